@@ -1,0 +1,60 @@
+"""Velora at its defaults: 120 Hz with 4 substeps. Rolling resistance is 0, as the peers have none.
+
+Pair friction is a geometric mean and pair restitution the larger, so values pass unchanged.
+"""
+
+from __future__ import annotations
+
+import velora_core as velora
+
+from .model import Array, Box, Capsule, Hull, Mesh, Scene, Shape, Sphere, Unsupported
+
+
+def _collider(shape: Shape) -> velora.Collider:
+    match shape:
+        case Box((x, y, z)):
+            return velora.BoxCollider(2 * x, 2 * y, 2 * z)
+        case Sphere(radius):
+            return velora.SphereCollider(radius)
+        case Capsule(radius, half_length):
+            return velora.CapsuleCollider(radius, 2 * (half_length + radius), axis="z")
+        case Hull(points):
+            return velora.ConvexCollider(points)
+        case Mesh(vertices, triangles):
+            return velora.MeshCollider(vertices, triangles)
+
+
+class Simulation:
+    version = f"Velora {velora.__version__}"
+    rate = 120
+
+    def __init__(self, scene: Scene, threads: int) -> None:
+        if scene.joints:
+            raise Unsupported("no joints")
+        self._world = world = velora.World(
+            scene.gravity, "z", scene.damping, fixed_step=1 / self.rate, threads=threads
+        )
+        colliders = {shape: _collider(shape) for shape in {body.shape for body in scene.bodies}}
+        for body in scene.bodies:
+            world.add(
+                velora.RigidBody(
+                    position=body.position,
+                    rotation=body.rotation,
+                    velocity=body.velocity,
+                    collider=colliders[body.shape].copy(),
+                    mass=body.mass or None,
+                    static=not body.mass,
+                    angular_drag=scene.damping,
+                    can_sleep=scene.may_sleep,
+                    friction=scene.friction,
+                    restitution=scene.restitution,
+                    rolling_resistance=0,
+                )
+            )
+
+    def advance(self, seconds: float) -> None:
+        for _ in range(round(seconds * self.rate)):
+            self._world.step_once()
+
+    def positions(self) -> Array:
+        return self._world.poses()[:, :3]

@@ -1,0 +1,125 @@
+"""Turns what callers pass into plain values, or refuses it. Nothing reaches the kernel unchecked."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from reprlib import repr as brief
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._errors import InvalidMassError, InvalidValueError, VeloraError
+from ._vectors import Quat, Vec3
+
+# The solver works in single precision, and squares what it is given.
+LARGEST = 1e9
+LARGEST_LOAD = 1e18
+SIZES = (1e-6, 1e7)
+MASSES = (1e-12, 1e15)
+
+_Choice = TypeVar("_Choice")
+
+
+def number(
+    value: object,
+    what: str,
+    low: float = -LARGEST,
+    high: float = LARGEST,
+    error: type[VeloraError] = InvalidValueError,
+) -> float:
+    if not isinstance(value, float | int | Real) or isinstance(value, bool):
+        raise error(f"{what} must be a number, not {brief(value)}")
+    if not low <= value <= high:  # type: ignore[operator]
+        raise error(f"{what} must be between {low:g} and {high:g}, not {brief(value)}")
+    return float(value)
+
+
+def size(value: object, what: str) -> float:
+    return number(value, what, *SIZES)
+
+
+def not_negative(value: object, what: str) -> float:
+    return number(value, what, 0)
+
+
+def share(value: object, what: str) -> float:
+    return number(value, what, 0, 1)
+
+
+def mass(value: object, what: str) -> float:
+    return number(value, what, *MASSES, InvalidMassError)
+
+
+def whole(
+    value: object, what: str, low: int, high: int, error: type[VeloraError] = InvalidValueError
+) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, Integral) or isinstance(value, bool) or not low <= int(value) <= high:
+        raise error(f"{what} must be a whole number from {low} to {high}, not {brief(value)}")
+    return int(value)
+
+
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise InvalidValueError(f"{what} must be True or False, not {brief(value)}")
+    return bool(value)
+
+
+def text(value: object, what: str) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise InvalidValueError(f"{what} must be a string, not {brief(value)}")
+    return value
+
+
+def choice(
+    value: object,
+    what: str,
+    options: Iterable[_Choice],
+    error: type[VeloraError] = InvalidValueError,
+) -> _Choice:
+    options = list(options)
+    for option in options:
+        if isinstance(value, type(option)) and value == option:
+            return option
+    raise error(f"{what} must be {' or '.join(map(repr, options))}, not {brief(value)}")
+
+
+def _components(value: Any, what: str, names: str, largest: float) -> list[float]:
+    # Attributes come first: a mathutils quaternion iterates as w, x, y, z.
+    if hasattr(value, names[-1]) and hasattr(value, "x") and hasattr(value, "y"):
+        parts = [getattr(value, name, None) for name in names]
+    else:
+        try:
+            parts = list(value) if len(value) == len(names) else []
+        except TypeError:
+            parts = []
+    if not parts:
+        raise InvalidValueError(f"{what} must be ({', '.join(names)}), not {brief(value)}")
+    return [
+        part
+        if type(part) is float and -largest <= part <= largest
+        else number(part, f"{what}.{name}", -largest, largest)
+        for name, part in zip(names, parts, strict=True)
+    ]
+
+
+def vector(value: object, what: str, largest: float = LARGEST) -> Vec3:
+    return Vec3(*_components(value, what, "xyz", largest))
+
+
+def rotation(value: object, what: str) -> Quat:
+    x, y, z, w = _components(value, what, "xyzw", LARGEST)
+    length = math.sqrt(x * x + y * y + z * z + w * w)
+    if length < 1e-9:
+        raise InvalidValueError(f"{what} is a zero quaternion; no rotation is (0, 0, 0, 1)")
+    # One that is a unit already keeps its bits, so that saving and loading change nothing.
+    if abs(length - 1) < 1e-14:
+        return Quat(x, y, z, w)
+    return Quat(x / length, y / length, z / length, w / length)
+
+
+def layers(value: object, what: str) -> tuple[int, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str | dict)
+    values: Any = value if several else [] if value is None else [value]
+    return tuple(sorted({whole(layer, f"each of {what}", 0, 31) for layer in values}))

@@ -1,0 +1,25 @@
+"""The errors that Velora raises. A call that raises one has changed nothing."""
+
+
+class VeloraError(Exception):
+    """The base of them all."""
+
+
+class InvalidValueError(VeloraError, ValueError):
+    """An argument is of the wrong kind, not finite, or out of range."""
+
+
+class InvalidMassError(InvalidValueError):
+    """A mass, density or inertia is impossible."""
+
+
+class InvalidMeshError(InvalidValueError):
+    """Points or triangles cannot be used for the shape asked for."""
+
+
+class InvalidWorldError(InvalidValueError):
+    """A world's settings, contents or file are not valid."""
+
+
+class RemovedError(VeloraError):
+    """A body was used after it was removed from its world."""

@@ -1,0 +1,1 @@
+"""World JSON. docs/world-json.md describes the format."""

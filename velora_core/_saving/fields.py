@@ -1,0 +1,60 @@
+"""The names in the format. Each is also the argument and the attribute that holds the value."""
+
+from .._collider import Collider
+from .._shapes import (
+    BoxCollider,
+    CapsuleCollider,
+    ConeCollider,
+    CylinderCollider,
+    PlaneCollider,
+    SphereCollider,
+)
+
+FORMAT = "velora-world"
+VERSION = 1
+
+SETTINGS = (
+    "gravity",
+    "drag",
+    "fixed_step",
+    "max_sub_steps",
+    "solver_substeps",
+    "bounce_threshold",
+)
+BODY = (
+    "id",
+    "name",
+    "position",
+    "rotation",
+    "velocity",
+    "angular_velocity",
+    "density",
+    "drag",
+    "angular_drag",
+    "gravity_scale",
+    "can_sleep",
+    "friction",
+    "restitution",
+    "rolling_resistance",
+)
+COLLIDER = (
+    "id",
+    "name",
+    "position",
+    "rotation",
+    "friction",
+    "restitution",
+    "rolling_resistance",
+    "layers",
+    "collides_with",
+    "trigger",
+)
+MASS_PROPERTIES = ("mass", "center", "inertia")
+PRIMITIVES: dict[str, tuple[type[Collider], tuple[str, ...]]] = {
+    "box": (BoxCollider, ("width", "height", "depth")),
+    "sphere": (SphereCollider, ("radius",)),
+    "capsule": (CapsuleCollider, ("radius", "height", "axis")),
+    "cylinder": (CylinderCollider, ("radius", "height", "axis")),
+    "cone": (ConeCollider, ("radius", "height", "axis")),
+    "plane": (PlaneCollider, ("axis",)),
+}

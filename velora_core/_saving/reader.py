@@ -1,0 +1,161 @@
+"""Plain data to a world. Every fault is reported with its place in the record."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from reprlib import repr as brief
+from typing import Any, TypeAlias, TypeVar
+
+from .. import _checks as check
+from .._body import RigidBody
+from .._collider import Collider
+from .._errors import InvalidWorldError, VeloraError
+from .._mass import MassProperties
+from .._shapes import ConvexCollider, MeshCollider
+from .._world import World
+from . import fields
+from .solver_state import restore_solver
+
+Record = dict[str, Any]
+MeshSource: TypeAlias = Callable[[str], Any] | Mapping[str, Any]
+_Kind = TypeVar("_Kind")
+
+
+@contextmanager
+def _within(place: str, record: object = None) -> Iterator[None]:
+    try:
+        yield
+    except VeloraError as error:
+        label = isinstance(record, dict) and (record.get("name") or record.get("id"))
+        raise InvalidWorldError(
+            f"{place}{f' ({brief(label)})' if label else ''}: {error}"
+        ) from None
+
+
+def _typed(value: object, what: str, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        noun = {"dict": "an object", "list": "a list", "str": "a string"}[kind.__name__]
+        raise InvalidWorldError(f"{what} must be {noun}, not {brief(value)}")
+    return value
+
+
+def _required(record: Record, key: str) -> Any:
+    if key not in record:
+        raise InvalidWorldError(f'"{key}" is missing')
+    return record[key]
+
+
+def _present(record: Record, names: Iterable[str]) -> Record:
+    return {name: record[name] for name in names if name in record}
+
+
+class _Reader:
+    def __init__(self, record: Record, meshes: MeshSource | None) -> None:
+        self._geometries = _typed(record.get("geometries", {}), "geometries", dict)
+        self._meshes = meshes
+        self._built: dict[tuple[str, str], Collider] = {}
+
+    def colliders(self, owner: Record) -> list[Collider]:
+        found = []
+        for index, record in enumerate(_typed(owner.get("colliders", []), "colliders", list)):
+            with _within(f"colliders[{index}]", record):
+                found.append(self._collider(_typed(record, "a collider", dict)))
+        return found
+
+    def _collider(self, record: Record) -> Collider:
+        shape = _typed(_required(record, "shape"), "shape", dict)
+        kind = check.choice(
+            _required(shape, "type"), "type", [*fields.PRIMITIVES, "convex", "mesh"]
+        )
+        options = _present(record, fields.COLLIDER)
+        if kind in fields.PRIMITIVES:
+            make, names = fields.PRIMITIVES[kind]
+            sizes = {name: _required(shape, name) for name in names if name != "axis"}
+            return make(**sizes, **_present(shape, {"axis"} & set(names)), **options)
+        if kind == "mesh" and "mesh" in shape:
+            source = "named", _typed(shape["mesh"], "mesh", str)
+            options["name"] = shape["mesh"]
+        else:
+            source = kind, _typed(_required(shape, "geometry"), "geometry", str)
+        if source not in self._built:
+            self._built[source] = self._build(*source)
+        return self._built[source].copy(**options)
+
+    def _build(self, kind: str, key: str) -> Collider:
+        if kind == "named":
+            return self._named_mesh(key)
+        with _within(f"geometries[{key!r}]"):
+            geometry = _typed(_required(self._geometries, key), "a geometry", dict)
+            if kind == "convex":
+                return ConvexCollider(_required(geometry, "points"))
+            return MeshCollider(_required(geometry, "positions"), geometry.get("indices"))
+
+    def _named_mesh(self, name: str) -> MeshCollider:
+        meshes = self._meshes or {}
+        try:
+            found = meshes[name] if isinstance(meshes, Mapping) else meshes(name)
+        except KeyError:
+            found = None
+        if isinstance(found, MeshCollider):
+            return found
+        if not isinstance(found, tuple | list) or len(found) != 2:
+            raise InvalidWorldError(
+                f"the mesh {name!r} is not in the file; `meshes` must give its (positions, indices)"
+            )
+        return MeshCollider(*found)
+
+    def body(self, record: Record) -> RigidBody:
+        kind = check.choice(
+            record.get("type", "dynamic"), "type", ["dynamic", "kinematic", "static"]
+        )
+        options = _present(record, fields.BODY)
+        mass = record.get("mass")
+        if isinstance(mass, dict):
+            parts = [_required(mass, name) for name in fields.MASS_PROPERTIES]
+            options["mass_properties"] = MassProperties(*parts)
+        else:
+            options["mass"] = mass
+        body = RigidBody(
+            collider=self.colliders(record),
+            kinematic=kind == "kinematic",
+            static=kind == "static",
+            **options,
+        )
+        if check.flag(record.get("sleeping", False), "sleeping"):
+            body.sleep()
+        return body
+
+
+def _check_format(record: Record) -> None:
+    if record.get("format") != fields.FORMAT:
+        raise InvalidWorldError(f'This is not a Velora world: "format" must be "{fields.FORMAT}"')
+    version = check.whole(_required(record, "version"), "version", 1, 2**31, InvalidWorldError)
+    if version > fields.VERSION:
+        raise InvalidWorldError(
+            f"This world is in format version {version}, and this Velora reads up to "
+            f"{fields.VERSION}. Update Velora to open it"
+        )
+
+
+def world_from_json(record: Mapping[str, Any], meshes: MeshSource | None = None) -> World:
+    """The world that `World.to_json` describes.
+
+    `meshes` supplies the triangles of named meshes, as `(positions, indices)`: it is a function
+    of the name, or a dictionary.
+    """
+    record = _typed(dict(record) if isinstance(record, Mapping) else record, "A world", dict)
+    _check_format(record)
+    with _within("settings"):
+        settings = _present(_typed(record.get("settings", {}), "settings", dict), fields.SETTINGS)
+        world = World(
+            up=_required(record, "up"), **_present(record, ["meters_per_unit"]), **settings
+        )
+        world._time = check.number(record.get("time", 0), "time", 0, 1e15)
+        world._step_count = check.whole(record.get("step_count", 0), "step_count", 0, 2**62)
+    reader = _Reader(record, meshes)
+    for collider in reader.colliders(record):
+        world.add(collider)
+    for index, body in enumerate(_typed(record.get("bodies", []), "bodies", list)):
+        with _within(f"bodies[{index}]", body):
+            world.add(reader.body(_typed(body, "a body", dict)))
+    restore_solver(world, record)
+    return world

@@ -1,0 +1,75 @@
+"""The "solver" section: impulses, manifolds and timers, for this version of the engine alone."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _checks as check
+from .._errors import InvalidWorldError
+from .._version import __version__
+from ..kernel.boundary import snapshot
+
+if TYPE_CHECKING:
+    from .._world import World
+
+_DESCRIBED = ("settings", "colliders", "bodies", "geometries")
+
+
+def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
+    parts = [record.get(key) for key in _DESCRIBED] + [
+        section.get("bodies"),
+        section.get("contacts"),
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def _encode(numbers: object) -> str:
+    return base64.b64encode(np.array(numbers, dtype="<f8").tobytes()).decode()
+
+
+def _decode(text: str) -> Any:
+    numbers = np.frombuffer(base64.b64decode(text, validate=True), dtype="<f8")
+    if not (np.abs(numbers) <= 1e30).all():
+        raise ValueError("a number is out of range")
+    return numbers
+
+
+def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
+    simulation = world._simulation
+    slots = [collider._slot for collider in world.colliders]
+    section = {
+        "engine": __version__,
+        "remainder": world._remainder,
+        "bodies": _encode([snapshot.save_body(simulation, body._slot) for body in world.bodies]),
+        "contacts": _encode(snapshot.save_contacts(simulation, slots)),
+    }
+    return section | {"digest": _digest(record, section)}
+
+
+def restore_solver(world: World, record: dict[str, Any]) -> None:
+    """Use the section if it is this version's and the record has not been edited since."""
+    section = record.get("solver")
+    if (
+        not isinstance(section, dict)
+        or section.get("engine") != __version__
+        or section.get("digest") != _digest(record, section)
+    ):
+        return
+    simulation = world._simulation
+    try:
+        world._remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
+        slots = [collider._slot for collider in world.colliders]
+        snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
+        if world.bodies:
+            rows = _decode(section["bodies"]).reshape(len(world.bodies), -1).tolist()
+            for body, row in zip(world.bodies, rows, strict=True):
+                snapshot.restore_body(simulation, body._slot, row)
+    except (KeyError, StopIteration, TypeError, ValueError) as error:
+        raise InvalidWorldError(
+            f'The "solver" section is damaged ({error}); remove it to load the rest'
+        ) from None

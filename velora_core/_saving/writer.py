@@ -1,0 +1,91 @@
+"""A world to plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._body import RigidBody
+from .._collider import Collider
+from .._mass import MassProperties
+from .._shapes import ConvexCollider, MeshCollider
+from ..kernel.boundary import snapshot
+from . import fields
+from .solver_state import solver_section
+
+if TYPE_CHECKING:
+    from .._world import World
+
+Record = dict[str, Any]
+
+
+def _plain(value: object) -> object:
+    return [_plain(part) for part in value] if isinstance(value, tuple) else value
+
+
+def _read_off(source: object, names: Iterable[str]) -> Record:
+    return {name: _plain(getattr(source, name)) for name in names}
+
+
+class _Geometries:
+    """Each hull and mesh, written once however many colliders share it."""
+
+    def __init__(self) -> None:
+        self.records: Record = {}
+        self._keys: dict[object, str] = {}
+
+    def key_of(self, collider: ConvexCollider | MeshCollider) -> str:
+        if collider._geometry not in self._keys:
+            key = self._keys[collider._geometry] = f"{collider.shape}-{len(self._keys) + 1}"
+            if isinstance(collider, ConvexCollider):
+                self.records[key] = {"points": collider.vertices.ravel().tolist()}
+            else:
+                self.records[key] = {
+                    "positions": collider.positions.ravel().tolist(),
+                    "indices": collider.indices.ravel().tolist(),
+                }
+        return self._keys[collider._geometry]
+
+
+def _collider_record(collider: Collider, geometries: _Geometries) -> Record:
+    shape: Record = {"type": collider.shape}
+    if isinstance(collider, MeshCollider) and collider.name is not None:
+        shape["mesh"] = collider.name
+    elif isinstance(collider, ConvexCollider | MeshCollider):
+        shape["geometry"] = geometries.key_of(collider)
+    else:
+        shape |= _read_off(collider, fields.PRIMITIVES[collider.shape][1])
+    return _read_off(collider, fields.COLLIDER) | {"shape": shape}
+
+
+def _body_record(body: RigidBody, geometries: _Geometries) -> Record:
+    given = body._given_mass
+    return _read_off(body, fields.BODY) | {
+        "type": body.type,
+        "sleeping": body.is_sleeping,
+        "mass": _read_off(given, fields.MASS_PROPERTIES)
+        if isinstance(given, MassProperties)
+        else given,
+        "computed": _read_off(body.mass_properties, fields.MASS_PROPERTIES),
+        "colliders": [_collider_record(collider, geometries) for collider in body.colliders],
+    }
+
+
+def world_record(world: World, solver_state: bool) -> Record:
+    snapshot.settle_edits(world._simulation)
+    geometries = _Geometries()
+    record = {
+        "format": fields.FORMAT,
+        "version": fields.VERSION,
+        "up": world.up,
+        "meters_per_unit": world.meters_per_unit,
+        "settings": _read_off(world, fields.SETTINGS),
+        "time": world.time,
+        "step_count": world.step_count,
+        "colliders": [_collider_record(collider, geometries) for collider in world._loose],
+        "bodies": [_body_record(body, geometries) for body in world.bodies],
+        "geometries": geometries.records,
+    }
+    if solver_state:
+        record["solver"] = solver_section(world, record)
+    return record

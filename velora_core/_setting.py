@@ -1,0 +1,41 @@
+"""An attribute that checks what it is given and tells its owner."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+Check = Callable[[Any, str], T]
+
+
+class Setting(Generic[T]):
+    """After a change it calls the owner's method named `notify`; if that raises, it is undone.
+
+    The first value, which the constructor sets, is checked but not announced.
+    """
+
+    def __init__(self, check: Check[T], notify: str | None = None) -> None:
+        self._check = check
+        self._notify = notify
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        return self if instance is None else vars(instance)[self._name]  # type: ignore[no-any-return,return-value]
+
+    def __set__(self, instance: object, value: object) -> None:
+        values = vars(instance)
+        checked = self._check(value, self._name)
+        if self._name not in values or self._notify is None:
+            values[self._name] = checked
+        elif checked != (before := values[self._name]):
+            values[self._name] = checked
+            try:
+                getattr(instance, self._notify)()
+            except Exception:
+                values[self._name] = before
+                raise
+
+
+def optional(check: Check[T]) -> Check[T | None]:
+    return lambda value, what: None if value is None else check(value, what)

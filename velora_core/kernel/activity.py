@@ -1,0 +1,55 @@
+"""Which bodies are awake. Bodies joined by contacts wake as one."""
+
+import cython
+from cython.cimports.velora_core.kernel.state import DYNAMIC, BodyRef, LinkRef, StoreRef
+
+
+def wake(store: StoreRef, body: BodyRef) -> cython.void:
+    """Wake a dynamic body; its neighbours follow at the next `spread_waking`."""
+    if body.kind == DYNAMIC:
+        body.still_time = 0
+        if not body.awake:
+            body.awake = True
+            store.woke = True
+            store.awake_outdated = True
+
+
+def group_of(store: StoreRef, slot: cython.int) -> cython.int:
+    """The root of a body's set, in the union-find forest of `Body.group`."""
+    while store.bodies[slot].group != slot:
+        store.bodies[slot].group = store.bodies[store.bodies[slot].group].group
+        slot = store.bodies[slot].group
+    return slot
+
+
+def join_groups(store: StoreRef, link: LinkRef) -> cython.void:
+    """Put the link's bodies in one set if both are dynamic. An awake root stays the root."""
+    if store.bodies[link.body_a].kind == DYNAMIC and store.bodies[link.body_b].kind == DYNAMIC:
+        a: cython.int = group_of(store, link.body_a)
+        b: cython.int = group_of(store, link.body_b)
+        if store.bodies[a].awake:
+            store.bodies[b].group = a
+        else:
+            store.bodies[a].group = b
+
+
+def spread_waking(store: StoreRef) -> cython.void:
+    """Wake whatever rests against an awake body, and bring `store.awake` up to date."""
+    slot: cython.int
+    index: cython.int
+    if store.woke:
+        for slot in store.order:
+            store.bodies[slot].group = slot
+        for index in range(store.links.size()):
+            if store.contacts[store.links[index].contact].manifolds.size() > 0:
+                join_groups(store, store.links.ref(index))
+        for slot in store.order:
+            if not store.bodies[slot].awake and store.bodies[group_of(store, slot)].awake:
+                wake(store, store.bodies.ref(slot))
+        store.woke = False
+    if store.awake_outdated:
+        store.awake.clear()
+        for slot in store.order:
+            if store.bodies[slot].awake:
+                store.awake.append(slot)
+        store.awake_outdated = False

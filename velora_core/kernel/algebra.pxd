@@ -1,0 +1,103 @@
+# Cython's view of include/algebra.h and include/array.h.
+
+cdef extern from "algebra.h" namespace "velora" nogil:
+    cdef cppclass Vec3:
+        double x, y, z
+        Vec3 operator+(Vec3)
+        Vec3 operator-(Vec3)
+        Vec3 operator-()
+        Vec3 operator*(double)
+        double dot(Vec3)
+        Vec3 cross(Vec3)
+        double squared()
+        double length()
+        double at(int)
+        Vec3 unit_or(Vec3)
+        Vec3 across(Vec3)
+        Vec3 perpendicular()
+        Vec3 absolute()
+        Vec3 lower(Vec3)
+        Vec3 upper(Vec3)
+        int longest_axis()
+
+    cdef cppclass Packed3:
+        Vec3 unpack()
+
+    cdef cppclass Sym3:
+        double xx, yy, zz, xy, xz, yz
+        Vec3 apply(Vec3)
+
+    cdef cppclass Mat3:
+        Vec3 x, y, z
+        Vec3 apply(Vec3)
+        Vec3 unapply(Vec3)
+        Vec3 column(int)
+        Mat3 absolute()
+        Sym3 transform(Sym3)
+
+    cdef cppclass Quat:
+        Vec3 v
+        double w
+        Quat operator*(Quat)
+        Quat inverse()
+        Quat normalized()
+        Vec3 apply(Vec3)
+        Vec3 unapply(Vec3)
+        Mat3 matrix()
+
+    cdef cppclass Pose:
+        Vec3 position
+        Quat rotation
+        Vec3 apply(Vec3)
+        Pose operator*(Pose)
+        Pose seen_from(Pose)
+
+    cdef cppclass Box:
+        Vec3 low, high
+        bint overlaps(Box)
+        bint contains(Box)
+        Box joined(Box)
+        Box including(Vec3)
+        Box padded(double)
+        Box swept(Vec3)
+        Vec3 center()
+        Vec3 size()
+
+    Vec3 vec3(double, double, double)
+    Vec3 splat3(double)
+    Packed3 pack(Vec3)
+    Sym3 sym3(double, double, double, double, double, double)
+    Quat quat(Vec3, double)
+    Box box_around(Vec3, Vec3)
+    Box empty_box()
+
+cdef extern from "array.h" namespace "velora" nogil:
+    cdef cppclass Array[T]:
+        int size()
+        T& operator[](int)
+        T* ref(int)
+        T* begin()
+        T* end()
+        T* add()
+        void append(T)
+        T pop()
+        void resize(int)
+        void fill(int, T)
+        void clear()
+        void swap(Array[T]*)
+        void sort_by_key()
+
+cdef extern from *:
+    ctypedef long long Int128 "__int128"
+
+cdef struct Ranked:
+    double key
+    int index
+
+ctypedef Array[int] Ints
+ctypedef Array[Vec3] Vectors
+ctypedef Array[Ranked] Ranking
+ctypedef Ints* IntsRef
+ctypedef Vectors* VectorsRef
+ctypedef Ranked* RankedRef
+ctypedef Vec3* Vec3Ref

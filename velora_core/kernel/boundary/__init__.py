@@ -1,0 +1,1 @@
+"""Where Python objects meet the kernel. Callers check every value; these only convert."""

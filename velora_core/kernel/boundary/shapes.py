@@ -1,0 +1,149 @@
+"""Builds kernel shapes from sizes and arrays."""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.algebra import (
+    Box,
+    Ints,
+    IntsRef,
+    Vectors,
+    VectorsRef,
+    vec3,
+)
+from cython.cimports.velora_core.kernel.boundary.values import from_vector
+from cython.cimports.velora_core.kernel.geometry.hull import build_hull, describe_hull
+from cython.cimports.velora_core.kernel.geometry.mesh import finish_mesh
+from cython.cimports.velora_core.kernel.geometry.solid import measure_solid
+from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
+    CAPSULE,
+    CONE,
+    CYLINDER,
+    HULL,
+    MESH,
+    PLANE,
+    SPHERE,
+    Solid,
+)
+
+
+class Geometry:
+    """A shape that never changes, which any number of colliders may share.
+
+    A world points into it, so it must outlive them. Its fields are declared in the .pxd.
+    """
+
+    if not cython.compiled:
+        shape: Any
+        hull: Any
+        mesh: Any
+        center: Any  # of a hull, in the frame of the points that it was made from
+
+
+def box(width: float, height: float, depth: float) -> Geometry:
+    geometry: Geometry = Geometry()
+    geometry.shape.kind = BOX
+    geometry.shape.half = vec3(width, height, depth) * 0.5
+    geometry.shape.radius = geometry.shape.half.length()
+    geometry.shape.thickness = min(width, height, depth)
+    return geometry
+
+
+def capsule(radius: float, height: float) -> Geometry:
+    geometry: Geometry = Geometry()
+    geometry.shape.radius = max(0.0, 0.5 * height - radius)
+    geometry.shape.kind = CAPSULE if geometry.shape.radius > 0 else SPHERE
+    geometry.shape.half = vec3(0, geometry.shape.radius, 0)
+    geometry.shape.rounding = radius
+    geometry.shape.thickness = 2 * radius
+    return geometry
+
+
+def cylinder(radius: float, height: float) -> Geometry:
+    geometry: Geometry = box(2 * radius, height, 2 * radius)
+    geometry.shape.kind = CYLINDER
+    geometry.shape.radius = sqrt(radius * radius + 0.25 * height * height)
+    return geometry
+
+
+def cone(radius: float, height: float) -> Geometry:
+    geometry: Geometry = cylinder(radius, height)
+    geometry.shape.kind = CONE
+    # The width of the largest ball that fits inside.
+    geometry.shape.thickness = (
+        2 * radius * height / (radius + sqrt(radius * radius + height * height))
+    )
+    return geometry
+
+
+def plane() -> Geometry:
+    geometry: Geometry = Geometry()
+    geometry.shape.kind = PLANE
+    return geometry
+
+
+def hull(points: Any) -> tuple[Geometry, Any, bool, Any]:
+    """The hull, the points that define it, whether they enclose a volume, and `solid` of it."""
+    geometry: Geometry = Geometry()
+    cloud: Vectors
+    read_points(points, cython.address(cloud))
+    has_volume: cython.bint
+    measured: Solid
+    with cython.nogil:
+        has_volume = build_hull(cython.address(geometry.hull), cython.address(cloud))
+        measured = describe_hull(cython.address(geometry.hull), cython.address(geometry.shape))
+    geometry.shape.kind = HULL
+    geometry.center = measured.center
+    index: cython.int
+    kept = [from_vector(cloud[index]) for index in range(cloud.size())]
+    return geometry, kept, has_volume, from_solid(measured)
+
+
+def mesh(vertices: Any, triangles: Any) -> Geometry:
+    geometry: Geometry = Geometry()
+    read_points(vertices, cython.address(geometry.mesh.vertices))
+    read_triangles(triangles, cython.address(geometry.mesh.triangles))
+    with cython.nogil:
+        finish_mesh(cython.address(geometry.mesh))
+    bounds: Box = geometry.mesh.tree.nodes[0].box
+    geometry.shape.kind = MESH
+    geometry.shape.mesh = cython.address(geometry.mesh)
+    geometry.shape.half = bounds.size() * 0.5
+    geometry.shape.middle = geometry.shape.inside = bounds.center()
+    geometry.shape.radius = geometry.shape.half.length()
+    return geometry
+
+
+def solid(vertices: Any, triangles: Any) -> Any:
+    """The volume and centre of a closed mesh, and its inertia for each unit of density."""
+    points: Vectors
+    corners: Ints
+    read_points(vertices, cython.address(points))
+    read_triangles(triangles, cython.address(corners))
+    return from_solid(measure_solid(cython.address(points), cython.address(corners)))
+
+
+def from_solid(measured: Solid) -> Any:
+    xy, xz, yz = measured.inertia.xy, measured.inertia.xz, measured.inertia.yz
+    rows = (
+        (measured.inertia.xx, xy, xz),
+        (xy, measured.inertia.yy, yz),
+        (xz, yz, measured.inertia.zz),
+    )
+    return measured.volume, from_vector(measured.center), rows
+
+
+def read_points(source: cython.double[:, ::1], points: VectorsRef) -> cython.int:
+    index: cython.int
+    for index in range(source.shape[0]):
+        points.append(vec3(source[index, 0], source[index, 1], source[index, 2]))
+    return 0
+
+
+def read_triangles(source: cython.int[:, ::1], triangles: IntsRef) -> cython.int:
+    index: cython.int
+    for index in range(3 * source.shape[0]):
+        triangles.append(source[index // 3, index % 3])
+    return 0

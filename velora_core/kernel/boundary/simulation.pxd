@@ -1,0 +1,8 @@
+from velora_core.kernel.state cimport BodyRef, Store, StoreRef
+
+cdef class Simulation:
+    cdef Store state
+    cdef bint stepping
+
+    cdef StoreRef store(self) except NULL
+    cdef BodyRef body(self, int slot) except NULL

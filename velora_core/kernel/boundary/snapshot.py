@@ -1,0 +1,172 @@
+"""The hidden state that a world needs to resume bit for bit, as lists of numbers."""
+
+from typing import Any
+
+import cython
+from cython.cimports.velora_core.kernel.activity import spread_waking
+from cython.cimports.velora_core.kernel.algebra import Pose, Vec3, pack, quat, vec3
+from cython.cimports.velora_core.kernel.boundary.simulation import Simulation
+from cython.cimports.velora_core.kernel.boundary.values import from_vector
+from cython.cimports.velora_core.kernel.collision.broad_phase import (
+    drop_changed_links,
+    make_link,
+)
+from cython.cimports.velora_core.kernel.state import (
+    ARRIVED,
+    COASTING,
+    DYNAMIC,
+    KINEMATIC,
+    MANIFOLD_POINTS,
+    MAX_MANIFOLDS,
+    BodyRef,
+    ColliderRef,
+    ContactRef,
+    Link,
+    ManifoldRef,
+    StoreRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import TOP_TIER
+
+
+def settle_edits(simulation: Simulation) -> None:
+    """Do now what the next step would start with, so that no edit is pending."""
+    drop_changed_links(simulation.store())
+    spread_waking(simulation.store())
+
+
+def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
+    body: BodyRef = simulation.body(slot)
+    return [
+        *flat_pose(body.previous),
+        *flat_pose(body.target),
+        *from_vector(body.force),
+        *from_vector(body.torque),
+        body.still_time,
+        body.steering,
+        body.tier,
+        body.calm_steps,
+    ]
+
+
+def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -> None:
+    body: BodyRef = simulation.body(slot)
+    numbers = iter(saved)
+    body.previous = take_pose(numbers)
+    body.target = take_pose(numbers)
+    body.force = take_vector(numbers)
+    body.torque = take_vector(numbers)
+    body.still_time = next(numbers)
+    body.steering = _take_whole(numbers, COASTING, ARRIVED if body.kind == KINEMATIC else COASTING)
+    body.tier = _take_whole(numbers, 0, TOP_TIER)
+    body.calm_steps = _take_whole(numbers, 0, 1000)
+
+
+def save_contacts(simulation: Simulation, colliders: list[int]) -> list[float]:
+    """`colliders` lists every slot; the result names them by their place in it."""
+    store: StoreRef = simulation.store()
+    numbers: list[float] = []
+    for slot in colliders:
+        numbers += [store.colliders[slot].serial, int(store.colliders[slot].arrived)]
+    places = {slot: place for place, slot in enumerate(colliders)}
+    index: cython.int
+    for index in range(store.links.size()):
+        link: Link = store.links[index]
+        if store.contacts[link.contact].near:
+            numbers += [places[link.a], places[link.b]]
+            numbers += from_contact(store.contacts.ref(link.contact))
+    return [*numbers, -1]
+
+
+def from_contact(contact: ContactRef) -> list[float]:
+    numbers = [*flat_pose(contact.built), *from_vector(contact.axis), contact.covered]
+    numbers.append(contact.manifolds.size())
+    index: cython.int
+    point: cython.int
+    for index in range(contact.manifolds.size()):
+        manifold: ManifoldRef = contact.manifolds.ref(index)
+        numbers += from_vector(manifold.normal.unpack()) + from_vector(manifold.slide.unpack())
+        numbers += from_vector(manifold.friction.unpack()) + from_vector(manifold.rolling.unpack())
+        numbers += [manifold.twist, manifold.count]
+        for point in range(manifold.count):
+            numbers += from_vector(manifold.points[point].offset.unpack())
+            numbers.append(manifold.points[point].separation)
+            numbers += [manifold.points[point].force, manifold.points[point].impulse]
+    return numbers
+
+
+def restore_contacts(simulation: Simulation, colliders: list[int], saved: list[float]) -> None:
+    """For a world that has never been stepped. Raises ValueError or StopIteration on bad data."""
+    store: StoreRef = simulation.store()
+    settle_edits(simulation)
+    numbers = iter(saved)
+    serials = set()
+    collider: ColliderRef
+    for slot in colliders:
+        collider = store.colliders.ref(slot)
+        collider.serial = _take_whole(numbers, 0, 2**32 - 2)
+        collider.arrived = _take_whole(numbers, 0, 1)
+        store.next_serial = max(store.next_serial, collider.serial + 1)
+        serials.add(collider.serial)
+    if len(serials) != len(colliders):
+        raise ValueError("two colliders share a number")
+    while (first := _take_whole(numbers, -1, len(colliders) - 1)) >= 0:
+        slot = colliders[first]
+        link: Link = make_link(store, slot, colliders[_take_whole(numbers, 0, len(colliders) - 1)])
+        if (
+            link.a != slot
+            or link.body_a == link.body_b
+            or (
+                store.bodies[link.body_a].kind != DYNAMIC
+                and store.bodies[link.body_b].kind != DYNAMIC
+            )
+            or (store.links.size() > 0 and store.links[store.links.size() - 1].key >= link.key)
+        ):
+            raise ValueError("a contact joins colliders that cannot touch")
+        link.contact = store.contacts.size()
+        store.links.append(link)
+        contact: ContactRef = store.contacts.add()
+        contact.near = True
+        contact.built = take_pose(numbers)
+        contact.axis = take_vector(numbers)
+        contact.covered = next(numbers)
+        for _ in range(_take_whole(numbers, 0, MAX_MANIFOLDS)):
+            to_manifold(numbers, contact.manifolds.add())
+
+
+def to_manifold(numbers: Any, manifold: ManifoldRef) -> cython.int:
+    manifold.normal = pack(take_vector(numbers))
+    manifold.slide = pack(take_vector(numbers))
+    manifold.friction = pack(take_vector(numbers))
+    manifold.rolling = pack(take_vector(numbers))
+    manifold.twist = next(numbers)
+    manifold.count = _take_whole(numbers, 1, MANIFOLD_POINTS)
+    point: cython.int
+    for point in range(manifold.count):
+        manifold.points[point].offset = pack(take_vector(numbers))
+        manifold.points[point].separation = next(numbers)
+        manifold.points[point].force = next(numbers)
+        manifold.points[point].impulse = next(numbers)
+    return 0
+
+
+def _take_whole(numbers: Any, low: Any, high: Any) -> int:
+    value = next(numbers)
+    if not low <= value <= high:
+        raise ValueError(f"{value} is not between {low} and {high}")
+    return int(value)
+
+
+def take_vector(numbers: Any) -> Vec3:
+    return vec3(next(numbers), next(numbers), next(numbers))
+
+
+def take_pose(numbers: Any) -> Pose:
+    pose: Pose
+    pose.position = take_vector(numbers)
+    axis: Vec3 = take_vector(numbers)
+    pose.rotation = quat(axis, next(numbers))
+    return pose
+
+
+def flat_pose(pose: Pose) -> list[float]:
+    return [*from_vector(pose.position), *from_vector(pose.rotation.v), pose.rotation.w]

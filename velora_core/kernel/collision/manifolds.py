@@ -1,0 +1,219 @@
+"""Manifolds: up to four points that share a normal, chosen from the candidates of a pair."""
+
+import cython
+from cython.cimports.velora_core.kernel.algebra import Mat3, Pose, Quat, Vec3, pack, splat3, vec3
+from cython.cimports.velora_core.kernel.geometry.types import SPHERE, PairRef
+from cython.cimports.velora_core.kernel.state import (
+    DYNAMIC,
+    MAX_MANIFOLDS,
+    CandidateRef,
+    ColliderRef,
+    ContactPointRef,
+    ContactRef,
+    LinkRef,
+    ManifoldRef,
+    PatchRef,
+    StoreRef,
+    WorkspaceRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import CLUSTER_COSINE, SLOP
+
+
+def size_of(store: StoreRef, link: LinkRef) -> float:
+    """What the pair's tolerances scale with: the thickness of its thinner dynamic collider."""
+    a: float = store.colliders[link.a].shape.thickness
+    b: float = store.colliders[link.b].shape.thickness
+    if store.bodies[link.body_a].kind != DYNAMIC:
+        return b
+    return min(a, b) if store.bodies[link.body_b].kind == DYNAMIC else a
+
+
+def place(store: StoreRef, link: LinkRef, manifold: ManifoldRef, patch: PatchRef) -> cython.void:
+    """Carry a manifold along with the motion of its pair since it was made."""
+    a: ColliderRef = store.colliders.ref(link.a)
+    b: ColliderRef = store.colliders.ref(link.b)
+    built: Pose = store.contacts[link.contact].built
+    now: Pose = a.pose.seen_from(b.pose)
+    drift: Vec3 = now.position - built.position
+    turn: Quat = now.rotation * built.rotation.inverse()
+    to_world: Mat3 = b.pose.rotation.matrix()
+    origin: Vec3 = a.pose.position - store.bodies[link.body_a].center
+    normal: Vec3 = manifold.normal.unpack()
+    patch.normal = to_world.apply(normal)
+    patch.slide = to_world.apply(manifold.slide.unpack())
+    index: cython.int
+    for index in range(manifold.count):
+        offset: Vec3 = manifold.points[index].offset.unpack()
+        turned: Vec3 = turn.apply(offset)
+        patch.arms[index] = origin + to_world.apply(turned)
+        patch.separations[index] = manifold.points[index].separation - normal.dot(
+            drift + turned - offset
+        )
+
+
+def build_manifolds(
+    contact: ContactRef, pair: PairRef, margin: float, work: WorkspaceRef
+) -> cython.void:
+    """Replace the contact's manifolds with the workspace's candidates, deepest cluster first."""
+    work.previous = contact.manifolds
+    contact.manifolds.clear()
+    along: Vec3 = pair.axes.apply(vec3(0.83, 0.47, 0.3))
+    index: cython.int
+    cluster: cython.int
+    candidate: CandidateRef
+    for cluster in range(1, MAX_MANIFOLDS + 1):
+        deepest: CandidateRef = cython.NULL
+        least: float = 1e300
+        for index in range(work.candidates.size()):
+            candidate = work.candidates.ref(index)
+            # The slight slope settles ties between level points the same way at every step.
+            depth: float = candidate.separation + 1e-4 * (candidate.point - pair.origin).dot(along)
+            if candidate.cluster == 0 and candidate.separation <= margin and depth < least:
+                deepest, least = candidate, depth
+        if not deepest:
+            return
+        for index in range(work.candidates.size()):
+            candidate = work.candidates.ref(index)
+            if (
+                candidate.cluster == 0
+                and candidate.separation <= margin
+                and candidate.normal.dot(deepest.normal) > CLUSTER_COSINE
+            ):
+                candidate.cluster = cluster
+        deepest.cluster = cluster
+        manifold: ManifoldRef = contact.manifolds.add()
+        manifold.normal = pack(deepest.normal)
+        manifold.slide = pack(deepest.slide)
+        _keep(manifold, deepest, pair.origin)
+        if pair.a.kind != SPHERE and work.candidates.size() > 1:
+            _spread(manifold, deepest, pair, margin, work)
+        _inherit(manifold, SLOP * pair.size, work)
+
+
+def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cython.void:
+    point: ContactPointRef = cython.address(manifold.points[manifold.count])
+    point.offset = pack(candidate.point - origin)
+    point.separation = candidate.separation
+    manifold.count += 1
+
+
+def _spread(
+    manifold: ManifoldRef, deepest: CandidateRef, pair: PairRef, margin: float, work: WorkspaceRef
+) -> cython.void:
+    """Add the three candidates that in turn span the most, favouring those nearer to touching."""
+    slop: float = SLOP * pair.size
+    falloff: float = 1 / max(slop, 0.25 * margin)
+    normal: Vec3 = deepest.normal
+    second: Vec3 = splat3(0)
+    third: Vec3 = splat3(0)
+    length: float = 1
+    index: cython.int
+    stage: cython.int
+    for stage in range(3):
+        best: CandidateRef = cython.NULL
+        most: float = 0
+        for index in range(work.candidates.size()):
+            candidate: CandidateRef = work.candidates.ref(index)
+            if candidate.cluster != deepest.cluster:
+                continue
+            offset: Vec3 = candidate.point - deepest.point
+            gain: float
+            if stage == 0:
+                gain = offset.across(normal).length()
+            elif stage == 1:
+                gain = abs(second.cross(offset).dot(normal)) / length
+            else:
+                # How far it lies outside the triangle so far, which is wound anticlockwise.
+                gain = max(
+                    offset.cross(second).dot(normal),
+                    (offset - second).cross(third - second).dot(normal),
+                    third.cross(offset).dot(normal),
+                )
+                gain /= length
+            if gain > 0.5 * slop:
+                gain /= 1 + max(0.0, candidate.separation - deepest.separation) * falloff
+                if gain > most:
+                    best, most = candidate, gain
+        if not best:
+            return
+        _keep(manifold, best, pair.origin)
+        if stage == 0:
+            second = best.point - deepest.point
+            length = second.across(normal).length()
+        elif stage == 1:
+            third = best.point - deepest.point
+            if second.cross(third).dot(normal) < 0:
+                second, third = third, second
+
+
+def _inherit(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:
+    """Take over the forces of the old manifold that faced the same way."""
+    old: ManifoldRef = cython.NULL
+    closest: float = 0.9
+    index: cython.int
+    for index in range(work.previous.size()):
+        alike: float = work.previous[index].normal.unpack().dot(manifold.normal.unpack())
+        if alike > closest and work.previous[index].count > 0:
+            old, closest = work.previous.ref(index), alike
+    if not old:
+        return
+    manifold.friction, manifold.rolling, manifold.twist = old.friction, old.rolling, old.twist
+    load: float = 0
+    moment: Vec3 = splat3(0)
+    all_matched: cython.bint = True
+    target: cython.int
+    for index in range(old.count):
+        force: float = old.points[index].force
+        if force > 0:
+            offset: Vec3 = old.points[index].offset.unpack()
+            load += force
+            moment += offset * force
+            for target in range(manifold.count):
+                if (manifold.points[target].offset.unpack() - offset).length() < 4 * slop:
+                    manifold.points[target].force += force
+                    break
+            else:
+                all_matched = False
+    old.count = 0
+    if not all_matched:
+        _share_load(manifold, load, moment * (1 / load), slop)
+
+
+def _share_load(manifold: ManifoldRef, load: float, center: Vec3, slop: float) -> cython.void:
+    """Spread a load over the touching points as evenly as keeps its centre where it was."""
+    touching: float = max(0.0, manifold.points[0].separation) + slop
+    normal: Vec3 = manifold.normal.unpack()
+    mean: Vec3 = splat3(0)
+    count: cython.int = 0
+    index: cython.int
+    for index in range(manifold.count):
+        if manifold.points[index].separation <= touching:
+            mean += manifold.points[index].offset.unpack()
+            count += 1
+    mean *= 1.0 / count
+    u: Vec3 = normal.perpendicular()
+    v: Vec3 = normal.cross(u)
+    uu: float = slop * slop
+    vv: float = uu
+    uv: float = 0
+    offset: Vec3
+    for index in range(manifold.count):
+        if manifold.points[index].separation <= touching:
+            offset = manifold.points[index].offset.unpack() - mean
+            uu += offset.dot(u) * offset.dot(u)
+            uv += offset.dot(u) * offset.dot(v)
+            vv += offset.dot(v) * offset.dot(v)
+    offset = center - mean
+    slope: Vec3 = u * (vv * offset.dot(u) - uv * offset.dot(v))
+    slope += v * (uu * offset.dot(v) - uv * offset.dot(u))
+    slope *= 1 / max(uu * vv - uv * uv, slop * slop * (uu + vv) * 0.5)
+    total: float = 0
+    for index in range(manifold.count):
+        share: float = 0
+        if manifold.points[index].separation <= touching:
+            offset = manifold.points[index].offset.unpack() - mean
+            share = max(0.0, 1.0 / count + offset.dot(slope))
+        manifold.points[index].force = share
+        total += share
+    for index in range(manifold.count):
+        manifold.points[index].force *= load / total

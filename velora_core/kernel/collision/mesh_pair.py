@@ -1,0 +1,124 @@
+"""Contact points between a convex shape and the triangles of a mesh, from either side."""
+
+import cython
+from cython.cimports.velora_core.kernel.algebra import Box, Vec3
+from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points, clip_features
+from cython.cimports.velora_core.kernel.collision.convex_pair import (
+    advance_to_impact,
+    has_corners,
+    is_flush,
+    is_sweeping,
+    return_to,
+)
+from cython.cimports.velora_core.kernel.geometry.distance import (
+    measure_gap,
+    nearest_on_triangle,
+    support_of_a,
+)
+from cython.cimports.velora_core.kernel.geometry.mesh import is_exposed, load_triangle
+from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
+from cython.cimports.velora_core.kernel.geometry.types import (
+    Gap,
+    GapRef,
+    MeshRef,
+    PairRef,
+    Shape,
+    ShapeRef,
+)
+from cython.cimports.velora_core.kernel.state import ApproachRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, SLOP
+
+
+def collide_mesh(pair: PairRef, approach: ApproachRef, region: Box, work: WorkspaceRef) -> float:
+    """Add candidates from the triangles in `region`. Returns the distance that they cover."""
+    whole: ShapeRef = pair.b
+    mesh: MeshRef = whole.mesh
+    triangle: Shape
+    pair.b = cython.address(triangle)
+    work.triangles.clear()
+    find_overlaps(cython.address(mesh.tree), region, cython.address(work.triangles))
+    covered: float = approach.margin
+    origin: Vec3 = pair.origin
+    index: cython.int
+    for index in work.triangles:
+        first: cython.int = work.candidates.size()
+        load_triangle(mesh, index, pair.b)
+        _collide_triangle(pair, approach, mesh, index, work)
+        if (pair.origin - origin).squared() > 0:
+            return_to(pair, origin, work, first)
+            covered = 0
+    pair.b = whole
+    return covered
+
+
+def _collide_triangle(
+    pair: PairRef, approach: ApproachRef, mesh: MeshRef, index: cython.int, work: WorkspaceRef
+) -> cython.void:
+    storage: Gap
+    gap: GapRef = cython.address(storage)
+    corner: Vec3 = pair.b.corners[0]
+    into_face: Vec3 = mesh.normals[index]
+    if into_face.dot(corner - pair.origin) < 0:
+        into_face = -into_face
+    gap.normal = into_face
+    gap.point = support_of_a(pair, into_face) + into_face * pair.a.rounding
+    gap.separation = (corner - gap.point).dot(into_face)
+    if gap.separation > approach.margin:
+        return
+    slop: float = SLOP * pair.size
+    if (
+        gap.separation > -slop
+        and _lies_over(pair.b, mesh.normals[index], gap.point)
+        and not is_sweeping(pair, approach, gap)
+    ):
+        add_contact_points(pair, gap, work)
+        return
+
+    weights: Vec3
+    nearest: Vec3 = nearest_on_triangle(
+        corner - pair.origin,
+        pair.b.corners[1] - pair.origin,
+        pair.b.corners[2] - pair.origin,
+        cython.address(weights),
+    )
+    if nearest.length() > pair.a.radius + pair.a.rounding + approach.margin:
+        return
+    if gap.separation < -slop:
+        gap.normal = nearest.unit_or(into_face)
+    measure_gap(pair, approach.margin, gap)
+    if gap.separation > approach.margin or not advance_to_impact(pair, approach, gap):
+        return
+    facing: float = gap.normal.dot(into_face)
+    if abs(facing) > SAME_NORMAL_COSINE:
+        gap.normal = into_face if facing > 0 else -into_face
+        add_contact_points(pair, gap, work)
+    elif not is_exposed(mesh, index, -gap.normal):
+        gap.normal = -into_face if facing < -0.3 and gap.separation > -slop else into_face
+        _add_face_points(pair, gap, work)
+    elif not is_flush(pair, approach, gap, into_face, not has_corners(pair.a.kind)):
+        add_contact_points(pair, gap, work)
+
+
+def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:
+    index: cython.int
+    start: Vec3 = triangle.corners[2]
+    for index in range(3):
+        if (triangle.corners[index] - start).cross(point - start).dot(normal) < 0:
+            return False
+        start = triangle.corners[index]
+    return True
+
+
+def _add_face_points(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
+    """At an inactive edge only the face pushes, and only on what lies over it."""
+    kept: cython.int = work.candidates.size()
+    # A crate on a ledge dips a hair past the top of the wall below, which is no deep overlap.
+    deepest: float = 4 * min(gap.separation, 0.0) - 2 * SLOP * pair.size
+    first: cython.int = kept
+    clip_features(pair, gap, work)
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        if work.candidates[index].separation >= deepest:
+            work.candidates[kept] = work.candidates[index]
+            kept += 1
+    work.candidates.resize(kept)

@@ -1,0 +1,1 @@
+"""From contact manifolds to new velocities and poses."""

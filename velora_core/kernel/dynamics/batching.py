@@ -1,0 +1,273 @@
+"""Lays the islands of one tier out for the lanes: bodies as rows, manifolds in coloured batches."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.velora_core.kernel.algebra import Sym3, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.collision.manifolds import place, size_of
+from cython.cimports.velora_core.kernel.dynamics.islands import member
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, spin_acceleration_of
+from cython.cimports.velora_core.kernel.dynamics.types import (
+    COLOURS,
+    DISCARD_ROW,
+    FIXED_ROW,
+    LANES,
+    BatchRef,
+    IslandRef,
+    LanePointRef,
+    SeatRef,
+    SolverRef,
+)
+from cython.cimports.velora_core.kernel.geometry.elementary import decay
+from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, ShapeRef
+from cython.cimports.velora_core.kernel.lanes import row, set_lane, wide, wide_vec
+from cython.cimports.velora_core.kernel.state import (
+    DYNAMIC,
+    BodyRef,
+    ColliderRef,
+    LinkRef,
+    ManifoldRef,
+    Patch,
+    PatchRef,
+    StoreRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import (
+    FULL_BOUNCE_THRESHOLD_SIZE,
+    LEAK,
+    PUSH_OUT_SPEED,
+    SLOP,
+    STIFFNESS,
+)
+
+
+def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
+    solver: SolverRef = cython.address(store.solver)
+    solver.substeps = store.substeps << tier
+    solver.h = store.dt / solver.substeps
+    solver.leak = LEAK
+    solver.push_rate = STIFFNESS * LEAK / solver.h
+    solver.velocity.fill(2, wide(0))
+    solver.decay.fill(2, wide(0))
+    solver.gain.fill(2, wide(0))
+    solver.inverse_mass.fill(2, wide(0))
+    solver.seats.clear()
+    index: cython.int
+    entry: cython.int
+    for index in range(store.islands.size()):
+        island: IslandRef = store.islands.ref(index)
+        if island.tier == tier:
+            for entry in range(island.body_count):
+                _add_dynamic_row(store, member(store, island, entry))
+            for entry in range(island.first_link, island.first_link + island.link_count):
+                _add_seats(store, store.island_links[entry], index)
+    solver.moved.fill(solver.velocity.size(), wide(0))
+    solver.unloaded.resize(solver.velocity.size())
+    _colour(store)
+    _assign_lanes(solver)
+    for index in range(solver.seats.size()):
+        _fill_lane(store, solver.seats.ref(index))
+
+
+def _add_dynamic_row(store: StoreRef, body: BodyRef) -> cython.void:
+    solver: SolverRef = cython.address(store.solver)
+    body.row = solver.velocity.size()
+    linear: Vec3 = decay(body.drag * solver.h)
+    angular: Vec3 = decay(body.angular_drag * solver.h)
+    inverse: Sym3 = body.pose.rotation.matrix().transform(body.inverse_inertia)
+    solver.velocity.append(row(body.velocity, 0, body.spin))
+    solver.decay.append(row(splat3(linear.x), 0, splat3(angular.x)))
+    solver.gain.append(
+        row(
+            acceleration_of(store, body) * (solver.h * linear.y),
+            0,
+            spin_acceleration_of(body) * (solver.h * angular.y),
+        )
+    )
+    diagonal: Vec3 = vec3(inverse.xx, inverse.yy, inverse.zz)
+    solver.inverse_mass.append(
+        row(diagonal, 1 / body.mass, vec3(inverse.xy, inverse.xz, inverse.yz))
+    )
+
+
+def _row_of(solver: SolverRef, body: BodyRef) -> cython.int:
+    """A moving kinematic body gets a row for each contact, as it belongs to no island."""
+    if body.kind == DYNAMIC:
+        return body.row
+    if not body.awake:
+        return FIXED_ROW
+    solver.velocity.append(row(body.velocity, 0, body.spin))
+    solver.decay.append(wide(1))
+    solver.gain.append(wide(0))
+    solver.inverse_mass.append(wide(0))
+    return solver.velocity.size() - 1
+
+
+def _add_seats(store: StoreRef, link_index: cython.int, island: cython.int) -> cython.void:
+    solver: SolverRef = cython.address(store.solver)
+    link: LinkRef = store.links.ref(link_index)
+    index: cython.int
+    for index in range(store.contacts[link.contact].manifolds.size()):
+        seat: SeatRef = solver.seats.add()
+        seat.link, seat.manifold, seat.island = link_index, index, island
+        seat.row_a = _row_of(solver, store.bodies.ref(link.body_a))
+        seat.row_b = _row_of(solver, store.bodies.ref(link.body_b))
+        seat.bucket = 4 - store.contacts[link.contact].manifolds[index].count
+
+
+def _colour(store: StoreRef) -> cython.void:
+    """Give each seat the first colour that neither body has. Four buckets a colour, by points."""
+    solver: SolverRef = cython.address(store.solver)
+    solver.colours.fill(solver.velocity.size(), 0)
+    solver.buckets.fill(4 * (COLOURS + 1), 0)
+    index: cython.int
+    for index in range(solver.seats.size()):
+        seat: SeatRef = solver.seats.ref(index)
+        taken: uint64_t = solver.colours[seat.row_a] | solver.colours[seat.row_b]
+        colour: cython.int = 0
+        while colour < COLOURS and taken >> colour & 1:
+            colour += 1
+        lowest_free: uint64_t = ~taken & (taken + 1)
+        solver.colours[seat.row_a] |= lowest_free
+        solver.colours[seat.row_b] |= lowest_free
+        solver.colours[FIXED_ROW] = 0
+        seat.bucket += 4 * colour
+        solver.buckets[seat.bucket] += 1
+
+
+def _assign_lanes(solver: SolverRef) -> cython.void:
+    """Each colour starts a new batch. Seats left without a colour get a batch each."""
+    lanes: cython.int = 0
+    index: cython.int
+    solver.colour_ends.clear()
+    for index in range(4 * (COLOURS + 1)):
+        count: cython.int = solver.buckets[index]
+        solver.buckets[index] = lanes
+        lanes += count * LANES if index >= 4 * COLOURS else count
+        if index % 4 == 3 and index < 4 * COLOURS and lanes > solver.buckets[index - 3]:
+            lanes += -lanes & (LANES - 1)
+            solver.colour_ends.append(lanes // LANES)
+    solver.batch_count = lanes // LANES
+    if solver.batches.size() < solver.batch_count:
+        solver.batches.resize(solver.batch_count)
+    for index in range(solver.batch_count):
+        _clear_batch(solver.batches.ref(index))
+    for index in range(solver.seats.size()):
+        seat: SeatRef = solver.seats.ref(index)
+        seat.place = solver.buckets[seat.bucket]
+        solver.buckets[seat.bucket] += LANES if seat.bucket >= 4 * COLOURS else 1
+
+
+def _clear_batch(batch: BatchRef) -> cython.void:
+    """An unused lane, or point, is a contact of the fixed row with itself, far from touching."""
+    index: cython.int
+    batch.points = 0
+    batch.rolls = batch.bounces = False
+    for index in range(LANES):
+        batch.a.read[index] = batch.b.read[index] = FIXED_ROW
+        batch.a.write[index] = batch.b.write[index] = DISCARD_ROW
+    for index in range(4):
+        point: LanePointRef = cython.address(batch.point[index])
+        point.u = point.v = point.impulse = wide(0)
+        point.start = wide(1e12)
+    batch.a.arm = batch.b.arm = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
+    batch.normal = batch.tangent = batch.rolling
+    batch.count = batch.friction = batch.push_limit = batch.twist = batch.rolling_arm = wide(0)
+    batch.restitution = batch.bounce_threshold = batch.grip_u = batch.grip_v = wide(0)
+
+
+def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
+    solver: SolverRef = cython.address(store.solver)
+    batch: BatchRef = solver.batches.ref(seat.place // LANES)
+    lane: cython.int = seat.place % LANES
+    link: LinkRef = store.links.ref(seat.link)
+    manifold: ManifoldRef = store.contacts[link.contact].manifolds.ref(seat.manifold)
+    size: float = size_of(store, link)
+    seat.size = size
+    patch: Patch
+    place(store, link, manifold, cython.address(patch))
+
+    if seat.row_a != FIXED_ROW:
+        batch.a.read[lane] = batch.a.write[lane] = seat.row_a
+    if seat.row_b != FIXED_ROW:
+        batch.b.read[lane] = batch.b.write[lane] = seat.row_b
+    separation: float = 0
+    arm: Vec3 = _center(manifold, cython.address(patch), SLOP * size, cython.address(separation))
+    between: Vec3 = store.bodies[link.body_a].center - store.bodies[link.body_b].center
+    set_lane(cython.address(batch.a.arm), lane, arm)
+    set_lane(
+        cython.address(batch.b.arm), lane, arm + between + patch.normal * separation + patch.slide
+    )
+    tangent: Vec3 = patch.normal.perpendicular()
+    bitangent: Vec3 = patch.normal.cross(tangent)
+    set_lane(cython.address(batch.normal), lane, patch.normal)
+    set_lane(cython.address(batch.tangent), lane, tangent)
+    index: cython.int
+    for index in range(manifold.count):
+        point: LanePointRef = cython.address(batch.point[index])
+        point.u.set(lane, (patch.arms[index] - arm).dot(tangent))
+        point.v.set(lane, (patch.arms[index] - arm).dot(bitangent))
+        point.start.set(lane, patch.separations[index])
+        point.impulse.set(lane, manifold.points[index].force * solver.h)
+    batch.points = max(batch.points, manifold.count)
+    batch.count.set(lane, manifold.count)
+    batch.grip_u.set(lane, manifold.friction.unpack().dot(tangent) * solver.h)
+    batch.grip_v.set(lane, manifold.friction.unpack().dot(bitangent) * solver.h)
+    batch.twist.set(lane, manifold.twist * solver.h if manifold.count > 1 else 0)
+    batch.push_limit.set(lane, PUSH_OUT_SPEED * size)
+
+    a: ColliderRef = store.colliders.ref(link.a)
+    b: ColliderRef = store.colliders.ref(link.b)
+    batch.friction.set(lane, sqrt(a.friction * b.friction))
+    resistance: float = max(a.rolling_resistance, b.rolling_resistance)
+    if resistance > 0:
+        batch.rolls = True
+        batch.rolling_arm.set(lane, resistance * _rolling_radius(store, link))
+        set_lane(cython.address(batch.rolling), lane, manifold.rolling.unpack() * solver.h)
+    restitution: float = max(a.restitution, b.restitution)
+    if restitution > 0:
+        batch.bounces = True
+        batch.restitution.set(lane, restitution)
+        smallness: float = sqrt(min(1.0, size / FULL_BOUNCE_THRESHOLD_SIZE))
+        batch.bounce_threshold.set(lane, store.bounce_threshold * smallness)
+
+
+def _center(
+    manifold: ManifoldRef, patch: PatchRef, slop: float, separation: cython.p_double
+) -> Vec3:
+    """Where friction acts: the centre of the last step's load, or else of the nearest points."""
+    if manifold.count == 1:
+        separation[0] = patch.separations[0]
+        return patch.arms[0]
+    load: float = 0
+    least: float = 1e300
+    index: cython.int
+    for index in range(manifold.count):
+        load += manifold.points[index].force
+        least = min(least, patch.separations[index])
+    total: float = 0
+    center: Vec3 = splat3(0)
+    for index in range(manifold.count):
+        weight: float = manifold.points[index].force
+        if load <= 0:
+            weight = slop / (slop + patch.separations[index] - least)
+        total += weight
+        center += patch.arms[index] * weight
+        separation[0] += patch.separations[index] * weight
+    separation[0] /= total
+    return center * (1 / total)
+
+
+def _rolling_radius(store: StoreRef, link: LinkRef) -> float:
+    """That of the smaller round shape, or half the pair's size if neither is round."""
+    a: float = _round_radius(cython.address(store.colliders[link.a].shape))
+    b: float = _round_radius(cython.address(store.colliders[link.b].shape))
+    if a > 0 and b > 0:
+        return min(a, b)
+    radius: float = max(a, b)
+    # A crate on a huge round tank does not roll by the tank's radius.
+    own: ShapeRef = cython.address(store.colliders[link.a].shape)
+    return min(radius, own.radius + own.rounding) if radius > 0 else 0.5 * size_of(store, link)
+
+
+def _round_radius(shape: ShapeRef) -> float:
+    return shape.half.x if shape.kind == CYLINDER or shape.kind == CONE else shape.rounding

@@ -1,0 +1,35 @@
+from velora_core.kernel.dynamics.types cimport BatchRef, FourRef, LaneSideRef, SolverRef
+from velora_core.kernel.lanes cimport RowsRef, Wide, WideVec
+
+cdef void run_substeps(SolverRef solver) noexcept nogil
+cdef inline int _entry(int i, int j) noexcept nogil
+cdef inline Wide _reciprocal(Wide value) noexcept nogil
+cdef inline WideVec _relative(BatchRef batch, RowsRef a, RowsRef b) noexcept nogil
+cdef inline void _at_points(
+    BatchRef batch, RowsRef a, RowsRef b, int count, FourRef out
+) noexcept nogil
+cdef inline void _apply(
+    BatchRef batch, RowsRef a, RowsRef b, WideVec impulse, WideVec moment
+) noexcept nogil
+cdef inline WideVec _moment_of(BatchRef batch, int index) noexcept nogil
+cdef inline Wide _response(BatchRef batch, WideVec first, WideVec second) noexcept nogil
+cdef inline void _load_mass(SolverRef solver, LaneSideRef side) noexcept nogil
+cdef void _prepare(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _couple_points(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _invert_block(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
+cdef inline void _prepare_friction(BatchRef batch) noexcept nogil
+cdef inline Wide _falling(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _prepare_bounce(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
+cdef inline void _warm_start(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _solve(SolverRef solver, BatchRef batch, int stage) noexcept nogil
+cdef inline void _solve_manifolds(
+    SolverRef solver, BatchRef batch, int stage, int count
+) noexcept nogil
+cdef inline void _solve_normals(
+    SolverRef solver, BatchRef batch, RowsRef a, RowsRef b, int stage, int count
+) noexcept nogil
+cdef inline WideVec _within(WideVec vector, Wide limit) noexcept nogil
+cdef inline void _solve_friction(BatchRef batch, RowsRef a, RowsRef b, int count) noexcept nogil
+cdef void _finish(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _bounce(SolverRef solver) noexcept nogil
+cdef inline void _aim_bounce(SolverRef solver, BatchRef batch) noexcept nogil

@@ -1,0 +1,473 @@
+"""The soft step (after Catto, 2024), on eight manifolds at a time.
+
+Each substep applies forces, pushes with soft contacts, moves the bodies, and then relaxes: solves
+again without the push, so that it adds no energy. Arms, normals and inertia are fixed for the step,
+so the points of a rolling shape stay under it.
+
+This module is compiled twice, for AVX2 and for any processor. Both give the same bits.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.dynamics.types import (
+    BOUNCE,
+    PUSH,
+    RELAX,
+    BatchRef,
+    Four,
+    FourRef,
+    LanePointRef,
+    LaneResultRef,
+    LaneSideRef,
+    SolverRef,
+)
+from cython.cimports.velora_core.kernel.lanes import (
+    Rows,
+    RowsRef,
+    Wide,
+    WideRef,
+    WideSym,
+    WideVec,
+    gather,
+    scatter,
+    wide,
+    wide_sym,
+    wide_vec,
+)
+
+
+def entry_point() -> int:
+    """The address of `run_substeps`, for whichever build of this module was imported."""
+    return int(cython.cast(cython.size_t, cython.cast(cython.p_void, run_substeps)))
+
+
+def run_substeps(solver: SolverRef) -> cython.void:
+    """Take the rows through a whole step, and leave each batch's `result`."""
+    index: cython.int
+    for index in range(solver.batch_count):
+        _prepare(solver, solver.batches.ref(index))
+    rows: cython.int = solver.velocity.size()
+    velocity: WideRef = solver.velocity.ref(0)
+    unloaded: WideRef = solver.unloaded.ref(0)
+    substep: cython.int
+    for substep in range(solver.substeps):
+        for index in range(rows):
+            # What the contacts did to a body in the last substep is the sum of their impulses, so
+            # repeating it warm-starts them all without a pass over them.
+            warm_start: Wide = velocity[index] - unloaded[index] if substep else wide(0)
+            unloaded[index] = velocity[index] * solver.decay[index] + solver.gain[index]
+            velocity[index] = unloaded[index] + warm_start
+        if substep == 0:
+            for index in range(solver.batch_count):
+                _warm_start(solver, solver.batches.ref(index))
+        for index in range(solver.batch_count):
+            _solve(solver, solver.batches.ref(index), PUSH)
+        for index in range(rows):
+            solver.moved[index] += velocity[index] * wide(solver.h)
+        for index in range(solver.batch_count):
+            _solve(solver, solver.batches.ref(index), RELAX)
+    for index in range(solver.batch_count):
+        _finish(solver, solver.batches.ref(index))
+    _bounce(solver)
+
+
+def _entry(i: cython.int, j: cython.int) -> cython.int:
+    """The place of row i, column j in a symmetric matrix kept as its lower triangle."""
+    return i * (i + 1) // 2 + j if i >= j else j * (j + 1) // 2 + i
+
+
+def _reciprocal(value: Wide) -> Wide:
+    return (wide(1) / value).where(value.above(wide(1e-37)))
+
+
+def _relative(batch: BatchRef, a: RowsRef, b: RowsRef) -> WideVec:
+    """The motion of b against a at the manifold's centre."""
+    return (b.linear + b.angular.cross(batch.b.arm)) - (a.linear + a.angular.cross(batch.a.arm))
+
+
+def _at_points(
+    batch: BatchRef, a: RowsRef, b: RowsRef, count: cython.int, out: FourRef
+) -> cython.void:
+    """The same at each point, along the normal."""
+    out.at[0] = _relative(batch, a, b).dot(batch.normal)
+    if count > 1:
+        center: Wide = out.at[0]
+        turning: WideVec = b.angular - a.angular
+        pitch: Wide = turning.dot(batch.tangent)
+        roll: Wide = turning.dot(batch.bitangent)
+        index: cython.int
+        for index in range(count):
+            out.at[index] = center + (batch.point[index].v * pitch - batch.point[index].u * roll)
+
+
+def _apply(
+    batch: BatchRef, a: RowsRef, b: RowsRef, impulse: WideVec, moment: WideVec
+) -> cython.void:
+    a.linear -= impulse * batch.a.inverse_mass
+    a.angular -= batch.a.inverse_inertia.apply(batch.a.arm.cross(impulse) + moment)
+    b.linear += impulse * batch.b.inverse_mass
+    b.angular += batch.b.inverse_inertia.apply(batch.b.arm.cross(impulse) + moment)
+
+
+def _moment_of(batch: BatchRef, index: cython.int) -> WideVec:
+    """The moment about the centre of a unit impulse at a point."""
+    return batch.tangent * batch.point[index].v - batch.bitangent * batch.point[index].u
+
+
+def _response(batch: BatchRef, first: WideVec, second: WideVec) -> Wide:
+    """The angular part of the centre's velocity along `first` from an impulse along `second`."""
+    a: Wide = batch.a.arm.cross(first).dot(batch.a.inverse_inertia.apply(batch.a.arm.cross(second)))
+    b: Wide = batch.b.arm.cross(first).dot(batch.b.inverse_inertia.apply(batch.b.arm.cross(second)))
+    return a + b
+
+
+def _load_mass(solver: SolverRef, side: LaneSideRef) -> cython.void:
+    masses: Rows = gather(solver.inverse_mass.ref(0), side.read)
+    side.inverse_mass = masses.spare
+    side.inverse_inertia = wide_sym(masses.linear, masses.angular)
+
+
+def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
+    _load_mass(solver, cython.address(batch.a))
+    _load_mass(solver, cython.address(batch.b))
+    batch.bitangent = batch.normal.cross(batch.tangent)
+    index: cython.int
+    for index in range(batch.points):
+        point: LanePointRef = cython.address(batch.point[index])
+        point.separation = point.start
+        point.total = wide(0)
+        point.lever = (point.u * point.u + point.v * point.v).root()
+    _couple_points(solver, batch)
+    _prepare_friction(batch)
+    if batch.points > 1 or batch.bounces:
+        a: Rows = gather(solver.velocity.ref(0), batch.a.read)
+        b: Rows = gather(solver.velocity.ref(0), batch.b.read)
+        speeds: Four
+        _at_points(
+            batch, cython.address(a), cython.address(b), batch.points, cython.address(speeds)
+        )
+        if batch.points > 1:
+            _invert_block(solver, batch, cython.address(speeds))
+        if batch.bounces:
+            _prepare_bounce(solver, batch, cython.address(speeds))
+
+
+def _couple_points(solver: SolverRef, batch: BatchRef) -> cython.void:
+    linear: Wide = batch.a.inverse_mass + batch.b.inverse_mass
+    arm_a: WideVec = batch.a.arm.cross(batch.normal)
+    arm_b: WideVec = batch.b.arm.cross(batch.normal)
+    diagonal: Wide = wide(0)
+    whole: Wide = wide(0)
+    i: cython.int
+    j: cython.int
+    for i in range(batch.points):
+        turn_a: WideVec = batch.a.inverse_inertia.apply(arm_a + _moment_of(batch, i))
+        turn_b: WideVec = batch.b.inverse_inertia.apply(arm_b + _moment_of(batch, i))
+        present: Wide = batch.count.above(wide(i))
+        for j in range(i + 1):
+            moment: WideVec = _moment_of(batch, j)
+            value: Wide = linear + turn_a.dot(arm_a + moment) + turn_b.dot(arm_b + moment)
+            batch.coupling[_entry(i, j)] = value
+            whole += value.where(present) * wide(1 if i == j else 2)
+        diagonal += batch.coupling[_entry(i, i)].where(present)
+    # The springs of a manifold share the load, so together they must be no stiffer than one.
+    batch.softness = whole.upper(diagonal) * _reciprocal(batch.count) * wide(solver.leak)
+
+
+def _invert_block(solver: SolverRef, batch: BatchRef, speeds: FourRef) -> cython.void:
+    """Minus the inverse of the softened coupling, for the points that push or are about to.
+
+    Solved one after another, the first corner of a landing post would take the whole blow and
+    kick it over.
+    """
+    count: cython.int = batch.points
+    active: Four
+    i: cython.int
+    j: cython.int
+    k: cython.int
+    dt: Wide = wide(solver.h * solver.substeps)
+    for i in range(count):
+        gap: Wide = batch.point[i].start + speeds.at[i].lower(wide(0)) * dt
+        nearly: Wide = batch.push_limit * dt * wide(0.25)
+        active.at[i] = batch.point[i].impulse.above(wide(0)).either(nearly.above(gap))
+        for j in range(i):
+            batch.block[_entry(i, j)] = (
+                batch.coupling[_entry(i, j)].where(active.at[i]).where(active.at[j])
+            )
+        batch.block[_entry(i, i)] = batch.coupling[_entry(i, i)] + batch.softness
+    for k in range(count):
+        pivot: Wide = _reciprocal(batch.block[_entry(k, k)]).where(active.at[k])
+        for i in range(count):
+            for j in range(i + 1):
+                if i != k and j != k:
+                    scaled: Wide = batch.block[_entry(i, k)] * pivot
+                    batch.block[_entry(i, j)] -= scaled * batch.block[_entry(j, k)]
+        for i in range(count):
+            batch.block[_entry(i, k)] = -pivot if i == k else batch.block[_entry(i, k)] * pivot
+
+
+def _prepare_friction(batch: BatchRef) -> cython.void:
+    linear: Wide = batch.a.inverse_mass + batch.b.inverse_mass
+    uu: Wide = linear + _response(batch, batch.tangent, batch.tangent)
+    vv: Wide = linear + _response(batch, batch.bitangent, batch.bitangent)
+    uv: Wide = _response(batch, batch.tangent, batch.bitangent)
+    batch.sliding_mass = _reciprocal(uu.upper(vv) + uv.absolute())
+    # Scaled to about 1 first, or the determinant would leave single precision for extreme masses.
+    uu, vv, uv = uu * batch.sliding_mass, vv * batch.sliding_mass, uv * batch.sliding_mass
+    scale: Wide = batch.sliding_mass / (uu * vv - uv * uv).upper(wide(1e-5))
+    batch.mass_uu, batch.mass_vv, batch.mass_uv = vv * scale, uu * scale, -uv * scale
+    both: WideSym = batch.a.inverse_inertia + batch.b.inverse_inertia
+    batch.twist_mass = _reciprocal(batch.normal.dot(both.apply(batch.normal)))
+    if batch.rolls:
+        xy: Wide = both.xy.absolute()
+        xz: Wide = both.xz.absolute()
+        yz: Wide = both.yz.absolute()
+        bound: Wide = (both.xx + xy + xz).upper(both.yy + xy + yz).upper(both.zz + xz + yz)
+        batch.rolling_mass = _reciprocal(bound)
+
+
+def _falling(solver: SolverRef, batch: BatchRef) -> Wide:
+    """Twice the acceleration of a towards b: the squared speed gained for each unit of gap."""
+    a: Rows = gather(solver.gain.ref(0), batch.a.read)
+    b: Rows = gather(solver.gain.ref(0), batch.b.read)
+    return (a.linear - b.linear).dot(batch.normal) * wide(2 / solver.h)
+
+
+def _prepare_bounce(solver: SolverRef, batch: BatchRef, speeds: FourRef) -> cython.void:
+    """The speed of impact is that at the surface, wherever in the step it is reached."""
+    falling: Wide = _falling(solver, batch)
+    index: cython.int
+    for index in range(batch.points):
+        speed: Wide = (-speeds.at[index]).upper(wide(0))
+        impact: Wide = speed * speed + falling * batch.point[index].start.upper(wide(0))
+        hard: Wide = impact.above(batch.bounce_threshold * batch.bounce_threshold)
+        batch.rebound[index] = (impact * batch.restitution * batch.restitution).where(hard)
+
+
+def _warm_start(solver: SolverRef, batch: BatchRef) -> cython.void:
+    a: Rows = gather(solver.velocity.ref(0), batch.a.read)
+    b: Rows = gather(solver.velocity.ref(0), batch.b.read)
+    load: Wide = wide(0)
+    moment: WideVec = batch.rolling + batch.normal * batch.twist
+    index: cython.int
+    for index in range(batch.points):
+        load += batch.point[index].impulse
+        moment += _moment_of(batch, index) * batch.point[index].impulse
+    grip: WideVec = batch.tangent * batch.grip_u + batch.bitangent * batch.grip_v
+    _apply(batch, cython.address(a), cython.address(b), batch.normal * load + grip, moment)
+    scatter(solver.velocity.ref(0), batch.a.write, a)
+    scatter(solver.velocity.ref(0), batch.b.write, b)
+
+
+def _solve(solver: SolverRef, batch: BatchRef, stage: cython.int) -> cython.void:
+    # With the count a constant, the compiler unrolls each case and keeps it in registers.
+    if batch.points == 1:
+        _solve_manifolds(solver, batch, stage, 1)
+    elif batch.points == 2:
+        _solve_manifolds(solver, batch, stage, 2)
+    elif batch.points == 3:
+        _solve_manifolds(solver, batch, stage, 3)
+    else:
+        _solve_manifolds(solver, batch, stage, 4)
+
+
+def _solve_manifolds(
+    solver: SolverRef, batch: BatchRef, stage: cython.int, count: cython.int
+) -> cython.void:
+    index: cython.int
+    a: Rows
+    b: Rows
+    if stage == RELAX:
+        a = gather(solver.moved.ref(0), batch.a.read)
+        b = gather(solver.moved.ref(0), batch.b.read)
+        opened: Four
+        _at_points(batch, cython.address(a), cython.address(b), count, cython.address(opened))
+        for index in range(count):
+            batch.point[index].separation = batch.point[index].start + opened.at[index]
+    a = gather(solver.velocity.ref(0), batch.a.read)
+    b = gather(solver.velocity.ref(0), batch.b.read)
+    _solve_normals(solver, batch, cython.address(a), cython.address(b), stage, count)
+    _solve_friction(batch, cython.address(a), cython.address(b), count)
+    scatter(solver.velocity.ref(0), batch.a.write, a)
+    scatter(solver.velocity.ref(0), batch.b.write, b)
+    if stage == RELAX:
+        for index in range(count):
+            batch.point[index].total += batch.point[index].impulse
+
+
+def _solve_normals(
+    solver: SolverRef, batch: BatchRef, a: RowsRef, b: RowsRef, stage: cython.int, count: cython.int
+) -> cython.void:
+    errors: Four  # how much faster than needed each point is separating
+    give: Four  # the softness in effect at each
+    change: Four
+    i: cython.int
+    j: cython.int
+    _at_points(batch, a, b, count, cython.address(errors))
+    for i in range(count):
+        point: LanePointRef = cython.address(batch.point[i])
+        gap_speed: Wide = point.separation * wide(1 / solver.h)
+        give.at[i] = change.at[i] = wide(0)
+        if stage == PUSH:
+            apart: Wide = point.separation.above(wide(0))
+            # Capping the whole spring, not just its stretch, limits the speed but not the force.
+            spring: Wide = (
+                point.separation * wide(solver.push_rate) + batch.softness * point.impulse
+            )
+            errors.at[i] += apart.choose(gap_speed, spring.upper(-batch.push_limit))
+            give.at[i] = batch.softness.unless(apart)
+        elif stage == RELAX:
+            errors.at[i] += gap_speed.upper(wide(0))
+        else:
+            errors.at[i] -= batch.rebound[i]
+
+    if count > 1:
+        # Step towards the joint solution, as far as leaves every impulse pushing.
+        share: Wide = wide(1)
+        for i in range(count):
+            for j in range(count):
+                change.at[i] += batch.block[_entry(i, j)] * errors.at[j]
+            reach: Wide = batch.point[i].impulse / -change.at[i]
+            share = share.lower((-change.at[i]).above(batch.point[i].impulse).choose(reach, share))
+        for i in range(count):
+            change.at[i] = change.at[i] * share
+            errors.at[i] += give.at[i] * change.at[i]
+            for j in range(count):
+                errors.at[j] += batch.coupling[_entry(i, j)] * change.at[i]
+
+    for i in range(count):
+        mass: Wide = _reciprocal(batch.coupling[_entry(i, i)] + give.at[i])
+        held: Wide = batch.point[i].impulse + change.at[i]
+        impulse: Wide = (held - errors.at[i] * mass).upper(wide(0))
+        for j in range(i + 1, count):
+            errors.at[j] += batch.coupling[_entry(i, j)] * (impulse - held)
+        change.at[i] = impulse - batch.point[i].impulse
+        batch.point[i].impulse = impulse
+
+    push: Wide = change.at[0]
+    moment: WideVec = wide_vec(wide(-0.0), wide(-0.0), wide(-0.0))
+    if count > 1:
+        pitch: Wide = batch.point[0].v * push
+        roll: Wide = batch.point[0].u * push
+        for i in range(1, count):
+            push += change.at[i]
+            pitch += batch.point[i].v * change.at[i]
+            roll += batch.point[i].u * change.at[i]
+        moment = batch.tangent * pitch - batch.bitangent * roll
+    _apply(batch, a, b, batch.normal * push, moment)
+
+
+def _within(vector: WideVec, limit: Wide) -> WideVec:
+    length: Wide = vector.squared().root()
+    return vector * length.above(limit).choose(limit / length, wide(1))
+
+
+def _solve_friction(batch: BatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> cython.void:
+    """Friction acts once for the whole manifold: against rolling, twisting and sliding."""
+    load: Wide = batch.point[0].impulse
+    index: cython.int
+    for index in range(1, count):
+        load += batch.point[index].impulse
+    moment: WideVec
+    if batch.rolls:
+        rolling: WideVec = batch.rolling - (b.angular - a.angular) * batch.rolling_mass
+        rolling = _within(rolling, batch.rolling_arm * load)
+        moment = rolling - batch.rolling
+        batch.rolling = rolling
+        a.angular -= batch.a.inverse_inertia.apply(moment)
+        b.angular += batch.b.inverse_inertia.apply(moment)
+    if count > 1:
+        most: Wide = batch.point[0].impulse * batch.point[0].lever
+        for index in range(1, count):
+            most += batch.point[index].impulse * batch.point[index].lever
+        most = most * batch.friction
+        twist: Wide = batch.twist - (b.angular - a.angular).dot(batch.normal) * batch.twist_mass
+        twist = twist.lower(most).upper(-most)
+        moment = batch.normal * (twist - batch.twist)
+        batch.twist = twist
+        a.angular -= batch.a.inverse_inertia.apply(moment)
+        b.angular += batch.b.inverse_inertia.apply(moment)
+
+    slip: WideVec = _relative(batch, a, b)
+    slip_u: Wide = slip.dot(batch.tangent)
+    slip_v: Wide = slip.dot(batch.bitangent)
+    limit: Wide = batch.friction * load
+    stuck_u: Wide = batch.grip_u - (batch.mass_uu * slip_u + batch.mass_uv * slip_v)
+    stuck_v: Wide = batch.grip_v - (batch.mass_uv * slip_u + batch.mass_vv * slip_v)
+    sliding: Wide = (stuck_u * stuck_u + stuck_v * stuck_v).above(limit * limit)
+    # Sliding friction must oppose the slip, which scaling the sticking impulse down would not.
+    slide_u: Wide = batch.grip_u - batch.sliding_mass * slip_u
+    slide_v: Wide = batch.grip_v - batch.sliding_mass * slip_v
+    length: Wide = (slide_u * slide_u + slide_v * slide_v).root()
+    scale: Wide = length.above(limit).choose(limit / length, wide(1))
+    grip_u: Wide = sliding.choose(slide_u * scale, stuck_u)
+    grip_v: Wide = sliding.choose(slide_v * scale, stuck_v)
+    impulse: WideVec = batch.tangent * (grip_u - batch.grip_u)
+    impulse += batch.bitangent * (grip_v - batch.grip_v)
+    batch.grip_u, batch.grip_v = grip_u, grip_v
+    _apply(batch, a, b, impulse, wide_vec(wide(-0.0), wide(-0.0), wide(-0.0)))
+
+
+def _finish(solver: SolverRef, batch: BatchRef) -> cython.void:
+    result: LaneResultRef = cython.address(batch.result)
+    per_second: Wide = wide(1 / solver.h)
+    compliance: Wide = batch.softness * wide(1 / solver.push_rate)
+    result.load = result.blow = result.squeeze = result.deepest = wide(0)
+    index: cython.int
+    for index in range(batch.points):
+        point: LanePointRef = cython.address(batch.point[index])
+        force: Wide = point.impulse * per_second
+        # A blow is a load with no overlap, and a bad start an overlap with no load. Neither sags.
+        compression: Wide = (compliance * point.impulse).lower(-point.separation).upper(wide(0))
+        result.force[index] = force
+        result.load += force
+        result.blow += point.total
+        result.squeeze += force * compression
+        result.deepest = result.deepest.upper(compression)
+    result.friction = (batch.tangent * batch.grip_u + batch.bitangent * batch.grip_v) * per_second
+    result.rolling = batch.rolling * per_second
+    result.twist = batch.twist * per_second
+
+
+def _bounce(solver: SolverRef) -> cython.void:
+    """Hits land dead during the substeps, and are given their rebound here, with its friction."""
+    index: cython.int
+    point: cython.int
+    batch: BatchRef
+    for index in range(solver.batch_count):
+        batch = solver.batches.ref(index)
+        if batch.bounces:
+            _aim_bounce(solver, batch)
+    _attempt: cython.int
+    for _attempt in range(3):
+        for index in range(solver.batch_count):
+            if solver.batches[index].bounces:
+                _solve(solver, solver.batches.ref(index), BOUNCE)
+    for index in range(solver.batch_count):
+        batch = solver.batches.ref(index)
+        for point in range(batch.points if batch.bounces else 0):
+            batch.point[point].total += batch.point[point].impulse
+
+
+def _aim_bounce(solver: SolverRef, batch: BatchRef) -> cython.void:
+    falling: Wide = _falling(solver, batch)
+    bouncing: Wide = wide(0)
+    index: cython.int
+    for index in range(batch.points):
+        point: LanePointRef = cython.address(batch.point[index])
+        hit: Wide = point.total.above(wide(0)).where(batch.rebound[index].above(wide(0)))
+        gap: Wide = point.separation.upper(wide(0))
+        speed: Wide = (batch.rebound[index] - falling * gap).upper(wide(0)).root()
+        batch.rebound[index] = hit.choose(speed, -gap * wide(1 / solver.h))
+        bouncing = bouncing.either(hit)
+        point.impulse = wide(0)
+    result: LaneResultRef = cython.address(batch.result)
+    for index in range(batch.points):
+        batch.rebound[index] = bouncing.choose(batch.rebound[index], wide(-1e12))
+        result.force[index] = result.force[index].unless(bouncing)
+    staying: Wide = wide(1).unless(bouncing)
+    result.friction = result.friction * staying
+    result.rolling = result.rolling * staying
+    result.twist = result.twist * staying
+    batch.grip_u = batch.grip_v = batch.twist = wide(0)
+    batch.rolling = wide_vec(wide(0), wide(0), wide(0))
+    batch.bounces = bouncing.any()

@@ -1,0 +1,11 @@
+from velora_core.kernel.dynamics.types cimport IslandRef
+from velora_core.kernel.state cimport BodyRef, LinkRef, StoreRef
+
+cdef void find_islands(StoreRef store) noexcept nogil
+cdef BodyRef _mover(StoreRef store, LinkRef link) noexcept nogil
+cdef bint _is_driven(StoreRef store, int slot) noexcept nogil
+cdef void _list_members(StoreRef store) noexcept nogil
+cdef BodyRef member(StoreRef store, IslandRef island, int index) noexcept nogil
+cdef void settle_island(StoreRef store, IslandRef island) noexcept nogil
+cdef bint _is_still(StoreRef store, BodyRef body, bint touching) noexcept nogil
+cdef void put_to_sleep(StoreRef store, BodyRef body) noexcept nogil

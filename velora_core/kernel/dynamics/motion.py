@@ -1,0 +1,148 @@
+"""Moving bodies through a step: in free flight, as the solver found, or as they are steered."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.algebra import Pose, Quat, Sym3, Vec3, Vec3Ref, quat, splat3
+from cython.cimports.velora_core.kernel.geometry.elementary import decay, rotation_by, turn_of
+from cython.cimports.velora_core.kernel.state import (
+    AIMING,
+    ARRIVED,
+    COASTING,
+    BodyRef,
+    ColliderRef,
+    StoreRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import TOP_SPEED, TOP_SPIN
+
+
+def set_pose(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
+    body.pose = pose
+    body.center = pose.apply(body.local_center)
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        collider: ColliderRef = store.colliders.ref(slot)
+        collider.pose = pose * collider.local
+        slot = collider.next
+
+
+def _move(store: StoreRef, body: BodyRef, motion: Vec3, rotation: Quat) -> cython.void:
+    body.previous = body.pose
+    pose: Pose
+    pose.rotation = rotation.normalized()
+    pose.position = body.center + motion - pose.rotation.apply(body.local_center)
+    set_pose(store, body, pose)
+
+
+def acceleration_of(store: StoreRef, body: BodyRef) -> Vec3:
+    return store.gravity * body.gravity_scale + body.force * (1 / body.mass)
+
+
+def spin_acceleration_of(body: BodyRef) -> Vec3:
+    if body.torque.squared() == 0:
+        return splat3(0)
+    rotation: Quat = body.pose.rotation
+    return rotation.apply(body.inverse_inertia.apply(rotation.unapply(body.torque)))
+
+
+def fly(store: StoreRef, body: BodyRef) -> cython.void:
+    """Advance a body that touches nothing, in closed form."""
+    dt: float = store.dt
+    linear: Vec3 = decay(body.drag * dt)
+    angular: Vec3 = decay(body.angular_drag * dt)
+    gain: Vec3 = acceleration_of(store, body) * dt
+    spin_gain: Vec3 = spin_acceleration_of(body) * dt
+    motion: Vec3 = (body.velocity * linear.y + gain * linear.z) * dt
+    turn: Vec3 = (body.spin * angular.y + spin_gain * angular.z) * dt
+    body.velocity = body.velocity * linear.x + gain * linear.y
+    body.spin = body.spin * angular.x + spin_gain * angular.y
+    advance(store, body, motion, turn)
+
+
+def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.void:
+    """Move a dynamic body whose velocity and spin are already those at the end of the step.
+
+    They were found with its inertia held still. The turn is made here as a free top makes it,
+    which is the gyroscopic term.
+    """
+    dt: float = store.dt
+    body.velocity = _capped(body.velocity, TOP_SPEED)
+    body.turn = _capped(turn, TOP_SPIN * dt)
+    before: Quat = body.pose.rotation
+    spin: Vec3 = _capped(body.spin, TOP_SPIN)
+    mean_spin: Vec3 = body.turn * (1 / dt)
+    local_spin: Vec3 = before.unapply(mean_spin)
+    rotation: Quat = before * _tumble(body, cython.address(local_spin), dt)
+    _move(store, body, _capped(motion, TOP_SPEED * dt), rotation)
+    body.spin = spin + (body.pose.rotation.apply(local_spin) - mean_spin)
+    limit_spin_energy(body, before.unapply(spin))
+
+
+def _capped(vector: Vec3, most: float) -> Vec3:
+    squared: float = vector.squared()
+    if squared <= most * most:
+        return vector
+    return vector * (most / sqrt(squared)) if squared < 1e300 else splat3(0)
+
+
+def limit_spin_energy(body: BodyRef, allowed: Vec3) -> cython.void:
+    """Slow the body's spin to the energy of `allowed`, a spin in its own frame."""
+    spin: Vec3 = body.pose.rotation.unapply(body.spin)
+    energy: float = spin.dot(body.inertia.apply(spin))
+    most: float = allowed.dot(body.inertia.apply(allowed))
+    if energy > most:
+        body.spin *= sqrt(max(0.0, most) / energy)
+
+
+def _tumble(body: BodyRef, spin: Vec3Ref, dt: float) -> Quat:
+    """Follow Euler's equations in the body's frame. Returns the turn, and updates `spin`.
+
+    The implicit midpoint rule keeps the energy, and the matching Cayley rotation keeps the
+    angular momentum, both exactly.
+    """
+    inertia: Sym3 = body.inertia
+    speed: float = spin.length()
+    wobble: Vec3 = body.inverse_inertia.apply(inertia.apply(spin[0]).cross(spin[0]))
+    if wobble.length() * dt <= 1e-7 * speed:
+        return rotation_by(spin[0] * dt)
+    pieces: cython.int = 1 + cython.cast(cython.int, min(4 * speed * dt, 4096.0))
+    # A Cayley rotation falls short by this much of its angle.
+    square: float = 0.25 * (speed * dt / pieces) * (speed * dt / pieces)
+    half: float = 0.5 * dt / pieces * (1 + square * (1 / 3.0 + square * (2 / 15.0)))
+    turn: Quat = quat(splat3(0), 1)
+    _piece: cython.int
+    _attempt: cython.int
+    for _piece in range(pieces):
+        middle: Vec3 = spin[0] + wobble * half
+        for _attempt in range(16):
+            wobble = body.inverse_inertia.apply(inertia.apply(middle).cross(middle))
+            change: Vec3 = spin[0] + wobble * half - middle
+            middle += change
+            if change.squared() <= 1e-16 * speed * speed:
+                break
+        spin[0] = _capped(middle * 2 - spin[0], 2 * TOP_SPIN)
+        turn = (turn * quat(_capped(middle * half, 1), 1)).normalized()
+    return turn
+
+
+def steer(store: StoreRef, body: BodyRef) -> cython.void:
+    """Set a kinematic body's velocity for the coming step."""
+    if body.steering == AIMING:
+        body.velocity = (body.target.apply(body.local_center) - body.center) * (1 / store.dt)
+        body.spin = turn_of(body.target.rotation * body.pose.rotation.inverse()) * (1 / store.dt)
+        # Asked to stay where it is, it must not keep its load awake with a rounding error.
+        if body.spin.length() * store.dt < 1e-14:
+            body.spin = splat3(0)
+    elif body.steering == ARRIVED:
+        body.velocity = body.spin = splat3(0)
+        body.steering = COASTING
+
+
+def drive(store: StoreRef, body: BodyRef) -> cython.void:
+    """Advance a kinematic body."""
+    if body.steering == AIMING:
+        body.previous = body.pose
+        set_pose(store, body, body.target)
+        body.steering = ARRIVED
+    else:
+        turn: Quat = rotation_by(body.spin * store.dt)
+        _move(store, body, body.velocity * store.dt, turn * body.pose.rotation)

@@ -1,0 +1,10 @@
+from velora_core.kernel.dynamics.types cimport IslandRef, SeatRef
+from velora_core.kernel.state cimport StoreRef
+
+cdef void solve_islands(StoreRef store) noexcept nogil
+cdef int _highest_tier(IslandRef island) noexcept nogil
+cdef void _resume_tier(StoreRef store, IslandRef island) noexcept nogil
+cdef void _weigh(StoreRef store, SeatRef seat) noexcept nogil
+cdef void _judge(StoreRef store, IslandRef island) noexcept nogil
+cdef void _move_island(StoreRef store, IslandRef island, int next_tier) noexcept nogil
+cdef void _keep_forces(StoreRef store, SeatRef seat) noexcept nogil

@@ -1,0 +1,174 @@
+"""Solves each island with as many substeps as its load needs.
+
+Under a load a contact gives way by that load times the square of the substep, and no setting of
+its spring can change that: see docs/architecture.md. So an island that sags too much is solved
+again, from the same start, at a higher tier: with 2, 4 or up to 32 times the substeps.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.algebra import Vec3, pack, splat3
+from cython.cimports.velora_core.kernel.dynamics.batching import lay_out_tier
+from cython.cimports.velora_core.kernel.dynamics.islands import member
+from cython.cimports.velora_core.kernel.dynamics.motion import advance, fly
+from cython.cimports.velora_core.kernel.dynamics.types import (
+    LANES,
+    BatchRef,
+    IslandRef,
+    LaneResultRef,
+    SeatRef,
+    SolverRef,
+)
+from cython.cimports.velora_core.kernel.lanes import get_lane
+from cython.cimports.velora_core.kernel.state import (
+    DYNAMIC,
+    BodyRef,
+    LinkRef,
+    ManifoldRef,
+    StoreRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import (
+    CALM_STEPS,
+    CHEAP_MANIFOLDS,
+    LONE_SAGS,
+    MANIFOLD_BUDGET,
+    SAG,
+    STIFFNESS,
+    TOP_TIER,
+    WORST_COMPRESSION,
+)
+
+
+def solve_islands(store: StoreRef) -> cython.void:
+    """Move every awake dynamic body through the step."""
+    solver: SolverRef = cython.address(store.solver)
+    waiting: cython.int = 0  # a bit for each tier
+    index: cython.int
+    island: IslandRef
+    for index in range(store.islands.size()):
+        island = store.islands.ref(index)
+        if island.link_count == 0:
+            island.tier = -1
+            body: BodyRef = member(store, island, 0)
+            body.tier = body.calm_steps = 0
+            fly(store, body)
+        else:
+            _resume_tier(store, island)
+            waiting |= 1 << island.tier
+    tier: cython.int
+    for tier in range(TOP_TIER + 1):
+        if not waiting >> tier & 1:
+            continue
+        lay_out_tier(store, tier)
+        solver.run(solver)
+        for index in range(solver.seats.size()):
+            _weigh(store, solver.seats.ref(index))
+        for index in range(store.islands.size()):
+            island = store.islands.ref(index)
+            if island.tier == tier:
+                _judge(store, island)
+                waiting |= 1 << island.tier
+        for index in range(solver.seats.size()):
+            if store.islands[solver.seats[index].island].tier == tier:
+                _keep_forces(store, solver.seats.ref(index))
+
+
+def _highest_tier(island: IslandRef) -> cython.int:
+    tier: cython.int = TOP_TIER
+    while tier > 0 and island.manifold_count > MANIFOLD_BUDGET >> tier:
+        tier -= 1
+    return tier
+
+
+def _resume_tier(store: StoreRef, island: IslandRef) -> cython.void:
+    """Start where most of its bodies were, so that one newcomer does not lift a whole pile."""
+    tiers: cython.int = 0
+    index: cython.int
+    for index in range(island.body_count):
+        body: BodyRef = member(store, island, index)
+        tiers += body.tier
+        island.calm_steps = max(island.calm_steps, body.calm_steps)
+        island.weight += body.mass * abs(body.gravity_scale)
+    island.weight *= store.gravity.length()
+    island.tier = min((tiers + island.body_count // 2) // island.body_count, _highest_tier(island))
+
+
+def _weigh(store: StoreRef, seat: SeatRef) -> cython.void:
+    """Add a manifold's compression to its island's, as a share of what is allowed."""
+    result: LaneResultRef = cython.address(store.solver.batches[seat.place // LANES].result)
+    lane: cython.int = seat.place % LANES
+    load: float = result.load.get(lane)
+    island: IslandRef = store.islands.ref(seat.island)
+    if load > 0:
+        substep: float = store.dt / store.substeps
+        lone_sag: float = store.gravity.length() * substep * substep / STIFFNESS
+        island.sag += result.squeeze.get(lane) / max(SAG * seat.size, LONE_SAGS * lone_sag)
+        island.worst = max(island.worst, result.deepest.get(lane) / (WORST_COMPRESSION * seat.size))
+        island.strongest = max(island.strongest, load)
+    if not island.supported and result.blow.get(lane) > 0:
+        link: LinkRef = store.links.ref(seat.link)
+        island.supported = (
+            store.bodies[link.body_a].kind != DYNAMIC or store.bodies[link.body_b].kind != DYNAMIC
+        )
+
+
+def _judge(store: StoreRef, island: IslandRef) -> cython.void:
+    """Accept the island's result, or raise its tier to be solved again."""
+    # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
+    allowance: float = max(1.0, island.manifold_count / CHEAP_MANIFOLDS)
+    sag: float = island.sag / (max(island.weight, island.strongest, 1e-300) * allowance)
+    strain: float = max(sag, island.worst)
+    solved_at: cython.int = island.tier
+    while strain > 1 and island.tier < _highest_tier(island):
+        island.tier += 1
+        strain *= 0.25
+    if island.tier > solved_at:
+        island.calm_steps = 0
+        island.sag = island.worst = island.strongest = 0
+        return
+    next_tier: cython.int = solved_at
+    if solved_at == 0 or strain > 0.15:
+        island.calm_steps = 0
+    else:
+        island.calm_steps += 1 if strain > 0.01 else CALM_STEPS // 2
+    if island.calm_steps >= CALM_STEPS:
+        next_tier -= 1
+        island.calm_steps = 0
+    _move_island(store, island, next_tier)
+
+
+def _move_island(store: StoreRef, island: IslandRef, next_tier: cython.int) -> cython.void:
+    solver: SolverRef = cython.address(store.solver)
+    index: cython.int
+    body: BodyRef
+    # Substeps run half a substep ahead of a true fall. An island in the air is set back by that,
+    # so that it keeps pace with a body that falls alone.
+    lead: Vec3 = splat3(0)
+    if not island.supported:
+        mass: float = 0
+        for index in range(island.body_count):
+            body = member(store, island, index)
+            mass += body.mass
+            lead += (solver.velocity[body.row].linear() - body.velocity) * body.mass
+        lead *= 0.5 * solver.h / mass
+    for index in range(island.body_count):
+        body = member(store, island, index)
+        body.tier, body.calm_steps = next_tier, island.calm_steps
+        body.velocity = solver.velocity[body.row].linear()
+        body.spin = solver.velocity[body.row].angular()
+        advance(
+            store, body, solver.moved[body.row].linear() - lead, solver.moved[body.row].angular()
+        )
+
+
+def _keep_forces(store: StoreRef, seat: SeatRef) -> cython.void:
+    batch: BatchRef = store.solver.batches.ref(seat.place // LANES)
+    lane: cython.int = seat.place % LANES
+    contact: cython.int = store.links[seat.link].contact
+    manifold: ManifoldRef = store.contacts[contact].manifolds.ref(seat.manifold)
+    index: cython.int
+    for index in range(manifold.count):
+        manifold.points[index].force = batch.result.force[index].get(lane)
+        manifold.points[index].impulse = batch.point[index].total.get(lane)
+    manifold.friction = pack(get_lane(cython.address(batch.result.friction), lane))
+    manifold.rolling = pack(get_lane(cython.address(batch.result.rolling), lane))
+    manifold.twist = batch.result.twist.get(lane)

@@ -1,0 +1,104 @@
+# The solver's scratch. It is filled anew for each tier of each step.
+
+from libc.stdint cimport uint64_t
+
+from velora_core.kernel.algebra cimport Array, Ints
+from velora_core.kernel.lanes cimport Wide, WideSym, WideVec
+
+cdef enum:
+    LANES = 8
+    COLOURS = 64
+    FIXED_ROW = 0  # stands for every body that does not move
+    DISCARD_ROW = 1  # takes the writes to such bodies, so that no two batches write one real row
+
+cdef enum:
+    # The passes over the contacts.
+    PUSH, RELAX, BOUNCE
+
+cdef struct Island:
+    int first_body, body_count
+    int first_link, link_count
+    int manifold_count
+    int tier  # it runs 2^tier times the world's substeps
+    int calm_steps
+    bint supported  # something immovable pushed on it
+    bint stirred  # it touches a moving kinematic body
+    double weight, strongest, sag, worst
+
+cdef struct LanePoint:
+    Wide u, v  # along the tangent and the bitangent, from the manifold's centre
+    Wide separation, impulse, total
+    Wide start  # the separation at the start of the step
+    Wide lever  # its distance from the centre
+
+cdef struct LaneSide:
+    int read[LANES]
+    int write[LANES]
+    Wide inverse_mass
+    WideSym inverse_inertia
+    WideVec arm  # from the centre of mass to the manifold's centre
+
+cdef struct LaneResult:
+    Wide force[4]
+    WideVec friction, rolling
+    Wide twist
+    Wide load  # the sum of the forces
+    Wide blow  # the sum of the impulses over the step
+    Wide squeeze  # the sum of force times compression
+    Wide deepest  # compression
+
+# Eight manifolds that share no dynamic body. Impulses are those of one substep, on b.
+cdef struct Batch:
+    int points  # the most that any lane has
+    bint rolls, bounces
+    LaneSide a, b
+    WideVec normal, tangent, bitangent
+    Wide softness, push_limit, friction
+    Wide grip_u, grip_v  # the friction impulse
+    Wide mass_uu, mass_uv, mass_vv, sliding_mass
+    LanePoint point[4]
+    Wide coupling[10]  # between points: the lower triangle of a 4 x 4 matrix
+    Wide block[10]  # minus the softened inverse of that, for the points expected to push
+    Wide twist, twist_mass
+    WideVec rolling
+    Wide rolling_mass, rolling_arm
+    Wide count  # of points
+    Wide restitution, bounce_threshold
+    Wide rebound[4]  # squared until the bounce, when it becomes the speed to leave at
+    LaneResult result
+
+# Where a manifold sits among the batches.
+cdef struct Seat:
+    int link, manifold, island
+    int row_a, row_b
+    int bucket
+    double size
+    int place  # batch * LANES + lane
+
+cdef struct Four:
+    Wide at[4]
+
+cdef cppclass Solver:
+    # One row a body.
+    Array[Wide] velocity, moved, unloaded, decay, gain, inverse_mass
+    Array[uint64_t] colours
+    Array[Seat] seats
+    Ints buckets
+    Ints colour_ends  # in batches; the batches of one colour may be solved in any order
+    Array[Batch] batches
+    int batch_count
+    int substeps
+    double h  # the length of a substep
+    double push_rate  # the share of an overlap that a contact closes in a second
+    double leak
+    void (*run)(Solver*) noexcept nogil
+
+ctypedef Island* IslandRef
+ctypedef LanePoint* LanePointRef
+ctypedef LaneSide* LaneSideRef
+ctypedef LaneResult* LaneResultRef
+ctypedef Batch* BatchRef
+ctypedef Seat* SeatRef
+ctypedef Four* FourRef
+ctypedef Solver* SolverRef
+ctypedef void (*SolverRun)(Solver*) noexcept nogil

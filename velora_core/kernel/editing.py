@@ -1,0 +1,128 @@
+"""Changes to a world between steps. The contacts that they outdate are dropped at the next one."""
+
+import cython
+from cython.cimports.velora_core.kernel.activity import wake
+from cython.cimports.velora_core.kernel.algebra import Pose, empty_box, quat, splat3
+from cython.cimports.velora_core.kernel.collision.broad_phase import layer_of, update_bounds
+from cython.cimports.velora_core.kernel.dynamics.motion import set_pose
+from cython.cimports.velora_core.kernel.geometry.types import PLANE, ShapeRef
+from cython.cimports.velora_core.kernel.state import (
+    COASTING,
+    KINEMATIC,
+    STATIC,
+    Body,
+    BodyRef,
+    ColliderRef,
+    StoreRef,
+)
+
+
+def create_body(store: StoreRef) -> cython.int:
+    """A static body at the origin, with no colliders."""
+    slot: cython.int = store.bodies.size()
+    blank: Body = store.bodies.add()[0]
+    if store.free_bodies.size() > 0:
+        store.bodies.pop()
+        slot = store.free_bodies.pop()
+    blank.kind = STATIC
+    blank.first_collider = -1
+    blank.pose.rotation = quat(splat3(0), 1)
+    blank.previous = blank.target = blank.pose
+    store.bodies[slot] = blank
+    store.order.append(slot)
+    return slot
+
+
+def destroy_body(store: StoreRef, slot: cython.int) -> cython.void:
+    while store.bodies[slot].first_collider >= 0:
+        destroy_collider(store, store.bodies[slot].first_collider)
+    kept: cython.int = 0
+    other: cython.int
+    for other in store.order:
+        store.order[kept] = other
+        kept += other != slot
+    store.order.resize(kept)
+    store.bodies[slot].kind = STATIC
+    store.bodies[slot].awake = False
+    store.free_bodies.append(slot)
+    store.awake_outdated = True
+
+
+def create_collider(store: StoreRef, body: cython.int, shape: ShapeRef) -> cython.int:
+    """Its placement, material and filter are for the caller to set, before `refresh_body`."""
+    if store.free_colliders.size() == 0:
+        store.free_colliders.append(store.colliders.size())
+        store.colliders.add()
+    slot: cython.int = store.free_colliders.pop()
+    collider: ColliderRef = store.colliders.ref(slot)
+    collider.shape = shape[0]
+    collider.local.rotation = quat(splat3(0), 1)
+    collider.body = body
+    collider.next = store.bodies[body].first_collider
+    collider.serial = store.next_serial
+    store.next_serial += 1
+    store.bodies[body].first_collider = slot
+    layer_of(store, store.bodies.ref(body)).outdated = True
+    return slot
+
+
+def destroy_collider(store: StoreRef, slot: cython.int) -> cython.void:
+    collider: ColliderRef = store.colliders.ref(slot)
+    body: BodyRef = store.bodies.ref(collider.body)
+    holder: cython.p_int = cython.address(body.first_collider)
+    while holder[0] != slot:
+        holder = cython.address(store.colliders[holder[0]].next)
+    holder[0] = collider.next
+    layer_of(store, body).outdated = True
+    collider.body = -1
+    collider.changed = store.edited = True
+    store.free_colliders.append(slot)
+
+
+def refresh_body(store: StoreRef, body: BodyRef) -> cython.void:
+    """Call after a change to a body's pose, kind, mass or colliders. Its contacts start afresh."""
+    set_pose(store, body, body.pose)
+    body.radius = 0
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        collider: ColliderRef = store.colliders.ref(slot)
+        if collider.shape.kind != PLANE:
+            reach: float = (
+                collider.local.apply(collider.shape.inside) - body.local_center
+            ).length()
+            body.radius = max(body.radius, reach + collider.shape.radius + collider.shape.rounding)
+        collider.changed = store.edited = True
+        collider.padded = empty_box()
+        if not collider.arrived:
+            collider.arrived = True
+            store.arrivals.append(slot)
+        slot = collider.next
+    update_bounds(store, body)
+
+
+def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void:
+    if (kind == STATIC) != (body.kind == STATIC) and body.first_collider >= 0:
+        store.fixed.outdated = store.moving.outdated = True
+    body.kind = kind
+    body.awake = kind != STATIC
+    body.steering = COASTING
+    body.still_time = 0
+    body.force = body.torque = splat3(0)
+    if kind == STATIC:
+        body.velocity = body.spin = splat3(0)
+        body.previous = body.pose
+    store.awake_outdated = True
+    refresh_body(store, body)
+
+
+def teleport(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
+    body.pose = body.previous = pose
+    wake(store, body)
+    refresh_body(store, body)
+
+
+def set_moving(store: StoreRef, body: BodyRef) -> cython.void:
+    """Call when a body has been given a velocity or a target."""
+    wake(store, body)
+    if body.kind == KINEMATIC and not body.awake:
+        body.awake = store.awake_outdated = True

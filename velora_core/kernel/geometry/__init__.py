@@ -1,0 +1,1 @@
+"""Shapes, hulls, meshes, trees and rotations: everything that knows nothing of a world."""

@@ -1,0 +1,131 @@
+from velora_core.kernel.algebra cimport Array, Box, Ints, Mat3, Sym3, Vec3, Vectors
+
+cdef enum:
+    SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, PLANE, MESH, TRIANGLE
+
+cdef enum:
+    FEATURE_CORNERS = 16
+    CLIPPED_CORNERS = 40
+    HULL_SEEDS = 14
+    TREE_DEPTH = 96
+
+# Lists of numbers, one list for each vertex: list i is items[start[i]:start[i + 1]].
+cdef cppclass Lists:
+    Ints start, items
+
+cdef struct TreeItem:
+    Box box
+    int id
+
+cdef struct TreeNode:
+    Box box
+    int first  # the first item of a leaf; otherwise the first of two children
+    int count  # items in a leaf; 0 for a branch
+    int parent
+
+cdef cppclass Tree:
+    Array[TreeNode] nodes
+    Array[TreeItem] items
+    Ints leaf_of  # by item
+
+cdef struct NodeStack:
+    int nodes[TREE_DEPTH]
+
+cdef struct Face:
+    Vec3 normal
+    int first, count  # in Hull.corners, anticlockwise from outside
+
+cdef cppclass Hull:
+    Vectors vertices
+    Ints triangles
+    Lists triangles_at
+    Lists neighbours
+    Ints face_of  # by triangle
+    Array[Face] faces
+    Ints corners
+    int seeds[HULL_SEEDS]  # vertices spread over the hull, where a search can start
+
+cdef cppclass Mesh:
+    Vectors vertices
+    Ints triangles
+    Vectors normals
+    Lists triangles_at
+    Tree tree
+
+# Round shapes stand along y, and a plane faces +y. Spheres and capsules are a point and a segment
+# (their core) grown by `rounding`.
+cdef struct Shape:
+    int kind
+    Vec3 half  # half the size of the core's box
+    Vec3 middle  # the centre of that box
+    Vec3 inside  # a point well within the shape
+    double rounding
+    double radius  # of the core, about `inside`
+    double thickness  # the least width
+    Hull* hull
+    Mesh* mesh
+    Vec3 corners[3]  # of a TRIANGLE
+
+cdef struct Solid:
+    double volume
+    Vec3 center
+    Sym3 inertia  # about the centre
+
+# Two convex shapes in the frame of the second. Normals point from a to b.
+cdef struct Pair:
+    Shape* a
+    Shape* b
+    Mat3 axes  # of a
+    Vec3 origin  # of a
+    double size  # what tolerances scale with
+    int vertex_a, vertex_b  # where the last hull searches ended
+
+cdef struct Gap:
+    Vec3 normal
+    Vec3 point  # on a
+    double separation  # negative for an overlap
+
+# The part of a shape that faces a direction: a point, a segment or a polygon.
+cdef struct Feature:
+    Vec3 points[CLIPPED_CORNERS]
+    Vec3 normal
+    int count
+
+# The GJK simplex: differences between points of a and points of b.
+cdef struct Simplex:
+    Vec3 points[4]
+    Vec3 on_a[4]
+    double weights[4]
+    int count
+
+# The working state of quickhull.
+cdef struct Facet:
+    int corners[3]
+    int neighbours[3]  # across the edge from each corner to the next
+    Vec3 normal
+    int outside  # the first of a linked list of points, or -1
+    int farthest
+    double height  # of the farthest point
+    bint removed
+
+cdef cppclass HullDraft:
+    Vectors grid  # whole numbers, so that the side of a plane is exact
+    Ints next_outside
+    Ints facet_from  # by point: the new facet whose horizon edge starts there
+    Array[Facet] facets
+    Ints visible, created
+
+ctypedef Lists* ListsRef
+ctypedef Tree* TreeRef
+ctypedef TreeItem* TreeItemRef
+ctypedef TreeNode* TreeNodeRef
+ctypedef Face* FaceRef
+ctypedef Hull* HullRef
+ctypedef Mesh* MeshRef
+ctypedef Shape* ShapeRef
+ctypedef Pair* PairRef
+ctypedef Gap* GapRef
+ctypedef Feature* FeatureRef
+ctypedef Simplex* SimplexRef
+ctypedef Facet* FacetRef
+ctypedef HullDraft* HullDraftRef

@@ -1,0 +1,136 @@
+// Vector, quaternion, matrix and box operators. The vector and the symmetric matrix are templates,
+// so that the same expressions serve one double or eight float lanes.
+#pragma once
+#include <cmath>
+
+namespace velora {
+
+template <class T> struct Vector {
+    T x, y, z;
+    Vector operator+(const Vector& o) const { return {x + o.x, y + o.y, z + o.z}; }
+    Vector operator-(const Vector& o) const { return {x - o.x, y - o.y, z - o.z}; }
+    Vector operator-() const { return {-x, -y, -z}; }
+    Vector operator*(const T& s) const { return {x * s, y * s, z * s}; }
+    void operator+=(const Vector& o) { *this = *this + o; }
+    void operator-=(const Vector& o) { *this = *this - o; }
+    void operator*=(const T& s) { *this = *this * s; }
+    T dot(const Vector& o) const { return x * o.x + y * o.y + z * o.z; }
+    Vector cross(const Vector& o) const {
+        return {y * o.z - z * o.y, z * o.x - x * o.z, x * o.y - y * o.x};
+    }
+    T squared() const { return dot(*this); }
+    T length() const { return std::sqrt(squared()); }
+    T at(int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+    Vector unit_or(const Vector& fallback) const {
+        T size = squared();
+        return size > 1e-200 ? *this * (1 / std::sqrt(size)) : fallback;
+    }
+    Vector across(const Vector& unit) const { return *this - unit * dot(unit); }
+    Vector perpendicular() const {
+        return (std::fabs(x) > std::fabs(z) ? Vector{-y, x, 0} : Vector{0, -z, y}).unit_or({1, 0, 0});
+    }
+    Vector absolute() const { return {std::fabs(x), std::fabs(y), std::fabs(z)}; }
+    Vector lower(const Vector& o) const {
+        return {x < o.x ? x : o.x, y < o.y ? y : o.y, z < o.z ? z : o.z};
+    }
+    Vector upper(const Vector& o) const {
+        return {x > o.x ? x : o.x, y > o.y ? y : o.y, z > o.z ? z : o.z};
+    }
+    int longest_axis() const { return x >= y && x >= z ? 0 : y >= z ? 1 : 2; }
+};
+
+template <class T> struct Symmetric {
+    T xx, yy, zz, xy, xz, yz;
+    Vector<T> apply(const Vector<T>& v) const {
+        return {xx * v.x + xy * v.y + xz * v.z, xy * v.x + yy * v.y + yz * v.z,
+                xz * v.x + yz * v.y + zz * v.z};
+    }
+    Symmetric operator+(const Symmetric& o) const {
+        return {xx + o.xx, yy + o.yy, zz + o.zz, xy + o.xy, xz + o.xz, yz + o.yz};
+    }
+};
+
+using Vec3 = Vector<double>;
+using Sym3 = Symmetric<double>;
+inline Vec3 vec3(double x, double y, double z) { return {x, y, z}; }
+inline Vec3 splat3(double s) { return {s, s, s}; }
+inline Sym3 sym3(double xx, double yy, double zz, double xy, double xz, double yz) {
+    return {xx, yy, zz, xy, xz, yz};
+}
+
+struct Packed3 {
+    float x, y, z;
+    Vec3 unpack() const { return {x, y, z}; }
+};
+inline Packed3 pack(const Vec3& v) { return {float(v.x), float(v.y), float(v.z)}; }
+
+struct Mat3 {
+    Vec3 x, y, z;  // columns
+    Vec3 apply(const Vec3& v) const { return x * v.x + y * v.y + z * v.z; }
+    Vec3 unapply(const Vec3& v) const { return {x.dot(v), y.dot(v), z.dot(v)}; }
+    Vec3 column(int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+    Mat3 absolute() const { return {x.absolute(), y.absolute(), z.absolute()}; }
+    // M S M^T
+    Sym3 transform(const Sym3& s) const {
+        Vec3 a{x.x, y.x, z.x}, b{x.y, y.y, z.y}, c{x.z, y.z, z.z};
+        Vec3 sa = s.apply(a), sb = s.apply(b), sc = s.apply(c);
+        return {a.dot(sa), b.dot(sb), c.dot(sc), a.dot(sb), a.dot(sc), b.dot(sc)};
+    }
+};
+
+struct Quat {
+    Vec3 v;
+    double w;
+    Quat operator*(const Quat& o) const {
+        return {o.v * w + v * o.w + v.cross(o.v), w * o.w - v.dot(o.v)};
+    }
+    Quat inverse() const { return {-v, w}; }
+    Quat normalized() const {
+        double scale = 1 / std::sqrt(v.squared() + w * w);
+        return {v * scale, w * scale};
+    }
+    Vec3 apply(const Vec3& p) const {
+        Vec3 twice = v.cross(p) * 2;
+        return p + twice * w + v.cross(twice);
+    }
+    Vec3 unapply(const Vec3& p) const { return inverse().apply(p); }
+    Mat3 matrix() const {
+        double x = v.x, y = v.y, z = v.z;
+        return {{1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)},
+                {2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)},
+                {2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)}};
+    }
+};
+inline Quat quat(const Vec3& v, double w) { return {v, w}; }
+
+struct Pose {
+    Vec3 position;
+    Quat rotation;
+    Vec3 apply(const Vec3& p) const { return position + rotation.apply(p); }
+    Pose operator*(const Pose& o) const { return {apply(o.position), rotation * o.rotation}; }
+    Pose seen_from(const Pose& o) const {
+        return {o.rotation.unapply(position - o.position), o.rotation.inverse() * rotation};
+    }
+};
+
+struct Box {
+    Vec3 low, high;
+    bool overlaps(const Box& o) const {
+        return (low.x <= o.high.x) & (o.low.x <= high.x) & (low.y <= o.high.y) &
+               (o.low.y <= high.y) & (low.z <= o.high.z) & (o.low.z <= high.z);
+    }
+    bool contains(const Box& o) const {
+        return (low.x <= o.low.x) & (o.high.x <= high.x) & (low.y <= o.low.y) &
+               (o.high.y <= high.y) & (low.z <= o.low.z) & (o.high.z <= high.z);
+    }
+    Box joined(const Box& o) const { return {low.lower(o.low), high.upper(o.high)}; }
+    Box including(const Vec3& p) const { return {low.lower(p), high.upper(p)}; }
+    Box padded(double by) const { return {low - splat3(by), high + splat3(by)}; }
+    Box swept(const Vec3& by) const { return joined({low + by, high + by}); }
+    Vec3 center() const { return (low + high) * 0.5; }
+    Vec3 size() const { return high - low; }
+};
+inline Box box_around(const Vec3& center, const Vec3& half) { return {center - half, center + half}; }
+inline Box empty_box() { return {splat3(1e300), splat3(-1e300)}; }
+
+}  // namespace velora

@@ -1,0 +1,33 @@
+// A growable array that hands out pointers, because Cython turns C++ references into copies.
+#pragma once
+#include <algorithm>
+#include <new>
+#include <vector>
+
+namespace velora {
+
+template <class T> struct Array {
+    std::vector<T> items;
+    int size() const { return int(items.size()); }
+    T& operator[](int index) { return items[index]; }
+    T* ref(int index) { return items.data() + index; }
+    T* begin() { return items.data(); }
+    T* end() { return items.data() + items.size(); }
+    T* add() { return &items.emplace_back(); }  // zeroed
+    void append(const T& item) { items.push_back(item); }
+    T pop() {
+        T last = items.back();
+        items.pop_back();
+        return last;
+    }
+    void resize(int count) { items.resize(count); }
+    void fill(int count, const T& item) { items.assign(count, item); }
+    void clear() { items.clear(); }
+    void swap(Array* other) { items.swap(other->items); }
+    // Stable, so that ties do not depend on the standard library.
+    void sort_by_key() {
+        std::stable_sort(begin(), end(), [](const T& a, const T& b) { return a.key < b.key; });
+    }
+};
+
+}  // namespace velora

@@ -1,0 +1,165 @@
+// Eight float lanes: one AVX register, or two SSE2 or NEON registers. Both forms have the same
+// layout and round alike, so they give the same bits.
+#pragma once
+#include "algebra.h"
+#if defined(__SSE2__)
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+namespace velora {
+
+#if defined(__AVX2__)
+constexpr int PARTS = 1;
+#else
+constexpr int PARTS = 2;
+#endif
+typedef float Part __attribute__((vector_size(32 / PARTS)));
+typedef int Bits __attribute__((vector_size(32 / PARTS)));
+
+#if defined(__AVX2__)
+inline Part part_sqrt(Part a) { return _mm256_sqrt_ps(a); }
+inline Part part_min(Part a, Part b) { return _mm256_min_ps(a, b); }
+inline Part part_max(Part a, Part b) { return _mm256_max_ps(a, b); }
+#elif defined(__SSE2__)
+inline Part part_sqrt(Part a) { return _mm_sqrt_ps(a); }
+inline Part part_min(Part a, Part b) { return _mm_min_ps(a, b); }
+inline Part part_max(Part a, Part b) { return _mm_max_ps(a, b); }
+#else
+// NEON's own minimum and maximum treat signed zeros differently from x86's.
+inline Part part_sqrt(Part a) { return vsqrtq_f32(a); }
+inline Part part_min(Part a, Part b) { return vbslq_f32(vcltq_f32(a, b), a, b); }
+inline Part part_max(Part a, Part b) { return vbslq_f32(vcgtq_f32(a, b), a, b); }
+#endif
+
+#define EACH_PART(value) \
+    Wide out; \
+    for (int i = 0; i < PARTS; ++i) out.part[i] = (Part)(value); \
+    return out
+
+struct alignas(32) Wide {
+    Part part[PARTS];
+    float get(int lane) const { return reinterpret_cast<const float*>(part)[lane]; }
+    void set(int lane, float value) { reinterpret_cast<float*>(part)[lane] = value; }
+    Wide operator+(const Wide& o) const { EACH_PART(part[i] + o.part[i]); }
+    Wide operator-(const Wide& o) const { EACH_PART(part[i] - o.part[i]); }
+    Wide operator*(const Wide& o) const { EACH_PART(part[i] * o.part[i]); }
+    Wide operator/(const Wide& o) const { EACH_PART(part[i] / o.part[i]); }
+    Wide operator-() const { EACH_PART(-part[i]); }
+    void operator+=(const Wide& o) { *this = *this + o; }
+    void operator-=(const Wide& o) { *this = *this - o; }
+    Wide lower(const Wide& o) const { EACH_PART(part_min(part[i], o.part[i])); }
+    Wide upper(const Wide& o) const { EACH_PART(part_max(part[i], o.part[i])); }
+    Wide root() const { EACH_PART(part_sqrt(part[i])); }
+    Wide absolute() const { return upper(-*this); }
+    // A mask is a Wide whose lanes are all ones or all zeros.
+    Wide above(const Wide& o) const { EACH_PART(part[i] > o.part[i]); }
+    Wide either(const Wide& o) const { EACH_PART((Bits)part[i] | (Bits)o.part[i]); }
+    Wide where(const Wide& mask) const { EACH_PART((Bits)part[i] & (Bits)mask.part[i]); }
+    Wide unless(const Wide& mask) const { EACH_PART((Bits)part[i] & ~(Bits)mask.part[i]); }
+    Wide choose(const Wide& yes, const Wide& no) const {
+        return yes.where(*this).either(no.unless(*this));
+    }
+    bool any() const {
+        int found = 0;
+        for (int lane = 0; lane < 8; ++lane) found |= reinterpret_cast<const int*>(part)[lane];
+        return found;
+    }
+    // As a row, a Wide holds one body: a linear vector in lanes 0 to 2, an angular one in 4 to 6.
+    Vec3 linear() const { return {get(0), get(1), get(2)}; }
+    Vec3 angular() const { return {get(4), get(5), get(6)}; }
+};
+inline Wide wide(float value) { EACH_PART(value - Part{}); }
+#undef EACH_PART
+
+inline Wide row(const Vec3& linear, double spare, const Vec3& angular) {
+    const float values[8] = {float(linear.x),  float(linear.y),  float(linear.z),  float(spare),
+                             float(angular.x), float(angular.y), float(angular.z), 0};
+    Wide out;
+    __builtin_memcpy(&out, values, sizeof values);
+    return out;
+}
+
+using WideVec = Vector<Wide>;
+using WideSym = Symmetric<Wide>;
+inline WideVec wide_vec(const Wide& x, const Wide& y, const Wide& z) { return {x, y, z}; }
+inline WideSym wide_sym(const WideVec& diagonal, const WideVec& rest) {
+    return {diagonal.x, diagonal.y, diagonal.z, rest.x, rest.y, rest.z};
+}
+inline void set_lane(WideVec* target, int lane, const Vec3& v) {
+    target->x.set(lane, v.x), target->y.set(lane, v.y), target->z.set(lane, v.z);
+}
+inline Vec3 get_lane(const WideVec* source, int lane) {
+    return {source->x.get(lane), source->y.get(lane), source->z.get(lane)};
+}
+
+// Eight rows, transposed.
+struct Rows {
+    WideVec linear;
+    Wide spare;
+    WideVec angular;
+};
+
+// Transposes each 4 x 4 block of four parts.
+inline void transpose(Part& a, Part& b, Part& c, Part& d) {
+#if defined(__AVX2__)
+#define PICK(p, q, i, j, k, l) \
+    __builtin_shufflevector(p, q, i, j + (j > 3) * 4, k + (k > 3) * 4, l + 4, \
+                            i + 4, j + (j > 3) * 4 + 4, k + (k > 3) * 4 + 4, l + 8)
+#else
+#define PICK(p, q, i, j, k, l) __builtin_shufflevector(p, q, i, j, k, l)
+#endif
+    Part e = PICK(a, b, 0, 4, 1, 5), f = PICK(a, b, 2, 6, 3, 7);
+    Part g = PICK(c, d, 0, 4, 1, 5), h = PICK(c, d, 2, 6, 3, 7);
+    a = PICK(e, g, 0, 1, 4, 5), b = PICK(e, g, 2, 3, 6, 7);
+    c = PICK(f, h, 0, 1, 4, 5), d = PICK(f, h, 2, 3, 6, 7);
+#undef PICK
+}
+
+inline void gather_half(const Wide* rows, const int* at, int offset, WideVec& v, Wide& spare) {
+    for (int i = 0; i < PARTS; ++i) {
+        auto load = [&](int lane) -> Part {
+#if defined(__AVX2__)
+            return _mm256_loadu2_m128(reinterpret_cast<const float*>(rows + at[lane + 4]) + offset,
+                                      reinterpret_cast<const float*>(rows + at[lane]) + offset);
+#else
+            return rows[at[lane + 4 * i]].part[offset / 4];
+#endif
+        };
+        Part a = load(0), b = load(1), c = load(2), d = load(3);
+        transpose(a, b, c, d);
+        v.x.part[i] = a, v.y.part[i] = b, v.z.part[i] = c, spare.part[i] = d;
+    }
+}
+
+inline void scatter_half(Wide* rows, const int* at, int offset, const WideVec& v) {
+    for (int i = 0; i < PARTS; ++i) {
+        auto store = [&](int lane, Part value) {
+#if defined(__AVX2__)
+            _mm256_storeu2_m128(reinterpret_cast<float*>(rows + at[lane + 4]) + offset,
+                                reinterpret_cast<float*>(rows + at[lane]) + offset, value);
+#else
+            rows[at[lane + 4 * i]].part[offset / 4] = value;
+#endif
+        };
+        Part a = v.x.part[i], b = v.y.part[i], c = v.z.part[i], d = {};
+        transpose(a, b, c, d);
+        store(0, a), store(1, b), store(2, c), store(3, d);
+    }
+}
+
+inline Rows gather(const Wide* rows, const int* at) {
+    Rows out;
+    Wide unused;
+    gather_half(rows, at, 0, out.linear, out.spare);
+    gather_half(rows, at, 4, out.angular, unused);
+    return out;
+}
+
+inline void scatter(Wide* rows, const int* at, const Rows& values) {
+    scatter_half(rows, at, 0, values.linear);
+    scatter_half(rows, at, 4, values.angular);
+}
+
+}  // namespace velora

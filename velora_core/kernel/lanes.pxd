@@ -1,0 +1,60 @@
+# Cython's view of include/lanes.h and include/processor.h.
+
+from velora_core.kernel.algebra cimport Vec3
+
+cdef extern from "lanes.h" namespace "velora" nogil:
+    cdef cppclass Wide:
+        float get(int)
+        void set(int, float)
+        Wide operator+(Wide)
+        Wide operator-(Wide)
+        Wide operator*(Wide)
+        Wide operator/(Wide)
+        Wide operator-()
+        Wide lower(Wide)
+        Wide upper(Wide)
+        Wide root()
+        Wide absolute()
+        Wide above(Wide)
+        Wide either(Wide)
+        Wide where(Wide)
+        Wide unless(Wide)
+        Wide choose(Wide, Wide)
+        bint any()
+        Vec3 linear()
+        Vec3 angular()
+
+    cdef cppclass WideVec:
+        Wide x, y, z
+        WideVec operator+(WideVec)
+        WideVec operator-(WideVec)
+        WideVec operator-()
+        WideVec operator*(Wide)
+        Wide dot(WideVec)
+        WideVec cross(WideVec)
+        Wide squared()
+
+    cdef cppclass WideSym:
+        Wide xx, yy, zz, xy, xz, yz
+        WideSym operator+(WideSym)
+        WideVec apply(WideVec)
+
+    cdef cppclass Rows:
+        WideVec linear
+        Wide spare
+        WideVec angular
+
+    Wide wide(float)
+    Wide row(Vec3, double, Vec3)
+    WideVec wide_vec(Wide, Wide, Wide)
+    WideSym wide_sym(WideVec, WideVec)
+    void set_lane(WideVec*, int, Vec3)
+    Vec3 get_lane(WideVec*, int)
+    Rows gather(Wide*, int*)
+    void scatter(Wide*, int*, Rows)
+
+cdef extern from "processor.h" namespace "velora" nogil:
+    bint has_avx2()
+
+ctypedef Wide* WideRef
+ctypedef Rows* RowsRef

@@ -1,0 +1,168 @@
+# Everything that a world holds. What is not marked as scratch or derived decides the next step,
+# and is saved: by the world JSON's own fields, or by snapshot.py.
+
+from libc.stdint cimport uint32_t, uint64_t
+
+from velora_core.kernel.algebra cimport Array, Box, Ints, Packed3, Pose, Quat, Sym3, Vec3
+from velora_core.kernel.dynamics.types cimport Island, Solver
+from velora_core.kernel.geometry.types cimport Shape, Tree
+
+cdef enum:
+    DYNAMIC, KINEMATIC, STATIC
+
+cdef enum:
+    # How a kinematic body gets its velocity.
+    COASTING, AIMING, ARRIVED
+
+cdef enum:
+    MANIFOLD_POINTS = 4
+    MAX_MANIFOLDS = 8
+
+cdef struct Body:
+    int kind
+    bint awake  # dynamic and not asleep, or kinematic and moving
+    int group, island, row  # scratch
+    int first_collider
+    Pose pose
+    Vec3 center  # of mass; derived from the pose
+    Vec3 velocity, spin
+    Vec3 local_center
+    double mass
+    Sym3 inertia, inverse_inertia  # in the body's frame
+    double drag, angular_drag, gravity_scale
+    Vec3 force, torque
+    Pose previous
+    Vec3 turn  # scratch: the last step's rotation vector
+    bint fast  # scratch: it moved far for its size
+    Pose target
+    int steering
+    double radius  # derived: from the centre of mass to the farthest point
+    bint can_sleep
+    double still_time
+    int tier, calm_steps
+
+cdef struct Collider:
+    int body  # -1 for a free slot
+    int next  # on the same body
+    uint32_t serial  # the order of adding, which unlike the slot survives saving
+    bint arrived  # added or changed since the last step
+    bint changed  # its contacts are yet to be dropped
+    bint trigger
+    uint32_t layers, accepts
+    Pose pose  # derived
+    Box bounds  # derived: where it may be during this step
+    Box padded  # scratch: its box in the tree
+    Vec3 travel  # derived: how far its body is expected to move in this step
+    double swing  # derived: how far turning may carry its surface in this step
+    int item  # scratch: its place in the tree
+    bint queued  # scratch: waits to look for new pairs
+    double friction, restitution, rolling_resistance
+    Pose local
+    Shape shape
+
+cdef struct ContactPoint:
+    Packed3 offset  # on a, from a's origin, in b's axes
+    float separation
+    float force  # at the end of the last step, to start the next from
+    float impulse  # over the whole last step
+
+cdef struct Manifold:
+    ContactPoint points[MANIFOLD_POINTS]
+    int count
+    Packed3 normal  # from a to b, in b's axes
+    Packed3 slide  # how far a moves sideways before it lands, in b's axes
+    Packed3 friction, rolling  # a force and a torque, in world axes
+    float twist
+
+cdef cppclass Contact:
+    Array[Manifold] manifolds
+    bint near  # their bounds overlap; otherwise nothing below is in use
+    Pose built  # a in b's frame, when the manifolds were made
+    Vec3 axis  # the last normal, to start the next search from
+    double covered  # the manifolds hold every point that was nearer than this
+
+# Links are kept sorted by key, which makes their order independent of how they were found.
+cdef struct Link:
+    uint64_t key
+    int a, b  # colliders; a is the smaller or the moving one, and is always convex
+    int body_a, body_b
+    int contact
+
+# A manifold as it lies in the world now.
+cdef struct Patch:
+    Vec3 normal
+    Vec3 slide
+    Vec3 arms[MANIFOLD_POINTS]  # from a's centre of mass
+    double separations[MANIFOLD_POINTS]
+
+# A point that may become part of a manifold, in b's frame.
+cdef struct Candidate:
+    Vec3 point, normal, slide
+    double separation
+    int cluster
+
+# What the narrow phase expects of a pair during this step, in b's frame.
+cdef struct Approach:
+    Vec3 motion  # of a, at its present velocity
+    double swing
+    double margin  # points farther apart than this cannot meet
+    bint loaded  # they pushed on each other in the last step
+
+# Scratch for colliding one pair. Each worker needs its own.
+cdef cppclass Workspace:
+    Array[Candidate] candidates
+    Array[Manifold] previous
+    Ints found, triangles
+
+cdef cppclass Layer:
+    Tree tree
+    bint outdated
+    int moves  # since it was built
+
+cdef cppclass Store:
+    Array[Body] bodies
+    Array[Collider] colliders
+    Array[Contact] contacts
+    Ints free_bodies, free_colliders, free_contacts
+    Ints order  # body slots, in the order of adding
+    Array[Link] links
+    uint32_t next_serial
+    Vec3 gravity
+    int substeps
+    double bounce_threshold
+    double dt
+    bint edited  # some collider is marked as changed
+    bint woke  # a body woke, and its neighbours are yet to hear of it
+    # Scratch
+    Ints awake
+    bint awake_outdated
+    Layer fixed, moving
+    Ints queued, arrivals, disturbed
+    Array[Link] new_links, merged_links
+    Ints touching
+    Array[Island] islands
+    Ints island_bodies, island_links
+    Workspace workspace
+    Solver solver
+
+# One collider's path through the last step, against one other collider.
+cdef struct Sweep:
+    Body* body
+    Collider* collider
+    Collider* other
+    Vec3 start, motion  # of the centre of mass, in the world
+    Vec3 lever  # from there to the collider, at the start
+
+ctypedef Body* BodyRef
+ctypedef Collider* ColliderRef
+ctypedef ContactPoint* ContactPointRef
+ctypedef Manifold* ManifoldRef
+ctypedef Contact* ContactRef
+ctypedef Link* LinkRef
+ctypedef Patch* PatchRef
+ctypedef Candidate* CandidateRef
+ctypedef Approach* ApproachRef
+ctypedef Workspace* WorkspaceRef
+ctypedef Layer* LayerRef
+ctypedef Store* StoreRef
+ctypedef Sweep* SweepRef

@@ -1,0 +1,77 @@
+"""One step of a world, stage by stage."""
+
+import cython
+from cython.cimports.velora_core.kernel.activity import spread_waking
+from cython.cimports.velora_core.kernel.algebra import Vec3
+from cython.cimports.velora_core.kernel.collision.broad_phase import (
+    drop_changed_links,
+    update_bounds,
+    update_links,
+)
+from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contacts
+from cython.cimports.velora_core.kernel.collision.sweep import (
+    moved_fast,
+    pose_during_step,
+    safe_share,
+)
+from cython.cimports.velora_core.kernel.dynamics.islands import (
+    find_islands,
+    put_to_sleep,
+    settle_island,
+)
+from cython.cimports.velora_core.kernel.dynamics.motion import (
+    drive,
+    limit_spin_energy,
+    set_pose,
+    steer,
+)
+from cython.cimports.velora_core.kernel.dynamics.tiers import solve_islands
+from cython.cimports.velora_core.kernel.state import DYNAMIC, KINEMATIC, BodyRef, StoreRef
+
+
+def take_step(store: StoreRef) -> cython.void:
+    """Advance by `store.dt`."""
+    drop_changed_links(store)
+    spread_waking(store)
+    if store.awake.size() == 0 and store.arrivals.size() == 0:
+        return
+    _foresee_motion(store)
+    update_links(store)
+    update_contacts(store)
+    spread_waking(store)
+    find_islands(store)
+    solve_islands(store)
+    index: cython.int
+    for index in store.awake:
+        if store.bodies[index].kind == KINEMATIC:
+            drive(store, store.bodies.ref(index))
+    _stop_fast_bodies(store)
+    for index in range(store.islands.size()):
+        settle_island(store, store.islands.ref(index))
+
+
+def _foresee_motion(store: StoreRef) -> cython.void:
+    slot: cython.int
+    for slot in store.awake:
+        body: BodyRef = store.bodies.ref(slot)
+        if body.kind == KINEMATIC:
+            steer(store, body)
+            if body.velocity.squared() == 0 and body.spin.squared() == 0:
+                put_to_sleep(store, body)
+        update_bounds(store, body)
+
+
+def _stop_fast_bodies(store: StoreRef) -> cython.void:
+    slot: cython.int
+    body: BodyRef
+    for slot in store.awake:
+        body = store.bodies.ref(slot)
+        body.fast = body.kind == DYNAMIC and moved_fast(store, body)
+    for slot in store.awake:
+        body = store.bodies.ref(slot)
+        if body.fast:
+            share: float = safe_share(store, body)
+            if share < 1:
+                spin: Vec3 = body.pose.rotation.unapply(body.spin)
+                set_pose(store, body, pose_during_step(body, share))
+                limit_spin_energy(body, spin)

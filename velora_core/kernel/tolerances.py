@@ -1,0 +1,73 @@
+"""Every tolerance of the step, with its reason.
+
+A pair's *size* is the least width of its thinnest dynamic collider. Lengths are shares of that, so
+a tile and a slab are treated alike.
+"""
+
+import cython
+
+# Overlaps under this are shallow: the last normal is trusted, and an edge may be passed over.
+SLOP: float = 0.004
+# Points nearer than this become contacts even at rest, so that a nudge finds them waiting.
+SPECULATIVE_MARGIN: float = 0.02
+# A manifold is reused until its pair has moved this far ("contact recycling", from Box3D).
+RECYCLE_DISTANCE: float = 0.004
+# On a round shape a reused point lags the true one, which acts as rolling resistance.
+ROUND_RECYCLE_DISTANCE: float = 0.0001
+# Pairs that move farther in a step get the normal where they will meet, not that of the gap now,
+# which would deflect a bullet that only flies past.
+SWEPT_CONTACT_TRAVEL: float = 0.1
+# The distance search ends when it can gain no more than this.
+DISTANCE_PRECISION: float = 1e-8
+# Overlapping shapes are pulled this far clear, where the distance search has a direction to give.
+CLEARANCE: float = 1e-4
+# A normal within about 0.1 degrees of a face's is that face's.
+SAME_NORMAL_COSINE: float = 1 - 2e-6
+# Mesh contacts within about 2 degrees of each other share a manifold.
+CLUSTER_COSINE: float = 0.9994
+# As a slope: how far a neighbouring triangle may rise through a contact plane at an edge.
+EDGE_SLOPE: float = 0.002
+# Share of a collider's radius by which its box in the tree is padded, to be moved less often.
+TREE_PADDING: float = 0.15
+
+# Bodies that move farther in a step are swept. Under a half, so that a centre never crosses a sheet.
+FAST_TRAVEL: float = 0.3
+# The sweep stops a body this deep. Shallower, and it would hold up bodies that the solver has met.
+SWEEP_DEPTH: float = 0.15
+
+# A contact is a spring of this stiffness, in effective mass per substep squared. Two solver passes
+# a substep cannot make a stack stiffer than 2; near that its slow modes lose their damping.
+STIFFNESS: float = 1.0
+# The share of its impulse that a contact gives up each substep. This is what damps a stack.
+LEAK: float = 0.06
+# In sizes a second: overlapping bodies ooze apart instead of exploding.
+PUSH_OUT_SPEED: float = 0.6
+# Below this size the bounce threshold shrinks, or a marble would land dead.
+FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
+
+# An island whose centre of mass sags by more than this gets more substeps...
+SAG: float = 0.001
+# ...unless that is less than this many times the sag of a lone body, which nobody can see...
+LONE_SAGS: float = 1.5
+# ...and so does one in which any contact is compressed by more than this.
+WORST_COMPRESSION: float = 0.05
+# Substeps cost more on large islands, so past this many manifolds the allowed sag grows in step.
+CHEAP_MANIFOLDS: float = 64.0
+# An island's manifolds times its substep multiple stay under this, which bounds a step's time.
+MANIFOLD_BUDGET: cython.int = 32768
+# The multiple is at most 2 to this power.
+TOP_TIER: cython.int = 5
+# An island steps down a tier after this many steps in which the lower one would have done with
+# room to spare. Stepping down at once would make it breathe.
+CALM_STEPS: cython.int = 8
+
+# A body is still under these speeds: in radii (up to a metre) a second, and in radians a second.
+SLEEP_SPEED: float = 0.05
+SLEEP_SPIN: float = 0.035
+# A body that touches nothing has no jitter to hide, so it must be this much slower.
+ADRIFT_SLEEP_SHARE: float = 0.01
+SLEEP_SECONDS: float = 0.5
+
+# Speeds are capped, so that single precision cannot overflow.
+TOP_SPEED: float = 1e7
+TOP_SPIN: float = 1e4
