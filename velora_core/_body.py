@@ -298,7 +298,7 @@ class RigidBody:
         return self._simulation
 
     def _rebuild(self) -> None:
-        """Bring the kernel up to date with the type, mass and colliders, or raise and do nothing."""
+        """Give the kernel the type, mass and colliders, or raise and do nothing."""
         given = self._given_mass
         properties = (
             given

@@ -1,4 +1,4 @@
-"""Turns what callers pass into plain values, or refuses it. Nothing reaches the kernel unchecked."""
+"""Turns what callers pass into plain values, or refuses it. Nothing goes unchecked."""
 
 import math
 from collections.abc import Iterable

@@ -21,7 +21,7 @@ class Setting(Generic[T]):
         self._name = name
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        return self if instance is None else vars(instance)[self._name]  # type: ignore[no-any-return,return-value]
+        return self if instance is None else vars(instance)[self._name]  # type: ignore[return-value]
 
     def __set__(self, instance: object, value: object) -> None:
         values = vars(instance)

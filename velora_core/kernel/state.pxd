@@ -40,6 +40,7 @@ cdef struct Body:
     bint can_sleep
     double still_time
     int tier, calm_steps
+    double leak  # of its contacts, or 0 if it has had none
 
 cdef struct Collider:
     int body  # -1 for a free slot

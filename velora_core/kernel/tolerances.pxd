@@ -12,8 +12,12 @@ cdef double TREE_PADDING
 cdef double FAST_TRAVEL
 cdef double SWEEP_DEPTH
 cdef double STIFFNESS
-cdef double LEAK
+cdef double LEAK_PER_PITCH
+cdef double LEAST_LEAK
+cdef double MOST_LEAK
 cdef double PUSH_OUT_SPEED
+cdef double KNEE
+cdef double KNEE_SLOPE
 cdef double FULL_BOUNCE_THRESHOLD_SIZE
 cdef double SAG
 cdef double LONE_SAGS

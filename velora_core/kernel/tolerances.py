@@ -30,7 +30,7 @@ EDGE_SLOPE: float = 0.002
 # Share of a collider's radius by which its box in the tree is padded, to be moved less often.
 TREE_PADDING: float = 0.15
 
-# Bodies that move farther in a step are swept. Under a half, so that a centre never crosses a sheet.
+# Bodies that move farther in a step are swept. Under a half, so no centre crosses a sheet.
 FAST_TRAVEL: float = 0.3
 # The sweep stops a body this deep. Shallower, and it would hold up bodies that the solver has met.
 SWEEP_DEPTH: float = 0.15
@@ -38,10 +38,17 @@ SWEEP_DEPTH: float = 0.15
 # A contact is a spring of this stiffness, in effective mass per substep squared. Two solver passes
 # a substep cannot make a stack stiffer than 2; near that its slow modes lose their damping.
 STIFFNESS: float = 1.0
-# The share of its impulse that a contact gives up each substep. This is what damps a stack.
-LEAK: float = 0.06
-# In sizes a second: overlapping bodies ooze apart instead of exploding.
-PUSH_OUT_SPEED: float = 0.6
+# Each substep a contact gives up a share of its impulse, which damps the island. The share is this
+# times the island's pitch. Less, and a heavy box bounces off a light one; more, and it sinks in.
+LEAK_PER_PITCH: float = 1.2
+LEAST_LEAK: float = 0.01
+MOST_LEAK: float = 0.5
+# In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
+PUSH_OUT_SPEED: float = 0.5
+# Past this share of that speed the spring is this much weaker, so that a hard blow does not wind it
+# up and throw the load back off.
+KNEE: float = 0.15
+KNEE_SLOPE: float = 0.1
 # Below this size the bounce threshold shrinks, or a marble would land dead.
 FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
 
@@ -56,7 +63,7 @@ CHEAP_MANIFOLDS: float = 64.0
 # An island's manifolds times its substep multiple stay under this, which bounds a step's time.
 MANIFOLD_BUDGET: cython.int = 32768
 # The multiple is at most 2 to this power.
-TOP_TIER: cython.int = 5
+TOP_TIER: cython.int = 6
 # An island steps down a tier after this many steps in which the lower one would have done with
 # room to spare. Stepping down at once would make it breathe.
 CALM_STEPS: cython.int = 8

@@ -96,7 +96,6 @@ def hull(points: Any) -> tuple[Geometry, Any, bool, Any]:
         measured = describe_hull(cython.address(geometry.hull), cython.address(geometry.shape))
     geometry.shape.kind = HULL
     geometry.center = measured.center
-    index: cython.int
     kept = [from_vector(cloud[index]) for index in range(cloud.size())]
     return geometry, kept, has_volume, from_solid(measured)
 

@@ -55,7 +55,7 @@ class Simulation:
         self.state.solver.run = cython.cast(SolverRun, cython.cast(cython.size_t, _RUN_SUBSTEPS))
 
     def store(self) -> StoreRef:
-        # The step runs without the GIL, so another thread could otherwise pull arrays from under it.
+        # The step runs without the GIL, so another thread could pull its arrays from under it.
         if self.stepping:
             raise InvalidWorldError("The world is in the middle of a step on another thread")
         return cython.address(self.state)

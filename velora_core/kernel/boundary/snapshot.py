@@ -42,6 +42,7 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         *from_vector(body.force),
         *from_vector(body.torque),
         body.still_time,
+        body.leak,
         body.steering,
         body.tier,
         body.calm_steps,
@@ -56,6 +57,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.force = take_vector(numbers)
     body.torque = take_vector(numbers)
     body.still_time = next(numbers)
+    body.leak = next(numbers)
     body.steering = _take_whole(numbers, COASTING, ARRIVED if body.kind == KINEMATIC else COASTING)
     body.tier = _take_whole(numbers, 0, TOP_TIER)
     body.calm_steps = _take_whole(numbers, 0, 1000)

@@ -38,7 +38,7 @@ def layer_of(store: StoreRef, body: BodyRef) -> LayerRef:
 def swing_of(collider: ColliderRef, turn: Vec3) -> float:
     """How far a turn about its own origin can move the collider's outline."""
     kind: cython.int = collider.shape.kind
-    if kind == CAPSULE or kind == CYLINDER or kind == CONE:
+    if kind in (CAPSULE, CYLINDER, CONE):
         turn = turn.cross(collider.pose.rotation.apply(vec3(0, 1, 0)))
     return turn.length() * collider.shape.radius
 

@@ -32,7 +32,7 @@ def collide_convex(pair: PairRef, approach: ApproachRef, gap: GapRef, work: Work
 
 
 def is_sweeping(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bint:
-    """Whether a would cross this gap's plane in the step, and is fast enough to be elsewhere then."""
+    """Whether a will cross this gap's plane, and is fast enough to be elsewhere by then."""
     return (
         SLOP * pair.size < gap.separation < approach.motion.dot(gap.normal)
         and approach.motion.length() > SWEPT_CONTACT_TRAVEL * pair.size
@@ -74,7 +74,7 @@ def return_to(pair: PairRef, origin: Vec3, work: WorkspaceRef, first: cython.int
 
 def _slides_past(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bint:
     """Whether the shapes only meet at the edge of a face that they are flush along."""
-    if approach.loaded:
+    if approach.loaded or pair.b.kind == PLANE:
         return False
     axis: cython.int
     for axis in range(3):
@@ -82,14 +82,15 @@ def _slides_past(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bi
             face: Vec3 = vec3(axis == 0, axis == 1, axis == 2)
             if is_flush(pair, approach, gap, face, not has_corners(pair.a.kind)):
                 return True
-        if has_flat_faces(pair.a.kind) and pair.b.kind != PLANE:
-            if is_flush(pair, approach, gap, pair.axes.column(axis), False):
-                return True
+        if has_flat_faces(pair.a.kind) and is_flush(
+            pair, approach, gap, pair.axes.column(axis), False
+        ):
+            return True
     return False
 
 
 def has_corners(kind: cython.int) -> cython.bint:
-    return kind == BOX or kind == HULL
+    return kind in (BOX, HULL)
 
 
 def has_flat_faces(kind: cython.int) -> cython.bint:

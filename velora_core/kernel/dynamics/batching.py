@@ -33,7 +33,8 @@ from cython.cimports.velora_core.kernel.state import (
 )
 from cython.cimports.velora_core.kernel.tolerances import (
     FULL_BOUNCE_THRESHOLD_SIZE,
-    LEAK,
+    KNEE,
+    KNEE_SLOPE,
     PUSH_OUT_SPEED,
     SLOP,
     STIFFNESS,
@@ -44,8 +45,8 @@ def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
     solver: SolverRef = cython.address(store.solver)
     solver.substeps = store.substeps << tier
     solver.h = store.dt / solver.substeps
-    solver.leak = LEAK
-    solver.push_rate = STIFFNESS * LEAK / solver.h
+    solver.knee, solver.knee_slope = KNEE, KNEE_SLOPE
+    solver.stiffness = STIFFNESS
     solver.velocity.fill(2, wide(0))
     solver.decay.fill(2, wide(0))
     solver.gain.fill(2, wide(0))
@@ -172,7 +173,7 @@ def _clear_batch(batch: BatchRef) -> cython.void:
     batch.a.arm = batch.b.arm = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
     batch.normal = batch.tangent = batch.rolling
     batch.count = batch.friction = batch.push_limit = batch.twist = batch.rolling_arm = wide(0)
-    batch.restitution = batch.bounce_threshold = batch.grip_u = batch.grip_v = wide(0)
+    batch.leak = batch.restitution = batch.bounce_threshold = batch.grip_u = batch.grip_v = wide(0)
 
 
 def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
@@ -213,7 +214,8 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
     batch.grip_u.set(lane, manifold.friction.unpack().dot(tangent) * solver.h)
     batch.grip_v.set(lane, manifold.friction.unpack().dot(bitangent) * solver.h)
     batch.twist.set(lane, manifold.twist * solver.h if manifold.count > 1 else 0)
-    batch.push_limit.set(lane, PUSH_OUT_SPEED * size)
+    batch.leak.set(lane, store.islands[seat.island].leak)
+    batch.push_limit.set(lane, PUSH_OUT_SPEED * sqrt(size))
 
     a: ColliderRef = store.colliders.ref(link.a)
     b: ColliderRef = store.colliders.ref(link.b)

@@ -170,7 +170,8 @@ def _couple_points(solver: SolverRef, batch: BatchRef) -> cython.void:
             whole += value.where(present) * wide(1 if i == j else 2)
         diagonal += batch.coupling[_entry(i, i)].where(present)
     # The springs of a manifold share the load, so together they must be no stiffer than one.
-    batch.softness = whole.upper(diagonal) * _reciprocal(batch.count) * wide(solver.leak)
+    batch.softness = whole.upper(diagonal) * _reciprocal(batch.count) * batch.leak
+    batch.push_rate = batch.leak * wide(solver.stiffness / solver.h)
 
 
 def _invert_block(solver: SolverRef, batch: BatchRef, speeds: FourRef) -> cython.void:
@@ -310,9 +311,10 @@ def _solve_normals(
         if stage == PUSH:
             apart: Wide = point.separation.above(wide(0))
             # Capping the whole spring, not just its stretch, limits the speed but not the force.
-            spring: Wide = (
-                point.separation * wide(solver.push_rate) + batch.softness * point.impulse
-            )
+            spring: Wide = point.separation * batch.push_rate
+            knee: Wide = batch.push_limit * wide(-solver.knee)
+            spring = spring.upper(knee + (spring - knee) * wide(solver.knee_slope))
+            spring += batch.softness * point.impulse
             errors.at[i] += apart.choose(gap_speed, spring.upper(-batch.push_limit))
             give.at[i] = batch.softness.unless(apart)
         elif stage == RELAX:
@@ -410,19 +412,25 @@ def _solve_friction(batch: BatchRef, a: RowsRef, b: RowsRef, count: cython.int) 
 def _finish(solver: SolverRef, batch: BatchRef) -> cython.void:
     result: LaneResultRef = cython.address(batch.result)
     per_second: Wide = wide(1 / solver.h)
-    compliance: Wide = batch.softness * wide(1 / solver.push_rate)
+    compliance: Wide = batch.softness * _reciprocal(batch.push_rate)
+    knee: Wide = batch.push_limit * wide(solver.knee) * _reciprocal(batch.push_rate)
     result.load = result.blow = result.squeeze = result.deepest = wide(0)
     index: cython.int
     for index in range(batch.points):
         point: LanePointRef = cython.address(batch.point[index])
         force: Wide = point.impulse * per_second
         # A blow is a load with no overlap, and a bad start an overlap with no load. Neither sags.
-        compression: Wide = (compliance * point.impulse).lower(-point.separation).upper(wide(0))
+        compression: Wide = compliance * point.impulse
+        compression = compression.upper(knee + (compression - knee) * wide(1 / solver.knee_slope))
+        compression = compression.lower(-point.separation).upper(wide(0))
         result.force[index] = force
         result.load += force
         result.blow += point.total
         result.squeeze += force * compression
         result.deepest = result.deepest.upper(compression)
+    result.effort = (
+        result.blow * batch.softness * result.blow * _reciprocal(batch.leak * batch.count)
+    )
     result.friction = (batch.tangent * batch.grip_u + batch.bitangent * batch.grip_v) * per_second
     result.rolling = batch.rolling * per_second
     result.twist = batch.twist * per_second

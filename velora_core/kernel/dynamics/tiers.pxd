@@ -5,6 +5,7 @@ cdef void solve_islands(StoreRef store) noexcept nogil
 cdef int _highest_tier(IslandRef island) noexcept nogil
 cdef void _resume_tier(StoreRef store, IslandRef island) noexcept nogil
 cdef void _weigh(StoreRef store, SeatRef seat) noexcept nogil
+cdef void _tune_leak(StoreRef store, IslandRef island) noexcept nogil
 cdef void _judge(StoreRef store, IslandRef island) noexcept nogil
 cdef void _move_island(StoreRef store, IslandRef island, int next_tier) noexcept nogil
 cdef void _keep_forces(StoreRef store, SeatRef seat) noexcept nogil

@@ -2,14 +2,15 @@
 
 Under a load a contact gives way by that load times the square of the substep, and no setting of
 its spring can change that: see docs/architecture.md. So an island that sags too much is solved
-again, from the same start, at a higher tier: with 2, 4 or up to 32 times the substeps.
+again, from the same start, at a higher tier: with 2, 4 or up to 64 times the substeps.
 """
 
 import cython
+from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.algebra import Vec3, pack, splat3
 from cython.cimports.velora_core.kernel.dynamics.batching import lay_out_tier
 from cython.cimports.velora_core.kernel.dynamics.islands import member
-from cython.cimports.velora_core.kernel.dynamics.motion import advance, fly
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, advance, fly
 from cython.cimports.velora_core.kernel.dynamics.types import (
     LANES,
     BatchRef,
@@ -29,8 +30,11 @@ from cython.cimports.velora_core.kernel.state import (
 from cython.cimports.velora_core.kernel.tolerances import (
     CALM_STEPS,
     CHEAP_MANIFOLDS,
+    LEAK_PER_PITCH,
+    LEAST_LEAK,
     LONE_SAGS,
     MANIFOLD_BUDGET,
+    MOST_LEAK,
     SAG,
     STIFFNESS,
     TOP_TIER,
@@ -50,6 +54,7 @@ def solve_islands(store: StoreRef) -> cython.void:
             island.tier = -1
             body: BodyRef = member(store, island, 0)
             body.tier = body.calm_steps = 0
+            body.leak = 0
             fly(store, body)
         else:
             _resume_tier(store, island)
@@ -86,6 +91,7 @@ def _resume_tier(store: StoreRef, island: IslandRef) -> cython.void:
     for index in range(island.body_count):
         body: BodyRef = member(store, island, index)
         tiers += body.tier
+        island.leak += (body.leak if body.leak > 0 else MOST_LEAK) / island.body_count
         island.calm_steps = max(island.calm_steps, body.calm_steps)
         island.weight += body.mass * abs(body.gravity_scale)
     island.weight *= store.gravity.length()
@@ -98,6 +104,7 @@ def _weigh(store: StoreRef, seat: SeatRef) -> cython.void:
     lane: cython.int = seat.place % LANES
     load: float = result.load.get(lane)
     island: IslandRef = store.islands.ref(seat.island)
+    island.effort += result.effort.get(lane)
     if load > 0:
         substep: float = store.dt / store.substeps
         lone_sag: float = store.gravity.length() * substep * substep / STIFFNESS
@@ -111,6 +118,27 @@ def _weigh(store: StoreRef, seat: SeatRef) -> cython.void:
         )
 
 
+def _tune_leak(store: StoreRef, island: IslandRef) -> cython.void:
+    """Match the contacts' damping to the pitch at which the island rings on them.
+
+    The pitch, in radians a substep, is a Rayleigh quotient: how much the contacts moved the bodies,
+    against how hard they pushed. It is high for a lone box, and low under a tower or an anvil.
+    """
+    if island.effort <= 0:
+        return
+    moved: float = 0
+    index: cython.int
+    for index in range(island.body_count):
+        body: BodyRef = member(store, island, index)
+        linear: Vec3 = store.solver.velocity[body.row].linear() - body.velocity
+        linear -= acceleration_of(store, body) * store.dt
+        angular: Vec3 = store.solver.velocity[body.row].angular() - body.spin
+        angular = body.pose.rotation.unapply(angular)
+        moved += body.mass * linear.squared() + angular.dot(body.inertia.apply(angular))
+    pitch: float = sqrt(2 * moved / island.effort)
+    island.leak = max(LEAST_LEAK, min(MOST_LEAK, LEAK_PER_PITCH * pitch))
+
+
 def _judge(store: StoreRef, island: IslandRef) -> cython.void:
     """Accept the island's result, or raise its tier to be solved again."""
     # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
@@ -118,12 +146,13 @@ def _judge(store: StoreRef, island: IslandRef) -> cython.void:
     sag: float = island.sag / (max(island.weight, island.strongest, 1e-300) * allowance)
     strain: float = max(sag, island.worst)
     solved_at: cython.int = island.tier
+    _tune_leak(store, island)
     while strain > 1 and island.tier < _highest_tier(island):
         island.tier += 1
         strain *= 0.25
     if island.tier > solved_at:
         island.calm_steps = 0
-        island.sag = island.worst = island.strongest = 0
+        island.sag = island.worst = island.strongest = island.effort = 0
         return
     next_tier: cython.int = solved_at
     if solved_at == 0 or strain > 0.15:
@@ -152,7 +181,7 @@ def _move_island(store: StoreRef, island: IslandRef, next_tier: cython.int) -> c
         lead *= 0.5 * solver.h / mass
     for index in range(island.body_count):
         body = member(store, island, index)
-        body.tier, body.calm_steps = next_tier, island.calm_steps
+        body.tier, body.calm_steps, body.leak = next_tier, island.calm_steps, island.leak
         body.velocity = solver.velocity[body.row].linear()
         body.spin = solver.velocity[body.row].angular()
         advance(

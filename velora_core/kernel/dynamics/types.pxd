@@ -23,7 +23,8 @@ cdef struct Island:
     int calm_steps
     bint supported  # something immovable pushed on it
     bint stirred  # it touches a moving kinematic body
-    double weight, strongest, sag, worst
+    double leak
+    double weight, strongest, sag, worst, effort
 
 cdef struct LanePoint:
     Wide u, v  # along the tangent and the bitangent, from the manifold's centre
@@ -46,6 +47,7 @@ cdef struct LaneResult:
     Wide blow  # the sum of the impulses over the step
     Wide squeeze  # the sum of force times compression
     Wide deepest  # compression
+    Wide effort  # the blow squared, over the manifold's effective mass
 
 # Eight manifolds that share no dynamic body. Impulses are those of one substep, on b.
 cdef struct Batch:
@@ -53,7 +55,8 @@ cdef struct Batch:
     bint rolls, bounces
     LaneSide a, b
     WideVec normal, tangent, bitangent
-    Wide softness, push_limit, friction
+    Wide leak, softness, push_limit, friction
+    Wide push_rate  # the share of an overlap that a contact closes in a second
     Wide grip_u, grip_v  # the friction impulse
     Wide mass_uu, mass_uv, mass_vv, sliding_mass
     LanePoint point[4]
@@ -89,8 +92,7 @@ cdef cppclass Solver:
     int batch_count
     int substeps
     double h  # the length of a substep
-    double push_rate  # the share of an overlap that a contact closes in a second
-    double leak
+    double stiffness, knee, knee_slope
     void (*run)(Solver*) noexcept nogil
 
 ctypedef Island* IslandRef

@@ -34,7 +34,7 @@ def _split(
     else:
         # Past this depth the items are simply halved, which bounds the stack of a query.
         middle: cython.int = _partition(tree, first, end) if depth < 56 else first
-        if middle == first or middle == end:
+        if middle in (first, end):
             middle = (first + end) // 2
         child: cython.int = tree.nodes.size()
         tree.nodes.add().parent = index
