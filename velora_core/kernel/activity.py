@@ -8,6 +8,7 @@ def wake(store: StoreRef, body: BodyRef) -> cython.void:
     """Wake a dynamic body; its neighbours follow at the next `spread_waking`."""
     if body.kind == DYNAMIC:
         body.still_time = 0
+        body.still_pose = body.pose
         if not body.awake:
             body.awake = True
             store.woke = True

@@ -27,7 +27,7 @@ def create_body(store: StoreRef) -> cython.int:
     blank.kind = STATIC
     blank.first_collider = -1
     blank.pose.rotation = quat(splat3(0), 1)
-    blank.previous = blank.target = blank.pose
+    blank.previous = blank.target = blank.still_pose = blank.pose
     store.bodies[slot] = blank
     store.order.append(slot)
     return slot
@@ -116,7 +116,7 @@ def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void
 
 
 def teleport(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
-    body.pose = body.previous = pose
+    body.pose = body.previous = body.still_pose = pose
     wake(store, body)
     refresh_body(store, body)
 

@@ -38,6 +38,7 @@ cdef struct Body:
     int steering
     double radius  # derived: from the centre of mass to the farthest point
     bint can_sleep
+    Pose still_pose  # it has stayed near this for `still_time`
     double still_time
     int tier, calm_steps
     double leak  # of its contacts, or 0 if it has had none
@@ -102,6 +103,11 @@ cdef struct Candidate:
     double separation
     int cluster
 
+# The candidates chosen so far, with room for one to be weighed against them.
+cdef struct Outline:
+    Candidate* corners[MANIFOLD_POINTS + 1]
+    int count, newest
+
 # What the narrow phase expects of a pair during this step, in b's frame.
 cdef struct Approach:
     Vec3 motion  # of a, at its present velocity
@@ -162,6 +168,7 @@ ctypedef Contact* ContactRef
 ctypedef Link* LinkRef
 ctypedef Patch* PatchRef
 ctypedef Candidate* CandidateRef
+ctypedef Outline* OutlineRef
 ctypedef Approach* ApproachRef
 ctypedef Workspace* WorkspaceRef
 ctypedef Layer* LayerRef

@@ -2,7 +2,6 @@
 
 import cython
 from cython.cimports.velora_core.kernel.activity import spread_waking
-from cython.cimports.velora_core.kernel.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
     drop_changed_links,
     update_bounds,
@@ -21,8 +20,7 @@ from cython.cimports.velora_core.kernel.dynamics.islands import (
 )
 from cython.cimports.velora_core.kernel.dynamics.motion import (
     drive,
-    limit_spin_energy,
-    set_pose,
+    hold_back,
     steer,
 )
 from cython.cimports.velora_core.kernel.dynamics.tiers import solve_islands
@@ -72,6 +70,4 @@ def _stop_fast_bodies(store: StoreRef) -> cython.void:
         if body.fast:
             share: float = safe_share(store, body)
             if share < 1:
-                spin: Vec3 = body.pose.rotation.unapply(body.spin)
-                set_pose(store, body, pose_during_step(body, share))
-                limit_spin_energy(body, spin)
+                hold_back(store, body, pose_during_step(body, share))

@@ -16,8 +16,10 @@ cdef double LEAK_PER_PITCH
 cdef double LEAST_LEAK
 cdef double MOST_LEAK
 cdef double PUSH_OUT_SPEED
+cdef double SWING_PUSH_OUT
 cdef double KNEE
 cdef double KNEE_SLOPE
+cdef double KNEE_WEIGHTS
 cdef double FULL_BOUNCE_THRESHOLD_SIZE
 cdef double SAG
 cdef double LONE_SAGS
@@ -26,9 +28,8 @@ cdef double CHEAP_MANIFOLDS
 cdef int MANIFOLD_BUDGET
 cdef int TOP_TIER
 cdef int CALM_STEPS
-cdef double SLEEP_SPEED
-cdef double SLEEP_SPIN
-cdef double ADRIFT_SLEEP_SHARE
+cdef double SLEEP_STRAY
 cdef double SLEEP_SECONDS
+cdef double ADRIFT_SLEEP_SHARE
 cdef double TOP_SPEED
 cdef double TOP_SPIN

@@ -45,10 +45,14 @@ LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
 PUSH_OUT_SPEED: float = 0.5
+# That speed is raised by this share of the speed at which the pair's outlines swing.
+SWING_PUSH_OUT: float = 0.3
 # Past this share of that speed the spring is this much weaker, so that a hard blow does not wind it
 # up and throw the load back off.
 KNEE: float = 0.15
 KNEE_SLOPE: float = 0.1
+# The knee is never under this many times a body's weight, which a small one at rest would pass.
+KNEE_WEIGHTS: float = 8.0
 # Below this size the bounce threshold shrinks, or a marble would land dead.
 FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
 
@@ -68,12 +72,12 @@ TOP_TIER: cython.int = 6
 # room to spare. Stepping down at once would make it breathe.
 CALM_STEPS: cython.int = 8
 
-# A body is still under these speeds: in radii (up to a metre) a second, and in radians a second.
-SLEEP_SPEED: float = 0.05
-SLEEP_SPIN: float = 0.035
-# A body that touches nothing has no jitter to hide, so it must be this much slower.
-ADRIFT_SLEEP_SHARE: float = 0.01
+# A body may sleep once it has stayed this near one pose, in radii (up to a metre) and in radians...
+SLEEP_STRAY: float = 0.01
+# ...for this long.
 SLEEP_SECONDS: float = 0.5
+# A body that touches nothing has no tremor to hide, so it may stray only this share of that.
+ADRIFT_SLEEP_SHARE: float = 0.01
 
 # Speeds are capped, so that single precision cannot overflow.
 TOP_SPEED: float = 1e7

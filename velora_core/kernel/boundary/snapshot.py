@@ -39,6 +39,7 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
     return [
         *flat_pose(body.previous),
         *flat_pose(body.target),
+        *flat_pose(body.still_pose),
         *from_vector(body.force),
         *from_vector(body.torque),
         body.still_time,
@@ -54,6 +55,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     numbers = iter(saved)
     body.previous = take_pose(numbers)
     body.target = take_pose(numbers)
+    body.still_pose = take_pose(numbers)
     body.force = take_vector(numbers)
     body.torque = take_vector(numbers)
     body.still_time = next(numbers)

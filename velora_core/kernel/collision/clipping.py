@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.algebra import Vec3
-from cython.cimports.velora_core.kernel.geometry.features import find_feature
+from cython.cimports.velora_core.kernel.geometry.features import find_feature, spread_wing
 from cython.cimports.velora_core.kernel.geometry.types import (
     CLIPPED_CORNERS,
     PLANE,
@@ -37,9 +37,12 @@ def clip_features(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> float:
         cython.address(a),
     )
     a.normal = pair.axes.apply(a.normal)
+    if a.wing_place:
+        a.wing = pair.origin + pair.axes.apply(a.wing)
     for index in range(a.count):
         a.points[index] = pair.origin + pair.axes.apply(a.points[index])
     if pair.b.kind == PLANE:
+        spread_wing(cython.address(a))
         least: float = 1e300
         for index in range(a.count):
             least = min(least, _add(work, a.points[index], gap.normal, a.points[index].y))
@@ -73,6 +76,7 @@ def _clip_to_face(
     face: FeatureRef, other: FeatureRef, normal: Vec3, face_is_a: cython.bint, work: WorkspaceRef
 ) -> float:
     """Keep the part of `other` that lies over `face`, seen along the normal."""
+    spread_wing(other)
     spare: Feature
     target: FeatureRef = cython.address(spare)
     outward: Vec3 = normal if face_is_a else -normal

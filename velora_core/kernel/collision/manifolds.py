@@ -5,13 +5,17 @@ from cython.cimports.velora_core.kernel.algebra import Mat3, Pose, Quat, Vec3, p
 from cython.cimports.velora_core.kernel.geometry.types import SPHERE, PairRef
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
+    MANIFOLD_POINTS,
     MAX_MANIFOLDS,
+    ApproachRef,
     CandidateRef,
     ColliderRef,
     ContactPointRef,
     ContactRef,
     LinkRef,
     ManifoldRef,
+    Outline,
+    OutlineRef,
     PatchRef,
     StoreRef,
     WorkspaceRef,
@@ -52,9 +56,10 @@ def place(store: StoreRef, link: LinkRef, manifold: ManifoldRef, patch: PatchRef
 
 
 def build_manifolds(
-    contact: ContactRef, pair: PairRef, margin: float, work: WorkspaceRef
+    contact: ContactRef, pair: PairRef, approach: ApproachRef, work: WorkspaceRef
 ) -> cython.void:
     """Replace the contact's manifolds with the workspace's candidates, deepest cluster first."""
+    margin: float = approach.margin
     work.previous = contact.manifolds
     contact.manifolds.clear()
     along: Vec3 = pair.axes.apply(vec3(0.83, 0.47, 0.3))
@@ -72,11 +77,13 @@ def build_manifolds(
                 deepest, least = candidate, depth
         if not deepest:
             return
+        # When one end of a plank lands, the other whips down at up to three times the speed.
+        reach: float = margin + 2 * max(0.0, approach.motion.dot(deepest.normal))
         for index in range(work.candidates.size()):
             candidate = work.candidates.ref(index)
             if (
                 candidate.cluster == 0
-                and candidate.separation <= margin
+                and candidate.separation <= reach
                 and candidate.normal.dot(deepest.normal) > CLUSTER_COSINE
             ):
                 candidate.cluster = cluster
@@ -86,7 +93,7 @@ def build_manifolds(
         manifold.slide = pack(deepest.slide)
         _keep(manifold, deepest, pair.origin)
         if pair.a.kind != SPHERE and work.candidates.size() > 1:
-            _spread(manifold, deepest, pair, margin, work)
+            _spread(manifold, deepest, pair, work)
         _inherit(manifold, SLOP * pair.size, work)
 
 
@@ -98,52 +105,62 @@ def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cytho
 
 
 def _spread(
-    manifold: ManifoldRef, deepest: CandidateRef, pair: PairRef, margin: float, work: WorkspaceRef
+    manifold: ManifoldRef, deepest: CandidateRef, pair: PairRef, work: WorkspaceRef
 ) -> cython.void:
-    """Add the three candidates that in turn span the most, favouring those nearer to touching."""
+    """Add the three candidates that in turn span the most."""
     slop: float = SLOP * pair.size
-    falloff: float = 1 / max(slop, 0.25 * margin)
-    normal: Vec3 = deepest.normal
-    second: Vec3 = splat3(0)
-    third: Vec3 = splat3(0)
-    length: float = 1
+    outline: Outline
+    outline.corners[0] = deepest
+    outline.count = 1
+    chosen: OutlineRef = cython.address(outline)
+    while chosen.count < MANIFOLD_POINTS and _widen(chosen, 1e300, 0.5 * slop, work):
+        pass
+    # Both ends of the edge that a body rests on must be there, even if another spans more.
+    level: float = deepest.separation + 0.25 * slop
+    if chosen.count == MANIFOLD_POINTS and _widen(chosen, level, 2 * slop, work):
+        _drop_raised_neighbour(chosen, level)
     index: cython.int
-    stage: cython.int
-    for stage in range(3):
-        best: CandidateRef = cython.NULL
-        most: float = 0
+    for index in range(1, chosen.count):
+        _keep(manifold, chosen.corners[index], pair.origin)
+
+
+def _widen(outline: OutlineRef, highest: float, least: float, work: WorkspaceRef) -> cython.bint:
+    """Insert the candidate farthest outside the outline, which is wound anticlockwise."""
+    first: CandidateRef = outline.corners[0]
+    best: CandidateRef = cython.NULL
+    edge: cython.int
+    index: cython.int
+    for edge in range(outline.count):
+        start: Vec3 = outline.corners[edge].point
+        along: Vec3 = outline.corners[(edge + 1) % outline.count].point - start
+        outward: Vec3 = along.cross(first.normal).unit_or(splat3(0))
         for index in range(work.candidates.size()):
             candidate: CandidateRef = work.candidates.ref(index)
-            if candidate.cluster != deepest.cluster:
-                continue
-            offset: Vec3 = candidate.point - deepest.point
-            gain: float
-            if stage == 0:
-                gain = offset.across(normal).length()
-            elif stage == 1:
-                gain = abs(second.cross(offset).dot(normal)) / length
-            else:
-                # How far it lies outside the triangle so far, which is wound anticlockwise.
-                gain = max(
-                    offset.cross(second).dot(normal),
-                    (offset - second).cross(third - second).dot(normal),
-                    third.cross(offset).dot(normal),
-                )
-                gain /= length
-            if gain > 0.5 * slop:
-                gain /= 1 + max(0.0, candidate.separation - deepest.separation) * falloff
-                if gain > most:
-                    best, most = candidate, gain
-        if not best:
-            return
-        _keep(manifold, best, pair.origin)
-        if stage == 0:
-            second = best.point - deepest.point
-            length = second.across(normal).length()
-        elif stage == 1:
-            third = best.point - deepest.point
-            if second.cross(third).dot(normal) < 0:
-                second, third = third, second
+            if candidate.cluster == first.cluster and candidate.separation <= highest:
+                offset: Vec3 = candidate.point - start
+                gain: float = offset.dot(outward)
+                if outline.count == 1:
+                    gain = offset.across(first.normal).length()
+                if gain > least:
+                    best, least, outline.newest = candidate, gain, edge + 1
+    if not best:
+        return False
+    for index in range(outline.count, outline.newest, -1):
+        outline.corners[index] = outline.corners[index - 1]
+    outline.corners[outline.newest] = best
+    outline.count += 1
+    return True
+
+
+def _drop_raised_neighbour(outline: OutlineRef, level: float) -> cython.void:
+    """Make room for the newest corner by dropping a raised one beside it, or else drop it."""
+    dropped: cython.int = outline.newest
+    if outline.newest < MANIFOLD_POINTS and outline.corners[dropped + 1].separation > level:
+        dropped += 1
+    elif outline.newest > 1 and outline.corners[dropped - 1].separation > level:
+        dropped -= 1
+    outline.count -= 1
+    outline.corners[dropped] = outline.corners[outline.count]
 
 
 def _inherit(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:

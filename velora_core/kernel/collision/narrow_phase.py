@@ -98,7 +98,7 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
         gap.normal = contact.axis
         contact.covered = collide_convex(pair, cython.address(approach), cython.address(gap), work)
         contact.axis = gap.normal
-    build_manifolds(contact, pair, approach.margin, work)
+    build_manifolds(contact, pair, cython.address(approach), work)
 
 
 def set_up_pair(

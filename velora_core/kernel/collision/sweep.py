@@ -25,7 +25,14 @@ from cython.cimports.velora_core.kernel.geometry.distance import measure_gap
 from cython.cimports.velora_core.kernel.geometry.elementary import rotation_by
 from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle
 from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
-from cython.cimports.velora_core.kernel.geometry.types import MESH, Gap, Pair, Shape, ShapeRef
+from cython.cimports.velora_core.kernel.geometry.types import (
+    MESH,
+    PLANE,
+    Gap,
+    Pair,
+    Shape,
+    ShapeRef,
+)
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     BodyRef,
@@ -125,7 +132,11 @@ def _time_of_impact(sweep: SweepRef, shape: ShapeRef, limit: float) -> float:
     motion: Vec3 = frame.rotation.unapply(sweep.motion)
     axis: Vec3 = frame.rotation.unapply(turn)
     outline: float = swing_of(collider, turn)
-    depth: float = SWEEP_DEPTH * collider.shape.thickness
+    # A sheet may dip by more than its own thickness into something that it cannot cross.
+    backing: float = 1e300 if shape.kind == PLANE else sweep.other.shape.thickness
+    depth: float = SWEEP_DEPTH * max(
+        collider.shape.thickness, min(backing, 0.05 * collider.shape.radius)
+    )
     pair: Pair
     gap: Gap
     gap.normal = motion.unit_or(vec3(0, -1, 0))

@@ -11,6 +11,7 @@ cdef void _colour(StoreRef store) noexcept nogil
 cdef void _assign_lanes(SolverRef solver) noexcept nogil
 cdef void _clear_batch(BatchRef batch) noexcept nogil
 cdef void _fill_lane(StoreRef store, SeatRef seat) noexcept nogil
+cdef void _fill_response(StoreRef store, SeatRef seat, ManifoldRef manifold) noexcept nogil
 cdef Vec3 _center(
     ManifoldRef manifold, PatchRef patch, double slop, double* separation
 ) noexcept nogil

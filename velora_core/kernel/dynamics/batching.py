@@ -35,9 +35,11 @@ from cython.cimports.velora_core.kernel.tolerances import (
     FULL_BOUNCE_THRESHOLD_SIZE,
     KNEE,
     KNEE_SLOPE,
+    KNEE_WEIGHTS,
     PUSH_OUT_SPEED,
     SLOP,
     STIFFNESS,
+    SWING_PUSH_OUT,
 )
 
 
@@ -45,7 +47,8 @@ def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
     solver: SolverRef = cython.address(store.solver)
     solver.substeps = store.substeps << tier
     solver.h = store.dt / solver.substeps
-    solver.knee, solver.knee_slope = KNEE, KNEE_SLOPE
+    solver.knee_slope = KNEE_SLOPE
+    solver.fall = store.gravity.length() * solver.h
     solver.stiffness = STIFFNESS
     solver.velocity.fill(2, wide(0))
     solver.decay.fill(2, wide(0))
@@ -172,7 +175,9 @@ def _clear_batch(batch: BatchRef) -> cython.void:
         point.start = wide(1e12)
     batch.a.arm = batch.b.arm = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
     batch.normal = batch.tangent = batch.rolling
-    batch.count = batch.friction = batch.push_limit = batch.twist = batch.rolling_arm = wide(0)
+    batch.count = batch.knee = batch.friction = batch.push_limit = batch.twist = (
+        batch.rolling_arm
+    ) = wide(0)
     batch.leak = batch.restitution = batch.bounce_threshold = batch.grip_u = batch.grip_v = wide(0)
 
 
@@ -214,11 +219,27 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
     batch.grip_u.set(lane, manifold.friction.unpack().dot(tangent) * solver.h)
     batch.grip_v.set(lane, manifold.friction.unpack().dot(bitangent) * solver.h)
     batch.twist.set(lane, manifold.twist * solver.h if manifold.count > 1 else 0)
-    batch.leak.set(lane, store.islands[seat.island].leak)
-    batch.push_limit.set(lane, PUSH_OUT_SPEED * sqrt(size))
+    _fill_response(store, seat, manifold)
 
+
+def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cython.void:
+    """The lane's spring and its surface."""
+    solver: SolverRef = cython.address(store.solver)
+    batch: BatchRef = solver.batches.ref(seat.place // LANES)
+    lane: cython.int = seat.place % LANES
+    link: LinkRef = store.links.ref(seat.link)
     a: ColliderRef = store.colliders.ref(link.a)
     b: ColliderRef = store.colliders.ref(link.b)
+    size: float = seat.size
+    leak: float = store.islands[seat.island].leak
+    push_limit: float = PUSH_OUT_SPEED * sqrt(size)
+    batch.leak.set(lane, leak)
+    # Turning is followed only to first order, so a wobbling coin sinks and must be let back up.
+    swing: float = a.swing + (b.swing if store.bodies[link.body_b].kind == DYNAMIC else 0)
+    catching_up: float = SWING_PUSH_OUT * swing / store.dt
+    batch.push_limit.set(lane, push_limit + catching_up)
+    batch.knee.set(lane, max(KNEE * push_limit, KNEE_WEIGHTS * leak * solver.fall) + catching_up)
+
     batch.friction.set(lane, sqrt(a.friction * b.friction))
     resistance: float = max(a.rolling_resistance, b.rolling_resistance)
     if resistance > 0:

@@ -312,8 +312,7 @@ def _solve_normals(
             apart: Wide = point.separation.above(wide(0))
             # Capping the whole spring, not just its stretch, limits the speed but not the force.
             spring: Wide = point.separation * batch.push_rate
-            knee: Wide = batch.push_limit * wide(-solver.knee)
-            spring = spring.upper(knee + (spring - knee) * wide(solver.knee_slope))
+            spring = spring.upper((spring + batch.knee) * wide(solver.knee_slope) - batch.knee)
             spring += batch.softness * point.impulse
             errors.at[i] += apart.choose(gap_speed, spring.upper(-batch.push_limit))
             give.at[i] = batch.softness.unless(apart)
@@ -412,22 +411,27 @@ def _solve_friction(batch: BatchRef, a: RowsRef, b: RowsRef, count: cython.int) 
 def _finish(solver: SolverRef, batch: BatchRef) -> cython.void:
     result: LaneResultRef = cython.address(batch.result)
     per_second: Wide = wide(1 / solver.h)
-    compliance: Wide = batch.softness * _reciprocal(batch.push_rate)
-    knee: Wide = batch.push_limit * wide(solver.knee) * _reciprocal(batch.push_rate)
-    result.load = result.blow = result.squeeze = result.deepest = wide(0)
+    seconds: Wide = _reciprocal(batch.push_rate)
+    result.load = result.blow = wide(0)
+    result.squeeze[0] = result.squeeze[1] = result.deepest[0] = result.deepest[1] = wide(0)
     index: cython.int
+    below: cython.int
     for index in range(batch.points):
         point: LanePointRef = cython.address(batch.point[index])
         force: Wide = point.impulse * per_second
-        # A blow is a load with no overlap, and a bad start an overlap with no load. Neither sags.
-        compression: Wide = compliance * point.impulse
-        compression = compression.upper(knee + (compression - knee) * wide(1 / solver.knee_slope))
-        compression = compression.lower(-point.separation).upper(wide(0))
         result.force[index] = force
         result.load += force
         result.blow += point.total
-        result.squeeze += force * compression
-        result.deepest = result.deepest.upper(compression)
+        for below in range(2):
+            # A substep twice as long doubles both the impulse and the time that the push takes.
+            scale: Wide = wide(1 + below)
+            push: Wide = batch.softness * point.impulse * scale
+            push = push.upper(batch.knee + (push - batch.knee) * wide(1 / solver.knee_slope))
+            # A blow is a load with no overlap, and a bad start an overlap with no load: no sag.
+            overlap: Wide = point.separation * wide(-4 / solver.knee_slope if below else -1)
+            compression: Wide = (push * seconds * scale).lower(overlap).upper(wide(0))
+            result.squeeze[below] += force * compression
+            result.deepest[below] = result.deepest[below].upper(compression)
     result.effort = (
         result.blow * batch.softness * result.blow * _reciprocal(batch.leak * batch.count)
     )

@@ -7,5 +7,5 @@ cdef bint _is_driven(StoreRef store, int slot) noexcept nogil
 cdef void _list_members(StoreRef store) noexcept nogil
 cdef BodyRef member(StoreRef store, IslandRef island, int index) noexcept nogil
 cdef void settle_island(StoreRef store, IslandRef island) noexcept nogil
-cdef bint _is_still(StoreRef store, BodyRef body, bint touching) noexcept nogil
+cdef bint _is_still(BodyRef body, bint touching) noexcept nogil
 cdef void put_to_sleep(StoreRef store, BodyRef body) noexcept nogil

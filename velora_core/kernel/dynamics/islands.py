@@ -16,8 +16,7 @@ from cython.cimports.velora_core.kernel.state import (
 from cython.cimports.velora_core.kernel.tolerances import (
     ADRIFT_SLEEP_SHARE,
     SLEEP_SECONDS,
-    SLEEP_SPEED,
-    SLEEP_SPIN,
+    SLEEP_STRAY,
 )
 
 
@@ -100,8 +99,11 @@ def settle_island(store: StoreRef, island: IslandRef) -> cython.void:
     index: cython.int
     for index in range(island.body_count):
         body: BodyRef = member(store, island, index)
-        still: cython.bint = not island.stirred and _is_still(store, body, island.link_count > 0)
-        body.still_time = body.still_time + store.dt if still else 0
+        if not island.stirred and _is_still(body, island.link_count > 0):
+            body.still_time += store.dt
+        else:
+            body.still_time = 0
+            body.still_pose = body.pose
         shortest = min(shortest, body.still_time)
         body.force = body.torque = splat3(0)
     if shortest >= SLEEP_SECONDS:
@@ -109,14 +111,15 @@ def settle_island(store: StoreRef, island: IslandRef) -> cython.void:
             put_to_sleep(store, member(store, island, index))
 
 
-def _is_still(store: StoreRef, body: BodyRef, touching: cython.bint) -> cython.bint:
-    """Judged by how far it moved, since being pushed out of an overlap leaves no velocity."""
+def _is_still(body: BodyRef, touching: cython.bint) -> cython.bint:
+    """Judged by how far it has strayed, which sees a slow push-out and overlooks a tremor."""
     if not body.can_sleep or body.force.squared() > 0 or body.torque.squared() > 0:
         return False
-    span: float = store.dt if touching else store.dt * ADRIFT_SLEEP_SHARE
+    allowed: float = SLEEP_STRAY if touching else SLEEP_STRAY * ADRIFT_SLEEP_SHARE
     size: float = min(body.radius, 1.0) if body.radius > 0 else 1
-    moved: float = (body.center - body.previous.apply(body.local_center)).length()
-    return moved < SLEEP_SPEED * size * span and body.turn.length() < SLEEP_SPIN * span
+    moved: float = (body.center - body.still_pose.apply(body.local_center)).length()
+    turned: float = 2 * (body.pose.rotation * body.still_pose.rotation.inverse()).v.length()
+    return moved < allowed * size and turned < allowed
 
 
 def put_to_sleep(store: StoreRef, body: BodyRef) -> cython.void:

@@ -74,7 +74,21 @@ def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.
     rotation: Quat = before * _tumble(body, cython.address(local_spin), dt)
     _move(store, body, _capped(motion, TOP_SPEED * dt), rotation)
     body.spin = spin + (body.pose.rotation.apply(local_spin) - mean_spin)
-    limit_spin_energy(body, before.unapply(spin))
+    _limit_spin_energy(body, before.unapply(spin))
+
+
+def hold_back(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
+    """Put a body back along its path, without the speed that it gained over the rest of it."""
+    spin: Vec3 = body.pose.rotation.unapply(body.spin)
+    reached: Vec3 = body.center
+    set_pose(store, body, pose)
+    _limit_spin_energy(body, spin)
+    unearned: float = 2 * acceleration_of(store, body).dot(reached - body.center)
+    if unearned > 0:
+        energy: float = body.velocity.squared() + spin.dot(body.inertia.apply(spin)) / body.mass
+        kept: float = sqrt(1 - unearned / energy) if energy > unearned else 0
+        body.velocity *= kept
+        body.spin *= kept
 
 
 def _capped(vector: Vec3, most: float) -> Vec3:
@@ -84,7 +98,7 @@ def _capped(vector: Vec3, most: float) -> Vec3:
     return vector * (most / sqrt(squared)) if squared < 1e300 else splat3(0)
 
 
-def limit_spin_energy(body: BodyRef, allowed: Vec3) -> cython.void:
+def _limit_spin_energy(body: BodyRef, allowed: Vec3) -> cython.void:
     """Slow the body's spin to the energy of `allowed`, a spin in its own frame."""
     spin: Vec3 = body.pose.rotation.unapply(body.spin)
     energy: float = spin.dot(body.inertia.apply(spin))

@@ -108,8 +108,13 @@ def _weigh(store: StoreRef, seat: SeatRef) -> cython.void:
     if load > 0:
         substep: float = store.dt / store.substeps
         lone_sag: float = store.gravity.length() * substep * substep / STIFFNESS
-        island.sag += result.squeeze.get(lane) / max(SAG * seat.size, LONE_SAGS * lone_sag)
-        island.worst = max(island.worst, result.deepest.get(lane) / (WORST_COMPRESSION * seat.size))
+        allowed: float = max(SAG * seat.size, LONE_SAGS * lone_sag)
+        below: cython.int
+        for below in range(2):
+            island.sag[below] += result.squeeze[below].get(lane) / allowed
+            island.worst[below] = max(
+                island.worst[below], result.deepest[below].get(lane) / seat.size
+            )
         island.strongest = max(island.strongest, load)
     if not island.supported and result.blow.get(lane) > 0:
         link: LinkRef = store.links.ref(seat.link)
@@ -139,12 +144,17 @@ def _tune_leak(store: StoreRef, island: IslandRef) -> cython.void:
     island.leak = max(LEAST_LEAK, min(MOST_LEAK, LEAK_PER_PITCH * pitch))
 
 
+def _strain(island: IslandRef, below: cython.int) -> float:
+    """How far the island gives way at its tier, or at the one below, where 1 is the most allowed."""
+    # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
+    sag: float = island.sag[below] / max(island.weight, island.strongest, 1e-300)
+    allowance: float = max(1.0, island.manifold_count / CHEAP_MANIFOLDS)
+    return max(sag / allowance, island.worst[below] / WORST_COMPRESSION)
+
+
 def _judge(store: StoreRef, island: IslandRef) -> cython.void:
     """Accept the island's result, or raise its tier to be solved again."""
-    # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
-    allowance: float = max(1.0, island.manifold_count / CHEAP_MANIFOLDS)
-    sag: float = island.sag / (max(island.weight, island.strongest, 1e-300) * allowance)
-    strain: float = max(sag, island.worst)
+    strain: float = _strain(island, 0)
     solved_at: cython.int = island.tier
     _tune_leak(store, island)
     while strain > 1 and island.tier < _highest_tier(island):
@@ -152,13 +162,15 @@ def _judge(store: StoreRef, island: IslandRef) -> cython.void:
         strain *= 0.25
     if island.tier > solved_at:
         island.calm_steps = 0
-        island.sag = island.worst = island.strongest = island.effort = 0
+        island.sag[0] = island.sag[1] = island.worst[0] = island.worst[1] = 0
+        island.strongest = island.effort = 0
         return
     next_tier: cython.int = solved_at
-    if solved_at == 0 or strain > 0.15:
+    strain = _strain(island, 1)
+    if solved_at == 0 or strain > 0.6:
         island.calm_steps = 0
     else:
-        island.calm_steps += 1 if strain > 0.01 else CALM_STEPS // 2
+        island.calm_steps += 1 if strain > 0.04 else CALM_STEPS // 2
     if island.calm_steps >= CALM_STEPS:
         next_tier -= 1
         island.calm_steps = 0

@@ -24,7 +24,9 @@ cdef struct Island:
     bint supported  # something immovable pushed on it
     bint stirred  # it touches a moving kinematic body
     double leak
-    double weight, strongest, sag, worst, effort
+    double weight, strongest, effort
+    double sag[2]  # at its tier, and at the one below
+    double worst[2]
 
 cdef struct LanePoint:
     Wide u, v  # along the tangent and the bitangent, from the manifold's centre
@@ -45,8 +47,9 @@ cdef struct LaneResult:
     Wide twist
     Wide load  # the sum of the forces
     Wide blow  # the sum of the impulses over the step
-    Wide squeeze  # the sum of force times compression
-    Wide deepest  # compression
+    # These two are given as they are, and as they would be with half the substeps.
+    Wide squeeze[2]  # the sum of force times compression
+    Wide deepest[2]  # compression
     Wide effort  # the blow squared, over the manifold's effective mass
 
 # Eight manifolds that share no dynamic body. Impulses are those of one substep, on b.
@@ -55,7 +58,7 @@ cdef struct Batch:
     bint rolls, bounces
     LaneSide a, b
     WideVec normal, tangent, bitangent
-    Wide leak, softness, push_limit, friction
+    Wide leak, softness, knee, push_limit, friction
     Wide push_rate  # the share of an overlap that a contact closes in a second
     Wide grip_u, grip_v  # the friction impulse
     Wide mass_uu, mass_uv, mass_vv, sliding_mass
@@ -92,7 +95,8 @@ cdef cppclass Solver:
     int batch_count
     int substeps
     double h  # the length of a substep
-    double stiffness, knee, knee_slope
+    double fall  # the speed that gravity adds in one
+    double stiffness, knee_slope
     void (*run)(Solver*) noexcept nogil
 
 ctypedef Island* IslandRef

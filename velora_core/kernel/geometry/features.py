@@ -48,6 +48,7 @@ def find_feature(
     `near` is where the other shape touches. A round cap becomes a polygon with a corner there.
     """
     out.normal = direction
+    out.wing_place = 0
     if shape.kind == BOX:
         _box_face(shape.half, direction, out)
     elif shape.kind == HULL:
@@ -86,16 +87,46 @@ def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
             best = face
     out.normal = best.normal
     out.count = min(best.count, FEATURE_CORNERS)
-    # A face with too many corners is thinned evenly, keeping the one that leads.
+    # The corner that leads comes first. A face with too many is thinned evenly.
     lead: cython.int = 0
-    if best.count > FEATURE_CORNERS:
-        while lead < best.count - 1 and hull.corners[best.first + lead] != vertex:
-            lead += 1
+    while lead < best.count - 1 and hull.corners[best.first + lead] != vertex:
+        lead += 1
     for entry in range(out.count):
-        corner: cython.int = entry
+        corner: cython.int = lead + entry
         if best.count > FEATURE_CORNERS:
-            corner = (lead + entry * best.count // FEATURE_CORNERS) % best.count
+            corner = lead + entry * best.count // FEATURE_CORNERS
+        if corner >= best.count:
+            corner -= best.count
         out.points[entry] = hull.vertices[hull.corners[best.first + corner]]
+    if out.count > 2:
+        _find_wing(hull, direction, vertex, out)
+
+
+def _find_wing(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef) -> cython.void:
+    """A finely faceted hull rocks between faces, and would never settle on one face at a time."""
+    flattest: float = 0.04  # a squared slope
+    entry: cython.int
+    for entry in range(hull.neighbours.start[vertex], hull.neighbours.start[vertex + 1]):
+        edge: Vec3 = hull.vertices[hull.neighbours.items[entry]] - hull.vertices[vertex]
+        rise: float = edge.dot(direction)
+        if rise * rise < flattest * edge.squared():
+            off_face: float = edge.dot(out.normal)
+            if off_face * off_face > 1e-8 * edge.squared():
+                flattest = rise * rise / edge.squared()
+                out.wing = hull.vertices[vertex] + edge
+                ahead: Vec3 = (out.points[1] - out.points[0]).unit_or(edge)
+                behind: Vec3 = (out.points[out.count - 1] - out.points[0]).unit_or(edge)
+                out.wing_place = 1 if edge.dot(ahead - behind) > 0 else out.count
+
+
+def spread_wing(feature: FeatureRef) -> cython.void:
+    """Make the wing one of the points, which are then no longer in a plane."""
+    index: cython.int
+    if feature.wing_place:
+        for index in range(feature.count, feature.wing_place, -1):
+            feature.points[index] = feature.points[index - 1]
+        feature.points[feature.wing_place] = feature.wing
+        feature.count += 1
 
 
 def _triangle_face(shape: ShapeRef, direction: Vec3, out: FeatureRef) -> cython.void:

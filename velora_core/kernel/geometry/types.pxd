@@ -90,6 +90,8 @@ cdef struct Feature:
     Vec3 points[CLIPPED_CORNERS]
     Vec3 normal
     int count
+    Vec3 wing  # the corner of a hull that is next to touch, on a face beside this one
+    int wing_place  # where it goes among the points, or 0 if there is none
 
 # The GJK simplex: differences between points of a and points of b.
 cdef struct Simplex:
