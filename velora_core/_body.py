@@ -12,7 +12,7 @@ from ._errors import InvalidMassError, InvalidValueError, RemovedError
 from ._mass import MassProperties, inverted
 from ._setting import Setting, optional
 from ._vectors import Quat, QuatLike, Vec3, VecLike
-from ._weighing import require_movable, weigh
+from ._weighing import solvable_inertia, weigh
 from .kernel.boundary import snapshot
 from .kernel.boundary.simulation import Simulation
 
@@ -305,7 +305,7 @@ class RigidBody:
             if isinstance(given, MassProperties)
             else weigh(self._colliders, given, self.density)
         )
-        inverse = properties.inertia
+        inertia = inverse = properties.inertia
         if self.type == "dynamic":
             for collider in self._colliders:
                 if collider._solid is None and not collider.trigger:
@@ -313,11 +313,9 @@ class RigidBody:
                         f"A {type(collider).__name__} has no inside, so it cannot be on a dynamic "
                         "body. Make the body static or kinematic, or use a ConvexCollider"
                     )
-            require_movable(properties)
-            inverse = inverted(properties.inertia)
-        self._simulation.set_mass(
-            self._slot, properties.mass, properties.center, properties.inertia, inverse
-        )
+            inertia = solvable_inertia(properties)
+            inverse = inverted(inertia)
+        self._simulation.set_mass(self._slot, properties.mass, properties.center, inertia, inverse)
         self._mass_properties = properties
         if self._world:
             for collider in self._colliders:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from . import _checks as check
 from ._collider import Collider
 from ._errors import InvalidMassError
-from ._mass import DEFAULT_DENSITY, MassProperties, diagonal
+from ._mass import DEFAULT_DENSITY, MassProperties, Tensor, diagonal
 from ._vectors import Vec3
 
 # A body with no shape at all turns like a solid ball 1 m across.
@@ -24,9 +24,18 @@ def weigh(
     return MassProperties.combine(parts).with_mass(mass or 1.0)
 
 
-def require_movable(properties: MassProperties) -> None:
-    """Refuse what the solver's single precision could not move."""
+def solvable_inertia(properties: MassProperties) -> Tensor:
+    """The inertia of a dynamic body, kept within what single precision can solve.
+
+    A wire's inertia about its length is so small that rounding would swamp the other two. Past
+    about 1:200 in slenderness, it is raised.
+    """
     check.mass(properties.mass, "The mass of a dynamic body")
     a, b, c = properties.inertia
-    if not 1e-24 <= min(a.x, b.y, c.z) <= max(a.x, b.y, c.z) <= 1e30 or a.dot(b.cross(c)) <= 0:
+    if not 1e-24 <= a.x + b.y + c.z <= 1e30:
         raise InvalidMassError("The inertia of a dynamic body must be between 1e-24 and 1e30")
+    floor = 2.5e-5 * (a.x + b.y + c.z)
+    # The determinant over the sum of the minors is just under the least principal moment.
+    if a.dot(b.cross(c)) >= floor * (b.cross(c).x + c.cross(a).y + a.cross(b).z):
+        return properties.inertia
+    return a + Vec3(x=floor), b + Vec3(y=floor), c + Vec3(z=floor)

@@ -27,7 +27,7 @@ _STEPS = (1e-6, 10.0)
 
 
 class Contact(NamedTuple):
-    """A point at which two colliders pushed on each other during the last step."""
+    """A point at which two colliders pushed on each other during the last step, or overlap."""
 
     collider_a: Collider
     collider_b: Collider

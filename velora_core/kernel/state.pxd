@@ -74,7 +74,7 @@ cdef struct Manifold:
     Packed3 normal  # from a to b, in b's axes
     Packed3 slide  # how far a moves sideways before it lands, in b's axes
     Packed3 friction, rolling  # a force and a torque, in world axes
-    float twist
+    float twist  # the friction torque about the normal, over the load's mean radius
 
 cdef cppclass Contact:
     Array[Manifold] manifolds
@@ -96,11 +96,13 @@ cdef struct Patch:
     Vec3 slide
     Vec3 arms[MANIFOLD_POINTS]  # from a's centre of mass
     double separations[MANIFOLD_POINTS]
+    double shares[MANIFOLD_POINTS]  # of the load
 
 # A point that may become part of a manifold, in b's frame.
 cdef struct Candidate:
     Vec3 point, normal, slide
     double separation
+    bint outrigger  # one of a second set of points with the same normal
     int cluster
 
 # The candidates chosen so far, with room for one to be weighed against them.

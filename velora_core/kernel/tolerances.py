@@ -44,12 +44,12 @@ LEAK_PER_PITCH: float = 1.2
 LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
-PUSH_OUT_SPEED: float = 0.5
+PUSH_OUT_SPEED: float = 0.3
 # That speed is raised by this share of the speed at which the pair's outlines swing.
 SWING_PUSH_OUT: float = 0.3
 # Past this share of that speed the spring is this much weaker, so that a hard blow does not wind it
 # up and throw the load back off.
-KNEE: float = 0.15
+KNEE: float = 0.25
 KNEE_SLOPE: float = 0.1
 # The knee is never under this many times a body's weight, which a small one at rest would pass.
 KNEE_WEIGHTS: float = 8.0

@@ -1,4 +1,4 @@
-"""The contact points that pushed during the last step."""
+"""The contact points that pushed during the last step, or overlap after it."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def pushing_points(simulation: Simulation) -> list[Any]:
             manifold: ManifoldRef = store.contacts[link.contact].manifolds.ref(entry)
             place(store, link, manifold, cython.address(patch))
             for point in range(manifold.count):
-                if manifold.points[point].impulse > 0:
+                if manifold.points[point].impulse > 0 or patch.separations[point] < 0:
                     at = from_vector(store.bodies[link.body_a].center + patch.arms[point])
                     normal = from_vector(-patch.normal)
                     depth, impulse = -patch.separations[point], manifold.points[point].impulse

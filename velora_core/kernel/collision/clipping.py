@@ -2,9 +2,12 @@
 
 import cython
 from cython.cimports.velora_core.kernel.algebra import Vec3
+from cython.cimports.velora_core.kernel.geometry.distance import support_of_a
 from cython.cimports.velora_core.kernel.geometry.features import find_feature, spread_wing
 from cython.cimports.velora_core.kernel.geometry.types import (
     CLIPPED_CORNERS,
+    CONE,
+    CYLINDER,
     PLANE,
     SPHERE,
     Feature,
@@ -42,11 +45,7 @@ def clip_features(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> float:
     for index in range(a.count):
         a.points[index] = pair.origin + pair.axes.apply(a.points[index])
     if pair.b.kind == PLANE:
-        spread_wing(cython.address(a))
-        least: float = 1e300
-        for index in range(a.count):
-            least = min(least, _add(work, a.points[index], gap.normal, a.points[index].y))
-        return least
+        return _clip_a(pair, cython.address(a), cython.NULL, gap.normal, work)
 
     find_feature(pair.b, -gap.normal, gap.point, cython.address(pair.vertex_b), cython.address(b))
     if a.count == 2 and b.count == 2:
@@ -58,7 +57,7 @@ def clip_features(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> float:
     if facing_b >= min(facing_a, SAME_NORMAL_COSINE):
         if facing_b > SAME_NORMAL_COSINE:
             gap.normal = -b.normal
-        return _clip_to_face(cython.address(b), cython.address(a), gap.normal, False, work)
+        return _clip_a(pair, cython.address(a), cython.address(b), gap.normal, work)
     if facing_a > SAME_NORMAL_COSINE:
         gap.normal = a.normal
     return _clip_to_face(cython.address(a), cython.address(b), gap.normal, True, work)
@@ -70,6 +69,56 @@ def _add(work: WorkspaceRef, point: Vec3, normal: Vec3, separation: float) -> fl
     candidate.normal = normal
     candidate.separation = separation
     return separation
+
+
+def _clip_a(
+    pair: PairRef, a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef
+) -> float:
+    """Clip a's feature to a face of b, or to a plane if there is none.
+
+    Four points cannot hold a pebble that tips over several facets in a step, or a coin that slaps
+    down between two of them. Such a shape gets a second set, its outriggers.
+    """
+    wider: Feature
+    needed: cython.bint = _find_outriggers(pair, a, normal, cython.address(wider))
+    least: float = _clip_to_b(a, face, normal, work)
+    if needed:
+        first: cython.int = work.candidates.size()
+        _clip_to_b(cython.address(wider), face, normal, work)
+        index: cython.int
+        for index in range(first, work.candidates.size()):
+            work.candidates[index].outrigger = True
+    return least
+
+
+def _find_outriggers(pair: PairRef, a: FeatureRef, normal: Vec3, out: FeatureRef) -> cython.bint:
+    """The corners that would lead if a tipped each way, or those midway round its cap."""
+    index: cython.int
+    out.count, out.wing_place = 4, 0
+    tipping: float = pair.tipping
+    if a.wing_place and a.wing_slope < tipping * tipping:
+        lean: Vec3 = normal.perpendicular() * tipping
+        for index in range(4):
+            out.points[index] = support_of_a(pair, normal + lean)
+            lean = normal.cross(lean)
+        return True
+    is_cap: cython.bint = pair.a.kind in (CYLINDER, CONE) and a.count > 2
+    if is_cap and tipping > 0.02 and a.normal.cross(normal).length() < 4 * tipping:
+        for index in range(4):
+            out.points[index] = a.points[(2 * index + 1) * a.count // 8]
+        return True
+    return False
+
+
+def _clip_to_b(a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef) -> float:
+    if face:
+        return _clip_to_face(face, a, normal, False, work)
+    spread_wing(a)
+    least: float = 1e300
+    index: cython.int
+    for index in range(a.count):
+        least = min(least, _add(work, a.points[index], normal, a.points[index].y))
+    return least
 
 
 def _clip_to_face(

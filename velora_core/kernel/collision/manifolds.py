@@ -73,6 +73,7 @@ def build_manifolds(
             candidate = work.candidates.ref(index)
             # The slight slope settles ties between level points the same way at every step.
             depth: float = candidate.separation + 1e-4 * (candidate.point - pair.origin).dot(along)
+            depth += 2 * margin * candidate.outrigger
             if candidate.cluster == 0 and candidate.separation <= margin and depth < least:
                 deepest, least = candidate, depth
         if not deepest:
@@ -83,6 +84,7 @@ def build_manifolds(
             candidate = work.candidates.ref(index)
             if (
                 candidate.cluster == 0
+                and candidate.outrigger == deepest.outrigger
                 and candidate.separation <= reach
                 and candidate.normal.dot(deepest.normal) > CLUSTER_COSINE
             ):

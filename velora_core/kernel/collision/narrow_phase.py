@@ -76,12 +76,14 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
     elif _still_holds(contact, a, b, pose, size, reach):
         return
 
-    approach.motion = b.pose.rotation.unapply(approach.motion)
+    # The solver's last pass looks a little way past the end of the step.
+    approach.motion = b.pose.rotation.unapply(approach.motion) * (1 + 0.2 / store.substeps)
     approach.margin = reach + SPECULATIVE_MARGIN * size
     approach.loaded = _is_loaded(contact)
     storage: Pair
     pair: PairRef = cython.address(storage)
     set_up_pair(pair, a, b, pose, size)
+    pair.tipping = min(0.3, 1.5 * reach / (a.shape.radius + a.shape.rounding))
     work.candidates.clear()
     contact.built = pose
     if b.shape.kind == MESH:

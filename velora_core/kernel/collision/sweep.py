@@ -5,6 +5,7 @@ that is deflected or struck during the step. It uses conservative advancement (M
 """
 
 import cython
+from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.algebra import (
     Box,
     IntsRef,
@@ -21,7 +22,7 @@ from cython.cimports.velora_core.kernel.collision.broad_phase import (
     swing_of,
 )
 from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
-from cython.cimports.velora_core.kernel.geometry.distance import measure_gap
+from cython.cimports.velora_core.kernel.geometry.distance import measure_gap, separation_along
 from cython.cimports.velora_core.kernel.geometry.elementary import rotation_by
 from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle
 from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
@@ -30,6 +31,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     PLANE,
     Gap,
     Pair,
+    PairRef,
     Shape,
     ShapeRef,
 )
@@ -126,38 +128,46 @@ def _sweep_collider(store: StoreRef, sweep: SweepRef, limit: float) -> float:
 
 
 def _time_of_impact(sweep: SweepRef, shape: ShapeRef, limit: float) -> float:
+    """The share of the step at which the collider is too deep in `shape`, if before `limit`."""
     collider: ColliderRef = sweep.collider
-    frame: Pose = sweep.other.pose
     turn: Vec3 = sweep.body.turn
-    motion: Vec3 = frame.rotation.unapply(sweep.motion)
-    axis: Vec3 = frame.rotation.unapply(turn)
-    outline: float = swing_of(collider, turn)
+    # No point's path curves more than this, so it strays from a chord by an eighth of it at most.
+    curve: float = turn.length() * (swing_of(collider, turn) + turn.cross(sweep.lever).length())
     # A sheet may dip by more than its own thickness into something that it cannot cross.
     backing: float = 1e300 if shape.kind == PLANE else sweep.other.shape.thickness
     depth: float = SWEEP_DEPTH * max(
         collider.shape.thickness, min(backing, 0.05 * collider.shape.radius)
     )
-    pair: Pair
+    storage: Pair
+    pair: PairRef = cython.address(storage)
+    _place_pair(sweep, shape, 0, pair)
     gap: Gap
-    gap.normal = motion.unit_or(vec3(0, -1, 0))
+    gap.normal = sweep.other.pose.rotation.unapply(sweep.motion).unit_or(vec3(0, -1, 0))
+    measure_gap(pair, 1e300, cython.address(gap))
+    floor: float = min(gap.separation, 0.0) - depth
     share: float = 0
-    floor: float = -depth
-    attempt: cython.int
-    for attempt in range(200):
-        body_pose: Pose = pose_during_step(sweep.body, share) if attempt else sweep.body.previous
-        pose: Pose = (body_pose * collider.local).seen_from(frame)
-        set_up_pair(cython.address(pair), collider, sweep.other, pose, collider.shape.thickness)
-        pair.b = shape
-        measure_gap(cython.address(pair), 1e300, cython.address(gap))
-        if attempt == 0:
-            floor += min(gap.separation, 0.0)
-        if gap.separation < floor + 0.25 * depth:
-            return share
-        # Turning about the normal brings nothing nearer.
-        tipping: float = axis.cross(gap.normal).length()
-        closing: float = motion.dot(gap.normal) + tipping * sweep.lever.length()
-        closing += min(outline, tipping * collider.shape.radius)
-        if gap.separation - floor >= closing * (limit - share):
+    _attempt: cython.int
+    for _attempt in range(200):
+        room: float = gap.separation - floor
+        if room < 0.25 * depth:
+            break
+        leap: float = min(1 - share, sqrt(4 * room / (curve + 1e-300)))
+        stray: float = 0.125 * curve * leap * leap
+        _place_pair(sweep, shape, share + leap, pair)
+        closing: float = gap.separation - separation_along(pair, gap.normal)
+        if closing > room - stray:
+            leap *= (room - stray) / closing
+            _place_pair(sweep, shape, share + leap, pair)
+        share += leap
+        if share >= min(limit, 1 - 1e-12):
             return limit
-        share += (gap.separation - floor) / closing
-    return share
+        measure_gap(pair, 1e300, cython.address(gap))
+    return min(share, limit)
+
+
+def _place_pair(sweep: SweepRef, shape: ShapeRef, share: float, pair: PairRef) -> cython.void:
+    collider: ColliderRef = sweep.collider
+    body_pose: Pose = pose_during_step(sweep.body, share) if share > 0 else sweep.body.previous
+    pose: Pose = (body_pose * collider.local).seen_from(sweep.other.pose)
+    set_up_pair(pair, collider, sweep.other, pose, collider.shape.thickness)
+    pair.b = shape

@@ -174,11 +174,11 @@ def _clear_batch(batch: BatchRef) -> cython.void:
         point.u = point.v = point.impulse = wide(0)
         point.start = wide(1e12)
     batch.a.arm = batch.b.arm = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
-    batch.normal = batch.tangent = batch.rolling
-    batch.count = batch.knee = batch.friction = batch.push_limit = batch.twist = (
+    batch.normal = batch.tangent = batch.grip = batch.rolling
+    batch.count = batch.knee = batch.friction = batch.push_limit = batch.lever = (
         batch.rolling_arm
     ) = wide(0)
-    batch.leak = batch.restitution = batch.bounce_threshold = batch.grip_u = batch.grip_v = wide(0)
+    batch.leak = batch.restitution = batch.bounce_threshold = wide(0)
 
 
 def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
@@ -196,8 +196,13 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
         batch.a.read[lane] = batch.a.write[lane] = seat.row_a
     if seat.row_b != FIXED_ROW:
         batch.b.read[lane] = batch.b.write[lane] = seat.row_b
+    _share_out(manifold, cython.address(patch), SLOP * size)
     separation: float = 0
-    arm: Vec3 = _center(manifold, cython.address(patch), SLOP * size, cython.address(separation))
+    arm: Vec3 = splat3(0)
+    index: cython.int
+    for index in range(manifold.count):
+        arm += patch.arms[index] * patch.shares[index]
+        separation += patch.separations[index] * patch.shares[index]
     between: Vec3 = store.bodies[link.body_a].center - store.bodies[link.body_b].center
     set_lane(cython.address(batch.a.arm), lane, arm)
     set_lane(
@@ -207,8 +212,10 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
     bitangent: Vec3 = patch.normal.cross(tangent)
     set_lane(cython.address(batch.normal), lane, patch.normal)
     set_lane(cython.address(batch.tangent), lane, tangent)
-    index: cython.int
+    lever: float = 0
     for index in range(manifold.count):
+        if manifold.count > 1:
+            lever += (patch.arms[index] - arm).across(patch.normal).length() * patch.shares[index]
         point: LanePointRef = cython.address(batch.point[index])
         point.u.set(lane, (patch.arms[index] - arm).dot(tangent))
         point.v.set(lane, (patch.arms[index] - arm).dot(bitangent))
@@ -216,9 +223,10 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
         point.impulse.set(lane, manifold.points[index].force * solver.h)
     batch.points = max(batch.points, manifold.count)
     batch.count.set(lane, manifold.count)
-    batch.grip_u.set(lane, manifold.friction.unpack().dot(tangent) * solver.h)
-    batch.grip_v.set(lane, manifold.friction.unpack().dot(bitangent) * solver.h)
-    batch.twist.set(lane, manifold.twist * solver.h if manifold.count > 1 else 0)
+    batch.lever.set(lane, lever)
+    friction: Vec3 = manifold.friction.unpack()
+    grip: Vec3 = vec3(friction.dot(tangent), friction.dot(bitangent), manifold.twist * (lever > 0))
+    set_lane(cython.address(batch.grip), lane, grip * solver.h)
     _fill_response(store, seat, manifold)
 
 
@@ -254,30 +262,24 @@ def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cyt
         batch.bounce_threshold.set(lane, store.bounce_threshold * smallness)
 
 
-def _center(
-    manifold: ManifoldRef, patch: PatchRef, slop: float, separation: cython.p_double
-) -> Vec3:
-    """Where friction acts: the centre of the last step's load, or else of the nearest points."""
+def _share_out(manifold: ManifoldRef, patch: PatchRef, slop: float) -> cython.void:
+    """Where friction acts: under the last step's load, or else at the nearest points."""
+    patch.shares[0] = 1
     if manifold.count == 1:
-        separation[0] = patch.separations[0]
-        return patch.arms[0]
-    load: float = 0
+        return
+    total: float = 0
     least: float = 1e300
     index: cython.int
     for index in range(manifold.count):
-        load += manifold.points[index].force
+        patch.shares[index] = max(0.0, manifold.points[index].force)
+        total += patch.shares[index]
         least = min(least, patch.separations[index])
-    total: float = 0
-    center: Vec3 = splat3(0)
+    if total == 0:
+        for index in range(manifold.count):
+            patch.shares[index] = slop / (slop + patch.separations[index] - least)
+            total += patch.shares[index]
     for index in range(manifold.count):
-        weight: float = manifold.points[index].force
-        if load <= 0:
-            weight = slop / (slop + patch.separations[index] - least)
-        total += weight
-        center += patch.arms[index] * weight
-        separation[0] += patch.separations[index] * weight
-    separation[0] /= total
-    return center * (1 / total)
+        patch.shares[index] /= total
 
 
 def _rolling_radius(store: StoreRef, link: LinkRef) -> float:

@@ -1,5 +1,5 @@
 from velora_core.kernel.dynamics.types cimport BatchRef, FourRef, LaneSideRef, SolverRef
-from velora_core.kernel.lanes cimport RowsRef, Wide, WideVec
+from velora_core.kernel.lanes cimport RowsRef, Wide, WideRef, WideVec
 
 cdef void run_substeps(SolverRef solver) noexcept nogil
 cdef inline int _entry(int i, int j) noexcept nogil
@@ -16,8 +16,12 @@ cdef inline Wide _response(BatchRef batch, WideVec first, WideVec second) noexce
 cdef inline void _load_mass(SolverRef solver, LaneSideRef side) noexcept nogil
 cdef void _prepare(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _couple_points(SolverRef solver, BatchRef batch) noexcept nogil
-cdef inline void _invert_block(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
+cdef inline void _prepare_blocks(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
+cdef inline void _invert(
+    BatchRef batch, FourRef active, Wide softness, WideRef block
+) noexcept nogil
 cdef inline void _prepare_friction(BatchRef batch) noexcept nogil
+cdef inline Wide _largest_response(WideVec u, WideVec v, WideVec w) noexcept nogil
 cdef inline Wide _falling(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _prepare_bounce(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
 cdef inline void _warm_start(SolverRef solver, BatchRef batch) noexcept nogil
@@ -30,6 +34,7 @@ cdef inline void _solve_normals(
 ) noexcept nogil
 cdef inline WideVec _within(WideVec vector, Wide limit) noexcept nogil
 cdef inline void _solve_friction(BatchRef batch, RowsRef a, RowsRef b, int count) noexcept nogil
+cdef inline WideVec _no_moment() noexcept nogil
 cdef void _finish(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _bounce(SolverRef solver) noexcept nogil
 cdef inline void _aim_bounce(SolverRef solver, BatchRef batch) noexcept nogil

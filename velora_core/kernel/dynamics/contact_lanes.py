@@ -48,6 +48,7 @@ def run_substeps(solver: SolverRef) -> cython.void:
     rows: cython.int = solver.velocity.size()
     velocity: WideRef = solver.velocity.ref(0)
     unloaded: WideRef = solver.unloaded.ref(0)
+    solver.gap_rate = 1 / solver.h
     substep: cython.int
     for substep in range(solver.substeps):
         for index in range(rows):
@@ -63,6 +64,9 @@ def run_substeps(solver: SolverRef) -> cython.void:
             _solve(solver, solver.batches.ref(index), PUSH)
         for index in range(rows):
             solver.moved[index] += velocity[index] * wide(solver.h)
+        if substep == solver.substeps - 1:
+            # Gaps hold for this step only. Looking a substep past it would brake for a near miss.
+            solver.gap_rate *= 8
         for index in range(solver.batch_count):
             _solve(solver, solver.batches.ref(index), RELAX)
     for index in range(solver.batch_count):
@@ -135,7 +139,6 @@ def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
         point: LanePointRef = cython.address(batch.point[index])
         point.separation = point.start
         point.total = wide(0)
-        point.lever = (point.u * point.u + point.v * point.v).root()
     _couple_points(solver, batch)
     _prepare_friction(batch)
     if batch.points > 1 or batch.bounces:
@@ -146,7 +149,7 @@ def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
             batch, cython.address(a), cython.address(b), batch.points, cython.address(speeds)
         )
         if batch.points > 1:
-            _invert_block(solver, batch, cython.address(speeds))
+            _prepare_blocks(solver, batch, cython.address(speeds))
         if batch.bounces:
             _prepare_bounce(solver, batch, cython.address(speeds))
 
@@ -174,56 +177,86 @@ def _couple_points(solver: SolverRef, batch: BatchRef) -> cython.void:
     batch.push_rate = batch.leak * wide(solver.stiffness / solver.h)
 
 
-def _invert_block(solver: SolverRef, batch: BatchRef, speeds: FourRef) -> cython.void:
-    """Minus the inverse of the softened coupling, for the points that push or are about to.
+def _prepare_blocks(solver: SolverRef, batch: BatchRef, speeds: FourRef) -> cython.void:
+    """The points that push, or are about to, are solved together.
 
     Solved one after another, the first corner of a landing post would take the whole blow and
     kick it over.
     """
-    count: cython.int = batch.points
+    dt: Wide = wide(solver.h * solver.substeps)
+    nearly: Wide = batch.push_limit * dt * wide(0.25)
     active: Four
+    index: cython.int
+    for index in range(batch.points):
+        gap: Wide = batch.point[index].start + speeds.at[index].lower(wide(0)) * dt
+        active.at[index] = batch.point[index].impulse.above(wide(0)).either(nearly.above(gap))
+    # Four points in a plane are one too many, so even the rigid matrix needs a trace of softness.
+    trace: Wide = batch.coupling[0] * wide(3e-4)
+    _invert(batch, cython.address(active), trace, batch.rigid_block)
+    _invert(batch, cython.address(active), batch.softness, batch.soft_block)
+
+
+def _invert(batch: BatchRef, active: FourRef, softness: Wide, block: WideRef) -> cython.void:
+    """By the sweep operator, which leaves minus the inverse."""
     i: cython.int
     j: cython.int
     k: cython.int
-    dt: Wide = wide(solver.h * solver.substeps)
-    for i in range(count):
-        gap: Wide = batch.point[i].start + speeds.at[i].lower(wide(0)) * dt
-        nearly: Wide = batch.push_limit * dt * wide(0.25)
-        active.at[i] = batch.point[i].impulse.above(wide(0)).either(nearly.above(gap))
+    for i in range(batch.points):
         for j in range(i):
-            batch.block[_entry(i, j)] = (
+            block[_entry(i, j)] = (
                 batch.coupling[_entry(i, j)].where(active.at[i]).where(active.at[j])
             )
-        batch.block[_entry(i, i)] = batch.coupling[_entry(i, i)] + batch.softness
-    for k in range(count):
-        pivot: Wide = _reciprocal(batch.block[_entry(k, k)]).where(active.at[k])
-        for i in range(count):
+        block[_entry(i, i)] = batch.coupling[_entry(i, i)] + softness
+    for k in range(batch.points):
+        pivot: Wide = _reciprocal(block[_entry(k, k)]).where(active.at[k])
+        for i in range(batch.points):
             for j in range(i + 1):
                 if i != k and j != k:
-                    scaled: Wide = batch.block[_entry(i, k)] * pivot
-                    batch.block[_entry(i, j)] -= scaled * batch.block[_entry(j, k)]
-        for i in range(count):
-            batch.block[_entry(i, k)] = -pivot if i == k else batch.block[_entry(i, k)] * pivot
+                    block[_entry(i, j)] -= block[_entry(i, k)] * pivot * block[_entry(j, k)]
+        for i in range(batch.points):
+            block[_entry(i, k)] = -pivot if i == k else block[_entry(i, k)] * pivot
 
 
 def _prepare_friction(batch: BatchRef) -> cython.void:
     linear: Wide = batch.a.inverse_mass + batch.b.inverse_mass
-    uu: Wide = linear + _response(batch, batch.tangent, batch.tangent)
-    vv: Wide = linear + _response(batch, batch.bitangent, batch.bitangent)
-    uv: Wide = _response(batch, batch.tangent, batch.bitangent)
-    batch.sliding_mass = _reciprocal(uu.upper(vv) + uv.absolute())
-    # Scaled to about 1 first, or the determinant would leave single precision for extreme masses.
-    uu, vv, uv = uu * batch.sliding_mass, vv * batch.sliding_mass, uv * batch.sliding_mass
-    scale: Wide = batch.sliding_mass / (uu * vv - uv * uv).upper(wide(1e-5))
-    batch.mass_uu, batch.mass_vv, batch.mass_uv = vv * scale, uu * scale, -uv * scale
     both: WideSym = batch.a.inverse_inertia + batch.b.inverse_inertia
-    batch.twist_mass = _reciprocal(batch.normal.dot(both.apply(batch.normal)))
+    twist: WideVec = batch.normal * batch.lever
+    swept: WideVec = batch.a.inverse_inertia.apply(twist).cross(batch.a.arm)
+    swept += batch.b.inverse_inertia.apply(twist).cross(batch.b.arm)
+    # The columns of the slip that a unit of each part of the grip causes.
+    u: WideVec
+    u.x = linear + _response(batch, batch.tangent, batch.tangent)
+    u.y = _response(batch, batch.tangent, batch.bitangent)
+    u.z = swept.dot(batch.tangent)
+    along: Wide = linear + _response(batch, batch.bitangent, batch.bitangent)
+    v: WideVec = wide_vec(u.y, along, swept.dot(batch.bitangent))
+    w: WideVec = wide_vec(u.z, v.z, twist.dot(both.apply(twist)))
+    batch.sliding_mass = _reciprocal(_largest_response(u, v, w))
+    # Scaled to about 1 first, or the determinant would leave single precision for extreme masses.
+    u, v, w = u * batch.sliding_mass, v * batch.sliding_mass, w * batch.sliding_mass
+    u.x += wide(1e-5)
+    v.y += wide(1e-5)
+    w.z += wide(1e-3)
+    first: WideVec = v.cross(w)
+    second: WideVec = w.cross(u)
+    scale: Wide = batch.sliding_mass * _reciprocal(u.dot(first))
+    batch.sticking_mass = wide_sym(
+        wide_vec(first.x, second.y, u.cross(v).z) * scale,
+        wide_vec(first.y, first.z, second.z) * scale,
+    )
     if batch.rolls:
-        xy: Wide = both.xy.absolute()
-        xz: Wide = both.xz.absolute()
-        yz: Wide = both.yz.absolute()
-        bound: Wide = (both.xx + xy + xz).upper(both.yy + xy + yz).upper(both.zz + xz + yz)
-        batch.rolling_mass = _reciprocal(bound)
+        u = wide_vec(both.xx, both.xy, both.xz)
+        v = wide_vec(both.xy, both.yy, both.yz)
+        w = wide_vec(both.xz, both.yz, both.zz)
+        batch.rolling_mass = _reciprocal(_largest_response(u, v, w))
+
+
+def _largest_response(u: WideVec, v: WideVec, w: WideVec) -> Wide:
+    """Gershgorin's bound on the eigenvalues of the symmetric matrix with these columns."""
+    uv: Wide = u.y.absolute()
+    uw: Wide = u.z.absolute()
+    vw: Wide = v.z.absolute()
+    return (u.x + uv + uw).upper(v.y + uv + vw).upper(w.z + uw + vw)
 
 
 def _falling(solver: SolverRef, batch: BatchRef) -> Wide:
@@ -248,12 +281,12 @@ def _warm_start(solver: SolverRef, batch: BatchRef) -> cython.void:
     a: Rows = gather(solver.velocity.ref(0), batch.a.read)
     b: Rows = gather(solver.velocity.ref(0), batch.b.read)
     load: Wide = wide(0)
-    moment: WideVec = batch.rolling + batch.normal * batch.twist
+    moment: WideVec = batch.rolling + batch.normal * (batch.grip.z * batch.lever)
     index: cython.int
     for index in range(batch.points):
         load += batch.point[index].impulse
         moment += _moment_of(batch, index) * batch.point[index].impulse
-    grip: WideVec = batch.tangent * batch.grip_u + batch.bitangent * batch.grip_v
+    grip: WideVec = batch.tangent * batch.grip.x + batch.bitangent * batch.grip.y
     _apply(batch, cython.address(a), cython.address(b), batch.normal * load + grip, moment)
     scatter(solver.velocity.ref(0), batch.a.write, a)
     scatter(solver.velocity.ref(0), batch.b.write, b)
@@ -303,10 +336,11 @@ def _solve_normals(
     change: Four
     i: cython.int
     j: cython.int
+    all_apart: Wide = wide(1).above(wide(0))
     _at_points(batch, a, b, count, cython.address(errors))
     for i in range(count):
         point: LanePointRef = cython.address(batch.point[i])
-        gap_speed: Wide = point.separation * wide(1 / solver.h)
+        gap_speed: Wide = point.separation * wide(solver.gap_rate)
         give.at[i] = change.at[i] = wide(0)
         if stage == PUSH:
             apart: Wide = point.separation.above(wide(0))
@@ -316,6 +350,7 @@ def _solve_normals(
             spring += batch.softness * point.impulse
             errors.at[i] += apart.choose(gap_speed, spring.upper(-batch.push_limit))
             give.at[i] = batch.softness.unless(apart)
+            all_apart = all_apart.where(apart)
         elif stage == RELAX:
             errors.at[i] += gap_speed.upper(wide(0))
         else:
@@ -326,7 +361,10 @@ def _solve_normals(
         share: Wide = wide(1)
         for i in range(count):
             for j in range(count):
-                change.at[i] += batch.block[_entry(i, j)] * errors.at[j]
+                inverse: Wide = batch.rigid_block[_entry(i, j)]
+                if stage == PUSH:
+                    inverse = all_apart.choose(inverse, batch.soft_block[_entry(i, j)])
+                change.at[i] += inverse * errors.at[j]
             reach: Wide = batch.point[i].impulse / -change.at[i]
             share = share.lower((-change.at[i]).above(batch.point[i].impulse).choose(reach, share))
         for i in range(count):
@@ -345,7 +383,7 @@ def _solve_normals(
         batch.point[i].impulse = impulse
 
     push: Wide = change.at[0]
-    moment: WideVec = wide_vec(wide(-0.0), wide(-0.0), wide(-0.0))
+    moment: WideVec = _no_moment()
     if count > 1:
         pitch: Wide = batch.point[0].v * push
         roll: Wide = batch.point[0].u * push
@@ -376,36 +414,31 @@ def _solve_friction(batch: BatchRef, a: RowsRef, b: RowsRef, count: cython.int) 
         batch.rolling = rolling
         a.angular -= batch.a.inverse_inertia.apply(moment)
         b.angular += batch.b.inverse_inertia.apply(moment)
-    if count > 1:
-        most: Wide = batch.point[0].impulse * batch.point[0].lever
-        for index in range(1, count):
-            most += batch.point[index].impulse * batch.point[index].lever
-        most = most * batch.friction
-        twist: Wide = batch.twist - (b.angular - a.angular).dot(batch.normal) * batch.twist_mass
-        twist = twist.lower(most).upper(-most)
-        moment = batch.normal * (twist - batch.twist)
-        batch.twist = twist
-        a.angular -= batch.a.inverse_inertia.apply(moment)
-        b.angular += batch.b.inverse_inertia.apply(moment)
 
-    slip: WideVec = _relative(batch, a, b)
-    slip_u: Wide = slip.dot(batch.tangent)
-    slip_v: Wide = slip.dot(batch.bitangent)
+    # Sliding and twisting draw on one limit, so a crate that does both stops both together.
+    relative: WideVec = _relative(batch, a, b)
+    slip: WideVec = wide_vec(relative.dot(batch.tangent), relative.dot(batch.bitangent), wide(0))
+    if count > 1:
+        slip.z = (b.angular - a.angular).dot(batch.normal) * batch.lever
     limit: Wide = batch.friction * load
-    stuck_u: Wide = batch.grip_u - (batch.mass_uu * slip_u + batch.mass_uv * slip_v)
-    stuck_v: Wide = batch.grip_v - (batch.mass_uv * slip_u + batch.mass_vv * slip_v)
-    sliding: Wide = (stuck_u * stuck_u + stuck_v * stuck_v).above(limit * limit)
+    stuck: WideVec = batch.grip - batch.sticking_mass.apply(slip)
     # Sliding friction must oppose the slip, which scaling the sticking impulse down would not.
-    slide_u: Wide = batch.grip_u - batch.sliding_mass * slip_u
-    slide_v: Wide = batch.grip_v - batch.sliding_mass * slip_v
-    length: Wide = (slide_u * slide_u + slide_v * slide_v).root()
-    scale: Wide = length.above(limit).choose(limit / length, wide(1))
-    grip_u: Wide = sliding.choose(slide_u * scale, stuck_u)
-    grip_v: Wide = sliding.choose(slide_v * scale, stuck_v)
-    impulse: WideVec = batch.tangent * (grip_u - batch.grip_u)
-    impulse += batch.bitangent * (grip_v - batch.grip_v)
-    batch.grip_u, batch.grip_v = grip_u, grip_v
-    _apply(batch, a, b, impulse, wide_vec(wide(-0.0), wide(-0.0), wide(-0.0)))
+    sliding: WideVec = _within(batch.grip - slip * batch.sliding_mass, limit)
+    slides: Wide = stuck.squared().above(limit * limit)
+    grip: WideVec = wide_vec(
+        slides.choose(sliding.x, stuck.x),
+        slides.choose(sliding.y, stuck.y),
+        slides.choose(sliding.z, stuck.z),
+    )
+    change: WideVec = grip - batch.grip
+    batch.grip = grip
+    moment = batch.normal * (change.z * batch.lever) if count > 1 else _no_moment()
+    _apply(batch, a, b, batch.tangent * change.x + batch.bitangent * change.y, moment)
+
+
+def _no_moment() -> WideVec:
+    """Adding -0 changes no number, so the compiler may leave it out, which it may not for 0."""
+    return wide_vec(wide(-0.0), wide(-0.0), wide(-0.0))
 
 
 def _finish(solver: SolverRef, batch: BatchRef) -> cython.void:
@@ -435,9 +468,9 @@ def _finish(solver: SolverRef, batch: BatchRef) -> cython.void:
     result.effort = (
         result.blow * batch.softness * result.blow * _reciprocal(batch.leak * batch.count)
     )
-    result.friction = (batch.tangent * batch.grip_u + batch.bitangent * batch.grip_v) * per_second
+    result.friction = (batch.tangent * batch.grip.x + batch.bitangent * batch.grip.y) * per_second
     result.rolling = batch.rolling * per_second
-    result.twist = batch.twist * per_second
+    result.twist = batch.grip.z * per_second
 
 
 def _bounce(solver: SolverRef) -> cython.void:
@@ -480,6 +513,5 @@ def _aim_bounce(solver: SolverRef, batch: BatchRef) -> cython.void:
     result.friction = result.friction * staying
     result.rolling = result.rolling * staying
     result.twist = result.twist * staying
-    batch.grip_u = batch.grip_v = batch.twist = wide(0)
-    batch.rolling = wide_vec(wide(0), wide(0), wide(0))
+    batch.grip = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
     batch.bounces = bouncing.any()

@@ -145,7 +145,7 @@ def _tune_leak(store: StoreRef, island: IslandRef) -> cython.void:
 
 
 def _strain(island: IslandRef, below: cython.int) -> float:
-    """How far the island gives way at its tier, or at the one below, where 1 is the most allowed."""
+    """How far the island gives way at its tier, or the one below, where 1 is the most allowed."""
     # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
     sag: float = island.sag[below] / max(island.weight, island.strongest, 1e-300)
     allowance: float = max(1.0, island.manifold_count / CHEAP_MANIFOLDS)

@@ -32,7 +32,6 @@ cdef struct LanePoint:
     Wide u, v  # along the tangent and the bitangent, from the manifold's centre
     Wide separation, impulse, total
     Wide start  # the separation at the start of the step
-    Wide lever  # its distance from the centre
 
 cdef struct LaneSide:
     int read[LANES]
@@ -60,12 +59,16 @@ cdef struct Batch:
     WideVec normal, tangent, bitangent
     Wide leak, softness, knee, push_limit, friction
     Wide push_rate  # the share of an overlap that a contact closes in a second
-    Wide grip_u, grip_v  # the friction impulse
-    Wide mass_uu, mass_uv, mass_vv, sliding_mass
+    # The friction impulse: along the tangent, along the bitangent, and its twist over `lever`.
+    WideVec grip
+    Wide lever  # the mean distance of the load from the centre
+    WideSym sticking_mass
+    Wide sliding_mass
     LanePoint point[4]
     Wide coupling[10]  # between points: the lower triangle of a 4 x 4 matrix
-    Wide block[10]  # minus the softened inverse of that, for the points expected to push
-    Wide twist, twist_mass
+    # Minus its inverse for the points expected to push, without and with their softness.
+    Wide rigid_block[10]
+    Wide soft_block[10]
     WideVec rolling
     Wide rolling_mass, rolling_arm
     Wide count  # of points
@@ -95,6 +98,7 @@ cdef cppclass Solver:
     int batch_count
     int substeps
     double h  # the length of a substep
+    double gap_rate  # the speed at which a unit of gap may close
     double fall  # the speed that gravity adds in one
     double stiffness, knee_slope
     void (*run)(Solver*) noexcept nogil

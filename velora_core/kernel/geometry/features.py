@@ -113,6 +113,7 @@ def _find_wing(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
             off_face: float = edge.dot(out.normal)
             if off_face * off_face > 1e-8 * edge.squared():
                 flattest = rise * rise / edge.squared()
+                out.wing_slope = flattest
                 out.wing = hull.vertices[vertex] + edge
                 ahead: Vec3 = (out.points[1] - out.points[0]).unit_or(edge)
                 behind: Vec3 = (out.points[out.count - 1] - out.points[0]).unit_or(edge)

@@ -78,6 +78,7 @@ cdef struct Pair:
     Mat3 axes  # of a
     Vec3 origin  # of a
     double size  # what tolerances scale with
+    double tipping  # the slope by which a may tip against b during the step
     int vertex_a, vertex_b  # where the last hull searches ended
 
 cdef struct Gap:
@@ -91,6 +92,7 @@ cdef struct Feature:
     Vec3 normal
     int count
     Vec3 wing  # the corner of a hull that is next to touch, on a face beside this one
+    double wing_slope  # squared
     int wing_place  # where it goes among the points, or 0 if there is none
 
 # The GJK simplex: differences between points of a and points of b.

@@ -1,0 +1,159 @@
+"""Rolling and sliding, against closed forms, and across seams."""
+
+import math
+
+import numpy as np
+import pytest
+
+from velora_core import (
+    BoxCollider,
+    CapsuleCollider,
+    ConeCollider,
+    CylinderCollider,
+    MeshCollider,
+    Quat,
+    RigidBody,
+    SphereCollider,
+)
+
+from .kit import (
+    FLOORS,
+    G,
+    ball,
+    box_mesh,
+    crate,
+    energy,
+    floor,
+    grid,
+    lowest,
+    path,
+    run,
+    steps,
+    world_with,
+)
+
+ROLLERS = {
+    "sphere": lambda: SphereCollider(0.3),
+    "cylinder": lambda: CylinderCollider(0.3, 1, axis="z"),
+    "capsule": lambda: CapsuleCollider(0.3, 1.2, axis="z"),
+}
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+@pytest.mark.parametrize("name", ROLLERS)
+def test_rolling_down_a_slope(name, kind):
+    slope = 0.2
+    start = (0.3 * math.sin(slope), 0.3 * math.cos(slope), 0)
+    body = RigidBody(position=start, collider=ROLLERS[name](), rolling_resistance=0)
+    world = world_with(floor(kind, slope), body)
+    run(world, 3)
+    inertia_share = body.mass_properties.inertia[2][2] / (body.mass * 0.3**2)
+    assert body.velocity.length() == pytest.approx(
+        3 * G * math.sin(slope) / (1 + inertia_share), rel=1e-3
+    )
+    assert body.angular_velocity.z * 0.3 == pytest.approx(-body.velocity.length(), rel=1e-3)
+    assert abs(body.position.z) < 0.002
+
+
+def test_a_skidding_ball_ends_up_rolling_at_five_sevenths():
+    body = ball(velocity=(7, 0, 0), rolling_resistance=0)
+    run(world_with(floor(), body), 1)
+    assert body.velocity.x == pytest.approx(5, rel=1e-3)
+
+
+def test_rolling_resistance_slows_a_ball():
+    body = ball(
+        velocity=(3, 0, 0), angular_velocity=(0, 0, -6), rolling_resistance=0.05, friction=0.8
+    )
+    world = world_with(floor(friction=0.8), body)
+    run(world, 0.5)
+    before = body.velocity.x
+    run(world, 2)
+    assert (before - body.velocity.x) / 2 == pytest.approx(0.05 * G / 1.4, rel=1e-4)
+
+
+@pytest.mark.parametrize("heading", [0, 0.4, 0.9])
+def test_a_sliding_plank_stops_in_a_straight_line_at_the_geometric_mean_friction(heading):
+    direction = np.array([math.cos(heading), 0, math.sin(heading)])
+    plank = RigidBody(
+        position=(0, 0.2, 0),
+        velocity=5 * direction,
+        collider=BoxCollider(2, 0.4, 0.6, friction=0.8),
+    )
+    run(world_with(floor(friction=0.2), plank), 2)
+    assert plank.position == pytest.approx(direction * 25 / (2 * 0.4 * G) + (0, 0.2, 0), abs=0.01)
+
+
+def test_friction_stops_a_spinning_crate():
+    body = crate(angular_velocity=(0, 10, 0))
+    run(world_with(floor(), body), 0.25)
+    slowing = 0.5 * G * math.sqrt(0.5) * 6  # the load is on its corners
+    assert body.angular_velocity.y == pytest.approx(10 - 0.25 * slowing, rel=0.01)
+
+
+def test_a_crate_that_slides_and_spins_stops_both_together():
+    body = crate(velocity=(4, 0, 0), angular_velocity=(0, 4, 0))
+    speeds = [
+        (body.velocity.x, body.angular_velocity.y) for _ in steps(world_with(floor(), body), 2)
+    ]
+    slid, spun = np.sum(np.array(speeds) > 0.001, axis=0)
+    assert 0.8 * slid < spun <= slid
+
+
+def test_a_cone_rolls_round_its_tip():
+    lying = Quat.from_axis_angle((0, 0, 1), math.pi / 2 + math.atan(0.3))
+    tip = -lying.rotate((0, 0.5, 0))
+    body = RigidBody(
+        position=tip, rotation=lying, collider=ConeCollider(0.3, 1), rolling_resistance=0
+    )
+    body.angular_velocity = (3, 0, 0)
+    body.velocity = body.angular_velocity.cross(body.center_of_mass)
+    world = world_with(floor(), body)
+    before = body.kinetic_energy
+    for _ in steps(world, 3):
+        assert abs(lowest(body)) < 0.0005
+        assert (body.position + body.rotation.rotate((0, 0.5, 0))).length() < 0.02
+    assert 0.9 * before < body.kinetic_energy < 1.001 * before
+
+
+def test_a_spinning_top_precesses_instead_of_falling():
+    tilt = Quat.from_axis_angle((0, 0, 1), 0.2)
+    disc, peg = CylinderCollider(0.3, 0.04, position=(0, 0.2, 0)), SphereCollider(0.02)
+    top = RigidBody(
+        position=(0, 0.02, 0),
+        rotation=tilt,
+        angular_velocity=tilt.rotate((0, 60, 0)),
+        collider=[disc, peg],
+        rolling_resistance=0,
+    )
+    world = world_with(floor(), top)
+    before = energy(world)
+    headings = []
+    for _ in steps(world, 4):
+        axis = top.rotation.rotate((0, 1, 0))
+        assert axis.y > math.cos(0.3)
+        headings.append(math.atan2(-axis.z, axis.x))
+    expected = (
+        top.mass * G * top.mass_properties.center.y / (top.mass_properties.inertia[1][1] * 60)
+    )
+    assert np.ptp(np.unwrap(headings)) / 4 == pytest.approx(expected, rel=0.15)
+    assert energy(world) < 1.001 * before
+
+
+def tiled(kind):
+    if kind == "dense mesh":
+        return [MeshCollider(*grid(200, 44), friction=0)]
+    tile = BoxCollider(1, 0.2, 4) if kind == "boxes" else MeshCollider(*box_mesh(1, 0.2, 4))
+    return [tile.copy(position=(x, -0.1, 0), friction=0) for x in range(-1, 21)]
+
+
+@pytest.mark.parametrize("speed", [0.5, 4, 12])
+@pytest.mark.parametrize("kind", ["boxes", "meshes", "dense mesh"])
+@pytest.mark.parametrize("mover", [ball, crate])
+def test_seams_are_not_felt(mover, kind, speed):
+    body = mover(
+        velocity=(speed, 0, 0), rotation=Quat.from_axis_angle((0, 1, 0), 0.3), rolling_resistance=0
+    )
+    heights = path(world_with(*tiled(kind), body), body, min(6, 18 / speed))[:, 1]
+    assert body.velocity.x == pytest.approx(speed, rel=0.01)
+    assert np.abs(heights - 0.5).max() < 0.001
