@@ -299,6 +299,7 @@ class RigidBody:
 
     def _rebuild(self) -> None:
         """Give the kernel the type, mass and colliders, or raise and do nothing."""
+        self._simulation.require_idle()
         given = self._given_mass
         properties = (
             given
@@ -315,8 +316,12 @@ class RigidBody:
                     )
             inertia = solvable_inertia(properties)
             inverse = inverted(inertia)
-        self._simulation.set_mass(self._slot, properties.mass, properties.center, inertia, inverse)
-        self._mass_properties = properties
+        self._mass_properties, self._inertia = properties, (inertia, inverse)
+        self._write_shape()
+
+    def _write_shape(self) -> None:
+        properties = self._mass_properties
+        self._simulation.set_mass(self._slot, properties.mass, properties.center, *self._inertia)
         if self._world:
             for collider in self._colliders:
                 collider._write(self._simulation, self)
@@ -337,7 +342,7 @@ class RigidBody:
         new.set_pose(slot, *old.pose(old_slot))
         for collider in self._colliders:
             collider._slot = new.add_collider(slot, collider._geometry) if world else -1
-        self._rebuild()
+        self._write_shape()
         self._write_response()
         new.set_velocities(slot, *old.velocities(old_slot))
         new.set_sleeping(slot, old.is_sleeping(old_slot))

@@ -86,6 +86,7 @@ cdef extern from "array.h" namespace "velora" nogil:
         void clear()
         void swap(Array[T]*)
         void sort_by_key()
+        void stable_sort_by_key()
 
 cdef extern from *:
     ctypedef long long Int128 "__int128"

@@ -63,6 +63,9 @@ class Simulation:
     def body(self, slot: cython.int) -> BodyRef:
         return self.store().bodies.ref(slot)
 
+    def require_idle(self) -> None:
+        self.store()
+
     def configure(self, gravity: Any, substeps: int, bounce_threshold: float) -> None:
         store: StoreRef = self.store()
         slot: cython.int

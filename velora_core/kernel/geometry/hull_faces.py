@@ -32,7 +32,7 @@ def merge_faces(hull: HullRef, flatness: float) -> cython.void:
     for index in range(hull.triangles.size() // 3):
         ranked: RankedRef = by_area.add()
         ranked.key, ranked.index = -_area_vector(hull, index).squared(), index
-    by_area.sort_by_key()
+    by_area.stable_sort_by_key()
     hull.face_of.fill(by_area.size(), -1)
     last_face.fill(hull.vertices.size(), -1)
     for index in range(by_area.size()):
@@ -99,7 +99,7 @@ def _outline(hull: HullRef, face: FaceRef, members: IntsRef, flatness: float) ->
     for vertex in members[0]:
         ranked: RankedRef = order.add()
         ranked.key, ranked.index = hull.vertices[vertex].dot(along), vertex
-    order.sort_by_key()
+    order.stable_sort_by_key()
     face.first = hull.corners.size()
     sweep: cython.int
     index: cython.int

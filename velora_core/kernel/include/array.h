@@ -1,7 +1,6 @@
 // A growable array that hands out pointers, because Cython turns C++ references into copies.
 #pragma once
 #include <algorithm>
-#include <new>
 #include <vector>
 
 namespace velora {
@@ -24,10 +23,11 @@ template <class T> struct Array {
     void fill(int count, const T& item) { items.assign(count, item); }
     void clear() { items.clear(); }
     void swap(Array* other) { items.swap(other->items); }
-    // Stable, so that ties do not depend on the standard library.
-    void sort_by_key() {
-        std::stable_sort(begin(), end(), [](const T& a, const T& b) { return a.key < b.key; });
-    }
+    // For keys that all differ. It allocates nothing.
+    void sort_by_key() { std::sort(begin(), end(), by_key); }
+    // For keys that may tie, whose order must not depend on the standard library.
+    void stable_sort_by_key() { std::stable_sort(begin(), end(), by_key); }
+    static bool by_key(const T& a, const T& b) { return a.key < b.key; }
 };
 
 }  // namespace velora
