@@ -1,0 +1,1 @@
+"""The plain description of a scene, and the arithmetic on it. No bpy."""

@@ -1,0 +1,134 @@
+"""A scene as plain data, in Blender's units and axes. Nothing here refers to a Blender object."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from .problems import Problem
+from .spatial import IDENTITY, Array
+
+BodyType = Literal["dynamic", "kinematic", "static"]
+Triple = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Frames and fixed steps. A whole frame is always a whole step, so keys are never blended."""
+
+    first_frame: float
+    frame_count: int
+    steps_per_frame: int
+    step_seconds: float
+
+    @classmethod
+    def covering(cls, first: float, last: float, frame_seconds: float, rate: float) -> "Clock":
+        # The allowance keeps 29.97 fps at the four steps of 30 fps.
+        steps = max(1, math.ceil(frame_seconds * rate - 0.01))
+        return cls(first, max(0, math.ceil(last - first - 1e-6)), steps, frame_seconds / steps)
+
+    @property
+    def last_step(self) -> int:
+        """One frame past the end, because motion blur on the last frame looks ahead."""
+        return (self.frame_count + 1) * self.steps_per_frame
+
+    def step_at(self, frame: float) -> float:
+        return min(max((frame - self.first_frame) * self.steps_per_frame, 0.0), self.last_step)
+
+    def frame_at(self, step: float) -> float:
+        return self.first_frame + step / self.steps_per_frame
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What collides, in the body's frame and with the object's scale applied.
+
+    A primitive has a size, centre and rotation; round ones and planes point along their own z.
+    A hull has points, and a mesh has triangles as well.
+    """
+
+    kind: str
+    size: Array = field(default_factory=lambda: np.zeros(3))
+    center: Array = field(default_factory=lambda: np.zeros(3))
+    rotation: Array = field(default_factory=IDENTITY.copy)
+    points: Array = field(default_factory=lambda: np.empty((0, 3)))
+    triangles: Array = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
+
+    @property
+    def is_round(self) -> bool:
+        return self.kind in ("SPHERE", "CAPSULE", "CYLINDER", "CONE")
+
+    @cached_property
+    def reach(self) -> float:
+        """No part of the shape is further than this from the body's origin."""
+        if len(self.points):
+            return float(np.sqrt((self.points**2).sum(axis=1).max()))
+        return float(np.linalg.norm(self.center) + np.linalg.norm(self.size) / 2)
+
+
+@dataclass(frozen=True)
+class Physics:
+    """The settings of one body. Density is in kilograms for each cubic Blender unit."""
+
+    friction: float = 0.5
+    restitution: float = 0.0
+    rolling_resistance: float = 0.02
+    density: float = 1000.0
+    mass: float | None = None
+    drag: float = 0.0
+    angular_drag: float = 0.0
+    gravity_scale: float = 1.0
+    velocity: Triple = (0.0, 0.0, 0.0)
+    spin: Triple = (0.0, 0.0, 0.0)
+    start_asleep: bool = False
+    layers: tuple[int, ...] = (0,)
+    collides_with: tuple[int, ...] = tuple(range(32))
+    is_trigger: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Mount:
+    """What it takes to show a world pose in an object's delta transform.
+
+    Like `Body.path`, the arrays have a row for each step, or a single one if nothing changes.
+    """
+
+    rotation_mode: str
+    parent: Array  # the 3 x 3 matrix from the space of the object's channels to the world
+    deltas: Array  # the user's own delta transform, as a pose
+    carrier: int | None  # the key of the nearest ancestor that is simulated too
+    has_keyed_deltas: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    key: int  # identifies the object for as long as the file is open
+    name: str
+    type: BodyType
+    shape: Shape
+    physics: Physics
+    path: Array  # the poses that the user gave it, by step
+    release_step: int = 0  # a dynamic body follows its path until this step
+    mount: Mount | None = None
+
+
+@dataclass(frozen=True)
+class Environment:
+    clock: Clock
+    gravity: Triple
+    solver_substeps: int
+    meters_per_unit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    environment: Environment
+    bodies: list[Body]
+    problems: list[Problem]
+
+
+def at_step(samples: Array, step: int) -> Array:
+    """The row of a sampled array for a step. The last one holds from then on."""
+    return np.asarray(samples[min(step, len(samples) - 1)])

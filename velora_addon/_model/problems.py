@@ -1,0 +1,53 @@
+"""What the user is told about anything that cannot be simulated as it stands."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Severity = Literal["ERROR", "WARNING", "NOTICE"]
+
+_ORDER = ("ERROR", "WARNING", "NOTICE")
+_NAMES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error leaves something out, a warning replaces it, and a notice only informs."""
+
+    severity: Severity
+    objects: tuple[str, ...]
+    cause: str
+    fix: str
+
+    @property
+    def subject(self) -> str:
+        names = ", ".join(f'"{name}"' for name in self.objects[:_NAMES_SHOWN])
+        others = len(self.objects) - _NAMES_SHOWN
+        return f"{names} and {others} more" if others > 0 else names or "Scene"
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.cause} {self.fix}"
+
+
+class RefusedError(Exception):
+    """Something cannot be done, for a reason that the user can remove. Nothing was changed."""
+
+
+class UnusableError(Exception):
+    """One object cannot take part. The rest of the scene goes on without it."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.cause, self.fix = cause, fix
+
+    def problem(self, name: str) -> Problem:
+        return Problem("ERROR", (name,), f"{self.cause} It is left out.", self.fix)
+
+
+def merged(problems: Iterable[Problem]) -> list[Problem]:
+    """One entry for each cause with all of its objects, the most severe first."""
+    names: dict[Problem, set[str]] = {}
+    for problem in problems:
+        names.setdefault(replace(problem, objects=()), set()).update(problem.objects)
+    entries = (replace(problem, objects=tuple(sorted(found))) for problem, found in names.items())
+    return sorted(entries, key=lambda problem: _ORDER.index(problem.severity))

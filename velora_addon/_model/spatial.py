@@ -1,0 +1,137 @@
+"""Rotations and poses on arrays. Quaternions are x, y, z, w; a pose is a position and then one.
+
+Every function works on the last axis or two, and broadcasts over the others.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation b followed by a."""
+    ax, ay, az, aw = np.moveaxis(a, -1, 0)
+    bx, by, bz, bw = np.moveaxis(b, -1, 0)
+    parts = (
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by + ay * bw + az * bx - ax * bz,
+        aw * bz + az * bw + ax * by - ay * bx,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+    return np.stack(parts, axis=-1)
+
+
+def inverse(rotation: Array) -> Array:
+    return np.asarray(rotation * (-1.0, -1.0, -1.0, 1.0))
+
+
+def normalized(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def rotate(rotation: Array, vector: Array) -> Array:
+    twice = 2.0 * np.cross(rotation[..., :3], vector)
+    return np.asarray(vector + rotation[..., 3:] * twice + np.cross(rotation[..., :3], twice))
+
+
+def rotation_vector(rotation: Array) -> Array:
+    """Axis times angle, the short way round."""
+    rotation = np.where(rotation[..., 3:] < 0, -rotation, rotation)
+    sine = np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True)
+    angle = 2.0 * np.arctan2(sine, rotation[..., 3:])
+    return np.asarray(rotation[..., :3] * angle / np.maximum(sine, 1e-300))
+
+
+def to_matrix(rotation: Array) -> Array:
+    return np.swapaxes(rotate(rotation[..., None, :], np.eye(3)), -1, -2)
+
+
+def from_matrix(matrix: Array) -> Array:
+    # Each row of 4 q q^T is a multiple of q; the one with the largest diagonal is the safest.
+    trace = np.trace(matrix, axis1=-2, axis2=-1)
+    transposed = np.swapaxes(matrix, -1, -2)
+    outer = np.empty((*matrix.shape[:-2], 4, 4))
+    outer[..., :3, :3] = matrix + transposed + (1.0 - trace)[..., None, None] * np.eye(3)
+    outer[..., 3, :3] = outer[..., :3, 3] = (matrix - transposed)[..., (2, 0, 1), (1, 2, 0)]
+    outer[..., 3, 3] = 1.0 + trace
+    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(axis=-1)
+    return normalized(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def split_linear(linear: Array) -> tuple[Array, Array]:
+    """A 3 x 3 matrix as a rotation, and the scale, mirror and shear that come before it.
+
+    A mirrored matrix gets three negative scales, as in Blender and its glTF exporter.
+    """
+    # An axis that is scaled to nothing takes its direction from the other two.
+    normals = np.cross(np.roll(linear, -1, axis=-1), np.roll(linear, -2, axis=-1), axis=-2)
+    is_flat = ~linear.any(axis=-2, keepdims=True)
+    axes, upper = np.linalg.qr(np.where(is_flat, normals, linear))
+    axes = axes * np.where(np.diagonal(upper, axis1=-2, axis2=-1) < 0, -1.0, 1.0)[..., None, :]
+    axes = axes * np.sign(np.linalg.det(axes))[..., None, None]
+    return from_matrix(axes), np.swapaxes(axes, -1, -2) @ linear
+
+
+def same_side(rotation: Array, reference: Array) -> Array:
+    """Of the two quaternions for a rotation, the one nearer to the reference."""
+    return np.where((rotation * reference).sum(axis=-1, keepdims=True) < 0, -rotation, rotation)
+
+
+def blend(first: Array, second: Array, weight: float) -> Array:
+    """The pose part of the way between two that are one step apart."""
+    second = np.concatenate([second[..., :3], same_side(second[..., 3:], first[..., 3:])], axis=-1)
+    mixed: Array = first + weight * (second - first)
+    mixed[..., 3:] = normalized(mixed[..., 3:])
+    return mixed
+
+
+def to_euler(rotation: Array, order: str, near: Array) -> Array:
+    """The x, y and z angles, in one of Blender's Euler orders, that are closest to `near`."""
+    axes = ["XYZ".index(letter) for letter in order]
+    # Relabelling the axes turns every order into XYZ; an odd relabelling mirrors the angles.
+    sign = 1.0 if order in ("XYZ", "YZX", "ZXY") else -1.0
+    m = to_matrix(rotation)[..., axes, :][..., axes]
+    near = sign * near[..., axes]
+
+    cosine = np.hypot(m[..., 2, 1], m[..., 2, 2])
+    # In gimbal lock the first angle is free, so it stays where it was.
+    first = np.where(cosine > 1e-7, np.arctan2(m[..., 2, 1], m[..., 2, 2]), near[..., 0])
+    second = np.arctan2(-m[..., 2, 0], cosine)
+    s, c = np.sin(first), np.cos(first)
+    third = np.arctan2(s * m[..., 0, 2] - c * m[..., 0, 1], c * m[..., 1, 1] - s * m[..., 1, 2])
+
+    direct = np.stack([first, second, third], axis=-1)
+    options = np.stack([direct, np.pi + direct * (1.0, -1.0, 1.0)])
+    options -= 2 * np.pi * np.round((options - near) / (2 * np.pi))
+    distance = np.abs(options - near).sum(axis=-1, keepdims=True)
+    angles = np.where(distance[0] <= distance[1], options[0], options[1])
+    return np.asarray(sign * angles[..., np.argsort(axes)])
+
+
+def from_euler(angles: Array, order: str) -> Array:
+    rotation = IDENTITY
+    for axis in ("XYZ".index(letter) for letter in order):
+        turn = np.zeros((*angles.shape[:-1], 4))
+        turn[..., axis], turn[..., 3] = np.sin(angles[..., axis] / 2), np.cos(angles[..., axis] / 2)
+        rotation = multiply(turn, rotation)
+    return rotation
+
+
+def to_channels(rotation: Array, mode: str, near: Array | None = None) -> Array:
+    """A rotation as the values of Blender's channels in a rotation mode, continuing from `near`."""
+    if mode in ("QUATERNION", "AXIS_ANGLE"):
+        channels = np.roll(rotation, 1, axis=-1)
+        return channels if near is None else same_side(channels, near)
+    return to_euler(rotation, mode, np.zeros(3) if near is None else near)
+
+
+def from_channels(channels: Array, mode: str) -> Array:
+    if mode in ("QUATERNION", "AXIS_ANGLE"):
+        rotation = np.roll(channels, -1, axis=-1)
+        return normalized(np.where(rotation.any(axis=-1, keepdims=True), rotation, IDENTITY))
+    return from_euler(channels, mode)

@@ -1,0 +1,1 @@
+"""From a mesh to the shape that collides. No bpy."""

@@ -1,0 +1,125 @@
+"""The shape that an object collides with, given its mesh and its Shape setting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from velora_core import ConvexCollider
+
+from .._model import spatial
+from .._model.description import Shape
+from .._model.problems import Problem, UnusableError
+from .._model.spatial import Array
+from . import primitives
+
+# Thinner than this share of its length, a mesh is a sheet with float32 rounding on it.
+_FLATNESS = 2e-6
+_PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
+_NOT_AVAILABLE = {
+    "DECOMPOSED": "Convex Parts",
+    "HEIGHTFIELD": "Heightfield",
+    "COMPOUND": "Compound",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    shape: Shape
+    problem: Problem | None = None  # names no object, because copies share a choice
+
+
+def choose_shape(points: Array, triangles: Array, wanted: str, is_dynamic: bool) -> Choice:
+    """`points` are in the body's frame, with the object's scale applied."""
+    if not len(points):
+        raise UnusableError("Its mesh has no vertices.", "Give it geometry, or set Type to None.")
+    if not np.isfinite(points).all():
+        raise UnusableError("A vertex of its mesh is not a finite number.", "Delete that vertex.")
+    if not np.ptp(points, axis=0).any():
+        raise UnusableError("It has no size.", "Check its scale and its mesh.")
+
+    if wanted in _NOT_AVAILABLE:
+        shape = _automatic(points, triangles, is_dynamic)
+        cause = f"The {_NOT_AVAILABLE[wanted]} shape is not available in this version."
+        used = "a convex shape around its own mesh" if is_dynamic else "its own mesh"
+        return Choice(shape, _warning(f"{cause} It collides as {used}.", "Set Shape to Auto."))
+    if is_dynamic and wanted in ("MESH", "PLANE"):
+        cause = f"A dynamic body cannot have the {wanted.title()} shape. It collides as if convex."
+        fix = "Set Shape to Auto, or Type to Static or Animated."
+        return Choice(_automatic(points, triangles, is_dynamic), _warning(cause, fix))
+
+    if wanted == "MESH":
+        return Choice(_mesh(points, triangles))
+    if wanted == "PLANE":
+        return Choice(_plane(points, triangles))
+    if wanted == "CONVEX":
+        return Choice(_hull(points, is_dynamic))
+    if wanted in _PRIMITIVES:
+        return Choice(_primitive(wanted, points, triangles, is_dynamic))
+    return Choice(_automatic(points, triangles, is_dynamic))
+
+
+def _warning(cause: str, fix: str) -> Problem:
+    return Problem("WARNING", (), cause, fix)
+
+
+def _automatic(points: Array, triangles: Array, is_dynamic: bool) -> Shape:
+    found = primitives.recognize(points, triangles)
+    if is_dynamic:
+        return found or _hull(points, is_dynamic)
+    # A primitive turned inside out is a room, and things belong inside it.
+    if found and primitives.signed_volume(points, triangles) > 0:
+        return found
+    return _mesh(points, triangles)
+
+
+def _mesh(points: Array, triangles: Array) -> Shape:
+    if not len(triangles):
+        raise UnusableError("Its mesh has no faces.", "Fill it, or set Shape to Convex Hull.")
+    return Shape("MESH", points=points, triangles=triangles)
+
+
+def _primitive(kind: str, points: Array, triangles: Array, is_dynamic: bool) -> Shape:
+    found = primitives.recognize(points, triangles)
+    if found and found.kind == kind:
+        return found
+    shape = primitives.around(kind, points, np.eye(3))
+    if shape.size.min() > _FLATNESS * shape.size.max():
+        return shape
+    if kind != "BOX":
+        return _hull(points, is_dynamic)
+    signs = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+    size = np.where(shape.size > _FLATNESS * shape.size.max(), shape.size, 0.0)
+    return _hull(shape.center + signs * size / 2, is_dynamic)
+
+
+def _hull(points: Array, is_dynamic: bool) -> Shape:
+    """The convex hull; for flat scenery, the two-sided triangles that fill its outline."""
+    if is_dynamic or _flat_axes(points) is None:
+        return Shape("CONVEX", points=points)
+    outline = np.array(ConvexCollider(points).vertices, dtype=np.float64)
+    axes = _flat_axes(outline)
+    if len(outline) < 3 or axes is None:
+        return Shape("CONVEX", points=points)
+    _, u, v = ((outline - outline.mean(axis=0)) @ axes).T
+    fan = np.array([(0, i, i + 1) for i in range(1, len(outline) - 1)], dtype=np.int32)
+    return Shape("MESH", points=outline[np.argsort(np.arctan2(v, u))], triangles=fan)
+
+
+def _flat_axes(points: Array) -> Array | None:
+    """For points in a plane, columns with its normal and two directions along it."""
+    offsets = points - points.mean(axis=0)
+    axes: Array = np.linalg.eigh(offsets.T @ offsets)[1]
+    extent = np.ptp(offsets @ axes, axis=0)
+    return axes if extent[0] <= _FLATNESS * extent.max() else None
+
+
+def _plane(points: Array, triangles: Array) -> Shape:
+    """The endless ground under a flat mesh's faces, or under the top of any other."""
+    normal = np.array([0.0, 0.0, 1.0])
+    if _flat_axes(points) is not None:
+        a, b, c = np.moveaxis(points[triangles], 1, 0)
+        facing = np.cross(b - a, c - a).sum(axis=0)
+        if facing.any():
+            normal = spatial.normalized(facing)
+    rotation = spatial.from_matrix(primitives.axes_about(normal))
+    return Shape("PLANE", center=normal * (points @ normal).max(), rotation=rotation)

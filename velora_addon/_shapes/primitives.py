@@ -1,0 +1,142 @@
+"""Recognising meshes that really are a box, a sphere, a cylinder, a cone or a capsule.
+
+Each guess is sized from the vertices and then tested against the whole surface, so an open bin
+is not taken for a box, nor a tube for a cylinder.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._model import spatial
+from .._model.description import Shape
+from .._model.spatial import Array
+
+# Flat sides must be exact but for float32 rounding, as a share of the box's size on that axis.
+_FLAT_TOLERANCE = 1e-3
+# Vertices may stray from a round surface by this share of the radius.
+_ROUND_TOLERANCE = 0.005
+# Faces may sink below it by this share: a cylinder of 12 sides is round, one of 10 is a prism.
+_FACET_DEPTH = 0.04
+# Facets that deep cost up to this share of the volume. Any more, and a part is missing.
+_VOLUME_LOSS = 0.12
+
+
+def recognize(points: Array, triangles: Array) -> Shape | None:
+    """The primitive that a closed mesh depicts, in any position and orientation."""
+    if len(triangles) < 12:
+        return None
+    corners = points[triangles]
+    volume = abs(signed_volume(points, triangles))
+    for guess in _guesses(points, corners):
+        if (
+            guess.size.min() > 0
+            and 1 - _VOLUME_LOSS < volume / _volume(guess) < 1.02
+            and _lies_on(guess, points, corners)
+        ):
+            return guess if _is_closed(points, triangles) else None
+    return None
+
+
+def signed_volume(points: Array, triangles: Array) -> float:
+    """Negative when the faces of a closed mesh look inwards."""
+    a, b, c = np.moveaxis((points - points.mean(axis=0))[triangles], 1, 0)
+    return float((a * np.cross(b, c)).sum() / 6)
+
+
+def around(kind: str, points: Array, axes: Array) -> Shape:
+    """A primitive sized by the bounds of the points along the columns of `axes`."""
+    local = points @ axes
+    low, high = local.min(axis=0), local.max(axis=0)
+    size = high - low
+    if kind == "SPHERE":
+        size[:] = size.max()
+    elif kind != "BOX":
+        size[:2] = size[:2].max()
+    if kind == "CAPSULE":
+        size[2] = size.max()
+    return Shape(kind, size, axes @ (low + high) / 2, spatial.from_matrix(axes))
+
+
+def axes_about(direction: Array) -> Array:
+    """Right-handed axes whose z is the direction; the object's own when that is its z."""
+    across = np.eye(3)[0 if abs(direction[0]) < 0.9 else 1]
+    y = spatial.normalized(np.cross(direction, across))
+    return np.stack([np.cross(y, direction), y, direction], axis=1)
+
+
+def _guesses(points: Array, corners: Array) -> Iterator[Shape]:
+    yield around("BOX", points, np.eye(3))
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.linalg.norm(normals, axis=1)
+    if not areas.any():
+        return
+    # A box whose rotation was applied has its axes in its normals.
+    z = normals[areas.argmax()] / areas.max()
+    sideways = np.cross(z, normals)
+    y = sideways[np.linalg.norm(sideways, axis=1).argmax()]
+    if not y.any():
+        return
+    y = spatial.normalized(y)
+    yield around("BOX", points, np.stack([np.cross(y, z), y, z], axis=1))
+
+    # The surface's centroid is on the axis however unevenly the vertices are spread.
+    center = np.average(corners.mean(axis=1), axis=0, weights=areas)
+    offsets = points - center
+    yield Shape("SPHERE", np.full(3, 2 * np.linalg.norm(offsets, axis=1).max()), center)
+
+    principal = np.linalg.eigh(offsets.T @ offsets)[1].T
+    for axis in (*np.eye(3)[::-1], principal[0], principal[2], z):
+        heights = offsets @ axis
+        radii = np.linalg.norm(offsets - heights[:, None] * axis, axis=1)
+        size = np.array([2 * radii.max(), 2 * radii.max(), np.ptp(heights)])
+        middle = center + axis * (heights.min() + heights.max()) / 2
+        rotation = spatial.from_matrix(axes_about(axis))
+        yield Shape("CYLINDER", size, middle, rotation)
+        if size[2] > size[0]:
+            yield Shape("CAPSULE", size, middle, rotation)
+        tip = axis if heights[radii.argmax()] < 0 else -axis
+        yield Shape("CONE", size, middle, spatial.from_matrix(axes_about(tip)))
+
+
+def _volume(shape: Shape) -> float:
+    width, depth, height = shape.size
+    if shape.kind == "BOX":
+        return float(width * depth * height)
+    # The height of the cylinder that holds as much.
+    level = {"CYLINDER": height, "CONE": height / 3}.get(shape.kind, height - width / 3)
+    return float(np.pi * width**2 / 4 * level)
+
+
+def _lies_on(shape: Shape, points: Array, corners: Array) -> bool:
+    tolerance = _ROUND_TOLERANCE if shape.is_round else _FLAT_TOLERANCE
+    if np.abs(_height_above(shape, points)).max() > tolerance:
+        return False
+    depth = _FACET_DEPTH if shape.is_round else _FLAT_TOLERANCE
+    middles = (corners.mean(axis=1), (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2)
+    return all(_height_above(shape, middle).min() > -depth for middle in middles)
+
+
+def _height_above(shape: Shape, points: Array) -> Array:
+    """How far outside the surface each point is, as a share of the shape's half size."""
+    half = shape.size / 2
+    local = (points - shape.center) @ spatial.to_matrix(shape.rotation)
+    if shape.kind == "BOX":
+        return np.asarray((np.abs(local) / half).max(axis=1) - 1)
+    out, up = np.hypot(local[:, 0], local[:, 1]) / half[0], local[:, 2] / half[2]
+    if shape.kind == "CYLINDER":
+        return np.asarray(np.maximum(out, np.abs(up)) - 1)
+    if shape.kind == "CONE":
+        return np.asarray(np.maximum(out - (1 - up) / 2, -up - 1))
+    beyond = np.maximum(np.abs(local[:, 2]) - (half[2] - half[0]), 0) / half[0]
+    return np.asarray(np.hypot(out, beyond) - 1)
+
+
+def _is_closed(points: Array, triangles: Array) -> bool:
+    """Whether every edge has a face on both sides, once split vertices are joined."""
+    cells = np.round((points - points.min(axis=0)) / np.ptp(points, axis=0) * 1e5)
+    joined = np.unique(cells, axis=0, return_inverse=True)[1].reshape(-1).astype(np.int64)
+    starts = joined[triangles]
+    ends = np.roll(starts, 1, axis=1)
+    forward, backward = starts * len(points) + ends, ends * len(points) + starts
+    return bool(np.array_equal(np.sort(forward, axis=None), np.sort(backward, axis=None)))

@@ -1,0 +1,86 @@
+"""Turns the track's world poses into delta transforms. The preview and the bake both use it.
+
+Blender puts an object at  parent x translate(location + delta) x delta rotation x rotation x scale.
+Left alone it would be at its path's pose U; the simulation wants it at W. The correction
+X = W U^-1 is a rigid motion of the world. A simulated ancestor's correction A already reaches the
+object through its parent, so the deltas have to add A^-1 X, expressed in the parent's space.
+"""
+
+import math
+
+import numpy as np
+
+from .._model import spatial
+from .._model.description import at_step
+from .._model.spatial import Array
+from .track import Track
+
+
+class Rig:
+    def __init__(self, track: Track) -> None:
+        self.track = track
+        movers = track.movers
+        self.mounts = mounts = [body.mount for body in movers if body.mount]
+        self._paths = _Rows([body.path for body in movers], (7,))
+        self._own = _Rows([mount.deltas for mount in mounts], (7,))
+        self._parents = _Rows([_parent_rows(mount.parent) for mount in mounts], (13,))
+
+        rows = {body.key: row for row, body in enumerate(movers)}
+        carriers = [rows.get(mount.carrier or -1, -1) for mount in mounts]
+        self._carriers = np.array(carriers, dtype=np.intp)
+        self._carried = np.flatnonzero(self._carriers >= 0)
+
+        modes = np.array([mount.rotation_mode for mount in mounts])
+        self.rows_by_mode = {str(mode): np.flatnonzero(modes == mode) for mode in np.unique(modes)}
+
+    def at_frame(self, frame: float) -> Array:
+        """Each mover's delta transform as a pose, at any frame or subframe."""
+        step = self.track.clock.step_at(frame)
+        if abs(step - round(step)) < 1e-4:
+            return self.at_step(round(step))
+        before = math.floor(step)
+        return spatial.blend(self.at_step(before), self.at_step(before + 1), step - before)
+
+    def at_step(self, step: int) -> Array:
+        motion, start, path = self.track.motion(step), self._paths.first, self._paths.at(step)
+        target = start[:, :3] + motion[:, :3]
+        turn = spatial.multiply(motion[:, 3:], start[:, 3:])
+        turn = spatial.multiply(turn, spatial.inverse(path[:, 3:]))
+
+        if len(self._carried):
+            rows, above = self._carried, self._carriers[self._carried]
+            undo = spatial.inverse(turn[above])
+            target[rows] = path[above, :3] + spatial.rotate(undo, target[rows] - target[above])
+            turn[rows] = spatial.multiply(undo, turn[rows])
+
+        parents, own = self._parents.at(step), self._own.at(step)
+        to_parent, parent_turn = parents[:, :9].reshape(-1, 3, 3), parents[:, 9:]
+        shift = np.einsum("nij,nj->ni", to_parent, target - path[:, :3])
+        # Conjugating a rotation only turns its axis.
+        turn[:, :3] = spatial.rotate(spatial.inverse(parent_turn), turn[:, :3])
+        return np.concatenate([own[:, :3] + shift, spatial.multiply(turn, own[:, 3:])], axis=1)
+
+
+_NO_PARENT: Array = np.concatenate([np.eye(3).ravel(), spatial.IDENTITY])[None]
+
+
+def _parent_rows(parent: Array) -> Array:
+    """By step, the inverse of the parent's matrix and then its rotation."""
+    if len(parent) == 1 and np.array_equal(parent[0], np.eye(3)):
+        return _NO_PARENT
+    inverses = np.linalg.pinv(parent).reshape(-1, 9)
+    return np.concatenate([inverses, spatial.split_linear(parent)[0]], axis=1)
+
+
+class _Rows:
+    """One sampled array for each mover, read a step at a time. Most hold a single sample."""
+
+    def __init__(self, samples: list[Array], shape: tuple[int, ...]) -> None:
+        self.first = np.array([rows[0] for rows in samples]).reshape(-1, *shape)
+        self._changing = [(index, rows) for index, rows in enumerate(samples) if len(rows) > 1]
+
+    def at(self, step: int) -> Array:
+        values: Array = self.first.copy()
+        for index, rows in self._changing:
+            values[index] = at_step(rows, step)
+        return values

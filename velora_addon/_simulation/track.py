@@ -1,0 +1,126 @@
+"""The pose track: a world stepped as far as anyone has asked, with every step remembered."""
+
+import math
+import threading
+import time
+
+import numpy as np
+
+from velora_core import RigidBody, VeloraError
+
+from .._model import spatial
+from .._model.description import Body, Description, at_step
+from .._model.problems import Problem, merged
+from .._model.spatial import Array
+from .builder import build_world
+from .falls import FallWatch
+
+
+class Track:
+    def __init__(self, description: Description) -> None:
+        built = build_world(description)
+        self.clock = description.environment.clock
+        self._world = built.world
+        self._problems = merged([*description.problems, *built.problems])
+        pairs = list(zip(built.bodies, self._world.bodies, strict=True))
+
+        self._rows = [row for row, body in enumerate(built.bodies) if body.type == "dynamic"]
+        self.movers = [built.bodies[row] for row in self._rows]
+        self.shapes = {body.key: body.shape.kind for body in built.bodies}
+        self.masses = {pairs[row][0].key: pairs[row][1].mass_properties.mass for row in self._rows}
+        self._falls = FallWatch(built.bodies, description.environment.gravity)
+
+        self._guided = [
+            (body, rigid) for body, rigid in pairs if body.release_step or body.type == "kinematic"
+        ]
+        for body, rigid in self._guided:
+            if body.release_step:
+                rigid.type = "kinematic"
+                rigid.velocity = rigid.angular_velocity = (0.0, 0.0, 0.0)
+
+        self._start = self._world.poses()[self._rows]
+        self._unturn = spatial.inverse(self._start[:, 3:])
+        self._steps: list[Array] = []
+        self.failure: Problem | None = None
+        self._record()
+        # Renders and exporters ask for poses from threads of their own.
+        self._lock = threading.Lock()
+
+    @property
+    def reached(self) -> int:
+        """The last step simulated so far."""
+        return len(self._steps) - 1
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self._problems, *self._falls.problems(), *filter(None, [self.failure])]
+
+    def extend(self, step: int, seconds: float = math.inf) -> bool:
+        """Simulate up to a step, for at most about that long. False if there is more to do."""
+        deadline = time.perf_counter() + seconds
+        with self._lock:
+            while self.reached < step and self.failure is None:
+                if time.perf_counter() > deadline:
+                    return False
+                try:
+                    self._advance()
+                except (VeloraError, MemoryError) as error:
+                    self._fail((), str(error).rstrip(".") or "out of memory")
+        return True
+
+    def motion(self, step: int) -> Array:
+        """For each mover, how far its origin has moved and how it has turned since the start."""
+        self.extend(step)
+        motion: Array = self._steps[min(step, self.reached)].astype(np.float64)
+        motion[:, 3:] = spatial.normalized(motion[:, 3:])
+        return motion
+
+    def _advance(self) -> None:
+        step = self.reached
+        for body, rigid in self._guided:
+            if body.type == "kinematic" or step < body.release_step:
+                if step + 1 < len(body.path):
+                    rigid.move_to(body.path[step + 1, :3], body.path[step + 1, 3:])
+            elif step == body.release_step:
+                self._release(body, rigid)
+        self._world.step_once()
+        self._record()
+
+    def _release(self, body: Body, rigid: RigidBody) -> None:
+        """Hand a body over to physics with the speed that it had in the step before."""
+        rigid.type = "dynamic"
+        before, now = (at_step(body.path, body.release_step + shift) for shift in (-1, 0))
+        center = np.array(rigid.mass_properties.center)
+        moved = now[:3] - before[:3]
+        turn = spatial.multiply(now[3:], spatial.inverse(before[3:]))
+        turned = spatial.rotation_vector(turn)
+        moved = moved + np.cross(turned, spatial.rotate(now[3:], center))
+        rigid.velocity = moved / self.clock.step_seconds + body.physics.velocity
+        rigid.angular_velocity = turned / self.clock.step_seconds + body.physics.spin
+        if body.physics.start_asleep and not moved.any() and not turned.any():
+            rigid.sleep()
+        else:
+            rigid.wake_up()
+
+    def _record(self) -> None:
+        poses = self._world.poses()[self._rows]
+        # Differences from the start keep their precision in float32, far from the origin too.
+        motion = np.empty(poses.shape, dtype=np.float32)
+        motion[:, :3] = poses[:, :3] - self._start[:, :3]
+        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._unturn)
+        if not np.isfinite(motion).all():
+            rows = np.flatnonzero(~np.isfinite(motion).all(axis=1))
+            self._fail(tuple(self.movers[row].name for row in rows), "a pose is out of range")
+            return
+        # A world at rest costs no memory.
+        is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
+        self._steps.append(self._steps[-1] if is_still else motion)
+        if not is_still and self.reached % self.clock.steps_per_frame == 0:
+            self._falls.look(poses)
+
+    def _fail(self, names: tuple[str, ...], reason: str) -> None:
+        cause = (
+            f"The simulation stopped at frame {self.clock.frame_at(self.reached):.0f}: {reason}."
+        )
+        fix = "Look for extreme speeds, sizes or masses, or shorten the scene."
+        self.failure = Problem("ERROR", names, cause, fix)
