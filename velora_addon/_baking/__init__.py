@@ -1,0 +1,1 @@
+"""From a pose track to ordinary keyframes, and back."""

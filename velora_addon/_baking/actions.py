@@ -1,0 +1,203 @@
+"""Puts a bake on an object next to the user's own animation, and takes it off again.
+
+- With no action of its own, the object gets the bake as its action.
+- An action that keys other channels stays where it is, and the bake plays from an NLA track.
+- An action that keys the same channels moves to an NLA track below the bake.
+"""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels import deltas
+from .._channels.curves import (
+    BAKE_MARK,
+    DELTA_PATHS,
+    HAS_SLOTS,
+    assign,
+    curves_of,
+    holders_of,
+    is_bake,
+    slot_curves,
+    slot_of,
+)
+from .._model.problems import RefusedError
+from .._settings.body import body_settings
+from .keys import Keys
+
+BAKE_VERSION = 1
+
+_LINEAR = 1  # the number of the interpolation mode
+_PLAIN = ("REPLACE", "HOLD", 1.0)
+_KEY_FIELDS = (
+    *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
+)
+
+
+def require_room(obj: bpy.types.Object) -> None:
+    """Refuse an object whose NLA is in a state that would hide the bake or be changed by it."""
+    data = obj.animation_data
+    if data is None:
+        return
+    if data.use_tweak_mode:
+        raise RefusedError(f'"{obj.name_full}" is in NLA tweak mode. Leave it and try again.')
+    if any(track.is_solo for track in data.nla_tracks):
+        raise RefusedError(f'"{obj.name_full}" has a solo NLA track, which would hide the bake.')
+    if not data.use_nla and data.action and not is_bake(data.action):
+        raise RefusedError(f'"{obj.name_full}" has its NLA switched off, which the bake needs.')
+
+
+class BakeWriter:
+    """Where actions have slots, the whole bake is one action, and so exports as one clip."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._shared: Any = None
+
+    def write(self, obj: Any, keys: Keys) -> None:
+        deltas.lend_to_bake(obj)
+        action, slot = self._action_for(obj)
+        curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
+        paths = [("delta_location", index) for index in range(3)]
+        paths += [(deltas.rotation_path(obj), index) for index in range(keys.values.shape[1] - 3)]
+        points = np.empty((len(keys.frames), 2), dtype=np.float32)
+        points[:, 0] = keys.frames
+        for column, (path, index) in enumerate(paths):
+            curve = curves.new(path, index=index)
+            points[:, 1] = keys.values[:, column]
+            curve.keyframe_points.add(len(points))
+            curve.keyframe_points.foreach_set("co", points.ravel())
+            linear = np.full(len(points), _LINEAR, dtype=np.int32)
+            curve.keyframe_points.foreach_set("interpolation", linear)
+            curve.update()
+        _attach(obj, action, slot, float(keys.frames[0]), float(keys.frames[-1]))
+
+    def _action_for(self, obj: Any) -> tuple[Any, Any]:
+        if not HAS_SLOTS:
+            return _new_bake(f"{obj.name} Velora Bake"), None
+        self._shared = self._shared or _new_bake(f"{self._name} Velora Bake")
+        return self._shared, self._shared.slots.new("OBJECT", obj.name)
+
+
+def _new_bake(name: str) -> Any:
+    action = bpy.data.actions.new(name)
+    action[BAKE_MARK] = BAKE_VERSION
+    return action
+
+
+def _attach(obj: Any, action: Any, slot: Any, first: float, last: float) -> None:
+    data, record = obj.animation_data or obj.animation_data_create(), body_settings(obj).stored
+    record.blending = json.dumps(_blending(data))
+    if not any(track.strips and not track.mute for track in data.nla_tracks):
+        # These settings are dormant while no strip plays, and the bake must not wake them.
+        _set_blending(data, _PLAIN)
+
+    if any(curve.data_path in DELTA_PATHS for curve in curves_of(data)):
+        start, end = data.action.frame_range
+        span = min(start, first), max(end, last)
+        track, strip = _add_strip(data, data.action, slot_of(data), *span)
+        strip.blend_type, strip.extrapolation, influence = _blending(data)
+        if influence < 1:
+            strip.influence, strip.use_animated_influence = influence, True
+            for key in strip.fcurves.find("influence").keyframe_points:
+                key.co.y = influence
+        track.name = record.moved_track = _unused_name(data, "Before Velora Bake")
+        assign(data, None, None)
+
+    if data.action is None:
+        _set_blending(data, _PLAIN)
+        assign(data, action, slot)
+    else:
+        track, _ = _add_strip(data, action, slot, first, last)
+        track.name = _unused_name(data, "Velora Bake")
+
+
+def _blending(data: Any) -> tuple[str, str, float]:
+    return data.action_blend_type, data.action_extrapolation, data.action_influence
+
+
+def _set_blending(data: Any, values: tuple[str, str, float]) -> None:
+    data.action_blend_type, data.action_extrapolation, data.action_influence = values
+
+
+def _add_strip(data: Any, action: Any, slot: Any, first: float, last: float) -> tuple[Any, Any]:
+    """A new top track that plays the action at its own frames."""
+    track = data.nla_tracks.new()
+    strip = track.strips.new(action.name, int(first), action)
+    assign(strip, action, slot)
+    strip.use_sync_length = False
+    last = max(last, first + 1)
+    # Blender keeps each end from passing the other, so the start may need a second try.
+    strip.action_frame_start, strip.action_frame_end = first, last
+    strip.action_frame_start = first
+    strip.frame_start_ui = first
+    strip.extrapolation = "HOLD"
+    return track, strip
+
+
+def _unused_name(data: Any, name: str) -> str:
+    while name in data.nla_tracks:
+        name += "'"
+    return name
+
+
+def detach(obj: Any) -> list[Any]:
+    """Undo `BakeWriter.write`. Returns the bake's actions, which may now be unused."""
+    record, data = body_settings(obj).stored, obj.animation_data
+    holders = [holder for holder in holders_of(obj) if is_bake(holder.action)]
+    actions = [holder.action for holder in holders]
+    strays = [c for holder in holders for c in curves_of(holder) if c.data_path not in DELTA_PATHS]
+    if data is not None:
+        if is_bake(data.action):
+            assign(data, None, None)
+        for track in list(data.nla_tracks):
+            baked = [strip for strip in track.strips if is_bake(strip.action)]
+            for strip in baked:
+                track.strips.remove(strip)
+            if baked and not track.strips:
+                data.nla_tracks.remove(track)
+        _restore_action(data, data.nla_tracks.get(record.moved_track))
+        _set_blending(data, json.loads(record.blending) if record.blending else _PLAIN)
+        _keep_strays(obj, strays)
+        if not (data.action or data.nla_tracks or data.drivers):
+            obj.animation_data_clear()
+    record.moved_track = record.blending = ""
+    deltas.take_from_bake(obj)
+    return actions
+
+
+def _restore_action(data: Any, track: Any) -> None:
+    # If the user has since rearranged things, the action is safe where it is.
+    if track is None or len(track.strips) != 1 or data.action is not None:
+        return
+    strip = track.strips[0]
+    assign(data, strip.action, slot_of(strip))
+    data.nla_tracks.remove(track)
+
+
+def _keep_strays(obj: Any, strays: list[Any]) -> None:
+    """Keys that the user inserted on a baked object went into the bake's action. Save them."""
+    data = obj.animation_data
+    if strays and data.action is None:
+        data.action = bpy.data.actions.new(f"{obj.name}Action")
+    if strays and HAS_SLOTS and data.action_slot is None:
+        data.action_slot = data.action.slots.new("OBJECT", obj.name)
+    for stray in strays:
+        curves, index = curves_of(data, create=True), stray.array_index
+        curve = curves.find(stray.data_path, index=index) or curves.new(
+            stray.data_path, index=index
+        )
+        curve.extrapolation = stray.extrapolation
+        for source in stray.keyframe_points:
+            key = curve.keyframe_points.insert(*source.co, options={"FAST"})
+            for name in _KEY_FIELDS:
+                setattr(key, name, getattr(source, name))
+        for source in stray.modifiers:
+            modifier = curve.modifiers.new(source.type)
+            for prop in source.bl_rna.properties:
+                if not prop.is_readonly:
+                    setattr(modifier, prop.identifier, getattr(source, prop.identifier))
+        curve.update()

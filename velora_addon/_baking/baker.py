@@ -1,0 +1,126 @@
+"""Bake and Clear Bake. The scene is not touched until the whole simulation has succeeded."""
+
+import json
+import math
+import time
+from dataclasses import astuple
+
+import bpy
+
+from .._channels import deltas
+from .._model.problems import Problem, RefusedError, merged
+from .._playback.session import session_of
+from .._reading.fingerprint import Fingerprint
+from .._reading.reader import read_timeline
+from .._settings.scene import scene_settings
+from .._simulation.rig import Rig
+from .._simulation.track import Track
+from . import actions
+from .keys import KeySampler
+
+
+class Bake:
+    """A bake in progress. To cancel it, drop it."""
+
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        if scene.library:
+            raise RefusedError("The scene is linked from another file, so a bake would be lost.")
+        # Always a fresh reading: a bake should not depend on edits having been noticed.
+        self._track = track = Track(read_timeline(scene))
+        if not track.movers:
+            reasons = "".join(f" {p}" for p in self.problems if p.severity == "ERROR")
+            advice = " Set an object's Velora Type to Dynamic, or use Convert Rigid Bodies."
+            raise RefusedError(f"There is no dynamic body to bake.{reasons or advice}")
+        for obj in self._objects(scene):
+            actions.require_room(obj)
+        # Blur on the last frame looks half a frame further.
+        frames = track.clock.frame_count + scene.render.use_motion_blur
+        self._sampler = KeySampler(Rig(track), frames, scene_settings(scene).use_subframe_keys)
+
+    @property
+    def body_count(self) -> int:
+        return len(self._track.movers)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return merged(self._track.problems)
+
+    @property
+    def progress(self) -> float:
+        return self._sampler.count / len(self._sampler.steps)
+
+    def advance(self, seconds: float = math.inf) -> bool:
+        """Simulate for about that long. True when there is nothing left to simulate."""
+        deadline, sampler = time.perf_counter() + seconds, self._sampler
+        while sampler.count < len(sampler.steps):
+            if not self._track.extend(sampler.steps[sampler.count], deadline - time.perf_counter()):
+                return False
+            if self._track.failure:
+                raise RefusedError(f"Nothing was baked. {self._track.failure}")
+            sampler.take_next()
+            if time.perf_counter() > deadline:
+                break
+        return sampler.count == len(sampler.steps)
+
+    def finish(self, scene: bpy.types.Scene) -> list[Problem]:
+        """Replace any earlier bake with this one."""
+        self.advance()
+        objects = self._objects(scene)
+        _clear(scene)
+        writer = actions.BakeWriter(scene.name)
+        try:
+            for obj, keys in zip(objects, self._sampler.keys(), strict=True):
+                writer.write(obj, keys)
+        except BaseException:
+            clear_bake(scene)
+            raise
+        problems = self.problems
+        record = scene_settings(scene).stored
+        record.bake_version = actions.BAKE_VERSION
+        record.bake_problems = json.dumps([astuple(problem) for problem in problems])
+        record.bake_digest = Fingerprint().take(scene)
+        _show_again(scene)
+        return problems
+
+    def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
+        objects = {obj.session_uid: obj for obj in scene.objects}
+        for body in self._track.movers:
+            if body.key not in objects:
+                raise RefusedError(f'Nothing was baked: "{body.name}" has left the scene.')
+        return [objects[body.key] for body in self._track.movers]
+
+
+def clear_bake(scene: bpy.types.Scene) -> int:
+    """Remove the bake and return to the live preview. Returns how many objects had one."""
+    count = _clear(scene)
+    _show_again(scene)
+    return count
+
+
+def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
+    """What was reported when the scene was baked."""
+    entries = json.loads(scene_settings(scene).stored.bake_problems or "[]")
+    return [Problem(severity, tuple(names), cause, fix) for severity, names, cause, fix in entries]
+
+
+def _clear(scene: bpy.types.Scene) -> int:
+    record = scene_settings(scene).stored
+    if record.bake_version > actions.BAKE_VERSION:
+        raise RefusedError("This bake was made by a newer Velora. Update the add-on to change it.")
+    baked = [obj for obj in scene.objects if deltas.is_baked(obj)]
+    for obj in baked:
+        if obj.animation_data and obj.animation_data.use_tweak_mode:
+            actions.require_room(obj)
+    deltas.release(scene.objects)
+    used = {action for obj in baked for action in actions.detach(obj)}
+    bpy.data.batch_remove([action for action in used if action.users == 0])
+    record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
+    return len(baked)
+
+
+def _show_again(scene: bpy.types.Scene) -> None:
+    session = session_of(scene)
+    session.discard()
+    if bpy.app.background:
+        # With a window the heartbeat catches up, without holding up the interface.
+        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)

@@ -1,0 +1,76 @@
+"""Chooses the keys of a bake."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._model import spatial
+from .._model.spatial import Array
+from .._simulation.rig import Rig
+
+# A frame gets subframe keys when a straight line between its ends misses the simulated motion by
+# this share of the body's size, or by this many radians.
+_BLUR_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Keys:
+    """One body's keys: delta location, then the channels of its delta rotation."""
+
+    frames: Array
+    values: Array
+
+
+class KeySampler:
+    """Collects the rig's channels one sample at a time, so that a bake can pause between them."""
+
+    def __init__(self, rig: Rig, frame_count: int, with_subframes: bool) -> None:
+        self._rig = rig
+        clock = rig.track.clock
+        self._per_frame = clock.steps_per_frame if with_subframes else 1
+        stride = clock.steps_per_frame // self._per_frame
+        self.steps = range(0, frame_count * clock.steps_per_frame + 1, stride)
+        self.count = 0
+        # The last column is unused in Euler modes.
+        self._values = np.zeros((len(self.steps), len(rig.mounts), 7), dtype=np.float32)
+        self._previous: dict[str, Array] = {}
+
+    def take_next(self) -> None:
+        poses, row = self._rig.at_step(self.steps[self.count]), self._values[self.count]
+        row[:, :3] = poses[:, :3]
+        for mode, rows in self._rig.rows_by_mode.items():
+            channels = spatial.to_channels(poses[rows, 3:], mode, self._previous.get(mode))
+            row[rows, 3 : 3 + channels.shape[1]] = self._previous[mode] = channels
+        self.count += 1
+
+    def keys(self) -> Iterator[Keys]:
+        """In the order of the track's movers."""
+        track = self._rig.track
+        frames = np.array([track.clock.frame_at(step) for step in self.steps])
+        for row, (body, mount) in enumerate(zip(track.movers, self._rig.mounts, strict=True)):
+            width = {"QUATERNION": 7, "AXIS_ANGLE": 3}.get(mount.rotation_mode, 6)
+            values = self._values[:, row, :width]
+            size = body.shape.reach / max(float(np.abs(mount.parent[0]).max()), 1e-30)
+            wanted = self._wanted(values, size)
+            yield _without_repeats(frames[wanted], values[wanted])
+
+    def _wanted(self, values: Array, size: float) -> Array:
+        """Whole frames, and the steps of each frame in which the motion is far from straight."""
+        wanted: Array = np.arange(len(values)) % self._per_frame == 0
+        if self._per_frame > 1 and len(values) > 1:
+            whole = values[wanted]
+            weights = (np.arange(self._per_frame) / self._per_frame)[:, None]
+            straight = whole[:-1, None] + weights * (whole[1:] - whole[:-1])[:, None]
+            error = np.abs(straight - values[:-1].reshape(straight.shape))
+            error[..., :3] /= size
+            wanted[:-1] |= np.repeat(error.max(axis=(1, 2)) > _BLUR_TOLERANCE, self._per_frame)
+        return wanted
+
+
+def _without_repeats(frames: Array, values: Array) -> Keys:
+    """While a body rests, only the first and the last key of the rest are needed."""
+    changes = (values[1:] != values[:-1]).any(axis=1)
+    needed = np.ones(len(values), dtype=bool)
+    needed[1:-1] = changes[1:] | changes[:-1]
+    return Keys(frames[needed], values[needed])

@@ -1,0 +1,106 @@
+"""F-curves, the same for the plain actions of Blender 4.2 and the slotted ones of 4.4 and later."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
+
+# The custom property that marks an action as a bake, and holds the version of its layout.
+BAKE_MARK = "velora_bake"
+DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
+
+
+def curves_of(holder: Any, create: bool = False) -> Any:
+    """The F-curves that an ID's animation data, or one NLA strip, plays from its action."""
+    action = holder.action
+    if action is None:
+        return ()
+    if not HAS_SLOTS:
+        return action.fcurves
+    if holder.action_slot is None:
+        return ()
+    return slot_curves(action, holder.action_slot, create)
+
+
+def slot_curves(action: Any, slot: Any, create: bool = False) -> Any:
+    if create and not action.layers:
+        action.layers.new("Layer")
+    if create and not action.layers[0].strips:
+        action.layers[0].strips.new(type="KEYFRAME")
+    if not action.layers or not action.layers[0].strips:
+        return ()
+    bag = action.layers[0].strips[0].channelbag(slot, ensure=create)
+    return bag.fcurves if bag else ()
+
+
+def assign(holder: Any, action: Any, slot: Any) -> None:
+    holder.action = action
+    if HAS_SLOTS and action is not None:
+        holder.action_slot = slot
+
+
+def slot_of(holder: Any) -> Any:
+    return holder.action_slot if HAS_SLOTS else None
+
+
+def holders_of(owner: Any) -> Iterator[Any]:
+    """Everything that plays an action on an ID: its animation data, then its NLA strips."""
+    data = getattr(owner, "animation_data", None)
+    if data is None:
+        return
+    yield data
+    strips = [strip for track in data.nla_tracks for strip in track.strips]
+    for strip in strips:
+        strips.extend(strip.strips)  # the parts of a meta strip
+        yield strip
+
+
+def is_bake(action: Any) -> bool:
+    return action is not None and BAKE_MARK in action
+
+
+def bake_curves(obj: bpy.types.Object) -> list[Any]:
+    return [
+        curve
+        for holder in holders_of(obj)
+        if is_bake(holder.action)
+        for curve in curves_of(holder)
+        if curve.data_path in DELTA_PATHS
+    ]
+
+
+def user_curves(owner: Any) -> Iterator[Any]:
+    """All the keyed F-curves of an ID, but for Velora's own."""
+    for holder in holders_of(owner):
+        in_bake = is_bake(holder.action)
+        yield from (c for c in curves_of(holder) if not (in_bake and c.data_path in DELTA_PATHS))
+
+
+def drivers_of(owner: Any) -> list[Any]:
+    data = getattr(owner, "animation_data", None)
+    return list(data.drivers) if data else []
+
+
+def animated_channels(owner: Any) -> set[tuple[str, int]]:
+    """The path and index of each value that keys or a driver decide."""
+    curves = (*user_curves(owner), *drivers_of(owner))
+    return {(curve.data_path, curve.array_index) for curve in curves if not curve.mute}
+
+
+def changing_paths(owner: Any) -> set[str]:
+    """The paths whose value may differ from one frame to another."""
+    keyed = list(user_curves(owner))
+    # Strips come and go, so among several even a single key can make a value change.
+    sources = [each for each in holders_of(owner) if each.action and not is_bake(each.action)]
+    if len(sources) == 1 and _plays_throughout(sources[0]):
+        keyed = [curve for curve in keyed if len(curve.keyframe_points) != 1 or curve.modifiers]
+    return {curve.data_path for curve in (*keyed, *drivers_of(owner)) if not curve.mute}
+
+
+def _plays_throughout(holder: Any) -> bool:
+    if not isinstance(holder, bpy.types.NlaStrip):
+        return True
+    fades = holder.blend_in or holder.blend_out or holder.use_animated_influence
+    return holder.extrapolation == "HOLD" and not (fades or holder.modifiers)

@@ -1,0 +1,141 @@
+"""Convert Rigid Bodies: copies Blender's settings to Velora's, and leaves them in place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from .._channels.curves import animated_channels
+from .._model.problems import Problem, RefusedError, merged
+from .._reading.environment import read_environment
+from .._reading.stage import staged
+from .._settings.body import LAYER_COUNT, body_settings, body_type
+from .._settings.scene import scene_settings
+from .materials import Bounces, drag_from, friction_from
+
+_SWITCHES = {"rigid_body.kinematic", "rigid_body.enabled"}
+
+
+@dataclass(frozen=True)
+class Conversion:
+    count: int
+    problems: list[Problem]
+
+
+def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
+    """Objects that already have a Velora type are left alone, so a second run loses no tuning."""
+    found: list[Any] = [obj for obj in scene.objects if obj.rigid_body]
+    if not found:
+        raise RefusedError("The scene has no rigid bodies to convert.")
+    world: Any = scene.rigidbody_world
+    parts = [obj for obj in found if _is_compound_part(obj)]
+    objects = [obj for obj in found if body_type(obj) == "NONE" and not _is_compound_part(obj)]
+    free = _free_frames(scene, objects)
+    bounces = Bounces(
+        [obj.rigid_body.restitution for obj in objects if any(free[obj])],
+        [obj.rigid_body.restitution for obj in objects if not any(free[obj])],
+    )
+
+    problems = list(_left_behind(scene, objects, parts, free, bounces))
+    first_frame = round(read_environment(scene).clock.first_frame)
+    for obj in objects:
+        _copy_settings(obj, free[obj], first_frame, bounces)
+        if world:
+            body_settings(obj).gravity_scale = (
+                world.effector_weights.all * world.effector_weights.gravity
+            )
+    if world:
+        if world.enabled:
+            scene_settings(scene).time_scale = world.time_scale
+        world.enabled = False
+    # Switching the world off does not by itself put its bodies back where they started.
+    for obj in found:
+        obj.update_tag(refresh={"OBJECT"})
+    return Conversion(len(objects), merged(problems))
+
+
+def _is_compound_part(obj: Any) -> bool:
+    above = obj.parent and obj.parent.rigid_body
+    return bool(above and above.collision_shape == "COMPOUND")
+
+
+def _is_free(rigid: Any) -> bool:
+    return bool(rigid.type == "ACTIVE" and rigid.enabled and not rigid.kinematic)
+
+
+def _free_frames(scene: bpy.types.Scene, objects: list[Any]) -> dict[Any, list[bool]]:
+    """Whether physics moves each object: frame by frame if that is animated, else just once."""
+    keyed = [o for o in objects if any(path in _SWITCHES for path, _ in animated_channels(o))]
+    free = {obj: [_is_free(obj.rigid_body)] for obj in objects}
+    free |= {obj: [] for obj in keyed}
+    if keyed:
+        clock = read_environment(scene).clock
+        with staged(scene, keyed) as stage:
+            for frame in range(clock.frame_count + 1):
+                stage.go_to(clock.first_frame + frame)
+                for obj in keyed:
+                    free[obj].append(_is_free(obj.evaluated_get(stage.depsgraph).rigid_body))
+    return free
+
+
+def _copy_settings(obj: Any, free: list[bool], first_frame: int, bounces: Bounces) -> None:
+    rigid, settings = obj.rigid_body, body_settings(obj)
+    if any(free):
+        settings.type = "DYNAMIC"
+        settings.restitution = bounces.of_mover(rigid.restitution)
+        if not free[0]:
+            # Blender already simulates the step that leads up to the first free frame.
+            settings.use_release = True
+            settings.release_frame = first_frame + free.index(True) - 1
+    else:
+        settings.type = "KINEMATIC" if rigid.kinematic else "STATIC"
+        settings.restitution = bounces.of_scenery(rigid.restitution)
+    settings.shape = "CONVEX" if rigid.collision_shape == "CONVEX_HULL" else rigid.collision_shape
+    settings.use_mass, settings.mass = True, rigid.mass
+    settings.friction = friction_from(rigid.friction)
+    settings.rolling_resistance = 0.0  # Blender has none
+    settings.drag = drag_from(rigid.linear_damping)
+    settings.angular_drag = drag_from(rigid.angular_damping)
+    settings.start_asleep = rigid.use_deactivation and rigid.use_start_deactivated
+    # Blender's bodies collide when they share a collection.
+    groups = list(rigid.collision_collections)
+    settings.layers = settings.collides_with = groups + [False] * (LAYER_COUNT - len(groups))
+
+
+def _left_behind(
+    scene: Any, objects: list[Any], parts: list[Any], free: dict[Any, list[bool]], bounces: Bounces
+) -> Iterator[Problem]:
+    """Everything about the old set-up that the new one does not reproduce."""
+    for obj in parts:
+        cause = "It is part of a compound shape, which is not available. It no longer collides."
+        yield Problem("WARNING", (obj.name_full,), cause, "Join it to its parent.")
+
+    world = scene.rigidbody_world
+    simulated = set(world.collection.all_objects) if world and world.collection else set()
+    for obj in simulated - set(scene.objects):
+        cause = "It is in the rigid body world but not in the scene, so it was not converted."
+        yield Problem("WARNING", (obj.name_full,), cause, "Link it to the scene and convert again.")
+    if world and objects and abs(world.point_cache.frame_start - scene.frame_start) > 1:
+        cause = (
+            f"Blender's simulation began at frame {world.point_cache.frame_start}, "
+            f"and Velora's begins at the scene's first frame, {scene.frame_start}."
+        )
+        yield Problem("WARNING", (), cause, "Change the scene's start, or set Release Frames.")
+
+    inexact = bounces.inexact()
+    for obj in objects:
+        names, frames = (obj.name_full,), free[obj]
+        if obj not in simulated:
+            cause = "It was outside the rigid body world, so Blender ignored it. Velora does not."
+            yield Problem("NOTICE", names, cause, "To leave it out, set its Type to None.")
+        if any(frames) and not all(frames[frames.index(True) :]):
+            cause = "It returned to its animation after being released, but now stays dynamic."
+            yield Problem("WARNING", names, cause, "Swap in an animated copy at that frame.")
+        if any(frames) and obj.rigid_body.restitution in inexact:
+            cause = "Velora uses the larger of two bounces, so it rebounds differently off some."
+            yield Problem("NOTICE", names, cause, "Adjust its Bounce if that shows.")
+        keyed = {path for path, _ in animated_channels(obj) if path.startswith("rigid_body.")}
+        if keyed - _SWITCHES:
+            cause = "Its rigid body settings are animated, and their present values were taken."
+            yield Problem("WARNING", names, cause, "Check its Velora settings.")

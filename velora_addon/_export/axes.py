@@ -1,0 +1,53 @@
+"""From Blender's Z-up to Y-up, as its glTF exporter does it: (x, y, z) becomes (x, z, -y).
+
+The exporter relabels the axes of the world and of every object alike, so positions, rotations
+and mesh data are all converted the same way.
+"""
+
+from dataclasses import replace
+
+from .._model.description import Body, Description, Shape, Triple
+from .._model.spatial import Array
+
+
+def to_y_up(description: Description) -> Description:
+    """The first frame of a description. Round shapes and planes then point along their own y."""
+    shapes = {shape: _shape(shape) for shape in {body.shape for body in description.bodies}}
+    environment = description.environment
+    return replace(
+        description,
+        environment=replace(environment, gravity=_triple(environment.gravity)),
+        bodies=[_body(body, shapes[body.shape]) for body in description.bodies],
+    )
+
+
+def _body(body: Body, shape: Shape) -> Body:
+    physics = body.physics
+    return replace(
+        body,
+        shape=shape,
+        path=_columns(body.path[:1], (0, 2, 1, 3, 5, 4, 6), (2, 5)),
+        physics=replace(physics, velocity=_triple(physics.velocity), spin=_triple(physics.spin)),
+        mount=None,
+    )
+
+
+def _shape(shape: Shape) -> Shape:
+    return replace(
+        shape,
+        size=shape.size[[0, 2, 1]],
+        center=_columns(shape.center, (0, 2, 1), (2,)),
+        rotation=_columns(shape.rotation, (0, 2, 1, 3), (2,)),
+        points=_columns(shape.points, (0, 2, 1), (2,)),
+    )
+
+
+def _columns(values: Array, order: tuple[int, ...], negated: tuple[int, ...]) -> Array:
+    result = values[..., order]
+    # Subtracting from zero keeps "-0.0" out of the file.
+    result[..., negated] = 0.0 - result[..., negated]
+    return result
+
+
+def _triple(vector: Triple) -> Triple:
+    return vector[0], vector[2], 0.0 - vector[1]

@@ -1,0 +1,117 @@
+"""Every handler that Velora installs. Edits only raise flags; the work waits until it is needed."""
+
+import threading
+import time
+from typing import Any
+
+import bpy
+
+from .._channels import deltas
+from .._export.beside import save_levels
+from .._reading.stage import is_staging
+from .._settings.scene import is_baked
+from . import heartbeat
+from .session import all_sessions, end_sessions, session_of
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _note_updates(depsgraph: Any) -> None:
+    touched = [update.id.original.session_uid for update in depsgraph.updates]
+    for session in all_sessions():
+        session.fingerprint.touch(touched)
+
+
+def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
+    if is_staging() or is_baked(scene):
+        return
+    session = session_of(scene)
+    # A render was prepared for before it began, and only looks poses up.
+    if depsgraph.mode == "VIEWPORT" and _on_main_thread() and not heartbeat.is_rendering():
+        if session.is_idle(scene):
+            return
+        # A script's edits are reported here, with no update of their own before the frame change.
+        _note_updates(depsgraph)
+        session.refresh(scene)
+    session.show(scene)
+
+
+def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
+    if not is_staging() and depsgraph.mode == "VIEWPORT":
+        _note_updates(depsgraph)
+        session_of(scene).edited_at = time.monotonic()
+
+
+def _render_starting(*_: object) -> None:
+    if _on_main_thread():
+        heartbeat.prepare_render()
+    else:
+        heartbeat.await_preparation()
+
+
+def _file_closing(*_: object) -> None:
+    end_sessions()
+
+
+def _file_replaced(*_: object) -> None:
+    """After a load or an undo, objects may hold a pose from an autosave or an undo step."""
+    deltas.forget_writes()
+    deltas.release(bpy.data.objects)
+    for session in all_sessions():
+        session.distrust()
+
+
+_posed_before_save: list[tuple[int, tuple[float, ...]]] = []
+
+
+def _saving(*_: object) -> None:
+    posed = [obj for obj in bpy.data.objects if deltas.is_posed(obj)]
+    _posed_before_save[:] = [(obj.session_uid, deltas.current(obj)) for obj in posed]
+    deltas.release(posed)
+
+
+def _saved(path: str, *_: object) -> None:
+    try:
+        save_levels(path)
+    finally:
+        _save_ended()
+
+
+def _save_ended(*_: object) -> None:
+    objects = {obj.session_uid: obj for obj in bpy.data.objects} if _posed_before_save else {}
+    for key, values in _posed_before_save:
+        deltas.repose(objects[key], values)
+    _posed_before_save.clear()
+
+
+_HANDLERS: tuple[tuple[str, Any], ...] = (
+    ("frame_change_post", _frame_changed),
+    ("depsgraph_update_post", _edited),
+    ("render_init", _render_starting),
+    ("load_pre", _file_closing),
+    ("load_post", _file_replaced),
+    ("undo_post", _file_replaced),
+    ("redo_post", _file_replaced),
+    ("save_pre", _saving),
+    ("save_post", _saved),
+    ("save_post_fail", _save_ended),
+)
+
+
+def install() -> None:
+    for name, handler in _HANDLERS:
+        getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(handler))
+    heartbeat.start()
+
+
+def remove() -> None:
+    heartbeat.stop()
+    for name, handler in _HANDLERS:
+        installed = getattr(bpy.app.handlers, name)
+        if handler in installed:
+            installed.remove(handler)
+    # Blender hides its data from add-ons at some moments of starting and quitting.
+    deltas.release(getattr(bpy.data, "objects", ()))
+    end_sessions()

@@ -1,0 +1,118 @@
+"""Work on the main thread between events: catching up after an edit, and preparing a render."""
+
+import threading
+import time
+import traceback
+from typing import Any
+
+import bpy
+
+from .._settings.scene import is_baked
+from .session import Session, session_of
+
+_IDLE_SECONDS = 0.2
+# An edit is looked at once it has rested this long, so that dragging a slider stays smooth.
+_QUIET_SECONDS = 0.25
+# Catching up gives the interface a turn this often.
+_SLICE_SECONDS = 0.05
+# If the main thread is stuck for this long, a render goes ahead with the poses it has.
+_PATIENCE_SECONDS = 30.0
+
+_render_asks = threading.Event()
+_render_may_start = threading.Event()
+
+
+def start() -> None:
+    if not bpy.app.background:
+        bpy.app.timers.register(_beat, first_interval=_IDLE_SECONDS, persistent=True)
+
+
+def stop() -> None:
+    if bpy.app.timers.is_registered(_beat):
+        bpy.app.timers.unregister(_beat)
+
+
+def is_rendering() -> bool:
+    return bool(bpy.app.is_job_running("RENDER"))  # type: ignore[func-returns-value]
+
+
+def prepare_render() -> None:
+    """Bring every scene up to date, since the compositor and the sequencer render others too."""
+    for scene in list(bpy.data.scenes):
+        session = session_of(scene)
+        if not is_baked(scene):
+            session.distrust()
+            session.refresh(scene)
+
+
+def await_preparation() -> None:
+    """From a render's thread, where reading a scene would crash, have the main thread do it."""
+    _render_may_start.clear()
+    _render_asks.set()
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not _render_may_start.wait(0.1):
+        if _render_asks.is_set() and time.monotonic() > deadline:
+            _render_asks.clear()
+            print("Velora: the scene could not be read before this render; bake it to be safe.")
+            return
+
+
+def _beat() -> float:
+    # Blender drops a timer that raises, and with it would go the preparation of renders.
+    try:
+        return 0.0 if _attend() else _IDLE_SECONDS
+    except Exception:
+        traceback.print_exc()
+        return _IDLE_SECONDS
+
+
+def _attend() -> bool:
+    """Do what is due, and say whether more is waiting."""
+    if _render_asks.is_set():
+        _render_asks.clear()
+        try:
+            prepare_render()
+        finally:
+            _render_may_start.set()
+    manager: Any = bpy.context.window_manager
+    if is_rendering() or manager.is_interface_locked or _is_user_busy(manager):
+        return False
+    is_behind = False
+    for window in manager.windows:
+        is_behind |= _catch_up(window.scene, session_of(window.scene), window.screen)
+    return is_behind
+
+
+def _is_user_busy(manager: Any) -> bool:
+    running = (each.bl_idname for window in manager.windows for each in window.modal_operators)
+    return any(
+        name.startswith(("TRANSFORM_OT", "VELORA_OT")) or name.endswith(("_move", "_move_linked"))
+        for name in running
+    )
+
+
+def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
+    if session.edited_at is not None:
+        if time.monotonic() - session.edited_at < _QUIET_SECONDS:
+            return False
+        session.refresh(scene)
+        _redraw(screen)
+    if session.rig is None:
+        return False
+    # A render poses objects from its own thread, which is safe only while nothing draws them.
+    if not scene.render.use_lock_interface:
+        scene.render.use_lock_interface = True
+    if session.shown_frame == scene.frame_current_final or screen.is_animation_playing:
+        return False
+    track = session.rig.track
+    is_there = track.extend(int(track.clock.step_at(scene.frame_current_final)), _SLICE_SECONDS)
+    if is_there:
+        session.show(scene)
+    _redraw(screen)
+    return not is_there
+
+
+def _redraw(screen: Any) -> None:
+    for area in screen.areas:
+        if area.type == "PROPERTIES":
+            area.tag_redraw()

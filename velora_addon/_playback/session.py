@@ -1,0 +1,134 @@
+"""One scene's live simulation: keeping it current, and showing it at a frame."""
+
+import bpy
+
+from .._channels import deltas
+from .._model import spatial
+from .._model.problems import Problem, RefusedError, merged
+from .._reading.fingerprint import Fingerprint
+from .._reading.reader import read_timeline
+from .._settings import fields
+from .._settings.body import bodies_of
+from .._settings.scene import is_baked, scene_settings
+from .._simulation.rig import Rig
+from .._simulation.track import Track
+
+_sessions: dict[int, "Session"] = {}
+
+
+def session_of(scene: bpy.types.Scene) -> "Session":
+    if scene.session_uid not in _sessions:
+        _sessions[scene.session_uid] = Session()
+    return _sessions[scene.session_uid]
+
+
+def all_sessions() -> list["Session"]:
+    return list(_sessions.values())
+
+
+def end_sessions() -> None:
+    _sessions.clear()
+
+
+class Session:
+    def __init__(self) -> None:
+        self.fingerprint = Fingerprint()
+        self.digest = ""  # of the scene when it was last looked at
+        self.rig: Rig | None = None
+        self.edited_at: float | None = 0.0  # None once the last edit has been looked at
+        self.shown_frame: float | None = None
+        self._source: object = None  # what the rig was made from
+        self._refusal: list[Problem] = []
+        self._idle: tuple[int, int] | None = None
+        self._shown: spatial.Array | None = None
+
+    @property
+    def problems(self) -> list[Problem]:
+        return merged(self.rig.track.problems if self.rig else self._refusal)
+
+    def is_idle(self, scene: bpy.types.Scene) -> bool:
+        """A cheap test that the scene had no bodies, and cannot have gained one."""
+        return self._idle == (fields.revision(), len(scene.objects))
+
+    def distrust(self) -> None:
+        """Forget what is known about the scene. The track stays if it turns out unchanged."""
+        self.fingerprint = Fingerprint()
+        self.edited_at = 0.0
+        self._idle = None
+        self.forget_shown()
+
+    def discard(self) -> None:
+        """Read and simulate afresh, whatever the fingerprint says."""
+        self.distrust()
+        self._source = None
+
+    def forget_shown(self) -> None:
+        self._shown = self.shown_frame = None
+
+    def refresh(self, scene: bpy.types.Scene, even_if_hidden: bool = False) -> None:
+        """Look at the scene, and read it again if it has changed. Main thread only."""
+        self.edited_at = None
+        bodies = bodies_of(scene)
+        has_bake = is_baked(scene)
+        self._idle = None if bodies or has_bake else (fields.revision(), len(scene.objects))
+        self.digest = self.fingerprint.take(scene, bodies) if self._idle is None else ""
+        is_wanted = (
+            bodies and not has_bake and (even_if_hidden or scene_settings(scene).use_preview)
+        )
+        # Names and Blender's own simulation do not change the result, but problems mention them.
+        world = scene.rigidbody_world
+        labels = [(obj.session_uid, obj.name_full, bool(obj.rigid_body)) for obj in bodies]
+        source = (self.digest, labels, bool(world and world.enabled)) if is_wanted else None
+        if source is not None and source == self._source:
+            return
+
+        # Dropped before reading, so that an error cannot leave an outdated track in play.
+        previous, self.rig, self._source, self._refusal = self.rig, None, source, []
+        self.forget_shown()
+        if previous or is_wanted:
+            gone = {body.key for body in previous.track.movers} if previous else set()
+            deltas.release(
+                [*scene.objects, *(o for o in bpy.data.objects if o.session_uid in gone)]
+            )
+        if is_wanted:
+            try:
+                self.rig = Rig(Track(read_timeline(scene)))
+            except RefusedError as error:
+                self._refusal = [Problem("ERROR", (), str(error), "Nothing is simulated.")]
+            except Exception as error:
+                # Blender only prints what a handler raises, and few users see the console.
+                cause = f"Velora failed while reading the scene: {error!r}."
+                self._refusal = [Problem("ERROR", (), cause, "The console has the details.")]
+                raise
+
+    def show(self, scene: bpy.types.Scene) -> None:
+        """Pose the bodies for the scene's current frame. Safe on a render's thread."""
+        rig, frame = self.rig, scene.frame_current_final
+        if rig is None:
+            return
+        if rig.track.clock.step_at(frame) == 0 or not scene_settings(scene).use_preview:
+            deltas.release(scene.objects)
+            self._shown = None
+        else:
+            self._write(scene, rig, rig.at_frame(frame))
+        self.shown_frame = frame
+
+    def _write(self, scene: bpy.types.Scene, rig: Rig, poses: spatial.Array) -> None:
+        objects = {obj.session_uid: obj for obj in scene.objects}
+        is_same = [False] * len(poses)
+        if self._shown is not None:
+            is_same = (poses == self._shown).all(axis=1).tolist()
+        for mode, rows in rig.rows_by_mode.items():
+            rotations = spatial.to_channels(poses[rows, 3:], mode).tolist()
+            for row, location, rotation in zip(
+                rows.tolist(), poses[rows, :3].tolist(), rotations, strict=True
+            ):
+                obj = objects.get(rig.track.movers[row].key)
+                # Sleepers cost nothing, unless Blender has just put their own keys back.
+                is_kept = is_same[row] and not rig.mounts[row].has_keyed_deltas
+                if obj is not None and not (is_kept and deltas.holds_pose(obj)):
+                    deltas.pose(obj, location, rotation)
+        # An object can be in several scenes, and now shows this one's pose.
+        for session in _sessions.values():
+            session._shown = None
+        self._shown = poses

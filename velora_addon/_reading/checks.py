@@ -1,0 +1,136 @@
+"""Set-ups that the simulation cannot follow as the user would expect."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels import deltas
+from .._channels.curves import DELTA_PATHS, changing_paths, drivers_of
+from .._model.description import Body, at_step
+from .._model.problems import Problem, Severity
+from .._settings.body import body_settings, body_type
+from .._settings.fields import SETTINGS_VERSION
+from .._settings.scene import is_baked, scene_settings
+from .motion import Motion, ancestors
+
+_Finding = tuple[Severity, str, str]
+
+_DEFORMERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+# A change of scale smaller than this share of the size is rounding.
+_SCALE_TOLERANCE = 1e-3
+_NEWER: _Finding = (
+    "WARNING",
+    "Its settings come from a newer Velora, and some may be ignored.",
+    "Update the add-on.",
+)
+
+
+def check_body(
+    scene: bpy.types.Scene, obj: bpy.types.Object, body: Body, motion: Motion
+) -> list[Problem]:
+    findings = list(_any_body(scene, obj, motion))
+    if body.type == "dynamic":
+        findings += [*_display(scene, obj, motion), *_start(body)]
+    return [Problem(severity, (body.name,), cause, fix) for severity, cause, fix in findings]
+
+
+def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
+    if scene_settings(scene).stored.version > SETTINGS_VERSION:
+        yield Problem(_NEWER[0], (), *_NEWER[1:])
+    if changing_paths(scene) & {"gravity", "use_gravity"}:
+        cause = "Gravity is animated, but the simulation keeps one value for the whole shot."
+        yield Problem("WARNING", (), cause, "Remove its keys or its driver.")
+    for obj in scene.objects:
+        if obj.field and obj.field.type != "NONE":
+            cause = "Velora's bodies do not feel force fields."
+            yield Problem("NOTICE", (obj.name_full,), cause, "Give them a starting Velocity.")
+        joint = obj.rigid_body_constraint
+        ends = (joint.object1, joint.object2) if joint and joint.enabled else ()
+        if any(end and body_type(end) == "DYNAMIC" for end in ends):
+            cause = "Rigid body constraints are not simulated, so its bodies move freely."
+            fix = "Join parts that must stay together into one object."
+            yield Problem("WARNING", (obj.name_full,), cause, fix)
+
+
+def check_instances(objects: list[bpy.types.Object], depsgraph: Any) -> Iterator[Problem]:
+    found = {obj.name_full for obj in objects if obj.is_instancer}
+    # Not text and curves, which show up as instances of their own mesh.
+    wanted = {obj.session_uid for obj in objects if obj.type == "MESH" and obj.modifiers}
+    for each in depsgraph.object_instances if wanted else ():
+        if each.is_instance and each.parent.original.session_uid in wanted:
+            found.add(each.parent.original.name_full)
+    if found:
+        fix = "Add a Realize Instances node, or use Object > Apply > Make Instances Real."
+        yield Problem("WARNING", tuple(found), "Its instances do not collide.", fix)
+
+
+def _any_body(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Finding]:
+    settings = body_settings(obj)
+    if settings.stored.version > SETTINGS_VERSION:
+        yield _NEWER
+    if settings.type == "CHARACTER":
+        cause = "Characters are not available in this version. It acts as an Animated body."
+        yield "WARNING", cause, "Set its Type to Animated."
+    world = scene.rigidbody_world
+    if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and world and world.enabled:
+        cause = "Blender's own rigid body simulation moves it too, and hides Velora's result."
+        yield "WARNING", cause, "Use Convert Rigid Bodies, or remove its Rigid Body."
+
+    first = motion.stretch[0]
+    if np.abs(motion.stretch - first).max() > _SCALE_TOLERANCE * np.abs(first).max():
+        cause = "Its scale is animated, but it collides at the size of the first frame."
+        yield "WARNING", cause, "Animate only its location and rotation."
+    if (
+        any(each.type in _DEFORMERS and each.show_viewport for each in obj.modifiers)
+        or any(path.startswith("modifiers[") for path in changing_paths(obj))
+        or changing_paths(getattr(obj.data, "shape_keys", None))
+    ):
+        cause = "Its mesh can deform, but it collides with the shape of the first frame."
+        yield "WARNING", cause, "Use rigid parts that follow the motion, such as children of bones."
+
+    targets = (getattr(each, "target", None) for each in obj.constraints if each.enabled)
+    followed = [link for target in targets if target for link in (target, *ancestors(target))]
+    if settings.type != "DYNAMIC" and any(body_type(link) == "DYNAMIC" for link in followed):
+        cause = "It follows a dynamic body, but collides as if that body stayed at rest."
+        yield "WARNING", cause, "Remove the constraint, or set its Type to None."
+
+
+def _display(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Finding]:
+    """Whatever keeps the delta transform from showing the simulated pose."""
+    if obj.rotation_mode == "AXIS_ANGLE":
+        cause = "Blender has no delta for Axis Angle rotations, so it is not shown turning."
+        yield "WARNING", cause, "Set its Rotation Mode to Quaternion or an Euler order."
+    if any(each.enabled and each.influence and each.type != "CHILD_OF" for each in obj.constraints):
+        cause = "A constraint may override its simulated pose."
+        yield "WARNING", cause, "Remove it, or key its Influence to 0 from the release on."
+    if any(driver.data_path in DELTA_PATHS for driver in drivers_of(obj)):
+        cause = "A driver on its delta transform overrides its simulated pose."
+        yield "WARNING", cause, "Drive its location or rotation instead."
+    if obj.parent:
+        scales = np.linalg.svd(motion.parent, compute_uv=False)
+        if (scales[:, 0] - scales[:, 2] > _SCALE_TOLERANCE * scales[:, 0]).any():
+            cause = "Its parent is scaled unevenly, so it is drawn skewed when it turns."
+            yield "WARNING", cause, "Apply the parent's scale, or use Clear Parent, Keep Transform."
+    if obj.library:
+        cause = "It is linked from another file, so a bake of it is not saved."
+        yield "WARNING", cause, "Make it local, or give it a library override."
+    if deltas.is_baked(obj) and not is_baked(scene):
+        yield "WARNING", "It carries a bake from another scene.", "Use Clear Bake."
+
+
+def _start(body: Body) -> Iterator[_Finding]:
+    physics, moves = body.physics, len(body.path) > 1
+    is_launched = any(physics.velocity) or any(physics.spin)
+    if physics.start_asleep and is_launched:
+        cause = "It starts asleep, so its starting velocity and spin are not used."
+        yield "NOTICE", cause, "Turn Start Asleep off."
+    if moves and not body.release_step:
+        cause = "It is dynamic from the first frame, so its animation is not followed."
+        yield "NOTICE", cause, "Turn Release on to follow it up to a frame."
+    elif moves and not is_launched:
+        before, now = (at_step(body.path, body.release_step + shift) for shift in (-1, 0))
+        if np.array_equal(before, now):
+            cause = "Its animation has stopped by the release frame, so it leaves with no speed."
+            yield "NOTICE", cause, "To throw it, release it while it moves."

@@ -1,0 +1,270 @@
+"""A digest of everything in one data-block that can change a simulation.
+
+It is taken from the original data and leaves out animated values, whose keys count instead. So it
+is the same at every frame, posed or not, and after the file is saved and opened again.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from .._channels import deltas
+from .._channels.curves import (
+    DELTA_PATHS,
+    HAS_SLOTS,
+    animated_channels,
+    bake_curves,
+    curves_of,
+    drivers_of,
+    holders_of,
+    is_bake,
+)
+from .._settings.body import body_settings, has_settings
+
+# The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
+_KINDS = {
+    "OBJECT": "objects",
+    "MESH": "meshes",
+    "ACTION": "actions",
+    "KEY": "shape_keys",
+    "CURVE": "curves",
+    "META": "metaballs",
+    "LATTICE": "lattices",
+    "ARMATURE": "armatures",
+    "NODETREE": "node_groups",
+    "TEXTURE": "textures",
+    "COLLECTION": "collections",
+}
+_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+# Properties that belong to the interface, or that Blender fills in by itself.
+_IGNORED = frozenset(
+    {"rna_type", "name", "label", "active", "is_active", "stored", "point_cache", "particle_system"}
+    | {"show_render", "show_in_editmode", "show_on_cage", "show_options", "show_preview"}
+    | {"location_absolute", "hide", "color", "use_custom_color", "width", "height", "parent"}
+    | {"texspace_location", "texspace_size", "edit_format", "animation_data", "node", "eval_time"}
+)
+_MAX_DEPTH = 3
+
+Reference = tuple[str, int]  # a collection in `bpy.data`, and a session_uid
+
+
+@dataclass(frozen=True)
+class Digest:
+    own: bytes
+    references: tuple[Reference, ...]
+
+
+def digest_of(block: Any) -> Digest:
+    digester = _Digester(block)
+    {
+        "OBJECT": digester.add_object,
+        "MESH": digester.add_mesh,
+        "ACTION": digester.add_action,
+        "KEY": digester.add_shape_keys,
+        "ARMATURE": digester.add_armature,
+        "NODETREE": digester.add_nodes,
+        "COLLECTION": digester.add_collection,
+    }.get(block.id_type, digester.add_struct)(block)
+    digester.add_animation(block)
+    return Digest(digester.hasher.digest(), tuple(digester.references))
+
+
+class _Digester:
+    def __init__(self, block: Any) -> None:
+        self.hasher = hashlib.blake2b(digest_size=16)
+        self.references: list[Reference] = []
+        self._animated = animated_channels(block)
+
+    def add(self, *values: object) -> None:
+        self.hasher.update(repr(values).encode())
+
+    def refer(self, block: Any) -> None:
+        if block is not None and block.id_type in _KINDS:
+            self.references.append((_KINDS[block.id_type], block.session_uid))
+
+    def add_object(self, obj: Any) -> None:
+        self.add(obj.type, obj.rotation_mode, obj.parent_type, obj.parent_bone, obj.instance_type)
+        self.add(_plain(obj.matrix_parent_inverse), obj.parent_vertices[:])
+        for name in (*_CHANNELS, "delta_scale"):
+            self._add_value(name, getattr(obj, name)[:])
+        own = deltas.users(obj)
+        for path, values in zip(DELTA_PATHS, (own[:3], own[3:6], own[6:]), strict=True):
+            self._add_value(path, values)
+        self.refer(obj.parent)
+        self.refer(obj.data)
+        if has_settings(obj):
+            settings: Any = body_settings(obj)
+            self.add(*(_plain(getattr(settings, name)) for name in _setting_names(settings)))
+            # A bake whose keys were deleted is no longer the bake of this scene.
+            self.add(settings.stored.is_baked and bool(bake_curves(obj)))
+        for part in (*obj.constraints, *obj.modifiers):
+            self.add(part.type)
+            self.add_struct(part)
+            if part.type == "NODES":
+                self._add_node_inputs(part)
+        for bone in obj.pose.bones if obj.pose else ():
+            for name in _CHANNELS:
+                self._add_value(bone.path_from_id(name), getattr(bone, name)[:])
+            for constraint in bone.constraints:
+                self.add_struct(constraint)
+
+    def add_mesh(self, mesh: Any) -> None:
+        self.refer(mesh.shape_keys)
+        if mesh.is_editmode:
+            # Edits reach the mesh itself only when the user leaves Edit Mode.
+            edited = bmesh.from_edit_mesh(mesh)
+            corners = [vertex.index for face in edited.faces for vertex in face.verts]
+            self.hasher.update(np.array([v.co[:] for v in edited.verts], np.float32).tobytes())
+            self.hasher.update(np.array(corners, np.int32).tobytes())
+        elif mesh.vertices:
+            self._add_array(mesh.attributes["position"].data, "vector", 3)
+            self._add_array(mesh.loops, "vertex_index", 1, np.int32)
+
+    def add_action(self, action: Any) -> None:
+        if not HAS_SLOTS:
+            self._add_curves(action.fcurves)
+            return
+        for strip in (strip for layer in action.layers for strip in layer.strips):
+            for bag in strip.channelbags:
+                self._add_curves(bag.fcurves)
+
+    def add_shape_keys(self, key: Any) -> None:
+        for block in key.key_blocks:
+            self._add_value(block.path_from_id("value"), block.value)
+            self.add(block.mute, block.vertex_group)
+            self._add_array(block.data, "co", 3)
+
+    def add_armature(self, armature: Any) -> None:
+        self.add(armature.pose_position)
+        self._add_array(armature.bones, "matrix_local", 16)
+        self._add_array(armature.bones, "tail_local", 3)
+
+    def add_nodes(self, tree: Any) -> None:
+        for node in tree.nodes:
+            self.add(node.bl_idname, node.mute)
+            self.add_struct(node, skipped=bpy.types.Node)
+            for socket in (*node.inputs, *node.outputs):
+                self.add_struct(socket, skipped=bpy.types.NodeSocket)
+        for link in tree.links:
+            self.add(link.from_node.name, link.from_socket.identifier, link.is_muted)
+            self.add(link.to_node.name, link.to_socket.identifier)
+
+    def add_collection(self, collection: Any) -> None:
+        for obj in collection.all_objects:
+            self.refer(obj)
+
+    def add_animation(self, block: Any) -> None:
+        for holder in holders_of(block):
+            if is_bake(holder.action):
+                # Keys inserted on a baked object land in the bake's action.
+                self._add_curves([c for c in curves_of(holder) if c.data_path not in DELTA_PATHS])
+                continue
+            self.refer(holder.action)
+            if isinstance(holder, bpy.types.NlaStrip):
+                self.add(holder.frame_start, holder.frame_end, holder.mute, holder.blend_type)
+                self.add(holder.action_frame_start, holder.scale, holder.repeat, holder.use_reverse)
+                self.add(holder.blend_in, holder.blend_out, holder.extrapolation)
+                self._add_curves(holder.fcurves)
+            elif holder.action or holder.nla_tracks:
+                self.add(holder.use_nla, holder.action_influence, holder.action_blend_type)
+                self.add([(track.mute, track.is_solo) for track in holder.nla_tracks])
+                self.add(HAS_SLOTS and holder.action_slot_handle)
+        self._add_curves(drivers_of(block))
+        for curve in drivers_of(block):
+            self.add(curve.driver.type, curve.driver.expression)
+            for variable in curve.driver.variables:
+                self.add(variable.name, variable.type)
+                for target in variable.targets:
+                    self._add_driver_target(variable, target)
+
+    def add_struct(self, struct: Any, depth: int = 0, skipped: Any = None) -> None:
+        """Every editable value of a struct whose properties vary with its type."""
+        inherited = bpy.types.ID if isinstance(struct, bpy.types.ID) else skipped
+        for prop in struct.bl_rna.properties:
+            name = prop.identifier
+            if inherited and name in inherited.bl_rna.properties:
+                continue
+            if name in _IGNORED or name.startswith(("select", "show_expanded", "open_", "use_pin")):
+                continue
+            value = getattr(struct, name)
+            if prop.type in ("POINTER", "COLLECTION"):
+                for item in value if prop.type == "COLLECTION" else (value,):
+                    if isinstance(item, bpy.types.ID):
+                        self.refer(item)
+                    elif item is not None and depth < _MAX_DEPTH:
+                        self.add_struct(item, depth + 1)
+            elif not prop.is_readonly:
+                self._add_value(self._path(struct, name), _plain(value))
+
+    def _add_node_inputs(self, modifier: Any) -> None:
+        # Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties.
+        try:
+            inputs = modifier.items()
+        except TypeError:
+            return
+        for name, value in inputs:
+            if isinstance(value, bpy.types.ID):
+                self.refer(value)
+            else:
+                self._add_value(f'{modifier.path_from_id()}["{name}"]', _plain(value))
+
+    def _add_driver_target(self, variable: Any, target: Any) -> None:
+        self.add(target.data_path, target.bone_target, target.transform_type)
+        self.refer(target.id)
+        # A rig's controls are custom properties, which no other digest covers.
+        is_control = variable.type == "SINGLE_PROP" and target.data_path.endswith('"]')
+        if is_control and target.id and (target.data_path, 0) not in animated_channels(target.id):
+            try:
+                self.add(_plain(target.id.path_resolve(target.data_path)))
+            except ValueError:
+                self.add("broken")
+
+    def _add_curves(self, curves: Any) -> None:
+        for curve in curves:
+            self.add(curve.data_path, curve.array_index, curve.mute, curve.extrapolation)
+            for name in ("co", "handle_left", "handle_right"):
+                self._add_array(curve.keyframe_points, name, 2)
+            for name in ("interpolation", "easing"):
+                self._add_array(curve.keyframe_points, name, 1, np.int32)
+            for modifier in curve.modifiers:
+                self.add_struct(modifier)
+
+    def _add_array(self, items: Any, name: str, width: int, dtype: Any = np.float32) -> None:
+        values = np.empty(len(items) * width, dtype=dtype)
+        items.foreach_get(name, values)
+        self.hasher.update(values.tobytes())
+
+    def _add_value(self, path: str, value: object) -> None:
+        if not self._animated:
+            self.add(value)
+        elif isinstance(value, tuple):
+            self.add(tuple(v for i, v in enumerate(value) if (path, i) not in self._animated))
+        elif (path, 0) not in self._animated:
+            self.add(value)
+
+    def _path(self, struct: Any, name: str) -> str:
+        try:
+            return str(struct.path_from_id(name)) if self._animated else ""
+        except ValueError:  # no path leads to this struct, so it cannot be animated
+            return ""
+
+
+def _setting_names(settings: Any) -> list[str]:
+    return [name for name in type(settings).__annotations__ if name != "stored"]
+
+
+def _plain(value: Any) -> object:
+    """A value whose `repr` holds all of it, and no address."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, set):
+        return sorted(value)
+    try:
+        parts = tuple(value[:])
+    except (TypeError, KeyError):
+        return None
+    return parts if not parts or isinstance(parts[0], int | float) else tuple(map(_plain, parts))

@@ -1,0 +1,77 @@
+"""Tells whether a scene is still the one that was simulated.
+
+Blender's update reports are only hints of where to look: they also come for selecting, for our
+own poses and for every animated object. A comparison of digests decides. No Blender object is
+kept between calls, since an undo can free it.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from .._settings.body import bodies_of
+from .digests import Digest, Reference, digest_of
+from .environment import read_environment
+
+
+class Fingerprint:
+    def __init__(self) -> None:
+        self._digests: dict[Reference, Digest] = {}
+        self._members: list[Reference] = []
+        self._touched: set[int] = set()
+        self._combined = b""
+
+    def touch(self, session_uids: Iterable[int]) -> None:
+        self._touched.update(session_uids)
+
+    def take(self, scene: bpy.types.Scene, bodies: list[bpy.types.Object] | None = None) -> str:
+        """The fingerprint now. Only new and touched data-blocks are looked at again."""
+        bodies = bodies_of(scene) if bodies is None else bodies
+        members = [("objects", obj.session_uid) for obj in bodies]
+        # Blender reports no edits of objects that it does not evaluate.
+        layer = scene.view_layers[0]
+        self.touch(obj.session_uid for obj in bodies if not obj.visible_get(view_layer=layer))
+
+        blocks = _Blocks()
+        has_changed = members != self._members
+        for reference in [each for each in self._digests if each[1] in self._touched]:
+            digest = blocks.digest(reference)
+            has_changed |= digest != self._digests[reference]
+            self._digests[reference] = digest
+        self._touched.clear()
+        if has_changed:
+            self._members = members
+            self._combine(blocks)
+        environment = repr(read_environment(scene)).encode()
+        return hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def _combine(self, blocks: "_Blocks") -> None:
+        known, self._digests = self._digests, {}
+        pending = list(self._members)
+        while pending:
+            reference = pending.pop()
+            if reference not in self._digests:
+                digest = self._digests[reference] = known.get(reference) or blocks.digest(reference)
+                pending += digest.references
+        # Sorted contents, so that neither names nor the order of objects count.
+        entries = (
+            digest.own + b"".join(self._digests[each].own for each in digest.references)
+            for digest in self._digests.values()
+        )
+        self._combined = hashlib.blake2b(b"".join(sorted(entries))).digest()
+
+
+class _Blocks:
+    """Finds data-blocks by reference, indexing each kind when it is first needed."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, dict[int, Any]] = {}
+
+    def digest(self, reference: Reference) -> Digest:
+        kind, session_uid = reference
+        if kind not in self._kinds:
+            self._kinds[kind] = {block.session_uid: block for block in getattr(bpy.data, kind)}
+        block = self._kinds[kind].get(session_uid)
+        return Digest(b"gone", ()) if block is None else digest_of(block)

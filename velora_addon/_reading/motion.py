@@ -1,0 +1,119 @@
+"""Where the user's own transforms and animation put objects, step by step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels.curves import DELTA_PATHS, changing_paths
+from .._model import spatial
+from .._model.spatial import Array
+from .stage import Stage
+
+_TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+_DELTA_COLUMNS = dict(zip(DELTA_PATHS, (slice(0, 3), slice(3, 6), slice(6, 10)), strict=True))
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Arrays with a row for each step, up to the last one in which anything changes."""
+
+    path: Array
+    stretch: Array
+    parent: Array
+    deltas: Array
+
+
+def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+    while obj.parent:
+        obj = obj.parent
+        yield obj
+
+
+def may_move(obj: bpy.types.Object) -> bool:
+    """False only if the object is certain to stay where it is."""
+    for link in (obj, *ancestors(obj)):
+        parent = link.parent
+        follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
+        if follows_a_part or link.constraints:
+            return True
+        if any(path.startswith(_TRANSFORM_PATHS) for path in changing_paths(link)):
+            return True
+    return False
+
+
+def sample(
+    stage: Stage, objects: list[bpy.types.Object], frames: Sequence[float]
+) -> dict[int, Motion]:
+    """The motion of each of the stage's objects whose transform is finite, by session_uid."""
+    shape = (len(frames), len(objects))
+    matrices = np.empty((*shape, 4, 4), dtype=np.float32)
+    parents = np.tile(np.eye(3, dtype=np.float32), (*shape, 1, 1))
+    own = np.empty((*shape, 10), dtype=np.float32)
+    held = [
+        (column, obj, _has_plain_parent(obj))
+        for column, obj in enumerate(objects)
+        if obj.parent or any(each.type == "CHILD_OF" for each in obj.constraints)
+    ]
+    for row, frame in enumerate(frames):
+        stage.go_to(frame)
+        depsgraph = stage.depsgraph
+        matrices[row] = stage.read("matrix_world", 16).reshape(-1, 4, 4).swapaxes(1, 2)
+        for path, columns in _DELTA_COLUMNS.items():
+            own[row, :, columns] = stage.read(path, columns.stop - columns.start)
+        for column, obj, is_plain in held:
+            parents[row, column] = _parent_matrix(obj, is_plain, depsgraph).to_3x3()
+
+    tables = [np.swapaxes(table, 0, 1) for table in (matrices, parents, own)]
+    columns_of = {
+        obj.session_uid: (obj.rotation_mode, *(_trimmed(table[column]) for table in tables))
+        for column, obj in enumerate(objects)
+        if all(np.isfinite(table[column]).all() for table in tables)
+    }
+    return dict(zip(columns_of, _motions(list(columns_of.values())), strict=True))
+
+
+def _has_plain_parent(obj: bpy.types.Object) -> bool:
+    is_plain = obj.parent and obj.parent_type == "OBJECT" and obj.parent.type != "CURVE"
+    return bool(is_plain) and not any(each.type == "CHILD_OF" for each in obj.constraints)
+
+
+def _parent_matrix(obj: Any, is_plain: bool, depsgraph: Any) -> Any:
+    if is_plain:
+        return obj.parent.evaluated_get(depsgraph).matrix_world @ obj.matrix_parent_inverse
+    # Whatever a bone, a vertex, a path or a constraint contributes is what is left over.
+    evaluated = obj.evaluated_get(depsgraph)
+    return evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
+
+
+def _motions(samples: list[tuple[Any, ...]]) -> Iterator[Motion]:
+    """From each object's rotation mode, world matrices, parent matrices and delta channels."""
+    if not samples:
+        return
+    # One call for all objects: NumPy's overhead would be most of the time of a reading.
+    every = np.concatenate([matrices for _, matrices, _, _ in samples])
+    rotations, stretches = spatial.split_linear(every[:, :3, :3])
+    poses = np.concatenate([every[:, :3, 3], rotations], axis=1)
+    start = 0
+    for mode, matrices, parents, own in samples:
+        rows, start = slice(start, start + len(matrices)), start + len(matrices)
+        yield Motion(poses[rows], stretches[rows], parents, _delta_poses(own, mode))
+
+
+def _delta_poses(own: Array, mode: str) -> Array:
+    is_euler = mode not in ("QUATERNION", "AXIS_ANGLE")
+    channels = own[:, 3:6] if is_euler else own[:, 6:]
+    poses = np.empty((len(own), 7))
+    poses[:, :3] = own[:, :3]
+    poses[:, 3:] = spatial.from_channels(channels, mode) if channels.any() else spatial.IDENTITY
+    return poses
+
+
+def _trimmed(rows: Array) -> Array:
+    """Without the rows at the end that only repeat the one before."""
+    if len(rows) == 1:
+        return rows.astype(np.float64)
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).reshape(len(rows) - 1, -1).any(axis=1))
+    return rows[: changes[-1] + 2 if len(changes) else 1].astype(np.float64)

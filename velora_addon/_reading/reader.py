@@ -1,0 +1,213 @@
+"""Reads a scene into a description, as the user left it: with no pose and no bake on it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import bpy
+
+from .._channels import deltas
+from .._channels.curves import DELTA_PATHS, animated_channels
+from .._model.description import Body, BodyType, Description, Environment, Mount, Physics
+from .._model.problems import Problem, RefusedError, UnusableError
+from .._settings.body import bodies_of, body_settings, body_type
+from .._settings.scene import scene_settings
+from . import checks
+from .environment import read_environment
+from .geometry import ShapeReader
+from .motion import Motion, ancestors, may_move, sample
+from .stage import staged
+
+
+def read_timeline(scene: bpy.types.Scene) -> Description:
+    """The bodies, with their animation over the whole frame range."""
+    return _read(scene, bodies_of(scene), [], with_animation=True)
+
+
+def read_level(scene: bpy.types.Scene) -> Description:
+    """The bodies and the scenery at the first frame."""
+    scenery = _scenery(scene) if scene_settings(scene).use_scenery else []
+    return _read(scene, bodies_of(scene), scenery, with_animation=False)
+
+
+def _read(
+    scene: bpy.types.Scene,
+    members: list[bpy.types.Object],
+    scenery: list[bpy.types.Object],
+    with_animation: bool,
+) -> Description:
+    environment = read_environment(scene)
+    if not all(map(math.isfinite, environment.gravity)):
+        raise RefusedError("The scene's gravity is not a finite number.")
+    clock, objects = environment.clock, [*members, *scenery]
+    bodies: list[Body] = []
+    problems = list(checks.check_scene(scene))
+
+    with deltas.at_rest(scene.objects):
+        motions: dict[int, Motion] = {}
+        animated = [obj for obj in members if may_move(obj)] if with_animation else []
+        if animated:
+            # Every step of the range, so that a render never has to ask Blender.
+            with staged(scene, animated) as stage:
+                frames = [clock.frame_at(step) for step in range(clock.last_step + 1)]
+                motions = sample(stage, animated, frames)
+        with staged(scene, objects) as stage:
+            still = sample(stage, objects, [clock.first_frame])
+            for obj in animated:
+                still.pop(obj.session_uid, None)
+            motions |= still
+            shapes = ShapeReader(stage.depsgraph)
+            reader = _BodyReader(scene, environment, shapes, with_animation)
+            for obj in objects:
+                try:
+                    bodies.append(reader.read(obj, motions.get(obj.session_uid)))
+                except UnusableError as error:
+                    problem = error.problem(obj.name_full)
+                    # Nobody asked for scenery by name, so a stray empty mesh is no error.
+                    is_scenery = body_type(obj) == "NONE"
+                    problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
+            problems += reader.problems
+            problems += checks.check_instances(objects, stage.depsgraph)
+
+    # The order decides how a chaotic scene plays out. Going by position keeps renaming an object,
+    # or moving it to another collection, from changing an approved shot. A level goes by name.
+    bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
+    return Description(environment, _with_carriers(scene, bodies), problems)
+
+
+class _BodyReader:
+    def __init__(
+        self,
+        scene: bpy.types.Scene,
+        environment: Environment,
+        shapes: ShapeReader,
+        with_animation: bool,
+    ) -> None:
+        self._scene, self._environment, self._shapes = scene, environment, shapes
+        self._with_animation = with_animation
+        self.problems: list[Problem] = []
+
+    def read(self, obj: bpy.types.Object, motion: Motion | None) -> Body:
+        kind = body_type(obj)
+        is_dynamic = kind == "DYNAMIC"
+        if not is_dynamic and _is_carried(obj):
+            raise UnusableError(
+                "It is not dynamic, but its parent is, and it cannot collide while being carried.",
+                "Join it to the parent, make it Dynamic, or set its Type to None.",
+            )
+        if motion is None:
+            raise UnusableError(
+                "Its transform is not a finite number.",
+                "Reset its location, rotation and scale, and those of its parents.",
+            )
+        wanted = "AUTO" if kind == "NONE" else body_settings(obj).shape
+        shape, problem = self._shapes.read(obj, motion.stretch[0], wanted, is_dynamic)
+        if problem:
+            self.problems.append(replace(problem, objects=(obj.name_full,)))
+        if kind == "NONE":
+            return Body(obj.session_uid, obj.name_full, "static", shape, Physics(), motion.path)
+
+        # A static body that has keys is followed too: nobody wants to collide with where it was.
+        moves = len(motion.path) > 1 if self._with_animation else may_move(obj)
+        role: BodyType = "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
+        physics = _physics(obj, self._environment.meters_per_unit)
+        body = Body(obj.session_uid, obj.name_full, role, shape, physics, motion.path)
+        if is_dynamic:
+            is_keyed = any(path in DELTA_PATHS for path, _ in animated_channels(obj))
+            is_keyed = is_keyed or deltas.is_baked(obj)
+            mount = Mount(obj.rotation_mode, motion.parent, motion.deltas, None, is_keyed)
+            body = replace(body, type="dynamic", mount=mount, release_step=self._release_step(obj))
+        if self._with_animation:
+            self.problems += checks.check_body(self._scene, obj, body, motion)
+        return body
+
+    def _release_step(self, obj: bpy.types.Object) -> int:
+        settings, clock = body_settings(obj), self._environment.clock
+        return round(clock.step_at(settings.release_frame)) if settings.use_release else 0
+
+
+def _physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
+    settings = body_settings(obj)
+    numbers = {"Friction": settings.friction, "Bounce": settings.restitution}
+    numbers["Rolling Resistance"] = settings.rolling_resistance
+    if settings.type == "DYNAMIC":
+        label, amount = (
+            ("Mass", settings.mass) if settings.use_mass else ("Density", settings.density)
+        )
+        if not amount > 0:
+            raise UnusableError(f"Its {label} is not above zero.", f"Give it a positive {label}.")
+        numbers |= {"Drag": settings.drag, "Spin Drag": settings.angular_drag}
+        numbers |= {"Gravity": settings.gravity_scale, "Spin": sum(settings.initial_spin[:])}
+        numbers["Velocity"] = sum(settings.initial_velocity[:])
+    for label, value in numbers.items():
+        if not math.isfinite(value):
+            raise UnusableError(f"Its {label} is not a finite number.", "Type in a new value.")
+    return Physics(
+        friction=settings.friction,
+        restitution=settings.restitution,
+        rolling_resistance=settings.rolling_resistance,
+        density=settings.density * meters_per_unit**3,
+        mass=settings.mass if settings.use_mass else None,
+        drag=settings.drag,
+        angular_drag=settings.angular_drag,
+        gravity_scale=settings.gravity_scale,
+        velocity=settings.initial_velocity[:],
+        spin=settings.initial_spin[:],
+        start_asleep=settings.start_asleep,
+        layers=tuple(layer for layer, is_on in enumerate(settings.layers[:]) if is_on),
+        collides_with=tuple(i for i, is_on in enumerate(settings.collides_with[:]) if is_on),
+        is_trigger=settings.type == "TRIGGER",
+    )
+
+
+def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
+    """Tell each dynamic body which of its ancestors is the nearest dynamic one."""
+    movers = {body.key for body in bodies if body.mount}
+    carriers = {
+        obj.session_uid: next(
+            (a.session_uid for a in _holders(obj) if a.session_uid in movers), None
+        )
+        for obj in scene.objects
+        if obj.session_uid in movers
+    }
+    return [
+        replace(body, mount=replace(body.mount, carrier=carriers[body.key]))
+        if body.mount and carriers[body.key]
+        else body
+        for body in bodies
+    ]
+
+
+def _holders(obj: Any) -> Iterator[bpy.types.Object]:
+    """The ancestors, counting the target of a Child Of constraint as a parent."""
+    seen = {obj.session_uid}
+    while True:
+        held = (c.target for c in obj.constraints if c.type == "CHILD_OF" and c.enabled)
+        obj = obj.parent or next(held, None)
+        if obj is None or obj.session_uid in seen:
+            return
+        seen.add(obj.session_uid)
+        yield obj
+
+
+def _is_carried(obj: bpy.types.Object) -> bool:
+    return any(body_type(parent) == "DYNAMIC" for parent in ancestors(obj))
+
+
+def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """The meshes that a render shows, unless they have a type or ride on a dynamic body."""
+    found: dict[int, bpy.types.Object] = {}
+    layers = [layer.layer_collection for layer in scene.view_layers if layer.use]
+    for layer in layers:
+        if not layer.exclude and not layer.collection.hide_render:
+            found |= {obj.session_uid: obj for obj in layer.collection.objects}
+            layers.extend(layer.children)
+    return [
+        obj
+        for obj in found.values()
+        if obj.type == "MESH"
+        and not obj.hide_render
+        and body_type(obj) == "NONE"
+        and not _is_carried(obj)
+    ]

@@ -1,0 +1,87 @@
+"""A temporary scene in which objects can be seen at any frame without moving the user's.
+
+It holds only what is asked for, so unrelated objects cost nothing, and it has no rigid body
+world, so Blender's own simulation cannot move anything in it. Main thread only: making or
+removing a scene from a render's thread crashes Blender.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels.curves import animated_channels
+from .._model.spatial import Array
+
+_NAME = ".Velora stage"
+_depth = 0
+
+
+def is_staging() -> bool:
+    """Handlers fire for the stage too, and have to keep out of it."""
+    return _depth > 0
+
+
+class Stage:
+    def __init__(self, scene: Any, objects: list[bpy.types.Object]) -> None:
+        self._scene, self._objects = scene, objects
+        self._keys = np.array([obj.session_uid for obj in objects], dtype=np.int32)
+
+    @property
+    def depsgraph(self) -> Any:
+        return self._scene.view_layers[0].depsgraph
+
+    def go_to(self, frame: float) -> None:
+        whole = math.floor(frame)
+        self._scene.frame_set(whole, subframe=frame - whole)
+
+    def read(self, name: str, width: int) -> Array:
+        """An evaluated vector or matrix of every object, a row each. Matrices go by column."""
+        depsgraph = self.depsgraph
+        listed = depsgraph.view_layer_eval.objects
+        keys = np.empty(len(listed), dtype=np.int32)
+        listed.foreach_get("session_uid", keys)
+        if np.array_equal(keys, self._keys):
+            values = np.empty((len(keys), width), dtype=np.float32)
+            listed.foreach_get(name, values.ravel())
+            return values
+        # Disabled objects are not listed, so it has to be one by one.
+        each = (getattr(obj.evaluated_get(depsgraph), name) for obj in self._objects)
+        return np.array([np.ravel(value, order="F") for value in each]).reshape(-1, width)
+
+
+@contextmanager
+def staged(source: bpy.types.Scene, objects: list[bpy.types.Object]) -> Iterator[Stage]:
+    global _depth
+    scene = bpy.data.scenes.new(_NAME)
+    made: list[bpy.types.ID] = [scene]
+    _depth += 1
+    try:
+        scene.render.fps, scene.render.fps_base = source.render.fps, source.render.fps_base
+        hidden = []
+        for obj in objects:
+            scene.collection.objects.link(obj)
+            if obj.hide_viewport or ("hide_viewport", 0) in animated_channels(obj):
+                hidden.append(obj)
+        if hidden:
+            onlooker = bpy.data.objects.new(_NAME, None)
+            made.append(onlooker)
+            scene.collection.objects.link(onlooker)
+            _depend_on(onlooker, hidden)
+        yield Stage(scene, objects)
+    finally:
+        _depth -= 1
+        bpy.data.batch_remove(made)
+
+
+def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:
+    """Blender evaluates a disabled object only if a visible one depends on it."""
+    driver = onlooker.driver_add("empty_display_size").driver
+    driver.type = "SUM"
+    for obj in hidden:
+        # Dimensions need both the geometry and the transform.
+        target = driver.variables.new().targets[0]
+        target.id, target.data_path = obj, "dimensions[0]"

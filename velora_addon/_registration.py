@@ -1,0 +1,54 @@
+"""The one place where everything is added to Blender and removed again."""
+
+import atexit
+from typing import Any
+
+import bpy
+
+from ._playback import handlers
+from ._results import VeloraScene
+from ._settings.body import VeloraBody, VeloraBodyRecord
+from ._settings.fields import OVERRIDABLE
+from ._settings.scene import VeloraSceneRecord
+from ._ui import body_panels, operators, scene_panels
+
+_CLASSES: tuple[Any, ...] = (
+    *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
+    *operators.CLASSES,
+    *body_panels.CLASSES,
+    *scene_panels.CLASSES,
+)
+_types: Any = bpy.types
+_props: Any = bpy.props
+_is_registered = False
+
+
+def register() -> None:
+    global _is_registered
+    if _is_registered:
+        return
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    _types.Object.velora = _props.PointerProperty(type=VeloraBody, name="Velora", **OVERRIDABLE)
+    _types.Scene.velora = _props.PointerProperty(type=VeloraScene, name="Velora")
+    _types.VIEW3D_MT_object_apply.prepend(body_panels.draw_apply_warning)
+    _types.TOPBAR_MT_file_export.append(scene_panels.draw_export_item)
+    handlers.install()
+    _is_registered = True
+    # As a Python module, Blender hangs or crashes at exit if anything is still registered.
+    if not bpy.app.binary_path:
+        atexit.register(unregister)
+
+
+def unregister() -> None:
+    global _is_registered
+    if not _is_registered:
+        return
+    _is_registered = False
+    atexit.unregister(unregister)
+    handlers.remove()
+    _types.TOPBAR_MT_file_export.remove(scene_panels.draw_export_item)
+    _types.VIEW3D_MT_object_apply.remove(body_panels.draw_apply_warning)
+    del _types.Scene.velora, _types.Object.velora
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

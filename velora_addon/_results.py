@@ -1,0 +1,47 @@
+"""`scene.velora`: the stored settings, and the results that scripts and panels read from it."""
+
+import bpy
+
+from ._baking.baker import stored_problems
+from ._export.beside import save_problems
+from ._model.problems import Problem, merged
+from ._playback.session import session_of
+from ._reading.fingerprint import Fingerprint
+from ._settings.scene import SceneSettings, is_baked, scene_settings
+
+_STALE = Problem("WARNING", (), "The scene has changed since it was baked.", "Bake again.")
+
+
+def is_known_stale(scene: bpy.types.Scene) -> bool:
+    """Whether the bake was out of date at the last look. Cheap enough for drawing."""
+    digest = session_of(scene).digest
+    return is_baked(scene) and digest not in ("", scene_settings(scene).stored.bake_digest)
+
+
+def known_problems(scene: bpy.types.Scene) -> list[Problem]:
+    """The problems as of the last look. Cheap enough for drawing."""
+    found = stored_problems(scene) if is_baked(scene) else session_of(scene).problems
+    return merged([*[_STALE] * is_known_stale(scene), *found, *save_problems(scene)])
+
+
+class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
+    @property
+    def _scene(self) -> bpy.types.Scene:
+        return self.id_data.original  # type: ignore[union-attr,return-value]
+
+    @property
+    def is_baked(self) -> bool:
+        return is_baked(self._scene)
+
+    @property
+    def is_bake_stale(self) -> bool:
+        """Whether anything that matters has changed since the bake."""
+        return self.is_baked and Fingerprint().take(self._scene) != self.stored.bake_digest
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What the Problems panel lists. Each has `severity`, `objects`, `cause` and `fix`."""
+        session = session_of(self._scene)
+        session.distrust()
+        session.refresh(self._scene, even_if_hidden=True)
+        return known_problems(self._scene)

@@ -1,0 +1,237 @@
+"""`obj.velora`. Files store an enum item's number, so the numbers here never change."""
+
+from typing import TYPE_CHECKING, cast
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from .fields import OVERRIDABLE, SETTING
+
+LAYER_COUNT = 32
+HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+
+TYPES = (
+    ("NONE", "None", "Takes no part in the simulation", "X", 0),
+    ("DYNAMIC", "Dynamic", "Falls, tumbles and is pushed around", "RIGID_BODY", 1),
+    ("STATIC", "Static", "Scenery that dynamic bodies collide with", "MESH_PLANE", 2),
+    ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
+    ("TRIGGER", "Trigger", "A volume for a game to watch. Nothing collides with it", "CUBE", 4),
+    ("CHARACTER", "Character", "Not available yet: acts as Animated", "ARMATURE_DATA", 5),
+)
+_SHAPES = (
+    (
+        "AUTO",
+        "Auto",
+        "A primitive if the mesh is one; otherwise a hull if dynamic, and the mesh itself if not",
+        "AUTO",
+        0,
+    ),
+    ("BOX", "Box", "A box around the mesh", "MESH_CUBE", 1),
+    ("SPHERE", "Sphere", "A sphere as wide as the mesh's longest side", "MESH_UVSPHERE", 2),
+    ("CAPSULE", "Capsule", "A capsule along the object's Z axis", "MESH_CAPSULE", 3),
+    ("CYLINDER", "Cylinder", "A cylinder along the object's Z axis", "MESH_CYLINDER", 4),
+    ("CONE", "Cone", "A cone that points along the object's Z axis", "MESH_CONE", 5),
+    ("CONVEX", "Convex Hull", "The mesh with its hollows filled", "MESH_ICOSPHERE", 6),
+    ("DECOMPOSED", "Convex Parts", "Not available yet: acts as Auto", "MOD_EXPLODE", 7),
+    ("MESH", "Mesh", "The triangles themselves. Not for dynamic bodies", "MESH_MONKEY", 8),
+    ("PLANE", "Plane", "Endless ground. Not for dynamic bodies", "MESH_PLANE", 9),
+    ("HEIGHTFIELD", "Heightfield", "Not available yet: acts as Auto", "MESH_GRID", 10),
+    ("COMPOUND", "Compound", "Not available yet: acts as Auto", "OUTLINER", 11),
+)
+SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES}
+
+
+class VeloraBodyRecord(bpy.types.PropertyGroup):
+    """The add-on's own notes on an object. They are saved, undone and duplicated with it."""
+
+    if TYPE_CHECKING:
+        version: int
+        is_posed: bool
+        is_baked: bool
+        deltas: list[float]
+        moved_track: str
+        blending: str
+    else:
+        version: IntProperty(**OVERRIDABLE)
+        is_posed: BoolProperty(**OVERRIDABLE)
+        is_baked: BoolProperty(**OVERRIDABLE)
+        # The user's delta location, Euler and quaternion, while either flag is set.
+        deltas: FloatVectorProperty(size=10, **OVERRIDABLE)
+        # The NLA track to which a bake moved the user's action.
+        moved_track: StringProperty(**OVERRIDABLE)
+        # How the user's action was blended with the NLA before the bake, as JSON.
+        blending: StringProperty(**OVERRIDABLE)
+
+
+class VeloraBody(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        type: str
+        shape: str
+        friction: float
+        restitution: float
+        rolling_resistance: float
+        density: float
+        use_mass: bool
+        mass: float
+        drag: float
+        angular_drag: float
+        gravity_scale: float
+        initial_velocity: tuple[float, float, float]
+        initial_spin: tuple[float, float, float]
+        start_asleep: bool
+        use_release: bool
+        release_frame: int
+        layers: list[bool]
+        collides_with: list[bool]
+        stored: VeloraBodyRecord
+    else:
+        type: EnumProperty(
+            name="Type", description="The object's part in the simulation", items=TYPES, **SETTING
+        )
+        shape: EnumProperty(
+            name="Shape", description="What the object collides with", items=_SHAPES, **SETTING
+        )
+        friction: FloatProperty(
+            name="Friction",
+            description="0 is ice and 1 is rubber. Two surfaces use the geometric mean of theirs",
+            default=0.5,
+            min=0.0,
+            soft_max=1.5,
+            **SETTING,
+        )
+        restitution: FloatProperty(
+            name="Bounce",
+            description="The share of its speed kept in a bounce. Two surfaces use the larger",
+            min=0.0,
+            max=1.0,
+            subtype="FACTOR",
+            **SETTING,
+        )
+        rolling_resistance: FloatProperty(
+            name="Rolling Resistance",
+            description="Brings a rolling sphere, capsule, cylinder or cone to rest",
+            default=0.02,
+            min=0.0,
+            soft_max=0.5,
+            step=0.5,
+            precision=3,
+            **SETTING,
+        )
+        density: FloatProperty(
+            name="Density",
+            description="In kilograms for each cubic metre: water is 1000",
+            default=1000.0,
+            min=0.0,
+            soft_min=1.0,
+            step=1000,
+            precision=0,
+            **SETTING,
+        )
+        use_mass: BoolProperty(
+            name="Set Mass", description="Give the mass itself instead of a density", **SETTING
+        )
+        mass: FloatProperty(
+            name="Mass (kg)",
+            description="In kilograms, whatever the scene's unit scale",
+            default=1.0,
+            min=0.0,
+            soft_min=0.001,
+            precision=3,
+            **SETTING,
+        )
+        drag: FloatProperty(
+            name="Drag",
+            description="Slows movement. At 1, a body loses 63% of its speed in a second",
+            min=0.0,
+            soft_max=10.0,
+            precision=3,
+            **SETTING,
+        )
+        angular_drag: FloatProperty(
+            name="Spin Drag",
+            description="Slows turning. At 1, a body loses 63% of its spin in a second",
+            min=0.0,
+            soft_max=10.0,
+            precision=3,
+            **SETTING,
+        )
+        gravity_scale: FloatProperty(
+            name="Gravity",
+            description="Multiplies the scene's gravity for this body. Negative values rise",
+            default=1.0,
+            soft_min=-2.0,
+            soft_max=2.0,
+            **SETTING,
+        )
+        initial_velocity: FloatVectorProperty(
+            name="Velocity",
+            description="Along the world's axes, given at the first frame or added at the release",
+            subtype="VELOCITY",
+            unit="VELOCITY",
+            **SETTING,
+        )
+        initial_spin: FloatVectorProperty(
+            name="Spin per Second",
+            description="About the world's axes, given at the first frame or added at the release",
+            subtype="XYZ",
+            unit="ROTATION",
+            step=1000,
+            **SETTING,
+        )
+        start_asleep: BoolProperty(
+            name="Start Asleep", description="Stay in place until something hits it", **SETTING
+        )
+        use_release: BoolProperty(
+            name="Release",
+            description="Follow the object's animation at first, then leave with its speed",
+            **SETTING,
+        )
+        release_frame: IntProperty(
+            name="Release Frame",
+            description="The last frame at which the object follows its animation",
+            default=1,
+            **SETTING,
+        )
+        layers: BoolVectorProperty(
+            name="Layers",
+            description="The collision layers that the body is on",
+            size=LAYER_COUNT,
+            default=[layer == 0 for layer in range(LAYER_COUNT)],
+            subtype="LAYER",
+            **SETTING,
+        )
+        collides_with: BoolVectorProperty(
+            name="Collides With",
+            description="Two bodies collide if each is on a layer that the other has ticked here",
+            size=LAYER_COUNT,
+            default=[True] * LAYER_COUNT,
+            subtype="LAYER",
+            **SETTING,
+        )
+        stored: PointerProperty(type=VeloraBodyRecord, options={"HIDDEN"}, **OVERRIDABLE)
+
+
+def body_settings(obj: bpy.types.Object) -> VeloraBody:
+    return cast(VeloraBody, obj.velora)  # type: ignore[attr-defined]
+
+
+def has_settings(obj: bpy.types.Object) -> bool:
+    """Merely reading `obj.velora` would add an empty group to an object that has none."""
+    return obj.is_property_set("velora", ghost=False)
+
+
+def body_type(obj: bpy.types.Object) -> str:
+    return body_settings(obj).type if has_settings(obj) else "NONE"
+
+
+def bodies_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    return [obj for obj in scene.objects if body_type(obj) != "NONE"]

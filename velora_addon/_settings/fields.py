@@ -1,0 +1,26 @@
+"""What every stored setting has in common."""
+
+from typing import Any
+
+# Raise this when a stored value changes its meaning, and convert older ones when a file loads.
+SETTINGS_VERSION = 1
+
+OVERRIDABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
+
+_revision = 0
+
+
+def revision() -> int:
+    """Changes whenever any Velora setting is assigned."""
+    return _revision
+
+
+def _assigned(settings: Any, _context: object) -> None:
+    global _revision
+    _revision += 1
+    settings.stored.version = max(settings.stored.version, SETTINGS_VERSION)
+
+
+# Having an `update` is also what makes Blender report an assignment from a script as an edit.
+# The empty options refuse keyframes, which the simulation would not follow.
+SETTING: dict[str, Any] = {"update": _assigned, "options": set(), **OVERRIDABLE}

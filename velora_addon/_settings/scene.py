@@ -1,0 +1,101 @@
+"""The stored part of `scene.velora`."""
+
+from typing import TYPE_CHECKING, cast
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+
+from .fields import SETTING
+
+
+class VeloraSceneRecord(bpy.types.PropertyGroup):
+    """The add-on's own notes on a scene."""
+
+    if TYPE_CHECKING:
+        version: int
+        bake_version: int
+        bake_digest: str
+        bake_problems: str
+    else:
+        version: IntProperty()
+        bake_version: IntProperty()  # 0 while there is no bake
+        bake_digest: StringProperty()  # the fingerprint of the scene that was baked
+        bake_problems: StringProperty()  # JSON
+
+
+class SceneSettings:
+    """A mix-in: the registered group adds read-only results, which come from the playback."""
+
+    if TYPE_CHECKING:
+        use_preview: bool
+        time_scale: float
+        step_rate: int
+        solver_substeps: int
+        use_subframe_keys: bool
+        use_scenery: bool
+        use_save_world: bool
+        stored: VeloraSceneRecord
+    else:
+        use_preview: BoolProperty(
+            name="Live Preview",
+            description="Simulate as the frame changes. When off, bodies rest until they are baked",
+            default=True,
+            **SETTING,
+        )
+        time_scale: FloatProperty(
+            name="Speed",
+            description="Simulated seconds for each second of the timeline: 0.25 is slow motion",
+            default=1.0,
+            min=0.001,
+            max=100.0,
+            soft_max=4.0,
+            **SETTING,
+        )
+        step_rate: IntProperty(
+            name="Steps per Second",
+            description="Collision checks in a simulated second, rounded up to fit whole frames",
+            default=120,
+            min=10,
+            max=10000,
+            soft_min=60,
+            soft_max=960,
+            **SETTING,
+        )
+        solver_substeps: IntProperty(
+            name="Substeps",
+            description="Solver passes in a step. Hard stacks get more by themselves",
+            default=4,
+            min=1,
+            max=64,
+            **SETTING,
+        )
+        use_subframe_keys: BoolProperty(
+            name="Subframe Keys",
+            description="Add keys between frames where motion blur would cut a bounce or a spin",
+            **SETTING,
+        )
+        use_scenery: BoolProperty(
+            name="Other Meshes as Scenery",
+            description=(
+                "Export renderable meshes that have no Velora type as static colliders. "
+                "The timeline ignores them"
+            ),
+            default=True,
+            **SETTING,
+        )
+        use_save_world: BoolProperty(
+            name="Write on Save",
+            description="Write <name>.velora.json beside the .blend at each save",
+            default=True,
+            **SETTING,
+        )
+        stored: PointerProperty(type=VeloraSceneRecord, options={"HIDDEN"})
+
+
+def scene_settings(scene: bpy.types.Scene) -> SceneSettings:
+    return cast(SceneSettings, scene.velora)  # type: ignore[attr-defined]
+
+
+def is_baked(scene: bpy.types.Scene) -> bool:
+    has_settings = scene.is_property_set("velora", ghost=False)
+    return has_settings and scene_settings(scene).stored.bake_version > 0

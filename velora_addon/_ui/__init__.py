@@ -1,0 +1,1 @@
+"""Operators and panels. They call the other packages and hold no logic."""

@@ -1,0 +1,134 @@
+"""The panels in the Physics tab."""
+
+from typing import Any, ClassVar
+
+import bpy
+
+from .._channels import deltas
+from .._playback.session import session_of
+from .._results import known_problems
+from .._settings.body import HAVE_GEOMETRY, SHAPE_LABELS, body_settings, body_type
+from .widgets import draw_bake, draw_problem, settings_layout
+
+
+class _BodyPanel:
+    bl_space_type: Any = "PROPERTIES"
+    bl_region_type: Any = "WINDOW"
+    bl_context = "physics"
+
+
+class _BodySection(_BodyPanel):
+    bl_parent_id = "VELORA_PT_body"
+    types: ClassVar[tuple[str, ...]] = ("DYNAMIC",)
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and body_type(context.object) in cls.types
+
+
+class VELORA_PT_body(_BodyPanel, bpy.types.Panel):
+    bl_label = "Velora"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return obj is not None and (obj.type in HAVE_GEOMETRY or body_type(obj) != "NONE")
+
+    def draw(self, context: Any) -> None:
+        layout, obj = settings_layout(self), context.object
+        settings = body_settings(obj)
+        layout.prop(settings, "type")
+        others = [each for each in context.selected_objects if each != obj]
+        if any(each.type in HAVE_GEOMETRY and body_type(each) != settings.type for each in others):
+            copy = layout.operator("velora.set_type", text="Same Type for All Selected")
+            copy.type = settings.type
+        if obj.rigid_body and settings.type == "NONE":
+            layout.operator("velora.convert_rigid_bodies", icon="RIGID_BODY")
+        if settings.type == "NONE":
+            return
+
+        layout.prop(settings, "shape")
+        rig = session_of(context.scene).rig
+        if rig and obj.session_uid in rig.track.shapes:
+            facts = [SHAPE_LABELS[rig.track.shapes[obj.session_uid]]]
+            if mass := rig.track.masses.get(obj.session_uid):
+                facts.append(f"{mass:,.0f} kg" if mass >= 100 else f"{mass:.3g} kg")
+            split = layout.split(factor=0.4)
+            split.active = False
+            split.separator()
+            split.label(text=", ".join(facts))
+        for problem in known_problems(context.scene):
+            if obj.name_full in problem.objects:
+                draw_problem(layout, context, problem, problem.severity.title())
+        draw_bake(layout, context)
+
+
+class VELORA_PT_body_mass(_BodySection, bpy.types.Panel):
+    bl_label = "Mass and Drag"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object)
+        layout.prop(settings, "use_mass")
+        layout.prop(settings, "mass" if settings.use_mass else "density")
+        column = layout.column(align=True)
+        column.prop(settings, "drag")
+        column.prop(settings, "angular_drag")
+        layout.prop(settings, "gravity_scale")
+
+
+class VELORA_PT_body_surface(_BodySection, bpy.types.Panel):
+    bl_label = "Surface"
+    types = ("DYNAMIC", "STATIC", "KINEMATIC", "CHARACTER")
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object)
+        for name in ("friction", "restitution", "rolling_resistance"):
+            layout.prop(settings, name)
+
+
+class VELORA_PT_body_start(_BodySection, bpy.types.Panel):
+    bl_label = "Start"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object)
+        row = layout.row(heading="Release at Frame")
+        row.prop(settings, "use_release", text="")
+        frame = row.row()
+        frame.active = settings.use_release
+        frame.prop(settings, "release_frame", text="")
+        layout.prop(settings, "start_asleep")
+        column = layout.column()
+        column.active = not settings.start_asleep
+        column.prop(settings, "initial_velocity")
+        column.prop(settings, "initial_spin")
+
+
+class VELORA_PT_body_layers(_BodySection, bpy.types.Panel):
+    bl_label = "Collision Layers"
+    bl_options = {"DEFAULT_CLOSED"}
+    types = (*VELORA_PT_body_surface.types, "TRIGGER")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        for name in ("layers", "collides_with"):
+            layout.column().prop(body_settings(context.object), name)
+
+
+def draw_apply_warning(menu: Any, context: Any) -> None:
+    """At the top of Object > Apply, which folds delta transforms into the mesh."""
+    if any(deltas.shows_motion(obj) for obj in context.selected_objects):
+        column = menu.layout.column()
+        column.alert = True
+        column.label(text="Velora: this would apply the simulated pose too.", icon="ERROR")
+        column.label(text="Go to the first frame before you apply.", icon="BLANK1")
+        menu.layout.separator()
+
+
+CLASSES = (
+    VELORA_PT_body,
+    VELORA_PT_body_mass,
+    VELORA_PT_body_surface,
+    VELORA_PT_body_start,
+    VELORA_PT_body_layers,
+)

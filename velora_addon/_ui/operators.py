@@ -1,0 +1,236 @@
+"""`bpy.ops.velora`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from .._baking.baker import Bake, clear_bake
+from .._convert.rigid_bodies import convert_rigid_bodies
+from .._export.level import export_level
+from .._model.problems import Problem, RefusedError
+from .._playback.session import session_of
+from .._results import known_problems
+from .._settings.body import HAVE_GEOMETRY, TYPES, body_settings
+
+Result = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
+
+_SLICE_SECONDS = 0.1
+# The user may look around during a bake, but not edit what is being baked.
+_NAVIGATION = ("MIDDLEMOUSE", "MOUSEMOVE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
+
+
+class _Action:
+    """Turns a refusal into a message. Subclasses implement `run`."""
+
+    report: Any
+
+    def run(self, context: Any) -> Result:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Result:
+        try:
+            return self.run(context)
+        except RefusedError as error:
+            return self.refuse(error)
+
+    def refuse(self, error: RefusedError) -> Result:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+    def done(self, summary: str, problems: Iterable[Problem] = ()) -> Result:
+        serious = 0
+        for problem in problems:
+            serious += problem.severity != "NOTICE"
+            self.report({"INFO" if problem.severity == "NOTICE" else "WARNING"}, str(problem))
+        # The status bar shows only the last report.
+        if serious:
+            self.report({"WARNING"}, f"{summary}, with {_count(serious, 'problem')}")
+        else:
+            self.report({"INFO"}, summary)
+        return {"FINISHED"}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
+
+
+class VELORA_OT_bake(_Action, bpy.types.Operator):
+    """Simulate the whole frame range into keyframes, which play without Velora"""
+
+    bl_idname = "velora.bake"
+    bl_label = "Bake"
+    bl_options = {"REGISTER", "UNDO"}
+
+    running: ClassVar[Bake | None] = None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return cls.running is None
+
+    def run(self, context: Any) -> Result:
+        return self._finish(Bake(context.scene), context.scene)
+
+    def invoke(self, context: Any, event: Any) -> Result:
+        if bpy.app.background:
+            return self.execute(context)
+        try:
+            self._bake = type(self).running = Bake(context.scene)
+        except RefusedError as error:
+            return self.refuse(error)
+        self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Result:
+        result: Result = {"CANCELLED"}
+        try:
+            result = self._respond(context, event)
+        except RefusedError as error:
+            self.refuse(error)
+        finally:
+            if result & {"FINISHED", "CANCELLED"}:
+                self.cancel(context)
+        return result
+
+    def cancel(self, context: Any) -> None:
+        type(self).running = None
+        context.window_manager.event_timer_remove(self._timer)
+        _show_status(context, None)
+
+    def _respond(self, context: Any, event: Any) -> Result:
+        if event.type == "ESC":
+            self.report({"INFO"}, "Bake cancelled; nothing was changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+        if self._bake.advance(_SLICE_SECONDS):
+            return self._finish(self._bake, context.scene)
+        _show_status(context, f"Velora is baking: {self._bake.progress:.0%}. Esc cancels")
+        return {"RUNNING_MODAL"}
+
+    def _finish(self, bake: Bake, scene: bpy.types.Scene) -> Result:
+        problems = bake.finish(scene)
+        return self.done(f"Baked {_count(bake.body_count, 'object')}", problems)
+
+
+def _show_status(context: Any, text: str | None) -> None:
+    if context.workspace:
+        context.workspace.status_text_set(text)
+    for area in context.screen.areas if context.screen else ():
+        if area.type == "PROPERTIES":
+            area.tag_redraw()
+
+
+class VELORA_OT_clear_bake(_Action, bpy.types.Operator):
+    """Remove the baked keyframes, put your own animation back and return to the live preview"""
+
+    bl_idname = "velora.clear_bake"
+    bl_label = "Clear Bake"
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Any) -> Result:
+        return self.done(f"Cleared the bake of {_count(clear_bake(context.scene), 'object')}")
+
+
+class VELORA_OT_convert_rigid_bodies(_Action, bpy.types.Operator):
+    """Take over Blender's rigid bodies. Their simulation is switched off and its settings kept"""
+
+    bl_idname = "velora.convert_rigid_bodies"
+    bl_label = "Convert Rigid Bodies"
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Any) -> Result:
+        conversion = convert_rigid_bodies(context.scene)
+        return self.done(f"Converted {_count(conversion.count, 'object')}", conversion.problems)
+
+
+class VELORA_OT_export_world(_Action, bpy.types.Operator):
+    """Write the scene's first frame as a Y-up world JSON file for a game"""
+
+    bl_idname = "velora.export_world"
+    bl_label = "Export Velora World"
+
+    if TYPE_CHECKING:
+        filepath: str
+    else:
+        filepath: StringProperty(name="File Path", subtype="FILE_PATH")
+        filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+        check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Result:
+        if not self.filepath:
+            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(".velora.json"))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> Result:
+        if not self.filepath:
+            raise RefusedError("No file was named to export to.")
+        path = Path(bpy.path.abspath(self.filepath))
+        return self.done(f"Wrote {path}", export_level(context.scene, path))
+
+
+class VELORA_OT_refresh(_Action, bpy.types.Operator):
+    """Read the scene and simulate it again, after a change that Velora cannot see"""
+
+    bl_idname = "velora.refresh"
+    bl_label = "Refresh Preview"
+
+    def run(self, context: Any) -> Result:
+        session_of(context.scene).discard()
+        return {"FINISHED"}
+
+
+class VELORA_OT_set_type(_Action, bpy.types.Operator):
+    """Give every selected mesh this part in the simulation"""
+
+    bl_idname = "velora.set_type"
+    bl_label = "Set Velora Type"
+    bl_options = {"REGISTER", "UNDO"}
+
+    if TYPE_CHECKING:
+        type: str
+    else:
+        type: EnumProperty(name="Type", items=TYPES)
+
+    def run(self, context: Any) -> Result:
+        objects = [obj for obj in context.selected_editable_objects if obj.type in HAVE_GEOMETRY]
+        for obj in objects:
+            body_settings(obj).type = self.type
+        return self.done(f"Set the type of {_count(len(objects), 'object')}")
+
+
+class VELORA_OT_select_problem(_Action, bpy.types.Operator):
+    """Select the objects that have this problem"""
+
+    bl_idname = "velora.select_problem"
+    bl_label = "Select Objects"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty(min=0)
+
+    def run(self, context: Any) -> Result:
+        problems = known_problems(context.scene)[self.index : self.index + 1]
+        names = {name for problem in problems for name in problem.objects}
+        for obj in context.view_layer.objects:
+            obj.select_set(obj.name_full in names)
+            if obj.name_full in names:
+                context.view_layer.objects.active = obj
+        return {"FINISHED"}
+
+
+CLASSES = (
+    VELORA_OT_bake,
+    VELORA_OT_clear_bake,
+    VELORA_OT_convert_rigid_bodies,
+    VELORA_OT_export_world,
+    VELORA_OT_refresh,
+    VELORA_OT_set_type,
+    VELORA_OT_select_problem,
+)

@@ -1,0 +1,80 @@
+"""The panels in the Scene tab."""
+
+from typing import Any
+
+import bpy
+
+from .._results import known_problems
+from .._settings.scene import is_baked, scene_settings
+from .widgets import draw_bake, draw_problem, settings_layout
+
+
+class _ScenePanel:
+    bl_space_type: Any = "PROPERTIES"
+    bl_region_type: Any = "WINDOW"
+    bl_context = "scene"
+
+
+class VELORA_PT_scene(_ScenePanel, bpy.types.Panel):
+    bl_label = "Velora"
+
+    def draw(self, context: Any) -> None:
+        layout, scene = settings_layout(self), context.scene
+        settings = scene_settings(scene)
+        if scene.rigidbody_world and scene.rigidbody_world.enabled:
+            layout.operator("velora.convert_rigid_bodies", icon="RIGID_BODY")
+        draw_bake(layout, context)
+        row = layout.row()
+        row.active = not is_baked(scene)
+        row.prop(settings, "use_preview")
+        layout.prop(settings, "time_scale")
+
+
+class VELORA_PT_problems(_ScenePanel, bpy.types.Panel):
+    bl_label = "Problems"
+    bl_parent_id = "VELORA_PT_scene"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        problems = known_problems(context.scene)
+        if not problems:
+            layout.label(text="None found", icon="CHECKMARK")
+        for index, problem in enumerate(problems):
+            others = len(problem.objects) - 1
+            title = problem.objects[0] if problem.objects else "Scene"
+            row = draw_problem(
+                layout, context, problem, title + f" and {others} more" * (others > 0)
+            )
+            if problem.objects:
+                select = row.operator("velora.select_problem", text="", icon="RESTRICT_SELECT_OFF")
+                select.index = index
+
+
+class VELORA_PT_quality(_ScenePanel, bpy.types.Panel):
+    bl_label = "Quality"
+    bl_parent_id = "VELORA_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout = settings_layout(self)
+        for name in ("step_rate", "solver_substeps", "use_subframe_keys"):
+            layout.prop(scene_settings(context.scene), name)
+
+
+class VELORA_PT_level(_ScenePanel, bpy.types.Panel):
+    bl_label = "World JSON"
+    bl_parent_id = "VELORA_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout = settings_layout(self)
+        for name in ("use_save_world", "use_scenery"):
+            layout.prop(scene_settings(context.scene), name)
+        layout.operator("velora.export_world", text="Export...", icon="EXPORT")
+
+
+def draw_export_item(menu: Any, _context: Any) -> None:
+    menu.layout.operator("velora.export_world", text="Velora World (.json)")
+
+
+CLASSES = (VELORA_PT_scene, VELORA_PT_problems, VELORA_PT_quality, VELORA_PT_level)

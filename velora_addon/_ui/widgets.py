@@ -1,0 +1,71 @@
+"""Pieces that more than one panel draws."""
+
+import textwrap
+from typing import Any
+
+from .._model.problems import Problem
+from .._playback.session import session_of
+from .._results import is_known_stale
+from .._settings.scene import is_baked, scene_settings
+from .operators import VELORA_OT_bake
+
+_ICONS = {"ERROR": "CANCEL", "WARNING": "ERROR", "NOTICE": "INFO"}
+# At an interface scale of 1, in pixels: an average letter, and the margins around a box's text.
+_LETTER_WIDTH, _MARGINS = 6.0, 60
+
+
+def settings_layout(panel: Any) -> Any:
+    layout = panel.layout
+    layout.use_property_split, layout.use_property_decorate = True, False
+    return layout
+
+
+def draw_text(layout: Any, context: Any, text: str) -> Any:
+    """Labels do not wrap by themselves."""
+    width = context.region.width / (context.preferences.system.ui_scale or 1.0)
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in textwrap.wrap(text, max(16, int((width - _MARGINS) / _LETTER_WIDTH))):
+        column.label(text=line)
+    return column
+
+
+def draw_problem(layout: Any, context: Any, problem: Problem, title: str) -> Any:
+    """Returns the title's row, which has room for a button."""
+    box = layout.box()
+    row = box.row()
+    row.alert = problem.severity == "ERROR"
+    row.label(text=title, icon=_ICONS[problem.severity])
+    draw_text(box, context, problem.cause)
+    draw_text(box, context, problem.fix).active = False
+    return row
+
+
+def draw_bake(layout: Any, context: Any) -> None:
+    scene, column = context.scene, layout.column()
+    row = column.row(align=True)
+    row.scale_y = 1.3
+    if bake := VELORA_OT_bake.running:
+        row.progress(factor=bake.progress, text=f"Baking: {bake.progress:.0%} (Esc cancels)")
+        return
+    row.operator("velora.bake", text="Bake Again" if is_baked(scene) else "Bake", icon="KEYINGSET")
+    clear = row.row(align=True)
+    clear.active = is_baked(scene)
+    clear.operator("velora.clear_bake", icon="X")
+
+    status = column.row()
+    rig = session_of(scene).rig
+    if is_known_stale(scene):
+        status.alert = True
+        status.label(text="The bake is out of date", icon="ERROR")
+    elif is_baked(scene):
+        status.label(text="Baked: plays without Velora", icon="CHECKMARK")
+    elif not scene_settings(scene).use_preview:
+        status.label(text="The live preview is off", icon="PAUSE")
+    elif rig and rig.track.movers:
+        clock = rig.track.clock
+        frame = min(clock.frame_at(rig.track.reached), clock.first_frame + clock.frame_count)
+        status.label(text=f"Live, simulated to frame {frame:.0f}", icon="PLAY")
+        status.operator("velora.refresh", text="", icon="FILE_REFRESH", emboss=False)
+    else:
+        status.label(text="No dynamic bodies yet", icon="INFO")
