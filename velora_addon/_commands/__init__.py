@@ -1,0 +1,1 @@
+"""What the `velora` command does. The extension leaves this package out."""

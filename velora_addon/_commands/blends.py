@@ -1,0 +1,96 @@
+"""`velora bake` and `velora export`."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import register
+from .._baking.baker import Bake
+from .._convert.rigid_bodies import convert_rigid_bodies
+from .._export.beside import level_paths, save_problems
+from .._export.level import export_level
+from .._model.problems import Problem, RefusedError
+from .files import require_input, require_output
+
+
+def bake(source: Path, output: Path, convert: bool, scene: str | None, keep_going: bool) -> None:
+    if output.suffix.lower() != ".blend":
+        raise RefusedError(f'The output must be a .blend file, not "{output}".')
+    opened = _open(source, output, convert, scene)
+    started = time.perf_counter()
+    job = Bake(opened)
+    if not keep_going:
+        _require_complete(job.problems)
+    show(job.finish(opened))
+    print(
+        f"Baked {job.body_count} objects over frames {opened.frame_start} to {opened.frame_end} "
+        f"in {time.perf_counter() - started:.1f} s."
+    )
+    save(output)
+
+
+def export(source: Path, output: Path, convert: bool, scene: str | None, keep_going: bool) -> None:
+    if output.suffix.lower() != ".json":
+        raise RefusedError(f'The output must be a .json file, not "{output}".')
+    opened = _open(source, output, convert, scene)
+    with tempfile.TemporaryDirectory(dir=output.absolute().parent) as folder:
+        problems = export_level(opened, Path(folder, output.name))
+        if not keep_going:
+            _require_complete(problems)
+        Path(folder, output.name).replace(output)
+    show(problems)
+    print(f"Wrote {output}")
+
+
+def save(output: Path) -> None:
+    """Save the open file, and with it the level beside it."""
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(output.absolute()), compress=True)
+    except RuntimeError as error:
+        raise RefusedError(f'"{output}" could not be written: {_reason(error)}') from error
+    print(f"Wrote {output}")
+    for scene, path in level_paths(output):
+        if not save_problems(scene):
+            print(f"Wrote {path}")
+
+
+def show(problems: Iterable[Problem]) -> None:
+    sys.stdout.flush()
+    for problem in problems:
+        print(f"{problem.severity.title()}: {problem}", file=sys.stderr)
+
+
+def _open(source: Path, output: Path, convert: bool, name: str | None) -> Any:
+    require_input(source)
+    require_output(output, source)
+    register()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(source.absolute()), use_scripts=False)
+    except RuntimeError as error:
+        raise RefusedError(f'"{source}" could not be opened: {_reason(error)}') from error
+    if name is not None and name not in bpy.data.scenes:
+        names = ", ".join(f'"{scene.name}"' for scene in bpy.data.scenes)
+        raise RefusedError(f'"{source}" has no scene "{name}". It has {names}.')
+    scene: Any = bpy.context.scene if name is None else bpy.data.scenes[name]
+    if convert:
+        conversion = convert_rigid_bodies(scene)
+        show(conversion.problems)
+        print(f"Converted {conversion.count} rigid bodies.")
+    elif scene.rigidbody_world and scene.rigidbody_world.enabled:
+        print("The scene has Blender rigid bodies; --convert takes them over.", file=sys.stderr)
+    return scene
+
+
+def _require_complete(problems: list[Problem]) -> None:
+    if any(problem.severity == "ERROR" for problem in problems):
+        show(problems)
+        raise RefusedError("Nothing was written. --keep-going does without those objects.")
+
+
+def _reason(error: RuntimeError) -> str:
+    return str(error).removeprefix("Error: ").strip()

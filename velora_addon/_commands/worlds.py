@@ -1,0 +1,51 @@
+"""`velora run` and `velora check`, which need no Blender."""
+
+import time
+from collections import Counter
+from pathlib import Path
+
+from velora_core import VeloraError, World, load_world, save_world
+
+from .._model.problems import RefusedError
+from .files import require_input, require_output
+
+_BODIES_LISTED = 20
+
+
+def check(source: Path) -> None:
+    world = _load(source)
+    counts = Counter(body.type for body in world.bodies)
+    kinds = ", ".join(f"{counts[kind]} {kind}" for kind in ("dynamic", "kinematic", "static"))
+    print(f"{source} is a valid world. Bodies: {kinds}.")
+
+
+def run(source: Path, seconds: float, output: Path | None) -> None:
+    world = _load(source)
+    if output:
+        require_output(output, source)
+    steps, started = round(seconds / world.fixed_step), time.perf_counter()
+    try:
+        for _ in range(steps):
+            world.step_once()
+        elapsed = time.perf_counter() - started
+        if output:
+            save_world(world, output)
+    except VeloraError as error:
+        raise RefusedError(str(error)) from error
+
+    movers = [body for body in world.bodies if body.type == "dynamic"]
+    for body in movers[:_BODIES_LISTED]:
+        print(f"{body.name or body.id}: " + " ".join(f"{part:.4f}" for part in body.position))
+    if len(movers) > _BODIES_LISTED:
+        print(f"... and {len(movers) - _BODIES_LISTED} more")
+    asleep = sum(body.is_sleeping for body in movers)
+    print(f"Ran {seconds:g} s ({steps} steps) in {elapsed:.2f} s.")
+    print(f"Asleep: {asleep} of {len(movers)}. State hash: {world.state_hash()}")
+
+
+def _load(source: Path) -> World:
+    require_input(source)
+    try:
+        return load_world(source)
+    except VeloraError as error:
+        raise RefusedError(str(error)) from error
