@@ -1,0 +1,118 @@
+"""The `velora` command."""
+
+import bpy
+import pytest
+
+from velora_addon._commands import demo
+from velora_addon.cli import main
+from velora_core import load_world
+
+from . import kit
+
+AS_INSTALLED = "import sys; from velora_addon.cli import main; sys.exit(main())"
+
+
+@pytest.fixture
+def shot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kit.floor()
+    kit.box("Crate", (0, 0, 3))
+    kit.save(tmp_path / "shot.blend")
+    return tmp_path / "shot.blend"
+
+
+def test_bake_writes_a_file_that_plays_by_itself(shot):
+    original = shot.read_bytes()
+    result = kit.python("-c", AS_INSTALLED, "bake", shot, "-o", shot.with_name("out.blend"))
+    assert result.returncode == 0, result.stderr
+    assert shot.read_bytes() == original
+    assert len(load_world("out.velora.json").bodies) == 2
+    with kit.addon_absent():
+        crate = kit.reopen(shot.with_name("out.blend")).objects["Crate"]
+        assert kit.position(crate, 100)[2] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_a_files_scripts_are_not_run(shot):
+    text = bpy.data.texts.new("start.py")
+    text.write("open('ran', 'w').close()")
+    text.use_module = True
+    kit.save(shot)
+    assert main(["bake", "shot.blend", "-o", "out.blend"]) == 0
+    assert not shot.with_name("ran").exists()
+
+
+def test_run_and_check_work_on_an_export_with_no_blender(shot):
+    assert main(["export", "shot.blend", "-o", "level.json"]) == 0
+    no_bpy = f"import sys; sys.modules['bpy'] = None; {AS_INSTALLED}"
+    level, end = shot.with_name("level.json"), shot.with_name("end.json")
+    assert "1 dynamic" in kit.python("-c", no_bpy, "check", level).stdout
+    assert "Asleep: 1 of 1" in kit.python("-c", no_bpy, "run", level, "-o", end).stdout
+    assert load_world(end).bodies[0].position == pytest.approx((0, 0.5, 0), abs=1e-3)
+    refused = kit.python("-c", no_bpy, "bake", shot, "-o", shot.with_name("out.blend"))
+    assert (refused.returncode, '"blender" extra' in refused.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("bake missing.blend -o out.blend", "does not exist"),
+        ("bake . -o out.blend", "is not a file"),
+        ("bake text.blend -o out.blend", "could not be opened"),
+        ("bake cut.blend -o out.blend", "could not be opened"),
+        ("bake shot.blend -o ./shot.blend", "never overwritten"),
+        ("bake shot.blend -o link.blend", "never overwritten"),
+        ("bake shot.blend -o missing/out.blend", "does not exist"),
+        ("bake shot.blend -o out.json", "must be a .blend"),
+        ("bake shot.blend -o out.blend --convert", "no rigid bodies"),
+        ("bake shot.blend -o out.blend --scene Moon", 'no scene "Moon"'),
+        ("export shot.blend -o out.blend", "must be a .json"),
+        ("run missing.json", "does not exist"),
+        ("run shot.velora.json -o shot.velora.json", "never overwritten"),
+        ("check text.blend", "text.blend"),
+        ("check shot.blend", "shot.blend"),
+        ("demo -o shot.blend", "is a file"),
+    ],
+)
+def test_bad_input_gets_a_message_and_changes_nothing(shot, capfd, command, cause):
+    shot.with_name("text.blend").write_text("not a scene")
+    shot.with_name("cut.blend").write_bytes(shot.read_bytes()[:30000])
+    shot.with_name("link.blend").hardlink_to(shot)
+    before = {path: path.read_bytes() for path in shot.parent.iterdir()}
+    assert main(command.split()) == 1
+    assert cause in capfd.readouterr().err
+    assert {path: path.read_bytes() for path in shot.parent.iterdir()} == before
+
+
+@pytest.mark.parametrize("seconds", ["-1", "nan", "inf", "soon"])
+def test_a_bad_duration_is_refused(capfd, seconds):
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "level.json", f"--seconds={seconds}"])
+    assert "not a number of seconds" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("command", "output"), [("bake", "out.blend"), ("export", "out.json")])
+def test_an_object_that_is_left_out_stops_the_command_unless_allowed(shot, capfd, command, output):
+    kit.box("Hollow").data.clear_geometry()
+    kit.save(shot)
+    assert main([command, "shot.blend", "-o", output]) == 1
+    assert '"Hollow": Its mesh has no vertices' in capfd.readouterr().err
+    assert not shot.with_name(output).exists()
+    assert main([command, "shot.blend", "-o", output, "--keep-going"]) == 0
+    assert shot.with_name(output).exists()
+
+
+def test_the_demo_topples_everything_and_writes_three_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "_PICTURE_SIZE", (64, 36))
+    assert main(["demo", "-o", str(tmp_path / "demo")]) == 0
+    assert kit.coverage(tmp_path / "demo" / "demo.png").shape == (36, 64)
+    assert len(load_world(tmp_path / "demo" / "demo.velora.json").bodies) > 250
+
+    scene = kit.reopen(tmp_path / "demo" / "demo.blend")
+    assert scene.velora.problems == []
+    bricks = [obj for obj in scene.objects if obj.name.startswith("Brick")]
+    kit.go(30)
+    assert max(brick.delta_location.length for brick in bricks) < 1e-3
+    kit.go(scene.frame_end)
+    assert max(kit.position(brick)[2] for brick in bricks) < 2
+    dominoes = [obj for obj in scene.objects if obj.name.startswith("Domino")]
+    assert max(kit.position(domino)[2] for domino in dominoes) < 0.3

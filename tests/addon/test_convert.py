@@ -1,0 +1,163 @@
+"""Convert Rigid Bodies, measured against what Blender's own simulation does with the scene."""
+
+import bpy
+import numpy as np
+import pytest
+
+from velora_addon._convert.materials import Bounces
+from velora_addon._convert.rigid_bodies import convert_rigid_bodies
+
+from . import kit
+
+
+def rigid(obj, type="ACTIVE", **settings):
+    obj.velora.type = "NONE"
+    bpy.context.view_layer.objects.active = obj
+    bpy.ops.rigidbody.object_add(type=type)
+    for name, value in ({"linear_damping": 0, "angular_damping": 0} | settings).items():
+        setattr(obj.rigid_body, name, value)
+    return obj
+
+
+def ground(**settings):
+    slab = kit.box("Ground", (0, 0, -0.5), (100, 100, 1))
+    return rigid(slab, "PASSIVE", collision_shape="BOX", **settings)
+
+
+def both_paths(obj, last=48):
+    """The object's positions by frame, in Blender's simulation and then in Velora's."""
+    theirs = np.array([kit.position(obj, frame) for frame in range(1, last + 1)])
+    bpy.ops.velora.convert_rigid_bodies()
+    return theirs, np.array([kit.position(obj, frame) for frame in range(1, last + 1)])
+
+
+@pytest.mark.parametrize(
+    ("type", "flags", "expected"),
+    [
+        ("ACTIVE", {}, "DYNAMIC"),
+        ("ACTIVE", {"enabled": False}, "STATIC"),
+        ("ACTIVE", {"kinematic": True}, "KINEMATIC"),
+        ("PASSIVE", {}, "STATIC"),
+        ("PASSIVE", {"kinematic": True}, "KINEMATIC"),
+    ],
+)
+def test_types(type, flags, expected):
+    cube = rigid(kit.box(), type, **flags)
+    bpy.ops.velora.convert_rigid_bodies()
+    assert cube.velora.type == expected
+
+
+def test_shapes_and_mass_carry_over_and_blenders_settings_stay(scene):
+    shapes = ["BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE", "CONVEX_HULL", "MESH", "COMPOUND"]
+    cubes = [rigid(kit.box(), collision_shape=shape, mass=7, friction=0.3) for shape in shapes]
+    bpy.ops.velora.convert_rigid_bodies()
+    assert [cube.velora.shape for cube in cubes] == [s.removesuffix("_HULL") for s in shapes]
+    assert {(cube.velora.use_mass, cube.velora.mass) for cube in cubes} == {(True, 7)}
+    assert not scene.rigidbody_world.enabled
+    assert cubes[0].rigid_body.friction == pytest.approx(0.3)
+
+
+def test_friction_slides_as_far(scene):
+    scene.gravity = (4, 0, -9)
+    ground(friction=0.8)
+    theirs, ours = both_paths(
+        rigid(kit.box("Box", (0, 0, 0.5)), collision_shape="BOX", friction=0.3)
+    )
+    assert ours[-1, 0] == pytest.approx((4 - 0.24 * 9) / 2 * (47 / 24) ** 2, rel=0.01)
+    assert ours[-1, 0] == pytest.approx(theirs[-1, 0], rel=0.01)
+
+
+def test_bounce_rises_as_high():
+    ground(restitution=0.9)
+    ball = rigid(kit.ball("Ball", (0, 0, 3)), collision_shape="SPHERE", restitution=0.7)
+    theirs, ours = both_paths(ball)
+    assert ours[20:, 2].max() - 0.5 == pytest.approx(2.5 * 0.63**2, rel=0.02)
+    assert ours[20:, 2].max() == pytest.approx(theirs[20:, 2].max(), rel=0.03)
+
+
+def test_a_bouncy_ball_on_a_dead_floor_still_does_not_bounce():
+    ground(restitution=0)
+    ball = rigid(kit.ball("Ball", (0, 0, 3)), collision_shape="SPHERE", restitution=1)
+    assert both_paths(ball)[1][20:, 2].max() < 0.501
+
+
+@pytest.mark.parametrize(("movers", "scenery"), [([0.8], [0, 0.5, 1]), ([0, 0.5, 1], [0.8])])
+def test_bounces_off_the_scenery_are_exact_when_one_side_is_uniform(movers, scenery):
+    bounces = Bounces(movers, scenery)
+    for mover in movers:
+        for other in scenery:
+            assert max(bounces.of_mover(mover), bounces.of_scenery(other)) == mover * other
+
+
+def test_damping_speed_and_gravity_weight_fall_as_far(scene):
+    cube = rigid(kit.box(), linear_damping=0.6)
+    scene.rigidbody_world.time_scale = 1.5
+    scene.rigidbody_world.effector_weights.gravity = 0.5
+    theirs, ours = both_paths(cube)
+    assert ours[-1, 2] < -5
+    assert ours[-1, 2] == pytest.approx(theirs[-1, 2], rel=0.005)
+
+
+def test_a_keyed_animated_flag_becomes_a_release():
+    cube = rigid(kit.box())
+    kit.key(cube, "location", {1: (0, 0, 0), 11: (2, 0, 1)})
+    kit.key(cube, "rigid_body.kinematic", {1: True, 9: False})
+    theirs, ours = both_paths(cube, last=30)
+    assert (cube.velora.type, cube.velora.use_release) == ("DYNAMIC", True)
+    assert np.abs(ours - theirs).max() < 0.03
+
+
+def test_collision_collections_become_layers():
+    def groups(*numbers):
+        return [number in numbers for number in range(20)]
+
+    ground(collision_collections=groups(1, 19))
+    held = rigid(kit.box("Held", (0, 0, 1)), collision_collections=groups(19))
+    missed = rigid(kit.box("Missed", (3, 0, 1)), collision_collections=groups(0))
+    bpy.ops.velora.convert_rigid_bodies()
+    assert kit.position(held, 48)[2] == pytest.approx(0.5, abs=1e-3)
+    assert kit.position(missed)[2] < -5
+
+
+@pytest.mark.parametrize("use_deactivation", [False, True])
+def test_start_deactivated_counts_only_with_deactivation(use_deactivation):
+    cube = rigid(kit.box(), use_deactivation=use_deactivation, use_start_deactivated=True)
+    theirs, ours = both_paths(cube, last=10)
+    assert (theirs[-1, 2] == 0) == (ours[-1, 2] == 0) == use_deactivation
+
+
+def test_a_file_saved_in_mid_simulation_starts_from_rest(tmp_path):
+    cube = rigid(kit.box("Box", (0, 0, 5)))
+    for frame in range(1, 20):
+        kit.go(frame)
+    kit.save(tmp_path / "shot.blend")
+    cube = kit.reopen(tmp_path / "shot.blend").objects["Box"]
+    bpy.ops.velora.convert_rigid_bodies()
+    bpy.ops.velora.bake()
+    assert kit.position(cube, 1)[2] == 5
+    assert kit.position(cube, 25)[2] == pytest.approx(5 - 4.905, abs=0.012)
+
+
+def test_converting_again_keeps_later_tuning():
+    cube = rigid(kit.box())
+    bpy.ops.velora.convert_rigid_bodies()
+    cube.velora.friction = 2
+    bpy.ops.velora.convert_rigid_bodies()
+    assert cube.velora.friction == 2
+
+
+def test_what_is_not_carried_over_is_reported(scene):
+    parent, part, caught = (rigid(kit.box(name)) for name in ("Parent", "Part", "Caught"))
+    parent.rigid_body.collision_shape, part.parent = "COMPOUND", parent
+    kit.key(caught, "rigid_body.kinematic", {1: False, 9: True})
+    bpy.context.view_layer.objects.active = kit.empty("Joint")
+    bpy.ops.rigidbody.constraint_add()
+    bpy.context.object.rigid_body_constraint.object1 = caught
+    reported = [*convert_rigid_bodies(scene).problems, *scene.velora.problems]
+    names = {name for problem in reported for name in problem.objects}
+    assert names == {"Parent", "Part", "Caught", "Joint"}
+
+
+def test_a_scene_without_rigid_bodies_is_refused():
+    with pytest.raises(RuntimeError, match="no rigid bodies"):
+        bpy.ops.velora.convert_rigid_bodies()

@@ -1,0 +1,210 @@
+"""The live preview: a pose is a pure function of time, and never an outdated one."""
+
+import bpy
+import numpy as np
+import pytest
+
+from velora_addon._playback.session import session_of
+
+from . import kit
+
+
+def paddle_scene(type="KINEMATIC"):
+    kit.floor()
+    paddle = kit.box("Paddle", size=(0.2, 4, 1), type=type)
+    kit.key(paddle, "location", {1: (-2, 0, 0.5), 25: (3, 0, 0.5)})
+    kit.box("Crate", (0, 0, 0.5))
+    kit.tumbler(location=(0, 1, 3))
+
+
+def test_a_change_of_gravity_shows_at_once(scene):  # B1
+    cube = kit.box()
+    assert kit.position(cube, 25)[2] == pytest.approx(-4.905, abs=0.012)
+    scene.gravity.z = -1.62
+    assert kit.position(cube, 25)[2] == pytest.approx(-0.81, abs=0.002)
+
+
+def test_the_whole_frame_range_is_simulated(scene):  # B2
+    cube = kit.box()
+    kit.go(100)
+    scene.frame_end = 400
+    speed = 24 * (kit.position(cube, 399)[2] - kit.position(cube, 400)[2])
+    assert speed == pytest.approx(9.81 * 398.5 / 24, rel=1e-3)
+
+
+@pytest.mark.parametrize("type", ["KINEMATIC", "STATIC"])
+def test_a_jump_gives_the_same_poses_as_playing_through(type):  # B3
+    paddle_scene(type)
+    jumped = kit.matrices([25])
+    assert kit.position(bpy.data.objects["Crate"])[0] > 3.59
+    bpy.ops.wm.read_homefile(use_empty=True)
+    paddle_scene(type)
+    assert np.array_equal(kit.matrices(range(1, 26))[-1:], jumped)
+
+
+def test_a_disabled_collider_still_follows_its_keys():
+    paddle_scene()
+    shown = kit.matrices([25], ["Crate", "Tumbler"])
+    bpy.data.objects["Paddle"].hide_viewport = True
+    bpy.ops.velora.refresh()
+    assert np.array_equal(kit.matrices([25], ["Crate", "Tumbler"]), shown)
+
+
+def test_subframes_lie_on_the_motion():
+    cube = kit.box(initial_velocity=(24, 0, 0))
+    for frame in (7.5, 3.13, 1.01):
+        assert kit.position(cube, frame)[0] == pytest.approx(frame - 1, abs=1e-4)
+    assert kit.position(cube, 0)[0] == 0
+
+
+def test_turning_the_preview_off_puts_bodies_back(scene):
+    cube = kit.box()
+    kit.go(20)
+    scene.velora.use_preview = False
+    assert kit.position(cube, 21)[2] == 0
+
+
+def raise_mesh(floor):
+    for vertex in floor.data.vertices:
+        vertex.co.z += 1
+
+
+def raise_in_edit_mode(floor):
+    bpy.context.view_layer.objects.active = floor
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.transform.translate(value=(0, 0, 1))
+
+
+def raise_key(floor):
+    kit.curves(floor.parent)[2].keyframe_points[0].co.y = 1
+
+
+def raise_in_nodes(floor):
+    floor.modifiers["Nodes"].node_group.nodes["Move"].inputs["Translation"].default_value[2] = 1
+
+
+def replace_floor(floor):
+    bpy.data.objects.remove(floor)
+    kit.floor().location.z = 1
+
+
+EDITS = {
+    "location": lambda floor: setattr(floor, "location", (0, 0, 1)),
+    "delta": lambda floor: setattr(floor, "delta_location", (0, 0, 1)),
+    "parent": lambda floor: setattr(floor.parent, "delta_location", (0, 0, 1)),
+    "modifier": lambda floor: setattr(floor.modifiers["Displace"], "strength", 1),
+    "new body": lambda floor: kit.box("Table", (0, 0, 0.5), (4, 4, 1), "STATIC"),
+    "mesh": raise_mesh,
+    "edit mode": raise_in_edit_mode,
+    "key": raise_key,
+    "nodes": raise_in_nodes,
+    "replacement": replace_floor,
+}
+
+
+def editable_floor():
+    floor = kit.floor()
+    floor.parent = kit.empty()
+    kit.key(floor.parent, "location", {1: (0, 0, 0)})
+    displace = floor.modifiers.new("Displace", "DISPLACE")
+    displace.direction, displace.mid_level, displace.strength = "Z", 0, 0
+    tree = floor.modifiers.new("Nodes", "NODES").node_group = bpy.data.node_groups.new(
+        "Nodes", "GeometryNodeTree"
+    )
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    start, move, end = map(
+        tree.nodes.new, ("NodeGroupInput", "GeometryNodeTransform", "NodeGroupOutput")
+    )
+    move.name = "Move"
+    tree.links.new(start.outputs[0], move.inputs[0])
+    tree.links.new(move.outputs[0], end.inputs[0])
+    return floor
+
+
+@pytest.mark.parametrize("is_flushed", [False, True], ids=["script", "interface"])
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_in_mid_simulation_is_followed(edit, is_flushed):
+    floor, cube = editable_floor(), kit.box("Cube", (0, 0, 3))
+    assert kit.position(cube, 60)[2] == pytest.approx(0.5, abs=1e-3)
+    EDITS[edit](floor)
+    if is_flushed:
+        bpy.context.view_layer.update()
+    assert kit.position(cube, 60)[2] == pytest.approx(1.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_makes_a_bake_stale(scene, edit):
+    scene.frame_end = 5
+    floor = editable_floor()
+    kit.box("Cube", (0, 0, 3))
+    bpy.ops.velora.bake()
+    assert not scene.velora.is_bake_stale
+    EDITS[edit](floor)
+    assert scene.velora.is_bake_stale
+    assert "changed since it was baked" in scene.velora.problems[0].cause
+
+
+def test_what_does_not_matter_keeps_the_simulation(scene):
+    paddle_scene()
+    editable_floor().location.z = -5
+    kit.go(10)
+    rig = session_of(scene).rig
+    crate = bpy.data.objects["Crate"]
+    crate.select_set(True)
+    crate.data.materials.append(bpy.data.materials.new("Paint"))
+    kit.box("Bystander", type="NONE").location.x = 4
+    bpy.data.node_groups["Nodes"].nodes["Move"].location.x = 300
+    for frame in (11, 3, 1, 40):
+        bpy.context.view_layer.update()
+        kit.go(frame)
+    assert session_of(scene).rig is rig
+
+
+def test_a_body_that_loses_its_type_returns_to_rest():
+    cube, other = kit.box(), kit.box("Other", (3, 0, 0))
+    for obj in (cube, other):
+        kit.go(20)
+        assert obj.delta_location.z < -1
+        obj.velora.type = "NONE"
+        assert kit.position(obj, 21)[2] == 0
+
+
+def test_a_scene_that_was_idle_notices_its_first_body():
+    cube = kit.box(type="NONE")
+    kit.go(5)
+    cube.velora.type = "DYNAMIC"
+    assert kit.position(cube, 25)[2] < -4
+
+
+def test_each_scene_has_its_own_simulation(scene):
+    cube = kit.box()
+    moon = bpy.data.scenes.new("Moon")
+    moon.gravity.z = -1.62
+    moon.collection.objects.link(cube)
+    for _ in range(2):
+        scene.frame_set(25)
+        assert cube.delta_location.z == pytest.approx(-4.905, abs=0.012)
+        moon.frame_set(25)
+        assert cube.delta_location.z == pytest.approx(-0.81, abs=0.002)
+
+
+@pytest.mark.parametrize("has_keyed_deltas", [False, True])
+def test_a_render_shows_the_live_pose_with_the_blur_of_keys(scene, tmp_path, has_keyed_deltas):
+    scene.use_gravity, scene.frame_end, scene.render.use_motion_blur = False, 4, True
+    kit.set_up_render()
+    cube = kit.box("Cube", (-4, 0, 0), initial_velocity=(48, 0, 0))
+    if has_keyed_deltas:
+        kit.key(cube, "delta_location", {1: (0, 0, 0)})
+    scene.render.filepath = str(tmp_path / "live#")
+    bpy.ops.render.render(animation=True)
+
+    cube.velora.type = "NONE"
+    kit.key(cube, "location", {1: (-4, 0, 0), 6: (6, 0, 0)})
+    scene.render.filepath = str(tmp_path / "keyed#")
+    bpy.ops.render.render(animation=True)
+    for frame in range(1, 5):
+        live, keyed = (kit.coverage(tmp_path / f"{name}{frame}.png") for name in ("live", "keyed"))
+        assert keyed.sum() > 8
+        assert live == pytest.approx(keyed, abs=0.01)

@@ -1,0 +1,122 @@
+"""However an object is set up, its mesh is drawn where the simulation has it."""
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Euler, Matrix, Quaternion
+
+from velora_addon._model import spatial
+
+from . import kit
+
+ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
+
+
+def parented(obj, scale=(1, 1, 1), parent=None):
+    obj.parent = parent or kit.empty("Parent", (1, -2, 0.5))
+    obj.parent.rotation_euler, obj.parent.scale = (0.3, -0.5, 1.1), scale
+    return obj.parent
+
+
+def with_deltas(obj):
+    obj.delta_location, obj.delta_scale = (0.5, 1, -2), (1, 2, 1)
+    obj.delta_rotation_euler, obj.delta_rotation_quaternion = (0.2, 0.9, -0.4), (2, 1, 0.5, -1)
+
+
+def with_quaternion_deltas(obj):
+    obj.rotation_mode = "QUATERNION"
+    with_deltas(obj)
+
+
+def under_an_animated_parent(obj):
+    parent = parented(obj)
+    kit.key(parent, "location", {1: (0, 0, 0), 30: (4, 1, 2)})
+    kit.key(parent, "rotation_euler", {1: (0, 0, 0), 30: (1, 2, 3)})
+
+
+def under_two_dynamic_ancestors(obj):
+    link = parented(obj, (2, 2, 2))
+    parent = parented(link, parent=kit.tumbler("Carrier", (20, 0, 0), initial_spin=(-4, 1, 0)))
+    parented(parent, parent=kit.tumbler("Root", (40, 0, 0), initial_velocity=(0, 9, 0)))
+
+
+def on_a_bone(obj):
+    bpy.ops.object.armature_add(location=(1, 1, 1))
+    rig = bpy.context.object
+    obj.parent, obj.parent_type, obj.parent_bone = rig, "BONE", "Bone"
+    kit.key(rig, 'pose.bones["Bone"].rotation_quaternion', {1: (1, 0, 0, 0), 30: (1, 1, 0, 1)})
+
+
+def held_by_a_constraint(obj):
+    hand = kit.empty("Hand")
+    obj.constraints.new("CHILD_OF").target = hand
+    bpy.context.view_layer.update()
+    kit.key(hand, "rotation_euler", {1: (0.5, 0, 0), 30: (1, 2, 3)})
+
+
+def with_a_cancelled_uneven_parent(obj):
+    parent = parented(obj, (1, 2, 3))
+    obj.matrix_parent_inverse = parent.matrix_basis.inverted()
+
+
+SET_UPS = {
+    **{mode: lambda o, m=mode: setattr(o, "rotation_mode", m) for mode in (*ORDERS, "QUATERNION")},
+    "mirrored": lambda obj: setattr(obj, "scale", (1, -2, 0.5)),
+    "deltas": with_deltas,
+    "quaternion deltas": with_quaternion_deltas,
+    "keyed": lambda obj: kit.key(obj, "rotation_euler", {1: (0, 1, 0), 30: (2, 0, 1)}),
+    "keyed deltas": lambda obj: kit.key(obj, "delta_location", {1: (1, 0, 0), 30: (0, 5, 0)}),
+    "scaled parent": lambda obj: parented(obj, (3, 3, 3)),
+    "mirrored parent": lambda obj: parented(obj, (2, -2, 2)),
+    "cancelled uneven parent": with_a_cancelled_uneven_parent,
+    "animated parent": under_an_animated_parent,
+    "dynamic ancestors": under_two_dynamic_ancestors,
+    "bone": on_a_bone,
+    "child of": held_by_a_constraint,
+}
+
+
+@pytest.mark.parametrize("name", SET_UPS)
+def test_it_moves_like_a_plain_twin_live_and_baked(scene, name):
+    scene.frame_end = 30
+    obj = kit.tumbler()
+    obj.rotation_euler = (0.1, 0.7, -0.3)
+    SET_UPS[name](obj)
+    kit.go(1)
+    rest = kit.channels(obj)
+    # The twin has the same vertices in the world, and no transform at all.
+    twin = kit.tumbler("Twin", (0, 0, 0), layers=[layer == 1 for layer in range(32)])
+    twin.velora.collides_with = twin.velora.layers
+    twin.data.transform(Matrix(kit.matrix(obj).tolist()))
+
+    for is_baked in (False, True):
+        if is_baked:
+            bpy.ops.velora.bake()
+        for frame in (25, 2, 12):
+            kit.go(frame)
+            assert kit.world_points(obj) == pytest.approx(kit.world_points(twin), abs=1e-4)
+        assert np.abs(kit.matrix(twin) - np.eye(4)).max() > 0.5
+    bpy.ops.velora.clear_bake()
+    kit.go(1)
+    assert kit.channels(obj) == rest
+
+
+def test_a_small_body_keeps_its_precision_far_from_the_origin():
+    kit.floor().location = (1000, 1000, 0)
+    die = kit.box("Die", (1000, 1000, 0.1), size=0.02)
+    assert kit.position(die, 72) == pytest.approx((1000, 1000, 0.01), abs=2e-4)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_eulers_agree_with_blender_and_stay_continuous_through_gimbal_lock(order):
+    middle = np.eye(3)["XYZ".index(order[1])]
+    for axis in (middle, np.array([1.0, 2.0, 3.0])):
+        previous = np.zeros(3)
+        for degrees in range(0, 1080, 5):
+            half = np.radians(degrees) / 2
+            rotation = np.array([*axis / np.linalg.norm(axis) * np.sin(half), np.cos(half)])
+            angles = spatial.to_euler(rotation, order, previous)
+            expected = np.array(Quaternion(np.roll(rotation, 1)).to_matrix())
+            assert np.array(Euler(angles, order).to_matrix()) == pytest.approx(expected, abs=1e-5)
+            assert np.abs(angles - previous).max() < (0.1 if axis is middle else 1.6)
+            previous = angles

@@ -1,0 +1,152 @@
+"""Bad input is named, explained and survived."""
+
+import math
+
+import bpy
+import pytest
+
+from . import kit
+
+
+def set_vertex(obj, value):
+    obj.data.vertices[0].co.x = value
+
+
+def setting(**values):
+    return lambda obj: [setattr(obj.velora, name, value) for name, value in values.items()]
+
+
+def remove_faces(obj):
+    obj.velora.type = "STATIC"
+    obj.data.clear_geometry()
+    obj.data.from_pydata([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [], [])
+
+
+def carry(obj):
+    obj.velora.type, obj.parent = "STATIC", bpy.data.objects["Good"]
+
+
+def skew(obj):
+    obj.parent = kit.empty()
+    obj.parent.scale.z = 3
+
+
+def instance(obj):
+    obj.instance_type = "VERTS"
+    kit.box("Copy", type="NONE").parent = obj
+
+
+def add_rigid_body(obj):
+    bpy.context.view_layer.objects.active = obj
+    bpy.ops.rigidbody.object_add()
+
+
+UNUSABLE = {
+    "no vertices": lambda obj: obj.data.clear_geometry(),
+    "no faces": remove_faces,
+    "no size": lambda obj: setattr(obj, "scale", (0, 0, 0)),
+    "vertex of its mesh is not a finite": lambda obj: set_vertex(obj, math.nan),
+    "transform is not a finite": lambda obj: setattr(obj, "location", (math.nan, 0, 0)),
+    "Mass is not above zero": setting(use_mass=True, mass=-1),
+    "Density is not above zero": setting(density=0),
+    "Friction is not a finite": setting(friction=math.nan),
+    "Velocity is not a finite": setting(initial_velocity=(0, math.nan, 0)),
+    "being carried": carry,
+}
+REPLACED = {
+    "Characters are not available": setting(type="CHARACTER"),
+    "Convex Parts shape is not available": setting(shape="DECOMPOSED"),
+    "Heightfield shape is not available": setting(shape="HEIGHTFIELD"),
+    "Compound shape is not available": setting(shape="COMPOUND"),
+    "cannot have the Mesh shape": setting(shape="MESH"),
+    "cannot have the Plane shape": setting(shape="PLANE"),
+    "Axis Angle": lambda obj: setattr(obj, "rotation_mode", "AXIS_ANGLE"),
+    "constraint may override": lambda obj: obj.constraints.new("LIMIT_LOCATION"),
+    "driver on its delta": lambda obj: obj.driver_add("delta_location", 0),
+    "scale is animated": lambda obj: kit.key(obj, "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
+    "can deform": lambda obj: obj.modifiers.new("Wave", "WAVE"),
+    "scaled unevenly": skew,
+    "instances do not collide": instance,
+    "own rigid body simulation": add_rigid_body,
+}
+
+
+@pytest.mark.parametrize(
+    ("cause", "severity"), [*((c, "ERROR") for c in UNUSABLE), *((c, "WARNING") for c in REPLACED)]
+)
+def test_a_problem_names_its_object_and_the_rest_goes_on(scene, capfd, cause, severity):
+    scene.frame_end = 25
+    good = kit.box("Good", (9, 0, 0))
+    (UNUSABLE | REPLACED)[cause](kit.box("Bad"))
+    assert kit.position(good, 25)[2] == pytest.approx(-4.905, abs=0.012)
+    (found,) = [problem for problem in kit.problems_of("Bad") if cause in problem.cause]
+    assert (found.severity, found.objects) == (severity, ("Bad",))
+
+    assert bpy.ops.velora.bake() == {"FINISHED"}
+    assert found in scene.velora.problems
+    assert kit.position(good, 25)[2] == pytest.approx(-4.905, abs=0.012)
+
+
+def test_an_object_with_no_geometry_cannot_be_a_body():
+    kit.add("Marker", None)
+    with pytest.raises(RuntimeError, match='"Marker": It has no mesh'):
+        bpy.ops.velora.bake()
+
+
+def test_a_scene_without_dynamic_bodies_has_nothing_to_bake():
+    kit.floor()
+    with pytest.raises(RuntimeError, match="no dynamic body"):
+        bpy.ops.velora.bake()
+
+
+def test_gravity_that_is_no_number_stops_everything(scene):
+    cube = kit.box()
+    kit.go(10)
+    scene.gravity.x = math.nan
+    assert kit.position(cube, 11)[2] == 0
+    assert "gravity is not a finite" in scene.velora.problems[0].cause
+    with pytest.raises(RuntimeError, match="gravity is not a finite"):
+        bpy.ops.velora.bake()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda obj: set_vertex(obj, 3e38),
+        lambda obj: setattr(obj, "scale", (1e-30,) * 3),
+        lambda obj: setattr(obj, "scale", (1, 0, 0)),
+        lambda obj: setattr(obj, "location", (3e38, 0, 0)),
+        setting(initial_velocity=(3e38, 0, 0)),
+        setting(initial_spin=(3e38, 0, 0)),
+        setting(use_mass=True, mass=1e-44),
+        setting(density=math.inf),
+    ],
+)
+def test_absurd_values_give_finite_poses_or_a_named_error(scene, spoil):
+    kit.floor()
+    kit.box("Good", (0, 0, 0.5))
+    bad = kit.box("Bad", (0, 0, 2))
+    spoil(bad)
+    kit.go(24)
+    assert all(map(math.isfinite, (*bad.delta_location, *bad.delta_rotation_euler)))
+    assert all("Bad" in p.objects for p in scene.velora.problems if p.severity == "ERROR")
+
+
+def test_animated_gravity_keeps_its_first_value(scene):
+    cube = kit.box()
+    kit.key(scene, "gravity", {1: (0, 0, -1.62), 10: (0, 0, -20)})
+    assert kit.position(cube, 25)[2] == pytest.approx(-0.81, abs=0.002)
+    assert "Gravity is animated" in scene.velora.problems[0].cause
+
+
+def test_bodies_that_fall_out_of_the_scene_get_one_notice(scene, tmp_path):
+    kit.floor()
+    kit.box("Safe", (0, 0, 2))
+    kit.box("Lost", (30, 0, 2))
+    kit.box("Gone", (33, 0, 2))
+    bpy.ops.velora.bake()
+    kit.save(tmp_path / "shot.blend")
+    (notice,) = kit.reopen(tmp_path / "shot.blend").velora.problems
+    assert (notice.severity, notice.objects) == ("NOTICE", ("Gone", "Lost"))
+    bpy.ops.velora.select_problem(index=0)
+    assert {obj.name for obj in bpy.context.selected_objects} == {"Gone", "Lost"}

@@ -1,0 +1,108 @@
+"""Nothing that happens in mid-simulation changes the user's own transforms."""  # B7
+
+import bpy
+import pytest
+
+from . import kit
+
+
+@pytest.fixture
+def rest():
+    obj = kit.tumbler()
+    obj.rotation_euler, obj.scale = (0.1, 0.2, 0.3), (1, -2, 1)
+    obj.delta_location, obj.delta_rotation_euler = (0.3, 0.1, 0.7), (0.5, 7, 0.25)
+    channels = kit.channels(obj)
+    kit.go(20)
+    assert kit.channels(obj) != channels
+    return channels
+
+
+def tumbler():
+    return bpy.data.objects["Tumbler"]
+
+
+def test_a_save_holds_no_pose_and_the_view_keeps_it(rest, tmp_path):
+    posed = kit.channels(tumbler())
+    kit.save(tmp_path / "shot.blend")
+    assert kit.channels(tumbler()) == posed
+    with kit.addon_absent():
+        kit.reopen(tmp_path / "shot.blend")
+        assert kit.channels(tumbler()) == rest
+
+
+def test_a_failed_save_keeps_the_pose_in_view(rest, tmp_path):
+    posed = kit.channels(tumbler())
+    with pytest.raises(RuntimeError):
+        kit.save(tmp_path / "missing" / "shot.blend")
+    assert kit.channels(tumbler()) == posed
+    kit.go(1)
+    assert kit.channels(tumbler()) == rest
+
+
+def test_a_pose_in_an_autosave_is_taken_off_as_it_opens(rest, tmp_path, scene):
+    posed = kit.channels(tumbler())
+    # Like an autosave, this writes the data as it is and fires no handler.
+    bpy.data.libraries.write(str(tmp_path / "autosave.blend"), {scene})
+    with kit.addon_absent():
+        kit.reopen(tmp_path / "autosave.blend")
+        assert kit.channels(tumbler()) == posed
+    kit.reopen(tmp_path / "autosave.blend")
+    assert kit.channels(tumbler()) == rest
+    kit.go(20)
+    assert kit.channels(tumbler()) == posed
+
+
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_a_duplicate_has_the_rest_state_of_its_source(rest, tmp_path, is_baked):
+    if is_baked:
+        bpy.ops.velora.bake()
+    tumbler().select_set(True)
+    bpy.ops.object.duplicate()
+    bpy.context.selected_objects[0].name = "Copy"
+    kit.go(21)
+    if is_baked:
+        bpy.ops.velora.clear_bake()
+    kit.save(tmp_path / "shot.blend")
+    with kit.addon_absent():
+        kit.reopen(tmp_path / "shot.blend")
+        kit.go(22)
+        assert kit.channels(bpy.data.objects["Copy"]) == kit.channels(tumbler()) == rest
+    assert not bpy.data.actions
+
+
+def test_undo_and_redo_return_to_the_rest_state_and_simulate_what_is_there(rest):
+    at_twenty = kit.position(tumbler())
+    bpy.ops.ed.undo_push(message="Before")
+    tumbler().location.x += 5
+    kit.go(30)
+    bpy.ops.ed.undo_push(message="Moved")
+    bpy.ops.ed.undo()
+    assert kit.channels(tumbler()) == rest
+    assert kit.position(tumbler(), 20) == pytest.approx(at_twenty, abs=1e-6)
+    bpy.ops.ed.redo()
+    assert kit.position(tumbler(), 20) - at_twenty == pytest.approx((5, 0, 0), abs=1e-5)
+
+
+def test_undo_takes_a_bake_off(rest):
+    bpy.ops.ed.undo_push(message="Before")
+    bpy.ops.velora.bake()
+    bpy.ops.ed.undo_push(message="Baked")
+    bpy.ops.ed.undo()
+    assert not bpy.context.scene.velora.is_baked
+    assert kit.channels(tumbler()) == rest
+
+
+def test_a_delta_typed_in_mid_simulation_becomes_the_users(rest):
+    tumbler().delta_location.y = 4
+    kit.go(21)
+    kit.go(1)
+    x, _, z = rest["delta_location"]
+    assert kit.channels(tumbler()) == rest | {"delta_location": (x, 4, z)}
+
+
+def test_a_change_of_rotation_mode_in_mid_simulation_loses_no_delta(rest):
+    tumbler().rotation_mode = "QUATERNION"
+    kit.go(21)
+    kit.go(1)
+    now = kit.channels(tumbler())
+    assert all(now[name] == rest[name] for name in rest if name.startswith("delta"))
