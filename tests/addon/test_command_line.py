@@ -3,7 +3,6 @@
 import bpy
 import pytest
 
-from velora_addon._commands import demo
 from velora_addon.cli import main
 from velora_core import load_world
 
@@ -101,9 +100,10 @@ def test_an_object_that_is_left_out_stops_the_command_unless_allowed(shot, capfd
     assert shot.with_name(output).exists()
 
 
-def test_the_demo_topples_everything_and_writes_three_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "_PICTURE_SIZE", (64, 36))
-    assert main(["demo", "-o", str(tmp_path / "demo")]) == 0
+def test_the_demo_topples_its_tower_and_writes_three_files(tmp_path):
+    small = "from velora_addon._commands import demo; demo._PICTURE_SIZE = 64, 36"
+    result = kit.python("-c", f"{small}; {AS_INSTALLED}", "demo", "-o", tmp_path / "demo")
+    assert result.returncode == 0, result.stderr
     assert kit.coverage(tmp_path / "demo" / "demo.png").shape == (36, 64)
     assert len(load_world(tmp_path / "demo" / "demo.velora.json").bodies) > 250
 
@@ -112,7 +112,7 @@ def test_the_demo_topples_everything_and_writes_three_files(tmp_path, monkeypatc
     bricks = [obj for obj in scene.objects if obj.name.startswith("Brick")]
     kit.go(30)
     assert max(brick.delta_location.length for brick in bricks) < 1e-3
+    # Before the ball flies, the dominoes are well on their way.
+    assert kit.position(scene.objects["Domino.008"], 48)[2] < 0.3
     kit.go(scene.frame_end)
     assert max(kit.position(brick)[2] for brick in bricks) < 2
-    dominoes = [obj for obj in scene.objects if obj.name.startswith("Domino")]
-    assert max(kit.position(domino)[2] for domino in dominoes) < 0.3

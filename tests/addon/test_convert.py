@@ -67,12 +67,23 @@ def test_friction_slides_as_far(scene):
     assert ours[-1, 0] == pytest.approx(theirs[-1, 0], rel=0.01)
 
 
-def test_bounce_rises_as_high():
-    ground(restitution=0.9)
-    ball = rigid(kit.ball("Ball", (0, 0, 3)), collision_shape="SPHERE", restitution=0.7)
-    theirs, ours = both_paths(ball)
-    assert ours[20:, 2].max() - 0.5 == pytest.approx(2.5 * 0.63**2, rel=0.02)
-    assert ours[20:, 2].max() == pytest.approx(theirs[20:, 2].max(), rel=0.03)
+def test_bounces_are_multiplied_as_blender_does():
+    ground(restitution=0.6)
+    heights = np.array([2, 2.5, 3, 4, 5])
+    for index, height in enumerate(heights):
+        ball = kit.ball(f"Ball {index}", (3 * index, 0, height + 0.5))
+        rigid(ball, collision_shape="SPHERE", restitution=0.5)
+
+    def bounces():
+        """The square root of the share of its height that each ball regains."""
+        paths = kit.matrices(range(1, 49))[:, : len(heights), 2, 3] - 0.5
+        has_landed = np.arange(48)[:, None] / 24 > np.sqrt(2 * heights / 9.81)
+        return np.sqrt((paths * has_landed).max(axis=0) / heights)
+
+    # Blender loses most of a bounce at some heights, and adds a little at the others.
+    assert 0.3 <= bounces().max() < 0.36
+    bpy.ops.velora.convert_rigid_bodies()
+    assert bounces() == pytest.approx(0.3, abs=0.005)
 
 
 def test_a_bouncy_ball_on_a_dead_floor_still_does_not_bounce():

@@ -89,13 +89,15 @@ def test_the_level_plays_like_the_timeline(tmp_path, name, ground):
         vertex.co += Vector((0.3, 0.2, 0.1))
     thing = kit.add("Thing", mesh, (1, 2, 2), initial_spin=(0.2, 0.1, 0.3))
     thing.rotation_euler = (0.2, 0.1, 0.3)
-    exported(tmp_path)
+    # It lands after 0.1 s, and is compared before rocking can magnify rounding errors.
+    thing.location.z -= kit.world_points(thing)[:, 2].min() - 0.08
+    start = exported(tmp_path)["Thing"].position
     world = load_world(tmp_path / "level.json")
-    for _ in range(5 * 18):
+    for _ in range(5 * 6):
         world.step_once()
     (body,) = (each for each in world.bodies if each.name == "Thing")
-    assert body.position == pytest.approx(y_up(kit.position(thing, 19)), abs=0.01)
-    assert body.position[1] > 0.3
+    assert body.position == pytest.approx(y_up(kit.position(thing, 7)), abs=0.002)
+    assert start[1] - body.position[1] < 0.2  # free fall would be 0.31 m
 
 
 def test_frames_are_those_of_blenders_gltf_export(tmp_path):

@@ -93,4 +93,4 @@ def test_an_engine_of_another_version_is_refused(monkeypatch):
 
 def test_a_script_that_registers_the_addon_exits_by_itself():
     script = "import bpy, velora_addon; velora_addon.register(); bpy.context.scene.frame_set(2)"
-    assert kit.python("-c", script, timeout=60).returncode == 0
+    assert kit.python("-c", script, timeout=30).returncode == 0

@@ -2,12 +2,18 @@
 
 import colorsys
 import math
+import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import bmesh
 import bpy
+
+# isort: split
+# As a Python module, Blender has these only once bpy is imported.
+import bmesh
 from mathutils import Matrix, Vector
 
 from .. import register
@@ -17,9 +23,9 @@ from .._settings.body import body_settings
 from .blends import save, show
 
 _LAST_FRAME = 168
-_PICTURE_FRAME = 43
+_PICTURE_FRAME = 61
 _PICTURE_SIZE = (1024, 576)
-_THROW_FRAME = 32
+_THROW_FRAME = 48
 
 _BRICK = (0.2, 0.42, 0.17)
 _BRICKS_AROUND, _COURSES, _TOWER_RADIUS = 12, 20, 0.95
@@ -32,7 +38,7 @@ def demo(output: Path) -> None:
         raise RefusedError(f'"{output}" is a file. Name a folder to write into.')
     output.mkdir(parents=True, exist_ok=True)
     register()
-    scene = build_scene()
+    scene = _build_scene()
 
     started = time.perf_counter()
     job = Bake(scene)
@@ -44,11 +50,25 @@ def demo(output: Path) -> None:
     print("Rendering...", flush=True)
     scene.frame_set(_PICTURE_FRAME)
     scene.render.filepath = str((output / "demo.png").absolute())
-    bpy.ops.render.render(write_still=True)
+    with _quiet():
+        bpy.ops.render.render(write_still=True)
     print(f"Wrote {output / 'demo.png'}")
 
 
-def build_scene() -> Any:
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Cycles prints hundreds of progress lines, straight to the process's output."""
+    kept = os.dup(1)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+def _build_scene() -> Any:
     bpy.ops.wm.read_homefile(use_empty=True)
     scene: Any = bpy.context.scene
     scene.frame_end = _LAST_FRAME
@@ -92,22 +112,22 @@ def _add_ball() -> None:
     bmesh.ops.create_uvsphere(shape, u_segments=48, v_segments=24, radius=0.55)
     mesh = _finish_mesh("Ball", shape)
     mesh.shade_smooth()
-    ball = _add("Ball", mesh, (-6.5, 1.2, 1.6), "DYNAMIC")
-    _paint(ball, (0.9, 0.9, 0.92), roughness=0.12, metallic=1.0)
+    ball = _add("Ball", mesh, (-7.5, 3.0, 1.3), "DYNAMIC")
+    _paint(ball, (0.9, 0.9, 0.92), roughness=0.28, metallic=0.6)
     settings = body_settings(ball)
-    settings.density, settings.rolling_resistance = 3500, 0.1
+    settings.density, settings.rolling_resistance = 5000, 0.1
     settings.use_release, settings.release_frame = True, _THROW_FRAME
-    settings.initial_velocity = (22.0, -4.6, 2.6)
+    settings.initial_velocity = (20.0, -8.6, 2.6)
 
 
 def _add_studio(scene: Any) -> None:
-    camera = _link("Camera", bpy.data.cameras.new("Camera"), (1.6, -11.5, 4.4))
-    _aim(camera, (0.5, 0, 1.2))
-    camera.data.lens = 42
+    camera = _link("Camera", bpy.data.cameras.new("Camera"), (1.4, -12.0, 5.2))
+    _aim(camera, (0.4, 0, 1.15))
+    camera.data.lens = 43
     scene.camera = camera
     lights = (
         ("Key", (-5, -6, 9), 1900, (1.0, 0.95, 0.88)),
-        ("Rim", (6, 6, 6), 1100, (0.7, 0.82, 1.0)),
+        ("Rim", (7, 3, 8), 900, (0.7, 0.82, 1.0)),
     )
     for name, place, watts, color in lights:
         light = _link(name, bpy.data.lights.new(name, "AREA"), place)

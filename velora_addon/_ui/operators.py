@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
@@ -64,7 +64,8 @@ class VELORA_OT_bake(_Action, bpy.types.Operator):
     bl_label = "Bake"
     bl_options = {"REGISTER", "UNDO"}
 
-    running: ClassVar[Bake | None] = None
+    # Not a ClassVar: typing would cache it, keep bpy alive, and hang a script as it exits.
+    running: Bake | None = None
 
     @classmethod
     def poll(cls, context: Any) -> bool:
