@@ -105,13 +105,34 @@ def crossings(shot):
     return found
 
 
-@pytest.mark.parametrize("name", [HOUSE, TRACK, GODOT])
+@pytest.mark.parametrize("name", [HOUSE, GODOT])
 def test_nothing_gains_energy(shots, name):
     shot = shots(name)
     start = shot.centers[0, :, 2] @ shot.masses / shot.masses.sum()
-    energy = np.array([start, *energy_height(shot)])
-    assert energy.max() - start < 1e-3
-    assert np.diff(energy).max() < 5e-3
+    assert np.diff([start, *energy_height(shot)]).max() < 1e-4
+
+
+def test_tyres_that_start_inside_the_road_rise_out_of_it_and_no_further(shots):
+    shot = shots(TRACK)
+    # The road's top is at 0.184 m, and the lowest tyres of some stacks begin at 0.011 m.
+    risen = shot.centers[:, :, 2] - shot.centers[0, :, 2]
+    assert risen.max() == pytest.approx(0.173, abs=0.003)
+    assert np.linalg.norm(np.diff(shot.centers, axis=0), axis=2).max() * shot.fps < 1
+    energy = energy_height(shot)[30:]
+    assert (energy - np.minimum.accumulate(energy)).max() < 1e-4
+
+
+def test_no_part_of_the_house_passes_through_another(shots):
+    shot = shots(HOUSE)
+    scene = kit.reopen(kit.SHARED_SCENES / f"{HOUSE}.blend")
+    for index, name in enumerate(shot.names):
+        faces = scene.objects[name].data.polygons
+        middles, normals = (np.array([getattr(f, a) for f in faces]) for a in ("center", "normal"))
+        normals *= np.sign(((middles - middles.mean(axis=0)) * normals).sum(axis=1))[:, None]
+        to_local = np.linalg.inv(shot.matrices[:, index])
+        local = shot.centers @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
+        is_inside = (local @ normals.T < (middles * normals).sum(axis=1)).all(axis=2)
+        assert np.flatnonzero(is_inside.any(axis=0)).tolist() == [index]
 
 
 @pytest.mark.parametrize("name", [HOUSE, TRACK, GODOT])

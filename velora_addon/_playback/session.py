@@ -48,7 +48,7 @@ class Session:
 
     def is_idle(self, scene: bpy.types.Scene) -> bool:
         """A cheap test that the scene had no bodies, and cannot have gained one."""
-        return self._idle == (fields.revision(), len(scene.objects))
+        return self.edited_at is None and self._idle == (fields.revision(), len(scene.objects))
 
     def distrust(self) -> None:
         """Forget what is known about the scene. The track stays if it turns out unchanged."""

@@ -26,9 +26,9 @@ def is_staging() -> bool:
 
 
 class Stage:
-    def __init__(self, scene: Any, objects: list[bpy.types.Object]) -> None:
+    def __init__(self, scene: Any, objects: list[bpy.types.Object], hides_some: bool) -> None:
         self._scene, self._objects = scene, objects
-        self._keys = np.array([obj.session_uid for obj in objects], dtype=np.int32)
+        self._is_all_listed = False if hides_some else None
 
     @property
     def depsgraph(self) -> Any:
@@ -42,10 +42,10 @@ class Stage:
         """An evaluated vector or matrix of every object, a row each. Matrices go by column."""
         depsgraph = self.depsgraph
         listed = depsgraph.view_layer_eval.objects
-        keys = np.empty(len(listed), dtype=np.int32)
-        listed.foreach_get("session_uid", keys)
-        if np.array_equal(keys, self._keys):
-            values = np.empty((len(keys), width), dtype=np.float32)
+        if self._is_all_listed is None:
+            self._is_all_listed = [obj.original for obj in listed] == self._objects
+        if self._is_all_listed:
+            values = np.empty((len(listed), width), dtype=np.float32)
             listed.foreach_get(name, values.ravel())
             return values
         # Disabled objects are not listed, so it has to be one by one.
@@ -71,7 +71,7 @@ def staged(source: bpy.types.Scene, objects: list[bpy.types.Object]) -> Iterator
             made.append(onlooker)
             scene.collection.objects.link(onlooker)
             _depend_on(onlooker, hidden)
-        yield Stage(scene, objects)
+        yield Stage(scene, objects, bool(hidden))
     finally:
         _depth -= 1
         bpy.data.batch_remove(made)
