@@ -171,6 +171,7 @@ def test_keys_inserted_on_a_baked_object_survive_clear_bake(scene):
     cube = kit.box()
     bpy.ops.velora.bake()
     kit.key(cube, "color", {1: (0, 0, 0, 1), 11: (1, 0, 0, 1)})
+    assert not scene.velora.is_bake_stale
     bpy.ops.velora.clear_bake()
     kit.go(6)
     assert cube.color[0] == pytest.approx(0.5)
@@ -187,6 +188,14 @@ def test_renaming_neither_outdates_a_bake_nor_changes_the_next(scene):
     assert not scene.velora.is_bake_stale
     bpy.ops.velora.bake()
     assert np.array_equal(kit.matrices([60], [obj.name for obj in pile]), before)
+
+
+def test_taking_an_edit_back_makes_the_bake_current_again(scene):
+    cube = kit.box()
+    bpy.ops.velora.bake()
+    for friction, layer, is_stale in ((0.9, False, True), (0.5, True, True), (0.5, False, False)):
+        cube.velora.friction, cube.velora.layers[3] = friction, layer
+        assert scene.velora.is_bake_stale == is_stale
 
 
 def test_deleting_the_baked_keys_makes_the_bake_stale(scene):

@@ -146,6 +146,14 @@ def test_an_edit_makes_a_bake_stale(scene, edit):
     assert "changed since it was baked" in scene.velora.problems[0].cause
 
 
+def test_an_edit_of_a_disabled_objects_mesh_is_followed():
+    floor, cube = kit.floor(), kit.box("Cube", (0, 0, 3))
+    floor.hide_viewport = True
+    kit.go(60)
+    raise_mesh(floor)
+    assert kit.position(cube, 60)[2] == pytest.approx(1.5, abs=1e-3)
+
+
 def test_what_does_not_matter_keeps_the_simulation(scene):
     paddle_scene()
     editable_floor().location.z = -5

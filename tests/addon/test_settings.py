@@ -51,6 +51,14 @@ def test_unregistering_leaves_nothing_behind():
         assert cube.delta_location[:] == (0, 0, 0)
 
 
+def test_a_type_can_be_given_to_the_whole_selection():
+    objects = [kit.box(type="NONE"), kit.ball(type="NONE"), kit.empty(), kit.box(type="NONE")]
+    for obj in objects[:3]:
+        obj.select_set(True)
+    bpy.ops.velora.set_type(type="DYNAMIC")
+    assert [obj.velora.type for obj in objects] == ["DYNAMIC", "DYNAMIC", "NONE", "NONE"]
+
+
 def test_a_throw_covers_the_distance_that_physics_predicts():
     speed = 10 / math.sqrt(2)
     ball = kit.ball(initial_velocity=(speed, 0, speed))

@@ -6,6 +6,7 @@ is the same at every frame, posed or not, and after the file is saved and opened
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import bmesh
@@ -47,6 +48,7 @@ _IGNORED = frozenset(
     | {"location_absolute", "hide", "color", "use_custom_color", "width", "height", "parent"}
     | {"texspace_location", "texspace_size", "edit_format", "animation_data", "node", "eval_time"}
 )
+_LOOKS = ("color", "hide_render", "hide_viewport")
 _MAX_DEPTH = 3
 
 Reference = tuple[str, int]  # a collection in `bpy.data`, and a session_uid
@@ -98,7 +100,11 @@ class _Digester:
         self.refer(obj.data)
         if has_settings(obj):
             settings: Any = body_settings(obj)
-            self.add(*(_plain(getattr(settings, name)) for name in _setting_names(settings)))
+            # Only what differs from the default, or a release that adds a setting would put
+            # every earlier bake out of date.
+            for name, default in _defaults(type(settings)):
+                if (value := _plain(getattr(settings, name))) != default:
+                    self.add(name, value)
             # A bake whose keys were deleted is no longer the bake of this scene.
             self.add(settings.stored.is_baked and bool(bake_curves(obj)))
         for part in (*obj.constraints, *obj.modifiers):
@@ -225,6 +231,8 @@ class _Digester:
 
     def _add_curves(self, curves: Any) -> None:
         for curve in curves:
+            if curve.data_path in _LOOKS:
+                continue
             self.add(curve.data_path, curve.array_index, curve.mute, curve.extrapolation)
             for name in ("co", "handle_left", "handle_right"):
                 self._add_array(curve.keyframe_points, name, 2)
@@ -253,8 +261,13 @@ class _Digester:
             return ""
 
 
-def _setting_names(settings: Any) -> list[str]:
-    return [name for name in type(settings).__annotations__ if name != "stored"]
+@cache
+def _defaults(group: Any) -> list[tuple[str, object]]:
+    found = (group.bl_rna.properties[name] for name in group.__annotations__ if name != "stored")
+    return [
+        (each.identifier, each.default_array[:] if getattr(each, "is_array", 0) else each.default)
+        for each in sorted(found, key=lambda each: each.identifier)
+    ]
 
 
 def _plain(value: Any) -> object:

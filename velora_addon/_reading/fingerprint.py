@@ -32,7 +32,8 @@ class Fingerprint:
         members = [("objects", obj.session_uid) for obj in bodies]
         # Blender reports no edits of objects that it does not evaluate.
         layer = scene.view_layers[0]
-        self.touch(obj.session_uid for obj in bodies if not obj.visible_get(view_layer=layer))
+        hidden = [obj for obj in bodies if not obj.visible_get(view_layer=layer)]
+        self.touch(block.session_uid for obj in hidden for block in (obj, obj.data) if block)
 
         blocks = _Blocks()
         has_changed = members != self._members

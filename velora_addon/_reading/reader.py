@@ -130,7 +130,7 @@ class _BodyReader:
 def _physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
     settings = body_settings(obj)
     numbers = {"Friction": settings.friction, "Bounce": settings.restitution}
-    numbers["Rolling Resistance"] = settings.rolling_resistance
+    numbers["Roll Friction"] = settings.rolling_resistance
     if settings.type == "DYNAMIC":
         label, amount = (
             ("Mass", settings.mass) if settings.use_mass else ("Density", settings.density)

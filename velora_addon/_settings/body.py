@@ -117,7 +117,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             **SETTING,
         )
         rolling_resistance: FloatProperty(
-            name="Rolling Resistance",
+            name="Roll Friction",
             description="Brings a rolling sphere, capsule, cylinder or cone to rest",
             default=0.02,
             min=0.0,
@@ -180,8 +180,8 @@ class VeloraBody(bpy.types.PropertyGroup):
             **SETTING,
         )
         initial_spin: FloatVectorProperty(
-            name="Spin per Second",
-            description="About the world's axes, given at the first frame or added at the release",
+            name="Spin",
+            description="Turn in a second about the world's axes, given like the velocity",
             subtype="XYZ",
             unit="ROTATION",
             step=1000,

@@ -52,7 +52,7 @@ class SceneSettings:
             **SETTING,
         )
         step_rate: IntProperty(
-            name="Steps per Second",
+            name="Step Rate",
             description="Collision checks in a simulated second, rounded up to fit whole frames",
             default=120,
             min=10,
@@ -75,7 +75,7 @@ class SceneSettings:
             **SETTING,
         )
         use_scenery: BoolProperty(
-            name="Other Meshes as Scenery",
+            name="Add Scenery",
             description=(
                 "Export renderable meshes that have no Velora type as static colliders. "
                 "The timeline ignores them"

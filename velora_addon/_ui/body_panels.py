@@ -92,7 +92,7 @@ class VELORA_PT_body_start(_BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
-        row = layout.row(heading="Release at Frame")
+        row = layout.row(heading="Release At")
         row.prop(settings, "use_release", text="")
         frame = row.row()
         frame.active = settings.use_release
