@@ -31,6 +31,16 @@ def test_bake_writes_a_file_that_plays_by_itself(shot):
         assert kit.position(crate, 100)[2] == pytest.approx(0.5, abs=1e-3)
 
 
+def test_a_backup_is_not_overwritten_by_baking_it_over_its_file(shot):
+    backup = shot.with_suffix(".blend1")
+    kit.box("Only in the backup", (5, 0, 3))
+    kit.save(shot.with_name("other.blend"))
+    original = shot.with_name("other.blend").replace(backup).read_bytes()
+    bpy.context.preferences.filepaths.save_version = 1
+    assert main(["bake", backup.name, "-o", shot.name]) == 0
+    assert backup.read_bytes() == original
+
+
 def test_a_files_scripts_are_not_run(shot):
     text = bpy.data.texts.new("start.py")
     text.write("open('ran', 'w').close()")

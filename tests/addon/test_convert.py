@@ -149,6 +149,21 @@ def test_a_file_saved_in_mid_simulation_starts_from_rest(tmp_path):
     assert kit.position(cube, 25)[2] == pytest.approx(5 - 4.905, abs=0.012)
 
 
+@pytest.mark.parametrize("is_only_home", [False, True])
+def test_a_child_of_an_active_body_leaves_no_dependency_cycle(scene, capfd, is_only_home):
+    parent, child = rigid(kit.box("Parent")), rigid(kit.box("Child", (3, 0, 0)))
+    child.parent = parent
+    if is_only_home:
+        scene.collection.children.link(scene.rigidbody_world.collection)
+        scene.collection.objects.unlink(child)
+    bpy.ops.velora.convert_rigid_bodies()
+    capfd.readouterr()
+    bpy.ops.velora.bake()
+    assert kit.position(child, 25) == pytest.approx((3, 0, -4.905), abs=0.012)
+    assert child.rigid_body.type == "ACTIVE"
+    assert "cycle" not in "".join(capfd.readouterr())
+
+
 def test_converting_again_keeps_later_tuning():
     cube = rigid(kit.box())
     bpy.ops.velora.convert_rigid_bodies()

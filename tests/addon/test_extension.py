@@ -91,6 +91,7 @@ def test_an_engine_of_another_version_is_refused(monkeypatch):
         assert not hasattr(bpy.context.scene, "velora")
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 3), reason="the 4.2 module crashes even if unregistered")
 def test_a_script_that_registers_the_addon_exits_by_itself():
     script = "import bpy, velora_addon; velora_addon.register(); bpy.context.scene.frame_set(2)"
     assert kit.python("-c", script, timeout=30).returncode == 0

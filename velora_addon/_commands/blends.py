@@ -49,6 +49,9 @@ def export(source: Path, output: Path, convert: bool, scene: str | None, keep_go
 
 def save(output: Path) -> None:
     """Save the open file, and with it the level beside it."""
+    # Blender's backup of an existing output is OUT.blend1, which could be the input.
+    preferences: Any = bpy.context.preferences
+    preferences.filepaths.save_version = 0
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(output.absolute()), compress=True)
     except RuntimeError as error:

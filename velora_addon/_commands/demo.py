@@ -89,6 +89,7 @@ def _add_tower() -> None:
             place = _on_circle(_TOWER_RADIUS, angle, _BRICK[2] * (course + 0.5))
             brick = _add("Brick", mesh, place, "DYNAMIC")
             brick.rotation_euler.z = angle
+            body_settings(brick).start_asleep = True
             hue = 0.11 - 0.17 * course / _COURSES + 0.012 * math.sin(7.3 * index + 3.1 * course)
             _paint(brick, colorsys.hsv_to_rgb(hue % 1, 0.95, 0.9))
 

@@ -9,6 +9,7 @@ import bpy
 from .._channels.curves import animated_channels
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.environment import read_environment
+from .._reading.motion import ancestors
 from .._reading.stage import staged
 from .._settings.body import LAYER_COUNT, body_settings, body_type
 from .._settings.scene import scene_settings
@@ -49,10 +50,37 @@ def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
         if world.enabled:
             scene_settings(scene).time_scale = world.time_scale
         world.enabled = False
+        problems += _break_cycles(scene, found)
     # Switching the world off does not by itself put its bodies back where they started.
     for obj in found:
         obj.update_tag(refresh={"OBJECT"})
     return Conversion(len(objects), merged(problems))
+
+
+def _break_cycles(scene: Any, objects: list[Any]) -> Iterator[Problem]:
+    """Take children of active bodies out of Blender's world.
+
+    Even switched off, the world makes such a child and its parent wait for each other, and the
+    child can then be drawn under the parent's pose of the frame before.
+    """
+    root = scene.rigidbody_world.collection
+    groups = [root, *root.children_recursive] if root else []
+    for obj in objects:
+        above = (parent.rigid_body for parent in ancestors(obj))
+        if _is_compound_part(obj) or not any(rigid and rigid.type == "ACTIVE" for rigid in above):
+            continue
+        homes = [group for group in groups if obj in group.objects.values()]
+        for group in homes:
+            group.objects.unlink(obj)
+        if obj not in scene.objects.values():
+            scene.collection.objects.link(obj)
+        if homes:
+            cause = (
+                f'It was taken out of the collection "{root.name}", where its active parent made '
+                "a dependency cycle. Its rigid body settings are kept."
+            )
+            fix = "Add it again if you go back to Blender's simulation."
+            yield Problem("NOTICE", (obj.name_full,), cause, fix)
 
 
 def _is_compound_part(obj: Any) -> bool:

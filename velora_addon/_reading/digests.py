@@ -178,7 +178,8 @@ class _Digester:
             elif holder.action or holder.nla_tracks:
                 self.add(holder.use_nla, holder.action_influence, holder.action_blend_type)
                 self.add([(track.mute, track.is_solo) for track in holder.nla_tracks])
-                self.add(HAS_SLOTS and holder.action_slot_handle)
+                if HAS_SLOTS and holder.action and len(holder.action.slots) > 1:
+                    self.add(holder.action_slot_handle)
         self._add_curves(drivers_of(block))
         for curve in drivers_of(block):
             self.add(curve.driver.type, curve.driver.expression)
