@@ -41,13 +41,14 @@ def test_a_backup_is_not_overwritten_by_baking_it_over_its_file(shot):
     assert backup.read_bytes() == original
 
 
-def test_a_files_scripts_are_not_run(shot):
+def test_a_files_scripts_are_not_run(shot, capfd):
     text = bpy.data.texts.new("start.py")
     text.write("open('ran', 'w').close()")
     text.use_module = True
     kit.save(shot)
     assert main(["bake", "shot.blend", "-o", "out.blend"]) == 0
     assert not shot.with_name("ran").exists()
+    assert "scripts are off" in capfd.readouterr().err
 
 
 def test_run_and_check_work_on_an_export_with_no_blender(shot):

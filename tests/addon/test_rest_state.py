@@ -106,3 +106,26 @@ def test_a_change_of_rotation_mode_in_mid_simulation_loses_no_delta(rest):
     kit.go(1)
     now = kit.channels(tumbler())
     assert all(now[name] == rest[name] for name in rest if name.startswith("delta"))
+
+
+@pytest.mark.parametrize("is_overridden", [False, True])
+def test_a_linked_body_plays_and_only_an_override_keeps_its_bake(tmp_path, is_overridden):
+    bpy.data.libraries.write(str(tmp_path / "props.blend"), {kit.box("Crate")})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, linked):
+        linked.objects = ["Crate"]
+    (crate,) = linked.objects
+    if is_overridden:
+        crate = crate.override_create()
+    bpy.context.scene.collection.objects.link(crate)
+    assert kit.position(crate, 25)[2] == pytest.approx(-4.905, abs=0.012)
+    warnings = [p for p in kit.problems_of(crate.name_full) if "is linked" in p.cause]
+    assert len(warnings) == (not is_overridden)
+
+    bpy.ops.velora.bake()
+    kit.save(tmp_path / "shot.blend")
+    scene = kit.reopen(tmp_path / "shot.blend")
+    assert (kit.position(scene.objects["Crate"], 25)[2] < -4) == is_overridden
+    assert scene.velora.is_bake_stale != is_overridden
+    bpy.ops.velora.clear_bake()
+    assert kit.position(scene.objects["Crate"], 1)[2] == 0

@@ -42,6 +42,9 @@ def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
     if changing_paths(scene) & {"gravity", "use_gravity"}:
         cause = "Gravity is animated, but the simulation keeps one value for the whole shot."
         yield Problem("WARNING", (), cause, "Remove its keys or its driver.")
+    if bpy.app.autoexec_fail:
+        cause = f"The file's scripts are off, so this did not run: {bpy.app.autoexec_fail_message}."
+        yield Problem("WARNING", (), cause, "If a body depends on it, bake with scripts allowed.")
     for obj in scene.objects:
         if obj.field and obj.field.type != "NONE":
             cause = "Velora's bodies do not feel force fields."

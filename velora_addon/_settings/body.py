@@ -32,7 +32,7 @@ _SHAPES = (
         "AUTO",
         "Auto",
         "A primitive if the mesh is one; otherwise a hull if dynamic, and the mesh itself if not",
-        "AUTO",
+        "SHADERFX",
         0,
     ),
     ("BOX", "Box", "A box around the mesh", "MESH_CUBE", 1),
