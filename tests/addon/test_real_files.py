@@ -118,7 +118,11 @@ def test_tyres_that_start_inside_the_road_rise_out_of_it_and_no_further(shots):
     risen = shot.centers[:, :, 2] - shot.centers[0, :, 2]
     assert risen.max() == pytest.approx(0.173, abs=0.003)
     assert np.linalg.norm(np.diff(shot.centers, axis=0), axis=2).max() * shot.fps < 1
-    energy = energy_height(shot)[30:]
+    # That lift is the only energy there is to gain, and it is over within three seconds.
+    is_out = (risen >= risen[-1] - 1e-3).all(axis=1)
+    out = len(is_out) - is_out[::-1].argmin()
+    assert out < 3 * shot.fps
+    energy = energy_height(shot)[out:]
     assert (energy - np.minimum.accumulate(energy)).max() < 1e-4
 
 

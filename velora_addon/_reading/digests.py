@@ -24,7 +24,7 @@ from .._channels.curves import (
     holders_of,
     is_bake,
 )
-from .._settings.body import body_settings, has_settings
+from .._settings.body import VeloraBody, body_settings, has_settings
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
 _KINDS = {
@@ -102,7 +102,7 @@ class _Digester:
             settings: Any = body_settings(obj)
             # Only what differs from the default, or a release that adds a setting would put
             # every earlier bake out of date.
-            for name, default in _defaults(type(settings)):
+            for name, default in _defaults():
                 if (value := _plain(getattr(settings, name))) != default:
                     self.add(name, value)
             # A bake whose keys were deleted is no longer the bake of this scene.
@@ -263,7 +263,8 @@ class _Digester:
 
 
 @cache
-def _defaults(group: Any) -> list[tuple[str, object]]:
+def _defaults() -> list[tuple[str, object]]:
+    group: Any = VeloraBody
     found = (group.bl_rna.properties[name] for name in group.__annotations__ if name != "stored")
     return [
         (each.identifier, each.default_array[:] if getattr(each, "is_array", 0) else each.default)
