@@ -115,9 +115,9 @@ def test_a_linked_body_plays_and_only_an_override_keeps_its_bake(tmp_path, is_ov
     with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, linked):
         linked.objects = ["Crate"]
     (crate,) = linked.objects
-    if is_overridden:
-        crate = crate.override_create()
     bpy.context.scene.collection.objects.link(crate)
+    if is_overridden:
+        crate = crate.override_create(remap_local_usages=True)
     assert kit.position(crate, 25)[2] == pytest.approx(-4.905, abs=0.012)
     warnings = [p for p in kit.problems_of(crate.name_full) if "is linked" in p.cause]
     assert len(warnings) == (not is_overridden)
