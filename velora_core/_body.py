@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from reprlib import repr as brief
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from . import _checks as check
 from ._collider import Collider
@@ -99,7 +99,7 @@ class RigidBody:
         self.friction, self.restitution = friction, restitution
         self.rolling_resistance = rolling_resistance
         self.name = name
-        self._id = check.text(id, "id")
+        self._id, self._id_is_given = check.text(id, "id"), id is not None
         self._colliders = _as_colliders(collider)
         self._world: World | None = None
         self._removed = False
@@ -116,6 +116,9 @@ class RigidBody:
         )
         for part in self._colliders:
             part._holder = self
+
+    def __copy__(self) -> NoReturn:
+        raise InvalidValueError("A body cannot be copied; make another with its collider's copy()")
 
     def __repr__(self) -> str:
         label = self.name or self._id
@@ -251,7 +254,7 @@ class RigidBody:
         self._kernel.set_pose(self._slot, *self._pose_from(position, rotation))
 
     def move_to(self, position: VecLike, rotation: QuatLike | None = None) -> None:
-        """Have a kinematic body reach a pose in the next step, pushing what is in its way."""
+        """Move a kinematic body there over the next `step` or `step_once`, pushing others."""
         if not self.kinematic:
             raise InvalidValueError(f"move_to needs a kinematic body, and {self!r} is {self.type}")
         self._kernel.aim(self._slot, *self._pose_from(position, rotation))
@@ -317,13 +320,13 @@ class RigidBody:
             inertia = solvable_inertia(properties)
             inverse = inverted(inertia)
         self._mass_properties, self._inertia = properties, (inertia, inverse)
-        self._write_shape()
+        self._write_shape(self._colliders)
 
-    def _write_shape(self) -> None:
+    def _write_shape(self, colliders: Iterable[Collider]) -> None:
         properties = self._mass_properties
         self._simulation.set_mass(self._slot, properties.mass, properties.center, *self._inertia)
         if self._world:
-            for collider in self._colliders:
+            for collider in colliders:
                 collider._write(self._simulation, self)
         self._simulation.set_kind(self._slot, _TYPES.index(self.type))
 
@@ -342,7 +345,7 @@ class RigidBody:
         new.set_pose(slot, *old.pose(old_slot))
         for collider in self._colliders:
             collider._slot = new.add_collider(slot, collider._geometry) if world else -1
-        self._write_shape()
+        self._write_shape(self._colliders)
         self._write_response()
         new.set_velocities(slot, *old.velocities(old_slot))
         new.set_sleeping(slot, old.is_sleeping(old_slot))

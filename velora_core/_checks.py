@@ -1,7 +1,7 @@
 """Turns what callers pass into plain values, or refuses it. Nothing goes unchecked."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from numbers import Integral, Real
 from reprlib import repr as brief
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ LARGEST_LOAD = 1e18
 SIZES = (1e-6, 1e7)
 MASSES = (1e-12, 1e15)
 
+_NOT_VECTORS = (Mapping, Set, bytes, str)
 _Choice = TypeVar("_Choice")
 
 
@@ -91,7 +92,11 @@ def _components(value: Any, what: str, names: str, largest: float) -> list[float
         parts = [getattr(value, name, None) for name in names]
     else:
         try:
-            parts = list(value) if len(value) == len(names) else []
+            parts = (
+                list(value)
+                if len(value) == len(names) and not isinstance(value, _NOT_VECTORS)
+                else []
+            )
         except TypeError:
             parts = []
     if not parts:

@@ -49,11 +49,11 @@ class Collider:
 
     position = Setting(check.vector, "_changed")
     rotation = Setting(check.rotation, "_changed")
-    friction = Setting(check.not_negative, "_changed")
-    restitution = Setting(check.share, "_changed")
-    rolling_resistance = Setting(check.not_negative, "_changed")
-    layers = Setting(check.layers, "_changed")
-    collides_with = Setting(check.layers, "_changed")
+    friction = Setting(check.not_negative, "_surface_changed")
+    restitution = Setting(check.share, "_surface_changed")
+    rolling_resistance = Setting(check.not_negative, "_surface_changed")
+    layers = Setting(check.layers, "_surface_changed")
+    collides_with = Setting(check.layers, "_surface_changed")
     trigger = Setting(check.flag, "_changed")
     name = Setting(check.text)
 
@@ -87,6 +87,7 @@ class Collider:
         self._holder: RigidBody | None = None
         self._slot = -1
         self._id = check.text(options.get("id"), "id")
+        self._id_is_given = self._id is not None
         for key, value in options.items():
             if key != "id":
                 setattr(self, key, value)
@@ -113,7 +114,7 @@ class Collider:
 
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self), _holder=None, _slot=-1, _id=None)
+        vars(twin).update(vars(self), _holder=None, _slot=-1, _id=None, _id_is_given=False)
         return twin
 
     def __repr__(self) -> str:
@@ -123,6 +124,10 @@ class Collider:
     def _changed(self) -> None:
         if self._holder:
             self._holder._rebuild()
+
+    def _surface_changed(self) -> None:
+        if self._holder and self._holder.world:
+            self._holder._write_shape([self])
 
     def _require_free(self) -> None:
         if self._holder:

@@ -79,17 +79,23 @@ class World:
         gravity: float | VecLike = 9.8,
         up: str = "y",
         drag: float = 0.0,
-        *,
+        floor: None = None,
         fixed_step: float = 1 / 120,
         max_sub_steps: int = 8,
         solver_substeps: int = 4,
         threads: int | None = None,
         solver: str = "soft",
+        backend: None = None,
+        *,
         bounce_threshold: float = 1.0,
         meters_per_unit: float = 1.0,
     ) -> None:
         self._up = check.choice(up, "up", _DOWN, InvalidWorldError)
         check.choice(solver, "solver", ["soft"], InvalidWorldError)
+        if floor is not None:
+            raise InvalidWorldError("floor must be None in this version; add a PlaneCollider")
+        if backend is not None:
+            raise InvalidWorldError("backend must be None: this version has only its own")
         self._threads = None if threads is None else _count_to(1024)(threads, "threads")
         self.gravity = gravity
         self.drag = drag
@@ -182,13 +188,15 @@ class World:
     def _admit(self, body: RigidBody, members: list[RigidBody | Collider]) -> None:
         given: set[str] = set()
         for member in members:
-            if member.id in self._ids or member.id in given:
-                raise InvalidWorldError(f"The id {member.id!r} is already in use")
-            if member.id is not None:
+            if member.id is not None and member._id_is_given:
+                if member.id in self._ids or member.id in given:
+                    raise InvalidWorldError(f"The id {member.id!r} is already in use")
                 given.add(member.id)
         body._move_house(self)
         self._ids |= given
         for member in members:
+            if not member._id_is_given:
+                member._id = None
             while member._id is None:
                 self._made_up_ids += 1
                 kind = member.shape if isinstance(member, Collider) else "body"
@@ -228,8 +236,8 @@ class World:
         # Frames that add up to a whole step must not fall a rounding error short of it.
         whole = math.floor(due / self.fixed_step + 1e-9)
         steps = min(whole, self.max_sub_steps)
-        for _ in range(steps):
-            self._advance(self.fixed_step)
+        for left in range(steps, 0, -1):
+            self._advance(self.fixed_step, left)
         self._remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
         return steps
 
@@ -237,8 +245,8 @@ class World:
         """Take exactly one step, of `dt` seconds or else of `fixed_step`."""
         self._advance(check.number(self.fixed_step if dt is None else dt, "dt", *_STEPS))
 
-    def _advance(self, dt: float) -> None:
-        self._simulation.step(dt)
+    def _advance(self, dt: float, steps_to_target: int = 1) -> None:
+        self._simulation.step(dt, steps_to_target)
         self._time += dt
         self._step_count += 1
 

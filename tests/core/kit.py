@@ -162,3 +162,13 @@ def busy_world(count=60, seed=1):
             )
         )
     return world
+
+
+def loop(segments, radius):
+    """A ring of long flat strips around the z axis."""
+    angles = np.arange(segments) * 2 * np.pi / segments
+    rim = radius * np.stack([np.cos(angles), np.sin(angles)], -1)
+    corners = [(x, y, z) for z in (-radius, radius) for x, y in rim]
+    pairs = [(i, (i + 1) % segments) for i in range(segments)]
+    strips = [(i, j, i + segments, j, j + segments, i + segments) for i, j in pairs]
+    return MeshCollider(corners, np.ravel(strips), friction=0)

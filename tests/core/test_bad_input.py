@@ -1,5 +1,6 @@
 """A refused call names its cause and changes nothing."""
 
+import copy
 import math
 
 import pytest
@@ -119,6 +120,8 @@ def test_construction(make, error, cause):
         (lambda world, body: setattr(body, "angular_velocity", "abc"), "angular_velocity"),
         (lambda world, body: body.set_pose((5, 5, 5), (0, 0, 0, 0)), "zero quaternion"),
         (lambda world, body: setattr(body, "mass", 0), "mass"),
+        (lambda world, body: setattr(body, "position", {0: 5, 1: 6, 2: 7}), "position"),
+        (lambda world, body: copy.copy(body), "copied"),
         (lambda world, body: setattr(body, "drag", -1), "drag"),
         (lambda world, body: setattr(body, "type", "floating"), "type"),
         (lambda world, body: body.apply_force((1, 0, 0), (INF, 0, 0)), "point"),

@@ -7,7 +7,7 @@ import pytest
 
 from velora_core import BoxCollider, Quat, RemovedError, RigidBody, SphereCollider, World
 
-from .kit import G, ball, crate, floor, path, run, steps, world_with
+from .kit import G, ball, crate, energy, floor, path, run, shape, steps, world_with
 
 
 def test_an_impulse_at_a_point_pushes_and_turns():
@@ -262,3 +262,72 @@ def test_random_edits_between_steps_keep_the_world_sound():
             world.step_once()
     assert np.isfinite(world.poses()).all()
     assert all(body.center_of_mass.y > -1 for body in world.bodies if body.type == "dynamic")
+
+
+@pytest.mark.parametrize("fps", [30, 60, 120])
+def test_a_platform_moved_once_a_frame_carries_its_rider(fps):
+    platform = RigidBody(position=(0, -0.5, 0), collider=BoxCollider(2, 1, 2), kinematic=True)
+    rider = crate(velocity=(2, 1, 0))
+    world = world_with(platform, rider)
+    for frame in range(1, 2 * fps + 1):
+        platform.move_to((2 * frame / fps, frame / fps - 0.5, 0))
+        world.step(1 / fps)
+    assert platform.position == (4, 1.5, 0)
+    assert rider.position == pytest.approx((4, 2.5, 0), abs=0.001)
+
+
+def test_a_teleport_cancels_move_to():
+    body = crate(kinematic=True)
+    world = world_with(body)
+    body.move_to((1, 0, 0))
+    body.position = (50, 0, 0)
+    world.step_once()
+    assert (body.position, body.velocity) == ((50, 0, 0), (0, 0, 0))
+
+
+def test_a_slab_just_past_its_balance_falls_instead_of_sleeping():
+    tilt = Quat.from_axis_angle((0, 0, 1), -math.atan(0.2) - math.radians(0.5))
+    slab = RigidBody(
+        position=tilt.rotate((-0.2, 1, 0)), rotation=tilt, collider=BoxCollider(0.4, 2, 1)
+    )
+    run(world_with(floor(), slab), 6)
+    assert slab.position.y == pytest.approx(0.2, abs=0.001)
+
+
+def test_a_body_that_starts_asleep_falls_if_its_floor_is_removed_before_any_step():
+    ground, body = floor(), crate()
+    body.sleep()
+    world = world_with(ground, body)
+    world.remove(ground)
+    run(world, 1)
+    assert body.position.y == pytest.approx(0.5 - G / 2)
+
+
+@pytest.mark.parametrize("mass", [0.5, 2])
+def test_a_ball_bounces_off_a_book_on_the_floor_as_off_the_floor(mass):
+    book = RigidBody(position=(0, 0.01, 0), collider=BoxCollider(0.2, 0.02, 0.25), mass=mass)
+    body = ball(y=1.14, radius=0.12, restitution=0.8, mass=0.6)
+    assert path(world_with(floor(), book, body), body, 1.2)[62:, 1].max() - 0.14 == pytest.approx(
+        0.64, rel=0.02
+    )
+
+
+@pytest.mark.parametrize("friction", [0, 0.5])
+def test_an_elastic_hull_never_gains_energy(friction):
+    body = RigidBody(
+        position=(0, 2, 0),
+        rotation=(1, 2, 3, 4),
+        collider=shape("hull", 0.5, 2),
+        restitution=1,
+        friction=friction,
+    )
+    world = world_with(floor("plane"), body)
+    start = energy(world)
+    assert max(energy(world) for _ in steps(world, 10)) < 1.002 * start
+
+
+def test_made_up_ids_do_not_clash_between_worlds():
+    moved, resident = crate(), crate(5)
+    world_with(moved).remove(moved)
+    world_with(resident, moved)
+    assert moved.id != resident.id

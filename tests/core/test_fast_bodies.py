@@ -143,3 +143,34 @@ def test_a_million_metres_a_second_ends_in_finite_numbers():
     run(world, 0.1)
     assert np.isfinite(world.poses()).all()
     assert np.isfinite(world.velocities()).all()
+
+
+@pytest.mark.parametrize("name", ["sphere", "box", "plate"])
+def test_a_turning_drum_keeps_its_contents(name):
+    drum = RigidBody(
+        collider=MeshCollider(*box_mesh(2, 2, 2)), kinematic=True, angular_velocity=(0, 0, 6)
+    )
+    contents = [
+        RigidBody(position=(0.3 * (i % 4) - 0.45, 0.3 * (i // 4), 0), collider=shape(name, 0.15, i))
+        for i in range(12)
+    ]
+    run(world_with(drum, *contents), 5)
+    assert max(np.abs(drum.rotation.inverse().rotate(body.position)).max() for body in contents) < 1
+
+
+def test_ricochets_stay_inside_a_room_that_moves():
+    rng = np.random.default_rng(9)
+    room = RigidBody(collider=MeshCollider(*box_mesh(2, 2, 2)), kinematic=True, velocity=(1, 0, 0))
+    balls = [
+        ball(0.15 * i - 0.75, radius=0.03, velocity=rng.normal(size=3) * 60, restitution=0.9)
+        for i in range(10)
+    ]
+    run(world_with(room, *balls), 2)
+    assert max(np.abs(body.position - room.position).max() for body in balls) < 1
+
+
+@pytest.mark.parametrize("name", ["sphere", "hull"])
+def test_a_pebble_is_not_crushed_through_a_mesh(name):
+    pebble = RigidBody(position=(0.1, 0.02, 0.1), collider=shape(name, 0.03))
+    run(world_with(floor("mesh"), pebble, RigidBody(position=(0, 1, 0), collider=BoxCollider())), 2)
+    assert pebble.position.y > 0

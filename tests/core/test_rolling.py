@@ -9,6 +9,7 @@ from velora_core import (
     BoxCollider,
     CapsuleCollider,
     ConeCollider,
+    ConvexCollider,
     CylinderCollider,
     MeshCollider,
     Quat,
@@ -25,6 +26,7 @@ from .kit import (
     energy,
     floor,
     grid,
+    loop,
     lowest,
     path,
     run,
@@ -157,3 +159,26 @@ def test_seams_are_not_felt(mover, kind, speed):
     heights = path(world_with(*tiled(kind), body), body, min(6, 18 / speed))[:, 1]
     assert body.velocity.x == pytest.approx(speed, rel=0.01)
     assert np.abs(heights - 0.5).max() < 0.001
+
+
+@pytest.mark.parametrize("segments", [32, 64, 256])
+@pytest.mark.parametrize("speed", [3, 13])
+def test_a_ball_goes_round_a_loop_losing_only_what_the_creases_take(segments, speed):
+    body = ball(0, -1.93, radius=0.05, velocity=(speed, 0, 0), rolling_resistance=0)
+    places = path(world_with(loop(segments, 2), body, gravity=0), body, 6 / speed)
+    creases = segments * (math.atan2(body.position.x, -body.position.y) % math.tau) / math.tau
+    assert np.linalg.norm(places, axis=1).max() < 1.951
+    assert body.velocity.length() / speed == pytest.approx(
+        math.cos(math.tau / segments) ** creases, rel=0.02
+    )
+
+
+def test_hulls_make_a_seamless_floor_whatever_their_axes():
+    turn = Quat.from_axis_angle((1, 2, 3), 0.5)
+    tile = ConvexCollider([turn.rotate(corner) for corner in box_mesh(1, 0.2, 4)[0]])
+    tiles = [
+        tile.copy(position=(x, -0.1, 0), rotation=turn.inverse(), friction=0) for x in range(12)
+    ]
+    body = ball(0, 0.1, radius=0.1, velocity=(5, 0, 0), rolling_resistance=0)
+    assert np.abs(path(world_with(*tiles, body), body, 2)[:, 1] - 0.1).max() < 0.001
+    assert body.velocity.x == pytest.approx(5, rel=0.01)

@@ -177,3 +177,24 @@ def test_junk_anywhere_either_loads_or_is_refused_clearly(junk):
             world.step_once(0.01)
             assert np.isfinite(world.poses()).all()
     assert refused > 100
+
+
+def test_saving_does_not_change_what_happens_next():
+    def final_hash(save):
+        lower, upper = crate(), crate(y=1.5)
+        world = world_with(floor(), lower, upper)
+        run(world, 0.2)
+        world.remove(lower)
+        if save:
+            world.to_json()
+        upper.sleep()
+        run(world, 0.5)
+        return world.state_hash()
+
+    assert final_hash(save=True) == final_hash(save=False)
+
+
+def test_a_world_hit_absurdly_hard_still_loads():
+    body = ball()
+    body.apply_impulse((1e15, 0, 0), (0, 1, 0))
+    assert reloaded(world_with(body)).bodies[0].velocity == body.velocity

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from velora_core import BoxCollider, CylinderCollider, Quat, RigidBody
+from velora_core import BoxCollider, CylinderCollider, MeshCollider, Quat, RigidBody
 
-from .kit import FLOORS, crate, floor, lowest, path, run, steps, world_with
+from .kit import FLOORS, box_mesh, crate, floor, grid, lowest, path, run, shape, steps, world_with
 
 
 def tiles(x=0.0):
@@ -124,3 +124,20 @@ def test_a_tray_carries_more_bodies_than_there_are_colours():
     world = world_with(floor(), tray, *dice)
     run(world, 1)
     assert world.poses()[1:, 1] == pytest.approx(0.3, abs=0.001)
+
+
+def test_a_plate_that_starts_through_a_fine_mesh_is_not_launched():
+    plate = RigidBody(
+        position=(0, 0.08, 0),
+        rotation=np.random.default_rng(1).normal(size=4),
+        collider=shape("plate"),
+    )
+    assert lowest(plate) < -0.1
+    assert path(world_with(MeshCollider(*grid(60, 3)), plate), plate, 2)[:, 1].max() < 0.12
+    assert plate.position.y == pytest.approx(0.02, abs=0.001)
+
+
+def test_a_crate_that_starts_through_a_slab_comes_out_on_top():
+    body = crate(y=0.44)
+    run(world_with(MeshCollider(*box_mesh(4, 0.02, 4), position=(0, -0.01, 0)), body), 2)
+    assert body.position.y == pytest.approx(0.5, abs=0.001)

@@ -144,7 +144,7 @@ def world_from_json(record: Mapping[str, Any], meshes: MeshSource | None = None)
     """
     record = _typed(dict(record) if isinstance(record, Mapping) else record, "A world", dict)
     _check_format(record)
-    with _within("settings"):
+    with _within("world"):
         settings = _present(_typed(record.get("settings", {}), "settings", dict), fields.SETTINGS)
         world = World(
             up=_required(record, "up"), **_present(record, ["meters_per_unit"]), **settings

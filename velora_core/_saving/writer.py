@@ -9,7 +9,6 @@ from .._body import RigidBody
 from .._collider import Collider
 from .._mass import MassProperties
 from .._shapes import ConvexCollider, MeshCollider
-from ..kernel.boundary import snapshot
 from . import fields
 from .solver_state import solver_section
 
@@ -72,7 +71,7 @@ def _body_record(body: RigidBody, geometries: _Geometries) -> Record:
 
 
 def world_record(world: World, solver_state: bool) -> Record:
-    snapshot.settle_edits(world._simulation)
+    world._simulation.settle_edits()
     geometries = _Geometries()
     record = {
         "format": fields.FORMAT,

@@ -1,5 +1,6 @@
 from velora_core.kernel.state cimport BodyRef, LinkRef, StoreRef
 
+cdef void restart_stillness(BodyRef body) noexcept nogil
 cdef void wake(StoreRef store, BodyRef body) noexcept nogil
 cdef int group_of(StoreRef store, int slot) noexcept nogil
 cdef void join_groups(StoreRef store, LinkRef link) noexcept nogil

@@ -4,11 +4,15 @@ import cython
 from cython.cimports.velora_core.kernel.state import DYNAMIC, BodyRef, LinkRef, StoreRef
 
 
+def restart_stillness(body: BodyRef) -> cython.void:
+    body.resting.pose, body.resting.time = body.pose, 0
+    body.trembling = body.resting
+
+
 def wake(store: StoreRef, body: BodyRef) -> cython.void:
     """Wake a dynamic body; its neighbours follow at the next `spread_waking`."""
     if body.kind == DYNAMIC:
-        body.still_time = 0
-        body.still_pose = body.pose
+        restart_stillness(body)
         if not body.awake:
             body.awake = True
             store.woke = True

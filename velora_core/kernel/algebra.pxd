@@ -102,3 +102,4 @@ ctypedef Ints* IntsRef
 ctypedef Vectors* VectorsRef
 ctypedef Ranked* RankedRef
 ctypedef Vec3* Vec3Ref
+ctypedef Pose* PoseRef

@@ -1,12 +1,19 @@
 """Changes to a world between steps. The contacts that they outdate are dropped at the next one."""
 
 import cython
-from cython.cimports.velora_core.kernel.activity import wake
+from cython.cimports.velora_core.kernel.activity import restart_stillness, spread_waking, wake
 from cython.cimports.velora_core.kernel.algebra import Pose, empty_box, quat, splat3
-from cython.cimports.velora_core.kernel.collision.broad_phase import layer_of, update_bounds
+from cython.cimports.velora_core.kernel.collision.broad_phase import (
+    drop_changed_links,
+    layer_of,
+    update_bounds,
+)
+from cython.cimports.velora_core.kernel.dynamics.islands import put_to_sleep
 from cython.cimports.velora_core.kernel.dynamics.motion import set_pose
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, ShapeRef
 from cython.cimports.velora_core.kernel.state import (
+    AIMING,
+    ARRIVED,
     COASTING,
     KINEMATIC,
     STATIC,
@@ -27,7 +34,8 @@ def create_body(store: StoreRef) -> cython.int:
     blank.kind = STATIC
     blank.first_collider = -1
     blank.pose.rotation = quat(splat3(0), 1)
-    blank.previous = blank.target = blank.still_pose = blank.pose
+    blank.previous = blank.target = blank.pose
+    restart_stillness(cython.address(blank))
     store.bodies[slot] = blank
     store.order.append(slot)
     return slot
@@ -74,6 +82,16 @@ def destroy_collider(store: StoreRef, slot: cython.int) -> cython.void:
         holder = cython.address(store.colliders[holder[0]].next)
     holder[0] = collider.next
     layer_of(store, body).outdated = True
+    # A sleeper that has not been through a step has no contacts yet to be woken by.
+    other: cython.int
+    for other in store.arrivals:
+        arrival: ColliderRef = store.colliders.ref(other)
+        if (
+            arrival.body >= 0
+            and arrival.body != collider.body
+            and arrival.bounds.overlaps(collider.bounds)
+        ):
+            wake(store, store.bodies.ref(arrival.body))
     collider.body = -1
     collider.changed = store.edited = True
     store.free_colliders.append(slot)
@@ -106,7 +124,7 @@ def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void
     body.kind = kind
     body.awake = kind != STATIC
     body.steering = COASTING
-    body.still_time = 0
+    restart_stillness(body)
     body.force = body.torque = splat3(0)
     if kind == STATIC:
         body.velocity = body.spin = splat3(0)
@@ -116,9 +134,24 @@ def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void
 
 
 def teleport(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
-    body.pose = body.previous = body.still_pose = pose
+    body.pose = body.previous = pose
+    if body.steering == AIMING:
+        body.steering = ARRIVED
     wake(store, body)
     refresh_body(store, body)
+
+
+def settle_edits(store: StoreRef) -> cython.void:
+    """Do now the waking that the next step would start with."""
+    drop_changed_links(store)
+    spread_waking(store)
+
+
+def send_to_sleep(store: StoreRef, body: BodyRef) -> cython.void:
+    # Or an earlier edit would wake it again, unless the world happened to be saved in between.
+    if store.links.size() > 0:
+        settle_edits(store)
+    put_to_sleep(store, body)
 
 
 def set_moving(store: StoreRef, body: BodyRef) -> cython.void:

@@ -18,6 +18,10 @@ cdef enum:
     MANIFOLD_POINTS = 4
     MAX_MANIFOLDS = 8
 
+cdef struct Stillness:
+    Pose pose  # the body has stayed near this...
+    double time  # ...for this long
+
 cdef struct Body:
     int kind
     bint awake  # dynamic and not asleep, or kinematic and moving
@@ -33,13 +37,13 @@ cdef struct Body:
     Vec3 force, torque
     Pose previous
     Vec3 turn  # scratch: the last step's rotation vector
+    Vec3 rescue  # scratch: the way back out of a sheet that it is being crushed through
     bint fast  # scratch: it moved far for its size
     Pose target
     int steering
     double radius  # derived: from the centre of mass to the farthest point
     bint can_sleep
-    Pose still_pose  # it has stayed near this for `still_time`
-    double still_time
+    Stillness resting, trembling
     int tier, calm_steps
     double leak  # of its contacts, or 0 if it has had none
 
@@ -79,6 +83,7 @@ cdef struct Manifold:
 cdef cppclass Contact:
     Array[Manifold] manifolds
     bint near  # their bounds overlap; otherwise nothing below is in use
+    bint misplaced  # they were put down overlapping, and have not yet come apart
     Pose built  # a in b's frame, when the manifolds were made
     Vec3 axis  # the last normal, to start the next search from
     double covered  # the manifolds hold every point that was nearer than this
@@ -140,6 +145,7 @@ cdef cppclass Store:
     int substeps
     double bounce_threshold
     double dt
+    int steps_to_target  # this one included
     bint edited  # some collider is marked as changed
     bint woke  # a body woke, and its neighbours are yet to hear of it
     # Scratch
@@ -154,14 +160,19 @@ cdef cppclass Store:
     Workspace workspace
     Solver solver
 
-# One collider's path through the last step, against one other collider.
+# A body's path through the last step, against one obstacle after another.
 cdef struct Sweep:
     Body* body
     Collider* collider
+    Body* other_body
     Collider* other
-    Vec3 start, motion  # of the centre of mass, in the world
-    Vec3 lever  # from there to the collider, at the start
+    double curve, path_curve
+    # The earliest hit so far.
+    Collider* obstacle
+    double share  # of the step
+    Vec3 way_out  # in the obstacle's axes
 
+ctypedef Stillness* StillnessRef
 ctypedef Body* BodyRef
 ctypedef Collider* ColliderRef
 ctypedef ContactPoint* ContactPointRef

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.activity import spread_waking
+from cython.cimports.velora_core.kernel.algebra import Pose, splat3
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
     drop_changed_links,
     update_bounds,
@@ -9,9 +10,8 @@ from cython.cimports.velora_core.kernel.collision.broad_phase import (
 )
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contacts
 from cython.cimports.velora_core.kernel.collision.sweep import (
+    find_safe_pose,
     moved_fast,
-    pose_during_step,
-    safe_share,
 )
 from cython.cimports.velora_core.kernel.dynamics.islands import (
     find_islands,
@@ -43,7 +43,7 @@ def take_step(store: StoreRef) -> cython.void:
     for index in store.awake:
         if store.bodies[index].kind == KINEMATIC:
             drive(store, store.bodies.ref(index))
-    _stop_fast_bodies(store)
+    _prevent_tunnelling(store)
     for index in range(store.islands.size()):
         settle_island(store, store.islands.ref(index))
 
@@ -59,15 +59,19 @@ def _foresee_motion(store: StoreRef) -> cython.void:
         update_bounds(store, body)
 
 
-def _stop_fast_bodies(store: StoreRef) -> cython.void:
+def _prevent_tunnelling(store: StoreRef) -> cython.void:
     slot: cython.int
     body: BodyRef
+    pose: Pose
     for slot in store.awake:
         body = store.bodies.ref(slot)
+        if body.rescue.squared() > 0:
+            pose = body.pose
+            pose.position += body.rescue
+            hold_back(store, body, pose)
+            body.rescue = splat3(0)
         body.fast = body.kind == DYNAMIC and moved_fast(store, body)
     for slot in store.awake:
         body = store.bodies.ref(slot)
-        if body.fast:
-            share: float = safe_share(store, body)
-            if share < 1:
-                hold_back(store, body, pose_during_step(body, share))
+        if body.fast and find_safe_pose(store, body, cython.address(pose)):
+            hold_back(store, body, pose)

@@ -11,12 +11,13 @@ cdef double EDGE_SLOPE
 cdef double TREE_PADDING
 cdef double FAST_TRAVEL
 cdef double SWEEP_DEPTH
+cdef double CRUSH_DEPTH
 cdef double STIFFNESS
 cdef double LEAK_PER_PITCH
 cdef double LEAST_LEAK
 cdef double MOST_LEAK
 cdef double PUSH_OUT_SPEED
-cdef double SWING_PUSH_OUT
+cdef double CATCHING_UP
 cdef double KNEE
 cdef double KNEE_SLOPE
 cdef double KNEE_WEIGHTS
@@ -28,8 +29,10 @@ cdef double CHEAP_MANIFOLDS
 cdef int MANIFOLD_BUDGET
 cdef int TOP_TIER
 cdef int CALM_STEPS
-cdef double SLEEP_STRAY
-cdef double SLEEP_SECONDS
+cdef double REST_STRAY
+cdef double REST_SECONDS
+cdef double TREMOR_STRAY
+cdef double TREMOR_SECONDS
 cdef double ADRIFT_SLEEP_SHARE
 cdef double TOP_SPEED
 cdef double TOP_SPIN

@@ -23,7 +23,7 @@ DISTANCE_PRECISION: float = 1e-8
 CLEARANCE: float = 1e-4
 # A normal within about 0.1 degrees of a face's is that face's.
 SAME_NORMAL_COSINE: float = 1 - 2e-6
-# Mesh contacts within about 2 degrees of each other share a manifold.
+# Mesh contacts within about 2 degrees of each other share a manifold, unless they are a ball's.
 CLUSTER_COSINE: float = 0.9994
 # As a slope: how far a neighbouring triangle may rise through a contact plane at an edge.
 EDGE_SLOPE: float = 0.002
@@ -34,6 +34,8 @@ TREE_PADDING: float = 0.15
 FAST_TRAVEL: float = 0.3
 # The sweep stops a body this deep. Shallower, and it would hold up bodies that the solver has met.
 SWEEP_DEPTH: float = 0.15
+# A body pressed deeper than this into something thin and immovable is put back, whatever the load.
+CRUSH_DEPTH: float = 0.25
 
 # A contact is a spring of this stiffness, in effective mass per substep squared. Two solver passes
 # a substep cannot make a stack stiffer than 2; near that its slow modes lose their damping.
@@ -45,8 +47,9 @@ LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
 PUSH_OUT_SPEED: float = 0.3
-# That speed is raised by this share of the speed at which the pair's outlines swing.
-SWING_PUSH_OUT: float = 0.3
+# Curved motion is followed only to first order, so a wobbling coin or a ball in a drum sinks. That
+# speed is raised by this share of theirs, unless they were put down overlapping.
+CATCHING_UP: float = 0.3
 # Past this share of that speed the spring is this much weaker, so that a hard blow does not wind it
 # up and throw the load back off.
 KNEE: float = 0.25
@@ -72,11 +75,14 @@ TOP_TIER: cython.int = 6
 # room to spare. Stepping down at once would make it breathe.
 CALM_STEPS: cython.int = 8
 
-# A body may sleep once it has stayed this near one pose, in radii (up to a metre) and in radians...
-SLEEP_STRAY: float = 0.01
-# ...for this long.
-SLEEP_SECONDS: float = 0.5
-# A body that touches nothing has no tremor to hide, so it may stray only this share of that.
+# A body may sleep once it has stayed this near one pose, in radii (up to a metre) and in radians,
+# for this long. Any looser, and a slab freezes on its edge as it starts to topple.
+REST_STRAY: float = 0.0007
+REST_SECONDS: float = 0.5
+# Or this near for this long, which a body that is gathering speed cannot do but a tremor can.
+TREMOR_STRAY: float = 0.01
+TREMOR_SECONDS: float = 3.0
+# A body that touches nothing may stray only this share of those.
 ADRIFT_SLEEP_SHARE: float = 0.01
 
 # Speeds are capped, so that single precision cannot overflow.

@@ -14,7 +14,7 @@ from cython.cimports.velora_core.kernel.boundary.values import (
     to_symmetric,
     to_vector,
 )
-from cython.cimports.velora_core.kernel.dynamics.islands import put_to_sleep
+from cython.cimports.velora_core.kernel.dynamics.motion import cap_speeds
 from cython.cimports.velora_core.kernel.dynamics.types import SolverRun
 from cython.cimports.velora_core.kernel.editing import (
     change_kind,
@@ -23,7 +23,9 @@ from cython.cimports.velora_core.kernel.editing import (
     destroy_body,
     destroy_collider,
     refresh_body,
+    send_to_sleep,
     set_moving,
+    settle_edits,
     teleport,
 )
 from cython.cimports.velora_core.kernel.geometry.elementary import rotation_by, turn_of
@@ -76,9 +78,13 @@ class Simulation:
         store.substeps = substeps
         store.bounce_threshold = bounce_threshold
 
-    def step(self, dt: float) -> None:
+    def settle_edits(self) -> None:
+        settle_edits(self.store())
+
+    def step(self, dt: float, steps_to_target: int) -> None:
         store: StoreRef = self.store()
         store.dt = dt
+        store.steps_to_target = steps_to_target
         self.stepping = True
         with cython.nogil:
             take_step(store)
@@ -196,6 +202,7 @@ class Simulation:
             rotation: Quat = body.pose.rotation
             body.velocity += linear * (1 / body.mass)
             body.spin += rotation.apply(body.inverse_inertia.apply(rotation.unapply(angular)))
+            cap_speeds(body)
         else:
             body.force += linear
             body.torque += angular
@@ -209,7 +216,7 @@ class Simulation:
         if not sleeping:
             wake(self.store(), body)
         elif body.kind == DYNAMIC:
-            put_to_sleep(self.store(), body)
+            send_to_sleep(self.store(), body)
 
     def read_motion(self, slots: cython.int[::1], out: cython.double[:, ::1]) -> None:
         """A row for each slot: position, rotation, velocity and spin."""

@@ -3,12 +3,10 @@
 from typing import Any
 
 import cython
-from cython.cimports.velora_core.kernel.activity import spread_waking
 from cython.cimports.velora_core.kernel.algebra import Pose, Vec3, pack, quat, vec3
 from cython.cimports.velora_core.kernel.boundary.simulation import Simulation
 from cython.cimports.velora_core.kernel.boundary.values import from_vector
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
-    drop_changed_links,
     make_link,
 )
 from cython.cimports.velora_core.kernel.state import (
@@ -28,21 +26,17 @@ from cython.cimports.velora_core.kernel.state import (
 from cython.cimports.velora_core.kernel.tolerances import TOP_TIER
 
 
-def settle_edits(simulation: Simulation) -> None:
-    """Do now what the next step would start with, so that no edit is pending."""
-    drop_changed_links(simulation.store())
-    spread_waking(simulation.store())
-
-
 def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
     body: BodyRef = simulation.body(slot)
     return [
         *flat_pose(body.previous),
         *flat_pose(body.target),
-        *flat_pose(body.still_pose),
+        *flat_pose(body.resting.pose),
+        *flat_pose(body.trembling.pose),
         *from_vector(body.force),
         *from_vector(body.torque),
-        body.still_time,
+        body.resting.time,
+        body.trembling.time,
         body.leak,
         body.steering,
         body.tier,
@@ -55,10 +49,12 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     numbers = iter(saved)
     body.previous = take_pose(numbers)
     body.target = take_pose(numbers)
-    body.still_pose = take_pose(numbers)
+    body.resting.pose = take_pose(numbers)
+    body.trembling.pose = take_pose(numbers)
     body.force = take_vector(numbers)
     body.torque = take_vector(numbers)
-    body.still_time = next(numbers)
+    body.resting.time = next(numbers)
+    body.trembling.time = next(numbers)
     body.leak = next(numbers)
     body.steering = _take_whole(numbers, COASTING, ARRIVED if body.kind == KINEMATIC else COASTING)
     body.tier = _take_whole(numbers, 0, TOP_TIER)
@@ -83,7 +79,7 @@ def save_contacts(simulation: Simulation, colliders: list[int]) -> list[float]:
 
 def from_contact(contact: ContactRef) -> list[float]:
     numbers = [*flat_pose(contact.built), *from_vector(contact.axis), contact.covered]
-    numbers.append(contact.manifolds.size())
+    numbers += [int(contact.misplaced), contact.manifolds.size()]
     index: cython.int
     point: cython.int
     for index in range(contact.manifolds.size()):
@@ -101,7 +97,7 @@ def from_contact(contact: ContactRef) -> list[float]:
 def restore_contacts(simulation: Simulation, colliders: list[int], saved: list[float]) -> None:
     """For a world that has never been stepped. Raises ValueError or StopIteration on bad data."""
     store: StoreRef = simulation.store()
-    settle_edits(simulation)
+    simulation.settle_edits()
     numbers = iter(saved)
     serials = set()
     collider: ColliderRef
@@ -133,6 +129,7 @@ def restore_contacts(simulation: Simulation, colliders: list[int], saved: list[f
         contact.built = take_pose(numbers)
         contact.axis = take_vector(numbers)
         contact.covered = next(numbers)
+        contact.misplaced = _take_whole(numbers, 0, 1)
         for _ in range(_take_whole(numbers, 0, MAX_MANIFOLDS)):
             to_manifold(numbers, contact.manifolds.add())
 

@@ -3,13 +3,18 @@
 import cython
 from cython.cimports.velora_core.kernel.algebra import Vec3, vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points
-from cython.cimports.velora_core.kernel.geometry.distance import measure_gap, separation_along
+from cython.cimports.velora_core.kernel.geometry.distance import (
+    measure_gap,
+    separation_along,
+    support,
+)
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CYLINDER,
     HULL,
     PLANE,
     GapRef,
+    HullRef,
     PairRef,
 )
 from cython.cimports.velora_core.kernel.state import ApproachRef, CandidateRef, WorkspaceRef
@@ -76,6 +81,8 @@ def _slides_past(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bi
     """Whether the shapes only meet at the edge of a face that they are flush along."""
     if approach.loaded or pair.b.kind == PLANE:
         return False
+    if pair.b.kind == HULL:
+        return _is_flush_with_hull(pair, approach, gap)
     axis: cython.int
     for axis in range(3):
         if has_flat_faces(pair.b.kind):
@@ -85,6 +92,21 @@ def _slides_past(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bi
         if has_flat_faces(pair.a.kind) and is_flush(
             pair, approach, gap, pair.axes.column(axis), False
         ):
+            return True
+    return False
+
+
+def _is_flush_with_hull(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bint:
+    """Try the faces around the corner of b that is nearest to where a would meet it."""
+    hull: HullRef = pair.b.hull
+    support(
+        pair.b, pair.origin.unit_or(gap.normal) * 0.01 - gap.normal, cython.address(pair.vertex_b)
+    )
+    corner: cython.int = pair.vertex_b
+    entry: cython.int
+    for entry in range(hull.triangles_at.start[corner], hull.triangles_at.start[corner + 1]):
+        face: Vec3 = hull.faces[hull.face_of[hull.triangles_at.items[entry]]].normal
+        if is_flush(pair, approach, gap, face, not has_corners(pair.a.kind)):
             return True
     return False
 

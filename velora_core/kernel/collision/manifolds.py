@@ -20,7 +20,7 @@ from cython.cimports.velora_core.kernel.state import (
     StoreRef,
     WorkspaceRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CLUSTER_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances import CLUSTER_COSINE, SAME_NORMAL_COSINE, SLOP
 
 
 def size_of(store: StoreRef, link: LinkRef) -> float:
@@ -63,6 +63,7 @@ def build_manifolds(
     work.previous = contact.manifolds
     contact.manifolds.clear()
     along: Vec3 = pair.axes.apply(vec3(0.83, 0.47, 0.3))
+    alike: float = SAME_NORMAL_COSINE if pair.a.kind == SPHERE else CLUSTER_COSINE
     index: cython.int
     cluster: cython.int
     candidate: CandidateRef
@@ -86,7 +87,7 @@ def build_manifolds(
                 candidate.cluster == 0
                 and candidate.outrigger == deepest.outrigger
                 and candidate.separation <= reach
-                and candidate.normal.dot(deepest.normal) > CLUSTER_COSINE
+                and candidate.normal.dot(deepest.normal) > alike
             ):
                 candidate.cluster = cluster
         deepest.cluster = cluster
@@ -130,6 +131,7 @@ def _widen(outline: OutlineRef, highest: float, least: float, work: WorkspaceRef
     """Insert the candidate farthest outside the outline, which is wound anticlockwise."""
     first: CandidateRef = outline.corners[0]
     best: CandidateRef = cython.NULL
+    most: float = -1e300
     edge: cython.int
     index: cython.int
     for edge in range(outline.count):
@@ -143,8 +145,10 @@ def _widen(outline: OutlineRef, highest: float, least: float, work: WorkspaceRef
                 gain: float = offset.dot(outward)
                 if outline.count == 1:
                     gain = offset.across(first.normal).length()
-                if gain > least:
-                    best, least, outline.newest = candidate, gain, edge + 1
+                # Of two points one above the other, as on both sides of a slab, take the deeper.
+                score: float = gain - 0.01 * candidate.separation
+                if gain > least and score > most:
+                    best, most, outline.newest = candidate, score, edge + 1
     if not best:
         return False
     for index in range(outline.count, outline.newest, -1):

@@ -66,6 +66,8 @@ def _collide_triangle(
     if gap.separation > approach.margin:
         return
     slop: float = SLOP * pair.size
+    to_plane: Gap = storage
+    origin: Vec3 = pair.origin
     if (
         gap.separation > -slop
         and _lies_over(pair.b, mesh.normals[index], gap.point)
@@ -96,8 +98,16 @@ def _collide_triangle(
         gap.normal = into_face if facing > 0 else -into_face
         add_contact_points(pair, gap, work)
     elif not is_exposed(mesh, index, -gap.normal):
-        gap.normal = -into_face if facing < -0.3 and gap.separation > -slop else into_face
-        _add_face_points(pair, gap, work)
+        heading_in: cython.bint = -slop < to_plane.separation < approach.motion.dot(into_face)
+        lead: Vec3 = pair.origin - origin
+        if heading_in and gap.separation < slop + (approach.motion - lead).dot(gap.normal):
+            # It will cross a crease onto this face, as at the foot of a ramp.
+            to_plane.point += lead
+            to_plane.separation -= lead.dot(into_face)
+            add_contact_points(pair, cython.address(to_plane), work)
+        elif facing > -0.3:
+            gap.normal = into_face
+            _add_face_points(pair, gap, work)
     elif not is_flush(pair, approach, gap, into_face, not has_corners(pair.a.kind)):
         add_contact_points(pair, gap, work)
 

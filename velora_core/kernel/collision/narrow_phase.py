@@ -72,6 +72,7 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
     reach: float = _foresee(store, link, cython.address(approach))
     if not contact.near:
         contact.near = True
+        contact.misplaced = a.arrived or b.arrived
         contact.axis = (-pose.position).unit_or(vec3(0, -1, 0))
     elif _still_holds(contact, a, b, pose, size, reach):
         return
@@ -101,6 +102,8 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
         contact.covered = collide_convex(pair, cython.address(approach), cython.address(gap), work)
         contact.axis = gap.normal
     build_manifolds(contact, pair, cython.address(approach), work)
+    if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
+        contact.misplaced = False
 
 
 def set_up_pair(

@@ -1,7 +1,8 @@
 """The last guard against tunnelling: fast bodies are stopped where their path goes in too deep.
 
 Speculative contacts foresee straight motion. This catches what they cannot: a body that spins, or
-that is deflected or struck during the step. It uses conservative advancement (Mirtich, 1996).
+that is deflected or struck during the step. It uses conservative advancement (Mirtich, 1996), in
+the frame of the obstacle, which may be moving too.
 """
 
 import cython
@@ -10,6 +11,7 @@ from cython.cimports.velora_core.kernel.algebra import (
     Box,
     IntsRef,
     Pose,
+    PoseRef,
     Vec3,
     box_around,
     splat3,
@@ -49,7 +51,7 @@ from cython.cimports.velora_core.kernel.tolerances import FAST_TRAVEL, SWEEP_DEP
 
 def moved_fast(store: StoreRef, body: BodyRef) -> cython.bint:
     """Whether the step just taken moved some collider of the body far for its thickness."""
-    motion: float = (body.center - body.previous.apply(body.local_center)).length()
+    motion: float = _motion_of(body).length()
     slot: cython.int = body.first_collider
     while slot >= 0:
         collider: ColliderRef = store.colliders.ref(slot)
@@ -61,113 +63,148 @@ def moved_fast(store: StoreRef, body: BodyRef) -> cython.bint:
     return False
 
 
-def pose_during_step(body: BodyRef, share: float) -> Pose:
-    start: Vec3 = body.previous.apply(body.local_center)
+def _motion_of(body: BodyRef) -> Vec3:
+    return body.center - body.previous.apply(body.local_center)
+
+
+def _pose_during_step(body: BodyRef, share: float) -> Pose:
+    if not body.awake:
+        return body.pose
+    if share <= 0:
+        return body.previous
     pose: Pose
     pose.rotation = (rotation_by(body.turn * share) * body.previous.rotation).normalized()
-    pose.position = start + (body.center - start) * share - pose.rotation.apply(body.local_center)
+    pose.position = body.center - _motion_of(body) * (1 - share)
+    pose.position -= pose.rotation.apply(body.local_center)
     return pose
 
 
-def safe_share(store: StoreRef, body: BodyRef) -> float:
-    """How much of the step just taken the body can keep, from 0 to 1."""
+def find_safe_pose(store: StoreRef, body: BodyRef, pose: PoseRef) -> cython.bint:
+    """If the step just taken went too deep into something, say where the body should be."""
     storage: Sweep
     sweep: SweepRef = cython.address(storage)
     sweep.body = body
-    sweep.start = body.previous.apply(body.local_center)
-    sweep.motion = body.center - sweep.start
-    path: Box = box_around(sweep.start, splat3(body.radius)).swept(sweep.motion)
+    sweep.obstacle = cython.NULL
+    sweep.share = 1
+    path: Box = box_around(body.center, splat3(body.radius)).swept(-_motion_of(body))
     found: IntsRef = cython.address(store.workspace.found)
     found.clear()
     find_overlaps(cython.address(store.fixed.tree), path, found)
     find_overlaps(cython.address(store.moving.tree), path, found)
-    share: float = 1
     other: cython.int
     for other in found[0]:
         sweep.other = store.colliders.ref(other)
+        sweep.other_body = store.bodies.ref(sweep.other.body)
         slot: cython.int = body.first_collider
         while slot >= 0 and sweep.other.bounds.overlaps(path):
             sweep.collider = store.colliders.ref(slot)
-            if _blocks(store, sweep.collider, sweep.other):
-                sweep.lever = body.previous.apply(sweep.collider.local.position) - sweep.start
-                share = _sweep_collider(store, sweep, share)
+            if _blocks(store, sweep):
+                _sweep_collider(store, sweep)
             slot = sweep.collider.next
-    return share
-
-
-def _blocks(store: StoreRef, collider: ColliderRef, other: ColliderRef) -> cython.bint:
-    """What stands still blocks, and so does a slow body that the solver did not know was near."""
-    body: BodyRef = store.bodies.ref(other.body)
-    if not can_collide(collider, other):
+    if not sweep.obstacle:
         return False
-    if not body.awake:
+    # From where it hit, the body rides along with the obstacle, and is lifted back out of it.
+    carrier: BodyRef = store.bodies.ref(sweep.obstacle.body)
+    at_hit: Pose = _pose_during_step(body, sweep.share)
+    pose[0] = carrier.pose * at_hit.seen_from(_pose_during_step(carrier, sweep.share))
+    pose.rotation = pose.rotation.normalized()
+    pose.position += sweep.obstacle.pose.rotation.apply(sweep.way_out)
+    return True
+
+
+def _blocks(store: StoreRef, sweep: SweepRef) -> cython.bint:
+    """What cannot yield blocks, and so does a slow body that the solver did not know was near."""
+    if not can_collide(sweep.collider, sweep.other):
+        return False
+    if sweep.other_body.kind != DYNAMIC or not sweep.other_body.awake:
         return True
-    if body.kind != DYNAMIC or body.fast:
+    if sweep.other_body.fast:
         return False
-    link: LinkRef = find_link(store, key_of(collider, other))
+    link: LinkRef = find_link(store, key_of(sweep.collider, sweep.other))
     return not link or store.contacts[link.contact].manifolds.size() == 0
 
 
-def _sweep_collider(store: StoreRef, sweep: SweepRef, limit: float) -> float:
+def _sweep_collider(store: StoreRef, sweep: SweepRef) -> cython.void:
     shape: ShapeRef = cython.address(sweep.other.shape)
+    _bound_curve(sweep)
     if shape.kind != MESH:
-        return _time_of_impact(sweep, shape, limit)
-    frame: Pose = sweep.other.pose
-    start: Vec3 = frame.rotation.unapply(sweep.start + sweep.lever - frame.position)
+        _find_impact(sweep, shape)
+        return
     radius: float = sweep.collider.shape.radius + sweep.collider.shape.rounding
-    radius += min(2.0, sweep.body.turn.length()) * sweep.lever.length()
-    path: Box = box_around(start, splat3(radius)).swept(frame.rotation.unapply(sweep.motion))
+    start: Vec3 = _relative_pose(sweep, 0).position
+    end: Vec3 = _relative_pose(sweep, 1).position
+    path: Box = box_around(start, splat3(radius + 0.125 * sweep.path_curve)).swept(end - start)
     store.workspace.triangles.clear()
     find_overlaps(cython.address(shape.mesh.tree), path, cython.address(store.workspace.triangles))
     triangle: Shape
     index: cython.int
     for index in store.workspace.triangles:
         load_triangle(shape.mesh, index, cython.address(triangle))
-        limit = _time_of_impact(sweep, cython.address(triangle), limit)
-    return limit
+        _find_impact(sweep, cython.address(triangle))
 
 
-def _time_of_impact(sweep: SweepRef, shape: ShapeRef, limit: float) -> float:
-    """The share of the step at which the collider is too deep in `shape`, if before `limit`."""
-    collider: ColliderRef = sweep.collider
-    turn: Vec3 = sweep.body.turn
-    # No point's path curves more than this, so it strays from a chord by an eighth of it at most.
-    curve: float = turn.length() * (swing_of(collider, turn) + turn.cross(sweep.lever).length())
+def _bound_curve(sweep: SweepRef) -> cython.void:
+    """Bound the second derivative of the paths of the collider's origin and of its outline."""
+    body: BodyRef = sweep.body
+    carried: float = body.turn.cross(sweep.collider.pose.position - body.center).length()
+    swing: float = swing_of(sweep.collider, body.turn)
+    sweep.path_curve = body.turn.length() * carried
+    sweep.curve = body.turn.length() * swing
+    if sweep.other_body.awake:
+        # The centrifugal and Coriolis terms of the obstacle's turning frame.
+        turn: float = sweep.other_body.turn.length()
+        speed: float = (_motion_of(body) - _motion_of(sweep.other_body)).length() + carried
+        distance: float = (sweep.collider.pose.position - sweep.other_body.center).length() + speed
+        sweep.path_curve += turn * (turn * distance + 2 * speed)
+        sweep.curve += turn * (turn * sweep.collider.shape.radius + 2 * swing)
+    sweep.curve += sweep.path_curve
+
+
+def _find_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
+    """Record where the collider gets too deep in `shape`, if that is the earliest so far."""
+    own: ShapeRef = cython.address(sweep.collider.shape)
     # A sheet may dip by more than its own thickness into something that it cannot cross.
     backing: float = 1e300 if shape.kind == PLANE else sweep.other.shape.thickness
-    depth: float = SWEEP_DEPTH * max(
-        collider.shape.thickness, min(backing, 0.05 * collider.shape.radius)
-    )
+    depth: float = SWEEP_DEPTH * max(own.thickness, min(backing, 0.05 * own.radius))
     storage: Pair
     pair: PairRef = cython.address(storage)
     _place_pair(sweep, shape, 0, pair)
     gap: Gap
-    gap.normal = sweep.other.pose.rotation.unapply(sweep.motion).unit_or(vec3(0, -1, 0))
+    gap.normal = (shape.inside - pair.origin).unit_or(vec3(0, -1, 0))
     measure_gap(pair, 1e300, cython.address(gap))
-    floor: float = min(gap.separation, 0.0) - depth
+    level: float = min(gap.separation, 0.0)
     share: float = 0
     _attempt: cython.int
     for _attempt in range(200):
-        room: float = gap.separation - floor
+        room: float = gap.separation - (level - depth)
         if room < 0.25 * depth:
             break
-        leap: float = min(1 - share, sqrt(4 * room / (curve + 1e-300)))
-        stray: float = 0.125 * curve * leap * leap
+        # A path strays from its chord by an eighth of its curve at most: here, by half the room.
+        leap: float = min(1 - share, sqrt(4 * room / (sweep.curve + 1e-300)))
+        stray: float = 0.125 * sweep.curve * leap * leap
         _place_pair(sweep, shape, share + leap, pair)
         closing: float = gap.separation - separation_along(pair, gap.normal)
         if closing > room - stray:
             leap *= (room - stray) / closing
             _place_pair(sweep, shape, share + leap, pair)
         share += leap
-        if share >= min(limit, 1 - 1e-12):
-            return limit
+        if share > sweep.share or share > 1 - 1e-12:
+            return
         measure_gap(pair, 1e300, cython.address(gap))
-    return min(share, limit)
+    # The order in which the trees give obstacles is not saved, so it must not settle a tie.
+    if share < sweep.share or sweep.other.serial < sweep.obstacle.serial:
+        sweep.share, sweep.obstacle = share, sweep.other
+        sweep.way_out = gap.normal * min(0.0, gap.separation - level)
+
+
+def _relative_pose(sweep: SweepRef, share: float) -> Pose:
+    frame: Pose = sweep.other.pose
+    if sweep.other_body.awake:
+        frame = _pose_during_step(sweep.other_body, share) * sweep.other.local
+    return (_pose_during_step(sweep.body, share) * sweep.collider.local).seen_from(frame)
 
 
 def _place_pair(sweep: SweepRef, shape: ShapeRef, share: float, pair: PairRef) -> cython.void:
-    collider: ColliderRef = sweep.collider
-    body_pose: Pose = pose_during_step(sweep.body, share) if share > 0 else sweep.body.previous
-    pose: Pose = (body_pose * collider.local).seen_from(sweep.other.pose)
-    set_up_pair(pair, collider, sweep.other, pose, collider.shape.thickness)
+    size: float = sweep.collider.shape.thickness
+    set_up_pair(pair, sweep.collider, sweep.other, _relative_pose(sweep, share), size)
     pair.b = shape

@@ -1,3 +1,4 @@
+from velora_core.kernel.algebra cimport Vec3
 from velora_core.kernel.dynamics.types cimport BatchRef, SeatRef, SolverRef
 from velora_core.kernel.geometry.types cimport ShapeRef
 from velora_core.kernel.state cimport BodyRef, LinkRef, ManifoldRef, PatchRef, StoreRef
@@ -11,6 +12,7 @@ cdef void _assign_lanes(SolverRef solver) noexcept nogil
 cdef void _clear_batch(BatchRef batch) noexcept nogil
 cdef void _fill_lane(StoreRef store, SeatRef seat) noexcept nogil
 cdef void _fill_response(StoreRef store, SeatRef seat, ManifoldRef manifold) noexcept nogil
+cdef double _curving_speed(StoreRef store, LinkRef link, Vec3 normal) noexcept nogil
 cdef void _share_out(ManifoldRef manifold, PatchRef patch, double slop) noexcept nogil
 cdef double _rolling_radius(StoreRef store, LinkRef link) noexcept nogil
 cdef double _round_radius(ShapeRef shape) noexcept nogil

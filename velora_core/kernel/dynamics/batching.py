@@ -20,7 +20,7 @@ from cython.cimports.velora_core.kernel.dynamics.types import (
 )
 from cython.cimports.velora_core.kernel.geometry.elementary import decay
 from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, ShapeRef
-from cython.cimports.velora_core.kernel.lanes import row, set_lane, wide, wide_vec
+from cython.cimports.velora_core.kernel.lanes import get_lane, row, set_lane, wide, wide_vec
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     BodyRef,
@@ -32,6 +32,7 @@ from cython.cimports.velora_core.kernel.state import (
     StoreRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import (
+    CATCHING_UP,
     FULL_BOUNCE_THRESHOLD_SIZE,
     KNEE,
     KNEE_SLOPE,
@@ -39,7 +40,6 @@ from cython.cimports.velora_core.kernel.tolerances import (
     PUSH_OUT_SPEED,
     SLOP,
     STIFFNESS,
-    SWING_PUSH_OUT,
 )
 
 
@@ -242,9 +242,9 @@ def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cyt
     leak: float = store.islands[seat.island].leak
     push_limit: float = PUSH_OUT_SPEED * sqrt(size)
     batch.leak.set(lane, leak)
-    # Turning is followed only to first order, so a wobbling coin sinks and must be let back up.
-    swing: float = a.swing + (b.swing if store.bodies[link.body_b].kind == DYNAMIC else 0)
-    catching_up: float = SWING_PUSH_OUT * swing / store.dt
+    catching_up: float = CATCHING_UP * _curving_speed(
+        store, link, get_lane(cython.address(batch.normal), lane)
+    )
     batch.push_limit.set(lane, push_limit + catching_up)
     batch.knee.set(lane, max(KNEE * push_limit, KNEE_WEIGHTS * leak * solver.fall) + catching_up)
 
@@ -260,6 +260,19 @@ def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cyt
         batch.restitution.set(lane, restitution)
         smallness: float = sqrt(min(1.0, size / FULL_BOUNCE_THRESHOLD_SIZE))
         batch.bounce_threshold.set(lane, store.bounce_threshold * smallness)
+
+
+def _curving_speed(store: StoreRef, link: LinkRef, normal: Vec3) -> float:
+    """How fast the pair's outlines swing, or a body travels along something immovable."""
+    if store.contacts[link.contact].misplaced:
+        return 0
+    a: ColliderRef = store.colliders.ref(link.a)
+    b: ColliderRef = store.colliders.ref(link.b)
+    if store.bodies[link.body_a].kind != DYNAMIC:
+        a, b = b, a
+    if store.bodies[b.body].kind == DYNAMIC:
+        return (a.swing + b.swing) / store.dt
+    return (a.swing + a.travel.across(normal).length()) / store.dt
 
 
 def _share_out(manifold: ManifoldRef, patch: PatchRef, slop: float) -> cython.void:

@@ -37,4 +37,5 @@ cdef inline void _solve_friction(BatchRef batch, RowsRef a, RowsRef b, int count
 cdef inline WideVec _no_moment() noexcept nogil
 cdef void _finish(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _bounce(SolverRef solver) noexcept nogil
-cdef inline void _aim_bounce(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline bint _aim_bounce(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _brace(SolverRef solver, BatchRef batch) noexcept nogil

@@ -477,41 +477,61 @@ def _bounce(solver: SolverRef) -> cython.void:
     """Hits land dead during the substeps, and are given their rebound here, with its friction."""
     index: cython.int
     point: cython.int
-    batch: BatchRef
+    solver.bounced = False
     for index in range(solver.batch_count):
-        batch = solver.batches.ref(index)
-        if batch.bounces:
-            _aim_bounce(solver, batch)
+        if solver.batches[index].bounces:
+            solver.bounced |= _aim_bounce(solver, solver.batches.ref(index))
+    if not solver.bounced:
+        return
+    solver.unloaded = solver.velocity
+    for index in range(solver.batch_count):
+        _brace(solver, solver.batches.ref(index))
+    # Passing a blow on through a light body takes many rounds, which only a small scene can afford.
     _attempt: cython.int
-    for _attempt in range(3):
+    for _attempt in range(max(3, min(48, 512 // solver.batch_count))):
         for index in range(solver.batch_count):
-            if solver.batches[index].bounces:
-                _solve(solver, solver.batches.ref(index), BOUNCE)
+            _solve(solver, solver.batches.ref(index), BOUNCE)
     for index in range(solver.batch_count):
-        batch = solver.batches.ref(index)
-        for point in range(batch.points if batch.bounces else 0):
+        batch: BatchRef = solver.batches.ref(index)
+        for point in range(batch.points):
             batch.point[point].total += batch.point[point].impulse
 
 
-def _aim_bounce(solver: SolverRef, batch: BatchRef) -> cython.void:
+def _aim_bounce(solver: SolverRef, batch: BatchRef) -> cython.bint:
+    """Turn `rebound` into the speed to leave at, or 0. Returns whether any point does leave."""
     falling: Wide = _falling(solver, batch)
     bouncing: Wide = wide(0)
     index: cython.int
     for index in range(batch.points):
         point: LanePointRef = cython.address(batch.point[index])
         hit: Wide = point.total.above(wide(0)).where(batch.rebound[index].above(wide(0)))
-        gap: Wide = point.separation.upper(wide(0))
-        speed: Wide = (batch.rebound[index] - falling * gap).upper(wide(0)).root()
-        batch.rebound[index] = hit.choose(speed, -gap * wide(1 / solver.h))
+        squared: Wide = batch.rebound[index] - falling * point.separation.upper(wide(0))
+        batch.rebound[index] = squared.upper(wide(0)).root().where(hit)
         bouncing = bouncing.either(hit)
-        point.impulse = wide(0)
     result: LaneResultRef = cython.address(batch.result)
-    for index in range(batch.points):
-        batch.rebound[index] = bouncing.choose(batch.rebound[index], wide(-1e12))
-        result.force[index] = result.force[index].unless(bouncing)
     staying: Wide = wide(1).unless(bouncing)
+    for index in range(batch.points):
+        result.force[index] = result.force[index] * staying
     result.friction = result.friction * staying
     result.rolling = result.rolling * staying
     result.twist = result.twist * staying
+    return bouncing.any()
+
+
+def _brace(solver: SolverRef, batch: BatchRef) -> cython.void:
+    """Points that do not bounce back up those that do: a floor under a book that a ball hits."""
+    a: Rows = gather(solver.velocity.ref(0), batch.a.read)
+    b: Rows = gather(solver.velocity.ref(0), batch.b.read)
+    speeds: Four
+    _at_points(batch, cython.address(a), cython.address(b), batch.points, cython.address(speeds))
+    index: cython.int
+    for index in range(batch.points):
+        point: LanePointRef = cython.address(batch.point[index])
+        # No faster than it is closing already, so what the bounce does not reach is left alone.
+        held: Wide = speeds.at[index].lower(
+            point.separation.upper(wide(0)) * wide(-solver.gap_rate)
+        )
+        rebound: Wide = batch.rebound[index] if batch.bounces else wide(0)
+        batch.rebound[index] = rebound.above(wide(0)).choose(rebound, held)
+        point.impulse = wide(0)
     batch.grip = batch.rolling = wide_vec(wide(0), wide(0), wide(0))
-    batch.bounces = bouncing.any()

@@ -1,7 +1,7 @@
 """Islands: awake dynamic bodies joined by contacts. They are solved together and sleep together."""
 
 import cython
-from cython.cimports.velora_core.kernel.activity import group_of, join_groups
+from cython.cimports.velora_core.kernel.activity import group_of, join_groups, restart_stillness
 from cython.cimports.velora_core.kernel.algebra import splat3
 from cython.cimports.velora_core.kernel.collision.broad_phase import update_bounds
 from cython.cimports.velora_core.kernel.dynamics.types import IslandRef
@@ -11,12 +11,15 @@ from cython.cimports.velora_core.kernel.state import (
     KINEMATIC,
     BodyRef,
     LinkRef,
+    StillnessRef,
     StoreRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import (
     ADRIFT_SLEEP_SHARE,
-    SLEEP_SECONDS,
-    SLEEP_STRAY,
+    REST_SECONDS,
+    REST_STRAY,
+    TREMOR_SECONDS,
+    TREMOR_STRAY,
 )
 
 
@@ -95,31 +98,34 @@ def member(store: StoreRef, island: IslandRef, index: cython.int) -> BodyRef:
 
 def settle_island(store: StoreRef, island: IslandRef) -> cython.void:
     """Clear the island's loads, and put it to sleep once all of it has been still for long."""
-    shortest: float = 1e300
+    # A body that touches nothing has no tremor to hide, and may drift as slowly as it likes.
+    scale: float = 1 if island.link_count > 0 else ADRIFT_SLEEP_SHARE
+    drowsy: cython.bint = True
     index: cython.int
     for index in range(island.body_count):
         body: BodyRef = member(store, island, index)
-        if not island.stirred and _is_still(body, island.link_count > 0):
-            body.still_time += store.dt
+        loaded: cython.bint = body.force.squared() > 0 or body.torque.squared() > 0
+        if island.stirred or loaded or not body.can_sleep:
+            restart_stillness(body)
         else:
-            body.still_time = 0
-            body.still_pose = body.pose
-        shortest = min(shortest, body.still_time)
+            _watch(store, body, cython.address(body.resting), REST_STRAY * scale)
+            _watch(store, body, cython.address(body.trembling), TREMOR_STRAY * scale)
+        drowsy &= body.resting.time >= REST_SECONDS or body.trembling.time >= TREMOR_SECONDS
         body.force = body.torque = splat3(0)
-    if shortest >= SLEEP_SECONDS:
+    if drowsy:
         for index in range(island.body_count):
             put_to_sleep(store, member(store, island, index))
 
 
-def _is_still(body: BodyRef, touching: cython.bint) -> cython.bint:
-    """Judged by how far it has strayed, which sees a slow push-out and overlooks a tremor."""
-    if not body.can_sleep or body.force.squared() > 0 or body.torque.squared() > 0:
-        return False
-    allowed: float = SLEEP_STRAY if touching else SLEEP_STRAY * ADRIFT_SLEEP_SHARE
+def _watch(store: StoreRef, body: BodyRef, still: StillnessRef, allowed: float) -> cython.void:
+    """Stillness is judged by how far a body strays, since a slow push-out leaves no velocity."""
     size: float = min(body.radius, 1.0) if body.radius > 0 else 1
-    moved: float = (body.center - body.still_pose.apply(body.local_center)).length()
-    turned: float = 2 * (body.pose.rotation * body.still_pose.rotation.inverse()).v.length()
-    return moved < allowed * size and turned < allowed
+    moved: float = (body.center - still.pose.apply(body.local_center)).squared()
+    turned: float = 4 * (body.pose.rotation * still.pose.rotation.inverse()).v.squared()
+    if max(moved / (size * size), turned) < allowed * allowed:
+        still.time += store.dt
+    else:
+        still.pose, still.time = body.pose, 0
 
 
 def put_to_sleep(store: StoreRef, body: BodyRef) -> cython.void:

@@ -8,6 +8,7 @@ cdef Vec3 spin_acceleration_of(BodyRef body) noexcept nogil
 cdef void fly(StoreRef store, BodyRef body) noexcept nogil
 cdef void advance(StoreRef store, BodyRef body, Vec3 motion, Vec3 turn) noexcept nogil
 cdef void hold_back(StoreRef store, BodyRef body, Pose pose) noexcept nogil
+cdef void cap_speeds(BodyRef body) noexcept nogil
 cdef Vec3 _capped(Vec3 vector, double most) noexcept nogil
 cdef void _limit_spin_energy(BodyRef body, Vec3 allowed) noexcept nogil
 cdef Quat _tumble(BodyRef body, Vec3Ref spin, double dt) noexcept nogil

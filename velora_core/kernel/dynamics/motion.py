@@ -65,10 +65,10 @@ def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.
     which is the gyroscopic term.
     """
     dt: float = store.dt
-    body.velocity = _capped(body.velocity, TOP_SPEED)
+    cap_speeds(body)
     body.turn = _capped(turn, TOP_SPIN * dt)
     before: Quat = body.pose.rotation
-    spin: Vec3 = _capped(body.spin, TOP_SPIN)
+    spin: Vec3 = body.spin
     mean_spin: Vec3 = body.turn * (1 / dt)
     local_spin: Vec3 = before.unapply(mean_spin)
     rotation: Quat = before * _tumble(body, cython.address(local_spin), dt)
@@ -78,7 +78,7 @@ def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.
 
 
 def hold_back(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
-    """Put a body back along its path, without the speed that it gained over the rest of it."""
+    """Put a body somewhere safer, without the speed that it gained by falling below there."""
     spin: Vec3 = body.pose.rotation.unapply(body.spin)
     reached: Vec3 = body.center
     set_pose(store, body, pose)
@@ -89,6 +89,11 @@ def hold_back(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
         kept: float = sqrt(1 - unearned / energy) if energy > unearned else 0
         body.velocity *= kept
         body.spin *= kept
+
+
+def cap_speeds(body: BodyRef) -> cython.void:
+    body.velocity = _capped(body.velocity, TOP_SPEED)
+    body.spin = _capped(body.spin, TOP_SPIN)
 
 
 def _capped(vector: Vec3, most: float) -> Vec3:
@@ -141,11 +146,13 @@ def _tumble(body: BodyRef, spin: Vec3Ref, dt: float) -> Quat:
 def steer(store: StoreRef, body: BodyRef) -> cython.void:
     """Set a kinematic body's velocity for the coming step."""
     if body.steering == AIMING:
-        body.velocity = (body.target.apply(body.local_center) - body.center) * (1 / store.dt)
-        body.spin = turn_of(body.target.rotation * body.pose.rotation.inverse()) * (1 / store.dt)
+        rate: float = 1 / (store.dt * store.steps_to_target)
+        body.velocity = (body.target.apply(body.local_center) - body.center) * rate
+        body.spin = turn_of(body.target.rotation * body.pose.rotation.inverse()) * rate
         # Asked to stay where it is, it must not keep its load awake with a rounding error.
         if body.spin.length() * store.dt < 1e-14:
             body.spin = splat3(0)
+        cap_speeds(body)
     elif body.steering == ARRIVED:
         body.velocity = body.spin = splat3(0)
         body.steering = COASTING
@@ -153,10 +160,11 @@ def steer(store: StoreRef, body: BodyRef) -> cython.void:
 
 def drive(store: StoreRef, body: BodyRef) -> cython.void:
     """Advance a kinematic body."""
-    if body.steering == AIMING:
+    body.turn = body.spin * store.dt
+    if body.steering == AIMING and store.steps_to_target == 1:
         body.previous = body.pose
         set_pose(store, body, body.target)
         body.steering = ARRIVED
     else:
-        turn: Quat = rotation_by(body.spin * store.dt)
+        turn: Quat = rotation_by(body.turn)
         _move(store, body, body.velocity * store.dt, turn * body.pose.rotation)

@@ -8,5 +8,3 @@ cdef void _weigh(StoreRef store, SeatRef seat) noexcept nogil
 cdef void _tune_leak(StoreRef store, IslandRef island) noexcept nogil
 cdef double _strain(IslandRef island, int below) noexcept nogil
 cdef void _judge(StoreRef store, IslandRef island) noexcept nogil
-cdef void _move_island(StoreRef store, IslandRef island, int next_tier) noexcept nogil
-cdef void _keep_forces(StoreRef store, SeatRef seat) noexcept nogil

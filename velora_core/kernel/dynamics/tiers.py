@@ -7,24 +7,22 @@ again, from the same start, at a higher tier: with 2, 4 or up to 64 times the su
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.algebra import Vec3, pack, splat3
+from cython.cimports.velora_core.kernel.algebra import Vec3
 from cython.cimports.velora_core.kernel.dynamics.batching import lay_out_tier
 from cython.cimports.velora_core.kernel.dynamics.islands import member
-from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, advance, fly
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, fly
+from cython.cimports.velora_core.kernel.dynamics.results import keep_forces, move_island
 from cython.cimports.velora_core.kernel.dynamics.types import (
     LANES,
-    BatchRef,
     IslandRef,
     LaneResultRef,
     SeatRef,
     SolverRef,
 )
-from cython.cimports.velora_core.kernel.lanes import get_lane
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     BodyRef,
     LinkRef,
-    ManifoldRef,
     StoreRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import (
@@ -74,7 +72,7 @@ def solve_islands(store: StoreRef) -> cython.void:
                 waiting |= 1 << island.tier
         for index in range(solver.seats.size()):
             if store.islands[solver.seats[index].island].tier == tier:
-                _keep_forces(store, solver.seats.ref(index))
+                keep_forces(store, solver.seats.ref(index))
 
 
 def _highest_tier(island: IslandRef) -> cython.int:
@@ -166,6 +164,7 @@ def _judge(store: StoreRef, island: IslandRef) -> cython.void:
         island.strongest = island.effort = 0
         return
     next_tier: cython.int = solved_at
+    index: cython.int
     strain = _strain(island, 1)
     if solved_at == 0 or strain > 0.6:
         island.calm_steps = 0
@@ -174,42 +173,7 @@ def _judge(store: StoreRef, island: IslandRef) -> cython.void:
     if island.calm_steps >= CALM_STEPS:
         next_tier -= 1
         island.calm_steps = 0
-    _move_island(store, island, next_tier)
-
-
-def _move_island(store: StoreRef, island: IslandRef, next_tier: cython.int) -> cython.void:
-    solver: SolverRef = cython.address(store.solver)
-    index: cython.int
-    body: BodyRef
-    # Substeps run half a substep ahead of a true fall. An island in the air is set back by that,
-    # so that it keeps pace with a body that falls alone.
-    lead: Vec3 = splat3(0)
-    if not island.supported:
-        mass: float = 0
-        for index in range(island.body_count):
-            body = member(store, island, index)
-            mass += body.mass
-            lead += (solver.velocity[body.row].linear() - body.velocity) * body.mass
-        lead *= 0.5 * solver.h / mass
     for index in range(island.body_count):
-        body = member(store, island, index)
+        body: BodyRef = member(store, island, index)
         body.tier, body.calm_steps, body.leak = next_tier, island.calm_steps, island.leak
-        body.velocity = solver.velocity[body.row].linear()
-        body.spin = solver.velocity[body.row].angular()
-        advance(
-            store, body, solver.moved[body.row].linear() - lead, solver.moved[body.row].angular()
-        )
-
-
-def _keep_forces(store: StoreRef, seat: SeatRef) -> cython.void:
-    batch: BatchRef = store.solver.batches.ref(seat.place // LANES)
-    lane: cython.int = seat.place % LANES
-    contact: cython.int = store.links[seat.link].contact
-    manifold: ManifoldRef = store.contacts[contact].manifolds.ref(seat.manifold)
-    index: cython.int
-    for index in range(manifold.count):
-        manifold.points[index].force = batch.result.force[index].get(lane)
-        manifold.points[index].impulse = batch.point[index].total.get(lane)
-    manifold.friction = pack(get_lane(cython.address(batch.result.friction), lane))
-    manifold.rolling = pack(get_lane(cython.address(batch.result.rolling), lane))
-    manifold.twist = batch.result.twist.get(lane)
+    move_island(store, island)

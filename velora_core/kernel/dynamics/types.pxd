@@ -96,6 +96,7 @@ cdef cppclass Solver:
     Ints colour_ends  # in batches; the batches of one colour may be solved in any order
     Array[Batch] batches
     int batch_count
+    bint bounced  # if so, `unloaded` holds the velocities before the bounce
     int substeps
     double h  # the length of a substep
     double gap_rate  # the speed at which a unit of gap may close

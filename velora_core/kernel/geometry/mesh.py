@@ -1,7 +1,7 @@
 """Triangle meshes: their tree, and which normals their edges and corners may push along."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import IntsRef, Vec3, empty_box, vec3
+from cython.cimports.velora_core.kernel.algebra import IntsRef, Vec3, empty_box, splat3, vec3
 from cython.cimports.velora_core.kernel.geometry.tree import build_tree
 from cython.cimports.velora_core.kernel.geometry.types import (
     TRIANGLE,
@@ -63,24 +63,29 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
     feels at the seams of a flat floor.
     """
     top: cython.int = mesh.triangles[3 * index]
-    corner: cython.int
-    vertex: cython.int
-    for corner in range(1, 3):
-        vertex = mesh.triangles[3 * index + corner]
-        if (mesh.vertices[vertex] - mesh.vertices[top]).dot(outward) > 0:
-            top = vertex
-    partner: cython.int = top
-    for corner in range(3):
-        vertex = mesh.triangles[3 * index + corner]
-        if vertex != top and not _rises(mesh.vertices[top] - mesh.vertices[vertex], outward):
-            partner = vertex
+    partner: cython.int = mesh.triangles[3 * index + 1]
+    last: cython.int = mesh.triangles[3 * index + 2]
+    if (mesh.vertices[last] - mesh.vertices[partner]).dot(outward) > 0:
+        partner, last = last, partner
+    if (mesh.vertices[partner] - mesh.vertices[top]).dot(outward) > 0:
+        top, partner = partner, top
+    if (mesh.vertices[last] - mesh.vertices[partner]).dot(outward) > 0:
+        partner = last
+    edge: Vec3 = mesh.vertices[top] - mesh.vertices[partner]
+    if _rises(edge, outward):
+        partner = top
+        edge = splat3(0)
+    # Slopes are taken across the edge: along a long one, any rise would look slight.
+    along: Vec3 = edge.unit_or(splat3(0))
 
     entry: cython.int
+    corner: cython.int
     for entry in range(mesh.triangles_at.start[top], mesh.triangles_at.start[top + 1]):
         corners: cython.p_int = mesh.triangles.ref(3 * mesh.triangles_at.items[entry])
-        if corners[0] == partner or corners[1] == partner or corners[2] == partner:
+        if partner in (corners[0], corners[1], corners[2]):
             for corner in range(3):
-                if _rises(mesh.vertices[corners[corner]] - mesh.vertices[top], outward):
+                offset: Vec3 = mesh.vertices[corners[corner]] - mesh.vertices[top]
+                if corners[corner] != partner and _rises(offset.across(along), outward):
                     return False
     return True
 
