@@ -210,3 +210,20 @@ def test_concentric_balls_separate():
     a, b = (RigidBody(collider=SphereCollider(0.5)) for _ in range(2))
     run(world_with(a, b, gravity=0), 5)
     assert (a.position - b.position).length() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+def test_the_far_corners_of_a_box_that_lands_hard_stay_out_of_the_floor(kind):
+    rng = np.random.default_rng(4)
+    boxes = [
+        RigidBody(
+            position=(3 * (i % 8) - 11, 3, 3 * (i // 8) - 7),
+            rotation=any_rotation(rng),
+            angular_velocity=4 * rng.normal(size=3),
+            collider=shape("box", 1, i),
+        )
+        for i in range(40)
+    ]
+    world = world_with(floor(kind), *boxes)
+    run(world, 0.6)
+    assert min(lowest(box) for _ in steps(world, 0.4) for box in boxes) > -0.01

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.algebra import Mat3, Pose, Quat, Vec3, pack, splat3, vec3
-from cython.cimports.velora_core.kernel.geometry.types import SPHERE, PairRef
+from cython.cimports.velora_core.kernel.geometry.types import MESH, SPHERE, PairRef
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     MANIFOLD_POINTS,
@@ -122,6 +122,14 @@ def _spread(
     level: float = deepest.separation + 0.25 * slop
     if chosen.count == MANIFOLD_POINTS and _widen(chosen, level, 2 * slop, work):
         _drop_raised_neighbour(chosen, level)
+    # A mesh yields only the part of a face that is near it. A true corner of that part matters more
+    # than a higher point where it is cut off.
+    if (
+        chosen.count == MANIFOLD_POINTS
+        and pair.b.kind == MESH
+        and _widen(chosen, 1e300, 2 * slop, work)
+    ):
+        _drop_raised_neighbour(chosen, chosen.corners[chosen.newest].separation + 2 * slop)
     index: cython.int
     for index in range(1, chosen.count):
         _keep(manifold, chosen.corners[index], pair.origin)
