@@ -30,6 +30,7 @@ from .kit import (
     lowest,
     path,
     run,
+    shape,
     steps,
     world_with,
 )
@@ -182,3 +183,23 @@ def test_hulls_make_a_seamless_floor_whatever_their_axes():
     body = ball(0, 0.1, radius=0.1, velocity=(5, 0, 0), rolling_resistance=0)
     assert np.abs(path(world_with(*tiles, body), body, 2)[:, 1] - 0.1).max() < 0.001
     assert body.velocity.x == pytest.approx(5, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["boxes", "meshes"])
+@pytest.mark.parametrize("name", ["sphere", "box"])
+def test_seams_are_not_felt_by_a_body_that_lands_just_before_one(name, kind):
+    for start in np.linspace(0, 1, 30):
+        body = RigidBody(
+            position=(start, 1.2, 0),
+            velocity=(6, 0, 0),
+            collider=shape(name, 0.4),
+            rolling_resistance=0,
+        )
+        run(world_with(*tiled(kind), body), 0.7)
+        assert body.velocity == pytest.approx((6, 0, 0), abs=0.06)
+
+
+def test_a_ball_that_falls_short_of_a_ledge_hits_its_side():
+    body = ball(-0.5, 0.1, radius=0.05, velocity=(130, -78, 0), friction=0)
+    run(world_with(BoxCollider(4, 4, 4, position=(2, -2, 0)), body, gravity=0), 0.02)
+    assert body.velocity == pytest.approx((0, -78, 0), abs=0.1)

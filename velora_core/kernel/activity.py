@@ -19,6 +19,12 @@ def wake(store: StoreRef, body: BodyRef) -> cython.void:
             store.awake_outdated = True
 
 
+def mover_of(store: StoreRef, link: LinkRef) -> BodyRef:
+    """A dynamic body of the link; there is always one."""
+    dynamic: cython.bint = store.bodies[link.body_a].kind == DYNAMIC
+    return store.bodies.ref(link.body_a if dynamic else link.body_b)
+
+
 def group_of(store: StoreRef, slot: cython.int) -> cython.int:
     """The root of a body's set, in the union-find forest of `Body.group`."""
     while store.bodies[slot].group != slot:

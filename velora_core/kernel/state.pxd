@@ -38,6 +38,7 @@ cdef struct Body:
     Pose previous
     Vec3 turn  # scratch: the last step's rotation vector
     Vec3 rescue  # scratch: the way back out of a sheet that it is being crushed through
+    bint doubted  # scratch: one of its hits may be false
     bint fast  # scratch: it moved far for its size
     Pose target
     int steering
@@ -115,11 +116,20 @@ cdef struct Outline:
     Candidate* corners[MANIFOLD_POINTS + 1]
     int count, newest
 
+# Where a body is about to meet something immovable. The normal points from a to b.
+cdef struct Floor:
+    Vec3 point, normal
+
 # What the narrow phase expects of a pair during this step, in b's frame.
 cdef struct Approach:
+    Vec3 start  # of a
     Vec3 motion  # of a, at its present velocity
     double swing
     double margin  # points farther apart than this cannot meet
+    bint a_moves, with_scenery  # whether a is dynamic, and whether only one of them is
+    Floor* floors  # known only in a second look at a pair that asked for them
+    int floor_count
+    bint asks_for_floors
     bint loaded  # they pushed on each other in the last step
 
 # Scratch for colliding one pair. Each worker needs its own.
@@ -127,6 +137,8 @@ cdef cppclass Workspace:
     Array[Candidate] candidates
     Array[Manifold] previous
     Ints found, triangles
+    Array[Floor] floors
+    Ints doubted  # links
 
 cdef cppclass Layer:
     Tree tree
@@ -182,6 +194,7 @@ ctypedef Link* LinkRef
 ctypedef Patch* PatchRef
 ctypedef Candidate* CandidateRef
 ctypedef Outline* OutlineRef
+ctypedef Floor* FloorRef
 ctypedef Approach* ApproachRef
 ctypedef Workspace* WorkspaceRef
 ctypedef Layer* LayerRef

@@ -7,6 +7,7 @@ cdef double DISTANCE_PRECISION
 cdef double CLEARANCE
 cdef double SAME_NORMAL_COSINE
 cdef double CLUSTER_COSINE
+cdef double LEVEL_COSINE
 cdef double EDGE_SLOPE
 cdef double TREE_PADDING
 cdef double FAST_TRAVEL

@@ -25,6 +25,8 @@ CLEARANCE: float = 1e-4
 SAME_NORMAL_COSINE: float = 1 - 2e-6
 # Mesh contacts within about 2 degrees of each other share a manifold, unless they are a ball's.
 CLUSTER_COSINE: float = 0.9994
+# Two tiles within about 0.8 degrees of each other are level.
+LEVEL_COSINE: float = 0.9999
 # As a slope: how far a neighbouring triangle may rise through a contact plane at an edge.
 EDGE_SLOPE: float = 0.002
 # Share of a collider's radius by which its box in the tree is padded, to be moved less often.

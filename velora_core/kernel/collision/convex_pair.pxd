@@ -8,10 +8,3 @@ cdef double collide_convex(
 cdef bint is_sweeping(PairRef pair, ApproachRef approach, GapRef gap) noexcept nogil
 cdef bint advance_to_impact(PairRef pair, ApproachRef approach, GapRef gap) noexcept nogil
 cdef void return_to(PairRef pair, Vec3 origin, WorkspaceRef work, int first) noexcept nogil
-cdef bint _slides_past(PairRef pair, ApproachRef approach, GapRef gap) noexcept nogil
-cdef bint _is_flush_with_hull(PairRef pair, ApproachRef approach, GapRef gap) noexcept nogil
-cdef bint has_corners(int kind) noexcept nogil
-cdef bint has_flat_faces(int kind) noexcept nogil
-cdef bint is_flush(
-    PairRef pair, ApproachRef approach, GapRef gap, Vec3 face, bint rolls
-) noexcept nogil

@@ -1,20 +1,15 @@
 """Contact points between two convex shapes, where they are now or where they are about to meet."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Vec3, vec3
+from cython.cimports.velora_core.kernel.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points
+from cython.cimports.velora_core.kernel.collision.seams import slides_past
 from cython.cimports.velora_core.kernel.geometry.distance import (
     measure_gap,
-    separation_along,
-    support,
 )
 from cython.cimports.velora_core.kernel.geometry.types import (
-    BOX,
-    CYLINDER,
-    HULL,
     PLANE,
     GapRef,
-    HullRef,
     PairRef,
 )
 from cython.cimports.velora_core.kernel.state import ApproachRef, CandidateRef, WorkspaceRef
@@ -28,7 +23,7 @@ def collide_convex(pair: PairRef, approach: ApproachRef, gap: GapRef, work: Work
         return gap.separation
     origin: Vec3 = pair.origin
     covered: float = 0
-    if advance_to_impact(pair, approach, gap) and not _slides_past(pair, approach, gap):
+    if advance_to_impact(pair, approach, gap) and not slides_past(pair, approach, gap):
         add_contact_points(pair, gap, work)
         if (pair.origin - origin).squared() == 0:
             covered = approach.margin
@@ -75,64 +70,3 @@ def return_to(pair: PairRef, origin: Vec3, work: WorkspaceRef, first: cython.int
         candidate.point -= lead
         candidate.separation += lead.dot(candidate.normal)
         candidate.slide = lead.across(candidate.normal)
-
-
-def _slides_past(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bint:
-    """Whether the shapes only meet at the edge of a face that they are flush along."""
-    if approach.loaded or pair.b.kind == PLANE:
-        return False
-    if pair.b.kind == HULL:
-        return _is_flush_with_hull(pair, approach, gap)
-    axis: cython.int
-    for axis in range(3):
-        if has_flat_faces(pair.b.kind):
-            face: Vec3 = vec3(axis == 0, axis == 1, axis == 2)
-            if is_flush(pair, approach, gap, face, not has_corners(pair.a.kind)):
-                return True
-        if has_flat_faces(pair.a.kind) and is_flush(
-            pair, approach, gap, pair.axes.column(axis), False
-        ):
-            return True
-    return False
-
-
-def _is_flush_with_hull(pair: PairRef, approach: ApproachRef, gap: GapRef) -> cython.bint:
-    """Try the faces around the corner of b that is nearest to where a would meet it."""
-    hull: HullRef = pair.b.hull
-    support(
-        pair.b, pair.origin.unit_or(gap.normal) * 0.01 - gap.normal, cython.address(pair.vertex_b)
-    )
-    corner: cython.int = pair.vertex_b
-    entry: cython.int
-    for entry in range(hull.triangles_at.start[corner], hull.triangles_at.start[corner + 1]):
-        face: Vec3 = hull.faces[hull.face_of[hull.triangles_at.items[entry]]].normal
-        if is_flush(pair, approach, gap, face, not has_corners(pair.a.kind)):
-            return True
-    return False
-
-
-def has_corners(kind: cython.int) -> cython.bint:
-    return kind in (BOX, HULL)
-
-
-def has_flat_faces(kind: cython.int) -> cython.bint:
-    return has_corners(kind) or kind == CYLINDER
-
-
-def is_flush(
-    pair: PairRef, approach: ApproachRef, gap: GapRef, face: Vec3, rolls: cython.bint
-) -> cython.bint:
-    """Whether the pair stays level with `face` all step, though the gap points elsewhere.
-
-    A crate that has sunk a hair into one floor tile would otherwise hit the side of the next, and
-    a ball would be thrown up by its edge.
-    """
-    if face.dot(pair.b.inside - pair.origin) < 0:
-        face = -face
-    sinking: float = max(0.0, approach.motion.dot(face)) + approach.swing
-    if face.dot(gap.normal) > 0.7:
-        closing: float = approach.motion.dot(gap.normal)
-        if not rolls or closing <= max(gap.separation, 4 * sinking):
-            return False
-    slop: float = SLOP * pair.size
-    return sinking - slop <= separation_along(pair, face) <= slop

@@ -1,10 +1,11 @@
 from velora_core.kernel.algebra cimport Vec3
 from velora_core.kernel.geometry.types cimport PairRef
 from velora_core.kernel.state cimport (
-    ApproachRef, CandidateRef, ContactRef, LinkRef, ManifoldRef, OutlineRef, PatchRef, StoreRef, WorkspaceRef
+    ApproachRef, BodyRef, CandidateRef, ContactRef, LinkRef, ManifoldRef, OutlineRef, PatchRef, StoreRef, WorkspaceRef
 )
 
 cdef double size_of(StoreRef store, LinkRef link) noexcept nogil
+cdef Vec3 velocity_at(BodyRef body, Vec3 point) noexcept nogil
 cdef void place(StoreRef store, LinkRef link, ManifoldRef manifold, PatchRef patch) noexcept nogil
 cdef void build_manifolds(
     ContactRef contact, PairRef pair, ApproachRef approach, WorkspaceRef work

@@ -8,6 +8,7 @@ from cython.cimports.velora_core.kernel.state import (
     MANIFOLD_POINTS,
     MAX_MANIFOLDS,
     ApproachRef,
+    BodyRef,
     CandidateRef,
     ColliderRef,
     ContactPointRef,
@@ -30,6 +31,10 @@ def size_of(store: StoreRef, link: LinkRef) -> float:
     if store.bodies[link.body_a].kind != DYNAMIC:
         return b
     return min(a, b) if store.bodies[link.body_b].kind == DYNAMIC else a
+
+
+def velocity_at(body: BodyRef, point: Vec3) -> Vec3:
+    return body.velocity + body.spin.cross(point - body.center)
 
 
 def place(store: StoreRef, link: LinkRef, manifold: ManifoldRef, patch: PatchRef) -> cython.void:

@@ -8,8 +8,5 @@ cdef double collide_mesh(
 cdef void _collide_triangle(
     PairRef pair, ApproachRef approach, MeshRef mesh, int index, WorkspaceRef work
 ) noexcept nogil
-cdef bint _passes_over(
-    PairRef pair, ApproachRef approach, GapRef gap, MeshRef mesh, int index
-) noexcept nogil
 cdef bint _lies_over(ShapeRef triangle, Vec3 normal, Vec3 point) noexcept nogil
 cdef void _add_face_points(PairRef pair, GapRef gap, WorkspaceRef work) noexcept nogil

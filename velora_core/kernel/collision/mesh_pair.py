@@ -5,11 +5,10 @@ from cython.cimports.velora_core.kernel.algebra import Box, Vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points, clip_features
 from cython.cimports.velora_core.kernel.collision.convex_pair import (
     advance_to_impact,
-    has_corners,
-    is_flush,
     is_sweeping,
     return_to,
 )
+from cython.cimports.velora_core.kernel.collision.seams import has_corners, is_flush, passes_over
 from cython.cimports.velora_core.kernel.geometry.distance import (
     measure_gap,
     nearest_on_triangle,
@@ -73,7 +72,7 @@ def _collide_triangle(
         and _lies_over(pair.b, mesh.normals[index], gap.point)
         and not is_sweeping(pair, approach, gap)
     ):
-        if not _passes_over(pair, approach, gap, mesh, index):
+        if not passes_over(pair, approach, gap, mesh, index):
             add_contact_points(pair, gap, work)
         return
 
@@ -91,7 +90,7 @@ def _collide_triangle(
     measure_gap(pair, approach.margin, gap)
     if gap.separation > approach.margin or not advance_to_impact(pair, approach, gap):
         return
-    if _passes_over(pair, approach, gap, mesh, index):
+    if passes_over(pair, approach, gap, mesh, index):
         return
     facing: float = gap.normal.dot(into_face)
     if abs(facing) > SAME_NORMAL_COSINE:
@@ -110,25 +109,6 @@ def _collide_triangle(
             _add_face_points(pair, gap, work)
     elif not is_flush(pair, approach, gap, into_face, not has_corners(pair.a.kind)):
         add_contact_points(pair, gap, work)
-
-
-def _passes_over(
-    pair: PairRef, approach: ApproachRef, gap: GapRef, mesh: MeshRef, index: cython.int
-) -> cython.bint:
-    """Whether a is heading for the side of a tile whose top it is level with."""
-    if approach.motion.dot(gap.normal) <= max(gap.separation, 0.01 * SLOP * pair.size):
-        return False
-    corner: cython.int
-    entry: cython.int
-    for corner in range(3):
-        vertex: cython.int = mesh.triangles[3 * index + corner]
-        for entry in range(mesh.triangles_at.start[vertex], mesh.triangles_at.start[vertex + 1]):
-            top: Vec3 = mesh.normals[mesh.triangles_at.items[entry]]
-            if abs(top.dot(mesh.normals[index])) < 0.7 and is_flush(
-                pair, approach, gap, top, not has_corners(pair.a.kind)
-            ):
-                return True
-    return False
 
 
 def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:

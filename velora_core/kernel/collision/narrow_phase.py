@@ -2,21 +2,28 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.activity import wake
-from cython.cimports.velora_core.kernel.algebra import Box, Pose, Quat, Vec3, splat3, vec3
-from cython.cimports.velora_core.kernel.collision.convex_pair import collide_convex, has_corners
-from cython.cimports.velora_core.kernel.collision.manifolds import build_manifolds, place, size_of
+from cython.cimports.velora_core.kernel.activity import mover_of, wake
+from cython.cimports.velora_core.kernel.algebra import Box, Pose, Quat, Vec3, vec3
+from cython.cimports.velora_core.kernel.collision.convex_pair import collide_convex
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    build_manifolds,
+    place,
+    size_of,
+    velocity_at,
+)
 from cython.cimports.velora_core.kernel.collision.mesh_pair import collide_mesh
+from cython.cimports.velora_core.kernel.collision.seams import has_corners
+from cython.cimports.velora_core.kernel.collision.sleepers import disturb
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
 from cython.cimports.velora_core.kernel.geometry.types import MESH, PLANE, Gap, Pair, PairRef
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
-    KINEMATIC,
     Approach,
     ApproachRef,
     BodyRef,
     ColliderRef,
     ContactRef,
+    FloorRef,
     LinkRef,
     Patch,
     StoreRef,
@@ -44,11 +51,13 @@ def update_contacts(store: StoreRef) -> cython.void:
             or (arrivals and (store.colliders[link.a].arrived or store.colliders[link.b].arrived))
         ):
             rested: cython.bint = store.contacts[link.contact].manifolds.size() > 0
-            _update_contact(store, link, cython.address(store.workspace))
+            if _update_contact(store, link, cython.address(store.workspace)):
+                store.workspace.doubted.append(index)
             if a.kind == DYNAMIC and not a.awake:
-                _disturb(store, link, link.a, link.b, rested)
+                disturb(store, link, link.a, link.b, rested)
             elif b.kind == DYNAMIC and not b.awake:
-                _disturb(store, link, link.b, link.a, rested)
+                disturb(store, link, link.b, link.a, rested)
+    _look_again(store, cython.address(store.workspace))
     # Waking waits until here, so that no pair's fate depends on the pairs before it.
     for index in store.disturbed:
         wake(store, store.bodies.ref(index))
@@ -58,14 +67,68 @@ def update_contacts(store: StoreRef) -> cython.void:
     store.arrivals.clear()
 
 
-def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cython.void:
+def _look_again(store: StoreRef, work: WorkspaceRef) -> cython.void:
+    """Redo the hits on the side of a ledge, now that the floors each body will meet are known."""
+    if work.doubted.size() == 0:
+        return
+    index: cython.int
+    other: cython.int
+    link: LinkRef
+    for index in work.doubted:
+        mover_of(store, store.links.ref(index)).doubted = True
+    work.found.clear()
+    for index in range(store.links.size()):
+        link = store.links.ref(index)
+        if mover_of(store, link).doubted and _is_with_scenery(store, link):
+            work.found.append(index)
+    for index in work.doubted:
+        link = store.links.ref(index)
+        mover_of(store, link).doubted = False
+        for other in work.found:
+            if mover_of(store, store.links.ref(other)) == mover_of(store, link):
+                _add_floors(store, store.links.ref(other), link, work)
+        store.contacts[link.contact].covered = 0
+        _update_contact(store, link, work)
+        store.contacts[link.contact].covered = 0
+        work.floors.clear()
+    work.doubted.clear()
+
+
+def _is_with_scenery(store: StoreRef, link: LinkRef) -> cython.bint:
+    return store.bodies[link.body_a].kind != DYNAMIC or store.bodies[link.body_b].kind != DYNAMIC
+
+
+def _add_floors(store: StoreRef, source: LinkRef, user: LinkRef, work: WorkspaceRef) -> cython.void:
+    """The planes of one link's manifolds, as another link of the same body sees them."""
+    frame: Pose = store.colliders[user.b].pose
+    a_moves: cython.bint = store.bodies[source.body_a].kind == DYNAMIC
+    sign: float = 1 if a_moves == (store.bodies[user.body_a].kind == DYNAMIC) else -1
+    patch: Patch
+    index: cython.int
+    for index in range(store.contacts[source.contact].manifolds.size()):
+        place(
+            store,
+            source,
+            store.contacts[source.contact].manifolds.ref(index),
+            cython.address(patch),
+        )
+        point: Vec3 = store.bodies[source.body_a].center + patch.arms[0]
+        if a_moves:
+            point += patch.normal * patch.separations[0]
+        floor: FloorRef = work.floors.add()
+        floor.point = frame.rotation.unapply(point - frame.position)
+        floor.normal = frame.rotation.unapply(patch.normal) * sign
+
+
+def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cython.bint:
+    """Returns whether a hit in it may be false, and needs a second look."""
     a: ColliderRef = store.colliders.ref(link.a)
     b: ColliderRef = store.colliders.ref(link.b)
     contact: ContactRef = store.contacts.ref(link.contact)
     if not a.bounds.overlaps(b.bounds):
         contact.near = False
         contact.manifolds.clear()
-        return
+        return False
     pose: Pose = a.pose.seen_from(b.pose)
     size: float = size_of(store, link)
     approach: Approach
@@ -75,12 +138,17 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
         contact.misplaced = a.arrived or b.arrived
         contact.axis = (-pose.position).unit_or(vec3(0, -1, 0))
     elif _still_holds(contact, a, b, pose, size, reach):
-        return
+        return False
 
     # The solver's last pass looks a little way past the end of the step.
     approach.motion = b.pose.rotation.unapply(approach.motion) * (1 + 0.2 / store.substeps)
     approach.margin = reach + SPECULATIVE_MARGIN * size
     approach.loaded = _is_loaded(contact)
+    approach.start = pose.position
+    approach.a_moves = store.bodies[link.body_a].kind == DYNAMIC
+    approach.with_scenery = _is_with_scenery(store, link) and mover_of(store, link).awake
+    approach.floors, approach.floor_count = work.floors.ref(0), work.floors.size()
+    approach.asks_for_floors = False
     storage: Pair
     pair: PairRef = cython.address(storage)
     set_up_pair(pair, a, b, pose, size)
@@ -104,6 +172,7 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
     build_manifolds(contact, pair, cython.address(approach), work)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.misplaced = False
+    return approach.asks_for_floors
 
 
 def set_up_pair(
@@ -137,10 +206,6 @@ def _foresee(store: StoreRef, link: LinkRef, approach: ApproachRef) -> float:
     return sqrt(farthest) + approach.swing
 
 
-def velocity_at(body: BodyRef, point: Vec3) -> Vec3:
-    return body.velocity + body.spin.cross(point - body.center)
-
-
 def _still_holds(
     contact: ContactRef, a: ColliderRef, b: ColliderRef, pose: Pose, size: float, reach: float
 ) -> cython.bint:
@@ -166,44 +231,3 @@ def _is_loaded(contact: ContactRef) -> cython.bint:
             if contact.manifolds[index].points[point].force > 0:
                 return True
     return False
-
-
-def _disturb(
-    store: StoreRef, link: LinkRef, sleeper: cython.int, other: cython.int, rested: cython.bint
-) -> cython.void:
-    """Wake a sleeper that is hit or whose support moves. One that is only passed sleeps on."""
-    contact: ContactRef = store.contacts.ref(link.contact)
-    body: BodyRef = store.bodies.ref(store.colliders[other].body)
-    slop: float = SLOP * size_of(store, link)
-    if not body.awake:
-        # Scenery put down inside a sleeper wakes it, unless the sleeper was only just put there.
-        if not store.colliders[sleeper].arrived and _least_gap(store, link) < -slop:
-            store.disturbed.append(store.colliders[sleeper].body)
-    elif (rested and body.kind == KINEMATIC) or _least_gap(store, link) < slop:
-        store.disturbed.append(store.colliders[sleeper].body)
-    elif contact.manifolds.size() > 0:
-        contact.manifolds.clear()
-        contact.covered = 0
-
-
-def _least_gap(store: StoreRef, link: LinkRef) -> float:
-    """The least separation of the pair's points, now or at the end of the step."""
-    contact: ContactRef = store.contacts.ref(link.contact)
-    a: BodyRef = store.bodies.ref(link.body_a)
-    b: BodyRef = store.bodies.ref(link.body_b)
-    fall: Vec3 = splat3(0)
-    if a.kind == DYNAMIC and a.awake:
-        fall += store.gravity * (a.gravity_scale * store.dt)
-    if b.kind == DYNAMIC and b.awake:
-        fall -= store.gravity * (b.gravity_scale * store.dt)
-    patch: Patch
-    least: float = 1e300
-    index: cython.int
-    point: cython.int
-    for index in range(contact.manifolds.size()):
-        place(store, link, contact.manifolds.ref(index), cython.address(patch))
-        for point in range(contact.manifolds[index].count):
-            at: Vec3 = a.center + patch.arms[point]
-            closing: float = (velocity_at(a, at) - velocity_at(b, at) + fall).dot(patch.normal)
-            least = min(least, patch.separations[point] - max(0.0, closing) * store.dt)
-    return least

@@ -1,8 +1,7 @@
 from velora_core.kernel.dynamics.types cimport IslandRef
-from velora_core.kernel.state cimport BodyRef, LinkRef, StillnessRef, StoreRef
+from velora_core.kernel.state cimport BodyRef, StillnessRef, StoreRef
 
 cdef void find_islands(StoreRef store) noexcept nogil
-cdef BodyRef _mover(StoreRef store, LinkRef link) noexcept nogil
 cdef bint _is_driven(StoreRef store, int slot) noexcept nogil
 cdef void _list_members(StoreRef store) noexcept nogil
 cdef BodyRef member(StoreRef store, IslandRef island, int index) noexcept nogil

@@ -1,7 +1,12 @@
 """Islands: awake dynamic bodies joined by contacts. They are solved together and sleep together."""
 
 import cython
-from cython.cimports.velora_core.kernel.activity import group_of, join_groups, restart_stillness
+from cython.cimports.velora_core.kernel.activity import (
+    group_of,
+    join_groups,
+    mover_of,
+    restart_stillness,
+)
 from cython.cimports.velora_core.kernel.algebra import splat3
 from cython.cimports.velora_core.kernel.collision.broad_phase import update_bounds
 from cython.cimports.velora_core.kernel.dynamics.types import IslandRef
@@ -36,7 +41,7 @@ def find_islands(store: StoreRef) -> cython.void:
     store.touching.clear()
     for index in range(store.links.size()):
         link = store.links.ref(index)
-        if _mover(store, link).awake and store.contacts[link.contact].manifolds.size() > 0:
+        if mover_of(store, link).awake and store.contacts[link.contact].manifolds.size() > 0:
             store.touching.append(index)
             join_groups(store, link)
 
@@ -52,16 +57,11 @@ def find_islands(store: StoreRef) -> cython.void:
             store.islands[body.island].body_count += 1
     for index in store.touching:
         link = store.links.ref(index)
-        island = store.islands.ref(_mover(store, link).island)
+        island = store.islands.ref(mover_of(store, link).island)
         island.link_count += 1
         island.manifold_count += store.contacts[link.contact].manifolds.size()
         island.stirred |= _is_driven(store, link.body_a) or _is_driven(store, link.body_b)
     _list_members(store)
-
-
-def _mover(store: StoreRef, link: LinkRef) -> BodyRef:
-    dynamic: cython.bint = store.bodies[link.body_a].kind == DYNAMIC
-    return store.bodies.ref(link.body_a if dynamic else link.body_b)
 
 
 def _is_driven(store: StoreRef, slot: cython.int) -> cython.bint:
@@ -87,7 +87,7 @@ def _list_members(store: StoreRef) -> cython.void:
             store.island_bodies[island.first_body + island.body_count] = index
             island.body_count += 1
     for index in store.touching:
-        island = store.islands.ref(_mover(store, store.links.ref(index)).island)
+        island = store.islands.ref(mover_of(store, store.links.ref(index)).island)
         store.island_links[island.first_link + island.link_count] = index
         island.link_count += 1
 
