@@ -121,9 +121,11 @@ def test_the_demo_topples_its_tower_and_writes_three_files(tmp_path):
     scene = kit.reopen(tmp_path / "demo" / "demo.blend")
     assert scene.velora.problems == []
     bricks = [obj for obj in scene.objects if obj.name.startswith("Brick")]
-    kit.go(30)
-    assert max(brick.delta_location.length for brick in bricks) < 1e-3
     # Before the ball flies, the dominoes are well on their way.
     assert kit.position(scene.objects["Domino.008"], 48)[2] < 0.3
+    # The picture catches the tower as it bursts: most bricks are under way, its top still high.
+    kit.go(61)
+    assert sum(brick.delta_location.length > 0.05 for brick in bricks) > len(bricks) / 2
+    assert min(kit.position(brick)[2] for brick in bricks if brick.location.z > 3) > 2
     kit.go(scene.frame_end)
     assert max(kit.position(brick)[2] for brick in bricks) < 2
