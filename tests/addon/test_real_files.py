@@ -126,6 +126,24 @@ def test_tyres_that_start_inside_the_road_rise_out_of_it_and_no_further(shots):
     assert (energy - np.minimum.accumulate(energy)).max() < 1e-4
 
 
+def test_tyres_that_start_inside_the_road_get_a_notice(shots):
+    shot = shots(TRACK)
+    (notice,) = shot.problems
+    assert 'Starts inside "Tree", "track-straight-small.013"' in notice.cause
+    names, moved = np.array(shot.names), shot.centers[-1] - shot.centers[0]
+    is_lowest = shot.centers[0, :, 2] - shot.centers[0, :, 2].min() < 1e-3
+    in_road = set(names[is_lowest & (moved[:, 2] > 0.1)])
+    # One stack is inside the tree's Cylinder shape instead, and leaves it sideways.
+    in_tree = set(names[np.linalg.norm(moved[:, :2], axis=1) > 0.8])
+    assert (len(in_road), len(in_tree)) == (7, 4)
+    assert set(notice.objects) == in_road | in_tree
+
+
+def test_a_child_that_starts_inside_its_parent_gets_a_notice(shots):
+    (notice,) = [each for each in shots(GODOT).problems if "Starts inside" in each.cause]
+    assert notice.objects == ("Sphere", "Sphere.002")
+
+
 def test_no_part_of_the_house_passes_through_another(shots):
     shot = shots(HOUSE)
     scene = kit.reopen(kit.SHARED_SCENES / f"{HOUSE}.blend")
@@ -160,7 +178,8 @@ def test_rotations_play_and_the_fallen_get_a_notice(shots, name, least):
     turns = spatial.multiply(spatial.inverse(shot.rotations[0]), shot.rotations)
     assert (np.linalg.norm(spatial.rotation_vector(turns), axis=2).max(axis=0) > 1).sum() >= least
 
-    (notice,) = shot.problems
+    *overlaps, notice = shot.problems
+    assert len(overlaps) == (name == GODOT)
     assert (notice.severity, notice.cause) == ("NOTICE", "Fell out of the scene.")
     heights = dict(zip(shot.names, shot.centers[-1, :, 2], strict=True))
     assert {name for name, height in heights.items() if height < -15} <= set(notice.objects)

@@ -67,6 +67,15 @@ class Shape:
             return float(np.sqrt((self.points**2).sum(axis=1).max()))
         return float(np.linalg.norm(self.center) + np.linalg.norm(self.size) / 2)
 
+    @cached_property
+    def thickness(self) -> float:
+        """About its least width. A sheet counts as a hundredth as thick as it is long."""
+        widths = self.size
+        if len(self.points):
+            offsets = self.points - self.points.mean(axis=0)
+            widths = np.ptp(offsets @ np.linalg.eigh(offsets.T @ offsets)[1], axis=0)
+        return float(max(widths.min(), widths.max() / 100))
+
 
 @dataclass(frozen=True)
 class Physics:

@@ -1,6 +1,6 @@
 """What the user is told about anything that cannot be simulated as it stands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -21,9 +21,7 @@ class Problem:
 
     @property
     def subject(self) -> str:
-        names = ", ".join(f'"{name}"' for name in self.objects[:_NAMES_SHOWN])
-        others = len(self.objects) - _NAMES_SHOWN
-        return f"{names} and {others} more" if others > 0 else names or "Scene"
+        return listed(self.objects) or "Scene"
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.cause} {self.fix}"
@@ -42,6 +40,12 @@ class UnusableError(Exception):
 
     def problem(self, name: str) -> Problem:
         return Problem("ERROR", (name,), f"{self.cause} It is left out.", self.fix)
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(f'"{name}"' for name in names[:_NAMES_SHOWN])
+    others = len(names) - _NAMES_SHOWN
+    return f"{shown} and {others} more" if others > 0 else shown
 
 
 def merged(problems: Iterable[Problem]) -> list[Problem]:

@@ -14,6 +14,7 @@ from .._model.problems import Problem, merged
 from .._model.spatial import Array
 from .builder import build_world
 from .falls import FallWatch
+from .overlaps import OverlapWatch
 
 
 class Track:
@@ -29,6 +30,7 @@ class Track:
         self.shapes = {body.key: body.shape.kind for body in built.bodies}
         self.masses = {pairs[row][0].key: pairs[row][1].mass_properties.mass for row in self._rows}
         self._falls = FallWatch(built.bodies, description.environment.gravity)
+        self._overlaps = OverlapWatch(self._world, built.bodies)
 
         self._guided = [
             (body, rigid) for body, rigid in pairs if body.release_step or body.type == "kinematic"
@@ -45,6 +47,8 @@ class Track:
         self._record()
         # Renders and exporters ask for poses from threads of their own.
         self._lock = threading.Lock()
+        # The first step finds what starts overlapping, which the user should know before playing.
+        self.extend(1)
 
     @property
     def reached(self) -> int:
@@ -53,7 +57,8 @@ class Track:
 
     @property
     def problems(self) -> list[Problem]:
-        return [*self._problems, *self._falls.problems(), *filter(None, [self.failure])]
+        watched = [*self._overlaps.problems, *self._falls.problems()]
+        return [*self._problems, *watched, *filter(None, [self.failure])]
 
     def extend(self, step: int, seconds: float = math.inf) -> bool:
         """Simulate up to a step, for at most about that long. False if there is more to do."""
@@ -83,8 +88,11 @@ class Track:
                     rigid.move_to(body.path[step + 1, :3], body.path[step + 1, 3:])
             elif step == body.release_step:
                 self._release(body, rigid)
+        before = self._world.poses() if self._overlaps.is_due(step) else None
         self._world.step_once()
         self._record()
+        if before is not None and self.failure is None:
+            self._overlaps.look(step, before)
 
     def _release(self, body: Body, rigid: RigidBody) -> None:
         """Hand a body over to physics with the speed that it had in the step before."""
