@@ -187,3 +187,44 @@ def test_what_is_not_carried_over_is_reported(scene):
 def test_a_scene_without_rigid_bodies_is_refused():
     with pytest.raises(RuntimeError, match="no rigid bodies"):
         bpy.ops.velora.convert_rigid_bodies()
+
+
+@pytest.mark.parametrize("setting", ["time_scale", "effector_weights.gravity"])
+def test_animated_settings_of_the_world_are_reported(scene, setting):
+    rigid(kit.box())
+    kit.key(scene, f"rigidbody_world.{setting}", {1: 1, 20: 0.1})
+    (warning,) = convert_rigid_bodies(scene).problems
+    assert "is animated" in warning.cause
+
+
+def test_keys_cannot_switch_blenders_simulation_on_again(scene):
+    cube = rigid(kit.box())
+    scene.rigidbody_world.time_scale = 0.5
+    kit.key(scene, "rigidbody_world.enabled", {20: True, 1: False})
+    (warning,) = convert_rigid_bodies(scene).problems
+    assert "now muted" in warning.cause
+    assert kit.position(cube, 49)[2] == pytest.approx(-4.905, abs=0.012)
+    assert not scene.rigidbody_world.enabled
+    assert len(kit.curves(scene)[0].keyframe_points) == 2
+
+
+def test_a_linked_object_is_reported_because_its_settings_are_not_saved(tmp_path):
+    ground()
+    kit.save(tmp_path / "set.blend")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "set.blend"), link=True) as (_, linked):
+        linked.objects = ["Ground"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    problems = convert_rigid_bodies(bpy.context.scene).problems
+    (warning,) = [each for each in problems if "not saved" in each.cause]
+    assert warning.objects == (linked.objects[0].name_full,)
+
+
+@pytest.mark.parametrize(
+    ("type", "flags", "count"),
+    [("PASSIVE", {}, 1), ("ACTIVE", {"enabled": False}, 1), ("PASSIVE", {"kinematic": True}, 0)],
+)
+def test_animation_that_only_velora_follows_is_reported(scene, type, flags, count):
+    kit.key(rigid(kit.box(), type, **flags), "location", {1: (0, 0, 0), 9: (0, 0, 1)})
+    causes = [problem.cause for problem in convert_rigid_bodies(scene).problems]
+    assert ["With Animated off" in cause for cause in causes] == [True] * count

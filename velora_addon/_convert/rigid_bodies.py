@@ -6,16 +6,20 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import animated_channels
+from .._channels.curves import animated_channels, changing_paths, drivers_of, user_curves
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.environment import read_environment
-from .._reading.motion import ancestors
+from .._reading.motion import TRANSFORM_PATHS, ancestors
 from .._reading.stage import staged
 from .._settings.body import LAYER_COUNT, body_settings, body_type
 from .._settings.scene import scene_settings
 from .materials import Bounces, drag_from, friction_from
 
 _SWITCHES = {"rigid_body.kinematic", "rigid_body.enabled"}
+_WORLD_SETTINGS = {
+    f"rigidbody_world.{name}"
+    for name in ("time_scale", "effector_weights.all", "effector_weights.gravity")
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,15 @@ def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
                 world.effector_weights.all * world.effector_weights.gravity
             )
     if world:
-        if world.enabled:
+        switches = [
+            curve
+            for curve in (*user_curves(scene), *drivers_of(scene))
+            if curve.data_path == "rigidbody_world.enabled" and not curve.mute
+        ]
+        # They would turn Blender's simulation on again, which hides Velora's.
+        for curve in switches:
+            curve.mute = True
+        if world.enabled or switches:
             scene_settings(scene).time_scale = world.time_scale
         world.enabled = False
         problems += _break_cycles(scene, found)
@@ -90,6 +102,11 @@ def _is_compound_part(obj: Any) -> bool:
 
 def _is_free(rigid: Any) -> bool:
     return bool(rigid.type == "ACTIVE" and rigid.enabled and not rigid.kinematic)
+
+
+def _is_keyed_to_move(obj: Any) -> bool:
+    paths = (path for link in (obj, *ancestors(obj)) for path in changing_paths(link))
+    return any(path.startswith(TRANSFORM_PATHS) for path in paths)
 
 
 def _free_frames(scene: bpy.types.Scene, objects: list[Any]) -> dict[Any, list[bool]]:
@@ -151,9 +168,20 @@ def _left_behind(
         )
         yield Problem("WARNING", (), cause, "Change the scene's start, or set Release Frames.")
 
+    of_world = {path for path, _ in animated_channels(scene)} if world and objects else set()
+    if "rigidbody_world.enabled" in of_world:
+        cause = "Blender's simulation was switched on and off by animation, which is now muted."
+        yield Problem("WARNING", (), cause, "Set Release Frames to start bodies later.")
+    if of_world & _WORLD_SETTINGS:
+        cause = "The world's Speed or gravity weight is animated, and its present value was taken."
+        yield Problem("WARNING", (), cause, "Check Velora's Speed. To vary it, retime the bake.")
+
     inexact = bounces.inexact()
     for obj in objects:
         names, frames = (obj.name_full,), free[obj]
+        if obj.library:
+            cause = "It is linked from another file, so its new settings are not saved."
+            yield Problem("WARNING", names, cause, "Convert that file, or make the object local.")
         if obj not in simulated:
             cause = "It was outside the rigid body world, so Blender ignored it. Velora does not."
             yield Problem("NOTICE", names, cause, "To leave it out, set its Type to None.")
@@ -164,6 +192,10 @@ def _left_behind(
             cause = "Velora uses the larger of two bounces, so it rebounds differently off some."
             yield Problem("NOTICE", names, cause, "Adjust its Bounce if that shows.")
         keyed = {path for path, _ in animated_channels(obj) if path.startswith("rigid_body.")}
+        is_followed = obj.rigid_body.kinematic or "rigid_body.kinematic" in keyed
+        if not (frames[0] or is_followed) and _is_keyed_to_move(obj):
+            cause = "With Animated off, Blender's bodies did not feel its animation. Velora's do."
+            yield Problem("NOTICE", names, cause, "Remove its keys if it should stay in place.")
         if keyed - _SWITCHES:
             cause = "Its rigid body settings are animated, and their present values were taken."
             yield Problem("WARNING", names, cause, "Check its Velora settings.")

@@ -12,7 +12,7 @@ from .._model import spatial
 from .._model.spatial import Array
 from .stage import Stage
 
-_TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
 _DELTA_COLUMNS = dict(zip(DELTA_PATHS, (slice(0, 3), slice(3, 6), slice(6, 10)), strict=True))
 
 
@@ -39,7 +39,7 @@ def may_move(obj: bpy.types.Object) -> bool:
         follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
         if follows_a_part or link.constraints:
             return True
-        if any(path.startswith(_TRANSFORM_PATHS) for path in changing_paths(link)):
+        if any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link)):
             return True
     return False
 
