@@ -111,6 +111,12 @@ def test_an_object_that_is_left_out_stops_the_command_unless_allowed(shot, capfd
     assert shot.with_name(output).exists()
 
 
+def test_a_level_that_cannot_be_written_is_reported_with_the_other_problems(shot, capfd):
+    shot.with_name("out.velora.json").mkdir()
+    assert main(["bake", "shot.blend", "-o", "out.blend"]) == 0
+    assert "could not be written" in capfd.readouterr().err
+
+
 def test_the_demo_topples_its_tower_and_writes_three_files(tmp_path):
     small = "from velora_addon._commands import demo; demo._PICTURE_SIZE = 64, 36"
     result = kit.python("-c", f"{small}; {AS_INSTALLED}", "demo", "-o", tmp_path / "demo")

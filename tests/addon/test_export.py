@@ -125,3 +125,12 @@ def test_a_bad_path_is_refused(tmp_path, path, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.velora.export_world(filepath=path and str(tmp_path / path))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_backup_of_a_blend_is_not_exported_over(tmp_path):
+    kit.box()
+    backup = tmp_path / "shot.blend1"
+    backup.write_text("yesterday's work")
+    with pytest.raises(RuntimeError, match="not written over"):
+        bpy.ops.velora.export_world(filepath=str(backup))
+    assert backup.read_text() == "yesterday's work"

@@ -1,5 +1,6 @@
 """The level that is written beside the .blend at each save."""
 
+import sys
 from pathlib import Path
 
 import bpy
@@ -23,7 +24,7 @@ def save_levels(blend_path: str) -> None:
         except RefusedError as error:
             fix = "The .blend itself was saved."
             _failures[scene.session_uid] = problem = Problem("WARNING", (), str(error), fix)
-            print(f"Velora: {problem}")
+            print(f"Velora: {problem}", file=sys.stderr)
 
 
 def level_paths(blend: Path) -> list[tuple[bpy.types.Scene, Path]]:

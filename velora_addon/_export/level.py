@@ -1,5 +1,6 @@
 """A scene's first frame as a world JSON file."""
 
+import string
 from pathlib import Path
 
 import bpy
@@ -14,7 +15,7 @@ from .axes import to_y_up
 
 def export_level(scene: bpy.types.Scene, path: Path) -> list[Problem]:
     """Write the level, and return what could not go into it as it stands."""
-    if path.suffix.lower() == ".blend":
+    if path.suffix.lower().rstrip(string.digits) == ".blend":
         raise RefusedError(f'A level is JSON, and is not written over "{path}".')
     description = read_level(scene)
     built = build_world(to_y_up(description), up="y")
