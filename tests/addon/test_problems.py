@@ -41,6 +41,31 @@ def add_rigid_body(obj):
     bpy.ops.rigidbody.object_add()
 
 
+def instance_a_body(obj):
+    inner, outer = bpy.data.collections.new("Inner"), bpy.data.collections.new("Outer")
+    inner.objects.link(bpy.data.objects["Good"])
+    bpy.data.objects.remove(obj)
+    for name, shown, home in (
+        ("Nested", inner, outer),
+        ("Bad", outer, bpy.context.scene.collection),
+    ):
+        instancer = bpy.data.objects.new(name, None)
+        instancer.instance_type, instancer.instance_collection = "COLLECTION", shown
+        home.objects.link(instancer)
+
+
+def drive_by_scene_frame(obj):
+    target = obj.driver_add("location", 0).driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
+
+
+def drive_parent_by_context(obj):
+    obj.parent = kit.empty()
+    variable = obj.parent.driver_add("location", 0).driver.variables.new()
+    variable.type = "CONTEXT_PROP"
+    variable.targets[0].data_path = "frame_end"
+
+
 UNUSABLE = {
     "no vertices": lambda obj: obj.data.clear_geometry(),
     "no faces": remove_faces,
@@ -67,6 +92,9 @@ REPLACED = {
     "can deform": lambda obj: obj.modifiers.new("Wave", "WAVE"),
     "scaled unevenly": skew,
     "instances do not collide": instance,
+    "Its instances": instance_a_body,
+    "current frame": drive_by_scene_frame,
+    "Context Property": drive_parent_by_context,
     "own rigid body simulation": add_rigid_body,
 }
 
@@ -150,3 +178,41 @@ def test_bodies_that_fall_out_of_the_scene_get_one_notice(scene, tmp_path):
     assert (notice.severity, notice.objects) == ("NOTICE", ("Gone", "Lost"))
     bpy.ops.velora.select_problem(index=0)
     assert {obj.name for obj in bpy.context.selected_objects} == {"Gone", "Lost"}
+
+
+@pytest.mark.parametrize(("release", "count"), [(249, 0), (250, 1), (400, 1)])
+def test_a_release_that_never_comes_gets_a_notice(release, count):
+    kit.box(use_release=True, release_frame=release)
+    assert ["never let go" in each.cause for each in kit.problems_of("Box")] == [True] * count
+
+
+def test_the_drivers_that_the_warning_recommends_are_followed(scene):
+    kit.floor()
+    crate, paddle = kit.box("Crate", (0, 0, 0.5)), kit.box("Paddle", (0, 0, 0.5), type="KINEMATIC")
+    scene["speed"] = 0.1
+    driver = paddle.driver_add("location", 0).driver
+    target = driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene, '["speed"]'
+    driver.expression = "frame * var - 2"
+    assert kit.position(crate, 40)[0] == pytest.approx(3, abs=0.01)
+    assert scene.velora.problems == []
+
+
+@pytest.mark.parametrize(("off_at", "count"), [(11, 0), (15, 1)])
+@pytest.mark.parametrize("frame", [1, 30])
+def test_a_constraint_is_judged_by_its_influence_after_the_release(frame, off_at, count):
+    held = kit.box(use_release=True, release_frame=10)
+    held.constraints.new("COPY_TRANSFORMS").target = kit.empty()
+    kit.key(held, 'constraints["Copy Transforms"].influence', {10: 1, off_at: 0})
+    kit.go(frame)
+    assert sum("constraint may override" in each.cause for each in kit.problems_of("Box")) == count
+
+
+def test_bodies_of_a_background_scene_are_reported(scene):
+    floor, shared = kit.floor(), kit.box(location=(0, 0, 2))
+    scene.background_set = bpy.data.scenes.new("Set")
+    for obj in (floor, shared):
+        scene.background_set.collection.objects.link(obj)
+    scene.collection.objects.unlink(floor)
+    (warning,) = scene.velora.problems
+    assert (warning.objects, "Background Scene" in warning.cause) == (("Floor",), True)

@@ -7,19 +7,25 @@ import bpy
 import numpy as np
 
 from .._channels import deltas
-from .._channels.curves import DELTA_PATHS, changing_paths, drivers_of
-from .._model.description import Body, at_step
+from .._channels.curves import DELTA_PATHS, changing_paths, drivers_of, user_curves
+from .._model.description import Body, Clock, at_step
 from .._model.problems import Problem, Severity
-from .._settings.body import body_settings, body_type
+from .._settings.body import bodies_of, body_settings, body_type
 from .._settings.fields import SETTINGS_VERSION
 from .._settings.scene import is_baked, scene_settings
-from .motion import Motion, ancestors
+from .motion import TRANSFORM_PATHS, Motion, ancestors
 
 _Finding = tuple[Severity, str, str]
 
 _DEFORMERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
 # A change of scale smaller than this share of the size is rounding.
 _SCALE_TOLERANCE = 1e-3
+_FRAME_PATHS = ("frame_current", "frame_float", "frame_subframe")
+_PLACING_PATHS = (*TRANSFORM_PATHS, "constraints[", "modifiers[", "pose.", '["')
+_INSTANCES = (
+    "Its instances do not collide.",
+    "Add a Realize Instances node, or use Object > Apply > Make Instances Real.",
+)
 _NEWER: _Finding = (
     "WARNING",
     "Its settings come from a newer Velora, and some may be ignored.",
@@ -28,11 +34,11 @@ _NEWER: _Finding = (
 
 
 def check_body(
-    scene: bpy.types.Scene, obj: bpy.types.Object, body: Body, motion: Motion
+    scene: bpy.types.Scene, obj: bpy.types.Object, body: Body, motion: Motion, clock: Clock
 ) -> list[Problem]:
     findings = list(_any_body(scene, obj, motion))
     if body.type == "dynamic":
-        findings += [*_display(scene, obj, motion), *_start(body)]
+        findings += [*_display(obj, body, motion, clock), *_start(body, clock)]
     return [Problem(severity, (body.name,), cause, fix) for severity, cause, fix in findings]
 
 
@@ -45,7 +51,19 @@ def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
     if bpy.app.autoexec_fail:
         cause = f"The file's scripts are off, so this did not run: {bpy.app.autoexec_fail_message}."
         yield Problem("WARNING", (), cause, "If a body depends on it, bake with scripts allowed.")
+    backdrop = scene.background_set
+    if backdrop and (absent := set(bodies_of(backdrop)) - set(scene.objects)):
+        cause = "It is in the Background Scene, whose bodies take no part in this one."
+        yield Problem(
+            "WARNING", tuple(obj.name_full for obj in absent), cause, "Link it into this scene."
+        )
+    has_bake = is_baked(scene)
     for obj in scene.objects:
+        if not has_bake and deltas.is_baked(obj):
+            cause = "It carries a bake from another scene."
+            yield Problem("WARNING", (obj.name_full,), cause, "Use Clear Bake.")
+        if obj.instance_type == "COLLECTION" and _holds_bodies(obj.instance_collection):
+            yield Problem("WARNING", (obj.name_full,), *_INSTANCES)
         if obj.field and obj.field.type != "NONE":
             cause = "Velora's bodies do not feel force fields."
             yield Problem("NOTICE", (obj.name_full,), cause, "Give them a starting Velocity.")
@@ -65,8 +83,27 @@ def check_instances(objects: list[bpy.types.Object], depsgraph: Any) -> Iterator
         if each.is_instance and each.parent.original.session_uid in wanted:
             found.add(each.parent.original.name_full)
     if found:
-        fix = "Add a Realize Instances node, or use Object > Apply > Make Instances Real."
-        yield Problem("WARNING", tuple(found), "Its instances do not collide.", fix)
+        yield Problem("WARNING", tuple(found), *_INSTANCES)
+
+
+def _holds_bodies(collection: Any) -> bool:
+    return collection is not None and any(
+        body_type(obj) != "NONE"
+        or (obj.instance_type == "COLLECTION" and _holds_bodies(obj.instance_collection))
+        for obj in collection.all_objects
+    )
+
+
+def _reads_the_active_scene(obj: Any) -> bool:
+    """The stage has a frame of its own, and takes the place of the active scene."""
+    return any(
+        variable.type == "CONTEXT_PROP"
+        or (target.id_type == "SCENE" and target.data_path.startswith(_FRAME_PATHS))
+        for curve in drivers_of(obj)
+        if not curve.mute and curve.data_path.startswith(_PLACING_PATHS)
+        for variable in curve.driver.variables
+        for target in variable.targets
+    )
 
 
 def _any_body(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Finding]:
@@ -98,16 +135,25 @@ def _any_body(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Fin
     if settings.type != "DYNAMIC" and any(body_type(link) == "DYNAMIC" for link in followed):
         cause = "It follows a dynamic body, but collides as if that body stayed at rest."
         yield "WARNING", cause, "Remove the constraint, or set its Type to None."
+    if any(map(_reads_the_active_scene, (obj, *ancestors(obj), *followed))):
+        cause = (
+            "Its driver reads a scene's current frame or a Context Property, and is not followed."
+        )
+        fix = 'Write "frame" in the expression, and name the scene in a Single Property variable.'
+        yield "WARNING", cause, fix
 
 
-def _display(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Finding]:
+def _display(obj: Any, body: Body, motion: Motion, clock: Clock) -> Iterator[_Finding]:
     """Whatever keeps the delta transform from showing the simulated pose."""
     if obj.rotation_mode == "AXIS_ANGLE":
         cause = "Blender has no delta for Axis Angle rotations, so it is not shown turning."
         yield "WARNING", cause, "Set its Rotation Mode to Quaternion or an Euler order."
-    if any(each.enabled and each.influence and each.type != "CHILD_OF" for each in obj.constraints):
+    free = range(
+        round(clock.frame_at(body.release_step)) + 1, round(clock.frame_at(clock.last_step))
+    )
+    if any(each.type != "CHILD_OF" and _acts_during(obj, each, free) for each in obj.constraints):
         cause = "A constraint may override its simulated pose."
-        yield "WARNING", cause, "Remove it, or key its Influence to 0 from the release on."
+        yield "WARNING", cause, "Remove it, or key its Influence to 0 right after the release."
     if any(driver.data_path in DELTA_PATHS for driver in drivers_of(obj)):
         cause = "A driver on its delta transform overrides its simulated pose."
         yield "WARNING", cause, "Drive its location or rotation instead."
@@ -119,19 +165,33 @@ def _display(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Find
     if obj.library:
         cause = "It is linked from another file, so a bake of it is not saved."
         yield "WARNING", cause, "Make it local, or give it a library override."
-    if deltas.is_baked(obj) and not is_baked(scene):
-        yield "WARNING", "It carries a bake from another scene.", "Use Clear Bake."
 
 
-def _start(body: Body) -> Iterator[_Finding]:
+def _acts_during(obj: Any, constraint: Any, frames: range) -> bool:
+    """Going by its keys, since its present influence is only that of the frame on view."""
+    path = constraint.path_from_id("influence")
+    keyed = [curve for curve in user_curves(obj) if curve.data_path == path and not curve.mute]
+    if not constraint.enabled:
+        return False
+    if any(driver.data_path == path for driver in drivers_of(obj)):
+        return True
+    if keyed:
+        return any(curve.evaluate(frame) > 0 for curve in keyed for frame in frames)
+    return bool(constraint.influence)
+
+
+def _start(body: Body, clock: Clock) -> Iterator[_Finding]:
     physics, moves = body.physics, len(body.path) > 1
     is_launched = any(physics.velocity) or any(physics.spin)
     if physics.start_asleep and is_launched:
         cause = "It starts asleep, so its starting velocity and spin are not used."
         yield "NOTICE", cause, "Turn Start Asleep off."
-    if moves and not body.release_step:
+    if body.release_step and body.release_step >= clock.frame_count * clock.steps_per_frame:
+        cause = "Its release frame is not before the scene's end, so it is never let go."
+        yield "NOTICE", cause, "Release it earlier, or lengthen the scene."
+    elif moves and not body.release_step:
         cause = "It is dynamic from the first frame, so its animation is not followed."
-        yield "NOTICE", cause, "Turn Release on to follow it up to a frame."
+        yield "NOTICE", cause, "To follow it for a while, set Release At to a later frame."
     elif moves and not is_launched:
         before, now = (at_step(body.path, body.release_step + shift) for shift in (-1, 0))
         if np.array_equal(before, now):

@@ -119,7 +119,8 @@ class _BodyReader:
             mount = Mount(obj.rotation_mode, motion.parent, motion.deltas, None, is_keyed)
             body = replace(body, type="dynamic", mount=mount, release_step=self._release_step(obj))
         if self._with_animation:
-            self.problems += checks.check_body(self._scene, obj, body, motion)
+            clock = self._environment.clock
+            self.problems += checks.check_body(self._scene, obj, body, motion, clock)
         return body
 
     def _release_step(self, obj: bpy.types.Object) -> int:
