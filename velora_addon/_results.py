@@ -42,6 +42,10 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
     def problems(self) -> list[Problem]:
         """What the Problems panel lists. Each has `severity`, `objects`, `cause` and `fix`."""
         session = session_of(self._scene)
+        was_shown = session.shown_frame is not None
         session.distrust()
         session.refresh(self._scene, even_if_hidden=True)
+        if was_shown and bpy.app.background:
+            # Reading a changed scene takes the poses off, and no heartbeat would put them back.
+            session.show(self._scene)
         return known_problems(self._scene)

@@ -232,3 +232,57 @@ def test_a_bake_from_a_newer_version_is_left_alone(scene):
     with pytest.raises(RuntimeError, match="newer Velora"):
         bpy.ops.velora.clear_bake()
     assert kit.position(cube, 25)[2] < -4
+
+
+@pytest.mark.parametrize("way", ["copied settings", "objects deleted"])
+def test_a_scene_with_no_baked_object_plays_live(scene, way):
+    old = kit.box()
+    bpy.ops.velora.bake()
+    if way == "copied settings":
+        bpy.ops.scene.new(type="EMPTY")
+    else:
+        bpy.data.objects.remove(old)
+    assert kit.position(kit.box("New"), 25)[2] == pytest.approx(-4.905, abs=0.012)
+    assert not bpy.context.scene.velora.is_baked
+
+
+def test_shape_keys_keyed_after_a_bake_outlive_it_without_its_keys(scene):
+    cube = kit.box()
+    cube.shape_key_add()
+    smile = cube.shape_key_add()
+    bpy.ops.velora.bake()
+    for frame, smile.value in ((1, 0), (11, 1)):
+        smile.keyframe_insert("value", frame=frame)
+    bpy.ops.velora.bake()
+    bpy.ops.velora.clear_bake()
+    kit.go(6)
+    assert smile.value == pytest.approx(0.5)
+    (action,) = bpy.data.actions
+    assert action.name == "KeyAction"
+    assert len(getattr(action, "slots", [None])) == 1
+
+
+@pytest.mark.parametrize(("gravity", "is_stale"), [(-1.62, True), (-9.81, False)])
+def test_a_bake_that_another_scene_has_replaced_is_stale(scene, gravity, is_stale):
+    kit.box()
+    bpy.ops.velora.bake()
+    bpy.ops.scene.new(type="LINK_COPY")
+    bpy.context.scene.gravity.z = gravity
+    bpy.ops.velora.bake()
+    assert not bpy.context.scene.velora.is_bake_stale
+    assert scene.velora.is_bake_stale == is_stale
+
+
+@pytest.mark.parametrize("is_keyed_first", [False, True])
+def test_baking_again_is_refused_too_where_the_nla_is_off(is_keyed_first):
+    cube = kit.box()
+    if is_keyed_first:
+        cube.keyframe_insert("delta_location")
+        cube.keyframe_insert("scale")
+    bpy.ops.velora.bake()
+    if not is_keyed_first:
+        cube.keyframe_insert("scale")
+    cube.animation_data.use_nla = False
+    with pytest.raises(RuntimeError, match="NLA switched off"):
+        bpy.ops.velora.bake()
+    assert kit.position(cube, 25)[2] == pytest.approx(-4.905, abs=0.012)

@@ -154,6 +154,111 @@ def test_an_edit_of_a_disabled_objects_mesh_is_followed():
     assert kit.position(cube, 60)[2] == pytest.approx(1.5, abs=1e-3)
 
 
+@pytest.mark.parametrize("edit", ["parent", "key", "nodes"])
+def test_an_edit_of_what_a_disabled_object_depends_on_is_followed(edit):
+    floor, cube = editable_floor(), kit.box("Cube", (0, 0, 3))
+    floor.hide_viewport = floor.parent.hide_viewport = True
+    kit.go(60)
+    EDITS[edit](floor)
+    assert kit.position(cube, 60)[2] == pytest.approx(1.5, abs=1e-3)
+
+
+def test_painting_the_weights_that_a_modifier_uses_is_followed():
+    floor, cube = kit.floor(), kit.box("Cube", (0, 0, 3))
+    group = floor.vertex_groups.new(name="Hills")
+    group.add(range(4), 0.2, "REPLACE")
+    displace = floor.modifiers.new("Displace", "DISPLACE")
+    displace.vertex_group, displace.mid_level = "Hills", 0
+    assert kit.position(cube, 60)[2] == pytest.approx(0.7, abs=1e-3)
+    group.add(range(4), 1, "REPLACE")
+    assert kit.position(cube, 60)[2] == pytest.approx(1.5, abs=1e-3)
+
+
+def test_creasing_a_subdivided_mesh_is_followed():
+    kit.floor()
+    cube = kit.box("Cube", (0, 0, 1))
+    cube.modifiers.new("Subdivision", "SUBSURF").levels = 2
+    assert kit.position(cube, 30)[2] < 0.45
+    bpy.context.view_layer.objects.active = cube
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.transform.edge_crease(value=1)
+    assert kit.position(cube, 30)[2] == pytest.approx(0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize(("modifier", "is_read"), [("SUBSURF", False), ("NODES", True)])
+def test_attributes_outdate_a_bake_only_where_they_can_be_read(scene, tmp_path, modifier, is_read):
+    scene.frame_end = 2
+    cube = kit.box()
+    cube.modifiers.new("Modifier", modifier)
+    cube.vertex_groups.new().add([0, 3], 0.5, "REPLACE")
+    cube.data.uv_layers.new()
+    cube.data.attributes.new("crease_edge", "FLOAT", "EDGE").data[0].value = 1
+    cube.data.attributes.new("Paint", "FLOAT", "POINT")
+    bpy.context.view_layer.objects.active = cube
+    bpy.ops.velora.bake()
+    for mode in ("EDIT", "OBJECT"):
+        bpy.ops.object.mode_set(mode=mode)
+        assert not scene.velora.is_bake_stale
+    kit.save(tmp_path / "shot.blend")
+    scene = kit.reopen(tmp_path / "shot.blend")
+    assert not scene.velora.is_bake_stale
+    scene.objects["Box"].data.attributes["Paint"].data[0].value = 1
+    assert scene.velora.is_bake_stale == is_read
+
+
+def test_settings_that_share_a_name_with_a_nodes_looks_still_count(scene):
+    scene.frame_end = 2
+    floor = editable_floor()
+    wave = floor.modifiers.new("Wave", "WAVE")
+    ramp = bpy.data.node_groups["Nodes"].nodes.new("ShaderNodeValToRGB")
+    kit.box("Cube", (0, 0, 3))
+    for owner, name, value, matters in (
+        (wave, "height", 2, True),
+        (ramp.color_ramp.elements[0], "color", (1, 0, 0, 1), True),
+        (ramp, "color", (1, 0, 0), False),
+        (ramp, "width", 300, False),
+    ):
+        bpy.ops.velora.bake()
+        setattr(owner, name, value)
+        assert scene.velora.is_bake_stale == matters
+
+
+def test_a_body_that_takes_another_objects_place_in_an_idle_scene_is_noticed(scene):
+    marker, cube = kit.empty(), kit.box()
+    scene.collection.objects.unlink(cube)
+    kit.go(2)
+    bpy.data.objects.remove(marker)
+    scene.collection.objects.link(cube)
+    assert kit.position(cube, 25)[2] == pytest.approx(-4.905, abs=0.012)
+
+
+@pytest.mark.parametrize(
+    "look", [lambda: bpy.ops.velora.refresh(), lambda: bpy.context.scene.velora.problems]
+)
+def test_a_script_that_has_the_scene_read_again_sees_the_new_pose(scene, look):
+    cube = kit.box()
+    kit.go(25)
+    scene.gravity.z = -1.62
+    look()
+    assert kit.position(cube)[2] == pytest.approx(-0.81, abs=0.002)
+
+
+@pytest.mark.parametrize("event", ["frame_change_pre", "frame_change_post"])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_the_users_handlers_see_only_their_own_scene_and_frame(scene, event, is_first):
+    paddle_scene()
+    seen, handlers = [], getattr(bpy.app.handlers, event)
+    handlers.insert(
+        0 if is_first else len(handlers), lambda scene, _: seen.append((scene, scene.frame_current))
+    )
+    before = list(handlers)
+    assert kit.position(bpy.data.objects["Crate"], 25)[0] > 3.59
+    bpy.ops.velora.bake()
+    assert seen == [(scene, 25)] * 2
+    assert handlers == before
+
+
 def test_what_does_not_matter_keeps_the_simulation(scene):
     paddle_scene()
     editable_floor().location.z = -5

@@ -125,7 +125,10 @@ def test_a_linked_body_plays_and_only_an_override_keeps_its_bake(tmp_path, is_ov
     bpy.ops.velora.bake()
     kit.save(tmp_path / "shot.blend")
     scene = kit.reopen(tmp_path / "shot.blend")
+    assert scene.velora.is_baked == is_overridden
+    assert kit.position(scene.objects["Crate"], 25)[2] < -4
+    scene.velora.use_preview = False
     assert (kit.position(scene.objects["Crate"], 25)[2] < -4) == is_overridden
-    assert scene.velora.is_bake_stale != is_overridden
+    assert not scene.velora.is_bake_stale
     bpy.ops.velora.clear_bake()
     assert kit.position(scene.objects["Crate"], 1)[2] == 0

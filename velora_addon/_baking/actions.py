@@ -6,6 +6,8 @@
 """
 
 import json
+import zlib
+from collections.abc import Collection
 from typing import Any
 
 import bpy
@@ -46,7 +48,9 @@ def require_room(obj: bpy.types.Object) -> None:
         raise RefusedError(f'"{obj.name_full}" is in NLA tweak mode. Leave it and try again.')
     if any(track.is_solo for track in data.nla_tracks):
         raise RefusedError(f'"{obj.name_full}" has a solo NLA track, which would hide the bake.')
-    if not data.use_nla and data.action and not is_bake(data.action):
+    # An earlier bake may hold keys of the user's, or have moved their action aside.
+    has_own = data.action and (not is_bake(data.action) or _strays([data]))
+    if not data.use_nla and (has_own or body_settings(obj).stored.moved_track):
         raise RefusedError(f'"{obj.name_full}" has its NLA switched off, which the bake needs.')
 
 
@@ -59,6 +63,8 @@ class BakeWriter:
 
     def write(self, obj: Any, keys: Keys) -> None:
         deltas.lend_to_bake(obj)
+        checksum = zlib.crc32(keys.frames.tobytes() + keys.values.tobytes())
+        body_settings(obj).stored.keys_checksum = f"{checksum:08x}"
         action, slot = self._action_for(obj)
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
         paths = [("delta_location", index) for index in range(3)]
@@ -149,7 +155,7 @@ def detach(obj: Any) -> list[Any]:
     record, data = body_settings(obj).stored, obj.animation_data
     holders = [holder for holder in holders_of(obj) if is_bake(holder.action)]
     actions = [holder.action for holder in holders]
-    strays = [c for holder in holders for c in curves_of(holder) if c.data_path not in DELTA_PATHS]
+    strays = _strays(holders)
     if data is not None:
         if is_bake(data.action):
             assign(data, None, None)
@@ -164,9 +170,26 @@ def detach(obj: Any) -> list[Any]:
         _keep_strays(obj, strays)
         if not (data.action or data.nla_tracks or data.drivers):
             obj.animation_data_clear()
-    record.moved_track = record.blending = ""
+    record.moved_track = record.blending = record.keys_checksum = ""
     deltas.take_from_bake(obj)
     return actions
+
+
+def discard(bakes: Collection[Any]) -> None:
+    """Delete the detached bakes that no object plays any more, and that the user has not kept."""
+    unused = [action for action in bakes if action.users == 0]
+    for action in bakes if HAS_SLOTS else ():
+        if action.users == 0 or action.use_fake_user:
+            continue
+        slots = [slot for slot in action.slots if slot.target_id_type == "OBJECT"]
+        owners = [user for slot in action.slots for user in slot.users()]
+        # Blender puts new keys of a shape key or a material into its object's action.
+        if owners and not any(slot.users() for slot in slots):
+            for slot in slots:
+                action.slots.remove(slot)
+            del action[BAKE_MARK]
+            action.name = f"{owners[0].name}Action"
+    bpy.data.batch_remove(unused)
 
 
 def _restore_action(data: Any, track: Any) -> None:
@@ -178,8 +201,12 @@ def _restore_action(data: Any, track: Any) -> None:
     data.nla_tracks.remove(track)
 
 
+def _strays(holders: list[Any]) -> list[Any]:
+    """Keys that the user inserts on a baked object go into the bake's action."""
+    return [c for holder in holders for c in curves_of(holder) if c.data_path not in DELTA_PATHS]
+
+
 def _keep_strays(obj: Any, strays: list[Any]) -> None:
-    """Keys that the user inserted on a baked object went into the bake's action. Save them."""
     data = obj.animation_data
     if strays and data.action is None:
         data.action = bpy.data.actions.new(f"{obj.name}Action")

@@ -79,7 +79,7 @@ class Bake:
         record.bake_version = actions.BAKE_VERSION
         record.bake_problems = json.dumps([astuple(problem) for problem in problems])
         record.bake_digest = Fingerprint().take(scene)
-        _show_again(scene)
+        session_of(scene).restart(scene)
         return problems
 
     def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
@@ -93,7 +93,7 @@ class Bake:
 def clear_bake(scene: bpy.types.Scene) -> int:
     """Remove the bake and return to the live preview. Returns how many objects had one."""
     count = _clear(scene)
-    _show_again(scene)
+    session_of(scene).restart(scene)
     return count
 
 
@@ -113,14 +113,6 @@ def _clear(scene: bpy.types.Scene) -> int:
             actions.require_room(obj)
     deltas.release(scene.objects)
     used = {action for obj in baked for action in actions.detach(obj)}
-    bpy.data.batch_remove([action for action in used if action.users == 0])
+    actions.discard(used)
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
     return len(baked)
-
-
-def _show_again(scene: bpy.types.Scene) -> None:
-    session = session_of(scene)
-    session.discard()
-    if bpy.app.background:
-        # With a window the heartbeat catches up, without holding up the interface.
-        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)

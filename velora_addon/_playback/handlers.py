@@ -8,7 +8,6 @@ import bpy
 
 from .._channels import deltas
 from .._export.beside import save_levels
-from .._reading.stage import is_staging
 from .._settings.scene import is_baked
 from . import heartbeat
 from .session import all_sessions, end_sessions, session_of
@@ -19,13 +18,19 @@ def _on_main_thread() -> bool:
 
 
 def _note_updates(depsgraph: Any) -> None:
-    touched = [update.id.original.session_uid for update in depsgraph.updates]
+    touched = []
+    for update in depsgraph.updates:
+        block = update.id.original
+        touched.append(block.session_uid)
+        # Vertex weights are kept in the mesh, but an edit of them is reported for the object.
+        if update.is_updated_geometry and getattr(block, "vertex_groups", None) and block.data:
+            touched.append(block.data.session_uid)
     for session in all_sessions():
         session.fingerprint.touch(touched)
 
 
 def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
-    if is_staging() or is_baked(scene):
+    if is_baked(scene):
         return
     session = session_of(scene)
     # A render was prepared for before it began, and only looks poses up.
@@ -39,7 +44,7 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
 
 
 def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
-    if not is_staging() and depsgraph.mode == "VIEWPORT":
+    if depsgraph.mode == "VIEWPORT":
         _note_updates(depsgraph)
         session_of(scene).edited_at = time.monotonic()
 

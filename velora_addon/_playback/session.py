@@ -1,6 +1,7 @@
 """One scene's live simulation: keeping it current, and showing it at a frame."""
 
 import bpy
+import numpy as np
 
 from .._channels import deltas
 from .._model import spatial
@@ -30,6 +31,13 @@ def end_sessions() -> None:
     _sessions.clear()
 
 
+def _census(scene: bpy.types.Scene) -> tuple[int, bytes]:
+    """Changes with any Velora setting, and whenever an object joins or leaves the scene."""
+    keys = np.empty(len(scene.objects), dtype=np.int32)
+    scene.objects.foreach_get("session_uid", keys)
+    return fields.revision(), keys.tobytes()
+
+
 class Session:
     def __init__(self) -> None:
         self.fingerprint = Fingerprint()
@@ -39,7 +47,7 @@ class Session:
         self.shown_frame: float | None = None
         self._source: object = None  # what the rig was made from
         self._refusal: list[Problem] = []
-        self._idle: tuple[int, int] | None = None
+        self._idle: tuple[int, bytes] | None = None
         self._shown: spatial.Array | None = None
 
     @property
@@ -48,7 +56,7 @@ class Session:
 
     def is_idle(self, scene: bpy.types.Scene) -> bool:
         """A cheap test that the scene had no bodies, and cannot have gained one."""
-        return self.edited_at is None and self._idle == (fields.revision(), len(scene.objects))
+        return self.edited_at is None and self._idle == _census(scene)
 
     def distrust(self) -> None:
         """Forget what is known about the scene. The track stays if it turns out unchanged."""
@@ -57,10 +65,13 @@ class Session:
         self._idle = None
         self.forget_shown()
 
-    def discard(self) -> None:
+    def restart(self, scene: bpy.types.Scene) -> None:
         """Read and simulate afresh, whatever the fingerprint says."""
         self.distrust()
         self._source = None
+        if bpy.app.background:
+            # With a window the heartbeat catches up, without holding up the interface.
+            scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
     def forget_shown(self) -> None:
         self._shown = self.shown_frame = None
@@ -70,7 +81,7 @@ class Session:
         self.edited_at = None
         bodies = bodies_of(scene)
         has_bake = is_baked(scene)
-        self._idle = None if bodies or has_bake else (fields.revision(), len(scene.objects))
+        self._idle = None if bodies or has_bake else _census(scene)
         self.digest = self.fingerprint.take(scene, bodies) if self._idle is None else ""
         is_wanted = (
             bodies and not has_bake and (even_if_hidden or scene_settings(scene).use_preview)

@@ -7,7 +7,7 @@ is the same at every frame, posed or not, and after the file is saved and opened
 import hashlib
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bmesh
 import bpy
@@ -25,6 +25,7 @@ from .._channels.curves import (
     is_bake,
 )
 from .._settings.body import VeloraBody, body_settings, has_settings
+from .mesh_layers import layers_digest, layers_read
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
 _KINDS = {
@@ -45,13 +46,17 @@ _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis
 _IGNORED = frozenset(
     {"rna_type", "name", "label", "active", "is_active", "stored", "point_cache", "particle_system"}
     | {"show_render", "show_in_editmode", "show_on_cage", "show_options", "show_preview"}
-    | {"location_absolute", "hide", "color", "use_custom_color", "width", "height", "parent"}
-    | {"texspace_location", "texspace_size", "edit_format", "animation_data", "node", "eval_time"}
+    | {"texspace_location", "texspace_size", "edit_format", "animation_data", "node", "hide"}
 )
 _LOOKS = ("color", "hide_render", "hide_viewport")
 _MAX_DEPTH = 3
 
-Reference = tuple[str, int]  # a collection in `bpy.data`, and a session_uid
+
+class Reference(NamedTuple):
+    kind: str  # a collection in `bpy.data`
+    session_uid: int
+    # Layers of a mesh count only where a modifier reads them, so they have digests of their own.
+    layers: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,9 @@ class Digest:
     references: tuple[Reference, ...]
 
 
-def digest_of(block: Any) -> Digest:
+def digest_of(block: Any, layers: str = "") -> Digest:
+    if layers:
+        return Digest(layers_digest(block, layers), ())
     digester = _Digester(block)
     {
         "OBJECT": digester.add_object,
@@ -86,7 +93,7 @@ class _Digester:
 
     def refer(self, block: Any) -> None:
         if block is not None and block.id_type in _KINDS:
-            self.references.append((_KINDS[block.id_type], block.session_uid))
+            self.references.append(Reference(_KINDS[block.id_type], block.session_uid))
 
     def add_object(self, obj: Any) -> None:
         self.add(obj.type, obj.rotation_mode, obj.parent_type, obj.parent_bone, obj.instance_type)
@@ -105,13 +112,17 @@ class _Digester:
             for name, default in _defaults():
                 if (value := _plain(getattr(settings, name))) != default:
                     self.add(name, value)
-            # A bake whose keys were deleted is no longer the bake of this scene.
+            # A bake whose keys were deleted or replaced is no longer the bake of this scene.
             self.add(settings.stored.is_baked and bool(bake_curves(obj)))
+            self.add(settings.stored.keys_checksum)
         for part in (*obj.constraints, *obj.modifiers):
             self.add(part.type)
             self.add_struct(part)
             if part.type == "NODES":
                 self._add_node_inputs(part)
+        for layers in layers_read(obj):
+            self.references.append(Reference("meshes", obj.data.session_uid, layers))
+            self.add(obj.vertex_groups.keys() if layers == "weights" else layers)
         for bone in obj.pose.bones if obj.pose else ():
             for name in _CHANNELS:
                 self._add_value(bone.path_from_id(name), getattr(bone, name)[:])
@@ -152,9 +163,9 @@ class _Digester:
     def add_nodes(self, tree: Any) -> None:
         for node in tree.nodes:
             self.add(node.bl_idname, node.mute)
-            self.add_struct(node, skipped=bpy.types.Node)
+            self.add_struct(node)
             for socket in (*node.inputs, *node.outputs):
-                self.add_struct(socket, skipped=bpy.types.NodeSocket)
+                self.add_struct(socket)
         for link in tree.links:
             self.add(link.from_node.name, link.from_socket.identifier, link.is_muted)
             self.add(link.to_node.name, link.to_socket.identifier)
@@ -188,9 +199,10 @@ class _Digester:
                 for target in variable.targets:
                     self._add_driver_target(variable, target)
 
-    def add_struct(self, struct: Any, depth: int = 0, skipped: Any = None) -> None:
+    def add_struct(self, struct: Any, depth: int = 0) -> None:
         """Every editable value of a struct whose properties vary with its type."""
-        inherited = bpy.types.ID if isinstance(struct, bpy.types.ID) else skipped
+        bases: tuple[Any, ...] = (bpy.types.ID, bpy.types.Node, bpy.types.NodeSocket)
+        inherited = next((base for base in bases if isinstance(struct, base)), None)
         for prop in struct.bl_rna.properties:
             name = prop.identifier
             if inherited and name in inherited.bl_rna.properties:

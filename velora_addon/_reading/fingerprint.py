@@ -29,15 +29,17 @@ class Fingerprint:
     def take(self, scene: bpy.types.Scene, bodies: list[bpy.types.Object] | None = None) -> str:
         """The fingerprint now. Only new and touched data-blocks are looked at again."""
         bodies = bodies_of(scene) if bodies is None else bodies
-        members = [("objects", obj.session_uid) for obj in bodies]
+        members = [Reference("objects", obj.session_uid) for obj in bodies]
         # Blender reports no edits of objects that it does not evaluate.
         layer = scene.view_layers[0]
-        hidden = [obj for obj in bodies if not obj.visible_get(view_layer=layer)]
-        self.touch(block.session_uid for obj in hidden for block in (obj, obj.data) if block)
+        pairs = zip(members, bodies, strict=True)
+        self._touch_with_inputs(
+            [ref for ref, obj in pairs if not obj.visible_get(view_layer=layer)]
+        )
 
         blocks = _Blocks()
         has_changed = members != self._members
-        for reference in [each for each in self._digests if each[1] in self._touched]:
+        for reference in [each for each in self._digests if each.session_uid in self._touched]:
             digest = blocks.digest(reference)
             has_changed |= digest != self._digests[reference]
             self._digests[reference] = digest
@@ -47,6 +49,15 @@ class Fingerprint:
             self._combine(blocks)
         environment = repr(read_environment(scene)).encode()
         return hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def _touch_with_inputs(self, references: list[Reference]) -> None:
+        seen = set(references)
+        for reference in references:
+            digest = self._digests.get(reference)
+            inputs = set(digest.references if digest else ()) - seen
+            seen |= inputs
+            references.extend(inputs)
+        self.touch(reference.session_uid for reference in seen)
 
     def _combine(self, blocks: "_Blocks") -> None:
         known, self._digests = self._digests, {}
@@ -71,8 +82,8 @@ class _Blocks:
         self._kinds: dict[str, dict[int, Any]] = {}
 
     def digest(self, reference: Reference) -> Digest:
-        kind, session_uid = reference
+        kind, session_uid, layers = reference
         if kind not in self._kinds:
             self._kinds[kind] = {block.session_uid: block for block in getattr(bpy.data, kind)}
         block = self._kinds[kind].get(session_uid)
-        return Digest(b"gone", ()) if block is None else digest_of(block)
+        return Digest(b"gone", ()) if block is None else digest_of(block, layers)

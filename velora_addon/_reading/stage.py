@@ -17,12 +17,12 @@ from .._channels.curves import animated_channels
 from .._model.spatial import Array
 
 _NAME = ".Velora stage"
-_depth = 0
-
-
-def is_staging() -> bool:
-    """Handlers fire for the stage too, and have to keep out of it."""
-    return _depth > 0
+_HANDLERS = (
+    "frame_change_pre",
+    "frame_change_post",
+    "depsgraph_update_pre",
+    "depsgraph_update_post",
+)
 
 
 class Stage:
@@ -36,7 +36,8 @@ class Stage:
 
     def go_to(self, frame: float) -> None:
         whole = math.floor(frame)
-        self._scene.frame_set(whole, subframe=frame - whole)
+        with _handlers_off():
+            self._scene.frame_set(whole, subframe=frame - whole)
 
     def read(self, name: str, width: int) -> Array:
         """An evaluated vector or matrix of every object, a row each. Matrices go by column."""
@@ -55,10 +56,8 @@ class Stage:
 
 @contextmanager
 def staged(source: bpy.types.Scene, objects: list[bpy.types.Object]) -> Iterator[Stage]:
-    global _depth
     scene = bpy.data.scenes.new(_NAME)
     made: list[bpy.types.ID] = [scene]
-    _depth += 1
     try:
         scene.render.fps, scene.render.fps_base = source.render.fps, source.render.fps_base
         hidden = []
@@ -73,8 +72,21 @@ def staged(source: bpy.types.Scene, objects: list[bpy.types.Object]) -> Iterator
             _depend_on(onlooker, hidden)
         yield Stage(scene, objects, bool(hidden))
     finally:
-        _depth -= 1
         bpy.data.batch_remove(made)
+
+
+@contextmanager
+def _handlers_off() -> Iterator[None]:
+    """Handlers, ours and the user's, would take the stage for their scene and its frame for now."""
+    lists = [getattr(bpy.app.handlers, name) for name in _HANDLERS]
+    kept = [list(handlers) for handlers in lists]
+    try:
+        for handlers in lists:
+            handlers.clear()
+        yield
+    finally:
+        for handlers, functions in zip(lists, kept, strict=True):
+            handlers[:] = functions
 
 
 def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:

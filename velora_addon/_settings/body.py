@@ -58,6 +58,7 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         is_posed: bool
         is_baked: bool
         deltas: list[float]
+        keys_checksum: str
         moved_track: str
         blending: str
     else:
@@ -66,6 +67,8 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         is_baked: BoolProperty(**OVERRIDABLE)
         # The user's delta location, Euler and quaternion, while either flag is set.
         deltas: FloatVectorProperty(size=10, **OVERRIDABLE)
+        # Tells one bake from another, since a second scene that has the object can replace it.
+        keys_checksum: StringProperty(**OVERRIDABLE)
         # The NLA track to which a bake moved the user's action.
         moved_track: StringProperty(**OVERRIDABLE)
         # How the user's action was blended with the NLA before the bake, as JSON.

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from .body import body_settings, has_settings
 from .fields import SETTING
 
 
@@ -97,5 +98,9 @@ def scene_settings(scene: bpy.types.Scene) -> SceneSettings:
 
 
 def is_baked(scene: bpy.types.Scene) -> bool:
-    has_settings = scene.is_property_set("velora", ghost=False)
-    return has_settings and scene_settings(scene).stored.bake_version > 0
+    if not (
+        scene.is_property_set("velora", ghost=False) and scene_settings(scene).stored.bake_version
+    ):
+        return False
+    # The record alone proves nothing: New Scene copies it, and baked objects can be deleted.
+    return any(has_settings(obj) and body_settings(obj).stored.is_baked for obj in scene.objects)

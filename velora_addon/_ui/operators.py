@@ -181,7 +181,7 @@ class VELORA_OT_refresh(_Action, bpy.types.Operator):
     bl_label = "Refresh Preview"
 
     def run(self, context: Any) -> Result:
-        session_of(context.scene).discard()
+        session_of(context.scene).restart(context.scene)
         return {"FINISHED"}
 
 
