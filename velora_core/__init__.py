@@ -1,6 +1,7 @@
 """Velora's rigid-body engine. It needs NumPy, and knows nothing of Blender."""
 
 from ._body import RigidBody
+from ._bounds import Box3
 from ._collider import Collider, ColliderOptions
 from ._errors import (
     InvalidMassError,
@@ -10,7 +11,27 @@ from ._errors import (
     RemovedError,
     VeloraError,
 )
+from ._events.kinds import CollisionEvent, ContactEvent, TriggerEvent
+from ._events.signals import BodySignals, ColliderSignals, Signal
+from ._fitting import SHORTHANDS, fit_collider
+from ._hooks import Behavior, Plugin
 from ._mass import DEFAULT_DENSITY, MassProperties
+from ._maths.bvh import BVH, TriangleHit
+from ._maths.closest import (
+    box_intersects_triangle,
+    closest_point_on_box,
+    closest_point_on_segment,
+    closest_point_on_triangle,
+    closest_points_between_segments,
+    closest_points_segment_box,
+    closest_points_segment_triangle,
+)
+from ._maths.obb import OBB
+from ._maths.pairs import contact, time_of_impact_between
+from ._maths.ray import Ray
+from ._queries import QueryFilter
+from ._ray_batch import RayHits
+from ._records import ColliderPose, Contact, ContactNormal, ContactPoint, Hit
 from ._saving.files import load_world, save_world
 from ._saving.reader import world_from_json
 from ._shapes import (
@@ -19,42 +40,83 @@ from ._shapes import (
     CapsuleCollider,
     ConeCollider,
     ConvexCollider,
+    ConvexFace,
     CylinderCollider,
-    MeshCollider,
     PlaneCollider,
     SphereCollider,
 )
+from ._tessellation import TriangleMesh
+from ._topology import MeshTopology, analyze_topology
+from ._triangle_shapes import HeightfieldCollider, MeshCollider
 from ._vectors import Quat, Vec3
 from ._version import __version__
-from ._world import Contact, World
+from ._voxels import DEFAULT_CELLS_ALONG_LONGEST_SIDE, Voxels
+from ._world import World
 
 __all__ = [
+    "BVH",
+    "DEFAULT_CELLS_ALONG_LONGEST_SIDE",
     "DEFAULT_DENSITY",
+    "OBB",
     "ROUND_ROLLING_RESISTANCE",
+    "SHORTHANDS",
+    "Behavior",
+    "BodySignals",
+    "Box3",
     "BoxCollider",
     "CapsuleCollider",
     "Collider",
     "ColliderOptions",
+    "ColliderPose",
+    "ColliderSignals",
+    "CollisionEvent",
     "ConeCollider",
     "Contact",
+    "ContactEvent",
+    "ContactNormal",
+    "ContactPoint",
     "ConvexCollider",
+    "ConvexFace",
     "CylinderCollider",
+    "HeightfieldCollider",
+    "Hit",
     "InvalidMassError",
     "InvalidMeshError",
     "InvalidValueError",
     "InvalidWorldError",
     "MassProperties",
     "MeshCollider",
+    "MeshTopology",
     "PlaneCollider",
+    "Plugin",
     "Quat",
+    "QueryFilter",
+    "Ray",
+    "RayHits",
     "RemovedError",
     "RigidBody",
+    "Signal",
     "SphereCollider",
+    "TriangleHit",
+    "TriangleMesh",
+    "TriggerEvent",
     "Vec3",
     "VeloraError",
+    "Voxels",
     "World",
     "__version__",
+    "analyze_topology",
+    "box_intersects_triangle",
+    "closest_point_on_box",
+    "closest_point_on_segment",
+    "closest_point_on_triangle",
+    "closest_points_between_segments",
+    "closest_points_segment_box",
+    "closest_points_segment_triangle",
+    "contact",
+    "fit_collider",
     "load_world",
     "save_world",
+    "time_of_impact_between",
     "world_from_json",
 ]

@@ -1,19 +1,25 @@
-"""Rigid bodies."""
+"""Rigid bodies: their settings, colliders and behaviours, and their place in a kernel."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from numbers import Real
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from . import _checks as check
+from ._body_motion import BodyMotion
 from ._collider import Collider
-from ._errors import InvalidMassError, InvalidValueError, RemovedError
+from ._errors import InvalidMassError, InvalidMeshError, InvalidValueError
+from ._events.signals import BodySignals
+from ._fitting import SHORTHANDS
+from ._hooks import Behavior, call_if_present, holds, require_behavior
 from ._mass import MassProperties, inverted
+from ._records import ContactNormal, to_contacts
 from ._setting import Setting, optional
-from ._vectors import Quat, QuatLike, Vec3, VecLike
-from ._weighing import solvable_inertia, weigh
-from .kernel.boundary import snapshot
+from ._vectors import AXES, QuatLike, Vec3, VecLike
+from ._weighing import options_from_mesh, solvable_inertia, weigh
+from .kernel.boundary import contacts, snapshot
 from .kernel.boundary.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -21,6 +27,8 @@ if TYPE_CHECKING:
 
 _TYPES = ("dynamic", "kinematic", "static")  # in the kernel's order
 _ZERO = Vec3()
+_Part = TypeVar("_Part", bound=Collider)
+_Behavior = TypeVar("_Behavior", bound=Behavior)
 
 
 def _check_type(value: object, what: str) -> str:
@@ -31,8 +39,26 @@ def _check_mass_source(value: object, what: str) -> float | MassProperties:
     return value if isinstance(value, MassProperties) else check.mass(value, "mass")
 
 
+def check_gravity(value: object, what: str) -> float | Vec3:
+    if isinstance(value, float | int | Real):
+        return check.number(value, what, -1e6, 1e6)
+    return check.vector(value, what, 1e6)
+
+
+def _check_degrees(value: object, what: str) -> float:
+    return check.number(value, what, 0, 90)
+
+
 def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider, ...]:
-    colliders = tuple(given) if isinstance(given, Iterable) else () if given is None else (given,)
+    if isinstance(given, str) and given in SHORTHANDS:
+        raise InvalidMeshError(f"collider={given!r} needs a mesh to fit; use RigidBody.from_mesh")
+    colliders = (
+        tuple(given)
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else ()
+        if given is None
+        else (given,)
+    )
     for collider in colliders:
         if not isinstance(collider, Collider):
             raise InvalidValueError(
@@ -44,7 +70,7 @@ def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider
     return colliders
 
 
-class RigidBody:
+class RigidBody(BodyMotion):
     """A body that forces move (dynamic), that code moves (kinematic), or that stays (static).
 
     `position` is the origin of its frame, in which its colliders are placed. It turns about its
@@ -53,16 +79,26 @@ class RigidBody:
 
     type = Setting(_check_type, "_rebuild")
     density = Setting(optional(check.mass), "_rebuild")
-    friction = Setting(optional(check.not_negative), "_rebuild")
-    restitution = Setting(optional(check.share), "_rebuild")
-    rolling_resistance = Setting(optional(check.not_negative), "_rebuild")
+    friction = Setting(optional(check.not_negative), "_write_surfaces")
+    restitution = Setting(optional(check.share), "_write_surfaces")
+    rolling_resistance = Setting(optional(check.not_negative), "_write_surfaces")
     drag = Setting(optional(check.not_negative), "_write_response")
     angular_drag = Setting(check.not_negative, "_write_response")
+    gravity = Setting(optional(check_gravity), "_write_response")
+    use_gravity = Setting(check.flag, "_write_response")
     gravity_scale = Setting(check.number, "_write_response")
+    floor = Setting(optional(check.number), "_write_response")
+    slope_limit = Setting(_check_degrees, "_write_response")
+    rolls = Setting(check.flag, "_write_response")
+    lock_position = Setting(check.axes, "_write_response")
+    lock_rotation = Setting(check.axes, "_write_response")
     can_sleep = Setting(check.flag, "_write_response")
     name = Setting(check.text)
     _given_mass = Setting(optional(_check_mass_source), "_rebuild")
     _hidden = False
+    _signals: BodySignals | None = None
+    _behaviors: tuple[Behavior, ...] = ()
+    _arrival = 0  # its place in its world's order
 
     def __init__(
         self,
@@ -84,6 +120,14 @@ class RigidBody:
         friction: float | None = None,
         restitution: float | None = None,
         rolling_resistance: float | None = None,
+        gravity: float | VecLike | None = None,
+        use_gravity: bool = True,
+        floor: float | None = None,
+        slope_limit: float = 60.0,
+        rolls: bool = False,
+        lock_position: str | bool | Iterable[bool] = False,
+        lock_rotation: str | bool | Iterable[bool] = False,
+        owner: Any = None,
         id: str | None = None,
         name: str | None = None,
     ) -> None:
@@ -98,11 +142,12 @@ class RigidBody:
         self.gravity_scale, self.can_sleep = gravity_scale, can_sleep
         self.friction, self.restitution = friction, restitution
         self.rolling_resistance = rolling_resistance
-        self.name = name
+        self.gravity, self.use_gravity, self.floor = gravity, use_gravity, floor
+        self.slope_limit, self.rolls = slope_limit, rolls
+        self.lock_position, self.lock_rotation = lock_position, lock_rotation
+        self.name, self.owner = name, owner
         self._id, self._id_is_given = check.text(id, "id"), id is not None
         self._colliders = _as_colliders(collider)
-        self._world: World | None = None
-        self._removed = False
         # Outside a world it has a kernel to itself, so that it behaves the same in and out.
         self._simulation = Simulation()
         self._slot = self._simulation.add_body()
@@ -116,6 +161,22 @@ class RigidBody:
         )
         for part in self._colliders:
             part._holder = self
+
+    @classmethod
+    def from_mesh(
+        cls,
+        positions: object,
+        indices: object = None,
+        *,
+        collider: str | Collider | Iterable[Collider] | None = "convex",
+        axis: str = "y",
+        **options: Any,
+    ) -> Self:
+        """A body with the mass of a mesh's inside, or of its colliders if the mesh is not closed.
+
+        `collider` may be a shorthand to fit, as `fit_collider` takes it with `axis`.
+        """
+        return cls(**options_from_mesh(positions, indices, collider, axis, options))
 
     def __copy__(self) -> NoReturn:
         raise InvalidValueError("A body cannot be copied; make another with its collider's copy()")
@@ -141,6 +202,81 @@ class RigidBody:
     def collider(self) -> Collider | None:
         """Its first collider."""
         return self._colliders[0] if self._colliders else None
+
+    def add_collider(self, collider: _Part) -> _Part:
+        """Its mass follows, unless that was given. Returns the collider."""
+        _as_colliders(check.instance(collider, "collider", Collider))
+        if self._world:
+            self._world._ids.require_unused([collider])
+        self._weigh((*self._colliders, collider))
+        collider._holder = self
+        if self._world:
+            self._world._ids.admit([collider])
+            collider._slot = self._simulation.add_collider(self._slot, collider._geometry, collider)
+        self._write_shape([collider])
+        self._listeners_changed()
+        return collider
+
+    def remove_collider(self, collider: Collider) -> None:
+        """It can then be given to another body, or to a world."""
+        if not holds(self._colliders, collider):
+            raise InvalidValueError(f"{brief(collider)} is not a collider of {self!r}")
+        self._weigh(tuple(part for part in self._colliders if part is not collider))
+        if self._world:
+            self._world._events.forget(collider)
+            self._world._ids.release([collider])
+            self._simulation.remove_collider(collider._slot)
+        collider._holder, collider._slot = None, -1
+        self._write_shape([])
+
+    @property
+    def signals(self) -> BodySignals:
+        if self._signals is None:
+            self._signals = BodySignals(self._listeners_changed)
+        return self._signals
+
+    @property
+    def behaviors(self) -> tuple[Behavior, ...]:
+        return self._behaviors
+
+    def add_behavior(self, behavior: _Behavior) -> _Behavior:
+        """Run it before each step, and return it. Adding it again changes nothing."""
+        require_behavior(behavior)
+        if not holds(self._behaviors, behavior):
+            call_if_present(behavior, "attach", self)
+            self._set_behaviors((*self._behaviors, behavior))
+        return behavior
+
+    def remove_behavior(self, behavior: Behavior) -> None:
+        if not holds(self._behaviors, behavior):
+            raise InvalidValueError(f"{brief(behavior)} is not a behaviour of {self!r}")
+        self._set_behaviors(tuple(other for other in self._behaviors if other is not behavior))
+        call_if_present(behavior, "detach", self)
+
+    def _set_behaviors(self, behaviors: tuple[Behavior, ...]) -> None:
+        self._behaviors = behaviors
+        if self._world:
+            self._world._hooks.notice(self)
+
+    @property
+    def is_grounded(self) -> bool:
+        """Whether it stands on its floor, or on a surface within `slope_limit` of level."""
+        return bool(contacts.is_grounded(self._kernel, self._slot))
+
+    @property
+    def contacts(self) -> dict[Collider, ContactNormal]:
+        """The colliders that it touched in the last step, each with the normal towards the body."""
+        found: dict[Collider, ContactNormal] = {}
+        for a, b, towards_a, rows in contacts.touches_of(self._kernel, self._slot):
+            own, other, sign = (a, b, 1) if a._holder is self else (b, a, -1)
+            normal = ContactNormal(*Vec3(*towards_a) * sign)
+            normal.points = tuple(to_contacts(rows, own))
+            if (known := found.get(other)) is not None:
+                points = known.points + normal.points
+                normal = normal if normal.impulse > known.impulse else known
+                normal.points = points
+            found[other] = normal
+        return found
 
     @property
     def kinematic(self) -> bool:
@@ -185,133 +321,27 @@ class RigidBody:
     def mass_properties(self, value: MassProperties | None) -> None:
         self._given_mass = value
 
-    @property
-    def position(self) -> Vec3:
-        return Vec3(*self._kernel.pose(self._slot)[0])
-
-    @position.setter
-    def position(self, value: VecLike) -> None:
-        self.set_pose(value)
-
-    @property
-    def rotation(self) -> Quat:
-        return Quat(*self._kernel.pose(self._slot)[1])
-
-    @rotation.setter
-    def rotation(self, value: QuatLike) -> None:
-        self.set_pose(self.position, check.rotation(value, "rotation"))
-
-    @property
-    def center_of_mass(self) -> Vec3:
-        """In the world."""
-        return Vec3(*self._kernel.center(self._slot))
-
-    @property
-    def velocity(self) -> Vec3:
-        return Vec3(*self._kernel.velocities(self._slot)[0])
-
-    @velocity.setter
-    def velocity(self, value: VecLike) -> None:
-        self._kernel.set_velocities(
-            self._slot, check.vector(value, "velocity"), self.angular_velocity
-        )
-
-    @property
-    def angular_velocity(self) -> Vec3:
-        """In radians a second, about the world's axes."""
-        return Vec3(*self._kernel.velocities(self._slot)[1])
-
-    @angular_velocity.setter
-    def angular_velocity(self, value: VecLike) -> None:
-        self._kernel.set_velocities(
-            self._slot, self.velocity, check.vector(value, "angular_velocity")
-        )
-
-    @property
-    def angular_momentum(self) -> Vec3:
-        """About the centre of mass, in the world's axes."""
-        spin = self.rotation.inverse().rotate(self.angular_velocity)
-        return self.rotation.rotate([row.dot(spin) for row in self._mass_properties.inertia])
-
-    @property
-    def kinetic_energy(self) -> float:
-        moving = self.mass * self.velocity.dot(self.velocity)
-        return (moving + self.angular_momentum.dot(self.angular_velocity)) / 2
-
-    @property
-    def is_sleeping(self) -> bool:
-        return self._kernel.is_sleeping(self._slot)
-
-    def sleep(self) -> None:
-        """Stop a dynamic body where it is, until something disturbs it."""
-        self._kernel.set_sleeping(self._slot, self.can_sleep)
-
-    def wake_up(self) -> None:
-        self._kernel.set_sleeping(self._slot, False)
-
-    def set_pose(self, position: VecLike, rotation: QuatLike | None = None) -> None:
-        """Teleport it. Nothing on the way is hit, and its velocity is kept."""
-        self._kernel.set_pose(self._slot, *self._pose_from(position, rotation))
-
-    def move_to(self, position: VecLike, rotation: QuatLike | None = None) -> None:
-        """Move a kinematic body there over the next `step` or `step_once`, pushing others."""
-        if not self.kinematic:
-            raise InvalidValueError(f"move_to needs a kinematic body, and {self!r} is {self.type}")
-        self._kernel.aim(self._slot, *self._pose_from(position, rotation))
-
-    def _pose_from(self, position: VecLike, rotation: QuatLike | None) -> tuple[Vec3, Quat]:
-        turn = self.rotation if rotation is None else check.rotation(rotation, "rotation")
-        return check.vector(position, "position"), turn
-
-    def interpolated(self, alpha: float) -> Vec3:
-        """The position to draw: `alpha` of the way through the last step. Pass `world.alpha`."""
-        return Vec3(*self._kernel.pose_between(self._slot, check.share(alpha, "alpha"))[0])
-
-    def interpolated_rotation(self, alpha: float) -> Quat:
-        """The rotation that goes with `interpolated`."""
-        return Quat(*self._kernel.pose_between(self._slot, check.share(alpha, "alpha"))[1])
-
-    def apply_force(self, force: VecLike, point: VecLike | None = None) -> None:
-        """Push during the next step, at a point in the world or else at the centre of mass."""
-        self._kernel.push(self._slot, *self._load(force, "force", point), False)
-
-    def apply_impulse(self, impulse: VecLike, point: VecLike | None = None) -> None:
-        """Change the momentum at once, at a point in the world or else at the centre of mass."""
-        self._kernel.push(self._slot, *self._load(impulse, "impulse", point), True)
-
-    def apply_torque(self, torque: VecLike) -> None:
-        """Turn it during the next step, about the world's axes."""
-        self._kernel.push(self._slot, _ZERO, self._load(torque, "torque", None)[0], False)
-
-    def apply_angular_impulse(self, impulse: VecLike) -> None:
-        self._kernel.push(self._slot, _ZERO, self._load(impulse, "impulse", None)[0], True)
-
-    def _load(self, value: VecLike, what: str, point: VecLike | None) -> tuple[Vec3, Vec3]:
-        load = check.vector(value, what, check.LARGEST_LOAD)
-        if point is None:
-            return load, _ZERO
-        return load, (check.vector(point, "point") - self.center_of_mass).cross(load)
-
-    @property
-    def _kernel(self) -> Simulation:
-        if self._removed:
-            raise RemovedError(
-                f"{self!r} was removed from its world; add it to one to use it again"
-            )
-        return self._simulation
+    def _listeners_changed(self) -> None:
+        if self._world:
+            self._world._events.notice(self)
 
     def _rebuild(self) -> None:
         """Give the kernel the type, mass and colliders, or raise and do nothing."""
+        self._weigh(self._colliders)
+        self._write_shape(self._colliders)
+
+    def _weigh(self, colliders: tuple[Collider, ...]) -> None:
+        """Take these colliders and the mass that follows, or raise and do nothing."""
         self._simulation.require_idle()
+        for collider in colliders:
+            collider._geometry  # noqa: B018  (a custom shape is checked as this is made)
         given = self._given_mass
         properties = (
-            given
-            if isinstance(given, MassProperties)
-            else weigh(self._colliders, given, self.density)
+            given if isinstance(given, MassProperties) else weigh(colliders, given, self.density)
         )
         inertia = inverse = properties.inertia
         if self.type == "dynamic":
-            for collider in self._colliders:
+            for collider in colliders:
                 if collider._solid is None and not collider.trigger:
                     raise InvalidValueError(
                         f"A {type(collider).__name__} has no inside, so it cannot be on a dynamic "
@@ -319,8 +349,8 @@ class RigidBody:
                     )
             inertia = solvable_inertia(properties)
             inverse = inverted(inertia)
+        self._colliders = colliders
         self._mass_properties, self._inertia = properties, (inertia, inverse)
-        self._write_shape(self._colliders)
 
     def _write_shape(self, colliders: Iterable[Collider]) -> None:
         properties = self._mass_properties
@@ -330,24 +360,47 @@ class RigidBody:
                 collider._write(self._simulation, self)
         self._simulation.set_kind(self._slot, _TYPES.index(self.type))
 
+    def _write_surfaces(self) -> None:
+        for collider in self._colliders:
+            collider._surface_changed()
+
     def _write_response(self) -> None:
-        drag = self.drag if self.drag is not None else self._world.drag if self._world else 0.0
-        self._simulation.set_response(
-            self._slot, drag, self.angular_drag, self.gravity_scale, self.can_sleep
-        )
+        kernel, slot, world = self._simulation, self._slot, self._world
+        drag = self.drag if self.drag is not None else world.drag if world else 0.0
+        kernel.set_response(slot, drag, self.angular_drag, self.can_sleep)
+        own, scale = self.gravity, self.gravity_scale * self.use_gravity
+        if isinstance(own, float):
+            own = AXES["xyz".index(world.up if world else "y")] * -own
+        kernel.set_gravity(slot, *((scale, _ZERO) if own is None else (0.0, own * scale)))
+        floor = self.floor if self.floor is not None else world.floor if world else None
+        kernel.set_ground(slot, floor, self.rolls, self.slope_limit)
+        kernel.set_locks(slot, self.lock_position, self.lock_rotation)
+
+    def _enter(self, world: World | None, position: VecLike, rotation: QuatLike) -> None:
+        """Take a place, at rest, in a world's kernel or else in one of its own."""
+        kernel = world._simulation if world else Simulation()
+        slot = kernel.add_body()
+        self._world, self._simulation, self._slot, self._left = world, kernel, slot, None
+        kernel.set_pose(slot, position, rotation)
+        for part in self._colliders:
+            part._slot = kernel.add_collider(slot, part._geometry, part) if world else -1
+        self._write_shape(self._colliders)
+        self._write_response()
 
     def _move_house(self, world: World | None) -> None:
         """Carry the body, as it is, into a world's kernel, or out of one into its own."""
         old, old_slot = self._simulation, self._slot
-        new = world._simulation if world else Simulation()
-        slot = new.add_body()
-        self._world, self._simulation, self._slot, self._removed = world, new, slot, world is None
-        new.set_pose(slot, *old.pose(old_slot))
-        for collider in self._colliders:
-            collider._slot = new.add_collider(slot, collider._geometry) if world else -1
-        self._write_shape(self._colliders)
-        self._write_response()
+        self._enter(world, *old.pose(old_slot))
+        new, slot = self._simulation, self._slot
         new.set_velocities(slot, *old.velocities(old_slot))
         new.set_sleeping(slot, old.is_sleeping(old_slot))
         snapshot.restore_body(new, slot, snapshot.save_body(old, old_slot))
         old.remove_body(old_slot)
+
+    def _twin(self) -> Self:
+        """Another with the same settings, which is in no kernel until it enters one."""
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _colliders=tuple(part.copy() for part in self._colliders))
+        for part in twin._colliders:
+            part._holder = twin
+        return twin

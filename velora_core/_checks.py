@@ -14,6 +14,7 @@ from ._vectors import Quat, Vec3
 # The solver works in single precision, and squares what it is given.
 LARGEST = 1e9
 LARGEST_LOAD = 1e18
+FAR = 1e15  # stands for an endless ray
 SIZES = (1e-6, 1e7)
 MASSES = (1e-12, 1e15)
 
@@ -128,3 +129,46 @@ def layers(value: object, what: str) -> tuple[int, ...]:
     several = isinstance(value, Iterable) and not isinstance(value, str | dict)
     values: Any = value if several else [] if value is None else [value]
     return tuple(sorted({whole(layer, f"each of {what}", 0, 31) for layer in values}))
+
+
+def direction(value: object, what: str) -> Vec3:
+    """At length 1."""
+    given = vector(value, what, 1e150)
+    if not (longest := max(abs(given.x), abs(given.y), abs(given.z))):
+        raise InvalidValueError(f"{what} is a zero vector, which has no direction")
+    return (given / longest).normalized()
+
+
+def distance(value: object, what: str) -> float:
+    """Infinity becomes `FAR`."""
+    return min(number(value, what, 0, math.inf), FAR)
+
+
+def axes(value: Any, what: str) -> str:
+    """Some of "xyz", from such a string, three flags, or one flag for all."""
+    if isinstance(value, str):
+        if set(value) <= set("xyz"):
+            return "".join(sorted(set(value)))
+    elif not isinstance(value, Iterable):
+        return "xyz" * flag(value, what)
+    elif not isinstance(value, _NOT_VECTORS) and len(flags := list(value)) == 3:
+        return "".join(name for name, on in zip("xyz", flags, strict=True) if flag(on, what))
+    raise InvalidValueError(
+        f"{what} must be some of 'xyz', three flags, or True for all, not {brief(value)}"
+    )
+
+
+def instance(value: object, what: str, kind: type[_Choice]) -> _Choice:
+    if not isinstance(value, kind):
+        raise InvalidValueError(f"{what} must be a {kind.__name__}, not {brief(value)}")
+    return value
+
+
+def function(value: _Choice, what: str) -> _Choice:
+    if not callable(value):
+        raise InvalidValueError(f"{what} must be a function, not {brief(value)}")
+    return value
+
+
+def mask(layer_numbers: Iterable[int]) -> int:
+    return sum(1 << layer for layer in layer_numbers)

@@ -1,29 +1,48 @@
-"""What every collider has: a place, a surface and a filter."""
+"""What every collider has: a place, a surface and a filter. Custom shapes derive from this."""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, ClassVar, Self, TypedDict, Unpack
+from collections.abc import Iterable, Sized
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypedDict, Unpack
 
 from . import _checks as check
+from ._bounds import Box3
+from ._custom import calls
 from ._errors import InvalidValueError
+from ._events.signals import ColliderSignals
 from ._mass import MassProperties
+from ._maths.obb import OBB
+from ._records import ColliderPose, Hit
 from ._setting import Setting
-from ._vectors import Quat, QuatLike, VecLike
+from ._vectors import Quat, QuatLike, Vec3, VecLike
+from .kernel.boundary import probes, shapes
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
     from ._body import RigidBody
-    from .kernel.boundary.shapes import Geometry
+    from ._events.dispatch import Delivery
+    from ._tessellation import TriangleMesh
     from .kernel.boundary.simulation import Simulation
+
+    Owner = TypeVar("Owner", default=Any)
+else:
+    from typing import TypeVar
+
+    Owner = TypeVar("Owner")
+
+Placed: TypeAlias = "tuple[shapes.Geometry, Vec3, Quat, Collider | None]"
 
 _HALF = math.sqrt(0.5)
 # The kernel's round shapes stand along y.
-_FROM_Y = {"x": Quat(0.0, 0.0, -_HALF, _HALF), "y": Quat(), "z": Quat(_HALF, 0.0, 0.0, _HALF)}
+FROM_Y = {"x": Quat(0.0, 0.0, -_HALF, _HALF), "y": Quat(), "z": Quat(_HALF, 0.0, 0.0, _HALF)}
+_SURFACE = ("friction", "restitution", "rolling_resistance")
 
 
-class ColliderOptions(TypedDict, total=False):
+class ColliderOptions(TypedDict, Generic[Owner], total=False):
     """The keywords that every collider takes."""
 
     position: VecLike
@@ -34,40 +53,45 @@ class ColliderOptions(TypedDict, total=False):
     layers: int | Iterable[int]
     collides_with: int | Iterable[int] | None
     trigger: bool
+    enabled: bool
+    owner: Owner | None
     id: str | None
     name: str | None
 
 
-class Collider:
+class Collider(Generic[Owner]):
     """A shape that collides. Added to a world by itself it is static scenery.
 
     `position` and `rotation` are in the world when it is loose, and in its body's frame otherwise.
+    `owner` is whatever it stands for in your program.
+
+    A custom shape has a `shape` name, and `bounding_radius` or `bounds_at`. See `extend`.
     """
 
-    shape: ClassVar[str]
-    _rolling_resistance: ClassVar[float] = 0.0
-
+    shape: str
+    owner: Owner | None
     position = Setting(check.vector, "_changed")
     rotation = Setting(check.rotation, "_changed")
     friction = Setting(check.not_negative, "_surface_changed")
     restitution = Setting(check.share, "_surface_changed")
     rolling_resistance = Setting(check.not_negative, "_surface_changed")
-    layers = Setting(check.layers, "_surface_changed")
-    collides_with = Setting(check.layers, "_surface_changed")
+    layers = Setting(check.layers, "_filter_changed")
+    collides_with = Setting(check.layers, "_filter_changed")
+    enabled = Setting(check.flag, "_filter_changed")
     trigger = Setting(check.flag, "_changed")
     name = Setting(check.text)
 
-    def __init__(
-        self,
-        geometry: Geometry,
-        solid: MassProperties | None,
-        axis: str,
-        options: ColliderOptions,
-    ) -> None:
-        self._geometry = geometry
-        self._solid = solid  # at a density of 1, standing along y; None if it has no inside
-        self._axis = check.choice(axis, "axis", _FROM_Y)
-        defaults: ColliderOptions = {
+    _rolling_resistance = 0.0
+    _axis = "y"
+    _is_convex = False
+    # In a world, a loose collider has a hidden static body to itself.
+    _holder: RigidBody | None = None
+    _signals: ColliderSignals | None = None
+    _left: Delivery | None = None
+    _slot = -1
+
+    def __init__(self, **options: Unpack[ColliderOptions[Owner]]) -> None:
+        defaults: ColliderOptions[Owner] = {
             "position": (0.0, 0.0, 0.0),
             "rotation": Quat(),
             "friction": 0.5,
@@ -76,21 +100,36 @@ class Collider:
             "layers": 0,
             "collides_with": (),
             "trigger": False,
+            "enabled": True,
+            "owner": None,
             "name": None,
         }
         self._start(defaults | options)
 
-    def _start(self, options: ColliderOptions) -> None:
+    def _start(self, options: ColliderOptions[Owner]) -> None:
         for key in options.keys() - ColliderOptions.__annotations__:
             raise TypeError(f"{type(self).__name__} has no option {key!r}")
-        # In a world, a loose collider has a hidden static body to itself.
-        self._holder: RigidBody | None = None
-        self._slot = -1
         self._id = check.text(options.get("id"), "id")
         self._id_is_given = self._id is not None
         for key, value in options.items():
             if key != "id":
                 setattr(self, key, value)
+
+    def copy(self, **changes: Unpack[ColliderOptions[Owner]]) -> Self:
+        """Another of the same shape, with no body and no listeners. A hull or mesh is shared."""
+        twin = copy.copy(self)
+        twin._start(changes)
+        return twin
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _holder=None, _slot=-1, _id=None, _id_is_given=False)
+        twin._signals = twin._left = None
+        return twin
+
+    def __repr__(self) -> str:
+        label = vars(self).get("name") or vars(self).get("_id")
+        return f"<{type(self).__name__} {label!r}>" if label else f"<{type(self).__name__}>"
 
     @property
     def id(self) -> str | None:
@@ -103,56 +142,168 @@ class Collider:
         return self._holder if self._holder and not self._holder._hidden else None
 
     @property
+    def signals(self) -> ColliderSignals:
+        if self._signals is None:
+            self._signals = ColliderSignals(self._listeners_changed)
+        return self._signals
+
+    @property
     def volume(self) -> float:
         return self._solid.mass if self._solid else 0.0
 
-    def copy(self, **changes: Unpack[ColliderOptions]) -> Self:
-        """Another of the same shape, on no body. A hull or mesh is shared, not built again."""
-        twin = copy.copy(self)
-        twin._start(changes)
-        return twin
+    @property
+    def pose(self) -> ColliderPose:
+        """Where it is in the world, on a body or not."""
+        if (body := self.body) is None:
+            return ColliderPose(self.position, self.rotation)
+        rotation = body.rotation
+        return ColliderPose(
+            body.position + rotation.rotate(self.position), rotation * self.rotation
+        )
 
-    def __copy__(self) -> Self:
-        twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self), _holder=None, _slot=-1, _id=None, _id_is_given=False)
-        return twin
+    @property
+    def bounds(self) -> Box3:
+        """The box around it, along the world's axes."""
+        return self.bounds_at(self.pose)
 
-    def __repr__(self) -> str:
-        label = self.name or self._id
-        return f"<{type(self).__name__} {label!r}>" if label else f"<{type(self).__name__}>"
+    @property
+    def obb(self) -> OBB:
+        """The box around it, along its own axes."""
+        own, pose = self._own_bounds(), self.pose
+        return OBB(pose.to_world(own.center), own.size / 2, pose.rotation)
+
+    def set_position(self, position: VecLike) -> None:
+        self.position = position
+
+    def set_rotation(self, rotation: QuatLike) -> None:
+        """From a quaternion, or from three angles as `Quat.from_euler` takes them."""
+        angles = len(rotation) == 3 if isinstance(rotation, Sized) else not hasattr(rotation, "w")
+        self.rotation = Quat.from_euler(*check.vector(rotation, "rotation")) if angles else rotation
+
+    def can_collide_with(self, other: Collider) -> bool:
+        """Whether both are enabled, and each accepts a layer of the other."""
+        own, others = self._masks(), check.instance(other, "other", Collider)._masks()
+        return bool(own[0] & others[1] and others[0] & own[1])
+
+    def raycast(
+        self, origin: VecLike, direction: VecLike, max_distance: float = math.inf
+    ) -> Hit | None:
+        """Where a ray first meets this collider alone, in a world or not."""
+        start, heading = check.vector(origin, "origin"), check.direction(direction, "direction")
+        limit = check.distance(max_distance, "max_distance")
+        found = probes.ray(self._placed(self.pose), start, heading, limit)
+        return None if found is None else self._hit(found, limit)
+
+    def to_geometry(self, segments: int = 32) -> TriangleMesh:
+        """Its surface in its own frame, to draw. A round shape has `segments` around its axis."""
+        return calls.surface(self)
+
+    @cached_property
+    def bounding_radius(self) -> float:
+        """That of a sphere about its own origin that holds it."""
+        if type(self).bounds_at is Collider.bounds_at:
+            raise InvalidValueError(f"{self!r} needs a bounding_radius or a bounds_at(pose)")
+        return max(corner.length() for corner in self._own_bounds().corners)
+
+    def bounds_at(self, pose: ColliderPose) -> Box3:
+        """What `bounds` would be at another pose."""
+        size = 2 * check.size(self.bounding_radius, f"The bounding_radius of {self!r}")
+        return Box3.from_center_and_size(pose.position, (size, size, size))
+
+    def mass_properties(
+        self, *, mass: float | None = None, density: float | None = None
+    ) -> MassProperties | None:
+        """In its own frame; None if it has no inside, and so cannot be on a dynamic body."""
+        return None
+
+    def shape_changed(self) -> None:
+        """For a custom shape to call after its form, bounds or mass have changed."""
+        stale: dict[str, object] = {
+            key: vars(self).pop(key) for key in ("_geometry", "_solid") if key in vars(self)
+        }
+        try:
+            self._changed()
+        except Exception:
+            vars(self).update(stale)
+            raise
+
+    @cached_property
+    def _geometry(self) -> shapes.Geometry:
+        calls.require_custom(self)
+        own = self._own_bounds()
+        check.size(max(own.size), f"The size of {self!r}")
+        check.vector(own.center, f"The center of {self!r}")
+        thickness = max(min(own.size), max(own.size) / 2000) if self._solid else 0.0
+        return shapes.custom((own.min, own.max), thickness)
+
+    @cached_property
+    def _solid(self) -> MassProperties | None:
+        """At a density of 1, standing along y."""
+        solid = self.mass_properties(density=1.0)
+        return solid and check.instance(solid, f"The mass_properties of {self!r}", MassProperties)
+
+    def _own_bounds(self) -> Box3:
+        return check.instance(self.bounds_at(ColliderPose()), f"The bounds of {self!r}", Box3)
 
     def _changed(self) -> None:
         if self._holder:
             self._holder._rebuild()
 
-    def _surface_changed(self) -> None:
+    def _filter_changed(self) -> None:
         if self._holder and self._holder.world:
             self._holder._write_shape([self])
 
+    def _surface_changed(self) -> None:
+        if self._holder and self._holder.world:
+            self._write_surface(self._holder._simulation, self._holder)
+
+    def _listeners_changed(self) -> None:
+        if self._holder:
+            self._holder._listeners_changed()
+
     def _require_free(self) -> None:
+        if "_id" not in vars(self):
+            raise InvalidValueError(f"{self!r} must call super().__init__(**options)")
         if self._holder:
             place = repr(self.body) if self.body else "a world"
             raise InvalidValueError(f"{self!r} already belongs to {place}; use its copy()")
 
-    def _shape_rotation(self) -> Quat:
-        return self.rotation if self._axis == "y" else self.rotation * _FROM_Y[self._axis]
+    def _shape_rotation(self, rotation: Quat) -> Quat:
+        return rotation if self._axis == "y" else rotation * FROM_Y[self._axis]
+
+    def _placed(self, pose: ColliderPose) -> Placed:
+        return self._geometry, pose.position, self._shape_rotation(pose.rotation), self
+
+    def _pose_from_kernel(self, position: VecLike, rotation: QuatLike) -> ColliderPose:
+        turn = check.rotation(rotation, "rotation")
+        origin = -turn.rotate(shapes.offset_of(self._geometry)) + position
+        return ColliderPose(origin, turn * FROM_Y[self._axis].inverse())
 
     def _placed_solid(self) -> MassProperties | None:
         if self._solid is None or self.trigger:
             return None
-        return self._solid.placed(self.position, self._shape_rotation())
+        return self._solid.placed(self.position, self._shape_rotation(self.rotation))
 
-    def _write(self, simulation: Simulation, overrides: RigidBody) -> None:
-        """Send everything to the kernel. `overrides` is the body, whose surface values win."""
-        surface = [
-            getattr(self if getattr(overrides, key) is None else overrides, key)
-            for key in ("friction", "restitution", "rolling_resistance")
-        ]
-        simulation.place_collider(self._slot, self._geometry, self.position, self._shape_rotation())
-        simulation.set_surface(self._slot, *surface)
-        accepts = _mask(self.collides_with) or 0xFFFFFFFF
-        simulation.set_filter(self._slot, _mask(self.layers), accepts, self.trigger)
+    def _hit(self, found: Any, limit: float) -> Hit:
+        distance, point, normal, triangle = found
+        fraction = distance / limit if 0 < limit < check.FAR else 0.0
+        number = self._triangle_number(triangle) if triangle >= 0 else None
+        return Hit(self, distance, Vec3(*point), Vec3(*normal), fraction, number)
 
+    def _triangle_number(self, in_kernel: int) -> int | None:
+        return None
 
-def _mask(layers: tuple[int, ...]) -> int:
-    return sum(1 << layer for layer in layers)
+    def _masks(self) -> tuple[int, int]:
+        """The layers that it is on, and those that it accepts."""
+        return check.mask(self.layers) * self.enabled, check.mask(self.collides_with) or 0xFFFFFFFF
+
+    def _write(self, simulation: Simulation, body: RigidBody) -> None:
+        rotation = self._shape_rotation(self.rotation)
+        simulation.place_collider(self._slot, self._geometry, self.position, rotation)
+        simulation.set_filter(self._slot, *self._masks(), self.trigger)
+        self._write_surface(simulation, body)
+
+    def _write_surface(self, simulation: Simulation, body: RigidBody) -> None:
+        """The body's values win."""
+        values = [getattr(self if getattr(body, key) is None else body, key) for key in _SURFACE]
+        simulation.set_surface(self._slot, *values)

@@ -13,9 +13,9 @@ from ._shapes import (
     ConeCollider,
     ConvexCollider,
     CylinderCollider,
-    MeshCollider,
     SphereCollider,
 )
+from ._triangle_shapes import MeshCollider
 
 SHORTHANDS = ("box", "sphere", "convex", "cylinder", "cone", "capsule", "mesh")
 

@@ -1,11 +1,14 @@
 """How much a body weighs, from its colliders and what it was told."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from . import _checks as check
 from ._collider import Collider
-from ._errors import InvalidMassError
+from ._errors import InvalidMassError, InvalidMeshError
+from ._fitting import fit_collider
 from ._mass import DEFAULT_DENSITY, MassProperties, Tensor, diagonal
+from ._mesh_data import as_points, as_triangles
 from ._vectors import Vec3
 
 # A body with no shape at all turns like a solid ball 1 m across.
@@ -22,6 +25,28 @@ def weigh(
         return MassProperties.combine(solids)._scaled(density or DEFAULT_DENSITY)
     parts = solids or [sheet for _, sheet in placed] or [_SHAPELESS]
     return MassProperties.combine(parts).with_mass(mass or 1.0)
+
+
+def options_from_mesh(
+    positions: object, indices: object, collider: Any, axis: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    """The keywords for a body that is shaped and weighed by a mesh."""
+    points = as_points(positions, "positions")
+    if indices is not None or len(points) % 3 == 0:
+        indices = as_triangles(indices, len(points))
+    if isinstance(collider, str):
+        collider = fit_collider(collider, points, indices=indices, axis=axis)
+    options = options | {"collider": collider}
+    if options.get("mass_properties") is None:
+        mass = options.get("mass")
+        density = options.get("density") if mass is None else None
+        try:
+            solid = MassProperties.from_mesh(points, indices, mass=mass, density=density)
+            options |= {"mass": None, "mass_properties": solid}
+        except InvalidMeshError:
+            if not (collider or options.get("static") or options.get("kinematic")):
+                raise
+    return options
 
 
 def solvable_inertia(properties: MassProperties) -> Tensor:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Callable
 from numbers import Real
 from reprlib import repr as brief
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,34 +16,22 @@ from . import _checks as check
 from ._body import RigidBody
 from ._collider import Collider
 from ._errors import InvalidValueError, InvalidWorldError
+from ._events.dispatch import WORLD_EVENTS, Dispatcher
+from ._hooks import Failures, Hooks, call_if_present, holds, require_plugin
+from ._ids import Ids
+from ._instances import InstanceShapes, make_instances
+from ._queries import Queries
+from ._records import Contact, to_contacts
 from ._saving.writer import world_record
-from ._setting import Check, Setting
+from ._setting import Check, Setting, optional
 from ._vectors import Vec3, VecLike
 from .kernel.boundary.contacts import pushing_points
 from .kernel.boundary.simulation import Simulation
 
 _Member = TypeVar("_Member", bound=RigidBody | Collider)
+_Plugin = TypeVar("_Plugin")
 _DOWN = {"y": Vec3(0.0, -1.0, 0.0), "z": Vec3(0.0, 0.0, -1.0)}
 _STEPS = (1e-6, 10.0)
-
-
-class Contact(NamedTuple):
-    """A point at which two colliders pushed on each other during the last step, or overlap."""
-
-    collider_a: Collider
-    collider_b: Collider
-    point: Vec3
-    normal: Vec3  # from b towards a
-    depth: float  # negative for a gap
-    normal_impulse: float  # over the whole step
-
-    @property
-    def body_a(self) -> RigidBody | None:
-        return self.collider_a.body
-
-    @property
-    def body_b(self) -> RigidBody | None:
-        return self.collider_b.body
 
 
 def _between(low: float, high: float) -> Check[float]:
@@ -57,16 +46,29 @@ def _check_fixed_step(value: object, what: str) -> float:
     return 0.0 if isinstance(value, Real) and value == 0 else _between(*_STEPS)(value, what)
 
 
-class World:
+class _DefaultWorld:
+    world: World | None = None
+
+    def __get__(self, instance: object, owner: type[World]) -> World:
+        if _DefaultWorld.world is None:
+            _DefaultWorld.world = World()
+        return _DefaultWorld.world
+
+
+class World(Queries):
     """Bodies and scenery under gravity, advanced in fixed steps.
 
-    `gravity` is a strength against `up`, or a vector. `drag` is for bodies that have none of their
-    own. `solver_substeps` is a minimum: islands under heavy load get more by themselves. Hits
-    slower than `bounce_threshold` do not bounce. `meters_per_unit` is only recorded, for games.
-    `threads` is the most that a step may use; at present it uses one.
+    `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
+    none of their own. `solver_substeps` is a minimum: islands under heavy load get more by
+    themselves. Hits slower than `bounce_threshold` do not bounce. `meters_per_unit` is only
+    recorded, for games. `threads` is the most that a step may use; at present it uses one.
+
+    `World.default` is a world made on first use, for programs that need only one.
     """
 
-    drag = Setting(_between(0, check.LARGEST), "_write_drag")
+    default: ClassVar = _DefaultWorld()
+    drag = Setting(_between(0, check.LARGEST), "_write_fallbacks")
+    floor = Setting(optional(_between(-check.LARGEST, check.LARGEST)), "_write_fallbacks")
     fixed_step = Setting(_check_fixed_step, "_drop_remainder")
     max_sub_steps = Setting(_count_to(1_000_000))
     solver_substeps = Setting(_count_to(256), "_configure")
@@ -79,7 +81,7 @@ class World:
         gravity: float | VecLike = 9.8,
         up: str = "y",
         drag: float = 0.0,
-        floor: None = None,
+        floor: float | None = None,
         fixed_step: float = 1 / 120,
         max_sub_steps: int = 8,
         solver_substeps: int = 4,
@@ -92,13 +94,11 @@ class World:
     ) -> None:
         self._up = check.choice(up, "up", _DOWN, InvalidWorldError)
         check.choice(solver, "solver", ["soft"], InvalidWorldError)
-        if floor is not None:
-            raise InvalidWorldError("floor must be None in this version; add a PlaneCollider")
         if backend is not None:
             raise InvalidWorldError("backend must be None: this version has only its own")
         self._threads = None if threads is None else _count_to(1024)(threads, "threads")
         self.gravity = gravity
-        self.drag = drag
+        self.drag, self.floor = drag, floor
         self.fixed_step, self.max_sub_steps = fixed_step, max_sub_steps
         self.solver_substeps, self.bounce_threshold = solver_substeps, bounce_threshold
         self.meters_per_unit = meters_per_unit
@@ -107,10 +107,13 @@ class World:
         # Dictionaries keep the order of adding, and remove in constant time.
         self._bodies: dict[RigidBody, None] = {}
         self._loose: dict[Collider, RigidBody] = {}
-        self._ids: set[str | None] = set()
-        self._made_up_ids = 0
+        self._apart: dict[RigidBody, dict[RigidBody, None]] = {}
+        self._ids = Ids()
+        self._arrivals = 0
         self._listing: tuple[tuple[RigidBody, ...], NDArray[np.int32]] | None = None
         self._simulation = Simulation()
+        self._events, self._hooks = Dispatcher(self._simulation), Hooks()
+        self._stepping = False
         self._configure()
 
     @property
@@ -158,68 +161,168 @@ class World:
     @property
     def contacts(self) -> list[Contact]:
         """The points that pushed in the last step; for sleeping bodies, in their last one awake."""
-        by_slot = {collider._slot: collider for collider in self.colliders}
-        return [
-            Contact(by_slot[a], by_slot[b], Vec3(*point), Vec3(*normal), depth, impulse)
-            for a, b, point, normal, depth, impulse in pushing_points(self._simulation)
-        ]
+        return to_contacts(pushing_points(self._simulation))
+
+    @property
+    def plugins(self) -> tuple[Any, ...]:
+        return self._hooks.plugins
 
     def add(self, item: _Member) -> _Member:
         """Add a body with its colliders, or a loose collider as static scenery. Returns it."""
+        self._simulation.require_idle()
         if isinstance(item, RigidBody):
             if item.world:
                 raise InvalidWorldError(f"{item!r} is already in a world")
-            self._admit(item, [item, *item.colliders])
-            self._bodies[item] = None
-            self._listing = None
+            self._ids.require_unused([item, *item.colliders])
+            item._move_house(self)
+            self._admit(item)
         elif isinstance(item, Collider):
-            holder = RigidBody(collider=item, static=True)
-            holder._hidden = True
-            try:
-                self._admit(holder, [item])
-            except InvalidWorldError:
-                item._holder = None
-                raise
-            self._loose[item] = holder
+            item._require_free()
+            self._ids.require_unused([item])
+            holder = self._loose[item] = RigidBody(collider=item, static=True)
+            holder._hidden, item._left = True, None
+            holder._move_house(self)
+            self._ids.admit([item])
+            self._events.notice(holder)
         else:
             raise InvalidValueError(f"A world takes bodies and colliders, not {brief(item)}")
         return item
 
-    def _admit(self, body: RigidBody, members: list[RigidBody | Collider]) -> None:
-        given: set[str] = set()
-        for member in members:
-            if member.id is not None and member._id_is_given:
-                if member.id in self._ids or member.id in given:
-                    raise InvalidWorldError(f"The id {member.id!r} is already in use")
-                given.add(member.id)
-        body._move_house(self)
-        self._ids |= given
-        for member in members:
-            if not member._id_is_given:
-                member._id = None
-            while member._id is None:
-                self._made_up_ids += 1
-                kind = member.shape if isinstance(member, Collider) else "body"
-                if (made_up := f"{kind}-{self._made_up_ids}") not in self._ids:
-                    member._id = made_up
-                    self._ids.add(made_up)
+    def add_instances(
+        self,
+        positions: object,
+        rotations: object = None,
+        scales: object = None,
+        *,
+        collider: InstanceShapes = None,
+        mesh: tuple[object, object] | None = None,
+        velocities: object = None,
+        angular_velocities: object = None,
+        **options: Any,
+    ) -> list[RigidBody]:
+        """Add a body for each row of `positions`. The other arrays may have one row for all.
+
+        `collider` is what each body gets a copy of, a function of the index that gives that, or a
+        shorthand to fit to `mesh`. A scale is a number or a vector, and enters shape and mass.
+        The other keywords are those of `RigidBody`.
+        """
+        arrays = {"positions": positions, "rotations": rotations, "scales": scales}
+        arrays |= {"velocities": velocities, "angular_velocities": angular_velocities}
+        instances = make_instances(arrays, collider, mesh, options)
+        self._simulation.require_idle()
+        for body, position, rotation, velocity, spin in instances:
+            body._enter(self, position, rotation)
+            self._simulation.set_velocities(body._slot, velocity, spin)
+            self._admit(body)
+        return [instance.body for instance in instances]
+
+    def _admit(self, body: RigidBody) -> None:
+        self._ids.admit([body, *body.colliders])
+        self._bodies[body] = self._listing = None
+        self._arrivals += 1
+        body._arrival = self._arrivals
+        self._events.notice(body)
+        self._hooks.notice(body)
 
     def remove(self, item: RigidBody | Collider) -> None:
         """Take out a body or a loose collider. Either may be added again, here or elsewhere."""
-        if isinstance(item, RigidBody) and item in self._bodies:
+        delivery = self._events.delivery
+        if delivery.active and getattr(item, "_left", None) is delivery:
+            return  # a bullet that hit two things at once
+        body = self._body_for(item)
+        self._simulation.require_idle()
+        for other in list(self._apart.get(body, ())):
+            self._set_apart(body, other, False)
+        for collider in body.colliders:
+            self._events.forget(collider)
+        if isinstance(item, Collider):
+            self._simulation.remove_body(self._loose.pop(item)._slot)
+            item._holder, item._slot = None, -1
+        else:
             item._move_house(None)
             del self._bodies[item]
-            self._ids -= {part.id for part in item.colliders}
+            self._ids.release(item.colliders)
+            self._events.forget_mover(item)
+            self._hooks.actors.pop(item, None)
             self._listing = None
-        elif isinstance(item, Collider) and item in self._loose:
-            self._simulation.remove_body(self._loose[item]._slot)
-            del self._loose[item]
-            item._holder = None
-        else:
-            raise InvalidWorldError(
-                f"{brief(item)} is not a body or a loose collider of this world"
-            )
-        self._ids.remove(item.id)
+        self._ids.release([item])
+        item._left = delivery
+
+    def _body_for(self, item: object) -> RigidBody:
+        if isinstance(item, RigidBody) and item in self._bodies:
+            return item
+        if isinstance(item, Collider) and item in self._loose:
+            return self._loose[item]
+        raise InvalidWorldError(f"{brief(item)} is not a body or a loose collider of this world")
+
+    def set_collisions_between(
+        self, a: RigidBody | Collider, b: RigidBody | Collider, enabled: bool
+    ) -> None:
+        """Let two bodies or loose colliders pass through each other, or collide again."""
+        first, second = self._body_for(a), self._body_for(b)
+        if first is second:
+            raise InvalidValueError(f"{a!r} is given twice, and never collides with itself")
+        if check.flag(enabled, "enabled") != self.collisions_between(a, b):
+            self._set_apart(first, second, not enabled)
+
+    def collisions_between(self, a: RigidBody | Collider, b: RigidBody | Collider) -> bool:
+        """False if `set_collisions_between` has turned them off."""
+        first, second = self._body_for(a), self._body_for(b)
+        return second not in self._apart.get(first, ())
+
+    def _set_apart(self, a: RigidBody, b: RigidBody, apart: bool) -> None:
+        self._simulation.set_excluded(a._slot, b._slot, apart)
+        for body, other in ((a, b), (b, a)):
+            others = self._apart.setdefault(body, {})
+            if apart:
+                others[other] = None
+            else:
+                del others[other]
+            if not others:
+                del self._apart[body]
+
+    def on(self, event: str, listener: Callable[[Any], object]) -> Callable[[], None]:
+        """Listen to "contact_begin", "contact_end", "trigger_enter" or "trigger_exit".
+
+        Returns a function that stops listening.
+        """
+        kind = WORLD_EVENTS[check.choice(event, "event", WORLD_EVENTS)]
+        return self._events.signals[kind].connect(listener)
+
+    def off(self, event: str, listener: Callable[[Any], object]) -> None:
+        kind = WORLD_EVENTS[check.choice(event, "event", WORLD_EVENTS)]
+        self._events.signals[kind].disconnect(listener)
+
+    def use(self, plugin: _Plugin) -> _Plugin:
+        """Install a plugin, and return it. Using it again changes nothing."""
+        require_plugin(plugin)
+        if not holds(self.plugins, plugin):
+            self._hooks.plugins += (plugin,)
+            try:
+                call_if_present(plugin, "install", self)
+            except BaseException:
+                self._hooks.drop(plugin)
+                raise
+        return plugin
+
+    def remove_plugin(self, plugin: object) -> None:
+        if not holds(self.plugins, plugin):
+            raise InvalidWorldError(f"{brief(plugin)} is not a plugin of this world")
+        self._hooks.drop(plugin)
+        call_if_present(plugin, "dispose", self)
+
+    def dispose(self) -> None:
+        """Remove every plugin, the last first, and then every listener, body and collider."""
+        failures = Failures()
+        while self.plugins:
+            failures.call(self.remove_plugin, self.plugins[-1])
+        members: list[RigidBody | Collider] = [*self._loose, *self._bodies]
+        for item in reversed(members):
+            self.remove(item)
+        self._events.clear()
+        if _DefaultWorld.world is self:
+            _DefaultWorld.world = None
+        failures.raise_first()
 
     def step(self, dt: float) -> int:
         """Let `dt` seconds pass, in whole fixed steps; the rest is kept for the next call.
@@ -236,19 +339,46 @@ class World:
         # Frames that add up to a whole step must not fall a rounding error short of it.
         whole = math.floor(due / self.fixed_step + 1e-9)
         steps = min(whole, self.max_sub_steps)
-        for left in range(steps, 0, -1):
-            self._advance(self.fixed_step, left)
+        self._require_between_steps()
         self._remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
+        length = self.fixed_step
+        for left in range(steps, 0, -1):
+            self._advance(length, left)
         return steps
 
     def step_once(self, dt: float | None = None) -> None:
         """Take exactly one step, of `dt` seconds or else of `fixed_step`."""
         self._advance(check.number(self.fixed_step if dt is None else dt, "dt", *_STEPS))
 
+    def _require_between_steps(self) -> None:
+        if self._stepping:
+            raise InvalidWorldError(
+                "The world is in the middle of a step, so a listener, a hook or another thread "
+                "cannot step it"
+            )
+
     def _advance(self, dt: float, steps_to_target: int = 1) -> None:
-        self._simulation.step(dt, steps_to_target)
-        self._time += dt
-        self._step_count += 1
+        self._require_between_steps()
+        hooks, events, failures = self._hooks, self._events, Failures()
+        self._stepping = True
+        try:
+            if hooks.plugins or hooks.actors:
+                hooks.run_plugins("before_step", self, dt, failures)
+                hooks.run_behaviors(self, dt, failures)
+                hooks.run_plugins("apply_forces", self, dt, failures)
+            if events.has_work:
+                events.before_step()
+            if (error := self._simulation.step(dt, steps_to_target)) is not None:
+                failures.keep(error)
+            self._time += dt
+            self._step_count += 1
+            if events.has_work:
+                events.after_step(failures.call)
+            if hooks.plugins:
+                hooks.run_plugins("after_step", self, dt, failures)
+        finally:
+            self._stepping = False
+        failures.raise_first()
 
     def poses(self) -> NDArray[np.float64]:
         """A row for each of `bodies`: its position, then its rotation as x, y, z, w."""
@@ -279,9 +409,10 @@ class World:
         return self._listing
 
     def _configure(self) -> None:
-        self._simulation.configure(self.gravity, self.solver_substeps, self.bounce_threshold)
+        up = -_DOWN[self._up]
+        self._simulation.configure(self.gravity, up, self.solver_substeps, self.bounce_threshold)
 
-    def _write_drag(self) -> None:
+    def _write_fallbacks(self) -> None:
         for body in self._bodies:
             body._write_response()
 

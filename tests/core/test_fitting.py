@@ -5,8 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import InvalidMeshError, InvalidValueError, RigidBody
-from velora_core._fitting import SHORTHANDS, fit_collider
+from velora_core import SHORTHANDS, InvalidMeshError, InvalidValueError, RigidBody, fit_collider
 
 from .kit import box_mesh, floor, run, world_with
 

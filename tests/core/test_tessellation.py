@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import MassProperties
+from velora_core import MassProperties, analyze_topology
 from velora_core._tessellation import (
     TriangleMesh,
     box_triangles,
@@ -15,7 +15,6 @@ from velora_core._tessellation import (
     plane_triangles,
     sphere_triangles,
 )
-from velora_core._topology import analyze_topology
 
 ROUND = [
     (sphere_triangles, MassProperties.sphere, (1,)),

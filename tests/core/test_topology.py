@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from velora_core import InvalidValueError
+from velora_core import InvalidValueError, MeshTopology, analyze_topology
 from velora_core._mesh_data import usable_triangles, weld, with_area
 from velora_core._tessellation import sphere_triangles
-from velora_core._topology import MeshTopology, analyze_topology
 
 from .kit import box_mesh
 

@@ -6,9 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import InvalidValueError, Quat
+from velora_core import DEFAULT_CELLS_ALONG_LONGEST_SIDE, InvalidValueError, Quat, Voxels
 from velora_core._tessellation import sphere_triangles
-from velora_core._voxels import DEFAULT_CELLS_ALONG_LONGEST_SIDE, Voxels
 
 from .kit import box_mesh
 

@@ -16,6 +16,7 @@ VERSION = 1
 SETTINGS = (
     "gravity",
     "drag",
+    "floor",
     "fixed_step",
     "max_sub_steps",
     "solver_substeps",
@@ -31,7 +32,14 @@ BODY = (
     "density",
     "drag",
     "angular_drag",
+    "gravity",
+    "use_gravity",
     "gravity_scale",
+    "floor",
+    "slope_limit",
+    "rolls",
+    "lock_position",
+    "lock_rotation",
     "can_sleep",
     "friction",
     "restitution",
@@ -48,7 +56,9 @@ COLLIDER = (
     "layers",
     "collides_with",
     "trigger",
+    "enabled",
 )
+HEIGHTFIELD = ("cell_size", "cell_depth", "thickness", "axis")
 MASS_PROPERTIES = ("mass", "center", "inertia")
 PRIMITIVES: dict[str, tuple[type[Collider], tuple[str, ...]]] = {
     "box": (BoxCollider, ("width", "height", "depth")),

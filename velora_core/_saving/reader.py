@@ -10,7 +10,8 @@ from .._body import RigidBody
 from .._collider import Collider
 from .._errors import InvalidWorldError, VeloraError
 from .._mass import MassProperties
-from .._shapes import ConvexCollider, MeshCollider
+from .._shapes import ConvexCollider
+from .._triangle_shapes import HeightfieldCollider, MeshCollider
 from .._world import World
 from . import fields
 from .solver_state import restore_solver
@@ -52,7 +53,7 @@ class _Reader:
     def __init__(self, record: Record, meshes: MeshSource | None) -> None:
         self._geometries = _typed(record.get("geometries", {}), "geometries", dict)
         self._meshes = meshes
-        self._built: dict[tuple[str, str], Collider] = {}
+        self._built: dict[tuple[str, ...], Collider] = {}
 
     def colliders(self, owner: Record) -> list[Collider]:
         found = []
@@ -64,7 +65,7 @@ class _Reader:
     def _collider(self, record: Record) -> Collider:
         shape = _typed(_required(record, "shape"), "shape", dict)
         kind = check.choice(
-            _required(shape, "type"), "type", [*fields.PRIMITIVES, "convex", "mesh"]
+            _required(shape, "type"), "type", [*fields.PRIMITIVES, "convex", "mesh", "heightfield"]
         )
         options = _present(record, fields.COLLIDER)
         if kind in fields.PRIMITIVES:
@@ -76,17 +77,20 @@ class _Reader:
             options["name"] = shape["mesh"]
         else:
             source = kind, _typed(_required(shape, "geometry"), "geometry", str)
-        if source not in self._built:
-            self._built[source] = self._build(*source)
-        return self._built[source].copy(**options)
+        sizes = _present(shape, fields.HEIGHTFIELD) if kind == "heightfield" else {}
+        if (variant := (*source, repr(sizes))) not in self._built:
+            self._built[variant] = self._build(*source, sizes)
+        return self._built[variant].copy(**options)
 
-    def _build(self, kind: str, key: str) -> Collider:
+    def _build(self, kind: str, key: str, sizes: Record) -> Collider:
         if kind == "named":
             return self._named_mesh(key)
         with _within(f"geometries[{key!r}]"):
             geometry = _typed(_required(self._geometries, key), "a geometry", dict)
             if kind == "convex":
                 return ConvexCollider(_required(geometry, "points"))
+            if kind == "heightfield":
+                return HeightfieldCollider(_required(geometry, "heights"), **sizes)
             return MeshCollider(_required(geometry, "positions"), geometry.get("indices"))
 
     def _named_mesh(self, name: str) -> MeshCollider:
@@ -136,6 +140,22 @@ def _check_format(record: Record) -> None:
         )
 
 
+def _keep_apart(world: World, pairs: list[Any]) -> None:
+    members: list[RigidBody | Collider] = [*world.bodies, *world._loose]
+    by_id = {member.id: member for member in members}
+    for index, pair in enumerate(pairs):
+        with _within(f"no_collisions[{index}]"):
+            if len(_typed(pair, "a pair", list)) != 2:
+                raise InvalidWorldError(f"a pair must be two ids, not {brief(pair)}")
+            for id in pair:
+                if _typed(id, "an id", str) not in by_id:
+                    raise InvalidWorldError(f"no body or loose collider has the id {brief(id)}")
+            asleep = [part for id in pair if getattr(part := by_id[id], "is_sleeping", False)]
+            world.set_collisions_between(by_id[pair[0]], by_id[pair[1]], False)
+            for body in asleep:
+                world._body_for(body).sleep()
+
+
 def world_from_json(record: Mapping[str, Any], meshes: MeshSource | None = None) -> World:
     """The world that `World.to_json` describes.
 
@@ -157,5 +177,6 @@ def world_from_json(record: Mapping[str, Any], meshes: MeshSource | None = None)
     for index, body in enumerate(_typed(record.get("bodies", []), "bodies", list)):
         with _within(f"bodies[{index}]", body):
             world.add(reader.body(_typed(body, "a body", dict)))
+    _keep_apart(world, _typed(record.get("no_collisions", []), "no_collisions", list))
     restore_solver(world, record)
     return world

@@ -17,7 +17,7 @@ from ..kernel.boundary import snapshot
 if TYPE_CHECKING:
     from .._world import World
 
-_DESCRIBED = ("settings", "colliders", "bodies", "geometries")
+_DESCRIBED = ("settings", "colliders", "bodies", "no_collisions", "geometries")
 
 
 def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:

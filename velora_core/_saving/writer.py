@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from .._body import RigidBody
 from .._collider import Collider
+from .._errors import InvalidWorldError
 from .._mass import MassProperties
-from .._shapes import ConvexCollider, MeshCollider
+from .._shapes import ConvexCollider
+from .._triangle_shapes import HeightfieldCollider, MeshCollider
 from . import fields
 from .solver_state import solver_section
 
@@ -27,17 +29,19 @@ def _read_off(source: object, names: Iterable[str]) -> Record:
 
 
 class _Geometries:
-    """Each hull and mesh, written once however many colliders share it."""
+    """Each hull, mesh and heightfield, written once however many colliders share it."""
 
     def __init__(self) -> None:
         self.records: Record = {}
         self._keys: dict[object, str] = {}
 
-    def key_of(self, collider: ConvexCollider | MeshCollider) -> str:
+    def key_of(self, collider: ConvexCollider | MeshCollider | HeightfieldCollider) -> str:
         if collider._geometry not in self._keys:
             key = self._keys[collider._geometry] = f"{collider.shape}-{len(self._keys) + 1}"
             if isinstance(collider, ConvexCollider):
                 self.records[key] = {"points": collider.vertices.ravel().tolist()}
+            elif isinstance(collider, HeightfieldCollider):
+                self.records[key] = {"heights": collider.heights.tolist()}
             else:
                 self.records[key] = {
                     "positions": collider.positions.ravel().tolist(),
@@ -52,8 +56,12 @@ def _collider_record(collider: Collider, geometries: _Geometries) -> Record:
         shape["mesh"] = collider.name
     elif isinstance(collider, ConvexCollider | MeshCollider):
         shape["geometry"] = geometries.key_of(collider)
-    else:
+    elif isinstance(collider, HeightfieldCollider):
+        shape |= _read_off(collider, fields.HEIGHTFIELD) | {"geometry": geometries.key_of(collider)}
+    elif collider.shape in fields.PRIMITIVES:
         shape |= _read_off(collider, fields.PRIMITIVES[collider.shape][1])
+    else:
+        raise InvalidWorldError(f"{collider!r} is a custom shape, which cannot be saved")
     return _read_off(collider, fields.COLLIDER) | {"shape": shape}
 
 
@@ -70,6 +78,14 @@ def _body_record(body: RigidBody, geometries: _Geometries) -> Record:
     }
 
 
+def _pairs_kept_apart(world: World) -> list[list[str]]:
+    def id_of(body: RigidBody) -> str:
+        return str(body.colliders[0].id if body._hidden else body.id)
+
+    pairs = ([id_of(a), id_of(b)] for a, others in world._apart.items() for b in others)
+    return sorted(pair for pair in pairs if pair[0] < pair[1])
+
+
 def world_record(world: World, solver_state: bool) -> Record:
     world._simulation.settle_edits()
     geometries = _Geometries()
@@ -83,6 +99,7 @@ def world_record(world: World, solver_state: bool) -> Record:
         "step_count": world.step_count,
         "colliders": [_collider_record(collider, geometries) for collider in world._loose],
         "bodies": [_body_record(body, geometries) for body in world.bodies],
+        "no_collisions": _pairs_kept_apart(world),
         "geometries": geometries.records,
     }
     if solver_state:

@@ -25,6 +25,14 @@ def mover_of(store: StoreRef, link: LinkRef) -> BodyRef:
     return store.bodies.ref(link.body_a if dynamic else link.body_b)
 
 
+def mark_stirring(store: StoreRef) -> cython.void:
+    """Flag the awake bodies in a compact array, so that passing over sleepers costs little."""
+    store.stirring.fill(store.bodies.size(), 0)
+    slot: cython.int
+    for slot in store.awake:
+        store.stirring[slot] = 1
+
+
 def group_of(store: StoreRef, slot: cython.int) -> cython.int:
     """The root of a body's set, in the union-find forest of `Body.group`."""
     while store.bodies[slot].group != slot:

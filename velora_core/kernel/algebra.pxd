@@ -7,6 +7,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         Vec3 operator-(Vec3)
         Vec3 operator-()
         Vec3 operator*(double)
+        Vec3 times(Vec3)
         double dot(Vec3)
         Vec3 cross(Vec3)
         double squared()
@@ -49,6 +50,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         Vec3 position
         Quat rotation
         Vec3 apply(Vec3)
+        Vec3 unapply(Vec3)
         Pose operator*(Pose)
         Pose seen_from(Pose)
 
@@ -87,6 +89,9 @@ cdef extern from "array.h" namespace "velora" nogil:
         void swap(Array[T]*)
         void sort_by_key()
         void stable_sort_by_key()
+        T* find(unsigned long long)
+        void add_by_key(unsigned long long)
+        void remove(T*)
 
 cdef extern from *:
     ctypedef long long Int128 "__int128"

@@ -5,11 +5,11 @@ from cython.cimports.velora_core.kernel.activity import restart_stillness, sprea
 from cython.cimports.velora_core.kernel.algebra import Pose, empty_box, quat, splat3
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
     drop_changed_links,
-    layer_of,
     update_bounds,
 )
+from cython.cimports.velora_core.kernel.collision.trees import enter_tree, leave_tree
 from cython.cimports.velora_core.kernel.dynamics.islands import put_to_sleep
-from cython.cimports.velora_core.kernel.dynamics.motion import set_pose
+from cython.cimports.velora_core.kernel.dynamics.motion import obey_locks, set_pose
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, ShapeRef
 from cython.cimports.velora_core.kernel.state import (
     AIMING,
@@ -22,6 +22,7 @@ from cython.cimports.velora_core.kernel.state import (
     ColliderRef,
     StoreRef,
 )
+from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR
 
 
 def create_body(store: StoreRef) -> cython.int:
@@ -34,6 +35,8 @@ def create_body(store: StoreRef) -> cython.int:
     blank.kind = STATIC
     blank.first_collider = -1
     blank.pose.rotation = quat(splat3(0), 1)
+    blank.free_motion = blank.free_turn = splat3(1)
+    blank.floor = NO_FLOOR
     blank.previous = blank.target = blank.pose
     restart_stillness(cython.address(blank))
     store.bodies[slot] = blank
@@ -42,14 +45,11 @@ def create_body(store: StoreRef) -> cython.int:
 
 
 def destroy_body(store: StoreRef, slot: cython.int) -> cython.void:
-    while store.bodies[slot].first_collider >= 0:
-        destroy_collider(store, store.bodies[slot].first_collider)
-    kept: cython.int = 0
-    other: cython.int
-    for other in store.order:
-        store.order[kept] = other
-        kept += other != slot
-    store.order.resize(kept)
+    """For one with no colliders left."""
+    place: cython.int = store.order.size() - 1
+    while store.order[place] != slot:
+        place -= 1
+    store.order.remove(store.order.ref(place))
     store.bodies[slot].kind = STATIC
     store.bodies[slot].awake = False
     store.free_bodies.append(slot)
@@ -70,7 +70,8 @@ def create_collider(store: StoreRef, body: cython.int, shape: ShapeRef) -> cytho
     collider.serial = store.next_serial
     store.next_serial += 1
     store.bodies[body].first_collider = slot
-    layer_of(store, store.bodies.ref(body)).outdated = True
+    collider.listens = 0
+    enter_tree(store, slot)
     return slot
 
 
@@ -81,7 +82,8 @@ def destroy_collider(store: StoreRef, slot: cython.int) -> cython.void:
     while holder[0] != slot:
         holder = cython.address(store.colliders[holder[0]].next)
     holder[0] = collider.next
-    layer_of(store, body).outdated = True
+    leave_tree(store, slot)
+    store.triggers_listed &= not collider.trigger
     # A sleeper that has not been through a step has no contacts yet to be woken by.
     other: cython.int
     for other in store.arrivals:
@@ -119,9 +121,17 @@ def refresh_body(store: StoreRef, body: BodyRef) -> cython.void:
 
 
 def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void:
-    if (kind == STATIC) != (body.kind == STATIC) and body.first_collider >= 0:
-        store.fixed.outdated = store.moving.outdated = True
+    before: cython.int = body.kind
+    slot: cython.int = body.first_collider if (kind == STATIC) != (before == STATIC) else -1
+    while slot >= 0:
+        body.kind = before
+        leave_tree(store, slot)
+        body.kind = kind
+        enter_tree(store, slot)
+        slot = store.colliders[slot].next
     body.kind = kind
+    body.netted = False
+    obey_locks(body)
     body.awake = kind != STATIC
     body.steering = COASTING
     restart_stillness(body)
@@ -135,6 +145,7 @@ def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void
 
 def teleport(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
     body.pose = body.previous = pose
+    body.netted = False
     if body.steering == AIMING:
         body.steering = ARRIVED
     wake(store, body)

@@ -30,6 +30,7 @@ cdef extern from "lanes.h" namespace "velora" nogil:
         WideVec operator-(WideVec)
         WideVec operator-()
         WideVec operator*(Wide)
+        WideVec times(WideVec)
         Wide dot(WideVec)
         WideVec cross(WideVec)
         Wide squared()

@@ -5,7 +5,7 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from velora_core.kernel.algebra cimport Array, Box, Ints, Packed3, Pose, Quat, Sym3, Vec3
 from velora_core.kernel.dynamics.types cimport Island, Solver
-from velora_core.kernel.geometry.types cimport Shape, Tree
+from velora_core.kernel.geometry.types cimport Hit, Lists, Mesh, Shape, Tree
 
 cdef enum:
     DYNAMIC, KINEMATIC, STATIC
@@ -13,6 +13,10 @@ cdef enum:
 cdef enum:
     # How a kinematic body gets its velocity.
     COASTING, AIMING, ARRIVED
+
+cdef enum:
+    # A listener's mask has a bit for each phase of collisions, and then for each of triggers.
+    ENTER, STAY, EXIT, PHASES
 
 cdef enum:
     MANIFOLD_POINTS = 4
@@ -34,6 +38,16 @@ cdef struct Body:
     double mass
     Sym3 inertia, inverse_inertia  # in the body's frame
     double drag, angular_drag, gravity_scale
+    Vec3 own_gravity  # added to its share of the world's
+    Vec3 free_motion, free_turn  # 0 for each locked axis of the world, and 1 for the others
+    bint locked, turn_locked  # derived
+    bint rolls
+    bint netted  # its floor took its weight in its last step
+    bint upheld  # scratch: scenery took its weight
+    double floor  # along `Store.up`, or NO_FLOOR
+    double least_uprightness  # of a normal that counts as ground
+    int exclusions  # how many bodies it is kept from colliding with
+    uint32_t moved_at  # scratch: the tick of its last change of pose
     Vec3 force, torque
     Pose previous
     Vec3 turn  # scratch: the last step's rotation vector
@@ -54,7 +68,11 @@ cdef struct Collider:
     uint32_t serial  # the order of adding, which unlike the slot survives saving
     bint arrived  # added or changed since the last step
     bint changed  # its contacts are yet to be dropped
+    bint resurfaced  # what it touches is yet to be woken
     bint trigger
+    bint ignored  # scratch: by the present query
+    int listens
+    void* handle  # its Python object
     uint32_t layers, accepts
     Pose pose  # derived
     Box bounds  # derived: where it may be during this step
@@ -88,11 +106,12 @@ cdef cppclass Contact:
     Pose built  # a in b's frame, when the manifolds were made
     Vec3 axis  # the last normal, to start the next search from
     double covered  # the manifolds hold every point that was nearer than this
+    double closing  # scratch: the speed of impact in this step, if anyone listens
 
 # Links are kept sorted by key, which makes their order independent of how they were found.
 cdef struct Link:
     uint64_t key
-    int a, b  # colliders; a is the smaller or the moving one, and is always convex
+    int a, b  # colliders; a is the smaller one, and is convex unless a custom shape is involved
     int body_a, body_b
     int contact
 
@@ -125,6 +144,7 @@ cdef struct Approach:
     Vec3 start  # of a
     Vec3 motion  # of a, at its present velocity
     double swing
+    double reach  # how much nearer they can come
     double margin  # points farther apart than this cannot meet
     bint a_moves, with_scenery  # whether a is dynamic, and whether only one of them is
     Floor* floors  # known only in a second look at a pair that asked for them
@@ -139,6 +159,37 @@ cdef cppclass Workspace:
     Ints found, triangles
     Array[Floor] floors
     Ints doubted  # links
+    Mesh hosted  # the triangles that a custom shape last gave
+    void* failure  # the first exception from a custom shape
+
+cdef struct Exclusion:
+    uint64_t key  # two body slots
+
+# Two colliders in contact, or a trigger (a) and what is in it. The normal points from b to a.
+cdef struct Touch:
+    uint64_t key
+    int a, b  # -1 once either is removed
+    Vec3 point, normal
+    double speed, impulse
+
+cdef struct Event:
+    int kind  # the phase, plus PHASES for a trigger
+    Touch touch
+
+# The touches of one kind that someone listens to, sorted by key.
+cdef cppclass Watch:
+    bint active
+    bint outdated  # the listeners have changed
+    Array[Touch] before, now
+
+# What a query looks for. With no probe it is a ray.
+cdef struct Query:
+    Collider* probe
+    Vec3 origin, direction
+    double limit
+    uint32_t layers
+    bint triggers
+    bint wants_all
 
 cdef cppclass Layer:
     Tree tree
@@ -153,14 +204,28 @@ cdef cppclass Store:
     Ints order  # body slots, in the order of adding
     Array[Link] links
     uint32_t next_serial
-    Vec3 gravity
+    Array[Exclusion] exclusions  # sorted
+    Vec3 gravity, up
     int substeps
     double bounce_threshold
     double dt
     int steps_to_target  # this one included
     bint edited  # some collider is marked as changed
     bint woke  # a body woke, and its neighbours are yet to hear of it
+    bint needs_ground  # some body rolls or has a floor, or once did
+    # Events. They decide nothing in the step.
+    int listens  # the world's own mask
+    Watch collisions, overlaps
+    Array[Event] events
     # Scratch
+    uint32_t tick
+    bint trees_fit  # they hold the poses as they are, not only as they were foreseen
+    Ints triggers
+    bint triggers_listed
+    Lists links_at  # by body
+    bint links_listed
+    Array[char] stirring  # by body, for passes over every link that should touch nothing else
+    Array[Hit] hits
     Ints awake
     bint awake_outdated
     Layer fixed, moving
@@ -197,6 +262,10 @@ ctypedef Outline* OutlineRef
 ctypedef Floor* FloorRef
 ctypedef Approach* ApproachRef
 ctypedef Workspace* WorkspaceRef
+ctypedef Touch* TouchRef
+ctypedef Event* EventRef
+ctypedef Watch* WatchRef
+ctypedef Query* QueryRef
 ctypedef Layer* LayerRef
 ctypedef Store* StoreRef
 ctypedef Sweep* SweepRef

@@ -13,6 +13,7 @@ from cython.cimports.velora_core.kernel.collision.sweep import (
     find_safe_pose,
     moved_fast,
 )
+from cython.cimports.velora_core.kernel.dynamics.ground import catch_on_floor, follow_ground
 from cython.cimports.velora_core.kernel.dynamics.islands import (
     find_islands,
     put_to_sleep,
@@ -24,26 +25,54 @@ from cython.cimports.velora_core.kernel.dynamics.motion import (
     steer,
 )
 from cython.cimports.velora_core.kernel.dynamics.tiers import solve_islands
+from cython.cimports.velora_core.kernel.events.collisions import (
+    note_closing_speeds,
+    recall_collisions,
+    report_collisions,
+)
+from cython.cimports.velora_core.kernel.events.triggers import recall_overlaps, report_overlaps
 from cython.cimports.velora_core.kernel.state import DYNAMIC, KINEMATIC, BodyRef, StoreRef
 
 
 def take_step(store: StoreRef) -> cython.void:
-    """Advance by `store.dt`."""
+    """Advance by `store.dt`, and leave what happened in `store.events`."""
+    store.events.clear()
+    if store.collisions.outdated:
+        recall_collisions(store)
+    if store.overlaps.outdated:
+        recall_overlaps(store)
     drop_changed_links(store)
     spread_waking(store)
-    if store.awake.size() == 0 and store.arrivals.size() == 0:
-        return
+    if store.awake.size() > 0 or store.arrivals.size() > 0:
+        _simulate(store)
+        store.trees_fit = store.links_listed = False
+    if store.collisions.active:
+        report_collisions(store)
+    if store.overlaps.active:
+        report_overlaps(store)
+    store.tick += 1
+
+
+def _simulate(store: StoreRef) -> cython.void:
     _foresee_motion(store)
     update_links(store)
     update_contacts(store)
     spread_waking(store)
     find_islands(store)
+    if store.needs_ground:
+        follow_ground(store)
+    if store.collisions.active:
+        note_closing_speeds(store)
     solve_islands(store)
     index: cython.int
     for index in store.awake:
         if store.bodies[index].kind == KINEMATIC:
             drive(store, store.bodies.ref(index))
     _prevent_tunnelling(store)
+    if store.needs_ground:
+        follow_ground(store)
+        for index in store.island_bodies:
+            catch_on_floor(store, store.bodies.ref(index))
     for index in range(store.islands.size()):
         settle_island(store, store.islands.ref(index))
 

@@ -10,6 +10,9 @@ cdef double CLUSTER_COSINE
 cdef double LEVEL_COSINE
 cdef double EDGE_SLOPE
 cdef double TREE_PADDING
+cdef int TREE_STRAYS
+cdef double TOUCH_PRECISION
+cdef double TOUCH_DISTANCE
 cdef double FAST_TRAVEL
 cdef double SWEEP_DEPTH
 cdef double CRUSH_DEPTH
@@ -35,5 +38,7 @@ cdef double REST_SECONDS
 cdef double TREMOR_STRAY
 cdef double TREMOR_SECONDS
 cdef double ADRIFT_SLEEP_SHARE
+cdef double FLOOR_LENIENCY
+cdef double NO_FLOOR
 cdef double TOP_SPEED
 cdef double TOP_SPIN

@@ -32,6 +32,13 @@ EDGE_SLOPE: float = 0.002
 # Share of a collider's radius by which its box in the tree is padded, to be moved less often.
 TREE_PADDING: float = 0.15
 
+# A tree is rebuilt once this many colliders have been added since, as each query tries them all.
+TREE_STRAYS: cython.int = 24
+# Shapes this near each other touch, for queries.
+TOUCH_PRECISION: float = 1e-7
+# Without pushing, a pair collides once it is this near, and until it is SLOP apart.
+TOUCH_DISTANCE: float = 0.0002
+
 # Bodies that move farther in a step are swept. Under a half, so no centre crosses a sheet.
 FAST_TRAVEL: float = 0.3
 # The sweep stops a body this deep. Shallower, and it would hold up bodies that the solver has met.
@@ -86,6 +93,11 @@ TREMOR_STRAY: float = 0.01
 TREMOR_SECONDS: float = 3.0
 # A body that touches nothing may stray only this share of those.
 ADRIFT_SLEEP_SHARE: float = 0.01
+
+# A body's floor lets it sink this far while scenery holds it up, so that a real floor at the same
+# height takes the weight, and gives friction.
+FLOOR_LENIENCY: float = 0.1
+NO_FLOOR: float = -1e300
 
 # Speeds are capped, so that single precision cannot overflow.
 TOP_SPEED: float = 1e7

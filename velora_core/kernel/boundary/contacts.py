@@ -1,33 +1,114 @@
-"""The contact points that pushed during the last step, or overlap after it."""
+"""The contacts of the last step, for reading after it."""
 
 from typing import Any
 
 import cython
+from cython.cimports.velora_core.kernel.algebra import Vec3
+from cython.cimports.velora_core.kernel.boundary.host import handle_of
 from cython.cimports.velora_core.kernel.boundary.simulation import Simulation
 from cython.cimports.velora_core.kernel.boundary.values import from_vector
-from cython.cimports.velora_core.kernel.collision.manifolds import place
-from cython.cimports.velora_core.kernel.state import LinkRef, ManifoldRef, Patch, StoreRef
+from cython.cimports.velora_core.kernel.collision.broad_phase import key_of
+from cython.cimports.velora_core.kernel.collision.manifolds import place, point_of, size_of
+from cython.cimports.velora_core.kernel.dynamics.ground import stands_on
+from cython.cimports.velora_core.kernel.events.collisions import measure_touch
+from cython.cimports.velora_core.kernel.geometry.types import ListsRef
+from cython.cimports.velora_core.kernel.state import LinkRef, ManifoldRef, Patch, StoreRef, Touch
+from cython.cimports.velora_core.kernel.tolerances import TOUCH_DISTANCE
+
+
+def is_current(store: StoreRef, link: LinkRef) -> cython.bint:
+    return not (store.colliders[link.a].changed or store.colliders[link.b].changed)
+
+
+def add_points(store: StoreRef, link: LinkRef, near_too: cython.bint, found: Any) -> cython.int:
+    """For each that pushed or overlaps: both colliders, the point, the normal from b to a, the
+    depth and the impulse.
+    """
+    a, b = handle_of(store.colliders.ref(link.a)), handle_of(store.colliders.ref(link.b))
+    within: float = near_too * TOUCH_DISTANCE * size_of(store, link)
+    patch: Patch
+    entry: cython.int
+    point: cython.int
+    for entry in range(store.contacts[link.contact].manifolds.size()):
+        manifold: ManifoldRef = store.contacts[link.contact].manifolds.ref(entry)
+        place(store, link, manifold, cython.address(patch))
+        for point in range(manifold.count):
+            if manifold.points[point].impulse > 0 or patch.separations[point] < within:
+                at: Vec3 = point_of(store, link, cython.address(patch), point)
+                depth, impulse = -patch.separations[point], manifold.points[point].impulse
+                found.append((a, b, from_vector(at), from_vector(-patch.normal), depth, impulse))
+    return 0
 
 
 def pushing_points(simulation: Simulation) -> list[Any]:
-    """For each: both colliders' slots, the point, the normal from b to a, depth and impulse."""
+    store: StoreRef = simulation.store()
+    found: list[Any] = []
+    index: cython.int
+    for index in range(store.links.size()):
+        if is_current(store, store.links.ref(index)):
+            add_points(store, store.links.ref(index), False, found)
+    return found
+
+
+def points_between(simulation: Simulation, a: cython.int, b: cython.int) -> list[Any]:
+    store: StoreRef = simulation.store()
+    found: list[Any] = []
+    link: LinkRef = store.links.find(key_of(store.colliders.ref(a), store.colliders.ref(b)))
+    if link and is_current(store, link):
+        add_points(store, link, True, found)
+    return found
+
+
+def list_links(store: StoreRef) -> cython.void:
+    """By body, once for all the bodies that are asked about between two steps."""
+    lists: ListsRef = cython.address(store.links_at)
+    lists.start.fill(store.bodies.size() + 1, 0)
+    lists.items.resize(2 * store.links.size())
+    index: cython.int
+    for index in range(store.links.size()):
+        lists.start[store.links[index].body_a] += 1
+        lists.start[store.links[index].body_b] += 1
+    for index in range(store.bodies.size()):
+        lists.start[index + 1] += lists.start[index]
+    for index in range(2 * store.links.size() - 1, -1, -1):
+        link: LinkRef = store.links.ref(index >> 1)
+        slot: cython.int = link.body_a if index & 1 else link.body_b
+        lists.start[slot] -= 1
+        lists.items[lists.start[slot]] = index >> 1
+    store.links_listed = True
+
+
+def links_of(store: StoreRef, slot: cython.int) -> list[int]:
+    if not store.links_listed:
+        list_links(store)
+    found = []
+    entry: cython.int
+    if slot + 1 < store.links_at.start.size():
+        for entry in range(store.links_at.start[slot], store.links_at.start[slot + 1]):
+            if is_current(store, store.links.ref(store.links_at.items[entry])):
+                found.append(store.links_at.items[entry])
+    return found
+
+
+def touches_of(simulation: Simulation, slot: cython.int) -> list[Any]:
+    """For each pair that a body is in and that touches: a, b, the normal from b, and points."""
     store: StoreRef = simulation.store()
     found = []
-    patch: Patch
-    index: cython.int
-    entry: cython.int
-    point: cython.int
-    for index in range(store.links.size()):
+    touch: Touch
+    for index in links_of(store, slot):
         link: LinkRef = store.links.ref(index)
-        if store.colliders[link.a].changed or store.colliders[link.b].changed:
-            continue
-        for entry in range(store.contacts[link.contact].manifolds.size()):
-            manifold: ManifoldRef = store.contacts[link.contact].manifolds.ref(entry)
-            place(store, link, manifold, cython.address(patch))
-            for point in range(manifold.count):
-                if manifold.points[point].impulse > 0 or patch.separations[point] < 0:
-                    at = from_vector(store.bodies[link.body_a].center + patch.arms[point])
-                    normal = from_vector(-patch.normal)
-                    depth, impulse = -patch.separations[point], manifold.points[point].impulse
-                    found.append((link.a, link.b, at, normal, depth, impulse))
+        if measure_touch(store, link, TOUCH_DISTANCE, cython.address(touch)):
+            points: list[Any] = []
+            add_points(store, link, True, points)
+            a, b = simulation.handles[link.a], simulation.handles[link.b]
+            found.append((a, b, from_vector(touch.normal), points))
     return found
+
+
+def is_grounded(simulation: Simulation, slot: cython.int) -> bool:
+    store: StoreRef = simulation.store()
+    normal: Vec3
+    for index in links_of(store, slot):
+        if stands_on(store, store.links.ref(index), slot, cython.address(normal)):
+            return True
+    return bool(store.bodies[slot].netted)

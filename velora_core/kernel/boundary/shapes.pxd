@@ -1,4 +1,4 @@
-from velora_core.kernel.algebra cimport Ints, Vec3, Vectors
+from velora_core.kernel.algebra cimport Box, Ints, Vec3, Vectors
 from velora_core.kernel.geometry.types cimport Hull, Mesh, Shape, Solid
 
 cdef class Geometry:
@@ -9,4 +9,5 @@ cdef class Geometry:
 
 cdef int read_points(double[:, ::1] source, Vectors* points) except -1
 cdef int read_triangles(int[:, ::1] source, Ints* triangles) except -1
+cdef Geometry bounded(Geometry geometry, int kind, Box bounds)
 cdef object from_solid(Solid measured)

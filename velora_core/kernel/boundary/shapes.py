@@ -12,19 +12,28 @@ from cython.cimports.velora_core.kernel.algebra import (
     VectorsRef,
     vec3,
 )
-from cython.cimports.velora_core.kernel.boundary.values import from_vector
+from cython.cimports.velora_core.kernel.boundary.values import from_vector, to_box, to_vector
+from cython.cimports.velora_core.kernel.geometry.heightfield import build_grid_tree, triangle_over
 from cython.cimports.velora_core.kernel.geometry.hull import build_hull, describe_hull
-from cython.cimports.velora_core.kernel.geometry.mesh import finish_mesh
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    build_mesh_tree,
+    connect_mesh,
+    size_triangle,
+)
 from cython.cimports.velora_core.kernel.geometry.solid import measure_solid
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CAPSULE,
     CONE,
+    CUSTOM,
     CYLINDER,
-    HULL,
     MESH,
     PLANE,
     SPHERE,
+    TRIANGLE,
+    FaceRef,
+    GridRef,
+    HullRef,
     Solid,
 )
 
@@ -94,7 +103,6 @@ def hull(points: Any) -> tuple[Geometry, Any, bool, Any]:
     with cython.nogil:
         has_volume = build_hull(cython.address(geometry.hull), cython.address(cloud))
         measured = describe_hull(cython.address(geometry.hull), cython.address(geometry.shape))
-    geometry.shape.kind = HULL
     geometry.center = measured.center
     kept = [from_vector(cloud[index]) for index in range(cloud.size())]
     return geometry, kept, has_volume, from_solid(measured)
@@ -105,14 +113,87 @@ def mesh(vertices: Any, triangles: Any) -> Geometry:
     read_points(vertices, cython.address(geometry.mesh.vertices))
     read_triangles(triangles, cython.address(geometry.mesh.triangles))
     with cython.nogil:
-        finish_mesh(cython.address(geometry.mesh))
+        connect_mesh(cython.address(geometry.mesh))
+        build_mesh_tree(cython.address(geometry.mesh))
+    return bounded(geometry, MESH, geometry.mesh.tree.nodes[0].box)
+
+
+def heightfield(
+    heights: cython.double[:, ::1], cell_x: float, cell_z: float, thickness: float
+) -> Geometry:
+    geometry: Geometry = Geometry()
+    grid: GridRef = cython.address(geometry.mesh.grid)
+    grid.rows, grid.columns = heights.shape[0], heights.shape[1]
+    grid.cell_x, grid.cell_z = cell_x, cell_z
+    grid.first = vec3((grid.columns - 1) * cell_x, 0, (grid.rows - 1) * cell_z) * -0.5
+    index: cython.int
+    grid.heights.resize(grid.rows * grid.columns)
+    for index in range(grid.heights.size()):
+        grid.heights[index] = heights[index // grid.columns, index % grid.columns]
+    with cython.nogil:
+        build_grid_tree(grid, cython.address(geometry.mesh.tree))
     bounds: Box = geometry.mesh.tree.nodes[0].box
-    geometry.shape.kind = MESH
+    bounds.low.y = grid.bottom = bounds.low.y - thickness
+    geometry.mesh.one_sided = True
+    geometry.shape.thickness = thickness
+    return bounded(geometry, MESH, bounds)
+
+
+def custom(corners: Any, thickness: float) -> Geometry:
+    geometry: Geometry = Geometry()
+    geometry.shape.thickness = thickness
+    return bounded(geometry, CUSTOM, to_box(corners))
+
+
+def bounded(geometry: Geometry, kind: cython.int, bounds: Box) -> Geometry:
+    geometry.shape.kind = kind
     geometry.shape.mesh = cython.address(geometry.mesh)
     geometry.shape.half = bounds.size() * 0.5
     geometry.shape.middle = geometry.shape.inside = bounds.center()
     geometry.shape.radius = geometry.shape.half.length()
     return geometry
+
+
+def triangle(corners: Any) -> Geometry:
+    """Two equal corners make a segment."""
+    geometry: Geometry = Geometry()
+    geometry.shape.kind = TRIANGLE
+    geometry.center = (to_vector(corners[0]) + to_vector(corners[1]) + to_vector(corners[2])) * (
+        1 / 3.0
+    )
+    index: cython.int
+    for index in range(3):
+        geometry.shape.corners[index] = to_vector(corners[index]) - geometry.center
+    size_triangle(cython.address(geometry.shape))
+    return geometry
+
+
+def offset_of(geometry: Geometry) -> Any:
+    """Where the kernel's origin of the shape is, in the frame that it was given in."""
+    return from_vector(geometry.center)
+
+
+def hull_surface(geometry: Geometry) -> tuple[Any, Any, Any, Any]:
+    """Its vertices, flat triangles and sources, and each face's normal, offset and corners."""
+    hull: HullRef = cython.address(geometry.hull)
+    index: cython.int
+    faces = []
+    for index in range(hull.faces.size()):
+        face: FaceRef = hull.faces.ref(index)
+        corners = [hull.corners[entry] for entry in range(face.first, face.first + face.count)]
+        offset: float = face.offset + face.normal.dot(geometry.center)
+        faces.append((from_vector(face.normal), offset, corners))
+    vertices = [
+        from_vector(hull.vertices[index] + geometry.center) for index in range(hull.vertices.size())
+    ]
+    triangles = [hull.triangles[index] for index in range(hull.triangles.size())]
+    return vertices, triangles, [hull.sources[index] for index in range(len(vertices))], faces
+
+
+def surface_height(geometry: Geometry, x: float, z: float) -> Any:
+    height: float = 0
+    grid: GridRef = cython.address(geometry.mesh.grid)
+    return height if triangle_over(grid, vec3(x, 0, z), cython.address(height)) >= 0 else None
 
 
 def solid(vertices: Any, triangles: Any) -> Any:

@@ -2,7 +2,9 @@ from velora_core.kernel.state cimport BodyRef, Store, StoreRef
 
 cdef class Simulation:
     cdef Store state
-    cdef bint stepping
+    cdef bint busy
+    cdef list handles
 
     cdef StoreRef store(self) except NULL
     cdef BodyRef body(self, int slot) except NULL
+    cdef int finish_work(self) except -1

@@ -1,11 +1,13 @@
 """A world's kernel state, as a Python object. Bodies and colliders are addressed by slot."""
 
 import os
+from math import pi
 from typing import Any
 
 import cython
 from cython.cimports.velora_core.kernel.activity import wake
-from cython.cimports.velora_core.kernel.algebra import Pose, Quat, Vec3
+from cython.cimports.velora_core.kernel.algebra import Pose, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.boundary.host import take_failure
 from cython.cimports.velora_core.kernel.boundary.shapes import Geometry
 from cython.cimports.velora_core.kernel.boundary.values import (
     from_pose,
@@ -14,7 +16,13 @@ from cython.cimports.velora_core.kernel.boundary.values import (
     to_symmetric,
     to_vector,
 )
-from cython.cimports.velora_core.kernel.dynamics.motion import cap_speeds
+from cython.cimports.velora_core.kernel.collision.filters import set_excluded
+from cython.cimports.velora_core.kernel.collision.manifolds import velocity_at
+from cython.cimports.velora_core.kernel.dynamics.motion import (
+    cap_speeds,
+    obey_locks,
+    turning_response,
+)
 from cython.cimports.velora_core.kernel.dynamics.types import SolverRun
 from cython.cimports.velora_core.kernel.editing import (
     change_kind,
@@ -34,12 +42,14 @@ from cython.cimports.velora_core.kernel.state import (
     AIMING,
     COASTING,
     DYNAMIC,
+    KINEMATIC,
     STATIC,
     BodyRef,
     ColliderRef,
     StoreRef,
 )
 from cython.cimports.velora_core.kernel.step import take_step
+from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR
 
 from velora_core._errors import InvalidWorldError
 
@@ -51,56 +61,85 @@ _RUN_SUBSTEPS = __import__(_LANES, fromlist=["entry_point"]).entry_point()
 class Simulation:
     if not cython.compiled:
         state: Any
-        stepping: bool
+        busy: bool
+        handles: list[Any]  # by collider slot; it keeps alive what the kernel points to
 
     def __init__(self) -> None:
+        self.handles = []
         self.state.solver.run = cython.cast(SolverRun, cython.cast(cython.size_t, _RUN_SUBSTEPS))
 
     def store(self) -> StoreRef:
         # The step runs without the GIL, so another thread could pull its arrays from under it.
-        if self.stepping:
-            raise InvalidWorldError("The world is in the middle of a step on another thread")
+        if self.busy:
+            raise InvalidWorldError(
+                "The world is in the middle of a step or a query, and cannot be used by another "
+                "thread or by a custom shape"
+            )
         return cython.address(self.state)
 
     def body(self, slot: cython.int) -> BodyRef:
         return self.store().bodies.ref(slot)
 
+    def finish_work(self) -> cython.int:
+        """Free the world after a query, and raise what a custom shape raised during it."""
+        self.busy = False
+        if self.state.workspace.failure:
+            raise take_failure(cython.address(self.state.workspace))
+        return 0
+
     def require_idle(self) -> None:
         self.store()
 
-    def configure(self, gravity: Any, substeps: int, bounce_threshold: float) -> None:
+    def configure(self, gravity: Any, up: Any, substeps: int, bounce_threshold: float) -> None:
         store: StoreRef = self.store()
         slot: cython.int
         if (to_vector(gravity) - store.gravity).squared() > 0:
             for slot in store.order:
                 wake(store, store.bodies.ref(slot))
-        store.gravity = to_vector(gravity)
+        store.gravity, store.up = to_vector(gravity), to_vector(up)
         store.substeps = substeps
         store.bounce_threshold = bounce_threshold
 
     def settle_edits(self) -> None:
         settle_edits(self.store())
 
-    def step(self, dt: float, steps_to_target: int) -> None:
+    def step(self, dt: float, steps_to_target: int) -> Any:
+        """Returns the exception that a custom shape raised, if any."""
         store: StoreRef = self.store()
         store.dt = dt
         store.steps_to_target = steps_to_target
-        self.stepping = True
+        self.busy = True
         with cython.nogil:
             take_step(store)
-        self.stepping = False
+        self.busy = False
+        return take_failure(cython.address(store.workspace))
 
     def add_body(self) -> int:
         return int(create_body(self.store()))
 
     def remove_body(self, slot: cython.int) -> None:
+        while self.body(slot).first_collider >= 0:
+            self.remove_collider(self.body(slot).first_collider)
         destroy_body(self.store(), slot)
 
-    def add_collider(self, body: cython.int, geometry: Geometry) -> int:
-        return int(create_collider(self.store(), body, cython.address(geometry.shape)))
+    def add_collider(self, body: cython.int, geometry: Geometry, handle: Any) -> int:
+        slot: cython.int = create_collider(self.store(), body, cython.address(geometry.shape))
+        self.handles[slot : slot + 1] = [handle]
+        self.state.colliders[slot].handle = cython.cast(cython.p_void, handle)
+        return int(slot)
 
     def remove_collider(self, slot: cython.int) -> None:
         destroy_collider(self.store(), slot)
+        self.handles[slot] = None
+        self.state.colliders[slot].handle = cython.NULL
+
+    def set_excluded(self, a: cython.int, b: cython.int, excluded: bool) -> None:
+        store: StoreRef = self.store()
+        set_excluded(store, a, b, excluded)
+        # Starting one's contacts afresh is enough, and a floor's would wake all that is on it.
+        body: BodyRef = store.bodies.ref(b if store.bodies[b].kind < store.bodies[a].kind else a)
+        wake(store, body)
+        refresh_body(store, body)
 
     def place_collider(
         self, slot: cython.int, geometry: Geometry, position: Any, rotation: Any
@@ -108,6 +147,7 @@ class Simulation:
         local: Pose = to_pose(position, rotation)
         local.position = local.apply(geometry.center)
         self.store().colliders[slot].local = local
+        self.state.colliders[slot].shape = geometry.shape
 
     def set_surface(
         self, slot: cython.int, friction: float, restitution: float, rolling_resistance: float
@@ -116,9 +156,11 @@ class Simulation:
         collider.friction = friction
         collider.restitution = restitution
         collider.rolling_resistance = rolling_resistance
+        collider.resurfaced = self.state.edited = True
 
     def set_filter(self, slot: cython.int, layers: int, accepts: int, trigger: bool) -> None:
         collider: ColliderRef = self.store().colliders.ref(slot)
+        self.state.triggers_listed &= not (trigger or collider.trigger)
         collider.layers, collider.accepts, collider.trigger = layers, accepts, trigger
 
     def set_mass(
@@ -140,18 +182,41 @@ class Simulation:
             refresh_body(self.store(), body)
 
     def set_response(
-        self,
-        slot: cython.int,
-        drag: float,
-        angular_drag: float,
-        gravity_scale: float,
-        can_sleep: bool,
+        self, slot: cython.int, drag: float, angular_drag: float, can_sleep: bool
     ) -> None:
         body: BodyRef = self.body(slot)
-        if gravity_scale != body.gravity_scale or not can_sleep:
+        if not can_sleep:
             wake(self.store(), body)
-        body.drag, body.angular_drag = drag, angular_drag
-        body.gravity_scale, body.can_sleep = gravity_scale, can_sleep
+        body.drag, body.angular_drag, body.can_sleep = drag, angular_drag, can_sleep
+
+    def set_gravity(self, slot: cython.int, scale: float, own: Any) -> None:
+        body: BodyRef = self.body(slot)
+        if scale != body.gravity_scale or (to_vector(own) - body.own_gravity).squared() > 0:
+            wake(self.store(), body)
+        body.gravity_scale, body.own_gravity = scale, to_vector(own)
+
+    def set_ground(self, slot: cython.int, floor: Any, rolls: bool, slope_limit: float) -> None:
+        body: BodyRef = self.body(slot)
+        height: float = NO_FLOOR if floor is None else floor
+        if height != body.floor:
+            wake(self.store(), body)
+            body.netted = False
+        body.floor, body.rolls = height, rolls
+        # A ramp built at exactly the limit counts, however its normal was rounded.
+        body.least_uprightness = rotation_by(vec3(slope_limit * (pi / 90), 0, 0)).w - 1e-5
+        self.state.needs_ground |= body.rolls or height > NO_FLOOR
+
+    def set_locks(self, slot: cython.int, position: str, rotation: str) -> None:
+        """Each names the locked axes."""
+        body: BodyRef = self.body(slot)
+        motion: Vec3 = to_vector([axis not in position for axis in "xyz"])
+        turn: Vec3 = to_vector([axis not in rotation for axis in "xyz"])
+        if (motion - body.free_motion).squared() + (turn - body.free_turn).squared() > 0:
+            wake(self.store(), body)
+        body.free_motion, body.free_turn = motion, turn
+        body.turn_locked = body.free_turn.squared() < 3
+        body.locked = body.turn_locked or body.free_motion.squared() < 3
+        obey_locks(body)
 
     def pose(self, slot: cython.int) -> Any:
         return from_pose(self.body(slot).pose)
@@ -173,11 +238,25 @@ class Simulation:
     def set_pose(self, slot: cython.int, position: Any, rotation: Any) -> None:
         teleport(self.store(), self.body(slot), to_pose(position, rotation))
 
-    def aim(self, slot: cython.int, position: Any, rotation: Any) -> None:
+    def aim(self, slot: cython.int, position: Any, rotation: Any) -> bool:
+        """Returns whether the body is kinematic, and so can be aimed."""
         body: BodyRef = self.body(slot)
+        if body.kind != KINEMATIC:
+            return False
         body.target = to_pose(position, rotation)
         body.steering = AIMING
         set_moving(self.store(), body)
+        return True
+
+    def convert(self, slot: cython.int, value: Any, is_point: bool, inwards: bool) -> Any:
+        frame: Pose = self.body(slot).pose
+        if not is_point:
+            frame.position = splat3(0)
+        given: Vec3 = to_vector(value)
+        return from_vector(frame.unapply(given) if inwards else frame.apply(given))
+
+    def velocity_at(self, slot: cython.int, point: Any) -> Any:
+        return from_vector(velocity_at(self.body(slot), to_vector(point)))
 
     def velocities(self, slot: cython.int) -> Any:
         body: BodyRef = self.body(slot)
@@ -187,6 +266,7 @@ class Simulation:
         body: BodyRef = self.body(slot)
         if body.kind != STATIC:
             body.velocity, body.spin = to_vector(velocity), to_vector(spin)
+            obey_locks(body)
             body.steering = COASTING
             set_moving(self.store(), body)
 
@@ -199,9 +279,9 @@ class Simulation:
             return
         wake(self.store(), body)
         if at_once:
-            rotation: Quat = body.pose.rotation
             body.velocity += linear * (1 / body.mass)
-            body.spin += rotation.apply(body.inverse_inertia.apply(rotation.unapply(angular)))
+            body.spin += turning_response(body).apply(angular)
+            obey_locks(body)
             cap_speeds(body)
         else:
             body.force += linear
@@ -213,7 +293,7 @@ class Simulation:
 
     def set_sleeping(self, slot: cython.int, sleeping: bool) -> None:
         body: BodyRef = self.body(slot)
-        if not sleeping:
+        if not (sleeping and body.can_sleep):
             wake(self.store(), body)
         elif body.kind == DYNAMIC:
             send_to_sleep(self.store(), body)

@@ -41,6 +41,7 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         body.steering,
         body.tier,
         body.calm_steps,
+        int(body.netted),
     ]
 
 
@@ -59,6 +60,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.steering = _take_whole(numbers, COASTING, ARRIVED if body.kind == KINEMATIC else COASTING)
     body.tier = _take_whole(numbers, 0, TOP_TIER)
     body.calm_steps = _take_whole(numbers, 0, 1000)
+    body.netted = _take_whole(numbers, 0, 1)
 
 
 def save_contacts(simulation: Simulation, colliders: list[int]) -> list[float]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cython.cimports.velora_core.kernel.algebra import Pose, Sym3, Vec3, quat, sym3, vec3
+from cython.cimports.velora_core.kernel.algebra import Box, Pose, Sym3, Vec3, quat, sym3, vec3
 
 
 def to_vector(values: Any) -> Vec3:
@@ -18,6 +18,16 @@ def to_pose(position: Any, rotation: Any) -> Pose:
 
 def to_symmetric(rows: Any) -> Sym3:
     return sym3(rows[0][0], rows[1][1], rows[2][2], rows[0][1], rows[0][2], rows[1][2])
+
+
+def to_box(corners: Any) -> Box:
+    box: Box
+    box.low, box.high = to_vector(corners[0]), to_vector(corners[1])
+    return box
+
+
+def from_box(box: Box) -> tuple[Any, Any]:
+    return from_vector(box.low), from_vector(box.high)
 
 
 def from_vector(vector: Vec3) -> tuple[float, float, float]:

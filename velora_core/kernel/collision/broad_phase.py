@@ -1,4 +1,4 @@
-"""Finds the pairs of colliders that may touch, with one tree for static ones and one for the rest.
+"""Finds the pairs of colliders that may touch.
 
 The trees and the padded boxes only decide which links exist. A link whose tight bounds do not
 overlap holds nothing, so none of this needs saving.
@@ -6,33 +6,28 @@ overlap holds nothing, so none of this needs saving.
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.velora_core.kernel.activity import wake
+from cython.cimports.velora_core.kernel.activity import mover_of, wake
 from cython.cimports.velora_core.kernel.algebra import Box, IntsRef, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.collision.trees import rebuild_trees, repad
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
-from cython.cimports.velora_core.kernel.geometry.tree import build_tree, find_overlaps, move_item
+from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import (
     CAPSULE,
     CONE,
     CYLINDER,
-    MESH,
     PLANE,
-    TreeItemRef,
+    TRIANGLE,
 )
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
-    STATIC,
     BodyRef,
     ColliderRef,
-    LayerRef,
     Link,
-    LinkRef,
     StoreRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import SPECULATIVE_MARGIN, TREE_PADDING
-
-
-def layer_of(store: StoreRef, body: BodyRef) -> LayerRef:
-    return cython.address(store.fixed) if body.kind == STATIC else cython.address(store.moving)
+from cython.cimports.velora_core.kernel.tolerances import SPECULATIVE_MARGIN
 
 
 def swing_of(collider: ColliderRef, turn: Vec3) -> float:
@@ -57,74 +52,17 @@ def update_bounds(store: StoreRef, body: BodyRef) -> cython.void:
             bend: float = 0.5 * turn.cross(turn.cross(lever)).length()
             collider.swing = min(swing_of(collider, turn) + bend, 2 * body.radius)
             if body.kind == DYNAMIC:
-                pull: Vec3 = store.gravity * body.gravity_scale + body.force * (1 / body.mass)
-                collider.travel += pull * (store.dt * store.dt)
+                collider.travel += acceleration_of(store, body) * (store.dt * store.dt)
         margin: float = SPECULATIVE_MARGIN * collider.shape.thickness if body.kind == DYNAMIC else 0
         bounds: Box = bounds_at(cython.address(collider.shape), collider.pose)
         collider.bounds = bounds.swept(collider.travel).padded(collider.swing + margin)
         if not collider.padded.contains(collider.bounds):
-            _repad(store, body, slot)
+            repad(store, slot, collider.bounds)
         slot = collider.next
-
-
-def _repad(store: StoreRef, body: BodyRef, slot: cython.int) -> cython.void:
-    collider: ColliderRef = store.colliders.ref(slot)
-    collider.padded = collider.bounds
-    if body.kind != STATIC:
-        padding: float = TREE_PADDING * (collider.shape.radius + collider.shape.rounding)
-        collider.padded = collider.bounds.swept(collider.travel * 2).padded(padding)
-    layer: LayerRef = layer_of(store, body)
-    layer.moves += 1
-    if layer.moves > 2 * layer.tree.items.size():
-        layer.outdated = True
-    if not layer.outdated:
-        move_item(cython.address(layer.tree), collider.item, collider.padded)
-    if not collider.queued:
-        collider.queued = True
-        store.queued.append(slot)
-
-
-def _rebuild(store: StoreRef, layer: LayerRef) -> cython.void:
-    layer.tree.items.clear()
-    index: cython.int
-    for index in range(store.colliders.size()):
-        collider: ColliderRef = store.colliders.ref(index)
-        if collider.body >= 0 and layer_of(store, store.bodies.ref(collider.body)) == layer:
-            item: TreeItemRef = layer.tree.items.add()
-            item.box, item.id = collider.padded, index
-    build_tree(cython.address(layer.tree))
-    for index in range(layer.tree.items.size()):
-        store.colliders[layer.tree.items[index].id].item = index
-    layer.outdated = False
-    layer.moves = 0
-
-
-def can_collide(a: ColliderRef, b: ColliderRef) -> cython.bint:
-    return (
-        a.body != b.body
-        and (a.layers & b.accepts) != 0
-        and (b.layers & a.accepts) != 0
-        and not a.trigger
-        and not b.trigger
-    )
 
 
 def key_of(a: ColliderRef, b: ColliderRef) -> uint64_t:
     return cython.cast(uint64_t, min(a.serial, b.serial)) << 32 | max(a.serial, b.serial)
-
-
-def find_link(store: StoreRef, key: uint64_t) -> LinkRef:
-    low: cython.int = 0
-    high: cython.int = store.links.size()
-    while low < high:
-        middle: cython.int = (low + high) // 2
-        if store.links[middle].key < key:
-            low = middle + 1
-        else:
-            high = middle
-    if low < store.links.size() and store.links[low].key == key:
-        return store.links.ref(low)
-    return cython.NULL
 
 
 def drop_changed_links(store: StoreRef) -> cython.void:
@@ -145,26 +83,27 @@ def drop_changed_links(store: StoreRef) -> cython.void:
                     wake(store, store.bodies.ref(link.body_b))
             store.free_contacts.append(link.contact)
         else:
+            if (a.resurfaced or b.resurfaced) and store.contacts[link.contact].manifolds.size() > 0:
+                wake(store, mover_of(store, cython.address(link)))
             store.links[kept] = link
             kept += 1
     store.links.resize(kept)
     for index in range(store.colliders.size()):
-        store.colliders[index].changed = False
-    store.edited = False
+        store.colliders[index].changed = store.colliders[index].resurfaced = False
+    store.edited = store.links_listed = False
 
 
 def update_links(store: StoreRef) -> cython.void:
     """Link the colliders whose padded boxes have come to overlap, and unlink those that parted."""
-    if store.fixed.outdated:
-        _rebuild(store, cython.address(store.fixed))
-    if store.moving.outdated:
-        _rebuild(store, cython.address(store.moving))
+    rebuild_trees(store)
     if store.queued.size() == 0:
         return
     store.new_links.clear()
+    store.stirring.fill(store.bodies.size(), 0)
     slot: cython.int
     for slot in store.queued:
         if store.colliders[slot].body >= 0:
+            store.stirring[store.colliders[slot].body] = 1
             _find_partners(store, slot)
     store.new_links.sort_by_key()
     _merge_links(store)
@@ -187,14 +126,14 @@ def _find_partners(store: StoreRef, slot: cython.int) -> cython.void:
         if (
             not (other.queued and partner < slot)
             and (dynamic or store.bodies[other.body].kind == DYNAMIC)
-            and can_collide(collider, other)
-            and not find_link(store, key_of(collider, other))
+            and can_collide(store, collider, other)
+            and not store.links.find(key_of(collider, other))
         ):
             store.new_links.append(make_link(store, slot, partner))
 
 
 def make_link(store: StoreRef, a: cython.int, b: cython.int) -> Link:
-    if _goes_first(store.colliders.ref(b), store.colliders.ref(a)):
+    if goes_first(store.colliders.ref(b), store.colliders.ref(a)):
         a, b = b, a
     link: Link
     link.key = key_of(store.colliders.ref(a), store.colliders.ref(b))
@@ -204,12 +143,10 @@ def make_link(store: StoreRef, a: cython.int, b: cython.int) -> Link:
     return link
 
 
-def _goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
+def goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
     """Points are kept on the smaller shape, where single precision is enough."""
-    if a.shape.kind == MESH or a.shape.kind == PLANE:
-        return False
-    if b.shape.kind == MESH or b.shape.kind == PLANE:
-        return True
+    if max(a.shape.kind, b.shape.kind) >= TRIANGLE and a.shape.kind != b.shape.kind:
+        return b.shape.kind == PLANE or (a.shape.kind != PLANE and a.shape.kind < b.shape.kind)
     extra: float = (b.shape.radius + b.shape.rounding) - (a.shape.radius + a.shape.rounding)
     return extra > 0 or (extra == 0 and a.serial > b.serial)
 
@@ -225,7 +162,8 @@ def _merge_links(store: StoreRef) -> cython.void:
             fresh += 1
         # A link that is still near is left for the narrow phase, which wakes what it held up.
         if (
-            store.colliders[link.a].padded.overlaps(store.colliders[link.b].padded)
+            not (store.stirring[link.body_a] or store.stirring[link.body_b])
+            or store.colliders[link.a].padded.overlaps(store.colliders[link.b].padded)
             or store.contacts[link.contact].near
         ):
             store.merged_links.append(link)
@@ -242,5 +180,6 @@ def _open_link(store: StoreRef, link: Link) -> cython.void:
         store.contacts.add()
     link.contact = store.free_contacts.pop()
     store.contacts[link.contact].near = False
+    store.contacts[link.contact].closing = 0
     store.contacts[link.contact].manifolds.clear()
     store.merged_links.append(link)

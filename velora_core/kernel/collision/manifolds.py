@@ -60,6 +60,23 @@ def place(store: StoreRef, link: LinkRef, manifold: ManifoldRef, patch: PatchRef
         )
 
 
+def point_of(store: StoreRef, link: LinkRef, patch: PatchRef, index: cython.int) -> Vec3:
+    """Where a point is in the world. On a ball it stays under the centre as the ball turns."""
+    a: ColliderRef = store.colliders.ref(link.a)
+    if a.shape.kind == SPHERE:
+        return a.pose.position + patch.normal * a.shape.rounding
+    return store.bodies[link.body_a].center + patch.arms[index]
+
+
+def is_touching(manifold: ManifoldRef, patch: PatchRef, within: float) -> cython.bint:
+    """Whether a point of it pushed during its last step, or is this near."""
+    index: cython.int
+    for index in range(manifold.count):
+        if manifold.points[index].impulse > 0 or patch.separations[index] <= within:
+            return True
+    return False
+
+
 def build_manifolds(
     contact: ContactRef, pair: PairRef, approach: ApproachRef, work: WorkspaceRef
 ) -> cython.void:
@@ -131,7 +148,7 @@ def _spread(
     # than a higher point where it is cut off.
     if (
         chosen.count == MANIFOLD_POINTS
-        and pair.b.kind == MESH
+        and pair.b.kind >= MESH
         and _widen(chosen, 1e300, 2 * slop, work)
     ):
         _drop_raised_neighbour(chosen, chosen.corners[chosen.newest].separation + 2 * slop)

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.algebra import Box, Vec3
+from cython.cimports.velora_core.kernel.boundary.host import hosted_triangles
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points, clip_features
 from cython.cimports.velora_core.kernel.collision.convex_pair import (
     advance_to_impact,
@@ -14,9 +15,15 @@ from cython.cimports.velora_core.kernel.geometry.distance import (
     nearest_on_triangle,
     support_of_a,
 )
-from cython.cimports.velora_core.kernel.geometry.mesh import is_exposed, load_triangle
-from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    find_cover,
+    find_triangles,
+    is_exposed,
+    load_triangle,
+    normal_of,
+)
 from cython.cimports.velora_core.kernel.geometry.types import (
+    CUSTOM,
     Gap,
     GapRef,
     MeshRef,
@@ -24,18 +31,47 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Shape,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state import ApproachRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state import ApproachRef, ColliderRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, SLOP
 
 
-def collide_mesh(pair: PairRef, approach: ApproachRef, region: Box, work: WorkspaceRef) -> float:
-    """Add candidates from the triangles in `region`. Returns the distance that they cover."""
+def gather_triangles(collider: ColliderRef, region: Box, work: WorkspaceRef) -> MeshRef:
+    """Put those of a mesh or a custom shape that may reach into `region` in `work.triangles`."""
+    if collider.shape.kind == CUSTOM:
+        hosted_triangles(collider, region, work)
+        return cython.address(work.hosted)
+    find_triangles(collider.shape.mesh, region, cython.address(work.triangles))
+    return collider.shape.mesh
+
+
+def face_cover(pair: PairRef, mesh: MeshRef, work: WorkspaceRef, gap: GapRef) -> cython.bint:
+    """If a is buried, load the triangle that it should leave by as b, and measure to its plane."""
+    if not mesh.one_sided:
+        return False
+    center: Vec3 = pair.origin + pair.axes.apply(pair.a.inside)
+    cover: cython.int = find_cover(mesh, center, cython.address(work.triangles))
+    if cover >= 0:
+        load_triangle(mesh, cover, pair.b)
+        _measure_to_plane(pair, -normal_of(mesh, cover), gap)
+    return cover >= 0
+
+
+def _measure_to_plane(pair: PairRef, into_face: Vec3, gap: GapRef) -> cython.void:
+    gap.normal = into_face
+    gap.point = support_of_a(pair, into_face) + into_face * pair.a.rounding
+    gap.separation = (pair.b.corners[0] - gap.point).dot(into_face)
+
+
+def collide_mesh(pair: PairRef, approach: ApproachRef, mesh: MeshRef, work: WorkspaceRef) -> float:
+    """Add candidates from the gathered triangles. Returns the distance that they cover."""
     whole: ShapeRef = pair.b
-    mesh: MeshRef = whole.mesh
     triangle: Shape
     pair.b = cython.address(triangle)
-    work.triangles.clear()
-    find_overlaps(cython.address(mesh.tree), region, cython.address(work.triangles))
+    gap: Gap
+    if face_cover(pair, mesh, work, cython.address(gap)):
+        add_contact_points(pair, cython.address(gap), work)
+        pair.b = whole
+        return 0
     covered: float = approach.margin
     origin: Vec3 = pair.origin
     index: cython.int
@@ -56,20 +92,21 @@ def _collide_triangle(
     storage: Gap
     gap: GapRef = cython.address(storage)
     corner: Vec3 = pair.b.corners[0]
-    into_face: Vec3 = mesh.normals[index]
-    if into_face.dot(corner - pair.origin) < 0:
-        into_face = -into_face
-    gap.normal = into_face
-    gap.point = support_of_a(pair, into_face) + into_face * pair.a.rounding
-    gap.separation = (corner - gap.point).dot(into_face)
+    normal: Vec3 = normal_of(mesh, index)
+    in_front: cython.bint = normal.dot(corner - pair.origin) < 0
+    into_face: Vec3 = -normal if in_front else normal
+    # The back of a one-sided triangle never pushes, but its open edges do.
+    has_face: cython.bint = in_front or not mesh.one_sided
+    _measure_to_plane(pair, into_face, gap)
     if gap.separation > approach.margin:
         return
     slop: float = SLOP * pair.size
     to_plane: Gap = storage
     origin: Vec3 = pair.origin
     if (
-        gap.separation > -slop
-        and _lies_over(pair.b, mesh.normals[index], gap.point)
+        has_face
+        and gap.separation > -slop
+        and _lies_over(pair.b, normal, gap.point)
         and not is_sweeping(pair, approach, gap)
     ):
         if not passes_over(pair, approach, gap, mesh, index):
@@ -93,7 +130,10 @@ def _collide_triangle(
     if passes_over(pair, approach, gap, mesh, index):
         return
     facing: float = gap.normal.dot(into_face)
-    if abs(facing) > SAME_NORMAL_COSINE:
+    if not has_face:
+        if facing < 0.7 and is_exposed(mesh, index, -gap.normal):
+            add_contact_points(pair, gap, work)
+    elif abs(facing) > SAME_NORMAL_COSINE:
         gap.normal = into_face if facing > 0 else -into_face
         add_contact_points(pair, gap, work)
     elif not is_exposed(mesh, index, -gap.normal):

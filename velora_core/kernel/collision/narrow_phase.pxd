@@ -11,6 +11,14 @@ cdef void _add_floors(
     StoreRef store, LinkRef source, LinkRef user, WorkspaceRef work
 ) noexcept nogil
 cdef bint _update_contact(StoreRef store, LinkRef link, WorkspaceRef work) noexcept nogil
+cdef void find_candidates(
+    ColliderRef a,
+    ColliderRef b,
+    PairRef pair,
+    ApproachRef approach,
+    ContactRef contact,
+    WorkspaceRef work
+) noexcept nogil
 cdef void set_up_pair(
     PairRef pair, ColliderRef a, ColliderRef b, Pose pose, double size
 ) noexcept nogil

@@ -2,8 +2,9 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.activity import mover_of, wake
+from cython.cimports.velora_core.kernel.activity import mark_stirring, mover_of, wake
 from cython.cimports.velora_core.kernel.algebra import Box, Pose, Quat, Vec3, vec3
+from cython.cimports.velora_core.kernel.boundary.host import hosted_contacts
 from cython.cimports.velora_core.kernel.collision.convex_pair import collide_convex
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     build_manifolds,
@@ -11,11 +12,19 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     size_of,
     velocity_at,
 )
-from cython.cimports.velora_core.kernel.collision.mesh_pair import collide_mesh
+from cython.cimports.velora_core.kernel.collision.mesh_pair import collide_mesh, gather_triangles
 from cython.cimports.velora_core.kernel.collision.seams import has_corners
 from cython.cimports.velora_core.kernel.collision.sleepers import disturb
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
-from cython.cimports.velora_core.kernel.geometry.types import MESH, PLANE, Gap, Pair, PairRef
+from cython.cimports.velora_core.kernel.geometry.types import (
+    CUSTOM,
+    MESH,
+    PLANE,
+    TRIANGLE,
+    Gap,
+    Pair,
+    PairRef,
+)
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     Approach,
@@ -41,8 +50,14 @@ def update_contacts(store: StoreRef) -> cython.void:
     """Update the pairs that have an awake body or a new collider, and wake the bodies they hit."""
     arrivals: cython.bint = store.arrivals.size() > 0
     index: cython.int
+    mark_stirring(store)
+    for index in store.arrivals:
+        if store.colliders[index].body >= 0:
+            store.stirring[store.colliders[index].body] = 1
     for index in range(store.links.size()):
         link: LinkRef = store.links.ref(index)
+        if not (store.stirring[link.body_a] or store.stirring[link.body_b]):
+            continue
         a: BodyRef = store.bodies.ref(link.body_a)
         b: BodyRef = store.bodies.ref(link.body_b)
         if (
@@ -142,6 +157,7 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
 
     # The solver's last pass looks a little way past the end of the step.
     approach.motion = b.pose.rotation.unapply(approach.motion) * (1 + 0.2 / store.substeps)
+    approach.reach = reach
     approach.margin = reach + SPECULATIVE_MARGIN * size
     approach.loaded = _is_loaded(contact)
     approach.start = pose.position
@@ -153,26 +169,43 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
     pair: PairRef = cython.address(storage)
     set_up_pair(pair, a, b, pose, size)
     pair.tipping = min(0.3, 1.5 * reach / (a.shape.radius + a.shape.rounding))
-    work.candidates.clear()
     contact.built = pose
-    if b.shape.kind == MESH:
-        region: Box = bounds_at(pair.a, pose).padded(approach.margin)
-        # A bullet needs the triangles along its path, not all those within its range.
-        path: Box = bounds_at(pair.a, pose).swept(approach.motion)
-        path = path.padded(approach.swing + size + max(0.0, reach - approach.motion.length()))
-        region.low, region.high = region.low.upper(path.low), region.high.lower(path.high)
-        contact.covered = collide_mesh(pair, cython.address(approach), region, work)
-        if approach.margin > size:
-            contact.covered = 0
-    else:
-        gap: Gap
-        gap.normal = contact.axis
-        contact.covered = collide_convex(pair, cython.address(approach), cython.address(gap), work)
-        contact.axis = gap.normal
+    find_candidates(a, b, pair, cython.address(approach), contact, work)
     build_manifolds(contact, pair, cython.address(approach), work)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.misplaced = False
     return approach.asks_for_floors
+
+
+def find_candidates(
+    a: ColliderRef,
+    b: ColliderRef,
+    pair: PairRef,
+    approach: ApproachRef,
+    contact: ContactRef,
+    work: WorkspaceRef,
+) -> cython.void:
+    """Replace the workspace's candidates with those of a pair that is at `contact.built`."""
+    work.candidates.clear()
+    contact.covered = 0
+    custom: cython.bint = a.shape.kind == CUSTOM or b.shape.kind == CUSTOM
+    if (custom and hosted_contacts(a, b, approach.margin, work)) or a.shape.kind > TRIANGLE:
+        return
+    if b.shape.kind < MESH:
+        gap: Gap
+        gap.normal = contact.axis
+        contact.covered = collide_convex(pair, approach, cython.address(gap), work)
+        contact.axis = gap.normal
+        return
+    region: Box = bounds_at(pair.a, contact.built).padded(approach.margin)
+    # A bullet needs the triangles along its path, not all those within its range.
+    path: Box = bounds_at(pair.a, contact.built).swept(approach.motion)
+    aside: float = max(0.0, approach.reach - approach.motion.length())
+    path = path.padded(approach.swing + pair.size + aside)
+    region.low, region.high = region.low.upper(path.low), region.high.lower(path.high)
+    covered: float = collide_mesh(pair, approach, gather_triangles(b, region, work), work)
+    if approach.margin <= pair.size and not custom:
+        contact.covered = covered
 
 
 def set_up_pair(

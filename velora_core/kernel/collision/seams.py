@@ -11,11 +11,13 @@ from cython.cimports.velora_core.kernel.geometry.distance import (
     support,
     support_of_a,
 )
+from cython.cimports.velora_core.kernel.geometry.mesh import find_fan, normal_of, vertex_of
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CYLINDER,
     HULL,
     PLANE,
+    Fan,
     GapRef,
     HullRef,
     MeshRef,
@@ -78,11 +80,13 @@ def passes_over(
         return False
     corner: cython.int
     entry: cython.int
+    fan: Fan
+    side: Vec3 = normal_of(mesh, index)
     for corner in range(3):
-        vertex: cython.int = mesh.triangles[3 * index + corner]
-        for entry in range(mesh.triangles_at.start[vertex], mesh.triangles_at.start[vertex + 1]):
-            top: Vec3 = mesh.normals[mesh.triangles_at.items[entry]]
-            if abs(top.dot(mesh.normals[index])) < 0.7 and is_flush(
+        find_fan(mesh, vertex_of(mesh, index, corner), cython.address(fan))
+        for entry in range(fan.count):
+            top: Vec3 = normal_of(mesh, fan.triangles[entry])
+            if abs(top.dot(side)) < 0.7 and is_flush(
                 pair, approach, gap, top, not has_corners(pair.a.kind)
             ):
                 return True

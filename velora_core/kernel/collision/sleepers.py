@@ -7,6 +7,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     size_of,
     velocity_at,
 )
+from cython.cimports.velora_core.kernel.dynamics.motion import gravity_of
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     KINEMATIC,
@@ -46,9 +47,9 @@ def _least_gap(store: StoreRef, link: LinkRef) -> float:
     b: BodyRef = store.bodies.ref(link.body_b)
     fall: Vec3 = splat3(0)
     if a.kind == DYNAMIC and a.awake:
-        fall += store.gravity * (a.gravity_scale * store.dt)
+        fall += gravity_of(store, a) * store.dt
     if b.kind == DYNAMIC and b.awake:
-        fall -= store.gravity * (b.gravity_scale * store.dt)
+        fall -= gravity_of(store, b) * store.dt
     patch: Patch
     least: float = 1e300
     index: cython.int

@@ -18,20 +18,22 @@ from cython.cimports.velora_core.kernel.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
-    can_collide,
-    find_link,
     key_of,
     swing_of,
 )
+from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.collision.mesh_pair import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
 from cython.cimports.velora_core.kernel.geometry.distance import measure_gap, separation_along
 from cython.cimports.velora_core.kernel.geometry.elementary import rotation_by
-from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle
+from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle, normal_of
 from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import (
+    CUSTOM,
     MESH,
     PLANE,
     Gap,
+    MeshRef,
     Pair,
     PairRef,
     Shape,
@@ -51,7 +53,7 @@ from cython.cimports.velora_core.kernel.tolerances import FAST_TRAVEL, SWEEP_DEP
 
 def moved_fast(store: StoreRef, body: BodyRef) -> cython.bint:
     """Whether the step just taken moved some collider of the body far for its thickness."""
-    motion: float = _motion_of(body).length()
+    motion: float = motion_of(body).length()
     slot: cython.int = body.first_collider
     while slot >= 0:
         collider: ColliderRef = store.colliders.ref(slot)
@@ -63,7 +65,7 @@ def moved_fast(store: StoreRef, body: BodyRef) -> cython.bint:
     return False
 
 
-def _motion_of(body: BodyRef) -> Vec3:
+def motion_of(body: BodyRef) -> Vec3:
     return body.center - body.previous.apply(body.local_center)
 
 
@@ -74,7 +76,7 @@ def _pose_during_step(body: BodyRef, share: float) -> Pose:
         return body.previous
     pose: Pose
     pose.rotation = (rotation_by(body.turn * share) * body.previous.rotation).normalized()
-    pose.position = body.center - _motion_of(body) * (1 - share)
+    pose.position = body.center - motion_of(body) * (1 - share)
     pose.position -= pose.rotation.apply(body.local_center)
     return pose
 
@@ -86,7 +88,7 @@ def find_safe_pose(store: StoreRef, body: BodyRef, pose: PoseRef) -> cython.bint
     sweep.body = body
     sweep.obstacle = cython.NULL
     sweep.share = 1
-    path: Box = box_around(body.center, splat3(body.radius)).swept(-_motion_of(body))
+    path: Box = box_around(body.center, splat3(body.radius)).swept(-motion_of(body))
     found: IntsRef = cython.address(store.workspace.found)
     found.clear()
     find_overlaps(cython.address(store.fixed.tree), path, found)
@@ -114,33 +116,33 @@ def find_safe_pose(store: StoreRef, body: BodyRef, pose: PoseRef) -> cython.bint
 
 def _blocks(store: StoreRef, sweep: SweepRef) -> cython.bint:
     """What cannot yield blocks, and so does a slow body that the solver did not know was near."""
-    if not can_collide(sweep.collider, sweep.other):
+    if sweep.collider.shape.kind == CUSTOM or not can_collide(store, sweep.collider, sweep.other):
         return False
     if sweep.other_body.kind != DYNAMIC or not sweep.other_body.awake:
         return True
     if sweep.other_body.fast:
         return False
-    link: LinkRef = find_link(store, key_of(sweep.collider, sweep.other))
+    link: LinkRef = store.links.find(key_of(sweep.collider, sweep.other))
     return not link or store.contacts[link.contact].manifolds.size() == 0
 
 
 def _sweep_collider(store: StoreRef, sweep: SweepRef) -> cython.void:
     shape: ShapeRef = cython.address(sweep.other.shape)
     _bound_curve(sweep)
-    if shape.kind != MESH:
+    if shape.kind < MESH:
         _find_impact(sweep, shape)
         return
     radius: float = sweep.collider.shape.radius + sweep.collider.shape.rounding
     start: Vec3 = _relative_pose(sweep, 0).position
     end: Vec3 = _relative_pose(sweep, 1).position
     path: Box = box_around(start, splat3(radius + 0.125 * sweep.path_curve)).swept(end - start)
-    store.workspace.triangles.clear()
-    find_overlaps(cython.address(shape.mesh.tree), path, cython.address(store.workspace.triangles))
+    mesh: MeshRef = gather_triangles(sweep.other, path, cython.address(store.workspace))
     triangle: Shape
     index: cython.int
     for index in store.workspace.triangles:
-        load_triangle(shape.mesh, index, cython.address(triangle))
-        _find_impact(sweep, cython.address(triangle))
+        load_triangle(mesh, index, cython.address(triangle))
+        if not mesh.one_sided or normal_of(mesh, index).dot(start - triangle.inside) >= 0:
+            _find_impact(sweep, cython.address(triangle))
 
 
 def _bound_curve(sweep: SweepRef) -> cython.void:
@@ -153,7 +155,7 @@ def _bound_curve(sweep: SweepRef) -> cython.void:
     if sweep.other_body.awake:
         # The centrifugal and Coriolis terms of the obstacle's turning frame.
         turn: float = sweep.other_body.turn.length()
-        speed: float = (_motion_of(body) - _motion_of(sweep.other_body)).length() + carried
+        speed: float = (motion_of(body) - motion_of(sweep.other_body)).length() + carried
         distance: float = (sweep.collider.pose.position - sweep.other_body.center).length() + speed
         sweep.path_curve += turn * (turn * distance + 2 * speed)
         sweep.curve += turn * (turn * sweep.collider.shape.radius + 2 * swing)

@@ -6,7 +6,11 @@ from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.velora_core.kernel.algebra import Sym3, Vec3, splat3, vec3
 from cython.cimports.velora_core.kernel.collision.manifolds import place, size_of
 from cython.cimports.velora_core.kernel.dynamics.islands import member
-from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, spin_acceleration_of
+from cython.cimports.velora_core.kernel.dynamics.motion import (
+    acceleration_of,
+    spin_acceleration_of,
+    turning_response,
+)
 from cython.cimports.velora_core.kernel.dynamics.types import (
     COLOURS,
     DISCARD_ROW,
@@ -48,12 +52,13 @@ def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
     solver.substeps = store.substeps << tier
     solver.h = store.dt / solver.substeps
     solver.knee_slope = KNEE_SLOPE
-    solver.fall = store.gravity.length() * solver.h
+    solver.locked = False
     solver.stiffness = STIFFNESS
     solver.velocity.fill(2, wide(0))
     solver.decay.fill(2, wide(0))
     solver.gain.fill(2, wide(0))
     solver.inverse_mass.fill(2, wide(0))
+    solver.freedom.fill(2, wide(0))
     solver.seats.clear()
     index: cython.int
     entry: cython.int
@@ -77,7 +82,9 @@ def _add_dynamic_row(store: StoreRef, body: BodyRef) -> cython.void:
     body.row = solver.velocity.size()
     linear: Vec3 = decay(body.drag * solver.h)
     angular: Vec3 = decay(body.angular_drag * solver.h)
-    inverse: Sym3 = body.pose.rotation.matrix().transform(body.inverse_inertia)
+    inverse: Sym3 = turning_response(body)
+    solver.locked |= body.locked
+    solver.freedom.append(row(body.free_motion, 0, splat3(0)))
     solver.velocity.append(row(body.velocity, 0, body.spin))
     solver.decay.append(row(splat3(linear.x), 0, splat3(angular.x)))
     solver.gain.append(
@@ -103,6 +110,7 @@ def _row_of(solver: SolverRef, body: BodyRef) -> cython.int:
     solver.decay.append(wide(1))
     solver.gain.append(wide(0))
     solver.inverse_mass.append(wide(0))
+    solver.freedom.append(wide(0))
     return solver.velocity.size() - 1
 
 
@@ -246,7 +254,8 @@ def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cyt
         store, link, get_lane(cython.address(batch.normal), lane)
     )
     batch.push_limit.set(lane, push_limit + catching_up)
-    batch.knee.set(lane, max(KNEE * push_limit, KNEE_WEIGHTS * leak * solver.fall) + catching_up)
+    fall: float = store.islands[seat.island].gravity * solver.h
+    batch.knee.set(lane, max(KNEE * push_limit, KNEE_WEIGHTS * leak * fall) + catching_up)
 
     batch.friction.set(lane, sqrt(a.friction * b.friction))
     resistance: float = max(a.rolling_resistance, b.rolling_resistance)

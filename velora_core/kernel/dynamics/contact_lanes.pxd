@@ -13,7 +13,8 @@ cdef inline void _apply(
 ) noexcept nogil
 cdef inline WideVec _moment_of(BatchRef batch, int index) noexcept nogil
 cdef inline Wide _response(BatchRef batch, WideVec first, WideVec second) noexcept nogil
-cdef inline void _load_mass(SolverRef solver, LaneSideRef side) noexcept nogil
+cdef inline Wide _linear_response(BatchRef batch, WideVec first, WideVec second) noexcept nogil
+cdef inline Wide _load_mass(SolverRef solver, LaneSideRef side) noexcept nogil
 cdef void _prepare(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _couple_points(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _prepare_blocks(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil

@@ -106,9 +106,9 @@ def _at_points(
 def _apply(
     batch: BatchRef, a: RowsRef, b: RowsRef, impulse: WideVec, moment: WideVec
 ) -> cython.void:
-    a.linear -= impulse * batch.a.inverse_mass
+    a.linear -= impulse.times(batch.a.inverse_mass)
     a.angular -= batch.a.inverse_inertia.apply(batch.a.arm.cross(impulse) + moment)
-    b.linear += impulse * batch.b.inverse_mass
+    b.linear += impulse.times(batch.b.inverse_mass)
     b.angular += batch.b.inverse_inertia.apply(batch.b.arm.cross(impulse) + moment)
 
 
@@ -118,28 +118,46 @@ def _moment_of(batch: BatchRef, index: cython.int) -> WideVec:
 
 
 def _response(batch: BatchRef, first: WideVec, second: WideVec) -> Wide:
-    """The angular part of the centre's velocity along `first` from an impulse along `second`."""
+    """The centre's velocity along `first` from an impulse along `second`."""
     a: Wide = batch.a.arm.cross(first).dot(batch.a.inverse_inertia.apply(batch.a.arm.cross(second)))
     b: Wide = batch.b.arm.cross(first).dot(batch.b.inverse_inertia.apply(batch.b.arm.cross(second)))
-    return a + b
+    return _linear_response(batch, first, second) + a + b
 
 
-def _load_mass(solver: SolverRef, side: LaneSideRef) -> cython.void:
+def _linear_response(batch: BatchRef, first: WideVec, second: WideVec) -> Wide:
+    return first.times(batch.a.inverse_mass + batch.b.inverse_mass).dot(second)
+
+
+def _load_mass(solver: SolverRef, side: LaneSideRef) -> Wide:
+    """Returns the inverse mass as it would be with no locks."""
     masses: Rows = gather(solver.inverse_mass.ref(0), side.read)
-    side.inverse_mass = masses.spare
+    side.inverse_mass = wide_vec(masses.spare, masses.spare, masses.spare)
+    if solver.locked:
+        # A trace of freedom keeps the matrices invertible. The motion that it allows is dropped.
+        freedom: WideVec = gather(solver.freedom.ref(0), side.read).linear
+        trace: Wide = wide(1e-7)
+        freedom = wide_vec(freedom.x.upper(trace), freedom.y.upper(trace), freedom.z.upper(trace))
+        side.inverse_mass = freedom * masses.spare
     side.inverse_inertia = wide_sym(masses.linear, masses.angular)
+    return masses.spare
 
 
 def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
-    _load_mass(solver, cython.address(batch.a))
-    _load_mass(solver, cython.address(batch.b))
+    lightness_a: Wide = _load_mass(solver, cython.address(batch.a))
+    lightness_b: Wide = _load_mass(solver, cython.address(batch.b))
     batch.bitangent = batch.normal.cross(batch.tangent)
+    _couple_points(solver, batch)
     index: cython.int
     for index in range(batch.points):
         point: LanePointRef = cython.address(batch.point[index])
+        if solver.locked:
+            # A point that the locks hold still would push ever harder, and jam by its friction.
+            least: Wide = (lightness_a + lightness_b) * wide(1e-6)
+            yields: Wide = batch.coupling[_entry(index, index)].above(least)
+            point.start = yields.choose(point.start, wide(1e12))
+            point.impulse = point.impulse.where(yields)
         point.separation = point.start
         point.total = wide(0)
-    _couple_points(solver, batch)
     _prepare_friction(batch)
     if batch.points > 1 or batch.bounces:
         a: Rows = gather(solver.velocity.ref(0), batch.a.read)
@@ -155,7 +173,7 @@ def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
 
 
 def _couple_points(solver: SolverRef, batch: BatchRef) -> cython.void:
-    linear: Wide = batch.a.inverse_mass + batch.b.inverse_mass
+    linear: Wide = _linear_response(batch, batch.normal, batch.normal)
     arm_a: WideVec = batch.a.arm.cross(batch.normal)
     arm_b: WideVec = batch.b.arm.cross(batch.normal)
     diagonal: Wide = wide(0)
@@ -218,17 +236,16 @@ def _invert(batch: BatchRef, active: FourRef, softness: Wide, block: WideRef) ->
 
 
 def _prepare_friction(batch: BatchRef) -> cython.void:
-    linear: Wide = batch.a.inverse_mass + batch.b.inverse_mass
     both: WideSym = batch.a.inverse_inertia + batch.b.inverse_inertia
     twist: WideVec = batch.normal * batch.lever
     swept: WideVec = batch.a.inverse_inertia.apply(twist).cross(batch.a.arm)
     swept += batch.b.inverse_inertia.apply(twist).cross(batch.b.arm)
     # The columns of the slip that a unit of each part of the grip causes.
     u: WideVec
-    u.x = linear + _response(batch, batch.tangent, batch.tangent)
+    u.x = _response(batch, batch.tangent, batch.tangent)
     u.y = _response(batch, batch.tangent, batch.bitangent)
     u.z = swept.dot(batch.tangent)
-    along: Wide = linear + _response(batch, batch.bitangent, batch.bitangent)
+    along: Wide = _response(batch, batch.bitangent, batch.bitangent)
     v: WideVec = wide_vec(u.y, along, swept.dot(batch.bitangent))
     w: WideVec = wide_vec(u.z, v.z, twist.dot(both.apply(twist)))
     batch.sliding_mass = _reciprocal(_largest_response(u, v, w))

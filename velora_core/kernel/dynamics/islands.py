@@ -4,6 +4,7 @@ import cython
 from cython.cimports.velora_core.kernel.activity import (
     group_of,
     join_groups,
+    mark_stirring,
     mover_of,
     restart_stillness,
 )
@@ -39,9 +40,14 @@ def find_islands(store: StoreRef) -> cython.void:
         store.bodies[slot].group = slot
         store.bodies[slot].island = -1
     store.touching.clear()
+    mark_stirring(store)
     for index in range(store.links.size()):
         link = store.links.ref(index)
-        if mover_of(store, link).awake and store.contacts[link.contact].manifolds.size() > 0:
+        if (
+            (store.stirring[link.body_a] or store.stirring[link.body_b])
+            and mover_of(store, link).awake
+            and store.contacts[link.contact].manifolds.size() > 0
+        ):
             store.touching.append(index)
             join_groups(store, link)
 

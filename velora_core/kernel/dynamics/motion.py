@@ -2,12 +2,23 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.algebra import Pose, Quat, Sym3, Vec3, Vec3Ref, quat, splat3
+from cython.cimports.velora_core.kernel.algebra import (
+    Pose,
+    Quat,
+    Sym3,
+    Vec3,
+    Vec3Ref,
+    quat,
+    splat3,
+    sym3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.geometry.elementary import decay, rotation_by, turn_of
 from cython.cimports.velora_core.kernel.state import (
     AIMING,
     ARRIVED,
     COASTING,
+    DYNAMIC,
     BodyRef,
     ColliderRef,
     StoreRef,
@@ -17,6 +28,7 @@ from cython.cimports.velora_core.kernel.tolerances import TOP_SPEED, TOP_SPIN
 
 def set_pose(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
     body.pose = pose
+    body.moved_at = store.tick
     body.center = pose.apply(body.local_center)
     slot: cython.int = body.first_collider
     while slot >= 0:
@@ -33,15 +45,49 @@ def _move(store: StoreRef, body: BodyRef, motion: Vec3, rotation: Quat) -> cytho
     set_pose(store, body, pose)
 
 
+def gravity_of(store: StoreRef, body: BodyRef) -> Vec3:
+    return store.gravity * body.gravity_scale + body.own_gravity
+
+
 def acceleration_of(store: StoreRef, body: BodyRef) -> Vec3:
-    return store.gravity * body.gravity_scale + body.force * (1 / body.mass)
+    return (gravity_of(store, body) + body.force * (1 / body.mass)).times(body.free_motion)
 
 
 def spin_acceleration_of(body: BodyRef) -> Vec3:
-    if body.torque.squared() == 0:
-        return splat3(0)
-    rotation: Quat = body.pose.rotation
-    return rotation.apply(body.inverse_inertia.apply(rotation.unapply(body.torque)))
+    return turning_response(body).apply(body.torque) if body.torque.squared() > 0 else splat3(0)
+
+
+def turning_response(body: BodyRef) -> Sym3:
+    """The inverse inertia in the world's axes, with the locks taking whatever torque they must."""
+    response: Sym3 = body.pose.rotation.matrix().transform(body.inverse_inertia)
+    if not body.turn_locked:
+        return response
+    axis: cython.int
+    for axis in range(3):
+        if body.free_turn.at(axis) == 0:
+            column: Vec3 = response.apply(vec3(axis == 0, axis == 1, axis == 2))
+            share: Vec3 = column * (1 / column.at(axis))
+            response.xx -= share.x * column.x
+            response.yy -= share.y * column.y
+            response.zz -= share.z * column.z
+            response.xy -= share.x * column.y
+            response.xz -= share.x * column.z
+            response.yz -= share.y * column.z
+    free: Vec3 = body.free_turn
+    return sym3(
+        response.xx * free.x,
+        response.yy * free.y,
+        response.zz * free.z,
+        response.xy * free.x * free.y,
+        response.xz * free.x * free.z,
+        response.yz * free.y * free.z,
+    )
+
+
+def obey_locks(body: BodyRef) -> cython.void:
+    if body.locked and body.kind == DYNAMIC:
+        body.velocity = body.velocity.times(body.free_motion) + splat3(0)  # no -0.0
+        body.spin = body.spin.times(body.free_turn) + splat3(0)
 
 
 def fly(store: StoreRef, body: BodyRef) -> cython.void:
@@ -68,6 +114,15 @@ def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.
     cap_speeds(body)
     body.turn = _capped(turn, TOP_SPIN * dt)
     before: Quat = body.pose.rotation
+    if body.locked:
+        obey_locks(body)
+        motion = motion.times(body.free_motion)
+    if body.turn_locked:
+        # The locks take the gyroscopic torque.
+        body.turn = body.turn.times(body.free_turn)
+        _move(store, body, _capped(motion, TOP_SPEED * dt), rotation_by(body.turn) * before)
+        _limit_spin_energy(body, before.unapply(body.spin))
+        return
     spin: Vec3 = body.spin
     mean_spin: Vec3 = body.turn * (1 / dt)
     local_spin: Vec3 = before.unapply(mean_spin)
@@ -81,6 +136,11 @@ def hold_back(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
     """Put a body somewhere safer, without the speed that it gained by falling below there."""
     spin: Vec3 = body.pose.rotation.unapply(body.spin)
     reached: Vec3 = body.center
+    if body.locked:
+        shift: Vec3 = (pose.apply(body.local_center) - reached).times(body.free_motion)
+        turn: Vec3 = turn_of(pose.rotation * body.pose.rotation.inverse()).times(body.free_turn)
+        pose.rotation = (rotation_by(turn) * body.pose.rotation).normalized()
+        pose.position = reached + shift - pose.rotation.apply(body.local_center)
     set_pose(store, body, pose)
     _limit_spin_energy(body, spin)
     unearned: float = 2 * acceleration_of(store, body).dot(reached - body.center)

@@ -10,7 +10,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.algebra import Vec3
 from cython.cimports.velora_core.kernel.dynamics.batching import lay_out_tier
 from cython.cimports.velora_core.kernel.dynamics.islands import member
-from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, fly
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of, fly, gravity_of
 from cython.cimports.velora_core.kernel.dynamics.results import keep_forces, move_island
 from cython.cimports.velora_core.kernel.dynamics.types import (
     LANES,
@@ -85,14 +85,16 @@ def _highest_tier(island: IslandRef) -> cython.int:
 def _resume_tier(store: StoreRef, island: IslandRef) -> cython.void:
     """Start where most of its bodies were, so that one newcomer does not lift a whole pile."""
     tiers: cython.int = 0
+    island.gravity = store.gravity.length()
     index: cython.int
     for index in range(island.body_count):
         body: BodyRef = member(store, island, index)
         tiers += body.tier
         island.leak += (body.leak if body.leak > 0 else MOST_LEAK) / island.body_count
         island.calm_steps = max(island.calm_steps, body.calm_steps)
-        island.weight += body.mass * abs(body.gravity_scale)
-    island.weight *= store.gravity.length()
+        gravity: float = gravity_of(store, body).length()
+        island.weight += body.mass * gravity
+        island.gravity = max(island.gravity, gravity)
     island.tier = min((tiers + island.body_count // 2) // island.body_count, _highest_tier(island))
 
 
@@ -105,7 +107,7 @@ def _weigh(store: StoreRef, seat: SeatRef) -> cython.void:
     island.effort += result.effort.get(lane)
     if load > 0:
         substep: float = store.dt / store.substeps
-        lone_sag: float = store.gravity.length() * substep * substep / STIFFNESS
+        lone_sag: float = island.gravity * substep * substep / STIFFNESS
         allowed: float = max(SAG * seat.size, LONE_SAGS * lone_sag)
         below: cython.int
         for below in range(2):

@@ -24,6 +24,7 @@ cdef struct Island:
     bint supported  # something immovable pushed on it
     bint stirred  # it touches a moving kinematic body
     double leak
+    double gravity  # the strongest on any of its bodies, or the world's
     double weight, strongest, effort
     double sag[2]  # at its tier, and at the one below
     double worst[2]
@@ -36,7 +37,7 @@ cdef struct LanePoint:
 cdef struct LaneSide:
     int read[LANES]
     int write[LANES]
-    Wide inverse_mass
+    WideVec inverse_mass  # along each axis of the world
     WideSym inverse_inertia
     WideVec arm  # from the centre of mass to the manifold's centre
 
@@ -89,7 +90,8 @@ cdef struct Four:
 
 cdef cppclass Solver:
     # One row a body.
-    Array[Wide] velocity, moved, unloaded, decay, gain, inverse_mass
+    Array[Wide] velocity, moved, unloaded, decay, gain, inverse_mass, freedom
+    bint locked  # some row's freedom is not whole
     Array[uint64_t] colours
     Array[Seat] seats
     Ints buckets
@@ -100,7 +102,6 @@ cdef cppclass Solver:
     int substeps
     double h  # the length of a substep
     double gap_rate  # the speed at which a unit of gap may close
-    double fall  # the speed that gravity adds in one
     double stiffness, knee_slope
     void (*run)(Solver*) noexcept nogil
 

@@ -17,6 +17,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     PLANE,
     SPHERE,
     TRIANGLE,
+    Gap,
     GapRef,
     HullRef,
     PairRef,
@@ -137,7 +138,25 @@ def _measure_cores(pair: PairRef, limit: float, gap: GapRef) -> cython.void:
         if most > gap.separation + 0.01 * slop:
             _restart(pair, simplex, best, gap)
             _descend(pair, simplex, gap)
+    _find_witness(simplex, gap)
+
+
+def descend_from(pair: PairRef, normal: Vec3, gap: GapRef) -> cython.void:
+    """Replace `gap` with the way out of an overlap that lies near `normal`, if that is shorter."""
+    simplex: Simplex
+    found: Gap
+    _restart(pair, cython.address(simplex), normal, cython.address(found))
+    _descend(pair, cython.address(simplex), cython.address(found))
+    _find_witness(cython.address(simplex), cython.address(found))
+    found.point += found.normal * pair.a.rounding
+    found.separation -= pair.a.rounding + pair.b.rounding
+    if found.separation > gap.separation + DISTANCE_PRECISION * pair.size:
+        gap[0] = found
+
+
+def _find_witness(simplex: SimplexRef, gap: GapRef) -> cython.void:
     gap.point = splat3(0)
+    index: cython.int
     for index in range(simplex.count):
         gap.point += simplex.on_a[index] * simplex.weights[index]
 
@@ -236,7 +255,7 @@ def _reduce(simplex: SimplexRef, target: Vec3) -> Vec3:
     nearest: Vec3
     dropped: cython.int = 3
     if simplex.count == 2:
-        along: float = _along_segment(a, b)
+        along: float = along_segment(a, b)
         weights = vec3(1 - along, along, 0)
         nearest = a + (b - a) * along
     elif simplex.count == 3:
@@ -267,7 +286,7 @@ def _reduce(simplex: SimplexRef, target: Vec3) -> Vec3:
     return nearest
 
 
-def _along_segment(a: Vec3, b: Vec3) -> float:
+def along_segment(a: Vec3, b: Vec3) -> float:
     """How far from a to b the point nearest the origin lies, from 0 to 1."""
     ahead: float = a.dot(a - b)
     whole: float = (b - a).squared()
@@ -291,17 +310,17 @@ def nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3, weights: Vec3Ref) -> Vec3:
     along: float
     point: Vec3
     if shares.x <= 0:
-        along = _along_segment(b, c)
+        along = along_segment(b, c)
         nearest = b + (c - b) * along
         weights[0] = vec3(0, 1 - along, along)
     if shares.y <= 0:
-        along = _along_segment(a, c)
+        along = along_segment(a, c)
         point = a + (c - a) * along
         if point.squared() < nearest.squared():
             nearest = point
             weights[0] = vec3(1 - along, 0, along)
     if shares.z <= 0:
-        along = _along_segment(a, b)
+        along = along_segment(a, b)
         point = a + (b - a) * along
         if point.squared() < nearest.squared():
             nearest = point

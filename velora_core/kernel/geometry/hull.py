@@ -12,11 +12,13 @@ from cython.cimports.velora_core.kernel.algebra import (
     splat3,
     vec3,
 )
+from cython.cimports.velora_core.kernel.geometry.distance import support
 from cython.cimports.velora_core.kernel.geometry.hull_faces import merge_faces
 from cython.cimports.velora_core.kernel.geometry.mesh import list_triangles_by_vertex
 from cython.cimports.velora_core.kernel.geometry.quickhull import hull_triangles, span
 from cython.cimports.velora_core.kernel.geometry.solid import measure_solid
 from cython.cimports.velora_core.kernel.geometry.types import (
+    HULL,
     HULL_SEEDS,
     FaceRef,
     HullRef,
@@ -32,16 +34,15 @@ def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
     loads as the very same hull.
     """
     cloud: Vectors
-    sources: Ints
     is_corner: Ints
     index: cython.int
     while True:
         count: cython.int = points.size()
         cloud = points[0]
-        _wrap(hull, cython.address(cloud), cython.address(sources))
+        _wrap(hull, cython.address(cloud))
         is_corner.fill(count, False)
         for index in hull.corners:
-            is_corner[sources[index] % count] = True
+            is_corner[hull.sources[index] % count] = True
         kept: cython.int = 0
         for index in range(count):
             points[0][kept] = points[0][index]
@@ -51,22 +52,21 @@ def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
             return cloud.size() == count
 
 
-def _wrap(hull: HullRef, cloud: VectorsRef, sources: IntsRef) -> cython.void:
-    """Build the hull anew. `sources` gets the place in the cloud of each vertex."""
+def _wrap(hull: HullRef, cloud: VectorsRef) -> cython.void:
     tetrahedron: Ints
     extent: Vec3 = _thicken(cloud, cython.address(tetrahedron))
     hull_triangles(cloud, cython.address(tetrahedron), cython.address(hull.triangles))
     renumbered: Ints
     renumbered.fill(cloud.size(), -1)
     hull.vertices.clear()
-    sources.clear()
+    hull.sources.clear()
     index: cython.int
     for index in range(hull.triangles.size()):
         source: cython.int = hull.triangles[index]
         if renumbered[source] < 0:
             renumbered[source] = hull.vertices.size()
             hull.vertices.append(cloud[0][source])
-            sources.append(source)
+            hull.sources.append(source)
         hull.triangles[index] = renumbered[source]
     _connect(hull)
     merge_faces(hull, min(1e-5 * extent.x, 0.01 * extent.z))
@@ -81,12 +81,14 @@ def describe_hull(hull: HullRef, shape: ShapeRef) -> Solid:
         hull.vertices[index] -= solid.center
         box = box.including(hull.vertices[index])
         shape.radius = max(shape.radius, hull.vertices[index].length())
-    shape.hull = hull
+    shape.kind, shape.hull = HULL, hull
+    vertex: cython.int = 0
     shape.half = box.size() * 0.5
     shape.middle = box.center()
     shape.thickness = 2 * shape.radius
     for index in range(hull.faces.size()):
         face: FaceRef = hull.faces.ref(index)
+        face.offset = support(shape, face.normal, cython.address(vertex)).dot(face.normal)
         if face.count > 2:
             depth: float = hull.vertices[hull.corners[face.first]].dot(face.normal)
             shape.thickness = min(shape.thickness, max(2 * depth, 1e-5 * shape.radius))

@@ -1,12 +1,24 @@
-"""Triangle meshes: their tree, and which normals their edges and corners may push along."""
+"""Triangle meshes and heightfields: their triangles, and which normals their edges push along."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import IntsRef, Vec3, empty_box, splat3, vec3
-from cython.cimports.velora_core.kernel.geometry.tree import build_tree
+from cython.cimports.velora_core.kernel.algebra import Box, IntsRef, Vec3, empty_box, splat3, vec3
+from cython.cimports.velora_core.kernel.geometry.distance import nearest_on_triangle
+from cython.cimports.velora_core.kernel.geometry.heightfield import (
+    grid_fan,
+    grid_point,
+    grid_triangles,
+    grid_vertex,
+    triangle_over,
+)
+from cython.cimports.velora_core.kernel.geometry.tree import build_tree, find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import (
     TRIANGLE,
+    Fan,
+    FanRef,
+    GridRef,
     ListsRef,
     MeshRef,
+    Shape,
     ShapeRef,
     TreeItemRef,
 )
@@ -29,22 +41,70 @@ def list_triangles_by_vertex(
         lists.items[lists.start[vertex]] = index // 3
 
 
-def finish_mesh(mesh: MeshRef) -> cython.void:
-    """Derive the rest from welded vertices and triangles that each have an area."""
+def connect_mesh(mesh: MeshRef) -> cython.void:
+    """Derive fans and normals from welded vertices and triangles that each have an area."""
     list_triangles_by_vertex(
         cython.address(mesh.triangles), mesh.vertices.size(), cython.address(mesh.triangles_at)
     )
+    index: cython.int
+    mesh.normals.resize(mesh.triangles.size() // 3)
+    for index in range(mesh.normals.size()):
+        mesh.normals[index] = _measure_normal(mesh, index)
+
+
+def build_mesh_tree(mesh: MeshRef) -> cython.void:
     index: cython.int
     mesh.tree.items.resize(mesh.triangles.size() // 3)
     for index in range(mesh.tree.items.size()):
         a: Vec3 = mesh.vertices[mesh.triangles[3 * index]]
         b: Vec3 = mesh.vertices[mesh.triangles[3 * index + 1]]
         c: Vec3 = mesh.vertices[mesh.triangles[3 * index + 2]]
-        mesh.normals.append((b - a).cross(c - a).unit_or(vec3(0, 1, 0)))
         item: TreeItemRef = mesh.tree.items.ref(index)
         item.box = empty_box().including(a).including(b).including(c)
         item.id = index
     build_tree(cython.address(mesh.tree))
+
+
+def _grid_of(mesh: MeshRef) -> GridRef:
+    return cython.address(mesh.grid) if mesh.grid.rows else cython.NULL
+
+
+def vertex_of(mesh: MeshRef, triangle: cython.int, corner: cython.int) -> cython.int:
+    if _grid_of(mesh):
+        return grid_vertex(_grid_of(mesh), triangle, corner)
+    return mesh.triangles[3 * triangle + corner]
+
+
+def _point(mesh: MeshRef, vertex: cython.int) -> Vec3:
+    return grid_point(_grid_of(mesh), vertex) if _grid_of(mesh) else mesh.vertices[vertex]
+
+
+def normal_of(mesh: MeshRef, triangle: cython.int) -> Vec3:
+    return _measure_normal(mesh, triangle) if _grid_of(mesh) else mesh.normals[triangle]
+
+
+def _measure_normal(mesh: MeshRef, triangle: cython.int) -> Vec3:
+    a: Vec3 = _point(mesh, vertex_of(mesh, triangle, 0))
+    b: Vec3 = _point(mesh, vertex_of(mesh, triangle, 1))
+    c: Vec3 = _point(mesh, vertex_of(mesh, triangle, 2))
+    return (b - a).cross(c - a).unit_or(vec3(0, 1, 0))
+
+
+def find_fan(mesh: MeshRef, vertex: cython.int, fan: FanRef) -> cython.void:
+    if _grid_of(mesh):
+        grid_fan(_grid_of(mesh), vertex, fan)
+    else:
+        fan.triangles = mesh.triangles_at.items.ref(mesh.triangles_at.start[vertex])
+        fan.count = mesh.triangles_at.start[vertex + 1] - mesh.triangles_at.start[vertex]
+
+
+def find_triangles(mesh: MeshRef, box: Box, found: IntsRef) -> cython.void:
+    """Replace `found` with the triangles that may reach into `box`."""
+    found.clear()
+    if _grid_of(mesh):
+        grid_triangles(_grid_of(mesh), box, found)
+    else:
+        find_overlaps(cython.address(mesh.tree), box, found)
 
 
 def load_triangle(mesh: MeshRef, index: cython.int, shape: ShapeRef) -> cython.void:
@@ -52,8 +112,47 @@ def load_triangle(mesh: MeshRef, index: cython.int, shape: ShapeRef) -> cython.v
     shape.kind = TRIANGLE
     shape.rounding = 0
     for corner in range(3):
-        shape.corners[corner] = mesh.vertices[mesh.triangles[3 * index + corner]]
+        shape.corners[corner] = _point(mesh, vertex_of(mesh, index, corner))
     shape.inside = (shape.corners[0] + shape.corners[1] + shape.corners[2]) * (1 / 3.0)
+
+
+def size_triangle(shape: ShapeRef) -> cython.void:
+    """Give a triangle the sizes that it needs to stand alone as a shape."""
+    box: Box = empty_box().including(shape.corners[0]).including(shape.corners[1])
+    box = box.including(shape.corners[2])
+    shape.middle, shape.half = box.center(), box.size() * 0.5
+    shape.thickness = shape.half.length()
+    shape.radius = 2 * shape.thickness
+
+
+def find_cover(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.int:
+    """If a point is buried in a one-sided mesh, the triangle to leave by; otherwise -1."""
+    cover: cython.int = -1
+    height: float = 0
+    if not mesh.one_sided:
+        return -1
+    if _grid_of(mesh):
+        cover = triangle_over(_grid_of(mesh), point, cython.address(height))
+        return cover if mesh.grid.bottom <= point.y < height else -1
+    triangle: Shape
+    weights: Vec3
+    least: float = 1e300
+    index: cython.int
+    for index in nearby[0]:
+        load_triangle(mesh, index, cython.address(triangle))
+        nearest: Vec3 = nearest_on_triangle(
+            triangle.corners[0] - point,
+            triangle.corners[1] - point,
+            triangle.corners[2] - point,
+            cython.address(weights),
+        )
+        depth: float = nearest.dot(mesh.normals[index])
+        # Of the triangles at one edge, the one that faces the point most squarely knows its side.
+        rank: float = nearest.length() - 1e-6 * abs(depth)
+        if rank < least:
+            least = rank
+            cover = index if depth > 0.7 * nearest.length() else -1
+    return cover
 
 
 def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
@@ -62,32 +161,55 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
     It is not if a neighbour reaches farther still: a push from it would be the bump that a box
     feels at the seams of a flat floor.
     """
-    top: cython.int = mesh.triangles[3 * index]
-    partner: cython.int = mesh.triangles[3 * index + 1]
-    last: cython.int = mesh.triangles[3 * index + 2]
-    if (mesh.vertices[last] - mesh.vertices[partner]).dot(outward) > 0:
+    top: cython.int = vertex_of(mesh, index, 0)
+    partner: cython.int = vertex_of(mesh, index, 1)
+    last: cython.int = vertex_of(mesh, index, 2)
+    if (_point(mesh, last) - _point(mesh, partner)).dot(outward) > 0:
         partner, last = last, partner
-    if (mesh.vertices[partner] - mesh.vertices[top]).dot(outward) > 0:
+    if (_point(mesh, partner) - _point(mesh, top)).dot(outward) > 0:
         top, partner = partner, top
-    if (mesh.vertices[last] - mesh.vertices[partner]).dot(outward) > 0:
+    if (_point(mesh, last) - _point(mesh, partner)).dot(outward) > 0:
         partner = last
-    edge: Vec3 = mesh.vertices[top] - mesh.vertices[partner]
+    edge: Vec3 = _point(mesh, top) - _point(mesh, partner)
     if _rises(edge, outward):
         partner = top
         edge = splat3(0)
+    if mesh.active_edges.size() > 0 and not _is_marked_active(mesh, index, top, partner):
+        return False
     # Slopes are taken across the edge: along a long one, any rise would look slight.
     along: Vec3 = edge.unit_or(splat3(0))
 
+    fan: Fan
+    find_fan(mesh, top, cython.address(fan))
     entry: cython.int
     corner: cython.int
-    for entry in range(mesh.triangles_at.start[top], mesh.triangles_at.start[top + 1]):
-        corners: cython.p_int = mesh.triangles.ref(3 * mesh.triangles_at.items[entry])
-        if partner in (corners[0], corners[1], corners[2]):
-            for corner in range(3):
-                offset: Vec3 = mesh.vertices[corners[corner]] - mesh.vertices[top]
-                if corners[corner] != partner and _rises(offset.across(along), outward):
-                    return False
+    for entry in range(fan.count):
+        shares_edge: cython.bint = False
+        for corner in range(3):
+            shares_edge |= vertex_of(mesh, fan.triangles[entry], corner) == partner
+        for corner in range(3 if shares_edge else 0):
+            vertex: cython.int = vertex_of(mesh, fan.triangles[entry], corner)
+            offset: Vec3 = _point(mesh, vertex) - _point(mesh, top)
+            if vertex != partner and _rises(offset.across(along), outward):
+                return False
     return True
+
+
+def _is_marked_active(
+    mesh: MeshRef, index: cython.int, first: cython.int, second: cython.int
+) -> cython.bint:
+    """Whether an active edge of the triangle has both vertices, which may be the same one."""
+    edge: cython.int
+    for edge in range(3):
+        start: cython.int = vertex_of(mesh, index, edge)
+        end: cython.int = vertex_of(mesh, index, (edge + 1) % 3)
+        if (
+            mesh.active_edges[index] >> edge & 1
+            and first in (start, end)
+            and second in (start, end)
+        ):
+            return True
+    return False
 
 
 def _rises(offset: Vec3, outward: Vec3) -> cython.bint:

@@ -1,13 +1,14 @@
 from velora_core.kernel.algebra cimport Array, Box, Ints, Mat3, Sym3, Vec3, Vectors
 
 cdef enum:
-    SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, PLANE, MESH, TRIANGLE
+    SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, TRIANGLE, PLANE, MESH, CUSTOM  # convex up to TRIANGLE
 
 cdef enum:
     FEATURE_CORNERS = 16
     CLIPPED_CORNERS = 40
     HULL_SEEDS = 14
     TREE_DEPTH = 96
+    BLOCK_CELLS = 4  # along each side of the squares in a heightfield's tree
 
 # Lists of numbers, one list for each vertex: list i is items[start[i]:start[i + 1]].
 cdef cppclass Lists:
@@ -15,7 +16,7 @@ cdef cppclass Lists:
 
 cdef struct TreeItem:
     Box box
-    int id
+    int id  # -1 once removed
 
 cdef struct TreeNode:
     Box box
@@ -26,13 +27,25 @@ cdef struct TreeNode:
 cdef cppclass Tree:
     Array[TreeNode] nodes
     Array[TreeItem] items
-    Ints leaf_of  # by item
+    Ints leaf_of  # by item; those past its end were added later, and are in no leaf
 
 cdef struct NodeStack:
     int nodes[TREE_DEPTH]
 
+# A box on its way along a line through a tree.
+cdef struct Walk:
+    Tree* tree
+    Vec3 low, high  # of the box, at the start
+    Vec3 slowness  # the reciprocals of the direction
+    int nodes[TREE_DEPTH]
+    double entries[TREE_DEPTH]
+    int height
+    int item, end  # those of the present leaf that are still to be tried
+    double entry, exit  # of the last box that was tried
+
 cdef struct Face:
     Vec3 normal
+    double offset  # of its plane
     int first, count  # in Hull.corners, anticlockwise from outside
 
 cdef cppclass Hull:
@@ -43,14 +56,44 @@ cdef cppclass Hull:
     Ints face_of  # by triangle
     Array[Face] faces
     Ints corners
+    Ints sources  # by vertex: its place among the points, which a flat hull has doubled
     int seeds[HULL_SEEDS]  # vertices spread over the hull, where a search can start
 
+# Rows run along z and columns along x.
+cdef cppclass Grid:
+    Array[double] heights
+    int rows, columns  # of points
+    Vec3 first  # the first point, at a height of 0
+    double cell_x, cell_z
+    double bottom
+
+# A heightfield has only a grid, and a tree over squares of it. Its triangles are worked out.
 cdef cppclass Mesh:
     Vectors vertices
     Ints triangles
     Vectors normals
     Lists triangles_at
     Tree tree
+    Grid grid
+    bint one_sided  # solid behind its triangles
+    Ints active_edges  # a mask for each triangle, if a custom shape gave them
+
+# The triangles around a vertex.
+cdef struct Fan:
+    int* triangles
+    int count
+    int storage[6]
+
+# Where a ray or a moving shape first touches. The normal faces it.
+cdef struct Hit:
+    double distance  # before the search, the farthest to look
+    Vec3 point, normal
+    int triangle, collider
+
+# The stretch of a ray that is inside a convex shape, and the normal where it goes in.
+cdef struct Span:
+    double entry, exit
+    Vec3 normal
 
 # Round shapes stand along y, and a plane faces +y. Spheres and capsules are a point and a segment
 # (their core) grown by `rounding`.
@@ -123,6 +166,11 @@ ctypedef Lists* ListsRef
 ctypedef Tree* TreeRef
 ctypedef TreeItem* TreeItemRef
 ctypedef TreeNode* TreeNodeRef
+ctypedef Walk* WalkRef
+ctypedef Grid* GridRef
+ctypedef Fan* FanRef
+ctypedef Hit* HitRef
+ctypedef Span* SpanRef
 ctypedef Face* FaceRef
 ctypedef Hull* HullRef
 ctypedef Mesh* MeshRef

@@ -14,6 +14,7 @@ template <class T> struct Vector {
     void operator+=(const Vector& o) { *this = *this + o; }
     void operator-=(const Vector& o) { *this = *this - o; }
     void operator*=(const T& s) { *this = *this * s; }
+    Vector times(const Vector& o) const { return {x * o.x, y * o.y, z * o.z}; }
     T dot(const Vector& o) const { return x * o.x + y * o.y + z * o.z; }
     Vector cross(const Vector& o) const {
         return {y * o.z - z * o.y, z * o.x - x * o.z, x * o.y - y * o.x};
@@ -107,6 +108,7 @@ struct Pose {
     Vec3 position;
     Quat rotation;
     Vec3 apply(const Vec3& p) const { return position + rotation.apply(p); }
+    Vec3 unapply(const Vec3& p) const { return rotation.unapply(p - position); }
     Pose operator*(const Pose& o) const { return {apply(o.position), rotation * o.rotation}; }
     Pose seen_from(const Pose& o) const {
         return {o.rotation.unapply(position - o.position), o.rotation.inverse() * rotation};

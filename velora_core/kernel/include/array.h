@@ -1,6 +1,7 @@
 // A growable array that hands out pointers, because Cython turns C++ references into copies.
 #pragma once
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 namespace velora {
@@ -27,6 +28,18 @@ template <class T> struct Array {
     void sort_by_key() { std::sort(begin(), end(), by_key); }
     // For keys that may tie, whose order must not depend on the standard library.
     void stable_sort_by_key() { std::stable_sort(begin(), end(), by_key); }
+    // For an array that is sorted by key.
+    T* place_of(std::uint64_t key) {
+        return std::partition_point(begin(), end(), [key](const T& item) { return item.key < key; });
+    }
+    T* find(std::uint64_t key) {
+        T* place = place_of(key);
+        return place != end() && place->key == key ? place : nullptr;
+    }
+    void add_by_key(std::uint64_t key) {
+        items.emplace(items.begin() + (place_of(key) - begin()))->key = key;
+    }
+    void remove(T* item) { items.erase(items.begin() + (item - begin())); }
     static bool by_key(const T& a, const T& b) { return a.key < b.key; }
 };
 

@@ -1,0 +1,65 @@
+"""Lists of listeners."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from .. import _checks as check
+from .._vectors import Vec3
+from .kinds import CollisionEvent
+
+_Event = TypeVar("_Event")
+
+
+class Signal(Generic[_Event]):
+    """Calls each listener with one value, in the order that they were connected."""
+
+    def __init__(self, changed: Callable[[], None] | None = None) -> None:
+        self._listeners: tuple[Callable[[_Event], object], ...] = ()
+        self._changed = changed
+
+    def __len__(self) -> int:
+        return len(self._listeners)
+
+    def connect(self, listener: Callable[[_Event], object]) -> Callable[[], None]:
+        """Returns a function that disconnects it. Connecting it again changes nothing."""
+        if check.function(listener, "listener") not in self._listeners:
+            self._replace((*self._listeners, listener))
+        return lambda: self.disconnect(listener)
+
+    def disconnect(self, listener: Callable[[_Event], object]) -> None:
+        """It need not be connected."""
+        self._replace(tuple(other for other in self._listeners if other != listener))
+
+    def clear(self) -> None:
+        self._replace(())
+
+    def _replace(self, listeners: tuple[Callable[[_Event], object], ...]) -> None:
+        switched = bool(listeners) != bool(self._listeners)
+        self._listeners = listeners
+        if switched and self._changed:
+            self._changed()
+
+    def _send(self, event: _Event, call: Callable[..., None]) -> None:
+        for listener in self._listeners:
+            if listener in self._listeners:  # an earlier one may have disconnected it
+                call(listener, event)
+
+
+class ColliderSignals:
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self._by_kind = [Signal[CollisionEvent](changed) for _ in range(6)]  # the kernel's order
+        self.on_collision_enter, self.on_collision_stay, self.on_collision_exit = self._by_kind[:3]
+        self.on_trigger_enter, self.on_trigger_stay, self.on_trigger_exit = self._by_kind[3:]
+
+    def _mask(self) -> int:
+        return check.mask(kind for kind, signal in enumerate(self._by_kind) if signal)
+
+
+class BodySignals(ColliderSignals):
+    """Those of all its colliders together, and `on_move`, which gives each step's displacement."""
+
+    def __init__(self, changed: Callable[[], None]) -> None:
+        super().__init__(changed)
+        self.on_move = Signal[Vec3](changed)

@@ -1,0 +1,41 @@
+"""The ids of a world's bodies and colliders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ._errors import InvalidWorldError
+
+if TYPE_CHECKING:
+    from ._body import RigidBody
+    from ._collider import Collider
+
+
+class Ids:
+    def __init__(self) -> None:
+        self._used: set[str | None] = set()
+        self._made_up = 0
+
+    def require_unused(self, members: Iterable[RigidBody | Collider]) -> None:
+        given: set[str | None] = set()
+        for member in members:
+            if member._id_is_given:
+                if member.id in self._used or member.id in given:
+                    raise InvalidWorldError(f"The id {member.id!r} is already in use")
+                given.add(member.id)
+
+    def admit(self, members: list[RigidBody | Collider]) -> None:
+        """Those that were given no id get a new one."""
+        self._used.update(member.id for member in members if member._id_is_given)
+        for member in members:
+            if not member._id_is_given:
+                member._id = None
+            while member._id is None:
+                self._made_up += 1
+                if (id := f"{getattr(member, 'shape', 'body')}-{self._made_up}") not in self._used:
+                    member._id = id
+                    self._used.add(id)
+
+    def release(self, members: Iterable[RigidBody | Collider]) -> None:
+        self._used.difference_update(member.id for member in members)

@@ -1,0 +1,75 @@
+"""Closest points. Boxes are solid, and where two shapes cross, both get one point of both."""
+
+from typing import Any
+
+from .. import _checks as check
+from .._bounds import Box3
+from .._vectors import Quat, Vec3, VecLike
+from ..kernel.boundary import probes, shapes
+from .obb import OBB, as_obb
+
+
+def closest_point_on_segment(point: VecLike, start: VecLike, end: VecLike) -> Vec3:
+    point, start, end = _points(point, start, end)
+    return start + (end - start) * probes.share_of_segment(point, start, end)
+
+
+def closest_point_on_triangle(point: VecLike, a: VecLike, b: VecLike, c: VecLike) -> Vec3:
+    return Vec3(*probes.nearest_point_of_triangle(check.vector(point, "point"), _points(a, b, c)))
+
+
+def closest_point_on_box(point: VecLike, box: OBB | Box3) -> Vec3:
+    return (box if isinstance(box, Box3) else as_obb(box, "box")).closest_point(point)
+
+
+def closest_points_between_segments(
+    start_a: VecLike, end_a: VecLike, start_b: VecLike, end_b: VecLike
+) -> tuple[Vec3, Vec3]:
+    """The point on the first, and the point on the second."""
+    start_a, end_a, start_b, end_b = _points(start_a, end_a, start_b, end_b)
+    return _nearest(start_a, end_a, _flat([start_b, end_b, end_b]), start_b.distance_to(end_b))
+
+
+def closest_points_segment_triangle(
+    start: VecLike, end: VecLike, a: VecLike, b: VecLike, c: VecLike
+) -> tuple[Vec3, Vec3]:
+    """The point on the segment, and the point on the triangle."""
+    start, end, a, b, c = _points(start, end, a, b, c)
+    crossing = probes.ray_at_triangle([a, b, c], False, start, _heading(start, end))
+    if crossing and crossing[0] <= start.distance_to(end):
+        return Vec3(*crossing[1]), Vec3(*crossing[1])
+    return _nearest(start, end, _flat([a, b, c]), a.distance_to(b) + a.distance_to(c))
+
+
+def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) -> tuple[Vec3, Vec3]:
+    """The point on the segment, and the point in the box."""
+    (start, end), box = _points(start, end), as_obb(box, "box")
+    if crossing := probes.ray(box._placed, start, _heading(start, end), start.distance_to(end)):
+        return Vec3(*crossing[1]), Vec3(*crossing[1])
+    return _nearest(start, end, box._placed, box.half_extents.length())
+
+
+def box_intersects_triangle(box: OBB | Box3, a: VecLike, b: VecLike, c: VecLike) -> bool:
+    """Touching counts."""
+    triangle = _flat(_points(a, b, c))
+    if isinstance(box, Box3) and box.is_empty:
+        return False
+    return bool(probes.touch(as_obb(box, "box")._placed, triangle))
+
+
+def _points(*given: VecLike) -> list[Vec3]:
+    return [check.vector(point, "Each point") for point in given]
+
+
+def _heading(start: Vec3, end: Vec3) -> Vec3:
+    return Vec3(x=1.0) if start == end else check.direction(end - start, "direction")
+
+
+def _flat(corners: list[Vec3]) -> Any:
+    return shapes.triangle(corners), Vec3(), Quat(), None
+
+
+def _nearest(start: Vec3, end: Vec3, other: Any, size: float) -> tuple[Vec3, Vec3]:
+    extent = max(size, start.distance_to(end), 1e-12)
+    on_segment, on_other = probes.nearest_points(_flat([start, end, end]), other, extent)
+    return Vec3(*on_segment), Vec3(*on_other)

@@ -1,0 +1,60 @@
+"""Rays against single shapes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .. import _checks as check
+from .._bounds import Box3
+from .._records import SweepHit
+from .._vectors import Vec3, VecLike
+from ..kernel.boundary import probes
+from .obb import OBB, as_obb
+
+
+def ray_triangle(
+    origin: VecLike,
+    direction: VecLike,
+    first: VecLike,
+    second: VecLike,
+    third: VecLike,
+    one_sided: bool = False,
+) -> SweepHit | None:
+    """With `one_sided`, only from the side where the corners go anticlockwise."""
+    found = probes.ray_at_triangle(
+        [check.vector(corner, "Each corner") for corner in (first, second, third)],
+        check.flag(one_sided, "one_sided"),
+        check.vector(origin, "origin"),
+        check.direction(direction, "direction"),
+    )
+    return None if found is None else SweepHit(found[0], Vec3(*found[1]), Vec3(*found[2]))
+
+
+@dataclass(frozen=True, init=False)
+class Ray:
+    """Its direction has length 1. Each test gives a distance, 0 from inside, or None."""
+
+    origin: Vec3
+    direction: Vec3
+
+    def __init__(self, origin: VecLike, direction: VecLike) -> None:
+        heading = check.direction(direction, "direction")
+        vars(self).update(origin=check.vector(origin, "origin"), direction=heading)
+
+    def at(self, distance: float) -> Vec3:
+        return self.origin + self.direction * check.number(distance, "distance")
+
+    def intersect_triangle(
+        self, a: VecLike, b: VecLike, c: VecLike, one_sided: bool = False
+    ) -> float | None:
+        hit = ray_triangle(self.origin, self.direction, a, b, c, one_sided)
+        return None if hit is None else hit.distance
+
+    def intersect_box(self, box: Box3) -> float | None:
+        if check.instance(box, "box", Box3).is_empty:
+            return None
+        return self.intersect_obb(OBB.from_box(box))
+
+    def intersect_obb(self, box: OBB) -> float | None:
+        found = probes.ray(as_obb(box, "box")._placed, self.origin, self.direction, check.FAR)
+        return None if found is None else float(found[0])

@@ -1,0 +1,108 @@
+"""New shapes, written in plain Python. They slow only the pairs and queries that involve them.
+
+Derive a class from `Collider`, give it a `shape` name and a `bounding_radius` or `bounds_at`, and
+register its triangles or its tests here. Those run during a step, so they must not use the world.
+"""
+
+from collections.abc import Callable as _Callable
+
+from . import _checks as _check
+from ._collider import Collider
+from ._custom.registry import (
+    ALL_EDGES,
+    TriangleVisitor,
+    register_collision_test,
+    register_ray_test,
+    register_triangle_shape,
+)
+from ._errors import InvalidValueError as _InvalidValueError
+from ._maths.ray import ray_triangle
+from ._records import ColliderPose, ContactPoint, SweepHit
+from ._records import to_contact_point as _to_contact_point
+from ._vectors import Quat as _Quat
+from ._vectors import Vec3 as _Vec3
+from ._vectors import VecLike as _VecLike
+from .kernel.boundary import probes as _probes
+from .kernel.boundary import shapes as _shapes
+
+__all__ = [
+    "ALL_EDGES",
+    "Collider",
+    "ColliderPose",
+    "ContactPoint",
+    "SweepHit",
+    "TriangleVisitor",
+    "collide",
+    "is_active_edge",
+    "ray_triangle",
+    "register_collision_test",
+    "register_ray_test",
+    "register_triangle_shape",
+    "triangle_test_for",
+]
+
+_FLAT_COSINE = 0.9961946980917455  # 5 degrees
+
+
+def is_active_edge(
+    normal: _VecLike, start: _VecLike, end: _VecLike, neighbour_corner: _VecLike | None
+) -> bool:
+    """Whether an edge may push by itself: if it is a border, or folds by over 5 degrees.
+
+    It runs from `start` to `end` in the triangle with this normal. `neighbour_corner` is the far
+    corner of the triangle across it, or None.
+    """
+    normal, start = _check.direction(normal, "normal"), _check.vector(start, "start")
+    edge = _check.vector(end, "end") - start
+    if neighbour_corner is None:
+        return True
+    across = _check.vector(neighbour_corner, "neighbour_corner") - start
+    return across.cross(edge).normalized().dot(normal) < _FLAT_COSINE
+
+
+def collide(
+    a: Collider,
+    pose_a: ColliderPose,
+    b: Collider,
+    pose_b: ColliderPose,
+    contacts: list[ContactPoint] | None = None,
+    margin: float = 0.0,
+) -> list[ContactPoint]:
+    """The points that a step would find between two colliders, added to `contacts` if given."""
+    first = _check.instance(a, "a", Collider)._placed(_checked(pose_a))
+    second = _check.instance(b, "b", Collider)._placed(_checked(pose_b))
+    rows = _probes.contact_points(first, second, _check.not_negative(margin, "margin"))
+    contacts = [] if contacts is None else contacts
+    contacts += map(_to_contact_point, rows)
+    return contacts
+
+
+def triangle_test_for(collider: Collider, pose: ColliderPose) -> _Callable[..., list[ContactPoint]]:
+    """A test of a convex collider, as a, against single triangles that are solid on both sides.
+
+    It is called as `test(first, second, third, contacts=None, margin=0)`, like `collide`.
+    """
+    if not _check.instance(collider, "collider", Collider)._is_convex:
+        raise _InvalidValueError(f"{collider!r} is not convex")
+    placed = collider._placed(_checked(pose))
+
+    def test(
+        first: _VecLike,
+        second: _VecLike,
+        third: _VecLike,
+        contacts: list[ContactPoint] | None = None,
+        margin: float = 0.0,
+    ) -> list[ContactPoint]:
+        corners = [_check.vector(corner, "Each corner") for corner in (first, second, third)]
+        triangle = _shapes.triangle(corners), _Vec3(), _Quat(), None
+        rows = _probes.contact_points(placed, triangle, _check.not_negative(margin, "margin"))
+        contacts = [] if contacts is None else contacts
+        contacts += map(_to_contact_point, rows)
+        return contacts
+
+    return test
+
+
+def _checked(pose: ColliderPose) -> ColliderPose:
+    position, rotation = _check.instance(pose, "pose", ColliderPose)
+    return ColliderPose(_check.vector(position, "position"), _check.rotation(rotation, "rotation"))

@@ -1,0 +1,3 @@
+from velora_core.kernel.state cimport StoreRef
+
+cdef list listed(StoreRef store)

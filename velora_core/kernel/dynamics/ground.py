@@ -1,0 +1,106 @@
+"""What a body stands on: scenery, another body, or its floor, the safety net under everything."""
+
+import cython
+from cython.cimports.velora_core.kernel.algebra import Pose, Vec3, Vec3Ref, splat3
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    is_touching,
+    place,
+    size_of,
+    velocity_at,
+)
+from cython.cimports.velora_core.kernel.dynamics.motion import gravity_of, obey_locks, set_pose
+from cython.cimports.velora_core.kernel.geometry.distance import support
+from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, SPHERE
+from cython.cimports.velora_core.kernel.state import (
+    DYNAMIC,
+    BodyRef,
+    ColliderRef,
+    LinkRef,
+    ManifoldRef,
+    Patch,
+    StoreRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import FLOOR_LENIENCY, NO_FLOOR, SLOP
+
+
+def stands_on(store: StoreRef, link: LinkRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
+    """Whether the link is ground to one of its bodies. If so, `normal` points up out of it."""
+    body: BodyRef = store.bodies.ref(slot)
+    up: Vec3 = (-gravity_of(store, body)).unit_or(store.up)
+    patch: Patch
+    index: cython.int
+    for index in range(store.contacts[link.contact].manifolds.size()):
+        manifold: ManifoldRef = store.contacts[link.contact].manifolds.ref(index)
+        place(store, link, manifold, cython.address(patch))
+        normal[0] = -patch.normal if slot == link.body_a else patch.normal
+        if normal.dot(up) >= body.least_uprightness and is_touching(
+            manifold, cython.address(patch), SLOP * size_of(store, link)
+        ):
+            return True
+    return False
+
+
+def follow_ground(store: StoreRef) -> cython.void:
+    """Spin the bodies that roll to match the ground, and note those that scenery holds up."""
+    index: cython.int
+    for index in store.awake:
+        store.bodies[index].upheld = False
+    for index in store.touching:
+        link: LinkRef = store.links.ref(index)
+        _follow(store, link, link.a, store.bodies.ref(link.body_b))
+        _follow(store, link, link.b, store.bodies.ref(link.body_a))
+
+
+def _follow(store: StoreRef, link: LinkRef, slot: cython.int, ground: BodyRef) -> cython.void:
+    collider: ColliderRef = store.colliders.ref(slot)
+    body: BodyRef = store.bodies.ref(collider.body)
+    rolls: cython.bint = body.rolls and collider.shape.kind == SPHERE
+    on_scenery: cython.bint = ground.kind != DYNAMIC
+    normal: Vec3
+    if (
+        body.kind != DYNAMIC
+        or not (rolls or (on_scenery and body.floor > NO_FLOOR))
+        or not stands_on(store, link, collider.body, cython.address(normal))
+    ):
+        return
+    body.upheld |= on_scenery
+    if rolls:
+        point: Vec3 = collider.pose.position - normal * collider.shape.rounding
+        slip: Vec3 = velocity_at(body, point) - velocity_at(ground, point)
+        height: float = max((body.center - point).dot(normal), collider.shape.rounding)
+        body.spin += normal.cross(slip) * (1 / height)
+        obey_locks(body)
+
+
+def catch_on_floor(store: StoreRef, body: BodyRef) -> cython.void:
+    """Lift a body that has fallen through its floor, and stop its fall."""
+    body.netted = False
+    if body.floor == NO_FLOOR or body.free_motion.dot(store.up) == 0:
+        return
+    if body.center.dot(store.up) - body.radius > body.floor:
+        return
+    depth: float = body.floor - _lowest(store, body)
+    if depth < 0:
+        return
+    body.netted = True
+    pose: Pose = body.pose
+    pose.position += store.up * depth
+    set_pose(store, body, pose)
+    body.velocity += store.up * max(0.0, -body.velocity.dot(store.up))
+
+
+def _lowest(store: StoreRef, body: BodyRef) -> float:
+    """The height of its lowest solid point, or of its centre if it has none."""
+    lowest: float = 1e300
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        collider: ColliderRef = store.colliders.ref(slot)
+        if collider.layers != 0 and not collider.trigger:
+            vertex: cython.int = 0
+            down: Vec3 = collider.pose.rotation.unapply(-store.up)
+            point: Vec3 = support(cython.address(collider.shape), down, cython.address(vertex))
+            point += collider.shape.middle if collider.shape.kind == CUSTOM else splat3(0)
+            height: float = collider.pose.apply(point).dot(store.up) - collider.shape.rounding
+            lowest = min(lowest, height + body.upheld * FLOOR_LENIENCY * collider.shape.thickness)
+        slot = collider.next
+    return lowest if lowest < 1e300 else body.center.dot(store.up)

@@ -1,0 +1,149 @@
+"""Which solid colliders touch, read off the manifolds that the step used."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.algebra import Vec3, splat3
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    is_touching,
+    place,
+    point_of,
+    size_of,
+    velocity_at,
+)
+from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of
+from cython.cimports.velora_core.kernel.events.watch import earlier, listeners, report_changes
+from cython.cimports.velora_core.kernel.state import (
+    DYNAMIC,
+    BodyRef,
+    ContactRef,
+    LinkRef,
+    ManifoldRef,
+    Patch,
+    StoreRef,
+    Touch,
+    TouchRef,
+    WatchRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import SLOP, TOUCH_DISTANCE
+
+
+def note_closing_speeds(store: StoreRef) -> cython.void:
+    """Call before the solver takes them away."""
+    index: cython.int
+    for index in store.touching:
+        link: LinkRef = store.links.ref(index)
+        store.contacts[link.contact].closing = 0
+        if listeners(store, link.a, link.b, 0) and not earlier(
+            cython.address(store.collisions), link.key
+        ):
+            store.contacts[link.contact].closing = _closing_speed(store, link)
+
+
+def _closing_speed(store: StoreRef, link: LinkRef) -> float:
+    """At the point that will be deepest, as it reaches the surface."""
+    contact: ContactRef = store.contacts.ref(link.contact)
+    a: BodyRef = store.bodies.ref(link.body_a)
+    b: BodyRef = store.bodies.ref(link.body_b)
+    # Only a body in free flight gathers speed on the way.
+    pull: Vec3 = splat3(0)
+    if a.kind == DYNAMIC and a.leak == 0 and a.velocity.squared() > 0:
+        pull += acceleration_of(store, a)
+    if b.kind == DYNAMIC and b.leak == 0 and b.velocity.squared() > 0:
+        pull -= acceleration_of(store, b)
+    patch: Patch
+    least: float = 1e300
+    speed: float = 0
+    index: cython.int
+    point: cython.int
+    for index in range(contact.manifolds.size()):
+        place(store, link, contact.manifolds.ref(index), cython.address(patch))
+        for point in range(contact.manifolds[index].count):
+            at: Vec3 = a.center + patch.arms[point]
+            closing: float = (velocity_at(a, at) - velocity_at(b, at)).dot(patch.normal)
+            gap: float = patch.separations[point]
+            if gap - closing * store.dt < least:
+                least = gap - closing * store.dt
+                gained: float = 2 * pull.dot(patch.normal) * max(0.0, gap)
+                speed = sqrt(max(0.0, max(0.0, closing) * closing + gained))
+    return speed
+
+
+def measure_touch(store: StoreRef, link: LinkRef, within: float, touch: TouchRef) -> cython.bint:
+    """Whether the pair pushed or is near, as a share of its size. If so, fill in `touch`."""
+    contact: ContactRef = store.contacts.ref(link.contact)
+    touch.key, touch.a, touch.b = link.key, link.a, link.b
+    touch.speed = touch.impulse = 0
+    strongest: float = -1
+    patch: Patch
+    index: cython.int
+    point: cython.int
+    for index in range(contact.manifolds.size()):
+        manifold: ManifoldRef = contact.manifolds.ref(index)
+        place(store, link, manifold, cython.address(patch))
+        if not is_touching(manifold, cython.address(patch), within * size_of(store, link)):
+            continue
+        impulse: float = 0
+        moment: Vec3 = splat3(0)
+        for point in range(manifold.count):
+            impulse += manifold.points[point].impulse
+            at: Vec3 = point_of(store, link, cython.address(patch), point)
+            moment += at * manifold.points[point].impulse
+        touch.impulse += impulse
+        if impulse > strongest:
+            strongest = impulse
+            touch.normal = -patch.normal
+            touch.point = point_of(store, link, cython.address(patch), 0)
+            if impulse > 0:
+                touch.point = moment * (1 / impulse)
+    return strongest >= 0
+
+
+def recall_collisions(store: StoreRef) -> cython.void:
+    """For new listeners: what touches already is no news."""
+    watch: WatchRef = cython.address(store.collisions)
+    watch.outdated = False
+    if not watch.active:
+        watch.before.clear()
+        return
+    touch: Touch
+    count: cython.int = watch.before.size()
+    watch.now.clear()
+    index: cython.int
+    for index in range(store.links.size()):
+        link: LinkRef = store.links.ref(index)
+        if (
+            not (store.colliders[link.a].changed or store.colliders[link.b].changed)
+            and listeners(store, link.a, link.b, 0)
+            and not watch.before.find(link.key)
+            and measure_touch(store, link, TOUCH_DISTANCE, cython.address(touch))
+        ):
+            watch.now.append(touch)
+    for index in range(count):
+        watch.now.append(watch.before[index])
+    watch.now.sort_by_key()
+    watch.before.swap(cython.address(watch.now))
+
+
+def report_collisions(store: StoreRef) -> cython.void:
+    watch: WatchRef = cython.address(store.collisions)
+    watch.now.clear()
+    touch: Touch
+    index: cython.int
+    for index in range(store.links.size()):
+        link: LinkRef = store.links.ref(index)
+        if not listeners(store, link.a, link.b, 0):
+            continue
+        known: TouchRef = earlier(watch, link.key)
+        moved: cython.bint = store.tick in (
+            store.bodies[link.body_a].moved_at,
+            store.bodies[link.body_b].moved_at,
+        )
+        if known and not moved:
+            watch.now.append(known[0])
+            watch.now[watch.now.size() - 1].speed = 0
+        elif moved and measure_touch(
+            store, link, SLOP if known else TOUCH_DISTANCE, cython.address(touch)
+        ):
+            touch.speed = 0 if known else store.contacts[link.contact].closing
+            watch.now.append(touch)
+    report_changes(store, watch, 0)

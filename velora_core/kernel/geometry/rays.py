@@ -1,0 +1,186 @@
+"""Rays against each shape, in closed form and in the shape's frame. Directions have length 1."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.algebra import Vec3, vec3
+from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
+    CAPSULE,
+    CONE,
+    CYLINDER,
+    HULL,
+    PLANE,
+    SPHERE,
+    FaceRef,
+    HitRef,
+    ShapeRef,
+    Span,
+    SpanRef,
+)
+
+
+def ray_solid(shape: ShapeRef, origin: Vec3, direction: Vec3, hit: HitRef) -> cython.bint:
+    """For any shape with an inside. A ray that starts there hits at once."""
+    # From afar, a small shape would be lost in the rounding of a quadratic.
+    skipped: float = 0
+    if shape.kind != PLANE:
+        skipped = max(0.0, -origin.dot(direction) - 2 * (shape.radius + shape.rounding))
+    start: Vec3 = origin + direction * skipped
+    storage: Span
+    span: SpanRef = cython.address(storage)
+    span.entry, span.exit, span.normal = -1e300, 1e300, -direction
+    index: cython.int
+    if shape.kind == BOX:
+        for index in range(3):
+            axis: Vec3 = vec3(index == 0, index == 1, index == 2)
+            _clip_slab(span, axis, shape.half.at(index), start, direction)
+    elif shape.kind == SPHERE:
+        _clip_ball(span, shape.rounding, start, direction)
+    elif shape.kind == CAPSULE:
+        _clip_capsule(span, shape, start, direction)
+    elif shape.kind == CYLINDER:
+        _clip_ball(span, shape.half.x, _level(start), _level(direction))
+        _clip_slab(span, vec3(0, 1, 0), shape.half.y, start, direction)
+    elif shape.kind == CONE:
+        _clip_cone(span, shape, start, direction)
+    elif shape.kind == HULL:
+        for index in range(shape.hull.faces.size()):
+            face: FaceRef = shape.hull.faces.ref(index)
+            _clip_plane(span, face.normal, face.offset, start, direction)
+            if span.entry > span.exit:
+                return False
+    else:
+        _clip_plane(span, vec3(0, 1, 0), 0, start, direction)
+    distance: float = max(0.0, skipped + span.entry)
+    # One that only starts on the surface, heading out, hits nothing.
+    if span.entry > span.exit or skipped + span.exit <= 0 or distance > hit.distance:
+        return False
+    hit.distance = distance
+    hit.point = origin + direction * distance
+    hit.normal = span.normal if skipped + span.entry >= 0 else -direction
+    return True
+
+
+def _level(vector: Vec3) -> Vec3:
+    return vec3(vector.x, 0, vector.z)
+
+
+def _narrow(span: SpanRef, entry: float, exit: float, normal: Vec3) -> cython.void:
+    if entry > span.entry:
+        span.entry, span.normal = entry, normal
+    span.exit = min(span.exit, exit)
+
+
+def _clip_plane(
+    span: SpanRef, normal: Vec3, offset: float, origin: Vec3, direction: Vec3
+) -> cython.void:
+    height: float = origin.dot(normal) - offset
+    rise: float = direction.dot(normal)
+    if rise < -1e-150:
+        _narrow(span, -height / rise, 1e300, normal)
+    elif rise > 1e-150:
+        span.exit = min(span.exit, -height / rise)
+    elif height > 0:
+        span.exit = -1e301
+
+
+def _clip_slab(
+    span: SpanRef, axis: Vec3, half: float, origin: Vec3, direction: Vec3
+) -> cython.void:
+    _clip_plane(span, axis, half, origin, direction)
+    _clip_plane(span, -axis, half, origin, direction)
+
+
+def _clip_ball(span: SpanRef, radius: float, origin: Vec3, direction: Vec3) -> cython.void:
+    """With level vectors, of any length, this is an endless tube."""
+    speed: float = direction.squared()
+    middle: float = -origin.dot(direction) / speed if speed > 1e-100 else 0
+    spare: float = radius * radius - (origin + direction * middle).squared()
+    if spare < 0:
+        span.exit = -1e301
+    elif speed > 1e-100:
+        half: float = sqrt(spare / speed)
+        normal: Vec3 = (origin + direction * (middle - half)).unit_or(-direction)
+        _narrow(span, middle - half, middle + half, normal)
+
+
+def _clip_capsule(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) -> cython.void:
+    """The union of a tube and two balls."""
+    whole: Span = span[0]
+    span.entry, span.exit = 1e300, -1e300
+    index: cython.int
+    for index in range(3):
+        part: Span = whole
+        if index == 1:
+            _clip_ball(cython.address(part), shape.rounding, _level(origin), _level(direction))
+            _clip_slab(cython.address(part), vec3(0, 1, 0), shape.half.y, origin, direction)
+        else:
+            end: Vec3 = shape.half * (index - 1.0)
+            _clip_ball(cython.address(part), shape.rounding, origin - end, direction)
+        if part.entry <= part.exit:
+            span.exit = max(span.exit, part.exit)
+            if part.entry < span.entry:
+                span.entry, span.normal = part.entry, part.normal
+
+
+def _clip_cone(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) -> cython.void:
+    """The ray is inside the double cone where a t^2 + 2 b t + c <= 0."""
+    slope: float = shape.half.x / (2 * shape.half.y)
+    start: Vec3 = origin - vec3(0, shape.half.y, 0)
+    form: Vec3 = vec3(1, -slope * slope, 1)
+    a: float = direction.times(form).dot(direction)
+    b: float = direction.times(form).dot(start)
+    c: float = start.times(form).dot(start)
+    # This is b^2 - a c, without the terms that cancel.
+    moment: Vec3 = start.cross(direction)
+    spare: float = slope * slope * _level(moment).squared() - moment.y * moment.y
+    if spare < 0 < a:
+        span.exit = -1e301
+        return
+    root: float = sqrt(max(0.0, spare))
+    q: float = -b - root if b > 0 else -b + root
+    first: float = c / q if abs(q) > 1e-150 else 0
+    second: float = q / a if abs(a) > 1e-150 else 1e200 if q > 0 else -1e200
+    entry: float = min(first, second)
+    exit: float = max(first, second)
+    if a < -1e-150:
+        # A steep ray is inside before one root and after the other. Only one part is under the tip.
+        entry, exit = (exit, 1e300) if direction.y < 0 else (-1e300, entry)
+    side: Vec3 = _level(start + direction * max(entry, -1e100)).unit_or(vec3(0, 0, 0))
+    _narrow(span, entry, exit, (side + vec3(0, slope, 0)).unit_or(-direction))
+    normal: Vec3 = span.normal
+    _clip_slab(span, vec3(0, 1, 0), shape.half.y, origin, direction)
+    if span.normal.y > 0:
+        span.normal = normal
+
+
+def ray_triangle(
+    triangle: ShapeRef, one_sided: cython.bint, origin: Vec3, direction: Vec3, hit: HitRef
+) -> cython.bint:
+    """Neighbours get the same number for the edge that they share, so no ray slips between."""
+    a: Vec3 = triangle.corners[0] - origin
+    b: Vec3 = triangle.corners[1] - origin
+    c: Vec3 = triangle.corners[2] - origin
+    normal: Vec3 = (triangle.corners[1] - triangle.corners[0]).cross(
+        triangle.corners[2] - triangle.corners[0]
+    )
+    facing: float = normal.dot(direction)
+    if facing * facing <= 1e-24 * normal.squared() or (one_sided and facing > 0):
+        return False
+    distance: float = normal.dot(a) / facing
+    if not 0 <= distance <= hit.distance:
+        return False
+    a, b, c = a.across(direction), b.across(direction), c.across(direction)
+    sign: float = 1 if facing > 0 else -1
+    least: float = min(
+        sign * a.cross(b).dot(direction),
+        sign * b.cross(c).dot(direction),
+        sign * c.cross(a).dot(direction),
+    )
+    # The allowance closes the pinholes that rounding leaves at corners.
+    if least < -1e-9 * abs(facing):
+        return False
+    hit.distance = distance
+    hit.point = origin + direction * distance
+    hit.normal = normal.unit_or(direction) * -sign
+    return True

@@ -1,0 +1,1 @@
+"""Rays, casts and overlaps: against one collider, and against a world."""
