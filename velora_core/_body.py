@@ -18,7 +18,7 @@ from ._mass import MassProperties, inverted
 from ._records import ContactNormal, to_contacts
 from ._setting import Setting, optional
 from ._vectors import AXES, QuatLike, Vec3, VecLike
-from ._weighing import options_from_mesh, solvable_inertia, weigh
+from ._weighing import shape_from_mesh, solvable_inertia, weigh
 from .kernel.boundary import contacts, snapshot
 from .kernel.boundary.simulation import Simulation
 
@@ -96,6 +96,7 @@ class RigidBody(BodyMotion):
     name = Setting(check.text)
     _given_mass = Setting(optional(_check_mass_source), "_rebuild")
     _hidden = False
+    _inside: MassProperties | None = None  # of the mesh that it was made from, at a density of 1
     _signals: BodySignals | None = None
     _behaviors: tuple[Behavior, ...] = ()
     _arrival = 0  # its place in its world's order
@@ -176,7 +177,12 @@ class RigidBody(BodyMotion):
 
         `collider` may be a shorthand to fit, as `fit_collider` takes it with `axis`.
         """
-        return cls(**options_from_mesh(positions, indices, collider, axis, options))
+        needs_mass = not any(map(options.get, ("static", "kinematic", "mass_properties")))
+        colliders, inside = shape_from_mesh(positions, indices, collider, axis, needs_mass)
+        body = cls.__new__(cls)
+        body._inside = inside
+        cls.__init__(body, collider=colliders, **options)
+        return body
 
     def __copy__(self) -> NoReturn:
         raise InvalidValueError("A body cannot be copied; make another with its collider's copy()")
@@ -336,9 +342,12 @@ class RigidBody(BodyMotion):
         for collider in colliders:
             collider._geometry  # noqa: B018  (a custom shape is checked as this is made)
         given = self._given_mass
-        properties = (
-            given if isinstance(given, MassProperties) else weigh(colliders, given, self.density)
-        )
+        if isinstance(given, MassProperties):
+            properties = given
+        elif self._inside is not None:
+            properties = self._inside._weighed(given, None if given else self.density)
+        else:
+            properties = weigh(colliders, given, self.density)
         inertia = inverse = properties.inertia
         if self.type == "dynamic":
             for collider in colliders:

@@ -46,7 +46,9 @@ class BuiltInCollider(Collider[Owner]):
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties | None:
-        return self._solid and self._solid._along(self._axis)._weighed(mass, density)
+        return self._solid and self._solid.placed(Vec3(), FROM_Y[self._axis])._weighed(
+            mass, density
+        )
 
     def shape_changed(self) -> None:
         """A built-in shape never changes."""

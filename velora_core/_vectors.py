@@ -22,7 +22,7 @@ class _HasXYZ(Protocol):
     def z(self) -> float: ...
 
 
-VecLike: TypeAlias = "Sequence[float] | NDArray[Any] | _HasXYZ"
+VecLike: TypeAlias = Sequence[float] | NDArray[Any] | _HasXYZ
 QuatLike: TypeAlias = VecLike
 
 

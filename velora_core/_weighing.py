@@ -27,26 +27,21 @@ def weigh(
     return MassProperties.combine(parts).with_mass(mass or 1.0)
 
 
-def options_from_mesh(
-    positions: object, indices: object, collider: Any, axis: str, options: dict[str, Any]
-) -> dict[str, Any]:
-    """The keywords for a body that is shaped and weighed by a mesh."""
+def shape_from_mesh(
+    positions: object, indices: object, collider: Any, axis: str, needs_mass: bool
+) -> tuple[Any, MassProperties | None]:
+    """The colliders, fitted if they are a shorthand, and the mesh's inside if it is closed."""
     points = as_points(positions, "positions")
     if indices is not None or len(points) % 3 == 0:
         indices = as_triangles(indices, len(points))
     if isinstance(collider, str):
         collider = fit_collider(collider, points, indices=indices, axis=axis)
-    options = options | {"collider": collider}
-    if options.get("mass_properties") is None:
-        mass = options.get("mass")
-        density = options.get("density") if mass is None else None
-        try:
-            solid = MassProperties.from_mesh(points, indices, mass=mass, density=density)
-            options |= {"mass": None, "mass_properties": solid}
-        except InvalidMeshError:
-            if not (collider or options.get("static") or options.get("kinematic")):
-                raise
-    return options
+    try:
+        return collider, MassProperties.from_mesh(points, indices, density=1.0)
+    except InvalidMeshError:
+        if needs_mass and not collider:
+            raise
+        return collider, None
 
 
 def solvable_inertia(properties: MassProperties) -> Tensor:

@@ -31,7 +31,7 @@ class Simulation:
     def __init__(self, scene: Scene, threads: int) -> None:
         if scene.joints:
             raise Unsupported("no joints")
-        self._world = world = velora.World(
+        self.world = world = velora.World(
             scene.gravity, "z", scene.damping, fixed_step=1 / self.rate, threads=threads
         )
         colliders = {shape: _collider(shape) for shape in {body.shape for body in scene.bodies}}
@@ -54,7 +54,7 @@ class Simulation:
 
     def advance(self, seconds: float) -> None:
         for _ in range(round(seconds * self.rate)):
-            self._world.step_once()
+            self.world.step_once()
 
     def positions(self) -> Array:
-        return self._world.poses()[:, :3]
+        return self.world.poses()[:, :3]

@@ -11,6 +11,7 @@ from velora_core import (
     ConeCollider,
     ConvexCollider,
     CylinderCollider,
+    HeightfieldCollider,
     MeshCollider,
     PlaneCollider,
     Quat,
@@ -20,7 +21,7 @@ from velora_core import (
 )
 
 G = 9.81
-FLOORS = ("plane", "box", "mesh")
+FLOORS = ("plane", "box", "mesh", "heightfield")
 SHAPES = ("box", "plate", "sphere", "capsule", "cylinder", "cone", "hull", "compound")
 
 
@@ -46,6 +47,8 @@ def floor(kind="box", slope=0.0, size=40.0, **options):
         return PlaneCollider(rotation=tilt, **options)
     if kind == "mesh":
         return MeshCollider(*grid(100, size), rotation=tilt, **options)
+    if kind == "heightfield":
+        return HeightfieldCollider(np.zeros((101, 101)), size / 100, rotation=tilt, **options)
     return BoxCollider(size, 2, size, position=tilt.rotate((0, -1, 0)), rotation=tilt, **options)
 
 

@@ -1,17 +1,27 @@
-"""The examples in the library's manual run as they are printed."""
+"""The examples in the manual, and the example programs, run as they are printed."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+PAGES = ["library", "queries", "events", "extending", "geometry", "world-json"]
 
 
-@pytest.mark.parametrize("page", ["library.md", "world-json.md"])
+@pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert examples
     for example in examples:
         exec(example, {})
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_a_program_gets_the_figure_that_it_predicts(path, capsys):
+    runpy.run_path(str(path))
+    simulated, predicted = re.findall(r"\d+(?:\.\d+)?", capsys.readouterr().out)
+    assert simulated == predicted

@@ -125,6 +125,42 @@ def test_11_a_dropped_crate_falls_asleep():
     assert body.is_sleeping
 
 
+@pytest.mark.parametrize("kind", FLOORS)
+def test_15_rolling_resistance_slows_a_ball(kind):
+    body = ball(
+        velocity=(3, 0, 0), angular_velocity=(0, 0, -6), rolling_resistance=0.05, friction=0.8
+    )
+    world = world_with(floor(kind, friction=0.8), body, hz=60)
+    run(world, 0.5)
+    before = body.velocity.x
+    run(world, 2)
+    assert (before - body.velocity.x) / 2 == pytest.approx(0.05 * G / 1.4, rel=1e-4)
+
+
+def ball_on_slope(kind, slope):
+    start = Quat.from_axis_angle((0, 0, 1), -slope).rotate((0, 0.5, 0))
+    body = ball(*start, rolling_resistance=0.05, friction=0.8, can_sleep=False)
+    return world_with(floor(kind, slope, friction=0.8), body, hz=60, solver_substeps=8), body
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+def test_16_rolling_resistance_holds_a_ball_on_a_gentle_slope(kind):
+    world, body = ball_on_slope(kind, 0.03)
+    start = body.position
+    run(world, 5)
+    assert (body.position - start).length() < 2e-4
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+def test_16_a_ball_rolls_down_a_steeper_one(kind):
+    world, body = ball_on_slope(kind, 0.12)
+    run(world, 0.5)
+    before = body.velocity.length()
+    run(world, 2)
+    expected = G * (math.sin(0.12) - 0.05 * math.cos(0.12)) / 1.4
+    assert (body.velocity.length() - before) / 2 == pytest.approx(expected, rel=1e-3)
+
+
 @pytest.mark.parametrize("offset", [(0, 0, 0), (5, -3, 1)])
 def test_19_mass_from_a_mesh(offset):
     corners, triangles = box_mesh(2, 4, 6)

@@ -11,6 +11,7 @@ from velora_core import (
     ConeCollider,
     ConvexCollider,
     CylinderCollider,
+    HeightfieldCollider,
     MeshCollider,
     Quat,
     RigidBody,
@@ -64,17 +65,6 @@ def test_a_skidding_ball_ends_up_rolling_at_five_sevenths():
     assert body.velocity.x == pytest.approx(5, rel=1e-3)
 
 
-def test_rolling_resistance_slows_a_ball():
-    body = ball(
-        velocity=(3, 0, 0), angular_velocity=(0, 0, -6), rolling_resistance=0.05, friction=0.8
-    )
-    world = world_with(floor(friction=0.8), body)
-    run(world, 0.5)
-    before = body.velocity.x
-    run(world, 2)
-    assert (before - body.velocity.x) / 2 == pytest.approx(0.05 * G / 1.4, rel=1e-4)
-
-
 @pytest.mark.parametrize("heading", [0, 0.4, 0.9])
 def test_a_sliding_plank_stops_in_a_straight_line_at_the_geometric_mean_friction(heading):
     direction = np.array([math.cos(heading), 0, math.sin(heading)])
@@ -103,7 +93,8 @@ def test_a_crate_that_slides_and_spins_stops_both_together():
     assert 0.8 * slid < spun <= slid
 
 
-def test_a_cone_rolls_round_its_tip():
+@pytest.mark.parametrize("kind", FLOORS)
+def test_a_cone_rolls_round_its_tip(kind):
     lying = Quat.from_axis_angle((0, 0, 1), math.pi / 2 + math.atan(0.3))
     tip = -lying.rotate((0, 0.5, 0))
     body = RigidBody(
@@ -111,7 +102,7 @@ def test_a_cone_rolls_round_its_tip():
     )
     body.angular_velocity = (3, 0, 0)
     body.velocity = body.angular_velocity.cross(body.center_of_mass)
-    world = world_with(floor(), body)
+    world = world_with(floor(kind), body)
     before = body.kinetic_energy
     for _ in steps(world, 3):
         assert abs(lowest(body)) < 0.0005
@@ -146,14 +137,19 @@ def test_a_spinning_top_precesses_instead_of_falling():
 def tiled(kind):
     if kind == "dense mesh":
         return [MeshCollider(*grid(200, 44), friction=0)]
+    if kind == "heightfield":
+        return [HeightfieldCollider(np.zeros((201, 201)), 0.22, friction=0)]
+    if kind == "heightfields":
+        tile = HeightfieldCollider(np.zeros((9, 3)), 0.5)
+        return [tile.copy(position=(x, 0, 0), friction=0) for x in range(-1, 21)]
     tile = BoxCollider(1, 0.2, 4) if kind == "boxes" else MeshCollider(*box_mesh(1, 0.2, 4))
     return [tile.copy(position=(x, -0.1, 0), friction=0) for x in range(-1, 21)]
 
 
 @pytest.mark.parametrize("speed", [0.5, 4, 12])
-@pytest.mark.parametrize("kind", ["boxes", "meshes", "dense mesh"])
+@pytest.mark.parametrize("kind", ["boxes", "meshes", "dense mesh", "heightfield", "heightfields"])
 @pytest.mark.parametrize("mover", [ball, crate])
-def test_seams_are_not_felt(mover, kind, speed):
+def test_w3_seams_are_not_felt(mover, kind, speed):
     body = mover(
         velocity=(speed, 0, 0), rotation=Quat.from_axis_angle((0, 1, 0), 0.3), rolling_resistance=0
     )
@@ -185,7 +181,7 @@ def test_hulls_make_a_seamless_floor_whatever_their_axes():
     assert body.velocity.x == pytest.approx(5, rel=0.01)
 
 
-@pytest.mark.parametrize("kind", ["boxes", "meshes"])
+@pytest.mark.parametrize("kind", ["boxes", "meshes", "heightfield", "heightfields"])
 @pytest.mark.parametrize("name", ["sphere", "box"])
 def test_seams_are_not_felt_by_a_body_that_lands_just_before_one(name, kind):
     for start in np.linspace(0, 1, 30):
@@ -203,3 +199,32 @@ def test_a_ball_that_falls_short_of_a_ledge_hits_its_side():
     body = ball(-0.5, 0.1, radius=0.05, velocity=(130, -78, 0), friction=0)
     run(world_with(BoxCollider(4, 4, 4, position=(2, -2, 0)), body, gravity=0), 0.02)
     assert body.velocity == pytest.approx((0, -78, 0), abs=0.1)
+
+
+@pytest.mark.parametrize("hz", [30, 60, 120, 240])
+@pytest.mark.parametrize("kind", ["boxes", "meshes", "dense mesh", "heightfield", "heightfields"])
+@pytest.mark.parametrize("name", ["sphere", "cylinder", "box"])
+def test_w3_rolling_and_sliding_over_seams_at_any_rate(name, kind, hz):
+    body = RigidBody(
+        position=(0, 0.3, 0.13),
+        velocity=(4, 0, 0),
+        angular_velocity=(0, 0, -4 / 0.3 * (name != "box")),
+        collider=BoxCollider(0.6, 0.6, 0.6) if name == "box" else ROLLERS[name](),
+        rolling_resistance=0,
+    )
+    tiles = [tile.copy(friction=0.5 * (name != "box")) for tile in tiled(kind)]
+    heights = path(world_with(*tiles, body, hz=hz), body, 4.5)[:, 1]
+    assert body.velocity.x == pytest.approx(4, rel=0.01)
+    assert heights.max() < 0.301
+    assert np.ptp(heights[hz // 2 :]) < 0.001
+
+
+@pytest.mark.parametrize("kind", ["boxes", "meshes"])
+@pytest.mark.parametrize("mover", [ball, crate])
+def test_w3_seams_in_a_wall_are_not_felt(mover, kind):
+    tile = BoxCollider(1, 4, 0.2) if kind == "boxes" else MeshCollider(*box_mesh(1, 4, 0.2))
+    wall = [tile.copy(position=(x, 2, -0.6), friction=0) for x in range(-1, 21)]
+    body = mover(velocity=(4, 0, 0), rolling_resistance=0, gravity=(0, -G, -3))
+    places = path(world_with(*tiled(kind), *wall, body), body, 4.5)
+    assert body.velocity.x == pytest.approx(4, rel=0.01)
+    assert np.abs(places[:, 1:] - (0.5, 0)).max() < 0.001

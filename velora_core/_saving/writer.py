@@ -66,7 +66,7 @@ def _collider_record(collider: Collider, geometries: _Geometries) -> Record:
 
 
 def _body_record(body: RigidBody, geometries: _Geometries) -> Record:
-    given = body._given_mass
+    given = body._given_mass if body._inside is None else body.mass_properties
     return _read_off(body, fields.BODY) | {
         "type": body.type,
         "sleeping": body.is_sleeping,

@@ -43,12 +43,14 @@ cdef struct Body:
     bint locked, turn_locked  # derived
     bint rolls
     bint netted  # its floor took its weight in its last step
-    bint upheld  # scratch: scenery took its weight
+    bint upheld  # scratch: there is scenery just beneath it
+    bint pressed  # scratch: something pushed on it in the last step
     double floor  # along `Store.up`, or NO_FLOOR
     double least_uprightness  # of a normal that counts as ground
     int exclusions  # how many bodies it is kept from colliding with
     uint32_t moved_at  # scratch: the tick of its last change of pose
     Vec3 force, torque
+    Vec3 last_force, last_torque
     Pose previous
     Vec3 turn  # scratch: the last step's rotation vector
     Vec3 rescue  # scratch: the way back out of a sheet that it is being crushed through

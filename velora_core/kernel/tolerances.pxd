@@ -21,6 +21,8 @@ cdef double LEAK_PER_PITCH
 cdef double LEAST_LEAK
 cdef double MOST_LEAK
 cdef double PUSH_OUT_SPEED
+cdef double UNEARTHING_RATE
+cdef double UNEARTHING_SPEED
 cdef double CATCHING_UP
 cdef double KNEE
 cdef double KNEE_SLOPE

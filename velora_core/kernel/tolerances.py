@@ -56,6 +56,9 @@ LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
 PUSH_OUT_SPEED: float = 0.3
+# A body that is wholly under the ground rises by this share of its depth a second, up to a speed.
+UNEARTHING_RATE: float = 4.0
+UNEARTHING_SPEED: float = 3.0
 # Curved motion is followed only to first order, so a wobbling coin or a ball in a drum sinks. That
 # speed is raised by this share of theirs, unless they were put down overlapping.
 CATCHING_UP: float = 0.3
@@ -94,7 +97,7 @@ TREMOR_SECONDS: float = 3.0
 # A body that touches nothing may stray only this share of those.
 ADRIFT_SLEEP_SHARE: float = 0.01
 
-# A body's floor lets it sink this far while scenery holds it up, so that a real floor at the same
+# A body's floor lets it sink this far if scenery is under it, so that a real floor at the same
 # height takes the weight, and gives friction.
 FLOOR_LENIENCY: float = 0.1
 NO_FLOOR: float = -1e300

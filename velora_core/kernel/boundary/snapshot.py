@@ -35,6 +35,8 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         *flat_pose(body.trembling.pose),
         *from_vector(body.force),
         *from_vector(body.torque),
+        *from_vector(body.last_force),
+        *from_vector(body.last_torque),
         body.resting.time,
         body.trembling.time,
         body.leak,
@@ -54,6 +56,8 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.trembling.pose = take_pose(numbers)
     body.force = take_vector(numbers)
     body.torque = take_vector(numbers)
+    body.last_force = take_vector(numbers)
+    body.last_torque = take_vector(numbers)
     body.resting.time = next(numbers)
     body.trembling.time = next(numbers)
     body.leak = next(numbers)

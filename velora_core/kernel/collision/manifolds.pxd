@@ -17,6 +17,7 @@ cdef double size_of(StoreRef store, LinkRef link) noexcept nogil
 cdef Vec3 velocity_at(BodyRef body, Vec3 point) noexcept nogil
 cdef void place(StoreRef store, LinkRef link, ManifoldRef manifold, PatchRef patch) noexcept nogil
 cdef Vec3 point_of(StoreRef store, LinkRef link, PatchRef patch, int index) noexcept nogil
+cdef bint is_loaded(ContactRef contact) noexcept nogil
 cdef bint is_touching(ManifoldRef manifold, PatchRef patch, double within) noexcept nogil
 cdef void build_manifolds(
     ContactRef contact, PairRef pair, ApproachRef approach, WorkspaceRef work

@@ -68,6 +68,16 @@ def point_of(store: StoreRef, link: LinkRef, patch: PatchRef, index: cython.int)
     return store.bodies[link.body_a].center + patch.arms[index]
 
 
+def is_loaded(contact: ContactRef) -> cython.bint:
+    index: cython.int
+    point: cython.int
+    for index in range(contact.manifolds.size()):
+        for point in range(contact.manifolds[index].count):
+            if contact.manifolds[index].points[point].force > 0:
+                return True
+    return False
+
+
 def is_touching(manifold: ManifoldRef, patch: PatchRef, within: float) -> cython.bint:
     """Whether a point of it pushed during its last step, or is this near."""
     index: cython.int

@@ -26,4 +26,3 @@ cdef double _foresee(StoreRef store, LinkRef link, ApproachRef approach) noexcep
 cdef bint _still_holds(
     ContactRef contact, ColliderRef a, ColliderRef b, Pose pose, double size, double reach
 ) noexcept nogil
-cdef bint _is_loaded(ContactRef contact) noexcept nogil

@@ -8,6 +8,7 @@ from cython.cimports.velora_core.kernel.boundary.host import hosted_contacts
 from cython.cimports.velora_core.kernel.collision.convex_pair import collide_convex
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     build_manifolds,
+    is_loaded,
     place,
     size_of,
     velocity_at,
@@ -159,7 +160,7 @@ def _update_contact(store: StoreRef, link: LinkRef, work: WorkspaceRef) -> cytho
     approach.motion = b.pose.rotation.unapply(approach.motion) * (1 + 0.2 / store.substeps)
     approach.reach = reach
     approach.margin = reach + SPECULATIVE_MARGIN * size
-    approach.loaded = _is_loaded(contact)
+    approach.loaded = is_loaded(contact)
     approach.start = pose.position
     approach.a_moves = store.bodies[link.body_a].kind == DYNAMIC
     approach.with_scenery = _is_with_scenery(store, link) and mover_of(store, link).awake
@@ -254,13 +255,3 @@ def _still_holds(
         has_corners(b.shape.kind) or b.shape.kind == MESH or b.shape.kind == PLANE
     )
     return moved < (RECYCLE_DISTANCE if flat else ROUND_RECYCLE_DISTANCE) * size
-
-
-def _is_loaded(contact: ContactRef) -> cython.bint:
-    index: cython.int
-    point: cython.int
-    for index in range(contact.manifolds.size()):
-        for point in range(contact.manifolds[index].count):
-            if contact.manifolds[index].points[point].force > 0:
-                return True
-    return False

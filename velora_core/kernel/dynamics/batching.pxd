@@ -11,7 +11,9 @@ cdef void _colour(StoreRef store) noexcept nogil
 cdef void _assign_lanes(SolverRef solver) noexcept nogil
 cdef void _clear_batch(BatchRef batch) noexcept nogil
 cdef void _fill_lane(StoreRef store, SeatRef seat) noexcept nogil
-cdef void _fill_response(StoreRef store, SeatRef seat, ManifoldRef manifold) noexcept nogil
+cdef void _fill_response(
+    StoreRef store, SeatRef seat, ManifoldRef manifold, double depth
+) noexcept nogil
 cdef double _curving_speed(StoreRef store, LinkRef link, Vec3 normal) noexcept nogil
 cdef void _share_out(ManifoldRef manifold, PatchRef patch, double slop) noexcept nogil
 cdef double _rolling_radius(StoreRef store, LinkRef link) noexcept nogil

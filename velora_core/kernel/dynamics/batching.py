@@ -5,6 +5,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.velora_core.kernel.algebra import Sym3, Vec3, splat3, vec3
 from cython.cimports.velora_core.kernel.collision.manifolds import place, size_of
+from cython.cimports.velora_core.kernel.dynamics.ground import add_net
 from cython.cimports.velora_core.kernel.dynamics.islands import member
 from cython.cimports.velora_core.kernel.dynamics.motion import (
     acceleration_of,
@@ -23,7 +24,7 @@ from cython.cimports.velora_core.kernel.dynamics.types import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.geometry.elementary import decay
-from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, ShapeRef
+from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, PLANE, ShapeRef
 from cython.cimports.velora_core.kernel.lanes import get_lane, row, set_lane, wide, wide_vec
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
@@ -44,6 +45,8 @@ from cython.cimports.velora_core.kernel.tolerances import (
     PUSH_OUT_SPEED,
     SLOP,
     STIFFNESS,
+    UNEARTHING_RATE,
+    UNEARTHING_SPEED,
 )
 
 
@@ -60,6 +63,8 @@ def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
     solver.inverse_mass.fill(2, wide(0))
     solver.freedom.fill(2, wide(0))
     solver.seats.clear()
+    solver.nets.clear()
+    solver.up = store.up.longest_axis()
     index: cython.int
     entry: cython.int
     for index in range(store.islands.size()):
@@ -67,6 +72,8 @@ def lay_out_tier(store: StoreRef, tier: cython.int) -> cython.void:
         if island.tier == tier:
             for entry in range(island.body_count):
                 _add_dynamic_row(store, member(store, island, entry))
+                if store.needs_ground:
+                    add_net(store, member(store, island, entry))
             for entry in range(island.first_link, island.first_link + island.link_count):
                 _add_seats(store, store.island_links[entry], index)
     solver.moved.fill(solver.velocity.size(), wide(0))
@@ -235,10 +242,12 @@ def _fill_lane(store: StoreRef, seat: SeatRef) -> cython.void:
     friction: Vec3 = manifold.friction.unpack()
     grip: Vec3 = vec3(friction.dot(tangent), friction.dot(bitangent), manifold.twist * (lever > 0))
     set_lane(cython.address(batch.grip), lane, grip * solver.h)
-    _fill_response(store, seat, manifold)
+    _fill_response(store, seat, manifold, -separation)
 
 
-def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cython.void:
+def _fill_response(
+    store: StoreRef, seat: SeatRef, manifold: ManifoldRef, depth: float
+) -> cython.void:
     """The lane's spring and its surface."""
     solver: SolverRef = cython.address(store.solver)
     batch: BatchRef = solver.batches.ref(seat.place // LANES)
@@ -249,6 +258,8 @@ def _fill_response(store: StoreRef, seat: SeatRef, manifold: ManifoldRef) -> cyt
     size: float = seat.size
     leak: float = store.islands[seat.island].leak
     push_limit: float = PUSH_OUT_SPEED * sqrt(size)
+    if depth > size and b.shape.kind >= PLANE:
+        push_limit += min(UNEARTHING_RATE * (depth - size), UNEARTHING_SPEED)
     batch.leak.set(lane, leak)
     catching_up: float = CATCHING_UP * _curving_speed(
         store, link, get_lane(cython.address(batch.normal), lane)

@@ -2,6 +2,7 @@ from velora_core.kernel.dynamics.types cimport BatchRef, FourRef, LaneSideRef, S
 from velora_core.kernel.lanes cimport RowsRef, Wide, WideRef, WideVec
 
 cdef void run_substeps(SolverRef solver) noexcept nogil
+cdef inline void _solve_nets(SolverRef solver) noexcept nogil
 cdef inline int _entry(int i, int j) noexcept nogil
 cdef inline Wide _reciprocal(Wide value) noexcept nogil
 cdef inline WideVec _relative(BatchRef batch, RowsRef a, RowsRef b) noexcept nogil
@@ -16,6 +17,7 @@ cdef inline Wide _response(BatchRef batch, WideVec first, WideVec second) noexce
 cdef inline Wide _linear_response(BatchRef batch, WideVec first, WideVec second) noexcept nogil
 cdef inline Wide _load_mass(SolverRef solver, LaneSideRef side) noexcept nogil
 cdef void _prepare(SolverRef solver, BatchRef batch) noexcept nogil
+cdef inline void _ease_locked_points(BatchRef batch, Wide least) noexcept nogil
 cdef inline void _couple_points(SolverRef solver, BatchRef batch) noexcept nogil
 cdef inline void _prepare_blocks(SolverRef solver, BatchRef batch, FourRef speeds) noexcept nogil
 cdef inline void _invert(

@@ -18,6 +18,7 @@ from cython.cimports.velora_core.kernel.dynamics.types import (
     LanePointRef,
     LaneResultRef,
     LaneSideRef,
+    NetRef,
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.lanes import (
@@ -60,8 +61,10 @@ def run_substeps(solver: SolverRef) -> cython.void:
         if substep == 0:
             for index in range(solver.batch_count):
                 _warm_start(solver, solver.batches.ref(index))
+            _solve_nets(solver)
         for index in range(solver.batch_count):
             _solve(solver, solver.batches.ref(index), PUSH)
+        _solve_nets(solver)
         for index in range(rows):
             solver.moved[index] += velocity[index] * wide(solver.h)
         if substep == solver.substeps - 1:
@@ -69,9 +72,20 @@ def run_substeps(solver: SolverRef) -> cython.void:
             solver.gap_rate *= 8
         for index in range(solver.batch_count):
             _solve(solver, solver.batches.ref(index), RELAX)
+        _solve_nets(solver)
     for index in range(solver.batch_count):
         _finish(solver, solver.batches.ref(index))
     _bounce(solver)
+
+
+def _solve_nets(solver: SolverRef) -> cython.void:
+    index: cython.int
+    for index in range(solver.nets.size()):
+        net: NetRef = solver.nets.ref(index)
+        gap: float = max(0.0, net.gap + solver.moved[net.row].get(solver.up))
+        unaided: float = solver.velocity[net.row].get(solver.up) - net.lift
+        net.lift = max(0.0, -gap * solver.gap_rate - unaided)
+        solver.velocity[net.row].set(solver.up, unaided + net.lift)
 
 
 def _entry(i: cython.int, j: cython.int) -> cython.int:
@@ -147,15 +161,11 @@ def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
     lightness_b: Wide = _load_mass(solver, cython.address(batch.b))
     batch.bitangent = batch.normal.cross(batch.tangent)
     _couple_points(solver, batch)
+    if solver.locked:
+        _ease_locked_points(batch, (lightness_a + lightness_b) * wide(1e-6))
     index: cython.int
     for index in range(batch.points):
         point: LanePointRef = cython.address(batch.point[index])
-        if solver.locked:
-            # A point that the locks hold still would push ever harder, and jam by its friction.
-            least: Wide = (lightness_a + lightness_b) * wide(1e-6)
-            yields: Wide = batch.coupling[_entry(index, index)].above(least)
-            point.start = yields.choose(point.start, wide(1e12))
-            point.impulse = point.impulse.where(yields)
         point.separation = point.start
         point.total = wide(0)
     _prepare_friction(batch)
@@ -170,6 +180,26 @@ def _prepare(solver: SolverRef, batch: BatchRef) -> cython.void:
             _prepare_blocks(solver, batch, cython.address(speeds))
         if batch.bounces:
             _prepare_bounce(solver, batch, cython.address(speeds))
+
+
+def _ease_locked_points(batch: BatchRef, least: Wide) -> cython.void:
+    """An overlap that the locks keep from closing would push ever harder, and jam by friction."""
+    opposed: Wide = wide(0)
+    highest: Wide = batch.point[0].start
+    i: cython.int
+    j: cython.int
+    for i in range(1, batch.points):
+        present: Wide = batch.count.above(wide(i))
+        highest = present.choose(highest.upper(batch.point[i].start), highest)
+        for j in range(i):
+            opposed = opposed.either((-least).above(batch.coupling[_entry(i, j)]).where(present))
+    # Points on both sides of a pivot can only even out their depths.
+    opposed = opposed.where(least.above(_linear_response(batch, batch.normal, batch.normal)))
+    shared: Wide = highest.lower(wide(0)).where(opposed)
+    for i in range(batch.points):
+        yields: Wide = batch.coupling[_entry(i, i)].above(least)
+        batch.point[i].start = yields.choose(batch.point[i].start - shared, wide(1e12))
+        batch.point[i].impulse = batch.point[i].impulse.where(yields)
 
 
 def _couple_points(solver: SolverRef, batch: BatchRef) -> cython.void:
@@ -508,6 +538,7 @@ def _bounce(solver: SolverRef) -> cython.void:
     for _attempt in range(max(3, min(48, 512 // solver.batch_count))):
         for index in range(solver.batch_count):
             _solve(solver, solver.batches.ref(index), BOUNCE)
+        _solve_nets(solver)
     for index in range(solver.batch_count):
         batch: BatchRef = solver.batches.ref(index)
         for point in range(batch.points):

@@ -9,6 +9,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     velocity_at,
 )
 from cython.cimports.velora_core.kernel.dynamics.motion import gravity_of, obey_locks, set_pose
+from cython.cimports.velora_core.kernel.dynamics.types import NetRef
 from cython.cimports.velora_core.kernel.geometry.distance import support
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, SPHERE
 from cython.cimports.velora_core.kernel.state import (
@@ -20,7 +21,12 @@ from cython.cimports.velora_core.kernel.state import (
     Patch,
     StoreRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import FLOOR_LENIENCY, NO_FLOOR, SLOP
+from cython.cimports.velora_core.kernel.tolerances import (
+    FLOOR_LENIENCY,
+    NO_FLOOR,
+    SLOP,
+    TOUCH_DISTANCE,
+)
 
 
 def stands_on(store: StoreRef, link: LinkRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
@@ -41,7 +47,7 @@ def stands_on(store: StoreRef, link: LinkRef, slot: cython.int, normal: Vec3Ref)
 
 
 def follow_ground(store: StoreRef) -> cython.void:
-    """Spin the bodies that roll to match the ground, and note those that scenery holds up."""
+    """Spin the bodies that roll to match the ground, and note those with scenery under them."""
     index: cython.int
     for index in store.awake:
         store.bodies[index].upheld = False
@@ -54,17 +60,19 @@ def follow_ground(store: StoreRef) -> cython.void:
 def _follow(store: StoreRef, link: LinkRef, slot: cython.int, ground: BodyRef) -> cython.void:
     collider: ColliderRef = store.colliders.ref(slot)
     body: BodyRef = store.bodies.ref(collider.body)
-    rolls: cython.bint = body.rolls and collider.shape.kind == SPHERE
-    on_scenery: cython.bint = ground.kind != DYNAMIC
     normal: Vec3
+    index: cython.int
+    if ground.kind != DYNAMIC and body.floor > NO_FLOOR:
+        for index in range(store.contacts[link.contact].manifolds.size()):
+            normal = store.contacts[link.contact].manifolds[index].normal.unpack()
+            rise: float = store.colliders[link.b].pose.rotation.apply(normal).dot(store.up)
+            body.upheld |= (-rise if slot == link.a else rise) > 0.5
     if (
-        body.kind != DYNAMIC
-        or not (rolls or (on_scenery and body.floor > NO_FLOOR))
-        or not stands_on(store, link, collider.body, cython.address(normal))
+        body.rolls
+        and body.kind == DYNAMIC
+        and collider.shape.kind == SPHERE
+        and stands_on(store, link, collider.body, cython.address(normal))
     ):
-        return
-    body.upheld |= on_scenery
-    if rolls:
         point: Vec3 = collider.pose.position - normal * collider.shape.rounding
         slip: Vec3 = velocity_at(body, point) - velocity_at(ground, point)
         height: float = max((body.center - point).dot(normal), collider.shape.rounding)
@@ -72,21 +80,32 @@ def _follow(store: StoreRef, link: LinkRef, slot: cython.int, ground: BodyRef) -
         obey_locks(body)
 
 
+def _is_near_floor(store: StoreRef, body: BodyRef, within: float) -> cython.bint:
+    height: float = body.center.dot(store.up) - body.radius - body.floor
+    return height <= within and body.free_motion.dot(store.up) != 0
+
+
+def add_net(store: StoreRef, body: BodyRef) -> cython.void:
+    """Have the solver keep a body above its floor, so that it can carry others there."""
+    if _is_near_floor(store, body, body.radius + 2 * body.velocity.length() * store.dt):
+        net: NetRef = store.solver.nets.add()
+        net.row, net.island = body.row, body.island
+        net.gap = _lowest(store, body) - body.floor
+
+
 def catch_on_floor(store: StoreRef, body: BodyRef) -> cython.void:
     """Lift a body that has fallen through its floor, and stop its fall."""
     body.netted = False
-    if body.floor == NO_FLOOR or body.free_motion.dot(store.up) == 0:
-        return
-    if body.center.dot(store.up) - body.radius > body.floor:
+    near: float = TOUCH_DISTANCE * body.radius
+    if not _is_near_floor(store, body, near):
         return
     depth: float = body.floor - _lowest(store, body)
-    if depth < 0:
-        return
-    body.netted = True
-    pose: Pose = body.pose
-    pose.position += store.up * depth
-    set_pose(store, body, pose)
-    body.velocity += store.up * max(0.0, -body.velocity.dot(store.up))
+    body.netted = depth >= -near
+    if depth > 0:
+        pose: Pose = body.pose
+        pose.position += store.up * depth
+        set_pose(store, body, pose)
+        body.velocity += store.up * max(0.0, -body.velocity.dot(store.up))
 
 
 def _lowest(store: StoreRef, body: BodyRef) -> float:

@@ -117,6 +117,7 @@ def settle_island(store: StoreRef, island: IslandRef) -> cython.void:
             _watch(store, body, cython.address(body.resting), REST_STRAY * scale)
             _watch(store, body, cython.address(body.trembling), TREMOR_STRAY * scale)
         drowsy &= body.resting.time >= REST_SECONDS or body.trembling.time >= TREMOR_SECONDS
+        body.last_force, body.last_torque = body.force, body.torque
         body.force = body.torque = splat3(0)
     if drowsy:
         for index in range(island.body_count):

@@ -9,6 +9,7 @@ cdef Vec3 spin_acceleration_of(BodyRef body) noexcept nogil
 cdef Sym3 turning_response(BodyRef body) noexcept nogil
 cdef void obey_locks(BodyRef body) noexcept nogil
 cdef void fly(StoreRef store, BodyRef body) noexcept nogil
+cdef bint _varies(Vec3 load, Vec3 last) noexcept nogil
 cdef void advance(StoreRef store, BodyRef body, Vec3 motion, Vec3 turn) noexcept nogil
 cdef void hold_back(StoreRef store, BodyRef body, Pose pose) noexcept nogil
 cdef void cap_speeds(BodyRef body) noexcept nogil

@@ -101,7 +101,17 @@ def fly(store: StoreRef, body: BodyRef) -> cython.void:
     turn: Vec3 = (body.spin * angular.y + spin_gain * angular.z) * dt
     body.velocity = body.velocity * linear.x + gain * linear.y
     body.spin = body.spin * angular.x + spin_gain * angular.y
+    # A spring's force, held for a whole step, lags by half of one and pumps energy in. Moving at
+    # the final velocity, as symplectic Euler does, cancels that.
+    if _varies(body.force, body.last_force):
+        motion = body.velocity * dt
+    if _varies(body.torque, body.last_torque):
+        turn = body.spin * dt
     advance(store, body, motion, turn)
+
+
+def _varies(load: Vec3, last: Vec3) -> cython.bint:
+    return load.squared() > 0 and last.squared() > 0 and (load - last).squared() > 0
 
 
 def advance(store: StoreRef, body: BodyRef, motion: Vec3, turn: Vec3) -> cython.void:

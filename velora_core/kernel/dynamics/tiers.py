@@ -65,6 +65,8 @@ def solve_islands(store: StoreRef) -> cython.void:
         solver.run(solver)
         for index in range(solver.seats.size()):
             _weigh(store, solver.seats.ref(index))
+        for index in range(solver.nets.size()):
+            store.islands[solver.nets[index].island].supported |= solver.nets[index].lift > 0
         for index in range(store.islands.size()):
             island = store.islands.ref(index)
             if island.tier == tier:

@@ -85,6 +85,12 @@ cdef struct Seat:
     double size
     int place  # batch * LANES + lane
 
+# Keeps a body above its floor.
+cdef struct Net:
+    int row, island
+    double gap  # at the start of the step
+    double lift  # the speed that it adds in a substep
+
 cdef struct Four:
     Wide at[4]
 
@@ -94,6 +100,8 @@ cdef cppclass Solver:
     bint locked  # some row's freedom is not whole
     Array[uint64_t] colours
     Array[Seat] seats
+    Array[Net] nets
+    int up  # the axis
     Ints buckets
     Ints colour_ends  # in batches; the batches of one colour may be solved in any order
     Array[Batch] batches
@@ -111,6 +119,7 @@ ctypedef LaneSide* LaneSideRef
 ctypedef LaneResult* LaneResultRef
 ctypedef Batch* BatchRef
 ctypedef Seat* SeatRef
+ctypedef Net* NetRef
 ctypedef Four* FourRef
 ctypedef Solver* SolverRef
 ctypedef void (*SolverRun)(Solver*) noexcept nogil

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.algebra import Vec3, splat3
 from cython.cimports.velora_core.kernel.collision.manifolds import (
+    is_loaded,
     is_touching,
     place,
     point_of,
@@ -30,8 +31,15 @@ from cython.cimports.velora_core.kernel.tolerances import SLOP, TOUCH_DISTANCE
 def note_closing_speeds(store: StoreRef) -> cython.void:
     """Call before the solver takes them away."""
     index: cython.int
+    link: LinkRef
+    for index in store.awake:
+        store.bodies[index].pressed = store.bodies[index].netted
     for index in store.touching:
-        link: LinkRef = store.links.ref(index)
+        link = store.links.ref(index)
+        if is_loaded(store.contacts.ref(link.contact)):
+            store.bodies[link.body_a].pressed = store.bodies[link.body_b].pressed = True
+    for index in store.touching:
+        link = store.links.ref(index)
         store.contacts[link.contact].closing = 0
         if listeners(store, link.a, link.b, 0) and not earlier(
             cython.address(store.collisions), link.key
@@ -44,11 +52,11 @@ def _closing_speed(store: StoreRef, link: LinkRef) -> float:
     contact: ContactRef = store.contacts.ref(link.contact)
     a: BodyRef = store.bodies.ref(link.body_a)
     b: BodyRef = store.bodies.ref(link.body_b)
-    # Only a body in free flight gathers speed on the way.
+    # Only a body in free flight gathers speed on the way, and not one that was just woken.
     pull: Vec3 = splat3(0)
-    if a.kind == DYNAMIC and a.leak == 0 and a.velocity.squared() > 0:
+    if a.kind == DYNAMIC and not a.pressed and a.velocity.squared() > 0:
         pull += acceleration_of(store, a)
-    if b.kind == DYNAMIC and b.leak == 0 and b.velocity.squared() > 0:
+    if b.kind == DYNAMIC and not b.pressed and b.velocity.squared() > 0:
         pull -= acceleration_of(store, b)
     patch: Patch
     least: float = 1e300
