@@ -1,21 +1,41 @@
 """Where a ray, or a collider that moves in a straight line, first touches another collider."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Box, Pose, Vec3, Vectors, box_around, splat3
+from cython.cimports.velora_core.kernel.algebra import (
+    Box,
+    Pose,
+    Vec3,
+    Vectors,
+    box_around,
+    splat3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.boundary.host import hosted_ray
-from cython.cimports.velora_core.kernel.collision.broad_phase import goes_first
-from cython.cimports.velora_core.kernel.collision.mesh_pair import face_cover, gather_triangles
+from cython.cimports.velora_core.kernel.collision.mesh_pair import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
-from cython.cimports.velora_core.kernel.geometry.distance import measure_gap
+from cython.cimports.velora_core.kernel.geometry.distance import (
+    measure_gap,
+    separation_along,
+    support_of_a,
+)
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
-from cython.cimports.velora_core.kernel.geometry.mesh import find_triangles, load_triangle
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    find_cover,
+    find_triangles,
+    load_triangle,
+)
 from cython.cimports.velora_core.kernel.geometry.rays import ray_solid, ray_triangle
 from cython.cimports.velora_core.kernel.geometry.tree import next_item, start_walk
 from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
     CUSTOM,
+    HULL,
     MESH,
+    PLANE,
     TRIANGLE,
     Gap,
+    GapRef,
+    Hit,
     HitRef,
     MeshRef,
     Pair,
@@ -26,7 +46,10 @@ from cython.cimports.velora_core.kernel.geometry.types import (
 )
 from cython.cimports.velora_core.kernel.queries.overlaps import (
     become_triangle,
+    leads,
     list_corners,
+    measure_convex,
+    measure_mesh,
     query_size,
 )
 from cython.cimports.velora_core.kernel.state import Collider, ColliderRef, WorkspaceRef
@@ -58,8 +81,8 @@ def cast_ray(
 def cast_shape(
     mover: ColliderRef, direction: Vec3, target: ColliderRef, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
-    """Like `cast_ray`. One that starts by merely touching, and comes no nearer, does not hit."""
-    if not goes_first(target, mover):
+    """Like `cast_ray`. One that would only ever touch, as it leaves or slides by, does not hit."""
+    if not leads(target, mover):
         return _cast_ordered(mover, direction, target, hit, work)
     if not _cast_ordered(target, -direction, mover, hit, work):
         return False
@@ -80,16 +103,34 @@ def _cast_ordered(
     size: float = query_size(cython.address(mover.shape), cython.address(target.shape))
     set_up_pair(pair, mover, target, pose, size)
     heading: Vec3 = target.pose.rotation.unapply(direction)
+    precision: float = TOUCH_PRECISION * size
     found: cython.bint
+    gap: Gap
     if target.shape.kind < MESH:
         found = _cast_convex(pair, heading, hit)
+        if found and hit.distance == 0:
+            measure_convex(pair, precision, True, cython.address(gap))
+            if gap.separation < -precision:
+                _land(hit, 0, cython.address(gap))
     else:
-        box: Box = bounds_at(pair.a, pose).padded(TOUCH_PRECISION * size)
+        box: Box = bounds_at(pair.a, pose).padded(precision)
         found = _cast_at_mesh(pair, target, box, heading, hit, work)
+        if found and hit.distance == 0:
+            # Of the triangles that it starts in, only the deepest knows the way out.
+            mesh: MeshRef = gather_triangles(target, box, work)
+            index: cython.int = measure_mesh(pair, mesh, precision, True, cython.address(gap), work)
+            if gap.separation < -precision:
+                _land(hit, 0, cython.address(gap))
+                hit.triangle = index
     if found:
         hit.point = target.pose.apply(hit.point)
         hit.normal = target.pose.rotation.apply(hit.normal)
     return found
+
+
+def _land(hit: HitRef, distance: float, gap: GapRef) -> cython.void:
+    hit.distance = distance
+    hit.point, hit.normal = gap.point + gap.normal * gap.separation, -gap.normal
 
 
 def _cast_convex(pair: PairRef, direction: Vec3, hit: HitRef) -> cython.bint:
@@ -104,23 +145,85 @@ def _cast_convex(pair: PairRef, direction: Vec3, hit: HitRef) -> cython.bint:
     for attempt in range(100):
         measure_gap(pair, hit.distance - distance + precision, cython.address(gap))
         closing: float = direction.dot(gap.normal)
-        if gap.separation < -precision:
-            found = True
-            break
-        if closing <= 1e-9 or gap.separation - precision > closing * (hit.distance - distance):
+        if gap.separation >= -precision and (
+            closing <= 1e-9 or gap.separation - precision > closing * (hit.distance - distance)
+        ):
             break
         if gap.separation <= precision or attempt == 99:
-            found = True
-            if closing > 0.01:
-                distance = max(0.0, distance + gap.separation / closing)
+            found = not _slides_by(pair, direction, gap.normal)
             break
-        distance += (gap.separation - 0.5 * precision) / closing
-        pair.origin = origin + direction * distance
-    pair.origin = origin
+        # Stopping a little short, and going on from there, loses nothing to a far start's rounding.
+        advance: float = (gap.separation * (1 - 1e-12) - 0.5 * precision) / closing
+        distance += advance
+        pair.origin += direction * advance
     if found:
+        _land(hit, hit.distance, cython.address(gap))
+        if pair.b.kind == TRIANGLE:
+            _prefer_face(pair, direction, cython.address(gap))
+            hit.normal = -gap.normal
+        if direction.dot(gap.normal) > 0.01:
+            distance = max(0.0, distance + gap.separation / direction.dot(gap.normal))
         hit.distance = min(distance, hit.distance)
-        hit.point, hit.normal = gap.point + gap.normal * gap.separation, -gap.normal
+    pair.origin = origin
     return found
+
+
+def _face_of(pair: PairRef) -> Vec3:
+    first: Vec3 = pair.b.corners[0]
+    return (pair.b.corners[1] - first).cross(pair.b.corners[2] - first).unit_or(vec3(0, 1, 0))
+
+
+def _prefer_face(pair: PairRef, direction: Vec3, gap: GapRef) -> cython.void:
+    """A box that lands on a seam could be given any normal around that edge."""
+    normal: Vec3 = _face_of(pair)
+    if normal.dot(direction) < 0:
+        normal = -normal
+    separation: float = separation_along(pair, normal)
+    if separation >= gap.separation - TOUCH_PRECISION * pair.size:
+        gap.normal, gap.separation = normal, separation
+
+
+def _slides_by(pair: PairRef, direction: Vec3, normal: Vec3) -> cython.bint:
+    """Whether some plane stays between shapes that touch, as at the next tile of a level floor."""
+    if pair.b.kind == PLANE:
+        return False
+    if _stays_between(pair, direction, normal.across(direction)):
+        return True
+    if pair.b.kind == TRIANGLE and _stays_between(pair, direction, _face_of(pair)):
+        return True
+    index: cython.int
+    for index in range(6):
+        axis: Vec3 = vec3(index == 0, index == 1, index == 2)
+        if index >= 3:
+            axis = pair.axes.column(index - 3)
+        elif pair.b.kind == TRIANGLE:
+            axis = pair.b.corners[index] - pair.b.corners[(index + 1) % 3]
+        if _stays_between(pair, direction, axis) or _stays_between(
+            pair, direction, axis.cross(direction)
+        ):
+            return True
+    for index in range(pair.a.hull.faces.size() if pair.a.kind == HULL else 0):
+        axis = pair.axes.apply(pair.a.hull.faces[index].normal)
+        if abs(axis.dot(direction)) <= 1e-9 and _stays_between(pair, direction, axis):
+            return True
+    for index in range(pair.b.hull.faces.size() if pair.b.kind == HULL else 0):
+        axis = pair.b.hull.faces[index].normal
+        if abs(axis.dot(direction)) <= 1e-9 and _stays_between(pair, direction, axis):
+            return True
+    return False
+
+
+def _stays_between(pair: PairRef, direction: Vec3, axis: Vec3) -> cython.bint:
+    precision: float = TOUCH_PRECISION * pair.size
+    normal: Vec3 = axis.unit_or(direction)
+    _side: cython.int
+    for _side in range(2):
+        normal = -normal
+        if normal.dot(direction) <= 1e-9 and separation_along(pair, normal) >= -precision:
+            # A shape with no width would slide by both sides of a seam, and so through it.
+            width: float = (support_of_a(pair, normal) - support_of_a(pair, -normal)).dot(normal)
+            return width + 2 * pair.a.rounding > 4 * precision
+    return False
 
 
 def _cast_at_mesh(
@@ -134,17 +237,19 @@ def _cast_at_mesh(
         farthest: float = (box.center() - own.center()).length() + box.size().length()
         path: Box = box.swept(direction * min(hit.distance, farthest + own.size().length()))
         mesh = gather_triangles(target, path, work)
+    found: cython.bint = False
+    hit.triangle = -1
     if pair:
         pair.b = cython.address(triangle)
-        gap: Gap
-        if face_cover(pair, mesh, work, cython.address(gap)):
-            hit.distance, hit.normal = 0, -gap.normal
-            hit.point = gap.point + gap.normal * gap.separation
+        center: Vec3 = pair.origin + pair.axes.apply(pair.a.inside)
+        if find_cover(mesh, center, cython.address(work.triangles)) >= 0:
+            hit.distance, hit.point, hit.normal = 0, center, -direction
             return True
+        if mesh.grid.rows:
+            found = _burrows(target, center, direction, hit)
     if target.shape.kind == CUSTOM:
         return _try_gathered(pair, mesh, box.center(), direction, hit, work)
 
-    found: cython.bint = False
     walk: Walk
     start_walk(cython.address(walk), cython.address(mesh.tree), box, direction)
     index: cython.int = next_item(cython.address(walk), hit.distance)
@@ -166,6 +271,23 @@ def _cast_at_mesh(
     return found
 
 
+def _burrows(field: ColliderRef, center: Vec3, direction: Vec3, hit: HitRef) -> cython.bint:
+    """A shape that comes at a heightfield from the side or below is in it once its centre is."""
+    block: Shape = field.shape
+    block.kind = BOX
+    entry: Hit = hit[0]
+    if not ray_solid(
+        cython.address(block), center - block.middle, direction, cython.address(entry)
+    ):
+        return False
+    within: Vec3 = block.half * (1 - 1e-12)
+    entry.point = entry.point.upper(-within).lower(within) + block.middle
+    entry.triangle = find_cover(block.mesh, entry.point, cython.NULL)
+    if entry.triangle >= 0:
+        hit[0] = entry
+    return entry.triangle >= 0
+
+
 def _try_gathered(
     pair: PairRef, mesh: MeshRef, origin: Vec3, direction: Vec3, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
@@ -175,8 +297,13 @@ def _try_gathered(
     for index in work.triangles:
         if pair:
             load_triangle(mesh, index, pair.b)
-            if not _cast_convex(pair, direction, hit):
+            trial: Hit = hit[0]
+            # A neighbour's edge, a hair later, must not replace a hit on a face.
+            if not _cast_convex(pair, direction, cython.address(trial)) or (
+                hit.triangle >= 0 and trial.distance >= hit.distance
+            ):
                 continue
+            hit[0] = trial
         else:
             load_triangle(mesh, index, cython.address(triangle))
             if not ray_triangle(cython.address(triangle), mesh.one_sided, origin, direction, hit):

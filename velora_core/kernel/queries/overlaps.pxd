@@ -1,4 +1,4 @@
-from velora_core.kernel.algebra cimport Box, Vec3, VectorsRef
+from velora_core.kernel.algebra cimport Box, VectorsRef
 from velora_core.kernel.geometry.types cimport GapRef, MeshRef, PairRef, ShapeRef
 from velora_core.kernel.state cimport ColliderRef, WorkspaceRef
 
@@ -6,14 +6,13 @@ cdef bint overlaps(ColliderRef a, ColliderRef b, GapRef gap, WorkspaceRef work) 
 cdef bint find_gap(
     ColliderRef a, ColliderRef b, double margin, bint thorough, GapRef gap, WorkspaceRef work
 ) noexcept nogil
+cdef bint leads(ColliderRef a, ColliderRef b) noexcept nogil
 cdef double query_size(ShapeRef a, ShapeRef b) noexcept nogil
 cdef bint _find_ordered(
     ColliderRef a, ColliderRef b, double margin, bint thorough, GapRef gap, WorkspaceRef work
 ) noexcept nogil
-cdef void _measure(PairRef pair, double within, bint thorough, GapRef gap) noexcept nogil
-cdef void _seek_shortest_way_out(PairRef pair, GapRef gap) noexcept nogil
-cdef void _try_face(PairRef pair, Vec3 normal, GapRef gap) noexcept nogil
-cdef void _measure_mesh(
+cdef void measure_convex(PairRef pair, double within, bint thorough, GapRef gap) noexcept nogil
+cdef int measure_mesh(
     PairRef pair, MeshRef mesh, double within, bint thorough, GapRef gap, WorkspaceRef work
 ) noexcept nogil
 cdef void list_corners(

@@ -6,16 +6,15 @@ from cython.cimports.velora_core.kernel.boundary.host import hosted_contacts
 from cython.cimports.velora_core.kernel.collision.broad_phase import goes_first
 from cython.cimports.velora_core.kernel.collision.mesh_pair import face_cover, gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
-from cython.cimports.velora_core.kernel.geometry.distance import (
-    descend_from,
-    measure_gap,
-    separation_along,
-)
+from cython.cimports.velora_core.kernel.geometry.distance import measure_gap
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
-from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle, size_triangle
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    find_cover,
+    load_triangle,
+    size_triangle,
+)
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
-    HULL,
     MESH,
     PLANE,
     TRIANGLE,
@@ -27,6 +26,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Shape,
     ShapeRef,
 )
+from cython.cimports.velora_core.kernel.queries.depth import find_way_out
 from cython.cimports.velora_core.kernel.state import Collider, ColliderRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances import TOUCH_PRECISION
 
@@ -46,7 +46,7 @@ def find_gap(
 ) -> cython.bint:
     """Whether they are within `margin`. If `thorough`, the gap is the least, or the deepest."""
     found: cython.bint
-    if goes_first(b, a):
+    if leads(b, a):
         found = _find_ordered(b, a, margin, thorough, gap, work)
         gap.point += gap.normal * gap.separation
         gap.normal = -gap.normal
@@ -54,10 +54,18 @@ def find_gap(
     return _find_ordered(a, b, margin, thorough, gap, work)
 
 
+def leads(a: ColliderRef, b: ColliderRef) -> cython.bint:
+    """Whether a should be the first of the pair. Only the second can bury the other."""
+    if a.shape.kind == b.shape.kind == MESH and a.shape.mesh.one_sided != b.shape.mesh.one_sided:
+        return b.shape.mesh.one_sided
+    return goes_first(a, b)
+
+
 def query_size(a: ShapeRef, b: ShapeRef) -> float:
     """What a query's precision scales with."""
     size: float = a.thickness if b.kind > TRIANGLE else min(a.thickness, b.thickness)
-    return max(size, 1e-3 * a.radius, 1e-12)
+    # The work is done in the frame of b, where rounding grows with its size.
+    return max(size, 1e-3 * a.radius, 1e-5 * (b.radius + b.rounding), 1e-12)
 
 
 def _find_ordered(
@@ -86,71 +94,50 @@ def _find_ordered(
         pose: Pose = a.pose.seen_from(b.pose)
         set_up_pair(cython.address(pair), a, b, pose, size)
         if b.shape.kind < MESH:
-            _measure(cython.address(pair), within, thorough, gap)
+            measure_convex(cython.address(pair), within, thorough, gap)
         else:
             region: Box = bounds_at(pair.a, pose).padded(within)
             mesh: MeshRef = gather_triangles(b, region, work)
-            _measure_mesh(cython.address(pair), mesh, within, thorough, gap, work)
+            measure_mesh(cython.address(pair), mesh, within, thorough, gap, work)
     gap.point, gap.normal = b.pose.apply(gap.point), b.pose.rotation.apply(gap.normal)
     return gap.separation <= within
 
 
-def _measure(pair: PairRef, within: float, thorough: cython.bint, gap: GapRef) -> cython.void:
+def measure_convex(pair: PairRef, within: float, thorough: cython.bint, gap: GapRef) -> cython.void:
     gap.normal = (pair.b.inside - pair.origin).unit_or(vec3(0, -1, 0))
     measure_gap(pair, within, gap)
-    if thorough and gap.separation < -pair.a.rounding - pair.b.rounding and pair.b.kind != PLANE:
-        _seek_shortest_way_out(pair, gap)
+    cores: float = gap.separation + pair.a.rounding + pair.b.rounding
+    if thorough and cores < 0 and gap.separation <= within and pair.b.kind != PLANE:
+        find_way_out(pair, gap)
 
 
-def _seek_shortest_way_out(pair: PairRef, gap: GapRef) -> cython.void:
-    """An overlap has many local minima. Start from every direction that boxes would need."""
-    index: cython.int
-    trial: Vec3
-    for index in range(16):
-        if index < 15:
-            of_a: Vec3 = pair.axes.column(index % 3)
-            axis: cython.int = index % 3 if index < 6 else index // 3 - 2
-            of_b: Vec3 = vec3(axis == 0, axis == 1, axis == 2)
-            trial = of_a if index < 3 else of_b if index < 6 else of_a.cross(of_b).unit_or(of_a)
-        elif pair.b.kind == TRIANGLE:
-            first: Vec3 = pair.b.corners[0]
-            trial = (pair.b.corners[1] - first).cross(pair.b.corners[2] - first).unit_or(trial)
-        descend_from(pair, trial, gap)
-        descend_from(pair, -trial, gap)
-    if pair.a.kind == HULL:
-        for index in range(pair.a.hull.faces.size()):
-            _try_face(pair, pair.axes.apply(pair.a.hull.faces[index].normal), gap)
-    if pair.b.kind == HULL:
-        for index in range(pair.b.hull.faces.size()):
-            _try_face(pair, -pair.b.hull.faces[index].normal, gap)
-
-
-def _try_face(pair: PairRef, normal: Vec3, gap: GapRef) -> cython.void:
-    if separation_along(pair, normal) > 1.5 * gap.separation:
-        descend_from(pair, normal, gap)
-
-
-def _measure_mesh(
+def measure_mesh(
     pair: PairRef,
     mesh: MeshRef,
     within: float,
     thorough: cython.bint,
     gap: GapRef,
     work: WorkspaceRef,
-) -> cython.void:
+) -> cython.int:
+    """Among the gathered triangles. Returns the one that gives the gap, or -1."""
     triangle: Shape
     pair.b = cython.address(triangle)
     if face_cover(pair, mesh, work, gap):
-        return
+        center: Vec3 = pair.origin + pair.axes.apply(pair.a.inside)
+        return find_cover(mesh, center, cython.address(work.triangles))
+    gap.separation = 1e300
+    best: cython.int = -1
     found: Gap
     index: cython.int
     for index in work.triangles:
         load_triangle(mesh, index, pair.b)
-        _measure(pair, within, thorough, cython.address(found))
+        # One that is farther than the nearest so far need not be measured exactly.
+        measure_convex(pair, min(within, gap.separation), thorough, cython.address(found))
         if found.separation < gap.separation:
-            gap[0] = found
+            gap[0], best = found, index
         if gap.separation <= within and not thorough:
-            return
+            break
+    return best
 
 
 def list_corners(
@@ -194,7 +181,8 @@ def _find_by_triangles(
 ) -> cython.bint:
     """For two shapes of which neither is convex."""
     corners: Vectors
-    region: Box = bounds_at(cython.address(b.shape), b.pose.seen_from(a.pose)).padded(margin)
+    region: Box = bounds_at(cython.address(b.shape), b.pose.seen_from(a.pose))
+    region = region.padded(margin + TOUCH_PRECISION * a.shape.radius)
     list_corners(a, region, cython.address(corners), work)
     part: Collider
     found: Gap

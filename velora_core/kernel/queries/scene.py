@@ -23,7 +23,7 @@ def _bounds_of(query: QueryRef) -> Box:
     if not query.probe:
         return box_around(query.origin, splat3(0))
     box: Box = bounds_at(cython.address(query.probe.shape), query.probe.pose)
-    return box.padded(TOUCH_PRECISION * query.probe.shape.thickness)
+    return box.padded(2 * TOUCH_PRECISION * (query.probe.shape.radius + query.probe.shape.rounding))
 
 
 def cast_through(store: StoreRef, query: QueryRef) -> cython.void:
