@@ -12,6 +12,7 @@ from pathlib import Path
 import Cython
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 KERNEL = Path("velora_core/kernel")
 CACHE = Path("build/kernel")
@@ -90,6 +91,14 @@ class BuildKernel(build_ext):  # type: ignore[misc]
         (folder / "partial").replace(cached)
 
 
+class BuildWithPresets(build_py):  # type: ignore[misc]
+    """A wheel holds only packages, so there the presets go inside the add-on's."""
+
+    def run(self) -> None:
+        super().run()
+        self.copy_tree("presets", str(Path(self.build_lib, "velora_addon", "presets")))
+
+
 def translate(ext: Extension, folder: Path) -> Path:
     """Run Cython, in a process of its own so that several can work at once."""
     source = next(Path(name) for name in ext.depends if name.endswith(".py"))
@@ -112,6 +121,6 @@ if platform.machine().lower() in ("x86_64", "amd64"):
 
 setup(
     ext_modules=extensions,
-    cmdclass={"build_ext": BuildKernel},
+    cmdclass={"build_ext": BuildKernel, "build_py": BuildWithPresets},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

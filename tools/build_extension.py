@@ -1,6 +1,6 @@
 """Builds the Blender extension for this platform: `uv run tools/build_extension.py`.
 
-The zip holds the manifest, the add-on, and the engine as a `velora-core` wheel.
+The zip holds the manifest, the add-on, its presets, and the engine as a `velora-core` wheel.
 """
 
 import argparse
@@ -48,6 +48,7 @@ def build(folder: Path) -> Path:
 
     addon = read_package(ROOT / "velora_addon")
     files = {name: data for name, data in addon.items() if not name.startswith(COMMAND_LINE)}
+    files |= {f"presets/{name}": data for name, data in read_package(ROOT / "presets").items()}
     files["blender_manifest.toml"] = "\n".join([*lines, ""]).encode()
     files[wheel_path] = engine_wheel(version, tag)
 
@@ -61,7 +62,7 @@ def read_package(package: Path) -> dict[str, bytes]:
     return {
         path.relative_to(package).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*"))
-        if path.suffix in (".py", ".pyi", ".typed", *BINARIES) or path.name == "LICENSE"
+        if path.suffix in (".py", ".pyi", ".typed", ".json", *BINARIES) or path.name == "LICENSE"
     }
 
 

@@ -8,14 +8,20 @@ import bpy
 from ._playback import handlers
 from ._results import VeloraScene
 from ._settings.body import VeloraBody, VeloraBodyRecord
+from ._settings.character import VeloraCharacter
 from ._settings.fields import OVERRIDABLE
+from ._settings.play import VeloraPlay
+from ._settings.preferences import VeloraPreferences
 from ._settings.scene import VeloraSceneRecord
-from ._ui import body_panels, operators, scene_panels
+from ._ui import body_panels, operators, play_operators, play_panels, scene_panels
 
 _CLASSES: tuple[Any, ...] = (
+    *(VeloraCharacter, VeloraPlay, VeloraPreferences),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
     *operators.CLASSES,
+    *play_operators.CLASSES,
     *body_panels.CLASSES,
+    *play_panels.CLASSES,
     *scene_panels.CLASSES,
 )
 _types: Any = bpy.types
@@ -33,6 +39,7 @@ def register() -> None:
     _types.Scene.velora = _props.PointerProperty(type=VeloraScene, name="Velora")
     _types.VIEW3D_MT_object_apply.prepend(body_panels.draw_apply_warning)
     _types.TOPBAR_MT_file_export.append(scene_panels.draw_export_item)
+    _types.VIEW3D_MT_editor_menus.append(play_panels.draw_header_button)
     handlers.install()
     _is_registered = True
     # As a Python module, Blender hangs or crashes at exit if anything is still registered.
@@ -47,6 +54,8 @@ def unregister() -> None:
     _is_registered = False
     atexit.unregister(unregister)
     handlers.remove()
+    play_operators.end_play()
+    _types.VIEW3D_MT_editor_menus.remove(play_panels.draw_header_button)
     _types.TOPBAR_MT_file_export.remove(scene_panels.draw_export_item)
     _types.VIEW3D_MT_object_apply.remove(body_panels.draw_apply_warning)
     del _types.Scene.velora, _types.Object.velora

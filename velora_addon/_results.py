@@ -15,7 +15,12 @@ _STALE = Problem("WARNING", (), "The scene has changed since it was baked.", "Ba
 def is_known_stale(scene: bpy.types.Scene) -> bool:
     """Whether the bake was out of date at the last look. Cheap enough for drawing."""
     digest = session_of(scene).digest
-    return is_baked(scene) and digest not in ("", scene_settings(scene).stored.bake_digest)
+    return _can_go_stale(scene) and digest not in ("", scene_settings(scene).stored.bake_digest)
+
+
+def _can_go_stale(scene: bpy.types.Scene) -> bool:
+    """A recorded run cannot: baking again would not bring it up to date, but replace it."""
+    return is_baked(scene) and not scene_settings(scene).stored.is_run
 
 
 def known_problems(scene: bpy.types.Scene) -> list[Problem]:
@@ -36,7 +41,8 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
     @property
     def is_bake_stale(self) -> bool:
         """Whether anything that matters has changed since the bake."""
-        return self.is_baked and Fingerprint().take(self._scene) != self.stored.bake_digest
+        scene = self._scene
+        return _can_go_stale(scene) and Fingerprint().take(scene) != self.stored.bake_digest
 
     @property
     def problems(self) -> list[Problem]:

@@ -3,28 +3,29 @@
 import json
 import math
 import time
+from collections.abc import Iterable
 from dataclasses import astuple
 
 import bpy
 
 from .._channels import deltas
 from .._model.problems import Problem, RefusedError, merged
-from .._playback.session import session_of
+from .._playback.session import require_not_playing, session_of
 from .._reading.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
 from .._settings.scene import scene_settings
 from .._simulation.rig import Rig
 from .._simulation.track import Track
 from . import actions
-from .keys import KeySampler
+from .keys import Keys, KeySampler
 
 
 class Bake:
     """A bake in progress. To cancel it, drop it."""
 
     def __init__(self, scene: bpy.types.Scene) -> None:
-        if scene.library:
-            raise RefusedError("The scene is linked from another file, so a bake would be lost.")
+        require_bakeable(scene)
+        require_not_playing()
         # Always a fresh reading: a bake should not depend on edits having been noticed.
         self._track = track = Track(read_timeline(scene))
         if not track.movers:
@@ -35,7 +36,9 @@ class Bake:
             actions.require_room(obj)
         # Blur on the last frame looks half a frame further.
         frames = track.clock.frame_count + scene.render.use_motion_blur
-        self._sampler = KeySampler(Rig(track), frames, scene_settings(scene).use_subframe_keys)
+        self._rig = Rig(track)
+        with_subframes = scene_settings(scene).use_subframe_keys
+        self._sampler = KeySampler(self._rig, track.clock, frames, with_subframes)
 
     @property
     def body_count(self) -> int:
@@ -57,7 +60,7 @@ class Bake:
                 return False
             if self._track.failure:
                 raise RefusedError(f"Nothing was baked. {self._track.failure}")
-            sampler.take_next()
+            sampler.take_next(self._rig.at_step(sampler.steps[sampler.count]))
             if time.perf_counter() > deadline:
                 break
         return sampler.count == len(sampler.steps)
@@ -65,21 +68,8 @@ class Bake:
     def finish(self, scene: bpy.types.Scene) -> list[Problem]:
         """Replace any earlier bake with this one."""
         self.advance()
-        objects = self._objects(scene)
-        _clear(scene)
-        writer = actions.BakeWriter(scene.name)
-        try:
-            for obj, keys in zip(objects, self._sampler.keys(), strict=True):
-                writer.write(obj, keys)
-        except BaseException:
-            clear_bake(scene)
-            raise
         problems = self.problems
-        record = scene_settings(scene).stored
-        record.bake_version = actions.BAKE_VERSION
-        record.bake_problems = json.dumps([astuple(problem) for problem in problems])
-        record.bake_digest = Fingerprint().take(scene)
-        session_of(scene).restart(scene)
+        store_bake(scene, zip(self._objects(scene), self._sampler.keys(), strict=True), problems)
         return problems
 
     def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
@@ -90,8 +80,37 @@ class Bake:
         return [objects[body.key] for body in self._track.movers]
 
 
+def require_bakeable(scene: bpy.types.Scene) -> None:
+    if scene.library:
+        raise RefusedError("The scene is linked from another file, so a bake would be lost.")
+    _require_known_bake(scene)
+
+
+def store_bake(
+    scene: bpy.types.Scene,
+    keyed: Iterable[tuple[bpy.types.Object, Keys]],
+    problems: list[Problem],
+    is_run: bool = False,
+) -> None:
+    """Replace any earlier bake. `is_run` says that the keys were recorded in play mode."""
+    _clear(scene)
+    writer = actions.BakeWriter(scene.name)
+    try:
+        for obj, keys in keyed:
+            writer.write(obj, keys)
+    except BaseException:
+        clear_bake(scene)
+        raise
+    record = scene_settings(scene).stored
+    record.bake_version, record.is_run = actions.BAKE_VERSION, is_run
+    record.bake_problems = json.dumps([astuple(problem) for problem in problems])
+    record.bake_digest = Fingerprint().take(scene)
+    session_of(scene).restart(scene)
+
+
 def clear_bake(scene: bpy.types.Scene) -> int:
     """Remove the bake and return to the live preview. Returns how many objects had one."""
+    require_not_playing()
     count = _clear(scene)
     session_of(scene).restart(scene)
     return count
@@ -103,10 +122,14 @@ def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
     return [Problem(severity, tuple(names), cause, fix) for severity, names, cause, fix in entries]
 
 
-def _clear(scene: bpy.types.Scene) -> int:
-    record = scene_settings(scene).stored
-    if record.bake_version > actions.BAKE_VERSION:
+def _require_known_bake(scene: bpy.types.Scene) -> None:
+    if scene_settings(scene).stored.bake_version > actions.BAKE_VERSION:
         raise RefusedError("This bake was made by a newer Velora. Update the add-on to change it.")
+
+
+def _clear(scene: bpy.types.Scene) -> int:
+    _require_known_bake(scene)
+    record = scene_settings(scene).stored
     baked = [obj for obj in scene.objects if deltas.is_baked(obj)]
     for obj in baked:
         if obj.animation_data and obj.animation_data.use_tweak_mode:
@@ -115,4 +138,5 @@ def _clear(scene: bpy.types.Scene) -> int:
     used = {action for obj in baked for action in actions.detach(obj)}
     actions.discard(used)
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
+    record.is_run = False
     return len(baked)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._model import spatial
+from .._model.description import Clock
 from .._model.spatial import Array
-from .._simulation.rig import Rig
+from .._simulation.rig import Mounting
 
 # A frame gets subframe keys when a straight line between its ends misses the simulated motion by
 # this share of the body's size, or by this many radians.
@@ -25,9 +26,8 @@ class Keys:
 class KeySampler:
     """Collects the rig's channels one sample at a time, so that a bake can pause between them."""
 
-    def __init__(self, rig: Rig, frame_count: int, with_subframes: bool) -> None:
-        self._rig = rig
-        clock = rig.track.clock
+    def __init__(self, rig: Mounting, clock: Clock, frame_count: int, with_subframes: bool) -> None:
+        self._rig, self._clock = rig, clock
         self._per_frame = clock.steps_per_frame if with_subframes else 1
         stride = clock.steps_per_frame // self._per_frame
         self.steps = range(0, frame_count * clock.steps_per_frame + 1, stride)
@@ -36,8 +36,9 @@ class KeySampler:
         self._values = np.zeros((len(self.steps), len(rig.mounts), 7), dtype=np.float32)
         self._previous: dict[str, Array] = {}
 
-    def take_next(self) -> None:
-        poses, row = self._rig.at_step(self.steps[self.count]), self._values[self.count]
+    def take_next(self, poses: Array) -> None:
+        """`poses` are the delta transforms at the next of `steps`."""
+        row = self._values[self.count]
         row[:, :3] = poses[:, :3]
         for mode, rows in self._rig.rows_by_mode.items():
             channels = spatial.to_channels(poses[rows, 3:], mode, self._previous.get(mode))
@@ -45,14 +46,12 @@ class KeySampler:
         self.count += 1
 
     def keys(self) -> Iterator[Keys]:
-        """In the order of the track's movers."""
-        track = self._rig.track
-        frames = np.array([track.clock.frame_at(step) for step in self.steps])
-        for row, (body, mount) in enumerate(zip(track.movers, self._rig.mounts, strict=True)):
+        """In the order of the rig's movers."""
+        frames = np.array([self._clock.frame_at(step) for step in self.steps])
+        for row, mount in enumerate(self._rig.mounts):
             width = {"QUATERNION": 7, "AXIS_ANGLE": 3}.get(mount.rotation_mode, 6)
             values = self._values[:, row, :width]
-            size = body.shape.reach / max(float(np.abs(mount.parent[0]).max()), 1e-30)
-            wanted = self._wanted(values, size)
+            wanted = self._wanted(values, self._rig.sizes[row])
             yield _without_repeats(frames[wanted], values[wanted])
 
     def _wanted(self, values: Array, size: float) -> Array:

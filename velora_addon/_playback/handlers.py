@@ -10,7 +10,7 @@ from .._channels import deltas
 from .._export.beside import save_levels
 from .._settings.scene import is_baked
 from . import heartbeat
-from .session import all_sessions, end_sessions, session_of
+from .session import all_sessions, end_sessions, interrupt_play, is_playing, session_of
 
 
 def _on_main_thread() -> bool:
@@ -30,6 +30,9 @@ def _note_updates(depsgraph: Any) -> None:
 
 
 def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
+    if is_playing():
+        _note_updates(depsgraph)
+        return
     if is_baked(scene):
         return
     session = session_of(scene)
@@ -57,7 +60,12 @@ def _render_starting(*_: object) -> None:
 
 
 def _file_closing(*_: object) -> None:
+    interrupt_play("a file was loaded", keep_recording=False)
     end_sessions()
+
+
+def _undoing(*_: object) -> None:
+    interrupt_play("an edit was undone or redone", keep_recording=False)
 
 
 def _file_replaced(*_: object) -> None:
@@ -72,6 +80,7 @@ _posed_before_save: list[tuple[int, tuple[float, ...]]] = []
 
 
 def _saving(*_: object) -> None:
+    interrupt_play("the file was saved", keep_recording=True)
     posed = [obj for obj in bpy.data.objects if deltas.is_posed(obj)]
     _posed_before_save[:] = [(obj.session_uid, deltas.current(obj)) for obj in posed]
     deltas.release(posed)
@@ -97,6 +106,8 @@ _HANDLERS: tuple[tuple[str, Any], ...] = (
     ("render_init", _render_starting),
     ("load_pre", _file_closing),
     ("load_post", _file_replaced),
+    ("undo_pre", _undoing),
+    ("redo_pre", _undoing),
     ("undo_post", _file_replaced),
     ("redo_post", _file_replaced),
     ("save_pre", _saving),
@@ -112,6 +123,7 @@ def install() -> None:
 
 
 def remove() -> None:
+    interrupt_play("the add-on was turned off", keep_recording=False)
     heartbeat.stop()
     for name, handler in _HANDLERS:
         installed = getattr(bpy.app.handlers, name)

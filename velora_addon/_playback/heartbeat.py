@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from .._settings.scene import is_baked
-from .session import Session, session_of
+from .session import Session, interrupt_play, session_of
 
 _IDLE_SECONDS = 0.2
 # An edit is looked at once it has rested this long, so that dragging a slider stays smooth.
@@ -38,6 +38,7 @@ def is_rendering() -> bool:
 
 def prepare_render() -> None:
     """Bring every scene up to date, since the compositor and the sequencer render others too."""
+    interrupt_play("a render began", keep_recording=True)
     for scene in list(bpy.data.scenes):
         session = session_of(scene)
         if not is_baked(scene):

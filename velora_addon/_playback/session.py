@@ -1,5 +1,7 @@
 """One scene's live simulation: keeping it current, and showing it at a frame."""
 
+from collections.abc import Callable
+
 import bpy
 import numpy as np
 
@@ -13,8 +15,30 @@ from .._settings.body import bodies_of
 from .._settings.scene import is_baked, scene_settings
 from .._simulation.rig import Rig
 from .._simulation.track import Track
+from .posing import write_poses
 
 _sessions: dict[int, "Session"] = {}
+# While play mode poses objects, the preview keeps off them, and this ends it.
+_end_play: Callable[[str, bool], None] | None = None
+
+
+def lend_to_play(end: Callable[[str, bool], None] | None) -> None:
+    global _end_play
+    _end_play = end
+
+
+def is_playing() -> bool:
+    return _end_play is not None
+
+
+def require_not_playing() -> None:
+    if is_playing():
+        raise RefusedError("Play mode is running. Press Esc in its viewport first.")
+
+
+def interrupt_play(reason: str, keep_recording: bool) -> None:
+    if _end_play:
+        _end_play(reason, keep_recording)
 
 
 def session_of(scene: bpy.types.Scene) -> "Session":
@@ -78,6 +102,8 @@ class Session:
 
     def refresh(self, scene: bpy.types.Scene, even_if_hidden: bool = False) -> None:
         """Look at the scene, and read it again if it has changed. Main thread only."""
+        if is_playing():
+            return
         self.edited_at = None
         bodies = bodies_of(scene)
         has_bake = is_baked(scene)
@@ -115,7 +141,7 @@ class Session:
     def show(self, scene: bpy.types.Scene) -> None:
         """Pose the bodies for the scene's current frame. Safe on a render's thread."""
         rig, frame = self.rig, scene.frame_current_final
-        if rig is None:
+        if rig is None or is_playing():
             return
         if rig.track.clock.step_at(frame) == 0 or not scene_settings(scene).use_preview:
             deltas.release(scene.objects)
@@ -125,20 +151,7 @@ class Session:
         self.shown_frame = frame
 
     def _write(self, scene: bpy.types.Scene, rig: Rig, poses: spatial.Array) -> None:
-        objects = {obj.session_uid: obj for obj in scene.objects}
-        is_same = [False] * len(poses)
-        if self._shown is not None:
-            is_same = (poses == self._shown).all(axis=1).tolist()
-        for mode, rows in rig.rows_by_mode.items():
-            rotations = spatial.to_channels(poses[rows, 3:], mode).tolist()
-            for row, location, rotation in zip(
-                rows.tolist(), poses[rows, :3].tolist(), rotations, strict=True
-            ):
-                obj = objects.get(rig.track.movers[row].key)
-                # Sleepers cost nothing, unless Blender has just put their own keys back.
-                is_kept = is_same[row] and not rig.mounts[row].has_keyed_deltas
-                if obj is not None and not (is_kept and deltas.holds_pose(obj)):
-                    deltas.pose(obj, location, rotation)
+        write_poses(scene, rig, poses, self._shown)
         # An object can be in several scenes, and now shows this one's pose.
         for session in _sessions.values():
             session._shown = None

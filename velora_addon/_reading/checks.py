@@ -42,6 +42,23 @@ def check_body(
     return [Problem(severity, (body.name,), cause, fix) for severity, cause, fix in findings]
 
 
+def check_player(obj: bpy.types.Object, body: Body, motion: Motion, clock: Clock) -> list[Problem]:
+    findings = _display(obj, body, motion, clock)
+    return [Problem(severity, (body.name,), cause, fix) for severity, cause, fix in findings]
+
+
+def check_scenery(scene: bpy.types.Scene, scenery: list[bpy.types.Object]) -> Iterator[Problem]:
+    """What looks solid or loose in play mode, and is not."""
+    world = scene.rigidbody_world
+    for obj in scenery if world and world.enabled else ():
+        if obj.rigid_body and obj.rigid_body.type == "ACTIVE":
+            cause = "It is one of Blender's own rigid bodies, and collides as fixed scenery."
+            yield Problem("WARNING", (obj.name_full,), cause, "Use Convert Rigid Bodies.")
+    for obj in scene.objects:
+        if obj.instance_type == "COLLECTION" and obj.instance_collection and not obj.hide_render:
+            yield Problem("WARNING", (obj.name_full,), *_INSTANCES)
+
+
 def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
     if scene_settings(scene).stored.version > SETTINGS_VERSION:
         yield Problem(_NEWER[0], (), *_NEWER[1:])
@@ -110,9 +127,6 @@ def _any_body(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Fin
     settings = body_settings(obj)
     if settings.stored.version > SETTINGS_VERSION:
         yield _NEWER
-    if settings.type == "CHARACTER":
-        cause = "Characters are not available in this version. It acts as an Animated body."
-        yield "WARNING", cause, "Set its Type to Animated."
     world = scene.rigidbody_world
     if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and world and world.enabled:
         cause = "Blender's own rigid body simulation moves it too, and hides Velora's result."
@@ -122,7 +136,7 @@ def _any_body(scene: bpy.types.Scene, obj: Any, motion: Motion) -> Iterator[_Fin
     if np.abs(motion.stretch - first).max() > _SCALE_TOLERANCE * np.abs(first).max():
         cause = "Its scale is animated, but it collides at the size of the first frame."
         yield "WARNING", cause, "Animate only its location and rotation."
-    if (
+    if settings.type != "CHARACTER" and (
         any(each.type in _DEFORMERS and each.show_viewport for each in obj.modifiers)
         or any(path.startswith("modifiers[") for path in changing_paths(obj))
         or changing_paths(getattr(obj.data, "shape_keys", None))

@@ -112,6 +112,11 @@ class _Digester:
             for name, default in _defaults():
                 if (value := _plain(getattr(settings, name))) != default:
                     self.add(name, value)
+            if settings.type == "CHARACTER":
+                # The timeline sees only its capsule, which stands at the bottom of its parts.
+                self.add(settings.character.radius, settings.character.height)
+                for part in obj.children_recursive:
+                    self.refer(part)
             # A bake whose keys were deleted or replaced is no longer the bake of this scene.
             self.add(settings.stored.is_baked and bool(bake_curves(obj)))
             self.add(settings.stored.keys_checksum)
@@ -277,10 +282,11 @@ class _Digester:
 @cache
 def _defaults() -> list[tuple[str, object]]:
     group: Any = VeloraBody
-    found = (group.bl_rna.properties[name] for name in group.__annotations__ if name != "stored")
+    found = (group.bl_rna.properties[name] for name in group.__annotations__)
     return [
         (each.identifier, each.default_array[:] if getattr(each, "is_array", 0) else each.default)
         for each in sorted(found, key=lambda each: each.identifier)
+        if each.type != "POINTER"
     ]
 
 

@@ -32,6 +32,18 @@ def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
         yield obj
 
 
+def holders(obj: Any) -> Iterator[bpy.types.Object]:
+    """The ancestors, counting the target of a Child Of constraint as a parent."""
+    seen = {obj.session_uid}
+    while True:
+        held = (c.target for c in obj.constraints if c.type == "CHILD_OF" and c.enabled)
+        obj = obj.parent or next(held, None)
+        if obj is None or obj.session_uid in seen:
+            return
+        seen.add(obj.session_uid)
+        yield obj
+
+
 def may_move(obj: bpy.types.Object) -> bool:
     """False only if the object is certain to stay where it is."""
     for link in (obj, *ancestors(obj)):

@@ -1,22 +1,33 @@
 """Reads a scene into a description, as the user left it: with no pose and no bake on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import bpy
 
 from .._channels import deltas
 from .._channels.curves import DELTA_PATHS, animated_channels
-from .._model.description import Body, BodyType, Description, Environment, Mount, Physics
+from .._model.character import Figure
+from .._model.description import (
+    Body,
+    BodyType,
+    Clock,
+    Description,
+    Environment,
+    Mount,
+    Physics,
+    Shape,
+)
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.body import bodies_of, body_settings, body_type
+from .._settings.character import read_tuning
 from .._settings.scene import scene_settings
 from . import checks
+from .characters import capsule_shape, character_of, read_figure
 from .environment import read_environment
 from .geometry import ShapeReader
-from .motion import Motion, ancestors, may_move, sample
+from .motion import Motion, ancestors, holders, may_move, sample
 from .stage import staged
 
 
@@ -27,8 +38,47 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 
 def read_level(scene: bpy.types.Scene) -> Description:
     """The bodies and the scenery at the first frame."""
-    scenery = _scenery(scene) if scene_settings(scene).use_scenery else []
-    return _read(scene, bodies_of(scene), scenery, with_animation=False)
+    return _read(scene, bodies_of(scene), _scenery(scene), with_animation=False)
+
+
+def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
+    """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
+    members, scenery = bodies_of(scene), _scenery(scene)
+    # The keys of a recorded run would show a platform where it no longer collides.
+    posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
+    description = _read(scene, members, scenery, True, player, posed)
+    problems = [*description.problems, *checks.check_scenery(scene, scenery)]
+    return replace(description, problems=problems)
+
+
+def read_mounts(
+    scene: bpy.types.Scene, shapes: dict[bpy.types.Object, Shape], clock: Clock
+) -> list[Body]:
+    """What it takes to pose any objects over a clock's range. Those that are nowhere drop out."""
+    objects = list(shapes)
+    with deltas.at_rest(scene.objects):
+        motions = _follow(scene, objects, clock)
+        with staged(scene, objects) as stage:
+            motions = sample(stage, objects, [clock.first_frame]) | motions
+    bodies = [
+        Body(key, obj.name_full, "kinematic", shape, Physics(), motion.path, 0, _mount(obj, motion))
+        for obj, shape in shapes.items()
+        if (motion := motions.get(key := obj.session_uid))
+    ]
+    return _with_carriers(scene, bodies)
+
+
+def _follow(
+    scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
+) -> dict[int, Motion | None]:
+    """The motion of those that may move. It is None if it is not finite throughout."""
+    animated = [obj for obj in objects if may_move(obj)]
+    if not animated:
+        return {}
+    # Every step of the range, so that a render never has to ask Blender.
+    with staged(scene, animated) as stage:
+        found = sample(stage, animated, [clock.frame_at(s) for s in range(clock.last_step + 1)])
+    return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
 
 
 def _read(
@@ -36,6 +86,8 @@ def _read(
     members: list[bpy.types.Object],
     scenery: list[bpy.types.Object],
     with_animation: bool,
+    player: bpy.types.Object | None = None,
+    posed: Collection[bpy.types.Object] = (),
 ) -> Description:
     environment = read_environment(scene)
     if not all(map(math.isfinite, environment.gravity)):
@@ -43,25 +95,18 @@ def _read(
     clock, objects = environment.clock, [*members, *scenery]
     bodies: list[Body] = []
     problems = list(checks.check_scene(scene))
+    characters = (obj for obj in members if body_type(obj) == "CHARACTER")
+    figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
 
     with deltas.at_rest(scene.objects):
-        motions: dict[int, Motion] = {}
-        animated = [obj for obj in members if may_move(obj)] if with_animation else []
-        if animated:
-            # Every step of the range, so that a render never has to ask Blender.
-            with staged(scene, animated) as stage:
-                frames = [clock.frame_at(step) for step in range(clock.last_step + 1)]
-                motions = sample(stage, animated, frames)
+        motions = _follow(scene, objects, clock) if with_animation else {}
         with staged(scene, objects) as stage:
-            still = sample(stage, objects, [clock.first_frame])
-            for obj in animated:
-                still.pop(obj.session_uid, None)
-            motions |= still
+            motions = sample(stage, objects, [clock.first_frame]) | motions
             shapes = ShapeReader(stage.depsgraph)
-            reader = _BodyReader(scene, environment, shapes, with_animation)
+            reader = _BodyReader(scene, environment, shapes, figures, with_animation, player)
             for obj in objects:
                 try:
-                    bodies.append(reader.read(obj, motions.get(obj.session_uid)))
+                    bodies.append(reader.read(obj, motions.get(obj.session_uid), obj in posed))
                 except UnusableError as error:
                     problem = error.problem(obj.name_full)
                     # Nobody asked for scenery by name, so a stray empty mesh is no error.
@@ -82,16 +127,23 @@ class _BodyReader:
         scene: bpy.types.Scene,
         environment: Environment,
         shapes: ShapeReader,
+        figures: dict[bpy.types.Object, Figure],
         with_animation: bool,
+        player: bpy.types.Object | None,
     ) -> None:
         self._scene, self._environment, self._shapes = scene, environment, shapes
-        self._with_animation = with_animation
+        self._figures, self._with_animation, self._player = figures, with_animation, player
         self.problems: list[Problem] = []
 
-    def read(self, obj: bpy.types.Object, motion: Motion | None) -> Body:
+    def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
         kind = body_type(obj)
         is_dynamic = kind == "DYNAMIC"
-        if not is_dynamic and _is_carried(obj):
+        if not is_dynamic and self._player and self._player in holders(obj):
+            raise UnusableError(
+                "It is a part of the player, and cannot collide while being carried.",
+                "Set its Type to None.",
+            )
+        if not is_dynamic and obj != self._player and _is_carried(obj):
             raise UnusableError(
                 "It is not dynamic, but its parent is, and it cannot collide while being carried.",
                 "Join it to the parent, make it Dynamic, or set its Type to None.",
@@ -101,31 +153,51 @@ class _BodyReader:
                 "Its transform is not a finite number.",
                 "Reset its location, rotation and scale, and those of its parents.",
             )
-        wanted = "AUTO" if kind == "NONE" else body_settings(obj).shape
-        shape, problem = self._shapes.read(obj, motion.stretch[0], wanted, is_dynamic)
-        if problem:
-            self.problems.append(replace(problem, objects=(obj.name_full,)))
+        shape = self._shape(obj, motion)
+        mount = _mount(obj, motion) if is_dynamic or is_posed else None
         if kind == "NONE":
-            return Body(obj.session_uid, obj.name_full, "static", shape, Physics(), motion.path)
+            role: BodyType = "kinematic" if len(motion.path) > 1 else "static"
+            return Body(
+                obj.session_uid, obj.name_full, role, shape, Physics(), motion.path, 0, mount
+            )
 
         # A static body that has keys is followed too: nobody wants to collide with where it was.
         moves = len(motion.path) > 1 if self._with_animation else may_move(obj)
-        role: BodyType = "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
+        role = "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
         physics = _physics(obj, self._environment.meters_per_unit)
-        body = Body(obj.session_uid, obj.name_full, role, shape, physics, motion.path)
+        body = Body(obj.session_uid, obj.name_full, role, shape, physics, motion.path, 0, mount)
         if is_dynamic:
-            is_keyed = any(path in DELTA_PATHS for path, _ in animated_channels(obj))
-            is_keyed = is_keyed or deltas.is_baked(obj)
-            mount = Mount(obj.rotation_mode, motion.parent, motion.deltas, None, is_keyed)
-            body = replace(body, type="dynamic", mount=mount, release_step=self._release_step(obj))
+            body = replace(body, type="dynamic", release_step=self._release_step(obj))
+        clock = self._environment.clock
         if self._with_animation:
-            clock = self._environment.clock
             self.problems += checks.check_body(self._scene, obj, body, motion, clock)
+        if obj == self._player:
+            self.problems += checks.check_player(obj, body, motion, clock)
         return body
+
+    def _shape(self, obj: bpy.types.Object, motion: Motion) -> Shape:
+        kind = body_type(obj)
+        if kind == "CHARACTER":
+            tuning, meters = (
+                read_tuning(body_settings(obj).character),
+                self._environment.meters_per_unit,
+            )
+            return capsule_shape(self._figures[obj], tuning, meters, motion.path[0])
+        wanted = "AUTO" if kind == "NONE" else body_settings(obj).shape
+        shape, problem = self._shapes.read(obj, motion.stretch[0], wanted, kind == "DYNAMIC")
+        if problem:
+            self.problems.append(replace(problem, objects=(obj.name_full,)))
+        return shape
 
     def _release_step(self, obj: bpy.types.Object) -> int:
         settings, clock = body_settings(obj), self._environment.clock
         return round(clock.step_at(settings.release_frame)) if settings.use_release else 0
+
+
+def _mount(obj: bpy.types.Object, motion: Motion) -> Mount:
+    is_keyed = any(path in DELTA_PATHS for path, _ in animated_channels(obj))
+    is_keyed = is_keyed or deltas.is_baked(obj)
+    return Mount(obj.rotation_mode, motion.parent, motion.deltas, None, is_keyed)
 
 
 def _physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
@@ -163,11 +235,11 @@ def _physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
 
 
 def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
-    """Tell each dynamic body which of its ancestors is the nearest dynamic one."""
+    """Tell each body that is posed which of its ancestors is the nearest that is posed too."""
     movers = {body.key for body in bodies if body.mount}
     carriers = {
         obj.session_uid: next(
-            (a.session_uid for a in _holders(obj) if a.session_uid in movers), None
+            (a.session_uid for a in holders(obj) if a.session_uid in movers), None
         )
         for obj in scene.objects
         if obj.session_uid in movers
@@ -180,24 +252,14 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
     ]
 
 
-def _holders(obj: Any) -> Iterator[bpy.types.Object]:
-    """The ancestors, counting the target of a Child Of constraint as a parent."""
-    seen = {obj.session_uid}
-    while True:
-        held = (c.target for c in obj.constraints if c.type == "CHILD_OF" and c.enabled)
-        obj = obj.parent or next(held, None)
-        if obj is None or obj.session_uid in seen:
-            return
-        seen.add(obj.session_uid)
-        yield obj
-
-
 def _is_carried(obj: bpy.types.Object) -> bool:
     return any(body_type(parent) == "DYNAMIC" for parent in ancestors(obj))
 
 
 def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """The meshes that a render shows, unless they have a type or ride on a dynamic body."""
+    """The meshes that a render shows, unless they have a type or are part of what moves."""
+    if not scene_settings(scene).use_scenery:
+        return []
     found: dict[int, bpy.types.Object] = {}
     layers = [layer.layer_collection for layer in scene.view_layers if layer.use]
     for layer in layers:
@@ -211,4 +273,5 @@ def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         and not obj.hide_render
         and body_type(obj) == "NONE"
         and not _is_carried(obj)
+        and not character_of(obj)
     ]

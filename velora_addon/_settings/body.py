@@ -14,6 +14,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from .character import VeloraCharacter
 from .fields import OVERRIDABLE, SETTING
 
 LAYER_COUNT = 32
@@ -25,7 +26,7 @@ TYPES = (
     ("STATIC", "Static", "Scenery that dynamic bodies collide with", "MESH_PLANE", 2),
     ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
     ("TRIGGER", "Trigger", "A volume for a game to watch. Nothing collides with it", "CUBE", 4),
-    ("CHARACTER", "Character", "Not available yet: acts as Animated", "ARMATURE_DATA", 5),
+    ("CHARACTER", "Character", "The capsule that you walk in play mode", "ARMATURE_DATA", 5),
 )
 _SHAPES = (
     (
@@ -95,6 +96,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         release_frame: int
         layers: list[bool]
         collides_with: list[bool]
+        character: VeloraCharacter
         stored: VeloraBodyRecord
     else:
         type: EnumProperty(
@@ -220,6 +222,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             subtype="LAYER",
             **SETTING,
         )
+        character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         stored: PointerProperty(type=VeloraBodyRecord, options={"HIDDEN"}, **OVERRIDABLE)
 
 

@@ -18,7 +18,8 @@ def revision() -> int:
 def _assigned(settings: Any, _context: object) -> None:
     global _revision
     _revision += 1
-    settings.stored.version = max(settings.stored.version, SETTINGS_VERSION)
+    record = settings.id_data.velora.stored
+    record.version = max(record.version, SETTINGS_VERSION)
 
 
 # Having an `update` is also what makes Blender report an assignment from a script as an edit.

@@ -6,7 +6,9 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from .body import body_settings, has_settings
+from .character import VeloraCharacter
 from .fields import SETTING
+from .play import VeloraPlay
 
 
 class VeloraSceneRecord(bpy.types.PropertyGroup):
@@ -17,11 +19,13 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
         bake_version: int
         bake_digest: str
         bake_problems: str
+        is_run: bool
     else:
         version: IntProperty()
         bake_version: IntProperty()  # 0 while there is no bake
         bake_digest: StringProperty()  # the fingerprint of the scene that was baked
         bake_problems: StringProperty()  # JSON
+        is_run: BoolProperty()  # whether the bake was recorded in play mode
 
 
 class SceneSettings:
@@ -35,6 +39,8 @@ class SceneSettings:
         use_subframe_keys: bool
         use_scenery: bool
         use_save_world: bool
+        character: VeloraCharacter
+        play: VeloraPlay
         stored: VeloraSceneRecord
     else:
         use_preview: BoolProperty(
@@ -78,7 +84,7 @@ class SceneSettings:
         use_scenery: BoolProperty(
             name="Add Scenery",
             description=(
-                "Export renderable meshes that have no Velora type as static colliders. "
+                "Renderable meshes with no Velora type are solid in play mode and in an export. "
                 "The timeline ignores them"
             ),
             default=True,
@@ -90,6 +96,8 @@ class SceneSettings:
             default=True,
             **SETTING,
         )
+        character: PointerProperty(type=VeloraCharacter)
+        play: PointerProperty(type=VeloraPlay)
         stored: PointerProperty(type=VeloraSceneRecord, options={"HIDDEN"})
 
 

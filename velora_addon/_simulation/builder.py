@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import velora_core as core
 
-from .._model.description import Body, Description, Shape
+from .._model.description import Body, Description, Physics, Shape
 from .._model.problems import Problem, UnusableError
 
 Up = Literal["y", "z"]
@@ -81,17 +81,23 @@ def _collider(body: Body, up: Up) -> core.Collider:
     shape, physics = body.shape, body.physics
     if shape not in _prototypes:
         _prototypes[shape] = _prototype(shape, up)
-    # To the engine an empty `collides_with` means everything, so "nothing" is having no layer.
     return _prototypes[shape].copy(
         position=shape.center,
         rotation=shape.rotation,
         friction=physics.friction,
         restitution=physics.restitution,
         rolling_resistance=physics.rolling_resistance if shape.is_round else 0.0,
-        layers=physics.layers if physics.collides_with else (),
-        collides_with=physics.collides_with if len(physics.collides_with) < 32 else (),
         trigger=physics.is_trigger,
+        **layer_options(physics),
     )
+
+
+def layer_options(physics: Physics) -> dict[str, Any]:
+    # To the engine an empty `collides_with` means everything, so "nothing" is having no layer.
+    return {
+        "layers": physics.layers if physics.collides_with else (),
+        "collides_with": physics.collides_with if len(physics.collides_with) < 32 else (),
+    }
 
 
 def _prototype(shape: Shape, up: Up) -> core.Collider:

@@ -1,4 +1,4 @@
-"""Turns the track's world poses into delta transforms. The preview and the bake both use it.
+"""Turns world poses into delta transforms, for the preview, the bake and play mode alike.
 
 Blender puts an object at  parent x translate(location + delta) x delta rotation x rotation x scale.
 Left alone it would be at its path's pose U; the simulation wants it at W. The correction
@@ -7,19 +7,19 @@ object through its parent, so the deltas have to add A^-1 X, expressed in the pa
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from .._model import spatial
-from .._model.description import at_step
+from .._model.description import Body, at_step
 from .._model.spatial import Array
 from .track import Track
 
 
-class Rig:
-    def __init__(self, track: Track) -> None:
-        self.track = track
-        movers = track.movers
+class Mounting:
+    def __init__(self, movers: list[Body]) -> None:
+        self.movers = movers
         self.mounts = mounts = [body.mount for body in movers if body.mount]
         self._paths = _Rows([body.path for body in movers], (7,))
         self._own = _Rows([mount.deltas for mount in mounts], (7,))
@@ -33,19 +33,10 @@ class Rig:
         modes = np.array([mount.rotation_mode for mount in mounts])
         self.rows_by_mode = {str(mode): np.flatnonzero(modes == mode) for mode in np.unique(modes)}
 
-    def at_frame(self, frame: float) -> Array:
-        """Each mover's delta transform as a pose, at any frame or subframe."""
-        step = self.track.clock.step_at(frame)
-        if abs(step - round(step)) < 1e-4:
-            return self.at_step(round(step))
-        before = math.floor(step)
-        return spatial.blend(self.at_step(before), self.at_step(before + 1), step - before)
-
-    def at_step(self, step: int) -> Array:
-        motion, start, path = self.track.motion(step), self._paths.first, self._paths.at(step)
-        target = start[:, :3] + motion[:, :3]
-        turn = spatial.multiply(motion[:, 3:], start[:, 3:])
-        turn = spatial.multiply(turn, spatial.inverse(path[:, 3:]))
+    def deltas(self, poses: Array, step: int) -> Array:
+        """The delta transforms that put the movers at these poses at a step of their animation."""
+        path, target = self._paths.at(step), poses[:, :3].copy()
+        turn = spatial.multiply(poses[:, 3:], spatial.inverse(path[:, 3:]))
 
         if len(self._carried):
             rows, above = self._carried, self._carriers[self._carried]
@@ -59,6 +50,39 @@ class Rig:
         # Conjugating a rotation only turns its axis.
         turn[:, :3] = spatial.rotate(spatial.inverse(parent_turn), turn[:, :3])
         return np.concatenate([own[:, :3] + shift, spatial.multiply(turn, own[:, 3:])], axis=1)
+
+    def departs(self, deltas: Array, step: int, tolerance: float) -> Array:
+        """Which of the deltas differ from the user's own by this share of the size, or radians."""
+        own = self._own.at(step)
+        shift = np.linalg.norm(deltas[:, :3] - own[:, :3], axis=1)
+        turn = np.linalg.norm(spatial.same_side(deltas[:, 3:], own[:, 3:]) - own[:, 3:], axis=1)
+        return np.asarray((shift > tolerance * self.sizes) | (2 * turn > tolerance))
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How far each mover reaches, in the units of its delta location."""
+        scales = [max(float(np.abs(mount.parent[0]).max()), 1e-30) for mount in self.mounts]
+        return np.asarray(np.divide([body.shape.reach for body in self.movers], scales))
+
+
+class Rig(Mounting):
+    def __init__(self, track: Track) -> None:
+        super().__init__(track.movers)
+        self.track = track
+
+    def at_frame(self, frame: float) -> Array:
+        """Each mover's delta transform as a pose, at any frame or subframe."""
+        step = self.track.clock.step_at(frame)
+        if abs(step - round(step)) < 1e-4:
+            return self.at_step(round(step))
+        before = math.floor(step)
+        return spatial.blend(self.at_step(before), self.at_step(before + 1), step - before)
+
+    def at_step(self, step: int) -> Array:
+        motion, start = self.track.motion(step), self._paths.first
+        motion[:, :3] += start[:, :3]
+        motion[:, 3:] = spatial.multiply(motion[:, 3:], start[:, 3:])
+        return self.deltas(motion, step)
 
 
 _NO_PARENT: Array = np.concatenate([np.eye(3).ravel(), spatial.IDENTITY])[None]

@@ -6,14 +6,15 @@ import time
 
 import numpy as np
 
-from velora_core import RigidBody, VeloraError
+from velora_core import VeloraError
 
 from .._model import spatial
-from .._model.description import Body, Description, at_step
+from .._model.description import Description
 from .._model.problems import Problem, merged
 from .._model.spatial import Array
 from .builder import build_world
 from .falls import FallWatch
+from .guide import Guide
 from .overlaps import OverlapWatch
 
 
@@ -31,14 +32,7 @@ class Track:
         self.masses = {pairs[row][0].key: pairs[row][1].mass_properties.mass for row in self._rows}
         self._falls = FallWatch(built.bodies, description.environment.gravity)
         self._overlaps = OverlapWatch(self._world, built.bodies)
-
-        self._guided = [
-            (body, rigid) for body, rigid in pairs if body.release_step or body.type == "kinematic"
-        ]
-        for body, rigid in self._guided:
-            if body.release_step:
-                rigid.type = "kinematic"
-                rigid.velocity = rigid.angular_velocity = (0.0, 0.0, 0.0)
+        self._guide = Guide(pairs, self.clock)
 
         self._start = self._world.poses()[self._rows]
         self._unturn = spatial.inverse(self._start[:, 3:])
@@ -82,33 +76,12 @@ class Track:
 
     def _advance(self) -> None:
         step = self.reached
-        for body, rigid in self._guided:
-            if body.type == "kinematic" or step < body.release_step:
-                if step + 1 < len(body.path):
-                    rigid.move_to(body.path[step + 1, :3], body.path[step + 1, 3:])
-            elif step == body.release_step:
-                self._release(body, rigid)
+        self._guide.lead(step, step)
         before = self._world.poses() if self._overlaps.is_due(step) else None
         self._world.step_once()
         self._record()
         if before is not None and self.failure is None:
             self._overlaps.look(step, before)
-
-    def _release(self, body: Body, rigid: RigidBody) -> None:
-        """Hand a body over to physics with the speed that it had in the step before."""
-        rigid.type = "dynamic"
-        before, now = (at_step(body.path, body.release_step + shift) for shift in (-1, 0))
-        center = np.array(rigid.mass_properties.center)
-        moved = now[:3] - before[:3]
-        turn = spatial.multiply(now[3:], spatial.inverse(before[3:]))
-        turned = spatial.rotation_vector(turn)
-        moved = moved + np.cross(turned, spatial.rotate(now[3:], center))
-        rigid.velocity = moved / self.clock.step_seconds + body.physics.velocity
-        rigid.angular_velocity = turned / self.clock.step_seconds + body.physics.spin
-        if body.physics.start_asleep and not moved.any() and not turned.any():
-            rigid.sleep()
-        else:
-            rigid.wake_up()
 
     def _record(self) -> None:
         poses = self._world.poses()[self._rows]

@@ -32,7 +32,9 @@ class VELORA_PT_body(_BodyPanel, bpy.types.Panel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        return obj is not None and (obj.type in HAVE_GEOMETRY or body_type(obj) != "NONE")
+        # An empty or an armature can be a character.
+        kinds = (*HAVE_GEOMETRY, "EMPTY", "ARMATURE")
+        return obj is not None and (obj.type in kinds or body_type(obj) != "NONE")
 
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self), context.object
@@ -47,8 +49,10 @@ class VELORA_PT_body(_BodyPanel, bpy.types.Panel):
         if settings.type == "NONE":
             return
 
-        layout.prop(settings, "shape")
-        rig = session_of(context.scene).rig
+        rig = None
+        if settings.type != "CHARACTER":
+            layout.prop(settings, "shape")
+            rig = session_of(context.scene).rig
         if rig and obj.session_uid in rig.track.shapes:
             facts = [SHAPE_LABELS[rig.track.shapes[obj.session_uid]]]
             if mass := rig.track.masses.get(obj.session_uid):
@@ -60,7 +64,8 @@ class VELORA_PT_body(_BodyPanel, bpy.types.Panel):
         for problem in known_problems(context.scene):
             if obj.name_full in problem.objects:
                 draw_problem(layout, context, problem, problem.severity.title())
-        draw_bake(layout, context)
+        if settings.type != "CHARACTER":
+            draw_bake(layout, context)
 
 
 class VELORA_PT_body_mass(_BodySection, bpy.types.Panel):

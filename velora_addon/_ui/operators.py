@@ -22,7 +22,7 @@ _SLICE_SECONDS = 0.1
 _NAVIGATION = ("MIDDLEMOUSE", "MOUSEMOVE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
 
 
-class _Action:
+class Action:
     """Turns a refusal into a message. Subclasses implement `run`."""
 
     report: Any
@@ -57,7 +57,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}" + "s" * (number != 1)
 
 
-class VELORA_OT_bake(_Action, bpy.types.Operator):
+class VELORA_OT_bake(Action, bpy.types.Operator):
     """Simulate the whole frame range into keyframes, which play without Velora"""
 
     bl_idname = "velora.bake"
@@ -125,7 +125,7 @@ def _show_status(context: Any, text: str | None) -> None:
             area.tag_redraw()
 
 
-class VELORA_OT_clear_bake(_Action, bpy.types.Operator):
+class VELORA_OT_clear_bake(Action, bpy.types.Operator):
     """Remove the baked keyframes, put your own animation back and return to the live preview"""
 
     bl_idname = "velora.clear_bake"
@@ -136,7 +136,7 @@ class VELORA_OT_clear_bake(_Action, bpy.types.Operator):
         return self.done(f"Cleared the bake of {_count(clear_bake(context.scene), 'object')}")
 
 
-class VELORA_OT_convert_rigid_bodies(_Action, bpy.types.Operator):
+class VELORA_OT_convert_rigid_bodies(Action, bpy.types.Operator):
     """Take over Blender's rigid bodies. Their simulation is switched off and its settings kept"""
 
     bl_idname = "velora.convert_rigid_bodies"
@@ -148,7 +148,7 @@ class VELORA_OT_convert_rigid_bodies(_Action, bpy.types.Operator):
         return self.done(f"Converted {_count(conversion.count, 'object')}", conversion.problems)
 
 
-class VELORA_OT_export_world(_Action, bpy.types.Operator):
+class VELORA_OT_export_world(Action, bpy.types.Operator):
     """Write the scene's first frame as a Y-up world JSON file for a game"""
 
     bl_idname = "velora.export_world"
@@ -174,7 +174,7 @@ class VELORA_OT_export_world(_Action, bpy.types.Operator):
         return self.done(f"Wrote {path}", export_level(context.scene, path))
 
 
-class VELORA_OT_refresh(_Action, bpy.types.Operator):
+class VELORA_OT_refresh(Action, bpy.types.Operator):
     """Read the scene and simulate it again, after a change that Velora cannot see"""
 
     bl_idname = "velora.refresh"
@@ -185,7 +185,7 @@ class VELORA_OT_refresh(_Action, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class VELORA_OT_set_type(_Action, bpy.types.Operator):
+class VELORA_OT_set_type(Action, bpy.types.Operator):
     """Give every selected mesh this part in the simulation"""
 
     bl_idname = "velora.set_type"
@@ -204,7 +204,7 @@ class VELORA_OT_set_type(_Action, bpy.types.Operator):
         return self.done(f"Set the type of {_count(len(objects), 'object')}")
 
 
-class VELORA_OT_select_problem(_Action, bpy.types.Operator):
+class VELORA_OT_select_problem(Action, bpy.types.Operator):
     """Select the objects that have this problem"""
 
     bl_idname = "velora.select_problem"

@@ -6,6 +6,7 @@ import bpy
 
 from .._results import known_problems
 from .._settings.scene import is_baked, scene_settings
+from .play_panels import draw_play
 from .widgets import draw_bake, draw_problem, settings_layout
 
 
@@ -28,6 +29,7 @@ class VELORA_PT_scene(_ScenePanel, bpy.types.Panel):
         row.active = not is_baked(scene)
         row.prop(settings, "use_preview")
         layout.prop(settings, "time_scale")
+        draw_play(layout)
 
 
 class VELORA_PT_problems(_ScenePanel, bpy.types.Panel):

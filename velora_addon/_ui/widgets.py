@@ -48,7 +48,9 @@ def draw_bake(layout: Any, context: Any) -> None:
     if bake := VELORA_OT_bake.running:
         row.progress(factor=bake.progress, text=f"Baking: {bake.progress:.0%} (Esc cancels)")
         return
-    row.operator("velora.bake", text="Bake Again" if is_baked(scene) else "Bake", icon="KEYINGSET")
+    is_run = is_baked(scene) and scene_settings(scene).stored.is_run
+    label = "Bake Instead" if is_run else "Bake Again" if is_baked(scene) else "Bake"
+    row.operator("velora.bake", text=label, icon="KEYINGSET")
     clear = row.row(align=True)
     clear.active = is_baked(scene)
     clear.operator("velora.clear_bake", icon="X")
@@ -58,6 +60,8 @@ def draw_bake(layout: Any, context: Any) -> None:
     if is_known_stale(scene):
         status.alert = True
         status.label(text="The bake is out of date", icon="ERROR")
+    elif is_run:
+        status.label(text="A recorded run: plays without Velora", icon="REC")
     elif is_baked(scene):
         status.label(text="Baked: plays without Velora", icon="CHECKMARK")
     elif not scene_settings(scene).use_preview:

@@ -1,0 +1,95 @@
+"""The first- and third-person camera."""
+
+import math
+
+import numpy as np
+
+from velora_core import CharacterController, Vec3, World
+
+from .._model import spatial
+from .._model.spatial import Array
+
+_UP = Vec3(0.0, 0.0, 1.0)
+_STEEPEST = math.radians(89)
+# The character is up a step, or crouched, at once. The eye has done 63% of the way in this long.
+_EYE_SECONDS = 0.07
+# The boom jumps in before a wall, which must never hide the character, and eases out again.
+_BOOM_SECONDS = 0.25
+# As shares of the capsule's radius: how far the eye is below its tip, the ball that keeps the
+# camera off walls, and the near plane. The ball fits in the capsule, and the plane in the ball.
+_BROW, _BALL, _NEAR = 0.5, 0.45, 0.16
+
+
+class Camera:
+    def __init__(self, world: World, player: CharacterController, yaw: float) -> None:
+        self._world, self._player = world, player
+        self.yaw, self.pitch = yaw, 0.0
+        self.boom = 0.0  # the wanted distance behind the eye; 0 is first person
+        self.distance = 0.0  # what walls leave of it
+        self.reset()
+
+    @property
+    def near_plane(self) -> float:
+        return _NEAR * self._player.radius
+
+    def reset(self) -> None:
+        """After a teleport, or the camera would sweep across the level."""
+        self._eye = self._last_eye = self._true_eye()
+        self._lag = self._last_lag = 0.0
+        self._carried_yaw = self._player.carried_yaw
+        self._platform_turn = 0.0
+        self._was_grounded = False
+        self._height = self._player.current_height
+        self.distance = self.boom
+
+    def look(self, turn: float, tilt: float) -> None:
+        self.yaw += turn
+        self.pitch = min(max(self.pitch + tilt, -_STEEPEST), _STEEPEST)
+
+    def follow(self, seconds: float) -> None:
+        """Call after each step."""
+        player = self._player
+        self._last_eye, self._eye, self._last_lag = self._eye, self._true_eye(), self._lag
+        # Jumps and lifts are followed exactly, or the view would feel loose.
+        jolt = player.current_height - self._height
+        if player.is_grounded and self._was_grounded:
+            jolt = self._eye.z - self._last_eye.z - player.ground_velocity.z * seconds
+        lag = (self._lag - jolt) * math.exp(-seconds / _EYE_SECONDS)
+        self._lag = min(max(lag, -player.current_height / 2), player.height / 2)
+        self._was_grounded, self._height = player.is_grounded, player.current_height
+
+        self._platform_turn = player.carried_yaw - self._carried_yaw
+        self._carried_yaw = player.carried_yaw
+        self.yaw += self._platform_turn
+        self.distance += (self.boom - self.distance) * -math.expm1(-seconds / _BOOM_SECONDS)
+
+    def pose(self, alpha: float) -> Array:
+        """As a Blender camera has it, `alpha` of the way through the last step."""
+        eye = self._last_eye + (self._eye - self._last_eye) * alpha
+        lag = self._last_lag + (self._lag - self._last_lag) * alpha
+        # Having just crouched, the eye may still be where a ceiling now is.
+        eye += _UP * (self._room(eye, _UP, lag) if lag > 0 else lag)
+        yaw = self.yaw - self._platform_turn * (1 - alpha)
+        level = math.cos(self.pitch)
+        back = Vec3(math.sin(yaw) * level, -math.cos(yaw) * level, -math.sin(self.pitch))
+        self.distance = self._room(eye, back, min(self.distance, self.boom))
+        rotation = spatial.from_euler(np.array([math.pi / 2 + self.pitch, 0.0, yaw]), "XYZ")
+        return np.array([*(eye + back * self.distance), *rotation])
+
+    def _true_eye(self) -> Vec3:
+        player = self._player
+        return player.feet + _UP * (player.current_height - _BROW * player.radius)
+
+    def _room(self, start: Vec3, direction: Vec3, distance: float) -> float:
+        if distance <= 0:
+            return 0.0
+        player = self._player
+        hit = self._world.sphere_cast(
+            start,
+            _BALL * player.radius,
+            direction,
+            distance,
+            ignore=player.body,
+            predicate=player.collider.can_collide_with,
+        )
+        return distance if hit is None else hit.distance

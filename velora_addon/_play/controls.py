@@ -1,0 +1,80 @@
+"""What the player is asking for, gathered from key and mouse events between two ticks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_ARROWS = {
+    "UP_ARROW": "forward",
+    "DOWN_ARROW": "back",
+    "LEFT_ARROW": "left",
+    "RIGHT_ARROW": "right",
+}
+_RADIANS_PER_PIXEL = math.radians(0.12)
+_WHEEL = {"WHEELUPMOUSE": -1, "WHEELDOWNMOUSE": 1}
+
+
+@dataclass(frozen=True)
+class Intent:
+    forward: float = 0.0
+    right: float = 0.0
+    sprint: bool = False
+    crouch: bool = False
+    jump: bool = False
+    respawn: bool = False
+    switch_view: bool = False
+    turn: float = 0.0  # radians to the left
+    tilt: float = 0.0  # radians up
+    zoom: int = 0  # notches of the wheel, away from the character
+
+
+class Controls:
+    def __init__(
+        self, keys: Mapping[str, str], sensitivity: float = 1.0, invert: bool = False
+    ) -> None:
+        """`keys` holds the type of event for each action."""
+        self._actions = _ARROWS | {key: action for action, key in keys.items()}
+        self._rate, self._tilt_sign = sensitivity * _RADIANS_PER_PIXEL, -1 if invert else 1
+        self._held: set[str] = set()
+        self._pressed: set[str] = set()
+        self._right = self._up = 0.0
+        self._zoom = 0
+
+    def press(self, key: str) -> None:
+        if key in _WHEEL and key not in self._actions:
+            self._zoom += _WHEEL[key]
+        elif key not in self._held:  # a held key repeats
+            self._pressed.add(key)
+            if key not in _WHEEL:  # which is never released
+                self._held.add(key)
+
+    def release(self, key: str) -> None:
+        self._held.discard(key)
+
+    def release_all(self) -> None:
+        self._held.clear()
+        self._pressed.clear()
+
+    def move_mouse(self, right: float, up: float) -> None:
+        self._right += right
+        self._up += up
+
+    def take(self) -> Intent:
+        """A tap that began and ended since the last call counts as held for this one."""
+        pressed = {self._actions.get(key) for key in self._pressed}
+        held = pressed | {self._actions.get(key) for key in self._held}
+        intent = Intent(
+            forward=("forward" in held) - ("back" in held),
+            right=("right" in held) - ("left" in held),
+            sprint="sprint" in held,
+            crouch="crouch" in held,
+            jump="jump" in pressed,
+            respawn="respawn" in pressed,
+            switch_view="view" in pressed,
+            turn=-self._right * self._rate,
+            tilt=self._up * self._rate * self._tilt_sign,
+            zoom=self._zoom,
+        )
+        self._pressed.clear()
+        self._right = self._up = self._zoom = 0
+        return intent

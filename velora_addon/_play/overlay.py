@@ -1,0 +1,155 @@
+"""What play mode draws over the viewport: triggers, the capsule and the figures."""
+
+import textwrap
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix, Quaternion
+
+from velora_core import CapsuleCollider, Collider
+
+from .._model import spatial
+from .._settings.scene import scene_settings
+from .run import Run
+
+_gpu: Any = gpu  # its stubs have no return types
+_Color = tuple[float, float, float, float]
+
+_IDLE, _LIT = np.array([0.2, 0.6, 1.0]), np.array([0.3, 1.0, 0.3])
+_CAPSULE = (1.0, 0.6, 0.15)
+_PANEL, _LABEL, _TEXT = (0.0, 0.0, 0.0, 0.6), (0.7, 0.7, 0.7, 1.0), (1.0, 1.0, 1.0, 1.0)
+_RED, _AMBER = (1.0, 0.35, 0.3, 1.0), (1.0, 0.8, 0.3, 1.0)
+# At an interface scale of 1, in pixels.
+_FONT, _LINE, _MARGIN, _COLUMN = 14, 21, 12, 90
+# Problems are shown for this long from the start, and this many. All are reported at the end.
+_PROBLEM_SECONDS, _PROBLEMS_SHOWN = 10.0, 3
+# Faces that meet at less than about 10 degrees are one surface, with no line between them.
+_FLAT = 0.985
+
+
+class Overlay:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._solids: dict[object, _Solid] = {}
+        self._capsule: tuple[tuple[float, float], _Solid] | None = None
+
+    def draw_world(self, is_players_view: bool) -> None:
+        run, game = self._run, self._run.game
+        gpu.state.blend_set("ALPHA")
+        gpu.state.depth_test_set("LESS_EQUAL")
+        gpu.state.depth_mask_set(False)
+        try:
+            for trigger in game.triggers.all:
+                rigid, glow = trigger.rigid, game.triggers.glow(trigger)
+                if trigger not in self._solids:
+                    self._solids[trigger] = _Solid(
+                        rigid.colliders[0], trigger.body.shape.center, trigger.body.shape.rotation
+                    )
+                x, y, z, w = rigid.interpolated_rotation(game.alpha)
+                place = Matrix.LocRotScale(
+                    rigid.interpolated(game.alpha), Quaternion((w, x, y, z)), None
+                )
+                color = _IDLE + (_LIT - _IDLE) * glow
+                self._solids[trigger].draw(place, color.tolist(), 0.06 + 0.12 * glow)
+            # Other viewports show where the player is, also while its model is out of sight.
+            is_seen = run.shows_player or not is_players_view
+            if is_seen and not (run.has_model and run.shows_player):
+                self._draw_capsule()
+        finally:
+            gpu.state.blend_set("NONE")
+            gpu.state.depth_test_set("NONE")
+
+    def draw_figures(self, notes: list[str]) -> None:
+        run, game = self._run, self._run.game
+        rows: list[tuple[str, str, _Color]] = []
+        if scene_settings(run.scene).play.show_stats:
+            rows += [(label, text, _TEXT) for label, text in game.stats.rows()]
+            if game.triggers.all:
+                rows.append(("Trigger", ", ".join(game.triggers.around_player()) or "-", _TEXT))
+        if run.recording:
+            rows.append(("Recording", f"{run.recording.frame_count} frames", _RED))
+        if game.world.time < _PROBLEM_SECONDS:
+            for problem in game.problems[:_PROBLEMS_SHOWN]:
+                for index, line in enumerate(textwrap.wrap(str(problem), 70)):
+                    rows.append(("" if index else problem.severity.title(), line, _AMBER))
+        rows += [("", note, _AMBER) for note in notes]
+        if rows:
+            _draw_table(rows)
+
+    def _draw_capsule(self) -> None:
+        game = self._run.game
+        size = game.player.radius, game.player.current_height
+        if self._capsule is None or self._capsule[0] != size:
+            shape = CapsuleCollider(*size, axis="z")
+            self._capsule = size, _Solid(shape, np.zeros(3), spatial.IDENTITY)
+        self._capsule[1].draw(
+            Matrix.Translation(game.player.interpolated(game.alpha)), _CAPSULE, 0.3
+        )
+
+
+class _Solid:
+    """A collider as tinted glass with its edges drawn."""
+
+    def __init__(self, collider: Collider, center: spatial.Array, rotation: spatial.Array) -> None:
+        mesh = collider.to_geometry(16)
+        points = (center + spatial.rotate(rotation, mesh.positions)).astype(np.float32)
+        self._fill = gpu.shader.from_builtin("UNIFORM_COLOR")
+        self._line = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+        corners: Any = points[mesh.indices].reshape(-1, 3)
+        ends: Any = points[_creases(points, mesh.indices)].reshape(-1, 3)
+        self._faces = batch_for_shader(self._fill, "TRIS", {"pos": corners})
+        self._edges = batch_for_shader(self._line, "LINES", {"pos": ends})
+
+    def draw(self, place: Matrix, color: Any, opacity: float) -> None:
+        with _gpu.matrix.push_pop():
+            gpu.matrix.multiply_matrix(place)
+            self._fill.bind()
+            self._fill.uniform_float("color", (*color, opacity))
+            self._faces.draw(self._fill)
+            self._line.bind()
+            self._line.uniform_float("viewportSize", _gpu.state.viewport_get()[2:])
+            self._line.uniform_float("lineWidth", 1.5)
+            self._line.uniform_float("color", (*color, 0.9))
+            self._edges.draw(self._line)
+
+
+def _creases(points: spatial.Array, triangles: spatial.Array) -> spatial.Array:
+    """The edges, without those that only cut a flat face into triangles."""
+    a, b, c = np.moveaxis(points[triangles].astype(np.float64), 1, 0)
+    normals = np.cross(b - a, c - a)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+    sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=2).reshape(-1, 2))
+    edges, which, uses = np.unique(sides, axis=0, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(edges), 3))
+    np.add.at(sums, which.ravel(), np.repeat(normals, 3, axis=0))
+    # Two unit normals at an angle t add up to a vector whose square is 2 + 2 cos t.
+    return np.asarray(edges[(uses != 2) | ((sums**2).sum(axis=1) < 2 + 2 * _FLAT)])
+
+
+def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
+    """In the lower left corner, beside the toolbar."""
+    context: Any = bpy.context
+    scale = context.preferences.system.ui_scale
+    line, margin, column = _LINE * scale, _MARGIN * scale, _COLUMN * scale
+    toolbar = next(region for region in context.area.regions if region.type == "TOOLS")
+    left = max(0, toolbar.x + toolbar.width - context.region.x) + margin
+    blf.size(0, _FONT * scale)
+    widest = max(190 * scale, *(blf.dimensions(0, text)[0] for _, text, _ in rows))
+    right, top = left + column + widest + 2 * margin, 2.4 * margin + line * len(rows)
+
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    corners = [(left, margin), (right, margin), (left, top), (right, top)]
+    gpu.state.blend_set("ALPHA")
+    shader.bind()
+    shader.uniform_float("color", _PANEL)
+    batch_for_shader(shader, "TRI_STRIP", {"pos": corners}).draw(shader)
+    gpu.state.blend_set("NONE")
+    for index, (label, text, color) in enumerate(reversed(rows)):
+        for x, words, tint in ((0, label, _LABEL), (column, text, color)):
+            blf.color(0, *tint)
+            blf.position(0, left + margin + x, 2.1 * margin + line * index, 0)
+            blf.draw(0, words)

@@ -1,0 +1,119 @@
+"""Records a game, and turns it into a bake with a camera."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._baking import actions
+from .._baking.baker import require_bakeable, store_bake
+from .._baking.keys import Keys, KeySampler
+from .._model import spatial
+from .._model.description import Shape
+from .._model.spatial import Array
+from .._reading.reader import read_mounts
+from .._settings.scene import scene_settings
+from .._simulation.rig import Mounting
+from .game import Game
+
+# The custom property by which the next recording finds the objects that one has added.
+_MARK = "velora_run"
+_CAMERA, _STAND_IN = "Velora Camera", "Velora Player"
+# Less than this share of its size, or this many radians, is a resting body settling in.
+_STILL = 1e-3
+
+
+class Recording:
+    def __init__(self, scene: bpy.types.Scene, game: Game, has_avatar: bool) -> None:
+        """Refuses now whatever would refuse the keys afterwards."""
+        require_bakeable(scene)
+        keys = {body.key for body in game.movers}
+        for obj in scene.objects:
+            if obj.session_uid in keys or obj.get(_MARK):
+                actions.require_room(obj)
+        self._game = game
+        self._added = [_CAMERA] if has_avatar else [_CAMERA, _STAND_IN]
+        self._with_subframes = scene_settings(scene).use_subframe_keys
+        self._stride = 1 if self._with_subframes else game.clock.steps_per_frame
+        self._origin = self._world_poses()[:, :3]
+        self._samples: list[Array] = []
+        self.take()
+
+    @property
+    def frame_count(self) -> int:
+        """After the first."""
+        return (len(self._samples) - 1) * self._stride // self._game.clock.steps_per_frame
+
+    def take(self) -> None:
+        """Call after each step."""
+        if self._game.world.step_count % self._stride == 0:
+            poses = self._world_poses()
+            # Differences keep their precision in float32, far from the origin too.
+            poses[:, :3] -= self._origin
+            self._samples.append(poses.astype(np.float32))
+
+    def write(self, scene: bpy.types.Scene, field_of_view: float) -> int:
+        """Replace the scene's bake, if it has one. Returns how many objects got keys."""
+        game, present = self._game, {obj.session_uid: obj for obj in scene.objects}
+        rows = {body.key: row for row, body in enumerate(game.movers) if body.key in present}
+        shapes = {present[key]: game.movers[row].shape for key, row in rows.items()}
+        for obj in shapes:
+            actions.require_room(obj)
+        size = Shape("SPHERE", np.full(3, game.player.height))
+        for row, name in enumerate(self._added, len(game.movers)):
+            obj = _own_object(scene, name, self._sample(0)[row])
+            present[obj.session_uid], rows[obj.session_uid], shapes[obj] = obj, row, size
+            if name == _CAMERA:
+                self._fit_lens(obj.data, field_of_view)
+                scene.camera = scene.camera or obj
+
+        # Keys add to an object's own animation, which past the scene's end does not loop.
+        clock = replace(game.clock, frame_count=self.frame_count)
+        rig = Mounting(read_mounts(scene, shapes, clock))
+        order = [rows[body.key] for body in rig.movers]
+        sampler = KeySampler(rig, clock, self.frame_count, self._with_subframes)
+        has_moved = np.array([row >= len(game.movers) for row in order])
+        for index, step in enumerate(sampler.steps):
+            poses = rig.deltas(self._sample(index)[order], step)
+            sampler.take_next(poses)
+            has_moved |= rig.departs(poses, step, _STILL)
+        keyed: list[tuple[bpy.types.Object, Keys]] = [
+            (present[body.key], keys)
+            for body, keys, is_wanted in zip(rig.movers, sampler.keys(), has_moved, strict=True)
+            if is_wanted
+        ]
+        store_bake(scene, keyed, game.problems, is_run=True)
+        return len(keyed)
+
+    def _world_poses(self) -> Array:
+        game = self._game
+        added = [
+            game.camera.pose(1.0) if name == _CAMERA else game.stance() for name in self._added
+        ]
+        return np.concatenate([game.poses(), added])
+
+    def _sample(self, index: int) -> Array:
+        poses: Array = self._samples[index].astype(np.float64)
+        poses[:, :3] += self._origin
+        poses[:, 3:] = spatial.normalized(poses[:, 3:])
+        return poses
+
+    def _fit_lens(self, camera: Any, field_of_view: float) -> None:
+        camera.lens = camera.sensor_width / 2 / math.tan(field_of_view / 2)
+        camera.clip_start = self._game.camera.near_plane
+        camera.clip_end = max(camera.clip_end, 1000 / self._game.meters_per_unit)
+
+
+def _own_object(scene: bpy.types.Scene, name: str, pose: Array) -> Any:
+    """The one from the last recording, or else a new one at `pose`."""
+    for obj in scene.objects:
+        if obj.get(_MARK) == name and not obj.library:
+            return obj
+    made: Any = bpy.data.objects.new(name, bpy.data.cameras.new(name) if name == _CAMERA else None)
+    made[_MARK] = name
+    made.location, made.rotation_mode = pose[:3], "QUATERNION"
+    made.rotation_quaternion = spatial.to_channels(pose[3:], "QUATERNION")
+    scene.collection.objects.link(made)
+    return made

@@ -1,0 +1,235 @@
+"""A game shown in a scene: it borrows the objects and the frame, and gives them back."""
+
+import math
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels import deltas
+from .._channels.curves import DELTA_PATHS, user_curves
+from .._model import spatial
+from .._model.character import Figure
+from .._model.problems import RefusedError, UnusableError
+from .._playback import heartbeat
+from .._playback.posing import write_poses
+from .._playback.session import all_sessions, lend_to_play, require_not_playing
+from .._reading.characters import read_figure
+from .._reading.reader import read_play
+from .._settings.body import body_settings
+from .._settings.character import VeloraCharacter, read_tuning
+from .._settings.scene import scene_settings
+from .._simulation.rig import Mounting
+from .controls import Intent
+from .game import Game, Rules
+from .recording import Recording
+
+# What must not be seen is posed this many metres down. Hiding it instead would outlast play: an
+# undo step made meanwhile would keep it hidden, while poses are taken off after every undo.
+_OUT_OF_SIGHT = 5000.0
+# The player's own model is not shown to a camera that is closer than this many radii.
+_INSIDE_MODEL = 2.0
+
+
+class Run:
+    def __init__(
+        self,
+        scene: bpy.types.Scene,
+        player: bpy.types.Object | None,
+        yaw: float = 0.0,
+        record: bool = False,
+    ) -> None:
+        """Without a player it starts at the 3D cursor, facing `yaw`."""
+        require_not_playing()
+        if heartbeat.is_rendering():
+            raise RefusedError("A render is running. Wait for it, or cancel it.")
+        self._scene_key = scene.session_uid
+        self._player_key = player.session_uid if player else None
+        self._player_name = player.name if player else ""
+        self.game = self._new_game(scene, player, yaw)
+        self.recording = Recording(scene, self.game, player is not None) if record else None
+        if self.recording:
+            self.game.after_step = self.recording.take
+        self._rows = [row for row, body in enumerate(self.game.movers) if body.mount]
+        self._rig = Mounting([self.game.movers[row] for row in self._rows])
+        self._shown: spatial.Array | None = None
+        self._is_animated = bool(bpy.data.actions) or any(len(b.path) > 1 for b in self.game.movers)
+        self.is_running = True
+        self.summary = ""  # why it stopped, and what became of the recording
+        self.has_recorded = False
+        # Callers add what else has to be put back when it stops.
+        self.restorers = ExitStack()
+        try:
+            self._borrow(scene)
+            self._show(scene)
+        except BaseException:
+            self.stop(keep_recording=False)
+            raise
+
+    @property
+    def scene(self) -> Any:
+        """Looked up each time, since it can be deleted in the middle of play."""
+        return next((each for each in bpy.data.scenes if each.session_uid == self._scene_key), None)
+
+    @property
+    def character(self) -> VeloraCharacter | None:
+        """The settings in use. None once the player has been deleted."""
+        if self._player_key is None:
+            return scene_settings(self.scene).character
+        obj = self.scene.objects.get(self._player_name)
+        if obj is None or obj.session_uid != self._player_key:
+            obj = next((o for o in self.scene.objects if o.session_uid == self._player_key), None)
+            self._player_name = obj.name if obj else ""
+        return body_settings(obj).character if obj else None
+
+    @property
+    def shows_player(self) -> bool:
+        return self.game.camera.distance > _INSIDE_MODEL * self.game.player.radius
+
+    @property
+    def field_of_view(self) -> float:
+        angle = scene_settings(self.scene).play.field_of_view
+        return angle if math.isfinite(angle) else math.pi / 2
+
+    def tick(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
+        """Let time pass and show the result. Whatever goes wrong, the scene is put back."""
+        try:
+            scene = self.scene
+            character = self.character if scene else None
+            if character is None:
+                self.stop("the player was deleted" if scene else "the scene was deleted")
+                return
+            # A value that is no number can only come from a script; the last good ones stay.
+            with suppress(UnusableError):
+                self.game.follow_rules(_read_rules(scene, character))
+            self.game.advance(seconds * self._speed, intent, budget)
+            self._show(scene)
+        except BaseException:
+            self.stop("of an error", keep_recording=False)
+            raise
+
+    def stop(self, reason: str = "", keep_recording: bool = True) -> None:
+        """Put everything back, and then write the recording. A second call does nothing."""
+        if not self.is_running:
+            return
+        self.is_running = False
+        self.summary = f"Play stopped because {reason}." if reason else ""
+        self.restorers.close()
+        if self.recording:
+            self.summary = f"{self.summary} {self._save(self.recording, keep_recording)}".strip()
+
+    def _new_game(self, scene: Any, player: bpy.types.Object | None, yaw: float) -> Game:
+        try:
+            settings = body_settings(player) if player else scene_settings(scene)
+            rules = _read_rules(scene, settings.character)
+        except UnusableError as error:
+            subject = f'"{player.name_full}"' if player else "The scene"
+            raise RefusedError(f"{subject} cannot be played. {error.cause} {error.fix}") from error
+        description = read_play(scene, player)
+        clock, render = description.environment.clock, scene.render
+        self._speed = clock.steps_per_frame * clock.step_seconds * render.fps / render.fps_base
+        avatar = next((b for b in description.bodies if b.key == self._player_key), None)
+        if player is None:
+            figure = Figure(np.array(scene.cursor.location, dtype=np.float64), yaw)
+        elif avatar is None:
+            found = (each for each in description.problems if player.name_full in each.objects)
+            raise RefusedError(f"The character cannot be played. {next(found, '')}")
+        else:
+            figure = read_figure(scene, player, clock.first_frame)
+        if not np.abs(figure.feet).max() < 1e8:
+            raise RefusedError("The place to start is too far from the origin, or not a number.")
+        self.has_model = figure.size is not None
+        return Game(description, avatar, figure, rules)
+
+    def _borrow(self, scene: Any) -> None:
+        place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
+        lend_to_play(self.stop)
+        self.restorers.callback(self._give_back, place, values)
+        deltas.release(scene.objects)
+        # Triggers are drawn as glass instead, so that the player can see into and out of them.
+        keys = {trigger.body.key for trigger in self.game.triggers.all}
+        keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
+        for obj in scene.objects:
+            if obj.session_uid in keys:
+                own = deltas.users(obj)
+                size = max(map(abs, obj.parent.matrix_world.to_scale())) if obj.parent else 1.0
+                depth = _OUT_OF_SIGHT / self.game.meters_per_unit / (size or 1.0)
+                deltas.repose(obj, (*own[:2], own[2] - depth, *own[3:]))
+
+    def _give_back(self, place: tuple[int, float], values: list[tuple[int, str, Any]]) -> None:
+        try:
+            deltas.release(bpy.data.objects)
+        finally:
+            lend_to_play(None)
+            for session in all_sessions():
+                session.forget_shown()
+        scene = self.scene
+        if scene is None:
+            return
+        # This also brings back a bake's poses, and through the handler those of the preview.
+        scene.frame_set(place[0], subframe=place[1])
+        objects = {obj.session_uid: obj for obj in scene.objects}
+        for key, path, kept in values:
+            with suppress(KeyError, ValueError):  # deleted meanwhile
+                if (now := objects[key].path_resolve(path))[:] != kept:
+                    now[:] = kept
+
+    def _show(self, scene: Any) -> None:
+        game = self.game
+        if self._is_animated:
+            frame = game.frame * _stretch(scene)
+            scene.frame_set(math.floor(frame), subframe=frame % 1)
+        self.camera_pose = game.camera.pose(game.alpha)
+        if not self._rows:
+            return
+        ends = []
+        for world_poses, step in game.ends:
+            poses = world_poses[self._rows]
+            if self._player_key is not None and not self.shows_player:
+                poses[-1, 2] -= _OUT_OF_SIGHT / game.meters_per_unit
+            ends.append(self._rig.deltas(poses, step))
+        shown = spatial.blend(ends[0], ends[1], game.alpha)
+        write_poses(scene, self._rig, shown, self._shown)
+        self._shown = shown
+
+    def _save(self, recording: Recording, is_wanted: bool) -> str:
+        scene, frames = self.scene, recording.frame_count
+        if not (is_wanted and scene and frames):
+            return "Nothing was recorded."
+        try:
+            count = recording.write(scene, self.field_of_view)
+        except RefusedError as error:
+            return f"Nothing was recorded: {error}"
+        self.has_recorded = True
+        last = scene.frame_start + round(frames * _stretch(scene))
+        summary = f"Recorded {count} objects up to frame {last}."
+        if last > scene.frame_end:
+            summary += f" The scene ends at {scene.frame_end}: raise End to see it all."
+        return summary
+
+
+def _stretch(scene: bpy.types.Scene) -> float:
+    """Frames of the timeline for each frame of the animation."""
+    return scene.render.frame_map_new / scene.render.frame_map_old
+
+
+def _read_rules(scene: bpy.types.Scene, character: VeloraCharacter) -> Rules:
+    play = scene_settings(scene).play
+    if not math.isfinite(play.boom_length + play.fall_depth):
+        raise UnusableError("Distance or Respawn Depth is not a number.", "Type in a new value.")
+    tuning = read_tuning(character)
+    return Rules(tuning, play.view == "THIRD", play.boom_length, play.fall_depth, play.use_loop)
+
+
+def _animated_values(scene: bpy.types.Scene) -> list[tuple[int, str, Any]]:
+    """Keyed transforms as they are now. Changing the frame loses an edit that has no key yet."""
+    found = []
+    for obj in scene.objects:
+        for path in {curve.data_path for curve in user_curves(obj)}.difference(DELTA_PATHS):
+            if path.rpartition(".")[2].startswith(("location", "rotation_", "scale")):
+                with suppress(ValueError, TypeError):  # a curve for a bone that is gone
+                    values: Any = obj.path_resolve(path)
+                    if not isinstance(values, str):
+                        found.append((obj.session_uid, path, values[:]))
+    return found

@@ -1,0 +1,51 @@
+"""Finds room to stand near the place where play was asked to start."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from velora_core import Collider, Vec3, World
+
+_UP = Vec3(0.0, 0.0, 1.0)
+# The controller gets out of an overlap of up to this share of its radius by itself.
+_SLACK = 0.3
+# Upwards the search goes in quarters of the character's height, as far as this many.
+_RISES = 400
+
+
+class Spawner:
+    def __init__(
+        self, world: World, radius: float, height: float, is_solid: Callable[[Collider], bool]
+    ) -> None:
+        self._world, self._radius, self._height, self._is_solid = world, radius, height, is_solid
+
+    def place(self, feet: Vec3, yaw: float) -> Vec3 | None:
+        """Where the feet go, or None if there is nothing below or above to stand on."""
+        free = self._free_near(feet, yaw)
+        if self._world.sphere_cast(
+            free + _UP * self._radius, self._core, -_UP, predicate=self._is_solid
+        ):
+            return free
+        # The 3D cursor is often still at the origin, under the terrain.
+        above = self._world.raycast_first(free, _UP, predicate=self._is_solid)
+        return self._free_near(above.point, yaw) if above else None
+
+    @property
+    def _core(self) -> float:
+        return self._radius * (1 - _SLACK)
+
+    def _free_near(self, feet: Vec3, yaw: float) -> Vec3:
+        return next((spot for spot in self._spots(feet, yaw) if self._is_free(spot)), feet)
+
+    def _spots(self, feet: Vec3, yaw: float) -> Iterator[Vec3]:
+        yield feet
+        yield feet + _UP * self._radius
+        # A cursor that was put on a wall belongs on the side from which it was seen: behind it.
+        for eighths in (0, 1, -1, 2, -2, 3, -3, 4):
+            angle = yaw + eighths * math.pi / 4
+            yield feet + Vec3(math.sin(angle), -math.cos(angle), 0.0) * (1.1 * self._radius)
+        for rise in range(1, _RISES):
+            yield feet + _UP * (rise * self._height / 4)
+
+    def _is_free(self, feet: Vec3) -> bool:
+        low, high = (feet + _UP * rise for rise in (self._radius, self._height - self._radius))
+        return not self._world.overlap_capsule(low, high, self._core, predicate=self._is_solid)

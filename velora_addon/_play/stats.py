@@ -1,0 +1,73 @@
+"""The figures that a level designer reads while walking."""
+
+import math
+from dataclasses import dataclass
+
+from velora_core import CharacterController, Vec3
+
+_STATES = {"ground": "On", "steep": "Too steep:", "unsupported": "Slipping off"}
+
+
+@dataclass(frozen=True)
+class Jump:
+    """In metres, from where the feet left the ground."""
+
+    height: float
+    distance: float
+
+
+class Stats:
+    def __init__(self, player: CharacterController, meters_per_unit: float) -> None:
+        self._player, self._meters = player, meters_per_unit
+        self.last_jump: Jump | None = None
+        self._start: Vec3 | None = None
+        self._peak = 0.0
+        self._feet = player.feet
+        player.signals.on_jump.connect(self._jumped)
+        player.signals.on_land.connect(self._landed)
+
+    @property
+    def speed(self) -> float:
+        """Level, in metres a second, and relative to what it stands on."""
+        velocity = self._player.velocity
+        return math.hypot(velocity.x, velocity.y) * self._meters
+
+    @property
+    def slope(self) -> float | None:
+        """In degrees."""
+        normal = self._player.ground_normal
+        if normal is None:
+            return None
+        return math.degrees(math.atan2(math.hypot(normal.x, normal.y), normal.z))
+
+    def rows(self) -> list[tuple[str, str]]:
+        player, slope, jump = self._player, self.slope, self.last_jump
+        ground = "In the air"
+        if player.ground_state in _STATES:
+            under = player.ground_collider.body if player.ground_collider else None
+            ground = f"{_STATES[player.ground_state]} {under.name if under else 'the ground'}"
+        return [
+            ("Speed", f"{self.speed:.1f} m/s" + ", crouched" * player.is_crouching),
+            ("Ground", ground),
+            ("Slope", "-" if slope is None else f"{slope:.0f}°"),
+            ("Last jump", f"{jump.height:.2f} m high, {jump.distance:.2f} m far" if jump else "-"),
+        ]
+
+    def follow(self) -> None:
+        """Call after each step."""
+        self._feet = self._player.feet
+        self._peak = max(self._peak, self._feet.z)
+
+    def reset(self) -> None:
+        """A jump that ends in a respawn has no distance."""
+        self._start, self._feet = None, self._player.feet
+
+    def _jumped(self, _speed: float) -> None:
+        self._start, self._peak = self._feet, self._feet.z
+
+    def _landed(self, _speed: float) -> None:
+        if self._start is not None:
+            way = self._player.feet - self._start
+            height = max(self._peak - self._start.z, way.z)
+            self.last_jump = Jump(height * self._meters, math.hypot(way.x, way.y) * self._meters)
+        self._start = None

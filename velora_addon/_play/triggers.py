@@ -1,0 +1,58 @@
+"""Which triggers are lit."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from velora_core import Collider, RigidBody, TriggerEvent, World
+
+from .._model.description import Body
+
+# A trigger fades over this long, so that one that is crossed within a frame is still seen.
+_GLOW_SECONDS = 0.5
+
+
+@dataclass(eq=False)
+class Trigger:
+    body: Body
+    rigid: RigidBody
+    visitors: set[Collider] = field(default_factory=set)
+    left_at: float = -math.inf
+
+
+class Triggers:
+    def __init__(
+        self, world: World, pairs: Iterable[tuple[Body, RigidBody]], player: RigidBody
+    ) -> None:
+        self._world, self._player = world, player
+        self._by_collider = {
+            rigid.colliders[0]: Trigger(body, rigid)
+            for body, rigid in pairs
+            if body.physics.is_trigger
+        }
+        self.all = list(self._by_collider.values())
+        if self.all:
+            world.on("trigger_enter", self._entered)
+            world.on("trigger_exit", self._left)
+
+    def glow(self, trigger: Trigger) -> float:
+        """1 while the player or a dynamic body is inside, and then down to 0."""
+        if trigger.visitors:
+            return 1.0
+        return max(0.0, 1 - (self._world.time - trigger.left_at) / _GLOW_SECONDS)
+
+    def around_player(self) -> list[str]:
+        own = self._player.colliders
+        return [each.body.name for each in self.all if not each.visitors.isdisjoint(own)]
+
+    def _entered(self, event: TriggerEvent) -> None:
+        # A moving trigger also meets the floor, which would keep it lit for good.
+        body = event.body
+        if body is self._player or (body is not None and body.type == "dynamic"):
+            self._by_collider[event.trigger].visitors.add(event.collider)
+
+    def _left(self, event: TriggerEvent) -> None:
+        trigger = self._by_collider[event.trigger]
+        if event.collider in trigger.visitors:
+            trigger.visitors.remove(event.collider)
+            trigger.left_at = self._world.time

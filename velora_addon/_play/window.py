@@ -1,0 +1,196 @@
+"""A run in a window: its viewport, mouse, keys, drawing and status bar."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from .._model.problems import RefusedError
+from .._reading.characters import choose_player
+from .._settings.preferences import KEY_NAMES, bound_keys, preference
+from .controls import Controls
+from .overlay import Overlay
+from .run import Run
+from .viewport import Viewport, find_viewport, view_yaw
+
+_TICK_SECONDS = 1 / 120
+# A world too heavy for real time gets this long in each tick, so that Esc is still heard.
+_BUDGET_SECONDS = 0.05
+_SIGHT_METERS = 1000.0
+
+
+class Play:
+    # The one whose operator is still running. Its run may have stopped already.
+    current: "Play | None" = None
+
+    def __init__(self, context: Any, record: bool) -> None:
+        area = find_viewport(context) if context.window and not bpy.app.background else None
+        if area is None:
+            raise RefusedError("Play mode needs a window with a 3D viewport.")
+        # In other modes an undo step holds only the data being edited, and not the keys.
+        if record and context.mode not in ("OBJECT", "POSE"):
+            raise RefusedError("Recording needs Object Mode, or it could not be undone.")
+        window, space = context.window, area.spaces.active
+        self.run = Run(context.scene, choose_player(context.view_layer), view_yaw(space), record)
+        self.viewport = Viewport(window, space)
+        self.has_mouse = False
+        self._overlay = Overlay(self.run)
+        self._pointer: tuple[int, int] | None = None
+        self._home = 0, 0
+        self._drawing_error: Exception | None = None
+        self._read_preferences()
+        try:
+            self._take_over(window)
+        except BaseException:
+            self.run.stop(keep_recording=False)
+            raise
+        self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=window)
+        self._ticked_at = time.perf_counter()
+        Play.current = self
+
+    def close(self) -> None:
+        """For the operator's end. Until then the timer runs on, so that it learns of a stop."""
+        if Play.current is self:
+            Play.current = None
+            manager: Any = bpy.context.window_manager
+            manager.event_timer_remove(self._timer)
+        self.run.stop(keep_recording=False)
+
+    def tick(self) -> None:
+        now, run = time.perf_counter(), self.run
+        seconds, self._ticked_at = now - self._ticked_at, now
+        if not run.is_running:
+            return
+        if self._drawing_error:
+            raise self._drawing_error
+        if reason := self._interruption():
+            run.stop(reason)
+            return
+        run.tick(seconds, self._controls.take(), _BUDGET_SECONDS)
+        if run.is_running:
+            self._look()
+
+    def take_mouse(self, x: int, y: int) -> None:
+        """The pointer, now at this point of the window, disappears and turns the camera."""
+        self._read_preferences()
+        self.has_mouse, self._home, self._pointer = True, (x, y), None
+        self.viewport.window.cursor_modal_set("NONE")
+        self._show_status()
+
+    def free_mouse(self) -> None:
+        """Keys that are held count as released, since their release may go to something else."""
+        self._controls.release_all()
+        had_mouse, self.has_mouse, window = self.has_mouse, False, self.viewport.window
+        if had_mouse and window:
+            window.cursor_modal_restore()
+            window.cursor_warp(*self._home)
+            self._show_status()
+
+    def steer(self, event: Any) -> None:
+        """Take an event while the game has the mouse."""
+        if event.type == "MOUSEMOVE":
+            if self._pointer:
+                x, y = self._pointer
+                self._controls.move_mouse(event.mouse_x - x, event.mouse_y - y)
+            self._pointer = event.mouse_x, event.mouse_y
+        elif event.type == "WINDOW_DEACTIVATE" or self.is_mouse_key(event):
+            self.free_mouse()
+        elif event.value in ("PRESS", "DOUBLE_CLICK"):
+            self._controls.press(event.type)
+        elif event.value == "RELEASE":
+            self._controls.release(event.type)
+
+    def is_mouse_key(self, event: Any) -> bool:
+        return bool(
+            event.type == self._keys["mouse"] and event.value == "PRESS" and not event.is_repeat
+        )
+
+    def _read_preferences(self) -> None:
+        self._keys = bound_keys()
+        self._controls = Controls(
+            self._keys, preference("mouse_sensitivity"), preference("invert_mouse")
+        )
+
+    def _take_over(self, window: Any) -> None:
+        if _is_timeline_playing():
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        later = self.run.restorers.callback
+        later(_redraw_all)
+        later(self.viewport.restore)
+        later(lambda: bpy.data.workspaces[0].status_text_set(None))
+        later(self.free_mouse)
+        self.viewport.take_over()
+        space_type: Any = bpy.types.SpaceView3D
+        for draw, stage in ((self._draw_world, "POST_VIEW"), (self._draw_figures, "POST_PIXEL")):
+            handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", stage)
+            later(space_type.draw_handler_remove, handle, "WINDOW")
+        window.workspace.status_text_set(lambda header, _: self._draw_status(header.layout))
+        self._look()
+        _redraw_all()
+
+    def _interruption(self) -> str:
+        if self.viewport.area is None:
+            return "its viewport was closed"
+        if self.run.scene and self.viewport.window.scene != self.run.scene:
+            return "the window changed to another scene"
+        return "the timeline began to play" if _is_timeline_playing() else ""
+
+    def _look(self) -> None:
+        run, game = self.run, self.run.game
+        sight = _SIGHT_METERS / game.meters_per_unit
+        self.viewport.look(run.camera_pose, run.field_of_view, game.camera.near_plane, sight)
+        # The others show the capsule and the triggers, and no change to the scene tells them.
+        for area in self.viewport.window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+    def _guarded(self, draw: Callable[[bool], None]) -> None:
+        """Blender would print an error at each redraw and go on. The next tick raises it."""
+        context: Any = bpy.context
+        if self._drawing_error is None and context.scene == self.run.scene:
+            try:
+                draw(context.region == self.viewport.region)
+            except Exception as error:
+                self._drawing_error = error
+
+    def _draw_world(self, is_players_view: bool) -> None:
+        self._overlay.draw_world(is_players_view)
+
+    def _draw_figures(self, is_players_view: bool) -> None:
+        if is_players_view:
+            self._overlay.draw_figures([] if self.has_mouse else ["Click here to play on"])
+
+    def _show_status(self) -> None:
+        """Clearing the plain text is the one way to have the status bar drawn again."""
+        self.viewport.window.workspace.status_text_set_internal(None)
+
+    def _draw_status(self, layout: Any) -> None:
+        names = {action: KEY_NAMES.get(key, "?") for action, key in self._keys.items()}
+        hints = [(f"Click or {names['mouse']}", "Play on")]
+        if self.has_mouse:
+            hints = [
+                (" ".join(names[way] for way in ("forward", "left", "back", "right")), "Move"),
+                ("Mouse", "Look"),
+                *(
+                    (names[action], action.title())
+                    for action in ("sprint", "jump", "crouch", "view")
+                ),
+                ("Wheel", "Distance"),
+                (names["respawn"], "Respawn"),
+                (names["mouse"], "Free the mouse to tune"),
+            ]
+        hints.append(("Esc", "Stop and keep the recording" if self.run.recording else "Stop"))
+        layout.label(text="      ".join(f"{key}: {meaning}" for key, meaning in hints))
+
+
+def _is_timeline_playing() -> bool:
+    screen = bpy.context.screen
+    return bool(screen and screen.is_animation_playing)
+
+
+def _redraw_all() -> None:
+    manager: Any = bpy.context.window_manager
+    for window in manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()

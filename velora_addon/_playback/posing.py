@@ -1,0 +1,27 @@
+"""Writes a rig's delta transforms to the objects of a scene."""
+
+import bpy
+
+from .._channels import deltas
+from .._model import spatial
+from .._model.spatial import Array
+from .._simulation.rig import Mounting
+
+
+def write_poses(scene: bpy.types.Scene, rig: Mounting, poses: Array, shown: Array | None) -> None:
+    """`shown` are the poses of the last call, if nothing else has posed the objects since."""
+    objects = {obj.session_uid: obj for obj in scene.objects}
+    is_same = [False] * len(poses) if shown is None else (poses == shown).all(axis=1).tolist()
+    for mode, rows in rig.rows_by_mode.items():
+        rotations = spatial.to_channels(poses[rows, 3:], mode).tolist()
+        for row, location, rotation in zip(
+            rows.tolist(), poses[rows, :3].tolist(), rotations, strict=True
+        ):
+            obj = objects.get(rig.movers[row].key)
+            # The user may have deleted it, or changed its rotation mode, in the middle of play.
+            if obj is None or obj.rotation_mode != mode:
+                continue
+            # Sleepers cost nothing, unless Blender has just put their own keys back.
+            is_kept = is_same[row] and not rig.mounts[row].has_keyed_deltas
+            if not (is_kept and deltas.holds_pose(obj)):
+                deltas.pose(obj, location, rotation)

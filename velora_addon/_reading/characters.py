@@ -1,0 +1,79 @@
+"""Character objects: which one is played, what belongs to it, and where its capsule stands."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._channels import deltas
+from .._model import spatial
+from .._model.character import Figure, Tuning
+from .._model.description import Shape
+from .._model.spatial import Array
+from .._settings.body import HAVE_GEOMETRY, body_settings, body_type
+from .._settings.character import FORWARD_YAWS
+from .motion import holders
+from .stage import staged
+
+
+def character_of(obj: bpy.types.Object) -> bpy.types.Object | None:
+    """The character that an object is, or is a part of."""
+    return next((each for each in (obj, *holders(obj)) if body_type(each) == "CHARACTER"), None)
+
+
+def choose_player(view_layer: Any) -> bpy.types.Object | None:
+    """The active character, or else the first by name of those that are visible."""
+    active = view_layer.objects.active
+    if active and (chosen := character_of(active)) and chosen in view_layer.objects.values():
+        return chosen
+    found = (obj for obj in view_layer.objects if body_type(obj) == "CHARACTER")
+    shown = [obj for obj in found if obj.visible_get(view_layer=view_layer)]
+    return min(shown, key=lambda obj: obj.name_full, default=None)
+
+
+def read_figure(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Figure:
+    """It stands at the bottom of its meshes, or with none at its origin."""
+    parts = [
+        each
+        for each in scene.objects
+        if each.type in HAVE_GEOMETRY
+        and (each == obj or (_is_worn(each) and character_of(each) == obj))
+    ]
+    with deltas.at_rest(scene.objects), staged(scene, list({obj, *parts})) as stage:
+        stage.go_to(frame)
+        matrix = np.array(obj.evaluated_get(stage.depsgraph).matrix_world, dtype=np.float64)
+        boxes = [_corners(part.evaluated_get(stage.depsgraph)) for part in parts]
+
+    # Its X axis tells how it was turned, also for a model that was stood upright on import.
+    across = matrix[:3, 0] * (
+        -1.0 if np.isfinite(matrix).all() and np.linalg.det(matrix) < 0 else 1.0
+    )
+    yaw = math.atan2(across[1], across[0]) + FORWARD_YAWS[body_settings(obj).character.forward]
+    origin = matrix[:3, 3]
+    boxes = [box for box in boxes if np.isfinite(box).all() and np.ptp(box, axis=0).any()]
+    if not boxes:
+        return Figure(origin, yaw)
+    low, high = np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))
+    # A sword or a tail moves the middle of the bounds, so an origin well inside them is better.
+    middle, size = (low + high) / 2, high - low
+    x, y, _ = origin if (np.abs(origin - middle) <= 0.45 * size)[:2].all() else middle
+    return Figure(np.array([x, y, low[2]]), yaw, tuple(size.tolist()))
+
+
+def capsule_shape(figure: Figure, tuning: Tuning, meters_per_unit: float, pose: Array) -> Shape:
+    """Upright in the world, for a body at `pose`."""
+    radius, height = tuning.capsule(meters_per_unit)
+    unturn = spatial.inverse(pose[3:])
+    center = spatial.rotate(unturn, figure.feet + np.array([0, 0, height / 2]) - pose[:3])
+    return Shape("CAPSULE", np.array([2 * radius, 2 * radius, height]), center, unturn)
+
+
+def _is_worn(obj: bpy.types.Object) -> bool:
+    return body_type(obj) == "NONE" and not obj.hide_render
+
+
+def _corners(evaluated: Any) -> Array:
+    matrix = np.array(evaluated.matrix_world, dtype=np.float64)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.array(evaluated.bound_box) @ matrix[:3, :3].T + matrix[:3, 3])

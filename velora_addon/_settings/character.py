@@ -1,0 +1,107 @@
+"""`obj.velora.character`, and `scene.velora.character` for playing without an object."""
+
+import math
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty
+
+from .._model.character import Tuning
+from .._model.problems import UnusableError
+from .fields import SETTING
+
+TUNING_NAMES = tuple(field.name for field in fields(Tuning))
+
+# Files store an item's number, so the numbers never change.
+_FORWARD = (
+    ("NEG_Y", "-Y", "As Blender's models do: it looks at you in the front view", 0),
+    ("POS_Y", "+Y", "", 1),
+    ("NEG_X", "-X", "", 2),
+    ("POS_X", "+X", "", 3),
+)
+FORWARD_YAWS = {"POS_Y": 0.0, "NEG_X": math.pi / 2, "NEG_Y": math.pi, "POS_X": -math.pi / 2}
+
+
+def _number(name: str, label: str, text: str, low: float, soft: float, **options: Any) -> Any:
+    """The unit is in the label, since Blender's own units would apply the scene's unit scale."""
+    options = {"min": low, "soft_max": soft, "max": 1000 * soft, **SETTING, **options}
+    return FloatProperty(name=label, description=text, default=getattr(Tuning, name), **options)
+
+
+class VeloraCharacter(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        forward: str
+        radius: float
+        height: float
+        crouch_height: float
+    else:
+        forward: EnumProperty(
+            name="Faces", description="Which way the model looks", items=_FORWARD, **SETTING
+        )
+        radius: _number("radius", "Radius (m)", "Half the narrowest gap it passes", 0.001, 2)
+        height: _number("height", "Height (m)", "Of its capsule, from tip to tip", 0.002, 5)
+        crouch_height: _number(
+            "crouch_height", "Crouched (m)", "Its height when crouching", 0.002, 5
+        )
+        speed: _number("speed", "Walk (m/s)", "Its usual speed", 0, 20)
+        sprint_speed: _number("sprint_speed", "Sprint (m/s)", "Its speed when sprinting", 0, 30)
+        crouch_speed: _number("crouch_speed", "Crouch (m/s)", "Its speed when crouching", 0, 10)
+        acceleration: _number(
+            "acceleration", "Speed Up (m/s²)", "Low values feel heavy", 0.001, 200, step=100
+        )
+        deceleration: _number(
+            "deceleration", "Slow Down (m/s²)", "Low values feel like ice", 0.001, 200, step=100
+        )
+        air_control: _number(
+            "air_control",
+            "Air Control",
+            "The share of its steering that works in the air",
+            0,
+            1,
+            max=1,
+            subtype="FACTOR",
+        )
+        jump_speed: _number("jump_speed", "Take-off (m/s)", "Its upward speed in a jump", 0, 20)
+        gravity_scale: _number(
+            "gravity_scale",
+            "Gravity",
+            "Multiplies the scene's gravity for this character. Many games use 2 or 3",
+            0.001,
+            5,
+        )
+        jump_buffer: _number(
+            "jump_buffer", "Buffer (s)", "A jump pressed this long before landing counts", 0, 0.5
+        )
+        coyote_time: _number(
+            "coyote_time", "Coyote Time (s)", "It can jump this long after leaving an edge", 0, 0.5
+        )
+        step_height: _number("step_height", "Step (m)", "The highest ledge it walks up", 0, 1)
+        slope_limit: _number(
+            "slope_limit", "Slope (°)", "The steepest slope it walks up", 0, 89, max=89, step=100
+        )
+        snap_distance: _number(
+            "snap_distance", "Snap Down (m)", "The deepest drop it follows without falling", 0, 1
+        )
+        mass: _number("mass", "Mass (kg)", "Weighs on what it stands on", 0.001, 500, step=100)
+        use_push_limit: BoolProperty(
+            name="Limit Push", description="Make heavy things too hard to push", **SETTING
+        )
+        push_strength: _number(
+            "push_strength",
+            "Push (N)",
+            "Its greatest force. 500 slides about 100 kg at a friction of 0.5",
+            0,
+            5000,
+            step=1000,
+            precision=0,
+        )
+
+
+def read_tuning(settings: VeloraCharacter) -> Tuning:
+    values = {name: getattr(settings, name) for name in TUNING_NAMES}
+    for name, value in values.items():
+        if not math.isfinite(value):
+            cause = f'Its character setting "{name}" is not a finite number.'
+            raise UnusableError(cause, "Type in a new value.")
+    return Tuning(**values)

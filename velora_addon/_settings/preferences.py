@@ -1,0 +1,77 @@
+"""The keys and the mouse of play mode, in the add-on's preferences."""
+
+from typing import Any
+
+import bpy
+
+from .fields import SETTINGS_VERSION
+
+_props: Any = bpy.props
+_ADDON = __name__.rsplit(".", 2)[0]
+_KEYS = {
+    "forward": ("Forward", "W"),
+    "back": ("Back", "S"),
+    "left": ("Left", "A"),
+    "right": ("Right", "D"),
+    "sprint": ("Sprint", "LEFT_SHIFT"),
+    "jump": ("Jump", "SPACE"),
+    "crouch": ("Crouch", "C"),
+    "view": ("Switch View", "V"),
+    "respawn": ("Respawn", "R"),
+    "mouse": ("Free Mouse", "TAB"),
+}
+_EVENT: Any = bpy.types.Event.bl_rna.properties["type"]
+# With Blender's own numbers, which its key button writes and its keymaps store.
+_EVENTS = [(item.identifier, item.name, "", item.value) for item in _EVENT.enum_items]
+KEY_NAMES = {identifier: name for identifier, name, _, _ in _EVENTS}
+
+
+def _assigned(preferences: Any, _context: object) -> None:
+    preferences.version = max(preferences.version, SETTINGS_VERSION)
+
+
+class VeloraPreferences(bpy.types.AddonPreferences):
+    bl_idname = _ADDON
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        layout.label(text="Play Mode")
+        keys, column = bound_keys(), layout.column(align=True)
+        for action, key in keys.items():
+            row = column.row()
+            row.alert = key == "ESC" or list(keys.values()).count(key) > 1
+            row.prop(self, f"key_{action}", event=True)
+        for name in ("mouse_sensitivity", "invert_mouse", "show_header_button"):
+            layout.prop(self, name)
+
+
+VeloraPreferences.__annotations__ = {
+    f"key_{action}": _props.EnumProperty(name=label, items=_EVENTS, default=key, update=_assigned)
+    for action, (label, key) in _KEYS.items()
+} | {
+    "mouse_sensitivity": _props.FloatProperty(
+        name="Mouse Sensitivity", default=1.0, min=0.01, max=20.0, update=_assigned
+    ),
+    "invert_mouse": _props.BoolProperty(
+        name="Invert Mouse", description="Push the mouse away to look down", update=_assigned
+    ),
+    "show_header_button": _props.BoolProperty(
+        name="Play Button in the Viewport's Header", default=True, update=_assigned
+    ),
+    "version": _props.IntProperty(options={"HIDDEN"}),
+}
+
+
+def preference(name: str) -> Any:
+    """Imported as a plain package, the add-on has no entry in the preferences: defaults apply."""
+    addons: Any = bpy.context.preferences.addons  # type: ignore[union-attr]
+    stored = getattr(addons.get(_ADDON), "preferences", None)
+    if stored is None:
+        return VeloraPreferences.__annotations__[name].keywords.get("default", False)
+    return getattr(stored, name)
+
+
+def bound_keys() -> dict[str, str]:
+    """The type of event for each action."""
+    return {action: preference(f"key_{action}") for action in _KEYS}

@@ -1,0 +1,87 @@
+"""Character presets: JSON files that come with the add-on, and those that the user saves."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .._model.character import Tuning
+from .._model.problems import RefusedError
+from .character import TUNING_NAMES, VeloraCharacter
+
+PRESET_VERSION = 1
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_NOT_IN_NAMES = '<>:"/\\|?*'
+
+
+def character_presets() -> dict[str, Path]:
+    """By name. One of the user's hides one of the same name that came with the add-on."""
+    # A build puts the presets inside the package; a checkout has them beside it.
+    home = _PACKAGE if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent
+    folders = (home / "presets" / "characters", _user_folder())
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.json"))}
+
+
+def apply_preset(name: str, settings: VeloraCharacter) -> None:
+    """What the file leaves out goes back to its default."""
+    presets = character_presets()
+    if name not in presets:
+        raise RefusedError(f'There is no preset "{name}". There are: {", ".join(presets)}.')
+    try:
+        values = _checked(json.loads(presets[name].read_text(encoding="utf-8-sig")), settings)
+    except (OSError, ValueError, RecursionError) as error:
+        reason = str(error).rstrip(".")
+        raise RefusedError(f'The preset "{presets[name]}" cannot be used: {reason}.') from error
+    for setting, value in (asdict(Tuning()) | values).items():
+        setattr(settings, setting, value)
+
+
+def save_preset(name: str, settings: VeloraCharacter) -> Path:
+    name = name.strip()
+    if not name or name.startswith(".") or not name.isprintable() or set(name) & set(_NOT_IN_NAMES):
+        raise RefusedError(f"A preset needs a name without {_NOT_IN_NAMES} or a leading dot.")
+    values = {setting: getattr(settings, setting) for setting in TUNING_NAMES}
+    # Blender keeps single precision, in which 0.3 would be written as 0.30000001192092896.
+    values |= {key: float(f"{value:.6g}") for key, value in values.items() if type(value) is float}
+    path = _user_folder() / f"{name}.json"
+    try:
+        text = json.dumps(
+            {"version": PRESET_VERSION, "character": values}, indent=2, allow_nan=False
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n", encoding="utf-8")
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise RefusedError(f'"{path}" could not be written: {reason}.') from error
+    return path
+
+
+def _user_folder() -> Path:
+    return Path(bpy.utils.user_resource("SCRIPTS"), "presets", "velora", "characters")
+
+
+def _checked(record: Any, settings: Any) -> dict[str, Any]:
+    if not isinstance(record, dict) or type(record.get("version")) is not int:
+        raise ValueError('it has no "version"')
+    if record["version"] > PRESET_VERSION:
+        raise ValueError("it was made by a newer Velora")
+    values = record.get("character")
+    if not isinstance(values, dict):
+        raise ValueError('it has no "character"')
+    for name, value in values.items():
+        if name not in TUNING_NAMES:
+            raise ValueError(f'"{name}" is not a character setting')
+        field = settings.bl_rna.properties[name]
+        if field.type == "BOOLEAN":
+            if type(value) is not bool:
+                raise ValueError(f'"{name}" must be true or false')
+        # The limits are in single precision, so 0.001 itself would be just too small.
+        elif (
+            type(value) not in (int, float) or not 0.999 * field.hard_min <= value <= field.hard_max
+        ):
+            limits = f"from {field.hard_min:g} to {field.hard_max:g}"
+            raise ValueError(f'"{name}" must be a number {limits}')
+    return values

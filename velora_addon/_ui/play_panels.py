@@ -1,0 +1,121 @@
+"""The Play button, and the panels of play mode and of characters."""
+
+from typing import Any
+
+import bpy
+
+from .._settings.body import body_settings, body_type
+from .._settings.preferences import preference
+from .._settings.presets import character_presets
+from .._settings.scene import scene_settings
+from .play_operators import character_in
+from .widgets import settings_layout
+
+_GROUPS = {
+    "Size": ("radius", "height", "crouch_height"),
+    "Speed": ("speed", "sprint_speed", "crouch_speed", "acceleration", "deceleration"),
+    "Jump": ("jump_speed", "gravity_scale", "air_control", "jump_buffer", "coyote_time"),
+    "Ground": ("step_height", "slope_limit", "snap_distance"),
+    "Weight": ("mass", "use_push_limit", "push_strength"),
+}
+
+
+def draw_play(layout: Any) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    row.operator("velora.play", icon="ARMATURE_DATA").record = False
+    row.operator("velora.play", text="Record", icon="REC").record = True
+
+
+def draw_header_button(menu: Any, _context: Any) -> None:
+    if preference("show_header_button"):
+        menu.layout.operator("velora.play", icon="ARMATURE_DATA")
+
+
+def _draw_character(layout: Any, settings: Any) -> None:
+    # Tells the operators below whose settings these are.
+    layout.context_pointer_set("velora_character", settings)
+    layout.menu("VELORA_MT_character_presets", icon="PRESET")
+    is_object = isinstance(settings.id_data, bpy.types.Object)
+    if is_object:
+        layout.prop(settings, "forward")
+    for title, names in _GROUPS.items():
+        header, body = layout.panel(f"velora_{title}", default_closed=title in ("Ground", "Weight"))
+        header.label(text=title)
+        if body is None:
+            continue
+        column = body.column(align=True)
+        for name in names:
+            if name != "push_strength" or settings.use_push_limit:
+                column.prop(settings, name)
+        if title == "Size" and is_object:
+            body.context_pointer_set("velora_character", settings)
+            body.operator("velora.fit_character")
+
+
+class VELORA_MT_character_presets(bpy.types.Menu):
+    bl_label = "Presets"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        for name in character_presets():
+            layout.operator("velora.apply_character_preset", text=name, translate=False).name = name
+        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("velora.save_character_preset", text="Save As...", icon="ADD")
+
+
+class _Sidebar:
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
+    bl_category = "Velora"
+
+
+class VELORA_PT_play(_Sidebar, bpy.types.Panel):
+    bl_label = "Play"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), scene_settings(context.scene)
+        draw_play(layout)
+        for name in (
+            "view",
+            "field_of_view",
+            "boom_length",
+            "fall_depth",
+            "use_loop",
+            "show_stats",
+        ):
+            layout.prop(settings.play, name)
+        layout.prop(settings, "use_scenery")
+
+
+class VELORA_PT_player(_Sidebar, bpy.types.Panel):
+    bl_label = "Character"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), character_in(context)
+        if isinstance(settings.id_data, bpy.types.Object):
+            layout.label(text=settings.id_data.name, icon="ARMATURE_DATA", translate=False)
+        else:
+            layout.label(text="Starts at the 3D cursor", icon="CURSOR")
+        _draw_character(layout, settings)
+
+
+class VELORA_PT_body_character(bpy.types.Panel):
+    bl_label = "Character"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "physics"
+    bl_parent_id = "VELORA_PT_body"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and body_type(context.object) == "CHARACTER"
+
+    def draw(self, context: Any) -> None:
+        layout = settings_layout(self)
+        draw_play(layout)
+        _draw_character(layout, body_settings(context.object).character)
+
+
+CLASSES = (VELORA_MT_character_presets, VELORA_PT_play, VELORA_PT_player, VELORA_PT_body_character)
