@@ -1,0 +1,1 @@
+"""Runs inside a real Blender window, for `test_window.py`."""
