@@ -9,6 +9,7 @@ import pytest
 from velora_addon._model.problems import RefusedError
 from velora_addon._play.controls import Controls, Intent
 from velora_addon._settings.preferences import bound_keys
+from velora_core import load_world
 
 from . import kit
 from .playing import crate, feet, hero, hold, platform, start, tap
@@ -21,6 +22,39 @@ def test_a_level_with_no_settings_is_walked_from_the_cursor():
     hold(run, 2, forward=1)
     assert feet(run) == pytest.approx((3, 4.7, 0), abs=0.03)
     assert not any(obj.is_property_set("velora", ghost=False) for obj in (level, wall))
+
+
+def test_a_level_built_from_collection_instances_is_walked_and_exported(scene, tmp_path):
+    wall, room = bpy.data.collections.new("Wall"), bpy.data.collections.new("Room")
+    wall.instance_offset = (10, 0, 0)
+
+    def place(obj, home=None, shows=None):
+        if shows:
+            obj.instance_type, obj.instance_collection = "COLLECTION", shows
+        if home:
+            scene.collection.objects.unlink(obj)
+            home.objects.link(obj)
+        return obj
+
+    slab = place(kit.box("Slab", (10, 0, 0), (1, 1, 9), "NONE"), wall)
+    slab.modifiers.new("Row", "ARRAY").count = 4
+    place(kit.floor("NONE"), room)
+    place(kit.box("Helper", (0, 1, 1), type="NONE"), room).hide_render = True
+    place(kit.empty("Far Wall", (-3, 2, 0)), room, wall)
+    place(kit.empty("Level", (0, 0, -1)), shows=room).scale = (2, 2, 2)
+    place(kit.empty("Nothing Solid"), shows=bpy.data.collections.new("Lamps"))
+    run = start()
+    hold(run, 2, forward=1)
+    run.stop()
+    assert feet(run) == pytest.approx((0, 2.7, -1), abs=0.03)
+    assert run.game.problems == []
+
+    bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
+    hit = load_world(tmp_path / "level.json").raycast_first((0, 1, 0), (0, 0, -1))
+    assert (hit.body.name, hit.distance) == ("Level", pytest.approx(3))
+
+    slab.velora.type = "DYNAMIC"
+    assert "only fixed scenery" in start().game.problems[0].cause
 
 
 @pytest.mark.parametrize("rate", [5, 24, 60, 240])

@@ -46,7 +46,9 @@ class Run:
             raise RefusedError("A render is running. Wait for it, or cancel it.")
         self._scene_key = scene.session_uid
         self._player_key = player.session_uid if player else None
-        self._player_name = player.name if player else ""
+        # Finding objects at each tick is slow in a large scene. Keeping them is safe, since play
+        # ends before an undo or a load, and Blender tells Python of a deletion.
+        self._player, self._objects = player, {obj.session_uid: obj for obj in scene.objects}
         self.game = self._new_game(scene, player, yaw)
         self.recording = Recording(scene, self.game, player is not None) if record else None
         if self.recording:
@@ -75,13 +77,12 @@ class Run:
     @property
     def character(self) -> VeloraCharacter | None:
         """The settings in use. None once the player has been deleted."""
-        if self._player_key is None:
+        if self._player is None:
             return scene_settings(self.scene).character
-        obj = self.scene.objects.get(self._player_name)
-        if obj is None or obj.session_uid != self._player_key:
-            obj = next((o for o in self.scene.objects if o.session_uid == self._player_key), None)
-            self._player_name = obj.name if obj else ""
-        return body_settings(obj).character if obj else None
+        try:
+            return body_settings(self._player).character
+        except ReferenceError:
+            return None
 
     @property
     def shows_player(self) -> bool:
@@ -190,7 +191,11 @@ class Run:
                 poses[-1, 2] -= _OUT_OF_SIGHT / game.meters_per_unit
             ends.append(self._rig.deltas(poses, step))
         shown = spatial.blend(ends[0], ends[1], game.alpha)
-        write_poses(scene, self._rig, shown, self._shown)
+        try:
+            write_poses(self._objects, self._rig, shown, self._shown)
+        except ReferenceError:
+            self._objects = {obj.session_uid: obj for obj in scene.objects}
+            write_poses(self._objects, self._rig, shown, None)
         self._shown = shown
 
     def _save(self, recording: Recording, is_wanted: bool) -> str:
@@ -217,7 +222,7 @@ def _stretch(scene: bpy.types.Scene) -> float:
 def _read_rules(scene: bpy.types.Scene, character: VeloraCharacter) -> Rules:
     play = scene_settings(scene).play
     if not math.isfinite(play.boom_length + play.fall_depth):
-        raise UnusableError("Distance or Respawn Depth is not a number.", "Type in a new value.")
+        raise UnusableError("Distance or Respawn is not a number.", "Type in a new value.")
     tuning = read_tuning(character)
     return Rules(tuning, play.view == "THIRD", play.boom_length, play.fall_depth, play.use_loop)
 

@@ -122,7 +122,10 @@ class Play:
         later(self.free_mouse)
         self.viewport.take_over()
         space_type: Any = bpy.types.SpaceView3D
-        for draw, stage in ((self._draw_world, "POST_VIEW"), (self._draw_figures, "POST_PIXEL")):
+        for draw, stage in (
+            (self._overlay.draw_world, "POST_VIEW"),
+            (self._draw_figures, "POST_PIXEL"),
+        ):
             handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", stage)
             later(space_type.draw_handler_remove, handle, "WINDOW")
         window.workspace.status_text_set(lambda header, _: self._draw_status(header.layout))
@@ -153,9 +156,6 @@ class Play:
                 draw(context.region == self.viewport.region)
             except Exception as error:
                 self._drawing_error = error
-
-    def _draw_world(self, is_players_view: bool) -> None:
-        self._overlay.draw_world(is_players_view)
 
     def _draw_figures(self, is_players_view: bool) -> None:
         if is_players_view:

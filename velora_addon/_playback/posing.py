@@ -1,5 +1,7 @@
 """Writes a rig's delta transforms to the objects of a scene."""
 
+from collections.abc import Mapping
+
 import bpy
 
 from .._channels import deltas
@@ -8,9 +10,10 @@ from .._model.spatial import Array
 from .._simulation.rig import Mounting
 
 
-def write_poses(scene: bpy.types.Scene, rig: Mounting, poses: Array, shown: Array | None) -> None:
-    """`shown` are the poses of the last call, if nothing else has posed the objects since."""
-    objects = {obj.session_uid: obj for obj in scene.objects}
+def write_poses(
+    objects: Mapping[int, bpy.types.Object], rig: Mounting, poses: Array, shown: Array | None
+) -> None:
+    """Objects go by session_uid. `shown` are the last call's poses, if nothing has posed since."""
     is_same = [False] * len(poses) if shown is None else (poses == shown).all(axis=1).tolist()
     for mode, rows in rig.rows_by_mode.items():
         rotations = spatial.to_channels(poses[rows, 3:], mode).tolist()

@@ -151,7 +151,7 @@ class Session:
         self.shown_frame = frame
 
     def _write(self, scene: bpy.types.Scene, rig: Rig, poses: spatial.Array) -> None:
-        write_poses(scene, rig, poses, self._shown)
+        write_poses({obj.session_uid: obj for obj in scene.objects}, rig, poses, self._shown)
         # An object can be in several scenes, and now shows this one's pose.
         for session in _sessions.values():
             session._shown = None

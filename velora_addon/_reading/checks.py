@@ -13,6 +13,7 @@ from .._model.problems import Problem, Severity
 from .._settings.body import bodies_of, body_settings, body_type
 from .._settings.fields import SETTINGS_VERSION
 from .._settings.scene import is_baked, scene_settings
+from .geometry import is_instance
 from .motion import TRANSFORM_PATHS, Motion, ancestors
 
 _Finding = tuple[Severity, str, str]
@@ -48,18 +49,15 @@ def check_player(obj: bpy.types.Object, body: Body, motion: Motion, clock: Clock
 
 
 def check_scenery(scene: bpy.types.Scene, scenery: list[bpy.types.Object]) -> Iterator[Problem]:
-    """What looks solid or loose in play mode, and is not."""
+    """What looks loose in play mode, and is not."""
     world = scene.rigidbody_world
     for obj in scenery if world and world.enabled else ():
         if obj.rigid_body and obj.rigid_body.type == "ACTIVE":
             cause = "It is one of Blender's own rigid bodies, and collides as fixed scenery."
             yield Problem("WARNING", (obj.name_full,), cause, "Use Convert Rigid Bodies.")
-    for obj in scene.objects:
-        if obj.instance_type == "COLLECTION" and obj.instance_collection and not obj.hide_render:
-            yield Problem("WARNING", (obj.name_full,), *_INSTANCES)
 
 
-def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
+def check_scene(scene: bpy.types.Scene, scenery: set[bpy.types.Object]) -> Iterator[Problem]:
     if scene_settings(scene).stored.version > SETTINGS_VERSION:
         yield Problem(_NEWER[0], (), *_NEWER[1:])
     if changing_paths(scene) & {"gravity", "use_gravity"}:
@@ -79,7 +77,13 @@ def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
         if not has_bake and deltas.is_baked(obj):
             cause = "It carries a bake from another scene."
             yield Problem("WARNING", (obj.name_full,), cause, "Use Clear Bake.")
-        if obj.instance_type == "COLLECTION" and _holds_bodies(obj.instance_collection):
+        held = _types_in(obj)
+        if obj in scenery and held - {"STATIC"}:
+            cause = "It is an instance, so the bodies in its collection are only fixed scenery."
+            yield Problem(
+                "WARNING", (obj.name_full,), cause, "Use Object > Apply > Make Instances Real."
+            )
+        elif held and obj not in scenery:
             yield Problem("WARNING", (obj.name_full,), *_INSTANCES)
         if obj.field and obj.field.type != "NONE":
             cause = "Velora's bodies do not feel force fields."
@@ -93,7 +97,7 @@ def check_scene(scene: bpy.types.Scene) -> Iterator[Problem]:
 
 
 def check_instances(objects: list[bpy.types.Object], depsgraph: Any) -> Iterator[Problem]:
-    found = {obj.name_full for obj in objects if obj.is_instancer}
+    found = {obj.name_full for obj in objects if obj.is_instancer and not is_instance(obj)}
     # Not text and curves, which show up as instances of their own mesh.
     wanted = {obj.session_uid for obj in objects if obj.type == "MESH" and obj.modifiers}
     for each in depsgraph.object_instances if wanted else ():
@@ -103,12 +107,11 @@ def check_instances(objects: list[bpy.types.Object], depsgraph: Any) -> Iterator
         yield Problem("WARNING", tuple(found), *_INSTANCES)
 
 
-def _holds_bodies(collection: Any) -> bool:
-    return collection is not None and any(
-        body_type(obj) != "NONE"
-        or (obj.instance_type == "COLLECTION" and _holds_bodies(obj.instance_collection))
-        for obj in collection.all_objects
-    )
+def _types_in(obj: Any) -> set[str]:
+    """Those of the bodies in the collection that it instances, if any."""
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    parts = collection.all_objects if collection else ()
+    return {kind for part in parts for kind in (body_type(part), *_types_in(part))} - {"NONE"}
 
 
 def _reads_the_active_scene(obj: Any) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from .._model.description import Shape
 from .._model.problems import Problem, UnusableError
 from .._model.spatial import Array
-from .._settings.body import HAVE_GEOMETRY
+from .._settings.body import HAVE_GEOMETRY, body_type
 from .._shapes.choice import choose_shape
 
 # A shape lives for as long as a description uses it. The next read starts before that one ends.
@@ -33,13 +33,9 @@ class ShapeReader:
         self, obj: Any, stretch: Array, wanted: str, is_dynamic: bool
     ) -> tuple[Shape, Problem | None]:
         """`stretch` is the part of the object's matrix that a rigid pose cannot hold."""
-        if obj.type not in HAVE_GEOMETRY:
+        if obj.type not in HAVE_GEOMETRY and not (is_instance(obj) and body_type(obj) == "NONE"):
             raise UnusableError("It has no mesh to collide with.", "Set its Type to None.")
-        source = obj.data if obj.type == "MESH" and not obj.modifiers else obj
-        if source.session_uid not in self._meshes:
-            self._meshes[source.session_uid] = _read_mesh(obj.evaluated_get(self._depsgraph))
-        mesh = self._meshes[source.session_uid]
-
+        mesh = self._mesh_of(obj)
         stretch = _rounded(stretch)
         key = (mesh.digest, stretch.tobytes(), wanted, is_dynamic)
         if (shape := _shapes.get(key)) is not None:
@@ -52,6 +48,54 @@ class ShapeReader:
         if choice.problem is None:
             _shapes[key] = choice.shape
         return choice.shape, choice.problem
+
+    def _mesh_of(self, obj: Any) -> _Mesh:
+        source = obj.data if obj.type == "MESH" and not obj.modifiers else obj
+        source = obj.instance_collection if is_instance(obj) else source
+        if source.session_uid not in self._meshes:
+            self._meshes[source.session_uid] = (
+                self._joined(source)
+                if is_instance(obj)
+                else _read_mesh(obj.evaluated_get(self._depsgraph))
+            )
+        return self._meshes[source.session_uid]
+
+    def _joined(self, collection: Any) -> _Mesh:
+        """The meshes of a collection as one, in the frame of an object that instances it."""
+        points, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), dtype=np.int32)], 0
+        for obj in solid_parts(collection):
+            mesh = self._mesh_of(obj)
+            matrix = np.array(obj.evaluated_get(self._depsgraph).matrix_world, dtype=np.float64)
+            with np.errstate(invalid="ignore"):
+                placed = mesh.points @ matrix[:3, :3].T + matrix[:3, 3]
+                is_mirrored = np.linalg.det(matrix) < 0
+            points.append(placed - collection.instance_offset[:])
+            triangles.append(mesh.triangles[:, :: -1 if is_mirrored else 1] + count)
+            count += len(placed)
+        return _digested(np.concatenate(points), np.concatenate(triangles))
+
+
+def is_instance(obj: Any) -> bool:
+    """Whether it is an empty that shows a collection."""
+    return (
+        obj.type == "EMPTY" and obj.instance_type == "COLLECTION" and bool(obj.instance_collection)
+    )
+
+
+def solid_parts(collection: Any) -> list[Any]:
+    """The meshes that an instance of it renders, and the instances that render any."""
+    found: dict[int, Any] = {}
+    collections = [collection]
+    for each in collections:
+        found |= {obj.session_uid: obj for obj in each.objects}
+        collections.extend(child for child in each.children if not child.hide_render)
+    return [obj for obj in found.values() if renders_a_mesh(obj) and body_type(obj) != "TRIGGER"]
+
+
+def renders_a_mesh(obj: Any) -> bool:
+    if obj.hide_render:
+        return False
+    return obj.type == "MESH" or (is_instance(obj) and bool(solid_parts(obj.instance_collection)))
 
 
 def _rounded(stretch: Array) -> Array:
@@ -71,5 +115,9 @@ def _read_mesh(evaluated: Any) -> _Mesh:
             mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
     finally:
         evaluated.to_mesh_clear()
+    return _digested(points, triangles)
+
+
+def _digested(points: Array, triangles: Array) -> _Mesh:
     digest = hashlib.blake2b(points.tobytes() + triangles.tobytes(), digest_size=16).digest()
     return _Mesh(points.astype(np.float64), triangles, digest)

@@ -26,7 +26,7 @@ from .._settings.scene import scene_settings
 from . import checks
 from .characters import capsule_shape, character_of, read_figure
 from .environment import read_environment
-from .geometry import ShapeReader
+from .geometry import ShapeReader, renders_a_mesh
 from .motion import Motion, ancestors, holders, may_move, sample
 from .stage import staged
 
@@ -94,7 +94,7 @@ def _read(
         raise RefusedError("The scene's gravity is not a finite number.")
     clock, objects = environment.clock, [*members, *scenery]
     bodies: list[Body] = []
-    problems = list(checks.check_scene(scene))
+    problems = list(checks.check_scene(scene, set(scenery)))
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
 
@@ -257,7 +257,7 @@ def _is_carried(obj: bpy.types.Object) -> bool:
 
 
 def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """The meshes that a render shows, unless they have a type or are part of what moves."""
+    """The meshes and collection instances that render, with no type and no moving owner."""
     if not scene_settings(scene).use_scenery:
         return []
     found: dict[int, bpy.types.Object] = {}
@@ -269,8 +269,7 @@ def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     return [
         obj
         for obj in found.values()
-        if obj.type == "MESH"
-        and not obj.hide_render
+        if renders_a_mesh(obj)
         and body_type(obj) == "NONE"
         and not _is_carried(obj)
         and not character_of(obj)

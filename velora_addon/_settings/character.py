@@ -51,7 +51,7 @@ class VeloraCharacter(bpy.types.PropertyGroup):
             "acceleration", "Speed Up (m/s²)", "Low values feel heavy", 0.001, 200, step=100
         )
         deceleration: _number(
-            "deceleration", "Slow Down (m/s²)", "Low values feel like ice", 0.001, 200, step=100
+            "deceleration", "Braking (m/s²)", "Low values feel like ice", 0.001, 200, step=100
         )
         air_control: _number(
             "air_control",

@@ -44,7 +44,7 @@ class VeloraPlay(bpy.types.PropertyGroup):
             **SETTING,
         )
         fall_depth: FloatProperty(
-            name="Respawn Depth (m)",
+            name="Respawn (m)",
             description="Go back to the start after falling this far below the lowest object",
             default=10.0,
             min=0.0,

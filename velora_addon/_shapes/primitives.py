@@ -20,22 +20,33 @@ _ROUND_TOLERANCE = 0.005
 _FACET_DEPTH = 0.04
 # Facets that deep cost up to this share of the volume. Any more, and a part is missing.
 _VOLUME_LOSS = 0.12
+# No face of a primitive has this share of the mesh's width on each of its two sides.
+_DENT = 0.2
 
 
 def recognize(points: Array, triangles: Array) -> Shape | None:
     """The primitive that a closed mesh depicts, in any position and orientation."""
-    if len(triangles) < 12:
+    if len(triangles) < 12 or not _may_be_convex(points, triangles):
         return None
     corners = points[triangles]
     volume = abs(signed_volume(points, triangles))
-    for guess in _guesses(points, corners):
-        if (
-            guess.size.min() > 0
-            and 1 - _VOLUME_LOSS < volume / _volume(guess) < 1.02
-            and _lies_on(guess, points, corners)
-        ):
+    for guess in _guesses(points, corners, volume):
+        if _holds(guess.kind, guess.size, volume) and _lies_on(guess, points, corners):
             return guess if _is_closed(points, triangles) else None
     return None
+
+
+def _may_be_convex(points: Array, triangles: Array) -> bool:
+    """A look at a few large faces, which spares most of a level's meshes the guesses."""
+    a, b, c = np.moveaxis(points[triangles[:: len(triangles) // 61 + 1]], 1, 0)
+    normals = np.cross(b - a, c - a)
+    areas = (normals**2).sum(axis=1)
+    rows = np.flatnonzero(areas >= areas.max() / 4)
+    rows = rows[:: len(rows) // 12 + 1]
+    heights, levels = normals[rows] @ points.T, (normals[rows] * a[rows]).sum(axis=1)
+    above, below = heights.max(axis=1) - levels, levels - heights.min(axis=1)
+    # A flat mesh has nothing on either side.
+    return bool(not areas.any() or (np.minimum(above, below) < _DENT * (above + below)).all())
 
 
 def signed_volume(points: Array, triangles: Array) -> float:
@@ -65,7 +76,7 @@ def axes_about(direction: Array) -> Array:
     return np.stack([np.cross(y, direction), y, direction], axis=1)
 
 
-def _guesses(points: Array, corners: Array) -> Iterator[Shape]:
+def _guesses(points: Array, corners: Array, volume: float) -> Iterator[Shape]:
     yield around("BOX", points, np.eye(3))
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1)
@@ -90,6 +101,8 @@ def _guesses(points: Array, corners: Array) -> Iterator[Shape]:
         heights = offsets @ axis
         radii = np.linalg.norm(offsets - heights[:, None] * axis, axis=1)
         size = np.array([2 * radii.max(), 2 * radii.max(), np.ptp(heights)])
+        if not any(_holds(kind, size, volume) for kind in ("CYLINDER", "CAPSULE", "CONE")):
+            continue
         middle = center + axis * (heights.min() + heights.max()) / 2
         rotation = spatial.from_matrix(axes_about(axis))
         yield Shape("CYLINDER", size, middle, rotation)
@@ -99,12 +112,16 @@ def _guesses(points: Array, corners: Array) -> Iterator[Shape]:
         yield Shape("CONE", size, middle, spatial.from_matrix(axes_about(tip)))
 
 
-def _volume(shape: Shape) -> float:
-    width, depth, height = shape.size
-    if shape.kind == "BOX":
+def _holds(kind: str, size: Array, volume: float) -> bool:
+    return bool(size.min() > 0 and 1 - _VOLUME_LOSS < volume / _volume(kind, size) < 1.02)
+
+
+def _volume(kind: str, size: Array) -> float:
+    width, depth, height = size
+    if kind == "BOX":
         return float(width * depth * height)
     # The height of the cylinder that holds as much.
-    level = {"CYLINDER": height, "CONE": height / 3}.get(shape.kind, height - width / 3)
+    level = {"CYLINDER": height, "CONE": height / 3}.get(kind, height - width / 3)
     return float(np.pi * width**2 / 4 * level)
 
 

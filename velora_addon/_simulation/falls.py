@@ -31,20 +31,24 @@ class FallWatch:
 def depth_of(bodies: list[Body], down: Array) -> float:
     """How far along `down` a thing must be for none of the bodies to stop it."""
     # An endless plane catches everything, wherever on its slope that ends.
-    if any(body.shape.kind == "PLANE" for body in bodies):
+    if not bodies or any(body.shape.kind == "PLANE" for body in bodies):
         return np.inf
-    return max((_depth(body, down) for body in bodies), default=np.inf)
+    # For all bodies at once: NumPy's overhead would be most of the time.
+    in_body = spatial.rotate(spatial.inverse(np.array([b.path[0, 3:] for b in bodies])), down)
+    in_shape = spatial.rotate(
+        spatial.inverse(np.array([b.shape.rotation for b in bodies])), in_body
+    )
+    rows = zip(bodies, in_body, in_shape, strict=True)
+    return max(_depth(body, down, first, second) for body, first, second in rows)
 
 
-def _depth(body: Body, down: Array) -> float:
-    """How far down the body reaches where the user put it."""
+def _depth(body: Body, down: Array, in_body: Array, in_shape: Array) -> float:
+    """How far down the body reaches where the user put it. `down` is given in three frames."""
     shape = body.shape
     if len(body.path) > 1 or body.type == "dynamic":
         return float((body.path[:, :3] @ down).max() + shape.reach)
-    own_down = spatial.rotate(spatial.inverse(body.path[0, 3:]), down)
     if len(shape.points):
-        below = (shape.points @ own_down).max()
+        below = (shape.points @ in_body).max()
     else:
-        along = spatial.rotate(spatial.inverse(shape.rotation), own_down)
-        below = shape.center @ own_down + np.abs(along) @ shape.size / 2
+        below = shape.center @ in_body + np.abs(in_shape) @ shape.size / 2
     return float(body.path[0, :3] @ down + below)

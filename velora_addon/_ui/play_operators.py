@@ -79,11 +79,12 @@ class VELORA_OT_play(Action, bpy.types.Operator):
             play.run.stop()
             return {"RUNNING_MODAL"}
         # With the mouse free, all of Blender works but the picture that is being played in.
-        elif play.viewport.area and play.viewport.is_under(event.mouse_x, event.mouse_y):
-            is_click = event.type == "LEFTMOUSE" and event.value == "PRESS"
-            if (is_click or play.is_mouse_key(event)) and not VELORA_OT_play_capture.is_running:
+        elif event.value == "PRESS" and play.viewport.area:
+            is_on_picture = play.viewport.is_under(event.mouse_x, event.mouse_y)
+            if play.is_mouse_key(event) or (is_on_picture and event.type == "LEFTMOUSE"):
                 _capture(play)
-            if event.value == "PRESS" and not (event.ctrl or event.oskey):
+                return {"RUNNING_MODAL"}
+            if is_on_picture and not (event.ctrl or event.oskey):
                 return {"RUNNING_MODAL"}
         return {"PASS_THROUGH"}
 
