@@ -31,7 +31,11 @@ cube = bpy.context.object
 cube.velora.type = "DYNAMIC"
 bpy.ops.velora.bake()
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("shot.blend"))
+bpy.ops.velora.apply_character_preset(name="Shooter")
+bpy.context.preferences.addons["bl_ext.user_default.velora"].preferences.key_jump = "RIGHTMOUSE"
 found = {
+    "speed": bpy.context.scene.velora.character.speed,
+    "keys": sys.modules["bl_ext.user_default.velora._settings.preferences"].bound_keys(),
     "warnings": addon_utils._extensions_warnings_get(),
     "files": [
         module.__file__ for name, module in sys.modules.items()
@@ -76,10 +80,22 @@ def test_the_zip_installs_and_bakes_with_the_engine_that_it_carries(archive, tmp
     found = json.loads((tmp_path / "found.json").read_text())
     assert found["height"] == pytest.approx(0.5, abs=1e-3)
     assert found["warnings"] == {}
+    assert (found["speed"], found["keys"]["jump"], found["keys"]["back"]) == (6, "RIGHTMOUSE", "S")
     assert not found["registered"]
     assert any(name.endswith((".so", ".pyd")) for name in found["files"])
     assert all(Path(name).is_relative_to(profile) for name in found["files"])
     assert len(velora_core.load_world(tmp_path / "shot.velora.json").bodies) == 2
+
+
+def test_the_presets_are_found_in_the_packages_of_a_wheel(tmp_path):
+    result = kit.python("setup.py", "--quiet", "build_py", "--build-lib", tmp_path)
+    assert result.returncode == 0, result.stderr
+    script = (
+        f"import os, sys; sys.path.insert(0, {str(tmp_path)!r}); "
+        "from velora_addon._settings.presets import character_presets; "
+        "print(character_presets()['Shooter'], flush=True); os._exit(0)"
+    )
+    assert Path(kit.python("-c", script).stdout.strip()).is_relative_to(tmp_path)
 
 
 def test_an_engine_of_another_version_is_refused(monkeypatch):

@@ -36,7 +36,7 @@ def test_the_keys_show_the_run_without_the_addon(scene, mode):
     crate()
     resting = crate("Resting", (8, 8, 0.5))
     run, seen, views = record(48, ["Hero", "Crate"], forward=1, right=0.05)
-    assert run.summary == "Recorded 3 objects up to frame 49."
+    assert run.summary == "Recorded up to frame 49."
     assert seen[-1, 1, 1, 3] > 3
     assert resting.animation_data is None
     with kit.addon_absent():

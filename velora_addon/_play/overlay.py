@@ -54,7 +54,7 @@ class Overlay:
                     rigid.interpolated(game.alpha), Quaternion((w, x, y, z)), None
                 )
                 color = _IDLE + (_LIT - _IDLE) * glow
-                self._solids[trigger].draw(place, color.tolist(), 0.025 + 0.035 * glow)
+                self._solids[trigger].draw(place, color.tolist(), 0.01 + 0.012 * glow)
             # Other viewports show where the player is, also while its model is out of sight.
             is_seen = run.shows_player or not is_players_view
             if is_seen and not (run.has_model and run.shows_player):

@@ -54,8 +54,8 @@ class Recording:
             poses[:, :3] -= self._origin
             self._samples.append(poses.astype(np.float32))
 
-    def write(self, scene: bpy.types.Scene, field_of_view: float) -> int:
-        """Replace the scene's bake, if it has one. Returns how many objects got keys."""
+    def write(self, scene: bpy.types.Scene, field_of_view: float) -> None:
+        """Replace the scene's bake, if it has one."""
         game, present = self._game, {obj.session_uid: obj for obj in scene.objects}
         rows = {body.key: row for row, body in enumerate(game.movers) if body.key in present}
         shapes = {present[key]: game.movers[row].shape for key, row in rows.items()}
@@ -85,7 +85,6 @@ class Recording:
             if is_wanted
         ]
         store_bake(scene, keyed, game.problems, is_run=True)
-        return len(keyed)
 
     def _world_poses(self) -> Array:
         game = self._game

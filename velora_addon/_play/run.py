@@ -178,19 +178,27 @@ class Run:
 
     def _show(self, scene: Any) -> None:
         game = self.game
+        self.camera_pose = game.camera.pose(game.alpha)
+        poses = self._deltas() if self._rows else np.empty((0, 7))
+        # Before the frame changes, so that Blender evaluates the scene once for both.
+        self._write(scene, poses)
         if self._is_animated:
             frame = game.frame * _stretch(scene)
             scene.frame_set(math.floor(frame), subframe=frame % 1)
-        self.camera_pose = game.camera.pose(game.alpha)
-        if not self._rows:
-            return
+            if any(mount.has_keyed_deltas for mount in self._rig.mounts):
+                self._write(scene, poses)
+
+    def _deltas(self) -> spatial.Array:
+        game = self.game
         ends = []
         for world_poses, step in game.ends:
             poses = world_poses[self._rows]
             if self._player_key is not None and not self.shows_player:
                 poses[-1, 2] -= _OUT_OF_SIGHT / game.meters_per_unit
             ends.append(self._rig.deltas(poses, step))
-        shown = spatial.blend(ends[0], ends[1], game.alpha)
+        return spatial.blend(ends[0], ends[1], game.alpha)
+
+    def _write(self, scene: Any, shown: spatial.Array) -> None:
         try:
             write_poses(self._objects, self._rig, shown, self._shown)
         except ReferenceError:
@@ -203,12 +211,12 @@ class Run:
         if not (is_wanted and scene and frames):
             return "Nothing was recorded."
         try:
-            count = recording.write(scene, self.field_of_view)
+            recording.write(scene, self.field_of_view)
         except RefusedError as error:
             return f"Nothing was recorded: {error}"
         self.has_recorded = True
         last = scene.frame_start + round(frames * _stretch(scene))
-        summary = f"Recorded {count} objects up to frame {last}."
+        summary = f"Recorded up to frame {last}."
         if last > scene.frame_end:
             summary += f" The scene ends at {scene.frame_end}: raise End to see it all."
         return summary

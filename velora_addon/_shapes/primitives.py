@@ -80,7 +80,8 @@ def _guesses(points: Array, corners: Array, volume: float) -> Iterator[Shape]:
     yield around("BOX", points, np.eye(3))
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1)
-    if not areas.any():
+    # The faces of a closed mesh look as much one way as the other.
+    if not np.linalg.norm(normals.sum(axis=0)) < 0.01 * areas.sum():
         return
     # A box whose rotation was applied has its axes in its normals.
     z = normals[areas.argmax()] / areas.max()

@@ -8,6 +8,7 @@ from .._channels import deltas
 from .._playback.session import session_of
 from .._results import known_problems
 from .._settings.body import HAVE_GEOMETRY, SHAPE_LABELS, body_settings, body_type
+from .play_panels import draw_character, draw_play
 from .widgets import draw_bake, draw_problem, settings_layout
 
 
@@ -66,6 +67,16 @@ class VELORA_PT_body(_BodyPanel, bpy.types.Panel):
                 draw_problem(layout, context, problem, problem.severity.title())
         if settings.type != "CHARACTER":
             draw_bake(layout, context)
+
+
+class VELORA_PT_body_character(_BodySection, bpy.types.Panel):
+    bl_label = "Character"
+    types = ("CHARACTER",)
+
+    def draw(self, context: Any) -> None:
+        layout = settings_layout(self)
+        draw_play(layout)
+        draw_character(layout, body_settings(context.object).character)
 
 
 class VELORA_PT_body_mass(_BodySection, bpy.types.Panel):
@@ -132,6 +143,7 @@ def draw_apply_warning(menu: Any, context: Any) -> None:
 
 CLASSES = (
     VELORA_PT_body,
+    VELORA_PT_body_character,
     VELORA_PT_body_mass,
     VELORA_PT_body_surface,
     VELORA_PT_body_start,

@@ -4,7 +4,6 @@ from typing import Any
 
 import bpy
 
-from .._settings.body import body_settings, body_type
 from .._settings.preferences import preference
 from .._settings.presets import character_presets
 from .._settings.scene import scene_settings
@@ -32,7 +31,7 @@ def draw_header_button(menu: Any, _context: Any) -> None:
         menu.layout.operator("velora.play", icon="ARMATURE_DATA")
 
 
-def _draw_character(layout: Any, settings: Any) -> None:
+def draw_character(layout: Any, settings: Any) -> None:
     # Tells the operators below whose settings these are.
     layout.context_pointer_set("velora_character", settings)
     layout.menu("VELORA_MT_character_presets", icon="PRESET")
@@ -98,24 +97,7 @@ class VELORA_PT_player(_Sidebar, bpy.types.Panel):
             layout.label(text=settings.id_data.name, icon="ARMATURE_DATA", translate=False)
         else:
             layout.label(text="Starts at the 3D cursor", icon="CURSOR")
-        _draw_character(layout, settings)
+        draw_character(layout, settings)
 
 
-class VELORA_PT_body_character(bpy.types.Panel):
-    bl_label = "Character"
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
-    bl_context = "physics"
-    bl_parent_id = "VELORA_PT_body"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object is not None and body_type(context.object) == "CHARACTER"
-
-    def draw(self, context: Any) -> None:
-        layout = settings_layout(self)
-        draw_play(layout)
-        _draw_character(layout, body_settings(context.object).character)
-
-
-CLASSES = (VELORA_MT_character_presets, VELORA_PT_play, VELORA_PT_player, VELORA_PT_body_character)
+CLASSES = (VELORA_MT_character_presets, VELORA_PT_play, VELORA_PT_player)
