@@ -73,6 +73,7 @@ def test_a_rig_takes_its_meshes_along_and_faces_blenders_front(scene):
 def test_an_empty_is_a_place_to_start_with_a_direction():
     kit.floor()
     kit.add("Start", None, (1, 1, 0), "CHARACTER").rotation_euler.z = math.pi / 2
+    kit.add("Unused Start", None, (3, 1, 0), "CHARACTER")
     run = start()
     hold(run, 1, forward=1)
     assert feet(run) == pytest.approx((4.9, 1, 0), abs=0.15)

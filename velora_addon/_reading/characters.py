@@ -32,14 +32,19 @@ def choose_player(view_layer: Any) -> bpy.types.Object | None:
     return min(shown, key=lambda obj: obj.name_full, default=None)
 
 
-def read_figure(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Figure:
-    """It stands at the bottom of its meshes, or with none at its origin."""
-    parts = [
+def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """The objects that a character is seen as."""
+    return [
         each
         for each in scene.objects
         if each.type in HAVE_GEOMETRY
         and (each == obj or (_is_worn(each) and character_of(each) == obj))
     ]
+
+
+def read_figure(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Figure:
+    """It stands at the bottom of its meshes, or with none at its origin."""
+    parts = model_of(scene, obj)
     with deltas.at_rest(scene.objects), staged(scene, list({obj, *parts})) as stage:
         stage.go_to(frame)
         matrix = np.array(obj.evaluated_get(stage.depsgraph).matrix_world, dtype=np.float64)

@@ -24,7 +24,7 @@ from .._settings.body import bodies_of, body_settings, body_type
 from .._settings.character import read_tuning
 from .._settings.scene import scene_settings
 from . import checks
-from .characters import capsule_shape, character_of, read_figure
+from .characters import capsule_shape, character_of, model_of, read_figure
 from .environment import read_environment
 from .geometry import ShapeReader, renders_a_mesh
 from .motion import Motion, ancestors, holders, may_move, sample
@@ -43,7 +43,13 @@ def read_level(scene: bpy.types.Scene) -> Description:
 
 def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
     """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
-    members, scenery = bodies_of(scene), _scenery(scene)
+    # Another character with no model is another place to start, and would be an unseen post.
+    members = [
+        obj
+        for obj in bodies_of(scene)
+        if obj == player or body_type(obj) != "CHARACTER" or model_of(scene, obj)
+    ]
+    scenery = _scenery(scene)
     # The keys of a recorded run would show a platform where it no longer collides.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
     description = _read(scene, members, scenery, True, player, posed)
