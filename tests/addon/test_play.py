@@ -298,7 +298,7 @@ def test_with_nothing_to_stand_on_play_is_refused(scene):
         start(at=(math.nan, 0, 0))
     scene.velora.use_scenery = False
     hero()
-    with pytest.raises(RefusedError, match='below "Hero".*Add Scenery'):
+    with pytest.raises(RefusedError, match=r'below "Hero".*Add Scenery'):
         start()
 
 

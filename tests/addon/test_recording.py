@@ -100,6 +100,17 @@ def test_a_platform_that_looped_is_recorded_past_the_scenes_end(scene):
     assert kit.position(ferry)[0] == pytest.approx(0, abs=1e-3)
 
 
+def test_so_is_one_that_follows_a_path(scene):
+    scene.frame_end = 24
+    bpy.ops.curve.primitive_bezier_circle_add(radius=1)
+    circle, ferry = bpy.context.object, kit.box("Ferry", (0, 0, -0.5), (6, 6, 1), "NONE")
+    follow = ferry.constraints.new("FOLLOW_PATH")
+    follow.target, follow.use_fixed_location, follow.use_curve_follow = circle, True, True
+    kit.key(ferry, f"{follow.path_from_id()}.offset_factor", {1: 0, 25: 0.25})
+    _, seen, _ = record(40, ["Ferry"])
+    assert kit.matrices(range(26, 42), ["Ferry"]) == pytest.approx(seen[24:], abs=1e-3)
+
+
 def test_a_platform_within_the_range_needs_no_keys():
     ferry = platform({1: (0, 0, 0), 25: (1, 0, 0)})
     record(12, [])

@@ -67,7 +67,7 @@ def sample(
     held = [
         (column, obj, _has_plain_parent(obj))
         for column, obj in enumerate(objects)
-        if obj.parent or any(each.type == "CHILD_OF" for each in obj.constraints)
+        if obj.parent or _is_held(obj)
     ]
     for row, frame in enumerate(frames):
         stage.go_to(frame)
@@ -87,9 +87,14 @@ def sample(
     return dict(zip(columns_of, _motions(list(columns_of.values())), strict=True))
 
 
+def _is_held(obj: bpy.types.Object) -> bool:
+    """Whether a constraint moves the space of its channels, as a parent does."""
+    return any(each.type in ("CHILD_OF", "FOLLOW_PATH") for each in obj.constraints)
+
+
 def _has_plain_parent(obj: bpy.types.Object) -> bool:
     is_plain = obj.parent and obj.parent_type == "OBJECT" and obj.parent.type != "CURVE"
-    return bool(is_plain) and not any(each.type == "CHILD_OF" for each in obj.constraints)
+    return bool(is_plain) and not _is_held(obj)
 
 
 def _parent_matrix(obj: Any, is_plain: bool, depsgraph: Any) -> Any:
