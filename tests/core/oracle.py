@@ -206,7 +206,11 @@ def least_along(function, length):
 
 def ray_distances(faces, origin, direction, one_sided=False):
     """To each triangle, by Cramer's rule; infinite for a miss."""
-    first, second, start = faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0], origin - faces[:, 0]
+    first, second, start = (
+        faces[:, 1] - faces[:, 0],
+        faces[:, 2] - faces[:, 0],
+        origin - faces[:, 0],
+    )
     normals = np.cross(first, second)
     facing = -normals @ direction
     with np.errstate(all="ignore"):

@@ -23,7 +23,7 @@ from velora_core import (
 )
 
 from . import oracle
-from .kit import ball, box_mesh, busy_world, crate, grid, run, world_with
+from .kit import ball, box_mesh, busy_world, crate, grid, world_with
 from .oracle import CONVEX, KINDS, any_collider, apart, generator, seeded, unit
 
 ORIGIN, ALONG, UP, DOWN = (0, 0, 0), (1, 0, 0), (0, 1, 0), (0, -1, 0)

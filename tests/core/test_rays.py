@@ -93,8 +93,7 @@ def test_a_ray_from_very_far_hits_the_same_spot(kind, seed):
     target = world.add(any_collider(kind, rng))
     direction = unit(rng.normal(size=3) * 0.3 - oracle.frame(target)[1][:, 1])
     near, far = (
-        world.raycast_first(target.position - direction * away, direction)
-        for away in (10, 1e8)
+        world.raycast_first(target.position - direction * away, direction) for away in (10, 1e8)
     )
     assert (near is None) == (far is None)
     if near and abs(near.normal.dot(direction)) > 0.1:
