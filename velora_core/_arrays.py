@@ -9,6 +9,7 @@ from ._checks import LARGEST
 from ._errors import InvalidValueError
 
 Numbers = NDArray[np.float64]
+_PLAIN = (list, tuple, int, float, np.ndarray)
 
 
 def as_rows(values: Any, what: str, width: int, largest: float = LARGEST) -> Numbers:
@@ -20,15 +21,21 @@ def as_rows(values: Any, what: str, width: int, largest: float = LARGEST) -> Num
         if (
             width > 1
             and isinstance(values, list | tuple)
-            and hasattr([*values[:1], 0][0], names[-1])
+            and any(
+                hasattr(kind, names[-1]) or not issubclass(kind, _PLAIN)
+                for kind in set(map(type, values))
+            )
         ):
-            values = [[getattr(value, name) for name in names] for value in values]
+            values = [
+                [getattr(value, name) for name in names] if hasattr(value, names[-1]) else value
+                for value in values
+            ]
         array = np.asarray(values)
     except (TypeError, ValueError, AttributeError):
         array = np.array(None)
     flat = width == 1 and array.ndim < 2
     if array.dtype.kind not in "fiu" or not (
-        flat or array.size == 0 or (array.ndim in (1, 2) and array.shape[-1] == width)
+        flat or array.shape == (0,) or (array.ndim in (1, 2) and array.shape[-1] == width)
     ):
         raise InvalidValueError(f"{what} must be numbers{f' in rows of {width}' * (width > 1)}")
     rows = array.astype(np.float64, copy=False).reshape(-1, width)

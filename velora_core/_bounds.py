@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from reprlib import repr as brief
 
 from . import _checks as check
 from ._errors import InvalidValueError
@@ -28,6 +29,8 @@ class Box3:
 
     @classmethod
     def from_points(cls, points: Iterable[VecLike]) -> Box3:
+        if not isinstance(points, Iterable):
+            raise InvalidValueError(f"points must be a list of vectors, not {brief(points)}")
         columns = list(zip(*(check.vector(point, "Each point") for point in points), strict=True))
         return cls([*map(min, columns)], [*map(max, columns)]) if columns else cls()
 

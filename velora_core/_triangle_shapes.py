@@ -26,7 +26,10 @@ class TriangleCollider(BuiltInCollider[Owner]):
         raise NotImplementedError
 
     def triangles_near(self, box: Box3, visit: Callable[[int], object] | None = None) -> list[int]:
-        """The triangles whose bounds overlap a box in the world. `visit` is called with each."""
+        """The triangles that reach into a box in the world, and some whose bounds only do.
+
+        `visit` is called with each.
+        """
         box = check.instance(box, "box", Box3).intersection(self.bounds.expanded(1.0))
         near = (
             []

@@ -161,7 +161,10 @@ def test_a_cast_with_no_thickness_agrees_with_a_ray(kind, seed):
     world, direction = world_with(target), unit(rng.normal(size=3))
     origin = target.position + rng.normal(size=3) * 0.1 - direction * 5
     ray, cast = world.raycast_first(origin, direction), world.sphere_cast(origin, 0, direction)
-    assert (cast and cast.distance) == (ray and pytest.approx(ray.distance, abs=1e-8))
+    assert (cast is None) == (ray is None)
+    if ray:
+        # A cast's precision is across the surface; along a slanting ray it is longer.
+        assert abs((cast.distance - ray.distance) * ray.normal.dot(direction)) < 1e-8
 
 
 def test_a_cast_that_starts_inside_hits_at_once_with_the_way_out():

@@ -223,7 +223,11 @@ def test_trees_of_triangles_agree_with_brute_force(seed):
         high[0] = rng.choice([high[0], math.inf])
         near, visited = ((faces.min(1) <= high) & (faces.max(1) >= low)).all(1), []
         found = source.triangles_near(Box3(low, high), visited.append)
-        assert found == visited == np.flatnonzero(near).tolist()
+        assert found == visited
+        assert set(found) <= set(np.flatnonzero(near))
+        passed_over = set(np.flatnonzero(near)) - set(found)
+        assert not any(box_intersects_triangle(Box3(low, high), *faces[i]) for i in passed_over)
+        assert source is not tree or not passed_over
         assert source.triangles_near(Box3()) == []
     for origin, direction in rng.normal(size=(10, 2, 3)):
         distances = oracle.ray_distances(soup, origin, unit(direction))

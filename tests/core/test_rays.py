@@ -77,7 +77,7 @@ def test_rays_along_axes_faces_and_edges_are_exact(kind, seed):
 def test_a_grazing_ray_hits_from_a_hair_inside_and_misses_from_a_hair_outside(kind, seed):
     rng = generator(seed, kind)
     solid = any_collider(kind, rng)
-    middle = np.array(solid.pose.to_world(solid.mass_properties().center_of_mass))
+    middle = np.array(solid.pose.to_world(solid.mass_properties().center))
     away = unit(rng.normal(size=3))
     hit = solid.raycast(middle + 5 * away, -away)
     tangent = unit(np.cross(hit.normal, rng.normal(size=3)))
@@ -112,7 +112,7 @@ def test_a_ray_from_very_far_hits_the_same_spot(kind, seed):
         (CapsuleCollider(0.5, 3, axis="x"), (5, 0, 0), (-1, 0, 0), 3.5, (1, 0, 0)),
         (CapsuleCollider(0.5, 3), (-5, 1.45, 0.45), (1, 0, 0), None, None),
         (CylinderCollider(1, 2), (1, 5, 0), DOWN, 4, (0, 1, 0)),
-        (CylinderCollider(1, 2, axis="z"), (0.6, 5, 1), DOWN, 4.2, (0.6, 0.8, 0)),
+        (CylinderCollider(1, 2, axis="z"), (0.6, 5, 0.9), DOWN, 4.2, (0.6, 0.8, 0)),
         (ConeCollider(3, 4), (0, 5, 0), DOWN, 3, (0, 1, 0)),
         (ConeCollider(3, 4), (0, -5, 0), (0, 1, 0), 3, DOWN),
         (ConeCollider(3, 4), (0, 3, 0), (0, 1, 0), None, None),

@@ -6,7 +6,7 @@ from .. import _checks as check
 from .._bounds import Box3
 from .._vectors import Quat, Vec3, VecLike
 from ..kernel.boundary import probes, shapes
-from .obb import OBB, as_obb
+from .obb import OBB, as_obb, is_nothing
 
 
 def closest_point_on_segment(point: VecLike, start: VecLike, end: VecLike) -> Vec3:
@@ -19,7 +19,7 @@ def closest_point_on_triangle(point: VecLike, a: VecLike, b: VecLike, c: VecLike
 
 
 def closest_point_on_box(point: VecLike, box: OBB | Box3) -> Vec3:
-    return (box if isinstance(box, Box3) else as_obb(box, "box")).closest_point(point)
+    return (box if isinstance(box, Box3) else check.instance(box, "box", OBB)).closest_point(point)
 
 
 def closest_points_between_segments(
@@ -27,7 +27,8 @@ def closest_points_between_segments(
 ) -> tuple[Vec3, Vec3]:
     """The point on the first, and the point on the second."""
     start_a, end_a, start_b, end_b = _points(start_a, end_a, start_b, end_b)
-    return _nearest(start_a, end_a, _flat([start_b, end_b, end_b]), start_b.distance_to(end_b))
+    on_a, on_b = probes.shares_of_segments(start_a, end_a, start_b, end_b)
+    return start_a + (end_a - start_a) * on_a, start_b + (end_b - start_b) * on_b
 
 
 def closest_points_segment_triangle(
@@ -38,23 +39,30 @@ def closest_points_segment_triangle(
     crossing = probes.ray_at_triangle([a, b, c], False, start, _heading(start, end))
     if crossing and crossing[0] <= start.distance_to(end):
         return Vec3(*crossing[1]), Vec3(*crossing[1])
-    return _nearest(start, end, _flat([a, b, c]), a.distance_to(b) + a.distance_to(c))
+    pairs = [(point, closest_point_on_triangle(point, a, b, c)) for point in (start, end)]
+    pairs += [
+        closest_points_between_segments(start, end, *edge) for edge in ((a, b), (b, c), (c, a))
+    ]
+    return min(pairs, key=lambda pair: pair[0].distance_to(pair[1]))
 
 
 def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) -> tuple[Vec3, Vec3]:
     """The point on the segment, and the point in the box."""
-    (start, end), box = _points(start, end), as_obb(box, "box")
+    start, end = _points(start, end)
+    box = as_obb(box, "box", Box3.from_points([start, end]))
     if crossing := probes.ray(box._placed, start, _heading(start, end), start.distance_to(end)):
         return Vec3(*crossing[1]), Vec3(*crossing[1])
-    return _nearest(start, end, box._placed, box.half_extents.length())
+    extent = max(box.half_extents.length(), start.distance_to(end), 1e-12)
+    on_segment, on_box = probes.nearest_points(_flat([start, end, end]), box._placed, extent)
+    return Vec3(*on_segment), Vec3(*on_box)
 
 
 def box_intersects_triangle(box: OBB | Box3, a: VecLike, b: VecLike, c: VecLike) -> bool:
     """Touching counts."""
-    triangle = _flat(_points(a, b, c))
-    if isinstance(box, Box3) and box.is_empty:
-        return False
-    return bool(probes.touch(as_obb(box, "box")._placed, triangle))
+    corners = _points(a, b, c)
+    return not is_nothing(box) and bool(
+        probes.touch(as_obb(box, "box", Box3.from_points(corners))._placed, _flat(corners))
+    )
 
 
 def _points(*given: VecLike) -> list[Vec3]:
@@ -67,9 +75,3 @@ def _heading(start: Vec3, end: Vec3) -> Vec3:
 
 def _flat(corners: list[Vec3]) -> Any:
     return shapes.triangle(corners), Vec3(), Quat(), None
-
-
-def _nearest(start: Vec3, end: Vec3, other: Any, size: float) -> tuple[Vec3, Vec3]:
-    extent = max(size, start.distance_to(end), 1e-12)
-    on_segment, on_other = probes.nearest_points(_flat([start, end, end]), other, extent)
-    return Vec3(*on_segment), Vec3(*on_other)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,8 @@ class OBB:
     def from_box(cls, box: Box3) -> OBB:
         if check.instance(box, "box", Box3).is_empty:
             raise InvalidValueError("The box is empty")
+        if math.inf in box.size:
+            raise InvalidValueError("An endless box has no centre")
         return cls(box.center, box.size / 2)
 
     @property
@@ -57,16 +60,23 @@ class OBB:
         return self._frame.to_world(self._own.closest_point(local))
 
     def intersects(self, other: OBB | Box3) -> bool:
-        return bool(probes.touch(self._placed, as_obb(other, "other")._placed))
+        return not is_nothing(other) and bool(
+            probes.touch(self._placed, as_obb(other, "other", self.bounds)._placed)
+        )
 
     def separate(self, other: OBB | Box3) -> Vec3 | None:
         """The shortest move that takes this box out of the other; None if they are apart."""
-        found = probes.deepest(self._placed, as_obb(other, "other")._placed, 0.0)
+        if is_nothing(other):
+            return None
+        found = probes.deepest(self._placed, as_obb(other, "other", self.bounds)._placed, 0.0)
         return None if found is None else Vec3(*found[2]) * max(0.0, found[3])
 
     def time_of_impact(self, movement: VecLike, other: OBB | Box3) -> float | None:
         """The share of `movement` after which it meets the other, or None if it does not."""
-        return impact_share(self._placed, movement, as_obb(other, "other")._placed)
+        path = self.bounds.union(self.bounds.translated(check.vector(movement, "movement")))
+        if is_nothing(other):
+            return None
+        return impact_share(self._placed, movement, as_obb(other, "other", path)._placed)
 
     @property
     def _own(self) -> Box3:
@@ -81,8 +91,20 @@ class OBB:
         return shapes.box(*self.half_extents * 2), self.center, self.rotation, None
 
 
-def as_obb(box: object, what: str) -> OBB:
-    return OBB.from_box(box) if isinstance(box, Box3) else check.instance(box, what, OBB)
+def is_nothing(box: object) -> bool:
+    return isinstance(box, Box3) and box.is_empty
+
+
+def as_obb(box: object, what: str, near: Box3) -> OBB:
+    """An endless box, such as the bounds of a plane, is cut off well clear of `near`."""
+    if not isinstance(box, Box3):
+        return check.instance(box, what, OBB)
+    if math.inf in box.size:
+        ends = zip((*box.min, *box.max), (*near.min, *near.max), strict=True)
+        sides = [end if math.isfinite(end) else instead for end, instead in ends]
+        known = Box3.from_points([near.min, near.max, sides[:3], sides[3:]])
+        box = box.intersection(known.expanded(known.size.length()))
+    return OBB.from_box(box)
 
 
 def impact_share(mover: Any, movement: VecLike, target: Any) -> float | None:

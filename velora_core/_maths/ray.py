@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from .. import _checks as check
@@ -9,7 +10,7 @@ from .._bounds import Box3
 from .._records import SweepHit
 from .._vectors import Vec3, VecLike
 from ..kernel.boundary import probes
-from .obb import OBB, as_obb
+from .obb import OBB
 
 
 def ray_triangle(
@@ -51,10 +52,21 @@ class Ray:
         return None if hit is None else hit.distance
 
     def intersect_box(self, box: Box3) -> float | None:
+        """It may be endless, which the kernel's boxes cannot."""
         if check.instance(box, "box", Box3).is_empty:
             return None
-        return self.intersect_obb(OBB.from_box(box))
+        entry, leaving = 0.0, math.inf
+        for start, step, low, high in zip(
+            self.origin, self.direction, box.min, box.max, strict=True
+        ):
+            if step:
+                first, last = sorted(((low - start) / step, (high - start) / step))
+                entry, leaving = max(entry, first), min(leaving, last)
+            elif not low <= start <= high:
+                return None
+        return entry if entry <= leaving and leaving > 0 else None
 
     def intersect_obb(self, box: OBB) -> float | None:
-        found = probes.ray(as_obb(box, "box")._placed, self.origin, self.direction, check.FAR)
+        placed = check.instance(box, "box", OBB)._placed
+        found = probes.ray(placed, self.origin, self.direction, check.FAR)
         return None if found is None else float(found[0])

@@ -265,6 +265,7 @@ ctypedef Floor* FloorRef
 ctypedef Approach* ApproachRef
 ctypedef Workspace* WorkspaceRef
 ctypedef Touch* TouchRef
+ctypedef Array[Touch]* TouchesRef
 ctypedef Event* EventRef
 ctypedef Watch* WatchRef
 ctypedef Query* QueryRef

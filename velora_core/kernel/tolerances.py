@@ -56,7 +56,7 @@ LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
 PUSH_OUT_SPEED: float = 0.3
-# A body that is wholly under the ground rises by this share of its depth a second, up to a speed.
+# A body that is deep in solid ground rises by this share of its depth a second, up to a speed.
 UNEARTHING_RATE: float = 4.0
 UNEARTHING_SPEED: float = 3.0
 # Curved motion is followed only to first order, so a wobbling coin or a ball in a drum sinks. That

@@ -258,6 +258,21 @@ def share_of_segment(point: Any, start: Any, end: Any) -> float:
     return along_segment(to_vector(start) - to_vector(point), to_vector(end) - to_vector(point))
 
 
+def shares_of_segments(start_a: Any, end_a: Any, start_b: Any, end_b: Any) -> Any:
+    """How far along each their closest points lie. Their difference is two triangles."""
+    near: Vec3 = to_vector(start_a) - to_vector(start_b)
+    far: Vec3 = to_vector(end_a) - to_vector(end_b)
+    by_a: Vec3 = to_vector(end_a) - to_vector(start_b)
+    by_b: Vec3 = to_vector(start_a) - to_vector(end_b)
+    first: Vec3
+    second: Vec3
+    one: Vec3 = nearest_on_triangle(near, by_a, by_b, cython.address(first))
+    other: Vec3 = nearest_on_triangle(far, by_b, by_a, cython.address(second))
+    if one.squared() <= other.squared():
+        return first.y, first.z
+    return 1 - second.y, 1 - second.z
+
+
 def nearest_point_of_triangle(point: Any, corners: Any) -> Any:
     origin: Vec3 = to_vector(point)
     weights: Vec3

@@ -24,7 +24,7 @@ from cython.cimports.velora_core.kernel.dynamics.types import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.geometry.elementary import decay
-from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, PLANE, ShapeRef
+from cython.cimports.velora_core.kernel.geometry.types import CONE, CYLINDER, MESH, PLANE, ShapeRef
 from cython.cimports.velora_core.kernel.lanes import get_lane, row, set_lane, wide, wide_vec
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
@@ -38,6 +38,7 @@ from cython.cimports.velora_core.kernel.state import (
 )
 from cython.cimports.velora_core.kernel.tolerances import (
     CATCHING_UP,
+    CRUSH_DEPTH,
     FULL_BOUNCE_THRESHOLD_SIZE,
     KNEE,
     KNEE_SLOPE,
@@ -258,8 +259,9 @@ def _fill_response(
     size: float = seat.size
     leak: float = store.islands[seat.island].leak
     push_limit: float = PUSH_OUT_SPEED * sqrt(size)
-    if depth > size and b.shape.kind >= PLANE:
-        push_limit += min(UNEARTHING_RATE * (depth - size), UNEARTHING_SPEED)
+    if b.shape.kind >= PLANE and depth > CRUSH_DEPTH * size:
+        buried: cython.bint = b.shape.kind != MESH or b.shape.mesh.one_sided
+        push_limit += buried * min(UNEARTHING_RATE * (depth - CRUSH_DEPTH * size), UNEARTHING_SPEED)
     batch.leak.set(lane, leak)
     catching_up: float = CATCHING_UP * _curving_speed(
         store, link, get_lane(cython.address(batch.normal), lane)

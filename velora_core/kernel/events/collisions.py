@@ -12,7 +12,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     velocity_at,
 )
 from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of
-from cython.cimports.velora_core.kernel.events.watch import earlier, listeners, report_changes
+from cython.cimports.velora_core.kernel.events.watch import earlier, listeners, report_changes, seek
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     BodyRef,
@@ -136,12 +136,13 @@ def report_collisions(store: StoreRef) -> cython.void:
     watch: WatchRef = cython.address(store.collisions)
     watch.now.clear()
     touch: Touch
+    reached: cython.int = 0
     index: cython.int
     for index in range(store.links.size()):
         link: LinkRef = store.links.ref(index)
         if not listeners(store, link.a, link.b, 0):
             continue
-        known: TouchRef = earlier(watch, link.key)
+        known: TouchRef = seek(cython.address(watch.before), link.key, cython.address(reached))
         moved: cython.bint = store.tick in (
             store.bodies[link.body_a].moved_at,
             store.bodies[link.body_b].moved_at,

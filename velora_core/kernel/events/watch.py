@@ -8,6 +8,7 @@ from cython.cimports.velora_core.kernel.state import (
     STAY,
     EventRef,
     StoreRef,
+    TouchesRef,
     TouchRef,
     WatchRef,
 )
@@ -23,18 +24,29 @@ def earlier(watch: WatchRef, key: uint64_t) -> TouchRef:
     return touch if touch and touch.a >= 0 else cython.NULL
 
 
+def seek(touches: TouchesRef, key: uint64_t, place: cython.p_int) -> TouchRef:
+    """Like `earlier`, for keys that are asked for in rising order."""
+    while place[0] < touches.size() and touches[0][place[0]].key < key:
+        place[0] += 1
+    touch: TouchRef = touches.ref(place[0])
+    return touch if place[0] < touches.size() and touch.key == key and touch.a >= 0 else cython.NULL
+
+
 def report_changes(store: StoreRef, watch: WatchRef, first: cython.int) -> cython.void:
     """What ended comes first, so that leaving one room is heard before entering the next."""
     index: cython.int
     touch: TouchRef
+    place: cython.int = 0
     for index in range(watch.before.size()):
         touch = watch.before.ref(index)
-        if touch.a >= 0 and not watch.now.find(touch.key):
+        if touch.a >= 0 and not seek(cython.address(watch.now), touch.key, cython.address(place)):
             touch.speed = touch.impulse = 0
             _report(store, touch, first, EXIT)
+    place = 0
     for index in range(watch.now.size()):
         touch = watch.now.ref(index)
-        _report(store, touch, first, STAY if earlier(watch, touch.key) else ENTER)
+        known: TouchRef = seek(cython.address(watch.before), touch.key, cython.address(place))
+        _report(store, touch, first, STAY if known else ENTER)
     watch.before.swap(cython.address(watch.now))
 
 

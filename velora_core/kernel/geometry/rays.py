@@ -114,6 +114,9 @@ def _clip_capsule(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3)
         if index == 1:
             _clip_ball(cython.address(part), shape.rounding, _level(origin), _level(direction))
             _clip_slab(cython.address(part), vec3(0, 1, 0), shape.half.y, origin, direction)
+            # Its flat ends lie within the balls, which only a grazing ray does not meet first.
+            if part.normal.y != 0:
+                part.normal = _level(origin).unit_or(-direction)
         else:
             end: Vec3 = shape.half * (index - 1.0)
             _clip_ball(cython.address(part), shape.rounding, origin - end, direction)
@@ -146,7 +149,8 @@ def _clip_cone(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) ->
     if a < -1e-150:
         # A steep ray is inside before one root and after the other. Only one part is under the tip.
         entry, exit = (exit, 1e300) if direction.y < 0 else (-1e300, entry)
-    side: Vec3 = _level(start + direction * max(entry, -1e100)).unit_or(vec3(0, 0, 0))
+    side: Vec3 = _level(start + direction * max(entry, -1e100))
+    side = side.unit_or(side) if side.length() > 1e-12 * shape.radius else vec3(0, 0, 0)
     _narrow(span, entry, exit, (side + vec3(0, slope, 0)).unit_or(-direction))
     normal: Vec3 = span.normal
     _clip_slab(span, vec3(0, 1, 0), shape.half.y, origin, direction)

@@ -22,6 +22,7 @@ from cython.cimports.velora_core.kernel.geometry.features import bounds_at
 from cython.cimports.velora_core.kernel.geometry.mesh import (
     find_cover,
     find_triangles,
+    is_exposed,
     load_triangle,
 )
 from cython.cimports.velora_core.kernel.geometry.rays import ray_solid, ray_triangle
@@ -53,7 +54,7 @@ from cython.cimports.velora_core.kernel.queries.overlaps import (
     query_size,
 )
 from cython.cimports.velora_core.kernel.state import Collider, ColliderRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import TOUCH_PRECISION
+from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, TOUCH_PRECISION
 
 
 def cast_ray(
@@ -120,12 +121,28 @@ def _cast_ordered(
             mesh: MeshRef = gather_triangles(target, box, work)
             index: cython.int = measure_mesh(pair, mesh, precision, True, cython.address(gap), work)
             if gap.separation < -precision:
+                _leave_by_face(pair, mesh, index, cython.address(gap))
                 _land(hit, 0, cython.address(gap))
                 hit.triangle = index
     if found:
         hit.point = target.pose.apply(hit.point)
         hit.normal = target.pose.rotation.apply(hit.normal)
     return found
+
+
+def _leave_by_face(pair: PairRef, mesh: MeshRef, index: cython.int, gap: GapRef) -> cython.void:
+    """A corner that is sunk in a seam cannot leave sideways, as it could from one triangle."""
+    triangle: Shape
+    load_triangle(mesh, index, cython.address(triangle))
+    pair.b = cython.address(triangle)
+    center: Vec3 = pair.origin + pair.axes.apply(pair.a.inside)
+    normal: Vec3 = _face_of(pair)
+    if normal.dot(triangle.inside - center) < 0:
+        normal = -normal
+    if normal.dot(gap.normal) > SAME_NORMAL_COSINE or not is_exposed(mesh, index, -gap.normal):
+        point: Vec3 = gap.point + gap.normal * gap.separation
+        gap.normal, gap.separation = normal, separation_along(pair, normal)
+        gap.point = point - normal * gap.separation
 
 
 def _land(hit: HitRef, distance: float, gap: GapRef) -> cython.void:
@@ -160,7 +177,8 @@ def _cast_convex(pair: PairRef, direction: Vec3, hit: HitRef) -> cython.bint:
         _land(hit, hit.distance, cython.address(gap))
         if pair.b.kind == TRIANGLE:
             _prefer_face(pair, direction, cython.address(gap))
-            hit.normal = -gap.normal
+            # Only a shape with no width can hit a triangle along its plane.
+            hit.normal = -gap.normal if abs(direction.dot(gap.normal)) > 1e-9 else -direction
         if direction.dot(gap.normal) > 0.01:
             distance = max(0.0, distance + gap.separation / direction.dot(gap.normal))
         hit.distance = min(distance, hit.distance)
@@ -222,6 +240,10 @@ def _stays_between(pair: PairRef, direction: Vec3, axis: Vec3) -> cython.bint:
         if normal.dot(direction) <= 1e-9 and separation_along(pair, normal) >= -precision:
             # A shape with no width would slide by both sides of a seam, and so through it.
             width: float = (support_of_a(pair, normal) - support_of_a(pair, -normal)).dot(normal)
+            if pair.b.kind != TRIANGLE:
+                both: float = -separation_along(pair, normal) - separation_along(pair, -normal)
+                if both - width - 2 * pair.a.rounding <= 4 * precision:
+                    return False
             return width + 2 * pair.a.rounding > 4 * precision
     return False
 
