@@ -2,6 +2,7 @@
 
 from ._body import RigidBody
 from ._bounds import Box3
+from ._character import CharacterController
 from ._collider import Collider, ColliderOptions
 from ._errors import (
     InvalidMassError,
@@ -12,7 +13,7 @@ from ._errors import (
     VeloraError,
 )
 from ._events.kinds import CollisionEvent, ContactEvent, TriggerEvent
-from ._events.signals import BodySignals, ColliderSignals, Signal
+from ._events.signals import BodySignals, CharacterSignals, ColliderSignals, Signal
 from ._fitting import SHORTHANDS, fit_collider
 from ._hooks import Behavior, Plugin
 from ._mass import DEFAULT_DENSITY, MassProperties
@@ -65,6 +66,8 @@ __all__ = [
     "Box3",
     "BoxCollider",
     "CapsuleCollider",
+    "CharacterController",
+    "CharacterSignals",
     "Collider",
     "ColliderOptions",
     "ColliderPose",

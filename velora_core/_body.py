@@ -19,10 +19,11 @@ from ._records import ContactNormal, to_contacts
 from ._setting import Setting, optional
 from ._vectors import AXES, QuatLike, Vec3, VecLike
 from ._weighing import shape_from_mesh, solvable_inertia, weigh
-from .kernel.boundary import contacts, snapshot
+from .kernel.boundary import contacts, snapshot, walkers
 from .kernel.boundary.simulation import Simulation
 
 if TYPE_CHECKING:
+    from ._character import CharacterController
     from ._world import World
 
 _TYPES = ("dynamic", "kinematic", "static")  # in the kernel's order
@@ -47,6 +48,10 @@ def check_gravity(value: object, what: str) -> float | Vec3:
 
 def _check_degrees(value: object, what: str) -> float:
     return check.number(value, what, 0, 90)
+
+
+def _check_reach(value: object, what: str) -> float:
+    return check.number(value, what, 0, check.SIZES[1])
 
 
 def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider, ...]:
@@ -89,6 +94,10 @@ class RigidBody(BodyMotion):
     gravity_scale = Setting(check.number, "_write_response")
     floor = Setting(optional(check.number), "_write_response")
     slope_limit = Setting(_check_degrees, "_write_response")
+    stands = Setting(check.flag, "_rebuild")
+    step_height = Setting(_check_reach, "_write_stride")
+    snap_distance = Setting(_check_reach, "_write_stride")
+    push_strength = Setting(optional(check.not_negative), "_write_stride")
     rolls = Setting(check.flag, "_write_response")
     lock_position = Setting(check.axes, "_write_response")
     lock_rotation = Setting(check.axes, "_write_response")
@@ -96,6 +105,7 @@ class RigidBody(BodyMotion):
     name = Setting(check.text)
     _given_mass = Setting(optional(_check_mass_source), "_rebuild")
     _hidden = False
+    _character: CharacterController | None = None
     _inside: MassProperties | None = None  # of the mesh that it was made from, at a density of 1
     _signals: BodySignals | None = None
     _behaviors: tuple[Behavior, ...] = ()
@@ -125,6 +135,10 @@ class RigidBody(BodyMotion):
         use_gravity: bool = True,
         floor: float | None = None,
         slope_limit: float = 60.0,
+        stands: bool = False,
+        step_height: float = 0.0,
+        snap_distance: float = 0.3,
+        push_strength: float | None = None,
         rolls: bool = False,
         lock_position: str | bool | Iterable[bool] = False,
         lock_rotation: str | bool | Iterable[bool] = False,
@@ -145,6 +159,8 @@ class RigidBody(BodyMotion):
         self.rolling_resistance = rolling_resistance
         self.gravity, self.use_gravity, self.floor = gravity, use_gravity, floor
         self.slope_limit, self.rolls = slope_limit, rolls
+        self.stands, self.push_strength = stands, push_strength
+        self.step_height, self.snap_distance = step_height, snap_distance
         self.lock_position, self.lock_rotation = lock_position, lock_rotation
         self.name, self.owner = name, owner
         self._id, self._id_is_given = check.text(id, "id"), id is not None
@@ -270,6 +286,18 @@ class RigidBody(BodyMotion):
         return bool(contacts.is_grounded(self._kernel, self._slot))
 
     @property
+    def ground_collider(self) -> Collider | None:
+        """What it is grounded on. Its floor is no collider."""
+        found: Collider | None = contacts.ground_under(self._kernel, self._slot)
+        return found
+
+    @property
+    def standing_on(self) -> RigidBody | None:
+        """The body that it is grounded on; None on loose scenery."""
+        ground = self.ground_collider
+        return None if ground is None else ground.body
+
+    @property
     def contacts(self) -> dict[Collider, ContactNormal]:
         """The colliders that it touched in the last step, each with the normal towards the body."""
         found: dict[Collider, ContactNormal] = {}
@@ -351,6 +379,10 @@ class RigidBody(BodyMotion):
         inertia = inverse = properties.inertia
         if self.type == "dynamic":
             for collider in colliders:
+                if self.stands and not (collider._is_convex or collider.trigger):
+                    raise InvalidValueError(
+                        f"A body that stands needs convex colliders, and {collider!r} is not one"
+                    )
                 if collider._solid is None and not collider.trigger:
                     raise InvalidValueError(
                         f"A {type(collider).__name__} has no inside, so it cannot be on a dynamic "
@@ -367,7 +399,21 @@ class RigidBody(BodyMotion):
         if self._world:
             for collider in colliders:
                 collider._write(self._simulation, self)
-        self._simulation.set_kind(self._slot, _TYPES.index(self.type))
+        walkers.set_walking(self._simulation, self._slot, self._walks)
+        self._write_stride()
+        self._simulation.set_kind(
+            self._slot, _TYPES.index("kinematic" if self._walks else self.type)
+        )
+
+    @property
+    def _walks(self) -> bool:
+        return self.stands and self.type == "dynamic"
+
+    def _write_stride(self) -> None:
+        if self._walks:
+            strength = check.LARGEST_LOAD if self.push_strength is None else self.push_strength
+            reaches, steered = (self.step_height, self.snap_distance), self._character is not None
+            walkers.tune(self._simulation, self._slot, *reaches, strength, steered)
 
     def _write_surfaces(self) -> None:
         for collider in self._colliders:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
 from . import _checks as check
 from ._body import RigidBody
+from ._character import CharacterController
 from ._collider import Collider
 from ._errors import InvalidValueError, InvalidWorldError
 from ._maths.obb import OBB
@@ -20,13 +21,15 @@ from .kernel.boundary import queries, shapes
 if TYPE_CHECKING:
     from .kernel.boundary.simulation import Simulation
 
+Member: TypeAlias = RigidBody | Collider | CharacterController
+
 
 class QueryFilter(TypedDict, total=False):
     """The keywords that every query takes."""
 
     layers: int | Iterable[int] | None  # only colliders on one of these; by default all
     triggers: bool  # whether triggers count; by default not
-    ignore: RigidBody | Collider | Iterable[RigidBody | Collider] | None
+    ignore: Member | Iterable[Member] | None
     predicate: Callable[[Collider], object] | None  # only colliders for which it is true
 
 
@@ -206,6 +209,8 @@ class Queries:
             check.function(filters["predicate"], "predicate")
         ignore = filters.get("ignore")
         for item in ignore if isinstance(ignore, Iterable) else () if ignore is None else [ignore]:
+            if isinstance(item, CharacterController):
+                item = item.body
             if not isinstance(item, RigidBody | Collider):
                 raise InvalidValueError(f"ignore takes bodies and colliders, not {brief(item)}")
             skipped += item.colliders if isinstance(item, RigidBody) else [item]

@@ -37,5 +37,21 @@ class Setting(Generic[T]):
                 raise
 
 
+class Shared(Generic[T]):
+    """An attribute that another of the owner's attributes keeps, under the same name."""
+
+    def __init__(self, keeper: str) -> None:
+        self._keeper = keeper
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        return self if instance is None else getattr(getattr(instance, self._keeper), self._name)  # type: ignore[return-value]
+
+    def __set__(self, instance: object, value: object) -> None:
+        setattr(getattr(instance, self._keeper), self._name, value)
+
+
 def optional(check: Check[T]) -> Check[T | None]:
     return lambda value, what: None if value is None else check(value, what)

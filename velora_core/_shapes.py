@@ -171,6 +171,13 @@ class CapsuleCollider(_Upright[Owner]):
     shape = "capsule"
     _makers = shapes.capsule, solids.capsule_solid, surfaces.capsule_triangles
 
+    def _reshape(self, radius: float, height: float, axis: str) -> None:
+        """For a character, whose collider must stay the same object as it crouches."""
+        twin = CapsuleCollider[None](radius, height, axis=axis)
+        for name in ("_radius", "_height", "_axis", "_geometry", "_solid", "bounding_radius"):
+            vars(self)[name] = vars(twin)[name]
+        self._changed()
+
     @property
     def length(self) -> float:
         """Between the centres of its ends."""

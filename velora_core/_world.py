@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from . import _checks as check
 from ._body import RigidBody
+from ._character import CharacterController
 from ._collider import Collider
 from ._errors import InvalidValueError, InvalidWorldError
 from ._events.dispatch import WORLD_EVENTS, Dispatcher
 from ._hooks import Failures, Hooks, call_if_present, holds, require_plugin
 from ._ids import Ids
 from ._instances import InstanceShapes, make_instances
-from ._queries import Queries
+from ._queries import Member, Queries
 from ._records import Contact, to_contacts
 from ._saving.writer import world_record
 from ._setting import Check, Setting, optional
@@ -28,7 +29,7 @@ from ._vectors import Vec3, VecLike
 from .kernel.boundary.contacts import pushing_points
 from .kernel.boundary.simulation import Simulation
 
-_Member = TypeVar("_Member", bound=RigidBody | Collider)
+_Member = TypeVar("_Member", bound=Member)
 _Plugin = TypeVar("_Plugin")
 _DOWN = {"y": Vec3(0.0, -1.0, 0.0), "z": Vec3(0.0, 0.0, -1.0)}
 _STEPS = (1e-6, 10.0)
@@ -107,6 +108,7 @@ class World(Queries):
         # Dictionaries keep the order of adding, and remove in constant time.
         self._bodies: dict[RigidBody, None] = {}
         self._loose: dict[Collider, RigidBody] = {}
+        self._characters: dict[CharacterController, None] = {}
         self._apart: dict[RigidBody, dict[RigidBody, None]] = {}
         self._ids = Ids()
         self._arrivals = 0
@@ -154,6 +156,11 @@ class World(Queries):
         return self._listed()[0]
 
     @property
+    def characters(self) -> tuple[CharacterController, ...]:
+        """Their bodies are among `bodies`."""
+        return tuple(self._characters)
+
+    @property
     def colliders(self) -> tuple[Collider, ...]:
         """All of them: the loose ones, then those of each body."""
         return (*self._loose, *(part for body in self._bodies for part in body.colliders))
@@ -168,12 +175,17 @@ class World(Queries):
         return self._hooks.plugins
 
     def add(self, item: _Member) -> _Member:
-        """Add a body with its colliders, or a loose collider as static scenery. Returns it."""
+        """Add a body, a character, or a loose collider as static scenery. Returns it."""
         self._simulation.require_idle()
-        if isinstance(item, RigidBody):
+        if isinstance(item, CharacterController):
+            self.add(item.body)
+        elif isinstance(item, RigidBody):
             if item.world:
                 raise InvalidWorldError(f"{item!r} is already in a world")
             self._ids.require_unused([item, *item.colliders])
+            if item._character:
+                item._character._stand_along(self._up)
+                self._characters[item._character] = None
             item._move_house(self)
             self._admit(item)
         elif isinstance(item, Collider):
@@ -185,7 +197,9 @@ class World(Queries):
             self._ids.admit([item])
             self._events.notice(holder)
         else:
-            raise InvalidValueError(f"A world takes bodies and colliders, not {brief(item)}")
+            raise InvalidValueError(
+                f"A world takes bodies, characters and colliders, not {brief(item)}"
+            )
         return item
 
     def add_instances(
@@ -224,8 +238,10 @@ class World(Queries):
         self._events.notice(body)
         self._hooks.notice(body)
 
-    def remove(self, item: RigidBody | Collider) -> None:
-        """Take out a body or a loose collider. Either may be added again, here or elsewhere."""
+    def remove(self, item: Member) -> None:
+        """Take out what was added. It may be added again, here or elsewhere."""
+        if isinstance(item, CharacterController):
+            item = item.body
         delivery = self._events.delivery
         if delivery.active and getattr(item, "_left", None) is delivery:
             return  # a bullet that hit two things at once
@@ -241,6 +257,8 @@ class World(Queries):
         else:
             item._move_house(None)
             del self._bodies[item]
+            if item._character:
+                del self._characters[item._character]
             self._ids.release(item.colliders)
             self._events.forget_mover(item)
             self._hooks.actors.pop(item, None)
@@ -249,15 +267,15 @@ class World(Queries):
         item._left = delivery
 
     def _body_for(self, item: object) -> RigidBody:
+        if isinstance(item, CharacterController):
+            item = item.body
         if isinstance(item, RigidBody) and item in self._bodies:
             return item
         if isinstance(item, Collider) and item in self._loose:
             return self._loose[item]
         raise InvalidWorldError(f"{brief(item)} is not a body or a loose collider of this world")
 
-    def set_collisions_between(
-        self, a: RigidBody | Collider, b: RigidBody | Collider, enabled: bool
-    ) -> None:
+    def set_collisions_between(self, a: Member, b: Member, enabled: bool) -> None:
         """Let two bodies or loose colliders pass through each other, or collide again."""
         first, second = self._body_for(a), self._body_for(b)
         if first is second:
@@ -265,7 +283,7 @@ class World(Queries):
         if check.flag(enabled, "enabled") != self.collisions_between(a, b):
             self._set_apart(first, second, not enabled)
 
-    def collisions_between(self, a: RigidBody | Collider, b: RigidBody | Collider) -> bool:
+    def collisions_between(self, a: Member, b: Member) -> bool:
         """False if `set_collisions_between` has turned them off."""
         first, second = self._body_for(a), self._body_for(b)
         return second not in self._apart.get(first, ())
@@ -366,12 +384,16 @@ class World(Queries):
                 hooks.run_plugins("before_step", self, dt, failures)
                 hooks.run_behaviors(self, dt, failures)
                 hooks.run_plugins("apply_forces", self, dt, failures)
+            for character in self._characters:
+                failures.call(character._before_step, self, dt)
             if events.has_work:
                 events.before_step()
             if (error := self._simulation.step(dt, steps_to_target)) is not None:
                 failures.keep(error)
             self._time += dt
             self._step_count += 1
+            for character in self._characters:
+                character._after_step(self)
             if events.has_work:
                 events.after_step(failures.call)
             if hooks.plugins:

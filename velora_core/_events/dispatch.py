@@ -66,6 +66,12 @@ class Dispatcher:
         else:
             self.forget_mover(body)
 
+    def post(self, signal: Signal[Any], event: object) -> None:
+        """Send it with the present step's events."""
+        if signal:
+            self._queue.append((signal, event))
+            self._outdate()
+
     def forget_mover(self, body: RigidBody) -> None:
         if body in self._movers:
             del self._movers[body]

@@ -63,3 +63,11 @@ class BodySignals(ColliderSignals):
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__(changed)
         self.on_move = Signal[Vec3](changed)
+
+
+class CharacterSignals(BodySignals):
+    """Those of its body, with `on_jump` and `on_land`, which each give a speed."""
+
+    def __init__(self, changed: Callable[[], None]) -> None:
+        super().__init__(changed)
+        self.on_jump, self.on_land = Signal[float](), Signal[float]()

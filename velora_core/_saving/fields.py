@@ -37,6 +37,10 @@ BODY = (
     "gravity_scale",
     "floor",
     "slope_limit",
+    "stands",
+    "step_height",
+    "snap_distance",
+    "push_strength",
     "rolls",
     "lock_position",
     "lock_rotation",
@@ -57,6 +61,20 @@ COLLIDER = (
     "collides_with",
     "trigger",
     "enabled",
+)
+CHARACTER = (
+    "radius",
+    "height",
+    "crouch_height",
+    "speed",
+    "sprint_speed",
+    "crouch_speed",
+    "acceleration",
+    "deceleration",
+    "air_control",
+    "jump_speed",
+    "jump_buffer",
+    "coyote_time",
 )
 HEIGHTFIELD = ("cell_size", "cell_depth", "thickness", "axis")
 MASS_PROPERTIES = ("mass", "center", "inertia")

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias, TypeVar
 
 from .. import _checks as check
 from .._body import RigidBody
+from .._character import CharacterController
 from .._collider import Collider
 from .._errors import InvalidWorldError, VeloraError
 from .._mass import MassProperties
-from .._shapes import ConvexCollider
+from .._shapes import CapsuleCollider, ConvexCollider
 from .._triangle_shapes import HeightfieldCollider, MeshCollider
 from .._world import World
 from . import fields
@@ -140,6 +141,24 @@ def _check_format(record: Record) -> None:
         )
 
 
+def _add_character(world: World, record: Record, bodies: dict[str | None, RigidBody]) -> None:
+    """Takes its body out of `bodies`, as no other can have it."""
+    id = _typed(_required(record, "body"), "body", str)
+    if (body := bodies.pop(id, None)) is None:
+        raise InvalidWorldError(f"no body has the id {brief(id)}, or another character has it")
+    capsule = body.collider
+    if not isinstance(capsule, CapsuleCollider) or capsule.axis != world.up:
+        raise InvalidWorldError(f"the first collider of {body!r} must be a capsule along `up`")
+    sizes = {"radius": capsule.radius, "height": capsule.height}
+    character = CharacterController(**sizes | _present(record, fields.CHARACTER))
+    if len(intent := _typed(record.get("intent", [0, 0]), "intent", list)) != 2:
+        raise InvalidWorldError(f"intent must be two numbers, not {brief(intent)}")
+    character.set_intent(intent[0], intent[1], record.get("sprint", False))
+    character._wants_to_crouch = check.flag(record.get("crouch", False), "crouch")
+    character._take(body, capsule)
+    world._characters[character] = None
+
+
 def _keep_apart(world: World, pairs: list[Any]) -> None:
     members: list[RigidBody | Collider] = [*world.bodies, *world._loose]
     by_id = {member.id: member for member in members}
@@ -177,6 +196,10 @@ def world_from_json(record: Mapping[str, Any], meshes: MeshSource | None = None)
     for index, body in enumerate(_typed(record.get("bodies", []), "bodies", list)):
         with _within(f"bodies[{index}]", body):
             world.add(reader.body(_typed(body, "a body", dict)))
+    free = {body.id: body for body in world.bodies}
+    for index, character in enumerate(_typed(record.get("characters", []), "characters", list)):
+        with _within(f"characters[{index}]"):
+            _add_character(world, _typed(character, "a character", dict), free)
     _keep_apart(world, _typed(record.get("no_collisions", []), "no_collisions", list))
     restore_solver(world, record)
     return world

@@ -17,14 +17,13 @@ from ..kernel.boundary import snapshot
 if TYPE_CHECKING:
     from .._world import World
 
-_DESCRIBED = ("settings", "colliders", "bodies", "no_collisions", "geometries")
+_DESCRIBED = ("settings", "colliders", "bodies", "characters", "no_collisions", "geometries")
+_STATE = ("bodies", "contacts", "walkers", "characters")
+_TIMERS = ("_since_jump_pressed", "_since_grounded", "_updated_ahead")
 
 
 def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
-    parts = [record.get(key) for key in _DESCRIBED] + [
-        section.get("bodies"),
-        section.get("contacts"),
-    ]
+    parts = [record.get(key) for key in _DESCRIBED] + [section.get(key) for key in _STATE]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
 
 
@@ -39,6 +38,10 @@ def _decode(text: str) -> Any:
     return numbers
 
 
+def _walking(world: World) -> list[int]:
+    return [body._slot for body in world.bodies if body._walks]
+
+
 def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
     simulation = world._simulation
     slots = [collider._slot for collider in world.colliders]
@@ -47,6 +50,8 @@ def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
         "remainder": world._remainder,
         "bodies": _encode([snapshot.save_body(simulation, body._slot) for body in world.bodies]),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
+        "walkers": _encode(snapshot.save_walkers(simulation, _walking(world), slots)),
+        "characters": _encode([[vars(one)[name] for name in _TIMERS] for one in world.characters]),
     }
     return section | {"digest": _digest(record, section)}
 
@@ -65,6 +70,11 @@ def restore_solver(world: World, record: dict[str, Any]) -> None:
         world._remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
         slots = [collider._slot for collider in world.colliders]
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
+        walkers = _decode(section["walkers"]).tolist()
+        snapshot.restore_walkers(simulation, _walking(world), slots, walkers)
+        timers = _decode(section["characters"]).reshape(-1, len(_TIMERS)).tolist()
+        for character, row in zip(world.characters, timers, strict=True):
+            vars(character).update(zip(_TIMERS, row, strict=True))
         if world.bodies:
             rows = _decode(section["bodies"]).reshape(len(world.bodies), -1).tolist()
             for body, row in zip(world.bodies, rows, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._body import RigidBody
+from .._character import CharacterController
 from .._collider import Collider
 from .._errors import InvalidWorldError
 from .._mass import MassProperties
@@ -78,6 +79,16 @@ def _body_record(body: RigidBody, geometries: _Geometries) -> Record:
     }
 
 
+def _character_record(character: CharacterController) -> Record:
+    return {
+        "body": character.id,
+        **_read_off(character, fields.CHARACTER),
+        "intent": list(character._intent),
+        "sprint": character._sprinting,
+        "crouch": character._wants_to_crouch,
+    }
+
+
 def _pairs_kept_apart(world: World) -> list[list[str]]:
     def id_of(body: RigidBody) -> str:
         return str(body.colliders[0].id if body._hidden else body.id)
@@ -99,6 +110,7 @@ def world_record(world: World, solver_state: bool) -> Record:
         "step_count": world.step_count,
         "colliders": [_collider_record(collider, geometries) for collider in world._loose],
         "bodies": [_body_record(body, geometries) for body in world.bodies],
+        "characters": [_character_record(character) for character in world.characters],
         "no_collisions": _pairs_kept_apart(world),
         "geometries": geometries.records,
     }

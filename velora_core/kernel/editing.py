@@ -54,6 +54,7 @@ def destroy_body(store: StoreRef, slot: cython.int) -> cython.void:
     store.bodies[slot].awake = False
     store.free_bodies.append(slot)
     store.awake_outdated = True
+    store.walking_outdated |= store.bodies[slot].walks
 
 
 def create_collider(store: StoreRef, body: cython.int, shape: ShapeRef) -> cython.int:
@@ -94,9 +95,20 @@ def destroy_collider(store: StoreRef, slot: cython.int) -> cython.void:
             and arrival.bounds.overlaps(collider.bounds)
         ):
             wake(store, store.bodies.ref(arrival.body))
+    _forget_walks_on(store, slot)
     collider.body = -1
     collider.changed = store.edited = True
     store.free_colliders.append(slot)
+
+
+def _forget_walks_on(store: StoreRef, slot: cython.int) -> cython.void:
+    index: cython.int
+    for index in store.walking:
+        if store.walkers[index].ground == slot:
+            store.walkers[index].ground = -1
+    for index in range(store.brushes.size() - 1, -1, -1):
+        if slot in (store.brushes[index].a, store.brushes[index].b):
+            store.brushes.remove(store.brushes.ref(index))
 
 
 def refresh_body(store: StoreRef, body: BodyRef) -> cython.void:

@@ -19,6 +19,15 @@ cdef enum:
     ENTER, STAY, EXIT, PHASES
 
 cdef enum:
+    # What a walker has under it.
+    AIRBORNE, UNSUPPORTED, STEEP, GROUNDED
+
+cdef enum:
+    # What a piece is: a whole convex collider, a triangle, or a plane that needs no measuring.
+    WHOLE, FACET, ENDLESS
+
+cdef enum:
+    MAX_LIMITS = 20
     MANIFOLD_POINTS = 4
     MAX_MANIFOLDS = 8
 
@@ -42,6 +51,8 @@ cdef struct Body:
     Vec3 free_motion, free_turn  # 0 for each locked axis of the world, and 1 for the others
     bint locked, turn_locked  # derived
     bint rolls
+    bint walks  # it is kinematic, and moves by its entry in `Store.walkers`
+    int rides  # scratch: 1 + the slot of the body that it stands on, or 0
     bint netted  # its floor took its weight in its last step
     bint upheld  # scratch: there is scenery just beneath it
     bint pressed  # scratch: something pushed on it in the last step
@@ -193,6 +204,56 @@ cdef struct Query:
     bint triggers
     bint wants_all
 
+# A body that stands. While it is grounded, its velocity is level and relative to the ground.
+cdef struct Walker:
+    double step_height, snap_distance, strength
+    bint steered  # something renews its velocity, so walls may take from it
+    int footing
+    int ground  # a collider, or -1
+    Vec3 point  # where it rests on that
+    Vec3 normal  # of the surface under it
+    Vec3 slope  # the normal of the plane that it sets out along
+    Vec3 ground_velocity  # kept while it is in the air
+    Vec3 lag  # how much its velocity is to overstate the next step's mean
+    double sinking  # the speed with which its weight bears on loose ground
+    double turned  # by its ground, about `Store.up`, in all
+    double landing  # scratch: the speed with which it landed in this step, or 0
+    Vec3 velocity, spin, force  # scratch: its own, while the solver sees others
+    Pose ground_pose  # scratch: at the start of the step
+
+# Something convex near a walker. Their gap is at least normal . shift + offset.
+cdef struct Piece:
+    int kind
+    int own, other  # colliders; `other` is -1 for the body's floor
+    bint loose
+    Vec3 normal  # towards the walker
+    double offset
+    Vec3 point  # on the piece, as last measured
+    double gap  # as last measured
+    Vec3 face  # a second such plane, which stays
+    double face_offset
+    Vec3 corners[3]  # from the body's origin
+
+# The places x with normals[i] . x >= offsets[i].
+cdef struct Limits:
+    Vec3 normals[MAX_LIMITS]
+    double offsets[MAX_LIMITS]
+    int count
+
+# Scratch for moving one walker. Its body stays where it was until the move is over.
+cdef cppclass Stride:
+    int slot
+    Body* body
+    Walker* walker
+    Vec3 shift  # how far it has come
+    Box extent  # this, `hub` and `feet` are as they were before the shift
+    Vec3 hub  # under its centre, at the bottom of its core
+    double feet, width, rounding, skin
+    Box gathered
+    Ints near
+    Array[Piece] pieces, touching
+    Limits blocking  # what the last slide met
+
 cdef cppclass Layer:
     Tree tree
     bint outdated
@@ -215,10 +276,12 @@ cdef cppclass Store:
     bint edited  # some collider is marked as changed
     bint woke  # a body woke, and its neighbours are yet to hear of it
     bint needs_ground  # some body rolls or has a floor, or once did
+    Array[Walker] walkers  # by body
     # Events. They decide nothing in the step.
     int listens  # the world's own mask
     Watch collisions, overlaps
     Array[Event] events
+    Array[Touch] brushes  # what walkers touched in the last step; a is the walker's
     # Scratch
     uint32_t tick
     bint trees_fit  # they hold the poses as they are, not only as they were foreseen
@@ -236,6 +299,9 @@ cdef cppclass Store:
     Ints touching
     Array[Island] islands
     Ints island_bodies, island_links
+    Ints walking  # body slots
+    bint walking_outdated
+    Stride stride
     Workspace workspace
     Solver solver
 
@@ -269,6 +335,10 @@ ctypedef Array[Touch]* TouchesRef
 ctypedef Event* EventRef
 ctypedef Watch* WatchRef
 ctypedef Query* QueryRef
+ctypedef Walker* WalkerRef
+ctypedef Piece* PieceRef
+ctypedef Limits* LimitsRef
+ctypedef Stride* StrideRef
 ctypedef Layer* LayerRef
 ctypedef Store* StoreRef
 ctypedef Sweep* SweepRef

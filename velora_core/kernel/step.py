@@ -32,6 +32,7 @@ from cython.cimports.velora_core.kernel.events.collisions import (
 )
 from cython.cimports.velora_core.kernel.events.triggers import recall_overlaps, report_overlaps
 from cython.cimports.velora_core.kernel.state import DYNAMIC, KINEMATIC, BodyRef, StoreRef
+from cython.cimports.velora_core.kernel.walking.walkers import move_walkers, prepare_walkers
 
 
 def take_step(store: StoreRef) -> cython.void:
@@ -43,9 +44,14 @@ def take_step(store: StoreRef) -> cython.void:
         recall_overlaps(store)
     drop_changed_links(store)
     spread_waking(store)
+    prepare_walkers(store)
+    spread_waking(store)
     if store.awake.size() > 0 or store.arrivals.size() > 0:
         _simulate(store)
         store.trees_fit = store.links_listed = False
+    if store.walking.size() > 0:
+        move_walkers(store)
+        spread_waking(store)
     if store.collisions.active:
         report_collisions(store)
     if store.overlaps.active:
@@ -66,7 +72,7 @@ def _simulate(store: StoreRef) -> cython.void:
     solve_islands(store)
     index: cython.int
     for index in store.awake:
-        if store.bodies[index].kind == KINEMATIC:
+        if store.bodies[index].kind == KINEMATIC and not store.bodies[index].walks:
             drive(store, store.bodies.ref(index))
     _prevent_tunnelling(store)
     if store.needs_ground:
@@ -81,7 +87,7 @@ def _foresee_motion(store: StoreRef) -> cython.void:
     slot: cython.int
     for slot in store.awake:
         body: BodyRef = store.bodies.ref(slot)
-        if body.kind == KINEMATIC:
+        if body.kind == KINEMATIC and not body.walks:
             steer(store, body)
             if body.velocity.squared() == 0 and body.spin.squared() == 0:
                 put_to_sleep(store, body)

@@ -102,6 +102,12 @@ ADRIFT_SLEEP_SHARE: float = 0.01
 FLOOR_LENIENCY: float = 0.1
 NO_FLOOR: float = -1e300
 
+# A walker keeps this share of its half width from everything, so that no seam can catch it.
+SKIN: float = 0.001
+# A walker bears on loose ground with at most this many times that ground's mass, or it would squirt
+# pebbles out from under its feet.
+HEAVIEST_RIDER: float = 20.0
+
 # Speeds are capped, so that single precision cannot overflow.
 TOP_SPEED: float = 1e7
 TOP_SPIN: float = 1e4

@@ -12,7 +12,15 @@ from cython.cimports.velora_core.kernel.collision.manifolds import place, point_
 from cython.cimports.velora_core.kernel.dynamics.ground import stands_on
 from cython.cimports.velora_core.kernel.events.collisions import measure_touch
 from cython.cimports.velora_core.kernel.geometry.types import ListsRef
-from cython.cimports.velora_core.kernel.state import LinkRef, ManifoldRef, Patch, StoreRef, Touch
+from cython.cimports.velora_core.kernel.state import (
+    GROUNDED,
+    LinkRef,
+    ManifoldRef,
+    Patch,
+    StoreRef,
+    Touch,
+    TouchRef,
+)
 from cython.cimports.velora_core.kernel.tolerances import TOUCH_DISTANCE
 
 
@@ -47,7 +55,15 @@ def pushing_points(simulation: Simulation) -> list[Any]:
     for index in range(store.links.size()):
         if is_current(store, store.links.ref(index)):
             add_points(store, store.links.ref(index), False, found)
+    for index in range(store.brushes.size()):
+        found.append(brush_point(store, store.brushes.ref(index)))
     return found
+
+
+def brush_point(store: StoreRef, touch: TouchRef) -> tuple[Any, ...]:
+    """What a walker touches, as `add_points` would give it."""
+    a, b = handle_of(store.colliders.ref(touch.a)), handle_of(store.colliders.ref(touch.b))
+    return a, b, from_vector(touch.point), from_vector(touch.normal), 0.0, touch.impulse
 
 
 def points_between(simulation: Simulation, a: cython.int, b: cython.int) -> list[Any]:
@@ -56,6 +72,9 @@ def points_between(simulation: Simulation, a: cython.int, b: cython.int) -> list
     link: LinkRef = store.links.find(key_of(store.colliders.ref(a), store.colliders.ref(b)))
     if link and is_current(store, link):
         add_points(store, link, True, found)
+    brush: TouchRef = store.brushes.find(key_of(store.colliders.ref(a), store.colliders.ref(b)))
+    if brush and not found:
+        found.append(brush_point(store, brush))
     return found
 
 
@@ -102,13 +121,36 @@ def touches_of(simulation: Simulation, slot: cython.int) -> list[Any]:
             add_points(store, link, True, points)
             a, b = simulation.handles[link.a], simulation.handles[link.b]
             found.append((a, b, from_vector(touch.normal), points))
+    entry: cython.int
+    for entry in range(store.brushes.size()):
+        brush: TouchRef = store.brushes.ref(entry)
+        if slot in (store.colliders[brush.a].body, store.colliders[brush.b].body):
+            point = brush_point(store, brush)
+            found.append((point[0], point[1], point[3], [point]))
     return found
 
 
 def is_grounded(simulation: Simulation, slot: cython.int) -> bool:
     store: StoreRef = simulation.store()
+    if store.bodies[slot].walks:
+        return bool(store.walkers[slot].footing == GROUNDED)
     normal: Vec3
     for index in links_of(store, slot):
         if stands_on(store, store.links.ref(index), slot, cython.address(normal)):
             return True
     return bool(store.bodies[slot].netted)
+
+
+def ground_under(simulation: Simulation, slot: cython.int) -> Any:
+    """The collider that a body is grounded on, or None."""
+    store: StoreRef = simulation.store()
+    if store.bodies[slot].walks:
+        ground: cython.int = store.walkers[slot].ground
+        grounded: cython.bint = store.walkers[slot].footing == GROUNDED and ground >= 0
+        return simulation.handles[ground] if grounded else None
+    normal: Vec3
+    for index in links_of(store, slot):
+        link: LinkRef = store.links.ref(index)
+        if stands_on(store, link, slot, cython.address(normal)):
+            return simulation.handles[link.b if link.body_a == slot else link.a]
+    return None

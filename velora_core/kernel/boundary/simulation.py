@@ -40,6 +40,7 @@ from cython.cimports.velora_core.kernel.geometry.elementary import rotation_by, 
 from cython.cimports.velora_core.kernel.lanes import has_avx2
 from cython.cimports.velora_core.kernel.state import (
     AIMING,
+    AIRBORNE,
     COASTING,
     DYNAMIC,
     KINEMATIC,
@@ -47,6 +48,7 @@ from cython.cimports.velora_core.kernel.state import (
     BodyRef,
     ColliderRef,
     StoreRef,
+    WalkerRef,
 )
 from cython.cimports.velora_core.kernel.step import take_step
 from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR
@@ -236,12 +238,22 @@ class Simulation:
         return from_vector(self.body(slot).center)
 
     def set_pose(self, slot: cython.int, position: Any, rotation: Any) -> None:
-        teleport(self.store(), self.body(slot), to_pose(position, rotation))
+        body: BodyRef = self.body(slot)
+        pose: Pose = to_pose(position, rotation)
+        # One that is only turned to face another way keeps its footing, and its place in the step.
+        if body.walks and (pose.position - body.pose.position).squared() == 0:
+            body.pose, body.previous.rotation = pose, pose.rotation
+            refresh_body(self.store(), body)
+            return
+        if body.walks:
+            walker: WalkerRef = self.state.walkers.ref(slot)
+            walker.footing, walker.ground, walker.ground_velocity = AIRBORNE, -1, splat3(0)
+        teleport(self.store(), body, pose)
 
     def aim(self, slot: cython.int, position: Any, rotation: Any) -> bool:
         """Returns whether the body is kinematic, and so can be aimed."""
         body: BodyRef = self.body(slot)
-        if body.kind != KINEMATIC:
+        if body.kind != KINEMATIC or body.walks:
             return False
         body.target = to_pose(position, rotation)
         body.steering = AIMING
@@ -275,12 +287,13 @@ class Simulation:
         body: BodyRef = self.body(slot)
         linear: Vec3 = to_vector(force)
         angular: Vec3 = to_vector(torque)
-        if body.kind != DYNAMIC or linear.squared() + angular.squared() == 0:
+        if not (body.kind == DYNAMIC or body.walks) or linear.squared() + angular.squared() == 0:
             return
         wake(self.store(), body)
         if at_once:
             body.velocity += linear * (1 / body.mass)
-            body.spin += turning_response(body).apply(angular)
+            if not body.walks:
+                body.spin += turning_response(body).apply(angular)
             obey_locks(body)
             cap_speeds(body)
         else:

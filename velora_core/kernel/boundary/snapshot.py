@@ -10,9 +10,11 @@ from cython.cimports.velora_core.kernel.collision.broad_phase import (
     make_link,
 )
 from cython.cimports.velora_core.kernel.state import (
+    AIRBORNE,
     ARRIVED,
     COASTING,
     DYNAMIC,
+    GROUNDED,
     KINEMATIC,
     MANIFOLD_POINTS,
     MAX_MANIFOLDS,
@@ -22,6 +24,7 @@ from cython.cimports.velora_core.kernel.state import (
     Link,
     ManifoldRef,
     StoreRef,
+    WalkerRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import TOP_TIER
 
@@ -65,6 +68,38 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.tier = _take_whole(numbers, 0, TOP_TIER)
     body.calm_steps = _take_whole(numbers, 0, 1000)
     body.netted = _take_whole(numbers, 0, 1)
+
+
+def save_walkers(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:
+    """`bodies` are those that walk, and `colliders` is as for `save_contacts`."""
+    numbers: list[float] = []
+    for slot in bodies:
+        walker: WalkerRef = simulation.store().walkers.ref(slot)
+        numbers += [walker.footing, colliders.index(walker.ground) if walker.ground >= 0 else -1]
+        numbers += from_vector(walker.point) + from_vector(walker.normal)
+        numbers += from_vector(walker.slope) + from_vector(walker.ground_velocity)
+        numbers += [*from_vector(walker.lag), walker.sinking, walker.turned]
+    return numbers
+
+
+def restore_walkers(
+    simulation: Simulation, bodies: list[int], colliders: list[int], saved: list[float]
+) -> None:
+    numbers = iter(saved)
+    for slot in bodies:
+        walker: WalkerRef = simulation.store().walkers.ref(slot)
+        walker.footing = _take_whole(numbers, AIRBORNE, GROUNDED)
+        place = _take_whole(numbers, -1, len(colliders) - 1)
+        walker.ground = colliders[place] if place >= 0 else -1
+        walker.point = take_vector(numbers)
+        walker.normal = take_vector(numbers)
+        walker.slope = take_vector(numbers)
+        walker.ground_velocity = take_vector(numbers)
+        walker.lag = take_vector(numbers)
+        walker.sinking = next(numbers)
+        walker.turned = next(numbers)
+        if walker.footing == GROUNDED and not walker.slope.dot(simulation.state.up) >= 0.005:
+            raise ValueError("a body stands on a wall")
 
 
 def save_contacts(simulation: Simulation, colliders: list[int]) -> list[float]:

@@ -61,7 +61,11 @@ def update_contacts(store: StoreRef) -> cython.void:
             continue
         a: BodyRef = store.bodies.ref(link.body_a)
         b: BodyRef = store.bodies.ref(link.body_b)
-        if (
+        if a.rides == link.body_b + 1 or b.rides == link.body_a + 1:
+            # A walker only weighs on its ground, which must be free to lift it.
+            store.contacts[link.contact].near = False
+            store.contacts[link.contact].manifolds.clear()
+        elif (
             a.awake
             or b.awake
             or (arrivals and (store.colliders[link.a].arrived or store.colliders[link.b].arrived))

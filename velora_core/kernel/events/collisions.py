@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.algebra import Vec3, splat3
+from cython.cimports.velora_core.kernel.algebra import IntsRef, Vec3, splat3
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     is_loaded,
     is_touching,
@@ -126,6 +126,7 @@ def recall_collisions(store: StoreRef) -> cython.void:
             and measure_touch(store, link, TOUCH_DISTANCE, cython.address(touch))
         ):
             watch.now.append(touch)
+    _add_brushes(store, True)
     for index in range(count):
         watch.now.append(watch.before[index])
     watch.now.sort_by_key()
@@ -155,4 +156,30 @@ def report_collisions(store: StoreRef) -> cython.void:
         ):
             touch.speed = 0 if known else store.contacts[link.contact].closing
             watch.now.append(touch)
+    if store.brushes.size() > 0:
+        _add_brushes(store, False)
+        watch.now.sort_by_key()
     report_changes(store, watch, 0)
+
+
+def _add_brushes(store: StoreRef, recalling: cython.bint) -> cython.void:
+    """Walkers find their own touches. The solver may have found some of them too."""
+    watch: WatchRef = cython.address(store.collisions)
+    fresh: IntsRef = cython.address(store.workspace.found)
+    fresh.clear()
+    index: cython.int
+    for index in range(store.brushes.size()):
+        touch: TouchRef = store.brushes.ref(index)
+        if not listeners(store, touch.a, touch.b, 0) or (
+            recalling and watch.before.find(touch.key)
+        ):
+            continue
+        found: TouchRef = watch.now.find(touch.key)
+        if not found:
+            fresh.append(index)
+        elif not earlier(watch, touch.key):
+            found.speed = max(found.speed, touch.speed)
+    for index in fresh[0]:
+        watch.now.append(store.brushes[index])
+        if earlier(watch, store.brushes[index].key):
+            watch.now[watch.now.size() - 1].speed = 0

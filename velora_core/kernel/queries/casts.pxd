@@ -11,6 +11,7 @@ cdef bint cast_shape(
 cdef bint _cast_ordered(
     ColliderRef mover, Vec3 direction, ColliderRef target, HitRef hit, WorkspaceRef work
 ) noexcept nogil
+cdef void _leave_by_face(PairRef pair, MeshRef mesh, int index, GapRef gap) noexcept nogil
 cdef void _land(HitRef hit, double distance, GapRef gap) noexcept nogil
 cdef bint _cast_convex(PairRef pair, Vec3 direction, HitRef hit) noexcept nogil
 cdef Vec3 _face_of(PairRef pair) noexcept nogil
