@@ -105,6 +105,7 @@ def test_a_jump_pressed_just_past_an_edge_happens_and_never_twice(late, jumps, h
         world.step_once()
     assert 0 < player.position.x <= 4 / hz + 1e-6
     run(world, late)
+    player.jump()
     for _ in steps(world, 1):
         player.jump()
     assert len(heard) == jumps

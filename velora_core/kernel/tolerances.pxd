@@ -43,6 +43,7 @@ cdef double ADRIFT_SLEEP_SHARE
 cdef double FLOOR_LENIENCY
 cdef double NO_FLOOR
 cdef double SKIN
+cdef double FORESIGHT
 cdef double HEAVIEST_RIDER
 cdef double TOP_SPEED
 cdef double TOP_SPIN

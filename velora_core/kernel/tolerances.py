@@ -104,6 +104,8 @@ NO_FLOOR: float = -1e300
 
 # A walker keeps this share of its half width from everything, so that no seam can catch it.
 SKIN: float = 0.001
+# It looks this much farther than it moves, which holds it still in a corner of 2 degrees or more.
+FORESIGHT: float = 0.03
 # A walker bears on loose ground with at most this many times that ground's mass, or it would squirt
 # pebbles out from under its feet.
 HEAVIEST_RIDER: float = 20.0

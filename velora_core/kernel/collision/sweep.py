@@ -118,6 +118,8 @@ def _blocks(store: StoreRef, sweep: SweepRef) -> cython.bint:
     """What cannot yield blocks, and so does a slow body that the solver did not know was near."""
     if sweep.collider.shape.kind == CUSTOM or not can_collide(store, sweep.collider, sweep.other):
         return False
+    if sweep.other_body.rides == sweep.collider.body + 1:
+        return False
     if sweep.other_body.kind != DYNAMIC or not sweep.other_body.awake:
         return True
     if sweep.other_body.fast:

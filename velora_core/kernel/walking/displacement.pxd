@@ -8,6 +8,8 @@ cdef void carry(StoreRef store) noexcept nogil
 cdef void yield_to_fast_movers(StoreRef store) noexcept nogil
 cdef bint find_deepest(StoreRef store, double within, PieceRef deepest) noexcept nogil
 cdef void recover(StoreRef store) noexcept nogil
+cdef bint _is_buried(StoreRef store, PieceRef piece) noexcept nogil
+cdef void _push_out(StoreRef store, PieceRef deepest) noexcept nogil
 cdef void _pass_through_overlaps(StoreRef store, Vec3 move) noexcept nogil
-cdef void _rise_clear(StoreRef store, Vec3 start) noexcept nogil
+cdef void _rise_clear(StoreRef store, Vec3 start, double most) noexcept nogil
 cdef bint has_room(StoreRef store) noexcept nogil

@@ -133,38 +133,55 @@ def find_deepest(store: StoreRef, within: float, deepest: PieceRef) -> cython.bi
 
 
 def recover(store: StoreRef) -> cython.void:
-    """Take the shortest way out of everything at once, but not through what it is outside of."""
+    """Get out of what it overlaps, but not through what it is outside of."""
+    stride: StrideRef = cython.address(store.stride)
+    start: Vec3 = stride.shift
+    deepest: Piece
+    if not find_deepest(store, 0.75 * stride.skin, cython.address(deepest)):
+        return
+    buried: cython.bint = _is_buried(store, cython.address(deepest))
+    _push_out(store, cython.address(deepest))
+    if find_deepest(store, 0, cython.address(deepest)) and _is_buried(
+        store, cython.address(deepest)
+    ):
+        _rise_clear(store, start, 2 * stride.extent.size().dot(store.up))
+    elif buried and (stride.shift - start).across(store.up).length() > stride.skin:
+        _rise_clear(store, start, (stride.shift - start).length())
+
+
+def _is_buried(store: StoreRef, piece: PieceRef) -> cython.bint:
+    return (
+        is_deep(cython.address(store.stride), piece.gap)
+        and piece.other >= 0
+        and store.bodies[store.colliders[piece.other].body].kind == STATIC
+    )
+
+
+def _push_out(store: StoreRef, deepest: PieceRef) -> cython.void:
+    """By the shortest way that clears every piece met so far, the deepest first."""
     stride: StrideRef = cython.address(store.stride)
     start: Vec3 = stride.shift
     limits: Limits
     start_limits(store, cython.address(limits))
-    deepest: Piece
     target: Vec3
     _attempt: cython.int
     for _attempt in range(10):
-        if not find_deepest(store, 0.75 * stride.skin, cython.address(deepest)):
-            return
         offset: float = deepest.normal.dot(stride.shift - start) + stride.skin - deepest.gap
         add_limit(cython.address(limits), deepest.normal, offset)
         if not confine(cython.address(limits), splat3(0), cython.address(target)):
-            break
+            return
         move: Vec3 = start + target - stride.shift
         # Planes that nearly face each other meet far away.
         if move.length() > 20 * (stride.skin - deepest.gap):
-            break
+            return
         before: Vec3 = stride.shift
         _pass_through_overlaps(store, move)
         if is_deep(stride, deepest.gap):
             stride.gathered = empty_box()
-        if (stride.shift - before).length() < 0.01 * stride.skin:
-            break
-    if (
-        find_deepest(store, 0, cython.address(deepest))
-        and is_deep(stride, deepest.gap)
-        and deepest.other >= 0
-        and store.bodies[store.colliders[deepest.other].body].kind == STATIC
-    ):
-        _rise_clear(store, start)
+        if (stride.shift - before).length() < 0.01 * stride.skin or not find_deepest(
+            store, 0.75 * stride.skin, deepest
+        ):
+            return
 
 
 def _pass_through_overlaps(store: StoreRef, move: Vec3) -> cython.void:
@@ -179,19 +196,17 @@ def _pass_through_overlaps(store: StoreRef, move: Vec3) -> cython.void:
     _slide_and_heed_again(store, move)
 
 
-def _rise_clear(store: StoreRef, start: Vec3) -> cython.void:
+def _rise_clear(store: StoreRef, start: Vec3, most: float) -> cython.void:
     """Buried among solids that each push it into the next, it looks for room above."""
     stride: StrideRef = cython.address(store.stride)
-    stuck: Vec3 = stride.shift
-    stride.shift = start
+    found: Vec3 = stride.shift
     deepest: Piece
-    _attempt: cython.int
-    for _attempt in range(32):
-        stride.shift += store.up * (0.0625 * stride.extent.size().dot(store.up))
-        stride.gathered = empty_box()
+    index: cython.int
+    for index in range(1, 33):
+        stride.shift, stride.gathered = start + store.up * (most * index / 32), empty_box()
         if not find_deepest(store, 0, cython.address(deepest)):
             return
-    stride.shift, stride.gathered = stuck, empty_box()
+    stride.shift, stride.gathered = found, empty_box()
 
 
 def has_room(store: StoreRef) -> cython.bint:

@@ -43,7 +43,7 @@ from cython.cimports.velora_core.kernel.state import (
     StrideRef,
     WorkspaceRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR, SKIN
+from cython.cimports.velora_core.kernel.tolerances import FORESIGHT, NO_FLOOR, SKIN
 
 
 def is_solid(collider: ColliderRef) -> cython.bint:
@@ -114,7 +114,7 @@ def gather(store: StoreRef, box: Box) -> cython.void:
     stride: StrideRef = cython.address(store.stride)
     if stride.gathered.contains(box):
         return
-    stride.gathered = box.padded(0.05 * stride.width)
+    stride.gathered = box.padded(1.5 * FORESIGHT * stride.width)
     # Rays that look for ledges and ground go farther than the body does.
     reach: float = max(stride.walker.step_height, stride.walker.snap_distance)
     list_near(store, stride.gathered.padded(4 * stride.width + reach))
@@ -264,22 +264,27 @@ def advance(store: StoreRef, move: Vec3, obstacle: PieceRef) -> cython.bint:
     """Go as far as the way is clear. Returns whether something is in it, and copies that out.
 
     A piece blocks at half the skin, and the walker then backs off to the whole skin. So what it
-    merely slides along, seams included, never blocks.
+    merely slides along, seams included, never blocks. It looks a little farther than it goes, or
+    short moves would creep into the skin and be put back.
     """
     stride: StrideRef = cython.address(store.stride)
-    gather(store, occupied(stride).swept(move))
+    length: float = move.length()
+    if length == 0:
+        return False
+    probe: Vec3 = move * (1 + FORESIGHT * stride.width / length)
+    gather(store, occupied(stride).swept(probe))
     share: float = 1
     index: cython.int
     for index in range(stride.pieces.size()):
         piece: PieceRef = stride.pieces.ref(index)
         if not is_ignored(store, piece):
-            reached: float = _share_until(store, piece, move, share)
+            reached: float = _share_until(store, piece, probe, share)
             if reached < share:
                 share, obstacle[0] = reached, piece[0]
-    blocked: cython.bint = share < 1
-    if blocked:
-        share = max(0.0, share + (stride.skin - obstacle.gap) / obstacle.normal.dot(move))
-    stride.shift += move * share
+    if share < 1:
+        share = max(0.0, share + (stride.skin - obstacle.gap) / obstacle.normal.dot(probe))
+    blocked: cython.bint = share * probe.length() < length
+    stride.shift += probe * share if blocked else move
     return blocked
 
 
@@ -295,7 +300,7 @@ def _share_until(store: StoreRef, piece: PieceRef, move: Vec3, most: float) -> f
     for attempt in range(32):
         gap: float = piece.normal.dot(stride.shift + move * share) + piece.offset
         closing: float = -piece.normal.dot(move)
-        if attempt > 0 and gap <= 1.01 * near:
+        if attempt > 0 and gap <= 1.0001 * near:
             break
         if gap > near:
             if gap - near >= closing * (most - share):

@@ -187,14 +187,13 @@ def _fly(store: StoreRef, stride: StrideRef, wish: Vec3, start: Vec3) -> cython.
     """`start` is the velocity that it had at the start of the step."""
     origin: Vec3 = stride.shift
     if _lands(store, stride, start, 0):
-        _go_on_foot(store, stride, stride.body.velocity * store.dt)
+        _go_on_foot(store, stride, wish.across(store.up))
         return
     obstacle: Piece
     if advance(store, wish, cython.address(obstacle)):
         done: Vec3 = stride.shift - origin
         if _lands(store, stride, start, done.dot(store.up)):
-            left: float = (wish - done).length() / wish.length()
-            _go_on_foot(store, stride, stride.body.velocity * (left * store.dt))
+            _go_on_foot(store, stride, (wish - done).across(store.up))
             return
         slide(store, wish - done, True)
     if not _lands(store, stride, start, (stride.shift - origin).dot(store.up)):
