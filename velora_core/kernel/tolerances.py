@@ -56,7 +56,7 @@ LEAST_LEAK: float = 0.01
 MOST_LEAK: float = 0.5
 # In m/s for a size of 1 m, and like a fall by the root of the size: overlaps ooze apart.
 PUSH_OUT_SPEED: float = 0.3
-# A body that is wholly under the ground rises by this share of its depth a second, up to a speed.
+# A body that is deep in solid ground rises by this share of its depth a second, up to a speed.
 UNEARTHING_RATE: float = 4.0
 UNEARTHING_SPEED: float = 3.0
 # Curved motion is followed only to first order, so a wobbling coin or a ball in a drum sinks. That
@@ -101,6 +101,14 @@ ADRIFT_SLEEP_SHARE: float = 0.01
 # height takes the weight, and gives friction.
 FLOOR_LENIENCY: float = 0.1
 NO_FLOOR: float = -1e300
+
+# A walker keeps this share of its half width from everything, so that no seam can catch it.
+SKIN: float = 0.001
+# It looks this much farther than it moves, which holds it still in a corner of 2 degrees or more.
+FORESIGHT: float = 0.03
+# A walker bears on loose ground with at most this many times that ground's mass, or it would squirt
+# pebbles out from under its feet.
+HEAVIEST_RIDER: float = 20.0
 
 # Speeds are capped, so that single precision cannot overflow.
 TOP_SPEED: float = 1e7
