@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
 import velora_core
@@ -66,7 +67,9 @@ def test_a_rig_takes_its_meshes_along_and_faces_blenders_front(scene):
     hold(run, 1, forward=1)
     hold(run, 0.5)
     assert feet(run) == pytest.approx((2, -4, 0), abs=0.2)
-    assert kit.world_points(skin).mean(axis=0) == pytest.approx(feet(run) + (0, 0, 0.85), abs=1e-3)
+    assert kit.world_points(skin).mean(axis=0) == pytest.approx(
+        np.add(feet(run), (0, 0, 0.85)), abs=1e-3
+    )
     assert run.game.problems == []
 
 
@@ -112,6 +115,17 @@ def test_a_character_that_cannot_be_played_says_why():
         start()
     player.velora.character.height, player.location.x = 2, math.nan
     with pytest.raises(RefusedError, match="transform is not a finite number"):
+        start()
+
+
+def test_a_setting_that_is_too_large_in_blender_units_is_named(scene):
+    scene.unit_settings.scale_length = 0.001
+    kit.floor()
+    run = start()
+    scene.velora.character.sprint_speed = 20000
+    hold(run, 1 / 60)
+    assert (run.is_running, "sprint_speed" in run.summary) == (False, True)
+    with pytest.raises(RefusedError, match=r"sprint_speed.*unit scale"):
         start()
 
 

@@ -154,9 +154,10 @@ def test_a_crate_is_pushed_and_shown_where_it_is():
 def test_a_keyframed_platform_carries_the_player(type):
     lift = platform({1: (0, 0, 0), 49: (4, 0, 2)}, type)
     run = start()
+    landed = hold(run, 0.5)[-1]
     hold(run, 1)
-    assert kit.position(lift) == pytest.approx((2, 0, 1), abs=0.02)
-    assert feet(run) == pytest.approx((2, 0, 1), abs=0.06)
+    assert kit.position(lift) == pytest.approx((3, 0, 1.5), abs=0.02)
+    assert feet(run) - landed == pytest.approx((2, 0, 1), abs=0.002)
 
 
 def test_a_turning_platform_turns_the_view():
@@ -171,8 +172,10 @@ def test_past_the_last_frame_the_animation_loops_or_stops(scene, loops, x):
     scene.frame_end, scene.velora.play.use_loop = 48, loops
     ferry = platform({1: (0, 0, 0), 25: (2, 0, 0), 49: (0, 0, 0)})
     run = start()
-    hold(run, 5)
-    assert (kit.position(ferry)[0], feet(run)[0]) == pytest.approx((x, x), abs=0.06)
+    slip = hold(run, 0.5)[-1, 0] - 1
+    hold(run, 4.5)
+    assert kit.position(ferry)[0] == pytest.approx(x, abs=0.02)
+    assert feet(run)[0] - slip == pytest.approx(x, abs=0.002)
 
 
 def test_a_platform_that_jumps_back_does_not_fling_the_player(scene):

@@ -97,7 +97,8 @@ def test_a_render(run, tmp_path):
 
 def test_deleting_a_prop_is_survived_and_deleting_the_player_ends_play(run):
     for name in ("Crate", "Gate", "Platform"):
-        bpy.data.objects.remove(bpy.data.objects[name])
+        bpy.data.objects[name].select_set(True)
+    bpy.ops.object.delete()
     bpy.data.objects["Hero"].name = "Renamed"
     hold(run, 0.1)
     assert run.is_running

@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from velora_core import VeloraError
+
 from .._channels import deltas
 from .._channels.curves import DELTA_PATHS, user_curves
 from .._model import spatial
@@ -103,7 +105,12 @@ class Run:
                 return
             # A value that is no number can only come from a script; the last good ones stay.
             with suppress(UnusableError):
-                self.game.follow_rules(_read_rules(scene, character))
+                rules = _read_rules(scene, character)
+                try:
+                    self.game.follow_rules(rules)
+                except VeloraError as error:
+                    self.stop(f"a setting cannot be used. {_unfit(error)}".rstrip("."))
+                    return
             self.game.advance(seconds * self._speed, intent, budget)
             self._show(scene)
         except BaseException:
@@ -141,7 +148,10 @@ class Run:
         if not np.abs(figure.feet).max() < 1e8:
             raise RefusedError("The place to start is too far from the origin, or not a number.")
         self.has_model = figure.size is not None
-        return Game(description, avatar, figure, rules)
+        try:
+            return Game(description, avatar, figure, rules)
+        except VeloraError as error:
+            raise RefusedError(_unfit(error)) from error
 
     def _borrow(self, scene: Any) -> None:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
@@ -220,6 +230,11 @@ class Run:
         if last > scene.frame_end:
             summary += f" The scene ends at {scene.frame_end}: raise End to see it all."
         return summary
+
+
+def _unfit(error: VeloraError) -> str:
+    reason = str(error).rstrip(".")
+    return f"The engine refused the character: {reason}. Check its settings and the unit scale."
 
 
 def _stretch(scene: bpy.types.Scene) -> float:

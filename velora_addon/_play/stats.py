@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 from velora_core import CharacterController, Vec3
 
-_STATES = {"ground": "On", "steep": "Too steep:", "unsupported": "Slipping off"}
+_STATES = {
+    "ground": "On {}",
+    "steep": "Too steep",
+    "unsupported": "Unsupported",
+    "air": "In the air",
+}
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,8 @@ class Stats:
 
     def rows(self) -> list[tuple[str, str]]:
         player, slope, jump = self._player, self.slope, self.last_jump
-        ground = "In the air"
-        if player.ground_state in _STATES:
-            under = player.ground_collider.body if player.ground_collider else None
-            ground = f"{_STATES[player.ground_state]} {under.name if under else 'the ground'}"
+        under = player.ground_collider.body if player.ground_collider else None
+        ground = _STATES[player.ground_state].format(under.name if under else "the ground")
         return [
             ("Speed", f"{self.speed:.1f} m/s" + ", crouched" * player.is_crouching),
             ("Ground", ground),
