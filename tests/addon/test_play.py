@@ -284,6 +284,14 @@ def test_a_cursor_inside_or_under_the_level_starts_on_top(center, size, expected
     assert feet(run) == pytest.approx(expected, abs=0.03)
 
 
+@pytest.mark.parametrize(("x", "bottom", "z"), [(0, -2, 5), (0.1, -2, -1), (0, -0.5, -0.5)])
+def test_a_cursor_left_at_the_origin_gets_out_of_a_pillar_but_not_of_a_room(x, bottom, z):
+    kit.floor().location.z = -1
+    kit.box("Shell", (0, 0, (5 + bottom) / 2), (3, 3, 5 - bottom), "STATIC", shape="MESH")
+    run = start(at=(x, 0, 0))
+    assert hold(run, 1)[-1, 2] == pytest.approx(z, abs=0.01)
+
+
 def test_a_cursor_on_a_thin_wall_starts_on_the_side_that_was_seen():
     kit.floor()
     wall = kit.floor("NONE")
@@ -360,5 +368,5 @@ def test_other_peoples_levels_are_walked_as_they_are_imported(name):
     for _ in range(4):
         tap(run, turn=math.pi / 2)
         ways.append(hold(run, 1, forward=1))
-    assert np.ptp(np.concatenate(ways), axis=0).max() > 1
+    assert np.ptp(np.concatenate(ways), axis=0).max() > 3.5
     assert not [problem for problem in run.game.problems if problem.severity != "NOTICE"]

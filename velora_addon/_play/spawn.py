@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from velora_core import Collider, Vec3, World
+from velora_core import Collider, Hit, MeshCollider, Vec3, World
 
 _UP = Vec3(0.0, 0.0, 1.0)
 # The controller gets out of an overlap of up to this share of its radius by itself.
@@ -21,17 +21,33 @@ class Spawner:
     def place(self, feet: Vec3, yaw: float) -> Vec3 | None:
         """Where the feet go, or None if there is nothing below or above to stand on."""
         free = self._free_near(feet, yaw)
+        # The 3D cursor is often still at the origin, where nobody has chosen to start.
+        if feet == Vec3() and (top := self._top_of_hollow(free + _UP * (self._height / 2))):
+            free = self._free_near(top.point, yaw)
         if self._world.sphere_cast(
             free + _UP * self._radius, self._core, -_UP, predicate=self._is_solid
         ):
             return free
-        # The 3D cursor is often still at the origin, under the terrain.
         above = self._world.raycast_first(free, _UP, predicate=self._is_solid)
         return self._free_near(above.point, yaw) if above else None
 
     @property
     def _core(self) -> float:
         return self._radius * (1 - _SLACK)
+
+    def _top_of_hollow(self, center: Vec3) -> Hit | None:
+        """In a pillar, the walls and top are seen from behind. In a room, the floor is too."""
+        sides = (Vec3(math.cos(turn), math.sin(turn), 0.0) for turn in range(6))
+        if self._back_face(center, -_UP) or not all(self._back_face(center, way) for way in sides):
+            return None
+        return self._back_face(center, _UP)
+
+    def _back_face(self, start: Vec3, direction: Vec3) -> Hit | None:
+        hit = self._world.raycast_first(start, direction, predicate=self._is_solid)
+        if hit is None or hit.triangle is None or not isinstance(hit.collider, MeshCollider):
+            return None
+        a, b, c = hit.collider.world_triangle(hit.triangle)
+        return hit if (b - a).cross(c - a).dot(direction) > 0 else None
 
     def _free_near(self, feet: Vec3, yaw: float) -> Vec3:
         return next((spot for spot in self._spots(feet, yaw) if self._is_free(spot)), feet)

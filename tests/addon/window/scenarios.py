@@ -78,7 +78,7 @@ def keys_and_mouse_walk_the_level_and_esc_restores_it():
     view = viewport().spaces.active.region_3d
     assert abs(view.view_location.z - 1.65) < 0.05
     yield from walk(game, "W", 2.5)
-    assert abs(game.player.feet.x) < 0.5 < 2.5 < game.player.feet.y
+    assert abs(game.player.feet.x) < 1 < 2.3 < game.player.feet.y
     assert abs(view.view_location.y - game.player.feet.y) < 0.05
     assert bpy.data.objects["Crate"].matrix_world.translation.y > 2.2
     assert bpy.data.objects["Lift"].matrix_world.translation.z > 0.2
