@@ -31,7 +31,7 @@ def least_time(work: Callable[[], object], repeats: int = 5) -> float:
 
 
 def scattered_shapes(rng: np.random.Generator) -> Scene:
-    hulls = [Hull(rng.uniform(-1, 1, (16, 3))) for _ in range(10)]
+    hulls = [Hull(rng.uniform(-1, 1, (16, 3)).astype(np.float32)) for _ in range(10)]
     bodies = []
     for i in range(2000):
         kinds: list[Shape] = [
@@ -93,12 +93,13 @@ def building() -> Rows:
     positions, indices = field.to_geometry()
     soup = positions[indices].reshape(-1, 3)
     shuffled = indices[np.random.default_rng(0).permutation(len(indices))]
-    for label, make in {
+    makers: dict[str, Callable[[], object]] = {
         f"A mesh of {len(indices):,} triangles": partial(velora.MeshCollider, positions, indices),
         "  in random order": partial(velora.MeshCollider, positions, shuffled),
         "  with no shared vertices": partial(velora.MeshCollider, soup),
         "  as a heightfield": partial(velora.HeightfieldCollider, field.heights),
-    }.items():
+    }
+    for label, make in makers.items():
         yield label, f"{least_time(make, 3):.2f} s"
 
 

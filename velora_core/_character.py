@@ -183,7 +183,7 @@ class CharacterController:
     @property
     def ground_state(self) -> GroundState:
         """On "ground", on a "steep" slope, "unsupported" by what it touches, or in the "air"."""
-        return _STATES[self._stance()[0]]
+        return _STATES[int(self._stance()[0])]
 
     @property
     def ground_normal(self) -> Vec3 | None:

@@ -150,7 +150,8 @@ def test_shapes_with_no_width_do_not_slip_through_seams(ground, height):
             world.box_cast((x, height, z), (1, 0, 1), None, DOWN),
         ):
             assert hit.distance == pytest.approx(height, abs=1e-7)
-            assert apart(hit.normal, UP) < 1e-6
+            # The edge of a separate tile has no one normal.
+            assert hit.normal.y > (0 if ground == "closed meshes" else 1 - 1e-12)
 
 
 @pytest.mark.parametrize("kind", CONVEX)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["library", "queries", "events", "extending", "geometry", "world-json"]
+PAGES = ["library", "queries", "events", "extending", "character", "geometry", "world-json"]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -25,3 +25,10 @@ def test_a_program_gets_the_figure_that_it_predicts(path, capsys):
     runpy.run_path(str(path))
     simulated, predicted = re.findall(r"\d+(?:\.\d+)?", capsys.readouterr().out)
     assert simulated == predicted
+
+
+def test_the_kernels_declarations_match_its_annotations():
+    files = dict(runpy.run_path(str(ROOT / "tools" / "declare_kernel.py"))["declaration_files"]())
+    assert len(files) > 30
+    for path, text in files.items():
+        assert path.read_text(encoding="utf-8") == text, "Run tools/declare_kernel.py"

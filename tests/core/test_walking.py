@@ -42,6 +42,27 @@ def test_with_its_centre_past_an_edge_it_slides_off(overhang, stays, make, hz):
     assert (player.feet.y > 0) if stays else (player.feet.y < -1)
 
 
+@RATES
+@MAKES
+def test_a_jump_that_catches_the_edge_goes_on_at_full_speed(make, hz):
+    player = walker(-0.22, -0.05)
+    player.velocity = (2, -3, 0)
+    player.set_intent(0.5, 0)
+    world = course(player, block((0, 9), (-5, 0)), make=make, hz=hz)
+    feet, _ = trail(world, player, 0.5)
+    assert feet[:, 1].max() < 0.001
+    assert feet[-1, 0] == pytest.approx(2 * world.time - 0.22, abs=0.001)
+
+
+@MAKES
+def test_a_slope_is_ground_down_to_its_last_inch(make):
+    player = walker(-0.1, 0.5)
+    world = course(player, ramp(30), make=make)
+    run(world, 1)
+    assert player.is_grounded
+    assert player.position.x == pytest.approx(-0.1)
+
+
 @MAKES
 def test_it_crosses_a_crack_and_stands_over_it(make):
     player = walker(-1)

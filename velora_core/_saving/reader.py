@@ -149,7 +149,7 @@ def _add_character(world: World, record: Record, bodies: dict[str | None, RigidB
     capsule = body.collider
     if not isinstance(capsule, CapsuleCollider) or capsule.axis != world.up:
         raise InvalidWorldError(f"the first collider of {body!r} must be a capsule along `up`")
-    sizes = {"radius": capsule.radius, "height": capsule.height}
+    sizes: Record = {"radius": capsule.radius, "height": capsule.height}
     character = CharacterController(**sizes | _present(record, fields.CHARACTER))
     if len(intent := _typed(record.get("intent", [0, 0]), "intent", list)) != 2:
         raise InvalidWorldError(f"intent must be two numbers, not {brief(intent)}")

@@ -115,8 +115,8 @@ def _clip_capsule(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3)
             _clip_ball(cython.address(part), shape.rounding, _level(origin), _level(direction))
             _clip_slab(cython.address(part), vec3(0, 1, 0), shape.half.y, origin, direction)
             # Its flat ends lie within the balls, which only a grazing ray does not meet first.
-            if part.normal.y != 0:
-                part.normal = _level(origin).unit_or(-direction)
+            if part.normal.y != 0 and part.entry > -1e100:
+                part.normal = _level(origin + direction * part.entry).unit_or(-direction)
         else:
             end: Vec3 = shape.half * (index - 1.0)
             _clip_ball(cython.address(part), shape.rounding, origin - end, direction)

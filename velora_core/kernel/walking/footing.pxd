@@ -5,6 +5,8 @@ cdef bint is_walkable(StoreRef store, Vec3 normal) noexcept nogil
 cdef bint is_fixed(StoreRef store, PieceRef piece) noexcept nogil
 cdef bint find_top(StoreRef store, PieceRef piece, double highest, double* top) noexcept nogil
 cdef bint _finds_ground_below(StoreRef store, PieceRef piece, Vec3Ref surface) noexcept nogil
+cdef bint _is_face(StoreRef store, PieceRef piece) noexcept nogil
+cdef bint _is_mounting(StoreRef store, PieceRef piece) noexcept nogil
 cdef void list_touching(StoreRef store) noexcept nogil
 cdef bint _is_listed(StrideRef stride, PieceRef piece) noexcept nogil
 cdef int find_footing(StoreRef store) noexcept nogil

@@ -92,6 +92,25 @@ def _finds_ground_below(store: StoreRef, piece: PieceRef, surface: Vec3Ref) -> c
     return False
 
 
+def _is_face(store: StoreRef, piece: PieceRef) -> cython.bint:
+    """Whether the surface goes on downhill from where it touches, and so is no edge."""
+    stride: StrideRef = cython.address(store.stride)
+    downhill: Vec3 = (-store.up).across(piece.normal).unit_or(splat3(0))
+    origin: Vec3 = piece.point + downhill * (0.05 * stride.width) + piece.normal * stride.skin
+    hit: Hit
+    hit.distance = 2 * stride.skin
+    return look(store, origin, -piece.normal, cython.address(hit))
+
+
+def _is_mounting(store: StoreRef, piece: PieceRef) -> cython.bint:
+    """Whether it heads onto the ledge whose edge it is on, as after a short jump."""
+    heading: Vec3 = store.stride.body.velocity.across(store.up).unit_or(splat3(0))
+    return (
+        is_fixed(store, piece)
+        and heading.dot(piece.normal.across(store.up).unit_or(heading)) < -0.3
+    )
+
+
 def list_touching(store: StoreRef) -> cython.void:
     """The nearest first, and of those with one collider and one normal, only the nearest."""
     stride: StrideRef = cython.address(store.stride)
@@ -135,8 +154,10 @@ def find_footing(store: StoreRef) -> cython.int:
     index: cython.int
     for index in range(stride.touching.size()):
         piece = stride.touching.ref(index)
-        if is_walkable(store, piece.normal) and _finds_ground_below(
-            store, piece, cython.address(surface)
+        if is_walkable(store, piece.normal) and (
+            _finds_ground_below(store, piece, cython.address(surface))
+            or _is_face(store, piece)
+            or _is_mounting(store, piece)
         ):
             return _stand(store, piece, surface, piece.normal)
     for index in range(stride.touching.size()):
