@@ -28,9 +28,13 @@ def recognize(points: Array, triangles: Array) -> Shape | None:
     """The primitive that a closed mesh depicts, in any position and orientation."""
     if len(triangles) < 12 or not _may_be_convex(points, triangles):
         return None
-    corners = points[triangles]
+    corners = points.take(triangles, axis=0)
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    # The faces of a closed mesh look as much one way as the other.
+    if not np.abs(normals.sum(axis=0)).sum() < 0.01 * np.abs(normals).sum():
+        return None
     volume = abs(signed_volume(points, triangles))
-    for guess in _guesses(points, corners, volume):
+    for guess in _guesses(points, corners, normals, volume):
         if _holds(guess.kind, guess.size, volume) and _lies_on(guess, points, corners):
             return guess if _is_closed(points, triangles) else None
     return None
@@ -76,13 +80,9 @@ def axes_about(direction: Array) -> Array:
     return np.stack([np.cross(y, direction), y, direction], axis=1)
 
 
-def _guesses(points: Array, corners: Array, volume: float) -> Iterator[Shape]:
+def _guesses(points: Array, corners: Array, normals: Array, volume: float) -> Iterator[Shape]:
     yield around("BOX", points, np.eye(3))
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1)
-    # The faces of a closed mesh look as much one way as the other.
-    if not np.linalg.norm(normals.sum(axis=0)) < 0.01 * areas.sum():
-        return
     # A box whose rotation was applied has its axes in its normals.
     z = normals[areas.argmax()] / areas.max()
     sideways = np.cross(z, normals)
