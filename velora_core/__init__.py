@@ -46,7 +46,7 @@ from ._shapes import (
     PlaneCollider,
     SphereCollider,
 )
-from ._tessellation import TriangleMesh
+from ._tessellation import TriangleMesh, for_each_triangle
 from ._topology import MeshTopology, analyze_topology
 from ._triangle_shapes import HeightfieldCollider, MeshCollider
 from ._vectors import Quat, Vec3
@@ -118,6 +118,7 @@ __all__ = [
     "closest_points_segment_triangle",
     "contact",
     "fit_collider",
+    "for_each_triangle",
     "load_world",
     "save_world",
     "time_of_impact_between",

@@ -104,8 +104,12 @@ class BodyMotion:
         self._kernel.set_pose(self._slot, *self._pose_from(position, rotation))
 
     def move_to(self, position: VecLike, rotation: QuatLike | None = None) -> None:
-        """Move a kinematic body there over the next `step` or `step_once`, pushing others."""
-        if not self._kernel.aim(self._slot, *self._pose_from(position, rotation)):
+        """Move a kinematic body there over the next `step` or `step_once`, pushing others.
+
+        Called by a hook or a listener, it takes one fixed step.
+        """
+        hurried = self._world is not None and self._world._stepping
+        if not self._kernel.aim(self._slot, *self._pose_from(position, rotation), hurried):
             raise InvalidValueError(f"move_to needs a kinematic body, and {self!r} is not one")
 
     def _pose_from(self, position: VecLike, rotation: QuatLike | None) -> tuple[Vec3, Quat]:

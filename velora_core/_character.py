@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _checks as check
 from ._body import RigidBody
 from ._collider import Collider
-from ._easing import ease
+from ._easing import ease, length_of
 from ._events.signals import CharacterSignals
 from ._hooks import Failures
 from ._mass import require_capsule_height
@@ -31,6 +31,11 @@ _ROUNDING = 1e-9  # seconds
 
 def _check_rate(value: object, what: str) -> float:
     return check.number(value, what, 0, 1e6)
+
+
+def _check_axis(value: object, what: str) -> float:
+    """The state of a key will do."""
+    return float(value) if isinstance(value, bool) else check.number(value, what)
 
 
 class CharacterController:
@@ -58,6 +63,7 @@ class CharacterController:
     push_strength = Shared[float | None]("_body")
     mass = Shared[float]("_body")
     gravity = Shared[float | Vec3 | None]("_body")
+    floor = Shared[float | None]("_body")
     velocity = Shared[Vec3]("_body")
     position = Shared[Vec3]("_body")
     name = Shared[str | None]("_body")
@@ -68,6 +74,7 @@ class CharacterController:
         self,
         *,
         position: VecLike = (0.0, 0.0, 0.0),
+        velocity: VecLike = (0.0, 0.0, 0.0),
         radius: float = 0.3,
         height: float = 1.8,
         crouch_height: float = 1.2,
@@ -86,6 +93,7 @@ class CharacterController:
         mass: float = 70.0,
         push_strength: float | None = None,
         gravity: float | VecLike | None = None,
+        floor: float | None = None,
         layers: int | Iterable[int] = 0,
         collides_with: int | Iterable[int] | None = (),
         owner: Any = None,
@@ -110,7 +118,9 @@ class CharacterController:
             collider=capsule,
             mass=mass,
             drag=0.0,
+            velocity=velocity,
             gravity=gravity,
+            floor=floor,
             stands=True,
             step_height=step_height,
             slope_limit=slope_limit,
@@ -218,8 +228,8 @@ class CharacterController:
     def set_intent(self, a: float, b: float, sprint: bool = False) -> None:
         """Where to go, along x and z, or x and y if z is up. A length of 1 is full speed."""
         a, b, self._sprinting = (
-            check.number(a, "a"),
-            check.number(b, "b"),
+            _check_axis(a, "a"),
+            _check_axis(b, "b"),
             check.flag(sprint, "sprint"),
         )
         # One that was shortened before, as in a saved world, must stay exactly as it is.
@@ -230,7 +240,7 @@ class CharacterController:
         self, forward: float, strafe: float, yaw: float, sprint: bool = False
     ) -> None:
         """A yaw of 0 faces -z, or +y if z is up, and grows to the left. Strafe is to the right."""
-        forward, strafe = check.number(forward, "forward"), check.number(strafe, "strafe")
+        forward, strafe = _check_axis(forward, "forward"), _check_axis(strafe, "strafe")
         sine, cosine = math.sin(check.number(yaw, "yaw")), math.cos(yaw)
         ahead = forward * cosine + strafe * sine
         self.set_intent(strafe * cosine - forward * sine, ahead if self._up.z else -ahead, sprint)
@@ -261,7 +271,7 @@ class CharacterController:
             self._updated_ahead = dt + min(self._updated_ahead, world.fixed_step if world else 0.0)
             if self._drive(dt, False):
                 failures = Failures()
-                self._signals.on_jump._send(self.jump_speed, failures.call)
+                self._signals.on_jump._send(failures.call)
                 failures.raise_first()
 
     @property
@@ -304,7 +314,7 @@ class CharacterController:
             return
         uncovered, self._updated_ahead = dt - self._updated_ahead, 0.0
         if self._drive(uncovered, True):
-            world._events.post(self._signals.on_jump, self.jump_speed)
+            world._events.post(self._signals.on_jump)
 
     def _after_step(self, world: World) -> None:
         body = self._body
@@ -341,7 +351,8 @@ class CharacterController:
         own = velocity[i] - ground[i] * (not standing), velocity[j] - ground[j] * (not standing)
         wish = self._intent[0] * speed, self._intent[1] * speed
         downhill = (0.0, 0.0) if standing else (normal[i], normal[j])
-        if footing != _STEEP and wish[0] * downhill[0] + wish[1] * downhill[1] < 0:
+        uphill = -(wish[0] * downhill[0] + wish[1] * downhill[1])
+        if footing != _STEEP and uphill > 0.3 * length_of(wish) * length_of(downhill):
             downhill = 0.0, 0.0  # it may pull itself back onto an edge
         rates = self.acceleration * control, self.deceleration * control
         a, b, lateness = ease(own, wish, *rates, downhill, dt)

@@ -5,6 +5,11 @@ import math
 Pair = tuple[float, float]
 
 
+def length_of(pair: Pair) -> float:
+    """Unlike `math.hypot`, this gives the same bits everywhere."""
+    return math.sqrt(pair[0] * pair[0] + pair[1] * pair[1])
+
+
 def ease(
     velocity: Pair, wish: Pair, acceleration: float, deceleration: float, downhill: Pair, dt: float
 ) -> tuple[float, float, float]:
@@ -16,7 +21,7 @@ def ease(
     if (against := a * downhill[0] + b * downhill[1]) < 0:
         against /= downhill[0] * downhill[0] + downhill[1] * downhill[1]
         a, b = a - downhill[0] * against, b - downhill[1] * against
-    needed = math.sqrt(a * a + b * b)
+    needed = length_of((a, b))
     slowing = a * wish[0] + b * wish[1] < 0 or wish == (0, 0)
     most = (deceleration if slowing else acceleration) * dt
     if needed <= most:

@@ -1,11 +1,14 @@
 """The primitive shapes as triangles: welded, wound anticlockwise from outside, and along y."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ._mesh_data import Points, Triangles
+from . import _checks as check
+from ._mesh_data import Points, Triangles, as_points, as_triangles
+from ._vectors import Vec3
 
 # Corner n of a box is on the positive side of x, y and z where n has the bits 4, 2 and 1.
 _BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
@@ -30,6 +33,16 @@ class TriangleMesh(NamedTuple):
         normals = np.zeros(self.positions.shape)
         np.add.at(normals, self.indices, _unit(faces)[:, None] * angles[:, :, None])
         return _unit(normals)
+
+
+def for_each_triangle(
+    positions: object, indices: object, visit: Callable[[Vec3, Vec3, Vec3], object]
+) -> None:
+    """Call `visit` with the corners of each triangle. With no `indices`, they come in threes."""
+    check.function(visit, "visit")
+    points = as_points(positions, "positions")
+    for a, b, c in points[as_triangles(indices, len(points))].tolist():
+        visit(Vec3(*a), Vec3(*b), Vec3(*c))
 
 
 def _unit(vectors: Points) -> Points:

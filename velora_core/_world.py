@@ -104,6 +104,7 @@ class World(Queries):
         self.solver_substeps, self.bounce_threshold = solver_substeps, bounce_threshold
         self.meters_per_unit = meters_per_unit
         self._time = self._remainder = 0.0
+        self._unstepped = 0.0  # the time given to `step` since it last took any
         self._step_count = 0
         # Dictionaries keep the order of adding, and remove in constant time.
         self._bodies: dict[RigidBody, None] = {}
@@ -359,9 +360,11 @@ class World(Queries):
         steps = min(whole, self.max_sub_steps)
         self._require_between_steps()
         self._remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
-        length = self.fixed_step
+        length, given = self.fixed_step, self._unstepped + dt
+        self._unstepped = 0.0 if steps else given
+        pace = steps * length / given if given and steps == whole else 1.0
         for left in range(steps, 0, -1):
-            self._advance(length, left)
+            self._advance(length, left, pace)
         return steps
 
     def step_once(self, dt: float | None = None) -> None:
@@ -375,7 +378,7 @@ class World(Queries):
                 "cannot step it"
             )
 
-    def _advance(self, dt: float, steps_to_target: int = 1) -> None:
+    def _advance(self, dt: float, steps_to_target: int = 1, pace: float = 1.0) -> None:
         self._require_between_steps()
         hooks, events, failures = self._hooks, self._events, Failures()
         self._stepping = True
@@ -388,7 +391,7 @@ class World(Queries):
                 failures.call(character._before_step, self, dt)
             if events.has_work:
                 events.before_step()
-            if (error := self._simulation.step(dt, steps_to_target)) is not None:
+            if (error := self._simulation.step(dt, steps_to_target, pace)) is not None:
                 failures.keep(error)
             self._time += dt
             self._step_count += 1
@@ -439,4 +442,4 @@ class World(Queries):
             body._write_response()
 
     def _drop_remainder(self) -> None:
-        self._remainder = 0.0
+        self._remainder = self._unstepped = 0.0

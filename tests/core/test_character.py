@@ -62,14 +62,14 @@ def test_yaw_turns_left_about_either_up_axis(before_adding, up, ahead):
 @RATES
 def test_a_jump_is_a_parabola_and_is_heard_once_at_each_end(hz):
     player, heard = walker(), []
-    player.signals.on_jump.connect(lambda speed: heard.append(("jump", speed)))
+    player.signals.on_jump.connect(lambda: heard.append("jump"))
     player.signals.on_land.connect(lambda speed: heard.append(("land", round(speed, 6))))
     world = course(player, ground(), hz=hz)
     player.jump()
     feet, _ = trail(world, player, 1.5)
     times = np.arange(1, len(feet) + 1) / hz
     assert feet[:, 1] - SKIN == pytest.approx(np.maximum(0, 5 * times - G * times**2 / 2), abs=1e-6)
-    assert heard == [("jump", 5), ("land", 5)]
+    assert heard == ["jump", ("land", 5)]
 
 
 @RATES
@@ -86,7 +86,7 @@ def test_air_control_is_a_share_of_acceleration(hz):
 @pytest.mark.parametrize(("early", "jumps"), [(0.06, 1), (0.2, 0)])
 def test_a_jump_pressed_just_before_landing_is_kept(early, jumps, hz):
     player, heard = walker(y=G / 2), []
-    player.signals.on_jump.connect(heard.append)
+    player.signals.on_jump.connect(lambda: heard.append("jump"))
     world = course(player, ground(), hz=hz)
     run(world, 1 - early - world.time)
     player.jump()
@@ -98,7 +98,7 @@ def test_a_jump_pressed_just_before_landing_is_kept(early, jumps, hz):
 @pytest.mark.parametrize(("late", "jumps"), [(0.05, 1), (0.15, 0)])
 def test_a_jump_pressed_just_past_an_edge_happens_and_never_twice(late, jumps, hz):
     player, heard = walker(-2), []
-    player.signals.on_jump.connect(heard.append)
+    player.signals.on_jump.connect(lambda: heard.append("jump"))
     world = course(player, block((-9, 0), (-1, 0)), hz=hz)
     player.set_intent(1, 0)
     while player.is_grounded:
@@ -178,7 +178,7 @@ def test_calling_update_each_frame_never_doubles_the_easing(adds_body, frame):
     world, player, heard = World(), walker(acceleration=2), []
     world.add(ground())
     world.add(player.body if adds_body else player)
-    player.signals.on_jump.connect(heard.append)
+    player.signals.on_jump.connect(lambda: heard.append("jump"))
     player.set_intent(1, 0)
     world.step_once()
     for _ in range(round(1 / frame)):
@@ -187,9 +187,9 @@ def test_calling_update_each_frame_never_doubles_the_easing(adds_body, frame):
     assert player.velocity.x == pytest.approx(2, abs=0.05)
     player.jump()
     player.update(frame)
-    assert (player.velocity.y, heard) == (5, [5])
+    assert (player.velocity.y, heard) == (5, ["jump"])
     run(world, 0.1)
-    assert (player.is_grounded, heard) == (False, [5])
+    assert (player.is_grounded, heard) == (False, ["jump"])
 
 
 def test_teleporting_stops_it_and_hits_nothing_on_the_way():

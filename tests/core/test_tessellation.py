@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import MassProperties, analyze_topology
+from velora_core import BoxCollider, MassProperties, analyze_topology, for_each_triangle
 from velora_core._tessellation import (
     TriangleMesh,
     box_triangles,
@@ -74,3 +74,11 @@ def test_the_normals_of_a_sphere_point_away_from_its_centre():
 def test_vertices_with_no_surface_have_zero_normals():
     mesh = TriangleMesh(np.eye(3), np.array([(0, 1, 1)], dtype=np.int32))
     assert np.array_equal(mesh.vertex_normals(), np.zeros((3, 3)))
+
+
+def test_each_triangle_is_visited_with_or_without_indices():
+    mesh, visits = BoxCollider().to_geometry(), []
+    corners = mesh.positions[mesh.indices]
+    for_each_triangle(*mesh, lambda *triangle: visits.append(triangle))
+    for_each_triangle(corners.reshape(-1, 3), None, lambda *triangle: visits.append(triangle))
+    assert np.array_equal(visits, [*corners, *corners])

@@ -44,7 +44,7 @@ class Dispatcher:
         self._movers: dict[RigidBody, None] = {}
         self._outdated = False
         self._unsent: dict[Collider, None] = {}
-        self._queue: deque[tuple[Signal[Any], object]] = deque()
+        self._queue: deque[tuple[Any, ...]] = deque()
         self._moving: list[RigidBody] = []
         self._slots = np.empty(0, np.int32)
         self._before = np.empty((0, 13))
@@ -66,10 +66,10 @@ class Dispatcher:
         else:
             self.forget_mover(body)
 
-    def post(self, signal: Signal[Any], event: object) -> None:
+    def post(self, signal: Signal[*tuple[Any, ...]], *values: object) -> None:
         """Send it with the present step's events."""
         if signal:
-            self._queue.append((signal, event))
+            self._queue.append((signal, *values))
             self._outdate()
 
     def forget_mover(self, body: RigidBody) -> None:
@@ -118,8 +118,8 @@ class Dispatcher:
         self.delivery.active = True
         try:
             while self._queue:
-                signal, event = self._queue.popleft()
-                signal._send(event, call)
+                signal, *values = self._queue.popleft()
+                signal._send(call, *values)
         finally:
             self.delivery.active = False
 

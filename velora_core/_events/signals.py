@@ -3,48 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, TypeVarTuple
 
 from .. import _checks as check
 from .._vectors import Vec3
 from .kinds import CollisionEvent
 
-_Event = TypeVar("_Event")
+_Values = TypeVarTuple("_Values")
 
 
-class Signal(Generic[_Event]):
-    """Calls each listener with one value, in the order that they were connected."""
+class Signal(Generic[*_Values]):
+    """Calls each listener, in the order that they were connected."""
 
     def __init__(self, changed: Callable[[], None] | None = None) -> None:
-        self._listeners: tuple[Callable[[_Event], object], ...] = ()
+        self._listeners: tuple[Callable[[*_Values], object], ...] = ()
         self._changed = changed
 
     def __len__(self) -> int:
         return len(self._listeners)
 
-    def connect(self, listener: Callable[[_Event], object]) -> Callable[[], None]:
+    def connect(self, listener: Callable[[*_Values], object]) -> Callable[[], None]:
         """Returns a function that disconnects it. Connecting it again changes nothing."""
         if check.function(listener, "listener") not in self._listeners:
             self._replace((*self._listeners, listener))
         return lambda: self.disconnect(listener)
 
-    def disconnect(self, listener: Callable[[_Event], object]) -> None:
+    def disconnect(self, listener: Callable[[*_Values], object]) -> None:
         """It need not be connected."""
         self._replace(tuple(other for other in self._listeners if other != listener))
 
     def clear(self) -> None:
         self._replace(())
 
-    def _replace(self, listeners: tuple[Callable[[_Event], object], ...]) -> None:
+    def _replace(self, listeners: tuple[Callable[[*_Values], object], ...]) -> None:
         switched = bool(listeners) != bool(self._listeners)
         self._listeners = listeners
         if switched and self._changed:
             self._changed()
 
-    def _send(self, event: _Event, call: Callable[..., None]) -> None:
+    def _send(self, call: Callable[..., None], *values: *_Values) -> None:
         for listener in self._listeners:
             if listener in self._listeners:  # an earlier one may have disconnected it
-                call(listener, event)
+                call(listener, *values)
 
 
 class ColliderSignals:
@@ -66,8 +66,8 @@ class BodySignals(ColliderSignals):
 
 
 class CharacterSignals(BodySignals):
-    """Those of its body, with `on_jump` and `on_land`, which each give a speed."""
+    """Those of its body, with `on_jump`, and `on_land`, which gives the speed of landing."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__(changed)
-        self.on_jump, self.on_land = Signal[float](), Signal[float]()
+        self.on_jump, self.on_land = Signal[()](), Signal[float]()

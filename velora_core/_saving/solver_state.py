@@ -48,6 +48,7 @@ def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
     section = {
         "engine": __version__,
         "remainder": world._remainder,
+        "unstepped": world._unstepped,
         "bodies": _encode([snapshot.save_body(simulation, body._slot) for body in world.bodies]),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
         "walkers": _encode(snapshot.save_walkers(simulation, _walking(world), slots)),
@@ -68,6 +69,7 @@ def restore_solver(world: World, record: dict[str, Any]) -> None:
     simulation = world._simulation
     try:
         world._remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
+        world._unstepped = check.not_negative(section["unstepped"], "unstepped")
         slots = [collider._slot for collider in world.colliders]
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
         walkers = _decode(section["walkers"]).tolist()

@@ -69,6 +69,7 @@ cdef struct Body:
     bint fast  # scratch: it moved far for its size
     Pose target
     int steering
+    bint hurried  # it was aimed during a step, and so is to arrive in one
     double radius  # derived: from the centre of mass to the farthest point
     bint can_sleep
     Stillness resting, trembling
@@ -217,6 +218,7 @@ cdef struct Walker:
     Vec3 lag  # how much its velocity is to overstate the next step's mean
     double sinking  # the speed with which its weight bears on loose ground
     double turned  # by its ground, about `Store.up`, in all
+    bint moved  # scratch: in this step
     double landing  # scratch: the speed with which it landed in this step, or 0
     Vec3 velocity, spin, force  # scratch: its own, while the solver sees others
     Pose ground_pose  # scratch: at the start of the step
@@ -273,6 +275,7 @@ cdef cppclass Store:
     double bounce_threshold
     double dt
     int steps_to_target  # this one included
+    double pace  # the length of the steps of this frame, over that of the frame
     bint edited  # some collider is marked as changed
     bint woke  # a body woke, and its neighbours are yet to hear of it
     bint needs_ground  # some body rolls or has a floor, or once did

@@ -44,6 +44,8 @@ cdef double FLOOR_LENIENCY
 cdef double NO_FLOOR
 cdef double SKIN
 cdef double FORESIGHT
+cdef double NARROWEST_TREAD
+cdef int LONGEST_ROW
 cdef double HEAVIEST_RIDER
 cdef double TOP_SPEED
 cdef double TOP_SPIN

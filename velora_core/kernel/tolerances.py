@@ -106,6 +106,10 @@ NO_FLOOR: float = -1e300
 SKIN: float = 0.001
 # It looks this much farther than it moves, which holds it still in a corner of 2 degrees or more.
 FORESIGHT: float = 0.03
+# In a walker's radii. A wall with ledges narrower than this is no stair.
+NARROWEST_TREAD: float = 0.25
+# A shove is passed on through a row of this many bodies, and only through contacts after that.
+LONGEST_ROW: cython.int = 6
 # A walker bears on loose ground with at most this many times that ground's mass, or it would squirt
 # pebbles out from under its feet.
 HEAVIEST_RIDER: float = 20.0

@@ -105,11 +105,11 @@ class Simulation:
     def settle_edits(self) -> None:
         settle_edits(self.store())
 
-    def step(self, dt: float, steps_to_target: int) -> Any:
+    def step(self, dt: float, steps_to_target: int, pace: float) -> Any:
         """Returns the exception that a custom shape raised, if any."""
         store: StoreRef = self.store()
         store.dt = dt
-        store.steps_to_target = steps_to_target
+        store.steps_to_target, store.pace = steps_to_target, pace
         self.busy = True
         with cython.nogil:
             take_step(store)
@@ -250,13 +250,13 @@ class Simulation:
             walker.footing, walker.ground, walker.ground_velocity = AIRBORNE, -1, splat3(0)
         teleport(self.store(), body, pose)
 
-    def aim(self, slot: cython.int, position: Any, rotation: Any) -> bool:
+    def aim(self, slot: cython.int, position: Any, rotation: Any, hurried: bool) -> bool:
         """Returns whether the body is kinematic, and so can be aimed."""
         body: BodyRef = self.body(slot)
         if body.kind != KINEMATIC or body.walks:
             return False
         body.target = to_pose(position, rotation)
-        body.steering = AIMING
+        body.steering, body.hurried = AIMING, hurried
         set_moving(self.store(), body)
         return True
 

@@ -47,6 +47,7 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         body.tier,
         body.calm_steps,
         int(body.netted),
+        int(body.hurried),
     ]
 
 
@@ -68,6 +69,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.tier = _take_whole(numbers, 0, TOP_TIER)
     body.calm_steps = _take_whole(numbers, 0, 1000)
     body.netted = _take_whole(numbers, 0, 1)
+    body.hurried = _take_whole(numbers, 0, 1)
 
 
 def save_walkers(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:

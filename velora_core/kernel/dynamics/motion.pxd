@@ -17,4 +17,5 @@ cdef Vec3 _capped(Vec3 vector, double most) noexcept nogil
 cdef void _limit_spin_energy(BodyRef body, Vec3 allowed) noexcept nogil
 cdef Quat _tumble(BodyRef body, Vec3Ref spin, double dt) noexcept nogil
 cdef void steer(StoreRef store, BodyRef body) noexcept nogil
+cdef double pace_of(StoreRef store, BodyRef body) noexcept nogil
 cdef void drive(StoreRef store, BodyRef body) noexcept nogil

@@ -216,7 +216,7 @@ def _tumble(body: BodyRef, spin: Vec3Ref, dt: float) -> Quat:
 def steer(store: StoreRef, body: BodyRef) -> cython.void:
     """Set a kinematic body's velocity for the coming step."""
     if body.steering == AIMING:
-        rate: float = 1 / (store.dt * store.steps_to_target)
+        rate: float = 1 / (store.dt * (1 if body.hurried else store.steps_to_target))
         body.velocity = (body.target.apply(body.local_center) - body.center) * rate
         body.spin = turn_of(body.target.rotation * body.pose.rotation.inverse()) * rate
         # Asked to stay where it is, it must not keep its load awake with a rounding error.
@@ -228,10 +228,18 @@ def steer(store: StoreRef, body: BodyRef) -> cython.void:
         body.steering = COASTING
 
 
+def pace_of(store: StoreRef, body: BodyRef) -> float:
+    """What turns its velocity in this step into its mean one, if it is aimed once a frame.
+
+    Frames that hold now one step and now two make such a body jerk, and a jump must not keep that.
+    """
+    return store.pace if body.steering != COASTING and not body.hurried else 1
+
+
 def drive(store: StoreRef, body: BodyRef) -> cython.void:
     """Advance a kinematic body."""
     body.turn = body.spin * store.dt
-    if body.steering == AIMING and store.steps_to_target == 1:
+    if body.steering == AIMING and (body.hurried or store.steps_to_target == 1):
         body.previous = body.pose
         set_pose(store, body, body.target)
         body.steering = ARRIVED

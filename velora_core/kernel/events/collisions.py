@@ -170,6 +170,8 @@ def _add_brushes(store: StoreRef, recalling: cython.bint) -> cython.void:
     index: cython.int
     for index in range(store.brushes.size()):
         touch: TouchRef = store.brushes.ref(index)
+        if index > 0 and store.brushes[index - 1].key == touch.key:
+            continue
         if not listeners(store, touch.a, touch.b, 0) or (
             recalling and watch.before.find(touch.key)
         ):

@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.velora_core.kernel.algebra import Pose, Quat, Vec3, empty_box, splat3
 from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.dynamics.motion import pace_of
 from cython.cimports.velora_core.kernel.geometry.elementary import turn_of
 from cython.cimports.velora_core.kernel.geometry.types import Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_shape
@@ -43,9 +44,8 @@ def _slide_past_movers(store: StoreRef, wish: Vec3) -> cython.void:
     slot: cython.int
     for slot in stride.near:
         other: ColliderRef = store.colliders.ref(slot)
-        other.ignored = stride.body.rides == other.body + 1 or _is_driven(
-            store.bodies.ref(other.body)
-        )
+        body: BodyRef = store.bodies.ref(other.body)
+        other.ignored = stride.body.rides == other.body + 1 or _is_driven(body) or body.walks
     _slide_and_heed_again(store, wish)
 
 
@@ -63,12 +63,13 @@ def carry(store: StoreRef) -> cython.void:
     stride.walker.ground_velocity = splat3(0)
     if not stride.body.rides or store.bodies[stride.body.rides - 1].kind == STATIC:
         return
+    ground: BodyRef = store.bodies.ref(stride.body.rides - 1)
     before: Pose = stride.walker.ground_pose
-    now: Pose = store.bodies[stride.body.rides - 1].pose
+    now: Pose = ground.pose
     local: Vec3 = before.unapply(stride.hub)
     motion: Vec3 = now.apply(local) - before.apply(local)
     turn: Quat = now.rotation * before.rotation.inverse()
-    stride.walker.ground_velocity = motion * (1 / store.dt)
+    stride.walker.ground_velocity = motion * (pace_of(store, ground) / store.dt)
     stride.walker.turned += turn_of(turn).dot(store.up)
     stride.walker.point = now.apply(before.unapply(stride.walker.point))
     if motion.squared() > 0:
@@ -90,13 +91,13 @@ def yield_to_fast_movers(store: StoreRef) -> cython.void:
         mover: BodyRef = store.bodies.ref(other.body)
         if not _is_driven(mover) or stride.body.rides == other.body + 1:
             continue
-        center: Vec3 = stride.body.center
-        motion: Vec3 = mover.pose.apply(mover.previous.unapply(center)) - center - stride.shift
+        start: Vec3 = stride.body.previous.apply(stride.body.local_center)
+        motion: Vec3 = mover.pose.apply(mover.previous.unapply(start)) - stride.body.center
         length: float = motion.length()
         own: cython.int = stride.body.first_collider if length > FAST_TRAVEL * stride.width else -1
         while own >= 0:
             probe: Collider = store.colliders[own]
-            probe.pose.position += stride.shift + motion
+            probe.pose.position += motion
             hit.distance = length
             if (
                 is_solid(cython.address(probe))
@@ -210,12 +211,14 @@ def _rise_clear(store: StoreRef, start: Vec3, most: float) -> cython.void:
 
 
 def has_room(store: StoreRef) -> cython.bint:
-    """Whether nothing is in it, but for the little that loose things beside it may press in."""
+    """Whether nothing is in it, but for loose things that it can lift or that only press on it."""
     stride: StrideRef = cython.address(store.stride)
     gather(store, occupied(stride))
     index: cython.int
     for index in range(stride.pieces.size()):
         piece: PieceRef = stride.pieces.ref(index)
+        if piece.loose and store.bodies[store.colliders[piece.other].body].mass < stride.body.mass:
+            continue
         if least_gap(piece, stride.shift) < 0:
             measure(store, piece, stride.shift)
             if piece.gap < -stride.skin * (30 if piece.loose else 0.01):

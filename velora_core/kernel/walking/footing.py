@@ -5,14 +5,17 @@ from cython.cimports.velora_core.kernel.algebra import Vec3, Vec3Ref, splat3
 from cython.cimports.velora_core.kernel.geometry.types import Hit
 from cython.cimports.velora_core.kernel.state import (
     AIRBORNE,
+    DYNAMIC,
     GROUNDED,
     STEEP,
     UNSUPPORTED,
+    BodyRef,
     Limits,
     PieceRef,
     StoreRef,
     StrideRef,
 )
+from cython.cimports.velora_core.kernel.tolerances import NARROWEST_TREAD
 from cython.cimports.velora_core.kernel.walking.limits import add_limit, confine
 from cython.cimports.velora_core.kernel.walking.surroundings import (
     gather,
@@ -33,6 +36,20 @@ def is_fixed(store: StoreRef, piece: PieceRef) -> cython.bint:
         return True
     slot: cython.int = store.colliders[piece.other].body
     return store.stride.body.rides == slot + 1 or not (piece.loose or store.bodies[slot].walks)
+
+
+def is_pebble(store: StoreRef, body: BodyRef) -> cython.bint:
+    """One that is smaller than a foot is kicked aside, and cannot carry a walker."""
+    return body.kind == DYNAMIC and body.radius < 0.5 * store.stride.width
+
+
+def ride(store: StoreRef) -> cython.void:
+    """Note which body carries it, if any."""
+    stride: StrideRef = cython.address(store.stride)
+    stride.body.rides = 0
+    if stride.walker.footing == GROUNDED and stride.walker.ground >= 0:
+        slot: cython.int = store.colliders[stride.walker.ground].body
+        stride.body.rides = 0 if is_pebble(store, store.bodies.ref(slot)) else slot + 1
 
 
 def find_top(store: StoreRef, piece: PieceRef, highest: float, top: cython.p_double) -> cython.bint:
@@ -68,7 +85,7 @@ def find_top(store: StoreRef, piece: PieceRef, highest: float, top: cython.p_dou
 
 
 def _finds_ground_below(store: StoreRef, piece: PieceRef, surface: Vec3Ref) -> cython.bint:
-    """Under its centre, or else across a crack from the piece that it rests on."""
+    """Under its centre, across a crack from the piece that it rests on, or on a stair before it."""
     stride: StrideRef = cython.address(store.stride)
     surface[0] = piece.normal
     if piece.normal.dot(store.up) > 1 - 1e-9:
@@ -79,8 +96,11 @@ def _finds_ground_below(store: StoreRef, piece: PieceRef, surface: Vec3Ref) -> c
     reach: float = max(stride.walker.step_height, stride.walker.snap_distance) + 4 * stride.skin
     hit: Hit
     index: cython.int
-    for index in range(3):
-        origin: Vec3 = stride.hub + stride.shift + outward * (0.49 * index * stride.rounding)
+    hub: Vec3 = stride.hub + stride.shift
+    inward: float = (hub - piece.point).dot(outward) - NARROWEST_TREAD * stride.rounding
+    for index in range(5 if inward > 0 else 3):
+        offset: float = 0.49 * index * stride.rounding if index < 3 else 0.5 * (2 - index) * inward
+        origin: Vec3 = hub + outward * offset
         hit.distance = reach + stride.rounding / max(stride.body.least_uprightness, 0.01)
         if (
             look(store, origin, -store.up, cython.address(hit))
@@ -92,7 +112,7 @@ def _finds_ground_below(store: StoreRef, piece: PieceRef, surface: Vec3Ref) -> c
     return False
 
 
-def _is_face(store: StoreRef, piece: PieceRef) -> cython.bint:
+def is_face(store: StoreRef, piece: PieceRef) -> cython.bint:
     """Whether the surface goes on downhill from where it touches, and so is no edge."""
     stride: StrideRef = cython.address(store.stride)
     downhill: Vec3 = (-store.up).across(piece.normal).unit_or(splat3(0))
@@ -146,7 +166,7 @@ def find_footing(store: StoreRef) -> cython.int:
     """Returns how it stands where it is, and notes on what in its `Walker`."""
     stride: StrideRef = cython.address(store.stride)
     list_touching(store)
-    reach: float = max(stride.walker.step_height, stride.walker.snap_distance)
+    reach: float = max(stride.walker.step_height, stride.walker.snap_distance, stride.rounding)
     highest: float = stride.feet + stride.shift.dot(store.up) + reach
     top: float
     surface: Vec3
@@ -156,10 +176,11 @@ def find_footing(store: StoreRef) -> cython.int:
         piece = stride.touching.ref(index)
         if is_walkable(store, piece.normal) and (
             _finds_ground_below(store, piece, cython.address(surface))
-            or _is_face(store, piece)
+            or is_face(store, piece)
             or _is_mounting(store, piece)
         ):
-            return _stand(store, piece, surface, piece.normal)
+            on_edge: cython.bint = surface.dot(piece.normal) < 1 - 1e-9
+            return _stand(store, piece, surface, store.up if on_edge else piece.normal)
     for index in range(stride.touching.size()):
         piece = stride.touching.ref(index)
         if (

@@ -14,6 +14,7 @@ from cython.cimports.velora_core.kernel.state import (
 from cython.cimports.velora_core.kernel.walking.footing import (
     find_footing,
     find_top,
+    is_face,
     is_fixed,
     is_walkable,
 )
@@ -73,11 +74,12 @@ def walk(store: StoreRef, wish: Vec3, walls: LimitsRef) -> cython.int:
     start: Vec3 = stride.shift
     before: Walker = stride.walker[0]
     stepped: cython.bint = _cross(store, wish, stride.walker.step_height > 0, walls)
-    footing: cython.int = _settle(store, start)
+    stray: float = max(wish.length(), 0.05 * stride.width)
+    footing: cython.int = _settle(store, start, stray)
     if stepped and footing != GROUNDED:
         stride.shift, stride.walker[0] = start, before
         _cross(store, wish, False, walls)
-        footing = _settle(store, start)
+        footing = _settle(store, start, stray)
     return footing
 
 
@@ -107,8 +109,10 @@ def _cross(store: StoreRef, wish: Vec3, may_step: cython.bint, walls: LimitsRef)
             break
         normal: Vec3 = obstacle.normal
         if is_walkable(store, normal):
-            slope = normal
             level = max(level, obstacle.point.dot(up))
+            # Going on along the tangent of an edge would overshoot it.
+            edge: cython.bint = stride.rounding > 0 and not is_face(store, cython.address(obstacle))
+            slope = up if edge and _rise_to(store, obstacle.point.dot(up)) else normal
         elif may_step and _step_up(store, cython.address(obstacle), cython.address(level)):
             slope, stepped = up, True
         else:
@@ -128,20 +132,29 @@ def _step_up(store: StoreRef, obstacle: PieceRef, level: cython.p_double) -> cyt
     top: float = -1e300
     if not (is_fixed(store, obstacle) and find_top(store, obstacle, highest, cython.address(top))):
         return False
-    height: float = stride.shift.dot(store.up)
-    rise: float = highest + 3 * stride.skin - (stride.feet + height)
-    if rise < stride.skin:
-        return False
-    ceiling: Piece
-    advance(store, store.up * rise, cython.address(ceiling))
-    if stride.shift.dot(store.up) < height + stride.skin:
+    # No higher than it must, or its head would meet the lintel over a doorstep.
+    needed: float = top
+    if top == -1e300:
+        on_edge: cython.bint = obstacle.normal.dot(store.up) > 1e-3 and stride.rounding > 0
+        needed = obstacle.point.dot(store.up) if on_edge else highest + 2 * stride.skin
+    if not _rise_to(store, needed):
         return False
     level[0] = max(level[0], top)
     return True
 
 
-def _settle(store: StoreRef, start: Vec3) -> cython.int:
-    """Come back down onto the ground, if there is any within reach."""
+def _rise_to(store: StoreRef, level: float) -> cython.bint:
+    """Lift its feet clear of a level, as far as the ceiling lets it. Returns whether they rose."""
+    stride: StrideRef = cython.address(store.stride)
+    before: float = stride.shift.dot(store.up)
+    ceiling: Piece
+    rise: float = level + stride.skin - (stride.feet + before)
+    advance(store, store.up * max(0.0, rise), cython.address(ceiling))
+    return stride.shift.dot(store.up) > before + 0.05 * stride.skin
+
+
+def _settle(store: StoreRef, start: Vec3, stray: float) -> cython.int:
+    """Come back down onto the ground, if there is any within reach and `stray` to the side."""
     stride: StrideRef = cython.address(store.stride)
     aloft: Vec3 = stride.shift
     risen: float = max(0.0, (aloft - start).dot(store.up))
@@ -152,7 +165,8 @@ def _settle(store: StoreRef, start: Vec3) -> cython.int:
             return GROUNDED
         # At the foot of a steep slope, the ground may be a little way down it.
         slide(store, drop - (stride.shift - aloft), False)
-        if find_footing(store) == GROUNDED:
+        aside: float = (stride.shift - aloft).across(store.up).length()
+        if aside <= stray and find_footing(store) == GROUNDED:
             return GROUNDED
     stride.shift = aloft
     return find_footing(store)

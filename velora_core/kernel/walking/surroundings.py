@@ -99,7 +99,8 @@ def list_near(store: StoreRef, box: Box) -> cython.void:
         own: cython.int = stride.body.first_collider
         while own >= 0 and not can_collide(store, store.colliders.ref(own), other):
             own = store.colliders[own].next
-        if own >= 0:
+        # One that stands on it goes where it goes.
+        if own >= 0 and store.bodies[other.body].rides != stride.slot + 1:
             place: cython.int = kept
             while place > 0 and store.colliders[stride.near[place - 1]].serial > other.serial:
                 stride.near[place] = stride.near[place - 1]
