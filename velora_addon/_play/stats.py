@@ -65,7 +65,7 @@ class Stats:
         """A jump that ends in a respawn has no distance."""
         self._start, self._feet = None, self._player.feet
 
-    def _jumped(self, _speed: float) -> None:
+    def _jumped(self) -> None:
         self._start, self._peak = self._feet, self._feet.z
 
     def _landed(self, _speed: float) -> None:
