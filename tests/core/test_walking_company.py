@@ -1,6 +1,5 @@
 """Walkers among platforms, loose things and each other."""
 
-
 import numpy as np
 import pytest
 
