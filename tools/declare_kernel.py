@@ -21,6 +21,8 @@ C_TYPES = {
 }
 # In these modules, every function but the ones named is inlined.
 NOT_INLINED = {"contact_lanes": ("run_substeps", "_prepare", "_finish")}
+# In the others, only these are.
+INLINED = ("_grid_of", "_point")
 
 
 def c_type(annotation: ast.expr | None) -> str:
@@ -47,7 +49,8 @@ def declarations(module: ast.Module, stem: str, types: set[str]) -> Iterator[str
                 continue
             types.update(c_type(part.annotation) for part in node.args.args)
             types.add(c_type(node.returns))
-            inline = "" if node.name in NOT_INLINED.get(stem, [node.name]) else "inline "
+            called = node.name in NOT_INLINED.get(stem, [node.name]) and node.name not in INLINED
+            inline = "" if called else "inline "
             head = f"cdef {inline}{c_type(node.returns)} {node.name}("
             arguments = [f"{c_type(part.annotation)} {part.arg}" for part in node.args.args]
             tail = ") noexcept nogil"

@@ -292,3 +292,13 @@ def test_it_carries_another_on_its_head_and_stands_up_under_a_light_thing():
     run(world, 0.5)
     below.crouch(False)
     assert not below.is_crouching
+
+
+@RATES
+@pytest.mark.parametrize("velocity", [(3, 0, 0), (0, -3, 0), (0, 3, 0)])
+@pytest.mark.parametrize("height", [-0.02, 0, 0.05])
+def test_put_down_on_a_moving_platform_it_goes_with_it_at_once(height, velocity, hz):
+    platform = RigidBody(collider=block((-1, 1), (-1, 0)), kinematic=True, velocity=velocity)
+    player = walker(y=height)
+    assert trail(world_with(platform, player, hz=hz), player, 1)[1]
+    assert platform.point_to_local(player.feet) == pytest.approx((0, SKIN, 0), abs=1e-6)

@@ -209,6 +209,7 @@ cdef struct Query:
 cdef struct Walker:
     double step_height, snap_distance, strength
     bint steered  # something renews its velocity, so walls may take from it
+    bint placed  # it has not taken a step since it was put where it is
     int footing
     int ground  # a collider, or -1
     Vec3 point  # where it rests on that

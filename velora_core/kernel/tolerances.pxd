@@ -45,6 +45,7 @@ cdef double NO_FLOOR
 cdef double SKIN
 cdef double FORESIGHT
 cdef double NARROWEST_TREAD
+cdef double BOARDING_REACH
 cdef int LONGEST_ROW
 cdef double HEAVIEST_RIDER
 cdef double TOP_SPEED

@@ -108,6 +108,8 @@ SKIN: float = 0.001
 FORESIGHT: float = 0.03
 # In a walker's radii. A wall with ledges narrower than this is no stair.
 NARROWEST_TREAD: float = 0.25
+# In its half widths: how far above a moving platform a walker may be put down, and be on it.
+BOARDING_REACH: float = 0.35
 # A shove is passed on through a row of this many bodies, and only through contacts after that.
 LONGEST_ROW: cython.int = 6
 # A walker bears on loose ground with at most this many times that ground's mass, or it would squirt

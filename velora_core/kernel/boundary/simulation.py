@@ -248,6 +248,7 @@ class Simulation:
         if body.walks:
             walker: WalkerRef = self.state.walkers.ref(slot)
             walker.footing, walker.ground, walker.ground_velocity = AIRBORNE, -1, splat3(0)
+            walker.placed = True
         teleport(self.store(), body, pose)
 
     def aim(self, slot: cython.int, position: Any, rotation: Any, hurried: bool) -> bool:

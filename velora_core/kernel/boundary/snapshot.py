@@ -80,7 +80,7 @@ def save_walkers(simulation: Simulation, bodies: list[int], colliders: list[int]
         numbers += [walker.footing, colliders.index(walker.ground) if walker.ground >= 0 else -1]
         numbers += from_vector(walker.point) + from_vector(walker.normal)
         numbers += from_vector(walker.slope) + from_vector(walker.ground_velocity)
-        numbers += [*from_vector(walker.lag), walker.sinking, walker.turned]
+        numbers += [*from_vector(walker.lag), walker.sinking, walker.turned, int(walker.placed)]
     return numbers
 
 
@@ -100,6 +100,7 @@ def restore_walkers(
         walker.lag = take_vector(numbers)
         walker.sinking = next(numbers)
         walker.turned = next(numbers)
+        walker.placed = _take_whole(numbers, 0, 1)
         if walker.footing == GROUNDED and not walker.slope.dot(simulation.state.up) >= 0.005:
             raise ValueError("a body stands on a wall")
 

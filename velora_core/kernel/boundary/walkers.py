@@ -31,7 +31,7 @@ def set_walking(simulation: Simulation, slot: cython.int, walks: bool) -> None:
     body.walks, body.rides, store.walking_outdated = walks, 0, True
     blank: Walker = store.walkers.add()[0]
     store.walkers.resize(max(store.walkers.size() - 1, slot + 1))
-    blank.ground = -1
+    blank.ground, blank.placed = -1, True
     store.walkers[slot] = blank
     # So that it hears of a collider that is removed before the next step.
     store.walking.append(slot)

@@ -6,9 +6,9 @@ cdef void list_triangles_by_vertex(
 ) noexcept nogil
 cdef void connect_mesh(MeshRef mesh) noexcept nogil
 cdef void build_mesh_tree(MeshRef mesh) noexcept nogil
-cdef GridRef _grid_of(MeshRef mesh) noexcept nogil
+cdef inline GridRef _grid_of(MeshRef mesh) noexcept nogil
 cdef int vertex_of(MeshRef mesh, int triangle, int corner) noexcept nogil
-cdef Vec3 _point(MeshRef mesh, int vertex) noexcept nogil
+cdef inline Vec3 _point(MeshRef mesh, int vertex) noexcept nogil
 cdef Vec3 normal_of(MeshRef mesh, int triangle) noexcept nogil
 cdef Vec3 _measure_normal(MeshRef mesh, int triangle) noexcept nogil
 cdef void find_fan(MeshRef mesh, int vertex, FanRef fan) noexcept nogil

@@ -170,7 +170,8 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
         top, partner = partner, top
     if (_point(mesh, last) - _point(mesh, partner)).dot(outward) > 0:
         partner = last
-    edge: Vec3 = _point(mesh, top) - _point(mesh, partner)
+    tip: Vec3 = _point(mesh, top)
+    edge: Vec3 = tip - _point(mesh, partner)
     if _rises(edge, outward):
         partner = top
         edge = splat3(0)
@@ -189,8 +190,9 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
             shares_edge |= vertex_of(mesh, fan.triangles[entry], corner) == partner
         for corner in range(3 if shares_edge else 0):
             vertex: cython.int = vertex_of(mesh, fan.triangles[entry], corner)
-            offset: Vec3 = _point(mesh, vertex) - _point(mesh, top)
-            if vertex != partner and _rises(offset.across(along), outward):
+            if vertex not in (top, partner) and _rises(
+                (_point(mesh, vertex) - tip).across(along), outward
+            ):
                 return False
     return True
 

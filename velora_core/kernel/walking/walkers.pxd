@@ -2,6 +2,7 @@ from velora_core.kernel.algebra cimport Vec3
 from velora_core.kernel.state cimport StoreRef, StrideRef
 
 cdef void prepare_walkers(StoreRef store) noexcept nogil
+cdef void _board(StoreRef store, StrideRef stride) noexcept nogil
 cdef void _take_off(StoreRef store, StrideRef stride) noexcept nogil
 cdef void _prepare(StoreRef store, StrideRef stride) noexcept nogil
 cdef void move_walkers(StoreRef store) noexcept nogil

@@ -14,6 +14,7 @@ from cython.cimports.velora_core.kernel.state import (
     AIRBORNE,
     DYNAMIC,
     GROUNDED,
+    KINEMATIC,
     BodyRef,
     Limits,
     Piece,
@@ -21,12 +22,14 @@ from cython.cimports.velora_core.kernel.state import (
     StrideRef,
     WalkerRef,
 )
+from cython.cimports.velora_core.kernel.tolerances import BOARDING_REACH
 from cython.cimports.velora_core.kernel.walking.displacement import (
     carry,
     recover,
     yield_to_fast_movers,
 )
 from cython.cimports.velora_core.kernel.walking.footing import (
+    find_footing,
     ride,
 )
 from cython.cimports.velora_core.kernel.walking.landing import deflect, lands
@@ -63,12 +66,29 @@ def prepare_walkers(store: StoreRef) -> cython.void:
         _prepare(store, start_stride(store, slot))
 
 
+def _board(store: StoreRef, stride: StrideRef) -> cython.void:
+    """Put down on a platform or just above one, it goes with it from the first step."""
+    walker: WalkerRef = stride.walker
+    recover(store)
+    obstacle: Piece
+    advance(store, store.up * (-BOARDING_REACH * stride.width), cython.address(obstacle))
+    if find_footing(store) == GROUNDED and walker.ground >= 0:
+        ground: BodyRef = store.bodies.ref(store.colliders[walker.ground].body)
+        if ground.kind == KINEMATIC and ground.awake and not ground.walks:
+            walker.footing = GROUNDED
+            walker.ground_velocity = velocity_of(store, walker.ground, walker.point)
+            _place(store, stride)
+
+
 def _take_off(store: StoreRef, stride: StrideRef) -> cython.void:
     """If it is going up, or is pulled up."""
     body: BodyRef = stride.body
     walker: WalkerRef = stride.walker
     body.velocity = body.velocity.times(body.free_motion)
     rise: float = body.velocity.dot(store.up)
+    if walker.placed and rise == 0:
+        _board(store, stride)
+    walker.placed = False
     if walker.footing == GROUNDED and (rise > 0 or acceleration_of(store, body).dot(store.up) > 0):
         body.velocity += walker.ground_velocity
         walker.footing, walker.ground = AIRBORNE, -1
