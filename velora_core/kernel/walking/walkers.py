@@ -190,11 +190,11 @@ def _move(store: StoreRef, stride: StrideRef) -> cython.void:
     body: BodyRef = stride.body
     walker: WalkerRef = stride.walker
     dt: float = store.dt
-    ahead: Box = occupied(stride).swept(body.velocity * dt)
-    if walker.footing == GROUNDED:
-        depth: float = walker.snap_distance + 4 * stride.skin + body.velocity.length() * dt
-        ahead = ahead.swept(store.up * -depth)
-    gather(store, ahead)
+    # Enough for most steps, or the slightest rise would have it gather again.
+    travel: float = body.velocity.length() * dt
+    ahead: Box = occupied(stride).swept((body.velocity - walker.lag) * dt)
+    depth: float = walker.snap_distance + 4 * stride.skin + travel
+    gather(store, ahead.swept(store.up * -depth).swept(store.up * (travel + 0.3 * stride.width)))
     yield_to_fast_movers(store)
     recover(store)
     gain: Vec3 = acceleration_of(store, body) * dt
