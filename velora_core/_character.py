@@ -110,9 +110,13 @@ class CharacterController:
         self._since_jump_pressed = self._since_grounded = _NEVER
         self._updated_ahead = 0.0  # seconds that `update` has covered, and no step yet
         capsule: CapsuleCollider = CapsuleCollider(
-            radius, height, layers=layers, collides_with=collides_with, owner=owner
+            radius,
+            height,
+            layers=layers,
+            collides_with=collides_with,
+            owner=owner,
+            rolling_resistance=0.0,
         )
-        capsule.rolling_resistance = 0.0
         body = RigidBody(
             position=position,
             collider=capsule,
@@ -233,7 +237,7 @@ class CharacterController:
             check.flag(sprint, "sprint"),
         )
         # One that was shortened before, as in a saved world, must stay exactly as it is.
-        length = math.sqrt(a * a + b * b) if a * a + b * b > 1 + 1e-12 else 1.0
+        length = length_of((a, b)) if a * a + b * b > 1 + 1e-12 else 1.0
         self._intent, self._intent_is_by_yaw = (a / length, b / length), False
 
     def set_intent_from_yaw(

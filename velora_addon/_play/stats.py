@@ -47,7 +47,7 @@ class Stats:
 
     def rows(self) -> list[tuple[str, str]]:
         player, slope, jump = self._player, self.slope, self.last_jump
-        under = player.ground_collider.body if player.ground_collider else None
+        under = player.standing_on
         ground = _STATES[player.ground_state].format(under.name if under else "the ground")
         return [
             ("Speed", f"{self.speed:.1f} m/s" + ", crouched" * player.is_crouching),

@@ -255,7 +255,6 @@ cdef cppclass Stride:
     Box gathered
     Ints near
     Array[Piece] pieces, touching
-    Limits blocking  # what the last slide met
 
 cdef cppclass Layer:
     Tree tree

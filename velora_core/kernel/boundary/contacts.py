@@ -134,11 +134,7 @@ def is_grounded(simulation: Simulation, slot: cython.int) -> bool:
     store: StoreRef = simulation.store()
     if store.bodies[slot].walks:
         return bool(store.walkers[slot].footing == GROUNDED)
-    normal: Vec3
-    for index in links_of(store, slot):
-        if stands_on(store, store.links.ref(index), slot, cython.address(normal)):
-            return True
-    return bool(store.bodies[slot].netted)
+    return ground_under(simulation, slot) is not None or bool(store.bodies[slot].netted)
 
 
 def ground_under(simulation: Simulation, slot: cython.int) -> Any:

@@ -8,10 +8,8 @@ from typing import Any
 import cython
 from cython.cimports.velora_core.kernel.algebra import (
     Box,
-    Mat3,
     Pose,
     Vec3,
-    box_around,
     empty_box,
     splat3,
     vec3,
@@ -35,7 +33,7 @@ from cython.cimports.velora_core.kernel.geometry.distance import (
     nearest_on_triangle,
     support,
 )
-from cython.cimports.velora_core.kernel.geometry.features import bounds_at
+from cython.cimports.velora_core.kernel.geometry.features import bounds_at, seen_from
 from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle
 from cython.cimports.velora_core.kernel.geometry.rays import ray_triangle
 from cython.cimports.velora_core.kernel.geometry.types import (
@@ -289,9 +287,7 @@ def triangles_near(placed: Any, corners: Any) -> list[int]:
     """Those of a mesh or heightfield whose own bounds, in the world, overlap a box."""
     bench: Bench = bench_for(placed, placed)
     wanted: Box = to_box(corners)
-    axes: Mat3 = bench.a.pose.rotation.inverse().matrix()
-    half: Vec3 = axes.absolute().apply(wanted.size() * 0.5)
-    region: Box = box_around(bench.a.pose.unapply(wanted.center()), half)
+    region: Box = seen_from(wanted, bench.a.pose)
     region = region.padded(1e-12 * (region.low.length() + region.high.length()))
     mesh: MeshRef = gather_triangles(cython.address(bench.a), region, cython.address(bench.work))
     found = []

@@ -5,7 +5,13 @@ from cython.cimports.velora_core.kernel.algebra import Box, empty_box
 from cython.cimports.velora_core.kernel.geometry.features import bounds_at
 from cython.cimports.velora_core.kernel.geometry.tree import build_tree, move_item
 from cython.cimports.velora_core.kernel.geometry.types import TreeItemRef
-from cython.cimports.velora_core.kernel.state import STATIC, ColliderRef, LayerRef, StoreRef
+from cython.cimports.velora_core.kernel.state import (
+    STATIC,
+    BodyRef,
+    ColliderRef,
+    LayerRef,
+    StoreRef,
+)
 from cython.cimports.velora_core.kernel.tolerances import TREE_PADDING, TREE_STRAYS
 
 
@@ -84,16 +90,21 @@ def covered_by(collider: ColliderRef) -> Box:
     return collider.bounds.joined(bounds_at(cython.address(collider.shape), collider.pose))
 
 
+def fit_body(store: StoreRef, body: BodyRef) -> cython.void:
+    """Give its colliders boxes that hold them. The trees may then need rebuilding."""
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        bounds: Box = covered_by(store.colliders.ref(slot))
+        if not store.colliders[slot].padded.contains(bounds):
+            repad(store, slot, bounds)
+        slot = store.colliders[slot].next
+
+
 def fit_trees(store: StoreRef) -> cython.void:
     """Make the trees good for queries: a body that was struck may have left its box."""
-    body: cython.int
+    slot: cython.int
     if not store.trees_fit:
         store.trees_fit = True
-        for body in store.awake:
-            slot: cython.int = store.bodies[body].first_collider
-            while slot >= 0:
-                bounds: Box = covered_by(store.colliders.ref(slot))
-                if not store.colliders[slot].padded.contains(bounds):
-                    repad(store, slot, bounds)
-                slot = store.colliders[slot].next
+        for slot in store.awake:
+            fit_body(store, store.bodies.ref(slot))
     rebuild_trees(store)

@@ -12,7 +12,13 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     velocity_at,
 )
 from cython.cimports.velora_core.kernel.dynamics.motion import acceleration_of
-from cython.cimports.velora_core.kernel.events.watch import earlier, listeners, report_changes, seek
+from cython.cimports.velora_core.kernel.events.watch import (
+    earlier,
+    keep_recalled,
+    listeners,
+    report_changes,
+    seek,
+)
 from cython.cimports.velora_core.kernel.state import (
     DYNAMIC,
     BodyRef,
@@ -114,7 +120,6 @@ def recall_collisions(store: StoreRef) -> cython.void:
         watch.before.clear()
         return
     touch: Touch
-    count: cython.int = watch.before.size()
     watch.now.clear()
     index: cython.int
     for index in range(store.links.size()):
@@ -127,10 +132,7 @@ def recall_collisions(store: StoreRef) -> cython.void:
         ):
             watch.now.append(touch)
     _add_brushes(store, True)
-    for index in range(count):
-        watch.now.append(watch.before[index])
-    watch.now.sort_by_key()
-    watch.before.swap(cython.address(watch.now))
+    keep_recalled(watch)
 
 
 def report_collisions(store: StoreRef) -> cython.void:

@@ -7,7 +7,12 @@ from cython.cimports.velora_core.kernel.collision.filters import can_meet
 from cython.cimports.velora_core.kernel.collision.manifolds import velocity_at
 from cython.cimports.velora_core.kernel.collision.sweep import motion_of
 from cython.cimports.velora_core.kernel.collision.trees import covered_by, fit_trees
-from cython.cimports.velora_core.kernel.events.watch import earlier, listeners, report_changes
+from cython.cimports.velora_core.kernel.events.watch import (
+    earlier,
+    keep_recalled,
+    listeners,
+    report_changes,
+)
 from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import Gap, Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_shape
@@ -54,11 +59,7 @@ def recall_overlaps(store: StoreRef) -> cython.void:
         watch.before.clear()
         return
     _list_overlaps(store, True)
-    index: cython.int
-    for index in range(watch.before.size()):
-        watch.now.append(watch.before[index])
-    watch.now.sort_by_key()
-    watch.before.swap(cython.address(watch.now))
+    keep_recalled(watch)
 
 
 def report_overlaps(store: StoreRef) -> cython.void:

@@ -67,3 +67,12 @@ def end_touches(
             touch.speed = touch.impulse = 0
             _report(store, touch, first, EXIT)
             touch.a = touch.b = -1
+
+
+def keep_recalled(watch: WatchRef) -> cython.void:
+    """Count the touches in `now` among those that were there before."""
+    index: cython.int
+    for index in range(watch.before.size()):
+        watch.now.append(watch.before[index])
+    watch.now.sort_by_key()
+    watch.before.swap(cython.address(watch.now))

@@ -11,3 +11,4 @@ cdef void _find_wing(HullRef hull, Vec3 direction, int vertex, FeatureRef out) n
 cdef void spread_wing(FeatureRef feature) noexcept nogil
 cdef void _triangle_face(ShapeRef shape, Vec3 direction, FeatureRef out) noexcept nogil
 cdef void _round_feature(ShapeRef shape, Vec3 direction, Vec3 near, FeatureRef out) noexcept nogil
+cdef Box seen_from(Box box, Pose pose) noexcept nogil

@@ -167,3 +167,9 @@ def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef
     for corner in range(out.count):
         out.points[corner] = out.normal * top.y + spoke
         spoke = spoke * cosine + out.normal.cross(spoke) * sine
+
+
+def seen_from(box: Box, pose: Pose) -> Box:
+    """The box, along the axes of a pose and in its frame, around a box in the world."""
+    half: Vec3 = pose.rotation.inverse().matrix().absolute().apply(box.size() * 0.5)
+    return box_around(pose.unapply(box.center()), half)

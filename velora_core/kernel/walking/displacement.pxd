@@ -1,7 +1,7 @@
 from velora_core.kernel.algebra cimport Vec3
 from velora_core.kernel.state cimport BodyRef, PieceRef, StoreRef
 
-cdef bint _is_driven(BodyRef body) noexcept nogil
+cdef bint is_driven(BodyRef body) noexcept nogil
 cdef void _slide_past_movers(StoreRef store, Vec3 wish) noexcept nogil
 cdef void _slide_and_heed_again(StoreRef store, Vec3 wish) noexcept nogil
 cdef void carry(StoreRef store) noexcept nogil

@@ -33,7 +33,7 @@ from cython.cimports.velora_core.kernel.walking.surroundings import (
 )
 
 
-def _is_driven(body: BodyRef) -> cython.bint:
+def is_driven(body: BodyRef) -> cython.bint:
     return body.kind == KINEMATIC and body.awake and not body.walks
 
 
@@ -45,7 +45,7 @@ def _slide_past_movers(store: StoreRef, wish: Vec3) -> cython.void:
     for slot in stride.near:
         other: ColliderRef = store.colliders.ref(slot)
         body: BodyRef = store.bodies.ref(other.body)
-        other.ignored = stride.body.rides == other.body + 1 or _is_driven(body) or body.walks
+        other.ignored = stride.body.rides == other.body + 1 or is_driven(body) or body.walks
     _slide_and_heed_again(store, wish)
 
 
@@ -89,7 +89,7 @@ def yield_to_fast_movers(store: StoreRef) -> cython.void:
     for slot in stride.near:
         other: ColliderRef = store.colliders.ref(slot)
         mover: BodyRef = store.bodies.ref(other.body)
-        if not _is_driven(mover) or stride.body.rides == other.body + 1:
+        if not is_driven(mover) or stride.body.rides == other.body + 1:
             continue
         start: Vec3 = stride.body.previous.apply(stride.body.local_center)
         motion: Vec3 = mover.pose.apply(mover.previous.unapply(start)) - stride.body.center

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.velora_core.kernel.algebra import Vec3, splat3, vec3
 from cython.cimports.velora_core.kernel.state import (
     GROUNDED,
+    Limits,
     LimitsRef,
     Piece,
     PieceRef,
@@ -19,7 +20,7 @@ from cython.cimports.velora_core.kernel.walking.footing import (
     is_walkable,
 )
 from cython.cimports.velora_core.kernel.walking.limits import add_limit, confine
-from cython.cimports.velora_core.kernel.walking.surroundings import advance, gather, occupied
+from cython.cimports.velora_core.kernel.walking.surroundings import advance
 
 
 def start_limits(store: StoreRef, limits: LimitsRef) -> cython.void:
@@ -40,7 +41,8 @@ def slide(store: StoreRef, wish: Vec3, falling: cython.bint) -> cython.void:
     """
     stride: StrideRef = cython.address(store.stride)
     start: Vec3 = stride.shift
-    limits: LimitsRef = cython.address(stride.blocking)
+    storage: Limits
+    limits: LimitsRef = cython.address(storage)
     start_limits(store, limits)
     obstacle: Piece
     target: Vec3
@@ -69,8 +71,6 @@ def _is_nothing(stride: StrideRef, move: Vec3) -> cython.bint:
 def walk(store: StoreRef, wish: Vec3, walls: LimitsRef) -> cython.int:
     """Cover a level distance over the ground. Returns its footing, and the fixed `walls` met."""
     stride: StrideRef = cython.address(store.stride)
-    depth: float = stride.walker.snap_distance + 4 * stride.skin + wish.length()
-    gather(store, occupied(stride).swept(wish).swept(store.up * -depth))
     start: Vec3 = stride.shift
     before: Walker = stride.walker[0]
     stepped: cython.bint = _cross(store, wish, stride.walker.step_height > 0, walls)
@@ -93,7 +93,8 @@ def _cross(store: StoreRef, wish: Vec3, may_step: cython.bint, walls: LimitsRef)
     start: Vec3 = stride.shift
     slope: Vec3 = stride.walker.slope
     level: float = stride.walker.point.dot(up)
-    limits: LimitsRef = cython.address(stride.blocking)
+    storage: Limits
+    limits: LimitsRef = cython.address(storage)
     start_limits(store, limits)
     start_limits(store, walls)
     stepped: cython.bint = False

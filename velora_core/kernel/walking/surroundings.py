@@ -17,7 +17,7 @@ from cython.cimports.velora_core.kernel.collision.filters import can_collide
 from cython.cimports.velora_core.kernel.collision.mesh_pair import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
 from cython.cimports.velora_core.kernel.geometry.distance import measure_gap, support
-from cython.cimports.velora_core.kernel.geometry.features import bounds_at
+from cython.cimports.velora_core.kernel.geometry.features import bounds_at, seen_from
 from cython.cimports.velora_core.kernel.geometry.mesh import find_cover, load_triangle, normal_of
 from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import (
@@ -167,11 +167,7 @@ def _add_triangles(store: StoreRef, own: cython.int, slot: cython.int) -> cython
     work: WorkspaceRef = cython.address(store.workspace)
     collider: ColliderRef = store.colliders.ref(own)
     other: ColliderRef = store.colliders.ref(slot)
-    half: Vec3 = (
-        other.pose.rotation.inverse().matrix().absolute().apply(stride.gathered.size() * 0.5)
-    )
-    region: Box = box_around(other.pose.unapply(stride.gathered.center()), half)
-    mesh: MeshRef = gather_triangles(other, region, work)
+    mesh: MeshRef = gather_triangles(other, seen_from(stride.gathered, other.pose), work)
     center: Vec3 = collider.pose.apply(collider.shape.inside) + stride.shift
     cover: cython.int = find_cover(mesh, other.pose.unapply(center), cython.address(work.triangles))
     if cover >= 0:

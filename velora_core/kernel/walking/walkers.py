@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.algebra import Box, Pose, Vec3, splat3
-from cython.cimports.velora_core.kernel.collision.trees import covered_by, fit_trees, repad
+from cython.cimports.velora_core.kernel.collision.trees import fit_body, fit_trees
 from cython.cimports.velora_core.kernel.dynamics.islands import put_to_sleep
 from cython.cimports.velora_core.kernel.dynamics.motion import (
     acceleration_of,
@@ -14,7 +14,6 @@ from cython.cimports.velora_core.kernel.state import (
     AIRBORNE,
     DYNAMIC,
     GROUNDED,
-    KINEMATIC,
     BodyRef,
     Limits,
     Piece,
@@ -25,6 +24,7 @@ from cython.cimports.velora_core.kernel.state import (
 from cython.cimports.velora_core.kernel.tolerances import BOARDING_REACH
 from cython.cimports.velora_core.kernel.walking.displacement import (
     carry,
+    is_driven,
     recover,
     yield_to_fast_movers,
 )
@@ -74,7 +74,7 @@ def _board(store: StoreRef, stride: StrideRef) -> cython.void:
     advance(store, store.up * (-BOARDING_REACH * stride.width), cython.address(obstacle))
     if find_footing(store) == GROUNDED and walker.ground >= 0:
         ground: BodyRef = store.bodies.ref(store.colliders[walker.ground].body)
-        if ground.kind == KINEMATIC and ground.awake and not ground.walks:
+        if is_driven(ground):
             walker.footing = GROUNDED
             walker.ground_velocity = velocity_of(store, walker.ground, walker.point)
             _place(store, stride)
@@ -177,12 +177,7 @@ def _place(store: StoreRef, stride: StrideRef) -> cython.void:
     set_pose(store, body, pose)
     if not body.awake:
         body.awake = store.awake_outdated = True
-    slot: cython.int = body.first_collider
-    while slot >= 0:
-        bounds: Box = covered_by(store.colliders.ref(slot))
-        if not store.colliders[slot].padded.contains(bounds):
-            repad(store, slot, bounds)
-        slot = store.colliders[slot].next
+    fit_body(store, body)
     fit_trees(store)
 
 
