@@ -304,7 +304,7 @@ class CharacterController:
         before, height = capsule.height, self._wanted_height()
         if height > before and capsule._holder is body and body.world and body._walks:
             taller = shapes.capsule(min(radius, capsule.radius), height)
-            if not walkers.fits(body._kernel, body._slot, taller, (height - before) / 2):
+            if not walkers.fits(body._kernel, capsule._slot, taller, (height - before) / 2):
                 height = max(before, 2 * radius)
         if (radius, height) != (capsule.radius, before):
             capsule._reshape(radius, height, capsule.axis)

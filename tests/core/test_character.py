@@ -341,3 +341,12 @@ def test_a_bad_saved_character_is_reported_with_its_place(change, cause):
     record["characters"][1] |= change
     with pytest.raises(InvalidWorldError, match=rf"characters\[1\].*{cause}"):
         world_from_json(record)
+
+
+def test_a_trigger_on_its_body_does_not_let_it_stand_up_under_a_ceiling():
+    player = walker()
+    player.body.add_collider(BoxCollider(0.2, 0.2, 0.2, trigger=True))
+    player.crouch()
+    course(player, ground(), block((-5, 5), (1.7, 3)))
+    player.crouch(False)
+    assert player.is_crouching

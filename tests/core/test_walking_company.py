@@ -302,3 +302,13 @@ def test_put_down_on_a_moving_platform_it_goes_with_it_at_once(height, velocity,
     player = walker(y=height)
     assert trail(world_with(platform, player, hz=hz), player, 1)[1]
     assert platform.point_to_local(player.feet) == pytest.approx((0, SKIN, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("overlap", [0.003, 0.005, 0.006])
+def test_a_glancing_shove_hides_no_other_mover_from_queries(overlap):
+    wall = RigidBody(collider=block((-1, -0.55 + overlap), (0, 3)), kinematic=True)
+    lift = RigidBody(collider=block((-1, 1), (-2, -1.9), (-1, 1)), kinematic=True)
+    world = course(walker(), block((-9, 9), (-0.1, 0)), others=[wall, lift])
+    wall.velocity, lift.velocity = (30, 0, 0), (0.01, 0, 0)
+    world.step_once()
+    assert world.overlap_sphere((0, -1.95, 0), 0.01) == [lift.collider]

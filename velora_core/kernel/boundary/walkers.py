@@ -76,14 +76,14 @@ def turned(simulation: Simulation, slot: cython.int) -> float:
 
 
 def fits(simulation: Simulation, slot: cython.int, geometry: Geometry, rise: float) -> bool:
-    """Whether the body's one collider could be this shape instead, that much higher."""
+    """Whether a walker's collider could be this shape instead, that much higher."""
     store: StoreRef = simulation.store()
-    collider: ColliderRef = store.colliders.ref(store.bodies[slot].first_collider)
+    collider: ColliderRef = store.colliders.ref(slot)
     shape: Shape = collider.shape
     simulation.busy = True
     fit_trees(store)
     collider.shape = geometry.shape
-    stride: StrideRef = start_stride(store, slot)
+    stride: StrideRef = start_stride(store, collider.body)
     stride.shift = store.up * rise
     room: cython.bint = has_room(store)
     collider.shape = shape

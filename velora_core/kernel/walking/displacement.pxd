@@ -3,6 +3,7 @@ from velora_core.kernel.state cimport BodyRef, PieceRef, StoreRef
 
 cdef bint is_driven(BodyRef body) noexcept nogil
 cdef void _slide_past_movers(StoreRef store, Vec3 wish) noexcept nogil
+cdef void _gather_for_slide(StoreRef store, Vec3 wish) noexcept nogil
 cdef void _slide_and_heed_again(StoreRef store, Vec3 wish) noexcept nogil
 cdef void carry(StoreRef store) noexcept nogil
 cdef void yield_to_fast_movers(StoreRef store) noexcept nogil

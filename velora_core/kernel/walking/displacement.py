@@ -19,7 +19,7 @@ from cython.cimports.velora_core.kernel.state import (
     StoreRef,
     StrideRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import FAST_TRAVEL
+from cython.cimports.velora_core.kernel.tolerances import FAST_TRAVEL, FORESIGHT
 from cython.cimports.velora_core.kernel.walking.footing import is_walkable
 from cython.cimports.velora_core.kernel.walking.limits import add_limit, confine
 from cython.cimports.velora_core.kernel.walking.moves import slide, start_limits
@@ -40,7 +40,7 @@ def is_driven(body: BodyRef) -> cython.bint:
 def _slide_past_movers(store: StoreRef, wish: Vec3) -> cython.void:
     """They are already where they end the step, so where they stand says nothing of the way."""
     stride: StrideRef = cython.address(store.stride)
-    gather(store, occupied(stride).swept(wish).padded(wish.length()))
+    _gather_for_slide(store, wish)
     slot: cython.int
     for slot in stride.near:
         other: ColliderRef = store.colliders.ref(slot)
@@ -49,8 +49,13 @@ def _slide_past_movers(store: StoreRef, wish: Vec3) -> cython.void:
     _slide_and_heed_again(store, wish)
 
 
+def _gather_for_slide(store: StoreRef, wish: Vec3) -> cython.void:
+    """All that it can reach or look at, so that no ignored collider drops off the list midway."""
+    stride: StrideRef = cython.address(store.stride)
+    gather(store, occupied(stride).swept(wish).padded(wish.length() + FORESIGHT * stride.width))
+
+
 def _slide_and_heed_again(store: StoreRef, wish: Vec3) -> cython.void:
-    """All that the slide can reach must have been gathered, so that the list stays as it is."""
     slide(store, wish, False)
     slot: cython.int
     for slot in store.stride.near:
@@ -187,7 +192,7 @@ def _push_out(store: StoreRef, deepest: PieceRef) -> cython.void:
 
 def _pass_through_overlaps(store: StoreRef, move: Vec3) -> cython.void:
     stride: StrideRef = cython.address(store.stride)
-    gather(store, occupied(stride).swept(move).padded(move.length()))
+    _gather_for_slide(store, move)
     index: cython.int
     for index in range(stride.pieces.size()):
         piece: PieceRef = stride.pieces.ref(index)
