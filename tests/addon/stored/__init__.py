@@ -1,0 +1,1 @@
+"""Files that released versions saved, and the script that makes them."""
