@@ -12,6 +12,7 @@ from ._errors import (
     InvalidValueError,
     InvalidWorldError,
     RemovedError,
+    UnknownKeyWarning,
     UnsavedWarning,
     UnsupportedError,
     VeloraError,
@@ -58,7 +59,7 @@ from ._maths.ray import Ray
 from ._queries import QueryFilter
 from ._ray_batch import RayHits
 from ._records import ColliderPose, Contact, ContactNormal, ContactPoint, Hit, Profile
-from ._saving.files import load_world, save_world
+from ._saving.files import load_record, load_world, save_world
 from ._saving.parts import (
     body_from_json,
     character_from_json,
@@ -67,6 +68,7 @@ from ._saving.parts import (
     part_to_json,
 )
 from ._saving.reader import world_from_json
+from ._saving.unknown_keys import UnknownKey, unknown_keys
 from ._shapes import (
     ROUND_ROLLING_RESISTANCE,
     BoxCollider,
@@ -166,6 +168,8 @@ __all__ = [
     "TriangleHit",
     "TriangleMesh",
     "TriggerEvent",
+    "UnknownKey",
+    "UnknownKeyWarning",
     "UnsavedWarning",
     "UnsupportedError",
     "Vec3",
@@ -196,9 +200,11 @@ __all__ = [
     "fit_collider",
     "for_each_triangle",
     "joint_from_json",
+    "load_record",
     "load_world",
     "part_to_json",
     "save_world",
     "time_of_impact_between",
+    "unknown_keys",
     "world_from_json",
 ]

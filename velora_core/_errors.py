@@ -35,3 +35,7 @@ class RemovedError(VeloraError):
 
 class UnsavedWarning(UserWarning):
     """A world was saved without some of its behaviours or plugins."""
+
+
+class UnknownKeyWarning(UserWarning):
+    """A world was loaded without a key that looks like a misspelling of a known one."""

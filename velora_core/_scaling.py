@@ -39,15 +39,17 @@ def scaled(collider: Collider, scale: Vec3) -> Collider:
     )
     if square and (same := _same_kind(collider, own, options)) is not None:
         return same
-    positions, indices = collider.to_geometry()
-    if isinstance(collider, ConvexCollider):
-        positions = collider.vertices
-    points = sum(positions[:, i, None] * np.array(axes[i]) for i in range(3))
     options["rotation"] = Quat()
-    if collider._is_convex:
-        return ConvexCollider(points, **options)
-    # A name would have it saved as the mesh that it was made from.
-    return MeshCollider(points, indices, **options | {"name": None})
+    if not collider._is_convex:
+        options["name"] = None  # or it would be saved as the mesh that it was made from
+    return _hull_or_mesh(collider).transformed(np.transpose(axes), **options)
+
+
+def _hull_or_mesh(collider: Collider) -> ConvexCollider | MeshCollider:
+    if isinstance(collider, ConvexCollider | MeshCollider):
+        return collider
+    positions, indices = collider.to_geometry()
+    return ConvexCollider(positions) if collider._is_convex else MeshCollider(positions, indices)
 
 
 def _same_kind(collider: Collider, scale: Vec3, options: Any) -> Collider | None:
@@ -57,9 +59,10 @@ def _same_kind(collider: Collider, scale: Vec3, options: Any) -> Collider | None
     first, second = {"x": scale[1:], "y": scale[::2], "z": scale[:2]}[collider._axis]
     if isinstance(collider, HeightfieldCollider):
         return HeightfieldCollider(
-            collider.heights * along,
+            collider._unscaled_heights,
             collider.cell_size * first,
             cell_depth=collider.cell_depth * second,
+            height_scale=collider.height_scale * along,
             thickness=collider.thickness * along,
             axis=collider.axis,
             **options,

@@ -14,6 +14,7 @@ from . import _tessellation as surfaces
 from ._bounds import Box3
 from ._collider import FROM_Y, Collider, ColliderOptions, Owner
 from ._errors import InvalidMeshError
+from ._linear_maps import Original, as_matrix, mapped
 from ._mass import MassProperties
 from ._mesh_data import Points, as_points, as_triangles, used_points
 from ._records import ColliderPose
@@ -215,6 +216,7 @@ class ConvexCollider(BuiltInCollider[Owner]):
 
     shape = "convex"
     _is_convex = True
+    _original: Original | None = None
 
     def __init__(self, points: object, **options: Unpack[ColliderOptions[Owner]]) -> None:
         cloud = as_points(points, "points")
@@ -235,6 +237,15 @@ class ConvexCollider(BuiltInCollider[Owner]):
         if indices is not None:
             points, _ = used_points(points, as_triangles(indices, len(points)))
         return cls(points, **options)
+
+    def transformed(
+        self, matrix: object, **options: Unpack[ColliderOptions[Owner]]
+    ) -> "ConvexCollider[Owner]":
+        """A new hull, of these corners times a 3 x 3 matrix. A file holds the corners only once."""
+        original = Original(self._vertices, None, as_matrix(matrix))
+        hull = ConvexCollider(mapped(original.points, original.matrix), **options)
+        hull._original = original
+        return hull
 
     @property
     def vertices(self) -> Points:

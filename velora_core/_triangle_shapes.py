@@ -11,6 +11,7 @@ from . import _checks as check
 from ._bounds import Box3
 from ._collider import ColliderOptions, Owner
 from ._errors import InvalidMeshError
+from ._linear_maps import Original, as_matrix, is_mirror, mapped
 from ._mesh_data import Points, Triangles, as_points, as_triangles, usable_triangles
 from ._shapes import BuiltInCollider
 from ._tessellation import TriangleMesh
@@ -63,6 +64,7 @@ class MeshCollider(TriangleCollider[Owner]):
     """
 
     shape = "mesh"
+    _original: Original | None = None
 
     def __init__(
         self, positions: object, indices: object = None, **options: Unpack[ColliderOptions[Owner]]
@@ -74,6 +76,19 @@ class MeshCollider(TriangleCollider[Owner]):
             raise InvalidMeshError("The mesh has no triangle with any area")
         self._positions.flags.writeable = self._indices.flags.writeable = False
         self._build(shapes.mesh(vertices, triangles), None, "y", options)
+
+    def transformed(
+        self, matrix: object, **options: Unpack[ColliderOptions[Owner]]
+    ) -> "MeshCollider[Owner]":
+        """A new mesh, of these positions times a 3 x 3 matrix. A file holds them only once.
+
+        Under a mirror each triangle's corners are reversed, so that it still faces outwards.
+        """
+        original = Original(self._positions, self._indices, as_matrix(matrix))
+        indices = self._indices[:, ::-1] if is_mirror(original.matrix) else self._indices
+        mesh = MeshCollider(mapped(original.points, original.matrix), indices, **options)
+        mesh._original = original
+        return mesh
 
     @property
     def positions(self) -> Points:
@@ -130,6 +145,8 @@ class HeightfieldCollider(TriangleCollider[Owner]):
     Columns run along x, `cell_size` apart, and rows along z, `cell_depth` apart. With another
     `axis` the whole grid is turned: for "z", rows run along -y. It is solid down to `thickness`
     below its lowest point, and pushes whatever is in there back out of the top.
+
+    `height_scale` multiplies the heights. A file holds those of all such copies only once.
     """
 
     shape = "heightfield"
@@ -140,11 +157,15 @@ class HeightfieldCollider(TriangleCollider[Owner]):
         cell_size: float = 1.0,
         *,
         cell_depth: float | None = None,
+        height_scale: float = 1.0,
         thickness: float = 1.0,
         axis: str = "y",
         **options: Unpack[ColliderOptions[Owner]],
     ) -> None:
-        self._heights = _as_heights(heights)
+        self._heights = self._unscaled_heights = _as_heights(heights)
+        self._height_scale = check.number(height_scale, "height_scale")
+        if self._height_scale != 1:
+            self._heights = _as_heights(self._heights * self._height_scale)
         self._cell_size = check.size(cell_size, "cell_size")
         self._cell_depth = check.size(cell_size if cell_depth is None else cell_depth, "cell_depth")
         self._thickness = check.number(thickness, "thickness", 0, check.SIZES[1])
@@ -156,7 +177,12 @@ class HeightfieldCollider(TriangleCollider[Owner]):
 
     @property
     def heights(self) -> NDArray[np.float64]:
+        """With `height_scale` applied."""
         return self._heights
+
+    @property
+    def height_scale(self) -> float:
+        return self._height_scale
 
     @property
     def rows(self) -> int:

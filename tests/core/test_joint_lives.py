@@ -362,7 +362,7 @@ def test_a_level_keeps_whole_turns_and_sleepers():
 
 
 def test_a_version_2_file_opens_whole():
-    expected = json.loads(VERSION_2.read_text())
+    expected = json.loads(VERSION_2.read_text()) | {"version": 3}
     expected["settings"]["solver"] = "soft"
     assert load_world(VERSION_2).to_json(solver_state=False) == expected
 

@@ -107,7 +107,7 @@ def test_a_named_mesh_comes_from_the_caller():
 
 
 def test_a_version_1_file_opens_whole():
-    expected = json.loads(VERSION_1.read_text()) | {"version": 2, "joints": []}
+    expected = json.loads(VERSION_1.read_text()) | {"version": 3, "joints": []}
     expected["settings"]["solver"] = "soft"
     assert load_world(VERSION_1).to_json(solver_state=False) == expected
 
@@ -145,8 +145,8 @@ def test_a_fault_is_reported_with_its_place():
 
 
 def test_a_newer_version_is_refused():
-    with pytest.raises(InvalidWorldError, match="version 3"):
-        world_from_json(world_with().to_json() | {"version": 3})
+    with pytest.raises(InvalidWorldError, match="version 4"):
+        world_from_json(world_with().to_json() | {"version": 4})
 
 
 def places(value, trail=()):

@@ -118,7 +118,7 @@ def fields_in(value, schema):
             yield from fields_in(part, schema["items"])
 
 
-@pytest.mark.parametrize("name", ["version_1.velora.json", "version_2.velora.json", None])
+@pytest.mark.parametrize("name", [*(f"version_{n}.velora.json" for n in (1, 2, 3)), None])
 def test_the_schema_describes_every_field_that_is_written(name):
     VALIDATOR.check_schema(SCHEMA)
     record = json.loads((HERE / name).read_text()) if name else playground().to_json()

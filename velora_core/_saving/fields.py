@@ -11,7 +11,7 @@ from .._shapes import (
 )
 
 FORMAT = "velora-world"
-VERSION = 2
+VERSION = 3
 
 SETTINGS = (
     "gravity",
@@ -86,4 +86,14 @@ PRIMITIVES: dict[str, tuple[type[Collider], tuple[str, ...]]] = {
     "cylinder": (CylinderCollider, ("radius", "height", "axis")),
     "cone": (ConeCollider, ("radius", "height", "axis")),
     "plane": (PlaneCollider, ("axis",)),
+}
+# The keys that each type of shape and of medium has, besides "type".
+SHAPES = {kind: names for kind, (_, names) in PRIMITIVES.items()} | {
+    "convex": ("geometry", "matrix"),
+    "mesh": ("geometry", "mesh", "matrix"),
+    "heightfield": ("geometry", "height_scale", *HEIGHTFIELD),
+}
+MEDIA = {
+    "water": ("density", "current", "height", "bounds"),
+    "wind": ("density", "velocity", "gustiness"),
 }

@@ -14,7 +14,7 @@ from .._backends.protocol import Backend
 from .._errors import InvalidWorldError
 from .._world import World
 from .part_reader import MeshSource
-from .reader import world_from_json
+from .reader import read_world
 from .records import without_collection
 
 LARGEST_FILE = 2**31  # bytes, which is about 700,000 bodies
@@ -110,7 +110,6 @@ def save_world(
         raise InvalidWorldError(f"Cannot write {path}: {_reason(error)}") from error
 
 
-@without_collection()
 def load_world(
     path: str | os.PathLike[str],
     meshes: MeshSource | None = None,
@@ -118,6 +117,12 @@ def load_world(
     backend: Backend | str | None = None,
 ) -> World:
     """Read a world from a file. `meshes` and `backend` are as for `world_from_json`."""
+    return read_world(load_record(path), meshes, backend, f"{path}: ")
+
+
+@without_collection()
+def load_record(path: str | os.PathLike[str]) -> Any:
+    """The plain data in a file, unchecked."""
     source = _as_path(path)
     try:
         size = source.stat().st_size
@@ -127,15 +132,11 @@ def load_world(
     if content is None:
         raise InvalidWorldError(f"{path} is {size} bytes long, and the most is {LARGEST_FILE}")
     try:
-        record = json.loads(content)
+        return json.loads(content)
     except RecursionError:
         raise InvalidWorldError(f"{path} is not valid JSON: it is nested too deeply") from None
     except ValueError as error:
         raise InvalidWorldError(f"{path} is not valid JSON: {error}") from None
-    try:
-        return world_from_json(record, meshes, backend=backend)
-    except InvalidWorldError as error:
-        raise InvalidWorldError(f"{path}: {error}") from None
 
 
 def _reason(error: Exception) -> str:

@@ -48,6 +48,15 @@ _KINDS = {kind.type: kind for kind in _SETTINGS}
 _NEEDED = (*_FRAMES, "area", "strength")
 
 
+def keys_of_joints() -> dict[str, tuple[str, ...]]:
+    """By type, those that a joint's record has besides "type"."""
+    common = ("body_a", "body_b", "extras", *_SHARED)
+    return {
+        kind.type: (*common, *names, *["whole_turns"] * issubclass(kind, FrameJoint))
+        for kind, names in _SETTINGS.items()
+    }
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, JointFrame):
         return {"position": list(value.position), "rotation": list(value.rotation)}

@@ -17,6 +17,7 @@ from .records import Record, present, read_each, required, typed, within
 
 MeshSource: TypeAlias = Callable[[str], Any] | Mapping[str, Any]
 _COLLIDER = (*fields.COLLIDER, "extras")
+_HEIGHTFIELD = (*fields.HEIGHTFIELD, "height_scale")
 _BODY = (*fields.BODY, "extras")
 
 
@@ -28,7 +29,7 @@ class PartReader:
 
     def collider(self, record: Record) -> Collider:
         shape = typed(required(record, "shape"), "shape", dict)
-        kinds = [*fields.PRIMITIVES, "convex", "mesh", "heightfield"]
+        kinds = list(fields.SHAPES)
         options = present(record, _COLLIDER)
         if required(shape, "type") not in kinds and "settings" in shape:
             custom: Collider = registry.shapes.load(shape)
@@ -43,12 +44,17 @@ class PartReader:
             options["name"] = shape["mesh"]
         else:
             source = kind, typed(required(shape, "geometry"), "geometry", str)
-        sizes = present(shape, fields.HEIGHTFIELD) if kind == "heightfield" else {}
-        if (variant := (*source, repr(sizes))) not in self._built:
-            self._built[variant] = self._build(*source, sizes)
-        return self._built[variant].copy(**options)
+        sizes = present(shape, _HEIGHTFIELD if kind == "heightfield" else ["matrix"])
+        return self._shared(*source, sizes).copy(**options)
 
-    def _build(self, kind: str, key: str, sizes: Record) -> Collider:
+    def _shared(self, kind: str, key: str, sizes: Record) -> Any:
+        if (variant := (kind, key, repr(sizes))) not in self._built:
+            self._built[variant] = self._build(kind, key, sizes)
+        return self._built[variant]
+
+    def _build(self, kind: str, key: str, sizes: Record) -> Any:
+        if sizes.get("matrix") is not None:
+            return self._shared(kind, key, {}).transformed(sizes["matrix"])
         if kind == "named":
             return self._named_mesh(key)
         with within(f"geometries[{key!r}]"):

@@ -9,10 +9,11 @@ from .._character import CharacterController
 from .._collider import Collider
 from .._errors import InvalidValueError, InvalidWorldError
 from .._joints.base import Joint
+from .geometries import Geometries
 from .joints import joint_record, read_joint
 from .part_reader import MeshSource, PartReader, read_character
 from .records import Record, required, typed, within
-from .writer import Geometries, body_record, character_record, collider_record, report
+from .writer import body_record, character_record, collider_record, report
 
 Given = Mapping[str, Any]
 

@@ -17,6 +17,7 @@ from .lookalikes import BodyLoader
 from .part_reader import MeshSource, PartReader, read_character
 from .records import Record, present, read_each, required, typed, within, without_collection
 from .solver_state import restore_solver
+from .unknown_keys import near_misses, warn_of
 
 
 def _check_format(record: Record) -> None:
@@ -51,7 +52,6 @@ def _keep_apart(world: World, pairs: list[Any]) -> None:
             world.set_collisions_between(by_id[pair[0]], by_id[pair[1]], False)
 
 
-@without_collection()
 def world_from_json(
     record: Mapping[str, Any],
     meshes: MeshSource | None = None,
@@ -62,9 +62,30 @@ def world_from_json(
 
     `meshes` supplies the triangles of named meshes, as `(positions, indices)`: it is a function
     of the name, or a dictionary. `backend` replaces the one that the record names; "velora" is
-    the built-in one.
+    the built-in one. A key that looks misspelt gives an `UnknownKeyWarning`.
     """
-    record = typed(dict(record) if isinstance(record, Mapping) else record, "A world", dict)
+    return read_world(record, meshes, backend, "")
+
+
+def read_world(
+    given: object, meshes: MeshSource | None, backend: Backend | str | None, prefix: str
+) -> World:
+    """`prefix` starts each message. Warnings point two calls up, at the user's code."""
+    misses = []
+    try:
+        record = typed(dict(given) if isinstance(given, Mapping) else given, "A world", dict)
+        with without_collection():
+            misses = near_misses(record)
+            world = _world_of(record, meshes, backend)
+    except InvalidWorldError as error:
+        # A misspelt key may well be why another is missing.
+        hints = "".join(f"\n{miss}" for miss in misses)
+        raise type(error)(f"{prefix}{error}{hints}") from error.__cause__
+    warn_of(misses, prefix, 3)
+    return world
+
+
+def _world_of(record: Record, meshes: MeshSource | None, backend: Backend | str | None) -> World:
     _check_format(record)
     with within("world"):
         settings = present(typed(record.get("settings", {}), "settings", dict), fields.SETTINGS)

@@ -14,9 +14,14 @@ Record = dict[str, Any]
 _Kind = TypeVar("_Kind")
 
 
-def placed(error: VeloraError, place: str, record: object = None) -> InvalidWorldError:
+def label_of(record: object) -> str:
+    """What follows a part's place in a message: its name or its id, if it has one."""
     label = isinstance(record, dict) and (record.get("name") or record.get("id"))
-    return InvalidWorldError(f"{place}{f' ({brief(label)})' if label else ''}: {error}")
+    return f" ({brief(label)})" if label else ""
+
+
+def placed(error: VeloraError, place: str, record: object = None) -> InvalidWorldError:
+    return InvalidWorldError(f"{place}{label_of(record)}: {error}")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from .._mass import MassProperties
 from .._shapes import ConvexCollider
 from .._triangle_shapes import HeightfieldCollider, MeshCollider
 from . import fields, registry
+from .geometries import Geometries, matrix_field
 from .joints import joint_record
 from .records import Record, extras_of, without_collection
 from .solver_state import solver_section
@@ -37,36 +38,14 @@ def _mass_record(properties: MassProperties) -> Record:
     return {"mass": properties.mass, "center": list(properties.center), "inertia": inertia}
 
 
-class Geometries:
-    """Each hull, mesh and heightfield, written once however many colliders share it."""
-
-    def __init__(self) -> None:
-        self.records: Record = {}
-        self._keys: dict[object, str] = {}
-
-    def key_of(self, collider: ConvexCollider | MeshCollider | HeightfieldCollider) -> str:
-        if collider._geometry not in self._keys:
-            key = self._keys[collider._geometry] = f"{collider.shape}-{len(self._keys) + 1}"
-            if isinstance(collider, ConvexCollider):
-                self.records[key] = {"points": collider.vertices.ravel().tolist()}
-            elif isinstance(collider, HeightfieldCollider):
-                self.records[key] = {"heights": collider.heights.tolist()}
-            else:
-                self.records[key] = {
-                    "positions": collider.positions.ravel().tolist(),
-                    "indices": collider.indices.ravel().tolist(),
-                }
-        return self._keys[collider._geometry]
-
-
 def collider_record(collider: Collider, geometries: Geometries) -> Record:
     shape: Record = {"type": collider.shape}
     if isinstance(collider, MeshCollider) and collider.name is not None:
-        shape["mesh"] = collider.name
+        shape |= {"mesh": collider.name, **matrix_field(collider)}
     elif isinstance(collider, ConvexCollider | MeshCollider):
-        shape["geometry"] = geometries.key_of(collider)
+        shape |= geometries.reference(collider)
     elif isinstance(collider, HeightfieldCollider):
-        shape |= _read_off(collider, fields.HEIGHTFIELD) | {"geometry": geometries.key_of(collider)}
+        shape |= _read_off(collider, fields.HEIGHTFIELD) | geometries.reference(collider)
     elif collider.shape in fields.PRIMITIVES:
         shape |= _read_off(collider, fields.PRIMITIVES[collider.shape][1])
     elif custom := registry.shapes.record_of(collider):

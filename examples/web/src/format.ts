@@ -2,6 +2,8 @@
 
 export type Vec3 = [number, number, number];
 export type Quat = [number, number, number, number];
+/** By rows. */
+export type Matrix = [Vec3, Vec3, Vec3];
 export type Axis = "x" | "y" | "z";
 export type Limits = [number | null, number | null];
 
@@ -21,9 +23,16 @@ export type ShapeRecord =
   | { type: "sphere"; radius: number }
   | { type: "capsule" | "cylinder" | "cone"; radius: number; height: number; axis?: Axis }
   | { type: "plane"; axis?: Axis }
-  | { type: "convex"; geometry: string }
-  | { type: "mesh"; geometry?: string; mesh?: string }
-  | { type: "heightfield"; geometry: string; cell_size?: number; cell_depth?: number; axis?: Axis };
+  | { type: "convex"; geometry: string; matrix?: Matrix | null }
+  | { type: "mesh"; geometry?: string; mesh?: string; matrix?: Matrix | null }
+  | {
+      type: "heightfield";
+      geometry: string;
+      cell_size?: number;
+      cell_depth?: number;
+      height_scale?: number;
+      axis?: Axis;
+    };
 
 export interface Geometry {
   points?: number[];
@@ -131,7 +140,7 @@ export interface WorldRecord {
   geometries?: Record<string, Geometry>;
 }
 
-const NEWEST_VERSION = 2;
+const NEWEST_VERSION = 3;
 
 /** Checks only what tells one kind of file from another. `velora check` checks the rest. */
 export function parseWorld(text: string): WorldRecord {

@@ -3,7 +3,7 @@
 import RAPIER from "@dimforge/rapier3d-compat";
 import * as THREE from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
-import type { Geometry, ShapeRecord } from "./format";
+import type { Geometry, Matrix, ShapeRecord } from "./format";
 
 /** Gives the triangles of a mesh that the file only names. */
 export type MeshSource = (name: string) => Geometry | undefined;
@@ -62,15 +62,18 @@ export class Shapes {
         return [new RAPIER.Cone(shape.height / 2, shape.radius), drawn];
       }
       case "convex":
-        return hull(this.stored(shape.geometry).points ?? []);
+        return hull(mapped(this.stored(shape.geometry).points ?? [], shape.matrix));
       case "mesh": {
         const found = shape.mesh ? this.meshes?.(shape.mesh) : this.stored(shape.geometry);
         if (!found?.positions) throw new Error(`the mesh "${shape.mesh}" is not in the file`);
-        return mesh(found.positions, found.indices);
+        return mesh(mapped(found.positions, shape.matrix), found.indices, isMirror(shape.matrix));
       }
       case "heightfield": {
         const size = shape.cell_size ?? 1;
-        return terrain(this.stored(shape.geometry).heights ?? [], size, shape.cell_depth ?? size);
+        const heights = (this.stored(shape.geometry).heights ?? []).map((row) =>
+          row.map((height) => height * (shape.height_scale ?? 1)),
+        );
+        return terrain(heights, size, shape.cell_depth ?? size);
       }
       default:
         throw new Error(`"${(shape as ShapeRecord).type}" is not a shape that this loader knows`);
@@ -81,6 +84,20 @@ export class Shapes {
     if (!Object.hasOwn(this.geometries, key)) throw new Error(`there is no geometry "${key}"`);
     return this.geometries[key];
   }
+}
+
+/** A flat list of points, each multiplied by the matrix that scales this copy. */
+function mapped(points: number[], matrix?: Matrix | null): number[] {
+  if (!matrix) return points;
+  return points.map((_, index) => {
+    const [x, y, z] = matrix[index % 3];
+    const first = index - (index % 3);
+    return x * points[first] + y * points[first + 1] + z * points[first + 2];
+  });
+}
+
+function isMirror(matrix?: Matrix | null): boolean {
+  return Boolean(matrix && new THREE.Matrix3().fromArray(matrix.flat()).determinant() < 0);
 }
 
 function box(width: number, height: number, depth: number): Pair {
@@ -95,12 +112,13 @@ function hull(points: number[]): Pair {
   return [new RAPIER.ConvexPolyhedron(new Float32Array(points)), new ConvexGeometry(corners)];
 }
 
-function mesh(positions: number[], indices?: number[] | null): Pair {
+function mesh(positions: number[], indices?: number[] | null, isMirrored = false): Pair {
   const points = new Float32Array(positions);
   const corners = new Uint32Array(indices ?? Array(points.length / 3).keys());
   if (corners.some((corner) => corner >= points.length / 3)) {
     throw new Error("an index is out of range");
   }
+  if (isMirrored) corners.reverse(); // so that each triangle still faces outwards
   const drawn = new THREE.BufferGeometry();
   drawn.setAttribute("position", new THREE.BufferAttribute(points, 3));
   drawn.setIndex(new THREE.BufferAttribute(corners, 1));
