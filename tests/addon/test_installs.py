@@ -53,7 +53,7 @@ def sources(folder, run):
     return {
         "wheel": next(repository.glob("dist/*.whl")).as_uri(),
         "sdist": next(repository.glob("dist/*.tar.gz")).as_uri(),
-        "git": f"git+{repository.as_uri()}",
+        "git": "git+" + repository.as_uri().replace("file://", "file://localhost", 1),
     }
 
 

@@ -30,6 +30,7 @@ def test_both_solvers_conform(name, solver):
 
 @pytest.mark.parametrize("name", CHECKS)
 def test_rapier_conforms(name):
+    pytest.importorskip("rapier3d")
     (result,) = run_conformance(lambda: World(backend="rapier"), name)
     assert result.status == ("refused" if name in RAPIER_REFUSES else "passed"), str(result)
 

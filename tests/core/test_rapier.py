@@ -30,6 +30,8 @@ from velora_core import (
 
 from .craft import car
 
+pytest.importorskip("rapier3d", reason="it has no build for an Intel Mac")
+
 
 @pytest.fixture
 def world():
