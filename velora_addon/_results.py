@@ -7,7 +7,7 @@ import bpy
 from . import scripting
 from ._authoring.impacts import are_impacts_stale
 from ._baking.baker import stored_breaks, stored_problems
-from ._export.beside import save_problems
+from ._export.sidecar import save_problems
 from ._model.joints import Break
 from ._model.problems import Problem, merged
 from ._playback.session import session_of

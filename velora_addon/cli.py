@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import math
 import os
 import sys
@@ -16,6 +17,9 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a name may be outside the console's encoding
+            stream.reconfigure(errors="backslashreplace")
     options = vars(_parser().parse_args(arguments))
     module, function = options.pop("runs")
     status = 0
@@ -70,10 +74,17 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument(
             "--keep-going", action="store_true", help="write even if objects had to be left out"
         )
+        each.add_argument(
+            "--allow-scripts", action="store_true", help="run the file's Python drivers and scripts"
+        )
     bake.add_argument("--overwrite", action="store_true", help="let the output be the input")
 
     run = command("run", "worlds", "simulate a world JSON file and say where its bodies end up")
-    check = command("check", "worlds", "load a world JSON file and say what it holds")
+    check = command(
+        "check",
+        "worlds",
+        "load a world JSON file and say what it holds, and which keys are unknown",
+    )
     for each in (run, check):
         each.add_argument("source", type=Path, metavar="WORLD.json")
     run.add_argument("--seconds", type=_seconds, default=5.0, metavar="S", help="(%(default)s)")

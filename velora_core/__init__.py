@@ -59,7 +59,7 @@ from ._maths.ray import Ray
 from ._queries import QueryFilter
 from ._ray_batch import RayHits
 from ._records import ColliderPose, Contact, ContactNormal, ContactPoint, Hit, Profile
-from ._saving.files import load_record, load_world, save_world
+from ._saving.files import dump_record, load_record, load_world, save_world
 from ._saving.parts import (
     body_from_json,
     character_from_json,
@@ -197,6 +197,7 @@ __all__ = [
     "concavity",
     "contact",
     "decompose",
+    "dump_record",
     "fit_collider",
     "for_each_triangle",
     "joint_from_json",

@@ -1,5 +1,6 @@
 """The `velora` command."""
 
+import json
 import os
 import signal
 import subprocess
@@ -41,9 +42,73 @@ def test_a_backup_is_not_overwritten_by_baking_it_over_its_file(shot):
     kit.box("Only in the backup", (5, 0, 3))
     kit.save(shot.with_name("other.blend"))
     original = shot.with_name("other.blend").replace(backup).read_bytes()
-    bpy.context.preferences.filepaths.save_version = 1
+    bpy.context.preferences.filepaths.save_version, replaced = 1, shot.read_bytes()
     assert main(["bake", backup.name, "-o", shot.name]) == 0
     assert backup.read_bytes() == original
+    assert shot.with_suffix(".blend2").read_bytes() == replaced
+
+
+def test_an_output_that_is_replaced_is_kept_as_a_backup(shot):
+    output = shot.with_name("out.blend")
+    assert main(["bake", shot.name, "-o", output.name]) == 0
+    assert not output.with_suffix(".blend1").exists()
+    output.write_bytes(b"earlier work")
+    assert main(["bake", shot.name, "-o", output.name]) == 0
+    assert output.with_suffix(".blend1").read_bytes() == b"earlier work"
+    assert kit.reopen(output).velora.is_baked
+
+
+def test_a_bake_writes_a_sidecar_and_an_export_a_whole_level(shot):
+    kit.box("Wall", (5, 0, 0), type="NONE")["password"] = "hunter2"
+    kit.save(shot)
+    assert main(["bake", shot.name, "-o", "out.blend"]) == 0
+    assert main(["export", shot.name, "-o", "out.json"]) == 0
+    assert {body.id for body in load_world("out.velora.json").bodies} == {"Crate", "Floor"}
+    assert [body.extras for body in load_world("out.json").bodies][2] == {"password": "hunter2"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it reads permission bits")
+@pytest.mark.parametrize("output", ["out.json", "out.glb"])
+def test_an_export_is_an_ordinary_file_and_leaves_no_draft(shot, output):
+    before = set(shot.parent.iterdir())
+    assert main(["export", shot.name, "-o", output]) == 0
+    assert set(shot.parent.iterdir()) - before == {shot.with_name(output)}
+    assert shot.with_name(output).stat().st_mode == shot.stat().st_mode
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run 箱.velora.json",
+        "check 箱.velora.json",
+        "export 箱.blend -o 門.json",
+        "bake 箱.blend -o 門.blend",
+    ],
+)
+def test_any_name_is_printed_on_any_console(shot, command, encoding):
+    bpy.data.objects["Crate"].name = "箱"
+    kit.save(shot.with_name("箱.blend"))
+    environment = os.environ | {"PYTHONIOENCODING": encoding, "PYTHONPATH": str(kit.ROOT)}
+    options = {"env": environment, "cwd": shot.parent, "errors": "replace"}
+    result = kit.python("-c", AS_INSTALLED, *command.split(), **options)
+    assert result.returncode == 0, result.stderr
+    assert "\\u7bb1" in result.stdout or "\\u9580" in result.stdout
+
+
+def test_check_lists_unknown_keys_and_run_names_the_misspelt(tmp_path, capfd):
+    ball = {"Mass": 3, "team": "red", "colliders": [{"shape": {"type": "sphere", "radius": 1}}]}
+    record = {"format": "velora-world", "version": 2, "up": "y", "bodies": [ball], "Joints": []}
+    (path := tmp_path / "world.json").write_text(json.dumps(record))
+    assert main(["check", str(path)]) == 0
+    assert capfd.readouterr().err.splitlines() == [
+        'Warning: world: "Joints" is unknown, and is ignored. Did you mean "joints"?',
+        'Warning: bodies[0]: "Mass" is unknown, and is ignored. Did you mean "mass"?',
+        'Notice: bodies[0]: "team" is unknown, and is ignored.',
+    ]
+    assert main(["run", str(path), "--seconds", "0"]) == 0
+    printed = capfd.readouterr().err
+    assert ('"Mass"' in printed, '"team"' in printed) == (True, False)
 
 
 def test_overwrite_bakes_in_place_and_keeps_a_backup(shot):
@@ -136,6 +201,8 @@ def test_bad_input_gets_a_message_and_changes_nothing(shot, capfd, command, caus
 @pytest.mark.parametrize("settings", [{"fixed_step": 0}, {"backend": "rapier"}], ids=str)
 @pytest.mark.filterwarnings("error")
 def test_run_takes_any_world_that_can_be_saved(tmp_path, settings):
+    if "backend" in settings:
+        pytest.importorskip("rapier3d")
     world = World(gravity=10, **settings)
     world.add(RigidBody(collider=BoxCollider()))
     start, end = tmp_path / "start.json", tmp_path / "end.json"

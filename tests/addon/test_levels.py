@@ -99,14 +99,6 @@ def test_a_level_that_someone_changed_is_kept_until_it_is_loaded_or_written_over
     assert scene.velora.problems == []
 
 
-def test_a_level_from_the_first_release_is_written_over(tmp_path):
-    kit.box("Crate")
-    level = tmp_path / "yard.velora.json"
-    level.write_text('{"format": "velora-world", "version": 1, "up": "y"}')
-    kit.save(tmp_path / "yard.blend")
-    assert by_id(json.loads(level.read_text())).keys() == {"Crate"}
-
-
 def test_importing_a_scenes_own_level_changes_nothing(tmp_path):
     furnished()
     before, channels = export(tmp_path / "level.json"), [kit.channels(o) for o in bpy.data.objects]
@@ -174,7 +166,7 @@ def test_importing_into_an_empty_scene_rebuilds_bodies_and_joints(tmp_path):
         assert is_close(old, new), old["id"]
 
 
-@pytest.mark.parametrize("name", ["version_1", "version_2"])
+@pytest.mark.parametrize("name", ["version_1", "version_2", "version_3"])
 def test_a_world_from_the_library_can_be_imported(name):
     path = Path(kit.ROOT, "tests", "core", f"{name}.velora.json")
     bpy.ops.velora.import_world(filepath=str(path))
@@ -193,3 +185,50 @@ def test_a_damaged_file_is_refused_and_leaves_the_scene_alone(damage, tmp_path):
     with pytest.raises(RuntimeError, match=r"bad\.json"):
         bpy.ops.velora.import_world(filepath=str(tmp_path / "bad.json"))
     assert export(tmp_path / "again.json") == before
+
+
+def test_importing_a_sidecar_removes_no_properties_and_does_not_miss_the_scenery(scene, tmp_path):
+    crate = kit.box("Crate")
+    kit.box("Wall", (5, 0, 0), type="NONE")
+    crate["loot"], scene["music"] = 3, "waltz"
+    kit.save(tmp_path / "yard.blend")
+    outcome = import_level(bpy.context, tmp_path / "yard.velora.json")
+    assert (crate["loot"], scene["music"]) == (3, "waltz")
+    assert (outcome.updated, outcome.problems) == (set(), [])
+
+
+def test_importing_names_a_misspelt_key_and_takes_the_rest(tmp_path):
+    crate = kit.box("Crate")
+    record = export(path := tmp_path / "level.json")
+    record["bodies"][0] |= {"Mass": 3, "position": [0, 7, 0], "team": "red"}
+    path.write_text(json.dumps(record))
+    (problem,) = import_level(bpy.context, path).problems
+    assert '"Mass" is unknown, and is ignored. Did you mean "mass"?' in problem.cause
+    assert crate.location.z == pytest.approx(7)
+
+
+def test_an_imported_platform_moves_as_it_did(scene, tmp_path):
+    scene.frame_end = 40
+    lift = kit.box("Lift", type="KINEMATIC")
+    kit.key(lift, "location", {1: (0, 0, 1), 25: (2, 0, 3)})
+    kit.key(lift, "rotation_euler", {5: (0, 0, 0), 40: (0.5, 0, 7)})
+    before = kit.matrices(range(1, 41))
+    export(path := tmp_path / "level.json")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 40
+    assert import_level(bpy.context, path).problems == []
+    assert kit.matrices(range(1, 41)) == pytest.approx(before, abs=1e-4)
+    kit.key(bpy.data.objects["Lift"], "location", {30: (9, 9, 9)})
+    (problem,) = import_level(bpy.context, path).problems
+    assert "motion in the file differs" in problem.cause
+
+
+def test_an_empty_scene_takes_the_unit_of_the_file(scene, tmp_path):
+    scene.unit_settings.scale_length = 0.01
+    kit.box("Crate", size=50)
+    before = export(path := tmp_path / "level.json")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert import_level(bpy.context, path).problems == []
+    after = export(tmp_path / "again.json")
+    assert after["meters_per_unit"] == before["meters_per_unit"]
+    assert by_id(after)["Crate"]["computed"]["mass"] == pytest.approx(125, rel=1e-5)

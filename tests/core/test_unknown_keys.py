@@ -109,9 +109,9 @@ def test_a_games_own_keys_are_listed_but_give_no_warning():
 
 def test_a_key_of_another_type_of_shape_or_joint_is_unknown():
     record = playground().to_json()
-    next(each for each in record["joints"] if each["type"] == "fixed")["limits"] = [0, 1]
+    next(each for each in record["joints"] if each["type"] == "hinge")["swing_limit"] = 1
     record["bodies"][0]["colliders"][0]["shape"]["cell_size"] = 2
-    assert {each.key for each in unknown_keys(record)} == {"limits", "cell_size"}
+    assert {each.key for each in unknown_keys(record)} == {"swing_limit", "cell_size"}
 
 
 def test_the_error_for_a_missing_key_names_its_misspelling():

@@ -1,9 +1,12 @@
 """`velora bake` and `velora export`."""
 
+import itertools
+import shutil
 import sys
-import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +15,33 @@ import bpy
 from .. import register
 from .._baking.baker import Bake
 from .._convert.rigid_bodies import convert_rigid_bodies
-from .._export.beside import level_paths, save_problems
+from .._export.drafts import replacing
 from .._export.level import export_level
+from .._export.sidecar import outcomes
 from .._gltf.export import export_gltf
 from .._model.problems import Problem, RefusedError, count
+from .._reading.drivers import unrun_drivers
+from .._reading.reader import scenery_of
 from .files import is_same_file, require_input, require_output
 
 
 def bake(
-    source: Path, output: Path, convert: bool, scene: str | None, keep_going: bool, overwrite: bool
+    source: Path,
+    output: Path,
+    convert: bool,
+    scene: str | None,
+    keep_going: bool,
+    allow_scripts: bool,
+    overwrite: bool,
 ) -> None:
     if output.suffix.lower() != ".blend":
         raise RefusedError(f'The output must be a .blend file, not "{output}".')
     require_input(source)
     require_output(output, None)
-    is_in_place = is_same_file(output, source)
-    if is_in_place and not overwrite:
+    if is_same_file(output, source) and not overwrite:
         raise RefusedError(f'"{output}" is the input. Use another name, or add --overwrite.')
-    opened = _open(source, convert, scene)
+    opened = _open(source, convert, scene, allow_scripts)
+    _require_drivers(unrun_drivers(opened), allow_scripts, keep_going)
     started = time.perf_counter()
     job = Bake(opened)
     if not keep_going:
@@ -39,37 +51,55 @@ def bake(
         f"Baked {count(job.body_count, 'body')} over frames {opened.frame_start} to "
         f"{opened.frame_end} in {time.perf_counter() - started:.1f} s."
     )
-    save(output, keeps_backup=is_in_place)
+    save(output, source)
 
 
-def export(source: Path, output: Path, convert: bool, scene: str | None, keep_going: bool) -> None:
+def export(
+    source: Path,
+    output: Path,
+    convert: bool,
+    scene: str | None,
+    keep_going: bool,
+    allow_scripts: bool,
+) -> None:
     if (write := {".json": export_level, ".glb": export_gltf}.get(output.suffix.lower())) is None:
         raise RefusedError(f'The output must be a .json or a .glb file, not "{output}".')
     require_input(source)
     require_output(output, source)
-    opened = _open(source, convert, scene)
-    with tempfile.TemporaryDirectory(dir=output.absolute().parent) as folder:
-        problems = write(opened, Path(folder, output.name))
-        if not keep_going:
-            _require_complete(problems)
-        Path(folder, output.name).replace(output)
-    show(problems)
+    opened = _open(source, convert, scene, allow_scripts)
+    _require_drivers(unrun_drivers(opened, scenery_of(opened)), allow_scripts, keep_going)
+    show(write(opened, output, None if keep_going else _require_complete))
     print(f"Wrote {output}")
 
 
-def save(output: Path, keeps_backup: bool = False) -> None:
-    """Save the open file, and with it the level beside it."""
-    # Blender's backup of an existing output is OUT.blend1, which could be the input.
+def save(output: Path, source: Path | None = None) -> None:
+    """Save the open file with its sidecars, and keep a backup of an output that is there."""
+    # Blender's own backup is always OUT.blend1, which could be the input.
     preferences: Any = bpy.context.preferences
-    preferences.filepaths.save_version = int(keeps_backup)
-    try:
-        bpy.ops.wm.save_as_mainfile(filepath=str(output.absolute()), compress=True)
-    except RuntimeError as error:
-        raise RefusedError(f'"{output}" could not be written: {_reason(error)}') from error
+    preferences.filepaths.save_version = 0
+    with _backed_up(output, source):
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(output.absolute()), compress=True)
+        except RuntimeError as error:
+            raise RefusedError(f'"{output}" could not be written: {_reason(error)}') from error
     print(f"Wrote {output}")
-    for scene, path in level_paths(output):
-        if not save_problems(scene):
-            print(f"Wrote {path}")
+    for outcome in outcomes():
+        if outcome.is_current:
+            print(f"Wrote {output.with_name(outcome.path.name)}")
+
+
+@contextmanager
+def _backed_up(output: Path, source: Path | None) -> Iterator[None]:
+    """An older backup is replaced only if the block succeeds, and never if it is the input."""
+    if not output.exists():
+        yield
+        return
+    backups = (output.with_name(f"{output.name}{number}") for number in itertools.count(1))
+    backup = next(each for each in backups if not (source and is_same_file(each, source)))
+    with replacing(backup) as draft:
+        shutil.copyfile(output, draft)
+        yield
+    print(f"Kept the earlier {output} as {backup}")
 
 
 def show(problems: Iterable[Problem]) -> None:
@@ -78,10 +108,10 @@ def show(problems: Iterable[Problem]) -> None:
         print(f"{problem.severity.title()}: {problem}", file=sys.stderr)
 
 
-def _open(source: Path, convert: bool, name: str | None) -> Any:
+def _open(source: Path, convert: bool, name: str | None, allow_scripts: bool) -> Any:
     register()
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(source.absolute()), use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(source.absolute()), use_scripts=allow_scripts)
     except RuntimeError as error:
         raise RefusedError(f'"{source}" could not be opened: {_reason(error)}') from error
     if name is not None and name not in bpy.data.scenes:
@@ -96,6 +126,19 @@ def _open(source: Path, convert: bool, name: str | None) -> Any:
     elif scene.rigidbody_world and scene.rigidbody_world.enabled:
         print("The scene has Blender rigid bodies; --convert takes them over.", file=sys.stderr)
     return scene
+
+
+def _require_drivers(unrun: list[Problem], allow_scripts: bool, keep_going: bool) -> None:
+    if unrun and not (allow_scripts and keep_going):
+        show(replace(problem, severity="ERROR") for problem in unrun)
+        raise RefusedError(
+            "Nothing was written. --keep-going does without those drivers."
+            if allow_scripts
+            else "Nothing was written. If you trust the file, add --allow-scripts."
+        )
+    if bpy.app.autoexec_fail:
+        cause = f"The file's scripts are off, so this did not run: {bpy.app.autoexec_fail_message}."
+        show([Problem("NOTICE", (), cause, "No driver that the simulation needs is affected.")])
 
 
 def _require_complete(problems: list[Problem]) -> None:

@@ -1,11 +1,13 @@
 """`velora run` and `velora check`, which need no Blender."""
 
+import sys
 import time
 from collections import Counter
 from pathlib import Path
 
-from velora_core import VeloraError, World, load_world, save_world
+from velora_core import VeloraError, World, save_world, unknown_keys
 
+from .._model.loading import load_level
 from .._model.problems import RefusedError
 from .files import require_input, require_output
 
@@ -14,7 +16,7 @@ _FREE_STEP = 1 / 120  # for a world that leaves the length of its steps to the c
 
 
 def check(source: Path) -> None:
-    world = _load(source)
+    world = _load(source, lists_every_key=True)
     counts = Counter(body.type for body in world.bodies)
     kinds = ", ".join(f"{counts[kind]} {kind}" for kind in ("dynamic", "kinematic", "static"))
     print(f"{source} is a valid world. Bodies: {kinds}.")
@@ -45,9 +47,10 @@ def run(source: Path, seconds: float, output: Path | None) -> None:
     print(f"Asleep: {asleep} of {len(movers)}. State hash: {world.state_hash()}")
 
 
-def _load(source: Path) -> World:
+def _load(source: Path, lists_every_key: bool = False) -> World:
     require_input(source)
-    try:
-        return load_world(source)
-    except VeloraError as error:
-        raise RefusedError(str(error)) from error
+    record, world = load_level(source)
+    for key in unknown_keys(record):
+        if key.near_miss or lists_every_key:
+            print(f"{'Warning' if key.near_miss else 'Notice'}: {key}", file=sys.stderr)
+    return world

@@ -5,6 +5,7 @@ and mesh data are all converted the same way.
 """
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,19 +16,18 @@ from .._model.spatial import Array
 
 # The same relabelling as a pose: a quarter turn about x.
 _RELABEL = np.array([0.0, 0.0, 0.0, -(0.5**0.5), 0.0, 0.0, 0.5**0.5])
+# Copies go on sharing their original, and the builder finds the hulls and trees that it has made.
+_converted: WeakKeyDictionary[Shape, Shape] = WeakKeyDictionary()
 
 
 def to_y_up(description: Description) -> Description:
     """The first frame of a description. Round shapes and planes then point along their own y."""
-    shapes = {shape: _shape(shape) for shape in {body.shape for body in description.bodies}}
     # Wheels are no bodies in a level: their vehicle says where they are.
     environment, wheels = description.environment, description.craft.wheel_keys
     return replace(
         description,
         environment=replace(environment, gravity=_triple(environment.gravity)),
-        bodies=[
-            _body(body, shapes[body.shape]) for body in description.bodies if body.key not in wheels
-        ],
+        bodies=[_body(body) for body in description.bodies if body.key not in wheels],
         craft=description.craft.converted(lambda vectors: _columns(vectors, (0, 2, 1), (2,))),
         joints=[_joint(joint) for joint in description.joints],
     )
@@ -43,11 +43,11 @@ def _joint(joint: Joint) -> Joint:
     return replace(joint, on_body=on_body, on_base=on_base)
 
 
-def _body(body: Body, shape: Shape) -> Body:
+def _body(body: Body) -> Body:
     physics = body.physics
     return replace(
         body,
-        shape=shape,
+        shape=_shape(body.shape),
         path=poses_to_y_up(body.path[:1]),
         physics=replace(physics, velocity=_triple(physics.velocity), spin=_triple(physics.spin)),
         mount=None,
@@ -55,6 +55,16 @@ def _body(body: Body, shape: Shape) -> Body:
 
 
 def _shape(shape: Shape) -> Shape:
+    if shape not in _converted:
+        _converted[shape] = _relabelled(shape)
+    return _converted[shape]
+
+
+def _relabelled(shape: Shape) -> Shape:
+    original = linear_map = None
+    if shape.original and shape.linear_map is not None:
+        rows = _columns(shape.linear_map, (0, 2, 1), (2,))
+        original, linear_map = _shape(shape.original), _columns(rows.T, (0, 2, 1), (2,)).T
     return replace(
         shape,
         size=shape.size[[0, 2, 1]],
@@ -64,7 +74,8 @@ def _shape(shape: Shape) -> Shape:
         parts=tuple(_columns(part, (0, 2, 1), (2,)) for part in shape.parts),
         solid=shape.solid and shape.solid.placed(rotation=(-(0.5**0.5), 0, 0, 0.5**0.5)),
         pieces=tuple((_shape(each), poses_to_y_up(pose)) for each, pose in shape.pieces),
-        original=None,
+        original=original,
+        linear_map=linear_map,
     )
 
 

@@ -30,10 +30,11 @@ def ids_of(objects: Iterable[Any]) -> dict[Any, str]:
     return ids | {obj: unused(obj.name_full, taken) for obj in oldest_first if obj not in ids}
 
 
-def stamp_ids(scene: bpy.types.Scene) -> None:
+def stamp_ids(scene: bpy.types.Scene, with_scenery: bool = True) -> None:
     """Store the id of each object that may go into a level."""
     for obj, id in ids_of(scene.objects).items():
-        may_be_solid = obj.type in HAVE_GEOMETRY or obj.instance_type != "NONE"
-        counts = may_be_solid or body_type(obj) != "NONE" or joint_type(obj) != "NONE"
-        if counts and obj.is_editable and obj.velora_id != id:
+        if obj.velora_id == id or not obj.is_editable:
+            continue
+        may_be_solid = with_scenery and (obj.type in HAVE_GEOMETRY or obj.instance_type != "NONE")
+        if may_be_solid or body_type(obj) != "NONE" or joint_type(obj) != "NONE":
             obj.velora_id = id

@@ -1,27 +1,37 @@
 """A scene's first frame as a world JSON file."""
 
 import string
+from collections.abc import Callable
 from pathlib import Path
 
 import bpy
 
-from velora_core import VeloraError, save_world
+from velora_core import VeloraError
 
 from .._model.problems import Problem, RefusedError
+from .checksum import with_checksum
+from .drafts import write_file
 from .ids import stamp_ids
-from .record import level_of
-from .seal import sealed
+from .record import Record, level_of
+
+# Sees an export's problems before anything is written, and may raise a RefusedError.
+Review = Callable[[list[Problem]], None]
 
 
-def export_level(scene: bpy.types.Scene, path: Path) -> list[Problem]:
-    """Write the level, and return what could not go into it as it stands."""
+def export_level(scene: bpy.types.Scene, path: Path, review: Review | None = None) -> list[Problem]:
+    """Write the whole level, and return what could not go into it as it stands."""
     if path.suffix.lower().rstrip(string.digits) == ".blend":
         raise RefusedError(f'A level is JSON, and is not written over "{path}".')
     level = level_of(scene)
+    if review:
+        review(level.problems)
     stamp_ids(scene)
-    try:
-        save_world(sealed(level.record), path)
-    except (OSError, VeloraError) as error:
-        reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise RefusedError(f'"{path}" could not be written: {reason}.') from error
+    write_file(path, content_of(level.record, path))
     return level.problems
+
+
+def content_of(record: Record, path: Path) -> bytes:
+    try:
+        return with_checksum(record)
+    except VeloraError as error:
+        raise RefusedError(f'"{path}" could not be written: {str(error).rstrip(".")}.') from error

@@ -17,6 +17,7 @@ from .._simulation.builder import build_world
 from .._simulation.fleet import Fleet
 from .._simulation.swarms import swarms_of
 from .axes import to_y_up
+from .copies import with_shared_meshes
 from .extras import extras_of
 from .ids import ids_of, unused
 from .platforms import keyframes_of
@@ -32,9 +33,10 @@ class Level:
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
 
-def level_of(scene: bpy.types.Scene, may_be_empty: bool = False) -> Level:
-    description = read_level(scene)
-    built = build_world(converted := to_y_up(description), up="y")
+def level_of(scene: bpy.types.Scene, may_be_empty: bool = False, is_whole: bool = True) -> Level:
+    """Unless it `is_whole`, it has no scenery and no custom properties."""
+    description = read_level(scene, with_scenery=is_whole)
+    built = build_world(converted := to_y_up(with_shared_meshes(description)), up="y")
     fleet = Fleet(built.world, converted, built.pairs())
     problems = merged([*description.problems, *built.problems, *fleet.problems])
     if not built.bodies and not may_be_empty:
@@ -42,7 +44,7 @@ def level_of(scene: bpy.types.Scene, may_be_empty: bool = False) -> Level:
         raise RefusedError(f"The scene has no bodies and no scenery to export.{reasons}")
     record = built.world.to_json(solver_state=False)
     objects = _give_ids(scene, record)
-    for owner, block in _owners(scene, record, objects):
+    for owner, block in _owners(scene, record, objects) if is_whole else ():
         if extras := extras_of(block):
             owner["extras"] = extras
 

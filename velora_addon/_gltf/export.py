@@ -1,6 +1,5 @@
 """Runs Blender's glTF exporter with Velora's hooks."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Any
 import bpy
 
 from .._channels.placing import at_first_frame
+from .._export.drafts import replacing
 from .._export.ids import stamp_ids
+from .._export.level import Review
 from .._export.record import Level, Record, level_of
 from .._model.problems import Problem, RefusedError, merged
 from . import hooks
@@ -32,37 +33,35 @@ _JOINT_LOSSES = {
 }
 
 
-def export_gltf(scene: Any, path: Path) -> list[Problem]:
+def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Problem]:
     """A failure leaves a file that is there as it was."""
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     if "gltf" not in dir(bpy.ops.export_scene):
         raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
     level = level_of(scene)
+    problems = merged([*level.problems, *_losses(level.record), *_unseen(level)])
+    if review:
+        review(problems)
     stamp_ids(scene)
     disown_context()
-    try:
-        with (
-            tempfile.TemporaryDirectory(dir=path.parent) as folder,
-            _hooked(scene, level) as job,
-            bpy.context.temp_override(scene=scene),
-        ):
-            bpy.ops.export_scene.gltf(
-                filepath=str(draft := Path(folder, "level.glb")),
-                export_format="GLB",
-                export_apply=True,
-                export_current_frame=True,
-                export_animations=any("keyframes" in _behaviors(b) for b in level.record["bodies"]),
-                use_active_scene=True,
-                use_renderable=True,
-            )
-            if not job.is_done:
-                raise RefusedError("The glTF exporter refused the physics; see the console.")
-            draft.replace(path)
-    except (OSError, RuntimeError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
-        raise RefusedError(f'"{path}" could not be written: {reason}.') from error
-    return merged([*level.problems, *_losses(level.record), *_unseen(level)])
+    with (
+        replacing(path) as draft,
+        _hooked(scene, level) as job,
+        bpy.context.temp_override(scene=scene),
+    ):
+        bpy.ops.export_scene.gltf(
+            filepath=str(draft),
+            export_format="GLB",
+            export_apply=True,
+            export_current_frame=True,
+            export_animations=any("keyframes" in _behaviors(b) for b in level.record["bodies"]),
+            use_active_scene=True,
+            use_renderable=True,
+        )
+        if not job.is_done:
+            raise RefusedError("The glTF exporter refused the physics; see the console.")
+    return problems
 
 
 def disown_context() -> None:

@@ -11,16 +11,21 @@ from typing import Any
 import bpy
 import numpy as np
 
-from velora_core import Collider, VeloraError, load_world
+from velora_core import Collider, unknown_keys
 
 from .._channels.placing import at_first_frame, place
+from .._export.checksum import SUFFIX_KEY
 from .._export.extras import extras_of
 from .._export.ids import ids_of
 from .._export.record import Level, level_of
-from .._model.problems import Problem, RefusedError, merged
+from .._model.loading import load_level
+from .._model.problems import Problem, merged
+from .._reading.environment import read_environment
 from .._reading.motion import ancestors
-from . import bodies, joints
+from .._settings.body import body_type
+from . import bodies, joints, keyframes
 from .axes import LEVEL_AXES, Axes
+from .shapes import ObjectMaker, has_same_shape
 
 Record = dict[str, Any]
 _KEEP = "Keep a copy of the file if you need that."
@@ -35,10 +40,8 @@ class Outcome:
 
 def import_level(context: Any, path: Path) -> Outcome:
     """The whole file is checked before the scene is touched."""
-    try:
-        world = load_world(path)
-    except VeloraError as error:
-        raise RefusedError(f"{str(error).rstrip('.')}.") from error
+    given, world = load_level(path)
+    misspelt = [each for each in unknown_keys(given) if each.near_miss]
     for character in world.characters:
         if character.is_crouching:  # which an object cannot, even under a ceiling
             character.body.stands = False
@@ -55,19 +58,32 @@ def import_level(context: Any, path: Path) -> Outcome:
         )
         colliders[part.id] = (part.copy(position=(0, 0, 0), rotation=(0, 0, 0, 1)),)
     with at_first_frame(context.scene):
-        return _Importer(context, record, colliders).run()
+        outcome = _Importer(context, record, colliders, SUFFIX_KEY in given).run()
+    fix = "Correct the file, and import it again."
+    outcome.problems[:0] = [Problem("WARNING", (path.name,), str(each), fix) for each in misspelt]
+    return outcome
 
 
 def _by_id(parts: list[Record], key: str = "id") -> dict[str, Record]:
     return {part[key]: part for part in parts}
 
 
+def _other_behaviors(body: Record) -> list[Record]:
+    return [each for each in body.get("behaviors", ()) if each["type"] != "keyframes"]
+
+
 class _Importer:
-    def __init__(self, context: Any, record: Record, colliders: dict[Any, Any]) -> None:
+    def __init__(
+        self, context: Any, record: Record, colliders: dict[Any, Any], is_sidecar: bool
+    ) -> None:
         self._context, self._record, self._colliders = context, record, colliders
         self._axes, self._outcome = Axes(record["up"]), Outcome()
+        self._maker, self._is_sidecar = ObjectMaker(record, self._axes), is_sidecar
         self._before = level_of(context.scene, may_be_empty=True).record
-        self._meters = self._before["meters_per_unit"]
+        if not self._before["bodies"]:
+            self._take_unit()
+        environment = read_environment(context.scene)
+        self._meters, self._clock = environment.meters_per_unit, environment.clock
         self._objects = {id: obj for obj, id in ids_of(context.scene.objects).items()}
         self._bodies, self._old_bodies = _by_id(record["bodies"]), _by_id(self._before["bodies"])
         self._places: dict[Any, Any] = {}
@@ -82,6 +98,8 @@ class _Importer:
             self._take_joint(joint, old_joints.get(joint["id"]))
         self._take_glue()
         self._move()
+        self._maker.apply_scales()
+        self._take_keyframes()
         gravity = self._axes.vector(self._record["settings"]["gravity"])
         if not bodies.is_close(
             gravity[:], LEVEL_AXES.vector(self._before["settings"]["gravity"])[:]
@@ -91,6 +109,13 @@ class _Importer:
         self._report(level_of(scene, may_be_empty=True))
         self._outcome.updated -= self._outcome.created
         return self._outcome
+
+    def _take_unit(self) -> None:
+        """A scene with nothing solid in it has no lengths that another unit would change."""
+        units, meters = self._context.scene.unit_settings, self._record["meters_per_unit"]
+        if not bodies.is_close(meters, self._before["meters_per_unit"]):
+            units.system = "METRIC" if units.system == "NONE" else units.system
+            units.scale_length = meters
 
     def _link(self, obj: Any, id: str) -> Any:
         self._context.collection.objects.link(obj)
@@ -103,7 +128,7 @@ class _Importer:
         if (obj := self._objects.get(id)) is None:
             if old:
                 return  # an instance, which has no object of its own
-            obj = bodies.make_object(body["name"] or id, self._colliders[id], self._axes)
+            obj = self._maker.make(body, self._colliders[id])
             self._link(obj, id).velora.shape = bodies.shape_for(body)
         if not obj.is_editable:
             return
@@ -161,6 +186,24 @@ class _Importer:
                     settings.use_glue = True
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
 
+    def _take_keyframes(self) -> None:
+        """Only where no animation, parent or constraint of the user's is in the way."""
+        for id, body in self._bodies.items():
+            obj = self._objects.get(id)
+            if not obj or obj.animation_data or obj.parent or obj.constraints or obj.library:
+                continue
+            if poses := keyframes.poses_of(body, self._axes, self._clock, self._record["time"]):
+                keyframes.insert_keys(obj, poses, self._clock)
+                self._outcome.updated.add(id)
+
+    def _has_same_motion(self, body: Record, now: Record) -> bool:
+        wanted = keyframes.poses_of(body, self._axes, self._clock, self._record["time"])
+        found = keyframes.poses_of(now, LEVEL_AXES, self._clock)
+        if not wanted and not found:
+            return True
+        still = [self._axes.pose(body)]
+        return bool(np.allclose(wanted or still, found or still, 1e-4, 1e-3))
+
     def _take_extras(self, block: Any, part: Record) -> bool:
         present, is_changed = extras_of(block), False
         for name, value in part.get("extras", {}).items():
@@ -170,7 +213,7 @@ class _Importer:
                 try:
                     block[name], is_changed = value, True
                 except (KeyError, OverflowError, TypeError, ValueError):
-                    cause = "A custom property is of a kind that Blender cannot hold."
+                    cause = f'Its custom property "{name}" is of a kind that Blender cannot hold.'
                     self._outcome.problems.append(Problem("WARNING", (block.name,), cause, _KEEP))
         return is_changed
 
@@ -195,28 +238,27 @@ class _Importer:
                 note(body, "It could not become a body.", "See the Problems panel.")
             elif not np.allclose(self._axes.pose(body), LEVEL_AXES.pose(now), 1e-4, 1e-4):
                 note(body, "It could not be moved.", "Check its keys, constraints and library.")
-            elif id not in self._outcome.created and not self._has_same_shape(body, now, level):
+            elif id not in self._outcome.created and not has_same_shape(
+                body, self._record, now, level.record
+            ):
                 note(body, "Its shape in the file differs, and its mesh was left as it is.")
-            elif not bodies.is_close(body.get("behaviors"), now.get("behaviors")):
-                note(body, "Its keyframes and other behaviours are not imported.")
+            elif not self._has_same_motion(body, now):
+                note(body, "Its motion in the file differs, and its animation was left as it is.")
+            elif not bodies.is_close(_other_behaviors(body), _other_behaviors(now)):
+                note(body, "Its buoyancy, foils and wheels are not imported.")
         for id in after.keys() - self._bodies.keys():
+            is_scenery = id in self._objects and body_type(self._objects[id]) == "NONE"
+            if is_scenery and self._is_sidecar:  # which has scenery only for a game level
+                continue
             note(after[id], "It is not in the file, and was kept.", "Delete it if it should go.")
         for joint in self._record["joints"]:
             if joint["type"] == "target":
                 note(joint, "A target joint has no counterpart in Blender.")
+        if pairs := self._record["no_collisions"]:
+            cause = "The file lets it pass through another body, which Blender does by layers."
+            names = tuple(id for pair in pairs for id in pair)
+            found.append(Problem("WARNING", names, cause, "Set its Layers and Collides With."))
         if not bodies.is_close(self._record["meters_per_unit"], self._meters):
             cause = "The file's unit is not the scene's, and its lengths were taken as they are."
             found.append(Problem("WARNING", (), cause, "Set the scene's Unit Scale to match."))
         self._outcome.problems = merged(found)
-
-    def _has_same_shape(self, body: Record, now: Record, level: Level) -> bool:
-        def shapes(part: Record, record: Record) -> list[Any]:
-            return [
-                (
-                    c["position"],
-                    c["shape"] | {"geometry": record["geometries"].get(c["shape"].get("geometry"))},
-                )
-                for c in part["colliders"]
-            ]
-
-        return bodies.is_close(shapes(body, self._record), shapes(now, level.record))

@@ -71,6 +71,7 @@ class Shape:
     heights: Array = field(default_factory=lambda: np.empty((0, 0)))  # rows run along -y
     pieces: tuple[tuple["Shape", Array], ...] = ()  # each with its pose
     original: "Shape | None" = None  # what it is a scaled copy of, kept for the next reading
+    linear_map: Array | None = None  # in a level: it is built and saved as `original` times this
 
     @property
     def is_round(self) -> bool:

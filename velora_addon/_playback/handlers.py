@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from .._channels import bones, deltas, points
-from .._export.beside import prepare_levels, save_levels
+from .._export import changes, sidecar
+from .._settings import upgrade
 from .._settings.scene import is_baked
 from . import heartbeat
 from .posing import dismiss_swarms, keep_animation
@@ -132,7 +133,7 @@ _held_before_save: dict[int, list[str]] = {}
 _swarms_before_save: dict[int, Any] = {}
 
 
-def _saving(*_: object) -> None:
+def _saving(path: str, *_: object) -> None:
     interrupt_play("the file was saved", keep_recording=True)
     posed = [obj for obj in bpy.data.objects if deltas.is_posed(obj)]
     _posed_before_save[:] = [(obj.session_uid, deltas.current(obj)) for obj in posed]
@@ -140,15 +141,18 @@ def _saving(*_: object) -> None:
     _held_before_save.update({obj.session_uid: bones.held_bones(obj) for obj in held})
     swarms = [obj for obj in bpy.data.objects if points.is_posed(obj)]
     _swarms_before_save.update({obj.session_uid: points.shown(obj) for obj in swarms})
-    deltas.release([*posed, *held, *swarms])
-    prepare_levels()
+    with changes.own_writes():
+        deltas.release([*posed, *held, *swarms])
+    upgrade.before_save()
+    sidecar.prepare_sidecars(path)
 
 
 def _saved(path: str, *_: object) -> None:
-    try:
-        save_levels(path)
-    finally:
-        _save_ended()
+    with changes.own_writes():
+        try:
+            sidecar.save_sidecars(path)
+        finally:
+            _save_ended()
 
 
 def _save_ended(*_: object) -> None:
@@ -181,6 +185,8 @@ _HANDLERS: tuple[tuple[str, Any], ...] = (
     ("save_pre", _saving),
     ("save_post", _saved),
     ("save_post_fail", _save_ended),
+    *sidecar.HANDLERS,
+    *upgrade.HANDLERS,
 )
 
 
@@ -200,3 +206,4 @@ def remove() -> None:
     # Blender hides its data from add-ons at some moments of starting and quitting.
     deltas.release(getattr(bpy.data, "objects", ()))
     end_sessions()
+    sidecar.forget_sidecars()

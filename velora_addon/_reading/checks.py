@@ -57,9 +57,6 @@ def _named(body: Body, findings: Iterable[_Finding]) -> list[Problem]:
 def check_scene(scene: bpy.types.Scene, scenery: set[bpy.types.Object]) -> Iterator[Problem]:
     if scene_settings(scene).stored.version > SETTINGS_VERSION:
         yield newer_settings()
-    if bpy.app.autoexec_fail:
-        cause = f"The file's scripts are off, so this did not run: {bpy.app.autoexec_fail_message}."
-        yield Problem("WARNING", (), cause, "If a body depends on it, bake with scripts allowed.")
     backdrop = scene.background_set
     if backdrop and (absent := set(bodies_of(backdrop)) - set(scene.objects)):
         cause = "It is in the Background Scene, whose bodies take no part in this one."

@@ -1,8 +1,8 @@
 """Evaluated meshes as arrays, alone and in groups."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Mesh:
     points: Array
     triangles: Array
     digest: bytes
+    pieces: Sequence["Piece"] = ()  # what it was joined from
 
 
 class Piece(NamedTuple):
@@ -47,7 +48,7 @@ class Model:
             transformed(TriangleMesh(mesh.points, mesh.triangles), matrix)
             for mesh, matrix, _ in self.pieces
         )
-        return digested(*joined(placed))
+        return replace(digested(*joined(placed)), pieces=self.pieces)
 
     def placed(self, matrix: Array) -> list[Piece]:
         with np.errstate(invalid="ignore"):

@@ -21,6 +21,7 @@ from .bodies import BodyReader, mount_of
 from .characters import character_of, model_of, read_figure
 from .craft import cast_of, read_craft
 from .direction import directed, with_first_friction
+from .drivers import unrun_drivers
 from .environment import read_environment
 from .geometry import ModelReader, instancers_in, renders_a_mesh
 from .instances import MOST_SCENERY_INSTANCES, Instances, read_instances
@@ -40,9 +41,10 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 
 
 @uncollected()
-def read_level(scene: bpy.types.Scene) -> Description:
+def read_level(scene: bpy.types.Scene, with_scenery: bool = True) -> Description:
     """The bodies and the scenery at the first frame."""
-    level = _read(scene, bodies_of(scene), _scenery(scene), with_animation=False)
+    scenery = scenery_of(scene) if with_scenery else []
+    level = _read(scene, bodies_of(scene), scenery, with_animation=False)
     return with_first_friction(scene, level)
 
 
@@ -55,7 +57,7 @@ def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Descri
         for obj in bodies_of(scene)
         if obj == player or body_type(obj) != "CHARACTER" or model_of(scene, obj)
     ]
-    scenery = _scenery(scene)
+    scenery = scenery_of(scene)
     # The keys of a recorded run would show a platform where it no longer collides.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
     return directed(scene, _read(scene, members, scenery, True, player, posed))
@@ -112,7 +114,7 @@ def _read(
     helpers.update(filter(None, map(proxy_of, members)))
     clock, objects = environment.clock, [*members, *scenery]
     bodies: list[Body] = []
-    problems = list(checks.check_scene(scene, set(scenery)))
+    problems = [*checks.check_scene(scene, set(scenery)), *unrun_drivers(scene, scenery)]
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
 
@@ -215,7 +217,7 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
     ]
 
 
-def _scenery(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """What renders as a mesh, has no type, and is no part of a body."""
     if not scene_settings(scene).use_scenery:
         return []

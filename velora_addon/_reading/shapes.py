@@ -1,7 +1,8 @@
 """Shapes from models. Copies share one, and so do successive reads of a scene."""
 
 from dataclasses import replace
-from weakref import WeakValueDictionary
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
@@ -24,6 +25,19 @@ _UNIT = np.eye(3)
 
 # A shape lives for as long as a description uses it. The next read starts before that one ends.
 _shapes: WeakValueDictionary[object, Shape] = WeakValueDictionary()
+
+
+class Origin(NamedTuple):
+    mesh: Mesh
+    stretch: Array
+
+
+_origins: WeakKeyDictionary[Shape, Origin] = WeakKeyDictionary()
+
+
+def origin_of(shape: Shape) -> Origin | None:
+    """The mesh and the scale that a shape was chosen for."""
+    return _origins.get(shape)
 
 
 class ShapeReader:
@@ -76,11 +90,12 @@ class ShapeReader:
 
     def _single(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
         key = (mesh.digest, stretch.tobytes(), wanted, is_dynamic)
-        return self._known(key) or self._keep(
-            key,
-            self._derived(mesh, stretch, wanted, is_dynamic)
-            or _chosen(mesh, stretch, wanted, is_dynamic),
-        )
+        if known := self._known(key):
+            return known
+        given = mesh, stretch, wanted, is_dynamic
+        choice = self._derived(*given) or _chosen(*given)
+        _origins[choice.shape] = Origin(mesh, stretch)
+        return self._keep(key, choice)
 
     def _derived(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice | None:
         """From the shape of the mesh itself, so that it is studied once for all of its sizes."""

@@ -85,6 +85,7 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         keys_checksum: str
         moved_track: str
         blending: str
+        knows_game_level: bool
     else:
         version: IntProperty(**OVERRIDABLE)
         is_posed: BoolProperty(**OVERRIDABLE)
@@ -97,6 +98,8 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         moved_track: StringProperty(**OVERRIDABLE)
         # How the user's action was blended with the NLA before the bake, as JSON.
         blending: StringProperty(**OVERRIDABLE)
+        # False if its settings were last touched by a release that had no `is_game_level`.
+        knows_game_level: BoolProperty(**OVERRIDABLE)
 
 
 class VeloraBody(bpy.types.PropertyGroup):

@@ -20,6 +20,8 @@ def _assigned(settings: Any, _context: object) -> None:
     _revision += 1
     record = settings.id_data.velora.stored
     record.version = max(record.version, SETTINGS_VERSION)
+    if settings.id_data.id_type == "OBJECT":
+        record.knows_game_level = True
 
 
 # Having an `update` is also what makes Blender report an assignment from a script as an edit.

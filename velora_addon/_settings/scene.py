@@ -24,6 +24,7 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
         bake_breaks: str
         is_run: bool
         impacts_digest: str
+        sidecar_suffix: str
     else:
         version: IntProperty()
         bake_version: IntProperty()  # 0 while there is no bake
@@ -33,6 +34,7 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
         bake_breaks: StringProperty()  # JSON
         is_run: BoolProperty()  # whether the bake was recorded in play mode
         impacts_digest: StringProperty()  # the fingerprint of the scene whose impacts were found
+        sidecar_suffix: StringProperty()  # what follows the .blend's stem in its sidecar's name
 
 
 class SceneSettings:
@@ -47,6 +49,7 @@ class SceneSettings:
         use_subframe_keys: bool
         use_scenery: bool
         use_save_world: bool
+        is_game_level: bool
         show_joints: bool
         character: VeloraCharacter
         overlay: VeloraOverlay
@@ -118,6 +121,14 @@ class SceneSettings:
             default=True,
             **SETTING,
         )
+        is_game_level: BoolProperty(
+            name="Game Level",
+            description=(
+                "The file beside the .blend is a whole level, with scenery and custom properties. "
+                "When off, it has only the objects with a Velora type"
+            ),
+            **SETTING,
+        )
         show_joints: BoolProperty(
             name="Show Joints",
             description="Draw the axes and limits of joints in the viewport",
@@ -141,3 +152,12 @@ def is_baked(scene: bpy.types.Scene) -> bool:
         return False
     # The record alone proves nothing: New Scene copies it, and baked objects can be deleted.
     return any(has_settings(obj) and body_settings(obj).stored.is_baked for obj in scene.objects)
+
+
+def writes_on_save(scene: bpy.types.Scene) -> bool:
+    """Like the next, it adds no settings to a scene that has none."""
+    return not scene.is_property_set("velora", ghost=False) or scene_settings(scene).use_save_world
+
+
+def is_game_level(scene: bpy.types.Scene) -> bool:
+    return scene.is_property_set("velora", ghost=False) and scene_settings(scene).is_game_level

@@ -127,9 +127,6 @@ def _colliders(
 ) -> list[core.Collider]:
     if shape.pieces:
         return [c for piece, at in shape.pieces for c in _colliders(piece, physics, up, at)]
-    if shape not in _prototypes:
-        parts: list[core.Collider] = [core.ConvexCollider(part) for part in shape.parts]
-        _prototypes[shape] = parts or [_prototype(shape, up)]
     place = np.concatenate([shape.center, shape.rotation])
     values = tuple((place if pose is None else spatial.compose(pose, place)).tolist())
     options: dict[str, Any] = {
@@ -142,7 +139,7 @@ def _colliders(
         **layer_options(physics),
     }
     # The engine checks each option of each part, and most are as the prototypes have them.
-    prototypes = _prototypes[shape]
+    prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
     return [prototype.copy(**changes) for prototype in prototypes]
 
@@ -153,6 +150,17 @@ def layer_options(physics: Physics) -> dict[str, Any]:
         "layers": physics.layers if physics.collides_with else (),
         "collides_with": physics.collides_with if len(physics.collides_with) < 32 else (),
     }
+
+
+def _prototypes_of(shape: Shape, up: Up) -> list[core.Collider]:
+    if shape not in _prototypes:
+        if shape.original and shape.linear_map is not None and shape.kind != "HEIGHTFIELD":
+            originals: list[Any] = _prototypes_of(shape.original, up)
+            parts = [each.transformed(shape.linear_map.tolist()) for each in originals]
+        else:
+            parts = [core.ConvexCollider(part) for part in shape.parts]
+        _prototypes[shape] = parts or [_prototype(shape, up)]
+    return _prototypes[shape]
 
 
 def _prototype(shape: Shape, up: Up) -> core.Collider:
@@ -169,9 +177,13 @@ def _prototype(shape: Shape, up: Up) -> core.Collider:
         return core.PlaneCollider(axis=up)
     if shape.kind == "HEIGHTFIELD":
         (rows, columns), depth = shape.heights.shape, y if up == "z" else z
+        heights, scale, axis = shape.heights, 1.0, "xyz".index(up)
+        if shape.original and shape.linear_map is not None:
+            heights, scale = shape.original.heights, abs(shape.linear_map[axis, axis])
         return core.HeightfieldCollider(
-            shape.heights,
+            heights,
             x / (columns - 1),
+            height_scale=scale,
             cell_depth=depth / (rows - 1),
             thickness=_GROUND_THICKNESS * min(x, depth),
             axis=up,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from .._export.beside import changed_level, note_written
 from .._export.level import export_level
+from .._export.sidecar import kept_file, note_replaced, write_over_kept
 from .._gltf.export import export_gltf
 from .._importing.importer import import_level
 from .._model.problems import RefusedError, count
@@ -53,13 +53,14 @@ class VELORA_OT_export_world(_Export, bpy.types.Operator):
 
     bl_idname = "velora.export_world"
     bl_label = "Export Velora World"
+    suffix = ".level.json"  # not the sidecar's name, which each save wants for itself
 
     if not TYPE_CHECKING:
         filter_glob: _filter("*.json")
 
     def run(self, context: Any) -> Result:
         problems = export_level(context.scene, self.path())
-        note_written(context.scene, self.path())
+        note_replaced(context.scene, self.path())
         return self.done(f"Wrote {self.path()}", problems)
 
 
@@ -96,6 +97,17 @@ class VELORA_OT_import_world(_FileAction, bpy.types.Operator):
         return self.done(summary, outcome.problems)
 
 
+class VELORA_OT_overwrite_sidecar(Action, bpy.types.Operator):
+    """Write the scene's file beside the .blend over the one that the last save kept"""
+
+    bl_idname = "velora.overwrite_sidecar"
+    bl_label = "Write Over the Kept File"
+    bl_options = {"INTERNAL"}
+
+    def run(self, context: Any) -> Result:
+        return self.done(f"Wrote {write_over_kept(context.scene)}")
+
+
 def draw_export_items(menu: Any, _context: Any) -> None:
     menu.layout.operator("velora.export_world", text="Velora World (.json)")
     menu.layout.operator("velora.export_gltf", text="Velora glTF with Physics (.glb)")
@@ -105,14 +117,19 @@ def draw_import_item(menu: Any, _context: Any) -> None:
     menu.layout.operator("velora.import_world", text="Velora World (.json)")
 
 
-def draw_changed_level(layout: Any, scene: bpy.types.Scene) -> None:
-    if path := changed_level(scene):
+def draw_kept_file(layout: Any, scene: bpy.types.Scene) -> None:
+    if path := kept_file(scene):
         box = layout.box()
-        box.label(text=f"{path.name} was changed outside Blender", icon="ERROR")
+        box.label(text=f"{path.name} was not written over", icon="ERROR")
         row = box.row()
         row.operator_context = "EXEC_DEFAULT"
         row.operator("velora.import_world", text="Load It").filepath = str(path)
-        row.operator("velora.export_world", text="Write Over It").filepath = str(path)
+        row.operator("velora.overwrite_sidecar", text="Write Over It")
 
 
-CLASSES = (VELORA_OT_export_world, VELORA_OT_export_gltf, VELORA_OT_import_world)
+CLASSES = (
+    VELORA_OT_export_world,
+    VELORA_OT_export_gltf,
+    VELORA_OT_import_world,
+    VELORA_OT_overwrite_sidecar,
+)

@@ -6,7 +6,7 @@ import bpy
 
 from .._results import known_problems
 from .._settings.scene import is_baked, scene_settings
-from .level_operators import draw_changed_level
+from .level_operators import draw_kept_file
 from .play_panels import draw_play
 from .preset_menus import VELORA_PT_quality_presets
 from .widgets import draw_bake, draw_problem, settings_layout
@@ -76,9 +76,9 @@ class VELORA_PT_level(ScenePanel, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout = settings_layout(self)
-        for name in ("use_save_world", "use_scenery"):
+        for name in ("use_save_world", "is_game_level", "use_scenery"):
             layout.prop(scene_settings(context.scene), name)
-        draw_changed_level(layout, context.scene)
+        draw_kept_file(layout, context.scene)
         layout.operator("velora.export_world", text="Export...", icon="EXPORT")
         layout.operator("velora.export_gltf", text="Export glTF...", icon="EXPORT")
         layout.operator("velora.import_world", text="Import...", icon="IMPORT")

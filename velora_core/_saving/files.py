@@ -15,7 +15,7 @@ from .._errors import InvalidWorldError
 from .._world import World
 from .part_reader import MeshSource
 from .reader import read_world
-from .records import without_collection
+from .records import typed, without_collection
 
 LARGEST_FILE = 2**31  # bytes, which is about 700,000 bodies
 _NUMBERS = frozenset((float, int))
@@ -77,6 +77,15 @@ def _pieces(record: dict[str, Any]) -> Iterator[str]:
         else:
             yield _layout(item, "  ", written)
     yield "\n}\n"
+
+
+@without_collection()
+def dump_record(record: dict[str, Any]) -> str:
+    """The text that `save_world` writes for a record."""
+    try:
+        return "".join(_pieces(typed(record, "record", dict)))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidWorldError(str(error)) from error
 
 
 def _as_path(path: str | os.PathLike[str]) -> Path:

@@ -45,7 +45,8 @@ class PartReader:
         else:
             source = kind, typed(required(shape, "geometry"), "geometry", str)
         sizes = present(shape, _HEIGHTFIELD if kind == "heightfield" else ["matrix"])
-        return self._shared(*source, sizes).copy(**options)
+        shared: Collider = self._shared(*source, sizes)
+        return shared.copy(**options)
 
     def _shared(self, kind: str, key: str, sizes: Record) -> Any:
         if (variant := (kind, key, repr(sizes))) not in self._built:

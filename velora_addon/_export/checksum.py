@@ -1,0 +1,74 @@
+"""Tells a level that Velora wrote, and nobody has edited since, from any other file.
+
+The checksum is the value of the file's last key, "seal". It is in the file and not in the .blend,
+where an undo or an older copy would outdate it.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from velora_core import VeloraError, dump_record, load_record
+
+Record = dict[str, Any]
+# The key under which a sidecar holds its suffix. An export has none.
+SUFFIX_KEY = "sidecar"
+_END = b"\n}\n"
+_BEFORE_CHECKSUM = b',\n  "seal": '
+_BEFORE_SUFFIX = f',\n  "{SUFFIX_KEY}": '.encode()
+_TAIL_BYTES = 4096
+
+
+class OwnFile(NamedTuple):
+    content: bytes
+    suffix: str | None  # None for an export, and for any file in version 2
+    version_2: bool = False
+
+
+def _checksum(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _ending(content: bytes | memoryview) -> bytes:
+    return _BEFORE_CHECKSUM + f'"{_checksum(content)}"'.encode() + _END
+
+
+def with_checksum(record: Record) -> bytes:
+    """The file for a record. The checksum covers all the text before it."""
+    content = dump_record(record).encode().removesuffix(_END)
+    return content + _ending(content)
+
+
+def checksum_in(content: bytes) -> bytes:
+    return content[content.rfind(_BEFORE_CHECKSUM) :]
+
+
+def read_own(path: Path) -> OwnFile | None:
+    """None unless the file is proved to be Velora's. Other spacing and encodings are no edit."""
+    try:
+        content = path.read_bytes()
+        end = content.rfind(_BEFORE_CHECKSUM)
+        if end > 0 and content[end:] == _ending(memoryview(content)[:end]):
+            _, found, suffix = content[max(0, end - _TAIL_BYTES) : end].rpartition(_BEFORE_SUFFIX)
+            return OwnFile(content, json.loads(suffix) if found else None)
+        record = load_record(path)
+        if not isinstance(record, dict) or not (claimed := record.pop("seal", None)):
+            return None
+        if record.get("version") == 2:  # its checksum is of the values, sorted by key
+            is_own = claimed == _checksum(json.dumps(record, sort_keys=True).encode())
+            return OwnFile(content, None, version_2=True) if is_own else None
+        is_own = with_checksum(record).endswith(f'"{claimed}"'.encode() + _END)
+        return OwnFile(content, record.get(SUFFIX_KEY)) if is_own else None
+    except (OSError, ValueError, RecursionError, VeloraError):
+        return None
+
+
+def may_have_suffix(path: Path, suffix: str) -> bool:
+    """A quick test that spares reading the large files of other .blends."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            return json.dumps(suffix).encode() in file.read()
+    except OSError:
+        return False

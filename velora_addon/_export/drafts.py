@@ -1,0 +1,37 @@
+"""Replaces a file in one step, so that a failed or interrupted write leaves it as it was."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .._model.problems import RefusedError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields an empty file beside `path`, which takes its place if the block succeeds.
+
+    A temporary folder would not do. On Windows, making one in a read-only folder retries for
+    hours, and a file that comes out of one can be read by its owner alone.
+    """
+    try:
+        target = path.resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
+        raise RefusedError(f'"{path}" could not be written: {reason}.') from error
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

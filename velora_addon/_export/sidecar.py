@@ -1,0 +1,254 @@
+"""The world JSON file that each save writes beside the .blend.
+
+It replaces or removes only a file that Velora wrote and nobody has edited. A failure is reported
+and no more: the .blend is saved already, and stays saved.
+"""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .._model.limits import refusing_without_memory
+from .._model.problems import Problem, RefusedError, Severity
+from .._reading.reader import scenery_of
+from .._settings.body import body_type
+from .._settings.scene import is_game_level, writes_on_save
+from . import changes
+from .checksum import SUFFIX_KEY, OwnFile, checksum_in, read_own
+from .drafts import write_file
+from .ids import ids_of, stamp_ids
+from .level import content_of
+from .record import level_of
+from .sidecar_names import (
+    MAIN_SUFFIX,
+    assign_suffixes,
+    named_suffix,
+    sidecar_path,
+    stored_suffix,
+    suffixes_on_disk,
+)
+
+_SAVED = "The .blend itself was saved."
+_Signature = tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class _Written:
+    path: Path
+    signature: _Signature
+    checksum: bytes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the last save did about one scene."""
+
+    path: Path
+    problem: Problem | None = None
+    is_current: bool = False
+    is_kept: bool = False  # another file is in the sidecar's place
+
+
+# The first two are by scene.
+_outcomes: dict[int, Outcome] = {}
+_written: dict[int, _Written] = {}
+# Files that could not be proved Velora's own. Finding that out again would slow every save.
+_foreign: dict[Path, _Signature] = {}
+
+
+def prepare_sidecars(blend_path: str) -> None:
+    """Before a save, so that the .blend holds the ids and the names that its sidecars will."""
+    if not blend_path:  # the startup file
+        return
+    scenes = [scene for scene in bpy.data.scenes if not scene.library]
+    off = [scene for scene in scenes if not writes_on_save(scene)]
+    writing = [scene for scene in scenes if scene not in off and _has_level(scene)]
+    assign_suffixes(Path(blend_path), writing, off)
+    for scene in writing:
+        stamp_ids(scene, with_scenery=is_game_level(scene))
+
+
+def save_sidecars(blend_path: str) -> None:
+    _outcomes.clear()
+    scenes = [scene for scene in bpy.data.scenes if not scene.library and writes_on_save(scene)]
+    if not blend_path or not scenes:
+        return
+    blend = Path(blend_path)
+    for scene in filter(stored_suffix, scenes):
+        _outcomes[scene.session_uid] = _save(scene, sidecar_path(blend, stored_suffix(scene)))
+    _remove_unused(blend, scenes)
+    for outcome in _outcomes.values():
+        if outcome.problem:
+            print(f"Velora: {outcome.problem}", file=sys.stderr)
+
+
+def write_over_kept(scene: bpy.types.Scene) -> Path:
+    """Put the scene's sidecar in place of the file that the last save kept."""
+    if (path := kept_file(scene)) is None:
+        raise RefusedError("The last save kept no file in the place of this scene's sidecar.")
+    stamp_ids(scene, with_scenery=is_game_level(scene))
+    write_file(path, _build(scene, path))
+    note_replaced(scene, path)
+    return path
+
+
+def outcomes() -> list[Outcome]:
+    return list(_outcomes.values())
+
+
+def save_problems(scene: bpy.types.Scene) -> list[Problem]:
+    outcome = _outcomes.get(scene.session_uid)
+    return [outcome.problem] if outcome and outcome.problem else []
+
+
+def kept_file(scene: bpy.types.Scene) -> Path | None:
+    """The file that the last save did not write over."""
+    outcome = _outcomes.get(scene.session_uid)
+    return outcome.path if outcome and outcome.is_kept else None
+
+
+def note_replaced(scene: bpy.types.Scene, path: Path) -> None:
+    if kept_file(scene) == path:
+        del _outcomes[scene.session_uid]
+
+
+def forget_sidecars(*_: object) -> None:
+    for known in (_outcomes, _written, _foreign):
+        known.clear()
+    changes.forget_all()
+
+
+def _has_level(scene: bpy.types.Scene) -> bool:
+    if any(body_type(obj) != "NONE" for obj in scene.objects):
+        return True
+    return is_game_level(scene) and (bool(scenery_of(scene)) or _has_missing_links())
+
+
+def _has_missing_links() -> bool:
+    blocks: Any = (bpy.data.collections, bpy.data.objects, bpy.data.meshes)
+    return bool(bpy.data.libraries) and any(each.is_missing for kind in blocks for each in kind)
+
+
+def _signature(path: Path) -> _Signature:
+    """Changes when the file does, or its permissions. None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _own_file(path: Path) -> OwnFile | None:
+    signature = _signature(path)
+    if signature is None or _foreign.get(path) == signature:
+        return None
+    if (own := read_own(path)) is None:
+        _foreign[path] = signature
+    return own
+
+
+def _problem(cause: str, fix: str, severity: Severity = "WARNING") -> Problem:
+    return Problem(severity, (), cause, fix)
+
+
+def _save(scene: bpy.types.Scene, path: Path) -> Outcome:
+    try:
+        with refusing_without_memory():
+            return _update(scene, path)
+    except RefusedError as error:
+        return Outcome(path, _problem(str(error), _SAVED))
+
+
+def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
+    is_whole = is_game_level(scene)
+    inputs = changes.inputs_of(scene, is_whole)
+    last = _written.get(scene.session_uid) if changes.is_unchanged(scene, inputs) else None
+    if last and (last.path, last.signature) == (path, _signature(path)):
+        return Outcome(path, is_current=True)
+
+    there, notice = _own_file(path), None
+    if there is None and path.is_file():
+        cause = f'"{path.name}" was changed outside Blender, or is not Velora\'s own, and is kept.'
+        fix = f"{_SAVED} Under World JSON, load the file or write over it."
+        return Outcome(path, _problem(cause, fix), is_kept=True)
+    if there and is_whole and _has_missing_links():
+        cause = f'Linked data is missing, so "{path.name}" is kept as it was.'
+        return Outcome(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)
+    if there and there.suffix is None and not is_whole and _holds_more(there, scene):
+        if not there.version_2:
+            cause = f'"{path.name}" is an exported level with more than a save writes, and is kept.'
+            fix = "Under World JSON, turn Game Level on to have each save update it."
+            return Outcome(path, _problem(cause, fix), is_kept=True)
+        cause = f'"{path.name}" no longer holds scenery and custom properties.'
+        notice = _problem(cause, "If a game needs them, turn Game Level on and save.", "NOTICE")
+
+    content = (last and _earlier_content(last, stored_suffix(scene))) or _build(scene, path)
+    if there is None or there.content != content:
+        write_file(path, content)
+    _written[scene.session_uid] = _Written(path, _signature(path), checksum_in(content))
+    changes.watch(scene, inputs)
+    return Outcome(path, notice, is_current=True)
+
+
+def _build(scene: bpy.types.Scene, path: Path) -> bytes:
+    level = level_of(scene, may_be_empty=True, is_whole=is_game_level(scene))
+    return content_of(level.record | {SUFFIX_KEY: stored_suffix(scene)}, path)
+
+
+def _earlier_content(last: _Written, suffix: str) -> bytes | None:
+    """After Save As, the same level is still in the sidecar of the earlier name."""
+    own = _own_file(last.path)
+    return (
+        own.content
+        if own and own.suffix == suffix and checksum_in(own.content) == last.checksum
+        else None
+    )
+
+
+def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
+    """Whether it has custom properties, or objects that are scenery in the scene."""
+    record = json.loads(own.content)
+    untyped = {id for obj, id in ids_of(scene.objects).items() if body_type(obj) == "NONE"}
+    parts = (record, *record["bodies"], *record["joints"])
+    return any("extras" in part for part in parts) or any(
+        body["id"] in untyped for body in record["bodies"]
+    )
+
+
+def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
+    """The sidecars of scenes that have lost their bodies, or were renamed or deleted."""
+    in_use = {stored_suffix(scene) for scene in bpy.data.scenes if not scene.library}
+    # One in version 2 does not say that it is a sidecar, and is known by its scene's name.
+    expected = {MAIN_SUFFIX, *(named_suffix(scene, blend, set()) for scene in scenes)}
+    # A disk may not tell "Cave" from "cave".
+    used = {_signature(sidecar_path(blend, suffix)) for suffix in filter(None, in_use)}
+    for suffix in sorted((expected | suffixes_on_disk(blend)) - in_use):
+        path = sidecar_path(blend, suffix)
+        own = _signature(path) not in used and _own_file(path)
+        if not own or not (own.suffix == suffix or _is_older_sidecar(own)):
+            continue
+        try:
+            path.resolve().unlink()
+        except OSError as error:
+            cause = f'"{path.name}" is out of date, and could not be removed: {error.strerror}.'
+            _outcomes[scenes[0].session_uid] = Outcome(path, _problem(cause, _SAVED))
+
+
+def _is_older_sidecar(own: OwnFile) -> bool:
+    """Scenery alone was never written by a save in version 2, so that would be an export."""
+    bodies = json.loads(own.content)["bodies"] if own.version_2 else []
+    return any(body["type"] != "static" for body in bodies)
+
+
+HANDLERS = (
+    ("depsgraph_update_post", changes.note_updates),
+    ("frame_change_pre", changes.before_frame_change),
+    ("frame_change_post", changes.after_frame_change),
+    ("undo_post", changes.forget_all),
+    ("redo_post", changes.forget_all),
+    ("load_pre", forget_sidecars),
+)

@@ -1,0 +1,57 @@
+"""A body's `keyframes` behaviour as keys on its object."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from velora_core import Keyframes
+
+from .._channels.curves import add_linear_keys, curves_of
+from .._model.description import Clock
+from .axes import Axes
+
+Record = dict[str, Any]
+
+
+def keyframes_in(body: Record) -> Keyframes | None:
+    found = (each["settings"] for each in body.get("behaviors", ()) if each["type"] == "keyframes")
+    settings = next(found, None)
+    return Keyframes(**settings) if settings and body["type"] == "kinematic" else None
+
+
+def times_of(clock: Clock) -> list[float]:
+    """Of each frame, in seconds from the first. The last is just short of a loop's return."""
+    seconds = np.arange(clock.frame_count + 1) * clock.steps_per_frame * clock.step_seconds
+    seconds[-1] *= 1 - 1e-12
+    return list(seconds.tolist())
+
+
+def poses_of(body: Record, axes: Axes, clock: Clock, start: float = 0.0) -> list[Any]:
+    """Its world matrix at each of the scene's frames, from a time on the world's clock."""
+    keys = keyframes_in(body)
+    placed = (keys.pose_at(start + time) for time in times_of(clock)) if keys else ()
+    return [
+        axes.pose({"position": position, "rotation": rotation or body["rotation"]})
+        for position, rotation in placed
+    ]
+
+
+def insert_keys(obj: Any, poses: list[Any], clock: Clock) -> None:
+    """On an object with no parent and no animation: a key a frame, where it does not hold still."""
+    turns = [pose.to_quaternion() for pose in poses]
+    for before, turn in pairwise(turns):
+        turn.make_compatible(before)
+    obj.rotation_mode = "QUATERNION"
+    channels = {
+        "location": np.array([pose.translation for pose in poses]),
+        "rotation_quaternion": np.array(turns),
+    }
+    for path in channels:
+        obj.keyframe_insert(path, frame=clock.first_frame)
+    for curve in curves_of(obj.animation_data):
+        values = channels[curve.data_path][:, curve.array_index]
+        changes = np.diff(values) != 0
+        rows = np.flatnonzero(np.r_[True, changes] | np.r_[changes, False])
+        curve.keyframe_points.clear()
+        add_linear_keys(curve, clock.first_frame + rows, values[rows])
