@@ -1,5 +1,8 @@
 """A save builds the level again after any edit that changes it, and after no other."""
 
+import contextlib
+import random
+
 import bmesh
 import bpy
 import pytest
@@ -10,7 +13,7 @@ from velora_addon._export.checksum import with_checksum
 from velora_addon._export.record import level_of
 
 from . import kit
-from .levels import furnished
+from .levels import furnished, joint
 
 
 def obj(name):
@@ -37,16 +40,24 @@ def yard(scene):
     obj("Pillar").velora.type, obj("Pillar").location = "STATIC", (16, -12, 1)
     tree = Tree("Scatter")
     source = bpy.data.objects.new("Pebble", kit.box_mesh(0.2))
-    look = tree.add("GeometryNodeObjectInfo", {0: source}, "Geometry")
+    source.velora.type = "DYNAMIC"
+    look = tree.add("GeometryNodeObjectInfo", {0: source, "As Instance": True}, "Geometry")
     scattered = tree.add(
         "GeometryNodeInstanceOnPoints", {"Points": tree.geometry, "Instance": look}
     )
     kit.box("Gravel", (0, -16, 2)).modifiers.new("Scatter", "NODES").node_group = tree.finish(
         scattered
     )
+    obj("Gravel").velora.instances = "SOURCES"
     kit.box("Vane", (4, -16, 1), type="STATIC").constraints.new("TRACK_TO").target = kit.empty(
         "Aim"
     )
+    monkey = kit.made(bmesh.ops.create_monkey)
+    for index in range(3):
+        kit.add(f"Rock {index}", monkey, (3 * index, -24, 1), shape="CONVEX").scale.x = 1 + index
+    kit.box("Brick", (0, -28, 1)).scale.x = 2
+    kit.box("Shuttle", (4, -28, 1), type="KINEMATIC")
+    kit.key(obj("Shuttle"), "location", {1: (4, -28, 1), 9: (6, -28, 1)})
     kit.add("Camera", bpy.data.cameras.new("Camera"), type="NONE")
     obj("Cone").data.materials.append(bpy.data.materials.new("Paint"))
 
@@ -60,7 +71,7 @@ def move(name):
 
 def reshape(name):
     def edit():
-        obj(name).data.vertices[0].co.x -= 0.5
+        obj(name).data.vertices[0].co.x -= 3
 
     return edit
 
@@ -102,6 +113,10 @@ def while_hidden():
     obj("Floor").hide_viewport = False
 
 
+def glue():
+    obj("Brick").location, obj("Brick").velora.use_glue = (12, 12, 0.5), True
+
+
 def node_value():
     nodes = bpy.data.node_groups["Scatter"].nodes
     next(n for n in nodes if n.type == "INSTANCE_ON_POINTS").inputs["Scale"].default_value[0] = 2
@@ -125,6 +140,16 @@ EDITS = {
     **{f"move {name}": move(name) for name in ("Cone", "Parent", "Leg", "Hidden", "Prop", "Aim")},
     **{f"move {name}": move(name) for name in ("Hinge", "Hero", "Gravel")},
     **{f"reshape {name}": reshape(name) for name in ("Floor", "Proxy", "Hidden", "Prop", "Pebble")},
+    **{f"move {name}": move(name) for name in ("Rock 0", "Brick", "Statue", "Stand", "Table")},
+    "reshape the rocks": reshape("Rock 1"),
+    "scale a rock": assign("Rock 0", "scale", (2, 3, -1)),
+    "delete a rock": lambda: bpy.data.objects.remove(obj("Rock 0")),
+    "no type": assign("Brick", "velora.type", "NONE"),
+    "glue": glue,
+    "new joint": lambda: joint("BALL", obj("Brick"), obj("Rock 2")),
+    "new water": lambda: kit.box("Pond", (0, -28, 0), 9, "NONE", role="WATER"),
+    "new parent": lambda: setattr(obj("Vane"), "parent", obj("Brick")),
+    "source's settings": assign("Pebble", "velora.friction", 0.9),
     "name": assign("Cone", "name", "Hat"),
     "id": assign("Cone", "velora_id", "hat"),
     "friction": assign("Cone", "velora.friction", 0.9),
@@ -171,9 +196,14 @@ NO_EDITS = {
 
 @pytest.fixture
 def builds(monkeypatch):
-    """Counts them, and lets each go ahead."""
+    """For each, the objects that it is limited to. It goes ahead as usual."""
     calls = []
-    monkeypatch.setattr(sidecar, "level_of", lambda *a, **k: calls.append(1) or level_of(*a, **k))
+
+    def noted(*arguments, **options):
+        calls.append(options.get("only"))
+        return level_of(*arguments, **options)
+
+    monkeypatch.setattr(sidecar, "level_of", noted)
     return calls
 
 
@@ -238,3 +268,32 @@ def test_an_edit_by_another_save_handler_is_seen(scene, tmp_path):
     bpy.ops.wm.save_mainfile()
     assert obj("Crate").location.x == 1
     assert_current(tmp_path / "shot.velora.json", scene)
+
+
+@pytest.mark.parametrize("name", ["move Rock 0", "scale a rock", "no type", "move Gravel"])
+def test_an_edit_of_a_body_that_stands_alone_reads_that_object_only(scene, tmp_path, builds, name):
+    yard(scene)
+    bpy.ops.velora.bake()
+    kit.go(5)
+    kit.save(tmp_path / "shot.blend")
+    EDITS[name]()
+    bpy.ops.wm.save_mainfile()
+    assert (builds[0], len(builds[1]), len(builds)) == (None, 1, 2)
+    assert_current(tmp_path / "shot.velora.json", scene)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_sidecar_follows_any_series_of_edits(scene, tmp_path, seed):
+    yard(scene)
+    scene.velora.is_game_level, choice = seed % 2 == 1, random.Random(seed)
+    if seed % 3 == 0:
+        bpy.ops.velora.bake()
+    kit.save(tmp_path / "shot.blend")
+    edits = EDITS | GAME_EDITS | NO_EDITS
+    for name in choice.sample(sorted(edits.keys() - {"undo", "in_edit_mode"}), 25):
+        with contextlib.suppress(KeyError):  # its object has been renamed or deleted
+            edits[name]()
+        if choice.random() < 0.3:
+            kit.go(choice.randint(1, 8))
+        bpy.ops.wm.save_mainfile()
+        assert_current(tmp_path / "shot.velora.json", scene)

@@ -1,104 +1,69 @@
-"""Tells whether a scene would still give the level that it last gave, without building it.
+"""Tells which objects may give other bodies than they gave a scene's last level.
 
-Blender reports each edited object, and each object that depends on an edited data-block. A report
-for one of the level's inputs counts as a change. What Blender does not report is compared instead:
-names, custom properties, Velora's settings, and the objects that it does not evaluate.
+Blender reports each edited object, and each object that depends on an edited data-block. What it
+does not report is compared instead: names, custom properties, and the objects that it does not
+evaluate. A `Fingerprint` of all the objects would take as long as building the level.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
-from .._reading.fingerprint import Fingerprint
-from .._reading.joints import markers_of
-from .._reading.motion import holders
-from .._reading.reader import scenery_of
 from .._settings import fields
-from .._settings.body import body_settings, has_settings
-from .._settings.members import joint_type
-from .extras import extras_of
+from .inputs import Inputs, tied_objects
 
-# Editing one of these tags no object until the depsgraph is next evaluated.
+# The kinds of data-block whose edits can move or shape an object.
 _EDITABLE = (
     *("OBJECT", "MESH", "ACTION", "KEY", "CURVE", "CURVES", "META", "LATTICE", "ARMATURE"),
     *("NODETREE", "TEXTURE", "IMAGE", "COLLECTION", "PARTICLE", "POINTCLOUD", "SCENE"),
 )
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What a level is made from. It holds no Blender data, which an undo could free."""
+@dataclass
+class _Watch:
+    """It holds session_uids and no Blender data, which an undo could free."""
 
-    keys: frozenset[int]  # the session_uid of each object and each instanced collection
-    unreported: tuple[object, ...]
+    inputs: Inputs
+    tied: set[int]
+    revision: int
+    reported: set[int] = field(default_factory=set)
 
 
-# By scene: the inputs of its last level, for as long as no edit of them has been reported.
-_unedited: dict[int, Inputs] = {}
+_watches: dict[int, _Watch] = {}  # by scene
 _is_writing = False
 _has_pending_edits = False
 
 
-def inputs_of(scene: Any, is_whole: bool) -> Inputs:
-    scenery = scenery_of(scene) if is_whole else []
-    objects, collections = _objects_read(scene, scenery)
-    if scene == bpy.context.scene:
-        layer = bpy.context.view_layer
-        unevaluated = [obj for obj in objects if not obj.visible_get(view_layer=layer)]
-    else:
-        unevaluated = objects
-    unreported = (
-        is_whole,
-        fields.revision(),
-        [(obj.session_uid, obj.name_full, obj.velora_id) for obj in objects],
-        [obj.session_uid for obj in (*scenery, *unevaluated)],
-        # This covers the scene's time, gravity and units as well.
-        Fingerprint().take(scene, unevaluated),
-        # As text, since 1, 1.0 and True are equal but are written differently.
-        repr([extras_of(each) for each in (scene, *objects)]) if is_whole else "",
-    )
-    return Inputs(frozenset(each.session_uid for each in (*objects, *collections)), unreported)
+def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
+    """The session_uids of what has changed since the last call.
 
-
-def _objects_read(scene: Any, scenery: list[Any]) -> tuple[list[Any], set[Any]]:
-    """Those that the reader looks at, and the collections that they instance.
-
-    Parents, targets and the like are not needed: an edit of one is reported for these too.
+    None if the whole level must be built: bodies that are tied to others have changed, or nothing
+    is known.
     """
-    every = list(scene.objects)
-    used = list(filter(has_settings, every))
-    found = dict.fromkeys([*used, *scenery])
-    held = [
-        obj for obj in every if obj not in found and any(each in found for each in holders(obj))
-    ]
-    proxies = filter(None, (body_settings(obj).proxy for obj in used))
-    markers = markers_of([obj for obj in used if joint_type(obj) != "NONE"])
-    objects, collections = list(dict.fromkeys([*found, *held, *proxies, *markers])), set()
-    for obj in objects:
-        if (shown := obj.instance_collection) and shown not in collections:
-            collections.update([shown, *shown.children_recursive])
-            objects += shown.all_objects
-    return objects, collections
+    last, edited = _watches.get(scene.session_uid), None
+    if last and last.inputs.shared == inputs.shared:
+        before, now = last.inputs.labels, inputs.labels
+        keys = before.keys() | now.keys()
+        edited = {key for key in keys if before.get(key) != now.get(key)}
+        edited |= (last.reported & keys) - {scene.session_uid}
+        assigned = fields.objects_assigned_since(last.revision)
+        # An object outside the scene can lend its settings to the instances that show it.
+        edited = edited | assigned if assigned <= keys else None
+    tied = last.tied if last and edited == set() else tied_objects(scene, inputs)
+    _watches[scene.session_uid] = _Watch(inputs, tied, fields.revision())
+    return edited if last and edited is not None and edited.isdisjoint(last.tied | tied) else None
 
 
-def is_unchanged(scene: bpy.types.Scene, inputs: Inputs) -> bool:
-    return _unedited.get(scene.session_uid) == inputs
+def forget_edits(*_: object) -> None:
+    _watches.clear()
 
 
-def watch(scene: bpy.types.Scene, inputs: Inputs) -> None:
-    _unedited[scene.session_uid] = inputs
-
-
-def forget_all(*_: object) -> None:
-    _unedited.clear()
-
-
-def report_pending_edits() -> None:
+def _report_pending_edits() -> None:
     """A script's edits are reported only when the depsgraph is next evaluated."""
-    if _unedited and (layer := bpy.context.view_layer):
+    if _watches and (layer := bpy.context.view_layer):
         layer.update()
 
 
@@ -106,21 +71,21 @@ def report_pending_edits() -> None:
 def own_writes() -> Iterator[None]:
     """For taking poses off and putting them back, which changes no level."""
     global _is_writing
-    report_pending_edits()
+    _report_pending_edits()
     try:
         _is_writing = True
         yield
-        report_pending_edits()
+        _report_pending_edits()
     finally:
         _is_writing = False
 
 
 def note_updates(_scene: object, depsgraph: Any) -> None:
-    if not _unedited or _is_writing or depsgraph.mode != "VIEWPORT":
+    if not _watches or _is_writing or depsgraph.mode != "VIEWPORT":
         return
     edited = {each.id.original.session_uid for each in depsgraph.updates if not _is_look(each)}
-    for key in [key for key, inputs in _unedited.items() if not inputs.keys.isdisjoint(edited)]:
-        del _unedited[key]
+    for watch in _watches.values():
+        watch.reported |= edited
 
 
 def _is_look(update: Any) -> bool:
@@ -135,7 +100,7 @@ def _is_look(update: Any) -> bool:
 def before_frame_change(scene: Any, *_: object) -> None:
     """A frame change reports all that is animated, together with any edits that were waiting."""
     global _has_pending_edits
-    graphs = [layer.depsgraph for layer in scene.view_layers] if _unedited else []
+    graphs = [layer.depsgraph for layer in scene.view_layers] if _watches else []
     graphs = [each for each in graphs if each and scene == bpy.context.scene]
     _has_pending_edits = any(each.id_type_updated(kind) for each in graphs for kind in _EDITABLE)
 

@@ -26,22 +26,25 @@ class OwnFile(NamedTuple):
     version_2: bool = False
 
 
-def _checksum(content: bytes | memoryview) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def _checksum(*pieces: bytes | memoryview) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()[:32]
 
 
-def _ending(content: bytes | memoryview) -> bytes:
-    return _BEFORE_CHECKSUM + f'"{_checksum(content)}"'.encode() + _END
+def _ending(*pieces: bytes | memoryview) -> bytes:
+    return _BEFORE_CHECKSUM + f'"{_checksum(*pieces)}"'.encode() + _END
+
+
+def add_checksum(pieces: list[bytes]) -> bytes:
+    """The file for the pieces of a record's text. The checksum covers all the text before it."""
+    pieces = [*pieces[:-1], pieces[-1].removesuffix(_END)]
+    return b"".join([*pieces, _ending(*pieces)])
 
 
 def with_checksum(record: Record) -> bytes:
-    """The file for a record. The checksum covers all the text before it."""
-    content = dump_record(record).encode().removesuffix(_END)
-    return content + _ending(content)
-
-
-def checksum_in(content: bytes) -> bytes:
-    return content[content.rfind(_BEFORE_CHECKSUM) :]
+    return add_checksum([dump_record(record).encode()])
 
 
 def read_own(path: Path) -> OwnFile | None:

@@ -1,4 +1,7 @@
-"""Finds the shapes that are one mesh at different scales, so that a level holds that mesh once."""
+"""Gives each scaled shape as its unscaled mesh and a matrix, so that a level holds the mesh once.
+
+No shape's result depends on the others, since a save may build only some of a level's bodies.
+"""
 
 from dataclasses import replace
 
@@ -8,20 +11,22 @@ from .._model import spatial
 from .._model.description import Body, Description, Shape
 from .._model.spatial import Array
 from .._reading.meshes import Mesh
-from .._reading.shapes import origin_of
+from .._reading.shapes import Origin, origin_of
 
-# As a share of the shape's size. The reader takes scales that are within 3e-6 for equal.
-_TOLERANCE = 1e-5
 # Outside these factors and sizes, the engine's limits could refuse a mesh and accept its copy.
 _SMALLEST, _LARGEST = 1e-4, 1e5
 # A collider takes about as much text as this many vertices.
 _VERTICES_PER_COLLIDER = 12
+# Unscaled numbers are rounded to about this share of the largest, the precision of Blender's own.
+_PRECISION = 2.0**-24
+# Stands in for a half in rounding. A mesh has many exact halves, which noise would tip either way.
+_ROUNDING_OFFSET = 0.4871
 _UNIT = np.eye(3)
 
 
 def with_shared_meshes(description: Description) -> Description:
-    """Each shape whose mesh occurs at several scales gets an `original` and a `linear_map`."""
-    sharing = _Sharing(description.bodies)
+    """Each scaled hull, mesh and heightfield gets an `original` and a `linear_map`."""
+    sharing = _Sharing()
     bodies = [
         body if (shape := sharing.of_body(body)) is body.shape else replace(body, shape=shape)
         for body in description.bodies
@@ -30,19 +35,12 @@ def with_shared_meshes(description: Description) -> Description:
 
 
 class _Sharing:
-    def __init__(self, bodies: list[Body]) -> None:
-        self._triangle_originals: dict[bytes, Shape] = {}
+    def __init__(self) -> None:
         self._shared: dict[Shape, Shape] = {}
-        whole = dict.fromkeys(body.shape for body in bodies)
-        by_mesh: dict[tuple[bytes, str], dict[Shape, Array]] = {}
-        for shape in (leaf for each in whole for leaf in [p for p, _ in each.pieces] or [each]):
-            has_geometry = len(shape.points) or shape.heights.size
-            if has_geometry and (origin := origin_of(shape)) and _is_tame(origin.stretch):
-                by_mesh.setdefault((origin.mesh.digest, shape.kind), {})[shape] = origin.stretch
-        for stretches in by_mesh.values():
-            if len(stretches) > 1:
-                self._share(stretches)
         self._split: dict[Shape, Shape | None] = {}
+        # One shape for each content, so that the engine builds it once.
+        self._originals: dict[object, Shape] = {}
+        self._triangle_originals: dict[bytes, Shape] = {}
 
     def of_body(self, body: Body) -> Shape:
         shape = body.shape
@@ -52,31 +50,52 @@ class _Sharing:
                 self._split[shape] = self._in_pieces(shape)
             if split := self._split[shape]:
                 return split
-        if shape.pieces and shape not in self._shared:
-            pieces = tuple((self._shared.get(piece, piece), pose) for piece, pose in shape.pieces)
-            self._shared[shape] = replace(shape, pieces=pieces)
-        return self._shared.get(shape, shape)
+        return self._of_shape(shape)
 
-    def _share(self, stretches: dict[Shape, Array]) -> None:
-        """A mesh can have several originals, as very different proportions are cut up anew."""
-        unscaled = (shape for shape, stretch in stretches.items() if (stretch == _UNIT).all())
-        originals = list(dict.fromkeys([*unscaled, *filter(None, (s.original for s in stretches))]))
-        for shape, stretch in stretches.items():
-            if shape in originals:
-                continue
-            fitting = (each for each in originals if _is_image(shape, each, stretch))
-            if (original := shape.original or next(fitting, None)) is None:
-                original = _unscaled(shape, stretch)
-                if not _is_image(shape, original, stretch):
-                    continue
-                originals.append(original)
-            if _has_tame_size(original):
-                self._shared[shape] = replace(shape, original=original, linear_map=stretch)
+    def _of_shape(self, shape: Shape) -> Shape:
+        if shape not in self._shared:
+            if shape.pieces:
+                pieces = tuple((self._of_shape(piece), pose) for piece, pose in shape.pieces)
+                self._shared[shape] = replace(shape, pieces=pieces)
+            else:
+                self._shared[shape] = self._as_copy(shape)
+        return self._shared[shape]
+
+    def _as_copy(self, shape: Shape) -> Shape:
+        origin = origin_of(shape) if len(shape.points) or shape.heights.size else None
+        if origin is None or not _is_tame(origin.stretch):
+            return shape
+        if shape.original:  # it is evenly scaled
+            original = self._of_shape(shape.original)
+        else:
+            original = self._unscaled(shape, origin)
+        if (origin.stretch == _UNIT).all():
+            return replace(
+                shape, points=original.points, parts=original.parts, heights=original.heights
+            )
+        is_usable = _has_tame_size(original)
+        return replace(shape, original=original, linear_map=origin.stretch) if is_usable else shape
+
+    def _unscaled(self, shape: Shape, origin: Origin) -> Shape:
+        mesh, stretch = origin
+        if shape.heights.size:
+            return replace(shape, heights=_rounded(shape.heights / abs(stretch[2, 2])))
+        if _is_whole_mesh(shape, origin):
+            whole = Shape(shape.kind, points=mesh.points, triangles=mesh.triangles)
+            return self._originals.setdefault((mesh.digest, shape.kind), whole)
+        # Convex parts, or the outline of something flat.
+        points = _rounded(shape.points @ np.linalg.inv(stretch).T)
+        ends = np.cumsum([len(part) for part in shape.parts])
+        parts = tuple(np.split(points, ends[:-1])) if shape.parts else ()
+        triangles = shape.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else shape.triangles
+        made = Shape(shape.kind, points=points, triangles=triangles, parts=parts)
+        content = shape.kind, points.tobytes(), triangles.tobytes(), ends.tobytes()
+        return self._originals.setdefault(content, made)
 
     def _in_pieces(self, shape: Shape) -> Shape | None:
         """If its triangles were joined from instances, the same as a collider for each."""
         origin = origin_of(shape)
-        if origin is None or len(shape.points) != len(origin.mesh.points):
+        if origin is None or not origin.mesh.pieces or len(shape.points) != len(origin.mesh.points):
             return None
         pieces = [piece for piece in origin.mesh.pieces if len(piece.mesh.triangles)]
         distinct = {piece.mesh.digest: len(piece.mesh.points) for piece in pieces}
@@ -115,29 +134,18 @@ def _has_tame_size(shape: Shape) -> bool:
     return _SMALLEST < shape.reach < _LARGEST
 
 
-def _unscaled(shape: Shape, stretch: Array) -> Shape:
-    """The mesh itself where that is what was scaled, so that its numbers stay as they are."""
-    if shape.heights.size:
-        return replace(shape, heights=shape.heights / abs(stretch[2, 2]), original=None)
-    inverse, origin = np.linalg.inv(stretch).T, origin_of(shape)
-    if origin and not shape.parts:
-        whole = Shape(shape.kind, points=origin.mesh.points, triangles=origin.mesh.triangles)
-        if _is_image(shape, whole, stretch):
-            return whole
-    triangles = shape.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else shape.triangles
-    parts = tuple(part @ inverse for part in shape.parts)
-    return Shape(shape.kind, points=shape.points @ inverse, triangles=triangles, parts=parts)
+def _is_whole_mesh(shape: Shape, origin: Origin) -> bool:
+    """Whether the shape's points, and its triangles if it has any, are those of the mesh."""
+    mesh = origin.mesh
+    if shape.parts or shape.points.shape != mesh.points.shape:
+        return False
+    if shape.kind == "MESH" and shape.triangles.shape != mesh.triangles.shape:
+        return False
+    return bool(np.abs(mesh.points @ origin.stretch.T - shape.points).max() <= 1e-9 * shape.reach)
 
 
-def _is_image(shape: Shape, original: Shape, stretch: Array) -> bool:
-    """Whether the stretch takes the original to the shape."""
-    if shape.heights.size:
-        found, wanted = original.heights * abs(stretch[2, 2]), shape.heights
-    else:
-        found, wanted = original.points @ stretch.T, shape.points
-    return (
-        found.shape == wanted.shape
-        and list(map(len, original.parts)) == list(map(len, shape.parts))
-        and (shape.kind != "MESH" or len(original.triangles) == len(shape.triangles))
-        and bool(np.abs(found - wanted).max() <= _TOLERANCE * shape.reach)
-    )
+def _rounded(values: Array) -> Array:
+    """Without the noise of scaling there and back, so that all copies give the same numbers."""
+    # The factor keeps a size of exactly 1 or 2 away from the step between two exponents.
+    step = _PRECISION * 2.0 ** np.ceil(np.log2(0.7 * np.abs(values).max() or 1.0))
+    return np.asarray(np.floor(values / step + _ROUNDING_OFFSET) * step)

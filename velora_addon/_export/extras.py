@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 
 _DEEPEST = 30
+# Asking Blender about these for each object would be slow, and Cycles may be turned off.
+_SETTINGS = ("velora", "velora_id", "cycles")
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -22,6 +24,5 @@ def _plain(value: Any, depth: int) -> Any:
 
 def extras_of(block: Any) -> dict[str, Any]:
     """Those that the user made. Add-ons keep their settings in the same place."""
-    registered = block.bl_rna.properties
-    names = [name for name in block.keys() if name not in registered and name[:1] != "_"]  # noqa: SIM118
-    return {name: _plain(block[name], 0) for name in sorted(names) if name != "cycles"}
+    names = sorted(name for name in block.keys() if name not in _SETTINGS and name[:1] != "_")  # noqa: SIM118
+    return {name: _plain(block[name], 0) for name in names if name not in block.bl_rna.properties}

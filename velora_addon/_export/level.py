@@ -6,13 +6,11 @@ from pathlib import Path
 
 import bpy
 
-from velora_core import VeloraError
-
 from .._model.problems import Problem, RefusedError
 from .checksum import with_checksum
 from .drafts import write_file
 from .ids import stamp_ids
-from .record import Record, level_of
+from .record import level_of
 
 # Sees an export's problems before anything is written, and may raise a RefusedError.
 Review = Callable[[list[Problem]], None]
@@ -26,12 +24,5 @@ def export_level(scene: bpy.types.Scene, path: Path, review: Review | None = Non
     if review:
         review(level.problems)
     stamp_ids(scene)
-    write_file(path, content_of(level.record, path))
+    write_file(path, with_checksum(level.record))
     return level.problems
-
-
-def content_of(record: Record, path: Path) -> bytes:
-    try:
-        return with_checksum(record)
-    except VeloraError as error:
-        raise RefusedError(f'"{path}" could not be written: {str(error).rstrip(".")}.') from error

@@ -1,13 +1,17 @@
 """A scene's first frame as the record of a level."""
 
+import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import bpy
+import numpy as np
 
 from velora_core import CharacterController, Quat, Vec3, part_to_json
 
+from .._model.garbage import uncollected
 from .._model.gravity import player_gravity
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.reader import read_level
@@ -15,11 +19,11 @@ from .._settings.body import body_settings, body_type
 from .._settings.character import read_tuning
 from .._simulation.builder import build_world
 from .._simulation.fleet import Fleet
-from .._simulation.swarms import swarms_of
 from .axes import to_y_up
 from .copies import with_shared_meshes
 from .extras import extras_of
 from .ids import ids_of, unused
+from .lookalikes import Lookalikes
 from .platforms import keyframes_of
 
 Record = dict[str, Any]
@@ -29,20 +33,31 @@ Record = dict[str, Any]
 class Level:
     record: Record
     objects: dict[str, bpy.types.Object]  # by id; a glued bond or an instance has none
+    owners: dict[str, int]  # by the id of each body, the session_uid of the object that gave it
     problems: list[Problem]
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
 
-def level_of(scene: bpy.types.Scene, may_be_empty: bool = False, is_whole: bool = True) -> Level:
-    """Unless it `is_whole`, it has no scenery and no custom properties."""
-    description = read_level(scene, with_scenery=is_whole)
-    built = build_world(converted := to_y_up(with_shared_meshes(description)), up="y")
+@uncollected()
+def level_of(
+    scene: bpy.types.Scene,
+    may_be_empty: bool = False,
+    is_whole: bool = True,
+    only: Collection[int] | None = None,
+) -> Level:
+    """Unless it `is_whole`, it has no scenery and no extras. `only` is as for `read_level`."""
+    description = read_level(scene, is_whole, only)
+    alike = Lookalikes(description)
+    built = build_world(converted := to_y_up(with_shared_meshes(alike.distinct)), up="y")
     fleet = Fleet(built.world, converted, built.pairs())
-    problems = merged([*description.problems, *built.problems, *fleet.problems])
+    problems = merged([*description.problems, *alike.extended([*built.problems, *fleet.problems])])
     if not built.bodies and not may_be_empty:
         reasons = "".join(f" {problem}" for problem in problems if problem.severity == "ERROR")
         raise RefusedError(f"The scene has no bodies and no scenery to export.{reasons}")
     record = built.world.to_json(solver_state=False)
+    _name_geometries(record)
+    pairs = alike.expand(built.bodies, record["bodies"])
+    record["bodies"] = [each for _, each in pairs]
     objects = _give_ids(scene, record)
     for owner, block in _owners(scene, record, objects) if is_whole else ():
         if extras := extras_of(block):
@@ -57,7 +72,9 @@ def level_of(scene: bpy.types.Scene, may_be_empty: bool = False, is_whole: bool 
             led[obj] = body
     for obj, keys in keyframes_of(scene, list(led), description.environment.clock).items():
         led[obj]["behaviors"] = [{"type": "keyframes", "settings": keys}]
-    return Level(record, objects, problems, tuple(each.name for each in swarms_of(built.bodies)))
+    swarming = (body.subject for body, _ in pairs if body.instance and body.type == "dynamic")
+    owners = {each["id"]: body.owner for body, each in pairs}
+    return Level(record, objects, owners, problems, tuple(dict.fromkeys(swarming)))
 
 
 def _owners(scene: Any, record: Record, objects: dict[str, Any]) -> list[tuple[Record, Any]]:
@@ -93,17 +110,23 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
     # By id, a renaming changes one line of the file.
     record["bodies"].sort(key=lambda body: body["id"])
     record["joints"].sort(key=lambda joint: joint["id"])
-    _name_geometries(record)
     return objects
 
 
 def _name_geometries(record: Record) -> None:
-    """After the first collider that uses each, so that adding one does not renumber the rest."""
+    """By their contents, so that adding or changing one does not rename the rest."""
     keys: dict[str, str] = {}
+    for key, geometry in record["geometries"].items():
+        digest = hashlib.sha256()
+        for numbers in map(np.array, geometry.values()):
+            digest.update(repr(numbers.shape).encode() + numbers.astype("<f8").tobytes())
+        keys[key] = f"{key.partition('-')[0]}-{digest.hexdigest()[:16]}"
     for collider in (each for body in record["bodies"] for each in body["colliders"]):
         if "geometry" in (shape := collider["shape"]):
-            shape["geometry"] = keys.setdefault(shape["geometry"], collider["id"])
-    record["geometries"] = {new: record["geometries"][old] for old, new in keys.items()}
+            shape["geometry"] = keys[shape["geometry"]]
+    record["geometries"] = {
+        keys[key]: record["geometries"][key] for key in sorted(keys, key=keys.__getitem__)
+    }
 
 
 def _make_character(obj: bpy.types.Object, body: Record, record: Record, gravity: float) -> None:

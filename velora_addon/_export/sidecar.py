@@ -7,6 +7,7 @@ and no more: the .blend is saved already, and stays saved.
 import json
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,11 @@ from .._reading.reader import scenery_of
 from .._settings.body import body_type
 from .._settings.scene import is_game_level, writes_on_save
 from . import changes
-from .checksum import SUFFIX_KEY, OwnFile, checksum_in, read_own
+from .checksum import SUFFIX_KEY, OwnFile, read_own
 from .drafts import write_file
 from .ids import ids_of, stamp_ids
-from .level import content_of
+from .inputs import inputs_of
+from .level_text import LevelText
 from .record import level_of
 from .sidecar_names import (
     MAIN_SUFFIX,
@@ -40,7 +42,7 @@ _Signature = tuple[int, ...] | None
 class _Written:
     path: Path
     signature: _Signature
-    checksum: bytes
+    text: LevelText
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def write_over_kept(scene: bpy.types.Scene) -> Path:
     if (path := kept_file(scene)) is None:
         raise RefusedError("The last save kept no file in the place of this scene's sidecar.")
     stamp_ids(scene, with_scenery=is_game_level(scene))
-    write_file(path, _build(scene, path))
+    _write(scene, path, _updated(scene, None, None), None)
     note_replaced(scene, path)
     return path
 
@@ -119,7 +121,7 @@ def note_replaced(scene: bpy.types.Scene, path: Path) -> None:
 def forget_sidecars(*_: object) -> None:
     for known in (_outcomes, _written, _foreign):
         known.clear()
-    changes.forget_all()
+    changes.forget_edits()
 
 
 def _has_level(scene: bpy.types.Scene) -> bool:
@@ -165,9 +167,11 @@ def _save(scene: bpy.types.Scene, path: Path) -> Outcome:
 
 def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
     is_whole = is_game_level(scene)
-    inputs = changes.inputs_of(scene, is_whole)
-    last = _written.get(scene.session_uid) if changes.is_unchanged(scene, inputs) else None
-    if last and (last.path, last.signature) == (path, _signature(path)):
+    edited = changes.take_edits(scene, inputs_of(scene, is_whole))
+    # Taken out, so that no failure below can leave an outdated text for the next save.
+    last = _written.pop(scene.session_uid, None)
+    if last and edited == set() and (last.path, last.signature) == (path, _signature(path)):
+        _written[scene.session_uid] = last
         return Outcome(path, is_current=True)
 
     there, notice = _own_file(path), None
@@ -186,27 +190,23 @@ def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
         cause = f'"{path.name}" no longer holds scenery and custom properties.'
         notice = _problem(cause, "If a game needs them, turn Game Level on and save.", "NOTICE")
 
-    content = (last and _earlier_content(last, stored_suffix(scene))) or _build(scene, path)
-    if there is None or there.content != content:
-        write_file(path, content)
-    _written[scene.session_uid] = _Written(path, _signature(path), checksum_in(content))
-    changes.watch(scene, inputs)
+    _write(scene, path, _updated(scene, edited, last), there)
     return Outcome(path, notice, is_current=True)
 
 
-def _build(scene: bpy.types.Scene, path: Path) -> bytes:
-    level = level_of(scene, may_be_empty=True, is_whole=is_game_level(scene))
-    return content_of(level.record | {SUFFIX_KEY: stored_suffix(scene)}, path)
+def _updated(scene: bpy.types.Scene, edited: set[int] | None, last: _Written | None) -> LevelText:
+    """Only the edited objects are read again, where that is enough."""
+    read = partial(level_of, scene, may_be_empty=True, is_whole=is_game_level(scene))
+    if last and edited is not None and (not edited or last.text.replace(edited, read(only=edited))):
+        return last.text
+    return LevelText(read())
 
 
-def _earlier_content(last: _Written, suffix: str) -> bytes | None:
-    """After Save As, the same level is still in the sidecar of the earlier name."""
-    own = _own_file(last.path)
-    return (
-        own.content
-        if own and own.suffix == suffix and checksum_in(own.content) == last.checksum
-        else None
-    )
+def _write(scene: bpy.types.Scene, path: Path, text: LevelText, there: OwnFile | None) -> None:
+    content = text.content({SUFFIX_KEY: stored_suffix(scene)})
+    if there is None or there.content != content:
+        write_file(path, content)
+    _written[scene.session_uid] = _Written(path, _signature(path), text)
 
 
 def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
@@ -248,7 +248,7 @@ HANDLERS = (
     ("depsgraph_update_post", changes.note_updates),
     ("frame_change_pre", changes.before_frame_change),
     ("frame_change_post", changes.after_frame_change),
-    ("undo_post", changes.forget_all),
-    ("redo_post", changes.forget_all),
+    ("undo_post", changes.forget_edits),
+    ("redo_post", changes.forget_edits),
     ("load_pre", forget_sidecars),
 )

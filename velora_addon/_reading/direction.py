@@ -65,7 +65,9 @@ def directed(scene: bpy.types.Scene, description: Description) -> Description:
 
 def with_first_friction(scene: bpy.types.Scene, level: Description) -> Description:
     """A level has no keys, and must not depend on the frame that is on view."""
-    objects = [obj for obj in scene.objects if obj.animation_data and body_type(obj) != "NONE"]
+    owners = {body.owner for body in level.bodies}
+    objects = [obj for obj in scene.objects if obj.animation_data and obj.session_uid in owners]
+    objects = [obj for obj in objects if body_type(obj) != "NONE"]
     keyed = sample_settings(
         scene, objects, "velora.friction", [level.environment.clock.first_frame]
     )

@@ -41,10 +41,15 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 
 
 @uncollected()
-def read_level(scene: bpy.types.Scene, with_scenery: bool = True) -> Description:
-    """The bodies and the scenery at the first frame."""
-    scenery = scenery_of(scene) if with_scenery else []
-    level = _read(scene, bodies_of(scene), scenery, with_animation=False)
+def read_level(
+    scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
+) -> Description:
+    """The bodies and the scenery at the first frame, or those whose session_uids are in `only`."""
+    members, scenery = (
+        [obj for obj in objects if only is None or obj.session_uid in only]
+        for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
+    )
+    level = _read(scene, members, scenery, with_animation=False)
     return with_first_friction(scene, level)
 
 

@@ -1,0 +1,95 @@
+"""What a scene's level is made from, in a form that is quick to take and to compare."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from .._reading.fingerprint import Fingerprint
+from .._reading.joints import markers_of
+from .._reading.motion import holders
+from .._reading.reader import scenery_of
+from .._settings.body import body_settings, body_type, has_settings, role_of
+from .._settings.members import is_ragdoll, is_vehicle, joint_type
+from .extras import extras_of
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Objects, collections and the scene go by their session_uids."""
+
+    labels: dict[int, object]  # for each that the reader looks at, what Blender does not report
+    helpers: set[int]  # those that shape or place another's body, or that Blender does not evaluate
+    shared: tuple[object, ...]  # what all bodies depend on
+
+
+def inputs_of(scene: Any, is_whole: bool) -> Inputs:
+    """Parents, targets and the like are left out: an edit of one is reported for its users too."""
+    every = list(scene.objects)
+    used = list(filter(has_settings, every))
+    scenery = dict.fromkeys(scenery_of(scene) if is_whole else ())
+    helpers, collections = _helpers(every, used, scenery)
+    objects: list[Any] = list(dict.fromkeys([*used, *scenery, *helpers]))
+    unevaluated = objects
+    if scene == bpy.context.scene:
+        layer = bpy.context.view_layer
+        unevaluated = [obj for obj in objects if not obj.visible_get(view_layer=layer)]
+
+    def extras(block: Any) -> str:
+        # As text, since 1, 1.0 and True are equal but are written differently.
+        return repr(extras_of(block)) if is_whole else ""
+
+    labels: dict[int, object] = {
+        obj.session_uid: (obj.name_full, obj.velora_id, obj in scenery, extras(obj))
+        for obj in objects
+    }
+    labels |= {each.session_uid: () for each in collections} | {scene.session_uid: extras(scene)}
+    # The fingerprint covers the scene's time, gravity and units as well.
+    shared = (
+        is_whole,
+        [obj.session_uid for obj in unevaluated],
+        Fingerprint().take(scene, unevaluated),
+    )
+    return Inputs(
+        labels, {each.session_uid for each in (*helpers, *collections, *unevaluated)}, shared
+    )
+
+
+def _helpers(
+    every: list[Any], used: list[Any], scenery: dict[Any, None]
+) -> tuple[list[Any], set[Any]]:
+    """Parts, proxies, the ends of joints and what is instanced; and the instanced collections."""
+    holding = set(used)
+    found = [obj for obj in every if not holding.isdisjoint(holders(obj))]
+    found += [each for obj in found for each in holders(obj) if each in holding]
+    found += filter(None, (body_settings(obj).proxy for obj in used))
+    found += markers_of([obj for obj in used if joint_type(obj) != "NONE"])
+    collections = set()
+    for obj in (instancers := [*used, *scenery, *found]):
+        if (shown := obj.instance_collection) and shown not in collections:
+            collections.update([shown, *shown.children_recursive])
+            instancers += shown.all_objects
+            found += shown.all_objects
+    return found, collections
+
+
+def tied_objects(scene: Any, inputs: Inputs) -> set[int]:
+    """Those that cannot be read by themselves, as they have to do with other objects' bodies."""
+    used = list(filter(has_settings, scene.objects))
+    has_glue = any(body_settings(obj).use_glue for obj in used)
+    tied = [obj for obj in used if _acts_on_others(obj, has_glue)]
+    joints = [body_settings(obj).joint for obj in tied if joint_type(obj) != "NONE"]
+    tied += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
+    return inputs.helpers | {obj.session_uid for obj in tied}
+
+
+def _acts_on_others(obj: Any, has_glue: bool) -> bool:
+    kind = body_type(obj)
+    return (
+        kind == "CHARACTER"
+        or (has_glue and (kind != "DYNAMIC" or body_settings(obj).use_glue))
+        or joint_type(obj) != "NONE"
+        or role_of(obj) != "NONE"
+        or is_vehicle(obj)
+        or is_ragdoll(obj)
+    )
