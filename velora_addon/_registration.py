@@ -12,7 +12,7 @@ from ._seeing import viewport
 from ._settings.body import VeloraBody, VeloraBodyRecord
 from ._settings.character import VeloraCharacter
 from ._settings.craft import GROUPS
-from ._settings.direction import VeloraDirection
+from ._settings.direction import VeloraDirection, VeloraField
 from ._settings.fields import OVERRIDABLE
 from ._settings.joint import VeloraAngularAxis, VeloraJoint, VeloraLinearAxis
 from ._settings.overlays import VeloraOverlay
@@ -42,7 +42,7 @@ from ._ui import (
 )
 
 _CLASSES: tuple[Any, ...] = (
-    *(VeloraCharacter, VeloraDirection, VeloraOverlay, VeloraPlay, VeloraPreferences),
+    *(VeloraCharacter, VeloraDirection, VeloraField, VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),

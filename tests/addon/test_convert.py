@@ -10,27 +10,7 @@ from velora_addon._convert.materials import Bounces
 from velora_addon._convert.rigid_bodies import convert_rigid_bodies
 
 from . import kit
-
-
-def rigid(obj, type="ACTIVE", **settings):
-    obj.velora.type = "NONE"
-    bpy.context.view_layer.objects.active = obj
-    bpy.ops.rigidbody.object_add(type=type)
-    for name, value in ({"linear_damping": 0, "angular_damping": 0} | settings).items():
-        setattr(obj.rigid_body, name, value)
-    return obj
-
-
-def ground(**settings):
-    slab = kit.box("Ground", (0, 0, -0.5), (100, 100, 1))
-    return rigid(slab, "PASSIVE", collision_shape="BOX", **settings)
-
-
-def both_paths(obj, last=48):
-    """The object's positions by frame, in Blender's simulation and then in Velora's."""
-    theirs = np.array([kit.position(obj, frame) for frame in range(1, last + 1)])
-    bpy.ops.velora.convert_rigid_bodies()
-    return theirs, np.array([kit.position(obj, frame) for frame in range(1, last + 1)])
+from .bullet import both_paths, ground, rigid
 
 
 @pytest.mark.parametrize(
@@ -177,7 +157,7 @@ def test_converting_again_keeps_later_tuning():
 def test_what_is_not_carried_over_is_reported(scene):
     parent, part, caught = (rigid(kit.box(name)) for name in ("Parent", "Part", "Caught"))
     parent.rigid_body.collision_shape, part.parent = "COMPOUND", parent
-    kit.key(caught, "rigid_body.kinematic", {1: False, 9: True, 20: False})
+    caught.keyframe_insert("rigid_body.collision_collections", index=0)
     bpy.context.view_layer.objects.active = kit.empty("Joint")
     bpy.ops.rigidbody.constraint_add()
     bpy.context.object.rigid_body_constraint.object1 = caught
@@ -202,12 +182,14 @@ def test_a_scene_without_rigid_bodies_is_refused():
         bpy.ops.velora.convert_rigid_bodies()
 
 
-@pytest.mark.parametrize("setting", ["gravity", "wind"])
-def test_animated_weights_of_the_world_are_reported(scene, setting):
-    rigid(kit.box())
+@pytest.mark.parametrize("setting", ["gravity", "wind", "all"])
+def test_animated_weights_of_the_world_carry_over(scene, setting):
+    cube = rigid(kit.box())
+    blow("WIND", strength=200, flow=0)
     kit.key(scene, f"rigidbody_world.effector_weights.{setting}", {1: 1, 20: 0.1})
-    (warning,) = convert_rigid_bodies(scene).problems
-    assert "is animated" in warning.cause
+    theirs, ours = both_paths(cube)
+    # Blender may read a key on the scene a frame late.
+    assert ours[-1] == pytest.approx(theirs[-1], rel=0.08, abs=1e-4)
 
 
 def test_keyed_slow_motion_carries_over(scene):
@@ -219,11 +201,15 @@ def test_keyed_slow_motion_carries_over(scene):
     assert ours[-1, 2] == pytest.approx(theirs[-1, 2], rel=0.04)
 
 
-def test_a_driven_speed_is_reported(scene):
-    rigid(kit.box())
-    scene.driver_add("rigidbody_world.time_scale").driver.expression = "frame / 10"
-    (warning,) = convert_rigid_bodies(scene).problems
-    assert "driver" in warning.cause
+def test_a_driven_speed_carries_over(scene):
+    cube = rigid(kit.box())
+    scene.frame_end = 24
+    scene.driver_add("rigidbody_world.time_scale").driver.expression = "0.5 + frame / 20"
+    theirs, ours = both_paths(cube, 24)
+    seconds = sum(0.5 + frame / 20 for frame in range(2, 25)) / 24
+    assert ours[-1, 2] == pytest.approx(-9.81 / 2 * seconds**2, rel=0.005)
+    # Blender may read a driver on the scene a frame late.
+    assert ours[-1, 2] == pytest.approx(theirs[-1, 2], rel=0.1)
 
 
 def test_a_body_that_is_animated_again_returns():
@@ -251,17 +237,15 @@ def test_the_weight_of_a_field_carries_over(scene, weight):
     assert ours[-1, 0] - 1 == pytest.approx(theirs[-1, 0] - 1, rel=0.03)
 
 
-def test_fields_that_were_weighted_less_or_left_out_are_reported(scene):
-    rigid(kit.box())
+def test_fields_that_were_weighted_less_or_left_out_stay_so(scene):
+    cube = rigid(kit.box("Box", (1, 1, 1)))
     weights = scene.rigidbody_world.effector_weights
     weights.vortex, weights.collection = 0.25, bpy.data.collections.new("Felt")
     for type in ("WIND", "VORTEX"):
-        weights.collection.objects.link(blow(type))
-    blow("FORCE")
-    fixes = {each.objects: each.fix for each in convert_rigid_bodies(scene).problems}
-    assert fixes.keys() == {("Vortex",), ("Force",)}
-    assert "by 0.25" in fixes["Vortex",]
-    assert "switch it off" in fixes["Force",]
+        weights.collection.objects.link(blow(type, strength=10))
+    blow("FORCE", strength=500)
+    theirs, ours = both_paths(cube, 24)
+    assert np.abs(ours - theirs).max() < 0.02
 
 
 def test_keys_cannot_switch_blenders_simulation_on_again(scene):

@@ -9,6 +9,7 @@ import pytest
 from velora_addon._convert.rigid_bodies import convert_rigid_bodies
 
 from . import kit, marks
+from .bullet import constraint, rigid
 from .jointed import gaps, select, turn
 
 
@@ -34,15 +35,6 @@ def pair(place=(0, 0, 0), gravity=(0, 0, -10), damping=0.0):
         rigid.mass, rigid.linear_damping, rigid.angular_damping = 2, damping, damping
         rigid.collision_shape = "BOX"
     return made
-
-
-def constraint(kind, first, second, **settings):
-    obj = kit.empty("Constraint")
-    select(obj)
-    bpy.ops.rigidbody.constraint_add(type=kind)
-    for name, value in {"object1": first, "object2": second, **settings}.items():
-        setattr(obj.rigid_body_constraint, name, value)
-    return obj
 
 
 def both(body, frames):
@@ -127,6 +119,78 @@ def test_a_motor_drives_alike_whether_or_not_it_is_at_its_limit(most):
     assert ours[-1] == pytest.approx(theirs[-1], abs=0.01)
 
 
+@pytest.mark.parametrize("speed", [1, -1])
+@pytest.mark.parametrize(
+    ("kind", "lower", "upper", "is_stopped"),
+    [
+        ("HINGE", 0, 360, False),
+        ("HINGE", -360, 360, False),
+        ("HINGE", 330, 360, True),
+        ("HINGE", -360, -300, True),
+        ("GENERIC", -180, 180, False),
+        ("GENERIC", -270, 270, False),
+        ("GENERIC", 0, 360, True),
+        ("GENERIC", 330, 360, True),
+    ],
+)
+def test_angle_limits_wrap_around_as_in_blender(kind, lower, upper, is_stopped, speed):
+    post, body = pair(gravity=(0, 0, 0))
+    constraint(kind, post, body, **LOCKED | limit("ang_z", *np.radians([lower, upper])))
+    motor = constraint("MOTOR", post, body, use_motor_ang=True, motor_ang_target_velocity=2 * speed)
+    motor.rotation_euler.y = math.pi / 2
+    theirs, ours = np.unwrap(both(body, 60)[..., 5])
+    assert ours[-1] == pytest.approx(theirs[-1], abs=0.03)
+    assert (abs(ours[-1]) < 1.1) == is_stopped
+
+
+@pytest.mark.parametrize("is_active", [False, True])
+def test_a_body_with_no_vertices_is_an_anchor_without_a_collider(scene, is_active):
+    post, body = pair((1, 0, 0))
+    anchor = post
+    if is_active:
+        anchor = rigid(kit.box("Link"), collision_shape="BOX", collision_collections=[False] * 20)
+        constraint("POINT", post, anchor)
+    anchor.data.clear_geometry()
+    constraint("POINT", anchor, body)
+    theirs, ours = both(body, 12)
+    assert np.abs(ours - theirs)[:, :3].max() < 0.02
+    assert ours[-1, 2] < -0.5
+    assert not scene.velora.problems
+    assert bpy.ops.velora.bake() == {"FINISHED"}
+
+
+@pytest.mark.parametrize("axis", ["z", "ang_x"])
+def test_a_spring_too_stiff_for_blender_gives_as_it_did_there(axis):
+    post, body = pair((0, 0.05, 0), (0, 0, -100), damping=0.99)
+    spring = {f"spring_stiffness_{axis}": 1e6, f"spring_damping_{axis}": 0.5}
+    free = {"use_limit_lin_z" if axis == "z" else "use_limit_ang_x": False}
+    constraint("GENERIC_SPRING", post, body, **LOCKED | free | spring, **{f"use_spring_{axis}": 1})
+    theirs, ours = both(body, 30)
+    column = 2 if axis == "z" else 3
+    assert theirs[-1, column] < -0.02
+    assert ours[-1, column] == pytest.approx(theirs[-1, column], rel=0.05)
+
+
+def test_a_driven_motor_carries_over():
+    post, body = pair(gravity=(0, 0, 0))
+    motor = constraint("MOTOR", post, body, use_motor_lin=True, motor_lin_max_impulse=1000)
+    path = "rigid_body_constraint.motor_lin_target_velocity"
+    motor.driver_add(path).driver.expression = "frame / 10"
+    theirs, ours = both(body, 25)
+    assert theirs[-1, 0] < -1
+    assert np.abs(ours - theirs).max() < 0.01
+
+
+def test_a_constraint_outside_the_world_is_off(scene):
+    post, body = pair()
+    constraint("POINT", post, body).rigid_body_constraint.enabled = False
+    outside = constraint("FIXED", post, body)
+    scene.rigidbody_world.constraints.objects.unlink(outside)
+    theirs, ours = both(body, 13)
+    assert ours[-1, 2] == pytest.approx(theirs[-1, 2], abs=0.02)
+    assert (outside.velora.joint.type, outside.velora.joint.enabled) == ("FIXED", False)
+
+
 def test_a_hinge_and_a_keyed_motor_work_together():
     post, body = pair((0.5, 0, 0))
     constraint("HINGE", post, body)
@@ -178,15 +242,15 @@ def test_keys_on_a_limit_change_sides_with_it(scene):
 
 def test_what_is_not_carried_over_is_reported_and_a_second_run_keeps_tuning(scene):
     post, body = pair()
-    lone, driven = constraint("HINGE", body, None), constraint("HINGE", post, body)
-    driven.driver_add("rigid_body_constraint.limit_ang_z_upper").driver.expression = "frame"
+    lone, keyed = constraint("HINGE", body, None), constraint("HINGE", post, body)
+    kit.key(keyed, "rigid_body_constraint.disable_collisions", {1: True, 9: False})
     causes = {p.objects: p.cause for p in convert_rigid_bodies(scene).problems}
     assert "lacks a rigid body" in causes[lone.name,]
-    assert "A driver" in causes[driven.name,]
+    assert "Disable Collisions" in causes[keyed.name,]
     assert lone.velora.joint.type == "NONE"
-    driven.velora.joint.type = "BALL"
+    keyed.velora.joint.type = "BALL"
     bpy.ops.velora.convert_rigid_bodies()
-    assert driven.velora.joint.type == "BALL"
+    assert keyed.velora.joint.type == "BALL"
 
 
 @marks.needs_shared

@@ -9,6 +9,7 @@ import pytest
 from velora_addon._reading.direction import FIELD_ALIASES, FIELD_VALUES
 
 from . import kit, playing
+from .bullet import assign, both_paths, field, rigid
 
 # Under a force that varies, the engine's positions lead by the change of velocity times this.
 HALF_STEP = 1 / 240
@@ -17,14 +18,6 @@ HALF_STEP = 1 / 240
 @pytest.fixture(autouse=True)
 def weightless(scene):
     scene.use_gravity, scene.frame_end = False, 70
-
-
-def field(type, location=(0, 0, 0), rotation=(0, 0, 0), **settings):
-    bpy.ops.object.effector_add(type=type, location=location, rotation=rotation)
-    obj = bpy.context.object
-    for name, value in ({"flow": 0} | settings).items():
-        setattr(obj.field, name, value)
-    return obj
 
 
 def kilogram(location=(0, 0, 0), mass=1, **settings):
@@ -55,6 +48,8 @@ AS_IN_BLENDER = [
     ("VORTEX", {"shape": "POINT", **FALLING}),
     ("VORTEX", {"shape": "PLANE", **FALLING}),
     ("VORTEX", {"shape": "PLANE", "flow": 1}),
+    ("HARMONIC", {"rest_length": 1, "harmonic_damping": 0.2, **FALLING}),
+    ("HARMONIC", {"shape": "LINE"}),
 ]
 
 
@@ -95,22 +90,121 @@ def test_linear_drag_stops_a_body_and_quadratic_drag_gives_a_terminal_speed(scen
     assert speed == pytest.approx(math.sqrt(9.81 / 2), rel=0.002)
 
 
-def test_converting_says_how_to_get_the_drag_that_blender_gave(scene, capfd):
+@pytest.mark.parametrize(
+    ("type", "settings"),
+    [
+        ("DRAG", {"linear_drag": 0.05, "quadratic_drag": 2}),
+        ("DRAG", {"linear_drag": 0, "quadratic_drag": 9}),
+        ("MAGNET", {"strength": 2, "shape": "PLANE"}),
+        ("MAGNET", {"strength": 2, "shape": "POINT"}),
+    ],
+)
+def test_a_converted_field_acts_on_a_falling_body_as_in_blender(scene, type, settings):
     scene.use_gravity = True
-    cube = bpy.context.view_layer.objects.active = kit.box(type="NONE")
-    bpy.ops.rigidbody.object_add()
-    cube.rigid_body.linear_damping = 0
-    drag = field("DRAG", linear_drag=0.05, quadratic_drag=2).field
+    cube = rigid(kit.box("Box", (1, 1, 2)))
+    field(type, rotation=(1.2, 0, 0), **settings)
+    theirs, ours = both_paths(cube, 36)
+    assert np.linalg.norm(theirs[-1] - (1, 1, 2 - 4.905 * (35 / 24) ** 2)) > 2
+    assert np.abs(ours - theirs).max() < 0.08
 
-    def last_speed():
-        return np.diff([kit.position(cube, frame)[2] for frame in range(1, 60)])[-1]
 
-    theirs = last_speed()
-    kit.go(1)
-    bpy.ops.velora.convert_rigid_bodies()
-    assert "swap them" in capfd.readouterr().out
-    drag.linear_drag, drag.quadratic_drag = 2, 0.05 * 24
-    assert last_speed() == pytest.approx(theirs, rel=0.005)
+def test_a_magnetic_field_turns_a_body_without_changing_its_speed():
+    cube = kilogram(mass=0.1, initial_velocity=(2, 0, 0))
+    field("MAGNET", strength=1, shape="PLANE")
+    places = np.array([kit.position(cube, frame) for frame in range(1, 70)])
+    assert np.ptp(places, axis=0) == pytest.approx((0.4, 0.4, 0), abs=0.005)
+
+
+@pytest.mark.parametrize("type", ["WIND", "VORTEX"])
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, 1, -1), (-1, -1, 1), (-2, -1, -3)])
+@pytest.mark.parametrize("is_on_parent", [False, True])
+def test_a_mirrored_or_sheared_field_acts_along_its_own_z_axis(type, scale, is_on_parent):
+    cube = rigid(kit.box("Box", (1, 0.5, 1)))
+    source = field(type, rotation=(0.5, 0.2, 0), strength=20, shape="POINT")
+    source.parent = kit.empty()
+    (source.parent if is_on_parent else source).scale = scale
+    theirs, ours = both_paths(cube, 24)
+    assert np.linalg.norm(theirs[-1] - theirs[0]) > 0.1
+    assert np.abs(ours - theirs).max() < 0.01
+
+
+@pytest.mark.parametrize("way", ["object", "collection", "excluded", "eye", "render"])
+def test_a_converted_field_is_off_if_it_was_disabled_in_viewports(scene, way):
+    cube, wind = rigid(kit.box()), field("WIND", strength=50)
+    home = bpy.data.collections.new("Fields")
+    scene.collection.children.link(home)
+    scene.collection.objects.unlink(wind)
+    home.objects.link(wind)
+    wind.hide_set(way == "eye")
+    wind.hide_viewport, wind.hide_render = way == "object", way == "render"
+    home.hide_viewport = way == "collection"
+    bpy.context.view_layer.layer_collection.children["Fields"].exclude = way == "excluded"
+    theirs, ours = both_paths(cube, 24)
+    assert (theirs[-1, 2] > 0.5) == (way in ("eye", "render"))
+    assert np.abs(ours - theirs).max() < 0.01
+
+
+@pytest.mark.parametrize("reach", [1, 5])
+def test_the_weakest_converted_field_wakes_the_bodies_that_it_reaches(scene, reach):
+    scene.use_gravity = True
+    cube = rigid(kit.box("Box", (3, 0, 0)), use_deactivation=True, use_start_deactivated=True)
+    field("FORCE", strength=0.01, use_max_distance=True, distance_max=reach)
+    theirs, ours = both_paths(cube, 13)
+    assert (theirs[-1, 2] < -1) == (reach == 5)
+    assert np.abs(ours - theirs).max() < 0.02
+
+
+def test_a_steady_wind_that_friction_could_not_resist_wakes_a_sleeping_body(scene):
+    scene.use_gravity = True
+    kit.floor()
+    cube = kilogram((0, 0, 0.05), start_asleep=True)
+    field("WIND", rotation=(0, math.pi / 2, 0), strength=8.905)
+    assert kit.position(cube, 25)[0] == pytest.approx(2, abs=0.03)
+
+
+def give_field(obj, type, **settings):
+    bpy.context.view_layer.objects.active = obj
+    bpy.ops.object.forcefield_toggle()
+    assign(obj.field, type=type, flow=0, **settings)
+
+
+def test_a_converted_body_that_has_a_field_feels_none():
+    cube = rigid(kit.box())
+    give_field(cube, "WIND", strength=50)
+    field("FORCE", (1, 0, 0), strength=50)
+    theirs, ours = both_paths(cube, 24)
+    assert not theirs.any()
+    assert not ours.any()
+
+
+def test_a_field_moves_with_its_body_and_pushes_only_the_others(scene):
+    plough, near = kilogram((-5, 0, 0), initial_velocity=(5, 0, 0)), kilogram((0, 0.5, 0))
+    give_field(plough, "WIND", strength=10, use_max_distance=True, distance_max=1)
+    assert kit.position(near, 19)[2] == 0
+    assert kit.position(near, 49)[2] > 1
+    assert kit.position(plough) == pytest.approx((5, 0, 0), abs=1e-4)
+    assert not scene.velora.problems
+
+
+def test_a_field_on_a_child_turns_with_the_body_and_pushes_it():
+    rocket = kilogram(initial_spin=(0, math.pi, 0))
+    field("WIND", strength=10).parent = rocket
+    expected = (10 / math.pi, 0, 20 / math.pi**2)
+    assert kit.position(rocket, 25) == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("x", [0, 3])
+def test_an_obstacle_absorbs_a_field_as_in_blender(scene, x):
+    cube, wall = rigid(kit.box("Box", (x, 0, 3))), kit.box("Wall", (0, 0, 1), 1, "NONE")
+    wall.scale = (2, 2, 0.2)
+    wall.modifiers.new("Collision", "COLLISION")
+    wall.collision.absorption = 0.75
+    field("WIND", strength=48, use_absorption=True)
+    theirs, ours = both_paths(cube, 25)
+    assert ours[-1, 2] - 3 == pytest.approx(1 if x else 0.25, abs=0.005)
+    assert ours[-1] == pytest.approx(theirs[-1], abs=0.01)
+    wall.collision.absorption = 0.5
+    assert kit.position(cube, 25)[2] - 3 == pytest.approx(1 if x else 0.5, abs=0.005)
 
 
 def test_turbulence_is_smooth_bounded_and_follows_its_seed():
@@ -137,11 +231,13 @@ def test_noise_varies_the_strength_within_its_amount():
     assert 5 < forces.min() < forces.max() - 2 < 13
 
 
-@pytest.mark.parametrize("path", ["field.strength", "velora.field_scale", "weight"])
+@pytest.mark.parametrize(
+    "path", ["field.strength", "velora.field.weight", "velora.field_scale", "weight"]
+)
 def test_a_keyed_strength_is_followed(scene, path):
     cube, wind = kilogram(), field("WIND", strength=1)
-    owner = {"field.strength": wind, "velora.field_scale": scene}.get(path, cube)
-    kit.key(owner, path.replace("weight", "velora.direction.field_weight"), {1: 0, 25: 12})
+    owner = {"weight": cube, "velora.field_scale": scene}.get(path, wind)
+    kit.key(owner, "velora.direction.field_weight" if path == "weight" else path, {1: 0, 25: 12})
     assert kit.position(cube, 25)[2] == pytest.approx(2 + 6 * HALF_STEP, abs=0.001)
 
 
@@ -193,7 +289,8 @@ def test_a_weak_field_keeps_a_floating_body_going():
 @pytest.mark.parametrize(
     ("type", "settings", "cause"),
     [
-        ("MAGNET", {}, "no Magnetic field"),
+        ("TEXTURE", {}, "no Texture field"),
+        ("CHARGE", {}, "only particles"),
         ("WIND", {"use_absorption": True}, "Absorption"),
         ("WIND", {"strength": math.nan}, "not a finite"),
     ],

@@ -234,7 +234,7 @@ FAULTS = {
     '"Loose" is missing': lambda group: delete(group.body),
     "same body twice": lambda group: setattr(group, "base", group.body),
     "is not a body": lambda group: setattr(group.base.velora, "type", "NONE"),
-    "cannot be simulated": lambda group: group.base.data.clear_geometry(),
+    "cannot be simulated": lambda group: setattr(group.base.velora, "friction", math.nan),
     "about Z are inverted": lambda group: setattr(group.angular_z, "lower", 1),
     "inverted at frame 9": lambda group: kit.key(
         group.id_data, "velora.joint.angular_z.lower", {1: 0, 13: 0.9}

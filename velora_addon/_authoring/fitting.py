@@ -12,6 +12,7 @@ from .._model import spatial
 from .._model.spatial import Array
 from .._reading.stage import staged
 from .._settings.body import body_type
+from .._settings.scene import first_frame
 from .skeleton import Limb
 
 # Of a denser mesh only a sample is looked at.
@@ -34,7 +35,7 @@ def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
         with deltas.at_rest(scene.objects), staged(scene, [armature, *meshes]) as stage:
-            stage.go_to(scene.frame_start)
+            stage.go_to(first_frame(scene))
             to_armature = armature.evaluated_get(stage.depsgraph).matrix_world.inverted_safe()
             deforming = {bone.name for bone in armature.data.bones if bone.use_deform}
             for obj in meshes:

@@ -7,14 +7,14 @@ from .._channels import deltas
 from .._channels.curves import curves_of
 from .._model.problems import RefusedError, listed
 from .._settings.assemblies import compound_of
-from .._settings.body import HAVE_GEOMETRY, body_settings, body_type, is_solid, role_of
+from .._settings.body import HAVE_GEOMETRY, KEYED_NAMES, body_settings, body_type, is_solid, role_of
 from .._settings.craft import GROUPS
 from .._settings.members import direction_of, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, read_preset
 
 # These say what an object is, and not how it behaves.
-_OWN = frozenset({"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy"})
-_KEYED = ("velora.friction", "velora.direction.", *(f"velora.{name}." for name in GROUPS))
+_OWN = frozenset({"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy", "field"})
+_KEYED = tuple(f"velora.{name}" for name in (*KEYED_NAMES, "direction", *GROUPS))
 
 
 def can_be_body(obj: Any) -> bool:

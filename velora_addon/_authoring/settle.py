@@ -15,6 +15,7 @@ from .._reading.environment import read_environment
 from .._reading.motion import ancestors
 from .._reading.props import read_props
 from .._settings.body import body_type
+from .._settings.scene import first_frame
 from .._simulation.settling import Settling
 from .tools import require_object_mode
 
@@ -58,7 +59,7 @@ class Settle:
         """Move the objects. Returns how many moved, and the problems."""
         self.advance()
         scene = context.scene
-        scene.frame_set(scene.frame_start)
+        scene.frame_set(first_frame(scene))
         deltas.release(scene.objects)
         objects = {obj.session_uid: obj for obj in scene.objects}
         by_depth: dict[int, list[tuple[Any, Matrix]]] = {}

@@ -93,7 +93,7 @@ class BakeWriter:
         deltas.lend_to_bake(obj)
         body_settings(obj).stored.keys_checksum = f"{zlib.crc32(keys.tobytes()):08x}"
         points.attach(obj, timing)
-        points.describe(obj, swarm.indices, swarm.stretches)
+        points.describe(obj, swarm.indices, swarm.stretches, swarm.first_frames)
         points.show(obj, keys)
 
     def _write(

@@ -8,6 +8,7 @@ import numpy as np
 from mathutils import Matrix, Quaternion
 
 from .._model import spatial
+from .._settings.scene import first_frame
 
 
 def place(obj: Any, target: Matrix) -> None:
@@ -41,7 +42,7 @@ def at_first_frame(scene: Any) -> Iterator[None]:
     """It shows the layout, with no pose of a preview or a bake on it."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        scene.frame_set(scene.frame_start)
+        scene.frame_set(first_frame(scene))
         yield
     finally:
         scene.frame_set(frame, subframe=subframe)

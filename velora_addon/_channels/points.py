@@ -24,6 +24,7 @@ _NAME = "Velora Instances"
 MOST_POSES = 2**24
 # The nodes that instances can come from. Smooth by Angle, which many meshes have, uses none.
 _MAKERS = re.compile("Instance|ObjectInfo|CollectionInfo|StringToCurves|GreasePencil|Import|Bake")
+_ALWAYS = -1e9  # a frame before any other
 _FIXED, _POSES, _TIME = "Fixed", "Poses", "Time"
 
 
@@ -134,8 +135,8 @@ def take_off(copy: Any) -> None:
         copy.modifiers.remove(modifier)
 
 
-def describe(obj: Any, rows: Array, stretches: Array) -> None:
-    """Say which instances move, and what scale and shear each has in the world."""
+def describe(obj: Any, rows: Array, stretches: Array, first_frames: Array | None = None) -> None:
+    """Say which instances move, what scale and shear each has in the world, and from when on."""
     mesh = _mesh(obj, _FIXED)
     order = np.full(rows.max() + 1, -1, dtype=np.int32)
     order[rows] = np.arange(len(rows))
@@ -146,6 +147,9 @@ def describe(obj: Any, rows: Array, stretches: Array) -> None:
     _write(mesh, "number", "INT", order + 1)
     _write(mesh, "count", "INT", np.full(len(order), len(rows), dtype=np.int32))
     _write(mesh, "stretch", "FLOAT4X4", matrices)
+    starts = np.full(len(order), _ALWAYS, dtype=np.float32)
+    starts[rows] = _ALWAYS if first_frames is None else np.maximum(first_frames, _ALWAYS)
+    _write(mesh, "first_frame", "FLOAT", starts)
     mesh.update_tag()
 
 
@@ -249,5 +253,8 @@ def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
     matrix = add("FunctionNodeInvertMatrix", {0: own})
     for factor in (pose, sample(table, "stretch", "FLOAT4X4", index)):
         matrix = add("FunctionNodeMatrixMultiply", {0: matrix, 1: factor})
-    inputs = {0: tree.geometry, "Selection": math("MINIMUM", number, size), "Transform": matrix}
+    now = add("GeometryNodeInputSceneTime", output="Frame")
+    has_begun = math("GREATER_THAN", now, sample(table, "first_frame", "FLOAT", index))
+    is_moved = math("MINIMUM", math("MINIMUM", number, size), has_begun)
+    inputs = {0: tree.geometry, "Selection": is_moved, "Transform": matrix}
     return tree.finish(add("GeometryNodeSetInstanceTransform", inputs))

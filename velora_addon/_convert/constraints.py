@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._channels.curves import (
     animated_channels,
     copy_keys,
@@ -19,10 +21,14 @@ from .._channels.curves import (
 )
 from .._model.problems import Problem
 from .._reading.environment import read_environment
-from .._settings.body import body_settings
+from .._reading.keyed import sample_settings
+from .._settings.assemblies import compound_of
+from .._settings.body import body_settings, body_type
 from .._settings.members import joint_type
 from .._settings.scene import scene_settings
-from .notices import membership_problems
+from .keys import assign_by_frame
+from .notices import Membership, linked_problems, outsider_notice
+from .springs import spring_limits
 
 _OLD, _NEW = "rigid_body_constraint.", "velora.joint."
 _LIMITS = (f"{_OLD}limit_", f"{_OLD}use_limit_")
@@ -40,6 +46,7 @@ _GROUPS = {"lin": "linear", "ang": "angular"}
 _SCALE_FREE = {"CYCLES", "STEPPED"}
 # Finer steps than this would cost more time than exact breaking is worth.
 _MOST_STEP_RATE = 480
+_ANGLE_ROUNDING = 1e-5  # in radians, of single precision
 
 
 @dataclass(frozen=True)
@@ -49,27 +56,46 @@ class _Link:
     old: str
     new: str
     factor: float | None = None  # None for a switch
+    most: float = math.inf  # Blender uses no more than this
+
+    def converted(self, values: Any) -> Any:
+        if self.factor is None:
+            return values
+        return np.minimum(values, self.most) * self.factor + 0.0
 
 
-def convert_constraints(scene: Any) -> tuple[int, list[Problem]]:
+def convert_constraints(scene: Any, members: Membership) -> tuple[int, list[Problem]]:
     """Objects that are Velora joints already are left alone."""
     waiting = [o for o in scene.objects if o.rigid_body_constraint and joint_type(o) == "NONE"]
     rate, problems = _match_step_rate(scene, waiting)
-    count = 0
-    world = scene.rigidbody_world
-    simulated = set(world.constraints.all_objects) if world and world.constraints else set()
+    count, is_strict = 0, members.is_in_use
     for obj in waiting:
         old, names = obj.rigid_body_constraint, (obj.name_full,)
-        if not all(end and end.rigid_body for end in (old.object1, old.object2)):
+        if not all(map(_is_whole_body, (old.object1, old.object2))) or old.object1 == old.object2:
             cause = (
                 "The constraint lacks a rigid body, so Blender ignored it. It was not converted."
             )
             problems.append(Problem("WARNING", names, cause, "Give it both, and convert again."))
             continue
-        problems += membership_problems(obj, simulated)
-        problems += [Problem("WARNING", names, *finding) for finding in _convert(scene, obj, rate)]
+        is_ignored = is_strict and obj not in members.constraints
+        if obj not in members.constraints:
+            fix = f"Turn the joint's Enabled {'on to use it' if is_ignored else 'off if need be'}."
+            problems.append(outsider_notice(obj, is_ignored, fix))
+        problems += linked_problems(obj)
+        findings = _convert(scene, obj, rate, is_ignored)
+        problems += [Problem("WARNING", names, *finding) for finding in findings]
         count += 1
     return count, problems
+
+
+def _is_whole_body(obj: Any) -> bool:
+    return bool(obj and obj.rigid_body and body_type(obj) != "NONE" and not compound_of(obj))
+
+
+def _substep_rate(scene: Any) -> float:
+    """Blender's substeps in a simulated second."""
+    world, fps = scene.rigidbody_world, scene.render.fps / scene.render.fps_base
+    return float(fps * (world.substeps_per_frame / max(world.time_scale, 1e-3) if world else 10))
 
 
 def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Problem]]:
@@ -78,9 +104,7 @@ def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Proble
     A steady load is spread over the steps and a blow lands in one, so both break a joint as they
     did only if the steps are as long as Blender's.
     """
-    world, render, settings = scene.rigidbody_world, scene.render, scene_settings(scene)
-    theirs = render.fps / render.fps_base
-    theirs *= world.substeps_per_frame / max(world.time_scale, 1e-3) if world else 10
+    settings, theirs = scene_settings(scene), _substep_rate(scene)
     names = tuple(
         obj.name_full
         for obj in objects
@@ -101,16 +125,18 @@ def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Proble
     return max(ours, theirs), problems
 
 
-def _convert(scene: Any, obj: Any, rate: float) -> Iterator[tuple[str, str]]:
+def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tuple[str, str]]:
     old = obj.rigid_body_constraint
     joint: Any = body_settings(obj).joint
     joint.type, joint.body, joint.base = _KINDS.get(old.type, "SIX_DOF"), old.object2, old.object1
     joint.collide = "NEVER" if old.disable_collisions else "ALWAYS"
-    links = list(_links(scene, old, rate))
+    joint.enabled = False
+    links = [
+        link for link in _links(scene, obj, rate) if not (is_ignored and link.new == "enabled")
+    ]
     for link in links:
         owner, _, name = link.new.rpartition(".")
-        value = getattr(old, link.old)
-        value = value if link.factor is None else value * link.factor + 0.0
+        value = link.converted(getattr(old, link.old))
         setattr(getattr(joint, owner) if owner else joint, name, value)
 
     keyed = {path.removeprefix(_OLD) for path, _ in animated_channels(obj) if path.startswith(_OLD)}
@@ -120,9 +146,13 @@ def _convert(scene: Any, obj: Any, rate: float) -> Iterator[tuple[str, str]]:
         if old.type == "MOTOR":
             axis.use_max_force = letter == "x"
         elif not keyed & {f"use_{limit}", f"{limit}_lower", f"{limit}_upper"} and axis.use_limit:
+            if way == "ang":
+                axis.lower, axis.upper = _wrapped(old.type, axis.lower, axis.upper)
             axis.lock = joint.type == "SIX_DOF" and axis.lower == axis.upper == 0
-            # To Blender, limits the wrong way round mean that there are none.
-            axis.use_limit = axis.lower <= axis.upper
+            # To Blender, limits the wrong way round mean that there are none. Its angles wrap
+            # around, so a range of a whole turn is never left.
+            is_whole_turn = way == "ang" and axis.upper - axis.lower >= math.tau - _ANGLE_ROUNDING
+            axis.use_limit = axis.lower <= axis.upper and not is_whole_turn
         if old.type == "GENERIC_SPRING":
             axis.drive = "SPRING"
             if old.spring_type == "SPRING1":
@@ -133,17 +163,36 @@ def _convert(scene: Any, obj: Any, rate: float) -> Iterator[tuple[str, str]]:
                     cause = "Blender's spring stayed where it was pushed. Velora's creeps back."
                     yield cause, "Check the Damping of its drive."
 
-    if not _copy_animation(obj, links):
-        cause = "A driver or a curve modifier animates a setting, whose present value was taken."
-        yield cause, "Animate the Velora joint in the same way."
+    if not _sample_animation(scene, obj, _copy_animation(obj, links)):
+        cause = "Its action is linked, so its animated settings could not be given keys."
+        yield cause, "Make the action local, and key them by hand."
     if any(curve.data_path.startswith(_LIMITS) for curve in user_curves(obj) if not curve.mute):
         yield "Blender ignored the keys on its limits. Velora follows them.", "Check those keys."
-    if keyed & {"disable_collisions", "type", "spring_type"}:
-        cause = "Its type or its collisions are animated, and the present values were taken."
+    if "disable_collisions" in keyed:
+        cause = "Its Disable Collisions is animated, and the first frame's value was taken."
         yield cause, "Use two joints, and key Enabled on each."
 
 
-def _links(scene: Any, old: Any, rate: float) -> Iterator[_Link]:
+def _wrapped(kind: str, lower: float, upper: float) -> tuple[float, float]:
+    """Angle limits as Blender applies them to angles that run from -180 to 180 degrees.
+
+    A hinge keeps the width of its range, and wraps the middle. The others wrap each end.
+    """
+    if kind == "HINGE":
+        middle = (lower + upper) / 2
+        return lower - middle + _wrap(middle), upper - middle + _wrap(middle)
+    return _wrap(lower), _wrap(upper)
+
+
+def _wrap(angle: float) -> float:
+    if abs(angle) <= math.pi + _ANGLE_ROUNDING:
+        return angle
+    rest = math.remainder(angle, math.tau)
+    return rest if abs(rest) > _ANGLE_ROUNDING else 0.0
+
+
+def _links(scene: Any, obj: Any, rate: float) -> Iterator[_Link]:
+    old, substep = obj.rigid_body_constraint, 1 / _substep_rate(scene)
     meters = read_environment(scene).meters_per_unit
     # What turns a force and a torque in Blender's units into newtons and newton metres.
     units = {"lin": meters, "ang": meters**2}
@@ -163,9 +212,12 @@ def _links(scene: Any, old: Any, rate: float) -> Iterator[_Link]:
         if old.type == "GENERIC_SPRING":
             spring, unit = _spring_axis(way, letter), units[way] if way == "ang" else 1.0
             yield _Link(f"use_spring_{spring}", f"{axis}.use_drive")
-            yield _Link(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit)
+            most = math.inf, math.inf
             if old.spring_type == "SPRING2":
-                yield _Link(f"spring_damping_{spring}", f"{axis}.damping", unit)
+                most = spring_limits(obj, "xyz".index(letter) if way == "ang" else None, substep)
+            yield _Link(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit, most[0])
+            if old.spring_type == "SPRING2":
+                yield _Link(f"spring_damping_{spring}", f"{axis}.damping", unit, most[1])
     for way, group in _GROUPS.items() if old.type == "MOTOR" else ():
         yield _Link(f"use_motor_{way}", f"{group}_x.use_drive")
         yield _Link(f"motor_{way}_target_velocity", f"{group}_x.target_velocity", -1.0)
@@ -177,17 +229,22 @@ def _spring_axis(way: str, letter: str) -> str:
     return f"ang_{letter}" if way == "ang" else letter
 
 
-def _copy_animation(obj: Any, links: list[_Link]) -> bool:
-    """Into the actions that the old keys are in. False if something could not be copied."""
+def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
+    """Copy keys within the actions that have them. Returns the links that need sampling."""
     driven = {curve.data_path for curve in drivers_of(obj) if not curve.mute}
-    is_complete = not any(_OLD + link.old in driven for link in links)
+    modified = {
+        c.data_path for c in user_curves(obj) if {m.type for m in c.modifiers} - _SCALE_FREE
+    }
+    keyed = {curve.data_path for curve in user_curves(obj)}
+    sampled = [
+        link
+        for link in links
+        if _OLD + link.old in (driven | modified if link.most == math.inf else driven | keyed)
+    ]
     for curves in filter(None, map(curves_of, holders_of(obj))):
         for link in links:
             source = curves.find(_OLD + link.old)
-            if source is None or source.mute or curves.find(_NEW + link.new):
-                continue
-            if link.factor not in (None, 1) and {m.type for m in source.modifiers} - _SCALE_FREE:
-                is_complete = False
+            if source is None or source.mute or link in sampled or curves.find(_NEW + link.new):
                 continue
             curve = curves.new(_NEW + link.new)
             copy_keys(source, curve)
@@ -197,4 +254,24 @@ def _copy_animation(obj: Any, links: list[_Link]) -> bool:
                     point.x -= link.factor is None
                     point.y *= 1.0 if link.factor is None else link.factor
             curve.update()
-    return is_complete
+    return sampled
+
+
+def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
+    """Turn drivers, curve modifiers and capped values into keys. False if that is not possible."""
+    if not links:
+        return True
+    clock = read_environment(scene).clock
+    frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
+    columns = sample_settings(scene, [obj], _OLD, frames).get(obj.session_uid, {})
+    were_keyed = [
+        assign_by_frame(
+            obj,
+            _NEW + link.new,
+            round(clock.first_frame),
+            link.converted(columns[link.old]),
+        )
+        for link in links
+        if link.old in columns
+    ]
+    return all(were_keyed)

@@ -3,37 +3,76 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
+import numpy as np
+
 from .._channels.curves import animated_channels, copy_keys, curves_of, live_curves
 from .._model.problems import Problem
+from .._model.spatial import Array
+from .._reading.direction import FIELD_KINDS
 from .._reading.timelines import SPEED
-from .._settings.body import body_settings, body_type
-from .._settings.members import fields_of
-from .._settings.scene import scene_settings
+from .._settings.body import body_settings
+from .._settings.members import fields_of, is_field
+from .._settings.scene import first_frame, scene_settings
+from .keys import assign_by_frame
 
 _ENABLED, _SPEED = "rigidbody_world.enabled", "rigidbody_world.time_scale"
 _WEIGHTS = "rigidbody_world.effector_weights."
-# The kinds of force field that Velora has. Each has a weight of that name.
-_FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
+# Where the weight of a type of field is not named after that type.
+_WEIGHT_NAMES = {"MAGNET": "magnetic", "LENNARDJ": "lennardjones"}
+_HIDDEN_COLLECTION = "Rigid Body World Only"
 
 
-def convert_world(scene: Any, objects: list[Any]) -> list[Problem]:
-    """`objects` are the bodies that have just been converted."""
-    world = scene.rigidbody_world
-    problems: list[Problem] = []
+def take_over_world(scene: Any) -> list[Problem]:
+    """Its timing, and the objects that only it has. Call before anything is sampled."""
+    world, settings = scene.rigidbody_world, scene_settings(scene)
     switches = [curve for curve in live_curves(scene) if curve.data_path == _ENABLED]
-    if world.enabled or switches:
-        scene_settings(scene).time_scale = world.time_scale
-        problems += _copy_speed_keys(scene)
-    if objects:
-        problems += (*_take_weights(scene, objects), *_left_behind(scene))
+    was_running = world.enabled or bool(switches)
     # They would turn Blender's simulation on again, which hides Velora's.
     for curve in switches:
         curve.mute = True
     world.enabled = False
+    if not was_running:
+        return []
+
+    problems = list(_link_strays(scene))
+    if (start := world.point_cache.frame_start) != scene.frame_start:
+        settings.use_start_frame, settings.start_frame = True, start
+    settings.time_scale = world.time_scale
+    _copy_speed_keys(scene)
+    if switches:
+        cause = "Blender's simulation was switched on and off by animation, which is now muted."
+        problems.append(Problem("WARNING", (), cause, "Set Release At to start bodies later."))
     return problems
 
 
-def _copy_speed_keys(scene: Any) -> Iterator[Problem]:
+def _link_strays(scene: Any) -> Iterator[Problem]:
+    """Blender also simulates what is in the world's collections but not in the scene, unseen."""
+    world = scene.rigidbody_world
+    groups = filter(None, (world.collection, world.constraints, world.effector_weights.collection))
+    strays = {obj for group in groups for obj in group.all_objects} - set(scene.objects)
+    strays = {obj for obj in strays if obj.rigid_body or is_field(obj) or _ties_two(obj)}
+    if not strays:
+        return
+    home = bpy.data.collections.new(_HIDDEN_COLLECTION)
+    home.hide_viewport = home.hide_render = True
+    scene.collection.children.link(home)
+    for obj in strays:
+        home.objects.link(obj)
+    cause = (
+        "It took part in Blender's simulation without being in the scene. "
+        f'It is now in the hidden collection "{home.name}".'
+    )
+    names = tuple(obj.name_full for obj in strays)
+    yield Problem("NOTICE", names, cause, "Delete it if it was left there by mistake.")
+
+
+def _ties_two(obj: Any) -> bool:
+    constraint = obj.rigid_body_constraint
+    return bool(constraint and constraint.object1 and constraint.object2)
+
+
+def _copy_speed_keys(scene: Any) -> None:
     sources = [curve for curve in live_curves(scene) if curve.data_path == _SPEED]
     if not sources or (SPEED, 0) in animated_channels(scene):
         return
@@ -41,55 +80,66 @@ def _copy_speed_keys(scene: Any) -> Iterator[Problem]:
     if curves and sources == [curves.find(_SPEED)]:
         copy_keys(sources[0], curves.new(SPEED))
     else:
-        cause = "A driver or a strip animates the world's Speed, and its present value was taken."
-        yield Problem("WARNING", (), cause, "Give Velora's Speed ordinary keyframes.")
+        assign_by_frame(scene, SPEED, first_frame(scene), _sample(scene, [_SPEED])[_SPEED])
 
 
-def _take_weights(scene: Any, objects: list[Any]) -> Iterator[Problem]:
-    """Blender has a weight for each kind of field, and Velora one for each body."""
-    weights = scene.rigidbody_world.effector_weights
-    fields: list[Any] = fields_of(scene)
-    felt = weights.collection.all_objects.values() if weights.collection else fields
-    found = {
-        obj: getattr(weights, obj.field.type.lower()) * (obj in felt)
-        for obj in fields
-        if obj.field.type in _FIELD_KINDS
-    }
-    most = max(found.values(), default=1.0)
-    # Blender divides the strength of a force field by the frame rate.
-    scene_settings(scene).field_scale = 1 / scene.render.fps
-    for obj in objects:
-        body_settings(obj).gravity_scale = weights.all * weights.gravity
-        if weights.all * most != 1 and body_type(obj) == "DYNAMIC":
-            body_settings(obj).direction.field_weight = weights.all * most
-
-    for obj, weight in found.items():
-        names = (obj.name_full,)
-        if weight < most and not weight:
-            cause = "The world's Field Weights kept this field from its bodies. Now they feel it."
-            yield Problem("WARNING", names, cause, "To switch it off, untick its Affect Location.")
-        elif weight < most:
-            cause = "The world's Field Weights made this field weaker than others. Now it is not."
-            fix = f"Multiply its Strength and Flow by {weight / most:.3g}."
-            yield Problem("WARNING", names, cause, fix)
-        if weight and obj.field.type == "DRAG":
-            cause = "Blender took its Linear drag as quadratic and its Quadratic as linear."
-            fix = "For the same motion, swap them and multiply the new Quadratic by the frame rate."
-            yield Problem("WARNING", names, cause, fix)
-
-
-def _left_behind(scene: Any) -> Iterator[Problem]:
-    start = scene.rigidbody_world.point_cache.frame_start
-    if abs(start - scene.frame_start) > 1:
-        cause = (
-            f"Blender's simulation began at frame {start}, "
-            f"and Velora's begins at the scene's first frame, {scene.frame_start}."
-        )
-        yield Problem("WARNING", (), cause, "Change the scene's start, or set Release At.")
+def _sample(scene: Any, paths: list[str]) -> dict[str, Array]:
+    """Values of the scene at each frame, or just once if none of them is animated."""
     animated = {path for path, _ in animated_channels(scene)}
-    if _ENABLED in animated:
-        cause = "Blender's simulation was switched on and off by animation, which is now muted."
-        yield Problem("WARNING", (), cause, "Set Release At to start bodies later.")
-    if any(path.startswith(_WEIGHTS) for path in animated):
-        cause = "One of the world's Field Weights is animated, and its present value was taken."
-        yield Problem("WARNING", (), cause, "Key the scene's Gravity or Fields instead.")
+    if animated.isdisjoint(paths):
+        return {path: np.array([scene.path_resolve(path)]) for path in paths}
+    rows, start = [], first_frame(scene)
+    for frame in range(start, max(start, scene.frame_end) + 1):
+        scene.frame_set(frame)
+        rows.append([scene.path_resolve(path) for path in paths])
+    scene.frame_set(start)
+    return dict(zip(paths, np.array(rows).T, strict=True))
+
+
+class Weights:
+    """The world's Field Weights, frame by frame."""
+
+    def __init__(self, scene: Any) -> None:
+        self._scene = scene
+        names = ["all", "gravity", *(_WEIGHT_NAMES.get(kind, kind.lower()) for kind in FIELD_KINDS)]
+        self._values = _sample(scene, [_WEIGHTS + name for name in names])
+
+    def of(self, name: str) -> Array:
+        return np.asarray(self._values[_WEIGHTS + "all"] * self._values[_WEIGHTS + name])
+
+    def give_to_fields(self) -> Iterator[Problem]:
+        scene = self._scene
+        # Blender divides the strength of a force field by the frame rate.
+        scene_settings(scene).field_scale = 1 / scene.render.fps
+        collection = scene.rigidbody_world.effector_weights.collection
+        felt = _enabled_in(collection) if collection else _enabled_in_view_layer(scene)
+        fields: list[Any] = fields_of(scene)
+        for obj in (each for each in fields if each.field.type in FIELD_KINDS):
+            settings, kind = body_settings(obj).field, obj.field.type
+            settings.use_wake, settings.use_swapped_drag = True, kind == "DRAG"
+            weights = self.of(_WEIGHT_NAMES.get(kind, kind.lower())) * (obj in felt)
+            assign_by_frame(obj, "velora.field.weight", first_frame(scene), weights)
+            if obj not in felt:
+                cause = (
+                    "It was disabled in viewports or outside the Effector Collection, "
+                    "so Blender's bodies did not feel it. Its Velora Weight is now 0."
+                )
+                yield Problem("NOTICE", (obj.name_full,), cause, "Raise that to switch it on.")
+
+
+def _enabled_in(collection: Any) -> set[Any]:
+    if collection.hide_viewport:
+        return set()
+    own = {obj for obj in collection.objects if not obj.hide_viewport}
+    return own.union(*map(_enabled_in, collection.children))
+
+
+def _enabled_in_view_layer(scene: Any) -> set[Any]:
+    is_active = bpy.context.scene == scene
+    layer: Any = bpy.context.view_layer if is_active else scene.view_layers[0]
+    found, layers = set(), [layer.layer_collection]
+    for each in layers:
+        if not each.collection.hide_viewport:
+            layers.extend(each.children)
+            found |= set() if each.exclude else set(each.collection.objects)
+    return {obj for obj in found if not obj.hide_viewport}

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._model import spatial
-from .._model.description import Body, Description, Shape, Triple
+from .._model.description import Body, Description, Flags, Shape, Triple
 from .._model.joints import Joint
 from .._model.spatial import Array
 
@@ -44,12 +44,18 @@ def _joint(joint: Joint) -> Joint:
 
 
 def _body(body: Body) -> Body:
-    physics = body.physics
+    physics = replace(
+        body.physics,
+        velocity=_triple(body.physics.velocity),
+        spin=_triple(body.physics.spin),
+        lock_location=_flags(body.physics.lock_location),
+        lock_rotation=_flags(body.physics.lock_rotation),
+    )
     return replace(
         body,
         shape=_shape(body.shape),
         path=poses_to_y_up(body.path[:1]),
-        physics=replace(physics, velocity=_triple(physics.velocity), spin=_triple(physics.spin)),
+        physics=physics,
         mount=None,
     )
 
@@ -88,3 +94,7 @@ def _columns(values: Array, order: tuple[int, ...], negated: tuple[int, ...]) ->
 
 def _triple(vector: Triple) -> Triple:
     return vector[0], vector[2], 0.0 - vector[1]
+
+
+def _flags(by_axis: Flags) -> Flags:
+    return by_axis[0], by_axis[2], by_axis[1]

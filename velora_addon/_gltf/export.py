@@ -23,6 +23,7 @@ _BEHAVIOR_LOSSES = {
 }
 _BODY_LOSSES = {
     "drag": ("drag", "angular_drag"),
+    "locked axes": ("lock_position", "lock_rotation"),
     "starting asleep": ("sleeping",),
     "a character's tuning": ("stands",),
 }

@@ -48,6 +48,8 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
         settings["layers"] = [layer in first["layers"] for layer in range(32)]
         accepted = first["collides_with"] or range(32)
         settings["collides_with"] = [layer in accepted for layer in range(32)]
+    else:
+        settings["layers"] = [False] * 32  # then it needs no mesh
     if character:
         tuning = body | character | {"mass": body["computed"]["mass"]}
         for name in TUNING_NAMES:
@@ -63,12 +65,23 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
             "initial_velocity": axes.vector(body["velocity"])[:],
             "initial_spin": axes.vector(body["angular_velocity"])[:],
             "start_asleep": body["sleeping"],
+            "center_of_mass": "ORIGIN" if _has_center_at_origin(body) else "VOLUME",
+            "lock_location": _locks(body["lock_position"], axes),
+            "lock_rotation": _locks(body["lock_rotation"], axes),
         }
         if body["mass"] is None:
             settings["density"] = (body["density"] or 1000) / meters**3
         else:
             settings["mass"] = body["computed"]["mass"]
     return settings
+
+
+def _has_center_at_origin(body: Record) -> bool:
+    return isinstance(body["mass"], dict) and not any(body["mass"]["center"])
+
+
+def _locks(letters: str, axes: Axes) -> list[bool]:
+    return [bool(each) for each in axes.vector([letter in letters for letter in "xyz"])]
 
 
 def is_close(one: Any, other: Any) -> bool:

@@ -18,6 +18,7 @@ from .spatial import IDENTITY, Array, to_matrix
 
 BodyType = Literal["dynamic", "kinematic", "static"]
 Triple = tuple[float, float, float]
+Flags = tuple[bool, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Shape:
     A primitive has a size, centre and rotation; round ones and planes point along their own z.
     A hull has points, and a mesh has triangles as well. Convex parts have all their points.
     A heightfield is placed like a primitive. A compound has pieces, and points that bound them.
+    The kind "NONE" has no collider.
     """
 
     kind: str
@@ -133,6 +135,7 @@ class Instance:
     name: str  # the object's
     index: int
     stretch: Array
+    first_frame: float = -math.inf  # before it, the instance is shown as its nodes make it
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,9 @@ class Physics:
     rolling_resistance: float = 0.02
     density: float = 1000.0
     mass: float | None = None
+    has_center_at_origin: bool = False  # otherwise the centre of mass is the shape's centroid
+    lock_location: Flags = (False, False, False)  # by axis of the world
+    lock_rotation: Flags = (False, False, False)
     drag: float = 0.0
     angular_drag: float = 0.0
     gravity_scale: float = 1.0
@@ -193,6 +199,7 @@ class Body:
     surface: Surface | None = None  # collides instead of the shape, once time runs
     instance: Instance | None = None
     patch_of: int | None = None  # the key of the body whose surface it is a part of
+    scaling: Array | None = None  # if its scale is keyed: by step, a 3 x 3 matrix for its shape
 
     @property
     def is_mover(self) -> bool:

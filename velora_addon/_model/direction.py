@@ -10,25 +10,46 @@ import numpy as np
 
 from .spatial import Array
 
+# The values of `Cues.states`.
+FREE, ANIMATED, FROZEN = range(3)
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """One of Blender's force fields. `values` go by the names in `bpy.types.FieldSettings`."""
+    """One of Blender's force fields. `values` go by the names in `bpy.types.FieldSettings`.
+
+    They also have "weight", which multiplies its falloff.
+    """
 
     kind: str
     shape: str
     falloff_type: str
     z_direction: str
     seed: int
-    path: Array
+    path: Array  # in the frame of its carrier, if it has one
     values: Mapping[str, Array]
+    key: int = 0  # of its object, which it does not push
+    carrier: int | None = None  # the key of the dynamic body that it moves with
+    always_wakes: bool = False
+    absorbers: tuple["Absorber", ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Absorber:
+    """A mesh that weakens a field for the bodies behind it."""
+
+    points: Array
+    triangles: Array
+    path: Array
+    transmission: float  # the share of the field that passes
 
 
 @dataclass(frozen=True, eq=False)
 class Cues:
     """The directions for one body."""
 
-    friction: Array | None = None  # only if it is animated
+    keyed: Mapping[str, Array] = field(default_factory=dict)  # animated numbers of `Physics`
+    states: Array | None = None  # FREE, ANIMATED or FROZEN
     follow: Array | None = None
     field_weight: Array | None = None
     return_step: int | None = None

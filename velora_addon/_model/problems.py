@@ -43,6 +43,10 @@ class UnusableError(Exception):
         return Problem("ERROR", (name,), f"{self.cause} It is left out.", self.fix, self.remedy)
 
 
+class NoGeometryError(UnusableError):
+    """An object has nothing to collide with."""
+
+
 def count(number: int, noun: str) -> str:
     plural = noun[:-1] + "ies" if noun[-1] == "y" and noun[-2] not in "aeiou" else noun + "s"
     return f"{number} {noun if number == 1 else plural}"

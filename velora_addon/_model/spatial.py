@@ -56,6 +56,11 @@ def rotation_vector(rotation: Array) -> Array:
     return np.asarray(rotation[..., :3] * angle / np.maximum(sine, 1e-300))
 
 
+def from_rotation_vector(vector: Array) -> Array:
+    half = np.linalg.norm(vector, axis=-1, keepdims=True) / 2
+    return np.concatenate([vector * np.sinc(half / np.pi) / 2, np.cos(half)], axis=-1)
+
+
 def to_matrix(rotation: Array) -> Array:
     return np.swapaxes(rotate(rotation[..., None, :], np.eye(3)), -1, -2)
 

@@ -24,7 +24,7 @@ from .._reading.reader import read_play
 from .._settings.body import body_settings
 from .._settings.character import VeloraCharacter, read_tuning
 from .._settings.members import is_vehicle
-from .._settings.scene import scene_settings
+from .._settings.scene import first_frame, scene_settings
 from .._simulation.rig import Mounting
 from .controls import Intent
 from .driving import Drive
@@ -254,7 +254,7 @@ class Run:
         except RefusedError as error:
             return f"Nothing was recorded: {error}"
         self.has_recorded = True
-        last = scene.frame_start + round(frames * frame_stretch(scene))
+        last = first_frame(scene) + round(frames * frame_stretch(scene))
         summary = f"Recorded up to frame {last}."
         if last > scene.frame_end:
             summary += f" The scene ends at {scene.frame_end}: raise End to see it all."

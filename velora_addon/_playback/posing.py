@@ -43,7 +43,7 @@ def prepare_swarms(scene: bpy.types.Scene, swarms: list[Swarm], is_new: bool = T
             if not (is_attached := points.is_attached(obj)):
                 points.attach(obj)
             if is_new or not is_attached:
-                points.describe(obj, swarm.indices, swarm.stretches)
+                points.describe(obj, swarm.indices, swarm.stretches, swarm.first_frames)
 
 
 def dismiss_swarms(objects: Iterable[bpy.types.Object], kept: Collection[int]) -> None:

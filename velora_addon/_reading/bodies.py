@@ -1,6 +1,7 @@
 """Reads the one body that an object stands for."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -19,20 +20,25 @@ from .._model.description import (
     Shape,
     Surface,
 )
-from .._model.problems import Problem, Severity, UnusableError
-from .._settings.body import body_settings, body_type, is_instance
+from .._model.problems import NoGeometryError, Problem, Severity, UnusableError
+from .._model.spatial import Array
+from .._settings.body import body_settings, body_type, is_instance, is_solid
 from .._settings.character import read_tuning
-from .._settings.members import ragdoll_of
+from .._settings.members import direction_of, joints_of, ragdoll_of
 from . import checks
 from .characters import capsule_shape
 from .deforming import UnfollowedError, changes_shape, sample_points
-from .geometry import ModelReader
+from .geometry import ModelReader, has_base_source
+from .growth import with_defined_rotations
 from .meshes import Model
 from .motion import Motion, holders, is_carried, may_move, require_finite, rounded
 from .physics import read_physics
 from .shapes import ShapeReader
 
 _FOLLOWING = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
+# A change of scale smaller than this share of the size is rounding.
+_SCALE_TOLERANCE = 1e-3
+_NO_SHAPE = Shape("NONE")
 
 
 class BodyReader:
@@ -62,8 +68,15 @@ class BodyReader:
     def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
         kind = body_type(obj)
         is_dynamic, motion = kind == "DYNAMIC", self.usable(obj, kind, motion)
-        surface = self._surface(obj, motion) if self._with_animation and kind != "NONE" else None
-        shape = self._shape(obj, kind, motion, surface)
+        is_followed = self._with_animation and kind not in ("NONE", "CHARACTER")
+        surface = self._surface(obj, motion) if is_followed else None
+        stretch, scaling = motion.scale, None
+        if surface:  # it may grow from nothing
+            stretch = rounded(max(motion.stretch, key=np.linalg.norm))
+        elif is_followed and checks.changes_scale(motion) and not _is_terrain(obj):
+            stretch, scaling = self.sizes(obj, motion.stretch, is_dynamic)
+            motion = replace(motion, path=with_defined_rotations(motion.path, motion.stretch))
+        shape = self._shape(obj, kind, stretch, motion, surface)
         mount = mount_of(obj, motion) if is_dynamic or is_posed else None
         if kind == "NONE":
             role: BodyType = "kinematic" if len(motion.path) > 1 else "static"
@@ -77,7 +90,8 @@ class BodyReader:
         body = Body(
             obj.session_uid, obj.name_full, role, shape, physics, motion.path, release, mount
         )
-        body = replace(body, surface=surface) if surface else body
+        if surface or scaling is not None:
+            body = replace(body, surface=surface, scaling=scaling)
         clock = self._environment.clock
         if self._with_animation:
             self.problems += checks.check_body(self._scene, obj, body, motion, clock)
@@ -108,7 +122,9 @@ class BodyReader:
         moves = len(motion.path) > 1 if self._with_animation else may_move(obj)
         return "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
 
-    def _shape(self, obj: Any, kind: str, motion: Motion, surface: Surface | None) -> Shape:
+    def _shape(
+        self, obj: Any, kind: str, stretch: Array, motion: Motion, surface: Surface | None
+    ) -> Shape:
         if kind == "CHARACTER":
             tuning = read_tuning(body_settings(obj).character)
             meters = self._environment.meters_per_unit
@@ -120,12 +136,49 @@ class BodyReader:
             )
             self.tell("WARNING", obj, cause, "Parent its parts to it.", "AUTO_SHAPE")
             wanted = "AUTO"
-        stretch = motion.scale
-        if surface:  # it may grow from nothing
-            stretch, wanted = rounded(max(motion.stretch, key=np.linalg.norm)), "MESH"
-        return self.shaped(obj, self._models.of_body(obj), stretch, wanted, kind == "DYNAMIC")
+        try:
+            model = self._models.of_body(obj)
+            return self.shaped(
+                obj, model, stretch, "MESH" if surface else wanted, kind == "DYNAMIC"
+            )
+        except NoGeometryError:
+            # A joint's anchor needs no collider, and neither does a body that is on no layer.
+            if kind != "NONE" and (obj in self._jointed or not any(body_settings(obj).layers)):
+                return _NO_SHAPE
+            raise
+
+    @cached_property
+    def _jointed(self) -> set[Any]:
+        joints = (body_settings(obj).joint for obj in joints_of(self._scene))
+        return {end for joint in joints for end in (joint.body, joint.base)}
+
+    def sizes(self, obj: Any, stretches: Array, is_dynamic: bool) -> tuple[Array, Array | None]:
+        """From a scale by step: the one to make the shape at, and `Body.scaling`.
+
+        A dynamic body has the shape and the mass of its size at the release.
+        """
+        if is_dynamic:
+            last = min(self.last_held_step(obj), len(stretches) - 1)
+            full, later = stretches[last], stretches[last:]
+            if np.abs(later - full).max() > _SCALE_TOLERANCE * np.abs(full).max():
+                when = "its release" if last else "the first frame"
+                cause = f"Its scale is animated, but it collides with the shape of {when}."
+                self.tell("WARNING", obj, cause, "Set Release At to the last key of its scale.")
+            stretches = stretches[: last + 1]
+        else:
+            full = max(stretches, key=np.linalg.norm)
+        return rounded(full), stretches @ np.linalg.pinv(full) if len(stretches) > 1 else None
+
+    def last_held_step(self, obj: Any) -> int:
+        """The release. For a body that a cue lets go at some time, the end of the scene."""
+        cues = direction_of(obj)
+        is_keyed = ("velora.direction.is_animated", 0) in animated_channels(obj)
+        is_cued = is_keyed or (cues and (cues.wake_trigger or cues.is_animated))
+        return self._environment.clock.last_step if is_cued else self.release_step(obj)
 
     def shaped(self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool) -> Shape:
+        if is_dynamic and wanted == "MESH" and obj.rigid_body:
+            wanted = "DECOMPOSED"  # Blender's active meshes keep their hollows
         shape, problem = self._shapes.read(model, stretch, wanted, is_dynamic)
         if problem:
             self.problems.append(replace(problem, objects=(obj.name_full,)))
@@ -139,23 +192,26 @@ class BodyReader:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
 
     def _surface(self, obj: Any, motion: Motion) -> Surface | None:
-        """None for a body that keeps its shape, or whose changes are reported as not followed."""
+        """None for a body that does not collide as a changing triangle mesh."""
         settings = body_settings(obj)
-        if settings.type == "CHARACTER":
-            return None
         sources = self._models.sources(obj)
-        deforms, grows = changes_shape(obj, sources), checks.changes_scale(motion)
+        is_rigid = not settings.use_deform or (sources == [obj] and has_base_source(obj))
+        deforms, grows = not is_rigid and changes_shape(obj, sources), checks.changes_scale(motion)
         if not (deforms or grows):
             return None
-        change = "Its mesh can deform, or its parts move" if deforms else "Its scale is animated"
+        change = "Its mesh can deform, or its parts move"
         kept = "it collides with the shape of the first frame."
-        if settings.type in ("DYNAMIC", "TRIGGER") or ragdoll_of(obj):
-            fix = "Only Static and Animated bodies can change their shape."
+        is_convex = settings.type in ("DYNAMIC", "TRIGGER") or ragdoll_of(obj)
+        if deforms and is_convex:
+            fix = "Only Static and Animated bodies can deform. Turn Deforming off to accept that."
             self.tell("WARNING", obj, f"{change}, but {kept}", fix)
-            return None
-        if settings.shape not in _FOLLOWING:
+        elif deforms and settings.shape not in _FOLLOWING:
             cause = f"{change}, but with this Shape {kept}"
             self.tell("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
+        elif _is_terrain(obj):
+            cause = f"Its scale is animated, but with this Shape {kept}"
+            self.tell("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
+        if is_convex or settings.shape not in _FOLLOWING or not (is_solid(obj) or sources != [obj]):
             return None
         mesh = self._models.of_body(obj).joined
         clock, samples = self._environment.clock, mesh.points[None]
@@ -171,6 +227,10 @@ class BodyReader:
             return None
         stretches = motion.stretch if grows else motion.stretch[:1]
         return Surface(samples, mesh.triangles, stretches, clock.steps_per_frame)
+
+
+def _is_terrain(obj: Any) -> bool:
+    return body_type(obj) != "DYNAMIC" and body_settings(obj).shape in ("PLANE", "HEIGHTFIELD")
 
 
 def mount_of(obj: bpy.types.Object, motion: Motion) -> Mount:

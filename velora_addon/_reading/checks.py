@@ -224,7 +224,8 @@ def _start(body: Body, clock: Clock) -> Iterator[_Finding]:
         cause = "It is dynamic from the first frame, so its animation is not followed."
         yield "NOTICE", cause, "To follow it for a while, set Release At to a later frame."
     elif moves and not is_launched:
-        before, now = (at_step(body.path, body.release_step + shift) for shift in (-1, 0))
+        steps = (max(body.release_step - clock.steps_per_frame, 0), body.release_step)
+        before, now = (at_step(body.path, step) for step in steps)
         if np.array_equal(before, now):
             cause = "Its animation has stopped by the release frame, so it leaves with no speed."
             yield "NOTICE", cause, "To throw it, release it while it moves."

@@ -127,7 +127,7 @@ class _Digester:
             self.refer(settings.proxy)
             if direction := direction_of(obj):
                 self._add_direction(direction)
-            for name in GROUPS:
+            for name in (*GROUPS, "field"):
                 if group := group_of(obj, name):
                     self._add_group(name, group)
             if settings.type == "CHARACTER":
@@ -145,6 +145,8 @@ class _Digester:
             self.add(settings.stored.keys_checksum)
         if is_field(obj):
             self._add_field(obj.field)
+        if obj.collision and obj.collision.absorption:
+            self.add(obj.collision.use, obj.collision.absorption)
         for part in (*obj.constraints, *obj.modifiers):
             if points.is_ours(part):
                 continue

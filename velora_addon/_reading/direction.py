@@ -1,4 +1,4 @@
-"""Reads force fields, animated settings and each body's cues."""
+"""Reads force fields and the scene's animated settings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,18 +10,24 @@ import numpy as np
 
 from .._channels import deltas
 from .._channels.curves import animated_channels, drivers_of
-from .._model.description import Body, Clock, Description
-from .._model.direction import Cues, Direction, Field
+from .._model import spatial
+from .._model.description import Description
+from .._model.direction import Absorber, Direction, Field
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._model.spatial import Array
-from .._settings.body import body_settings, body_type
-from .._settings.members import direction_of, fields_of
+from .._settings.members import absorbers_of, fields_of, group_of
 from . import timelines
+from .cues import read_cues
 from .keyed import Columns, sample_settings
+from .meshes import mesh_of_object
 from .motion import Motion, holders, may_move, sample
+from .roles import equally_long
 from .stage import staged
 
-_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
+FIELD_KINDS = (
+    *("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG"),
+    *("HARMONIC", "MAGNET", "CHARGE", "LENNARDJ"),
+)
 FIELD_FORMS = ("type", "shape", "falloff_type", "z_direction", "seed", "use_absorption")
 FIELD_VALUES = (
     *("strength", "flow", "noise", "size", "linear_drag", "quadratic_drag", "apply_to_location"),
@@ -36,6 +42,7 @@ FIELD_ALIASES = (
     ("quadratic_drag", "harmonic_damping"),
     ("size", "rest_length"),
 )
+_MOST_DRAG = 2.0  # Blender's limit on both coefficients of a Drag field
 _SHORTEST_STEP = 1e-6  # the engine's
 # A step is at most this much longer than its neighbour. A jump of 1000 makes a stack hop by 3 cm.
 _STEEPEST = 1.25
@@ -44,8 +51,7 @@ _STEEPEST = 1.25
 def directed(scene: bpy.types.Scene, description: Description) -> Description:
     """The description with its direction."""
     clock = description.environment.clock
-    frames = clock.step_frames()
-    middles = [frame + 0.5 / clock.steps_per_frame for frame in frames]
+    middles = [frame + 0.5 / clock.steps_per_frame for frame in clock.step_frames()]
     problems = [*description.problems, *_unfollowed(scene)]
 
     gravity = seconds = None
@@ -57,27 +63,10 @@ def directed(scene: bpy.types.Scene, description: Description) -> Description:
         speeds = timelines.setting_over(scene, timelines.SPEED, [clock.first_frame, *middles])
         seconds = _eased(np.maximum(clock.step_seconds * speeds[1:] / speeds[0], _SHORTEST_STEP))
     scale = timelines.setting_over(scene, timelines.FIELD_SCALE, middles)
-    fields = tuple(_fields(scene, frames, middles, problems))
-    cues = dict(_all_cues(scene, description.bodies, clock, middles, problems))
+    fields = tuple(_fields(scene, description, middles, problems))
+    cues = dict(read_cues(scene, description.bodies, clock, middles, problems))
     direction = Direction(fields, scale, cues, gravity, seconds)
     return replace(description, direction=direction, problems=problems)
-
-
-def with_first_friction(scene: bpy.types.Scene, level: Description) -> Description:
-    """A level has no keys, and must not depend on the frame that is on view."""
-    owners = {body.owner for body in level.bodies}
-    objects = [obj for obj in scene.objects if obj.animation_data and obj.session_uid in owners]
-    objects = [obj for obj in objects if body_type(obj) != "NONE"]
-    keyed = sample_settings(
-        scene, objects, "velora.friction", [level.environment.clock.first_frame]
-    )
-    bodies = [
-        replace(body, physics=replace(body.physics, friction=float(values[0])))
-        if (values := keyed.get(body.owner, {}).get("")) is not None
-        else body
-        for body in level.bodies
-    ]
-    return replace(level, bodies=bodies)
 
 
 def _eased(seconds: Array) -> Array:
@@ -98,125 +87,106 @@ def _unfollowed(scene: Any) -> Iterator[Problem]:
 
 
 def _fields(
-    scene: bpy.types.Scene, frames: list[float], middles: list[float], problems: list[Problem]
+    scene: bpy.types.Scene, description: Description, middles: list[float], problems: list[Problem]
 ) -> list[Field]:
-    objects = fields_of(scene)
+    objects, obstacles = fields_of(scene), absorbers_of(scene)
     if not objects:
         return []
+    frames = description.environment.clock.step_frames()
     motions: dict[int, Motion] = {}
     with deltas.at_rest(scene.objects):
         for moves, times in ((True, frames), (False, frames[:1])):
-            if chosen := [obj for obj in objects if may_move(obj) == moves]:
+            if chosen := [obj for obj in {*objects, *obstacles} if may_move(obj) == moves]:
                 with staged(scene, chosen) as stage:
                     motions |= sample(stage, chosen, times)
+        absorbers = _absorbers(scene, obstacles, motions, frames[0])
     keyed = sample_settings(scene, objects, "field.", middles)
+    own = sample_settings(scene, objects, "velora.field.", middles)
+    movers = {body.key: body for body in description.bodies if body.is_mover}
     fields = []
     for obj in objects:
+        key = obj.session_uid
         try:
-            key = obj.session_uid
-            fields.append(_field(obj, motions.get(key), keyed.get(key, {})))
-            problems += _field_warnings(obj)
+            field = _field(obj, motions.get(key), keyed.get(key, {}) | own.get(key, {}))
         except UnusableError as error:
             problems.append(replace(error.problem(obj.name_full), severity="WARNING"))
+            continue
+        if obj.field and obj.field.use_absorption:
+            field = replace(field, absorbers=tuple(a for k, a in absorbers.items() if k != key))
+        carriers = (movers.get(each.session_uid) for each in (obj, *holders(obj)))
+        if carrier := next(filter(None, carriers), None):
+            path = spatial.relative(*equally_long(carrier.path, field.path))
+            field = replace(field, path=path, carrier=carrier.key)
+        fields.append(_with_own_settings(field, obj, scene.render.fps))
+        problems += _field_problems(obj, field)
     # Sums depend on their order, and a shot must not depend on names.
     return sorted(fields, key=lambda each: (each.kind, each.path[0].tolist(), each.seed))
 
 
+def _absorbers(
+    scene: bpy.types.Scene, objects: list[Any], motions: dict[int, Motion], frame: float
+) -> dict[int, Absorber]:
+    found: dict[int, Absorber] = {}
+    for obj in (each for each in objects if each.session_uid in motions):
+        with staged(scene, [obj]) as stage:
+            stage.go_to(frame)
+            mesh = mesh_of_object(obj.evaluated_get(stage.depsgraph))
+        motion = motions[obj.session_uid]
+        points, transmission = mesh.points @ motion.scale.T, 1 - obj.collision.absorption
+        found[obj.session_uid] = Absorber(points, mesh.triangles, motion.path, transmission)
+    return found
+
+
 def _field(obj: Any, motion: Motion | None, keyed: Columns) -> Field:
-    settings = obj.field
-    if settings.type not in _KINDS:
+    settings, own = obj.field, group_of(obj, "field")
+    if settings.type not in FIELD_KINDS:
         label = settings.bl_rna.properties["type"].enum_items[settings.type].name
         raise UnusableError(
-            f"Velora has no {label} field.", "Use Force, Wind, Vortex, Turbulence or Drag."
+            f"Velora has no {label} field.", "Use another type, such as Force or Turbulence."
         )
     for names in FIELD_ALIASES:
         keyed = {name: keyed[other] for other in names if other in keyed for name in names} | keyed
     values = {name: keyed.get(name, np.array([getattr(settings, name)])) for name in FIELD_VALUES}
+    values["weight"] = keyed.get("weight", np.array([own.weight if own else 1.0]))
     if motion is None or not all(np.isfinite(each).all() for each in values.values()):
         raise UnusableError(
             "The field's transform or one of its settings is not a finite number.",
             "Type in a new value.",
         )
     forms = settings.type, settings.shape, settings.falloff_type, settings.z_direction
-    return Field(*forms, settings.seed, motion.path, values)
+    return Field(*forms, settings.seed, _along_own_z(motion), values, obj.session_uid)
 
 
-def _field_warnings(obj: Any) -> Iterator[Problem]:
+def _along_own_z(motion: Motion) -> Array:
+    """Its path, turned so that z is the object's Z axis also under a mirror or a shear."""
+    axes = motion.stretch[:, :, 2]
+    normals = np.cross((0.0, 0.0, 1.0), axes)
+    sines = np.linalg.norm(normals, axis=1, keepdims=True)
+    # An exact mirror leaves the axis of the half turn open, and any in the XY plane will do.
+    is_tilted = sines > 1e-5 * np.abs(axes[:, 2:])
+    normals = np.where(is_tilted, normals / np.maximum(sines, 1e-300), (1.0, 0.0, 0.0))
+    turns = spatial.from_rotation_vector(normals * np.arctan2(sines * is_tilted, axes[:, 2:] + 0.0))
+    return np.hstack([motion.path[:, :3], spatial.multiply(motion.path[:, 3:], turns)])
+
+
+def _with_own_settings(field: Field, obj: Any, fps: int) -> Field:
+    if not (own := group_of(obj, "field")):
+        return field
+    values = dict(field.values)
+    if field.kind == "DRAG" and own.use_swapped_drag:
+        values["linear_drag"] = np.minimum(field.values["quadratic_drag"], _MOST_DRAG)
+        values["quadratic_drag"] = fps * np.minimum(field.values["linear_drag"], _MOST_DRAG)
+    return replace(field, values=values, always_wakes=own.use_wake)
+
+
+def _field_problems(obj: Any, field: Field) -> Iterator[Problem]:
     names = (obj.name_full,)
-    if obj.field.shape in ("SURFACE", "POINTS"):
+    if field.shape in ("SURFACE", "POINTS"):
         cause = "Its field acts from its origin, and not from its surface or its points."
         yield Problem("WARNING", names, cause, "Set the field's Shape to Point, Line or Plane.")
-    if obj.field.use_absorption:
-        cause = "Its field goes through obstacles, although Absorption is on."
-        yield Problem("WARNING", names, cause, "Limit it with a Max Distance.")
-    if any(body_type(each) == "DYNAMIC" for each in (obj, *holders(obj))):
-        cause = "Its field stays where you put it, and does not move with the dynamic body."
-        yield Problem("WARNING", names, cause, "Put the field on an animated empty.")
-
-
-def _all_cues(
-    scene: bpy.types.Scene,
-    bodies: list[Body],
-    clock: Clock,
-    frames: list[float],
-    problems: list[Problem],
-) -> Iterator[tuple[int, Cues]]:
-    objects = {
-        obj.session_uid: obj
-        for obj in scene.objects
-        if (obj.animation_data or direction_of(obj)) and body_type(obj) != "NONE"
-    }
-    keyed = sample_settings(scene, list(objects.values()), "velora.friction", frames)
-    led = sample_settings(scene, list(objects.values()), "velora.direction.", frames)
-    triggers = {body.key for body in bodies if body.physics.is_trigger}
-    for body in bodies:
-        if (obj := objects.get(body.owner)) is None:
-            continue
-        cues = Cues(friction=keyed.get(body.owner, {}).get(""))
-        if body.type == "dynamic" and (direction_of(obj) or body.owner in led):
-            settings, found = body_settings(obj).direction, led.get(body.owner, {})
-            cues = replace(
-                cues,
-                follow=_unless_default(settings, "follow_strength", found),
-                field_weight=_unless_default(settings, "field_weight", found),
-            )
-            cues = _with_return(cues, settings, body, clock, problems)
-            cues = _with_trigger(cues, settings, body, triggers, problems)
-        yield body.key, cues
-
-
-def _unless_default(settings: Any, name: str, keyed: Columns) -> Array | None:
-    default = settings.bl_rna.properties[name].default
-    values = keyed.get(name, np.array([getattr(settings, name)]))
-    values = np.where(np.isfinite(values), values, default)
-    return None if (values == default).all() else values
-
-
-def _with_return(
-    cues: Cues, settings: Any, body: Body, clock: Clock, problems: list[Problem]
-) -> Cues:
-    if not settings.use_return:
-        return cues
-    step = round(clock.step_at(settings.return_frame))
-    if step <= body.release_step:
-        cause = "Its return frame is not after it is let go, so it does not return."
-        problems.append(
-            Problem("WARNING", (body.subject,), cause, "Set Return At to a later frame.")
-        )
-        return cues
-    steps = settings.return_duration * clock.steps_per_frame
-    return replace(cues, return_step=step, return_steps=steps)
-
-
-def _with_trigger(
-    cues: Cues, settings: Any, body: Body, triggers: set[int], problems: list[Problem]
-) -> Cues:
-    trigger = settings.wake_trigger
-    if trigger is None:
-        return cues
-    if trigger.session_uid not in triggers:
-        cause = f'It does not wait for "{trigger.name_full}", which is no Trigger of this scene.'
-        fix = "Set that object's Type to Trigger, or clear Wait For."
-        problems.append(Problem("WARNING", (body.subject,), cause, fix))
-        return cues
-    return replace(cues, trigger=trigger.session_uid, is_tripwire=settings.wake_when == "ENTERED")
+    if obj.field.use_absorption and not field.absorbers:
+        cause = "Its Absorption is on, but no object absorbs fields."
+        yield Problem("NOTICE", names, cause, "Give an obstacle Collision and a Field Absorption.")
+    if field.kind in ("CHARGE", "LENNARDJ") and field.values["strength"].any():
+        cause = "This type of field pushes only particles. Bodies feel just its Flow."
+        yield Problem("NOTICE", names, cause, "Use a Force field to attract or repel bodies.")

@@ -6,7 +6,7 @@ import bpy
 
 from .._channels.curves import user_curves
 from .._model.description import Clock, Environment
-from .._settings.scene import scene_settings
+from .._settings.scene import first_frame, scene_settings
 from .timelines import SPEED, setting_over
 
 
@@ -14,11 +14,12 @@ def read_environment(scene: bpy.types.Scene) -> Environment:
     settings, render, units = scene_settings(scene), scene.render, scene.unit_settings
     # Time stretching changes which frame of the animation a frame of the timeline shows.
     stretch = render.frame_map_old / render.frame_map_new
-    frames = (frame * stretch for frame in range(scene.frame_start, scene.frame_end + 1))
+    start = first_frame(scene)
+    frames = (frame * stretch for frame in range(start, max(start, scene.frame_end) + 1))
     speeds = setting_over(scene, SPEED, frames).tolist()
     # Frames get the steps that the highest speed needs, and the clock has the first frame's length.
     clock = Clock.covering(
-        scene.frame_start * stretch,
+        start * stretch,
         scene.frame_end * stretch,
         max(speeds) * render.fps_base / render.fps,
         settings.step_rate,

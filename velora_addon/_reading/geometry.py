@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from functools import reduce
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
 
-from .._model.problems import UnusableError
+from .._model.problems import NoGeometryError, UnusableError
 from .._settings.assemblies import proxy_of
 from .._settings.body import (
     HAVE_GEOMETRY,
@@ -33,6 +34,7 @@ class ModelReader:
         self._depsgraph, self.instances, self.parts = depsgraph, instances, parts
         self._meshes: dict[int, Mesh] = {}
         self._models: dict[int, Model] = {}
+        self._bases: dict[int, Model] = {}
         self._orders: dict[Any, list[Any]] = {}
 
     def later(self, depsgraph: Any) -> "ModelReader":
@@ -58,8 +60,16 @@ class ModelReader:
             return Model(model.placed(self._within(obj, proxy))) if _is_held(obj, proxy) else model
         if not is_solid(obj):
             fix = "Give it a Proxy, or children and the Compound shape. Or set its Type to None."
-            raise UnusableError("It has no mesh to collide with.", fix)
-        return self.of_object(obj)
+            raise NoGeometryError("It has no mesh to collide with.", fix)
+        return self._from_source(obj)
+
+    def _from_source(self, obj: Any) -> Model:
+        """The model that a body's or a part's Source setting asks for."""
+        if not has_base_source(obj):
+            return self.of_object(obj)
+        if (key := obj.data.session_uid) not in self._bases:
+            self._bases[key] = Model([Piece(read_mesh(obj.data), IN_PLACE)])
+        return self._bases[key]
 
     def of_object(self, obj: Any) -> Model:
         """What it is seen as."""
@@ -93,12 +103,12 @@ class ModelReader:
 
     def _compound(self, obj: Any) -> Model:
         has_own = is_solid(obj) and body_settings(obj).parts == "ALL"
-        pieces = list(self.of_object(obj).pieces) if has_own else []
+        pieces = list(self._from_source(obj).pieces) if has_own else []
         if obj not in self._orders:
             # By place, so that renaming a part does not change how a scene plays out.
             self._orders[obj] = sorted(self.parts[obj], key=lambda p: self._within(obj, p).tolist())
         for part in self._orders[obj]:
-            pieces += _shaped(self.of_object(part).placed(self._within(obj, part)), part)
+            pieces += _shaped(self._from_source(part).placed(self._within(obj, part)), part)
         return Model(pieces)
 
     def _in_collection(self, collection: Any) -> Iterator[Piece]:
@@ -110,7 +120,19 @@ class ModelReader:
     def _within(self, obj: Any, part: Any) -> Any:
         outer, inner = (matrix_of(each.evaluated_get(self._depsgraph)) for each in (obj, part))
         with np.errstate(invalid="ignore"):
-            return undone(outer) @ inner
+            if np.linalg.det(outer) or not _is_held(obj, part):
+                return undone(outer) @ inner
+        # A body that is scaled to nothing has lost its parts' places in their world matrices.
+        links = takewhile(lambda link: link != obj, (part, *ancestors(part)))
+        evaluated = (link.evaluated_get(self._depsgraph) for link in links)
+        steps = [np.array(each.matrix_parent_inverse @ each.matrix_basis) for each in evaluated]
+        return reduce(np.matmul, reversed(steps))
+
+
+def has_base_source(obj: Any) -> bool:
+    """Whether it collides with its mesh as that is before shape keys and modifiers."""
+    is_body = obj.type == "MESH" and body_type(obj) != "NONE"
+    return is_body and body_settings(obj).mesh_source == "BASE"
 
 
 def _is_held(obj: Any, proxy: Any) -> bool:

@@ -1,5 +1,6 @@
 """The values of animated settings, step by step."""
 
+from collections.abc import Collection
 from typing import Any
 
 import bpy
@@ -13,14 +14,23 @@ Columns = dict[str, Array]
 
 
 def sample_settings(
-    scene: bpy.types.Scene, objects: list[Any], prefix: str, frames: list[float]
+    scene: bpy.types.Scene,
+    objects: list[Any],
+    prefix: str,
+    frames: list[float],
+    only: Collection[str] | None = None,
 ) -> dict[int, Columns]:
-    """By session_uid, and by the rest of each animated path that starts with the prefix."""
+    """By session_uid, and by the rest of each animated path that starts with the prefix.
+
+    `only` narrows that down to some whole paths.
+    """
     found: dict[int, Columns] = {}
     indirect: dict[Any, list[str]] = {}
     for obj in objects:
         animated = (path for path, _ in animated_channels(obj) if path.startswith(prefix))
-        paths = sorted(path for path in animated if _field(obj, path))
+        paths = sorted(
+            path for path in animated if (only is None or path in only) and _field(obj, path)
+        )
         if paths and _plays_one_action(obj):
             found[obj.session_uid] = {
                 curve.data_path.removeprefix(prefix): _evaluated(obj, curve, frames)

@@ -20,7 +20,8 @@ from . import checks
 from .bodies import BodyReader, mount_of
 from .characters import character_of, model_of, read_figure
 from .craft import cast_of, read_craft
-from .direction import directed, with_first_friction
+from .cues import with_first_values
+from .direction import directed
 from .drivers import unrun_drivers
 from .environment import read_environment
 from .geometry import ModelReader, instancers_in, renders_a_mesh
@@ -49,8 +50,7 @@ def read_level(
         [obj for obj in objects if only is None or obj.session_uid in only]
         for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
     )
-    level = _read(scene, members, scenery, with_animation=False)
-    return with_first_friction(scene, level)
+    return _read(scene, members, scenery, with_animation=False)
 
 
 @uncollected()
@@ -137,7 +137,7 @@ def _read(
             motions = sample(stage, placed, [clock.first_frame]) | motions
             models = ModelReader(stage.depsgraph, instances, parts)
             reader = BodyReader(scene, environment, models, figures, with_animation, player)
-            scatters = ScatterReader(reader, models, environment.meters_per_unit, with_animation)
+            scatters = ScatterReader(scene, environment, reader, models, with_animation)
             for obj in armatures:
                 try:
                     dolls.append(read_doll(scene, obj, motions, reader.read, clock, with_animation))
@@ -168,6 +168,7 @@ def _read(
     ragdolls = [doll.ragdoll for doll in dolls if doll.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(environment, bodies, problems, joints, ragdolls)
+    description = with_first_values(scene, description)
     description = _with_craft(scene, description, with_animation)
     return replace(description, bodies=_with_carriers(scene, description.bodies))
 

@@ -7,16 +7,18 @@ import numpy as np
 
 from .._channels.nodes import has_node
 from .._model import spatial
-from .._model.description import Body, Instance, Shape
+from .._model.description import Body, Environment, Instance, Shape, at_step
 from .._model.problems import UnusableError
+from .._model.spatial import Array
 from .._settings.assemblies import proxy_of
 from .._settings.body import body_settings, body_type
 from .._settings.members import is_led
 from . import checks
 from .bodies import BodyReader
 from .deforming import may_deform
-from .geometry import ModelReader
-from .instances import Look, has_plain_instances
+from .geometry import ModelReader, has_base_source
+from .growth import instances_until, with_defined_rotations
+from .instances import Instances, Look, has_plain_instances
 from .meshes import IN_PLACE, Model, Piece
 from .motion import Motion, rounded
 from .physics import read_physics
@@ -27,11 +29,17 @@ _INSTANCE = 1 << 31
 
 class ScatterReader:
     def __init__(
-        self, bodies: BodyReader, models: ModelReader, meters_per_unit: float, with_animation: bool
+        self,
+        scene: Any,
+        environment: Environment,
+        bodies: BodyReader,
+        models: ModelReader,
+        with_animation: bool,
     ) -> None:
         """Its problems join those of `bodies`."""
+        self._scene, self._clock = scene, environment.clock
         self._bodies, self._models = bodies, models
-        self._meters_per_unit, self._with_animation = meters_per_unit, with_animation
+        self._meters_per_unit, self._with_animation = environment.meters_per_unit, with_animation
 
     def are_separate(self, obj: Any) -> bool:
         """Whether it has instances, and each is to be a body."""
@@ -45,6 +53,8 @@ class ScatterReader:
             return settings.instances != "JOINED"
         if settings.type != "DYNAMIC" or self._models.parts.get(obj) or proxy_of(obj):
             return False
+        if has_base_source(obj):
+            return False
         if not len(self._models.own_mesh(obj).triangles):
             return True
         cause = "It has a mesh of its own as well as instances, so they all move as one body."
@@ -55,20 +65,21 @@ class ScatterReader:
     def read(self, obj: Any, sampled: Motion | None) -> list[Body]:
         """Its instances, and then its own mesh if it has one."""
         motion = self._bodies.usable(obj, body_type(obj), sampled)
-        instances = self._models.instances[obj.session_uid]
         if obj.library:
             cause = "It is linked from another file, so its instances cannot be moved."
             raise UnusableError(cause, "Give it a library override.", "OVERRIDE")
-        self._check_instancer(obj, motion)
-        with np.errstate(invalid="ignore"):
-            matrices = motion.matrix @ instances.matrices
-        is_finite = np.isfinite(matrices).all(axis=(1, 2))
-        matrices[~is_finite] = IN_PLACE
-        rotations, stretches = spatial.split_linear(matrices[:, :3, :3])
-        poses = np.concatenate([matrices[:, :3, 3], rotations], axis=1)
-        offsets, scales = spatial.relative(motion.path[0], poses), rounded(stretches)
+        instances, matrices = self._until_release(obj, motion)
+        last = len(matrices) - 1
+        self._check_instancer(obj, motion, last)
+        is_finite = np.isfinite(matrices).all(axis=(0, 2, 3))
+        matrices[:, ~is_finite] = IN_PLACE
+        rotations, sizes = spatial.split_linear(matrices[..., :3, :3])
+        paths = np.concatenate([matrices[..., :3, 3], rotations], axis=-1)
+        stretches, scales = sizes[-1], rounded(sizes[-1])
+        offsets = spatial.relative(at_step(motion.path, last), paths[-1])
         # Scaling to nothing is a common way to hide an instance.
         is_seen = stretches.any(axis=(1, 2))
+        scalings = sizes @ np.linalg.pinv(stretches) if last else None
 
         patterns = {look: self._pattern(obj, look, motion) for look in set(instances.looks)}
         bodies, faults = [], dict[tuple[str, str], int]()
@@ -86,29 +97,45 @@ class ScatterReader:
             except UnusableError as error:
                 faults[error.cause, error.fix] = faults.get((error.cause, error.fix), 0) + 1
                 continue
-            moves = len(like.path) > 1
+            path, scaling = paths[:, index], None
+            if len(like.path) > last + 1:
+                later = spatial.compose(like.path[last + 1 :], offsets[index])
+                path = np.concatenate([path, later])
+            instance = Instance(key, name, index, stretches[index])
+            if scalings is not None:
+                path[: last + 1] = with_defined_rotations(path[: last + 1], sizes[:, index])
+                scaling = scalings[:, index]
+                instance = replace(instance, first_frame=self._clock.frame_at(last))
             bodies.append(
                 replace(
                     like,
                     key=-(key << 32 | _INSTANCE | index),
                     name=f"{name}[{index}]",
                     shape=shape,
-                    path=spatial.compose(like.path, offsets[index])
-                    if moves
-                    else poses[index, None],
-                    instance=Instance(key, name, index, stretches[index]),
+                    path=path,
+                    instance=instance,
+                    scaling=scaling,
                 )
             )
         for (cause, fix), count in faults.items():
             self._bodies.tell("ERROR", obj, f"{count} of its instances are left out. {cause}", fix)
         if len((mesh := self._models.own_mesh(obj)).triangles):
-            shape = self._bodies.shaped(
-                obj, Model([Piece(mesh, IN_PLACE)]), motion.scale, "AUTO", False
-            )
+            scale = rounded(at_step(motion.stretch, last))
+            shape = self._bodies.shaped(obj, Model([Piece(mesh, IN_PLACE)]), scale, "AUTO", False)
             physics = replace(read_physics(obj, self._meters_per_unit), glue=None)
             role = self._bodies.role(obj, "STATIC", motion)
             bodies.append(Body(key, name, role, shape, physics, motion.path))
         return bodies
+
+    def _until_release(self, obj: Any, motion: Motion) -> tuple[Instances, Array]:
+        """Its instances, and their world matrices by step. One row unless they may change."""
+        last = self._bodies.release_step(obj) if body_type(obj) == "DYNAMIC" else 0
+        is_own_release = body_settings(obj).instances != "SOURCES"
+        if self._with_animation and last and is_own_release and _may_change(obj, motion):
+            return instances_until(self._scene, obj, motion, self._clock, last)
+        instances = self._models.instances[obj.session_uid]
+        with np.errstate(invalid="ignore"):
+            return instances, (motion.matrix @ instances.matrices)[None]
 
     def _pattern(self, obj: Any, look: Look, motion: Motion) -> tuple[Body, Model, str] | None:
         """The settings of the instances that have one look. None if they take no part."""
@@ -132,12 +159,16 @@ class ScatterReader:
         like = Body(0, "", role, Shape("BOX"), physics, path, release)
         return like, model, body_settings(source).shape
 
-    def _check_instancer(self, obj: Any, motion: Motion) -> None:
+    def _check_instancer(self, obj: Any, motion: Motion, last: int) -> None:
         if has_node(obj, "GeometryNodeIsViewport"):
             cause = "Its nodes can give a render other instances than those that are simulated."
             self._bodies.tell("WARNING", obj, cause, "Bypass the Is Viewport node.")
-        if self._with_animation and (may_deform(obj) or checks.changes_scale(motion)):
-            cause = (
-                "Its instances can change with time, but those of the first frame are simulated."
-            )
+        later = replace(motion, stretch=motion.stretch[min(last, len(motion.stretch) - 1) :])
+        if self._with_animation and _may_change(obj, later):
+            when = "its release" if last else "the first frame"
+            cause = f"Its instances can change with time, but those of {when} are simulated."
             self._bodies.tell("NOTICE", obj, cause, "Keep their number and their order the same.")
+
+
+def _may_change(obj: Any, motion: Motion) -> bool:
+    return may_deform(obj) or checks.changes_scale(motion)

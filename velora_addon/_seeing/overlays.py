@@ -9,7 +9,7 @@ from .._playback.handlers import change_count
 from .._reading.meshes import corners_of
 from .._settings.body import body_settings, body_type
 from .._settings.members import direction_of
-from .._settings.scene import is_baked, scene_settings
+from .._settings.scene import first_frame, is_baked, scene_settings
 from . import figures, surveys
 from .drawing import ARROW_SECONDS, CYAN, GREEN, RED, WHITE, YELLOW, Drawing
 from .survey import Survey
@@ -114,7 +114,7 @@ def _launches(scene: Any, objects: list[Any]) -> Drawing:
     for obj in (each for each in objects if body_type(each) == "DYNAMIC"):
         settings, cues = body_settings(obj), direction_of(obj)
         velocity, spin = settings.initial_velocity[:], settings.initial_spin[:]
-        start = max(scene.frame_start, settings.release_frame if settings.use_release else 0)
+        start = max(first_frame(scene), settings.release_frame if settings.use_release else 0)
         is_due = scene.frame_current <= start
         is_used = not settings.start_asleep or (cues and cues.wake_trigger)
         if not (is_due and is_used and any(velocity + spin)):

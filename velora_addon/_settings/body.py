@@ -24,12 +24,14 @@ from .craft import (
     VeloraWheel,
     VeloraWind,
 )
-from .direction import VeloraDirection
+from .direction import VeloraDirection, VeloraField
 from .fields import KEYABLE, OVERRIDABLE, SETTING
 from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
 
 LAYER_COUNT = 32
+# The numbers of a body that take keyframes. `Physics` and the engine use the same names.
+KEYED_NAMES = ("friction", "restitution", "mass", "drag", "angular_drag", "gravity_scale")
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
@@ -61,6 +63,14 @@ _SHAPES = (
     ("HEIGHTFIELD", "Heightfield", "Solid terrain. Not for dynamic bodies", "MESH_GRID", 10),
     ("COMPOUND", "Compound", "One body made of it and its children", "OUTLINER", 11),
 )
+_MESH_SOURCES = (
+    ("FINAL", "Final", "The mesh with its shape keys and viewport modifiers", 0),
+    ("BASE", "Base", "The mesh as it is in Edit Mode", 1),
+)
+_CENTERS = (
+    ("VOLUME", "Volume", "The centroid of the shape, as for a solid of one material", 0),
+    ("ORIGIN", "Origin", "The object's origin. Move that to make one side heavier", 1),
+)
 _PARTS = (
     ("ALL", "Itself and Children", "Its own mesh, and its children of Type None or Static", 0),
     ("STATIC", "Static Children", "Only its children of Type Static. The rest is for show", 1),
@@ -71,7 +81,7 @@ _INSTANCES = (
     ("JOINED", "One Body", "The instances move with the object", 2),
     ("SOURCES", "As Their Objects", "Each has the Type and settings of the object it shows", 3),
 )
-SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES}
+SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
 
 
 class VeloraBodyRecord(bpy.types.PropertyGroup):
@@ -109,12 +119,17 @@ class VeloraBody(bpy.types.PropertyGroup):
         parts: str
         proxy: bpy.types.Object | None
         instances: str
+        mesh_source: str
+        use_deform: bool
         friction: float
         restitution: float
         rolling_resistance: float
         density: float
         use_mass: bool
         mass: float
+        center_of_mass: str
+        lock_location: tuple[bool, bool, bool]
+        lock_rotation: tuple[bool, bool, bool]
         drag: float
         angular_drag: float
         gravity_scale: float
@@ -140,6 +155,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: Any
         character: VeloraCharacter
         direction: VeloraDirection
+        field: VeloraField
         joint: VeloraJoint
         ragdoll: VeloraRagdoll
         stored: VeloraBodyRecord
@@ -169,6 +185,18 @@ class VeloraBody(bpy.types.PropertyGroup):
             items=_INSTANCES,
             **SETTING,
         )
+        mesh_source: EnumProperty(
+            name="Source",
+            description="Which state of a mesh object gives the shape",
+            items=_MESH_SOURCES,
+            **SETTING,
+        )
+        use_deform: BoolProperty(
+            name="Deforming",
+            description="Follow the mesh as it deforms. When off, the first frame's mesh collides",
+            default=True,
+            **SETTING,
+        )
         friction: FloatProperty(
             name="Friction",
             description="A coefficient: 0 is ice and 1 rubber. A pair uses the geometric mean",
@@ -183,7 +211,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             min=0.0,
             max=1.0,
             subtype="FACTOR",
-            **SETTING,
+            **KEYABLE,
         )
         rolling_resistance: FloatProperty(
             name="Roll Friction",
@@ -215,6 +243,24 @@ class VeloraBody(bpy.types.PropertyGroup):
             min=0.0,
             soft_min=0.001,
             precision=3,
+            **KEYABLE,
+        )
+        center_of_mass: EnumProperty(
+            name="Center of Mass",
+            description="The point that the body balances on and turns about",
+            items=_CENTERS,
+            **SETTING,
+        )
+        lock_location: BoolVectorProperty(
+            name="Lock Location",
+            description="Keep the center of mass from moving along these axes of the world",
+            subtype="XYZ",
+            **SETTING,
+        )
+        lock_rotation: BoolVectorProperty(
+            name="Lock Rotation",
+            description="Keep the body from turning about these axes of the world",
+            subtype="XYZ",
             **SETTING,
         )
         drag: FloatProperty(
@@ -223,7 +269,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             min=0.0,
             soft_max=10.0,
             precision=3,
-            **SETTING,
+            **KEYABLE,
         )
         angular_drag: FloatProperty(
             name="Spin Drag",
@@ -231,7 +277,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             min=0.0,
             soft_max=10.0,
             precision=3,
-            **SETTING,
+            **KEYABLE,
         )
         gravity_scale: FloatProperty(
             name="Gravity",
@@ -239,7 +285,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             default=1.0,
             soft_min=-2.0,
             soft_max=2.0,
-            **SETTING,
+            **KEYABLE,
         )
         initial_velocity: FloatVectorProperty(
             name="Velocity",
@@ -335,6 +381,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: PointerProperty(type=VeloraVehicle, **OVERRIDABLE)
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
+        field: PointerProperty(type=VeloraField, **OVERRIDABLE)
         joint: PointerProperty(type=VeloraJoint, **OVERRIDABLE)
         ragdoll: PointerProperty(type=VeloraRagdoll, **OVERRIDABLE)
         stored: PointerProperty(type=VeloraBodyRecord, options={"HIDDEN"}, **OVERRIDABLE)

@@ -1,4 +1,7 @@
-"""`obj.velora.direction`. Files store an enum item's number, so the numbers here never change."""
+"""`obj.velora.direction` and `obj.velora.field`.
+
+Files store an enum item's number, so the numbers here never change.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +24,8 @@ class VeloraDirection(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         follow_strength: float
         field_weight: float
+        is_animated: bool
+        is_frozen: bool
         use_return: bool
         return_frame: int
         return_duration: int
@@ -44,6 +49,19 @@ class VeloraDirection(bpy.types.PropertyGroup):
             default=1.0,
             min=0.0,
             soft_max=10.0,
+            **KEYABLE,
+        )
+        is_animated: BoolProperty(
+            name="Animated",
+            description=(
+                "Follow the object's animation while this is on, and leave with its speed. "
+                "Key it to catch and release the body any number of times"
+            ),
+            **KEYABLE,
+        )
+        is_frozen: BoolProperty(
+            name="Frozen",
+            description="Stay in place while this is on, whatever hits the body. Key it to pause",
             **KEYABLE,
         )
         use_return: BoolProperty(
@@ -76,5 +94,36 @@ class VeloraDirection(bpy.types.PropertyGroup):
             name="Wake When",
             description="What has to happen to the trigger for this body to wake",
             items=_WAKE_WHEN,
+            **SETTING,
+        )
+
+
+class VeloraField(bpy.types.PropertyGroup):
+    """How the object's force field acts on Velora's bodies. Particles and cloth ignore these."""
+
+    if TYPE_CHECKING:
+        weight: float
+        use_wake: bool
+        use_swapped_drag: bool
+    else:
+        weight: FloatProperty(
+            name="Weight",
+            description="Multiplies this field's effect on Velora's bodies. At 0 it has none",
+            default=1.0,
+            min=0.0,
+            soft_max=1.0,
+            **KEYABLE,
+        )
+        use_wake: BoolProperty(
+            name="Always Wake",
+            description="Wake every sleeping body that this field pushes, however weakly",
+            **SETTING,
+        )
+        use_swapped_drag: BoolProperty(
+            name="Rigid Body Drag",
+            description=(
+                "Act as on Blender's rigid bodies, which take Quadratic as the linear term, "
+                "and Linear times the frame rate as the quadratic term"
+            ),
             **SETTING,
         )

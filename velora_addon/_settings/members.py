@@ -49,8 +49,10 @@ def direction_of(obj: bpy.types.Object) -> Any:
 def is_led(obj: bpy.types.Object) -> bool:
     """Whether a dynamic body makes use of its animation with no release frame."""
     cues = direction_of(obj)
-    is_keyed = ("velora.direction.follow_strength", 0) in animated_channels(obj)
-    return is_keyed or bool(cues and (cues.follow_strength or cues.use_return or cues.wake_trigger))
+    names, animated = ("follow_strength", "is_animated"), animated_channels(obj)
+    if any((f"velora.direction.{name}", 0) in animated for name in names):
+        return True
+    return bool(cues) and any(getattr(cues, n) for n in (*names, "use_return", "wake_trigger"))
 
 
 def is_vehicle(obj: bpy.types.Object) -> bool:
@@ -70,6 +72,18 @@ def fields_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     return [obj for obj in scene.objects if is_field(obj)]
 
 
+def absorbers_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """The meshes whose Collision settings weaken the force fields that have Absorption on."""
+    if not any(obj.field and obj.field.use_absorption for obj in fields_of(scene)):
+        return []
+    return [
+        obj
+        for obj in scene.objects
+        if obj.collision and obj.collision.use and obj.collision.absorption
+        if any(each.type == "COLLISION" for each in obj.modifiers)
+    ]
+
+
 def members_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """All that a simulation is made from. Force fields and roles alone make none."""
     members = [
@@ -79,4 +93,4 @@ def members_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         and (body_type(obj) != "NONE" or joint_type(obj) != "NONE" or is_ragdoll(obj))
     ]
     others = [o for o in scene.objects if is_field(o) or role_of(o) != "NONE"] if members else []
-    return list(dict.fromkeys([*members, *others])) if others else members
+    return list(dict.fromkeys([*members, *others, *absorbers_of(scene)])) if others else members

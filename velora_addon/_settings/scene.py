@@ -42,6 +42,8 @@ class SceneSettings:
 
     if TYPE_CHECKING:
         use_preview: bool
+        use_start_frame: bool
+        start_frame: int
         time_scale: float
         field_scale: float
         step_rate: int
@@ -60,6 +62,17 @@ class SceneSettings:
             name="Live Preview",
             description="Simulate as the frame changes. When off, bodies rest until they are baked",
             default=True,
+            **SETTING,
+        )
+        use_start_frame: BoolProperty(
+            name="Start",
+            description="Begin the simulation at another frame than the scene's first",
+            **SETTING,
+        )
+        start_frame: IntProperty(
+            name="Start Frame",
+            description="The frame at which bodies are where you put them",
+            default=1,
             **SETTING,
         )
         time_scale: FloatProperty(
@@ -143,6 +156,12 @@ class SceneSettings:
 
 def scene_settings(scene: bpy.types.Scene) -> SceneSettings:
     return cast(SceneSettings, scene.velora)  # type: ignore[attr-defined]
+
+
+def first_frame(scene: bpy.types.Scene) -> int:
+    """The frame of the timeline at which the simulation begins."""
+    settings = scene_settings(scene)
+    return settings.start_frame if settings.use_start_frame else scene.frame_start
 
 
 def is_baked(scene: bpy.types.Scene) -> bool:

@@ -9,7 +9,7 @@ from velora_core import ConvexCollider
 
 from .._model import spatial
 from .._model.description import Shape
-from .._model.problems import Problem, UnusableError
+from .._model.problems import NoGeometryError, Problem, UnusableError
 from .._model.spatial import Array
 from . import primitives
 from .heightfields import heightfield
@@ -34,11 +34,11 @@ def choose_shape(
     With the `source` that they came from, all scales of a mesh share one set of convex parts.
     """
     if not len(points):
-        raise UnusableError("Its mesh has no vertices.", "Give it geometry, or set Type to None.")
+        raise NoGeometryError("Its mesh has no vertices.", "Give it geometry, or set Type to None.")
     if not np.isfinite(points).all():
         raise UnusableError("A vertex of its mesh is not a finite number.", "Delete that vertex.")
     if not np.ptp(points, axis=0).any():
-        raise UnusableError("It has no size.", "Check its scale and its mesh.")
+        raise NoGeometryError("It has no size.", "Check its scale and its mesh.")
 
     if is_dynamic and wanted in ("MESH", "PLANE", "HEIGHTFIELD"):
         cause = f"A dynamic body cannot have the {wanted.title()} shape. It collides as with Auto."

@@ -1,6 +1,6 @@
 """Builds the engine's world from a description."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -9,7 +9,7 @@ import numpy as np
 import velora_core as core
 
 from .._model import spatial
-from .._model.description import Body, Description, Physics, Shape
+from .._model.description import Body, Clock, Description, Physics, Shape, Surface
 from .._model.garbage import uncollected
 from .._model.problems import Problem, UnusableError
 from .._model.spatial import Array
@@ -23,6 +23,8 @@ _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
 
 # A heightfield is solid this share of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
+# A centroid within this share of a shape's size from the origin is there, but for rounding.
+_CENTERED = 1e-6
 _AXIAL = {
     "CAPSULE": core.CapsuleCollider,
     "CYLINDER": core.CylinderCollider,
@@ -59,13 +61,14 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     wheels = description.craft.wheel_keys
     for body in description.bodies:
         try:
-            built.world.add(_stand_in(body) if body.key in wheels else _rigid_body(body, up))
+            rigid = _stand_in(body) if body.key in wheels else _rigid_body(body, up)
+            built.world.add(rigid)
         except core.VeloraError as error:
             cause = f"The engine refused it: {str(error).rstrip('.')}."
             refusal = UnusableError(cause, "Check its size, its mesh and its settings.")
             built.problems.append(refusal.problem(body.subject))
         else:
-            built.bodies.append(body)
+            built.bodies.append(_with_surface(body, rigid, environment.clock))
     built.connections = connect(built.world, description, built.bodies)
     built.problems += built.connections.problems
     for body, rigid in built.pairs():
@@ -75,6 +78,24 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
             built.bodies += built.skins[-1].bodies
             rigid.colliders[0].enabled = False
     return built
+
+
+def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
+    """A primitive or a hull whose scale is animated moves as a surface, so that it pushes."""
+    is_solid = body.type != "dynamic" and not body.physics.is_trigger
+    if body.scaling is None or not is_solid or len(rigid.colliders) != 1:
+        return body
+    mesh = outline_of(rigid.colliders[0])
+    surface = Surface(mesh.positions[None], mesh.indices, body.scaling, clock.steps_per_frame)
+    return replace(body, surface=surface, scaling=None)
+
+
+def outline_of(collider: core.Collider, segments: int = 32) -> core.TriangleMesh:
+    """A collider's surface in its body's frame."""
+    mesh, turn = collider.to_geometry(segments), np.array(collider.rotation)
+    return core.TriangleMesh(
+        spatial.rotate(turn, mesh.positions) + np.array(collider.position), mesh.indices
+    )
 
 
 def _stand_in(body: Body) -> core.RigidBody:
@@ -97,16 +118,28 @@ def _rigid_body(body: Body, up: Up) -> core.RigidBody:
             "drag": physics.drag,
             "angular_drag": physics.angular_drag,
             "gravity_scale": physics.gravity_scale,
+            "lock_position": physics.lock_location,
+            "lock_rotation": physics.lock_rotation,
             **({"density": physics.density} if physics.mass is None else {"mass": physics.mass}),
         }
         if solid := _solid(body.shape, up):
             mass = options.pop("mass", None) or options.pop("density") * solid.mass
             options["mass_properties"] = solid.with_mass(mass)
-    colliders = _colliders(body.shape, physics, up)
+    colliders = colliders_of(body.shape, physics, up)
     rigid = core.RigidBody(**_name_and_pose(body), collider=colliders, **options)
+    if body.type == "dynamic" and physics.has_center_at_origin:
+        _center_on_origin(rigid, body)
     if body.type == "dynamic" and physics.start_asleep:
         rigid.sleep()
     return rigid
+
+
+def _center_on_origin(rigid: core.RigidBody, body: Body) -> None:
+    """The inertia about the centre of mass stays that of the shape, as in Blender."""
+    solid = rigid.mass_properties
+    if max(map(abs, solid.center)) > _CENTERED * body.shape.reach:
+        rigid.mass_properties = core.MassProperties(solid.mass, (0, 0, 0), solid.inertia)
+        rigid.velocity = body.physics.velocity
 
 
 def _solid(shape: Shape, up: Up) -> core.MassProperties | None:
@@ -115,18 +148,19 @@ def _solid(shape: Shape, up: Up) -> core.MassProperties | None:
         return shape.solid
     solids = []
     for piece, pose in shape.pieces:
-        colliders = _colliders(piece, Physics(), up)
+        colliders = colliders_of(piece, Physics(), up)
         if piece.solid or colliders[0].volume:
             solid = piece.solid or core.RigidBody(collider=colliders, density=1).mass_properties
             solids.append(solid.placed(pose[:3], pose[3:]))
     return core.MassProperties.combine(solids)
 
 
-def _colliders(
+def colliders_of(
     shape: Shape, physics: Physics, up: Up, pose: Array | None = None
 ) -> list[core.Collider]:
-    if shape.pieces:
-        return [c for piece, at in shape.pieces for c in _colliders(piece, physics, up, at)]
+    """New colliders for a shape, placed at `pose` in their body's frame."""
+    if shape.pieces or shape.kind == "NONE":
+        return [c for piece, at in shape.pieces for c in colliders_of(piece, physics, up, at)]
     place = np.concatenate([shape.center, shape.rotation])
     values = tuple((place if pose is None else spatial.compose(pose, place)).tolist())
     options: dict[str, Any] = {

@@ -10,6 +10,7 @@ from .fleet import Fleet
 from .guide import Guide
 from .joints import JointGuide
 from .loads import Loads
+from .resizing import Resizer
 
 
 class Director:
@@ -27,12 +28,14 @@ class Director:
         self._skins = built.skins
         is_loaded = self._direction.fields or any(c.follow is not None for c in cues.values())
         self._loads = Loads(world, pairs, self._direction) if is_loaded else None
-        self._frictions = [
-            (rigid, values)
+        self._resizer = Resizer(pairs)
+        self._keyed = [
+            (rigid, name, values)
             for body, rigid in pairs
-            if (own := cues.get(body.patch_of or body.key)) and (values := own.friction) is not None
+            if (own := cues.get(body.patch_of or body.key))
+            for name, values in own.keyed.items()
         ]
-        self._is_keyed = bool(self._frictions) or self._direction.gravity is not None
+        self._is_keyed = bool(self._keyed) or self._direction.gravity is not None
         # Those that started asleep and have not been hit. A new gravity is no hit.
         self._dormant = np.array([body.physics.start_asleep for body, _ in pairs], dtype=bool)
         self._last_seconds = self._clock.step_seconds
@@ -45,6 +48,7 @@ class Director:
     def lead(self, step: int, row: int, seconds: float | None = None) -> None:
         """Call before each step. `row` is the step of the animation, which may have looped."""
         seconds = seconds or self._clock.step_seconds
+        self._resizer.lead(row)
         self.guide.lead(step, row, self._last_seconds)
         self._last_seconds = seconds
         self.fleet.lead(row, seconds)
@@ -64,9 +68,10 @@ class Director:
             gravity = tuple(at_step(self._direction.gravity, row).tolist())
             if gravity != tuple(world.gravity):
                 world.gravity, has_changed = gravity, True
-        for rigid, values in self._frictions:
-            if (friction := float(at_step(values, row))) != rigid.friction:
-                rigid.friction, has_changed = friction, True
+        for rigid, name, values in self._keyed:
+            if (value := float(at_step(values, row))) != getattr(rigid, name):
+                setattr(rigid, name, value)
+                has_changed = True
         if has_changed:
             for index in np.flatnonzero(asleep & ~self._dormant):
                 self._rigids[index].wake_up()

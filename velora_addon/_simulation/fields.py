@@ -4,7 +4,7 @@ Directions and falloff are Blender's, and tests compare them with its own rigid 
 divides a strength by the frame rate; here it is a force, so the frame rate changes nothing.
 """
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .._model import spatial
 from .._model.description import at_step
 from .._model.direction import Field
 from .._model.spatial import Array
+from .absorption import transmission
 from .noise import vector_noise
 
 _Values = dict[str, float]
@@ -21,39 +22,53 @@ _Z = np.array([0.0, 0.0, 1.0])
 _GUSTS = 4.0
 
 
-def field_loads(
-    fields: Iterable[Field], row: int, time: float, centers: Array, velocities: Array, scale: float
-) -> tuple[Array, Array]:
-    """A push and a resistance for each body, whose force is  push - resistance x velocity."""
-    push, resistance = np.zeros(centers.shape), np.zeros(len(centers))
-    for field in fields if scale else ():
-        values = {name: float(at_step(column, row)) for name, column in field.values.items()}
-        if not values["apply_to_location"]:
-            continue
-        pose = spatial.blend(at_step(field.path, row), at_step(field.path, row + 1), 0.5)
-        turn = spatial.to_matrix(pose[3:])
-        local = (centers - pose[:3]) @ turn
-        outward = _outward(field, local)
-        share = _falloff(field, values, local, np.linalg.norm(outward, axis=1))
-        if field.kind == "DRAG":
-            quadratic = values["quadratic_drag"] * np.linalg.norm(velocities, axis=1)
-            resistance += share * np.maximum(values["linear_drag"] + quadratic, 0.0)
-            continue
-        strength = share * values["strength"]
-        if values["noise"]:
-            gusts = np.zeros(centers.shape)
-            gusts[:, 0], gusts[:, 1] = time * _GUSTS, np.arange(len(centers))
-            strength += share * values["noise"] * vector_noise(gusts, field.seed)[:, 0]
-        if field.kind == "TURBULENCE":
-            places = centers if values["use_global_coords"] else local
-            noise = vector_noise(places / (values["size"] or 1.0), field.seed)
-            push += scale * strength[:, None] * noise
-        else:
-            push += scale * _push(field, values, local, outward, strength[:, None]) @ turn.T
-        resistance += share * max(values["flow"], 0.0)
-        if field.kind == "VORTEX" and field.shape != "POINT":
-            resistance += share > 0
-    return push, resistance
+class FieldLoad(NamedTuple):
+    """A row for each body, whose force is  push - resistance * velocity + velocity x flux."""
+
+    push: Array
+    resistance: Array
+    flux: Array
+
+
+def field_load(
+    field: Field, pose: Array, row: int, time: float, centers: Array, speeds: Array, scale: float
+) -> FieldLoad | None:
+    """Of a field at a pose in the world. `scale` multiplies its push. None while it is off."""
+    values = {name: float(at_step(column, row)) for name, column in field.values.items()}
+    if not (values["apply_to_location"] and values["weight"]):
+        return None
+    push, resistance, flux = np.zeros(centers.shape), np.zeros(len(centers)), 0 * centers
+    turn = spatial.to_matrix(pose[3:])
+    local = (centers - pose[:3]) @ turn
+    outward = _outward(field, local)
+    share = values["weight"] * _falloff(field, values, local, np.linalg.norm(outward, axis=1))
+    for absorber in field.absorbers:
+        share *= transmission(absorber, row, centers, centers - outward @ turn.T)
+    if field.kind == "DRAG":
+        drag = np.maximum(values["linear_drag"] + values["quadratic_drag"] * speeds, 0.0)
+        return FieldLoad(push, share * drag, flux)
+
+    strength = share * values["strength"]
+    if values["noise"]:
+        gusts = np.zeros(centers.shape)
+        gusts[:, 0], gusts[:, 1] = time * _GUSTS, np.arange(len(centers))
+        strength += share * values["noise"] * vector_noise(gusts, field.seed)[:, 0]
+    if field.kind == "TURBULENCE":
+        places = centers if values["use_global_coords"] else local
+        push = scale * strength[:, None] * vector_noise(places / (values["size"] or 1), field.seed)
+    elif field.kind == "MAGNET":
+        lines = _unit(np.cross(_Z, outward)) if field.shape in ("POINT", "LINE") else _Z
+        flux = (strength[:, None] * lines) @ turn.T
+    elif field.kind not in ("CHARGE", "LENNARDJ"):  # a body has no charge and no particle size
+        push = scale * _push(field, values, local, outward, strength[:, None]) @ turn.T
+
+    if field.kind == "HARMONIC":
+        damping = 2 * values["quadratic_drag"] * abs(values["strength"]) ** 0.5
+        return FieldLoad(push, (share > 0) * max(damping, 0.0), flux)
+    resistance += share * max(values["flow"], 0.0)
+    if field.kind == "VORTEX" and field.shape != "POINT":
+        resistance += share > 0
+    return FieldLoad(push, resistance, flux)
 
 
 def _outward(field: Field, local: Array) -> Array:
@@ -72,6 +87,8 @@ def _push(field: Field, values: _Values, local: Array, outward: Array, strength:
         if values["use_gravity_falloff"]:
             strength = strength / np.maximum(distance, 1e-4) ** 2
         return np.asarray(strength * _unit(outward))
+    if field.kind == "HARMONIC":
+        return np.asarray(strength * (values["size"] - distance) * _unit(outward))
     around = np.cross(_Z, local)
     if field.shape == "POINT":
         return np.asarray(strength * distance * _unit(around))

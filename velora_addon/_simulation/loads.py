@@ -8,15 +8,17 @@ from velora_core import RigidBody, World
 
 from .._model import spatial
 from .._model.description import Body, at_step
-from .._model.direction import Cues, Direction
+from .._model.direction import Cues, Direction, Field
 from .._model.spatial import Array
-from .fields import field_loads
+from .fields import FieldLoad, field_load
 from .samples import Samples
 
 # In radians a second: the natural frequency of the pull at a Follow strength of 1.
 _FULL_FOLLOW = 60.0
-# A sleeper wakes when the fields' push on it has changed by this share of its weight.
-_NUDGE = 0.01
+# A sleeping body wakes when the fields' push on it has changed by this share of its weight,
+_WAKING_CHANGE = 0.01
+# or when the push is more than this share, which is what the default friction can hold.
+_WAKING_PUSH = 0.5
 
 
 class _State(NamedTuple):
@@ -38,10 +40,16 @@ class Loads:
         self._rows = np.flatnonzero([body.type == "dynamic" for body, _ in pairs])
         movers = [pairs[row] for row in self._rows]
         self._rigids = [rigid for _, rigid in movers]
-        self._gravity_scales = np.array([rigid.gravity_scale for rigid in self._rigids])[:, None]
+        self._indices = {body.key: index for index, (body, _) in enumerate(movers)}
         plain, one = Cues(), np.ones(1)
         cues = [direction.cues.get(body.key, plain) for body, _ in movers]
         self._weights = Samples([one if c.field_weight is None else c.field_weight for c in cues])
+        self._gravity_scales = Samples(
+            [
+                own.keyed.get("gravity_scale", np.array([rigid.gravity_scale]))
+                for own, rigid in zip(cues, self._rigids, strict=True)
+            ]
+        )
         self._rested_under: Array | None = None
 
         self._followers = np.flatnonzero([each.follow is not None for each in cues])
@@ -61,7 +69,7 @@ class Loads:
             masses[rows, None],
             world.centers_of_mass()[rows],
             world.velocities()[rows],
-            self._gravity_scales * np.array(world.gravity),
+            self._gravity_scales.at(row)[:, None] * np.array(world.gravity),
         )
         if self._direction.fields:
             loads[rows, :3] = self._fields(row, seconds, state)
@@ -70,29 +78,61 @@ class Loads:
             loads[rows[chosen]] += self._follow(row, seconds, followers)
         world.apply_forces(loads[:, :3], loads[:, 3:], wake=False)
 
-    def _fields(self, row: int, seconds: float, state: _State) -> Array:
-        asleep, masses, centers, velocities, falls = state
-        velocities, weights = velocities[:, :3], self._weights.at(row)[:, None]
-        scale = float(at_step(self._direction.field_scale, row))
-        time = self._world.time
-        push, resistance = field_loads(
-            self._direction.fields, row, time, centers, velocities, scale
-        )
-        push, resistance = push * weights, resistance[:, None] * weights
+    def _pose_of(self, field: Field, row: int) -> Array | None:
+        """In the middle of the step. None if the engine refused the body that carries it."""
+        pose = spatial.blend(at_step(field.path, row), at_step(field.path, row + 1), 0.5)
+        if field.carrier is None:
+            return pose
+        if field.carrier not in self._indices:
+            return None
+        rigid = self._rigids[self._indices[field.carrier]]
+        return spatial.compose(np.array([*rigid.position, *rigid.rotation]), pose)
 
-        # A steady field lets sleepers lie, and a blast does not.
+    def _sum_fields(self, row: int, state: _State) -> tuple[FieldLoad, Array]:
+        """Also which bodies are pushed by a field that always wakes."""
+        centers, speeds = state.centers, np.linalg.norm(state.velocities[:, :3], axis=1)
+        push, resistance, flux = 0 * centers, 0 * speeds, 0 * centers
+        is_woken = np.zeros(len(centers), dtype=bool)
+        scale, time = float(at_step(self._direction.field_scale, row)), self._world.time
+        for field in self._direction.fields if scale else ():
+            pose = self._pose_of(field, row)
+            if pose is None or not (
+                load := field_load(field, pose, row, time, centers, speeds, scale)
+            ):
+                continue
+            weights = self._weights.at(row).astype(np.float64)
+            if field.key in self._indices:
+                weights[self._indices[field.key]] = 0.0
+            push += weights[:, None] * load.push
+            resistance += weights * load.resistance
+            flux += weights[:, None] * load.flux
+            if field.always_wakes:
+                is_woken |= (weights > 0) & load.push.any(axis=1)
+        return FieldLoad(push, resistance[:, None], flux), is_woken
+
+    def _fields(self, row: int, seconds: float, state: _State) -> Array:
+        asleep, masses, _, velocities, falls = state
+        velocities, weight = velocities[:, :3], masses * falls
+        (push, resistance, flux), is_woken = self._sum_fields(row, state)
+
         before = push if self._rested_under is None else self._rested_under
-        least = _NUDGE * masses[:, 0] * np.linalg.norm(falls, axis=1)
-        for index in np.flatnonzero(asleep & (np.linalg.norm(push - before, axis=1) > least)):
+        heaviness = np.linalg.norm(weight, axis=1)
+        is_woken |= np.linalg.norm(push - before, axis=1) > _WAKING_CHANGE * heaviness
+        is_woken |= np.linalg.norm(push, axis=1) > _WAKING_PUSH * heaviness
+        for index in np.flatnonzero(asleep & is_woken):
             self._rigids[index].wake_up()
         self._rested_under = np.where(asleep[:, None], before, push)
 
         # The mean force over the step, from the exact solution. Its value at the start of the step
         # would throw a light body backwards.
         decay = np.maximum(resistance * seconds / masses, 1e-30)
-        weight = masses * falls
         mean = -np.expm1(-decay) / decay * (push + weight - resistance * velocities) - weight
-        return np.where(resistance > 0, mean, push)
+        force = np.where(resistance > 0, mean, push)
+        if flux.any():
+            # A magnetic force only turns the velocity. Applied as v x B it would add energy.
+            turn = spatial.from_rotation_vector(-flux * seconds / masses)
+            force += masses * (spatial.rotate(turn, velocities) - velocities) / seconds
+        return force
 
     def _follow(self, row: int, seconds: float, state: _State) -> Array:
         """A critically damped spring, stepped implicitly so that any strength is stable."""

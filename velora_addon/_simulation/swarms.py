@@ -19,6 +19,7 @@ class Swarm:
     rows: Array  # among the bodies that it was found in
     indices: Array  # among the object's instances
     stretches: Array
+    first_frames: Array
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ class SwarmKeys:
 
 
 def swarms_of(bodies: list[Body]) -> list[Swarm]:
-    found: dict[tuple[int, str], list[tuple[int, int, Array]]] = {}
+    found: dict[tuple[int, str], list[tuple[int, int, Array, float]]] = {}
     for row, body in enumerate(bodies):
         if (each := body.instance) and body.type == "dynamic":
-            found.setdefault((each.owner, each.name), []).append((row, each.index, each.stretch))
+            member = row, each.index, each.stretch, each.first_frame
+            found.setdefault((each.owner, each.name), []).append(member)
     return [
         Swarm(key, name, *map(np.array, zip(*members, strict=True)))
         for (key, name), members in found.items()

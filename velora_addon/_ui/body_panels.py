@@ -11,11 +11,11 @@ from .._playback.session import session_of
 from .._results import known_problems
 from .._seeing.surveys import survey_of
 from .._settings.body import SHAPE_LABELS, body_settings, body_type, is_solid
-from .._settings.members import is_ragdoll, joint_type, ragdoll_of
+from .._settings.members import is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .make_up import draw_make_up
 from .play_panels import draw_character, draw_play
-from .widgets import draw_bake, draw_problems_of, settings_layout
+from .widgets import draw_bake, draw_cue, draw_problems_of, settings_layout
 
 # A baked scene has to be read again to show a mass, which is not worth a wait.
 _MOST_READ = 2000
@@ -58,7 +58,7 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             copy.type = settings.type
         if obj.rigid_body and settings.type == "NONE":
             layout.operator("velora.convert_rigid_bodies", icon="RIGID_BODY")
-        if settings.type in ("NONE", "DYNAMIC") and has_array(obj):
+        if settings.type in ("NONE", "DYNAMIC") and (has_array(obj) or obj.type == "FONT"):
             layout.operator("velora.split_into_bodies", icon="MOD_EXPLODE")
         if settings.type == "NONE":
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
@@ -114,16 +114,6 @@ def _beside_labels(layout: Any) -> Any:
     return split.row()
 
 
-def _draw_cue(layout: Any, heading: str, group: Any, name: str) -> Any:
-    """A checkbox and its frame, in one row."""
-    row = layout.row(heading=heading)
-    row.prop(group, f"use_{name}", text="")
-    frame = row.row()
-    frame.active = getattr(group, f"use_{name}")
-    frame.prop(group, f"{name}_frame", text="")
-    return row
-
-
 def mass_label(mass: float) -> str:
     amount, unit = (mass, "kg") if mass >= 1 else (mass * 1000, "g")
     return f"{amount:,.0f} {unit}" if amount >= 100 else f"{amount:.3g} {unit}"
@@ -143,13 +133,24 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
     bl_label = "Mass and Drag"
 
     def draw(self, context: Any) -> None:
-        layout, settings = settings_layout(self), body_settings(context.object)
+        layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
         layout.prop(settings, "use_mass")
         layout.prop(settings, "mass" if settings.use_mass else "density")
+        layout.prop(settings, "center_of_mass")
         column = layout.column(align=True)
         column.prop(settings, "drag")
         column.prop(settings, "angular_drag")
         layout.prop(settings, "gravity_scale")
+
+
+class VELORA_PT_body_locks(BodySection, bpy.types.Panel):
+    bl_label = "Locked Axes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object)
+        for name, label in (("lock_location", "Location"), ("lock_rotation", "Rotation")):
+            layout.row(align=True).prop(settings, name, text=label, toggle=True)
 
 
 class VELORA_PT_body_surface(BodySection, bpy.types.Panel):
@@ -168,7 +169,7 @@ class VELORA_PT_body_start(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
-        row = _draw_cue(layout, "Release At", settings, "release")
+        row = draw_cue(layout, "Release At", settings, "use_release", "release_frame")
         row.enabled = ragdoll_of(context.object) is None  # a part goes limp with its ragdoll
         layout.prop(settings, "start_asleep")
         column = layout.column()
@@ -186,6 +187,8 @@ class VELORA_PT_body_direction(BodySection, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout = settings_layout(self, has_keys=True)
         cues = body_settings(context.object).direction
+        layout.prop(cues, "is_animated")
+        layout.prop(cues, "is_frozen")
         layout.prop(cues, "follow_strength", text="Follow")
         layout.prop(cues, "field_weight", text="Fields")
         layout.prop(cues, "wake_trigger", text="Wait For")
@@ -193,7 +196,7 @@ class VELORA_PT_body_direction(BodySection, bpy.types.Panel):
             layout.prop(cues, "wake_when", text="Until")
         else:
             _beside_labels(layout).operator("velora.add_trigger", icon="ADD")
-        _draw_cue(layout, "Return At", cues, "return")
+        draw_cue(layout, "Return At", cues, "use_return", "return_frame")
         if cues.use_return:
             layout.prop(cues, "return_duration", text="Over")
 
@@ -207,6 +210,21 @@ class VELORA_PT_body_layers(BodySection, bpy.types.Panel):
         layout: Any = self.layout
         for name in ("layers", "collides_with"):
             layout.column().prop(body_settings(context.object), name)
+
+
+class VELORA_PT_field(BodyPanel, bpy.types.Panel):
+    bl_label = "Velora Field"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and is_field(context.object)
+
+    def draw(self, context: Any) -> None:
+        layout, obj = settings_layout(self, has_keys=True), context.object
+        settings = body_settings(obj).field
+        layout.prop(settings, "weight")
+        layout.prop(settings, "use_swapped_drag" if obj.field.type == "DRAG" else "use_wake")
+        draw_problems_of(layout, context, obj)
 
 
 class VELORA_PT_body_notices(BodySection, bpy.types.Panel):
@@ -240,5 +258,7 @@ CLASSES = (
     VELORA_PT_body_surface,
     VELORA_PT_body_start,
     VELORA_PT_body_direction,
+    VELORA_PT_body_locks,
     VELORA_PT_body_layers,
+    VELORA_PT_field,
 )

@@ -15,6 +15,10 @@ def draw_make_up(layout: Any, context: Any) -> None:
         layout.label(text=f'A part of "{owner.name}", whose settings it has', icon="OUTLINER")
         return
     layout.prop(settings, "parts" if settings.shape == "COMPOUND" else "proxy")
+    if obj.type == "MESH" and (obj.modifiers or obj.data.shape_keys):
+        layout.prop(settings, "mesh_source")
+    if obj.modifiers or getattr(obj.data, "shape_keys", None) or not settings.use_deform:
+        layout.prop(settings, "use_deform")
     if points.has_nodes(obj):
         layout.prop(settings, "instances")
         for swarm in session_of(context.scene).swarms:

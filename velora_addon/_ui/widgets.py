@@ -82,3 +82,13 @@ def draw_bake(layout: Any, context: Any) -> None:
         status.operator("velora.refresh", text="", icon="FILE_REFRESH", emboss=False)
     else:
         status.label(text="No dynamic bodies yet", icon="INFO")
+
+
+def draw_cue(layout: Any, heading: str, group: Any, switch: str, frame: str) -> Any:
+    """A checkbox and its frame, in one row."""
+    row = layout.row(heading=heading)
+    row.prop(group, switch, text="")
+    value = row.row()
+    value.active = getattr(group, switch)
+    value.prop(group, frame, text="")
+    return row

@@ -1,0 +1,132 @@
+"""The Velora settings of one of Blender's rigid bodies, with their animation."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from .._channels.curves import animated_channels, changing_paths
+from .._model.direction import ANIMATED, FREE, FROZEN
+from .._model.problems import Problem
+from .._model.spatial import Array
+from .._reading.environment import read_environment
+from .._reading.keyed import sample_settings
+from .._reading.motion import TRANSFORM_PATHS, ancestors
+from .._settings.body import LAYER_COUNT, body_settings
+from .._settings.members import is_field
+from .keys import assign_by_frame
+from .materials import Bounces, drag_from, friction_from
+from .shapes import has_no_geometry
+
+_PREFIX = "rigid_body."
+_SAMPLED = (
+    *("kinematic", "enabled", "mass", "friction", "restitution"),
+    *("linear_damping", "angular_damping"),
+)
+# The settings that can be keyed and change Blender's result, but have no keys in Velora.
+_UNFOLLOWED = ("collision_collections", "type", "collision_shape")
+
+
+class BodyConverter:
+    def __init__(self, scene: Any, objects: list[Any], gravity_weights: Array | None) -> None:
+        """`gravity_weights` is by frame, like all that is sampled here."""
+        clock = read_environment(scene).clock
+        self._first_frame = round(clock.first_frame)
+        self._gravity_weights = np.ones(1) if gravity_weights is None else gravity_weights
+        frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
+        paths = [_PREFIX + name for name in _SAMPLED]
+        self._keyed = sample_settings(scene, objects, _PREFIX, frames, only=paths)
+        self._states = {obj: self._states_of(obj) for obj in objects}
+        self._movers = {obj for obj in objects if FREE in self._states[obj]}
+        self._bounces = Bounces(
+            Counter(obj.rigid_body.restitution for obj in self._movers),
+            {obj.rigid_body.restitution for obj in objects if obj not in self._movers},
+        )
+        self._inexact_bounces = self._bounces.inexact()
+
+    def _values(self, obj: Any, name: str) -> Array:
+        found = self._keyed.get(obj.session_uid, {})
+        return found.get(name, np.array([getattr(obj.rigid_body, name)]))
+
+    def _states_of(self, obj: Any) -> Array:
+        """What moves it in the step that leads up to each frame. The first frame has no step."""
+        is_free = self._values(obj, "enabled") & (obj.rigid_body.type == "ACTIVE")
+        states = np.where(self._values(obj, "kinematic"), ANIMATED, np.where(is_free, FREE, FROZEN))
+        states[0] = states[min(1, len(states) - 1)]
+        return states
+
+    def convert(self, obj: Any) -> list[Problem]:
+        rigid, settings, states = obj.rigid_body, body_settings(obj), self._states[obj]
+        is_mover = obj in self._movers
+        settings.type = "DYNAMIC" if is_mover else "KINEMATIC" if ANIMATED in states else "STATIC"
+        settings.use_mass = True
+        settings.rolling_resistance = 0.0  # Blender has none
+        settings.start_asleep = rigid.use_deactivation and rigid.use_start_deactivated
+        # Blender's bodies collide when they share a collection.
+        groups = [] if has_no_geometry(obj) else list(rigid.collision_collections)
+        settings.layers = settings.collides_with = groups + [False] * (LAYER_COUNT - len(groups))
+
+        bounce_from = self._bounces.of_mover if is_mover else self._bounces.of_scenery
+        by_frame = {
+            "mass": self._values(obj, "mass"),
+            "friction": self._mapped(obj, "friction", friction_from),
+            "restitution": self._mapped(obj, "restitution", bounce_from),
+            "drag": self._mapped(obj, "linear_damping", drag_from),
+            "angular_drag": self._mapped(obj, "angular_damping", drag_from),
+            "gravity_scale": self._gravity_weights[: None if is_mover else 1],
+        }
+        if is_mover:
+            settings.lock_location, settings.lock_rotation = obj.lock_location, obj.lock_rotation
+            if is_field(obj):  # Blender applies no field to a body that has one
+                settings.direction.field_weight = 0.0
+            if not self._set_cues(obj, states):
+                by_frame["direction.is_animated"] = states == ANIMATED
+                by_frame["direction.is_frozen"] = states == FROZEN
+        were_keyed = [
+            assign_by_frame(obj, f"velora.{name}", self._first_frame, values)
+            for name, values in by_frame.items()
+        ]
+        return list(self._problems(obj, all(were_keyed)))
+
+    def _mapped(self, obj: Any, name: str, function: Callable[[float], float]) -> Array:
+        return np.array([function(value) for value in self._values(obj, name).tolist()])
+
+    def _set_cues(self, obj: Any, states: Array) -> bool:
+        """Set Release At and Return At. False if they cannot express all of its changes."""
+        settings = body_settings(obj)
+        spans = [(state, len(list(frames))) for state, frames in groupby(states.tolist())]
+        # Blender already simulates the step that leads up to the first free frame.
+        frame = self._first_frame - 1
+        if spans[0][0] != FREE:
+            if spans[1][0] != FREE or (spans[0][0] == FROZEN and _is_keyed_to_move(obj)):
+                return False
+            frame += spans.pop(0)[1]
+            settings.use_release, settings.release_frame = True, frame
+        if [state for state, _ in spans] == [FREE, ANIMATED]:
+            cues = settings.direction
+            cues.use_return, cues.return_duration, cues.return_frame = True, 1, frame + spans[0][1]
+            return True
+        return len(spans) == 1
+
+    def _problems(self, obj: Any, has_all_keys: bool) -> Iterator[Problem]:
+        names, states = (obj.name_full,), self._states[obj]
+        if obj in self._movers and obj.rigid_body.restitution in self._inexact_bounces:
+            cause = "Velora uses the larger of two bounces, so it rebounds differently off some."
+            yield Problem("NOTICE", names, cause, "Adjust its Bounce if that shows.")
+        if (states == FROZEN).all() and _is_keyed_to_move(obj):
+            cause = "With Animated off, Blender's bodies did not feel its animation. Velora's do."
+            yield Problem("NOTICE", names, cause, "Remove its keys if it should stay in place.")
+        keyed = {path.removeprefix(_PREFIX) for path, _ in animated_channels(obj)}
+        if not keyed.isdisjoint(_UNFOLLOWED):
+            cause = "Its type, shape or collections are animated, and the first frame's were taken."
+            yield Problem("WARNING", names, cause, "Check its Velora settings.")
+        if not has_all_keys:
+            cause = "Its action is linked, so its animated settings could not be given keys."
+            yield Problem("WARNING", names, cause, "Make the action local, and key them by hand.")
+
+
+def _is_keyed_to_move(obj: Any) -> bool:
+    paths = (path for link in (obj, *ancestors(obj)) for path in changing_paths(link))
+    return any(path.startswith(TRANSFORM_PATHS) for path in paths)

@@ -1,0 +1,36 @@
+"""Writes keyframes for settings whose animation in Blender was sampled frame by frame."""
+
+from typing import Any
+
+import numpy as np
+
+from .._channels.curves import animated_channels, curves_of
+from .._model.spatial import Array
+
+_CONSTANT = 0  # the number of the interpolation mode
+
+
+def assign_by_frame(owner: Any, path: str, first_frame: int, values: Array) -> bool:
+    """Set a property of an ID, with keys if it changes. False if keys could not be added.
+
+    Blender uses the value at a frame throughout the step that leads up to that frame. So each key
+    is constant and comes one frame earlier, and the value at the first frame is never used.
+    """
+    values = values[1:] if len(values) > 1 else values
+    group, _, name = path.rpartition(".")
+    setattr(owner.path_resolve(group), name, values[0].item())
+    rows = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    # An action that several objects share gets the keys only once.
+    if len(rows) == 1 or (path, 0) in animated_channels(owner):
+        return True
+    action = owner.animation_data and owner.animation_data.action
+    if owner.library or (action and action.library):
+        return False
+    owner.keyframe_insert(path, frame=first_frame)
+    curve = curves_of(owner.animation_data).find(path)
+    keys = curve.keyframe_points
+    keys.add(len(rows) - 1)
+    keys.foreach_set("co", np.column_stack([first_frame + rows, values[rows]]).ravel().tolist())
+    keys.foreach_set("interpolation", [_CONSTANT] * len(rows))
+    curve.update()
+    return True

@@ -1,0 +1,108 @@
+"""The Velora shape and centre of mass for one of Blender's rigid bodies."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+import velora_core as core
+
+from .._model.problems import UnusableError
+from .._reading.environment import read_environment
+from .._reading.geometry import ModelReader
+from .._reading.meshes import Mesh
+from .._reading.stage import staged
+from .._settings.assemblies import parts_by_compound
+from .._settings.body import body_settings
+
+_FROM_MESH = ("CONVEX_HULL", "MESH")
+# The modifiers that only move vertices. Blender's Deform source stops at the first other one.
+_DEFORMERS = {
+    *("ARMATURE", "CAST", "CLOTH", "COLLISION", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK"),
+    *("LAPLACIANDEFORM", "LAPLACIANSMOOTH", "LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP"),
+    *("PARTICLE_SYSTEM", "SIMPLE_DEFORM", "SMOOTH", "SOFT_BODY", "SURFACE", "SURFACE_DEFORM"),
+    *("WARP", "WAVE"),
+}
+_LEAVE_VERTICES = ("COLLISION", "PARTICLE_SYSTEM", "SURFACE")
+# An origin within this share of a mesh's size from a point or a face is on it.
+_TOLERANCE = 0.01
+
+
+def copy_shape(obj: Any) -> None:
+    rigid, settings = obj.rigid_body, body_settings(obj)
+    shape = rigid.collision_shape
+    settings.shape = "CONVEX" if shape == "CONVEX_HULL" else shape
+    settings.use_deform = shape == "MESH" and rigid.use_deform
+    if shape == "COMPOUND":
+        settings.parts = "STATIC"  # Blender leaves out the parent's own mesh
+    elif shape == "MESH" and not obj.data.polygons and not obj.modifiers:
+        settings.shape = "BOX"  # which is what Blender falls back on
+    elif shape in _FROM_MESH and not settings.use_deform and _uses_base_mesh(obj):
+        settings.mesh_source = "BASE"
+
+
+def has_no_geometry(obj: Any) -> bool:
+    """Rigging add-ons make such bodies for constraints to hold on to."""
+    is_own = obj.rigid_body.collision_shape != "COMPOUND" and not obj.modifiers
+    return is_own and len(obj.data.vertices) < 2
+
+
+def _uses_base_mesh(obj: Any) -> bool:
+    """Whether Blender's collider left out modifiers or shape keys, and had nothing else."""
+    source, keys = obj.rigid_body.mesh_source, obj.data.shape_keys
+    kinds = [m.type for m in obj.modifiers if m.show_viewport and m.type not in _LEAVE_VERTICES]
+    if source == "FINAL" or not (kinds or keys) or not obj.data.polygons:
+        return False
+    return bool(source == "BASE" or not (keys or kinds[0] in _DEFORMERS))
+
+
+def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[Any]:
+    """Blender's centre of mass is always the origin. Returns the bodies that do not keep it.
+
+    The objects have their Velora shapes already.
+    """
+    parts = parts_by_compound(scene, objects)
+    moved = []
+    with staged(scene, [*objects, *(part for each in parts.values() for part in each)]) as stage:
+        stage.go_to(read_environment(scene).clock.first_frame)
+        models = ModelReader(stage.depsgraph, {}, parts)
+        for obj in objects:
+            try:
+                mesh = models.of_body(obj).joined
+            except UnusableError:
+                continue
+            if _keeps_origin(obj, mesh, obj in jointed):
+                body_settings(obj).center_of_mass = "ORIGIN"
+            else:
+                moved.append(obj)
+    _depth_of_origin.cache_clear()
+    return moved
+
+
+def _keeps_origin(obj: Any, mesh: Mesh, is_jointed: bool) -> bool:
+    # With its location locked, a body turns about its origin wherever that is.
+    if not len(mesh.points) or not np.isfinite(mesh.points).all() or all(obj.lock_location):
+        return True
+    if obj.rigid_body.collision_shape in _FROM_MESH or is_jointed:
+        return _depth_of_origin(mesh) >= -_TOLERANCE
+    if obj.rigid_body.collision_shape == "COMPOUND":
+        # Its parent is often only a handle that was put on the surface of the parts.
+        return _depth_of_origin(mesh) > _TOLERANCE
+    # Blender centres a primitive on the origin, so it balances on the middle of its shape.
+    low, high = mesh.points.min(axis=0), mesh.points.max(axis=0)
+    return bool(np.abs(low + high).max() / 2 <= _TOLERANCE * (high - low).max())
+
+
+@lru_cache(maxsize=1024)
+def _depth_of_origin(mesh: Mesh) -> float:
+    """How far the origin is inside the convex hull of a mesh, as a share of the mesh's size."""
+    size = float(np.ptp(mesh.points, axis=0).max())
+    # A small octahedron at each extreme vertex gives a flat mesh a volume.
+    extremes = mesh.points[[*mesh.points.argmin(axis=0), *mesh.points.argmax(axis=0)]]
+    offsets = size * _TOLERANCE / 10 * np.vstack([np.eye(3), -np.eye(3)])
+    try:
+        hull = core.ConvexCollider(np.vstack([mesh.points, *(extremes[:, None] + offsets)]))
+    except core.VeloraError:  # it has no size
+        return 0.0
+    corners = np.array(hull.vertices)
+    return min(float(corners[face.corners[0]] @ [*face.normal]) for face in hull.faces) / size

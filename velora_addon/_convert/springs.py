@@ -1,0 +1,41 @@
+"""The limits that Bullet puts on a spring of the Blender 2.8 type, to keep it stable."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._settings.body import body_type
+
+# The most radians of a spring's oscillation in one substep.
+_MOST_PHASE = 0.25
+
+
+def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, float]:
+    """The largest stiffness and damping of a constraint's spring, in Blender's units.
+
+    `axis` is the constraint's axis that it turns about, or None for a linear spring. Both limits
+    are proportional to the reduced mass, or inertia, of the two bodies.
+    """
+    constraint = obj.rigid_body_constraint
+    ends = (constraint.object1, constraint.object2)
+    inertias = [
+        end.rigid_body.mass * (1.0 if axis is None else _gyration_squared(end, obj, axis))
+        for end in ends
+        if body_type(end) == "DYNAMIC"
+    ]
+    if not inertias or not all(0 < each < math.inf for each in inertias):
+        return math.inf, math.inf
+    reduced = 1 / sum(1 / each for each in inertias)
+    return reduced * (_MOST_PHASE / substep) ** 2, reduced / substep
+
+
+def _gyration_squared(body: Any, pivot: Any, axis: int) -> float:
+    """The moment of inertia of one kilogram about an axis of the pivot, from the bounds."""
+    squares = np.ptp(np.array(body.bound_box), axis=0) ** 2
+    is_ball = body.rigid_body.collision_shape == "SPHERE"
+    moments = np.full(3, squares.max() / 10) if is_ball else (squares.sum() - squares) / 12
+    turn = body.matrix_world.to_quaternion().inverted() @ pivot.matrix_world.to_quaternion()
+    direction = np.array(turn.to_matrix().col[axis])
+    arm = (body.matrix_world.translation - pivot.matrix_world.translation).length
+    return float(arm**2 + 1 / np.linalg.norm(direction / np.maximum(moments, 1e-30)))
