@@ -7,6 +7,7 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 
 from velora_addon._authoring.skeleton import plain_name
 from velora_core import load_world
@@ -106,6 +107,57 @@ def test_a_figure_that_stands_straight_gives_at_the_knees():
     kit.floor()
     rig = make(figure())
     assert bone_matrices(rig, [13])[0, 0, 2, 3] < 0.5
+
+
+def part_masses(rig):
+    scene = bpy.context.scene
+    scripting = scene.velora.scripting
+    world = scripting.world_at(scene, 1)
+    return {name: scripting.body_of(world, obj).mass for name, obj in parts(rig).items()}
+
+
+def with_tails(rig, change):
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    for bone in rig.data.edit_bones:
+        bone.use_connect = False
+    for bone in rig.data.edit_bones:
+        bone.tail = bone.head + change(bone)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+TAILS = {
+    "long": lambda bone: bone.vector * 100,
+    "short": lambda bone: bone.vector / 100,
+    "only the last are long": lambda bone: bone.vector * (1 if bone.children else 100),
+    "all point backwards": lambda bone: Vector((0, bone.length, 0)),
+}
+
+
+@pytest.mark.parametrize("preset", ["Human", "Every Bone"])
+@pytest.mark.parametrize(
+    ("tails", "with_skin"), [*((name, True) for name in TAILS), ("long", False), ("short", False)]
+)
+def test_wrong_tails_do_not_change_the_parts(preset, tails, with_skin):
+    right = part_masses(make(figure(0.01, with_skin), preset=preset))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    found = part_masses(make(with_tails(figure(0.01, with_skin), TAILS[tails]), preset=preset))
+    assert sum(found.values()) == pytest.approx(sum(right.values()), rel=0.1)
+    assert preset != "Human" or found == pytest.approx(right, rel=0.25)
+
+
+def test_a_figure_from_gltf_weighs_the_same_and_falls_in_one_piece(tmp_path):
+    rig, path = figure(0.01, with_skin=True), str(tmp_path / "figure.glb")
+    bpy.ops.export_scene.gltf(filepath=path)
+    right = part_masses(make(rig))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=path)
+    kit.floor()
+    rig = make(bpy.data.objects["Rig"])
+    assert part_masses(rig) == pytest.approx(right, rel=0.25)
+    assert part_gaps(rig, range(1, 72, 6)).max() < 0.005
+    assert bone_matrices(rig, [72])[0, :, 2, 3].max() < 0.6
 
 
 def test_a_part_fits_the_skin_that_its_bones_move():

@@ -20,6 +20,7 @@ from .._settings.ragdoll import RAGDOLL_VERSION
 from .fitting import fit, skin_by_bone
 from .ragdoll_presets import load_preset
 from .skeleton import Bone, Limb, figure_axes, find_carriers, find_limbs, joint_of
+from .tails import with_sound_tails
 from .tools import add_joint, home_of
 
 _SURFACE_FRICTION = 0.8  # of cloth and skin
@@ -34,10 +35,11 @@ def make_ragdoll(scene: bpy.types.Scene, armature: Any, preset_name: str, frame:
     preset = load_preset(preset_name)
     skeleton = [_described(bone) for bone in armature.data.bones]
     skeleton.sort(key=lambda bone: len(bone.ancestors))
+    skin = skin_by_bone(scene, armature)
+    skeleton = with_sound_tails(skeleton, skin)
     limbs = find_limbs(skeleton, preset)
     if not limbs:
         raise RefusedError(f'"{armature.name_full}" has no deforming bones.')
-    skin = skin_by_bone(scene, armature)
     carriers = find_carriers(skeleton, limbs, skin)
     figure = None if limbs[0].role is preset.other else figure_axes(limbs)
     joints = {limb: joint_of(limb, figure) for limb in limbs}
