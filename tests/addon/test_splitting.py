@@ -7,6 +7,7 @@ import pytest
 from velora_addon._authoring import splitting
 
 from . import kit
+from .bullet import assign
 from .jointed import select
 
 
@@ -122,3 +123,109 @@ def test_every_piece_keeps_a_material_that_is_linked_to_the_object():
     bpy.context.view_layer.objects.active = row
     bpy.ops.velora.split_into_bodies()
     assert [obj.active_material for obj in bpy.context.selected_objects] == [paint] * 2
+
+
+def text(body, **settings):
+    curve = bpy.data.curves.new("Text", "FONT")
+    return kit.add("Text", assign(curve, body=body, **settings), (0, 0, 1), "NONE")
+
+
+def through_gltf(folder):
+    """The scene's one mesh object, as an export and an import leave it."""
+    path = str(folder / "mesh.glb")
+    bpy.ops.export_scene.gltf(filepath=path, export_apply=True)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=path)
+    (obj,) = bpy.context.scene.objects
+    return obj
+
+
+def corners(objects):
+    """A row for each face corner: its place, normals, UV and material."""
+    kit.go(1)
+    rows = [
+        (
+            *obj.matrix_world @ obj.data.vertices[obj.data.loops[index].vertex_index].co,
+            *obj.matrix_world.to_3x3() @ face.normal,
+            *obj.matrix_world.to_3x3() @ obj.data.corner_normals[index].vector,
+            *obj.data.uv_layers[0].data[index].uv,
+            len(obj.material_slots[face.material_index].name),
+        )
+        for obj in objects
+        for face in obj.data.polygons
+        for index in face.loop_indices
+    ]
+    return np.array(rows)
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+@pytest.mark.parametrize("settings", [{}, {"extrude": 0.08}, {"extrude": 0.1, "bevel_depth": 0.01}])
+def test_a_text_splits_into_its_letters(scene, is_converted, settings):
+    kit.floor()
+    source = text("BOX", **settings)
+    source.data.materials.append(paint := bpy.data.materials.new("Paint"))
+    twin = kit.add("Twin", source.data if not is_converted else None, (0, 5, 0), "NONE")
+    if is_converted:
+        select(source)
+        bpy.ops.object.convert(target="MESH")
+    letters = split(source)
+    assert [(obj.type, obj.active_material) for obj in letters] == [("MESH", paint)] * 3
+    assert twin.type != "MESH"
+    kit.go(48)
+    assert [kit.world_points(o)[:, 2].min() for o in letters] == pytest.approx([0] * 3, abs=0.005)
+    assert not scene.velora.problems
+
+
+def test_a_curve_splits_into_its_splines_with_their_caps():
+    curve = bpy.data.curves.new("Rods", "CURVE")
+    assign(curve, dimensions="3D", bevel_depth=0.1, use_fill_caps=True)
+    for y in range(4):
+        points = curve.splines.new("POLY").points
+        points.add(1)
+        points[0].co, points[1].co = (0, y, 0, 1), (1, y, 0, 1)
+    assert len(split(kit.add("Rods", curve, type="NONE"))) == 4
+
+
+@pytest.mark.parametrize("spacing", [1, 1.5])
+@pytest.mark.parametrize("size", [0.002, 1])
+@pytest.mark.parametrize("is_inside_out", [False, True])
+def test_bricks_from_gltf_come_apart_whole_even_if_they_touch(
+    tmp_path, spacing, size, is_inside_out
+):
+    wall = kit.box(size=size, type="NONE")
+    if is_inside_out:
+        wall.data.flip_normals()
+    for count, axis in zip((3, 2, 2), np.eye(3), strict=True):
+        arrayed(wall, count, spacing * axis)
+    bricks = split(through_gltf(tmp_path))
+    assert [(len(obj.data.polygons), len(obj.data.edges)) for obj in bricks] == [(12, 30)] * 12
+    sizes = np.array([obj.dimensions for obj in bricks])
+    assert sizes == pytest.approx(size, rel=1e-4)
+
+
+def test_pieces_keep_their_uvs_materials_and_custom_normals(tmp_path):
+    bpy.ops.mesh.primitive_cylinder_add(vertices=12)
+    source = arrayed(bpy.context.object, 3)
+    source.data.shade_smooth()
+    source.data.set_sharp_from_angle(angle=1)
+    for name in ("Red", "Yellow"):
+        source.data.materials.append(bpy.data.materials.new(name))
+    source.data.polygons[3].material_index = 1
+    source = through_gltf(tmp_path)
+    before = corners([source])
+    pieces = split(source)
+    after = corners(pieces)
+    assert (len(pieces), len(after)) == (3, len(before))
+    assert np.abs(after[:, None] - before).max(axis=2).min(axis=0).max() < 2e-3
+    assert "velora_link" not in pieces[0].data.attributes
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_the_copies_of_an_array_stay_apart_where_they_touch(is_flat):
+    assert len(split(arrayed(kit.floor() if is_flat else kit.box(), 4, (1, 0, 0)))) == 4
+
+
+def test_one_solid_with_split_vertices_is_not_torn_apart(tmp_path):
+    kit.ball(type="NONE")
+    with pytest.raises(RuntimeError, match="has loose pieces"):
+        split(through_gltf(tmp_path))

@@ -1,7 +1,9 @@
-"""Split into Bodies: makes an object of each loose piece of a mesh, as of an Array's copies."""
+"""Split into Bodies: makes an object of each loose piece of a mesh, a curve or a text."""
 
+from collections import Counter
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector, kdtree
@@ -10,14 +12,20 @@ from .._channels import deltas
 from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame
 from .._model.problems import RefusedError, listed
+from .._model.spatial import Array
+from .._reading.meshes import read_mesh
 from .._settings.body import body_settings, body_type
 from .._settings.members import ragdoll_of
+from .._settings.scene import first_frame
+from .pieces import Topology, find_pieces
 from .tools import require_object_mode
 
 # More is likely a mesh whose faces were never joined, and would hold Blender up for minutes.
 MOST_PIECES = 10_000
 # Rounding moves a copy's vertices by this share of the size of the mesh that it was part of.
 _ROUNDING = 1e-6
+_SPLITTABLE = ("MESH", "FONT", "CURVE", "SURFACE")
+_LINK = "velora_link"  # the attribute that marks temporary edges
 
 
 def has_array(obj: Any) -> bool:
@@ -36,13 +44,18 @@ def split_into_bodies(context: Any) -> int:
     scene = context.scene
     with at_first_frame(scene):
         sources = _splittable(context)
-    scene.frame_set(scene.frame_start)
+    scene.frame_set(first_frame(scene))
     deltas.release(scene.objects)
-    _apply_modifiers(sources, context.evaluated_depsgraph_get())
+    arrayed = set(filter(has_array, sources))
+    _apply_modifiers({obj for obj in sources if obj.type == "MESH"}, context)
+    _convert_to_meshes({obj for obj in sources if obj.type != "MESH"}, context)
 
-    for obj in context.selected_objects:
-        obj.select_set(obj in sources)
+    _select(sources, context)
+    for obj in sources:
+        _add_links(obj.data, find_pieces(_topology(obj.data), obj in arrayed)[1])
     bpy.ops.mesh.separate(type="LOOSE")
+    for obj in context.selected_objects:
+        _remove_links(obj.data)
     # The piece that keeps an object has its vertices in another order, which is slow to compare.
     pieces = sorted(context.selected_objects, key=lambda obj: (obj in sources, obj.session_uid))
     _share_meshes([(obj, _center_origin(obj)) for obj in pieces if not _is_led(obj)])
@@ -54,12 +67,14 @@ def split_into_bodies(context: Any) -> int:
 
 def _splittable(context: Any) -> set[Any]:
     graph = context.evaluated_depsgraph_get()
-    meshes = [obj for obj in context.selected_editable_objects if obj.type == "MESH"]
-    counts = {obj: _piece_count(obj.evaluated_get(graph).data) for obj in meshes}
-    sources = {obj for obj in meshes if counts[obj] > 1}
-    instancers = {each.parent.original for each in graph.object_instances if each.is_instance}
+    solids = [obj for obj in context.selected_editable_objects if obj.type in _SPLITTABLE]
+    counts = {obj: _piece_count(obj, graph) for obj in solids}
+    sources = {obj for obj in solids if counts[obj] > 1}
+    shown = Counter(each.parent.original for each in graph.object_instances if each.is_instance)
+    # Blender lists the mesh of a text or a curve as one instance.
+    instancers = {obj for obj in solids if shown[obj] > (obj.type != "MESH")}
     for found, cause in (
-        (instancers & {*meshes}, "has instances, which need no splitting: set it to Dynamic"),
+        (instancers, "has instances, which need no splitting: set it to Dynamic"),
         (filter(deltas.is_baked, sources), "is baked. Use Clear Bake first"),
         (filter(ragdoll_of, sources), "is a part of a ragdoll"),
         (filter(lambda obj: obj.override_library, sources), "is an override. Make it local first"),
@@ -67,7 +82,9 @@ def _splittable(context: Any) -> set[Any]:
         if names := sorted(obj.name_full for obj in found):
             raise RefusedError(f"Nothing was split: {listed(names)} {cause}.")
     if not sources:
-        raise RefusedError("Select a mesh that has loose pieces, such as one with an Array.")
+        raise RefusedError(
+            "Select a mesh, a curve or a text that has loose pieces, as from an Array."
+        )
     if (total := sum(counts[obj] for obj in sources)) > MOST_PIECES:
         raise RefusedError(
             f"That would make {total:,} objects, and the limit is {MOST_PIECES:,}. Use instances "
@@ -76,20 +93,72 @@ def _splittable(context: Any) -> set[Any]:
     return sources
 
 
-def _piece_count(mesh: Any) -> int:
-    ends = np.empty(2 * len(mesh.edges), dtype=np.int32)
-    mesh.edges.foreach_get("vertices", ends)
-    # Each vertex points at the lowest that it is known to be joined to.
-    lowest = np.arange(len(mesh.vertices))
-    while (across := np.sort(lowest[ends.reshape(-1, 2)])).size and np.ptp(across, axis=1).any():
-        np.minimum.at(lowest, across[:, 1], across[:, 0])
-        while (lowest[lowest] != lowest).any():
-            lowest = lowest[lowest]
-    return len(np.unique(lowest))
+def _piece_count(obj: Any, graph: Any) -> int:
+    evaluated = obj.evaluated_get(graph)
+    try:
+        mesh = evaluated.to_mesh()
+        return find_pieces(_topology(mesh), has_array(obj))[0] if mesh else 0
+    finally:
+        evaluated.to_mesh_clear()
 
 
-def _apply_modifiers(objects: set[Any], graph: Any) -> None:
+def _topology(mesh: Any) -> Topology:
+    edges = np.empty((len(mesh.edges), 2), dtype=np.int32)
+    mesh.edges.foreach_get("vertices", edges.ravel())
+    found = read_mesh(mesh)
+    return Topology(found.points, edges, found.triangles)
+
+
+def _add_links(mesh: Any, links: Array) -> None:
+    """Temporary edges, with which Separate keeps the shells of a piece together.
+
+    Welding the shells instead would change their normals.
+    """
+    if not len(links):
+        return
+    edges = np.concatenate([_topology(mesh).edges, links]).astype(np.int32)
+    is_link = (np.arange(len(edges)) >= len(mesh.edges)).astype(np.int32)
+    mesh.edges.add(len(links))
+    mesh.edges.foreach_set("vertices", edges.ravel())
+    mesh.attributes.new(_LINK, "INT", "EDGE").data.foreach_set("value", is_link)
+    mesh.update()
+
+
+def _remove_links(mesh: Any) -> None:
+    if _LINK not in mesh.attributes:
+        return
+    edited: Any = bmesh.new()
+    edited.from_mesh(mesh)
+    layer = edited.edges.layers.int[_LINK]
+    for edge in [each for each in edited.edges if each[layer]]:
+        edited.edges.remove(edge)
+    edited.edges.layers.int.remove(layer)
+    edited.to_mesh(mesh)
+    edited.free()
+
+
+def _select(objects: set[Any], context: Any) -> None:
+    for obj in {*context.selected_objects, *objects}:
+        obj.select_set(obj in objects)
+    if context.view_layer.objects.active not in objects:
+        context.view_layer.objects.active = min(objects, key=lambda obj: obj.name_full)
+
+
+def _convert_to_meshes(objects: set[Any], context: Any) -> None:
+    if not objects:
+        return
+    # Converting would also change the other objects that share a curve.
+    for obj in objects:
+        if obj.data.users > 1 or obj.data.library:
+            obj.data = obj.data.copy()
+    _select(objects, context)
+    bpy.ops.object.convert(target="MESH")
+    _apply_modifiers(objects, context)
+
+
+def _apply_modifiers(objects: set[Any], context: Any) -> None:
     """All are read before any changes, since one's modifier may use another."""
+    graph = context.evaluated_depsgraph_get()
     options = {"preserve_all_data_layers": True, "depsgraph": graph}
     meshes = [bpy.data.meshes.new_from_object(o.evaluated_get(graph), **options) for o in objects]
     for obj, mesh in zip(objects, meshes, strict=True):

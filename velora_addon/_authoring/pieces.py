@@ -1,0 +1,99 @@
+"""Finds the separate solids in a mesh whose vertices may be split along seams. No bpy.
+
+glTF splits vertices at every sharp edge and UV seam, and a text's caps do not share theirs with
+its sides. Merging by distance would also fuse solids that only touch, so open edges are paired
+instead: each face is joined to the one that bounds the same solid along that edge.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._model import spatial
+from .._model.spatial import Array
+
+# Vertices within about this share of the mesh's reach are in the same place.
+_WELD = 2e-6
+# Faces within this many radians of each other lie in one plane.
+_COPLANAR = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    points: Array
+    edges: Array  # pairs of vertices
+    triangles: Array
+
+
+def find_pieces(mesh: Topology, splits_sheets: bool) -> tuple[int, Array]:
+    """How many pieces there are, and pairs of vertices whose shells belong to the same piece.
+
+    With `splits_sheets`, flat sheets that meet edge to edge stay apart, as an Array's tiles should.
+    """
+    shells = components(len(mesh.points), mesh.edges)
+    links = np.empty((0, 2), dtype=np.intp)
+    if len(mesh.triangles) and np.isfinite(mesh.points).all():
+        corners = (mesh.points - mesh.points.mean(axis=0))[mesh.triangles]
+        volumes = np.linalg.det(corners)
+        # Faces that look inwards throughout bound the same solids as if they were flipped.
+        is_inside_out = volumes.sum() < -1e-6 * np.abs(volumes).sum()
+        triangles = mesh.triangles[:, ::-1] if is_inside_out else mesh.triangles
+        links = _seams(mesh.points, triangles, splits_sheets)
+    # One link is enough for each pair of shells, and a shell's label is one of its vertices.
+    links = np.unique(np.sort(shells[links]), axis=0)
+    links = links[links[:, 0] != links[:, 1]]
+    return len(np.unique(components(len(shells), links)[shells])), links
+
+
+def components(count: int, edges: Array) -> Array:
+    """For each vertex, the lowest one that edges connect it to."""
+    lowest = np.arange(count)
+    while (across := np.sort(lowest[edges])).size and np.ptp(across, axis=1).any():
+        np.minimum.at(lowest, across[:, 1], across[:, 0])
+        while (lowest[lowest] != lowest).any():
+            lowest = lowest[lowest]
+    return lowest
+
+
+def _seams(points: Array, triangles: Array, splits_sheets: bool) -> Array:
+    """For each pair of open edges that close a seam, a vertex of each."""
+    starts, ends, tips = (np.roll(triangles, -shift, axis=1).ravel() for shift in range(3))
+    _, edges, uses = _groups(starts, ends)
+    cells = np.round(points / (_WELD * np.abs(points).max() or 1.0)).astype(np.int64)
+    places = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+    is_open = (uses[edges] == 1) & (places[starts] != places[ends])
+    starts, ends, tips = starts[is_open], ends[is_open], tips[is_open]
+    if not len(starts):
+        return np.empty((0, 2), dtype=np.intp)
+    firsts, seams, counts = _groups(places[starts], places[ends])
+
+    # The angle of each face about its seam, from the seam's first face.
+    axes = spatial.normalized(points[ends] - points[starts])[firsts][seams]
+    across = np.cross(axes, points[tips] - points[starts])
+    reference = across[firsts][seams]
+    sines = (np.cross(reference, across) * axes).sum(axis=1)
+    angles = np.arctan2(sines, (reference * across).sum(axis=1))
+    # Turning that way, a solid begins at each face whose edge runs against the axis, and ends at
+    # the next. Where two faces coincide, one solid ends before the other begins.
+    begins = places[starts] != places[starts][firsts][seams]
+    order = np.lexsort(((angles + _COPLANAR * np.where(begins, 1, -1)) % (2 * np.pi), seams))
+    seams, begins, angles, starts = seams[order], begins[order], angles[order], starts[order]
+    first = (np.cumsum(counts) - counts)[seams]
+    following = first + (np.arange(len(seams)) - first + 1) % counts[seams]
+
+    is_joined = begins & ~begins[following]
+    # Whatever is left over, such as a face that is flipped, goes with its neighbour.
+    is_joined |= ~is_joined & ~np.isin(np.arange(len(seams)), following[is_joined])
+    if splits_sheets:
+        is_flat = np.abs(np.sin(angles - angles[following])) < _COPLANAR
+        is_joined &= ~(is_flat & (counts[seams] == 2))
+    return np.asarray(np.column_stack([starts, starts[following]])[is_joined])
+
+
+def _groups(starts: Array, ends: Array) -> tuple[Array, Array, Array]:
+    """Equal edges, in either direction: each group's first, each edge's group, and their sizes."""
+    keys = np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends)
+    _, firsts, groups, counts = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    return firsts, groups, counts
