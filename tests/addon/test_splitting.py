@@ -217,7 +217,7 @@ def test_pieces_keep_their_uvs_materials_and_custom_normals(tmp_path):
     after = corners(pieces)
     assert (len(pieces), len(after)) == (3, len(before))
     assert np.abs(after[:, None] - before).max(axis=2).min(axis=0).max() < 2e-3
-    assert "velora_link" not in pieces[0].data.attributes
+    assert not [each for each in pieces[0].data.attributes if each.name.startswith("velora")]
 
 
 @pytest.mark.parametrize("is_flat", [False, True])
@@ -229,3 +229,16 @@ def test_one_solid_with_split_vertices_is_not_torn_apart(tmp_path):
     kit.ball(type="NONE")
     with pytest.raises(RuntimeError, match="has loose pieces"):
         split(through_gltf(tmp_path))
+
+
+def test_a_hollow_solid_keeps_its_inner_surface():
+    ball = kit.ball(type="NONE")
+    ball.modifiers.new("Wall", "SOLIDIFY")
+    assert len(split(arrayed(ball, 2))) == 2
+
+
+def test_touching_cubes_of_loose_triangles_come_apart_whole():
+    wall = arrayed(arrayed(kit.box(), 3, (1, 0, 0)), 2, (0, 1, 0))
+    wall.modifiers.new("Triangulate", "TRIANGULATE")
+    wall.modifiers.new("Split", "EDGE_SPLIT").split_angle = 0
+    assert [len(obj.data.polygons) for obj in split(wall)] == [12] * 6

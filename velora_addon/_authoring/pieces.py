@@ -5,6 +5,7 @@ its sides. Merging by distance would also fuse solids that only touch, so open e
 instead: each face is joined to the one that bounds the same solid along that edge.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ from .._model.spatial import Array
 _WELD = 2e-6
 # Faces within this many radians of each other lie in one plane.
 _COPLANAR = 1e-3
+# A cavity holds at least this share of its bounding box. Less is the rounding of a sheet.
+_LEAST_CAVITY = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +34,40 @@ def find_pieces(mesh: Topology, splits_sheets: bool) -> tuple[int, Array]:
     With `splits_sheets`, flat sheets that meet edge to edge stay apart, as an Array's tiles should.
     """
     shells = components(len(mesh.points), mesh.edges)
-    links = np.empty((0, 2), dtype=np.intp)
-    if len(mesh.triangles) and np.isfinite(mesh.points).all():
-        corners = (mesh.points - mesh.points.mean(axis=0))[mesh.triangles]
-        volumes = np.linalg.det(corners)
-        # Faces that look inwards throughout bound the same solids as if they were flipped.
-        is_inside_out = volumes.sum() < -1e-6 * np.abs(volumes).sum()
-        triangles = mesh.triangles[:, ::-1] if is_inside_out else mesh.triangles
-        links = _seams(mesh.points, triangles, splits_sheets)
-    # One link is enough for each pair of shells, and a shell's label is one of its vertices.
-    links = np.unique(np.sort(shells[links]), axis=0)
+    if not len(mesh.triangles) or not np.isfinite(mesh.points).all():
+        return len(np.unique(shells)), np.empty((0, 2), dtype=np.intp)
+    volumes = np.linalg.det((mesh.points - mesh.points.mean(axis=0))[mesh.triangles])
+    # Faces that look inwards throughout bound the same solids as if they were flipped.
+    is_inside_out = volumes.sum() < -1e-6 * np.abs(volumes).sum()
+    triangles = mesh.triangles[:, ::-1] if is_inside_out else mesh.triangles
+
+    # A shell's label is one of its vertices, and one link is enough for each pair of shells.
+    seams, is_flat = _seams(mesh.points, triangles)
+    links = shells[seams]
+    if splits_sheets:
+        links = links[np.isin(links, links[~is_flat]).any(axis=1)]
+    solids = components(len(shells), links)[shells]
+    links = np.unique(
+        np.sort(np.vstack([links, *_cavities(mesh.points, triangles, solids)])), axis=0
+    )
     links = links[links[:, 0] != links[:, 1]]
     return len(np.unique(components(len(shells), links)[shells])), links
+
+
+def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]:
+    """Each surface that faces inwards, with the smallest solid whose bounds enclose it."""
+    labels, rows = np.unique(solids, return_inverse=True)
+    lows, highs = np.full((2, len(labels), 3), np.inf) * [[[1]], [[-1]]]
+    np.minimum.at(lows, rows, points)
+    np.maximum.at(highs, rows, points)
+    owners = rows[triangles[:, 0]]
+    corners = points[triangles] - (lows + highs)[owners, None] / 2
+    volumes = np.bincount(owners, np.linalg.det(corners) / 6, len(labels))
+    boxes = (highs - lows).prod(axis=1)
+    for row in np.flatnonzero(volumes < -_LEAST_CAVITY * boxes):
+        encloses = (volumes > 0) & ((lows < lows[row]) & (highs > highs[row])).all(axis=1)
+        if encloses.any():
+            yield labels[[row, np.where(encloses, boxes, np.inf).argmin()]]
 
 
 def components(count: int, edges: Array) -> Array:
@@ -55,8 +80,8 @@ def components(count: int, edges: Array) -> Array:
     return lowest
 
 
-def _seams(points: Array, triangles: Array, splits_sheets: bool) -> Array:
-    """For each pair of open edges that close a seam, a vertex of each."""
+def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:
+    """For each pair of open edges that close a seam: a vertex of each, and whether it is flat."""
     starts, ends, tips = (np.roll(triangles, -shift, axis=1).ravel() for shift in range(3))
     _, edges, uses = _groups(starts, ends)
     cells = np.round(points / (_WELD * np.abs(points).max() or 1.0)).astype(np.int64)
@@ -64,7 +89,7 @@ def _seams(points: Array, triangles: Array, splits_sheets: bool) -> Array:
     is_open = (uses[edges] == 1) & (places[starts] != places[ends])
     starts, ends, tips = starts[is_open], ends[is_open], tips[is_open]
     if not len(starts):
-        return np.empty((0, 2), dtype=np.intp)
+        return np.empty((0, 2), dtype=np.intp), np.empty(0, dtype=bool)
     firsts, seams, counts = _groups(places[starts], places[ends])
 
     # The angle of each face about its seam, from the seam's first face.
@@ -84,10 +109,9 @@ def _seams(points: Array, triangles: Array, splits_sheets: bool) -> Array:
     is_joined = begins & ~begins[following]
     # Whatever is left over, such as a face that is flipped, goes with its neighbour.
     is_joined |= ~is_joined & ~np.isin(np.arange(len(seams)), following[is_joined])
-    if splits_sheets:
-        is_flat = np.abs(np.sin(angles - angles[following])) < _COPLANAR
-        is_joined &= ~(is_flat & (counts[seams] == 2))
-    return np.asarray(np.column_stack([starts, starts[following]])[is_joined])
+    is_joined &= counts[seams] > 1
+    is_flat = (np.abs(np.sin(angles - angles[following])) < _COPLANAR) & (counts[seams] == 2)
+    return np.column_stack([starts, starts[following]])[is_joined], is_flat[is_joined]
 
 
 def _groups(starts: Array, ends: Array) -> tuple[Array, Array, Array]:

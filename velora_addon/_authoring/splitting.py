@@ -25,7 +25,8 @@ MOST_PIECES = 10_000
 # Rounding moves a copy's vertices by this share of the size of the mesh that it was part of.
 _ROUNDING = 1e-6
 _SPLITTABLE = ("MESH", "FONT", "CURVE", "SURFACE")
-_LINK = "velora_link"  # the attribute that marks temporary edges
+# Attributes that last only while the pieces are separated.
+_LINK, _NORMAL = "velora_link", "velora_normal"
 
 
 def has_array(obj: Any) -> bool:
@@ -53,9 +54,11 @@ def split_into_bodies(context: Any) -> int:
     _select(sources, context)
     for obj in sources:
         _add_links(obj.data, find_pieces(_topology(obj.data), obj in arrayed)[1])
+        _store_normals(obj.data)
     bpy.ops.mesh.separate(type="LOOSE")
     for obj in context.selected_objects:
         _remove_links(obj.data)
+        _restore_normals(obj.data)
     # The piece that keeps an object has its vertices in another order, which is slow to compare.
     pieces = sorted(context.selected_objects, key=lambda obj: (obj in sources, obj.session_uid))
     _share_meshes([(obj, _center_origin(obj)) for obj in pieces if not _is_led(obj)])
@@ -137,6 +140,28 @@ def _remove_links(mesh: Any) -> None:
     edited.free()
 
 
+def _store_normals(mesh: Any) -> None:
+    """Blender can keep custom normals relative to the order of edges, which Separate changes."""
+    if mesh.has_custom_normals:
+        normals = _vectors(mesh.corner_normals).ravel()
+        mesh.attributes.new(_NORMAL, "FLOAT_VECTOR", "CORNER").data.foreach_set("vector", normals)
+
+
+def _restore_normals(mesh: Any) -> None:
+    if _NORMAL not in mesh.attributes:
+        return
+    normals = _vectors(mesh.attributes[_NORMAL].data)
+    mesh.attributes.remove(mesh.attributes[_NORMAL])
+    if not np.allclose(normals, _vectors(mesh.corner_normals), atol=1e-3):
+        mesh.normals_split_custom_set(normals.tolist())
+
+
+def _vectors(items: Any, name: str = "vector") -> Array:
+    values = np.empty((len(items), 3), dtype=np.float32)
+    items.foreach_get(name, values.ravel())
+    return values
+
+
 def _select(objects: set[Any], context: Any) -> None:
     for obj in {*context.selected_objects, *objects}:
         obj.select_set(obj in objects)
@@ -178,15 +203,9 @@ def _is_led(obj: Any) -> bool:
     return bool(obj.constraints) or any(p.startswith(("location", "rot", "scale")) for p in paths)
 
 
-def _positions(mesh: Any) -> Any:
-    values = np.empty(3 * len(mesh.vertices), dtype=np.float32)
-    mesh.vertices.foreach_get("co", values)
-    return values.reshape(-1, 3)
-
-
 def _center_origin(obj: Any) -> float:
     """Returns how far the mesh reached from its former origin."""
-    points = _positions(obj.data)
+    points = _vectors(obj.data.vertices, "co")
     center = Vector((points.min(axis=0) + points.max(axis=0)) / 2)
     back = Matrix.Translation(-center)
     obj.data.transform(back)
@@ -214,7 +233,7 @@ def _share_meshes(pieces: list[tuple[Any, float]]) -> None:
 
 
 def _is_copy(mesh: Any, twin: Any, tolerance: float) -> bool:
-    own, points = _positions(mesh), _positions(twin)
+    own, points = _vectors(mesh.vertices, "co"), _vectors(twin.vertices, "co")
     if np.abs(np.sort(own, axis=0) - np.sort(points, axis=0)).max() > tolerance:
         return False
     if np.abs(own - points).max() > tolerance:
