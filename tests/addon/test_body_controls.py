@@ -78,6 +78,17 @@ def test_an_anchor_needs_no_geometry_on_the_timeline_or_in_a_level(scene, tmp_pa
     assert not bpy.context.scene.velora.problems
 
 
+def test_a_level_keeps_the_bodies_of_a_joint_that_is_off_from_colliding(tmp_path, capfd):
+    base, cube = kit.box("Base", type="STATIC"), kit.box("Box", (0, 0, 1))
+    joint("FIXED", cube, base, enabled=False, collide_when_off=False)
+    path = str(tmp_path / "level.json")
+    bpy.ops.velora.export_world(filepath=path)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.velora.import_world(filepath=path)
+    assert "Warning" not in capfd.readouterr().out
+    assert kit.position(bpy.data.objects["Box"], 25)[2] == pytest.approx(1 - 4.905, abs=0.012)
+
+
 @pytest.mark.parametrize("step_rate", [24, 120, 480])
 def test_a_release_takes_the_mean_velocity_of_the_last_frame(scene, step_rate):
     scene.use_gravity, scene.velora.step_rate = False, step_rate

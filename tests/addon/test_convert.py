@@ -157,7 +157,7 @@ def test_converting_again_keeps_later_tuning():
 def test_what_is_not_carried_over_is_reported(scene):
     parent, part, caught = (rigid(kit.box(name)) for name in ("Parent", "Part", "Caught"))
     parent.rigid_body.collision_shape, part.parent = "COMPOUND", parent
-    caught.keyframe_insert("rigid_body.collision_collections", index=0)
+    kit.key(caught, "rigid_body.use_deactivation", {1: True, 9: False})
     bpy.context.view_layer.objects.active = kit.empty("Joint")
     bpy.ops.rigidbody.constraint_add()
     bpy.context.object.rigid_body_constraint.object1 = caught

@@ -196,3 +196,24 @@ def test_a_passive_child_of_an_active_body_does_not_stop_the_bake():
     bpy.ops.velora.convert_rigid_bodies()
     assert bpy.ops.velora.bake() == {"FINISHED"}
     assert kit.position(child, 25) == pytest.approx((3, 0, -4.905), abs=0.012)
+
+
+@pytest.mark.parametrize("is_on_ground", [False, True])
+def test_keyed_collections_let_a_resting_body_through(is_on_ground):
+    floor, cube = ground(), rigid(kit.box("Box", (0, 0, 0.5)), collision_shape="BOX")
+    keyed = floor if is_on_ground else cube
+    for frame, value in ((1, True), (40, False)):
+        keyed.rigid_body.collision_collections[0] = value
+        keyed.keyframe_insert("rigid_body.collision_collections", index=0, frame=frame)
+    theirs, ours = both_paths(cube, 52)
+    assert ours[-1, 2] == pytest.approx(0.5 - 9.81 / 2 * (13 / 24) ** 2, abs=0.01)
+    # Blender can take a frame to drop the contact.
+    assert ours[-1, 2] - 0.02 < theirs[-1, 2] < ours[-2, 2] + 0.02
+
+
+def test_a_deactivated_body_that_was_animated_falls_at_its_release():
+    cube = rigid(kit.box(), use_deactivation=True, use_start_deactivated=True)
+    kit.key(cube, "rigid_body.kinematic", {1: True, 8: False})
+    theirs, ours = both_paths(cube, 20)
+    assert theirs[-1, 2] < -1
+    assert np.abs(ours - theirs).max() < 0.02

@@ -171,6 +171,18 @@ def test_a_spring_too_stiff_for_blender_gives_as_it_did_there(axis):
     assert ours[-1, column] == pytest.approx(theirs[-1, column], rel=0.05)
 
 
+@pytest.mark.parametrize("disable_collisions", [False, True])
+@pytest.mark.parametrize(
+    "off", [{"enabled": False}, {"use_breaking": True, "breaking_threshold": 0}]
+)
+def test_disable_collisions_holds_while_a_constraint_is_off(disable_collisions, off):
+    post, body = pair((0, 0, 10))
+    constraint("FIXED", post, body, disable_collisions=disable_collisions, **off)
+    theirs, ours = both(body, 20)
+    assert (theirs[-1, 2] < 9) == disable_collisions
+    assert ours[-1, 2] == pytest.approx(theirs[-1, 2], abs=0.02)
+
+
 def test_a_driven_motor_carries_over():
     post, body = pair(gravity=(0, 0, 0))
     motor = constraint("MOTOR", post, body, use_motor_lin=True, motor_lin_max_impulse=1000)

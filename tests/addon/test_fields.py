@@ -223,6 +223,16 @@ def test_turbulence_is_smooth_bounded_and_follows_its_seed():
     assert np.abs(forces() - first).max() > 0.5
 
 
+def test_converted_turbulence_scatters_bodies_about_as_far():
+    places = np.random.default_rng(0).uniform(-9, 9, (40, 3))
+    names = [rigid(kit.box("Box", place, 0.01)).name for place in places]
+    field("TURBULENCE", strength=10, size=1)
+    theirs = kit.matrices(range(1, 14), names)[-1, :, :3, 3] - places
+    bpy.ops.velora.convert_rigid_bodies()
+    ours = kit.matrices([13], names)[0, :, :3, 3] - places
+    assert ours.std() == pytest.approx(theirs.std(), rel=0.2)
+
+
 def test_noise_varies_the_strength_within_its_amount():
     cube = kilogram()
     field("WIND", strength=10, noise=5)

@@ -23,10 +23,10 @@ from .shapes import has_no_geometry
 _PREFIX = "rigid_body."
 _SAMPLED = (
     *("kinematic", "enabled", "mass", "friction", "restitution"),
-    *("linear_damping", "angular_damping"),
+    *("linear_damping", "angular_damping", "collision_collections"),
 )
 # The settings that can be keyed and change Blender's result, but have no keys in Velora.
-_UNFOLLOWED = ("collision_collections", "type", "collision_shape")
+_UNFOLLOWED = ("type", "collision_shape", "use_deactivation")
 
 
 class BodyConverter:
@@ -63,13 +63,18 @@ class BodyConverter:
         settings.type = "DYNAMIC" if is_mover else "KINEMATIC" if ANIMATED in states else "STATIC"
         settings.use_mass = True
         settings.rolling_resistance = 0.0  # Blender has none
-        settings.start_asleep = rigid.use_deactivation and rigid.use_start_deactivated
+        # Being animated wakes a body in Blender.
+        is_deactivated = rigid.use_deactivation and rigid.use_start_deactivated
+        settings.start_asleep = is_deactivated and bool(states[0] != ANIMATED)
         # Blender's bodies collide when they share a collection.
-        groups = [] if has_no_geometry(obj) else list(rigid.collision_collections)
-        settings.layers = settings.collides_with = groups + [False] * (LAYER_COUNT - len(groups))
+        groups = self._values(obj, "collision_collections") & (not has_no_geometry(obj))
+        layers = np.zeros((len(groups), LAYER_COUNT), dtype=bool)
+        layers[:, : groups.shape[1]] = groups
 
         bounce_from = self._bounces.of_mover if is_mover else self._bounces.of_scenery
         by_frame = {
+            "layers": layers,
+            "collides_with": layers,
             "mass": self._values(obj, "mass"),
             "friction": self._mapped(obj, "friction", friction_from),
             "restitution": self._mapped(obj, "restitution", bounce_from),
@@ -120,7 +125,7 @@ class BodyConverter:
             yield Problem("NOTICE", names, cause, "Remove its keys if it should stay in place.")
         keyed = {path.removeprefix(_PREFIX) for path, _ in animated_channels(obj)}
         if not keyed.isdisjoint(_UNFOLLOWED):
-            cause = "Its type, shape or collections are animated, and the first frame's were taken."
+            cause = "Its type, shape or Deactivation is animated, and the first frame's was taken."
             yield Problem("WARNING", names, cause, "Check its Velora settings.")
         if not has_all_keys:
             cause = "Its action is linked, so its animated settings could not be given keys."

@@ -140,6 +140,9 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
         setattr(getattr(joint, owner) if owner else joint, name, value)
 
     keyed = {path.removeprefix(_OLD) for path, _ in animated_channels(obj) if path.startswith(_OLD)}
+    may_be_off = old.use_breaking or not old.enabled or keyed & {"enabled", "use_breaking"}
+    if old.disable_collisions and may_be_off and not is_ignored:
+        joint.collide_when_off = False
     for way, letter in _EVERY_AXIS if old.type == "MOTOR" else _LIMITED.get(old.type, ()):
         axis, limit = getattr(joint, f"{_GROUPS[way]}_{letter}"), f"limit_{way}_{letter}"
         axis.lock = False

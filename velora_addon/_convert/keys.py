@@ -18,16 +18,23 @@ def assign_by_frame(owner: Any, path: str, first_frame: int, values: Array) -> b
     """
     values = values[1:] if len(values) > 1 else values
     group, _, name = path.rpartition(".")
-    setattr(owner.path_resolve(group), name, values[0].item())
+    setattr(owner.path_resolve(group), name, values[0].tolist())
+    columns = enumerate(values.T) if values.ndim > 1 else [(-1, values)]
+    were_added = [_add_keys(owner, path, index, first_frame, each) for index, each in columns]
+    return all(were_added)
+
+
+def _add_keys(owner: Any, path: str, index: int, first_frame: int, values: Array) -> bool:
+    """`index` is -1 for a property that is no array."""
     rows = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     # An action that several objects share gets the keys only once.
-    if len(rows) == 1 or (path, 0) in animated_channels(owner):
+    if len(rows) == 1 or (path, max(index, 0)) in animated_channels(owner):
         return True
     action = owner.animation_data and owner.animation_data.action
     if owner.library or (action and action.library):
         return False
-    owner.keyframe_insert(path, frame=first_frame)
-    curve = curves_of(owner.animation_data).find(path)
+    owner.keyframe_insert(path, index=index, frame=first_frame)
+    curve = curves_of(owner.animation_data).find(path, index=max(index, 0))
     keys = curve.keyframe_points
     keys.add(len(rows) - 1)
     keys.foreach_set("co", np.column_stack([first_frame + rows, values[rows]]).ravel().tolist())

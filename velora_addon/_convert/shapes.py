@@ -1,6 +1,7 @@
 """The Velora shape and centre of mass for one of Blender's rigid bodies."""
 
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _DEFORMERS = {
 _LEAVE_VERTICES = ("COLLISION", "PARTICLE_SYSTEM", "SURFACE")
 # An origin within this share of a mesh's size from a point or a face is on it.
 _TOLERANCE = 0.01
+_DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *product((-1, 1), repeat=3)])
 
 
 def copy_shape(obj: Any) -> None:
@@ -75,7 +77,7 @@ def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[An
                 body_settings(obj).center_of_mass = "ORIGIN"
             else:
                 moved.append(obj)
-    _depth_of_origin.cache_clear()
+    _is_origin_within.cache_clear()
     return moved
 
 
@@ -84,25 +86,29 @@ def _keeps_origin(obj: Any, mesh: Mesh, is_jointed: bool) -> bool:
     if not len(mesh.points) or not np.isfinite(mesh.points).all() or all(obj.lock_location):
         return True
     if obj.rigid_body.collision_shape in _FROM_MESH or is_jointed:
-        return _depth_of_origin(mesh) >= -_TOLERANCE
+        return _is_origin_within(mesh, -_TOLERANCE)
     if obj.rigid_body.collision_shape == "COMPOUND":
         # Its parent is often only a handle that was put on the surface of the parts.
-        return _depth_of_origin(mesh) > _TOLERANCE
+        return _is_origin_within(mesh, _TOLERANCE)
     # Blender centres a primitive on the origin, so it balances on the middle of its shape.
     low, high = mesh.points.min(axis=0), mesh.points.max(axis=0)
     return bool(np.abs(low + high).max() / 2 <= _TOLERANCE * (high - low).max())
 
 
 @lru_cache(maxsize=1024)
-def _depth_of_origin(mesh: Mesh) -> float:
-    """How far the origin is inside the convex hull of a mesh, as a share of the mesh's size."""
+def _is_origin_within(mesh: Mesh, depth: float) -> bool:
+    """Whether the origin is inside the convex hull by this share of the mesh's size."""
     size = float(np.ptp(mesh.points, axis=0).max())
-    # A small octahedron at each extreme vertex gives a flat mesh a volume.
-    extremes = mesh.points[[*mesh.points.argmin(axis=0), *mesh.points.argmax(axis=0)]]
-    offsets = size * _TOLERANCE / 10 * np.vstack([np.eye(3), -np.eye(3)])
-    try:
-        hull = core.ConvexCollider(np.vstack([mesh.points, *(extremes[:, None] + offsets)]))
-    except core.VeloraError:  # it has no size
-        return 0.0
-    corners = np.array(hull.vertices)
-    return min(float(corners[face.corners[0]] @ [*face.normal]) for face in hull.faces) / size
+    extremes = mesh.points[(mesh.points @ _DIRECTIONS.T).argmax(axis=0)]
+    # A small octahedron at one vertex gives a flat mesh a volume.
+    padding = extremes[0] + size * _TOLERANCE / 10 * np.vstack([np.eye(3), -np.eye(3)])
+    # The hull of the extreme vertices is quick to make, and usually holds the origin already.
+    for points in (extremes, mesh.points):
+        try:
+            hull = core.ConvexCollider(np.vstack([points, padding]))
+        except core.VeloraError:  # it has no size
+            return True
+        corners = np.array(hull.vertices)
+        if all(corners[face.corners[0]] @ [*face.normal] >= depth * size for face in hull.faces):
+            return True
+    return False

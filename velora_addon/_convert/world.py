@@ -116,7 +116,7 @@ class Weights:
         fields: list[Any] = fields_of(scene)
         for obj in (each for each in fields if each.field.type in FIELD_KINDS):
             settings, kind = body_settings(obj).field, obj.field.type
-            settings.use_wake, settings.use_swapped_drag = True, kind == "DRAG"
+            settings.match_rigid_bodies = True
             weights = self.of(_WEIGHT_NAMES.get(kind, kind.lower())) * (obj in felt)
             assign_by_frame(obj, "velora.field.weight", first_frame(scene), weights)
             if obj not in felt:

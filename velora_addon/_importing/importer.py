@@ -87,6 +87,8 @@ class _Importer:
         self._objects = {id: obj for obj, id in ids_of(context.scene.objects).items()}
         self._bodies, self._old_bodies = _by_id(record["bodies"]), _by_id(self._before["bodies"])
         self._places: dict[Any, Any] = {}
+        # The pairs of bodies that never collide: in the file, and in the scene.
+        self._apart = [set(map(frozenset, r["no_collisions"])) for r in (record, self._before)]
 
     def run(self) -> Outcome:
         scene = self._context.scene
@@ -166,6 +168,9 @@ class _Importer:
         settings = joints.settings_of(joint, self._meters) | {"base": ends[0], "body": ends[1]}
         present = joints.settings_of(old, self._meters) if old else {}
         present |= {"base": group.base, "body": group.body}
+        pair = frozenset((joint["body_a"], joint["body_b"]))
+        settings["collide_when_off"] = pair not in self._apart[0]
+        present["collide_when_off"] = not old or pair not in self._apart[1]
         if settings.get("length") != present.get("length"):
             present["use_length"] = group.use_length
         if bodies.assign(group, settings, present) | self._take_extras(obj, joint):
@@ -254,7 +259,8 @@ class _Importer:
         for joint in self._record["joints"]:
             if joint["type"] == "target":
                 note(joint, "A target joint has no counterpart in Blender.")
-        if pairs := self._record["no_collisions"]:
+        kept = set(map(frozenset, level.record["no_collisions"]))
+        if pairs := [pair for pair in self._record["no_collisions"] if frozenset(pair) not in kept]:
             cause = "The file lets it pass through another body, which Blender does by layers."
             names = tuple(id for pair in pairs for id in pair)
             found.append(Problem("WARNING", names, cause, "Set its Layers and Collides With."))

@@ -49,6 +49,7 @@ class Cues:
     """The directions for one body."""
 
     keyed: Mapping[str, Array] = field(default_factory=dict)  # animated numbers of `Physics`
+    keyed_layers: Mapping[str, Array] = field(default_factory=dict)  # with a flag for each layer
     states: Array | None = None  # FREE, ANIMATED or FROZEN
     follow: Array | None = None
     field_weight: Array | None = None

@@ -47,6 +47,7 @@ class JointSettings:
 
     enabled: bool = True
     collide: str = "NEVER"
+    collide_when_off: bool = True
     use_break: bool = False
     break_force: float = 0.0
     break_torque: float = 0.0

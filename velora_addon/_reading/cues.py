@@ -11,9 +11,10 @@ from .._model.description import Body, Clock, Description
 from .._model.direction import ANIMATED, FREE, FROZEN, Cues
 from .._model.problems import Problem
 from .._model.spatial import Array
-from .._settings.body import KEYED_NAMES, body_settings, body_type
+from .._settings.body import KEYED_NAMES, LAYER_NAMES, SURFACE_NAMES, body_settings, body_type
 from .._settings.members import direction_of
 from .keyed import Columns, sample_settings
+from .physics import layer_numbers
 
 # The engine refuses a mass of zero, which a curve can touch.
 _LEAST_MASS = 1e-6
@@ -30,7 +31,10 @@ def with_first_values(scene: bpy.types.Scene, description: Description) -> Descr
 
     def at_start(body: Body) -> Body:
         found = _in_use(keyed.get(body.owner, {}), body)
-        values: dict[str, Any] = {name: float(column[0]) for name, column in found.items()}
+        values: dict[str, Any] = {
+            name: layer_numbers(column[0].tolist()) if name in LAYER_NAMES else float(column[0])
+            for name, column in found.items()
+        }
         return replace(body, physics=replace(body.physics, **values)) if values else body
 
     return replace(description, bodies=list(map(at_start, description.bodies)))
@@ -55,7 +59,9 @@ def read_cues(
     for body in bodies:
         if (obj := objects.get(body.owner)) is None:
             continue
-        cues = Cues(keyed=_in_use(keyed.get(body.owner, {}), body))
+        numbers = _in_use(keyed.get(body.owner, {}), body)
+        layers = {name: numbers.pop(name) for name in LAYER_NAMES if name in numbers}
+        cues = Cues(keyed=numbers, keyed_layers=layers)
         if body.type == "dynamic" and (direction_of(obj) or body.owner in led):
             settings, found = body_settings(obj).direction, led.get(body.owner, {})
             cues = replace(
@@ -78,7 +84,7 @@ def _keyed_numbers(
 
 def _in_use(columns: Columns, body: Body) -> Columns:
     """Without the numbers that a body of its type, or with a density, makes no use of."""
-    names = KEYED_NAMES if body.type == "dynamic" else ("friction", "restitution")
+    names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
     found = {name: columns[name] for name in names if name in columns}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
         found["mass"] = np.maximum(mass, _LEAST_MASS)

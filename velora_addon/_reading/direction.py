@@ -43,6 +43,7 @@ FIELD_ALIASES = (
     ("size", "rest_length"),
 )
 _MOST_DRAG = 2.0  # Blender's limit on both coefficients of a Drag field
+_TURBULENCE_RATIO = 0.5  # the standard deviation of Blender's noise over that of Velora's
 _SHORTEST_STEP = 1e-6  # the engine's
 # A step is at most this much longer than its neighbour. A jump of 1000 makes a stack hop by 3 cm.
 _STEEPEST = 1.25
@@ -117,7 +118,9 @@ def _fields(
         if carrier := next(filter(None, carriers), None):
             path = spatial.relative(*equally_long(carrier.path, field.path))
             field = replace(field, path=path, carrier=carrier.key)
-        fields.append(_with_own_settings(field, obj, scene.render.fps))
+        if (settings := group_of(obj, "field")) and settings.match_rigid_bodies:
+            field = _as_on_rigid_bodies(field, scene.render.fps)
+        fields.append(field)
         problems += _field_problems(obj, field)
     # Sums depend on their order, and a shot must not depend on names.
     return sorted(fields, key=lambda each: (each.kind, each.path[0].tolist(), each.seed))
@@ -169,14 +172,14 @@ def _along_own_z(motion: Motion) -> Array:
     return np.hstack([motion.path[:, :3], spatial.multiply(motion.path[:, 3:], turns)])
 
 
-def _with_own_settings(field: Field, obj: Any, fps: int) -> Field:
-    if not (own := group_of(obj, "field")):
-        return field
+def _as_on_rigid_bodies(field: Field, fps: int) -> Field:
     values = dict(field.values)
-    if field.kind == "DRAG" and own.use_swapped_drag:
+    if field.kind == "DRAG":
         values["linear_drag"] = np.minimum(field.values["quadratic_drag"], _MOST_DRAG)
         values["quadratic_drag"] = fps * np.minimum(field.values["linear_drag"], _MOST_DRAG)
-    return replace(field, values=values, always_wakes=own.use_wake)
+    elif field.kind == "TURBULENCE":
+        values["strength"] = _TURBULENCE_RATIO * values["strength"]
+    return replace(field, values=values, always_wakes=True)
 
 
 def _field_problems(obj: Any, field: Field) -> Iterator[Problem]:

@@ -28,14 +28,13 @@ def sample_settings(
     indirect: dict[Any, list[str]] = {}
     for obj in objects:
         animated = (path for path, _ in animated_channels(obj) if path.startswith(prefix))
-        paths = sorted(
-            path for path in animated if (only is None or path in only) and _field(obj, path)
-        )
+        paths = sorted({p for p in animated if (only is None or p in only) and _field(obj, p)})
         if paths and _plays_one_action(obj):
+            curves = [c for c in curves_of(obj.animation_data) if not (c.is_empty or c.mute)]
             found[obj.session_uid] = {
-                curve.data_path.removeprefix(prefix): _evaluated(obj, curve, frames)
-                for curve in curves_of(obj.animation_data)
-                if curve.data_path in paths and not curve.is_empty
+                path.removeprefix(prefix): _column(obj, own, frames)
+                for path in paths
+                if (own := [curve for curve in curves if curve.data_path == path])
             }
         elif paths:
             indirect[obj] = paths
@@ -48,7 +47,7 @@ def sample_settings(
             stage.go_to(frame)
             for obj, paths in indirect.items():
                 evaluated = obj.evaluated_get(stage.depsgraph)
-                rows[obj].append([evaluated.path_resolve(path) for path in paths])
+                rows[obj].append([np.array(evaluated.path_resolve(path)) for path in paths])
     for obj, paths in indirect.items():
         columns = zip(paths, zip(*rows[obj], strict=True), strict=True)
         found[obj.session_uid] = {path.removeprefix(prefix): np.array(v) for path, v in columns}
@@ -69,6 +68,17 @@ def _plays_one_action(obj: Any) -> bool:
     """Then its curves can be asked directly, which is many times faster than a change of frame."""
     data = obj.animation_data
     return not (data.nla_tracks or drivers_of(obj)) and data.action_influence == 1
+
+
+def _column(obj: Any, curves: list[Any], frames: list[float]) -> Array:
+    """From the curves of one path. A setting that is an array has a row of values at each frame."""
+    path = curves[0].data_path
+    if not _field(obj, path).is_array:
+        return _evaluated(obj, curves[0], frames)
+    values = np.tile(obj.path_resolve(path)[:], (len(frames), 1))
+    for curve in curves:
+        values[:, curve.array_index] = _evaluated(obj, curve, frames)
+    return values
 
 
 def _evaluated(obj: Any, curve: Any, frames: list[float]) -> Array:

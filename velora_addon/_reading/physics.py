@@ -32,8 +32,8 @@ def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
         velocity=settings.initial_velocity[:],
         spin=settings.initial_spin[:],
         start_asleep=settings.start_asleep,
-        layers=_layer_numbers(settings.layers[:]),
-        collides_with=_layer_numbers(settings.collides_with[:]),
+        layers=layer_numbers(settings.layers[:]),
+        collides_with=layer_numbers(settings.collides_with[:]),
         is_trigger=kind == "TRIGGER",
         glue=glue,
         takes_glue=kind in ("STATIC", "KINEMATIC"),
@@ -42,7 +42,7 @@ def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
     return physics
 
 
-def _layer_numbers(flags: Sequence[bool]) -> tuple[int, ...]:
+def layer_numbers(flags: Sequence[bool]) -> tuple[int, ...]:
     return tuple(compress(range(len(flags)), flags))
 
 

@@ -30,8 +30,10 @@ from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
 
 LAYER_COUNT = 32
-# The numbers of a body that take keyframes. `Physics` and the engine use the same names.
-KEYED_NAMES = ("friction", "restitution", "mass", "drag", "angular_drag", "gravity_scale")
+# The settings of a body that take keyframes. `Physics` and the engine use the same names.
+LAYER_NAMES = ("layers", "collides_with")
+SURFACE_NAMES = ("friction", "restitution", *LAYER_NAMES)
+KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale")
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
@@ -322,7 +324,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             size=LAYER_COUNT,
             default=[layer == 0 for layer in range(LAYER_COUNT)],
             subtype="LAYER",
-            **SETTING,
+            **KEYABLE,
         )
         collides_with: BoolVectorProperty(
             name="Collides With",
@@ -330,7 +332,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             size=LAYER_COUNT,
             default=[True] * LAYER_COUNT,
             subtype="LAYER",
-            **SETTING,
+            **KEYABLE,
         )
         use_glue: BoolProperty(
             name="Glue",

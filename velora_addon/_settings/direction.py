@@ -103,8 +103,7 @@ class VeloraField(bpy.types.PropertyGroup):
 
     if TYPE_CHECKING:
         weight: float
-        use_wake: bool
-        use_swapped_drag: bool
+        match_rigid_bodies: bool
     else:
         weight: FloatProperty(
             name="Weight",
@@ -114,16 +113,11 @@ class VeloraField(bpy.types.PropertyGroup):
             soft_max=1.0,
             **KEYABLE,
         )
-        use_wake: BoolProperty(
-            name="Always Wake",
-            description="Wake every sleeping body that this field pushes, however weakly",
-            **SETTING,
-        )
-        use_swapped_drag: BoolProperty(
-            name="Rigid Body Drag",
+        match_rigid_bodies: BoolProperty(
+            name="Match Rigid Bodies",
             description=(
-                "Act as on Blender's rigid bodies, which take Quadratic as the linear term, "
-                "and Linear times the frame rate as the quadratic term"
+                "Act as on Blender's own rigid bodies: any push wakes a body, Turbulence is half "
+                "as strong, and the two numbers of a Drag field change places"
             ),
             **SETTING,
         )

@@ -133,6 +133,12 @@ class VeloraJoint(bpy.types.PropertyGroup):
             items=_COLLISIONS,
             **SETTING,
         )
+        collide_when_off: _props.BoolProperty(
+            name="Collide When Off",
+            description="With Collide set to Never, still collide once it is disabled or broken",
+            default=True,
+            **SETTING,
+        )
         use_break: _switch("Breakable", "Let go for good when the force or the torque is too much")
         break_force: _amount("Force", "The force at which the joint breaks, in N", 1000.0)
         break_torque: _amount("Torque", "The torque at which the joint breaks, in N·m", 1000.0)

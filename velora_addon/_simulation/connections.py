@@ -71,6 +71,10 @@ def _add_joints(
         except core.VeloraError as error:
             cause = f"The engine refused the joint: {str(error).rstrip('.')}."
             made.problems.append(UnusableError(cause, "Check its settings.").problem(joint.name))
+            continue
+        settings = joint.settings[0]
+        if ends[1] and settings.collide == "NEVER" and not settings.collide_when_off:
+            world.set_collisions_between(ends[0], ends[1], False)
 
 
 def _add_glue(world: core.World, pairs: list[_Pair], made: Connections) -> None:

@@ -1,11 +1,14 @@
 """Tells a world, before each step, all that the artist has asked for at that time."""
 
 import math
+from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from .._model.description import Description, at_step
-from .builder import BuiltWorld
+from .builder import BuiltWorld, layer_options
 from .fleet import Fleet
 from .guide import Guide
 from .joints import JointGuide
@@ -35,6 +38,11 @@ class Director:
             if (own := cues.get(body.patch_of or body.key))
             for name, values in own.keyed.items()
         ]
+        self._layered = [
+            (body.physics, rigid, own.keyed_layers)
+            for body, rigid in pairs
+            if (own := cues.get(body.patch_of or body.key)) and own.keyed_layers
+        ]
         self._is_keyed = bool(self._keyed) or self._direction.gravity is not None
         # Those that started asleep and have not been hit. A new gravity is no hit.
         self._dormant = np.array([body.physics.start_asleep for body, _ in pairs], dtype=bool)
@@ -59,6 +67,18 @@ class Director:
         self._joints.lead(row)
         for skin in self._skins:
             skin.lead(step, row)
+        self._play_layers(row)  # last, since a body that changes its shape gets new colliders
+
+    def _play_layers(self, row: int) -> None:
+        for physics, rigid, columns in self._layered:
+            now: dict[str, Any] = {
+                name: tuple(np.flatnonzero(at_step(flags, row)).tolist())
+                for name, flags in columns.items()
+            }
+            options = layer_options(replace(physics, **now))
+            for collider, name in product(rigid.colliders, options):
+                if set(getattr(collider, name)) != set(options[name]):
+                    setattr(collider, name, options[name])
 
     def _play_keys(self, row: int) -> None:
         world, has_changed = self._world, False

@@ -223,7 +223,7 @@ class VELORA_PT_field(BodyPanel, bpy.types.Panel):
         layout, obj = settings_layout(self, has_keys=True), context.object
         settings = body_settings(obj).field
         layout.prop(settings, "weight")
-        layout.prop(settings, "use_swapped_drag" if obj.field.type == "DRAG" else "use_wake")
+        layout.prop(settings, "match_rigid_bodies")
         draw_problems_of(layout, context, obj)
 
 

@@ -60,6 +60,8 @@ class VELORA_PT_joint(BodyPanel, bpy.types.Panel):
         if joint.type in DISTANCE_KINDS:
             layout.prop(joint, "end", placeholder="Its origin")
         layout.prop(joint, "collide")
+        if joint.collide == "NEVER":
+            layout.prop(joint, "collide_when_off")
         layout.prop(joint, "enabled")
         _draw_switched(layout, joint, "use_break", "break_force", "break_torque")
         for each in known_breaks(context.scene):
