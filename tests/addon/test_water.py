@@ -70,6 +70,22 @@ def test_a_box_of_water_ends_at_its_sides_unless_it_is_endless():
     assert kit.position(outside, 40)[2] > 0
 
 
+@pytest.mark.parametrize("is_rising", [False, True])
+def test_water_ends_at_its_outline(tmp_path, capfd, is_rising):
+    """Two canals cross diagonally, so both have one bounding box."""
+    for turn in (1, -1):
+        canal = with_role(sheet(f"Canal {turn}"), "WATER")
+        canal.scale, canal.rotation_euler.z = (40, 4, 1), turn * math.pi / 4
+        canal.velora.water.density = 1000
+        kit.key(canal, "location", {1: (0, 0, 0), 9: (0, 0, 0.1 * is_rising)})
+    rafts = [raft((8, 8, 0)), raft((8, -8, 0)), raft((8, 0, 0))]
+    heights = [kit.position(each, 80)[2] for each in rafts]
+    assert heights[:2] == pytest.approx([0.05 + 0.1 * is_rising] * 2, abs=1e-3)
+    assert heights[2] < -10
+    bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
+    assert "cannot hold its outline" in capfd.readouterr().out
+
+
 def test_instances_float():
     lake()
     plank = scattering.prop(kit.box_mesh((1, 1, 0.2)))

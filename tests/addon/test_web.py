@@ -89,6 +89,14 @@ def every_shape_and_joint():
         return world.add(body)
 
     block("on the hill", 0.4, 1.3, -10.7)
+    world.add(core.HeightfieldCollider(heights, 2, height_scale=0.6, position=(-9, 0, -12)))
+    block("on the lower hill", -9.5, 1, -12.5)
+    shear = [[-2, 0.5, 0], [0, 1.5, 0], [0.3, 0, 2]]
+    slab = core.MeshCollider(*core.BoxCollider().to_geometry())
+    world.add(slab.transformed(shear, position=(12, 0, -12)))
+    block("on the slab", 12.3, 1.1, -12)
+    crate = core.ConvexCollider(core.BoxCollider(0.4, 0.4, 0.4).to_geometry().positions)
+    world.add(core.RigidBody(position=(16, 0.4, -12), collider=crate.transformed(shear), id="skew"))
     world.add(
         core.HingeJoint(
             block("flap", -3, 2, -4), anchor=(-4, 2, -4), axis=(0, 0, 1), limits=(-0.5, 0)

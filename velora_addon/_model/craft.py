@@ -23,6 +23,7 @@ class Pool:
     current: Array
     surface: "Surface | None"  # unless it is flat and still
     path: Array
+    wet_cells: Array | None = None  # by x and y over the bounds, unless it fills them
 
 
 @dataclass(frozen=True)

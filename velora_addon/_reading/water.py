@@ -16,6 +16,7 @@ from .roles import RoleReader
 _FAR = 1e9
 # A top that is level to this share of its width, at this many nodes each way, is flat.
 _FLAT, _NODES = 1e-5, 64
+_OUTLINE_CELLS = 256  # each way
 
 
 def read_pool(reader: RoleReader, obj: Any) -> Pool:
@@ -32,19 +33,37 @@ def read_pool(reader: RoleReader, obj: Any) -> Pool:
     heights = heights[np.isfinite(heights)] if np.isfinite(heights).any() else first[:, 2]
     is_flat = np.ptp(heights) <= _FLAT * size[:2].max()
 
-    bounds = None
+    bounds = wet_cells = None
     if not settings["is_endless"]:
         every = (surface.in_world(motion.path, step) for step in steps)
         ends = np.concatenate([(each.min(axis=0), each.max(axis=0)) for each in every])
         bounds = np.clip([ends.min(axis=0), ends.max(axis=0)], -_FAR, _FAR)
         bounds[:, 2] = bounds[0, 2] if has_two_sides(areas) and size[2] else -_FAR, _FAR
+        sideways = (surface.in_world(motion.path, step)[:, :2] - first[:, :2] for step in steps)
+        if all(np.abs(each).max() <= _FLAT * size[:2].max() for each in sideways):
+            wet_cells = _wet_cells(first, mesh.triangles)
+    if wet_cells is not None and not reader.with_animation:
+        cause = "A level cannot hold its outline, and has it fill its bounding box."
+        reader.tell("WARNING", obj, cause, "Use rectangles that lie along the world's axes.")
+        wet_cells = None
     is_plain = is_flat and not surface.last_step and len(motion.path) == 1
     if not reader.with_animation and (not is_flat or may_deform(obj) or may_move(obj)):
         cause = "A level cannot hold its waves or its motion, and has it flat at its mean height."
         reader.tell("WARNING", obj, cause, "Give the water a height function in the game.")
     density = settings["density"] * reader.environment.meters_per_unit**3
     moving = surface if reader.with_animation and not is_plain else None
-    return Pool(float(heights.mean()), bounds, density, settings["current"], moving, motion.path)
+    level = float(heights.mean())
+    return Pool(level, bounds, density, settings["current"], moving, motion.path, wet_cells)
+
+
+def _wet_cells(points: Array, triangles: Array) -> Array | None:
+    """Which cells of its bounding box have a corner under the mesh. None if all have."""
+    low, size = points.min(axis=0)[:2], np.ptp(points, axis=0)[:2]
+    on_grid = (points - (*low, 0)) * (*_OUTLINE_CELLS / size, 1)
+    corners = np.zeros(2, int), np.full(2, _OUTLINE_CELLS)
+    is_wet = np.isfinite(top_heights(on_grid, triangles, *corners))
+    cells = is_wet[:-1, :-1] | is_wet[1:, :-1] | is_wet[:-1, 1:] | is_wet[1:, 1:]
+    return None if cells.all() else np.asarray(cells)
 
 
 def _frames(reader: RoleReader, obj: Any) -> Array:

@@ -12,6 +12,7 @@ from .._model.description import Body, Description, at_step
 from .._model.problems import Problem
 from .._shapes.choice import flat_axes
 from .cars import Driver
+from .pond import Pond
 from .swell import Swell
 
 _AIR = 1.293  # kilograms for each cubic metre
@@ -88,6 +89,8 @@ class Fleet:
     def _water(self, pool: Pool) -> core.Water:
         bounds = None if pool.bounds is None else core.Box3(*np.sort(pool.bounds, axis=0))
         water = core.Water(pool.level, pool.density, pool.current, bounds)
+        if bounds and pool.wet_cells is not None:
+            water = Pond(water, bounds, pool.wet_cells)
         if pool.surface:
             self._swells.append(Swell(pool.surface, pool.path))
             water.height = self._swells[-1]

@@ -117,7 +117,8 @@ class Buoyancy(Remembering):
 def _likeness(water: Water) -> object:
     height: Any = water.height
     surface = height if isinstance(height, float | Waves) else id(height)
-    return type(water), type(height), surface, water.density, water.current, water.bounds
+    kind = Water if type(water) is Water else id(water)  # a subclass may differ in more ways
+    return kind, type(height), surface, water.density, water.current, water.bounds
 
 
 def _joined(pairs: Sequence[tuple[RigidBody, Buoyancy]]) -> tuple[Cells, Array]:
