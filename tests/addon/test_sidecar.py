@@ -1,8 +1,10 @@
 """The file that a save writes beside the .blend: what it holds, and which files it may touch."""
 
+import contextlib
 import json
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import bmesh
@@ -15,6 +17,7 @@ from . import kit
 from .levels import furnished, joint
 
 STORED = Path(__file__).with_name("stored") / "0.2.0"
+NOBODY = 65534
 
 
 @pytest.fixture
@@ -244,6 +247,42 @@ def test_a_link_is_written_through_and_one_that_leads_nowhere_is_reported(scene,
     target.parent.mkdir()
     kit.save(blend)
     assert (levels(target.parent), sidecar.is_symlink()) == ({"level.json": "Crate"}, True)
+
+
+@contextlib.contextmanager
+def ordinary_user(folder):
+    """Permissions do not bind root."""
+    if os.geteuid() == 0:
+        for path in (folder, *folder.iterdir()):
+            os.chown(path, NOBODY, -1)
+        os.seteuid(NOBODY)
+    try:
+        yield
+    finally:
+        os.seteuid(os.getuid())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sets permission bits")
+def test_an_unreadable_file_is_kept_and_a_read_only_folder_is_reported(scene):
+    crate = kit.box("Crate")
+    with tempfile.TemporaryDirectory() as name:  # pytest's own folders are private to their user
+        folder, path = Path(name), Path(name, "shot.velora.json")
+        kit.save(folder / "shot.blend")
+        content, crate.name = path.read_bytes(), "Chest"
+        with ordinary_user(folder):
+            path.chmod(0)
+            kit.save(folder / "shot.blend")
+            assert "is kept" in scene.velora.problems[0].cause
+            path.chmod(0o644)
+            folder.chmod(0o555)
+            with pytest.raises(RuntimeError, match="could not be written: Permission denied"):
+                bpy.ops.velora.export_world(filepath=str(path))
+            with pytest.raises(RuntimeError, match="could not be written: Permission denied"):
+                bpy.ops.velora.export_gltf(filepath=str(folder / "shot.glb"))
+            folder.chmod(0o755)
+        assert path.read_bytes() == content
+        kit.save(folder / "shot.blend")
+        assert levels(folder) == {path.name: "Chest"}
 
 
 def test_a_game_level_is_kept_while_its_library_is_missing(scene, blend, sidecar):

@@ -58,6 +58,10 @@ def yard(scene):
     kit.box("Brick", (0, -28, 1)).scale.x = 2
     kit.box("Shuttle", (4, -28, 1), type="KINEMATIC")
     kit.key(obj("Shuttle"), "location", {1: (4, -28, 1), 9: (6, -28, 1)})
+    scene["height"] = 1.0
+    driver = kit.box("Shelf", (8, -28, 1), type="STATIC").driver_add("location", 2).driver
+    driver.expression, target = "var", driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene, '["height"]'
     kit.add("Camera", bpy.data.cameras.new("Camera"), type="NONE")
     obj("Cone").data.materials.append(bpy.data.materials.new("Paint"))
 
@@ -102,7 +106,16 @@ def while_excluded():
     layer.layer_collection.children["Wing"].exclude = True
     layer.update()
     move("Pillar")()
+    layer.update()
     layer.layer_collection.children["Wing"].exclude = False
+
+
+def while_disabled():
+    bpy.data.collections["Wing"].hide_viewport = True
+    bpy.context.view_layer.update()
+    reshape("Pillar")()
+    bpy.context.view_layer.update()
+    bpy.data.collections["Wing"].hide_viewport = False
 
 
 def while_hidden():
@@ -115,6 +128,16 @@ def while_hidden():
 
 def glue():
     obj("Brick").location, obj("Brick").velora.use_glue = (12, 12, 0.5), True
+
+
+def in_another_scene():
+    window, scene = bpy.context.window, bpy.context.scene
+    window.scene = other = bpy.data.scenes.new("Other")
+    other.collection.objects.link(obj("Brick"))
+    move("Brick")()
+    bpy.context.view_layer.update()
+    scene.frame_set(2)
+    window.scene = scene
 
 
 def node_value():
@@ -150,6 +173,7 @@ EDITS = {
     "new water": lambda: kit.box("Pond", (0, -28, 0), 9, "NONE", role="WATER"),
     "new parent": lambda: setattr(obj("Vane"), "parent", obj("Brick")),
     "source's settings": assign("Pebble", "velora.friction", 0.9),
+    "a driver's control": lambda: bpy.context.scene.__setitem__("height", 2.0),
     "name": assign("Cone", "name", "Hat"),
     "id": assign("Cone", "velora_id", "hat"),
     "friction": assign("Cone", "velora.friction", 0.9),
@@ -171,9 +195,17 @@ EDITS = {
     "delete a parent": lambda: bpy.data.objects.remove(obj("Parent")),
     **{
         edit.__name__: edit
-        for edit in (move_key, in_edit_mode, while_excluded, while_hidden, node_value)
+        for edit in (
+            move_key,
+            in_edit_mode,
+            while_excluded,
+            while_hidden,
+            while_disabled,
+            node_value,
+        )
     },
     "instance offset": instance_offset,
+    "in another scene": in_another_scene,
     "undo": undo,
 }
 GAME_EDITS = {
@@ -230,6 +262,7 @@ def test_an_edit_reaches_the_sidecar(scene, tmp_path, name, then):
 @pytest.mark.parametrize("state", ["live", "baked", "game level"])
 def test_an_unchanged_level_is_not_built_again(scene, tmp_path, builds, state):
     yard(scene)
+    bpy.data.objects.remove(obj("Shelf"))  # Blender runs its driver whenever an object is added
     scene.velora.is_game_level = state == "game level"
     if state == "baked":
         bpy.ops.velora.bake()

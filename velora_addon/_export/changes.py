@@ -5,6 +5,7 @@ does not report is compared instead: names, custom properties, and the objects t
 evaluate. A `Fingerprint` of all the objects would take as long as building the level.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from .inputs import Inputs, tied_objects
 # The kinds of data-block whose edits can move or shape an object.
 _EDITABLE = (
     *("OBJECT", "MESH", "ACTION", "KEY", "CURVE", "CURVES", "META", "LATTICE", "ARMATURE"),
-    *("NODETREE", "TEXTURE", "IMAGE", "COLLECTION", "PARTICLE", "POINTCLOUD", "SCENE"),
+    *("NODETREE", "TEXTURE", "IMAGE", "COLLECTION", "PARTICLE", "POINTCLOUD"),
 )
 
 
@@ -80,8 +81,23 @@ def own_writes() -> Iterator[None]:
         _is_writing = False
 
 
-def note_updates(_scene: object, depsgraph: Any) -> None:
+def before_update(scene: Any, *_: object) -> None:
+    """Blender reports all that is animated whenever the time changes, and when playback starts.
+
+    Only before it evaluates can that be told from an edit, which has tagged its data-block.
+    """
+    global _has_pending_edits
+    if threading.current_thread() is not threading.main_thread():  # a render's
+        return
+    graphs = [layer.depsgraph for layer in scene.view_layers if layer.depsgraph] if _watches else []
+    _has_pending_edits = any(each.id_type_updated(kind) for each in graphs for kind in _EDITABLE)
+
+
+def after_update(_scene: object, depsgraph: Any) -> None:
     if not _watches or _is_writing or depsgraph.mode != "VIEWPORT":
+        return
+    # An object that was edited while it was hidden is reported when its collection shows it again.
+    if not (_has_pending_edits or depsgraph.id_type_updated("COLLECTION")):
         return
     edited = {each.id.original.session_uid for each in depsgraph.updates if not _is_look(each)}
     for watch in _watches.values():
@@ -95,16 +111,3 @@ def _is_look(update: Any) -> bool:
         and not (update.is_updated_transform or update.is_updated_geometry)
         and update.id.id_type == "OBJECT"
     )
-
-
-def before_frame_change(scene: Any, *_: object) -> None:
-    """A frame change reports all that is animated, together with any edits that were waiting."""
-    global _has_pending_edits
-    graphs = [layer.depsgraph for layer in scene.view_layers] if _watches else []
-    graphs = [each for each in graphs if each and scene == bpy.context.scene]
-    _has_pending_edits = any(each.id_type_updated(kind) for each in graphs for kind in _EDITABLE)
-
-
-def after_frame_change(scene: object, depsgraph: Any) -> None:
-    if _has_pending_edits:
-        note_updates(scene, depsgraph)

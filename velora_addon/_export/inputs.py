@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from .._channels.curves import drivers_of
 from .._reading.fingerprint import Fingerprint
 from .._reading.joints import markers_of
 from .._reading.motion import holders
@@ -19,7 +20,7 @@ class Inputs:
     """Objects, collections and the scene go by their session_uids."""
 
     labels: dict[int, object]  # for each that the reader looks at, what Blender does not report
-    helpers: set[int]  # those that shape or place another's body, or that Blender does not evaluate
+    helpers: set[int]  # those that shape or place another's body, or that are hidden
     shared: tuple[object, ...]  # what all bodies depend on
 
 
@@ -30,10 +31,10 @@ def inputs_of(scene: Any, is_whole: bool) -> Inputs:
     scenery = dict.fromkeys(scenery_of(scene) if is_whole else ())
     helpers, collections = _helpers(every, used, scenery)
     objects: list[Any] = list(dict.fromkeys([*used, *scenery, *helpers]))
-    unevaluated = objects
+    hidden = objects  # Blender reports edits only of the visible objects in the scene on view
     if scene == bpy.context.scene:
         layer = bpy.context.view_layer
-        unevaluated = [obj for obj in objects if not obj.visible_get(view_layer=layer)]
+        hidden = [obj for obj in objects if not obj.visible_get(view_layer=layer)]
 
     def extras(block: Any) -> str:
         # As text, since 1, 1.0 and True are equal but are written differently.
@@ -44,15 +45,17 @@ def inputs_of(scene: Any, is_whole: bool) -> Inputs:
         for obj in objects
     }
     labels |= {each.session_uid: () for each in collections} | {scene.session_uid: extras(scene)}
-    # The fingerprint covers the scene's time, gravity and units as well.
-    shared = (
-        is_whole,
-        [obj.session_uid for obj in unevaluated],
-        Fingerprint().take(scene, unevaluated),
-    )
-    return Inputs(
-        labels, {each.session_uid for each in (*helpers, *collections, *unevaluated)}, shared
-    )
+    # This covers the scene's time, gravity and units as well.
+    fingerprint = Fingerprint().take(scene, [*hidden, *filter(_is_driven, objects)])
+    shared = is_whole, [obj.session_uid for obj in hidden], fingerprint
+    return Inputs(labels, {each.session_uid for each in (*helpers, *collections, *hidden)}, shared)
+
+
+def _is_driven(obj: Any) -> bool:
+    """A script can change the custom property that a driver reads without Blender noticing."""
+    while obj and not drivers_of(obj):
+        obj = obj.parent
+    return obj is not None
 
 
 def _helpers(

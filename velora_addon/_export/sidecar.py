@@ -245,9 +245,10 @@ def _is_older_sidecar(own: OwnFile) -> bool:
 
 
 HANDLERS = (
-    ("depsgraph_update_post", changes.note_updates),
-    ("frame_change_pre", changes.before_frame_change),
-    ("frame_change_post", changes.after_frame_change),
+    ("depsgraph_update_pre", changes.before_update),
+    ("depsgraph_update_post", changes.after_update),
+    ("frame_change_pre", changes.before_update),
+    ("frame_change_post", changes.after_update),
     ("undo_post", changes.forget_edits),
     ("redo_post", changes.forget_edits),
     ("load_pre", forget_sidecars),

@@ -59,7 +59,7 @@ def _edit(editor):
         yield
         if turn % 2:
             # Paused, so no change of frame helps the preview to catch up.
-            yield from until(_has_caught_up)
+            yield from until(has_caught_up)
             yield
             with in_area(viewport()):
                 editor.check_preview()
@@ -70,7 +70,7 @@ def _edit(editor):
         editor.check_nothing_is_lost()
 
 
-def _has_caught_up():
+def has_caught_up():
     scene = window().scene
     session = session_of(scene)
     is_shown = session.rig is None or session.shown_frame == scene.frame_current_final

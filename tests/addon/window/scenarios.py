@@ -15,7 +15,7 @@ from velora_addon._playback import heartbeat
 from velora_addon._seeing import viewport as overlay_viewport
 from velora_addon._ui import joint_overlay
 
-from . import directing, driver, driving, edits, joints, level
+from . import directing, driver, driving, edits, joints, level, saving
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
 
 OUTPUT = Path(sys.argv[-1])
@@ -288,6 +288,7 @@ SCENARIOS = (
     directing.a_dialog_starts_work_that_esc_cancels,
     driving.a_car_is_driven_and_recorded,
     driving.every_role_has_its_panel,
+    saving.a_save_builds_only_what_was_edited,
     edits.esc_cancels_a_bake_and_leaves_the_earlier_one,
     edits.random_edits_and_renders_during_playback,
 )
