@@ -233,13 +233,12 @@ def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         if not layer.exclude and not layer.collection.hide_render:
             found |= {obj.session_uid: obj for obj in layer.collection.objects}
             layers.extend(layer.children)
-    proxies = set(map(proxy_of, bodies_of(scene)))
+    untyped = [obj for obj in found.values() if body_type(obj) == "NONE" and renders_a_mesh(obj)]
+    proxies = set(map(proxy_of, bodies_of(scene))) if untyped else set()
     return [
         obj
-        for obj in found.values()
-        if renders_a_mesh(obj)
-        and body_type(obj) == "NONE"
-        and role_of(obj) == "NONE"
+        for obj in untyped
+        if role_of(obj) == "NONE"
         and obj not in proxies
         and not is_impact_cloud(obj)
         and not compound_of(obj)
