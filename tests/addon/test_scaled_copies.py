@@ -176,3 +176,17 @@ def test_a_version_2_level_of_the_same_copies_has_the_same_shapes(tmp_path):
     bpy.data.objects["Copy 0"].scale.x = 2
     (problem,) = import_level(bpy.context, path).problems
     assert (problem.objects, "shape in the file differs" in problem.cause) == (("Copy 0",), True)
+
+
+def test_a_gltf_has_the_scale_in_the_vertices_and_a_scatter_as_one_shape(tmp_path):
+    copies(monkey(), "STATIC")
+    scatter("STATIC")
+    bpy.ops.velora.export_gltf(filepath=str(tmp_path / "level.glb"))
+    data = (tmp_path / "level.glb").read_bytes()
+    gltf = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+    shapes = {node["name"]: node for node in gltf["nodes"] if node["name"].endswith(" Shape")}
+    assert len(shapes) == len(gltf["extensions"]["OMI_physics_shape"]["shapes"]) == 7
+    geometry = shapes["Copy 0 Shape"]["extensions"]["KHR_physics_rigid_bodies"]["collider"]
+    (primitive,) = gltf["meshes"][geometry["geometry"]["mesh"]]["primitives"]
+    width = 2 * gltf["accessors"][primitive["attributes"]["POSITION"]]["max"][0]
+    assert width == pytest.approx(bpy.data.objects["Copy 0"].dimensions.x, rel=1e-5)

@@ -214,6 +214,30 @@ def test_the_files_of_other_blends_and_the_users_copies_are_not_touched(blend, s
     assert levels(blend.parent) == before
 
 
+def test_a_blend_named_like_a_scene_does_not_take_its_file(scene, blend):
+    crate = kit.box("Crate")
+    cave = other_scene("The cave", "Rock")
+    kit.save(blend)
+    bpy.data.scenes.remove(cave)
+    crate.name = "Chest"
+    kit.save(twin := blend.with_name("shot.The_cave.blend"))
+    assert 'a scene in "shot.blend"' in scene.velora.problems[0].cause
+    for path in (blend, twin):
+        kit.reopen(path)
+        kit.save(path)
+    assert levels(blend.parent) == {
+        "shot.velora.json": "Crate",
+        "shot.The_cave_.velora.json": "Rock",
+        "shot.The_cave.velora.json": "Chest",
+    }
+
+
+def test_a_name_that_is_too_long_for_the_disk_is_reported(scene, tmp_path):
+    kit.box("Crate")
+    kit.save(tmp_path / f"{'n' * 245}.blend")
+    assert "could not be written" in scene.velora.problems[0].cause
+
+
 def test_save_as_and_save_copy_each_get_their_own(blend, sidecar):
     crate = kit.box("Crate")
     kit.save(blend)

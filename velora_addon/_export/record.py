@@ -44,11 +44,13 @@ def level_of(
     may_be_empty: bool = False,
     is_whole: bool = True,
     only: Collection[int] | None = None,
+    shares_meshes: bool = True,
 ) -> Level:
     """Unless it `is_whole`, it has no scenery and no extras. `only` is as for `read_level`."""
     description = read_level(scene, is_whole, only)
     alike = Lookalikes(description)
-    built = build_world(converted := to_y_up(with_shared_meshes(alike.distinct)), up="y")
+    converted = to_y_up(with_shared_meshes(alike.distinct) if shares_meshes else alike.distinct)
+    built = build_world(converted, up="y")
     fleet = Fleet(built.world, converted, built.pairs())
     problems = merged([*description.problems, *alike.extended([*built.problems, *fleet.problems])])
     if not built.bodies and not may_be_empty:

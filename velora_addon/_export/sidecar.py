@@ -5,6 +5,7 @@ and no more: the .blend is saved already, and stays saved.
 """
 
 import json
+import os
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -175,10 +176,16 @@ def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
         return Outcome(path, is_current=True)
 
     there, notice = _own_file(path), None
-    if there is None and path.is_file():
+    if there is None and os.path.isfile(path):
         cause = f'"{path.name}" was changed outside Blender, or is not Velora\'s own, and is kept.'
         fix = f"{_SAVED} Under World JSON, load the file or write over it."
         return Outcome(path, _problem(cause, fix), is_kept=True)
+    if there and there.suffix not in (None, stored_suffix(scene)):
+        owner = path.with_name(path.name.removesuffix(str(there.suffix)) + ".blend")
+        if os.path.isfile(owner):
+            cause = f'"{path.name}" is the level of a scene in "{owner.name}", and is kept.'
+            fix = "Save that file again, and its level moves to another name."
+            return Outcome(path, _problem(cause, fix), is_kept=True)
     if there and is_whole and _has_missing_links():
         cause = f'Linked data is missing, so "{path.name}" is kept as it was.'
         return Outcome(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)

@@ -6,6 +6,7 @@ put another level into the file that a game reads.
 """
 
 import glob
+import os
 from pathlib import Path
 
 import bpy
@@ -29,9 +30,8 @@ def stored_suffix(scene: bpy.types.Scene) -> str:
 def named_suffix(scene: bpy.types.Scene, blend: Path, taken: set[str]) -> str:
     """Not that of another scene, in any case, nor the main sidecar of `<stem>.<scene>.blend`."""
     name, others = bpy.path.clean_name(scene.name), {each.casefold() for each in taken}
-    while (
-        f".{name}{MAIN_SUFFIX}".casefold() in others
-        or sidecar_path(blend, f".{name}.blend").exists()
+    while f".{name}{MAIN_SUFFIX}".casefold() in others or os.path.exists(
+        sidecar_path(blend, f".{name}.blend")
     ):
         name += "_"
     return f".{name}{MAIN_SUFFIX}"

@@ -40,7 +40,8 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     if "gltf" not in dir(bpy.ops.export_scene):
         raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
-    level = level_of(scene)
+    # Engines do not agree on scaled collision shapes, so each has its own vertices.
+    level = level_of(scene, shares_meshes=False)
     problems = merged([*level.problems, *_losses(level.record), *_unseen(level)])
     if review:
         review(problems)
