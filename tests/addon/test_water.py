@@ -86,6 +86,17 @@ def test_water_ends_at_its_outline(tmp_path, capfd, is_rising):
     assert "cannot hold its outline" in capfd.readouterr().out
 
 
+def test_overlapping_waters_lift_a_body_once(tmp_path, capfd):
+    lake()
+    river = with_role(sheet("River", 10, (20, 0, 0)), "WATER")
+    river.velora.water.density = 1000
+    rafts = [raft((x, 0, 0)) for x in (0, 17, 23)]
+    assert [kit.position(each, 80)[2] for each in rafts] == pytest.approx([0.05] * 3, abs=1e-3)
+    for river.location.x, is_told in ((20, True), (25, False)):
+        bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
+        assert ("lift of both" in capfd.readouterr().out) == is_told
+
+
 def test_instances_float():
     lake()
     plank = scattering.prop(kit.box_mesh((1, 1, 0.2)))

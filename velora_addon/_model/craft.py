@@ -24,6 +24,7 @@ class Pool:
     surface: "Surface | None"  # unless it is flat and still
     path: Array
     wet_cells: Array | None = None  # by x and y over the bounds, unless it fills them
+    gives_way_to: tuple[int, ...] = ()  # the numbers of the pools that count where they overlap it
 
 
 @dataclass(frozen=True)

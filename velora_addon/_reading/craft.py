@@ -13,7 +13,7 @@ from .._settings.members import group_of, is_vehicle
 from .foils import read_blade, read_wind
 from .roles import RoleReader, carrier_of
 from .vehicles import read_car
-from .water import read_pool
+from .water import read_pool, without_overlaps
 
 _Found = TypeVar("_Found")
 
@@ -56,7 +56,8 @@ def read_craft(reader: RoleReader, cast: list[Any]) -> tuple[Craft, list[Body]]:
         cause = "It acts where you put it, and does not move with the dynamic body above it."
         reader.tell("WARNING", obj, cause, "Clear its parent.")
 
-    pools = tuple(each(playing("WATER"), partial(read_pool, reader)))
+    waters = dict(each(playing("WATER"), lambda obj: (obj, read_pool(reader, obj))))
+    pools = without_overlaps(reader, waters)
     shaped = (obj for obj in reader.scene.objects if pools and group_of(obj, "hull"))
     hulls = dict(each(shaped, lambda obj: (obj.session_uid, Hull(**reader.settings(obj, "hull")))))
     winds = list(each(playing("WIND")[:1], partial(read_wind, reader)))

@@ -1,5 +1,6 @@
 """Reads an object whose Role is Water."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from .roles import RoleReader
 _FAR = 1e9
 # A top that is level to this share of its width, at this many nodes each way, is flat.
 _FLAT, _NODES = 1e-5, 64
+# Waters that overlap by less than this, in units and as a share of the coordinates, only meet.
+_TOUCHING = 1e-6
 _OUTLINE_CELLS = 256  # each way
 
 
@@ -54,6 +57,31 @@ def read_pool(reader: RoleReader, obj: Any) -> Pool:
     moving = surface if reader.with_animation and not is_plain else None
     level = float(heights.mean())
     return Pool(level, bounds, density, settings["current"], moving, motion.path, wet_cells)
+
+
+def without_overlaps(reader: RoleReader, waters: dict[Any, Pool]) -> tuple[Pool, ...]:
+    """Where two overlap, only the higher one counts, or a body would get the lift of both."""
+    pools, found = list(waters.values()), []
+    for number, (obj, pool) in enumerate(waters.items()):
+        above = tuple(
+            row
+            for row, other in enumerate(pools)
+            if (other.level, row) > (pool.level, number) and _overlap(pool, other)
+        )
+        if above and not reader.with_animation:
+            cause = "It overlaps other water, and in a level bodies there get the lift of both."
+            reader.tell("WARNING", obj, cause, "Make the two meet at an edge.")
+        found.append(replace(pool, gives_way_to=above) if reader.with_animation else pool)
+    return tuple(found)
+
+
+def _overlap(one: Pool, other: Pool) -> bool:
+    """Whether some place is under the surface of both."""
+    endless = np.array([[-_FAR] * 3, [_FAR] * 3])
+    boxes = np.array([endless if each.bounds is None else each.bounds for each in (one, other)])
+    low, high = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
+    high[2] = min(one.level, other.level)
+    return bool((high - low > _TOUCHING * np.abs(low).clip(1, 1e3)).all())
 
 
 def _wet_cells(points: Array, triangles: Array) -> Array | None:

@@ -59,6 +59,9 @@ class Fleet:
         craft = self._craft
         stand_ins = {key: movers.pop(key)[1] for key in craft.wheel_keys if key in movers}
         waters = [self._water(pool) for pool in craft.pools]
+        for pool, water in zip(craft.pools, waters, strict=True):
+            if isinstance(water, Pond):
+                water.gives_way_to = [waters[number] for number in pool.gives_way_to]
         for body, rigid in movers.values() if waters else ():
             hull = craft.hulls.get(body.owner, Hull())
             try:
@@ -89,8 +92,8 @@ class Fleet:
     def _water(self, pool: Pool) -> core.Water:
         bounds = None if pool.bounds is None else core.Box3(*np.sort(pool.bounds, axis=0))
         water = core.Water(pool.level, pool.density, pool.current, bounds)
-        if bounds and pool.wet_cells is not None:
-            water = Pond(water, bounds, pool.wet_cells)
+        if pool.wet_cells is not None or pool.gives_way_to:
+            water = Pond(water, pool.wet_cells)
         if pool.surface:
             self._swells.append(Swell(pool.surface, pool.path))
             water.height = self._swells[-1]

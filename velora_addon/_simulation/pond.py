@@ -1,4 +1,4 @@
-"""Water that ends at the outline of its mesh."""
+"""Water that does not fill its bounds: it ends at its mesh's outline, or where other water is."""
 
 from typing import Any
 
@@ -12,12 +12,18 @@ from .._model.spatial import Array
 class Pond(core.Water):
     """Z is up. `wet_cells` is a grid of flags over the x and y of its bounds."""
 
-    def __init__(self, water: core.Water, bounds: core.Box3, wet_cells: Array) -> None:
-        super().__init__(water.height, water.density, water.current, bounds)
-        self._wet_cells, self._corner = wet_cells, np.array(bounds.min[:2])
-        self._cell_size = np.array(bounds.size[:2]) / wet_cells.shape
+    def __init__(self, water: core.Water, wet_cells: Array | None) -> None:
+        super().__init__(water.height, water.density, water.current, water.bounds)
+        self._wet_cells = wet_cells
+        self.gives_way_to: list[core.Water] = []
 
     def covers(self, points: Any) -> Array:
-        places = (np.asarray(points)[:, :2] - self._corner) / self._cell_size
-        x, y = np.clip(places, 0, np.subtract(self._wet_cells.shape, 1)).astype(np.intp).T
-        return np.asarray(super().covers(points) & self._wet_cells[x, y])
+        is_covered = super().covers(points)
+        if self.bounds and self._wet_cells is not None:
+            counts = np.array(self._wet_cells.shape)
+            shares = (np.asarray(points)[:, :2] - self.bounds.min[:2]) / self.bounds.size[:2]
+            x, y = np.clip(shares * counts, 0, counts - 1).astype(np.intp).T
+            is_covered &= self._wet_cells[x, y]
+        for other in self.gives_way_to:
+            is_covered &= ~other.covers(points)
+        return is_covered
