@@ -82,7 +82,6 @@ def register() -> None:
         **OVERRIDABLE,
     )
     _types.Scene.velora = _props.PointerProperty(type=VeloraScene, name="Velora")
-    _types.VIEW3D_MT_object_apply.prepend(body_panels.draw_apply_warning)
     _types.TOPBAR_MT_file_export.append(level_operators.draw_export_items)
     _types.TOPBAR_MT_file_import.append(level_operators.draw_import_item)
     _types.VIEW3D_MT_editor_menus.append(play_panels.draw_header_button)
@@ -111,7 +110,6 @@ def unregister() -> None:
     _types.VIEW3D_MT_editor_menus.remove(play_panels.draw_header_button)
     _types.TOPBAR_MT_file_export.remove(level_operators.draw_export_items)
     _types.TOPBAR_MT_file_import.remove(level_operators.draw_import_item)
-    _types.VIEW3D_MT_object_apply.remove(body_panels.draw_apply_warning)
     del _types.Scene.velora, _types.Object.velora, _types.Object.velora_id
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

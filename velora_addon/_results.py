@@ -8,6 +8,7 @@ from . import scripting
 from ._authoring.impacts import are_impacts_stale
 from ._baking.baker import stored_breaks, stored_problems
 from ._export.sidecar import save_problems
+from ._migration.upgrade import upgrade_fingerprints
 from ._model.joints import Break
 from ._model.problems import Problem, merged
 from ._playback.session import session_of
@@ -33,7 +34,8 @@ def _can_go_stale(scene: bpy.types.Scene) -> bool:
 
 def known_problems(scene: bpy.types.Scene) -> list[Problem]:
     """The problems as of the last look. Cheap enough for drawing."""
-    found = stored_problems(scene) if is_baked(scene) else session_of(scene).problems
+    session = session_of(scene)
+    found = [*stored_problems(scene), *session.bake_edits] if is_baked(scene) else session.problems
     stale = [_STALE] * is_known_stale(scene) + [_OLD_IMPACTS] * are_impacts_stale(scene)
     return merged([*stale, *found, *save_problems(scene)])
 
@@ -57,6 +59,7 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
     def is_bake_stale(self) -> bool:
         """Whether anything that matters has changed since the bake."""
         scene = self._scene
+        upgrade_fingerprints()
         return _can_go_stale(scene) and Fingerprint().take(scene) != self.stored.bake_digest
 
     @property

@@ -62,5 +62,7 @@ def snapshot():
         obj.name: (kit.channels(obj), kit.matrix(obj).tolist(), obj.visible_get(), obj.select_get())
         for obj in scene.objects
     }
-    blocks = [sorted(each.keys()) for each in (bpy.data.objects, bpy.data.actions, bpy.data.scenes)]
+    kinds = (bpy.data.objects, bpy.data.actions, bpy.data.scenes)
+    # Stopping lets the preview start, which has a target for its constraints.
+    blocks = [sorted(set(each.keys()) - {".Velora Origin"}) for each in kinds]
     return objects, blocks, scene.frame_current_final, scene.frame_end, scene.cursor.location[:]

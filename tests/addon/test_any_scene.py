@@ -188,36 +188,6 @@ def test_instances_are_pushed_shown_and_recorded_in_play_mode(scene):
         assert len(obj.modifiers) == 2
 
 
-@pytest.mark.parametrize("is_keyed", [False, True])
-def test_one_click_lets_an_axis_angle_body_turn(scene, is_keyed):
-    obj = kit.box(initial_spin=(0, 0, 1), use_release=True, release_frame=13)
-    obj.rotation_mode, obj.rotation_axis_angle = "AXIS_ANGLE", (0.5, 0, 0, 1)
-    if is_keyed:
-        kit.key(obj, "rotation_axis_angle", {1: (0.5, 0, 0, 1), 7: (4, 0, 0, 1)})
-    before = kit.matrices([1, 4, 13])
-    fix("Axis Angle")
-    assert kit.matrices([1, 4, 13]) == pytest.approx(before, abs=1e-5)
-    angle = (4 if is_keyed else 0.5) + 1
-    assert kit.matrices([37])[0, 0, :2, 0] == pytest.approx(
-        (np.cos(angle), np.sin(angle)), abs=1e-3
-    )
-
-
-def test_one_click_stops_an_uneven_parent_from_skewing_a_body():
-    obj = kit.tumbler()
-    obj.parent = kit.empty("Parent", (1, 2, 3))
-    obj.parent.scale, obj.parent.rotation_euler.x = (1, 2, 3), 0.4
-    kit.go(1)
-    before = kit.world_points(obj)
-    kit.go(9)
-    fix("scaled unevenly")
-    kit.go(1)
-    assert kit.world_points(obj) == pytest.approx(before, abs=1e-5)
-    kit.go(20)
-    spans = [np.linalg.norm(each - each[0], axis=1) for each in (kit.world_points(obj), before)]
-    assert spans[0] == pytest.approx(spans[1], abs=1e-4)
-
-
 def test_a_fix_is_kept_with_a_bake_and_is_one_undo_step(scene, tmp_path):
     kit.box(shape="MESH")
     bpy.ops.velora.bake()

@@ -69,7 +69,8 @@ def test_preview_render_and_bakes_agree(scene, tmp_path):  # B5
     def record(scene, depsgraph):
         if depsgraph.mode == "RENDER":
             rendered[scene.frame_current_final] = [
-                np.array(scene.objects[name].matrix_basis) for name in names
+                np.array(scene.objects[name].evaluated_get(depsgraph).matrix_world)
+                for name in names
             ]
 
     scene.render.use_motion_blur, scene.frame_step = True, frames.step
@@ -286,3 +287,38 @@ def test_baking_again_is_refused_too_where_the_nla_is_off(is_keyed_first):
     with pytest.raises(RuntimeError, match="NLA switched off"):
         bpy.ops.velora.bake()
     assert kit.position(cube, 25)[2] == pytest.approx(-4.905, abs=0.012)
+
+
+@pytest.mark.parametrize("operator", ["bake", "clear_bake"])
+def test_a_key_set_by_hand_on_a_bake_is_named_and_outlives_it(scene, operator):
+    kit.floor().location.z = -2
+    cube, _ = kit.box(), kit.box("Other", (3, 0, 0))
+    bpy.ops.velora.bake()
+    assert scene.velora.problems == []
+    kit.go(30)
+    cube.delta_location.z = 7
+    cube.keyframe_insert("delta_location")
+    (notice,) = scene.velora.problems
+    assert (notice.objects, "by hand" in notice.cause) == (("Box",), True)
+
+    getattr(bpy.ops.velora, operator)()
+    (kept,) = (action for action in bpy.data.actions if action.use_fake_user)
+    assert operator == "clear_bake" or kept.name in scene.velora.problems[0].fix
+    assert kit.position(cube, 30)[2] < 0
+    bpy.ops.velora.clear_bake()
+    cube.velora.type = "NONE"
+    cube.animation_data_create().action = kept
+    if hasattr(kept, "slots"):
+        cube.animation_data.action_slot = kept.slots["OBBox"]
+    assert kit.position(cube, 30)[2] == 7
+
+
+def test_changing_the_rotation_mode_of_a_baked_axis_angle_body_keeps_its_start():
+    cube = kit.tumbler()
+    cube.rotation_mode, cube.rotation_axis_angle = "AXIS_ANGLE", (0.5, 0, 0, 1)
+    bpy.ops.velora.bake()
+    kit.go(30)
+    cube.rotation_mode = "XYZ"
+    bpy.ops.velora.bake()
+    bpy.ops.velora.clear_bake()
+    assert cube.rotation_euler[:] == pytest.approx((0, 0, 0.5), abs=1e-6)

@@ -101,12 +101,15 @@ def test_a_level_that_someone_changed_is_kept_until_it_is_loaded_or_written_over
 
 def test_importing_a_scenes_own_level_changes_nothing(tmp_path):
     furnished()
-    before, channels = export(tmp_path / "level.json"), [kit.channels(o) for o in bpy.data.objects]
+    before, channels = (
+        export(tmp_path / "level.json"),
+        [kit.channels(o) for o in bpy.context.scene.objects],
+    )
     kit.go(10)
     bpy.ops.velora.import_world(filepath=str(tmp_path / "level.json"))
     assert bpy.context.scene.frame_current == 10
     kit.go(1)
-    assert [kit.channels(obj) for obj in bpy.data.objects] == channels
+    assert [kit.channels(obj) for obj in bpy.context.scene.objects] == channels
     assert export(tmp_path / "again.json") == before
 
 
@@ -136,7 +139,7 @@ def test_importing_updates_by_id_and_keeps_scale_and_parents(tmp_path):
     after = by_id(export(tmp_path / "again.json"))
     assert after["Awkward"]["position"] == pytest.approx([7, 8, 9], abs=1e-5)
     assert after["Child"]["position"] == pytest.approx(by_id(record)["Child"]["position"], abs=1e-4)
-    assert (box.velora.mass, box["hp"], box.parent.name, len(bpy.data.objects)) == (
+    assert (box.velora.mass, box["hp"], box.parent.name, len(bpy.context.scene.objects)) == (
         3,
         2,
         "Parent",

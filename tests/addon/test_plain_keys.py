@@ -91,3 +91,34 @@ def test_a_driver_on_the_location_is_refused_before_anything_changes(scene):
     with pytest.raises(RuntimeError, match='"Box" has a driver'):
         bpy.ops.velora.bake_to_keyframes()
     assert not scene.velora.is_baked
+
+
+@pytest.mark.parametrize("path", ["location", "delta_location"])
+@pytest.mark.parametrize("mode", ["XYZ", "QUATERNION", "AXIS_ANGLE"])
+def test_the_users_motion_before_and_after_the_range_is_kept(scene, path, mode):
+    scene.frame_start, scene.frame_end = 20, 40
+    body = kit.box(use_release=True, release_frame=25)
+    kit.key(body, path, {-4: (-9, 0, 3), 25: (0, 0, 3)})
+    body.rotation_mode = mode
+    held = kit.box("Held", use_release=True, release_frame=100)
+    kit.key(held, "location", {1: (0, 9, 0), 60: (7, 9, 0)})
+    kit.key(held, "rotation_euler", {1: (0, 0, 0), 60: (0, 0, 20)})
+    frames = [-4, 1, 19, 20, 30, 40]
+    scene.velora.use_preview = False
+    later = kit.matrices([41, 50, 50.5, 60], ["Held"])
+    scene.velora.use_preview = True
+    wanted = kit.matrices(frames)
+    bpy.ops.velora.bake_to_keyframes()
+    assert kit.matrices(frames) == pytest.approx(wanted, abs=1e-4)
+    assert kit.matrices([41, 50, 50.5, 60], ["Held"]) == pytest.approx(later, abs=1e-4)
+
+
+def test_a_key_set_by_hand_on_the_bake_is_carried_over(scene):
+    scene.frame_end = 20
+    cube = kit.box()
+    bpy.ops.velora.bake()
+    kit.go(10.5)
+    cube.delta_location.y = 7
+    cube.keyframe_insert("delta_location", index=1, frame=10.5)
+    bpy.ops.velora.bake_to_keyframes()
+    assert kit.position(cube, 10.5)[1] == 7

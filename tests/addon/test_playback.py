@@ -279,7 +279,7 @@ def test_a_body_that_loses_its_type_returns_to_rest():
     cube, other = kit.box(), kit.box("Other", (3, 0, 0))
     for obj in (cube, other):
         kit.go(20)
-        assert obj.delta_location.z < -1
+        assert obj.matrix_world.translation.z < -1
         obj.velora.type = "NONE"
         assert kit.position(obj, 21)[2] == 0
 
@@ -298,9 +298,10 @@ def test_each_scene_has_its_own_simulation(scene):
     moon.collection.objects.link(cube)
     for _ in range(2):
         scene.frame_set(25)
-        assert cube.delta_location.z == pytest.approx(-4.905, abs=0.012)
+        assert cube.matrix_world.translation.z == pytest.approx(-4.905, abs=0.012)
         moon.frame_set(25)
-        assert cube.delta_location.z == pytest.approx(-0.81, abs=0.002)
+        shown = cube.evaluated_get(moon.view_layers[0].depsgraph)
+        assert shown.matrix_world.translation.z == pytest.approx(-0.81, abs=0.002)
 
 
 @pytest.mark.parametrize("has_keyed_deltas", [False, True])

@@ -26,11 +26,6 @@ def carry(obj):
     obj.velora.type, obj.parent = "STATIC", bpy.data.objects["Good"]
 
 
-def skew(obj):
-    obj.parent = kit.empty()
-    obj.parent.scale.z = 3
-
-
 def add_rigid_body(obj):
     bpy.context.view_layer.objects.active = obj
     bpy.ops.rigidbody.object_add()
@@ -49,16 +44,9 @@ def instance_a_body(obj):
         home.objects.link(instancer)
 
 
-def drive_by_scene_frame(obj):
-    target = obj.driver_add("location", 0).driver.variables.new().targets[0]
-    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
-
-
-def drive_parent_by_context(obj):
-    obj.parent = kit.empty()
-    variable = obj.parent.driver_add("location", 0).driver.variables.new()
-    variable.type = "CONTEXT_PROP"
-    variable.targets[0].data_path = "frame_end"
+def follow_a_body(obj):
+    obj.velora.type = "KINEMATIC"
+    obj.constraints.new("COPY_ROTATION").target = bpy.data.objects["Good"]
 
 
 UNUSABLE = {
@@ -78,15 +66,10 @@ REPLACED = {
     "Compound shape but no children": setting(shape="COMPOUND"),
     "cannot have the Mesh shape": setting(shape="MESH"),
     "cannot have the Plane shape": setting(shape="PLANE"),
-    "Axis Angle": lambda obj: setattr(obj, "rotation_mode", "AXIS_ANGLE"),
-    "constraint may override": lambda obj: obj.constraints.new("LIMIT_LOCATION"),
-    "driver on its delta": lambda obj: obj.driver_add("delta_location", 0),
+    "follows a dynamic body": follow_a_body,
     "scale is animated": lambda obj: kit.key(obj, "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
     "can deform": lambda obj: obj.modifiers.new("Wave", "WAVE"),
-    "scaled unevenly": skew,
     "instance with no Type": instance_a_body,
-    "current frame": drive_by_scene_frame,
-    "Context Property": drive_parent_by_context,
     "own rigid body simulation": add_rigid_body,
 }
 
@@ -160,7 +143,7 @@ def test_absurd_values_give_finite_poses_or_a_named_error(scene, spoil):
     bad = kit.box("Bad", (0, 0, 2))
     spoil(bad)
     kit.go(24)
-    assert all(map(math.isfinite, (*bad.delta_location, *bad.delta_rotation_euler)))
+    assert all(map(math.isfinite, kit.matrix(bad).ravel()))
     assert all("Bad" in p.objects for p in scene.velora.problems if p.severity == "ERROR")
 
 
@@ -183,26 +166,38 @@ def test_a_release_that_never_comes_gets_a_notice(release, count):
     assert ["never let go" in each.cause for each in kit.problems_of("Box")] == [True] * count
 
 
-def test_the_drivers_that_the_warning_recommends_are_followed(scene):
+@pytest.mark.parametrize("kind", ["SINGLE_PROP", "CONTEXT_PROP"])
+@pytest.mark.parametrize(
+    ("path", "expression"),
+    [
+        ('["speed"]', "frame * var - 2"),
+        ('["travel"]', "var - 2"),
+        ("frame_current", "var / 10 - 2"),
+        ("frame_current_final", "var / 10 - 2"),
+        ("frame_end", "frame * var / 400 - 2"),
+    ],
+)
+def test_drivers_that_read_the_scene_are_followed_and_left_as_they_were(
+    scene, kind, path, expression
+):
     kit.floor()
     crate, paddle = kit.box("Crate", (0, 0, 0.5)), kit.box("Paddle", (0, 0, 0.5), type="KINEMATIC")
-    scene["speed"] = 0.1
+    scene.frame_end, scene["speed"] = 40, 0.1
+    for frame, scene["travel"] in ((0, 0.0), (50, 5.0)):
+        scene.keyframe_insert('["travel"]', frame=frame)
+    for key in kit.curves(scene)[0].keyframe_points:
+        key.interpolation = "LINEAR"
     driver = paddle.driver_add("location", 0).driver
-    target = driver.variables.new().targets[0]
-    target.id_type, target.id, target.data_path = "SCENE", scene, '["speed"]'
-    driver.expression = "frame * var - 2"
+    variable = driver.variables.new()
+    target = variable.targets[0]
+    if kind == "SINGLE_PROP":
+        target.id_type, target.id = "SCENE", scene
+    variable.type, target.data_path, driver.expression = kind, path, expression
+    before = variable.type, target.id_type, target.id, target.data_path
     assert kit.position(crate, 40)[0] == pytest.approx(3, abs=0.01)
+    assert kit.position(paddle)[0] == pytest.approx(2, abs=1e-5)
     assert scene.velora.problems == []
-
-
-@pytest.mark.parametrize(("off_at", "count"), [(11, 0), (15, 1)])
-@pytest.mark.parametrize("frame", [1, 30])
-def test_a_constraint_is_judged_by_its_influence_after_the_release(frame, off_at, count):
-    held = kit.box(use_release=True, release_frame=10)
-    held.constraints.new("COPY_TRANSFORMS").target = kit.empty()
-    kit.key(held, 'constraints["Copy Transforms"].influence', {10: 1, off_at: 0})
-    kit.go(frame)
-    assert sum("constraint may override" in each.cause for each in kit.problems_of("Box")) == count
+    assert (variable.type, target.id_type, target.id, target.data_path) == before
 
 
 def test_bodies_of_a_background_scene_are_reported(scene):

@@ -14,9 +14,9 @@ def rest():
     obj = kit.tumbler()
     obj.rotation_euler, obj.scale = (0.1, 0.2, 0.3), (1, -2, 1)
     obj.delta_location, obj.delta_rotation_euler = (0.3, 0.1, 0.7), (0.5, 7, 0.25)
-    channels = kit.channels(obj)
-    kit.go(20)
-    assert kit.channels(obj) != channels
+    channels, start = kit.channels(obj), kit.position(obj, 1)
+    assert np.abs(kit.position(obj, 20) - start).max() > 0.5
+    assert kit.channels(obj) == channels
     return channels
 
 
@@ -24,35 +24,63 @@ def tumbler():
     return bpy.data.objects["Tumbler"]
 
 
-def test_a_save_holds_no_pose_and_the_view_keeps_it(rest, tmp_path):
-    posed = kit.channels(tumbler())
+def test_a_save_holds_nothing_of_the_preview_and_the_view_keeps_the_pose(rest, tmp_path):
+    posed = kit.matrix(tumbler())
     kit.save(tmp_path / "shot.blend")
-    assert kit.channels(tumbler()) == posed
+    assert np.array_equal(kit.matrix(tumbler()), posed)
     with kit.addon_absent():
         kit.reopen(tmp_path / "shot.blend")
-        assert kit.channels(tumbler()) == rest
+        assert (kit.channels(tumbler()), tumbler().constraints.keys()) == (rest, [])
+        assert bpy.data.objects.keys() == ["Tumbler"]
 
 
 def test_a_failed_save_keeps_the_pose_in_view(rest, tmp_path):
-    posed = kit.channels(tumbler())
+    posed = kit.matrix(tumbler())
     with pytest.raises(RuntimeError):
         kit.save(tmp_path / "missing" / "shot.blend")
-    assert kit.channels(tumbler()) == posed
-    kit.go(1)
-    assert kit.channels(tumbler()) == rest
+    assert np.array_equal(kit.matrix(tumbler()), posed)
 
 
 def test_a_pose_in_an_autosave_is_taken_off_as_it_opens(rest, tmp_path, scene):
-    posed = kit.channels(tumbler())
+    posed = kit.matrix(tumbler())
     # Like an autosave, this writes the data as it is and fires no handler.
     bpy.data.libraries.write(str(tmp_path / "autosave.blend"), {scene})
     with kit.addon_absent():
         kit.reopen(tmp_path / "autosave.blend")
-        assert kit.channels(tumbler()) == posed
+        assert kit.channels(tumbler()) == rest
     kit.reopen(tmp_path / "autosave.blend")
-    assert kit.channels(tumbler()) == rest
+    assert (tumbler().constraints.keys(), bpy.data.objects.keys()) == ([], ["Tumbler"])
     kit.go(20)
-    assert kit.channels(tumbler()) == posed
+    assert np.array_equal(kit.matrix(tumbler()), posed)
+
+
+def test_turning_the_addon_off_leaves_nothing_of_the_preview(rest):
+    with kit.addon_absent():
+        assert (tumbler().constraints.keys(), bpy.data.objects.keys()) == ([], ["Tumbler"])
+        assert kit.position(tumbler()) == pytest.approx((0.3, 0.1, 3.7))
+        assert "object" not in vars(bpy.ops)
+
+
+@pytest.mark.parametrize("harm", ["delete", "mute", "weaken", "purge", "add own", "copy"])
+def test_the_preview_recovers_from_any_change_to_its_constraints(rest, harm):
+    posed, stack = kit.matrix(tumbler()), tumbler().constraints
+    if harm == "delete":
+        stack.remove(stack[1])
+    elif harm == "mute":
+        stack[0].enabled = False
+    elif harm == "weaken":
+        stack[0].influence = 0.5
+    elif harm == "purge":
+        bpy.data.orphans_purge()
+    elif harm == "add own":
+        stack.new("LIMIT_LOCATION").use_min_z = True
+    else:
+        for each in stack:
+            bystander = kit.empty()
+            bystander.constraints.copy(each)
+    kit.go(20)
+    assert kit.matrix(tumbler()) == pytest.approx(posed, abs=1e-5)
+    assert harm != "copy" or not bystander.constraints
 
 
 @pytest.mark.parametrize("is_baked", [False, True])
@@ -161,3 +189,26 @@ def test_a_linked_body_plays_and_only_an_override_keeps_its_bake(tmp_path, is_ov
     assert not scene.velora.is_bake_stale
     bpy.ops.velora.clear_bake()
     assert kit.position(scene.objects["Crate"], 1)[2] == 0
+
+
+def test_a_linked_body_is_shown_as_a_local_one_and_keeps_its_start_when_made_local(tmp_path):
+    def make():
+        obj = kit.tumbler()
+        obj.rotation_euler, obj.scale = (0.1, 0.2, 0.3), (1, -2, 1)
+        return obj
+
+    rest, local = kit.channels(make()), kit.matrices([1, 9, 20])
+    bpy.data.objects.remove(tumbler())
+    bpy.data.libraries.write(str(tmp_path / "props.blend"), {make()})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, linked):
+        linked.objects = ["Tumbler"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    assert kit.matrices([1, 9, 20]) == pytest.approx(local, abs=1e-5)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    kit.go(20)
+    bpy.context.scene.objects["Tumbler"].make_local()
+    assert kit.matrices([9, 20, 1]) == pytest.approx(local[[1, 2, 0]], abs=1e-5)
+    assert kit.channels(bpy.context.scene.objects["Tumbler"]) == rest

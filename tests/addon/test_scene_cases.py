@@ -105,7 +105,7 @@ def test_modifiers_count_even_on_objects_that_are_hidden(scene):
     assert kit.position(cube, 72)[2] == pytest.approx(1.5, abs=1e-3)
     ground.location.z = -1
     assert kit.position(cube, 72)[2] == pytest.approx(0.5, abs=1e-3)
-    assert sorted(bpy.data.objects.keys()) == ["Cube", "Floor"]
+    assert sorted(bpy.data.objects.keys()) == [".Velora Origin", "Cube", "Floor"]
     assert list(bpy.data.scenes) == [scene]
 
 

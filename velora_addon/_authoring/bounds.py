@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import rest
 from .._model.problems import RefusedError
 from .._model.spatial import Array
 from .._reading.environment import read_environment
@@ -52,7 +52,7 @@ def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[Box]:
     shown = {obj: obj.matrix_world.copy() for obj in objects if ragdoll_of(obj)}
     matrices: dict[Any, Array] = {}
     pieces: dict[Any, list[Array]] = {obj: [] for obj in every}
-    with deltas.at_rest(scene.objects), staged(scene, every) as stage:
+    with rest.at_rest(scene.objects), staged(scene, every) as stage:
         stage.go_to(read_environment(scene).clock.first_frame)
         for obj in every:
             evaluated = obj.evaluated_get(stage.depsgraph)

@@ -7,7 +7,7 @@ import numpy as np
 
 from velora_core import CapsuleCollider, ConvexCollider, VeloraError
 
-from .._channels import deltas
+from .._channels import rest
 from .._model import spatial
 from .._model.spatial import Array
 from .._reading.stage import staged
@@ -34,7 +34,7 @@ def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
     found: dict[str, list[Any]] = {}
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
-        with deltas.at_rest(scene.objects), staged(scene, [armature, *meshes]) as stage:
+        with rest.at_rest(scene.objects), staged(scene, [armature, *meshes]) as stage:
             stage.go_to(first_frame(scene))
             to_armature = armature.evaluated_get(stage.depsgraph).matrix_world.inverted_safe()
             deforming = {bone.name for bone in armature.data.bones if bone.use_deform}

@@ -1,25 +1,21 @@
 """The fixes that one click applies. A problem names its own in `remedy`."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from mathutils import Matrix, Quaternion
+from mathutils import Matrix
 
-from .._channels import deltas
-from .._channels.curves import assign, curves_of, drivers_of, slot_of, user_curves
+from .._channels import rest
+from .._channels.constraints import users_constraints
+from .._channels.curves import assign, slot_of
 from .._channels.nodes import Tree
 from .._convert.rigid_bodies import convert_rigid_bodies
 from .._model.problems import Problem, RefusedError
-from .._reading.environment import read_environment
 from .._reading.motion import ancestors
-from .._reading.stage import staged
 from .._settings.body import body_settings, body_type
 from .._settings.scene import is_baked
-
-_AXIS_ANGLE = "rotation_axis_angle"
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ def apply_remedy(scene: Any, problem: Problem) -> int:
             raise RefusedError(f'"{name}" is linked from another file. Override it first.')
     if remedy.needs_no_bake and is_baked(scene):
         raise RefusedError("This fix changes what the bake's keys rest on. Use Clear Bake first.")
-    deltas.release(scene.objects)
+    rest.release(scene.objects)
     remedy.apply(scene, [by_name[name] for name in problem.objects])
     return len(problem.objects)
 
@@ -94,47 +90,6 @@ def _override(scene: Any, objects: list[Any]) -> None:
             bpy.data.batch_remove([c for c in set(bpy.data.collections) - before if not c.users])
 
 
-def _use_quaternions(_scene: Any, objects: list[Any]) -> None:
-    for obj in objects:
-        data = obj.animation_data
-        own = [curve for curve in curves_of(data) if curve.data_path == _AXIS_ANGLE] if data else []
-        every = [c for c in (*user_curves(obj), *drivers_of(obj)) if c.data_path == _AXIS_ANGLE]
-        if len(every) > len(own):
-            raise RefusedError(
-                f'A driver or an NLA strip turns "{obj.name_full}", and cannot be converted.'
-            )
-    for obj in objects:
-        values = list(obj.rotation_axis_angle)
-        curves: Any = curves_of(obj.animation_data) if obj.animation_data else ()
-        keyed = {c.array_index: c for c in curves if c.data_path == _AXIS_ANGLE and not c.mute}
-        ends = [end for curve in keyed.values() for end in curve.range()]
-        obj.rotation_mode = "QUATERNION"
-        if not ends:
-            continue
-        # The old keys stay, and have no effect in this mode.
-        for curve in [each for each in curves if each.data_path == "rotation_quaternion"]:
-            curves.remove(curve)
-        previous = None
-        for frame in range(math.floor(min(ends)), math.ceil(max(ends)) + 1):
-            angle, *axis = (keyed[i].evaluate(frame) if i in keyed else values[i] for i in range(4))
-            turn: Any = Quaternion(axis, angle)
-            obj.rotation_quaternion = previous = (
-                -turn if previous and turn.dot(previous) < 0 else turn
-            )
-            obj.keyframe_insert("rotation_quaternion", frame=frame)
-
-
-def _unskew(scene: Any, objects: list[Any]) -> None:
-    with staged(scene, objects) as stage:
-        stage.go_to(read_environment(scene).clock.first_frame)
-        found = [
-            [each.evaluated_get(stage.depsgraph).matrix_world.copy() for each in (obj, obj.parent)]
-            for obj in objects
-        ]
-    for obj, (own, parent) in zip(objects, found, strict=True):
-        obj.matrix_parent_inverse, obj.matrix_basis = parent.inverted_safe(), own
-
-
 def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
     """An empty can have no modifier, so a mesh object takes its place."""
     for empty in objects:
@@ -164,14 +119,21 @@ def _take_place(obj: Any, empty: Any) -> None:
     channels = [
         f"{start}{name}" for start in ("", "delta_") for name in ("location", *turns, "scale")
     ]
-    names = ("parent", "parent_type", "parent_bone", "rotation_mode", _AXIS_ANGLE, *channels)
+    names = (
+        "parent",
+        "parent_type",
+        "parent_bone",
+        "rotation_mode",
+        "rotation_axis_angle",
+        *channels,
+    )
     for name in (*names, "hide_viewport", "hide_render", "velora_id"):
         setattr(obj, name, getattr(empty, name))
     obj.matrix_parent_inverse = Matrix(empty.matrix_parent_inverse)
     for name, value in empty.items():
         if name != "velora":
             obj[name] = value
-    for constraint in empty.constraints:
+    for constraint in users_constraints(empty):
         obj.constraints.copy(constraint)
     if data := empty.animation_data:
         assign(obj.animation_data_create(), data.action, slot_of(data))
@@ -203,18 +165,6 @@ REMEDIES = {
         "Give it a library override, in which settings and bakes are saved",
         _override,
         edits_objects=False,
-        needs_no_bake=True,
-    ),
-    "QUATERNION": Remedy(
-        "Use Quaternions",
-        "Change its Rotation Mode. Keyed rotations get a quaternion key on each frame",
-        _use_quaternions,
-        needs_no_bake=True,
-    ),
-    "UNSKEW": Remedy(
-        "Cancel Parent's Scale",
-        "Move the parent's scale into the object's own. It keeps its parent, and loses any shear",
-        _unskew,
         needs_no_bake=True,
     ),
     "SIMULATE_COLLECTION": Remedy(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .._channels import deltas
+from .._channels import deltas, rest
 from .._channels.curves import curves_of
 from .._model.problems import RefusedError, listed
 from .._settings.assemblies import compound_of
@@ -86,7 +86,7 @@ def remove_settings(objects: Iterable[Any]) -> int:
         raise RefusedError(f"The bake moves {listed(sorted(baked))}. Use Clear Bake first.")
     if parts := [obj.name_full for obj in found if ragdoll_of(obj)]:
         raise RefusedError(f"A ragdoll needs {listed(sorted(parts))}. Use its Remove button.")
-    deltas.release(found)
+    rest.release(found)
     for obj in found:
         settings: Any = body_settings(obj)
         settings.type = "NONE"  # an assignment is what tells the preview

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from .._channels import deltas
+from .._channels import rest
+from .._channels.constraints import users_constraints
 from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame, place
 from .._model import spatial
@@ -60,7 +61,7 @@ class Settle:
         self.advance()
         scene = context.scene
         scene.frame_set(first_frame(scene))
-        deltas.release(scene.objects)
+        rest.release(scene.objects)
         objects = {obj.session_uid: obj for obj in scene.objects}
         by_depth: dict[int, list[tuple[Any, Matrix]]] = {}
         for body, pose in self._settling.landed():
@@ -77,4 +78,6 @@ class Settle:
 
 def _is_led(obj: Any) -> bool:
     is_keyed = any(path.startswith(("location", "rotation_")) for path, _ in animated_channels(obj))
-    return is_keyed or any(each.enabled and each.type != "CHILD_OF" for each in obj.constraints)
+    return is_keyed or any(
+        each.enabled and each.type != "CHILD_OF" for each in users_constraints(obj)
+    )

@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector, kdtree
 
-from .._channels import deltas
+from .._channels import deltas, rest
+from .._channels.constraints import users_constraints
 from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame
 from .._model.problems import RefusedError, listed
@@ -46,7 +47,7 @@ def split_into_bodies(context: Any) -> int:
     with at_first_frame(scene):
         sources = _splittable(context)
     scene.frame_set(first_frame(scene))
-    deltas.release(scene.objects)
+    rest.release(scene.objects)
     arrayed = set(filter(has_array, sources))
     _apply_modifiers({obj for obj in sources if obj.type == "MESH"}, context)
     _convert_to_meshes({obj for obj in sources if obj.type != "MESH"}, context)
@@ -200,7 +201,9 @@ def _apply_modifiers(objects: set[Any], context: Any) -> None:
 def _is_led(obj: Any) -> bool:
     """Keys and constraints act about the origin, so it has to stay."""
     paths = (path.removeprefix("delta_") for path, _ in animated_channels(obj))
-    return bool(obj.constraints) or any(p.startswith(("location", "rot", "scale")) for p in paths)
+    return bool(users_constraints(obj)) or any(
+        p.startswith(("location", "rot", "scale")) for p in paths
+    )
 
 
 def _center_origin(obj: Any) -> float:

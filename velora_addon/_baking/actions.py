@@ -19,6 +19,7 @@ from .._channels.curves import (
     BONE_GROUP,
     DELTA_PATHS,
     HAS_SLOTS,
+    OBJECT_GROUP,
     add_linear_keys,
     assign,
     copy_keys,
@@ -33,10 +34,13 @@ from .._model.problems import RefusedError
 from .._model.spatial import Array
 from .._settings.body import body_settings
 from .._simulation.swarms import Swarm
+from . import targets
 from .bones import BoneKeys
-from .keys import Keys
+from .edits import keys_checksum
+from .keys import BodyKeys, Keys
 
-BAKE_VERSION = 1
+# Version 2 added keys on Axis Angle rotations, and pose targets.
+BAKE_VERSION = 2
 
 _PLAIN = ("REPLACE", "HOLD", 1.0)
 
@@ -72,12 +76,21 @@ class BakeWriter:
         self._name = name
         self._shared: Any = None
 
-    def write(self, obj: Any, keys: Keys) -> None:
-        location, rotation = (
-            Keys(keys.frames, part) for part in np.split(keys.values, [3], axis=1)
-        )
-        channels = {"delta_location": location, deltas.rotation_path(obj): rotation}
-        self._write(obj, channels, [keys], on_bones=False)
+    def write(self, obj: Any, keys: BodyKeys) -> None:
+        frames = keys.pose.frames
+        if keys.stretch is None:
+            location, rotation = np.split(keys.pose.values, [3], axis=1)
+            path = deltas.rotation_path(obj.rotation_mode)
+            channels = {"delta_location": Keys(frames, location), path: Keys(frames, rotation)}
+            self._write(obj, channels, frames, OBJECT_GROUP)
+            return
+        constraint = targets.constrain(obj, keys.pose, keys.stretch)
+        # Before the first frame the object plays its own animation, as it does in the preview.
+        influence = Keys(frames[0] + np.array([-1.0, 0.0]), np.array([[0.0], [1.0]]))
+        channels = {constraint.path_from_id("influence"): influence}
+        (curve,) = self._write(obj, channels, np.array([frames[0] - 1, frames[-1]]), OBJECT_GROUP)
+        curve.keyframe_points[0].interpolation = "CONSTANT"
+        body_settings(obj).stored.keys_checksum = keys_checksum(obj)
 
     def write_bones(self, obj: Any, keys: BoneKeys) -> None:
         bones.lend_to_bake(obj, keys)
@@ -86,7 +99,7 @@ class BakeWriter:
             for bone, by_name in keys.items()
             for name, each in by_name.items()
         }
-        self._write(obj, channels, list(channels.values()), on_bones=True)
+        self._write(obj, channels, next(iter(channels.values())).frames, BONE_GROUP)
 
     def write_swarm(self, obj: Any, swarm: Swarm, keys: Array, timing: tuple[float, float]) -> None:
         """`timing` is the frame of the first key, and how many keys a frame has."""
@@ -96,24 +109,23 @@ class BakeWriter:
         points.describe(obj, swarm.indices, swarm.stretches, swarm.first_frames)
         points.show(obj, keys)
 
-    def _write(
-        self, obj: Any, channels: dict[str, Keys], every: list[Keys], on_bones: bool
-    ) -> None:
+    def _write(self, obj: Any, channels: dict[str, Keys], frames: Array, label: str) -> list[Any]:
+        """`frames` span the bake, and `label` is the group for curves that are not on deltas."""
         deltas.lend_to_bake(obj)
-        checksum = zlib.crc32(b"".join(k.frames.tobytes() + k.values.tobytes() for k in every))
-        body_settings(obj).stored.keys_checksum = f"{checksum:08x}"
         action, slot = self._action_for(obj)
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
         home = action.layers[0].strips[0].channelbag(slot) if HAS_SLOTS else action
-        group = home.groups.new(BONE_GROUP) if on_bones else None
+        group = home.groups.new(label) if set(channels).difference(DELTA_PATHS) else None
+        made = []
         for path, keys in channels.items():
             for index, values in enumerate(keys.values.T):
-                curve = curves.new(path, index=index)
+                made.append(curve := curves.new(path, index=index))
                 if group:
                     curve.group = group
                 add_linear_keys(curve, keys.frames, values)
-        span = float(every[0].frames[0]), float(every[0].frames[-1])
-        _attach(obj, action, slot, {*channels, *DELTA_PATHS}, *span)
+        _attach(obj, action, slot, {*channels, *DELTA_PATHS}, float(frames[0]), float(frames[-1]))
+        body_settings(obj).stored.keys_checksum = keys_checksum(obj)
+        return made
 
     def _action_for(self, obj: Any) -> tuple[Any, Any]:
         if not HAS_SLOTS:
@@ -206,6 +218,10 @@ def detach(obj: Any) -> list[Any]:
         if not (data.action or data.nla_tracks or data.drivers):
             obj.animation_data_clear()
     record.moved_track = record.blending = record.keys_checksum = ""
+    targets.unconstrain(obj)
+    bones.take_from_bake(obj)
+    if points.is_baked(obj):
+        points.detach([obj])
     deltas.take_from_bake(obj)
     return actions
 

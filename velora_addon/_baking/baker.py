@@ -9,7 +9,7 @@ from itertools import chain, repeat
 
 import bpy
 
-from .._channels import deltas
+from .._channels import deltas, rest
 from .._model.joints import Break
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, merged
@@ -18,13 +18,14 @@ from .._reading.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
 from .._settings.members import ragdolls_of
 from .._settings.scene import scene_settings
-from .._simulation.rig import Rig
+from .._simulation.rig import Mounting
 from .._simulation.swarms import SwarmKeys
 from .._simulation.track import Track
 from . import actions
 from .bones import BoneKeys, bone_keys
+from .edits import keep_edits
 from .impacts import impacts_kept
-from .keys import Keys, KeySampler
+from .keys import BodyKeys, KeySampler
 
 # What Blender holds for one key of one channel.
 _KEY_BYTES = 72
@@ -48,7 +49,7 @@ class Bake:
             actions.require_room(obj)
         # Blur on the last frame looks half a frame further.
         frames = track.clock.frame_count + scene.render.use_motion_blur
-        self._rig = Rig(track)
+        self._rig = Mounting(track.movers)
         self._sampler = KeySampler(self._rig, track.clock, frames, with_subframes)
 
     @property
@@ -75,7 +76,8 @@ class Bake:
                 return False
             if self._track.failure:
                 raise RefusedError(f"Nothing was baked. {self._track.failure}")
-            sampler.take_next(self._rig.at_step(sampler.steps[sampler.count]))
+            step = sampler.steps[sampler.count]
+            sampler.take_next(self._rig.deltas(self._track.poses(step), step))
             if time.perf_counter() > deadline:
                 break
         return sampler.count == len(sampler.steps)
@@ -94,8 +96,7 @@ class Bake:
             poses, clock.first_frame, clock.steps_per_frame / instances.steps_per_key
         )
         with impacts_kept(scene):
-            store_bake(scene, keyed, limbs, problems, track.breaks, swarms=swarms)
-        return problems
+            return store_bake(scene, keyed, limbs, problems, track.breaks, swarms=swarms)
 
     def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
         objects = {obj.session_uid: obj for obj in scene.objects}
@@ -114,14 +115,17 @@ def require_bakeable(scene: bpy.types.Scene) -> None:
 
 def store_bake(
     scene: bpy.types.Scene,
-    keyed: Iterable[tuple[bpy.types.Object, Keys]],
+    keyed: Iterable[tuple[bpy.types.Object, BodyKeys]],
     limbs: Iterable[tuple[bpy.types.Object, BoneKeys]],
     problems: list[Problem],
     breaks: Sequence[Break] = (),
     is_run: bool = False,
     swarms: SwarmKeys | None = None,
-) -> None:
-    """Replace any earlier bake. `is_run` says that the keys were recorded in play mode."""
+) -> list[Problem]:
+    """Replace any earlier bake, and return the problems of the new one.
+
+    `is_run` says that the keys were recorded in play mode.
+    """
     instancers = {obj.session_uid: obj for obj in scene.objects} if swarms and swarms.poses else {}
     for swarm, poses in swarms.poses if swarms else ():
         if swarm.key not in instancers:
@@ -129,10 +133,10 @@ def store_bake(
         actions.require_swarm_room(swarm, poses)
     # All keys are made before the earlier bake goes, so that a failure here leaves it.
     keyed, limbs = list(keyed), list(limbs)
-    every = [keys for _, keys in keyed]
+    every = [keys.pose for _, keys in keyed]
     every += [keys for _, bones in limbs for bone in bones.values() for keys in bone.values()]
     require_memory(sum(keys.values.size for keys in every) * _KEY_BYTES, "The keys of the bake")
-    _clear(scene)
+    problems = merged([*problems, *_clear(scene)[1]])
     writer = actions.BakeWriter(scene.name)
     try:
         for obj, keys in keyed:
@@ -153,15 +157,16 @@ def store_bake(
     record.bake_breaks = json.dumps([astuple(each) for each in breaks])
     record.bake_digest = Fingerprint().take(scene)
     session_of(scene).restart(scene)
+    return problems
 
 
-def clear_bake(scene: bpy.types.Scene) -> int:
-    """Remove the bake and return to the live preview. Returns how many objects had one."""
+def clear_bake(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
+    """Return to the live preview. Gives how many objects were baked, and where edited keys went."""
     require_not_playing()
     with impacts_kept(scene):
-        count = _clear(scene)
+        cleared = _clear(scene)
     session_of(scene).restart(scene)
-    return count
+    return cleared
 
 
 def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
@@ -185,16 +190,17 @@ def _require_known_bake(scene: bpy.types.Scene) -> None:
         raise RefusedError("This bake was made by a newer Velora. Update the add-on to change it.")
 
 
-def _clear(scene: bpy.types.Scene) -> int:
+def _clear(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
     _require_known_bake(scene)
     record = scene_settings(scene).stored
     baked = [obj for obj in scene.objects if deltas.is_baked(obj)]
     for obj in baked:
         if obj.animation_data and obj.animation_data.use_tweak_mode:
             actions.require_room(obj)
-    deltas.release(scene.objects)
+    kept = keep_edits(baked)
+    rest.release(scene.objects)
     used = {action for obj in baked for action in actions.detach(obj)}
     actions.discard(used)
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
     record.is_run, record.bake_breaks, record.bake_remedies = False, "", ""
-    return len(baked)
+    return len(baked), kept

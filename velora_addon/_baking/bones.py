@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import rest
+from .._channels.curves import rotation_channel
 from .._model import spatial
 from .._model.description import Clock
 from .._model.spatial import Array
@@ -41,7 +42,7 @@ def bone_keys(
         for puppet, obj in armatures.items()
     }
     local = {each: np.empty((len(steps), len(names[each]), 4, 4), np.float32) for each in armatures}
-    with deltas.at_rest(scene.objects), staged(scene, list(armatures.values())) as stage:
+    with rest.at_rest(scene.objects), staged(scene, list(armatures.values())) as stage:
         for row, step in enumerate(steps):
             moment = poses_at(step), step
             write_bones(objects, armatures, (moment, moment), 0.0, step)
@@ -82,9 +83,4 @@ def _rotation_channels(rotations: Array, mode: str) -> tuple[str, Array]:
     rows: list[Array] = []
     for rotation in rotations:
         rows.append(spatial.to_channels(rotation, mode, rows[-1] if rows else None))
-    values = np.array(rows)
-    if mode != "AXIS_ANGLE":
-        return "rotation_quaternion" if mode == "QUATERNION" else "rotation_euler", values
-    sines = np.linalg.norm(values[..., 1:], axis=-1, keepdims=True)
-    axes = np.where(sines > 1e-9, values[..., 1:] / np.maximum(sines, 1e-9), (0.0, 1.0, 0.0))
-    return "rotation_axis_angle", np.concatenate([2 * np.arctan2(sines, values[..., :1]), axes], -1)
+    return rotation_channel(mode), np.array(rows)

@@ -24,6 +24,13 @@ class Keys:
     values: Array
 
 
+@dataclass(frozen=True)
+class BodyKeys:
+    pose: Keys
+    # Nine columns of scale and shear, for a body whose keys go on a pose target.
+    stretch: Keys | None = None
+
+
 class KeySampler:
     """Collects the rig's channels one sample at a time, so that a bake can pause between them."""
 
@@ -47,14 +54,20 @@ class KeySampler:
             row[rows, 3 : 3 + channels.shape[1]] = self._previous[mode] = channels
         self.count += 1
 
-    def keys(self) -> Iterator[Keys]:
+    def keys(self) -> Iterator[BodyKeys]:
         """In the order of the rig's movers."""
         frames = np.array([self._clock.frame_at(step) for step in self.steps])
         for row, mount in enumerate(self._rig.mounts):
-            width = {"QUATERNION": 7, "AXIS_ANGLE": 3}.get(mount.rotation_mode, 6)
-            values = self._values[:, row, :width]
+            values = self._values[:, row, : 6 if spatial.is_euler(mount.rotation_mode) else 7]
             wanted = self._wanted(values, self._rig.sizes[row])
-            yield without_repeats(frames[wanted], values[wanted])
+            pose = without_repeats(frames[wanted], values[wanted])
+            if not mount.needs_target:
+                yield BodyKeys(pose)
+                continue
+            rows = np.minimum(self.steps, len(mount.stretch) - 1)
+            yield BodyKeys(
+                pose, Keys(frames, mount.stretch[rows].reshape(-1, 9).astype(np.float32))
+            )
 
     def _wanted(self, values: Array, size: float) -> Array:
         """Whole frames, and the steps of each frame in which the motion is far from straight."""

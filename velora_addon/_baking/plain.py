@@ -1,12 +1,14 @@
 """Turns a bake into keys on location and rotation, as if they had been animated by hand."""
 
+import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import deltas, rest
 from .._channels.curves import (
     DELTA_PATHS,
     HAS_SLOTS,
@@ -17,9 +19,12 @@ from .._channels.curves import (
     curves_of,
     drivers_of,
     is_bake,
+    rotation_channel,
     slot_curves,
+    user_frame_range,
 )
 from .._model import spatial
+from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, listed
 from .._model.spatial import Array
 from .._playback.session import require_not_playing, session_of
@@ -31,13 +36,14 @@ from .._settings.body import body_settings, body_type, role_of
 from .._settings.craft import FOILS
 from .._settings.members import is_ragdoll, ragdoll_of
 from .._settings.scene import is_baked, scene_settings
-from . import actions
+from . import actions, targets
 from .baker import Bake, clear_bake
 from .impacts import impacts_kept
 from .keys import Keys, reduced, without_repeats
 
 _ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 _PLACING = ("location", *_ROTATIONS, *DELTA_PATHS)
+_FRAME_BYTES = 7 * 72  # what Blender holds for the keys of one object at one frame
 _WIDTHS = dict(zip(_PLACING, (3, 3, 4, 4, 3, 3, 4), strict=True))
 
 
@@ -101,11 +107,15 @@ def _make_plain(scene: bpy.types.Scene, tolerance: float) -> tuple[int, int]:
     ]
     if not objects:
         raise RefusedError("The bake moves no objects, but only bones or instances.")
-    every = list(_keys_of(scene, objects, tolerance))
+    constrained = [obj for obj in objects if body_settings(obj).stored.pose_target]
+    keyed = [obj for obj in objects if not body_settings(obj).stored.pose_target]
+    every = list(_keys_of(scene, keyed, tolerance)) if keyed else []
     with impacts_kept(scene):
+        for obj in constrained:
+            targets.hand_over(obj)
         actions.discard({action for obj in objects for action in actions.detach(obj)})
-        shared = bpy.data.actions.new(f"{scene.name} Keys") if HAS_SLOTS else None
-        for obj, keys in zip(objects, every, strict=True):
+        shared = bpy.data.actions.new(f"{scene.name} Keys") if HAS_SLOTS and keyed else None
+        for obj, keys in zip(keyed, every, strict=True):
             _write(obj, keys, shared or bpy.data.actions.new(f"{obj.name} Keys"))
         # Following their keys is slow, and is needed only if something is left for them to hit.
         role = "KINEMATIC" if is_baked(scene) else "NONE"
@@ -123,49 +133,84 @@ def _make_plain(scene: bpy.types.Scene, tolerance: float) -> tuple[int, int]:
     return len(objects), sum(len(keys.frames) for keys in every)
 
 
-def _frames(objects: list[Any]) -> Array:
-    """The bake's whole frames, and its subframe keys."""
+def _baked_frames(objects: list[Any]) -> Array:
+    """The bake's whole frames, and those of its other keys, which may have been set by hand."""
     found = []
-    for obj in objects:
-        points = bake_curves(obj)[0].keyframe_points
-        found.append(np.empty(2 * len(points), dtype=np.float32))
-        points.foreach_get("co", found[-1])
-    keyed = np.concatenate(found)[::2]
-    return np.union1d(keyed, np.arange(keyed.min(), keyed.max(), dtype=np.float32))
+    for curve in (curve for obj in objects for curve in bake_curves(obj)):
+        found.append(np.empty(2 * len(curve.keyframe_points), dtype=np.float32))
+        curve.keyframe_points.foreach_get("co", found[-1])
+    keyed = np.unique(np.concatenate(found)[::2])
+    return np.union1d(keyed, np.arange(keyed[0], keyed[-1], dtype=np.float32))
 
 
 def _keys_of(scene: bpy.types.Scene, objects: list[Any], tolerance: float) -> Iterator[Keys]:
-    frames = _frames(objects)
-    values = np.zeros((len(frames), len(objects), 7), dtype=np.float32)
-    modes = [obj.rotation_mode for obj in objects]
-    rows_by_mode = spatial.rows_by_mode(modes)
+    """Over the bake, and over as much before and after it as an object's own keys move it."""
+    baked = _baked_frames(objects)
+    values, sizes = _sample(scene, objects, baked)
+    spans = {obj: span for obj in objects if (span := user_frame_range(obj, _PLACING))}
+    first = math.floor(min([baked[0], *(span[0] for span in spans.values())]))
+    last = math.ceil(max([baked[-1], *(span[1] for span in spans.values())]))
+    require_memory((last - first) * len(spans) * _FRAME_BYTES, "The keys outside the frame range")
+    before = np.arange(first, baked[0], dtype=np.float32)
+    after = np.arange(math.floor(baked[-1]) + 1, last + 1, dtype=np.float32)
+    with rest.at_rest(scene.objects) if len(before) else nullcontext():
+        early = dict(zip(spans, _sample(scene, list(spans), before)[0], strict=True))
+    late = dict(zip(spans, _sample(scene, list(spans), after)[0], strict=True))
+
+    for obj, rows, size in zip(objects, values, sizes, strict=True):
+        frames = baked
+        if obj in spans:
+            frames = np.concatenate([before, baked, after])
+            rows = _joined([early[obj], rows, late[obj]], _plain_mode(obj))
+        keys = without_repeats(frames, rows[:, : 6 if spatial.is_euler(obj.rotation_mode) else 7])
+        yield reduced(keys, tolerance, *size) if tolerance > 0 else keys
+
+
+def _sample(
+    scene: bpy.types.Scene, objects: list[Any], frames: Array
+) -> tuple[Array, list[tuple[float, float]]]:
+    """By object and by frame, the location and rotation with the deltas in them; and `_size`."""
+    values = np.zeros((len(objects), len(frames), 7), dtype=np.float32)
+    if not values.size:
+        return values, []
+    rows_by_mode = spatial.rows_by_mode([obj.rotation_mode for obj in objects])
     previous: dict[str, Array] = {}
     with staged(scene, objects) as stage:
-        for row, frame in enumerate(frames.tolist()):
+        for column, frame in enumerate(frames.tolist()):
             stage.go_to(frame)
-            if not row:
+            if not column:
                 sizes = [_size(obj.evaluated_get(stage.depsgraph)) for obj in objects]
             read = {path: stage.read(path, width) for path, width in _WIDTHS.items()}
-            values[row, :, :3] = read["location"] + read["delta_location"]
+            values[:, column, :3] = read["location"] + read["delta_location"]
             for mode, rows in rows_by_mode.items():
                 turn = _turn({path: each[rows] for path, each in read.items()}, mode)
                 own = read["rotation_euler"][rows] if spatial.is_euler(mode) else None
-                channels = previous[mode] = spatial.to_channels(turn, mode, previous.get(mode, own))
-                values[row, rows, 3 : 3 + channels.shape[1]] = channels
-    for column, (mode, size) in enumerate(zip(modes, sizes, strict=True)):
-        keys = without_repeats(frames, values[:, column, : 6 if spatial.is_euler(mode) else 7])
-        yield reduced(keys, tolerance, *size) if tolerance > 0 else keys
+                plain = _plain_mode(objects[rows[0]])
+                previous[mode] = spatial.to_channels(turn, plain, previous.get(mode, own))
+                values[rows, column, 3 : 3 + previous[mode].shape[1]] = previous[mode]
+    return values, sizes
+
+
+def _joined(parts: list[Array], mode: str) -> Array:
+    """Rows of a location and a rotation, each rotation written to continue from the one before."""
+    rows = np.concatenate(parts)
+    rotations = rows[:, 3 : 6 if spatial.is_euler(mode) else 7]
+    for row, turn in enumerate(spatial.from_channels(rotations[1:].astype(np.float64), mode), 1):
+        rotations[row] = spatial.to_channels(turn, mode, rotations[row - 1])
+    return rows
+
+
+def _plain_mode(obj: Any) -> str:
+    """Straight lines between Axis Angle keys can stray far from a turn, so those are converted."""
+    return "QUATERNION" if obj.rotation_mode == "AXIS_ANGLE" else str(obj.rotation_mode)
 
 
 def _turn(channels: dict[str, Array], mode: str) -> Array:
     """The rotation and its delta as one."""
+    own = spatial.from_channels(channels[rotation_channel(mode)], mode)
     if mode == "AXIS_ANGLE":
-        half, axes = np.split(channels["rotation_axis_angle"], [1], axis=1)
-        axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
-        return spatial.from_channels(np.hstack([np.cos(half / 2), np.sin(half / 2) * axes]), mode)
-    path = "rotation_quaternion" if mode == "QUATERNION" else "rotation_euler"
-    delta, own = (spatial.from_channels(channels[p], mode) for p in (f"delta_{path}", path))
-    return spatial.multiply(delta, own)
+        return own
+    return spatial.multiply(spatial.from_channels(channels[deltas.rotation_path(mode)], mode), own)
 
 
 def _size(evaluated: Any) -> tuple[float, float]:
@@ -187,9 +232,8 @@ def _write(obj: Any, keys: Keys, action: Any) -> None:
             copy_keys(curve, curves.new(curve.data_path, index=curve.array_index))
     if data.action:
         data.action.use_fake_user = True
-    if obj.rotation_mode == "AXIS_ANGLE":
-        obj.rotation_mode = "QUATERNION"
-    rotation = "rotation_quaternion" if obj.rotation_mode == "QUATERNION" else "rotation_euler"
+    obj.rotation_mode = _plain_mode(obj)
+    rotation = rotation_channel(obj.rotation_mode)
     paths = [("location", i) for i in range(3)] + [(rotation, i) for i in range(4)]
     for (path, index), column in zip(paths, keys.values.T, strict=False):
         add_linear_keys(curves.new(path, index=index), keys.frames, column)

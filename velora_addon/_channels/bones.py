@@ -11,6 +11,7 @@ from typing import Any
 
 from .._settings.body import body_settings
 from .._settings.members import is_ragdoll
+from .constraints import add_limit, set_limits
 
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 HOLDS = {
@@ -20,7 +21,6 @@ HOLDS = {
 }
 # These solve a chain after all other constraints, so they would undo a hold.
 _SOLVERS = ("IK", "SPLINE_IK")
-_ENDS = [(f"min_{axis}", f"max_{axis}") for axis in "xyz"]
 
 Channels = dict[str, dict[str, list[float]]]
 
@@ -32,14 +32,7 @@ def _record(obj: Any) -> Any:
 def add_holds(obj: Any, names: Iterable[str]) -> None:
     for bone in (obj.pose.bones[name] for name in names):
         for name, kind in HOLDS.items():
-            made = bone.constraints.new(kind)
-            made.name, made.owner_space, made.influence = name, "POSE", 0.0
-            made.show_expanded = False
-            if kind == "LIMIT_ROTATION":
-                made.euler_order = "XYZ"
-            for switch in ("limit",) if kind == "LIMIT_ROTATION" else ("min", "max"):
-                for axis in "xyz":
-                    setattr(made, f"use_{switch}_{axis}", True)
+            add_limit(bone, kind, name, "POSE").influence = 0.0
 
 
 def remove_holds(obj: Any) -> None:
@@ -70,12 +63,8 @@ def hold(obj: Any, names: Sequence[str], rows: Sequence[Sequence[Sequence[float]
     for name, row in zip(names, rows, strict=True):
         bone = obj.pose.bones.get(name)
         for label, values in zip(HOLDS, row, strict=True) if bone else ():
-            constraint = bone.constraints.get(label)
-            for (low, high), value in zip(_ENDS, values, strict=True) if constraint else ():
-                # Reading is much cheaper than writing, and scales and sleepers do not change.
-                if getattr(constraint, low) != value:
-                    setattr(constraint, low, value)
-                    setattr(constraint, high, value)
+            if constraint := bone.constraints.get(label):
+                set_limits(constraint, values)
     if not is_held(obj):
         resume(obj, names)
 

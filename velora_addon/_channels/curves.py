@@ -1,26 +1,31 @@
 """F-curves, the same for the plain actions of Blender 4.2 and the slotted ones of 4.4 and later."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
-from .._model.spatial import Array
+from .._model.spatial import Array, is_euler
 
 HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
 
 # The custom property that marks an action as a bake, and holds the version of its layout.
 BAKE_MARK = "velora_bake"
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
-# The group that tells a bake's curves on bones from those that the user adds to its action.
-BONE_GROUP = "Velora Ragdoll"
+# The groups that tell a bake's curves on other channels from those that the user adds to it.
+BONE_GROUP, OBJECT_GROUP = "Velora Ragdoll", "Velora Pose"
 
 _LINEAR = 1  # the number of the interpolation mode
 _KEY_FIELDS = (
     *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
     *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
 )
+
+
+def rotation_channel(mode: str) -> str:
+    """The property that holds the rotation of an object or a bone in a rotation mode."""
+    return f"rotation_{'euler' if is_euler(mode) else mode.lower()}"
 
 
 def curves_of(holder: Any, create: bool = False) -> Any:
@@ -74,7 +79,9 @@ def is_bake(action: Any) -> bool:
 
 def is_baked_curve(curve: Any) -> bool:
     """For a curve in a bake's action, whether Velora wrote it."""
-    return curve.data_path in DELTA_PATHS or bool(curve.group and curve.group.name == BONE_GROUP)
+    if curve.data_path in DELTA_PATHS:
+        return True
+    return bool(curve.group and curve.group.name in (BONE_GROUP, OBJECT_GROUP))
 
 
 def add_linear_keys(curve: Any, frames: Array, values: Array) -> None:
@@ -118,16 +125,46 @@ def user_curves(owner: Any) -> Iterator[Any]:
         yield from (c for c in curves_of(holder) if not (in_bake and is_baked_curve(c)))
 
 
+def user_frame_range(owner: Any, paths: Collection[str]) -> tuple[float, float] | None:
+    """The frames between which the user's keys on any of the paths play. None if there are none."""
+    ends: list[float] = []
+    for holder in holders_of(owner):
+        curves = [c for c in curves_of(holder) if c.data_path in paths and c.keyframe_points]
+        if is_bake(holder.action):
+            curves = [curve for curve in curves if not is_baked_curve(curve)]
+        if curves and isinstance(holder, bpy.types.NlaStrip):
+            ends += holder.frame_start, holder.frame_end
+        else:
+            ends += (end for curve in curves for end in curve.range())
+    return (min(ends), max(ends)) if ends else None
+
+
 def drivers_of(owner: Any) -> list[Any]:
     data = getattr(owner, "animation_data", None)
     return list(data.drivers) if data else []
 
 
 def live_curves(owner: Any) -> list[Any]:
-    """The user's keyed F-curves and drivers that are not muted."""
-    if getattr(owner, "animation_data", None) is None:
+    """The user's keyed F-curves and drivers that play: not muted, empty, or in a muted track."""
+    data = getattr(owner, "animation_data", None)
+    if data is None:
         return []
-    return [curve for curve in (*user_curves(owner), *drivers_of(owner)) if not curve.mute]
+    tracks = [track for track in data.nla_tracks if data.use_nla and not track.mute]
+    solo = [track for track in data.nla_tracks if data.use_nla and track.is_solo]
+    holders = [strip for track in solo or tracks for strip in track.strips if not strip.mute]
+    for strip in holders:
+        holders.extend(part for part in strip.strips if not part.mute)
+    if not solo or data.use_tweak_mode:
+        holders.append(data)
+    keyed = (
+        curve
+        for holder in holders
+        for in_bake in [is_bake(holder.action)]
+        for curve in curves_of(holder)
+        if not (curve.is_empty or (in_bake and is_baked_curve(curve)))
+        and not (curve.group and curve.group.mute)
+    )
+    return [curve for curve in (*keyed, *data.drivers) if not curve.mute]
 
 
 def animated_channels(owner: Any) -> set[tuple[str, int]]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix, Quaternion
+from mathutils import Matrix
 
 from .._model import spatial
 from .._settings.scene import first_frame
@@ -23,10 +23,9 @@ def place(obj: Any, target: Matrix) -> None:
     obj.location = np.add(obj.location, end[:3] - start[:3])
 
     if mode == "AXIS_ANGLE":
-        angle, *axis = obj.rotation_axis_angle
-        rotation = Quaternion(spatial.to_channels(turn, mode).tolist()) @ Quaternion(axis, angle)
-        turned, angle = rotation.to_axis_angle()
-        obj.rotation_axis_angle = (angle, *turned[:])
+        values = np.array(obj.rotation_axis_angle[:])
+        rotation = spatial.multiply(turn, spatial.from_channels(values, mode))
+        obj.rotation_axis_angle = spatial.to_channels(rotation, mode, values).tolist()
         return
     # Near gimbal lock, Euler angles from mathutils' single precision are off by up to 0.2 degrees.
     path = "rotation_euler" if spatial.is_euler(mode) else "rotation_quaternion"

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import rest
 from .._model import spatial
 from .._model.description import Clock
 from .._model.spatial import Array
@@ -26,7 +26,7 @@ def keyframes_of(
     if not (moving := [obj for obj in objects if may_move(obj)]):
         return {}
     frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
-    with deltas.at_rest(scene.objects), staged(scene, moving) as stage:
+    with rest.at_rest(scene.objects), staged(scene, moving) as stage:
         motions = sample(stage, moving, frames)
     found = {}
     for obj in moving:

@@ -13,6 +13,7 @@ from .._export.ids import stamp_ids
 from .._export.level import Review
 from .._export.record import Level, Record, level_of
 from .._model.problems import Problem, RefusedError, merged
+from .._playback.exporters import without_scene_clip
 from . import hooks
 
 _FIX = "Set it in the game, or load the world JSON there."
@@ -50,6 +51,7 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     with (
         replacing(path) as draft,
         _hooked(scene, level) as job,
+        without_scene_clip(),
         bpy.context.temp_override(scene=scene),
     ):
         bpy.ops.export_scene.gltf(

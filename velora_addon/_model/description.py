@@ -173,16 +173,19 @@ class Physics:
 
 @dataclass(frozen=True, eq=False)
 class Mount:
-    """What it takes to show a world pose in an object's delta transform.
+    """What it takes to show a world pose on an object.
 
     Like `Body.path`, the arrays have a row for each step, or a single one if nothing changes.
     """
 
     rotation_mode: str
     parent: Array  # the 3 x 3 matrix from the space of the object's channels to the world
-    deltas: Array  # the user's own delta transform, as a pose
-    carrier: int | None  # the key of the nearest ancestor that is simulated too
-    has_keyed_deltas: bool
+    deltas: Array  # the user's own values of the channels that a bake keys, as a pose
+    stretch: Array  # the 3 x 3 scale and shear in its world matrix
+    is_absolute: bool  # whether the preview replaces its world matrix, and does not add to it
+    follows_bodies: bool  # whether a constraint, a driver or a bake may take it off its path
+    needs_target: bool  # whether keys on its own channels cannot show a pose
+    carrier: int | None = None  # the key of the nearest ancestor that is simulated too
     layout: Array | None = None  # where the object itself is, if a bone gives the body its path
 
 
@@ -200,6 +203,11 @@ class Body:
     instance: Instance | None = None
     patch_of: int | None = None  # the key of the body whose surface it is a part of
     scaling: Array | None = None  # if its scale is keyed: by step, a 3 x 3 matrix for its shape
+
+    @property
+    def layout(self) -> Array:
+        """The poses that its object has without the simulation, by step."""
+        return self.path if self.mount is None or self.mount.layout is None else self.mount.layout
 
     @property
     def is_mover(self) -> bool:

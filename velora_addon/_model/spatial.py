@@ -148,17 +148,38 @@ def rows_by_mode(modes: list[str]) -> dict[str, Array]:
 
 def to_channels(rotation: Array, mode: str, near: Array | None = None) -> Array:
     """A rotation as the values of Blender's channels in a rotation mode, continuing from `near`."""
-    if not is_euler(mode):
+    if mode == "AXIS_ANGLE":
+        return _to_axis_angle(rotation, np.array([0.0, 0.0, 1.0, 0.0]) if near is None else near)
+    if mode == "QUATERNION":
         channels = np.roll(rotation, 1, axis=-1)
         return channels if near is None else same_side(channels, near)
     return to_euler(rotation, mode, np.zeros(3) if near is None else near)
 
 
+def _to_axis_angle(rotation: Array, near: Array) -> Array:
+    """The angle and then the axis, with the sign and the whole turns that are closest to `near`."""
+    sine = np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True)
+    # A rotation by no angle has no axis of its own.
+    axis = np.where(sine > 1e-9, rotation[..., :3] / np.maximum(sine, 1e-9), near[..., 1:])
+    sign = np.where((axis * near[..., 1:]).sum(axis=-1, keepdims=True) < 0, -1.0, 1.0)
+    angle = sign * 2 * np.arctan2(sine, rotation[..., 3:])
+    angle -= 2 * np.pi * np.round((angle - near[..., :1]) / (2 * np.pi))
+    return np.concatenate([angle, sign * axis], axis=-1)
+
+
 def from_channels(channels: Array, mode: str) -> Array:
-    if not is_euler(mode):
-        rotation = np.roll(channels, -1, axis=-1)
-        return normalized(np.where(rotation.any(axis=-1, keepdims=True), rotation, IDENTITY))
-    return from_euler(channels, mode)
+    if is_euler(mode):
+        return from_euler(channels, mode)
+    rotation = np.roll(channels, -1, axis=-1)
+    if mode == "AXIS_ANGLE":
+        length, half = (
+            np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True),
+            channels[..., :1] / 2,
+        )
+        rotation = np.concatenate(
+            [rotation[..., :3] * np.sin(half), length * np.cos(half)], axis=-1
+        )
+    return normalized(np.where(rotation.any(axis=-1, keepdims=True), rotation, IDENTITY))
 
 
 def compose(first: Array, second: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from .._baking import actions
 from .._baking.baker import require_bakeable, store_bake
 from .._baking.bones import bone_keys
-from .._baking.keys import Keys, KeySampler
+from .._baking.keys import BodyKeys, KeySampler
 from .._model import spatial
 from .._model.description import Shape
 from .._model.spatial import Array
@@ -82,7 +82,7 @@ class Recording:
             poses = rig.deltas(self._sample(index)[order], step)
             sampler.take_next(poses)
             has_moved |= rig.departs(poses, step, _STILL)
-        keyed: list[tuple[bpy.types.Object, Keys]] = [
+        keyed: list[tuple[bpy.types.Object, BodyKeys]] = [
             (present[body.key], keys)
             for body, keys, is_wanted in zip(rig.movers, sampler.keys(), has_moved, strict=True)
             if is_wanted

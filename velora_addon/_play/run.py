@@ -9,23 +9,24 @@ import numpy as np
 
 from velora_core import VeloraError
 
-from .._channels import deltas, points
-from .._channels.curves import DELTA_PATHS, user_curves
+from .._channels import constraints, points, rest
+from .._channels.curves import user_curves
 from .._model import spatial
 from .._model.character import Figure
 from .._model.limits import refusing_without_memory
 from .._model.problems import RefusedError, UnusableError
 from .._playback import heartbeat
-from .._playback.posing import write_bones, write_poses, write_swarms
-from .._playback.session import all_sessions, lend_to_play, require_not_playing
+from .._playback.posing import attach_constraints, write_bones, write_poses, write_swarms
+from .._playback.session import lend_to_play, release_everything, require_not_playing
 from .._reading.characters import read_figure
 from .._reading.environment import frame_stretch
+from .._reading.motion import TRANSFORM_PATHS
 from .._reading.reader import read_play
 from .._settings.body import body_settings
 from .._settings.character import VeloraCharacter, read_tuning
 from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
-from .._simulation.rig import Mounting
+from .._simulation.preview import Corrections, PreviewSolver
 from .controls import Intent
 from .driving import Drive
 from .game import Game
@@ -62,8 +63,8 @@ class Run:
         if self.recording:
             self.game.after_step = self.recording.take
         self._rows = [row for row, body in enumerate(self.game.movers) if body.mount]
-        self._rig = Mounting([self.game.movers[row] for row in self._rows])
-        self._shown: spatial.Array | None = None
+        self._solver = PreviewSolver([self.game.movers[row] for row in self._rows])
+        self._shown: Corrections | None = None
         self._is_animated = bool(bpy.data.actions) or any(
             body.surface or len(body.path) > 1 for body in self.game.movers
         )
@@ -175,7 +176,8 @@ class Run:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
         lend_to_play(self.stop)
         self.restorers.callback(self._give_back, place, values)
-        deltas.release(scene.objects)
+        rest.hide_poses(scene.objects)
+        attach_constraints(self._objects, self._solver)
         for swarm in self.game.swarms:
             self.restorers.enter_context(
                 points.borrowed(self._objects[swarm.key], swarm.indices, swarm.stretches)
@@ -183,20 +185,21 @@ class Run:
         # Triggers are drawn as glass instead, so that the player can see into and out of them.
         keys = {trigger.body.key for trigger in self.game.triggers.all}
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
-        for obj in scene.objects:
-            if obj.session_uid in keys:
-                own = deltas.users(obj)
-                size = max(map(abs, obj.parent.matrix_world.to_scale())) if obj.parent else 1.0
-                depth = _OUT_OF_SIGHT / self.game.meters_per_unit / (size or 1.0)
-                deltas.repose(obj, (*own[:2], own[2] - depth, *own[3:]))
+        sunk = [obj for obj in scene.objects if obj.session_uid in keys]
+        constraints.attach_preview((obj, True) for obj in sunk)
+        below = spatial.matrix_of(np.array([0, 0, -self._out_of_sight, *spatial.IDENTITY]))
+        for obj in sunk:
+            constraints.show_absolute(obj, below)
+
+    @property
+    def _out_of_sight(self) -> float:
+        return _OUT_OF_SIGHT / self.game.meters_per_unit
 
     def _give_back(self, place: tuple[int, float], values: list[tuple[int, str, Any]]) -> None:
         try:
-            deltas.release(bpy.data.objects)
+            release_everything()
         finally:
             lend_to_play(None)
-            for session in all_sessions():
-                session.forget_shown()
         scene = self.scene
         if scene is None:
             return
@@ -211,32 +214,26 @@ class Run:
     def _show(self, scene: Any) -> None:
         game = self.game
         self.camera_pose = game.camera.pose(game.alpha)
-        poses = self._deltas() if self._rows else np.empty((0, 7))
         # Before the frame changes, so that Blender evaluates the scene once for both.
-        self._write(scene, poses)
+        self._write(scene, self._corrections())
         if self._is_animated:
             frame = game.frame * frame_stretch(scene)
             scene.frame_set(math.floor(frame), subframe=frame % 1)
-            if any(mount.has_keyed_deltas for mount in self._rig.mounts):
-                self._write(scene, poses)
 
-    def _deltas(self) -> spatial.Array:
-        game = self.game
-        ends = []
-        for world_poses, step in game.ends:
-            poses = world_poses[self._rows]
-            if self._player_key is not None and not self.shows_player:
-                poses[-1, 2] -= _OUT_OF_SIGHT / game.meters_per_unit
-            ends.append(self._rig.deltas(poses, step))
-        return spatial.blend(ends[0], ends[1], game.alpha)
+    def _corrections(self) -> Corrections:
+        first, second = ((poses[self._rows], step) for poses, step in self.game.ends)
+        if self._player_key is not None and not self.shows_player:
+            for poses, _ in (first, second):
+                poses[-1, 2] -= self._out_of_sight
+        return self._solver.between(first, second, self.game.alpha)
 
-    def _write(self, scene: Any, shown: spatial.Array) -> None:
+    def _write(self, scene: Any, wanted: Corrections) -> None:
         try:
-            write_poses(self._objects, self._rig, shown, self._shown)
+            write_poses(self._objects, self._solver, wanted, self._shown)
         except ReferenceError:
             self._objects = {obj.session_uid: obj for obj in scene.objects}
-            write_poses(self._objects, self._rig, shown, None)
-        self._shown = shown
+            write_poses(self._objects, self._solver, wanted, None)
+        self._shown = wanted
         game = self.game
         with suppress(ReferenceError):  # an armature or an instancer was deleted
             (before, _), (after, _) = game.ends
@@ -278,8 +275,8 @@ def _animated_values(scene: bpy.types.Scene) -> list[tuple[int, str, Any]]:
     """Keyed transforms as they are now. Changing the frame loses an edit that has no key yet."""
     found = []
     for obj in scene.objects:
-        for path in {curve.data_path for curve in user_curves(obj)}.difference(DELTA_PATHS):
-            if path.rpartition(".")[2].startswith(("location", "rotation_", "scale")):
+        for path in {curve.data_path for curve in user_curves(obj)}:
+            if path.rpartition(".")[2].startswith(TRANSFORM_PATHS):
                 with suppress(ValueError, TypeError):  # a curve for a bone that is gone
                     values: Any = obj.path_resolve(path)
                     if not isinstance(values, str):

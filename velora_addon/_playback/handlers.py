@@ -7,15 +7,29 @@ from typing import Any
 
 import bpy
 
-from .._channels import bones, deltas, points
+from .._channels import bones, constraints, points
 from .._export import changes, sidecar
+from .._migration.upgrade import upgrade_file, upgrade_fingerprints
+from .._reading.digests import KINDS
 from .._settings import upgrade
 from .._settings.scene import is_baked
-from . import heartbeat
-from .posing import dismiss_swarms, keep_animation
-from .session import all_sessions, end_sessions, interrupt_play, is_playing, session_of
+from . import exporters, heartbeat, operators
+from .posing import dismiss_swarms
+from .session import (
+    all_sessions,
+    end_sessions,
+    interrupt_play,
+    is_playing,
+    release_everything,
+    session_of,
+)
 
 _changes = 0
+# Whether the frame change under way began with edits that the preview has not looked at.
+_has_pending_edits = False
+# Whether frames are being evaluated for a render or an exporter that blocks the main thread. The
+# viewport is not evaluated meanwhile, so the poses that were written look like pending edits.
+_is_exporting = False
 
 
 def change_count() -> int:
@@ -43,43 +57,80 @@ def _note_updates(depsgraph: Any, is_frame_change: bool = False) -> None:
         # Every frame reports a skinned mesh, though, and reading its weights is slow.
         if has_weights and block.data and not (is_frame_change and block.find_armature()):
             touched.append(block.data.session_uid)
-    for session in sessions:
-        session.fingerprint.touch(touched)
+    for session in all_sessions():
+        session.note_edits(touched, depsgraph.id_type_updated("ACTION"))
+
+
+def _pending_kinds(scene: bpy.types.Scene) -> set[str]:
+    """The kinds of data-block that were edited since Blender last evaluated the scene."""
+    context: Any = bpy.context
+    layers = [context.view_layer] if context.scene == scene else scene.view_layers
+    graphs: Any = [layer.depsgraph for layer in layers]
+    if None in graphs:
+        return {"SCENE", *KINDS}
+    return {kind for kind in ("SCENE", *KINDS) for each in graphs if each.id_type_updated(kind)}
+
+
+def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
+    """Poses go on before Blender evaluates the frame, so that cloth and other simulations see them.
+
+    A script's edits come with no update of their own, and are reported only after the frame change.
+    While some are pending, the poses are provisional, and `_frame_changed` checks them.
+    """
+    global _has_pending_edits
+    session, frame = session_of(scene), scene.frame_current_final
+    # A render or an export was prepared for before it began, and only looks poses up.
+    may_read = _on_main_thread() and not heartbeat.is_rendering() and not _is_exporting
+    pending = _pending_kinds(scene) if may_read else set()
+    # Changing the frame is itself an edit of the scene, whose settings are read at every look.
+    _has_pending_edits = not may_read or bool(pending - {"SCENE"})
+    if is_playing():
+        return
+    if may_read and not is_baked(scene):
+        if _has_pending_edits and not session.is_near(frame):
+            return
+        if not _has_pending_edits and not session.is_idle(scene, bool(pending)):
+            session.refresh(scene)
+    if not session.has_poses_to_show():
+        return
+    if not _on_main_thread():
+        session.simulate_to(frame)
+    with nullcontext() if _on_main_thread() else heartbeat.main_thread_waiting():
+        session.show(scene)
 
 
 def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
-    if is_playing():
-        _note_updates(depsgraph, is_frame_change=True)
+    global _is_exporting
+    if not _on_main_thread() or heartbeat.is_rendering():
         return
-    if is_baked(scene):
+    _is_exporting = depsgraph.mode != "VIEWPORT"
+    operators.watch_interface()
+    if _is_exporting or not _has_pending_edits:
         return
+    _note_updates(depsgraph, is_frame_change=True)
     session = session_of(scene)
-    # A render was prepared for before it began, and only looks poses up.
-    if depsgraph.mode == "VIEWPORT" and _on_main_thread() and not heartbeat.is_rendering():
-        if session.is_idle(scene, any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION")))):
-            return
-        # A script's edits are reported here, with no update of their own before the frame change.
-        _note_updates(depsgraph, is_frame_change=True)
+    has_relinked = any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION")))
+    if not is_baked(scene) and not session.is_idle(scene, has_relinked):
         session.refresh(scene)
-    if session.rig is None:
-        return
-    if not _on_main_thread():
-        session.simulate_to(scene.frame_current_final)
-    with nullcontext() if _on_main_thread() else heartbeat.main_thread_waiting():
-        session.show(scene)
-        if depsgraph.mode == "RENDER" and session.rig:
-            keep_animation(scene, session.rig, depsgraph)
+    session.show(scene)
 
 
 def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
+    global _is_exporting
     if depsgraph.mode == "VIEWPORT":
+        _is_exporting = False
+        upgrade_fingerprints()
+        exporters.install()
         _note_updates(depsgraph)
         session_of(scene).edited_at = time.monotonic()
+        operators.watch_interface()
 
 
 def _render_starting(*_: object) -> None:
+    global _is_exporting
     if _on_main_thread():
         heartbeat.prepare_render()
+        _is_exporting = True
     else:
         heartbeat.await_preparation()
 
@@ -87,6 +138,7 @@ def _render_starting(*_: object) -> None:
 def _file_closing(*_: object) -> None:
     interrupt_play("a file was loaded", keep_recording=False)
     end_sessions()
+    operators.after_load()
 
 
 # By object: what a pose had changed of it, as `update_tag` names that.
@@ -98,10 +150,11 @@ def _undoing(*_: object) -> None:
     for obj in bpy.data.objects:
         if bones.is_held(obj) or points.is_posed(obj):
             _shown_before_undo[obj.session_uid] = {"OBJECT", "DATA"}
-        elif deltas.is_posed(obj):
+        elif obj.constraints and constraints.is_shown(obj):
             _shown_before_undo[obj.session_uid] = {"OBJECT"}
-    # The preview adds its modifier between undo steps. Blender would keep the object as unchanged,
-    # free the modifier's nodes as new, and crash.
+    # The preview adds its constraints and modifiers between undo steps. Blender would keep an
+    # object as unchanged, free the constraints' target or the modifier's nodes as new, and crash.
+    release_everything()
     dismiss_swarms(list(bpy.data.objects), ())
     # Blender 4.2 would update an outdated view layer in the middle of the undo, from collections
     # that it has freed, and crash. Reading the layer updates it now.
@@ -112,9 +165,9 @@ def _undoing(*_: object) -> None:
 
 def _file_replaced(*_: object) -> None:
     """After a load or an undo, objects may hold a pose from an autosave or an undo step."""
-    deltas.forget_writes()
+    upgrade_file()
     points.discard_unused()
-    deltas.release(bpy.data.objects)
+    release_everything()
     for session in all_sessions():
         session.distrust()
 
@@ -126,23 +179,19 @@ def _undone(*_: object) -> None:
         if parts := _shown_before_undo.get(obj.session_uid):
             obj.update_tag(refresh=parts)
     _shown_before_undo.clear()
+    operators.after_undo()
 
 
-_posed_before_save: list[tuple[int, tuple[float, ...]]] = []
-_held_before_save: dict[int, list[str]] = {}
-_swarms_before_save: dict[int, Any] = {}
+# The scenes whose poses were on view when a save began, the one that was shown last at the end.
+_shown_before_save: list[bpy.types.Scene] = []
 
 
 def _saving(path: str, *_: object) -> None:
     interrupt_play("the file was saved", keep_recording=True)
-    posed = [obj for obj in bpy.data.objects if deltas.is_posed(obj)]
-    _posed_before_save[:] = [(obj.session_uid, deltas.current(obj)) for obj in posed]
-    held = [obj for obj in bpy.data.objects if bones.is_held(obj)]
-    _held_before_save.update({obj.session_uid: bones.held_bones(obj) for obj in held})
-    swarms = [obj for obj in bpy.data.objects if points.is_posed(obj)]
-    _swarms_before_save.update({obj.session_uid: points.shown(obj) for obj in swarms})
+    shown = [scene for scene in bpy.data.scenes if session_of(scene).is_on_view]
+    _shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
-        deltas.release([*posed, *held, *swarms])
+        release_everything()
     upgrade.before_save()
     sidecar.prepare_sidecars(path)
 
@@ -156,20 +205,15 @@ def _saved(path: str, *_: object) -> None:
 
 
 def _save_ended(*_: object) -> None:
-    is_due = _posed_before_save or _held_before_save or _swarms_before_save
-    objects = {obj.session_uid: obj for obj in bpy.data.objects} if is_due else {}
-    for key, values in _posed_before_save:
-        deltas.repose(objects[key], values)
-    for key, names in _held_before_save.items():
-        bones.resume(objects[key], names)
-    for key, poses in _swarms_before_save.items():
-        points.show(objects[key], poses)
-    _swarms_before_save.clear()
-    _posed_before_save.clear()
-    _held_before_save.clear()
+    while _shown_before_save:
+        scene = _shown_before_save.pop(0)
+        session_of(scene).show_again(scene)
 
 
 _HANDLERS: tuple[tuple[str, Any], ...] = (
+    # These look for pending edits before a frame change, so they come before the poses are written.
+    *sidecar.HANDLERS,
+    ("frame_change_pre", _frame_changing),
     ("frame_change_post", _frame_changed),
     ("depsgraph_update_post", _edited),
     ("frame_change_post", _count_change),
@@ -185,7 +229,6 @@ _HANDLERS: tuple[tuple[str, Any], ...] = (
     ("save_pre", _saving),
     ("save_post", _saved),
     ("save_post_fail", _save_ended),
-    *sidecar.HANDLERS,
     *upgrade.HANDLERS,
 )
 
@@ -194,16 +237,21 @@ def install() -> None:
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(handler))
     heartbeat.start()
+    operators.install()
+    exporters.install()
 
 
 def remove() -> None:
     interrupt_play("the add-on was turned off", keep_recording=False)
     heartbeat.stop()
+    operators.remove()
+    exporters.remove()
     for name, handler in _HANDLERS:
         installed = getattr(bpy.app.handlers, name)
         if handler in installed:
             installed.remove(handler)
     # Blender hides its data from add-ons at some moments of starting and quitting.
-    deltas.release(getattr(bpy.data, "objects", ()))
+    if hasattr(bpy.data, "objects"):
+        release_everything()
     end_sessions()
     sidecar.forget_sidecars()

@@ -1,37 +1,49 @@
-"""Writes a rig's delta transforms to the objects of a scene, and ragdolls' poses to their bones."""
+"""Shows simulated poses in a scene: on objects, on ragdolls' bones and on instances."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
 
 import bpy
+import numpy as np
 
-from .._channels import bones, deltas, points
-from .._channels.curves import animated_channels
-from .._model import spatial
+from .._channels import bones, constraints, points
 from .._model.spatial import Array
-from .._simulation.puppet import Moment, Puppet
-from .._simulation.rig import Mounting, Rig
+from .._simulation.preview import Corrections, Moment, PreviewSolver
+from .._simulation.puppet import Puppet
 from .._simulation.swarms import Swarm
 
 
+def attach_constraints(objects: Mapping[int, bpy.types.Object], solver: PreviewSolver) -> bool:
+    """Objects go by session_uid. Returns whether any lacked its constraints. Main thread only."""
+    pairs = zip(solver.keys, solver.is_absolute.tolist(), strict=True)
+    return constraints.attach_preview((objects[key], each) for key, each in pairs if key in objects)
+
+
 def write_poses(
-    objects: Mapping[int, bpy.types.Object], rig: Mounting, poses: Array, shown: Array | None
+    objects: Mapping[int, bpy.types.Object],
+    solver: PreviewSolver,
+    wanted: Corrections,
+    shown: Corrections | None,
 ) -> None:
-    """Objects go by session_uid. `shown` are the last call's poses, if nothing has posed since."""
-    is_same = [False] * len(poses) if shown is None else (poses == shown).all(axis=1).tolist()
-    for mode, rows in rig.rows_by_mode.items():
-        rotations = spatial.to_channels(poses[rows, 3:], mode).tolist()
-        for row, location, rotation in zip(
-            rows.tolist(), poses[rows, :3].tolist(), rotations, strict=True
-        ):
-            obj = objects.get(rig.movers[row].key)
-            # The user may have deleted it, or changed its rotation mode, in the middle of play.
-            if obj is None or obj.rotation_mode != mode:
-                continue
-            # Sleepers cost nothing, unless Blender has just put their own keys back.
-            is_kept = is_same[row] and not rig.mounts[row].has_keyed_deltas
-            if not (is_kept and deltas.holds_pose(obj)):
-                deltas.pose(obj, location, rotation)
+    """`shown` is what the last call was given, if nothing has touched the constraints since."""
+    is_due = np.ones(len(solver.keys), dtype=bool)
+    if shown is not None:  # so that sleeping bodies cost nothing
+        has_moved = (wanted.matrices != shown.matrices).any(axis=(1, 2))
+        is_due = (wanted.is_needed != shown.is_needed) | (wanted.is_needed & has_moved)
+    rows = np.flatnonzero(is_due)
+    matrices = wanted.matrices[rows]
+    relative = constraints.relative_matrices(matrices[:, :3, :3], matrices[:, :3, 3])
+    flags = zip(wanted.is_needed[rows].tolist(), solver.is_absolute[rows].tolist(), strict=True)
+    for at, (row, (is_needed, is_absolute)) in enumerate(zip(rows.tolist(), flags, strict=True)):
+        obj = objects.get(solver.keys[row])
+        # The user may have just deleted it, or changed its constraints.
+        if obj is None or not constraints.has_preview(obj, is_absolute):
+            continue
+        if not is_needed:
+            constraints.hide(obj)
+        elif is_absolute:
+            constraints.show_absolute(obj, matrices[at])
+        else:
+            constraints.show_relative(obj, relative[at])
 
 
 def prepare_swarms(scene: bpy.types.Scene, swarms: list[Swarm], is_new: bool = True) -> None:
@@ -54,38 +66,12 @@ def dismiss_swarms(objects: Iterable[bpy.types.Object], kept: Collection[int]) -
             points.detach([obj])
 
 
-def flush_foreign_bakes(scene: Any, members: list[bpy.types.Object]) -> None:
-    """Reading mutes another scene's bake for a while, after which it would play over a pose."""
-    if any(map(deltas.is_baked, members)):
-        for depsgraph in filter(None, (layer.depsgraph for layer in scene.view_layers)):
-            depsgraph.update()
-
-
 def write_swarms(
     objects: Mapping[int, bpy.types.Object], swarms: list[Swarm], poses: Iterable[Array]
 ) -> None:
     for swarm, each in zip(swarms, poses, strict=True):
         if (obj := objects.get(swarm.key)) is not None and not points.is_baked(obj):
             points.show(obj, each)
-
-
-def keep_animation(scene: bpy.types.Scene, rig: Rig, depsgraph: Any) -> None:
-    """Call after posing for a render.
-
-    A write makes the render copy the object afresh, with the keyed values of the viewport's frame.
-    """
-    has_keyed_deltas = {b.key: bool(b.mount and b.mount.has_keyed_deltas) for b in rig.movers}
-    has_keyed_deltas |= {puppet.ragdoll.key: False for puppet in rig.track.puppets}
-    for obj in scene.objects:
-        if obj.session_uid not in has_keyed_deltas or not obj.animation_data:
-            continue
-        if not has_keyed_deltas[obj.session_uid]:
-            obj.update_tag(refresh={"TIME"})
-            continue
-        # Playing its keys again would overwrite the pose, so their values are handed over.
-        evaluated = obj.evaluated_get(depsgraph)
-        for path in {path for path, _ in animated_channels(obj)}.intersection(bones.CHANNELS):
-            setattr(obj, path, getattr(evaluated, path)[:])
 
 
 def write_bones(

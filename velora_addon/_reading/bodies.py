@@ -7,15 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
-from .._channels.curves import DELTA_PATHS, animated_channels
+from .._channels.curves import animated_channels
 from .._channels.nodes import has_node
 from .._model.character import Figure
 from .._model.description import (
     Body,
     BodyType,
     Environment,
-    Mount,
     Physics,
     Shape,
     Surface,
@@ -32,6 +30,7 @@ from .geometry import ModelReader, has_base_source
 from .growth import with_defined_rotations
 from .meshes import Model
 from .motion import Motion, holders, is_carried, may_move, require_finite, rounded
+from .mounts import mount_of
 from .physics import read_physics
 from .shapes import ShapeReader
 
@@ -77,7 +76,8 @@ class BodyReader:
             stretch, scaling = self.sizes(obj, motion.stretch, is_dynamic)
             motion = replace(motion, path=with_defined_rotations(motion.path, motion.stretch))
         shape = self._shape(obj, kind, stretch, motion, surface)
-        mount = mount_of(obj, motion) if is_dynamic or is_posed else None
+        release, clock = self.release_step(obj) if is_dynamic else 0, self._environment.clock
+        mount = mount_of(obj, motion, clock, release) if is_dynamic or is_posed else None
         if kind == "NONE":
             role: BodyType = "kinematic" if len(motion.path) > 1 else "static"
             return Body(
@@ -86,17 +86,15 @@ class BodyReader:
 
         role = self.role(obj, kind, motion)
         physics = read_physics(obj, self._environment.meters_per_unit)
-        release = self.release_step(obj) if is_dynamic else 0
         body = Body(
             obj.session_uid, obj.name_full, role, shape, physics, motion.path, release, mount
         )
         if surface or scaling is not None:
             body = replace(body, surface=surface, scaling=scaling)
-        clock = self._environment.clock
         if self._with_animation:
-            self.problems += checks.check_body(self._scene, obj, body, motion, clock)
+            self.problems += checks.check_body(self._scene, obj, body, clock)
         if obj == self._player:
-            self.problems += checks.check_posed(obj, body, motion, clock)
+            self.problems += checks.check_posed(obj, body)
         return body
 
     def usable(self, obj: bpy.types.Object, kind: str, motion: Motion | None) -> Motion:
@@ -231,9 +229,3 @@ class BodyReader:
 
 def _is_terrain(obj: Any) -> bool:
     return body_type(obj) != "DYNAMIC" and body_settings(obj).shape in ("PLANE", "HEIGHTFIELD")
-
-
-def mount_of(obj: bpy.types.Object, motion: Motion) -> Mount:
-    is_keyed = any(path in DELTA_PATHS for path, _ in animated_channels(obj))
-    is_keyed = is_keyed or deltas.is_baked(obj)
-    return Mount(obj.rotation_mode, motion.parent, motion.deltas, None, is_keyed)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import rest
 from .._model import spatial
 from .._model.character import Figure, Tuning
 from .._model.description import Shape
@@ -53,7 +53,7 @@ def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Ob
 def read_figure(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Figure:
     """It stands at the bottom of its meshes, or with none at its origin."""
     parts = model_of(scene, obj)
-    with deltas.at_rest(scene.objects), staged(scene, list({obj, *parts})) as stage:
+    with rest.at_rest(scene.objects), staged(scene, list({obj, *parts})) as stage:
         stage.go_to(frame)
         matrix = matrix_of(obj.evaluated_get(stage.depsgraph))
         boxes = [corners_of(part.evaluated_get(stage.depsgraph)) for part in parts]

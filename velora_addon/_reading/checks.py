@@ -7,22 +7,20 @@ import bpy
 import numpy as np
 
 from .._channels import deltas
-from .._channels.curves import DELTA_PATHS, drivers_of, user_curves
 from .._model.description import Body, Clock, at_step
 from .._model.problems import Problem, Severity
 from .._settings.body import bodies_of, body_settings, body_type, is_instance
 from .._settings.fields import SETTINGS_VERSION
 from .._settings.members import is_led, is_ragdoll, joint_type, ragdoll_of
 from .._settings.scene import is_baked, scene_settings
-from .motion import TRANSFORM_PATHS, Motion, ancestors, may_move
+from .motion import Motion, ancestors, may_move
+from .mounts import follows_bodies
 
 # A severity, a cause, a fix, and perhaps the remedy that applies it.
 _Finding = tuple[Severity, str, str] | tuple[Severity, str, str, str]
 
 # A change of scale smaller than this share of the size is rounding.
 _SCALE_TOLERANCE = 1e-3
-_FRAME_PATHS = ("frame_current", "frame_float", "frame_subframe")
-_PLACING_PATHS = (*TRANSFORM_PATHS, "constraints[", "modifiers[", "pose.", '["')
 _NEWER: tuple[Severity, str, str] = (
     "WARNING",
     "Its settings come from a newer Velora, and some may be ignored.",
@@ -35,19 +33,19 @@ def newer_settings(*names: str) -> Problem:
 
 
 def check_body(
-    scene: bpy.types.Scene, obj: bpy.types.Object, body: Body, motion: Motion, clock: Clock
+    scene: bpy.types.Scene, obj: bpy.types.Object, body: Body, clock: Clock
 ) -> list[Problem]:
     findings = list(_any_body(scene, obj))
     if body.type == "dynamic":
-        findings += _display(obj, body, motion, clock)
+        findings += _linked(obj)
         start = list(_start(body, clock))
         findings += start if start and not (ragdoll_of(obj) or is_led(obj)) else ()
     return _named(body, findings)
 
 
-def check_posed(obj: bpy.types.Object, body: Body, motion: Motion, clock: Clock) -> list[Problem]:
+def check_posed(obj: bpy.types.Object, body: Body) -> list[Problem]:
     """For the player and for wheels, which are posed but are no dynamic bodies of the scene."""
-    return _named(body, _display(obj, body, motion, clock))
+    return _named(body, _linked(obj))
 
 
 def _named(body: Body, findings: Iterable[_Finding]) -> list[Problem]:
@@ -127,18 +125,6 @@ def _types_in(obj: Any) -> set[str]:
     return {kind for part in parts for kind in (body_type(part), *_types_in(part))} - {"NONE"}
 
 
-def _reads_the_active_scene(obj: Any) -> bool:
-    """The stage has a frame of its own, and takes the place of the active scene."""
-    return any(
-        variable.type == "CONTEXT_PROP"
-        or (target.id_type == "SCENE" and target.data_path.startswith(_FRAME_PATHS))
-        for curve in drivers_of(obj)
-        if not curve.mute and curve.data_path.startswith(_PLACING_PATHS)
-        for variable in curve.driver.variables
-        for target in variable.targets
-    )
-
-
 def _any_body(scene: bpy.types.Scene, obj: Any) -> Iterator[_Finding]:
     settings = body_settings(obj)
     if settings.stored.version > SETTINGS_VERSION:
@@ -152,63 +138,15 @@ def _any_body(scene: bpy.types.Scene, obj: Any) -> Iterator[_Finding]:
         cause = "The particles that it emits do not collide."
         yield "NOTICE", cause, "Scatter them with hair particles or Geometry Nodes instead."
 
-    targets = (getattr(each, "target", None) for each in obj.constraints if each.enabled)
-    followed = [link for target in targets if target for link in (target, *ancestors(target))]
-    if settings.type != "DYNAMIC" and any(body_type(link) == "DYNAMIC" for link in followed):
+    if settings.type != "DYNAMIC" and may_move(obj) and follows_bodies(obj):
         cause = "It follows a dynamic body, but collides as if that body stayed at rest."
-        yield "WARNING", cause, "Remove the constraint, or set its Type to None."
-    if any(map(_reads_the_active_scene, (obj, *ancestors(obj), *followed))):
-        cause = (
-            "Its driver reads a scene's current frame or a Context Property, and is not followed."
-        )
-        fix = 'Write "frame" in the expression, and name the scene in a Single Property variable.'
-        yield "WARNING", cause, fix
+        yield "WARNING", cause, "Make it Dynamic and connect the two, or set its Type to None."
 
 
-def _display(obj: Any, body: Body, motion: Motion, clock: Clock) -> Iterator[_Finding]:
-    """Whatever keeps the delta transform from showing the simulated pose."""
-    if obj.rotation_mode == "AXIS_ANGLE":
-        cause = "Blender has no delta for Axis Angle rotations, so it is not shown turning."
-        yield (
-            "WARNING",
-            cause,
-            "Set its Rotation Mode to Quaternion or an Euler order.",
-            "QUATERNION",
-        )
-    if obj.constraints and _is_constrained(obj, body.release_step, clock):
-        cause = "A constraint may override its simulated pose."
-        yield "WARNING", cause, "Remove it, or key its Influence to 0 right after the release."
-    if any(driver.data_path in DELTA_PATHS for driver in drivers_of(obj)):
-        cause = "A driver on its delta transform overrides its simulated pose."
-        yield "WARNING", cause, "Drive its location or rotation instead."
-    if obj.parent:
-        scales = np.linalg.svd(motion.parent, compute_uv=False)
-        if (scales[:, 0] - scales[:, 2] > _SCALE_TOLERANCE * scales[:, 0]).any():
-            cause = "Its parent is scaled unevenly, so it is drawn skewed when it turns."
-            fix = "Apply the parent's scale, or use Clear Parent, Keep Transform."
-            is_simple = obj.parent_type == "OBJECT" and not may_move(obj)
-            yield "WARNING", cause, fix, "UNSKEW" * is_simple
+def _linked(obj: Any) -> Iterator[_Finding]:
     if obj.library:
         cause = "It is linked from another file, so a bake of it is not saved."
         yield "WARNING", cause, "Make it local, or give it a library override.", "OVERRIDE"
-
-
-def _is_constrained(obj: Any, release_step: int, clock: Clock) -> bool:
-    free = range(round(clock.frame_at(release_step)) + 1, round(clock.frame_at(clock.last_step)))
-    return any(c.type != "CHILD_OF" and _acts_during(obj, c, free) for c in obj.constraints)
-
-
-def _acts_during(obj: Any, constraint: Any, frames: range) -> bool:
-    """Going by its keys, since its present influence is only that of the frame on view."""
-    path = constraint.path_from_id("influence")
-    keyed = [curve for curve in user_curves(obj) if curve.data_path == path and not curve.mute]
-    if not constraint.enabled:
-        return False
-    if any(driver.data_path == path for driver in drivers_of(obj)):
-        return True
-    if keyed:
-        return any(curve.evaluate(frame) > 0 for curve in keyed for frame in frames)
-    return bool(constraint.influence)
 
 
 def _start(body: Body, clock: Clock) -> Iterator[_Finding]:

@@ -1,386 +1,295 @@
 """A digest of everything in one data-block that can change a simulation.
 
-It is taken from the original data and leaves out animated values, whose keys count instead. So it
-is the same at every frame, posed or not, and after the file is saved and opened again.
+It is taken from the original data, and is the same at every frame, posed or not, and after the
+file is saved and opened again. Every property counts unless `ignored` lists it.
 """
 
 import hashlib
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
-import bmesh
 import bpy
 import numpy as np
 
 from .._channels import bones, deltas, points
+from .._channels.constraints import BAKE, named, users_constraints
 from .._channels.curves import (
-    DELTA_PATHS,
-    HAS_SLOTS,
-    animated_channels,
     bake_curves,
     curves_of,
     drivers_of,
     holders_of,
     is_bake,
     is_baked_curve,
+    live_curves,
 )
-from .._model.joints import AXES_OF
-from .._settings.body import VeloraBody, body_settings, has_settings
-from .._settings.craft import GROUPS
-from .._settings.members import direction_of, group_of, is_field, is_ragdoll, joint_type
-from .direction import FIELD_ALIASES, FIELD_FORMS, FIELD_VALUES
-from .mesh_layers import layers_digest, layers_read
+from .._settings.body import body_settings, body_type, has_settings
+from .._settings.members import group_of, is_field, is_ragdoll
+from .mesh_layers import attributes_of, geometry_of, layers_read
+from .properties import Walker, counted_names, plain, resolve
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
-_KINDS = {
+KINDS = {
     "OBJECT": "objects",
     "MESH": "meshes",
     "ACTION": "actions",
     "KEY": "shape_keys",
     "CURVE": "curves",
+    "CURVES": "hair_curves",
+    "POINTCLOUD": "pointclouds",
+    "VOLUME": "volumes",
     "META": "metaballs",
+    "FONT": "fonts",
     "LATTICE": "lattices",
     "ARMATURE": "armatures",
     "NODETREE": "node_groups",
     "TEXTURE": "textures",
+    "IMAGE": "images",
+    "PARTICLE": "particles",
+    "CACHEFILE": "cache_files",
     "COLLECTION": "collections",
 }
-# Properties that belong to the interface, or that Blender fills in by itself.
-_IGNORED = frozenset(
-    {"rna_type", "name", "label", "active", "is_active", "stored", "point_cache", "particle_system"}
-    | {"show_render", "show_in_editmode", "show_on_cage", "show_options", "show_preview"}
-    | {"texspace_location", "texspace_size", "edit_format", "animation_data", "node", "hide"}
-)
-# Modifiers show one stored number under two names, and key it under the one that was clicked.
-_TWINS = {"angle": "factor", "factor": "angle", "width": "width_pct", "width_pct": "width"}
-_HAVE_TWINS = ("SIMPLE_DEFORM", "BEVEL")
-_LOOKS = ("color", "hide_render", "hide_viewport")
-_MAX_DEPTH = 3
+# The values that a block's drivers read. Blender does not report a script's edits of them.
+DRIVER_INPUTS = "driver inputs"
+# An object or a collection as modifiers and nodes see it, with all the attributes of its meshes.
+_AS_INPUT = "as input"
+# A driver may read these, but they follow from the frame and from what is counted anyway.
+_EVALUATED = ("frame_current", "frame_float", "frame_subframe", "matrix", "dimensions")
 
 
 class Reference(NamedTuple):
     kind: str  # a collection in `bpy.data`
     session_uid: int
-    # Layers of a mesh count only where a modifier reads them, so they have digests of their own.
-    layers: str = ""
+    # A part of the block that counts only for some of its users, and so has a digest of its own.
+    aspect: str = ""
 
 
 @dataclass(frozen=True)
 class Digest:
     own: bytes
     references: tuple[Reference, ...]
+    # The session_uid of each action whose curves are in it. Blender may report only the action.
+    actions: tuple[int, ...] = ()
 
 
-def digest_of(block: Any, layers: str = "") -> Digest:
-    if layers:
-        return Digest(layers_digest(block, layers), ())
-    digester = _Digester(block)
-    {
-        "OBJECT": digester.add_object,
-        "MESH": digester.add_mesh,
-        "ACTION": digester.add_action,
-        "KEY": digester.add_shape_keys,
-        "ARMATURE": digester.add_armature,
-        "NODETREE": digester.add_nodes,
-        "COLLECTION": digester.add_collection,
-    }.get(block.id_type, digester.add_struct)(block)
-    digester.add_animation(block)
-    return Digest(digester.hasher.digest(), tuple(digester.references))
+def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
+    reader = _Reader(block)
+    if aspect == DRIVER_INPUTS:
+        content: object = reader.driver_inputs(drivers_of(block), scene, set())
+    elif aspect == _AS_INPUT:
+        content = reader.as_input()
+    elif aspect:
+        content = geometry_of(block, aspect)
+    else:
+        content = reader.everything()
+    own = hashlib.blake2b(repr(content).encode(), digest_size=16).digest()
+    actions = () if aspect else (each.action for each in holders_of(block) if each.action)
+    return Digest(own, tuple(reader.references), tuple(each.session_uid for each in actions))
 
 
-class _Digester:
+class _Reader:
     def __init__(self, block: Any) -> None:
-        self.hasher = hashlib.blake2b(digest_size=16)
         self.references: list[Reference] = []
-        self._animated = animated_channels(block)
+        self._block, self._walker = block, Walker(block, self._refer_from_property)
+        self._reads_geometry = block.id_type == "NODETREE"
 
-    def add(self, *values: object) -> None:
-        self.hasher.update(repr(values).encode())
+    def everything(self) -> list[object]:
+        block = self._block
+        for curve in live_curves(block):
+            if found := resolve(block, curve.data_path):
+                self._walker.leave_out(*found, curve.array_index)
+        if drivers_of(block):
+            self._refer(block, DRIVER_INPUTS)
+        content: list[object] = [block.id_type, self._animation(block)]
+        if block.id_type == "OBJECT":
+            return [*content, *self._object(block)]
+        if block.id_type == "MESH":
+            content.append(geometry_of(block, "shape"))
+        elif block.id_type in ("CURVES", "POINTCLOUD"):
+            content.append(attributes_of(block))
+        elif block.id_type == "IMAGE":
+            content.append(_pixels(block))
+        elif block.id_type == "FONT":
+            content.append(bpy.path.basename(block.filepath))
+        elif block.id_type == "COLLECTION":
+            content.append([(obj.hide_render, obj.hide_viewport) for obj in block.objects])
+        return [*content, self._walker.read(block)]
 
-    def refer(self, block: Any) -> None:
-        if block is not None and block.id_type in _KINDS:
-            self.references.append(Reference(_KINDS[block.id_type], block.session_uid))
+    def as_input(self) -> list[object]:
+        block = self._block
+        self._refer(block)
+        if block.id_type == "COLLECTION":
+            # Nodes that separate a collection's children get them in the order of their names.
+            for child in sorted((*block.children, *block.objects), key=lambda each: each.name):
+                self._refer(child, _AS_INPUT)
+            return []
+        if block.type == "MESH":
+            self._refer(block.data, "attributes")
+        if block.type == "MESH" and block.vertex_groups:
+            self._refer(block.data, "weights")
+        return [block.vertex_groups.keys()]
 
-    def add_object(self, obj: Any) -> None:
-        self.add(obj.type, obj.rotation_mode, obj.parent_type, obj.parent_bone, obj.instance_type)
-        self.add(_plain(obj.matrix_parent_inverse), obj.parent_vertices[:])
-        for name in (*bones.CHANNELS, "delta_scale"):
-            self._add_value(name, getattr(obj, name)[:])
-        own = deltas.users(obj)
-        for path, values in zip(DELTA_PATHS, (own[:3], own[3:6], own[6:]), strict=True):
-            self._add_value(path, values)
-        self.refer(obj.parent)
-        self.refer(obj.data)
-        if obj.instance_type != "NONE":
-            self.refer(obj.instance_collection)
-            for child in obj.children if obj.instance_type != "COLLECTION" else ():
-                self.refer(child)
-        if has_settings(obj):
-            settings: Any = body_settings(obj)
-            # Only what differs from the default, or a release that adds a setting would put
-            # every earlier bake out of date.
-            for name, default in _defaults(VeloraBody):
-                is_keyed = (f"velora.{name}", 0) in self._animated
-                if (value := _plain(getattr(settings, name))) != default and not is_keyed:
-                    self.add(name, value)
-            self.refer(settings.proxy)
-            if direction := direction_of(obj):
-                self._add_direction(direction)
-            for name in (*GROUPS, "field"):
-                if group := group_of(obj, name):
-                    self._add_group(name, group)
-            if settings.type == "CHARACTER":
-                # The timeline sees only its capsule, which stands at the bottom of its parts.
-                self.add(settings.character.radius, settings.character.height)
-                for part in obj.children_recursive:
-                    self.refer(part)
-            if joint_type(obj) != "NONE":
-                self._add_joint(settings.joint)
-            if is_ragdoll(obj):
-                self.add(settings.ragdoll.start_frame, settings.ragdoll.stored.carriers)
-                self.refer(settings.ragdoll.stored.root)
-            # A bake whose keys were deleted or replaced is no longer the bake of this scene.
-            self.add(settings.stored.is_baked and (bool(bake_curves(obj)) or points.is_baked(obj)))
-            self.add(settings.stored.keys_checksum)
-        if is_field(obj):
-            self._add_field(obj.field)
-        if obj.collision and obj.collision.absorption:
-            self.add(obj.collision.use, obj.collision.absorption)
-        for part in (*obj.constraints, *obj.modifiers):
-            if points.is_ours(part):
-                continue
-            self.add(part.type)
-            self.add_struct(part, without=self._keyed_twins(part))
-            if part.type == "NODES":
-                self._add_node_inputs(part)
-        for system in obj.particle_systems:
-            if system.settings.type == "HAIR" and system.settings.render_type != "PATH":
-                self.add(system.seed)
-                # Blender changes this one as it loads a file.
-                self.add_struct(system.settings, without=("trail_count",))
-        for layers in layers_read(obj):
-            self.references.append(Reference("meshes", obj.data.session_uid, layers))
-            self.add(obj.vertex_groups.keys() if layers == "weights" else layers)
+    def _refer(self, block: Any, aspect: str = "") -> None:
+        if block is not None and block.id_type in KINDS and not block.is_embedded_data:
+            self.references.append(Reference(KINDS[block.id_type], block.session_uid, aspect))
+
+    def _refer_from_property(self, block: Any) -> None:
+        if block.id_type != "ACTION":  # only the curves that play on this block count
+            is_input = self._reads_geometry and block.id_type in ("OBJECT", "COLLECTION")
+            self._refer(block, _AS_INPUT if is_input else "")
+
+    def _object(self, obj: Any) -> Iterator[object]:
+        walker = self._walker
+        if deltas.is_baked(obj):
+            for path, values in deltas.stored(obj).items():
+                walker.replace(obj, path, values)
+        if is_ragdoll(obj):
+            self._restore_bones(obj)
+        yield obj.type, walker.read(obj), is_field(obj) and walker.read(obj.field)
+        yield obj.show_only_shape_key and obj.active_shape_key_index
+        yield self._constraints(users_constraints(obj))
         if obj.pose:
-            self._add_pose(obj)
+            yield [self._constraints(bone.constraints) for bone in obj.pose.bones]
+        if has_settings(obj):
+            yield from self._records(obj)
+        if obj.instance_type in ("VERTS", "FACES"):
+            for child in obj.children:
+                self._refer(child)
+        for modifier in (each for each in obj.modifiers if not points.is_ours(each)):
+            self._reads_geometry = modifier.type == "NODES"
+            yield modifier.type, walker.read(modifier), self._node_inputs(modifier)
+        for layers in layers_read(obj):
+            self._refer(obj.data, layers)
+            yield obj.vertex_groups.keys() if layers == "weights" else layers
 
-    def _keyed_twins(self, part: Any) -> tuple[str, ...]:
-        names = _TWINS if part.type in _HAVE_TWINS else ()
-        start = part.path_from_id() if names else ""
-        return tuple(_TWINS[name] for name in names if (f"{start}.{name}", 0) in self._animated)
+    def _constraints(self, constraints: Any) -> list[object]:
+        """Of those by which a ragdoll is posed, only their presence counts."""
+        return [
+            each.name if each.name in bones.HOLDS else (each.type, self._walker.read(each))
+            for each in constraints
+        ]
 
-    def _add_pose(self, obj: Any) -> None:
-        has_ragdoll = is_ragdoll(obj)
-        own, muted = (bones.users_channels(obj), set(bones.muted(obj))) if has_ragdoll else ({}, ())
-        for bone in obj.pose.bones:
-            for name in bones.CHANNELS:
-                values = own[bone.name][name] if bone.name in own else getattr(bone, name)
-                self._add_value(bone.path_from_id(name), tuple(values))
-            for constraint in bone.constraints:
-                if not has_ragdoll:
-                    self.add_struct(constraint)
-                elif constraint.name in bones.HOLDS:
-                    self.add(bone.name, constraint.name)
-                else:
-                    is_on = not constraint.mute or (bone.name, constraint.name) in muted
-                    self._add_value(constraint.path_from_id("enabled"), is_on)
-                    self.add_struct(constraint, without=("mute", "enabled"))
+    def _restore_bones(self, obj: Any) -> None:
+        for name, channels in bones.users_channels(obj).items():
+            for channel, values in channels.items() if name in obj.pose.bones else ():
+                self._walker.replace(obj.pose.bones[name], channel, values)
+        for name, label in bones.muted(obj):
+            if name in obj.pose.bones and (muted := obj.pose.bones[name].constraints.get(label)):
+                self._walker.replace(muted, "mute", False)
+                self._walker.replace(muted, "enabled", True)
 
-    def _add_direction(self, direction: Any) -> None:
-        self.refer(direction.wake_trigger)
-        self._add_group("direction", direction)
+    def _records(self, obj: Any) -> Iterator[object]:
+        """What counts of the settings that are ignored as a whole."""
+        settings = body_settings(obj)
+        if body_type(obj) == "CHARACTER":
+            # The timeline sees only its capsule, which stands at the bottom of its parts.
+            parts = obj.children_recursive
+            yield settings.character.radius, settings.character.height
+            yield [part.hide_render for part in parts]
+            for part in parts:
+                self._refer(part)
+        if (joint := group_of(obj, "joint")) and joint.base_name:
+            yield "had a base"
+        if is_ragdoll(obj):
+            yield settings.ragdoll.stored.carriers
+            self._refer(settings.ragdoll.stored.root)
+        if deltas.is_baked(obj):
+            # A bake whose keys were deleted or replaced is no longer the bake of this scene.
+            yield settings.stored.keys_checksum, bool(bake_curves(obj)) or points.is_baked(obj)
+            yield [each.target == settings.stored.pose_target for each in named(obj, BAKE)]
 
-    def _add_group(self, prefix: str, group: Any) -> None:
-        for name, default in _defaults(group.__class__):
-            path, value = f"velora.{prefix}.{name}", _plain(getattr(group, name))
-            if value != default and (path, 0) not in self._animated:
-                self.add(path, value)
+    def _node_inputs(self, modifier: Any) -> object:
+        """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
+        is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
+        return is_custom and self._walker.custom(modifier)
 
-    def _add_field(self, field: Any) -> None:
-        keyed = {path.removeprefix("field.") for path, _ in self._animated}
-        keyed.update(*(names for names in FIELD_ALIASES if keyed.intersection(names)))
-        self.add([getattr(field, n) for n in (*FIELD_FORMS, *FIELD_VALUES) if n not in keyed])
-
-    def _add_joint(self, joint: Any) -> None:
-        ends = (joint.body, joint.base, joint.end)
-        self.add([end is None for end in ends], bool(joint.base_name))
-        for end in ends:
-            self.refer(end)
-        for group in (joint, *(getattr(joint, name) for name in AXES_OF.get(joint.type, ()))):
-            prefix = group.path_from_id()
-            for name, default in _defaults(group.__class__):
-                path, value = f"{prefix}.{name}", getattr(group, name)
-                if value != default and name != "base_name" and (path, 0) not in self._animated:
-                    self.add(path, value)
-
-    def add_mesh(self, mesh: Any) -> None:
-        self.refer(mesh.shape_keys)
-        if mesh.is_editmode:
-            # Edits reach the mesh itself only when the user leaves Edit Mode.
-            edited = bmesh.from_edit_mesh(mesh)
-            corners = [vertex.index for face in edited.faces for vertex in face.verts]
-            self.hasher.update(np.array([v.co[:] for v in edited.verts], np.float32).tobytes())
-            self.hasher.update(np.array(corners, np.int32).tobytes())
-        elif mesh.vertices:
-            self._add_array(mesh.attributes["position"].data, "vector", 3)
-            self._add_array(mesh.loops, "vertex_index", 1, np.int32)
-
-    def add_action(self, action: Any) -> None:
-        if not HAS_SLOTS:
-            self._add_curves(action.fcurves)
-            return
-        for strip in (strip for layer in action.layers for strip in layer.strips):
-            for bag in strip.channelbags:
-                self._add_curves(bag.fcurves)
-
-    def add_shape_keys(self, key: Any) -> None:
-        for block in key.key_blocks:
-            self._add_value(block.path_from_id("value"), block.value)
-            self.add(block.mute, block.vertex_group)
-            self._add_array(block.data, "co", 3)
-
-    def add_armature(self, armature: Any) -> None:
-        self.add(armature.pose_position)
-        self._add_array(armature.bones, "matrix_local", 16)
-        self._add_array(armature.bones, "tail_local", 3)
-
-    def add_nodes(self, tree: Any) -> None:
-        for node in tree.nodes:
-            self.add(node.bl_idname, node.mute)
-            self.add_struct(node)
-            for socket in (*node.inputs, *node.outputs):
-                self.add_struct(socket)
-        for link in tree.links:
-            self.add(link.from_node.name, link.from_socket.identifier, link.is_muted)
-            self.add(link.to_node.name, link.to_socket.identifier)
-
-    def add_collection(self, collection: Any) -> None:
-        for obj in collection.all_objects:
-            self.refer(obj)
-        if any(collection.instance_offset):
-            self.add(collection.instance_offset[:])
-        if hidden := [row for row, obj in enumerate(collection.all_objects) if obj.hide_render]:
-            self.add(hidden)
-
-    def add_animation(self, block: Any) -> None:
+    def _animation(self, block: Any) -> list[object]:
+        content: list[object] = []
         for holder in holders_of(block):
+            curves = list(curves_of(holder))
             if is_bake(holder.action):
                 # Keys inserted on a baked object land in the bake's action.
-                self._add_curves([c for c in curves_of(holder) if not is_baked_curve(c)])
-                continue
-            self.refer(holder.action)
+                curves = [curve for curve in curves if not is_baked_curve(curve)]
+            content += self._curves(each for each in curves if _may_count(block, each.data_path))
             if isinstance(holder, bpy.types.NlaStrip):
-                self.add(holder.frame_start, holder.frame_end, holder.mute, holder.blend_type)
-                self.add(holder.action_frame_start, holder.scale, holder.repeat, holder.use_reverse)
-                self.add(holder.blend_in, holder.blend_out, holder.extrapolation)
-                self._add_curves(holder.fcurves)
-            elif holder.action or holder.nla_tracks:
-                self.add(holder.use_nla, holder.action_influence, holder.action_blend_type)
-                self.add([(track.mute, track.is_solo) for track in holder.nla_tracks])
-                if HAS_SLOTS and holder.action and len(holder.action.slots) > 1:
-                    self.add(holder.action_slot_handle)
-        self._add_curves(drivers_of(block))
-        for curve in drivers_of(block):
-            self.add(curve.driver.type, curve.driver.expression)
-            for variable in curve.driver.variables:
-                self.add(variable.name, variable.type)
-                for target in variable.targets:
-                    self._add_driver_target(variable, target)
+                is_fixed = holder.use_animated_influence and not any(
+                    curve.data_path == "influence" and not curve.is_empty
+                    for curve in holder.fcurves
+                )
+                content += self._curves(holder.fcurves), is_fixed and holder.influence
+            if content or isinstance(holder, bpy.types.NlaStrip) or holder.nla_tracks:
+                action = holder.action
+                content += self._walker.read(holder), action and self._walker.read(action)
+        drivers = (each for each in drivers_of(block) if _may_count(block, each.data_path))
+        return [*content, *self._curves(drivers)]
 
-    def add_struct(self, struct: Any, depth: int = 0, without: tuple[str, ...] = ()) -> None:
-        """Every editable value of a struct whose properties vary with its type."""
-        bases: tuple[Any, ...] = (bpy.types.ID, bpy.types.Node, bpy.types.NodeSocket)
-        inherited = next((base for base in bases if isinstance(struct, base)), None)
-        for prop in struct.bl_rna.properties:
-            name = prop.identifier
-            if name in without or (inherited and name in inherited.bl_rna.properties):
+    def _curves(self, curves: Any) -> list[object]:
+        return [(self._walker.read(each), bool(each.group and each.group.mute)) for each in curves]
+
+    def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
+        """The values, or the keys, of what the drivers read and no other digest covers."""
+        content: list[object] = []
+        animated: dict[Any, dict[Any, list[Any]]] = {}
+        for owner, name, value in _driver_targets(drivers, scene):
+            block = owner.id_data
+            self._refer(block)
+            is_covered = block.id_type in KINDS and name in counted_names(owner.__class__)
+            if is_covered or name.startswith(_EVALUATED) or (owner.as_pointer(), name) in seen:
                 continue
-            if name in _IGNORED or name.startswith(("select", "show_expanded", "open_", "use_pin")):
+            seen.add((owner.as_pointer(), name))
+            if block not in animated:
+                animated[block] = {}
+                for curve in live_curves(block):
+                    animated[block].setdefault(resolve(block, curve.data_path), []).append(curve)
+            curves = animated[block].get((owner, name), [])
+            if not curves:
+                content.append(plain(value))
                 continue
-            value = getattr(struct, name)
-            if prop.type in ("POINTER", "COLLECTION"):
-                for item in value if prop.type == "COLLECTION" else (value,):
-                    if isinstance(item, bpy.types.ID):
-                        self.refer(item)
-                    elif item is not None and depth < _MAX_DEPTH:
-                        self.add_struct(item, depth + 1)
-            elif not prop.is_readonly:
-                self._add_value(self._path(struct, name), _plain(value))
-
-    def _add_node_inputs(self, modifier: Any) -> None:
-        # Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties.
-        try:
-            inputs = modifier.items()
-        except TypeError:
-            return
-        for name, value in inputs:
-            if isinstance(value, bpy.types.ID):
-                self.refer(value)
-            else:
-                self._add_value(f'{modifier.path_from_id()}["{name}"]', _plain(value))
-
-    def _add_driver_target(self, variable: Any, target: Any) -> None:
-        self.add(target.data_path, target.bone_target, target.transform_type)
-        self.refer(target.id)
-        # A rig's controls are custom properties, which no other digest covers.
-        is_control = variable.type == "SINGLE_PROP" and target.data_path.endswith('"]')
-        if is_control and target.id and (target.data_path, 0) not in animated_channels(target.id):
-            try:
-                self.add(_plain(target.id.path_resolve(target.data_path)))
-            except ValueError:
-                self.add("broken")
-
-    def _add_curves(self, curves: Any) -> None:
-        for curve in curves:
-            if curve.data_path in _LOOKS:
-                continue
-            self.add(curve.data_path, curve.array_index, curve.mute, curve.extrapolation)
-            for name in ("co", "handle_left", "handle_right"):
-                self._add_array(curve.keyframe_points, name, 2)
-            for name in ("interpolation", "easing"):
-                self._add_array(curve.keyframe_points, name, 1, np.int32)
-            for modifier in curve.modifiers:
-                self.add_struct(modifier)
-
-    def _add_array(self, items: Any, name: str, width: int, dtype: Any = np.float32) -> None:
-        values = np.empty(len(items) * width, dtype=dtype)
-        items.foreach_get(name, values)
-        self.hasher.update(values.tobytes())
-
-    def _add_value(self, path: str, value: object) -> None:
-        if not self._animated:
-            self.add(value)
-        elif isinstance(value, tuple):
-            self.add(tuple(v for i, v in enumerate(value) if (path, i) not in self._animated))
-        elif (path, 0) not in self._animated:
-            self.add(value)
-
-    def _path(self, struct: Any, name: str) -> str:
-        try:
-            return str(struct.path_from_id(name)) if self._animated else ""
-        except ValueError:  # no path leads to this struct, so it cannot be animated
-            return ""
+            walker = Walker(block, self._refer)
+            content += [walker.read(curve) for curve in curves]
+            content += self.driver_inputs([c for c in curves if c.driver], scene, seen)
+        return content
 
 
-@cache
-def _defaults(group: Any) -> list[tuple[str, object]]:
-    found = (group.bl_rna.properties[name] for name in group.__annotations__)
-    return [
-        (each.identifier, each.default_array[:] if getattr(each, "is_array", 0) else each.default)
-        for each in sorted(found, key=lambda each: each.identifier)
-        if each.type != "POINTER"
-    ]
+def _may_count(block: Any, path: str) -> bool:
+    """False for the path of a property that is known not to count."""
+    if (found := resolve(block, path)) is None:
+        return True
+    owner, name = found
+    return name not in owner.bl_rna.properties or name in counted_names(owner.__class__)
 
 
-def _plain(value: Any) -> object:
-    """A value whose `repr` holds all of it, and no address."""
-    if isinstance(value, str | int | float):
-        return value
-    if isinstance(value, set):
-        return sorted(value)
+def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
+    """The struct, the name and the value of each property that a variable reads."""
+    for variable in (each for curve in drivers for each in curve.driver.variables):
+        target = variable.targets[0]
+        if variable.type == "SINGLE_PROP":
+            start = target.id
+        elif variable.type == "CONTEXT_PROP" and target.context_property == "ACTIVE_SCENE":
+            start = scene
+        else:
+            continue
+        path = target.data_path
+        # An index into an array counts as the whole array.
+        path = path[: path.rindex("[")] if path.endswith("]") and not path.endswith('"]') else path
+        if start and (found := resolve(start, path)):
+            owner, name = found
+            prop = owner.bl_rna.properties.get(name)
+            if prop is None or not prop.is_readonly:
+                yield owner, name, _value(start, path)
+
+
+def _value(block: Any, path: str) -> Any:
     try:
-        parts = tuple(value[:])
-    except (TypeError, KeyError):
+        return block.path_resolve(path)
+    except ValueError:
         return None
-    return parts if not parts or isinstance(parts[0], int | float) else tuple(map(_plain, parts))
+
+
+def _pixels(image: Any) -> object:
+    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # whose pixels follow the frame
+        return bpy.path.basename(image.filepath)
+    values = np.empty(len(image.pixels), dtype=np.float32)
+    image.pixels.foreach_get(values)
+    return image.size[:], zlib.crc32(values.data)

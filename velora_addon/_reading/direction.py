@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
+from .._channels import rest
 from .._channels.curves import animated_channels, drivers_of
 from .._model import spatial
 from .._model.description import Description
@@ -95,7 +95,7 @@ def _fields(
         return []
     frames = description.environment.clock.step_frames()
     motions: dict[int, Motion] = {}
-    with deltas.at_rest(scene.objects):
+    with rest.at_rest(scene.objects):
         for moves, times in ((True, frames), (False, frames[:1])):
             if chosen := [obj for obj in {*objects, *obstacles} if may_move(obj) == moves]:
                 with staged(scene, chosen) as stage:

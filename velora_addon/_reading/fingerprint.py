@@ -13,9 +13,12 @@ import bpy
 
 from .._settings.assemblies import parts_by_compound
 from .._settings.members import members_of
-from .digests import Digest, Reference, digest_of
+from .digests import DRIVER_INPUTS, Digest, Reference, digest_of
 from .environment import read_environment
 from .timelines import timelines_digest
+
+# Starts every fingerprint. When the digests change, change it and convert the stored ones.
+MARK = "2:"
 
 
 class Fingerprint:
@@ -23,6 +26,7 @@ class Fingerprint:
         self._digests: dict[Reference, Digest] = {}
         self._members: list[Reference] = []
         self._touched: set[int] = set()
+        self._polled: list[Reference] = []  # those that are looked at every time
         self._combined = b""
 
     @property
@@ -46,9 +50,14 @@ class Fingerprint:
             [ref for ref, obj in pairs if not obj.visible_get(view_layer=layer)]
         )
 
-        blocks = _Blocks()
+        blocks = _Blocks(scene)
         has_changed = members != self._members
-        for reference in [each for each in self._digests if each.session_uid in self._touched]:
+        touched = (
+            reference
+            for reference, digest in self._digests.items()
+            if not self._touched.isdisjoint((reference.session_uid, *digest.actions))
+        )
+        for reference in {*self._polled, *(touched if self._touched else ())}:
             digest = blocks.digest(reference)
             has_changed |= digest != self._digests[reference]
             self._digests[reference] = digest
@@ -59,7 +68,7 @@ class Fingerprint:
         found = read_environment(scene)
         keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
         environment = repr(found).encode() + keys
-        return hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+        return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
 
     def _touch_with_inputs(self, references: list[Reference]) -> None:
         seen = set(references)
@@ -68,7 +77,8 @@ class Fingerprint:
             inputs = set(digest.references if digest else ()) - seen
             seen |= inputs
             references.extend(inputs)
-        self.touch(reference.session_uid for reference in seen)
+        # An image is too slow to read again at every look.
+        self.touch(each.session_uid for each in seen if each.kind != "images")
 
     def _combine(self, blocks: "_Blocks") -> None:
         known, self._digests = self._digests, {}
@@ -78,23 +88,41 @@ class Fingerprint:
             if reference not in self._digests:
                 digest = self._digests[reference] = known.get(reference) or blocks.digest(reference)
                 pending += digest.references
-        # Sorted contents, so that neither names nor the order of objects count.
-        entries = (
-            digest.own + b"".join(self._digests[each].own for each in digest.references)
-            for digest in self._digests.values()
-        )
-        self._combined = hashlib.blake2b(b"".join(sorted(entries))).digest()
+        self._polled = [each for each in self._digests if each.aspect == DRIVER_INPUTS]
+        self._combined = _graph_digest(self._digests, self._members)
+
+
+def _graph_digest(digests: dict[Reference, Digest], members: list[Reference]) -> bytes:
+    """Of the blocks and of which refers to which, with no regard to their names or their order.
+
+    Each block's label takes in those of the blocks that it refers to, round after round, until that
+    tells no more of them apart (colour refinement, after Weisfeiler and Leman).
+    """
+    rows, in_scene = {reference: row for row, reference in enumerate(digests)}, set(members)
+    inputs = [[rows[each] for each in digest.references] for digest in digests.values()]
+    labels = [digest.own + bytes([each in in_scene]) for each, digest in digests.items()]
+    distinct = 0
+    while distinct < len(set(labels)):
+        distinct = len(set(labels))
+        labels = [
+            hashlib.blake2b(
+                b"".join([own, *(labels[row] for row in found)]), digest_size=16
+            ).digest()
+            for own, found in zip(labels, inputs, strict=True)
+        ]
+    return hashlib.blake2b(b"".join(sorted(labels))).digest()
 
 
 class _Blocks:
     """Finds data-blocks by reference, indexing each kind when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self._scene = scene
         self._kinds: dict[str, dict[int, Any]] = {}
 
     def digest(self, reference: Reference) -> Digest:
-        kind, session_uid, layers = reference
+        kind, session_uid, aspect = reference
         if kind not in self._kinds:
             self._kinds[kind] = {block.session_uid: block for block in getattr(bpy.data, kind)}
         block = self._kinds[kind].get(session_uid)
-        return Digest(b"gone", ()) if block is None else digest_of(block, layers)
+        return Digest(b"gone", ()) if block is None else digest_of(block, aspect, self._scene)

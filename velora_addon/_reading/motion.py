@@ -8,8 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas
-from .._channels.curves import DELTA_PATHS, animated_channels, changing_paths
+from .._channels.constraints import users_constraints
+from .._channels.curves import animated_channels, changing_paths
+from .._channels.deltas import rotation_path
 from .._model import spatial
 from .._model.limits import require_memory
 from .._model.problems import UnusableError
@@ -19,8 +20,14 @@ from .stage import Stage
 
 TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
 # For an object at a step, as it is read and then as it is kept.
-_SAMPLE_BYTES = 140 + 330
-_DELTA_COLUMNS = dict(zip(DELTA_PATHS, (slice(0, 3), slice(3, 6), slice(6, 10)), strict=True))
+_SAMPLE_BYTES = 156 + 330
+# The channels that a bake may have keys on, side by side.
+_BAKED_COLUMNS = {
+    "delta_location": slice(0, 3),
+    "delta_rotation_euler": slice(3, 6),
+    "delta_rotation_quaternion": slice(6, 10),
+    "rotation_axis_angle": slice(10, 14),
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ def holders(obj: Any) -> Iterator[bpy.types.Object]:
     """The ancestors, counting the target of a Child Of constraint as a parent."""
     seen = {obj.session_uid}
     while True:
-        held = (c.target for c in obj.constraints if c.type == "CHILD_OF" and c.enabled)
+        held = (c.target for c in users_constraints(obj) if c.type == "CHILD_OF" and c.enabled)
         obj = obj.parent or next(held, None)
         if obj is None or obj.session_uid in seen:
             return
@@ -85,7 +92,7 @@ def may_move(obj: bpy.types.Object) -> bool:
     for link in (obj, *ancestors(obj)):
         parent = link.parent
         follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
-        if follows_a_part or link.constraints:
+        if follows_a_part or users_constraints(link):
             return True
         if any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link)):
             return True
@@ -96,7 +103,7 @@ def moves_within(part: Any, body: Any) -> bool:
     """Whether a descendant of a body may move against it."""
     links = takewhile(lambda link: link != body, (part, *ancestors(part)))
     return any(
-        link.constraints
+        users_constraints(link)
         or link.parent_type != "OBJECT"
         or any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link))
         for link in links
@@ -111,27 +118,23 @@ def sample(
     require_memory(len(frames) * len(objects) * _SAMPLE_BYTES, "The animation of the objects")
     matrices = np.empty((*shape, 4, 4), dtype=np.float32)
     parents = np.tile(np.eye(3, dtype=np.float32), (*shape, 1, 1))
-    own = np.empty((*shape, 10), dtype=np.float32)
-    held = [
-        (column, obj, _has_plain_parent(obj))
-        for column, obj in enumerate(objects)
-        if obj.parent or _is_held(obj)
-    ]
+    own = np.empty((*shape, 14), dtype=np.float32)
+    children = [(column, obj) for column, obj in enumerate(objects) if obj.parent]
     for row, frame in enumerate(frames):
         stage.go_to(frame)
         depsgraph = stage.depsgraph
         matrices[row] = stage.read("matrix_world", 16).reshape(-1, 4, 4).swapaxes(1, 2)
-        for path, columns in _DELTA_COLUMNS.items():
+        for path, columns in _BAKED_COLUMNS.items():
             own[row, :, columns] = stage.read(path, columns.stop - columns.start)
-        for column, obj, is_direct in held:
-            parents[row, column] = _parent_matrix(obj, is_direct, depsgraph).to_3x3()
+        for column, obj in children:
+            parents[row, column] = _parent_matrix(obj, depsgraph).to_3x3()
 
     return _by_object(objects, matrices, parents, own)
 
 
 def is_plain(obj: Any) -> bool:
     """Whether Blender has nothing to work out for it. Then it needs no place on a stage."""
-    if obj.type != "MESH" or obj.parent or obj.constraints or obj.modifiers:
+    if obj.type != "MESH" or obj.parent or obj.modifiers or users_constraints(obj):
         return False
     mesh = obj.data
     if mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
@@ -142,9 +145,10 @@ def is_plain(obj: Any) -> bool:
 def sample_plain(objects: list[Any]) -> dict[int, Motion]:
     """As `sample` would give it for plain objects."""
     matrices = np.array([row[:] for obj in objects for row in obj.matrix_basis], dtype=np.float32)
-    own = np.array([deltas.current(obj) for obj in objects], dtype=np.float32)
+    rows = [[v for path in _BAKED_COLUMNS for v in getattr(obj, path)[:]] for obj in objects]
+    own = np.array(rows, dtype=np.float32)
     parents = np.tile(np.eye(3, dtype=np.float32), (1, len(objects), 1, 1))
-    return _by_object(objects, matrices.reshape(1, -1, 4, 4), parents, own.reshape(1, -1, 10))
+    return _by_object(objects, matrices.reshape(1, -1, 4, 4), parents, own.reshape(1, -1, 14))
 
 
 def _by_object(objects: list[bpy.types.Object], *by_frame: Array) -> dict[int, Motion]:
@@ -158,20 +162,10 @@ def _by_object(objects: list[bpy.types.Object], *by_frame: Array) -> dict[int, M
     return dict(zip(columns_of, _motions(list(columns_of.values())), strict=True))
 
 
-def _is_held(obj: bpy.types.Object) -> bool:
-    """Whether a constraint moves the space of its channels, as a parent does."""
-    return any(each.type in ("CHILD_OF", "FOLLOW_PATH") for each in obj.constraints)
-
-
-def _has_plain_parent(obj: bpy.types.Object) -> bool:
-    is_direct = obj.parent and obj.parent_type == "OBJECT" and obj.parent.type != "CURVE"
-    return bool(is_direct) and not _is_held(obj)
-
-
-def _parent_matrix(obj: Any, is_direct: bool, depsgraph: Any) -> Any:
-    if is_direct:
+def _parent_matrix(obj: Any, depsgraph: Any) -> Any:
+    if obj.parent_type == "OBJECT" and obj.parent.type != "CURVE":
         return obj.parent.evaluated_get(depsgraph).matrix_world @ obj.matrix_parent_inverse
-    # Whatever a bone, a vertex, a path or a constraint contributes is what is left over.
+    # Whatever a bone, a vertex or a path contributes is what is left over.
     evaluated = obj.evaluated_get(depsgraph)
     return evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
 
@@ -193,7 +187,7 @@ def _motions(samples: list[tuple[Any, ...]]) -> Iterator[Motion]:
 
 
 def _delta_poses(own: Array, mode: str) -> Array:
-    channels = own[:, 3:6] if spatial.is_euler(mode) else own[:, 6:]
+    channels = own[:, _BAKED_COLUMNS[rotation_path(mode)]]
     poses = np.empty((len(own), 7))
     poses[:, :3] = own[:, :3]
     poses[:, 3:] = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .._channels import deltas
+from .._channels import deltas, rest
 from .._model.description import Body, Clock, Description, Physics, Shape
 from .._model.garbage import uncollected
 from .._model.limits import require_length
@@ -17,7 +17,7 @@ from .._settings.body import bodies_of, body_type, role_of
 from .._settings.members import is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
 from . import checks
-from .bodies import BodyReader, mount_of
+from .bodies import BodyReader
 from .characters import character_of, model_of, read_figure
 from .craft import cast_of, read_craft
 from .cues import with_first_values
@@ -28,7 +28,8 @@ from .geometry import ModelReader, instancers_in, renders_a_mesh
 from .instances import MOST_SCENERY_INSTANCES, Instances, read_instances
 from .joints import JointReader, markers_of
 from .linking import link
-from .motion import Motion, holders, is_carried, is_plain, may_move, sample, sample_plain
+from .motion import Motion, ancestors, is_carried, is_plain, may_move, sample, sample_plain
+from .mounts import mount_of
 from .ragdolls import read_doll
 from .roles import RoleReader
 from .scatters import ScatterReader
@@ -73,13 +74,20 @@ def read_mounts(
 ) -> list[Body]:
     """What it takes to pose any objects over a clock's range. Those that are nowhere drop out."""
     objects = list(shapes)
-    with deltas.at_rest(scene.objects):
+    with rest.at_rest(scene.objects):
         motions = _follow(scene, objects, clock)
         with staged(scene, objects) as stage:
             motions = sample(stage, objects, [clock.first_frame]) | motions
     bodies = [
         Body(
-            key, obj.name_full, "kinematic", shape, Physics(), motion.path, 0, mount_of(obj, motion)
+            key,
+            obj.name_full,
+            "kinematic",
+            shape,
+            Physics(),
+            motion.path,
+            0,
+            mount_of(obj, motion, clock),
         )
         for obj, shape in shapes.items()
         if (motion := motions.get(key := obj.session_uid))
@@ -123,7 +131,7 @@ def _read(
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
 
-    with deltas.at_rest(scene.objects):
+    with rest.at_rest(scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
@@ -179,7 +187,7 @@ def _with_craft(
     if not (cast := cast_of(scene)):
         return description
     environment, bodies = description.environment, {body.key: body for body in description.bodies}
-    with deltas.at_rest(scene.objects):
+    with rest.at_rest(scene.objects):
         motions = _follow(scene, cast, environment.clock) if with_animation else {}
         instances = _instances_of(scene, cast, [], environment.clock.first_frame)
         with staged(scene, cast) as stage:
@@ -210,10 +218,10 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
     movers = {body.key for body in bodies if body.mount}
     carriers = {
         obj.session_uid: next(
-            (a.session_uid for a in holders(obj) if a.session_uid in movers), None
+            (a.session_uid for a in ancestors(obj) if a.session_uid in movers), None
         )
         for obj in scene.objects
-        if (obj.parent or obj.constraints) and obj.session_uid in movers
+        if obj.parent and obj.session_uid in movers
     }
     return [
         replace(body, mount=replace(body.mount, carrier=carriers[body.key]))

@@ -15,6 +15,7 @@ import numpy as np
 
 from .._channels.curves import animated_channels
 from .._model.spatial import Array
+from .scene_drivers import drivers_redirected
 
 _NAME = ".Velora stage"
 _WITH_GEOMETRY = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME"}
@@ -72,7 +73,8 @@ def staged(source: bpy.types.Scene, objects: list[bpy.types.Object]) -> Iterator
             made.append(onlooker)
             scene.collection.objects.link(onlooker)
             _depend_on(onlooker, hidden)
-        yield Stage(scene, objects, bool(hidden))
+        with drivers_redirected(source, scene):
+            yield Stage(scene, objects, bool(hidden))
     finally:
         bpy.data.batch_remove(made)
 

@@ -11,7 +11,7 @@ from .._model.problems import UnusableError
 from .._model.spatial import Array
 from .._settings.craft import FORWARDS
 from . import checks
-from .bodies import mount_of
+from .mounts import mount_of
 from .roles import RoleReader, trimmed
 
 _CONTROLS = ("throttle", "steering", "brake")
@@ -71,9 +71,16 @@ def _wheel(reader: RoleReader, obj: Any, chassis: Body, axes: Array) -> tuple[Ty
         )
     key, shape = obj.session_uid, Shape("CYLINDER", np.full(3, height))
     body = Body(
-        key, obj.name_full, "dynamic", shape, Physics(), motion.path, 0, mount_of(obj, motion)
+        key,
+        obj.name_full,
+        "dynamic",
+        shape,
+        Physics(),
+        motion.path,
+        0,
+        mount_of(obj, motion, reader.environment.clock),
     )
     if reader.with_animation:
-        reader.problems += checks.check_posed(obj, body, motion, reader.environment.clock)
+        reader.problems += checks.check_posed(obj, body)
     center = (low + high) / 2 @ axes
     return Tyre(key, center, float(height / 2), settings["steering"], settings["is_driven"]), body

@@ -94,16 +94,25 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         is_posed: bool
         is_baked: bool
         deltas: list[float]
+        has_axis_angle: bool
+        axis_angle: list[float]
+        pose_target: Any
         keys_checksum: str
         moved_track: str
         blending: str
         knows_game_level: bool
     else:
         version: IntProperty(**OVERRIDABLE)
+        # Set only in autosaves of 0.2.0 and earlier, whose preview used the delta transform.
         is_posed: BoolProperty(**OVERRIDABLE)
         is_baked: BoolProperty(**OVERRIDABLE)
         # The user's delta location, Euler and quaternion, while either flag is set.
         deltas: FloatVectorProperty(size=10, **OVERRIDABLE)
+        # The user's rotation, if a bake has keys on it.
+        has_axis_angle: BoolProperty(**OVERRIDABLE)
+        axis_angle: FloatVectorProperty(size=4, **OVERRIDABLE)
+        # The empty that has the bake's keys, if the object cannot.
+        pose_target: PointerProperty(type=bpy.types.Object, **OVERRIDABLE)
         # Tells one bake from another, since a second scene that has the object can replace it.
         keys_checksum: StringProperty(**OVERRIDABLE)
         # The NLA track to which a bake moved the user's action.

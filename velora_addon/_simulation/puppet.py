@@ -9,9 +9,7 @@ from .._model import spatial
 from .._model.description import Body, at_step
 from .._model.ragdoll import Ragdoll
 from .._model.spatial import Array
-
-# The world poses of the movers, and the step of the animation that goes with them.
-Moment = tuple[Array, int]
+from .preview import Moment
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Turns world poses into delta transforms, for the preview, the bake and play mode alike.
+"""Turns world poses into delta transforms, for a bake or a recorded run.
 
 Blender puts an object at  parent x translate(location + delta) x delta rotation x rotation x scale.
 Left alone it would be at its path's pose U; the simulation wants it at W. The correction
@@ -6,30 +6,28 @@ X = W U^-1 is a rigid motion of the world. A simulated ancestor's correction A a
 object through its parent, so the deltas have to add A^-1 X, expressed in the parent's space.
 """
 
-import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from .._model import spatial
-from .._model.description import Body
+from .._model.description import Body, Mount
 from .._model.spatial import Array
+from .preview import carrier_rows
 from .samples import Samples
-from .track import Track
 
 
 class Mounting:
     def __init__(self, movers: list[Body]) -> None:
         self.movers = movers
-        self.mounts = mounts = [body.mount for body in movers if body.mount]
-        self._paths = Samples([_own_path(body) for body in movers], (7,))
+        self.mounts = mounts = [_keyed_mount(body, body.mount) for body in movers if body.mount]
+        self._paths = Samples([body.layout for body in movers], (7,))
         self._own = Samples([mount.deltas for mount in mounts], (7,))
         self._parents = Samples([_parent_rows(mount.parent) for mount in mounts], (13,))
-
-        rows = {body.key: row for row, body in enumerate(movers)}
-        carriers = [rows.get(mount.carrier or -1, -1) for mount in mounts]
-        self._carriers = np.array(carriers, dtype=np.intp)
-        self._carried = np.flatnonzero(self._carriers >= 0)
+        needs_target = np.array([mount.needs_target for mount in mounts], dtype=bool)
+        self._carriers = carrier_rows(movers)
+        self._carried = np.flatnonzero((self._carriers >= 0) & ~needs_target)
 
         self.rows_by_mode = spatial.rows_by_mode([mount.rotation_mode for mount in mounts])
 
@@ -65,37 +63,11 @@ class Mounting:
         return np.asarray(np.divide([body.shape.reach for body in self.movers], scales))
 
 
-class Rig(Mounting):
-    def __init__(self, track: Track) -> None:
-        super().__init__(track.movers)
-        self.track = track
-
-    def at_frame(self, frame: float) -> Array:
-        """Each mover's delta transform as a pose, at any frame or subframe."""
-        before, weight = self.steps_at(frame)
-        if not weight:
-            return self.at_step(before)
-        return spatial.blend(self.at_step(before), self.at_step(before + 1), weight)
-
-    def instances_at(self, frame: float) -> list[Array]:
-        """The world poses of each swarm."""
-        step, instances = self.track.clock.step_at(frame), self.track.instances
-        self.track.extend(instances.step_needed(step))
-        return instances.at(step)
-
-    def steps_at(self, frame: float) -> tuple[int, float]:
-        """The step before a frame, and how far the frame is towards the next."""
-        step = self.track.clock.step_at(frame)
-        if abs(step - round(step)) < 1e-4:
-            return round(step), 0.0
-        return math.floor(step), step % 1
-
-    def at_step(self, step: int) -> Array:
-        return self.deltas(self.track.poses(step), step)
-
-
-def _own_path(body: Body) -> Array:
-    return body.path if body.mount is None or body.mount.layout is None else body.mount.layout
+def _keyed_mount(body: Body, mount: Mount) -> Mount:
+    """Keys on a pose target are the world pose itself."""
+    if not mount.needs_target:
+        return mount
+    return replace(mount, rotation_mode="QUATERNION", parent=np.eye(3)[None], deltas=body.layout)
 
 
 _NO_PARENT: Array = np.concatenate([np.eye(3).ravel(), spatial.IDENTITY])[None]

@@ -20,6 +20,7 @@ from .builder import build_world
 from .director import Director
 from .falls import FallWatch
 from .overlaps import OverlapWatch
+from .preview import Moment
 from .puppet import puppets_of
 from .setups import SETUPS, Setup, definitions, script_line
 from .swarms import SwarmTrack
@@ -123,6 +124,21 @@ class Track:
         poses[:, :3] += self._start[:, :3]
         poses[:, 3:] = spatial.multiply(poses[:, 3:], self._starts_turn)
         return poses
+
+    def around(self, frame: float) -> tuple[Moment, Moment, float]:
+        """The steps before and after a frame, and how far the frame is between them."""
+        step = self.clock.step_at(frame)
+        if abs(step - round(step)) < 1e-4:
+            moment = self.poses(round(step)), round(step)
+            return moment, moment, 0.0
+        before = math.floor(step)
+        return (self.poses(before), before), (self.poses(before + 1), before + 1), step % 1
+
+    def instances_at(self, frame: float) -> list[Array]:
+        """The world poses of each swarm."""
+        step = self.clock.step_at(frame)
+        self.extend(self.instances.step_needed(step))
+        return self.instances.at(step)
 
     def dynamic_poses(self, step: int) -> Array:
         """Of the movers and the instances together, in the world's order."""

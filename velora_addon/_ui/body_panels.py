@@ -6,7 +6,6 @@ import bpy
 
 from .._authoring.selection import can_be_body
 from .._authoring.splitting import has_array
-from .._channels import deltas
 from .._playback.session import session_of
 from .._results import known_problems
 from .._seeing.surveys import survey_of
@@ -239,16 +238,6 @@ class VELORA_PT_body_notices(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         draw_problems_of(self.layout, context, context.object, ("NOTICE",))
-
-
-def draw_apply_warning(menu: Any, context: Any) -> None:
-    """At the top of Object > Apply, which folds delta transforms into the mesh."""
-    if any(deltas.shows_motion(obj) for obj in context.selected_objects):
-        column = menu.layout.column()
-        column.alert = True
-        column.label(text="Velora: this would apply the simulated pose too.", icon="ERROR")
-        column.label(text="Go to the first frame before you apply.", icon="BLANK1")
-        menu.layout.separator()
 
 
 CLASSES = (

@@ -35,7 +35,8 @@ class VELORA_OT_clear_bake(Action, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> Result:
-        return self.done(f"Cleared the bake of {count(clear_bake(context.scene), 'object')}")
+        cleared, problems = clear_bake(context.scene)
+        return self.done(f"Cleared the bake of {count(cleared, 'object')}", problems)
 
 
 class VELORA_OT_convert_rigid_bodies(Action, bpy.types.Operator):

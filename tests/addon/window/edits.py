@@ -4,13 +4,90 @@ import os
 import time
 
 import bpy
+import numpy as np
 
 from velora_addon._playback.session import session_of
 from velora_addon._ui.operators import VELORA_OT_bake
 
-from .. import editing, kit
+from .. import editing, jointed, kit
 from .directing import OUTPUT
-from .driver import in_area, tap, until, viewport, window
+from .driver import in_area, screenshot, send, tap, until, viewport, window
+
+
+def _start_layout():
+    with in_area(viewport()):
+        frame = window().scene.frame_current
+        kit.go(1)
+        meshes = [obj for obj in window().scene.objects if obj.name != "Floor" and obj.data]
+        points = np.concatenate([kit.world_points(obj) for obj in meshes])
+        kit.go(frame)
+    return points[np.lexsort(points.round(3).T)]
+
+
+def _shortcut(key, modifier):
+    area = viewport()
+    place = {"x": area.x + area.width // 3, "y": area.y + area.height // 2}
+    send("MOUSEMOVE", "NOTHING")
+    yield
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(type=key, value=value, **place, **{modifier: True})
+    yield
+
+
+def _settled():
+    for _ in range(5):
+        yield
+    yield from until(has_caught_up)
+    yield
+
+
+def shortcuts_in_mid_simulation_keep_the_start():
+    """No wrapper of `bpy.ops` sees these, so they are undone and repeated without the poses."""
+    for is_baked in (False, True):
+        with in_area(viewport()):
+            bpy.ops.wm.read_homefile(use_empty=True)
+        yield
+        with in_area(viewport()):
+            window().scene.frame_end = 40
+            kit.floor()
+            root = kit.empty("Group")
+            root.scale = (1.5, 1.5, 1.5)
+            for obj in (kit.tumbler("Other", (2, 0, 2), initial_spin=(-2, 0, 4)), kit.tumbler()):
+                obj.parent = root
+            if is_baked:
+                bpy.ops.velora.bake()
+        start = _start_layout()
+        yield
+
+        for names, key in ((["Group"], "A"), (["Other", "Tumbler"], "J")):
+            with in_area(viewport()):
+                jointed.select(*(bpy.data.objects[name] for name in names))
+                bpy.ops.ed.undo_push()
+                kit.go(40)
+            yield from _settled()
+            if key == "J" and not is_baked:
+                yield from screenshot(OUTPUT / "preview.jpg")
+            yield from _shortcut(key, "ctrl")
+            if key == "A":  # the Apply menu is open
+                yield
+                tap("S")
+                yield from until(lambda: bpy.data.objects["Group"].scale.x == 1)
+            else:
+                yield from until(lambda: "Other" not in bpy.data.objects)
+            yield from _settled()
+            assert window().scene.frame_current == 40
+            np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
+
+        # The repeat took the place of the first run, so one undo goes back past it.
+        yield from _shortcut("Z", "ctrl")
+        yield from until(lambda: "Other" in bpy.data.objects)
+        yield from _settled()
+        np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
+        with in_area(viewport()):
+            bpy.ops.ed.redo()
+        yield from _settled()
+        assert "Other" not in bpy.data.objects
+        np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
 
 
 def esc_cancels_a_bake_and_leaves_the_earlier_one():

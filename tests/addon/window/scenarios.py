@@ -289,6 +289,7 @@ SCENARIOS = (
     driving.a_car_is_driven_and_recorded,
     driving.every_role_has_its_panel,
     saving.a_save_builds_only_what_was_edited,
+    edits.shortcuts_in_mid_simulation_keep_the_start,
     edits.esc_cancels_a_bake_and_leaves_the_earlier_one,
     edits.random_edits_and_renders_during_playback,
 )

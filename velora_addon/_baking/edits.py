@@ -1,0 +1,59 @@
+"""Notices changes made by hand to a bake's keys, and keeps them when the bake is removed."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._channels import deltas
+from .._channels.curves import BAKE_MARK, bake_curves, holders_of, is_bake
+from .._model.problems import Problem, listed
+from .._settings.body import body_settings
+
+
+def keys_checksum(obj: Any) -> str:
+    """Of the keys that a bake has on an object, as they are now. Empty if it has none."""
+    checksum, curves = 0, bake_curves(obj)
+    for curve in curves:
+        keys = curve.keyframe_points
+        places, modes = np.empty(2 * len(keys), np.float32), np.empty(len(keys), np.int32)
+        keys.foreach_get("co", places)
+        keys.foreach_get("interpolation", modes)
+        content = places.tobytes() + modes.tobytes() + bytes(len(curve.modifiers))
+        checksum = zlib.crc32(content, checksum)
+    return f"{checksum:08x}" if curves else ""
+
+
+def edited(objects: Iterable[Any]) -> list[Any]:
+    """The baked objects whose keys are not as the bake wrote them."""
+    return [
+        obj
+        for obj in objects
+        if deltas.is_baked(obj)
+        and keys_checksum(obj) not in ("", body_settings(obj).stored.keys_checksum)
+    ]
+
+
+def edit_problems(objects: Iterable[Any]) -> list[Problem]:
+    names = tuple(obj.name_full for obj in edited(objects))
+    cause = "Its baked keys were changed by hand. A new bake replaces them, and keeps a copy."
+    fix = "To go on editing them, use Bake to Keyframes."
+    return [Problem("NOTICE", names, cause, fix)] if names else []
+
+
+def keep_edits(objects: Iterable[Any]) -> list[Problem]:
+    """Copy the actions that hold edited keys, and say where they are."""
+    owners = edited(objects)
+    actions = {each.action for obj in owners for each in holders_of(obj) if is_bake(each.action)}
+    names = []
+    for action in actions:
+        copy = action.copy()
+        del copy[BAKE_MARK]
+        copy.name, copy.use_fake_user = f"{action.name} (edited)", True
+        names.append(copy.name)
+    cause = "The bake that it had was changed by hand."
+    fix = f"Those keys are kept in the action {listed(sorted(names))}."
+    return (
+        [Problem("WARNING", tuple(obj.name_full for obj in owners), cause, fix)] if owners else []
+    )

@@ -1,0 +1,1 @@
+"""Brings what earlier releases stored in a .blend up to date."""

@@ -1,0 +1,131 @@
+"""Gives Blender's glTF and FBX exports a first clip that plays the whole scene, bodies included.
+
+At their defaults both write one clip for each action, for which they take all other actions off. A
+body in the preview has no action, and a simulation depends on every action at once. Neither
+exporter has a hook that can add a clip, so the function of each that gathers the clips is wrapped.
+It is called once in the exporter's own mode for a whole scene, and once as the user asked.
+"""
+
+import importlib
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import bpy
+
+from .._channels import deltas, rest
+from .._channels.curves import is_bake
+from .._reading.motion import ancestors
+from .session import all_sessions, lend_to_play, session_of
+
+_GLTF_WHOLE_SCENE = {
+    "gltf_animation_mode": "SCENE",
+    "gltf_anim_scene_split_object": False,
+    "gltf_force_sampling": True,
+    "gltf_bake_animation": True,
+}
+
+_originals: dict[tuple[str, str], Callable[[Any], Any]] = {}
+_adds_clip = True
+
+
+@contextmanager
+def without_scene_clip() -> Iterator[None]:
+    """For a level, whose bodies the game simulates."""
+    global _adds_clip
+    _adds_clip = False
+    try:
+        yield
+    finally:
+        _adds_clip = True
+
+
+def _is_simulated(scene: Any, exported: Iterable[Any]) -> bool:
+    if not _adds_clip:
+        return False
+    session = session_of(scene)
+    session.refresh(scene)
+    moved = {swarm.key for swarm in session.swarms}
+    if session.rig:
+        moved |= {*session.rig.solver.keys, *(p.ragdoll.key for p in session.rig.track.puppets)}
+    chains = (link for obj in exported for link in (obj.original, *ancestors(obj.original)))
+    return any(link.session_uid in moved or deltas.is_baked(link) for link in chains)
+
+
+@contextmanager
+def _preview_off(scene: Any) -> Iterator[None]:
+    """The exporter swaps the objects' actions, which must neither be simulated nor posed over."""
+    rest.hide_poses(scene.objects)
+    lend_to_play(lambda _reason, _keep_recording: None)
+    try:
+        yield
+    finally:
+        lend_to_play(None)
+        for session in all_sessions():
+            session.distrust()
+
+
+def _is_of_a_bake(clip: str) -> bool:
+    """FBX names a clip "object|action"."""
+    return any(clip.endswith(action.name) for action in bpy.data.actions if is_bake(action))
+
+
+def _gltf_clips(gather: Callable[[Any], Any], settings: dict[str, Any]) -> Any:
+    scene, nodes = bpy.context.scene, settings["vtree"].nodes.values()
+    exported = (n.blender_object for n in nodes if n.node is not None and n.blender_object)
+    exported = (each for each in exported if isinstance(each, bpy.types.Object))
+    if settings["gltf_animation_mode"] == "SCENE" or not _is_simulated(scene, exported):
+        return gather(settings)
+    asked = {name: settings[name] for name in _GLTF_WHOLE_SCENE}
+    settings.update(_GLTF_WHOLE_SCENE)  # in place: with a copy the exporter would make new bones
+    try:
+        first = gather(settings)
+    finally:
+        settings.update(asked)
+    if settings["gltf_animation_mode"] == "ACTIVE_ACTIONS":  # which asks for that very clip
+        return first
+    with _preview_off(scene):
+        return [*first, *(clip for clip in gather(settings) if not _is_of_a_bake(clip.name))]
+
+
+def _fbx_clips(gather: Callable[[Any], Any], data: Any) -> Any:
+    settings = data.settings
+    is_by_action = settings.bake_anim_use_nla_strips or settings.bake_anim_use_all_actions
+    exported = (each.bdata for each in data.objects if each.is_object)
+    if not is_by_action or not _is_simulated(data.scene, exported):
+        return gather(data)
+    whole = settings._replace(
+        bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False, bake_anim_simplify_factor=0
+    )
+    first, channels, start, end = gather(data._replace(settings=whole))
+    with _preview_off(data.scene):
+        others, more_channels, other_start, other_end = gather(data)
+    data.scene.frame_set(data.scene.frame_current)
+    others = [clip for clip in others if not _is_of_a_bake(clip[3].decode())]
+    return first + others, channels | more_channels, min(start, other_start), max(end, other_end)
+
+
+def _targets() -> Iterator[tuple[str, str, Callable[..., Any]]]:
+    gather = "gather" if bpy.app.version >= (4, 3, 0) else "gltf2_blender_gather"
+    yield f"io_scene_gltf2.blender.exp.{gather}", "gather_animations", _gltf_clips
+    yield "io_scene_fbx.export_fbx_bin", "fbx_animations", _fbx_clips
+
+
+def install() -> None:
+    """Wrap the exporters that are enabled. Cheap once they are wrapped."""
+    for path, name, wrapper in _targets():
+        if path.partition(".")[0] in sys.modules:
+            module = importlib.import_module(path)
+            found = getattr(module, name, None)
+            if found and not isinstance(found, partial):
+                _originals[path, name] = found
+                setattr(module, name, partial(wrapper, found))
+
+
+def remove() -> None:
+    while _originals:
+        (path, name), original = _originals.popitem()
+        if path in sys.modules:
+            setattr(sys.modules[path], name, original)

@@ -1,0 +1,196 @@
+"""Runs those of Blender's operators that would fold a pose into the user's data without the poses.
+
+The preview's constraints keep a pose out of an object's own channels. But Join, the parenting
+operators, and Apply and Set Origin on a hierarchy or on shared data read the world matrix as it is
+shown, and Blender has no handler that runs before an operator. So:
+
+- A script's call goes through a wrapper in `bpy.ops.object`, which takes the poses off first.
+- A click or a shortcut cannot be intercepted. It is noticed afterwards, and is undone and repeated
+  without the poses, in the way of the Adjust Last Operation panel.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from .._channels import constraints, deltas, rest
+from .._reading.motion import ancestors
+from .session import all_sessions, is_playing
+
+# These rewrite transforms or geometry so that objects stay where they are shown.
+_KEEPING = ("join", "origin_set", "transform_apply", "transforms_to_deltas", "parent_inverse_apply")
+# These do so for the children that they attach or detach. A child that is no body does stay where
+# it is shown, so that a label can be stuck on a crate at any frame.
+_PARENTING = ("parent_set", "parent_clear", "parent_no_inverse_set")
+# This is meant to fold the pose in, after which the pose must not be added again.
+_FREEZING = "visual_transform_apply"
+
+
+@dataclass
+class _Watch:
+    """What is known of the interface's operators."""
+
+    last: int = 0  # the address of the last one that was looked at
+    # As of the update before it, since it may have deleted or moved the objects.
+    had_posed_selection: bool = False
+    active_matrix: Any = None
+    # While it is being repeated: what to do after the undo, and what that leaves to clean up.
+    repeat: tuple[Any, ExitStack] | None = None
+
+
+_watch = _Watch()
+_blender: Any = bpy
+
+
+def _is_posed(obj: Any) -> bool:
+    return deltas.is_baked(obj) or (bool(obj.constraints) and constraints.is_shown(obj))
+
+
+def _selection() -> set[Any]:
+    context = _blender.context
+    selected = getattr(context, "selected_editable_objects", context.view_layer.objects.selected)
+    return {*selected, getattr(context, "object", context.view_layer.objects.active)} - {None}
+
+
+def _affected() -> set[Any]:
+    """The selection, the children that are changed with it, and the ancestors that move them."""
+    selected = _selection()
+    children = (obj for obj in _blender.context.scene.objects if obj.parent in selected)
+    return {link for obj in (*selected, *children) for link in (obj, *ancestors(obj))}
+
+
+def _reads_a_pose(name: str) -> bool:
+    if name not in _PARENTING:
+        return any(map(_is_posed, _affected()))
+    parent = None if name == "parent_clear" else _blender.context.view_layer.objects.active
+    return any(map(_is_posed, _selection() - {parent}))
+
+
+def _hide_poses(objects: set[Any]) -> None:
+    rest.hide_poses(objects)
+    for session in all_sessions():
+        session.forget_shown()
+
+
+@contextmanager
+def _without_poses(cursor_matrix: Any) -> Iterator[None]:
+    """If the 3D cursor marks a point of the active object, takes the matrix it was shown at."""
+    scene, layer, objects = _blender.context.scene, _blender.context.view_layer, _affected()
+    baked = {obj.session_uid: deltas.current(obj) for obj in objects if deltas.is_baked(obj)}
+    _hide_poses(objects)
+    for obj in filter(deltas.is_baked, objects):
+        deltas.write(obj, deltas.stored(obj))
+        _mute_bake(obj, True)
+    layer.update()
+    cursor = scene.cursor.location.copy()
+    if cursor_matrix and (active := layer.objects.active):
+        scene.cursor.location = active.matrix_world @ cursor_matrix.inverted_safe() @ cursor
+    try:
+        yield
+    finally:
+        scene.cursor.location = cursor
+        for obj in scene.objects if baked else ():
+            if obj.session_uid in baked:
+                deltas.store(obj)  # the operator may have changed them
+                deltas.write(obj, baked[obj.session_uid])
+                _mute_bake(obj, False)
+
+
+def _mute_bake(obj: Any, is_muted: bool) -> None:
+    for constraint in constraints.named(obj, constraints.BAKE):
+        constraint.mute = is_muted
+
+
+class _Wrapper:
+    """Stands in for one operator in `bpy.ops.object`."""
+
+    def __init__(self, name: str, operator: Any) -> None:
+        self._name, self._operator, self.__doc__ = name, operator, operator.__doc__
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._operator, name)
+
+    def __repr__(self) -> str:
+        return repr(self._operator)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        layer = _blender.context.view_layer
+        if layer is None or is_playing() or not _reads_a_pose(self._name):
+            return self._operator(*arguments, **options)
+        if self._name == _FREEZING:
+            result = self._operator(*arguments, **options)
+            _hide_poses(_selection())
+        else:
+            layer.update()
+            active = layer.objects.active if options.get("type") == "ORIGIN_CURSOR" else None
+            with _without_poses(active and active.matrix_world.copy()):
+                result = self._operator(*arguments, **options)
+        layer.update()
+        return result
+
+
+def install() -> None:
+    module = _blender.ops.object  # Blender makes a new one for each access, until one is assigned
+    for name in (*_KEEPING, *_PARENTING, _FREEZING):
+        setattr(module, name, _Wrapper(name, getattr(module, name)))
+    _blender.ops.object = module
+
+
+def remove() -> None:
+    vars(_blender.ops).pop("object", None)
+
+
+def watch_interface() -> None:
+    """Call after each edit and each change of frame."""
+    context = _blender.context
+    if bpy.app.background or _watch.repeat or is_playing() or context.view_layer is None:
+        return
+    operator: Any = next(reversed(context.window_manager.operators), None)
+    is_new = operator is not None and operator.as_pointer() != _watch.last
+    _watch.last = operator.as_pointer() if operator else 0
+    name = operator.bl_idname.removeprefix("OBJECT_OT_") if operator and is_new else ""
+    if name == _FREEZING:
+        _hide_poses(_selection())
+    elif name in (*_KEEPING, *_PARENTING) and (
+        _watch.had_posed_selection if name == "join" else _reads_a_pose(name)
+    ):
+        marks_active = getattr(operator.properties, "type", "") == "ORIGIN_CURSOR"
+        _watch.repeat = _watch.active_matrix if marks_active else None, ExitStack()
+        bpy.app.timers.register(_repeat_last_operator)
+    active = context.view_layer.objects.active
+    _watch.active_matrix = active and active.matrix_world.copy()
+    chains = (link for obj in _selection() for link in (obj, *ancestors(obj)))
+    _watch.had_posed_selection = any(map(_is_posed, chains))
+
+
+def _repeat_last_operator() -> None:
+    if _watch.repeat is None:
+        return
+    windows = _blender.context.window_manager.windows
+    views = ((w, area) for w in windows for area in w.screen.areas if area.type == "VIEW_3D")
+    window, area = next(views, (windows[0], None))
+    frame = window.scene.frame_current
+    try:
+        with _blender.context.temp_override(window=window, area=area), _watch.repeat[1]:
+            if _blender.ops.ed.undo_redo.poll():
+                _blender.ops.ed.undo_redo("EXEC_DEFAULT", True)
+    finally:
+        _watch.repeat = None
+    # The undo step has the frame at which it was made, and playing makes none.
+    window.scene.frame_current = frame
+
+
+def after_undo() -> None:
+    """Call once the preview's poses are off after an undo or a redo."""
+    if _watch.repeat is None:
+        _watch.last = 0  # Adjust Last Operation may be about to run the same operator again
+        return
+    _blender.context.view_layer.update()
+    _watch.repeat[1].enter_context(_without_poses(_watch.repeat[0]))
+
+
+def after_load() -> None:
+    _watch.repeat = None

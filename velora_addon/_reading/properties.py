@@ -1,0 +1,198 @@
+"""Turns all the properties of a Blender struct that count into plain data, for a digest.
+
+A value that equals its default is left out, so that a new property of Blender or of Velora puts no
+bake out of date. An animated value is left out too, since its keys count instead.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .ignored import counts, names_of
+
+# Collections of these can be long, and are read a property at a time for all their items.
+_BULK = {"Keyframe", "FCurveSample", "SplinePoint", "BezierSplinePoint", "LatticePoint"}
+_BULK |= {"ShapeKeyPoint", "TextCharacterFormat", "MeshSkinVertex"}
+_DTYPES = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": bool}
+_CUSTOM_PATH = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
+
+
+class _Property(NamedTuple):
+    name: str
+    kind: str  # Blender's type for it, or FILE for a path
+    default: object
+    width: int  # 0 if it is no array
+    is_runtime: bool
+
+
+@cache
+def _counted(cls: Any) -> list[_Property]:
+    rna, found = cls.bl_rna, []
+    for prop in sorted(rna.properties, key=lambda prop: prop.identifier):
+        if not counts(rna, prop):
+            continue
+        kind, width = prop.type, getattr(prop, "array_length", 0)
+        default = getattr(prop, "default_array" if width else "default", None)
+        if kind == "ENUM" and prop.is_enum_flag:
+            default = prop.default_flag
+        if kind == "STRING" and prop.subtype == "FILE_PATH":
+            kind = "FILE"
+        found.append(_Property(prop.identifier, kind, plain(default), width, prop.is_runtime))
+    return found
+
+
+@cache
+def counted_names(cls: Any) -> frozenset[str]:
+    return frozenset(prop.name for prop in _counted(cls))
+
+
+def resolve(block: Any, path: str) -> tuple[Any, str] | None:
+    """The struct and the name of the property at a data path. A custom one's name starts with [."""
+    if custom := _CUSTOM_PATH.fullmatch(path):
+        start, name = custom[1], f"[{bpy.utils.unescape_identifier(custom[2])}"
+    else:
+        start, _, name = path.rpartition(".")
+    try:
+        owner = block.path_resolve(start) if start else block
+    except ValueError:
+        return None
+    return (owner, name) if isinstance(owner, bpy.types.bpy_struct) else None
+
+
+def plain(value: Any) -> object:
+    """A value whose `repr` holds all of it, and no address. A matrix is flattened."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, set):
+        return sorted(value)
+    if hasattr(value, "to_dict"):
+        return sorted((name, plain(part)) for name, part in value.items())
+    try:
+        parts = tuple(value[:])
+    except (TypeError, KeyError):
+        return None
+    if not parts or isinstance(parts[0], int | float):
+        return parts
+    rows = [plain(part) for part in parts]
+    return tuple(each for row in rows for each in (row if isinstance(row, tuple) else (row,)))
+
+
+def array_of(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> Any:
+    values = np.empty(len(items) * width, dtype=dtype)
+    items.foreach_get(name, values)
+    return values
+
+
+def checksum(values: Any) -> bytes:
+    return hashlib.blake2b(values, digest_size=12).digest()
+
+
+class Walker:
+    """Reads the structs of one data-block."""
+
+    def __init__(self, block: Any, refer: Callable[[Any], None]) -> None:
+        """`refer` is told of each other data-block that is pointed to."""
+        self._block, self._refer = block, refer
+        # By the address of a struct and the name of a property.
+        self._animated: dict[int, dict[str, set[int]]] = {}
+        self._replaced: dict[int, dict[str, object]] = {}
+        self._animated_types: set[type] = set()
+        self._seen: dict[type, dict[int, int]] = {}
+
+    def leave_out(self, struct: Any, name: str, index: int) -> None:
+        """One animated value."""
+        self._animated_types.add(type(struct))
+        indices = self._animated.setdefault(struct.as_pointer(), {})
+        for each in names_of(struct.bl_rna, name):
+            indices.setdefault(each, set()).add(index)
+
+    def replace(self, struct: Any, name: str, value: object) -> None:
+        """Count the user's value in place of one that Velora has put there."""
+        self._replaced.setdefault(struct.as_pointer(), {})[name] = value
+
+    def read(self, struct: Any) -> object:
+        """Empty if all properties have their defaults. A struct read before gives its number."""
+        address, seen = struct.as_pointer(), self._seen.setdefault(type(struct), {})
+        if address in seen:
+            return seen[address]
+        seen[address] = len(seen) + 1
+        animated, replaced = self._animated.get(address, {}), self._replaced.get(address, {})
+        found = []
+        for name, kind, default, width, is_runtime in _counted(struct.__class__):
+            # Merely reading an add-on's group of settings would add it to the file.
+            if is_runtime and kind == "POINTER" and not struct.is_property_set(name, ghost=False):
+                continue
+            value = replaced[name] if name in replaced else getattr(struct, name)
+            if kind == "POINTER":
+                value, default = value is not None and self._pointed(value, struct), False
+            elif kind == "COLLECTION":
+                value, default = self._items(value, struct), []
+            elif kind == "FILE":
+                value = value and _file_state(str(value), self._block)
+            elif width or not isinstance(value, str | int | float):
+                value = plain(value)
+            if name in animated:
+                value = _without(value, default, animated[name])
+            if value != default:
+                found.append((name, value))
+        return found
+
+    def custom(self, struct: Any) -> list[object]:
+        """Its custom properties."""
+        animated = self._animated.get(struct.as_pointer(), {})
+        found: list[object] = []
+        for name, value in sorted(struct.items()):
+            is_block = isinstance(value, bpy.types.ID)
+            value = self._pointed(value, struct) if is_block else plain(value)
+            found.append((name, _without(value, None, animated.get(f"[{name}", set()))))
+        return found
+
+    def _pointed(self, struct: Any, holder: Any) -> object:
+        """A struct is read in place, unless it belongs to another data-block than its holder."""
+        owner = struct.id_data
+        if owner is not None and owner != holder.id_data and not owner.is_embedded_data:
+            self._refer(owner)
+            return True
+        return "itself" if struct == self._block else self.read(struct) or False
+
+    def _items(self, items: Any, holder: Any) -> list[object]:
+        if not len(items):
+            return []
+        cls = type(items[0])
+        if cls.__name__ in _BULK and cls not in self._animated_types:
+            return [len(items), *_columns(items, cls)]
+        return [(each.bl_rna.identifier, self._pointed(each, holder)) for each in items if each]
+
+
+def _columns(items: Any, cls: type) -> list[object]:
+    counted = (prop for prop in _counted(cls) if prop.kind in _DTYPES)
+    arrays = (array_of(items, prop.name, prop.width or 1, _DTYPES[prop.kind]) for prop in counted)
+    return [checksum(b"".join(map(bytes, arrays)))]
+
+
+def _without(value: Any, default: Any, indices: set[int]) -> object:
+    """The value with its default in place of the animated parts."""
+    if not indices:
+        return value
+    if not isinstance(value, tuple):
+        return default
+    return tuple(
+        (default[index] if default else None) if index in indices else part
+        for index, part in enumerate(value)
+    )
+
+
+def _file_state(path: str, block: Any) -> object:
+    """Without the folder, which saving the .blend elsewhere changes."""
+    file = Path(bpy.path.abspath(path, library=block.library))
+    try:
+        status = file.stat()
+    except OSError:
+        return file.name
+    return file.name, status.st_size, int(status.st_mtime)
