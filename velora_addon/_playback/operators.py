@@ -170,11 +170,14 @@ def _repeat_last_operator() -> None:
     if _watch.repeat is None:
         return
     windows = _blender.context.window_manager.windows
-    views = ((w, area) for w in windows for area in w.screen.areas if area.type == "VIEW_3D")
-    window, area = next(views, (windows[0], None))
+    views = [(window, area) for window in windows for area in window.screen.areas]
+    window, area = max(views, key=lambda view: view[1].type == "VIEW_3D")
+    # Without a region Blender crashes as it repeats an operator.
+    region = next(each for each in area.regions if each.type == "WINDOW")
     frame = window.scene.frame_current
     try:
-        with _blender.context.temp_override(window=window, area=area), _watch.repeat[1]:
+        override = _blender.context.temp_override(window=window, area=area, region=region)
+        with override, _watch.repeat[1]:
             if _blender.ops.ed.undo_redo.poll():
                 _blender.ops.ed.undo_redo("EXEC_DEFAULT", True)
     finally:
