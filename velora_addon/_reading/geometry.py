@@ -96,7 +96,8 @@ class ModelReader:
     def own_mesh(self, obj: Any) -> Mesh:
         key = _source(obj).session_uid
         if key not in self._meshes:
-            evaluated = obj.evaluated_get(self._depsgraph)
+            # There is no depsgraph if all objects are plain.
+            evaluated = obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
             has_mesh = obj.type in HAVE_GEOMETRY
             self._meshes[key] = mesh_of_object(evaluated) if has_mesh else read_mesh(None)
         return self._meshes[key]

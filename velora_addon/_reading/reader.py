@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -46,12 +47,15 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
-    """The bodies and the scenery at the first frame, or those whose session_uids are in `only`."""
+    """The bodies and the scenery at the first frame, or those whose session_uids are in `only`.
+
+    Such a part of a level has no joints and no ragdolls.
+    """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
         for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
     )
-    return _read(scene, members, scenery, with_animation=False)
+    return _read(scene, members, scenery, with_animation=False, is_part=only is not None)
 
 
 @uncollected()
@@ -115,6 +119,7 @@ def _read(
     with_animation: bool,
     player: bpy.types.Object | None = None,
     posed: Collection[bpy.types.Object] = (),
+    is_part: bool = False,
 ) -> Description:
     environment = read_environment(scene)
     if not all(map(math.isfinite, environment.gravity)):
@@ -131,19 +136,22 @@ def _read(
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
 
-    with rest.at_rest(scene.objects):
+    # Plain objects depend on no others, so the poses and the bakes of those may stay on.
+    stands_alone = is_part and not helpers and all(map(is_plain, objects))
+    with rest.at_rest(objects if stands_alone else scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
         motions = _follow(scene, others, clock) if with_animation else {}
         motions |= sample_plain(list(plain))
-        joint_objects, armatures = joints_of(scene), ragdolls_of(scene)
+        joint_objects, armatures = ([], []) if is_part else (joints_of(scene), ragdolls_of(scene))
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
         instances = _instances_of(scene, [*members, *helpers], scenery, clock.first_frame)
         placed, dolls = [obj for obj in placed if obj not in plain], []
-        with staged(scene, placed) as stage:
-            motions = sample(stage, placed, [clock.first_frame]) | motions
-            models = ModelReader(stage.depsgraph, instances, parts)
+        # Even an empty stage has Blender rebuild the depsgraph of the user's scene.
+        with staged(scene, placed) if placed else nullcontext() as stage:
+            motions = (sample(stage, placed, [clock.first_frame]) if stage else {}) | motions
+            models = ModelReader(stage and stage.depsgraph, instances, parts)
             reader = BodyReader(scene, environment, models, figures, with_animation, player)
             scatters = ScatterReader(scene, environment, reader, models, with_animation)
             for obj in armatures:
