@@ -60,6 +60,13 @@ def test_a_level_has_the_center_and_the_locks_in_its_own_axes(tmp_path):
     assert settings.center_of_mass == "ORIGIN"
 
 
+def test_a_level_has_blenders_inertia_in_its_own_axes(tmp_path):
+    kit.box(size=(1, 2, 3), inertia="BLENDER", use_mass=True, mass=12).scale = (0.5, 0.5, 0.5)
+    bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
+    (body,) = load_world(tmp_path / "level.json").bodies
+    assert np.array(body.mass_properties.inertia) == pytest.approx(np.diag([13, 5, 10]))
+
+
 @pytest.mark.parametrize("data", ["empty", "no vertices"])
 def test_an_anchor_needs_no_geometry_on_the_timeline_or_in_a_level(scene, tmp_path, data):
     mesh = None if data == "empty" else bpy.data.meshes.new("Nothing")

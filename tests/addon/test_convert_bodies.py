@@ -165,7 +165,9 @@ def test_keyed_damping_slows_a_fall_at_the_same_frame():
     kit.key(cube, "rigid_body.linear_damping", {10: 0, 12: 1, 20: 1, 21: 0.3})
     theirs, ours = both_paths(cube, 36)
     assert ours[19, 2] == pytest.approx(ours[11, 2], abs=0.01)
-    assert ours == pytest.approx(theirs, rel=0.03, abs=0.02)
+    assert ours[11, 2] == pytest.approx(-9.81 / 2 * (10 / 24) ** 2, abs=0.01)
+    # Blender evaluates these keys alongside its simulation, which may see them up to a frame late.
+    assert np.abs(ours - theirs).max() < np.abs(np.diff(theirs, axis=0)).max()
 
 
 @pytest.mark.parametrize(("cache", "first"), [(10, 1), (1, 10), (1, 0)])
@@ -217,3 +219,17 @@ def test_a_deactivated_body_that_was_animated_falls_at_its_release():
     theirs, ours = both_paths(cube, 20)
     assert theirs[-1, 2] < -1
     assert np.abs(ours - theirs).max() < 0.02
+
+
+@pytest.mark.parametrize("is_applied", [False, True])
+def test_a_domino_topples_as_fast_as_its_inertia_in_blender_made_it(is_applied):
+    ground(friction=1)
+    size = np.array((0.1, 0.5, 1))
+    domino = kit.box("Domino", (0, 0, 0.5), size if is_applied else 2)
+    rigid(domino, collision_shape="BOX", friction=1).rotation_euler.y = 0.25
+    domino.scale = (1, 1, 1) if is_applied else size / 2
+    theirs, ours = both_paths(domino, 26)
+    assert (theirs[-1, 2] < 0.1) == is_applied
+    assert np.abs(ours - theirs)[:, 2].max() < 0.03
+    domino.velora.inertia = "SHAPE"
+    assert kit.position(domino, 26)[2] == pytest.approx(0.05, abs=0.002)

@@ -4,8 +4,8 @@ Each has a body in flight, one on a slope and one on a constraint, among force f
 frame of the first half second, each body must be within 2 cm plus 6% of the distance that it has
 covered in Blender, and within 3 degrees plus 10% of its turn.
 
-Left out is what docs/converting.md lists as different on purpose: margins, the inertia of hulls
-and of objects with unapplied scale, bounces, and noise. VELORA_EXAMPLES multiplies the seeds.
+Left out is what docs/converting.md lists as different on purpose: margins, bounces, noise, and
+the inertia of objects that are scaled up. VELORA_EXAMPLES multiplies the seeds.
 """
 
 import math
@@ -131,8 +131,11 @@ def add_slider(dice, frames):
 
 def add_jointed(dice, frames):
     arm = spatial.normalized(dice.vector(1)) * dice.uniform(0.5, 1)
-    body = make_body(dice, "Jointed", kit.box_mesh(0.6), arm, 3, collision_shape="BOX")
-    body.rotation_euler = dice.vector(3)
+    mesh = kit.box_mesh(1.2 + dice.vector(0.4))
+    body = make_body(dice, "Jointed", mesh, arm, 3, collision_shape=dice.choice(SHAPES))
+    # A margin would add to the inertia.
+    assign(body.rigid_body, use_margin=True, collision_margin=0)
+    body.rotation_euler, body.scale = dice.vector(3), 1 - abs(dice.vector(0.7)) * dice.chance(0.5)
     mesh = kit.box_mesh(0.2) if dice.chance(0.7) else bpy.data.meshes.new("Nothing")
     anchor = kit.add("Anchor", mesh, (0, 0, 3), "NONE")
     rigid(anchor, "PASSIVE", collision_shape="BOX", collision_collections=collections(4))
@@ -230,7 +233,7 @@ def build(scene, seed):
     for name in WEIGHTS:
         setattr(world.effector_weights, name, dice.choice((1, 1, 1, 0.5)))
     if dice.chance(0.2):
-        kit.key(scene, "rigidbody_world.effector_weights.gravity", {frames[1]: 0.2, frames[5]: 1})
+        kit.key(scene, "rigidbody_world.effector_weights.gravity", {frames[1]: 0.7, frames[5]: 1})
     if dice.chance(0.1):
         world.collection.objects.unlink(bodies[0])
     return bodies, frames

@@ -22,6 +22,7 @@ from .._gltf.export import export_gltf
 from .._model.problems import Problem, RefusedError, count
 from .._reading.drivers import unrun_drivers
 from .._reading.reader import scenery_of
+from .._settings.scene import first_frame
 from .files import is_same_file, require_input, require_output
 
 
@@ -48,7 +49,7 @@ def bake(
         _require_complete(job.problems)
     show(job.finish(opened))
     print(
-        f"Baked {count(job.body_count, 'body')} over frames {opened.frame_start} to "
+        f"Baked {count(job.body_count, 'body')} over frames {first_frame(opened)} to "
         f"{opened.frame_end} in {time.perf_counter() - started:.1f} s."
     )
     save(output, source)

@@ -1,4 +1,4 @@
-"""The Velora shape and centre of mass for one of Blender's rigid bodies."""
+"""The Velora shape, inertia and centre of mass for one of Blender's rigid bodies."""
 
 from functools import lru_cache
 from itertools import product
@@ -17,6 +17,7 @@ from .._settings.assemblies import parts_by_compound
 from .._settings.body import body_settings
 
 _FROM_MESH = ("CONVEX_HULL", "MESH")
+_EXACT_INERTIA = ("BOX", "SPHERE", "CYLINDER")
 # The modifiers that only move vertices. Blender's Deform source stops at the first other one.
 _DEFORMERS = {
     *("ARMATURE", "CAST", "CLOTH", "COLLISION", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK"),
@@ -35,6 +36,9 @@ def copy_shape(obj: Any) -> None:
     shape = rigid.collision_shape
     settings.shape = "CONVEX" if shape == "CONVEX_HULL" else shape
     settings.use_deform = shape == "MESH" and rigid.use_deform
+    is_scaled = not np.allclose(np.abs(obj.matrix_world.to_scale()), 1, atol=1e-4)
+    if rigid.type == "ACTIVE" and (is_scaled or shape not in _EXACT_INERTIA):
+        settings.inertia = "BLENDER"
     if shape == "COMPOUND":
         settings.parts = "STATIC"  # Blender leaves out the parent's own mesh
     elif shape == "MESH" and not obj.data.polygons and not obj.modifiers:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._settings.body import body_type
+from .._settings.body import body_settings, body_type
+from .._shapes.inertia import bullet_inertia
 
 # The most radians of a spring's oscillation in one substep.
 _MOST_PHASE = 0.25
@@ -32,9 +33,8 @@ def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, fl
 
 def _gyration_squared(body: Any, pivot: Any, axis: int) -> float:
     """The moment of inertia of one kilogram about an axis of the pivot, from the bounds."""
-    squares = np.ptp(np.array(body.bound_box), axis=0) ** 2
-    is_ball = body.rigid_body.collision_shape == "SPHERE"
-    moments = np.full(3, squares.max() / 10) if is_ball else (squares.sum() - squares) / 12
+    shape = body_settings(body).shape
+    moments = bullet_inertia(np.array(body.bound_box), "BOX" if shape == "MESH" else shape)
     turn = body.matrix_world.to_quaternion().inverted() @ pivot.matrix_world.to_quaternion()
     direction = np.array(turn.to_matrix().col[axis])
     arm = (body.matrix_world.translation - pivot.matrix_world.translation).length

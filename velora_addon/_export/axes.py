@@ -5,14 +5,17 @@ and mesh data are all converted the same way.
 """
 
 from dataclasses import replace
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .._model import spatial
-from .._model.description import Body, Description, Flags, Shape, Triple
+from .._model.description import Body, Description, Shape, Triple
 from .._model.joints import Joint
 from .._model.spatial import Array
+
+_Value = TypeVar("_Value")
 
 # The same relabelling as a pose: a quarter turn about x.
 _RELABEL = np.array([0.0, 0.0, 0.0, -(0.5**0.5), 0.0, 0.0, 0.5**0.5])
@@ -48,8 +51,9 @@ def _body(body: Body) -> Body:
         body.physics,
         velocity=_triple(body.physics.velocity),
         spin=_triple(body.physics.spin),
-        lock_location=_flags(body.physics.lock_location),
-        lock_rotation=_flags(body.physics.lock_rotation),
+        moments=body.physics.moments and _by_axis(body.physics.moments),
+        lock_location=_by_axis(body.physics.lock_location),
+        lock_rotation=_by_axis(body.physics.lock_rotation),
     )
     return replace(
         body,
@@ -96,5 +100,6 @@ def _triple(vector: Triple) -> Triple:
     return vector[0], vector[2], 0.0 - vector[1]
 
 
-def _flags(by_axis: Flags) -> Flags:
-    return by_axis[0], by_axis[2], by_axis[1]
+def _by_axis(values: tuple[_Value, _Value, _Value]) -> tuple[_Value, _Value, _Value]:
+    """For values that belong to an axis but have no direction along it."""
+    return values[0], values[2], values[1]

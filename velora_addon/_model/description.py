@@ -156,6 +156,7 @@ class Physics:
     density: float = 1000.0
     mass: float | None = None
     has_center_at_origin: bool = False  # otherwise the centre of mass is the shape's centroid
+    moments: Triple | None = None  # of inertia for each kilogram, instead of the shape's
     lock_location: Flags = (False, False, False)  # by axis of the world
     lock_rotation: Flags = (False, False, False)
     drag: float = 0.0

@@ -31,7 +31,7 @@ from .growth import with_defined_rotations
 from .meshes import Model
 from .motion import Motion, holders, is_carried, may_move, require_finite, rounded
 from .mounts import mount_of
-from .physics import read_physics
+from .physics import read_physics, with_inertia
 from .shapes import ShapeReader
 
 _FOLLOWING = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
@@ -86,6 +86,8 @@ class BodyReader:
 
         role = self.role(obj, kind, motion)
         physics = read_physics(obj, self._environment.meters_per_unit)
+        if is_dynamic and shape is not _NO_SHAPE:
+            physics = with_inertia(physics, obj, self._models.of_body(obj))
         body = Body(
             obj.session_uid, obj.name_full, role, shape, physics, motion.path, release, mount
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import bpy
@@ -9,6 +10,8 @@ import bpy
 from .._model.description import Glue, Physics
 from .._model.problems import UnusableError
 from .._settings.body import body_settings
+from .._shapes.inertia import bullet_inertia
+from .meshes import Model
 
 
 def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
@@ -40,6 +43,14 @@ def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
     )
     _check(physics, kind == "DYNAMIC")
     return physics
+
+
+def with_inertia(physics: Physics, obj: bpy.types.Object, model: Model) -> Physics:
+    settings = body_settings(obj)
+    if settings.inertia == "SHAPE" or not model.pieces:
+        return physics
+    x, y, z = bullet_inertia(model.joined.points, settings.shape).tolist()
+    return replace(physics, moments=(x, y, z))
 
 
 def layer_numbers(flags: Sequence[bool]) -> tuple[int, ...]:

@@ -21,7 +21,7 @@ from .growth import instances_until, with_defined_rotations
 from .instances import Instances, Look, has_plain_instances
 from .meshes import IN_PLACE, Model, Piece
 from .motion import Motion, rounded
-from .physics import read_physics
+from .physics import read_physics, with_inertia
 
 # Keeps an instance's key apart from those of the stand-ins of a ragdoll's copy.
 _INSTANCE = 1 << 31
@@ -156,6 +156,7 @@ class ScatterReader:
         is_free = role == "dynamic" and not is_led(obj)
         path = motion.path[: release + 1] if is_free else motion.path
         physics = read_physics(source, self._meters_per_unit)
+        physics = with_inertia(physics, source, model) if role == "dynamic" else physics
         like = Body(0, "", role, Shape("BOX"), physics, path, release)
         return like, model, body_settings(source).shape
 

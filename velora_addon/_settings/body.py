@@ -73,6 +73,15 @@ _CENTERS = (
     ("VOLUME", "Volume", "The centroid of the shape, as for a solid of one material", 0),
     ("ORIGIN", "Origin", "The object's origin. Move that to make one side heavier", 1),
 )
+_INERTIAS = (
+    ("SHAPE", "Shape", "That of a solid with the body's shape and size", 0),
+    (
+        "BLENDER",
+        "As in Blender",
+        "As Blender's rigid bodies have it: from the mesh's bounds, without the object's scale",
+        1,
+    ),
+)
 _PARTS = (
     ("ALL", "Itself and Children", "Its own mesh, and its children of Type None or Static", 0),
     ("STATIC", "Static Children", "Only its children of Type Static. The rest is for show", 1),
@@ -139,6 +148,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         use_mass: bool
         mass: float
         center_of_mass: str
+        inertia: str
         lock_location: tuple[bool, bool, bool]
         lock_rotation: tuple[bool, bool, bool]
         drag: float
@@ -261,6 +271,9 @@ class VeloraBody(bpy.types.PropertyGroup):
             description="The point that the body balances on and turns about",
             items=_CENTERS,
             **SETTING,
+        )
+        inertia: EnumProperty(
+            name="Inertia", description="How hard the body is to turn", items=_INERTIAS, **SETTING
         )
         lock_location: BoolVectorProperty(
             name="Lock Location",

@@ -23,8 +23,8 @@ _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
 
 # A heightfield is solid this share of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
-# A centroid within this share of a shape's size from the origin is there, but for rounding.
-_CENTERED = 1e-6
+# A centre of mass or an inertia within this share of the shape's own differs only by rounding.
+_ROUNDING = 1e-6
 _AXIAL = {
     "CAPSULE": core.CapsuleCollider,
     "CYLINDER": core.CylinderCollider,
@@ -127,19 +127,31 @@ def _rigid_body(body: Body, up: Up) -> core.RigidBody:
             options["mass_properties"] = solid.with_mass(mass)
     colliders = colliders_of(body.shape, physics, up)
     rigid = core.RigidBody(**_name_and_pose(body), collider=colliders, **options)
-    if body.type == "dynamic" and physics.has_center_at_origin:
-        _center_on_origin(rigid, body)
+    if body.type == "dynamic" and (physics.has_center_at_origin or physics.moments):
+        _distribute_mass(rigid, body)
     if body.type == "dynamic" and physics.start_asleep:
         rigid.sleep()
     return rigid
 
 
-def _center_on_origin(rigid: core.RigidBody, body: Body) -> None:
-    """The inertia about the centre of mass stays that of the shape, as in Blender."""
-    solid = rigid.mass_properties
-    if max(map(abs, solid.center)) > _CENTERED * body.shape.reach:
-        rigid.mass_properties = core.MassProperties(solid.mass, (0, 0, 0), solid.inertia)
-        rigid.velocity = body.physics.velocity
+def _distribute_mass(rigid: core.RigidBody, body: Body) -> None:
+    """Move the centre of mass and replace the inertia, as far as the settings ask for it.
+
+    A centre that is moved keeps the inertia about it, as in Blender.
+    """
+    physics, solid = body.physics, rigid.mass_properties
+    center, inertia = np.array(solid.center), np.array(solid.inertia)
+    if physics.has_center_at_origin and np.abs(center).max() > _ROUNDING * body.shape.reach:
+        center = np.zeros(3)
+    if physics.moments:
+        wanted = solid.mass * np.diag(physics.moments)
+        # Less inertia than the shape's makes stacks wobble, and changes a fall only a little.
+        is_enough = wanted.trace() > (1 - _ROUNDING) * inertia.trace()
+        if is_enough and np.abs(wanted - inertia).max() > _ROUNDING * wanted.trace():
+            inertia = wanted
+    if (center != solid.center).any() or (inertia != solid.inertia).any():
+        rigid.mass_properties = core.MassProperties(solid.mass, center.tolist(), inertia.tolist())
+        rigid.velocity = physics.velocity
 
 
 def _solid(shape: Shape, up: Up) -> core.MassProperties | None:
