@@ -91,6 +91,7 @@ def measure(name: str, edited: Any, folder: Path) -> list[str]:
         edited.location.x += 0.1
 
     scene.velora.use_save_world = False
+    save(folder / "off.blend")  # so that the timed saves replace a file, as those below do
     off = save(folder / "off.blend", repeats=_REPEATS)
     target = [1.5 * each + 0.2 for each in off]
     lines = [f"{name}, Write on Save off: {_text(off)}; target {_text(target)}"]
