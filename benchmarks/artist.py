@@ -1,6 +1,6 @@
 """Time what an artist waits for: a bake, the reading of a scene, and the replay of instances.
 
-    python -m benchmarks.artist [bake] [read] [instances] [idle] [deform] [--blender]
+    python -m benchmarks.artist [bake] [read] [preview] [instances] [idle] [deform] [--blender]
 
 Times are process CPU time, with wall time beside them. Nothing is drawn.
 """
@@ -13,6 +13,7 @@ import math
 import os
 import statistics
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -164,6 +165,29 @@ def frame_times(scene: Any, frames: range) -> list[float]:
     return times
 
 
+def preview() -> None:
+    """Separate objects in free fall, so that each is posed at every frame."""
+    for count in (1_000, 10_000):
+        scene, mesh = new_scene(), mesh_from(bmesh.ops.create_cube, size=0.4)
+        scene.velora.use_save_world = False
+        objects = [add(mesh, "DYNAMIC", place) for place in places(count)]
+        for obj in objects:
+            obj.velora.initial_spin = (1, 2, 3)
+        time_preview(scene, objects)
+
+
+def time_preview(scene: Any, objects: list[Any]) -> None:
+    timed(f"{len(objects):,} objects, to their first pose", lambda: scene.frame_set(2))
+    scene.frame_set(20)
+    print(f"  a frame: {1000 * statistics.median(frame_times(scene, range(3, 20))):.0f} ms")
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "shot.blend")
+        timed("  a save", lambda: bpy.ops.wm.save_as_mainfile(filepath=path))
+    timed("  the frame after it", lambda: scene.frame_set(10))
+    objects[0].location.x -= 1
+    timed("  an edit, to the next pose", lambda: scene.frame_set(2))
+
+
 def instances() -> None:
     """10,000 spinning cubes from Instance on Points. They are thrown so that none comes to rest."""
     scene = new_scene()
@@ -230,6 +254,7 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "bake": lambda: bake(arguments.blender),
         "read": read,
+        "preview": preview,
         "instances": instances,
         "idle": idle,
         "deform": deform,

@@ -62,21 +62,43 @@ def attach_preview(objects: Iterable[tuple[Any, bool]]) -> bool:
 
     Takes pairs of an object and whether its stack is absolute. Returns whether any was added.
     """
-    origin, has_added = None, False
+    origin, missing = None, []
     for obj, is_absolute in objects:
         origin = origin or _origin()
         names = _LIMITS if obj.library else _ABSOLUTE if is_absolute else _RELATIVE
         found = [(c.name, getattr(c, "target", origin), c.influence) for c in named(obj, PREVIEW)]
-        if found == [(name, origin, 1.0) for name in names] and has_preview(obj, is_absolute):
-            continue
-        remove(obj, PREVIEW)
-        if obj.library:
-            for name, kind in _LIMITS.items():
-                add_limit(obj, kind, name, "WORLD").mute = True
-        else:
-            (_add_absolute if is_absolute else _add_relative)(obj, origin)
-        has_added = True
-    return has_added
+        if found != [(name, origin, 1.0) for name in names] or not has_preview(obj, is_absolute):
+            missing.append((obj, tuple(names)))
+    if not missing:
+        return False
+    # Naming a constraint makes Blender search the whole file's animation, and copying one does not.
+    holders = [bpy.data.objects.new(PREVIEW, None) for _ in range(3)]
+    try:
+        stacks = dict(_make_stacks(holders, origin))
+        for obj, names in missing:
+            remove(obj, PREVIEW)
+            with _active_kept(obj):
+                for constraint in stacks[names]:
+                    obj.constraints.copy(constraint)
+    finally:
+        bpy.data.batch_remove(holders)
+    return True
+
+
+def _make_stacks(holders: list[Any], origin: Any) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """One stack of each kind, by the names of its constraints."""
+    relative, absolute, limits = holders
+    for name, axes in _RELATIVE.items():
+        constraint = _add(relative, "CHILD_OF", name, origin)
+        for axis in "xyz":
+            setattr(constraint, f"use_location_{axis}", axis in axes)
+    for kind, name in zip(("COPY_TRANSFORMS", "CHILD_OF"), _ABSOLUTE, strict=True):
+        _add(absolute, kind, name, origin)
+    for name, kind in _LIMITS.items():
+        add_limit(limits, kind, name, "WORLD")
+    for holder in holders:
+        hide(holder)
+        yield tuple(holder.constraints.keys()), list(holder.constraints)
 
 
 def add_bake(obj: Any, target: Any) -> Any:
@@ -85,27 +107,12 @@ def add_bake(obj: Any, target: Any) -> Any:
         return _add(obj, "COPY_TRANSFORMS", f"{BAKE} Pose", target)
 
 
-def _add_absolute(obj: Any, origin: Any) -> None:
-    with _active_kept(obj):
-        for kind, name in zip(("COPY_TRANSFORMS", "CHILD_OF"), _ABSOLUTE, strict=True):
-            _add(obj, kind, name, origin).mute = True
-
-
 @contextmanager
 def _active_kept(obj: Any) -> Iterator[None]:
     active = obj.constraints.active
     yield
     if active:
         obj.constraints.active = active
-
-
-def _add_relative(obj: Any, origin: Any) -> None:
-    for name, axes in _RELATIVE.items():
-        constraint = _add(obj, "CHILD_OF", name, origin)
-        for axis in "xyz":
-            if axis not in axes:
-                setattr(constraint, f"use_location_{axis}", False)
-    obj.constraints.foreach_set("mute", [True] * len(_RELATIVE))
 
 
 def _add(obj: Any, kind: str, name: str, target: Any) -> Any:
@@ -192,8 +199,8 @@ def is_shown(obj: Any) -> bool:
 
 def hide(obj: Any) -> None:
     """Let the object be where the user has it. Safe on a render's thread."""
-    for constraint in named(obj, PREVIEW):
-        if not constraint.mute:
+    for constraint in obj.constraints:
+        if not constraint.mute and constraint.name.startswith(PREVIEW):
             constraint.mute = True
 
 

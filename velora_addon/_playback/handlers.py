@@ -87,7 +87,8 @@ def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
     if is_playing():
         return
     if may_read and not is_baked(scene):
-        if _has_pending_edits and not session.is_near(frame):
+        # Other simulations advance only from one frame to the next.
+        if _has_pending_edits and session.shown_frame != frame - 1:
             return
         if not _has_pending_edits and not session.is_idle(scene, bool(pending)):
             session.refresh(scene)
@@ -103,12 +104,15 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
     global _is_exporting
     if not _on_main_thread() or heartbeat.is_rendering():
         return
-    _is_exporting = depsgraph.mode != "VIEWPORT"
+    is_prepared, _is_exporting = _is_exporting, depsgraph.mode != "VIEWPORT"
     operators.watch_interface()
-    if _is_exporting or not _has_pending_edits:
+    if not _has_pending_edits or (_is_exporting and is_prepared):
         return
-    _note_updates(depsgraph, is_frame_change=True)
     session = session_of(scene)
+    if _is_exporting:  # an exporter's own depsgraph knows nothing of the edits
+        session.distrust()
+    else:
+        _note_updates(depsgraph, is_frame_change=True)
     has_relinked = any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION")))
     if not is_baked(scene) and not session.is_idle(scene, has_relinked):
         session.refresh(scene)

@@ -229,13 +229,6 @@ class Session:
         if rig := self.rig:
             rig.track.extend(math.ceil(rig.track.clock.step_at(frame)))
 
-    def is_near(self, frame: float) -> bool:
-        """Whether `show` would have to simulate no more than one frame."""
-        if self.rig is None:
-            return False
-        track = self.rig.track
-        return track.clock.step_at(frame) <= track.reached + track.clock.steps_per_frame
-
     def has_poses_to_show(self) -> bool:
         """Or another scene's poses to take off."""
         return self.rig is not None or _last_shown not in (None, self)

@@ -66,7 +66,9 @@ def shortcuts_in_mid_simulation_keep_the_start():
                 kit.go(40)
             yield from _settled()
             if key == "J" and not is_baked:
-                yield from screenshot(OUTPUT / "preview.jpg")
+                editor = next(a for a in window().screen.areas if a.type == "PROPERTIES")
+                editor.spaces.active.context = "CONSTRAINT"
+                yield from screenshot(OUTPUT / "preview.png")
             yield from _shortcut(key, "ctrl")
             if key == "A":  # the Apply menu is open
                 yield
