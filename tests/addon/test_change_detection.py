@@ -147,14 +147,11 @@ def _nudged(prop, value):
 
 
 def is_safe(struct, name):
-    """False for the changes to nodes on which Blender crashes, with or without Velora."""
+    """False for changes that the node editor does not offer, and on which Blender crashes."""
     if isinstance(struct, bpy.types.NodeSocket):
         return name == "default_value"
-    if isinstance(struct, bpy.types.NodeLink):
-        return bpy.app.version >= (4, 5)
-    return name != "mute" or not isinstance(
-        struct, bpy.types.NodeGroupInput | bpy.types.NodeGroupOutput
-    )
+    is_end = isinstance(struct, bpy.types.NodeGroupInput | bpy.types.NodeGroupOutput)
+    return not name.startswith("bl_") and not (is_end and name == "mute")
 
 
 def edits_of(block):
