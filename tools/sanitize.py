@@ -20,7 +20,12 @@ CHECKS = {"address": "address,undefined,float-cast-overflow", "thread": "thread"
 RUNTIMES = {"address": "libasan.so", "thread": "libtsan.so"}
 TESTS = {
     "address": ["tests/core", "-n", "auto"],
-    "thread": ["tests/core/test_determinism.py", "tests/core/test_threads.py", "-k", "not fork"],
+    "thread": [
+        "tests/core/kernel/test_determinism.py",
+        "tests/core/kernel/test_threads.py",
+        "-k",
+        "not fork",
+    ],
 }
 COPIED = ("velora_core", "velora_addon", "tests", "benchmarks", "docs", "examples")
 

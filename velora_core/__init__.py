@@ -1,10 +1,14 @@
 """Velora's rigid-body engine. It needs NumPy, and knows nothing of Blender."""
 
-from ._body import RigidBody
-from ._bounds import Box3
-from ._character import CharacterController
-from ._collider import Collider, ColliderOptions
-from ._decomposing.decomposition import Decomposition, concavity, decompose
+from ._base.vectors import Quat, Vec3
+from ._behaviors import saving as _saved_behaviors
+from ._behaviors.buoyancy import Buoyancy
+from ._behaviors.foil import Foil
+from ._behaviors.keyframes import Keyframes
+from ._behaviors.media import Medium, Water, Wave, Waves, Wind
+from ._behaviors.polar import Polar
+from ._behaviors.vehicle import Vehicle
+from ._behaviors.wheel import Wheel
 from ._errors import (
     BackendError,
     InvalidMassError,
@@ -17,12 +21,23 @@ from ._errors import (
     UnsupportedError,
     VeloraError,
 )
-from ._events.kinds import CollisionEvent, ContactEvent, JointBreakEvent, TriggerEvent
-from ._events.signals import BodySignals, CharacterSignals, ColliderSignals, Signal
-from ._fitting import SHORTHANDS, fit_collider
-from ._hooks import Behavior, Plugin
-from ._joints.base import Joint, JointOptions
-from ._joints.frames import (
+from ._geometry.aabb import Box3
+from ._geometry.closest_points import (
+    box_intersects_triangle,
+    closest_point_on_box,
+    closest_point_on_segment,
+    closest_point_on_triangle,
+    closest_points_between_segments,
+    closest_points_segment_box,
+    closest_points_segment_triangle,
+)
+from ._geometry.mass_properties import DEFAULT_DENSITY, MassProperties
+from ._geometry.obb import OBB
+from ._geometry.ray import Ray
+from ._geometry.tessellation import TriangleMesh, for_each_triangle
+from ._geometry.topology import MeshTopology, analyze_topology
+from ._geometry.voxels import DEFAULT_CELLS_ALONG_LONGEST_SIDE, Voxels
+from ._joints.frame_joints import (
     ConeTwistJoint,
     FixedJoint,
     FrameJoint,
@@ -32,7 +47,7 @@ from ._joints.frames import (
     SixDofJoint,
     SliderJoint,
 )
-from ._joints.tethers import DistanceJoint, TargetJoint
+from ._joints.point_joints import DistanceJoint, TargetJoint
 from ._joints.values import (
     AxisMotion,
     JointDrive,
@@ -41,35 +56,16 @@ from ._joints.values import (
     JointMeasurement,
     OrientationDrive,
 )
-from ._keyframes import Keyframes
-from ._mass import DEFAULT_DENSITY, MassProperties
-from ._maths.bvh import BVH, TriangleHit
-from ._maths.closest import (
-    box_intersects_triangle,
-    closest_point_on_box,
-    closest_point_on_segment,
-    closest_point_on_triangle,
-    closest_points_between_segments,
-    closest_points_segment_box,
-    closest_points_segment_triangle,
-)
-from ._maths.obb import OBB
-from ._maths.pairs import contact, time_of_impact_between
-from ._maths.ray import Ray
-from ._queries import QueryFilter
-from ._ray_batch import RayHits
-from ._records import ColliderPose, Contact, ContactNormal, ContactPoint, Hit, Profile
-from ._saving.files import dump_record, load_record, load_world, save_world
-from ._saving.parts import (
-    body_from_json,
-    character_from_json,
-    collider_from_json,
-    joint_from_json,
-    part_to_json,
-)
-from ._saving.reader import world_from_json
-from ._saving.unknown_keys import UnknownKey, unknown_keys
-from ._shapes import (
+from ._mesh_tools.bvh import BVH, TriangleHit
+from ._mesh_tools.decomposition import Decomposition, concavity, decompose
+from ._version import __version__
+from ._world.body import RigidBody
+from ._world.character import CharacterController
+from ._world.collider import Collider, ColliderOptions
+from ._world.collider_fitting import SHORTHANDS, fit_collider
+from ._world.collider_meshes import HeightfieldCollider, MeshCollider
+from ._world.collider_pairs import contact, time_of_impact_between
+from ._world.collider_shapes import (
     ROUND_ROLLING_RESISTANCE,
     BoxCollider,
     CapsuleCollider,
@@ -80,17 +76,24 @@ from ._shapes import (
     PlaneCollider,
     SphereCollider,
 )
-from ._tessellation import TriangleMesh, for_each_triangle
-from ._topology import MeshTopology, analyze_topology
-from ._triangle_shapes import HeightfieldCollider, MeshCollider
-from ._vectors import Quat, Vec3
-from ._version import __version__
-from ._voxels import DEFAULT_CELLS_ALONG_LONGEST_SIDE, Voxels
-from ._world import World
-
-# isort: split
-# Last, since they are written on the names above.
-from ._behaviors import Buoyancy, Foil, Medium, Polar, Vehicle, Water, Wave, Waves, Wheel, Wind
+from ._world.event_signals import BodySignals, CharacterSignals, ColliderSignals, Signal
+from ._world.events import CollisionEvent, ContactEvent, JointBreakEvent, TriggerEvent
+from ._world.hooks import Behavior, Plugin
+from ._world.joint import Joint, JointOptions
+from ._world.queries import QueryFilter
+from ._world.ray_batch import RayHits
+from ._world.results import ColliderPose, Contact, ContactNormal, ContactPoint, Hit, Profile
+from ._world.world import World
+from ._world_json.files import dump_record, load_record, load_world, save_world
+from ._world_json.parts import (
+    body_from_json,
+    character_from_json,
+    collider_from_json,
+    joint_from_json,
+    part_to_json,
+)
+from ._world_json.reader import world_from_json
+from ._world_json.unknown_keys import UnknownKey, unknown_keys
 
 __all__ = [
     "BVH",
@@ -209,3 +212,5 @@ __all__ = [
     "unknown_keys",
     "world_from_json",
 ]
+
+_saved_behaviors.register()

@@ -4,8 +4,8 @@ Implement `Backend`, check it with `velora_core.conformance`, and register it so
 use it can be loaded.
 """
 
-from ._backends.needs import FEATURES
-from ._backends.protocol import Backend, BodySpec, ColliderSpec, StepSettings
+from ._backends.features import FEATURES
 from ._backends.registry import register_backend
+from ._world.backend_protocol import Backend, BodySpec, ColliderSpec, StepSettings
 
 __all__ = ["FEATURES", "Backend", "BodySpec", "ColliderSpec", "StepSettings", "register_backend"]

@@ -3,14 +3,14 @@
 from collections.abc import Callable as _Callable
 from collections.abc import Iterable as _Iterable
 
-from . import _checks as _check
+from ._base import checks as _check
 from ._conformance import contacts as _contacts
 from ._conformance import edits as _edits
 from ._conformance import flight as _flight
 from ._conformance import joints as _joints
-from ._conformance.running import ConformanceResult
-from ._conformance.running import run_check as _run_check
-from ._world import World as _World
+from ._conformance.runner import ConformanceResult
+from ._conformance.runner import run_check as _run_check
+from ._world.world import World as _World
 
 __all__ = ["CHECKS", "ConformanceResult", "run_conformance"]
 

@@ -6,11 +6,11 @@ register its triangles or its tests here. Those run during a step, so they must 
 
 from collections.abc import Callable as _Callable
 
-from . import _checks as _check
-from ._checks import number as check_number
-from ._checks import vector as check_vector
-from ._collider import Collider
-from ._collider import Placed as _Placed
+from ._base import checks as _check
+from ._base.checks import number as check_number
+from ._base.checks import vector as check_vector
+from ._base.setting import Setting
+from ._base.vectors import VecLike as _VecLike
 from ._custom.registry import (
     ALL_EDGES,
     TriangleVisitor,
@@ -19,13 +19,13 @@ from ._custom.registry import (
     register_triangle_shape,
 )
 from ._errors import InvalidValueError as _InvalidValueError
-from ._maths.closest import placed_triangle as _placed_triangle
-from ._maths.ray import ray_triangle
-from ._records import ColliderPose, ContactPoint, SweepHit
-from ._records import to_contact_point as _to_contact_point
-from ._saving.registry import register_saved_behavior, register_saved_shape
-from ._setting import Setting
-from ._vectors import VecLike as _VecLike
+from ._geometry.closest_points import placed_triangle as _placed_triangle
+from ._geometry.ray import ray_triangle
+from ._world.collider import Collider
+from ._world.collider import Placed as _Placed
+from ._world.results import ColliderPose, ContactPoint, SweepHit
+from ._world.results import to_contact_point as _to_contact_point
+from ._world_json.registry import register_saved_behavior, register_saved_shape
 from .kernel.boundary import probes as _probes
 
 __all__ = [

@@ -14,7 +14,7 @@ import pytest
 
 import velora_addon
 import velora_core
-from velora_core._threads import default_threads
+from velora_core._base.threads import default_threads
 
 from . import kit
 

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._body import RigidBody
 from .._errors import InvalidWorldError
-from .._events.dispatch import WORLD_EVENTS, Dispatcher
-from .._events.signals import Signal
+from .._world.backend_protocol import Backend, BodySpec, Keys, Rows, StepSettings
+from .._world.body import RigidBody
+from .._world.event_dispatcher import WORLD_EVENTS, Dispatcher
+from .._world.event_signals import Signal
 from ..kernel.boundary import bulk
 from ..kernel.boundary.simulation import Simulation
-from .link import Link
-from .needs import body_needs, joint_needs, listener_needs, load_needs, world_needs
-from .pending import Pending
-from .protocol import Backend, BodySpec, Keys, Rows, StepSettings
+from .checked_backend import Link
+from .features import body_needs, joint_needs, listener_needs, load_needs, world_needs
+from .joint_sync import Ties, pair_of
+from .pending_motion import Pending
 from .specs import body_spec
-from .ties import Ties, pair_of
 
 if TYPE_CHECKING:
-    from .._collider import Collider
-    from .._joints.base import Joint
-    from .._world import World
+    from .._world.collider import Collider
+    from .._world.joint import Joint
+    from .._world.world import World
 
 _ASLEEP = 13  # the column after a body's motion
 

@@ -6,10 +6,10 @@ from reprlib import repr as brief
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .. import _checks as check
+from .._base import checks as check
 from .._errors import BackendError, InvalidValueError, InvalidWorldError, VeloraError
-from .needs import FEATURES
-from .protocol import Backend
+from .._world.backend_protocol import Backend
+from .features import FEATURES
 
 BUILT_IN = "velora"
 _METHODS = (

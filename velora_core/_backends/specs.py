@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .._mass import MassProperties
-from .protocol import BodySpec, ColliderSpec
+from .._geometry.mass_properties import MassProperties
+from .._world.backend_protocol import BodySpec, ColliderSpec
 
 if TYPE_CHECKING:
-    from .._body import RigidBody
-    from .._collider import Collider
-    from .._world import World
+    from .._world.body import RigidBody
+    from .._world.collider import Collider
+    from .._world.world import World
 
 
 def _collider_spec(collider: Collider, body: RigidBody) -> ColliderSpec:

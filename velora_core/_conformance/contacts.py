@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from .._collider import Collider
-from .._shapes import (
+from .._world.collider import Collider
+from .._world.collider_meshes import HeightfieldCollider, MeshCollider
+from .._world.collider_shapes import (
     BoxCollider,
     CapsuleCollider,
     ConeCollider,
@@ -15,10 +16,9 @@ from .._shapes import (
     CylinderCollider,
     PlaneCollider,
 )
-from .._triangle_shapes import HeightfieldCollider, MeshCollider
-from .._world import World
-from .kit import G, ball, crate, ground, percent, run, steps
-from .running import Check, Checks
+from .._world.world import World
+from .runner import Check, Checks
+from .scene_parts import G, ball, crate, ground, percent, run, steps
 
 CHECKS = Checks()
 _PYRAMID = [(-0.3, -0.1, -0.3), (0.3, -0.1, -0.3), (0.3, -0.1, 0.3), (-0.3, -0.1, 0.3), (0, 0.3, 0)]

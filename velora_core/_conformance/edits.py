@@ -2,11 +2,11 @@
 
 import math
 
-from .._joints.frames import FixedJoint
-from .._shapes import BoxCollider
-from .._world import World
-from .kit import DT, G, crate, ground, percent, run
-from .running import Checks
+from .._joints.frame_joints import FixedJoint
+from .._world.collider_shapes import BoxCollider
+from .._world.world import World
+from .runner import Checks
+from .scene_parts import DT, G, crate, ground, percent, run
 
 CHECKS = Checks()
 

@@ -2,12 +2,12 @@
 
 import math
 
-from .._mass import MassProperties
-from .._shapes import BoxCollider
-from .._vectors import Quat, Vec3
-from .._world import World
-from .kit import DT, G, crate, percent, run, steps
-from .running import Checks
+from .._base.vectors import Quat, Vec3
+from .._geometry.mass_properties import MassProperties
+from .._world.collider_shapes import BoxCollider
+from .._world.world import World
+from .runner import Checks
+from .scene_parts import DT, G, crate, percent, run, steps
 
 CHECKS = Checks()
 

@@ -2,8 +2,8 @@
 
 import math
 
-from .._joints.base import Joint
-from .._joints.frames import (
+from .._base.vectors import Quat
+from .._joints.frame_joints import (
     ConeTwistJoint,
     FixedJoint,
     GlueJoint,
@@ -11,12 +11,12 @@ from .._joints.frames import (
     SixDofJoint,
     SliderJoint,
 )
-from .._joints.tethers import DistanceJoint, TargetJoint
+from .._joints.point_joints import DistanceJoint, TargetJoint
 from .._joints.values import AxisMotion, JointDrive, OrientationDrive
-from .._vectors import Quat
-from .._world import World
-from .kit import DT, G, crate, percent, period, run, steps
-from .running import Checks
+from .._world.joint import Joint
+from .._world.world import World
+from .runner import Checks
+from .scene_parts import DT, G, crate, percent, period, run, steps
 
 CHECKS = Checks()
 _INERTIA = 2 * 0.5**2 / 6  # of a crate

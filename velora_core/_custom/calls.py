@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _checks as check
-from .._bounds import Box3
+from .._base import checks as check
+from .._base.vectors import AXES, Vec3, VecLike
 from .._errors import InvalidValueError
-from .._records import ColliderPose, ContactPoint, SweepHit
-from .._tessellation import TriangleMesh
-from .._vectors import AXES, Vec3, VecLike
+from .._geometry.aabb import Box3
+from .._geometry.tessellation import TriangleMesh
+from .._world.results import ColliderPose, ContactPoint, SweepHit
 from . import registry
 
 if TYPE_CHECKING:
-    from .._collider import Collider
+    from .._world.collider import Collider
 
 _Triangles = tuple[list[Vec3], list[tuple[list[int], int]], bool]
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from reprlib import repr as brief
 from typing import Any, Protocol, TypeAlias
 
-from .. import _checks as check
-from .._bounds import Box3
+from .._base import checks as check
+from .._base.vectors import Vec3, VecLike
 from .._errors import InvalidValueError
-from .._records import ColliderPose, ContactPoint, SweepHit
-from .._vectors import Vec3, VecLike
+from .._geometry.aabb import Box3
+from .._world.results import ColliderPose, ContactPoint, SweepHit
 
 ALL_EDGES = 0b111
 BUILT_IN_SHAPES = (

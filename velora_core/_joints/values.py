@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from reprlib import repr as brief
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .. import _checks as check
+from .._base import checks as check
+from .._base.setting import Check, optional
+from .._base.vectors import Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
-from .._setting import Check, optional
-from .._vectors import Quat, QuatLike, Vec3, VecLike
 
 NO_ROTATION = Quat(0.0, 0.0, 0.0, 1.0)
 

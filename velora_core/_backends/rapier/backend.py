@@ -7,12 +7,12 @@ import numpy as np
 import rapier3d as rp
 from numpy.typing import NDArray
 
-from ..._joints.base import Joint
-from ..protocol import BodySpec, ColliderSpec, Keys, Rows, StepSettings
+from ..._world.backend_protocol import BodySpec, ColliderSpec, Keys, Rows, StepSettings
+from ..._world.joint import Joint
 from .bodies import Body
+from .joint_handle import Tie
 from .shapes import to_collider, to_mass, to_pose, write_surface
 from .surfaces import BounceThreshold, resist_rolling
-from .ties import Tie
 
 _TYPES = {
     "dynamic": rp.RigidBodyType.DYNAMIC,

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._collider import Collider
-from ..._mass import MassProperties
-from ..._vectors import Quat
-from ..protocol import BodySpec, Rows
+from ..._base.vectors import Quat
+from ..._geometry.mass_properties import MassProperties
+from ..._world.backend_protocol import BodySpec, Rows
+from ..._world.collider import Collider
 
 
 def matrix_of(rotation: Any) -> Rows:

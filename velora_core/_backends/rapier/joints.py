@@ -5,11 +5,11 @@ from typing import Any
 
 import rapier3d as rp
 
-from ..._joints.base import Joint
-from ..._joints.plan import DISTANCE, FREE, LOCKED, Gains, Pull
-from ..._joints.tethers import TargetJoint
+from ..._joints.point_joints import TargetJoint
+from ..._world.joint import Joint
+from ..._world.joint_definition import DISTANCE, FREE, LOCKED, Gains, Pull
 from .bodies import Body
-from .rows import AXES, MASKS, JointRows
+from .jacobians import AXES, MASKS, JointRows
 from .shapes import to_pose
 
 _ENDLESS = 1e15  # single precision must be able to square it

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import rapier3d as rp
 
-from ..._collider import FROM_Y
-from ..._mass import MassProperties
-from ..._vectors import Quat, Vec3
-from ..protocol import ColliderSpec
+from ..._base.vectors import Quat, Vec3
+from ..._geometry.mass_properties import MassProperties
+from ..._world.backend_protocol import ColliderSpec
+from ..._world.collider import FROM_Y
 
 
 def to_rotation(rotation: Any) -> Any:

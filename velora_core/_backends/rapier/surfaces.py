@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol import ColliderSpec
+from ..._world.backend_protocol import ColliderSpec
 from .bodies import Body
 
 

@@ -1,0 +1,77 @@
+"""The same input gives the same bits, on any number of threads and any processor."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from velora_core import BoxCollider, PlaneCollider, World, world_from_json
+
+from ..support.large_scene import crowded_world
+from ..support.scenes import run
+
+# Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
+PINNED = {"soft": "7ca05f85277fbf847bb4dcf60b1d7a48", "xpbd": "fb82d8ff8df643e57abe3bd0b0a52ff6"}
+
+
+def final_hash(solver="soft", threads=None):
+    world = crowded_world(solver=solver, threads=threads)
+    run(world, 1)
+    return world.state_hash()
+
+
+@pytest.mark.parametrize("solver", PINNED)
+@pytest.mark.parametrize("threads", [1, 2, 3, 8])
+def test_every_number_of_threads_gives_the_pinned_state(solver, threads):
+    assert final_hash(solver, threads) == PINNED[solver]
+
+
+def test_two_worlds_step_at_once_from_two_threads():
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(final_hash, PINNED, [2, 2])) == list(PINNED.values())
+
+
+@pytest.mark.parametrize("solver", PINNED)
+def test_a_saved_crowd_resumes_on_other_threads(solver):
+    world = crowded_world(solver=solver, threads=1)
+    run(world, 0.75)
+    twin = world_from_json(world.to_json())
+    for threads in (4, 2):
+        twin.threads = threads
+        run(twin, 0.125)
+    assert (twin.solver, twin.state_hash()) == (solver, PINNED[solver])
+
+
+def test_the_baseline_build_gives_the_pinned_states():
+    program = (
+        "from velora_core.kernel.boundary.simulation import SIMD;"
+        "from core.kernel.test_determinism import final_hash;"
+        "print(SIMD, final_hash('soft'), final_hash('xpbd'))"
+    )
+    tests = Path(__file__).parents[2]
+    path = os.pathsep.join([str(tests), str(tests.parent)])
+    environment = os.environ | {"VELORA_SIMD": "baseline", "PYTHONPATH": path}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert output.split() == ["baseline", *PINNED.values()]
+
+
+def test_a_resting_stack_that_is_edited_is_the_same_on_any_threads():
+    """Its links stay the same for long enough to be dealt out by worker."""
+
+    def state(threads):
+        world = World(threads=threads)
+        world.add(PlaneCollider())
+        for level in range(9):
+            row = [1.1 * (index + level / 2) for index in range(9 - level)]
+            places = [(x, level + 0.5, z) for x in row for z in row]
+            world.add_instances(places, collider=BoxCollider(), can_sleep=False)
+        for index in (200, 3, 100):
+            run(world, 0.3)
+            world.remove(world.bodies[index])
+        run(world, 0.3)
+        return world.state_hash()
+
+    assert state(1) == state(2) == state(3)

@@ -1,0 +1,1 @@
+"""Vectors, checks of arguments and attribute helpers, which every other package uses."""

@@ -1,0 +1,97 @@
+"""A hull as small cells, in blocks. Across one block the water's surface counts as a plane."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .._errors import InvalidMeshError
+from .._geometry.voxels import Voxels
+from .._world.collider import Collider
+from .array_math import Array, dot, matrices_of
+
+_SIDE = 4  # of a block, in cells
+_SLOTS = _SIDE**3
+# Cells along each side of a collider. With more parts than this, each is one block.
+_FINE, _FEW_PARTS = 8, 4
+
+
+class Cells(NamedTuple):
+    """A row for each block, in the body's frame."""
+
+    centers: Array
+    edges: Array  # the three of a cell
+    offsets: Array  # from the centre, by axis and then by cell
+    volumes: Array  # by cell; 0 where there is none
+    totals: Array
+    reaches: Array  # no part of a cell is further from the centre
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def of_voxels(voxels: Voxels) -> Cells:
+    return _blocks(voxels.centers / voxels.cell_size, np.eye(3) * voxels.cell_size, voxels.volume)
+
+
+def of_colliders(colliders: Sequence[Collider]) -> Cells:
+    """Each has cells of its own proportions, so a plank is as exact as a cube."""
+    solids = [each for each in colliders if each.volume > 0 and not each.trigger]
+    if not solids:
+        raise InvalidMeshError(
+            "The hull has no volume, so it cannot float. Give it a solid collider, or Voxels"
+        )
+    count = _FINE if len(solids) <= _FEW_PARTS else _SIDE
+    return Cells.joined([_of_collider(each, count) for each in solids])
+
+
+def _of_collider(collider: Collider, count: int) -> Cells:
+    mesh = collider.to_geometry(24)
+    low, high = mesh.positions.min(axis=0), mesh.positions.max(axis=0)
+    # Rounded, since the corners of a round shape come from the platform's own sines.
+    points = np.round((mesh.positions - low) / (high - low), 6)
+    grid, count = _grid(points.tobytes(), mesh.indices.astype(np.int64).tobytes(), count)
+    turn = matrices_of(np.array([collider.rotation]))[0]
+    cells = _blocks(grid, (turn * (high - low) / count).T, collider.volume)
+    # The cells of a slanted shape are lopsided, and the true centre is known.
+    mean = (cells.centers * cells.totals[:, None]).sum(axis=0) / cells.totals.sum()
+    solid = collider.mass_properties()
+    center = dot(turn, np.array(solid.center) if solid else (low + high) / 2) + np.array(
+        collider.position
+    )
+    return cells._replace(centers=cells.centers + (center - mean))
+
+
+@lru_cache(maxsize=64)
+def _grid(points: bytes, triangles: bytes, count: int) -> tuple[Array, int]:
+    """The centres within a mesh that fills a unit cube, in cells, and how many cells that is."""
+    mesh = np.frombuffer(points).reshape(-1, 3), np.frombuffer(triangles, np.int64).reshape(-1, 3)
+    while True:
+        try:
+            return Voxels.from_mesh(*mesh, cell_size=1 / count).centers * count, count
+        except InvalidMeshError:  # a thin plate that lies across the cube
+            if count >= 64:
+                raise
+            count *= 2
+
+
+def _blocks(grid: Array, edges: Array, volume: float) -> Cells:
+    places = np.floor((grid - grid.min(axis=0) + 0.5) / _SIDE)
+    order = np.lexsort(places.T)
+    points, places = dot(grid[order, None], edges.T), places[order]
+    index = np.arange(len(points))
+    is_first = np.concatenate([[True], (places[1:] != places[:-1]).any(axis=1)])
+    slots = (index - np.maximum.accumulate(index * is_first)) % _SLOTS
+    blocks, starts = np.cumsum(slots == 0) - 1, np.flatnonzero(slots == 0)
+
+    counts = np.bincount(blocks)
+    centers = np.add.reduceat(points, starts) / counts[:, None]
+    apart = points - centers[blocks]
+    offsets, volumes = np.zeros((len(starts), 3, _SLOTS)), np.zeros((len(starts), _SLOTS))
+    offsets[blocks, :, slots], volumes[blocks, slots] = apart, volume / len(points)
+    reaches = np.sqrt(np.maximum.reduceat(dot(apart, apart), starts))
+    reaches += np.sqrt(dot(edges, edges).sum()) / 2
+    every = np.tile(edges, (len(starts), 1, 1))
+    return Cells(centers, every, offsets, volumes, volumes.sum(axis=1), reaches)

@@ -1,1 +1,0 @@
-"""Convex parts for a concave mesh."""

@@ -1,1 +1,0 @@
-"""Signals on colliders and bodies, a world's own events, and their delivery."""

@@ -1,0 +1,1 @@
+"""Geometry and mass properties that need no collider, body or world."""

@@ -1,0 +1,237 @@
+"""Mass, centre of mass and inertia. Plain floats throughout, so every platform rounds alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from reprlib import repr as brief
+
+from .._base import checks as check
+from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
+from .._errors import InvalidMassError, InvalidMeshError
+from . import solids
+from .inertia import Tensor, as_tensor, checked_inertia, diagonal, principal
+from .mesh_data import as_points, as_triangles
+from .solids import Solid
+from .welding import close_seams
+
+DEFAULT_DENSITY = 1000.0
+
+
+@dataclass(frozen=True, init=False)
+class MassProperties:
+    """A mass, its centre, and its inertia tensor about that centre, in one frame.
+
+    The solids take a `mass` or a `density`, which is 1000 if neither is given. They are sized and
+    centred as the colliders of the same names are.
+    """
+
+    mass: float
+    center: Vec3
+    inertia: Tensor
+
+    def __init__(self, mass: float, center: VecLike, inertia: Iterable[VecLike]) -> None:
+        vars(self).update(
+            mass=check.number(mass, "mass", 1e-40, 1e40, InvalidMassError),
+            center=check.vector(center, "center"),
+            inertia=checked_inertia(inertia),
+        )
+
+    @classmethod
+    def _trusted(cls, mass: float, center: Vec3, inertia: Tensor) -> MassProperties:
+        properties = cls.__new__(cls)
+        vars(properties).update(mass=mass, center=center, inertia=inertia)
+        return properties
+
+    @classmethod
+    def _of_solid(cls, solid: Solid) -> MassProperties:
+        return cls._trusted(*solid)
+
+    @classmethod
+    def _upright(cls, solid: Solid, axis: str) -> MassProperties:
+        """A solid of revolution about y, stood along `axis` with no rounding."""
+        index = "xyz".index(check.choice(axis, "axis", "xyz"))
+        center, moments = [0.0] * 3, [solid.inertia[0].x] * 3
+        center[index], moments[index] = solid.center.y, solid.inertia[1].y
+        return cls._trusted(solid.volume, Vec3(*center), diagonal(*moments))
+
+    @classmethod
+    def box(
+        cls,
+        width: float,
+        height: float,
+        depth: float,
+        *,
+        mass: float | None = None,
+        density: float | None = None,
+    ) -> MassProperties:
+        """Those of a solid box with these full sizes along x, y and z."""
+        sizes = check.size(width, "width"), check.size(height, "height"), check.size(depth, "depth")
+        return cls._of_solid(solids.box_solid(*sizes))._weighed(mass, density)
+
+    @classmethod
+    def sphere(
+        cls, radius: float, *, mass: float | None = None, density: float | None = None
+    ) -> MassProperties:
+        """Those of a solid ball."""
+        solid = solids.sphere_solid(check.size(radius, "radius"))
+        return cls._of_solid(solid)._weighed(mass, density)
+
+    @classmethod
+    def capsule(
+        cls,
+        radius: float,
+        height: float,
+        *,
+        axis: str = "y",
+        mass: float | None = None,
+        density: float | None = None,
+    ) -> MassProperties:
+        """Those of a solid capsule. `height` is from tip to tip."""
+        sizes = check.size(radius, "radius"), check.size(height, "height")
+        solids.require_capsule_height(*sizes)
+        return cls._upright(solids.capsule_solid(*sizes), axis)._weighed(mass, density)
+
+    @classmethod
+    def cylinder(
+        cls,
+        radius: float,
+        height: float,
+        *,
+        axis: str = "y",
+        mass: float | None = None,
+        density: float | None = None,
+    ) -> MassProperties:
+        """Those of a solid cylinder."""
+        solid = solids.cylinder_solid(check.size(radius, "radius"), check.size(height, "height"))
+        return cls._upright(solid, axis)._weighed(mass, density)
+
+    @classmethod
+    def cone(
+        cls,
+        radius: float,
+        height: float,
+        *,
+        axis: str = "y",
+        mass: float | None = None,
+        density: float | None = None,
+    ) -> MassProperties:
+        """Those of a solid cone with its tip along +`axis` and its origin halfway up."""
+        solid = solids.cone_solid(check.size(radius, "radius"), check.size(height, "height"))
+        return cls._upright(solid, axis)._weighed(mass, density)
+
+    @classmethod
+    def point(cls, mass: float, position: VecLike = (0, 0, 0)) -> MassProperties:
+        """A mass with no size and no inertia, such as ballast to `combine` with a hull."""
+        return cls._trusted(
+            check.mass(mass, "mass"), check.vector(position, "position"), diagonal(0.0, 0.0, 0.0)
+        )
+
+    @classmethod
+    def from_cells(
+        cls,
+        centers: object,
+        cell_size: float,
+        *,
+        mass: float | None = None,
+        density: float | None = None,
+    ) -> MassProperties:
+        """Those of equal solid cubes with these centres."""
+        side = check.size(cell_size, "cell_size")
+        solid = solids.cells_solid(as_points(centers, "centers"), Vec3(side, side, side))
+        return cls._of_solid(solid)._weighed(mass, density)
+
+    @classmethod
+    def from_mesh(
+        cls,
+        positions: object,
+        indices: object = None,
+        *,
+        mass: float | None = None,
+        density: float | None = None,
+        weld_tolerance: float | None = None,
+        allow_open_mesh: bool = False,
+    ) -> MassProperties:
+        """Those of the solid inside a closed mesh, wound anticlockwise as seen from outside.
+
+        `weld_tolerance` is as for `analyze_topology`. With `allow_open_mesh`, a mesh that is open
+        or badly wound is not refused, but estimated from voxels.
+        """
+        allow_open_mesh = check.flag(allow_open_mesh, "allow_open_mesh")
+        points = as_points(positions, "positions")
+        points, triangles = close_seams(points, as_triangles(indices, len(points)), weld_tolerance)
+        if not len(triangles):
+            raise InvalidMeshError("The mesh encloses no volume: welding leaves it no triangles")
+        try:
+            solid = solids.enclosed_solid(points, triangles)
+        except InvalidMeshError:
+            if not allow_open_mesh:
+                raise
+            solid = solids.estimated_solid(points, triangles)
+        return cls._of_solid(solid)._weighed(mass, density)
+
+    @classmethod
+    def combine(cls, parts: Iterable[MassProperties]) -> MassProperties:
+        """Those of several parts, given in the same frame, as one body."""
+        if not isinstance(parts, Iterable):
+            raise InvalidMassError(f"parts must be a list of MassProperties, not {brief(parts)}")
+        parts = list(parts)
+        for part in parts:
+            if not isinstance(part, MassProperties):
+                raise InvalidMassError(f"Each part must be a MassProperties, not {brief(part)}")
+        if not parts:
+            raise InvalidMassError("There are no parts to combine")
+        if len(parts) == 1:
+            return parts[0]
+        mass, moment = 0.0, Vec3()
+        for part in parts:
+            mass += part.mass
+            moment += part.center * part.mass
+        center = moment / mass
+        inertia = diagonal(0.0, 0.0, 0.0)
+        for part in parts:
+            arm = part.center - center
+            inertia = as_tensor(
+                inertia[i] + part.inertia[i] + (AXES[i] * arm.dot(arm) - arm * arm[i]) * part.mass
+                for i in range(3)
+            )
+        return cls._trusted(mass, center, inertia)
+
+    @property
+    def principal_moments(self) -> Vec3:
+        """The moments of inertia about `principal_axes`, least first."""
+        return Vec3(*(max(0.0, moment) for moment in principal(self.inertia)[0]))
+
+    @property
+    def principal_axes(self) -> tuple[Vec3, Vec3, Vec3]:
+        """The three unit axes about which it spins without wobbling, as a right-handed set."""
+        return principal(self.inertia)[1]
+
+    def with_mass(self, mass: float) -> MassProperties:
+        """The same shape at another mass."""
+        mass = check.mass(mass, "mass")
+        return self._trusted(mass, self.center, self._scaled(mass / self.mass).inertia)
+
+    def _weighed(self, mass: float | None, density: float | None) -> MassProperties:
+        """These, which are at a density of 1, at the mass or density that a caller asked for."""
+        if mass is not None and density is not None:
+            raise InvalidMassError("Give a mass or a density, not both")
+        if mass is not None:
+            return self.with_mass(mass)
+        return self._scaled(check.mass(DEFAULT_DENSITY if density is None else density, "density"))
+
+    def _scaled(self, factor: float) -> MassProperties:
+        inertia = as_tensor(row * factor for row in self.inertia)
+        return self._trusted(self.mass * factor, self.center, inertia)
+
+    def placed(
+        self, position: VecLike = (0, 0, 0), rotation: QuatLike = (0, 0, 0, 1)
+    ) -> MassProperties:
+        """The same, turned and then moved."""
+        turn = check.rotation(rotation, "rotation")
+        center, inertia = self.center, self.inertia
+        if turn != Quat():
+            center = turn.rotate(center)
+            for _ in range(2):
+                inertia = as_tensor(zip(*map(turn.rotate, inertia), strict=True))
+        return self._trusted(self.mass, center + check.vector(position, "position"), inertia)

@@ -1,0 +1,123 @@
+"""The volume, centre and inertia of each shape. Plain floats, so every platform rounds alike.
+
+Sizes are not checked here. The round shapes stand along y.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .._base.vectors import Vec3
+from .._errors import InvalidMeshError, InvalidValueError
+from ..kernel.boundary import shapes
+from .inertia import Tensor, as_tensor, diagonal, impossibility
+from .mesh_data import Points, Triangles, edge_uses
+from .voxel_grid import solid_centers
+
+# An open mesh is weighed on this many cells along each side, so a plank does as well as a cube.
+_OPEN_MESH_CELLS = 48
+
+
+class Solid(NamedTuple):
+    """The fields of a `MassProperties`, at a density of 1."""
+
+    volume: float
+    center: Vec3
+    inertia: Tensor
+
+
+def as_solid(volume: float, center: Sequence[float], inertia: Iterable[Sequence[float]]) -> Solid:
+    return Solid(volume, Vec3(*center), as_tensor(inertia))
+
+
+def require_capsule_height(r: float, h: float) -> None:
+    if h < 2 * r * (1 - 1e-6):
+        raise InvalidValueError(
+            f"A capsule's height is from tip to tip, so it must be at least twice its radius "
+            f"({2 * r:g}), not {h:g}"
+        )
+
+
+def _upright_solid(volume: float, across: float, along: float, y: float = 0.0) -> Solid:
+    """A solid of revolution about y, from its inertia for each unit of mass."""
+    inertia = diagonal(volume * across, volume * along, volume * across)
+    return Solid(volume, Vec3(0.0, y, 0.0), inertia)
+
+
+def _ball_volume(radius: float) -> float:
+    return 4 / 3 * math.pi * radius * radius * radius
+
+
+def box_solid(x: float, y: float, z: float) -> Solid:
+    scale = x * y * z / 12
+    inertia = diagonal(scale * (y * y + z * z), scale * (x * x + z * z), scale * (x * x + y * y))
+    return Solid(x * y * z, Vec3(), inertia)
+
+
+def sphere_solid(r: float) -> Solid:
+    return _upright_solid(_ball_volume(r), 0.4 * r * r, 0.4 * r * r)
+
+
+def capsule_solid(r: float, h: float) -> Solid:
+    length = max(0.0, h - 2 * r)
+    tube, caps = math.pi * r * r * length, _ball_volume(r)
+    across = tube * (r * r / 4 + length * length / 12)
+    across += caps * (0.4 * r * r + length * length / 4 + 3 / 8 * length * r)
+    along = (tube / 2 + caps * 0.4) * r * r
+    volume = tube + caps
+    return _upright_solid(volume, across / volume, along / volume)
+
+
+def cylinder_solid(r: float, h: float) -> Solid:
+    return _upright_solid(math.pi * r * r * h, r * r / 4 + h * h / 12, r * r / 2)
+
+
+def cone_solid(r: float, h: float) -> Solid:
+    across = 3 / 20 * r * r + 3 / 80 * h * h
+    return _upright_solid(math.pi * r * r * h / 3, across, 0.3 * r * r, -h / 4)
+
+
+def cells_solid(centers: Points, size: Vec3) -> Solid:
+    # fsum rounds once, so the answer depends on neither the order nor NumPy's way of summing.
+    count = len(centers)
+    center = Vec3(*(math.fsum(column.data) / count for column in centers.T))
+    x, y, z = (centers[:, axis] - center[axis] for axis in range(3))
+    xx, yy, zz, xy, xz, yz = (
+        math.fsum((a * b).data) for a, b in ((x, x), (y, y), (z, z), (x, y), (x, z), (y, z))
+    )
+    spread = as_tensor([(yy + zz, -xy, -xz), (-xy, xx + zz, -yz), (-xz, -yz, xx + yy)])
+    cell = box_solid(*size)
+    inertia = as_tensor(cell.inertia[i] * count + spread[i] * cell.volume for i in range(3))
+    return Solid(cell.volume * count, center, inertia)
+
+
+def enclosed_solid(points: Points, triangles: Triangles) -> Solid:
+    remedy = "Mend it, or pass allow_open_mesh=True for an estimate"
+    up, down = edge_uses(triangles)
+    if boundary := int((up + down == 1).sum()):
+        raise InvalidMeshError(
+            f"The mesh is not closed: it has {boundary} boundary edges. {remedy}"
+        )
+    if uneven := int((up != down).sum()):
+        raise InvalidMeshError(
+            f"The mesh has flipped or inner faces: winding disagrees at {uneven} edges. {remedy}"
+        )
+    solid = as_solid(*shapes.solid(points, triangles))
+    least = 1e-12 * float((points.max(axis=0) - points.min(axis=0)).max()) ** 3
+    if solid.volume < -least:
+        raise InvalidMeshError(f"The mesh is inside out. {remedy}")
+    if solid.volume <= least:
+        raise InvalidMeshError("The mesh encloses no volume")
+    if impossibility(solid.inertia):
+        raise InvalidMeshError(f"Part of the mesh is inside out. {remedy}")
+    return solid
+
+
+def estimated_solid(points: Points, triangles: Triangles) -> Solid:
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = (high - low) / _OPEN_MESH_CELLS
+    if size.min() > 1e-9 * size.max():
+        centers = solid_centers(points, triangles, (low + high) / 2, size, [_OPEN_MESH_CELLS] * 3)
+        if len(centers):
+            return cells_solid(centers, Vec3(*size.tolist()))
+    raise InvalidMeshError("The mesh encloses no volume")

@@ -1,0 +1,160 @@
+"""Behaviours, which act on a body, and plugins, which act on a world, around each step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from reprlib import repr as brief
+from typing import TYPE_CHECKING, Protocol
+
+from .._errors import InvalidValueError, InvalidWorldError
+
+if TYPE_CHECKING:
+    from .body import RigidBody
+    from .world import World
+
+_PLUGIN_HOOKS = ("install", "before_step", "apply_forces", "after_step", "dispose")
+_IN_BULK = "fixed_update_many"
+
+
+class Behavior(Protocol):
+    """Any object with `fixed_update`. It may also have `attach(body)` and `detach(body)`.
+
+    If its class has a static `fixed_update_many(pairs, dt, world)`, that is called instead, once a
+    step, with every `(body, behaviour)` of the class.
+    """
+
+    def fixed_update(self, body: RigidBody, dt: float, world: World, /) -> None:
+        """Runs before each step while the body is in a world, asleep or not."""
+
+
+class Plugin:
+    """Acts on a whole world. Any object with some of these methods will do as well."""
+
+    @property
+    def name(self) -> str:
+        return str(vars(self).get("name", type(self).__name__))
+
+    @name.setter
+    def name(self, value: str) -> None:
+        vars(self)["name"] = value
+
+    def install(self, world: World) -> None:
+        """Called once, by `World.use`."""
+
+    def before_step(self, world: World, dt: float) -> None:
+        """Runs before the behaviours."""
+
+    def apply_forces(self, world: World, dt: float) -> None:
+        """Runs after the behaviours, just before the bodies move."""
+
+    def after_step(self, world: World, dt: float) -> None:
+        """Runs after the step's events have been sent."""
+
+    def dispose(self, world: World) -> None:
+        """Called by `World.remove_plugin` and `World.dispose`."""
+
+
+def require_behavior(given: object) -> None:
+    if isinstance(given, type) or not callable(getattr(given, "fixed_update", None)):
+        raise InvalidValueError(
+            f"A behaviour is an object with fixed_update(body, dt, world), not {brief(given)}"
+        )
+
+
+def _require_plugin(given: object) -> None:
+    hooks = [getattr(given, name) for name in _PLUGIN_HOOKS if hasattr(given, name)]
+    if isinstance(given, type) or not hooks or not all(map(callable, hooks)):
+        raise InvalidValueError(
+            f"A plugin is an object with some of {', '.join(_PLUGIN_HOOKS)}, not {brief(given)}"
+        )
+
+
+def call_if_present(target: object, name: str, *arguments: object) -> None:
+    if method := getattr(target, name, None):
+        method(*arguments)
+
+
+def holds(items: tuple[object, ...], wanted: object) -> bool:
+    """By identity: two springs with equal settings are still two springs."""
+    return any(item is wanted for item in items)
+
+
+class Failures:
+    """Lets a step finish when users' code raises, and then raises the first exception."""
+
+    def __init__(self) -> None:
+        self._first: BaseException | None = None
+        self._others = 0
+
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        try:
+            function(*arguments)
+        except Exception as error:
+            self.keep(error)
+
+    def keep(self, error: BaseException) -> None:
+        if self._first is None:
+            self._first = error
+        elif error is not self._first and self._others < 5:
+            self._others += 1
+            self._first.add_note(f"Also raised in this step: {error!r}")
+
+    def raise_first(self) -> None:
+        if self._first is not None:
+            raise self._first
+
+
+class Hooks:
+    """What a hook adds starts with the next hook or step; what it removes is not called again."""
+
+    def __init__(self) -> None:
+        self.plugins: tuple[object, ...] = ()
+        self.actors: dict[RigidBody, None] = {}
+
+    def install(self, plugin: object, world: World) -> None:
+        _require_plugin(plugin)
+        if not holds(self.plugins, plugin):
+            self.plugins += (plugin,)
+            try:
+                call_if_present(plugin, "install", world)
+            except BaseException:
+                self._drop(plugin)
+                raise
+
+    def uninstall(self, plugin: object, world: World) -> None:
+        if not holds(self.plugins, plugin):
+            raise InvalidWorldError(f"{brief(plugin)} is not a plugin of this world")
+        self._drop(plugin)
+        call_if_present(plugin, "dispose", world)
+
+    def _drop(self, plugin: object) -> None:
+        self.plugins = tuple(other for other in self.plugins if other is not plugin)
+
+    def notice(self, body: RigidBody) -> None:
+        if body.world and body.behaviors:
+            self.actors[body] = None
+        else:
+            self.actors.pop(body, None)
+
+    def run_plugins(self, name: str, world: World, dt: float, failures: Failures) -> None:
+        for plugin in self.plugins:
+            if holds(self.plugins, plugin):
+                failures.call(call_if_present, plugin, name, world, dt)
+
+    def run_behaviors(self, world: World, dt: float, failures: Failures) -> None:
+        crowds: dict[type, list[tuple[RigidBody, Behavior]]] = {}
+        for body in sorted(self.actors, key=lambda body: body._arrival):
+            given = body.behaviors
+            for behavior in given:
+                # A subclass that does not define it again may have its own `fixed_update`.
+                if _IN_BULK in vars(type(behavior)):
+                    crowds.setdefault(type(behavior), []).append((body, behavior))
+                elif body.world is world and (
+                    body.behaviors is given or holds(body.behaviors, behavior)
+                ):
+                    failures.call(behavior.fixed_update, body, dt, world)
+        for kind, pairs in crowds.items():
+            if left := [
+                (b, each) for b, each in pairs if b.world is world and holds(b.behaviors, each)
+            ]:
+                failures.call(getattr(kind, _IN_BULK), left, dt, world)

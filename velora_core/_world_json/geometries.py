@@ -1,0 +1,56 @@
+"""The "geometries" of a record: each hull, mesh and grid of heights once, whatever its scales."""
+
+import hashlib
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._world.collider_meshes import HeightfieldCollider, MeshCollider
+from .._world.collider_shapes import ConvexCollider
+from .records import Record
+
+_Arrays = dict[str, NDArray[Any]]
+
+
+def matrix_field(collider: ConvexCollider | MeshCollider) -> Record:
+    original = collider._original
+    return {"matrix": [list(row) for row in original.matrix]} if original else {}
+
+
+class Geometries:
+    def __init__(self) -> None:
+        self.records: Record = {}
+        self._keys_by_content: dict[bytes, str] = {}
+        # Saves hashing an array again for each of its users. Holding it keeps its id its own.
+        self._keys_by_array: dict[int, tuple[str, NDArray[Any]]] = {}
+
+    def reference(self, collider: ConvexCollider | MeshCollider | HeightfieldCollider) -> Record:
+        """The fields of its shape that name its geometry, and say how that is scaled."""
+        if isinstance(collider, HeightfieldCollider):
+            scale = {} if collider.height_scale == 1 else {"height_scale": collider.height_scale}
+            key = self._key(collider.shape, {"heights": collider._unscaled_heights})
+            return {"geometry": key, **scale}
+        original, arrays = collider._original, dict[str, Any]()
+        if isinstance(collider, ConvexCollider):
+            arrays["points"] = original.points if original else collider.vertices
+        else:
+            arrays["positions"] = original.points if original else collider.positions
+            arrays["indices"] = original.indices if original else collider.indices
+        return {"geometry": self._key(collider.shape, arrays), **matrix_field(collider)}
+
+    def _key(self, kind: str, arrays: _Arrays) -> str:
+        first = next(iter(arrays.values()))
+        if id(first) not in self._keys_by_array:
+            digest = hashlib.sha256()
+            for name, array in arrays.items():
+                digest.update(f"{name}{array.shape}".encode() + array.tobytes())
+            key = self._keys_by_content.setdefault(
+                digest.digest(), f"{kind}-{len(self.records) + 1}"
+            )
+            if key not in self.records:
+                self.records[key] = {
+                    name: (array if name == "heights" else array.ravel()).tolist()
+                    for name, array in arrays.items()
+                }
+            self._keys_by_array[id(first)] = key, first
+        return self._keys_by_array[id(first)][0]

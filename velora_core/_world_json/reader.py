@@ -1,0 +1,112 @@
+"""Plain data to a world. Every fault is reported with its place in the record."""
+
+from collections.abc import Mapping
+from itertools import compress
+from reprlib import repr as brief
+from typing import Any
+
+from .._base import checks as check
+from .._errors import InvalidWorldError
+from .._world.backend_protocol import Backend
+from .._world.body import RigidBody
+from .._world.collider import Collider
+from .._world.world import World
+from . import fields
+from .joints import read_joint
+from .lookalikes import BodyLoader
+from .part_reader import MeshSource, PartReader, read_character
+from .records import Record, present, read_each, required, typed, within, without_collection
+from .solver_state import restore_solver
+from .unknown_keys import near_misses, warn_of
+
+
+def _check_format(record: Record) -> None:
+    if record.get("format") != fields.FORMAT:
+        raise InvalidWorldError(f'This is not a Velora world: "format" must be "{fields.FORMAT}"')
+    version = check.whole(required(record, "version"), "version", 1, 2**31, InvalidWorldError)
+    if version > fields.VERSION:
+        raise InvalidWorldError(
+            f"This world is in format version {version}, and this Velora reads up to "
+            f"{fields.VERSION}. Update Velora to open it"
+        )
+
+
+def _add_character(world: World, record: Record, bodies: dict[str | None, RigidBody]) -> None:
+    """Takes its body out of `bodies`, as no other can have it."""
+    id = typed(required(record, "body"), "body", str)
+    if (body := bodies.pop(id, None)) is None:
+        raise InvalidWorldError(f"no body has the id {brief(id)}, or another character has it")
+    world._characters[read_character(record, body, world.up)] = None
+
+
+def _keep_apart(world: World, pairs: list[Any]) -> None:
+    members: list[RigidBody | Collider] = [*world.bodies, *world._loose]
+    by_id = {member.id: member for member in members}
+    for index, pair in enumerate(pairs):
+        with within(f"no_collisions[{index}]"):
+            if len(typed(pair, "a pair", list)) != 2:
+                raise InvalidWorldError(f"a pair must be two ids, not {brief(pair)}")
+            for id in pair:
+                if typed(id, "an id", str) not in by_id:
+                    raise InvalidWorldError(f"no body or loose collider has the id {brief(id)}")
+            world.set_collisions_between(by_id[pair[0]], by_id[pair[1]], False)
+
+
+def world_from_json(
+    record: Mapping[str, Any],
+    meshes: MeshSource | None = None,
+    *,
+    backend: Backend | str | None = None,
+) -> World:
+    """The world that `World.to_json` describes.
+
+    `meshes` supplies the triangles of named meshes, as `(positions, indices)`: it is a function
+    of the name, or a dictionary. `backend` replaces the one that the record names; "velora" is
+    the built-in one. A key that looks misspelt gives an `UnknownKeyWarning`.
+    """
+    return read_world(record, meshes, backend, "")
+
+
+def read_world(
+    given: object, meshes: MeshSource | None, backend: Backend | str | None, prefix: str
+) -> World:
+    """`prefix` starts each message. Warnings point two calls up, at the user's code."""
+    misses = []
+    try:
+        record = typed(dict(given) if isinstance(given, Mapping) else given, "A world", dict)
+        with without_collection():
+            misses = near_misses(record)
+            world = _world_of(record, meshes, backend)
+    except InvalidWorldError as error:
+        # A misspelt key may well be why another is missing.
+        hints = "".join(f"\n{miss}" for miss in misses)
+        raise type(error)(f"{prefix}{error}{hints}") from error.__cause__
+    warn_of(misses, prefix, 3)
+    return world
+
+
+def _world_of(record: Record, meshes: MeshSource | None, backend: Backend | str | None) -> World:
+    _check_format(record)
+    with within("world"):
+        settings = present(typed(record.get("settings", {}), "settings", dict), fields.SETTINGS)
+        if backend is None and record.get("backend") is not None:
+            backend = typed(record["backend"], "backend", str)
+        settings["backend"] = backend
+        world = World(up=required(record, "up"), **present(record, ["meters_per_unit"]), **settings)
+        world._time = check.number(record.get("time", 0), "time", 0, 1e15)
+        world._step_count = check.whole(record.get("step_count", 0), "step_count", 0, 2**62)
+        world.extras = record.get("extras")
+    reader = PartReader(record.get("geometries", {}), meshes)
+    read_each(record, "colliders", lambda collider: world.add(reader.collider(collider)))
+    read_each(record, "bodies", BodyLoader(world, reader).add)
+    bodies = {body.id: body for body in world.bodies}
+    free = dict(bodies)
+    read_each(record, "characters", lambda character: _add_character(world, character, free))
+    asleep = list(compress(world.bodies, world.sleeping()))
+    _keep_apart(world, typed(record.get("no_collisions", []), "no_collisions", list))
+    read_each(record, "joints", lambda joint: world.add(read_joint(joint, bodies)))
+    for body in asleep:
+        body.sleep()
+    if world.backend is None:
+        restore_solver(world, record)
+    return world

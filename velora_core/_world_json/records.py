@@ -1,0 +1,80 @@
+"""Takes values out of plain data, and says where a fault is."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from reprlib import repr as brief
+from typing import Any, TypeVar
+
+from .._base.extras import plain_record
+from .._errors import InvalidWorldError, VeloraError
+
+LONGEST_LIST = 2_000_000
+Record = dict[str, Any]
+_Kind = TypeVar("_Kind")
+
+
+def label_of(record: object) -> str:
+    """What follows a part's place in a message: its name or its id, if it has one."""
+    label = isinstance(record, dict) and (record.get("name") or record.get("id"))
+    return f" ({brief(label)})" if label else ""
+
+
+def placed(error: VeloraError, place: str, record: object = None) -> InvalidWorldError:
+    return InvalidWorldError(f"{place}{label_of(record)}: {error}")
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except VeloraError as error:
+        raise placed(error, place) from None
+
+
+def read_each(owner: Record, key: str, read: Callable[[Record], _Kind]) -> list[_Kind]:
+    """Read the list of objects under a key, which may be left out."""
+    records = typed(owner.get(key, []), key, list)
+    if len(records) > LONGEST_LIST:
+        raise InvalidWorldError(f"there are {len(records)} {key}, and the most is {LONGEST_LIST}")
+    found = []
+    for index, record in enumerate(records):
+        try:
+            found.append(read(typed(record, "it", dict)))
+        except VeloraError as error:
+            raise placed(error, f"{key}[{index}]", record) from None
+    return found
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Making a million lists would start the collector thousands of times, to find no garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def extras_of(item: object) -> Record:
+    extras = vars(item).get("extras")
+    return {"extras": plain_record(extras, f"The extras of {item!r}: extras")} if extras else {}
+
+
+def typed(value: object, what: str, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        noun = {"dict": "an object", "list": "a list", "str": "a string"}[kind.__name__]
+        raise InvalidWorldError(f"{what} must be {noun}, not {brief(value)}")
+    return value
+
+
+def required(record: Record, key: str) -> Any:
+    if key not in record:
+        raise InvalidWorldError(f'"{key}" is missing')
+    return record[key]
+
+
+def present(record: Record, names: Iterable[str]) -> Record:
+    return {name: record[name] for name in names if name in record}
