@@ -108,9 +108,10 @@ def test_a_shape_key_moves_the_collider_only_with_deforming_on(scene, use_deform
     for point in raised.data:
         point.co.z += 0.5
     kit.key(floor.data.shape_keys, raised.path_from_id("value"), {1: 0, 48: 1})
-    theirs, ours = both_paths(rigid(kit.box("Box", (3, 1, 0.55))), 60)
-    assert ours[-1, 2] == pytest.approx(0.5 + 0.5 * use_deform, abs=0.005)
-    assert (theirs[-1, 2] > 0.75) == use_deform
+    cube = rigid(kit.box("Box", (3, 1, 0.55)))
+    # Blender's own run is left out. It reads the mesh while that is evaluated, and can crash.
+    bpy.ops.velora.convert_rigid_bodies()
+    assert kit.position(cube, 60)[2] == pytest.approx(0.5 + 0.5 * use_deform, abs=0.005)
     assert not scene.velora.problems
 
 
@@ -215,6 +216,8 @@ def test_keyed_collections_let_a_resting_body_through(is_on_ground):
 
 def test_a_deactivated_body_that_was_animated_falls_at_its_release():
     cube = rigid(kit.box(), use_deactivation=True, use_start_deactivated=True)
+    # Without keys on its transform, Blender may see the other keys a frame late.
+    kit.key(cube, "location", {1: (0, 0, 0), 9: (0, 0, 0)})
     kit.key(cube, "rigid_body.kinematic", {1: True, 8: False})
     theirs, ours = both_paths(cube, 20)
     assert theirs[-1, 2] < -1
