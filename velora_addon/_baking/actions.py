@@ -16,6 +16,7 @@ import numpy as np
 from .._channels import bones, deltas, points
 from .._channels.curves import (
     BAKE_MARK,
+    BAKE_TRACK,
     BONE_GROUP,
     DELTA_PATHS,
     HAS_SLOTS,
@@ -164,7 +165,7 @@ def _attach(obj: Any, action: Any, slot: Any, paths: set[str], first: float, las
         assign(data, action, slot)
     else:
         track, _ = _add_strip(data, action, slot, first, last)
-        track.name = _unused_name(data, "Velora Bake")
+        track.name = _unused_name(data, BAKE_TRACK)
 
 
 def _blending(data: Any) -> tuple[str, str, float]:

@@ -12,6 +12,7 @@ HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
 
 # The custom property that marks an action as a bake, and holds the version of its layout.
 BAKE_MARK = "velora_bake"
+BAKE_TRACK = "Velora Bake"  # the NLA track that plays it, beside an action of the user's
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
 # The groups that tell a bake's curves on other channels from those that the user adds to it.
 BONE_GROUP, OBJECT_GROUP = "Velora Ragdoll", "Velora Pose"

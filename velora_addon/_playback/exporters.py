@@ -16,7 +16,7 @@ from typing import Any
 import bpy
 
 from .._channels import deltas, rest
-from .._channels.curves import is_bake
+from .._channels.curves import BAKE_TRACK, is_bake
 from .._reading.motion import ancestors
 from .session import all_sessions, lend_to_play, session_of
 
@@ -68,8 +68,9 @@ def _preview_off(scene: Any) -> Iterator[None]:
 
 
 def _is_of_a_bake(clip: str) -> bool:
-    """FBX names a clip "object|action"."""
-    return any(clip.endswith(action.name) for action in bpy.data.actions if is_bake(action))
+    """A clip is named after its action or its NLA track, and in FBX as "object|action"."""
+    actions = (action.name for action in bpy.data.actions if is_bake(action))
+    return clip.endswith((*actions, BAKE_TRACK))
 
 
 def _gltf_clips(gather: Callable[[Any], Any], settings: dict[str, Any]) -> Any:
@@ -80,10 +81,13 @@ def _gltf_clips(gather: Callable[[Any], Any], settings: dict[str, Any]) -> Any:
         return gather(settings)
     asked = {name: settings[name] for name in _GLTF_WHOLE_SCENE}
     settings.update(_GLTF_WHOLE_SCENE)  # in place: with a copy the exporter would make new bones
+    # The exporter of Blender 4.2 samples nothing in a file that has no action.
+    placeholder = bpy.data.actions.new(".Velora")
     try:
         first = gather(settings)
     finally:
         settings.update(asked)
+        bpy.data.actions.remove(placeholder)
     if settings["gltf_animation_mode"] == "ACTIVE_ACTIONS":  # which asks for that very clip
         return first
     with _preview_off(scene):
