@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
+from velora_addon._channels.nodes import Tree
 from velora_addon._playback.session import session_of
 from velora_addon._reading.fingerprint import Fingerprint
 from velora_addon._reading.reader import read_timeline
@@ -367,3 +368,26 @@ def test_a_custom_property_of_the_scene_that_a_driver_reads_is_noticed(scene):
         lambda scene: scene.__setitem__("height", 1.0), driven_by(scene, '["height"]')
     )
     assert (is_stale, height) == (True, pytest.approx(1.5, abs=1e-3))
+
+
+def lifted_by_an_input(floor):
+    tree = Tree("Lift")
+    lift = tree.add("ShaderNodeCombineXYZ", {"Z": tree.ask("Height", 0.0, "")})
+    modifier = floor.modifiers.new("Lift", "NODES")
+    modifier.node_group = tree.finish(
+        tree.add("GeometryNodeTransform", {0: tree.geometry, "Translation": lift})
+    )
+    return modifier
+
+
+def set_input(modifier):
+    name = modifier.node_group.interface.items_tree["Height"].identifier
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, name).value = 1.0
+    else:
+        modifier[name] = 1.0
+    modifier.id_data.update_tag()
+
+
+def test_an_input_of_a_nodes_modifier_is_noticed():
+    assert pushed_by(set_input, lifted_by_an_input) == (True, pytest.approx(1.5, abs=1e-3))

@@ -202,7 +202,7 @@ class _Reader:
     def _node_inputs(self, modifier: Any) -> object:
         """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
         is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
-        return is_custom and self._walker.custom(modifier)
+        return self._walker.custom(modifier) if is_custom else []
 
     def _animation(self, block: Any) -> list[object]:
         content: list[object] = []

@@ -100,6 +100,9 @@ _IGNORED = {
     "VeloraRagdoll": "stored",
 }
 
+# Properties that are newer than Blender 4.2, and that older files get with a value other than zero.
+ADDED_WITH_A_DEFAULT = {"parent_bone_head_tail_factor"}
+
 # Read-only properties that are set by operators, and are not worked out from others.
 _STORED = {
     "Bone": ("use_connect", "matrix_local", "tail_local"),

@@ -1,7 +1,7 @@
 """Turns all the properties of a Blender struct that count into plain data, for a digest.
 
-A value that equals its default is left out, so that a new property of Blender or of Velora puts no
-bake out of date. An animated value is left out too, since its keys count instead.
+A value that an older file would have is left out, so that a new property of Blender or of Velora
+puts no bake out of date. An animated value is left out too, since its keys count instead.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .ignored import counts, names_of
+from .ignored import ADDED_WITH_A_DEFAULT, counts, names_of
 
 # Collections of these can be long, and are read a property at a time for all their items.
 _BULK = {"Keyframe", "FCurveSample", "SplinePoint", "BezierSplinePoint", "LatticePoint"}
@@ -38,13 +38,28 @@ def _counted(cls: Any) -> list[_Property]:
         if not counts(rna, prop):
             continue
         kind, width = prop.type, getattr(prop, "array_length", 0)
-        default = getattr(prop, "default_array" if width else "default", None)
-        if kind == "ENUM" and prop.is_enum_flag:
-            default = prop.default_flag
         if kind == "STRING" and prop.subtype == "FILE_PATH":
             kind = "FILE"
-        found.append(_Property(prop.identifier, kind, plain(default), width, prop.is_runtime))
+        found.append(
+            _Property(prop.identifier, kind, _default(prop, width), width, prop.is_runtime)
+        )
     return found
+
+
+def _default(prop: Any, width: int) -> object:
+    """The value that a property has in a file that was saved before it existed.
+
+    For Blender's own that is nearly always zero. Their declared defaults change between versions.
+    """
+    if prop.type in ("POINTER", "COLLECTION"):
+        return None
+    if prop.type == "ENUM" and prop.is_enum_flag:
+        return plain(prop.default_flag) if prop.is_runtime else []
+    if prop.is_runtime or prop.identifier in ADDED_WITH_A_DEFAULT:
+        return plain(prop.default_array if width else prop.default)
+    if prop.type == "ENUM":
+        return next((item.identifier for item in prop.enum_items if item.value == 0), "")
+    return "" if prop.type == "STRING" else (0,) * width if width else 0
 
 
 @cache
