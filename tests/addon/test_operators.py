@@ -136,15 +136,18 @@ def test_origin_to_cursor_takes_the_point_that_the_cursor_is_shown_on(scene, lan
     assert body.location[:] == pytest.approx(start[3], abs=1e-5)
 
 
+@pytest.mark.parametrize("is_baked", [False, True], ids=["live", "baked"])
 @pytest.mark.parametrize("times", [1, 2])
-def test_apply_visual_transform_freezes_the_pose(landed, times):
+def test_apply_visual_transform_freezes_the_pose(landed, times, is_baked):
     body, _, shown = landed
+    if is_baked:
+        bpy.ops.velora.bake()
     for _ in range(times):
         ops.object.visual_transform_apply()
         assert kit.world_points(body) == pytest.approx(shown, abs=1e-5)
     body.velora.type = "NONE"
     assert layout()["Tumbler"][:, :3] == pytest.approx(shown, abs=1e-5)
-    assert not body.constraints
+    assert (body.constraints.keys(), body.animation_data) == ([], None)
 
 
 def test_visual_keys_record_the_pose(landed):

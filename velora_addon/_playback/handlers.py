@@ -9,9 +9,9 @@ import bpy
 
 from .._channels import bones, constraints, points
 from .._export import changes, sidecar
+from .._migration import game_level
 from .._migration.upgrade import upgrade_file, upgrade_fingerprints
 from .._reading.digests import KINDS
-from .._settings import upgrade
 from .._settings.scene import is_baked
 from . import exporters, heartbeat, operators
 from .posing import dismiss_swarms
@@ -196,7 +196,7 @@ def _saving(path: str, *_: object) -> None:
     _shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
         release_everything()
-    upgrade.before_save()
+    game_level.before_save()
     sidecar.prepare_sidecars(path)
 
 
@@ -233,7 +233,7 @@ _HANDLERS: tuple[tuple[str, Any], ...] = (
     ("save_pre", _saving),
     ("save_post", _saved),
     ("save_post_fail", _save_ended),
-    *upgrade.HANDLERS,
+    *game_level.HANDLERS,
 )
 
 

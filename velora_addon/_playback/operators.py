@@ -10,14 +10,19 @@ shown, and Blender has no handler that runs before an operator. So:
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import bpy
 
+from .._baking import actions
+from .._baking.edits import keep_edits
 from .._channels import constraints, deltas, rest
+from .._channels.curves import bake_curves
 from .._reading.motion import ancestors
+from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing
 
 # These rewrite transforms or geometry so that objects stay where they are shown.
@@ -37,8 +42,8 @@ class _Watch:
     # As of the update before it, since it may have deleted or moved the objects.
     had_posed_selection: bool = False
     active_matrix: Any = None
-    # While it is being repeated: what to do after the undo, and what that leaves to clean up.
-    repeat: tuple[Any, ExitStack] | None = None
+    # While it is being repeated: the state to run it in, and the means to leave that state.
+    repeat: tuple[AbstractContextManager[None], ExitStack] | None = None
 
 
 _watch = _Watch()
@@ -99,6 +104,34 @@ def _without_poses(cursor_matrix: Any) -> Iterator[None]:
                 _mute_bake(obj, False)
 
 
+@contextmanager
+def _baked_poses_applied(matrices: dict[int, Any]) -> Iterator[None]:
+    """Takes the bake off objects, and leaves them at world matrices that go by session_uid.
+
+    Apply Visual Transform subtracts the delta transform, so on a baked object it would do nothing.
+    """
+    context = _blender.context
+    objects = [obj for obj in context.scene.objects if obj.session_uid in matrices]
+    keep_edits(objects)
+    actions.discard({action for obj in objects for action in actions.detach(obj)})
+    by_depth = sorted(objects, key=_depth)
+    for _, level in groupby(by_depth, key=_depth):
+        context.view_layer.update()
+        for obj in level:
+            obj.matrix_world = matrices[obj.session_uid]
+    yield
+
+
+def _depth(obj: Any) -> int:
+    return len(list(ancestors(obj)))
+
+
+def _baked_poses() -> dict[int, Any]:
+    """Of the selected objects that a bake moves as a whole."""
+    moved = (obj for obj in _selection() if deltas.is_baked(obj) and bake_curves(obj))
+    return {obj.session_uid: obj.matrix_world.copy() for obj in moved if not is_ragdoll(obj)}
+
+
 def _mute_bake(obj: Any, is_muted: bool) -> None:
     for constraint in constraints.named(obj, constraints.BAKE):
         constraint.mute = is_muted
@@ -120,11 +153,12 @@ class _Wrapper:
         layer = _blender.context.view_layer
         if layer is None or is_playing() or not _reads_a_pose(self._name):
             return self._operator(*arguments, **options)
+        layer.update()
         if self._name == _FREEZING:
-            result = self._operator(*arguments, **options)
+            with _baked_poses_applied(_baked_poses()):
+                result = self._operator(*arguments, **options)
             _hide_poses(_selection())
         else:
-            layer.update()
             active = layer.objects.active if options.get("type") == "ORIGIN_CURSOR" else None
             with _without_poses(active and active.matrix_world.copy()):
                 result = self._operator(*arguments, **options)
@@ -153,17 +187,23 @@ def watch_interface() -> None:
     _watch.last = operator.as_pointer() if operator else 0
     name = operator.bl_idname.removeprefix("OBJECT_OT_") if operator and is_new else ""
     if name == _FREEZING:
+        if matrices := _baked_poses():
+            _repeat_in(_baked_poses_applied(matrices))
         _hide_poses(_selection())
     elif name in (*_KEEPING, *_PARENTING) and (
         _watch.had_posed_selection if name == "join" else _reads_a_pose(name)
     ):
         marks_active = getattr(operator.properties, "type", "") == "ORIGIN_CURSOR"
-        _watch.repeat = _watch.active_matrix if marks_active else None, ExitStack()
-        bpy.app.timers.register(_repeat_last_operator)
+        _repeat_in(_without_poses(_watch.active_matrix if marks_active else None))
     active = context.view_layer.objects.active
     _watch.active_matrix = active and active.matrix_world.copy()
     chains = (link for obj in _selection() for link in (obj, *ancestors(obj)))
     _watch.had_posed_selection = any(map(_is_posed, chains))
+
+
+def _repeat_in(state: AbstractContextManager[None]) -> None:
+    _watch.repeat = state, ExitStack()
+    bpy.app.timers.register(_repeat_last_operator)
 
 
 def _repeat_last_operator() -> None:
@@ -192,7 +232,7 @@ def after_undo() -> None:
         _watch.last = 0  # Adjust Last Operation may be about to run the same operator again
         return
     _blender.context.view_layer.update()
-    _watch.repeat[1].enter_context(_without_poses(_watch.repeat[0]))
+    _watch.repeat[1].enter_context(_watch.repeat[0])
 
 
 def after_load() -> None:

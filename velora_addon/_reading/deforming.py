@@ -121,7 +121,7 @@ def _require_followable(obj: Any, models: ModelReader) -> None:
     caches = (each.point_cache for each in obj.modifiers if each.type in ("CLOTH", "SOFT_BODY"))
     if not all(cache.is_baked for cache in caches):
         cause = "Its cloth or soft body is not baked"
-        raise UnfollowedError(cause, "Bake that first, and refresh the preview.")
+        raise UnfollowedError(cause, "Bake that first.")
     instances = models.instances.get(obj.session_uid)
     if instances and instances.looks and may_deform(obj):
         fix = "Add a Realize Instances node, and its whole surface is followed."

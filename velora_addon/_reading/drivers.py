@@ -14,6 +14,7 @@ from .._model.problems import Problem
 from .._settings.assemblies import parts_by_compound, proxy_of
 from .._settings.body import body_type, role_of
 from .._settings.members import joint_type, members_of
+from .._settings.scene import first_frame
 from .joints import markers_of
 from .motion import TRANSFORM_PATHS
 from .stage import staged
@@ -51,7 +52,7 @@ def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[P
     # Blender tries a driver only when it evaluates its owner, which it does not if that is hidden.
     owners = {block for block, _ in users if block.id_type == "OBJECT"}
     with staged(scene, list(owners.union(*users.values()))) as stage:
-        stage.go_to(scene.frame_start)
+        stage.go_to(first_frame(scene))
         return [
             _problem(block, drivers_of(block)[index], objects)
             for (block, index), objects in users.items()

@@ -1,1 +1,1 @@
-"""From a description to a world, its pose track and the deltas that show it. No bpy."""
+"""From a description to a world, its pose track and the transforms that show it. No bpy."""

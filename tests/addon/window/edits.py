@@ -91,6 +91,21 @@ def shortcuts_in_mid_simulation_keep_the_start():
         assert "Other" not in bpy.data.objects
         np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
 
+        with in_area(viewport()):
+            if is_baked:
+                bpy.ops.velora.bake()
+            jointed.select(body := bpy.data.objects["Tumbler"])
+            bpy.ops.ed.undo_push()
+            kit.go(40)
+            shown = kit.world_points(body)
+        yield from _settled()
+        yield from _shortcut("A", "ctrl")
+        yield
+        tap("V")
+        yield from until(lambda: bpy.data.objects["Tumbler"].location.z < 1)
+        yield from _settled()
+        np.testing.assert_allclose(_start_layout(), shown[np.lexsort(shown.round(3).T)], atol=1e-4)
+
 
 def esc_cancels_a_bake_and_leaves_the_earlier_one():
     with in_area(viewport()):

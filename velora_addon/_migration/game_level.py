@@ -10,8 +10,8 @@ from typing import Any
 
 import bpy
 
-from .body import body_settings, body_type
-from .scene import scene_settings
+from .._settings.body import body_settings, body_type
+from .._settings.scene import scene_settings
 
 # The session_uid of each scene.
 _judged: set[int] = set()
