@@ -65,10 +65,10 @@ def attach_preview(objects: Iterable[tuple[Any, bool]]) -> bool:
     origin, missing = None, []
     for obj, is_absolute in objects:
         origin = origin or _origin()
-        names = _LIMITS if obj.library else _ABSOLUTE if is_absolute else _RELATIVE
+        names = tuple(_LIMITS if obj.library else _ABSOLUTE if is_absolute else _RELATIVE)
         found = [(c.name, getattr(c, "target", origin), c.influence) for c in named(obj, PREVIEW)]
         if found != [(name, origin, 1.0) for name in names] or not has_preview(obj, is_absolute):
-            missing.append((obj, tuple(names)))
+            missing.append((obj, names))
     if not missing:
         return False
     # Naming a constraint makes Blender search the whole file's animation, and copying one does not.

@@ -17,6 +17,10 @@ DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quatern
 # The groups that tell a bake's curves on other channels from those that the user adds to it.
 BONE_GROUP, OBJECT_GROUP = "Velora Ragdoll", "Velora Pose"
 
+_DRIVEN_KINDS = (
+    *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
+    *("node_groups", "textures", "particles", "scenes"),
+)
 _LINEAR = 1  # the number of the interpolation mode
 _KEY_FIELDS = (
     *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
@@ -143,6 +147,13 @@ def user_frame_range(owner: Any, paths: Collection[str]) -> tuple[float, float] 
 def drivers_of(owner: Any) -> list[Any]:
     data = getattr(owner, "animation_data", None)
     return list(data.drivers) if data else []
+
+
+def every_driver() -> Iterator[Any]:
+    """Of all the data-blocks in the file that can move or shape an object."""
+    for kind in _DRIVEN_KINDS:
+        for block in getattr(bpy.data, kind):
+            yield from drivers_of(block)
 
 
 def live_curves(owner: Any) -> list[Any]:

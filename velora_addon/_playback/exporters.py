@@ -18,7 +18,7 @@ import bpy
 from .._channels import deltas, rest
 from .._channels.curves import BAKE_TRACK, is_bake
 from .._reading.motion import ancestors
-from .session import all_sessions, lend_to_play, session_of
+from .session import all_sessions, is_playing, lend_to_play, session_of
 
 _GLTF_WHOLE_SCENE = {
     "gltf_animation_mode": "SCENE",
@@ -43,7 +43,7 @@ def without_scene_clip() -> Iterator[None]:
 
 
 def _is_simulated(scene: Any, exported: Iterable[Any]) -> bool:
-    if not _adds_clip:
+    if not _adds_clip or is_playing():
         return False
     session = session_of(scene)
     session.refresh(scene)

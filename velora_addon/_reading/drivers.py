@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import drivers_of
+from .._channels.curves import drivers_of, every_driver
 from .._model.problems import Problem
 from .._settings.assemblies import parts_by_compound, proxy_of
 from .._settings.body import body_type, role_of
@@ -26,11 +26,6 @@ _OBJECT_PATHS = {
     _SHAPE: ("modifiers[", "particle_systems[", "instance_", "dimensions"),
     _SETTINGS: ("velora.", "field."),
 }
-# The kinds of data-block that can move or shape an object, by their names in `bpy.data`.
-_KINDS = (
-    *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
-    *("node_groups", "textures", "particles", "scenes"),
-)
 _GEOMETRY = ("MESH", "CURVE", "META", "LATTICE", "ARMATURE", "KEY", "CURVES", "POINTCLOUD")
 _SHAPE_CONSTRAINTS = ("SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "GEOMETRY_ATTRIBUTE")
 
@@ -39,8 +34,7 @@ _Need = tuple[Any, str]
 
 def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[Problem]:
     """A problem for each, with the objects whose place, shape or settings depend on it."""
-    blocks = (block for kind in _KINDS for block in getattr(bpy.data, kind))
-    if not any(_needs_python(curve) for block in blocks for curve in drivers_of(block)):
+    if not any(map(_needs_python, every_driver())):
         return []
     users: dict[tuple[Any, int], list[Any]] = {}
     seen: set[_Need] = set()

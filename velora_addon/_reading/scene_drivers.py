@@ -10,20 +10,15 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import assign, drivers_of, live_curves, slot_of
+from .._channels.curves import assign, drivers_of, every_driver, live_curves, slot_of
 
-_WITH_DRIVERS = (
-    *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
-    *("node_groups", "textures", "particles"),
-)
 _FRAME = "velora_frame"
 
 
 @contextmanager
 def drivers_redirected(source: Any, stage: Any) -> Iterator[None]:
-    blocks = (block for kind in _WITH_DRIVERS for block in getattr(bpy.data, kind))
-    curves = (curve for block in blocks if block.animation_data for curve in drivers_of(block))
-    variables = [each for c in curves for each in c.driver.variables if _reads(each, source)]
+    drivers = (curve.driver for curve in every_driver() if curve.id_data != source)
+    variables = [each for driver in drivers for each in driver.variables if _reads(each, source)]
     saved = [_state(variable) for variable in variables]
     try:
         keyed = _copy_animation(source, stage) if variables else set()
