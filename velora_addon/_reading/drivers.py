@@ -9,11 +9,12 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import drivers_of
+from .._channels.curves import drivers_of, every_driver
 from .._model.problems import Problem
 from .._settings.assemblies import parts_by_compound, proxy_of
 from .._settings.body import body_type, role_of
 from .._settings.members import joint_type, members_of
+from .._settings.scene import first_frame
 from .joints import markers_of
 from .motion import TRANSFORM_PATHS
 from .stage import staged
@@ -25,11 +26,6 @@ _OBJECT_PATHS = {
     _SHAPE: ("modifiers[", "particle_systems[", "instance_", "dimensions"),
     _SETTINGS: ("velora.", "field."),
 }
-# The kinds of data-block that can move or shape an object, by their names in `bpy.data`.
-_KINDS = (
-    *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
-    *("node_groups", "textures", "particles", "scenes"),
-)
 _GEOMETRY = ("MESH", "CURVE", "META", "LATTICE", "ARMATURE", "KEY", "CURVES", "POINTCLOUD")
 _SHAPE_CONSTRAINTS = ("SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "GEOMETRY_ATTRIBUTE")
 
@@ -38,8 +34,7 @@ _Need = tuple[Any, str]
 
 def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[Problem]:
     """A problem for each, with the objects whose place, shape or settings depend on it."""
-    blocks = (block for kind in _KINDS for block in getattr(bpy.data, kind))
-    if not any(_needs_python(curve) for block in blocks for curve in drivers_of(block)):
+    if not any(map(_needs_python, every_driver())):
         return []
     users: dict[tuple[Any, int], list[Any]] = {}
     seen: set[_Need] = set()
@@ -51,7 +46,7 @@ def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[P
     # Blender tries a driver only when it evaluates its owner, which it does not if that is hidden.
     owners = {block for block, _ in users if block.id_type == "OBJECT"}
     with staged(scene, list(owners.union(*users.values()))) as stage:
-        stage.go_to(scene.frame_start)
+        stage.go_to(first_frame(scene))
         return [
             _problem(block, drivers_of(block)[index], objects)
             for (block, index), objects in users.items()
