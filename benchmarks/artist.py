@@ -32,7 +32,7 @@ import velora_addon
 from velora_addon._channels.nodes import Tree
 from velora_addon._playback.session import session_of
 from velora_addon._reading.reader import read_timeline
-from velora_addon._simulation.builder import build_world
+from velora_addon._simulation.building.world import build_world
 
 from .peers.blender_bullet import KINDS, Simulation
 from .peers.scenes import pile
@@ -208,7 +208,7 @@ def instances() -> None:
     scene.frame_set(FRAMES)
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert session_of(scene).rig
+    assert session_of(scene).preview
     print(f"Their track for {FRAMES} frames: {kept / 1e6:.0f} MB")
     for label in ("live", "baked"):
         if label == "baked":

@@ -6,27 +6,26 @@ from typing import Any
 
 import bpy
 
+from . import _runtime
+from ._overlays import draw_handler
 from ._playback import handlers
 from ._results import VeloraScene
-from ._seeing import viewport
+from ._settings.behaviors import GROUPS
 from ._settings.body import VeloraBody, VeloraBodyRecord
 from ._settings.character import VeloraCharacter
-from ._settings.craft import GROUPS
+from ._settings.common import OVERRIDABLE
 from ._settings.direction import VeloraDirection, VeloraField
-from ._settings.fields import OVERRIDABLE
 from ._settings.joint import VeloraAngularAxis, VeloraJoint, VeloraLinearAxis
 from ._settings.overlays import VeloraOverlay
 from ._settings.play import VeloraPlay
 from ._settings.preferences import VeloraPreferences
 from ._settings.ragdoll import VeloraRagdoll, VeloraRagdollRecord
 from ._settings.scene import VeloraSceneRecord
-from ._simulation.setups import SETUPS
 from ._ui import (
+    behavior_panels,
     body_panels,
-    craft_panels,
     direction_operators,
     joint_operators,
-    joint_overlay,
     joint_panels,
     level_operators,
     object_menu,
@@ -58,7 +57,7 @@ _CLASSES: tuple[Any, ...] = (
     *object_menu.CLASSES,
     *body_panels.CLASSES,
     *joint_panels.CLASSES,
-    *craft_panels.CLASSES,
+    *behavior_panels.CLASSES,
     body_panels.VELORA_PT_body_notices,
     *play_panels.CLASSES,
     *scene_panels.CLASSES,
@@ -66,12 +65,10 @@ _CLASSES: tuple[Any, ...] = (
 )
 _types: Any = bpy.types
 _props: Any = bpy.props
-_is_registered = False
 
 
 def register() -> None:
-    global _is_registered
-    if _is_registered:
+    if _CLASSES[0].is_registered:
         return
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
@@ -87,24 +84,18 @@ def register() -> None:
     _types.VIEW3D_MT_editor_menus.append(play_panels.draw_header_button)
     _types.VIEW3D_MT_object.append(object_menu.draw_object_menu)
     handlers.install()
-    joint_overlay.install()
-    viewport.install()
-    _is_registered = True
+    draw_handler.install()
     # As a Python module, Blender hangs or crashes at exit if anything is still registered.
     if not bpy.app.binary_path:
         atexit.register(unregister)
 
 
 def unregister() -> None:
-    global _is_registered
-    if not _is_registered:
+    if not _CLASSES[0].is_registered:
         return
-    _is_registered = False
     atexit.unregister(unregister)
     handlers.remove()
-    joint_overlay.remove()
-    viewport.remove()
-    SETUPS.clear()
+    draw_handler.remove()
     play_operators.end_play()
     _types.VIEW3D_MT_object.remove(object_menu.draw_object_menu)
     _types.VIEW3D_MT_editor_menus.remove(play_panels.draw_header_button)
@@ -113,5 +104,6 @@ def unregister() -> None:
     del _types.Scene.velora, _types.Object.velora, _types.Object.velora_id
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
+    _runtime.reset_all()
     # A world and its bodies refer to each other, and its threads last until it is collected.
     gc.collect()

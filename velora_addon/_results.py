@@ -12,7 +12,7 @@ from ._migration.upgrade import upgrade_fingerprints
 from ._model.joints import Break
 from ._model.problems import Problem, merged
 from ._playback.session import session_of
-from ._reading.fingerprint import Fingerprint
+from ._reading.change_detection.fingerprint import Fingerprint
 from ._settings.scene import SceneSettings, is_baked, scene_settings
 
 _OLD_IMPACTS = Problem(
@@ -42,8 +42,8 @@ def known_problems(scene: bpy.types.Scene) -> list[Problem]:
 
 def known_breaks(scene: bpy.types.Scene) -> list[Break]:
     """Those of the bake, or of the preview as far as it has got."""
-    rig = session_of(scene).rig
-    return stored_breaks(scene) if is_baked(scene) else rig.track.breaks if rig else []
+    preview = session_of(scene).preview
+    return stored_breaks(scene) if is_baked(scene) else preview.cache.breaks if preview else []
 
 
 class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
@@ -82,7 +82,7 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
     def _look(self) -> None:
         session = session_of(self._scene)
         was_shown = session.shown_frame is not None
-        session.distrust()
+        session.invalidate()
         session.refresh(self._scene, even_if_hidden=True)
         if was_shown and bpy.app.background:
             # Reading a changed scene takes the poses off, and no heartbeat would put them back.

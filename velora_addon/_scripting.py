@@ -15,13 +15,13 @@ from ._channels.placing import place
 from ._model import spatial
 from ._model.problems import RefusedError
 from ._playback.session import session_of
-from ._reading import visible
 from ._reading.environment import frame_stretch
-from ._reading.meshes import joined, transformed
+from ._reading.geometry import visible
+from ._reading.geometry.meshes import joined, transformed
 from ._reading.reader import read_timeline
-from ._simulation.impacts import Impact
+from ._simulation.cache import SimulationCache
+from ._simulation.monitors.impacts import Impact
 from ._simulation.setups import SETUPS, Setup
-from ._simulation.track import Track
 
 
 def add_setup(setup: Setup) -> Setup:
@@ -50,7 +50,7 @@ def _label(setup: Setup) -> object:
 
 def _restart() -> None:
     for scene in list(bpy.data.scenes):
-        if session_of(scene).rig or session_of(scene).problems:
+        if session_of(scene).preview or session_of(scene).problems:
             session_of(scene).restart(scene)
 
 
@@ -58,11 +58,11 @@ def world_at(scene: bpy.types.Scene, frame: float) -> World:
     """A new World, simulated from the start to a frame. Changing it does not change the shot."""
     if not math.isfinite(frame):
         raise ValueError(f"frame must be a finite number, not {frame!r}")
-    track = Track(read_timeline(scene), looks_ahead=False)
-    track.extend(round(track.clock.step_at(frame / frame_stretch(scene))))
-    if track.failure:
-        raise RefusedError(str(track.failure))
-    return track.world
+    cache = SimulationCache(read_timeline(scene), looks_ahead=False)
+    cache.extend(round(cache.clock.step_at(frame / frame_stretch(scene))))
+    if cache.failure:
+        raise RefusedError(str(cache.failure))
+    return cache.world
 
 
 def body_of(world: World, obj: bpy.types.Object | str) -> RigidBody:

@@ -5,6 +5,7 @@ An installed extension's package name depends on its repository, so this module 
 """
 
 from ._model.problems import RefusedError
+from ._overlays.drawing import Drawing
 from ._scripting import (
     add_setup,
     body_of,
@@ -15,8 +16,7 @@ from ._scripting import (
     triangles_of,
     world_at,
 )
-from ._seeing.drawing import Drawing
-from ._simulation.impacts import Impact
+from ._simulation.monitors.impacts import Impact
 
 __all__ = [
     "Drawing",

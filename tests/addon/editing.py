@@ -285,10 +285,10 @@ class Editor:
         kit.go(frame)
         assert_same(shown, picture(), 1e-6, "the preview is not a fresh simulation")
         assert not [each for each in scene.velora.problems if "failed" in each.cause]
-        if (rig := session_of(scene).rig) and frame > 1:
+        if (preview := session_of(scene).preview) and frame > 1:
             doubted = {name for each in scene.velora.problems for name in each.objects}
-            poses = rig.track.poses(int(rig.track.clock.step_at(frame)))
-            for body, pose in zip(rig.track.movers, poses, strict=True):
+            poses = preview.cache.poses(int(preview.cache.clock.step_at(frame)))
+            for body, pose in zip(preview.cache.movers, poses, strict=True):
                 if body.name in shown.keys() - doubted:
                     off = math.dist(kit.position(scene.objects[body.name]), pose[:3])
                     assert off < 1e-4, f"{body.name} is drawn {off} from where it is simulated"

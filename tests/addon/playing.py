@@ -5,7 +5,7 @@ import numpy as np
 
 from velora_addon._play.controls import Intent
 from velora_addon._play.run import Run
-from velora_addon._reading.characters import choose_player
+from velora_addon._reading.bodies.characters import choose_player
 
 from . import kit
 

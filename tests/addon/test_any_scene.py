@@ -16,7 +16,7 @@ from .scattering import drawn, prop, scatter
 
 
 def track():
-    return session_of(bpy.context.scene).rig.track
+    return session_of(bpy.context.scene).preview.cache
 
 
 def fix(cause):

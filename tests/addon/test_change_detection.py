@@ -16,7 +16,7 @@ from mathutils import Matrix
 
 from velora_addon._channels.nodes import Tree
 from velora_addon._playback.session import session_of
-from velora_addon._reading.fingerprint import Fingerprint
+from velora_addon._reading.change_detection.fingerprint import Fingerprint
 from velora_addon._reading.reader import read_timeline
 
 from . import jointed, kit, scattering

@@ -12,7 +12,7 @@ from benchmarks import props
 from velora_addon._export.axes import to_y_up
 from velora_addon._reading.reader import read_timeline
 from velora_addon._shapes import parts
-from velora_addon._simulation.builder import build_world
+from velora_addon._simulation.building.world import build_world
 
 from . import kit
 

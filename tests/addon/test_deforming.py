@@ -77,9 +77,9 @@ def test_playing_does_not_read_a_deforming_body_again(scene):
     kit.key(legs, 'modifiers["Twist"].angle', {1: 0, 12: 1})
     kit.box(location=(9, 0, 0))
     kit.go(2)
-    track = session_of(scene).rig.track
+    track = session_of(scene).preview.cache
     kit.go(7)
-    assert session_of(scene).rig.track is track
+    assert session_of(scene).preview.cache is track
 
 
 def test_a_surface_that_rises_by_a_shape_key_throws_what_lies_on_it(scene):
@@ -174,7 +174,7 @@ def test_a_deformer_that_changes_nothing_costs_no_patches(scene):
     floor.modifiers.new("Skin", "ARMATURE")
     kit.box(location=(0, 0, 1))
     kit.go(2)
-    assert len(session_of(scene).rig.track.world.bodies) == 2
+    assert len(session_of(scene).preview.cache.world.bodies) == 2
 
 
 def build(obj):

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._reading.direction import FIELD_ALIASES, FIELD_VALUES
+from velora_addon._reading.directing.scene_direction import FIELD_ALIASES, FIELD_VALUES
 
 from . import kit, playing
 from .bullet import assign, both_paths, field, rigid

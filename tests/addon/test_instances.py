@@ -99,9 +99,9 @@ def test_nothing_is_left_behind_and_an_edit_is_noticed(scene):
     obj = scatter(lattice((2, 1, 1), 1), prop())
     before = blocks()
     assert drawn(frame=25)[0, 2, 3] == pytest.approx(1 - 4.905, abs=0.012)
-    track = session_of(scene).rig.track
+    track = session_of(scene).preview.cache
     kit.go(10)
-    assert session_of(scene).rig.track is track
+    assert session_of(scene).preview.cache is track
     bpy.ops.velora.bake()
     assert scene.velora.is_baked
     assert not scene.velora.is_bake_stale
@@ -188,7 +188,7 @@ def test_an_object_with_faces_is_one_body_until_its_instances_are_separated(scen
     obj = scatter([], prop(), keeps_mesh=True)
     obj.data = kit.box_mesh((2, 2, 0.5))
     assert kit.position(obj, 25)[2] == pytest.approx(-4.905, abs=0.012)
-    assert session_of(scene).rig.track.masses[obj.session_uid] == pytest.approx(2000 + 8 * 8)
+    assert session_of(scene).preview.cache.masses[obj.session_uid] == pytest.approx(2000 + 8 * 8)
     assert "one body" in scene.velora.problems[0].cause
     bpy.ops.velora.fix_problem(index=0)
     assert (kit.position(obj, 60)[2], obj.velora.instances) == (0, "SEPARATE")
@@ -236,7 +236,7 @@ def test_a_dynamic_collection_instance_is_one_body_with_the_mass_of_its_parts(sc
     under = kit.box("Under", (0, 0, 0.2), 0.4)
     assert kit.position(obj, 48) == pytest.approx((0, 0, 0), abs=0.002)
     assert kit.position(under)[2] == pytest.approx(0.2, abs=0.001)
-    assert session_of(scene).rig.track.masses[obj.session_uid] == pytest.approx(1520, rel=1e-5)
+    assert session_of(scene).preview.cache.masses[obj.session_uid] == pytest.approx(1520, rel=1e-5)
     assert len(drawn("Instance")) == 3
     for leg in legs:
         leg.scale.z = 1.2

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._ui.joint_overlay import lines_of
+from velora_addon._overlays.joint_overlay import lines_of
 from velora_core import load_world
 
 from . import kit, playing

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._simulation.overlaps import OverlapWatch
+from velora_addon._simulation.monitors.overlaps import OverlapMonitor
 
 from . import kit
 
@@ -71,7 +71,7 @@ def test_looking_for_overlaps_does_not_change_the_simulation(monkeypatch):
         kit.tumbler(location=(0.2 * index, 0, 0.1 * index))
     watched = kit.matrices([2, 40])
     assert len(notices()) == 2
-    monkeypatch.setattr(OverlapWatch, "is_due", lambda *_: False)
+    monkeypatch.setattr(OverlapMonitor, "is_due", lambda *_: False)
     bpy.ops.velora.refresh()
     assert np.array_equal(kit.matrices([2, 40]), watched)
     assert notices() == []

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._seeing import overlays, surveys
+from velora_addon._overlays import data_requests, scene_overlays
 
 from . import kit
 from .scattering import prop, scatter
@@ -17,13 +17,13 @@ def drawn(frame, *switches):
     kit.go(frame)
     scene.velora.problems  # noqa: B018  (with a window, the heartbeat takes this look)
     for _ in range(3):
-        found = overlays.drawings_of(scene, lambda: bpy.context.selected_objects)
-        surveys.grant()
+        found = scene_overlays.drawings_of(scene, lambda: bpy.context.selected_objects)
+        data_requests.serve_requests()
     return found
 
 
 def in_state(drawing, state):
-    is_tinted = np.isclose(drawing.colors[:, :3], overlays.STATE_COLORS[state]).all(axis=1)
+    is_tinted = np.isclose(drawing.colors[:, :3], scene_overlays.STATE_COLORS[state]).all(axis=1)
     return drawing.segments[is_tinted]
 
 
@@ -85,7 +85,7 @@ def test_a_path_is_drawn_as_far_as_it_has_been_simulated(scene):
     kit.box().select_set(True)
     for frame in (5, 9):
         kit.go(frame)
-        found = overlays.drawings_of(scene, lambda: bpy.context.selected_objects)
+        found = scene_overlays.drawings_of(scene, lambda: bpy.context.selected_objects)
         assert len(found["paths"].segments) == frame - 1
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import velora_addon
 from velora_addon._model.problems import RefusedError
-from velora_addon._play.game import Game
+from velora_addon._play.walking import WalkingGame
 
 from . import kit
 from .playing import crate, hero, hold, platform, snapshot, start
@@ -47,7 +47,7 @@ def test_play_starts_at_the_first_frame_whatever_the_timeline_shows(level):
 
 
 def test_an_exception(level, run, monkeypatch):
-    monkeypatch.setattr(Game, "advance", lambda *_: 1 / 0)
+    monkeypatch.setattr(WalkingGame, "advance", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         hold(run, 1)
     assert (snapshot(), run.is_running) == (level, False)

@@ -263,7 +263,7 @@ def test_what_does_not_matter_keeps_the_simulation(scene):
     paddle_scene()
     editable_floor().location.z = -5
     kit.go(10)
-    rig = session_of(scene).rig
+    rig = session_of(scene).preview
     crate = bpy.data.objects["Crate"]
     crate.select_set(True)
     crate.data.materials.append(bpy.data.materials.new("Paint"))
@@ -272,7 +272,7 @@ def test_what_does_not_matter_keeps_the_simulation(scene):
     for frame in (11, 3, 1, 40):
         bpy.context.view_layer.update()
         kit.go(frame)
-    assert session_of(scene).rig is rig
+    assert session_of(scene).preview is rig
 
 
 def test_a_body_that_loses_its_type_returns_to_rest():

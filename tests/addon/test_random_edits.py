@@ -44,7 +44,7 @@ def test_disabling_an_object_does_not_change_the_simulation(scene, capfd, name):
 
     def last_poses():
         bpy.ops.velora.refresh()
-        return session_of(scene).rig.track.dynamic_poses(40)
+        return session_of(scene).preview.cache.dynamic_poses(40)
 
     shown = last_poses()
     obj.hide_viewport = True

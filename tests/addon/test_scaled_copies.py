@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix
 
 from velora_addon._importing.importer import import_level
-from velora_addon._reading.visible import visible_meshes
+from velora_addon._reading.geometry.visible import visible_meshes
 from velora_core import load_world
 
 from . import kit

@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix
 
 from velora_addon._play.run import Run
-from velora_addon._reading.characters import choose_vehicle
+from velora_addon._reading.bodies.characters import choose_vehicle
 from velora_core import load_world
 
 from . import kit, playing

@@ -10,9 +10,9 @@ import numpy as np
 from .._channels import rest
 from .._model.problems import RefusedError
 from .._model.spatial import Array
+from .._reading.animation.temporary_scene import temporary_scene
 from .._reading.environment import read_environment
-from .._reading.meshes import corners_of
-from .._reading.stage import staged
+from .._reading.geometry.meshes import corners_of
 from .._settings.assemblies import parts_by_compound
 from .._settings.members import ragdoll_of
 
@@ -52,13 +52,13 @@ def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[Box]:
     shown = {obj: obj.matrix_world.copy() for obj in objects if ragdoll_of(obj)}
     matrices: dict[Any, Array] = {}
     pieces: dict[Any, list[Array]] = {obj: [] for obj in every}
-    with rest.at_rest(scene.objects), staged(scene, every) as stage:
-        stage.go_to(read_environment(scene).clock.first_frame)
+    with rest.at_rest(scene.objects), temporary_scene(scene, every) as temporary:
+        temporary.go_to(read_environment(scene).clock.first_frame)
         for obj in every:
-            evaluated = obj.evaluated_get(stage.depsgraph)
+            evaluated = obj.evaluated_get(temporary.depsgraph)
             matrices[obj] = np.array(shown.get(obj, evaluated.matrix_world), dtype=np.float64)
             pieces[obj] += _corners(evaluated, matrices[obj])
-        for each in stage.depsgraph.object_instances:
+        for each in temporary.depsgraph.object_instances:
             owner = each.parent.original if each.is_instance else None
             if owner in pieces and owner not in shown:
                 pieces[owner] += _corners(each.object, np.array(each.matrix_world))

@@ -10,7 +10,7 @@ from velora_core import CapsuleCollider, ConvexCollider, VeloraError
 from .._channels import rest
 from .._model import spatial
 from .._model.spatial import Array
-from .._reading.stage import staged
+from .._reading.animation.temporary_scene import temporary_scene
 from .._settings.body import body_type
 from .._settings.scene import first_frame
 from .skeleton import Limb
@@ -34,12 +34,12 @@ def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
     found: dict[str, list[Any]] = {}
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
-        with rest.at_rest(scene.objects), staged(scene, [armature, *meshes]) as stage:
-            stage.go_to(first_frame(scene))
-            to_armature = armature.evaluated_get(stage.depsgraph).matrix_world.inverted_safe()
+        with rest.at_rest(scene.objects), temporary_scene(scene, [armature, *meshes]) as temporary:
+            temporary.go_to(first_frame(scene))
+            to_armature = armature.evaluated_get(temporary.depsgraph).matrix_world.inverted_safe()
             deforming = {bone.name for bone in armature.data.bones if bone.use_deform}
             for obj in meshes:
-                evaluated = obj.evaluated_get(stage.depsgraph)
+                evaluated = obj.evaluated_get(temporary.depsgraph)
                 matrix, vertices = to_armature @ evaluated.matrix_world, evaluated.data.vertices
                 groups = obj.vertex_groups if _is_skinned(obj, armature) else ()
                 names = {group.index: group.name for group in groups if group.name in deforming}

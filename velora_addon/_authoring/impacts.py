@@ -10,13 +10,13 @@ import numpy as np
 from .._channels.nodes import Tree
 from .._model.problems import RefusedError
 from .._playback.session import require_not_playing, session_of
+from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.environment import frame_stretch
-from .._reading.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
 from .._settings.members import IMPACTS_MARK, is_impact_cloud
 from .._settings.scene import is_baked, scene_settings
-from .._simulation.impacts import Impact, ImpactLog
-from .._simulation.track import Track
+from .._simulation.cache import SimulationCache
+from .._simulation.monitors.impacts import Impact, ImpactLog
 
 _VERSION = 1
 _MARKER = "Impact: "
@@ -36,19 +36,19 @@ class ImpactSearch:
         description = read_timeline(scene)
         clock = description.environment.clock
         self._log = ImpactLog(clock, min_speed)
-        self._track = Track(description, [self._log])
+        self._cache = SimulationCache(description, [self._log])
         self._end = clock.frame_count * clock.steps_per_frame
-        if not (self._track.movers or self._track.instances.swarms):
+        if not (self._cache.movers or self._cache.instances.groups):
             raise RefusedError("There is no dynamic body, so nothing hits anything.")
 
     @property
     def status(self) -> str:
-        return f"{self._track.reached / max(self._end, 1):.0%}"
+        return f"{self._cache.reached / max(self._end, 1):.0%}"
 
     def advance(self, seconds: float = math.inf) -> bool:
-        is_over = self._track.extend(self._end, seconds)
-        if self._track.failure:
-            raise RefusedError(f"No impacts were found. {self._track.failure}")
+        is_over = self._cache.extend(self._end, seconds)
+        if self._cache.failure:
+            raise RefusedError(f"No impacts were found. {self._cache.failure}")
         return is_over
 
     def impacts(self, scene: bpy.types.Scene) -> list[Impact]:

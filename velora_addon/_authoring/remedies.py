@@ -13,7 +13,7 @@ from .._channels.curves import assign, slot_of
 from .._channels.nodes import Tree
 from .._convert.rigid_bodies import convert_rigid_bodies
 from .._model.problems import Problem, RefusedError
-from .._reading.motion import ancestors
+from .._reading.animation.motion import ancestors
 from .._settings.body import body_settings, body_type
 from .._settings.scene import is_baked
 

@@ -7,8 +7,8 @@ from .._channels import deltas, rest
 from .._channels.curves import curves_of
 from .._model.problems import RefusedError, listed
 from .._settings.assemblies import compound_of
+from .._settings.behaviors import GROUPS
 from .._settings.body import HAVE_GEOMETRY, KEYED_NAMES, body_settings, body_type, is_solid, role_of
-from .._settings.craft import GROUPS
 from .._settings.members import direction_of, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, read_preset
 

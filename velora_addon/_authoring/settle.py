@@ -12,9 +12,9 @@ from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame, place
 from .._model import spatial
 from .._model.problems import Problem, RefusedError, listed, merged
+from .._reading.animation.motion import ancestors
 from .._reading.environment import read_environment
-from .._reading.motion import ancestors
-from .._reading.props import read_props
+from .._reading.settle import read_settle
 from .._settings.body import body_type
 from .._settings.scene import first_frame
 from .._simulation.settling import Settling
@@ -43,7 +43,7 @@ class Settle:
                 "Remove them, or leave those objects out of the selection."
             )
         with at_first_frame(scene):
-            description = read_props(scene, context.evaluated_depsgraph_get(), props)
+            description = read_settle(scene, context.evaluated_depsgraph_get(), props)
         self._settling = Settling(description, longest)
         if not self._settling.movers:
             reasons = "".join(f" {problem}" for problem in self._settling.problems())

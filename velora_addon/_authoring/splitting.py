@@ -14,7 +14,7 @@ from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame
 from .._model.problems import RefusedError, listed
 from .._model.spatial import Array
-from .._reading.meshes import read_mesh
+from .._reading.geometry.meshes import read_mesh
 from .._settings.body import body_settings, body_type
 from .._settings.members import ragdoll_of
 from .._settings.scene import first_frame

@@ -8,9 +8,9 @@ from .._channels import deltas
 from .._channels.placing import at_first_frame
 from .._model.problems import RefusedError, listed
 from .._playback.session import require_not_playing
-from .._reading.motion import ancestors
+from .._reading.animation.motion import ancestors
+from .._settings.behaviors import FORWARDS
 from .._settings.body import body_settings, body_type, is_solid
-from .._settings.craft import FORWARDS
 from .._settings.members import is_vehicle
 
 # In kilograms for each cubic metre: about that of a car's body, which is mostly air.

@@ -6,14 +6,13 @@
 """
 
 import json
-import zlib
 from collections.abc import Collection
 from typing import Any
 
 import bpy
 import numpy as np
 
-from .._channels import bones, deltas, points
+from .._channels import bones, deltas, rest
 from .._channels.curves import (
     BAKE_MARK,
     BAKE_TRACK,
@@ -34,25 +33,14 @@ from .._channels.curves import (
 from .._model.problems import RefusedError
 from .._model.spatial import Array
 from .._settings.body import body_settings
-from .._simulation.swarms import Swarm
 from . import targets
-from .bones import BoneKeys
 from .edits import keys_checksum
-from .keys import BodyKeys, Keys
+from .keys import BodyKeys, BoneKeys, Keys
 
 # Version 2 added keys on Axis Angle rotations, and pose targets.
 BAKE_VERSION = 2
 
 _PLAIN = ("REPLACE", "HOLD", 1.0)
-
-
-def require_swarm_room(swarm: Swarm, keys: Array) -> None:
-    if (count := keys.size // 7) > points.MOST_POSES:
-        raise RefusedError(
-            f'Nothing was baked: the instances of "{swarm.name}" need {count:,} poses, and one '
-            f"object holds {points.MOST_POSES:,}. Split them between objects, shorten the scene, "
-            "or turn off Subframe Keys."
-        )
 
 
 def require_room(obj: bpy.types.Object) -> None:
@@ -94,7 +82,7 @@ class BakeWriter:
         body_settings(obj).stored.keys_checksum = keys_checksum(obj)
 
     def write_bones(self, obj: Any, keys: BoneKeys) -> None:
-        bones.lend_to_bake(obj, keys)
+        bones.begin_bake(obj, keys)
         channels = {
             obj.pose.bones[bone].path_from_id(name): each
             for bone, by_name in keys.items()
@@ -102,17 +90,9 @@ class BakeWriter:
         }
         self._write(obj, channels, next(iter(channels.values())).frames, BONE_GROUP)
 
-    def write_swarm(self, obj: Any, swarm: Swarm, keys: Array, timing: tuple[float, float]) -> None:
-        """`timing` is the frame of the first key, and how many keys a frame has."""
-        deltas.lend_to_bake(obj)
-        body_settings(obj).stored.keys_checksum = f"{zlib.crc32(keys.tobytes()):08x}"
-        points.attach(obj, timing)
-        points.describe(obj, swarm.indices, swarm.stretches, swarm.first_frames)
-        points.show(obj, keys)
-
     def _write(self, obj: Any, channels: dict[str, Keys], frames: Array, label: str) -> list[Any]:
         """`frames` span the bake, and `label` is the group for curves that are not on deltas."""
-        deltas.lend_to_bake(obj)
+        deltas.begin_bake(obj)
         action, slot = self._action_for(obj)
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
         home = action.layers[0].strips[0].channelbag(slot) if HAS_SLOTS else action
@@ -220,10 +200,7 @@ def detach(obj: Any) -> list[Any]:
             obj.animation_data_clear()
     record.moved_track = record.blending = record.keys_checksum = ""
     targets.unconstrain(obj)
-    bones.take_from_bake(obj)
-    if points.is_baked(obj):
-        points.detach([obj])
-    deltas.take_from_bake(obj)
+    rest.end_bake(obj)
     return actions
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from itertools import chain, repeat
 
@@ -13,19 +13,19 @@ from .._channels import deltas, rest
 from .._model.joints import Break
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, merged
+from .._outputs.base import Output, Take
+from .._outputs.kinds import outputs_of
 from .._playback.session import require_not_playing, session_of
-from .._reading.fingerprint import Fingerprint
+from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
 from .._settings.members import ragdolls_of
 from .._settings.scene import scene_settings
-from .._simulation.rig import Mounting
-from .._simulation.swarms import SwarmKeys
-from .._simulation.track import Track
+from .._simulation.cache import SimulationCache
+from .._simulation.posing.delta_solver import DeltaSolver
 from . import actions
-from .bones import BoneKeys, bone_keys
 from .edits import keep_edits
 from .impacts import impacts_kept
-from .keys import BodyKeys, KeySampler
+from .keys import KeySampler
 
 # What Blender holds for one key of one channel.
 _KEY_BYTES = 72
@@ -40,7 +40,7 @@ class Bake:
         # Always a fresh reading: a bake should not depend on edits having been noticed.
         with_subframes = scene_settings(scene).use_subframe_keys
         description = replace(read_timeline(scene), with_instance_subframes=with_subframes)
-        self._track = track = Track(description)
+        self._cache = cache = SimulationCache(description)
         if not self.body_count:
             reasons = "".join(f" {p}" for p in self.problems if p.severity == "ERROR")
             advice = " Set an object's Velora Type to Dynamic, or use Convert Rigid Bodies."
@@ -48,17 +48,17 @@ class Bake:
         for obj in (*self._objects(scene), *ragdolls_of(scene)):
             actions.require_room(obj)
         # Blur on the last frame looks half a frame further.
-        frames = track.clock.frame_count + scene.render.use_motion_blur
-        self._rig = Mounting(track.movers)
-        self._sampler = KeySampler(self._rig, track.clock, frames, with_subframes)
+        frames = cache.clock.frame_count + scene.render.use_motion_blur
+        self._solver = DeltaSolver(cache.movers)
+        self._sampler = KeySampler(self._solver, cache.clock, frames, with_subframes)
 
     @property
     def body_count(self) -> int:
-        return len(self._track.movers) + sum(len(s.rows) for s in self._track.instances.swarms)
+        return len(self._cache.movers) + sum(len(s.rows) for s in self._cache.instances.groups)
 
     @property
     def problems(self) -> list[Problem]:
-        return merged(self._track.problems)
+        return merged(self._cache.problems)
 
     @property
     def progress(self) -> float:
@@ -72,12 +72,12 @@ class Bake:
         """Simulate for about that long. True when there is nothing left to simulate."""
         deadline, sampler = time.perf_counter() + seconds, self._sampler
         while sampler.count < len(sampler.steps):
-            if not self._track.extend(sampler.steps[sampler.count], deadline - time.perf_counter()):
+            if not self._cache.extend(sampler.steps[sampler.count], deadline - time.perf_counter()):
                 return False
-            if self._track.failure:
-                raise RefusedError(f"Nothing was baked. {self._track.failure}")
+            if self._cache.failure:
+                raise RefusedError(f"Nothing was baked. {self._cache.failure}")
             step = sampler.steps[sampler.count]
-            sampler.take_next(self._rig.deltas(self._track.poses(step), step))
+            sampler.take_next(self._solver.deltas(self._cache.poses(step), step))
             if time.perf_counter() > deadline:
                 break
         return sampler.count == len(sampler.steps)
@@ -86,21 +86,26 @@ class Bake:
         """Replace any earlier bake with this one."""
         self.advance()
         problems = self.problems
-        track, sampler = self._track, self._sampler
-        every = zip(track.movers, sampler.keys(), strict=True)
+        cache, sampler = self._cache, self._sampler
+        every = zip(cache.movers, sampler.keys(), strict=True)
         keyed = zip(self._objects(scene), (k for b, k in every if b.has_object), strict=True)
-        limbs = bone_keys(scene, track.puppets, track.clock, sampler.steps, track.poses)
-        instances, clock = track.instances, track.clock
-        poses = list(zip(instances.swarms, instances.keys(sampler.steps[-1]), strict=True))
-        swarms = SwarmKeys(
-            poses, clock.first_frame, clock.steps_per_frame / instances.steps_per_key
+        instances, clock = cache.instances, cache.clock
+        keys = (group.key for group in instances.groups)
+        take = Take(
+            clock,
+            sampler.steps,
+            cache.poses,
+            list(keyed),
+            dict(zip(keys, instances.keys(sampler.steps[-1]), strict=True)),
+            clock.steps_per_frame / instances.steps_per_key,
         )
+        outputs = outputs_of(cache.description, cache.movers, instances.groups)
         with impacts_kept(scene):
-            return store_bake(scene, keyed, limbs, problems, track.breaks, swarms=swarms)
+            return store_bake(scene, outputs, take, problems, cache.breaks)
 
     def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
         objects = {obj.session_uid: obj for obj in scene.objects}
-        movers = [body for body in self._track.movers if body.has_object]
+        movers = [body for body in self._cache.movers if body.has_object]
         for body in movers:
             if body.key not in objects:
                 raise RefusedError(f'Nothing was baked: "{body.name}" has left the scene.')
@@ -115,38 +120,24 @@ def require_bakeable(scene: bpy.types.Scene) -> None:
 
 def store_bake(
     scene: bpy.types.Scene,
-    keyed: Iterable[tuple[bpy.types.Object, BodyKeys]],
-    limbs: Iterable[tuple[bpy.types.Object, BoneKeys]],
+    outputs: list[Output],
+    take: Take,
     problems: list[Problem],
-    breaks: Sequence[Break] = (),
+    breaks: Sequence[Break],
     is_run: bool = False,
-    swarms: SwarmKeys | None = None,
 ) -> list[Problem]:
     """Replace any earlier bake, and return the problems of the new one.
 
     `is_run` says that the keys were recorded in play mode.
     """
-    instancers = {obj.session_uid: obj for obj in scene.objects} if swarms and swarms.poses else {}
-    for swarm, poses in swarms.poses if swarms else ():
-        if swarm.key not in instancers:
-            raise RefusedError(f'Nothing was baked: "{swarm.name}" has left the scene.')
-        actions.require_swarm_room(swarm, poses)
     # All keys are made before the earlier bake goes, so that a failure here leaves it.
-    keyed, limbs = list(keyed), list(limbs)
-    every = [keys.pose for _, keys in keyed]
-    every += [keys for _, bones in limbs for bone in bones.values() for keys in bone.values()]
-    require_memory(sum(keys.values.size for keys in every) * _KEY_BYTES, "The keys of the bake")
+    pending = [output.bake(scene, take) for output in outputs]
+    require_memory(sum(each.value_count for each in pending) * _KEY_BYTES, "The keys of the bake")
     problems = merged([*problems, *_clear(scene)[1]])
     writer = actions.BakeWriter(scene.name)
     try:
-        for obj, keys in keyed:
-            writer.write(obj, keys)
-        for obj, by_bone in limbs:
-            writer.write_bones(obj, by_bone)
-        if swarms:
-            timing = swarms.first_frame, swarms.keys_per_frame
-            for swarm, poses in swarms.poses:
-                writer.write_swarm(instancers[swarm.key], swarm, poses, timing)
+        for each in pending:
+            each.write(writer)
     except BaseException:
         clear_bake(scene)
         raise

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import bpy
 
-from .._reading.fingerprint import Fingerprint
+from .._reading.change_detection.fingerprint import Fingerprint
 from .._settings.scene import scene_settings
 
 

@@ -9,7 +9,7 @@ from .._model import spatial
 from .._model.description import Clock
 from .._model.limits import require_memory
 from .._model.spatial import Array
-from .._simulation.rig import Mounting
+from .._simulation.posing.delta_solver import DeltaSolver
 
 # A frame gets subframe keys when a straight line between its ends misses the simulated motion by
 # this share of the body's size, or by this many radians.
@@ -31,42 +31,50 @@ class BodyKeys:
     stretch: Keys | None = None
 
 
-class KeySampler:
-    """Collects the rig's channels one sample at a time, so that a bake can pause between them."""
+# By bone, and by the name of a channel.
+BoneKeys = dict[str, dict[str, Keys]]
 
-    def __init__(self, rig: Mounting, clock: Clock, frame_count: int, with_subframes: bool) -> None:
-        self._rig, self._clock = rig, clock
+
+class KeySampler:
+    """Collects delta transforms one sample at a time, so that a bake can pause between them."""
+
+    def __init__(
+        self, solver: DeltaSolver, clock: Clock, frame_count: int, with_subframes: bool
+    ) -> None:
+        self._solver, self._clock = solver, clock
         self._per_frame = clock.steps_per_frame if with_subframes else 1
         stride = clock.steps_per_frame // self._per_frame
         self.steps = range(0, frame_count * clock.steps_per_frame + 1, stride)
         self.count = 0
-        require_memory(len(self.steps) * len(rig.mounts) * 7 * 4, "The poses of the bake")
+        require_memory(len(self.steps) * len(solver.spaces) * 7 * 4, "The poses of the bake")
         # The last column is unused in Euler modes.
-        self._values = np.zeros((len(self.steps), len(rig.mounts), 7), dtype=np.float32)
+        self._values = np.zeros((len(self.steps), len(solver.spaces), 7), dtype=np.float32)
         self._previous: dict[str, Array] = {}
 
     def take_next(self, poses: Array) -> None:
         """`poses` are the delta transforms at the next of `steps`."""
         row = self._values[self.count]
         row[:, :3] = poses[:, :3]
-        for mode, rows in self._rig.rows_by_mode.items():
+        for mode, rows in self._solver.rows_by_mode.items():
             channels = spatial.to_channels(poses[rows, 3:], mode, self._previous.get(mode))
             row[rows, 3 : 3 + channels.shape[1]] = self._previous[mode] = channels
         self.count += 1
 
     def keys(self) -> Iterator[BodyKeys]:
-        """In the order of the rig's movers."""
+        """In the order of the solver's movers."""
         frames = np.array([self._clock.frame_at(step) for step in self.steps])
-        for row, mount in enumerate(self._rig.mounts):
-            values = self._values[:, row, : 6 if spatial.is_euler(mount.rotation_mode) else 7]
-            wanted = self._wanted(values, self._rig.sizes[row])
+        for row, parent_space in enumerate(self._solver.spaces):
+            values = self._values[
+                :, row, : 6 if spatial.is_euler(parent_space.rotation_mode) else 7
+            ]
+            wanted = self._wanted(values, self._solver.sizes[row])
             pose = without_repeats(frames[wanted], values[wanted])
-            if not mount.needs_target:
+            if not parent_space.needs_target:
                 yield BodyKeys(pose)
                 continue
-            rows = np.minimum(self.steps, len(mount.stretch) - 1)
+            rows = np.minimum(self.steps, len(parent_space.stretch) - 1)
             yield BodyKeys(
-                pose, Keys(frames, mount.stretch[rows].reshape(-1, 9).astype(np.float32))
+                pose, Keys(frames, parent_space.stretch[rows].reshape(-1, 9).astype(np.float32))
             )
 
     def _wanted(self, values: Array, size: float) -> Array:

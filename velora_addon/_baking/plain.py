@@ -28,12 +28,12 @@ from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, listed
 from .._model.spatial import Array
 from .._playback.session import require_not_playing, session_of
-from .._reading.fingerprint import Fingerprint
-from .._reading.meshes import corners_of
-from .._reading.roles import carrier_of
-from .._reading.stage import staged
+from .._reading.animation.temporary_scene import temporary_scene
+from .._reading.behaviors.roles import carrier_of
+from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.geometry.meshes import corners_of
+from .._settings.behaviors import FOILS
 from .._settings.body import body_settings, body_type, role_of
-from .._settings.craft import FOILS
 from .._settings.members import is_ragdoll, ragdoll_of
 from .._settings.scene import is_baked, scene_settings
 from . import actions, targets
@@ -175,12 +175,12 @@ def _sample(
         return values, []
     rows_by_mode = spatial.rows_by_mode([obj.rotation_mode for obj in objects])
     previous: dict[str, Array] = {}
-    with staged(scene, objects) as stage:
+    with temporary_scene(scene, objects) as temporary:
         for column, frame in enumerate(frames.tolist()):
-            stage.go_to(frame)
+            temporary.go_to(frame)
             if not column:
-                sizes = [_size(obj.evaluated_get(stage.depsgraph)) for obj in objects]
-            read = {path: stage.read(path, width) for path, width in _WIDTHS.items()}
+                sizes = [_size(obj.evaluated_get(temporary.depsgraph)) for obj in objects]
+            read = {path: temporary.read(path, width) for path, width in _WIDTHS.items()}
             values[:, column, :3] = read["location"] + read["delta_location"]
             for mode, rows in rows_by_mode.items():
                 turn = _turn({path: each[rows] for path, each in read.items()}, mode)

@@ -21,6 +21,7 @@ HOLDS = {
 }
 # These solve a chain after all other constraints, so they would undo a hold.
 _SOLVERS = ("IK", "SPLINE_IK")
+UPDATE_TAGS = {"OBJECT", "DATA"}
 
 Channels = dict[str, dict[str, list[float]]]
 
@@ -36,7 +37,7 @@ def add_holds(obj: Any, names: Iterable[str]) -> None:
 
 
 def remove_holds(obj: Any) -> None:
-    release([obj])
+    hide(obj)
     for bone in obj.pose.bones:
         for constraint in [each for each in bone.constraints if each.name in HOLDS]:
             bone.constraints.remove(constraint)
@@ -46,7 +47,7 @@ def holdable(obj: Any) -> list[str]:
     return [bone.name for bone in obj.pose.bones if all(name in bone.constraints for name in HOLDS)]
 
 
-def is_held(obj: Any) -> bool:
+def is_posed(obj: Any) -> bool:
     return is_ragdoll(obj) and bool(_record(obj).is_held)
 
 
@@ -65,7 +66,7 @@ def hold(obj: Any, names: Sequence[str], rows: Sequence[Sequence[Sequence[float]
         for label, values in zip(HOLDS, row, strict=True) if bone else ():
             if constraint := bone.constraints.get(label):
                 set_limits(constraint, values)
-    if not is_held(obj):
+    if not is_posed(obj):
         resume(obj, names)
 
 
@@ -76,13 +77,12 @@ def resume(obj: Any, names: Collection[str]) -> None:
     _mute(obj, _solvers(obj, names))
 
 
-def release(objects: Iterable[Any]) -> None:
-    for obj in objects:
-        if is_held(obj):
-            _set_influence(obj, obj.pose.bones.keys(), 0.0)
-            _record(obj).is_held = False
-            if not _record(obj).channels:
-                _unmute(obj)
+def hide(obj: Any) -> None:
+    if is_posed(obj):
+        _set_influence(obj, obj.pose.bones.keys(), 0.0)
+        _record(obj).is_held = False
+        if not _record(obj).channels:
+            _unmute(obj)
 
 
 def muted(obj: Any) -> list[tuple[str, str]]:
@@ -96,24 +96,24 @@ def users_channels(obj: Any) -> Channels:
     return found
 
 
-def lend_to_bake(obj: Any, names: Collection[str]) -> None:
+def begin_bake(obj: Any, names: Collection[str]) -> None:
     """The keys have the effect of the bones' constraints in them, so those are muted."""
-    release([obj])
+    hide(obj)
     _record(obj).channels = json.dumps(_channels(obj, names))
     own = [(name, each.name) for name in names for each in obj.pose.bones[name].constraints]
     _mute(obj, [*(pair for pair in own if pair[1] not in HOLDS), *_solvers(obj, names)])
 
 
-def take_from_bake(obj: Any) -> None:
+def end_bake(obj: Any) -> None:
     if is_ragdoll(obj):
-        release([obj])
+        hide(obj)
         _write(obj, users_channels(obj))
         _unmute(obj)
         _record(obj).channels = ""
 
 
 @contextmanager
-def at_rest(objects: Iterable[Any]) -> Iterator[None]:
+def at_rest(objects: list[Any]) -> Iterator[None]:
     """Give ragdolls their user's channels and constraints for a while."""
     covered = [
         (obj, held_bones(obj), muted(obj), _channels(obj, users_channels(obj)))
@@ -122,13 +122,13 @@ def at_rest(objects: Iterable[Any]) -> Iterator[None]:
     ]
     try:
         for obj, *_ in covered:
-            release([obj])
+            hide(obj)
             _unmute(obj)
             _write(obj, users_channels(obj))
         yield
     finally:
         for obj, held, off, shown in covered:
-            release([obj])
+            hide(obj)
             _unmute(obj)
             _write(obj, shown)
             _mute(obj, off)

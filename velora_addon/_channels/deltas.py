@@ -54,7 +54,7 @@ def write(obj: Any, values: Values) -> None:
         obj.rotation_axis_angle, obj.rotation_mode = values[AXIS_ANGLE], mode
 
 
-def lend_to_bake(obj: Any) -> None:
+def begin_bake(obj: Any) -> None:
     record = body_settings(obj).stored
     if not record.is_baked:
         if obj.rotation_mode == "AXIS_ANGLE":
@@ -63,7 +63,7 @@ def lend_to_bake(obj: Any) -> None:
         record.is_baked = True
 
 
-def take_from_bake(obj: Any) -> None:
+def end_bake(obj: Any) -> None:
     record = body_settings(obj).stored
     write(obj, stored(obj))
     record.is_baked = record.has_axis_angle = False

@@ -7,7 +7,7 @@ rest. It is made of Blender's own nodes, so a bake plays without the add-on.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -15,11 +15,13 @@ import bpy
 import numpy as np
 
 from .._model.spatial import Array
+from .._settings.body import has_settings
 from .nodes import Tree, trees_of
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
 _MARK, _VERSION = "velora_instances", 1
 _NAME = "Velora Instances"
+UPDATE_TAGS = {"OBJECT", "DATA"}
 # The nodes work out the number of a point in single precision, which is exact up to here.
 MOST_POSES = 2**24
 # The nodes that instances can come from. Smooth by Angle, which many meshes have, uses none.
@@ -72,7 +74,7 @@ def attach(obj: Any, timing: tuple[float, float] | None = None) -> None:
 
 
 @contextmanager
-def borrowed(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
+def overridden(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
     """For a while `show` overrides whatever it has, a bake included."""
     _add(obj, None)
     describe(obj, rows, stretches)
@@ -111,6 +113,14 @@ def _remove(obj: Any, modifier: Any) -> None:
     group = modifier.node_group
     obj.modifiers.remove(modifier)
     _discard(group)
+
+
+def detach_previews(objects: Iterable[Any], kept: Collection[int] = ()) -> None:
+    """Take the preview's modifier off the objects, but for those whose session_uid is in `kept`."""
+    for obj in objects:
+        is_spare = obj.modifiers and obj.session_uid not in kept and not obj.library
+        if is_spare and not is_baked(obj):
+            detach([obj])
 
 
 def discard_unused() -> None:
@@ -180,15 +190,25 @@ def shown(obj: Any) -> Array:
     return np.concatenate([positions, np.roll(turns, -1, axis=1)], axis=1)
 
 
-def release(obj: Any) -> None:
+def hide(obj: Any) -> None:
     if obj.modifiers and is_posed(obj):
         show(obj, np.empty((0, 7)))
 
 
+def end_bake(obj: Any) -> None:
+    if is_baked(obj):
+        detach([obj])
+
+
 @contextmanager
-def at_rest(objects: Iterable[Any]) -> Iterator[None]:
+def at_rest(objects: list[Any]) -> Iterator[None]:
     """For a while, other objects' nodes see the instances where the user put them."""
-    shown = [m for obj in objects for m in obj.modifiers if is_ours(m) and m.show_viewport]
+    shown = [
+        m
+        for obj in filter(has_settings, objects)
+        for m in obj.modifiers
+        if is_ours(m) and m.show_viewport
+    ]
     try:
         for modifier in shown:
             modifier.show_viewport = False

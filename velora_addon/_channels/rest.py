@@ -1,22 +1,43 @@
-"""Returns objects to the state that the user gave them, whichever way a pose is shown on them."""
+"""Returns objects to the state that the user gave them, whichever channel shows a pose on them."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, Protocol
 
-from .._settings.body import has_settings
-from . import bones, constraints, deltas, points
-from .curves import bake_curves
+from . import bones, constraints, points, transforms
+
+
+class Channel(Protocol):
+    """A module that shows poses in one kind of Blender data. Each function accepts any object."""
+
+    UPDATE_TAGS: set[str]  # what a pose changes of an object, as `update_tag` names that
+
+    def is_posed(self, obj: Any) -> bool:
+        """Whether the preview shows a pose on it."""
+
+    def hide(self, obj: Any) -> None:
+        """Take the preview's pose off. Safe on a render's thread."""
+
+    def at_rest(self, objects: list[Any]) -> AbstractContextManager[None]:
+        """Take poses and bakes off, and restore them afterwards."""
+
+    def end_bake(self, obj: Any) -> None:
+        """Give a baked object the user's own values back."""
+
+
+CHANNELS: tuple[Channel, ...] = (transforms, bones, points)
+
+
+def posed_parts(obj: Any) -> set[str]:
+    """The `update_tag` names of what the preview has changed of an object."""
+    return {tag for channel in CHANNELS if channel.is_posed(obj) for tag in channel.UPDATE_TAGS}
 
 
 def hide_poses(objects: Iterable[Any]) -> None:
     """Take the preview's poses off. Safe on a render's thread."""
     for obj in objects:
-        if obj.constraints:
-            constraints.hide(obj)
-        if has_settings(obj):
-            bones.release([obj])
-            points.release(obj)
+        for channel in CHANNELS:
+            channel.hide(obj)
 
 
 def release(objects: Iterable[Any]) -> None:
@@ -28,22 +49,16 @@ def release(objects: Iterable[Any]) -> None:
     hide_poses(objects)
 
 
+def end_bake(obj: Any) -> None:
+    for channel in reversed(CHANNELS):  # the first clears the object's `is_baked`
+        channel.end_bake(obj)
+
+
 @contextmanager
 def at_rest(objects: Iterable[Any]) -> Iterator[None]:
-    """Take poses and bakes off for a while, so that no simulation feeds on an earlier one."""
+    """Take poses and bakes off for a while, so that no simulation reads an earlier one's result."""
     objects = list(objects)
-    known = list(filter(has_settings, objects))
-    baked = [(obj, deltas.current(obj)) for obj in known if deltas.is_baked(obj)]
-    curves = [curve for obj, _ in baked for curve in bake_curves(obj) if not curve.mute]
-    try:
-        for curve in curves:
-            curve.mute = True
-        for obj, _ in baked:
-            deltas.write(obj, deltas.stored(obj))
-        with constraints.muted(objects), bones.at_rest(known), points.at_rest(known):
-            yield
-    finally:
-        for curve in curves:
-            curve.mute = False
-        for obj, shown in baked:
-            deltas.write(obj, shown)
+    with ExitStack() as stack:
+        for channel in CHANNELS:
+            stack.enter_context(channel.at_rest(objects))
+        yield

@@ -15,12 +15,12 @@ import bpy
 from .. import register
 from .._baking.baker import Bake
 from .._convert.rigid_bodies import convert_rigid_bodies
-from .._export.drafts import replacing
+from .._export.atomic_write import replacing
 from .._export.level import export_level
 from .._export.sidecar import outcomes
 from .._gltf.export import export_gltf
 from .._model.problems import Problem, RefusedError, count
-from .._reading.drivers import unrun_drivers
+from .._reading.animation.unrun_drivers import unrun_drivers
 from .._reading.reader import scenery_of
 from .._settings.scene import first_frame
 from .files import is_same_file, require_input, require_output

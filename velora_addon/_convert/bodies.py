@@ -11,9 +11,9 @@ from .._channels.curves import animated_channels, changing_paths
 from .._model.direction import ANIMATED, FREE, FROZEN
 from .._model.problems import Problem
 from .._model.spatial import Array
+from .._reading.animation.keyed_settings import sample_settings
+from .._reading.animation.motion import TRANSFORM_PATHS, ancestors
 from .._reading.environment import read_environment
-from .._reading.keyed import sample_settings
-from .._reading.motion import TRANSFORM_PATHS, ancestors
 from .._settings.body import LAYER_COUNT, body_settings
 from .._settings.members import is_field
 from .keys import assign_by_frame
@@ -86,7 +86,7 @@ class BodyConverter:
             settings.lock_location, settings.lock_rotation = obj.lock_location, obj.lock_rotation
             if is_field(obj):  # Blender applies no field to a body that has one
                 settings.direction.field_weight = 0.0
-            if not self._set_cues(obj, states):
+            if not self._set_directions(obj, states):
                 by_frame["direction.is_animated"] = states == ANIMATED
                 by_frame["direction.is_frozen"] = states == FROZEN
         were_keyed = [
@@ -98,7 +98,7 @@ class BodyConverter:
     def _mapped(self, obj: Any, name: str, function: Callable[[float], float]) -> Array:
         return np.array([function(value) for value in self._values(obj, name).tolist()])
 
-    def _set_cues(self, obj: Any, states: Array) -> bool:
+    def _set_directions(self, obj: Any, states: Array) -> bool:
         """Set Release At and Return At. False if they cannot express all of its changes."""
         settings = body_settings(obj)
         spans = [(state, len(list(frames))) for state, frames in groupby(states.tolist())]
@@ -110,8 +110,12 @@ class BodyConverter:
             frame += spans.pop(0)[1]
             settings.use_release, settings.release_frame = True, frame
         if [state for state, _ in spans] == [FREE, ANIMATED]:
-            cues = settings.direction
-            cues.use_return, cues.return_duration, cues.return_frame = True, 1, frame + spans[0][1]
+            directions = settings.direction
+            directions.use_return, directions.return_duration, directions.return_frame = (
+                True,
+                1,
+                frame + spans[0][1],
+            )
             return True
         return len(spans) == 1
 

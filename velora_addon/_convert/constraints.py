@@ -20,8 +20,8 @@ from .._channels.curves import (
     user_curves,
 )
 from .._model.problems import Problem
+from .._reading.animation.keyed_settings import sample_settings
 from .._reading.environment import read_environment
-from .._reading.keyed import sample_settings
 from .._settings.assemblies import compound_of
 from .._settings.body import body_settings, body_type
 from .._settings.members import joint_type

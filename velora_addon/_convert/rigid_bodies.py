@@ -8,7 +8,7 @@ import bpy
 
 from .._channels.placing import at_first_frame
 from .._model.problems import Problem, RefusedError, merged
-from .._reading.motion import ancestors, is_carried
+from .._reading.animation.motion import ancestors, is_carried
 from .._settings.body import body_settings, body_type
 from .._settings.members import fields_of, joints_of
 from .bodies import BodyConverter

@@ -9,10 +9,10 @@ import numpy as np
 import velora_core as core
 
 from .._model.problems import UnusableError
+from .._reading.animation.temporary_scene import temporary_scene
 from .._reading.environment import read_environment
-from .._reading.geometry import ModelReader
-from .._reading.meshes import Mesh
-from .._reading.stage import staged
+from .._reading.geometry.meshes import Mesh
+from .._reading.geometry.models import ModelReader
 from .._settings.assemblies import parts_by_compound
 from .._settings.body import body_settings
 
@@ -69,9 +69,11 @@ def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[An
     """
     parts = parts_by_compound(scene, objects)
     moved = []
-    with staged(scene, [*objects, *(part for each in parts.values() for part in each)]) as stage:
-        stage.go_to(read_environment(scene).clock.first_frame)
-        models = ModelReader(stage.depsgraph, {}, parts)
+    with temporary_scene(
+        scene, [*objects, *(part for each in parts.values() for part in each)]
+    ) as temporary:
+        temporary.go_to(read_environment(scene).clock.first_frame)
+        models = ModelReader(temporary.depsgraph, {}, parts)
         for obj in objects:
             try:
                 mesh = models.of_body(obj).joined

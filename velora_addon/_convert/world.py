@@ -9,8 +9,8 @@ import numpy as np
 from .._channels.curves import animated_channels, copy_keys, curves_of, live_curves
 from .._model.problems import Problem
 from .._model.spatial import Array
-from .._reading.direction import FIELD_KINDS
-from .._reading.timelines import SPEED
+from .._reading.animation.scene_keys import SPEED
+from .._reading.directing.scene_direction import FIELD_KINDS
 from .._settings.body import body_settings
 from .._settings.members import fields_of, is_field
 from .._settings.scene import first_frame, scene_settings

@@ -4,16 +4,18 @@ The exporter relabels the axes of the world and of every object alike, so positi
 and mesh data are all converted the same way.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .._model import spatial
-from .._model.description import Body, Description, Shape, Triple
+from .._model.description import Body, Description, Shape
 from .._model.joints import Joint
-from .._model.spatial import Array
+from .._model.physics import SETTING_MAPS
+from .._model.spatial import Array, Triple
 
 _Value = TypeVar("_Value")
 
@@ -26,13 +28,16 @@ _converted: WeakKeyDictionary[Shape, Shape] = WeakKeyDictionary()
 def to_y_up(description: Description) -> Description:
     """The first frame of a description. Round shapes and planes then point along their own y."""
     # Wheels are no bodies in a level: their vehicle says where they are.
-    environment, wheels = description.environment, description.craft.wheel_keys
+    environment, wheels = description.environment, description.behaviors.wheel_keys
     return replace(
         description,
         environment=replace(environment, gravity=_triple(environment.gravity)),
         bodies=[_body(body) for body in description.bodies if body.key not in wheels],
-        craft=description.craft.converted(lambda vectors: _columns(vectors, (0, 2, 1), (2,))),
+        behaviors=description.behaviors.converted(
+            lambda vectors: _columns(vectors, (0, 2, 1), (2,))
+        ),
         joints=[_joint(joint) for joint in description.joints],
+        frame_paths={key: poses_to_y_up(path) for key, path in description.frame_paths.items()},
     )
 
 
@@ -47,20 +52,20 @@ def _joint(joint: Joint) -> Joint:
 
 
 def _body(body: Body) -> Body:
-    physics = replace(
-        body.physics,
-        velocity=_triple(body.physics.velocity),
-        spin=_triple(body.physics.spin),
-        moments=body.physics.moments and _by_axis(body.physics.moments),
-        lock_location=_by_axis(body.physics.lock_location),
-        lock_rotation=_by_axis(body.physics.lock_rotation),
-    )
+    convert: dict[str, Callable[[Any], Any]] = {"vector": _triple, "axis_flags": _by_axis}
+    turned = {
+        name: convert[each.kind](getattr(body.physics, name))
+        for name, each in SETTING_MAPS.items()
+        if each.kind in convert
+    }
+    moments = body.physics.moments and _by_axis(body.physics.moments)
+    physics = replace(body.physics, moments=moments, **turned)
     return replace(
         body,
         shape=_shape(body.shape),
         path=poses_to_y_up(body.path[:1]),
         physics=physics,
-        mount=None,
+        parent_space=None,
     )
 
 

@@ -13,7 +13,8 @@ from typing import Any
 
 import bpy
 
-from .._settings import fields
+from .. import _runtime
+from .._settings import common
 from .inputs import Inputs, tied_objects
 
 # The kinds of data-block whose edits can move or shape an object.
@@ -33,9 +34,17 @@ class _Watch:
     reported: set[int] = field(default_factory=set)
 
 
-_watches: dict[int, _Watch] = {}  # by scene
-_is_writing = False
-_has_pending_edits = False
+@dataclass
+class _State:
+    # By the session_uid of the scene.
+    watches: dict[int, _Watch] = field(default_factory=dict)
+    # Whether the add-on itself is taking poses off or putting them back.
+    is_writing: bool = False
+    # Whether the depsgraph update under way began with edited data-blocks.
+    has_pending_edits: bool = False
+
+
+_state = _runtime.per_file(_State)
 
 
 def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
@@ -44,41 +53,40 @@ def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
     None if the whole level must be built: bodies that are tied to others have changed, or nothing
     is known.
     """
-    last, edited = _watches.get(scene.session_uid), None
+    last, edited = _state.watches.get(scene.session_uid), None
     if last and last.inputs.shared == inputs.shared:
         before, now = last.inputs.labels, inputs.labels
         keys = before.keys() | now.keys()
         edited = {key for key in keys if before.get(key) != now.get(key)}
         edited |= (last.reported & keys) - {scene.session_uid}
-        assigned = fields.objects_assigned_since(last.revision)
+        assigned = common.objects_assigned_since(last.revision)
         # An object outside the scene can lend its settings to the instances that show it.
         edited = edited | assigned if assigned <= keys else None
     tied = last.tied if last and edited == set() else tied_objects(scene, inputs)
-    _watches[scene.session_uid] = _Watch(inputs, tied, fields.revision())
+    _state.watches[scene.session_uid] = _Watch(inputs, tied, common.revision())
     return edited if last and edited is not None and edited.isdisjoint(last.tied | tied) else None
 
 
 def forget_edits(*_: object) -> None:
-    _watches.clear()
+    _state.watches.clear()
 
 
 def _report_pending_edits() -> None:
     """A script's edits are reported only when the depsgraph is next evaluated."""
-    if _watches and (layer := bpy.context.view_layer):
+    if _state.watches and (layer := bpy.context.view_layer):
         layer.update()
 
 
 @contextmanager
 def own_writes() -> Iterator[None]:
     """For taking poses off and putting them back, which changes no level."""
-    global _is_writing
     _report_pending_edits()
     try:
-        _is_writing = True
+        _state.is_writing = True
         yield
         _report_pending_edits()
     finally:
-        _is_writing = False
+        _state.is_writing = False
 
 
 def before_update(scene: Any, *_: object) -> None:
@@ -86,21 +94,26 @@ def before_update(scene: Any, *_: object) -> None:
 
     Only before it evaluates can that be told from an edit, which has tagged its data-block.
     """
-    global _has_pending_edits
     if threading.current_thread() is not threading.main_thread():  # a render's
         return
-    graphs = [layer.depsgraph for layer in scene.view_layers if layer.depsgraph] if _watches else []
-    _has_pending_edits = any(each.id_type_updated(kind) for each in graphs for kind in _EDITABLE)
+    graphs = (
+        [layer.depsgraph for layer in scene.view_layers if layer.depsgraph]
+        if _state.watches
+        else []
+    )
+    _state.has_pending_edits = any(
+        each.id_type_updated(kind) for each in graphs for kind in _EDITABLE
+    )
 
 
 def after_update(_scene: object, depsgraph: Any) -> None:
-    if not _watches or _is_writing or depsgraph.mode != "VIEWPORT":
+    if not _state.watches or _state.is_writing or depsgraph.mode != "VIEWPORT":
         return
     # An object that was edited while it was hidden is reported when its collection shows it again.
-    if not (_has_pending_edits or depsgraph.id_type_updated("COLLECTION")):
+    if not (_state.has_pending_edits or depsgraph.id_type_updated("COLLECTION")):
         return
     edited = {each.id.original.session_uid for each in depsgraph.updates if not _is_look(each)}
-    for watch in _watches.values():
+    for watch in _state.watches.values():
         watch.reported |= edited
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 
 from .._channels.curves import drivers_of
-from .._reading.fingerprint import Fingerprint
-from .._reading.joints import markers_of
-from .._reading.motion import holders
+from .._reading.animation.motion import holders
+from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.joints.joint import markers_of
 from .._reading.reader import scenery_of
 from .._settings.body import body_settings, body_type, has_settings, role_of
 from .._settings.members import is_ragdoll, is_vehicle, joint_type

@@ -7,10 +7,10 @@ from pathlib import Path
 import bpy
 
 from .._model.problems import Problem, RefusedError
+from .atomic_write import write_file
 from .checksum import with_checksum
-from .drafts import write_file
 from .ids import stamp_ids
-from .record import level_of
+from .record import level_of, with_omissions
 
 # Sees an export's problems before anything is written, and may raise a RefusedError.
 Review = Callable[[list[Problem]], None]
@@ -20,7 +20,7 @@ def export_level(scene: bpy.types.Scene, path: Path, review: Review | None = Non
     """Write the whole level, and return what could not go into it as it stands."""
     if path.suffix.lower().rstrip(string.digits) == ".blend":
         raise RefusedError(f'A level is JSON, and is not written over "{path}".')
-    level = level_of(scene)
+    level = with_omissions(scene, level_of(scene))
     if review:
         review(level.problems)
     stamp_ids(scene)

@@ -2,29 +2,22 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from velora_core import CharacterController, Quat, Vec3, part_to_json
-
 from .._model.garbage import uncollected
-from .._model.gravity import player_gravity
 from .._model.problems import Problem, RefusedError, merged
-from .._reading.reader import read_level
-from .._settings.body import body_settings, body_type
-from .._settings.character import read_tuning
-from .._simulation.builder import build_world
-from .._simulation.fleet import Fleet
+from .._reading.reader import read_level, read_timeline
+from .._simulation.driver import LEVEL_SYSTEMS, Simulation, level_omissions
+from .._simulation.systems.base import LevelSystem
 from .axes import to_y_up
-from .copies import with_shared_meshes
 from .extras import extras_of
+from .identical_bodies import IdenticalBodies
 from .ids import ids_of, unused
-from .lookalikes import Lookalikes
-from .platforms import keyframes_of
+from .shared_meshes import with_shared_meshes
 
 Record = dict[str, Any]
 
@@ -48,35 +41,38 @@ def level_of(
 ) -> Level:
     """Unless it `is_whole`, it has no scenery and no extras. `only` is as for `read_level`."""
     description = read_level(scene, is_whole, only)
-    alike = Lookalikes(description)
+    alike = IdenticalBodies(description)
     converted = to_y_up(with_shared_meshes(alike.distinct) if shares_meshes else alike.distinct)
-    built = build_world(converted, up="y")
-    fleet = Fleet(built.world, converted, built.pairs())
-    problems = merged([*description.problems, *alike.extended([*built.problems, *fleet.problems])])
-    if not built.bodies and not may_be_empty:
+    simulation = Simulation(converted, LEVEL_SYSTEMS, up="y")
+    problems = merged([*description.problems, *alike.extended(simulation.problems)])
+    if not simulation.bodies and not may_be_empty:
         reasons = "".join(f" {problem}" for problem in problems if problem.severity == "ERROR")
         raise RefusedError(f"The scene has no bodies and no scenery to export.{reasons}")
-    record = built.world.to_json(solver_state=False)
+    record = simulation.world.to_json(solver_state=False)
     _name_geometries(record)
-    pairs = alike.expand(built.bodies, record["bodies"])
+    pairs = alike.expand(simulation.bodies, record["bodies"])
     record["bodies"] = [each for _, each in pairs]
     objects = _give_ids(scene, record)
     for owner, block in _owners(scene, record, objects) if is_whole else ():
         if extras := extras_of(block):
             owner["extras"] = extras
-
-    led = {}
-    for body in record["bodies"]:
-        obj = objects.get(body["id"])
-        if obj and body_type(obj) == "CHARACTER":
-            _make_character(obj, body, record, player_gravity(description.environment)[0])
-        elif obj and body["type"] == "kinematic":
-            led[obj] = body
-    for obj, keys in keyframes_of(scene, list(led), description.environment.clock).items():
-        led[obj]["behaviors"] = [{"type": "keyframes", "settings": keys}]
-    swarming = (body.subject for body, _ in pairs if body.instance and body.type == "dynamic")
+    by_id = sorted(pairs, key=lambda pair: pair[1]["id"])
+    for system in simulation.systems:
+        if isinstance(system, LevelSystem):
+            system.to_level(record, by_id)
+    instancers = (body.subject for body, _ in pairs if body.instance and body.type == "dynamic")
     owners = {each["id"]: body.owner for body, each in pairs}
-    return Level(record, objects, owners, problems, tuple(dict.fromkeys(swarming)))
+    return Level(record, objects, owners, problems, tuple(dict.fromkeys(instancers)))
+
+
+def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:
+    """The level with a problem for all that the timeline simulates and a level cannot hold."""
+    try:
+        omissions = level_omissions(read_timeline(scene))
+    except RefusedError as error:
+        cause = "The level has the first frame, but what it leaves out of the shot is not known."
+        omissions = [Problem("WARNING", (), cause, str(error))]
+    return replace(level, problems=merged([*level.problems, *omissions]))
 
 
 def _owners(scene: Any, record: Record, objects: dict[str, Any]) -> list[tuple[Record, Any]]:
@@ -129,32 +125,3 @@ def _name_geometries(record: Record) -> None:
     record["geometries"] = {
         keys[key]: record["geometries"][key] for key in sorted(keys, key=keys.__getitem__)
     }
-
-
-def _make_character(obj: bpy.types.Object, body: Record, record: Record, gravity: float) -> None:
-    """The builder made it an animated capsule, in the frame of its object."""
-    meters, (capsule,) = record["meters_per_unit"], body["colliders"]
-    position, turn = Vec3(*body["position"]), Quat(*body["rotation"])
-    center = position + turn.rotate(capsule["position"])
-    character = part_to_json(
-        CharacterController(
-            position=center,
-            id=body["id"],
-            name=body["name"],
-            layers=capsule["layers"],
-            collides_with=capsule["collides_with"],
-            **read_tuning(body_settings(obj).character).for_engine(meters, gravity),
-        )
-    )
-    body |= character["body"]
-    body["colliders"][0]["id"] = capsule["id"]
-    record["characters"].append(character | {"body": body["id"]})
-    # Its frame is now upright, at the capsule's centre, and its joints must stay where they were.
-    for joint, side in product(record["joints"], "ab"):
-        if joint[f"body_{side}"] != body["id"]:
-            continue
-        frame = joint.get(f"frame_{side}")
-        anchor = frame["position"] if frame else joint[f"anchor_{side}"]
-        anchor[:] = position + turn.rotate(anchor) - center
-        if frame:
-            frame["rotation"] = list(turn * frame["rotation"])

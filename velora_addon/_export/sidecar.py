@@ -7,21 +7,22 @@ and no more: the .blend is saved already, and stays saved.
 import json
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from .. import _runtime
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, Severity
 from .._reading.reader import scenery_of
 from .._settings.body import body_type
 from .._settings.scene import is_game_level, writes_on_save
 from . import changes
+from .atomic_write import write_file
 from .checksum import SUFFIX_KEY, OwnFile, read_own
-from .drafts import write_file
 from .ids import ids_of, stamp_ids
 from .inputs import inputs_of
 from .level_text import LevelText
@@ -56,11 +57,16 @@ class Outcome:
     is_kept: bool = False  # another file is in the sidecar's place
 
 
-# The first two are by scene.
-_outcomes: dict[int, Outcome] = {}
-_written: dict[int, _Written] = {}
-# Files that could not be proved Velora's own. Finding that out again would slow every save.
-_foreign: dict[Path, _Signature] = {}
+@dataclass
+class _State:
+    # These two go by the session_uid of the scene.
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    written: dict[int, _Written] = field(default_factory=dict)
+    # Files that could not be proved Velora's own. Finding that out again would slow every save.
+    foreign: dict[Path, _Signature] = field(default_factory=dict)
+
+
+_state = _runtime.per_file(_State)
 
 
 def prepare_sidecars(blend_path: str) -> None:
@@ -76,15 +82,15 @@ def prepare_sidecars(blend_path: str) -> None:
 
 
 def save_sidecars(blend_path: str) -> None:
-    _outcomes.clear()
+    _state.outcomes.clear()
     scenes = [scene for scene in bpy.data.scenes if not scene.library and writes_on_save(scene)]
     if not blend_path or not scenes:
         return
     blend = Path(blend_path)
     for scene in filter(stored_suffix, scenes):
-        _outcomes[scene.session_uid] = _save(scene, sidecar_path(blend, stored_suffix(scene)))
+        _state.outcomes[scene.session_uid] = _save(scene, sidecar_path(blend, stored_suffix(scene)))
     _remove_unused(blend, scenes)
-    for outcome in _outcomes.values():
+    for outcome in _state.outcomes.values():
         if outcome.problem:
             print(f"Velora: {outcome.problem}", file=sys.stderr)
 
@@ -100,29 +106,23 @@ def write_over_kept(scene: bpy.types.Scene) -> Path:
 
 
 def outcomes() -> list[Outcome]:
-    return list(_outcomes.values())
+    return list(_state.outcomes.values())
 
 
 def save_problems(scene: bpy.types.Scene) -> list[Problem]:
-    outcome = _outcomes.get(scene.session_uid)
+    outcome = _state.outcomes.get(scene.session_uid)
     return [outcome.problem] if outcome and outcome.problem else []
 
 
 def kept_file(scene: bpy.types.Scene) -> Path | None:
     """The file that the last save did not write over."""
-    outcome = _outcomes.get(scene.session_uid)
+    outcome = _state.outcomes.get(scene.session_uid)
     return outcome.path if outcome and outcome.is_kept else None
 
 
 def note_replaced(scene: bpy.types.Scene, path: Path) -> None:
     if kept_file(scene) == path:
-        del _outcomes[scene.session_uid]
-
-
-def forget_sidecars(*_: object) -> None:
-    for known in (_outcomes, _written, _foreign):
-        known.clear()
-    changes.forget_edits()
+        del _state.outcomes[scene.session_uid]
 
 
 def _has_level(scene: bpy.types.Scene) -> bool:
@@ -147,10 +147,10 @@ def _signature(path: Path) -> _Signature:
 
 def _own_file(path: Path) -> OwnFile | None:
     signature = _signature(path)
-    if signature is None or _foreign.get(path) == signature:
+    if signature is None or _state.foreign.get(path) == signature:
         return None
     if (own := read_own(path)) is None:
-        _foreign[path] = signature
+        _state.foreign[path] = signature
     return own
 
 
@@ -170,9 +170,9 @@ def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
     is_whole = is_game_level(scene)
     edited = changes.take_edits(scene, inputs_of(scene, is_whole))
     # Taken out, so that no failure below can leave an outdated text for the next save.
-    last = _written.pop(scene.session_uid, None)
+    last = _state.written.pop(scene.session_uid, None)
     if last and edited == set() and (last.path, last.signature) == (path, _signature(path)):
-        _written[scene.session_uid] = last
+        _state.written[scene.session_uid] = last
         return Outcome(path, is_current=True)
 
     there, notice = _own_file(path), None
@@ -213,7 +213,7 @@ def _write(scene: bpy.types.Scene, path: Path, text: LevelText, there: OwnFile |
     content = text.content({SUFFIX_KEY: stored_suffix(scene)})
     if there is None or there.content != content:
         write_file(path, content)
-    _written[scene.session_uid] = _Written(path, _signature(path), text)
+    _state.written[scene.session_uid] = _Written(path, _signature(path), text)
 
 
 def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
@@ -242,7 +242,7 @@ def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
             path.resolve().unlink()
         except OSError as error:
             cause = f'"{path.name}" is out of date, and could not be removed: {error.strerror}.'
-            _outcomes[scenes[0].session_uid] = Outcome(path, _problem(cause, _SAVED))
+            _state.outcomes[scenes[0].session_uid] = Outcome(path, _problem(cause, _SAVED))
 
 
 def _is_older_sidecar(own: OwnFile) -> bool:
@@ -258,5 +258,4 @@ HANDLERS = (
     ("frame_change_post", changes.after_update),
     ("undo_post", changes.forget_edits),
     ("redo_post", changes.forget_edits),
-    ("load_pre", forget_sidecars),
 )

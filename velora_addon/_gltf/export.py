@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 
 from .._channels.placing import at_first_frame
-from .._export.drafts import replacing
+from .._export.atomic_write import replacing
 from .._export.ids import stamp_ids
 from .._export.level import Review
-from .._export.record import Level, Record, level_of
+from .._export.record import Level, Record, level_of, with_omissions
 from .._model.problems import Problem, RefusedError, merged
 from .._playback.exporters import without_scene_clip
 from . import hooks
@@ -42,7 +42,7 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     if "gltf" not in dir(bpy.ops.export_scene):
         raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
     # Engines do not agree on scaled collision shapes, so each has its own vertices.
-    level = level_of(scene, shares_meshes=False)
+    level = with_omissions(scene, level_of(scene, shares_meshes=False))
     problems = merged([*level.problems, *_losses(level.record), *_unseen(level)])
     if review:
         review(problems)

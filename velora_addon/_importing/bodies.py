@@ -8,6 +8,7 @@ import numpy as np
 
 from velora_core import Collider
 
+from .._model.physics import SETTING_MAPS, Target
 from .._settings.character import TUNING_NAMES
 from .axes import Axes
 
@@ -42,9 +43,10 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
     first = body["colliders"][0] if body["colliders"] else {}
     kind = "CHARACTER" if character else "TRIGGER" if first.get("trigger") else body["type"].upper()
     settings: Record = {"type": kind}
-    for name in ("friction", "restitution", "rolling_resistance") if first else ():
-        settings[name] = first[name] if body[name] is None else body[name]
     if first:
+        # A surface setting on the body overrides its colliders'.
+        own = {option: value for option, value in body.items() if value is not None}
+        settings |= _mapped_settings(first | own, "collider", axes)
         settings["layers"] = [layer in first["layers"] for layer in range(32)]
         accepted = first["collides_with"] or range(32)
         settings["collides_with"] = [layer in accepted for layer in range(32)]
@@ -57,22 +59,30 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
                 settings[f"character.{name}"] = tuning[name] * (1 if name in _UNITLESS else meters)
         settings["character.use_push_limit"] = body["push_strength"] is not None
     elif kind == "DYNAMIC":
+        effective = {
+            "drag": body["drag"] or 0.0,
+            "gravity_scale": body["gravity_scale"] * body["use_gravity"],
+        }
+        settings |= _mapped_settings(body | effective, "body", axes)
         settings |= {
             "use_mass": body["mass"] is not None,
-            "drag": body["drag"] or 0.0,
-            "angular_drag": body["angular_drag"],
-            "gravity_scale": body["gravity_scale"] * body["use_gravity"],
-            "initial_velocity": axes.vector(body["velocity"])[:],
-            "initial_spin": axes.vector(body["angular_velocity"])[:],
             "start_asleep": body["sleeping"],
             "center_of_mass": "ORIGIN" if _has_center_at_origin(body) else "VOLUME",
-            "lock_location": _locks(body["lock_position"], axes),
-            "lock_rotation": _locks(body["lock_rotation"], axes),
         }
         if body["mass"] is None:
             settings["density"] = (body["density"] or 1000) / meters**3
         else:
             settings["mass"] = body["computed"]["mass"]
+    return settings
+
+
+def _mapped_settings(record: Record, target: Target, axes: Axes) -> Record:
+    settings = {}
+    for each in (each for each in SETTING_MAPS.values() if each.target == target):
+        value = record[each.option]
+        if each.kind != "scalar":
+            value = axes.vector(value)[:] if each.kind == "vector" else _locks(value, axes)
+        settings[each.setting] = value
     return settings
 
 

@@ -20,8 +20,8 @@ from .._export.ids import ids_of
 from .._export.record import Level, level_of
 from .._model.loading import load_level
 from .._model.problems import Problem, merged
+from .._reading.animation.motion import ancestors
 from .._reading.environment import read_environment
-from .._reading.motion import ancestors
 from .._settings.body import body_type
 from . import bodies, joints, keyframes
 from .axes import LEVEL_AXES, Axes

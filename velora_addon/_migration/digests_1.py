@@ -26,8 +26,8 @@ from .._channels.curves import (
     user_curves,
 )
 from .._model.joints import AXES_OF
+from .._settings.behaviors import GROUPS
 from .._settings.body import VeloraBody, body_settings, has_settings
-from .._settings.craft import GROUPS
 from .._settings.members import direction_of, group_of, is_field, is_ragdoll, joint_type
 from .mesh_layers_1 import layers_digest, layers_read
 

@@ -6,27 +6,35 @@ brought into a scene later does not count.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
+from .. import _runtime
 from .._settings.body import body_settings, body_type
 from .._settings.scene import scene_settings
 
-# The session_uid of each scene.
-_judged: set[int] = set()
-_upgraded: set[int] = set()
+
+@dataclass
+class _State:
+    # Both hold the session_uids of scenes.
+    judged: set[int] = field(default_factory=set)
+    upgraded: set[int] = field(default_factory=set)
+
+
+_state = _runtime.per_file(_State)
 
 
 def upgrade_new_scenes(*_: object) -> None:
     """It takes no time unless a scene is new to this session."""
-    new = [scene for scene in bpy.data.scenes if scene.session_uid not in _judged]
+    new = [scene for scene in bpy.data.scenes if scene.session_uid not in _state.judged]
     found = {scene: _older_characters(scene.objects) for scene in new}
     for scene, characters in found.items():
-        _judged.add(scene.session_uid)
+        _state.judged.add(scene.session_uid)
         if characters and not _is_decided(scene):
             scene_settings(scene).is_game_level = True
-            _upgraded.add(scene.session_uid)
+            _state.upgraded.add(scene.session_uid)
     for characters in found.values():
         _mark(characters)
 
@@ -38,7 +46,7 @@ def after_import(*_: object) -> None:
 
 def after_undo(*_: object) -> None:
     """An undo can go back to the moment between the arrival of a scene and its upgrade."""
-    _judged.difference_update(_upgraded)
+    _state.judged.difference_update(_state.upgraded)
     upgrade_new_scenes()
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from .._baking.edits import keys_checksum
 from .._channels import deltas
 from .._channels.curves import bake_curves
+from .._reading.animation.scene_keys import timelines_digest
+from .._reading.change_detection.fingerprint import MARK, Fingerprint
+from .._reading.change_detection.properties import array_of
 from .._reading.environment import read_environment
-from .._reading.fingerprint import MARK, Fingerprint
-from .._reading.properties import array_of
-from .._reading.timelines import timelines_digest
 from .._settings.assemblies import parts_by_compound
 from .._settings.body import body_settings, has_settings
 from .._settings.members import is_ragdoll, members_of

@@ -52,7 +52,7 @@ class Tuning:
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Placement:
     """Where a character starts, in the world."""
 
     feet: Array

@@ -1,24 +1,24 @@
 """A scene as plain data, in Blender's units and axes. Nothing here refers to a Blender object."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from velora_core import MassProperties
 
-from .craft import Craft
+from .behaviors import Behaviors
 from .direction import Direction
 from .joints import Joint
+from .physics import Physics
 from .problems import Problem
 from .ragdoll import Ragdoll
-from .spatial import IDENTITY, Array, to_matrix
+from .spatial import IDENTITY, Array, Triple, to_matrix
 
 BodyType = Literal["dynamic", "kinematic", "static"]
-Triple = tuple[float, float, float]
-Flags = tuple[bool, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -138,42 +138,8 @@ class Instance:
     first_frame: float = -math.inf  # before it, the instance is shown as its nodes make it
 
 
-@dataclass(frozen=True)
-class Glue:
-    strength: float  # force for each area, in kilograms and Blender units
-    gap: float
-    group: int
-    to_static: bool
-
-
-@dataclass(frozen=True)
-class Physics:
-    """The settings of one body. Density is in kilograms for each cubic Blender unit."""
-
-    friction: float = 0.5
-    restitution: float = 0.0
-    rolling_resistance: float = 0.02
-    density: float = 1000.0
-    mass: float | None = None
-    has_center_at_origin: bool = False  # otherwise the centre of mass is the shape's centroid
-    moments: Triple | None = None  # of inertia for each kilogram, instead of the shape's
-    lock_location: Flags = (False, False, False)  # by axis of the world
-    lock_rotation: Flags = (False, False, False)
-    drag: float = 0.0
-    angular_drag: float = 0.0
-    gravity_scale: float = 1.0
-    velocity: Triple = (0.0, 0.0, 0.0)
-    spin: Triple = (0.0, 0.0, 0.0)
-    start_asleep: bool = False
-    layers: tuple[int, ...] = (0,)
-    collides_with: tuple[int, ...] = tuple(range(32))
-    is_trigger: bool = False
-    glue: Glue | None = None
-    takes_glue: bool = False  # whether it is ground that glued pieces stick to
-
-
 @dataclass(frozen=True, eq=False)
-class Mount:
+class ParentSpace:
     """What it takes to show a world pose on an object.
 
     Like `Body.path`, the arrays have a row for each step, or a single one if nothing changes.
@@ -199,7 +165,7 @@ class Body:
     physics: Physics
     path: Array  # the poses that the user gave it, by step
     release_step: int = 0  # a dynamic body follows its path until this step
-    mount: Mount | None = None
+    parent_space: ParentSpace | None = None
     surface: Surface | None = None  # collides instead of the shape, once time runs
     instance: Instance | None = None
     patch_of: int | None = None  # the key of the body whose surface it is a part of
@@ -208,7 +174,11 @@ class Body:
     @property
     def layout(self) -> Array:
         """The poses that its object has without the simulation, by step."""
-        return self.path if self.mount is None or self.mount.layout is None else self.mount.layout
+        return (
+            self.path
+            if self.parent_space is None or self.parent_space.layout is None
+            else self.parent_space.layout
+        )
 
     @property
     def is_mover(self) -> bool:
@@ -248,7 +218,12 @@ class Description:
     ragdolls: list[Ragdoll] = field(default_factory=list)
     direction: Direction = field(default_factory=Direction)
     with_instance_subframes: bool = False
-    craft: Craft = field(default_factory=Craft)
+    behaviors: Behaviors = field(default_factory=Behaviors)
+    # Only a level has these two. Both go by the body's key.
+    characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)  # controller keywords
+    frame_paths: Mapping[int, Array] = field(
+        default_factory=dict
+    )  # animated bodies' poses by frame
 
     @property
     def steps_per_instance_key(self) -> int:

@@ -29,6 +29,7 @@ class Field:
     path: Array  # in the frame of its carrier, if it has one
     values: Mapping[str, Array]
     key: int = 0  # of its object, which it does not push
+    name: str = ""  # of its object
     carrier: int | None = None  # the key of the dynamic body that it moves with
     always_wakes: bool = False
     absorbers: tuple["Absorber", ...] = ()
@@ -45,7 +46,7 @@ class Absorber:
 
 
 @dataclass(frozen=True, eq=False)
-class Cues:
+class BodyDirection:
     """The directions for one body."""
 
     keyed: Mapping[str, Array] = field(default_factory=dict)  # animated numbers of `Physics`
@@ -63,6 +64,6 @@ class Cues:
 class Direction:
     fields: tuple[Field, ...] = ()
     field_scale: Array = field(default_factory=lambda: np.ones(1))
-    cues: Mapping[int, Cues] = field(default_factory=dict)  # by the body's key
+    bodies: Mapping[int, BodyDirection] = field(default_factory=dict)  # by the body's key
     gravity: Array | None = None  # only if it is animated
     seconds: Array | None = None  # the length of each step, if the speed is animated

@@ -12,4 +12,4 @@ class Ragdoll:
     matrices: Array  # the armature's world matrix, by step
     bones: tuple[str, ...]
     carriers: tuple[int, ...]  # for each bone, the key of a body
-    grips: Array  # for each bone, its matrix in that body's frame at the release
+    bone_offsets: Array  # for each bone, its matrix in that body's frame at the release

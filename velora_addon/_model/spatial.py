@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Triple = tuple[float, float, float]
 
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 

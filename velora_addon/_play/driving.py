@@ -11,9 +11,9 @@ from .._model.character import yaw_towards
 from .._model.description import Description
 from .._model.problems import RefusedError, merged
 from .._model.spatial import Array
-from .._simulation.cars import Driver
+from .._simulation.systems.vehicles import VehicleController, VehicleSystem
 from .controls import Intent
-from .loop import Loop, Rules
+from .loop import GameLoop, Rules
 from .triggers import Triggers
 
 _UP = Vec3(0.0, 0.0, 1.0)
@@ -30,26 +30,26 @@ _BEHIND, _ABOVE, _BALL = 3.0, 0.5, 0.05
 _PITCH, _STEEPEST = math.radians(-14), math.radians(80)
 
 
-class Drive(Loop):
+class DrivingGame(GameLoop):
     def __init__(self, description: Description, key: int, name: str, rules: Rules) -> None:
         super().__init__(description, rules)
         self.problems = merged(self.problems)
-        if (driver := self._director.fleet.drivers.get(key)) is None:
+        if (controller := self._simulation.system(VehicleSystem).controllers.get(key)) is None:
             found = (each for each in self.problems if name in each.objects)
             raise RefusedError(f"The vehicle cannot be driven. {next(found, '')}")
-        self.driver, driver.is_played = driver, True
-        chassis = driver.chassis
-        self.stature = next(body.shape.reach for body in self.movers if body.key == key)
+        self.controller, controller.is_played = controller, True
+        chassis = controller.chassis
+        self.player_size = next(body.shape.reach for body in self.movers if body.key == key)
         self._start = chassis.position, chassis.rotation
         self._bottom = self._lowest(chassis.position.z)
-        self.camera: Chase = Chase(driver, self.stature)
+        self.camera: ChaseCamera = ChaseCamera(controller, self.player_size)
         self.triggers = Triggers(self.world, self._pairs, chassis)
         self.is_third_person = True
         self._steering = 0.0
         self._poses = self._last_poses = self.poses()
 
-    def figures(self) -> list[tuple[str, str]]:
-        vehicle = self.driver.vehicle
+    def readouts(self) -> list[tuple[str, str]]:
+        vehicle = self.controller.vehicle
         speed, wheels = vehicle.speed * self.meters_per_unit, vehicle.wheels
         down = f"{sum(wheel.on_ground for wheel in wheels)} of {len(wheels)} on the ground"
         return [
@@ -59,47 +59,49 @@ class Drive(Loop):
 
     def _obey(self, intent: Intent) -> None:
         self._obey_view(intent)
-        self.camera.boom = _BEHIND * self.stature * self._zoomed * self.is_third_person
+        self.camera.boom = _BEHIND * self.player_size * self._zoomed * self.is_third_person
         if intent.respawn:
             self._respawn()
 
-    def _step(self, intent: Intent) -> None:
-        driver, seconds = self.driver, self.clock.step_seconds
-        self._lead()
-        speed, tuning = driver.vehicle.speed, driver.car.tuning
-        is_standing = abs(speed) < _STANDING * driver.wheelbase
+    def _control(self, intent: Intent) -> None:
+        controller, seconds = self.controller, self.clock.step_seconds
+        speed, tuning = controller.vehicle.speed, controller.data.tuning
+        is_standing = abs(speed) < _STANDING * controller.wheelbase
         # The key against the motion brakes first, and then reverses. Left alone, it stays put.
         is_against = intent.forward * speed < 0 and not is_standing
         brakes = intent.brake or is_against or (is_standing and not intent.forward)
         most = seconds / _STEER_SECONDS
         self._steering += min(max(-intent.right - self._steering, -most), most)
-        hold = _CORNERING * tuning["grip"] * driver.gravity * driver.wheelbase
+        hold = _CORNERING * tuning["grip"] * controller.gravity * controller.wheelbase
         lock = min(math.atan2(hold, speed * speed) / (tuning["steering_lock"] or 1.0), 1.0)
-        driver.control(0.0 if brakes else intent.forward, self._steering * lock, float(brakes))
-        self._step_world()
-        self.camera.follow(seconds)
-        if self._has_fallen(driver.chassis.position, driver.chassis.colliders[0]):
+        controller.control(0.0 if brakes else intent.forward, self._steering * lock, float(brakes))
+
+    def _step(self, intent: Intent) -> None:
+        controller = self.controller
+        self._step_world(lambda: self._control(intent))
+        self.camera.follow(self.clock.step_seconds)
+        if self._has_fallen(controller.chassis.position, controller.chassis.colliders[0]):
             self._respawn()
         if self.after_step:
             self.after_step()
 
     def _respawn(self) -> None:
         self.respawns += 1
-        chassis = self.driver.chassis
+        chassis = self.controller.chassis
         chassis.set_pose(*self._start)
         chassis.velocity = chassis.angular_velocity = Vec3()
-        self.driver.follow()
+        self.controller.pose_wheels()
         self.camera.reset()
         self._last_poses = self._poses = self.poses()
         self._last_row = self.row
 
 
-class Chase:
+class ChaseCamera:
     """It swings in behind the vehicle. The mouse looks around, and driving on undoes that."""
 
-    def __init__(self, driver: Driver, size: float) -> None:
-        self._chassis: RigidBody = driver.chassis
-        self._vehicle, self._size = driver.vehicle, size
+    def __init__(self, controller: VehicleController, size: float) -> None:
+        self._chassis: RigidBody = controller.chassis
+        self._vehicle, self._size = controller.vehicle, size
         self.boom = _BEHIND * size  # 0 is a view from the roof
         self.near_plane = _BALL * size / 3
         self.reset()

@@ -14,12 +14,10 @@ from velora_core import Collider, PlaneCollider, Vec3
 from .._model.character import Tuning
 from .._model.description import Description
 from .._model.spatial import Array
-from .._simulation.breaks import BreakWatch
-from .._simulation.builder import build_world
-from .._simulation.director import Director
-from .._simulation.falls import depth_of
-from .._simulation.puppet import puppets_of
-from .._simulation.swarms import swarms_of
+from .._simulation.driver import Simulation
+from .._simulation.instance_cache import instance_groups_of
+from .._simulation.monitors.breaks import BreakMonitor
+from .._simulation.monitors.falls import depth_of
 from .controls import Intent
 
 # After a longer gap between two ticks the game slows down, and does not jump ahead unseen.
@@ -44,31 +42,32 @@ class _Eye(Protocol):
     def look(self, turn: float, tilt: float) -> None: ...
 
 
-class Loop(ABC):
+class GameLoop(ABC):
     camera: _Eye
     _bottom: float
     _poses: Array
     _last_poses: Array
 
     def __init__(self, description: Description, rules: Rules) -> None:
-        self.clock = description.environment.clock
+        self.description, self.clock = description, description.environment.clock
         self.meters_per_unit = description.environment.meters_per_unit
-        built = build_world(description)
-        self.world, self._pairs, self._rules = built.world, built.pairs(), rules
-        self._director = Director(built, description, _JUMP_SPEED / self.meters_per_unit)
-        self.breaks = BreakWatch(self.world, self.clock, built.connections.bond_count)
-        self.problems = [*description.problems, *built.problems, *self._director.fleet.problems]
+        self._simulation = Simulation(description, jump_speed=_JUMP_SPEED / self.meters_per_unit)
+        built = self._simulation.built
+        self.world, self._pairs, self._rules = built.world, self._simulation.pairs, rules
+        self.breaks = BreakMonitor(self.world, self.clock, built.connections.bond_count)
+        self.problems = [*description.problems, *self._simulation.problems]
         self.is_third_person = rules.is_third_person
         self.respawns = self._zoom = 0
         self.after_step: Callable[[], None] | None = None
 
         # Whatever may leave the place that its own animation gives it. A walker is added last.
         self._rows = [
-            row for row, body in enumerate(built.bodies) if body.type != "static" or body.mount
+            row
+            for row, body in enumerate(built.bodies)
+            if body.type != "static" or body.parent_space
         ]
         self.movers = [built.bodies[row] for row in self._rows]
-        self.puppets = puppets_of(description.ragdolls, self.movers)
-        self.swarms = swarms_of(self.movers)
+        self.instance_groups = instance_groups_of(self.movers)
         self.row = 0  # the step of the animation that the last step ended at
         self._last_row = 0
         self._due = 0.0
@@ -124,7 +123,7 @@ class Loop(ABC):
 
     @abstractmethod
     def _step(self, intent: Intent) -> None:
-        """Call `_lead`, steer what is played, and call `_step_world`."""
+        """Call `_step_world`, and update the camera."""
 
     @property
     def _zoomed(self) -> float:
@@ -135,15 +134,12 @@ class Loop(ABC):
         if self.is_third_person:
             self._zoom = min(max(self._zoom + intent.zoom, -_MOST_ZOOM), _MOST_ZOOM)
 
-    def _lead(self) -> None:
+    def _step_world(self, control: Callable[[], object]) -> None:
+        """`control` passes the player's input on to what is played."""
         last = self.clock.last_step
         self._last_row = 0 if self.row == last and self._rules.loops else self.row
-        self._director.lead(self.world.step_count, self._last_row)
         self.row = min(self._last_row + 1, last)
-
-    def _step_world(self) -> None:
-        self.world.step_once()
-        self._director.fleet.follow()
+        self._simulation.step(self._last_row, control=control)
 
     def _lowest(self, start: float) -> float:
         solids = (body for body, _ in self._pairs if not body.physics.is_trigger)

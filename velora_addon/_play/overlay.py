@@ -13,10 +13,10 @@ from mathutils import Matrix, Quaternion
 from velora_core import CapsuleCollider, Collider
 
 from .._model import spatial
-from .._seeing.figures import creases
+from .._overlays.line_shapes import creases
 from .._settings.scene import scene_settings
-from .game import Game
 from .run import Run
+from .walking import WalkingGame
 
 _gpu: Any = gpu  # its stubs have no return types
 _Color = tuple[float, float, float, float]
@@ -58,17 +58,21 @@ class Overlay:
                     solid.draw(place, color.tolist(), 0.01 + 0.012 * glow)
             # Other viewports show where the player is, also while its model is out of sight.
             is_seen = run.shows_player or not is_players_view
-            if isinstance(game, Game) and is_seen and not (run.has_model and run.shows_player):
+            if (
+                isinstance(game, WalkingGame)
+                and is_seen
+                and not (run.has_model and run.shows_player)
+            ):
                 self._draw_capsule(game)
         finally:
             gpu.state.blend_set("NONE")
             gpu.state.depth_test_set("NONE")
 
-    def draw_figures(self, notes: list[str]) -> None:
+    def draw_readouts(self, notes: list[str]) -> None:
         run, game = self._run, self._run.game
         rows: list[tuple[str, str, _Color]] = []
         if scene_settings(run.scene).play.show_stats:
-            rows += [(label, text, _TEXT) for label, text in game.figures()]
+            rows += [(label, text, _TEXT) for label, text in game.readouts()]
             if game.triggers.all:
                 rows.append(("Trigger", ", ".join(game.triggers.around_player()) or "-", _TEXT))
         if run.recording:
@@ -81,7 +85,7 @@ class Overlay:
         if rows:
             _draw_table(rows)
 
-    def _draw_capsule(self, game: Game) -> None:
+    def _draw_capsule(self, game: WalkingGame) -> None:
         size = game.player.radius, game.player.current_height
         if self._capsule is None or self._capsule[0] != size:
             shape = CapsuleCollider(*size, axis="z")

@@ -9,17 +9,17 @@ import numpy as np
 
 from .._baking import actions
 from .._baking.baker import require_bakeable, store_bake
-from .._baking.bones import bone_keys
 from .._baking.keys import BodyKeys, KeySampler
 from .._model import spatial
 from .._model.description import Shape
 from .._model.spatial import Array
-from .._reading.reader import read_mounts
+from .._outputs.base import Output, Take
+from .._outputs.kinds import keys_of
+from .._reading.reader import read_posed_objects
 from .._settings.scene import scene_settings
-from .._simulation.rig import Mounting
-from .._simulation.swarms import SwarmKeys
-from .driving import Drive
-from .game import Game
+from .._simulation.posing.delta_solver import DeltaSolver
+from .driving import DrivingGame
+from .walking import WalkingGame
 
 # The custom property by which the next recording finds the objects that one has added.
 _MARK = "velora_run"
@@ -29,14 +29,20 @@ _STILL = 1e-3
 
 
 class Recording:
-    def __init__(self, scene: bpy.types.Scene, game: Game | Drive, has_avatar: bool) -> None:
+    def __init__(
+        self,
+        scene: bpy.types.Scene,
+        game: WalkingGame | DrivingGame,
+        outputs: list[Output],
+        has_avatar: bool,
+    ) -> None:
         """Refuses now whatever would refuse the keys afterwards."""
         require_bakeable(scene)
-        keys = {body.key for body in game.movers} | {each.ragdoll.key for each in game.puppets}
+        keys = {body.key for body in game.movers} | keys_of(outputs)
         for obj in scene.objects:
             if obj.session_uid in keys or obj.get(_MARK):
                 actions.require_room(obj)
-        self._game = game
+        self._game, self._outputs = game, outputs
         self._added = [_CAMERA] if has_avatar else [_CAMERA, _STAND_IN]
         self._with_subframes = scene_settings(scene).use_subframe_keys
         self._stride = 1 if self._with_subframes else game.clock.steps_per_frame
@@ -64,7 +70,7 @@ class Recording:
         shapes = {present[key]: game.movers[row].shape for key, row in rows.items()}
         for obj in shapes:
             actions.require_room(obj)
-        size = Shape("SPHERE", np.full(3, game.stature))
+        size = Shape("SPHERE", np.full(3, game.player_size))
         for row, name in enumerate(self._added, len(game.movers)):
             obj = _own_object(scene, name, self._sample(0)[row])
             present[obj.session_uid], rows[obj.session_uid], shapes[obj] = obj, row, size
@@ -74,37 +80,41 @@ class Recording:
 
         # Keys add to an object's own animation, which past the scene's end does not loop.
         clock = replace(game.clock, frame_count=self.frame_count)
-        rig = Mounting(read_mounts(scene, shapes, clock))
-        order = [rows[body.key] for body in rig.movers]
-        sampler = KeySampler(rig, clock, self.frame_count, self._with_subframes)
+        solver = DeltaSolver(read_posed_objects(scene, shapes, clock))
+        order = [rows[body.key] for body in solver.movers]
+        sampler = KeySampler(solver, clock, self.frame_count, self._with_subframes)
         has_moved = np.array([row >= len(game.movers) for row in order])
         for index, step in enumerate(sampler.steps):
-            poses = rig.deltas(self._sample(index)[order], step)
+            poses = solver.deltas(self._sample(index)[order], step)
             sampler.take_next(poses)
-            has_moved |= rig.departs(poses, step, _STILL)
+            has_moved |= solver.departs(poses, step, _STILL)
         keyed: list[tuple[bpy.types.Object, BodyKeys]] = [
             (present[body.key], keys)
-            for body, keys, is_wanted in zip(rig.movers, sampler.keys(), has_moved, strict=True)
+            for body, keys, is_wanted in zip(solver.movers, sampler.keys(), has_moved, strict=True)
             if is_wanted
         ]
-        limbs = bone_keys(
-            scene, game.puppets, clock, sampler.steps, lambda s: self._sample(s // self._stride)
+        samples = range(len(sampler.steps))
+        instance_poses = {
+            group.key: np.array([self._sample(index)[group.rows] for index in samples], np.float32)
+            for group in game.instance_groups
+            if group.key in present
+        }
+        take = Take(
+            clock,
+            sampler.steps,
+            lambda step: self._sample(step // self._stride),
+            keyed,
+            instance_poses,
+            clock.steps_per_frame / self._stride,
         )
         problems = [*game.problems, *game.breaks.problems()]
-        samples = range(len(sampler.steps))
-        crowds = [
-            (swarm, np.array([self._sample(index)[swarm.rows] for index in samples], np.float32))
-            for swarm in game.swarms
-            if swarm.key in present
-        ]
-        swarms = SwarmKeys(crowds, clock.first_frame, clock.steps_per_frame / self._stride)
-        store_bake(scene, keyed, limbs, problems, game.breaks.breaks, is_run=True, swarms=swarms)
+        store_bake(scene, self._outputs, take, problems, game.breaks.breaks, is_run=True)
 
     def _world_poses(self) -> Array:
         game = self._game
         added = [game.camera.pose(1.0)]
-        if _STAND_IN in self._added and isinstance(game, Game):
-            added.append(game.stance())
+        if _STAND_IN in self._added and isinstance(game, WalkingGame):
+            added.append(game.feet_pose())
         return np.concatenate([game.poses(), added])
 
     def _sample(self, index: int) -> Array:

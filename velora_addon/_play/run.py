@@ -9,29 +9,29 @@ import numpy as np
 
 from velora_core import VeloraError
 
-from .._channels import constraints, points, rest
+from .._channels import constraints, rest
 from .._channels.curves import user_curves
 from .._model import spatial
-from .._model.character import Figure
+from .._model.character import Placement
 from .._model.limits import refusing_without_memory
 from .._model.problems import RefusedError, UnusableError
-from .._playback import heartbeat
-from .._playback.posing import attach_constraints, write_bones, write_poses, write_swarms
-from .._playback.session import lend_to_play, release_everything, require_not_playing
-from .._reading.characters import read_figure
+from .._outputs.base import Poses
+from .._outputs.kinds import outputs_of
+from .._playback import timer
+from .._playback.session import release_everything, require_not_playing, suspend_preview
+from .._reading.animation.motion import TRANSFORM_PATHS
+from .._reading.bodies.characters import read_placement
 from .._reading.environment import frame_stretch
-from .._reading.motion import TRANSFORM_PATHS
 from .._reading.reader import read_play
 from .._settings.body import body_settings
 from .._settings.character import VeloraCharacter, read_tuning
 from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
-from .._simulation.preview import Corrections, PreviewSolver
 from .controls import Intent
-from .driving import Drive
-from .game import Game
+from .driving import DrivingGame
 from .loop import Rules
 from .recording import Recording
+from .walking import WalkingGame
 
 # What must not be seen is posed this many metres down. Hiding it instead would outlast play: an
 # undo step made meanwhile would keep it hidden, while poses are taken off after every undo.
@@ -50,7 +50,7 @@ class Run:
     ) -> None:
         """Without a player it starts at the 3D cursor, facing `yaw`. A vehicle is driven."""
         require_not_playing()
-        if heartbeat.is_rendering():
+        if timer.is_rendering():
             raise RefusedError("A render is running. Wait for it, or cancel it.")
         self._scene_key = scene.session_uid
         vehicle, player = (player, None) if player and is_vehicle(player) else (None, player)
@@ -59,12 +59,14 @@ class Run:
         # ends before an undo or a load, and Blender tells Python of a deletion.
         self._player, self._objects = player, {obj.session_uid: obj for obj in scene.objects}
         self.game = self._new_game(scene, player, vehicle, yaw)
-        self.recording = Recording(scene, self.game, bool(player or vehicle)) if record else None
+        self._outputs = outputs_of(
+            self.game.description, self.game.movers, self.game.instance_groups
+        )
+        self.recording = (
+            Recording(scene, self.game, self._outputs, bool(player or vehicle)) if record else None
+        )
         if self.recording:
             self.game.after_step = self.recording.take
-        self._rows = [row for row, body in enumerate(self.game.movers) if body.mount]
-        self._solver = PreviewSolver([self.game.movers[row] for row in self._rows])
-        self._shown: Corrections | None = None
         self._is_animated = bool(bpy.data.actions) or any(
             body.surface or len(body.path) > 1 for body in self.game.movers
         )
@@ -74,7 +76,7 @@ class Run:
         # Callers add what else has to be put back when it stops.
         self.restorers = ExitStack()
         try:
-            self._borrow(scene)
+            self._take_over(scene)
             self._show(scene)
         except BaseException:
             self.stop(keep_recording=False)
@@ -98,7 +100,10 @@ class Run:
     @property
     def shows_player(self) -> bool:
         game = self.game
-        return isinstance(game, Drive) or game.camera.distance > _INSIDE_MODEL * game.player.radius
+        return (
+            isinstance(game, DrivingGame)
+            or game.camera.distance > _INSIDE_MODEL * game.player.radius
+        )
 
     @property
     def field_of_view(self) -> float:
@@ -143,7 +148,7 @@ class Run:
         player: bpy.types.Object | None,
         vehicle: bpy.types.Object | None,
         yaw: float,
-    ) -> Game | Drive:
+    ) -> WalkingGame | DrivingGame:
         try:
             settings = body_settings(player) if player else scene_settings(scene)
             rules = _read_rules(scene, settings.character)
@@ -155,33 +160,30 @@ class Run:
         self._speed = clock.steps_per_frame * clock.step_seconds * render.fps / render.fps_base
         if vehicle:
             self.has_model = True
-            return Drive(description, vehicle.session_uid, vehicle.name_full, rules)
+            return DrivingGame(description, vehicle.session_uid, vehicle.name_full, rules)
         avatar = next((b for b in description.bodies if b.key == self._player_key), None)
         if player is None:
-            figure = Figure(np.array(scene.cursor.location, dtype=np.float64), yaw)
+            placement = Placement(np.array(scene.cursor.location, dtype=np.float64), yaw)
         elif avatar is None:
             found = (each for each in description.problems if player.name_full in each.objects)
             raise RefusedError(f"The character cannot be played. {next(found, '')}")
         else:
-            figure = read_figure(scene, player, clock.first_frame)
-        if not np.abs(figure.feet).max() < 1e8:
+            placement = read_placement(scene, player, clock.first_frame)
+        if not np.abs(placement.feet).max() < 1e8:
             raise RefusedError("The place to start is too far from the origin, or not a number.")
-        self.has_model = figure.size is not None
+        self.has_model = placement.size is not None
         try:
-            return Game(description, avatar, figure, rules)
+            return WalkingGame(description, avatar, placement, rules)
         except VeloraError as error:
             raise RefusedError(_unfit(error)) from error
 
-    def _borrow(self, scene: Any) -> None:
+    def _take_over(self, scene: Any) -> None:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
-        lend_to_play(self.stop)
-        self.restorers.callback(self._give_back, place, values)
+        suspend_preview(self.stop)
+        self.restorers.callback(self._restore, place, values)
         rest.hide_poses(scene.objects)
-        attach_constraints(self._objects, self._solver)
-        for swarm in self.game.swarms:
-            self.restorers.enter_context(
-                points.borrowed(self._objects[swarm.key], swarm.indices, swarm.stretches)
-            )
+        for output in self._outputs:
+            output.attach_for_play(self._objects, self.restorers)
         # Triggers are drawn as glass instead, so that the player can see into and out of them.
         keys = {trigger.body.key for trigger in self.game.triggers.all}
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
@@ -195,11 +197,11 @@ class Run:
     def _out_of_sight(self) -> float:
         return _OUT_OF_SIGHT / self.game.meters_per_unit
 
-    def _give_back(self, place: tuple[int, float], values: list[tuple[int, str, Any]]) -> None:
+    def _restore(self, place: tuple[int, float], values: list[tuple[int, str, Any]]) -> None:
         try:
             release_everything()
         finally:
-            lend_to_play(None)
+            suspend_preview(None)
         scene = self.scene
         if scene is None:
             return
@@ -215,31 +217,30 @@ class Run:
         game = self.game
         self.camera_pose = game.camera.pose(game.alpha)
         # Before the frame changes, so that Blender evaluates the scene once for both.
-        self._write(scene, self._corrections())
+        self._write(scene, self._poses())
         if self._is_animated:
             frame = game.frame * frame_stretch(scene)
             scene.frame_set(math.floor(frame), subframe=frame % 1)
 
-    def _corrections(self) -> Corrections:
-        first, second = ((poses[self._rows], step) for poses, step in self.game.ends)
+    def _poses(self) -> Poses:
+        game = self.game
+        first, second = ((poses.copy(), step) for poses, step in game.ends)
         if self._player_key is not None and not self.shows_player:
             for poses, _ in (first, second):
                 poses[-1, 2] -= self._out_of_sight
-        return self._solver.between(first, second, self.game.alpha)
+        instances = [
+            spatial.blend(first[0][group.rows], second[0][group.rows], game.alpha)
+            for group in game.instance_groups
+        ]
+        return Poses(first, second, game.alpha, game.world.step_count, instances)
 
-    def _write(self, scene: Any, wanted: Corrections) -> None:
-        try:
-            write_poses(self._objects, self._solver, wanted, self._shown)
-        except ReferenceError:
-            self._objects = {obj.session_uid: obj for obj in scene.objects}
-            write_poses(self._objects, self._solver, wanted, None)
-        self._shown = wanted
-        game = self.game
-        with suppress(ReferenceError):  # an armature or an instancer was deleted
-            (before, _), (after, _) = game.ends
-            poses = (spatial.blend(before[s.rows], after[s.rows], game.alpha) for s in game.swarms)
-            write_swarms(self._objects, game.swarms, poses)
-            write_bones(self._objects, game.puppets, game.ends, game.alpha, game.world.step_count)
+    def _write(self, scene: Any, poses: Poses) -> None:
+        for output in self._outputs:
+            try:
+                output.write(self._objects, poses)
+            except ReferenceError:  # an object was deleted
+                self._objects = {obj.session_uid: obj for obj in scene.objects}
+                output.write(self._objects, poses)
 
     def _save(self, recording: Recording, is_wanted: bool) -> str:
         scene, frames = self.scene, recording.frame_count

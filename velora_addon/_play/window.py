@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 
 from .._model.problems import RefusedError
-from .._reading.characters import choose_player, choose_vehicle
+from .._reading.bodies.characters import choose_player, choose_vehicle
 from .._settings.preferences import KEY_NAMES, bound_keys, preference
 from .controls import Controls
-from .driving import Drive
+from .driving import DrivingGame
 from .overlay import Overlay
 from .run import Run
 from .viewport import Viewport, find_viewport, view_yaw
@@ -124,11 +124,11 @@ class Play:
         later(self.free_mouse)
         self.viewport.take_over()
         space_type: Any = bpy.types.SpaceView3D
-        for draw, stage in (
+        for draw, temporary in (
             (self._overlay.draw_world, "POST_VIEW"),
-            (self._draw_figures, "POST_PIXEL"),
+            (self._draw_readouts, "POST_PIXEL"),
         ):
-            handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", stage)
+            handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", temporary)
             later(space_type.draw_handler_remove, handle, "WINDOW")
         window.workspace.status_text_set(lambda header, _: self._draw_status(header.layout))
         self._look()
@@ -159,9 +159,9 @@ class Play:
             except Exception as error:
                 self._drawing_error = error
 
-    def _draw_figures(self, is_players_view: bool) -> None:
+    def _draw_readouts(self, is_players_view: bool) -> None:
         if is_players_view:
-            self._overlay.draw_figures([] if self.has_mouse else ["Click here to play on"])
+            self._overlay.draw_readouts([] if self.has_mouse else ["Click here to play on"])
 
     def _show_status(self) -> None:
         """Clearing the plain text is the one way to have the status bar drawn again."""
@@ -171,7 +171,7 @@ class Play:
         names = {action: KEY_NAMES.get(key, "?") for action, key in self._keys.items()}
         hints = [(f"Click or {names['mouse']}", "Play on")]
         if self.has_mouse:
-            drives = isinstance(self.run.game, Drive)
+            drives = isinstance(self.run.game, DrivingGame)
             ways = " ".join(names[way] for way in ("forward", "left", "back", "right"))
             hints = [
                 (ways, "Drive" if drives else "Move"),

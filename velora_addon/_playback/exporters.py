@@ -10,15 +10,17 @@ import importlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import bpy
 
+from .. import _runtime
 from .._channels import deltas, rest
 from .._channels.curves import BAKE_TRACK, is_bake
-from .._reading.motion import ancestors
-from .session import all_sessions, is_playing, lend_to_play, session_of
+from .._reading.animation.motion import ancestors
+from .session import all_sessions, is_playing, session_of, suspend_preview
 
 _GLTF_WHOLE_SCENE = {
     "gltf_animation_mode": "SCENE",
@@ -27,29 +29,33 @@ _GLTF_WHOLE_SCENE = {
     "gltf_bake_animation": True,
 }
 
-_originals: dict[tuple[str, str], Callable[[Any], Any]] = {}
-_adds_clip = True
+
+@dataclass
+class _State:
+    # The wrapped functions, by their module and their name.
+    originals: dict[tuple[str, str], Callable[[Any], Any]] = field(default_factory=dict)
+    adds_clip: bool = True
+
+
+_state = _runtime.per_registration(_State)
 
 
 @contextmanager
 def without_scene_clip() -> Iterator[None]:
     """For a level, whose bodies the game simulates."""
-    global _adds_clip
-    _adds_clip = False
+    _state.adds_clip = False
     try:
         yield
     finally:
-        _adds_clip = True
+        _state.adds_clip = True
 
 
 def _is_simulated(scene: Any, exported: Iterable[Any]) -> bool:
-    if not _adds_clip or is_playing():
+    if not _state.adds_clip or is_playing():
         return False
     session = session_of(scene)
     session.refresh(scene)
-    moved = {swarm.key for swarm in session.swarms}
-    if session.rig:
-        moved |= {*session.rig.solver.keys, *(p.ragdoll.key for p in session.rig.track.puppets)}
+    moved = session.posed_keys
     chains = (link for obj in exported for link in (obj.original, *ancestors(obj.original)))
     return any(link.session_uid in moved or deltas.is_baked(link) for link in chains)
 
@@ -58,13 +64,13 @@ def _is_simulated(scene: Any, exported: Iterable[Any]) -> bool:
 def _preview_off(scene: Any) -> Iterator[None]:
     """The exporter swaps the objects' actions, which must neither be simulated nor posed over."""
     rest.hide_poses(scene.objects)
-    lend_to_play(lambda _reason, _keep_recording: None)
+    suspend_preview(lambda _reason, _keep_recording: None)
     try:
         yield
     finally:
-        lend_to_play(None)
+        suspend_preview(None)
         for session in all_sessions():
-            session.distrust()
+            session.invalidate()
 
 
 def _is_of_a_bake(clip: str) -> bool:
@@ -124,12 +130,12 @@ def install() -> None:
             module = importlib.import_module(path)
             found = getattr(module, name, None)
             if found and not isinstance(found, partial):
-                _originals[path, name] = found
+                _state.originals[path, name] = found
                 setattr(module, name, partial(wrapper, found))
 
 
 def remove() -> None:
-    while _originals:
-        (path, name), original = _originals.popitem()
+    while _state.originals:
+        (path, name), original = _state.originals.popitem()
         if path in sys.modules:
             setattr(sys.modules[path], name, original)

@@ -3,43 +3,53 @@
 import threading
 import time
 from contextlib import nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
-from .._channels import bones, constraints, points
+from .. import _runtime
+from .._channels import points, rest
 from .._export import changes, sidecar
 from .._migration import game_level
 from .._migration.upgrade import upgrade_file, upgrade_fingerprints
-from .._reading.digests import KINDS
+from .._reading.change_detection.digests import KINDS
 from .._settings.scene import is_baked
-from . import exporters, heartbeat, operators
-from .posing import dismiss_swarms
+from . import exporters, operators, timer
 from .session import (
     all_sessions,
-    end_sessions,
     interrupt_play,
     is_playing,
     release_everything,
     session_of,
 )
 
-_changes = 0
-# Whether the frame change under way began with edits that the preview has not looked at.
-_has_pending_edits = False
-# Whether frames are being evaluated for a render or an exporter that blocks the main thread. The
-# viewport is not evaluated meanwhile, so the poses that were written look like pending edits.
-_is_exporting = False
+
+@dataclass
+class _State:
+    # Counts the edits and the changes of frame.
+    changes: int = 0
+    # Whether the frame change under way began with edits that the preview has not looked at.
+    has_pending_edits: bool = False
+    # Whether frames are being evaluated for a render or an exporter that blocks the main thread.
+    # The viewport is not evaluated meanwhile, so the poses that were written look like edits.
+    is_exporting: bool = False
+    # By object: what a pose had changed of it, as `update_tag` names that.
+    shown_before_undo: dict[int, set[Any]] = field(default_factory=dict)
+    # The scenes whose poses were on view when a save began. The one shown last is at the end.
+    shown_before_save: list[bpy.types.Scene] = field(default_factory=list)
+
+
+_state = _runtime.per_file(_State)
 
 
 def change_count() -> int:
     """Changes whenever anything may have moved or been edited."""
-    return _changes
+    return _state.changes
 
 
 def _count_change(*_: object) -> None:
-    global _changes
-    _changes += 1
+    _state.changes += 1
 
 
 def _on_main_thread() -> bool:
@@ -77,40 +87,38 @@ def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
     A script's edits come with no update of their own, and are reported only after the frame change.
     While some are pending, the poses are provisional, and `_frame_changed` checks them.
     """
-    global _has_pending_edits
     session, frame = session_of(scene), scene.frame_current_final
     # A render or an export was prepared for before it began, and only looks poses up.
-    may_read = _on_main_thread() and not heartbeat.is_rendering() and not _is_exporting
+    may_read = _on_main_thread() and not timer.is_rendering() and not _state.is_exporting
     pending = _pending_kinds(scene) if may_read else set()
     # Changing the frame is itself an edit of the scene, whose settings are read at every look.
-    _has_pending_edits = not may_read or bool(pending - {"SCENE"})
+    _state.has_pending_edits = not may_read or bool(pending - {"SCENE"})
     if is_playing():
         return
     if may_read and not is_baked(scene):
         # Other simulations advance only from one frame to the next.
-        if _has_pending_edits and session.shown_frame != frame - 1:
+        if _state.has_pending_edits and session.shown_frame != frame - 1:
             return
-        if not _has_pending_edits and not session.is_idle(scene, bool(pending)):
+        if not _state.has_pending_edits and not session.is_idle(scene, bool(pending)):
             session.refresh(scene)
     if not session.has_poses_to_show():
         return
     if not _on_main_thread():
         session.simulate_to(frame)
-    with nullcontext() if _on_main_thread() else heartbeat.main_thread_waiting():
+    with nullcontext() if _on_main_thread() else timer.main_thread_waiting():
         session.show(scene)
 
 
 def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
-    global _is_exporting
-    if not _on_main_thread() or heartbeat.is_rendering():
+    if not _on_main_thread() or timer.is_rendering():
         return
-    is_prepared, _is_exporting = _is_exporting, depsgraph.mode != "VIEWPORT"
+    is_prepared, _state.is_exporting = _state.is_exporting, depsgraph.mode != "VIEWPORT"
     operators.watch_interface()
-    if not _has_pending_edits or (_is_exporting and is_prepared):
+    if not _state.has_pending_edits or (_state.is_exporting and is_prepared):
         return
     session = session_of(scene)
-    if _is_exporting:  # an exporter's own depsgraph knows nothing of the edits
-        session.distrust()
+    if _state.is_exporting:  # an exporter's own depsgraph knows nothing of the edits
+        session.invalidate()
     else:
         _note_updates(depsgraph, is_frame_change=True)
     has_relinked = any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION")))
@@ -120,9 +128,8 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
 
 
 def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
-    global _is_exporting
     if depsgraph.mode == "VIEWPORT":
-        _is_exporting = False
+        _state.is_exporting = False
         upgrade_fingerprints()
         exporters.install()
         _note_updates(depsgraph)
@@ -131,35 +138,27 @@ def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
 
 
 def _render_starting(*_: object) -> None:
-    global _is_exporting
     if _on_main_thread():
-        heartbeat.prepare_render()
-        _is_exporting = True
+        timer.prepare_render()
+        _state.is_exporting = True
     else:
-        heartbeat.await_preparation()
+        timer.await_preparation()
 
 
 def _file_closing(*_: object) -> None:
     interrupt_play("a file was loaded", keep_recording=False)
-    end_sessions()
-    operators.after_load()
-
-
-# By object: what a pose had changed of it, as `update_tag` names that.
-_shown_before_undo: dict[int, set[Any]] = {}
+    _runtime.reset_file()
 
 
 def _undoing(*_: object) -> None:
     interrupt_play("an edit was undone or redone", keep_recording=False)
     for obj in bpy.data.objects:
-        if bones.is_held(obj) or points.is_posed(obj):
-            _shown_before_undo[obj.session_uid] = {"OBJECT", "DATA"}
-        elif obj.constraints and constraints.is_shown(obj):
-            _shown_before_undo[obj.session_uid] = {"OBJECT"}
+        if parts := rest.posed_parts(obj):
+            _state.shown_before_undo[obj.session_uid] = parts
     # The preview adds its constraints and modifiers between undo steps. Blender would keep an
     # object as unchanged, free the constraints' target or the modifier's nodes as new, and crash.
     release_everything()
-    dismiss_swarms(list(bpy.data.objects), ())
+    points.detach_previews(list(bpy.data.objects))
     # Blender 4.2 would update an outdated view layer in the middle of the undo, from collections
     # that it has freed, and crash. Reading the layer updates it now.
     for scene in bpy.data.scenes:
@@ -173,27 +172,23 @@ def _file_replaced(*_: object) -> None:
     points.discard_unused()
     release_everything()
     for session in all_sessions():
-        session.distrust()
+        session.invalidate()
 
 
 def _undone(*_: object) -> None:
     _file_replaced()
     # Blender puts back what was posed since the last undo step, but goes on showing the pose.
-    for obj in bpy.data.objects if _shown_before_undo else ():
-        if parts := _shown_before_undo.get(obj.session_uid):
+    for obj in bpy.data.objects if _state.shown_before_undo else ():
+        if parts := _state.shown_before_undo.get(obj.session_uid):
             obj.update_tag(refresh=parts)
-    _shown_before_undo.clear()
+    _state.shown_before_undo.clear()
     operators.after_undo()
-
-
-# The scenes whose poses were on view when a save began, the one that was shown last at the end.
-_shown_before_save: list[bpy.types.Scene] = []
 
 
 def _saving(path: str, *_: object) -> None:
     interrupt_play("the file was saved", keep_recording=True)
     shown = [scene for scene in bpy.data.scenes if session_of(scene).is_on_view]
-    _shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
+    _state.shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
         release_everything()
     game_level.before_save()
@@ -209,8 +204,8 @@ def _saved(path: str, *_: object) -> None:
 
 
 def _save_ended(*_: object) -> None:
-    while _shown_before_save:
-        scene = _shown_before_save.pop(0)
+    while _state.shown_before_save:
+        scene = _state.shown_before_save.pop(0)
         session_of(scene).show_again(scene)
 
 
@@ -240,14 +235,14 @@ _HANDLERS: tuple[tuple[str, Any], ...] = (
 def install() -> None:
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(handler))
-    heartbeat.start()
+    timer.start()
     operators.install()
     exporters.install()
 
 
 def remove() -> None:
     interrupt_play("the add-on was turned off", keep_recording=False)
-    heartbeat.stop()
+    timer.stop()
     operators.remove()
     exporters.remove()
     for name, handler in _HANDLERS:
@@ -257,5 +252,3 @@ def remove() -> None:
     # Blender hides its data from add-ons at some moments of starting and quitting.
     if hasattr(bpy.data, "objects"):
         release_everything()
-    end_sessions()
-    sidecar.forget_sidecars()

@@ -17,11 +17,12 @@ from typing import Any
 
 import bpy
 
+from .. import _runtime
 from .._baking import actions
 from .._baking.edits import keep_edits
-from .._channels import constraints, deltas, rest
+from .._channels import constraints, deltas, rest, transforms
 from .._channels.curves import bake_curves
-from .._reading.motion import ancestors
+from .._reading.animation.motion import ancestors
 from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing
 
@@ -35,7 +36,7 @@ _FREEZING = "visual_transform_apply"
 
 
 @dataclass
-class _Watch:
+class _State:
     """What is known of the interface's operators."""
 
     last: int = 0  # the address of the last one that was looked at
@@ -46,12 +47,12 @@ class _Watch:
     repeat: tuple[AbstractContextManager[None], ExitStack] | None = None
 
 
-_watch = _Watch()
+_state = _runtime.per_file(_State)
 _blender: Any = bpy
 
 
 def _is_posed(obj: Any) -> bool:
-    return deltas.is_baked(obj) or (bool(obj.constraints) and constraints.is_shown(obj))
+    return deltas.is_baked(obj) or transforms.is_posed(obj)
 
 
 def _selection() -> set[Any]:
@@ -180,34 +181,34 @@ def remove() -> None:
 def watch_interface() -> None:
     """Call after each edit and each change of frame."""
     context = _blender.context
-    if bpy.app.background or _watch.repeat or is_playing() or context.view_layer is None:
+    if bpy.app.background or _state.repeat or is_playing() or context.view_layer is None:
         return
     operator: Any = next(reversed(context.window_manager.operators), None)
-    is_new = operator is not None and operator.as_pointer() != _watch.last
-    _watch.last = operator.as_pointer() if operator else 0
+    is_new = operator is not None and operator.as_pointer() != _state.last
+    _state.last = operator.as_pointer() if operator else 0
     name = operator.bl_idname.removeprefix("OBJECT_OT_") if operator and is_new else ""
     if name == _FREEZING:
         if matrices := _baked_poses():
             _repeat_in(_baked_poses_applied(matrices))
         _hide_poses(_selection())
     elif name in (*_KEEPING, *_PARENTING) and (
-        _watch.had_posed_selection if name == "join" else _reads_a_pose(name)
+        _state.had_posed_selection if name == "join" else _reads_a_pose(name)
     ):
         marks_active = getattr(operator.properties, "type", "") == "ORIGIN_CURSOR"
-        _repeat_in(_without_poses(_watch.active_matrix if marks_active else None))
+        _repeat_in(_without_poses(_state.active_matrix if marks_active else None))
     active = context.view_layer.objects.active
-    _watch.active_matrix = active and active.matrix_world.copy()
+    _state.active_matrix = active and active.matrix_world.copy()
     chains = (link for obj in _selection() for link in (obj, *ancestors(obj)))
-    _watch.had_posed_selection = any(map(_is_posed, chains))
+    _state.had_posed_selection = any(map(_is_posed, chains))
 
 
 def _repeat_in(state: AbstractContextManager[None]) -> None:
-    _watch.repeat = state, ExitStack()
+    _state.repeat = state, ExitStack()
     bpy.app.timers.register(_repeat_last_operator)
 
 
 def _repeat_last_operator() -> None:
-    if _watch.repeat is None:
+    if _state.repeat is None:
         return
     windows = _blender.context.window_manager.windows
     views = [(window, area) for window in windows for area in window.screen.areas]
@@ -217,23 +218,19 @@ def _repeat_last_operator() -> None:
     frame = window.scene.frame_current
     try:
         override = _blender.context.temp_override(window=window, area=area, region=region)
-        with override, _watch.repeat[1]:
+        with override, _state.repeat[1]:
             if _blender.ops.ed.undo_redo.poll():
                 _blender.ops.ed.undo_redo("EXEC_DEFAULT", True)
     finally:
-        _watch.repeat = None
+        _state.repeat = None
     # The undo step has the frame at which it was made, and playing makes none.
     window.scene.frame_current = frame
 
 
 def after_undo() -> None:
     """Call once the preview's poses are off after an undo or a redo."""
-    if _watch.repeat is None:
-        _watch.last = 0  # Adjust Last Operation may be about to run the same operator again
+    if _state.repeat is None:
+        _state.last = 0  # Adjust Last Operation may be about to run the same operator again
         return
     _blender.context.view_layer.update()
-    _watch.repeat[1].enter_context(_watch.repeat[0])
-
-
-def after_load() -> None:
-    _watch.repeat = None
+    _state.repeat[1].enter_context(_state.repeat[0])

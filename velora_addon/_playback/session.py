@@ -2,46 +2,46 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
 
+from .. import _runtime
 from .._baking.edits import edit_problems
-from .._channels import constraints, rest
+from .._channels import constraints, points, rest
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, merged
-from .._reading.fingerprint import Fingerprint
+from .._outputs.base import Output, Poses
+from .._outputs.kinds import keys_of, outputs_of
+from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
-from .._settings import fields
+from .._settings import common
 from .._settings.members import members_of
 from .._settings.scene import is_baked, scene_settings
-from .._simulation.preview import Corrections, PreviewSolver
-from .._simulation.swarms import Swarm
-from .._simulation.track import Track
-from .posing import (
-    attach_constraints,
-    dismiss_swarms,
-    prepare_swarms,
-    write_bones,
-    write_poses,
-    write_swarms,
-)
-
-_sessions: dict[int, "Session"] = {}
-# An object can be in several scenes, and shows the pose of the one that was shown last.
-_last_shown: "Session | None" = None
-# While play mode poses objects, the preview keeps off them, and this ends it.
-_end_play: Callable[[str, bool], None] | None = None
+from .._simulation.cache import SimulationCache
 
 
-def lend_to_play(end: Callable[[str, bool], None] | None) -> None:
-    global _end_play
-    _end_play = end
+@dataclass
+class _State:
+    # By the session_uid of the scene.
+    sessions: dict[int, "Session"] = field(default_factory=dict)
+    # An object can be in several scenes, and shows the pose of the one that was shown last.
+    last_shown: "Session | None" = None
+    # Set while play mode poses the objects. It stops play mode.
+    end_play: Callable[[str, bool], None] | None = None
+
+
+_state = _runtime.per_file(_State)
+
+
+def suspend_preview(end: Callable[[str, bool], None] | None) -> None:
+    """Keep the preview off the objects, until this is called with None. See `interrupt_play`."""
+    _state.end_play = end
 
 
 def is_playing() -> bool:
-    return _end_play is not None
+    return _state.end_play is not None
 
 
 def require_not_playing() -> None:
@@ -50,74 +50,68 @@ def require_not_playing() -> None:
 
 
 def interrupt_play(reason: str, keep_recording: bool) -> None:
-    if _end_play:
-        _end_play(reason, keep_recording)
+    if _state.end_play:
+        _state.end_play(reason, keep_recording)
 
 
 def session_of(scene: bpy.types.Scene) -> "Session":
-    if scene.session_uid not in _sessions:
-        _sessions[scene.session_uid] = Session()
-    return _sessions[scene.session_uid]
+    if scene.session_uid not in _state.sessions:
+        _state.sessions[scene.session_uid] = Session()
+    return _state.sessions[scene.session_uid]
 
 
 def all_sessions() -> list["Session"]:
-    return list(_sessions.values())
-
-
-def end_sessions() -> None:
-    global _last_shown
-    _sessions.clear()
-    _last_shown = None
+    return list(_state.sessions.values())
 
 
 def release_everything() -> None:
     """Take every pose, and all that the preview added to objects to show it, out of the file."""
     rest.release(bpy.data.objects)
     constraints.discard_origin()
-    for session in _sessions.values():
+    for session in _state.sessions.values():
         session.forget_shown()
 
 
-def _census(scene: bpy.types.Scene) -> tuple[int, bytes]:
+def _scene_signature(scene: bpy.types.Scene) -> tuple[int, bytes]:
     """Changes with any Velora setting, and whenever an object joins or leaves the scene."""
     keys = np.empty(len(scene.objects), dtype=np.int32)
     scene.objects.foreach_get("session_uid", keys)
-    return fields.revision(), keys.tobytes()
+    return common.revision(), keys.tobytes()
 
 
 @dataclass(frozen=True)
-class Rig:
-    """A simulation, and the means to show it."""
+class Preview:
+    """A simulation, and the outputs that show it."""
 
-    track: Track
-    solver: PreviewSolver
+    cache: SimulationCache
+    outputs: list[Output]
 
 
 class Session:
     def __init__(self) -> None:
         self.fingerprint = Fingerprint()
         self.digest = ""  # of the scene when it was last looked at
-        self.rig: Rig | None = None
+        self.preview: Preview | None = None
         self.edited_at: float | None = 0.0  # None once the last edit has been looked at
         self.shown_frame: float | None = None
         self.bake_edits: list[Problem] = []
         self._source: object = None  # what the rig was made from
         self._refusal: list[Problem] = []
         self._idle: tuple[int, bytes] | None = None
-        self._shown: Corrections | None = None  # what the constraints hold, if that is known
         self._has_checked_constraints = self._has_checked_keys = False
 
     @property
     def problems(self) -> list[Problem]:
-        return merged(self.rig.track.problems if self.rig else self._refusal)
+        return merged(self.preview.cache.problems if self.preview else self._refusal)
 
     @property
-    def swarms(self) -> list[Swarm]:
-        return self.rig.track.instances.swarms if self.rig else []
+    def posed_keys(self) -> set[int]:
+        """The session_uids of the objects that its preview changes."""
+        return keys_of(self.preview.outputs) if self.preview else set()
 
     @property
     def is_on_view(self) -> bool:
-        return self.rig is not None and self.shown_frame is not None
+        return self.preview is not None and self.shown_frame is not None
 
     def is_idle(self, scene: bpy.types.Scene, has_relinked: bool) -> bool:
         """A cheap test that the scene had no bodies, and cannot have gained one.
@@ -126,7 +120,11 @@ class Session:
         """
         if self.edited_at is not None or self._idle is None:
             return False
-        return self._idle == _census(scene) if has_relinked else self._idle[0] == fields.revision()
+        return (
+            self._idle == _scene_signature(scene)
+            if has_relinked
+            else self._idle[0] == common.revision()
+        )
 
     def note_edits(self, session_uids: list[int], has_keys: bool) -> None:
         """`has_keys` says that an action is among the edited data-blocks."""
@@ -134,7 +132,7 @@ class Session:
         self._has_checked_constraints = False
         self._has_checked_keys &= not has_keys
 
-    def distrust(self) -> None:
+    def invalidate(self) -> None:
         """Forget what is known about the scene. The track stays if it turns out unchanged."""
         self.fingerprint = Fingerprint()
         self.edited_at = 0.0
@@ -144,15 +142,19 @@ class Session:
 
     def restart(self, scene: bpy.types.Scene) -> None:
         """Read and simulate afresh, whatever the fingerprint says."""
-        self.distrust()
+        self.invalidate()
         self._source = None
         if bpy.app.background:
             # With a window the heartbeat catches up, without holding up the interface.
             scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
     def forget_shown(self) -> None:
-        self._shown = self.shown_frame = None
-        self._has_checked_constraints = False
+        self.shown_frame, self._has_checked_constraints = None, False
+        self._forget_writes()
+
+    def _forget_writes(self) -> None:
+        for output in self.preview.outputs if self.preview else ():
+            output.forget()
 
     def refresh(self, scene: bpy.types.Scene, even_if_hidden: bool = False) -> None:
         """Look at the scene, and read it again if it has changed. Main thread only."""
@@ -161,7 +163,7 @@ class Session:
         self.edited_at = None
         members = members_of(scene)
         has_bake = is_baked(scene)
-        self._idle = None if members or has_bake else _census(scene)
+        self._idle = None if members or has_bake else _scene_signature(scene)
         self.digest = self.fingerprint.take(scene, members) if self._idle is None else ""
         if not self._has_checked_keys:
             self.bake_edits = edit_problems(scene.objects) if has_bake else []
@@ -180,19 +182,19 @@ class Session:
 
     def _read(self, scene: bpy.types.Scene, source: object, has_members: bool) -> None:
         # Dropped before reading, so that an error cannot leave an outdated track in play.
-        previous, self.rig, self._source, self._refusal = self.rig, None, source, []
+        previous, self.preview, self._source, self._refusal = self.preview, None, source, []
         if previous or source:
             self.forget_shown()
-            gone = {body.key for body in previous.track.movers} if previous else set()
-            gone |= {each.ragdoll.key for each in previous.track.puppets} if previous else set()
+            gone = keys_of(previous.outputs) if previous else set()
             rest.hide_poses(
                 [*scene.objects, *(obj for obj in bpy.data.objects if obj.session_uid in gone)]
             )
         if source:
             try:
                 with refusing_without_memory():
-                    track = Track(read_timeline(scene))
-                self.rig = Rig(track, PreviewSolver(track.movers))
+                    cache = SimulationCache(read_timeline(scene))
+                outputs = outputs_of(cache.description, cache.movers, cache.instances.groups)
+                self.preview = Preview(cache, outputs)
             except RefusedError as error:
                 self._refusal = [Problem("ERROR", (), str(error), "Nothing is simulated.")]
             except Exception as error:
@@ -201,74 +203,70 @@ class Session:
                 self._refusal = [Problem("ERROR", (), cause, "The console has the details.")]
                 raise
         if previous or has_members:
-            kept = {swarm.key for each in _sessions.values() for swarm in each.swarms}
-            dismiss_swarms(scene.objects, kept)
+            previews = (each.preview for each in _state.sessions.values() if each.preview)
+            kept = {group.key for each in previews for group in each.cache.instances.groups}
+            points.detach_previews(scene.objects, kept)
 
     def _attach(self, scene: bpy.types.Scene) -> None:
         """Give the bodies their constraints and modifiers, and take constraints off the rest.
 
         An undo, a duplication or the user may have removed, copied or changed any of them.
         """
-        self._has_checked_constraints, self._shown = True, None
+        self._has_checked_constraints = True
+        self._forget_writes()
         live = {each.session_uid for each in bpy.data.scenes if scene_settings(each).use_preview}
-        rigs = [each.rig for key, each in _sessions.items() if each.rig and key in live]
-        wanted = {key for rig in rigs for key in rig.solver.keys}
+        previews = [
+            each.preview for key, each in _state.sessions.items() if each.preview and key in live
+        ]
+        wanted = {body.key for each in previews for body in each.cache.movers}
         for obj in bpy.data.objects:
             if obj.constraints and obj.session_uid not in wanted:
                 constraints.remove(obj, constraints.PREVIEW)
         if not wanted:
             constraints.discard_origin()
-        if self.rig and scene.session_uid in live:
+        if self.preview and scene.session_uid in live:
             objects = {obj.session_uid: obj for obj in scene.objects}
-            if attach_constraints(objects, self.rig.solver):
-                self.shown_frame = None
-        prepare_swarms(scene, self.swarms, is_new=self.shown_frame is None)
+            for output in self.preview.outputs:
+                if output.attach(objects, is_new=self.shown_frame is None):
+                    self.shown_frame = None
 
     def simulate_to(self, frame: float) -> None:
         """Do the slow part of `show`, which touches nothing of Blender's."""
-        if rig := self.rig:
-            rig.track.extend(math.ceil(rig.track.clock.step_at(frame)))
+        if preview := self.preview:
+            preview.cache.extend(math.ceil(preview.cache.clock.step_at(frame)))
 
     def has_poses_to_show(self) -> bool:
         """Or another scene's poses to take off."""
-        return self.rig is not None or _last_shown not in (None, self)
+        return self.preview is not None or _state.last_shown not in (None, self)
 
     def show(self, scene: bpy.types.Scene) -> None:
         """Pose the bodies for the scene's current frame. Safe on a render's thread."""
-        global _last_shown
         if is_playing():
             return
-        if _last_shown not in (None, self):
+        if _state.last_shown not in (None, self):
             rest.hide_poses(scene.objects)
-            self._shown = _last_shown = None
-            for session in _sessions.values():
-                session._shown = None
-        if self.rig is None or is_baked(scene):  # it may have been baked since the last look
+            _state.last_shown = None
+            for session in _state.sessions.values():
+                session._forget_writes()
+        if self.preview is None or is_baked(scene):  # it may have been baked since the last look
             return
         frame = scene.frame_current_final
         if scene_settings(scene).use_preview:
-            self._write(scene, self.rig, frame)
+            self._write(scene, self.preview, frame)
         else:
             rest.hide_poses(scene.objects)
-            self._shown = None
-        _last_shown, self.shown_frame = self, frame
+            self._forget_writes()
+        _state.last_shown, self.shown_frame = self, frame
 
     def show_again(self, scene: bpy.types.Scene) -> None:
         """After `release_everything`, without a look at the scene. Main thread only."""
         self._attach(scene)
         self.show(scene)
 
-    def _write(self, scene: bpy.types.Scene, rig: Rig, frame: float) -> None:
-        objects, track = {obj.session_uid: obj for obj in scene.objects}, rig.track
-        first, second, weight = track.around(frame)
-        if first[1] == 0 and not weight:
-            wanted = rig.solver.at_start(first[0])
-            keys = [*(each.key for each in self.swarms), *(p.ragdoll.key for p in track.puppets)]
-            rest.hide_poses(objects[key] for key in keys if key in objects)
-        else:
-            wanted = rig.solver.between(first, second, weight)
-            if self.swarms:
-                write_swarms(objects, self.swarms, track.instances_at(frame))
-            write_bones(objects, track.puppets, (first, second), weight, first[1] + weight)
-        write_poses(objects, rig.solver, wanted, self._shown)
-        self._shown = wanted
+    def _write(self, scene: bpy.types.Scene, preview: Preview, frame: float) -> None:
+        objects, cache = {obj.session_uid: obj for obj in scene.objects}, preview.cache
+        first, second, weight = cache.around(frame)
+        instances = cache.instances_at(frame) if cache.instances.groups else []
+        poses = Poses(first, second, weight, first[1] + weight, instances)
+        for output in preview.outputs:
+            (output.write if poses.step else output.write_start)(objects, poses)

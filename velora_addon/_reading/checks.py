@@ -10,11 +10,11 @@ from .._channels import deltas
 from .._model.description import Body, Clock, at_step
 from .._model.problems import Problem, Severity
 from .._settings.body import bodies_of, body_settings, body_type, is_instance
-from .._settings.fields import SETTINGS_VERSION
-from .._settings.members import is_led, is_ragdoll, joint_type, ragdoll_of
+from .._settings.common import SETTINGS_VERSION
+from .._settings.members import is_directed, is_ragdoll, joint_type, ragdoll_of
 from .._settings.scene import is_baked, scene_settings
-from .motion import Motion, ancestors, may_move
-from .mounts import follows_bodies
+from .animation.motion import Motion, ancestors, may_move
+from .bodies.parent_space import follows_bodies
 
 # A severity, a cause, a fix, and perhaps the remedy that applies it.
 _Finding = tuple[Severity, str, str] | tuple[Severity, str, str, str]
@@ -39,7 +39,7 @@ def check_body(
     if body.type == "dynamic":
         findings += _linked(obj)
         start = list(_start(body, clock))
-        findings += start if start and not (ragdoll_of(obj) or is_led(obj)) else ()
+        findings += start if start and not (ragdoll_of(obj) or is_directed(obj)) else ()
     return _named(body, findings)
 
 

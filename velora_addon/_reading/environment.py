@@ -7,7 +7,7 @@ import bpy
 from .._channels.curves import user_curves
 from .._model.description import Clock, Environment
 from .._settings.scene import first_frame, scene_settings
-from .timelines import SPEED, setting_over
+from .animation.scene_keys import SPEED, setting_over
 
 
 def read_environment(scene: bpy.types.Scene) -> Environment:

@@ -9,32 +9,44 @@ from typing import Any
 import bpy
 
 from .._channels import deltas, rest
-from .._model.description import Body, Clock, Description, Physics, Shape
+from .._model.description import Body, Clock, Description, Shape
 from .._model.garbage import uncollected
+from .._model.gravity import player_gravity
 from .._model.limits import require_length
+from .._model.physics import Physics
 from .._model.problems import RefusedError, UnusableError
+from .._model.spatial import Array
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
-from .._settings.body import bodies_of, body_type, role_of
+from .._settings.body import bodies_of, body_settings, body_type, role_of
+from .._settings.character import read_tuning
 from .._settings.members import is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
 from . import checks
-from .bodies import BodyReader
-from .characters import character_of, model_of, read_figure
-from .craft import cast_of, read_craft
-from .cues import with_first_values
-from .direction import directed
-from .drivers import unrun_drivers
+from .animation.motion import (
+    Motion,
+    ancestors,
+    is_carried,
+    is_plain,
+    may_move,
+    sample,
+    sample_plain,
+)
+from .animation.temporary_scene import temporary_scene
+from .animation.unrun_drivers import unrun_drivers
+from .behaviors.behavior_reader import behavior_objects, read_behaviors
+from .behaviors.roles import RoleReader
+from .bodies.body import BodyReader
+from .bodies.characters import character_of, model_of, read_placement
+from .bodies.parent_space import parent_space_of
+from .bodies.scatters import ScatterReader
+from .directing.body_direction import with_first_values
+from .directing.scene_direction import directed
 from .environment import read_environment
-from .geometry import ModelReader, instancers_in, renders_a_mesh
-from .instances import MOST_SCENERY_INSTANCES, Instances, read_instances
-from .joints import JointReader, markers_of
-from .linking import link
-from .motion import Motion, ancestors, is_carried, is_plain, may_move, sample, sample_plain
-from .mounts import mount_of
-from .ragdolls import read_doll
-from .roles import RoleReader
-from .scatters import ScatterReader
-from .stage import staged
+from .geometry.instances import MOST_SCENERY_INSTANCES, Instances, read_instances
+from .geometry.models import ModelReader, instancers_in, renders_a_mesh
+from .joints.joint import JointReader, markers_of
+from .joints.linking import link
+from .joints.ragdolls import read_ragdoll
 
 
 @uncollected()
@@ -55,7 +67,28 @@ def read_level(
         [obj for obj in objects if only is None or obj.session_uid in only]
         for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
     )
-    return _read(scene, members, scenery, with_animation=False, is_part=only is not None)
+    level = _read(scene, members, scenery, with_animation=False, is_part=only is not None)
+    kinematic = {body.key for body in level.bodies if body.type == "kinematic"}
+    objects = [obj for obj in (*members, *scenery) if kinematic and obj.session_uid in kinematic]
+    meters, (gravity, _) = level.environment.meters_per_unit, player_gravity(level.environment)
+    characters = {
+        obj.session_uid: read_tuning(body_settings(obj).character).for_engine(meters, gravity)
+        for obj in objects
+        if body_type(obj) == "CHARACTER"
+    }
+    animated = [obj for obj in objects if obj.session_uid not in characters and may_move(obj)]
+    paths = _frame_paths(scene, animated, level.environment.clock) if animated else {}
+    return replace(level, characters=characters, frame_paths=paths)
+
+
+def _frame_paths(
+    scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
+) -> dict[int, Array]:
+    """By key, the pose at every frame of those objects that move."""
+    frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
+    with rest.at_rest(scene.objects), temporary_scene(scene, objects) as temporary:
+        motions = sample(temporary, objects, frames)
+    return {key: motion.path for key, motion in motions.items() if len(motion.path) > 1}
 
 
 @uncollected()
@@ -73,15 +106,15 @@ def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Descri
     return directed(scene, _read(scene, members, scenery, True, player, posed))
 
 
-def read_mounts(
+def read_posed_objects(
     scene: bpy.types.Scene, shapes: dict[bpy.types.Object, Shape], clock: Clock
 ) -> list[Body]:
     """What it takes to pose any objects over a clock's range. Those that are nowhere drop out."""
     objects = list(shapes)
     with rest.at_rest(scene.objects):
         motions = _follow(scene, objects, clock)
-        with staged(scene, objects) as stage:
-            motions = sample(stage, objects, [clock.first_frame]) | motions
+        with temporary_scene(scene, objects) as temporary:
+            motions = sample(temporary, objects, [clock.first_frame]) | motions
     bodies = [
         Body(
             key,
@@ -91,7 +124,7 @@ def read_mounts(
             Physics(),
             motion.path,
             0,
-            mount_of(obj, motion, clock),
+            parent_space_of(obj, motion, clock),
         )
         for obj, shape in shapes.items()
         if (motion := motions.get(key := obj.session_uid))
@@ -107,8 +140,8 @@ def _follow(
     if not animated:
         return {}
     # Every step of the range, so that a render never has to ask Blender.
-    with staged(scene, animated) as stage:
-        found = sample(stage, animated, clock.step_frames())
+    with temporary_scene(scene, animated) as temporary:
+        found = sample(temporary, animated, clock.step_frames())
     return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
 
 
@@ -134,7 +167,7 @@ def _read(
     bodies: list[Body] = []
     problems = [*checks.check_scene(scene, set(scenery)), *unrun_drivers(scene, scenery)]
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
-    figures = {obj: read_figure(scene, obj, clock.first_frame) for obj in characters}
+    placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
 
     # Plain objects depend on no others, so the poses and the bakes of those may stay on.
     stands_alone = is_part and not helpers and all(map(is_plain, objects))
@@ -147,16 +180,20 @@ def _read(
         joint_objects, armatures = ([], []) if is_part else (joints_of(scene), ragdolls_of(scene))
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
         instances = _instances_of(scene, [*members, *helpers], scenery, clock.first_frame)
-        placed, dolls = [obj for obj in placed if obj not in plain], []
+        placed, ragdolls_data = [obj for obj in placed if obj not in plain], []
         # Even an empty stage has Blender rebuild the depsgraph of the user's scene.
-        with staged(scene, placed) if placed else nullcontext() as stage:
-            motions = (sample(stage, placed, [clock.first_frame]) if stage else {}) | motions
-            models = ModelReader(stage and stage.depsgraph, instances, parts)
-            reader = BodyReader(scene, environment, models, figures, with_animation, player)
+        with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
+            motions = (
+                sample(temporary, placed, [clock.first_frame]) if temporary else {}
+            ) | motions
+            models = ModelReader(temporary and temporary.depsgraph, instances, parts)
+            reader = BodyReader(scene, environment, models, placements, with_animation, player)
             scatters = ScatterReader(scene, environment, reader, models, with_animation)
             for obj in armatures:
                 try:
-                    dolls.append(read_doll(scene, obj, motions, reader.read, clock, with_animation))
+                    ragdolls_data.append(
+                        read_ragdoll(scene, obj, motions, reader.read, clock, with_animation)
+                    )
                 except UnusableError as error:
                     problems.append(error.problem(obj.name_full))
             for obj in loose:
@@ -173,39 +210,42 @@ def _read(
             problems += reader.problems
         joint_reader = JointReader(scene, joint_objects, motions, clock, with_animation)
 
-    joints, faults = link(joint_reader, joint_objects, bodies, dolls)
-    bodies += [body for doll in dolls for body in doll.bodies.values()]
-    problems += [*faults, *(problem for doll in dolls for problem in doll.problems)]
+    joints, faults = link(joint_reader, joint_objects, bodies, ragdolls_data)
+    bodies += [body for ragdoll_data in ragdolls_data for body in ragdoll_data.bodies.values()]
+    problems += [
+        *faults,
+        *(problem for ragdoll_data in ragdolls_data for problem in ragdoll_data.problems),
+    ]
     # The order decides how a chaotic scene plays out. Going by position keeps renaming an object,
     # or moving it to another collection, from changing an approved shot. A level goes by name.
     bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
-    ragdolls = [doll.ragdoll for doll in dolls if doll.ragdoll]
+    ragdolls = [ragdoll_data.ragdoll for ragdoll_data in ragdolls_data if ragdoll_data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(environment, bodies, problems, joints, ragdolls)
     description = with_first_values(scene, description)
-    description = _with_craft(scene, description, with_animation)
+    description = _with_behaviors(scene, description, with_animation)
     return replace(description, bodies=_with_carriers(scene, description.bodies))
 
 
-def _with_craft(
+def _with_behaviors(
     scene: bpy.types.Scene, description: Description, with_animation: bool
 ) -> Description:
-    if not (cast := cast_of(scene)):
+    if not (objects := behavior_objects(scene)):
         return description
     environment, bodies = description.environment, {body.key: body for body in description.bodies}
     with rest.at_rest(scene.objects):
-        motions = _follow(scene, cast, environment.clock) if with_animation else {}
-        instances = _instances_of(scene, cast, [], environment.clock.first_frame)
-        with staged(scene, cast) as stage:
-            motions = sample(stage, cast, [environment.clock.first_frame]) | motions
-            models = ModelReader(stage.depsgraph, instances, {})
+        motions = _follow(scene, objects, environment.clock) if with_animation else {}
+        instances = _instances_of(scene, objects, [], environment.clock.first_frame)
+        with temporary_scene(scene, objects) as temporary:
+            motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
+            models = ModelReader(temporary.depsgraph, instances, {})
             reader = RoleReader(scene, environment, models, motions, bodies, with_animation)
-            craft, wheels = read_craft(reader, cast)
+            behaviors, wheels = read_behaviors(reader, objects)
     problems = [*description.problems, *reader.problems]
     return replace(
-        description, bodies=[*description.bodies, *wheels], problems=problems, craft=craft
+        description, bodies=[*description.bodies, *wheels], problems=problems, behaviors=behaviors
     )
 
 
@@ -223,7 +263,7 @@ def _instances_of(
 
 def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
     """Tell each body that is posed which of its ancestors is the nearest that is posed too."""
-    movers = {body.key for body in bodies if body.mount}
+    movers = {body.key for body in bodies if body.parent_space}
     carriers = {
         obj.session_uid: next(
             (a.session_uid for a in ancestors(obj) if a.session_uid in movers), None
@@ -232,8 +272,8 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
         if obj.parent and obj.session_uid in movers
     }
     return [
-        replace(body, mount=replace(body.mount, carrier=carriers[body.key]))
-        if body.mount and carriers.get(body.key)
+        replace(body, parent_space=replace(body.parent_space, carrier=carriers[body.key]))
+        if body.parent_space and carriers.get(body.key)
         else body
         for body in bodies
     ]

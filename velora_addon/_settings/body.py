@@ -14,8 +14,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from .character import VeloraCharacter
-from .craft import (
+from .behaviors import (
     ROLES,
     VeloraFoil,
     VeloraHull,
@@ -24,8 +23,9 @@ from .craft import (
     VeloraWheel,
     VeloraWind,
 )
+from .character import VeloraCharacter
+from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
-from .fields import KEYABLE, OVERRIDABLE, SETTING
 from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
 

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty
 
 from .._model.character import Tuning
 from .._model.problems import UnusableError
-from .fields import SETTING
+from .common import SETTING
 
 TUNING_NAMES = tuple(field.name for field in fields(Tuning))
 

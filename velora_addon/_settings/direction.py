@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
-from .fields import KEYABLE, SETTING
+from .common import KEYABLE, SETTING
 
 _WAKE_WHEN = (
     ("TOUCHED", "Touched", "The trigger reaches this body, as when it sweeps through a wall", 0),

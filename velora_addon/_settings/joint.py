@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, PointerProperty, StringProperty
 
-from .fields import KEYABLE, OVERRIDABLE, SETTING
+from .common import KEYABLE, OVERRIDABLE, SETTING
 
 _props: Any = bpy.props  # its stubs have no return types
 

@@ -46,13 +46,15 @@ def direction_of(obj: bpy.types.Object) -> Any:
     return group_of(obj, "direction")
 
 
-def is_led(obj: bpy.types.Object) -> bool:
+def is_directed(obj: bpy.types.Object) -> bool:
     """Whether a dynamic body makes use of its animation with no release frame."""
-    cues = direction_of(obj)
+    directions = direction_of(obj)
     names, animated = ("follow_strength", "is_animated"), animated_channels(obj)
     if any((f"velora.direction.{name}", 0) in animated for name in names):
         return True
-    return bool(cues) and any(getattr(cues, n) for n in (*names, "use_return", "wake_trigger"))
+    return bool(directions) and any(
+        getattr(directions, n) for n in (*names, "use_return", "wake_trigger")
+    )
 
 
 def is_vehicle(obj: bpy.types.Object) -> bool:

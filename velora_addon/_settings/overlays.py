@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.props import BoolProperty
 
-from .fields import SETTING
+from .common import SETTING
 
 
 class VeloraOverlay(bpy.types.PropertyGroup):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 
-from .fields import SETTING
+from .common import SETTING
 
 _VIEWS = (
     ("FIRST", "First Person", "Look through the character's eyes", 0),

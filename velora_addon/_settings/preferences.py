@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .fields import SETTINGS_VERSION
+from .common import SETTINGS_VERSION
 
 _props: Any = bpy.props
 _ADDON = __name__.rsplit(".", 2)[0]

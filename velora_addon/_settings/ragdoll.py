@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 
-from .fields import OVERRIDABLE, SETTING
+from .common import OVERRIDABLE, SETTING
 
 # Of the records in JSON below, and of the constraints by which the preview holds bones.
 RAGDOLL_VERSION = 1

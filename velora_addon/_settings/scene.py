@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty,
 
 from .body import body_settings, has_settings
 from .character import VeloraCharacter
-from .fields import KEYABLE, SETTING
+from .common import KEYABLE, SETTING
 from .overlays import VeloraOverlay
 from .play import VeloraPlay
 

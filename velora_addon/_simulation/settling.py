@@ -10,8 +10,8 @@ from velora_core import VeloraError
 from .._model.description import Body, Description
 from .._model.problems import Problem, RefusedError
 from .._model.spatial import Array
-from .builder import build_world
-from .falls import FallWatch
+from .driver import Simulation
+from .monitors.falls import FallMonitor
 
 _STEPS_BETWEEN_LOOKS = 6
 
@@ -19,10 +19,11 @@ _STEPS_BETWEEN_LOOKS = 6
 class Settling:
     def __init__(self, description: Description, longest: float) -> None:
         """It gives up after `longest` simulated seconds."""
-        built = build_world(description)
+        self._simulation = Simulation(description)
+        built = self._simulation.built
         self._world, self._longest = built.world, longest
-        self._problems = [*description.problems, *built.problems]
-        self._falls = FallWatch(built, description)
+        self._problems = [*description.problems, *self._simulation.problems]
+        self._falls = FallMonitor(built, description)
         self._rows = self._falls.rows
         self.movers = [built.bodies[row] for row in self._rows]
         self._moving = ~self._falls.fallen
@@ -39,7 +40,7 @@ class Settling:
                 return False
             try:
                 for _ in range(_STEPS_BETWEEN_LOOKS):
-                    world.step_once()
+                    self._simulation.step(row=0)
             except VeloraError as error:
                 raise RefusedError(f"Nothing was moved: {error}") from error
             self._falls.look(world.poses())

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 
 from velora_core import World
 
+from .. import _runtime
+
 Setup = Callable[[World], object]
-SETUPS: list[Setup] = []
+SETUPS = _runtime.per_registration(list[Setup])
 
 _ADDON = __name__.rsplit(".", 2)[0]
 _LIBRARIES = {"velora_core", "numpy", *sys.stdlib_module_names}

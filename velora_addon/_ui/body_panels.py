@@ -6,15 +6,15 @@ import bpy
 
 from .._authoring.selection import can_be_body
 from .._authoring.splitting import has_array
+from .._overlays.data_requests import overlay_data_of
 from .._playback.session import session_of
 from .._results import known_problems
-from .._seeing.surveys import survey_of
 from .._settings.body import SHAPE_LABELS, body_settings, body_type, is_solid
 from .._settings.members import is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
-from .make_up import draw_make_up
 from .play_panels import draw_character, draw_play
-from .widgets import draw_bake, draw_cue, draw_problems_of, settings_layout
+from .shape_settings import draw_make_up
+from .widgets import draw_bake, draw_frame_toggle, draw_problems_of, settings_layout
 
 # A baked scene has to be read again to show a mass, which is not worth a wait.
 _MOST_READ = 2000
@@ -94,12 +94,12 @@ def _draw_material(layout: Any, settings: Any) -> None:
 
 def _draw_facts(layout: Any, scene: Any, obj: Any) -> None:
     """The shape and the mass in use. The row stays without them, or all below it would jump."""
-    is_cheap = session_of(scene).rig or len(scene.objects) <= _MOST_READ
-    survey = survey_of(scene) if is_cheap else None
+    is_cheap = session_of(scene).preview or len(scene.objects) <= _MOST_READ
+    overlay_data = overlay_data_of(scene) if is_cheap else None
     facts = []
-    if survey and obj.session_uid in survey.track.shapes:
-        facts.append(SHAPE_LABELS[survey.track.shapes[obj.session_uid]])
-        if mass := survey.track.masses.get(obj.session_uid):
+    if overlay_data and obj.session_uid in overlay_data.cache.shapes:
+        facts.append(SHAPE_LABELS[overlay_data.cache.shapes[obj.session_uid]])
+        if mass := overlay_data.cache.masses.get(obj.session_uid):
             facts.append(mass_label(mass))
     row = _beside_labels(layout)
     row.active = False
@@ -169,7 +169,7 @@ class VELORA_PT_body_start(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
-        row = draw_cue(layout, "Release At", settings, "use_release", "release_frame")
+        row = draw_frame_toggle(layout, "Release At", settings, "use_release", "release_frame")
         row.enabled = ragdoll_of(context.object) is None  # a part goes limp with its ragdoll
         layout.prop(settings, "start_asleep")
         column = layout.column()
@@ -186,19 +186,19 @@ class VELORA_PT_body_direction(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout = settings_layout(self, has_keys=True)
-        cues = body_settings(context.object).direction
-        layout.prop(cues, "is_animated")
-        layout.prop(cues, "is_frozen")
-        layout.prop(cues, "follow_strength", text="Follow")
-        layout.prop(cues, "field_weight", text="Fields")
-        layout.prop(cues, "wake_trigger", text="Wait For")
-        if cues.wake_trigger:
-            layout.prop(cues, "wake_when", text="Until")
+        directions = body_settings(context.object).direction
+        layout.prop(directions, "is_animated")
+        layout.prop(directions, "is_frozen")
+        layout.prop(directions, "follow_strength", text="Follow")
+        layout.prop(directions, "field_weight", text="Fields")
+        layout.prop(directions, "wake_trigger", text="Wait For")
+        if directions.wake_trigger:
+            layout.prop(directions, "wake_when", text="Until")
         else:
             _beside_labels(layout).operator("velora.add_trigger", icon="ADD")
-        draw_cue(layout, "Return At", cues, "use_return", "return_frame")
-        if cues.use_return:
-            layout.prop(cues, "return_duration", text="Over")
+        draw_frame_toggle(layout, "Return At", directions, "use_return", "return_frame")
+        if directions.use_return:
+            layout.prop(directions, "return_duration", text="Over")
 
 
 class VELORA_PT_body_layers(BodySection, bpy.types.Panel):

@@ -10,7 +10,7 @@ from .._results import known_breaks
 from .._settings.body import body_settings
 from .._settings.members import is_ragdoll, joint_type, ragdoll_of
 from .._settings.ragdoll import DEFAULT_PRESET
-from .._simulation.breaks import first_whole_frame
+from .._simulation.monitors.breaks import first_whole_frame
 from .body_panels import BodyPanel, BodySection
 from .widgets import draw_bake, draw_problems_of, settings_layout
 
@@ -127,8 +127,8 @@ class VELORA_PT_body_glue(BodySection, bpy.types.Panel):
         column.active = settings.use_glue
         for name in ("glue_strength", "glue_gap", "glue_group", "glue_to_static"):
             column.prop(settings, name)
-        rig = session_of(context.scene).rig
-        if rig and (bonds := rig.track.bonds.get(context.object.session_uid)):
+        preview = session_of(context.scene).preview
+        if preview and (bonds := preview.cache.bonds.get(context.object.session_uid)):
             column.label(text=f"Bonds at the start: {bonds}", icon="LINKED")
         layout.operator("velora.glue").strength = settings.glue_strength
 

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from .._model.problems import RefusedError
 from .._play.window import Play
-from .._reading.characters import choose_player, read_figure
+from .._reading.bodies.characters import choose_player, read_placement
 from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
 from .._settings.character import VeloraCharacter
@@ -204,7 +204,7 @@ class VELORA_OT_fit_character(Action, bpy.types.Operator):
         obj: Any = settings.id_data
         is_object = isinstance(obj, bpy.types.Object) and body_type(obj) == "CHARACTER"
         size = (
-            read_figure(context.scene, obj, environment.clock.first_frame).size
+            read_placement(context.scene, obj, environment.clock.first_frame).size
             if is_object
             else None
         )

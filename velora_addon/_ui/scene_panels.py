@@ -9,7 +9,7 @@ from .._settings.scene import is_baked, scene_settings
 from .level_operators import draw_kept_file
 from .play_panels import draw_play
 from .preset_menus import VELORA_PT_quality_presets
-from .widgets import draw_bake, draw_cue, draw_problem, settings_layout
+from .widgets import draw_bake, draw_frame_toggle, draw_problem, settings_layout
 
 
 class ScenePanel:
@@ -30,7 +30,7 @@ class VELORA_PT_scene(ScenePanel, bpy.types.Panel):
         row = layout.row()
         row.active = not is_baked(scene)
         row.prop(settings, "use_preview")
-        draw_cue(layout, "Start At", settings, "use_start_frame", "start_frame")
+        draw_frame_toggle(layout, "Start At", settings, "use_start_frame", "start_frame")
         layout.prop(settings, "time_scale")
         layout.prop(settings, "field_scale", text="Fields")
         draw_play(layout)

@@ -63,7 +63,7 @@ def draw_bake(layout: Any, context: Any) -> None:
     clear.operator("velora.clear_bake", icon="X")
 
     status = column.row()
-    rig = session_of(scene).rig
+    preview = session_of(scene).preview
     if bake := VELORA_OT_bake.running:
         status.progress(factor=bake.progress, text=f"Baking: {bake.status} (Esc cancels)")
     elif is_known_stale(scene):
@@ -75,16 +75,16 @@ def draw_bake(layout: Any, context: Any) -> None:
         status.label(text="Baked: plays without Velora", icon="CHECKMARK")
     elif not scene_settings(scene).use_preview:
         status.label(text="The live preview is off", icon="PAUSE")
-    elif rig and (rig.track.movers or rig.track.instances.swarms):
-        clock = rig.track.clock
-        frame = min(clock.frame_at(rig.track.reached), clock.first_frame + clock.frame_count)
+    elif preview and (preview.cache.movers or preview.cache.instances.groups):
+        clock = preview.cache.clock
+        frame = min(clock.frame_at(preview.cache.reached), clock.first_frame + clock.frame_count)
         status.label(text=f"Live, simulated to frame {frame:.0f}", icon="TIME")
         status.operator("velora.refresh", text="", icon="FILE_REFRESH", emboss=False)
     else:
         status.label(text="No dynamic bodies yet", icon="INFO")
 
 
-def draw_cue(layout: Any, heading: str, group: Any, switch: str, frame: str) -> Any:
+def draw_frame_toggle(layout: Any, heading: str, group: Any, switch: str, frame: str) -> Any:
     """A checkbox and its frame, in one row."""
     row = layout.row(heading=heading)
     row.prop(group, switch, text="")

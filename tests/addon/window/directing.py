@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 from mathutils import Vector
 
-from velora_addon._seeing import overlays
+from velora_addon._overlays import scene_overlays
 from velora_addon._ui.direction_operators import VELORA_OT_bake_to_keyframes
 
 from .. import kit
@@ -18,7 +18,9 @@ SHOTS = Path(__file__).parents[3] / "examples" / "shots"
 
 
 def is_drawn(*names):
-    return all(name in overlays._kept and overlays._kept[name][1]._batch for name in names)
+    return all(
+        name in scene_overlays._kept and scene_overlays._kept[name][1]._batch for name in names
+    )
 
 
 def a_baked_shot_gets_every_overlay():

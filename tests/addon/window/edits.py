@@ -167,7 +167,7 @@ def _edit(editor):
 def has_caught_up():
     scene = window().scene
     session = session_of(scene)
-    is_shown = session.rig is None or session.shown_frame == scene.frame_current_final
+    is_shown = session.preview is None or session.shown_frame == scene.frame_current_final
     return session.edited_at is None and is_shown
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import bpy
 
+from velora_addon._overlays import joint_overlay
 from velora_addon._settings.joint import JOINT_TYPES
-from velora_addon._ui import joint_overlay
 
 from .driver import in_area, screenshot, until, viewport, window
 from .level import block

@@ -9,11 +9,11 @@ from types import MethodType
 import bpy
 
 import velora_addon
-from velora_addon._play.game import Game
+from velora_addon._overlays import draw_handler as overlay_viewport
+from velora_addon._overlays import joint_overlay
+from velora_addon._play.walking import WalkingGame
 from velora_addon._play.window import Play
-from velora_addon._playback import heartbeat
-from velora_addon._seeing import viewport as overlay_viewport
-from velora_addon._ui import joint_overlay
+from velora_addon._playback import timer
 
 from . import directing, driver, driving, edits, joints, level, saving
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
@@ -183,11 +183,11 @@ def it_starts_from_a_panel_and_stops_the_timeline():
 
 def an_exception_restores_everything():
     window().scene.frame_set(7)
-    before, advance = state(), Game.advance
+    before, advance = state(), WalkingGame.advance
     yield from walk((yield from play()), "D", 0.2)
-    Game.advance = lambda *_: {}["a deliberate error"]
+    WalkingGame.advance = lambda *_: {}["a deliberate error"]
     yield from stopped()
-    Game.advance = advance
+    WalkingGame.advance = advance
     assert state() == before
 
 
@@ -249,7 +249,7 @@ def hooks():
     return [
         *(now > alone for now, alone in zip(draw_references(), UNHOOKED, strict=True)),
         any(call.__func__ is Play._guarded for call in calls),
-        bpy.app.timers.is_registered(heartbeat._beat),
+        bpy.app.timers.is_registered(timer._beat),
     ]
 
 

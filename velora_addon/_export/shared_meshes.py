@@ -1,0 +1,151 @@
+"""Gives each scaled shape as its unscaled mesh and a matrix, so that a level holds the mesh once.
+
+No shape's result depends on the others, since a save may build only some of a level's bodies.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._model import spatial
+from .._model.description import Body, Description, Shape
+from .._model.spatial import Array
+from .._reading.geometry.meshes import Mesh
+from .._reading.geometry.shapes import Origin, origin_of
+
+# Outside these factors and sizes, the engine's limits could refuse a mesh and accept its copy.
+_SMALLEST, _LARGEST = 1e-4, 1e5
+# A collider takes about as much text as this many vertices.
+_VERTICES_PER_COLLIDER = 12
+# Unscaled numbers are rounded to about this share of the largest, the precision of Blender's own.
+_PRECISION = 2.0**-24
+# Stands in for a half in rounding. A mesh has many exact halves, which noise would tip either way.
+_ROUNDING_OFFSET = 0.4871
+_UNIT = np.eye(3)
+
+
+def with_shared_meshes(description: Description) -> Description:
+    """Each scaled hull, mesh and heightfield gets an `original` and a `linear_map`."""
+    sharing = _Sharing()
+    bodies = [
+        body if (shape := sharing.of_body(body)) is body.shape else replace(body, shape=shape)
+        for body in description.bodies
+    ]
+    return replace(description, bodies=bodies)
+
+
+class _Sharing:
+    def __init__(self) -> None:
+        self._shared: dict[Shape, Shape] = {}
+        self._split: dict[Shape, Shape | None] = {}
+        # One shape for each content, so that the engine builds it once.
+        self._originals: dict[object, Shape] = {}
+        self._triangle_originals: dict[bytes, Shape] = {}
+
+    def of_body(self, body: Body) -> Shape:
+        shape = body.shape
+        # A trigger of many colliders would report each of them.
+        if shape.kind == "MESH" and not body.physics.is_trigger:
+            if shape not in self._split:
+                self._split[shape] = self._in_pieces(shape)
+            if split := self._split[shape]:
+                return split
+        return self._of_shape(shape)
+
+    def _of_shape(self, shape: Shape) -> Shape:
+        if shape not in self._shared:
+            if shape.pieces:
+                pieces = tuple((self._of_shape(piece), pose) for piece, pose in shape.pieces)
+                self._shared[shape] = replace(shape, pieces=pieces)
+            else:
+                self._shared[shape] = self._as_copy(shape)
+        return self._shared[shape]
+
+    def _as_copy(self, shape: Shape) -> Shape:
+        origin = origin_of(shape) if len(shape.points) or shape.heights.size else None
+        if origin is None or not _is_tame(origin.stretch):
+            return shape
+        if shape.original:  # it is evenly scaled
+            original = self._of_shape(shape.original)
+        else:
+            original = self._unscaled(shape, origin)
+        if (origin.stretch == _UNIT).all():
+            return replace(
+                shape, points=original.points, parts=original.parts, heights=original.heights
+            )
+        is_usable = _has_tame_size(original)
+        return replace(shape, original=original, linear_map=origin.stretch) if is_usable else shape
+
+    def _unscaled(self, shape: Shape, origin: Origin) -> Shape:
+        mesh, stretch = origin
+        if shape.heights.size:
+            return replace(shape, heights=_rounded(shape.heights / abs(stretch[2, 2])))
+        if _is_whole_mesh(shape, origin):
+            whole = Shape(shape.kind, points=mesh.points, triangles=mesh.triangles)
+            return self._originals.setdefault((mesh.digest, shape.kind), whole)
+        # Convex parts, or the outline of something flat.
+        points = _rounded(shape.points @ np.linalg.inv(stretch).T)
+        ends = np.cumsum([len(part) for part in shape.parts])
+        parts = tuple(np.split(points, ends[:-1])) if shape.parts else ()
+        triangles = shape.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else shape.triangles
+        made = Shape(shape.kind, points=points, triangles=triangles, parts=parts)
+        content = shape.kind, points.tobytes(), triangles.tobytes(), ends.tobytes()
+        return self._originals.setdefault(content, made)
+
+    def _in_pieces(self, shape: Shape) -> Shape | None:
+        """If its triangles were joined from instances, the same as a collider for each."""
+        origin = origin_of(shape)
+        if origin is None or not origin.mesh.pieces or len(shape.points) != len(origin.mesh.points):
+            return None
+        pieces = [piece for piece in origin.mesh.pieces if len(piece.mesh.triangles)]
+        distinct = {piece.mesh.digest: len(piece.mesh.points) for piece in pieces}
+        repeated = sum(len(piece.mesh.points) for piece in pieces) - sum(distinct.values())
+        if repeated <= _VERTICES_PER_COLLIDER * len(pieces):
+            return None
+        parts = []
+        for piece in pieces:
+            matrix = origin.stretch @ piece.matrix[:3]
+            linear, original = matrix[:, :3], self._triangles_of(piece.mesh)
+            if not linear.any():  # scaled to nothing, which is a common way to hide an instance
+                continue
+            if not (_is_tame(linear) and _has_tame_size(original)):
+                return None
+            copy = Shape("MESH", original=original, linear_map=linear)
+            parts.append((copy, np.concatenate([matrix[:, 3], spatial.IDENTITY])))
+        return Shape("COMPOUND", points=shape.points, pieces=tuple(parts))
+
+    def _triangles_of(self, mesh: Mesh) -> Shape:
+        """With no points if none of them has an area, which the engine would refuse."""
+        if mesh.digest not in self._triangle_originals:
+            a, b, c = mesh.points[mesh.triangles.T]
+            points = mesh.points if np.cross(b - a, c - a).any() else mesh.points[:0]
+            self._triangle_originals[mesh.digest] = Shape(
+                "MESH", points=points, triangles=mesh.triangles
+            )
+        return self._triangle_originals[mesh.digest]
+
+
+def _is_tame(matrix: Array) -> bool:
+    factors = np.linalg.svd(matrix, compute_uv=False)
+    return bool(factors[2] > _SMALLEST and factors[0] < _LARGEST)
+
+
+def _has_tame_size(shape: Shape) -> bool:
+    return _SMALLEST < shape.reach < _LARGEST
+
+
+def _is_whole_mesh(shape: Shape, origin: Origin) -> bool:
+    """Whether the shape's points, and its triangles if it has any, are those of the mesh."""
+    mesh = origin.mesh
+    if shape.parts or shape.points.shape != mesh.points.shape:
+        return False
+    if shape.kind == "MESH" and shape.triangles.shape != mesh.triangles.shape:
+        return False
+    return bool(np.abs(mesh.points @ origin.stretch.T - shape.points).max() <= 1e-9 * shape.reach)
+
+
+def _rounded(values: Array) -> Array:
+    """Without the noise of scaling there and back, so that all copies give the same numbers."""
+    # The factor keeps a size of exactly 1 or 2 away from the step between two exponents.
+    step = _PRECISION * 2.0 ** np.ceil(np.log2(0.7 * np.abs(values).max() or 1.0))
+    return np.asarray(np.floor(values / step + _ROUNDING_OFFSET) * step)

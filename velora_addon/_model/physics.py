@@ -1,0 +1,90 @@
+"""A body's physical settings, and how each maps to `obj.velora` and to the engine.
+
+A field that is declared with `_mapped` is read from Blender, checked, passed to the engine,
+converted to a level's axes and imported from a level with no further code.
+"""
+
+# ruff: noqa: RUF009  (`_mapped` returns a `dataclasses.field`)
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypeVar
+
+from .spatial import Triple
+
+Flags = tuple[bool, bool, bool]
+# Which of the engine's constructors takes the value. "body" means dynamic bodies only.
+Target = Literal["body", "collider"]
+# How a change of axes affects the value: a vector turns, and per-axis flags only change places.
+Kind = Literal["scalar", "vector", "axis_flags"]
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class SettingMap:
+    target: Target
+    kind: Kind
+    setting: str  # the property of `obj.velora`
+    option: str  # the engine's keyword, which is also the key in world JSON
+
+
+def _mapped(
+    default: _Value, target: Target, kind: Kind = "scalar", setting: str = "", option: str = ""
+) -> _Value:
+    """`setting` and `option` default to the field's own name."""
+    return field(default=default, metadata={"map": SettingMap(target, kind, setting, option)})
+
+
+@dataclass(frozen=True)
+class Glue:
+    strength: float  # force per area, in kilograms and Blender units
+    gap: float
+    group: int
+    to_static: bool
+
+
+@dataclass(frozen=True)
+class Physics:
+    """The settings of one body. Density is in kilograms per cubic Blender unit."""
+
+    friction: float = _mapped(0.5, "collider")
+    restitution: float = _mapped(0.0, "collider")
+    rolling_resistance: float = _mapped(0.02, "collider")
+    drag: float = _mapped(0.0, "body")
+    angular_drag: float = _mapped(0.0, "body")
+    gravity_scale: float = _mapped(1.0, "body")
+    spin: Triple = _mapped((0.0, 0.0, 0.0), "body", "vector", "initial_spin", "angular_velocity")
+    velocity: Triple = _mapped((0.0, 0.0, 0.0), "body", "vector", "initial_velocity")
+    lock_location: Flags = _mapped(
+        (False, False, False), "body", "axis_flags", option="lock_position"
+    )
+    lock_rotation: Flags = _mapped((False, False, False), "body", "axis_flags")
+
+    # The rest are no plain copies of one setting, and have code of their own.
+    density: float = 1000.0
+    mass: float | None = None
+    has_center_at_origin: bool = False  # otherwise the centre of mass is the shape's centroid
+    moments: Triple | None = None  # of inertia per kilogram, instead of the shape's
+    start_asleep: bool = False
+    layers: tuple[int, ...] = (0,)
+    collides_with: tuple[int, ...] = tuple(range(32))
+    is_trigger: bool = False
+    glue: Glue | None = None
+    takes_glue: bool = False  # whether it is ground that glued pieces stick to
+
+
+# By the name of the field.
+SETTING_MAPS: dict[str, SettingMap] = {
+    each.name: replace(found, setting=found.setting or each.name, option=found.option or each.name)
+    for each in fields(Physics)
+    if (found := each.metadata.get("map"))
+}
+
+
+def engine_options(physics: Physics, target: Target) -> dict[str, Any]:
+    """The mapped settings, as keywords for `RigidBody` or for a collider."""
+    return {
+        each.option: getattr(physics, name)
+        for name, each in SETTING_MAPS.items()
+        if each.target == target
+    }

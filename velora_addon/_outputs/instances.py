@@ -1,0 +1,64 @@
+"""Shows simulated instances through a Geometry Nodes modifier, live and in a bake."""
+
+import zlib
+from contextlib import ExitStack
+
+import bpy
+
+from .._baking.actions import BakeWriter
+from .._channels import deltas, points
+from .._model.problems import RefusedError
+from .._settings.body import body_settings
+from .._simulation.instance_cache import InstanceGroup
+from .base import Objects, Output, PendingKeys, Poses, Take
+
+
+class InstanceOutput(Output):
+    def __init__(self, groups: list[InstanceGroup]) -> None:
+        self._groups, self._is_described = groups, False
+        self.keys = [group.key for group in groups]
+
+    def attach(self, objects: Objects, is_new: bool) -> bool:
+        for group in self._groups:
+            # A bake here is another scene's, which has been reported.
+            if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
+                if not (is_attached := points.is_attached(obj)):
+                    points.attach(obj)
+                if is_new or not (is_attached and self._is_described):
+                    points.describe(obj, group.indices, group.stretches, group.first_frames)
+        self._is_described = True
+        return False
+
+    def attach_for_play(self, objects: Objects, restorers: ExitStack) -> None:
+        for group in self._groups:
+            obj = objects[group.key]
+            restorers.enter_context(points.overridden(obj, group.indices, group.stretches))
+
+    def write(self, objects: Objects, poses: Poses) -> None:
+        for group, each in zip(self._groups, poses.instances, strict=True):
+            if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
+                points.show(obj, each)
+
+    def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
+        groups = [group for group in self._groups if group.key in take.instance_poses]
+        objects = {obj.session_uid: obj for obj in scene.objects} if groups else {}
+        for group in groups:
+            if group.key not in objects:
+                raise RefusedError(f'Nothing was baked: "{group.name}" has left the scene.')
+            if (count := take.instance_poses[group.key].size // 7) > points.MOST_POSES:
+                raise RefusedError(
+                    f'Nothing was baked: the instances of "{group.name}" need {count:,} poses, and '
+                    f"one object holds {points.MOST_POSES:,}. Split them between objects, shorten "
+                    "the scene, or turn off Subframe Keys."
+                )
+
+        def write(_writer: BakeWriter) -> None:
+            for group in groups:
+                obj, poses = objects[group.key], take.instance_poses[group.key]
+                deltas.begin_bake(obj)
+                body_settings(obj).stored.keys_checksum = f"{zlib.crc32(poses.tobytes()):08x}"
+                points.attach(obj, (take.clock.first_frame, take.instance_keys_per_frame))
+                points.describe(obj, group.indices, group.stretches, group.first_frames)
+                points.show(obj, poses)
+
+        return PendingKeys(0, write)

@@ -1,0 +1,25 @@
+"""The list of the kinds of output."""
+
+from .._model.description import Body, Description
+from .._simulation.instance_cache import InstanceGroup
+from .._simulation.posing.ragdoll_poser import posers_of
+from .base import Output
+from .bones import BoneOutput
+from .instances import InstanceOutput
+from .objects import ObjectOutput
+
+
+def outputs_of(
+    description: Description, movers: list[Body], groups: list[InstanceGroup]
+) -> list[Output]:
+    """`movers` are in the order of the rows of the poses that the outputs will be given."""
+    return [
+        ObjectOutput(movers),
+        BoneOutput(posers_of(description.ragdolls, movers)),
+        InstanceOutput(groups),
+    ]
+
+
+def keys_of(outputs: list[Output]) -> set[int]:
+    """The session_uids of all the objects that they change."""
+    return {key for output in outputs for key in output.keys}

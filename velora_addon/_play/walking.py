@@ -1,0 +1,154 @@
+"""The game of walking: a player in the world, and a camera on the player."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from velora_core import CharacterController, Collider, Vec3
+
+from .._model import spatial
+from .._model.character import Placement, yaw_towards
+from .._model.description import Body, Description
+from .._model.gravity import player_gravity
+from .._model.physics import Physics
+from .._model.problems import RefusedError, merged
+from .._model.spatial import Array
+from .._simulation.building.colliders import layer_options
+from .camera import Camera
+from .controls import Intent
+from .loop import GameLoop, Rules
+from .spawn import Spawner
+from .stats import Stats
+from .triggers import Triggers
+
+# Seen from behind, the body has done 63% of a turn to where it is going in this long.
+_TURN_SECONDS = 0.08
+_THIRD_PERSON_PITCH = math.radians(-15)
+
+
+class WalkingGame(GameLoop):
+    def __init__(
+        self, description: Description, avatar: Body | None, placement: Placement, rules: Rules
+    ) -> None:
+        """`avatar` is the description's body for the player, if the player is an object."""
+        others = [body for body in description.bodies if body is not avatar]
+        super().__init__(replace(description, bodies=others), rules)
+        solids = [body for body, _ in self._pairs if not body.physics.is_trigger]
+        self._gravity, notices = player_gravity(description.environment)
+        self.problems = merged([*self.problems, *notices])
+        self._placement, self._avatar = placement, avatar
+        self.player = CharacterController(
+            **rules.tuning.for_engine(self.meters_per_unit, self._gravity),
+            **layer_options(avatar.physics if avatar else Physics()),
+        )
+        self._start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
+        self.player.teleport(self._start + Vec3(0, 0, self.player.current_height / 2))
+        self.world.add(self.player)
+        self._bottom = self._lowest(self._start.z)
+
+        self.camera: Camera = Camera(self.world, self.player, placement.yaw)
+        self.stats = Stats(self.player, self.meters_per_unit)
+        self.triggers = Triggers(self.world, self._pairs, self.player.body)
+        self.movers += [avatar] if avatar else []
+        self._heading = 0.0
+        self._poses = self._last_poses = self.poses()
+        self._respawn()
+
+    @property
+    def player_size(self) -> float:
+        return self.player.height
+
+    def readouts(self) -> list[tuple[str, str]]:
+        return self.stats.rows()
+
+    def poses(self) -> Array:
+        poses = super().poses()
+        if self._avatar is None:
+            return poses
+        rest, placement = self._avatar.path[0], self._placement
+        feet_pose = self.feet_pose(self._heading - placement.yaw)
+        feet_pose[:3] += spatial.rotate(feet_pose[3:], rest[:3] - placement.feet)
+        feet_pose[3:] = spatial.multiply(feet_pose[3:], rest[3:])
+        return np.concatenate([poses, feet_pose[None]])
+
+    def feet_pose(self, yaw: float | None = None) -> Array:
+        """The pose of the player's feet, turned by `yaw` or else to where the body faces."""
+        half = (self._heading if yaw is None else yaw) / 2
+        return np.array([*self.player.feet, 0.0, 0.0, math.sin(half), math.cos(half)])
+
+    def follow_rules(self, rules: Rules) -> None:
+        if rules.tuning != self._rules.tuning:
+            options = rules.tuning.for_engine(self.meters_per_unit, self._gravity)
+            # Thinner first, so that it is never wider than it is tall on the way.
+            self.player.radius = min(self.player.radius, options["radius"])
+            self.player.height = options.pop("height")
+            for name, value in options.items():
+                setattr(self.player, name, value)
+        super().follow_rules(rules)
+
+    def _obey(self, intent: Intent) -> None:
+        self._obey_view(intent)
+        self._set_boom()
+        if intent.respawn:
+            self.respawns += 1
+            self._respawn()
+        if intent.jump:
+            self.player.jump()
+        self.player.crouch(intent.crouch)
+
+    def _set_boom(self) -> None:
+        length = self._rules.boom_length * self._zoomed / self.meters_per_unit
+        self.camera.boom = length if self.is_third_person else 0.0
+
+    def _step(self, intent: Intent) -> None:
+        player, seconds = self.player, self.clock.step_seconds
+        yaw = self.camera.yaw
+        self._step_world(
+            lambda: player.set_intent_from_yaw(intent.forward, intent.right, yaw, intent.sprint)
+        )
+        self.camera.follow(seconds)
+        self.stats.follow()
+
+        self._heading += self.camera.yaw - yaw  # a platform's turn
+        if not self.is_third_person:
+            self._heading = self.camera.yaw
+        elif intent.forward or intent.right:
+            goal = self.camera.yaw + yaw_towards(intent.right, intent.forward)
+            turn = math.remainder(goal - self._heading, math.tau)
+            self._heading += turn * -math.expm1(-seconds / _TURN_SECONDS)
+        if self._has_fallen(player.feet, player.collider):
+            self.respawns += 1
+            self._respawn()
+        if self.after_step:
+            self.after_step()
+
+    def _respawn(self) -> None:
+        player, camera = self.player, self.camera
+        player.teleport(self._start + Vec3(0, 0, player.current_height / 2))
+        self._heading = camera.yaw = self._placement.yaw
+        camera.pitch = _THIRD_PERSON_PITCH if self.is_third_person else 0.0
+        self._set_boom()
+        camera.reset()
+        self.stats.reset()
+        self._last_poses = self._poses = self.poses()
+        self._last_row = self.row
+
+    def _is_solid(self, collider: Collider) -> bool:
+        own = self.player.collider
+        return collider is not own and own.can_collide_with(collider)
+
+    def _find_start(self, has_platforms: bool) -> Vec3:
+        asked = Vec3(*self._placement.feet.tolist())
+        spawner = Spawner(self.world, self.player.radius, self.player.height, self._is_solid)
+        start = spawner.place(asked, self._placement.yaw)
+        if start is not None:
+            return start
+        if has_platforms:  # one may come by in time
+            return asked
+        place = f'"{self._avatar.name}"' if self._avatar else "the 3D cursor"
+        errors = "".join(f" {each}" for each in self.problems if each.severity == "ERROR")
+        raise RefusedError(
+            f"There is nothing to stand on below {place}. Move it over a floor: "
+            f"a Static object, or with Add Scenery any mesh that renders.{errors}"
+        )

@@ -1,0 +1,165 @@
+"""Work on the main thread between events: catching up after an edit, and preparing a render."""
+
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from .. import _runtime
+from .._settings.scene import is_baked
+from .session import Session, interrupt_play, session_of
+
+_IDLE_SECONDS = 0.2
+# An edit is looked at once it has rested this long, so that dragging a slider stays smooth.
+_QUIET_SECONDS = 0.25
+# Catching up gives the interface a turn this often.
+_SLICE_SECONDS = 0.05
+# If the main thread is stuck for this long, a render goes ahead with the poses it has.
+_PATIENCE_SECONDS = 30.0
+# While another thread poses objects, the main one looks this often for a request to wait.
+_ALERT_SECONDS = 0.002
+# A main thread that takes longer to answer is most likely waiting for that very thread to end.
+_ANSWER_SECONDS = 2.0
+
+
+@dataclass
+class _State:
+    # Each has an event that says that the main thread waits, and one that lets it go on.
+    wait_requests: deque[tuple[threading.Event, threading.Event]] = field(default_factory=deque)
+    # Until this `time.monotonic()`, the timer polls for wait requests at the fast rate.
+    alert_until: float = 0.0
+    render_asks: threading.Event = field(default_factory=threading.Event)
+    render_may_start: threading.Event = field(default_factory=threading.Event)
+
+
+_state = _runtime.per_registration(_State)
+
+
+def start() -> None:
+    if not bpy.app.background:
+        bpy.app.timers.register(_tick, first_interval=_IDLE_SECONDS, persistent=True)
+
+
+def stop() -> None:
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+
+
+def is_rendering() -> bool:
+    return bool(bpy.app.is_job_running("RENDER"))  # type: ignore[func-returns-value]
+
+
+def prepare_render() -> None:
+    """Bring every scene up to date, since the compositor and the sequencer render others too."""
+    interrupt_play("a render began", keep_recording=True)
+    for scene in list(bpy.data.scenes):
+        session = session_of(scene)
+        if not is_baked(scene):
+            session.invalidate()
+            session.refresh(scene)
+
+
+def await_preparation() -> None:
+    """From a render's thread, where reading a scene would crash, have the main thread do it."""
+    _state.render_may_start.clear()
+    _state.render_asks.set()
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not _state.render_may_start.wait(0.1):
+        if _state.render_asks.is_set() and time.monotonic() > deadline:
+            _state.render_asks.clear()
+            print("Velora: the scene could not be read before this render; bake it to be safe.")
+            return
+
+
+@contextmanager
+def main_thread_waiting() -> Iterator[None]:
+    """For writing to Blender's data from another thread.
+
+    While the main thread draws a panel or a header, Blender refuses writes from every thread.
+    """
+    is_waiting, is_done = threading.Event(), threading.Event()
+    try:
+        if not bpy.app.background:
+            _state.wait_requests.append((is_waiting, is_done))
+            is_waiting.wait(_ANSWER_SECONDS)
+        yield
+    finally:
+        is_done.set()
+
+
+def _wait_for_writers() -> bool:
+    """Says whether more of them are to be expected."""
+    while _state.wait_requests:
+        is_waiting, is_done = _state.wait_requests.popleft()
+        is_waiting.set()
+        is_done.wait()
+        _state.alert_until = time.monotonic() + _ANSWER_SECONDS
+    return time.monotonic() < _state.alert_until
+
+
+def _tick() -> float:
+    # Blender drops a timer that raises, and with it would go the preparation of renders.
+    try:
+        is_alert = _wait_for_writers()
+        return 0.0 if _attend() else _ALERT_SECONDS if is_alert else _IDLE_SECONDS
+    except Exception:
+        traceback.print_exc()
+        return _IDLE_SECONDS
+
+
+def _attend() -> bool:
+    """Do what is due, and say whether more is waiting."""
+    if _state.render_asks.is_set():
+        _state.render_asks.clear()
+        try:
+            prepare_render()
+        finally:
+            _state.render_may_start.set()
+    manager: Any = bpy.context.window_manager
+    if is_rendering() or manager.is_interface_locked or is_user_busy(manager):
+        return False
+    is_behind = False
+    for window in manager.windows:
+        is_behind |= _catch_up(window.scene, session_of(window.scene), window.screen)
+    return is_behind
+
+
+def is_user_busy(manager: Any) -> bool:
+    running = (each.bl_idname for window in manager.windows for each in window.modal_operators)
+    return any(
+        name.startswith(("TRANSFORM_OT", "VELORA_OT")) or name.endswith(("_move", "_move_linked"))
+        for name in running
+    )
+
+
+def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
+    if session.edited_at is not None:
+        if time.monotonic() - session.edited_at < _QUIET_SECONDS:
+            return False
+        session.refresh(scene)
+        _redraw(screen)
+    if session.preview is None:
+        return False
+    # A render poses objects from its own thread, which is safe only while nothing draws them.
+    if not scene.render.use_lock_interface:
+        scene.render.use_lock_interface = True
+    if session.shown_frame == scene.frame_current_final or screen.is_animation_playing:
+        return False
+    cache = session.preview.cache
+    is_there = cache.extend(int(cache.clock.step_at(scene.frame_current_final)), _SLICE_SECONDS)
+    if is_there:
+        session.show(scene)
+    _redraw(screen)
+    return not is_there
+
+
+def _redraw(screen: Any) -> None:
+    for area in screen.areas:
+        if area.type == "PROPERTIES":
+            area.tag_redraw()

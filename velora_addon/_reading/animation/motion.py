@@ -1,0 +1,206 @@
+"""Where the user's own transforms and animation put objects, step by step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, takewhile
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..._channels.constraints import users_constraints
+from ..._channels.curves import animated_channels, changing_paths
+from ..._channels.deltas import rotation_path
+from ..._model import spatial
+from ..._model.limits import require_memory
+from ..._model.problems import UnusableError
+from ..._model.spatial import Array
+from ..._settings.body import body_type
+from .temporary_scene import TemporaryScene
+
+TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+# For an object at a step, as it is read and then as it is kept.
+_SAMPLE_BYTES = 156 + 330
+# The channels that a bake may have keys on, side by side.
+_BAKED_COLUMNS = {
+    "delta_location": slice(0, 3),
+    "delta_rotation_euler": slice(3, 6),
+    "delta_rotation_quaternion": slice(6, 10),
+    "rotation_axis_angle": slice(10, 14),
+}
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Arrays with a row for each step, up to the last one in which anything changes."""
+
+    path: Array
+    stretch: Array
+    parent: Array
+    deltas: Array
+    scale: Array  # the first stretch, rounded
+
+    @property
+    def matrix(self) -> Array:
+        """The first world matrix."""
+        matrix = spatial.matrix_of(self.path[0])
+        matrix[:3, :3] = matrix[:3, :3] @ self.stretch[0]
+        return matrix
+
+
+def require_finite(motion: Motion | None) -> Motion:
+    """Sampling gives no motion to an object whose transform is not finite."""
+    if motion is None:
+        fix = "Reset its location, rotation and scale, and those of its parents."
+        raise UnusableError("Its transform is not a finite number.", fix)
+    return motion
+
+
+def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+    while obj.parent:
+        obj = obj.parent
+        yield obj
+
+
+def holders(obj: Any) -> Iterator[bpy.types.Object]:
+    """The ancestors, counting the target of a Child Of constraint as a parent."""
+    seen = {obj.session_uid}
+    while True:
+        held = (c.target for c in users_constraints(obj) if c.type == "CHILD_OF" and c.enabled)
+        obj = obj.parent or next(held, None)
+        if obj is None or obj.session_uid in seen:
+            return
+        seen.add(obj.session_uid)
+        yield obj
+
+
+def is_carried(obj: bpy.types.Object) -> bool:
+    return any(body_type(parent) == "DYNAMIC" for parent in ancestors(obj))
+
+
+def rounded(stretches: Array) -> Array:
+    """Without the float32 noise of a rotation, so that turned copies have equal scales."""
+    lengths = np.abs(stretches).max(axis=-2, keepdims=True)
+    shift = 10.0 ** (6 - np.ceil(np.log10(np.where(lengths > 0, lengths, 1.0) * 0.99)))
+    # Dividing by a whole power of ten gives round numbers exactly.
+    shift = np.where(shift >= 1, np.round(shift), shift)
+    return np.asarray(np.round(stretches * shift) / shift + 0.0)
+
+
+def may_move(obj: bpy.types.Object) -> bool:
+    """False only if the object is certain to stay where it is."""
+    for link in (obj, *ancestors(obj)):
+        parent = link.parent
+        follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
+        if follows_a_part or users_constraints(link):
+            return True
+        if any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link)):
+            return True
+    return False
+
+
+def moves_within(part: Any, body: Any) -> bool:
+    """Whether a descendant of a body may move against it."""
+    links = takewhile(lambda link: link != body, (part, *ancestors(part)))
+    return any(
+        users_constraints(link)
+        or link.parent_type != "OBJECT"
+        or any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link))
+        for link in links
+    )
+
+
+def sample(
+    temporary: TemporaryScene, objects: list[bpy.types.Object], frames: Sequence[float]
+) -> dict[int, Motion]:
+    """The motion of each of the stage's objects whose transform is finite, by session_uid."""
+    shape = (len(frames), len(objects))
+    require_memory(len(frames) * len(objects) * _SAMPLE_BYTES, "The animation of the objects")
+    matrices = np.empty((*shape, 4, 4), dtype=np.float32)
+    parents = np.tile(np.eye(3, dtype=np.float32), (*shape, 1, 1))
+    own = np.empty((*shape, 14), dtype=np.float32)
+    children = [(column, obj) for column, obj in enumerate(objects) if obj.parent]
+    for row, frame in enumerate(frames):
+        temporary.go_to(frame)
+        depsgraph = temporary.depsgraph
+        matrices[row] = temporary.read("matrix_world", 16).reshape(-1, 4, 4).swapaxes(1, 2)
+        for path, columns in _BAKED_COLUMNS.items():
+            own[row, :, columns] = temporary.read(path, columns.stop - columns.start)
+        for column, obj in children:
+            parents[row, column] = _parent_matrix(obj, depsgraph).to_3x3()
+
+    return _by_object(objects, matrices, parents, own)
+
+
+def is_plain(obj: Any) -> bool:
+    """Whether Blender has nothing to work out for it. Then it needs no place on a stage."""
+    if obj.type != "MESH" or obj.parent or obj.modifiers or users_constraints(obj):
+        return False
+    mesh = obj.data
+    if mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
+        return False
+    return not (obj.animation_data and animated_channels(obj))
+
+
+def sample_plain(objects: list[Any]) -> dict[int, Motion]:
+    """As `sample` would give it for plain objects."""
+    matrices = np.array([row[:] for obj in objects for row in obj.matrix_basis], dtype=np.float32)
+    rows = [[v for path in _BAKED_COLUMNS for v in getattr(obj, path)[:]] for obj in objects]
+    own = np.array(rows, dtype=np.float32)
+    parents = np.tile(np.eye(3, dtype=np.float32), (1, len(objects), 1, 1))
+    return _by_object(objects, matrices.reshape(1, -1, 4, 4), parents, own.reshape(1, -1, 14))
+
+
+def _by_object(objects: list[bpy.types.Object], *by_frame: Array) -> dict[int, Motion]:
+    tables = [np.swapaxes(table, 0, 1) for table in by_frame]
+    checks = [np.isfinite(table).all(axis=tuple(range(1, table.ndim))) for table in tables]
+    every = zip(objects, *map(_trimmed, tables), strict=True)
+    columns_of = {
+        obj.session_uid: (obj.rotation_mode, *columns)
+        for obj, *columns in compress(every, np.all(checks, axis=0).tolist())
+    }
+    return dict(zip(columns_of, _motions(list(columns_of.values())), strict=True))
+
+
+def _parent_matrix(obj: Any, depsgraph: Any) -> Any:
+    if obj.parent_type == "OBJECT" and obj.parent.type != "CURVE":
+        return obj.parent.evaluated_get(depsgraph).matrix_world @ obj.matrix_parent_inverse
+    # Whatever a bone, a vertex or a path contributes is what is left over.
+    evaluated = obj.evaluated_get(depsgraph)
+    return evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
+
+
+def _motions(samples: list[tuple[Any, ...]]) -> Iterator[Motion]:
+    """From each object's rotation mode, world matrices, parent matrices and delta channels."""
+    if not samples:
+        return
+    # One call for all objects: NumPy's overhead would be most of the time of a reading.
+    every = np.concatenate([matrices for _, matrices, _, _ in samples])
+    rotations, stretches = spatial.split_linear(every[:, :3, :3])
+    poses = np.concatenate([every[:, :3, 3], rotations], axis=1)
+    start, scales = 0, rounded(stretches)
+    for mode, matrices, parents, own in samples:
+        rows, start = slice(start, start + len(matrices)), start + len(matrices)
+        yield Motion(
+            poses[rows], stretches[rows], parents, _delta_poses(own, mode), scales[rows.start]
+        )
+
+
+def _delta_poses(own: Array, mode: str) -> Array:
+    channels = own[:, _BAKED_COLUMNS[rotation_path(mode)]]
+    poses = np.empty((len(own), 7))
+    poses[:, :3] = own[:, :3]
+    poses[:, 3:] = (
+        spatial.from_channels(channels, mode) if np.count_nonzero(channels) else spatial.IDENTITY
+    )
+    return poses
+
+
+def _trimmed(table: Array) -> Iterator[Array]:
+    """The rows of each object, without those at the end that only repeat the one before."""
+    if table.shape[1] == 1:
+        yield from table.astype(np.float64)
+        return
+    for rows in table:
+        changes = np.flatnonzero((rows[1:] != rows[:-1]).reshape(len(rows) - 1, -1).any(axis=1))
+        yield rows[: changes[-1] + 2 if len(changes) else 1].astype(np.float64)

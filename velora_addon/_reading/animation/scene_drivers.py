@@ -1,0 +1,82 @@
+"""Lets drivers that read the user's scene work in a temporary one.
+
+There a Context Property would be the temporary scene's, and the user's scene would stay at its
+present frame. So such variables are pointed, for a while, to where the right value is.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ..._channels.curves import assign, drivers_of, every_driver, live_curves, slot_of
+
+_FRAME = "velora_frame"
+
+
+@contextmanager
+def drivers_redirected(source: Any, temporary: Any) -> Iterator[None]:
+    drivers = (curve.driver for curve in every_driver() if curve.id_data != source)
+    variables = [each for driver in drivers for each in driver.variables if _reads(each, source)]
+    saved = [_state(variable) for variable in variables]
+    try:
+        keyed = _copy_animation(source, temporary) if variables else set()
+        for variable in variables:
+            _redirect(variable, source, temporary, keyed)
+        yield
+    finally:
+        for variable, state in zip(variables, saved, strict=True):
+            _set_state(variable, *state)
+
+
+def _reads(variable: Any, scene: Any) -> bool:
+    if variable.type == "CONTEXT_PROP":
+        return True
+    return bool(variable.type == "SINGLE_PROP" and variable.targets[0].id == scene)
+
+
+def _state(variable: Any) -> tuple[str, str, Any, str]:
+    target = variable.targets[0]
+    return variable.type, target.id_type, target.id, target.data_path
+
+
+def _set_state(variable: Any, kind: str, id_type: str, block: Any, path: str) -> None:
+    target = variable.targets[0]
+    variable.type = "SINGLE_PROP"  # under which alone the type of data-block can be chosen
+    target.id_type = id_type
+    target.id, target.data_path, variable.type = block, path, kind
+
+
+def _copy_animation(source: Any, temporary: Any) -> set[str]:
+    """Give the stage the frame and the keyed custom properties. Returns the paths of those."""
+    # The timeline's frame, with its fraction, so that what it drives moves evenly between frames.
+    stretch = source.render.frame_map_new / source.render.frame_map_old
+    temporary[_FRAME] = 0.0
+    temporary.driver_add(f'["{_FRAME}"]').driver.expression = f"frame * {stretch!r}"
+    keyed = {each.data_path for each in live_curves(source) if each.data_path.startswith('["')}
+    for name, value in source.items():
+        if f'["{bpy.utils.escape_identifier(name)}"]' in keyed:
+            temporary[name] = value
+    if keyed:
+        assign(
+            temporary.animation_data, source.animation_data.action, slot_of(source.animation_data)
+        )
+        for curve in drivers_of(source):
+            if curve.data_path in keyed:
+                temporary.animation_data.drivers.from_existing(src_driver=curve)
+    return keyed
+
+
+def _redirect(variable: Any, source: Any, temporary: Any, keyed: set[str]) -> None:
+    target = variable.targets[0]
+    block, path = source, target.data_path
+    if variable.type == "CONTEXT_PROP" and target.context_property == "ACTIVE_VIEW_LAYER":
+        context: Any = bpy.context
+        layer = context.view_layer if context.scene == source else source.view_layers[0]
+        path = layer.path_from_id() + ("" if path.startswith("[") else ".") + path
+    elif path in ("frame_current", "frame_float"):
+        block, path = temporary, f'["{_FRAME}"]'
+    elif path in ("frame_current_final", "frame_subframe") or path.startswith(tuple(keyed)):
+        block = temporary
+    _set_state(variable, "SINGLE_PROP", "SCENE", block, path)

@@ -1,0 +1,110 @@
+"""A temporary scene in which objects can be seen at any frame without moving the user's.
+
+It holds only what is asked for, so unrelated objects cost nothing, and it has no rigid body
+world, so Blender's own simulation cannot move anything in it. Main thread only: making or
+removing a scene from a render's thread crashes Blender.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..._channels.curves import animated_channels
+from ..._model.spatial import Array
+from .scene_drivers import drivers_redirected
+
+_NAME = ".Velora stage"
+_WITH_GEOMETRY = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME"}
+_WITH_GEOMETRY |= {"GPENCIL", "GREASEPENCIL"}
+_HANDLERS = (
+    "frame_change_pre",
+    "frame_change_post",
+    "depsgraph_update_pre",
+    "depsgraph_update_post",
+)
+
+
+class TemporaryScene:
+    def __init__(self, scene: Any, objects: list[bpy.types.Object], hides_some: bool) -> None:
+        self._scene, self._objects = scene, objects
+        self._is_all_listed = False if hides_some else None
+
+    @property
+    def depsgraph(self) -> Any:
+        return self._scene.view_layers[0].depsgraph
+
+    def go_to(self, frame: float) -> None:
+        whole = math.floor(frame)
+        with _handlers_off():
+            self._scene.frame_set(whole, subframe=frame - whole)
+
+    def read(self, name: str, width: int) -> Array:
+        """An evaluated vector or matrix of every object, a row each. Matrices go by column."""
+        depsgraph = self.depsgraph
+        listed = depsgraph.view_layer_eval.objects
+        if self._is_all_listed is None:
+            self._is_all_listed = [obj.original for obj in listed] == self._objects
+        if self._is_all_listed:
+            values = np.empty((len(listed), width), dtype=np.float32)
+            listed.foreach_get(name, values.ravel())
+            return values
+        # Disabled objects are not listed, so it has to be one by one.
+        each = (getattr(obj.evaluated_get(depsgraph), name) for obj in self._objects)
+        return np.array([np.ravel(value, order="F") for value in each]).reshape(-1, width)
+
+
+@contextmanager
+def temporary_scene(
+    source: bpy.types.Scene, objects: list[bpy.types.Object]
+) -> Iterator[TemporaryScene]:
+    scene = bpy.data.scenes.new(_NAME)
+    made: list[bpy.types.ID] = [scene]
+    try:
+        scene.render.fps, scene.render.fps_base = source.render.fps, source.render.fps_base
+        hidden = []
+        for obj in objects:
+            scene.collection.objects.link(obj)
+            if obj.hide_viewport or ("hide_viewport", 0) in animated_channels(obj):
+                hidden.append(obj)
+        if hidden:
+            onlooker = bpy.data.objects.new(_NAME, None)
+            made.append(onlooker)
+            scene.collection.objects.link(onlooker)
+            _depend_on(onlooker, hidden)
+        with drivers_redirected(source, scene):
+            yield TemporaryScene(scene, objects, bool(hidden))
+    finally:
+        bpy.data.batch_remove(made)
+
+
+@contextmanager
+def _handlers_off() -> Iterator[None]:
+    """Handlers, ours and the user's, would take the stage for their scene and its frame for now."""
+    lists = [getattr(bpy.app.handlers, name) for name in _HANDLERS]
+    kept = [list(handlers) for handlers in lists]
+    try:
+        for handlers in lists:
+            handlers.clear()
+        yield
+    finally:
+        for handlers, functions in zip(lists, kept, strict=True):
+            handlers[:] = functions
+
+
+def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:
+    """Blender evaluates a disabled object only if a visible one depends on it."""
+    driver = onlooker.driver_add("empty_display_size").driver
+    driver.type = "SUM"
+    for obj in hidden:
+        for bone in ("", *(obj.pose.bones.keys() if obj.pose else ())):
+            variable = driver.variables.new()
+            variable.type = "TRANSFORMS"
+            variable.targets[0].id, variable.targets[0].bone_target = obj, bone
+        # Dimensions need the geometry. On anything that has none they are no dependency at all.
+        if obj.type in _WITH_GEOMETRY:
+            target = driver.variables.new().targets[0]
+            target.id, target.data_path = obj, "dimensions[0]"

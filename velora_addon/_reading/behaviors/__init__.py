@@ -1,0 +1,1 @@
+"""Reads water, wind, foils and vehicles."""

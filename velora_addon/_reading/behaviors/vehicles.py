@@ -1,0 +1,91 @@
+"""Reads a chassis and its wheels."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._model import spatial
+from ..._model.behaviors import Vehicle, Wheel
+from ..._model.description import Body, Shape
+from ..._model.physics import Physics
+from ..._model.problems import UnusableError
+from ..._model.spatial import Array
+from ..._settings.behaviors import FORWARDS
+from .. import checks
+from ..bodies.parent_space import parent_space_of
+from .roles import RoleReader, trimmed
+
+_CONTROLS = ("throttle", "steering", "brake")
+# A wheel is no further from round than this, seen along its axle.
+_ROUND = 0.8
+
+
+def read_vehicle(
+    reader: RoleReader, obj: Any, wheel_objects: list[Any]
+) -> tuple[Vehicle | None, list[Body]]:
+    """And a body for each wheel, which collides with nothing and only shows where it is."""
+    chassis, settings = reader.bodies[obj.session_uid], reader.settings(obj, "vehicle")
+    forward = reader.motion(obj).stretch[0] @ FORWARDS[settings.pop("forward")]
+    sky = spatial.rotate(spatial.inverse(chassis.path[0, 3:]), np.array([0.0, 0.0, 1.0]))
+    axis = int(np.abs(sky).argmax())
+    up = np.eye(3)[axis] * np.sign(sky[axis]) + 0.0
+    found = []
+    if abs(forward[axis]) >= 0.9 * np.linalg.norm(forward):
+        cause = "Its Front points up or down, so it is not a vehicle."
+        reader.report("ERROR", obj, cause, "Choose another axis for its Front.")
+        return None, []
+    forward = spatial.normalized(forward - up * (forward @ up)) + 0.0
+    for wheel in wheel_objects:
+        try:
+            found.append(_wheel(reader, wheel, chassis, np.array([up, forward])))
+        except UnusableError as error:
+            reader.problems.append(error.problem(wheel.name_full))
+    if not found:
+        cause = "It is a vehicle with no wheels, so it moves as an ordinary body."
+        fix = "Select the wheels and then the chassis, and use Make Vehicle."
+        reader.report("WARNING", obj, cause, fix)
+        return None, []
+    # By place, so that renaming a wheel does not change a shot.
+    found.sort(key=lambda pair: pair[0].center.tolist())
+    controls = trimmed(np.column_stack(np.broadcast_arrays(*map(settings.pop, _CONTROLS))))
+    wheels = tuple(wheel for wheel, _ in found)
+    if controls[:, 0].any() and not any(wheel.is_driven for wheel in wheels):
+        cause = "None of its wheels is driven, so its Throttle does nothing."
+        reader.report("WARNING", obj, cause, "Tick Driven on a wheel.")
+    return Vehicle(chassis.key, up, forward, wheels, settings, controls), [
+        body for _, body in found
+    ]
+
+
+def _wheel(reader: RoleReader, obj: Any, chassis: Body, axes: Array) -> tuple[Wheel, Body]:
+    motion, pose, settings = (
+        reader.motion(obj),
+        reader.within(chassis, obj)[0],
+        reader.settings(obj, "wheel"),
+    )
+    points = pose[:3] + spatial.rotate(pose[3:], reader.mesh(obj).points @ motion.stretch[0].T)
+    axes = np.array([*axes, np.cross(*axes)])
+    low, high = (points @ axes.T).min(axis=0), (points @ axes.T).max(axis=0)
+    height, length, _ = high - low
+    if not height > 1e-6:
+        raise UnusableError("It has no height, so it cannot be a wheel.", "Stand it upright.")
+    if min(height, length) < _ROUND * max(height, length):
+        cause = "It is not round as seen from the side of its vehicle."
+        reader.report(
+            "WARNING", obj, cause, "Check the vehicle's Front, and how the wheel is turned."
+        )
+    key, shape = obj.session_uid, Shape("CYLINDER", np.full(3, height))
+    body = Body(
+        key,
+        obj.name_full,
+        "dynamic",
+        shape,
+        Physics(),
+        motion.path,
+        0,
+        parent_space_of(obj, motion, reader.environment.clock),
+    )
+    if reader.with_animation:
+        reader.problems += checks.check_posed(obj, body)
+    center = (low + high) / 2 @ axes
+    return Wheel(key, center, float(height / 2), settings["steering"], settings["is_driven"]), body

@@ -1,0 +1,1 @@
+"""Reads the bodies that objects and their instances stand for."""

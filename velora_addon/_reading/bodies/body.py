@@ -1,0 +1,231 @@
+"""Reads the one body that an object stands for."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..._channels.curves import animated_channels
+from ..._channels.nodes import has_node
+from ..._model.character import Placement
+from ..._model.description import Body, BodyType, Environment, Shape, Surface
+from ..._model.physics import Physics
+from ..._model.problems import NoGeometryError, Problem, Severity, UnusableError
+from ..._model.spatial import Array
+from ..._settings.body import body_settings, body_type, is_instance, is_solid
+from ..._settings.character import read_tuning
+from ..._settings.members import direction_of, joints_of, ragdoll_of
+from .. import checks
+from ..animation.motion import Motion, holders, is_carried, may_move, require_finite, rounded
+from ..geometry.deforming import UnfollowedError, changes_shape, sample_points
+from ..geometry.keyed_scale import with_defined_rotations
+from ..geometry.meshes import Model
+from ..geometry.models import ModelReader, has_base_source
+from ..geometry.shapes import ShapeReader
+from .characters import capsule_shape
+from .parent_space import parent_space_of
+from .physics import read_physics, with_inertia
+
+_FOLLOWING = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
+# A change of scale smaller than this share of the size is rounding.
+_SCALE_TOLERANCE = 1e-3
+_NO_SHAPE = Shape("NONE")
+
+
+class BodyReader:
+    def __init__(
+        self,
+        scene: bpy.types.Scene,
+        environment: Environment,
+        models: ModelReader,
+        placements: dict[bpy.types.Object, Placement],
+        with_animation: bool,
+        player: bpy.types.Object | None,
+    ) -> None:
+        self._scene, self._environment, self._models = scene, environment, models
+        self._placements, self._with_animation, self._player = placements, with_animation, player
+        self._shapes = ShapeReader()
+        self.problems: list[Problem] = []
+
+    def is_solid_scenery(self, obj: Any) -> bool:
+        if self._models.leave_out_heavy(obj):
+            cause = "It has too many instances for scenery, so they are not solid."
+            self.report("NOTICE", obj, cause, "To make them solid, set its Type to Static.")
+        elif obj.type == "MESH":
+            return True
+        # A curve with no faces is a path, and of a group of metaballs only one has the mesh.
+        return any(len(piece.mesh.triangles) for piece in self._models.of_object(obj).pieces)
+
+    def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
+        kind = body_type(obj)
+        is_dynamic, motion = kind == "DYNAMIC", self.usable(obj, kind, motion)
+        is_followed = self._with_animation and kind not in ("NONE", "CHARACTER")
+        surface = self._surface(obj, motion) if is_followed else None
+        stretch, scaling = motion.scale, None
+        if surface:  # it may grow from nothing
+            stretch = rounded(max(motion.stretch, key=np.linalg.norm))
+        elif is_followed and checks.changes_scale(motion) and not _is_terrain(obj):
+            stretch, scaling = self.sizes(obj, motion.stretch, is_dynamic)
+            motion = replace(motion, path=with_defined_rotations(motion.path, motion.stretch))
+        shape = self._shape(obj, kind, stretch, motion, surface)
+        release, clock = self.release_step(obj) if is_dynamic else 0, self._environment.clock
+        parent_space = (
+            parent_space_of(obj, motion, clock, release) if is_dynamic or is_posed else None
+        )
+        if kind == "NONE":
+            role: BodyType = "kinematic" if len(motion.path) > 1 else "static"
+            return Body(
+                obj.session_uid, obj.name_full, role, shape, Physics(), motion.path, 0, parent_space
+            )
+
+        role = self.role(obj, kind, motion)
+        physics = read_physics(obj, self._environment.meters_per_unit)
+        if is_dynamic and shape is not _NO_SHAPE:
+            physics = with_inertia(physics, obj, self._models.of_body(obj))
+        body = Body(
+            obj.session_uid, obj.name_full, role, shape, physics, motion.path, release, parent_space
+        )
+        if surface or scaling is not None:
+            body = replace(body, surface=surface, scaling=scaling)
+        if self._with_animation:
+            self.problems += checks.check_body(self._scene, obj, body, clock)
+        if obj == self._player:
+            self.problems += checks.check_posed(obj, body)
+        return body
+
+    def usable(self, obj: bpy.types.Object, kind: str, motion: Motion | None) -> Motion:
+        is_dynamic = kind == "DYNAMIC"
+        if not is_dynamic and self._player and self._player in holders(obj):
+            raise UnusableError(
+                "It is a part of the player, and cannot collide while being carried.",
+                "Set its Type to None.",
+                "NO_TYPE",
+            )
+        if not is_dynamic and obj != self._player and is_carried(obj):
+            raise UnusableError(
+                "It is not dynamic, but its parent is, and it cannot collide while being carried.",
+                "Give the parent the Compound shape, make it Dynamic, or set its Type to None.",
+                "MAKE_PART" if kind in ("STATIC", "KINEMATIC") else "",
+            )
+        return require_finite(motion)
+
+    def role(self, obj: Any, kind: str, motion: Motion) -> BodyType:
+        if kind == "DYNAMIC":
+            return "dynamic"
+        # A static body that has keys is followed too: nobody wants to collide with where it was.
+        moves = len(motion.path) > 1 if self._with_animation else may_move(obj)
+        return "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
+
+    def _shape(
+        self, obj: Any, kind: str, stretch: Array, motion: Motion, surface: Surface | None
+    ) -> Shape:
+        if kind == "CHARACTER":
+            tuning = read_tuning(body_settings(obj).character)
+            meters = self._environment.meters_per_unit
+            return capsule_shape(self._placements[obj], tuning, meters, motion.path[0])
+        wanted = "AUTO" if kind == "NONE" else body_settings(obj).shape
+        if wanted == "COMPOUND" and not self._models.parts.get(obj) and not is_instance(obj):
+            cause = (
+                "It has the Compound shape but no children for parts, and collides as with Auto."
+            )
+            self.report("WARNING", obj, cause, "Parent its parts to it.", "AUTO_SHAPE")
+            wanted = "AUTO"
+        try:
+            model = self._models.of_body(obj)
+            return self.shaped(
+                obj, model, stretch, "MESH" if surface else wanted, kind == "DYNAMIC"
+            )
+        except NoGeometryError:
+            # A joint's anchor needs no collider, and neither does a body that is on no layer.
+            if kind != "NONE" and (obj in self._jointed or not any(body_settings(obj).layers)):
+                return _NO_SHAPE
+            raise
+
+    @cached_property
+    def _jointed(self) -> set[Any]:
+        joints = (body_settings(obj).joint for obj in joints_of(self._scene))
+        return {end for joint in joints for end in (joint.body, joint.base)}
+
+    def sizes(self, obj: Any, stretches: Array, is_dynamic: bool) -> tuple[Array, Array | None]:
+        """From a scale by step: the one to make the shape at, and `Body.scaling`.
+
+        A dynamic body has the shape and the mass of its size at the release.
+        """
+        if is_dynamic:
+            last = min(self.last_held_step(obj), len(stretches) - 1)
+            full, later = stretches[last], stretches[last:]
+            if np.abs(later - full).max() > _SCALE_TOLERANCE * np.abs(full).max():
+                when = "its release" if last else "the first frame"
+                cause = f"Its scale is animated, but it collides with the shape of {when}."
+                self.report("WARNING", obj, cause, "Set Release At to the last key of its scale.")
+            stretches = stretches[: last + 1]
+        else:
+            full = max(stretches, key=np.linalg.norm)
+        return rounded(full), stretches @ np.linalg.pinv(full) if len(stretches) > 1 else None
+
+    def last_held_step(self, obj: Any) -> int:
+        """The release. For a body that a cue lets go at some time, the end of the scene."""
+        directions = direction_of(obj)
+        is_keyed = ("velora.direction.is_animated", 0) in animated_channels(obj)
+        is_held_longer = is_keyed or (
+            directions and (directions.wake_trigger or directions.is_animated)
+        )
+        return self._environment.clock.last_step if is_held_longer else self.release_step(obj)
+
+    def shaped(self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool) -> Shape:
+        if is_dynamic and wanted == "MESH" and obj.rigid_body:
+            wanted = "DECOMPOSED"  # Blender's active meshes keep their hollows
+        shape, problem = self._shapes.read(model, stretch, wanted, is_dynamic)
+        if problem:
+            self.problems.append(replace(problem, objects=(obj.name_full,)))
+        return shape
+
+    def release_step(self, obj: bpy.types.Object) -> int:
+        settings, clock = body_settings(obj), self._environment.clock
+        return round(clock.step_at(settings.release_frame)) if settings.use_release else 0
+
+    def report(self, severity: Severity, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
+        self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
+
+    def _surface(self, obj: Any, motion: Motion) -> Surface | None:
+        """None for a body that does not collide as a changing triangle mesh."""
+        settings = body_settings(obj)
+        sources = self._models.sources(obj)
+        is_rigid = not settings.use_deform or (sources == [obj] and has_base_source(obj))
+        deforms, grows = not is_rigid and changes_shape(obj, sources), checks.changes_scale(motion)
+        if not (deforms or grows):
+            return None
+        change = "Its mesh can deform, or its parts move"
+        kept = "it collides with the shape of the first frame."
+        is_convex = settings.type in ("DYNAMIC", "TRIGGER") or ragdoll_of(obj)
+        if deforms and is_convex:
+            fix = "Only Static and Animated bodies can deform. Turn Deforming off to accept that."
+            self.report("WARNING", obj, f"{change}, but {kept}", fix)
+        elif deforms and settings.shape not in _FOLLOWING:
+            cause = f"{change}, but with this Shape {kept}"
+            self.report("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
+        elif _is_terrain(obj):
+            cause = f"Its scale is animated, but with this Shape {kept}"
+            self.report("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
+        if is_convex or settings.shape not in _FOLLOWING or not (is_solid(obj) or sources != [obj]):
+            return None
+        mesh = self._models.of_body(obj).joined
+        clock, samples = self._environment.clock, mesh.points[None]
+        try:
+            if deforms:
+                samples = sample_points(self._scene, obj, self._models, clock)
+        except UnfollowedError as error:
+            self.report("WARNING", obj, f"{error.args[0]}, so {kept}", error.args[1])
+        if any(has_node(each, "GeometryNodeSimulationOutput") for each in sources):
+            cause = "It has a simulation zone, which is followed only as far as that is baked."
+            self.report("NOTICE", obj, cause, "Bake the zone, and refresh the preview.")
+        if not len(mesh.triangles) or not (grows or len(samples) > 1):
+            return None
+        stretches = motion.stretch if grows else motion.stretch[:1]
+        return Surface(samples, mesh.triangles, stretches, clock.steps_per_frame)
+
+
+def _is_terrain(obj: Any) -> bool:
+    return body_type(obj) != "DYNAMIC" and body_settings(obj).shape in ("PLANE", "HEIGHTFIELD")

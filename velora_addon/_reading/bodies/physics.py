@@ -1,0 +1,75 @@
+"""A body's settings, checked and in the engine's units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import bpy
+
+from ..._model.physics import SETTING_MAPS, Glue, Physics
+from ..._model.problems import UnusableError
+from ..._settings.body import VeloraBody, body_settings
+from ..._shapes.inertia import bullet_inertia
+from ..geometry.meshes import Model
+
+
+def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
+    settings = body_settings(obj)
+    kind, glue = settings.type, None
+    if kind == "DYNAMIC" and settings.use_glue:
+        strength = 1000 * settings.glue_strength * meters_per_unit
+        glue = Glue(strength, settings.glue_gap, settings.glue_group, settings.glue_to_static)
+    mapped: dict[str, Any] = {}
+    for name, each in SETTING_MAPS.items():
+        value = getattr(settings, each.setting)
+        mapped[name] = value if each.kind == "scalar" else value[:]
+    physics = Physics(
+        **mapped,
+        density=settings.density * meters_per_unit**3,
+        mass=settings.mass if settings.use_mass else None,
+        has_center_at_origin=settings.center_of_mass == "ORIGIN",
+        start_asleep=settings.start_asleep,
+        layers=layer_numbers(settings.layers[:]),
+        collides_with=layer_numbers(settings.collides_with[:]),
+        is_trigger=kind == "TRIGGER",
+        glue=glue,
+        takes_glue=kind in ("STATIC", "KINEMATIC"),
+    )
+    _check(physics, kind == "DYNAMIC")
+    return physics
+
+
+def with_inertia(physics: Physics, obj: bpy.types.Object, model: Model) -> Physics:
+    settings = body_settings(obj)
+    if settings.inertia == "SHAPE" or not model.pieces:
+        return physics
+    x, y, z = bullet_inertia(model.joined.points, settings.shape).tolist()
+    return replace(physics, moments=(x, y, z))
+
+
+def layer_numbers(flags: Sequence[bool]) -> tuple[int, ...]:
+    return tuple(compress(range(len(flags)), flags))
+
+
+def _check(physics: Physics, is_dynamic: bool) -> None:
+    """Only the numbers that its type makes use of."""
+    if is_dynamic:
+        mass = physics.mass
+        label, amount = ("Density", physics.density) if mass is None else ("Mass", mass)
+        if not amount > 0:
+            raise UnusableError(f"Its {label} is not above zero.", f"Give it a positive {label}.")
+    for name, each in SETTING_MAPS.items():
+        value = getattr(physics, name)
+        is_used = is_dynamic or each.target == "collider"
+        if is_used and not math.isfinite(value if each.kind == "scalar" else sum(value)):
+            raise _not_finite(VeloraBody.bl_rna.properties[each.setting].name)
+    if glue := physics.glue:
+        for label, value in (("Strength", glue.strength), ("Gap", glue.gap)):
+            if not math.isfinite(value):
+                raise _not_finite(f"glue's {label}")
+
+
+def _not_finite(label: str) -> UnusableError:
+    return UnusableError(f"Its {label} is not a finite number.", "Type in a new value.")

@@ -1,0 +1,295 @@
+"""A digest of everything in one data-block that can change a simulation.
+
+It is taken from the original data, and is the same at every frame, posed or not, and after the
+file is saved and opened again. Every property counts unless `ignored` lists it.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..._channels import bones, deltas, points
+from ..._channels.constraints import BAKE, named, users_constraints
+from ..._channels.curves import (
+    bake_curves,
+    curves_of,
+    drivers_of,
+    holders_of,
+    is_bake,
+    is_baked_curve,
+    live_curves,
+)
+from ..._settings.body import body_settings, body_type, has_settings
+from ..._settings.members import group_of, is_field, is_ragdoll
+from .mesh_layers import attributes_of, geometry_of, layers_read
+from .properties import Walker, counted_names, plain, resolve
+
+# The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
+KINDS = {
+    "OBJECT": "objects",
+    "MESH": "meshes",
+    "ACTION": "actions",
+    "KEY": "shape_keys",
+    "CURVE": "curves",
+    "CURVES": "hair_curves",
+    "POINTCLOUD": "pointclouds",
+    "VOLUME": "volumes",
+    "META": "metaballs",
+    "FONT": "fonts",
+    "LATTICE": "lattices",
+    "ARMATURE": "armatures",
+    "NODETREE": "node_groups",
+    "TEXTURE": "textures",
+    "IMAGE": "images",
+    "PARTICLE": "particles",
+    "CACHEFILE": "cache_files",
+    "COLLECTION": "collections",
+}
+# The values that a block's drivers read. Blender does not report a script's edits of them.
+DRIVER_INPUTS = "driver inputs"
+# An object or a collection as modifiers and nodes see it, with all the attributes of its meshes.
+_AS_INPUT = "as input"
+# A driver may read these, but they follow from the frame and from what is counted anyway.
+_EVALUATED = ("frame_current", "frame_float", "frame_subframe", "matrix", "dimensions")
+
+
+class Reference(NamedTuple):
+    kind: str  # a collection in `bpy.data`
+    session_uid: int
+    # A part of the block that counts only for some of its users, and so has a digest of its own.
+    aspect: str = ""
+
+
+@dataclass(frozen=True)
+class Digest:
+    own: bytes
+    references: tuple[Reference, ...]
+    # The session_uid of each action whose curves are in it. Blender may report only the action.
+    actions: tuple[int, ...] = ()
+
+
+def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
+    reader = _Reader(block)
+    if aspect == DRIVER_INPUTS:
+        content: object = reader.driver_inputs(drivers_of(block), scene, set())
+    elif aspect == _AS_INPUT:
+        content = reader.as_input()
+    elif aspect:
+        content = geometry_of(block, aspect)
+    else:
+        content = reader.everything()
+    own = hashlib.blake2b(repr(content).encode(), digest_size=16).digest()
+    actions = () if aspect else (each.action for each in holders_of(block) if each.action)
+    return Digest(own, tuple(reader.references), tuple(each.session_uid for each in actions))
+
+
+class _Reader:
+    def __init__(self, block: Any) -> None:
+        self.references: list[Reference] = []
+        self._block, self._walker = block, Walker(block, self._refer_from_property)
+        self._reads_geometry = block.id_type == "NODETREE"
+
+    def everything(self) -> list[object]:
+        block = self._block
+        for curve in live_curves(block):
+            if found := resolve(block, curve.data_path):
+                self._walker.leave_out(*found, curve.array_index)
+        if drivers_of(block):
+            self._refer(block, DRIVER_INPUTS)
+        content: list[object] = [block.id_type, self._animation(block)]
+        if block.id_type == "OBJECT":
+            return [*content, *self._object(block)]
+        if block.id_type == "MESH":
+            content.append(geometry_of(block, "shape"))
+        elif block.id_type in ("CURVES", "POINTCLOUD"):
+            content.append(attributes_of(block))
+        elif block.id_type == "IMAGE":
+            content.append(_pixels(block))
+        elif block.id_type == "FONT":
+            content.append(bpy.path.basename(block.filepath))
+        elif block.id_type == "COLLECTION":
+            content.append([(obj.hide_render, obj.hide_viewport) for obj in block.objects])
+        return [*content, self._walker.read(block)]
+
+    def as_input(self) -> list[object]:
+        block = self._block
+        self._refer(block)
+        if block.id_type == "COLLECTION":
+            # Nodes that separate a collection's children get them in the order of their names.
+            for child in sorted((*block.children, *block.objects), key=lambda each: each.name):
+                self._refer(child, _AS_INPUT)
+            return []
+        if block.type == "MESH":
+            self._refer(block.data, "attributes")
+        if block.type == "MESH" and block.vertex_groups:
+            self._refer(block.data, "weights")
+        return [block.vertex_groups.keys()]
+
+    def _refer(self, block: Any, aspect: str = "") -> None:
+        if block is not None and block.id_type in KINDS and not block.is_embedded_data:
+            self.references.append(Reference(KINDS[block.id_type], block.session_uid, aspect))
+
+    def _refer_from_property(self, block: Any) -> None:
+        if block.id_type != "ACTION":  # only the curves that play on this block count
+            is_input = self._reads_geometry and block.id_type in ("OBJECT", "COLLECTION")
+            self._refer(block, _AS_INPUT if is_input else "")
+
+    def _object(self, obj: Any) -> Iterator[object]:
+        walker = self._walker
+        if deltas.is_baked(obj):
+            for path, values in deltas.stored(obj).items():
+                walker.replace(obj, path, values)
+        if is_ragdoll(obj):
+            self._restore_bones(obj)
+        yield obj.type, walker.read(obj), is_field(obj) and walker.read(obj.field)
+        yield obj.show_only_shape_key and obj.active_shape_key_index
+        yield self._constraints(users_constraints(obj))
+        if obj.pose:
+            yield [self._constraints(bone.constraints) for bone in obj.pose.bones]
+        if has_settings(obj):
+            yield from self._records(obj)
+        if obj.instance_type in ("VERTS", "FACES"):
+            for child in obj.children:
+                self._refer(child)
+        for modifier in (each for each in obj.modifiers if not points.is_ours(each)):
+            self._reads_geometry = modifier.type == "NODES"
+            yield modifier.type, walker.read(modifier), self._node_inputs(modifier)
+        for layers in layers_read(obj):
+            self._refer(obj.data, layers)
+            yield obj.vertex_groups.keys() if layers == "weights" else layers
+
+    def _constraints(self, constraints: Any) -> list[object]:
+        """Of those by which a ragdoll is posed, only their presence counts."""
+        return [
+            each.name if each.name in bones.HOLDS else (each.type, self._walker.read(each))
+            for each in constraints
+        ]
+
+    def _restore_bones(self, obj: Any) -> None:
+        for name, channels in bones.users_channels(obj).items():
+            for channel, values in channels.items() if name in obj.pose.bones else ():
+                self._walker.replace(obj.pose.bones[name], channel, values)
+        for name, label in bones.muted(obj):
+            if name in obj.pose.bones and (muted := obj.pose.bones[name].constraints.get(label)):
+                self._walker.replace(muted, "mute", False)
+                self._walker.replace(muted, "enabled", True)
+
+    def _records(self, obj: Any) -> Iterator[object]:
+        """What counts of the settings that are ignored as a whole."""
+        settings = body_settings(obj)
+        if body_type(obj) == "CHARACTER":
+            # The timeline sees only its capsule, which stands at the bottom of its parts.
+            parts = obj.children_recursive
+            yield settings.character.radius, settings.character.height
+            yield [part.hide_render for part in parts]
+            for part in parts:
+                self._refer(part)
+        if (joint := group_of(obj, "joint")) and joint.base_name:
+            yield "had a base"
+        if is_ragdoll(obj):
+            yield settings.ragdoll.stored.carriers
+            self._refer(settings.ragdoll.stored.root)
+        if deltas.is_baked(obj):
+            # A bake whose keys were deleted or replaced is no longer the bake of this scene.
+            yield settings.stored.keys_checksum, bool(bake_curves(obj)) or points.is_baked(obj)
+            yield [each.target == settings.stored.pose_target for each in named(obj, BAKE)]
+
+    def _node_inputs(self, modifier: Any) -> object:
+        """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
+        is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
+        return self._walker.custom(modifier) if is_custom else []
+
+    def _animation(self, block: Any) -> list[object]:
+        content: list[object] = []
+        for holder in holders_of(block):
+            curves = list(curves_of(holder))
+            if is_bake(holder.action):
+                # Keys inserted on a baked object land in the bake's action.
+                curves = [curve for curve in curves if not is_baked_curve(curve)]
+            content += self._curves(each for each in curves if _may_count(block, each.data_path))
+            if isinstance(holder, bpy.types.NlaStrip):
+                is_fixed = holder.use_animated_influence and not any(
+                    curve.data_path == "influence" and not curve.is_empty
+                    for curve in holder.fcurves
+                )
+                content += self._curves(holder.fcurves), is_fixed and holder.influence
+            if content or isinstance(holder, bpy.types.NlaStrip) or holder.nla_tracks:
+                action = holder.action
+                content += self._walker.read(holder), action and self._walker.read(action)
+        drivers = (each for each in drivers_of(block) if _may_count(block, each.data_path))
+        return [*content, *self._curves(drivers)]
+
+    def _curves(self, curves: Any) -> list[object]:
+        return [(self._walker.read(each), bool(each.group and each.group.mute)) for each in curves]
+
+    def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
+        """The values, or the keys, of what the drivers read and no other digest covers."""
+        content: list[object] = []
+        animated: dict[Any, dict[Any, list[Any]]] = {}
+        for owner, name, value in _driver_targets(drivers, scene):
+            block = owner.id_data
+            self._refer(block)
+            is_covered = block.id_type in KINDS and name in counted_names(owner.__class__)
+            if is_covered or name.startswith(_EVALUATED) or (owner.as_pointer(), name) in seen:
+                continue
+            seen.add((owner.as_pointer(), name))
+            if block not in animated:
+                animated[block] = {}
+                for curve in live_curves(block):
+                    animated[block].setdefault(resolve(block, curve.data_path), []).append(curve)
+            curves = animated[block].get((owner, name), [])
+            if not curves:
+                content.append(plain(value))
+                continue
+            walker = Walker(block, self._refer)
+            content += [walker.read(curve) for curve in curves]
+            content += self.driver_inputs([c for c in curves if c.driver], scene, seen)
+        return content
+
+
+def _may_count(block: Any, path: str) -> bool:
+    """False for the path of a property that is known not to count."""
+    if (found := resolve(block, path)) is None:
+        return True
+    owner, name = found
+    return name not in owner.bl_rna.properties or name in counted_names(owner.__class__)
+
+
+def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
+    """The struct, the name and the value of each property that a variable reads."""
+    for variable in (each for curve in drivers for each in curve.driver.variables):
+        target = variable.targets[0]
+        if variable.type == "SINGLE_PROP":
+            start = target.id
+        elif variable.type == "CONTEXT_PROP" and target.context_property == "ACTIVE_SCENE":
+            start = scene
+        else:
+            continue
+        path = target.data_path
+        # An index into an array counts as the whole array.
+        path = path[: path.rindex("[")] if path.endswith("]") and not path.endswith('"]') else path
+        if start and (found := resolve(start, path)):
+            owner, name = found
+            prop = owner.bl_rna.properties.get(name)
+            if prop is None or not prop.is_readonly:
+                yield owner, name, _value(start, path)
+
+
+def _value(block: Any, path: str) -> Any:
+    try:
+        return block.path_resolve(path)
+    except ValueError:
+        return None
+
+
+def _pixels(image: Any) -> object:
+    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # whose pixels follow the frame
+        return bpy.path.basename(image.filepath)
+    values = np.empty(len(image.pixels), dtype=np.float32)
+    image.pixels.foreach_get(values)
+    return image.size[:], zlib.crc32(values.data)

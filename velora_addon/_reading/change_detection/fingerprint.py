@@ -1,0 +1,128 @@
+"""Tells whether a scene is still the one that was simulated.
+
+Blender's update reports are only hints of where to look: they also come for selecting, for our
+own poses and for every animated object. A comparison of digests decides. No Blender object is
+kept between calls, since an undo can free it.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from ..._settings.assemblies import parts_by_compound
+from ..._settings.members import members_of
+from ..animation.scene_keys import timelines_digest
+from ..environment import read_environment
+from .digests import DRIVER_INPUTS, Digest, Reference, digest_of
+
+# Starts every fingerprint. When the digests change, change it and convert the stored ones.
+MARK = "2:"
+
+
+class Fingerprint:
+    def __init__(self) -> None:
+        self._digests: dict[Reference, Digest] = {}
+        self._members: list[Reference] = []
+        self._touched: set[int] = set()
+        self._polled: list[Reference] = []  # those that are looked at every time
+        self._combined = b""
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether there is anything to touch."""
+        return bool(self._digests)
+
+    def touch(self, session_uids: Iterable[int]) -> None:
+        self._touched.update(session_uids)
+
+    def take(self, scene: bpy.types.Scene, objects: list[bpy.types.Object] | None = None) -> str:
+        """The fingerprint now. Only new and touched data-blocks are looked at again."""
+        objects = members_of(scene) if objects is None else objects
+        parts = parts_by_compound(scene, objects).values()
+        objects = list(dict.fromkeys([*objects, *(part for each in parts for part in each)]))
+        members = [Reference("objects", obj.session_uid) for obj in objects]
+        # Blender reports no edits of objects that it does not evaluate.
+        layer = scene.view_layers[0]
+        pairs = zip(members, objects, strict=True)
+        self._touch_with_inputs(
+            [ref for ref, obj in pairs if not obj.visible_get(view_layer=layer)]
+        )
+
+        blocks = _Blocks(scene)
+        has_changed = members != self._members
+        touched = (
+            reference
+            for reference, digest in self._digests.items()
+            if not self._touched.isdisjoint((reference.session_uid, *digest.actions))
+        )
+        for reference in {*self._polled, *(touched if self._touched else ())}:
+            digest = blocks.digest(reference)
+            has_changed |= digest != self._digests[reference]
+            self._digests[reference] = digest
+        self._touched.clear()
+        if has_changed:
+            self._members = members
+            self._combine(blocks)
+        found = read_environment(scene)
+        keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
+        environment = repr(found).encode() + keys
+        return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def _touch_with_inputs(self, references: list[Reference]) -> None:
+        seen = set(references)
+        for reference in references:
+            digest = self._digests.get(reference)
+            inputs = set(digest.references if digest else ()) - seen
+            seen |= inputs
+            references.extend(inputs)
+        # An image is too slow to read again at every look.
+        self.touch(each.session_uid for each in seen if each.kind != "images")
+
+    def _combine(self, blocks: "_Blocks") -> None:
+        known, self._digests = self._digests, {}
+        pending = list(self._members)
+        while pending:
+            reference = pending.pop()
+            if reference not in self._digests:
+                digest = self._digests[reference] = known.get(reference) or blocks.digest(reference)
+                pending += digest.references
+        self._polled = [each for each in self._digests if each.aspect == DRIVER_INPUTS]
+        self._combined = _graph_digest(self._digests, self._members)
+
+
+def _graph_digest(digests: dict[Reference, Digest], members: list[Reference]) -> bytes:
+    """Of the blocks and of which refers to which, with no regard to their names or their order.
+
+    Each block's label takes in those of the blocks that it refers to, round after round, until that
+    tells no more of them apart (colour refinement, after Weisfeiler and Leman).
+    """
+    rows, in_scene = {reference: row for row, reference in enumerate(digests)}, set(members)
+    inputs = [[rows[each] for each in digest.references] for digest in digests.values()]
+    labels = [digest.own + bytes([each in in_scene]) for each, digest in digests.items()]
+    distinct = 0
+    while distinct < len(set(labels)):
+        distinct = len(set(labels))
+        labels = [
+            hashlib.blake2b(
+                b"".join([own, *(labels[row] for row in found)]), digest_size=16
+            ).digest()
+            for own, found in zip(labels, inputs, strict=True)
+        ]
+    return hashlib.blake2b(b"".join(sorted(labels))).digest()
+
+
+class _Blocks:
+    """Finds data-blocks by reference, indexing each kind when it is first needed."""
+
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self._scene = scene
+        self._kinds: dict[str, dict[int, Any]] = {}
+
+    def digest(self, reference: Reference) -> Digest:
+        kind, session_uid, aspect = reference
+        if kind not in self._kinds:
+            self._kinds[kind] = {block.session_uid: block for block in getattr(bpy.data, kind)}
+        block = self._kinds[kind].get(session_uid)
+        return Digest(b"gone", ()) if block is None else digest_of(block, aspect, self._scene)

@@ -1,0 +1,100 @@
+"""The geometry of a mesh for a digest: its shape, and the layers that modifiers read from it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from ..._channels import points
+from .properties import array_of, checksum
+
+_EDGE_LAYERS = ("crease_", "bevel_weight_", ".edge_verts")
+# These are known to shape a mesh by no other layers than those and the vertex weights.
+_PLAIN_MODIFIERS = {"SUBSURF", "MULTIRES", "BEVEL", "MIRROR", "ARRAY", "SOLIDIFY", "ARMATURE"}
+_PLAIN_MODIFIERS |= {"TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT", "BOOLEAN", "SIMPLE_DEFORM"}
+_PLAIN_MODIFIERS |= {"LATTICE", "CURVE", "SMOOTH", "WELD", "SCREW", "COLLISION", "REMESH", "CAST"}
+_PLAIN_MODIFIERS |= {"SHRINKWRAP", "HOOK", "WIREFRAME"}
+# For each type of attribute: the name of its value, how many numbers that has, and their type.
+_VALUES: dict[str, tuple[str, int, Any]] = {
+    "FLOAT": ("value", 1, np.float32),
+    "INT": ("value", 1, np.int32),
+    "INT8": ("value", 1, np.int32),
+    "BOOLEAN": ("value", 1, bool),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color", 4, np.float32),
+    "INT32_2D": ("value", 2, np.int32),
+    "INT16_2D": ("value", 2, np.int32),
+    "QUATERNION": ("value", 4, np.float32),
+    "FLOAT4X4": ("value", 16, np.float32),
+}
+
+
+def layers_read(obj: Any) -> Iterator[str]:
+    """Only what may matter, so that unwrapping or painting a prop does not outdate a bake."""
+    modifiers = [each for each in obj.modifiers if not points.is_ours(each)]
+    if obj.type != "MESH":
+        return
+    if modifiers:
+        yield "edges" if all(map(_is_plain, modifiers)) else "attributes"
+    reads_weights = any(map(_may_read_weights, modifiers))
+    if obj.vertex_groups and (
+        reads_weights or obj.data.shape_keys or obj.parent_type == "ARMATURE"
+    ):
+        yield "weights"
+
+
+def _is_plain(modifier: Any) -> bool:
+    return modifier.type in _PLAIN_MODIFIERS and getattr(modifier, "limit_method", "") != "WEIGHT"
+
+
+def _may_read_weights(modifier: Any) -> bool:
+    return (
+        modifier.type == "ARMATURE"
+        or not _is_plain(modifier)
+        or bool(getattr(modifier, "vertex_group", ""))
+    )
+
+
+def geometry_of(mesh: Any, layers: str) -> object:
+    """Checksums of a mesh's "shape", or of the layers that `layers_read` names."""
+    if not mesh.is_editmode:
+        return _geometry(mesh, layers)
+    # Edits reach the mesh itself only when the user leaves Edit Mode.
+    copy = bpy.data.meshes.new(".Velora layers")
+    edited = bmesh.from_edit_mesh(mesh).copy()
+    try:
+        edited.to_mesh(copy)
+        return _geometry(copy, layers)
+    finally:
+        edited.free()
+        bpy.data.meshes.remove(copy)
+
+
+def _geometry(mesh: Any, layers: str) -> object:
+    if layers == "weights":
+        weights = [(v.index, each.group, each.weight) for v in mesh.vertices for each in v.groups]
+        return checksum(np.array(weights))
+    if layers == "shape":
+        starts = array_of(mesh.polygons, "loop_start", 1, np.int32)
+        return checksum(starts), attributes_of(mesh, ("position", ".corner_vert"))
+    if layers == "edges":
+        return attributes_of(mesh, _EDGE_LAYERS)
+    radii = [checksum(array_of(layer.data, "radius", 2)) for layer in mesh.skin_vertices]
+    return attributes_of(mesh), attributes_of(mesh, _EDGE_LAYERS), radii
+
+
+def attributes_of(geometry: Any, starts: tuple[str, ...] = ()) -> object:
+    """Those whose names start so. By default all that the user can see."""
+    found = []
+    for attribute in sorted(geometry.attributes, key=lambda each: each.name):
+        name = attribute.name
+        # Names with a dot hold the selection and the like.
+        is_read = name.startswith(starts) if starts else not name.startswith(".")
+        if is_read and attribute.data_type in _VALUES and len(attribute.data):
+            values = array_of(attribute.data, *_VALUES[attribute.data_type])
+            found.append((name, attribute.domain, checksum(values)))
+    return found

@@ -1,0 +1,1 @@
+"""Reads what changes during a shot: force fields, keyed settings and activation."""

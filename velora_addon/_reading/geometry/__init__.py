@@ -1,0 +1,1 @@
+"""Reads meshes and instances, and turns them into collision shapes."""

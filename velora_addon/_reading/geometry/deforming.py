@@ -1,0 +1,131 @@
+"""Colliders that change their shape or their size."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..._channels import points
+from ..._channels.curves import changing_paths
+from ..._channels.nodes import trees_of
+from ..._model.description import Clock
+from ..._model.spatial import Array
+from ..animation.motion import ancestors, may_move, moves_within
+from ..animation.temporary_scene import temporary_scene
+from ..checks import is_skin
+from .models import ModelReader, shown_by
+
+_DEFORMERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+_DEFORMERS |= {"BUILD", "EXPLODE", "PARTICLE_INSTANCE"}
+_TARGETS = ("object", "target", "object_from", "object_to", "origin", "texture_coords_object")
+_CLOCKS = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
+_DEEPEST = 4
+# For all the frames of one mesh.
+_MOST_BYTES = 400e6
+# Less than this share of a mesh's size is rounding.
+_STILL = 1e-5
+
+
+class UnfollowedError(Exception):
+    """A deformation cannot be followed. Its arguments are the cause and the fix."""
+
+
+def may_deform(obj: Any, depth: int = 0) -> bool:
+    """False only if its mesh and its instances are the same at every frame."""
+    # Objects can refer to each other in a circle.
+    if depth > _DEEPEST or changing_paths(getattr(obj.data, "shape_keys", None)):
+        return True
+    if obj.type in ("CURVE", "SURFACE", "FONT", "META") and changing_paths(obj.data):
+        return True
+    if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"):
+        return True
+    modifiers = [each for each in obj.modifiers if each.show_viewport and not points.is_ours(each)]
+    if modifiers and any(path.startswith("modifiers[") for path in changing_paths(obj)):
+        return True
+    return any(_may_change(obj, modifier, depth) for modifier in modifiers)
+
+
+def _may_change(obj: Any, modifier: Any, depth: int) -> bool:
+    if modifier.type in _DEFORMERS or changing_paths(getattr(modifier, "texture", None)):
+        return True
+    if getattr(modifier, "texture_coords", "") == "GLOBAL" and may_move(obj):
+        return True
+    trees = list(trees_of(modifier))
+    nodes = [node for tree in trees for node in tree.nodes]
+    if any(map(changing_paths, trees)) or any(node.bl_idname in _CLOCKS for node in nodes):
+        return True
+    # Nodes that take an object as it is in its own space do not see it move.
+    sees_motion = not trees or any(getattr(n, "transform_space", "") == "RELATIVE" for n in nodes)
+    return any(
+        (sees_motion and _moves_for(obj, target)) or may_deform(target, depth + 1)
+        for target in _targets(modifier, nodes) - {obj}
+    )
+
+
+def _targets(modifier: Any, nodes: list[Any]) -> set[Any]:
+    found = [getattr(modifier, name, None) for name in _TARGETS]
+    found += [s.default_value for node in nodes for s in node.inputs if s.type == "OBJECT"]
+    # Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties.
+    with suppress(TypeError):
+        found += modifier.values() if nodes else ()
+    return {each for each in found if isinstance(each, bpy.types.Object)}
+
+
+def _moves_for(obj: Any, target: Any) -> bool:
+    if target.pose and (changing_paths(target) or any(b.constraints for b in target.pose.bones)):
+        return True
+    is_child = obj in ancestors(target)
+    return moves_within(target, obj) if is_child else may_move(obj) or may_move(target)
+
+
+def changes_shape(obj: Any, sources: list[Any]) -> bool:
+    """Whether what a body is made of may deform, or move against it."""
+    if any(may_deform(each) or _moves_against(each, obj) for each in sources):
+        return True
+    return any(may_deform(each) or may_move(each) for each in shown_by(sources))
+
+
+def _moves_against(part: Any, obj: Any) -> bool:
+    return obj in ancestors(part) and moves_within(part, obj)
+
+
+def sample_points(scene: bpy.types.Scene, obj: Any, models: ModelReader, clock: Clock) -> Array:
+    """A body's vertices in its own space, frame by frame, up to the last in which they move."""
+    sources = models.sources(obj)
+    for each in (*sources, *shown_by(sources)):
+        _require_followable(each, models)
+    first, frames = models.of_body(obj).joined, clock.frame_count + 2
+    if frames * first.points.size * 4 > _MOST_BYTES:
+        cause = f"Its deforming mesh of {len(first.points):,} vertices is too dense to follow"
+        raise UnfollowedError(cause, "Give it a lighter Proxy that deforms with it.")
+    found = np.empty((frames, *first.points.shape), dtype=np.float32)
+    with temporary_scene(scene, list({obj, *sources})) as temporary:
+        for row in range(frames):
+            temporary.go_to(clock.first_frame + row)
+            now = models.later(temporary.depsgraph).of_body(obj).joined
+            if (len(now.points), len(now.triangles)) != (len(first.points), len(first.triangles)):
+                cause = "Its mesh gains or loses vertices as it deforms"
+                raise UnfollowedError(cause, "Give it a Proxy that keeps its vertices.")
+            if not np.isfinite(now.points).all():
+                cause = f"At frame {clock.first_frame + row:g} a vertex is not a finite number"
+                raise UnfollowedError(cause, "Check its modifiers.")
+            found[row] = now.points
+    least = _STILL * np.ptp(found[0], axis=0).max() if found.size else 0.0
+    rows = range(frames - 2, -1, -1)
+    moving = (row for row in rows if (np.abs(found[row] - found[-1]) > least).any())
+    return found[: next(moving, -1) + 2].copy()
+
+
+def _require_followable(obj: Any, models: ModelReader) -> None:
+    caches = (each.point_cache for each in obj.modifiers if each.type in ("CLOTH", "SOFT_BODY"))
+    if not all(cache.is_baked for cache in caches):
+        cause = "Its cloth or soft body is not baked"
+        raise UnfollowedError(cause, "Bake that first.")
+    instances = models.instances.get(obj.session_uid)
+    if instances and instances.looks and may_deform(obj):
+        fix = "Add a Realize Instances node, and its whole surface is followed."
+        raise UnfollowedError("It has instances and can deform", fix)
+    if is_skin(obj):
+        fix = "Set its Type to None: the bodies collide in its place."
+        raise UnfollowedError("Its mesh can deform with simulated bodies", fix)

@@ -1,0 +1,165 @@
+"""The instances that Geometry Nodes, hair particles, and vertex or face instancing give objects."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..._channels import points
+from ..._channels.nodes import Tree
+from ..._model.spatial import Array
+from ..animation.temporary_scene import temporary_scene
+from .meshes import IN_PLACE, Mesh, Model, Piece, matrix_of, read_mesh, undone
+
+MOST_SCENERY_INSTANCES = 20_000
+_ATTRIBUTE = "velora_transform"
+_NO_LEVEL = 2**31 - 1  # what Blender pads an instance's persistent id with
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """What one or more instances show."""
+
+    model: Model
+    sources: tuple[Any, ...]  # the objects that its meshes come from, where Blender knows them
+
+
+@dataclass
+class Instances:
+    """The top-level instances of one object, in the order of their indices."""
+
+    matrices: Array = field(default_factory=lambda: np.empty((0, 4, 4)))  # in the object's frame
+    looks: list[Look] = field(default_factory=list)
+    is_cut_short: bool = False
+
+    def pieces(self) -> list[Piece]:
+        pairs = zip(self.looks, self.matrices, strict=True)
+        return [piece for look, matrix in pairs for piece in look.model.placed(matrix)]
+
+
+def has_plain_instances(obj: Any) -> bool:
+    """Those that no modifier can move. Blender shows them instead of any from nodes."""
+    shown = (each.settings.render_type for each in obj.particle_systems)
+    return obj.instance_type in ("VERTS", "FACES") or not {"OBJECT", "COLLECTION"}.isdisjoint(shown)
+
+
+def may_have_instances(obj: Any) -> bool:
+    return obj.type != "EMPTY" and (has_plain_instances(obj) or points.has_nodes(obj))
+
+
+def read_instances(
+    scene: bpy.types.Scene, objects: Iterable[Any], frame: float, most: int = _NO_LEVEL - 1
+) -> dict[int, Instances]:
+    """By session_uid. Of an object with more than `most`, none are read."""
+    objects = list(objects)
+    if not objects:
+        return {}
+    plain = [obj for obj in objects if has_plain_instances(obj)]
+    made = [_probe(most)]
+    try:
+        owners = {obj.session_uid: obj for obj in plain}
+        for obj in set(objects).difference(plain):
+            # A copy can be shown, and given a modifier, whatever the state of the original.
+            made.append(copy := obj.copy())
+            owners[copy.session_uid], copy.hide_viewport = obj, False
+            points.take_off(copy)
+            for modifier in copy.modifiers:
+                modifier.use_pin_to_last = False
+            copy.modifiers.new("Probe", "NODES").node_group = made[0]
+        children = [child for obj in plain if obj.instance_type != "NONE" for child in obj.children]
+        with temporary_scene(scene, list({*plain, *children, *made[1:]})) as temporary:
+            temporary.go_to(frame)
+            gatherers = {
+                obj.session_uid: _Gatherer(matrix_of(obj.evaluated_get(temporary.depsgraph)), most)
+                for obj in (*plain, *made[1:])
+            }
+            meshes: dict[int, Mesh | None] = {}
+            for each in temporary.depsgraph.object_instances:
+                key = each.parent.original.session_uid if each.is_instance else None
+                if key in gatherers and each.object.type == "MESH":
+                    gatherers[key].take(each, owners[key].session_uid == key, meshes)
+        return {owners[key].session_uid: each.finish() for key, each in gatherers.items()}
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def _probe(most: int) -> Any:
+    """Blender lists only the innermost instances, under ids that the user's nodes may have set.
+
+    This numbers the outermost, puts them all at the origin, and adds one more instance: a mesh
+    with a point for each, which holds the transform that it had.
+    """
+    tree = Tree(".Velora probe")
+    add = tree.add
+    found = add("GeometryNodeSeparateComponents", {0: tree.geometry}, "Instances")
+    index = add("GeometryNodeInputIndex")
+
+    def stored(geometry: Any, name: str, kind: str, value: Any) -> Any:
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
+        return add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain="INSTANCE")
+
+    count = add("GeometryNodeAttributeDomainSize", {0: found}, component="INSTANCES")
+    found = stored(found, _ATTRIBUTE, "FLOAT4X4", add("GeometryNodeInstanceTransform"))
+    table = add("GeometryNodeInstancesToPoints", {0: found})
+    table = add(
+        "GeometryNodeGeometryToInstance", {0: add("GeometryNodePointsToVertices", {0: table})}
+    )
+    inputs = {0: found, "Selection": tree.math("GREATER_THAN", count, most)}
+    found = add("GeometryNodeDeleteGeometry", inputs, domain="INSTANCE")
+    inputs = {0: found, "Transform": add("FunctionNodeCombineTransform")}
+    found = stored(add("GeometryNodeSetInstanceTransform", inputs), "id", "INT", index)
+    return tree.finish(
+        add("GeometryNodeJoinGeometry", {0: [found, stored(table, "id", "INT", count)]})
+    )
+
+
+class _Gatherer:
+    def __init__(self, matrix: Array, most: int) -> None:
+        self._matrix, self._to_own, self._most = matrix, undone(matrix), most
+        self._matrices: Array | None = None
+        self._parts: dict[int, list[tuple[Mesh, tuple[float, ...], Any]]] = {}
+
+    def take(self, each: Any, is_plain: bool, meshes: dict[int, Mesh | None]) -> None:
+        """`each` is valid only until Blender moves on to the next."""
+        system = each.particle_system
+        if is_plain and (
+            len(self._parts) > self._most or (system and system.settings.type != "HAIR")
+        ):
+            return
+        data = each.object.data
+        if (address := data.as_pointer()) not in meshes:
+            attribute = data.attributes.get(_ATTRIBUTE)
+            meshes[address] = None if attribute else read_mesh(data)
+            if attribute:
+                values = np.empty((len(attribute.data), 4, 4), dtype=np.float32)
+                attribute.data.foreach_get("value", values.ravel())
+                self._matrices = values.swapaxes(1, 2).astype(np.float64)
+        if (mesh := meshes[address]) is None:
+            return
+        levels = each.persistent_id[:]
+        depth = levels.index(_NO_LEVEL) if _NO_LEVEL in levels else len(levels)
+        source = each.object.original
+        place = tuple(value for row in each.matrix_world for value in row[:])
+        part = mesh, place, None if source == each.parent.original else source
+        self._parts.setdefault(len(self._parts) if is_plain else levels[depth - 1], []).append(part)
+
+    def finish(self) -> Instances:
+        matrices = self._matrices
+        if matrices is None:
+            matrices = np.tile(IN_PLACE, (len(self._parts), 1, 1))
+        if len(matrices) > self._most:
+            return Instances(is_cut_short=True)
+        every = [tuple(self._parts.get(index, ())) for index in range(len(matrices))]
+        looks = {parts: self._look(parts) for parts in set(every)}
+        return Instances(matrices, [looks[parts] for parts in every])
+
+    def _look(self, parts: tuple[tuple[Mesh, tuple[float, ...], Any], ...]) -> Look:
+        pieces = []
+        for mesh, values, _ in parts:
+            matrix = np.reshape(values, (4, 4))
+            is_in_place = np.array_equal(matrix, self._matrix)
+            with np.errstate(invalid="ignore"):
+                pieces.append(Piece(mesh, IN_PLACE if is_in_place else self._to_own @ matrix))
+        return Look(Model(pieces), tuple(dict.fromkeys(s for _, _, s in parts if s is not None)))

@@ -1,0 +1,188 @@
+"""What objects are made of: their own meshes, their instances, their parts and their proxies."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import chain, takewhile
+from typing import Any
+
+import numpy as np
+
+from ..._model.problems import NoGeometryError, UnusableError
+from ..._settings.assemblies import proxy_of
+from ..._settings.body import (
+    HAVE_GEOMETRY,
+    body_settings,
+    body_type,
+    has_settings,
+    is_instance,
+    is_solid,
+)
+from ..animation.motion import ancestors
+from .instances import Instances, may_have_instances
+from .meshes import IN_PLACE, Mesh, Model, Piece, matrix_of, mesh_of_object, read_mesh, undone
+
+_MOST_SCENERY_TRIANGLES = 1_000_000
+
+
+class ModelReader:
+    """Copies share one model."""
+
+    def __init__(
+        self, depsgraph: Any, instances: dict[int, Instances], parts: dict[Any, list[Any]]
+    ) -> None:
+        self._depsgraph, self.instances, self.parts = depsgraph, instances, parts
+        self._meshes: dict[int, Mesh] = {}
+        self._models: dict[int, Model] = {}
+        self._bases: dict[int, Model] = {}
+        self._orders: dict[Any, list[Any]] = {}
+
+    def later(self, depsgraph: Any) -> "ModelReader":
+        """For another frame. Models keep their instances, and the order of their pieces."""
+        reader = ModelReader(depsgraph, self.instances, self.parts)
+        reader._orders = self._orders
+        return reader
+
+    def sources(self, obj: Any) -> list[Any]:
+        """The objects that `of_body` reads, not counting those inside collections."""
+        if parts := self.parts.get(obj):
+            return [obj] * (body_settings(obj).parts == "ALL") + parts
+        return [proxy_of(obj) or obj]
+
+    def of_body(self, obj: Any) -> Model:
+        """What it collides with."""
+        if self.parts.get(obj):
+            return self._compound(obj)
+        if proxy := proxy_of(obj):
+            if not is_solid(proxy):
+                raise UnusableError("Its proxy has no mesh.", "Choose another.", "CLEAR_PROXY")
+            model = self.of_object(proxy)
+            return Model(model.placed(self._within(obj, proxy))) if _is_held(obj, proxy) else model
+        if not is_solid(obj):
+            fix = "Give it a Proxy, or children and the Compound shape. Or set its Type to None."
+            raise NoGeometryError("It has no mesh to collide with.", fix)
+        return self._from_source(obj)
+
+    def _from_source(self, obj: Any) -> Model:
+        """The model that a body's or a part's Source setting asks for."""
+        if not has_base_source(obj):
+            return self.of_object(obj)
+        if (key := obj.data.session_uid) not in self._bases:
+            self._bases[key] = Model([Piece(read_mesh(obj.data), IN_PLACE)])
+        return self._bases[key]
+
+    def of_object(self, obj: Any) -> Model:
+        """What it is seen as."""
+        key = _source(obj).session_uid
+        if key not in self._models:
+            if is_instance(obj):
+                pieces = list(self._in_collection(obj.instance_collection))
+            else:
+                pieces = [Piece(self.own_mesh(obj), IN_PLACE)]
+                pieces += self.instances[key].pieces() if key in self.instances else ()
+            self._models[key] = Model(pieces)
+        return self._models[key]
+
+    def leave_out_heavy(self, obj: Any) -> bool:
+        """Drop instances that would hold up every save, and say whether there were any."""
+        keys = [each.session_uid for each in instancers_in([obj])]
+        for key in keys:
+            looks = Counter(self.instances[key].looks).items()
+            count = sum(n * len(p.mesh.triangles) for look, n in looks for p in look.model.pieces)
+            if count > _MOST_SCENERY_TRIANGLES:
+                self.instances[key] = Instances(is_cut_short=True)
+        return any(self.instances[key].is_cut_short for key in keys)
+
+    def own_mesh(self, obj: Any) -> Mesh:
+        key = _source(obj).session_uid
+        if key not in self._meshes:
+            # There is no depsgraph if all objects are plain.
+            evaluated = obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
+            has_mesh = obj.type in HAVE_GEOMETRY
+            self._meshes[key] = mesh_of_object(evaluated) if has_mesh else read_mesh(None)
+        return self._meshes[key]
+
+    def _compound(self, obj: Any) -> Model:
+        has_own = is_solid(obj) and body_settings(obj).parts == "ALL"
+        pieces = list(self._from_source(obj).pieces) if has_own else []
+        if obj not in self._orders:
+            # By place, so that renaming a part does not change how a scene plays out.
+            self._orders[obj] = sorted(self.parts[obj], key=lambda p: self._within(obj, p).tolist())
+        for part in self._orders[obj]:
+            pieces += _shaped(self._from_source(part).placed(self._within(obj, part)), part)
+        return Model(pieces)
+
+    def _in_collection(self, collection: Any) -> Iterator[Piece]:
+        for obj in solid_parts(collection):
+            matrix = matrix_of(obj.evaluated_get(self._depsgraph))
+            matrix[:3, 3] -= collection.instance_offset[:]
+            yield from _shaped(self.of_object(obj).placed(matrix), obj)
+
+    def _within(self, obj: Any, part: Any) -> Any:
+        outer, inner = (matrix_of(each.evaluated_get(self._depsgraph)) for each in (obj, part))
+        with np.errstate(invalid="ignore"):
+            if np.linalg.det(outer) or not _is_held(obj, part):
+                return undone(outer) @ inner
+        # A body that is scaled to nothing has lost its parts' places in their world matrices.
+        links = takewhile(lambda link: link != obj, (part, *ancestors(part)))
+        evaluated = (link.evaluated_get(self._depsgraph) for link in links)
+        steps = [np.array(each.matrix_parent_inverse @ each.matrix_basis) for each in evaluated]
+        return reduce(np.matmul, reversed(steps))
+
+
+def has_base_source(obj: Any) -> bool:
+    """Whether it collides with its mesh as that is before shape keys and modifiers."""
+    is_body = obj.type == "MESH" and body_type(obj) != "NONE"
+    return is_body and body_settings(obj).mesh_source == "BASE"
+
+
+def _is_held(obj: Any, proxy: Any) -> bool:
+    """Then the proxy counts where it stands. Any other only lends the body its mesh."""
+    return obj in ancestors(proxy)
+
+
+def _shaped(pieces: list[Piece], obj: Any) -> list[Piece]:
+    shape = body_settings(obj).shape if has_settings(obj) else "AUTO"
+    is_plain = shape in ("AUTO", "COMPOUND")
+    return pieces if is_plain else [piece._replace(shape=shape) for piece in pieces]
+
+
+def _source(obj: Any) -> Any:
+    """The data-block that decides its look."""
+    if obj.type == "MESH" and obj.instance_type == "NONE" and not obj.modifiers:
+        return obj.data
+    return obj.instance_collection if is_instance(obj) else obj
+
+
+def instancers_in(objects: Iterable[Any]) -> set[Any]:
+    """Those that may have instances of their own, also within the collections that are shown."""
+    objects = list(objects)
+    return set(filter(may_have_instances, (*objects, *shown_by(objects))))
+
+
+def shown_by(objects: Iterable[Any]) -> list[Any]:
+    """The solid objects in the collections that these instance, however deeply."""
+    found: list[Any] = []
+    seen = set()
+    for obj in chain(objects, found):
+        if is_instance(obj) and obj.instance_collection not in seen:
+            seen.add(obj.instance_collection)
+            found += solid_parts(obj.instance_collection)
+    return found
+
+
+def solid_parts(collection: Any) -> list[Any]:
+    """The meshes that an instance of it renders, and the instances that render any."""
+    found: dict[int, Any] = {}
+    collections = [collection]
+    for each in collections:
+        found |= {obj.session_uid: obj for obj in each.objects}
+        collections.extend(child for child in each.children if not child.hide_render)
+    return [obj for obj in found.values() if renders_a_mesh(obj) and body_type(obj) != "TRIGGER"]
+
+
+def renders_a_mesh(obj: Any) -> bool:
+    # What is instanced on a parent's vertices or faces is not drawn in its own place.
+    if obj.hide_render or (obj.parent and obj.parent.instance_type in ("VERTS", "FACES")):
+        return False
+    return bool(solid_parts(obj.instance_collection)) if is_instance(obj) else is_solid(obj)

@@ -1,0 +1,127 @@
+"""Shapes from models. Copies share one, and so do successive reads of a scene."""
+
+from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+
+from ..._model import spatial
+from ..._model.description import Shape
+from ..._model.problems import Problem
+from ..._model.spatial import Array
+from ..._shapes import compounds
+from ..._shapes.choice import Choice, choose_shape
+from ..._shapes.parts import Source
+from ..._shapes.scaling import scaled, stretched_box
+from ..animation.motion import rounded
+from .meshes import Mesh, Model
+
+# Unless Compound is asked for, a body of more pieces than this is taken as one mesh.
+_MOST_PIECES = 128
+# Beyond these scales, rounding and the engine's limits decide, so no shape is derived from another.
+_TAME = 1e-6, 1e6
+_UNIT = np.eye(3)
+
+# A shape lives for as long as a description uses it. The next read starts before that one ends.
+_shapes: WeakValueDictionary[object, Shape] = WeakValueDictionary()
+
+
+class Origin(NamedTuple):
+    mesh: Mesh
+    stretch: Array
+
+
+_origins: WeakKeyDictionary[Shape, Origin] = WeakKeyDictionary()
+
+
+def origin_of(shape: Shape) -> Origin | None:
+    """The mesh and the scale that a shape was chosen for."""
+    return _origins.get(shape)
+
+
+class ShapeReader:
+    def __init__(self) -> None:
+        self._choices: dict[object, Choice] = {}
+
+    def read(
+        self, model: Model, stretch: Array, wanted: str, is_dynamic: bool
+    ) -> tuple[Shape, Problem | None]:
+        """`stretch` is the part of the object's matrix that a rigid pose cannot hold, `rounded`."""
+        pieces = model.pieces
+        is_split = is_dynamic and wanted in ("AUTO", "DECOMPOSED") and len(pieces) <= _MOST_PIECES
+        if wanted == "COMPOUND" or (is_split and len(pieces) > 1):
+            choice = self._compound(model, stretch, wanted, is_dynamic)
+        else:
+            choice = self._single(model.joined, stretch, wanted, is_dynamic)
+        return choice.shape, choice.problem
+
+    def _known(self, key: object) -> Choice | None:
+        shape = _shapes.get(key)
+        return self._choices.get(key) if shape is None else Choice(shape)
+
+    def _keep(self, key: object, choice: Choice) -> Choice:
+        self._choices[key] = choice
+        if choice.problem is None:
+            _shapes[key] = choice.shape
+        return choice
+
+    def _compound(self, model: Model, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
+        key = (model.digest, stretch.tobytes(), wanted, is_dynamic, "compound")
+        if known := self._known(key):
+            return known
+        otherwise = "AUTO" if wanted == "COMPOUND" else wanted
+        # A part that is scaled to nothing is not seen either.
+        pieces = [piece for piece in model.pieces if (stretch @ piece.matrix[:3, :3]).any()]
+        matrices = np.array([piece.matrix[:3] for piece in pieces])
+        if not pieces or not np.isfinite(matrices).all():
+            return self._single(model.joined, stretch, otherwise, is_dynamic)  # which says why not
+        matrices = stretch @ matrices
+        rotations, stretches = spatial.split_linear(matrices[:, :, :3])
+        choices = [
+            self._single(p.mesh, each, otherwise if p.shape == "AUTO" else p.shape, is_dynamic)
+            for p, each in zip(pieces, rounded(stretches), strict=True)
+        ]
+        poses = np.concatenate([matrices[:, :, 3], rotations], axis=1)
+        shape = compounds.assembled([choice.shape for choice in choices], poses)
+        problem = next((choice.problem for choice in choices if choice.problem), None)
+        # The setting at fault is a part's, which a fix of the body's would not reach.
+        return self._keep(key, Choice(shape, problem and replace(problem, remedy="")))
+
+    def _single(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
+        key = (mesh.digest, stretch.tobytes(), wanted, is_dynamic)
+        if known := self._known(key):
+            return known
+        given = mesh, stretch, wanted, is_dynamic
+        choice = self._derived(*given) or _chosen(*given)
+        _origins[choice.shape] = Origin(mesh, stretch)
+        return self._keep(key, choice)
+
+    def _derived(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice | None:
+        """From the shape of the mesh itself, so that it is studied once for all of its sizes."""
+        (x, *xy), (yx, y, yz), (*zx, z) = stretch.tolist()
+        if yx or yz or any(xy) or any(zx) or (x, y, z) == (1, 1, 1):
+            return None
+        if not (_TAME[0] < min(x, y, z) and max(x, y, z) < _TAME[1]):
+            return None
+        if max(x, y, z) <= min(x, y, z) * (1 + 3e-6):
+            plain = self._single(mesh, _UNIT, wanted, is_dynamic)
+            return Choice(scaled(plain.shape, max(x, y, z)), plain.problem)
+        if wanted in ("AUTO", "BOX") and len(mesh.triangles) == 12:
+            box = (
+                self._single(mesh, _UNIT, "AUTO", False)
+                if np.ptp(mesh.points, axis=0).all()
+                else None
+            )
+            shape = box and stretched_box(box.shape, np.array([x, y, z]))
+            return Choice(shape) if shape else None
+        return None
+
+
+def _chosen(mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
+    # A mirror turns faces inside out.
+    triangles = mesh.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else mesh.triangles
+    with np.errstate(invalid="ignore"):
+        points = mesh.points @ stretch.T
+    source = Source(mesh.points, mesh.triangles, mesh.digest, stretch)
+    return choose_shape(points, np.ascontiguousarray(triangles), wanted, is_dynamic, source)

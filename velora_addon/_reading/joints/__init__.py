@@ -1,0 +1,1 @@
+"""Reads joints and ragdolls."""

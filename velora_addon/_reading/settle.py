@@ -1,0 +1,134 @@
+"""Reads what Settle drops, and all that it can land on. No object needs a Velora type."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from velora_core import TriangleMesh
+
+from .._model import spatial
+from .._model.description import Body, Clock, Description
+from .._model.physics import Physics
+from .._model.problems import Problem, UnusableError
+from .._settings.body import body_type, role_of
+from .._settings.scene import scene_settings
+from .._shapes.choice import choose_shape
+from .._shapes.parts import Source
+from .animation.motion import ancestors
+from .geometry.meshes import digested, joined, transformed
+from .geometry.visible import visible_meshes
+from .reader import read_level
+
+_STILL = (0.0, 0.0, 0.0)
+# Enough to stop a ball that has been pushed along a level floor, and no more.
+_DRAG = 0.3
+
+
+def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> Description:
+    """The props as dynamic bodies, with their untyped children, and all the rest as static."""
+    level = read_level(scene)
+    objects = {obj.session_uid: obj for obj in scene.objects}
+    chosen = set(dropped)
+    owners = {
+        obj: next((each for each in (obj, *ancestors(obj)) if each in chosen), obj)
+        for obj in objects.values()
+    }
+    known: dict[Any, Body] = {}
+    bodies, landed_on = [], set()
+    wheels = level.behaviors.wheel_keys
+    for body in (each for each in level.bodies if each.key not in wheels):
+        obj = objects.get(body.owner)
+        if obj is not None and owners[obj] in chosen:
+            known |= {} if body.instance else {obj: body}
+        elif not body.physics.is_trigger and (obj is None or _counts(obj)):
+            bodies.append(
+                replace(
+                    body,
+                    type="static",
+                    physics=_loose(body.physics),
+                    release_step=0,
+                    parent_space=None,
+                )
+            )
+            landed_on.add(obj)
+
+    ready = {obj for obj in dropped if obj in known and known[obj].type == "dynamic"}
+    # A vehicle lands as its meshes, wheels and all.
+    ready -= {objects[vehicle.body] for vehicle in level.behaviors.vehicles}
+    unread = [
+        obj
+        for obj, owner in owners.items()
+        if owner not in ready and obj not in landed_on
+        if owner in chosen or (body_type(obj) == "NONE" and role_of(obj) != "WATER")
+    ]
+    meshes: dict[Any, list[TriangleMesh]] = {}
+    for obj, shown in visible_meshes(depsgraph, unread).items():
+        meshes.setdefault(owners[obj], []).extend(shown)
+
+    names = {obj.name_full for obj in objects.values() if body_type(obj) != "NONE"}
+    problems = [p for p in level.problems if p.severity == "ERROR" and names & set(p.objects)]
+    plain = Physics(density=1000 * level.environment.meters_per_unit**3)
+    bodies += [
+        replace(known[obj], physics=_loose(known[obj].physics), release_step=0) for obj in ready
+    ]
+    for obj, parts in meshes.items():
+        is_typed = obj in known and body_type(obj) in ("STATIC", "KINEMATIC")
+        if obj in chosen and body_type(obj) == "DYNAMIC" and obj not in known:
+            continue  # the reader has said why it left it out
+        try:
+            physics = _loose(known[obj].physics if is_typed else plain)
+            bodies.append(_body(obj, joined(parts), physics, obj in chosen))
+        except UnusableError as error:
+            problems.append(error.problem(obj.name_full))
+    instance_groups = {
+        body.subject
+        for body in level.bodies
+        if body.instance and body.type == "dynamic" and objects[body.owner] in chosen
+    }
+    if instance_groups:
+        cause = "Its nodes place its instances, so Settle cannot leave them anywhere else."
+        problems.append(
+            Problem("WARNING", tuple(instance_groups), cause, "Let them fall in the timeline.")
+        )
+    if tied := tuple(joint.name for joint in level.joints if _is_tied(joint, objects, chosen)):
+        cause = "Settle drops each body by itself, without its joints."
+        problems.append(Problem("WARNING", tied, cause, "Move the joints after them."))
+    bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
+    clock = Clock(0.0, 0, 1, 1 / max(scene_settings(scene).step_rate, 60))
+    return Description(replace(level.environment, clock=clock), bodies, problems)
+
+
+def _counts(obj: Any) -> bool:
+    """A body takes part even while it is hidden, but nothing should rest on unseen scenery."""
+    return body_type(obj) != "NONE" or bool(obj.visible_get())
+
+
+def _is_tied(joint: Any, objects: dict[int, Any], chosen: set[Any]) -> bool:
+    return any(objects.get(key) in chosen for key in (joint.body, joint.base))
+
+
+def _loose(physics: Physics) -> Physics:
+    """Without what is meant for the shot: its launch, its sleep and its glue."""
+    drags: Any = {
+        "drag": max(physics.drag, _DRAG),
+        "angular_drag": max(physics.angular_drag, _DRAG),
+    }
+    rest: Any = {"velocity": _STILL, "spin": _STILL, "start_asleep": False, "glue": None}
+    return replace(physics, **drags, **rest)
+
+
+def _body(obj: Any, in_world: TriangleMesh, physics: Physics, is_dynamic: bool) -> Body:
+    matrix = np.array(obj.matrix_world)
+    if not np.isfinite(matrix).all():
+        raise UnusableError("Its transform is not a finite number.", "Reset its transform.")
+    pose = spatial.pose_of(matrix)
+    points, triangles = transformed(in_world, np.linalg.inv(spatial.matrix_of(pose)))
+    # Without the noise of the turn there and back, copies are cut into convex parts only once.
+    unit = 2.0 ** np.ceil(np.log2(np.abs(points).max() or 1.0)) / 2**14
+    digest = digested(np.round(points / unit) * unit + 0.0, triangles).digest
+    source = Source(points, triangles, digest, np.eye(3))
+    shape = choose_shape(points, triangles, "AUTO", is_dynamic, source).shape
+    kind: Any = "dynamic" if is_dynamic else "static"
+    return Body(obj.session_uid, obj.name_full, kind, shape, physics, pose[None])

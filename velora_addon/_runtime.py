@@ -1,0 +1,36 @@
+"""The owner of the add-on's run-time state: all that it remembers and that no .blend stores.
+
+A module declares its state as a list, or a class whose constructor takes no arguments, and gets
+the one instance from here. Loading a file or disabling the add-on resets the instances in place.
+No module has mutable variables of its own, apart from caches of pure functions.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_State = TypeVar("_State")
+
+_per_file: list[Any] = []
+_per_registration: list[Any] = []
+
+
+def per_file(kind: Callable[[], _State]) -> _State:
+    """State that lasts until another file is loaded, or the add-on is disabled."""
+    _per_file.append(state := kind())
+    return state
+
+
+def per_registration(kind: Callable[[], _State]) -> _State:
+    """State that lasts until the add-on is disabled."""
+    _per_registration.append(state := kind())
+    return state
+
+
+def reset_file() -> None:
+    for state in _per_file:
+        state.__init__()
+
+
+def reset_all() -> None:
+    for state in (*_per_file, *_per_registration):
+        state.__init__()

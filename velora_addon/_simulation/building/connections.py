@@ -1,0 +1,109 @@
+"""Adds a description's joints, glue and ragdolls to a world that has its bodies."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import velora_core as core
+
+from ..._model import spatial
+from ..._model.description import Body, Description, at_step
+from ..._model.joints import Joint
+from ..._model.problems import Problem, UnusableError
+from .facets import facets_of, near_pairs
+from .glue import find_bonds
+from .joints import make_joint
+
+_Pair = tuple[Body, core.RigidBody]
+
+
+@dataclass
+class Connections:
+    joints: list[tuple[Joint, core.Joint]] = field(default_factory=list)
+    bond_count: int = 0
+    bonds_by_body: dict[int, int] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def connect(world: core.World, description: Description, bodies: list[Body]) -> Connections:
+    """`bodies` are in the world's order."""
+    pairs = list(zip(bodies, world.bodies, strict=True))
+    made = Connections()
+    _add_joints(world, description.joints, pairs, made)
+    _add_glue(world, pairs, made)
+    by_key = {pair[0].key: pair for pair in pairs}
+    joined = {frozenset((joint.body, joint.base)) for joint, _ in made.joints}
+    for ragdoll in description.ragdolls:
+        parts = [by_key[key] for key in dict.fromkeys(ragdoll.carriers) if key in by_key]
+        for (one, a), (other, b) in _overlapping(parts, ragdoll.release_step):
+            if frozenset((one.key, other.key)) not in joined:
+                # A joint that holds nothing, so that the two do not fight the ones that do.
+                # glTF can say this of a joint, but has no `set_collisions_between`.
+                free: Any = ("free", "free", "free")
+                world.add(
+                    core.SixDofJoint(a, b, linear=free, angular=free, collide_connected=False)
+                )
+    # Adding a joint wakes its bodies.
+    for body, rigid in pairs if world.joints else ():
+        if body.type == "dynamic" and body.physics.start_asleep:
+            rigid.sleep()
+    return made
+
+
+def _add_joints(
+    world: core.World, joints: list[Joint], pairs: list[_Pair], made: Connections
+) -> None:
+    rigids: dict[int | None, core.RigidBody] = {body.key: rigid for body, rigid in pairs}
+    taken = {body.name for body, _ in pairs}
+    for joint in joints:
+        if not all(key in rigids for key in (joint.body, joint.base) if key is not None):
+            cause = "One of the joint's bodies is the player, or was refused by the engine."
+            refusal = UnusableError(cause, "Attach it to another body.")
+            made.problems.append(refusal.problem(joint.name))
+            continue
+        label = f"{joint.name} (joint)" if joint.name in taken else joint.name
+        ends = rigids[joint.body], rigids.get(joint.base)
+        try:
+            made.joints.append(
+                (joint, world.add(make_joint(joint, *ends, world.meters_per_unit, label)))
+            )
+        except core.VeloraError as error:
+            cause = f"The engine refused the joint: {str(error).rstrip('.')}."
+            made.problems.append(UnusableError(cause, "Check its settings.").problem(joint.name))
+            continue
+        settings = joint.settings[0]
+        if ends[1] and settings.collide == "NEVER" and not settings.collide_when_off:
+            world.set_collisions_between(ends[0], ends[1], False)
+
+
+def _add_glue(world: core.World, pairs: list[_Pair], made: Connections) -> None:
+    counts = made.bonds_by_body = {body.key: 0 for body, _ in pairs if body.physics.glue}
+    for bond in find_bonds(pairs):
+        (one, a), (other, b) = pairs[bond.first], pairs[bond.second]
+        place: dict[str, Any] = {"anchor": bond.center, "axis": bond.normal}
+        world.add(core.GlueJoint(a, b, **place, area=bond.area, strength=bond.strength))
+        made.bond_count += 1
+        for key in {one.key, other.key} & counts.keys():
+            counts[key] += 1
+    if loose := tuple(body.name for body, _ in pairs if counts.get(body.key) == 0):
+        cause = "It has glue, but no face of its shape lies against another piece or the ground."
+        fix = "Raise the glue's Gap, move it closer, or check its Group."
+        made.problems.append(Problem("NOTICE", loose, cause, fix))
+
+
+def _overlapping(parts: list[_Pair], step: int) -> list[tuple[_Pair, _Pair]]:
+    """The parts of a ragdoll that are inside each other at a step of its animation."""
+    solids = [
+        (row, facets.placed(spatial.matrix_of(at_step(body.path, step))))
+        for row, (body, rigid) in enumerate(parts)
+        for facets in facets_of(body, rigid)
+    ]
+    lows = np.array([facets.points.min(axis=0) for _, facets in solids])
+    highs = np.array([facets.points.max(axis=0) for _, facets in solids])
+    found = {
+        (solids[i][0], solids[j][0])
+        for i, j in near_pairs(lows, highs)
+        if not any(solids[a][1].separates(solids[b][1].points) for a, b in ((i, j), (j, i)))
+    }
+    return [(parts[first], parts[second]) for first, second in sorted(found) if first != second]

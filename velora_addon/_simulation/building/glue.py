@@ -1,0 +1,159 @@
+"""Finds where glued pieces touch, and over how much area."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from velora_core import PlaneCollider, RigidBody
+
+from ..._model import spatial
+from ..._model.description import Body
+from ..._model.spatial import Array
+from .facets import Facets, facets_of, near_pairs, plane_axes, square
+
+# Faces count as facing each other up to about 15 degrees apart, which allows for rough cuts.
+_FACING = 0.966
+# No gap or overlap between pieces is bridged beyond this share of the thinner one's thickness.
+_MOST_GAP = 0.25
+# Less than this share of that thickness squared is an edge or a corner that touches.
+_LEAST_AREA = 1e-3
+# With more faces than this, it pays to drop those that are out of reach first.
+_MANY_FACES = 64
+
+_Polygon = list[tuple[float, float]]
+_Patch = tuple[float, Array, Array]  # area, centre and normal
+
+
+@dataclass(frozen=True, eq=False)
+class Bond:
+    first: int  # rows of the bodies
+    second: int
+    area: float
+    center: Array
+    normal: Array  # from the first to the second
+    strength: float
+
+
+def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
+    """At the first frame, in an order that depends only on that of the bodies."""
+    bodies = [body for body, _ in pairs]
+    pieces = [row for row, body in enumerate(bodies) if body.physics.glue]
+    if not pieces:
+        return []
+    gap = max(glue.gap for body in bodies if (glue := body.physics.glue))
+    matrices = spatial.matrix_of(np.array([body.path[0] for body in bodies]))
+    rows = pieces + _grounds_near(bodies, pieces, gap)
+    solids = [(row, each.placed(matrices[row])) for row in rows for each in facets_of(*pairs[row])]
+    lows = np.array([facets.points.min(axis=0) for _, facets in solids]) - gap / 2
+    highs = np.array([facets.points.max(axis=0) for _, facets in solids]) + gap / 2
+    near = [(solids[i], solids[j]) for i, j in near_pairs(lows, highs)]
+    middle, reach = (lows.min(axis=0) + highs.max(axis=0)) / 2, np.ptp([lows, highs], axis=(0, 1))
+    for row in rows:
+        plane = pairs[row][1].colliders[0]
+        if isinstance(plane, PlaneCollider):
+            frame = matrices[row] @ spatial.matrix_of(np.array([*plane.position, *plane.rotation]))
+            normal = frame[:3, "xyz".index(plane.axis)]
+            center = middle - normal * ((middle - frame[:3, 3]) @ normal)
+            near += [(solid, (row, square(center, normal, reach.sum()))) for solid in solids]
+
+    patches: dict[tuple[int, int], list[_Patch]] = {}
+    for (row, facets), (other, others) in near:
+        if row != other and (reaches := _reaches(bodies[row], bodies[other])):
+            patches.setdefault((row, other), []).extend(_patches(facets, others, *reaches))
+    bonds = (_bond(bodies, *pair, patches[pair]) for pair in sorted(patches) if patches[pair])
+    return [bond for bond in bonds if bond]
+
+
+def _grounds_near(bodies: list[Body], pieces: list[int], gap: float) -> list[int]:
+    """A rough choice, which saves finding the faces of all the scenery."""
+    places = np.array([bodies[row].path[0, :3] for row in pieces])
+    reaches = np.array([bodies[row].shape.reach for row in pieces]) + gap
+
+    def is_near(body: Body) -> bool:
+        distances = np.linalg.norm(places - body.path[0, :3], axis=1)
+        return body.shape.kind == "PLANE" or bool((distances < reaches + body.shape.reach).any())
+
+    return [row for row, body in enumerate(bodies) if body.physics.takes_glue and is_near(body)]
+
+
+def _reaches(piece: Body, other: Body) -> tuple[float, float] | None:
+    """The widest gap and the deepest overlap that glue bridges between two bodies, if any."""
+    glue, theirs = piece.physics.glue, other.physics.glue
+    if glue is None:
+        return None
+    if theirs:
+        most = _MOST_GAP * min(piece.shape.thickness, other.shape.thickness)
+        return (min(max(glue.gap, theirs.gap), most), most) if glue.group == theirs.group else None
+    # A piece that its animation carries off before its release would be pulled back.
+    if not glue.to_static or (piece.release_step and len(piece.path) > 1):
+        return None
+    # Foundations are often sunk into the ground.
+    return min(glue.gap, _MOST_GAP * piece.shape.thickness), piece.shape.thickness
+
+
+def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_Patch]:
+    if len(second.radii) > _MANY_FACES:
+        middle = first.points.mean(axis=0)
+        reach = np.linalg.norm(first.points - middle, axis=1).max() + gap
+        distances = np.linalg.norm(second.centers - middle, axis=1)
+        second = second.subset(np.flatnonzero(distances < reach + second.radii))
+    found = []
+    for i, j in zip(*np.nonzero(first.normals @ second.normals.T < -_FACING), strict=True):
+        normal, origin = first.normals[i], first.centers[i]
+        offset, facing = second.centers[j] - origin, second.normals[j]
+        slant = float(normal @ facing)
+        slack = first.radii[i] * max(1 - slant * slant, 0.0) ** 0.5
+        if not -depth - slack <= -(offset @ facing) <= gap + slack:
+            continue
+        axes = plane_axes(normal)
+        own = ((first.points[first.corners[i]] - origin) @ axes.T).tolist()
+        theirs = ((second.points[second.corners[j]] - origin) @ axes.T).tolist()
+        area, middle = _measured(_clipped(theirs[::-1], own))
+        if area > 0:
+            shift = middle @ axes
+            distance = float((offset - shift) @ facing) / slant
+            if -depth <= distance <= gap:
+                found.append((area, origin + shift + normal * distance / 2, normal))
+    return found
+
+
+def _clipped(polygon: _Polygon, window: _Polygon) -> _Polygon:
+    """The part of a polygon inside a convex one. Both run anticlockwise."""
+    for (ax, ay), (bx, by) in zip(window, window[1:] + window[:1], strict=True):
+        sides = [(bx - ax) * (y - ay) - (by - ay) * (x - ax) for x, y in polygon]
+        kept = []
+        for index, (x, y) in enumerate(polygon):
+            (px, py), before, now = polygon[index - 1], sides[index - 1], sides[index]
+            if before * now < 0:
+                share = before / (before - now)
+                kept.append((px + share * (x - px), py + share * (y - py)))
+            if now >= 0:
+                kept.append((x, y))
+        polygon = kept
+        if len(polygon) < 3:
+            return []
+    return polygon
+
+
+def _measured(polygon: _Polygon) -> tuple[float, Array]:
+    """The area and the centroid."""
+    twice = x = y = 0.0
+    for (ax, ay), (bx, by) in zip(polygon, polygon[1:] + polygon[:1], strict=True):
+        cross = ax * by - bx * ay
+        twice, x, y = twice + cross, x + (ax + bx) * cross, y + (ay + by) * cross
+    return twice / 2, np.array([x, y]) / (3 * twice or 1.0)
+
+
+def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) -> Bond | None:
+    area, center, normal = max(patches, key=lambda patch: patch[0])
+    if len(patches) > 1:
+        # Pieces that overlap at an edge meet in two directions, which are one contact.
+        alike = [patch for patch in patches if patch[2] @ normal > 0.5]
+        areas, centers, normals = map(np.array, zip(*alike, strict=True))
+        area = float(areas.sum())
+        center, normal = areas @ centers / area, spatial.normalized(areas @ normals)
+    pieces = [bodies[row] for row in (first, second) if bodies[row].physics.glue]
+    if area < _LEAST_AREA * min(piece.shape.thickness for piece in pieces) ** 2:
+        return None
+    strength = min(glue.strength for piece in pieces if (glue := piece.physics.glue))
+    return Bond(first, second, area, center, normal, strength)

@@ -1,0 +1,138 @@
+"""Builds the engine's world from a description."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+import velora_core as core
+
+from ..._model.description import Body, Clock, Description, Shape, Surface
+from ..._model.garbage import uncollected
+from ..._model.physics import Physics, engine_options
+from ..._model.problems import Problem, UnusableError
+from .colliders import Up, colliders_of, outline_of
+from .connections import Connections, connect
+from .deforming_collider import DeformingCollider
+
+# A centre of mass or an inertia within this share of the shape's own differs only by rounding.
+_ROUNDING = 1e-6
+
+
+@dataclass
+class BuiltWorld:
+    world: core.World
+    bodies: list[Body] = field(default_factory=list)  # those accepted, in the world's order
+    problems: list[Problem] = field(default_factory=list)
+    connections: Connections = field(default_factory=Connections)
+    deforming: list[DeformingCollider] = field(default_factory=list)
+
+    def pairs(self) -> list[tuple[Body, core.RigidBody]]:
+        """Each body with the engine's. Call before anything else is added to the world."""
+        return list(zip(self.bodies, self.world.bodies, strict=True))
+
+
+@uncollected()
+def build_world(description: Description, up: Up = "z") -> BuiltWorld:
+    """The world at the first frame. `up` names the description's vertical; nothing is converted."""
+    environment = description.environment
+    built = BuiltWorld(
+        core.World(
+            gravity=environment.gravity,
+            up=up,
+            fixed_step=environment.clock.step_seconds,
+            solver_substeps=environment.solver_substeps,
+            meters_per_unit=environment.meters_per_unit,
+        )
+    )
+    wheels = description.behaviors.wheel_keys
+    for body in description.bodies:
+        try:
+            rigid = _stand_in(body) if body.key in wheels else _rigid_body(body, up)
+            built.world.add(rigid)
+        except core.VeloraError as error:
+            cause = f"The engine refused it: {str(error).rstrip('.')}."
+            refusal = UnusableError(cause, "Check its size, its mesh and its settings.")
+            built.problems.append(refusal.problem(body.subject))
+        else:
+            built.bodies.append(_with_surface(body, rigid, environment.clock))
+    built.connections = connect(built.world, description, built.bodies)
+    built.problems += built.connections.problems
+    for body, rigid in built.pairs():
+        if body.surface:
+            # The body itself stays, for the joints and the glue that hold on to it.
+            built.deforming.append(DeformingCollider(built.world, body, rigid.colliders[0]))
+            built.bodies += built.deforming[-1].bodies
+            rigid.colliders[0].enabled = False
+    return built
+
+
+def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
+    """A primitive or a hull whose scale is animated moves as a surface, so that it pushes."""
+    is_solid = body.type != "dynamic" and not body.physics.is_trigger
+    if body.scaling is None or not is_solid or len(rigid.colliders) != 1:
+        return body
+    mesh = outline_of(rigid.colliders[0])
+    surface = Surface(mesh.positions[None], mesh.indices, body.scaling, clock.steps_per_frame)
+    return replace(body, surface=surface, scaling=None)
+
+
+def _stand_in(body: Body) -> core.RigidBody:
+    """It only holds a pose, which its vehicle gives it."""
+    return core.RigidBody(**_name_and_pose(body), kinematic=True)
+
+
+def _name_and_pose(body: Body) -> dict[str, Any]:
+    pose = body.path[0].tolist()
+    return {"id": body.name, "name": body.name, "position": pose[:3], "rotation": pose[3:]}
+
+
+def _rigid_body(body: Body, up: Up) -> core.RigidBody:
+    physics = body.physics
+    options: dict[str, Any] = {body.type: True}
+    if body.type == "dynamic":
+        options = engine_options(physics, "body")
+        options |= {"density": physics.density} if physics.mass is None else {"mass": physics.mass}
+        if solid := _solid(body.shape, up):
+            mass = options.pop("mass", None) or options.pop("density") * solid.mass
+            options["mass_properties"] = solid.with_mass(mass)
+    colliders = colliders_of(body.shape, physics, up)
+    rigid = core.RigidBody(**_name_and_pose(body), collider=colliders, **options)
+    if body.type == "dynamic" and (physics.has_center_at_origin or physics.moments):
+        _distribute_mass(rigid, body)
+    if body.type == "dynamic" and physics.start_asleep:
+        rigid.sleep()
+    return rigid
+
+
+def _distribute_mass(rigid: core.RigidBody, body: Body) -> None:
+    """Move the centre of mass and replace the inertia, as far as the settings ask for it.
+
+    A centre that is moved keeps the inertia about it, as in Blender.
+    """
+    physics, solid = body.physics, rigid.mass_properties
+    center, inertia = np.array(solid.center), np.array(solid.inertia)
+    if physics.has_center_at_origin and np.abs(center).max() > _ROUNDING * body.shape.reach:
+        center = np.zeros(3)
+    if physics.moments:
+        wanted = solid.mass * np.diag(physics.moments)
+        # Less inertia than the shape's makes stacks wobble, and changes a fall only a little.
+        is_enough = wanted.trace() > (1 - _ROUNDING) * inertia.trace()
+        if is_enough and np.abs(wanted - inertia).max() > _ROUNDING * wanted.trace():
+            inertia = wanted
+    if (center != solid.center).any() or (inertia != solid.inertia).any():
+        rigid.mass_properties = core.MassProperties(solid.mass, center.tolist(), inertia.tolist())
+        rigid.velocity = physics.velocity
+
+
+def _solid(shape: Shape, up: Up) -> core.MassProperties | None:
+    """At a density of 1, if the colliders would not add up to it: convex parts overlap."""
+    if not any(piece.solid for piece, _ in shape.pieces):
+        return shape.solid
+    solids = []
+    for piece, pose in shape.pieces:
+        colliders = colliders_of(piece, Physics(), up)
+        if piece.solid or colliders[0].volume:
+            solid = piece.solid or core.RigidBody(collider=colliders, density=1).mass_properties
+            solids.append(solid.placed(pose[:3], pose[3:]))
+    return core.MassProperties.combine(solids)

@@ -1,0 +1,215 @@
+"""The timeline's simulation, stepped as far as anyone has asked, with the poses of every step."""
+
+import math
+import threading
+import time
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from velora_core import VeloraError, World
+
+from .._model import spatial
+from .._model.description import Description
+from .._model.joints import Break
+from .._model.limits import MEMORY_ADVICE, most_bytes
+from .._model.problems import Problem, listed, merged
+from .._model.spatial import Array
+from .driver import Simulation
+from .instance_cache import InstanceCache
+from .monitors.breaks import BreakMonitor
+from .monitors.falls import FallMonitor
+from .monitors.overlaps import OverlapMonitor
+from .posing.preview_solver import PoseSample
+from .setups import SETUPS, Setup, definitions, script_line
+
+_ADVICE = "Look for extreme speeds, sizes or masses, or shorten the scene."
+
+
+class SimulationCache:
+    def __init__(
+        self, description: Description, setups: Iterable[Setup] = (), looks_ahead: bool = True
+    ) -> None:
+        """`setups` get the world before its first step, after those of scripts."""
+        self.simulation = simulation = Simulation(description)
+        built = simulation.built
+        self.clock = description.environment.clock
+        self._world = built.world
+        pairs = simulation.pairs
+
+        self._rows = [row for row, body in enumerate(built.bodies) if body.is_mover]
+        self.instances = InstanceCache(built.bodies, description.steps_per_instance_key)
+        self.movers = [built.bodies[row] for row in self._rows]
+        self.shapes = {body.key: body.shape.kind for body in built.bodies}
+        self.masses = {pairs[row][0].key: pairs[row][1].mass_properties.mass for row in self._rows}
+        self._falls = FallMonitor(built, description)
+        self._overlaps = OverlapMonitor(self._world, built.bodies)
+        self.description, self.pairs = description, pairs
+        self._problems = merged([*description.problems, *simulation.problems])
+        connections = built.connections
+        self._breaks = BreakMonitor(self._world, self.clock, connections.bond_count)
+        self.bonds = connections.bonds_by_body
+
+        self._start = self._world.poses()[self._rows]
+        self._unturn = spatial.inverse(self._start[:, 3:])
+        self._starts_turn = np.array([body.path[0, 3:] for body in self.movers]).reshape(-1, 4)
+        self._steps: list[Array] = []
+        self._bytes_held, self._most_bytes = 0, most_bytes()
+        self.failure: Problem | None = None
+        self._record()
+        # Renders and exporters ask for poses from threads of their own.
+        self._lock = threading.Lock()
+        self._scripts, self._rigids = tuple(SETUPS), self._world.bodies
+        for setup in (*self._scripts, *setups):
+            if self.failure is None:
+                self._set_up(setup)
+        # The first step finds what starts overlapping, which the user should know before playing.
+        self.extend(int(looks_ahead))
+
+    @property
+    def world(self) -> World:
+        """As it is after the last step so far."""
+        return self._world
+
+    @property
+    def reached(self) -> int:
+        """The last step simulated so far."""
+        return len(self._steps) - 1
+
+    @property
+    def problems(self) -> list[Problem]:
+        watched = [*self._overlaps.problems, *self._breaks.problems(), *self._falls.problems()]
+        return [*self._problems, *watched, *filter(None, [self.failure])]
+
+    @property
+    def breaks(self) -> list[Break]:
+        """So far, in the order in which they broke."""
+        return list(self._breaks.breaks)
+
+    def extend(self, step: int, seconds: float = math.inf) -> bool:
+        """Simulate up to a step, for at most about that long. False if there is more to do."""
+        deadline = time.perf_counter() + seconds
+        with self._lock:
+            while self.reached < step and self.failure is None:
+                if time.perf_counter() > deadline:
+                    return False
+                try:
+                    self._advance()
+                except MemoryError:
+                    self._fail((), "out of memory", "Use fewer or lighter objects.")
+                except Exception as error:
+                    if isinstance(error, VeloraError) and not script_line(error):
+                        self._fail((), str(error).rstrip("."))
+                    elif self._scripts:
+                        self._blame(self._scripts, repr(error), script_line(error))
+                    else:
+                        raise
+        return True
+
+    def motion(self, step: int) -> Array:
+        """For each mover, how far its origin has moved and how it has turned since the start."""
+        self.extend(step)
+        motion: Array = self._steps[min(step, self.reached)].astype(np.float64)
+        motion[:, 3:] = spatial.normalized(motion[:, 3:])
+        return motion
+
+    def poses(self, step: int) -> Array:
+        """The movers' poses in the world."""
+        poses = self.motion(step)
+        poses[:, :3] += self._start[:, :3]
+        poses[:, 3:] = spatial.multiply(poses[:, 3:], self._starts_turn)
+        return poses
+
+    def around(self, frame: float) -> tuple[PoseSample, PoseSample, float]:
+        """The steps before and after a frame, and how far the frame is between them."""
+        step = self.clock.step_at(frame)
+        if abs(step - round(step)) < 1e-4:
+            sample = self.poses(round(step)), round(step)
+            return sample, sample, 0.0
+        before = math.floor(step)
+        return (self.poses(before), before), (self.poses(before + 1), before + 1), step % 1
+
+    def instances_at(self, frame: float) -> list[Array]:
+        """The world poses of each swarm."""
+        step = self.clock.step_at(frame)
+        self.extend(self.instances.step_needed(step))
+        return self.instances.at(step)
+
+    def dynamic_poses(self, step: int) -> Array:
+        """Of the movers and the instances together, in the world's order."""
+        if not self.instances.groups:
+            return self.poses(step)
+        self.extend(self.instances.step_needed(step))
+        rows = [
+            np.array(self._rows, dtype=np.intp),
+            *(s.rows for s in self.instances.groups),
+        ]
+        poses: Array = np.concatenate([self.poses(step), *self.instances.at(step)])
+        return np.asarray(poses[np.concatenate(rows).argsort()])
+
+    def _set_up(self, setup: Setup) -> None:
+        try:
+            setup(self._world)
+        except Exception as error:
+            self._blame([setup], repr(error), script_line(error))
+        else:
+            self._check_bodies([setup])
+
+    def _check_bodies(self, suspects: Sequence[Setup]) -> bool:
+        """Poses go by row, so the scene's bodies must all keep their places in the world."""
+        now = self._world.bodies[: len(self._rigids)]
+        if now == self._rigids:
+            return True
+        kept = set(now)
+        names = listed(sorted({body.name for body, rigid in self.pairs if rigid not in kept}))
+        reason = f"{names or 'a body'} was removed from the world; disable its colliders instead"
+        self._blame(suspects, reason)
+        return False
+
+    def _advance(self) -> None:
+        step = self.reached
+        before: list[Array] = []
+        control = (
+            (lambda: before.append(self._world.poses())) if self._overlaps.is_due(step) else None
+        )
+        self.simulation.step(step, self.simulation.seconds(step), control)
+        if self._scripts and not self._check_bodies(self._scripts):
+            return
+        self._record()
+        if before and self.failure is None:
+            self._overlaps.look(step, before[0])
+
+    def _record(self) -> None:
+        every = self._world.poses()
+        poses = every[self._rows]
+        # Differences from the start keep their precision in float32, far from the origin too.
+        motion = np.empty(poses.shape, dtype=np.float32)
+        motion[:, :3] = poses[:, :3] - self._start[:, :3]
+        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._unturn)
+        if not np.isfinite(motion).all():
+            rows = np.flatnonzero(~np.isfinite(motion).all(axis=1))
+            self._fail(tuple(self.movers[row].name for row in rows), "a pose is out of range")
+            return
+        if self.instances.is_due(len(self._steps)) and (lost := self.instances.take(every)):
+            self._fail(tuple(lost), "a pose is out of range")
+            return
+        # A world at rest costs no memory.
+        is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
+        self._steps.append(self._steps[-1] if is_still else motion)
+        self._bytes_held += 0 if is_still else motion.nbytes
+        if self._bytes_held + self.instances.bytes_held > self._most_bytes:
+            limit = f"its poses reached the limit of {self._most_bytes / 1e9:g} GB"
+            self._fail((), limit, MEMORY_ADVICE)
+        if self.reached % self.clock.steps_per_frame == 0:
+            self._falls.look(every)
+
+    def _blame(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
+        frame = self.clock.frame_at(self.reached)
+        cause = f"A script stopped the simulation at frame {frame:.0f}: {reason}."
+        self.failure = Problem("ERROR", (), cause, f"See {line or definitions(suspects)}.")
+
+    def _fail(self, names: tuple[str, ...], reason: str, fix: str = _ADVICE) -> None:
+        cause = (
+            f"The simulation stopped at frame {self.clock.frame_at(self.reached):.0f}: {reason}."
+        )
+        self.failure = Problem("ERROR", names, cause, fix)

@@ -1,0 +1,98 @@
+"""The one driver that builds and steps a world, for the timeline, play mode, Settle and export."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from .._model.description import Description, at_step
+from .._model.problems import Problem
+from .building.colliders import Up
+from .building.world import build_world
+from .systems.base import SCENE, BlenderOnlySystem, Context, LevelSystem, StepTime, System
+from .systems.buoyancy import BuoyancySystem
+from .systems.characters import CharacterSystem
+from .systems.deforming import DeformingSystem
+from .systems.foils import FoilSystem
+from .systems.forces import ForceSystem
+from .systems.keyed_scale import KeyedScaleSystem
+from .systems.keyed_settings import KeyedJointSystem, KeyedLayerSystem, KeyedSettingSystem
+from .systems.kinematic import ActivationSystem, AnimatedBodySystem
+from .systems.vehicles import VehicleSystem
+
+# In the order in which they are set up and run. Changing it changes the results of stored scenes.
+SYSTEMS: tuple[type[System], ...] = (
+    KeyedScaleSystem,
+    AnimatedBodySystem,
+    ActivationSystem,
+    BuoyancySystem,
+    FoilSystem,  # a keel needs the water that the buoyancy system made
+    VehicleSystem,
+    CharacterSystem,
+    KeyedSettingSystem,
+    ForceSystem,  # it reads the keyed masses and gravity
+    KeyedJointSystem,
+    DeformingSystem,
+    KeyedLayerSystem,  # last, since a body that changes its shape gets new colliders
+)
+LEVEL_SYSTEMS = tuple(kind for kind in SYSTEMS if issubclass(kind, LevelSystem))
+
+_System = TypeVar("_System", bound=System)
+
+
+class Simulation:
+    """A world at the first frame of a description, and the systems that act on it."""
+
+    def __init__(
+        self,
+        description: Description,
+        systems: Iterable[type[System]] = SYSTEMS,
+        up: Up = "z",
+        jump_speed: float = math.inf,
+    ) -> None:
+        """`up` names the description's vertical axis. See `Context` for `jump_speed`."""
+        self.description, self.clock = description, description.environment.clock
+        self.built = built = build_world(description, up)
+        self.world, self.bodies = built.world, built.bodies
+        context = Context(description, built, built.pairs(), jump_speed)
+        self.systems = [kind(context) for kind in systems]
+        self.pairs = context.pairs
+        # Those found while building. The description has those found while reading.
+        self.problems = [*built.problems, *context.problems]
+        self._steps_taken, self._last_seconds = 0, self.clock.step_seconds
+
+    def system(self, kind: type[_System]) -> _System:
+        return next(each for each in self.systems if isinstance(each, kind))
+
+    def seconds(self, step: int) -> float:
+        """The length of a step of the timeline, which keys on the scene's Speed change."""
+        keyed = self.description.direction.seconds
+        return self.clock.step_seconds if keyed is None else float(at_step(keyed, step))
+
+    def step(
+        self, row: int, seconds: float | None = None, control: Callable[[], object] | None = None
+    ) -> None:
+        """Take one step, by default of the clock's length, from a row of the sampled animation.
+
+        `control` is called after the systems and before the world's step.
+        """
+        seconds = seconds or self.clock.step_seconds
+        time = StepTime(self._steps_taken, row, seconds, self._last_seconds)
+        for system in self.systems:
+            system.pre_step(time)
+        if control:
+            control()
+        self.world.step_once(seconds)
+        self._steps_taken, self._last_seconds = self._steps_taken + 1, seconds
+        for system in self.systems:
+            system.post_step()
+
+
+def level_omissions(description: Description) -> list[Problem]:
+    """A problem for each system that the description uses and that a level cannot hold."""
+    found = []
+    for kind in SYSTEMS:
+        if issubclass(kind, BlenderOnlySystem) and (users := set(kind.users(description))):
+            cause = f"A level cannot hold {kind.feature}."
+            fix = "Script it in the game, or bake the shot and export the animation."
+            found.append(Problem("WARNING", tuple(sorted(users - {SCENE})), cause, fix))
+    return found

@@ -1,0 +1,1 @@
+"""The forces that Blender's force fields exert."""

@@ -1,0 +1,1 @@
+"""Observers that report what happened in a simulation, and never change it."""

@@ -1,0 +1,103 @@
+"""Notices bodies that have dropped below everything that could stop them."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from velora_core import RigidBody, World
+
+from ..._model import spatial
+from ..._model.behaviors import Water
+from ..._model.description import Body, Description, Surface
+from ..._model.problems import Problem
+from ..._model.spatial import Array
+from ..building.world import BuiltWorld
+
+
+class FallMonitor:
+    def __init__(self, built: BuiltWorld, description: Description) -> None:
+        bodies, gravity = built.bodies, description.environment.gravity
+        self.rows = np.flatnonzero([body.type == "dynamic" for body in bodies])
+        movers = [bodies[row] for row in self.rows]
+        self._names = [body.subject for body in movers]
+        self.fallen = np.zeros(len(movers), dtype=bool)  # for each of `rows`
+        self._down = spatial.normalized(np.array(gravity)) if any(gravity) else np.zeros(3)
+        self._reach = np.array([body.shape.reach for body in movers])
+        self._world, rigids = built.world, built.world.bodies
+        self._rigids = [rigids[row] for row in self.rows]
+        depths = (_water_depth(water, self._down) for water in description.behaviors.waters)
+        self._bottom = max([depth_of(bodies, self._down), *depths])
+
+    def look(self, poses: Array) -> None:
+        """`poses` has a row for each of the bodies. What comes up again has not fallen."""
+        centers = poses[self.rows, :3] @ self._down
+        tops = centers - self._reach
+        if (~self.fallen & (tops > self._bottom)).any():
+            # What hangs is part of the scene wherever it swings, and may carry other bodies.
+            held = _held_by_joints(self._world)
+            hangs = np.array([rigid in held for rigid in self._rigids])
+            self._bottom = float((centers + self._reach)[hangs].max(initial=self._bottom))
+        self.fallen = ~(tops <= self._bottom)  # also where a pose is no number
+
+    def problems(self) -> list[Problem]:
+        if not self.fallen.any():
+            return []
+        names = tuple(dict.fromkeys(self._names[row] for row in np.flatnonzero(self.fallen)))
+        fix = "If that is not intended, add a static floor or widen the one that is there."
+        return [Problem("NOTICE", names, "Fell out of the scene.", fix)]
+
+
+def _held_by_joints(world: World) -> set[RigidBody | None]:
+    """Those that a row of joints ties to the world, or to a body that cannot fall."""
+    tied: defaultdict[RigidBody | None, list[RigidBody | None]] = defaultdict(list)
+    for joint in world.joints:
+        if joint.enabled:
+            tied[joint.body_a].append(joint.body_b)
+            tied[joint.body_b].append(joint.body_a)
+    front = [body for body in tied if body is None or body.type != "dynamic"]
+    held = set(front)
+    while front:
+        further = set(tied[front.pop()]) - held
+        held |= further
+        front += further
+    return held
+
+
+def _water_depth(water: Water, down: Array) -> float:
+    return (
+        _surface_depth(water.surface, water.path, down) if water.surface else water.level * down[2]
+    )
+
+
+def _surface_depth(surface: Surface, path: Array, down: Array) -> float:
+    last, stride = max(surface.last_step, len(path) - 1), surface.steps_per_frame
+    steps = range(0, last + stride, stride)
+    return max(float((surface.in_world(path, step) @ down).max()) for step in steps)
+
+
+def depth_of(bodies: list[Body], down: Array) -> float:
+    """How far along `down` a thing must be for none of the bodies to stop it."""
+    # An endless plane catches everything, wherever on its slope that ends.
+    if not bodies or any(body.shape.kind == "PLANE" for body in bodies):
+        return np.inf
+    # For all bodies at once: NumPy's overhead would be most of the time.
+    in_body = spatial.rotate(spatial.inverse(np.array([b.path[0, 3:] for b in bodies])), down)
+    in_shape = spatial.rotate(
+        spatial.inverse(np.array([b.shape.rotation for b in bodies])), in_body
+    )
+    rows = zip(bodies, in_body, in_shape, strict=True)
+    return max(_depth(body, down, first, second) for body, first, second in rows)
+
+
+def _depth(body: Body, down: Array, in_body: Array, in_shape: Array) -> float:
+    """How far down the body reaches where the user put it. `down` is given in three frames."""
+    shape = body.shape
+    if body.surface:
+        return _surface_depth(body.surface, body.path, down)
+    if len(body.path) > 1 or body.type == "dynamic":
+        return float((body.path[:, :3] @ down).max() + shape.reach)
+    if len(shape.points):
+        below = (shape.points @ in_body).max()
+    else:
+        below = shape.center @ in_body + np.abs(in_shape) @ shape.size / 2
+    return float(body.path[0, :3] @ down + below)

@@ -1,0 +1,1 @@
+"""Converts simulated world poses into what Blender needs to show them."""

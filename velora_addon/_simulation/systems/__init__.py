@@ -1,0 +1,1 @@
+"""The systems that the driver runs around each step. `base` has their interface."""
