@@ -1,4 +1,4 @@
-"""What every build of the kernel shares: its modules, their flags, Cython, and the cache.
+"""What every build of the kernel shares: its modules, their flags, and the cache.
 
 A module is rebuilt only when it, or something that it includes, changes.
 """
@@ -6,31 +6,27 @@ A module is rebuilt only when it, or something that it includes, changes.
 import hashlib
 import os
 import re
-import shutil
-import subprocess
-import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import Cython
 
+from kernel_translation import translate
 from kernel_units import Unit, kernel_units
-from memory_guards import with_memory_guards
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = ROOT / "velora_core" / "kernel" / "include"
 CACHE = Path(os.environ.get("VELORA_BUILD_CACHE", ROOT / "build")).resolve()
 UNITS = kernel_units(ROOT)
 AVX2 = "_avx2"
-DIRECTIVES = (
-    "language_level=3,cdivision=True,boundscheck=False,wraparound=False,binding=False,"
-    "auto_pickle=False"
-)
+DEBUG = os.environ.get("VELORA_DEBUG_INFO") == "1"  # line tables, for profilers and debuggers
+CACHED_VERSIONS = 4  # of each module
 FLAGS = [
     "-std=c++17",
     "-O2",
-    "-g0",
+    "-g1" if DEBUG else "-g0",
     "-ffp-contract=off",  # a fused multiply-add rounds differently, and not every processor has one
     "-fno-math-errno",
     "-fno-wrapv",
@@ -44,13 +40,13 @@ FLAGS = [
     "-DPy_LIMITED_API=0x030b0000",
 ]
 STEP_FLAGS = ["-O3", "--param=inline-unit-growth=300", "--param=max-inline-insns-single=400"]
-LANE_FLAGS = [
+SIMD_FLAGS = [
     "--param=max-completely-peeled-insns=4000",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
 _TRANSLATOR = (
     Cython.__version__,
-    DIRECTIVES,
+    (ROOT / "tools" / "kernel_translation.py").read_text("utf-8"),
     (ROOT / "tools" / "memory_guards.py").read_text("utf-8"),
 )
 
@@ -67,36 +63,35 @@ class Binary:
         return [
             *FLAGS,
             *(STEP_FLAGS if self.unit.is_in_step else []),
-            *(LANE_FLAGS if self.unit.has_lanes else []),
+            *(SIMD_FLAGS if self.unit.is_simd else []),
             *(["-mavx2"] if self.name.endswith(AVX2) else []),
         ]
 
-    def compiled(self, folder: str, tools: object, compile_to: Callable[[Path], None]) -> Path:
-        """The cached binary. `tools` stands for all else that decides what `compile_to` writes."""
-        settings = (_TRANSLATOR, self.flags, tools)
-        included = _included_by(self.unit.source + self.unit.declarations, {})
-        return _cached(CACHE / folder / self.name, ".bin", (settings, self, included), compile_to)
+    def compiled(
+        self, folder: str, tools: object, compile_to: Callable[[Path], None], debug: bool = DEBUG
+    ) -> Path:
+        """The cached binary. `tools` stands for all else that decides what `compile_to` writes.
+
+        A binary holds line numbers only in its debug information and in a binding's tracebacks.
+        Any other is still good after an edit to a comment.
+        """
+        unit = self.unit
+        source = unit if debug or unit.is_binding else (unit.code(), unit.declarations)
+        key = (_TRANSLATOR, self.flags, tools, self.name, source, self._included())
+        return cached(CACHE / folder / self.name, ".bin", key, compile_to)
 
     def translated(self) -> Path:
         """The C++, which is the same for every platform and compiler."""
-        included = _included_by(self.unit.source + self.unit.declarations, {})
-        declarations = {name: text for name, text in included.items() if not name.endswith(".h")}
-        key = (_TRANSLATOR, self, declarations)
-        return _cached(CACHE / "cython" / self.name, ".cpp", key, self._run_cython)
 
-    def _run_cython(self, output: Path) -> None:
-        """In a process of its own, so that several can work at once."""
-        folder = output.parent
-        for module, unit in (UNITS | {self.name: self.unit}).items():
-            path = folder.joinpath(*module.split(".")).with_suffix(".pxd")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(unit.declarations, encoding="utf-8")
-        source = folder.joinpath(*self.name.split(".")).with_suffix(".py")
-        source.write_text(self.unit.source, encoding="utf-8")
-        options = ["--cplus", "-X", DIRECTIVES, "-I", str(folder), "-I", str(ROOT)]
-        options += ["--module-name", self.name, str(source), "-o", str(output)]
-        subprocess.run([sys.executable, "-m", "cython", *options], check=True)
-        output.write_text(with_memory_guards(output.read_text("utf-8")), "utf-8")
+        def write(output: Path) -> None:
+            output.write_text(translate(self.unit, self.name, UNITS, ROOT), encoding="utf-8")
+
+        included = self._included().items()
+        key = (_TRANSLATOR, self, [item for item in included if not item[0].endswith(".h")])
+        return cached(CACHE / "cython" / self.name, ".cpp", key, write)
+
+    def _included(self) -> dict[str, str]:
+        return _included_by(self.unit.source + self.unit.declarations, {})
 
 
 def binaries(machine: str) -> list[Binary]:
@@ -109,13 +104,19 @@ def binaries(machine: str) -> list[Binary]:
     return found
 
 
-def _cached(folder: Path, suffix: str, key: object, write: Callable[[Path], None]) -> Path:
+def cached(folder: Path, suffix: str, key: object, write: Callable[[Path], None]) -> Path:
+    """The file for `key`, written if it is missing. Several checkouts may share the folder."""
     path = folder / (hashlib.sha256(repr(key).encode()).hexdigest()[:16] + suffix)
-    if not path.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        write(folder / f"partial{suffix}")
-        (folder / f"partial{suffix}").replace(path)
+    if path.exists():
+        path.touch()
+        return path
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        write(Path(scratch, path.name))
+        Path(scratch, path.name).replace(path)
+    by_use = sorted(folder.glob(f"*{suffix}"), key=lambda entry: entry.stat().st_mtime_ns)
+    for old in by_use[:-CACHED_VERSIONS]:
+        old.unlink(missing_ok=True)
     return path
 
 

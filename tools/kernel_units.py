@@ -1,190 +1,225 @@
-"""Turns the kernel's source files into the units that Cython compiles.
+"""Joins the kernel's source files into the translation units that Cython compiles.
 
-A call between two extension modules goes through a pointer and is never inlined. So the stages are
-joined into one unit, with their constants written in, and their C signatures are taken from their
-annotations. The modules in `boundary` handle Python objects, and have declarations of their own.
+A call between two extension modules goes through a pointer and is never inlined. So many files are
+concatenated into one unit, with their constants written in and their C signatures taken from their
+annotations. Each binding is a unit of its own. A unit remembers the origin of each of its lines.
 """
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-KERNEL = "velora_core.kernel"
-CIMPORTS = "cython.cimports."
+from kernel_sources import CIMPORTS, KERNEL, BuildError, Module, read_modules
+
+SCALAR_UNIT = f"{KERNEL}.scalar_unit"
+SIMD_UNIT = f"{KERNEL}.simd_unit"
+# The unit of a module that is not a binding: the first whose pattern matches the module's name.
+UNIT_PATTERNS = {
+    f"{KERNEL}.decomposition.*": f"{KERNEL}.decomposition_unit",
+    f"{KERNEL}.*_simd": SIMD_UNIT,
+    f"{KERNEL}.*": SCALAR_UNIT,
+}
 C_TYPES = {"float": "double", "cython.longlong": "long long"}
 C_TYPES |= {f"cython.{name}": name for name in ("int", "bint", "void")}
 C_TYPES |= {f"cython.p_{name}": f"{name}*" for name in ("int", "double", "void")}
-C_FUNCTION = ("cython.cfunc", "cython.nogil", "cython.exceptval(check=False)")
-# A function in a module of lanes is inlined, unless it has this comment on the line above it.
-NOT_INLINED = "# Not inlined"
+C_FUNCTION = ("@cython.cfunc", "@cython.nogil", "@cython.exceptval(check=False)")
+# Every function of the SIMD unit is inlined, unless it has this decorator.
+NOINLINE = "noinline"
 
 
 @dataclass(frozen=True)
 class Unit:
     name: str
     source: str
-    declarations: str
+    declarations: str  # its `.pxd` file
+    origins: tuple[tuple[str, int], ...]  # for each line of `source`: the real file and line
+    python_functions: tuple[str, ...]  # those that Python can call
+    is_binding: bool
 
     @property
-    def has_lanes(self) -> bool:
-        return self.name.endswith("_lanes")
+    def path(self) -> str:
+        """The name under which Cython is given `source`."""
+        return self.name.replace(".", "/") + ".py"
+
+    @property
+    def is_simd(self) -> bool:
+        return self.name == SIMD_UNIT
 
     @property
     def is_in_step(self) -> bool:
-        return self.name.startswith(f"{KERNEL}.joined")
+        return self.name in (SCALAR_UNIT, SIMD_UNIT)
+
+    def code(self) -> str:
+        """The source without comments, docstrings or layout: all that decides the machine code."""
+        tree = ast.parse(self.source)
+        for node in tree.body:
+            if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:
+                del node.body[0]
+        return ast.dump(tree)
 
 
-@dataclass(frozen=True)
-class Module:
-    name: str
-    path: Path
-    text: str
-    tree: ast.Module
-
-    @property
-    def at_boundary(self) -> bool:
-        return self.path.parent.name == "boundary"
-
-    @property
-    def unit(self) -> str:
-        if self.at_boundary:
-            return self.name
-        if self.name.endswith("_lanes"):
-            return f"{KERNEL}.joined_lanes"
-        return f"{KERNEL}.parts.joined" if self.path.parent.name == "parts" else f"{KERNEL}.joined"
-
-
-class Substitution(ast.NodeTransformer):
-    """Writes in the values of constants, and gives private functions their module's prefix."""
-
-    def __init__(self, constants: dict[str, float], renamed: dict[str, str]) -> None:
-        self.constants, self.renamed = constants, renamed
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id in self.constants:
-            return ast.parse(repr(self.constants[node.id]), mode="eval").body
-        return ast.Name(self.renamed.get(node.id, node.id), node.ctx)
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.name = self.renamed.get(node.name, node.name)
-        return self.generic_visit(node)
+def unit_of(module: Module) -> str:
+    if module.is_binding:
+        return module.name
+    return next(unit for name, unit in UNIT_PATTERNS.items() if fnmatchcase(module.name, name))
 
 
 def kernel_units(root: Path) -> dict[str, Unit]:
-    modules = {}
-    for path in sorted(root.joinpath(*KERNEL.split(".")).rglob("*.py")):
-        if path.stem != "__init__":
-            name = ".".join(path.relative_to(root).with_suffix("").parts)
-            text = path.read_text(encoding="utf-8")
-            modules[name] = Module(name, path, text, ast.parse(text, path))
+    modules = read_modules(root)
     members: dict[str, list[Module]] = defaultdict(list)
     exported = set()
     for module in modules.values():
-        members[module.unit].append(module)
-        for origin, name in _cimports(module):
-            if origin in modules and modules[origin].unit != module.unit:
-                exported.add((origin, name))
-    constants = {name: _constants(module) for name, module in modules.items()}
-    return {
-        name: _join(name, group, modules, constants, exported) for name, group in members.items()
-    }
+        members[unit_of(module)].append(module)
+        for node, origin in module.cimports():
+            if origin in modules and not modules[origin].is_binding:
+                _check_import(module, node, modules[origin])
+                if unit_of(modules[origin]) != unit_of(module):
+                    exported |= {(origin, alias.name) for alias in node.names}
+    return {name: _Joiner(name, modules, exported).join(root, members[name]) for name in members}
 
 
-def _cimports(module: Module) -> Iterator[tuple[str, str]]:
-    for node in module.tree.body:
-        if _is_cimport(node):
-            assert isinstance(node, ast.ImportFrom)
-            origin = str(node.module).removeprefix(CIMPORTS)
-            yield from ((origin, alias.name) for alias in node.names)
+def _check_import(module: Module, node: ast.ImportFrom, origin: Module) -> None:
+    """Within a unit Cython sees every name, and so would not notice a wrong import."""
+    offered = {function.name for function in origin.functions} | origin.constants.keys()
+    for alias in node.names:
+        if alias.name not in offered or alias.name.startswith("_"):
+            raise module.error(node, f"{origin.path} has no public name {alias.name}")
 
 
-def _is_cimport(node: ast.stmt) -> bool:
-    return isinstance(node, ast.ImportFrom) and str(node.module).startswith(CIMPORTS)
+class _Joiner:
+    """Builds one unit. It edits the text of each file in place, so that lines keep their order."""
 
+    def __init__(
+        self, name: str, modules: dict[str, Module], exported: set[tuple[str, str]]
+    ) -> None:
+        self.name, self.modules, self.exported = name, modules, exported
+        self.homes: dict[str, str] = {}  # for each name in the unit, the unit or `.pxd` that has it
+        self.signatures: list[str] = []
+        self.signature_types: set[str] = set()
 
-def _constants(module: Module) -> dict[str, float]:
-    values: dict[str, float] = {}
-    for node in module.tree.body:
-        if isinstance(node, ast.AnnAssign) and node.value and not module.at_boundary:
-            value = eval(ast.unparse(node.value), {}, values)
-            is_float = ast.unparse(node.annotation) == "float"
-            values[ast.unparse(node.target)] = float(value) if is_float else value
-    return values
+    def join(self, root: Path, group: list[Module]) -> Unit:
+        rows = [(text, (m.path, line)) for m in group for line, text in self._lines(m)]
+        is_binding = group[0].is_binding
+        if is_binding:
+            declarations = (root / group[0].path).with_suffix(".pxd").read_text(encoding="utf-8")
+            in_c = re.findall(r"^\s*cdef [^(\n]*?(\w+)\(", declarations, re.M)
+            nodes = [node for node in ast.walk(group[0].tree) if isinstance(node, ast.FunctionDef)]
+            callable_names = [node.name for node in nodes if node.name not in in_c]
+        else:
+            types = sorted(self.signature_types & self.homes.keys())
+            head = [f"from {self.homes[name]} cimport {name}" for name in types]
+            declarations = "\n".join([*head, *self.signatures, ""])
+            callable_names = [f.name for m in group for f in m.functions if _is_for_python(f)]
+        source = "".join(f"{text}\n" for text, _ in rows)
+        origins = tuple(origin for _, origin in rows)
+        return Unit(self.name, source, declarations, origins, tuple(callable_names), is_binding)
 
-
-def _join(
-    name: str,
-    group: list[Module],
-    modules: dict[str, Module],
-    constants: dict[str, dict[str, float]],
-    exported: set[tuple[str, str]],
-) -> Unit:
-    imports: dict[str, str] = {}
-    statements: list[ast.stmt] = []
-    shared: list[ast.FunctionDef] = []
-    for module in group:
-        known = dict(constants[module.name])
-        for origin, item in _cimports(module):
-            home = modules[origin].unit if origin in modules else origin
-            if item in constants.get(origin, ()):
-                known[item] = constants[origin][item]
-            elif home != name and imports.setdefault(item, home) != home:
-                raise SystemExit(f"{module.path}: the kernel has two things named {item}")
-        for node in _statements(module, known):
-            statements.append(node)
-            if not _is_c_function(node) or module.at_boundary:
+    def _lines(self, module: Module) -> Iterator[tuple[int, str]]:
+        """The module's lines as they are compiled, each with its number in the file."""
+        lines = module.text.splitlines()
+        replacements = self._replacements(module)
+        _replace_names(module, lines, replacements)
+        decorators: dict[int, list[str]] = {}
+        for node in module.tree.body:
+            if isinstance(node, ast.ImportFrom) and str(node.module).startswith(CIMPORTS):
+                _replace_lines(lines, node, self._cimport(module, node, replacements))
+            elif module.is_binding:
                 continue
-            assert isinstance(node, ast.FunctionDef)
-            if (module.name, node.name) in exported:
-                shared.append(node)
-            else:
-                _make_internal(module, node)
-    head = [f"from {CIMPORTS}{home} import {item}" for item, home in imports.items()]
-    source = "\n".join(["import cython", *head, *map(ast.unparse, statements), ""])
-    if group[0].at_boundary:
-        return Unit(name, source, group[0].path.with_suffix(".pxd").read_text(encoding="utf-8"))
-    return Unit(name, source, _declarations(shared, imports))
+            elif isinstance(node, ast.FunctionDef):
+                decorators[node.lineno] = self._declare(module, node)
+                for decorator in node.decorator_list:
+                    _replace_lines(lines, decorator, "")
+            elif ast.unparse(node) != "import cython":
+                _check_is_declaration(module, node)
+                _replace_lines(lines, node, "")
+        for number, line in enumerate(lines, 1):
+            yield from ((number, text) for text in (*decorators.get(number, ()), line))
 
+    def _replacements(self, module: Module) -> dict[str, str]:
+        """Constants become their values, and private functions get their module's name."""
+        constants = dict(module.constants)
+        for node, origin in module.cimports():
+            offered = self.modules[origin].constants if origin in self.modules else {}
+            constants |= {a.name: offered[a.name] for a in node.names if a.name in offered}
+        found = {name: f"({value!r})" for name, value in constants.items()}
+        if not module.is_binding:
+            prefix = module.name.removeprefix(f"{KERNEL}.").replace(".", "_")
+            found |= {f.name: f"{prefix}_{f.name}" for f in module.functions if f.name[0] == "_"}
+        return found
 
-def _statements(module: Module, constants: dict[str, float]) -> Iterator[ast.stmt]:
-    renamed = {}
-    for node in module.tree.body:
-        if isinstance(node, ast.FunctionDef) and node.name[0] == "_" and not module.at_boundary:
-            renamed[node.name] = f"{module.path.parent.name}_{module.path.stem}_{node.name}"
-    for node in module.tree.body:
-        is_constant = isinstance(node, ast.AnnAssign) and not module.at_boundary
-        if not (is_constant or _is_cimport(node) or isinstance(node, ast.Expr)):
-            yield Substitution(constants, renamed).visit(node)
+    def _cimport(self, module: Module, node: ast.ImportFrom, replaced: dict[str, str]) -> str:
+        """The statement, pointed at the unit that has its names, less those already known."""
+        home = str(node.module).removeprefix(CIMPORTS)
+        if home in self.modules:
+            home = unit_of(self.modules[home])
+        names = [alias.name for alias in node.names if alias.name not in replaced]
+        new = [name for name in names if home != self.name and name not in self.homes]
+        for name in new:
+            self.homes[name] = home
+        for name in names:
+            if self.homes.get(name, home) != home:
+                raise module.error(node, f"the kernel has two things named {name}")
+        return f"from {CIMPORTS}{home} import {', '.join(new)}" if new else ""
 
+    def _declare(self, module: Module, node: ast.FunctionDef) -> list[str]:
+        """Make it a C function. Returns its decorators: none if the `.pxd` declares it."""
+        if node.name[0] != "_":
+            if node.name in self.homes:
+                raise module.error(node, f"the kernel has two things named {node.name}")
+            self.homes[node.name] = self.name
+        marks = [ast.unparse(decorator) for decorator in node.decorator_list]
+        if marks and (marks != [NOINLINE] or self.name != SIMD_UNIT):
+            raise module.error(node, f"the only decorator is @{NOINLINE}, in a *_simd.py file")
+        types = [part.annotation for part in node.args.args]
+        if not node.returns or not all(types):
+            raise module.error(node, f"{node.name} must annotate its arguments and its result")
+        if _is_for_python(node):
+            return []
+        if (module.name, node.name) not in self.exported:
+            is_inlined = self.name == SIMD_UNIT and not marks
+            return [*C_FUNCTION, *(["@cython.inline"] if is_inlined else [])]
+        arguments = ", ".join(f"{self._c_type(a.annotation)} {a.arg}" for a in node.args.args)
+        result = self._c_type(node.returns)
+        self.signatures.append(f"cdef {result} {node.name}({arguments}) noexcept nogil")
+        return []
 
-def _is_c_function(node: ast.stmt) -> bool:
-    """One that returns `object` is for Python."""
-    if not isinstance(node, ast.FunctionDef) or not node.returns:
-        return False
-    return ast.unparse(node.returns) != "object"
-
-
-def _make_internal(module: Module, node: ast.FunctionDef) -> None:
-    decorators = list(C_FUNCTION)
-    above = module.text.splitlines()[node.lineno - 2]
-    if module.name.endswith("_lanes") and not above.startswith(NOT_INLINED):
-        decorators.append("cython.inline")
-    node.decorator_list = [ast.parse(text, mode="eval").body for text in decorators]
-
-
-def _declarations(functions: list[ast.FunctionDef], imports: dict[str, str]) -> str:
-    types = set()
-
-    def c_type(annotation: ast.expr | None) -> str:
-        assert annotation, "Every argument of a kernel function needs an annotation"
-        types.add(text := ast.unparse(annotation))
+    def _c_type(self, annotation: ast.expr | None) -> str:
+        assert annotation
+        self.signature_types.add(text := ast.unparse(annotation))
         return C_TYPES.get(text, text)
 
-    lines = []
-    for node in functions:
-        arguments = ", ".join(f"{c_type(part.annotation)} {part.arg}" for part in node.args.args)
-        lines.append(f"cdef {c_type(node.returns)} {node.name}({arguments}) noexcept nogil")
-    head = [f"from {imports[name]} cimport {name}" for name in sorted(types & imports.keys())]
-    return "\n".join([*head, *lines, ""])
+
+def _is_for_python(node: ast.FunctionDef) -> bool:
+    return node.returns is not None and ast.unparse(node.returns) == "object"
+
+
+def _check_is_declaration(module: Module, node: ast.stmt) -> None:
+    """Allows what a unit can do without: a docstring, a constant, or the import of the marker."""
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    is_marker = ast.unparse(node) == f"from {KERNEL}.base import {NOINLINE}"
+    if not (is_docstring or is_marker or isinstance(node, ast.AnnAssign)):
+        raise module.error(node, "outside bindings, only cimports, constants and functions")
+
+
+def _replace_lines(lines: list[str], node: ast.stmt | ast.expr, text: str) -> None:
+    end = node.end_lineno or node.lineno
+    lines[node.lineno - 1 : end] = [text] + [""] * (end - node.lineno)
+
+
+def _replace_names(module: Module, lines: list[str], replacements: dict[str, str]) -> None:
+    places = []
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.Name) and node.id in replacements:
+            places.append((node.lineno, node.col_offset, node.id))
+        elif isinstance(node, ast.FunctionDef) and node.name in replacements:
+            places.append((node.lineno, node.col_offset + len("def "), node.name))
+    for number, column, name in sorted(places, reverse=True):
+        line = lines[number - 1].encode()  # `ast` counts columns in bytes
+        if not line.startswith(name.encode(), column):  # as can happen inside an f-string
+            raise BuildError(f"{module.path}:{number}: cannot locate {name} in its line")
+        new = line[:column] + replacements[name].encode() + line[column + len(name) :]
+        lines[number - 1] = new.decode()

@@ -32,8 +32,8 @@ COPIED = ("velora_core", "velora_addon", "tests", "benchmarks", "docs", "example
 
 def build(binary: Binary, kind: str, tree: Path) -> None:
     flags = [*FLAGS, "-O1", f"-fsanitize={CHECKS[kind]}", "-D_GLIBCXX_ASSERTIONS"]
-    if binary.unit.has_lanes:
-        # Checking every temporary of the lanes would make the step twenty times as slow.
+    if binary.unit.is_simd:
+        # Checking every temporary of the SIMD code would make the step twenty times as slow.
         flags = [*binary.flags, "-O2", f"-fsanitize={kind}", "--param=asan-stack=0"]
     flags += ["-g1", "-fno-sanitize-recover=all", "-shared", "-fPIC"]
 
@@ -42,7 +42,7 @@ def build(binary: Binary, kind: str, tree: Path) -> None:
         subprocess.run(["g++", *flags, *paths, "-o", str(output)], check=True)
 
     target = tree.joinpath(*binary.name.split(".")).with_suffix(".abi3.so")
-    shutil.copy(binary.compiled(f"sanitized-{kind}", flags, compile_to), target)
+    shutil.copy(binary.compiled(f"sanitized-{kind}", flags, compile_to, debug=True), target)
 
 
 def library(name: str) -> str:

@@ -26,7 +26,7 @@ from ._world.collider import Placed as _Placed
 from ._world.results import ColliderPose, ContactPoint, SweepHit
 from ._world.results import to_contact_point as _to_contact_point
 from ._world_json.registry import register_saved_behavior, register_saved_shape
-from .kernel.boundary import probes as _probes
+from .kernel.bindings import shape_queries as _shape_queries
 
 __all__ = [
     "ALL_EDGES",
@@ -107,7 +107,7 @@ def triangle_test_for(collider: Collider, pose: ColliderPose) -> _Callable[..., 
 def _add_points(
     a: _Placed, b: _Placed, contacts: list[ContactPoint] | None, margin: float
 ) -> list[ContactPoint]:
-    rows = _probes.contact_points(a, b, _check.not_negative(margin, "margin"))
+    rows = _shape_queries.contact_points(a, b, _check.not_negative(margin, "margin"))
     contacts = [] if contacts is None else contacts
     contacts += map(_to_contact_point, rows)
     return contacts

@@ -16,8 +16,8 @@ from .._world.backend_protocol import Backend, BodySpec, Keys, Rows, StepSetting
 from .._world.body import RigidBody
 from .._world.event_dispatcher import WORLD_EVENTS, Dispatcher
 from .._world.event_signals import Signal
-from ..kernel.boundary import bulk
-from ..kernel.boundary.simulation import Simulation
+from ..kernel.bindings import bulk
+from ..kernel.bindings.simulation import Simulation
 from .checked_backend import Link
 from .features import body_needs, joint_needs, listener_needs, load_needs, world_needs
 from .joint_sync import Ties, pair_of
@@ -105,7 +105,7 @@ class Bridge(Simulation):
 
     def step(self, dt: float, steps_to_target: int, pace: float, threads: int) -> Any:
         """If the backend fails, the world stays as it was, and its motion is sent again."""
-        self.settle_edits()
+        self.flush_edits()
         world, keys = self._world, np.array([*self._bodies], np.int32)
         before = self._state(keys)
         mobile = np.array([body.type != "static" for body in self._bodies.values()], np.bool_)
@@ -183,7 +183,7 @@ class Bridge(Simulation):
         for row, asked in pending.items():
             asked.finish(starts[row], ends[row])
         # Moving a body wakes those that are jointed to it, which must come before any is stopped.
-        self.settle_edits()
+        self.flush_edits()
         for row in np.flatnonzero(after[:, _ASLEEP] > self._state(keys)[:, _ASLEEP]).tolist():
             self.set_sleeping(slots[row], True)
         self._agreed[keys] = self._state(keys)

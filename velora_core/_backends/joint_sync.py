@@ -9,7 +9,7 @@ import numpy as np
 
 from .._joints.frame_joints import ConeTwistJoint, HingeJoint, SixDofJoint
 from .._world.joint_registry import bodies_overlap
-from ..kernel.boundary import joints as kernel
+from ..kernel.bindings import joints as kernel
 from .features import load_needs
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ The kernel holds these, and shows them only in a body's snapshot.
 import math
 
 from .._base.vectors import Quat, Vec3
-from ..kernel.boundary import snapshot
-from ..kernel.boundary.simulation import Simulation
+from ..kernel.bindings import snapshot
+from ..kernel.bindings.simulation import Simulation
 
 # Places in the list that `snapshot.save_body` gives.
 _PREVIOUS, _TARGET, _LOAD = slice(0, 7), slice(7, 14), slice(28, 34)

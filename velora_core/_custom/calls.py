@@ -13,6 +13,7 @@ from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
 from .._geometry.tessellation import TriangleMesh
 from .._world.results import ColliderPose, ContactPoint, SweepHit
+from ..kernel.bindings import callbacks
 from . import registry
 
 if TYPE_CHECKING:
@@ -132,3 +133,6 @@ def _corners_on_plane(
         for corner, depth in zip(corners, depths, strict=True)
         if depth >= -margin
     ]
+
+
+callbacks.register_calls(contacts, triangles, has_ray_test, ray)

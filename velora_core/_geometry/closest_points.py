@@ -4,18 +4,20 @@ from typing import Any
 
 from .._base import checks as check
 from .._base.vectors import Quat, Vec3, VecLike
-from ..kernel.boundary import probes, shapes
+from ..kernel.bindings import shape_queries, shapes
 from .aabb import Box3
 from .obb import OBB, as_obb, is_nothing
 
 
 def closest_point_on_segment(point: VecLike, start: VecLike, end: VecLike) -> Vec3:
     point, start, end = _points(point, start, end)
-    return start + (end - start) * probes.share_of_segment(point, start, end)
+    return start + (end - start) * shape_queries.closest_fraction(point, start, end)
 
 
 def closest_point_on_triangle(point: VecLike, a: VecLike, b: VecLike, c: VecLike) -> Vec3:
-    return Vec3(*probes.nearest_point_of_triangle(check.vector(point, "point"), _points(a, b, c)))
+    return Vec3(
+        *shape_queries.nearest_point_of_triangle(check.vector(point, "point"), _points(a, b, c))
+    )
 
 
 def closest_point_on_box(point: VecLike, box: OBB | Box3) -> Vec3:
@@ -27,7 +29,7 @@ def closest_points_between_segments(
 ) -> tuple[Vec3, Vec3]:
     """The point on the first, and the point on the second."""
     start_a, end_a, start_b, end_b = _points(start_a, end_a, start_b, end_b)
-    on_a, on_b = probes.shares_of_segments(start_a, end_a, start_b, end_b)
+    on_a, on_b = shape_queries.closest_fractions(start_a, end_a, start_b, end_b)
     return start_a + (end_a - start_a) * on_a, start_b + (end_b - start_b) * on_b
 
 
@@ -36,7 +38,7 @@ def closest_points_segment_triangle(
 ) -> tuple[Vec3, Vec3]:
     """The point on the segment, and the point on the triangle."""
     start, end, a, b, c = _points(start, end, a, b, c)
-    crossing = probes.ray_at_triangle([a, b, c], False, start, _heading(start, end))
+    crossing = shape_queries.ray_at_triangle([a, b, c], False, start, _heading(start, end))
     if crossing and crossing[0] <= start.distance_to(end):
         return Vec3(*crossing[1]), Vec3(*crossing[1])
     pairs = [(point, closest_point_on_triangle(point, a, b, c)) for point in (start, end)]
@@ -50,10 +52,12 @@ def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) ->
     """The point on the segment, and the point in the box."""
     start, end = _points(start, end)
     box = as_obb(box, "box", Box3.from_points([start, end]))
-    if crossing := probes.ray(box._placed, start, _heading(start, end), start.distance_to(end)):
+    if crossing := shape_queries.ray(
+        box._placed, start, _heading(start, end), start.distance_to(end)
+    ):
         return Vec3(*crossing[1]), Vec3(*crossing[1])
     extent = max(box.half_extents.length(), start.distance_to(end), 1e-12)
-    on_segment, on_box = probes.nearest_points(
+    on_segment, on_box = shape_queries.nearest_points(
         placed_triangle([start, end, end]), box._placed, extent
     )
     return Vec3(*on_segment), Vec3(*on_box)
@@ -63,7 +67,7 @@ def box_intersects_triangle(box: OBB | Box3, a: VecLike, b: VecLike, c: VecLike)
     """Touching counts."""
     corners = _points(a, b, c)
     return not is_nothing(box) and bool(
-        probes.touch(
+        shape_queries.intersects(
             as_obb(box, "box", Box3.from_points(corners))._placed, placed_triangle(corners)
         )
     )

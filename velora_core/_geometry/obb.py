@@ -10,7 +10,7 @@ from .._base import checks as check
 from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
 from .._world.results import ColliderPose
-from ..kernel.boundary import probes, shapes
+from ..kernel.bindings import shape_queries, shapes
 from .aabb import Box3
 
 
@@ -61,14 +61,16 @@ class OBB:
 
     def intersects(self, other: OBB | Box3) -> bool:
         return not is_nothing(other) and bool(
-            probes.touch(self._placed, as_obb(other, "other", self.bounds)._placed)
+            shape_queries.intersects(self._placed, as_obb(other, "other", self.bounds)._placed)
         )
 
     def separate(self, other: OBB | Box3) -> Vec3 | None:
         """The shortest move that takes this box out of the other; None if they are apart."""
         if is_nothing(other):
             return None
-        found = probes.deepest(self._placed, as_obb(other, "other", self.bounds)._placed, 0.0)
+        found = shape_queries.penetration(
+            self._placed, as_obb(other, "other", self.bounds)._placed, 0.0
+        )
         return None if found is None else Vec3(*found[2]) * max(0.0, found[3])
 
     def time_of_impact(self, movement: VecLike, other: OBB | Box3) -> float | None:
@@ -110,6 +112,6 @@ def as_obb(box: object, what: str, near: Box3) -> OBB:
 def impact_share(mover: Any, movement: VecLike, target: Any) -> float | None:
     movement = check.vector(movement, "movement")
     if not (length := movement.length()):
-        return 0.0 if probes.touch(mover, target) else None
-    found = probes.cast(mover, movement / length, length, target)
+        return 0.0 if shape_queries.intersects(mover, target) else None
+    found = shape_queries.cast(mover, movement / length, length, target)
     return None if found is None else float(found[0] / length)

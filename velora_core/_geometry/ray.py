@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .._base import checks as check
 from .._base.vectors import Vec3, VecLike
 from .._world.results import SweepHit
-from ..kernel.boundary import probes
+from ..kernel.bindings import shape_queries
 from .aabb import Box3
 from .obb import OBB
 
@@ -22,7 +22,7 @@ def ray_triangle(
     one_sided: bool = False,
 ) -> SweepHit | None:
     """With `one_sided`, only from the side where the corners go anticlockwise."""
-    found = probes.ray_at_triangle(
+    found = shape_queries.ray_at_triangle(
         [check.vector(corner, "Each corner") for corner in (first, second, third)],
         check.flag(one_sided, "one_sided"),
         check.vector(origin, "origin"),
@@ -68,5 +68,5 @@ class Ray:
 
     def intersect_obb(self, box: OBB) -> float | None:
         placed = check.instance(box, "box", OBB)._placed
-        found = probes.ray(placed, self.origin, self.direction, check.FAR)
+        found = shape_queries.ray(placed, self.origin, self.direction, check.FAR)
         return None if found is None else float(found[0])

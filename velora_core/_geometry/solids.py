@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._base.vectors import Vec3
 from .._errors import InvalidMeshError, InvalidValueError
-from ..kernel.boundary import shapes
+from ..kernel.bindings import shapes
 from .inertia import Tensor, as_tensor, diagonal, impossibility
 from .mesh_data import Points, Triangles, edge_uses
 from .voxel_grid import solid_centers

@@ -25,7 +25,7 @@ from .._world.joint_definition import (
     range_of,
     turning_of,
 )
-from ..kernel.boundary import joints as kernel
+from ..kernel.bindings import joints as kernel
 from .values import (
     AxisMotion,
     FrameLike,
@@ -130,7 +130,7 @@ class FrameJoint(Joint):
     def _near(self) -> float:
         if self._world is None:
             return self._first_twist
-        return kernel.rough_twist(self._world._simulation, self._slot)
+        return kernel.approximate_twist(self._world._simulation, self._slot)
 
     def _twist_axis(self) -> int:
         return 0

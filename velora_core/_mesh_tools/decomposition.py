@@ -12,7 +12,7 @@ from .._geometry.mesh_data import as_points, as_triangles, with_area
 from .._geometry.welding import close_seams
 from .._world.body_mass import weigh
 from .._world.collider_shapes import ConvexCollider
-from ..kernel.boundary.parts import thickened, wrapped
+from ..kernel.bindings.decomposition import convex_hull, thickened
 from .shell_mass import weigh_shells
 from .shells import find_shells
 from .splitting import joined, split
@@ -76,7 +76,7 @@ def concavity(positions: object, indices: object = None) -> float:
     """About how far a mesh's convex hull stands off it, as a share of its size. 0 if convex."""
     mesh = _Mesh(positions, indices)
     whole = mesh.shells.surface(mesh.noise).whole(mesh.size)
-    return float(whole.judge(True)[0] / mesh.size)
+    return float(whole.evaluate(True)[0] / mesh.size)
 
 
 class _Mesh:
@@ -98,7 +98,7 @@ class _Mesh:
         extremes = np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])
         few = np.concatenate([points[extremes], points[:: len(points) // _SIZING_POINTS + 1]])
         # The width of the ball with the hull's area. Unlike length, it is small for a gutter.
-        self.size = math.sqrt(wrapped(few, _NOISE * longest)[2] / math.pi)
+        self.size = math.sqrt(convex_hull(few, _NOISE * longest)[2] / math.pi)
         # Far from its origin, a flat face in single precision is no longer flat.
         rounding = min(2e-7 * farthest, 1e-3 * self.size) if is_single else 0.0
         self.noise = max(_NOISE * self.size, rounding)

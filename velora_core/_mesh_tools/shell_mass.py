@@ -8,7 +8,7 @@ from .._geometry.inertia import impossibility
 from .._geometry.mass_properties import MassProperties
 from .._geometry.mesh_data import Points, Triangles
 from .._geometry.solids import Solid, as_solid
-from ..kernel.boundary import shapes
+from ..kernel.bindings import shapes
 from .shells import Shells, area_vectors, dots
 
 

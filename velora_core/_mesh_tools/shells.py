@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._geometry.mesh_data import Points, Triangles, used_points
 from .._geometry.welding import linked
-from ..kernel.boundary.parts import Surface
+from ..kernel.bindings.decomposition import Surface
 
 _Rows = NDArray[np.intp]
 

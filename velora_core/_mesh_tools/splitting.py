@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._geometry.mesh_data import Points
-from ..kernel.boundary.parts import Fragment, Surface, wrapped
+from ..kernel.bindings.decomposition import Fragment, Surface, convex_hull
 
 # Parts with more corners than this are curved, and two of them never make an exact hull.
 _JOINABLE_CORNERS = 100
@@ -35,9 +35,9 @@ def split(surfaces: list[Surface], tolerance: float, most: int) -> list[Part]:
     arrivals = count()
 
     def admit(fragment: Fragment, shell: int) -> None:
-        gap, buries_flat, is_whole = fragment.judge(True)
+        gap, buries_flat, is_whole = fragment.evaluate(True)
         if gap <= tolerance and not buries_flat and not is_whole:
-            gap, buries_flat, is_whole = fragment.judge(False)
+            gap, buries_flat, is_whole = fragment.evaluate(False)
         if gap <= tolerance and not buries_flat:
             parts.append(Part(np.array(fragment.corners()), gap, shell))
         else:
@@ -53,7 +53,7 @@ def split(surfaces: list[Surface], tolerance: float, most: int) -> list[Part]:
         for half in worst.fragment.halves():
             admit(half, worst.shell)
     for left in sorted(waiting):
-        gap = -left.urgency if left.is_whole else left.fragment.judge(False)[0]
+        gap = -left.urgency if left.is_whole else left.fragment.evaluate(False)[0]
         parts.append(Part(np.array(left.fragment.corners()), gap, left.shell))
     return parts
 
@@ -65,7 +65,7 @@ def joined(parts: list[Part], noise: float) -> list[Part]:
     if len(pending) < 2:
         return parts
     # Flat parts have no volume to tell by, so area is compared too.
-    measures = np.array([wrapped(part.corners, noise)[1:] for part in pending])
+    measures = np.array([convex_hull(part.corners, noise)[1:] for part in pending])
     low = np.array([part.corners.min(axis=0) for part in pending]) - 4 * noise
     high = np.array([part.corners.max(axis=0) for part in pending]) + 4 * noise
     shells = np.array([part.shell for part in pending])
@@ -74,7 +74,7 @@ def joined(parts: list[Part], noise: float) -> list[Part]:
         near &= shells == part.shell
         for other in np.flatnonzero(near[row + 1 :]) + row + 1:
             both = np.concatenate([part.corners, pending[other].corners])
-            corners, volume, area = wrapped(both, noise)
+            corners, volume, area = convex_hull(both, noise)
             most_volume, most_area = (measures[row] + measures[other]) * (1 + _JOIN_SLACK)
             if volume <= most_volume + area * noise / 4 and area <= most_area:
                 gap = max(part.gap, pending[other].gap)

@@ -13,8 +13,8 @@ from .._base.setting import SparseSetting, optional
 from .._base.vectors import AXES, QuatLike, Vec3, VecLike
 from .._errors import InvalidMassError, InvalidMeshError, InvalidValueError
 from .._geometry.mass_properties import MassProperties
-from ..kernel.boundary import snapshot, walkers
-from ..kernel.boundary.simulation import Simulation
+from ..kernel.bindings import characters, snapshot
+from ..kernel.bindings.simulation import Simulation
 from .body_mass import shape_from_mesh, weigh, weight_of
 from .body_motion import BodyMotion
 from .collider import Collider
@@ -380,7 +380,7 @@ class RigidBody(BodyMotion):
             for collider in colliders:
                 collider._write(self._simulation, self)
         walks = self._walks
-        walkers.set_walking(self._simulation, self._slot, walks)
+        characters.set_character(self._simulation, self._slot, walks)
         if walks:  # spares every other body the call, each time that it is added
             self._write_stride()
         self._simulation.set_kind(self._slot, _TYPES.index("kinematic" if walks else self.type))
@@ -393,7 +393,7 @@ class RigidBody(BodyMotion):
         if self._walks:
             strength = check.LARGEST_LOAD if self.push_strength is None else self.push_strength
             reaches, steered = (self.step_height, self.snap_distance), self._character is not None
-            walkers.tune(self._simulation, self._slot, *reaches, strength, steered)
+            characters.configure(self._simulation, self._slot, *reaches, strength, steered)
 
     def _write_surfaces(self) -> None:
         for collider in self._colliders:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from .._base import checks as check
 from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError, RemovedError
-from ..kernel.boundary import contacts
+from ..kernel.bindings import contacts
 from .results import ContactNormal, to_contacts
 
 if TYPE_CHECKING:
     from .._geometry.mass_properties import MassProperties
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
     from .body import RigidBody
     from .collider import Collider
     from .event_dispatcher import Delivery

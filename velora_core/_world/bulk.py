@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from .._base import checks as check
 from .._base.arrays import as_rows
 from .._errors import InvalidValueError
-from ..kernel.boundary import bulk
-from ..kernel.boundary.simulation import Simulation
+from ..kernel.bindings import bulk
+from ..kernel.bindings.simulation import Simulation
 from .body import RigidBody
 
 

@@ -10,7 +10,7 @@ from .._base import checks as check
 from .._base.setting import Setting, Shared
 from .._base.vectors import AXES, Vec3, VecLike
 from .._geometry.solids import require_capsule_height
-from ..kernel.boundary import shapes, walkers
+from ..kernel.bindings import characters, shapes
 from .body import RigidBody
 from .character_easing import ease, length_of
 from .collider import Collider
@@ -223,7 +223,7 @@ class CharacterController:
     def carried_yaw(self) -> float:
         """How far turning ground has turned it in all. Add the change to a camera's yaw."""
         body = self._body
-        return walkers.turned(body._kernel, body._slot) if body._walks else 0.0
+        return characters.ground_yaw(body._kernel, body._slot) if body._walks else 0.0
 
     def interpolated(self, alpha: float) -> Vec3:
         """The position to draw. Pass `world.alpha`."""
@@ -286,7 +286,7 @@ class CharacterController:
         body = self._body
         if not body._walks:
             return 0, body.velocity, Vec3(), Vec3()
-        return walkers.stance(body._kernel, body._slot)
+        return characters.ground_state(body._kernel, body._slot)
 
     def _stand_along(self, axis: str) -> None:
         if axis != self._collider.axis:
@@ -304,11 +304,11 @@ class CharacterController:
         before, height = capsule.height, self._wanted_height()
         if height > before and capsule._holder is body and body.world and body._walks:
             taller = shapes.capsule(min(radius, capsule.radius), height)
-            if not walkers.fits(body._kernel, capsule._slot, taller, (height - before) / 2):
+            if not characters.fits(body._kernel, capsule._slot, taller, (height - before) / 2):
                 height = max(before, 2 * radius)
         if (radius, height) != (capsule.radius, before):
             capsule._reshape(radius, height, capsule.axis)
-            walkers.lift(body._simulation, body._slot, self._up * ((height - before) / 2))
+            characters.lift(body._simulation, body._slot, self._up * ((height - before) / 2))
 
     def _before_step(self, world: World, dt: float) -> None:
         if self._collider.height != self._wanted_height():
@@ -323,7 +323,7 @@ class CharacterController:
     def _after_step(self, world: World) -> None:
         body = self._body
         if self._signals.on_land and body._walks:
-            speed = walkers.landing_speed(body._simulation, body._slot)
+            speed = characters.landing_speed(body._simulation, body._slot)
             if speed > 0:
                 world._events.post(self._signals.on_land, speed)
 
@@ -364,5 +364,5 @@ class CharacterController:
         new[j] += b
         if for_one_step:
             lag[i], lag[j] = a * lateness, b * lateness
-        walkers.steer(body._kernel, body._slot, new, lag)
+        characters.steer(body._kernel, body._slot, new, lag)
         return jumps

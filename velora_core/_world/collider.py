@@ -17,7 +17,7 @@ from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
 from .._geometry.mass_properties import MassProperties
 from .._geometry.obb import OBB
-from ..kernel.boundary import probes, shapes
+from ..kernel.bindings import shape_queries, shapes
 from .event_signals import ColliderSignals
 from .results import ColliderPose, Hit
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
     from .._geometry.tessellation import TriangleMesh
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
     from .body import RigidBody
     from .event_dispatcher import Delivery
 
@@ -202,7 +202,7 @@ class Collider(Generic[Owner]):
         """Where a ray first meets this collider alone, in a world or not."""
         start, heading = check.vector(origin, "origin"), check.direction(direction, "direction")
         limit = check.distance(max_distance, "max_distance")
-        found = probes.ray(self._placed(self.pose), start, heading, limit)
+        found = shape_queries.ray(self._placed(self.pose), start, heading, limit)
         return None if found is None else self._hit(found, limit)
 
     def to_geometry(self, segments: int = 32) -> TriangleMesh:

@@ -14,7 +14,7 @@ from .._geometry.aabb import Box3
 from .._geometry.linear_maps import Original, as_matrix, is_mirror, mapped
 from .._geometry.mesh_data import Points, Triangles, as_points, as_triangles, usable_triangles
 from .._geometry.tessellation import TriangleMesh
-from ..kernel.boundary import probes, shapes
+from ..kernel.bindings import shape_queries, shapes
 from .collider import ColliderOptions, Owner
 from .collider_shapes import BuiltInCollider
 
@@ -35,7 +35,7 @@ class TriangleCollider(BuiltInCollider[Owner]):
         near = (
             []
             if box.is_empty
-            else probes.triangles_near(self._placed(self.pose), (box.min, box.max))
+            else shape_queries.triangles_near(self._placed(self.pose), (box.min, box.max))
         )
         found = sorted(map(self._triangle_number, near))
         if visit is not None:

@@ -3,7 +3,7 @@
 from .._base import checks as check
 from .._base.vectors import Vec3, VecLike
 from .._geometry.obb import impact_share
-from ..kernel.boundary import probes
+from ..kernel.bindings import shape_queries
 from .collider import Collider, Placed
 from .results import ColliderPose, ContactPoint, to_contact_point
 
@@ -18,7 +18,7 @@ def contact(
     Shapes within `margin` give their closest points, with a negative depth. Filters are ignored.
     """
     moved = _placed(a, "a", check.vector(offset, "offset"))
-    found = probes.deepest(moved, _placed(b, "b"), check.distance(margin, "margin"))
+    found = shape_queries.penetration(moved, _placed(b, "b"), check.distance(margin, "margin"))
     return None if found is None else to_contact_point(found)
 
 

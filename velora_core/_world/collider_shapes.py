@@ -18,7 +18,7 @@ from .._geometry.linear_maps import Original, as_matrix, mapped
 from .._geometry.mass_properties import MassProperties
 from .._geometry.mesh_data import Points, as_points, as_triangles, used_points
 from .._geometry.tessellation import TriangleMesh
-from ..kernel.boundary import probes, shapes
+from ..kernel.bindings import shape_queries, shapes
 from .collider import FROM_Y, Collider, ColliderOptions, Owner
 from .results import ColliderPose
 
@@ -44,7 +44,7 @@ class BuiltInCollider(Collider[Owner]):
     def bounds_at(self, pose: ColliderPose) -> Box3:
         position = check.vector(pose.position, "position", check.FAR)
         rotation = check.rotation(pose.rotation, "rotation")
-        return Box3(*probes.bounds(self._placed(ColliderPose(position, rotation))))
+        return Box3(*shape_queries.bounds(self._placed(ColliderPose(position, rotation))))
 
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
     from .body import RigidBody
 
 

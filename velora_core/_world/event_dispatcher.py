@@ -12,14 +12,14 @@ import numpy as np
 
 from .._base import checks as check
 from .._base.vectors import Vec3
-from ..kernel.boundary import events
-from ..kernel.boundary.contacts import points_between
+from ..kernel.bindings import events
+from ..kernel.bindings.contacts import points_between
 from .event_signals import Signal
 from .events import CollisionEvent, ContactEvent, TriggerEvent
 from .results import to_contacts
 
 if TYPE_CHECKING:
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
     from .body import RigidBody
     from .collider import Collider
 
@@ -86,7 +86,7 @@ class Dispatcher:
         """Call just before it leaves the kernel. Its exits are sent after the next step."""
         if self.has_work:
             self._send_masks()
-            self._enqueue(events.take_farewells(self._simulation, collider._slot))
+            self._enqueue(events.take_exit_events(self._simulation, collider._slot))
         if self._masks.pop(collider, 0):
             self._outdate()
 
@@ -100,7 +100,7 @@ class Dispatcher:
             self._send_masks()
             own = check.mask(kind for kind, signal in self.signals.items() if signal)
             anyone = reduce(or_, self._masks.values(), own)
-            events.watch(self._simulation, own, anyone)
+            events.set_world_mask(self._simulation, own, anyone)
             self._moving = sorted(self._movers, key=lambda body: body._arrival)
             self._slots = np.array([body._slot for body in self._moving], np.int32)
             self._outdated, self.has_work = False, bool(anyone or self._moving or self._queue)

@@ -13,7 +13,7 @@ from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._errors import InvalidValueError
 from .._joints.values import check_load
-from ..kernel.boundary import joints as kernel
+from ..kernel.bindings import joints as kernel
 from .body import RigidBody
 from .joint_definition import Plan
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from .._errors import InvalidWorldError
-from ..kernel.boundary import joints as kernel
+from ..kernel.bindings import joints as kernel
 from .collider_pairs import contact
 from .events import JointBreakEvent
 
@@ -62,7 +62,7 @@ class Roster:
             raise InvalidWorldError(f"{joint!r} {why} this world")
         world._simulation.require_idle()
         joint._last_loads = joint._loads()
-        joint._first_twist = kernel.rough_twist(world._simulation, joint._slot)
+        joint._first_twist = kernel.approximate_twist(world._simulation, joint._slot)
         self._set_parting(joint, world, False)
         kernel.remove_joint(world._simulation, joint._slot)
         del self.by_slot[joint._slot]
@@ -92,7 +92,7 @@ class Roster:
 
     def remove_broken(self, world: World) -> None:
         """Call after a step. Their events are sent with the others."""
-        for slot in kernel.snapped(world._simulation):
+        for slot in kernel.broken_joints(world._simulation):
             self.snap(self.by_slot[slot], world)
 
     def snap(self, joint: Joint, world: World) -> None:

@@ -11,7 +11,7 @@ from .._base import checks as check
 from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
 from .._geometry.obb import OBB
-from ..kernel.boundary import queries, shapes
+from ..kernel.bindings import queries, shapes
 from .body import RigidBody
 from .character import CharacterController
 from .collider import Collider
@@ -19,7 +19,7 @@ from .ray_batch import RayHits, cast_batch
 from .results import ColliderPose, Hit
 
 if TYPE_CHECKING:
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
 
 Member: TypeAlias = RigidBody | Collider | CharacterController
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from .._base import checks as check
 from .._base.arrays import Numbers, as_rows, common_length
 from .._errors import InvalidValueError
-from ..kernel.boundary import queries
+from ..kernel.bindings import queries
 from .results import Hit
 
 if TYPE_CHECKING:
-    from ..kernel.boundary.simulation import Simulation
+    from ..kernel.bindings.simulation import Simulation
     from .collider import Collider
 
 

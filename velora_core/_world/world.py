@@ -17,8 +17,8 @@ from .._base.threads import default_threads
 from .._base.vectors import Quat, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
 from .._world_json.writer import world_record
-from ..kernel.boundary.contacts import pushing_points
-from ..kernel.boundary.simulation import Simulation
+from ..kernel.bindings.contacts import loaded_points
+from ..kernel.bindings.simulation import Simulation
 from .backend_protocol import Backend
 from .body import RigidBody
 from .bulk import Bulk
@@ -205,7 +205,7 @@ class World(Queries, Bulk):
     def contacts(self) -> list[Contact]:
         """The points that pushed in the last step; for sleeping bodies, in their last one awake."""
         self._require("contacts", "world.contacts")
-        return to_contacts(pushing_points(self._simulation))
+        return to_contacts(loaded_points(self._simulation))
 
     @property
     def plugins(self) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ import numpy as np
 from .._base import checks as check
 from .._errors import InvalidWorldError
 from .._version import __version__
-from ..kernel.boundary import joints, snapshot
+from ..kernel.bindings import joints, snapshot
 from . import fields
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
         "unstepped": world._unstepped,
         "bodies": _encode([snapshot.save_body(simulation, body._slot) for body in world.bodies]),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
-        "walkers": _encode(snapshot.save_walkers(simulation, _walking(world), slots)),
+        "walkers": _encode(snapshot.save_characters(simulation, _walking(world), slots)),
         "characters": _encode([[vars(one)[name] for name in _TIMERS] for one in world.characters]),
         "joints": _encode([joints.save_joint(simulation, joint._slot) for joint in world.joints]),
     }
@@ -97,7 +97,7 @@ def restore_solver(world: World, record: dict[str, Any]) -> None:
         slots = [collider._slot for collider in world.colliders]
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
         walkers = _decode(section["walkers"]).tolist()
-        snapshot.restore_walkers(simulation, _walking(world), slots, walkers)
+        snapshot.restore_characters(simulation, _walking(world), slots, walkers)
         timers = _decode(section["characters"]).reshape(-1, len(_TIMERS)).tolist()
         for character, row in zip(world.characters, timers, strict=True):
             vars(character).update(zip(_TIMERS, row, strict=True))

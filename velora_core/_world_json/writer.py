@@ -101,7 +101,7 @@ def _pairs_kept_apart(world: World) -> list[list[str]]:
 
 @without_collection()
 def world_record(world: World, solver_state: bool) -> Record:
-    world._simulation.settle_edits()
+    world._simulation.flush_edits()
     geometries = Geometries()
     unsaved = [f"the plugin {type(plugin).__name__}" for plugin in world.plugins]
     record = {

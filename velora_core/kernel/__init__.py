@@ -4,7 +4,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-_UNITS = [_FOLDER / "joined", _FOLDER / "joined_lanes", *_FOLDER.glob("boundary/[!_]*.py")]
+_UNITS = [_FOLDER / "scalar_unit", _FOLDER / "simd_unit", *_FOLDER.glob("bindings/[!_]*.py")]
 
 # A module that was not compiled would be imported as plain Python, and fail obscurely.
 for _source in _UNITS:

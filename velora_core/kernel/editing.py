@@ -1,188 +1,195 @@
 """Changes to a world between steps. The contacts that they outdate are dropped at the next one."""
 
 import cython
-from cython.cimports.velora_core.kernel.activity import restart_stillness, spread_waking, wake
-from cython.cimports.velora_core.kernel.algebra import Pose, empty_box, quat, splat3
-from cython.cimports.velora_core.kernel.collision.bounds import update_bounds
-from cython.cimports.velora_core.kernel.collision.broad_phase import drop_changed_links
-from cython.cimports.velora_core.kernel.collision.trees import enter_tree, leave_tree
-from cython.cimports.velora_core.kernel.dynamics.motion import obey_locks, set_pose
-from cython.cimports.velora_core.kernel.dynamics.sleep import put_to_sleep
+from cython.cimports.velora_core.kernel.base.algebra import Pose, empty_aabb, quat, splat3
+from cython.cimports.velora_core.kernel.bodies.activation import (
+    propagate_waking,
+    reset_sleep_timers,
+    wake,
+)
+from cython.cimports.velora_core.kernel.bodies.integration import apply_axis_locks, set_pose
+from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_jointed_bodies
+from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
+from cython.cimports.velora_core.kernel.collision.broad_phase import drop_changed_pairs
+from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
+    insert_proxy,
+    remove_proxy,
+)
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, PLANE, ShapeRef
-from cython.cimports.velora_core.kernel.joints.ties import wake_partners
-from cython.cimports.velora_core.kernel.state import (
-    AIMING,
-    ARRIVED,
-    COASTING,
+from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
+from cython.cimports.velora_core.kernel.state.world import (
+    AT_TARGET,
     DYNAMIC,
+    HAS_TARGET,
     KINEMATIC,
+    NO_TARGET,
     STATIC,
     Body,
     BodyRef,
     ColliderRef,
-    StoreRef,
+    WorldRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR
 
 
-def create_body(store: StoreRef) -> cython.int:
+def create_body(world: WorldRef) -> cython.int:
     """A static body at the origin, with no colliders."""
-    slot: cython.int = store.bodies.size()
-    blank: Body = store.bodies.add()[0]
-    if store.free_bodies.size() > 0:
-        store.bodies.pop()
-        slot = store.free_bodies.pop()
+    slot: cython.int = world.bodies.size()
+    blank: Body = world.bodies.add()[0]
+    if world.free_bodies.size() > 0:
+        world.bodies.pop()
+        slot = world.free_bodies.pop()
     blank.kind = STATIC
     blank.first_collider = -1
     blank.pose.rotation = quat(splat3(0), 1)
-    blank.free_motion = blank.free_turn = splat3(1)
+    blank.linear_factor = blank.angular_factor = splat3(1)
     blank.floor = NO_FLOOR
     blank.previous = blank.target = blank.pose
-    restart_stillness(cython.address(blank))
-    store.bodies[slot] = blank
-    store.order.append(slot)
+    reset_sleep_timers(cython.address(blank))
+    world.bodies[slot] = blank
+    world.body_order.append(slot)
     return slot
 
 
-def destroy_body(store: StoreRef, slot: cython.int) -> cython.void:
+def destroy_body(world: WorldRef, slot: cython.int) -> cython.void:
     """For one with no colliders left."""
-    place: cython.int = store.order.size() - 1
-    while store.order[place] != slot:
+    place: cython.int = world.body_order.size() - 1
+    while world.body_order[place] != slot:
         place -= 1
-    store.order.remove(store.order.ref(place))
-    store.bodies[slot].kind = STATIC
-    store.bodies[slot].awake = False
-    store.free_bodies.append(slot)
-    store.awake_outdated = True
-    store.walking_outdated |= store.bodies[slot].walks
+    world.body_order.remove(world.body_order.ref(place))
+    world.bodies[slot].kind = STATIC
+    world.bodies[slot].awake = False
+    world.free_bodies.append(slot)
+    world.awake_outdated = True
+    world.character_slots_outdated |= world.bodies[slot].is_character
 
 
-def create_collider(store: StoreRef, body: cython.int, shape: ShapeRef) -> cython.int:
+def create_collider(world: WorldRef, body: cython.int, shape: ShapeRef) -> cython.int:
     """Its placement, material and filter are for the caller to set, before `refresh_body`."""
-    if store.free_colliders.size() == 0:
-        store.free_colliders.append(store.colliders.size())
-        store.colliders.add()
-        store.stances.add()
-    slot: cython.int = store.free_colliders.pop()
-    collider: ColliderRef = store.colliders.ref(slot)
+    if world.free_colliders.size() == 0:
+        world.free_colliders.append(world.colliders.size())
+        world.colliders.add()
+        world.solver_colliders.add()
+    slot: cython.int = world.free_colliders.pop()
+    collider: ColliderRef = world.colliders.ref(slot)
     collider.shape = shape[0]
     collider.local.rotation = quat(splat3(0), 1)
     collider.body = body
-    collider.next = store.bodies[body].first_collider
-    collider.serial = store.next_serial
-    store.next_serial += 1
-    store.bodies[body].first_collider = slot
-    collider.listens = 0
-    enter_tree(store, slot)
+    collider.next = world.bodies[body].first_collider
+    collider.serial = world.next_serial
+    world.next_serial += 1
+    world.bodies[body].first_collider = slot
+    collider.event_mask = 0
+    insert_proxy(world, slot)
     return slot
 
 
-def destroy_collider(store: StoreRef, slot: cython.int) -> cython.void:
-    collider: ColliderRef = store.colliders.ref(slot)
-    body: BodyRef = store.bodies.ref(collider.body)
+def destroy_collider(world: WorldRef, slot: cython.int) -> cython.void:
+    collider: ColliderRef = world.colliders.ref(slot)
+    body: BodyRef = world.bodies.ref(collider.body)
     holder: cython.p_int = cython.address(body.first_collider)
     while holder[0] != slot:
-        holder = cython.address(store.colliders[holder[0]].next)
+        holder = cython.address(world.colliders[holder[0]].next)
     holder[0] = collider.next
-    leave_tree(store, slot)
-    store.triggers_listed &= not collider.trigger
+    remove_proxy(world, slot)
+    world.triggers_listed &= not collider.trigger
     # A sleeper that has not been through a step has no contacts yet to be woken by.
     other: cython.int
-    for other in store.arrivals:
-        arrival: ColliderRef = store.colliders.ref(other)
+    for other in world.new_colliders:
+        new_collider: ColliderRef = world.colliders.ref(other)
         if (
-            arrival.body >= 0
-            and arrival.body != collider.body
-            and arrival.bounds.overlaps(collider.bounds)
+            new_collider.body >= 0
+            and new_collider.body != collider.body
+            and new_collider.swept_aabb.overlaps(collider.swept_aabb)
         ):
-            wake(store, store.bodies.ref(arrival.body))
-    _forget_walks_on(store, slot)
+            wake(world, world.bodies.ref(new_collider.body))
+    _drop_character_contacts(world, slot)
     collider.body = -1
-    collider.changed = store.edited = True
-    store.free_colliders.append(slot)
+    collider.changed = world.edited = True
+    world.free_colliders.append(slot)
 
 
-def _forget_walks_on(store: StoreRef, slot: cython.int) -> cython.void:
+def _drop_character_contacts(world: WorldRef, slot: cython.int) -> cython.void:
     index: cython.int
-    for index in store.walking:
-        if store.walkers[index].ground == slot:
-            store.walkers[index].ground = -1
-    for index in range(store.brushes.size() - 1, -1, -1):
-        if slot in (store.brushes[index].a, store.brushes[index].b):
-            store.brushes.remove(store.brushes.ref(index))
+    for index in world.character_slots:
+        if world.characters[index].ground == slot:
+            world.characters[index].ground = -1
+    for index in range(world.character_contacts.size() - 1, -1, -1):
+        if slot in (world.character_contacts[index].a, world.character_contacts[index].b):
+            world.character_contacts.remove(world.character_contacts.ref(index))
 
 
-def refresh_body(store: StoreRef, body: BodyRef) -> cython.void:
+def refresh_body(world: WorldRef, body: BodyRef) -> cython.void:
     """Call after a change to a body's pose, kind, mass or colliders. Its contacts start afresh."""
-    set_pose(store, body, body.pose)
+    set_pose(world, body, body.pose)
     body.radius = 0
     slot: cython.int = body.first_collider
     while slot >= 0:
-        collider: ColliderRef = store.colliders.ref(slot)
-        store.hosts |= collider.shape.kind == CUSTOM
+        collider: ColliderRef = world.colliders.ref(slot)
+        world.has_custom_shapes |= collider.shape.kind == CUSTOM
         if collider.shape.kind != PLANE:
             reach: float = (
                 collider.local.apply(collider.shape.inside) - body.local_center
             ).length()
             body.radius = max(body.radius, reach + collider.shape.radius + collider.shape.rounding)
-        collider.changed = store.edited = True
-        collider.padded = empty_box()
-        if not collider.arrived:
-            collider.arrived = True
-            store.arrivals.append(slot)
+        collider.changed = world.edited = True
+        collider.fat_aabb = empty_aabb()
+        if not collider.is_new:
+            collider.is_new = True
+            world.new_colliders.append(slot)
         slot = collider.next
-    update_bounds(store, body)
+    update_aabbs(world, body)
     if body.joints > 0 and body.kind != DYNAMIC:
-        wake_partners(store, body)
+        wake_jointed_bodies(world, body)
 
 
-def change_kind(store: StoreRef, body: BodyRef, kind: cython.int) -> cython.void:
+def change_kind(world: WorldRef, body: BodyRef, kind: cython.int) -> cython.void:
     before: cython.int = body.kind
     slot: cython.int = body.first_collider if (kind == STATIC) != (before == STATIC) else -1
     while slot >= 0:
         body.kind = before
-        leave_tree(store, slot)
+        remove_proxy(world, slot)
         body.kind = kind
-        enter_tree(store, slot)
-        slot = store.colliders[slot].next
+        insert_proxy(world, slot)
+        slot = world.colliders[slot].next
     body.kind = kind
-    body.netted = False
-    obey_locks(body)
+    body.on_floor = False
+    apply_axis_locks(body)
     body.awake = kind != STATIC
-    body.steering = COASTING
-    restart_stillness(body)
+    body.target_mode = NO_TARGET
+    reset_sleep_timers(body)
     body.force = body.torque = splat3(0)
     if kind == STATIC:
-        body.velocity = body.spin = splat3(0)
+        body.velocity = body.angular_velocity = splat3(0)
         body.previous = body.pose
-    store.awake_outdated = True
-    refresh_body(store, body)
+    world.awake_outdated = True
+    refresh_body(world, body)
 
 
-def teleport(store: StoreRef, body: BodyRef, pose: Pose) -> cython.void:
+def teleport(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
     body.pose = body.previous = pose
-    body.netted = False
-    if body.steering == AIMING:
-        body.steering = ARRIVED
-    wake(store, body)
-    refresh_body(store, body)
+    body.on_floor = False
+    if body.target_mode == HAS_TARGET:
+        body.target_mode = AT_TARGET
+    wake(world, body)
+    refresh_body(world, body)
 
 
-def settle_edits(store: StoreRef) -> cython.void:
+def flush_edits(world: WorldRef) -> cython.void:
     """Do now the waking that the next step would start with."""
-    drop_changed_links(store)
-    spread_waking(store)
+    drop_changed_pairs(world)
+    propagate_waking(world)
 
 
-def send_to_sleep(store: StoreRef, body: BodyRef) -> cython.void:
+def force_sleep(world: WorldRef, body: BodyRef) -> cython.void:
     # Or an earlier edit would wake it again, unless the world happened to be saved in between.
-    if store.links.size() + store.ties.size() > 0:
-        settle_edits(store)
-    put_to_sleep(store, body)
+    if world.pairs.size() + world.joint_edges.size() > 0:
+        flush_edits(world)
+    put_to_sleep(world, body)
 
 
-def set_moving(store: StoreRef, body: BodyRef) -> cython.void:
+def set_moving(world: WorldRef, body: BodyRef) -> cython.void:
     """Call when a body has been given a velocity or a target."""
-    wake(store, body)
+    wake(world, body)
     if body.kind == KINEMATIC and not body.awake:
-        body.awake = store.awake_outdated = True
+        body.awake = world.awake_outdated = True

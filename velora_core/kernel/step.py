@@ -1,42 +1,48 @@
 """One step of a world, stage by stage."""
 
 import cython
-from cython.cimports.velora_core.kernel.activity import spread_waking
-from cython.cimports.velora_core.kernel.collision.bounds import update_awake_bounds
+from cython.cimports.velora_core.kernel.base.threads import clock_seconds
+from cython.cimports.velora_core.kernel.bodies.activation import propagate_waking
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    integrate_kinematic,
+    update_kinematic_velocity,
+)
+from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_connected
+from cython.cimports.velora_core.kernel.bodies.work_order import order_bodies_by_island
+from cython.cimports.velora_core.kernel.bodies.workers import end_stage
+from cython.cimports.velora_core.kernel.character.character_step import (
+    move_characters,
+    prepare_characters,
+)
+from cython.cimports.velora_core.kernel.collision.aabbs import update_awake_aabbs
 from cython.cimports.velora_core.kernel.collision.broad_phase import (
-    drop_changed_links,
-    update_links,
+    drop_changed_pairs,
+    update_pairs,
 )
-from cython.cimports.velora_core.kernel.collision.contacts import update_contacts
-from cython.cimports.velora_core.kernel.collision.sweep import prevent_tunnelling
-from cython.cimports.velora_core.kernel.crew import clock_seconds
-from cython.cimports.velora_core.kernel.dynamics.ground import catch_on_floor, follow_ground
-from cython.cimports.velora_core.kernel.dynamics.islands import find_islands
-from cython.cimports.velora_core.kernel.dynamics.jobs import solve_islands
-from cython.cimports.velora_core.kernel.dynamics.motion import drive, steer
-from cython.cimports.velora_core.kernel.dynamics.sleep import put_to_sleep, settle_islands
+from cython.cimports.velora_core.kernel.collision.ccd import solve_ccd
+from cython.cimports.velora_core.kernel.collision.contact_update import update_contacts
 from cython.cimports.velora_core.kernel.events.collisions import (
-    note_closing_speeds,
-    recall_collisions,
+    record_closing_speeds,
     report_collisions,
+    seed_collisions,
 )
-from cython.cimports.velora_core.kernel.events.triggers import recall_overlaps, report_overlaps
-from cython.cimports.velora_core.kernel.joints.ties import wake_hauled
-from cython.cimports.velora_core.kernel.rota import follow_solver
-from cython.cimports.velora_core.kernel.state import (
-    CONTACTS,
+from cython.cimports.velora_core.kernel.events.triggers import report_overlaps, seed_overlaps
+from cython.cimports.velora_core.kernel.islands.islands import find_islands
+from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep, update_sleep
+from cython.cimports.velora_core.kernel.solver.ground import clamp_to_floor, update_ground_contacts
+from cython.cimports.velora_core.kernel.solver.jobs import solve_islands
+from cython.cimports.velora_core.kernel.state.world import (
+    BROAD_PHASE,
+    CCD,
+    CHARACTERS,
     EVENTS,
     ISLANDS,
-    PAIRS,
-    SOLVING,
+    NARROW_PHASE,
+    SOLVER,
     STAGES,
-    SWEEPING,
-    WALKING,
     BodyRef,
-    StoreRef,
+    WorldRef,
 )
-from cython.cimports.velora_core.kernel.walking.walkers import move_walkers, prepare_walkers
-from cython.cimports.velora_core.kernel.workers import end_stage
 
 
 def entry_point() -> object:
@@ -44,80 +50,80 @@ def entry_point() -> object:
     return cython.cast(cython.size_t, cython.cast(cython.p_void, take_step))
 
 
-def take_step(store: StoreRef) -> cython.void:
+def take_step(world: WorldRef) -> cython.void:
     """Advance by `store.dt`, and leave what happened in `store.events`."""
     stage: cython.int
     for stage in range(STAGES):
-        store.seconds[stage] = 0
-    store.stage_start = clock_seconds()
-    store.events.clear()
-    store.overcrowded = False
-    if store.collisions.outdated:
-        recall_collisions(store)
-    if store.overlaps.outdated:
-        recall_overlaps(store)
-    store.snapped.clear()
-    drop_changed_links(store)
-    spread_waking(store)
-    end_stage(store, ISLANDS)
-    prepare_walkers(store)
-    end_stage(store, WALKING)
-    wake_hauled(store)
-    spread_waking(store)
-    if store.awake.size() > 0 or store.arrivals.size() > 0:
-        _simulate(store)
-        store.trees_fit = store.links_listed = False
-    end_stage(store, ISLANDS)
-    if store.walking.size() > 0:
-        move_walkers(store)
-        spread_waking(store)
-        end_stage(store, WALKING)
-    if store.collisions.active:
-        report_collisions(store)
-    if store.overlaps.active:
-        report_overlaps(store)
-    end_stage(store, EVENTS)
-    store.tick += 1
+        world.seconds[stage] = 0
+    world.stage_start = clock_seconds()
+    world.events.clear()
+    world.too_many_pairs = False
+    if world.collisions.outdated:
+        seed_collisions(world)
+    if world.overlaps.outdated:
+        seed_overlaps(world)
+    world.broken_joints.clear()
+    drop_changed_pairs(world)
+    propagate_waking(world)
+    end_stage(world, ISLANDS)
+    prepare_characters(world)
+    end_stage(world, CHARACTERS)
+    wake_connected(world)
+    propagate_waking(world)
+    if world.awake.size() > 0 or world.new_colliders.size() > 0:
+        _simulate(world)
+        world.trees_refitted = world.pairs_listed = False
+    end_stage(world, ISLANDS)
+    if world.character_slots.size() > 0:
+        move_characters(world)
+        propagate_waking(world)
+        end_stage(world, CHARACTERS)
+    if world.collisions.active:
+        report_collisions(world)
+    if world.overlaps.active:
+        report_overlaps(world)
+    end_stage(world, EVENTS)
+    world.tick += 1
 
 
-def _simulate(store: StoreRef) -> cython.void:
-    _steer_kinematic_bodies(store)
-    update_awake_bounds(store)
-    update_links(store)
-    end_stage(store, PAIRS)
-    if store.overcrowded:
+def _simulate(world: WorldRef) -> cython.void:
+    _update_kinematic_velocities(world)
+    update_awake_aabbs(world)
+    update_pairs(world)
+    end_stage(world, BROAD_PHASE)
+    if world.too_many_pairs:
         return
-    update_contacts(store)
-    end_stage(store, CONTACTS)
-    find_islands(store)
-    if store.needs_ground:
-        follow_ground(store)
-    end_stage(store, ISLANDS)
-    if store.collisions.active:
-        note_closing_speeds(store)
-        end_stage(store, EVENTS)
-    solve_islands(store)
-    follow_solver(store)
+    update_contacts(world)
+    end_stage(world, NARROW_PHASE)
+    find_islands(world)
+    if world.needs_ground:
+        update_ground_contacts(world)
+    end_stage(world, ISLANDS)
+    if world.collisions.active:
+        record_closing_speeds(world)
+        end_stage(world, EVENTS)
+    solve_islands(world)
+    order_bodies_by_island(world)
     slot: cython.int
-    for slot in store.driven:
-        if not store.bodies[slot].walks:
-            drive(store, store.bodies.ref(slot))
-    end_stage(store, SOLVING)
-    prevent_tunnelling(store)
-    end_stage(store, SWEEPING)
-    if store.needs_ground:
-        follow_ground(store)
-        for slot in store.island_bodies:
-            catch_on_floor(store, store.bodies.ref(slot))
-    settle_islands(store)
+    for slot in world.kinematic:
+        if not world.bodies[slot].is_character:
+            integrate_kinematic(world, world.bodies.ref(slot))
+    end_stage(world, SOLVER)
+    solve_ccd(world)
+    end_stage(world, CCD)
+    if world.needs_ground:
+        update_ground_contacts(world)
+        for slot in world.island_bodies:
+            clamp_to_floor(world, world.bodies.ref(slot))
+    update_sleep(world)
 
 
-def _steer_kinematic_bodies(store: StoreRef) -> cython.void:
+def _update_kinematic_velocities(world: WorldRef) -> cython.void:
     slot: cython.int
-    for slot in store.driven:
-        body: BodyRef = store.bodies.ref(slot)
-        if not body.walks:
-            steer(store, body)
-            if body.velocity.squared() == 0 and body.spin.squared() == 0:
-                put_to_sleep(store, body)
-    spread_waking(store)
+    for slot in world.kinematic:
+        body: BodyRef = world.bodies.ref(slot)
+        if not body.is_character:
+            update_kinematic_velocity(world, body)
+            if body.velocity.length_squared() == 0 and body.angular_velocity.length_squared() == 0:
+                put_to_sleep(world, body)
+    propagate_waking(world)

@@ -47,7 +47,7 @@ def test_a_saved_crowd_resumes_on_other_threads(solver):
 
 def test_the_baseline_build_gives_the_pinned_states():
     program = (
-        "from velora_core.kernel.boundary.simulation import SIMD;"
+        "from velora_core.kernel.bindings.simulation import SIMD;"
         "from core.kernel.test_determinism import final_hash;"
         "print(SIMD, final_hash('soft'), final_hash('xpbd'))"
     )

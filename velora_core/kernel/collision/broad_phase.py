@@ -5,141 +5,143 @@ overlap holds nothing, so none of this needs saving.
 """
 
 import cython
-from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.velora_core.kernel.activity import mover_of, wake
-from cython.cimports.velora_core.kernel.algebra import IntsRef
+from cython.cimports.velora_core.kernel.base.algebra import IntsRef
+from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of, wake
+from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
+from cython.cimports.velora_core.kernel.bodies.workers import workspace_of
+from cython.cimports.velora_core.kernel.collision.broad_phase_trees import rebuild_trees
 from cython.cimports.velora_core.kernel.collision.filters import can_collide
-from cython.cimports.velora_core.kernel.collision.trees import rebuild_trees
-from cython.cimports.velora_core.kernel.geometry.tree import find_overlaps
+from cython.cimports.velora_core.kernel.geometry.bvh import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, TRIANGLE
-from cython.cimports.velora_core.kernel.state import (
+from cython.cimports.velora_core.kernel.state.world import (
     DYNAMIC,
+    BroadPhasePair,
     ColliderRef,
-    Link,
-    LinkRef,
-    LinksRef,
-    StoreRef,
+    PairRef,
+    PairsRef,
     WorkspaceRef,
-    share_store,
+    WorldRef,
+    parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import MOST_PAIRS, PAIRS_EACH, SEARCH_GRAIN
-from cython.cimports.velora_core.kernel.workers import workspace_of
+from cython.cimports.velora_core.kernel.tolerances import (
+    MAX_PAIRS,
+    MAX_PAIRS_PER_COLLIDER,
+    SEARCH_GRAIN,
+)
 
 
-def key_of(a: ColliderRef, b: ColliderRef) -> uint64_t:
-    return cython.cast(uint64_t, min(a.serial, b.serial)) << 32 | max(a.serial, b.serial)
-
-
-def drop_changed_links(store: StoreRef) -> cython.void:
+def drop_changed_pairs(world: WorldRef) -> cython.void:
     """Forget the contacts of colliders that were edited or removed, waking what they touched."""
-    if not store.edited:
+    if not world.edited:
         return
     kept: cython.int = 0
     index: cython.int
-    for index in range(store.links.size()):
-        link: Link = store.links[index]
-        a: ColliderRef = store.colliders.ref(link.a)
-        b: ColliderRef = store.colliders.ref(link.b)
+    for index in range(world.pairs.size()):
+        pair: BroadPhasePair = world.pairs[index]
+        a: ColliderRef = world.colliders.ref(pair.a)
+        b: ColliderRef = world.colliders.ref(pair.b)
         if a.changed or b.changed:
-            if link.count > 0:
+            if pair.manifold_count > 0:
                 if not a.changed:
-                    wake(store, store.bodies.ref(link.body_a))
+                    wake(world, world.bodies.ref(pair.body_a))
                 if not b.changed:
-                    wake(store, store.bodies.ref(link.body_b))
-            store.free_contacts.append(link.contact)
+                    wake(world, world.bodies.ref(pair.body_b))
+            world.free_contacts.append(pair.contact)
         else:
-            if (a.resurfaced or b.resurfaced) and link.count > 0:
-                wake(store, store.bodies.ref(mover_of(cython.address(link))))
-            store.links[kept] = link
+            if (a.material_changed or b.material_changed) and pair.manifold_count > 0:
+                wake(world, world.bodies.ref(dynamic_body_of(cython.address(pair))))
+            world.pairs[kept] = pair
             kept += 1
-    store.links.resize(kept)
-    for index in range(store.colliders.size()):
-        store.colliders[index].changed = store.colliders[index].resurfaced = False
-    store.edited = store.links_listed = False
+    world.pairs.resize(kept)
+    for index in range(world.colliders.size()):
+        world.colliders[index].changed = world.colliders[index].material_changed = False
+    world.edited = world.pairs_listed = False
 
 
-def update_links(store: StoreRef) -> cython.void:
+def update_pairs(world: WorldRef) -> cython.void:
     """Link the colliders whose padded boxes have come to overlap, and unlink those that parted.
 
     If that would make too many links it makes none, and sets `store.overcrowded`.
     """
-    rebuild_trees(store)
-    if store.queued.size() == 0:
+    rebuild_trees(world)
+    if world.queued.size() == 0:
         return
-    count: cython.int = store.queued.size()
-    share_store(cython.address(store.crew), _search, store, 0, count, SEARCH_GRAIN)
-    fresh: LinksRef = cython.address(store.workspace.new_links)
+    count: cython.int = world.queued.size()
+    parallel_for_world(cython.address(world.pool), _find_pairs_task, world, 0, count, SEARCH_GRAIN)
+    fresh: PairsRef = cython.address(world.workspace.new_pairs)
     worker: cython.int
-    for worker in range(1, store.crew.size()):
-        fresh.take_from(cython.address(workspace_of(store, worker).new_links))
-    if fresh.size() > _room_for_links(store):
-        store.overcrowded = True
+    for worker in range(1, world.pool.size()):
+        fresh.take_from(cython.address(workspace_of(world, worker).new_pairs))
+    if fresh.size() > _room_for_pairs(world):
+        world.too_many_pairs = True
         fresh.release()
         return
-    store.stirring.fill(store.bodies.size(), 0)
+    world.body_flags.fill(world.bodies.size(), 0)
     slot: cython.int
-    for slot in store.queued:
-        store.colliders[slot].queued = False
-        if store.colliders[slot].body >= 0:
-            store.stirring[store.colliders[slot].body] = 1
-    store.queued.clear()
+    for slot in world.queued:
+        world.colliders[slot].queued = False
+        if world.colliders[slot].body >= 0:
+            world.body_flags[world.colliders[slot].body] = 1
+    world.queued.clear()
     fresh_count: cython.int = fresh.size()
     if fresh_count > 0:
         fresh.sort_by_key()
-        _merge_links(store, fresh)
+        _merge_pairs(world, fresh)
         fresh.clear()
-        if fresh_count > 4096 + store.links.size() // 4:
+        if fresh_count > 4096 + world.pairs.size() // 4:
             fresh.release()  # the first step finds every pair, and no other needs that room
 
 
-def _search(store: StoreRef, first: cython.int, end: cython.int, worker: cython.int) -> cython.void:
+def _find_pairs_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
     index: cython.int
     for index in range(first, end):
-        work: WorkspaceRef = workspace_of(store, worker)
-        if work.new_links.size() > _room_for_links(store):
+        work: WorkspaceRef = workspace_of(world, worker)
+        if work.new_pairs.size() > _room_for_pairs(world):
             return
-        if store.colliders[store.queued[index]].body >= 0:
-            _find_partners(store, store.queued[index], work)
+        if world.colliders[world.queued[index]].body >= 0:
+            _find_partners(world, world.queued[index], work)
 
 
-def _room_for_links(store: StoreRef) -> cython.int:
-    colliders: cython.int = store.colliders.size() - store.free_colliders.size()
-    return max(0, MOST_PAIRS + PAIRS_EACH * colliders - store.links.size())
+def _room_for_pairs(world: WorldRef) -> cython.int:
+    colliders: cython.int = world.colliders.size() - world.free_colliders.size()
+    return max(0, MAX_PAIRS + MAX_PAIRS_PER_COLLIDER * colliders - world.pairs.size())
 
 
-def _find_partners(store: StoreRef, slot: cython.int, work: WorkspaceRef) -> cython.void:
-    collider: ColliderRef = store.colliders.ref(slot)
-    dynamic: cython.bint = store.bodies[collider.body].kind == DYNAMIC
+def _find_partners(world: WorldRef, slot: cython.int, work: WorkspaceRef) -> cython.void:
+    collider: ColliderRef = world.colliders.ref(slot)
+    dynamic: cython.bint = world.bodies[collider.body].kind == DYNAMIC
     found: IntsRef = cython.address(work.found)
     found.clear()
-    find_overlaps(cython.address(store.moving.tree), collider.padded, found)
+    find_overlaps(cython.address(world.moving_tree.bvh), collider.fat_aabb, found)
     if dynamic:
-        find_overlaps(cython.address(store.fixed.tree), collider.padded, found)
+        find_overlaps(cython.address(world.static_tree.bvh), collider.fat_aabb, found)
     partner: cython.int
     for partner in found[0]:
-        other: ColliderRef = store.colliders.ref(partner)
+        other: ColliderRef = world.colliders.ref(partner)
         if (
             not (other.queued and partner < slot)
-            and (dynamic or store.bodies[other.body].kind == DYNAMIC)
-            and can_collide(store, collider, other)
-            and not store.links.find(key_of(collider, other))
+            and (dynamic or world.bodies[other.body].kind == DYNAMIC)
+            and can_collide(world, collider, other)
+            and not world.pairs.find(collider_pair_key(collider, other))
         ):
-            work.new_links.append(make_link(store, slot, partner))
+            work.new_pairs.append(make_pair(world, slot, partner))
 
 
-def make_link(store: StoreRef, a: cython.int, b: cython.int) -> Link:
-    if goes_first(store.colliders.ref(b), store.colliders.ref(a)):
+def make_pair(world: WorldRef, a: cython.int, b: cython.int) -> BroadPhasePair:
+    if goes_first(world.colliders.ref(b), world.colliders.ref(a)):
         a, b = b, a
-    link: Link
-    link.key = key_of(store.colliders.ref(a), store.colliders.ref(b))
-    link.a, link.b = a, b
-    link.body_a, link.body_b = store.colliders[a].body, store.colliders[b].body
-    link.a_moves = store.bodies[link.body_a].kind == DYNAMIC
-    link.b_moves = store.bodies[link.body_b].kind == DYNAMIC
-    link.contact = -1
-    link.manifolds = cython.NULL
-    link.near = link.misplaced = link.count = link.point_counts = 0
-    return link
+    pair: BroadPhasePair
+    pair.key = collider_pair_key(world.colliders.ref(a), world.colliders.ref(b))
+    pair.a, pair.b = a, b
+    pair.body_a, pair.body_b = world.colliders[a].body, world.colliders[b].body
+    pair.a_dynamic = world.bodies[pair.body_a].kind == DYNAMIC
+    pair.b_dynamic = world.bodies[pair.body_b].kind == DYNAMIC
+    pair.contact = -1
+    pair.manifolds = cython.NULL
+    pair.aabbs_overlap = pair.initial_overlap = pair.manifold_count = pair.point_counts = 0
+    return pair
 
 
 def goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
@@ -150,46 +152,46 @@ def goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
     return extra > 0 or (extra == 0 and a.serial > b.serial)
 
 
-def _merge_links(store: StoreRef, fresh: LinksRef) -> cython.void:
+def _merge_pairs(world: WorldRef, fresh: PairsRef) -> cython.void:
     """In place, from the back."""
-    old: cython.int = _drop_parted(store)
+    old: cython.int = _drop_separated(world)
     new: cython.int = fresh.size()
-    store.links.resize(old + new)
+    world.pairs.resize(old + new)
     while new > 0:
-        if old > 0 and store.links[old - 1].key > fresh[0][new - 1].key:
+        if old > 0 and world.pairs[old - 1].key > fresh[0][new - 1].key:
             old -= 1
-            store.links[old + new] = store.links[old]
+            world.pairs[old + new] = world.pairs[old]
         else:
             new -= 1
-            store.links[old + new] = fresh[0][new]
-            store.links[old + new].contact = _open_contact(store)
+            world.pairs[old + new] = fresh[0][new]
+            world.pairs[old + new].contact = _allocate_contact(world)
 
 
-def _drop_parted(store: StoreRef) -> cython.int:
+def _drop_separated(world: WorldRef) -> cython.int:
     """Returns how many links are left."""
     kept: cython.int = 0
     index: cython.int
-    for index in range(store.links.size()):
-        link: LinkRef = store.links.ref(index)
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
         # A link that is still near is left for the narrow phase, which wakes what it held up.
         if (
-            link.near
-            or not (store.stirring[link.body_a] or store.stirring[link.body_b])
-            or store.colliders[link.a].padded.overlaps(store.colliders[link.b].padded)
+            pair.aabbs_overlap
+            or not (world.body_flags[pair.body_a] or world.body_flags[pair.body_b])
+            or world.colliders[pair.a].fat_aabb.overlaps(world.colliders[pair.b].fat_aabb)
         ):
             if kept < index:
-                store.links[kept] = link[0]
+                world.pairs[kept] = pair[0]
             kept += 1
         else:
-            store.free_contacts.append(link.contact)
+            world.free_contacts.append(pair.contact)
     return kept
 
 
-def _open_contact(store: StoreRef) -> cython.int:
-    if store.free_contacts.size() == 0:
-        store.contacts.add()
-        return store.contacts.size() - 1
-    slot: cython.int = store.free_contacts.pop()
-    store.contacts[slot].closing = 0
-    store.contacts[slot].manifolds.clear()
+def _allocate_contact(world: WorldRef) -> cython.int:
+    if world.free_contacts.size() == 0:
+        world.contacts.add()
+        return world.contacts.size() - 1
+    slot: cython.int = world.free_contacts.pop()
+    world.contacts[slot].impact_speed = 0
+    world.contacts[slot].manifolds.clear()
     return slot

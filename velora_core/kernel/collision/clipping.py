@@ -1,8 +1,11 @@
 """From a normal to contact points: the two shapes' facing features, clipped against each other."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Vec3
-from cython.cimports.velora_core.kernel.geometry.features import find_feature, spread_wing
+from cython.cimports.velora_core.kernel.base.algebra import Vec3
+from cython.cimports.velora_core.kernel.geometry.features import (
+    find_feature,
+    insert_adjacent_vertex,
+)
 from cython.cimports.velora_core.kernel.geometry.support import support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
     CLIPPED_CORNERS,
@@ -13,43 +16,45 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Feature,
     FeatureRef,
     GapRef,
-    PairRef,
+    ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state import CandidateRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import CandidateRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, SLOP
 
 
-def add_contact_points(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
+def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
     """Add the points where the features meet, and the gap's own if they miss the nearest."""
-    if clip_features(pair, gap, work) > gap.separation + 0.1 * SLOP * pair.size:
+    if clip_features(shapes, gap, work) > gap.separation + 0.1 * SLOP * shapes.size:
         _add(work, gap.point, gap.normal, gap.separation)
 
 
-def clip_features(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> float:
+def clip_features(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> float:
     """Add the points where the features meet. Returns their least separation."""
-    if pair.a.kind == SPHERE or pair.b.kind == SPHERE:
+    if shapes.a.kind == SPHERE or shapes.b.kind == SPHERE:
         return 1e300
     a: Feature
     b: Feature
     index: cython.int
     find_feature(
-        pair.a,
-        pair.axes.unapply(gap.normal),
-        pair.axes.unapply(gap.point - pair.origin),
-        cython.address(pair.vertex_a),
+        shapes.a,
+        shapes.axes.apply_inverse(gap.normal),
+        shapes.axes.apply_inverse(gap.point - shapes.origin),
+        cython.address(shapes.vertex_a),
         cython.address(a),
     )
-    a.normal = pair.axes.apply(a.normal)
-    if a.wing_place:
-        a.wing = pair.origin + pair.axes.apply(a.wing)
+    a.normal = shapes.axes.apply(a.normal)
+    if a.adjacent_index:
+        a.adjacent = shapes.origin + shapes.axes.apply(a.adjacent)
     for index in range(a.count):
-        a.points[index] = pair.origin + pair.axes.apply(a.points[index])
-    if pair.b.kind == PLANE:
-        return _clip_a(pair, cython.address(a), cython.NULL, gap.normal, work)
+        a.points[index] = shapes.origin + shapes.axes.apply(a.points[index])
+    if shapes.b.kind == PLANE:
+        return _clip_a(shapes, cython.address(a), cython.NULL, gap.normal, work)
 
-    find_feature(pair.b, -gap.normal, gap.point, cython.address(pair.vertex_b), cython.address(b))
+    find_feature(
+        shapes.b, -gap.normal, gap.point, cython.address(shapes.vertex_b), cython.address(b)
+    )
     if a.count == 2 and b.count == 2:
-        return _clip_segments(cython.address(a), cython.address(b), gap.normal, pair.size, work)
+        return _clip_segments(cython.address(a), cython.address(b), gap.normal, shapes.size, work)
     facing_a: float = a.normal.dot(gap.normal) if a.count > 2 else 0
     facing_b: float = -b.normal.dot(gap.normal) if b.count > 2 else 0
     if max(facing_a, facing_b) < 0.1:
@@ -57,7 +62,7 @@ def clip_features(pair: PairRef, gap: GapRef, work: WorkspaceRef) -> float:
     if facing_b >= min(facing_a, SAME_NORMAL_COSINE):
         if facing_b > SAME_NORMAL_COSINE:
             gap.normal = -b.normal
-        return _clip_a(pair, cython.address(a), cython.address(b), gap.normal, work)
+        return _clip_a(shapes, cython.address(a), cython.address(b), gap.normal, work)
     if facing_a > SAME_NORMAL_COSINE:
         gap.normal = a.normal
     return _clip_to_face(cython.address(a), cython.address(b), gap.normal, True, work)
@@ -72,7 +77,7 @@ def _add(work: WorkspaceRef, point: Vec3, normal: Vec3, separation: float) -> fl
 
 
 def _clip_a(
-    pair: PairRef, a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef
+    shapes: ShapePairRef, a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef
 ) -> float:
     """Clip a's feature to a face of b, or to a plane if there is none.
 
@@ -80,29 +85,31 @@ def _clip_a(
     down between two of them. Such a shape gets a second set, its outriggers.
     """
     wider: Feature
-    needed: cython.bint = _find_outriggers(pair, a, normal, cython.address(wider))
+    needed: cython.bint = _find_extra_points(shapes, a, normal, cython.address(wider))
     least: float = _clip_to_b(a, face, normal, work)
     if needed:
         first: cython.int = work.candidates.size()
         _clip_to_b(cython.address(wider), face, normal, work)
         index: cython.int
         for index in range(first, work.candidates.size()):
-            work.candidates[index].outrigger = True
+            work.candidates[index].is_extra = True
     return least
 
 
-def _find_outriggers(pair: PairRef, a: FeatureRef, normal: Vec3, out: FeatureRef) -> cython.bint:
+def _find_extra_points(
+    shapes: ShapePairRef, a: FeatureRef, normal: Vec3, out: FeatureRef
+) -> cython.bint:
     """The corners that would lead if a tipped each way, or those midway round its cap."""
     index: cython.int
-    out.count, out.wing_place = 4, 0
-    tipping: float = pair.tipping
-    if a.wing_place and a.wing_slope < tipping * tipping:
+    out.count, out.adjacent_index = 4, 0
+    tipping: float = shapes.max_tilt
+    if a.adjacent_index and a.adjacent_slope < tipping * tipping:
         lean: Vec3 = normal.perpendicular() * tipping
         for index in range(4):
-            out.points[index] = support_of_a(pair, normal + lean)
+            out.points[index] = support_of_a(shapes, normal + lean)
             lean = normal.cross(lean)
         return True
-    is_cap: cython.bint = pair.a.kind in (CYLINDER, CONE) and a.count > 2
+    is_cap: cython.bint = shapes.a.kind in (CYLINDER, CONE) and a.count > 2
     if is_cap and tipping > 0.02 and a.normal.cross(normal).length() < 4 * tipping:
         for index in range(4):
             out.points[index] = a.points[(2 * index + 1) * a.count // 8]
@@ -113,7 +120,7 @@ def _find_outriggers(pair: PairRef, a: FeatureRef, normal: Vec3, out: FeatureRef
 def _clip_to_b(a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef) -> float:
     if face:
         return _clip_to_face(face, a, normal, False, work)
-    spread_wing(a)
+    insert_adjacent_vertex(a)
     least: float = 1e300
     index: cython.int
     for index in range(a.count):
@@ -125,14 +132,14 @@ def _clip_to_face(
     face: FeatureRef, other: FeatureRef, normal: Vec3, face_is_a: cython.bint, work: WorkspaceRef
 ) -> float:
     """Keep the part of `other` that lies over `face`, seen along the normal."""
-    spread_wing(other)
+    insert_adjacent_vertex(other)
     spare: Feature
     target: FeatureRef = cython.address(spare)
     outward: Vec3 = normal if face_is_a else -normal
     index: cython.int
     start: Vec3 = face.points[face.count - 1]
     for index in range(face.count):
-        if _cut(other, start, outward.cross(face.points[index] - start), target):
+        if _clip_to_plane(other, start, outward.cross(face.points[index] - start), target):
             other, target = target, other
         start = face.points[index]
     least: float = 1e300
@@ -146,7 +153,9 @@ def _clip_to_face(
     return least
 
 
-def _cut(source: FeatureRef, origin: Vec3, inward: Vec3, target: FeatureRef) -> cython.bint:
+def _clip_to_plane(
+    source: FeatureRef, origin: Vec3, inward: Vec3, target: FeatureRef
+) -> cython.bint:
     """One plane of Sutherland and Hodgman's clipping. Returns False if it removes nothing."""
     index: cython.int
     for index in range(source.count):
@@ -164,8 +173,8 @@ def _cut(source: FeatureRef, origin: Vec3, inward: Vec3, target: FeatureRef) -> 
             break
         # A segment has one edge, not two.
         if (height < 0) != (height_before < 0) and (source.count > 2 or index == 1):
-            share: float = height_before / (height_before - height)
-            target.points[target.count] = before + (point - before) * share
+            fraction: float = height_before / (height_before - height)
+            target.points[target.count] = before + (point - before) * fraction
             target.count += 1
         if height >= 0:
             target.points[target.count] = point
@@ -178,23 +187,23 @@ def _clip_segments(
     a: FeatureRef, b: FeatureRef, normal: Vec3, size: float, work: WorkspaceRef
 ) -> float:
     """Two logs side by side touch at both ends of the length that they share."""
-    length: Vec3 = (b.points[1] - b.points[0]).across(normal)
+    length: Vec3 = (b.points[1] - b.points[0]).reject(normal)
     along_a: Vec3 = a.points[1] - a.points[0]
     aligned: float = length.dot(along_a)
-    if aligned * aligned <= 0.98 * length.squared() * along_a.squared():
+    if aligned * aligned <= 0.98 * length.length_squared() * along_a.length_squared():
         return 1e300
     spare: Feature
     target: FeatureRef = cython.address(spare)
-    if _cut(a, b.points[0], length, target):
+    if _clip_to_plane(a, b.points[0], length, target):
         a, target = target, a
-    if _cut(a, b.points[1], -length, target):
+    if _clip_to_plane(a, b.points[1], -length, target):
         a = target
     least: float = 1e300
     index: cython.int
     for index in range(a.count):
-        share: float = (a.points[index] - b.points[0]).dot(length) / length.squared()
-        offset: Vec3 = b.points[0] + (b.points[1] - b.points[0]) * share - a.points[index]
+        fraction: float = (a.points[index] - b.points[0]).dot(length) / length.length_squared()
+        offset: Vec3 = b.points[0] + (b.points[1] - b.points[0]) * fraction - a.points[index]
         # Where the logs are askew, their round sides have fallen away from each other.
-        separation: float = offset.dot(normal) + offset.across(normal).squared() / size
+        separation: float = offset.dot(normal) + offset.reject(normal).length_squared() / size
         least = min(least, _add(work, a.points[index], normal, separation))
     return least

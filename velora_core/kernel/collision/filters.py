@@ -1,40 +1,36 @@
 """Which colliders may meet: by their layers, and by the pairs of bodies that are kept apart."""
 
 import cython
-from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.velora_core.kernel.state import ColliderRef, StoreRef
+from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
+from cython.cimports.velora_core.kernel.state.world import ColliderRef, WorldRef
 
 
-def can_collide(store: StoreRef, a: ColliderRef, b: ColliderRef) -> cython.bint:
-    return not a.trigger and not b.trigger and can_meet(store, a, b)
+def can_collide(world: WorldRef, a: ColliderRef, b: ColliderRef) -> cython.bint:
+    return not a.trigger and not b.trigger and passes_filters(world, a, b)
 
 
-def can_meet(store: StoreRef, a: ColliderRef, b: ColliderRef) -> cython.bint:
+def passes_filters(world: WorldRef, a: ColliderRef, b: ColliderRef) -> cython.bint:
     return (
         a.body != b.body
-        and (a.layers & b.accepts) != 0
-        and (b.layers & a.accepts) != 0
-        and not _is_excluded(store, a.body, b.body)
+        and (a.layers & b.collides_with) != 0
+        and (b.layers & a.collides_with) != 0
+        and not _is_excluded(world, a.body, b.body)
     )
 
 
-def pair_key(a: cython.int, b: cython.int) -> uint64_t:
-    return cython.cast(uint64_t, min(a, b)) << 32 | cython.cast(uint64_t, max(a, b))
-
-
-def _is_excluded(store: StoreRef, a: cython.int, b: cython.int) -> cython.bint:
-    if store.exclusions.size() == 0 or store.bodies[a].exclusions == 0:
+def _is_excluded(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
+    if world.exclusions.size() == 0 or world.bodies[a].exclusions == 0:
         return False
-    return store.exclusions.find(pair_key(a, b)) != cython.NULL
+    return world.exclusions.find(body_pair_key(a, b)) != cython.NULL
 
 
 def set_excluded(
-    store: StoreRef, a: cython.int, b: cython.int, excluded: cython.bint
+    world: WorldRef, a: cython.int, b: cython.int, excluded: cython.bint
 ) -> cython.void:
     """For two bodies that are not that way already."""
     if excluded:
-        store.exclusions.add_by_key(pair_key(a, b))
+        world.exclusions.add_by_key(body_pair_key(a, b))
     else:
-        store.exclusions.remove(store.exclusions.find(pair_key(a, b)))
-    store.bodies[a].exclusions += 1 if excluded else -1
-    store.bodies[b].exclusions += 1 if excluded else -1
+        world.exclusions.remove(world.exclusions.find(body_pair_key(a, b)))
+    world.bodies[a].exclusions += 1 if excluded else -1
+    world.bodies[b].exclusions += 1 if excluded else -1

@@ -2,42 +2,41 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.activity import mover_of
-from cython.cimports.velora_core.kernel.algebra import Box, Pose, Quat, Vec3, pack, vec3
-from cython.cimports.velora_core.kernel.boundary.host import hosted_contacts
-from cython.cimports.velora_core.kernel.collision.convex_pair import collide_convex
+from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Vec3, pack, vec3
+from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
+from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
+from cython.cimports.velora_core.kernel.collision.convex_convex import collide_convex
+from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh, gather_triangles
+from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
+from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     drop_manifolds,
     is_loaded,
-    note_manifolds,
-    size_of,
+    pair_size,
+    sync_pair_manifolds,
 )
-from cython.cimports.velora_core.kernel.collision.mesh_pair import collide_mesh, gather_triangles
-from cython.cimports.velora_core.kernel.collision.reduction import build_manifolds
-from cython.cimports.velora_core.kernel.collision.seams import has_corners
-from cython.cimports.velora_core.kernel.dynamics.motion import velocity_at
-from cython.cimports.velora_core.kernel.geometry.features import bounds_at
+from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
     MESH,
     PLANE,
     TRIANGLE,
     Gap,
-    Pair,
-    PairRef,
+    ShapePair,
+    ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state import (
+from cython.cimports.velora_core.kernel.state.world import (
     AWAKE,
-    Approach,
-    ApproachRef,
     BodyRef,
     ColliderRef,
     ContactRef,
-    LinkRef,
-    ShiftRef,
-    StoreRef,
+    PairDeltaRef,
+    PairRef,
+    Prediction,
+    PredictionRef,
     WorkspaceRef,
+    WorldRef,
 )
 from cython.cimports.velora_core.kernel.tolerances import (
     RECYCLE_DISTANCE,
@@ -47,170 +46,183 @@ from cython.cimports.velora_core.kernel.tolerances import (
 )
 
 
-def update_contact(store: StoreRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
+def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
     """Returns whether a hit in this link may be false, and needs a second look."""
-    link: LinkRef = store.links.ref(index)
-    a: ColliderRef = store.colliders.ref(link.a)
-    b: ColliderRef = store.colliders.ref(link.b)
-    if not a.bounds.overlaps(b.bounds):
-        if link.near:  # a write would take the link out of the other workers' caches
-            link.near = False
-            drop_manifolds(store, link)
+    pair: PairRef = world.pairs.ref(index)
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    if not a.swept_aabb.overlaps(b.swept_aabb):
+        if pair.aabbs_overlap:  # a write would take the link out of the other workers' caches
+            pair.aabbs_overlap = False
+            drop_manifolds(world, pair)
         return False
-    contact: ContactRef = store.contacts.ref(link.contact)
-    pose: Pose = a.pose.seen_from(b.pose)
-    reach: float = _reach_of(store, link)
-    doubted: cython.bint = False
-    if not link.near:
-        link.near = True
-        contact.misplaced = a.arrived or b.arrived
-        contact.axis = (-pose.position).unit_or(vec3(0, -1, 0))
-        doubted = _rebuild(store, link, pose, reach, work)
-    elif not _still_holds(store, link, pose, reach):
-        doubted = _rebuild(store, link, pose, reach, work)
-    if link.count > 0:
-        _fill_shift(store, index, pose)
-    return doubted
+    contact: ContactRef = world.contacts.ref(pair.contact)
+    pose: Pose = a.pose.relative_to(b.pose)
+    reach: float = _max_approach(world, pair)
+    may_be_ghost: cython.bint = False
+    if not pair.aabbs_overlap:
+        pair.aabbs_overlap = True
+        contact.initial_overlap = a.is_new or b.is_new
+        contact.axis = (-pose.position).normalized_or(vec3(0, -1, 0))
+        may_be_ghost = _rebuild(world, pair, pose, reach, work)
+    elif not _can_recycle(world, pair, pose, reach):
+        may_be_ghost = _rebuild(world, pair, pose, reach, work)
+    if pair.manifold_count > 0:
+        _fill_pair_delta(world, index, pose)
+    return may_be_ghost
 
 
-def note_shift(store: StoreRef, index: cython.int) -> cython.void:
+def update_pair_delta(world: WorldRef, index: cython.int) -> cython.void:
     """For a link that has not been updated in this step."""
-    link: LinkRef = store.links.ref(index)
-    _fill_shift(store, index, store.colliders[link.a].pose.seen_from(store.colliders[link.b].pose))
+    pair: PairRef = world.pairs.ref(index)
+    _fill_pair_delta(
+        world, index, world.colliders[pair.a].pose.relative_to(world.colliders[pair.b].pose)
+    )
 
 
-def _fill_shift(store: StoreRef, index: cython.int, pose: Pose) -> cython.void:
-    link: LinkRef = store.links.ref(index)
-    b: ColliderRef = store.colliders.ref(link.b)
-    contact: ContactRef = store.contacts.ref(link.contact)
-    shift: ShiftRef = store.shifts.ref(index)
-    turn: Quat = pose.rotation * contact.built.rotation.inverse()
-    shift.drift = pack(pose.position - contact.built.position)
-    shift.turn = pack(turn.v if turn.w >= 0 else -turn.v)
-    shift.apart = pack(store.colliders[link.a].pose.position - b.pose.position)
-    shift.size, shift.misplaced = size_of(store, link), link.misplaced
-    shift.buries = b.shape.kind >= PLANE and (b.shape.kind != MESH or b.shape.mesh.one_sided)
+def _fill_pair_delta(world: WorldRef, index: cython.int, pose: Pose) -> cython.void:
+    pair: PairRef = world.pairs.ref(index)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    contact: ContactRef = world.contacts.ref(pair.contact)
+    delta: PairDeltaRef = world.pair_deltas.ref(index)
+    delta_rotation: Quat = pose.rotation * contact.cached_pose.rotation.inverse()
+    delta.translation = pack(pose.position - contact.cached_pose.position)
+    delta.delta_rotation = pack(delta_rotation.v if delta_rotation.w >= 0 else -delta_rotation.v)
+    delta.origin_offset = pack(world.colliders[pair.a].pose.position - b.pose.position)
+    delta.size, delta.initial_overlap = pair_size(world, pair), pair.initial_overlap
+    delta.b_is_solid = b.shape.kind >= PLANE and (b.shape.kind != MESH or b.shape.mesh.one_sided)
 
 
 def _rebuild(
-    store: StoreRef, link: LinkRef, pose: Pose, reach: float, work: WorkspaceRef
+    world: WorldRef, pair: PairRef, pose: Pose, reach: float, work: WorkspaceRef
 ) -> cython.bint:
-    a: ColliderRef = store.colliders.ref(link.a)
-    b: ColliderRef = store.colliders.ref(link.b)
-    contact: ContactRef = store.contacts.ref(link.contact)
-    size: float = size_of(store, link)
-    approach: Approach
-    _foresee(store, link, cython.address(approach))
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    contact: ContactRef = world.contacts.ref(pair.contact)
+    size: float = pair_size(world, pair)
+    prediction: Prediction
+    _predict_motion(world, pair, cython.address(prediction))
     # The solver's last pass looks a little way past the end of the step.
-    approach.motion = b.pose.rotation.unapply(approach.motion) * (1 + 0.2 / store.substeps)
-    approach.reach = reach
-    approach.margin = reach + SPECULATIVE_MARGIN * size
-    approach.loaded = is_loaded(contact)
-    approach.start = pose.position
-    approach.a_moves = link.a_moves
-    approach.with_scenery = link.a_moves != link.b_moves and store.stirring[mover_of(link)] & AWAKE
-    approach.floors, approach.floor_count = work.floors.ref(0), work.floors.size()
-    approach.asks_for_floors = False
-    storage: Pair
-    pair: PairRef = cython.address(storage)
-    set_up_pair(pair, a, b, pose, size)
-    pair.tipping = min(0.3, 1.5 * reach / (a.shape.radius + a.shape.rounding))
-    contact.built = pose
-    find_candidates(a, b, pair, cython.address(approach), contact, work)
-    build_manifolds(contact, pair, cython.address(approach), work)
+    prediction.motion = b.pose.rotation.apply_inverse(prediction.motion) * (
+        1 + 0.2 / world.substeps
+    )
+    prediction.max_approach = reach
+    prediction.margin = reach + SPECULATIVE_MARGIN * size
+    prediction.loaded = is_loaded(contact)
+    prediction.start = pose.position
+    prediction.a_dynamic = pair.a_dynamic
+    prediction.one_dynamic = (
+        pair.a_dynamic != pair.b_dynamic and world.body_flags[dynamic_body_of(pair)] & AWAKE
+    )
+    prediction.support_planes, prediction.support_plane_count = (
+        work.support_planes.ref(0),
+        work.support_planes.size(),
+    )
+    prediction.needs_support_planes = False
+    storage: ShapePair
+    shapes: ShapePairRef = cython.address(storage)
+    init_shape_pair(shapes, a, b, pose, size)
+    shapes.max_tilt = min(0.3, 1.5 * reach / (a.shape.radius + a.shape.rounding))
+    contact.cached_pose = pose
+    find_candidates(a, b, shapes, cython.address(prediction), contact, work)
+    build_manifolds(contact, shapes, cython.address(prediction), work)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
-        contact.misplaced = False
-    note_manifolds(store, link)
-    return approach.asks_for_floors
+        contact.initial_overlap = False
+    sync_pair_manifolds(world, pair)
+    return prediction.needs_support_planes
 
 
 def find_candidates(
     a: ColliderRef,
     b: ColliderRef,
-    pair: PairRef,
-    approach: ApproachRef,
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
     contact: ContactRef,
     work: WorkspaceRef,
 ) -> cython.void:
     """Replace the workspace's candidates with those of a pair that is at `contact.built`."""
     work.candidates.clear()
-    contact.covered = 0
+    contact.valid_distance = 0
     custom: cython.bint = a.shape.kind == CUSTOM or b.shape.kind == CUSTOM
-    if (custom and hosted_contacts(a, b, approach.margin, work)) or a.shape.kind > TRIANGLE:
+    if (custom and work.custom_contacts(a, b, prediction.margin, work)) or a.shape.kind > TRIANGLE:
         return
     if b.shape.kind < MESH:
         gap: Gap
         gap.normal = contact.axis
-        contact.covered = collide_convex(pair, approach, cython.address(gap), work)
+        contact.valid_distance = collide_convex(shapes, prediction, cython.address(gap), work)
         contact.axis = gap.normal
         return
-    region: Box = bounds_at(pair.a, contact.built).padded(approach.margin)
+    region: AABB = shape_aabb(shapes.a, contact.cached_pose).expanded(prediction.margin)
     # A bullet needs the triangles along its path, not all those within its range.
-    path: Box = bounds_at(pair.a, contact.built).swept(approach.motion)
-    aside: float = max(0.0, approach.reach - approach.motion.length())
-    path = path.padded(approach.swing + pair.size + aside)
-    region.low, region.high = region.low.upper(path.low), region.high.lower(path.high)
-    covered: float = collide_mesh(pair, approach, gather_triangles(b, region, work), region, work)
-    if approach.margin <= pair.size and not custom:
-        contact.covered = covered
+    path: AABB = shape_aabb(shapes.a, contact.cached_pose).swept(prediction.motion)
+    aside: float = max(0.0, prediction.max_approach - prediction.motion.length())
+    path = path.expanded(prediction.angular_travel + shapes.size + aside)
+    region.low, region.high = region.low.max(path.low), region.high.min(path.high)
+    valid_distance: float = collide_mesh(
+        shapes, prediction, gather_triangles(b, region, work), region, work
+    )
+    if prediction.margin <= shapes.size and not custom:
+        contact.valid_distance = valid_distance
 
 
-def set_up_pair(
-    pair: PairRef, a: ColliderRef, b: ColliderRef, pose: Pose, size: float
+def init_shape_pair(
+    shapes: ShapePairRef, a: ColliderRef, b: ColliderRef, pose: Pose, size: float
 ) -> cython.void:
-    pair.a, pair.b = cython.address(a.shape), cython.address(b.shape)
-    pair.axes = pose.rotation.matrix()
-    pair.origin = pose.position
-    pair.size = size
-    pair.vertex_a = pair.vertex_b = 0
+    shapes.a, shapes.b = cython.address(a.shape), cython.address(b.shape)
+    shapes.axes = pose.rotation.matrix()
+    shapes.origin = pose.position
+    shapes.size = size
+    shapes.vertex_a = shapes.vertex_b = 0
 
 
-def _is_wide_and_moving(store: StoreRef, link: LinkRef) -> cython.bint:
+def _is_wide_and_moving(world: WorldRef, pair: PairRef) -> cython.bint:
     """Only the part of a wide turning shape that is near `a` matters."""
-    kind: cython.int = store.colliders[link.b].shape.kind
-    return kind in (MESH, PLANE) and store.stirring[link.body_b] & AWAKE
+    kind: cython.int = world.colliders[pair.b].shape.kind
+    return kind in (MESH, PLANE) and world.body_flags[pair.body_b] & AWAKE
 
 
-def _swing_of_pair(store: StoreRef, link: LinkRef) -> float:
-    a: ColliderRef = store.colliders.ref(link.a)
-    if not _is_wide_and_moving(store, link):
-        return a.swing + store.colliders[link.b].swing
-    turn: float = store.bodies[link.body_b].spin.length() * store.dt
-    return a.swing + turn * (a.shape.radius + a.shape.rounding)
+def _pair_angular_travel(world: WorldRef, pair: PairRef) -> float:
+    a: ColliderRef = world.colliders.ref(pair.a)
+    if not _is_wide_and_moving(world, pair):
+        return a.angular_travel + world.colliders[pair.b].angular_travel
+    delta_rotation: float = world.bodies[pair.body_b].angular_velocity.length() * world.dt
+    return a.angular_travel + delta_rotation * (a.shape.radius + a.shape.rounding)
 
 
-def _reach_of(store: StoreRef, link: LinkRef) -> float:
+def _max_approach(world: WorldRef, pair: PairRef) -> float:
     """How much nearer the pair can come in this step."""
-    a: ColliderRef = store.colliders.ref(link.a)
-    travel_b: Vec3 = store.colliders[link.b].travel
-    if _is_wide_and_moving(store, link):
-        travel_b = velocity_at(store.bodies.ref(link.body_b), a.pose.position) * store.dt
+    a: ColliderRef = world.colliders.ref(pair.a)
+    travel_b: Vec3 = world.colliders[pair.b].travel
+    if _is_wide_and_moving(world, pair):
+        travel_b = velocity_at(world.bodies.ref(pair.body_b), a.pose.position) * world.dt
     # Two bodies falling together must already be in contact when the lower one is stopped.
-    farthest: float = max((a.travel - travel_b).squared(), a.travel.squared(), travel_b.squared())
-    return sqrt(farthest) + _swing_of_pair(store, link)
+    farthest: float = max(
+        (a.travel - travel_b).length_squared(), a.travel.length_squared(), travel_b.length_squared()
+    )
+    return sqrt(farthest) + _pair_angular_travel(world, pair)
 
 
-def _foresee(store: StoreRef, link: LinkRef, approach: ApproachRef) -> cython.void:
+def _predict_motion(world: WorldRef, pair: PairRef, prediction: PredictionRef) -> cython.void:
     """Fill in the pair's motion, in world axes."""
-    body_a: BodyRef = store.bodies.ref(link.body_a)
-    body_b: BodyRef = store.bodies.ref(link.body_b)
-    on_a: Vec3 = store.colliders[link.a].pose.position
-    on_b: Vec3 = on_a if _is_wide_and_moving(store, link) else store.colliders[link.b].pose.position
-    approach.motion = (velocity_at(body_a, on_a) - velocity_at(body_b, on_b)) * store.dt
-    approach.swing = _swing_of_pair(store, link)
+    body_a: BodyRef = world.bodies.ref(pair.body_a)
+    body_b: BodyRef = world.bodies.ref(pair.body_b)
+    on_a: Vec3 = world.colliders[pair.a].pose.position
+    on_b: Vec3 = on_a if _is_wide_and_moving(world, pair) else world.colliders[pair.b].pose.position
+    prediction.motion = (velocity_at(body_a, on_a) - velocity_at(body_b, on_b)) * world.dt
+    prediction.angular_travel = _pair_angular_travel(world, pair)
 
 
-def _still_holds(store: StoreRef, link: LinkRef, pose: Pose, reach: float) -> cython.bint:
+def _can_recycle(world: WorldRef, pair: PairRef, pose: Pose, reach: float) -> cython.bint:
     """Whether the pair has moved so little that its manifolds, or its lack of them, stand."""
-    a: ShapeRef = cython.address(store.colliders[link.a].shape)
-    b: ShapeRef = cython.address(store.colliders[link.b].shape)
-    contact: ContactRef = store.contacts.ref(link.contact)
-    turn: Quat = pose.rotation * contact.built.rotation.inverse()
-    moved: float = (pose.position - contact.built.position).length()
-    moved += 2 * turn.v.length() * (a.radius + a.rounding)
-    if moved + reach >= contact.covered:
+    a: ShapeRef = cython.address(world.colliders[pair.a].shape)
+    b: ShapeRef = cython.address(world.colliders[pair.b].shape)
+    contact: ContactRef = world.contacts.ref(pair.contact)
+    delta_rotation: Quat = pose.rotation * contact.cached_pose.rotation.inverse()
+    moved: float = (pose.position - contact.cached_pose.position).length()
+    moved += 2 * delta_rotation.v.length() * (a.radius + a.rounding)
+    if moved + reach >= contact.valid_distance:
         return False
-    if link.count == 0 and b.kind != MESH:
+    if pair.manifold_count == 0 and b.kind != MESH:
         return True
-    flat: cython.bint = has_corners(a.kind) and (has_corners(b.kind) or b.kind in (MESH, PLANE))
-    return moved < (RECYCLE_DISTANCE if flat else ROUND_RECYCLE_DISTANCE) * size_of(store, link)
+    flat: cython.bint = is_polyhedron(a.kind) and (is_polyhedron(b.kind) or b.kind in (MESH, PLANE))
+    return moved < (RECYCLE_DISTANCE if flat else ROUND_RECYCLE_DISTANCE) * pair_size(world, pair)

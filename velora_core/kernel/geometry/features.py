@@ -2,12 +2,12 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.algebra import (
-    Box,
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
     Mat3,
     Pose,
     Vec3,
-    box_around,
+    aabb_around,
     splat3,
     unit_axis,
     vec3,
@@ -29,16 +29,16 @@ from cython.cimports.velora_core.kernel.geometry.types import (
 )
 
 
-def bounds_at(shape: ShapeRef, pose: Pose) -> Box:
+def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
     if shape.kind == PLANE:
-        return box_around(splat3(0), splat3(1e100))
+        return aabb_around(splat3(0), splat3(1e100))
     axes: Mat3 = pose.rotation.matrix()
-    box: Box = box_around(pose.apply(shape.middle), axes.absolute().apply(shape.half))
+    aabb: AABB = aabb_around(pose.apply(shape.middle), axes.abs().apply(shape.half))
     # A turned box around a rounded shape is loose; the sphere around it trims that.
-    ball: Box = box_around(pose.apply(shape.inside), splat3(shape.radius))
-    box.low = box.low.upper(ball.low)
-    box.high = box.high.lower(ball.high)
-    return box.padded(shape.rounding)
+    ball: AABB = aabb_around(pose.apply(shape.inside), splat3(shape.radius))
+    aabb.low = aabb.low.max(ball.low)
+    aabb.high = aabb.high.min(ball.high)
+    return aabb.expanded(shape.rounding)
 
 
 def find_feature(
@@ -49,7 +49,7 @@ def find_feature(
     `near` is where the other shape touches. A round cap becomes a polygon with a corner there.
     """
     out.normal = direction
-    out.wing_place = 0
+    out.adjacent_index = 0
     if shape.kind == BOX:
         _box_face(shape.half, direction, out)
     elif shape.kind == HULL:
@@ -66,7 +66,7 @@ def find_feature(
 
 
 def _box_face(half: Vec3, direction: Vec3, out: FeatureRef) -> cython.void:
-    axis: cython.int = direction.absolute().longest_axis()
+    axis: cython.int = direction.abs().longest_axis()
     sign: float = 1 if direction.at(axis) >= 0 else -1
     out.normal = unit_axis(axis) * sign
     center: Vec3 = out.normal * half.at(axis)
@@ -100,41 +100,43 @@ def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
             corner -= best.count
         out.points[entry] = hull.vertices[hull.corners[best.first + corner]]
     if out.count > 2:
-        _find_wing(hull, direction, vertex, out)
+        _find_adjacent_vertex(hull, direction, vertex, out)
 
 
-def _find_wing(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef) -> cython.void:
+def _find_adjacent_vertex(
+    hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef
+) -> cython.void:
     """A finely faceted hull rocks between faces, and would never settle on one face at a time."""
     flattest: float = 0.04  # a squared slope
     entry: cython.int
     for entry in range(hull.neighbours.start[vertex], hull.neighbours.start[vertex + 1]):
         edge: Vec3 = hull.vertices[hull.neighbours.items[entry]] - hull.vertices[vertex]
         rise: float = edge.dot(direction)
-        if rise * rise < flattest * edge.squared():
+        if rise * rise < flattest * edge.length_squared():
             off_face: float = edge.dot(out.normal)
-            if off_face * off_face > 1e-8 * edge.squared():
-                flattest = rise * rise / edge.squared()
-                out.wing_slope = flattest
-                out.wing = hull.vertices[vertex] + edge
-                ahead: Vec3 = (out.points[1] - out.points[0]).unit_or(edge)
-                behind: Vec3 = (out.points[out.count - 1] - out.points[0]).unit_or(edge)
-                out.wing_place = 1 if edge.dot(ahead - behind) > 0 else out.count
+            if off_face * off_face > 1e-8 * edge.length_squared():
+                flattest = rise * rise / edge.length_squared()
+                out.adjacent_slope = flattest
+                out.adjacent = hull.vertices[vertex] + edge
+                ahead: Vec3 = (out.points[1] - out.points[0]).normalized_or(edge)
+                behind: Vec3 = (out.points[out.count - 1] - out.points[0]).normalized_or(edge)
+                out.adjacent_index = 1 if edge.dot(ahead - behind) > 0 else out.count
 
 
-def spread_wing(feature: FeatureRef) -> cython.void:
+def insert_adjacent_vertex(feature: FeatureRef) -> cython.void:
     """Make the wing one of the points, which are then no longer in a plane."""
     index: cython.int
-    if feature.wing_place:
-        for index in range(feature.count, feature.wing_place, -1):
+    if feature.adjacent_index:
+        for index in range(feature.count, feature.adjacent_index, -1):
             feature.points[index] = feature.points[index - 1]
-        feature.points[feature.wing_place] = feature.wing
+        feature.points[feature.adjacent_index] = feature.adjacent
         feature.count += 1
 
 
 def _triangle_face(shape: ShapeRef, direction: Vec3, out: FeatureRef) -> cython.void:
     normal: Vec3 = (shape.corners[1] - shape.corners[0]).cross(shape.corners[2] - shape.corners[0])
     behind: cython.int = normal.dot(direction) < 0
-    out.normal = (-normal if behind else normal).unit_or(direction)
+    out.normal = (-normal if behind else normal).normalized_or(direction)
     out.points[0] = shape.corners[0]
     out.points[1] = shape.corners[1 + behind]
     out.points[2] = shape.corners[2 - behind]
@@ -144,18 +146,18 @@ def _triangle_face(shape: ShapeRef, direction: Vec3, out: FeatureRef) -> cython.
 def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef) -> cython.void:
     radius: float = shape.half.x
     top: Vec3 = vec3(0, shape.half.y, 0)
-    level: Vec3 = vec3(direction.x, 0, direction.z)
-    tilt: float = level.length()
+    radial: Vec3 = vec3(direction.x, 0, direction.z)
+    tilt: float = radial.length()
     flat: cython.bint = tilt < 0.001
-    spoke: Vec3 = (vec3(near.x, 0, near.z) if flat else level).unit_or(vec3(1, 0, 0)) * radius
+    rim: Vec3 = (vec3(near.x, 0, near.z) if flat else radial).normalized_or(vec3(1, 0, 0)) * radius
     on_cap: float = abs(direction.y)
     on_side: float = tilt
     if shape.kind == CONE:
         on_cap = -direction.y
-        on_side = (2 * top.y * tilt + radius * direction.y) / (spoke + top * 2).length()
+        on_side = (2 * top.y * tilt + radius * direction.y) / (rim + top * 2).length()
     if on_side >= on_cap:
-        out.points[0] = spoke - top
-        out.points[1] = top if shape.kind == CONE else spoke + top
+        out.points[0] = rim - top
+        out.points[1] = top if shape.kind == CONE else rim + top
         out.count = 2
         return
 
@@ -166,11 +168,11 @@ def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef
     out.normal = vec3(0, 1 if direction.y > 0 else -1, 0)
     corner: cython.int
     for corner in range(out.count):
-        out.points[corner] = out.normal * top.y + spoke
-        spoke = spoke * cosine + out.normal.cross(spoke) * sine
+        out.points[corner] = out.normal * top.y + rim
+        rim = rim * cosine + out.normal.cross(rim) * sine
 
 
-def seen_from(box: Box, pose: Pose) -> Box:
+def aabb_in_frame(aabb: AABB, pose: Pose) -> AABB:
     """The box, along the axes of a pose and in its frame, around a box in the world."""
-    half: Vec3 = pose.rotation.inverse().matrix().absolute().apply(box.size() * 0.5)
-    return box_around(pose.unapply(box.center()), half)
+    half: Vec3 = pose.rotation.inverse().matrix().abs().apply(aabb.size() * 0.5)
+    return aabb_around(pose.apply_inverse(aabb.center()), half)

@@ -5,24 +5,24 @@ diagonal from its (+x, -z) corner to its (-x, +z) one.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Box, IntsRef, Vec3, empty_box, vec3
-from cython.cimports.velora_core.kernel.geometry.tree import build_tree
+from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, empty_aabb, vec3
+from cython.cimports.velora_core.kernel.geometry.bvh import build_bvh
 from cython.cimports.velora_core.kernel.geometry.types import (
     BLOCK_CELLS,
+    BVHItemRef,
+    BVHRef,
     FanRef,
-    GridRef,
-    TreeItemRef,
-    TreeRef,
+    HeightGridRef,
 )
 
 
-def grid_point(grid: GridRef, vertex: cython.int) -> Vec3:
+def grid_point(grid: HeightGridRef, vertex: cython.int) -> Vec3:
     row: cython.int = vertex // grid.columns
     column: cython.int = vertex - row * grid.columns
     return grid.first + vec3(column * grid.cell_x, grid.heights[vertex], row * grid.cell_z)
 
 
-def grid_vertex(grid: GridRef, triangle: cython.int, corner: cython.int) -> cython.int:
+def grid_vertex(grid: HeightGridRef, triangle: cython.int, corner: cython.int) -> cython.int:
     cell: cython.int = triangle >> 1
     first: cython.int = cell + cell // (grid.columns - 1)
     if corner == 0:
@@ -32,7 +32,7 @@ def grid_vertex(grid: GridRef, triangle: cython.int, corner: cython.int) -> cyth
     return first + 1 + (triangle & 1) * grid.columns
 
 
-def grid_fan(grid: GridRef, vertex: cython.int, fan: FanRef) -> cython.void:
+def grid_fan(grid: HeightGridRef, vertex: cython.int, fan: FanRef) -> cython.void:
     fan.triangles, fan.count = fan.storage, 0
     row: cython.int = vertex // grid.columns
     column: cython.int = vertex - row * grid.columns
@@ -52,11 +52,11 @@ def _cell_at(offset: float, size: float, points: cython.int) -> cython.int:
     return cython.cast(cython.int, max(0.0, min(offset / size, points - 2.0)))
 
 
-def grid_triangles(grid: GridRef, box: Box, found: IntsRef) -> cython.void:
+def grid_triangles(grid: HeightGridRef, aabb: AABB, found: IntsRef) -> cython.void:
     """Append the triangles of the cells whose bounds overlap `box`."""
-    low: Vec3 = box.low - grid.first
-    high: Vec3 = box.high - grid.first
-    if min(high.x, high.z) < 0 or box.low.x > -grid.first.x or box.low.z > -grid.first.z:
+    low: Vec3 = aabb.low - grid.first
+    high: Vec3 = aabb.high - grid.first
+    if min(high.x, high.z) < 0 or aabb.low.x > -grid.first.x or aabb.low.z > -grid.first.z:
         return
     row: cython.int
     column: cython.int
@@ -75,7 +75,7 @@ def grid_triangles(grid: GridRef, box: Box, found: IntsRef) -> cython.void:
                 found.append(2 * (row * (grid.columns - 1) + column) + 1)
 
 
-def triangle_over(grid: GridRef, point: Vec3, height: cython.p_double) -> cython.int:
+def triangle_over(grid: HeightGridRef, point: Vec3, height: cython.p_double) -> cython.int:
     """The triangle straight above or below a point, and its height there; -1 off the grid."""
     if abs(point.x) > -grid.first.x or abs(point.z) > -grid.first.z:
         return -1
@@ -94,7 +94,7 @@ def triangle_over(grid: GridRef, point: Vec3, height: cython.p_double) -> cython
     return 2 * (row * (grid.columns - 1) + column) + second
 
 
-def build_grid_tree(grid: GridRef, tree: TreeRef) -> cython.void:
+def build_grid_bvh(grid: HeightGridRef, bvh: BVHRef) -> cython.void:
     """A tree over squares of cells, by which rays skip the open air."""
     row: cython.int
     column: cython.int
@@ -102,11 +102,11 @@ def build_grid_tree(grid: GridRef, tree: TreeRef) -> cython.void:
     c: cython.int
     for row in range((grid.rows - 2) // BLOCK_CELLS + 1):
         for column in range((grid.columns - 2) // BLOCK_CELLS + 1):
-            item: TreeItemRef = tree.items.add()
-            item.box = empty_box()
+            item: BVHItemRef = bvh.items.add()
+            item.aabb = empty_aabb()
             for r in range(row * BLOCK_CELLS, min(grid.rows, (row + 1) * BLOCK_CELLS + 1)):
                 for c in range(
                     column * BLOCK_CELLS, min(grid.columns, (column + 1) * BLOCK_CELLS + 1)
                 ):
-                    item.box = item.box.including(grid_point(grid, r * grid.columns + c))
-    build_tree(tree)
+                    item.aabb = item.aabb.including(grid_point(grid, r * grid.columns + c))
+    build_bvh(bvh)

@@ -1,30 +1,30 @@
 """A convex hull ready to collide: its vertices with their neighbours, and its flat faces."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import (
-    Box,
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
     Ints,
     IntsRef,
     Vec3,
     Vectors,
     VectorsRef,
-    empty_box,
+    empty_aabb,
     splat3,
     vec3,
 )
+from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.geometry.hull_faces import merge_faces
-from cython.cimports.velora_core.kernel.geometry.quickhull import hull_triangles, span
-from cython.cimports.velora_core.kernel.geometry.solid import measure_solid
+from cython.cimports.velora_core.kernel.geometry.mass_properties import mass_properties
+from cython.cimports.velora_core.kernel.geometry.quickhull import initial_simplex, quickhull
 from cython.cimports.velora_core.kernel.geometry.support import support
 from cython.cimports.velora_core.kernel.geometry.types import (
     HULL,
     HULL_SEEDS,
     FaceRef,
     HullRef,
+    MassProperties,
     ShapeRef,
-    Solid,
 )
-from cython.cimports.velora_core.kernel.lists import list_by_key
 
 
 def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
@@ -39,7 +39,7 @@ def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
     while True:
         count: cython.int = points.size()
         cloud = points[0]
-        _wrap(hull, cython.address(cloud))
+        _build_once(hull, cython.address(cloud))
         is_corner.fill(count, False)
         for index in hull.corners:
             is_corner[hull.sources[index] % count] = True
@@ -52,10 +52,10 @@ def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
             return cloud.size() == count
 
 
-def _wrap(hull: HullRef, cloud: VectorsRef) -> cython.void:
+def _build_once(hull: HullRef, cloud: VectorsRef) -> cython.void:
     tetrahedron: Ints
     extent: Vec3 = _thicken(cloud, cython.address(tetrahedron))
-    hull_triangles(cloud, cython.address(tetrahedron), cython.address(hull.triangles))
+    quickhull(cloud, cython.address(tetrahedron), cython.address(hull.triangles))
     renumbered: Ints
     renumbered.fill(cloud.size(), -1)
     hull.vertices.clear()
@@ -72,19 +72,21 @@ def _wrap(hull: HullRef, cloud: VectorsRef) -> cython.void:
     merge_faces(hull, min(1e-5 * extent.x, 0.01 * extent.z))
 
 
-def describe_hull(hull: HullRef, shape: ShapeRef) -> Solid:
+def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
     """Move the hull's centre of mass to its origin, and give `shape` its sizes."""
-    solid: Solid = measure_solid(cython.address(hull.vertices), cython.address(hull.triangles))
-    box: Box = empty_box()
+    solid: MassProperties = mass_properties(
+        cython.address(hull.vertices), cython.address(hull.triangles)
+    )
+    aabb: AABB = empty_aabb()
     index: cython.int
     for index in range(hull.vertices.size()):
         hull.vertices[index] -= solid.center
-        box = box.including(hull.vertices[index])
+        aabb = aabb.including(hull.vertices[index])
         shape.radius = max(shape.radius, hull.vertices[index].length())
     shape.kind, shape.hull = HULL, hull
     vertex: cython.int = 0
-    shape.half = box.size() * 0.5
-    shape.middle = box.center()
+    shape.half = aabb.size() * 0.5
+    shape.middle = aabb.center()
     shape.thickness = 2 * shape.radius
     for index in range(hull.faces.size()):
         face: FaceRef = hull.faces.ref(index)
@@ -97,23 +99,23 @@ def describe_hull(hull: HullRef, shape: ShapeRef) -> Solid:
 
 def _thicken(cloud: VectorsRef, corners: IntsRef) -> Vec3:
     """Give a sheet or a line a thickness of 1/2000 of its length, so that it has an inside."""
-    extent: Vec3 = span(cloud, corners)
+    extent: Vec3 = initial_simplex(cloud, corners)
     least: float = 1e-5 * extent.x
     half: float = 2.5e-4 * extent.x
     origin: Vec3 = cloud[0][corners[0][0]]
-    along: Vec3 = (cloud[0][corners[0][1]] - origin).unit_or(vec3(1, 0, 0))
+    along: Vec3 = (cloud[0][corners[0][1]] - origin).normalized_or(vec3(1, 0, 0))
     sideways: Vec3 = along.perpendicular()
     if extent.y < least:
-        _double(cloud, sideways * half)
+        _extrude(cloud, sideways * half)
     else:
-        sideways = (cloud[0][corners[0][2]] - origin).across(along).unit_or(sideways)
+        sideways = (cloud[0][corners[0][2]] - origin).reject(along).normalized_or(sideways)
     if min(extent.y, extent.z) < least:
-        _double(cloud, along.cross(sideways) * half)
-        return span(cloud, corners)
+        _extrude(cloud, along.cross(sideways) * half)
+        return initial_simplex(cloud, corners)
     return extent
 
 
-def _double(cloud: VectorsRef, offset: Vec3) -> cython.void:
+def _extrude(cloud: VectorsRef, offset: Vec3) -> cython.void:
     index: cython.int
     count: cython.int = cloud.size()
     for index in range(count):
@@ -123,7 +125,7 @@ def _double(cloud: VectorsRef, offset: Vec3) -> cython.void:
 
 
 def _connect(hull: HullRef) -> cython.void:
-    list_by_key(
+    group_by_key(
         cython.address(hull.triangles), 3, hull.vertices.size(), cython.address(hull.triangles_at)
     )
     hull.neighbours.items.clear()

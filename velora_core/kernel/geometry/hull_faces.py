@@ -1,7 +1,14 @@
 """Merges a hull's coplanar triangles into polygons, so that it rests on whole faces."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Ints, IntsRef, RankedRef, Ranking, Vec3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Ints,
+    IntsRef,
+    SortEntries,
+    SortEntryRef,
+    Vec3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.geometry.types import FaceRef, HullRef
 
 
@@ -15,21 +22,21 @@ def merge_faces(hull: HullRef, flatness: float) -> cython.void:
     """Grow a face from each triangle in turn, the largest first as their planes are the truest."""
     hull.faces.clear()
     hull.corners.clear()
-    by_area: Ranking
+    by_area: SortEntries
     members: Ints
     last_face: Ints
     index: cython.int
     for index in range(hull.triangles.size() // 3):
-        ranked: RankedRef = by_area.add()
-        ranked.key, ranked.index = -_area_vector(hull, index).squared(), index
+        sort_entry: SortEntryRef = by_area.add()
+        sort_entry.key, sort_entry.index = -_area_vector(hull, index).length_squared(), index
     by_area.stable_sort_by_key()
     hull.face_of.fill(by_area.size(), -1)
     last_face.fill(hull.vertices.size(), -1)
     for index in range(by_area.size()):
         if hull.face_of[by_area[index].index] < 0:
             face: FaceRef = hull.faces.add()
-            face.normal = _area_vector(hull, by_area[index].index).unit_or(vec3(0, 1, 0))
-            _flood(
+            face.normal = _area_vector(hull, by_area[index].index).normalized_or(vec3(0, 1, 0))
+            _flood_fill(
                 hull,
                 by_area[index].index,
                 flatness,
@@ -39,7 +46,7 @@ def merge_faces(hull: HullRef, flatness: float) -> cython.void:
             _outline(hull, face, cython.address(members), flatness)
 
 
-def _flood(
+def _flood_fill(
     hull: HullRef, seed: cython.int, flatness: float, members: IntsRef, last_face: IntsRef
 ) -> cython.void:
     """Give the newest face the triangles in the plane of `seed`, and list their vertices."""
@@ -47,7 +54,7 @@ def _flood(
     normal: Vec3 = hull.faces[face].normal
     origin: Vec3 = hull.vertices[hull.triangles[3 * seed]]
     members.clear()
-    _claim(hull, seed, members, last_face)
+    _add_to_face(hull, seed, members, last_face)
     done: cython.int = 0
     entry: cython.int
     corner: cython.int
@@ -63,10 +70,10 @@ def _flood(
                 offset: Vec3 = hull.vertices[hull.triangles[3 * triangle + corner]] - origin
                 warp = max(warp, abs(offset.dot(normal)))
             if warp <= flatness and _area_vector(hull, triangle).dot(normal) >= 0:
-                _claim(hull, triangle, members, last_face)
+                _add_to_face(hull, triangle, members, last_face)
 
 
-def _claim(
+def _add_to_face(
     hull: HullRef, triangle: cython.int, members: IntsRef, last_face: IntsRef
 ) -> cython.void:
     face: cython.int = hull.faces.size() - 1
@@ -84,11 +91,11 @@ def _outline(hull: HullRef, face: FaceRef, members: IntsRef, flatness: float) ->
     # A skew direction, so that the rows of a regular grid do not tie.
     side: Vec3 = face.normal.perpendicular()
     along: Vec3 = side + face.normal.cross(side) * 0.3183
-    order: Ranking
+    order: SortEntries
     vertex: cython.int
     for vertex in members[0]:
-        ranked: RankedRef = order.add()
-        ranked.key, ranked.index = hull.vertices[vertex].dot(along), vertex
+        sort_entry: SortEntryRef = order.add()
+        sort_entry.key, sort_entry.index = hull.vertices[vertex].dot(along), vertex
     order.stable_sort_by_key()
     face.first = hull.corners.size()
     sweep: cython.int

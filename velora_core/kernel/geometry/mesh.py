@@ -1,8 +1,17 @@
 """Triangle meshes and heightfields: their triangles, and which normals their edges push along."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Box, IntsRef, Vec3, empty_box, splat3, vec3
-from cython.cimports.velora_core.kernel.geometry.distance import nearest_on_triangle
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    IntsRef,
+    Vec3,
+    empty_aabb,
+    splat3,
+    vec3,
+)
+from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
+from cython.cimports.velora_core.kernel.geometry.bvh import build_bvh, find_overlaps
+from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle
 from cython.cimports.velora_core.kernel.geometry.heightfield import (
     grid_fan,
     grid_point,
@@ -10,24 +19,22 @@ from cython.cimports.velora_core.kernel.geometry.heightfield import (
     grid_vertex,
     triangle_over,
 )
-from cython.cimports.velora_core.kernel.geometry.tree import build_tree, find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import (
     TRIANGLE,
+    BVHItemRef,
     Fan,
     FanRef,
-    GridRef,
+    HeightGridRef,
     MeshRef,
     Shape,
     ShapeRef,
-    TreeItemRef,
 )
-from cython.cimports.velora_core.kernel.lists import list_by_key
 from cython.cimports.velora_core.kernel.tolerances import EDGE_SLOPE
 
 
 def connect_mesh(mesh: MeshRef) -> cython.void:
     """Derive fans and normals from welded vertices and triangles that each have an area."""
-    list_by_key(
+    group_by_key(
         cython.address(mesh.triangles), 3, mesh.vertices.size(), cython.address(mesh.triangles_at)
     )
     index: cython.int
@@ -36,20 +43,20 @@ def connect_mesh(mesh: MeshRef) -> cython.void:
         mesh.normals[index] = _measure_normal(mesh, index)
 
 
-def build_mesh_tree(mesh: MeshRef) -> cython.void:
+def build_mesh_bvh(mesh: MeshRef) -> cython.void:
     index: cython.int
-    mesh.tree.items.resize(mesh.triangles.size() // 3)
-    for index in range(mesh.tree.items.size()):
+    mesh.bvh.items.resize(mesh.triangles.size() // 3)
+    for index in range(mesh.bvh.items.size()):
         a: Vec3 = mesh.vertices[mesh.triangles[3 * index]]
         b: Vec3 = mesh.vertices[mesh.triangles[3 * index + 1]]
         c: Vec3 = mesh.vertices[mesh.triangles[3 * index + 2]]
-        item: TreeItemRef = mesh.tree.items.ref(index)
-        item.box = empty_box().including(a).including(b).including(c)
+        item: BVHItemRef = mesh.bvh.items.ref(index)
+        item.aabb = empty_aabb().including(a).including(b).including(c)
         item.id = index
-    build_tree(cython.address(mesh.tree))
+    build_bvh(cython.address(mesh.bvh))
 
 
-def _grid_of(mesh: MeshRef) -> GridRef:
+def _grid_of(mesh: MeshRef) -> HeightGridRef:
     return cython.address(mesh.grid) if mesh.grid.rows else cython.NULL
 
 
@@ -71,7 +78,7 @@ def _measure_normal(mesh: MeshRef, triangle: cython.int) -> Vec3:
     a: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 0))
     b: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 1))
     c: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 2))
-    return (b - a).cross(c - a).unit_or(vec3(0, 1, 0))
+    return (b - a).cross(c - a).normalized_or(vec3(0, 1, 0))
 
 
 def find_fan(mesh: MeshRef, vertex: cython.int, fan: FanRef) -> cython.void:
@@ -82,13 +89,13 @@ def find_fan(mesh: MeshRef, vertex: cython.int, fan: FanRef) -> cython.void:
         fan.count = mesh.triangles_at.start[vertex + 1] - mesh.triangles_at.start[vertex]
 
 
-def find_triangles(mesh: MeshRef, box: Box, found: IntsRef) -> cython.void:
+def find_triangles(mesh: MeshRef, aabb: AABB, found: IntsRef) -> cython.void:
     """Replace `found` with the triangles that may reach into `box`."""
     found.clear()
     if _grid_of(mesh):
-        grid_triangles(_grid_of(mesh), box, found)
+        grid_triangles(_grid_of(mesh), aabb, found)
     else:
-        find_overlaps(cython.address(mesh.tree), box, found)
+        find_overlaps(cython.address(mesh.bvh), aabb, found)
 
 
 def load_triangle(mesh: MeshRef, index: cython.int, shape: ShapeRef) -> cython.void:
@@ -102,29 +109,29 @@ def load_triangle(mesh: MeshRef, index: cython.int, shape: ShapeRef) -> cython.v
 
 def size_triangle(shape: ShapeRef) -> cython.void:
     """Give a triangle the sizes that it needs to stand alone as a shape."""
-    box: Box = empty_box().including(shape.corners[0]).including(shape.corners[1])
-    box = box.including(shape.corners[2])
-    shape.middle, shape.half = box.center(), box.size() * 0.5
+    aabb: AABB = empty_aabb().including(shape.corners[0]).including(shape.corners[1])
+    aabb = aabb.including(shape.corners[2])
+    shape.middle, shape.half = aabb.center(), aabb.size() * 0.5
     shape.thickness = shape.half.length()
     shape.radius = 2 * shape.thickness
 
 
-def find_cover(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.int:
+def find_exit_triangle(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.int:
     """If a point is buried in a one-sided mesh, the triangle to leave by; otherwise -1."""
-    cover: cython.int = -1
+    exit_triangle: cython.int = -1
     height: float = 0
     if not mesh.one_sided:
         return -1
     if _grid_of(mesh):
-        cover = triangle_over(_grid_of(mesh), point, cython.address(height))
-        return cover if mesh.grid.bottom <= point.y < height else -1
+        exit_triangle = triangle_over(_grid_of(mesh), point, cython.address(height))
+        return exit_triangle if mesh.grid.bottom <= point.y < height else -1
     triangle: Shape
     weights: Vec3
     least: float = 1e300
     index: cython.int
     for index in nearby[0]:
         load_triangle(mesh, index, cython.address(triangle))
-        nearest: Vec3 = nearest_on_triangle(
+        nearest: Vec3 = closest_on_triangle(
             triangle.corners[0] - point,
             triangle.corners[1] - point,
             triangle.corners[2] - point,
@@ -135,11 +142,11 @@ def find_cover(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.int:
         rank: float = nearest.length() - 1e-6 * abs(depth)
         if rank < least:
             least = rank
-            cover = index if depth > 0.7 * nearest.length() else -1
-    return cover
+            exit_triangle = index if depth > 0.7 * nearest.length() else -1
+    return exit_triangle
 
 
-def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
+def is_active_edge(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
     """Whether the edge or corner of a triangle that reaches farthest along `outward` is active.
 
     It is not if a neighbour reaches farther still: a push from it would be the bump that a box
@@ -162,7 +169,7 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
     if mesh.active_edges.size() > 0 and not _is_marked_active(mesh, index, top, partner):
         return False
     # Slopes are taken across the edge: along a long one, any rise would look slight.
-    along: Vec3 = edge.unit_or(splat3(0))
+    along: Vec3 = edge.normalized_or(splat3(0))
 
     fan: Fan
     find_fan(mesh, top, cython.address(fan))
@@ -175,7 +182,7 @@ def is_exposed(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
         for corner in range(3 if shares_edge else 0):
             vertex: cython.int = vertex_of(mesh, fan.triangles[entry], corner)
             if vertex not in (top, partner) and _rises(
-                (point_at(mesh, vertex) - tip).across(along), outward
+                (point_at(mesh, vertex) - tip).reject(along), outward
             ):
                 return False
     return True
@@ -200,4 +207,4 @@ def _is_marked_active(
 
 def _rises(offset: Vec3, outward: Vec3) -> cython.bint:
     height: float = offset.dot(outward)
-    return height > 0 and height * height > EDGE_SLOPE * EDGE_SLOPE * offset.squared()
+    return height > 0 and height * height > EDGE_SLOPE * EDGE_SLOPE * offset.length_squared()

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.algebra import Vec3, unit_axis, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, unit_axis, vec3
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CAPSULE,
@@ -13,9 +13,9 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     SPHERE,
     FaceRef,
     HitRef,
+    RayInterval,
+    RayIntervalRef,
     ShapeRef,
-    Span,
-    SpanRef,
 )
 
 
@@ -26,121 +26,127 @@ def ray_solid(shape: ShapeRef, origin: Vec3, direction: Vec3, hit: HitRef) -> cy
     if shape.kind != PLANE:
         skipped = max(0.0, -origin.dot(direction) - 2 * (shape.radius + shape.rounding))
     start: Vec3 = origin + direction * skipped
-    storage: Span
-    span: SpanRef = cython.address(storage)
-    span.entry, span.exit, span.normal = -1e300, 1e300, -direction
+    storage: RayInterval
+    interval: RayIntervalRef = cython.address(storage)
+    interval.entry, interval.exit, interval.normal = -1e300, 1e300, -direction
     index: cython.int
     if shape.kind == BOX:
         for index in range(3):
             axis: Vec3 = unit_axis(index)
-            _clip_slab(span, axis, shape.half.at(index), start, direction)
+            _clip_slab(interval, axis, shape.half.at(index), start, direction)
     elif shape.kind == SPHERE:
-        _clip_ball(span, shape.rounding, start, direction)
+        _clip_sphere(interval, shape.rounding, start, direction)
     elif shape.kind == CAPSULE:
-        _clip_capsule(span, shape, start, direction)
+        _clip_capsule(interval, shape, start, direction)
     elif shape.kind == CYLINDER:
-        _clip_ball(span, shape.half.x, _level(start), _level(direction))
-        _clip_slab(span, vec3(0, 1, 0), shape.half.y, start, direction)
+        _clip_sphere(interval, shape.half.x, _radial(start), _radial(direction))
+        _clip_slab(interval, vec3(0, 1, 0), shape.half.y, start, direction)
     elif shape.kind == CONE:
-        _clip_cone(span, shape, start, direction)
+        _clip_cone(interval, shape, start, direction)
     elif shape.kind == HULL:
         for index in range(shape.hull.faces.size()):
             face: FaceRef = shape.hull.faces.ref(index)
-            _clip_plane(span, face.normal, face.offset, start, direction)
-            if span.entry > span.exit:
+            _clip_plane(interval, face.normal, face.offset, start, direction)
+            if interval.entry > interval.exit:
                 return False
     else:
-        _clip_plane(span, vec3(0, 1, 0), 0, start, direction)
-    distance: float = max(0.0, skipped + span.entry)
+        _clip_plane(interval, vec3(0, 1, 0), 0, start, direction)
+    distance: float = max(0.0, skipped + interval.entry)
     # One that only starts on the surface, heading out, hits nothing.
-    if span.entry > span.exit or skipped + span.exit <= 0 or distance > hit.distance:
+    if interval.entry > interval.exit or skipped + interval.exit <= 0 or distance > hit.distance:
         return False
     hit.distance = distance
     hit.point = origin + direction * distance
-    hit.normal = span.normal if skipped + span.entry >= 0 else -direction
+    hit.normal = interval.normal if skipped + interval.entry >= 0 else -direction
     return True
 
 
-def _level(vector: Vec3) -> Vec3:
+def _radial(vector: Vec3) -> Vec3:
     return vec3(vector.x, 0, vector.z)
 
 
-def _narrow(span: SpanRef, entry: float, exit: float, normal: Vec3) -> cython.void:
-    if entry > span.entry:
-        span.entry, span.normal = entry, normal
-    span.exit = min(span.exit, exit)
+def _narrow(interval: RayIntervalRef, entry: float, exit: float, normal: Vec3) -> cython.void:
+    if entry > interval.entry:
+        interval.entry, interval.normal = entry, normal
+    interval.exit = min(interval.exit, exit)
 
 
 def _clip_plane(
-    span: SpanRef, normal: Vec3, offset: float, origin: Vec3, direction: Vec3
+    interval: RayIntervalRef, normal: Vec3, offset: float, origin: Vec3, direction: Vec3
 ) -> cython.void:
     height: float = origin.dot(normal) - offset
     rise: float = direction.dot(normal)
     if rise < -1e-150:
-        _narrow(span, -height / rise, 1e300, normal)
+        _narrow(interval, -height / rise, 1e300, normal)
     elif rise > 1e-150:
-        span.exit = min(span.exit, -height / rise)
+        interval.exit = min(interval.exit, -height / rise)
     elif height > 0:
-        span.exit = -1e301
+        interval.exit = -1e301
 
 
 def _clip_slab(
-    span: SpanRef, axis: Vec3, half: float, origin: Vec3, direction: Vec3
+    interval: RayIntervalRef, axis: Vec3, half: float, origin: Vec3, direction: Vec3
 ) -> cython.void:
-    _clip_plane(span, axis, half, origin, direction)
-    _clip_plane(span, -axis, half, origin, direction)
+    _clip_plane(interval, axis, half, origin, direction)
+    _clip_plane(interval, -axis, half, origin, direction)
 
 
-def _clip_ball(span: SpanRef, radius: float, origin: Vec3, direction: Vec3) -> cython.void:
+def _clip_sphere(
+    interval: RayIntervalRef, radius: float, origin: Vec3, direction: Vec3
+) -> cython.void:
     """With level vectors, of any length, this is an endless tube."""
-    speed: float = direction.squared()
+    speed: float = direction.length_squared()
     middle: float = -origin.dot(direction) / speed if speed > 1e-100 else 0
-    spare: float = radius * radius - (origin + direction * middle).squared()
-    if spare < 0:
-        span.exit = -1e301
+    discriminant: float = radius * radius - (origin + direction * middle).length_squared()
+    if discriminant < 0:
+        interval.exit = -1e301
     elif speed > 1e-100:
-        half: float = sqrt(spare / speed)
-        normal: Vec3 = (origin + direction * (middle - half)).unit_or(-direction)
-        _narrow(span, middle - half, middle + half, normal)
+        half: float = sqrt(discriminant / speed)
+        normal: Vec3 = (origin + direction * (middle - half)).normalized_or(-direction)
+        _narrow(interval, middle - half, middle + half, normal)
 
 
-def _clip_capsule(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) -> cython.void:
+def _clip_capsule(
+    interval: RayIntervalRef, shape: ShapeRef, origin: Vec3, direction: Vec3
+) -> cython.void:
     """The union of a tube and two balls."""
-    whole: Span = span[0]
-    span.entry, span.exit = 1e300, -1e300
+    whole: RayInterval = interval[0]
+    interval.entry, interval.exit = 1e300, -1e300
     index: cython.int
     for index in range(3):
-        part: Span = whole
+        part: RayInterval = whole
         if index == 1:
-            _clip_ball(cython.address(part), shape.rounding, _level(origin), _level(direction))
+            _clip_sphere(cython.address(part), shape.rounding, _radial(origin), _radial(direction))
             _clip_slab(cython.address(part), vec3(0, 1, 0), shape.half.y, origin, direction)
             # Its flat ends lie within the balls, which only a grazing ray does not meet first.
             if part.normal.y != 0 and part.entry > -1e100:
-                part.normal = _level(origin + direction * part.entry).unit_or(-direction)
+                part.normal = _radial(origin + direction * part.entry).normalized_or(-direction)
         else:
             end: Vec3 = shape.half * (index - 1.0)
-            _clip_ball(cython.address(part), shape.rounding, origin - end, direction)
+            _clip_sphere(cython.address(part), shape.rounding, origin - end, direction)
         if part.entry <= part.exit:
-            span.exit = max(span.exit, part.exit)
-            if part.entry < span.entry:
-                span.entry, span.normal = part.entry, part.normal
+            interval.exit = max(interval.exit, part.exit)
+            if part.entry < interval.entry:
+                interval.entry, interval.normal = part.entry, part.normal
 
 
-def _clip_cone(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) -> cython.void:
+def _clip_cone(
+    interval: RayIntervalRef, shape: ShapeRef, origin: Vec3, direction: Vec3
+) -> cython.void:
     """The ray is inside the double cone where a t^2 + 2 b t + c <= 0."""
     slope: float = shape.half.x / (2 * shape.half.y)
     start: Vec3 = origin - vec3(0, shape.half.y, 0)
     form: Vec3 = vec3(1, -slope * slope, 1)
-    a: float = direction.times(form).dot(direction)
-    b: float = direction.times(form).dot(start)
-    c: float = start.times(form).dot(start)
+    a: float = direction.mul_elements(form).dot(direction)
+    b: float = direction.mul_elements(form).dot(start)
+    c: float = start.mul_elements(form).dot(start)
     # This is b^2 - a c, without the terms that cancel.
     moment: Vec3 = start.cross(direction)
-    spare: float = slope * slope * _level(moment).squared() - moment.y * moment.y
-    if spare < 0 < a:
-        span.exit = -1e301
+    discriminant: float = slope * slope * _radial(moment).length_squared() - moment.y * moment.y
+    if discriminant < 0 < a:
+        interval.exit = -1e301
         return
-    root: float = sqrt(max(0.0, spare))
+    root: float = sqrt(max(0.0, discriminant))
     q: float = -b - root if b > 0 else -b + root
     first: float = c / q if abs(q) > 1e-150 else 0
     second: float = q / a if abs(a) > 1e-150 else 1e200 if q > 0 else -1e200
@@ -149,13 +155,13 @@ def _clip_cone(span: SpanRef, shape: ShapeRef, origin: Vec3, direction: Vec3) ->
     if a < -1e-150:
         # A steep ray is inside before one root and after the other. Only one part is under the tip.
         entry, exit = (exit, 1e300) if direction.y < 0 else (-1e300, entry)
-    side: Vec3 = _level(start + direction * max(entry, -1e100))
-    side = side.unit_or(side) if side.length() > 1e-12 * shape.radius else vec3(0, 0, 0)
-    _narrow(span, entry, exit, (side + vec3(0, slope, 0)).unit_or(-direction))
-    normal: Vec3 = span.normal
-    _clip_slab(span, vec3(0, 1, 0), shape.half.y, origin, direction)
-    if span.normal.y > 0:
-        span.normal = normal
+    side: Vec3 = _radial(start + direction * max(entry, -1e100))
+    side = side.normalized_or(side) if side.length() > 1e-12 * shape.radius else vec3(0, 0, 0)
+    _narrow(interval, entry, exit, (side + vec3(0, slope, 0)).normalized_or(-direction))
+    normal: Vec3 = interval.normal
+    _clip_slab(interval, vec3(0, 1, 0), shape.half.y, origin, direction)
+    if interval.normal.y > 0:
+        interval.normal = normal
 
 
 def ray_triangle(
@@ -169,12 +175,12 @@ def ray_triangle(
         triangle.corners[2] - triangle.corners[0]
     )
     facing: float = normal.dot(direction)
-    if facing * facing <= 1e-24 * normal.squared() or (one_sided and facing > 0):
+    if facing * facing <= 1e-24 * normal.length_squared() or (one_sided and facing > 0):
         return False
     distance: float = normal.dot(a) / facing
     if not 0 <= distance <= hit.distance:
         return False
-    a, b, c = a.across(direction), b.across(direction), c.across(direction)
+    a, b, c = a.reject(direction), b.reject(direction), c.reject(direction)
     sign: float = 1 if facing > 0 else -1
     least: float = min(
         sign * a.cross(b).dot(direction),
@@ -186,5 +192,5 @@ def ray_triangle(
         return False
     hit.distance = distance
     hit.point = origin + direction * distance
-    hit.normal = normal.unit_or(direction) * -sign
+    hit.normal = normal.normalized_or(direction) * -sign
     return True

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import copysign
-from cython.cimports.velora_core.kernel.algebra import Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3, vec3
 from cython.cimports.velora_core.kernel.geometry.types import (
     CONE,
     CYLINDER,
@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     HULL_SEEDS,
     TRIANGLE,
     HullRef,
-    PairRef,
+    ShapePairRef,
     ShapeRef,
 )
 
@@ -27,7 +27,7 @@ def support(shape: ShapeRef, direction: Vec3, vertex: cython.p_int) -> Vec3:
             best = 2
         return shape.corners[best]
     if shape.kind == CYLINDER or shape.kind == CONE:
-        rim: Vec3 = vec3(direction.x, 0, direction.z).unit_or(splat3(0)) * half.x
+        rim: Vec3 = vec3(direction.x, 0, direction.z).normalized_or(splat3(0)) * half.x
         if shape.kind == CYLINDER:
             return vec3(rim.x, half.y if direction.y >= 0 else -half.y, rim.z)
         if rim.dot(direction) > 2 * half.y * direction.y:
@@ -64,11 +64,13 @@ def _hull_support(hull: HullRef, direction: Vec3, start: cython.int) -> cython.i
     return best
 
 
-def support_of_a(pair: PairRef, direction: Vec3) -> Vec3:
-    local: Vec3 = support(pair.a, pair.axes.unapply(direction), cython.address(pair.vertex_a))
-    return pair.origin + pair.axes.apply(local)
+def support_of_a(shapes: ShapePairRef, direction: Vec3) -> Vec3:
+    local: Vec3 = support(
+        shapes.a, shapes.axes.apply_inverse(direction), cython.address(shapes.vertex_a)
+    )
+    return shapes.origin + shapes.axes.apply(local)
 
 
-def separation_along(pair: PairRef, normal: Vec3) -> float:
-    on_b: Vec3 = support(pair.b, -normal, cython.address(pair.vertex_b))
-    return (on_b - support_of_a(pair, normal)).dot(normal) - pair.a.rounding - pair.b.rounding
+def separation_along(shapes: ShapePairRef, normal: Vec3) -> float:
+    on_b: Vec3 = support(shapes.b, -normal, cython.address(shapes.vertex_b))
+    return (on_b - support_of_a(shapes, normal)).dot(normal) - shapes.a.rounding - shapes.b.rounding

@@ -1,4 +1,13 @@
-from velora_core.kernel.algebra cimport Array, Box, Ints, Lists, Mat3, Sym3, Vec3, Vectors
+from velora_core.kernel.base.algebra cimport (
+    AABB,
+    Array,
+    IndexLists,
+    Ints,
+    Mat3,
+    Sym3,
+    Vec3,
+    Vectors,
+)
 
 cdef enum:
     SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, TRIANGLE, PLANE, MESH, CUSTOM  # convex up to TRIANGLE
@@ -7,34 +16,34 @@ cdef enum:
     FEATURE_CORNERS = 16
     CLIPPED_CORNERS = 40
     HULL_SEEDS = 14
-    TREE_DEPTH = 96
+    BVH_DEPTH = 96
     BLOCK_CELLS = 4  # along each side of the squares in a heightfield's tree
 
-cdef struct TreeItem:
-    Box box
+cdef struct BVHItem:
+    AABB aabb
     int id  # -1 once removed
 
-cdef struct TreeNode:
-    Box box
+cdef struct BVHNode:
+    AABB aabb
     int first  # the first item of a leaf; otherwise the first of two children
     int count  # items in a leaf; 0 for a branch
     int parent
 
-cdef cppclass Tree:
-    Array[TreeNode] nodes
-    Array[TreeItem] items
+cdef cppclass BVH:
+    Array[BVHNode] nodes
+    Array[BVHItem] items
     Ints leaf_of  # by item; those past its end were added later, and are in no leaf
 
 cdef struct NodeStack:
-    int nodes[TREE_DEPTH]
+    int nodes[BVH_DEPTH]
 
 # A box on its way along a line through a tree.
-cdef struct Walk:
-    Tree* tree
+cdef struct BVHCast:
+    BVH* bvh
     Vec3 low, high  # of the box, at the start
-    Vec3 slowness  # the reciprocals of the direction
-    int nodes[TREE_DEPTH]
-    double entries[TREE_DEPTH]
+    Vec3 inverse_direction  # the reciprocals of the direction
+    int nodes[BVH_DEPTH]
+    double entries[BVH_DEPTH]
     int height
     int item, end  # those of the present leaf that are still to be tried
     double entry, exit  # of the last box that was tried
@@ -47,8 +56,8 @@ cdef struct Face:
 cdef cppclass Hull:
     Vectors vertices
     Ints triangles
-    Lists triangles_at
-    Lists neighbours
+    IndexLists triangles_at
+    IndexLists neighbours
     Ints face_of  # by triangle
     Array[Face] faces
     Ints corners
@@ -56,7 +65,7 @@ cdef cppclass Hull:
     int seeds[HULL_SEEDS]  # vertices spread over the hull, where a search can start
 
 # Rows run along z and columns along x.
-cdef cppclass Grid:
+cdef cppclass HeightGrid:
     Array[double] heights
     int rows, columns  # of points
     Vec3 first  # the first point, at a height of 0
@@ -68,9 +77,9 @@ cdef cppclass Mesh:
     Vectors vertices
     Ints triangles
     Vectors normals
-    Lists triangles_at
-    Tree tree
-    Grid grid
+    IndexLists triangles_at
+    BVH bvh
+    HeightGrid grid
     bint one_sided  # solid behind its triangles
     Ints active_edges  # a mask for each triangle, if a custom shape gave them
 
@@ -81,39 +90,39 @@ cdef struct Fan:
     int storage[6]
 
 # The triangles near a convex shape, if they form one gentle slope. Places count from its origin.
-cdef struct SlopePoint:
+cdef struct PatchVertex:
     Vec3 at
     Vec3 flat  # in the slope's axes
     int vertex  # of the mesh
     int first_edge  # 3 * face + corner, of a list of those that leave it
-    int ridges
+    int convex_edges
 
-cdef struct SlopeFace:
+cdef struct PatchFace:
     Vec3 normal
     int corners[3]  # anticlockwise from above
     int next_edges[3]
 
 # A convex edge.
-cdef struct Ridge:
+cdef struct ConvexEdge:
     int start, end  # points
     int left, right  # faces, seen from above
 
 # The low part of an edge of the convex shape, in the slope's axes.
-cdef struct Keel:
+cdef struct HullEdge:
     Vec3 start, end
 
-cdef cppclass Slope:
+cdef cppclass MeshPatch:
     Mat3 axes  # z is its mean normal, on the side of the convex shape
-    Box region  # where every triangle is known
-    double reach  # the greatest separation that is of interest
-    double give  # as a slope: how far the shape may tip before its contacts are found again
-    Array[SlopePoint] points
-    Array[SlopeFace] faces
-    Array[Ridge] ridges
+    AABB region  # where every triangle is known
+    double max_separation  # the greatest separation that is of interest
+    double max_tilt  # as a slope: how far the shape may tip before its contacts are found again
+    Array[PatchVertex] vertices
+    Array[PatchFace] faces
+    Array[ConvexEdge] convex_edges
     Ints table  # points, hashed by vertex
-    Vectors corners  # of the convex shape
-    Array[Keel] keels
-    Ints near  # faces
+    Vectors hull_vertices  # of the convex shape
+    Array[HullEdge] hull_edges
+    Ints near_faces  # faces
 
 # Where a ray or a moving shape first touches. The normal faces it.
 cdef struct Hit:
@@ -122,7 +131,7 @@ cdef struct Hit:
     int triangle, collider
 
 # The stretch of a ray that is inside a convex shape, and the normal where it goes in.
-cdef struct Span:
+cdef struct RayInterval:
     double entry, exit
     Vec3 normal
 
@@ -140,19 +149,19 @@ cdef struct Shape:
     Mesh* mesh
     Vec3 corners[3]  # of a TRIANGLE
 
-cdef struct Solid:
+cdef struct MassProperties:
     double volume
     Vec3 center
     Sym3 inertia  # about the centre
 
 # Two convex shapes in the frame of the second. Normals point from a to b.
-cdef struct Pair:
+cdef struct ShapePair:
     Shape* a
     Shape* b
     Mat3 axes  # of a
     Vec3 origin  # of a
     double size  # what tolerances scale with
-    double tipping  # the slope by which a may tip against b during the step
+    double max_tilt  # the slope by which a may tip against b during the step
     int vertex_a, vertex_b  # where the last hull searches ended
 
 cdef struct Gap:
@@ -165,9 +174,9 @@ cdef struct Feature:
     Vec3 points[CLIPPED_CORNERS]
     Vec3 normal
     int count
-    Vec3 wing  # the corner of a hull that is next to touch, on a face beside this one
-    double wing_slope  # squared
-    int wing_place  # where it goes among the points, or 0 if there is none
+    Vec3 adjacent  # the corner of a hull that is next to touch, on a face beside this one
+    double adjacent_slope  # squared
+    int adjacent_index  # where it goes among the points, or 0 if there is none
 
 # The GJK simplex: differences between points of a and points of b.
 cdef struct Simplex:
@@ -186,33 +195,33 @@ cdef struct Facet:
     double height  # of the farthest point
     bint removed
 
-cdef cppclass HullDraft:
+cdef cppclass HullBuilder:
     Vectors grid  # whole numbers, so that the side of a plane is exact
     Ints next_outside
     Ints facet_from  # by point: the new facet whose horizon edge starts there
     Array[Facet] facets
     Ints visible, created
 
-ctypedef Tree* TreeRef
-ctypedef TreeItem* TreeItemRef
-ctypedef TreeNode* TreeNodeRef
-ctypedef Walk* WalkRef
-ctypedef Grid* GridRef
+ctypedef BVH* BVHRef
+ctypedef BVHItem* BVHItemRef
+ctypedef BVHNode* BVHNodeRef
+ctypedef BVHCast* BVHCastRef
+ctypedef HeightGrid* HeightGridRef
 ctypedef Fan* FanRef
 ctypedef Hit* HitRef
-ctypedef Span* SpanRef
+ctypedef RayInterval* RayIntervalRef
 ctypedef Face* FaceRef
 ctypedef Hull* HullRef
 ctypedef Mesh* MeshRef
 ctypedef Shape* ShapeRef
-ctypedef Pair* PairRef
+ctypedef ShapePair* ShapePairRef
 ctypedef Gap* GapRef
 ctypedef Feature* FeatureRef
 ctypedef Simplex* SimplexRef
 ctypedef Facet* FacetRef
-ctypedef HullDraft* HullDraftRef
-ctypedef Slope* SlopeRef
-ctypedef SlopePoint* SlopePointRef
-ctypedef SlopeFace* SlopeFaceRef
-ctypedef Ridge* RidgeRef
-ctypedef Keel* KeelRef
+ctypedef HullBuilder* HullBuilderRef
+ctypedef MeshPatch* MeshPatchRef
+ctypedef PatchVertex* PatchVertexRef
+ctypedef PatchFace* PatchFaceRef
+ctypedef ConvexEdge* ConvexEdgeRef
+ctypedef HullEdge* HullEdgeRef

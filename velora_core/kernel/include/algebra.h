@@ -14,27 +14,27 @@ template <class T> struct Vector {
     void operator+=(const Vector& o) { *this = *this + o; }
     void operator-=(const Vector& o) { *this = *this - o; }
     void operator*=(const T& s) { *this = *this * s; }
-    Vector times(const Vector& o) const { return {x * o.x, y * o.y, z * o.z}; }
+    Vector mul_elements(const Vector& o) const { return {x * o.x, y * o.y, z * o.z}; }
     T dot(const Vector& o) const { return x * o.x + y * o.y + z * o.z; }
     Vector cross(const Vector& o) const {
         return {y * o.z - z * o.y, z * o.x - x * o.z, x * o.y - y * o.x};
     }
-    T squared() const { return dot(*this); }
-    T length() const { return std::sqrt(squared()); }
+    T length_squared() const { return dot(*this); }
+    T length() const { return std::sqrt(length_squared()); }
     T at(int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
-    Vector unit_or(const Vector& fallback) const {
-        T size = squared();
+    Vector normalized_or(const Vector& fallback) const {
+        T size = length_squared();
         return size > 1e-200 ? *this * (1 / std::sqrt(size)) : fallback;
     }
-    Vector across(const Vector& unit) const { return *this - unit * dot(unit); }
+    Vector reject(const Vector& unit) const { return *this - unit * dot(unit); }
     Vector perpendicular() const {
-        return (std::fabs(x) > std::fabs(z) ? Vector{-y, x, 0} : Vector{0, -z, y}).unit_or({1, 0, 0});
+        return (std::fabs(x) > std::fabs(z) ? Vector{-y, x, 0} : Vector{0, -z, y}).normalized_or({1, 0, 0});
     }
-    Vector absolute() const { return {std::fabs(x), std::fabs(y), std::fabs(z)}; }
-    Vector lower(const Vector& o) const {
+    Vector abs() const { return {std::fabs(x), std::fabs(y), std::fabs(z)}; }
+    Vector min(const Vector& o) const {
         return {x < o.x ? x : o.x, y < o.y ? y : o.y, z < o.z ? z : o.z};
     }
-    Vector upper(const Vector& o) const {
+    Vector max(const Vector& o) const {
         return {x > o.x ? x : o.x, y > o.y ? y : o.y, z > o.z ? z : o.z};
     }
     int longest_axis() const { return x >= y && x >= z ? 0 : y >= z ? 1 : 2; }
@@ -69,9 +69,9 @@ inline Packed3 pack(const Vec3& v) { return {float(v.x), float(v.y), float(v.z)}
 struct Mat3 {
     Vec3 x, y, z;  // columns
     Vec3 apply(const Vec3& v) const { return x * v.x + y * v.y + z * v.z; }
-    Vec3 unapply(const Vec3& v) const { return {x.dot(v), y.dot(v), z.dot(v)}; }
+    Vec3 apply_inverse(const Vec3& v) const { return {x.dot(v), y.dot(v), z.dot(v)}; }
     Vec3 column(int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
-    Mat3 absolute() const { return {x.absolute(), y.absolute(), z.absolute()}; }
+    Mat3 abs() const { return {x.abs(), y.abs(), z.abs()}; }
     // M S M^T
     Sym3 transform(const Sym3& s) const {
         Vec3 a{x.x, y.x, z.x}, b{x.y, y.y, z.y}, c{x.z, y.z, z.z};
@@ -88,15 +88,15 @@ template <class T> struct Quaternion {
     }
     Quaternion inverse() const { return {-v, w}; }
     Quaternion scaled(const T& s) const { return {v * s, w * s}; }
-    T squared() const { return v.squared() + w * w; }
-    Quaternion normalized() const { return scaled(1 / std::sqrt(squared())); }
+    T length_squared() const { return v.length_squared() + w * w; }
+    Quaternion normalized() const { return scaled(1 / std::sqrt(length_squared())); }
     Vector<T> apply(const Vector<T>& p) const {
         Vector<T> once = v.cross(p), twice = once + once;
         return p + twice * w + v.cross(twice);
     }
-    Vector<T> unapply(const Vector<T>& p) const { return inverse().apply(p); }
+    Vector<T> apply_inverse(const Vector<T>& p) const { return inverse().apply(p); }
     // How far it moves a point, which keeps its precision when that is little.
-    Vector<T> shift(const Vector<T>& p) const {
+    Vector<T> displacement_of(const Vector<T>& p) const {
         Vector<T> once = v.cross(p), twice = once + once;
         return twice * w + v.cross(twice);
     }
@@ -114,34 +114,34 @@ struct Pose {
     Vec3 position;
     Quat rotation;
     Vec3 apply(const Vec3& p) const { return position + rotation.apply(p); }
-    Vec3 unapply(const Vec3& p) const { return rotation.unapply(p - position); }
+    Vec3 apply_inverse(const Vec3& p) const { return rotation.apply_inverse(p - position); }
     Pose operator*(const Pose& o) const { return {apply(o.position), rotation * o.rotation}; }
-    Pose seen_from(const Pose& o) const {
-        return {o.rotation.unapply(position - o.position), o.rotation.inverse() * rotation};
+    Pose relative_to(const Pose& o) const {
+        return {o.rotation.apply_inverse(position - o.position), o.rotation.inverse() * rotation};
     }
 };
 
-struct Box {
+struct AABB {
     Vec3 low, high;
-    bool overlaps(const Box& o) const {
+    bool overlaps(const AABB& o) const {
         typedef double Two __attribute__((vector_size(16)));
         const auto fits = (Two{low.x, low.y} <= Two{o.high.x, o.high.y}) &
                           (Two{o.low.x, o.low.y} <= Two{high.x, high.y}) &
                           (Two{low.z, o.low.z} <= Two{o.high.z, high.z});
         return fits[0] & fits[1] & 1;
     }
-    bool contains(const Box& o) const {
+    bool contains(const AABB& o) const {
         return (low.x <= o.low.x) & (o.high.x <= high.x) & (low.y <= o.low.y) &
                (o.high.y <= high.y) & (low.z <= o.low.z) & (o.high.z <= high.z);
     }
-    Box joined(const Box& o) const { return {low.lower(o.low), high.upper(o.high)}; }
-    Box including(const Vec3& p) const { return {low.lower(p), high.upper(p)}; }
-    Box padded(double by) const { return {low - splat3(by), high + splat3(by)}; }
-    Box swept(const Vec3& by) const { return joined({low + by, high + by}); }
+    AABB merged(const AABB& o) const { return {low.min(o.low), high.max(o.high)}; }
+    AABB including(const Vec3& p) const { return {low.min(p), high.max(p)}; }
+    AABB expanded(double by) const { return {low - splat3(by), high + splat3(by)}; }
+    AABB swept(const Vec3& by) const { return merged({low + by, high + by}); }
     Vec3 center() const { return (low + high) * 0.5; }
     Vec3 size() const { return high - low; }
 };
-inline Box box_around(const Vec3& center, const Vec3& half) { return {center - half, center + half}; }
-inline Box empty_box() { return {splat3(1e300), splat3(-1e300)}; }
+inline AABB aabb_around(const Vec3& center, const Vec3& half) { return {center - half, center + half}; }
+inline AABB empty_aabb() { return {splat3(1e300), splat3(-1e300)}; }
 
 }  // namespace velora

@@ -22,7 +22,7 @@ template <class T> struct Array {
     }
     void resize(int count) { items.resize(count); }
     // For scratch: what it held may be lost, and so need not be held twice while it grows.
-    void make_room(int count) {
+    void reserve_scratch(int count) {
         if (count <= size()) return;
         release();
         items.resize(count + count / 8);

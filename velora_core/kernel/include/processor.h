@@ -19,14 +19,14 @@ inline bool has_avx2() {
 }
 
 // Starts to bring the bytes from `first` up to `end` into the cache.
-inline __attribute__((always_inline)) void send_for(const void* first, const void* end) {
+inline __attribute__((always_inline)) void prefetch_range(const void* first, const void* end) {
     const auto bytes = static_cast<const char*>(end) - static_cast<const char*>(first);
 #pragma GCC unroll 32
     for (int at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(first) + at);
 }
 
 // The same, to write to them. Other cores must give them up.
-inline void claim(const void* first, const void* end) {
+inline void prefetch_write(const void* first, const void* end) {
     for (auto at = static_cast<const char*>(first); at < end; at += 64) {
 #if defined(__x86_64__)
         __asm__ volatile("prefetchw %0" : : "m"(*at));  // it does nothing where it is unknown
@@ -38,11 +38,11 @@ inline void claim(const void* first, const void* end) {
 
 // The floating-point settings of the calling thread.
 #if defined(__x86_64__)
-constexpr unsigned long long FLUSHING = 0x9fc0;
+constexpr unsigned long long FLUSH_TO_ZERO = 0x9fc0;
 inline unsigned long long float_mode() { return __builtin_ia32_stmxcsr() & ~0x3fu; }
 inline void set_float_mode(unsigned long long mode) { __builtin_ia32_ldmxcsr(unsigned(mode)); }
 #else
-constexpr unsigned long long FLUSHING = 1 << 24;
+constexpr unsigned long long FLUSH_TO_ZERO = 1 << 24;
 inline unsigned long long float_mode() {
     unsigned long long mode;
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
@@ -53,10 +53,10 @@ inline void set_float_mode(unsigned long long mode) { __asm__ volatile("msr fpcr
 
 // Once started, and until it goes out of scope, subnormal numbers are zero. Motion that dies away
 // reaches them in single precision, and the processor takes many times as long over each.
-struct Flushing {
+struct FlushDenormals {
     unsigned long long before = float_mode();
-    void start() const { set_float_mode(FLUSHING); }
-    ~Flushing() { set_float_mode(before); }
+    void start() const { set_float_mode(FLUSH_TO_ZERO); }
+    ~FlushDenormals() { set_float_mode(before); }
 };
 
 }  // namespace velora

@@ -1,146 +1,159 @@
 """Reads a solution back from the lanes: how far joints gave way, their loads, and limbs' poses."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Quat, Vec3, quat, splat3
-from cython.cimports.velora_core.kernel.dynamics.islands import member
-from cython.cimports.velora_core.kernel.dynamics.motion import advance_to
-from cython.cimports.velora_core.kernel.dynamics.types import (
-    LANES,
-    IslandRef,
-    SeatRef,
-    SolverRef,
-    seat_at,
-)
-from cython.cimports.velora_core.kernel.joints.lane_types import (
-    JointBatchRef,
-    LimbBatchRef,
-    joint_batch,
-    limb_batch,
-)
-from cython.cimports.velora_core.kernel.joints.ties import body_at, forget_forces
-from cython.cimports.velora_core.kernel.joints.types import (
-    BREAKS,
-    MEMORY,
-    SWINGS,
-    TWIST,
-    Joint,
-    JointRef,
-)
-from cython.cimports.velora_core.kernel.lanes import (
-    Records,
-    RecordsRef,
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3
+from cython.cimports.velora_core.kernel.base.simd import (
+    LanePointers,
+    LanePointersRef,
     Wide,
     WideQuatRef,
     get_lane,
     wide,
 )
-from cython.cimports.velora_core.kernel.state import DYNAMIC, BodyRef, StoreRef, store_of
-from cython.cimports.velora_core.kernel.tolerances import DROOP, UNBOUNDED
+from cython.cimports.velora_core.kernel.bodies.integration import integrate_position
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
+from cython.cimports.velora_core.kernel.islands.islands import island_body
+from cython.cimports.velora_core.kernel.joints.batches import (
+    JointBatchRef,
+    RotationBatchRef,
+    joint_batch,
+    rotation_batch,
+)
+from cython.cimports.velora_core.kernel.joints.editing import reset_joint_cache
+from cython.cimports.velora_core.kernel.state.joints import (
+    BREAKABLE,
+    CACHE_SIZE,
+    SWING_TWIST,
+    TWIST,
+    Joint,
+    JointRef,
+)
+from cython.cimports.velora_core.kernel.state.solver import (
+    LANES,
+    ConstraintRef,
+    IslandRef,
+    SolverRef,
+    constraint_at,
+)
+from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.tolerances import MAX_JOINT_SAG, UNBOUNDED
 
 
-def weigh_joints(solver: SolverRef) -> cython.void:
+def sum_joint_residuals(solver: SolverRef) -> cython.void:
     """Add how far each gave way to its island's figures."""
     index: cython.int
     lane: cython.int
     for index in range(solver.joints.batch_count):
         batch: JointBatchRef = joint_batch(solver, index)
-        solver.snapped |= batch.features & BREAKS != 0 and batch.broken.any()
+        solver.any_broken |= batch.features & BREAKABLE != 0 and batch.broken.any()
         for lane in range(LANES):
-            seat: SeatRef = seat_at(cython.address(solver.joints), index, lane)
-            if seat:
-                _weigh(store_of(solver), batch, lane, seat)
+            constraint: ConstraintRef = constraint_at(cython.address(solver.joints), index, lane)
+            if constraint:
+                _add_residual(world_of(solver), batch, lane, constraint)
 
 
-def _weigh(store: StoreRef, batch: JointBatchRef, lane: cython.int, seat: SeatRef) -> cython.void:
-    island: IslandRef = store.islands.ref(seat.island)
-    load: float = batch.result.load.get(lane)
-    strain: float = batch.result.strain.get(lane)
-    sag: float = batch.result.squeeze.get(lane) / (DROOP * seat.size)
-    island.effort += batch.result.effort.get(lane)
-    island.strongest = max(island.strongest, load)
+def _add_residual(
+    world: WorldRef, batch: JointBatchRef, lane: cython.int, constraint: ConstraintRef
+) -> cython.void:
+    island: IslandRef = world.islands.ref(constraint.island)
+    load: float = batch.residual.load.get(lane)
+    error: float = batch.residual.error.get(lane)
+    sag: float = batch.residual.sag.get(lane) / (MAX_JOINT_SAG * constraint.size)
+    island.impulse_energy += batch.residual.impulse_energy.get(lane)
+    island.max_load = max(island.max_load, load)
     island.sag[0] += sag
     island.sag[1] += 4 * sag
-    island.worst[0] = max(island.worst[0], strain)
-    island.worst[1] = max(island.worst[1], 4 * strain)
+    island.max_error[0] = max(island.max_error[0], error)
+    island.max_error[1] = max(island.max_error[1], 4 * error)
     if load > 0 and not island.supported:
-        joint: JointRef = store.joints.ref(seat.item)
+        joint: JointRef = world.joints.ref(constraint.item)
         island.supported = (
-            body_at(store, joint.a).kind != DYNAMIC or store.bodies[joint.b].kind != DYNAMIC
+            body_at(world, joint.a).kind != DYNAMIC or world.bodies[joint.b].kind != DYNAMIC
         )
 
 
-def keep_joints(
+def store_joints(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
     """Those whose islands were accepted."""
-    store: StoreRef = store_of(solver)
+    world: WorldRef = world_of(solver)
     index: cython.int
     lane: cython.int
-    joints: Records
+    joints: LanePointers
     discarded: Joint
     for index in range(first, end):
         batch: JointBatchRef = joint_batch(solver, index)
         for lane in range(LANES):
-            seat: SeatRef = seat_at(cython.address(solver.joints), index, lane)
+            constraint: ConstraintRef = constraint_at(cython.address(solver.joints), index, lane)
             joints.set(lane, cython.address(discarded))
-            if seat and store.islands[seat.island].tier == solver.tier:
-                joints.set(lane, store.joints.ref(seat.item))
-                _keep(solver, batch, lane, store.joints.ref(seat.item))
-        _keep_forces(solver, batch, cython.address(joints))
+            if (
+                constraint
+                and world.islands[constraint.island].substep_level == solver.substep_level
+            ):
+                joints.set(lane, world.joints.ref(constraint.item))
+                _store_joint(solver, batch, lane, world.joints.ref(constraint.item))
+        _store_cache(solver, batch, cython.address(joints))
 
 
-def _keep_forces(solver: SolverRef, batch: JointBatchRef, joints: RecordsRef) -> cython.void:
+def _store_cache(solver: SolverRef, batch: JointBatchRef, joints: LanePointersRef) -> cython.void:
     first: JointRef = cython.cast(JointRef, joints.first())
-    memory: WideQuatRef = cython.cast(
-        WideQuatRef, cython.address(batch.kept) if solver.bounced else cython.address(batch.memory)
+    cache: WideQuatRef = cython.cast(
+        WideQuatRef, cython.address(batch.kept) if solver.bounced else cython.address(batch.cache)
     )
     index: cython.int
-    for index in range(MEMORY // 4):
-        joints.write(first.memory + 4 * index, memory[index].scaled(wide(1 / solver.h)))
+    for index in range(CACHE_SIZE // 4):
+        joints.write(first.cache + 4 * index, cache[index].scaled(wide(1 / solver.h)))
     for index in range(2):
         joints.write(first.slack + 4 * index, cython.cast(WideQuatRef, batch.slack)[index])
 
 
-def _keep(
+def _store_joint(
     solver: SolverRef, batch: JointBatchRef, lane: cython.int, joint: JointRef
 ) -> cython.void:
-    store: StoreRef = store_of(solver)
+    world: WorldRef = world_of(solver)
     joint.substep = solver.h
-    if joint.features & SWINGS:
+    if joint.features & SWING_TWIST:
         joint.twist += batch.position[TWIST].get(lane)
-    joint.force = get_lane(cython.address(batch.force), lane) * (1 / store.dt)
-    joint.torque = get_lane(cython.address(batch.torque), lane) * (1 / store.dt)
-    if joint.features & BREAKS and batch.broken.get(lane) != 0:
+    joint.force = get_lane(cython.address(batch.force), lane) * (1 / world.dt)
+    joint.torque = get_lane(cython.address(batch.torque), lane) * (1 / world.dt)
+    if joint.features & BREAKABLE and batch.broken.get(lane) != 0:
         joint.broken = True
-        joint.force = get_lane(cython.address(batch.fatal_force), lane)
-        joint.torque = get_lane(cython.address(batch.fatal_torque), lane)
+        joint.force = get_lane(cython.address(batch.break_force), lane)
+        joint.torque = get_lane(cython.address(batch.break_torque), lane)
 
 
-def move_limb(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.void:
-    store: StoreRef = store_of(solver)
-    batch: LimbBatchRef = limb_batch(solver, (body.limb - 1) // LANES)
-    wobble: Vec3 = get_lane(cython.address(batch.wobble), (body.limb - 1) % LANES)
-    body.wobble = body.pose.rotation.unapply(wobble)
-    turned: Quat = quat(solver.turned[body.row].linear(), solver.turned[body.row].get(3))
-    advance_to(store, body, motion, solver.moved[body.row].angular(), turned * body.pose.rotation)
+def move_jointed_body(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.void:
+    world: WorldRef = world_of(solver)
+    batch: RotationBatchRef = rotation_batch(solver, (body.jointed_index - 1) // LANES)
+    gyroscopic: Vec3 = get_lane(cython.address(batch.gyroscopic), (body.jointed_index - 1) % LANES)
+    body.gyroscopic = body.pose.rotation.apply_inverse(gyroscopic)
+    turned: Quat = quat(
+        solver.delta_rotation[body.row].linear(), solver.delta_rotation[body.row].get(3)
+    )
+    integrate_position(
+        world, body, motion, solver.displacement[body.row].angular(), turned * body.pose.rotation
+    )
 
 
-def has_burst(solver: SolverRef, island: IslandRef) -> cython.bint:
+def has_diverged(solver: SolverRef, island: IslandRef) -> cython.bint:
     """Joints that contradict each other with endless force can overflow single precision."""
     total: Wide = wide(0)
     row: cython.int
     for row in range(island.first_row, island.first_row + island.body_count):
-        total += solver.velocity[row].absolute() + solver.moved[row].absolute()
-    return not total.linear().squared() + total.angular().squared() < UNBOUNDED * UNBOUNDED
+        total += solver.velocity[row].abs() + solver.displacement[row].abs()
+    return (
+        not total.linear().length_squared() + total.angular().length_squared()
+        < UNBOUNDED * UNBOUNDED
+    )
 
 
-def stall(store: StoreRef, island: IslandRef) -> cython.void:
+def discard_solution(world: WorldRef, island: IslandRef) -> cython.void:
     """Drop its solution, and leave its bodies at rest where they were."""
-    island.tier = -1
+    island.substep_level = -1
     index: cython.int
     for index in range(island.body_count):
-        body: BodyRef = member(store, island, index)
-        body.velocity = body.spin = body.turn = body.wobble = splat3(0)
+        body: BodyRef = island_body(world, island, index)
+        body.velocity = body.angular_velocity = body.delta_rotation = body.gyroscopic = splat3(0)
         body.previous, body.fast = body.pose, False
     for index in range(island.first_joint, island.first_joint + island.joint_count):
-        forget_forces(store.joints.ref(store.island_joints[index]))
+        reset_joint_cache(world.joints.ref(world.island_joints[index]))

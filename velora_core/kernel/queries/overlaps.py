@@ -1,15 +1,25 @@
 """How near any two colliders are, or how deep in each other."""
 
 import cython
-from cython.cimports.velora_core.kernel.algebra import Box, Pose, Vec3, Vectors, VectorsRef, vec3
-from cython.cimports.velora_core.kernel.boundary.host import hosted_contacts
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    Pose,
+    Vec3,
+    Vectors,
+    VectorsRef,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.collision.broad_phase import goes_first
-from cython.cimports.velora_core.kernel.collision.mesh_pair import face_cover, gather_triangles
-from cython.cimports.velora_core.kernel.collision.narrow_phase import set_up_pair
-from cython.cimports.velora_core.kernel.geometry.distance import measure_gap
-from cython.cimports.velora_core.kernel.geometry.features import bounds_at
+from cython.cimports.velora_core.kernel.collision.convex_mesh import (
+    gather_triangles,
+    load_exit_triangle,
+)
+from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
+from cython.cimports.velora_core.kernel.geometry.epa import epa_penetration
+from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
+from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.mesh import (
-    find_cover,
+    find_exit_triangle,
     load_triangle,
     size_triangle,
 )
@@ -21,40 +31,39 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Gap,
     GapRef,
     MeshRef,
-    Pair,
-    PairRef,
     Shape,
+    ShapePair,
+    ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.queries.depth import find_way_out
-from cython.cimports.velora_core.kernel.state import Collider, ColliderRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import Collider, ColliderRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances import TOUCH_PRECISION
 
 
 def overlaps(a: ColliderRef, b: ColliderRef, gap: GapRef, work: WorkspaceRef) -> cython.bint:
     """Whether they touch. If so `gap` is some place where they do, in the world."""
-    return find_gap(a, b, 0, False, gap, work)
+    return collider_distance(a, b, 0, False, gap, work)
 
 
-def find_gap(
+def collider_distance(
     a: ColliderRef,
     b: ColliderRef,
     margin: float,
-    thorough: cython.bint,
+    exact: cython.bint,
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.bint:
     """Whether they are within `margin`. If `thorough`, the gap is the least, or the deepest."""
     found: cython.bint
-    if leads(b, a):
-        found = _find_ordered(b, a, margin, thorough, gap, work)
+    if goes_first_in_query(b, a):
+        found = _find_ordered(b, a, margin, exact, gap, work)
         gap.point += gap.normal * gap.separation
         gap.normal = -gap.normal
         return found
-    return _find_ordered(a, b, margin, thorough, gap, work)
+    return _find_ordered(a, b, margin, exact, gap, work)
 
 
-def leads(a: ColliderRef, b: ColliderRef) -> cython.bint:
+def goes_first_in_query(a: ColliderRef, b: ColliderRef) -> cython.bint:
     """Whether a should be the first of the pair. Only the second can bury the other."""
     if a.shape.kind == b.shape.kind == MESH and a.shape.mesh.one_sided != b.shape.mesh.one_sided:
         return b.shape.mesh.one_sided
@@ -72,7 +81,7 @@ def _find_ordered(
     a: ColliderRef,
     b: ColliderRef,
     margin: float,
-    thorough: cython.bint,
+    exact: cython.bint,
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.bint:
@@ -82,69 +91,71 @@ def _find_ordered(
     size: float = query_size(cython.address(a.shape), cython.address(b.shape))
     within: float = margin + TOUCH_PRECISION * size
     work.candidates.clear()
-    if CUSTOM in (a.shape.kind, b.shape.kind) and hosted_contacts(a, b, margin, work):
+    if CUSTOM in (a.shape.kind, b.shape.kind) and work.custom_contacts(a, b, margin, work):
         for index in range(work.candidates.size()):
             if work.candidates[index].separation < gap.separation:
                 gap.point, gap.normal = work.candidates[index].point, work.candidates[index].normal
                 gap.separation = work.candidates[index].separation
     elif a.shape.kind > TRIANGLE:
-        return _find_by_triangles(a, b, margin, thorough, gap, work)
+        return _find_by_triangles(a, b, margin, exact, gap, work)
     else:
-        pair: Pair
-        pose: Pose = a.pose.seen_from(b.pose)
-        set_up_pair(cython.address(pair), a, b, pose, size)
+        shapes: ShapePair
+        pose: Pose = a.pose.relative_to(b.pose)
+        init_shape_pair(cython.address(shapes), a, b, pose, size)
         if b.shape.kind < MESH:
-            measure_convex(cython.address(pair), within, thorough, gap)
+            convex_distance(cython.address(shapes), within, exact, gap)
         else:
-            region: Box = bounds_at(pair.a, pose).padded(within)
+            region: AABB = shape_aabb(shapes.a, pose).expanded(within)
             mesh: MeshRef = gather_triangles(b, region, work)
-            measure_mesh(cython.address(pair), mesh, within, thorough, gap, work)
+            mesh_distance(cython.address(shapes), mesh, within, exact, gap, work)
     gap.point, gap.normal = b.pose.apply(gap.point), b.pose.rotation.apply(gap.normal)
     return gap.separation <= within
 
 
-def measure_convex(pair: PairRef, within: float, thorough: cython.bint, gap: GapRef) -> cython.void:
-    gap.normal = (pair.b.inside - pair.origin).unit_or(vec3(0, -1, 0))
-    measure_gap(pair, within, gap)
-    cores: float = gap.separation + pair.a.rounding + pair.b.rounding
-    if thorough and cores < 0 and gap.separation <= within and pair.b.kind != PLANE:
-        find_way_out(pair, gap)
+def convex_distance(
+    shapes: ShapePairRef, within: float, exact: cython.bint, gap: GapRef
+) -> cython.void:
+    gap.normal = (shapes.b.inside - shapes.origin).normalized_or(vec3(0, -1, 0))
+    signed_distance(shapes, within, gap)
+    cores: float = gap.separation + shapes.a.rounding + shapes.b.rounding
+    if exact and cores < 0 and gap.separation <= within and shapes.b.kind != PLANE:
+        epa_penetration(shapes, gap)
 
 
-def measure_mesh(
-    pair: PairRef,
+def mesh_distance(
+    shapes: ShapePairRef,
     mesh: MeshRef,
     within: float,
-    thorough: cython.bint,
+    exact: cython.bint,
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.int:
     """Among the gathered triangles. Returns the one that gives the gap, or -1."""
-    whole: ShapeRef = pair.b
+    whole: ShapeRef = shapes.b
     triangle: Shape
-    pair.b = cython.address(triangle)
-    if face_cover(pair, mesh, work, gap):
-        center: Vec3 = pair.origin + pair.axes.apply(pair.a.inside)
-        pair.b = whole
-        return find_cover(mesh, center, cython.address(work.triangles))
+    shapes.b = cython.address(triangle)
+    if load_exit_triangle(shapes, mesh, work, gap):
+        center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+        shapes.b = whole
+        return find_exit_triangle(mesh, center, cython.address(work.triangles))
     gap.separation = 1e300
     best: cython.int = -1
     found: Gap
     index: cython.int
     for index in work.triangles:
-        load_triangle(mesh, index, pair.b)
+        load_triangle(mesh, index, shapes.b)
         # One that is farther than the nearest so far need not be measured exactly.
-        measure_convex(pair, min(within, gap.separation), thorough, cython.address(found))
+        convex_distance(shapes, min(within, gap.separation), exact, cython.address(found))
         if found.separation < gap.separation:
             gap[0], best = found, index
-        if gap.separation <= within and not thorough:
+        if gap.separation <= within and not exact:
             break
-    pair.b = whole
+    shapes.b = whole
     return best
 
 
-def list_corners(
-    collider: ColliderRef, region: Box, corners: VectorsRef, work: WorkspaceRef
+def list_triangle_corners(
+    collider: ColliderRef, region: AABB, corners: VectorsRef, work: WorkspaceRef
 ) -> cython.void:
     """Three corners for each of its triangles in `region`; all in the collider's frame."""
     if collider.shape.kind == PLANE:
@@ -159,7 +170,7 @@ def list_corners(
             corners.append(triangle.corners[corner])
 
 
-def become_triangle(
+def triangle_collider(
     part: ColliderRef, whole: ColliderRef, corners: VectorsRef, index: cython.int
 ) -> cython.void:
     """Make `part` one of the listed triangles of `whole`, centred on its own origin."""
@@ -178,25 +189,25 @@ def _find_by_triangles(
     a: ColliderRef,
     b: ColliderRef,
     margin: float,
-    thorough: cython.bint,
+    exact: cython.bint,
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.bint:
     """For two shapes of which neither is convex."""
     corners: Vectors
-    region: Box = bounds_at(cython.address(b.shape), b.pose.seen_from(a.pose))
-    region = region.padded(margin + TOUCH_PRECISION * a.shape.radius)
-    list_corners(a, region, cython.address(corners), work)
+    region: AABB = shape_aabb(cython.address(b.shape), b.pose.relative_to(a.pose))
+    region = region.expanded(margin + TOUCH_PRECISION * a.shape.radius)
+    list_triangle_corners(a, region, cython.address(corners), work)
     part: Collider
     found: Gap
     index: cython.int
     for index in range(0, corners.size(), 3):
-        become_triangle(cython.address(part), a, cython.address(corners), index)
+        triangle_collider(cython.address(part), a, cython.address(corners), index)
         if (
-            _find_ordered(cython.address(part), b, margin, thorough, cython.address(found), work)
+            _find_ordered(cython.address(part), b, margin, exact, cython.address(found), work)
             and found.separation < gap.separation
         ):
             gap[0] = found
-            if not thorough:
+            if not exact:
                 break
     return gap.separation < 1e300

@@ -1,0 +1,15 @@
+# Cython's view of include/crew.h, and of the prefetches in include/processor.h.
+
+cdef extern from "thread_pool.h" namespace "velora" nogil:
+    cdef cppclass ThreadPool:
+        int size()
+        void resize(int)
+
+    double clock_seconds()
+    void prefetch_range(const void*, const void*)
+    void prefetch_write(const void*, const void*)
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void*)
+
+ctypedef ThreadPool* ThreadPoolRef

@@ -1,0 +1,37 @@
+"""Reads and loads many bodies in one call. Each array has a row for each of `slots`."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
+from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
+from cython.cimports.velora_core.kernel.bodies.activation import wake
+from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef
+
+
+def read_masses(simulation: Simulation, slots: cython.int[::1], out: cython.double[:, ::1]) -> None:
+    """The centre of mass, the mass, and whether it sleeps."""
+    world: WorldRef = simulation.world()
+    index: cython.int
+    axis: cython.int
+    for index in range(slots.shape[0]):
+        body: BodyRef = world.bodies.ref(slots[index])
+        for axis in range(3):
+            out[index, axis] = body.center.at(axis)
+        out[index, 3] = body.mass
+        out[index, 4] = body.kind == DYNAMIC and not body.awake
+
+
+def add_loads(
+    simulation: Simulation, slots: cython.int[::1], loads: cython.double[:, ::1], wakes: cython.bint
+) -> None:
+    """A force, and then a torque."""
+    world: WorldRef = simulation.world()
+    index: cython.int
+    for index in range(slots.shape[0]):
+        body: BodyRef = world.bodies.ref(slots[index])
+        force: Vec3 = vec3(loads[index, 0], loads[index, 1], loads[index, 2])
+        torque: Vec3 = vec3(loads[index, 3], loads[index, 4], loads[index, 5])
+        takes: cython.bint = body.is_character or (body.kind == DYNAMIC and (wakes or body.awake))
+        if takes and force.length_squared() + torque.length_squared() > 0:
+            wake(world, body)
+            body.force += force
+            body.torque += torque

@@ -1,0 +1,111 @@
+"""Hands shells and their pieces to Python, which decides what to cut next."""
+
+from typing import Any
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Ints, Vectors, VectorsRef
+from cython.cimports.velora_core.kernel.bindings.shapes import read_points, read_triangles
+from cython.cimports.velora_core.kernel.bindings.values import from_vector, to_vector
+from cython.cimports.velora_core.kernel.decomposition.clipping import (
+    build_hull_soup,
+    cut_piece,
+    thicken_points,
+    whole_piece,
+)
+from cython.cimports.velora_core.kernel.decomposition.concavity import area_of
+from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
+from cython.cimports.velora_core.kernel.decomposition.split_planes import evaluate_piece
+from cython.cimports.velora_core.kernel.decomposition.types import PieceRef, ShellRef, TriangleSoup
+from cython.cimports.velora_core.kernel.geometry.mass_properties import mass_properties
+from cython.cimports.velora_core.kernel.geometry.mesh import build_mesh_bvh, connect_mesh
+
+
+class Surface:
+    """Triangles, of which the first `solid_count` enclose a solid and face outwards."""
+
+    if not cython.compiled:
+        shell: Any
+
+    def __init__(
+        self, vertices: Any, triangles: Any, solid_count: cython.int, noise: float
+    ) -> None:
+        shell: ShellRef = cython.address(self.shell)
+        read_points(vertices, cython.address(shell.mesh.vertices))
+        read_triangles(triangles, cython.address(shell.mesh.triangles))
+        shell.solid_count, shell.epsilon = solid_count, noise
+        with cython.nogil:
+            connect_mesh(cython.address(shell.mesh))
+            build_mesh_bvh(cython.address(shell.mesh))
+
+    def contains(self, point: Any) -> bool:
+        return is_in_solid(cython.address(self.shell), to_vector(point))
+
+    def whole(self, tolerance: float) -> Any:
+        fragment: Fragment = Fragment(self)
+        whole_piece(cython.address(self.shell), cython.address(fragment.piece))
+        self.shell.area = area_of(cython.address(fragment.piece.surface))
+        self.shell.tolerance = tolerance
+        return fragment
+
+
+class Fragment:
+    """What a surface has inside one convex cell."""
+
+    if not cython.compiled:
+        piece: Any
+        surface: Any
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+
+    def evaluate(self, roughly: cython.bint) -> tuple[float, bool, bool]:
+        """Its gap, whether it buries a large flat face, and whether all its points were used."""
+        shell: ShellRef = cython.address(self.surface.shell)
+        piece: PieceRef = cython.address(self.piece)
+        is_whole: cython.bint
+        with cython.nogil:
+            is_whole = evaluate_piece(shell, piece, roughly)
+        return piece.gap, piece.covers_flat_face, is_whole
+
+    def halves(self) -> Any:
+        """What is on each side of the cut that `judge` chose, if anything is."""
+        shell: ShellRef = cython.address(self.surface.shell)
+        halves = []
+        above: cython.int
+        for above in range(2):
+            half: Fragment = Fragment(self.surface)
+            cut_piece(shell, cython.address(self.piece), above, cython.address(half.piece))
+            if half.piece.points.size() > 0:
+                halves.append(half)
+        return halves
+
+    def corners(self) -> Any:
+        """Those of the hull that `judge` made."""
+        return as_rows(cython.address(self.piece.hull.vertices))
+
+
+def convex_hull(points: Any, thickness: float) -> tuple[Any, float, float]:
+    """The corners, volume and area of a hull that is spread to about `thickness` if thinner."""
+    cloud: Vectors
+    hull: TriangleSoup
+    read_points(points, cython.address(cloud))
+    build_hull_soup(cython.address(cloud), thickness, cython.address(hull))
+    corners: VectorsRef = cython.address(hull.vertices)
+    volume: float = mass_properties(corners, cython.address(hull.triangles)).volume
+    return as_rows(corners), volume, area_of(cython.address(hull))
+
+
+def thickened(points: Any, thickness: float) -> Any:
+    cloud: Vectors
+    corners: Ints
+    read_points(points, cython.address(cloud))
+    thicken_points(cython.address(cloud), thickness, cython.address(corners))
+    return as_rows(cython.address(cloud))
+
+
+def as_rows(points: VectorsRef) -> Any:
+    index: cython.int
+    rows = []
+    for index in range(points.size()):
+        rows.append(from_vector(points[0][index]))
+    return rows

@@ -1,0 +1,1 @@
+"""What every stage shares about bodies: waking, integration, and their order among threads."""

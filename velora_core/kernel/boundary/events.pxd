@@ -1,3 +1,0 @@
-from velora_core.kernel.state cimport StoreRef
-
-cdef list listed(StoreRef store)

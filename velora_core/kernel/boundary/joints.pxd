@@ -1,3 +1,0 @@
-from velora_core.kernel.joints.types cimport GainsRef
-
-cdef int write_gains(GainsRef gains, object values) except -1

@@ -1,9 +1,0 @@
-from velora_core.kernel.algebra cimport Box, Pose, Sym3, Vec3
-
-cdef Vec3 to_vector(object values) except *
-cdef Pose to_pose(object position, object rotation) except *
-cdef Sym3 to_symmetric(object rows) except *
-cdef Box to_box(object corners) except *
-cdef tuple from_box(Box box)
-cdef tuple from_vector(Vec3 vector)
-cdef tuple from_pose(Pose pose)

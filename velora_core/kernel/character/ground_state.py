@@ -1,0 +1,244 @@
+"""What a walker can stand on, and what it can step onto."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3
+from cython.cimports.velora_core.kernel.character.nearby_shapes import (
+    cast_nearby_ray,
+    character_aabb,
+    gap_lower_bound,
+    gather_shapes,
+    update_gap,
+)
+from cython.cimports.velora_core.kernel.character.plane_solver import add_plane, solve_planes
+from cython.cimports.velora_core.kernel.geometry.types import Hit
+from cython.cimports.velora_core.kernel.state.world import (
+    AIRBORNE,
+    DYNAMIC,
+    GROUNDED,
+    STEEP,
+    UNSUPPORTED,
+    BodyRef,
+    MoveContextRef,
+    NearbyShapeRef,
+    PlaneSet,
+    WorldRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import MIN_TREAD
+
+
+def is_walkable(world: WorldRef, normal: Vec3) -> cython.bint:
+    return normal.dot(world.up) >= max(world.move_context.body.min_ground_cosine, 0.01)
+
+
+def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
+    """Whether it stays put when walked into. Another walker is no ledge either."""
+    if nearby.other < 0:
+        return True
+    slot: cython.int = world.colliders[nearby.other].body
+    return world.move_context.body.ground_body == slot + 1 or not (
+        nearby.is_dynamic or world.bodies[slot].is_character
+    )
+
+
+def is_small_body(world: WorldRef, body: BodyRef) -> cython.bint:
+    """One that is smaller than a foot is kicked aside, and cannot carry a walker."""
+    return body.kind == DYNAMIC and body.radius < 0.5 * world.move_context.half_width
+
+
+def update_ground_body(world: WorldRef) -> cython.void:
+    """Note which body carries it, if any."""
+    context: MoveContextRef = cython.address(world.move_context)
+    context.body.ground_body = 0
+    if context.character.ground_state == GROUNDED and context.character.ground >= 0:
+        slot: cython.int = world.colliders[context.character.ground].body
+        context.body.ground_body = 0 if is_small_body(world, world.bodies.ref(slot)) else slot + 1
+
+
+def find_step_top(
+    world: WorldRef, nearby: NearbyShapeRef, highest: float, top: cython.p_double
+) -> cython.bint:
+    """Whether a piece that is too steep gives way to a tread no higher than `highest`.
+
+    A kerb may be bevelled, so the tread is sought some way in. Something too thin to find, or
+    that falls away behind, can be stepped over, and leaves `top` as it was.
+    """
+    context: MoveContextRef = cython.address(world.move_context)
+    inward: Vec3 = (-nearby.normal).reject(world.up).normalized_or(splat3(0))
+    clearance: float = highest + 2 * context.skin - nearby.point.dot(world.up)
+    if clearance < 0 or nearby.normal.dot(world.up) < -1e-3:
+        return False
+    above: Vec3 = nearby.point + world.up * clearance - inward * context.skin
+    hit: Hit
+    hit.distance = 1.01 * context.half_width
+    cast_nearby_ray(world, above, inward, cython.address(hit))
+    room: float = hit.distance
+    index: cython.int
+    for index in range(5):
+        inset: float = max(0.25 * index, 0.01) * context.half_width
+        if inset >= room:
+            break
+        hit.distance = clearance + context.skin
+        if not cast_nearby_ray(world, above + inward * inset, -world.up, cython.address(hit)):
+            return True
+        if is_walkable(world, hit.normal):
+            top[0] = max(hit.point.dot(world.up), nearby.point.dot(world.up))
+            return True
+        if hit.normal.dot(inward) > 0:
+            return True
+    return False
+
+
+def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Ref) -> cython.bint:
+    """Under its centre, across a crack from the piece that it rests on, or on a stair before it."""
+    context: MoveContextRef = cython.address(world.move_context)
+    surface[0] = nearby.normal
+    if nearby.normal.dot(world.up) > 1 - 1e-9:
+        return True
+    if context.rounding == 0:
+        return is_walkable(world, nearby.normal)
+    outward: Vec3 = nearby.normal.reject(world.up).normalized_or(splat3(0))
+    reach: float = (
+        max(context.character.step_height, context.character.snap_distance) + 4 * context.skin
+    )
+    hit: Hit
+    index: cython.int
+    foot_center: Vec3 = context.foot_center + context.displacement
+    inward: float = (foot_center - nearby.point).dot(outward) - MIN_TREAD * context.rounding
+    for index in range(5 if inward > 0 else 3):
+        offset: float = 0.49 * index * context.rounding if index < 3 else 0.5 * (2 - index) * inward
+        origin: Vec3 = foot_center + outward * offset
+        hit.distance = reach + context.rounding / max(context.body.min_ground_cosine, 0.01)
+        if (
+            cast_nearby_ray(world, origin, -world.up, cython.address(hit))
+            and is_walkable(world, hit.normal)
+            and hit.distance - context.rounding / hit.normal.dot(world.up) <= reach
+        ):
+            surface[0] = hit.normal
+            return True
+    return False
+
+
+def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
+    """Whether the surface goes on downhill from where it touches, and so is no edge."""
+    context: MoveContextRef = cython.address(world.move_context)
+    downhill: Vec3 = (-world.up).reject(nearby.normal).normalized_or(splat3(0))
+    origin: Vec3 = (
+        nearby.point + downhill * (0.05 * context.half_width) + nearby.normal * context.skin
+    )
+    hit: Hit
+    hit.distance = 2 * context.skin
+    return cast_nearby_ray(world, origin, -nearby.normal, cython.address(hit))
+
+
+def _is_mounting(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
+    """Whether it heads onto the ledge whose edge it is on, as after a short jump."""
+    heading: Vec3 = world.move_context.body.velocity.reject(world.up).normalized_or(splat3(0))
+    return (
+        is_fixed(world, nearby)
+        and heading.dot(nearby.normal.reject(world.up).normalized_or(heading)) < -0.3
+    )
+
+
+def _list_touching(world: WorldRef) -> cython.void:
+    """The nearest first, and of those with one collider and one normal, only the nearest."""
+    context: MoveContextRef = cython.address(world.move_context)
+    gather_shapes(world, character_aabb(context))
+    context.touching.clear()
+    index: cython.int
+    for index in range(context.shapes.size()):
+        nearby: NearbyShapeRef = context.shapes.ref(index)
+        if gap_lower_bound(nearby, context.displacement) > 2 * context.skin:
+            continue
+        update_gap(world, nearby, context.displacement)
+        if nearby.gap > 2 * context.skin or _is_listed(context, nearby):
+            continue
+        place: cython.int = context.touching.size()
+        context.touching.append(nearby[0])
+        while place > 0 and context.touching[place - 1].gap > nearby.gap:
+            context.touching[place] = context.touching[place - 1]
+            place -= 1
+        context.touching[place] = nearby[0]
+
+
+def _is_listed(context: MoveContextRef, nearby: NearbyShapeRef) -> cython.bint:
+    index: cython.int
+    for index in range(context.touching.size()):
+        known: NearbyShapeRef = context.touching.ref(index)
+        same: cython.bint = known.other == nearby.other and known.own == nearby.own
+        if same and known.gap <= nearby.gap and known.normal.dot(nearby.normal) > 0.998:
+            return True
+    return False
+
+
+def find_ground_state(world: WorldRef) -> cython.int:
+    """Returns how it stands where it is, and notes on what in its `Walker`."""
+    context: MoveContextRef = cython.address(world.move_context)
+    _list_touching(world)
+    reach: float = max(
+        context.character.step_height, context.character.snap_distance, context.rounding
+    )
+    highest: float = context.feet + context.displacement.dot(world.up) + reach
+    top: float
+    surface: Vec3
+    nearby: NearbyShapeRef
+    index: cython.int
+    for index in range(context.touching.size()):
+        nearby = context.touching.ref(index)
+        if is_walkable(world, nearby.normal) and (
+            _finds_ground_below(world, nearby, cython.address(surface))
+            or is_face(world, nearby)
+            or _is_mounting(world, nearby)
+        ):
+            on_edge: cython.bint = surface.dot(nearby.normal) < 1 - 1e-9
+            return _stand(world, nearby, surface, world.up if on_edge else nearby.normal)
+    for index in range(context.touching.size()):
+        nearby = context.touching.ref(index)
+        if (
+            nearby.normal.dot(world.up) > 1e-3
+            and is_fixed(world, nearby)
+            and _finds_ground_below(world, nearby, cython.address(surface))
+            and find_step_top(world, nearby, highest, cython.address(top))
+        ):
+            return _stand(world, nearby, surface, world.up)
+    return _find_wedged_support(world)
+
+
+def _stand(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3, move_normal: Vec3) -> cython.int:
+    world.move_context.character.ground, world.move_context.character.point = (
+        nearby.other,
+        nearby.point,
+    )
+    world.move_context.character.normal, world.move_context.character.move_normal = (
+        surface,
+        move_normal,
+    )
+    return GROUNDED
+
+
+def _find_wedged_support(world: WorldRef) -> cython.int:
+    """With no ground to stand on, it may still be wedged, or held in a trough that is not steep."""
+    context: MoveContextRef = cython.address(world.move_context)
+    planes: PlaneSet
+    planes.count = 0
+    best: NearbyShapeRef = cython.NULL
+    index: cython.int
+    for index in range(context.touching.size()):
+        nearby: NearbyShapeRef = context.touching.ref(index)
+        add_plane(cython.address(planes), nearby.normal, 0)
+        if nearby.normal.dot(world.up) > (best.normal.dot(world.up) + 0.05 if best else 1e-3):
+            best = nearby
+    if not best:
+        context.character.ground, context.character.normal = -1, splat3(0)
+        return UNSUPPORTED if context.touching.size() > 0 else AIRBORNE
+    fall: Vec3
+    solve_planes(cython.address(planes), -world.up, cython.address(fall))
+    support_normal: Vec3 = (world.up + fall).normalized_or(best.normal)
+    side: Vec3 = best.normal.reject(world.up)
+    opposed: cython.bint = False
+    for index in range(planes.count):
+        bears: cython.bint = planes.normals[index].dot(fall) < 1e-6
+        opposed |= bears and planes.normals[index].dot(side) < -1e-6
+    if fall.length_squared() < 1e-8 or (opposed and is_walkable(world, support_normal)):
+        return _stand(world, best, support_normal, support_normal)
+    _stand(world, best, best.normal, world.up)
+    return UNSUPPORTED if is_walkable(world, best.normal) else STEEP

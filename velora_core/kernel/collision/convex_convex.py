@@ -1,0 +1,72 @@
+"""Contact points between two convex shapes, where they are now or where they are about to meet."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3
+from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points
+from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_convex_ghost_contact
+from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
+from cython.cimports.velora_core.kernel.geometry.types import PLANE, GapRef, ShapePairRef
+from cython.cimports.velora_core.kernel.state.world import CandidateRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.tolerances import SLOP, SWEPT_CONTACT_TRAVEL
+
+
+def collide_convex(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, work: WorkspaceRef
+) -> float:
+    """Add candidates, starting from the gap's normal. Returns the distance that they cover."""
+    signed_distance(shapes, prediction.margin, gap)
+    if gap.separation > prediction.margin:
+        return gap.separation
+    origin: Vec3 = shapes.origin
+    valid_distance: float = 0
+    if advance_to_impact(shapes, prediction, gap) and not is_convex_ghost_contact(
+        shapes, prediction, gap
+    ):
+        add_contact_points(shapes, gap, work)
+        if (shapes.origin - origin).length_squared() == 0:
+            valid_distance = prediction.margin
+    undo_advancement(shapes, origin, work, 0)
+    return valid_distance
+
+
+def needs_advancement(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:
+    """Whether a will cross this gap's plane, and is fast enough to be elsewhere by then."""
+    return (
+        SLOP * shapes.size < gap.separation < prediction.motion.dot(gap.normal)
+        and prediction.motion.length() > SWEPT_CONTACT_TRAVEL * shapes.size
+        and shapes.b.kind != PLANE
+    )
+
+
+def advance_to_impact(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:
+    """Move a fast `a` along its path until it all but touches. Returns False if it flies past."""
+    if not needs_advancement(shapes, prediction, gap):
+        return True
+    slop: float = SLOP * shapes.size
+    remaining: float = 1
+    _attempt: cython.int
+    for _attempt in range(16):
+        closing: float = prediction.motion.dot(gap.normal)
+        if closing <= 0:
+            return False
+        if gap.separation <= slop or gap.separation >= closing * remaining:
+            break
+        fraction: float = (gap.separation - 0.5 * slop) / closing
+        remaining -= fraction
+        shapes.origin += prediction.motion * fraction
+        signed_distance(shapes, 1e300, gap)
+    return True
+
+
+def undo_advancement(
+    shapes: ShapePairRef, origin: Vec3, work: WorkspaceRef, first: cython.int
+) -> cython.void:
+    """Undo `advance_to_impact`, for the pair and for the candidates from `first` on."""
+    lead: Vec3 = shapes.origin - origin
+    shapes.origin = origin
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        candidate: CandidateRef = work.candidates.ref(index)
+        candidate.point -= lead
+        candidate.separation += lead.dot(candidate.normal)
+        candidate.slide = lead.reject(candidate.normal)

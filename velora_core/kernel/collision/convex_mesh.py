@@ -1,0 +1,235 @@
+"""Contact points between a convex shape and the triangles of a mesh, from either side."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import AABB, Vec3
+from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points, clip_features
+from cython.cimports.velora_core.kernel.collision.convex_convex import (
+    advance_to_impact,
+    needs_advancement,
+    undo_advancement,
+)
+from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
+    is_flush,
+    is_polyhedron,
+    is_triangle_ghost_contact,
+)
+from cython.cimports.velora_core.kernel.collision.patch_polyhedron import (
+    collide_polyhedron_with_patch,
+)
+from cython.cimports.velora_core.kernel.collision.patch_sphere_capsule import (
+    collide_capsule_with_patch,
+)
+from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle, signed_distance
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    find_exit_triangle,
+    find_triangles,
+    is_active_edge,
+    load_triangle,
+    normal_of,
+)
+from cython.cimports.velora_core.kernel.geometry.mesh_patch import build_mesh_patch
+from cython.cimports.velora_core.kernel.geometry.support import support_of_a
+from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
+    CAPSULE,
+    CUSTOM,
+    HULL,
+    SPHERE,
+    Gap,
+    GapRef,
+    MeshPatchRef,
+    MeshRef,
+    Shape,
+    ShapePairRef,
+    ShapeRef,
+)
+from cython.cimports.velora_core.kernel.state.world import ColliderRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.tolerances import (
+    PATCH_MAX_TRAVEL,
+    PATCH_MAX_VERTICES,
+    PATCH_MIN_TRIANGLES,
+    PATCH_TILT_MARGIN,
+    SAME_NORMAL_COSINE,
+    SLOP,
+)
+
+
+def gather_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) -> MeshRef:
+    """Put those of a mesh or a custom shape that may reach into `region` in `work.triangles`."""
+    if collider.shape.kind == CUSTOM:
+        work.custom_triangles(collider, region, work)
+        return cython.address(work.custom_mesh)
+    find_triangles(collider.shape.mesh, region, cython.address(work.triangles))
+    return collider.shape.mesh
+
+
+def load_exit_triangle(
+    shapes: ShapePairRef, mesh: MeshRef, work: WorkspaceRef, gap: GapRef
+) -> cython.bint:
+    """If a is buried, load the triangle that it should leave by as b, and measure to its plane."""
+    if not mesh.one_sided:
+        return False
+    center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+    exit_triangle: cython.int = find_exit_triangle(mesh, center, cython.address(work.triangles))
+    if exit_triangle >= 0:
+        load_triangle(mesh, exit_triangle, shapes.b)
+        _measure_to_plane(shapes, -normal_of(mesh, exit_triangle), gap)
+    return exit_triangle >= 0
+
+
+def _measure_to_plane(shapes: ShapePairRef, into_face: Vec3, gap: GapRef) -> cython.void:
+    gap.normal = into_face
+    gap.point = support_of_a(shapes, into_face) + into_face * shapes.a.rounding
+    gap.separation = (shapes.b.corners[0] - gap.point).dot(into_face)
+
+
+def collide_mesh(
+    shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
+) -> float:
+    """Add candidates from the triangles gathered for `region`. Returns the distance they cover."""
+    if _collide_patch(shapes, prediction, mesh, region, work):
+        return prediction.margin
+    whole: ShapeRef = shapes.b
+    triangle: Shape
+    shapes.b = cython.address(triangle)
+    gap: Gap
+    if load_exit_triangle(shapes, mesh, work, cython.address(gap)):
+        add_contact_points(shapes, cython.address(gap), work)
+        shapes.b = whole
+        return 0
+    valid_distance: float = prediction.margin
+    origin: Vec3 = shapes.origin
+    index: cython.int
+    for index in work.triangles:
+        first: cython.int = work.candidates.size()
+        load_triangle(mesh, index, shapes.b)
+        _collide_triangle(shapes, prediction, mesh, index, work)
+        if (shapes.origin - origin).length_squared() > 0:
+            undo_advancement(shapes, origin, work, first)
+            valid_distance = 0
+    shapes.b = whole
+    return valid_distance
+
+
+def _collide_patch(
+    shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
+) -> cython.bint:
+    """Returns False, and adds nothing, unless the pair is a simple shape on a gentle slope."""
+    kind: cython.int = shapes.a.kind
+    simple: cython.bint = kind in (SPHERE, CAPSULE, BOX) or (
+        kind == HULL and shapes.a.hull.vertices.size() <= PATCH_MAX_VERTICES
+    )
+    if not simple or work.triangles.size() < PATCH_MIN_TRIANGLES:
+        return False
+    edges: cython.int
+    for edges in mesh.active_edges:
+        if edges != 7:
+            return False
+    patch: MeshPatchRef = cython.address(work.patch)
+    patch.region.low, patch.region.high = region.low - shapes.origin, region.high - shapes.origin
+    center: Vec3 = shapes.axes.apply(shapes.a.inside)
+    if not build_mesh_patch(patch, mesh, cython.address(work.triangles), shapes.origin, center):
+        return False
+    if prediction.motion.reject(patch.axes.z).length() > PATCH_MAX_TRAVEL * shapes.size:
+        return False
+    patch.max_separation = prediction.margin + 2 * max(0.0, -prediction.motion.dot(patch.axes.z))
+    patch.max_tilt = shapes.max_tilt + PATCH_TILT_MARGIN
+    if is_polyhedron(kind):
+        collide_polyhedron_with_patch(shapes, prediction, work)
+    else:
+        collide_capsule_with_patch(shapes, prediction, work)
+    return True
+
+
+def _collide_triangle(
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
+    mesh: MeshRef,
+    index: cython.int,
+    work: WorkspaceRef,
+) -> cython.void:
+    storage: Gap
+    gap: GapRef = cython.address(storage)
+    corner: Vec3 = shapes.b.corners[0]
+    normal: Vec3 = normal_of(mesh, index)
+    in_front: cython.bint = normal.dot(corner - shapes.origin) < 0
+    into_face: Vec3 = -normal if in_front else normal
+    # The back of a one-sided triangle never pushes, but its open edges do.
+    has_face: cython.bint = in_front or not mesh.one_sided
+    _measure_to_plane(shapes, into_face, gap)
+    if gap.separation > prediction.margin:
+        return
+    slop: float = SLOP * shapes.size
+    to_plane: Gap = storage
+    origin: Vec3 = shapes.origin
+    if (
+        has_face
+        and gap.separation > -slop
+        and _lies_over(shapes.b, normal, gap.point)
+        and not needs_advancement(shapes, prediction, gap)
+    ):
+        if not is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+            add_contact_points(shapes, gap, work)
+        return
+
+    weights: Vec3
+    nearest: Vec3 = closest_on_triangle(
+        corner - shapes.origin,
+        shapes.b.corners[1] - shapes.origin,
+        shapes.b.corners[2] - shapes.origin,
+        cython.address(weights),
+    )
+    if nearest.length() > shapes.a.radius + shapes.a.rounding + prediction.margin:
+        return
+    if gap.separation < -slop:
+        gap.normal = nearest.normalized_or(into_face)
+    signed_distance(shapes, prediction.margin, gap)
+    if gap.separation > prediction.margin or not advance_to_impact(shapes, prediction, gap):
+        return
+    if is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+        return
+    facing: float = gap.normal.dot(into_face)
+    if not has_face:
+        if facing < 0.7 and is_active_edge(mesh, index, -gap.normal):
+            add_contact_points(shapes, gap, work)
+    elif abs(facing) > SAME_NORMAL_COSINE:
+        gap.normal = into_face if facing > 0 else -into_face
+        add_contact_points(shapes, gap, work)
+    elif not is_active_edge(mesh, index, -gap.normal):
+        heading_in: cython.bint = -slop < to_plane.separation < prediction.motion.dot(into_face)
+        lead: Vec3 = shapes.origin - origin
+        if heading_in and gap.separation < slop + (prediction.motion - lead).dot(gap.normal):
+            # It will cross a crease onto this face, as at the foot of a ramp.
+            to_plane.point += lead
+            to_plane.separation -= lead.dot(into_face)
+            add_contact_points(shapes, cython.address(to_plane), work)
+        elif facing > -0.3:
+            gap.normal = into_face
+            _add_face_points(shapes, gap, work)
+    elif not is_flush(shapes, prediction, gap, into_face, not is_polyhedron(shapes.a.kind)):
+        add_contact_points(shapes, gap, work)
+
+
+def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:
+    index: cython.int
+    start: Vec3 = triangle.corners[2]
+    for index in range(3):
+        if (triangle.corners[index] - start).cross(point - start).dot(normal) < 0:
+            return False
+        start = triangle.corners[index]
+    return True
+
+
+def _add_face_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
+    """At an inactive edge only the face pushes, and only on what lies over it."""
+    kept: cython.int = work.candidates.size()
+    # A crate on a ledge dips a hair past the top of the wall below, which is no deep overlap.
+    deepest: float = 4 * min(gap.separation, 0.0) - 2 * SLOP * shapes.size
+    first: cython.int = kept
+    clip_features(shapes, gap, work)
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        if work.candidates[index].separation >= deepest:
+            work.candidates[kept] = work.candidates[index]
+            kept += 1
+    work.candidates.resize(kept)

@@ -1,0 +1,222 @@
+"""Reduces the candidates of a pair to manifolds, which take over the forces of the old ones."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, pack, splat3, vec3
+from cython.cimports.velora_core.kernel.geometry.types import MESH, SPHERE, ShapePairRef
+from cython.cimports.velora_core.kernel.state.world import (
+    MANIFOLD_POINTS,
+    MAX_MANIFOLDS,
+    CandidateRef,
+    ContactPointRef,
+    ContactRef,
+    ManifoldPolygon,
+    ManifoldPolygonRef,
+    ManifoldRef,
+    PredictionRef,
+    WorkspaceRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import CLUSTER_COSINE, SAME_NORMAL_COSINE, SLOP
+
+
+def build_manifolds(
+    contact: ContactRef, shapes: ShapePairRef, prediction: PredictionRef, work: WorkspaceRef
+) -> cython.void:
+    """Replace the contact's manifolds with the workspace's candidates, deepest cluster first."""
+    margin: float = prediction.margin
+    work.previous = contact.manifolds
+    contact.manifolds.clear()
+    along: Vec3 = shapes.axes.apply(vec3(0.83, 0.47, 0.3))
+    alike: float = SAME_NORMAL_COSINE if shapes.a.kind == SPHERE else CLUSTER_COSINE
+    index: cython.int
+    cluster: cython.int
+    candidate: CandidateRef
+    for cluster in range(1, MAX_MANIFOLDS + 1):
+        deepest: CandidateRef = cython.NULL
+        least: float = 1e300
+        for index in range(work.candidates.size()):
+            candidate = work.candidates.ref(index)
+            # The slight slope settles ties between level points the same way at every step.
+            depth: float = candidate.separation + 1e-4 * (candidate.point - shapes.origin).dot(
+                along
+            )
+            depth += 2 * margin * candidate.is_extra
+            if candidate.cluster == 0 and candidate.separation <= margin and depth < least:
+                deepest, least = candidate, depth
+        if not deepest:
+            return
+        # When one end of a plank lands, the other whips down at up to three times the speed.
+        reach: float = margin + 2 * max(0.0, prediction.motion.dot(deepest.normal))
+        for index in range(work.candidates.size()):
+            candidate = work.candidates.ref(index)
+            if (
+                candidate.cluster == 0
+                and candidate.is_extra == deepest.is_extra
+                and candidate.separation <= reach
+                and candidate.normal.dot(deepest.normal) > alike
+            ):
+                candidate.cluster = cluster
+        deepest.cluster = cluster
+        manifold: ManifoldRef = contact.manifolds.add()
+        manifold.normal = pack(deepest.normal)
+        manifold.slide = pack(deepest.slide)
+        _keep(manifold, deepest, shapes.origin)
+        if shapes.a.kind != SPHERE and work.candidates.size() > 1:
+            _add_widest_points(manifold, deepest, shapes, work)
+        _inherit_forces(manifold, SLOP * shapes.size, work)
+
+
+def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cython.void:
+    point: ContactPointRef = cython.address(manifold.points[manifold.count])
+    point.offset = pack(candidate.point - origin)
+    point.separation = candidate.separation
+    manifold.count += 1
+
+
+def _add_widest_points(
+    manifold: ManifoldRef, deepest: CandidateRef, shapes: ShapePairRef, work: WorkspaceRef
+) -> cython.void:
+    """Add the three candidates that in turn span the most."""
+    slop: float = SLOP * shapes.size
+    polygon: ManifoldPolygon
+    polygon.corners[0] = deepest
+    polygon.count = 1
+    chosen: ManifoldPolygonRef = cython.address(polygon)
+    while chosen.count < MANIFOLD_POINTS and _widen(chosen, 1e300, 0.5 * slop, work):
+        pass
+    # Both ends of the edge that a body rests on must be there, even if another spans more.
+    max_separation: float = deepest.separation + 0.25 * slop
+    if chosen.count == MANIFOLD_POINTS and _widen(chosen, max_separation, 2 * slop, work):
+        _drop_raised_neighbour(chosen, max_separation)
+    # A mesh yields only the part of a face that is near it. A true corner of that part matters more
+    # than a higher point where it is cut off.
+    if (
+        chosen.count == MANIFOLD_POINTS
+        and shapes.b.kind >= MESH
+        and _widen(chosen, 1e300, 2 * slop, work)
+    ):
+        _drop_raised_neighbour(chosen, chosen.corners[chosen.newest].separation + 2 * slop)
+    index: cython.int
+    for index in range(1, chosen.count):
+        _keep(manifold, chosen.corners[index], shapes.origin)
+
+
+def _widen(
+    polygon: ManifoldPolygonRef, highest: float, least: float, work: WorkspaceRef
+) -> cython.bint:
+    """Insert the candidate farthest outside the outline, which is wound anticlockwise."""
+    if polygon.count == work.candidates.size():
+        return False
+    first: CandidateRef = polygon.corners[0]
+    best: CandidateRef = cython.NULL
+    most: float = -1e300
+    edge: cython.int
+    index: cython.int
+    for edge in range(polygon.count):
+        start: Vec3 = polygon.corners[edge].point
+        along: Vec3 = polygon.corners[(edge + 1) % polygon.count].point - start
+        outward: Vec3 = along.cross(first.normal).normalized_or(splat3(0))
+        for index in range(work.candidates.size()):
+            candidate: CandidateRef = work.candidates.ref(index)
+            if candidate.cluster == first.cluster and candidate.separation <= highest:
+                offset: Vec3 = candidate.point - start
+                gain: float = offset.dot(outward)
+                if polygon.count == 1:
+                    gain = offset.reject(first.normal).length()
+                # Of two points one above the other, as on both sides of a slab, take the deeper.
+                score: float = gain - 0.01 * candidate.separation
+                if gain > least and score > most:
+                    best, most, polygon.newest = candidate, score, edge + 1
+    if not best:
+        return False
+    for index in range(polygon.count, polygon.newest, -1):
+        polygon.corners[index] = polygon.corners[index - 1]
+    polygon.corners[polygon.newest] = best
+    polygon.count += 1
+    return True
+
+
+def _drop_raised_neighbour(polygon: ManifoldPolygonRef, max_separation: float) -> cython.void:
+    """Make room for the newest corner by dropping a raised one beside it, or else drop it."""
+    dropped: cython.int = polygon.newest
+    if (
+        polygon.newest < MANIFOLD_POINTS
+        and polygon.corners[dropped + 1].separation > max_separation
+    ):
+        dropped += 1
+    elif polygon.newest > 1 and polygon.corners[dropped - 1].separation > max_separation:
+        dropped -= 1
+    polygon.count -= 1
+    polygon.corners[dropped] = polygon.corners[polygon.count]
+
+
+def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:
+    """Take over the forces of the old manifold that faced the same way."""
+    old: ManifoldRef = cython.NULL
+    closest: float = 0.9
+    index: cython.int
+    for index in range(work.previous.size()):
+        alike: float = work.previous[index].normal.unpack().dot(manifold.normal.unpack())
+        if alike > closest and work.previous[index].count > 0:
+            old, closest = work.previous.ref(index), alike
+    if not old:
+        return
+    manifold.friction, manifold.rolling, manifold.twist = old.friction, old.rolling, old.twist
+    load: float = 0
+    moment: Vec3 = splat3(0)
+    all_matched: cython.bint = True
+    target: cython.int
+    for index in range(old.count):
+        force: float = old.forces[index]
+        if force > 0:
+            offset: Vec3 = old.points[index].offset.unpack()
+            load += force
+            moment += offset * force
+            for target in range(manifold.count):
+                if (manifold.points[target].offset.unpack() - offset).length() < 4 * slop:
+                    manifold.forces[target] += force
+                    break
+            else:
+                all_matched = False
+    old.count = 0
+    if not all_matched:
+        _distribute_load(manifold, load, moment * (1 / load), slop)
+
+
+def _distribute_load(manifold: ManifoldRef, load: float, center: Vec3, slop: float) -> cython.void:
+    """Spread a load over the touching points as evenly as keeps its centre where it was."""
+    touching: float = max(0.0, manifold.points[0].separation) + slop
+    normal: Vec3 = manifold.normal.unpack()
+    mean: Vec3 = splat3(0)
+    count: cython.int = 0
+    index: cython.int
+    for index in range(manifold.count):
+        if manifold.points[index].separation <= touching:
+            mean += manifold.points[index].offset.unpack()
+            count += 1
+    mean *= 1.0 / count
+    u: Vec3 = normal.perpendicular()
+    v: Vec3 = normal.cross(u)
+    uu: float = slop * slop
+    vv: float = uu
+    uv: float = 0
+    offset: Vec3
+    for index in range(manifold.count):
+        if manifold.points[index].separation <= touching:
+            offset = manifold.points[index].offset.unpack() - mean
+            uu += offset.dot(u) * offset.dot(u)
+            uv += offset.dot(u) * offset.dot(v)
+            vv += offset.dot(v) * offset.dot(v)
+    offset = center - mean
+    slope: Vec3 = u * (vv * offset.dot(u) - uv * offset.dot(v))
+    slope += v * (uu * offset.dot(v) - uv * offset.dot(u))
+    slope *= 1 / max(uu * vv - uv * uv, slop * slop * (uu + vv) * 0.5)
+    total: float = 0
+    for index in range(manifold.count):
+        fraction: float = 0
+        if manifold.points[index].separation <= touching:
+            offset = manifold.points[index].offset.unpack() - mean
+            fraction = max(0.0, 1.0 / count + offset.dot(slope))
+        manifold.forces[index] = fraction
+        total += fraction
+    for index in range(manifold.count):
+        manifold.forces[index] *= load / total

@@ -1,0 +1,246 @@
+"""A box or a hull on a gentle slope.
+
+Seen along the slope's mean normal, the gap between the two is linear between the places where their
+corners and edges overlie each other. So only those places can touch first.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    Mat3,
+    Vec3,
+    Vec3Ref,
+    empty_aabb,
+    unit_axis,
+    vec3,
+)
+from cython.cimports.velora_core.kernel.collision.patch_normals import (
+    add_patch_contact,
+    clamp_normal_to_edge,
+    clamp_normal_to_vertex,
+    is_heading_into,
+)
+from cython.cimports.velora_core.kernel.geometry.mesh_patch import height_over
+from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
+    ConvexEdgeRef,
+    HullEdgeRef,
+    HullRef,
+    MeshPatchRef,
+    PatchFaceRef,
+    PatchVertexRef,
+    ShapePairRef,
+    ShapeRef,
+)
+from cython.cimports.velora_core.kernel.state.world import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.tolerances import PATCH_COSINE
+
+
+def collide_polyhedron_with_patch(
+    shapes: ShapePairRef, prediction: PredictionRef, work: WorkspaceRef
+) -> cython.void:
+    patch: MeshPatchRef = cython.address(work.patch)
+    headroom: float = patch.max_separation / PATCH_COSINE
+    ceiling: float = -1e300
+    index: cython.int
+    for index in range(patch.vertices.size()):
+        patch.vertices[index].flat = patch.axes.apply_inverse(patch.vertices[index].at)
+        ceiling = max(ceiling, patch.vertices[index].flat.z + headroom)
+    _list_hull_vertices(shapes, patch)
+    footprint: AABB = _list_hull_edges(shapes.a, patch, ceiling)
+    if patch.hull_edges.size() == 0:
+        return
+    footprint.low.z -= headroom
+    footprint.high.z = 1e300
+    _collide_with_faces(shapes, prediction, footprint, ceiling, work)
+    for index in range(patch.convex_edges.size()):
+        _collide_with_edge(shapes, patch.convex_edges.ref(index), footprint, work)
+    for index in range(patch.vertices.size()):
+        vertex: PatchVertexRef = patch.vertices.ref(index)
+        if (
+            vertex.convex_edges > 1
+            and footprint.overlaps(empty_aabb().including(vertex.flat))
+            and patch.region.overlaps(empty_aabb().including(vertex.at))
+        ):
+            _collide_with_vertex(shapes, vertex, work)
+
+
+def _list_hull_vertices(shapes: ShapePairRef, patch: MeshPatchRef) -> cython.void:
+    axes: Mat3
+    axes.x, axes.y = (
+        patch.axes.apply_inverse(shapes.axes.x),
+        patch.axes.apply_inverse(shapes.axes.y),
+    )
+    axes.z = patch.axes.apply_inverse(shapes.axes.z)
+    index: cython.int
+    if shapes.a.kind == BOX:
+        patch.hull_vertices.resize(8)
+        for index in range(8):
+            signs: Vec3 = vec3(2 * (index & 1) - 1, (index & 2) - 1, (index >> 1 & 2) - 1)
+            patch.hull_vertices[index] = axes.apply(shapes.a.half.mul_elements(signs))
+    else:
+        patch.hull_vertices.resize(shapes.a.hull.vertices.size())
+        for index in range(patch.hull_vertices.size()):
+            patch.hull_vertices[index] = axes.apply(shapes.a.hull.vertices[index])
+
+
+def _list_hull_edges(shape: ShapeRef, patch: MeshPatchRef, ceiling: float) -> AABB:
+    """The parts of edges that are under the ceiling. Returns their bounds."""
+    patch.hull_edges.clear()
+    index: cython.int
+    entry: cython.int
+    for index in range(patch.hull_vertices.size()):
+        if patch.hull_vertices[index].z >= ceiling:
+            continue
+        if shape.kind == BOX:
+            for entry in range(3):
+                _add_hull_edge(patch, index, index ^ 1 << entry, ceiling)
+        else:
+            hull: HullRef = shape.hull
+            for entry in range(hull.neighbours.start[index], hull.neighbours.start[index + 1]):
+                _add_hull_edge(patch, index, hull.neighbours.items[entry], ceiling)
+    footprint: AABB = empty_aabb()
+    for index in range(patch.hull_edges.size()):
+        footprint = footprint.including(patch.hull_edges[index].start).including(
+            patch.hull_edges[index].end
+        )
+    return footprint
+
+
+def _add_hull_edge(
+    patch: MeshPatchRef, low: cython.int, other: cython.int, ceiling: float
+) -> cython.void:
+    start: Vec3 = patch.hull_vertices[low]
+    end: Vec3 = patch.hull_vertices[other]
+    if end.z >= ceiling:
+        end = start + (end - start) * ((ceiling - start.z) / (end.z - start.z))
+    elif other < low:
+        return
+    hull_edge: HullEdgeRef = patch.hull_edges.add()
+    hull_edge.start, hull_edge.end = start, end
+
+
+def _side(start: Vec3, end: Vec3, place: Vec3) -> float:
+    """Positive to the left, seen from above. Exchanging the ends negates it exactly."""
+    return (start.x - place.x) * (end.y - place.y) - (start.y - place.y) * (end.x - place.x)
+
+
+def _face_under(patch: MeshPatchRef, place: Vec3, first: cython.int) -> cython.int:
+    """Its place in `slope.near_faces__K`, from `first` on, or -1."""
+    index: cython.int
+    for index in range(first, patch.near_faces.size()):
+        face: PatchFaceRef = patch.faces.ref(patch.near_faces[index])
+        a: Vec3 = patch.vertices[face.corners[0]].flat
+        b: Vec3 = patch.vertices[face.corners[1]].flat
+        c: Vec3 = patch.vertices[face.corners[2]].flat
+        if min(_side(a, b, place), min(_side(b, c, place), _side(c, a, place))) >= 0:
+            return index
+    return -1
+
+
+def _collide_with_faces(
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
+    footprint: AABB,
+    ceiling: float,
+    work: WorkspaceRef,
+) -> cython.void:
+    patch: MeshPatchRef = cython.address(work.patch)
+    motion: Vec3 = patch.axes.apply_inverse(prediction.motion)
+    footprint = footprint.swept(vec3(motion.x, motion.y, 0))
+    patch.near_faces.clear()
+    index: cython.int
+    face: PatchFaceRef
+    for index in range(patch.faces.size()):
+        face = patch.faces.ref(index)
+        aabb: AABB = empty_aabb().including(patch.vertices[face.corners[0]].flat)
+        aabb = aabb.including(patch.vertices[face.corners[1]].flat)
+        if aabb.including(patch.vertices[face.corners[2]].flat).overlaps(footprint):
+            patch.near_faces.append(index)
+    for index in range(patch.hull_vertices.size()):
+        corner: Vec3 = patch.hull_vertices[index]
+        if corner.z >= ceiling:
+            continue
+        place: Vec3 = patch.axes.apply(corner)
+        now: cython.int = _face_under(patch, corner, 0)
+        found: cython.int = now
+        # There are two where one sheet lies on another.
+        while found >= 0:
+            face = patch.faces.ref(patch.near_faces[found])
+            add_patch_contact(shapes, work, place, face.normal, height_over(patch, face, place))
+            found = _face_under(patch, corner, found + 1)
+        found = _face_under(patch, corner + motion, 0)
+        if found >= 0 and found != now:
+            face = patch.faces.ref(patch.near_faces[found])
+            if is_heading_into(shapes, prediction, patch, face, place):
+                add_patch_contact(shapes, work, place, face.normal, height_over(patch, face, place))
+
+
+def _collide_with_edge(
+    shapes: ShapePairRef, edge: ConvexEdgeRef, footprint: AABB, work: WorkspaceRef
+) -> cython.void:
+    patch: MeshPatchRef = cython.address(work.patch)
+    start: Vec3 = patch.vertices[edge.start].flat
+    end: Vec3 = patch.vertices[edge.end].flat
+    if not empty_aabb().including(start).including(end).overlaps(footprint):
+        return
+    index: cython.int
+    for index in range(patch.hull_edges.size()):
+        hull_edge: HullEdgeRef = patch.hull_edges.ref(index)
+        before: float = _side(start, end, hull_edge.start)
+        after: float = _side(start, end, hull_edge.end)
+        if ((before < 0) == (after < 0)) | (
+            (_side(hull_edge.start, hull_edge.end, start) < 0)
+            == (_side(hull_edge.start, hull_edge.end, end) < 0)
+        ):
+            continue
+        along: Vec3 = hull_edge.end - hull_edge.start
+        crossing: Vec3 = hull_edge.start + along * (before / (before - after))
+        up: Vec3 = (end - start).cross(along * (after - before)).normalized_or(vec3(0, 0, 1))
+        up = patch.axes.apply(up)
+        if clamp_normal_to_edge(patch, edge, cython.address(up), patch.max_tilt):
+            place: Vec3 = patch.axes.apply(crossing)
+            add_patch_contact(
+                shapes, work, place, up, up.dot(place - patch.vertices[edge.start].at)
+            )
+
+
+def _collide_with_vertex(
+    shapes: ShapePairRef, vertex: PatchVertexRef, work: WorkspaceRef
+) -> cython.void:
+    patch: MeshPatchRef = cython.address(work.patch)
+    outward: Vec3
+    rise: float = _line_entry(
+        shapes.a,
+        shapes.axes.apply_inverse(vertex.at),
+        shapes.axes.apply_inverse(patch.axes.z),
+        cython.address(outward),
+    )
+    if rise <= patch.max_separation / PATCH_COSINE:
+        up: Vec3 = -shapes.axes.apply(outward)
+        if clamp_normal_to_vertex(patch, vertex, cython.address(up), patch.max_tilt):
+            place: Vec3 = vertex.at + patch.axes.z * rise
+            add_patch_contact(shapes, work, place, up, rise * up.dot(patch.axes.z))
+
+
+def _line_entry(shape: ShapeRef, start: Vec3, direction: Vec3, outward: Vec3Ref) -> float:
+    """How far along a line it enters the shape, and through which face. Huge if it misses."""
+    entry: float = -1e300
+    exit: float = 1e300
+    index: cython.int
+    normal: Vec3
+    offset: float
+    for index in range(6 if shape.kind == BOX else shape.hull.faces.size()):
+        if shape.kind == BOX:
+            normal = unit_axis(index >> 1) * (2 * (index & 1) - 1)
+            offset = shape.half.at(index >> 1)
+        else:
+            normal, offset = shape.hull.faces[index].normal, shape.hull.faces[index].offset
+        height: float = normal.dot(start) - offset
+        closing: float = -normal.dot(direction)
+        if closing > 1e-9:
+            if height > entry * closing:
+                entry, outward[0] = height / closing, normal
+        else:
+            exit = min(exit, height / min(closing, -1e-9))
+    return entry if entry <= exit else 1e300

@@ -1,0 +1,1 @@
+"""Contact constraints, eight manifolds at a time: preparation, solving and restitution."""

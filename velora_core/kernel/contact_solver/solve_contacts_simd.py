@@ -1,0 +1,366 @@
+"""One pass of the solver over eight manifolds.
+
+Arms, normals and inertia are fixed for the step, so the points of a rolling shape stay under it.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.simd import (
+    Rows,
+    RowsRef,
+    Wide,
+    WideRef,
+    WideVec,
+    clamp_length,
+    gather,
+    packed_index,
+    reciprocal,
+    scatter,
+    select_vec,
+    wide,
+    wide_vec,
+    wide_zeros,
+)
+from cython.cimports.velora_core.kernel.base.threads import prefetch_range
+from cython.cimports.velora_core.kernel.state.solver import (
+    BIASED,
+    PROJECT,
+    RELAX,
+    BatchPointRef,
+    ContactBatchRef,
+    SolverRef,
+    Wide4,
+    Wide4Ref,
+)
+from cython.cimports.velora_core.kernel.state.world import world_of
+from cython.cimports.velora_core.kernel.tolerances import (
+    SOFTENED_STIFFNESS,
+    XPBD_COMPLIANCE,
+    XPBD_LOAD_HEADROOM,
+    XPBD_MAX_CREEP,
+)
+
+
+def _relative(batch: ContactBatchRef, a: RowsRef, b: RowsRef) -> WideVec:
+    """The motion of b against a at the manifold's centre."""
+    of_a: WideVec = a.linear + a.angular.cross(batch.a.arm)
+    return (b.linear + b.angular.cross(batch.b.arm)) - of_a if batch.b_moves else -of_a
+
+
+def _rows_of_b(batch: ContactBatchRef, rows: WideRef) -> Rows:
+    if batch.b_moves:
+        return gather(rows, batch.b.rows)
+    still: Rows
+    still.linear = still.angular = wide_zeros()
+    return still
+
+
+def _scatter_velocities(solver: SolverRef, batch: ContactBatchRef, a: Rows, b: Rows) -> cython.void:
+    scatter(solver.velocity.ref(0), batch.a.rows, a)
+    if batch.b_moves:
+        scatter(solver.velocity.ref(0), batch.b.rows, b)
+
+
+def normal_velocities(
+    batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int, out: Wide4Ref
+) -> cython.void:
+    """The same at each point, along the normal."""
+    out.at[0] = _relative(batch, a, b).dot(batch.normal)
+    if count > 1:
+        center: Wide = out.at[0]
+        turning: WideVec = b.angular - a.angular
+        about_tangent: Wide = turning.dot(batch.tangent)
+        about_bitangent: Wide = turning.dot(batch.bitangent)
+        index: cython.int
+        for index in range(count):
+            out.at[index] = center + (
+                batch.point[index].v * about_tangent - batch.point[index].u * about_bitangent
+            )
+
+
+def _apply(
+    batch: ContactBatchRef, a: RowsRef, b: RowsRef, impulse: WideVec, moment: WideVec
+) -> cython.void:
+    a.linear -= impulse.mul_elements(batch.a.inverse_mass)
+    a.angular -= batch.a.inverse_inertia.apply(batch.a.arm.cross(impulse) + moment)
+    if batch.b_moves:
+        b.linear += impulse.mul_elements(batch.b.inverse_mass)
+        b.angular += batch.b.inverse_inertia.apply(batch.b.arm.cross(impulse) + moment)
+
+
+def apply_contact_impulse(
+    batch: ContactBatchRef,
+    a: RowsRef,
+    b: RowsRef,
+    normal_impulse: WideVec,
+    friction_impulse: WideVec,
+    count: cython.int,
+) -> cython.void:
+    impulse: WideVec = (
+        batch.normal * normal_impulse.x
+        + batch.tangent * friction_impulse.x
+        + batch.bitangent * friction_impulse.y
+    )
+    moment: WideVec = _negative_zero()
+    if count > 1:
+        moment = batch.tangent * normal_impulse.y - batch.bitangent * normal_impulse.z
+        moment += batch.normal * (friction_impulse.z * batch.twist_radius)
+    _apply(batch, a, b, impulse, moment)
+
+
+def angular_jacobian(batch: ContactBatchRef, index: cython.int) -> WideVec:
+    """The moment about the centre of a unit impulse at a point."""
+    return batch.tangent * batch.point[index].v - batch.bitangent * batch.point[index].u
+
+
+def warm_start(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
+    a: Rows = gather(solver.velocity.ref(0), batch.a.rows)
+    b: Rows = _rows_of_b(batch, solver.velocity.ref(0))
+    load: Wide = wide(0)
+    moment: WideVec = batch.rolling + batch.normal * (batch.friction_impulse.z * batch.twist_radius)
+    index: cython.int
+    for index in range(batch.points):
+        load += batch.point[index].impulse
+        moment += angular_jacobian(batch, index) * batch.point[index].impulse
+    friction_impulse: WideVec = (
+        batch.tangent * batch.friction_impulse.x + batch.bitangent * batch.friction_impulse.y
+    )
+    _apply(
+        batch, cython.address(a), cython.address(b), batch.normal * load + friction_impulse, moment
+    )
+    _scatter_velocities(solver, batch, a, b)
+
+
+def solve_batch(
+    solver: SolverRef, batch: ContactBatchRef, stage: cython.int, upcoming: ContactBatchRef
+) -> cython.void:
+    """`coming` is sent for bit by bit, as a processor can await only so many lines at once."""
+    # With the count a constant, the compiler unrolls each case and keeps it in registers.
+    if batch.points == 1:
+        _solve_manifolds(solver, batch, stage, 1, upcoming)
+    elif batch.points == 2:
+        _solve_manifolds(solver, batch, stage, 2, upcoming)
+    elif batch.points == 3:
+        _solve_manifolds(solver, batch, stage, 3, upcoming)
+    else:
+        _solve_manifolds(solver, batch, stage, 4, upcoming)
+
+
+def _solve_manifolds(
+    solver: SolverRef,
+    batch: ContactBatchRef,
+    stage: cython.int,
+    count: cython.int,
+    upcoming: ContactBatchRef,
+) -> cython.void:
+    index: cython.int
+    a: Rows
+    b: Rows
+    if upcoming:
+        prefetch_range(cython.address(upcoming.points), cython.address(upcoming.normal))
+    if stage == RELAX:
+        a = gather(solver.displacement.ref(0), batch.a.rows)
+        b = _rows_of_b(batch, solver.displacement.ref(0))
+        opened: Wide4
+        normal_velocities(
+            batch, cython.address(a), cython.address(b), count, cython.address(opened)
+        )
+        for index in range(count):
+            batch.point[index].separation = batch.point[index].start_separation + opened.at[index]
+        if world_of(solver).xpbd:
+            _update_creep(
+                solver, batch, slip_velocity(batch, cython.address(a), cython.address(b), count)
+            )
+    a = gather(solver.velocity.ref(0), batch.a.rows)
+    b = _rows_of_b(batch, solver.velocity.ref(0))
+    if upcoming:
+        prefetch_range(cython.address(upcoming.normal), upcoming.k_matrix + 1)
+    zero: WideVec = _negative_zero()
+    slip: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
+    friction_impulse: WideVec
+    if stage == PROJECT:
+        # Under the last substep's load, and first, so that the points can answer its tipping.
+        batch.friction_impulse = batch.rolling = wide_zeros()
+        if batch.rolls:
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
+        friction_impulse = _solve_friction(batch, slip + batch.creep * wide(1 / solver.h), count)
+        apply_contact_impulse(
+            batch, cython.address(a), cython.address(b), zero, friction_impulse, count
+        )
+    normal_impulse: WideVec = _solve_normals(
+        solver, batch, cython.address(a), cython.address(b), stage, count
+    )
+    if upcoming:
+        prefetch_range(upcoming.point, upcoming.point + 1)
+        if count > 1:
+            prefetch_range(upcoming.k_matrix + 1, upcoming.k_matrix + packed_index(count, 0))
+            prefetch_range(upcoming.point + 1, upcoming.point + count)
+    friction_impulse = zero
+    if stage != PROJECT:
+        if batch.rolls:
+            apply_contact_impulse(
+                batch, cython.address(a), cython.address(b), normal_impulse, zero, count
+            )
+            normal_impulse = zero
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
+        else:
+            # Knowing what the pressure will do to the slip, the bodies need only be pushed once.
+            slip += batch.slip_per_impulse * normal_impulse.x
+            if count > 1:
+                slip += (
+                    batch.slip_per_moment[0] * normal_impulse.y
+                    + batch.slip_per_moment[1] * normal_impulse.z
+                )
+        friction_impulse = _solve_friction(batch, slip, count)
+    apply_contact_impulse(
+        batch, cython.address(a), cython.address(b), normal_impulse, friction_impulse, count
+    )
+    if upcoming and count > 1:
+        prefetch_range(upcoming.slip_per_moment, upcoming.rigid_block + packed_index(count, 0))
+        if stage != RELAX:
+            prefetch_range(upcoming.soft_block, upcoming.soft_block + packed_index(count, 0))
+    _scatter_velocities(solver, batch, a, b)
+    if stage == RELAX:
+        for index in range(count):
+            batch.point[index].total_impulse += batch.point[index].impulse
+
+
+def _solve_normals(
+    solver: SolverRef,
+    batch: ContactBatchRef,
+    a: RowsRef,
+    b: RowsRef,
+    stage: cython.int,
+    count: cython.int,
+) -> WideVec:
+    """Returns the change of pressure: the impulse, and its moments about the two tangents."""
+    errors: Wide4  # how much faster than needed each point is separating
+    softness: Wide4  # the softness in effect at each
+    change: Wide4
+    i: cython.int
+    j: cython.int
+    all_apart: Wide = wide(1).greater(wide(0))
+    normal_velocities(batch, a, b, count, cython.address(errors))
+    # XPBD undoes an overlap at once as far as a load explains it, and slowly beyond that.
+    most: Wide = (
+        batch.softness
+        * _normal_impulse_sum(batch, count)
+        * wide(XPBD_LOAD_HEADROOM / XPBD_COMPLIANCE)
+    )
+    most += batch.max_bias
+    for i in range(count):
+        point: BatchPointRef = cython.address(batch.point[i])
+        gap_speed: Wide = point.separation * wide(solver.gap_rate)
+        softness.at[i] = change.at[i] = wide(0)
+        apart: Wide = point.separation.greater(wide(0))
+        if stage == BIASED:
+            # Capping the whole spring, not just its stretch, limits the speed but not the force.
+            spring: Wide = point.separation * batch.bias_rate
+            spring = spring.max(
+                (spring + batch.softening_threshold) * wide(SOFTENED_STIFFNESS)
+                - batch.softening_threshold
+            )
+            spring += batch.softness * point.impulse
+            errors.at[i] += apart.select(gap_speed, spring.max(-batch.max_bias))
+            softness.at[i] = batch.softness.unless(apart)
+            all_apart = all_apart.where(apart)
+        elif stage == PROJECT:
+            errors.at[i] += gap_speed.max(-most)
+            softness.at[i] = batch.softness.unless(apart)
+            all_apart = all_apart.where(apart)
+            point.impulse = wide(0)
+        elif stage == RELAX:
+            errors.at[i] += gap_speed.max(wide(0))
+        else:
+            errors.at[i] -= batch.rebound[i]
+
+    if count > 1:
+        # Step towards the joint solution, as far as leaves every impulse pushing.
+        fraction: Wide = wide(1)
+        for i in range(count):
+            for j in range(count):
+                inverse: Wide = batch.rigid_block[packed_index(i, j)]
+                if stage in (BIASED, PROJECT):
+                    inverse = all_apart.select(inverse, batch.soft_block[packed_index(i, j)])
+                change.at[i] += inverse * errors.at[j]
+            reach: Wide = batch.point[i].impulse / -change.at[i]
+            fraction = fraction.min(
+                (-change.at[i]).greater(batch.point[i].impulse).select(reach, fraction)
+            )
+        for i in range(count):
+            change.at[i] = change.at[i] * fraction
+            errors.at[i] += softness.at[i] * change.at[i]
+            for j in range(count):
+                errors.at[j] += batch.k_matrix[packed_index(i, j)] * change.at[i]
+
+    for i in range(count):
+        mass: Wide = reciprocal(batch.k_matrix[packed_index(i, i)] + softness.at[i])
+        accumulated: Wide = batch.point[i].impulse + change.at[i]
+        impulse: Wide = (accumulated - errors.at[i] * mass).max(wide(0))
+        for j in range(i + 1, count):
+            errors.at[j] += batch.k_matrix[packed_index(i, j)] * (impulse - accumulated)
+        change.at[i] = impulse - batch.point[i].impulse
+        batch.point[i].impulse = impulse
+
+    normal_impulse: WideVec = wide_vec(wide(1), batch.point[0].v, batch.point[0].u) * change.at[0]
+    for i in range(1, count):
+        normal_impulse += wide_vec(wide(1), batch.point[i].v, batch.point[i].u) * change.at[i]
+    return normal_impulse
+
+
+def _normal_impulse_sum(batch: ContactBatchRef, count: cython.int) -> Wide:
+    load: Wide = batch.point[0].impulse
+    index: cython.int
+    for index in range(1, count):
+        load += batch.point[index].impulse
+    return load
+
+
+def _update_creep(solver: SolverRef, batch: ContactBatchRef, moved: WideVec) -> cython.void:
+    """XPBD pulls a contact back to where it stuck. That place is dragged along once it slides."""
+    limit: Wide = (
+        batch.friction * _normal_impulse_sum(batch, batch.points) * wide(XPBD_MAX_CREEP * solver.h)
+    )
+    batch.creep = clamp_length(batch.anchor + moved, limit * reciprocal(batch.sliding_mass))
+    batch.anchor = batch.creep - moved
+
+
+def slip_velocity(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
+    relative: WideVec = _relative(batch, a, b)
+    slip: WideVec = wide_vec(relative.dot(batch.tangent), relative.dot(batch.bitangent), wide(0))
+    if count > 1:
+        slip.z = (b.angular - a.angular).dot(batch.normal) * batch.twist_radius
+    return slip
+
+
+def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
+    """Returns the slip after that."""
+    rolling: WideVec = batch.rolling - (b.angular - a.angular) * batch.rolling_mass
+    rolling = clamp_length(rolling, batch.rolling_arm * _normal_impulse_sum(batch, count))
+    moment: WideVec = rolling - batch.rolling
+    batch.rolling = rolling
+    a.angular -= batch.a.inverse_inertia.apply(moment)
+    b.angular += batch.b.inverse_inertia.apply(moment)
+    return slip_velocity(batch, a, b, count)
+
+
+def _solve_friction(batch: ContactBatchRef, slip: WideVec, count: cython.int) -> WideVec:
+    """Friction acts once for the whole manifold. Returns the change of grip.
+
+    Sliding and twisting draw on one limit, so a crate that does both stops both together.
+    """
+    limit: Wide = batch.friction * _normal_impulse_sum(batch, count)
+    before: WideVec = batch.friction_impulse
+    stuck: WideVec = before - batch.sticking_mass.apply(slip)
+    # Sliding friction must oppose the slip, which scaling the sticking impulse down would not.
+    sliding: WideVec = before - slip * batch.sliding_mass
+    if count == 1:
+        stuck.z = sliding.z = wide(0)  # which it is, but the compiler cannot know
+    batch.friction_impulse = select_vec(
+        stuck.length_squared().greater(limit * limit), clamp_length(sliding, limit), stuck
+    )
+    return batch.friction_impulse - before
+
+
+def _negative_zero() -> WideVec:
+    """Adding -0 changes no number, so the compiler may leave it out, which it may not for 0."""
+    return wide_vec(wide(-0.0), wide(-0.0), wide(-0.0))

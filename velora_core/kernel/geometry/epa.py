@@ -1,0 +1,174 @@
+"""The shortest way out of an overlap, by the expanding polytope algorithm (van den Bergen, 2001).
+
+A step follows the way out that it had before. A query has no past, so it must rule out all others.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Ints,
+    IntsRef,
+    Vec3,
+    Vectors,
+    VectorsRef,
+    vec3,
+)
+from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle, refine_penetration
+from cython.cimports.velora_core.kernel.geometry.support import support, support_of_a
+from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
+from cython.cimports.velora_core.kernel.tolerances import DISTANCE_PRECISION
+
+
+def epa_penetration(shapes: ShapePairRef, gap: GapRef) -> cython.void:
+    """Improve the gap of two convex shapes whose cores seem to overlap."""
+    points: Vectors  # of the difference of the cores
+    on_a: Vectors
+    faces: Ints  # three points for each
+    normals: Vectors
+    precision: float = 0.1 * DISTANCE_PRECISION * shapes.size
+    if not _initial_tetrahedron(
+        shapes, precision, cython.address(points), cython.address(on_a), gap
+    ):
+        return
+    index: cython.int
+    for index in range(4):
+        _add_face(
+            cython.address(points),
+            cython.address(faces),
+            cython.address(normals),
+            index,
+            index ^ 1,
+            index ^ 2,
+        )
+    best: Vec3 = gap.normal
+    least: float = 1e300
+    _attempt: cython.int
+    for _attempt in range(256):
+        inner: float = 1e300
+        normal: Vec3 = best
+        for index in range(normals.size()):
+            if points[faces[3 * index]].dot(normals[index]) < inner:
+                normal = normals[index]
+                inner = points[faces[3 * index]].dot(normal)
+        outer: float = _add_point(shapes, normal, cython.address(points), cython.address(on_a))
+        if outer < least:
+            best, least = normal, outer
+        if outer < 0:
+            break
+        if outer - inner <= precision:
+            gap.normal = normal
+            gap.separation = -outer - shapes.a.rounding - shapes.b.rounding
+            gap.point = normal * shapes.a.rounding + _witness_on_a(
+                cython.address(points), cython.address(on_a), cython.address(faces), normal * inner
+            )
+            return
+        _expand(
+            cython.address(points), cython.address(faces), cython.address(normals), 0.1 * precision
+        )
+    # They are apart after all, or round shapes have a whole ring of ways out that are as good.
+    refine_penetration(shapes, best, gap)
+
+
+def _add_point(
+    shapes: ShapePairRef, direction: Vec3, points: VectorsRef, on_a: VectorsRef
+) -> float:
+    """The one farthest along `direction`. Returns how far that is."""
+    own: Vec3 = support_of_a(shapes, direction)
+    point: Vec3 = own - support(shapes.b, -direction, cython.address(shapes.vertex_b))
+    on_a.append(own)
+    points.append(point)
+    return point.dot(direction)
+
+
+def _initial_tetrahedron(
+    shapes: ShapePairRef, precision: float, points: VectorsRef, on_a: VectorsRef, gap: GapRef
+) -> cython.bint:
+    """Find a tetrahedron. If the difference is flat there is none, and the way out is across it."""
+    direction: Vec3 = gap.normal
+    _add_point(shapes, direction, points, on_a)
+    count: cython.int
+    for count in range(1, 4):
+        base: float = points[0][0].dot(direction)
+        ahead: float = _add_point(shapes, direction, points, on_a) - base
+        behind: float = _add_point(shapes, -direction, points, on_a) + base
+        if max(ahead, behind) <= precision:
+            gap.separation = -1e300
+            refine_penetration(shapes, direction, gap)
+            return False
+        if behind > ahead:
+            points[0][count], on_a[0][count] = points[0][count + 1], on_a[0][count + 1]
+        points.pop()
+        on_a.pop()
+        edge: Vec3 = points[0][1] - points[0][0]
+        if count == 1:
+            direction = edge.perpendicular()
+        else:
+            direction = edge.cross(points[0][2] - points[0][0]).normalized_or(direction)
+    if (points[0][3] - points[0][0]).dot(direction) > 0:
+        points[0][0], points[0][1] = points[0][1], points[0][0]
+        on_a[0][0], on_a[0][1] = on_a[0][1], on_a[0][0]
+    return True
+
+
+def _add_face(
+    points: VectorsRef,
+    faces: IntsRef,
+    normals: VectorsRef,
+    a: cython.int,
+    b: cython.int,
+    c: cython.int,
+) -> cython.void:
+    faces.append(a)
+    faces.append(b)
+    faces.append(c)
+    normal: Vec3 = (points[0][b] - points[0][a]).cross(points[0][c] - points[0][a])
+    normals.append(normal.normalized_or(vec3(0, 1, 0)))
+
+
+def _expand(
+    points: VectorsRef, faces: IntsRef, normals: VectorsRef, flatness: float
+) -> cython.void:
+    """Replace the faces that the last point sees with a fan from it to their outline."""
+    last: cython.int = points.size() - 1
+    edges: Ints  # the two ends of each
+    index: cython.int
+    corner: cython.int
+    for index in range(normals.size() - 1, -1, -1):
+        if (points[0][last] - points[0][faces[0][3 * index]]).dot(normals[0][index]) > flatness:
+            for corner in range(3):
+                edges.append(faces[0][3 * index + corner])
+                edges.append(faces[0][3 * index + (corner + 1) % 3])
+            for corner in range(3):
+                faces[0][3 * index + corner] = faces[0][faces.size() - 3 + corner]
+            normals[0][index] = normals[0][normals.size() - 1]
+            normals.pop()
+            faces.resize(3 * normals.size())
+    other: cython.int
+    for index in range(0, edges.size(), 2):
+        shared: cython.bint = False
+        for other in range(0, edges.size(), 2):
+            shared |= edges[other] == edges[index + 1] and edges[other + 1] == edges[index]
+        # A hull has under two faces for each point. Only rounding could make more.
+        if not shared and normals.size() < 4 * last:
+            _add_face(points, faces, normals, edges[index], edges[index + 1], last)
+
+
+def _witness_on_a(points: VectorsRef, on_a: VectorsRef, faces: IntsRef, target: Vec3) -> Vec3:
+    """The one that gives a point on the polytope, which may be on any of a flat side's faces."""
+    found: Vec3 = on_a[0][0]
+    least: float = 1e300
+    weights: Vec3
+    index: cython.int
+    for index in range(0, faces.size(), 3):
+        a: cython.int = faces[0][index]
+        b: cython.int = faces[0][index + 1]
+        c: cython.int = faces[0][index + 2]
+        offset: Vec3 = closest_on_triangle(
+            points[0][a] - target,
+            points[0][b] - target,
+            points[0][c] - target,
+            cython.address(weights),
+        )
+        if offset.length_squared() < least:
+            least = offset.length_squared()
+            found = on_a[0][a] * weights.x + on_a[0][b] * weights.y + on_a[0][c] * weights.z
+    return found

@@ -1,0 +1,117 @@
+"""Joins the triangles near a shape into one surface, if they are a gentle slope with no rim."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, empty_aabb, splat3
+from cython.cimports.velora_core.kernel.geometry.mesh import normal_of, point_at, vertex_of
+from cython.cimports.velora_core.kernel.geometry.types import (
+    ConvexEdgeRef,
+    MeshPatchRef,
+    MeshRef,
+    PatchFaceRef,
+    PatchVertexRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import FLAT_SINE, PATCH_COSINE
+
+
+def build_mesh_patch(
+    patch: MeshPatchRef, mesh: MeshRef, triangles: IntsRef, origin: Vec3, center: Vec3
+) -> cython.bint:
+    """Returns whether they are. `slope.region` and `center` count from `origin`."""
+    patch.vertices.clear()
+    patch.faces.resize(triangles.size())
+    size: cython.int = 16
+    while size < 4 * triangles.size():
+        size *= 2
+    patch.table.fill(size, -1)
+    first: Vec3 = point_at(mesh, vertex_of(mesh, triangles[0][0], 0)) - origin
+    behind: cython.bint = normal_of(mesh, triangles[0][0]).dot(center - first) < 0
+    if behind and mesh.one_sided:
+        return False
+    up: Vec3 = splat3(0)
+    index: cython.int
+    corner: cython.int
+    for index in range(triangles.size()):
+        face: PatchFaceRef = patch.faces.ref(index)
+        face.normal = normal_of(mesh, triangles[0][index]) * (-1 if behind else 1)
+        if face.normal.dot(patch.faces[0].normal) < 2 * PATCH_COSINE * PATCH_COSINE - 1:
+            return False
+        up += face.normal
+        for corner in range(3):
+            vertex: cython.int = vertex_of(
+                mesh, triangles[0][index], 2 - corner if behind else corner
+            )
+            face.corners[corner] = _vertex_for(patch, mesh, vertex, origin)
+            point: PatchVertexRef = patch.vertices.ref(face.corners[corner])
+            face.next_edges[corner] = point.first_edge
+            point.first_edge = 3 * index + corner
+    patch.axes.z = up.normalized_or(patch.faces[0].normal)
+    for index in range(patch.faces.size()):
+        face = patch.faces.ref(index)
+        if face.normal.dot(patch.axes.z) < PATCH_COSINE or height_over(patch, face, center) <= 0:
+            return False
+    patch.axes.x = patch.axes.z.perpendicular()
+    patch.axes.y = patch.axes.z.cross(patch.axes.x)
+    return _find_convex_edges(patch)
+
+
+def height_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3) -> float:
+    return face.normal.dot(place - patch.vertices[face.corners[0]].at)
+
+
+def _vertex_for(patch: MeshPatchRef, mesh: MeshRef, vertex: cython.int, origin: Vec3) -> cython.int:
+    mask: cython.int = patch.table.size() - 1
+    place: cython.int = cython.cast(cython.longlong, vertex) * 1597334677 >> 20 & mask
+    while patch.table[place] >= 0:
+        if patch.vertices[patch.table[place]].vertex == vertex:
+            return patch.table[place]
+        place = place + 1 & mask
+    patch.table[place] = patch.vertices.size()
+    point: PatchVertexRef = patch.vertices.add()
+    point.at, point.vertex, point.first_edge = point_at(mesh, vertex) - origin, vertex, -1
+    return patch.table[place]
+
+
+def end_of(patch: MeshPatchRef, edge: cython.int) -> cython.int:
+    return patch.faces[edge // 3].corners[(edge + 1) % 3]
+
+
+def next_edge(patch: MeshPatchRef, edge: cython.int) -> cython.int:
+    """Another from the same point, or -1."""
+    return patch.faces[edge // 3].next_edges[edge % 3]
+
+
+def _find_convex_edges(patch: MeshPatchRef) -> cython.bint:
+    """Returns False if an edge in the region is open, or has more than two faces."""
+    patch.convex_edges.clear()
+    unmatched: cython.int = 0
+    index: cython.int
+    corner: cython.int
+    for index in range(patch.faces.size()):
+        face: PatchFaceRef = patch.faces.ref(index)
+        for corner in range(3):
+            start: cython.int = face.corners[corner]
+            end: cython.int = face.corners[(corner + 1) % 3]
+            aabb: AABB = empty_aabb().including(patch.vertices[start].at)
+            if not aabb.including(patch.vertices[end].at).overlaps(patch.region):
+                continue
+            unmatched += 1 if start < end else -1
+            if start < end:
+                back: cython.int = patch.vertices[end].first_edge
+                while back >= 0 and end_of(patch, back) != start:
+                    back = next_edge(patch, back)
+                if back < 0:
+                    return False
+                _add_if_convex(patch, start, end, index, back // 3)
+    return unmatched == 0
+
+
+def _add_if_convex(
+    patch: MeshPatchRef, start: cython.int, end: cython.int, left: cython.int, right: cython.int
+) -> cython.void:
+    along: Vec3 = patch.vertices[end].at - patch.vertices[start].at
+    bend: float = patch.faces[left].normal.cross(patch.faces[right].normal).dot(along)
+    if bend > 0 and bend * bend > FLAT_SINE * FLAT_SINE * along.length_squared():
+        edge: ConvexEdgeRef = patch.convex_edges.add()
+        edge.start, edge.end, edge.left, edge.right = start, end, left, right
+        patch.vertices[start].convex_edges += 1
+        patch.vertices[end].convex_edges += 1

@@ -1,0 +1,1 @@
+"""Islands: finding them, putting them to sleep, splitting large ones, and graph colouring."""

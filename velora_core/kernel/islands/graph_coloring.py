@@ -1,0 +1,120 @@
+"""Gives manifolds and joints their rows, and places in batches that share no dynamic body."""
+
+import cython
+from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.velora_core.kernel.base.algebra import lowest_bit
+from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
+from cython.cimports.velora_core.kernel.base.simd import row, wide
+from cython.cimports.velora_core.kernel.islands.island_splitter import cut_height, partition_of
+from cython.cimports.velora_core.kernel.state.solver import (
+    BUCKETS,
+    COLORS,
+    FIXED_ROW,
+    LANES,
+    ConstraintGraphRef,
+    ConstraintRef,
+    SolverRef,
+)
+from cython.cimports.velora_core.kernel.state.world import BodyRef
+from cython.cimports.velora_core.kernel.tolerances import MAX_INITIAL_OVERLAPS
+
+
+def add_kinematic_row(solver: SolverRef, body: BodyRef) -> cython.int:
+    """A moving kinematic body gets a row for each seat, as it belongs to no island."""
+    solver.velocity.append(row(body.velocity, 0, body.angular_velocity))
+    solver.decay.append(wide(1))
+    solver.gain.append(wide(0))
+    solver.inverse_mass.append(wide(0))
+    solver.linear_factor.append(wide(0))
+    return solver.velocity.size() - 1
+
+
+def color_and_batch(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
+    """A seat's `bucket`, 0 to 3, keeps it beside others like it."""
+    graph.batch_count = 0
+    if graph.constraints.size() > 0:
+        _assign_lanes(solver, graph, _color_graph(solver, graph))
+
+
+def _sort_by_kind(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
+    """Coloured bucket by bucket, like seats get like colours. A batch costs as its dearest does."""
+    solver.kinds.resize(graph.constraints.size())
+    kinds: cython.p_int = solver.kinds.ref(0)
+    constraints: ConstraintRef = graph.constraints.ref(0)
+    index: cython.int
+    for index in range(graph.constraints.size()):
+        kinds[index] = constraints[index].bucket
+    group_by_key(cython.address(solver.kinds), 1, 4, cython.address(solver.queue))
+
+
+def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
+    """Give each seat the first colour that neither body has in its zone. Returns the highest."""
+    if solver.split_depth:  # a small job has too few batches to repay the sort
+        _sort_by_kind(solver, graph)
+    rows: cython.int = solver.velocity.size()
+    solver.colors.fill(rows * (solver.split_depth + 1), 0)
+    solver.buckets.fill(BUCKETS * ((2 << solver.split_depth) - 1), 0)
+    solver.overlap_counts.fill(rows, 0)
+    highest: cython.int = 0
+    index: cython.int
+    for index in range(graph.constraints.size()):
+        constraint: ConstraintRef = graph.constraints.ref(
+            solver.queue.items[index] if solver.split_depth else index
+        )
+        first: cython.int = 0
+        if solver.split_depth:
+            height: cython.int = cut_height(solver, constraint)
+            constraint.bucket += BUCKETS * partition_of(solver, constraint, height)
+            first = height * rows
+        a: cython.int = first + constraint.row_a
+        b: cython.int = first + constraint.row_b
+        free: uint32_t = ~(solver.colors[a] | solver.colors[b])
+        if constraint.initial_overlap and _exceeds_overlap_limit(solver, constraint):
+            constraint.width = 0
+            continue
+        color: cython.int = lowest_bit(free) if free else COLORS
+        solver.colors[a] |= free & (~free + 1)
+        solver.colors[b] |= free & (~free + 1)
+        solver.colors[first + FIXED_ROW] = 0
+        constraint.bucket += 4 * color
+        constraint.width = 1 if free else LANES
+        solver.buckets[constraint.bucket] += constraint.width
+        highest = max(highest, color)
+    return highest
+
+
+def _exceeds_overlap_limit(solver: SolverRef, constraint: ConstraintRef) -> cython.bint:
+    """A thousand bodies in one spot are half a million pairs, and a few of each will part them."""
+    if (
+        min(solver.overlap_counts[constraint.row_a], solver.overlap_counts[constraint.row_b])
+        >= MAX_INITIAL_OVERLAPS
+    ):
+        return True
+    solver.overlap_counts[constraint.row_a] += 1
+    solver.overlap_counts[constraint.row_b] += 1
+    solver.overlap_counts[FIXED_ROW] = 0
+    return False
+
+
+def _assign_lanes(solver: SolverRef, graph: ConstraintGraphRef, highest: cython.int) -> cython.void:
+    """Each colour starts a new batch. Seats left without a colour get a batch each."""
+    lanes: cython.int = 0
+    partition: cython.int
+    index: cython.int
+    graph.partition_starts.clear()
+    for partition in range((2 << solver.split_depth) - 1):
+        graph.partition_starts.append(lanes // LANES)
+        for index in range(BUCKETS * partition, BUCKETS * partition + 4 * (highest + 1)):
+            count: cython.int = solver.buckets[index]
+            solver.buckets[index] = lanes
+            lanes += count
+            if index % 4 == 3:
+                lanes += -lanes & (LANES - 1)
+    graph.batch_count = lanes // LANES
+    graph.partition_starts.append(graph.batch_count)
+    graph.by_lane.fill(lanes, -1)
+    for index in range(graph.constraints.size()):
+        constraint: ConstraintRef = graph.constraints.ref(index)
+        if constraint.width > 0:
+            graph.by_lane[solver.buckets[constraint.bucket]] = index
+            solver.buckets[constraint.bucket] += constraint.width

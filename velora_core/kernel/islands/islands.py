@@ -1,0 +1,124 @@
+"""Islands: awake dynamic bodies joined by contacts or joints. They are solved and sleep as one."""
+
+import cython
+from cython.cimports.velora_core.kernel.bodies.activation import (
+    dynamic_body_of,
+    find_root,
+    union_bodies,
+    update_body_flags,
+)
+from cython.cimports.velora_core.kernel.bodies.joint_graph import is_towing, list_active_joints
+from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.solver import IslandRef
+from cython.cimports.velora_core.kernel.state.world import (
+    AWAKE,
+    AWAKE_DYNAMIC,
+    HAS_AABB_OVERLAP,
+    BodyRef,
+    PairRef,
+    WorldRef,
+)
+
+
+def find_islands(world: WorldRef) -> cython.void:
+    """Fill `store.islands`. Islands, and the members of each, keep the world's order."""
+    slot: cython.int
+    index: cython.int
+    pair: PairRef
+    island: IslandRef
+    update_body_flags(world)
+    world.union_find.resize(world.bodies.size())
+    world.island_of.resize(world.bodies.size())
+    for slot in world.awake:
+        world.union_find[slot], world.island_of[slot] = slot, -1
+    world.touching.clear()
+    for index in range(world.pairs.size()):
+        pair = world.pairs.ref(index)
+        if not pair.aabbs_overlap:
+            continue
+        world.body_flags[pair.body_a] |= HAS_AABB_OVERLAP
+        world.body_flags[pair.body_b] |= HAS_AABB_OVERLAP
+        if pair.manifold_count > 0 and world.body_flags[dynamic_body_of(pair)] & AWAKE_DYNAMIC:
+            world.touching.append(index)
+            if pair.a_dynamic and pair.b_dynamic:
+                union_bodies(world, pair.body_a, pair.body_b)
+    list_active_joints(world)
+
+    world.islands.clear()
+    for slot in world.awake:
+        if world.body_flags[slot] & AWAKE_DYNAMIC:
+            root: cython.int = find_root(world, slot)
+            if world.island_of[root] < 0:
+                world.island_of[root] = world.islands.size()
+                world.islands.add()
+            world.island_of[slot] = world.island_of[root]
+            world.islands[world.island_of[slot]].body_count += 1
+    for index in world.touching:
+        pair = world.pairs.ref(index)
+        island = world.islands.ref(world.island_of[dynamic_body_of(pair)])
+        island.pair_count += 1
+        island.manifold_count += pair.manifold_count
+        island.is_driven |= _is_moving_kinematic(world, pair.body_a) | _is_moving_kinematic(
+            world, pair.body_b
+        )
+    for index in world.active_joints:
+        joint: JointRef = world.joints.ref(index)
+        island = _island_of_joint(world, joint)
+        island.joint_count += 1
+        island.is_driven |= joint.motorised
+        if world.kinematic.size() > 0:
+            island.is_driven |= is_towing(world, joint.a) or is_towing(world, joint.b)
+    _list_members(world)
+
+
+def _is_moving_kinematic(world: WorldRef, slot: cython.int) -> cython.bint:
+    return world.body_flags[slot] & (AWAKE | AWAKE_DYNAMIC) == AWAKE
+
+
+def _island_of_joint(world: WorldRef, joint: JointRef) -> IslandRef:
+    return world.islands.ref(world.island_of[dynamic_body_of_joint(world, joint)])
+
+
+def dynamic_body_of_joint(world: WorldRef, joint: JointRef) -> cython.int:
+    """A dynamic body of a working joint."""
+    return joint.b if world.body_flags[joint.b] & AWAKE_DYNAMIC else joint.a
+
+
+def _list_members(world: WorldRef) -> cython.void:
+    bodies: cython.int = 0
+    pairs: cython.int = 0
+    joints: cython.int = 0
+    index: cython.int
+    island: IslandRef
+    for index in range(world.islands.size()):
+        island = world.islands.ref(index)
+        island.first_body, island.first_pair, island.first_joint = bodies, pairs, joints
+        bodies += island.body_count
+        pairs += island.pair_count
+        joints += island.joint_count
+        island.body_count = island.pair_count = island.joint_count = 0
+    world.island_bodies.resize(bodies)
+    world.island_pairs.resize(pairs)
+    world.island_joints.resize(joints)
+    for index in world.awake:
+        if world.body_flags[index] & AWAKE_DYNAMIC:
+            island = world.islands.ref(world.island_of[index])
+            world.island_bodies[island.first_body + island.body_count] = index
+            island.body_count += 1
+    for index in world.touching:
+        island = world.islands.ref(world.island_of[dynamic_body_of(world.pairs.ref(index))])
+        world.island_pairs[island.first_pair + island.pair_count] = index
+        island.pair_count += 1
+    for index in world.active_joints:
+        island = _island_of_joint(world, world.joints.ref(index))
+        world.island_joints[island.first_joint + island.joint_count] = index
+        island.joint_count += 1
+
+
+def island_body(world: WorldRef, island: IslandRef, index: cython.int) -> BodyRef:
+    return world.bodies.ref(world.island_bodies[island.first_body + index])
+
+
+def is_in_round(island: IslandRef, substep_level: cython.int, jointed: cython.bint) -> cython.bint:
+    """Islands with joints are solved apart from the rest, whose substeps are cheaper."""
+    return island.substep_level == substep_level and (island.joint_count > 0) == jointed

@@ -1,0 +1,94 @@
+"""Notices islands that have come to rest, and puts them to sleep."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import splat3
+from cython.cimports.velora_core.kernel.base.threads import prefetch_write
+from cython.cimports.velora_core.kernel.bodies.activation import reset_sleep_timers
+from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
+from cython.cimports.velora_core.kernel.islands.islands import island_body
+from cython.cimports.velora_core.kernel.state.solver import IslandRef
+from cython.cimports.velora_core.kernel.state.world import (
+    NO_TARGET,
+    BodyRef,
+    SleepTimerRef,
+    WorldRef,
+    parallel_for_world,
+)
+from cython.cimports.velora_core.kernel.tolerances import (
+    BODY_GRAIN,
+    FREE_BODY_SLEEP_SCALE,
+    JITTER_DISTANCE,
+    JITTER_SECONDS,
+    REST_DISTANCE,
+    REST_SECONDS,
+)
+
+
+def update_sleep(world: WorldRef) -> cython.void:
+    """Clear the loads, and put an island to sleep once all of it has been still for long."""
+    count: cython.int = world.island_bodies.size()
+    parallel_for_world(cython.address(world.pool), _update_timers_task, world, 0, count, BODY_GRAIN)
+    index: cython.int
+    entry: cython.int
+    for index in range(world.islands.size()):
+        island: IslandRef = world.islands.ref(index)
+        for entry in range(island.first_body, island.first_body + island.body_count):
+            if not world.flagged[world.island_bodies[entry]]:
+                break
+        else:
+            for entry in range(island.body_count):
+                put_to_sleep(world, island_body(world, island, entry))
+
+
+def _update_timers_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        if index + 6 < end:
+            upcoming: BodyRef = world.bodies.ref(world.island_bodies[index + 6])
+            prefetch_write(cython.address(upcoming.pose), cython.address(upcoming.inertia))
+            prefetch_write(cython.address(upcoming.last_force), cython.address(upcoming.gyroscopic))
+        slot: cython.int = world.island_bodies[index]
+        body: BodyRef = world.bodies.ref(slot)
+        island: IslandRef = world.islands.ref(world.island_of[slot])
+        loaded: cython.bint = body.force.length_squared() > 0 or body.torque.length_squared() > 0
+        if island.is_driven or loaded or not body.can_sleep:
+            reset_sleep_timers(body)
+        else:
+            # One that touches nothing has no tremor to hide, and may drift as slowly as it likes.
+            scale: float = (
+                1 if island.pair_count + island.joint_count > 0 else FREE_BODY_SLEEP_SCALE
+            )
+            _update_timer(world, body, cython.address(body.rest_timer), REST_DISTANCE * scale)
+            _update_timer(world, body, cython.address(body.jitter_timer), JITTER_DISTANCE * scale)
+        world.flagged[slot] = (
+            body.rest_timer.time >= REST_SECONDS or body.jitter_timer.time >= JITTER_SECONDS
+        )
+        body.last_force, body.last_torque = body.force, body.torque
+        body.force = body.torque = splat3(0)
+
+
+def _update_timer(
+    world: WorldRef, body: BodyRef, timer: SleepTimerRef, allowed: float
+) -> cython.void:
+    """Stillness is judged by how far a body strays, since a slow push-out leaves no velocity."""
+    size: float = min(body.radius, 1.0) if body.radius > 0 else 1
+    moved: float = (body.center - timer.pose.apply(body.local_center)).length_squared()
+    if (
+        moved < (allowed * size) * (allowed * size)
+        and 4 * (body.pose.rotation * timer.pose.rotation.inverse()).v.length_squared()
+        < allowed * allowed
+    ):
+        timer.time += world.dt
+    else:
+        timer.pose, timer.time = body.pose, 0
+
+
+def put_to_sleep(world: WorldRef, body: BodyRef) -> cython.void:
+    body.awake = False
+    body.velocity = body.angular_velocity = body.force = body.torque = splat3(0)
+    body.previous = body.pose
+    body.target_mode = NO_TARGET
+    world.awake_outdated = True
+    update_aabbs(world, body)

@@ -1,0 +1,129 @@
+"""Joints as ties between bodies: making and changing them, and what they wake."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import quat, splat3
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
+from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
+from cython.cimports.velora_core.kernel.state.joints import (
+    ANGULAR,
+    ANGULAR_AXES,
+    ANGULAR_FRICTION,
+    AXES,
+    BREAKABLE,
+    CACHE_SIZE,
+    CONE_LIMIT,
+    DISTANCE,
+    DRIVEN,
+    FRAME_AXES,
+    GLUE,
+    LIMITED,
+    LINEAR_AXES,
+    LINEAR_FRICTION,
+    LOCKED,
+    RADIAL,
+    SLERP_DRIVE,
+    SWING_TWIST,
+    TWIST,
+    AxisRef,
+    Joint,
+    JointEdgeRef,
+    JointRef,
+)
+from cython.cimports.velora_core.kernel.state.world import STATIC, WorldRef
+from cython.cimports.velora_core.kernel.tolerances import UNBOUNDED, UNLIMITED
+
+
+def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:
+    """It is disabled. Its settings are for the caller to write, before `refresh_joint`."""
+    world.fixed_body.kind, world.fixed_body.pose.rotation = STATIC, quat(splat3(0), 1)
+    slot: cython.int = world.joints.size()
+    blank: Joint = world.joints.add()[0]
+    if world.free_joints.size() > 0:
+        world.joints.pop()
+        slot = world.free_joints.pop()
+    blank.a, blank.b = a, b
+    world.joints[slot] = blank
+    edge: JointEdgeRef = world.joint_edges.add()
+    edge.a, edge.b, edge.joint = b if a < 0 else a, b, slot
+    body_at(world, a).joints += 1
+    body_at(world, b).joints += 1
+    return slot
+
+
+def destroy_joint(world: WorldRef, slot: cython.int) -> cython.void:
+    joint: JointRef = world.joints.ref(slot)
+    enable_joint(world, slot, False)
+    world.joint_edges.remove(_edge_of(world, slot))
+    body_at(world, joint.a).joints -= 1
+    body_at(world, joint.b).joints -= 1
+    world.free_joints.append(slot)
+
+
+def _edge_of(world: WorldRef, slot: cython.int) -> JointEdgeRef:
+    place: cython.int = world.joint_edges.size() - 1
+    while world.joint_edges[place].joint != slot:
+        place -= 1
+    return world.joint_edges.ref(place)
+
+
+def enable_joint(world: WorldRef, slot: cython.int, enabled: cython.bint) -> cython.void:
+    edge: JointEdgeRef = _edge_of(world, slot)
+    if edge.enabled != enabled:
+        joint: JointRef = world.joints.ref(slot)
+        edge.enabled = enabled
+        if enabled:
+            world.jointed_pairs.add_by_key(body_pair_key(edge.a, edge.b))
+        else:
+            world.jointed_pairs.remove(world.jointed_pairs.find(body_pair_key(edge.a, edge.b)))
+        joint.force = joint.torque = splat3(0)
+        reset_joint_cache(joint)
+        wake_joint(world, joint)
+
+
+def reset_joint_cache(joint: JointRef) -> cython.void:
+    index: cython.int
+    for index in range(CACHE_SIZE):
+        joint.cache[index] = 0
+    for index in range(8):
+        joint.slack[index] = 0
+    joint.substep = 0
+
+
+def refresh_joint(joint: JointRef) -> cython.void:
+    """Call after a change to its settings."""
+    features: cython.int = 0
+    askew: cython.bint = False
+    joint.motorised = (
+        joint.slerp_drive.max_force > 0 and joint.target_angular_velocity.length_squared() > 0
+    )
+    index: cython.int
+    for index in range(AXES):
+        axis: AxisRef = cython.address(joint.axes[index])
+        if axis.low == axis.high:
+            features |= LOCKED << index
+            askew |= index >= TWIST and axis.low != 0
+            continue
+        if axis.low > -UNLIMITED or axis.high < UNLIMITED:
+            features |= LIMITED << index
+        if axis.gains.min_force < axis.gains.max_force:
+            features |= DRIVEN << index
+            joint.motorised |= axis.target_rate != 0
+    pinned: cython.bint = features & LINEAR_AXES * LOCKED == LINEAR_AXES * LOCKED
+    welded: cython.bint = features & ANGULAR_AXES * LOCKED == ANGULAR_AXES * LOCKED
+    features |= CONE_LIMIT * (joint.cone[0] > 0)
+    if askew or (
+        features & (ANGULAR_AXES * (LOCKED | LIMITED | DRIVEN) | CONE_LIMIT) and not welded
+    ):
+        features |= SWING_TWIST
+    features |= SLERP_DRIVE * (joint.slerp_drive.max_force > 0 and not welded)
+    features |= LINEAR_FRICTION * (joint.friction[0] > 0 and not pinned)
+    features |= ANGULAR_FRICTION * (joint.friction[1] > 0 and not welded)
+    features |= ANGULAR * (welded or features & (SWING_TWIST | SLERP_DRIVE | ANGULAR_FRICTION) != 0)
+    features |= BREAKABLE * (min(joint.strength[0], joint.strength[1]) < UNBOUNDED)
+    if joint.form == DISTANCE:
+        features |= RADIAL
+    elif joint.form == GLUE or not pinned:
+        features |= FRAME_AXES
+    if (features ^ joint.features) & ~BREAKABLE:
+        reset_joint_cache(joint)
+    joint.features = features

@@ -1,0 +1,41 @@
+"""A joint's rotation as a twist and a swing."""
+
+import cython
+from cython.cimports.libc.math import floor, sqrt
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3, vec3
+from cython.cimports.velora_core.kernel.geometry.series import quat_log
+from cython.cimports.velora_core.kernel.state.joints import (
+    CONE_LIMIT,
+    LIMITED,
+    LOCKED,
+    TWIST,
+    JointRef,
+)
+from cython.cimports.velora_core.kernel.tolerances import UNLIMITED
+
+_FULL_TURN: float = 6.283185307179586
+
+
+def swing_twist_angles(rotation: Quat, near: float) -> Vec3:
+    """The twist about x nearest to `near`, and the rotation vector of the swing after it."""
+    length: float = sqrt(rotation.v.x * rotation.v.x + rotation.w * rotation.w)
+    twist: Quat = quat(splat3(0), 1)
+    if length > 1e-9:
+        twist = quat(vec3(rotation.v.x / length, 0, 0), rotation.w / length)
+    angles: Vec3 = quat_log(rotation * twist.inverse())
+    angles.x = quat_log(twist).x
+    angles.x += _FULL_TURN * floor((near - angles.x) / _FULL_TURN + 0.5)
+    return angles
+
+
+def expected_twist(joint: JointRef) -> float:
+    """Whole turns are counted only if the swing is bounded, for a free one can undo them."""
+    accumulated: cython.int = LOCKED | LIMITED
+    bounded: cython.bint = joint.features & CONE_LIMIT or (
+        joint.features & accumulated << 4 and joint.features & accumulated << 5
+    )
+    if bounded and not joint.features & LOCKED << TWIST:
+        return joint.twist
+    low: float = joint.axes[TWIST].low
+    high: float = joint.axes[TWIST].high
+    return 0.5 * (low + high) if low > -UNLIMITED and high < UNLIMITED else 0

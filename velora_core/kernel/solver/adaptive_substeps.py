@@ -1,0 +1,186 @@
+"""Gives each island as many substeps as its load needs, and the damping that suits it.
+
+Under a load a contact or a joint gives way by that load times the square of the substep, and no
+setting of its spring can change that: see docs/architecture.md. So an island that sags too much is
+solved again, from the same start, at a higher tier: with 2, 4 or up to 64 times the substeps.
+"""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.base.threads import prefetch_range
+from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
+from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
+from cython.cimports.velora_core.kernel.solver.results import accept_island
+from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
+from cython.cimports.velora_core.kernel.state.world import (
+    BodyRef,
+    BodySummaryRef,
+    WorldRef,
+    parallel_for_world,
+    world_of,
+)
+from cython.cimports.velora_core.kernel.tolerances import (
+    BODY_GRAIN,
+    DAMPING_PER_PHASE,
+    JOINT_COST,
+    LEVEL_DOWN_ERROR,
+    LEVEL_DOWN_STEPS,
+    MANIFOLD_BUDGET,
+    MAX_CONTACT_DAMPING,
+    MAX_SAG_SCALE,
+    MAX_SUBSTEP_LEVEL,
+    MIN_CONTACT_DAMPING,
+    NEW_JOINT_LEVEL,
+    SAG_SCALE_MANIFOLDS,
+    XPBD_COMPLIANCE,
+)
+
+# In place of a count of calm steps: the last step was solved again.
+AFTER_IMPACT: cython.int = 100
+
+
+def _cost_of(island: IslandRef) -> cython.int:
+    return island.manifold_count + JOINT_COST * island.joint_count
+
+
+def _max_level(island: IslandRef) -> cython.int:
+    level: cython.int = MAX_SUBSTEP_LEVEL
+    while level > 1 and _cost_of(island) > MANIFOLD_BUDGET >> level:
+        level -= 1
+    return level
+
+
+def summarize_bodies(world: WorldRef) -> cython.void:
+    world.summaries.resize(world.bodies.size())
+    parallel_for_world(
+        cython.address(world.pool), _summarize_task, world, 0, world.work_order.size(), BODY_GRAIN
+    )
+
+
+def _summarize_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        if index + 8 < end:
+            upcoming: BodyRef = world.bodies.ref(world.work_order[index + 8])
+            prefetch_range(upcoming, cython.address(upcoming.inertia))
+        body: BodyRef = world.bodies.ref(world.work_order[index])
+        summary: BodySummaryRef = world.summaries.ref(world.work_order[index])
+        summary.center, summary.radius = body.center, body.radius
+        summary.contact_damping = (
+            body.contact_damping if body.contact_damping > 0 else MAX_CONTACT_DAMPING
+        )
+        summary.gravity = gravity_of(world, body).length()
+        summary.weight = body.mass * summary.gravity
+        summary.substep_level, summary.low_error_steps, summary.locked = (
+            body.substep_level,
+            body.low_error_steps,
+            body.locked,
+        )
+
+
+def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
+    """Start where most of its bodies were, so that one newcomer does not lift a whole pile."""
+    levels: cython.int = 0
+    island.gravity = world.gravity.length()
+    index: cython.int
+    for index in range(island.body_count):
+        summary: BodySummaryRef = world.summaries.ref(
+            world.island_bodies[island.first_body + index]
+        )
+        levels += summary.substep_level
+        island.locked |= summary.locked
+        island.radii += summary.radius
+        island.contact_damping += summary.contact_damping
+        island.low_error_steps = max(island.low_error_steps, summary.low_error_steps)
+        island.weight += summary.weight
+        island.gravity = max(island.gravity, summary.gravity)
+    island.contact_damping = (
+        XPBD_COMPLIANCE if world.xpbd else island.contact_damping / island.body_count
+    )
+    island.substep_level = (levels + island.body_count // 2) // island.body_count
+    fresh: cython.int = 0
+    for index in range(island.first_joint, island.first_joint + island.joint_count):
+        fresh += world.joints[world.island_joints[index]].substep == 0
+    if 2 * fresh > island.joint_count:
+        island.substep_level = max(island.substep_level, NEW_JOINT_LEVEL)
+    island.start_level = island.substep_level = min(island.substep_level, _max_level(island))
+
+
+def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
+    """Match the contacts' damping to the pitch at which the island rings on them.
+
+    The pitch, in radians a substep, is a Rayleigh quotient: how much the contacts moved the bodies,
+    against how hard they pushed. It is high for a lone box, and low under a tower or an anvil.
+    """
+    if island.impulse_energy <= 0 or world_of(solver).xpbd:
+        return
+    energy: float = 0
+    index: cython.int
+    first: cython.int = island.first_row - FIRST_ROW
+    for index in range(first, first + island.body_count):
+        energy += solver.delta_energy[index]
+    phase: float = sqrt(2 * energy / island.impulse_energy)
+    island.contact_damping = max(
+        MIN_CONTACT_DAMPING, min(MAX_CONTACT_DAMPING, DAMPING_PER_PHASE * phase)
+    )
+
+
+def _error_ratio(island: IslandRef, below: cython.int) -> float:
+    """How far the island gives way at its tier, or the one below, where 1 is the most allowed."""
+    # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
+    sag: float = island.sag[below] / max(island.weight, island.max_load, 1e-300)
+    allowance: float = max(1.0, min(_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
+    return max(sag / allowance, island.max_error[below])
+
+
+def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
+    """Accept the island's result, or raise its tier to be solved again."""
+    if island.joint_count > 0 and has_diverged(solver, island):
+        discard_solution(world_of(solver), island)
+        return
+    error: float = _error_ratio(island, 0)
+    solved_at: cython.int = island.substep_level
+    _tune_damping(solver, island)
+    while error > 1 and island.substep_level < _max_level(island):
+        island.substep_level += 1
+        error *= 0.25
+    if island.substep_level > solved_at:
+        island.sag[0] = island.sag[1] = island.max_error[0] = island.max_error[1] = 0
+        island.max_load = island.impulse_energy = 0
+        return
+    _choose_next_level(solver, island)
+    accept_island(solver, island)
+
+
+def _had_impact(solver: SolverRef, island: IslandRef) -> cython.bint:
+    first: cython.int = island.first_row - FIRST_ROW
+    index: cython.int
+    for index in range(first, first + island.body_count):
+        if solver.had_impact[index]:
+            return island.joint_count == 0
+    return False
+
+
+def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
+    island.next_level = island.substep_level
+    after_impact: cython.bint = island.low_error_steps == AFTER_IMPACT
+    if after_impact or island.substep_level > island.start_level:
+        island.low_error_steps = 0
+    # A light blow is over in a step, so its tier is kept only if the next step needs that too.
+    # An island that was stiff already can do without more of the rise.
+    is_light: cython.bint = (
+        0 < island.substep_level - island.start_level <= 2 + island.start_level // 2
+    )
+    if is_light and not after_impact and _had_impact(solver, island):
+        island.next_level, island.low_error_steps = island.start_level, AFTER_IMPACT
+        return
+    error: float = _error_ratio(island, 1)
+    if island.substep_level == 0 or error > LEVEL_DOWN_ERROR:
+        island.low_error_steps = 0
+    else:
+        island.low_error_steps += 1 if error > 0.04 else LEVEL_DOWN_STEPS // 2
+    if island.low_error_steps >= LEVEL_DOWN_STEPS:
+        island.next_level -= 1
+        island.low_error_steps = 0

@@ -1,0 +1,138 @@
+"""What a body stands on: scenery, another body, or its floor, the safety net under everything."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, Vec3Ref, splat3
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    apply_axis_locks,
+    gravity_of,
+    set_pose,
+    velocity_at,
+)
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    is_touching,
+    manifold_to_world,
+    pair_size,
+)
+from cython.cimports.velora_core.kernel.geometry.support import support
+from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, SPHERE
+from cython.cimports.velora_core.kernel.state.solver import FloorConstraintRef, SolverRef
+from cython.cimports.velora_core.kernel.state.world import (
+    DYNAMIC,
+    BodyRef,
+    ColliderRef,
+    ManifoldRef,
+    PairRef,
+    WorldManifold,
+    WorldRef,
+    world_of,
+)
+from cython.cimports.velora_core.kernel.tolerances import (
+    FLOOR_MARGIN,
+    NO_FLOOR,
+    SLOP,
+    TOUCH_DISTANCE,
+)
+
+
+def stands_on(world: WorldRef, pair: PairRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
+    """Whether the link is ground to one of its bodies. If so, `normal` points up out of it."""
+    body: BodyRef = world.bodies.ref(slot)
+    up: Vec3 = (-gravity_of(world, body)).normalized_or(world.up)
+    world_manifold: WorldManifold
+    index: cython.int
+    for index in range(world.contacts[pair.contact].manifolds.size()):
+        manifold: ManifoldRef = world.contacts[pair.contact].manifolds.ref(index)
+        manifold_to_world(world, pair, manifold, cython.address(world_manifold))
+        normal[0] = -world_manifold.normal if slot == pair.body_a else world_manifold.normal
+        if normal.dot(up) >= body.min_ground_cosine and is_touching(
+            manifold, cython.address(world_manifold), SLOP * pair_size(world, pair)
+        ):
+            return True
+    return False
+
+
+def update_ground_contacts(world: WorldRef) -> cython.void:
+    """Spin the bodies that roll to match the ground, and note those with scenery under them."""
+    index: cython.int
+    for index in world.awake:
+        world.bodies[index].has_fixed_support = False
+    for index in world.touching:
+        pair: PairRef = world.pairs.ref(index)
+        _update_ground_contact(world, pair, pair.a, world.bodies.ref(pair.body_b))
+        _update_ground_contact(world, pair, pair.b, world.bodies.ref(pair.body_a))
+
+
+def _update_ground_contact(
+    world: WorldRef, pair: PairRef, slot: cython.int, ground: BodyRef
+) -> cython.void:
+    collider: ColliderRef = world.colliders.ref(slot)
+    body: BodyRef = world.bodies.ref(collider.body)
+    normal: Vec3
+    index: cython.int
+    if ground.kind != DYNAMIC and body.floor > NO_FLOOR:
+        for index in range(world.contacts[pair.contact].manifolds.size()):
+            normal = world.contacts[pair.contact].manifolds[index].normal.unpack()
+            rise: float = world.colliders[pair.b].pose.rotation.apply(normal).dot(world.up)
+            body.has_fixed_support |= (-rise if slot == pair.a else rise) > 0.5
+    if (
+        body.rolls
+        and body.kind == DYNAMIC
+        and collider.shape.kind == SPHERE
+        and stands_on(world, pair, collider.body, cython.address(normal))
+    ):
+        point: Vec3 = collider.pose.position - normal * collider.shape.rounding
+        slip: Vec3 = velocity_at(body, point) - velocity_at(ground, point)
+        height: float = max((body.center - point).dot(normal), collider.shape.rounding)
+        body.angular_velocity += normal.cross(slip) * (1 / height)
+        apply_axis_locks(body)
+
+
+def _is_near_floor(world: WorldRef, body: BodyRef, within: float) -> cython.bint:
+    height: float = body.center.dot(world.up) - body.radius - body.floor
+    return height <= within and body.linear_factor.dot(world.up) != 0
+
+
+def add_floor_constraint(solver: SolverRef, body: BodyRef) -> cython.void:
+    """Have the solver keep a body above its floor, so that it can carry others there."""
+    world: WorldRef = world_of(solver)
+    if _is_near_floor(world, body, body.radius + 2 * body.velocity.length() * world.dt):
+        floor_constraint: FloorConstraintRef = solver.floor_constraints.add()
+        floor_constraint.row, floor_constraint.island = (
+            body.row,
+            world.island_of[body - world.bodies.ref(0)],
+        )
+        floor_constraint.gap = _lowest(world, body) - body.floor
+
+
+def clamp_to_floor(world: WorldRef, body: BodyRef) -> cython.void:
+    """Lift a body that has fallen through its floor, and stop its fall."""
+    body.on_floor = False
+    near: float = TOUCH_DISTANCE * body.radius
+    if not _is_near_floor(world, body, near):
+        return
+    depth: float = body.floor - _lowest(world, body)
+    body.on_floor = depth >= -near
+    if depth > 0:
+        pose: Pose = body.pose
+        pose.position += world.up * depth
+        set_pose(world, body, pose)
+        body.velocity += world.up * max(0.0, -body.velocity.dot(world.up))
+
+
+def _lowest(world: WorldRef, body: BodyRef) -> float:
+    """The height of its lowest solid point, or of its centre if it has none."""
+    lowest: float = 1e300
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        collider: ColliderRef = world.colliders.ref(slot)
+        if collider.layers != 0 and not collider.trigger:
+            vertex: cython.int = 0
+            down: Vec3 = collider.pose.rotation.apply_inverse(-world.up)
+            point: Vec3 = support(cython.address(collider.shape), down, cython.address(vertex))
+            point += collider.shape.middle if collider.shape.kind == CUSTOM else splat3(0)
+            height: float = collider.pose.apply(point).dot(world.up) - collider.shape.rounding
+            lowest = min(
+                lowest, height + body.has_fixed_support * FLOOR_MARGIN * collider.shape.thickness
+            )
+        slot = collider.next
+    return lowest if lowest < 1e300 else body.center.dot(world.up)

@@ -1,0 +1,93 @@
+"""Shares a pass over the batches out among the workers, by the zones of zones.py.
+
+Each worker takes a branch: a part of the island with all the zones inside it. It then meets the
+others only for the few cuts between branches.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.state.solver import (
+    FIRST_ROW,
+    ConstraintGraphRef,
+    SolverRef,
+    SolverTask,
+    parallel_for_solver,
+)
+from cython.cimports.velora_core.kernel.tolerances import BATCH_GRAIN
+
+from velora_core.kernel.base import noinline
+
+
+@noinline
+def run_in_partition_order(
+    solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask
+) -> cython.void:
+    """For a task that writes to rows. The result is that of one worker going through in order."""
+    count: cython.int = _run_subtrees(solver, graph, task) // 2
+    while count > 0:
+        first: cython.int = (2 << solver.split_depth) - 2 * count
+        if graph.partition_starts[first + count] > graph.partition_starts[first]:
+            parallel_for_solver(solver.pool, _run_partitions_task, solver, first, first + count, 1)
+        count //= 2
+
+
+@noinline
+def run_in_any_order(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask) -> cython.void:
+    subtrees: cython.int = _run_subtrees(solver, graph, task)
+    if subtrees > 1:
+        first: cython.int = graph.partition_starts[(2 << solver.split_depth) - subtrees]
+        parallel_for_solver(solver.pool, task, solver, first, graph.batch_count, BATCH_GRAIN)
+
+
+@noinline
+def run_over_rows(solver: SolverRef, task: SolverTask) -> cython.void:
+    """It may be left to the start of the next pass, where each worker has its own rows at hand."""
+    first: cython.int = FIRST_ROW
+    if solver.pool and solver.floor_constraints.size() == 0:
+        solver.row_task = task
+        first += solver.members.size()
+    task(solver, first, solver.velocity.size(), 0)
+
+
+def _run_subtrees(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask) -> cython.int:
+    """Returns how many there were."""
+    if not solver.pool or graph.batch_count == 0:
+        if solver.row_task:
+            solver.row_task(solver, FIRST_ROW, FIRST_ROW + solver.members.size(), 0)
+            solver.row_task = cython.NULL
+        task(solver, 0, graph.batch_count, 0)
+        return 1
+    workers: cython.int = solver.pool.size()
+    solver.subtrees = 1
+    # If they cannot have one each, smaller ones even out better.
+    while solver.subtrees < (2 * workers if workers & (workers - 1) else workers):
+        solver.subtrees *= 2
+    solver.subtrees = min(solver.subtrees, 1 << solver.split_depth)
+    solver.graph, solver.task = graph, task
+    parallel_for_solver(solver.pool, _run_subtrees_task, solver, 0, solver.subtrees, 1)
+    solver.row_task = cython.NULL
+    return solver.subtrees
+
+
+@noinline
+def _run_subtrees_task(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    count: cython.int = 1 << solver.split_depth
+    if solver.row_task:
+        leaves: cython.int = count // solver.subtrees
+        rows: cython.p_int = solver.leaf_starts.ref(0)
+        solver.row_task(solver, rows[first * leaves], rows[end * leaves], worker)
+    while count >= solver.subtrees:
+        start: cython.int = (2 << solver.split_depth) - 2 * count
+        each: cython.int = count // solver.subtrees
+        _run_partitions_task(solver, start + first * each, start + end * each, worker)
+        count //= 2
+
+
+@noinline
+def _run_partitions_task(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    solver.task(
+        solver, solver.graph.partition_starts[first], solver.graph.partition_starts[end], worker
+    )

@@ -1,0 +1,175 @@
+"""Lays the islands of one round out for the lanes: bodies as rows, and manifolds in seats."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Sym3, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, row, wide
+from cython.cimports.velora_core.kernel.base.threads import prefetch_write
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    acceleration_of,
+    angular_acceleration_of,
+    world_inverse_inertia,
+)
+from cython.cimports.velora_core.kernel.bodies.joint_graph import are_jointed
+from cython.cimports.velora_core.kernel.geometry.series import drag_factors
+from cython.cimports.velora_core.kernel.islands.graph_coloring import (
+    add_kinematic_row,
+    color_and_batch,
+)
+from cython.cimports.velora_core.kernel.islands.island_splitter import split_island
+from cython.cimports.velora_core.kernel.islands.islands import is_in_round
+from cython.cimports.velora_core.kernel.joints.batching import add_joint_constraint, batch_joints
+from cython.cimports.velora_core.kernel.solver.ground import add_floor_constraint
+from cython.cimports.velora_core.kernel.state.solver import (
+    FIRST_ROW,
+    FIXED_ROW,
+    ConstraintRef,
+    ContactBatch,
+    ContactBatchRef,
+    IslandRef,
+    SolverRef,
+    constraint_at,
+    parallel_for_solver,
+)
+from cython.cimports.velora_core.kernel.state.world import (
+    AWAKE,
+    BodyRef,
+    PairRef,
+    WorldRef,
+    world_of,
+)
+from cython.cimports.velora_core.kernel.tolerances import BODY_GRAIN
+
+
+def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
+    world: WorldRef = world_of(solver)
+    solver.substeps = world.substeps << solver.substep_level
+    solver.h = world.dt / solver.substeps
+    solver.up = world.up.longest_axis()
+    solver.manifolds.constraints.clear()
+    solver.joints.constraints.clear()
+    solver.jointed_bodies.clear()
+    solver.jointed_rows.clear()
+    solver.floor_constraints.clear()
+    _prepare_rows(solver, jointed)
+    index: cython.int
+    entry: cython.int
+    if world.needs_ground:
+        for index in solver.members:
+            add_floor_constraint(solver, world.bodies.ref(index))
+    for index in range(solver.first_island, solver.end_island):
+        island: IslandRef = world.islands.ref(index)
+        if is_in_round(island, solver.substep_level, jointed):
+            for entry in range(island.first_pair, island.first_pair + island.pair_count):
+                _add_manifolds(solver, world.island_pairs[entry], index)
+            for entry in range(island.first_joint, island.first_joint + island.joint_count):
+                add_joint_constraint(solver, world.island_joints[entry], index)
+    solver.displacement.fill(solver.velocity.size(), wide(0))
+    solver.free_velocity.resize(solver.velocity.size())
+    color_and_batch(solver, cython.address(solver.manifolds))
+    _allocate_batches(solver)
+    batch_joints(solver)
+
+
+def _prepare_rows(solver: SolverRef, jointed: cython.bint) -> cython.void:
+    world: WorldRef = world_of(solver)
+    solver.members.clear()
+    solver.locked = False
+    index: cython.int
+    entry: cython.int
+    for index in range(solver.first_island, solver.end_island):
+        island: IslandRef = world.islands.ref(index)
+        if is_in_round(island, solver.substep_level, jointed):
+            solver.locked |= island.locked
+            island.first_row = FIRST_ROW + solver.members.size()
+            if solver.split_depth:
+                split_island(solver, island)
+            else:
+                for entry in range(island.first_body, island.first_body + island.body_count):
+                    solver.members.append(world.island_bodies[entry])
+    for index in range(solver.members.size()):
+        world.row_of[solver.members[index]] = FIRST_ROW + index
+    rows: cython.int = FIRST_ROW + solver.members.size()
+    solver.velocity.resize(rows)
+    solver.decay.resize(rows)
+    solver.gain.resize(rows)
+    solver.inverse_mass.resize(rows)
+    solver.linear_factor.resize(rows)
+    parallel_for_solver(solver.pool, _fill_rows, solver, 0, solver.members.size(), BODY_GRAIN)
+
+
+def _fill_rows(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    world: WorldRef = world_of(solver)
+    drag: float = -1  # most bodies have the same
+    angular_drag: float = -1
+    linear: Vec3
+    angular: Vec3
+    index: cython.int
+    for index in range(first, end):
+        if index + 6 < end:
+            upcoming: BodyRef = world.bodies.ref(solver.members[index + 6])
+            prefetch_write(upcoming, cython.address(upcoming.depenetration))
+        body: BodyRef = world.bodies.ref(solver.members[index])
+        body.row, body.jointed_index = FIRST_ROW + index, 0
+        if body.drag != drag or body.angular_drag != angular_drag:
+            drag, angular_drag = body.drag, body.angular_drag
+            linear, angular = drag_factors(drag * solver.h), drag_factors(angular_drag * solver.h)
+        inverse: Sym3 = world_inverse_inertia(body)
+        solver.linear_factor[body.row] = row(body.linear_factor, 0, splat3(0))
+        solver.velocity[body.row] = row(body.velocity, 0, body.angular_velocity)
+        solver.decay[body.row] = row(splat3(linear.x), 0, splat3(angular.x))
+        solver.gain[body.row] = row(
+            acceleration_of(world, body) * (solver.h * linear.y),
+            0,
+            angular_acceleration_of(body) * (solver.h * angular.y),
+        )
+        diagonal: Vec3 = vec3(inverse.xx, inverse.yy, inverse.zz)
+        solver.inverse_mass[body.row] = row(
+            diagonal, 1 / body.mass, vec3(inverse.xy, inverse.xz, inverse.yz)
+        )
+
+
+def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int) -> cython.void:
+    world: WorldRef = world_of(solver)
+    pair: PairRef = world.pairs.ref(pair_index)
+    if pair.initial_overlap and are_jointed(world, pair.body_a, pair.body_b):
+        return  # it would fight their joint with ever more force
+    index: cython.int
+    for index in range(pair.manifold_count):
+        constraint: ConstraintRef = solver.manifolds.constraints.add()
+        constraint.item, constraint.manifold, constraint.island = pair_index, index, island
+        constraint.row_a = _row_for(solver, pair.body_a, pair.a_dynamic)
+        constraint.row_b = _row_for(solver, pair.body_b, pair.b_dynamic)
+        constraint.initial_overlap = pair.initial_overlap
+        constraint.bucket = 4 - (pair.point_counts >> 4 * index & 15)
+
+
+def _row_for(solver: SolverRef, slot: cython.int, dynamic: cython.bint) -> cython.int:
+    world: WorldRef = world_of(solver)
+    if dynamic:
+        return world.row_of[slot]
+    if world.body_flags[slot] & AWAKE:
+        return add_kinematic_row(solver, world.bodies.ref(slot))
+    return FIXED_ROW
+
+
+def _allocate_batches(solver: SolverRef) -> cython.void:
+    """Batches lie end to end, and one of single points is short."""
+    sample: ContactBatch
+    batch: ContactBatchRef = cython.address(sample)
+    whole: cython.int = cython.sizeof(ContactBatch) // cython.sizeof(Wide)
+    short: cython.int = cython.cast(WideRef, cython.address(batch.point[1])) - cython.cast(
+        WideRef, batch
+    )
+    solver.batch_starts.resize(solver.manifolds.batch_count)
+    room: cython.int = 0
+    index: cython.int
+    for index in range(solver.manifolds.batch_count):
+        solver.batch_starts[index] = room
+        has_one: cython.bint = (
+            constraint_at(cython.address(solver.manifolds), index, 0).bucket & 3 == 3
+        )
+        room += short if has_one else whole
+    solver.batch_storage.reserve_scratch(room)
+    solver.residuals.reserve_scratch(solver.manifolds.batch_count)

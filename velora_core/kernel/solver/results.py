@@ -1,0 +1,155 @@
+"""Carries an accepted solution back from the lanes to the bodies."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3
+from cython.cimports.velora_core.kernel.base.simd import Wide, get_lane, wide
+from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
+from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of, integrate_pose
+from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
+from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
+from cython.cimports.velora_core.kernel.geometry.types import PLANE
+from cython.cimports.velora_core.kernel.islands.islands import island_body
+from cython.cimports.velora_core.kernel.joints.results import move_jointed_body
+from cython.cimports.velora_core.kernel.state.solver import (
+    LANES,
+    ConstraintRef,
+    ContactBatchRef,
+    IslandRef,
+    ResidualRef,
+    SolverRef,
+    constraint_at,
+    contact_batch,
+)
+from cython.cimports.velora_core.kernel.state.world import (
+    DYNAMIC,
+    BodyRef,
+    ColliderRef,
+    PairRef,
+    WorldRef,
+    world_of,
+)
+
+
+def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
+    """What must be known of the whole island before any of its bodies moves."""
+    if solver.bounced and not island.is_driven:
+        _limit_restitution_energy(solver, island)
+    # Substeps run half a substep ahead of a true fall. An island in the air is set back by that,
+    # so that it keeps pace with a body that falls alone.
+    island.fall_offset = splat3(0)
+    if not island.supported:
+        mass: float = 0
+        index: cython.int
+        for index in range(island.body_count):
+            body: BodyRef = island_body(world_of(solver), island, index)
+            mass += body.mass
+            island.fall_offset += (solver.velocity[body.row].linear() - body.velocity) * body.mass
+        island.fall_offset *= 0.5 * solver.h / mass
+
+
+def store_bodies(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    """Those whose islands were accepted."""
+    world: WorldRef = world_of(solver)
+    index: cython.int
+    for index in range(first, end):
+        prefetch_bodies(world, solver.members.ref(index), end - index)
+        slot: cython.int = solver.members[index]
+        island: IslandRef = world.islands.ref(world.island_of[slot])
+        if island.substep_level != solver.substep_level:
+            continue
+        body: BodyRef = world.bodies.ref(slot)
+        body.substep_level, body.low_error_steps, body.contact_damping = (
+            island.next_level,
+            island.low_error_steps,
+            island.contact_damping,
+        )
+        body.velocity = solver.velocity[body.row].linear()
+        body.angular_velocity = solver.velocity[body.row].angular()
+        motion: Vec3 = solver.displacement[body.row].linear() - island.fall_offset
+        if body.jointed_index:
+            move_jointed_body(solver, body, motion)
+        else:
+            integrate_pose(world, body, motion, solver.displacement[body.row].angular())
+        finish_body_move(world, slot)
+
+
+def _limit_restitution_energy(solver: SolverRef, island: IslandRef) -> cython.void:
+    """Scale a bounce down if it would leave the island with more energy than it had.
+
+    Newton's law of restitution can do that when several points hit at once, or with friction.
+    """
+    world: WorldRef = world_of(solver)
+    # Twice the energy gained with a share s of the bounce is gain + 2 slope s + curve s^2.
+    gain: float = 0
+    slope: float = 0
+    curve: float = 0
+    index: cython.int
+    body: BodyRef
+    for index in range(island.body_count):
+        body = island_body(world, island, index)
+        velocity: Vec3 = solver.free_velocity[body.row].linear()
+        kick: Vec3 = solver.velocity[body.row].linear() - velocity
+        fallen: float = acceleration_of(world, body).dot(solver.displacement[body.row].linear())
+        gain += body.mass * (
+            velocity.length_squared() - body.velocity.length_squared() - 2 * fallen
+        )
+        slope += body.mass * velocity.dot(kick)
+        curve += body.mass * kick.length_squared()
+        omega: Vec3 = body.pose.rotation.apply_inverse(solver.free_velocity[body.row].angular())
+        before: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
+        kick = body.pose.rotation.apply_inverse(solver.velocity[body.row].angular()) - omega
+        gain += omega.dot(body.inertia.apply(omega)) - before.dot(body.inertia.apply(before))
+        gain -= 2 * body.torque.dot(solver.displacement[body.row].angular())
+        slope += omega.dot(body.inertia.apply(kick))
+        curve += kick.dot(body.inertia.apply(kick))
+    if curve == 0 or gain + 2 * slope + curve <= 1e-5 * curve:
+        return
+    fraction: float = (sqrt(max(0.0, slope * slope - curve * gain)) - slope) / curve
+    for index in range(island.body_count):
+        body = island_body(world, island, index)
+        bounce: Wide = solver.velocity[body.row] - solver.free_velocity[body.row]
+        solver.velocity[body.row] = solver.free_velocity[body.row] + bounce * wide(
+            max(0.0, min(1.0, fraction))
+        )
+
+
+def plan_depenetration(solver: SolverRef) -> cython.void:
+    world: WorldRef = world_of(solver)
+    index: cython.int
+    lane: cython.int
+    for index in range(solver.manifolds.batch_count):
+        residual: ResidualRef = solver.residuals.ref(index)
+        for lane in range(LANES if residual.excess_penetration.greater(wide(0)).any() else 0):
+            excess: float = residual.excess_penetration.get(lane)
+            if (
+                excess > 0
+                and world.islands[residual.islands[lane]].substep_level == solver.substep_level
+            ):
+                batch: ContactBatchRef = contact_batch(solver, index)
+                constraint: ConstraintRef = constraint_at(
+                    cython.address(solver.manifolds), index, lane
+                )
+                _set_depenetration(
+                    world, constraint, get_lane(cython.address(batch.normal), lane) * excess
+                )
+
+
+def _set_depenetration(world: WorldRef, constraint: ConstraintRef, overlap: Vec3) -> cython.void:
+    """A pebble under a crate may end up inside the crate, but not beneath the floor."""
+    pair: PairRef = world.pairs.ref(constraint.item)
+    a_dynamic: cython.bint = pair.a_dynamic
+    body: BodyRef = world.bodies.ref(dynamic_body_of(pair))
+    other: ColliderRef = world.colliders.ref(pair.b if a_dynamic else pair.a)
+    thin: cython.bint = (
+        other.shape.kind != PLANE
+        and other.shape.thickness < 4 * world.pair_deltas[constraint.item].size
+    )
+    if (
+        thin
+        and world.bodies[other.body].kind != DYNAMIC
+        and overlap.length_squared() > body.depenetration.length_squared()
+    ):
+        body.depenetration = -overlap if a_dynamic else overlap

@@ -1,0 +1,138 @@
+"""Solves a job in rounds: all its islands of one tier together, from the lowest tier up.
+
+An island that tiers.py finds wanting joins a later round.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    acceleration_of,
+    integrate_free_body,
+)
+from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
+from cython.cimports.velora_core.kernel.islands.islands import is_in_round, island_body
+from cython.cimports.velora_core.kernel.joints.results import store_joints, sum_joint_residuals
+from cython.cimports.velora_core.kernel.solver.adaptive_substeps import (
+    check_convergence,
+    choose_start_level,
+)
+from cython.cimports.velora_core.kernel.solver.prepare_round import prepare_round
+from cython.cimports.velora_core.kernel.solver.results import plan_depenetration, store_bodies
+from cython.cimports.velora_core.kernel.state.solver import (
+    LANES,
+    IslandRef,
+    ResidualRef,
+    SolverRef,
+    parallel_for_solver,
+)
+from cython.cimports.velora_core.kernel.state.world import BodyRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.tolerances import (
+    BATCH_GRAIN,
+    BODY_GRAIN,
+    IMPACT_ACCELERATION,
+    MAX_SUBSTEP_LEVEL,
+)
+
+
+def solve_job(solver: SolverRef) -> cython.void:
+    """Move the bodies of the solver's islands through the step."""
+    world: WorldRef = world_of(solver)
+    waiting: cython.int = 0
+    index: cython.int
+    for index in range(solver.first_island, solver.end_island):
+        island: IslandRef = world.islands.ref(index)
+        if island.pair_count + island.joint_count == 0:
+            island.substep_level = -1
+            body: BodyRef = island_body(world, island, 0)
+            body.substep_level = body.low_error_steps = 0
+            body.contact_damping = 0
+            integrate_free_body(world, body)
+            finish_body_move(world, world.island_bodies[island.first_body])
+        else:
+            choose_start_level(world, island)
+            waiting |= _round_of(island)
+    for index in range(2 * (MAX_SUBSTEP_LEVEL + 1)):
+        if waiting >> index & 1:
+            solver.substep_level = index // 2
+            waiting |= _solve_round(solver, index % 2)
+
+
+def _round_of(island: IslandRef) -> cython.int:
+    """A bit for each tier, without joints and with them."""
+    return 1 << (2 * island.substep_level + (island.joint_count > 0))
+
+
+def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
+    """Returns the rounds that its islands are now in."""
+    world: WorldRef = world_of(solver)
+    prepare_round(solver, jointed)
+    world.run_substeps(solver)
+    _sum_contact_residuals(solver)
+    sum_joint_residuals(solver)
+    index: cython.int
+    for index in range(solver.floor_constraints.size()):
+        world.islands[solver.floor_constraints[index].island].supported |= (
+            solver.floor_constraints[index].lift > 0
+        )
+    solver.delta_energy.resize(solver.members.size())
+    solver.had_impact.resize(solver.members.size())
+    parallel_for_solver(
+        solver.pool, _measure_delta_energy, solver, 0, solver.members.size(), BODY_GRAIN
+    )
+    rounds: cython.int = 0
+    for index in range(solver.first_island, solver.end_island):
+        island: IslandRef = world.islands.ref(index)
+        if is_in_round(island, solver.substep_level, jointed):
+            check_convergence(solver, island)
+            rounds |= _round_of(island) if island.substep_level >= 0 else 0
+    world.store_contact_forces(solver)
+    parallel_for_solver(
+        solver.pool, store_joints, solver, 0, solver.joints.batch_count, BATCH_GRAIN
+    )
+    plan_depenetration(solver)
+    parallel_for_solver(solver.pool, store_bodies, solver, 0, solver.members.size(), BODY_GRAIN)
+    return rounds
+
+
+def _sum_contact_residuals(solver: SolverRef) -> cython.void:
+    """Add each manifold's figures to its island's."""
+    index: cython.int
+    lane: cython.int
+    below: cython.int
+    for index in range(solver.manifolds.batch_count):
+        residual: ResidualRef = solver.residuals.ref(index)
+        for lane in range(LANES):
+            if residual.islands[lane] < 0:
+                break
+            island: IslandRef = world_of(solver).islands.ref(residual.islands[lane])
+            island.impulse_energy += residual.impulse_energy.get(lane)
+            island.max_load = max(island.max_load, residual.load.get(lane))
+            island.supported |= residual.support.get(lane) > 0
+            for below in range(2):
+                island.sag[below] += residual.sag[below].get(lane)
+                island.max_error[below] = max(
+                    island.max_error[below], residual.max_error[below].get(lane)
+                )
+
+
+def _measure_delta_energy(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    world: WorldRef = world_of(solver)
+    index: cython.int
+    for index in range(first, end):
+        body: BodyRef = world.bodies.ref(solver.members[index])
+        linear: Vec3 = solver.velocity[body.row].linear() - body.velocity
+        linear -= acceleration_of(world, body) * world.dt
+        angular: Vec3 = solver.velocity[body.row].angular() - body.angular_velocity
+        angular = body.pose.rotation.apply_inverse(angular)
+        turning: float = angular.dot(body.inertia.apply(angular))
+        solver.delta_energy[index] = body.mass * linear.length_squared() + turning
+        impact_speed: float = (
+            IMPACT_ACCELERATION
+            * world.dt
+            * world.islands[world.island_of[solver.members[index]]].gravity
+        )
+        solver.had_impact[index] = (
+            solver.delta_energy[index] > body.mass * impact_speed * impact_speed
+        )

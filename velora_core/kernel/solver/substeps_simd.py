@@ -1,0 +1,331 @@
+"""The soft step (after Catto, 2024): the passes of a round, shared out among the workers.
+
+Each substep applies forces, pushes with soft contacts, moves the bodies, and then relaxes: solves
+again without the push, so that it adds no energy. Zones of one level write to different rows, so
+the result does not depend on who solves which.
+
+Lanes are compiled twice, for AVX2 and for any processor. Both give the same bits.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, wide
+from cython.cimports.velora_core.kernel.contact_solver.effective_mass_simd import (
+    prepare_effective_masses,
+)
+from cython.cimports.velora_core.kernel.contact_solver.prepare_contacts_simd import (
+    load_manifolds,
+    prefetch_batch,
+    store_manifolds,
+)
+from cython.cimports.velora_core.kernel.contact_solver.residual_simd import measure_contact_residual
+from cython.cimports.velora_core.kernel.contact_solver.restitution_simd import (
+    find_rebound_speeds,
+    set_restitution_targets,
+)
+from cython.cimports.velora_core.kernel.contact_solver.solve_contacts_simd import (
+    solve_batch,
+    warm_start,
+)
+from cython.cimports.velora_core.kernel.joints.integrate_rotation_simd import integrate_rotations
+from cython.cimports.velora_core.kernel.joints.jacobians_simd import update_jacobians
+from cython.cimports.velora_core.kernel.joints.solve_joints_simd import solve_joints
+from cython.cimports.velora_core.kernel.solver.parallel_passes_simd import (
+    run_in_any_order,
+    run_in_partition_order,
+    run_over_rows,
+)
+from cython.cimports.velora_core.kernel.state.solver import (
+    BIASED,
+    MID_STEP,
+    PREPARE_RESTITUTION,
+    PROJECT,
+    RELAX,
+    RESET_IMPULSES,
+    RESTITUTION,
+    STEP_END,
+    STEP_START,
+    WARM_START,
+    ContactBatchRef,
+    FloorConstraintRef,
+    ResidualRef,
+    SolverRef,
+    SolverTask,
+    contact_batch,
+    parallel_for_solver,
+)
+from cython.cimports.velora_core.kernel.state.world import world_of
+from cython.cimports.velora_core.kernel.tolerances import BATCH_GRAIN, CACHED_BATCHES
+
+from velora_core.kernel.base import noinline
+
+
+def entry_points() -> object:
+    """The addresses of what the step calls, in whichever build of the lanes was imported."""
+    return (
+        cython.cast(cython.size_t, cython.cast(cython.p_void, run_substeps)),
+        cython.cast(cython.size_t, cython.cast(cython.p_void, store_contact_forces)),
+    )
+
+
+@noinline
+def run_substeps(solver: SolverRef) -> cython.void:
+    """Take the rows through a whole step, and leave a verdict on each batch."""
+    jointed: cython.bint = solver.joints.batch_count > 0
+    solver.gap_rate = 1 / solver.h
+    run_in_any_order(solver, cython.address(solver.manifolds), _prepare_contacts)
+    if jointed:
+        _update_joint_geometry(solver, STEP_START)
+    substep: cython.int
+    for substep in range(solver.substeps):
+        solver.substep = substep
+        if world_of(solver).xpbd:
+            _solve_xpbd(solver)
+        else:
+            _solve_soft(solver)
+        run_over_rows(solver, _integrate_positions)
+        if substep == solver.substeps - 1:
+            # Gaps hold for this step only. Looking a substep past it would brake for a near miss.
+            solver.gap_rate *= 8
+        _pass(solver, RELAX, _relax_contacts)
+        if jointed:
+            _update_joint_geometry(solver, MID_STEP if substep < solver.substeps - 1 else STEP_END)
+    run_in_any_order(solver, cython.address(solver.manifolds), _finish_contacts)
+    _apply_restitution(solver)
+
+
+@noinline
+def store_contact_forces(solver: SolverRef) -> cython.void:
+    run_in_any_order(solver, cython.address(solver.manifolds), _store_contacts)
+
+
+def _solve_soft(solver: SolverRef) -> cython.void:
+    # What the contacts did to a body in the last substep is the sum of their impulses, so
+    # repeating it warm-starts them all without a pass over them. Joints turn, and spoil that.
+    if solver.substep > 0 and solver.joints.batch_count == 0:
+        run_over_rows(solver, _integrate_and_warm_start)
+    else:
+        run_over_rows(solver, _integrate_velocities)
+        run_in_partition_order(solver, cython.address(solver.manifolds), _warm_start_contacts)
+        _pass_over_joints(solver, WARM_START)
+        _warm_start_floors(solver)
+    _pass(solver, BIASED, _solve_biased_contacts)
+
+
+def _solve_xpbd(solver: SolverRef) -> cython.void:
+    """XPBD (Müller and others, 2020): move the predicted poses onto each constraint in turn.
+
+    A row's velocity stands for its way to the predicted pose, so correcting one corrects the other.
+    """
+    run_over_rows(solver, _integrate_velocities)
+    _pass_over_joints(solver, RESET_IMPULSES)
+    _warm_start_floors(solver)
+    _pass(solver, PROJECT, _project_contacts)
+
+
+def _apply_restitution(solver: SolverRef) -> cython.void:
+    index: cython.int
+    point: cython.int
+    solver.bounced = False
+    for index in range(solver.manifolds.batch_count):
+        solver.bounced |= solver.residuals[index].rebounds
+    if not solver.bounced:
+        return
+    for index in range(solver.velocity.size()):
+        solver.free_velocity[index] = solver.velocity[index]
+    run_in_any_order(solver, cython.address(solver.manifolds), _prepare_restitution)
+    _pass_over_joints(solver, PREPARE_RESTITUTION)
+    # Passing a blow on through a light body takes many rounds, which only a small job can afford.
+    batches: cython.int = solver.manifolds.batch_count + solver.joints.batch_count
+    _round: cython.int
+    for _round in range(max(3, min(48, 512 // batches))):
+        _pass(solver, RESTITUTION, _solve_restitution)
+    for index in range(solver.manifolds.batch_count):
+        batch: ContactBatchRef = contact_batch(solver, index)
+        for point in range(batch.points):
+            batch.point[point].total_impulse += batch.point[point].impulse
+
+
+def _pass(solver: SolverRef, stage: cython.int, over_contacts: SolverTask) -> cython.void:
+    _pass_over_joints(solver, stage)
+    run_in_partition_order(solver, cython.address(solver.manifolds), over_contacts)
+    _solve_floors(solver)
+
+
+def _pass_over_joints(solver: SolverRef, stage: cython.int) -> cython.void:
+    if solver.joints.batch_count > 0:
+        solver.stage = stage
+        run_in_partition_order(solver, cython.address(solver.joints), solve_joints)
+
+
+def _update_joint_geometry(solver: SolverRef, phase: cython.int) -> cython.void:
+    solver.stage = phase
+    parallel_for_solver(
+        solver.pool, integrate_rotations, solver, 0, solver.rotation_batch_count, BATCH_GRAIN
+    )
+    run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
+
+
+def _batch_to_prefetch(solver: SolverRef, index: cython.int, end: cython.int) -> ContactBatchRef:
+    """The batch to send for while this one is solved, if they do not all fit in the cache."""
+    is_far: cython.bint = solver.manifolds.batch_count > CACHED_BATCHES and index + 1 < end
+    return contact_batch(solver, index + 1) if is_far else cython.NULL
+
+
+@noinline
+def _integrate_velocities(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    velocity: WideRef = solver.velocity.ref(0)
+    free_velocity: WideRef = solver.free_velocity.ref(0)
+    decay: WideRef = solver.decay.ref(0)
+    gain: WideRef = solver.gain.ref(0)
+    index: cython.int
+    for index in range(first, end):
+        velocity[index] = free_velocity[index] = velocity[index] * decay[index] + gain[index]
+
+
+@noinline
+def _integrate_and_warm_start(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    velocity: WideRef = solver.velocity.ref(0)
+    free_velocity: WideRef = solver.free_velocity.ref(0)
+    decay: WideRef = solver.decay.ref(0)
+    gain: WideRef = solver.gain.ref(0)
+    index: cython.int
+    for index in range(first, end):
+        repeated: Wide = velocity[index] - free_velocity[index]
+        free_velocity[index] = velocity[index] * decay[index] + gain[index]
+        velocity[index] = free_velocity[index] + repeated
+
+
+@noinline
+def _integrate_positions(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    h: Wide = wide(solver.h)
+    jointed: cython.bint = solver.joints.batch_count > 0
+    velocity: WideRef = solver.velocity.ref(0)
+    free_velocity: WideRef = solver.free_velocity.ref(0)
+    displacement: WideRef = solver.displacement.ref(0)
+    index: cython.int
+    for index in range(first, end):
+        displacement[index] += velocity[index] * h
+        if jointed:
+            free_velocity[index] = velocity[index]
+
+
+@noinline
+def _prepare_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        if index + 1 < end:
+            prefetch_batch(solver, index + 1)
+        load_manifolds(solver, contact_batch(solver, index), index)
+        prepare_effective_masses(solver, contact_batch(solver, index))
+
+
+@noinline
+def _warm_start_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        warm_start(solver, contact_batch(solver, index))
+
+
+@noinline
+def _solve_biased_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        solve_batch(
+            solver, contact_batch(solver, index), BIASED, _batch_to_prefetch(solver, index, end)
+        )
+
+
+@noinline
+def _project_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        solve_batch(
+            solver, contact_batch(solver, index), PROJECT, _batch_to_prefetch(solver, index, end)
+        )
+
+
+@noinline
+def _relax_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        solve_batch(
+            solver, contact_batch(solver, index), RELAX, _batch_to_prefetch(solver, index, end)
+        )
+
+
+@noinline
+def _solve_restitution(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        solve_batch(solver, contact_batch(solver, index), RESTITUTION, cython.NULL)
+
+
+@noinline
+def _prepare_restitution(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        set_restitution_targets(solver, contact_batch(solver, index))
+
+
+@noinline
+def _finish_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        batch: ContactBatchRef = contact_batch(solver, index)
+        residual: ResidualRef = solver.residuals.ref(index)
+        measure_contact_residual(solver, batch, residual)
+        residual.rebounds = batch.bounces and find_rebound_speeds(solver, batch)
+
+
+@noinline
+def _store_contacts(
+    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        store_manifolds(solver, contact_batch(solver, index), solver.residuals.ref(index))
+
+
+def _warm_start_floors(solver: SolverRef) -> cython.void:
+    index: cython.int
+    for index in range(solver.floor_constraints.size()):
+        floor_constraint: FloorConstraintRef = solver.floor_constraints.ref(index)
+        speed: float = solver.velocity[floor_constraint.row].get(solver.up)
+        solver.velocity[floor_constraint.row].set(solver.up, speed + floor_constraint.lift)
+    _solve_floors(solver)
+
+
+def _solve_floors(solver: SolverRef) -> cython.void:
+    index: cython.int
+    for index in range(solver.floor_constraints.size()):
+        floor_constraint: FloorConstraintRef = solver.floor_constraints.ref(index)
+        gap: float = max(
+            0.0, floor_constraint.gap + solver.displacement[floor_constraint.row].get(solver.up)
+        )
+        unaided: float = (
+            solver.velocity[floor_constraint.row].get(solver.up) - floor_constraint.lift
+        )
+        floor_constraint.lift = max(0.0, -gap * solver.gap_rate - unaided)
+        solver.velocity[floor_constraint.row].set(solver.up, unaided + floor_constraint.lift)

@@ -1,0 +1,1 @@
+"""The structs that make up a world. Declarations only."""
