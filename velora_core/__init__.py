@@ -1,5 +1,6 @@
 """Velora's rigid-body engine. It needs NumPy, and knows nothing of Blender."""
 
+from ._backends.context import context_for as _context_for
 from ._base.vectors import Quat, Vec3
 from ._behaviors import saving as _saved_behaviors
 from ._behaviors.buoyancy import Buoyancy
@@ -34,6 +35,7 @@ from ._geometry.closest_points import (
 from ._geometry.mass_properties import DEFAULT_DENSITY, MassProperties
 from ._geometry.obb import OBB
 from ._geometry.ray import Ray
+from ._geometry.results import ColliderPose, ContactPoint
 from ._geometry.tessellation import TriangleMesh, for_each_triangle
 from ._geometry.topology import MeshTopology, analyze_topology
 from ._geometry.voxels import DEFAULT_CELLS_ALONG_LONGEST_SIDE, Voxels
@@ -59,6 +61,7 @@ from ._joints.values import (
 from ._mesh_tools.bvh import BVH, TriangleHit
 from ._mesh_tools.decomposition import Decomposition, concavity, decompose
 from ._version import __version__
+from ._world import custom_shape_calls as _custom_shape_calls
 from ._world.body import RigidBody
 from ._world.character import CharacterController
 from ._world.collider import Collider, ColliderOptions
@@ -76,15 +79,17 @@ from ._world.collider_shapes import (
     PlaneCollider,
     SphereCollider,
 )
+from ._world.context import services as _services
 from ._world.event_signals import BodySignals, CharacterSignals, ColliderSignals, Signal
 from ._world.events import CollisionEvent, ContactEvent, JointBreakEvent, TriggerEvent
 from ._world.hooks import Behavior, Plugin
 from ._world.joint import Joint, JointOptions
 from ._world.queries import QueryFilter
 from ._world.ray_batch import RayHits
-from ._world.results import ColliderPose, Contact, ContactNormal, ContactPoint, Hit, Profile
+from ._world.results import Contact, ContactNormal, Hit, Profile
 from ._world.world import World
-from ._world_json.files import dump_record, load_record, load_world, save_world
+from ._world_json.files import load_record, load_world, save_world
+from ._world_json.formatting import dump_record
 from ._world_json.parts import (
     body_from_json,
     character_from_json,
@@ -94,6 +99,7 @@ from ._world_json.parts import (
 )
 from ._world_json.reader import world_from_json
 from ._world_json.unknown_keys import UnknownKey, unknown_keys
+from ._world_json.writer import world_record as _world_record
 
 __all__ = [
     "BVH",
@@ -213,4 +219,8 @@ __all__ = [
     "world_from_json",
 ]
 
+# The lower packages never import the higher ones, so they are connected here.
+_services.backend_context = _context_for
+_services.world_record = _world_record
+_custom_shape_calls.register()
 _saved_behaviors.register()

@@ -2,7 +2,7 @@
 
 
 class VeloraError(Exception):
-    """The base of them all."""
+    """The base class of every error that Velora raises."""
 
 
 class InvalidValueError(VeloraError, ValueError):

@@ -11,20 +11,22 @@ from ._base.checks import number as check_number
 from ._base.checks import vector as check_vector
 from ._base.setting import Setting
 from ._base.vectors import VecLike as _VecLike
-from ._custom.registry import (
+from ._errors import InvalidValueError as _InvalidValueError
+from ._geometry.closest_points import placed_triangle as _placed_triangle
+from ._geometry.ray import ray_triangle
+from ._geometry.results import ColliderPose, ContactPoint, SweepHit
+from ._geometry.results import Placed as _Placed
+from ._geometry.results import to_contact_point as _to_contact_point
+from ._world.collider import Collider
+from ._world.collider import is_convex as _is_convex
+from ._world.collider import placed_shape as _placed_shape
+from ._world.custom_shapes import (
     ALL_EDGES,
     TriangleVisitor,
     register_collision_test,
     register_ray_test,
     register_triangle_shape,
 )
-from ._errors import InvalidValueError as _InvalidValueError
-from ._geometry.closest_points import placed_triangle as _placed_triangle
-from ._geometry.ray import ray_triangle
-from ._world.collider import Collider
-from ._world.collider import Placed as _Placed
-from ._world.results import ColliderPose, ContactPoint, SweepHit
-from ._world.results import to_contact_point as _to_contact_point
 from ._world_json.registry import register_saved_behavior, register_saved_shape
 from .kernel.bindings import shape_queries as _shape_queries
 
@@ -55,7 +57,7 @@ _FLAT_COSINE = 0.9961946980917455  # 5 degrees
 def is_active_edge(
     normal: _VecLike, start: _VecLike, end: _VecLike, neighbour_corner: _VecLike | None
 ) -> bool:
-    """Whether an edge may push by itself: if it is a border, or folds by over 5 degrees.
+    """Whether a mesh edge can give a contact normal: if it is a border, or folds by over 5 degrees.
 
     It runs from `start` to `end` in the triangle with this normal. `neighbour_corner` is the far
     corner of the triangle across it, or None.
@@ -76,20 +78,23 @@ def collide(
     contacts: list[ContactPoint] | None = None,
     margin: float = 0.0,
 ) -> list[ContactPoint]:
-    """The points that a step would find between two colliders, added to `contacts` if given."""
-    first = _check.instance(a, "a", Collider)._placed(_checked(pose_a))
-    second = _check.instance(b, "b", Collider)._placed(_checked(pose_b))
+    """The contact points that a step would find between two colliders.
+
+    They are appended to `contacts`, if that is given.
+    """
+    first = _placed_shape(_check.instance(a, "a", Collider), _checked(pose_a))
+    second = _placed_shape(_check.instance(b, "b", Collider), _checked(pose_b))
     return _add_points(first, second, contacts, margin)
 
 
 def triangle_test_for(collider: Collider, pose: ColliderPose) -> _Callable[..., list[ContactPoint]]:
-    """A test of a convex collider, as a, against single triangles that are solid on both sides.
+    """A function that collides a convex collider, as a, with one two-sided triangle.
 
     It is called as `test(first, second, third, contacts=None, margin=0)`, like `collide`.
     """
-    if not _check.instance(collider, "collider", Collider)._is_convex:
+    if not _is_convex(_check.instance(collider, "collider", Collider)):
         raise _InvalidValueError(f"{collider!r} is not convex")
-    placed = collider._placed(_checked(pose))
+    placed = _placed_shape(collider, _checked(pose))
 
     def test(
         first: _VecLike,

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from velora_core import CharacterController, Quat, Vec3, part_to_json
+from velora_core._base.garbage import gc_paused
 
-from .._model.garbage import uncollected
 from .._model.gravity import player_gravity
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.reader import read_level
@@ -38,7 +38,7 @@ class Level:
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
 
-@uncollected()
+@gc_paused()
 def level_of(
     scene: bpy.types.Scene,
     may_be_empty: bool = False,

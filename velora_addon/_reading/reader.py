@@ -8,9 +8,10 @@ from typing import Any
 
 import bpy
 
+from velora_core._base.garbage import gc_paused
+
 from .._channels import deltas, rest
 from .._model.description import Body, Clock, Description, Physics, Shape
-from .._model.garbage import uncollected
 from .._model.limits import require_length
 from .._model.problems import RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
@@ -37,13 +38,13 @@ from .scatters import ScatterReader
 from .stage import staged
 
 
-@uncollected()
+@gc_paused()
 def read_timeline(scene: bpy.types.Scene) -> Description:
     """The bodies, with their animation over the whole frame range."""
     return directed(scene, _read(scene, bodies_of(scene), [], with_animation=True))
 
 
-@uncollected()
+@gc_paused()
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
@@ -58,7 +59,7 @@ def read_level(
     return _read(scene, members, scenery, with_animation=False, is_part=only is not None)
 
 
-@uncollected()
+@gc_paused()
 def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
     """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
     # Another character with no model is another place to start, and would be an unseen post.

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 import velora_core as core
+from velora_core._base.garbage import gc_paused
 
 from .._model import spatial
 from .._model.description import Body, Clock, Description, Physics, Shape, Surface
-from .._model.garbage import uncollected
 from .._model.problems import Problem, UnusableError
 from .._model.spatial import Array
 from .connections import Connections, connect
@@ -45,7 +45,7 @@ class BuiltWorld:
         return list(zip(self.bodies, self.world.bodies, strict=True))
 
 
-@uncollected()
+@gc_paused()
 def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     """The world at the first frame. `up` names the description's vertical; nothing is converted."""
     environment = description.environment

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from velora_core import Collider, Contact, World
+from velora_core._base.garbage import gc_paused
 
 from .._model import spatial
 from .._model.description import Body
-from .._model.garbage import uncollected
 from .._model.problems import Problem, listed
 from .._model.spatial import Array
 
@@ -110,7 +110,7 @@ class OverlapWatch:
         return Problem("NOTICE", names, cause, fix)
 
     def _deep_points(self, starters: Collection[int]) -> list[Contact]:
-        with uncollected():
+        with gc_paused():
             contacts = self._world.contacts
             self._points_read += len(contacts)
             # A step's push can hide a part of an overlap, so half of the allowance is enough here.

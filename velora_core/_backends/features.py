@@ -1,4 +1,4 @@
-"""What each thing in a world asks of a backend.
+"""The features that a backend may support, and which of them each member of a world needs.
 
 Backends list what they can do, not what they cannot, so one that was written before a feature
 existed refuses it.
@@ -9,20 +9,19 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
-from .._custom.registry import BUILT_IN_SHAPES
 from .._joints.frame_joints import ConeTwistJoint, HingeJoint, SixDofJoint
 from .._joints.point_joints import DistanceJoint, TargetJoint
+from .._world.backend_protocol import BodySpec
+from .._world.body import RigidBody
+from .._world.collider import Collider
 from .._world.collider_shapes import BuiltInCollider
+from .._world.custom_shapes import BUILT_IN_SHAPES
+from .._world.event_signals import event_mask
+from .._world.handle import handle_of
+from .._world.joint import Joint, definition_of
 from .._world.joint_definition import FREE, LOCKED
-
-if TYPE_CHECKING:
-    from .._world.backend_protocol import BodySpec
-    from .._world.body import RigidBody
-    from .._world.collider import Collider
-    from .._world.joint import Joint
-    from .._world.world import World
+from .._world.world import World
 
 _JOINTS = ("fixed", "hinge", "slider", "cone_twist", "six_dof", "glue", "target")
 FEATURES = MappingProxyType(
@@ -53,7 +52,7 @@ FEATURES = MappingProxyType(
         "limit_loads": "the force, torque or breaking of a joint that has limits",
     }
 )
-# The protocol has no place for these.
+# Features that the `Backend` protocol cannot express, so that no backend has them.
 BUILT_IN_ONLY = {
     "custom": "custom shapes",
     "stands": "characters or bodies that stand",
@@ -66,24 +65,25 @@ BUILT_IN_ONLY = {
 }
 
 
-def _those(**wanted: object) -> Iterator[str]:
+def _names_if(**wanted: object) -> Iterator[str]:
+    """The names of the keywords whose values are true."""
     return (name for name, needed in wanted.items() if needed)
 
 
 def world_needs(world: World) -> Iterator[str]:
-    return _those(
+    return _names_if(
         floor=world.floor is not None, drag=world.drag, bounce_threshold=world.bounce_threshold != 1
     )
 
 
 def listener_needs(body: RigidBody, colliders: Iterable[Collider]) -> Iterator[str]:
-    heard = (body._signals, *(collider._signals for collider in colliders))
-    return _those(events=any(signals and signals._mask() for signals in heard))
+    signals = (handle_of(body).signals, *(handle_of(part).signals for part in colliders))
+    return _names_if(events=any(map(event_mask, signals)))
 
 
 def body_needs(body: RigidBody, spec: BodySpec) -> Iterator[str]:
     if spec.type == "dynamic":
-        yield from _those(
+        yield from _names_if(
             stands=body.stands,
             rolls=body.rolls,
             floor=body.floor is not None,
@@ -91,10 +91,10 @@ def body_needs(body: RigidBody, spec: BodySpec) -> Iterator[str]:
             locks=spec.lock_position or spec.lock_rotation,
             own_gravity=spec.gravity_scale != 1 or any(spec.own_gravity),
         )
-    yield from _those(stands=body._character, kinematic=spec.type == "kinematic")
+    yield from _names_if(stands=handle_of(body).character, kinematic=spec.type == "kinematic")
     for part in spec.colliders:
         yield part.collider.shape if isinstance(part.collider, BuiltInCollider) else "custom"
-        yield from _those(
+        yield from _names_if(
             restitution=part.restitution,
             rolling_resistance=part.rolling_resistance,
             layers=part.collider.collides_with or not part.layers,
@@ -104,8 +104,10 @@ def body_needs(body: RigidBody, spec: BodySpec) -> Iterator[str]:
 def load_needs(joint: Joint) -> Iterator[str]:
     yield "joint_loads"
     if not isinstance(joint, DistanceJoint):
-        plan = joint._plan()
-        yield from _those(limit_loads=any(plan.cone) or set(plan.ranges) - {FREE, LOCKED})
+        definition = definition_of(joint)
+        yield from _names_if(
+            limit_loads=any(definition.cone) or set(definition.ranges) - {FREE, LOCKED}
+        )
 
 
 def joint_needs(joint: Joint) -> Iterator[str]:
@@ -116,22 +118,29 @@ def joint_needs(joint: Joint) -> Iterator[str]:
         yield kinds[joint.slack]
         return
     yield joint.type
-    plan = joint._plan()
-    yield from _those(orientation_drive=plan.turning.gains.most, joint_friction=any(plan.friction))
+    definition = definition_of(joint)
+    yield from _names_if(
+        orientation_drive=definition.turning.gains.max_force,
+        joint_friction=any(definition.friction),
+    )
     if isinstance(joint, TargetJoint):
         return
-    limited = [span not in (FREE, LOCKED) for span in plan.ranges]
-    driven = [pull.gains.most > 0 for pull in plan.drives]
-    yield from _those(limits=any(limited), drives=any(driven))
-    angles = [end for span in plan.ranges[3:] if span != FREE for end in span]
+    limited = [span not in (FREE, LOCKED) for span in definition.ranges]
+    driven = [drive.gains.max_force > 0 for drive in definition.drives]
+    yield from _names_if(limits=any(limited), drives=any(driven))
+    angles = [end for span in definition.ranges[3:] if span != FREE for end in span]
     if isinstance(joint, ConeTwistJoint):
         cone = joint.swing_limit
         oval = isinstance(cone, tuple) and cone[0] != cone[1]
-        yield from _those(swing_limit=cone is not None, oval_swing_limit=oval)
+        yield from _names_if(swing_limit=cone is not None, oval_swing_limit=oval)
     if isinstance(joint, HingeJoint | SixDofJoint):
-        springs = [pull for pull in plan.drives[3:] if pull.gains.stiffness or pull.gains.pitch]
-        angles += [pull.target for pull in springs]
-        turning = sum(span != LOCKED for span in plan.ranges[3:])
+        springs = [
+            drive
+            for drive in definition.drives[3:]
+            if drive.gains.stiffness or drive.gains.omega_squared
+        ]
+        angles += [drive.target for drive in springs]
+        turning = sum(span != LOCKED for span in definition.ranges[3:])
         ball = turning == 3 and not any(limited[3:] + driven[3:])
-        yield from _those(mixed_angles=turning > 1 and not ball)
-    yield from _those(whole_turns=any(abs(angle) >= math.pi for angle in angles))
+        yield from _names_if(mixed_angles=turning > 1 and not ball)
+    yield from _names_if(whole_turns=any(abs(angle) >= math.pi for angle in angles))

@@ -47,7 +47,7 @@ def register_backend(name: str, make: Callable[[], Backend]) -> None:
 
 
 def find_backend(given: Backend | str | None) -> Backend | None:
-    """None stands for the built-in engine."""
+    """The backend that a name or an object stands for; None for the built-in engine."""
     if not isinstance(given, str):
         return None if given is None else _checked(given)
     if given == BUILT_IN:
@@ -70,6 +70,7 @@ def find_backend(given: Backend | str | None) -> Backend | None:
 
 
 def claim(backend: Backend) -> None:
+    """Records that a world uses this backend, so that a second world is refused it."""
     with suppress(TypeError):  # a class with __slots__ may have no weak references
         _in_use[id(backend)] = backend
 

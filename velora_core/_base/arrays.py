@@ -1,4 +1,4 @@
-"""Checks the arrays that the bulk calls take."""
+"""Checks the arrays that bulk calls take, such as `add_instances` and `raycast_many`."""
 
 from typing import Any
 
@@ -13,7 +13,10 @@ _PLAIN = (list, tuple, int, float, np.ndarray)
 
 
 def as_rows(values: Any, what: str, width: int, largest: float = LARGEST) -> Numbers:
-    """Rows of `width` numbers, where one row may stand alone. With a width of 1, a flat list."""
+    """An (n, `width`) array, from a list of rows or from a single row.
+
+    With a width of 1 it takes a flat list. Every number must be within `largest`.
+    """
     names = "xyzw"[:width]
     try:
         if width > 1 and hasattr(values, names[-1]):
@@ -48,7 +51,7 @@ def as_rows(values: Any, what: str, width: int, largest: float = LARGEST) -> Num
 
 
 def common_length(**arrays: Numbers) -> int:
-    """How many rows they have, where one row stands for any number."""
+    """The number of rows that the arrays share. An array of one row goes with any number."""
     lengths = {what: len(rows) for what, rows in arrays.items() if len(rows) != 1}
     if len(set(lengths.values())) > 1:
         counts = ", ".join(f"{length} {what}" for what, length in lengths.items())

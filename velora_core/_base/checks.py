@@ -1,7 +1,7 @@
-"""Turns what callers pass into plain values, or refuses it. Nothing goes unchecked."""
+"""Checks of arguments. Each takes a value and its name, and returns a plain value or raises."""
 
 import math
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from numbers import Integral, Real
 from reprlib import repr as brief
 from typing import Any, TypeVar
@@ -11,15 +11,17 @@ import numpy as np
 from .._errors import InvalidMassError, InvalidValueError, VeloraError
 from .vectors import Quat, Vec3
 
-# The solver works in single precision, and squares what it is given.
+# The largest magnitudes accepted: of a coordinate or a speed, and of a force or an impulse. The
+# solver squares them in single precision, which overflows at 3e38.
 LARGEST = 1e9
 LARGEST_LOAD = 1e18
-FAR = 1e15  # stands for an endless ray
+FAR = 1e15  # the length of a ray that is given no limit
 SIZES = (1e-6, 1e7)
 MASSES = (1e-12, 1e15)
 
 _NOT_VECTORS = (Mapping, Set, bytes, str)
-_PLAIN_VECTORS = (list, tuple, Vec3, Quat)
+_PLAIN_VECTORS = frozenset((list, tuple, Vec3, Quat))
+_UNIT_TOLERANCE = 1e-14
 _Choice = TypeVar("_Choice")
 
 
@@ -40,6 +42,8 @@ def number(
 
 
 def size(value: object, what: str) -> float:
+    if type(value) is float and SIZES[0] <= value <= SIZES[1]:
+        return value
     return number(value, what, *SIZES)
 
 
@@ -47,7 +51,7 @@ def not_negative(value: object, what: str) -> float:
     return number(value, what, 0)
 
 
-def share(value: object, what: str) -> float:
+def fraction(value: object, what: str) -> float:
     return number(value, what, 0, 1)
 
 
@@ -55,7 +59,14 @@ def mass(value: object, what: str) -> float:
     return number(value, what, *MASSES, InvalidMassError)
 
 
-def whole(
+def load(value: object, what: str) -> float:
+    """A force, a torque or a gain, which may be infinite."""
+    if isinstance(value, float) and value == math.inf:
+        return math.inf
+    return number(value, what, 0, LARGEST_LOAD)
+
+
+def integer(
     value: object, what: str, low: int, high: int, error: type[VeloraError] = InvalidValueError
 ) -> int:
     if type(value) is int and low <= value <= high:
@@ -84,10 +95,9 @@ def text(value: object, what: str) -> str | None:
 def choice(
     value: object,
     what: str,
-    options: Iterable[_Choice],
+    options: Collection[_Choice],
     error: type[VeloraError] = InvalidValueError,
 ) -> _Choice:
-    options = list(options)
     for option in options:
         if isinstance(value, type(option)) and value == option:
             return option
@@ -97,28 +107,20 @@ def choice(
 def _components(value: Any, what: str, names: str, largest: float) -> list[float]:
     if type(value) in _PLAIN_VECTORS and len(value) == len(names):
         parts = list(value)
-        for part in parts:
-            if type(part) is not float or not -largest <= part <= largest:
-                break
-        else:
-            return parts
-    # Attributes come first: a mathutils quaternion iterates as w, x, y, z.
+    # Attributes come before iteration: a mathutils quaternion iterates as w, x, y, z.
     elif hasattr(value, names[-1]) and hasattr(value, "x") and hasattr(value, "y"):
         parts = [getattr(value, name, None) for name in names]
     else:
         try:
-            parts = (
-                list(value)
-                if len(value) == len(names) and not isinstance(value, _NOT_VECTORS)
-                else []
-            )
+            is_vector = len(value) == len(names) and not isinstance(value, _NOT_VECTORS)
+            parts = list(value) if is_vector else []
         except TypeError:
             parts = []
     if not parts:
         raise InvalidValueError(f"{what} must be ({', '.join(names)}), not {brief(value)}")
     return [
-        part
-        if type(part) is float and -largest <= part <= largest
+        float(part)
+        if type(part) in (float, int) and -largest <= part <= largest
         else number(part, f"{what}.{name}", -largest, largest)
         for name, part in zip(names, parts, strict=True)
     ]
@@ -126,40 +128,47 @@ def _components(value: Any, what: str, names: str, largest: float) -> list[float
 
 def vector(value: Any, what: str, largest: float = LARGEST) -> Vec3:
     # Every force and pose passes through here, so three plain floats skip the general routine.
-    if type(value) in _PLAIN_VECTORS and len(value) == 3:
+    if (kind := type(value)) in _PLAIN_VECTORS and len(value) == 3:
         x, y, z = value
         if type(x) is type(y) is type(z) is float and abs(x) + abs(y) + abs(z) <= largest:
-            return Vec3(x, y, z)
+            checked: Vec3 = value if kind is Vec3 else tuple.__new__(Vec3, value)
+            return checked
     return Vec3(*_components(value, what, "xyz", largest))
 
 
-def rotation(value: object, what: str) -> Quat:
+def rotation(value: Any, what: str) -> Quat:
+    """A unit quaternion. One that is a unit already keeps its bits, so loading changes nothing."""
+    if type(value) in _PLAIN_VECTORS and len(value) == 4:
+        x, y, z, w = value
+        if type(x) is type(y) is type(z) is type(w) is float and (
+            abs(math.sqrt(x * x + y * y + z * z + w * w) - 1) < _UNIT_TOLERANCE
+        ):
+            return tuple.__new__(Quat, value)
     x, y, z, w = _components(value, what, "xyzw", LARGEST)
     length = math.sqrt(x * x + y * y + z * z + w * w)
     if length < 1e-9:
         raise InvalidValueError(f"{what} is a zero quaternion; no rotation is (0, 0, 0, 1)")
-    # One that is a unit already keeps its bits, so that saving and loading change nothing.
-    if abs(length - 1) < 1e-14:
+    if abs(length - 1) < _UNIT_TOLERANCE:
         return Quat(x, y, z, w)
     return Quat(x / length, y / length, z / length, w / length)
 
 
 def one_or_more(value: Any) -> tuple[Any, ...]:
-    """For an argument that may be one thing, several, or None. The things are not checked."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    """A tuple, from one item, an iterable of them, or None. The items are not checked."""
+    if type(value) is list or (isinstance(value, Iterable) and not isinstance(value, str)):
         return tuple(value)
     return () if value is None else (value,)
 
 
-def layers(value: object, what: str) -> tuple[int, ...]:
-    if type(value) is tuple and len(value) < 2:  # as nearly every collider has them
-        return (whole(value[0], f"each of {what}", 0, 31),) if value else ()
+def layers(value: Any, what: str) -> tuple[int, ...]:
+    if type(value) in (tuple, list) and len(value) < 2:  # the usual case, which needs no sorting
+        return (integer(value[0], f"each of {what}", 0, 31),) if value else ()
     values = [value] if isinstance(value, dict) else one_or_more(value)
-    return tuple(sorted({whole(layer, f"each of {what}", 0, 31) for layer in values}))
+    return tuple(sorted({integer(layer, f"each of {what}", 0, 31) for layer in values}))
 
 
 def direction(value: object, what: str) -> Vec3:
-    """At length 1."""
+    """The vector, normalised."""
     given = vector(value, what, 1e150)
     if not (longest := max(abs(given.x), abs(given.y), abs(given.z))):
         raise InvalidValueError(f"{what} is a zero vector, which has no direction")
@@ -167,12 +176,15 @@ def direction(value: object, what: str) -> Vec3:
 
 
 def distance(value: object, what: str) -> float:
-    """Infinity becomes `FAR`."""
+    """A number from 0 up. Infinity becomes `FAR`."""
     return min(number(value, what, 0, math.inf), FAR)
 
 
 def axes(value: Any, what: str) -> str:
-    """Some of "xyz", from such a string, three flags, or one flag for all."""
+    """The chosen axes as a sorted string such as "xz".
+
+    The value may be such a string, three flags, or one flag for all three axes.
+    """
     if isinstance(value, str):
         if set(value) <= set("xyz"):
             return "".join(sorted(set(value)))
@@ -198,6 +210,7 @@ def function(value: _Choice, what: str) -> _Choice:
 
 
 def mask(layer_numbers: Iterable[int]) -> int:
+    """An integer with a bit set for each of the numbers."""
     bits = 0
     for layer in layer_numbers:
         bits |= 1 << layer

@@ -3,22 +3,21 @@
 import math
 from numbers import Integral, Real
 from reprlib import repr as brief
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .._errors import InvalidValueError
 
-DEEPEST = 32
-_Item = TypeVar("_Item")
+MAX_DEPTH = 32
 
 
 def plain_copy(value: object, what: str, depth: int = 0) -> Any:
-    """The same as data that JSON can hold, or an error."""
+    """A deep copy made only of the types that JSON can hold. Raises for anything else."""
     if value is None or isinstance(value, bool | str):
         return value
-    if depth > DEEPEST:
-        raise InvalidValueError(f"{what[:60]} is nested more than {DEEPEST} deep")
+    if depth > MAX_DEPTH:
+        raise InvalidValueError(f"{what[:60]} is nested more than {MAX_DEPTH} deep")
     if isinstance(value, np.ndarray | np.generic):
         return plain_copy(value.tolist(), what, depth + 1)
     if isinstance(value, Integral):
@@ -41,7 +40,7 @@ def plain_record(value: object, what: str) -> dict[str, Any]:
 
 
 class Extras:
-    """A dictionary that is made when it is first asked for."""
+    """The `extras` attribute. Its dictionary is created on first use, to save memory."""
 
     def __get__(self, instance: object, owner: type | None = None) -> dict[str, Any]:
         return self if instance is None else vars(instance).setdefault("extras", {})  # type: ignore[return-value]
@@ -51,13 +50,3 @@ class Extras:
             vars(instance).pop("extras", None)
         else:
             vars(instance)["extras"] = plain_record(value, "extras")
-
-
-def twin_of(item: _Item) -> _Item:
-    """Another with the same attributes, and extras of its own."""
-    twin = type(item).__new__(type(item))
-    # Given the dictionary itself, `update` would copy the names too, which instances can share.
-    vars(twin).update(vars(item).items())
-    if "extras" in vars(item):
-        vars(twin)["extras"] = plain_record(vars(item)["extras"], "extras")
-    return twin

@@ -1,16 +1,17 @@
-"""An attribute that checks what it is given and tells its owner."""
+"""Descriptors for attributes that are checked when they are set."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 T = TypeVar("T")
-Check = Callable[[Any, str], T]
+Check = Callable[[Any, str], T]  # takes a value and its name; returns the value to store, or raises
 
 
 class Setting(Generic[T]):
-    """After a change it calls the owner's method named `notify`; if that raises, it is undone.
+    """An attribute whose values pass through `check`.
 
-    The first value, which the constructor sets, is checked but not announced.
+    After a change it calls the owner's method named `notify`; if that raises, the change is undone.
+    The first value, which the constructor sets, is checked without calling `notify`.
     """
 
     def __init__(self, check: Check[T], notify: str | None = None) -> None:
@@ -20,8 +21,10 @@ class Setting(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, instance: object, owner: type | None = None) -> T:
-        return self if instance is None else instance.__dict__[self._name]  # type: ignore[return-value]
+    # With no `__get__` at run time, a read goes straight to the instance's dictionary.
+    if TYPE_CHECKING:
+
+        def __get__(self, instance: object, owner: type | None = None) -> T: ...
 
     def __set__(self, instance: object, value: object) -> None:
         values = vars(instance)
@@ -37,57 +40,37 @@ class Setting(Generic[T]):
                 raise
 
 
-class SparseSetting(Setting[T]):
-    """One that is not stored until it differs from `usual`, for a class of many instances.
-
-    Python shares the names of up to 30 attributes between instances, which then take a fifth of
-    the memory. The owner's `_is_made` says whether its constructor is done with the settings.
-    """
-
-    def __init__(self, usual: T, check: Check[T], notify: str | None = None) -> None:
-        super().__init__(check, notify)
-        self._usual = usual
-
-    def __set_name__(self, owner: Any, name: str) -> None:
-        self._name = name
-        owner._usual = getattr(owner, "_usual", {}) | {name: self._usual}
-
-    def __get__(self, instance: object, owner: type | None = None) -> T:
-        return self if instance is None else instance.__dict__.get(self._name, self._usual)  # type: ignore[return-value]
-
-    def __set__(self, instance: Any, value: object) -> None:
-        if instance._is_made:
-            vars(instance).setdefault(self._name, self._usual)
-            super().__set__(instance, value)
-        elif value is not self._usual and (given := self._check(value, self._name)) != self._usual:
-            vars(instance)[self._name] = given
+def checks_of(owner: type) -> dict[str, Check[Any]]:
+    """The check of each `Setting` that a class declares, for a constructor to call directly."""
+    return {name: each._check for name, each in vars(owner).items() if isinstance(each, Setting)}
 
 
-class Shared(Generic[T]):
-    """An attribute that another of the owner's attributes keeps, under the same name."""
+class Delegated(Generic[T]):
+    """An attribute that reads and writes the one of the same name on the owner's `target`."""
 
-    def __init__(self, keeper: str) -> None:
-        self._keeper = keeper
+    def __init__(self, target: str) -> None:
+        self._target = target
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        return self if instance is None else getattr(getattr(instance, self._keeper), self._name)  # type: ignore[return-value]
+        return self if instance is None else getattr(getattr(instance, self._target), self._name)  # type: ignore[return-value]
 
     def __set__(self, instance: object, value: object) -> None:
-        setattr(getattr(instance, self._keeper), self._name, value)
+        setattr(getattr(instance, self._target), self._name, value)
 
 
-class Fallback(Generic[T]):
-    """A property that gives way to an instance's own value, and is not cached."""
+class OverridableProperty(Generic[T]):
+    """A property that an instance can override by assigning to it. It is not cached."""
 
-    def __init__(self, work_out: Callable[[Any], T]) -> None:
-        self._work_out, self.__doc__ = work_out, work_out.__doc__
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        return self if instance is None else self._work_out(instance)  # type: ignore[return-value]
+        return self if instance is None else self._compute(instance)  # type: ignore[return-value]
 
 
 def optional(check: Check[T]) -> Check[T | None]:
+    """The same check, but it lets None through."""
     return lambda value, what: None if value is None else check(value, what)

@@ -25,6 +25,8 @@ class _HasXYZ(Protocol):
 VecLike: TypeAlias = Sequence[float] | NDArray[Any] | _HasXYZ
 QuatLike: TypeAlias = VecLike
 
+_new = tuple.__new__  # half the time of a named tuple's constructor
+
 
 class Vec3(NamedTuple):
     x: float = 0.0
@@ -33,14 +35,14 @@ class Vec3(NamedTuple):
 
     def __add__(self, other: VecLike) -> Vec3:  # type: ignore[override]
         x, y, z = other if type(other) is Vec3 else _xyz(other)
-        return Vec3(self.x + x, self.y + y, self.z + z)
+        return _new(Vec3, (self.x + x, self.y + y, self.z + z))
 
     def __radd__(self, other: VecLike) -> Vec3:
         return self + other
 
     def __sub__(self, other: VecLike) -> Vec3:
         x, y, z = other if type(other) is Vec3 else _xyz(other)
-        return Vec3(self.x - x, self.y - y, self.z - z)
+        return _new(Vec3, (self.x - x, self.y - y, self.z - z))
 
     def __rsub__(self, other: VecLike) -> Vec3:
         return -self + other
@@ -48,13 +50,13 @@ class Vec3(NamedTuple):
     def __mul__(self, factor: float) -> Vec3:  # type: ignore[override]
         if isinstance(factor, tuple):  # a Vec3 would otherwise give a vector of vectors
             raise TypeError("A Vec3 is multiplied by a number. For two, use dot or cross")
-        return Vec3(self.x * factor, self.y * factor, self.z * factor)
+        return _new(Vec3, (self.x * factor, self.y * factor, self.z * factor))
 
     def __rmul__(self, factor: float) -> Vec3:  # type: ignore[override]
         return self * factor
 
     def __truediv__(self, divisor: float) -> Vec3:
-        return Vec3(self.x / divisor, self.y / divisor, self.z / divisor)
+        return _new(Vec3, (self.x / divisor, self.y / divisor, self.z / divisor))
 
     def __neg__(self) -> Vec3:
         return Vec3(-self.x, -self.y, -self.z)
@@ -65,7 +67,8 @@ class Vec3(NamedTuple):
 
     def cross(self, other: VecLike) -> Vec3:
         x, y, z = other if type(other) is Vec3 else _xyz(other)
-        return Vec3(self.y * z - self.z * y, self.z * x - self.x * z, self.x * y - self.y * x)
+        a, b, c = self
+        return _new(Vec3, (b * z - c * y, c * x - a * z, a * y - b * x))
 
     def length(self) -> float:
         return math.sqrt(self.dot(self))
@@ -81,17 +84,17 @@ class Vec3(NamedTuple):
         return (self - _vector(other, "other")).length()
 
     def lerp(self, other: VecLike, share: float) -> Vec3:
-        """`share` of the way to `other`. Outside 0 to 1 it carries on along the line."""
+        """The point a fraction `share` of the way to `other`. Outside 0 to 1 it extrapolates."""
         share = _number(share, "share")
         return self * (1 - share) + _vector(other, "other") * share
 
     def project_on(self, direction: VecLike) -> Vec3:
-        """The part along a direction of any length. Along a zero vector there is none."""
+        """The component along a direction of any length. Along a zero vector it is zero."""
         along = _vector(direction, "direction")
         return along * (self.dot(along) / (along.dot(along) or 1.0))
 
     def reject(self, direction: VecLike) -> Vec3:
-        """The part at right angles to a direction: a velocity sliding along a wall, say."""
+        """The component perpendicular to a direction, such as a velocity along a wall."""
         return self - self.project_on(direction)
 
     def reflect(self, normal: VecLike) -> Vec3:
@@ -150,7 +153,8 @@ class Quat(NamedTuple):
         a, b, c = (Vec3(*column).normalized() for column in columns)
         if a.dot(b.cross(c)) < 0.5 or max(abs(a.dot(b)), abs(b.dot(c)), abs(c.dot(a))) > 0.01:
             raise InvalidValueError("The matrix is not a rotation: it mirrors, shears or flattens")
-        # Each is the answer times one of its own components. The largest has rounded least.
+        # Each candidate is the quaternion times one of its own components. The one with the largest
+        # such component has the least rounding error.
         multiples = (
             cls(1 + a.x - b.y - c.z, a.y + b.x, c.x + a.z, b.z - c.y),
             cls(a.y + b.x, 1 - a.x + b.y - c.z, b.z + c.y, c.x - a.z),
@@ -192,7 +196,7 @@ class Quat(NamedTuple):
         return (self.inverse() * _rotation(other, "other")).to_axis_angle()[1]
 
     def slerp(self, other: QuatLike, share: float) -> Quat:
-        """`share` of the way to `other`, by the shortest turn and at a steady rate."""
+        """A fraction `share` of the way to `other`, along the shortest arc at a steady rate."""
         axis, angle = (self.inverse() * _rotation(other, "other")).to_axis_angle()
         return (self * Quat.from_axis_angle(axis, angle * _number(share, "share"))).normalized()
 
@@ -231,7 +235,8 @@ class Quat(NamedTuple):
         angles = [0.0] * 3
         angles[j] = math.atan2(sign * row[k], cosine)
         angles[k] = math.atan2(-sign * row[j], row[i]) if cosine > 1e-12 else 0.0
-        # Taking the first from what remains cancels the last one's error near gimbal lock.
+        # The first angle is taken from the rotation that remains once the last is undone. Near
+        # gimbal lock, that cancels the last angle's error.
         rest = (self * Quat.from_axis_angle(AXES[k], -angles[k])).to_matrix()
         angles[i] = math.atan2(sign * rest[k][j], rest[j][j])
         return Vec3(*angles)
@@ -246,6 +251,7 @@ class Quat(NamedTuple):
         )
 
 
+ZERO, IDENTITY = Vec3(), Quat()
 AXES = (Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
 _PLAIN = frozenset({Vec3, Quat, tuple, list})
 _EULER_ORDERS = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")

@@ -1,6 +1,7 @@
-"""The bodies that one kind of behaviour pushes in a step, as arrays.
+"""What buoyancy, foils and vehicles share: their bodies as arrays, an implicit step, and sleep.
 
-A motion is a velocity and then a spin; a load is a force and then a torque about the centre.
+A motion is six numbers: a velocity and an angular velocity. A load is six too: a force, and a
+torque about the centre of mass.
 """
 
 from collections.abc import Sequence
@@ -8,31 +9,35 @@ from itertools import chain
 
 import numpy as np
 
+from .._base.array_math import Array, cross, dot, matrices_of, solve, times
 from .._errors import InvalidValueError
 from .._world.body import RigidBody
 from .._world.world import World
-from .array_math import Array, cross, dot, matrices_of, solve, times
 
-# What a behaviour remembers of its body's last step.
-_MOTION, _LOAD, _OTHER, _STEADY = (slice(first, first + 6) for first in (0, 6, 12, 18))
-_SECONDS, _STILL, _DOZING = 24, 25, 26
-MEMORY_SIZE = 27
+# A behaviour's history of its body's last step, as indices into one array: the motion, the load
+# that the behaviour applied, the external load, and the steady part of that. Then the step's
+# length, or 0 if the body was not simulated; the seconds that it has been at rest; and 0 if it is
+# awake, 1 if it was just put to sleep here, or 2 if it sleeps.
+_MOTION, _LOAD, _EXTERNAL, _STEADY = (slice(first, first + 6) for first in (0, 6, 12, 18))
+_DT, _REST_TIME, _SLEEP_STATE = 24, 25, 26
+HISTORY_SIZE = 27
 _UPPER = np.triu_indices(6)
 
-# The engine never lets a pushed body sleep, so that is decided here: after this long at less than
-# this many of its own radii (up to a metre) a second.
+# The engine keeps a body awake while forces act on it, so sleep is decided here. A body sleeps
+# after this many seconds below this speed, in radii of gyration (at most 1 m) a second.
 _REST_SECONDS, _REST_SPEED = 1.0, 1e-3
-# If something else wakes it at once, it has gone a step with no support. That must stay rare.
+# If a body is woken straight after it was put to sleep, it has missed a step of support. So the
+# next attempt waits this long.
 _RETRY_SECONDS = 60.0
-# A sleeper wakes when its load changes by this share of its weight.
-_WAKING_SHARE = 0.005
+# A sleeping body wakes when its load changes by this fraction of its weight.
+_WAKE_FRACTION = 0.005
 
 
-class Remembering:
-    """A behaviour that remembers its body's last step, and so cannot be shared."""
+class StatefulBehavior:
+    """A behaviour that keeps a history of its body's last step, so each body needs its own."""
 
     def __init__(self) -> None:
-        self._memory = np.zeros(MEMORY_SIZE)
+        self._history = np.zeros(HISTORY_SIZE)
         self._body: RigidBody | None = None
 
     def attach(self, body: RigidBody) -> None:
@@ -43,28 +48,35 @@ class Remembering:
         self._body = body
 
     def detach(self, body: RigidBody) -> None:
-        self._body, self._memory[:] = None, 0
+        self._body, self._history[:] = None, 0
+
+
+def history_of(behavior: StatefulBehavior) -> Array:
+    """The array itself, to read or to write."""
+    return behavior._history
 
 
 class Bodies:
+    """The poses, motions and 6 x 6 mass matrices of some bodies, with a row for each."""
+
     def __init__(self, world: World, bodies: Sequence[RigidBody]) -> None:
         self.world, self.bodies = world, bodies
         self.rows = rows = world.indices_of(bodies)
         poses = world.poses()[rows]
-        self.origins, self.turns = poses[:, :3], matrices_of(poses[:, 3:])
+        self.origins, self.matrices = poses[:, :3], matrices_of(poses[:, 3:])
         self.centers, self.motions = world.centers_of_mass()[rows], world.velocities()[rows]
         self.masses, self.asleep = world.masses()[rows], world.sleeping()[rows]
         self.is_dynamic = np.array([body.type == "dynamic" for body in bodies])
 
         own = np.array([*chain(*chain(*(b.mass_properties.inertia for b in bodies)))])
         own = own.reshape(-1, 3, 3)
-        half = dot(self.turns[:, :, None], own[:, None])
+        half = dot(self.matrices[:, :, None], own[:, None])
         trace = own[:, 0, 0] + own[:, 1, 1] + own[:, 2, 2] + 1e-30
         self.radii = np.sqrt(trace / self.masses)
         self.inertias = np.zeros((len(rows), 6, 6))
         self.inertias[:, :3, :3] = self.masses[:, None, None] * np.eye(3)
         # The addition keeps a wire's inertia invertible.
-        self.inertias[:, 3:, 3:] = dot(half[:, :, None], self.turns[:, None]) + (
+        self.inertias[:, 3:, 3:] = dot(half[:, :, None], self.matrices[:, None]) + (
             1e-9 * trace[:, None, None] * np.eye(3)
         )
 
@@ -75,48 +87,54 @@ class Bodies:
 
 
 class Batch(Bodies):
+    """The bodies that one type of behaviour acts on in a step, with their histories."""
+
     def __init__(
-        self, world: World, bodies: Sequence[RigidBody], memories: Sequence[Array], dt: float
+        self, world: World, bodies: Sequence[RigidBody], histories: Sequence[Array], dt: float
     ) -> None:
         super().__init__(world, bodies)
-        self.dt, self._memories = dt, memories
-        self._memory = memory = np.array(memories)
+        self.dt, self._histories = dt, histories
+        self._history = history = np.array(histories)
         self._gravity = world.gravity.length()
         weights = np.zeros((len(bodies), 6))
         weights[:, :3] = self.masses[:, None] * np.array(world.gravity)
 
-        # What contacts, joints and other forces did in the last step. Only what two steps agree
-        # on is expected again, so that a blow is not taken for a lasting push.
-        has_run = (memory[:, _SECONDS] > 0) & self.is_dynamic & ~self.asleep
-        change = times(self.inertias, self.motions - memory[:, _MOTION])
-        other = change / np.where(has_run, memory[:, _SECONDS], 1)[:, None]
-        other -= memory[:, _LOAD] + weights
-        before = memory[:, _OTHER]
+        # Estimate the external load, from contacts, joints and other forces, out of the last step's
+        # change of momentum. Only the part that two successive steps agree on is expected to
+        # continue, so that an impact is not taken for a steady force.
+        has_run = (history[:, _DT] > 0) & self.is_dynamic & ~self.asleep
+        change = times(self.inertias, self.motions - history[:, _MOTION])
+        other = change / np.where(has_run, history[:, _DT], 1)[:, None]
+        other -= history[:, _LOAD] + weights
+        before = history[:, _EXTERNAL]
         agreed = np.minimum(np.maximum(other, np.minimum(before, 0)), np.maximum(before, 0))
-        memory[has_run, _STEADY], memory[has_run, _OTHER] = agreed[has_run], other[has_run]
-        self.expected: Array = weights + memory[:, _STEADY]
+        history[has_run, _STEADY], history[has_run, _EXTERNAL] = agreed[has_run], other[has_run]
+        self.expected: Array = weights + history[:, _STEADY]
 
         speeds = self._sizes_of(self.motions, self.radii)
         self.is_still: Array = speeds < _REST_SPEED * np.minimum(self.radii, 1.0)
 
-    def softened(self, loads: Array, resistances: Array) -> Array:
-        """The loads as they will be once the step has changed the motions.
+    def implicit_loads(self, loads: Array, dampings: Array) -> Array:
+        """The loads at the end of the step, by a linearised implicit Euler step.
 
-        `resistances` say how fast they fall with that change. This implicit step is what keeps a
-        light body stable. With the expected loads in it, it leaves every steady state exact.
+        With the damping matrices D = -d(load)/d(motion), it solves (M + dt D) dv = dt (load +
+        expected) and returns load - D dv. That keeps a light body stable. Including the expected
+        external loads makes every steady state exact.
         """
         dt = self.dt
         right = dt * (loads + self.expected)[:, :, None]
-        change = solve(self.inertias + dt * resistances, right)[:, :, 0]
+        change = solve(self.inertias + dt * dampings, right)[:, :, 0]
         is_free = self.is_dynamic & ~self.asleep
-        return np.asarray(loads - times(resistances, change) * is_free[:, None])
+        return np.asarray(loads - times(dampings, change) * is_free[:, None])
 
     def apply(self, loads: Array, may_rest: Array, must_wake: Array | None = None) -> None:
-        memory, asleep = self._memory, self.asleep
-        # One that was asleep before this behaviour met it takes its first load as the usual one.
-        is_known = (memory[:, _SECONDS] > 0) | (memory[:, _DOZING] > 0)
-        change = self._sizes_of(loads - memory[:, _LOAD], 1 / self.radii)
-        wakes = asleep & is_known & (change > _WAKING_SHARE * self.masses * self._gravity)
+        """Applies the loads, wakes bodies or puts them to sleep, and updates the histories."""
+        history, asleep = self._history, self.asleep
+        # A body that was already asleep when it got this behaviour takes its first load as the
+        # baseline.
+        is_known = (history[:, _DT] > 0) | (history[:, _SLEEP_STATE] > 0)
+        change = self._sizes_of(loads - history[:, _LOAD], 1 / self.radii)
+        wakes = asleep & is_known & (change > _WAKE_FRACTION * self.masses * self._gravity)
         if must_wake is not None:
             wakes |= asleep & must_wake
         for row in np.flatnonzero(wakes):
@@ -125,19 +143,21 @@ class Batch(Bodies):
 
         sleeps = asleep & ~wakes
         is_calm = self.is_still & may_rest & self.is_dynamic & ~asleep
-        still = memory[:, _STILL]
+        still = history[:, _REST_TIME]
         still = np.where(is_calm | (still < 0), still + self.dt, 0.0)
-        memory[:, _STILL] = np.where((memory[:, _DOZING] == 1) & ~asleep, -_RETRY_SECONDS, still)
-        memory[:, _LOAD] = np.where((sleeps & is_known)[:, None], memory[:, _LOAD], loads)
-        memory[:, _MOTION], memory[:, _DOZING] = self.motions, 2 * sleeps
-        memory[:, _SECONDS] = np.where(sleeps | ~self.is_dynamic, 0.0, self.dt)
-        # A backend does not tell what a body touches, and all of that would have to sleep with it.
+        history[:, _REST_TIME] = np.where(
+            (history[:, _SLEEP_STATE] == 1) & ~asleep, -_RETRY_SECONDS, still
+        )
+        history[:, _LOAD] = np.where((sleeps & is_known)[:, None], history[:, _LOAD], loads)
+        history[:, _MOTION], history[:, _SLEEP_STATE] = self.motions, 2 * sleeps
+        history[:, _DT] = np.where(sleeps | ~self.is_dynamic, 0.0, self.dt)
+        # A body's whole island must sleep with it, and a backend does not report contacts.
         can_sleep = self.world.backend is None
-        for row in np.flatnonzero((memory[:, _STILL] >= _REST_SECONDS) & can_sleep):
-            memory[row, _STILL] = 0
+        for row in np.flatnonzero((history[:, _REST_TIME] >= _REST_SECONDS) & can_sleep):
+            history[row, _REST_TIME] = 0
             if _put_to_sleep(self.bodies[row], _REST_SPEED * min(self.radii[row], 1.0)):
-                memory[row, _SECONDS], memory[row, _DOZING] = 0, 1
-        for kept, now in zip(self._memories, memory, strict=True):
+                history[row, _DT], history[row, _SLEEP_STATE] = 0, 1
+        for kept, now in zip(self._histories, history, strict=True):
             kept[:] = now
 
     @staticmethod
@@ -147,7 +167,7 @@ class Batch(Bodies):
 
 
 def _put_to_sleep(body: RigidBody, speed: float) -> bool:
-    """With all that it touches or is tied to, if they are as slow."""
+    """Puts a body's island to sleep, if all of it is slow enough. Returns whether it did."""
     group, seen = [body], {body}
     for each in group:
         if not each.can_sleep or each.velocity.length() > 2 * speed:
@@ -165,14 +185,17 @@ def _put_to_sleep(body: RigidBody, speed: float) -> bool:
     return True
 
 
-def levers(arms: Array, directions: Array) -> Array:
-    """The load of a unit force along each direction. It also turns a motion into a speed there."""
+def jacobian_rows(arms: Array, directions: Array) -> Array:
+    """The Jacobian row (d, r x d) for each direction d at each arm r.
+
+    It is the load of a unit force there, and its product with a motion is the speed along d.
+    """
     turning = cross(arms, directions)
     return np.concatenate([np.broadcast_to(directions, turning.shape), turning], axis=-1)
 
 
-def resistance(rows: Array, rates: Array, starts: Array) -> Array:
-    """The matrix of dampers that act along `levers`, for each run of them from `starts`."""
+def damping_matrix(rows: Array, rates: Array, starts: Array) -> Array:
+    """For each body, the sum of rate * J^T J over its Jacobian rows J, which begin at `starts`."""
     columns = np.ascontiguousarray(rows.T)
     each = (columns * rates)[_UPPER[0]] * columns[_UPPER[1]]
     matrices = np.empty((len(starts), 6, 6))
@@ -181,9 +204,9 @@ def resistance(rows: Array, rates: Array, starts: Array) -> Array:
     return matrices
 
 
-def resistance_along_axes(arms: Array, rates: Array, starts: Array) -> Array:
-    """The same for a damper along x, y and z at each arm, without the products that are zero."""
-    # Along axis i, the lever turns about the next axis j by arm[k], and about k by -arm[j].
+def axis_damping_matrix(arms: Array, rates: Array, starts: Array) -> Array:
+    """As `damping_matrix`, for dampers along x, y and z at each arm. It skips the zero terms."""
+    # The row for axis i has arm[k] about the next axis j, and -arm[j] about the third axis k.
     i, j, k = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
     about_j, about_k = arms.T[k], -arms.T[j]
     on_j, on_k = rates.T * about_j, rates.T * about_k

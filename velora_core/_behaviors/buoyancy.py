@@ -1,4 +1,4 @@
-"""Floating: Archimedes' lift, cell by cell, and the water's resistance."""
+"""Buoyancy and water drag, summed over the cells of a hull."""
 
 from __future__ import annotations
 
@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from .._base.array_math import Array, cross, dot, times
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._geometry.voxels import Voxels
 from .._world.body import RigidBody
 from .._world.collider import Collider
 from .._world.world import World
-from .array_math import Array, cross, dot, times
-from .batch import Batch, Remembering, resistance_along_axes
+from .batch import Batch, StatefulBehavior, axis_damping_matrix, history_of
 from .checks import at_least_zero, one_of, positive
 from .hull_cells import Cells, of_colliders, of_voxels
 from .media import Water, Waves, axes_of
 
-# The surface is read this share of a block's reach to each side of its centre.
+# The water's height is sampled this fraction of a block's radius to each side of its centre.
 _SPREAD = 0.5
 _SIDES = np.array([[1.0, -1.0, 0.0, 0.0], [0.0, 0.0, 1.0, -1.0]])[:, :, None]
-# Larger arrays leave the cache, and their memory comes fresh from the system in every step.
+# Larger temporary arrays would not fit in the cache, and would be mapped afresh in every step.
 _BLOCKS_AT_ONCE = 64
 
 
-class Buoyancy(Remembering):
+class Buoyancy(StatefulBehavior):
     """Lets a body float. It displaces its `hull`, or else its own colliders.
 
     `hull` is in the body's frame. `volume` replaces the hull's own. The three drags are rates, in
@@ -60,10 +60,10 @@ class Buoyancy(Remembering):
         self._source: object = None  # what the cells were made from, if there is no hull
         self._joined: tuple[list[Cells], Cells] | None = None
         if isinstance(hull, Voxels):
-            self._take(of_voxels(hull))
+            self._set_cells(of_voxels(hull))
         elif hull is not None:
             self._hull = hull.copy()
-            self._take(of_colliders([hull]))
+            self._set_cells(of_colliders([hull]))
 
     @property
     def hull(self) -> Voxels | Collider | None:
@@ -75,12 +75,12 @@ class Buoyancy(Remembering):
 
     @property
     def submerged_fraction(self) -> float:
-        """In the last step."""
+        """The fraction of the hull's volume that was under water in the last step."""
         return self._readings[0]
 
     @property
     def last_force(self) -> Vec3:
-        """The lift and the drag together."""
+        """The sum of buoyancy and drag in the last step."""
         return Vec3(*self._readings[1:])
 
     def attach(self, body: RigidBody) -> None:
@@ -94,31 +94,31 @@ class Buoyancy(Remembering):
     def fixed_update_many(
         pairs: Sequence[tuple[RigidBody, Buoyancy]], dt: float, world: World
     ) -> None:
-        # A loaded world has a copy of the water for each body.
+        # Bodies are batched by equal water, not identical: a loaded world has a copy for each body.
         groups: dict[object, list[tuple[RigidBody, Buoyancy]]] = {}
-        keys = {water: _likeness(water) for water in {each.water for _, each in pairs}}
+        keys = {water: _water_key(water) for water in {each.water for _, each in pairs}}
         numbers = {key: number for number, key in enumerate(keys.values())}
         by_water = {water: numbers[key] for water, key in keys.items()}
         for pair in pairs:
             groups.setdefault(by_water[pair[1].water], []).append(pair)
         for group in groups.values():
-            _float(group, dt, world)
+            _apply_buoyancy(group, dt, world)
 
     def _cells_on(self, body: RigidBody) -> Cells:
         if self._hull is None:
-            # A custom shape that changes keeps its place, and shows only in the mass or volume.
+            # A custom shape that changes keeps its pose, so volume and mass are compared too.
             parts = [(c, c.position, c.rotation, c.trigger, c.volume) for c in body.colliders]
             if (source := (parts, body.mass_properties)) != self._source:
-                self._take(of_colliders(body.colliders))
+                self._set_cells(of_colliders(body.colliders))
                 self._source = source
         return self._cells
 
-    def _take(self, cells: Cells) -> None:
+    def _set_cells(self, cells: Cells) -> None:
         scale = self._volume / cells.totals.sum() if self._volume else 1.0
         self._cells = cells._replace(volumes=cells.volumes * scale, totals=cells.totals * scale)
 
 
-def _likeness(water: Water) -> object:
+def _water_key(water: Water) -> object:
     height: Any = water.height
     surface = height if isinstance(height, float | Waves) else id(height)
     kind = Water if type(water) is Water else id(water)  # a subclass may differ in more ways
@@ -126,30 +126,30 @@ def _likeness(water: Water) -> object:
 
 
 def _joined(pairs: Sequence[tuple[RigidBody, Buoyancy]]) -> tuple[Cells, Array]:
-    """All their blocks, which the first keeps for the next step, and how many each has."""
+    """The blocks of all the hulls, and how many each has. The first behaviour caches the result."""
     parts, first = [each._cells_on(body) for body, each in pairs], pairs[0][1]
     if first._joined is None or list(map(id, first._joined[0])) != list(map(id, parts)):
         first._joined = parts, Cells.joined(parts)
     return first._joined[1], np.array([len(part.totals) for part in parts])
 
 
-def _float(pairs: Sequence[tuple[RigidBody, Buoyancy]], dt: float, world: World) -> None:
+def _apply_buoyancy(pairs: Sequence[tuple[RigidBody, Buoyancy]], dt: float, world: World) -> None:
     bodies, floats = zip(*pairs, strict=True)
     water, (cells, counts) = floats[0].water, _joined(pairs)
-    batch = Batch(world, bodies, [each._memory for each in floats], dt)
+    batch = Batch(world, bodies, [history_of(each) for each in floats], dt)
     owners, starts = np.repeat(np.arange(len(pairs)), counts), np.cumsum(counts) - counts
     vertical, gravity = axes_of(world.up)[2], world.gravity.length()
-    up, turns = np.eye(3)[vertical], batch.turns[owners]
-    places = batch.origins[owners] + dot(turns, cells.centers[:, None])
+    up, matrices = np.eye(3)[vertical], batch.matrices[owners]
+    places = batch.origins[owners] + dot(matrices, cells.centers[:, None])
 
-    depths, slopes, rises = _surface(water, places, cells.reaches, world, dt)
-    inwards = dot(turns.swapaxes(1, 2), (slopes - up)[:, None])
+    depths, slopes, rises = _surface(water, places, cells.radii, world, dt)
+    inwards = dot(matrices.swapaxes(1, 2), (slopes - up)[:, None])
     wet, shifts, areas = _immersion(cells, depths, inwards, water.covers(places))
-    arms = places + dot(turns, shifts[:, None]) - batch.centers[owners]
+    arms = places + dot(matrices, shifts[:, None]) - batch.centers[owners]
     displaced, volumes = np.add.reduceat(wet, starts), np.add.reduceat(cells.totals, starts)
 
-    # Waves are felt near the surface, and not on the bottom.
-    sunk = np.maximum(depths, 0) / (8 * cells.reaches)
+    # The effect of waves falls off with depth.
+    sunk = np.maximum(depths, 0) / (8 * cells.radii)
     felt = 1 / (1 + sunk * sunk)
     motions = batch.motions[owners]
     flow = np.array(water.current) + up * (rises * felt)[:, None]
@@ -159,10 +159,11 @@ def _float(pairs: Sequence[tuple[RigidBody, Buoyancy]], dt: float, world: World)
     ).T
     masses, stiffness = water.density * wet, water.density * gravity * areas
     drag = masses * linear[owners]
-    # The area that slams is the wet volume over the hull's size.
-    slamming = masses * (0.5 * slam / _sides(cells, volumes, starts))[owners]
+    # Slamming is quadratic drag in the vertical. Its area is the wet volume over the cube root of
+    # the hull's volume.
+    slamming = masses * (0.5 * slam / _cube_roots(cells, volumes, starts))[owners]
     slamming *= np.abs(flow[:, vertical])
-    # A body that would bob faster than the step can show is damped instead.
+    # If the bobbing frequency is too high for the step, extra damping keeps it stable.
     quick = np.add.reduceat(stiffness, starts) * dt * dt
     bobbing = masses * heave[owners] + stiffness * (2 * dt * quick / (quick + batch.masses))[owners]
 
@@ -180,49 +181,49 @@ def _float(pairs: Sequence[tuple[RigidBody, Buoyancy]], dt: float, world: World)
 
     rates = np.repeat(drag[:, None], 3, axis=1)
     rates[:, vertical] += bobbing + 2 * slamming + stiffness * (dt / 2)
-    resistances = resistance_along_axes(arms, rates, starts)
-    resistances[:, 3:, 3:] += spinning
-    batch.apply(batch.softened(loads, resistances), may_rest=displaced > 0)
+    dampings = axis_damping_matrix(arms, rates, starts)
+    dampings[:, 3:, 3:] += spinning
+    batch.apply(batch.implicit_loads(loads, dampings), may_rest=displaced > 0)
 
 
-def _sides(cells: Cells, volumes: Array, starts: Array) -> Array:
-    """Each hull's cube root, by Newton's method from above."""
-    side = 2 * np.add.reduceat(cells.reaches, starts)
+def _cube_roots(cells: Cells, volumes: Array, starts: Array) -> Array:
+    """The cube root of each hull's volume, by Newton's method, which rounds alike everywhere."""
+    side = 2 * np.add.reduceat(cells.radii, starts)
     for _ in range(16):
         side = (2 * side + volumes / (side * side)) / 3
     return np.asarray(side)
 
 
 def _surface(
-    water: Water, places: Array, reaches: Array, world: World, dt: float
+    water: Water, places: Array, radii: Array, world: World, dt: float
 ) -> tuple[Array, Array, Array]:
     """At each place: the depth, the surface's slope as a vector, and how fast it rises."""
     first, second, vertical = axes_of(world.up)
     slopes = np.zeros(places.shape)
     if not callable(water.height):
         return water.height - places[:, vertical], slopes, np.zeros(len(places))
-    spread = _SPREAD * reaches
+    spread = _SPREAD * radii
     a, b = (
         (places[:, axis] + _SIDES[n] * spread).ravel() for n, axis in enumerate((first, second))
     )
     now, then = (water.heights_at(a, b, world.time + later).reshape(4, -1) for later in (0.0, dt))
     slopes[:, first], slopes[:, second] = (now[::2] - now[1::2]) / (2 * spread)
     depths = now.sum(axis=0) / 4 - places[:, vertical]
-    # A step in the surface is not a slope to slide down.
+    # Slopes are clipped, so that a discontinuity in the surface gives no large sideways force.
     return depths, np.clip(slopes, -1, 1), (then - now).sum(axis=0) / (4 * dt)
 
 
 def _immersion(
     cells: Cells, depths: Array, inwards: Array, is_covered: Array
 ) -> tuple[Array, Array, Array]:
-    """For each block: its wet volume, where that is from its centre, and its waterline's area.
+    """Each block's wet volume, the offset of that volume's centroid, and its waterplane area.
 
-    `inwards` is how the depth grows along the body's axes.
+    `inwards` is the gradient of the depth, in the body's axes.
     """
-    margins = cells.reaches * np.sqrt(dot(inwards, inwards))
+    margins = cells.radii * np.sqrt(dot(inwards, inwards))
     wet = np.where((depths >= margins) & is_covered, cells.totals, 0.0)
-    # A block under water has no waterline. Its volume over its depth stands in for that, which
-    # keeps one step from throwing a tiny body clear of the surface.
+    # A submerged block has no waterplane. Its volume over its depth is used instead, which keeps
+    # one step from throwing a tiny body clear of the surface.
     shifts, areas = np.zeros(inwards.shape), wet / np.maximum(depths, margins)
     cut = np.flatnonzero((np.abs(depths) < margins) & is_covered)
     for first in range(0, len(cut), _BLOCKS_AT_ONCE):
@@ -232,7 +233,7 @@ def _immersion(
 
 
 def _cut(cells: Cells, rows: Array, depths: Array, inwards: Array) -> tuple[Array, Array, Array]:
-    """The same, cell by cell, for blocks that the surface passes through."""
+    """As `_immersion`, cell by cell, for the blocks that the surface passes through."""
     offsets, volumes = cells.offsets[rows], cells.volumes[rows]
     spans = dot(cells.edges[rows], inwards[:, None])
     heights = np.sqrt(dot(spans, spans))

@@ -27,13 +27,13 @@ def one_of(*kinds: type) -> Callable[[Any, str], Any]:
     return check_kind
 
 
-def require_apart(a: Vec3, b: Vec3, names: str) -> None:
+def require_not_parallel(a: Vec3, b: Vec3, names: str) -> None:
     if a.cross(b).length() < 1e-3:
         raise InvalidValueError(f"{names} must not be parallel")
 
 
 def direction(value: object, what: str) -> Vec3:
-    """At length 1. One that has it already keeps its bits, so that loading changes nothing."""
+    """The vector, normalised. A unit vector keeps its bits, so that loading changes nothing."""
     given = check.vector(value, what)
     if not (length := given.length()):
         raise InvalidValueError(f"{what} is a zero vector, which has no direction")

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from .._base import checks as check
+from .._base.array_math import Array, arctan2, cross, dot, sine_and_cosine, unit
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._errors import InvalidValueError
 from .._world.body import RigidBody
 from .._world.world import World
-from .array_math import Array, angle_of, cross, dot, sine_and_cosine, unit
-from .batch import Batch, Remembering, levers, resistance
-from .checks import at_least_zero, direction, one_of, require_apart
+from .batch import Batch, StatefulBehavior, damping_matrix, history_of, jacobian_rows
+from .checks import at_least_zero, direction, one_of, require_not_parallel
 from .media import Medium, Water, axes_of
 from .polar import Polar
 
-# No polar's force grows much faster with the angle of attack than a thin wing's.
-_STEEPEST = 6.5
+# An upper bound on the lift slope, per radian, for the implicit step. A thin wing's is 2 pi.
+_MAX_LIFT_SLOPE = 6.5
 
 
 def _check_medium(value: Any, what: str) -> Medium:
@@ -34,7 +34,7 @@ def _check_medium(value: Any, what: str) -> Medium:
     return medium
 
 
-class Foil(Remembering):
+class Foil(StatefulBehavior):
     """A surface that makes lift and drag in a medium. Its vectors are in the body's frame.
 
     `chord` points to its leading edge. `angle` turns it about `span`, through `pivot` or else
@@ -64,13 +64,13 @@ class Foil(Remembering):
     ) -> None:
         self.medium, self.area, self.center, self.polar = medium, area, center, polar
         self.pivot, self.span, self.chord, self.angle = pivot, span, chord, angle
-        require_apart(self.span, self.chord, "span and chord")
+        require_not_parallel(self.span, self.chord, "span and chord")
         super().__init__()
         self._readings = [0.0] * 4
 
     @property
     def angle_of_attack(self) -> float:
-        """In the last step. It is positive if the flow goes towards span x chord."""
+        """Its angle of attack in the last step: positive if the flow goes towards span x chord."""
         return self._readings[0]
 
     @property
@@ -85,9 +85,12 @@ class Foil(Remembering):
         foils = [foil for _, foil in pairs]
         is_first = [not row or pairs[row - 1][0] is not body for row, (body, _) in enumerate(pairs)]
         starts, owners = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-        bodies, memories = [pairs[row][0] for row in starts], [foils[row]._memory for row in starts]
-        batch = Batch(world, bodies, memories, dt)
-        center, span, chord = dot(batch.turns[owners], _trimmed(foils)[:, :, None])
+        bodies, histories = (
+            [pairs[row][0] for row in starts],
+            [history_of(foils[row]) for row in starts],
+        )
+        batch = Batch(world, bodies, histories, dt)
+        center, span, chord = dot(batch.matrices[owners], _rotated_frames(foils)[:, :, None])
         places = batch.origins[owners] + center
         arms, normal, motions = places - batch.centers[owners], cross(span, chord), batch.motions
 
@@ -95,7 +98,7 @@ class Foil(Remembering):
         flow -= motions[owners, :3] + cross(motions[owners, 3:], arms)
         # What flows along the span does nothing.
         aft, across = -dot(flow, chord), dot(flow, normal)
-        attack, speed = angle_of(across, aft), np.sqrt(aft * aft + across * across)
+        attack, speed = arctan2(across, aft), np.sqrt(aft * aft + across * across)
         lift, drag = np.empty((2, len(foils)))
         for polar, rows in _rows_by([foil.polar for foil in foils]):
             lift[rows], drag[rows] = polar.at(attack[rows])
@@ -106,14 +109,14 @@ class Foil(Remembering):
             foil._readings = row
 
         loads = np.add.reduceat(np.concatenate([forces, cross(arms, forces)], axis=1), starts)
-        ways = levers(arms[:, None], np.stack([normal, chord], axis=1)).reshape(-1, 6)
-        slopes = np.column_stack([rates * _STEEPEST, rates * 2 * drag]).ravel()
-        resistances = resistance(ways, slopes, 2 * starts)
-        batch.apply(batch.softened(loads, resistances), may_rest=loads.any(axis=1))
+        ways = jacobian_rows(arms[:, None], np.stack([normal, chord], axis=1)).reshape(-1, 6)
+        slopes = np.column_stack([rates * _MAX_LIFT_SLOPE, rates * 2 * drag]).ravel()
+        dampings = damping_matrix(ways, slopes, 2 * starts)
+        batch.apply(batch.implicit_loads(loads, dampings), may_rest=loads.any(axis=1))
 
 
-def _trimmed(foils: Sequence[Foil]) -> Array:
-    """The centres, spans and chords, turned by the angles."""
+def _rotated_frames(foils: Sequence[Foil]) -> Array:
+    """The foils' centres, spans and chords in their bodies' frames, each rotated by its `angle`."""
     rows = [(*f.center, *(f.pivot or f.center), *f.span, *f.chord) for f in foils]
     center, pivot, span, chord = np.array(rows).reshape(-1, 4, 3).swapaxes(0, 1)
     sines, cosines = sine_and_cosine(np.array([[foil.angle] for foil in foils]))
@@ -124,7 +127,7 @@ def _trimmed(foils: Sequence[Foil]) -> Array:
 
 
 def _flows(foils: Sequence[Foil], places: Array, spans: Array, world: World) -> tuple[Array, Array]:
-    """The medium's velocity at each, and its density times the area that is in it."""
+    """The medium's velocity at each foil, and its density times the foil's immersed area."""
     flows, areas = np.empty(places.shape), np.array([foil.area for foil in foils])
     masses = areas.copy()
     for medium, rows in _rows_by([foil.medium for foil in foils]):
@@ -134,7 +137,8 @@ def _flows(foils: Sequence[Foil], places: Array, spans: Array, world: World) -> 
             first, second, vertical = axes_of(world.up)
             at = places[rows]
             depths = medium.heights_at(at[:, first], at[:, second], world.time) - at[:, vertical]
-            # It leaves the water as a square would, and one that lies level has some thickness.
+            # A foil's immersion is that of a square of the same area. A horizontal one is given a
+            # fifth of that height, so that it emerges gradually.
             heights = np.sqrt(areas[rows]) * np.maximum(np.abs(spans[rows, vertical]), 0.2)
             masses[rows] *= np.clip(depths / (heights + 1e-30) + 0.5, 0, 1) * medium.covers(at)
     if not np.isfinite(flows).all():

@@ -1,4 +1,7 @@
-"""A hull as small cells, in blocks. Across one block the water's surface counts as a plane."""
+"""Divides a hull into cells for buoyancy, and groups them into blocks.
+
+Across one block, the water's surface is treated as a plane.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._base.array_math import Array, dot, matrices_of
 from .._errors import InvalidMeshError
 from .._geometry.voxels import Voxels
 from .._world.collider import Collider
-from .array_math import Array, dot, matrices_of
 
 _SIDE = 4  # of a block, in cells
 _SLOTS = _SIDE**3
-# Cells along each side of a collider. With more parts than this, each is one block.
+# The cells along each side of a collider, and the most colliders that get so many. In a hull with
+# more colliders, each is a single block.
 _FINE, _FEW_PARTS = 8, 4
 
 
@@ -21,11 +25,11 @@ class Cells(NamedTuple):
     """A row for each block, in the body's frame."""
 
     centers: Array
-    edges: Array  # the three of a cell
+    edges: Array  # a cell's three edge vectors
     offsets: Array  # from the centre, by axis and then by cell
     volumes: Array  # by cell; 0 where there is none
     totals: Array
-    reaches: Array  # no part of a cell is further from the centre
+    radii: Array  # of the sphere about the centre that holds all the block's cells
 
     @classmethod
     def joined(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -37,7 +41,7 @@ def of_voxels(voxels: Voxels) -> Cells:
 
 
 def of_colliders(colliders: Sequence[Collider]) -> Cells:
-    """Each has cells of its own proportions, so a plank is as exact as a cube."""
+    """Each collider gets cells in its own proportions, so a plank is as accurate as a cube."""
     solids = [each for each in colliders if each.volume > 0 and not each.trigger]
     if not solids:
         raise InvalidMeshError(
@@ -50,12 +54,12 @@ def of_colliders(colliders: Sequence[Collider]) -> Cells:
 def _of_collider(collider: Collider, count: int) -> Cells:
     mesh = collider.to_geometry(24)
     low, high = mesh.positions.min(axis=0), mesh.positions.max(axis=0)
-    # Rounded, since the corners of a round shape come from the platform's own sines.
+    # Rounded, because a round shape's vertices come from sines that differ between platforms.
     points = np.round((mesh.positions - low) / (high - low), 6)
     grid, count = _grid(points.tobytes(), mesh.indices.astype(np.int64).tobytes(), count)
     turn = matrices_of(np.array([collider.rotation]))[0]
     cells = _blocks(grid, (turn * (high - low) / count).T, collider.volume)
-    # The cells of a slanted shape are lopsided, and the true centre is known.
+    # The cells' centroid is only approximate, so they are shifted onto the true one.
     mean = (cells.centers * cells.totals[:, None]).sum(axis=0) / cells.totals.sum()
     solid = collider.mass_properties()
     center = dot(turn, np.array(solid.center) if solid else (low + high) / 2) + np.array(
@@ -66,7 +70,10 @@ def _of_collider(collider: Collider, count: int) -> Cells:
 
 @lru_cache(maxsize=64)
 def _grid(points: bytes, triangles: bytes, count: int) -> tuple[Array, int]:
-    """The centres within a mesh that fills a unit cube, in cells, and how many cells that is."""
+    """Voxelises a mesh that fills a unit cube.
+
+    Returns the solid cells' centres, in cells, and the number of cells along a side.
+    """
     mesh = np.frombuffer(points).reshape(-1, 3), np.frombuffer(triangles, np.int64).reshape(-1, 3)
     while True:
         try:
@@ -91,7 +98,7 @@ def _blocks(grid: Array, edges: Array, volume: float) -> Cells:
     apart = points - centers[blocks]
     offsets, volumes = np.zeros((len(starts), 3, _SLOTS)), np.zeros((len(starts), _SLOTS))
     offsets[blocks, :, slots], volumes[blocks, slots] = apart, volume / len(points)
-    reaches = np.sqrt(np.maximum.reduceat(dot(apart, apart), starts))
-    reaches += np.sqrt(dot(edges, edges).sum()) / 2
+    radii = np.sqrt(np.maximum.reduceat(dot(apart, apart), starts))
+    radii += np.sqrt(dot(edges, edges).sum()) / 2
     every = np.tile(edges, (len(starts), 1, 1))
-    return Cells(centers, every, offsets, volumes, volumes.sum(axis=1), reaches)
+    return Cells(centers, every, offsets, volumes, volumes.sum(axis=1), radii)

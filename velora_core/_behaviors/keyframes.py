@@ -1,4 +1,4 @@
-"""A behaviour that leads a kinematic body through recorded poses."""
+"""A behaviour that moves a kinematic body through keyframed poses."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from .._world.body import RigidBody
     from .._world.world import World
 
-_SAME_TURN = 1e-4  # radians: a whole turn from single precision misses its start by less
+_SAME_ROTATION = 1e-4  # radians; above the error of a full turn in single precision
 
 
 class Keyframes:
-    """Poses at rising `times` on the world's clock, joined by straight lines and shortest turns.
+    """Poses at increasing `times` on the world's clock, interpolated by lerp and slerp.
 
-    The first holds before its time and the last after, unless it is to `loop`. With no `rotations`
-    the body keeps its own.
+    The first pose holds before its time, and the last after its time unless `loop` is set. With no
+    `rotations` the body keeps its own rotation.
     """
 
     def __init__(
@@ -79,12 +79,13 @@ class Keyframes:
         if not body.kinematic:
             return
         now, then = self._own_time(world.time), self._own_time(world.time + dt)
-        # A loop that does not end where it began jumps back, and must not sweep all before it.
-        if then < now and not self._ends_as_it_began():
+        # A loop that does not end where it began teleports back. Moving there would push aside
+        # everything on the way.
+        if then < now and not self._is_closed_loop():
             body.set_pose(*self.pose_at(self._times[0]))
         body.move_to(*self.pose_at(then))
 
-    def _ends_as_it_began(self) -> bool:
+    def _is_closed_loop(self) -> bool:
         turns = self._rotations
-        is_turned = turns is not None and turns[0].angle_to(turns[-1]) > _SAME_TURN
+        is_turned = turns is not None and turns[0].angle_to(turns[-1]) > _SAME_ROTATION
         return self._positions[0] == self._positions[-1] and not is_turned

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .._base import checks as check
+from .._base.array_math import Array, sine, sine_and_cosine
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
-from .array_math import Array, sine, sine_and_cosine
 from .checks import at_least_zero, one_of, positive
 
 Heights = Callable[[Array, Array, float], Any]
-# In radians a second. No two have a common multiple soon, so gusts do not seem to repeat.
-_GUSTS = np.array([0.37, 0.91, 2.03])
+# In radians a second. They have no small common multiple, so gusts do not seem to repeat.
+_GUST_FREQUENCIES = np.array([0.37, 0.91, 2.03])
 
 
 class Medium(Protocol):
@@ -29,7 +29,7 @@ class Medium(Protocol):
     def density(self) -> float: ...
 
     def velocity_at(self, points: Array, time: float, /) -> Any:
-        """A row for each of the points, or one for all."""
+        """The medium's velocity: a row for each of the points, or one row for all."""
 
 
 class Wave(NamedTuple):
@@ -148,7 +148,7 @@ class Water:
 
 
 class Wind:
-    """Moving air. Its speed strays from `velocity` by up to the share `gustiness`."""
+    """Moving air. Its speed varies about `velocity` by up to the fraction `gustiness`."""
 
     velocity = Setting(check.vector)
     density = Setting(positive)
@@ -162,9 +162,12 @@ class Wind:
     def velocity_at(self, points: Array, time: float) -> Vec3:
         if not self.gustiness:
             return self.velocity
-        return self.velocity * (1 + self.gustiness * float(sine(_GUSTS * time).sum()) / len(_GUSTS))
+        return self.velocity * (
+            1
+            + self.gustiness * float(sine(_GUST_FREQUENCIES * time).sum()) / len(_GUST_FREQUENCIES)
+        )
 
 
 def axes_of(up: str) -> tuple[int, int, int]:
-    """The two horizontal ones, and the vertical."""
+    """The indices of the two horizontal axes, and of the vertical one."""
     return (0, 2, 1) if up == "y" else (0, 1, 2)

@@ -10,8 +10,8 @@ from reprlib import repr as brief
 import numpy as np
 
 from .._base import checks as check
+from .._base.array_math import Array, sine_and_cosine
 from .._errors import InvalidValueError
-from .array_math import Array, sine_and_cosine
 from .checks import one_of
 
 _DEGREE = math.pi / 180
@@ -33,14 +33,16 @@ class Polar:
     @staticmethod
     @cache
     def sail() -> Polar:
-        """Cloth, which bellies to either side. It stalls at 18 degrees."""
-        return _shaped(0.3, 3.8, 1.5, stall=18, blend=12, least_drag=0.05, induced=0.12)
+        """A cloth sail, which takes a camber to either side. It stalls at 18 degrees."""
+        return _stalling_polar(0.3, 3.8, 1.5, stall=18, blend=12, least_drag=0.05, induced=0.12)
 
     @staticmethod
     @cache
     def symmetric() -> Polar:
         """A keel, a rudder or a flat wing. It stalls at 15 degrees."""
-        return _shaped(0.0, math.tau, 2.0, stall=15, blend=10, least_drag=0.008, induced=0.1)
+        return _stalling_polar(
+            0.0, math.tau, 2.0, stall=15, blend=10, least_drag=0.008, induced=0.1
+        )
 
     @property
     def lift(self) -> tuple[float, ...]:
@@ -72,7 +74,7 @@ def _column(values: Iterable[float], what: str, least: float) -> tuple[float, ..
     return tuple(check.number(value, f"Each of {what}", least, 100) for value in values)
 
 
-def _shaped(
+def _stalling_polar(
     camber: float,
     slope: float,
     most: float,
@@ -82,7 +84,7 @@ def _shaped(
     least_drag: float,
     induced: float,
 ) -> Polar:
-    """Lift grows in a line up to the stall, and then blends into that of a flat plate."""
+    """Lift grows linearly up to the stall angle, and then blends into that of a flat plate."""
     degrees = np.arange(91.0)
     angles = degrees * _DEGREE
     # Cloth needs a few degrees to fill.
@@ -92,5 +94,5 @@ def _shaped(
     sines, cosines = sine_and_cosine(angles)
     lift = (1 - share) * attached + share * 2 * sines * cosines
     drag = least_drag + (1 - share) * induced * attached * attached + share * 2 * sines * sines
-    # It works the same with its trailing edge first.
+    # From 90 to 180 degrees the trailing edge leads, and the table is mirrored.
     return Polar([*lift, *(0.0 - lift[-2::-1])], [*drag, *drag[-2::-1]])

@@ -1,4 +1,4 @@
-"""The behaviours to and from plain data. `state` is what it takes to resume bit for bit."""
+"""Saves and loads the built-in behaviours. Their "state" is the history for an exact resume."""
 
 import warnings
 from collections.abc import Iterable
@@ -10,26 +10,27 @@ from .._base import checks as check
 from .._errors import InvalidWorldError, UnsavedWarning
 from .._geometry.aabb import Box3
 from .._geometry.voxels import Voxels
+from .._world.handle import handle_of
 from .._world_json.parts import collider_from_json, part_to_json
 from .._world_json.records import Record, present, required
 from .._world_json.registry import register_saved_behavior
-from .batch import MEMORY_SIZE
+from .batch import HISTORY_SIZE, history_of
 from .buoyancy import Buoyancy
 from .foil import Foil
 from .keyframes import Keyframes
 from .media import Medium, Water, Waves, Wind
 from .polar import Polar
-from .tyre_solver import Tuning
+from .tyre_solver import WheelSettings
 from .vehicle import Vehicle
 from .wheel import STATE_SIZE, Wheel
 
 _STATE_VERSION = 1
-_ENDLESS = 1e30  # JSON has no infinity
+_INFINITE = 1e30  # JSON has no infinity
 _KEYFRAMES = ("times", "positions", "rotations", "loop")
 _BUOYANCY = ("volume", "heave_damping", "linear_drag", "angular_drag", "slam_coefficient")
 _FOIL = ("area", "center", "pivot", "span", "chord", "angle")
 _VEHICLE = ("up", "forward", "lean")
-_WHEEL = ("mount", *Tuning._fields)
+_WHEEL = ("mount", *WheelSettings._fields)
 _WATER, _WIND = ("density", "current"), ("velocity", "density", "gustiness")
 _WAVES, _POLAR = ("waves", "level", "gravity"), ("lift", "drag", "mirrored")
 _POLARS = {"sail": Polar.sail, "symmetric": Polar.symmetric}
@@ -52,7 +53,7 @@ def _state(*parts: Iterable[float]) -> Record:
 
 
 def _values(record: Record, count: int) -> list[float]:
-    """A state of another version is dropped, which costs no more than the last few bits."""
+    """The saved state. One of another version is read as zeros, so the resume is not exact."""
     state = record.get("state")
     if state is None or state["version"] != _STATE_VERSION:
         return [0.0] * count
@@ -88,7 +89,9 @@ def _save_medium(medium: Medium) -> Record:
         name = getattr(height, "__name__", type(height).__name__)
         _warn(f"the water's height function {name}", "flat water at 0")
         height = 0.0
-    bounds = medium.bounds and np.clip([medium.bounds.min, medium.bounds.max], -_ENDLESS, _ENDLESS)
+    bounds = medium.bounds and np.clip(
+        [medium.bounds.min, medium.bounds.max], -_INFINITE, _INFINITE
+    )
     return {"type": "water", "height": height, "bounds": bounds, **_fields(medium, _WATER)}
 
 
@@ -109,7 +112,7 @@ def _save_buoyancy(buoyancy: Buoyancy) -> Record:
         record["voxels"] = {"centers": hull.centers.ravel(), "cell_size": hull.cell_size}
     elif hull is not None:
         record["collider"] = part_to_json(hull)
-    return {"water": _save_medium(buoyancy.water), **record, **_state(buoyancy._memory)}
+    return {"water": _save_medium(buoyancy.water), **record, **_state(history_of(buoyancy))}
 
 
 def _load_buoyancy(record: Record) -> Buoyancy:
@@ -119,7 +122,7 @@ def _load_buoyancy(record: Record) -> Buoyancy:
     elif "collider" in record:
         hull = collider_from_json(record["collider"])
     buoyancy = Buoyancy(_load_medium(record["water"]), hull, **present(record, _BUOYANCY))
-    buoyancy._memory[:] = _values(record, MEMORY_SIZE)
+    history_of(buoyancy)[:] = _values(record, HISTORY_SIZE)
     return buoyancy
 
 
@@ -127,7 +130,7 @@ def _save_foil(foil: Foil) -> Record:
     names = (name for name, make in _POLARS.items() if make() is foil.polar)
     polar = next(names, None) or _fields(foil.polar, _POLAR)
     record = {"medium": _save_medium(foil.medium), "polar": polar, **_fields(foil, _FOIL)}
-    return record | _state(foil._memory)
+    return record | _state(history_of(foil))
 
 
 def _load_foil(record: Record) -> Foil:
@@ -136,19 +139,19 @@ def _load_foil(record: Record) -> Foil:
         raise InvalidWorldError(f"polar must be sail, symmetric or a table, not {given!r}")
     polar = _POLARS[given]() if isinstance(given, str) else Polar(**present(given, _POLAR))
     foil = Foil(_load_medium(record["medium"]), polar=polar, **present(record, _FOIL))
-    foil._memory[:] = _values(record, MEMORY_SIZE)
+    history_of(foil)[:] = _values(record, HISTORY_SIZE)
     return foil
 
 
 def _save_vehicle(vehicle: Vehicle) -> Record:
-    wheels = [_fields(wheel, _WHEEL) | _state(wheel._state) for wheel in vehicle.wheels]
-    return {"wheels": wheels, **_fields(vehicle, _VEHICLE), **_state(vehicle._memory)}
+    wheels = [_fields(wheel, _WHEEL) | _state(handle_of(wheel).state) for wheel in vehicle.wheels]
+    return {"wheels": wheels, **_fields(vehicle, _VEHICLE), **_state(history_of(vehicle))}
 
 
 def _load_vehicle(record: Record) -> Vehicle:
     wheels = [Wheel(**present(each, _WHEEL)) for each in record["wheels"]]
     for wheel, each in zip(wheels, record["wheels"], strict=True):
-        wheel._state = _values(each, STATE_SIZE)
+        handle_of(wheel).state = _values(each, STATE_SIZE)
     vehicle = Vehicle(wheels, **present(record, _VEHICLE))
-    vehicle._memory[:] = _values(record, MEMORY_SIZE)
+    history_of(vehicle)[:] = _values(record, HISTORY_SIZE)
     return vehicle

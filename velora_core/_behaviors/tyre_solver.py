@@ -1,19 +1,19 @@
-"""Finds the impulses of all springs and tyres together."""
+"""Solves for the suspension and tyre impulses of all of a vehicle's wheels together."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .array_math import Array, times
+from .._base.array_math import Array, times
 
-# Each step starts from the last one's answer, so few are needed.
-_ROUNDS = 12
-# In 1/s: how fast a wheel that is past the end of its travel pushes the chassis back.
-_RECOVERY = 10.0
+# The solver is warm started from the last step, so few iterations are needed.
+_ITERATIONS = 12
+# In 1/s: the rate at which compression beyond the suspension's travel is pushed out.
+_RECOVERY_RATE = 10.0
 
 
-class Tuning(NamedTuple):
-    """The wheels' settings, by vehicle and by wheel."""
+class WheelSettings(NamedTuple):
+    """The wheels' settings. Each array is indexed by vehicle and then by wheel."""
 
     radius: Array
     suspension_length: Array
@@ -28,46 +28,50 @@ class Tuning(NamedTuple):
 
 
 def impulses(
-    tuning: Tuning,
+    tuning: WheelSettings,
     compression: Array,
     now: Array,
     free: Array,
     coupling: Array,
-    yielding: Array,
+    inverse_masses: Array,
     before: Array,
     dt: float,
 ) -> tuple[Array, Array, Array]:
-    """The impulses, the speeds over the ground that they leave, and which tyres slide.
+    """The impulses, the speeds relative to the ground that result, and which tyres slide.
 
-    `now` are those speeds at present, and `free` after a step with no impulses. `coupling` turns
-    impulses into speeds of the chassis, and `yielding` a change from `before` into the ground's.
-    This is a projected Jacobi iteration. No wheel goes first, so a symmetric car runs straight.
+    Each wheel has three rows: along the ground's normal, forwards and sideways. `now` is their
+    present speeds, and `free` their speeds after a step with no impulses. `coupling` is the
+    chassis's J M^-1 J^T, and `inverse_masses` is the ground's response to a change from the last
+    step's impulses, `before`.
+
+    The method is projected Jacobi iteration. No wheel is solved first, so a symmetric car runs
+    straight.
     """
     count, shape = len(coupling), now.shape
-    coupling = coupling + yielding.reshape(count, -1, 1) * np.eye(coupling.shape[1])
-    free = (free - yielding * before).reshape(count, -1)
-    # With a whole row's sum in place of its diagonal, the iteration cannot diverge.
+    coupling = coupling + inverse_masses.reshape(count, -1, 1) * np.eye(coupling.shape[1])
+    free = (free - inverse_masses * before).reshape(count, -1)
+    # Dividing by a row's absolute sum, and not by its diagonal, guarantees convergence.
     sums = np.abs(coupling).sum(axis=2).reshape(shape)
     is_on = sums[..., 0] > 0
     sums[~is_on] = 1
     upright, level = sums[..., 0], np.maximum(sums[..., 1], sums[..., 2])
 
-    # The damper, and half a step's change of the spring, act on the speed at the step's end.
+    # The damper, and half of the spring's change over the step, are implicit.
     half = tuning.spring_stiffness * (dt / 2)
-    # A spring that would bounce faster than the step can show is damped instead.
+    # If a spring's frequency is too high for the step, extra damping keeps it stable.
     quick = tuning.spring_stiffness * upright * (dt * dt)
     damping = dt * (tuning.spring_damping + half * (1 + 8 * quick * quick / (1 + quick * quick)))
     spring = dt * (tuning.spring_stiffness * compression + half * now[..., 0]) * is_on
     ease = 1 / (1 + damping * upright)
     room = tuning.suspension_length - compression
-    fastest = np.where(room > 0, room / dt, room * min(_RECOVERY, 1 / dt))
+    fastest = np.where(room > 0, room / dt, room * min(_RECOVERY_RATE, 1 / dt))
     drive, brake = tuning.drive_force * dt, tuning.brake_force * dt
-    # A rolling tyre creeps sideways at an angle that grows with the force. A still one holds.
+    # A rolling tyre has a slip angle in proportion to its side force. One at rest does not slip.
     creep = np.abs(now[..., 1]) / (tuning.cornering_stiffness * level) + 1e-300
 
     found = before.copy()
     load, along, across = found[..., 0], found[..., 1], found[..., 2]
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         speeds = (free + times(coupling, found.reshape(count, -1))).reshape(shape)
         rising = speeds[..., 0]
         sprung = load + ease * (spring - damping * rising - load)

@@ -1,4 +1,4 @@
-"""A chassis on rays: suspension, tyres, steering, drive and brakes."""
+"""A ray-cast vehicle: suspension, tyres, steering, drive and brakes."""
 
 from __future__ import annotations
 
@@ -9,22 +9,23 @@ from typing import Any
 import numpy as np
 
 from .._base import checks as check
+from .._base.array_math import Array, cross, dot, sine_and_cosine, solve, times, unit
 from .._base.setting import Setting
 from .._base.vectors import Quat
 from .._errors import InvalidValueError
+from .._geometry.results import ColliderPose
 from .._world.body import RigidBody
-from .._world.results import ColliderPose
+from .._world.handle import handle_of
 from .._world.world import World
-from .array_math import Array, cross, dot, sine_and_cosine, solve, times, unit
-from .batch import Batch, Remembering, levers
-from .checks import direction, one_of, require_apart
-from .tyre_solver import Tuning, impulses
+from .batch import Batch, StatefulBehavior, history_of, jacobian_rows
+from .checks import direction, one_of, require_not_parallel
+from .tyre_solver import WheelSettings, impulses
 from .wheel import (
     COMPRESSION,
     FORCES,
     GROUND_VELOCITY,
     NORMAL,
-    ON_MOVER,
+    ON_BODY,
     POINT,
     SLIDING,
     SPIN,
@@ -33,17 +34,18 @@ from .wheel import (
 )
 from .wheel_rays import Ground
 
-_TUNING = itemgetter(*Tuning._fields)
-# In 1/s: how fast a wheel in the air loses its spin, and drops to the end of its travel.
-_SPIN_DRAG, _DROOP = 0.5, 30.0
-# A wheel that is driven beyond its grip outruns the ground by this many radians a second.
+_SETTINGS_OF = itemgetter(*WheelSettings._fields)
+# In 1/s: the rates at which a wheel in the air loses its spin, and extends its suspension.
+_SPIN_DRAG, _EXTENSION_RATE = 0.5, 30.0
+# In rad/s: the extra spin that is shown for a wheel that is driven beyond its grip.
 _WHEELSPIN = 15.0
 
 
-class Vehicle(Remembering):
+class Vehicle(StatefulBehavior):
     """Carries its body on wheels. `up` and `forward` are in the body's frame.
 
-    `lean` is the share of a corner's true tipping moment that acts: less keeps a tall car upright.
+    `lean` is the fraction of the true roll moment in a corner that is applied. Less keeps a tall
+    car upright.
     """
 
     up = Setting(direction)
@@ -62,13 +64,15 @@ class Vehicle(Remembering):
         self._wheels = tuple[Wheel, ...](one_of(Wheel)(each, "Each of wheels") for each in given)
         if not self._wheels:
             raise InvalidValueError("A vehicle needs at least one wheel")
-        if len(set(self._wheels)) < len(self._wheels) or any(w._is_fitted for w in self._wheels):
+        if len(set(self._wheels)) < len(self._wheels) or any(
+            handle_of(w).has_vehicle for w in self._wheels
+        ):
             raise InvalidValueError("A wheel is listed twice, or is already on another vehicle")
         self.up, self.forward, self.lean = up, forward, lean
-        require_apart(self.up, self.forward, "up and forward")
+        require_not_parallel(self.up, self.forward, "up and forward")
         super().__init__()
         for wheel in self._wheels:
-            wheel._is_fitted = True
+            handle_of(wheel).has_vehicle = True
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:
@@ -76,7 +80,7 @@ class Vehicle(Remembering):
 
     @property
     def speed(self) -> float:
-        """Forwards; negative in reverse."""
+        """Its speed along `forward`, which is negative in reverse."""
         return self._chassis.velocity.dot(self._chassis.vector_to_world(self.forward))
 
     def wheel_pose(self, wheel: Wheel) -> ColliderPose:
@@ -107,18 +111,21 @@ class Vehicle(Remembering):
 
 
 def _drive(vehicles: list[Vehicle], dt: float, world: World) -> None:
-    """Arrays go by vehicle, then by wheel, then by the normal, forwards and sideways."""
+    """Steps vehicles that have the same number of wheels.
+
+    Arrays are indexed by vehicle, by wheel, and then by direction: normal, forwards and sideways.
+    """
     bodies, count = [each._chassis for each in vehicles], len(vehicles)
     wheels = [wheel for each in vehicles for wheel in each.wheels]
-    batch = Batch(world, bodies, [each._memory for each in vehicles], dt)
-    table = np.array([(*w.mount, *_TUNING(vars(w)), *w._state) for w in wheels])
+    batch = Batch(world, bodies, [history_of(each) for each in vehicles], dt)
+    table = np.array([(*w.mount, *_SETTINGS_OF(vars(w)), *handle_of(w).state) for w in wheels])
     mounts, settings, state = np.split(
-        table.reshape(count, -1, table.shape[1]), [3, 3 + len(Tuning._fields)], axis=2
+        table.reshape(count, -1, table.shape[1]), [3, 3 + len(WheelSettings._fields)], axis=2
     )
-    tuning = Tuning(*settings.transpose(2, 0, 1))
+    tuning = WheelSettings(*settings.transpose(2, 0, 1))
     frames = np.array([(*each.up, *each.forward, each.lean) for each in vehicles])
-    up, forward = (dot(batch.turns, frames[:, None, first : first + 3]) for first in (0, 3))
-    starts = batch.origins[:, None] + dot(batch.turns[:, None], mounts[:, :, None])
+    up, forward = (dot(batch.matrices, frames[:, None, first : first + 3]) for first in (0, 3))
+    starts = batch.origins[:, None] + dot(batch.matrices[:, None], mounts[:, :, None])
     reaches = tuning.suspension_length + tuning.radius
     ground = Ground(world, bodies, starts, up, reaches)
 
@@ -130,47 +137,53 @@ def _drive(vehicles: list[Vehicle], dt: float, world: World) -> None:
     arms = np.repeat((ground.points - batch.centers[:, None])[:, :, None], 3, axis=2)
     below = dot(arms[:, :, 2], up[:, None]) * (1 - frames[:, 6:])
     arms[:, :, 2] -= up[:, None] * below[..., None]
-    rows = levers(arms, directions).reshape(count, -1, 6)
+    rows = jacobian_rows(arms, directions).reshape(count, -1, 6)
 
     shape = directions.shape[:-1]
     right = np.concatenate([rows, dt * batch.expected[:, None]], axis=1).swapaxes(1, 2)
     responses = solve(batch.inertias, right).swapaxes(1, 2)
     coupling = (rows[:, :, None] * responses[:, None, :-1]).sum(axis=3)
     now = times(rows, batch.motions).reshape(shape) - dot(directions, ground.velocities[:, :, None])
-    # The ground is taken to go on as it did under last step's forces, and to yield to a change.
-    was_there = (state[..., ON_MOVER] * ground.on_mover)[..., None]
+    # Moving ground is assumed to keep the last step's acceleration. The solver adds its response to
+    # any change of the tyre forces.
+    was_there = (state[..., ON_BODY] * ground.on_body)[..., None]
     gain = (ground.velocities - state[..., GROUND_VELOCITY]) * was_there
     free = now + times(rows, responses[:, -1]).reshape(shape) - dot(directions, gain[:, :, None])
     compression = reaches - ground.distances
     before = state[..., FORCES] * (dt * ground.is_hit[..., None])
     found, speeds, is_sliding = impulses(
-        tuning, compression, now, free, coupling, ground.yielding(directions), before, dt
+        tuning, compression, now, free, coupling, ground.inverse_masses(directions), before, dt
     )
 
     forces = found / dt
     is_driven = (tuning.drive_force != 0).any(axis=1)
     loads = times(rows.swapaxes(1, 2), forces.reshape(count, -1))
     is_parked = ~is_driven & ground.is_at_rest.all(axis=1) & ground.is_hit.any(axis=1)
-    is_stirred = (is_driven | ~ground.is_at_rest.all(axis=1)) & ground.is_hit.any(axis=1)
+    must_wake = (is_driven | ~ground.is_at_rest.all(axis=1)) & ground.is_hit.any(axis=1)
     reactions = -(directions * forces[..., None]).sum(axis=2) * batch.is_dynamic[:, None, None]
     ground.push(reactions, ~batch.is_still)
-    batch.apply(loads, may_rest=is_parked, must_wake=is_stirred)
+    batch.apply(loads, may_rest=is_parked, must_wake=must_wake)
 
     is_free = (batch.is_dynamic & ~batch.asleep)[:, None, None]
     state[..., FORCES], state[..., SLIDING] = forces, is_sliding
-    _show(state, tuning, ground, compression, np.where(is_free, speeds, now), dt)
+    _update_wheel_states(state, tuning, ground, compression, np.where(is_free, speeds, now), dt)
     colliders = (collider for row in ground.colliders for collider in row)
     kept = state.reshape(len(wheels), -1).tolist()
     for wheel, values, collider in zip(wheels, kept, colliders, strict=True):
-        wheel._state, wheel._ground = values, collider
+        handle_of(wheel).state, handle_of(wheel).ground = values, collider
 
 
-def _show(
-    state: Array, tuning: Tuning, ground: Ground, compression: Array, speeds: Array, dt: float
+def _update_wheel_states(
+    state: Array,
+    tuning: WheelSettings,
+    ground: Ground,
+    compression: Array,
+    speeds: Array,
+    dt: float,
 ) -> None:
-    """Note how the wheels will stand and spin once the step has been taken."""
+    """Stores each wheel's compression, spin and contact as they will be after the step."""
     pressed = np.clip(compression - speeds[..., 0] * dt, 0, tuning.suspension_length)
-    hanging = state[..., COMPRESSION] / (1 + _DROOP * dt)
+    hanging = state[..., COMPRESSION] / (1 + _EXTENSION_RATE * dt)
     state[..., COMPRESSION] = np.where(ground.is_hit, pressed, hanging)
     rolling = speeds[..., 1] / tuning.radius
     spin = np.where(ground.is_hit, rolling, state[..., SPIN_SPEED] / (1 + _SPIN_DRAG * dt))
@@ -179,5 +192,5 @@ def _show(
     is_locked = tuning.brake_force - np.abs(drive) > grip
     state[..., SPIN_SPEED] = (spin + is_spun * np.sign(drive) * _WHEELSPIN) * ~is_locked
     state[..., SPIN] += state[..., SPIN_SPEED] * dt
-    state[..., ON_MOVER], state[..., GROUND_VELOCITY] = ground.on_mover, ground.velocities
+    state[..., ON_BODY], state[..., GROUND_VELOCITY] = ground.on_body, ground.velocities
     state[..., POINT], state[..., NORMAL] = ground.points, ground.normals

@@ -8,8 +8,9 @@ from .._base.vectors import Vec3
 from .._world.collider import Collider
 from .checks import at_least_zero, positive
 
-# What a wheel carries from step to step. Its forces are along the normal, forwards and sideways.
-COMPRESSION, SPIN, SPIN_SPEED, SLIDING, ON_MOVER = range(5)
+# Indices into a wheel's state, which is kept between steps. Its forces are along the ground's
+# normal, forwards and sideways.
+COMPRESSION, SPIN, SPIN_SPEED, SLIDING, ON_BODY = range(5)
 FORCES, GROUND_VELOCITY, POINT, NORMAL = (slice(first, first + 3) for first in (5, 8, 11, 14))
 STATE_SIZE = 17
 
@@ -18,8 +19,17 @@ def _check_force(value: object, what: str) -> float:
     return check.number(value, what, -1e15, 1e15)
 
 
+class WheelHandle:
+    """What a vehicle keeps in each of its wheels."""
+
+    def __init__(self) -> None:
+        self.state = [0.0] * STATE_SIZE
+        self.ground: Collider | None = None
+        self.has_vehicle = False
+
+
 class Wheel:
-    """It hangs from `mount`, in the chassis's frame, by up to `suspension_length`.
+    """A wheel that hangs from `mount`, in the chassis's frame, by up to `suspension_length`.
 
     `steer_angle` is positive to the left. `brake_force` is the most that the brake can hold.
     """
@@ -56,46 +66,44 @@ class Wheel:
         self.grip, self.rolling_resistance = grip, rolling_resistance
         self.cornering_stiffness = cornering_stiffness
         self.steer_angle, self.drive_force, self.brake_force = steer_angle, drive_force, brake_force
-        self._state = [0.0] * STATE_SIZE
-        self._ground: Collider | None = None
-        self._is_fitted = False
+        self._handle = WheelHandle()
 
     @property
     def ground(self) -> Collider | None:
-        """What it stood on in the last step."""
-        return self._ground
+        """The collider that it stood on in the last step."""
+        return self._handle.ground
 
     @property
     def on_ground(self) -> bool:
-        return any(self._state[NORMAL])
+        return any(self._handle.state[NORMAL])
 
     @property
     def contact_point(self) -> Vec3 | None:
-        return Vec3(*self._state[POINT]) if self.on_ground else None
+        return Vec3(*self._handle.state[POINT]) if self.on_ground else None
 
     @property
     def contact_normal(self) -> Vec3 | None:
-        return Vec3(*self._state[NORMAL]) if self.on_ground else None
+        return Vec3(*self._handle.state[NORMAL]) if self.on_ground else None
 
     @property
     def compression(self) -> float:
-        """How far it is pushed up from hanging free."""
-        return self._state[COMPRESSION]
+        """How far its suspension is compressed from full extension."""
+        return self._handle.state[COMPRESSION]
 
     @property
     def load(self) -> float:
         """The force with which it presses on the ground."""
-        return self._state[FORCES.start]
+        return self._handle.state[FORCES.start]
 
     @property
     def sliding(self) -> bool:
-        return bool(self._state[SLIDING])
+        return bool(self._handle.state[SLIDING])
 
     @property
     def spin_angle(self) -> float:
         """How far it has rolled forwards, in radians."""
-        return self._state[SPIN]
+        return self._handle.state[SPIN]
 
     @property
     def spin_speed(self) -> float:
-        return self._state[SPIN_SPEED]
+        return self._handle.state[SPIN_SPEED]

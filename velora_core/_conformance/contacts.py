@@ -1,4 +1,7 @@
-"""Bodies that rest, slide, roll and hit. Resting is held to 5 mm, which is 1% of a crate."""
+"""Checks of bodies that rest, slide, roll and hit.
+
+The tolerance for resting is 5 mm, which is 1% of a crate's width.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Bodies that touch nothing. A first-order step of 1/120 s is within 1% after a second."""
+"""Checks of bodies in free flight. A first-order step of 1/120 s is within 1% after a second."""
 
 import math
 
@@ -38,7 +38,7 @@ def drag(world: World) -> float:
 
 @CHECKS.within(1, "%")
 def force_and_torque(world: World) -> float:
-    """They act for the steps that they are given in, and no longer."""
+    """A force and a torque act only in the steps for which they are applied."""
     world.gravity = 0
     body = crate(world)
     for _ in range(60):
@@ -52,7 +52,7 @@ def force_and_torque(world: World) -> float:
 
 @CHECKS.within(1, "%")
 def tilted_inertia(world: World) -> float:
-    """A torque about a principal axis that is none of the body's own turns it about that alone."""
+    """A torque about a tilted principal axis turns the body about that axis alone."""
     world.gravity = 0
     tilt = Quat.from_euler(0.3, 0.5, 0.7)
     body = crate(world, collider=BoxCollider(1, 0.2, 0.4, rotation=tilt))
@@ -96,7 +96,7 @@ def locks(world: World) -> float:
 
 @CHECKS.within(1, "%")
 def one_free_axis(world: World) -> float:
-    """A plank that is held askew turns with its moment about that axis."""
+    """A tilted plank with one free axis turns with its moment of inertia about that axis."""
     world.gravity = 0
     tilt, plank = Quat.from_axis_angle((0, 0, 1), math.pi / 4), BoxCollider(1, 0.2, 0.4)
     body = crate(world, collider=plank, rotation=tilt, lock_rotation="xz")

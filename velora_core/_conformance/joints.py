@@ -1,4 +1,8 @@
-"""Joints. Periods and speeds are held to 1%, loads to 2%, places to 5 mm and stops to a degree."""
+"""Checks of joints.
+
+The tolerances are 1% for periods and speeds, 2% for loads, 5 mm for positions, and a degree for
+limits.
+"""
 
 import math
 
@@ -105,7 +109,7 @@ def hinge_limit(world: World) -> float:
 
 @CHECKS.within(1, "degrees")
 def swing_limit(world: World) -> float:
-    """It leans on its cone between the frame's y and z, where a square limit would be wider."""
+    """The body rests on the cone between y and z, where limits on each axis would allow more."""
     world.gravity = (0, -0.8 * G, 0.6 * G)
     joint = world.add(ConeTwistJoint(crate(world, 1, 0), anchor=(0, 0, 0), swing_limit=0.5))
     run(world, 1.5)
@@ -163,7 +167,7 @@ def limit_load(world: World) -> float:
 
 @CHECKS.within(2, "%")
 def joint_takes_a_blow(world: World) -> float:
-    """Its load is the mean over the step, and most of a blow is over within one."""
+    """A joint's force is the mean over a step, so its sum times dt must equal the impulse."""
     world.gravity = 0
     body = crate(world)
     weld = world.add(FixedJoint(body))

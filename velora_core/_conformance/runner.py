@@ -1,4 +1,4 @@
-"""A check, and what comes of running it."""
+"""Runs one conformance check, and reports its result."""
 
 import math
 from collections.abc import Callable

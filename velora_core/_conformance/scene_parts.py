@@ -1,4 +1,4 @@
-"""What the scenes are built from. Each part needs as few of a backend's features as it can."""
+"""What the checks' scenes are built from. Each part uses as few backend features as it can."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,7 +12,7 @@ DT = 1 / 120
 
 
 def steps(world: World, seconds: float) -> Iterator[float]:
-    """Gives the time after each step."""
+    """Steps the world, and yields the time after each step."""
     for count in range(1, round(seconds / DT) + 1):
         world.step_once(DT)
         yield count * DT
@@ -24,19 +24,19 @@ def run(world: World, seconds: float) -> None:
 
 
 def ground(world: World, **options: Any) -> BoxCollider[None]:
-    """Its top is at a height of 0."""
+    """A static slab whose top is at a height of 0."""
     return world.add(BoxCollider[None](40, 1, 40, position=(0, -0.5, 0), **options))
 
 
 def crate(world: World, x: float = 0.0, y: float = 0.25, **options: Any) -> RigidBody:
-    """Half a metre on a side, and 2 kg."""
+    """A cube of 0.5 m and 2 kg."""
     options.setdefault("mass", 2)
     options.setdefault("collider", BoxCollider(0.5, 0.5, 0.5))
     return world.add(RigidBody(position=(x, y, 0), **options))
 
 
 def ball(world: World, x: float = 0.0, y: float = 0.25, **options: Any) -> RigidBody:
-    """As wide and as heavy as a crate."""
+    """A sphere as wide and as heavy as a crate."""
     return crate(world, x, y, collider=SphereCollider(0.25, rolling_resistance=0), **options)
 
 
@@ -45,7 +45,7 @@ def percent(measured: float, expected: float) -> float:
 
 
 def period(world: World, offset: Callable[[], float], seconds: float) -> float:
-    """The mean time between an offset's falls through zero."""
+    """The mean time between the downward zero crossings of `offset()`."""
     before, falls = offset(), []
     for time in steps(world, seconds):
         if before > 0 >= (now := offset()):

@@ -1,4 +1,4 @@
-"""Boxes along the axes."""
+"""`Box3`, the axis-aligned bounding box (AABB)."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ from .._base import checks as check
 from .._base.vectors import QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
 
-_ENDLESS = Vec3(math.inf, math.inf, math.inf)
+_INFINITE = Vec3(math.inf, math.inf, math.inf)
 
 
 @dataclass(frozen=True, init=False)
 class Box3:
-    """From the corner `min` to the corner `max`, both included. It is empty if they cross."""
+    """An AABB from `min` to `max`, inclusive. It is empty if `min` exceeds `max` on any axis."""
 
     min: Vec3
     max: Vec3
 
-    def __init__(self, min: VecLike = _ENDLESS, max: VecLike = -_ENDLESS) -> None:
+    def __init__(self, min: VecLike = _INFINITE, max: VecLike = -_INFINITE) -> None:
         vars(self).update(
             min=check.vector(min, "min", math.inf), max=check.vector(max, "max", math.inf)
         )
@@ -87,19 +87,19 @@ class Box3:
         return Box3(self.min + offset, self.max + offset)
 
     def transformed(self, position: VecLike, rotation: QuatLike) -> Box3:
-        """The box around this one, once it is turned and then moved."""
+        """The AABB of this box after it is rotated and then translated."""
         turn, origin = check.rotation(rotation, "rotation"), check.vector(position, "position")
         if self.is_empty:
             return self
         size = self.size
         if math.inf in size:
-            return Box3(-_ENDLESS, _ENDLESS)
+            return Box3(-_INFINITE, _INFINITE)
         half = Vec3(*(size.dot([*map(abs, row)]) / 2 for row in turn.to_matrix()))
         center = origin + turn.rotate(self.center)
         return Box3(center - half, center + half)
 
     def closest_point(self, point: VecLike) -> Vec3:
-        """The point itself, if it is inside."""
+        """The nearest point of the solid box: the point itself, if it is inside."""
         if self.is_empty:
             raise InvalidValueError("An empty box has no closest point")
         return Vec3(*map(min, map(max, check.vector(point, "point"), self.min), self.max))

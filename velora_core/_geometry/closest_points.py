@@ -1,12 +1,14 @@
-"""Closest points. Boxes are solid, and where two shapes cross, both get one point of both."""
+"""Closest points between points, segments, triangles and solid boxes.
 
-from typing import Any
+Where two shapes intersect, both results are the same point, which lies in both.
+"""
 
 from .._base import checks as check
 from .._base.vectors import Quat, Vec3, VecLike
 from ..kernel.bindings import shape_queries, shapes
 from .aabb import Box3
-from .obb import OBB, as_obb, is_nothing
+from .obb import OBB, as_obb, is_empty_box, placed_box
+from .results import Placed
 
 
 def closest_point_on_segment(point: VecLike, start: VecLike, end: VecLike) -> Vec3:
@@ -53,12 +55,12 @@ def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) ->
     start, end = _points(start, end)
     box = as_obb(box, "box", Box3.from_points([start, end]))
     if crossing := shape_queries.ray(
-        box._placed, start, _heading(start, end), start.distance_to(end)
+        placed_box(box), start, _heading(start, end), start.distance_to(end)
     ):
         return Vec3(*crossing[1]), Vec3(*crossing[1])
     extent = max(box.half_extents.length(), start.distance_to(end), 1e-12)
     on_segment, on_box = shape_queries.nearest_points(
-        placed_triangle([start, end, end]), box._placed, extent
+        placed_triangle([start, end, end]), placed_box(box), extent
     )
     return Vec3(*on_segment), Vec3(*on_box)
 
@@ -66,9 +68,9 @@ def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) ->
 def box_intersects_triangle(box: OBB | Box3, a: VecLike, b: VecLike, c: VecLike) -> bool:
     """Touching counts."""
     corners = _points(a, b, c)
-    return not is_nothing(box) and bool(
+    return not is_empty_box(box) and bool(
         shape_queries.intersects(
-            as_obb(box, "box", Box3.from_points(corners))._placed, placed_triangle(corners)
+            placed_box(as_obb(box, "box", Box3.from_points(corners))), placed_triangle(corners)
         )
     )
 
@@ -81,5 +83,5 @@ def _heading(start: Vec3, end: Vec3) -> Vec3:
     return Vec3(x=1.0) if start == end else check.direction(end - start, "direction")
 
 
-def placed_triangle(corners: list[Vec3]) -> Any:
+def placed_triangle(corners: list[Vec3]) -> Placed:
     return shapes.triangle(corners), Vec3(), Quat(), None

@@ -20,14 +20,13 @@ def diagonal(x: float, y: float, z: float) -> Tensor:
     return Vec3(x, 0.0, 0.0), Vec3(0.0, y, 0.0), Vec3(0.0, 0.0, z)
 
 
-def inverted(tensor: Tensor) -> Tensor:
+def scaled_tensor(tensor: Tensor, factor: float) -> Tensor:
     a, b, c = tensor
-    determinant = a.dot(b.cross(c))
-    return b.cross(c) / determinant, c.cross(a) / determinant, a.cross(b) / determinant
+    return a * factor, b * factor, c * factor
 
 
 def principal(tensor: Tensor) -> tuple[Vec3, Tensor]:
-    """The principal moments, least first, and their axes, by Jacobi's rotations."""
+    """The principal moments, least first, and their axes, by the Jacobi eigenvalue method."""
     m, axes = [list(row) for row in tensor], list(AXES)
     # Each sweep squares the error, so eight are more than double precision can use.
     for p, q, r in ((0, 1, 2), (0, 2, 1), (1, 2, 0)) * 8:
@@ -49,7 +48,7 @@ def principal(tensor: Tensor) -> tuple[Vec3, Tensor]:
     return Vec3(m[i][i], m[j][j], m[k][k]), (axes[i], axes[j], axes[i].cross(axes[j]))
 
 
-def impossibility(tensor: Tensor) -> str | None:
+def why_impossible(tensor: Tensor) -> str | None:
     """Why no body could have this symmetric tensor, or None if one could.
 
     A moment of zero is possible: a point has three, and points in a line have one.
@@ -69,9 +68,10 @@ def impossibility(tensor: Tensor) -> str | None:
 
 
 def _has_volume(tensor: Tensor) -> bool:
-    """Whether its mass spreads in every direction, which is far quicker to tell than its moments.
+    """Whether the mass extends in all three dimensions. This is far quicker than `principal`.
 
-    The spread is half the trace less the tensor, and is positive definite if its pivots all are.
+    The second moment of the mass is trace(I) / 2 - I. It is positive definite if all the pivots of
+    its Cholesky factorisation are positive.
     """
     a, b, c = tensor
     half = (a.x + b.y + c.z) / 2
@@ -90,6 +90,6 @@ def checked_inertia(value: object) -> Tensor:
     trace = a.x + b.y + c.z
     if max(abs(a.y - b.x), abs(a.z - c.x), abs(b.z - c.y)) > 1e-6 * abs(trace):
         raise InvalidMassError("inertia must be symmetric")
-    if fault := impossibility((a, b, c)):
+    if fault := why_impossible((a, b, c)):
         raise InvalidMassError(fault)
     return a, b, c

@@ -14,7 +14,7 @@ Rows = tuple[Vec3, Vec3, Vec3]
 
 
 class Original(NamedTuple):
-    """What a collider's points were made from: each is `matrix` times one of `points`."""
+    """What `transformed` started from. Each new point is `matrix` times one of `points`."""
 
     points: Points
     indices: Triangles | None
@@ -33,7 +33,7 @@ def as_matrix(value: Any) -> Rows:
 
 
 def mapped(points: Points, matrix: Rows) -> Points:
-    """Summed column by column: a BLAS product can round differently on another processor."""
+    """Each point times the matrix. A BLAS product could round differently on another processor."""
     columns = np.array(matrix).T
     return np.asarray(sum(points[:, axis, None] * columns[axis] for axis in range(3)))
 

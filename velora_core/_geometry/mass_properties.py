@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from reprlib import repr as brief
 
 from .._base import checks as check
-from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
+from .._base.vectors import AXES, IDENTITY, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidMassError, InvalidMeshError
 from . import solids
-from .inertia import Tensor, as_tensor, checked_inertia, diagonal, principal
+from .inertia import Tensor, as_tensor, checked_inertia, diagonal, principal, scaled_tensor
 from .mesh_data import as_points, as_triangles
 from .solids import Solid
-from .welding import close_seams
+from .welding import weld_nearby
 
 DEFAULT_DENSITY = 1000.0
 
@@ -38,24 +38,6 @@ class MassProperties:
         )
 
     @classmethod
-    def _trusted(cls, mass: float, center: Vec3, inertia: Tensor) -> MassProperties:
-        properties = cls.__new__(cls)
-        vars(properties).update(mass=mass, center=center, inertia=inertia)
-        return properties
-
-    @classmethod
-    def _of_solid(cls, solid: Solid) -> MassProperties:
-        return cls._trusted(*solid)
-
-    @classmethod
-    def _upright(cls, solid: Solid, axis: str) -> MassProperties:
-        """A solid of revolution about y, stood along `axis` with no rounding."""
-        index = "xyz".index(check.choice(axis, "axis", "xyz"))
-        center, moments = [0.0] * 3, [solid.inertia[0].x] * 3
-        center[index], moments[index] = solid.center.y, solid.inertia[1].y
-        return cls._trusted(solid.volume, Vec3(*center), diagonal(*moments))
-
-    @classmethod
     def box(
         cls,
         width: float,
@@ -65,17 +47,17 @@ class MassProperties:
         mass: float | None = None,
         density: float | None = None,
     ) -> MassProperties:
-        """Those of a solid box with these full sizes along x, y and z."""
+        """The mass properties of a solid box with these full sizes along x, y and z."""
         sizes = check.size(width, "width"), check.size(height, "height"), check.size(depth, "depth")
-        return cls._of_solid(solids.box_solid(*sizes))._weighed(mass, density)
+        return at_mass_or_density(unchecked(*solids.box_solid(*sizes)), mass, density)
 
     @classmethod
     def sphere(
         cls, radius: float, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties:
-        """Those of a solid ball."""
+        """The mass properties of a solid ball."""
         solid = solids.sphere_solid(check.size(radius, "radius"))
-        return cls._of_solid(solid)._weighed(mass, density)
+        return at_mass_or_density(unchecked(*solid), mass, density)
 
     @classmethod
     def capsule(
@@ -87,10 +69,10 @@ class MassProperties:
         mass: float | None = None,
         density: float | None = None,
     ) -> MassProperties:
-        """Those of a solid capsule. `height` is from tip to tip."""
+        """The mass properties of a solid capsule. `height` is from tip to tip."""
         sizes = check.size(radius, "radius"), check.size(height, "height")
         solids.require_capsule_height(*sizes)
-        return cls._upright(solids.capsule_solid(*sizes), axis)._weighed(mass, density)
+        return at_mass_or_density(_along_axis(solids.capsule_solid(*sizes), axis), mass, density)
 
     @classmethod
     def cylinder(
@@ -102,9 +84,9 @@ class MassProperties:
         mass: float | None = None,
         density: float | None = None,
     ) -> MassProperties:
-        """Those of a solid cylinder."""
+        """The mass properties of a solid cylinder."""
         solid = solids.cylinder_solid(check.size(radius, "radius"), check.size(height, "height"))
-        return cls._upright(solid, axis)._weighed(mass, density)
+        return at_mass_or_density(_along_axis(solid, axis), mass, density)
 
     @classmethod
     def cone(
@@ -116,14 +98,14 @@ class MassProperties:
         mass: float | None = None,
         density: float | None = None,
     ) -> MassProperties:
-        """Those of a solid cone with its tip along +`axis` and its origin halfway up."""
+        """The mass properties of a solid cone. Its tip is along +`axis`, its origin halfway up."""
         solid = solids.cone_solid(check.size(radius, "radius"), check.size(height, "height"))
-        return cls._upright(solid, axis)._weighed(mass, density)
+        return at_mass_or_density(_along_axis(solid, axis), mass, density)
 
     @classmethod
     def point(cls, mass: float, position: VecLike = (0, 0, 0)) -> MassProperties:
         """A mass with no size and no inertia, such as ballast to `combine` with a hull."""
-        return cls._trusted(
+        return unchecked(
             check.mass(mass, "mass"), check.vector(position, "position"), diagonal(0.0, 0.0, 0.0)
         )
 
@@ -136,10 +118,10 @@ class MassProperties:
         mass: float | None = None,
         density: float | None = None,
     ) -> MassProperties:
-        """Those of equal solid cubes with these centres."""
+        """The mass properties of equal solid cubes with these centres."""
         side = check.size(cell_size, "cell_size")
         solid = solids.cells_solid(as_points(centers, "centers"), Vec3(side, side, side))
-        return cls._of_solid(solid)._weighed(mass, density)
+        return at_mass_or_density(unchecked(*solid), mass, density)
 
     @classmethod
     def from_mesh(
@@ -152,14 +134,14 @@ class MassProperties:
         weld_tolerance: float | None = None,
         allow_open_mesh: bool = False,
     ) -> MassProperties:
-        """Those of the solid inside a closed mesh, wound anticlockwise as seen from outside.
+        """The mass properties of the inside of a closed mesh, wound anticlockwise from outside.
 
         `weld_tolerance` is as for `analyze_topology`. With `allow_open_mesh`, a mesh that is open
         or badly wound is not refused, but estimated from voxels.
         """
         allow_open_mesh = check.flag(allow_open_mesh, "allow_open_mesh")
         points = as_points(positions, "positions")
-        points, triangles = close_seams(points, as_triangles(indices, len(points)), weld_tolerance)
+        points, triangles = weld_nearby(points, as_triangles(indices, len(points)), weld_tolerance)
         if not len(triangles):
             raise InvalidMeshError("The mesh encloses no volume: welding leaves it no triangles")
         try:
@@ -168,11 +150,11 @@ class MassProperties:
             if not allow_open_mesh:
                 raise
             solid = solids.estimated_solid(points, triangles)
-        return cls._of_solid(solid)._weighed(mass, density)
+        return at_mass_or_density(unchecked(*solid), mass, density)
 
     @classmethod
     def combine(cls, parts: Iterable[MassProperties]) -> MassProperties:
-        """Those of several parts, given in the same frame, as one body."""
+        """The mass properties of several parts, given in the same frame, as one body."""
         if not isinstance(parts, Iterable):
             raise InvalidMassError(f"parts must be a list of MassProperties, not {brief(parts)}")
         parts = list(parts)
@@ -195,7 +177,7 @@ class MassProperties:
                 inertia[i] + part.inertia[i] + (AXES[i] * arm.dot(arm) - arm * arm[i]) * part.mass
                 for i in range(3)
             )
-        return cls._trusted(mass, center, inertia)
+        return unchecked(mass, center, inertia)
 
     @property
     def principal_moments(self) -> Vec3:
@@ -210,28 +192,53 @@ class MassProperties:
     def with_mass(self, mass: float) -> MassProperties:
         """The same shape at another mass."""
         mass = check.mass(mass, "mass")
-        return self._trusted(mass, self.center, self._scaled(mass / self.mass).inertia)
-
-    def _weighed(self, mass: float | None, density: float | None) -> MassProperties:
-        """These, which are at a density of 1, at the mass or density that a caller asked for."""
-        if mass is not None and density is not None:
-            raise InvalidMassError("Give a mass or a density, not both")
-        if mass is not None:
-            return self.with_mass(mass)
-        return self._scaled(check.mass(DEFAULT_DENSITY if density is None else density, "density"))
-
-    def _scaled(self, factor: float) -> MassProperties:
-        inertia = as_tensor(row * factor for row in self.inertia)
-        return self._trusted(self.mass * factor, self.center, inertia)
+        return unchecked(mass, self.center, scaled_tensor(self.inertia, mass / self.mass))
 
     def placed(
         self, position: VecLike = (0, 0, 0), rotation: QuatLike = (0, 0, 0, 1)
     ) -> MassProperties:
-        """The same, turned and then moved."""
+        """These mass properties after a rotation and then a translation."""
         turn = check.rotation(rotation, "rotation")
-        center, inertia = self.center, self.inertia
-        if turn != Quat():
-            center = turn.rotate(center)
-            for _ in range(2):
-                inertia = as_tensor(zip(*map(turn.rotate, inertia), strict=True))
-        return self._trusted(self.mass, center + check.vector(position, "position"), inertia)
+        return transformed(self, check.vector(position, "position"), turn)
+
+
+def unchecked(mass: float, center: Vec3, inertia: Tensor) -> MassProperties:
+    """Skips the constructor's checks, for values that the engine has computed itself."""
+    properties = MassProperties.__new__(MassProperties)
+    values = vars(properties)
+    values["mass"], values["center"], values["inertia"] = mass, center, inertia
+    return properties
+
+
+def transformed(properties: MassProperties, position: Vec3, rotation: Quat) -> MassProperties:
+    """Rotated by a unit quaternion, and then translated."""
+    center, inertia = properties.center, properties.inertia
+    if rotation != IDENTITY:
+        center = rotation.rotate(center)
+        for _ in range(2):  # R I R^T: each pass rotates the rows, and transposes
+            inertia = as_tensor(zip(*map(rotation.rotate, inertia), strict=True))
+    return unchecked(properties.mass, center + position, inertia)
+
+
+def at_density(solid: MassProperties, density: float) -> MassProperties:
+    """`solid` is at a density of 1."""
+    return unchecked(solid.mass * density, solid.center, scaled_tensor(solid.inertia, density))
+
+
+def at_mass_or_density(
+    solid: MassProperties, mass: float | None, density: float | None
+) -> MassProperties:
+    """`solid` is at a density of 1. With neither argument, the density is `DEFAULT_DENSITY`."""
+    if mass is not None and density is not None:
+        raise InvalidMassError("Give a mass or a density, not both")
+    if mass is not None:
+        return solid.with_mass(mass)
+    return at_density(solid, check.mass(DEFAULT_DENSITY if density is None else density, "density"))
+
+
+def _along_axis(solid: Solid, axis: str) -> MassProperties:
+    """Turns a solid of revolution from y to `axis` by swapping components, which is exact."""
+    index = "xyz".index(check.choice(axis, "axis", "xyz"))
+    center, moments = [0.0] * 3, [solid.inertia[0].x] * 3
+    center[index], moments[index] = solid.center.y, solid.inertia[1].y
+    return unchecked(solid.volume, Vec3(*center), diagonal(*moments))

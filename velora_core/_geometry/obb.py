@@ -1,17 +1,16 @@
-"""Boxes that may be turned."""
+"""`OBB`, the oriented bounding box."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from .._base import checks as check
 from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
-from .._world.results import ColliderPose
 from ..kernel.bindings import shape_queries, shapes
 from .aabb import Box3
+from .results import ColliderPose, Placed
 
 
 @dataclass(frozen=True, init=False)
@@ -55,30 +54,32 @@ class OBB:
         return self._own.contains_point(self._frame.to_local(check.vector(point, "point")))
 
     def closest_point(self, point: VecLike) -> Vec3:
-        """The point itself, if it is inside."""
+        """The nearest point of the solid box: the point itself, if it is inside."""
         local = self._frame.to_local(check.vector(point, "point"))
         return self._frame.to_world(self._own.closest_point(local))
 
     def intersects(self, other: OBB | Box3) -> bool:
-        return not is_nothing(other) and bool(
-            shape_queries.intersects(self._placed, as_obb(other, "other", self.bounds)._placed)
+        return not is_empty_box(other) and bool(
+            shape_queries.intersects(
+                placed_box(self), placed_box(as_obb(other, "other", self.bounds))
+            )
         )
 
     def separate(self, other: OBB | Box3) -> Vec3 | None:
         """The shortest move that takes this box out of the other; None if they are apart."""
-        if is_nothing(other):
+        if is_empty_box(other):
             return None
         found = shape_queries.penetration(
-            self._placed, as_obb(other, "other", self.bounds)._placed, 0.0
+            placed_box(self), placed_box(as_obb(other, "other", self.bounds)), 0.0
         )
         return None if found is None else Vec3(*found[2]) * max(0.0, found[3])
 
     def time_of_impact(self, movement: VecLike, other: OBB | Box3) -> float | None:
-        """The share of `movement` after which it meets the other, or None if it does not."""
+        """The fraction of `movement` at which it first touches the other; None if it never does."""
         path = self.bounds.union(self.bounds.translated(check.vector(movement, "movement")))
-        if is_nothing(other):
+        if is_empty_box(other):
             return None
-        return impact_share(self._placed, movement, as_obb(other, "other", path)._placed)
+        return impact_fraction(placed_box(self), movement, placed_box(as_obb(other, "other", path)))
 
     @property
     def _own(self) -> Box3:
@@ -88,17 +89,17 @@ class OBB:
     def _frame(self) -> ColliderPose:
         return ColliderPose(self.center, self.rotation)
 
-    @property
-    def _placed(self) -> Any:
-        return shapes.box(*self.half_extents * 2), self.center, self.rotation, None
+
+def placed_box(box: OBB) -> Placed:
+    return shapes.box(*box.half_extents * 2), box.center, box.rotation, None
 
 
-def is_nothing(box: object) -> bool:
+def is_empty_box(box: object) -> bool:
     return isinstance(box, Box3) and box.is_empty
 
 
 def as_obb(box: object, what: str, near: Box3) -> OBB:
-    """An endless box, such as the bounds of a plane, is cut off well clear of `near`."""
+    """Converts an AABB. An infinite one, such as a plane's, is clipped well outside `near`."""
     if not isinstance(box, Box3):
         return check.instance(box, what, OBB)
     if math.inf in box.size:
@@ -109,7 +110,7 @@ def as_obb(box: object, what: str, near: Box3) -> OBB:
     return OBB.from_box(box)
 
 
-def impact_share(mover: Any, movement: VecLike, target: Any) -> float | None:
+def impact_fraction(mover: Placed, movement: VecLike, target: Placed) -> float | None:
     movement = check.vector(movement, "movement")
     if not (length := movement.length()):
         return 0.0 if shape_queries.intersects(mover, target) else None

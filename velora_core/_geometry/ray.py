@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from .._base import checks as check
 from .._base.vectors import Vec3, VecLike
-from .._world.results import SweepHit
 from ..kernel.bindings import shape_queries
 from .aabb import Box3
-from .obb import OBB
+from .obb import OBB, placed_box
+from .results import SweepHit
 
 
 def ray_triangle(
@@ -21,7 +21,7 @@ def ray_triangle(
     third: VecLike,
     one_sided: bool = False,
 ) -> SweepHit | None:
-    """With `one_sided`, only from the side where the corners go anticlockwise."""
+    """Where a ray hits a triangle. With `one_sided`, only from its anticlockwise side."""
     found = shape_queries.ray_at_triangle(
         [check.vector(corner, "Each corner") for corner in (first, second, third)],
         check.flag(one_sided, "one_sided"),
@@ -33,7 +33,10 @@ def ray_triangle(
 
 @dataclass(frozen=True, init=False)
 class Ray:
-    """Its direction has length 1. Each test gives a distance, 0 from inside, or None."""
+    """A ray with a unit direction.
+
+    Each test returns the distance to the hit, 0 if the ray starts inside, or None for a miss.
+    """
 
     origin: Vec3
     direction: Vec3
@@ -52,7 +55,7 @@ class Ray:
         return None if hit is None else hit.distance
 
     def intersect_box(self, box: Box3) -> float | None:
-        """It may be endless, which the kernel's boxes cannot."""
+        """By the slab method, since the box may be infinite and the kernel's boxes cannot."""
         if check.instance(box, "box", Box3).is_empty:
             return None
         entry, leaving = 0.0, math.inf
@@ -67,6 +70,6 @@ class Ray:
         return entry if entry <= leaving and leaving > 0 else None
 
     def intersect_obb(self, box: OBB) -> float | None:
-        placed = check.instance(box, "box", OBB)._placed
+        placed = placed_box(check.instance(box, "box", OBB))
         found = shape_queries.ray(placed, self.origin, self.direction, check.FAR)
         return None if found is None else float(found[0])

@@ -7,14 +7,15 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._base.vectors import Vec3
+from .._base.vectors import ZERO, Vec3
 from .._errors import InvalidMeshError, InvalidValueError
 from ..kernel.bindings import shapes
-from .inertia import Tensor, as_tensor, diagonal, impossibility
+from .inertia import Tensor, as_tensor, diagonal, why_impossible
 from .mesh_data import Points, Triangles, edge_uses
 from .voxel_grid import solid_centers
 
-# An open mesh is weighed on this many cells along each side, so a plank does as well as a cube.
+# An open mesh is voxelised with this many cells along each side, however long that side is, so that
+# a plank is as accurate as a cube.
 _OPEN_MESH_CELLS = 48
 
 
@@ -51,7 +52,7 @@ def _ball_volume(radius: float) -> float:
 def box_solid(x: float, y: float, z: float) -> Solid:
     scale = x * y * z / 12
     inertia = diagonal(scale * (y * y + z * z), scale * (x * x + z * z), scale * (x * x + y * y))
-    return Solid(x * y * z, Vec3(), inertia)
+    return Solid(x * y * z, ZERO, inertia)
 
 
 def sphere_solid(r: float) -> Solid:
@@ -77,21 +78,29 @@ def cone_solid(r: float, h: float) -> Solid:
     return _upright_solid(math.pi * r * r * h / 3, across, 0.3 * r * r, -h / 4)
 
 
-def cells_solid(centers: Points, size: Vec3) -> Solid:
+def point_inertia(offsets: Sequence[Points], masses: Points | float = 1.0) -> Tensor:
+    """The inertia of point masses. `offsets` are their x, y and z from the centre, as columns."""
+    x, y, z = offsets
     # fsum rounds once, so the answer depends on neither the order nor NumPy's way of summing.
+    xx, yy, zz, xy, xz, yz = (
+        math.fsum((masses * a * b).data)
+        for a, b in ((x, x), (y, y), (z, z), (x, y), (x, z), (y, z))
+    )
+    return as_tensor([(yy + zz, -xy, -xz), (-xy, xx + zz, -yz), (-xz, -yz, xx + yy)])
+
+
+def cells_solid(centers: Points, size: Vec3) -> Solid:
+    """Of equal boxes with these centres."""
     count = len(centers)
     center = Vec3(*(math.fsum(column.data) / count for column in centers.T))
-    x, y, z = (centers[:, axis] - center[axis] for axis in range(3))
-    xx, yy, zz, xy, xz, yz = (
-        math.fsum((a * b).data) for a, b in ((x, x), (y, y), (z, z), (x, y), (x, z), (y, z))
-    )
-    spread = as_tensor([(yy + zz, -xy, -xz), (-xy, xx + zz, -yz), (-xz, -yz, xx + yy)])
+    spread = point_inertia([centers[:, axis] - center[axis] for axis in range(3)])
     cell = box_solid(*size)
     inertia = as_tensor(cell.inertia[i] * count + spread[i] * cell.volume for i in range(3))
     return Solid(cell.volume * count, center, inertia)
 
 
 def enclosed_solid(points: Points, triangles: Triangles) -> Solid:
+    """Exact, for a closed mesh with outward winding. Raises for any other."""
     remedy = "Mend it, or pass allow_open_mesh=True for an estimate"
     up, down = edge_uses(triangles)
     if boundary := int((up + down == 1).sum()):
@@ -108,12 +117,13 @@ def enclosed_solid(points: Points, triangles: Triangles) -> Solid:
         raise InvalidMeshError(f"The mesh is inside out. {remedy}")
     if solid.volume <= least:
         raise InvalidMeshError("The mesh encloses no volume")
-    if impossibility(solid.inertia):
+    if why_impossible(solid.inertia):
         raise InvalidMeshError(f"Part of the mesh is inside out. {remedy}")
     return solid
 
 
 def estimated_solid(points: Points, triangles: Triangles) -> Solid:
+    """From voxels, for a mesh that is open or badly wound."""
     low, high = points.min(axis=0), points.max(axis=0)
     size = (high - low) / _OPEN_MESH_CELLS
     if size.min() > 1e-9 * size.max():

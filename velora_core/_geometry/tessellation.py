@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base import checks as check
+from .._base.array_math import unit
 from .._base.vectors import Vec3
 from .mesh_data import Points, Triangles, as_points, as_triangles
 
@@ -23,7 +24,8 @@ class TriangleMesh(NamedTuple):
     def vertex_normals(self) -> Points:
         """A unit normal for each vertex, for smooth shading, or zero where there is no surface.
 
-        Faces count by their angle at the vertex, so how they are split into triangles is no matter.
+        Each face is weighted by its angle at the vertex, so the result does not depend on how faces
+        are triangulated.
         """
         corners = self.positions[self.indices]
         ahead = np.roll(corners, -1, axis=1) - corners
@@ -31,8 +33,8 @@ class TriangleMesh(NamedTuple):
         faces = np.cross(ahead[:, 0], behind[:, 0])
         angles = np.arctan2(np.linalg.norm(faces, axis=1)[:, None], (ahead * behind).sum(axis=2))
         normals = np.zeros(self.positions.shape)
-        np.add.at(normals, self.indices, _unit(faces)[:, None] * angles[:, :, None])
-        return _unit(normals)
+        np.add.at(normals, self.indices, unit(faces)[:, None] * angles[:, :, None])
+        return unit(normals)
 
 
 def for_each_triangle(
@@ -43,12 +45,6 @@ def for_each_triangle(
     points = as_points(positions, "positions")
     for a, b, c in points[as_triangles(indices, len(points))].tolist():
         visit(Vec3(*a), Vec3(*b), Vec3(*c))
-
-
-def _unit(vectors: Points) -> Points:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    units: Points = vectors / np.where(lengths > 0, lengths, 1)
-    return units
 
 
 def box_triangles(width: float, height: float, depth: float) -> TriangleMesh:

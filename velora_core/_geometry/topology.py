@@ -1,11 +1,11 @@
-"""Whether a mesh is closed, and if not, how far from it."""
+"""Counts a mesh's boundary and non-manifold edges, to tell whether it is closed."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .mesh_data import as_points, as_triangles, edge_uses
-from .welding import close_seams
+from .welding import weld_nearby
 
 
 class MeshTopology(NamedTuple):
@@ -37,7 +37,7 @@ def analyze_topology(
         triangles = np.empty((0, 3), dtype=np.int32)
     else:
         triangles = as_triangles(indices, len(points))
-    _, triangles = close_seams(points, triangles, weld_tolerance)
+    _, triangles = weld_nearby(points, triangles, weld_tolerance)
     up, down = edge_uses(triangles)
     boundary, crowded = int((up + down == 1).sum()), int((up + down > 2).sum())
     is_closed = len(triangles) > 0 and boundary == crowded == 0

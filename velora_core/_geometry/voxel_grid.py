@@ -10,9 +10,10 @@ from .mesh_data import Points, Triangles
 _Floats = NDArray[np.float64]
 _Ints = NDArray[np.int64]
 
-# In cells. Models are built on round numbers, so lines through the very centres would graze their
-# faces and slip through their seams. It differs by axis, to miss diagonals too.
-_NUDGE = np.array([1.0e-6, 1.2599e-6, 1.5874e-6])
+# How far the rays are moved off the cells' centres, in cells. Models are built on round numbers, so
+# rays through the exact centres would graze faces and pass through shared edges. The offset differs
+# by axis, to miss diagonals too.
+_RAY_OFFSET = np.array([1.0e-6, 1.2599e-6, 1.5874e-6])
 _BATCH = 1 << 15
 
 
@@ -25,7 +26,7 @@ def solid_centers(
     there. Two votes win, so winding does not matter and a hole misleads only the ray through it.
     """
     half = (np.array(counts) - 1) / 2
-    on_grid = (points - middle) / size + half - _NUDGE  # whole numbers are the centres
+    on_grid = (points - middle) / size + half - _RAY_OFFSET  # whole numbers are the centres
     votes = np.zeros(counts, dtype=np.uint8)
     for axis in range(3):
         order = [(axis + 1) % 3, (axis + 2) % 3, axis]
@@ -40,22 +41,25 @@ def solid_centers(
 
 
 def _odd_crossings(points: Points, triangles: Triangles, shape: Sequence[int]) -> NDArray[np.uint8]:
-    """1 for each cell with an odd number of triangles before it along the last axis."""
+    """1 for each cell with an odd number of triangles before it along the last axis.
+
+    Each triangle is rasterised by scan lines: first into rows, then each row into columns.
+    """
     rows, columns, layers = shape
     crossings = np.zeros(rows * columns * (layers + 1), dtype=np.uint8)  # overflow keeps parity
     for start in range(0, len(triangles), _BATCH):
         batch = triangles[start : start + _BATCH]
-        # With corners in order, two triangles cut their shared edge with the same arithmetic, so
-        # a ray is counted by exactly one of them.
+        # With their corners sorted, two triangles compute their shared edge with the same
+        # arithmetic, so a ray through that edge is counted by exactly one of them.
         batch = np.take_along_axis(batch, np.argsort(points[batch, 0], axis=1), axis=1)
         a, b, c = points[batch.T]
-        for triangle, row in _whole_numbers(a[:, 0], c[:, 0], rows):
+        for triangle, row in _integers_between(a[:, 0], c[:, 0], rows):
             first, second, third = a[triangle], b[triangle], c[triangle]
             early = (row < second[:, 0])[:, None]
             one = _cut(first, third, row)
             other = _cut(np.where(early, first, second), np.where(early, second, third), row)
             low, high = np.minimum(one[:, 0], other[:, 0]), np.maximum(one[:, 0], other[:, 0])
-            for span, column in _whole_numbers(low, high, columns):
+            for span, column in _integers_between(low, high, columns):
                 layer = _ceiling(_cut(one[span], other[span], column)[:, 0], layers)
                 np.add.at(
                     crossings, (row[span] * columns + column) * (layers + 1) + layer, np.uint8(1)
@@ -76,7 +80,7 @@ def _ceiling(values: _Floats, limit: int) -> _Ints:
     return whole
 
 
-def _whole_numbers(low: _Floats, high: _Floats, limit: int) -> Iterator[tuple[_Ints, _Ints]]:
+def _integers_between(low: _Floats, high: _Floats, limit: int) -> Iterator[tuple[_Ints, _Ints]]:
     """Batches of (i, n), for every n in `range(limit)` with `low[i] <= n < high[i]`."""
     stop = _ceiling(high, limit)
     ends = np.cumsum(stop - _ceiling(low, limit))

@@ -9,14 +9,14 @@ import numpy as np
 from .._base import checks as check
 from .._base.vectors import Vec3
 from .._errors import InvalidMeshError, InvalidValueError
-from .mass_properties import MassProperties
+from .mass_properties import MassProperties, at_mass_or_density, unchecked
 from .mesh_data import Points, as_points, as_triangles, used_points
 from .solids import cells_solid
 from .voxel_grid import solid_centers
 
 DEFAULT_CELLS_ALONG_LONGEST_SIDE = 16
-# Were all of them solid, their centres would take 240 MB.
-_MOST_CELLS = 10_000_000
+# If every cell were solid, their centres would take 240 MB.
+_MAX_CELLS = 10_000_000
 
 
 class Voxels:
@@ -42,7 +42,7 @@ class Voxels:
         A `cell_size` wins over `cells_along_longest_side`. The grid over the mesh's bounds may
         have up to 10,000,000 cells.
         """
-        across = check.whole(cells_along_longest_side, "cells_along_longest_side", 1, _MOST_CELLS)
+        across = check.integer(cells_along_longest_side, "cells_along_longest_side", 1, _MAX_CELLS)
         points = as_points(positions, "positions")
         points, triangles = used_points(points, as_triangles(indices, len(points)))
         low, high = points.min(axis=0), points.max(axis=0)
@@ -52,10 +52,10 @@ class Voxels:
         size = check.size(max(sides) / across if cell_size is None else cell_size, "cell_size")
         # Rounding up instead would make every box too big, by up to a whole cell each way.
         counts = [max(1, round(side / size)) for side in sides]
-        if math.prod(counts) > _MOST_CELLS:
+        if math.prod(counts) > _MAX_CELLS:
             raise InvalidValueError(
                 f"A cell_size of {size:g} needs {math.prod(counts):,} cells to cover the mesh, and "
-                f"the limit is {_MOST_CELLS:,}; use larger cells"
+                f"the limit is {_MAX_CELLS:,}; use larger cells"
             )
         centers = solid_centers(points, triangles, (low + high) / 2, np.full(3, size), counts)
         if not len(centers):
@@ -96,7 +96,7 @@ class Voxels:
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties:
-        """Those of the cubes, at a density of 1000 unless a mass or a density is given."""
+        """The mass properties of the cubes. The density is 1000 unless it or a mass is given."""
         side = self._cell_size
         solid = cells_solid(self._centers, Vec3(side, side, side))
-        return MassProperties._of_solid(solid)._weighed(mass, density)
+        return at_mass_or_density(unchecked(*solid), mass, density)

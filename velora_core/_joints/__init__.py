@@ -1,1 +1,1 @@
-"""The joints, and the values that describe them."""
+"""The types of joint, and the frames, limits and drives that describe them."""

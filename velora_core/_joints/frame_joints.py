@@ -1,4 +1,4 @@
-"""The joints that are made of a frame on each body."""
+"""Fixed, glue, hinge, slider, cone-twist and six-DOF joints: those with a frame on each body."""
 
 from __future__ import annotations
 
@@ -13,19 +13,10 @@ from .._base.setting import Setting, optional
 from .._base.vectors import Quat, QuatLike, VecLike
 from .._errors import InvalidValueError
 from .._world.body import RigidBody
-from .._world.joint import Joint, JointOptions
-from .._world.joint_definition import (
-    FREE,
-    GLUE,
-    LOCKED,
-    Plan,
-    Pull,
-    Range,
-    pull_of,
-    range_of,
-    turning_of,
-)
+from .._world.joint import Joint, JointOptions, base_and_moving
+from .._world.joint_definition import FREE, GLUE, LOCKED, AxisDrive, JointDefinition, Range
 from ..kernel.bindings import joints as kernel
+from .drives import axis_drive_of, range_of, slerp_drive_of
 from .values import (
     AxisMotion,
     FrameLike,
@@ -36,24 +27,25 @@ from .values import (
     check_drive,
     check_frame,
     check_limits,
-    check_load,
     check_motion,
     check_orientation_drive,
     each_axis,
     parts_of,
 )
 
-_PINNED = (LOCKED,) * 3
-_IDLE = (Pull(),) * 3
+_THREE_LOCKED = (LOCKED,) * 3
+_NO_DRIVE = (AxisDrive(),) * 3
 _ALL_LOCKED: tuple[AxisMotion, ...] = ("locked",) * 3
-# These carry x to x, to y and to z, and the other axes round in order.
-_SHIFTS = (Quat(0.0, 0.0, 0.0, 1.0), Quat(0.5, 0.5, 0.5, 0.5), Quat(-0.5, -0.5, -0.5, 0.5))
-# A swing cannot be followed through half a turn. A range that nears that is made the twist.
-_WIDEST_SWING = 2.6
-# In a narrower cone, or a flatter one, the ellipse's normal turns too fast to be of use.
-_NARROWEST_CONE = 1e-3
-_FLATTEST_CONE = 0.05
-_GLUE_FRICTION = 0.6  # of masonry on mortar
+# Rotations that permute the axes cyclically, taking x to x, to y and to z.
+_AXIS_CYCLES = (Quat(0.0, 0.0, 0.0, 1.0), Quat(0.5, 0.5, 0.5, 0.5), Quat(-0.5, -0.5, -0.5, 0.5))
+# In radians. Swing angles are singular at pi, so an axis whose range exceeds this is made the twist
+# axis, which can count whole turns.
+_MAX_SWING = 2.6
+# A cone with a smaller half angle, or a smaller ratio of its two half angles, becomes a separate
+# limit on each axis. The normal of its ellipse would change too fast for the solver.
+_MIN_CONE_ANGLE = 1e-3
+_MIN_CONE_ASPECT = 0.05
+_GLUE_FRICTION = 0.6  # the friction coefficient of masonry on mortar
 
 
 class FrameOptions(JointOptions, total=False):
@@ -66,13 +58,13 @@ class FrameOptions(JointOptions, total=False):
     frame_b: FrameLike | None
 
 
-def _seen_from(body: RigidBody | None, frame: JointFrame) -> JointFrame:
+def _to_local(body: RigidBody | None, frame: JointFrame) -> JointFrame:
     if body is None:
         return frame
     return JointFrame(body.point_to_local(frame.position), body.rotation.inverse() * frame.rotation)
 
 
-def _in_world(body: RigidBody | None, frame: JointFrame) -> JointFrame:
+def _to_world(body: RigidBody | None, frame: JointFrame) -> JointFrame:
     if body is None:
         return frame
     return JointFrame(body.point_to_world(frame.position), body.rotation * frame.rotation)
@@ -109,7 +101,7 @@ class FrameJoint(Joint):
                 raise InvalidValueError("Give a joint an axis or a rotation, not both")
             place = a.position if anchor is None else check.vector(anchor, "anchor")
             frame = JointFrame(place, check.rotation(rotation, "rotation"))
-            frame_a, frame_b = _seen_from(a, frame), _seen_from(b, frame)
+            frame_a, frame_b = _to_local(a, frame), _to_local(b, frame)
         elif frame_a is None or frame_b is None:
             raise InvalidValueError("Give a joint both frame_a and frame_b, or neither")
         elif any(value is not None for value in (anchor, axis, rotation)):
@@ -117,20 +109,16 @@ class FrameJoint(Joint):
         self.frame_a, self.frame_b = frame_a, frame_b
 
     def measure(self) -> JointMeasurement:
-        """Where b's frame is in a's; with no b, where a's is in the world's."""
+        """The pose of b's frame in a's frame; with no b, that of a's frame in the world's."""
         frames = self._frames()
-        base, moving = map(_in_world, self._roles, frames)
+        base, moving = map(_to_world, base_and_moving(self), frames)
         inverse, axis = base.rotation.inverse(), self._twist_axis()
-        shift = _SHIFTS[axis]
-        angles = kernel.angles(shift.inverse() * inverse * moving.rotation * shift, self._near())
+        shift = _AXIS_CYCLES[axis]
+        relative = shift.inverse() * inverse * moving.rotation * shift
+        angles = kernel.angles(relative, self._handle.approximate_twist())
         twist, about_y, about_z = angles[-axis:] + angles[:-axis]
         offset = inverse.rotate(moving.position - base.position)
         return JointMeasurement(offset, twist, (about_y, about_z))
-
-    def _near(self) -> float:
-        if self._world is None:
-            return self._first_twist
-        return kernel.approximate_twist(self._world._simulation, self._slot)
 
     def _twist_axis(self) -> int:
         return 0
@@ -144,8 +132,8 @@ class FixedJoint(FrameJoint):
 
     type = "fixed"
 
-    def _plan(self) -> Plan:
-        return Plan(*self._frames(), _PINNED * 2)
+    def _definition(self) -> JointDefinition:
+        return JointDefinition(*self._frames(), _THREE_LOCKED * 2)
 
 
 class GlueJoint(FrameJoint):
@@ -157,7 +145,7 @@ class GlueJoint(FrameJoint):
 
     type = "glue"
     area = Setting(lambda value, what: check.number(value, what, 1e-12, 1e12), "_write")
-    strength = Setting(check_load, "_write")
+    strength = Setting(check.load, "_write")
 
     def __init__(
         self,
@@ -172,14 +160,16 @@ class GlueJoint(FrameJoint):
         super().__init__(a, b, **options)
         self.area, self.strength = area, strength
 
-    def _plan(self) -> Plan:
+    def _definition(self) -> JointDefinition:
         # As for a square face, whose section modulus is a sixth of its side cubed.
         side, force = math.sqrt(self.area), self.strength * self.area
         frames: Sequence[JointFrame] = self._frames()
         if self._b is None:  # the world is then the base, and the normal must point away from it
             frames = [JointFrame(at, turn * Quat(0.0, 0.0, 1.0, 0.0)) for at, turn in frames]
-        plan = Plan(frames[0], frames[1], _PINNED * 2, form=GLUE)
-        return replace(plan, strength=(force, force * side / 6), bracing=(_GLUE_FRICTION, side / 2))
+        definition = JointDefinition(frames[0], frames[1], _THREE_LOCKED * 2, form=GLUE)
+        return replace(
+            definition, strength=(force, force * side / 6), bracing=(_GLUE_FRICTION, side / 2)
+        )
 
 
 class HingeJoint(FrameJoint):
@@ -205,13 +195,13 @@ class HingeJoint(FrameJoint):
 
     @property
     def angle(self) -> float:
-        """Right-handed about the axis. It counts whole turns."""
+        """In radians, right-handed about the axis. It counts whole turns."""
         return self.measure().twist
 
-    def _plan(self) -> Plan:
-        ranges = (*_PINNED, range_of(self.limits), LOCKED, LOCKED)
-        drives = (*_IDLE, pull_of(self.motor), Pull(), Pull())
-        return Plan(*self._frames(), ranges, drives, friction=(0.0, self.friction))
+    def _definition(self) -> JointDefinition:
+        ranges = (*_THREE_LOCKED, range_of(self.limits), LOCKED, LOCKED)
+        drives = (*_NO_DRIVE, axis_drive_of(self.motor), AxisDrive(), AxisDrive())
+        return JointDefinition(*self._frames(), ranges, drives, friction=(0.0, self.friction))
 
 
 class SliderJoint(FrameJoint):
@@ -239,10 +229,12 @@ class SliderJoint(FrameJoint):
     def position(self) -> float:
         return self.measure().linear.x
 
-    def _plan(self) -> Plan:
-        ranges = (range_of(self.limits), LOCKED, LOCKED, *_PINNED)
-        drives = (pull_of(self.motor), Pull(), Pull(), *_IDLE)
-        return Plan(*self._frames(), ranges, drives, friction=(self.linear_friction, 0.0))
+    def _definition(self) -> JointDefinition:
+        ranges = (range_of(self.limits), LOCKED, LOCKED, *_THREE_LOCKED)
+        drives = (axis_drive_of(self.motor), AxisDrive(), AxisDrive(), *_NO_DRIVE)
+        return JointDefinition(
+            *self._frames(), ranges, drives, friction=(self.linear_friction, 0.0)
+        )
 
 
 def _check_swing(value: object, what: str) -> float | tuple[float, float]:
@@ -279,16 +271,16 @@ class ConeTwistJoint(FrameJoint):
         self.swing_limit, self.twist_limits = swing_limit, twist_limits
         self.friction, self.orientation_drive = friction, orientation_drive
 
-    def _plan(self) -> Plan:
+    def _definition(self) -> JointDefinition:
         limit = math.pi if self.swing_limit is None else self.swing_limit
         y, z = limit if isinstance(limit, tuple) else (limit, limit)
         swings: tuple[Range, Range] = FREE, FREE
-        if min(y, z) < max(_NARROWEST_CONE, _FLATTEST_CONE * max(y, z)):
+        if min(y, z) < max(_MIN_CONE_ANGLE, _MIN_CONE_ASPECT * max(y, z)):
             swings, y, z = ((-y, y), (-z, z)), 0.0, 0.0
-        return Plan(
+        return JointDefinition(
             *self._frames(),
-            (*_PINNED, range_of(self.twist_limits), *swings),
-            turning=turning_of(self.orientation_drive),
+            (*_THREE_LOCKED, range_of(self.twist_limits), *swings),
+            turning=slerp_drive_of(self.orientation_drive),
             cone=(y, z) if min(y, z) < math.pi else (0.0, 0.0),
             friction=(0.0, self.friction),
         )
@@ -332,7 +324,7 @@ class SixDofJoint(FrameJoint):
 
     def _twist_axis(self) -> int:
         ranges = [range_of(motion) for motion in self.angular]
-        wide = [max(-low, high) > _WIDEST_SWING for low, high in ranges]
+        wide = [max(-low, high) > _MAX_SWING for low, high in ranges]
         driven = [
             far and drive is not None for far, drive in zip(wide, self.angular_drives, strict=True)
         ]
@@ -341,20 +333,26 @@ class SixDofJoint(FrameJoint):
                 return chosen.index(True)
         return 0
 
-    def _plan(self) -> Plan:
+    def _definition(self) -> JointDefinition:
         axis = self._twist_axis()
-        shift = _SHIFTS[axis]
+        shift = _AXIS_CYCLES[axis]
 
         def shifted(linear: tuple[Any, ...], angular: tuple[Any, ...]) -> tuple[Any, ...]:
             return linear[axis:] + linear[:axis] + angular[axis:] + angular[:axis]
 
         base, moving = (JointFrame(at, turn * shift) for at, turn in self._frames())
-        turning = turning_of(self.orientation_drive)
-        return Plan(
+        turning = slerp_drive_of(self.orientation_drive)
+        return JointDefinition(
             base,
             moving,
             tuple(map(range_of, shifted(self.linear, self.angular))),
-            tuple(map(pull_of, shifted(self.linear_drives, self.angular_drives))),
+            tuple(map(axis_drive_of, shifted(self.linear_drives, self.angular_drives))),
             turning._replace(target=shift.inverse() * turning.target * shift),
             friction=(self.linear_friction, self.friction),
         )
+
+
+def multi_turn_angle(joint: FrameJoint) -> float:
+    """The one angle of a joint that counts whole turns."""
+    _, twist, swing = joint.measure()
+    return (twist, *swing)[joint._twist_axis()]

@@ -1,4 +1,4 @@
-"""The joints that pull on a point: from another point, or towards a target."""
+"""Distance and target joints: those that pull a point towards another point, or a target."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Unpack
 
 from .._base import checks as check
 from .._base.setting import Setting, optional
-from .._base.vectors import QuatLike, Vec3, VecLike
+from .._base.vectors import ZERO, QuatLike, Vec3, VecLike
 from .._world.body import RigidBody
 from .._world.joint import Joint, JointOptions
 from .._world.joint_definition import (
@@ -15,16 +15,15 @@ from .._world.joint_definition import (
     FREE,
     LOCKED,
     TARGET,
+    AxisDrive,
     Gains,
-    Plan,
-    Pull,
-    Turning,
-    tuned,
+    JointDefinition,
+    SlerpDrive,
 )
-from .values import JointFrame, check_frequency, check_load
+from .drives import spring_gains
+from .values import JointFrame, check_frequency
 
-_ZERO = Vec3()
-_IDLE = Pull()
+_NO_DRIVE = AxisDrive()
 
 
 class DistanceJoint(Joint):
@@ -47,8 +46,8 @@ class DistanceJoint(Joint):
         a: RigidBody,
         b: RigidBody | None = None,
         *,
-        anchor_a: VecLike = _ZERO,
-        anchor_b: VecLike = _ZERO,
+        anchor_a: VecLike = ZERO,
+        anchor_b: VecLike = ZERO,
         length: float | None = None,
         compliance: float = 0.0,
         slack: bool = False,
@@ -62,12 +61,12 @@ class DistanceJoint(Joint):
 
     @property
     def distance(self) -> float:
-        """Between the anchors now."""
+        """The current distance between the anchors."""
         return self._span().length()
 
     @property
     def tension(self) -> float:
-        """In the last step. It is negative for a rod or a spring that pushes."""
+        """The tension in the last step. It is negative for a rod or a spring that pushes."""
         pushes = self.length > 0 and self.force.dot(self._span()) > 0
         return -self.force.length() if pushes else self.force.length()
 
@@ -76,18 +75,22 @@ class DistanceJoint(Joint):
         a = self._a.point_to_world(self.anchor_a)
         return a - self.anchor_b if self._b is None else self._b.point_to_world(self.anchor_b) - a
 
-    def _plan(self) -> Plan:
+    def _definition(self) -> JointDefinition:
         a, b = JointFrame(self.anchor_a), JointFrame(self.anchor_b)
         frames = (b, a) if self._b is None else (a, b)
-        held, spring = (-math.inf if self.slack else self.length, self.length), _IDLE
+        held, spring = (-math.inf if self.slack else self.length, self.length), _NO_DRIVE
         if self.compliance:
             most = 0.0 if self.slack and self.length else math.inf
-            gains = Gains(1 / self.compliance, rate=self.damping, least=-math.inf, most=most)
-            held, spring = FREE, Pull(self.length, 0.0, gains)
-        if not self.length:  # two points that meet have no line between them to act along
+            gains = Gains(
+                1 / self.compliance, damping_rate=self.damping, min_force=-math.inf, max_force=most
+            )
+            held, spring = FREE, AxisDrive(self.length, 0.0, gains)
+        if not self.length:  # the direction is undefined, so all three axes are held
             ranges = (FREE if self.compliance else LOCKED,) * 3 + (FREE,) * 3
-            return Plan(*frames, ranges, (spring,) * 3 + (_IDLE,) * 3)
-        return Plan(*frames, (held,) + (FREE,) * 5, (spring,) + (_IDLE,) * 5, form=DISTANCE)
+            return JointDefinition(*frames, ranges, (spring,) * 3 + (_NO_DRIVE,) * 3)
+        return JointDefinition(
+            *frames, (held,) + (FREE,) * 5, (spring,) + (_NO_DRIVE,) * 5, form=DISTANCE
+        )
 
 
 class TargetJoint(Joint):
@@ -106,19 +109,19 @@ class TargetJoint(Joint):
     frequency = Setting(check_frequency, "_write")
     turn_frequency = Setting(optional(check_frequency), "_write")
     damping_ratio = Setting(check.not_negative, "_write")
-    max_force = Setting(check_load, "_write")
-    max_torque = Setting(check_load, "_write")
+    max_force = Setting(check.load, "_write")
+    max_torque = Setting(check.load, "_write")
     turns = Setting(check.flag, "_write")
 
     def __init__(
         self,
         body: RigidBody,
         *,
-        anchor: VecLike = _ZERO,
+        anchor: VecLike = ZERO,
         position: VecLike | None = None,
         rotation: QuatLike | None = None,
-        velocity: VecLike = _ZERO,
-        angular_velocity: VecLike = _ZERO,
+        velocity: VecLike = ZERO,
+        angular_velocity: VecLike = ZERO,
         frequency: float = 5.0,
         turn_frequency: float | None = None,
         damping_ratio: float = 1.0,
@@ -147,29 +150,39 @@ class TargetJoint(Joint):
         velocity: VecLike | None = None,
         angular_velocity: VecLike | None = None,
     ) -> None:
-        """Given the target's velocities too, the body keeps up with it and does not trail."""
+        """Move the target. Given its velocities too, the body follows it with no lag."""
         target = {
             "position": check.vector(position, "position"),
             "rotation": self.rotation if rotation is None else check.rotation(rotation, "rotation"),
         }
         for name, value in (("velocity", velocity), ("angular_velocity", angular_velocity)):
-            target[name] = _ZERO if value is None else check.vector(value, name)
+            target[name] = ZERO if value is None else check.vector(value, name)
         if not target.items() <= vars(self).items():
-            if self._world:
-                self._world._simulation.require_idle()
+            if context := self._handle.context:
+                context.simulation.require_idle()
             vars(self).update(target)
             self._write()
 
-    def _plan(self) -> Plan:
-        spring = tuned(self.frequency, self.damping_ratio, self.max_force)
-        gains = Gains(spring.pitch, spring.rate, least=spring.least, most=spring.most)
+    def _definition(self) -> JointDefinition:
+        spring = spring_gains(self.frequency, self.damping_ratio, self.max_force)
+        gains = Gains(
+            spring.omega_squared,
+            spring.damping_rate,
+            min_force=spring.min_force,
+            max_force=spring.max_force,
+        )
         frequency = self.frequency if self.turn_frequency is None else self.turn_frequency
-        turning = tuned(frequency * self.turns, self.damping_ratio, self.max_torque)
-        return Plan(
+        turning = spring_gains(frequency * self.turns, self.damping_ratio, self.max_torque)
+        return JointDefinition(
             JointFrame(self.position),
             JointFrame(self.anchor),
             (FREE,) * 6,
-            (*(Pull(0.0, speed, gains) for speed in self.velocity), _IDLE, _IDLE, _IDLE),
-            Turning(self.rotation, self.angular_velocity, turning),
+            (
+                *(AxisDrive(0.0, speed, gains) for speed in self.velocity),
+                _NO_DRIVE,
+                _NO_DRIVE,
+                _NO_DRIVE,
+            ),
+            SlerpDrive(self.rotation, self.angular_velocity, turning),
             form=TARGET,
         )

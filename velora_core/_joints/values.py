@@ -9,17 +9,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._base import checks as check
 from .._base.setting import Check, optional
-from .._base.vectors import Quat, QuatLike, Vec3, VecLike
+from .._base.vectors import IDENTITY, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
-
-NO_ROTATION = Quat(0.0, 0.0, 0.0, 1.0)
 
 
 class JointFrame(NamedTuple):
     """A place and axes in a body's own frame, or in the world. Its x is the joint's axis."""
 
     position: Vec3 = Vec3()
-    rotation: Quat = NO_ROTATION
+    rotation: Quat = IDENTITY
 
 
 class JointLimits(NamedTuple):
@@ -30,7 +28,7 @@ class JointLimits(NamedTuple):
 
 
 class JointMeasurement(NamedTuple):
-    """The moving frame as the base frame sees it."""
+    """The pose of the moving frame, relative to the base frame."""
 
     linear: Vec3
     twist: float  # about x
@@ -39,13 +37,6 @@ class JointMeasurement(NamedTuple):
 
 FrameLike: TypeAlias = JointFrame | tuple[VecLike, QuatLike]
 AxisMotion: TypeAlias = Literal["locked", "free"] | tuple[float, float]
-
-
-def check_load(value: object, what: str) -> float:
-    """A force, a torque or a gain, which may be infinite."""
-    if isinstance(value, float) and value == math.inf:
-        return math.inf
-    return check.number(value, what, 0, check.LARGEST_LOAD)
 
 
 def check_frequency(value: object, what: str) -> float:
@@ -95,7 +86,7 @@ def each_axis(check_one: Check[Any]) -> Check[tuple[Any, ...]]:
 
 
 def _check_fields(drive: JointDrive | OrientationDrive, **checks: Check[Any]) -> None:
-    checks |= {"stiffness": optional(_check_stiffness), "damping": optional(check_load)}
+    checks |= {"stiffness": optional(_check_stiffness), "damping": optional(check.load)}
     checks |= {"frequency": optional(check_frequency), "damping_ratio": check.not_negative}
     for name, check_one in checks.items():
         object.__setattr__(drive, name, check_one(getattr(drive, name), name))
@@ -111,9 +102,9 @@ def _check_stiffness(value: object, what: str) -> float:
 class JointDrive:
     """A motor, a servo or a spring on one axis. On an angle, forces are torques.
 
-    Its force is `stiffness` times the way to `target_position`, plus `damping` times what it lacks
-    of `target_velocity`, up to `max_force`. With no gains it is a motor: it holds its velocity.
-    A `frequency` in Hz and a `damping_ratio` give gains that suit whatever mass it moves.
+    Its force is `stiffness * (target_position - position) + damping * (target_velocity -
+    velocity)`, up to `max_force`. With no gains it is a motor, which holds the target velocity. A
+    `frequency` in Hz and a `damping_ratio` give gains that suit whatever mass it moves.
     """
 
     target_position: float = 0.0
@@ -126,7 +117,7 @@ class JointDrive:
 
     def __post_init__(self) -> None:
         _check_fields(
-            self, target_position=check.number, target_velocity=check.number, max_force=check_load
+            self, target_position=check.number, target_velocity=check.number, max_force=check.load
         )
 
 
@@ -137,7 +128,7 @@ class OrientationDrive:
     Its gains are those of a `JointDrive`.
     """
 
-    target: QuatLike = NO_ROTATION
+    target: QuatLike = IDENTITY
     stiffness: float | None = None
     damping: float | None = None
     frequency: float | None = None
@@ -145,7 +136,7 @@ class OrientationDrive:
     max_torque: float = math.inf
 
     def __post_init__(self) -> None:
-        _check_fields(self, target=check.rotation, max_torque=check_load)
+        _check_fields(self, target=check.rotation, max_torque=check.load)
 
 
 def check_drive(value: object, what: str) -> JointDrive | None:

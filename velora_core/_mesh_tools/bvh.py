@@ -1,4 +1,4 @@
-"""A tree over triangles, with no world or collider to set up."""
+"""A bounding-volume hierarchy over triangles, for use without a world."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from .._world.collider_meshes import MeshCollider
 
 
 class TriangleHit(NamedTuple):
-    """The normal faces the ray."""
+    """Where a ray hits a triangle of a `BVH`. The normal faces the ray."""
 
     triangle: int
     distance: float

@@ -1,4 +1,4 @@
-"""Convex parts that stand in for a concave mesh on a moving body."""
+"""Approximate convex decomposition, so that a concave mesh can be on a dynamic body."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,23 +7,23 @@ import numpy as np
 
 from .._base import checks as check
 from .._errors import InvalidMeshError
-from .._geometry.mass_properties import MassProperties
+from .._geometry.mass_properties import MassProperties, at_mass_or_density
 from .._geometry.mesh_data import as_points, as_triangles, with_area
-from .._geometry.welding import close_seams
-from .._world.body_mass import weigh
+from .._geometry.welding import weld_nearby
+from .._world.body_mass import mass_of_colliders
 from .._world.collider_shapes import ConvexCollider
 from ..kernel.bindings.decomposition import convex_hull, thickened
-from .shell_mass import weigh_shells
+from .shell_mass import mass_of_shells
 from .shells import find_shells
-from .splitting import joined, split
+from .splitting import merge_convex, split
 
-# These three are shares of the mesh's size. Points this near a plane are on it.
-_NOISE = 1e-5
-# No part is much thinner than this, because the step's tolerances shrink with a part.
+# The next three are fractions of the mesh's size. Points this near a plane count as on it.
+_PLANE_EPSILON = 1e-5
+# Parts are thickened to about this, because the step's tolerances scale with a part's thickness.
 _THINNEST_PART = 5e-4
-# A surface with no inside weighs as if it were this thick.
+# An open surface has the mass of a sheet this thick.
 _SHEET_THICKNESS = 0.01
-# A rough hull of this many points measures the size.
+# The mesh's size is measured on the hull of a sample of this many vertices.
 _SIZING_POINTS = 1000
 
 
@@ -32,7 +32,7 @@ class Decomposition:
     """What `decompose` gives. Everything is in the frame of the mesh."""
 
     parts: tuple[ConvexCollider[None], ...]
-    gap: float  # the farthest that a part was found to stand off the mesh, as a length
+    gap: float  # the greatest distance found from a part's surface to the mesh
     _solid: MassProperties = field(repr=False)
 
     def colliders(self) -> list[ConvexCollider[None]]:
@@ -42,8 +42,8 @@ class Decomposition:
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties:
-        """Those of the mesh itself, which is lighter than its parts."""
-        return self._solid._weighed(mass, density)
+        """The mass properties of the mesh itself, which has less volume than its parts."""
+        return at_mass_or_density(self._solid, mass, density)
 
 
 def decompose(
@@ -51,40 +51,40 @@ def decompose(
 ) -> Decomposition:
     """Convex parts that together cover a mesh, which may be open, flipped or in loose pieces.
 
-    Parts are cut until none stands off the mesh by more than `tolerance`, a share of the mesh's
+    Parts are split until none is further from the mesh than `tolerance`, a fraction of the mesh's
     size, or until there are `max_parts`. Large flat faces are kept exact.
     """
     tolerance = check.number(tolerance, "tolerance", 1e-4, 1)
-    max_parts = check.whole(max_parts, "max_parts", 1, 1024)
+    max_parts = check.integer(max_parts, "max_parts", 1, 1024)
     mesh = _Mesh(positions, indices)
     is_few = len(np.unique(mesh.shells.labels)) <= max_parts
     shells = mesh.shells.each() if is_few else [mesh.shells]
-    surfaces = [shell.surface(mesh.noise) for shell in shells]
-    parts = joined(split(surfaces, tolerance * mesh.size, max_parts), mesh.noise)
+    surfaces = [shell.surface(mesh.epsilon) for shell in shells]
+    parts = merge_convex(split(surfaces, tolerance * mesh.size, max_parts), mesh.epsilon)
 
     thinnest = max(_THINNEST_PART * mesh.size, 2 * check.SIZES[0])
     hulls = tuple(
         ConvexCollider[None](np.array(thickened(part.corners, thinnest)) + mesh.middle)
         for part in parts
     )
-    solid = weigh_shells(mesh.shells, _SHEET_THICKNESS * mesh.size)
-    solid = solid.placed(mesh.middle) if solid else weigh(hulls, None, 1.0)
+    solid = mass_of_shells(mesh.shells, _SHEET_THICKNESS * mesh.size)
+    solid = solid.placed(mesh.middle) if solid else mass_of_colliders(hulls, None, 1.0)
     return Decomposition(hulls, max(part.gap for part in parts), solid)
 
 
 def concavity(positions: object, indices: object = None) -> float:
-    """About how far a mesh's convex hull stands off it, as a share of its size. 0 if convex."""
+    """About how far a mesh's hull is from the mesh, as a fraction of its size. 0 if convex."""
     mesh = _Mesh(positions, indices)
-    whole = mesh.shells.surface(mesh.noise).whole(mesh.size)
+    whole = mesh.shells.surface(mesh.epsilon).whole(mesh.size)
     return float(whole.evaluate(True)[0] / mesh.size)
 
 
 class _Mesh:
-    """Checked, welded, and moved to the origin."""
+    """The input mesh, checked, welded and centred on the origin."""
 
     def __init__(self, positions: object, indices: object) -> None:
         points = as_points(positions, "positions")
-        points, triangles = close_seams(points, as_triangles(indices, len(points)), None)
+        points, triangles = weld_nearby(points, as_triangles(indices, len(points)), None)
         if not len(with_area(points, triangles)):
             raise InvalidMeshError("The mesh has no triangle with an area")
         low, high = points.min(axis=0), points.max(axis=0)
@@ -97,9 +97,10 @@ class _Mesh:
 
         extremes = np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])
         few = np.concatenate([points[extremes], points[:: len(points) // _SIZING_POINTS + 1]])
-        # The width of the ball with the hull's area. Unlike length, it is small for a gutter.
-        self.size = math.sqrt(convex_hull(few, _NOISE * longest)[2] / math.pi)
-        # Far from its origin, a flat face in single precision is no longer flat.
+        # The diameter of the sphere with the hull's surface area. Unlike the longest side, this is
+        # small for a long thin mesh such as a gutter.
+        self.size = math.sqrt(convex_hull(few, _PLANE_EPSILON * longest)[2] / math.pi)
+        # In single precision, the vertices of a flat face far from the origin are not coplanar.
         rounding = min(2e-7 * farthest, 1e-3 * self.size) if is_single else 0.0
-        self.noise = max(_NOISE * self.size, rounding)
-        self.shells = find_shells(points, triangles, self.noise)
+        self.epsilon = max(_PLANE_EPSILON * self.size, rounding)
+        self.shells = find_shells(points, triangles, self.epsilon)

@@ -4,40 +4,37 @@ import math
 
 import numpy as np
 
-from .._geometry.inertia import impossibility
-from .._geometry.mass_properties import MassProperties
+from .._base.array_math import dot
+from .._geometry.inertia import why_impossible
+from .._geometry.mass_properties import MassProperties, unchecked
 from .._geometry.mesh_data import Points, Triangles
-from .._geometry.solids import Solid, as_solid
+from .._geometry.solids import Solid, as_solid, point_inertia
 from ..kernel.bindings import shapes
-from .shells import Shells, area_vectors, dots
+from .shells import Shells, area_vectors
 
 
-def weigh_shells(shells: Shells, sheet_thickness: float) -> MassProperties | None:
-    """None if a surface that passes through itself makes nonsense of the sums."""
+def mass_of_shells(shells: Shells, sheet_thickness: float) -> MassProperties | None:
+    """None if the mesh intersects itself so that the integrals give an impossible inertia."""
     solids, sheets = np.split(shells.triangles, [shells.solid_count])
     found = []
     if len(solids):
         found.append(as_solid(*shapes.solid(shells.points, solids)))
     if len(sheets) and (sheet := _sheet(shells.points, sheets, sheet_thickness)):
         found.append(sheet)
-    if not found or any(impossibility(each.inertia) for each in found):
+    if not found or any(why_impossible(each.inertia) for each in found):
         return None
-    return MassProperties.combine(map(MassProperties._of_solid, found))
+    return MassProperties.combine(unchecked(*solid) for solid in found)
 
 
 def _sheet(points: Points, triangles: Triangles, thickness: float) -> Solid | None:
     vectors = area_vectors(points, triangles)
-    # A third of a triangle at the middle of each side has the triangle's own second moments.
-    masses = np.repeat(np.sqrt(dots(vectors, vectors)) * (thickness / 3), 3)
+    # Three equal point masses at the midpoints of a triangle's edges have the same second moments
+    # as the triangle.
+    masses = np.repeat(np.sqrt(dot(vectors, vectors)) * (thickness / 3), 3)
     places = (points[triangles] + points[triangles[:, [1, 2, 0]]]).reshape(-1, 3).T / 2
     mass = math.fsum(masses.data)
     if not mass:
         return None
     center = [math.fsum((masses * column).data) / mass for column in places]
-    x, y, z = (column - middle for column, middle in zip(places, center, strict=True))
-    xx, yy, zz, xy, xz, yz = (
-        math.fsum((masses * a * b).data)
-        for a, b in ((x, x), (y, y), (z, z), (x, y), (x, z), (y, z))
-    )
-    inertia = [(yy + zz, -xy, -xz), (-xy, xx + zz, -yz), (-xz, -yz, xx + yy)]
-    return as_solid(mass, center, inertia)
+    offsets = [column - middle for column, middle in zip(places, center, strict=True)]
+    return as_solid(mass, center, point_inertia(offsets, masses))

@@ -1,4 +1,4 @@
-"""Cuts the worst piece in two until all are nearly convex, then joins what needed no cut."""
+"""Splits the most concave piece until all are nearly convex, then merges needless splits."""
 
 import heapq
 from itertools import count
@@ -9,10 +9,10 @@ import numpy as np
 from .._geometry.mesh_data import Points
 from ..kernel.bindings.decomposition import Fragment, Surface, convex_hull
 
-# Parts with more corners than this are curved, and two of them never make an exact hull.
-_JOINABLE_CORNERS = 100
-# Share of their volume by which the hull of two parts may exceed them, and still be exact.
-_JOIN_SLACK = 1e-4
+# A part with more vertices than this is curved, and never merges into an exact hull.
+_MAX_MERGE_CORNERS = 100
+# Two parts merge if their joint hull exceeds their summed volume and area by at most this fraction.
+_MERGE_TOLERANCE = 1e-4
 
 
 class Part(NamedTuple):
@@ -21,62 +21,62 @@ class Part(NamedTuple):
     shell: int
 
 
-class _Waiting(NamedTuple):
-    urgency: float
-    arrival: int  # breaks ties
+class _Candidate(NamedTuple):
+    priority: float
+    order: int  # breaks ties
     fragment: Fragment
     shell: int
     is_whole: bool
 
 
-def split(surfaces: list[Surface], tolerance: float, most: int) -> list[Part]:
+def split(surfaces: list[Surface], tolerance: float, max_parts: int) -> list[Part]:
     parts: list[Part] = []
-    waiting: list[_Waiting] = []
-    arrivals = count()
+    queue: list[_Candidate] = []
+    counter = count()
 
-    def admit(fragment: Fragment, shell: int) -> None:
-        gap, buries_flat, is_whole = fragment.evaluate(True)
-        if gap <= tolerance and not buries_flat and not is_whole:
-            gap, buries_flat, is_whole = fragment.evaluate(False)
-        if gap <= tolerance and not buries_flat:
+    def classify(fragment: Fragment, shell: int) -> None:
+        gap, covers_flat_face, is_whole = fragment.evaluate(True)
+        if gap <= tolerance and not covers_flat_face and not is_whole:
+            gap, covers_flat_face, is_whole = fragment.evaluate(False)
+        if gap <= tolerance and not covers_flat_face:
             parts.append(Part(np.array(fragment.corners()), gap, shell))
         else:
-            heapq.heappush(waiting, _Waiting(-gap, next(arrivals), fragment, shell, is_whole))
+            heapq.heappush(queue, _Candidate(-gap, next(counter), fragment, shell, is_whole))
 
     for shell, surface in enumerate(surfaces):
-        admit(surface.whole(tolerance), shell)
+        classify(surface.whole(tolerance), shell)
     # A cut may leave nothing on one side, so the cuts are counted as well as the parts.
-    for _ in range(2 * most):
-        if not waiting or len(parts) + len(waiting) >= most:
+    for _ in range(2 * max_parts):
+        if not queue or len(parts) + len(queue) >= max_parts:
             break
-        worst = heapq.heappop(waiting)
+        worst = heapq.heappop(queue)
         for half in worst.fragment.halves():
-            admit(half, worst.shell)
-    for left in sorted(waiting):
-        gap = -left.urgency if left.is_whole else left.fragment.evaluate(False)[0]
+            classify(half, worst.shell)
+    for left in sorted(queue):
+        gap = -left.priority if left.is_whole else left.fragment.evaluate(False)[0]
         parts.append(Part(np.array(left.fragment.corners()), gap, left.shell))
     return parts
 
 
-def joined(parts: list[Part], noise: float) -> list[Part]:
+def merge_convex(parts: list[Part], epsilon: float) -> list[Part]:
     """Two parts of a shell become one wherever together they are convex."""
-    done = [part for part in parts if len(part.corners) > _JOINABLE_CORNERS]
-    pending = [part for part in parts if len(part.corners) <= _JOINABLE_CORNERS]
+    done = [part for part in parts if len(part.corners) > _MAX_MERGE_CORNERS]
+    pending = [part for part in parts if len(part.corners) <= _MAX_MERGE_CORNERS]
     if len(pending) < 2:
         return parts
-    # Flat parts have no volume to tell by, so area is compared too.
-    measures = np.array([convex_hull(part.corners, noise)[1:] for part in pending])
-    low = np.array([part.corners.min(axis=0) for part in pending]) - 4 * noise
-    high = np.array([part.corners.max(axis=0) for part in pending]) + 4 * noise
+    # Flat parts have no volume, so areas are compared too.
+    measures = np.array([convex_hull(part.corners, epsilon)[1:] for part in pending])
+    low = np.array([part.corners.min(axis=0) for part in pending]) - 4 * epsilon
+    high = np.array([part.corners.max(axis=0) for part in pending]) + 4 * epsilon
     shells = np.array([part.shell for part in pending])
     for row, part in enumerate(pending):
         near = (low <= high[row]).all(axis=1) & (high >= low[row]).all(axis=1)
         near &= shells == part.shell
         for other in np.flatnonzero(near[row + 1 :]) + row + 1:
             both = np.concatenate([part.corners, pending[other].corners])
-            corners, volume, area = convex_hull(both, noise)
-            most_volume, most_area = (measures[row] + measures[other]) * (1 + _JOIN_SLACK)
-            if volume <= most_volume + area * noise / 4 and area <= most_area:
+            corners, volume, area = convex_hull(both, epsilon)
+            most_volume, most_area = (measures[row] + measures[other]) * (1 + _MERGE_TOLERANCE)
+            if volume <= most_volume + area * epsilon / 4 and area <= most_area:
                 gap = max(part.gap, pending[other].gap)
                 pending[other] = Part(np.array(corners), gap, part.shell)
                 measures[other] = volume, area

@@ -1,4 +1,4 @@
-"""What a backend is told, and what it must answer."""
+"""The `Backend` protocol, and the descriptions of bodies and steps that a backend is given."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class ColliderSpec(NamedTuple):
     friction: float
     restitution: float
     rolling_resistance: float
-    layers: int  # a bit for each that it is on
+    layers: int  # a bit for each layer that it is on
     accepts: int
 
 
@@ -70,23 +70,23 @@ class Backend(Protocol):
 
     @property
     def features(self) -> Set[str]:
-        """Those of `FEATURES` that it simulates. The world refuses whatever needs another."""
+        """The names in `FEATURES` that it supports. The world refuses whatever needs another."""
 
     def set_body(self, key: int, body: BodySpec) -> None:
         """Add a body, whose motion is written next, or change one and keep its motion."""
 
     def remove_body(self, key: int) -> None:
-        """Its joints have been removed, and its collisions turned back on."""
+        """Remove a body. Its joints and its collision exclusions have been removed already."""
 
     def set_joint(self, key: int, joint: Joint, a: int, b: int | None) -> None:
-        """Add or change a joint between these bodies. `set_collisions` says whether they meet."""
+        """Add or change a joint between these bodies. `set_collisions` says if they collide."""
 
     def remove_joint(self, key: int) -> None: ...
 
     def set_collisions(self, a: int, b: int, enabled: bool) -> None: ...
 
     def write_motion(self, keys: Keys, motion: Rows, asleep: NDArray[np.bool_]) -> None:
-        """Take these rows, of bodies that are new or that the program has moved or woken."""
+        """Set the motion of bodies that are new, or that the program has moved or woken."""
 
     def step(self, settings: StepSettings, keys: Keys, loads: Rows) -> None:
         """Advance once. Each load is a force at the centre of mass and a torque, for this step."""

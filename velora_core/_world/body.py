@@ -1,4 +1,4 @@
-"""Rigid bodies: their settings, colliders and behaviours, and their place in a kernel."""
+"""`RigidBody`: its settings, colliders, behaviours, motion and forces."""
 
 from __future__ import annotations
 
@@ -8,37 +8,50 @@ from reprlib import repr as brief
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from .._base import checks as check
-from .._base.extras import Extras, twin_of
-from .._base.setting import SparseSetting, optional
-from .._base.vectors import AXES, QuatLike, Vec3, VecLike
+from .._base.extras import Extras
+from .._base.setting import Setting, checks_of, optional
+from .._base.vectors import AXES, IDENTITY, ZERO, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidMassError, InvalidMeshError, InvalidValueError
 from .._geometry.mass_properties import MassProperties
-from ..kernel.bindings import characters, snapshot
-from ..kernel.bindings.simulation import Simulation
-from .body_mass import shape_from_mesh, weigh, weight_of
-from .body_motion import BodyMotion
-from .collider import Collider
+from ..kernel.bindings import contacts
+from .body_handle import BODY_TYPES, BodyHandle, Motion
+from .body_mass import shape_from_mesh
+from .collider import Collider, require_unattached
 from .collider_fitting import SHORTHANDS
+from .collider_shapes import BuiltInCollider
 from .event_signals import BodySignals
-from .hooks import Behavior, call_if_present, holds, require_behavior
+from .handle import handle_of
+from .hooks import Behavior, call_if_present, contains_identical, require_behavior
+from .results import ContactNormal, to_contacts
 
 if TYPE_CHECKING:
-    from .character import CharacterController
+    from ..kernel.bindings.simulation import Simulation
     from .joint import Joint
     from .world import World
 
-_TYPES = ("dynamic", "kinematic", "static")  # in the kernel's order
-_ZERO = Vec3()
+_Value = TypeVar("_Value")
+_Body = TypeVar("_Body", bound="RigidBody")
 _Part = TypeVar("_Part", bound=Collider)
 _Behavior = TypeVar("_Behavior", bound=Behavior)
 
 
+class _KernelSetting(Setting[_Value]):
+    """A setting of a body that the kernel keeps a copy of."""
+
+    def __set__(self, instance: Any, value: object) -> None:
+        # The kernel must see the old value first: a change may wake the body or stop it.
+        instance._handle.simulation()
+        super().__set__(instance, value)
+
+
 def _check_type(value: object, what: str) -> str:
-    return check.choice(value, what, _TYPES)
+    return check.choice(value, what, BODY_TYPES)
 
 
-def _check_mass_source(value: object, what: str) -> float | MassProperties:
-    return value if isinstance(value, MassProperties) else check.mass(value, "mass")
+def _check_given_mass(value: object) -> float | MassProperties | None:
+    return (
+        value if value is None or isinstance(value, MassProperties) else check.mass(value, "mass")
+    )
 
 
 def _check_gravity(value: object, what: str) -> float | Vec3:
@@ -51,70 +64,68 @@ def _check_degrees(value: object, what: str) -> float:
     return check.number(value, what, 0, 90)
 
 
-def _check_reach(value: object, what: str) -> float:
+def _check_distance(value: object, what: str) -> float:
     return check.number(value, what, 0, check.SIZES[1])
 
 
 def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider, ...]:
-    if isinstance(given, str) and given in SHORTHANDS:
+    colliders: tuple[Any, ...]
+    if isinstance(given, BuiltInCollider):
+        colliders = (given,)
+    elif isinstance(given, str) and given in SHORTHANDS:
         raise InvalidMeshError(f"collider={given!r} needs a mesh to fit; use RigidBody.from_mesh")
-    colliders = check.one_or_more(given)
+    else:
+        colliders = check.one_or_more(given)
     for collider in colliders:
         if not isinstance(collider, Collider):
             raise InvalidValueError(
                 f"collider must be one or more colliders, not {brief(collider)}"
             )
-        collider._require_free()
-    if len(set(colliders)) < len(colliders):
+        require_unattached(collider)
+    if len(colliders) > 1 and len(set(colliders)) < len(colliders):
         raise InvalidValueError("The same collider is listed twice; use its copy()")
     return colliders
 
 
-class RigidBody(BodyMotion):
+class RigidBody:
     """A body that forces move (dynamic), that code moves (kinematic), or that stays (static).
 
     `position` is the origin of its frame, in which its colliders are placed. It turns about its
     centre of mass, and `velocity` is that of the centre of mass. Everything can be changed later.
     """
 
-    type = SparseSetting("dynamic", _check_type, "_rebuild")
-    density = SparseSetting(None, optional(check.mass), "_rebuild")
-    friction = SparseSetting(None, optional(check.not_negative), "_write_surfaces")
-    restitution = SparseSetting(None, optional(check.share), "_write_surfaces")
-    rolling_resistance = SparseSetting(None, optional(check.not_negative), "_write_surfaces")
-    drag = SparseSetting(None, optional(check.not_negative), "_write_response")
-    angular_drag = SparseSetting(0.0, check.not_negative, "_write_response")
-    gravity = SparseSetting(None, optional(_check_gravity), "_write_response")
-    use_gravity = SparseSetting(True, check.flag, "_write_response")
-    gravity_scale = SparseSetting(1.0, check.number, "_write_response")
-    floor = SparseSetting(None, optional(check.number), "_write_response")
-    slope_limit = SparseSetting(60.0, _check_degrees, "_write_response")
-    stands = SparseSetting(False, check.flag, "_rebuild")
-    step_height = SparseSetting(0.0, _check_reach, "_write_stride")
-    snap_distance = SparseSetting(0.3, _check_reach, "_write_stride")
-    push_strength = SparseSetting(None, optional(check.not_negative), "_write_stride")
-    rolls = SparseSetting(False, check.flag, "_write_response")
-    lock_position = SparseSetting("", check.axes, "_write_response")
-    lock_rotation = SparseSetting("", check.axes, "_write_response")
-    can_sleep = SparseSetting(True, check.flag, "_write_response")
-    name = SparseSetting(None, check.text)
+    type = _KernelSetting(_check_type, "_rebuild")
+    density = _KernelSetting(optional(check.mass), "_rebuild")
+    friction = _KernelSetting(optional(check.not_negative), "_write_materials")
+    restitution = _KernelSetting(optional(check.fraction), "_write_materials")
+    rolling_resistance = _KernelSetting(optional(check.not_negative), "_write_materials")
+    drag = _KernelSetting(optional(check.not_negative), "_write_settings")
+    angular_drag = _KernelSetting(check.not_negative, "_write_settings")
+    gravity = _KernelSetting(optional(_check_gravity), "_write_settings")
+    use_gravity = _KernelSetting(check.flag, "_write_settings")
+    gravity_scale = _KernelSetting(check.number, "_write_settings")
+    floor = _KernelSetting(optional(check.number), "_write_settings")
+    slope_limit = _KernelSetting(_check_degrees, "_write_settings")
+    stands = _KernelSetting(check.flag, "_rebuild")
+    step_height = _KernelSetting(_check_distance, "_write_standing")
+    snap_distance = _KernelSetting(_check_distance, "_write_standing")
+    push_strength = _KernelSetting(optional(check.not_negative), "_write_standing")
+    rolls = _KernelSetting(check.flag, "_write_settings")
+    lock_position = _KernelSetting(check.axes, "_write_settings")
+    lock_rotation = _KernelSetting(check.axes, "_write_settings")
+    can_sleep = _KernelSetting(check.flag, "_write_settings")
+    name = Setting(check.text)
     extras = Extras()
-    _given_mass = SparseSetting(None, optional(_check_mass_source), "_rebuild")
-    _id_stem = "body"
-    _is_made = _hidden = False
-    _character: CharacterController | None = None
-    _inside: MassProperties | None = None  # of the mesh that it was made from, at a density of 1
-    _signals: BodySignals | None = None
     _behaviors: tuple[Behavior, ...] = ()
-    _arrival = 0  # its place in its world's order
+    _mesh_solid: MassProperties | None = None  # see `body_with_mesh_solid`
 
     def __init__(
         self,
         *,
-        position: VecLike = _ZERO,
-        rotation: QuatLike = (0.0, 0.0, 0.0, 1.0),
-        velocity: VecLike = _ZERO,
-        angular_velocity: VecLike = _ZERO,
+        position: VecLike = ZERO,
+        rotation: QuatLike = IDENTITY,
+        velocity: VecLike = ZERO,
+        angular_velocity: VecLike = ZERO,
         collider: Collider | Iterable[Collider] | None = None,
         mass: float | None = None,
         density: float | None = None,
@@ -144,38 +155,36 @@ class RigidBody(BodyMotion):
         name: str | None = None,
         extras: dict[str, Any] | None = None,
     ) -> None:
+        arguments = locals()
         if check.flag(kinematic, "kinematic") & check.flag(static, "static"):
             raise InvalidValueError("A body cannot be both kinematic and static")
         if mass is not None and mass_properties is not None:
             raise InvalidMassError("Give a mass or mass_properties, not both")
-        self.type = "static" if static else "kinematic" if kinematic else "dynamic"
-        self._given_mass = mass_properties if mass is None else mass
-        self.density = density
-        self.drag, self.angular_drag = drag, angular_drag
-        self.gravity_scale, self.can_sleep = gravity_scale, can_sleep
-        self.friction, self.restitution = friction, restitution
-        self.rolling_resistance = rolling_resistance
-        self.gravity, self.use_gravity, self.floor = gravity, use_gravity, floor
-        self.slope_limit, self.rolls = slope_limit, rolls
-        self.stands, self.push_strength = stands, push_strength
-        self.step_height, self.snap_distance = step_height, snap_distance
-        self.lock_position, self.lock_rotation = lock_position, lock_rotation
-        self.name, self.owner, self.extras = name, owner, extras
-        self._id, self._id_is_given = check.text(id, "id"), id is not None
-        self._colliders, self._is_made = _as_colliders(collider), True
-        # Outside a world it has a kernel to itself, so that it behaves the same in and out.
-        self._simulation = Simulation()
-        self._slot = self._simulation.add_body()
-        self._rebuild()
-        self._write_response()
-        self.set_pose(position, rotation)
-        self._simulation.set_velocities(
-            self._slot,
-            check.vector(velocity, "velocity"),
-            check.vector(angular_velocity, "angular_velocity"),
+        given_mass = _check_given_mass(mass_properties if mass is None else mass)
+        values = vars(self)
+        values["type"] = "static" if static else "kinematic" if kinematic else "dynamic"
+        for key, check_value, default, stored in _KEYWORD_SETTINGS:
+            value = arguments[key]
+            if value is default or (type(value) is type(stored) and value == stored):
+                values[key] = stored
+            else:
+                values[key] = check_value(value, key)
+        self.owner = owner
+        if extras is not None:
+            self.extras = extras
+        self._handle = handle = BodyHandle(self, check.text(id, "id"), given_mass, self._mesh_solid)
+        handle.colliders = colliders = _as_colliders(collider)
+        handle.mass = handle.compute_mass(colliders)
+        handle.state = Motion(
+            check.vector(position, "position"),
+            IDENTITY if rotation is IDENTITY else check.rotation(rotation, "rotation"),
+            ZERO if velocity is ZERO else check.vector(velocity, "velocity"),
+            ZERO
+            if angular_velocity is ZERO
+            else check.vector(angular_velocity, "angular_velocity"),
         )
-        for part in self._colliders:
-            part._holder = self
+        for part in colliders:
+            handle_of(part).parent = handle
 
     @classmethod
     def from_mesh(
@@ -191,76 +200,61 @@ class RigidBody(BodyMotion):
 
         `collider` may be a shorthand to fit, as `fit_collider` takes it with `axis`.
         """
-        needs_mass = not any(map(options.get, ("static", "kinematic", "mass_properties")))
-        colliders, inside = shape_from_mesh(positions, indices, collider, axis, needs_mass)
-        body = cls.__new__(cls)
-        body._inside = inside
-        cls.__init__(body, collider=colliders, **options)
-        return body
+        colliders, solid = shape_from_mesh(positions, indices, collider, axis, options)
+        return body_with_mesh_solid(cls, solid, collider=colliders, **options)
 
     def __copy__(self) -> NoReturn:
         raise InvalidValueError("A body cannot be copied; make another with its collider's copy()")
 
     def __repr__(self) -> str:
-        label = self.name or self._id
+        label = self.name or self._handle.id
         return f"<RigidBody {label!r}>" if label else "<RigidBody>"
 
     @property
     def id(self) -> str | None:
         """Unique in a world, which makes one up if none was given."""
-        return self._id
+        return self._handle.id
 
     @property
     def world(self) -> World | None:
-        return self._world
+        context = self._handle.context
+        return context.world if context else None
 
     @property
     def colliders(self) -> tuple[Collider, ...]:
-        return self._colliders
+        return self._handle.colliders
 
     @property
     def collider(self) -> Collider | None:
         """Its first collider."""
-        return self._colliders[0] if self._colliders else None
+        return self._handle.colliders[0] if self._handle.colliders else None
 
     def add_collider(self, collider: _Part) -> _Part:
-        """Its mass follows, unless that was given. Returns the collider."""
+        """Adds a collider, and returns it. The body's mass is recomputed, unless it was given."""
         _as_colliders(check.instance(collider, "collider", Collider))
-        if self._world:
-            self._world._ids.require_unused([collider])
-        self._weigh((*self._colliders, collider))
-        collider._holder = self
-        if self._world:
-            self._world._ids.admit([collider])
-            collider._slot = self._simulation.add_collider(self._slot, collider._geometry, collider)
-        self._write_shape([collider])
-        self._listeners_changed()
+        self._handle.add_collider(collider)
         return collider
 
     def remove_collider(self, collider: Collider) -> None:
-        """It can then be given to another body, or to a world."""
-        if not holds(self._colliders, collider):
+        """Removes a collider, which can then be given to another body or to a world."""
+        if not contains_identical(self._handle.colliders, collider):
             raise InvalidValueError(f"{brief(collider)} is not a collider of {self!r}")
-        if self._character and collider is self._character.collider:
+        if (character := self._handle.character) and collider is character.collider:
             raise InvalidValueError(f"{self!r} is a character's body, and needs its capsule")
-        self._weigh(tuple(part for part in self._colliders if part is not collider))
-        if self._world:
-            self._world._events.forget(collider)
-            self._world._ids.release([collider])
-            self._simulation.remove_collider(collider._slot)
-        collider._holder, collider._slot = None, -1
-        self._write_shape([])
+        self._handle.remove_collider(collider)
 
     @property
     def joints(self) -> tuple[Joint, ...]:
-        """Those in its world that tie it."""
-        return self._world._joints.of(self) if self._world else ()
+        """The joints in its world that are attached to it."""
+        context = self._handle.context
+        return context.joints.of(self) if context else ()
 
     @property
     def signals(self) -> BodySignals:
-        if self._signals is None:
-            self._signals = BodySignals(self._listeners_changed)
-        return self._signals
+        handle = self._handle
+        if handle.signals is None:
+            handle.signals = BodySignals(handle.listeners_changed)
+        return handle.signals
 
     @property
     def behaviors(self) -> tuple[Behavior, ...]:
@@ -269,21 +263,21 @@ class RigidBody(BodyMotion):
     def add_behavior(self, behavior: _Behavior) -> _Behavior:
         """Run it before each step, and return it. Adding it again changes nothing."""
         require_behavior(behavior)
-        if not holds(self._behaviors, behavior):
+        if not contains_identical(self._behaviors, behavior):
             call_if_present(behavior, "attach", self)
             self._set_behaviors((*self._behaviors, behavior))
         return behavior
 
     def remove_behavior(self, behavior: Behavior) -> None:
-        if not holds(self._behaviors, behavior):
+        if not contains_identical(self._behaviors, behavior):
             raise InvalidValueError(f"{brief(behavior)} is not a behaviour of {self!r}")
         self._set_behaviors(tuple(other for other in self._behaviors if other is not behavior))
         call_if_present(behavior, "detach", self)
 
     def _set_behaviors(self, behaviors: tuple[Behavior, ...]) -> None:
         self._behaviors = behaviors
-        if self._world:
-            self._world._hooks.notice(self)
+        if context := self._handle.context:
+            context.hooks.update_body(self)
 
     @property
     def kinematic(self) -> bool:
@@ -310,142 +304,246 @@ class RigidBody(BodyMotion):
     @property
     def mass(self) -> float:
         """In kilograms. Once set it wins over `density`; set None to go back to that."""
-        return self._mass_properties.mass
+        return self._handle.mass.properties.mass
 
     @mass.setter
     def mass(self, value: float | None) -> None:
-        if value is not None and isinstance(self._given_mass, MassProperties):
-            self._given_mass = self._given_mass.with_mass(value)
+        given = self._handle.given_mass
+        if value is not None and isinstance(given, MassProperties):
+            self._handle.set_given_mass(given.with_mass(value))
         else:
-            self._given_mass = value
+            self._handle.set_given_mass(_check_given_mass(value))
 
     @property
     def mass_properties(self) -> MassProperties:
-        """In the body's frame. They come from its colliders unless they are set."""
-        return self._mass_properties
+        """In the body's frame. They are computed from its colliders, unless they are set."""
+        return self._handle.mass.properties
 
     @mass_properties.setter
     def mass_properties(self, value: MassProperties | None) -> None:
-        self._given_mass = value
-
-    def _tell_backend(self, colliders: tuple[Collider, ...]) -> None:
-        """Call before a change is written, which a backend may refuse."""
-        if self._world and self._world._bridge:
-            self._world._bridge.revise_body(self, colliders)
-
-    def _listeners_changed(self) -> None:
-        if self._world:
-            if self._world._bridge:
-                self._world._bridge.vet_listeners(self, self._colliders)
-            self._world._events.notice(self)
-
-    def _rebuild(self) -> None:
-        """Give the kernel the type, mass and colliders, or raise and do nothing."""
-        self._weigh(self._colliders)
-        self._write_shape(self._colliders)
-
-    def _weigh(self, colliders: tuple[Collider, ...]) -> None:
-        """Take these colliders and the mass that follows, or raise and do nothing."""
-        self._simulation.require_idle()
-        for collider in colliders:
-            collider._geometry  # noqa: B018  (a custom shape is checked as this is made)
-        given = self._given_mass
-        if isinstance(given, MassProperties):
-            properties = given
-        elif self._inside is not None:
-            properties = self._inside._weighed(given, None if given else self.density)
-        else:
-            properties = weigh(colliders, given, self.density)
-        if self.type == "dynamic":
-            for collider in colliders:
-                if self.stands and not (collider._is_convex or collider.trigger):
-                    raise InvalidValueError(
-                        f"A body that stands needs convex colliders, and {collider!r} is not one"
-                    )
-                if collider._solid is None and not collider.trigger:
-                    raise InvalidValueError(
-                        f"A {type(collider).__name__} has no inside, so it cannot be on a dynamic "
-                        "body. Make the body static or kinematic, or use a ConvexCollider"
-                    )
-        weight = weight_of(properties, self.type == "dynamic")
-        self._tell_backend(colliders)
-        self._colliders = colliders
-        self._mass_properties = properties if properties is given else weight.properties
-        self._inertia = weight.solved
-
-    def _write_shape(self, colliders: Iterable[Collider]) -> None:
-        properties = self._mass_properties
-        self._simulation.set_mass(self._slot, properties.mass, properties.center, *self._inertia)
-        if self._world:
-            for collider in colliders:
-                collider._write(self._simulation, self)
-        walks = self._walks
-        characters.set_character(self._simulation, self._slot, walks)
-        if walks:  # spares every other body the call, each time that it is added
-            self._write_stride()
-        self._simulation.set_kind(self._slot, _TYPES.index("kinematic" if walks else self.type))
+        self._handle.set_given_mass(_check_given_mass(value))
 
     @property
-    def _walks(self) -> bool:
-        return self.stands and self.type == "dynamic"
+    def position(self) -> Vec3:
+        return Vec3(*self._kernel.pose(self._handle.slot)[0])
 
-    def _write_stride(self) -> None:
-        if self._walks:
-            strength = check.LARGEST_LOAD if self.push_strength is None else self.push_strength
-            reaches, steered = (self.step_height, self.snap_distance), self._character is not None
-            characters.configure(self._simulation, self._slot, *reaches, strength, steered)
+    @position.setter
+    def position(self, value: VecLike) -> None:
+        self.set_pose(value)
 
-    def _write_surfaces(self) -> None:
-        for collider in self._colliders:
-            collider._surface_changed()
+    @property
+    def rotation(self) -> Quat:
+        return Quat(*self._kernel.pose(self._handle.slot)[1])
 
-    def _write_response(self) -> None:
-        self._tell_backend(self._colliders)
-        kernel, slot, world = self._simulation, self._slot, self._world
-        kernel.set_response(slot, self._drag_in(world), self.angular_drag, self.can_sleep)
-        kernel.set_gravity(slot, *self._gravity_in(world))
-        floor = world.floor if world and self.floor is None else self.floor
-        kernel.set_ground(slot, floor, self.rolls, self.slope_limit)
-        kernel.set_locks(slot, self.lock_position, self.lock_rotation)
+    @rotation.setter
+    def rotation(self, value: QuatLike) -> None:
+        self.set_pose(self.position, check.rotation(value, "rotation"))
 
-    def _drag_in(self, world: World | None) -> float:
-        drag = self.drag
-        return drag if drag is not None else world.drag if world else 0.0
+    @property
+    def center_of_mass(self) -> Vec3:
+        """Its centre of mass, in the world."""
+        return Vec3(*self._kernel.center(self._handle.slot))
 
-    def _gravity_in(self, world: World | None) -> tuple[float, Vec3]:
-        """The share of the world's gravity that it falls with, and what it adds of its own."""
-        own, scale = self.gravity, self.gravity_scale * self.use_gravity
-        if own is None:
-            return scale, _ZERO
-        if isinstance(own, float):
-            own = AXES["xyz".index(world.up if world else "y")] * -own
-        return 0.0, own * scale
+    @property
+    def velocity(self) -> Vec3:
+        return Vec3(*self._kernel.velocities(self._handle.slot)[0])
 
-    def _enter(self, world: World | None, position: VecLike, rotation: QuatLike) -> None:
-        """Take a place, at rest, in a world's kernel or else in one of its own."""
-        kernel = world._simulation if world else Simulation()
-        slot = kernel.add_body()
-        self._world, self._simulation, self._slot, self._left = world, kernel, slot, None
-        kernel.set_pose(slot, position, rotation)
-        for part in self._colliders:
-            part._slot = kernel.add_collider(slot, part._geometry, part) if world else -1
-        self._write_shape(self._colliders)
-        self._write_response()
+    @velocity.setter
+    def velocity(self, value: VecLike) -> None:
+        self._kernel.set_velocities(
+            self._handle.slot, check.vector(value, "velocity"), self.angular_velocity
+        )
 
-    def _carry_into(self, world: World | None) -> None:
-        """Carry the body, as it is, into a world's kernel, or out of one into its own."""
-        old, old_slot = self._simulation, self._slot
-        self._enter(world, *old.pose(old_slot))
-        new, slot = self._simulation, self._slot
-        new.set_velocities(slot, *old.velocities(old_slot))
-        new.set_sleeping(slot, old.is_sleeping(old_slot))
-        snapshot.restore_body(new, slot, snapshot.save_body(old, old_slot))
-        old.remove_body(old_slot)
+    @property
+    def angular_velocity(self) -> Vec3:
+        """In radians a second, about the world's axes."""
+        return Vec3(*self._kernel.velocities(self._handle.slot)[1])
 
-    def _twin(self) -> Self:
-        """Another with the same settings, which is in no kernel until it enters one."""
-        twin = twin_of(self)
-        twin._colliders = tuple(part.copy() for part in self._colliders)
-        for part in twin._colliders:
-            part._holder = twin
-        return twin
+    @angular_velocity.setter
+    def angular_velocity(self, value: VecLike) -> None:
+        self._kernel.set_velocities(
+            self._handle.slot, self.velocity, check.vector(value, "angular_velocity")
+        )
+
+    @property
+    def angular_momentum(self) -> Vec3:
+        """About the centre of mass, in the world's axes."""
+        spin = self.rotation.inverse().rotate(self.angular_velocity)
+        return self.rotation.rotate([row.dot(spin) for row in self._handle.mass.properties.inertia])
+
+    @property
+    def kinetic_energy(self) -> float:
+        moving = self._handle.mass.properties.mass * self.velocity.dot(self.velocity)
+        return (moving + self.angular_momentum.dot(self.angular_velocity)) / 2
+
+    @property
+    def is_sleeping(self) -> bool:
+        return self._kernel.is_sleeping(self._handle.slot)
+
+    def sleep(self) -> None:
+        """Stop a dynamic body where it is, until something disturbs it."""
+        self._handle.sleep()
+
+    def wake_up(self) -> None:
+        self._kernel.set_sleeping(self._handle.slot, False)
+
+    @property
+    def is_grounded(self) -> bool:
+        """Whether it stands on its floor, or on a surface within `slope_limit` of level."""
+        return bool(contacts.is_grounded(self._contact_kernel, self._handle.slot))
+
+    @property
+    def ground_collider(self) -> Collider | None:
+        """The collider that it is grounded on. None in the air, or on its `floor`."""
+        found: Collider | None = contacts.ground_under(self._contact_kernel, self._handle.slot)
+        return found
+
+    @property
+    def standing_on(self) -> RigidBody | None:
+        """The body that it is grounded on; None on loose scenery."""
+        ground = self.ground_collider
+        return None if ground is None else ground.body
+
+    @property
+    def contacts(self) -> dict[Collider, ContactNormal]:
+        """The colliders that it touched in the last step, each with the normal towards the body."""
+        found: dict[Collider, ContactNormal] = {}
+        for a, b, towards_a, rows in contacts.touches_of(self._contact_kernel, self._handle.slot):
+            own, other, sign = (a, b, 1) if a.body is self else (b, a, -1)
+            normal = ContactNormal(*Vec3(*towards_a) * sign)
+            normal.points = tuple(to_contacts(rows, own))
+            if (known := found.get(other)) is not None:
+                points = known.points + normal.points
+                normal = normal if normal.impulse > known.impulse else known
+                normal.points = points
+            found[other] = normal
+        return found
+
+    @property
+    def _contact_kernel(self) -> Simulation:
+        if context := self._handle.context:
+            context.require_feature("contacts", self)
+        return self._kernel
+
+    def set_pose(self, position: VecLike, rotation: QuatLike | None = None) -> None:
+        """Teleport it. Nothing on the way is hit, and its velocity is kept."""
+        self._kernel.set_pose(self._handle.slot, *self._pose_from(position, rotation))
+
+    def move_to(self, position: VecLike, rotation: QuatLike | None = None) -> None:
+        """Move a kinematic body there over the next `step` or `step_once`, pushing others.
+
+        Called by a hook or a listener, it takes one fixed step.
+        """
+        context = self._handle.context
+        in_one_step = context is not None and context.is_stepping
+        if not self._kernel.aim(
+            self._handle.slot, *self._pose_from(position, rotation), in_one_step
+        ):
+            raise InvalidValueError(f"move_to needs a kinematic body, and {self!r} is not one")
+
+    def _pose_from(self, position: VecLike, rotation: QuatLike | None) -> tuple[Vec3, Quat]:
+        turn = self.rotation if rotation is None else check.rotation(rotation, "rotation")
+        return check.vector(position, "position"), turn
+
+    def interpolated(self, alpha: float) -> Vec3:
+        """The position to draw: `alpha` of the way through the last step. Pass `world.alpha`."""
+        return Vec3(
+            *self._kernel.pose_between(self._handle.slot, check.fraction(alpha, "alpha"))[0]
+        )
+
+    def interpolated_rotation(self, alpha: float) -> Quat:
+        """The rotation to draw, which goes with `interpolated`."""
+        return Quat(
+            *self._kernel.pose_between(self._handle.slot, check.fraction(alpha, "alpha"))[1]
+        )
+
+    def apply_force(self, force: VecLike, point: VecLike | None = None) -> None:
+        """Push during the next step, at a point in the world or else at the centre of mass."""
+        self._kernel.push(self._handle.slot, *self._load(force, "force", point), False)
+
+    def apply_impulse(self, impulse: VecLike, point: VecLike | None = None) -> None:
+        """Change the momentum at once, at a point in the world or else at the centre of mass."""
+        self._kernel.push(self._handle.slot, *self._load(impulse, "impulse", point), True)
+
+    def apply_torque(self, torque: VecLike) -> None:
+        """Apply a torque during the next step, about the world's axes."""
+        self._kernel.push(self._handle.slot, ZERO, self._load(torque, "torque", None)[0], False)
+
+    def apply_angular_impulse(self, impulse: VecLike) -> None:
+        self._kernel.push(self._handle.slot, ZERO, self._load(impulse, "impulse", None)[0], True)
+
+    def _load(self, value: VecLike, what: str, point: VecLike | None) -> tuple[Vec3, Vec3]:
+        """The checked force or impulse, and its moment about the centre of mass."""
+        load = check.vector(value, what, check.LARGEST_LOAD)
+        if point is None:
+            return load, ZERO
+        return load, (check.vector(point, "point") - self.center_of_mass).cross(load)
+
+    def clamp_speed(self, max_speed: float) -> None:
+        """Slow it to `max_speed` now, if it is faster, keeping its direction."""
+        self._clamp(self.velocity, max_speed)
+
+    def clamp_horizontal_speed(self, max_speed: float) -> None:
+        """As `clamp_speed`, for the velocity perpendicular to the world's `up` only."""
+        up = AXES["xyz".index(self.world.up if self.world else "y")]
+        self._clamp(self.velocity.reject(up), max_speed)
+
+    def _clamp(self, part: Vec3, max_speed: float) -> None:
+        most = check.distance(max_speed, "max_speed")
+        if (speed := part.length()) > most:
+            self.velocity = (self.velocity - part) + part * (most / speed)
+
+    def point_velocity(self, point: VecLike) -> Vec3:
+        """The velocity of the body's material at a point in the world."""
+        return Vec3(*self._kernel.velocity_at(self._handle.slot, check.vector(point, "point")))
+
+    def point_to_world(self, point: VecLike) -> Vec3:
+        return self._convert(point, "point", False)
+
+    def point_to_local(self, point: VecLike) -> Vec3:
+        return self._convert(point, "point", True)
+
+    def vector_to_world(self, vector: VecLike) -> Vec3:
+        """Turn a direction, force or velocity from the body's axes to the world's."""
+        return self._convert(vector, "vector", False)
+
+    def vector_to_local(self, vector: VecLike) -> Vec3:
+        return self._convert(vector, "vector", True)
+
+    def _convert(self, value: VecLike, what: str, to_local: bool) -> Vec3:
+        given = check.vector(value, what, check.LARGEST_LOAD)
+        return Vec3(*self._kernel.convert(self._handle.slot, given, what == "point", to_local))
+
+    @property
+    def _kernel(self) -> Simulation:
+        context = self._handle.context
+        return context.simulation if context else self._handle.live_simulation()
+
+    def _rebuild(self) -> None:
+        self._handle.rebuild()
+
+    def _write_materials(self) -> None:
+        self._handle.write_materials(self.colliders)
+
+    def _write_settings(self) -> None:
+        self._handle.write_settings()
+
+    def _write_standing(self) -> None:
+        self._handle.write_standing()
+
+
+# For each setting that is also a keyword: its name, its check, its default, and that default as
+# it is stored. The constructor runs through these, and checks only the values that differ.
+_KEYWORD_SETTINGS = tuple(
+    (key, check_value, default, check_value(default, key))
+    for key, default in (RigidBody.__init__.__kwdefaults__ or {}).items()
+    if (check_value := checks_of(RigidBody).get(key))
+)
+
+
+def body_with_mesh_solid(kind: type[_Body], solid: MassProperties | None, **options: Any) -> _Body:
+    """A body whose mass comes from `solid`, at a density of 1, and not from its colliders."""
+    body = kind.__new__(kind)
+    body._mesh_solid = solid
+    kind.__init__(body, **options)
+    return body

@@ -1,45 +1,145 @@
-"""How much a body weighs, from its colliders and what it was told."""
+"""A body's mass properties, from its colliders, its mesh, or the mass that it was given."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from struct import Struct
 from typing import Any, NamedTuple
 
 from .._base import checks as check
 from .._base.vectors import Vec3
-from .._errors import InvalidMassError, InvalidMeshError
-from .._geometry.inertia import Tensor, as_tensor, diagonal, inverted
-from .._geometry.mass_properties import DEFAULT_DENSITY, MassProperties
+from .._errors import InvalidMassError, InvalidMeshError, InvalidValueError
+from .._geometry.inertia import Tensor, diagonal
+from .._geometry.mass_properties import (
+    DEFAULT_DENSITY,
+    MassProperties,
+    at_density,
+    at_mass_or_density,
+    unchecked,
+)
 from .._geometry.mesh_data import as_points, as_triangles
-from .collider import Collider
+from .collider import (
+    Collider,
+    geometry_of,
+    is_convex,
+    mass_cache_of,
+    mass_key,
+    solid_in_body,
+    solid_of,
+)
 from .collider_fitting import fit_collider
 
-# A body with no shape at all turns like a solid ball 1 m across.
-_SHAPELESS = MassProperties._trusted(1.0, Vec3(), diagonal(0.1, 0.1, 0.1))
-_BITS = Struct("13d")
+# A body with no shape at all has the inertia of a solid ball 1 m across.
+_SHAPELESS = unchecked(1.0, Vec3(), diagonal(0.1, 0.1, 0.1))
+# The least principal moment of a dynamic body, as a fraction of the trace of its inertia. A wire's
+# moment about its length is smaller, and in single precision its inverse would swamp the other two.
+# This is reached at a slenderness of about 1:200.
+_MIN_MOMENT_FRACTION = 2.5e-5
+_MAX_CACHE_ENTRIES = 64  # for each shape
 
 
-class Weight(NamedTuple):
-    properties: MassProperties
-    solved: tuple[Tensor, Tensor]  # the inertia that the solver uses, and its inverse
+class BodyMass(NamedTuple):
+    properties: MassProperties  # what the body reports
+    inertia: Tensor  # what the solver uses
+    inverse_inertia: Tensor  # unused unless the body is dynamic
 
 
-def weigh(
+def body_mass(
+    colliders: tuple[Collider, ...],
+    given: float | MassProperties | None,
+    mesh_solid: MassProperties | None,
+    density: float | None,
+    is_dynamic: bool,
+    stands: bool,
+) -> BodyMass:
+    """Raises if a body cannot have these colliders or this mass.
+
+    Most bodies in a large scene repeat another, so the result is cached with the first collider's
+    shape. Custom shapes are never cached, as they may change.
+    """
+    cache = mass_cache_of(colliders[0]) if colliders else None
+    if cache is None or (len(colliders) > 1 and None in map(mass_cache_of, colliders)):
+        return _compute(colliders, given, mesh_solid, density, is_dynamic, stands)
+    mass = id(given) if isinstance(given, MassProperties) else (given,)
+    key = (mass, id(mesh_solid), density, is_dynamic, stands, *map(mass_key, colliders))
+    if (entry := cache.get(key)) is None:
+        if len(cache) >= _MAX_CACHE_ENTRIES:
+            cache.clear()
+        # The entry holds every object whose `id` is in the key, so that no id can be reused.
+        computed = _compute(colliders, given, mesh_solid, density, is_dynamic, stands)
+        entry = cache[key] = computed, given, mesh_solid, *map(solid_of, colliders)
+    found: BodyMass = entry[0]
+    return found
+
+
+def _compute(
+    colliders: tuple[Collider, ...],
+    given: float | MassProperties | None,
+    mesh_solid: MassProperties | None,
+    density: float | None,
+    is_dynamic: bool,
+    stands: bool,
+) -> BodyMass:
+    for collider in colliders:
+        geometry_of(collider)  # checks a custom shape
+    if isinstance(given, MassProperties):
+        properties = given
+    elif mesh_solid is not None:
+        properties = at_mass_or_density(mesh_solid, given, None if given else density)
+    else:
+        properties = mass_of_colliders(colliders, given, density)
+    if not is_dynamic:
+        return BodyMass(properties, properties.inertia, properties.inertia)
+    for collider in colliders:
+        if stands and not (is_convex(collider) or collider.trigger):
+            raise InvalidValueError(
+                f"A body that stands needs convex colliders, and {collider!r} is not one"
+            )
+        if solid_of(collider) is None and not collider.trigger:
+            raise InvalidValueError(
+                f"A {type(collider).__name__} has no inside, so it cannot be on a dynamic "
+                "body. Make the body static or kinematic, or use a ConvexCollider"
+            )
+    check.mass(properties.mass, "The mass of a dynamic body")
+    return BodyMass(properties, *_conditioned_inertia(properties.inertia))
+
+
+def _conditioned_inertia(inertia: Tensor) -> tuple[Tensor, Tensor]:
+    """The inertia, raised to `_MIN_MOMENT_FRACTION` if it is below that, and its inverse."""
+    a, b, c = inertia
+    trace = a.x + b.y + c.z
+    if not 1e-24 <= trace <= 1e30:
+        raise InvalidMassError("The inertia of a dynamic body must be between 1e-24 and 1e30")
+    least = _MIN_MOMENT_FRACTION * trace
+    x, y, z = b.cross(c), c.cross(a), a.cross(b)  # the rows of the adjugate
+    # The determinant over the sum of the principal minors is just under the least principal moment.
+    if not a.dot(x) >= least * (x.x + y.y + z.z):
+        a, b, c = inertia = a + Vec3(x=least), b + Vec3(y=least), c + Vec3(z=least)
+        x, y, z = b.cross(c), c.cross(a), a.cross(b)
+    determinant = a.dot(x)
+    return inertia, (x / determinant, y / determinant, z / determinant)
+
+
+def mass_of_colliders(
     colliders: Iterable[Collider], mass: float | None, density: float | None
 ) -> MassProperties:
-    """A given mass is shared out by volume. With neither a mass nor a volume, it is 1 kg."""
-    placed = [(collider, solid) for collider in colliders if (solid := collider._placed_solid())]
-    solids = [solid for collider, solid in placed if collider.volume > 0]
+    """A given mass is shared out by volume. With neither a mass nor a volume, the mass is 1 kg."""
+    solids: list[MassProperties] = []
+    sheets: list[MassProperties] = []  # flat hulls, which count only if there is nothing else
+    for collider in colliders:
+        if solid := solid_in_body(collider):
+            (solids if collider.volume > 0 else sheets).append(solid)
+    parts = solids or sheets or [_SHAPELESS]
+    whole = parts[0] if len(parts) == 1 else MassProperties.combine(parts)
     if solids and mass is None:
-        return MassProperties.combine(solids)._scaled(density or DEFAULT_DENSITY)
-    parts = solids or [sheet for _, sheet in placed] or [_SHAPELESS]
-    return MassProperties.combine(parts).with_mass(mass or 1.0)
+        return at_density(whole, density or DEFAULT_DENSITY)
+    return whole.with_mass(mass or 1.0)
 
 
 def shape_from_mesh(
-    positions: object, indices: object, collider: Any, axis: str, needs_mass: bool
+    positions: object, indices: object, collider: Any, axis: str, options: dict[str, Any]
 ) -> tuple[Any, MassProperties | None]:
-    """The colliders, fitted if they are a shorthand, and the mesh's inside if it is closed."""
+    """The colliders, fitted if `collider` is a shorthand, and the mesh's solid if it is closed.
+
+    `options` are the keywords of the body that they are for.
+    """
     points = as_points(positions, "positions")
     if indices is not None or len(points) % 3 == 0:
         indices = as_triangles(indices, len(points))
@@ -48,39 +148,7 @@ def shape_from_mesh(
     try:
         return collider, MassProperties.from_mesh(points, indices, density=1.0)
     except InvalidMeshError:
+        needs_mass = not any(map(options.get, ("static", "kinematic", "mass_properties")))
         if needs_mass and not collider:
             raise
         return collider, None
-
-
-def weight_of(properties: MassProperties, dynamic: bool) -> Weight:
-    """Bodies that weigh the same share one. They are compared as bits, since -0.0 equals 0.0."""
-    a, b, c = properties.inertia
-    return _weight_from(_BITS.pack(properties.mass, *properties.center, *a, *b, *c), dynamic)
-
-
-@lru_cache(maxsize=256)
-def _weight_from(bits: bytes, dynamic: bool) -> Weight:
-    mass, *rest = _BITS.unpack(bits)
-    properties = MassProperties._trusted(
-        mass, Vec3(*rest[:3]), as_tensor((rest[3:6], rest[6:9], rest[9:]))
-    )
-    inertia = _solvable_inertia(properties) if dynamic else properties.inertia
-    return Weight(properties, (inertia, inverted(inertia) if dynamic else inertia))
-
-
-def _solvable_inertia(properties: MassProperties) -> Tensor:
-    """The inertia of a dynamic body, kept within what single precision can solve.
-
-    A wire's inertia about its length is so small that rounding would swamp the other two. Past
-    about 1:200 in slenderness, it is raised.
-    """
-    check.mass(properties.mass, "The mass of a dynamic body")
-    a, b, c = properties.inertia
-    if not 1e-24 <= a.x + b.y + c.z <= 1e30:
-        raise InvalidMassError("The inertia of a dynamic body must be between 1e-24 and 1e30")
-    floor = 2.5e-5 * (a.x + b.y + c.z)
-    # The determinant over the sum of the minors is just under the least principal moment.
-    if a.dot(b.cross(c)) >= floor * (b.cross(c).x + c.cross(a).y + a.cross(b).z):
-        return properties.inertia
-    return a + Vec3(x=floor), b + Vec3(y=floor), c + Vec3(z=floor)

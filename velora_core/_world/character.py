@@ -1,4 +1,4 @@
-"""The character controller: a capsule that stands, and the feel of moving it."""
+"""`CharacterController`: a capsule that walks, with acceleration, jumping and crouching."""
 
 from __future__ import annotations
 
@@ -7,26 +7,24 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._base import checks as check
-from .._base.setting import Setting, Shared
-from .._base.vectors import AXES, Vec3, VecLike
-from .._geometry.solids import require_capsule_height
-from ..kernel.bindings import characters, shapes
+from .._base.setting import Delegated, Setting
+from .._base.vectors import Vec3, VecLike
+from ..kernel.bindings import characters
 from .body import RigidBody
-from .character_easing import ease, length_of
+from .character_easing import length_of
+from .character_handle import GROUND, NEVER, STEEP, CharacterHandle
 from .collider import Collider
 from .collider_shapes import CapsuleCollider
-from .event_signals import CharacterSignals
-from .hooks import Failures
+from .event_signals import CharacterSignals, emit
+from .handle import handle_of
+from .hooks import DeferredErrors
 
 if TYPE_CHECKING:
     from .world import World
 
 GroundState = Literal["air", "unsupported", "steep", "ground"]
+
 _STATES: tuple[GroundState, ...] = ("air", "unsupported", "steep", "ground")  # the kernel's order
-_STEEP, _GROUND = 2, 3
-_LEVEL_AND_UP = {"y": (0, 2, 1), "z": (0, 1, 2)}
-_NEVER = 1e9  # seconds ago
-_ROUNDING = 1e-9  # seconds
 
 
 def _check_rate(value: object, what: str) -> float:
@@ -34,7 +32,7 @@ def _check_rate(value: object, what: str) -> float:
 
 
 def _check_axis(value: object, what: str) -> float:
-    """The state of a key will do."""
+    """A number, or a bool such as the state of a key."""
     return float(value) if isinstance(value, bool) else check.number(value, what)
 
 
@@ -57,18 +55,18 @@ class CharacterController:
     jump_speed = Setting(_check_rate)
     jump_buffer = Setting(_check_rate)
     coyote_time = Setting(_check_rate)
-    step_height = Shared[float]("_body")
-    slope_limit = Shared[float]("_body")
-    snap_distance = Shared[float]("_body")
-    push_strength = Shared[float | None]("_body")
-    mass = Shared[float]("_body")
-    gravity = Shared[float | Vec3 | None]("_body")
-    floor = Shared[float | None]("_body")
-    velocity = Shared[Vec3]("_body")
-    position = Shared[Vec3]("_body")
-    name = Shared[str | None]("_body")
-    layers = Shared[tuple[int, ...]]("_collider")
-    collides_with = Shared[tuple[int, ...]]("_collider")
+    step_height = Delegated[float]("body")
+    slope_limit = Delegated[float]("body")
+    snap_distance = Delegated[float]("body")
+    push_strength = Delegated[float | None]("body")
+    mass = Delegated[float]("body")
+    gravity = Delegated[float | Vec3 | None]("body")
+    floor = Delegated[float | None]("body")
+    velocity = Delegated[Vec3]("body")
+    position = Delegated[Vec3]("body")
+    name = Delegated[str | None]("body")
+    layers = Delegated[tuple[int, ...]]("collider")
+    collides_with = Delegated[tuple[int, ...]]("collider")
 
     def __init__(
         self,
@@ -105,10 +103,6 @@ class CharacterController:
         self.acceleration, self.deceleration = acceleration, deceleration
         self.air_control, self.jump_speed = air_control, jump_speed
         self.jump_buffer, self.coyote_time = jump_buffer, coyote_time
-        self._intent = (0.0, 0.0)
-        self._intent_is_by_yaw = self._sprinting = self._wants_to_crouch = False
-        self._since_jump_pressed = self._since_grounded = _NEVER
-        self._updated_ahead = 0.0  # seconds that `update` has covered, and no step yet
         capsule: CapsuleCollider = CapsuleCollider(
             radius,
             height,
@@ -134,13 +128,7 @@ class CharacterController:
             id=id,
             name=name,
         )
-        self._take(body, capsule)
-
-    def _take(self, body: RigidBody, capsule: CapsuleCollider) -> None:
-        self._body, self._collider = body, capsule
-        body._signals = self._signals = CharacterSignals(body._listeners_changed)
-        body._character = self
-        body._write_stride()
+        self._handle = CharacterHandle(self, body, capsule)
 
     def __repr__(self) -> str:
         label = self.name or self.id
@@ -148,97 +136,97 @@ class CharacterController:
 
     @property
     def body(self) -> RigidBody:
-        return self._body
+        return self._handle.body
 
     @property
     def collider(self) -> CapsuleCollider:
-        return self._collider
+        return self._handle.capsule
 
     @property
     def signals(self) -> CharacterSignals:
-        return self._signals
+        return self._handle.signals
 
     @property
     def id(self) -> str | None:
-        """That of its body."""
-        return self._body.id
+        """The id of its body."""
+        return self._handle.body.id
 
     @property
     def world(self) -> World | None:
-        return self._body.world
+        return self._handle.body.world
 
     @property
     def owner(self) -> Any:
-        """That of its body and its collider, so that it comes back on every hit."""
-        return self._body.owner
+        """The `owner` of its body and its collider, so that every hit on it reports this."""
+        return self._handle.body.owner
 
     @owner.setter
     def owner(self, value: Any) -> None:
-        self._body.owner = self._collider.owner = value
+        self._handle.body.owner = self._handle.capsule.owner = value
 
     @property
     def feet(self) -> Vec3:
         """The lowest point of its capsule."""
-        return self.position - self._up * (self.current_height / 2)
+        return self.position - self._handle.up * (self.current_height / 2)
 
     @property
     def current_height(self) -> float:
-        return self._collider.height
+        return self._handle.capsule.height
 
     @property
     def is_crouching(self) -> bool:
-        """Also while it waits for room to stand up."""
-        return self._wants_to_crouch or self.current_height < self.height
+        """True while it crouches, and while it waits for room to stand up."""
+        return self._handle.wants_to_crouch or self.current_height < self.height
 
     @property
     def is_grounded(self) -> bool:
-        return self._body.is_grounded
+        return self._handle.body.is_grounded
 
     @property
     def ground_state(self) -> GroundState:
         """On "ground", on a "steep" slope, "unsupported" by what it touches, or in the "air"."""
-        return _STATES[int(self._stance()[0])]
+        return _STATES[int(self._handle.ground()[0])]
 
     @property
     def ground_normal(self) -> Vec3 | None:
-        """That of the ground or the steep slope that it is on."""
-        footing, _, _, normal = self._stance()
-        return Vec3(*normal) if footing >= _STEEP else None
+        """The normal of the ground or the steep slope that it is on."""
+        state, _, _, normal = self._handle.ground()
+        return Vec3(*normal) if state >= STEEP else None
 
     @property
     def ground_velocity(self) -> Vec3:
-        """That of the ground under it. While it is grounded, `velocity` is relative to this."""
-        footing, _, velocity, _ = self._stance()
-        return Vec3(*velocity) if footing == _GROUND else Vec3()
+        """The velocity of the ground under it. While grounded, `velocity` is relative to this."""
+        state, _, velocity, _ = self._handle.ground()
+        return Vec3(*velocity) if state == GROUND else Vec3()
 
     @property
     def ground_collider(self) -> Collider | None:
-        return self._body.ground_collider
+        return self._handle.body.ground_collider
 
     @property
     def standing_on(self) -> RigidBody | None:
-        return self._body.standing_on
+        return self._handle.body.standing_on
 
     @property
     def carried_yaw(self) -> float:
-        """How far turning ground has turned it in all. Add the change to a camera's yaw."""
-        body = self._body
-        return characters.ground_yaw(body._kernel, body._slot) if body._walks else 0.0
+        """The total angle by which rotating ground has turned it. Add changes to a camera's yaw."""
+        body = handle_of(self.body)
+        return characters.ground_yaw(body.live_simulation(), body.slot) if body.stands else 0.0
 
     def interpolated(self, alpha: float) -> Vec3:
         """The position to draw. Pass `world.alpha`."""
-        return self._body.interpolated(alpha)
+        return self._handle.body.interpolated(alpha)
 
     def set_intent(self, a: float, b: float, sprint: bool = False) -> None:
         """Where to go, along x and z, or x and y if z is up. A length of 1 is full speed."""
-        a, b, self._sprinting = (
+        a, b, self._handle.is_sprinting = (
             _check_axis(a, "a"),
             _check_axis(b, "b"),
             check.flag(sprint, "sprint"),
         )
-        # One that was shortened before, as in a saved world, must stay exactly as it is.
+        # An intent that was normalised before, as in a saved world, must keep its exact bits.
         length = length_of((a, b)) if a * a + b * b > 1 + 1e-12 else 1.0
-        self._intent, self._intent_is_by_yaw = (a / length, b / length), False
+        self._handle.intent, self._handle.intent_is_from_yaw = (a / length, b / length), False
 
     def set_intent_from_yaw(
         self, forward: float, strafe: float, yaw: float, sprint: bool = False
@@ -247,122 +235,40 @@ class CharacterController:
         forward, strafe = _check_axis(forward, "forward"), _check_axis(strafe, "strafe")
         sine, cosine = math.sin(check.number(yaw, "yaw")), math.cos(yaw)
         ahead = forward * cosine + strafe * sine
-        self.set_intent(strafe * cosine - forward * sine, ahead if self._up.z else -ahead, sprint)
-        self._intent_is_by_yaw = True
+        self.set_intent(
+            strafe * cosine - forward * sine, ahead if self._handle.up.z else -ahead, sprint
+        )
+        self._handle.intent_is_from_yaw = True
 
     def jump(self) -> None:
         """Call when the key goes down. It happens as soon as it can, within `jump_buffer`."""
-        self._since_jump_pressed = 0.0
+        self._handle.since_jump_pressed = 0.0
 
     def crouch(self, down: bool = True) -> None:
         """Crouch at once, or stand up as soon as there is room. Its feet stay where they are."""
-        self._wants_to_crouch = check.flag(down, "down")
+        self._handle.wants_to_crouch = check.flag(down, "down")
         self._resize()
 
     def teleport(self, position: VecLike) -> None:
         """Put its centre there, at rest. Nothing on the way is hit."""
-        self._body.position = position
-        self._body.velocity = Vec3()
-        self._since_jump_pressed = self._since_grounded = _NEVER
+        self._handle.body.position = position
+        self._handle.body.velocity = Vec3()
+        self._handle.since_jump_pressed = self._handle.since_grounded = NEVER
 
     def update(self, dt: float) -> None:
-        """Ease its velocity and start a jump now, for the next `dt` seconds of steps.
+        """Apply its input now, for the next `dt` seconds of steps: accelerate, and start a jump.
 
-        There is no need to: a world does this for any time that is not covered.
+        Calling this is optional. The world does it for any time that no call has covered.
         """
         if dt := check.not_negative(dt, "dt"):
             world = self.world
-            self._updated_ahead = dt + min(self._updated_ahead, world.fixed_step if world else 0.0)
-            if self._drive(dt, False):
-                failures = Failures()
-                self._signals.on_jump._send(failures.call)
-                failures.raise_first()
-
-    @property
-    def _up(self) -> Vec3:
-        return AXES["xyz".index(self._collider.axis)]
-
-    def _stance(self) -> Any:
-        body = self._body
-        if not body._walks:
-            return 0, body.velocity, Vec3(), Vec3()
-        return characters.ground_state(body._kernel, body._slot)
-
-    def _stand_along(self, axis: str) -> None:
-        if axis != self._collider.axis:
-            self._collider._reshape(self.radius, self.current_height, axis)
-            if self._intent_is_by_yaw:
-                self._intent = self._intent[0], -self._intent[1]
-
-    def _wanted_height(self) -> float:
-        low = max(2 * self.radius, min(self.crouch_height, self.height))
-        return low if self._wants_to_crouch else self.height
+            self._handle.updated_ahead = dt + min(
+                self._handle.updated_ahead, world.fixed_step if world else 0.0
+            )
+            if self._handle.drive(dt, False):
+                errors = DeferredErrors()
+                emit(self.signals.on_jump, errors.call)
+                errors.raise_first()
 
     def _resize(self) -> None:
-        require_capsule_height(self.radius, self.height)
-        body, capsule, radius = self._body, self._collider, self.radius
-        before, height = capsule.height, self._wanted_height()
-        if height > before and capsule._holder is body and body.world and body._walks:
-            taller = shapes.capsule(min(radius, capsule.radius), height)
-            if not characters.fits(body._kernel, capsule._slot, taller, (height - before) / 2):
-                height = max(before, 2 * radius)
-        if (radius, height) != (capsule.radius, before):
-            capsule._reshape(radius, height, capsule.axis)
-            characters.lift(body._simulation, body._slot, self._up * ((height - before) / 2))
-
-    def _before_step(self, world: World, dt: float) -> None:
-        if self._collider.height != self._wanted_height():
-            self._resize()
-        if self._updated_ahead >= dt - _ROUNDING:
-            self._updated_ahead = max(0.0, self._updated_ahead - dt)
-            return
-        uncovered, self._updated_ahead = dt - self._updated_ahead, 0.0
-        if self._drive(uncovered, True):
-            world._events.post(self._signals.on_jump)
-
-    def _after_step(self, world: World) -> None:
-        body = self._body
-        if self._signals.on_land and body._walks:
-            speed = characters.landing_speed(body._simulation, body._slot)
-            if speed > 0:
-                world._events.post(self._signals.on_land, speed)
-
-    def _drive(self, dt: float, for_one_step: bool) -> bool:
-        """Returns whether it jumped."""
-        body = self._body
-        if not body._walks:
-            return False
-        footing, velocity, ground, normal = self._stance()
-        i, j, up = _LEVEL_AND_UP[self._collider.axis]
-        standing = footing == _GROUND
-        self._since_grounded = 0.0 if standing and velocity[up] <= 0 else self._since_grounded + dt
-        jumps = (
-            self._since_jump_pressed <= self.jump_buffer + _ROUNDING
-            and self._since_grounded <= self.coyote_time + _ROUNDING
-            and self.jump_speed > 0
-        )
-        self._since_jump_pressed += dt
-        new, lag = list(velocity), [0.0, 0.0, 0.0]
-        if jumps:
-            self._since_jump_pressed = self._since_grounded = _NEVER
-            new[up] = max(velocity[up], self.jump_speed + (0.0 if standing else ground[up]))
-
-        speed = self.sprint_speed if self._sprinting else self.speed
-        if self.is_crouching:
-            speed = self.crouch_speed
-        control = 1.0 if standing and new[up] <= 0 else self.air_control
-        # In the air it keeps the speed of the platform that it left, and steers relative to that.
-        own = velocity[i] - ground[i] * (not standing), velocity[j] - ground[j] * (not standing)
-        wish = self._intent[0] * speed, self._intent[1] * speed
-        downhill = (0.0, 0.0) if standing else (normal[i], normal[j])
-        uphill = -(wish[0] * downhill[0] + wish[1] * downhill[1])
-        if footing != _STEEP and uphill > 0.3 * length_of(wish) * length_of(downhill):
-            downhill = 0.0, 0.0  # it may pull itself back onto an edge
-        rates = self.acceleration * control, self.deceleration * control
-        a, b, lateness = ease(own, wish, *rates, downhill, dt)
-        new[i] += a
-        new[j] += b
-        if for_one_step:
-            lag[i], lag[j] = a * lateness, b * lateness
-        characters.steer(body._kernel, body._slot, new, lag)
-        return jumps
+        self._handle.resize()

@@ -1,4 +1,4 @@
-"""How a character's level velocity follows what is asked of it."""
+"""Accelerates a character's horizontal velocity towards the velocity that its input asks for."""
 
 import math
 
@@ -11,19 +11,26 @@ def length_of(pair: Pair) -> float:
 
 
 def ease(
-    velocity: Pair, wish: Pair, acceleration: float, deceleration: float, downhill: Pair, dt: float
+    velocity: Pair,
+    desired: Pair,
+    acceleration: float,
+    deceleration: float,
+    downhill: Pair,
+    dt: float,
 ) -> tuple[float, float, float]:
-    """The change of velocity over `dt`, and the share of it that the mean velocity lacks.
+    """The two components of the change of velocity over `dt`, and the lag fraction.
 
-    Moving by that mean gives the same path at any step rate. It never resists a slide `downhill`.
+    The mean velocity over `dt` is the final velocity less the change times the lag fraction. Moving
+    at that mean gives the same path at any step rate. The change never opposes a slide along
+    `downhill`.
     """
-    a, b = wish[0] - velocity[0], wish[1] - velocity[1]
+    a, b = desired[0] - velocity[0], desired[1] - velocity[1]
     if (against := a * downhill[0] + b * downhill[1]) < 0:
         against /= downhill[0] * downhill[0] + downhill[1] * downhill[1]
         a, b = a - downhill[0] * against, b - downhill[1] * against
     needed = length_of((a, b))
-    slowing = a * wish[0] + b * wish[1] < 0 or wish == (0, 0)
-    most = (deceleration if slowing else acceleration) * dt
-    if needed <= most:
-        return a, b, 0.5 * needed / most if needed else 0.0
-    return a * (most / needed), b * (most / needed), 0.5
+    slowing = a * desired[0] + b * desired[1] < 0 or desired == (0, 0)
+    max_change = (deceleration if slowing else acceleration) * dt
+    if needed <= max_change:
+        return a, b, 0.5 * needed / max_change if needed else 0.0
+    return a * (max_change / needed), b * (max_change / needed), 0.5

@@ -1,25 +1,27 @@
-"""What every collider has: a place, a surface and a filter. Custom shapes derive from this."""
+"""`Collider`, the base of all shapes: a pose, a material and a collision filter."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sized
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypedDict, Unpack
+from struct import Struct
+from typing import TYPE_CHECKING, Any, Generic, Self, TypedDict, Unpack
 
 from .._base import checks as check
-from .._base.extras import Extras, twin_of
-from .._base.setting import Fallback, Setting
-from .._base.vectors import Quat, QuatLike, Vec3, VecLike
-from .._custom import calls
-from .._custom.registry import custom_name_of
+from .._base.extras import Extras, plain_record
+from .._base.setting import OverridableProperty, Setting, checks_of
+from .._base.vectors import IDENTITY, ZERO, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
-from .._geometry.mass_properties import MassProperties
+from .._geometry.mass_properties import MassProperties, transformed
 from .._geometry.obb import OBB
+from .._geometry.results import ColliderPose, Placed
 from ..kernel.bindings import shape_queries, shapes
+from .custom_shapes import custom_name_of, tessellate
 from .event_signals import ColliderSignals
-from .results import ColliderPose, Hit
+from .handle import Handle
+from .results import Hit
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from .._geometry.tessellation import TriangleMesh
     from ..kernel.bindings.simulation import Simulation
     from .body import RigidBody
-    from .event_dispatcher import Delivery
+    from .body_handle import BodyHandle
 
     Owner = TypeVar("Owner", default=Any)
 else:
@@ -35,13 +37,33 @@ else:
 
     Owner = TypeVar("Owner")
 
-Placed: TypeAlias = "tuple[shapes.Geometry, Vec3, Quat, Collider | None]"
-
 _HALF = math.sqrt(0.5)
-# The kernel's round shapes stand along y.
+# The kernel's round shapes stand along y. These rotations take y to each axis.
 FROM_Y = {"x": Quat(0.0, 0.0, -_HALF, _HALF), "y": Quat(), "z": Quat(_HALF, 0.0, 0.0, _HALF)}
-_ORIGIN, _UNTURNED = Vec3(), Quat()
-_SURFACE = ("friction", "restitution", "rolling_resistance")
+
+_DEFAULTS = (
+    ("position", ZERO),
+    ("rotation", IDENTITY),
+    ("friction", 0.5),
+    ("restitution", 0.0),
+    ("layers", (0,)),
+    ("collides_with", ()),
+    ("trigger", False),
+    ("enabled", True),
+    ("owner", None),
+    ("name", None),
+)
+_POSE_BITS = Struct("7d")
+
+
+class ColliderHandle(Handle):
+    __slots__ = ("parent", "signals")
+
+    def __init__(self) -> None:
+        self.id, self.id_is_given, self.slot, self.removed_from = None, False, -1, None
+        # In a world, a loose collider has a hidden static body as its parent.
+        self.parent: BodyHandle | None = None
+        self.signals: ColliderSignals | None = None
 
 
 class ColliderOptions(TypedDict, Generic[Owner], total=False):
@@ -75,9 +97,9 @@ class Collider(Generic[Owner]):
     owner: Owner | None
     position = Setting(check.vector, "_changed")
     rotation = Setting(check.rotation, "_changed")
-    friction = Setting(check.not_negative, "_surface_changed")
-    restitution = Setting(check.share, "_surface_changed")
-    rolling_resistance = Setting(check.not_negative, "_surface_changed")
+    friction = Setting(check.not_negative, "_material_changed")
+    restitution = Setting(check.fraction, "_material_changed")
+    rolling_resistance = Setting(check.not_negative, "_material_changed")
     layers = Setting(check.layers, "_filter_changed")
     collides_with = Setting(check.layers, "_filter_changed")
     enabled = Setting(check.flag, "_filter_changed")
@@ -85,78 +107,75 @@ class Collider(Generic[Owner]):
     name = Setting(check.text)
     extras = Extras()
 
-    _rolling_resistance = 0.0
+    _default_rolling_resistance = 0.0
     _axis = "y"
     _is_convex = False
-    # In a world, a loose collider has a hidden static body to itself.
-    _holder: RigidBody | None = None
-    _signals: ColliderSignals | None = None
-    _left: Delivery | None = None
-    _slot = -1
+    _mass_cache: dict[object, Any] | None = None  # see `mass_cache_of`
+    _handle = ColliderHandle()  # stands in until `__init__` has run
 
     def __init__(self, **options: Unpack[ColliderOptions[Owner]]) -> None:
-        defaults: ColliderOptions[Owner] = {
-            "position": _ORIGIN,
-            "rotation": _UNTURNED,
-            "friction": 0.5,
-            "restitution": 0.0,
-            "rolling_resistance": self._rolling_resistance,
-            "layers": (0,),
-            "collides_with": (),
-            "trigger": False,
-            "enabled": True,
-            "owner": None,
-            "name": None,
-        }
-        # Set from the start, or these names would come too late to be shared between instances.
-        self._holder, self._slot = None, -1
-        self._start(defaults | options)
+        values = vars(self)
+        values.update(_DEFAULTS)
+        values["rolling_resistance"] = self._default_rolling_resistance
+        self._handle = ColliderHandle()
+        if options:
+            self._set_options(options)
 
-    def _start(self, options: ColliderOptions[Owner]) -> None:
-        for key in options.keys() - ColliderOptions.__annotations__:
-            raise TypeError(f"{type(self).__name__} has no option {key!r}")
-        self._id = check.text(options.get("id"), "id")
-        self._id_is_given = self._id is not None
+    def _set_options(self, options: ColliderOptions[Owner]) -> None:
+        """For a collider with no parent, so that no change needs to be passed on."""
+        values = vars(self)
         for key, value in options.items():
-            if key != "id":
+            if check_value := _CHECKS.get(key):
+                values[key] = check_value(value, key)
+            elif key == "id":
+                self._handle.id, self._handle.id_is_given = (
+                    check.text(value, key),
+                    value is not None,
+                )
+            elif key in ("owner", "extras"):
                 setattr(self, key, value)
+            else:
+                raise TypeError(f"{type(self).__name__} has no option {key!r}")
 
     def copy(self, **changes: Unpack[ColliderOptions[Owner]]) -> Self:
         """Another of the same shape, with no body and no listeners. A hull or mesh is shared."""
-        twin = self.__copy__()
-        twin._start(changes)
-        return twin
+        clone = self.__copy__()
+        if changes:
+            clone._set_options(changes)
+        return clone
 
     def __copy__(self) -> Self:
-        twin = twin_of(self)
-        twin._holder, twin._slot, twin._id, twin._id_is_given = None, -1, None, False
-        for name in vars(twin).keys() & {"_signals", "_left"}:
-            delattr(twin, name)
-        return twin
+        clone = type(self).__new__(type(self))
+        values = vars(clone)
+        # Passing the dictionary itself would also copy its key table, which instances can share.
+        values.update(vars(self).items())
+        if "_handle" in values:
+            clone._handle = ColliderHandle()
+        if "extras" in values:
+            values["extras"] = plain_record(values["extras"], "extras")
+        return clone
 
     def __repr__(self) -> str:
-        label = vars(self).get("name") or vars(self).get("_id")
+        label = vars(self).get("name") or self._handle.id
         return f"<{type(self).__name__} {label!r}>" if label else f"<{type(self).__name__}>"
-
-    @property
-    def _id_stem(self) -> str:
-        return self.shape
 
     @property
     def id(self) -> str | None:
         """Unique in a world, which makes one up if none was given."""
-        return self._id
+        return self._handle.id
 
     @property
     def body(self) -> RigidBody | None:
         """The body that it is part of; None when it is loose."""
-        return self._holder if self._holder and not self._holder._hidden else None
+        parent = self._handle.parent
+        return parent.body if parent and not parent.is_hidden else None
 
     @property
     def signals(self) -> ColliderSignals:
-        if self._signals is None:
-            self._signals = ColliderSignals(self._listeners_changed)
-        return self._signals
+        if self._handle.signals is None:
+            _require_initialized(self)
+            self._handle.signals = ColliderSignals(self._listeners_changed)
+        return self._handle.signals
 
     @property
     def volume(self) -> float:
@@ -174,13 +193,13 @@ class Collider(Generic[Owner]):
 
     @property
     def bounds(self) -> Box3:
-        """The box around it, along the world's axes."""
+        """Its AABB in the world."""
         return self.bounds_at(self.pose)
 
     @property
     def obb(self) -> OBB:
-        """The box around it, along its own axes."""
-        own, pose = self._own_bounds(), self.pose
+        """Its bounding box along its own axes."""
+        own, pose = self._local_bounds(), self.pose
         return OBB(pose.to_world(own.center), own.size / 2, pose.rotation)
 
     def set_position(self, position: VecLike) -> None:
@@ -193,7 +212,7 @@ class Collider(Generic[Owner]):
 
     def can_collide_with(self, other: Collider) -> bool:
         """Whether both are enabled, and each accepts a layer of the other."""
-        own, others = self._masks(), check.instance(other, "other", Collider)._masks()
+        own, others = filter_masks(self), filter_masks(check.instance(other, "other", Collider))
         return bool(own[0] & others[1] and others[0] & own[1])
 
     def raycast(
@@ -202,19 +221,19 @@ class Collider(Generic[Owner]):
         """Where a ray first meets this collider alone, in a world or not."""
         start, heading = check.vector(origin, "origin"), check.direction(direction, "direction")
         limit = check.distance(max_distance, "max_distance")
-        found = shape_queries.ray(self._placed(self.pose), start, heading, limit)
-        return None if found is None else self._hit(found, limit)
+        found = shape_queries.ray(placed_shape(self, self.pose), start, heading, limit)
+        return None if found is None else make_hit(self, found, limit)
 
     def to_geometry(self, segments: int = 32) -> TriangleMesh:
         """Its surface in its own frame, to draw. A round shape has `segments` around its axis."""
-        return calls.surface(self)
+        return tessellate(self, self._local_bounds)
 
-    @Fallback
+    @OverridableProperty
     def bounding_radius(self) -> float:
-        """That of a sphere about its own origin that holds it."""
+        """The radius of a sphere that is centred on its origin and contains it."""
         if type(self).bounds_at is Collider.bounds_at:
             raise InvalidValueError(f"{self!r} needs a bounding_radius or a bounds_at(pose)")
-        return max(corner.length() for corner in self._own_bounds().corners)
+        return max(corner.length() for corner in self._local_bounds().corners)
 
     def bounds_at(self, pose: ColliderPose) -> Box3:
         """What `bounds` would be at another pose."""
@@ -224,7 +243,10 @@ class Collider(Generic[Owner]):
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties | None:
-        """In its own frame; None if it has no inside, and so cannot be on a dynamic body."""
+        """Its mass properties in its own frame.
+
+        None means that it has no inside, and so cannot be on a dynamic body.
+        """
         return None
 
     def shape_changed(self) -> None:
@@ -241,7 +263,7 @@ class Collider(Generic[Owner]):
     @cached_property
     def _geometry(self) -> shapes.Geometry:
         custom_name_of(self)
-        own = self._own_bounds()
+        own = self._local_bounds()
         check.size(max(own.size), f"The size of {self!r}")
         check.vector(own.center, f"The center of {self!r}")
         thickness = max(min(own.size), max(own.size) / 2000) if self._solid else 0.0
@@ -249,79 +271,139 @@ class Collider(Generic[Owner]):
 
     @cached_property
     def _solid(self) -> MassProperties | None:
-        """At a density of 1, standing along y."""
+        """Its mass properties at a density of 1, in the frame of the kernel's shape."""
         solid = self.mass_properties(density=1.0)
         return solid and check.instance(solid, f"The mass_properties of {self!r}", MassProperties)
 
-    def _own_bounds(self) -> Box3:
+    def _local_bounds(self) -> Box3:
         return check.instance(self.bounds_at(ColliderPose()), f"The bounds of {self!r}", Box3)
 
-    def _changed(self) -> None:
-        if self._holder:
-            self._holder._rebuild()
-
-    def _filter_changed(self) -> None:
-        if self._holder and self._holder.world:
-            self._holder._tell_backend(self._holder.colliders)
-            self._holder._write_shape([self])
-
-    def _surface_changed(self) -> None:
-        if self._holder and self._holder.world:
-            self._holder._tell_backend(self._holder.colliders)
-            self._write_surface(self._holder._simulation, self._holder)
-
-    def _listeners_changed(self) -> None:
-        if self._holder:
-            self._holder._listeners_changed()
-
-    def _require_free(self) -> None:
-        if "_id" not in vars(self):
-            raise InvalidValueError(f"{self!r} must call super().__init__(**options)")
-        if self._holder:
-            place = repr(self.body) if self.body else "a world"
-            raise InvalidValueError(f"{self!r} already belongs to {place}; use its copy()")
-
-    def _shape_rotation(self, rotation: Quat) -> Quat:
-        return rotation if self._axis == "y" else rotation * FROM_Y[self._axis]
-
-    def _placed(self, pose: ColliderPose) -> Placed:
-        return self._geometry, pose.position, self._shape_rotation(pose.rotation), self
-
-    def _pose_from_kernel(self, position: VecLike, rotation: QuatLike) -> ColliderPose:
-        turn = check.rotation(rotation, "rotation")
-        origin = -turn.rotate(shapes.offset_of(self._geometry)) + position
-        return ColliderPose(origin, turn * FROM_Y[self._axis].inverse())
-
-    def _placed_solid(self) -> MassProperties | None:
-        if self._solid is None or self.trigger:
-            return None
-        return self._solid.placed(self.position, self._shape_rotation(self.rotation))
-
-    def _hit(self, found: Any, limit: float) -> Hit:
-        distance, point, normal, triangle = found
-        fraction = distance / limit if 0 < limit < check.FAR else 0.0
-        number = self._triangle_number(triangle) if triangle >= 0 else None
-        return Hit(self, distance, Vec3(*point), Vec3(*normal), fraction, number)
-
-    def _triangle_number(self, in_kernel: int) -> int | None:
+    def _triangle_index(self, kernel_index: int) -> int | None:
         return None
 
-    def _masks(self) -> tuple[int, int]:
-        """The layers that it is on, and those that it accepts."""
-        return check.mask(self.layers) * self.enabled, check.mask(self.collides_with) or 0xFFFFFFFF
+    def _changed(self) -> None:
+        if parent := self._handle.parent:
+            parent.rebuild()
 
-    def _write(self, simulation: Simulation, body: RigidBody) -> None:
-        rotation = self._shape_rotation(self.rotation)
-        simulation.place_collider(self._slot, self._geometry, self.position, rotation)
-        simulation.set_filter(self._slot, *self._masks(), self.trigger)
-        self._write_surface(simulation, body)
+    def _filter_changed(self) -> None:
+        if parent := self._handle.parent:
+            parent.write_filter(self)
 
-    def _write_surface(self, simulation: Simulation, body: RigidBody) -> None:
-        simulation.set_surface(self._slot, *self._surface_on(body))
+    def _material_changed(self) -> None:
+        if parent := self._handle.parent:
+            parent.write_materials([self])
 
-    def _surface_on(self, body: RigidBody) -> list[float]:
-        """The body's values win."""
-        return [
-            getattr(self, key) if (given := getattr(body, key)) is None else given
-            for key in _SURFACE
-        ]
+    def _listeners_changed(self) -> None:
+        if parent := self._handle.parent:
+            parent.listeners_changed()
+
+
+_CHECKS = checks_of(Collider)
+
+# The functions below are what the rest of the core may know of a collider beyond its public
+# attributes. They are not methods, so that they take no names from users' subclasses.
+
+
+def _require_initialized(collider: Collider) -> None:
+    if collider._handle is Collider._handle:
+        raise InvalidValueError(f"{collider!r} must call super().__init__(**options)")
+
+
+def require_unattached(collider: Collider) -> None:
+    _require_initialized(collider)
+    if collider._handle.parent:
+        place = repr(collider.body) if collider.body else "a world"
+        raise InvalidValueError(f"{collider!r} already belongs to {place}; use its copy()")
+
+
+def is_convex(collider: Collider) -> bool:
+    return collider._is_convex
+
+
+def axis_of(collider: Collider) -> str:
+    """The axis of its own frame that the kernel's y axis maps to."""
+    return collider._axis
+
+
+def geometry_of(collider: Collider) -> shapes.Geometry:
+    """The kernel's shape. For a custom shape, the first call checks its name and its bounds."""
+    return collider._geometry
+
+
+def local_bounds(collider: Collider) -> Box3:
+    return collider._local_bounds()
+
+
+def solid_of(collider: Collider) -> MassProperties | None:
+    """At a density of 1, in the kernel shape's frame; None if it has no inside."""
+    return collider._solid
+
+
+def solid_in_body(collider: Collider) -> MassProperties | None:
+    """At a density of 1, in its body's frame; None if it adds no mass."""
+    if collider._solid is None or collider.trigger:
+        return None
+    rotation = _shape_rotation(collider, collider.rotation)
+    return transformed(collider._solid, collider.position, rotation)
+
+
+def mass_cache_of(collider: Collider) -> dict[object, Any] | None:
+    """A dictionary that colliders of the same built-in shape share; None for a custom shape."""
+    return collider._mass_cache
+
+
+def mass_key(collider: Collider) -> object:
+    """Equal for two colliders only if they add the same mass to a body, bit for bit.
+
+    It holds the `id` of the solid, which whoever keeps the key must keep alive. The pose is packed
+    into bytes, because -0.0 equals 0.0 as a number.
+    """
+    pose = _POSE_BITS.pack(*collider.position, *collider.rotation)
+    return type(collider), id(collider._solid), collider._axis, collider.trigger, pose
+
+
+def _shape_rotation(collider: Collider, rotation: Quat) -> Quat:
+    return rotation if collider._axis == "y" else rotation * FROM_Y[collider._axis]
+
+
+def placed_shape(collider: Collider, pose: ColliderPose) -> Placed:
+    return collider._geometry, pose.position, _shape_rotation(collider, pose.rotation), collider
+
+
+def pose_from_kernel(collider: Collider, position: VecLike, rotation: QuatLike) -> ColliderPose:
+    """The pose of the collider's own frame, from that of the kernel's centred, y-up shape."""
+    turn = check.rotation(rotation, "rotation")
+    origin = -turn.rotate(shapes.offset_of(collider._geometry)) + position
+    return ColliderPose(origin, turn * FROM_Y[collider._axis].inverse())
+
+
+def make_hit(collider: Collider, row: Any, max_distance: float) -> Hit:
+    """From the kernel's result for a ray or a cast."""
+    distance, point, normal, triangle = row
+    fraction = distance / max_distance if 0 < max_distance < check.FAR else 0.0
+    index = collider._triangle_index(triangle) if triangle >= 0 else None
+    return Hit(collider, distance, Vec3(*point), Vec3(*normal), fraction, index)
+
+
+def filter_masks(collider: Collider) -> tuple[int, int]:
+    """Bits for the layers that it is on, and for those that it collides with."""
+    on = check.mask(collider.layers) if collider.enabled else 0
+    return on, check.mask(collider.collides_with) or 0xFFFFFFFF
+
+
+def material_of(collider: Collider, body: RigidBody) -> tuple[float, float, float]:
+    """Friction, restitution and rolling resistance. A value set on the body overrides its own."""
+    friction, restitution, rolling = body.friction, body.restitution, body.rolling_resistance
+    return (
+        collider.friction if friction is None else friction,
+        collider.restitution if restitution is None else restitution,
+        collider.rolling_resistance if rolling is None else rolling,
+    )
+
+
+def write_collider(collider: Collider, body: RigidBody, simulation: Simulation) -> None:
+    """Copies its shape, pose, filter and material into its slot in the kernel."""
+    slot, rotation = collider._handle.slot, _shape_rotation(collider, collider.rotation)
+    simulation.place_collider(slot, collider._geometry, collider.position, rotation)
+    simulation.set_filter(slot, *filter_masks(collider), collider.trigger)
+    simulation.set_surface(slot, *material_of(collider, body))

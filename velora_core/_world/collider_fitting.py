@@ -67,7 +67,7 @@ def fit_collider(
 
 
 def _bounds(points: Points) -> tuple[list[float], list[float]]:
-    """The middle and the sides. A side of no length gets the thickness that a flat hull has."""
+    """The centre and size of the points' AABB. A flat side gets the thickness of a flat hull."""
     low, high = points.min(axis=0), points.max(axis=0)
     sides = (high - low).tolist()
     longest, least = max(sides), check.SIZES[0]

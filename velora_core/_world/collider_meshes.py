@@ -12,13 +12,14 @@ from .._base.vectors import Vec3
 from .._errors import InvalidMeshError
 from .._geometry.aabb import Box3
 from .._geometry.linear_maps import Original, as_matrix, is_mirror, mapped
-from .._geometry.mesh_data import Points, Triangles, as_points, as_triangles, usable_triangles
+from .._geometry.mesh_data import Points, Triangles, as_points, as_triangles
 from .._geometry.tessellation import TriangleMesh
+from .._geometry.welding import usable_triangles
 from ..kernel.bindings import shape_queries, shapes
-from .collider import ColliderOptions, Owner
-from .collider_shapes import BuiltInCollider
+from .collider import ColliderOptions, Owner, placed_shape
+from .collider_shapes import BuiltInCollider, make_shape
 
-MOST_HEIGHTS = 8193 * 8193
+MAX_HEIGHTS = 8193 * 8193
 
 
 class TriangleCollider(BuiltInCollider[Owner]):
@@ -27,7 +28,9 @@ class TriangleCollider(BuiltInCollider[Owner]):
         raise NotImplementedError
 
     def triangles_near(self, box: Box3, visit: Callable[[int], object] | None = None) -> list[int]:
-        """The triangles that reach into a box in the world, and some whose bounds only do.
+        """The indices of the triangles that overlap an AABB in the world.
+
+        Some whose own bounds overlap it may be included too.
 
         `visit` is called with each.
         """
@@ -35,9 +38,9 @@ class TriangleCollider(BuiltInCollider[Owner]):
         near = (
             []
             if box.is_empty
-            else shape_queries.triangles_near(self._placed(self.pose), (box.min, box.max))
+            else shape_queries.triangles_near(placed_shape(self, self.pose), (box.min, box.max))
         )
-        found = sorted(map(self._triangle_number, near))
+        found = sorted(map(self._triangle_index, near))
         if visit is not None:
             check.function(visit, "visit")
             for index in found:
@@ -46,15 +49,15 @@ class TriangleCollider(BuiltInCollider[Owner]):
 
     def world_triangle(self, index: int) -> tuple[Vec3, Vec3, Vec3]:
         """The corners of a triangle, in the world."""
-        corners = self._corners(check.whole(index, "index", 0, self.triangle_count - 1))
+        corners = self._corners(check.integer(index, "index", 0, self.triangle_count - 1))
         a, b, c = map(self.pose.to_world, corners)
         return a, b, c
 
     def _corners(self, index: int) -> list[Any]:
         raise NotImplementedError
 
-    def _triangle_number(self, in_kernel: int) -> int:
-        return in_kernel
+    def _triangle_index(self, kernel_index: int) -> int:
+        return kernel_index
 
 
 class MeshCollider(TriangleCollider[Owner]):
@@ -64,7 +67,7 @@ class MeshCollider(TriangleCollider[Owner]):
     """
 
     shape = "mesh"
-    _original: Original | None = None
+    _original: Original | None
 
     def __init__(
         self, positions: object, indices: object = None, **options: Unpack[ColliderOptions[Owner]]
@@ -75,7 +78,7 @@ class MeshCollider(TriangleCollider[Owner]):
         if not len(triangles):
             raise InvalidMeshError("The mesh has no triangle with any area")
         self._positions.flags.writeable = self._indices.flags.writeable = False
-        self._build(shapes.mesh(vertices, triangles), None, "y", options)
+        self._build(make_shape(shapes.mesh(vertices, triangles)), "y", options)
 
     def transformed(
         self, matrix: object, **options: Unpack[ColliderOptions[Owner]]
@@ -110,8 +113,8 @@ class MeshCollider(TriangleCollider[Owner]):
     def _corners(self, index: int) -> list[Any]:
         return list(self._positions[self._indices[index]].tolist())
 
-    def _triangle_number(self, in_kernel: int) -> int:
-        return int(self._rows[in_kernel])
+    def _triangle_index(self, kernel_index: int) -> int:
+        return int(self._rows[kernel_index])
 
     def _surface(self, segments: int) -> TriangleMesh:
         return TriangleMesh(self._positions, self._indices.copy())
@@ -124,9 +127,9 @@ def _as_heights(values: object) -> NDArray[np.float64]:
         raise InvalidMeshError("heights must be rows of numbers, all of one length") from None
     if heights.dtype.kind not in "fiu" or heights.ndim != 2:
         raise InvalidMeshError("heights must be rows of numbers, all of one length")
-    if min(heights.shape) < 2 or heights.size > MOST_HEIGHTS:
+    if min(heights.shape) < 2 or heights.size > MAX_HEIGHTS:
         raise InvalidMeshError(
-            f"heights needs at least 2 rows and 2 columns, and at most {MOST_HEIGHTS:,} numbers; "
+            f"heights needs at least 2 rows and 2 columns, and at most {MAX_HEIGHTS:,} numbers; "
             f"it is {heights.shape[0]} by {heights.shape[1]}"
         )
     heights = np.ascontiguousarray(heights, np.float64)
@@ -173,11 +176,11 @@ class HeightfieldCollider(TriangleCollider[Owner]):
         sizes = self._cell_size, self._cell_depth, self._thickness
         geometry = shapes.heightfield(self._heights, *sizes)
         self._heights.flags.writeable = False
-        self._build(geometry, None, axis, options)
+        self._build(make_shape(geometry), axis, options)
 
     @property
     def heights(self) -> NDArray[np.float64]:
-        """With `height_scale` applied."""
+        """The grid of heights, with `height_scale` applied."""
         return self._heights
 
     @property
@@ -210,12 +213,12 @@ class HeightfieldCollider(TriangleCollider[Owner]):
 
     @property
     def width(self) -> float:
-        """From the first column to the last."""
+        """The distance from the first column to the last."""
         return (self.columns - 1) * self._cell_size
 
     @property
     def depth(self) -> float:
-        """From the first row to the last."""
+        """The distance from the first row to the last."""
         return (self.rows - 1) * self._cell_depth
 
     @property
@@ -224,8 +227,8 @@ class HeightfieldCollider(TriangleCollider[Owner]):
         return 2 * (self.rows - 1) * (self.columns - 1)
 
     def height_at(self, row: int, column: int) -> float:
-        row = check.whole(row, "row", 0, self.rows - 1)
-        return float(self._heights[row, check.whole(column, "column", 0, self.columns - 1)])
+        row = check.integer(row, "row", 0, self.rows - 1)
+        return float(self._heights[row, check.integer(column, "column", 0, self.columns - 1)])
 
     def point_at(self, row: int, column: int) -> Vec3:
         """A point of the grid, in the collider's frame."""
@@ -234,7 +237,7 @@ class HeightfieldCollider(TriangleCollider[Owner]):
         return Vec3(*self._from_upright(points)[0].tolist())
 
     def surface_height(self, a: float, b: float) -> float | None:
-        """The height at two level coordinates of its own frame, or None off the grid.
+        """The height at two horizontal coordinates of its own frame, or None off the grid.
 
         They are x and z; or x and y if its axis is "z"; or y and z if it is "x".
         """
@@ -261,3 +264,8 @@ class HeightfieldCollider(TriangleCollider[Owner]):
     def _surface(self, segments: int) -> TriangleMesh:
         points = self._points(np.arange(self._heights.size))
         return TriangleMesh(points, self._triangles(np.arange(self.triangle_count // 2)))
+
+
+def unscaled_heights(collider: HeightfieldCollider) -> NDArray[np.float64]:
+    """The heights as they were given, without `height_scale`."""
+    return collider._unscaled_heights

@@ -1,19 +1,17 @@
-"""Any two colliders against each other, where they are. They need not be in a world."""
+"""Contact and time of impact between two colliders, which need not be in a world."""
 
 from .._base import checks as check
-from .._base.vectors import Vec3, VecLike
-from .._geometry.obb import impact_share
+from .._base.vectors import ZERO, Vec3, VecLike
+from .._geometry.obb import impact_fraction
+from .._geometry.results import ColliderPose, ContactPoint, Placed, to_contact_point
 from ..kernel.bindings import shape_queries
-from .collider import Collider, Placed
-from .results import ColliderPose, ContactPoint, to_contact_point
-
-_NOWHERE = Vec3()
+from .collider import Collider, placed_shape
 
 
 def contact(
-    a: Collider, b: Collider, offset: VecLike = _NOWHERE, *, margin: float = 0.0
+    a: Collider, b: Collider, offset: VecLike = ZERO, *, margin: float = 0.0
 ) -> ContactPoint | None:
-    """Where they are deepest in each other once a is moved by `offset`; None if they are apart.
+    """The point of deepest penetration, once a is moved by `offset`; None if they are apart.
 
     Shapes within `margin` give their closest points, with a negative depth. Filters are ignored.
     """
@@ -23,10 +21,10 @@ def contact(
 
 
 def time_of_impact_between(a: Collider, movement: VecLike, b: Collider) -> float | None:
-    """The share of `movement` after which a meets b: 0 if they overlap, None if it does not."""
-    return impact_share(_placed(a, "a"), movement, _placed(b, "b"))
+    """The fraction of `movement` at which a hits b: 0 if they overlap, and None if it misses."""
+    return impact_fraction(_placed(a, "a"), movement, _placed(b, "b"))
 
 
-def _placed(collider: Collider, what: str, offset: Vec3 = _NOWHERE) -> Placed:
+def _placed(collider: Collider, what: str, offset: Vec3 = ZERO) -> Placed:
     position, rotation = check.instance(collider, what, Collider).pose
-    return collider._placed(ColliderPose(position + offset, rotation))
+    return placed_shape(collider, ColliderPose(position + offset, rotation))

@@ -1,4 +1,4 @@
-"""A collider as it would be if its body were scaled."""
+"""Scales colliders, for `World.add_instances`."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from .._base.vectors import AXES, Quat, Vec3
 from .._errors import InvalidValueError
-from .collider import Collider, ColliderOptions
-from .collider_meshes import HeightfieldCollider, MeshCollider
+from .collider import Collider, ColliderOptions, axis_of, is_convex
+from .collider_meshes import HeightfieldCollider, MeshCollider, unscaled_heights
 from .collider_shapes import (
     BoxCollider,
     BuiltInCollider,
@@ -21,7 +21,11 @@ from .collider_shapes import (
 
 
 def scaled(collider: Collider, scale: Vec3) -> Collider:
-    """A copy, scaled along its body's axes. A shape that cannot stay what it is becomes a hull."""
+    """A copy, scaled along its body's axes.
+
+    If its own type cannot represent the result, such as a stretched sphere, it becomes a hull or a
+    mesh.
+    """
     if scale == (1, 1, 1):
         return collider.copy()
     if not isinstance(collider, BuiltInCollider):
@@ -40,8 +44,8 @@ def scaled(collider: Collider, scale: Vec3) -> Collider:
     if square and (same := _same_kind(collider, own, options)) is not None:
         return same
     options["rotation"] = Quat()
-    if not collider._is_convex:
-        options["name"] = None  # or it would be saved as the mesh that it was made from
+    if not is_convex(collider):
+        options["name"] = None  # a named mesh is saved by name, which would load it unscaled
     return _hull_or_mesh(collider).transformed(np.transpose(axes), **options)
 
 
@@ -49,17 +53,18 @@ def _hull_or_mesh(collider: Collider) -> ConvexCollider | MeshCollider:
     if isinstance(collider, ConvexCollider | MeshCollider):
         return collider
     positions, indices = collider.to_geometry()
-    return ConvexCollider(positions) if collider._is_convex else MeshCollider(positions, indices)
+    return ConvexCollider(positions) if is_convex(collider) else MeshCollider(positions, indices)
 
 
 def _same_kind(collider: Collider, scale: Vec3, options: Any) -> Collider | None:
+    """A scaled collider of the same type, or None if the type cannot represent that scale."""
     if isinstance(collider, BoxCollider):
         return BoxCollider(*np.multiply(collider.size, scale).tolist(), **options)
-    along = scale["xyz".index(collider._axis)]
-    first, second = {"x": scale[1:], "y": scale[::2], "z": scale[:2]}[collider._axis]
+    along = scale["xyz".index(axis_of(collider))]
+    first, second = {"x": scale[1:], "y": scale[::2], "z": scale[:2]}[axis_of(collider)]
     if isinstance(collider, HeightfieldCollider):
         return HeightfieldCollider(
-            collider._unscaled_heights,
+            unscaled_heights(collider),
             collider.cell_size * first,
             cell_depth=collider.cell_depth * second,
             height_scale=collider.height_scale * along,

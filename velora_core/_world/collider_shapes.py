@@ -2,62 +2,82 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import sub
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 import numpy as np
 
 from .._base import checks as check
-from .._base.vectors import AXES, Vec3
+from .._base.vectors import AXES, ZERO, Vec3
 from .._errors import InvalidMeshError
 from .._geometry import solids
 from .._geometry import tessellation as surfaces
 from .._geometry.aabb import Box3
 from .._geometry.linear_maps import Original, as_matrix, mapped
-from .._geometry.mass_properties import MassProperties
+from .._geometry.mass_properties import MassProperties, at_mass_or_density, unchecked
 from .._geometry.mesh_data import Points, as_points, as_triangles, used_points
+from .._geometry.results import ColliderPose
 from .._geometry.tessellation import TriangleMesh
 from ..kernel.bindings import shape_queries, shapes
-from .collider import FROM_Y, Collider, ColliderOptions, Owner
-from .results import ColliderPose
+from .collider import FROM_Y, Collider, ColliderOptions, Owner, placed_shape
 
 # Without any, a ball on a level floor would never stop.
 ROUND_ROLLING_RESISTANCE = 0.02
 
 
-class BuiltInCollider(Collider[Owner]):
-    """A shape that the kernel knows. There it stands along y, whatever its axis."""
+class Shape(NamedTuple):
+    """What all colliders of the same shape and size can share."""
 
-    def _build(
-        self,
-        geometry: shapes.Geometry,
-        solid: solids.Solid | None,
-        axis: str,
-        options: ColliderOptions[Owner],
-    ) -> None:
-        self._geometry = geometry
-        self._solid = None if solid is None else MassProperties._of_solid(solid)
+    geometry: shapes.Geometry
+    solid: MassProperties | None  # at a density of 1
+    mass_cache: dict[object, Any]
+
+
+def make_shape(geometry: shapes.Geometry, solid: solids.Solid | None = None) -> Shape:
+    return Shape(geometry, None if solid is None else unchecked(*solid), {})
+
+
+@lru_cache(maxsize=256)
+def _primitive(
+    make_geometry: Callable[..., shapes.Geometry],
+    make_solid: Callable[..., solids.Solid],
+    *sizes: float,
+) -> Shape:
+    return make_shape(make_geometry(*sizes), make_solid(*sizes))
+
+
+def _sphere_geometry(radius: float) -> shapes.Geometry:
+    return shapes.capsule(radius, 2 * radius)
+
+
+class BuiltInCollider(Collider[Owner]):
+    """A shape that the kernel implements. There it stands along y, whatever its `axis`."""
+
+    _original: Original | None = None  # set on the result of `transformed`
+
+    def _build(self, shape: Shape, axis: str, options: ColliderOptions[Owner]) -> None:
+        self._geometry, self._solid, self._mass_cache = shape
         self._axis = check.choice(axis, "axis", FROM_Y)
         Collider.__init__(self, **options)
 
     def bounds_at(self, pose: ColliderPose) -> Box3:
         position = check.vector(pose.position, "position", check.FAR)
         rotation = check.rotation(pose.rotation, "rotation")
-        return Box3(*shape_queries.bounds(self._placed(ColliderPose(position, rotation))))
+        return Box3(*shape_queries.bounds(placed_shape(self, ColliderPose(position, rotation))))
 
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties | None:
-        return self._solid and self._solid.placed(Vec3(), FROM_Y[self._axis])._weighed(
-            mass, density
-        )
+        if self._solid is None:
+            return None
+        return at_mass_or_density(self._solid.placed(ZERO, FROM_Y[self._axis]), mass, density)
 
     def shape_changed(self) -> None:
         """A built-in shape never changes."""
 
     def to_geometry(self, segments: int = 32) -> TriangleMesh:
-        positions, indices = self._surface(check.whole(segments, "segments", 3, 4096))
+        positions, indices = self._surface(check.integer(segments, "segments", 3, 4096))
         return TriangleMesh(self._from_upright(positions), indices)
 
     def _from_upright(self, points: Points) -> Points:
@@ -86,7 +106,7 @@ class BoxCollider(BuiltInCollider[Owner]):
         self._size = size = Vec3(
             check.size(width, "width"), check.size(height, "height"), check.size(depth, "depth")
         )
-        self._build(shapes.box(*size), solids.box_solid(*size), "y", options)
+        self._build(_primitive(shapes.box, solids.box_solid, *size), "y", options)
 
     @property
     def width(self) -> float:
@@ -113,7 +133,7 @@ class BoxCollider(BuiltInCollider[Owner]):
 
 
 class _Round(BuiltInCollider[Owner]):
-    _rolling_resistance = ROUND_ROLLING_RESISTANCE
+    _default_rolling_resistance = ROUND_ROLLING_RESISTANCE
     _is_convex = True
     _radius: float
 
@@ -127,14 +147,14 @@ class SphereCollider(_Round[Owner]):
 
     def __init__(self, radius: float = 0.5, **options: Unpack[ColliderOptions[Owner]]) -> None:
         self._radius = self.bounding_radius = r = check.size(radius, "radius")
-        self._build(shapes.capsule(r, 2 * r), solids.sphere_solid(r), "y", options)
+        self._build(_primitive(_sphere_geometry, solids.sphere_solid, r), "y", options)
 
     def _surface(self, segments: int) -> TriangleMesh:
         return surfaces.sphere_triangles(self._radius, segments)
 
 
 class _Upright(_Round[Owner]):
-    # What makes its geometry, its solid and its triangles.
+    # The functions that make its kernel shape, its mass properties and its triangles.
     _makers: ClassVar[tuple[Callable[..., Any], Callable[..., Any], Callable[..., TriangleMesh]]]
 
     def __init__(
@@ -153,7 +173,7 @@ class _Upright(_Round[Owner]):
         if self.shape == "capsule":
             solids.require_capsule_height(r, h)
             self.bounding_radius = max(r, h / 2)
-        self._build(self._makers[0](r, h), self._makers[1](r, h), axis, options)
+        self._build(_primitive(self._makers[0], self._makers[1], r, h), axis, options)
 
     @property
     def height(self) -> float:
@@ -175,15 +195,15 @@ class CapsuleCollider(_Upright[Owner]):
     _makers = shapes.capsule, solids.capsule_solid, surfaces.capsule_triangles
 
     def _reshape(self, radius: float, height: float, axis: str) -> None:
-        """For a character, whose collider must stay the same object as it crouches."""
-        twin = CapsuleCollider[None](radius, height, axis=axis)
-        for name in ("_radius", "_height", "_axis", "_geometry", "_solid", "bounding_radius"):
-            vars(self)[name] = vars(twin)[name]
+        resized = vars(CapsuleCollider[None](radius, height, axis=axis))
+        shape = "_geometry", "_solid", "_mass_cache"
+        for name in (*shape, "_radius", "_height", "_axis", "bounding_radius"):
+            vars(self)[name] = resized[name]
         self._changed()
 
     @property
     def length(self) -> float:
-        """Between the centres of its ends."""
+        """The distance between the centres of its two caps."""
         return max(0.0, self._height - 2 * self._radius)
 
 
@@ -216,7 +236,6 @@ class ConvexCollider(BuiltInCollider[Owner]):
 
     shape = "convex"
     _is_convex = True
-    _original: Original | None = None
 
     def __init__(self, points: object, **options: Unpack[ColliderOptions[Owner]]) -> None:
         cloud = as_points(points, "points")
@@ -226,7 +245,7 @@ class ConvexCollider(BuiltInCollider[Owner]):
         geometry, corners, self._has_volume, solid = shapes.hull(cloud)
         self._vertices: Points = np.array(corners)
         self._vertices.flags.writeable = False
-        self._build(geometry, solids.as_solid(*solid), "y", options)
+        self._build(make_shape(geometry, solids.as_solid(*solid)), "y", options)
 
     @classmethod
     def from_geometry(
@@ -254,7 +273,7 @@ class ConvexCollider(BuiltInCollider[Owner]):
 
     @cached_property
     def faces(self) -> tuple[ConvexFace, ...]:
-        """Triangles in one plane are one face. A sheet has two, and a wire none."""
+        """The hull's faces, with coplanar triangles merged. A flat hull has two, a line none."""
         _, _, sources, faces = shapes.hull_surface(self._geometry)
         found = []
         for normal, offset, corners in faces:
@@ -265,7 +284,7 @@ class ConvexCollider(BuiltInCollider[Owner]):
 
     @cached_property
     def edges(self) -> tuple[tuple[int, int], ...]:
-        """Pairs of rows of `vertices`."""
+        """The hull's edges, as pairs of indices into `vertices`."""
         sides = (zip(at, at[1:] + at[:1], strict=True) for _, _, at in self.faces)
         return tuple(sorted({(min(edge), max(edge)) for side in sides for edge in side}))
 
@@ -289,14 +308,14 @@ class PlaneCollider(BuiltInCollider[Owner]):
 
     def __init__(self, *, axis: str = "y", **options: Unpack[ColliderOptions[Owner]]) -> None:
         self.bounding_radius = math.inf
-        self._build(shapes.plane(), None, axis, options)
+        self._build(make_shape(shapes.plane()), axis, options)
 
     @property
     def axis(self) -> str:
         return self._axis
 
     def bounds_at(self, pose: ColliderPose) -> Box3:
-        """Endless, except on a side that it faces squarely."""
+        """Infinite, except on the side that it faces if its normal is along an axis."""
         normal = check.rotation(pose.rotation, "rotation").rotate(AXES["xyz".index(self._axis)])
         sides = list(zip(normal, check.vector(pose.position, "position", check.FAR), strict=True))
         level = sum(abs(part) > 1e-15 for part in normal) == 1
@@ -306,10 +325,20 @@ class PlaneCollider(BuiltInCollider[Owner]):
         )
 
     def to_geometry(self, segments: int = 32, *, size: float = 100.0) -> TriangleMesh:
-        """A square of it, `size` across."""
+        """A square part of the plane, `size` across."""
         positions, indices = surfaces.plane_triangles(check.size(size, "size"))
         return TriangleMesh(self._from_upright(positions), indices)
 
-    def _own_bounds(self) -> Box3:
+    def _local_bounds(self) -> Box3:
         largest = Box3.from_center_and_size(Vec3(), [check.SIZES[1]] * 3)
-        return super()._own_bounds().intersection(largest)
+        return super()._local_bounds().intersection(largest)
+
+
+def original_of(collider: BuiltInCollider) -> Original | None:
+    """What a hull or a mesh was made from, if `transformed` made it."""
+    return collider._original
+
+
+def reshape_capsule(capsule: CapsuleCollider, radius: float, height: float, axis: str) -> None:
+    """For a character, whose collider must stay the same object as it crouches."""
+    capsule._reshape(radius, height, axis)

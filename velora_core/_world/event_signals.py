@@ -1,4 +1,4 @@
-"""Lists of listeners."""
+"""`Signal`, a list of listeners, and the signals that colliders, bodies and characters have."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Signal(Generic[*_Values]):
         return lambda: self.disconnect(listener)
 
     def disconnect(self, listener: Callable[[*_Values], object]) -> None:
-        """It need not be connected."""
+        """Does nothing if the listener is not connected."""
         self._replace(tuple(other for other in self._listeners if other != listener))
 
     def clear(self) -> None:
@@ -45,11 +45,6 @@ class Signal(Generic[*_Values]):
                 self._listeners = before
                 raise
 
-    def _send(self, call: Callable[..., None], *values: *_Values) -> None:
-        for listener in self._listeners:
-            if listener in self._listeners:  # an earlier one may have disconnected it
-                call(listener, *values)
-
 
 class ColliderSignals:
     def __init__(self, changed: Callable[[], None]) -> None:
@@ -57,12 +52,9 @@ class ColliderSignals:
         self.on_collision_enter, self.on_collision_stay, self.on_collision_exit = self._by_kind[:3]
         self.on_trigger_enter, self.on_trigger_stay, self.on_trigger_exit = self._by_kind[3:]
 
-    def _mask(self) -> int:
-        return check.mask(kind for kind, signal in enumerate(self._by_kind) if signal)
-
 
 class BodySignals(ColliderSignals):
-    """Those of all its colliders together, and `on_move`, which gives each step's displacement."""
+    """The events of all the body's colliders, and `on_move` with each step's displacement."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__(changed)
@@ -70,8 +62,27 @@ class BodySignals(ColliderSignals):
 
 
 class CharacterSignals(BodySignals):
-    """Those of its body, with `on_jump`, and `on_land`, which gives the speed of landing."""
+    """The signals of its body, with `on_jump`, and `on_land`, which gives the speed of landing."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__(changed)
         self.on_jump, self.on_land = Signal[()](), Signal[float]()
+
+
+def emit(signal: Signal[*_Values], call: Callable[..., None], *values: *_Values) -> None:
+    """Runs `call(listener, *values)` for each listener."""
+    for listener in signal._listeners:
+        if listener in signal._listeners:  # an earlier one may have disconnected it
+            call(listener, *values)
+
+
+def signal_for(signals: ColliderSignals, kind: int) -> Signal[CollisionEvent]:
+    """`kind` is the kernel's number for the event."""
+    return signals._by_kind[kind]
+
+
+def event_mask(signals: ColliderSignals | None) -> int:
+    """A bit for each kind of collision or trigger event that has a listener."""
+    if signals is None:
+        return 0
+    return check.mask(kind for kind, signal in enumerate(signals._by_kind) if signal)

@@ -1,4 +1,4 @@
-"""What listeners are given."""
+"""The event objects that listeners receive."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ class CollisionEvent:
     other_body: RigidBody | None
     point: Vec3
     normal: Vec3  # towards `collider`
-    speed: float  # at which they were closing; 0 except on entering
+    speed: float  # of approach; 0 except on entering
     impulse: float  # along the normal, over the step
 
     @property
     def owner(self) -> Any:
-        """That of `other`."""
+        """The `owner` of the other collider."""
         return self.other.owner
 
 
@@ -44,7 +44,7 @@ class ContactEvent:
     normal: Vec3  # from b towards a
     speed: float
     impulse: float
-    points: tuple[Contact, ...]  # none at the end
+    points: tuple[Contact, ...]  # empty for "contact_end"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class TriggerEvent:
 
     trigger: Collider
     collider: Collider
-    body: RigidBody | None  # that of `collider`
+    body: RigidBody | None  # the body of `collider`
     point: Vec3
     normal: Vec3  # out of the trigger
     speed: float
@@ -61,7 +61,7 @@ class TriggerEvent:
 
 @dataclass(frozen=True, slots=True)
 class JointBreakEvent:
-    """A joint was asked to carry this load, broke, and has left the world."""
+    """A joint broke under this load, and has been removed from the world."""
 
     joint: Joint
     force: Vec3

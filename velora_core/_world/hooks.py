@@ -7,13 +7,14 @@ from reprlib import repr as brief
 from typing import TYPE_CHECKING, Protocol
 
 from .._errors import InvalidValueError, InvalidWorldError
+from .handle import handle_of
 
 if TYPE_CHECKING:
     from .body import RigidBody
     from .world import World
 
 _PLUGIN_HOOKS = ("install", "before_step", "apply_forces", "after_step", "dispose")
-_IN_BULK = "fixed_update_many"
+_BATCH_METHOD = "fixed_update_many"
 
 
 class Behavior(Protocol):
@@ -74,13 +75,13 @@ def call_if_present(target: object, name: str, *arguments: object) -> None:
         method(*arguments)
 
 
-def holds(items: tuple[object, ...], wanted: object) -> bool:
-    """By identity: two springs with equal settings are still two springs."""
+def contains_identical(items: tuple[object, ...], wanted: object) -> bool:
+    """Compares by identity, since two behaviours with equal settings are still two behaviours."""
     return any(item is wanted for item in items)
 
 
-class Failures:
-    """Lets a step finish when users' code raises, and then raises the first exception."""
+class DeferredErrors:
+    """Collects exceptions from users' code so that a step can finish, and then raises the first."""
 
     def __init__(self) -> None:
         self._first: BaseException | None = None
@@ -105,15 +106,19 @@ class Failures:
 
 
 class Hooks:
-    """What a hook adds starts with the next hook or step; what it removes is not called again."""
+    """A world's plugins, and its bodies that have behaviours.
+
+    A hook may add or remove others. One that is added first runs in the next phase or step, and one
+    that is removed is not called again.
+    """
 
     def __init__(self) -> None:
         self.plugins: tuple[object, ...] = ()
-        self.actors: dict[RigidBody, None] = {}
+        self.bodies: dict[RigidBody, None] = {}  # those that have behaviours
 
     def install(self, plugin: object, world: World) -> None:
         _require_plugin(plugin)
-        if not holds(self.plugins, plugin):
+        if not contains_identical(self.plugins, plugin):
             self.plugins += (plugin,)
             try:
                 call_if_present(plugin, "install", world)
@@ -122,7 +127,7 @@ class Hooks:
                 raise
 
     def uninstall(self, plugin: object, world: World) -> None:
-        if not holds(self.plugins, plugin):
+        if not contains_identical(self.plugins, plugin):
             raise InvalidWorldError(f"{brief(plugin)} is not a plugin of this world")
         self._drop(plugin)
         call_if_present(plugin, "dispose", world)
@@ -130,31 +135,35 @@ class Hooks:
     def _drop(self, plugin: object) -> None:
         self.plugins = tuple(other for other in self.plugins if other is not plugin)
 
-    def notice(self, body: RigidBody) -> None:
-        if body.world and body.behaviors:
-            self.actors[body] = None
+    def update_body(self, body: RigidBody) -> None:
+        """Call when a body is added, or its behaviours have changed."""
+        if body.behaviors:
+            self.bodies[body] = None
         else:
-            self.actors.pop(body, None)
+            self.bodies.pop(body, None)
 
-    def run_plugins(self, name: str, world: World, dt: float, failures: Failures) -> None:
+    def run_plugins(self, name: str, world: World, dt: float, errors: DeferredErrors) -> None:
         for plugin in self.plugins:
-            if holds(self.plugins, plugin):
-                failures.call(call_if_present, plugin, name, world, dt)
+            if contains_identical(self.plugins, plugin):
+                errors.call(call_if_present, plugin, name, world, dt)
 
-    def run_behaviors(self, world: World, dt: float, failures: Failures) -> None:
-        crowds: dict[type, list[tuple[RigidBody, Behavior]]] = {}
-        for body in sorted(self.actors, key=lambda body: body._arrival):
+    def run_behaviors(self, world: World, dt: float, errors: DeferredErrors) -> None:
+        batches: dict[type, list[tuple[RigidBody, Behavior]]] = {}
+        for body in sorted(self.bodies, key=lambda body: handle_of(body).order):
             given = body.behaviors
             for behavior in given:
-                # A subclass that does not define it again may have its own `fixed_update`.
-                if _IN_BULK in vars(type(behavior)):
-                    crowds.setdefault(type(behavior), []).append((body, behavior))
+                # Only the class that defines the batch method is batched: a subclass may have
+                # overridden `fixed_update`.
+                if _BATCH_METHOD in vars(type(behavior)):
+                    batches.setdefault(type(behavior), []).append((body, behavior))
                 elif body.world is world and (
-                    body.behaviors is given or holds(body.behaviors, behavior)
+                    body.behaviors is given or contains_identical(body.behaviors, behavior)
                 ):
-                    failures.call(behavior.fixed_update, body, dt, world)
-        for kind, pairs in crowds.items():
-            if left := [
-                (b, each) for b, each in pairs if b.world is world and holds(b.behaviors, each)
+                    errors.call(behavior.fixed_update, body, dt, world)
+        for kind, pairs in batches.items():
+            if remaining := [
+                (b, each)
+                for b, each in pairs
+                if b.world is world and contains_identical(b.behaviors, each)
             ]:
-                failures.call(getattr(kind, _IN_BULK), left, dt, world)
+                errors.call(getattr(kind, _BATCH_METHOD), remaining, dt, world)

@@ -1,7 +1,8 @@
-"""Many bodies of one kind, made together."""
+"""Makes the bodies for `World.add_instances`."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from .._base import checks as check
 from .._base.arrays import as_rows, common_length
 from .._base.vectors import Quat, Vec3
 from .._errors import InvalidMeshError, InvalidValueError, VeloraError
+from .._geometry.mass_properties import MassProperties
 from .._geometry.mesh_data import as_points
-from .body import RigidBody
+from .body import RigidBody, body_with_mesh_solid
+from .body_mass import shape_from_mesh
 from .collider import Collider
 from .collider_scaling import scaled
-from .ids import Ids
+from .ids import IdRegistry
 
 Shapes: TypeAlias = Collider | Iterable[Collider] | None
 InstanceShapes: TypeAlias = str | Shapes | Callable[[int], Shapes]
@@ -26,18 +29,14 @@ _OWN_KEYWORDS = {
 }
 
 
-class Instance(NamedTuple):
-    body: RigidBody  # in no kernel yet
-    position: Vec3
-    rotation: Quat
-    velocity: Vec3
-    spin: Vec3
-
-
 def make_instances(
-    arrays: dict[str, Any], collider: InstanceShapes, mesh: Any, options: dict[str, Any], ids: Ids
-) -> list[Instance]:
-    """Everything is checked here, so that adding them cannot fail half way."""
+    arrays: dict[str, Any],
+    collider: InstanceShapes,
+    mesh: Any,
+    options: dict[str, Any],
+    ids: IdRegistry,
+) -> list[RigidBody]:
+    """Makes and checks every body first, so that adding them to the world cannot fail half way."""
     for key in options.keys() & {"id", *_OWN_KEYWORDS}:
         advice = f"give {_OWN_KEYWORDS[key]}" if key != "id" else "each is given its own"
         raise InvalidValueError(f"add_instances takes no {key}: {advice}")
@@ -58,20 +57,32 @@ def make_instances(
     if not callable(collider) and not isinstance(collider, str):
         collider = _listed(collider)
 
-    # Equal shapes at equal scales are built and weighed once.
-    models: dict[object, RigidBody] = {}
-    instances = []
+    for key in ("lock_position", "lock_rotation"):
+        if isinstance(options.get(key), Iterator):  # every body reads it
+            options[key] = tuple(options[key])
+    axis = "y" if mesh is None else options.pop("axis", "y")
+    # Equal shapes at equal scales are built once, and each body gets copies.
+    built: dict[object, tuple[tuple[Collider, ...], MassProperties | None]] = {}
+    bodies = []
     for index, (position, rotation, velocity, spin, scale) in enumerate(zip(*columns, strict=True)):
         shapes = _listed(collider(index)) if callable(collider) else collider
         try:
-            if (kind := (shapes, *scale)) not in models:
-                models[kind] = _model(shapes, Vec3(*scale), mesh, options)
-            turn = check.rotation(rotation, "rotation")
+            if (variant := (shapes, *scale)) not in built:
+                built[variant] = _build_shape(shapes, Vec3(*scale), mesh, axis, options)
+            parts, solid = built[variant]
+            make = RigidBody if solid is None else partial(body_with_mesh_solid, RigidBody, solid)
+            body = make(
+                position=position,
+                rotation=rotation,
+                velocity=velocity,
+                angular_velocity=spin,
+                collider=parts[0].copy() if len(parts) == 1 else [part.copy() for part in parts],
+                **options,
+            )
         except VeloraError as error:
             raise type(error)(f"Instance {index}: {error}") from None
-        twin = models[kind]._twin()
-        instances.append(Instance(twin, Vec3(*position), turn, Vec3(*velocity), Vec3(*spin)))
-    return instances
+        bodies.append(body)
+    return bodies
 
 
 def _given(value: Any, default: Any) -> Any:
@@ -85,7 +96,7 @@ def _listed(given: Shapes) -> tuple[Collider, ...]:
 
 
 def _scales(given: Any, count: int) -> Any:
-    """A flat list is one number for each instance if it has as many, and otherwise one vector."""
+    """Rows of three. A flat list of `count` numbers is a uniform scale for each instance."""
     try:
         uniform = not hasattr(given, "z") and np.shape(given) in ((), (count,))
     except ValueError:
@@ -96,10 +107,14 @@ def _scales(given: Any, count: int) -> Any:
     return scales
 
 
-def _model(shapes: Any, scale: Vec3, mesh: Any, options: dict[str, Any]) -> RigidBody:
+def _build_shape(
+    shapes: Any, scale: Vec3, mesh: Any, axis: str, options: dict[str, Any]
+) -> tuple[tuple[Collider, ...], MassProperties | None]:
+    """The colliders at a scale, and the solid of the mesh if there is a closed one."""
     if not isinstance(shapes, str):
         shapes = [scaled(part, scale) for part in shapes]
     if mesh is None:
-        return RigidBody(collider=shapes, **options)
+        return tuple(shapes), None
     points = as_points(mesh[0], "positions") * scale
-    return RigidBody.from_mesh(points, mesh[1], collider=shapes, **options)
+    colliders, solid = shape_from_mesh(points, mesh[1], shapes, axis, options)
+    return check.one_or_more(colliders), solid

@@ -1,4 +1,4 @@
-"""What every joint has: two bodies, the load between them, and a point at which it breaks."""
+"""`Joint`, the base of all joints: two bodies, the load between them, and when it breaks."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypedDict
 from .._base import checks as check
 from .._base.extras import Extras
 from .._base.setting import Setting
-from .._base.vectors import Vec3
+from .._base.vectors import ZERO, Vec3
 from .._errors import InvalidValueError
-from .._joints.values import check_load
 from ..kernel.bindings import joints as kernel
 from .body import RigidBody
-from .joint_definition import Plan
+from .handle import Handle
+from .joint_definition import JointDefinition
 
 if TYPE_CHECKING:
+    from .context import WorldContext
     from .world import World
 
 Colliding = bool | Literal["unless_overlapping"]
@@ -46,8 +47,27 @@ def _check_colliding(value: object, what: str) -> Colliding:
     return "unless_overlapping"
 
 
+class JointHandle(Handle):
+    __slots__ = ("context", "is_broken", "last_load", "last_twist")
+
+    id_prefix = "joint"
+
+    def __init__(self, id: str | None) -> None:
+        self.id, self.id_is_given, self.slot, self.removed_from = id, id is not None, -1, None
+        self.context: WorldContext | None = None
+        self.is_broken = False
+        # What the kernel held when the joint left its world.
+        self.last_load, self.last_twist = (ZERO, ZERO), 0.0
+
+    def approximate_twist(self) -> float:
+        """In radians, within half a turn of the true angle. It tells the number of whole turns."""
+        if self.context is None:
+            return self.last_twist
+        return kernel.approximate_twist(self.context.simulation, self.slot)
+
+
 class Joint(ABC):
-    """Ties body `a` to body `b`, or to the world. Its settings may be changed between steps.
+    """Connects body `a` to body `b`, or to the world. Its settings may be changed between steps.
 
     It breaks when its mean load over one step passes `break_force` or `break_torque`. A joint that
     is not `enabled` does nothing. `collide_connected="unless_overlapping"` becomes True or False
@@ -55,14 +75,12 @@ class Joint(ABC):
     """
 
     type: ClassVar[str]
-    _id_stem = "joint"
-    collide_connected = Setting(_check_colliding, "_write_presence")
-    enabled = Setting(check.flag, "_write_presence")
-    break_force = Setting(check_load, "_write")
-    break_torque = Setting(check_load, "_write")
+    collide_connected = Setting(_check_colliding, "_write_flags")
+    enabled = Setting(check.flag, "_write_flags")
+    break_force = Setting(check.load, "_write")
+    break_torque = Setting(check.load, "_write")
     name = Setting(check.text)
     extras = Extras()
-    _first_twist = 0.0  # its whole turns, until it is in a world
 
     def __init__(
         self,
@@ -85,28 +103,24 @@ class Joint(ABC):
         self.collide_connected, self.enabled = collide_connected, enabled
         self.break_force, self.break_torque = break_force, break_torque
         self.name, self.owner, self.extras = name, owner, extras
-        self._id, self._id_is_given = check.text(id, "id"), id is not None
-        self._world: World | None = None
-        self._slot = -1
-        self._broken = False
-        self._left: object = None  # the events of the world that it was last removed from
-        self._last_loads = Vec3(), Vec3()
+        self._handle = JointHandle(check.text(id, "id"))
 
     def __copy__(self) -> NoReturn:
         raise InvalidValueError("A joint cannot be copied; make another")
 
     def __repr__(self) -> str:
-        label = self.name or self._id
+        label = self.name or self._handle.id
         return f"<{type(self).__name__}{f' {label!r}' if label else ''}>"
 
     @property
     def id(self) -> str | None:
         """Unique in a world, which makes one up if none was given."""
-        return self._id
+        return self._handle.id
 
     @property
     def world(self) -> World | None:
-        return self._world
+        context = self._handle.context
+        return context.world if context else None
 
     @property
     def body_a(self) -> RigidBody:
@@ -118,51 +132,43 @@ class Joint(ABC):
 
     @property
     def broken(self) -> bool:
-        """Whether it broke, and so left its world. Adding it again mends it."""
-        return self._broken
+        """Whether it broke, and so was removed from its world. Adding it again repairs it."""
+        return self._handle.is_broken
 
     @property
     def force(self) -> Vec3:
-        """On b, or on a if there is no b: the mean over its last step, in the world's axes."""
-        return self._measured()[0]
+        """The mean force on b in the last step, in the world's axes; on a if there is no b."""
+        return self._load()[0]
 
     @property
     def torque(self) -> Vec3:
-        """As `force`, about the anchor."""
-        return self._measured()[1]
+        """The torque that goes with `force`, about the anchor."""
+        return self._load()[1]
 
-    def _measured(self) -> tuple[Vec3, Vec3]:
-        if self._world and self._world._bridge:
-            self._world._bridge.vet_reading(self)
-        return self._loads()
-
-    def _loads(self) -> tuple[Vec3, Vec3]:
-        if self._world is None:
-            return self._last_loads
-        if self._world._bridge:
-            self._world._bridge.ties.fetch_load(self)
-        force, torque = kernel.loads(self._world._simulation, self._slot)
-        return Vec3(*force), Vec3(*torque)
-
-    @property
-    def _roles(self) -> tuple[RigidBody | None, RigidBody]:
-        """The base, and the body that moves against it."""
-        return (None, self._a) if self._b is None else (self._a, self._b)
+    def _load(self) -> tuple[Vec3, Vec3]:
+        context = self._handle.context
+        if context is None:
+            return self._handle.last_load
+        context.validate_load_reading(self)
+        return context.joints.read_load(self)
 
     @abstractmethod
-    def _plan(self) -> Plan: ...
+    def _definition(self) -> JointDefinition: ...
 
     def _write(self) -> None:
-        if self._world:
-            if self._world._bridge:
-                self._world._bridge.revise_joint(self)
-            plan = self._plan()
-            force, torque = plan.strength
-            plan.strength = min(force, self.break_force), min(torque, self.break_torque)
-            kernel.write(self._world._simulation, self._slot, plan, self.enabled)
+        if context := self._handle.context:
+            context.joints.write(self)
 
-    def _write_presence(self) -> None:
-        if self._world:
-            if self._world._bridge:
-                self._world._bridge.revise_joint(self)
-            self._world._joints.write_presence(self)
+    def _write_flags(self) -> None:
+        if context := self._handle.context:
+            context.joint_changed(self)
+            context.joints.write_flags(self)
+
+
+def definition_of(joint: Joint) -> JointDefinition:
+    return joint._definition()
+
+
+def base_and_moving(joint: Joint) -> tuple[RigidBody | None, RigidBody]:
+    """The kernel's order of the two bodies. The base is None for a joint to the world."""
+    return (None, joint.body_a) if joint.body_b is None else (joint.body_a, joint.body_b)

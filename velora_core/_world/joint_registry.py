@@ -1,102 +1,122 @@
-"""A world's joints: their comings and goings, and the collisions that they turn off."""
+"""Adds, updates and removes a world's joints, and the collision exclusions that they ask for."""
 
 from __future__ import annotations
 
 from itertools import product
 from typing import TYPE_CHECKING
 
+from .._base.vectors import Vec3
 from .._errors import InvalidWorldError
 from ..kernel.bindings import joints as kernel
 from .collider_pairs import contact
 from .events import JointBreakEvent
+from .handle import handle_of
+from .joint import Joint, base_and_moving, definition_of
 
 if TYPE_CHECKING:
     from .body import RigidBody
-    from .joint import Joint
-    from .world import World
+    from .context import WorldContext
 
-# Faces that were put together overlap by this much through rounding alone.
-_TOUCHING = 1e-5
+# In metres. Faces that were placed flush can penetrate by this much through rounding alone.
+_OVERLAP_TOLERANCE = 1e-5
 
 
 def bodies_overlap(a: RigidBody, b: RigidBody) -> bool:
     solids = ([part for part in body.colliders if not part.trigger] for body in (a, b))
     found = (contact(one, other) for one, other in product(*solids))
-    return any(point is not None and point.depth > _TOUCHING for point in found)
+    return any(point is not None and point.depth > _OVERLAP_TOLERANCE for point in found)
 
 
-class Roster:
-    def __init__(self) -> None:
+def _resolve_collide_connected(joint: Joint) -> None:
+    if joint.collide_connected == "unless_overlapping":
+        apart = joint.body_b is None or not bodies_overlap(joint.body_a, joint.body_b)
+        vars(joint)["collide_connected"] = apart  # past the `Setting`, which would write again
+
+
+class JointRegistry:
+    def __init__(self, context: WorldContext) -> None:
+        self._context = context
         self.by_slot: dict[int, Joint] = {}  # in the order of adding
-        self._at: dict[RigidBody, dict[Joint, None]] = {}
-        self._parting: set[Joint] = set()  # those that keep their bodies from colliding
+        self._by_body: dict[RigidBody, dict[Joint, None]] = {}
+        self._excluding: set[Joint] = set()  # those that keep their bodies from colliding
 
     def of(self, body: RigidBody) -> tuple[Joint, ...]:
-        return tuple(self._at.get(body, ()))
+        return tuple(self._by_body.get(body, ()))
 
-    def add(self, joint: Joint, world: World) -> None:
-        if joint._world:
+    def add(self, joint: Joint) -> None:
+        context, handle = self._context, handle_of(joint)
+        if handle.context:
             raise InvalidWorldError(f"{joint!r} is already in a world")
-        base, moving = joint._roles
+        base, moving = base_and_moving(joint)
         bodies = [moving] if base is None else [base, moving]
         for body in bodies:
-            if body.world is not world:
+            if handle_of(body).context is not context:
                 raise InvalidWorldError(f"{joint!r} ties {body!r}, which must be added first")
-        world._ids.require_unused([joint])
-        if world._bridge:
-            world._bridge.vet_joint(joint)
-        self._settle(joint)
-        world._ids.admit([joint])
-        slot = kernel.add_joint(world._simulation, -1 if base is None else base._slot, moving._slot)
-        joint._world, joint._slot, joint._broken, joint._left = world, slot, False, None
-        self.by_slot[slot] = joint
+        context.ids.require_unused([joint])
+        context.validate_joint(joint)
+        _resolve_collide_connected(joint)
+        context.ids.register([joint])
+        base_slot = -1 if base is None else handle_of(base).slot
+        handle.slot = kernel.add_joint(context.simulation, base_slot, handle_of(moving).slot)
+        handle.context, handle.is_broken, handle.removed_from = context, False, None
+        self.by_slot[handle.slot] = joint
         for body in bodies:
-            self._at.setdefault(body, {})[joint] = None
-        kernel.set_twist(world._simulation, slot, joint._first_twist)
-        joint._write()
-        self.write_presence(joint)
+            self._by_body.setdefault(body, {})[joint] = None
+        kernel.set_twist(context.simulation, handle.slot, handle.last_twist)
+        self.write(joint)
+        self.write_flags(joint)
 
-    def remove(self, joint: Joint, world: World) -> None:
-        if joint._world is not world:
+    def remove(self, joint: Joint) -> None:
+        context, handle = self._context, handle_of(joint)
+        if handle.context is not context:
             why = "broke, and so has left" if joint.broken else "is not in"
             raise InvalidWorldError(f"{joint!r} {why} this world")
-        world._simulation.require_idle()
-        joint._last_loads = joint._loads()
-        joint._first_twist = kernel.approximate_twist(world._simulation, joint._slot)
-        self._set_parting(joint, world, False)
-        kernel.remove_joint(world._simulation, joint._slot)
-        del self.by_slot[joint._slot]
-        for body in filter(None, joint._roles):
-            del self._at[body][joint]
-            if not self._at[body]:
-                del self._at[body]
-        world._ids.release([joint])
-        joint._world, joint._slot, joint._left = None, -1, world._events.delivery
+        context.simulation.require_idle()
+        handle.last_load, handle.last_twist = self.read_load(joint), handle.approximate_twist()
+        self._set_excluding(joint, False)
+        kernel.remove_joint(context.simulation, handle.slot)
+        del self.by_slot[handle.slot]
+        for body in filter(None, base_and_moving(joint)):
+            del self._by_body[body][joint]
+            if not self._by_body[body]:
+                del self._by_body[body]
+        context.ids.release([joint])
+        handle.context, handle.slot, handle.removed_from = None, -1, context.events.state
 
-    def write_presence(self, joint: Joint) -> None:
-        if world := joint._world:
-            kernel.set_enabled(world._simulation, joint._slot, joint.enabled)
-            self._settle(joint)
-            self._set_parting(joint, world, joint.enabled and not joint.collide_connected)
+    def write(self, joint: Joint) -> None:
+        """Copies a joint's frames, limits, drives and strength into the kernel."""
+        self._context.joint_changed(joint)
+        definition = definition_of(joint)
+        force, torque = definition.strength
+        definition.strength = min(force, joint.break_force), min(torque, joint.break_torque)
+        kernel.write(self._context.simulation, handle_of(joint).slot, definition, joint.enabled)
 
-    def _settle(self, joint: Joint) -> None:
-        if joint.collide_connected == "unless_overlapping":
-            apart = joint.body_b is None or not bodies_overlap(joint.body_a, joint.body_b)
-            vars(joint)["collide_connected"] = apart
+    def write_flags(self, joint: Joint) -> None:
+        """Applies `enabled` and `collide_connected`."""
+        kernel.set_enabled(self._context.simulation, handle_of(joint).slot, joint.enabled)
+        _resolve_collide_connected(joint)
+        self._set_excluding(joint, joint.enabled and not joint.collide_connected)
 
-    def _set_parting(self, joint: Joint, world: World, parting: bool) -> None:
+    def read_load(self, joint: Joint) -> tuple[Vec3, Vec3]:
+        """The force and the torque in the last step."""
+        self._context.fetch_joint_load(joint)
+        force, torque = kernel.loads(self._context.simulation, handle_of(joint).slot)
+        return Vec3(*force), Vec3(*torque)
+
+    def _set_excluding(self, joint: Joint, excluding: bool) -> None:
         a, b = joint.body_a, joint.body_b
-        if b is not None and parting != (joint in self._parting):
-            world._partings.count_reason(a, b, 1 if parting else -1)
-            self._parting ^= {joint}
+        if b is not None and excluding != (joint in self._excluding):
+            self._context.exclusions.add_reference(a, b, 1 if excluding else -1)
+            self._excluding ^= {joint}
 
-    def remove_broken(self, world: World) -> None:
-        """Call after a step. Their events are sent with the others."""
-        for slot in kernel.broken_joints(world._simulation):
-            self.snap(self.by_slot[slot], world)
+    def remove_broken(self) -> None:
+        """Call after a step, before its events are sent."""
+        for slot in kernel.broken_joints(self._context.simulation):
+            self.break_joint(self.by_slot[slot])
 
-    def snap(self, joint: Joint, world: World) -> None:
-        self.remove(joint, world)
-        joint._broken = True
-        event = JointBreakEvent(joint, joint.force, joint.torque)
-        world._events.post(world._events.joint_break, event)
+    def break_joint(self, joint: Joint) -> None:
+        """Removes it, and queues its "joint_break" event."""
+        self.remove(joint)
+        handle_of(joint).is_broken = True
+        events = self._context.events
+        events.post(events.joint_break, JointBreakEvent(joint, joint.force, joint.torque))

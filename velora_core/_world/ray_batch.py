@@ -1,4 +1,4 @@
-"""Many rays in one call."""
+"""`World.raycast_many`: casts many rays in one call, and returns arrays."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from .._base import checks as check
 from .._base.arrays import Numbers, as_rows, common_length
 from .._errors import InvalidValueError
 from ..kernel.bindings import queries
+from .collider import Collider, make_hit
 from .results import Hit
 
 if TYPE_CHECKING:
     from ..kernel.bindings.simulation import Simulation
-    from .collider import Collider
 
 
 class RayHits:
@@ -49,7 +49,7 @@ class RayHits:
             return None
         point, normal = self.points[index].tolist(), self.normals[index].tolist()
         distance, limit = float(self.distances[index]), float(self._limits[index])
-        return collider._hit((distance, point, normal, triangle), limit)
+        return make_hit(collider, (distance, point, normal, triangle), limit)
 
 
 def cast_batch(

@@ -1,43 +1,46 @@
-"""The world: what holds bodies and steps them."""
+"""`World`: its settings, its members, the fixed step, queries and bulk access."""
 
 from __future__ import annotations
 
+import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from reprlib import repr as brief
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, Unpack
 
-from .._backends.bridge import Bridge
-from .._backends.registry import claim, find_backend
+import numpy as np
+from numpy.typing import NDArray
+
 from .._base import checks as check
 from .._base.extras import Extras
+from .._base.garbage import gc_paused
 from .._base.setting import Check, Setting, optional
 from .._base.threads import default_threads
-from .._base.vectors import Quat, Vec3, VecLike
+from .._base.vectors import QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
-from .._world_json.writer import world_record
+from .._geometry.obb import OBB, placed_box
 from ..kernel.bindings.contacts import loaded_points
 from ..kernel.bindings.simulation import Simulation
+from . import queries
 from .backend_protocol import Backend
 from .body import RigidBody
-from .bulk import Bulk
+from .body_arrays import BodyArrays
 from .character import CharacterController
-from .collider import Collider
-from .collision_exclusions import Partings
-from .event_dispatcher import Dispatcher
-from .hooks import Failures, Hooks
-from .ids import Ids
+from .collider import Collider, require_unattached
+from .context import WorldContext, services
+from .handle import handle_of
+from .hooks import DeferredErrors
 from .instances import InstanceShapes, make_instances
 from .joint import Joint
-from .joint_registry import Roster
-from .queries import Member, Queries
-from .results import Contact, Profile, to_contacts
+from .queries import Member, QueryFilter
+from .ray_batch import RayHits
+from .results import Contact, Hit, Profile, to_contacts
 
 _Member = TypeVar("_Member", bound=Member | Joint)
 _Plugin = TypeVar("_Plugin")
 _DOWN = {"y": Vec3(0.0, -1.0, 0.0), "z": Vec3(0.0, 0.0, -1.0)}
-_STEPS = (1e-6, 10.0)
+_STEP_RANGE = (1e-6, 10.0)
 
 
 def _between(low: float, high: float) -> Check[float]:
@@ -45,11 +48,11 @@ def _between(low: float, high: float) -> Check[float]:
 
 
 def _count_to(high: int) -> Check[int]:
-    return lambda value, what: check.whole(value, what, 1, high, InvalidWorldError)
+    return lambda value, what: check.integer(value, what, 1, high, InvalidWorldError)
 
 
 def _check_fixed_step(value: object, what: str) -> float:
-    return 0.0 if isinstance(value, Real) and value == 0 else _between(*_STEPS)(value, what)
+    return 0.0 if isinstance(value, Real) and value == 0 else _between(*_STEP_RANGE)(value, what)
 
 
 class _DefaultWorld:
@@ -61,7 +64,7 @@ class _DefaultWorld:
         return _DefaultWorld.world
 
 
-class World(Queries, Bulk):
+class World:
     """Bodies and scenery under gravity, advanced in fixed steps.
 
     `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
@@ -74,8 +77,8 @@ class World(Queries, Bulk):
 
     default: ClassVar = _DefaultWorld()
     extras = Extras()
-    drag = Setting(_between(0, check.LARGEST), "_write_fallbacks")
-    floor = Setting(optional(_between(-check.LARGEST, check.LARGEST)), "_write_fallbacks")
+    drag = Setting(_between(0, check.LARGEST), "_write_body_defaults")
+    floor = Setting(optional(_between(-check.LARGEST, check.LARGEST)), "_write_body_defaults")
     fixed_step = Setting(_check_fixed_step, "_drop_remainder")
     max_sub_steps = Setting(_count_to(1_000_000))
     solver_substeps = Setting(_count_to(256), "_configure")
@@ -108,40 +111,21 @@ class World(Queries, Bulk):
         self.fixed_step, self.max_sub_steps = fixed_step, max_sub_steps
         self.solver_substeps, self.bounce_threshold = solver_substeps, bounce_threshold
         self.meters_per_unit = meters_per_unit
-        self._time = self._remainder = 0.0
-        self._unstepped = 0.0  # the time given to `step` since it last took any
-        self._step_count = 0
-        # Dictionaries keep the order of adding, and remove in constant time.
-        self._bodies: dict[RigidBody, None] = {}
-        self._loose: dict[Collider, RigidBody] = {}
-        self._characters: dict[CharacterController, None] = {}
-        self._joints = Roster()
-        self._ids = Ids()
-        self._arrivals = 0
-        self._listing = None
-        engine = find_backend(backend)
-        self._bridge = bridge = None if engine is None else Bridge(engine, self)
-        self._simulation = bridge or Simulation()
-        self._events = bridge.make_dispatcher() if bridge else Dispatcher(self._simulation)
-        self._partings = Partings(self._simulation)
-        self._hooks = Hooks()
-        self._stepping = False
+        self._bodies_added = 0
+        self._body_arrays: BodyArrays | None = None
+        self._context = (
+            WorldContext(self, Simulation())
+            if backend is None
+            else services.backend_context(self, backend)
+        )
         self._configure()
         if solver == "xpbd":
-            self._simulation.set_xpbd(True)
-        if bridge:
-            bridge.link.require([] if solver == "soft" else ["solver"], "The world")
-            claim(bridge.link.backend)
+            self._context.simulation.set_xpbd(True)
 
     @property
     def backend(self) -> Backend | None:
         """The engine that takes its steps, or None if that is Velora's own."""
-        return self._bridge.link.backend if self._bridge else None
-
-    def _require(self, feature: str, asker: object) -> None:
-        """Raise if a backend takes the steps, and lacks this."""
-        if self._bridge:
-            self._bridge.link.require([feature], asker)
+        return self._context.backend
 
     @property
     def gravity(self) -> Vec3:
@@ -164,81 +148,73 @@ class World(Queries, Bulk):
     @property
     def profile(self) -> Profile:
         """How long each stage of the last step took."""
-        self._require("profile", "world.profile")
-        return Profile(*self._simulation.profile())
+        self._context.require_feature("profile", "world.profile")
+        return Profile(*self._context.simulation.profile())
 
     @property
     def time(self) -> float:
-        """Seconds simulated."""
-        return self._time
+        """The seconds that have been simulated."""
+        return self._context.clock.time
 
     @property
     def step_count(self) -> int:
-        return self._step_count
+        return self._context.clock.step_count
 
     @property
     def alpha(self) -> float:
-        """How far into the next step the time given to `step` has come, from 0 to 1."""
-        return self._remainder / self.fixed_step if self.fixed_step else 1.0
+        """The time that `step` has left over, as a fraction of a fixed step. For interpolation."""
+        return self._context.clock.remainder / self.fixed_step if self.fixed_step else 1.0
 
     @property
     def bodies(self) -> tuple[RigidBody, ...]:
-        """In the order that they were added."""
-        return self._listed()[0]
+        """Its bodies, in the order that they were added."""
+        return self._arrays().bodies
 
     @property
     def characters(self) -> tuple[CharacterController, ...]:
-        """Their bodies are among `bodies`."""
-        return tuple(self._characters)
+        """Its characters. Their bodies are among `bodies`."""
+        return tuple(self._context.characters)
 
     @property
     def joints(self) -> tuple[Joint, ...]:
-        """In the order that they were added."""
-        return tuple(self._joints.by_slot.values())
+        """Its joints, in the order that they were added."""
+        return tuple(self._context.joints.by_slot.values())
 
     @property
     def colliders(self) -> tuple[Collider, ...]:
-        """All of them: the loose ones, then those of each body."""
-        return (*self._loose, *(part for body in self._bodies for part in body.colliders))
+        """All its colliders: the loose ones, then those of each body."""
+        return (
+            *self._context.loose_colliders,
+            *(part for body in self._context.bodies for part in body.colliders),
+        )
 
     @property
     def contacts(self) -> list[Contact]:
-        """The points that pushed in the last step; for sleeping bodies, in their last one awake."""
-        self._require("contacts", "world.contacts")
-        return to_contacts(loaded_points(self._simulation))
+        """The contact points that pushed in the last step. A sleeping body keeps its last ones."""
+        self._context.require_feature("contacts", "world.contacts")
+        return to_contacts(loaded_points(self._context.simulation))
 
     @property
     def plugins(self) -> tuple[Any, ...]:
-        return self._hooks.plugins
+        return self._context.hooks.plugins
 
     def add(self, item: _Member) -> _Member:
         """Add a body, a character, a joint, or a loose collider as static scenery. Returns it."""
-        self._simulation.require_idle()
-        if isinstance(item, CharacterController):
-            self.add(item.body)
-        elif isinstance(item, RigidBody):
-            if item.world:
+        context = self._context
+        context.simulation.require_idle()
+        if isinstance(item, RigidBody):
+            handle = handle_of(item)
+            if handle.context:
                 raise InvalidWorldError(f"{item!r} is already in a world")
-            self._ids.require_unused([item, *item.colliders])
-            if self._bridge:
-                self._bridge.vet_body(item, item.colliders)
-            if item._character:
-                item._character._stand_along(self._up)
-                self._characters[item._character] = None
-            item._carry_into(self)
-            self._admit(item)
+            context.ids.require_unused((item, *handle.colliders))
+            context.validate_body(item)
+            self._insert_body(item)
+        elif isinstance(item, CharacterController):
+            self.add(item.body)
         elif isinstance(item, Collider):
-            item._require_free()
-            self._ids.require_unused([item])
-            if self._bridge:
-                self._bridge.vet_loose(item)
-            holder = self._loose[item] = RigidBody(collider=item, static=True)
-            holder._hidden, item._left = True, None
-            holder._carry_into(self)
-            self._ids.admit([item])
-            self._events.notice(holder)
+            self._add_loose_collider(item)
         elif isinstance(item, Joint):
-            self._joints.add(item, self)
+            context.joints.add(item)
         else:
             raise InvalidValueError(
                 f"A world takes bodies, characters, joints and colliders, not {brief(item)}"
@@ -265,70 +241,81 @@ class World(Queries, Bulk):
         """
         arrays = {"positions": positions, "rotations": rotations, "scales": scales}
         arrays |= {"velocities": velocities, "angular_velocities": angular_velocities}
-        instances = make_instances(arrays, collider, mesh, options, self._ids)
-        self._simulation.require_idle()
-        if self._bridge:
-            for instance in instances:
-                self._bridge.vet_body(instance.body, instance.body.colliders)
-        for instance in instances:
-            self._add_twin(*instance)
-        return [instance.body for instance in instances]
+        context = self._context
+        with gc_paused():
+            bodies = make_instances(arrays, collider, mesh, options, context.ids)
+            context.simulation.require_idle()
+            for body in bodies:
+                context.validate_body(body)
+            for body in bodies:
+                self._insert_body(body)
+        return bodies
 
-    def _add_twin(
-        self, twin: RigidBody, position: Vec3, rotation: Quat, velocity: Vec3, spin: Vec3
-    ) -> None:
-        """The quick way in, for a body that is in no kernel. The caller has checked everything."""
-        twin._enter(self, position, rotation)
-        self._simulation.set_velocities(twin._slot, velocity, spin)
-        self._admit(twin)
+    def _insert_body(self, body: RigidBody) -> None:
+        """The caller has checked that the world can take it."""
+        context, handle = self._context, handle_of(body)
+        if handle.character:
+            handle_of(handle.character).set_up_axis(self._up)
+            context.characters[handle.character] = None
+        handle.enter(context)
+        context.ids.register((body, *handle.colliders))
+        context.bodies[body] = self._body_arrays = None
+        handle.order = self._bodies_added = self._bodies_added + 1
+        context.events.subscribe(body)
+        if body.behaviors:
+            context.hooks.update_body(body)
 
-    def _admit(self, body: RigidBody) -> None:
-        self._ids.admit([body, *body.colliders])
-        self._bodies[body] = self._listing = None
-        self._arrivals += 1
-        body._arrival = self._arrivals
-        self._events.notice(body)
-        self._hooks.notice(body)
+    def _add_loose_collider(self, collider: Collider) -> None:
+        context = self._context
+        require_unattached(collider)
+        context.ids.require_unused([collider])
+        context.validate_loose_collider(collider)
+        body = context.loose_colliders[collider] = RigidBody(collider=collider, static=True)
+        handle_of(body).is_hidden, handle_of(collider).removed_from = True, None
+        handle_of(body).enter(context)
+        context.ids.register([collider])
+        context.events.subscribe(body)
 
     def remove(self, item: Member | Joint) -> None:
         """Take out what was added, and a body's joints with it. It may be added again."""
         if isinstance(item, CharacterController):
             item = item.body
-        delivery = self._events.delivery
-        if delivery.active and getattr(item, "_left", None) is delivery:
-            return  # a bullet that hit two things at once
-        if isinstance(item, Joint):
-            self._joints.remove(item, self)
+        context, dispatch = self._context, self._context.events.state
+        is_member = dispatch.active and isinstance(item, RigidBody | Collider | Joint)
+        if is_member and handle_of(item).removed_from is dispatch:
+            return  # two listeners may both remove it, as for a bullet that hit two things at once
+        if not isinstance(item, RigidBody) and isinstance(item, Joint):  # the second test is slow
+            context.joints.remove(item)
             return
         body = self._body_for(item)
-        self._simulation.require_idle()
-        for joint in self._joints.of(body):
-            self._joints.remove(joint, self)
-        self._partings.withdraw_requests(body)
-        for collider in body.colliders:
-            self._events.forget(collider)
+        handle = handle_of(body)
+        context.simulation.require_idle()
+        for joint in context.joints.of(body):
+            context.joints.remove(joint)
+        context.exclusions.withdraw_requests(body)
+        for collider in handle.colliders:
+            context.events.unsubscribe(collider)
+        handle.leave(context)
+        context.ids.release(handle.colliders)
         if isinstance(item, Collider):
-            self._simulation.remove_body(self._loose.pop(item)._slot)
-            item._holder, item._slot = None, -1
-        else:
-            item._carry_into(None)
-            del self._bodies[item]
-            if item._character:
-                del self._characters[item._character]
-            self._ids.release(item.colliders)
-            self._events.forget_mover(item)
-            self._hooks.actors.pop(item, None)
-            self._listing = None
-        self._ids.release([item])
-        item._left = delivery
+            del context.loose_colliders[item]
+            handle_of(item).parent, handle_of(item).removed_from = None, dispatch
+            return
+        del context.bodies[body]
+        self._body_arrays = None
+        if handle.character:
+            del context.characters[handle.character]
+        context.ids.release([body])
+        context.events.unsubscribe_moves(body)
+        context.hooks.bodies.pop(body, None)
 
     def _body_for(self, item: object) -> RigidBody:
         if isinstance(item, CharacterController):
             item = item.body
-        if isinstance(item, RigidBody) and item in self._bodies:
+        if isinstance(item, RigidBody) and item in self._context.bodies:
             return item
-        if isinstance(item, Collider) and item in self._loose:
-            return self._loose[item]
+        if isinstance(item, Collider) and item in self._context.loose_colliders:
+            return self._context.loose_colliders[item]
         raise InvalidWorldError(f"{brief(item)} is not a body or a loose collider of this world")
 
     def set_collisions_between(self, a: Member, b: Member, enabled: bool) -> None:
@@ -336,45 +323,49 @@ class World(Queries, Bulk):
         first, second = self._body_for(a), self._body_for(b)
         if first is second:
             raise InvalidValueError(f"{a!r} is given twice, and never collides with itself")
-        self._partings.request(first, second, not check.flag(enabled, "enabled"))
+        self._context.exclusions.request(first, second, not check.flag(enabled, "enabled"))
 
     def collisions_between(self, a: Member, b: Member) -> bool:
         """False if `set_collisions_between` has turned them off."""
-        return not self._partings.is_requested(self._body_for(a), self._body_for(b))
+        return not self._context.exclusions.is_requested(self._body_for(a), self._body_for(b))
 
     def on(self, event: str, listener: Callable[[Any], object]) -> Callable[[], None]:
         """Listen to an event. Returns a function that stops listening.
 
         They are "contact_begin", "contact_end", "trigger_enter", "trigger_exit" and "joint_break".
         """
-        return self._events.signal_named(event).connect(listener)
+        return self._context.events.signal_named(event).connect(listener)
 
     def off(self, event: str, listener: Callable[[Any], object]) -> None:
-        self._events.signal_named(event).disconnect(listener)
+        self._context.events.signal_named(event).disconnect(listener)
 
     def use(self, plugin: _Plugin) -> _Plugin:
         """Install a plugin, and return it. Using it again changes nothing."""
-        self._hooks.install(plugin, self)
+        self._context.hooks.install(plugin, self)
         return plugin
 
     def remove_plugin(self, plugin: object) -> None:
-        self._hooks.uninstall(plugin, self)
+        self._context.hooks.uninstall(plugin, self)
 
     def dispose(self) -> None:
         """Remove every plugin, the last first, then every listener and member. End its threads."""
-        failures = Failures()
+        errors = DeferredErrors()
         while self.plugins:
-            failures.call(self.remove_plugin, self.plugins[-1])
-        members: list[Member | Joint] = [*self._loose, *self._bodies, *self.joints]
+            errors.call(self.remove_plugin, self.plugins[-1])
+        members: list[Member | Joint] = [
+            *self._context.loose_colliders,
+            *self._context.bodies,
+            *self.joints,
+        ]
         for item in reversed(members):
             self.remove(item)
-        self._events.clear()
-        if not self._bridge:
-            # Only a step sets the number of workers, and there is nothing left for it to move.
-            self._simulation.step(_STEPS[0], 1, 1.0, 1)
+        self._context.events.clear()
+        if self.backend is None:
+            # The thread pool is resized only by a step, so step the empty world on one thread.
+            self._context.simulation.step(_STEP_RANGE[0], 1, 1.0, 1)
         if _DefaultWorld.world is self:
             _DefaultWorld.world = None
-        failures.raise_first()
+        errors.raise_first()
 
     def step(self, dt: float) -> int:
         """Let `dt` seconds pass, in whole fixed steps; the rest is kept for the next call.
@@ -387,14 +378,15 @@ class World(Queries, Bulk):
             if dt:
                 self.step_once(dt)
             return int(dt > 0)
-        due = self._remainder + dt
+        clock = self._context.clock
+        due = clock.remainder + dt
         # Frames that add up to a whole step must not fall a rounding error short of it.
         whole = math.floor(due / self.fixed_step + 1e-9)
         steps = min(whole, self.max_sub_steps)
         self._require_between_steps()
-        self._remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
-        length, given = self.fixed_step, self._unstepped + dt
-        self._unstepped = 0.0 if steps else given
+        clock.remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
+        length, given = self.fixed_step, clock.unstepped + dt
+        clock.unstepped = 0.0 if steps else given
         pace = steps * length / given if given and steps == whole else 1.0
         for left in range(steps, 0, -1):
             self._advance(length, left, pace)
@@ -402,60 +394,243 @@ class World(Queries, Bulk):
 
     def step_once(self, dt: float | None = None) -> None:
         """Take exactly one step, of `dt` seconds or else of `fixed_step`."""
-        self._advance(check.number(self.fixed_step if dt is None else dt, "dt", *_STEPS))
+        self._advance(check.number(self.fixed_step if dt is None else dt, "dt", *_STEP_RANGE))
 
     def _require_between_steps(self) -> None:
-        if self._stepping:
+        if self._context.is_stepping:
             raise InvalidWorldError(
                 "The world is in the middle of a step, so a listener, a hook or another thread "
                 "cannot step it"
             )
 
     def _advance(self, dt: float, steps_to_target: int = 1, pace: float = 1.0) -> None:
+        """One fixed step: hooks and characters, the kernel, then events and hooks again.
+
+        `move_to` targets are reached after `steps_to_target` steps. `pace` is the time that this
+        call of `step` simulates, over the time that passed since the last call that stepped.
+        """
         self._require_between_steps()
-        hooks, events, failures = self._hooks, self._events, Failures()
-        self._stepping = True
+        context, errors = self._context, DeferredErrors()
+        hooks, events = context.hooks, context.events
+        context.is_stepping = True
         try:
-            if hooks.plugins or hooks.actors:
-                hooks.run_plugins("before_step", self, dt, failures)
-                hooks.run_behaviors(self, dt, failures)
-                hooks.run_plugins("apply_forces", self, dt, failures)
-            for character in self._characters:
-                failures.call(character._before_step, self, dt)
+            if hooks.plugins or hooks.bodies:
+                hooks.run_plugins("before_step", self, dt, errors)
+                hooks.run_behaviors(self, dt, errors)
+                hooks.run_plugins("apply_forces", self, dt, errors)
+            for character in context.characters:
+                errors.call(handle_of(character).before_step, context, dt)
             if events.has_work:
                 events.before_step()
             threads = self.threads or self._cores
-            if (error := self._simulation.step(dt, steps_to_target, pace, threads)) is not None:
-                failures.keep(error)
-            self._time += dt
-            self._step_count += 1
-            if self._joints.by_slot:
-                self._joints.remove_broken(self)
-            for character in self._characters:
-                character._after_step(self)
+            if (error := context.simulation.step(dt, steps_to_target, pace, threads)) is not None:
+                errors.keep(error)
+            context.clock.time += dt
+            context.clock.step_count += 1
+            if context.joints.by_slot:
+                context.joints.remove_broken()
+            for character in context.characters:
+                handle_of(character).after_step(context)
             if events.has_work:
-                events.after_step(failures.call)
+                events.after_step(errors.call)
             if hooks.plugins:
-                hooks.run_plugins("after_step", self, dt, failures)
+                hooks.run_plugins("after_step", self, dt, errors)
         finally:
-            self._stepping = False
-        failures.raise_first()
+            context.is_stepping = False
+        errors.raise_first()
 
     def to_json(self, *, solver_state: bool = True) -> dict[str, Any]:
         """The world as plain data. With `solver_state` it resumes bit for bit."""
-        return world_record(self, solver_state)
+        return services.world_record(self._context, solver_state)
+
+    # Queries. They see the poses of the last step, and every edit since.
+
+    def raycast(
+        self,
+        origin: VecLike,
+        direction: VecLike,
+        max_distance: float = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> list[Hit]:
+        """The first hit on each collider along a ray, nearest first.
+
+        A ray that starts inside a collider hits it at a distance of 0.
+        """
+        limit = check.distance(max_distance, "max_distance")
+        start = check.vector(origin, "origin")
+        return queries.cast(self._context, None, start, direction, limit, filters, True)
+
+    def raycast_first(
+        self,
+        origin: VecLike,
+        direction: VecLike,
+        max_distance: float = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> Hit | None:
+        limit = check.distance(max_distance, "max_distance")
+        start = check.vector(origin, "origin")
+        hits = queries.cast(self._context, None, start, direction, limit, filters, False)
+        return hits[0] if hits else None
+
+    def raycast_many(
+        self,
+        origins: object,
+        directions: object,
+        max_distance: object = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> RayHits:
+        """The nearest hit of each ray. Each argument has a row for each ray, or one for all."""
+        return queries.cast_rays(self._context, origins, directions, max_distance, filters)
+
+    def sphere_cast(
+        self,
+        origin: VecLike,
+        radius: float,
+        direction: VecLike,
+        distance: float = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> Hit | None:
+        """The first thing that a sphere would touch on its way."""
+        placed = queries.placed_sphere(origin, "origin", radius)
+        return queries.cast_shape(self._context, placed, direction, distance, filters)
+
+    def box_cast(
+        self,
+        center: VecLike,
+        half_extents: VecLike,
+        rotation: QuatLike | None,
+        direction: VecLike,
+        distance: float = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> Hit | None:
+        placed = placed_box(OBB(center, half_extents, rotation))
+        return queries.cast_shape(self._context, placed, direction, distance, filters)
+
+    def capsule_cast(
+        self,
+        a: VecLike,
+        b: VecLike,
+        radius: float,
+        direction: VecLike,
+        distance: float = math.inf,
+        **filters: Unpack[QueryFilter],
+    ) -> Hit | None:
+        """The first thing that a capsule would touch. `a` and `b` are the centres of its caps."""
+        placed = queries.placed_capsule(a, b, radius)
+        return queries.cast_shape(self._context, placed, direction, distance, filters)
+
+    def shape_cast(
+        self,
+        shape: Collider,
+        direction: VecLike,
+        distance: float = math.inf,
+        *,
+        position: VecLike | None = None,
+        rotation: QuatLike | None = None,
+        **filters: Unpack[QueryFilter],
+    ) -> Hit | None:
+        """Cast any convex collider, from where it is or a given pose. It skips its own body."""
+        placed = queries.placed_convex(shape, position, rotation)
+        return queries.cast_shape(self._context, placed, direction, distance, filters, shape)
+
+    def overlap_sphere(
+        self, center: VecLike, radius: float, **filters: Unpack[QueryFilter]
+    ) -> list[Collider]:
+        """The colliders that a sphere overlaps or touches, in the order that they were added."""
+        placed = queries.placed_sphere(center, "center", radius)
+        return queries.overlap(self._context, placed, filters)
+
+    def overlap_box(
+        self,
+        center: VecLike,
+        half_extents: VecLike,
+        rotation: QuatLike | None = None,
+        **filters: Unpack[QueryFilter],
+    ) -> list[Collider]:
+        placed = placed_box(OBB(center, half_extents, rotation))
+        return queries.overlap(self._context, placed, filters)
+
+    def overlap_capsule(
+        self, a: VecLike, b: VecLike, radius: float, **filters: Unpack[QueryFilter]
+    ) -> list[Collider]:
+        """The colliders that a capsule overlaps. `a` and `b` are the centres of its caps."""
+        placed = queries.placed_capsule(a, b, radius)
+        return queries.overlap(self._context, placed, filters)
+
+    def overlap_shape(
+        self,
+        shape: Collider,
+        *,
+        position: VecLike | None = None,
+        rotation: QuatLike | None = None,
+        **filters: Unpack[QueryFilter],
+    ) -> list[Collider]:
+        """The colliders that a convex collider overlaps, where it is or at a given pose.
+
+        It skips its own body.
+        """
+        placed = queries.placed_convex(shape, position, rotation)
+        return queries.overlap(self._context, placed, filters, shape)
+
+    def in_trigger(self, trigger: Collider) -> list[Collider]:
+        """The colliders that are in a trigger now, and that it would report."""
+        return queries.in_trigger(self._context, trigger)
+
+    # Bulk access, with a row for each of `bodies`.
+
+    def indices_of(self, bodies: Iterable[RigidBody]) -> NDArray[np.intp]:
+        """The indices of these bodies in `bodies`, which are their rows in the bulk arrays."""
+        return self._arrays().indices_of(bodies)
+
+    def poses(self) -> NDArray[np.float64]:
+        """A row for each of `bodies`: its position, then its rotation as x, y, z, w."""
+        return self._arrays().motion()[:, :7].copy()
+
+    def velocities(self) -> NDArray[np.float64]:
+        """A row for each of `bodies`: its velocity, then its angular velocity."""
+        return self._arrays().motion()[:, 7:].copy()
+
+    def state_hash(self) -> str:
+        """A digest of every body's pose and velocity, equal only if all their bits are."""
+        return hashlib.sha256(self._arrays().motion().astype("<f8").tobytes()).hexdigest()[:32]
+
+    def centers_of_mass(self) -> NDArray[np.float64]:
+        """A row for each of `bodies`: its centre of mass in the world."""
+        return self._arrays().masses()[:, :3].copy()
+
+    def masses(self) -> NDArray[np.float64]:
+        return self._arrays().masses()[:, 3].copy()
+
+    def sleeping(self) -> NDArray[np.bool_]:
+        """Which of `bodies` are asleep."""
+        return self._arrays().masses()[:, 4].astype(np.bool_)
+
+    def apply_forces(self, forces: object, torques: object = None, *, wake: bool = True) -> None:
+        """Push each of `bodies` at its centre of mass for one step. One row may stand for all.
+
+        Without `wake`, sleeping bodies are left alone.
+        """
+        self._arrays().apply_forces(forces, torques, wake)
+
+    def _arrays(self) -> BodyArrays:
+        if self._body_arrays is None:
+            self._body_arrays = BodyArrays(self._context.simulation, self._context.bodies)
+        return self._body_arrays
 
     def _configure(self) -> None:
-        if self._bridge:
-            self._bridge.vet_world()
-        up = -_DOWN[self._up]
-        self._simulation.configure(self.gravity, up, self.solver_substeps, self.bounce_threshold)
+        self._context.validate_world()
+        self._context.simulation.configure(
+            self.gravity, -_DOWN[self._up], self.solver_substeps, self.bounce_threshold
+        )
 
-    def _write_fallbacks(self) -> None:
-        if self._bridge:
-            self._bridge.vet_world()
-        for body in self._bodies:
-            body._write_response()
+    def _write_body_defaults(self) -> None:
+        self._context.validate_world()
+        for body in self._context.bodies:
+            handle_of(body).write_settings()
 
     def _drop_remainder(self) -> None:
-        self._remainder = self._unstepped = 0.0
+        self._context.clock.remainder = self._context.clock.unstepped = 0.0
+
+
+def context_of(world: World) -> WorldContext:
+    return world._context

@@ -1,4 +1,4 @@
-"""The names in the format. Each is also the argument and the attribute that holds the value."""
+"""The keys of the format. Each is also the name of a constructor's argument and of an attribute."""
 
 from .._world.collider import Collider
 from .._world.collider_shapes import (

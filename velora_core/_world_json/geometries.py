@@ -1,19 +1,19 @@
-"""The "geometries" of a record: each hull, mesh and grid of heights once, whatever its scales."""
+"""The "geometries" table of a record, which holds each hull, mesh and height grid only once."""
 
 import hashlib
 from typing import Any
 
 from numpy.typing import NDArray
 
-from .._world.collider_meshes import HeightfieldCollider, MeshCollider
-from .._world.collider_shapes import ConvexCollider
+from .._world.collider_meshes import HeightfieldCollider, MeshCollider, unscaled_heights
+from .._world.collider_shapes import ConvexCollider, original_of
 from .records import Record
 
 _Arrays = dict[str, NDArray[Any]]
 
 
 def matrix_field(collider: ConvexCollider | MeshCollider) -> Record:
-    original = collider._original
+    original = original_of(collider)
     return {"matrix": [list(row) for row in original.matrix]} if original else {}
 
 
@@ -21,16 +21,17 @@ class Geometries:
     def __init__(self) -> None:
         self.records: Record = {}
         self._keys_by_content: dict[bytes, str] = {}
-        # Saves hashing an array again for each of its users. Holding it keeps its id its own.
+        # By the `id` of an array, to hash it only once. The entry keeps the array alive, so that
+        # its `id` cannot be reused.
         self._keys_by_array: dict[int, tuple[str, NDArray[Any]]] = {}
 
     def reference(self, collider: ConvexCollider | MeshCollider | HeightfieldCollider) -> Record:
-        """The fields of its shape that name its geometry, and say how that is scaled."""
+        """The fields of a collider's "shape" that name its geometry and give its scale."""
         if isinstance(collider, HeightfieldCollider):
             scale = {} if collider.height_scale == 1 else {"height_scale": collider.height_scale}
-            key = self._key(collider.shape, {"heights": collider._unscaled_heights})
+            key = self._key(collider.shape, {"heights": unscaled_heights(collider)})
             return {"geometry": key, **scale}
-        original, arrays = collider._original, dict[str, Any]()
+        original, arrays = original_of(collider), dict[str, Any]()
         if isinstance(collider, ConvexCollider):
             arrays["points"] = original.points if original else collider.vertices
         else:

@@ -22,6 +22,7 @@ from .._joints.frame_joints import (
 from .._joints.point_joints import DistanceJoint, TargetJoint
 from .._joints.values import JointDrive, JointFrame, OrientationDrive
 from .._world.body import RigidBody
+from .._world.handle import handle_of
 from .._world.joint import Joint
 from .records import Record, extras_of, present, required, typed
 
@@ -49,7 +50,7 @@ _NEEDED = (*_FRAMES, "area", "strength")
 
 
 def keys_of_joints() -> dict[str, tuple[str, ...]]:
-    """By type, those that a joint's record has besides "type"."""
+    """For each type of joint, the keys that its record may have besides "type"."""
     common = ("body_a", "body_b", "extras", *_SHARED)
     return {
         kind.type: (*common, *names, *["whole_turns"] * issubclass(kind, FrameJoint))
@@ -62,7 +63,7 @@ def _plain(value: Any) -> Any:
         return {"position": list(value.position), "rotation": list(value.rotation)}
     if isinstance(value, JointDrive | OrientationDrive):
         record = {field.name: _plain(getattr(value, field.name)) for field in fields_of(value)}
-        # For damping, null already means that none was given.
+        # Infinite damping cannot be written as null, which there means that none was given.
         return record | ({"damping": check.LARGEST_LOAD} if value.damping == math.inf else {})
     if isinstance(value, tuple):
         return [_plain(part) for part in value]
@@ -80,18 +81,18 @@ def joint_record(joint: Joint) -> Record:
     }
     record |= {name: _plain(getattr(joint, name)) for name in (*_SHARED, *names)} | extras_of(joint)
     if isinstance(joint, FrameJoint):
-        return record | {"whole_turns": round(joint._near() / math.tau)}
+        return record | {"whole_turns": round(handle_of(joint).approximate_twist() / math.tau)}
     return record
 
 
-def _endless(value: Any, _: str) -> Any:
+def _null_as_infinity(value: Any, _: str) -> Any:
     return math.inf if value is None else value
 
 
 def _limits(value: Any, _: str) -> Any:
     if not isinstance(value, list) or len(value) != 2:
         return value
-    return -math.inf if value[0] is None else value[0], _endless(value[1], "")
+    return -math.inf if value[0] is None else value[0], _null_as_infinity(value[1], "")
 
 
 def _frame(value: Any, what: str) -> Any:
@@ -110,8 +111,8 @@ def _each(read: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
 
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
-    **dict.fromkeys(("break_force", "break_torque", "max_force", "max_torque"), _endless),
-    "strength": _endless,
+    **dict.fromkeys(("break_force", "break_torque", "max_force", "max_torque"), _null_as_infinity),
+    "strength": _null_as_infinity,
     **dict.fromkeys(_FRAMES, _frame),
     **dict.fromkeys(("limits", "twist_limits"), _limits),
     **dict.fromkeys(("linear", "angular"), _each(_limits)),
@@ -141,7 +142,7 @@ def read_joint(record: Record, bodies: Mapping[Any, RigidBody]) -> Joint:
     for name in _SETTINGS[kind]:
         if name in _NEEDED:
             required(record, name)
-    turns = check.whole(record.get("whole_turns", 0), "whole_turns", -(2**40), 2**40)
+    turns = check.integer(record.get("whole_turns", 0), "whole_turns", -(2**40), 2**40)
     joint: Joint = kind(*tied, **_arguments(record, [*_SHARED, *_SETTINGS[kind], "extras"]))
-    joint._first_twist = turns * math.tau
+    handle_of(joint).last_twist = turns * math.tau
     return joint

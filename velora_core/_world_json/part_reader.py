@@ -1,6 +1,8 @@
 """Plain data to colliders, bodies and characters."""
 
+import marshal
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from reprlib import repr as brief
 from typing import Any, TypeAlias
 
@@ -8,26 +10,51 @@ from .._base import checks as check
 from .._errors import InvalidWorldError
 from .._geometry.mass_properties import MassProperties
 from .._world.body import RigidBody
+from .._world.body_handle import BODY_TYPES
 from .._world.character import CharacterController
 from .._world.collider import Collider
 from .._world.collider_meshes import HeightfieldCollider, MeshCollider
 from .._world.collider_shapes import CapsuleCollider, ConvexCollider
+from .._world.handle import handle_of
 from . import fields, registry
 from .records import Record, present, read_each, required, typed, within
 
 MeshSource: TypeAlias = Callable[[str], Any] | Mapping[str, Any]
 _COLLIDER = (*fields.COLLIDER, "extras")
+_COLLIDER_CONTENT = (*(name for name in _COLLIDER if name != "id"), "shape")
 _HEIGHTFIELD = (*fields.HEIGHTFIELD, "height_scale")
 _BODY = (*fields.BODY, "extras")
 
 
+def _content_key(value: Any) -> bytes | None:
+    """Equal only for identical plain data: unlike `==`, it tells True from 1, and -0.0 from 0.0."""
+    try:
+        return marshal.dumps(value, 2)  # later versions also encode which objects are shared
+    except ValueError:
+        return None
+
+
 class PartReader:
+    """Large worlds repeat a few colliders and masses, so each is built once and then reused."""
+
     def __init__(self, geometries: object, meshes: MeshSource | None) -> None:
         self._geometries = typed(geometries, "geometries", dict)
         self._meshes = meshes
-        self._built: dict[tuple[str, ...], Collider] = {}
+        self._built: dict[tuple[str, ...], Collider] = {}  # by geometry and scale
+        self._colliders: dict[bytes | None, Collider] = {}  # by all of a record but its id
+        self._masses: dict[bytes | None, MassProperties] = {}
 
     def collider(self, record: Record) -> Collider:
+        key = _content_key([*map(record.get, _COLLIDER_CONTENT, repeat(...))])
+        if (known := self._colliders.get(key)) is not None:
+            return known.copy(id=record.get("id"))
+        collider = self._new_collider(record)
+        # Copies of a custom shape would share its lists and arrays, which their owner may change.
+        if key is not None and "settings" not in record["shape"]:
+            self._colliders[key] = collider.copy()
+        return collider
+
+    def _new_collider(self, record: Record) -> Collider:
         shape = typed(required(record, "shape"), "shape", dict)
         kinds = list(fields.SHAPES)
         options = present(record, _COLLIDER)
@@ -84,15 +111,18 @@ class PartReader:
             )
         return MeshCollider(*found)
 
+    def _mass_properties(self, record: Record) -> MassProperties:
+        parts = [required(record, name) for name in fields.MASS_PROPERTIES]
+        if (key := _content_key(parts)) is None or key not in self._masses:
+            self._masses[key] = MassProperties(*parts)
+        return self._masses[key]
+
     def body(self, record: Record) -> RigidBody:
-        kind = check.choice(
-            record.get("type", "dynamic"), "type", ["dynamic", "kinematic", "static"]
-        )
+        kind = check.choice(record.get("type", "dynamic"), "type", BODY_TYPES)
         options = present(record, _BODY)
         mass = record.get("mass")
         if isinstance(mass, dict):
-            parts = [required(mass, name) for name in fields.MASS_PROPERTIES]
-            options["mass_properties"] = MassProperties(*parts)
+            options["mass_properties"] = self._mass_properties(mass)
         else:
             options["mass"] = mass
         body = RigidBody(
@@ -103,8 +133,9 @@ class PartReader:
         )
         if check.flag(record.get("sleeping", False), "sleeping"):
             body.sleep()
-        for behavior in read_each(record, "behaviors", registry.behaviors.load):
-            body.add_behavior(behavior)
+        if "behaviors" in record:
+            for behavior in read_each(record, "behaviors", registry.behaviors.load):
+                body.add_behavior(behavior)
         return body
 
 
@@ -117,6 +148,6 @@ def read_character(record: Record, body: RigidBody, up: str | None) -> Character
     if len(intent := typed(record.get("intent", [0, 0]), "intent", list)) != 2:
         raise InvalidWorldError(f"intent must be two numbers, not {brief(intent)}")
     character.set_intent(intent[0], intent[1], record.get("sprint", False))
-    character._wants_to_crouch = check.flag(record.get("crouch", False), "crouch")
-    character._take(body, capsule)
+    handle_of(character).wants_to_crouch = check.flag(record.get("crouch", False), "crouch")
+    handle_of(character).bind(body, capsule)
     return character

@@ -13,13 +13,16 @@ from .geometries import Geometries
 from .joints import joint_record, read_joint
 from .part_reader import MeshSource, PartReader, read_character
 from .records import Record, required, typed, within
-from .writer import body_record, character_record, collider_record, report
+from .writer import body_record, character_record, collider_record, warn_unsaved
 
 Given = Mapping[str, Any]
 
 
 def part_to_json(part: Collider | RigidBody | CharacterController | Joint) -> Record:
-    """As it is in a world's record, but with its own hulls and meshes, and a character's body."""
+    """The record of one member, as in a world's record, but complete in itself.
+
+    It includes the hulls and meshes that it uses, and a character's includes its body.
+    """
     geometries, unsaved = Geometries(), list[str]()
     if isinstance(part, Joint):
         if any(body and body.id is None for body in (part.body_a, part.body_b)):
@@ -33,7 +36,7 @@ def part_to_json(part: Collider | RigidBody | CharacterController | Joint) -> Re
         record = character_record(part) | {"body": body_record(part.body, geometries, unsaved)}
     else:
         raise InvalidValueError(f"{brief(part)} is not a collider, a body, a character or a joint")
-    report(unsaved, 2)
+    warn_unsaved(unsaved, 2)
     return record | ({"geometries": geometries.records} if geometries.records else {})
 
 
@@ -49,7 +52,10 @@ def _reader(record: Record, meshes: MeshSource | None, world: Given | None) -> P
 def collider_from_json(
     record: Given, meshes: MeshSource | None = None, *, world: Given | None = None
 ) -> Collider:
-    """For one that is taken out of a world's record, give that as `world`: it holds the hulls."""
+    """Builds a collider from its record.
+
+    If that comes from a world's record, pass the latter as `world`: it holds the hulls and meshes.
+    """
     record = _as_record(record, "A collider")
     with within("collider"):
         return _reader(record, meshes, world).collider(record)
@@ -58,7 +64,7 @@ def collider_from_json(
 def body_from_json(
     record: Given, meshes: MeshSource | None = None, *, world: Given | None = None
 ) -> RigidBody:
-    """`meshes` and `world` are as for `collider_from_json`."""
+    """Builds a body from its record. `meshes` and `world` are as for `collider_from_json`."""
     record = _as_record(record, "A body")
     with within("body"):
         return _reader(record, meshes, world).body(record)
@@ -67,7 +73,7 @@ def body_from_json(
 def character_from_json(
     record: Given, meshes: MeshSource | None = None, *, world: Given | None = None
 ) -> CharacterController:
-    """With a new body, which is read from `world` if the record only names it."""
+    """Builds a character and its body, which is read from `world` if the record only names it."""
     record = _as_record(record, "A character")
     with within("character"):
         body = required(record, "body")
@@ -82,7 +88,11 @@ def character_from_json(
 
 
 def joint_from_json(record: Given, bodies: Mapping[str, RigidBody] | Iterable[RigidBody]) -> Joint:
-    """`bodies` has those that it names: by id in a dictionary, or in a list like `world.bodies`."""
+    """Builds a joint from its record.
+
+    `bodies` must hold the bodies that it names: in a dictionary by id, or in a list such as
+    `world.bodies`.
+    """
     record = _as_record(record, "A joint")
     if not isinstance(bodies, Iterable):
         raise InvalidValueError(f"bodies must be a list or a dictionary, not {brief(bodies)}")

@@ -1,6 +1,5 @@
-"""Takes values out of plain data, and says where a fault is."""
+"""Helpers that take values out of a record, and that add the place in the record to an error."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from reprlib import repr as brief
@@ -9,53 +8,44 @@ from typing import Any, TypeVar
 from .._base.extras import plain_record
 from .._errors import InvalidWorldError, VeloraError
 
-LONGEST_LIST = 2_000_000
+MAX_LIST_LENGTH = 2_000_000
 Record = dict[str, Any]
 _Kind = TypeVar("_Kind")
 
 
 def label_of(record: object) -> str:
-    """What follows a part's place in a message: its name or its id, if it has one."""
+    """The name or id of a record in brackets, for a message; empty if it has neither."""
     label = isinstance(record, dict) and (record.get("name") or record.get("id"))
     return f" ({brief(label)})" if label else ""
 
 
-def placed(error: VeloraError, place: str, record: object = None) -> InvalidWorldError:
+def _located(error: VeloraError, place: str, record: object = None) -> InvalidWorldError:
     return InvalidWorldError(f"{place}{label_of(record)}: {error}")
 
 
 @contextmanager
 def within(place: str) -> Iterator[None]:
+    """Puts `place` in front of the message of any `VeloraError` that is raised inside it."""
     try:
         yield
     except VeloraError as error:
-        raise placed(error, place) from None
+        raise _located(error, place) from None
 
 
 def read_each(owner: Record, key: str, read: Callable[[Record], _Kind]) -> list[_Kind]:
     """Read the list of objects under a key, which may be left out."""
     records = typed(owner.get(key, []), key, list)
-    if len(records) > LONGEST_LIST:
-        raise InvalidWorldError(f"there are {len(records)} {key}, and the most is {LONGEST_LIST}")
+    if len(records) > MAX_LIST_LENGTH:
+        raise InvalidWorldError(
+            f"there are {len(records)} {key}, and the most is {MAX_LIST_LENGTH}"
+        )
     found = []
     for index, record in enumerate(records):
         try:
-            found.append(read(typed(record, "it", dict)))
+            found.append(read(record if type(record) is dict else typed(record, "it", dict)))
         except VeloraError as error:
-            raise placed(error, f"{key}[{index}]", record) from None
+            raise _located(error, f"{key}[{index}]", record) from None
     return found
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Making a million lists would start the collector thousands of times, to find no garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def extras_of(item: object) -> Record:
@@ -77,4 +67,5 @@ def required(record: Record, key: str) -> Any:
 
 
 def present(record: Record, names: Iterable[str]) -> Record:
+    """The entries of a record for those of the names that it has."""
     return {name: record[name] for name in names if name in record}

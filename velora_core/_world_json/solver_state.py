@@ -1,23 +1,27 @@
-"""The "solver" section: impulses, manifolds and timers, for this version of the engine alone."""
+"""The "solver" section of a record: the impulses, manifolds and timers for an exact resume.
+
+Only the version of the engine that wrote it can use it.
+"""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from .._base import checks as check
 from .._errors import InvalidWorldError
 from .._version import __version__
+from .._world.context import WorldContext
+from .._world.handle import handle_of
 from ..kernel.bindings import joints, snapshot
 from . import fields
-
-if TYPE_CHECKING:
-    from .._world.world import World
 
 _DESCRIBED = ("settings", "colliders", "characters", "joints", "no_collisions", "geometries")
 _MOTION = ("position", "rotation", "velocity", "angular_velocity")
@@ -27,12 +31,14 @@ _OF_BODY = (
 )
 _OF_COLLIDER = (*fields.COLLIDER, "shape", "extras")
 _STATE = ("bodies", "contacts", "walkers", "characters", "joints")
-_TIMERS = ("_since_jump_pressed", "_since_grounded", "_updated_ahead")
+_TIMERS = ("since_jump_pressed", "since_grounded", "updated_ahead")  # of a `CharacterHandle`
 
 
 def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
+    """A hash of the world and its solver state, to detect an edit of either after saving."""
     described = {key: record.get(key) for key in _DESCRIBED}
-    # Sorting each body's keys, and writing its numbers as text, would take three times as long.
+    # Bodies are hashed as lists in a fixed order, and their motion as bytes. Sorting their keys and
+    # writing those numbers as text would take three times as long.
     bodies = record.get("bodies", ())
     parts = [part for body in bodies for part in body.get("colliders", ())]
     described["bodies"] = [
@@ -61,27 +67,31 @@ def _decode(text: str) -> Any:
     return numbers
 
 
-def _walking(world: World) -> list[int]:
-    return [body._slot for body in world.bodies if body._walks]
+def _slots(members: Iterable[Any]) -> list[int]:
+    return [handle_of(member).slot for member in members]
 
 
-def solver_section(world: World, record: dict[str, Any]) -> dict[str, Any]:
-    simulation = world._simulation
-    slots = [collider._slot for collider in world.colliders]
+def _standing(context: WorldContext) -> list[int]:
+    return _slots(body for body in context.bodies if handle_of(body).stands)
+
+
+def solver_section(context: WorldContext, record: dict[str, Any]) -> dict[str, Any]:
+    world, simulation, clock = context.world, context.simulation, context.clock
+    slots = _slots(world.colliders)
     section = {
         "engine": __version__,
-        "remainder": world._remainder,
-        "unstepped": world._unstepped,
-        "bodies": _encode([snapshot.save_body(simulation, body._slot) for body in world.bodies]),
+        "remainder": clock.remainder,
+        "unstepped": clock.unstepped,
+        "bodies": _encode([snapshot.save_body(simulation, slot) for slot in _slots(world.bodies)]),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
-        "walkers": _encode(snapshot.save_characters(simulation, _walking(world), slots)),
-        "characters": _encode([[vars(one)[name] for name in _TIMERS] for one in world.characters]),
-        "joints": _encode([joints.save_joint(simulation, joint._slot) for joint in world.joints]),
+        "walkers": _encode(snapshot.save_characters(simulation, _standing(context), slots)),
+        "characters": _encode([attrgetter(*_TIMERS)(handle_of(each)) for each in world.characters]),
+        "joints": _encode([joints.save_joint(simulation, slot) for slot in _slots(world.joints)]),
     }
     return section | {"digest": _digest(record, section)}
 
 
-def restore_solver(world: World, record: dict[str, Any]) -> None:
+def restore_solver(context: WorldContext, record: dict[str, Any]) -> None:
     """Use the section if it is this version's and the record has not been edited since."""
     section = record.get("solver")
     if (
@@ -90,25 +100,25 @@ def restore_solver(world: World, record: dict[str, Any]) -> None:
         or section.get("digest") != _digest(record, section)
     ):
         return
-    simulation = world._simulation
+    world, simulation, clock = context.world, context.simulation, context.clock
     try:
-        world._remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
-        world._unstepped = check.not_negative(section["unstepped"], "unstepped")
-        slots = [collider._slot for collider in world.colliders]
+        clock.remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
+        clock.unstepped = check.not_negative(section["unstepped"], "unstepped")
+        slots = _slots(world.colliders)
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
-        walkers = _decode(section["walkers"]).tolist()
-        snapshot.restore_characters(simulation, _walking(world), slots, walkers)
+        standing = _decode(section["walkers"]).tolist()
+        snapshot.restore_characters(simulation, _standing(context), slots, standing)
         timers = _decode(section["characters"]).reshape(-1, len(_TIMERS)).tolist()
         for character, row in zip(world.characters, timers, strict=True):
-            vars(character).update(zip(_TIMERS, row, strict=True))
+            vars(handle_of(character)).update(zip(_TIMERS, row, strict=True))
         if world.joints:
             rows = _decode(section["joints"]).reshape(len(world.joints), -1).tolist()
             for joint, row in zip(world.joints, rows, strict=True):
-                joints.restore_joint(simulation, joint._slot, row)
+                joints.restore_joint(simulation, handle_of(joint).slot, row)
         if world.bodies:
             rows = _decode(section["bodies"]).reshape(len(world.bodies), -1).tolist()
             for body, row in zip(world.bodies, rows, strict=True):
-                snapshot.restore_body(simulation, body._slot, row)
+                snapshot.restore_body(simulation, handle_of(body).slot, row)
     except (KeyError, StopIteration, TypeError, ValueError) as error:
         raise InvalidWorldError(
             f'The "solver" section is damaged ({error}); remove it to load the rest'

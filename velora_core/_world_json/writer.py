@@ -1,11 +1,11 @@
-"""A world to plain data."""
+"""The world JSON writer: turns a world, and each of its members, into a record of plain data."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from .._base.garbage import gc_paused
 from .._errors import InvalidWorldError, UnsavedWarning
 from .._geometry.mass_properties import MassProperties
 from .._world.body import RigidBody
@@ -13,20 +13,18 @@ from .._world.character import CharacterController
 from .._world.collider import Collider
 from .._world.collider_meshes import HeightfieldCollider, MeshCollider
 from .._world.collider_shapes import ConvexCollider
+from .._world.context import WorldContext
+from .._world.handle import handle_of
 from . import fields, registry
 from .geometries import Geometries, matrix_field
 from .joints import joint_record
-from .records import Record, extras_of, without_collection
+from .records import Record, extras_of
 from .solver_state import solver_section
 
-if TYPE_CHECKING:
-    from .._world.world import World
 
-
-def _read_off(source: object, names: Iterable[str]) -> Record:
-    # Most are settings, and looking those up in bulk is several times as fast.
-    stored = getattr(source, "_usual", {}) | vars(source)
-    record = {name: stored[name] if name in stored else getattr(source, name) for name in names}
+def _attributes(source: object, names: Iterable[str]) -> Record:
+    """The named attributes, with tuples as lists."""
+    record = {name: getattr(source, name) for name in names}
     for name, value in record.items():
         if isinstance(value, tuple):
             record[name] = list(value)
@@ -45,21 +43,22 @@ def collider_record(collider: Collider, geometries: Geometries) -> Record:
     elif isinstance(collider, ConvexCollider | MeshCollider):
         shape |= geometries.reference(collider)
     elif isinstance(collider, HeightfieldCollider):
-        shape |= _read_off(collider, fields.HEIGHTFIELD) | geometries.reference(collider)
+        shape |= _attributes(collider, fields.HEIGHTFIELD) | geometries.reference(collider)
     elif collider.shape in fields.PRIMITIVES:
-        shape |= _read_off(collider, fields.PRIMITIVES[collider.shape][1])
+        shape |= _attributes(collider, fields.PRIMITIVES[collider.shape][1])
     elif custom := registry.shapes.record_of(collider):
         shape = custom
     else:
         raise InvalidWorldError(
             f"{collider!r} is a custom shape, which cannot be saved without register_saved_shape"
         )
-    return _read_off(collider, fields.COLLIDER) | {"shape": shape} | extras_of(collider)
+    return _attributes(collider, fields.COLLIDER) | {"shape": shape} | extras_of(collider)
 
 
 def body_record(body: RigidBody, geometries: Geometries, unsaved: list[str]) -> Record:
-    given = body._given_mass if body._inside is None else body.mass_properties
-    record: Record = _read_off(body, fields.BODY) | {
+    handle = handle_of(body)
+    given = handle.given_mass if handle.mesh_solid is None else body.mass_properties
+    record: Record = _attributes(body, fields.BODY) | {
         "type": body.type,
         "sleeping": body.is_sleeping,
         "mass": _mass_record(given) if isinstance(given, MassProperties) else given,
@@ -74,34 +73,36 @@ def body_record(body: RigidBody, geometries: Geometries, unsaved: list[str]) -> 
     return record | extras_of(body)
 
 
-def report(unsaved: list[str], stack_level: int) -> None:
+def warn_unsaved(unsaved: list[str], stack_level: int) -> None:
     if unsaved:
         more = f", and {len(unsaved) - 5} more" if len(unsaved) > 5 else ""
         warnings.warn(f"Not saved: {', '.join(unsaved[:5])}{more}", UnsavedWarning, stack_level + 1)
 
 
 def character_record(character: CharacterController) -> Record:
+    handle = handle_of(character)
     return {
         "body": character.id,
-        **_read_off(character, fields.CHARACTER),
-        "intent": list(character._intent),
-        "sprint": character._sprinting,
-        "crouch": character._wants_to_crouch,
+        **_attributes(character, fields.CHARACTER),
+        "intent": list(handle.intent),
+        "sprint": handle.is_sprinting,
+        "crouch": handle.wants_to_crouch,
     }
 
 
-def _pairs_kept_apart(world: World) -> list[list[str]]:
+def _excluded_pairs(context: WorldContext) -> list[list[str]]:
     def id_of(body: RigidBody) -> str:
-        return str(body.colliders[0].id if body._hidden else body.id)
+        return str(body.colliders[0].id if handle_of(body).is_hidden else body.id)
 
-    requested = world._partings.requested
+    requested = context.exclusions.requested
     pairs = ([id_of(a), id_of(b)] for a, others in requested.items() for b in others)
     return sorted(pair for pair in pairs if pair[0] < pair[1])
 
 
-@without_collection()
-def world_record(world: World, solver_state: bool) -> Record:
-    world._simulation.flush_edits()
+@gc_paused()
+def world_record(context: WorldContext, solver_state: bool) -> Record:
+    world = context.world
+    context.simulation.flush_edits()
     geometries = Geometries()
     unsaved = [f"the plugin {type(plugin).__name__}" for plugin in world.plugins]
     record = {
@@ -109,21 +110,21 @@ def world_record(world: World, solver_state: bool) -> Record:
         "version": fields.VERSION,
         "up": world.up,
         "meters_per_unit": world.meters_per_unit,
-        "settings": _read_off(world, fields.SETTINGS),
+        "settings": _attributes(world, fields.SETTINGS),
         "time": world.time,
         "step_count": world.step_count,
-        "colliders": [collider_record(collider, geometries) for collider in world._loose],
+        "colliders": [collider_record(each, geometries) for each in context.loose_colliders],
         "bodies": [body_record(body, geometries, unsaved) for body in world.bodies],
         "characters": [character_record(character) for character in world.characters],
         "joints": [joint_record(joint) for joint in world.joints],
-        "no_collisions": _pairs_kept_apart(world),
+        "no_collisions": _excluded_pairs(context),
         "geometries": geometries.records,
     } | extras_of(world)
-    if world._bridge:
-        record["backend"] = name = world._bridge.link.name
+    if name := context.backend_name:
+        record["backend"] = name
         if solver_state:
             unsaved.append(f"the solver state of the backend {name!r} (pass solver_state=False)")
-    report(unsaved, 4)
-    if solver_state and not world._bridge:
-        record["solver"] = solver_section(world, record)
+    warn_unsaved(unsaved, 4)
+    if solver_state and not name:
+        record["solver"] = solver_section(context, record)
     return record

@@ -1,4 +1,4 @@
-"""The seam: what a backend is told, what is refused, and what becomes of a wrong answer."""
+"""The backend protocol: what a backend is told, what is refused, and how wrong answers fail."""
 
 import json
 import random
@@ -29,9 +29,11 @@ from velora_core import (
     world_from_json,
 )
 from velora_core._backends import registry
+from velora_core._world.handle import handle_of
+from velora_core._world.world import context_of
 from velora_core.backends import FEATURES, register_backend
 
-from ..support.falling_backend import Coasting
+from ..support.falling_backend import FallingBackend
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +46,7 @@ def box(**options):
 
 
 def scene(backend=None):
-    world = World(backend=backend or Coasting())
+    world = World(backend=backend or FallingBackend())
     world.add(BoxCollider(position=(0, -9, 0)))
     world.add(FixedJoint(world.add(box(name="crate"))))
     world.step_once()
@@ -99,7 +101,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cause):
         each.add(box())  # its ids show whether any were used up
         each.step_once()
     assert world.to_json(solver_state=False) == untouched.to_json(solver_state=False)
-    assert not any(world._events.signals.values())
+    assert not any(context_of(world).events.signals.values())
     assert not world.bodies[0].signals.on_collision_enter
 
 
@@ -129,11 +131,11 @@ def test_only_what_the_program_moved_is_written():
     assert world.backend.written == []
     other.velocity = (1, 0, 0)
     world.step_once()
-    assert world.backend.written == [other._slot]
+    assert world.backend.written == [handle_of(other).slot]
 
 
 def test_the_backend_keeps_up_with_any_order_of_edits():
-    chance, world = random.Random(4), World(backend=Coasting())
+    chance, world = random.Random(4), World(backend=FallingBackend())
     bodies = [box(position=(3 * place, 0, 0)) for place in range(5)]
     for _ in range(600):
         a, b = chance.sample(bodies, 2)
@@ -153,17 +155,20 @@ def test_the_backend_keeps_up_with_any_order_of_edits():
             case 5:
                 world.step_once()
                 backend, acting = world.backend, [each for each in world.joints if each.enabled]
-                assert backend.specs.keys() == {body._slot for body in world.bodies}
-                ends = {each._slot: (each.body_a._slot, each.body_b._slot) for each in acting}
+                assert backend.specs.keys() == {handle_of(body).slot for body in world.bodies}
+                ends = {
+                    handle_of(each).slot: (handle_of(each.body_a).slot, handle_of(each.body_b).slot)
+                    for each in acting
+                }
                 assert backend.joints == ends
                 barred = [
                     {each.body_a, each.body_b} for each in acting if not each.collide_connected
                 ]
                 assert backend.parted == {
-                    (a._slot, b._slot)
+                    (handle_of(a).slot, handle_of(b).slot)
                     for a in world.bodies
                     for b in world.bodies
-                    if a._slot < b._slot
+                    if handle_of(a).slot < handle_of(b).slot
                     and ({a, b} in barred or not world.collisions_between(a, b))
                 }
                 assert [body.position.x for body in world.bodies] == [
@@ -209,7 +214,7 @@ def test_a_wrong_answer_is_named_and_the_step_can_be_taken_again(spoil, cause):
 
 
 def test_wrong_joint_loads_are_named():
-    backend = Coasting()
+    backend = FallingBackend()
     backend.features = frozenset(FEATURES)
     backend.read_joint_loads = lambda keys: np.full((len(keys), 6), np.nan)
     with pytest.raises(BackendError, match=r"read_joint_loads.*nan.*FixedJoint"):
@@ -226,7 +231,7 @@ def test_a_backend_cannot_change_its_world_during_a_step():
 
 
 def altered(**changes):
-    backend = Coasting()
+    backend = FallingBackend()
     vars(backend).update(changes)
     return backend
 
@@ -235,7 +240,7 @@ def altered(**changes):
     ("backend", "cause"),
     [
         (3, "must be a name, or a Backend"),
-        (Coasting, "not the class"),
+        (FallingBackend, "not the class"),
         ("bullet", "No backend is registered as 'bullet'"),
         (altered(name="velora"), "name of its own"),
         (altered(features=["box"]), "must be a set"),
@@ -250,7 +255,7 @@ def test_what_is_not_a_backend_is_refused(backend, cause):
 
 
 def test_a_backend_serves_one_world():
-    backend = Coasting()
+    backend = FallingBackend()
     with pytest.raises(UnsupportedError):
         World(backend=backend, floor=0)
     assert World(backend=backend).backend is backend
@@ -260,8 +265,8 @@ def test_a_backend_serves_one_world():
 
 def test_registering_is_checked():
     with pytest.raises(InvalidValueError, match="name of its own"):
-        register_backend("velora", Coasting)
-    register_backend("other", Coasting)
+        register_backend("velora", FallingBackend)
+    register_backend("other", FallingBackend)
     with pytest.raises(InvalidWorldError, match="is named 'coasting'"):
         World(backend="other")
     register_backend("other", lambda: 1 / 0)
@@ -281,11 +286,11 @@ def test_the_backend_is_saved_by_name(tmp_path):
     with pytest.raises(InvalidWorldError, match="No backend is registered as 'coasting'"):
         load_world(path)
     assert load_world(path, backend="velora").backend is None
-    register_backend("coasting", Coasting)
-    twin = load_world(path)
-    for each in (world, twin):
+    register_backend("coasting", FallingBackend)
+    loaded = load_world(path)
+    for each in (world, loaded):
         each.step_once()
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 def test_a_snapshot_of_the_built_in_engine_loads_on_a_backend():
@@ -293,9 +298,9 @@ def test_a_snapshot_of_the_built_in_engine_loads_on_a_backend():
     world.add_instances([(0, 0, 0), (3, 0, 0), (6, 0, 0)], collider=BoxCollider())
     record = world.to_json()
     assert "backend" not in record
-    twin = world_from_json(record, backend=Coasting())
-    twin.step_once(1)
-    assert twin.poses()[:, 1] == pytest.approx([-4.9] * 3)
+    loaded = world_from_json(record, backend=FallingBackend())
+    loaded.step_once(1)
+    assert loaded.poses()[:, 1] == pytest.approx([-4.9] * 3)
 
 
 @pytest.mark.parametrize("name", ["os.system", "this", {"module": "this"}, 7])

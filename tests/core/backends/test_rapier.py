@@ -179,12 +179,12 @@ def test_a_saved_world_carries_on(world):
     world.add(HingeJoint(world.add(box(1)), anchor=(0, 0, 0), axis=(0, 0, 1)))
     world.add(box(9)).sleep()
     run(world, 0.25)
-    twin = world_from_json(world.to_json(solver_state=False))
+    loaded = world_from_json(world.to_json(solver_state=False))
     run(world, 0.5)
-    run(twin, 0.5)
-    assert twin.backend.name == "rapier"
-    assert twin.poses() == pytest.approx(world.poses(), abs=1e-4)
-    assert twin.sleeping().tolist() == [False, True]
+    run(loaded, 0.5)
+    assert loaded.backend.name == "rapier"
+    assert loaded.poses() == pytest.approx(world.poses(), abs=1e-4)
+    assert loaded.sleeping().tolist() == [False, True]
 
 
 def test_the_same_input_gives_the_same_bits():

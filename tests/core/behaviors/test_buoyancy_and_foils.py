@@ -24,8 +24,8 @@ from velora_core import (
     Wind,
     World,
 )
-from velora_core._behaviors import batch as _batch
-from velora_core._behaviors.array_math import angle_of, sine
+from velora_core._base.array_math import arctan2, sine
+from velora_core._behaviors import batch
 
 from ..support.car_and_boat import G, boat, run, tilt
 
@@ -215,7 +215,7 @@ def test_the_portable_functions_agree_with_the_platforms():
     angles = np.linspace(-50, 50, 2001)
     assert sine(angles) == pytest.approx(np.sin(angles), abs=1e-10)
     y, x = np.sin(angles), np.cos(angles)
-    assert angle_of(y, x) == pytest.approx(np.arctan2(y, x), abs=1e-9)
+    assert arctan2(y, x) == pytest.approx(np.arctan2(y, x), abs=1e-9)
 
 
 def test_bad_input_is_named():
@@ -254,6 +254,6 @@ def test_water_answers_for_plain_numbers_and_lists():
 
 def test_dampers_along_the_axes_resist_as_any_others_do():
     arms, rates = np.random.default_rng(2).uniform(-1, 1, (2, 7, 3))
-    starts, rows = np.array([0, 1, 4]), _batch.levers(arms[:, None], np.eye(3)).reshape(-1, 6)
-    general = _batch.resistance(rows, rates.ravel(), 3 * starts)
-    assert _batch.resistance_along_axes(arms, rates, starts) == pytest.approx(general, abs=1e-14)
+    starts, rows = np.array([0, 1, 4]), batch.jacobian_rows(arms[:, None], np.eye(3)).reshape(-1, 6)
+    general = batch.damping_matrix(rows, rates.ravel(), 3 * starts)
+    assert batch.axis_damping_matrix(arms, rates, starts) == pytest.approx(general, abs=1e-14)

@@ -58,11 +58,11 @@ def test_a_snapshot_resumes_bit_for_bit(seconds):
     run(world, seconds)
     record = json.loads(json.dumps(world.to_json()))
     jsonschema.validate(record, SCHEMA)
-    twin = world_from_json(record)
-    for each in (world, twin):
+    loaded = world_from_json(record)
+    for each in (world, loaded):
         run(each, 1)
-    assert twin.state_hash() == world.state_hash()
-    assert twin.to_json() == world.to_json()
+    assert loaded.state_hash() == world.state_hash()
+    assert loaded.to_json() == world.to_json()
 
 
 def test_a_height_function_is_reported_and_can_be_given_again():
@@ -75,11 +75,11 @@ def test_a_height_function_is_reported_and_can_be_given_again():
     )
     run(world, 0.2)
     with pytest.warns(UnsavedWarning, match="height function tide"):
-        twin = world_from_json(world.to_json())
-    twin.bodies[0].behaviors[0].water.height = tide
-    for each in (world, twin):
+        loaded = world_from_json(world.to_json())
+    loaded.bodies[0].behaviors[0].water.height = tide
+    for each in (world, loaded):
         run(each, 0.2)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,6 @@ def test_water_with_endless_bounds_is_saved():
         world.add(raft).add_behavior(Buoyancy(pool))
     record = json.loads(json.dumps(world.to_json(), allow_nan=False))
     jsonschema.validate(record, SCHEMA)
-    twin = world_from_json(record)
-    run(twin, 1)
-    assert twin.poses()[:, 1] == pytest.approx([0, -4.9], abs=1e-3)
+    loaded = world_from_json(record)
+    run(loaded, 1)
+    assert loaded.poses()[:, 1] == pytest.approx([0, -4.9], abs=1e-3)

@@ -7,7 +7,7 @@ import pytest
 from velora_core import InvalidValueError, RigidBody, World
 from velora_core.conformance import CHECKS, run_conformance
 
-from ..support.falling_backend import Coasting
+from ..support.falling_backend import FallingBackend
 
 RAPIER_REFUSES = {
     "bungee",
@@ -37,14 +37,14 @@ def test_rapier_conforms(name):
 
 def test_a_backend_without_collisions_is_found_out():
     names = ["projectile", "box_rests", "hinge_pendulum"]
-    flight, rest, swing = run_conformance(lambda: World(backend=Coasting()), names)
+    flight, rest, swing = run_conformance(lambda: World(backend=FallingBackend()), names)
     assert (flight.status, rest.status, swing.status) == ("passed", "failed", "refused")
     assert rest.error == pytest.approx(4700)  # a second's fall, from 0.2 m above its place
     assert "hinge joints" in str(swing)
 
 
 def test_a_backend_that_raises_fails_the_check_and_not_the_run():
-    class Broken(Coasting):
+    class Broken(FallingBackend):
         def step(self, *arguments):
             raise KeyError("no such body")
 

@@ -67,7 +67,7 @@ def to_box(point, box):
 
 
 def least_from_segment(start, end, distance):
-    """By thirds, as the distance to a convex shape is convex along a line."""
+    """By ternary search, as the distance to a convex shape is convex along a line."""
     low, high = 0.0, 1.0
     for _ in range(60):
         a, b = low + (high - low) * 0.45, low + (high - low) * 0.55

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from velora_core import InvalidValueError, MeshTopology, analyze_topology
-from velora_core._geometry.mesh_data import usable_triangles, weld, with_area
+from velora_core._geometry.mesh_data import with_area
 from velora_core._geometry.tessellation import sphere_triangles
+from velora_core._geometry.welding import usable_triangles, weld
 
 from ..support.scenes import box_mesh
 

@@ -344,21 +344,21 @@ def test_a_jointed_world_saved_in_motion_resumes_bit_for_bit(seconds):
     run(world, seconds)
     world.remove(world.joints[2])
     world.add(FixedJoint(world.bodies[0], world.bodies[1], collide_connected=False))
-    twin = world_from_json(json.loads(json.dumps(world.to_json(), allow_nan=False)))
-    assert twin.to_json() == world.to_json()
-    for each in (world, twin):
+    loaded = world_from_json(json.loads(json.dumps(world.to_json(), allow_nan=False)))
+    assert loaded.to_json() == world.to_json()
+    for each in (world, loaded):
         run(each, 0.7)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 def test_a_level_keeps_whole_turns_and_sleepers():
     world = workshop()
     run(world, 2)
-    twin = world_from_json(world.to_json(solver_state=False))
-    angles = [[j.angle for j in each.joints if j.type == "hinge"] for each in (world, twin)]
+    loaded = world_from_json(world.to_json(solver_state=False))
+    angles = [[j.angle for j in each.joints if j.type == "hinge"] for each in (world, loaded)]
     assert max(angles[0]) > 30
     assert angles[1] == pytest.approx(angles[0])
-    assert twin.bodies[-1].is_sleeping
+    assert loaded.bodies[-1].is_sleeping
 
 
 def test_a_version_2_file_opens_whole():

@@ -29,7 +29,7 @@ from ..support.scenes import G, ball, crate, energy, run, steps, world_with
 SLANT = Vec3(1, 2, -2) / 3
 
 
-def tied(make, body, gravity=G, hz=120, **options):
+def jointed(make, body, gravity=G, hz=120, **options):
     world = world_with(body, gravity=gravity, hz=hz)
     return world, world.add(make(body, **options))
 
@@ -44,7 +44,7 @@ def test_a_pendulum_keeps_its_period_and_its_energy(kind, hz):
         "ball": (ConeTwistJoint, {"anchor": (0, 0, 0)}),
         "hinge": (HingeJoint, {"anchor": (0, 0, 0), "axis": Z}),
     }[kind]
-    world, _ = tied(make, bob, hz=hz, **options)
+    world, _ = jointed(make, bob, hz=hz, **options)
     times, xs = np.array([(time, bob.position.x) for time in steps(world, 10.25 * 2.853)]).T
     assert period_of(times, xs) == pytest.approx(2.8530, rel=2e-4)
     last_swing = xs[times > 9.5 * 2.853].max()
@@ -53,7 +53,7 @@ def test_a_pendulum_keeps_its_period_and_its_energy(kind, hz):
 
 def test_a_ball_on_a_string_circles_without_slowing():
     stone = ball(1, 0, 0, radius=0.1, velocity=(0, 0, 20))
-    world, string = tied(DistanceJoint, stone, gravity=0, slack=True)
+    world, string = jointed(DistanceJoint, stone, gravity=0, slack=True)
     run(world, 5)
     assert stone.velocity.length() == pytest.approx(20, rel=2e-3)
     assert string.tension == pytest.approx(400, rel=5e-3)
@@ -62,7 +62,7 @@ def test_a_ball_on_a_string_circles_without_slowing():
 
 def test_a_rope_is_slack_until_it_is_taut():
     weight = ball(0, -1, 0)
-    world, rope = tied(DistanceJoint, weight, length=3, slack=True)
+    world, rope = jointed(DistanceJoint, weight, length=3, slack=True)
     run(world, 0.5)
     assert weight.position.y == pytest.approx(-1 - G / 8, abs=1e-3)
     assert rope.tension == 0
@@ -72,7 +72,7 @@ def test_a_rope_is_slack_until_it_is_taut():
 
 
 def test_a_rod_that_pushes_has_a_negative_tension():
-    world, rod = tied(DistanceJoint, ball(0, 1, 0))
+    world, rod = jointed(DistanceJoint, ball(0, 1, 0))
     run(world, 0.2)
     assert rod.tension == pytest.approx(-G, rel=1e-3)
 
@@ -80,7 +80,7 @@ def test_a_rod_that_pushes_has_a_negative_tension():
 @pytest.mark.parametrize("length", [0, 1])
 def test_a_spring_rings_at_its_pitch_and_decays_at_its_rate(length):
     weight = ball(length + 0.1, 0, 0, mass=2)
-    world, _ = tied(DistanceJoint, weight, 0, length=length, compliance=1 / 200, damping=0.4)
+    world, _ = jointed(DistanceJoint, weight, 0, length=length, compliance=1 / 200, damping=0.4)
     times, xs = np.array([(t, weight.position.x - length) for t in steps(world, math.tau)]).T
     assert period_of(times, xs) == pytest.approx(math.tau / 10, rel=2e-3)
     assert xs[-1] == pytest.approx(0.1 * math.exp(-0.2 * math.tau), rel=0.02)
@@ -88,14 +88,16 @@ def test_a_spring_rings_at_its_pitch_and_decays_at_its_rate(length):
 
 @pytest.mark.parametrize("compliance", [1e-2, 1e-4, 1e-6, 1e-12])
 def test_a_spring_stretches_by_its_load_at_any_stiffness(compliance):
-    world, spring = tied(DistanceJoint, ball(0, -1, 0, mass=3), compliance=compliance, damping=15)
+    world, spring = jointed(
+        DistanceJoint, ball(0, -1, 0, mass=3), compliance=compliance, damping=15
+    )
     run(world, 3)
     assert spring.distance - 1 == pytest.approx(3 * G * compliance, rel=0.01, abs=1e-6)
 
 
 def test_an_elastic_rope_neither_pushes_nor_damps_while_slack():
     weight = ball(1, 0, 0, velocity=(1, 0, 0))
-    world, _ = tied(DistanceJoint, weight, 0, length=2, slack=True, compliance=0.01, damping=5)
+    world, _ = jointed(DistanceJoint, weight, 0, length=2, slack=True, compliance=0.01, damping=5)
     run(world, 0.9)
     assert weight.velocity == pytest.approx((1, 0, 0))
 
@@ -115,7 +117,7 @@ def test_a_fixed_joint_reports_its_load_on_b_and_on_a_body_tied_to_the_world():
 
 def test_hinge_friction_slows_a_wheel_steadily_and_then_holds_it():
     wheel = crate(mass=4, angular_velocity=SLANT * 5)
-    world, hinge = tied(HingeJoint, wheel, axis=SLANT, friction=0.5)
+    world, hinge = jointed(HingeJoint, wheel, axis=SLANT, friction=0.5)
     run(world, 1)
     assert wheel.angular_velocity == pytest.approx(SLANT * 4.25, abs=1e-3)
     run(world, 7)
@@ -126,7 +128,7 @@ def test_hinge_friction_slows_a_wheel_steadily_and_then_holds_it():
 @pytest.mark.parametrize(("share", "holds"), [(1.1, True), (0.9, False)])
 def test_friction_holds_an_arm_out_only_if_it_is_enough(make, share, holds):
     arm = bar((0, 0, 0), (1, 0, 0), can_sleep=False)
-    world, _ = tied(make, arm, anchor=(0, 0, 0), axis=Z, friction=share * G / 2)
+    world, _ = jointed(make, arm, anchor=(0, 0, 0), axis=Z, friction=share * G / 2)
     run(world, 2)
     assert (abs(arm.position.y) < 1e-4) if holds else (arm.position.y < -0.2)
 
@@ -135,7 +137,7 @@ def test_friction_holds_an_arm_out_only_if_it_is_enough(make, share, holds):
 def test_an_unbalanced_rotor_keeps_its_speed_and_counts_its_turns(speed):
     shape = BoxCollider(1, 0.4, 0.1)
     rotor = RigidBody(collider=shape, mass=5, angular_velocity=SLANT * speed)
-    world, hinge = tied(HingeJoint, rotor, 0, axis=SLANT)
+    world, hinge = jointed(HingeJoint, rotor, 0, axis=SLANT)
     run(world, 2)
     assert rotor.angular_velocity.dot(SLANT) == pytest.approx(speed, rel=5e-3)
     assert hinge.angle == pytest.approx(2 * speed, rel=5e-3)
@@ -147,7 +149,7 @@ def test_a_gyroscope_precesses_at_its_rate():
     axial, across = 2 * 0.5 / 12, 2 * 0.2525 / 12 + 2 * 0.09
     rate = 2 * G * 0.3 / (axial * 80)
     top.angular_velocity, top.velocity = (80, rate, 0), (0, 0, -0.3 * rate)
-    world, _ = tied(ConeTwistJoint, top, anchor=(0, 0, 0))
+    world, _ = jointed(ConeTwistJoint, top, anchor=(0, 0, 0))
     run(world, 3)
     assert across > axial
     assert top.position == pytest.approx(
@@ -159,7 +161,7 @@ def test_a_gyroscope_precesses_at_its_rate():
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_a_hinge_stops_at_its_limits_from_any_speed(limits, sign):
     door = crate(0.5, 0, angular_velocity=(0, 30 * sign, 0), velocity=(0, 0, -15 * sign))
-    world, hinge = tied(HingeJoint, door, anchor=(0, 0, 0), axis=Y, limits=limits)
+    world, hinge = jointed(HingeJoint, door, anchor=(0, 0, 0), axis=Y, limits=limits)
     run(world, 1)
     assert hinge.angle == pytest.approx(limits[sign > 0], abs=0.005)
     assert door.angular_velocity.length() < 0.01
@@ -168,7 +170,7 @@ def test_a_hinge_stops_at_its_limits_from_any_speed(limits, sign):
 def test_a_motor_speeds_up_by_its_torque_and_then_holds_its_speed():
     bob = ball(2, 0, 0, radius=0.05)
     motor = JointDrive(target_velocity=3, max_force=8)
-    world, hinge = tied(HingeJoint, bob, anchor=(0, 0, 0), axis=Y, motor=motor)
+    world, hinge = jointed(HingeJoint, bob, anchor=(0, 0, 0), axis=Y, motor=motor)
     run(world, 1)
     assert bob.angular_velocity.y == pytest.approx(2, rel=2e-3)
     assert hinge.torque.y == pytest.approx(8, rel=1e-3)
@@ -181,7 +183,7 @@ def test_a_motor_speeds_up_by_its_torque_and_then_holds_its_speed():
 
 def test_a_motor_of_endless_strength_stops_at_a_limit():
     motor = JointDrive(target_velocity=5)
-    world, hinge = tied(HingeJoint, crate(), limits=(-1, 1), motor=motor)
+    world, hinge = jointed(HingeJoint, crate(), limits=(-1, 1), motor=motor)
     run(world, 3)
     assert hinge.angle == pytest.approx(1, abs=1e-4)
 
@@ -194,10 +196,10 @@ BEND = math.radians(1.4)
 @pytest.mark.parametrize("side", [-1, 1])
 def test_a_servo_that_aims_past_a_limit_stops_at_it(stiffness, side):
     servo = JointDrive(target_position=2 * side, stiffness=stiffness, damping=20)
-    world, hinge = tied(HingeJoint, crate(), limits=(-1, 1), motor=servo)
+    world, hinge = jointed(HingeJoint, crate(), limits=(-1, 1), motor=servo)
     run(world, 3)
     assert hinge.angle == pytest.approx(side, abs=BEND)
-    world, slider = tied(SliderJoint, crate(), limits=(-1, 1), motor=servo)
+    world, slider = jointed(SliderJoint, crate(), limits=(-1, 1), motor=servo)
     run(world, 3)
     assert slider.position == pytest.approx(side, abs=0.005)
 
@@ -205,13 +207,13 @@ def test_a_servo_that_aims_past_a_limit_stops_at_it(stiffness, side):
 @pytest.mark.parametrize("frequency", [5, 20, 100, 500])
 def test_a_drive_that_aims_out_of_a_cone_stops_at_its_rim(frequency):
     box, drive = crate(), OrientationDrive(Quat.from_axis_angle(Y, 1.5), frequency=frequency)
-    world, _ = tied(ConeTwistJoint, box, swing_limit=0.5, orientation_drive=drive)
+    world, _ = jointed(ConeTwistJoint, box, swing_limit=0.5, orientation_drive=drive)
     run(world, 3)
     assert box.rotation.angle_to(Quat()) == pytest.approx(0.5, abs=BEND)
 
 
 def test_a_slow_motor_keeps_its_body_awake():
-    world, hinge = tied(HingeJoint, crate(), motor=JointDrive(target_velocity=1e-4))
+    world, hinge = jointed(HingeJoint, crate(), motor=JointDrive(target_velocity=1e-4))
     run(world, 10)
     assert hinge.angle == pytest.approx(1e-3, rel=0.01)
 
@@ -220,13 +222,13 @@ def test_a_slow_motor_keeps_its_body_awake():
 def test_a_servo_gives_way_by_its_load_over_its_stiffness(stiffness):
     arm = bar((0, 0, 0), (1, 0, 0))
     servo = JointDrive(stiffness=stiffness, damping=20)
-    world, hinge = tied(HingeJoint, arm, anchor=(0, 0, 0), axis=Z, motor=servo)
+    world, hinge = jointed(HingeJoint, arm, anchor=(0, 0, 0), axis=Z, motor=servo)
     run(world, 2)
     assert hinge.angle == pytest.approx(-G / 2 / stiffness, rel=0.01, abs=1e-6)
 
 
 def test_a_servo_makes_whole_turns():
-    world, hinge = tied(HingeJoint, crate(), motor=JointDrive(-20, frequency=2))
+    world, hinge = jointed(HingeJoint, crate(), motor=JointDrive(-20, frequency=2))
     run(world, 3)
     assert hinge.angle == pytest.approx(-20, abs=1e-3)
 
@@ -235,7 +237,7 @@ def test_a_servo_makes_whole_turns():
 @pytest.mark.parametrize("hz", [60, 120])
 def test_an_undamped_drive_rings_at_its_frequency_whatever_the_mass(mass, hz):
     spring = JointDrive(0.2, frequency=2, damping_ratio=0)
-    world, slider = tied(SliderJoint, crate(mass=mass), hz=hz, motor=spring)
+    world, slider = jointed(SliderJoint, crate(mass=mass), hz=hz, motor=spring)
     times, xs = np.array([(time, slider.position - 0.2) for time in steps(world, 5)]).T
     assert period_of(times, xs) == pytest.approx(0.5, abs=0.001)
     assert xs[times > 4].max() == pytest.approx(0.2, rel=0.01)
@@ -243,7 +245,7 @@ def test_an_undamped_drive_rings_at_its_frequency_whatever_the_mass(mass, hz):
 
 def test_a_slider_runs_down_its_axis_against_its_friction_to_its_limit():
     box = crate()
-    world, slider = tied(
+    world, slider = jointed(
         SliderJoint, box, anchor=(0.4, 0, 0.3), axis=SLANT, limits=(-4, 0), linear_friction=20
     )
     run(world, 1)
@@ -265,7 +267,7 @@ def test_a_bead_on_a_turning_rod_flies_out_as_a_hyperbolic_cosine():
 @pytest.mark.parametrize("towards", [0, 0.5, math.pi / 2, 4])
 def test_a_limb_hangs_on_the_rim_of_its_cone(towards):
     limb = bar((0, 0, 0), (1, 0, 0), angular_drag=4)
-    world, joint = tied(ConeTwistJoint, limb, anchor=(0, 0, 0), swing_limit=(0.4, 0.9))
+    world, joint = jointed(ConeTwistJoint, limb, anchor=(0, 0, 0), swing_limit=(0.4, 0.9))
     world.gravity = (0, -G * math.cos(towards), G * math.sin(towards))
     reaches = [math.hypot(*np.divide(joint.measure().swing, (0.4, 0.9))) for _ in steps(world, 3)]
     assert max(reaches) < 1.01
@@ -276,7 +278,7 @@ def test_a_limb_circles_on_its_cone_without_gaining_or_losing_speed():
     place = Vec3(math.sin(0.5), -math.cos(0.5), 0)
     bob = ball(*place, radius=0.2, angular_velocity=(0, 8, 0), velocity=(Y * 8).cross(place))
     frames = {"frame_a": (-place, Quat.from_to(X, place)), "frame_b": (Vec3(), Quat.from_to(X, -Y))}
-    world, _ = tied(ConeTwistJoint, bob, swing_limit=0.5, **frames)
+    world, _ = jointed(ConeTwistJoint, bob, swing_limit=0.5, **frames)
     before = bob.kinetic_energy
     run(world, 5)
     assert bob.position.y == pytest.approx(place.y, abs=0.002)
@@ -287,7 +289,7 @@ def test_a_limb_circles_on_its_cone_without_gaining_or_losing_speed():
 def test_twist_limits_hold_at_any_swing(swing):
     limb = crate(rotation=Quat.from_axis_angle((0, 0.6, 0.8), swing), angular_drag=5)
     frames = {"frame_a": JointFrame(), "frame_b": JointFrame(limb.position)}
-    world, joint = tied(ConeTwistJoint, limb, 0, twist_limits=(-0.2, 0.3), **frames)
+    world, joint = jointed(ConeTwistJoint, limb, 0, twist_limits=(-0.2, 0.3), **frames)
     assert joint.measure().swing == pytest.approx((0.6 * swing, 0.8 * swing))
     twists = []
     for _ in steps(world, 1.5):
@@ -302,7 +304,7 @@ def test_an_orientation_drive_turns_the_short_way_to_its_target(limit):
     limb = bar((0, 0, 0), (1, 0, 0))
     start = limb.rotation
     drive = OrientationDrive(target, frequency=1)
-    world, _ = tied(
+    world, _ = jointed(
         ConeTwistJoint, limb, 0, anchor=(0, 0, 0), orientation_drive=drive, swing_limit=limit
     )
     run(world, 4)
@@ -312,7 +314,7 @@ def test_an_orientation_drive_turns_the_short_way_to_its_target(limit):
 def test_a_limb_with_half_the_torque_that_it_needs_droops_sixty_degrees():
     limb = bar((0, 0, 0), (1, 0, 0), angular_drag=20)
     drive = OrientationDrive(stiffness=1e4, damping=100, max_torque=G / 4)
-    world, joint = tied(ConeTwistJoint, limb, anchor=(0, 0, 0), orientation_drive=drive)
+    world, joint = jointed(ConeTwistJoint, limb, anchor=(0, 0, 0), orientation_drive=drive)
     run(world, 8)
     assert joint.measure().swing == pytest.approx((0, -math.pi / 3), abs=0.01)
 
@@ -323,7 +325,7 @@ def test_any_one_axis_of_the_general_joint_makes_whole_turns(axis):
         return [value if index == axis else otherwise for index in range(3)]
 
     box, frame = crate(), Quat.from_axis_angle(SLANT, 1)
-    world, joint = tied(
+    world, joint = jointed(
         SixDofJoint,
         box,
         rotation=frame,
@@ -343,14 +345,14 @@ def test_any_one_axis_of_the_general_joint_makes_whole_turns(axis):
 
 def test_friction_on_a_plane_opposes_the_sliding_whatever_its_direction():
     puck = crate(velocity=(3, 0, 4))
-    world, _ = tied(SixDofJoint, puck, linear=("free", "locked", "free"), linear_friction=25)
+    world, _ = jointed(SixDofJoint, puck, linear=("free", "locked", "free"), linear_friction=25)
     run(world, 1)
     assert puck.velocity == pytest.approx((1.5, 0, 2), abs=1e-3)
 
 
 def test_a_hinge_and_a_separate_motor_work_together():
     door = crate(0.5, 0)
-    world, hinge = tied(HingeJoint, door, anchor=(0, 0, 0), axis=Y, limits=(0, 2))
+    world, hinge = jointed(HingeJoint, door, anchor=(0, 0, 0), axis=Y, limits=(0, 2))
     free, motor = ("free",) * 3, JointDrive(target_velocity=1, max_force=50)
     world.add(
         SixDofJoint(door, axis=Y, linear=free, angular=free, angular_drives=(motor, None, None))
@@ -365,14 +367,14 @@ def test_a_hinge_and_a_separate_motor_work_together():
 @pytest.mark.parametrize("anchor", [(0, 0, 0), (0, 0.5, 0)])
 def test_a_target_joint_sags_by_its_frequency_alone(mass, anchor):
     box = crate(mass=mass)
-    world, _ = tied(TargetJoint, box, hz=60, frequency=3, anchor=anchor)
+    world, _ = jointed(TargetJoint, box, hz=60, frequency=3, anchor=anchor)
     run(world, 2)
     assert 0.5 - box.position.y == pytest.approx(0.0276, rel=0.01)
 
 
 def test_a_target_joint_carries_a_body_and_lets_it_go():
     box = crate(gravity_scale=0)
-    world, hand = tied(TargetJoint, box)
+    world, hand = jointed(TargetJoint, box)
     for time in steps(world, 2):
         hand.set_target(X * time, Quat.from_axis_angle(Y, time), X, Y)
     assert box.position == pytest.approx((2, 0, 0), abs=0.006)
@@ -385,7 +387,7 @@ def test_a_target_joint_carries_a_body_and_lets_it_go():
 
 def test_a_target_joint_pulls_no_harder_than_it_may():
     box = crate()
-    world, _ = tied(TargetJoint, box, position=(100, 100, 0), max_force=50, turns=False)
+    world, _ = jointed(TargetJoint, box, position=(100, 100, 0), max_force=50, turns=False)
     run(world, 1)
     assert box.velocity == pytest.approx((5, 5 - G, 0), abs=1e-3)
 
@@ -422,7 +424,7 @@ def test_frames_that_start_apart_come_together_without_being_thrown(make):
 @pytest.mark.parametrize("lock", [{"lock_rotation": "xy", "lock_position": "z"}, {}])
 def test_a_hinge_swings_the_same_with_its_body_locked_to_its_plane(lock):
     arm = bar((0, 0, 0), (0.05, -1, 0), **lock)
-    world, _ = tied(HingeJoint, arm, anchor=(0, 0, 0), axis=Z)
+    world, _ = jointed(HingeJoint, arm, anchor=(0, 0, 0), axis=Z)
     inertia = arm.mass_properties.inertia[2][2] + arm.position.length_squared()
     times, xs = np.array([(time, arm.position.x) for time in steps(world, 6)]).T
     assert period_of(times, xs) == pytest.approx(

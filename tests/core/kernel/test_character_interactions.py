@@ -1,4 +1,4 @@
-"""Walkers among platforms, loose things and each other."""
+"""Characters among platforms, dynamic bodies and each other."""
 
 import numpy as np
 import pytest
@@ -17,8 +17,8 @@ from ..support.obstacle_course import (
     course,
     ground,
     made_of,
+    make_character,
     trail,
-    walker,
 )
 from ..support.scenes import G, ball, crate, run, steps, tilt_degrees, world_with
 
@@ -29,7 +29,7 @@ from ..support.scenes import G, ball, crate, run, steps, tilt_degrees, world_wit
 def test_a_moving_wall_pushes_it_along(speed, make, hz):
     sheet = made_of(make, [block((-1.02, -1), (0, 3))])
     wall = RigidBody(collider=sheet, kinematic=True, velocity=(speed, 0, 0))
-    player = walker()
+    player = make_character()
     world = course(player, ground(), others=[wall], hz=hz)
     assert trail(world, player, 1.5)[1]
     assert player.position.x == pytest.approx(wall.position.x - 0.7, abs=0.001)
@@ -39,7 +39,7 @@ def test_a_moving_wall_pushes_it_along(speed, make, hz):
 @pytest.mark.parametrize("direction", [(1, 0, 0), (0, -1, 0)])
 def test_a_crusher_never_puts_it_through_scenery(direction, make):
     shape = BoxCollider(2, 2, 4, position=np.array((0, 1, 0)) - np.multiply(direction, 2.5))
-    player = walker()
+    player = make_character()
     crusher = RigidBody(collider=shape, kinematic=True, velocity=direction)
     thin = block((-9, 9), (-0.01, 0)), block((0.5, 0.51), (0, 9))
     world = course(player, *thin, make=make, others=[crusher])
@@ -51,7 +51,7 @@ def test_a_crusher_never_puts_it_through_scenery(direction, make):
 @RATES
 def test_it_jumps_and_lands_on_one_spot_of_a_moving_platform(hz):
     platform = RigidBody(collider=block((-1, 1), (-1, 0)), kinematic=True, velocity=(3, 1, 0))
-    player, landings = walker(), []
+    player, landings = make_character(), []
     world = course(player, others=[platform], hz=hz)
     run(world, 0.5)
     player.signals.on_land.connect(landings.append)
@@ -66,7 +66,7 @@ def test_it_jumps_and_lands_on_one_spot_of_a_moving_platform(hz):
 
 def test_a_wall_scrapes_it_off_a_platform_and_a_removed_floor_drops_it():
     platform = RigidBody(collider=block((-1, 1), (-1, 0)), kinematic=True)
-    player, below = walker(), block((-9, 9), (-3, -2))
+    player, below = make_character(), block((-9, 9), (-3, -2))
     world = course(player, block((2, 2.01), (-3, 3)), below, others=[platform])
     for time in steps(world, 3):
         platform.move_to((2 * time, 0, 0))
@@ -82,7 +82,7 @@ def test_a_wall_scrapes_it_off_a_platform_and_a_removed_floor_drops_it():
 @pytest.mark.parametrize("size", [0.25, 1])
 def test_it_shoves_a_crate_of_any_mass_and_does_not_climb_it(size, mass, hz):
     box = RigidBody(position=(1, size / 2, 0), collider=BoxCollider(size, size, size), mass=mass)
-    player = walker()
+    player = make_character()
     world = course(player, ground(), others=[box], hz=hz)
     run(world, 1)
     assert box.is_sleeping
@@ -99,7 +99,7 @@ def test_it_shoves_a_crate_of_any_mass_and_does_not_climb_it(size, mass, hz):
 
 @RATES
 def test_a_crate_against_a_wall_stops_it_and_is_not_crushed(hz):
-    box, player, heard = crate(1), walker(), []
+    box, player, heard = crate(1), make_character(), []
     world = course(player, ground(), block((3, 3.02), (0, 3)), others=[box], hz=hz)
     box.signals.on_collision_enter.connect(lambda event: heard.append(event.other))
     player.set_intent(1, 0)
@@ -112,7 +112,7 @@ def test_a_crate_against_a_wall_stops_it_and_is_not_crushed(hz):
 @RATES
 @pytest.mark.parametrize("mass", [10, 30])
 def test_its_strength_limits_what_it_can_push(mass, hz):
-    box, player = crate(0.8 + SKIN, mass=mass), walker(push_strength=100)
+    box, player = crate(0.8 + SKIN, mass=mass), make_character(push_strength=100)
     world = course(player, ground(), others=[box], hz=hz)
     player.set_intent(1, 0)
     run(world, 0.5)
@@ -121,7 +121,7 @@ def test_its_strength_limits_what_it_can_push(mass, hz):
 
 def test_it_does_not_push_through_a_thin_wall():
     box = RigidBody(position=(0.52, 0.5, 0), collider=BoxCollider(1, 1, 1))
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), block((0, 0.01), (0, 3)), others=[box], hz=30)
     player.set_intent(1, 0, sprint=True)
     run(world, 2)
@@ -132,7 +132,7 @@ def test_loose_things_bounce_off_it_and_never_move_it():
     thrown = ball(
         -3, 1.2, radius=0.2, mass=500, velocity=(20, 0, 0), restitution=0.5, use_gravity=False
     )
-    player, heard = walker(), []
+    player, heard = make_character(), []
     player.signals.on_collision_enter.connect(heard.append)
     world = course(player, ground(), others=[thrown])
     feet, _ = trail(world, player, 1)
@@ -143,7 +143,7 @@ def test_loose_things_bounce_off_it_and_never_move_it():
 
 def test_what_lies_on_its_head_falls_when_it_walks_away():
     hat = RigidBody(position=(0, 1.86, 0), collider=BoxCollider(0.3, 0.1, 0.3), lock_rotation=True)
-    player = walker()
+    player = make_character()
     world = course(player, ground(), others=[hat])
     run(world, 2)
     assert hat.is_sleeping
@@ -154,7 +154,7 @@ def test_what_lies_on_its_head_falls_when_it_walks_away():
 
 @RATES
 def test_its_weight_bears_on_the_crate_that_it_stands_on(hz):
-    box, player, floor = crate(), walker(y=1.2), ground()
+    box, player, floor = crate(), make_character(y=1.2), ground()
     world = course(player, floor, others=[box], hz=hz)
     run(world, 1)
     feet, grounded = trail(world, player, 2)
@@ -168,7 +168,7 @@ def test_its_weight_bears_on_the_crate_that_it_stands_on(hz):
 def test_a_plank_under_it_falls_at_g_and_a_loose_lift_raises_it(hz):
     for thrust, acceleration in ((0, -G), (170 * (G + 1), 1)):
         plank = RigidBody(position=(0, -0.05, 0), collider=BoxCollider(3, 0.1, 3), mass=100)
-        player = walker(y=-0.001)
+        player = make_character(y=-0.001)
         world = world_with(plank, player, hz=hz)
         plank.use_gravity = False
         world.step_once()
@@ -184,7 +184,7 @@ def test_a_plank_under_it_falls_at_g_and_a_loose_lift_raises_it(hz):
 
 @RATES
 def test_two_walkers_block_each_other_and_slide_past(hz):
-    a, b = walker(-1), walker(1)
+    a, b = make_character(-1), make_character(1)
     world = course(a, ground(), others=[b], hz=hz)
     a.set_intent(1, 0)
     run(world, 1)
@@ -198,7 +198,7 @@ def test_two_walkers_block_each_other_and_slide_past(hz):
 
 
 def test_walkers_in_one_spot_part():
-    crowd = [walker(), walker(), walker(0.05)]
+    crowd = [make_character(), make_character(), make_character(0.05)]
     world = course(crowd[0], ground(), others=crowd[1:])
     run(world, 4)
     for index, one in enumerate(crowd):
@@ -216,7 +216,7 @@ def test_a_dynamic_body_also_names_what_it_stands_on():
 @pytest.mark.parametrize("radius", [0.01, 0.05, 0.1])
 @pytest.mark.parametrize("effort", [0.25, 1])
 def test_a_marble_is_kicked_or_trodden_on_and_never_carries_it(effort, radius, hz):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), others=[ball(y=radius, radius=radius, mass=0.05)], hz=hz)
     player.set_intent(effort, 0)
     feet, grounded = trail(world, player, 2)
@@ -227,7 +227,7 @@ def test_a_marble_is_kicked_or_trodden_on_and_never_carries_it(effort, radius, h
 @RATES
 def test_leaning_on_its_cargo_does_not_drive_a_cart(hz):
     cart = RigidBody(collider=[block((-2, 2), (0, 0.2)), block((1.9, 2), (0.2, 1.2))], mass=50)
-    player = walker(0, 0.2)
+    player = make_character(0, 0.2)
     world = course(player, ground(), others=[cart, crate(1.4, 0.7, mass=5)], hz=hz)
     player.set_intent(1, 0)
     run(world, 3)
@@ -236,7 +236,7 @@ def test_leaning_on_its_cargo_does_not_drive_a_cart(hz):
 
 @RATES
 def test_a_light_crate_passes_the_shove_on_to_a_heavy_one(hz):
-    light, heavy, player = crate(1, mass=1), crate(2.5, mass=100), walker()
+    light, heavy, player = crate(1, mass=1), crate(2.5, mass=100), make_character()
     world = course(player, ground(), others=[light, heavy], hz=hz)
     player.set_intent(0.5, 0)
     run(world, 3)
@@ -248,7 +248,7 @@ def test_a_light_crate_passes_the_shove_on_to_a_heavy_one(hz):
 @pytest.mark.parametrize("delay", range(5))
 def test_a_jump_from_a_platform_that_is_aimed_each_frame_lands_where_it_began(delay, fps):
     platform = RigidBody(collider=block((-3, 3), (-1, 0)), kinematic=True)
-    player = walker()
+    player = make_character()
     world = course(player, others=[platform])
     for frame in range(2 * fps):
         if frame == fps // 2 + delay:
@@ -276,7 +276,7 @@ def test_a_platform_that_is_aimed_by_a_behaviour_moves_evenly():
 @RATES
 def test_riders_keep_their_distance_on_a_fast_platform(hz):
     platform = RigidBody(collider=block((-3, 3), (-1, 0)), kinematic=True)
-    rear, front = walker(), walker(0.61)
+    rear, front = make_character(), make_character(0.61)
     world = course(front, others=[platform, rear], hz=hz)
     platform.velocity = (5, 0, 0)
     run(world, 1)
@@ -284,7 +284,7 @@ def test_riders_keep_their_distance_on_a_fast_platform(hz):
 
 
 def test_it_carries_another_on_its_head_and_stands_up_under_a_light_thing():
-    above, below = walker(0.05, 1.85), walker()
+    above, below = make_character(0.05, 1.85), make_character()
     world = course(below, ground(), others=[above])
     run(world, 0.5)
     below.set_intent(1, 0)
@@ -309,7 +309,7 @@ def test_it_carries_another_on_its_head_and_stands_up_under_a_light_thing():
 @pytest.mark.parametrize("height", [-0.02, 0, 0.05])
 def test_put_down_on_a_moving_platform_it_goes_with_it_at_once(height, velocity, hz):
     platform = RigidBody(collider=block((-1, 1), (-1, 0)), kinematic=True, velocity=velocity)
-    player = walker(y=height)
+    player = make_character(y=height)
     assert trail(world_with(platform, player, hz=hz), player, 1)[1]
     assert platform.point_to_local(player.feet) == pytest.approx((0, SKIN, 0), abs=1e-6)
 
@@ -318,7 +318,7 @@ def test_put_down_on_a_moving_platform_it_goes_with_it_at_once(height, velocity,
 def test_a_glancing_shove_hides_no_other_mover_from_queries(overlap):
     wall = RigidBody(collider=block((-1, -0.55 + overlap), (0, 3)), kinematic=True)
     lift = RigidBody(collider=block((-1, 1), (-2, -1.9), (-1, 1)), kinematic=True)
-    world = course(walker(), block((-9, 9), (-0.1, 0)), others=[wall, lift])
+    world = course(make_character(), block((-9, 9), (-0.1, 0)), others=[wall, lift])
     wall.velocity, lift.velocity = (30, 0, 0), (0.01, 0, 0)
     world.step_once()
     assert world.overlap_sphere((0, -1.95, 0), 0.01) == [lift.collider]

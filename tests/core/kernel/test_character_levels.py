@@ -29,7 +29,7 @@ def level(name, only=None, hz=120):
 
 
 def corners(world):
-    """As many from each mesh, so that a dense one does not get all the visits."""
+    """Points to visit: equally many on each mesh, so that a dense one does not get them all."""
     rng = np.random.default_rng(0)
     return np.concatenate([rng.choice(mesh.positions, 500) for mesh in world.colliders])
 

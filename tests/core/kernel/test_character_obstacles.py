@@ -27,10 +27,10 @@ from ..support.obstacle_course import (
     course,
     ground,
     made_of,
+    make_character,
     ramp,
     stairs,
     trail,
-    walker,
 )
 from ..support.scenes import FLOORS, G, floor, grid, run, steps, world_with
 
@@ -45,7 +45,7 @@ def turned(box, degrees, axis=(0, 1, 0)):
 @MAKES
 @pytest.mark.parametrize(("overhang", "stays"), [(-0.01, True), (0.03, False)])
 def test_with_its_centre_past_an_edge_it_slides_off(overhang, stays, make, hz):
-    player = walker(overhang)
+    player = make_character(overhang)
     world = course(player, block((-9, 0), (-5, 0)), make=make, hz=hz)
     run(world, 0.1)
     assert player.ground_state == ("ground" if stays else "unsupported")
@@ -56,7 +56,7 @@ def test_with_its_centre_past_an_edge_it_slides_off(overhang, stays, make, hz):
 @RATES
 @MAKES
 def test_a_jump_that_catches_the_edge_goes_on_at_full_speed(make, hz):
-    player = walker(-0.22, -0.05)
+    player = make_character(-0.22, -0.05)
     player.velocity = (2, -3, 0)
     player.set_intent(0.5, 0)
     world = course(player, block((0, 9), (-5, 0)), make=make, hz=hz)
@@ -67,7 +67,7 @@ def test_a_jump_that_catches_the_edge_goes_on_at_full_speed(make, hz):
 
 @MAKES
 def test_a_slope_is_ground_down_to_its_last_inch(make):
-    player = walker(-0.1, 0.5)
+    player = make_character(-0.1, 0.5)
     world = course(player, ramp(30), make=make)
     run(world, 1)
     assert player.is_grounded
@@ -76,7 +76,7 @@ def test_a_slope_is_ground_down_to_its_last_inch(make):
 
 @MAKES
 def test_it_crosses_a_crack_and_stands_over_it(make):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, block((-9, 0), (-5, 0)), block((0.12, 9), (-5, 0)), make=make)
     player.set_intent(0.3, 0)
     assert trail(world, player, 2)[1]
@@ -89,7 +89,7 @@ def test_it_crosses_a_crack_and_stands_over_it(make):
 @MAKES
 @pytest.mark.parametrize(("drop", "snaps"), [(0.29, True), (0.45, False)])
 def test_it_follows_the_ground_down_only_within_the_snap_distance(drop, snaps, make):
-    player = walker(-1, drop)
+    player = make_character(-1, drop)
     world = course(player, ground(), block((-9, 0), (0, drop)), make=make)
     player.set_intent(1, 0)
     assert trail(world, player, 1)[1] == snaps
@@ -103,7 +103,7 @@ def test_it_stays_on_a_crest_at_a_sprint(make, hz):
     roof = ConvexCollider(
         [(x, y, z) for z in (-5, 5) for x, y in [(0, 0), (peak, 2.5), (2 * peak, 0)]]
     )
-    player = walker(-1)
+    player = make_character(-1)
     hill = roof if make == "boxes" else MeshCollider(*roof.to_geometry())
     world = course(player, ground(), others=[hill], hz=hz)
     player.set_intent(1, 0, sprint=True)
@@ -128,7 +128,7 @@ KERBS = {
 @pytest.mark.parametrize("kerb", KERBS)
 @pytest.mark.parametrize(("height", "passes"), [(0.27, True), (0.4, False)])
 def test_the_step_height_holds_for_kerbs_of_any_shape(height, passes, kerb, hz):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), others=[KERBS[kerb](height)], hz=hz)
     player.set_intent(1, 0)
     feet, grounded = trail(world, player, 1)
@@ -141,7 +141,7 @@ def test_the_step_height_holds_for_kerbs_of_any_shape(height, passes, kerb, hz):
 @MAKES
 @pytest.mark.parametrize("degrees", [45, 75, 85])
 def test_a_step_is_climbed_at_a_slant_with_no_boost(degrees, make, hz):
-    player = walker(-0.5)
+    player = make_character(-0.5)
     world = course(player, ground(), block((0, 9), (0, 0.28), (-50, 50)), make=make, hz=hz)
     player.set_intent(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
     feet, grounded = trail(world, player, 2)
@@ -153,7 +153,7 @@ def test_a_step_is_climbed_at_a_slant_with_no_boost(degrees, make, hz):
 @MAKES
 @pytest.mark.parametrize(("headroom", "climbs"), [(1.82, True), (1.75, False)])
 def test_a_step_under_a_ceiling_is_climbed_if_it_fits(headroom, climbs, make):
-    player = walker(-1)
+    player = make_character(-1)
     roof = block((-5, 9), (0.2 + headroom, 4))
     world = course(player, ground(), block((0, 9), (0, 0.2)), roof, make=make)
     player.set_intent(1, 0)
@@ -172,7 +172,7 @@ def test_it_comes_to_rest_in_a_corner_and_can_leave(degrees, make, hz):
         for side, z in ((1, (0, 1)), (-1, (-1, 0)))
     ]
     rest = -0.3 / math.sin(math.radians(degrees))
-    player = walker(rest - 2, z=0.05)
+    player = make_character(rest - 2, z=0.05)
     world = course(player, ground(), *walls, make=make, hz=hz)
     player.set_intent(1, 0)
     run(world, 2)
@@ -189,7 +189,7 @@ def test_it_comes_to_rest_in_a_corner_and_can_leave(degrees, make, hz):
 @RATES
 @MAKES
 def test_a_trough_of_steep_faces_is_ground(make, hz):
-    player = walker(0.2, 2)
+    player = make_character(0.2, 2)
     world = course(player, ramp(65), turned(ramp(65), 180), make=make, hz=hz)
     run(world, 1.5)
     assert player.is_grounded
@@ -203,7 +203,7 @@ def test_a_trough_of_steep_faces_is_ground(make, hz):
 
 @MAKES
 def test_a_sloping_ceiling_stops_it_and_does_not_press_it_into_the_floor(make):
-    player = walker(-5)
+    player = make_character(-5)
     world = course(player, ground(), turned(block((-20, 0), (1.5, 2)), -10, (0, 0, 1)), make=make)
     player.set_intent(1, 0, sprint=True)
     feet, grounded = trail(world, player, 2)
@@ -217,7 +217,7 @@ def test_a_sloping_ceiling_stops_it_and_does_not_press_it_into_the_floor(make):
 @pytest.mark.parametrize("kind", [*FLOORS, "tiles"])
 @pytest.mark.parametrize("depth", [0.1, 0.5, 0.9])
 def test_sunk_in_the_ground_it_comes_out_on_top(depth, kind):
-    player = walker(0.13, -depth, 0.07)
+    player = make_character(0.13, -depth, 0.07)
     tiles = [block((x, x + 1), (-3, 0), (z, z + 1)) for x in range(-3, 3) for z in range(-3, 3)]
     world = course(player, others=tiles if kind == "tiles" else [floor(kind)])
     assert player.velocity.length() < 0.1
@@ -227,7 +227,7 @@ def test_sunk_in_the_ground_it_comes_out_on_top(depth, kind):
 
 
 def test_buried_in_a_heightfield_it_comes_up():
-    player = walker(y=-4)
+    player = make_character(y=-4)
     world = course(player, others=[HeightfieldCollider(np.zeros((9, 9)), thickness=9)])
     assert trail(world, player, 0.1)[0][-1] == pytest.approx((0, SKIN, 0), abs=1e-4)
 
@@ -235,7 +235,7 @@ def test_buried_in_a_heightfield_it_comes_up():
 @MAKES
 @pytest.mark.parametrize("x", [-0.2, 0.005, 0.015, 0.25])
 def test_wedged_in_a_thin_wall_it_leaves_by_one_side(x, make):
-    player = walker(x)
+    player = make_character(x)
     world = course(player, ground(), block((0, 0.02), (0, 3)), make=make)
     run(world, 0.1)
     assert abs(player.position.x - 0.01) == pytest.approx(0.31, abs=0.001)
@@ -245,7 +245,7 @@ def test_wedged_in_a_thin_wall_it_leaves_by_one_side(x, make):
 
 @MAKES
 def test_no_speed_takes_it_through_a_thin_wall_or_floor(make):
-    player = walker(-3, 500, air_control=0)
+    player = make_character(-3, 500, air_control=0)
     thin = block((-9, 9), (-0.01, 0)), block((0, 0.01), (0, 900))
     world = course(player, *thin, make=make, hz=30)
     player.velocity = (1e4, -1e4, 0)
@@ -306,7 +306,7 @@ def test_a_plain_body_takes_forces_and_can_stop_standing():
 
 
 def test_turning_it_to_face_another_way_keeps_its_footing():
-    player = walker()
+    player = make_character()
     world = course(player, ground())
     player.set_intent(1, 0)
     for time in steps(world, 0.5):
@@ -317,7 +317,7 @@ def test_turning_it_to_face_another_way_keeps_its_footing():
 
 
 def test_a_locked_axis_keeps_it_in_its_plane():
-    player = walker(-2)
+    player = make_character(-2)
     player.body.lock_position = "z"
     world = course(player, ground(), turned(block((0, 1), (0, 3)), 30))
     player.set_intent(1, 1)
@@ -328,7 +328,7 @@ def test_a_locked_axis_keeps_it_in_its_plane():
 def test_it_walks_hills_at_any_size_and_far_from_the_origin(size, place):
     points, triangles = grid(60, 30, lambda x, z: 0.4 * np.sin(x) * np.cos(z))
     sizes = {"radius": 0.3, "height": 1.8, "speed": 4, "acceleration": 40, "step_height": 0.3}
-    player = walker(
+    player = make_character(
         **{name: value * size for name, value in sizes.items()}, snap_distance=0.3 * size
     )
     player.teleport((place, size, 0))
@@ -344,7 +344,7 @@ def test_it_walks_hills_at_any_size_and_far_from_the_origin(size, place):
 @RATES
 @MAKES
 def test_a_doorway_with_a_doorstep_is_passed_if_it_fits(make, hz):
-    player = walker(-2)
+    player = make_character(-2)
     door = block((0, 0.2), (0, 0.18)), block((0, 0.2), (0.18 + 1.82, 4))
     world = course(player, ground(), *door, make=make, hz=hz)
     player.set_intent(1, 0)
@@ -365,7 +365,7 @@ def test_a_doorway_with_a_doorstep_is_passed_if_it_fits(make, hz):
     ],
 )
 def test_a_steep_stair_is_climbed_but_not_a_ribbed_wall(rise, tread, radius, climbs, make, hz):
-    player = walker(-1, radius=radius)
+    player = make_character(-1, radius=radius)
     world = course(player, ground(), *stairs(10, rise, tread), make=make, hz=hz)
     player.set_intent(0.5, 0)
     feet, grounded = trail(world, player, 3)
@@ -375,7 +375,7 @@ def test_a_steep_stair_is_climbed_but_not_a_ribbed_wall(rise, tread, radius, cli
 
 
 def test_an_upward_force_lifts_it_off_the_ground():
-    player = walker()
+    player = make_character()
     world = course(player, ground())
     for _ in range(120):
         player.body.apply_force((0, 2 * 70 * G, 0))
@@ -385,7 +385,7 @@ def test_an_upward_force_lifts_it_off_the_ground():
 
 @MAKES
 def test_its_contacts_have_a_point_for_each_surface(make):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), block((0, 1), (0, 3)), make=make)
     player.set_intent(1, 0)
     run(world, 1)

@@ -15,10 +15,10 @@ from ..support.obstacle_course import (
     course,
     ground,
     made_of,
+    make_character,
     ramp,
     stairs,
     trail,
-    walker,
 )
 from ..support.scenes import grid, run
 
@@ -26,7 +26,7 @@ from ..support.scenes import grid, run
 @RATES
 @MAKES
 def test_w1_ten_steps_are_climbed_from_rest_with_no_loss_of_speed(make, hz):
-    player = walker(-0.276)  # its round bottom all but touches the first edge
+    player = make_character(-0.276)  # its round bottom all but touches the first edge
     world = course(player, ground(), *stairs(), make=make, hz=hz)
     player.set_intent(1, 0)
     feet, grounded = trail(world, player, 1.5)
@@ -42,7 +42,7 @@ def test_w1_ten_steps_are_climbed_from_rest_with_no_loss_of_speed(make, hz):
     ("height", "climbs"), [(0.29, True), (0.3, True), (0.31, False), (0.35, False)]
 )
 def test_w1_a_single_step_is_climbed_only_up_to_the_step_height(height, climbs, effort, make, hz):
-    player = walker(-0.3)
+    player = make_character(-0.3)
     world = course(player, ground(), block((0, 20), (0, height)), make=make, hz=hz)
     player.set_intent(effort, 0)
     feet, grounded = trail(world, player, 2)
@@ -54,7 +54,7 @@ def test_w1_a_single_step_is_climbed_only_up_to_the_step_height(height, climbs, 
 @RATES
 @MAKES
 def test_w2_stairs_along_a_wall_up_and_down(make, hz):
-    player = walker(-1, z=0.5)
+    player = make_character(-1, z=0.5)
     world = course(player, ground(), *stairs(), block((-40, 40), (0, 5), (1, 2)), make=make, hz=hz)
     along, into = math.cos(math.radians(30)), math.sin(math.radians(30))
     player.set_intent(along, into)
@@ -92,7 +92,7 @@ def seamed(make):
 @pytest.mark.parametrize("make", ["boxes", "mesh", "dense", "heightfield"])
 @pytest.mark.parametrize("into", [0, 0.5])
 def test_w3_seams_cost_no_speed_and_make_no_bump(into, make, hz):
-    player = walker(0.5, z=0.7 - SKIN)
+    player = make_character(0.5, z=0.7 - SKIN)
     world = course(player, others=seamed(make), hz=hz)
     along = math.sqrt(1 - into**2)
     player.set_intent(along, into)
@@ -106,7 +106,7 @@ def test_w3_seams_cost_no_speed_and_make_no_bump(into, make, hz):
 @RATES
 @pytest.mark.parametrize("make", ["boxes", "mesh", "dense"])
 def test_w3_a_jump_along_a_seamed_wall_keeps_its_speed(make, hz):
-    player = walker(0.5, z=0.7 - SKIN)
+    player = make_character(0.5, z=0.7 - SKIN)
     world = course(player, others=seamed(make), hz=hz)
     player.set_intent(1, 0)
     run(world, 0.5)
@@ -125,7 +125,7 @@ def test_w3_a_jump_along_a_seamed_wall_keeps_its_speed(make, hz):
 )
 def test_w4_a_platform_carries_it_and_stops(velocity, spin, make, hz):
     platform = RigidBody(collider=made_of(make, [block((-3, 3), (-0.2, 0))]), kinematic=True)
-    player = walker(2)
+    player = make_character(2)
     world = course(player, others=[platform], hz=hz)
     start = player.feet
     platform.velocity, platform.angular_velocity = velocity, (0, spin, 0)
@@ -143,7 +143,7 @@ def test_w4_a_platform_carries_it_and_stops(velocity, spin, make, hz):
 @MAKES
 @pytest.mark.parametrize("degrees", [30, 44, 45, 46, 60])
 def test_w5_ramps_are_climbed_and_held_only_up_to_the_limit(degrees, make, hz):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), ramp(degrees), make=make, hz=hz)
     player.set_intent(1, 0)
     feet, grounded = trail(world, player, 1.5)
@@ -172,7 +172,7 @@ def test_w5_ramps_are_climbed_and_held_only_up_to_the_limit(degrees, make, hz):
 @pytest.mark.parametrize("effort", [0, 1])
 def test_w5_it_slides_down_a_steep_ramp_however_it_pushes(effort, degrees, make, hz):
     angle = math.radians(degrees)
-    player = walker(4, 4 * math.tan(angle) + 0.3 / math.cos(angle) - 0.3)
+    player = make_character(4, 4 * math.tan(angle) + 0.3 / math.cos(angle) - 0.3)
     world = course(player, ground(), ramp(degrees), make=make, hz=hz)
     player.set_intent(effort, 0)
     run(world, 0.5)

@@ -38,11 +38,11 @@ def test_two_worlds_step_at_once_from_two_threads():
 def test_a_saved_crowd_resumes_on_other_threads(solver):
     world = crowded_world(solver=solver, threads=1)
     run(world, 0.75)
-    twin = world_from_json(world.to_json())
+    loaded = world_from_json(world.to_json())
     for threads in (4, 2):
-        twin.threads = threads
-        run(twin, 0.125)
-    assert (twin.solver, twin.state_hash()) == (solver, PINNED[solver])
+        loaded.threads = threads
+        run(loaded, 0.125)
+    assert (loaded.solver, loaded.state_hash()) == (solver, PINNED[solver])
 
 
 def test_the_baseline_build_gives_the_pinned_states():
@@ -59,7 +59,7 @@ def test_the_baseline_build_gives_the_pinned_states():
 
 
 def test_a_resting_stack_that_is_edited_is_the_same_on_any_threads():
-    """Its links stay the same for long enough to be dealt out by worker."""
+    """Its broad-phase pairs last long enough to be sorted by the worker that handles them."""
 
     def state(threads):
         world = World(threads=threads)

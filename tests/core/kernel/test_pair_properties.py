@@ -79,7 +79,7 @@ def test_convex_contacts_give_the_true_gap_or_the_shortest_way_out(kinds, seed):
     found = contact(a, b, margin=9)
     normal = np.array(found.normal)
     assert oracle.overlap_along(a, b, normal) == pytest.approx(found.depth, abs=1e-9)
-    # For a gap, a parting plane and two points that far apart prove each other the best.
+    # A separating plane bounds the gap from below, and two points bound it from above.
     assert off_surface(a, found.point_a) < CLOSE
     assert off_surface(b, found.point_b) < 10 * CLOSE
     assert contact(a, b, normal * (found.depth + CLOSE)) is None

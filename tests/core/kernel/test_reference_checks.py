@@ -69,7 +69,7 @@ def test_5_bounce_height(kind, restitution, height):
 def test_6_friction_holds_on_a_slope(kind):
     world, body = crate_on_slope(kind, 0.3, 0.6)
     placed = body.position
-    run(world, 0.5)  # in which it beds in
+    run(world, 0.5)  # while its contacts settle
     bedded = body.position
     run(world, 3)
     assert (body.position - bedded).length() < 1e-5

@@ -28,14 +28,14 @@ def run(world, seconds):
 
 
 def road(rate=120, slope=0.0):
-    """It falls towards +z."""
+    """A slope that falls towards +z."""
     world = World(gravity=G, fixed_step=1 / rate)
     world.add(PlaneCollider(rotation=Quat.from_axis_angle((1, 0, 0), slope)))
     return world
 
 
 def car(world, scale=1.0, turn=Quat(), at=(0, 0, 0), **wheel):  # noqa: B008
-    """A smaller one is a true model, which sags by the same share of its size."""
+    """The reference car. A smaller one is a scale model, which sags in proportion."""
     mass = 1200 * scale**3
     springs = 30_000 * scale**2, 2400 * scale**2.5
     wheels = [

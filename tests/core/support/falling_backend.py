@@ -1,9 +1,9 @@
-"""The least that a backend can be: bodies fall, and nothing touches or turns."""
+"""A minimal backend: bodies fall, and nothing collides or rotates."""
 
 import numpy as np
 
 
-class Coasting:
+class FallingBackend:
     name = "coasting"
     features = frozenset({"box", "fixed"})
 

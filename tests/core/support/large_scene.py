@@ -21,7 +21,7 @@ from .scenes import ball, crate, grid, world_with
 
 
 def crowded_world(**settings):
-    """A pile and a welded wall that are each cut into zones, and many small islands."""
+    """A pile and a welded wall that are each large enough to be split, and many small islands."""
     draw = random.Random(1).random
     bumps = grid(64, 32, lambda x, z: 0.02 * (x % 2) * (z % 3) + 0.004 * x * x)
     world = world_with(MeshCollider(*bumps), drag=0.05, **settings)

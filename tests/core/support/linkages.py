@@ -73,7 +73,7 @@ def gaps(world):
 
 
 def period_of(times, values):
-    """From the upward crossings of zero."""
+    """The period, from the upward zero crossings."""
     times, values = np.array(times), np.array(values)
     at = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))
     crossings = times[at] + (times[at + 1] - times[at]) * values[at] / (values[at] - values[at + 1])

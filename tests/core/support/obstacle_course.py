@@ -1,4 +1,4 @@
-"""A walker, and obstacles for it, made of boxes or of triangles. Y is up, and it heads along x."""
+"""A character, and obstacles made of boxes or triangles. Y is up, and it heads along x."""
 
 import math
 
@@ -11,11 +11,11 @@ from .scenes import box_mesh, steps, world_with
 
 RATES = pytest.mark.parametrize("hz", [30, 60, 120, 240])
 MAKES = pytest.mark.parametrize("make", ["boxes", "mesh"])
-SKIN = 0.0003  # the gap that it keeps
+SKIN = 0.0003  # the gap that a character keeps from surfaces
 
 
 def block(x, y, z=(-5, 5)):
-    """From its ranges along the axes."""
+    """A box, from its ranges along the axes."""
     low, high = np.array([x, y, z], float).T
     return BoxCollider(*(high - low), position=(low + high) / 2)
 
@@ -25,7 +25,7 @@ def ground():
 
 
 def ramp(degrees, length=12.0, start=0.0):
-    """Its top rises along x from the ground at `start`."""
+    """A ramp whose top rises along x, from the ground at `start`."""
     turn = Quat.from_axis_angle((0, 0, 1), math.radians(degrees))
     middle = turn.rotate((length / 2, -0.5, 0)) + np.array((start, 0, 0))
     return BoxCollider(length, 1, 20, position=middle, rotation=turn)
@@ -51,14 +51,14 @@ def made_of(make, boxes):
     return [MeshCollider(points, np.concatenate(triangles))]
 
 
-def walker(x=0.0, y=0.0, z=0.0, **options):
-    """With its feet at the place given."""
+def make_character(x=0.0, y=0.0, z=0.0, **options):
+    """A character with its feet at the given place."""
     options = {"step_height": 0.3, "slope_limit": 45} | options
     return CharacterController(position=(x, y + 0.9, z), **options)
 
 
 def course(player, *boxes, make="boxes", hz=120, others=(), **settings):
-    """A world in which the player has taken one step, to find its feet."""
+    """A world that has taken one step, so that the character has found the ground."""
     scenery = made_of(make, boxes) if boxes else []
     world = world_with(*scenery, *others, player, hz=hz, **settings)
     world.step_once()

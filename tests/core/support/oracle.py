@@ -1,11 +1,11 @@
 """Random colliders, and their geometry worked out in NumPy apart from the engine."""
 
+import functools
+import inspect
 import itertools
 import os
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
 
 from velora_core import (
     BoxCollider,
@@ -32,20 +32,27 @@ UPRIGHT = {
 
 
 def seeded(examples):
-    """Runs a test with that many values of `seed`, times VELORA_EXAMPLES for a longer search."""
-    options = settings(
-        max_examples=examples * int(os.environ.get("VELORA_EXAMPLES", "1")),
-        derandomize=True,
-        database=None,
-        deadline=None,
-        phases=[Phase.explicit, Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    return lambda test: options(given(seed=st.integers(0, 2**32))(test))
+    """Runs a test with `seed` from 0 up, that many times. VELORA_EXAMPLES multiplies the count."""
+
+    def decorate(test):
+        @functools.wraps(test)
+        def run(**arguments):
+            for seed in range(examples * int(os.environ.get("VELORA_EXAMPLES", "1"))):
+                try:
+                    test(**arguments, seed=seed)
+                except Exception as error:
+                    error.add_note(f"With seed={seed}")
+                    raise
+
+        others = [p for p in inspect.signature(test).parameters.values() if p.name != "seed"]
+        run.__signature__ = inspect.Signature(others)  # or pytest would look for a `seed` fixture
+        return run
+
+    return decorate
 
 
 def generator(seed, *names):
-    """The names keep the cases of one test from all drawing the same numbers."""
+    """A random generator. `names` give each case of a parametrised test its own numbers."""
     return np.random.default_rng([seed, *"".join(map(str, names)).encode()])
 
 
@@ -64,7 +71,7 @@ def matrix(rotation):
 
 
 def any_collider(kind, rng, size=1.0, square=False, **options):
-    """About `size` across. If `square`, sizes and places are round numbers, so that parts align."""
+    """A random collider about `size` across. `square` gives round numbers, so that faces align."""
     if square:
         turns = [(0, 0, 0, 1), (0, 0, 0, 1), (1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 0)]
         pose = {"position": rng.integers(-2, 3, 3) * size / 4, "rotation": turns[rng.integers(5)]}
@@ -100,7 +107,7 @@ def frame(collider):
 
 
 def corners(collider):
-    """Of a box or a hull, in the world."""
+    """The vertices of a box or a hull, in the world."""
     origin, axes = frame(collider)
     if collider.shape == "box":
         return origin + list(itertools.product((-0.5, 0.5), repeat=3)) @ (axes * collider.size).T
@@ -139,7 +146,7 @@ def reach(shape, directions):
 
 
 def _normals(points):
-    """Of the planes through every three points, both ways: a hull's faces are among them."""
+    """The normals, both ways, of the planes through every three points. They include a hull's."""
     a, b, c = points[np.array(list(itertools.combinations(range(len(points)), 3))).T]
     return _both_ways(np.cross(b - a, c - a))
 
@@ -205,7 +212,7 @@ def least_along(function, length):
 
 
 def ray_distances(faces, origin, direction, one_sided=False):
-    """To each triangle, by Cramer's rule; infinite for a miss."""
+    """A ray's distance to each triangle, by Cramer's rule; infinite for a miss."""
     first, second, start = (
         faces[:, 1] - faces[:, 0],
         faces[:, 2] - faces[:, 0],
@@ -227,7 +234,7 @@ def overlap_along(a, b, normals):
 
 
 def polytope_depth(a, b):
-    """The exact depth of two overlapping sets of points, by every axis that could part them."""
+    """The exact penetration depth of two hulls, by testing every separating axis."""
     edges = [np.array([p - q for p, q in itertools.combinations(ends, 2)]) for ends in (a, b)]
     crossed = _both_ways(np.cross(edges[0][:, None], edges[1]).reshape(-1, 3))
     return overlap_along(a, b, np.concatenate([_normals(a), _normals(b), crossed])).min()

@@ -34,14 +34,14 @@ def grid(cells, size, height=lambda x, z: 0 * x):
 
 
 def box_mesh(width, height, depth):
-    """Wound outwards. The first two triangles are the top."""
+    """A box's triangles, wound outwards. The first two are its top."""
     corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * (width, height, depth)
     quads = [(2, 3, 7, 6), (0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (0, 2, 6, 4), (1, 5, 7, 3)]
     return corners, np.array([t for a, b, c, d in quads for t in ((a, b, c), (a, c, d))])
 
 
 def floor(kind="box", slope=0.0, size=40.0, **options):
-    """Its surface passes through the origin, and falls towards +x by `slope` radians."""
+    """A floor whose surface passes through the origin, and falls towards +x by `slope` radians."""
     tilt = Quat.from_axis_angle((0, 0, 1), -slope)
     if kind == "plane":
         return PlaneCollider(rotation=tilt, **options)
@@ -68,7 +68,7 @@ def ball(x=0.0, y=0.5, z=0.0, radius=0.5, **options):
 
 
 def shape(name, size=1.0, seed=0):
-    """One that fits in a cube of about `size`."""
+    """A collider that fits in a cube of about `size`."""
     rng = np.random.default_rng(seed)
     return {
         "box": lambda: BoxCollider(*rng.uniform(0.4, 0.8, 3) * size),
@@ -142,7 +142,7 @@ def lowest(body):
 
 
 def tilt_degrees(body):
-    """How far it is from lying on a face."""
+    """How far the body is tilted from lying on a face."""
     return math.degrees(math.acos(min(1, max(map(abs, body.rotation.inverse().rotate((0, 1, 0)))))))
 
 

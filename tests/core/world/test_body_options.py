@@ -350,10 +350,10 @@ def test_two_bodies_pass_through_each_other_until_allowed_to_collide():
     ground, ghost, other = floor(), ball(velocity=(3, 0, 0), friction=0), crate(2)
     world = world_with(ground, ghost, other)
     world.set_collisions_between(ghost, other, False)
-    twin = world_from_json(world.to_json())
-    for each in (world, twin):
+    loaded = world_from_json(world.to_json())
+    for each in (world, loaded):
         run(each, 1.5)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
     assert ghost.position.x > 4
     assert not world.collisions_between(other, ghost)
     world.set_collisions_between(other, ghost, True)

@@ -18,16 +18,16 @@ def test_the_arrays_say_what_each_body_says():
 
 
 def test_forces_in_bulk_act_as_they_do_one_by_one():
-    world, twin = busy_world(12), busy_world(12)
+    world, clone = busy_world(12), busy_world(12)
     forces, torques = np.random.default_rng(1).normal(size=(2, 13, 3)) * 100
     for _ in range(30):
         world.apply_forces(forces, torques)
-        for body, force, torque in zip(twin.bodies, forces, torques, strict=True):
+        for body, force, torque in zip(clone.bodies, forces, torques, strict=True):
             body.apply_force(force)
             body.apply_torque(torque)
         world.step_once()
-        twin.step_once()
-    assert world.state_hash() == twin.state_hash()
+        clone.step_once()
+    assert world.state_hash() == clone.state_hash()
 
 
 @pytest.mark.parametrize(("wake", "speeds"), [(True, [1, 1]), (False, [0, 1])])

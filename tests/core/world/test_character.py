@@ -24,17 +24,17 @@ from ..support.obstacle_course import (
     block,
     course,
     ground,
+    make_character,
     ramp,
     stairs,
     trail,
-    walker,
 )
 from ..support.scenes import G, crate, run, steps
 
 
 @RATES
 def test_it_eases_to_each_speed_along_the_same_path_at_any_rate(hz):
-    player = walker(acceleration=11, deceleration=17)
+    player = make_character(acceleration=11, deceleration=17)
     world = course(player, ground(), hz=hz)
     player.set_intent(3, 4)
     run(world, 1)
@@ -72,7 +72,7 @@ def test_yaw_turns_left_about_either_up_axis(before_adding, up, ahead):
 
 @RATES
 def test_a_jump_is_a_parabola_and_is_heard_once_at_each_end(hz):
-    player, heard = walker(), []
+    player, heard = make_character(), []
     player.signals.on_jump.connect(lambda: heard.append("jump"))
     player.signals.on_land.connect(lambda speed: heard.append(("land", round(speed, 6))))
     world = course(player, ground(), hz=hz)
@@ -85,7 +85,7 @@ def test_a_jump_is_a_parabola_and_is_heard_once_at_each_end(hz):
 
 @RATES
 def test_air_control_is_a_share_of_acceleration(hz):
-    player = walker(y=50, air_control=0.1)
+    player = make_character(y=50, air_control=0.1)
     world = course(player, ground(), hz=hz)
     player.set_intent(1, 0)
     run(world, 0.5)
@@ -96,7 +96,7 @@ def test_air_control_is_a_share_of_acceleration(hz):
 @RATES
 @pytest.mark.parametrize(("early", "jumps"), [(0.06, 1), (0.2, 0)])
 def test_a_jump_pressed_just_before_landing_is_kept(early, jumps, hz):
-    player, heard = walker(y=G / 2), []
+    player, heard = make_character(y=G / 2), []
     player.signals.on_jump.connect(lambda: heard.append("jump"))
     world = course(player, ground(), hz=hz)
     run(world, 1 - early - world.time)
@@ -108,7 +108,7 @@ def test_a_jump_pressed_just_before_landing_is_kept(early, jumps, hz):
 @RATES
 @pytest.mark.parametrize(("late", "jumps"), [(0.05, 1), (0.15, 0)])
 def test_a_jump_pressed_just_past_an_edge_happens_and_never_twice(late, jumps, hz):
-    player, heard = walker(-2), []
+    player, heard = make_character(-2), []
     player.signals.on_jump.connect(lambda: heard.append("jump"))
     world = course(player, block((-9, 0), (-1, 0)), hz=hz)
     player.set_intent(1, 0)
@@ -125,7 +125,7 @@ def test_a_jump_pressed_just_past_an_edge_happens_and_never_twice(late, jumps, h
 @RATES
 @MAKES
 def test_a_ceiling_ends_a_jump_at_once(make, hz):
-    player = walker()
+    player = make_character()
     world = course(player, ground(), block((-5, 5), (2.3, 3)), make=make, hz=hz)
     player.jump()
     feet, _ = trail(world, player, 0.5)
@@ -135,7 +135,7 @@ def test_a_ceiling_ends_a_jump_at_once(make, hz):
 
 @RATES
 def test_a_jump_while_sprinting_uphill_leaves_the_ground(hz):
-    player = walker(-1)
+    player = make_character(-1)
     world = course(player, ground(), ramp(30, 40), hz=hz)
     player.set_intent(1, 0, sprint=True)
     run(world, 0.5)
@@ -149,7 +149,7 @@ def test_a_jump_while_sprinting_uphill_leaves_the_ground(hz):
 
 @MAKES
 def test_it_crouches_into_a_tunnel_and_stands_only_once_it_is_out(make):
-    player = walker(-1)
+    player = make_character(-1)
     capsule = player.collider
     world = course(player, ground(), block((0, 3), (1.25, 3)), make=make)
     player.set_intent(1, 0)
@@ -171,7 +171,7 @@ def test_it_crouches_into_a_tunnel_and_stands_only_once_it_is_out(make):
 
 
 def test_its_size_changes_about_its_feet_and_a_bad_one_changes_nothing():
-    player = walker()
+    player = make_character()
     world = course(player, ground())
     player.height, player.radius = 2.4, 0.7
     player.crouch()
@@ -186,7 +186,7 @@ def test_its_size_changes_about_its_feet_and_a_bad_one_changes_nothing():
 @pytest.mark.parametrize("frame", [1 / 60, 1 / 144, 1 / 37])
 @pytest.mark.parametrize("adds_body", [False, True])
 def test_calling_update_each_frame_never_doubles_the_easing(adds_body, frame):
-    world, player, heard = World(), walker(acceleration=2), []
+    world, player, heard = World(), make_character(acceleration=2), []
     world.add(ground())
     world.add(player.body if adds_body else player)
     player.signals.on_jump.connect(lambda: heard.append("jump"))
@@ -204,7 +204,7 @@ def test_calling_update_each_frame_never_doubles_the_easing(adds_body, frame):
 
 
 def test_teleporting_stops_it_and_hits_nothing_on_the_way():
-    player = walker()
+    player = make_character()
     world = course(player, ground(), block((2, 3), (0, 5)))
     player.set_intent(1, 0)
     run(world, 0.2)
@@ -220,7 +220,7 @@ def test_it_hears_collisions_and_triggers_once_each_on_both_sides():
     floor, wall = ground(), block((8, 9), (0, 5))
     zone = BoxCollider(1, 9, 1, position=(5, 0, 0), trigger=True)
     flight = stairs()
-    player, heard = walker(-2, 0.2, owner="me"), []
+    player, heard = make_character(-2, 0.2, owner="me"), []
     for side in (floor, wall, zone, flight[0], player):
         for name in ("collision_enter", "collision_exit", "trigger_enter", "trigger_exit"):
             getattr(side.signals, f"on_{name}").connect(
@@ -253,7 +253,7 @@ def test_it_hears_collisions_and_triggers_once_each_on_both_sides():
 
 
 def test_queries_see_it_unless_it_is_ignored_and_layers_let_it_through():
-    player, wall = walker(collides_with=0, owner="me"), block((1, 2), (0, 3))
+    player, wall = make_character(collides_with=0, owner="me"), block((1, 2), (0, 3))
     wall.layers = 3
     world = course(player, ground(), wall)
     player.set_intent(1, 0)
@@ -265,7 +265,7 @@ def test_queries_see_it_unless_it_is_ignored_and_layers_let_it_through():
 
 
 def test_it_can_be_removed_by_its_own_listener_and_added_elsewhere():
-    player = walker(y=0.5)
+    player = make_character(y=0.5)
     world = course(player, ground())
     player.signals.on_land.connect(lambda _: world.remove(player) if player.world is world else 0)
     run(world, 1)
@@ -310,8 +310,8 @@ def busy_course():
         collider=block((-6, -2), (0, 0.1)), kinematic=True, angular_velocity=(0, 0.3, 0)
     )
     boxes = [crate(-1 + i % 2 * 7, 0.5 + i % 2 * 1.8, i - 3.0) for i in range(6)]
-    player = walker(-4, 0.1, push_strength=300, id="player")
-    return course(player, ground(), *stairs(), others=[lift, *boxes, walker(-3, 0.1, 1)])
+    player = make_character(-4, 0.1, push_strength=300, id="player")
+    return course(player, ground(), *stairs(), others=[lift, *boxes, make_character(-3, 0.1, 1)])
 
 
 def play(world, first, last):
@@ -355,7 +355,7 @@ def test_a_bad_saved_character_is_reported_with_its_place(change, cause):
 
 
 def test_a_trigger_on_its_body_does_not_let_it_stand_up_under_a_ceiling():
-    player = walker()
+    player = make_character()
     player.body.add_collider(BoxCollider(0.2, 0.2, 0.2, trigger=True))
     player.crouch()
     course(player, ground(), block((-5, 5), (1.7, 3)))

@@ -102,6 +102,6 @@ def test_a_disabled_collider_keeps_its_mass_and_collides_again_once_enabled():
 def test_a_copy_has_the_owner_but_not_the_listeners():
     original, calls = SphereCollider[str](owner="goblin"), []
     original.signals.on_collision_enter.connect(calls.append)
-    twin = original.copy()
-    run(world_with(twin, ball(y=1)), 0.1)
-    assert (twin.owner, calls) == ("goblin", [])
+    clone = original.copy()
+    run(world_with(clone, ball(y=1)), 0.1)
+    assert (clone.owner, calls) == ("goblin", [])

@@ -129,10 +129,10 @@ def test_it_is_saved_once_and_resumes_bit_for_bit():
     world = world_with(field, field.copy(position=(20, 0, 0)), crate(3, 2, 1), ball(19, 2))
     run(world, 1)
     record = world.to_json()
-    twin = world_from_json(record)
-    for each in (world, twin):
+    loaded = world_from_json(record)
+    for each in (world, loaded):
         run(each, 1)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
     assert len(record["geometries"]) == 1
 
 

@@ -180,10 +180,10 @@ def test_random_calls_leave_a_world_that_is_finite_and_resumes_from_a_save(seed)
     assert {*world.bodies} == {body for body in monkey.bodies if body.world is world}
     assert all(joint.body_a.world is world for joint in world.joints)
 
-    monkey.depth = 2  # its listeners fall silent
+    monkey.depth = 2  # its listeners are never called again
     with warnings.catch_warnings(action="error"):
-        twin = world_from_json(world.to_json())
+        loaded = world_from_json(world.to_json())
     for _ in range(20):
         world.step_once()
-        twin.step_once()
-    assert twin.state_hash() == world.state_hash()
+        loaded.step_once()
+    assert loaded.state_hash() == world.state_hash()

@@ -223,11 +223,11 @@ def test_triangles_keep_their_numbers_when_some_have_no_area():
 def test_raycast_gives_every_collider_once_with_the_nearest_first():
     world = World()
     boxes = {x: world.add(BoxCollider(position=(x, 0, 0), owner=x)) for x in (9, 5, -3, 7)}
-    twin = world.add(RigidBody(position=(5, 0, 0), collider=BoxCollider(owner="twin")))
+    clone = world.add(RigidBody(position=(5, 0, 0), collider=BoxCollider(owner="clone")))
     hits = world.raycast((0, 0, 0), (2, 0, 0), 10)
     assert [(hit.owner, hit.body, hit.distance, hit.fraction) for hit in hits] == [
         (5, None, 4.5, 0.45),
-        ("twin", twin, 4.5, 0.45),
+        ("clone", clone, 4.5, 0.45),
         (7, None, 6.5, 0.65),
         (9, None, 8.5, 0.85),
     ]

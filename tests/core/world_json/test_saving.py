@@ -28,11 +28,11 @@ def reloaded(world, **options):
 
 
 def assert_same_future(world, seconds=1):
-    twin = reloaded(world)
-    assert twin.to_json() == world.to_json()
-    for each in (world, twin):
+    loaded = reloaded(world)
+    assert loaded.to_json() == world.to_json()
+    for each in (world, loaded):
         run(each, seconds)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 @pytest.mark.parametrize("seconds", [0, 0.4, 0.9, 3])
@@ -67,10 +67,10 @@ def test_sleepers_resume_asleep_and_wake_alike():
 def test_without_the_solver_section_it_carries_on_nearly_the_same():
     world = world_with(floor(), crate(velocity=(4, 0, 0)), ball(5, 3))
     run(world, 0.3)
-    twin = reloaded(world, solver_state=False)
-    for each in (world, twin):
+    loaded = reloaded(world, solver_state=False)
+    for each in (world, loaded):
         run(each, 1)
-    assert twin.poses() == pytest.approx(world.poses(), abs=0.001)
+    assert loaded.poses() == pytest.approx(world.poses(), abs=0.001)
 
 
 def test_an_edit_to_a_snapshot_wins_over_its_solver_section():

@@ -53,11 +53,11 @@ def test_copies_share_their_geometry_and_resume_bit_for_bit():
         "heightfield",
         "mesh",
     ]
-    twin = world_from_json(record)
-    assert twin.to_json() == record
-    for each in (world, twin):
+    loaded = world_from_json(record)
+    assert loaded.to_json() == record
+    for each in (world, loaded):
         run(each, 1)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 @pytest.mark.parametrize("matrix", MATRICES.values(), ids=MATRICES.keys())

@@ -173,12 +173,12 @@ def test_custom_things_and_extras_come_back_and_carry_on_alike(seed, tmp_path):
     world = playground()
     run(world, random.Random(seed).uniform(0, 1.2))
     save_world(world, tmp_path / "world.json")
-    twin = load_world(tmp_path / "world.json")
-    assert twin.to_json() == world.to_json() == json.loads((tmp_path / "world.json").read_text())
-    assert twin.extras["level"] == "Двор"
-    for each in (world, twin):
+    loaded = load_world(tmp_path / "world.json")
+    assert loaded.to_json() == world.to_json() == json.loads((tmp_path / "world.json").read_text())
+    assert loaded.extras["level"] == "Двор"
+    for each in (world, loaded):
         run(each, 0.5)
-    assert twin.state_hash() == world.state_hash()
+    assert loaded.state_hash() == world.state_hash()
 
 
 def test_bodies_that_look_alike_load_as_bodies_of_their_own():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..._world.backend_protocol import BodySpec, ColliderSpec, Keys, Rows, StepSettings
 from ..._world.joint import Joint
 from .bodies import Body
-from .joint_handle import Tie
+from .joint_handle import JointHandle
 from .shapes import to_collider, to_mass, to_pose, write_surface
 from .surfaces import BounceThreshold, resist_rolling
 
@@ -19,15 +19,17 @@ _TYPES = {
     "kinematic": rp.RigidBodyType.KINEMATIC_VELOCITY_BASED,
     "static": rp.RigidBodyType.FIXED,
 }
-_TOP_SPEED = 1e7  # as the built-in engine; Rapier's own is 400 m/s
-# Rapier's own, 0.05 m/s and 0.5 rad/s, would freeze a drifting boat or a slow wheel.
+_MAX_SPEED = 1e7  # as the built-in engine; Rapier's own is 400 m/s
+# The sleep thresholds, in m/s and rad/s. Rapier's defaults, 0.05 and 0.5, would freeze a drifting
+# boat or a slow wheel.
 _SLEEP_SPEED, _SLEEP_SPIN = 0.002, 0.01
-_STILL = 1e-9  # a kinematic body moves however slowly it is told to
+_KINEMATIC_SLEEP_SPEED = 1e-9  # so that it moves, however slowly it is told to
 
 
 class RapierBackend:
     name = "rapier"
-    # Not "limit_loads": its stops act only once they are passed, so the load on one flickers.
+    # "limit_loads" is left out: Rapier's limits act only once they are exceeded, so the load on one
+    # flickers.
     features = frozenset(
         {"box", "sphere", "capsule", "cylinder", "cone", "convex", "plane", "mesh", "heightfield"}
         | {"kinematic", "drag", "locks", "own_gravity", "layers"}
@@ -40,17 +42,18 @@ class RapierBackend:
         self._world = rp.PhysicsWorld()
         self._world.physics_hooks = self._threshold = BounceThreshold()
         parameters = self._world.integration_parameters
-        parameters.normalized_max_linear_velocity = _TOP_SPEED
-        # With one pass, a crate that lands flat skids by over 1% of its width.
+        parameters.normalized_max_linear_velocity = _MAX_SPEED
+        # With one iteration, a crate that lands flat skids by over 1% of its width.
         parameters.num_internal_pgs_iterations = 4
-        # Substeps are taken here, as Rapier reports only its last, in which a blow is over.
+        # Substeps are taken in `step`, not by Rapier. It reports only its last substep's impulses,
+        # by when an impact is over.
         parameters.num_solver_iterations = 1
         self._ground = self._world.add_body(rp.RigidBody.fixed())
         self._bodies: dict[int, Body] = {}
         self._parts: dict[Any, tuple[Body, ColliderSpec]] = {}
-        self._rollers: dict[Any, None] = {}
-        self._ties: dict[int, Tie] = {}
-        self._partings: dict[tuple[int, int], Any] = {}
+        self._rolling: dict[Any, None] = {}
+        self._joints: dict[int, JointHandle] = {}
+        self._exclusions: dict[tuple[int, int], Any] = {}
         self._settings: StepSettings | None = None
 
     def set_body(self, key: int, body: BodySpec) -> None:
@@ -72,7 +75,7 @@ class RapierBackend:
         if body.can_sleep and dynamic:
             activation.linear_threshold, activation.angular_threshold = _SLEEP_SPEED, _SLEEP_SPIN
         elif not dynamic:
-            activation.linear_threshold = activation.angular_threshold = _STILL
+            activation.linear_threshold = activation.angular_threshold = _KINEMATIC_SLEEP_SPEED
         view.activation = activation
         self._set_colliders(own, body.colliders)
         self._write_mass(own)
@@ -80,10 +83,10 @@ class RapierBackend:
         self._write_load(own)
 
     def _set_colliders(self, body: Body, wanted: tuple[ColliderSpec, ...]) -> None:
-        """Those that stay in their places keep their contacts, and a mesh is not built again."""
+        """Colliders that have not moved are kept, with their contacts, so a mesh is not rebuilt."""
         places = {part.collider: part[:3] for part in wanted}
         for collider, handle in list(body.parts.items()):
-            self._rollers.pop(handle, None)
+            self._rolling.pop(handle, None)
             if places.get(collider) != self._parts[handle][1][:3]:
                 self._world.remove_collider(handle)
                 del body.parts[collider], self._parts[handle]
@@ -94,10 +97,10 @@ class RapierBackend:
                 write_surface(self._world.colliders[handle], part)
             body.parts[part.collider], self._parts[handle] = handle, (body, part)
             if part.rolling_resistance:
-                self._rollers[handle] = None
+                self._rolling[handle] = None
 
     def _write_mass(self, body: Body) -> None:
-        body.view.set_additional_mass_properties(to_mass(body.weight()))
+        body.view.set_additional_mass_properties(to_mass(body.mass_properties()))
         body.view.recompute_mass_properties_from_colliders(self._world.colliders)
 
     def _write_drag(self, body: Body) -> None:
@@ -109,7 +112,7 @@ class RapierBackend:
             body.view.linear_damping, body.view.angular_damping = linear, angular
 
     def _write_load(self, body: Body) -> None:
-        """Rapier keeps forces from step to step, which suits a body's own gravity."""
+        """Resets the body's forces to its own gravity alone. Rapier keeps forces between steps."""
         body.view.reset_forces(False)
         body.view.reset_torques(False)
         if any(body.spec.own_gravity):
@@ -121,26 +124,26 @@ class RapierBackend:
         self._world.remove_body(body.handle)
 
     def set_joint(self, key: int, joint: Joint, a: int, b: int | None) -> None:
-        if key not in self._ties:
+        if key not in self._joints:
             first = self._bodies[a]
             base, moving = (None, first) if b is None else (first, self._bodies[b])
-            self._ties[key] = Tie(self._world, self._ground, base, moving)
-        self._ties[key].write(joint)
+            self._joints[key] = JointHandle(self._world, self._ground, base, moving)
+        self._joints[key].write(joint)
 
     def remove_joint(self, key: int) -> None:
-        self._ties.pop(key).remove()
+        self._joints.pop(key).remove()
 
     def set_collisions(self, a: int, b: int, enabled: bool) -> None:
-        """A joint that holds nothing is Rapier's one way to part a pair without a callback."""
+        """Uses an empty joint, which is Rapier's only way to exclude a pair without a callback."""
         joints = self._world.impulse_joints
         if enabled:
-            joints.remove(self._partings.pop((a, b)))
+            joints.remove(self._exclusions.pop((a, b)))
         else:
-            parting = rp.GenericJoint()
-            parting.contacts_enabled = False
+            exclusion = rp.GenericJoint()
+            exclusion.contacts_enabled = False
             ends = self._bodies[a].handle, self._bodies[b].handle
-            self._partings[a, b] = joints.insert(*ends, parting)
-        # Rapier looks for such a joint only when it finds a pair's contacts afresh.
+            self._exclusions[a, b] = joints.insert(*ends, exclusion)
+        # Rapier looks for such a joint only when a pair is new, so recreate the colliders.
         for body in (self._bodies[a], self._bodies[b]):
             if body.spec.type == "dynamic":
                 self._set_colliders(body, ())
@@ -166,14 +169,14 @@ class RapierBackend:
         for body, load in zip(loaded, loads.tolist(), strict=True):
             body.view.add_force(tuple(load[:3]))
             body.view.add_torque(tuple(load[3:]))
-        for tie in self._ties.values():
-            tie.start_step()
+        for handle in self._joints.values():
+            handle.start_step()
         for _ in range(settings.substeps):
             self._world.step()
             if not self._world.quarantine.is_empty():
                 raise OverflowError("Rapier set a body aside, as its motion was no longer finite")
-            for tie in self._ties.values():
-                tie.note_substep()
+            for handle in self._joints.values():
+                handle.record_substep()
         for body in loaded:
             self._write_load(body)
         self._resist_rolling(settings.substeps)
@@ -190,7 +193,7 @@ class RapierBackend:
 
     def _resist_rolling(self, substeps: int) -> None:
         seen = set()
-        for handle in self._rollers:
+        for handle in self._rolling:
             seen.add(handle)
             for pair in self._world.narrow_phase.contact_pairs_with(handle):
                 other = pair.collider2 if pair.collider1 == handle else pair.collider1
@@ -212,4 +215,4 @@ class RapierBackend:
 
     def read_joint_loads(self, keys: Keys) -> Rows:
         dt = self._settings.dt if self._settings else 1.0
-        return np.array([self._ties[key].impulse() / dt for key in keys.tolist()])
+        return np.array([self._joints[key].impulse() / dt for key in keys.tolist()])

@@ -21,33 +21,37 @@ class Body:
     view: Any  # reads and writes the body inside Rapier
     spec: BodySpec
     parts: dict[Collider, Any] = field(default_factory=dict)
-    passes: dict[object, int] = field(default_factory=dict)  # that each of its joints asks for
+    # Extra ones, by the joint that asks.
+    iterations: dict[object, int] = field(default_factory=dict)
 
-    def ask_for_passes(self, joint: object, count: int) -> None:
-        self.passes.pop(joint, None)
+    def request_iterations(self, joint: object, count: int) -> None:
+        self.iterations.pop(joint, None)
         if count:
-            self.passes[joint] = count
-        self.view.additional_pgs_iterations = max(self.passes.values(), default=0)
+            self.iterations[joint] = count
+        self.view.additional_pgs_iterations = max(self.iterations.values(), default=0)
 
-    def weight(self) -> MassProperties:
-        """Rapier locks an axis by striking it from the inverse inertia, which makes a body that is
-        askew too easy to turn. One with a single free axis needs only its moment about that.
+    def mass_properties(self) -> MassProperties:
+        """The mass properties to give Rapier.
+
+        Rapier locks an axis by zeroing its row and column of the inverse inertia. That makes a body
+        too easy to turn if its principal axes are tilted. With one free axis, only the moment about
+        that axis matters, so it is used for all three.
         """
-        weight, locked = self.spec.mass_properties, self.spec.lock_rotation
+        properties, locked = self.spec.mass_properties, self.spec.lock_rotation
         if len(locked) != 2:
-            return weight
+            return properties
         axis = np.array([name not in locked for name in "xyz"]) @ matrix_of(self.view.rotation)
-        moment = float(axis @ np.array(weight.inertia) @ axis)
-        return MassProperties(weight.mass, weight.center, np.eye(3) * moment)
+        moment = float(axis @ np.array(properties.inertia) @ axis)
+        return MassProperties(properties.mass, properties.center, np.eye(3) * moment)
 
-    def response(self) -> Rows:
-        """The velocity and spin that an impulse and an angular impulse give, as a 6 by 6 matrix."""
+    def inverse_mass_matrix(self) -> Rows:
+        """The 6 x 6 matrix from a linear and an angular impulse to the change of motion."""
         spec, matrix = self.spec, np.zeros((6, 6))
         if spec.type != "dynamic":
             return matrix
         turn = matrix_of(self.view.rotation)
         matrix[:3, :3] = np.eye(3) / spec.mass_properties.mass
-        matrix[3:, 3:] = turn @ np.linalg.inv(self.weight().inertia) @ turn.T
+        matrix[3:, 3:] = turn @ np.linalg.inv(self.mass_properties().inertia) @ turn.T
         locks = (spec.lock_position, spec.lock_rotation)
         free = [axis not in locked for locked in locks for axis in "xyz"]
         return matrix * np.outer(free, free)

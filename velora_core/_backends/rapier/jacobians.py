@@ -1,8 +1,8 @@
-"""A joint's constraints as Rapier forms them: for the mass that each moves, and for its load.
+"""A joint's Jacobian rows as Rapier builds them, to find its effective masses and its load.
 
-Rapier takes out of each constraint what the joint's locked axes already hold, so that they can be
-solved one by one, and reports impulses along what is left: a weld that holds out a beam shows no
-torque. The same is done here, to add them up.
+Rapier orthogonalises each row against the joint's locked rows, so that they can be solved one by
+one, and reports impulses along the resulting rows. So a weld that holds out a beam reports no
+torque. The same orthogonalisation here turns those impulses back into a force and a torque.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import rapier3d as rp
 
+from ..._base.array_math import unit
 from ..._world.backend_protocol import Rows
 from .bodies import Body, matrix_of
 
@@ -28,61 +29,64 @@ def _cross_matrix(vector: Rows) -> Rows:
     return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
 
 
-def _response_at(body: Body | None, point: Rows) -> Rows:
+def _inverse_mass_at(body: Body | None, point: Rows) -> Rows:
     if body is None:
         return np.zeros((6, 6))
     carry = np.eye(6)
     carry[3:, :3] = _cross_matrix(point - _array(body.view.center_of_mass))
-    return carry.T @ body.response() @ carry
+    return carry.T @ body.inverse_mass_matrix() @ carry
 
 
 def _directions(data: Any, first: Any, second: Any) -> tuple[Rows, Rows]:
-    """The force and torque of a unit impulse along each axis: if it is locked, and if it is not."""
+    """The Jacobian row of each of the six axes: for when it is locked, and for when it is not."""
     basis, free = matrix_of(first.rotation).T, np.zeros((6, 6))
     free[:3, :3] = free[3:, 3:] = basis
-    # A locked angle is one part of the quaternion between the frames.
+    # A locked angle is constrained through one component of the relative quaternion.
     *between, w = (first.rotation.inverse() * second.rotation).to_tuple()
     locked = free.copy()
     halved = (w * np.eye(3) - _cross_matrix(np.array(between))) * np.copysign(0.5, w)
     locked[3:, 3:] = halved @ basis
     if MASKS[0] in data.coupled_axes:
-        free[0, :3] = _unit(_array(second.translation) - _array(first.translation))
+        free[0, :3] = unit(_array(second.translation) - _array(first.translation))
     return locked, free
 
 
-def _unit(vector: Rows) -> Rows:
-    return vector / (float(np.linalg.norm(vector)) or 1.0)
-
-
-class JointRows:
+class JointJacobian:
     def __init__(self, data: Any, base: Body | None, moving: Body) -> None:
         first = data.local_frame1 if base is None else base.view.position * data.local_frame1
         second = moving.view.position * data.local_frame2
         anchor = _array(second.translation)
-        self._response = _response_at(base, anchor) + _response_at(moving, anchor)
+        self._inverse_masses = _inverse_mass_at(base, anchor) + _inverse_mass_at(moving, anchor)
         locked, self._free = _directions(data, first, second)
         self._locked: dict[int, Rows] = {}
         for index in _SOLVING_ORDER:
             if MASKS[index] in data.locked_axes:
-                self._locked[index] = self._rest_of(locked[index])
+                self._locked[index] = self._orthogonalized(locked[index])
 
-    def _give(self, row: Rows) -> float:
-        return float(row @ self._response @ row)
+    def _inverse_mass(self, row: Rows) -> float:
+        return float(row @ self._inverse_masses @ row)
 
-    def _rest_of(self, row: Rows) -> Rows:
+    def _orthogonalized(self, row: Rows) -> Rows:
+        """The row, less its components along the locked rows (Gram-Schmidt in the mass metric)."""
         for held in self._locked.values():
-            if (give := self._give(held)) > 0:
-                row = row - held * (held @ self._response @ row / give)
+            if (inverse_mass := self._inverse_mass(held)) > 0:
+                row = row - held * (held @ self._inverse_masses @ row / inverse_mass)
         return row
 
     def masses(self, index: int) -> tuple[float, float]:
-        """What a drive on an axis moves, and what it would if no axis were locked; or zeros."""
-        held, loose = self._give(self._rest_of(self._free[index])), self._give(self._free[index])
+        """A drive's effective mass with and without the locked axes; zeros if it moves nothing."""
+        held, loose = (
+            self._inverse_mass(self._orthogonalized(self._free[index])),
+            self._inverse_mass(self._free[index]),
+        )
         return (1 / held, 1 / loose) if held > 1e-9 * loose > 0 else (0.0, 0.0)
 
     def impulse(self, locks: Rows, limits: Rows, motors: Rows) -> Rows:
-        """On the moving body, along the world's axes and about the anchor. Each part is by axis."""
-        total = motors @ self._free + self._rest_of(limits @ self._free)
+        """The joint's total impulse on the moving body, in the world's axes and about the anchor.
+
+        Each argument has Rapier's impulse for each of the six axes.
+        """
+        total = motors @ self._free + self._orthogonalized(limits @ self._free)
         for index, row in self._locked.items():
             total += row * locks[index]
         return -total

@@ -8,42 +8,42 @@ import rapier3d as rp
 from ..._world.backend_protocol import Rows
 from ..._world.joint import Joint
 from .bodies import Body
-from .jacobians import AXES, JointRows
-from .joints import is_restless, to_joint
+from .jacobians import AXES, JointJacobian
+from .joints import keeps_awake, to_joint
 
 
-class Tie:
+class JointHandle:
     def __init__(self, world: Any, ground: Any, base: Body | None, moving: Body) -> None:
         self._joints, self._ends = world.impulse_joints, (base, moving)
         self._bodies = [body for body in self._ends if body]
         first = ground if base is None else base.handle
         self._handle = self._joints.insert(first, moving.handle, rp.GenericJoint())
         self._view = self._joints[self._handle]
-        self._restless = False
+        self._keeps_awake = False
         self._limited: list[int] = []
         self._driven: list[int] = []
         self._impulses: list[list[float]] = []
 
     def write(self, joint: Joint) -> None:
-        made, passes = to_joint(joint, *self._ends)
-        self._view.data, self._restless = made, is_restless(joint)
+        made, iterations = to_joint(joint, *self._ends)
+        self._view.data, self._keeps_awake = made, keeps_awake(joint)
         self._limited = [index for index, axis in enumerate(AXES) if made.limits(axis)]
         self._driven = [index for index, axis in enumerate(AXES) if made.motor(axis)]
         for body in self._bodies:
-            body.ask_for_passes(self, passes)
+            body.request_iterations(self, iterations)
 
     def remove(self) -> None:
         self._joints.remove(self._handle)
         for body in self._bodies:
-            body.ask_for_passes(self, 0)
+            body.request_iterations(self, 0)
 
     def start_step(self) -> None:
         self._impulses = []
-        if self._restless:
+        if self._keeps_awake:
             for body in self._bodies:
                 body.view.wake_up()
 
-    def note_substep(self) -> None:
+    def record_substep(self) -> None:
         row = self._view.impulses + [0.0] * 12
         for index in self._limited:
             row[6 + index] = self._view.data.limits(AXES[index]).impulse
@@ -53,4 +53,4 @@ class Tie:
 
     def impulse(self) -> Rows:
         locks, limits, motors = np.sum(self._impulses, axis=0).reshape(3, 6)
-        return JointRows(self._view.data, *self._ends).impulse(locks, limits, motors)
+        return JointJacobian(self._view.data, *self._ends).impulse(locks, limits, motors)

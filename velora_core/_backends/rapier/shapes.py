@@ -1,4 +1,4 @@
-"""Colliders and masses in Rapier's terms."""
+"""Converts colliders and mass properties into Rapier's."""
 
 from typing import Any
 
@@ -22,13 +22,13 @@ def to_pose(position: Any, rotation: Any) -> Any:
 
 def to_mass(properties: MassProperties) -> Any:
     moments, axes = np.linalg.eigh(np.array(properties.inertia))
-    axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])  # a mirror is no rotation
+    axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])  # makes the axes right-handed
     frame = to_rotation(Quat.from_matrix(axes.tolist()))
     return rp.MassProperties(properties.center, properties.mass, tuple(moments.tolist()), frame)
 
 
 def _to_shape(collider: Any) -> tuple[Any, Quat]:
-    """With the turn that takes Rapier's shape to the collider's frame."""
+    """Rapier's shape, and the rotation that takes it to the collider's frame."""
     shapes = rp.SharedShape
     match collider.shape:
         case "box":
@@ -48,7 +48,7 @@ def _to_shape(collider: Any) -> tuple[Any, Quat]:
     if collider.shape == "convex":
         try:
             return shapes.convex_hull(points), Quat()
-        except rp.MeshConversionError:  # it takes a wire for a line
+        except rp.MeshConversionError:  # Rapier finds no hull for a very thin one
             return shapes.convex_mesh(points, triangles), Quat()
     # A heightfield goes as its triangles too, so that the surface is the one that rays hit.
     flags = rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
@@ -57,7 +57,7 @@ def _to_shape(collider: Any) -> tuple[Any, Quat]:
 
 
 def to_collider(spec: ColliderSpec) -> Any:
-    """It weighs nothing, as its body is given the whole mass."""
+    """Rapier's collider. Its density is 0, since the body is given the whole mass."""
     shape, turn = _to_shape(spec.collider)
     pose = to_pose(spec.position, spec.rotation * turn)
     made = rp.Collider.new(shape).density(0.0).position(pose).build()

@@ -1,4 +1,4 @@
-"""What our surfaces do and Rapier's do not: resist rolling, and not bounce from slow hits."""
+"""Rolling resistance and the bounce threshold, which Rapier does not have."""
 
 from typing import Any
 
@@ -26,20 +26,22 @@ class BounceThreshold:
 
 
 def _radius(first: ColliderSpec, second: ColliderSpec) -> float:
-    """That of the smaller round shape; with none, of the ball around the smaller shape."""
+    """The radius of the smaller round shape; if neither is round, the smaller bounding radius."""
     shapes = (first.collider, second.collider)
     round_ones = [radius for shape in shapes if (radius := getattr(shape, "radius", 0.0))]
     return min(round_ones or [shape.bounding_radius for shape in shapes])
 
 
 def resist_rolling(impulse: float, a: Body, b: Body, parts: tuple[ColliderSpec, ...]) -> None:
-    """Slow two touching bodies' turning against each other, by as much as their load allows."""
+    """Reduces two touching bodies' relative spin, by at most resistance x radius x `impulse`."""
     spin = np.array((b.view.angvel - a.view.angvel).to_tuple())
     if not (speed := float(np.linalg.norm(spin))):
         return
     axis = spin / speed
-    if (response := axis @ (a.response() + b.response())[3:, 3:] @ axis) > 0:
+    if (
+        inverse_inertia := axis @ (a.inverse_mass_matrix() + b.inverse_mass_matrix())[3:, 3:] @ axis
+    ) > 0:
         most = max(part.rolling_resistance for part in parts) * _radius(*parts) * impulse
-        kick = axis * min(most, speed / response)
-        a.view.apply_torque_impulse(tuple(kick.tolist()), False)
-        b.view.apply_torque_impulse(tuple((-kick).tolist()), False)
+        change = axis * min(most, speed / inverse_inertia)
+        a.view.apply_torque_impulse(tuple(change.tolist()), False)
+        b.view.apply_torque_impulse(tuple((-change).tolist()), False)

@@ -1,4 +1,4 @@
-"""The tests that have been registered for custom shapes, by shape name."""
+"""The triangle, ray and collision functions that are registered for custom shapes, by name."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from collections.abc import Callable
 from reprlib import repr as brief
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+
 from .._base import checks as check
 from .._base.vectors import Vec3, VecLike
 from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
-from .._world.results import ColliderPose, ContactPoint, SweepHit
+from .._geometry.results import ColliderPose, ContactPoint, SweepHit
+from .._geometry.tessellation import TriangleMesh
 
 ALL_EDGES = 0b111
 BUILT_IN_SHAPES = (
@@ -30,7 +33,7 @@ class TriangleVisitor(Protocol):
     def __call__(
         self, first: VecLike, second: VecLike, third: VecLike, active_edges: int = ALL_EDGES, /
     ) -> None:
-        """Bit k of `active_edges` is set if the edge from corner k to the next may push."""
+        """Bit k of `active_edges` is set if the edge from corner k can give a contact normal."""
 
 
 TriangleLister: TypeAlias = Callable[[Any, ColliderPose, Box3, TriangleVisitor], object]
@@ -38,6 +41,8 @@ RayTest: TypeAlias = Callable[[Any, ColliderPose, Vec3, Vec3, float], SweepHit |
 CollisionTest: TypeAlias = Callable[
     [Any, ColliderPose, Any, ColliderPose, list[ContactPoint], float], object
 ]
+
+GatheredTriangles = tuple[list[Vec3], list[tuple[list[int], int]], bool]
 
 triangle_shapes: dict[str, tuple[TriangleLister, bool]] = {}
 ray_tests: dict[str, RayTest] = {}
@@ -86,3 +91,37 @@ def register_collision_test(shape_a: str | type, shape_b: str | type, test: Coll
     check.function(test, "test")
     collision_tests.pop((b, a), None)
     collision_tests[a, b] = test
+
+
+def gather_triangles(collider: Any, pose: ColliderPose, region: Box3) -> GatheredTriangles:
+    """A triangle shape's triangles in a region.
+
+    Returns the welded vertices in the world, each triangle's indices and active edges, and whether
+    the shape is one-sided.
+    """
+    lister, one_sided = triangle_shapes[collider.shape]
+    numbers: dict[Vec3, int] = {}
+    found: list[tuple[list[int], int]] = []
+    what = f"A corner of a {collider.shape!r} triangle"
+
+    def visit(
+        first: VecLike, second: VecLike, third: VecLike, active_edges: int = ALL_EDGES
+    ) -> None:
+        a, b, c = corners = [check.vector(corner, what) for corner in (first, second, third)]
+        edges = check.integer(active_edges, "active_edges", 0, ALL_EDGES)
+        ab, ac = b - a, c - a
+        if ab.cross(ac).length() > 1e-9 * max(ab.dot(ab), ac.dot(ac)):
+            found.append(([numbers.setdefault(at, len(numbers)) for at in corners], edges))
+
+    lister(collider, pose, region, visit)
+    return list(numbers), list(found), one_sided
+
+
+def tessellate(collider: Any, local_bounds: Callable[[], Box3]) -> TriangleMesh:
+    if collider.shape not in triangle_shapes:
+        raise InvalidValueError(
+            f"{collider!r} is no triangle shape, so it needs its own to_geometry"
+        )
+    vertices, found, _ = gather_triangles(collider, ColliderPose(), local_bounds())
+    indices = np.array([corners for corners, _ in found], np.int32).reshape(-1, 3)
+    return TriangleMesh(np.array(vertices, np.float64).reshape(-1, 3), indices)

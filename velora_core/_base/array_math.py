@@ -1,6 +1,7 @@
-"""Maths on arrays, from arithmetic and square roots alone.
+"""Vector maths and trigonometry on NumPy arrays, with the same bits on every platform.
 
-Those round alike on every platform. Matrix products, LAPACK and NumPy's sines do not.
+It uses only arithmetic and square roots, which IEEE 754 rounds exactly. BLAS, LAPACK and NumPy's
+trigonometry differ between processors. Vectors lie along the last axis.
 """
 
 import math
@@ -28,16 +29,17 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def unit(vectors: Array) -> Array:
-    """A zero vector stays zero."""
+    """The vectors, normalised. A zero vector stays zero."""
     return np.asarray(vectors / np.maximum(np.sqrt(dot(vectors, vectors)), 1e-150)[..., None])
 
 
 def times(matrices: Array, vectors: Array) -> Array:
+    """Each matrix times its vector."""
     return np.asarray((matrices * vectors[..., None, :]).sum(axis=-1))
 
 
 def matrices_of(rotations: Array) -> Array:
-    """From rows of x, y, z, w."""
+    """Rotation matrices, from quaternions in rows of x, y, z, w."""
     axis, scalar, basis = rotations[:, None, :3], rotations[:, None, 3:], np.eye(3)
     twice = 2 * cross(axis, basis)
     return np.asarray(basis + scalar * twice + cross(axis, twice)).swapaxes(1, 2)
@@ -55,7 +57,7 @@ def solve(matrices: Array, right: Array) -> Array:
 
 
 def sine(angles: Array) -> Array:
-    """Within 1e-11, by Taylor's series about the nearest half turn."""
+    """The sine to within 1e-11, by a Taylor series about the nearest multiple of pi."""
     halves = np.rint(angles / math.pi)
     rest = angles - halves * math.pi
     return np.asarray(_odd_series(_SINE, rest) * (1 - 2 * (halves - 2 * np.floor(halves / 2))))
@@ -66,8 +68,8 @@ def sine_and_cosine(angles: Array) -> tuple[Array, Array]:
     return both[0], both[1]
 
 
-def angle_of(y: Array, x: Array) -> Array:
-    """As `arctan2`. Halving the angle three times lets a short series finish the job."""
+def arctan2(y: Array, x: Array) -> Array:
+    """As `np.arctan2`. The angle is halved three times, so that a short series is enough."""
     run = np.abs(x)
     for _ in range(3):
         run = run + np.sqrt(run * run + y * y)
@@ -76,6 +78,7 @@ def angle_of(y: Array, x: Array) -> Array:
 
 
 def _odd_series(factors: list[float], x: Array) -> Array:
+    """Evaluates a polynomial of odd powers by Horner's rule. The highest coefficient is first."""
     square, total = x * x, np.full(x.shape, factors[0])
     for factor in factors[1:]:
         total *= square

@@ -3,63 +3,31 @@
 from __future__ import annotations
 
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from .._base import checks as check
-from .._base.vectors import AXES, Vec3, VecLike
+from .._base.vectors import AXES, Vec3
 from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
-from .._geometry.tessellation import TriangleMesh
-from .._world.results import ColliderPose, ContactPoint, SweepHit
+from .._geometry.results import ColliderPose, ContactPoint, SweepHit
 from ..kernel.bindings import callbacks
-from . import registry
-
-if TYPE_CHECKING:
-    from .._world.collider import Collider
-
-_Triangles = tuple[list[Vec3], list[tuple[list[int], int]], bool]
+from . import custom_shapes as registry
+from .collider import Collider, axis_of, local_bounds, pose_from_kernel
+from .custom_shapes import GatheredTriangles, gather_triangles
 
 
-def triangles(collider: Collider, kernel_pose: Any, region: Any) -> _Triangles:
-    """`region` is in the collider's frame."""
+def triangles(collider: Collider, kernel_pose: Any, region: Any) -> GatheredTriangles:
+    """The triangles that may overlap `region`, which is an AABB in the collider's frame."""
     if collider.shape not in registry.triangle_shapes:
         return [], [], False
-    pose = collider._pose_from_kernel(*kernel_pose)
-    own = collider._own_bounds()
+    pose = pose_from_kernel(collider, *kernel_pose)
+    own = local_bounds(collider)
     near = Box3(*region).intersection(own.expanded(1e-6 * max(own.size)))
-    return ([], [], False) if near.is_empty else _gather(collider, pose, near.transformed(*pose))
-
-
-def _gather(collider: Collider, pose: ColliderPose, region: Box3) -> _Triangles:
-    """Welded vertices in the world, each triangle's corners and active edges, and `one_sided`."""
-    lister, one_sided = registry.triangle_shapes[collider.shape]
-    numbers: dict[Vec3, int] = {}
-    found: list[tuple[list[int], int]] = []
-    what = f"A corner of a {collider.shape!r} triangle"
-
-    def visit(
-        first: VecLike, second: VecLike, third: VecLike, active_edges: int = registry.ALL_EDGES
-    ) -> None:
-        a, b, c = corners = [check.vector(corner, what) for corner in (first, second, third)]
-        edges = check.whole(active_edges, "active_edges", 0, registry.ALL_EDGES)
-        ab, ac = b - a, c - a
-        if ab.cross(ac).length() > 1e-9 * max(ab.dot(ab), ac.dot(ac)):
-            found.append(([numbers.setdefault(at, len(numbers)) for at in corners], edges))
-
-    lister(collider, pose, region, visit)
-    return list(numbers), list(found), one_sided
-
-
-def surface(collider: Collider) -> TriangleMesh:
-    if collider.shape not in registry.triangle_shapes:
-        raise InvalidValueError(
-            f"{collider!r} is no triangle shape, so it needs its own to_geometry"
-        )
-    vertices, found, _ = _gather(collider, ColliderPose(), collider._own_bounds())
-    indices = np.array([corners for corners, _ in found], np.int32).reshape(-1, 3)
-    return TriangleMesh(np.array(vertices, np.float64).reshape(-1, 3), indices)
+    return (
+        ([], [], False)
+        if near.is_empty
+        else gather_triangles(collider, pose, near.transformed(*pose))
+    )
 
 
 def has_ray_test(collider: Collider) -> bool:
@@ -69,7 +37,7 @@ def has_ray_test(collider: Collider) -> bool:
 def ray(
     collider: Collider, kernel_pose: Any, origin: Any, direction: Any, limit: float
 ) -> SweepHit | None:
-    pose = collider._pose_from_kernel(*kernel_pose)
+    pose = pose_from_kernel(collider, *kernel_pose)
     found = registry.ray_tests[collider.shape](
         collider, pose, Vec3(*origin), Vec3(*direction), limit
     )
@@ -93,7 +61,10 @@ def _parts(value: object, count: int, demand: str) -> Any:
 def contacts(
     a: Collider | None, kernel_pose_a: Any, b: Collider | None, kernel_pose_b: Any, margin: float
 ) -> list[ContactPoint] | None:
-    """None if the pair has no test of its own. A query's shape has no collider."""
+    """The contacts from the pair's registered test, or None if it has none.
+
+    A collider is None for the shape of a query.
+    """
     if a is None or b is None:
         return None
     if (a.shape, b.shape) not in registry.collision_tests:
@@ -102,11 +73,11 @@ def contacts(
             return [point.flipped() for point in points]
         if b.shape == "plane" and a.shape in registry.triangle_shapes:
             return _corners_on_plane(
-                a, kernel_pose_a, b._pose_from_kernel(*kernel_pose_b), b, margin
+                a, kernel_pose_a, pose_from_kernel(b, *kernel_pose_b), b, margin
             )
         return None
     given: list[ContactPoint] = []
-    pose_a, pose_b = a._pose_from_kernel(*kernel_pose_a), b._pose_from_kernel(*kernel_pose_b)
+    pose_a, pose_b = pose_from_kernel(a, *kernel_pose_a), pose_from_kernel(b, *kernel_pose_b)
     registry.collision_tests[a.shape, b.shape](a, pose_a, b, pose_b, given, margin)
     return [_checked(point, f"The {a.shape!r} and {b.shape!r} test's") for point in given]
 
@@ -124,9 +95,9 @@ def _checked(given: object, what: str) -> ContactPoint:
 def _corners_on_plane(
     collider: Collider, kernel_pose: Any, ground: ColliderPose, plane: Collider, margin: float
 ) -> list[ContactPoint]:
-    pose = collider._pose_from_kernel(*kernel_pose)
-    normal = ground.rotation.rotate(AXES["xyz".index(plane._axis)])
-    corners, _, _ = _gather(collider, pose, collider._own_bounds().transformed(*pose))
+    pose = pose_from_kernel(collider, *kernel_pose)
+    normal = ground.rotation.rotate(AXES["xyz".index(axis_of(plane))])
+    corners, _, _ = gather_triangles(collider, pose, local_bounds(collider).transformed(*pose))
     depths = [(ground.position - corner).dot(normal) for corner in corners]
     return [
         ContactPoint(corner, corner + normal * depth, normal, depth)
@@ -135,4 +106,5 @@ def _corners_on_plane(
     ]
 
 
-callbacks.register_calls(contacts, triangles, has_ray_test, ray)
+def register() -> None:
+    callbacks.register_calls(contacts, triangles, has_ray_test, ray)
