@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._model.garbage import uncollected
+from velora_core._base.garbage import gc_paused
+
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.reader import read_level, read_timeline
 from .._simulation.driver import LEVEL_SYSTEMS, Simulation, level_omissions
@@ -31,7 +32,7 @@ class Level:
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
 
-@uncollected()
+@gc_paused()
 def level_of(
     scene: bpy.types.Scene,
     may_be_empty: bool = False,

@@ -8,9 +8,10 @@ from typing import Any
 
 import bpy
 
+from velora_core._base.garbage import gc_paused
+
 from .._channels import deltas, rest
 from .._model.description import Body, Clock, Description, Shape
-from .._model.garbage import uncollected
 from .._model.gravity import player_gravity
 from .._model.limits import require_length
 from .._model.physics import Physics
@@ -49,13 +50,13 @@ from .joints.linking import link
 from .joints.ragdolls import read_ragdoll
 
 
-@uncollected()
+@gc_paused()
 def read_timeline(scene: bpy.types.Scene) -> Description:
     """The bodies, with their animation over the whole frame range."""
     return directed(scene, _read(scene, bodies_of(scene), [], with_animation=True))
 
 
-@uncollected()
+@gc_paused()
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
@@ -91,7 +92,7 @@ def _frame_paths(
     return {key: motion.path for key, motion in motions.items() if len(motion.path) > 1}
 
 
-@uncollected()
+@gc_paused()
 def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
     """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
     # Another character with no model is another place to start, and would be an unseen post.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 import velora_core as core
+from velora_core._base.garbage import gc_paused
 
 from ..._model.description import Body, Clock, Description, Shape, Surface
-from ..._model.garbage import uncollected
 from ..._model.physics import Physics, engine_options
 from ..._model.problems import Problem, UnusableError
 from .colliders import Up, colliders_of, outline_of
@@ -32,7 +32,7 @@ class BuiltWorld:
         return list(zip(self.bodies, self.world.bodies, strict=True))
 
 
-@uncollected()
+@gc_paused()
 def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     """The world at the first frame. `up` names the description's vertical; nothing is converted."""
     environment = description.environment
