@@ -11,7 +11,7 @@ from velora_addon import scripting
 from velora_addon._simulation.setups import SETUPS
 from velora_core import backends, conformance, extend
 
-from . import kit
+from .support import kit
 
 
 @pytest.fixture(autouse=True)

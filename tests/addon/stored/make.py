@@ -18,7 +18,7 @@ from mathutils import Matrix
 
 import velora_addon
 
-from .. import jointed, kit, playing, scattering
+from ..support import jointed, kit, playing, scattering
 
 FRAMES = (1, 4, 12)
 EXPECTED = "Expected"

@@ -10,7 +10,7 @@ from mathutils import Vector
 from velora_addon._overlays import scene_overlays
 from velora_addon._ui.direction_operators import VELORA_OT_bake_to_keyframes
 
-from .. import kit
+from ..support import kit
 from .driver import in_area, screenshot, send, tap, until, viewport, window
 
 OUTPUT = Path(sys.argv[-1])

@@ -26,7 +26,7 @@ def a_car_is_driven_and_recorded():
     yield from open_shot("driving")
     scene = window().scene
     game = yield from play(record=True)
-    vehicle, chassis = game.driver.vehicle, game.driver.chassis
+    vehicle, chassis = game.controller.vehicle, game.controller.chassis
     send("W")
     yield from until(lambda: vehicle.speed > 4)
     send("A")

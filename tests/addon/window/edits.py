@@ -9,7 +9,7 @@ import numpy as np
 from velora_addon._playback.session import session_of
 from velora_addon._ui.operators import VELORA_OT_bake
 
-from .. import editing, jointed, kit
+from ..support import editing, jointed, kit
 from .directing import OUTPUT
 from .driver import in_area, screenshot, send, tap, until, viewport, window
 

@@ -5,7 +5,7 @@ import bpy
 from velora_addon._export import sidecar
 from velora_core import load_world
 
-from .. import kit
+from ..support import kit
 from .directing import OUTPUT
 from .driver import in_area, send, until, viewport, window
 from .edits import has_caught_up

@@ -9,8 +9,7 @@ from types import MethodType
 import bpy
 
 import velora_addon
-from velora_addon._overlays import draw_handler as overlay_viewport
-from velora_addon._overlays import joint_overlay
+from velora_addon._overlays import draw_handler, joint_overlay
 from velora_addon._play.walking import WalkingGame
 from velora_addon._play.window import Play
 from velora_addon._playback import timer
@@ -22,7 +21,7 @@ OUTPUT = Path(sys.argv[-1])
 
 
 def draw_references():
-    return [sys.getrefcount(module._draw) for module in (joint_overlay, overlay_viewport)]
+    return [sys.getrefcount(draw) for draw in (joint_overlay.draw, draw_handler._draw)]
 
 
 UNHOOKED = draw_references()

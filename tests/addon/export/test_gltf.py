@@ -1,0 +1,181 @@
+"""The .glb with physics."""
+
+import json
+import struct
+
+import bpy
+import jsonschema
+import numpy as np
+import pytest
+from mathutils import Matrix, Quaternion
+from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012
+
+from ..support import kit
+from ..support.levels import awkward_box, furnished
+
+SCHEMAS = kit.ROOT.parent / "shared" / "schemas"
+OMI, KHR = "OMI_physics_body", "KHR_physics_rigid_bodies"
+
+
+class Glb:
+    def __init__(self, path):
+        bpy.ops.velora.export_gltf(filepath=str(path))
+        data = path.read_bytes()
+        self.json = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+        self.nodes, self.root = self.json["nodes"], self.json["extensions"]
+
+    def node(self, name):
+        return next(node for node in self.nodes if node["name"] == name)
+
+    def children(self, node):
+        return [self.nodes[index] for index in node.get("children", ())]
+
+    def world(self, node):
+        x, y, z, w = node.get("rotation", (0, 0, 0, 1))
+        own = Matrix.LocRotScale(
+            node.get("translation"), Quaternion((w, x, y, z)), node.get("scale")
+        )
+        parents = [each for each in self.nodes if any(node is c for c in self.children(each))]
+        return self.world(parents[0]) @ own if parents else own
+
+    def shapes(self, name, extension, library):
+        found = [
+            child.get("extensions", {}).get(extension) for child in self.children(self.node(name))
+        ]
+        held = [each["collider"] for each in found if each and "collider" in each]
+        held = [each.get("geometry", each) for each in held]
+        return [
+            self.root[library]["shapes"][each["shape"]] if "shape" in each else each
+            for each in held
+        ]
+
+
+def test_a_body_is_unscaled_and_its_collider_lines_up_with_its_mesh(tmp_path):
+    box = awkward_box()
+    box.velora.shape, box.velora.initial_velocity = "BOX", (1, 2, 3)
+    points = np.array(kit.world_points(box))[:, [0, 2, 1]] * (1, 1, -1)
+    glb = Glb(tmp_path / "level.glb")
+    body, model = glb.node("Awkward"), glb.node("Awkward Model")
+    assert np.array(glb.world(body).to_scale()) == pytest.approx(1)
+    size = glb.shapes("Awkward", OMI, "OMI_physics_shape")[0]["box"]["size"]
+    bounds = glb.json["accessors"][
+        glb.json["meshes"][model["mesh"]]["primitives"][0]["attributes"]["POSITION"]
+    ]
+    directions = np.random.default_rng(0).normal(size=(3, 50))
+    for node, low, high in (
+        (glb.node("Awkward Shape"), np.multiply(size, -0.5), np.multiply(size, 0.5)),
+        (model, bounds["min"], bounds["max"]),
+    ):
+        corners = np.array(
+            [[*np.where(np.array(bits), high, low), 1] for bits in np.ndindex(2, 2, 2)]
+        )
+        placed = (corners @ np.array(glb.world(node)).T)[:, :3]
+        assert (placed @ directions).max(axis=0) == pytest.approx(
+            (points @ directions).max(axis=0), abs=1e-3
+        )
+
+    omi, khr = (body["extensions"][name]["motion"] for name in (OMI, KHR))
+    world = np.array(glb.world(body))
+    assert omi["mass"] == khr["mass"] == pytest.approx(1000 * np.prod(size))
+    assert (world @ (*khr["centerOfMass"], 1))[:3] == pytest.approx(points.mean(axis=0), abs=1e-4)
+    moments = omi["mass"] / 12 * (np.square(size).sum() - np.square(size))
+    assert khr["inertiaDiagonal"] == pytest.approx(sorted(moments))
+    assert omi["linearVelocity"] == pytest.approx(world[:3, :3] @ khr["linearVelocity"], abs=1e-5)
+    assert omi["linearVelocity"] == pytest.approx((1, 3, -2))
+
+
+def test_each_family_gets_the_shapes_that_its_loaders_read(tmp_path):
+    furnished()
+    glb = Glb(tmp_path / "level.glb")
+    assert "extensionsRequired" not in glb.json
+    assert {*glb.root} == {*glb.json["extensionsUsed"]} >= {OMI, KHR, "OMI_physics_joint"}
+    omi, khr = (OMI, "OMI_physics_shape"), (KHR, "KHR_implicit_shapes")
+    assert [shape["type"] for shape in glb.shapes("Capsule", *omi)] == [
+        "cylinder",
+        "sphere",
+        "sphere",
+    ]
+    assert glb.shapes("Capsule", *khr)[0]["capsule"] == pytest.approx(
+        {"height": 1, "radiusBottom": 0.5, "radiusTop": 0.5}, abs=1e-12
+    )
+    assert glb.shapes("Cylinder", *omi)[0]["cylinder"]["radius"] == 0.5
+    assert glb.shapes("Cone", *khr)[0]["cylinder"]["radiusTop"] == 0
+    hull = glb.shapes("Convex", *omi)[0]["convex"]["mesh"]
+    assert glb.shapes("Convex", *khr) == [{"mesh": hull, "convexHull": True}]
+    assert glb.shapes("Bin", *omi)[0]["type"] == "trimesh"
+    assert glb.node("Goal")["extensions"][OMI] == {
+        "trigger": {"nodes": glb.node("Goal")["children"]}
+    }
+    assert glb.node("Box")["extras"]["loot"]["gold"] == 3
+
+
+def test_joints_have_their_frames_limits_and_drives(tmp_path):
+    furnished()
+    glb = Glb(tmp_path / "level.glb")
+    link = glb.node("Hinge B")["extensions"][KHR]["joint"]
+    far = glb.nodes[link["connectedNode"]]
+    assert far in glb.children(glb.node("Sphere"))
+    assert np.array(glb.world(far)) == pytest.approx(
+        np.array(glb.world(glb.node("Hinge B"))), abs=1e-5
+    )
+    x, y, z = bpy.data.objects["Hinge"].matrix_world.col[2][:3]
+    assert glb.world(far).col[0][:3] == pytest.approx((x, z, -y), abs=1e-5)
+    settings = glb.root[KHR]["physicsJoints"][link["joint"]]
+    assert [limit.get("angularAxes") for limit in settings["limits"]] == [None, [1, 2], [0]]
+    assert settings["limits"][2]["max"] == pytest.approx(np.pi / 4)
+    assert settings["drives"][0]["velocityTarget"] == pytest.approx(np.pi / 2)
+
+
+def test_platforms_keep_their_animation_and_a_bake_is_left_out(scene, tmp_path):
+    furnished()
+    scene.frame_end = 25
+    bpy.ops.velora.bake()
+    kit.go(12)
+    addons = set(bpy.context.preferences.addons.keys())
+    glb = Glb(tmp_path / "level.glb")
+    channels = [channel for clip in glb.json["animations"] for channel in clip["channels"]]
+    assert {glb.nodes[each["target"]["node"]]["name"] for each in channels} <= {
+        "Lift",
+        "Lift Model",
+    }
+    assert glb.node("Cone")["translation"] == pytest.approx((9, 2, 6))
+    assert (scene.frame_current, set(bpy.context.preferences.addons.keys())) == (12, addons)
+
+
+@pytest.mark.parametrize("member", ["tool_settings", "layer_collection"])
+def test_the_exporter_does_not_write_to_the_scene_of_a_closed_file(tmp_path, member):
+    """The exporter assigns the window's scene, which tags whatever owns the window."""
+    getattr(bpy.context, member)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    kit.box()
+    assert Glb(tmp_path / "level.glb").node("Box")
+    is_owner_alive = bpy.context.window.id_data in (None, bpy.context.window_manager)
+    assert is_owner_alive
+
+
+@pytest.mark.skipif(not SCHEMAS.is_dir(), reason="../shared/schemas is absent")
+def test_it_fits_omis_schemas(tmp_path):
+    furnished()
+    glb = Glb(tmp_path / "level.glb")
+    schemas = {path.name: json.loads(path.read_text()) for path in SCHEMAS.glob("*/*.json")}
+    registry = Registry().with_resources((n, Resource(s, DRAFT202012)) for n, s in schemas.items())
+    owners = [("glTF", glb.root), *(("node", node.get("extensions", {})) for node in glb.nodes)]
+    found = [
+        (f"{kind}.{name}", part[name]) for kind, part in owners for name in part if "OMI" in name
+    ]
+    assert len({name for name, _ in found}) == 5
+    for name, value in found:
+        jsonschema.Draft202012Validator(schemas[f"{name}.schema.json"], registry=registry).validate(
+            value
+        )
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("level.blend", r"\.glb"), ("no/level.glb", "written")]
+)
+def test_a_bad_path_is_refused(tmp_path, path, cause):
+    kit.box()
+    with pytest.raises(RuntimeError, match=cause):
+        bpy.ops.velora.export_gltf(filepath=str(tmp_path / path))
+    assert list(tmp_path.iterdir()) == []
