@@ -1,1 +1,1 @@
-"""From a pose track to ordinary keyframes, and back."""
+"""Bakes the simulation cache into ordinary keyframes, and clears such bakes."""

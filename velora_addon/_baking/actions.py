@@ -44,7 +44,7 @@ _PLAIN = ("REPLACE", "HOLD", 1.0)
 
 
 def require_room(obj: bpy.types.Object) -> None:
-    """Refuse an object whose NLA is in a state that would hide the bake or be changed by it."""
+    """Raise `RefusedError` if the object's NLA state would hide the bake or be changed by it."""
     data = obj.animation_data
     if data is None:
         return
@@ -59,7 +59,10 @@ def require_room(obj: bpy.types.Object) -> None:
 
 
 class BakeWriter:
-    """Where actions have slots, the whole bake is one action, and so exports as one clip."""
+    """Writes the keys of a bake.
+
+    Where actions have slots, all objects share one action, so the bake exports as one clip.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -91,7 +94,11 @@ class BakeWriter:
         self._write(obj, channels, next(iter(channels.values())).frames, BONE_GROUP)
 
     def _write(self, obj: Any, channels: dict[str, Keys], frames: Array, label: str) -> list[Any]:
-        """`frames` span the bake, and `label` is the group for curves that are not on deltas."""
+        """Write one object's F-curves into the bake's action, and return them.
+
+        `frames` spans the bake, and `label` names the group for curves that are not on delta
+        channels.
+        """
         deltas.begin_bake(obj)
         action, slot = self._action_for(obj)
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
@@ -125,7 +132,8 @@ def _attach(obj: Any, action: Any, slot: Any, paths: set[str], first: float, las
     data, record = obj.animation_data or obj.animation_data_create(), body_settings(obj).stored
     record.blending = json.dumps(_blending(data))
     if not any(track.strips and not track.mute for track in data.nla_tracks):
-        # These settings are dormant while no strip plays, and the bake must not wake them.
+        # The action's blend settings have no effect while no NLA strip plays. Reset them, so that
+        # they do not take effect when the bake adds a strip.
         _set_blending(data, _PLAIN)
 
     if any(curve.data_path in paths for curve in curves_of(data)):
@@ -163,7 +171,7 @@ def _add_strip(data: Any, action: Any, slot: Any, first: float, last: float) -> 
     assign(strip, action, slot)
     strip.use_sync_length = False
     last = max(last, first + 1)
-    # Blender keeps each end from passing the other, so the start may need a second try.
+    # Blender clamps the start to the end and vice versa, so set the start again after the end.
     strip.action_frame_start, strip.action_frame_end = first, last
     strip.action_frame_start = first
     strip.frame_start_ui = first
@@ -205,14 +213,15 @@ def detach(obj: Any) -> list[Any]:
 
 
 def discard(bakes: Collection[Any]) -> None:
-    """Delete the detached bakes that no object plays any more, and that the user has not kept."""
+    """Delete the detached bake actions that no object plays and that have no fake user."""
     unused = [action for action in bakes if action.users == 0]
     for action in bakes if HAS_SLOTS else ():
         if action.users == 0 or action.use_fake_user:
             continue
         slots = [slot for slot in action.slots if slot.target_id_type == "OBJECT"]
         owners = [user for slot in action.slots for user in slot.users()]
-        # Blender puts new keys of a shape key or a material into its object's action.
+        # Blender puts new keys of a shape key or a material into its object's action. If only those
+        # still use the action, keep it as an ordinary one.
         if owners and not any(slot.users() for slot in slots):
             for slot in slots:
                 action.slots.remove(slot)
@@ -222,7 +231,7 @@ def discard(bakes: Collection[Any]) -> None:
 
 
 def _restore_action(data: Any, track: Any) -> None:
-    # If the user has since rearranged things, the action is safe where it is.
+    # If the user has since changed the NLA or assigned an action, leave the old one in its strip.
     if track is None or len(track.strips) != 1 or data.action is not None:
         return
     strip = track.strips[0]
@@ -231,7 +240,7 @@ def _restore_action(data: Any, track: Any) -> None:
 
 
 def _strays(holders: list[Any]) -> list[Any]:
-    """Keys that the user inserts on a baked object go into the bake's action."""
+    """Return the F-curves that the user added to a bake's action by keying a baked object."""
     return [c for holder in holders for c in curves_of(holder) if not is_baked_curve(c)]
 
 

@@ -27,17 +27,17 @@ from .edits import keep_edits
 from .impacts import impacts_kept
 from .keys import KeySampler
 
-# What Blender holds for one key of one channel.
+# The memory that Blender needs for one keyframe of one F-curve.
 _KEY_BYTES = 72
 
 
 class Bake:
-    """A bake in progress. To cancel it, drop it."""
+    """A bake in progress. To cancel it, discard the object without calling `finish`."""
 
     def __init__(self, scene: bpy.types.Scene) -> None:
         require_bakeable(scene)
         require_not_playing()
-        # Always a fresh reading: a bake should not depend on edits having been noticed.
+        # Always read the scene again, so that a bake does not rely on change detection.
         with_subframes = scene_settings(scene).use_subframe_keys
         description = replace(read_timeline(scene), with_instance_subframes=with_subframes)
         self._cache = cache = SimulationCache(description)
@@ -47,7 +47,7 @@ class Bake:
             raise RefusedError(f"There is no dynamic body to bake.{reasons or advice}")
         for obj in (*self._objects(scene), *ragdolls_of(scene)):
             actions.require_room(obj)
-        # Blur on the last frame looks half a frame further.
+        # Motion blur on the last frame samples half a frame ahead, so it needs one more frame.
         frames = cache.clock.frame_count + scene.render.use_motion_blur
         self._solver = DeltaSolver(cache.movers)
         self._sampler = KeySampler(self._solver, cache.clock, frames, with_subframes)
@@ -69,7 +69,7 @@ class Bake:
         return f"{self.progress:.0%}"
 
     def advance(self, seconds: float = math.inf) -> bool:
-        """Simulate for about that long. True when there is nothing left to simulate."""
+        """Simulate for about `seconds` of wall time. Return True when all is simulated."""
         deadline, sampler = time.perf_counter() + seconds, self._sampler
         while sampler.count < len(sampler.steps):
             if not self._cache.extend(sampler.steps[sampler.count], deadline - time.perf_counter()):
@@ -152,7 +152,11 @@ def store_bake(
 
 
 def clear_bake(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
-    """Return to the live preview. Gives how many objects were baked, and where edited keys went."""
+    """Remove the bake and return to the live preview.
+
+    Returns the number of objects that were baked, and warnings that say where edited keys were
+    kept.
+    """
     require_not_playing()
     with impacts_kept(scene):
         cleared = _clear(scene)

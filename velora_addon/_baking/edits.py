@@ -13,7 +13,7 @@ from .._settings.body import body_settings
 
 
 def keys_checksum(obj: Any) -> str:
-    """Of the keys that a bake has on an object, as they are now. Empty if it has none."""
+    """Return the CRC of an object's baked keyframes as they are now, or "" if it has none."""
     checksum, curves = 0, bake_curves(obj)
     for curve in curves:
         keys = curve.keyframe_points
@@ -43,7 +43,7 @@ def edit_problems(objects: Iterable[Any]) -> list[Problem]:
 
 
 def keep_edits(objects: Iterable[Any]) -> list[Problem]:
-    """Copy the actions that hold edited keys, and say where they are."""
+    """Copy the bake actions that the user has edited, and return a warning that names them."""
     owners = edited(objects)
     actions = {each.action for obj in owners for each in holders_of(obj) if is_bake(each.action)}
     names = []

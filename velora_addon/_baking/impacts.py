@@ -1,4 +1,4 @@
-"""Baking changes a scene's fingerprint but not its motion, so impacts must stay current."""
+"""Keeps recorded impacts up to date across a bake, which changes only the fingerprint."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -11,8 +11,8 @@ from .._model.limits import require_memory
 from .._model.spatial import Array
 from .._simulation.posing.delta_solver import DeltaSolver
 
-# A frame gets subframe keys when a straight line between its ends misses the simulated motion by
-# this share of the body's size, or by this many radians.
+# A frame gets subframe keys when linear interpolation across it deviates from the simulated motion
+# by more than this fraction of the body's size, or by this many radians.
 _BLUR_TOLERANCE = 0.02
 
 
@@ -27,7 +27,7 @@ class Keys:
 @dataclass(frozen=True)
 class BodyKeys:
     pose: Keys
-    # Nine columns of scale and shear, for a body whose keys go on a pose target.
+    # The flattened 3 x 3 scale and shear, only for a body that is baked onto a constraint target.
     stretch: Keys | None = None
 
 
@@ -61,7 +61,7 @@ class KeySampler:
         self.count += 1
 
     def keys(self) -> Iterator[BodyKeys]:
-        """In the order of the solver's movers."""
+        """Yield the keys of each body, in the order of the solver's movers."""
         frames = np.array([self._clock.frame_at(step) for step in self.steps])
         for row, parent_space in enumerate(self._solver.spaces):
             values = self._values[
@@ -78,7 +78,7 @@ class KeySampler:
             )
 
     def _wanted(self, values: Array, size: float) -> Array:
-        """Whole frames, and the steps of each frame in which the motion is far from straight."""
+        """Return a mask of the samples to key: whole frames, and all steps of nonlinear frames."""
         wanted: Array = np.arange(len(values)) % self._per_frame == 0
         if self._per_frame > 1 and len(values) > 1:
             whole = values[wanted]
@@ -91,7 +91,7 @@ class KeySampler:
 
 
 def without_repeats(frames: Array, values: Array) -> Keys:
-    """While a body rests, only the first and the last key of the rest are needed."""
+    """Return the keys without the inner ones of each run of equal values."""
     changes = (values[1:] != values[:-1]).any(axis=1)
     needed = np.ones(len(values), dtype=bool)
     needed[1:-1] = changes[1:] | changes[:-1]
@@ -99,10 +99,11 @@ def without_repeats(frames: Array, values: Array) -> Keys:
 
 
 def reduced(keys: Keys, tolerance: float, scale: float, reach: float) -> Keys:
-    """Fewer keys, whose straight lines keep every point of the body within `tolerance`.
+    """Simplify keys so that linear interpolation keeps every point of the body in `tolerance`.
 
-    `scale` turns its location into the world's units, and `reach` is how far it extends. The line
-    is split at its worst key until none is too far off (Ramer, Douglas and Peucker).
+    `scale` converts the location to world units, and `reach` is the body's bounding radius. Each
+    segment is split at its worst key until all errors are within the tolerance
+    (Ramer-Douglas-Peucker).
     """
     frames, values = keys.frames, keys.values.astype(np.float64)
     needed = np.zeros(len(frames), dtype=bool)
@@ -110,7 +111,8 @@ def reduced(keys: Keys, tolerance: float, scale: float, reach: float) -> Keys:
     while not needed.all():
         lines = [np.interp(frames, frames[needed], column[needed]) for column in values.T]
         off = np.transpose(lines) - values
-        # No point turns further than the Euler angles add up to, or than twice a quaternion moves.
+        # The angular error is estimated as the sum of the Euler angles' errors, or as twice the
+        # norm of the quaternion's error.
         is_euler = values.shape[1] == 6
         turn = (
             np.abs(off[:, 3:]).sum(axis=1) if is_euler else 2 * np.linalg.norm(off[:, 3:], axis=1)

@@ -43,12 +43,15 @@ from .keys import Keys, reduced, without_repeats
 
 _ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 _PLACING = ("location", *_ROTATIONS, *DELTA_PATHS)
-_FRAME_BYTES = 7 * 72  # what Blender holds for the keys of one object at one frame
+_FRAME_BYTES = 7 * 72  # Blender's memory for the 7 keyframes of one object at one frame
 _WIDTHS = dict(zip(_PLACING, (3, 3, 4, 4, 3, 3, 4), strict=True))
 
 
 class Keying:
-    """One in progress, which bakes first if it has to. To cancel it, drop it."""
+    """A Bake to Keyframes operation in progress, which bakes first if necessary.
+
+    To cancel it, discard the object without calling `finish`.
+    """
 
     def __init__(self, scene: bpy.types.Scene) -> None:
         require_not_playing()
@@ -117,7 +120,8 @@ def _make_plain(scene: bpy.types.Scene, tolerance: float) -> tuple[int, int]:
         shared = bpy.data.actions.new(f"{scene.name} Keys") if HAS_SLOTS and keyed else None
         for obj, keys in zip(keyed, every, strict=True):
             _write(obj, keys, shared or bpy.data.actions.new(f"{obj.name} Keys"))
-        # Following their keys is slow, and is needed only if something is left for them to hit.
+        # Sampling an Animated body is slow, and is needed only if simulated bodies remain to hit
+        # it.
         role = "KINEMATIC" if is_baked(scene) else "NONE"
         for obj in objects:
             if body_type(obj) == "DYNAMIC":
@@ -144,7 +148,7 @@ def _baked_frames(objects: list[Any]) -> Array:
 
 
 def _keys_of(scene: bpy.types.Scene, objects: list[Any], tolerance: float) -> Iterator[Keys]:
-    """Over the bake, and over as much before and after it as an object's own keys move it."""
+    """Yield each object's keys over the bake's range, extended to that of its own animation."""
     baked = _baked_frames(objects)
     values, sizes = _sample(scene, objects, baked)
     spans = {obj: span for obj in objects if (span := user_frame_range(obj, _PLACING))}
@@ -169,7 +173,10 @@ def _keys_of(scene: bpy.types.Scene, objects: list[Any], tolerance: float) -> It
 def _sample(
     scene: bpy.types.Scene, objects: list[Any], frames: Array
 ) -> tuple[Array, list[tuple[float, float]]]:
-    """By object and by frame, the location and rotation with the deltas in them; and `_size`."""
+    """Sample the objects' local transforms, with the deltas folded in.
+
+    Returns locations and rotation channels indexed by object and frame, and each object's `_size`.
+    """
     values = np.zeros((len(objects), len(frames), 7), dtype=np.float32)
     if not values.size:
         return values, []
@@ -192,7 +199,7 @@ def _sample(
 
 
 def _joined(parts: list[Array], mode: str) -> Array:
-    """Rows of a location and a rotation, each rotation written to continue from the one before."""
+    """Concatenate rows of location and rotation, keeping the rotation channels continuous."""
     rows = np.concatenate(parts)
     rotations = rows[:, 3 : 6 if spatial.is_euler(mode) else 7]
     for row, turn in enumerate(spatial.from_channels(rotations[1:].astype(np.float64), mode), 1):
@@ -201,12 +208,16 @@ def _joined(parts: list[Array], mode: str) -> Array:
 
 
 def _plain_mode(obj: Any) -> str:
-    """Straight lines between Axis Angle keys can stray far from a turn, so those are converted."""
+    """Return the rotation mode to key in.
+
+    Axis Angle becomes Quaternion, since linear interpolation of its channels can deviate far from
+    the true rotation.
+    """
     return "QUATERNION" if obj.rotation_mode == "AXIS_ANGLE" else str(obj.rotation_mode)
 
 
 def _turn(channels: dict[str, Array], mode: str) -> Array:
-    """The rotation and its delta as one."""
+    """Return the quaternion of the delta rotation times the rotation."""
     own = spatial.from_channels(channels[rotation_channel(mode)], mode)
     if mode == "AXIS_ANGLE":
         return own
@@ -214,7 +225,10 @@ def _turn(channels: dict[str, Array], mode: str) -> Array:
 
 
 def _size(evaluated: Any) -> tuple[float, float]:
-    """The scale of its location in the world, and how far it and its children reach."""
+    """Return the scale of an object's parent space, and its bounding radius in the world.
+
+    The radius of an empty includes its descendants.
+    """
     parent = evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
     origin, reach, parts = np.array(evaluated.matrix_world.translation), 0.0, [evaluated]
     parts += evaluated.original.children_recursive if evaluated.type == "EMPTY" else ()

@@ -16,11 +16,14 @@ from .._settings.body import body_settings
 from .keys import Keys, without_repeats
 
 _HANDED_OVER = "Simulated Pose"
-_NO_SHEAR = 1e-6  # the rounding of a single-precision rotation
+_NO_SHEAR = 1e-6  # a shear below this is float32 rounding of a rotation
 
 
 def constrain(obj: Any, poses: Keys, stretches: Keys) -> Any:
-    """Takes world poses, and 3 x 3 matrices of scale and shear. Returns the new constraint."""
+    """Key a new empty with world poses, constrain the object to it, and return the constraint.
+
+    `stretches` holds flattened 3 x 3 matrices of scale and shear.
+    """
     name = f"{obj.name} Velora Pose"
     target: Any = bpy.data.objects.new(name, None)
     target.rotation_mode = "QUATERNION"
@@ -43,13 +46,18 @@ def constrain(obj: Any, poses: Keys, stretches: Keys) -> Any:
         keyed, target = target, bpy.data.objects.new(f"{obj.name} Velora Shear", None)
         target.parent, target.matrix_parent_inverse = keyed, shear.T.tolist()
         body_settings(target).stored.pose_target = keyed
-    # A constraint or a child is no user of an object, and one without users is not saved.
+    # Constraint targets and parents are not counted as users, and an object without users is not
+    # saved. This pointer property gives the target a user.
     body_settings(obj).stored.pose_target = target
     return constraints.add_bake(obj, target)
 
 
 def _factored(stretches: Array) -> tuple[Array, Array]:
-    """Each upper triangular matrix S as D K: scales D that can be keyed, and one shear K."""
+    """Factor each upper triangular matrix as S = D K, and return the diagonals of D, and K.
+
+    The scale D can be keyed. The shear K cannot, so it is taken from the sample with the largest
+    volume.
+    """
     scales = np.diagonal(stretches, axis1=1, axis2=2)
     largest = np.abs(scales).prod(axis=1).argmax()
     shear = np.eye(4)

@@ -1,7 +1,8 @@
-"""Bones: holding them in a ragdoll's pose, lending them to a bake, and giving them back.
+"""Poses a ragdoll's bones for the preview, prepares them for a bake, and restores them.
 
-A bone has no delta transform. So the preview holds it by three Limit constraints whose two ends
-are equal, which leaves its channels alone and needs no target that a copy would have to share.
+A bone has no delta transform. So the preview "holds" it with three Limit constraints whose minimum
+equals their maximum. That leaves its channels alone, and needs no target object that a duplicate of
+the armature would have to share.
 """
 
 import json
@@ -19,7 +20,7 @@ HOLDS = {
     "Velora Rotation": "LIMIT_ROTATION",
     "Velora Location": "LIMIT_LOCATION",
 }
-# These solve a chain after all other constraints, so they would undo a hold.
+# These constraints are solved after all others, so they would override the Limit constraints.
 _SOLVERS = ("IK", "SPLINE_IK")
 UPDATE_TAGS = {"OBJECT", "DATA"}
 
@@ -60,7 +61,10 @@ def held_bones(obj: Any) -> list[str]:
 
 
 def hold(obj: Any, names: Sequence[str], rows: Sequence[Sequence[Sequence[float]]]) -> None:
-    """Each row has a scale, XYZ Euler angles and a location, in the armature's space."""
+    """Pose the named bones through their Limit constraints.
+
+    Each row has a scale, XYZ Euler angles and a location, in the armature's space.
+    """
     for name, row in zip(names, rows, strict=True):
         bone = obj.pose.bones.get(name)
         for label, values in zip(HOLDS, row, strict=True) if bone else ():
@@ -71,7 +75,7 @@ def hold(obj: Any, names: Sequence[str], rows: Sequence[Sequence[Sequence[float]
 
 
 def resume(obj: Any, names: Collection[str]) -> None:
-    """Hold bones where they were held last."""
+    """Enable the bones' Limit constraints again, with the values that they last had."""
     _set_influence(obj, names, 1.0)
     _record(obj).is_held = True
     _mute(obj, _solvers(obj, names))
@@ -86,18 +90,18 @@ def hide(obj: Any) -> None:
 
 
 def muted(obj: Any) -> list[tuple[str, str]]:
-    """The bones and names of the user's constraints that are off only for the ragdoll's sake."""
+    """Return (bone name, constraint name) for each user constraint that Velora has muted."""
     return [(bone, name) for bone, name in json.loads(_record(obj).muted or "[]")]
 
 
 def users_channels(obj: Any) -> Channels:
-    """The user's values of the channels that a bake hides."""
+    """Return the user's stored values of the bone channels that a bake overwrites."""
     found: Channels = json.loads(_record(obj).channels or "{}")
     return found
 
 
 def begin_bake(obj: Any, names: Collection[str]) -> None:
-    """The keys have the effect of the bones' constraints in them, so those are muted."""
+    """Store the bones' channels, and mute their constraints, whose effect is in the baked keys."""
     hide(obj)
     _record(obj).channels = json.dumps(_channels(obj, names))
     own = [(name, each.name) for name in names for each in obj.pose.bones[name].constraints]
@@ -114,7 +118,7 @@ def end_bake(obj: Any) -> None:
 
 @contextmanager
 def at_rest(objects: list[Any]) -> Iterator[None]:
-    """Give ragdolls their user's channels and constraints for a while."""
+    """Restore the user's own channels and constraints on ragdolls for the block."""
     covered = [
         (obj, held_bones(obj), muted(obj), _channels(obj, users_channels(obj)))
         for obj in objects
@@ -144,7 +148,7 @@ def _set_influence(obj: Any, names: Collection[str], influence: float) -> None:
 
 
 def solved_bones(obj: Any) -> list[tuple[str, tuple[str, str]]]:
-    """Each bone of an IK chain, with the bone and the name of the chain's constraint."""
+    """List each bone of an IK chain, with the (bone, name) of the chain's constraint."""
     return [
         (link.name, (bone.name, each.name))
         for bone in obj.pose.bones

@@ -3,15 +3,16 @@
 They come last in the stack, and their target is an empty at the world's origin, so the inverse
 matrix of a Child Of is the whole transform that it applies. There are two stacks:
 
-- The relative one turns the object about its origin, and then moves it. It is for an object whose
-  own world matrix is known in advance. It has three constraints because Blender converts Grab and
-  Rotate into the space of any Child Of that has all three location axes: dragging a toppled body
-  upwards would move its start sideways.
+- The relative one rotates the object about its origin, and then translates it. It is for an object
+  whose own world matrix is known in advance. It has three constraints because Blender converts Grab
+  and Rotate into the space of any Child Of that has all three location axes: dragging a toppled
+  body upwards would move its start position sideways.
+
 - The absolute one resets the world matrix and sets a new one. It is for an object that keys,
   drivers or other constraints move.
 
-A linked object cannot have a local target, so it gets three Limit constraints whose two ends are
-equal. They cannot show a shear.
+A linked object cannot have a local target, so it gets three Limit constraints with minimum equal to
+maximum. They cannot represent shear.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,7 +29,7 @@ PREVIEW, BAKE = "Velora Preview", "Velora Bake"
 # The name of each relative constraint, and the axes along which it moves the object.
 _RELATIVE = {f"{PREVIEW} Rotation": "", f"{PREVIEW} XY": "xy", f"{PREVIEW} Z": "z"}
 _ABSOLUTE = (f"{PREVIEW} Reset", f"{PREVIEW} Pose")
-# The scale follows the rotation, which would drop a mirror.
+# Limit Scale comes after Limit Rotation, which would otherwise remove a negative scale.
 _LIMITS = {
     f"{PREVIEW} Rotation": "LIMIT_ROTATION",
     f"{PREVIEW} Scale": "LIMIT_SCALE",
@@ -58,7 +59,7 @@ def has_preview(obj: Any, is_absolute: bool) -> bool:
 
 
 def attach_preview(objects: Iterable[tuple[Any, bool]]) -> bool:
-    """Give each object its stack, muted, unless it has it whole. Main thread only.
+    """Add the preview's constraints, muted, to each object that lacks any. Main thread only.
 
     Takes pairs of an object and whether its stack is absolute. Returns whether any was added.
     """
@@ -71,7 +72,8 @@ def attach_preview(objects: Iterable[tuple[Any, bool]]) -> bool:
             missing.append((obj, names))
     if not missing:
         return False
-    # Naming a constraint makes Blender search the whole file's animation, and copying one does not.
+    # Renaming a constraint makes Blender search the whole file's animation, and copying one does
+    # not. So build each stack once on a temporary object, and copy it.
     holders = [bpy.data.objects.new(PREVIEW, None) for _ in range(3)]
     try:
         stacks = dict(_make_stacks(holders, origin))
@@ -86,7 +88,7 @@ def attach_preview(objects: Iterable[tuple[Any, bool]]) -> bool:
 
 
 def _make_stacks(holders: list[Any], origin: Any) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
-    """One stack of each kind, by the names of its constraints."""
+    """Build one template stack of each kind, and yield its constraint names and constraints."""
     relative, absolute, limits = holders
     for name, axes in _RELATIVE.items():
         constraint = _add(relative, "CHILD_OF", name, origin)
@@ -136,16 +138,17 @@ def add_limit(owner: Any, kind: str, name: str, space: str) -> Any:
 
 
 def set_limits(constraint: Any, values: Iterable[float]) -> None:
-    """Set both ends of each axis to one value."""
+    """Set both the minimum and the maximum of each axis of a Limit constraint to one value."""
     for axis, value in zip("xyz", values, strict=True):
-        # Reading is much cheaper than writing, and scales and sleepers do not change.
+        # Reading a property is much cheaper than writing it, and scales and the poses of sleeping
+        # bodies do not change.
         if getattr(constraint, f"min_{axis}") != value:
             setattr(constraint, f"min_{axis}", value)
             setattr(constraint, f"max_{axis}", value)
 
 
 def _origin() -> Any:
-    """It is in no scene and has no user, so Blender does not save it."""
+    """Return the constraints' target empty. It has no scene and no user, so it is not saved."""
     return bpy.data.objects.get((_ORIGIN, None)) or bpy.data.objects.new(_ORIGIN, None)
 
 
@@ -155,14 +158,20 @@ def remove(obj: Any, prefix: str) -> None:
 
 
 def discard_origin() -> None:
-    """Call when no object has the preview's constraints. Pasting such an object brings a copy."""
+    """Delete the target empty, and the copies of it that pasting a previewed object creates.
+
+    Call it only when no object has the preview's constraints.
+    """
     found = [obj for obj in bpy.data.objects if obj.name.startswith(_ORIGIN) and not obj.library]
     if found:
         bpy.data.batch_remove(found)
 
 
 def relative_matrices(turns: Array, shifts: Array) -> Array:
-    """For each 3 x 3 rotation and shift, the three inverse matrices in a row, column by column."""
+    """Return the `inverse_matrix` values of the relative stack for rotations and translations.
+
+    Each row holds three flattened column-major 4 x 4 matrices, as `foreach_set` takes them.
+    """
     matrices = np.tile(np.eye(4, dtype=np.float32), (len(turns), len(_RELATIVE), 1, 1))
     matrices[:, 0, :3, :3] = turns.swapaxes(1, 2)
     matrices[:, 1, 3, :2], matrices[:, 2, 3, 2] = shifts[:, :2], shifts[:, 2]
@@ -170,7 +179,10 @@ def relative_matrices(turns: Array, shifts: Array) -> Array:
 
 
 def show_relative(obj: Any, matrices: Array) -> None:
-    """Takes a row of `relative_matrices`. Safe on a render's thread."""
+    """Set and unmute the relative stack from a row of `relative_matrices`.
+
+    Safe on a render's thread.
+    """
     stack = obj.constraints
     stack.foreach_set("inverse_matrix", matrices)
     stack.foreach_set("mute", [False] * len(_RELATIVE))
@@ -178,7 +190,7 @@ def show_relative(obj: Any, matrices: Array) -> None:
 
 
 def show_absolute(obj: Any, matrix: Array) -> None:
-    """Safe on a render's thread."""
+    """Set and unmute the absolute stack from a world matrix. Safe on a render's thread."""
     stack = obj.constraints[-2:]
     if stack[-1].type == "CHILD_OF":
         stack[-1].inverse_matrix = matrix.T.tolist()
@@ -198,7 +210,7 @@ def is_shown(obj: Any) -> bool:
 
 
 def hide(obj: Any) -> None:
-    """Let the object be where the user has it. Safe on a render's thread."""
+    """Mute the preview's constraints on an object. Safe on a render's thread."""
     for constraint in obj.constraints:
         if not constraint.mute and constraint.name.startswith(PREVIEW):
             constraint.mute = True
@@ -206,7 +218,7 @@ def hide(obj: Any) -> None:
 
 @contextmanager
 def muted(objects: Iterable[Any]) -> Iterator[None]:
-    """For a while, a temporary scene sees the objects without any of Velora's constraints.
+    """Mute all of Velora's constraints in the block, for evaluation in a temporary scene.
 
     The objects are not tagged for an update, so the user's scene goes on showing their poses.
     """

@@ -12,16 +12,17 @@ HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
 
 # The custom property that marks an action as a bake, and holds the version of its layout.
 BAKE_MARK = "velora_bake"
-BAKE_TRACK = "Velora Bake"  # the NLA track that plays it, beside an action of the user's
+BAKE_TRACK = "Velora Bake"  # the NLA track that plays a bake when the user has an action too
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
-# The groups that tell a bake's curves on other channels from those that the user adds to it.
+# A bake's F-curves on channels other than the deltas go in these groups, which distinguishes them
+# from curves that the user adds to the bake's action.
 BONE_GROUP, OBJECT_GROUP = "Velora Ragdoll", "Velora Pose"
 
 _DRIVEN_KINDS = (
     *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
     *("node_groups", "textures", "particles", "scenes"),
 )
-_LINEAR = 1  # the number of the interpolation mode
+_LINEAR = 1  # the enum value of LINEAR keyframe interpolation, for `foreach_set`
 _KEY_FIELDS = (
     *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
     *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
@@ -67,7 +68,7 @@ def slot_of(holder: Any) -> Any:
 
 
 def holders_of(owner: Any) -> Iterator[Any]:
-    """Everything that plays an action on an ID: its animation data, then its NLA strips."""
+    """Yield everything that can play an action on an ID: its AnimData, then its NLA strips."""
     data = getattr(owner, "animation_data", None)
     if data is None:
         return
@@ -90,7 +91,7 @@ def is_baked_curve(curve: Any) -> bool:
 
 
 def add_linear_keys(curve: Any, frames: Array, values: Array) -> None:
-    """To a curve that has none."""
+    """Fill an empty F-curve with linearly interpolated keyframes."""
     keys = curve.keyframe_points
     keys.add(len(frames))
     keys.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
@@ -150,7 +151,7 @@ def drivers_of(owner: Any) -> list[Any]:
 
 
 def every_driver() -> Iterator[Any]:
-    """Of all the data-blocks in the file that can move or shape an object."""
+    """Yield the drivers of all the data-blocks in the file that can move or shape an object."""
     for kind in _DRIVEN_KINDS:
         for block in getattr(bpy.data, kind):
             yield from drivers_of(block)
@@ -180,7 +181,7 @@ def live_curves(owner: Any) -> list[Any]:
 
 
 def animated_channels(owner: Any) -> set[tuple[str, int]]:
-    """The path and index of each value that keys or a driver decide."""
+    """Return the data path and array index of each value that is keyed or driven."""
     return {(curve.data_path, curve.array_index) for curve in live_curves(owner)}
 
 
@@ -189,7 +190,7 @@ def changing_paths(owner: Any) -> set[str]:
     if getattr(owner, "animation_data", None) is None:
         return set()
     keyed = list(user_curves(owner))
-    # Strips come and go, so among several even a single key can make a value change.
+    # Strips start and end, so with several of them even a curve with one key can change a value.
     sources = [each for each in holders_of(owner) if each.action and not is_bake(each.action)]
     if len(sources) == 1 and _plays_throughout(sources[0]):
         keyed = [curve for curve in keyed if len(curve.keyframe_points) != 1 or curve.modifiers]

@@ -23,7 +23,7 @@ def rotation_path(mode: str) -> str:
 
 
 def stored(obj: Any) -> Values:
-    """The user's values, by path, of the channels that a bake hides."""
+    """Return the user's stored values of the channels that a bake overwrites, by data path."""
     record: Any = body_settings(obj).stored
     row = record.deltas[:]
     values = dict(zip(DELTA_PATHS, (row[:3], row[3:6], row[6:]), strict=True))
@@ -33,12 +33,12 @@ def stored(obj: Any) -> Values:
 
 
 def current(obj: Any) -> Values:
-    """The present values of those channels."""
+    """Return the current values of the channels that a bake overwrites, by data path."""
     return {path: getattr(obj, path)[:] for path in stored(obj)}
 
 
 def store(obj: Any) -> None:
-    """Take the present values for the user's."""
+    """Store the current values of the channels as the user's own."""
     record: Any = body_settings(obj).stored
     record.deltas = [value for path in DELTA_PATHS for value in getattr(obj, path)]
     if record.has_axis_angle:

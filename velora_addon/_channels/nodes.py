@@ -1,4 +1,4 @@
-"""Building Geometry Nodes trees in code, and looking through the user's."""
+"""Builds Geometry Nodes trees in code, and searches the user's trees."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import bpy
 
 
 class Tree:
-    """A new node group with geometry in and out. Nodes are laid out in the order they are added."""
+    """Builds a node group with a geometry input and output, laying nodes out in order."""
 
     def __init__(self, name: str) -> None:
         groups: Any = bpy.data.node_groups
@@ -19,7 +19,7 @@ class Tree:
         self.geometry = self.add("NodeGroupInput")
 
     def ask(self, name: str, default: float, description: str) -> Any:
-        """A number that the modifier shows, which is not below zero."""
+        """Add a non-negative float input to the group, and return its socket."""
         socket = self.group.interface.new_socket(
             name, description=description, in_out="INPUT", socket_type="NodeSocketFloat"
         )
@@ -27,7 +27,11 @@ class Tree:
         return self.geometry.node.outputs[name]
 
     def node(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> Any:
-        """Inputs go by name or number, and are sockets, lists of sockets or plain values."""
+        """Add a node and return it.
+
+        `inputs` is indexed by socket name or index. Its values are sockets to link, lists of those,
+        or constants.
+        """
         column, row = divmod(len(self.group.nodes), 4)
         node = self.group.nodes.new(kind)
         node.location = 220 * column, -240 * row
@@ -45,7 +49,7 @@ class Tree:
     def add(
         self, kind: str, inputs: dict[Any, Any] | None = None, output: Any = 0, **settings: Any
     ) -> Any:
-        """The same, returning one of the node's outputs."""
+        """Add a node as `node` does, and return one of its output sockets."""
         return _socket(self.node(kind, inputs, **settings).outputs, output)
 
     def math(self, operation: str, *values: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Changes the layout: objects' own locations and rotations, at the first frame."""
+"""Edits the start poses of objects: their own location and rotation at the first frame."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +12,9 @@ from .._settings.scene import first_frame
 
 
 def place(obj: Any, target: Matrix) -> None:
-    """Give it the place and the turn of a world matrix.
+    """Set an object's location and rotation to match a world matrix, and keep its scale.
 
-    Assigning `matrix_world` would also rewrite its scale, and a mirrored one differently.
+    Assigning `matrix_world` would also rewrite the scale, and change the signs of a mirrored one.
     """
     to_own = obj.matrix_basis @ obj.matrix_world.inverted_safe()
     before, after = np.array(obj.matrix_basis), np.array(to_own @ target)
@@ -38,7 +38,7 @@ def place(obj: Any, target: Matrix) -> None:
 
 @contextmanager
 def at_first_frame(scene: Any) -> Iterator[None]:
-    """It shows the layout, with no pose of a preview or a bake on it."""
+    """Go to the first frame for the block. There objects have no preview or baked pose."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
         scene.frame_set(first_frame(scene))

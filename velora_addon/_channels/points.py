@@ -1,9 +1,10 @@
-"""Shows simulated instances through point attributes, without touching what makes them.
+"""Shows simulated instances through point attributes, without changing the user's nodes.
 
-A last modifier on the instancer gives each top-level instance a transform from two meshes of loose
-points, which are in no scene. One has a point for each instance, with what does not change. The
-other has a pose for each instance at each key: one key live, all of them in a bake, and none at
-rest. It is made of Blender's own nodes, so a bake plays without the add-on.
+A Geometry Nodes modifier at the end of the instancer's stack sets the transform of each top-level
+instance from two meshes of loose points, which are in no scene. The "Fixed" mesh has one point per
+instance, with its constant data. The "Poses" mesh has one point per instance and time sample: one
+sample in the preview, all of them in a bake, and none when no pose is shown. The modifier uses only
+Blender's own nodes, so a bake plays without the add-on.
 """
 
 import re
@@ -22,9 +23,9 @@ from .nodes import Tree, trees_of
 _MARK, _VERSION = "velora_instances", 1
 _NAME = "Velora Instances"
 UPDATE_TAGS = {"OBJECT", "DATA"}
-# The nodes work out the number of a point in single precision, which is exact up to here.
+# The nodes compute point indices in float32, which is exact up to this number.
 MOST_POSES = 2**24
-# The nodes that instances can come from. Smooth by Angle, which many meshes have, uses none.
+# Matches the node types that can create instances. The common Smooth by Angle modifier has none.
 _MAKERS = re.compile("Instance|ObjectInfo|CollectionInfo|StringToCurves|GreasePencil|Import|Bake")
 _ALWAYS = -1e9  # a frame before any other
 _FIXED, _POSES, _TIME = "Fixed", "Poses", "Time"
@@ -35,14 +36,14 @@ def is_ours(modifier: Any) -> bool:
 
 
 def has_nodes(obj: Any) -> bool:
-    """Whether Geometry Nodes of the user's may give it instances."""
+    """Return whether the user's Geometry Nodes modifiers may create instances on the object."""
     theirs = (each for each in obj.modifiers if each.show_viewport and not is_ours(each))
     nodes = (node for each in theirs for tree in trees_of(each) for node in tree.nodes)
     return any(_MAKERS.search(node.bl_idname) for node in nodes)
 
 
 def _modifier(obj: Any) -> Any:
-    """While play mode shows its poses over a bake there are two, and the later one counts."""
+    """Return the object's last Velora modifier. In play mode a baked object has two."""
     return next(filter(is_ours, reversed(obj.modifiers)), None)
 
 
@@ -52,7 +53,7 @@ def is_baked(obj: Any) -> bool:
 
 
 def _mesh(obj: Any, role: str) -> Any:
-    """None if the user has deleted some part of the set-up."""
+    """Return the Fixed or the Poses mesh, or None if the user has deleted part of the set-up."""
     modifier = _modifier(obj)
     node = modifier and modifier.node_group.nodes.get(role)
     holder = node and node.inputs["Object"].default_value
@@ -60,7 +61,7 @@ def _mesh(obj: Any, role: str) -> Any:
 
 
 def is_attached(obj: Any) -> bool:
-    """Whether it has one working modifier that is last, and that no duplicate shares."""
+    """Return whether the object has one intact Velora modifier, last in its stack and unshared."""
     own = [row for row, modifier in enumerate(obj.modifiers) if is_ours(modifier)]
     if own != [len(obj.modifiers) - 1] or _modifier(obj).node_group.users != 1:
         return False
@@ -68,14 +69,17 @@ def is_attached(obj: Any) -> bool:
 
 
 def attach(obj: Any, timing: tuple[float, float] | None = None) -> None:
-    """Main thread only. `timing` is a bake's first frame and its keys in each frame."""
+    """Replace the object's Velora modifier with a new one. Main thread only.
+
+    For a bake, `timing` is its first frame and its number of samples per frame.
+    """
     detach([obj])
     _add(obj, timing)
 
 
 @contextmanager
 def overridden(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
-    """For a while `show` overrides whatever it has, a bake included."""
+    """Add a temporary modifier, so that `show` overrides any preview or bake in the block."""
     _add(obj, None)
     describe(obj, rows, stretches)
     try:
@@ -140,18 +144,22 @@ def _discard(group: Any) -> None:
 
 
 def take_off(copy: Any) -> None:
-    """From a temporary copy of an object, whose original goes on using the node group."""
+    """Remove Velora's modifiers from a temporary copy, and keep the original's node group."""
     for modifier in list(filter(is_ours, copy.modifiers)):
         copy.modifiers.remove(modifier)
 
 
 def describe(obj: Any, rows: Array, stretches: Array, first_frames: Array | None = None) -> None:
-    """Say which instances move, what scale and shear each has in the world, and from when on."""
+    """Write the constant data of the simulated instances to the Fixed mesh.
+
+    `rows` are their indices, `stretches` their world-space scale and shear, and `first_frames` the
+    frames after which they show the simulation.
+    """
     mesh = _mesh(obj, _FIXED)
     order = np.full(rows.max() + 1, -1, dtype=np.int32)
     order[rows] = np.arange(len(rows))
     matrices = np.tile(np.eye(4, dtype=np.float32), (len(order), 1, 1))
-    matrices[rows, :3, :3] = stretches.swapaxes(1, 2)  # Blender's go by column
+    matrices[rows, :3, :3] = stretches.swapaxes(1, 2)  # Blender's matrices are column-major
     _resize(mesh, len(order))
     # A point that does not exist reads as 0, which therefore stands for "not simulated".
     _write(mesh, "number", "INT", order + 1)
@@ -164,7 +172,10 @@ def describe(obj: Any, rows: Array, stretches: Array, first_frames: Array | None
 
 
 def show(obj: Any, poses: Array) -> None:
-    """World poses in the order of `describe`'s rows, key after key. Safe on a render's thread."""
+    """Write world poses to the Poses mesh. Safe on a render's thread.
+
+    They are ordered by time sample, and then like the `rows` given to `describe`.
+    """
     if (mesh := _mesh(obj, _POSES)) is None:
         return
     poses = poses.reshape(-1, 7)
@@ -202,7 +213,7 @@ def end_bake(obj: Any) -> None:
 
 @contextmanager
 def at_rest(objects: list[Any]) -> Iterator[None]:
-    """For a while, other objects' nodes see the instances where the user put them."""
+    """Disable Velora's modifiers for the block, so that other nodes see unsimulated instances."""
     shown = [
         m
         for obj in filter(has_settings, objects)

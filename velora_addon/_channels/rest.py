@@ -10,16 +10,16 @@ from . import bones, constraints, points, transforms
 class Channel(Protocol):
     """A module that shows poses in one kind of Blender data. Each function accepts any object."""
 
-    UPDATE_TAGS: set[str]  # what a pose changes of an object, as `update_tag` names that
+    UPDATE_TAGS: set[str]  # the `update_tag` flags for the data that a pose changes
 
     def is_posed(self, obj: Any) -> bool:
-        """Whether the preview shows a pose on it."""
+        """Return whether the preview shows a pose on the object."""
 
     def hide(self, obj: Any) -> None:
         """Take the preview's pose off. Safe on a render's thread."""
 
     def at_rest(self, objects: list[Any]) -> AbstractContextManager[None]:
-        """Take poses and bakes off, and restore them afterwards."""
+        """Disable preview poses and bakes for the block, and restore them afterwards."""
 
     def end_bake(self, obj: Any) -> None:
         """Give a baked object the user's own values back."""
@@ -29,7 +29,7 @@ CHANNELS: tuple[Channel, ...] = (transforms, bones, points)
 
 
 def posed_parts(obj: Any) -> set[str]:
-    """The `update_tag` names of what the preview has changed of an object."""
+    """Return the `update_tag` flags for the data of an object that the preview has changed."""
     return {tag for channel in CHANNELS if channel.is_posed(obj) for tag in channel.UPDATE_TAGS}
 
 
@@ -50,13 +50,13 @@ def release(objects: Iterable[Any]) -> None:
 
 
 def end_bake(obj: Any) -> None:
-    for channel in reversed(CHANNELS):  # the first clears the object's `is_baked`
+    for channel in reversed(CHANNELS):  # `transforms` must be last: it clears `is_baked`
         channel.end_bake(obj)
 
 
 @contextmanager
 def at_rest(objects: Iterable[Any]) -> Iterator[None]:
-    """Take poses and bakes off for a while, so that no simulation reads an earlier one's result."""
+    """Disable preview poses and bakes for the block, so that no earlier result is read as input."""
     objects = list(objects)
     with ExitStack() as stack:
         for channel in CHANNELS:

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Water:
     level: float
-    bounds: Array | None  # two opposite corners
+    bounds: Array | None  # two opposite corners of its AABB, or None if it is endless
     density: float
     current: Array
-    surface: "Surface | None"  # unless it is flat and still
+    surface: "Surface | None"  # None if the water is flat and does not move
     path: Array
-    wet_cells: Array | None = None  # by x and y over the bounds, unless it fills them
-    gives_way_to: tuple[int, ...] = ()  # the numbers of the pools that count where they overlap it
+    # A boolean x-y grid over the bounds that marks where there is water. None if it fills them.
+    wet_cells: Array | None = None
+    # Indices in `Behaviors.waters` of the waters that take precedence where they overlap this one.
+    gives_way_to: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Foil:
 @dataclass(frozen=True, eq=False)
 class Wheel:
     key: int
-    center: Array  # in the chassis's frame, where the user put it
+    center: Array  # as modelled, in the chassis's frame
     radius: float
     steering: str
     is_driven: bool
@@ -76,11 +78,14 @@ class Behaviors:
 
     @property
     def wheel_keys(self) -> set[int]:
-        """Of the bodies that only show where a wheel is."""
+        """The keys of the wheels' placeholder bodies, which hold a pose and do not collide."""
         return {wheel.key for vehicle in self.vehicles for wheel in vehicle.wheels}
 
     def converted(self, turn: Callable[[Array], Array]) -> "Behaviors":
-        """With other axes, for every vector in it. Its water must be flat."""
+        """Return a copy with `convert` applied to every vector, for a change of axes.
+
+        All water must be flat, because water surfaces are not converted.
+        """
         waters = (
             replace(
                 p, current=turn(p.current), bounds=p.bounds if p.bounds is None else turn(p.bounds)

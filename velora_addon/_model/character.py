@@ -1,4 +1,4 @@
-"""How a character moves, and where it stands."""
+"""A character's movement settings and start position."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -14,7 +14,10 @@ _IN_METERS = (
 
 @dataclass(frozen=True)
 class Tuning:
-    """In metres, seconds, kilograms and degrees, so that it means the same at any unit scale."""
+    """A character's size and movement settings.
+
+    They are in metres, seconds, kilograms and degrees, so they mean the same at any unit scale.
+    """
 
     radius: float = 0.3
     height: float = 1.8
@@ -37,11 +40,17 @@ class Tuning:
     push_strength: float = 500.0
 
     def capsule(self, meters_per_unit: float) -> tuple[float, float]:
-        """Its radius and height in Blender units. One that is too wide becomes a ball."""
+        """Return the capsule's radius and height in Blender units.
+
+        The radius is limited to half the height, at which the capsule is a sphere.
+        """
         return min(self.radius, self.height / 2) / meters_per_unit, self.height / meters_per_unit
 
     def for_engine(self, meters_per_unit: float, gravity: float) -> dict[str, Any]:
-        """The keywords of a `CharacterController`, in Blender units like `gravity`."""
+        """Return the keyword arguments of a `CharacterController`.
+
+        They are in Blender units, and so is `gravity`.
+        """
         options = asdict(self)
         options |= {name: options[name] / meters_per_unit for name in _IN_METERS}
         options["radius"], options["height"] = self.capsule(meters_per_unit)
@@ -56,8 +65,8 @@ class Placement:
     """Where a character starts, in the world."""
 
     feet: Array
-    yaw: float  # 0 faces +Y, and more turns left
-    size: tuple[float, float, float] | None = None  # of the box around its meshes, if it has any
+    yaw: float  # in radians; 0 faces +Y, and positive turns left
+    size: tuple[float, float, float] | None = None  # the size of its meshes' AABB, if it has any
 
 
 def yaw_towards(x: float, y: float) -> float:

@@ -23,7 +23,10 @@ BodyType = Literal["dynamic", "kinematic", "static"]
 
 @dataclass(frozen=True)
 class Clock:
-    """Frames and fixed steps. A whole frame is always a whole step, so keys are never blended."""
+    """Converts between frames and fixed steps.
+
+    Every whole frame falls exactly on a step, so the pose at a frame is never interpolated.
+    """
 
     first_frame: float
     frame_count: int
@@ -32,13 +35,14 @@ class Clock:
 
     @classmethod
     def covering(cls, first: float, last: float, frame_seconds: float, rate: float) -> "Clock":
-        # The allowance keeps 29.97 fps at the four steps of 30 fps.
+        # Subtracting 0.01 before rounding up gives 29.97 fps the same four steps per frame as 30
+        # fps.
         steps = max(1, math.ceil(frame_seconds * rate - 0.01))
         return cls(first, max(0, math.ceil(last - first - 1e-6)), steps, frame_seconds / steps)
 
     @property
     def last_step(self) -> int:
-        """One frame past the end, because motion blur on the last frame looks ahead."""
+        """The step one frame past the end, since motion blur on the last frame samples ahead."""
         return (self.frame_count + 1) * self.steps_per_frame
 
     def step_at(self, frame: float) -> float:
@@ -48,18 +52,19 @@ class Clock:
         return self.first_frame + step / self.steps_per_frame
 
     def step_frames(self, with_animation: bool = True) -> list[float]:
-        """The frame of each step, or without animation of the first alone."""
+        """Return the frame of every step, or only of the first if `with_animation` is false."""
         return [self.frame_at(step) for step in range(self.last_step + 1 if with_animation else 1)]
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """What collides, in the body's frame and with the object's scale applied.
+    """A collision shape in the body's frame, with the object's scale applied.
 
-    A primitive has a size, centre and rotation; round ones and planes point along their own z.
-    A hull has points, and a mesh has triangles as well. Convex parts have all their points.
-    A heightfield is placed like a primitive. A compound has pieces, and points that bound them.
-    The kind "NONE" has no collider.
+    A primitive has a size, centre and rotation; the axis of a round one and the normal of a plane
+    are the local z axis. A convex hull has points, and a mesh has triangles as well. A convex
+    decomposition has `parts`, and all their vertices in `points`. A heightfield is placed like a
+    primitive. A compound has `pieces`, and `points` that bound them. The kind "NONE" has no
+    collider.
     """
 
     kind: str
@@ -68,12 +73,16 @@ class Shape:
     rotation: Array = field(default_factory=IDENTITY.copy)
     points: Array = field(default_factory=lambda: np.empty((0, 3)))
     triangles: Array = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
-    parts: tuple[Array, ...] = ()  # the corners of each convex part
-    solid: MassProperties | None = None  # of the mesh that has parts, at a density of 1
+    parts: tuple[Array, ...] = ()  # the vertices of each convex part
+    # Mass properties of the mesh that was decomposed into `parts`, at a density of 1.
+    solid: MassProperties | None = None
     heights: Array = field(default_factory=lambda: np.empty((0, 0)))  # rows run along -y
-    pieces: tuple[tuple["Shape", Array], ...] = ()  # each with its pose
-    original: "Shape | None" = None  # what it is a scaled copy of, kept for the next reading
-    linear_map: Array | None = None  # in a level: it is built and saved as `original` times this
+    pieces: tuple[tuple["Shape", Array], ...] = ()  # a compound's child shapes and their poses
+    # The shape that this is a scaled copy of. The reference keeps it in the weak shape cache for
+    # the next read of the scene.
+    original: "Shape | None" = None
+    # Only in a level: the shape is built and saved as `original` transformed by this 3 x 3 matrix.
+    linear_map: Array | None = None
 
     @property
     def is_round(self) -> bool:
@@ -81,14 +90,14 @@ class Shape:
 
     @cached_property
     def reach(self) -> float:
-        """No part of the shape is further than this from the body's origin."""
+        """The radius of a bounding sphere centred on the body's origin."""
         if len(self.points):
             return float(np.sqrt((self.points**2).sum(axis=1).max()))
         return float(np.linalg.norm(self.center) + np.linalg.norm(self.size) / 2)
 
     @cached_property
     def thickness(self) -> float:
-        """About its least width. A sheet counts as a hundredth as thick as it is long."""
+        """The approximate smallest width, but at least 1/100 of the largest, for flat shapes."""
         widths = self.size
         if len(self.points):
             offsets = self.points - self.points.mean(axis=0)
@@ -98,11 +107,11 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """Triangles that change their shape. In both series the last row holds from then on."""
+    """A deforming triangle mesh. The last row of each sampled array applies to all later times."""
 
-    points: Array  # by frame, before the object's scale
+    points: Array  # the vertex positions at each frame, without the object's scale
     triangles: Array
-    stretches: Array  # by step
+    stretches: Array  # the object's 3 x 3 scale and shear matrix at each step
     steps_per_frame: int
 
     @property
@@ -115,32 +124,33 @@ class Surface:
         return np.asarray(np.unique(np.sort(sides.reshape(-1, 2)), axis=0))
 
     def at(self, step: int, vertices: Array | slice = slice(None)) -> Array:
-        """In the body's frame."""
+        """Return vertex positions in the body's frame at a step, interpolated between frames."""
         frame, rest = divmod(step, self.steps_per_frame)
         first, second = (at_step(self.points, row)[vertices] for row in (frame, frame + 1))
         points = first + (second - first) * (rest / self.steps_per_frame)
         return np.asarray(points @ at_step(self.stretches, step).T)
 
     def in_world(self, path: Array, step: int, vertices: Array | slice = slice(None)) -> Array:
-        """On a body with this path."""
+        """Return world-space vertex positions at a step, for a body whose poses are `path`."""
         pose = at_step(path, step)
         return np.asarray(pose[:3] + self.at(step, vertices) @ to_matrix(pose[3:]).T)
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """Where a body that is one of an object's instances comes from."""
+    """Identifies the instance that a body was made from, and the object that instances it."""
 
-    owner: int  # the object's key
-    name: str  # the object's
+    owner: int  # the instancer's session_uid
+    name: str  # the instancer's name
     index: int
     stretch: Array
-    first_frame: float = -math.inf  # before it, the instance is shown as its nodes make it
+    # Before this frame the instance keeps the transform that its Geometry Nodes give it.
+    first_frame: float = -math.inf
 
 
 @dataclass(frozen=True, eq=False)
 class ParentSpace:
-    """What it takes to show a world pose on an object.
+    """The data needed to convert a world pose into an object's own transform channels.
 
     Like `Body.path`, the arrays have a row for each step, or a single one if nothing changes.
     """
@@ -149,11 +159,14 @@ class ParentSpace:
     parent: Array  # the 3 x 3 matrix from the space of the object's channels to the world
     deltas: Array  # the user's own values of the channels that a bake keys, as a pose
     stretch: Array  # the 3 x 3 scale and shear in its world matrix
-    is_absolute: bool  # whether the preview replaces its world matrix, and does not add to it
-    follows_bodies: bool  # whether a constraint, a driver or a bake may take it off its path
-    needs_target: bool  # whether keys on its own channels cannot show a pose
+    is_absolute: bool  # whether the preview replaces the world matrix instead of offsetting it
+    # Whether a constraint, a driver or a bake may move the object away from its path.
+    follows_bodies: bool
+    needs_target: bool  # whether a bake must key a constraint target instead of the deltas
     carrier: int | None = None  # the key of the nearest ancestor that is simulated too
-    layout: Array | None = None  # where the object itself is, if a bone gives the body its path
+    # The poses of the object itself, if they differ from `Body.path`. That is so for a ragdoll
+    # part, whose path comes from a bone.
+    layout: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,17 +176,18 @@ class Body:
     type: BodyType
     shape: Shape
     physics: Physics
-    path: Array  # the poses that the user gave it, by step
+    path: Array  # the world pose at each step, from the user's transform and animation
     release_step: int = 0  # a dynamic body follows its path until this step
     parent_space: ParentSpace | None = None
-    surface: Surface | None = None  # collides instead of the shape, once time runs
+    surface: Surface | None = None  # a deforming mesh that replaces `shape` during the simulation
     instance: Instance | None = None
-    patch_of: int | None = None  # the key of the body whose surface it is a part of
-    scaling: Array | None = None  # if its scale is keyed: by step, a 3 x 3 matrix for its shape
+    patch_of: int | None = None  # for a patch of a deforming collider, the key of the whole body
+    # If the scale is animated: for each step, the 3 x 3 matrix to apply to `shape`.
+    scaling: Array | None = None
 
     @property
     def layout(self) -> Array:
-        """The poses that its object has without the simulation, by step."""
+        """The poses that the body's object has without the simulation, one per step."""
         return (
             self.path
             if self.parent_space is None or self.parent_space.layout is None
@@ -182,22 +196,22 @@ class Body:
 
     @property
     def is_mover(self) -> bool:
-        """Whether the simulation moves it, and not as one of a swarm of instances."""
+        """Whether this is a mover: a dynamic body that is not an instance."""
         return self.type == "dynamic" and self.instance is None
 
     @property
     def owner(self) -> int:
-        """The key of the object that has its settings."""
+        """The key of the object that holds this body's settings."""
         return self.instance.owner if self.instance else self.patch_of or self.key
 
     @property
     def subject(self) -> str:
-        """The object to name in a problem."""
+        """The name of the object under which this body's problems are reported."""
         return self.instance.name if self.instance else self.name
 
     @property
     def has_object(self) -> bool:
-        """False for instances, patches, and the parts that a copied ragdoll borrows."""
+        """False for instances, deforming patches and the parts of a copied ragdoll armature."""
         return self.key > 0
 
 
@@ -219,11 +233,11 @@ class Description:
     direction: Direction = field(default_factory=Direction)
     with_instance_subframes: bool = False
     behaviors: Behaviors = field(default_factory=Behaviors)
-    # Only a level has these two. Both go by the body's key.
-    characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)  # controller keywords
-    frame_paths: Mapping[int, Array] = field(
-        default_factory=dict
-    )  # animated bodies' poses by frame
+    # These two are filled only when a level is read. Both are indexed by `Body.key`.
+    # The keyword arguments of each character's `CharacterController`.
+    characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)
+    # The world pose of each animated body at every frame.
+    frame_paths: Mapping[int, Array] = field(default_factory=dict)
 
     @property
     def steps_per_instance_key(self) -> int:
@@ -231,5 +245,5 @@ class Description:
 
 
 def at_step(samples: Array, step: int) -> Array:
-    """The row of a sampled array for a step. The last one holds from then on."""
+    """Return a sampled array's row for a step, or its last row for any step past its end."""
     return np.asarray(samples[min(step, len(samples) - 1)])

@@ -1,4 +1,4 @@
-"""What the artist asks of a simulation over time, as plain data.
+"""Art direction as plain data: force fields, keyed settings and the activation of bodies.
 
 Like `Body.path`, each array has a row for each step, or a single one if nothing changes.
 """
@@ -10,15 +10,16 @@ import numpy as np
 
 from .spatial import Array
 
-# The values of `Cues.states`.
+# The values of `BodyDirection.states`.
 FREE, ANIMATED, FROZEN = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """One of Blender's force fields. `values` go by the names in `bpy.types.FieldSettings`.
+    """One of Blender's force fields.
 
-    They also have "weight", which multiplies its falloff.
+    `values` is indexed by the property names of `bpy.types.FieldSettings`. It also has "weight",
+    which multiplies the falloff.
     """
 
     kind: str
@@ -26,10 +27,10 @@ class Field:
     falloff_type: str
     z_direction: str
     seed: int
-    path: Array  # in the frame of its carrier, if it has one
+    path: Array  # its pose at each step, relative to `carrier` if that is set
     values: Mapping[str, Array]
-    key: int = 0  # of its object, which it does not push
-    name: str = ""  # of its object
+    key: int = 0  # the session_uid of the field's object, whose own body is not affected
+    name: str = ""  # the name of the field's object
     carrier: int | None = None  # the key of the dynamic body that it moves with
     always_wakes: bool = False
     absorbers: tuple["Absorber", ...] = ()
@@ -42,22 +43,24 @@ class Absorber:
     points: Array
     triangles: Array
     path: Array
-    transmission: float  # the share of the field that passes
+    transmission: float  # the fraction of the field's strength that passes through
 
 
 @dataclass(frozen=True, eq=False)
 class BodyDirection:
-    """The directions for one body."""
+    """The keyed settings and the activation settings of one body."""
 
-    keyed: Mapping[str, Array] = field(default_factory=dict)  # animated numbers of `Physics`
-    keyed_layers: Mapping[str, Array] = field(default_factory=dict)  # with a flag for each layer
+    # The animated scalar fields of `Physics`, by name.
+    keyed: Mapping[str, Array] = field(default_factory=dict)
+    # The animated collision layer masks, by name. Each row has a flag for each layer.
+    keyed_layers: Mapping[str, Array] = field(default_factory=dict)
     states: Array | None = None  # FREE, ANIMATED or FROZEN
     follow: Array | None = None
     field_weight: Array | None = None
     return_step: int | None = None
     return_steps: int = 1
     trigger: int | None = None  # the key of the trigger that it waits for
-    is_tripwire: bool = False  # whether another body has to enter that trigger
+    is_tripwire: bool = False  # whether another body, and not this one, must enter the trigger
 
 
 @dataclass(frozen=True, eq=False)

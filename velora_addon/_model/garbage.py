@@ -1,4 +1,4 @@
-"""Keeps Python's garbage collector out of work that makes many small objects."""
+"""Pauses Python's garbage collector during work that allocates many small objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Otherwise it is set off again and again, which can double the time."""
+    """Disable the garbage collector in the block, whose time repeated collections can double."""
     collects = gc.isenabled()
     gc.disable()
     try:

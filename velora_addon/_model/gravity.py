@@ -1,4 +1,4 @@
-"""Earth's gravity, and when a character falls by it in place of the scene's."""
+"""Earth's gravity, and the cases in which the player uses it instead of the scene's."""
 
 import math
 
@@ -9,7 +9,10 @@ EARTH_GRAVITY = 9.81  # in m/s², and the default of a scene
 
 
 def player_gravity(environment: Environment) -> tuple[float, list[Problem]]:
-    """In Blender units. Where the scene's own would make walking impossible, Earth's."""
+    """Return the player's downward acceleration in Blender units, and any notices about it.
+
+    Earth's gravity is used where the scene's would make walking impossible.
+    """
     x, y, z = environment.gravity
     earth = EARTH_GRAVITY / environment.meters_per_unit
     if z >= 0:

@@ -1,4 +1,4 @@
-"""The top of a mesh, as heights over a grid."""
+"""Rasterises the upper surface of a mesh into a grid of heights."""
 
 import numpy as np
 
@@ -8,7 +8,10 @@ _ON_EDGE = 1e-9
 
 
 def top_heights(points: Array, triangles: Array, low: Array, high: Array) -> Array:
-    """At each whole x and y from `low` to `high`. It is minus infinity where there is no face."""
+    """Return the mesh's greatest z at each integer (x, y) from `low` to `high` inclusive.
+
+    The height is minus infinity where no triangle covers the grid node.
+    """
     sides = (points[:, :2] < low) @ (1, 2) + (points[:, :2] > high) @ (4, 8)
     corners = points[triangles[np.bitwise_and.reduce(sides[triangles], axis=1) == 0]]
     first = np.maximum(np.ceil(corners[..., :2].min(axis=1) - _ON_EDGE), low).astype(np.intp)
@@ -18,7 +21,7 @@ def top_heights(points: Array, triangles: Array, low: Array, high: Array) -> Arr
     areas = b[:, 0] * c[:, 1] - b[:, 1] * c[:, 0]
     counts = widths.prod(axis=1) * (np.abs(areas) > _ON_EDGE)
 
-    # Each triangle is tried at every node of the rectangle around it.
+    # Test each triangle at every grid node in its 2D bounding box, using barycentric coordinates.
     owners = np.repeat(np.arange(len(corners)), counts)
     places = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
     x, y = first[owners].T + np.divmod(places, widths[owners, 1])
@@ -34,11 +37,11 @@ def top_heights(points: Array, triangles: Array, low: Array, high: Array) -> Arr
 
 
 def areas_along(points: Array, triangles: Array, axis: int) -> Array:
-    """Of each triangle as seen along an axis; negative from behind."""
+    """Return each triangle's signed area projected along an axis, negative for a back face."""
     a, b, c = np.moveaxis(points[triangles], 1, 0)
     return np.asarray(np.cross(b - a, c - a)[:, axis] / 2)
 
 
 def has_two_sides(areas: Array) -> bool:
-    """Whether faces with these `areas_along` are those of a solid, and not of a sheet."""
+    """Return whether signed areas from `areas_along` cancel, as those of a closed mesh do."""
     return bool(abs(areas.sum()) < 1e-3 * np.abs(areas).sum())

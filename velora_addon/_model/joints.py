@@ -1,4 +1,7 @@
-"""Joints as plain data. Axes are the empty's, and all is measured on the body from its base."""
+"""Joints as plain data. Axes are those of the joint's empty.
+
+Positions, angles and velocities are those of the body relative to its base.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ from .spatial import Array
 
 LINEAR_AXES = ("linear_x", "linear_y", "linear_z")
 ANGULAR_AXES = ("angular_x", "angular_y", "angular_z")
-# The axes whose settings count, for the kinds that have any.
+# The axes whose settings apply, for each joint type that has per-axis settings.
 AXES_OF: dict[str, tuple[str, ...]] = {
     "HINGE": ("angular_z",),
     "SLIDER": ("linear_x",),
@@ -18,7 +21,10 @@ DISTANCE_KINDS = ("ROD", "ROPE", "SPRING")
 
 @dataclass(frozen=True)
 class Axis:
-    """The settings of one way to move, under their stored names. Forces are in SI units."""
+    """The settings of one degree of freedom, named like their Blender properties.
+
+    Forces are in SI units.
+    """
 
     lock: bool = False
     use_limit: bool = False
@@ -43,7 +49,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class JointSettings:
-    """A joint's settings at one moment, under their stored names. Forces are in SI units."""
+    """A joint's settings at one step, named like their Blender properties.
+
+    Forces are in SI units.
+    """
 
     enabled: bool = True
     collide: str = "NEVER"
@@ -79,16 +88,16 @@ class JointSettings:
 class Joint:
     name: str
     kind: str
-    body: int  # the keys of two bodies
-    base: int | None  # None is the world
-    on_body: Array  # the joint's pose in the frame of each
+    body: int  # a `Body.key`, like `base`
+    base: int | None  # None attaches the body to the world
+    on_body: Array  # the joint's pose in the body's frame; `on_base` is that in the base's frame
     on_base: Array
-    settings: tuple[JointSettings, ...]  # by step; the last holds from then on
+    settings: tuple[JointSettings, ...]  # one per step; the last applies to all later steps
 
 
 @dataclass(frozen=True)
 class Break:
-    """A joint that gave way, and the load on it in newtons and newton metres."""
+    """A joint that broke, with the load that broke it in newtons and newton metres."""
 
     joint: str
     frame: float

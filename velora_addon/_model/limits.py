@@ -1,6 +1,7 @@
-"""How long a scene may be, and how much memory its poses may take.
+"""Limits on the length of a scene and on the memory that its poses may take.
 
-Blender ends, with the unsaved file, when an allocation of its own fails or the system runs out.
+They are checked in advance because Blender exits, losing unsaved work, when one of its own
+allocations fails or the system runs out of memory.
 """
 
 import math
@@ -20,7 +21,10 @@ MEMORY_ADVICE = f"Shorten the scene, simulate fewer objects, or raise {_VARIABLE
 
 
 def most_bytes() -> float:
-    """For each of the sampled animation, a track and a bake's keys."""
+    """Return the memory limit in bytes.
+
+    It applies separately to the sampled animation, the simulation cache and the keys of a bake.
+    """
     text = os.environ.get(_VARIABLE) or _DEFAULT_GB
     try:
         gigabytes = float(text)

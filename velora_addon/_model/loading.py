@@ -10,7 +10,10 @@ from .problems import RefusedError
 
 
 def load_level(path: Path) -> tuple[dict[str, Any], World]:
-    """Its record and its world. The caller reports the record's unknown keys in its own way."""
+    """Return a level's parsed JSON and the world built from it.
+
+    Warnings about unknown keys are suppressed, since each caller reports those in its own way.
+    """
     try:
         record = load_record(path)
     except VeloraError as error:

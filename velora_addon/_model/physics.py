@@ -14,7 +14,7 @@ from .spatial import Triple
 Flags = tuple[bool, bool, bool]
 # Which of the engine's constructors takes the value. "body" means dynamic bodies only.
 Target = Literal["body", "collider"]
-# How a change of axes affects the value: a vector turns, and per-axis flags only change places.
+# How a change of axes affects the value: a vector is rotated, and per-axis flags are permuted.
 Kind = Literal["scalar", "vector", "axis_flags"]
 
 _Value = TypeVar("_Value")
@@ -31,7 +31,7 @@ class SettingMap:
 def _mapped(
     default: _Value, target: Target, kind: Kind = "scalar", setting: str = "", option: str = ""
 ) -> _Value:
-    """`setting` and `option` default to the field's own name."""
+    """Declare a mapped field of `Physics`. `setting` and `option` default to the field's name."""
     return field(default=default, metadata={"map": SettingMap(target, kind, setting, option)})
 
 
@@ -60,20 +60,20 @@ class Physics:
     )
     lock_rotation: Flags = _mapped((False, False, False), "body", "axis_flags")
 
-    # The rest are no plain copies of one setting, and have code of their own.
+    # The remaining fields are not direct copies of one setting, and are converted by separate code.
     density: float = 1000.0
     mass: float | None = None
     has_center_at_origin: bool = False  # otherwise the centre of mass is the shape's centroid
-    moments: Triple | None = None  # of inertia per kilogram, instead of the shape's
+    moments: Triple | None = None  # moments of inertia per kilogram that override the shape's
     start_asleep: bool = False
     layers: tuple[int, ...] = (0,)
     collides_with: tuple[int, ...] = tuple(range(32))
     is_trigger: bool = False
     glue: Glue | None = None
-    takes_glue: bool = False  # whether it is ground that glued pieces stick to
+    takes_glue: bool = False  # whether it is a static or animated body that glue can bond to
 
 
-# By the name of the field.
+# The mapping of each mapped field of `Physics`, by field name.
 SETTING_MAPS: dict[str, SettingMap] = {
     each.name: replace(found, setting=found.setting or each.name, option=found.option or each.name)
     for each in fields(Physics)

@@ -12,7 +12,11 @@ _NAMES_SHOWN = 5
 
 @dataclass(frozen=True)
 class Problem:
-    """An error leaves something out, a warning replaces it, and a notice only informs."""
+    """A message to the user, with its cause and a suggested fix.
+
+    An ERROR means that something was left out, a WARNING that it was replaced by a fallback, and a
+    NOTICE only informs.
+    """
 
     severity: Severity
     objects: tuple[str, ...]
@@ -29,11 +33,11 @@ class Problem:
 
 
 class RefusedError(Exception):
-    """Something cannot be done, for a reason that the user can remove. Nothing was changed."""
+    """An operation was refused for a reason that the user can fix. Nothing was changed."""
 
 
 class UnusableError(Exception):
-    """One object cannot take part. The rest of the scene goes on without it."""
+    """One object cannot be simulated. The rest of the scene is simulated without it."""
 
     def __init__(self, cause: str, fix: str, remedy: str = "") -> None:
         super().__init__(cause)
@@ -44,7 +48,7 @@ class UnusableError(Exception):
 
 
 class NoGeometryError(UnusableError):
-    """An object has nothing to collide with."""
+    """An object has no geometry to build a collider from."""
 
 
 def count(number: int, noun: str) -> str:
@@ -59,7 +63,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def merged(problems: Iterable[Problem]) -> list[Problem]:
-    """One entry for each cause with all of its objects, the most severe first."""
+    """Merge problems that differ only in their objects, and sort the most severe first."""
     names: dict[Problem, set[str]] = {}
     for problem in problems:
         names.setdefault(replace(problem, objects=()), set()).update(problem.objects)

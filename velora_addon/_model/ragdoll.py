@@ -1,4 +1,4 @@
-"""What ties an armature's bones to the bodies that carry them."""
+"""Maps the bones of a ragdoll's armature to the bodies that move them."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ from .spatial import Array
 
 @dataclass(frozen=True, eq=False)
 class Ragdoll:
-    key: int  # of the armature
+    key: int  # the armature's session_uid
     release_step: int
     matrices: Array  # the armature's world matrix, by step
     bones: tuple[str, ...]
-    carriers: tuple[int, ...]  # for each bone, the key of a body
+    carriers: tuple[int, ...]  # for each bone, the key of the body that moves it
     bone_offsets: Array  # for each bone, its matrix in that body's frame at the release

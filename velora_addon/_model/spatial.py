@@ -1,6 +1,7 @@
-"""Rotations and poses on arrays. Quaternions are x, y, z, w; a pose is a position and then one.
+"""Vectorised operations on rotations and poses.
 
-Every function works on the last axis or two, and broadcasts over the others.
+A quaternion is (x, y, z, w). A pose is 7 numbers: a position followed by a quaternion. Every
+function works on the last one or two axes, and broadcasts over the others.
 """
 
 from typing import Any
@@ -15,7 +16,7 @@ IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 
 
 def multiply(a: Array, b: Array) -> Array:
-    """The rotation b followed by a."""
+    """Return the quaternion product a b, which is the rotation b followed by a."""
     ax, ay, az, aw = np.moveaxis(a, -1, 0)
     bx, by, bz, bw = np.moveaxis(b, -1, 0)
     parts = (
@@ -41,7 +42,10 @@ def rotate(rotation: Array, vector: Array) -> Array:
 
 
 def _cross(a: Array, b: Array) -> Array:
-    """Of the first three numbers of each. On small arrays NumPy's own is several times slower."""
+    """Return the cross product of the first three components of each argument.
+
+    `np.cross` is several times slower on small arrays.
+    """
     first, second = [1, 2, 0], [2, 0, 1]
     b = np.asarray(b)
     return np.asarray(
@@ -50,7 +54,7 @@ def _cross(a: Array, b: Array) -> Array:
 
 
 def rotation_vector(rotation: Array) -> Array:
-    """Axis times angle, the short way round."""
+    """Return a quaternion's axis times its angle, with the angle between 0 and pi radians."""
     rotation = np.where(rotation[..., 3:] < 0, -rotation, rotation)
     sine = np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True)
     angle = 2.0 * np.arctan2(sine, rotation[..., 3:])
@@ -67,7 +71,8 @@ def to_matrix(rotation: Array) -> Array:
 
 
 def from_matrix(matrix: Array) -> Array:
-    # Each row of 4 q q^T is a multiple of q; the one with the largest diagonal is the safest.
+    # Build 4 q q^T from the matrix. Each of its rows is a multiple of the quaternion q, and the row
+    # with the largest diagonal element loses the least precision.
     trace = np.trace(matrix, axis1=-2, axis2=-1)
     transposed = np.swapaxes(matrix, -1, -2)
     outer = np.empty((*matrix.shape[:-2], 4, 4))
@@ -79,11 +84,12 @@ def from_matrix(matrix: Array) -> Array:
 
 
 def split_linear(linear: Array) -> tuple[Array, Array]:
-    """A 3 x 3 matrix as a rotation, and the scale, mirror and shear that come before it.
+    """Decompose a 3 x 3 matrix as M = R S by QR, and return R as a quaternion, and S.
 
-    A mirrored matrix gets three negative scales, as in Blender and its glTF exporter.
+    S is upper triangular and holds the scale, mirroring and shear. The add-on calls it the
+    "stretch". A mirrored matrix gets three negative scales, as in Blender and its glTF exporter.
     """
-    # An axis that is scaled to nothing takes its direction from the other two.
+    # An axis with zero scale is replaced by the cross product of the other two.
     normals = np.cross(np.roll(linear, -1, axis=-1), np.roll(linear, -2, axis=-1), axis=-2)
     is_flat = ~linear.any(axis=-2, keepdims=True)
     axes, upper = np.linalg.qr(np.where(is_flat, normals, linear))
@@ -93,12 +99,15 @@ def split_linear(linear: Array) -> tuple[Array, Array]:
 
 
 def same_side(rotation: Array, reference: Array) -> Array:
-    """Of the two quaternions for a rotation, the one nearer to the reference."""
+    """Return q or -q, whichever is in the same hemisphere as the reference quaternion."""
     return np.where((rotation * reference).sum(axis=-1, keepdims=True) < 0, -rotation, rotation)
 
 
 def blend(first: Array, second: Array, weight: float) -> Array:
-    """The pose part of the way between two that are one step apart."""
+    """Interpolate between two poses: linearly for the position, and by nlerp for the rotation.
+
+    Nlerp is accurate enough for poses that are one step apart.
+    """
     second = np.concatenate([second[..., :3], same_side(second[..., 3:], first[..., 3:])], axis=-1)
     mixed: Array = first + weight * (second - first)
     mixed[..., 3:] = normalized(mixed[..., 3:])
@@ -108,13 +117,13 @@ def blend(first: Array, second: Array, weight: float) -> Array:
 def to_euler(rotation: Array, order: str, near: Array) -> Array:
     """The x, y and z angles, in one of Blender's Euler orders, that are closest to `near`."""
     axes = ["XYZ".index(letter) for letter in order]
-    # Relabelling the axes turns every order into XYZ; an odd relabelling mirrors the angles.
+    # Permuting the axes reduces every order to XYZ. An odd permutation negates the angles.
     sign = 1.0 if order in ("XYZ", "YZX", "ZXY") else -1.0
     m = to_matrix(rotation)[..., axes, :][..., axes]
     near = sign * near[..., axes]
 
     cosine = np.hypot(m[..., 2, 1], m[..., 2, 2])
-    # In gimbal lock the first angle is free, so it stays where it was.
+    # In gimbal lock the first angle is undetermined, so it is taken from `near`.
     first = np.where(cosine > 1e-7, np.arctan2(m[..., 2, 1], m[..., 2, 2]), near[..., 0])
     second = np.arctan2(-m[..., 2, 0], cosine)
     s, c = np.sin(first), np.cos(first)
@@ -143,12 +152,15 @@ def is_euler(mode: str) -> bool:
 
 
 def rows_by_mode(modes: list[str]) -> dict[str, Array]:
-    """Where each rotation mode is in the list, so that its rotations are converted together."""
+    """Group list indices by rotation mode, so that each mode is converted in one batch."""
     return {mode: np.flatnonzero([each == mode for each in modes]) for mode in sorted(set(modes))}
 
 
 def to_channels(rotation: Array, mode: str, near: Array | None = None) -> Array:
-    """A rotation as the values of Blender's channels in a rotation mode, continuing from `near`."""
+    """Convert a quaternion to the values of Blender's rotation property for a rotation mode.
+
+    Of the equivalent values, those closest to `near` are returned, so that F-curves are continuous.
+    """
     if mode == "AXIS_ANGLE":
         return _to_axis_angle(rotation, np.array([0.0, 0.0, 1.0, 0.0]) if near is None else near)
     if mode == "QUATERNION":
@@ -158,9 +170,9 @@ def to_channels(rotation: Array, mode: str, near: Array | None = None) -> Array:
 
 
 def _to_axis_angle(rotation: Array, near: Array) -> Array:
-    """The angle and then the axis, with the sign and the whole turns that are closest to `near`."""
+    """Return (angle, x, y, z), with the sign and the multiple of 2 pi closest to `near`."""
     sine = np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True)
-    # A rotation by no angle has no axis of its own.
+    # A zero rotation has no defined axis, so it takes the axis of `near`.
     axis = np.where(sine > 1e-9, rotation[..., :3] / np.maximum(sine, 1e-9), near[..., 1:])
     sign = np.where((axis * near[..., 1:]).sum(axis=-1, keepdims=True) < 0, -1.0, 1.0)
     angle = sign * 2 * np.arctan2(sine, rotation[..., 3:])
@@ -184,20 +196,20 @@ def from_channels(channels: Array, mode: str) -> Array:
 
 
 def compose(first: Array, second: Array) -> Array:
-    """The pose in the world of what has the pose `second` in the frame `first`."""
+    """Return the product first x second, where `second` is a pose in the frame of `first`."""
     position = first[..., :3] + rotate(first[..., 3:], second[..., :3])
     return np.concatenate([position, multiply(first[..., 3:], second[..., 3:])], axis=-1)
 
 
 def relative(frame: Array, pose: Array) -> Array:
-    """A pose in the world as seen from a frame. It undoes `compose`."""
+    """Return inverse(frame) x pose, which is the pose in that frame. It undoes `compose`."""
     unturn = inverse(frame[..., 3:])
     position = rotate(unturn, pose[..., :3] - frame[..., :3])
     return np.concatenate([position, multiply(unturn, pose[..., 3:])], axis=-1)
 
 
 def pose_of(matrix: Array) -> Array:
-    """The rigid part of a 4 x 4 matrix."""
+    """Return the translation and rotation of a 4 x 4 matrix as a pose, without scale or shear."""
     return np.concatenate([matrix[..., :3, 3], split_linear(matrix[..., :3, :3])[0]], axis=-1)
 
 
@@ -209,7 +221,10 @@ def matrix_of(pose: Array) -> Array:
 
 
 def twist_and_swing(rotation: Array) -> Array:
-    """The angle about x, then the y and z of the rotation vector of the swing that follows it."""
+    """Decompose a rotation into a twist about x followed by a swing.
+
+    Returns the twist angle and the y and z components of the swing's rotation vector, in radians.
+    """
     rotation = same_side(rotation, IDENTITY)
     half = np.arctan2(rotation[..., 0], rotation[..., 3])
     untwist = np.stack([-np.sin(half), 0 * half, 0 * half, np.cos(half)], axis=-1)

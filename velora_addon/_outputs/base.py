@@ -19,12 +19,12 @@ Objects = Mapping[int, bpy.types.Object]  # by session_uid
 
 
 class Poses(NamedTuple):
-    """What a simulation shows at one time, which lies between two of its steps."""
+    """The simulated poses at one time, as the two neighbouring steps and a weight between them."""
 
     first: PoseSample
     second: PoseSample
     weight: float  # 0 at the first, and 1 at the second
-    step: float  # counted from the start
+    step: float  # the time in steps since the first frame
     instances: Iterable[Array]  # the world poses of each instance group
 
 
@@ -33,35 +33,36 @@ class Take:
     """A finished simulation or a recorded run, sampled for a bake."""
 
     clock: Clock
-    steps: Sequence[int]  # those that were sampled
+    steps: Sequence[int]  # the steps that were sampled
     poses_at: Callable[[int], Array]  # the movers' world poses at one of the steps
     body_keys: list[tuple[bpy.types.Object, BodyKeys]]
-    instance_poses: Mapping[int, Array]  # by the instancer's key: by sample, then by instance
+    # By the instancer's key: the world poses, indexed by sample and then by instance.
+    instance_poses: Mapping[int, Array]
     instance_keys_per_frame: float
 
 
 class PendingKeys(NamedTuple):
     """Keys that have been computed and checked, and are not in the scene yet."""
 
-    value_count: int  # of keyframes in F-curves
+    value_count: int  # the number of F-curve keyframes that `write` adds
     write: Callable[[BakeWriter], None]
 
 
 class Output(ABC):
-    """One kind of data on which a simulation is shown. `_channels` has the Blender side of it."""
+    """Shows a simulation on one kind of Blender data, using the functions in `_channels`."""
 
-    keys: list[int]  # of the objects that it changes
+    keys: list[int]  # the session_uids of the objects that it changes
 
     def attach(self, objects: Objects, is_new: bool) -> bool:
-        """Add what showing a pose takes, where it is missing. Main thread only.
+        """Add any missing constraints or modifiers that display poses. Main thread only.
 
         `is_new` says that nothing of this simulation has been shown yet. Returns whether the
-        present pose must be written again.
+        current pose must be written again.
         """
         return False
 
     def attach_for_play(self, objects: Objects, restorers: ExitStack) -> None:
-        """As `attach`, but also over a bake. What must be undone after play goes on the stack."""
+        """Like `attach`, but also overrides a bake. Clean-up for after play goes on `restorers`."""
         self.attach(objects, is_new=True)
 
     @abstractmethod
@@ -73,8 +74,11 @@ class Output(ABC):
         rest.hide_poses(objects[key] for key in self.keys if key in objects)
 
     def forget(self) -> None:  # noqa: B027
-        """Something else may have changed what was written, so the next write is in full."""
+        """Discard any record of what was last written, so that the next `write` writes everything.
+
+        Call it when something else may have changed the written data.
+        """
 
     @abstractmethod
     def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
-        """Leaves the scene as it was, and raises a `RefusedError` if the keys cannot be stored."""
+        """Compute the keys without changing the scene. Raise `RefusedError` if they do not fit."""

@@ -44,9 +44,9 @@ class BoneOutput(Output):
         return PendingKeys(sum(keys.values.size for keys in channels), write)
 
     def _keys(self, scene: bpy.types.Scene, take: Take) -> list[tuple[Any, BoneKeys]]:
-        """Shows each pose and reads the bones' channels back from Blender.
+        """Apply each sampled pose, and read the bones' local transforms back from Blender.
 
-        That allows for every way in which a bone can inherit from its parent.
+        Letting Blender convert them handles all of a bone's parent inheritance options.
         """
         objects = {obj.session_uid: obj for obj in scene.objects}
         armatures: dict[RagdollPoser, Any] = {

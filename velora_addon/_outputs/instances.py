@@ -20,7 +20,7 @@ class InstanceOutput(Output):
 
     def attach(self, objects: Objects, is_new: bool) -> bool:
         for group in self._groups:
-            # A bake here is another scene's, which has been reported.
+            # If the object is baked, the bake belongs to another scene, and that has been reported.
             if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
                 if not (is_attached := points.is_attached(obj)):
                     points.attach(obj)

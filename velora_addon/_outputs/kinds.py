@@ -12,7 +12,7 @@ from .objects import ObjectOutput
 def outputs_of(
     description: Description, movers: list[Body], groups: list[InstanceGroup]
 ) -> list[Output]:
-    """`movers` are in the order of the rows of the poses that the outputs will be given."""
+    """Create one output of each kind. `movers` must be in the row order of the poses to show."""
     return [
         ObjectOutput(movers),
         BoneOutput(posers_of(description.ragdolls, movers)),
@@ -21,5 +21,5 @@ def outputs_of(
 
 
 def keys_of(outputs: list[Output]) -> set[int]:
-    """The session_uids of all the objects that they change."""
+    """Return the session_uids of all the objects that the outputs change."""
     return {key for output in outputs for key in output.keys}

@@ -41,7 +41,7 @@ class ObjectOutput(Output):
     def _write(self, objects: Objects, wanted: Corrections) -> None:
         solver, shown, self._shown = self._solver, self._shown, None
         is_due = np.ones(len(solver.keys), dtype=bool)
-        if shown is not None:  # so that sleeping bodies cost nothing
+        if shown is not None:  # write only what changed, so that sleeping bodies cost nothing
             has_moved = (wanted.matrices != shown.matrices).any(axis=(1, 2))
             is_due = (wanted.is_needed != shown.is_needed) | (wanted.is_needed & has_moved)
         rows = np.flatnonzero(is_due)

@@ -44,7 +44,7 @@ def check_body(
 
 
 def check_posed(obj: bpy.types.Object, body: Body) -> list[Problem]:
-    """For the player and for wheels, which are posed but are no dynamic bodies of the scene."""
+    """Check the player or a wheel, which Velora poses although it is not a Dynamic object."""
     return _named(body, _linked(obj))
 
 
@@ -108,7 +108,7 @@ def changes_scale(motion: Motion) -> bool:
 
 
 def is_skin(obj: Any) -> bool:
-    """Whether it goes with an armature that bodies move."""
+    """Return whether an armature that simulated bodies move deforms or parents the object."""
     rigs = [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object]
     rigs += [each for each in ancestors(obj) if each.type == "ARMATURE"]
     constraints = (
@@ -119,7 +119,7 @@ def is_skin(obj: Any) -> bool:
 
 
 def _types_in(obj: Any) -> set[str]:
-    """Those of the bodies in the collection that it instances, if any."""
+    """Return the body types in the collection that an object instances, recursively."""
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
     parts = collection.all_objects if collection else ()
     return {kind for part in parts for kind in (body_type(part), *_types_in(part))} - {"NONE"}

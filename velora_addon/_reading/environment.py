@@ -17,7 +17,8 @@ def read_environment(scene: bpy.types.Scene) -> Environment:
     start = first_frame(scene)
     frames = (frame * stretch for frame in range(start, max(start, scene.frame_end) + 1))
     speeds = setting_over(scene, SPEED, frames).tolist()
-    # Frames get the steps that the highest speed needs, and the clock has the first frame's length.
+    # The highest keyed Speed sets the number of steps per frame. The clock's step length is then
+    # rescaled to the Speed of the first frame.
     clock = Clock.covering(
         start * stretch,
         scene.frame_end * stretch,

@@ -1,4 +1,4 @@
-"""Reads a scene into a description, as the user left it: with no pose and no bake on it."""
+"""Reads a scene into a description, with preview poses and bakes disabled."""
 
 import math
 from collections.abc import Collection
@@ -51,7 +51,7 @@ from .joints.ragdolls import read_ragdoll
 
 @uncollected()
 def read_timeline(scene: bpy.types.Scene) -> Description:
-    """The bodies, with their animation over the whole frame range."""
+    """Read the bodies, with their animation over the whole frame range."""
     return directed(scene, _read(scene, bodies_of(scene), [], with_animation=True))
 
 
@@ -59,9 +59,9 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
-    """The bodies and the scenery at the first frame, or those whose session_uids are in `only`.
+    """Read the bodies and the scenery at the first frame.
 
-    Such a part of a level has no joints and no ragdolls.
+    `only` restricts that to some session_uids. Such a partial level has no joints and no ragdolls.
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
@@ -84,7 +84,7 @@ def read_level(
 def _frame_paths(
     scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
 ) -> dict[int, Array]:
-    """By key, the pose at every frame of those objects that move."""
+    """Return the pose at every frame of each object that moves, by session_uid."""
     frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
     with rest.at_rest(scene.objects), temporary_scene(scene, objects) as temporary:
         motions = sample(temporary, objects, frames)
@@ -93,15 +93,20 @@ def _frame_paths(
 
 @uncollected()
 def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
-    """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
-    # Another character with no model is another place to start, and would be an unseen post.
+    """Read the bodies and the scenery for play mode, with their animation.
+
+    Every body that play mode must pose gets a parent space.
+    """
+    # Skip other characters that have no mesh. They only mark alternative start positions, and would
+    # be invisible obstacles.
     members = [
         obj
         for obj in bodies_of(scene)
         if obj == player or body_type(obj) != "CHARACTER" or model_of(scene, obj)
     ]
     scenery = scenery_of(scene)
-    # The keys of a recorded run would show a platform where it no longer collides.
+    # Baked objects are posed too. Otherwise the keys of a recorded run would show a platform in a
+    # different place from its collider.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
     return directed(scene, _read(scene, members, scenery, True, player, posed))
 
@@ -109,7 +114,10 @@ def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Descri
 def read_posed_objects(
     scene: bpy.types.Scene, shapes: dict[bpy.types.Object, Shape], clock: Clock
 ) -> list[Body]:
-    """What it takes to pose any objects over a clock's range. Those that are nowhere drop out."""
+    """Return a kinematic body with a parent space for each object, sampled over a clock's range.
+
+    Objects whose transform is not finite are omitted.
+    """
     objects = list(shapes)
     with rest.at_rest(scene.objects):
         motions = _follow(scene, objects, clock)
@@ -135,11 +143,11 @@ def read_posed_objects(
 def _follow(
     scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
 ) -> dict[int, Motion | None]:
-    """The motion of those that may move. It is None if it is not finite throughout."""
+    """Sample the objects that may move. A motion is None if it is not finite at every step."""
     animated = [obj for obj in objects if may_move(obj)]
     if not animated:
         return {}
-    # Every step of the range, so that a render never has to ask Blender.
+    # Sample every step now, so that a render thread never has to evaluate the animation.
     with temporary_scene(scene, animated) as temporary:
         found = sample(temporary, animated, clock.step_frames())
     return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
@@ -169,7 +177,7 @@ def _read(
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
 
-    # Plain objects depend on no others, so the poses and the bakes of those may stay on.
+    # Plain objects depend on no others, so the other objects' poses and bakes can stay enabled.
     stands_alone = is_part and not helpers and all(map(is_plain, objects))
     with rest.at_rest(objects if stands_alone else scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
@@ -181,7 +189,8 @@ def _read(
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
         instances = _instances_of(scene, [*members, *helpers], scenery, clock.first_frame)
         placed, ragdolls_data = [obj for obj in placed if obj not in plain], []
-        # Even an empty stage has Blender rebuild the depsgraph of the user's scene.
+        # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild the
+        # depsgraph of the user's scene.
         with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
             motions = (
                 sample(temporary, placed, [clock.first_frame]) if temporary else {}
@@ -205,7 +214,8 @@ def _read(
                         bodies.append(reader.read(obj, motion, obj in posed))
                 except UnusableError as error:
                     problem = error.problem(obj.name_full)
-                    # Nobody asked for scenery by name, so a stray empty mesh is no error.
+                    # Scenery is included automatically, so an unusable one is a notice and not an
+                    # error.
                     problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
             problems += reader.problems
         joint_reader = JointReader(scene, joint_objects, motions, clock, with_animation)
@@ -216,8 +226,9 @@ def _read(
         *faults,
         *(problem for ragdoll_data in ragdolls_data for problem in ragdoll_data.problems),
     ]
-    # The order decides how a chaotic scene plays out. Going by position keeps renaming an object,
-    # or moving it to another collection, from changing an approved shot. A level goes by name.
+    # The order of the bodies affects the result of a chaotic scene. Sorting by pose keeps renaming
+    # an object, or moving it to another collection, from changing an approved shot. A level is
+    # sorted by name.
     bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
@@ -255,14 +266,17 @@ def _instances_of(
     scenery: list[Any],
     frame: float,
 ) -> dict[int, Instances]:
-    """The instances of the objects. Nobody asked for a meadow of scenery to be solid."""
+    """Read the instances of bodies and of scenery.
+
+    Scenery is included automatically and may be a field of grass, so its instance count is limited.
+    """
     wanted = instancers_in(objects)
     found = read_instances(scene, instancers_in(scenery) - wanted, frame, MOST_SCENERY_INSTANCES)
     return found | read_instances(scene, wanted, frame)
 
 
 def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
-    """Tell each body that is posed which of its ancestors is the nearest that is posed too."""
+    """Set `ParentSpace.carrier` of each posed body to its nearest ancestor that is also posed."""
     movers = {body.key for body in bodies if body.parent_space}
     carriers = {
         obj.session_uid: next(
@@ -280,7 +294,7 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
 
 
 def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """What renders as a mesh, has no type, and is no part of a body."""
+    """Return the scenery: objects that render as a mesh, have no type, and belong to no body."""
     if not scene_settings(scene).use_scenery:
         return []
     found: dict[int, bpy.types.Object] = {}

@@ -1,4 +1,4 @@
-"""Reads what Settle drops, and all that it can land on. No object needs a Velora type."""
+"""Reads the objects that Settle drops, and all that they can land on. None needs a Velora type."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,12 +22,15 @@ from .geometry.visible import visible_meshes
 from .reader import read_level
 
 _STILL = (0.0, 0.0, 0.0)
-# Enough to stop a ball that has been pushed along a level floor, and no more.
+# The least linear and angular drag while settling: just enough to stop a ball on a level floor.
 _DRAG = 0.3
 
 
 def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> Description:
-    """The props as dynamic bodies, with their untyped children, and all the rest as static."""
+    """Describe the dropped objects as dynamic bodies, and everything else as static.
+
+    A dropped object's untyped children are part of its body.
+    """
     level = read_level(scene)
     objects = {obj.session_uid: obj for obj in scene.objects}
     chosen = set(dropped)
@@ -55,7 +58,7 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
             landed_on.add(obj)
 
     ready = {obj for obj in dropped if obj in known and known[obj].type == "dynamic"}
-    # A vehicle lands as its meshes, wheels and all.
+    # A vehicle is dropped as one body made of its visible meshes, including its wheels.
     ready -= {objects[vehicle.body] for vehicle in level.behaviors.vehicles}
     unread = [
         obj
@@ -76,7 +79,7 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
     for obj, parts in meshes.items():
         is_typed = obj in known and body_type(obj) in ("STATIC", "KINEMATIC")
         if obj in chosen and body_type(obj) == "DYNAMIC" and obj not in known:
-            continue  # the reader has said why it left it out
+            continue  # `read_level` has already reported why it is left out
         try:
             physics = _loose(known[obj].physics if is_typed else plain)
             bodies.append(_body(obj, joined(parts), physics, obj in chosen))
@@ -101,7 +104,7 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
 
 
 def _counts(obj: Any) -> bool:
-    """A body takes part even while it is hidden, but nothing should rest on unseen scenery."""
+    """Return whether objects can land on this one: bodies always, and scenery only if visible."""
     return body_type(obj) != "NONE" or bool(obj.visible_get())
 
 
@@ -110,7 +113,7 @@ def _is_tied(joint: Any, objects: dict[int, Any], chosen: set[Any]) -> bool:
 
 
 def _loose(physics: Physics) -> Physics:
-    """Without what is meant for the shot: its launch, its sleep and its glue."""
+    """Return the settings for settling: no initial velocity, sleep or glue, and a minimum drag."""
     drags: Any = {
         "drag": max(physics.drag, _DRAG),
         "angular_drag": max(physics.angular_drag, _DRAG),
@@ -125,7 +128,8 @@ def _body(obj: Any, in_world: TriangleMesh, physics: Physics, is_dynamic: bool) 
         raise UnusableError("Its transform is not a finite number.", "Reset its transform.")
     pose = spatial.pose_of(matrix)
     points, triangles = transformed(in_world, np.linalg.inv(spatial.matrix_of(pose)))
-    # Without the noise of the turn there and back, copies are cut into convex parts only once.
+    # Quantise the points before hashing, to remove the rounding error of the transform to world
+    # space and back. Duplicates then share one convex decomposition.
     unit = 2.0 ** np.ceil(np.log2(np.abs(points).max() or 1.0)) / 2**14
     digest = digested(np.round(points / unit) * unit + 0.0, triangles).digest
     source = Source(points, triangles, digest, np.eye(3))

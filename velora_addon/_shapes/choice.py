@@ -15,7 +15,7 @@ from . import primitives
 from .heightfields import heightfield
 from .parts import Source, decomposed
 
-# Thinner than this share of its length, a mesh is a sheet with float32 rounding on it.
+# A mesh thinner than this fraction of its length is flat; its thickness is float32 rounding.
 _FLATNESS = 2e-6
 _PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
 
@@ -23,15 +23,16 @@ _PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
 @dataclass(frozen=True)
 class Choice:
     shape: Shape
-    problem: Problem | None = None  # names no object, because copies share a choice
+    problem: Problem | None = None  # its `objects` is empty, because duplicates share one choice
 
 
 def choose_shape(
     points: Array, triangles: Array, wanted: str, is_dynamic: bool, source: Source | None = None
 ) -> Choice:
-    """`points` are in the body's frame, with the object's scale applied.
+    """Choose the collision shape for a mesh and the Shape setting `wanted`.
 
-    With the `source` that they came from, all scales of a mesh share one set of convex parts.
+    `points` are in the body's frame, with the object's scale applied. If the unscaled `source` is
+    given, all scales of the mesh share one convex decomposition.
     """
     if not len(points):
         raise NoGeometryError("Its mesh has no vertices.", "Give it geometry, or set Type to None.")
@@ -54,7 +55,7 @@ def choose_shape(
         return Choice(heightfield(points, triangles, bool(source and source.stretch[2, 2] < 0)))
     if wanted == "CONVEX":
         return Choice(_hull(points, is_dynamic))
-    # What is not dynamic can have its own triangles, which are exact.
+    # Static and kinematic bodies need no decomposition: they can use the exact triangle mesh.
     if wanted == "DECOMPOSED" and is_dynamic:
         return Choice(_convex_parts(points, triangles, source, is_forced=True))
     if wanted in _PRIMITIVES:
@@ -66,7 +67,7 @@ def _automatic(points: Array, triangles: Array, is_dynamic: bool, source: Source
     found = primitives.recognize(points, triangles)
     if is_dynamic:
         return found or _convex_parts(points, triangles, source, is_forced=False)
-    # A primitive turned inside out is a room, and things belong inside it.
+    # A primitive with inward normals is a room that holds bodies, so it must stay a hollow mesh.
     if found and primitives.signed_volume(points, triangles) > 0:
         return found
     return _mesh(points, triangles)
@@ -100,7 +101,7 @@ def _primitive(kind: str, points: Array, triangles: Array, is_dynamic: bool) -> 
 
 
 def _hull(points: Array, is_dynamic: bool) -> Shape:
-    """The convex hull; for flat scenery, the two-sided triangles that fill its outline."""
+    """Return a convex hull, or for a flat non-dynamic mesh a two-sided fan over its outline."""
     if is_dynamic or flat_axes(points) is None:
         return Shape("CONVEX", points=points)
     outline = np.array(ConvexCollider(points).vertices, dtype=np.float64)
@@ -113,7 +114,10 @@ def _hull(points: Array, is_dynamic: bool) -> Shape:
 
 
 def flat_axes(points: Array) -> Array | None:
-    """For points in a plane, columns with its normal and two directions along it."""
+    """Return the axes of coplanar points, or None if the points are not coplanar.
+
+    The columns are the plane's normal and two directions in the plane.
+    """
     offsets = points - points.mean(axis=0)
     axes: Array = np.linalg.eigh(offsets.T @ offsets)[1]
     extent = np.ptp(offsets @ axes, axis=0)
@@ -121,7 +125,7 @@ def flat_axes(points: Array) -> Array | None:
 
 
 def _plane(points: Array, triangles: Array) -> Shape:
-    """The endless ground under a flat mesh's faces, or under the top of any other."""
+    """Return the infinite plane through a flat mesh, or the one at the top (+z) of any other."""
     normal = np.array([0.0, 0.0, 1.0])
     if flat_axes(points) is not None:
         a, b, c = np.moveaxis(points[triangles], 1, 0)

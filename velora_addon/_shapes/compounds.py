@@ -1,4 +1,4 @@
-"""One shape made of several."""
+"""Builds a compound shape from child shapes."""
 
 from itertools import product
 
@@ -12,7 +12,7 @@ _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 
 def assembled(shapes: list[Shape], poses: Array) -> Shape:
-    """Its points are the corners of a box around each piece."""
+    """Return the compound of shapes at poses. Its `points` are their bounding boxes' corners."""
     boxes = np.array([_box(shape) for shape in shapes])
     points = poses[:, None, :3] + spatial.rotate(poses[:, None, 3:], boxes)
     pieces = tuple(zip(shapes, poses, strict=True))

@@ -9,15 +9,19 @@ from .._model.description import Shape
 from .._model.problems import UnusableError
 from .._model.spatial import Array
 
-# Vertices this share of a cell away from the lines of a grid are on them.
+# A vertex counts as a grid node if it is within this fraction of a cell of one.
 _ON_GRID = 1e-3
-# Any other mesh is measured from above, at about four places for each vertex, within these limits.
+# A mesh that is not a grid is sampled by downward rays, about four per vertex. These are the limits
+# on the number of rows.
 _FEWEST_ROWS, _MOST_ROWS = 33, 1025
 _HALF_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def heightfield(points: Array, triangles: Array, is_upside_down: bool) -> Shape:
-    """The top of a mesh. A mirror can leave that towards the -z of the body's frame."""
+    """Return the heightfield of a mesh's upper surface.
+
+    `is_upside_down` says that a mirrored scale has turned that surface towards the body's -z.
+    """
     rotation = _HALF_TURN if is_upside_down else spatial.IDENTITY
     upright = spatial.rotate(rotation, points)
     low, high = upright.min(axis=0), upright.max(axis=0)
@@ -48,7 +52,7 @@ def _from_grid(shares: Array, levels: Array) -> Array | None:
 
 
 def _from_above(points: Array, triangles: Array, low: Array, high: Array) -> Array:
-    """Where the mesh has a hole, the ground is at its lowest point."""
+    """Sample the heights by downward ray casts. A ray that misses gets the mesh's lowest z."""
     world = core.World(up="z", threads=1)
     try:
         world.add(core.MeshCollider(points, triangles))
@@ -57,7 +61,7 @@ def _from_above(points: Array, triangles: Array, low: Array, high: Array) -> Arr
         raise UnusableError(cause, "Give it faces, and check its size.") from error
     count = int(np.clip(2 * np.sqrt(len(points)), _FEWEST_ROWS, _MOST_ROWS))
     size = high - low
-    # A ray along the very edge could miss.
+    # Move the outermost rays inwards slightly, since a ray exactly on the boundary could miss.
     shares = np.clip(np.linspace(0, 1, count), 1e-5, 1 - 1e-5)
     x, y = np.meshgrid(low[0] + shares * size[0], high[1] - shares * size[1])
     origins = np.stack([x, y, np.full_like(x, high[2] + size.max() / 100)], axis=-1)

@@ -6,7 +6,7 @@ from .._model.spatial import Array
 
 
 def bullet_inertia(points: Array, kind: str) -> Array:
-    """The moments of one kilogram about the object's axes, for a mesh and a Shape setting."""
+    """Return the moments of inertia per kilogram about the object's axes, for a Shape setting."""
     if kind == "MESH":  # equal masses at the vertices, about the origin
         squares = (points**2).mean(axis=0)
         return np.asarray(squares.sum() - squares)

@@ -1,4 +1,4 @@
-"""Convex parts for a concave moving body. A mesh is cut up once, for all its copies and scales."""
+"""Convex decomposition of concave dynamic bodies, cached across a mesh's copies and scales."""
 
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -11,24 +11,29 @@ from .._model.description import Shape
 from .._model.spatial import Array
 from . import primitives
 
-# A hull is visibly wrong if it stands off the mesh by this share of the mesh's size...
+# Auto decomposes a bulky mesh if its concavity (the distance from its convex hull to its surface)
+# exceeds this fraction of its size.
 _DEEP_HOLLOW = 0.1
-# ...or by this share, if the mesh is not chunky. A tray must hold things; a die's pips need not.
+# The same threshold for a thin-walled mesh. It is lower because a shallow tray must hold things,
+# whereas the pips of a die do not matter.
 _SHALLOW_HOLLOW = 0.015
-# A chunky mesh fills this share of its hull, or holds this share of what a ball of its area would.
-# A cube holds 0.72, a chain link 0.4 and a bowl 0.1.
+# A mesh is bulky if its volume is at least the first fraction of its convex hull's, or the second
+# fraction of that of a sphere with the same area. The second ratio is 0.72 for a cube, 0.4 for a
+# chain link and 0.1 for a bowl.
 _CHUNKY_FILL, _CHUNKY_BULK = 0.75, 0.45
-# Rubble comes in thousands and holds nothing, so Auto cuts what is chunky more coarsely.
+# Auto decomposes bulky meshes more coarsely: they are typically rubble, which comes in thousands of
+# pieces and contains nothing.
 _COARSE_TOLERANCE, _COARSE_PARTS = 0.025, 24
-# One that fills this share of its hull needs no closer look.
+# A mesh that fills this fraction of its convex hull skips the concavity test.
 _FULL = 0.95
-# A mesh with an opening of this share of its area fills nothing.
+# A mesh whose holes have this fraction of its area is open, and counts as having no volume.
 _OPENING = 0.03
-# That hull is made from at most this many points.
+# The hull that the volume is compared with is built from at most this many vertices.
 _HULL_POINTS = 1000
-# Scales whose proportions differ by about this factor get parts of their own.
+# A scale's aspect ratios are rounded to powers of this, and each result is decomposed separately.
 _ASPECT_STEP = 4.0
-# In corners of parts, about 50 MB. A mesh that needs no parts counts for a few.
+# The cache's capacity in part vertices, about 50 MB. Each entry also counts `_ENTRY_SIZE`, so that
+# meshes without parts are evicted too.
 _CACHE_SIZE = 2_000_000
 _ENTRY_SIZE = 20
 _UNIT = np.eye(3)
@@ -55,7 +60,7 @@ class _Cut:
 
 
 class _Cache:
-    """Forgets what was used longest ago."""
+    """A least-recently-used cache of convex decompositions."""
 
     def __init__(self) -> None:
         self._cuts: OrderedDict[object, _Cut] = OrderedDict()
@@ -76,7 +81,11 @@ _cache = _Cache()
 
 
 def decomposed(source: Source, is_forced: bool) -> Shape | None:
-    """None if a hull will do, or is all that can be had. Unless forced, a near miss will do."""
+    """Return the convex decomposition of a mesh, or None if its convex hull should be used.
+
+    None means that the hull is close enough or that decomposition is impossible. With `is_forced`,
+    the mesh is decomposed however small its concavity is.
+    """
     lengths = np.linalg.norm(source.stretch, axis=0)
     if not len(source.triangles) or not lengths.all() or not np.linalg.det(source.stretch):
         return None
@@ -88,13 +97,17 @@ def decomposed(source: Source, is_forced: bool) -> Shape | None:
     parts = tuple(part @ rest.T for part in cut.parts)
     try:
         solid = stretched(cut.solid, rest)
-    except core.InvalidValueError:  # a scale so wild that the engine will refuse the hull too
+    except core.InvalidValueError:  # the scale is so extreme that the hull is refused too
         return None
     return Shape("DECOMPOSED", points=np.concatenate(parts), parts=parts, solid=solid)
 
 
 def stretched(solid: core.MassProperties, matrix: Array) -> core.MassProperties:
-    """After a linear map, at the same density."""
+    """Return the mass properties after a linear map M, at the same density.
+
+    The second moment C = trace(I) / 2 - I becomes |det M| M C M^T, and then I = trace(C) - C, where
+    each trace multiplies the identity matrix.
+    """
     inertia, growth = np.array(solid.inertia), abs(float(np.linalg.det(matrix)))
     spread = growth * matrix @ (inertia.trace() / 2 * _UNIT - inertia) @ matrix.T
     inertia = spread.trace() * _UNIT - (spread + spread.T) / 2
@@ -114,7 +127,8 @@ def _cut(points: Array, triangles: Array, is_forced: bool) -> _Cut:
 
 def _if_needed(points: Array, triangles: Array) -> core.Decomposition | None:
     filled, bulk = _fill_and_bulk(points, triangles)
-    # Loose parts that overlap count twice, and can add up to a full hull by chance.
+    # Overlapping loose parts count twice in the volume, which can then match the hull's by chance.
+    # So convexity is checked as well.
     if _FULL < filled < 1.001 and primitives.may_be_convex(points, triangles):
         return None
     depth = core.concavity(points, triangles)
@@ -126,7 +140,7 @@ def _if_needed(points: Array, triangles: Array) -> core.Decomposition | None:
 
 
 def _fill_and_bulk(points: Array, triangles: Array) -> tuple[float, float]:
-    """A mesh's volume as a share of its hull's, and of that of a ball with the same area."""
+    """Return a mesh's volume over its convex hull's, and over that of a sphere of equal area."""
     a, b, c = (points - points.mean(axis=0))[triangles.T]
     areas = np.cross(b - a, c - a) / 2
     area = float(np.linalg.norm(areas, axis=1).sum())

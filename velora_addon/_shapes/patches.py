@@ -6,14 +6,15 @@ from .._model.description import Surface
 from .._model.spatial import Array
 
 _MOST_PATCHES = 96
-# A patch is rigid enough if its vertices stray by less than this share of the surface's size.
+# A patch is not split further if its vertices deviate from a rigid motion by less than this
+# fraction of the surface's size.
 _TOLERANCE = 0.002
-# Patches are judged at this many times, and by this many of their triangles.
+# The deviation is measured at this many sample times, on at most this many triangles per patch.
 _TIMES, _WITNESSES = 12, 64
 
 
 def cut(surface: Surface) -> list[Array]:
-    """The numbers of the triangles of each."""
+    """Split a surface into nearly rigid patches, and return the triangle indices of each."""
     steps = np.unique(np.linspace(0, surface.last_step, _TIMES).round()).astype(int)
     shapes = np.array([surface.at(step) for step in steps.tolist()])
     allowed = _TOLERANCE * np.ptp(shapes, axis=1).max()
@@ -33,7 +34,10 @@ def cut(surface: Surface) -> list[Array]:
 
 
 def best_turns(before: Array, after: Array) -> Array:
-    """The rotation matrices that take sets of centred points nearest to others."""
+    """Return the rotation matrices R that minimise sum |R before - after|^2 (Kabsch algorithm).
+
+    Each set of points must be centred on the origin.
+    """
     left, _, right = np.linalg.svd(np.swapaxes(after, -1, -2) @ before)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return np.asarray(left @ right)
@@ -46,7 +50,10 @@ def _strain(seen: Array) -> float:
 
 
 def _halves(shapes: Array, triangles: Array, rows: Array) -> tuple[Array, Array]:
-    """Triangles stay together if they are near each other all the time."""
+    """Split triangles in two along the principal axis of their centroids' trajectories.
+
+    Triangles that are close together at all sample times thus stay in the same half.
+    """
     tracks = shapes[:, triangles[rows]].mean(axis=2).swapaxes(0, 1).reshape(len(rows), -1)
     tracks -= tracks.mean(axis=0)
     along = tracks @ np.linalg.eigh(tracks.T @ tracks)[1][:, -1]

@@ -1,6 +1,6 @@
-"""Recognising meshes that really are a box, a sphere, a cylinder, a cone or a capsule.
+"""Recognises meshes that are a box, a sphere, a cylinder, a cone or a capsule.
 
-Each guess is sized from the vertices and then tested against the whole surface, so an open bin
+Each candidate is fitted to the vertices and then tested against the whole surface, so an open bin
 is not taken for a box, nor a tube for a cylinder.
 """
 
@@ -12,25 +12,27 @@ from .._model import spatial
 from .._model.description import Shape
 from .._model.spatial import Array
 
-# Flat sides must be exact but for float32 rounding, as a share of the box's size on that axis.
+# How far a vertex may be from a box's face, as a fraction of the box's half size on that axis. It
+# only allows for float32 rounding.
 _FLAT_TOLERANCE = 1e-3
-# Vertices may stray from a round surface by this share of the radius.
+# How far a vertex may be from a round surface, as a fraction of the radius.
 _ROUND_TOLERANCE = 0.005
-# Faces may sink below it by this share: a cylinder of 12 sides is round, one of 10 is a prism.
+# How far a face may lie inside a round surface, as a fraction of the radius. A 12-sided cylinder
+# passes, and a 10-sided one is a prism.
 _FACET_DEPTH = 0.04
-# Facets that deep cost up to this share of the volume. Any more, and a part is missing.
+# The fraction of the volume that such faceting can lose. A mesh that lacks more has a part missing.
 _VOLUME_LOSS = 0.12
-# No face of a primitive has this share of the mesh's width on each of its two sides.
+# A mesh is not convex if it extends by this fraction of its width on both sides of a face's plane.
 _DENT = 0.2
 
 
 def recognize(points: Array, triangles: Array) -> Shape | None:
-    """The primitive that a closed mesh depicts, in any position and orientation."""
+    """Return the primitive that a closed mesh approximates, in any pose, or None."""
     if len(triangles) < 12 or not may_be_convex(points, triangles):
         return None
     corners = points.take(triangles, axis=0)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    # The faces of a closed mesh look as much one way as the other.
+    # The area-weighted normals of a closed mesh sum to zero.
     if not np.abs(normals.sum(axis=0)).sum() < 0.01 * np.abs(normals).sum():
         return None
     volume = abs(signed_volume(points, triangles))
@@ -41,7 +43,7 @@ def recognize(points: Array, triangles: Array) -> Shape | None:
 
 
 def may_be_convex(points: Array, triangles: Array) -> bool:
-    """A look at a few large faces, which spares most of a level's meshes the guesses."""
+    """Test a few large faces for convexity, to reject most meshes before primitives are fitted."""
     a, b, c = np.moveaxis(points[triangles[:: len(triangles) // 61 + 1]], 1, 0)
     normals = np.cross(b - a, c - a)
     areas = (normals**2).sum(axis=1)
@@ -49,12 +51,12 @@ def may_be_convex(points: Array, triangles: Array) -> bool:
     rows = rows[:: len(rows) // 12 + 1]
     heights, levels = normals[rows] @ points.T, (normals[rows] * a[rows]).sum(axis=1)
     above, below = heights.max(axis=1) - levels, levels - heights.min(axis=1)
-    # A flat mesh has nothing on either side.
+    # The strict comparison makes a flat mesh fail, since it has no extent on either side.
     return bool(not areas.any() or (np.minimum(above, below) < _DENT * (above + below)).all())
 
 
 def signed_volume(points: Array, triangles: Array) -> float:
-    """Negative when the faces of a closed mesh look inwards."""
+    """Return the volume of a closed mesh, which is negative if its normals point inwards."""
     a, b, c = np.moveaxis((points - points.mean(axis=0))[triangles], 1, 0)
     return float((a * np.cross(b, c)).sum() / 6)
 
@@ -74,7 +76,7 @@ def around(kind: str, points: Array, axes: Array) -> Shape:
 
 
 def axes_about(direction: Array) -> Array:
-    """Right-handed axes whose z is the direction; the object's own when that is its z."""
+    """Return a right-handed basis whose z column is `direction`. For +z it is the identity."""
     across = np.eye(3)[0 if abs(direction[0]) < 0.9 else 1]
     y = spatial.normalized(np.cross(direction, across))
     return np.stack([np.cross(y, direction), y, direction], axis=1)
@@ -83,7 +85,7 @@ def axes_about(direction: Array) -> Array:
 def _guesses(points: Array, corners: Array, normals: Array, volume: float) -> Iterator[Shape]:
     yield around("BOX", points, np.eye(3))
     areas = np.linalg.norm(normals, axis=1)
-    # A box whose rotation was applied has its axes in its normals.
+    # A box with an applied rotation is not axis-aligned, so take its axes from its face normals.
     z = normals[areas.argmax()] / areas.max()
     sideways = np.cross(z, normals)
     y = sideways[np.linalg.norm(sideways, axis=1).argmax()]
@@ -121,7 +123,7 @@ def _volume(kind: str, size: Array) -> float:
     width, depth, height = size
     if kind == "BOX":
         return float(width * depth * height)
-    # The height of the cylinder that holds as much.
+    # The height of the cylinder with the same diameter and volume.
     level = {"CYLINDER": height, "CONE": height / 3}.get(kind, height - width / 3)
     return float(np.pi * width**2 / 4 * level)
 
@@ -136,7 +138,7 @@ def _lies_on(shape: Shape, points: Array, corners: Array) -> bool:
 
 
 def _height_above(shape: Shape, points: Array) -> Array:
-    """How far outside the surface each point is, as a share of the shape's half size."""
+    """Return each point's signed distance from the surface, relative to the shape's half size."""
     half = shape.size / 2
     local = (points - shape.center) @ spatial.to_matrix(shape.rotation)
     if shape.kind == "BOX":
@@ -151,7 +153,7 @@ def _height_above(shape: Shape, points: Array) -> Array:
 
 
 def _is_closed(points: Array, triangles: Array) -> bool:
-    """Whether every edge has a face on both sides, once split vertices are joined."""
+    """Return whether every edge has a face on both sides, after welding coincident vertices."""
     cells = np.round((points - points.min(axis=0)) / np.ptp(points, axis=0) * 1e5)
     joined = np.unique(cells, axis=0, return_inverse=True)[1].reshape(-1).astype(np.int64)
     starts = joined[triangles]

@@ -1,4 +1,4 @@
-"""A shape at another size, without another look at its mesh."""
+"""Scales an existing shape without analysing its mesh again."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,14 +18,18 @@ _corners: WeakKeyDictionary[Shape, Array] = WeakKeyDictionary()
 
 
 def scaled(shape: Shape, factor: float) -> Shape:
-    """Of any shape but a compound. A scene may ask for thousands, so what is unused is shared."""
+    """Return a uniformly scaled copy of any shape but a compound.
+
+    A scene may need thousands of copies, so arrays that do not change are shared.
+    """
     size, center, points, solid = shape.size, shape.center, shape.points, None
     if len(points):
         points = (_hull_corners(shape) if shape.kind == "CONVEX" else points) * factor
     else:
         size, center = size * factor, center * factor
     if shape.solid:
-        with suppress(core.InvalidValueError):  # so wild that the engine will refuse the parts too
+        # The scale may be so extreme that the engine refuses it. It then refuses the parts too.
+        with suppress(core.InvalidValueError):
             solid = stretched(shape.solid, factor * _UNIT)
     return Shape(
         shape.kind,
@@ -42,14 +46,17 @@ def scaled(shape: Shape, factor: float) -> Shape:
 
 
 def stretched_box(shape: Shape, scale: Array) -> Shape | None:
-    """None unless it is a box along the axes of the scale."""
+    """Return an axis-aligned box under a per-axis scale, or None for any other shape."""
     if shape.kind != "BOX" or not np.array_equal(shape.rotation, spatial.IDENTITY):
         return None
     return replace(shape, size=shape.size * scale, center=shape.center * scale, original=shape)
 
 
 def _hull_corners(shape: Shape) -> Array:
-    """Thousands of sizes of a dense mesh would not fit in memory."""
+    """Return the vertices of a shape's convex hull, cached.
+
+    Thousands of scaled copies of all the vertices of a dense mesh would not fit in memory.
+    """
     if shape not in _corners:
         _corners[shape] = shape.points
         with suppress(core.VeloraError):  # it is reported when the body is built

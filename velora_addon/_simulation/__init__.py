@@ -1,1 +1,1 @@
-"""From a description to a world, its pose track and the transforms that show it. No bpy."""
+"""Builds and steps the world of a description, and caches and converts its poses. No bpy."""

@@ -1,4 +1,4 @@
-"""The timeline's simulation, stepped as far as anyone has asked, with the poses of every step."""
+"""The timeline's simulation cache. It steps on demand, and stores the poses of every step."""
 
 import math
 import threading
@@ -30,7 +30,7 @@ class SimulationCache:
     def __init__(
         self, description: Description, setups: Iterable[Setup] = (), looks_ahead: bool = True
     ) -> None:
-        """`setups` get the world before its first step, after those of scripts."""
+        """`setups` are called with the world before its first step, after scripts' callbacks."""
         self.simulation = simulation = Simulation(description)
         built = simulation.built
         self.clock = description.environment.clock
@@ -63,12 +63,12 @@ class SimulationCache:
         for setup in (*self._scripts, *setups):
             if self.failure is None:
                 self._set_up(setup)
-        # The first step finds what starts overlapping, which the user should know before playing.
+        # Take the first step now, so that initial overlaps are reported before the user plays.
         self.extend(int(looks_ahead))
 
     @property
     def world(self) -> World:
-        """As it is after the last step so far."""
+        """The engine's world, in its state after the last simulated step."""
         return self._world
 
     @property
@@ -83,11 +83,11 @@ class SimulationCache:
 
     @property
     def breaks(self) -> list[Break]:
-        """So far, in the order in which they broke."""
+        """The joints that have broken so far, in chronological order."""
         return list(self._breaks.breaks)
 
     def extend(self, step: int, seconds: float = math.inf) -> bool:
-        """Simulate up to a step, for at most about that long. False if there is more to do."""
+        """Simulate up to a step. Return False if `seconds` of wall time run out first."""
         deadline = time.perf_counter() + seconds
         with self._lock:
             while self.reached < step and self.failure is None:
@@ -107,7 +107,7 @@ class SimulationCache:
         return True
 
     def motion(self, step: int) -> Array:
-        """For each mover, how far its origin has moved and how it has turned since the start."""
+        """Return each mover's translation and rotation since the start, as a pose."""
         self.extend(step)
         motion: Array = self._steps[min(step, self.reached)].astype(np.float64)
         motion[:, 3:] = spatial.normalized(motion[:, 3:])
@@ -121,7 +121,7 @@ class SimulationCache:
         return poses
 
     def around(self, frame: float) -> tuple[PoseSample, PoseSample, float]:
-        """The steps before and after a frame, and how far the frame is between them."""
+        """Return the samples before and after a frame, and the weight to interpolate by."""
         step = self.clock.step_at(frame)
         if abs(step - round(step)) < 1e-4:
             sample = self.poses(round(step)), round(step)
@@ -130,13 +130,13 @@ class SimulationCache:
         return (self.poses(before), before), (self.poses(before + 1), before + 1), step % 1
 
     def instances_at(self, frame: float) -> list[Array]:
-        """The world poses of each swarm."""
+        """Return the world poses of each instance group at a frame."""
         step = self.clock.step_at(frame)
         self.extend(self.instances.step_needed(step))
         return self.instances.at(step)
 
     def dynamic_poses(self, step: int) -> Array:
-        """Of the movers and the instances together, in the world's order."""
+        """Return the poses of all dynamic bodies, including instances, in the world's order."""
         if not self.instances.groups:
             return self.poses(step)
         self.extend(self.instances.step_needed(step))
@@ -156,7 +156,10 @@ class SimulationCache:
             self._check_bodies([setup])
 
     def _check_bodies(self, suspects: Sequence[Setup]) -> bool:
-        """Poses go by row, so the scene's bodies must all keep their places in the world."""
+        """Fail the simulation and return False if a script has removed one of the scene's bodies.
+
+        Poses are looked up by index, so every body must keep its index in the world.
+        """
         now = self._world.bodies[: len(self._rigids)]
         if now == self._rigids:
             return True
@@ -193,7 +196,7 @@ class SimulationCache:
         if self.instances.is_due(len(self._steps)) and (lost := self.instances.take(every)):
             self._fail(tuple(lost), "a pose is out of range")
             return
-        # A world at rest costs no memory.
+        # A world at rest reuses the previous step's array, and so takes no more memory.
         is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
         self._steps.append(self._steps[-1] if is_still else motion)
         self._bytes_held += 0 if is_still else motion.nbytes

@@ -56,7 +56,8 @@ class Simulation:
         context = Context(description, built, built.pairs(), jump_speed)
         self.systems = [kind(context) for kind in systems]
         self.pairs = context.pairs
-        # Those found while building. The description has those found while reading.
+        # The problems found while building the world. The description has those found while
+        # reading.
         self.problems = [*built.problems, *context.problems]
         self._steps_taken, self._last_seconds = 0, self.clock.step_seconds
 
@@ -64,7 +65,7 @@ class Simulation:
         return next(each for each in self.systems if isinstance(each, kind))
 
     def seconds(self, step: int) -> float:
-        """The length of a step of the timeline, which keys on the scene's Speed change."""
+        """Return the length of a timeline step in seconds, which varies if Speed is keyed."""
         keyed = self.description.direction.seconds
         return self.clock.step_seconds if keyed is None else float(at_step(keyed, step))
 

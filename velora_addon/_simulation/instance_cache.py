@@ -1,4 +1,4 @@
-"""The poses of simulated instances, which no object of their own shows."""
+"""Caches the poses of simulated instances, which have no objects of their own."""
 
 import math
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from .._model.spatial import Array
 class InstanceGroup:
     """The dynamic instances of one object."""
 
-    key: int  # the object's
+    key: int  # the instancer's session_uid
     name: str
-    rows: Array  # among the bodies that it was found in
-    indices: Array  # among the object's instances
+    rows: Array  # indices into the list of bodies that the group was built from
+    indices: Array  # indices among the object's instances
     stretches: Array
     first_frames: Array
 
@@ -35,9 +35,9 @@ def instance_groups_of(bodies: list[Body]) -> list[InstanceGroup]:
 
 
 class InstanceCache:
-    """A pose for each instance at each key, which is each frame unless a bake asks for more.
+    """Stores every instance's pose once per frame, or per step if a bake has subframe keys.
 
-    There are too many of them to remember every step.
+    Each stored sample is called a key. Instances are too numerous to store every step by default.
     """
 
     def __init__(self, bodies: list[Body], steps_per_key: int) -> None:
@@ -49,24 +49,28 @@ class InstanceCache:
         return bool(self.groups) and step % self.steps_per_key == 0
 
     def take(self, poses: Array) -> list[str]:
-        """`poses` has a row for each body. Returns the objects that have one out of range."""
+        """Append a key from `poses`, which has a row for each body in the world.
+
+        If any instance's pose is not finite, stores nothing and returns the names of those
+        instancers.
+        """
         with np.errstate(over="ignore"):
             taken = [poses[group.rows].astype(np.float32) for group in self.groups]
         pairs = zip(self.groups, taken, strict=True)
         if lost := [group.name for group, now in pairs if not np.isfinite(now).all()]:
             return lost
         for keys, now in zip(self._keys, taken, strict=True):
-            # A swarm at rest costs no memory.
+            # A group at rest reuses its previous array, and so takes no more memory.
             keys.append(keys[-1] if keys and np.array_equal(now, keys[-1]) else now)
             self.bytes_held += now.nbytes if keys[-1] is now else 0
         return []
 
     def step_needed(self, step: float) -> int:
-        """How far the world must have got for `at` to be exact."""
+        """Return the step that must have been simulated before `at(step)` is exact."""
         return math.ceil(step / self.steps_per_key - 1e-4) * self.steps_per_key
 
     def at(self, step: float) -> list[Array]:
-        """For each swarm. Between keys it moves in a straight line, as in a bake."""
+        """Return each group's poses at a step, interpolated linearly between keys as in a bake."""
         key = step / self.steps_per_key
         before = math.floor(key + 1e-4)
         found = []
@@ -77,7 +81,7 @@ class InstanceCache:
         return found
 
     def keys(self, last_step: int) -> list[Array]:
-        """For each swarm all its keys up to a step, but for those after it has come to rest."""
+        """Return each group's keys up to a step, without the repeats after it has come to rest."""
         found = []
         for keys in self._keys:
             kept = keys[: last_step // self.steps_per_key + 1]

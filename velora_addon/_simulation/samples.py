@@ -6,7 +6,7 @@ from .._model.spatial import Array
 
 
 class Samples:
-    """Each has a row for each step, and its last row holds from then on."""
+    """A batch of arrays with one row per step. An array's last row applies to all later steps."""
 
     def __init__(self, arrays: list[Array], row_shape: tuple[int, ...] = ()) -> None:
         """`row_shape` is needed only where there may be no arrays."""

@@ -18,7 +18,7 @@ _STEPS_BETWEEN_LOOKS = 6
 
 class Settling:
     def __init__(self, description: Description, longest: float) -> None:
-        """It gives up after `longest` simulated seconds."""
+        """`longest` is the limit on simulated time, in seconds."""
         self._simulation = Simulation(description)
         built = self._simulation.built
         self._world, self._longest = built.world, longest
@@ -33,7 +33,7 @@ class Settling:
         return int(self._moving.sum())
 
     def advance(self, seconds: float = math.inf) -> bool:
-        """Simulate for about that long. True when it is over."""
+        """Simulate for about `seconds` of wall time. Return True at rest or at the time limit."""
         world, deadline = self._world, time.perf_counter() + seconds
         while self._moving.any() and world.time < self._longest:
             if time.perf_counter() > deadline:
@@ -48,7 +48,7 @@ class Settling:
         return True
 
     def landed(self) -> list[tuple[Body, Array]]:
-        """Those that did not fall out of the scene, with their poses."""
+        """Return the bodies that did not fall out of the scene, with their final poses."""
         poses = self._world.poses()[self._rows]
         return [(self.movers[row], poses[row]) for row in np.flatnonzero(~self._falls.fallen)]
 

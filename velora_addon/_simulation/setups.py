@@ -1,4 +1,4 @@
-"""Scripts' functions that prepare each world of the timeline, and where to look when one fails."""
+"""Script callbacks that set up each timeline world, and the source locations of their errors."""
 
 import sys
 import traceback
@@ -16,7 +16,7 @@ _LIBRARIES = {"velora_core", "numpy", *sys.stdlib_module_names}
 
 
 def script_line(error: Exception) -> str | None:
-    """The last line of a script that led to an error, if a script had a part in it."""
+    """Return the innermost file and line of a user's script in a traceback, or None."""
     found = None
     for frame, line in traceback.walk_tb(error.__traceback__):
         module = f"{frame.f_globals.get('__name__')}."
@@ -26,7 +26,7 @@ def script_line(error: Exception) -> str | None:
 
 
 def definitions(setups: Iterable[Setup]) -> str:
-    """Where they were written."""
+    """Return the source locations of the callbacks, as text for an error message."""
 
     def place(setup: Setup) -> str:
         if (code := getattr(setup, "__code__", None)) is None:

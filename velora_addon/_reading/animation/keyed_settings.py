@@ -20,9 +20,10 @@ def sample_settings(
     frames: list[float],
     only: Collection[str] | None = None,
 ) -> dict[int, Columns]:
-    """By session_uid, and by the rest of each animated path that starts with the prefix.
+    """Sample the animated properties whose data paths start with `prefix`.
 
-    `only` narrows that down to some whole paths.
+    The result is indexed by session_uid, and then by the path without the prefix. `only` restricts
+    it to the given full paths.
     """
     found: dict[int, Columns] = {}
     indirect: dict[Any, list[str]] = {}
@@ -55,7 +56,7 @@ def sample_settings(
 
 
 def _field(obj: Any, path: str) -> Any:
-    """None for a path that leads to nothing that keys can change."""
+    """Return the RNA property at a path, or None unless it is an animatable float or boolean."""
     owner, _, name = path.rpartition(".")
     try:
         field = obj.path_resolve(owner).bl_rna.properties.get(name)
@@ -65,13 +66,16 @@ def _field(obj: Any, path: str) -> Any:
 
 
 def _plays_one_action(obj: Any) -> bool:
-    """Then its curves can be asked directly, which is many times faster than a change of frame."""
+    """Return whether one action at full influence is the object's only animation.
+
+    Its F-curves can then be evaluated directly, which is many times faster than changing the frame.
+    """
     data = obj.animation_data
     return not (data.nla_tracks or drivers_of(obj)) and data.action_influence == 1
 
 
 def _column(obj: Any, curves: list[Any], frames: list[float]) -> Array:
-    """From the curves of one path. A setting that is an array has a row of values at each frame."""
+    """Evaluate the F-curves of one data path. An array property gives a row for each frame."""
     path = curves[0].data_path
     if not _field(obj, path).is_array:
         return _evaluated(obj, curves[0], frames)

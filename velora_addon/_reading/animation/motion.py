@@ -1,4 +1,4 @@
-"""Where the user's own transforms and animation put objects, step by step."""
+"""Samples the poses that the user's own transforms and animation give objects at each step."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ from ..._settings.body import body_type
 from .temporary_scene import TemporaryScene
 
 TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
-# For an object at a step, as it is read and then as it is kept.
+# The memory per object and step: the raw float32 samples, plus the resulting `Motion`.
 _SAMPLE_BYTES = 156 + 330
-# The channels that a bake may have keys on, side by side.
+# The channels that a bake may key, and their columns in one array of samples.
 _BAKED_COLUMNS = {
     "delta_location": slice(0, 3),
     "delta_rotation_euler": slice(3, 6),
@@ -32,13 +32,13 @@ _BAKED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Motion:
-    """Arrays with a row for each step, up to the last one in which anything changes."""
+    """An object's sampled transform, with a row for each step up to the last change."""
 
     path: Array
     stretch: Array
     parent: Array
     deltas: Array
-    scale: Array  # the first stretch, rounded
+    scale: Array  # the first row of `stretch`, passed through `rounded`
 
     @property
     def matrix(self) -> Array:
@@ -49,7 +49,7 @@ class Motion:
 
 
 def require_finite(motion: Motion | None) -> Motion:
-    """Sampling gives no motion to an object whose transform is not finite."""
+    """Return the motion. Raise `UnusableError` for None, which means a non-finite transform."""
     if motion is None:
         fix = "Reset its location, rotation and scale, and those of its parents."
         raise UnusableError("Its transform is not a finite number.", fix)
@@ -79,7 +79,10 @@ def is_carried(obj: bpy.types.Object) -> bool:
 
 
 def rounded(stretches: Array) -> Array:
-    """Without the float32 noise of a rotation, so that turned copies have equal scales."""
+    """Round scale matrices to 6 significant digits per column.
+
+    That removes the float32 error of a rotation, so rotated duplicates have equal scales.
+    """
     lengths = np.abs(stretches).max(axis=-2, keepdims=True)
     shift = 10.0 ** (6 - np.ceil(np.log10(np.where(lengths > 0, lengths, 1.0) * 0.99)))
     # Dividing by a whole power of ten gives round numbers exactly.
@@ -100,7 +103,7 @@ def may_move(obj: bpy.types.Object) -> bool:
 
 
 def moves_within(part: Any, body: Any) -> bool:
-    """Whether a descendant of a body may move against it."""
+    """Return whether a descendant of a body may move relative to it."""
     links = takewhile(lambda link: link != body, (part, *ancestors(part)))
     return any(
         users_constraints(link)
@@ -113,7 +116,10 @@ def moves_within(part: Any, body: Any) -> bool:
 def sample(
     temporary: TemporaryScene, objects: list[bpy.types.Object], frames: Sequence[float]
 ) -> dict[int, Motion]:
-    """The motion of each of the stage's objects whose transform is finite, by session_uid."""
+    """Sample objects of a temporary scene at the frames, and return their motions by session_uid.
+
+    Objects whose transform is not finite are omitted.
+    """
     shape = (len(frames), len(objects))
     require_memory(len(frames) * len(objects) * _SAMPLE_BYTES, "The animation of the objects")
     matrices = np.empty((*shape, 4, 4), dtype=np.float32)
@@ -133,7 +139,10 @@ def sample(
 
 
 def is_plain(obj: Any) -> bool:
-    """Whether Blender has nothing to work out for it. Then it needs no place on a stage."""
+    """Return whether an object can be read from its original data, with no evaluation.
+
+    Such an object need not be added to a temporary scene.
+    """
     if obj.type != "MESH" or obj.parent or obj.modifiers or users_constraints(obj):
         return False
     mesh = obj.data
@@ -143,7 +152,7 @@ def is_plain(obj: Any) -> bool:
 
 
 def sample_plain(objects: list[Any]) -> dict[int, Motion]:
-    """As `sample` would give it for plain objects."""
+    """Return what `sample` would for objects that pass `is_plain`, from their original data."""
     matrices = np.array([row[:] for obj in objects for row in obj.matrix_basis], dtype=np.float32)
     rows = [[v for path in _BAKED_COLUMNS for v in getattr(obj, path)[:]] for obj in objects]
     own = np.array(rows, dtype=np.float32)
@@ -165,16 +174,16 @@ def _by_object(objects: list[bpy.types.Object], *by_frame: Array) -> dict[int, M
 def _parent_matrix(obj: Any, depsgraph: Any) -> Any:
     if obj.parent_type == "OBJECT" and obj.parent.type != "CURVE":
         return obj.parent.evaluated_get(depsgraph).matrix_world @ obj.matrix_parent_inverse
-    # Whatever a bone, a vertex or a path contributes is what is left over.
+    # For a bone, vertex or curve parent, recover the parent matrix as world x inverse(basis).
     evaluated = obj.evaluated_get(depsgraph)
     return evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
 
 
 def _motions(samples: list[tuple[Any, ...]]) -> Iterator[Motion]:
-    """From each object's rotation mode, world matrices, parent matrices and delta channels."""
+    """Yield a `Motion` for each tuple of rotation mode, world matrices, parents and deltas."""
     if not samples:
         return
-    # One call for all objects: NumPy's overhead would be most of the time of a reading.
+    # Decompose all matrices in one call: NumPy's per-call overhead would dominate the read.
     every = np.concatenate([matrices for _, matrices, _, _ in samples])
     rotations, stretches = spatial.split_linear(every[:, :3, :3])
     poses = np.concatenate([every[:, :3, 3], rotations], axis=1)

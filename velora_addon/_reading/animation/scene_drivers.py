@@ -1,7 +1,7 @@
-"""Lets drivers that read the user's scene work in a temporary one.
+"""Makes drivers that read the user's scene work in a temporary scene.
 
-There a Context Property would be the temporary scene's, and the user's scene would stay at its
-present frame. So such variables are pointed, for a while, to where the right value is.
+There a Context Property variable would read the temporary scene, and the user's scene would stay at
+its current frame. So such variables are temporarily redirected to the right values.
 """
 
 from collections.abc import Iterator
@@ -43,13 +43,16 @@ def _state(variable: Any) -> tuple[str, str, Any, str]:
 
 def _set_state(variable: Any, kind: str, id_type: str, block: Any, path: str) -> None:
     target = variable.targets[0]
-    variable.type = "SINGLE_PROP"  # under which alone the type of data-block can be chosen
+    variable.type = "SINGLE_PROP"  # `id_type` can be set only for this variable type
     target.id_type = id_type
     target.id, target.data_path, variable.type = block, path, kind
 
 
 def _copy_animation(source: Any, temporary: Any) -> set[str]:
-    """Give the stage the frame and the keyed custom properties. Returns the paths of those."""
+    """Give the temporary scene a frame property and the source's animated custom properties.
+
+    Returns the data paths of those custom properties.
+    """
     # The timeline's frame, with its fraction, so that what it drives moves evenly between frames.
     stretch = source.render.frame_map_new / source.render.frame_map_old
     temporary[_FRAME] = 0.0

@@ -23,13 +23,14 @@ def is_keyed(scene: bpy.types.Scene, *paths: str) -> bool:
 
 
 def setting_over(scene: Any, path: str, frames: Iterable[float]) -> Array:
-    """One of `scene.velora`'s numbers at each frame, or once if it has no keys."""
+    """Return a `scene.velora` setting at each frame, or a single value if it has no keys."""
     field = scene.velora.bl_rna.properties[path.removeprefix("velora.")]
     curve = next((each for each in _curves(scene) if each.data_path == path), None)
     if curve is not None:
         values = [curve.evaluate(frame) for frame in frames]
     else:
-        # What a driver or a strip has left there is only the value at the frame on view.
+        # A value set by a driver or an NLA strip is valid only at the current frame, so use the
+        # default instead.
         is_directed = (path, 0) in animated_channels(scene)
         values = [field.default if is_directed else scene.path_resolve(path)]
     finite = np.where(np.isfinite(values), values, field.default)
@@ -48,7 +49,10 @@ def gravity_over(scene: Any, frames: list[float]) -> Array:
 
 
 def timelines_digest(scene: Any, first: float, frame_count: int) -> bytes:
-    """Changes with any of these values. Empty at their defaults, so older bakes stay current."""
+    """Return bytes for the fingerprint that change with the scene's keys or its field scale.
+
+    They are empty when nothing is keyed and the scale is 1, so that older bakes stay up to date.
+    """
     frames = (first + np.arange(2 * frame_count + 3) / 2).tolist() if _curves(scene) else [first]
     keyed = [(c.data_path, c.array_index, list(map(c.evaluate, frames))) for c in _curves(scene)]
     scale = setting_over(scene, FIELD_SCALE, frames[:1]).tolist()

@@ -1,8 +1,8 @@
-"""A temporary scene in which objects can be seen at any frame without moving the user's.
+"""A temporary scene that evaluates objects at any frame without changing the user's frame.
 
-It holds only what is asked for, so unrelated objects cost nothing, and it has no rigid body
-world, so Blender's own simulation cannot move anything in it. Main thread only: making or
-removing a scene from a render's thread crashes Blender.
+It holds only the requested objects, so unrelated ones cost nothing. It has no rigid body world, so
+Blender's own simulation cannot move anything in it. Main thread only: creating or removing a scene
+from a render's thread crashes Blender.
 """
 
 import math
@@ -43,7 +43,7 @@ class TemporaryScene:
             self._scene.frame_set(whole, subframe=frame - whole)
 
     def read(self, name: str, width: int) -> Array:
-        """An evaluated vector or matrix of every object, a row each. Matrices go by column."""
+        """Return an evaluated vector or matrix property, one row per object and column-major."""
         depsgraph = self.depsgraph
         listed = depsgraph.view_layer_eval.objects
         if self._is_all_listed is None:
@@ -52,7 +52,7 @@ class TemporaryScene:
             values = np.empty((len(listed), width), dtype=np.float32)
             listed.foreach_get(name, values.ravel())
             return values
-        # Disabled objects are not listed, so it has to be one by one.
+        # Disabled objects are missing from the view layer, so read the objects one by one.
         each = (getattr(obj.evaluated_get(depsgraph), name) for obj in self._objects)
         return np.array([np.ravel(value, order="F") for value in each]).reshape(-1, width)
 
@@ -83,7 +83,10 @@ def temporary_scene(
 
 @contextmanager
 def _handlers_off() -> Iterator[None]:
-    """Handlers, ours and the user's, would take the stage for their scene and its frame for now."""
+    """Remove all frame-change and depsgraph handlers for the block.
+
+    Velora's and the user's would mistake the temporary scene and its frame for the real ones.
+    """
     lists = [getattr(bpy.app.handlers, name) for name in _HANDLERS]
     kept = [list(handlers) for handlers in lists]
     try:
@@ -96,7 +99,10 @@ def _handlers_off() -> Iterator[None]:
 
 
 def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:
-    """Blender evaluates a disabled object only if a visible one depends on it."""
+    """Add a driver that depends on the hidden objects.
+
+    Blender evaluates a disabled object only if a visible one depends on it.
+    """
     driver = onlooker.driver_add("empty_display_size").driver
     driver.type = "SUM"
     for obj in hidden:
@@ -104,7 +110,8 @@ def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:
             variable = driver.variables.new()
             variable.type = "TRANSFORMS"
             variable.targets[0].id, variable.targets[0].bone_target = obj, bone
-        # Dimensions need the geometry. On anything that has none they are no dependency at all.
+        # Reading `dimensions` adds a dependency on the geometry. It adds none for an object without
+        # geometry.
         if obj.type in _WITH_GEOMETRY:
             target = driver.variables.new().targets[0]
             target.id, target.data_path = obj, "dimensions[0]"

@@ -19,7 +19,8 @@ from ..joints.joint import markers_of
 from .motion import TRANSFORM_PATHS
 from .temporary_scene import temporary_scene
 
-# A data-block is needed for one of these, or for the data path that a driver's variable reads.
+# A dependency is a data-block and what is needed of it: one of these three aspects, or the data
+# path that a driver variable reads.
 _PLACE, _SHAPE, _SETTINGS = "<place>", "<shape>", "<settings>"
 _OBJECT_PATHS = {
     _PLACE: (*TRANSFORM_PATHS, "constraints[", "pose.", "matrix_"),
@@ -33,7 +34,7 @@ _Need = tuple[Any, str]
 
 
 def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[Problem]:
-    """A problem for each, with the objects whose place, shape or settings depend on it."""
+    """Return a warning for each such driver, naming the objects that depend on it."""
     if not any(map(_needs_python, every_driver())):
         return []
     users: dict[tuple[Any, int], list[Any]] = {}
@@ -43,7 +44,8 @@ def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[P
             users.setdefault(driver, []).append(obj)
     if not users:
         return []
-    # Blender tries a driver only when it evaluates its owner, which it does not if that is hidden.
+    # Blender runs a driver only when it evaluates its owner, and it skips hidden owners. So
+    # evaluate the owners in a temporary scene before checking `is_valid`.
     owners = {block for block, _ in users if block.id_type == "OBJECT"}
     with temporary_scene(scene, list(owners.union(*users.values()))) as temporary:
         temporary.go_to(first_frame(scene))
@@ -98,7 +100,7 @@ def _roots(scene: bpy.types.Scene, scenery: Iterable[Any]) -> Iterator[tuple[Any
 
 
 def _python_drivers(needs: list[_Need], seen: set[_Need]) -> Iterator[tuple[Any, int]]:
-    """The owner and the index of each that these depend on, by way of needs not yet `seen`."""
+    """Walk the dependencies not yet `seen`, and yield each Python driver's owner and index."""
     while needs:
         block, need = needs.pop()
         if block is None or (block, need) in seen:
@@ -182,7 +184,7 @@ def _node_inputs(modifier: Any) -> list[Any]:
 
 
 def _pointed_to(*structs: Any) -> list[Any]:
-    """The data-blocks that their properties name, but for those that only colour a surface."""
+    """Return the data-blocks that the structs' pointer properties refer to, except materials."""
     values = (
         getattr(struct, each.identifier)
         for struct in structs

@@ -1,4 +1,4 @@
-"""Reads all that has a Role, and the settings of hulls and vehicles."""
+"""Reads every object that has a Role, and the settings of hulls and vehicles."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -19,7 +19,7 @@ _Found = TypeVar("_Found")
 
 
 def behavior_objects(scene: Any) -> list[Any]:
-    """The objects that `read_craft` needs on the stage."""
+    """Return the objects that `read_behaviors` needs in the temporary scene."""
     return [
         obj
         for obj in scene.objects
@@ -28,7 +28,7 @@ def behavior_objects(scene: Any) -> list[Any]:
 
 
 def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, list[Body]]:
-    """And the bodies that stand for wheels."""
+    """Return the scene's behaviours, and a placeholder body for each wheel."""
 
     def each(objects: Iterable[Any], read: Callable[[Any], _Found]) -> Iterator[_Found]:
         for obj in objects:
@@ -45,7 +45,7 @@ def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, l
         motion = reader.motions.get(obj.session_uid)
         return motion.path[0].tolist() if motion else []
 
-    # Sums depend on their order, and a shot must not depend on names.
+    # Sort by pose: floating-point sums depend on their order, and results must not depend on names.
     objects = sorted(objects, key=place)
     for obj in objects:
         if body_type(obj) != "NONE" and body_settings(obj).role != "NONE":

@@ -17,7 +17,7 @@ _UPRIGHT = 0.7  # the cosine of about 45 degrees
 
 
 def read_wind(reader: RoleReader, obj: Any) -> tuple[Array, float]:
-    """Its velocity by step, and its gustiness."""
+    """Return the wind's velocity at each step, and its gustiness."""
     settings, motion = reader.settings(obj, "wind"), reader.motion(obj)
     if may_move(obj):
         reader.note_still(obj)
@@ -34,7 +34,8 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
     sizes = np.linalg.norm(faces, axis=1)
     if not sizes.sum() > 0:
         raise UnusableError("Its faces have no area.", "Check its mesh and its scale.")
-    # The way that most of it faces, whichever side each face is wound to.
+    # The dominant normal is the principal eigenvector of sum(area n n^T), which does not depend on
+    # the winding of the faces.
     spread = (faces / np.maximum(sizes, 1e-300)[:, None]).T @ faces
     normal = np.linalg.eigh(spread)[1][:, -1]
     normal *= np.sign(normal[np.abs(normal).argmax()])

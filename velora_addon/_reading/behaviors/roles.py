@@ -51,11 +51,11 @@ class RoleReader:
         return self.bodies[above.session_uid]
 
     def within(self, body: Body, obj: Any) -> Array:
-        """By step, the object's pose in the body's frame."""
+        """Return the object's pose in the body's frame at each step."""
         return spatial.relative(*equally_long(body.path, self.motion(obj).path))
 
     def settings(self, obj: Any, group: str) -> dict[str, Any]:
-        """A group's values. Those that take keys are arrays, with a row for each step."""
+        """Return a settings group's values by name. Animatable ones are arrays, indexed by step."""
         used, clock, prefix = group_of(obj, group), self.environment.clock, f"velora.{group}."
         frames = clock.step_frames(self.with_animation) if obj.animation_data else []
         keyed = sample_settings(self.scene, [obj], prefix, frames)
@@ -84,16 +84,16 @@ class RoleReader:
 
 
 def carrier_of(obj: Any) -> Any:
-    """The nearest dynamic body above it."""
+    """Return the object's nearest dynamic ancestor, or None."""
     return next((each for each in ancestors(obj) if body_type(each) == "DYNAMIC"), None)
 
 
 def equally_long(*samples: Array) -> list[Array]:
-    """The last row of each is repeated up to the length of the longest."""
+    """Pad arrays to the length of the longest by repeating their last rows."""
     steps = np.arange(max(map(len, samples)))
     return [rows[np.minimum(steps, len(rows) - 1)] for rows in samples]
 
 
 def trimmed(rows: Array) -> Array:
-    """One row, if they are all the same."""
+    """Return only the first row if all rows are equal, and otherwise all of them."""
     return rows[:1] if (rows == rows[0]).all() else rows

@@ -16,14 +16,18 @@ from ..bodies.parent_space import parent_space_of
 from .roles import RoleReader, trimmed
 
 _CONTROLS = ("throttle", "steering", "brake")
-# A wheel is no further from round than this, seen along its axle.
+# Seen along its axle, a wheel's shorter side must be this fraction of its longer one, or the user
+# is warned.
 _ROUND = 0.8
 
 
 def read_vehicle(
     reader: RoleReader, obj: Any, wheel_objects: list[Any]
 ) -> tuple[Vehicle | None, list[Body]]:
-    """And a body for each wheel, which collides with nothing and only shows where it is."""
+    """Return the vehicle, or None if it is unusable, and a placeholder body for each wheel.
+
+    A placeholder has no collider. It only carries the wheel's pose to the wheel object.
+    """
     chassis, settings = reader.bodies[obj.session_uid], reader.settings(obj, "vehicle")
     forward = reader.motion(obj).stretch[0] @ FORWARDS[settings.pop("forward")]
     sky = spatial.rotate(spatial.inverse(chassis.path[0, 3:]), np.array([0.0, 0.0, 1.0]))
@@ -45,7 +49,7 @@ def read_vehicle(
         fix = "Select the wheels and then the chassis, and use Make Vehicle."
         reader.report("WARNING", obj, cause, fix)
         return None, []
-    # By place, so that renaming a wheel does not change a shot.
+    # Sort by position, so that renaming a wheel does not change the result.
     found.sort(key=lambda pair: pair[0].center.tolist())
     controls = trimmed(np.column_stack(np.broadcast_arrays(*map(settings.pop, _CONTROLS))))
     wheels = tuple(wheel for wheel, _ in found)

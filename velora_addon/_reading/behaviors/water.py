@@ -15,11 +15,13 @@ from ..geometry.deforming import UnfollowedError, may_deform, sample_points
 from .roles import RoleReader
 
 _FAR = 1e9
-# A top that is level to this share of its width, at this many nodes each way, is flat.
+# Water is flat if its height varies by less than this fraction of its width, sampled on a grid with
+# this many cells per side.
 _FLAT, _NODES = 1e-5, 64
-# Waters that overlap by less than this, in units and as a share of the coordinates, only meet.
+# Waters whose overlap is smaller than this only touch. It is in Blender units, and is multiplied by
+# the size of the coordinates (between 1 and 1000).
 _TOUCHING = 1e-6
-_OUTLINE_CELLS = 256  # each way
+_OUTLINE_CELLS = 256  # the cells per side of the grid that holds the water's outline
 
 
 def read_water(reader: RoleReader, obj: Any) -> Water:
@@ -60,7 +62,7 @@ def read_water(reader: RoleReader, obj: Any) -> Water:
 
 
 def without_overlaps(reader: RoleReader, by_object: dict[Any, Water]) -> tuple[Water, ...]:
-    """Where two overlap, only the higher one counts, or a body would get the lift of both."""
+    """Give the higher of two overlapping waters precedence, so that buoyancy is not doubled."""
     waters, found = list(by_object.values()), []
     for number, (obj, water) in enumerate(by_object.items()):
         above = tuple(
@@ -76,7 +78,7 @@ def without_overlaps(reader: RoleReader, by_object: dict[Any, Water]) -> tuple[W
 
 
 def _overlap(one: Water, other: Water) -> bool:
-    """Whether some place is under the surface of both."""
+    """Return whether the two waters' bounds intersect below both surfaces."""
     endless = np.array([[-_FAR] * 3, [_FAR] * 3])
     boxes = np.array([endless if each.bounds is None else each.bounds for each in (one, other)])
     low, high = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
@@ -85,7 +87,7 @@ def _overlap(one: Water, other: Water) -> bool:
 
 
 def _wet_cells(points: Array, triangles: Array) -> Array | None:
-    """Which cells of its bounding box have a corner under the mesh. None if all have."""
+    """Return a mask of the grid cells that have a corner under the mesh, or None if all do."""
     low, size = points.min(axis=0)[:2], np.ptp(points, axis=0)[:2]
     on_grid = (points - (*low, 0)) * (*_OUTLINE_CELLS / size, 1)
     corners = np.zeros(2, int), np.full(2, _OUTLINE_CELLS)

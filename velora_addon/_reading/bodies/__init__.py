@@ -1,1 +1,1 @@
-"""Reads the bodies that objects and their instances stand for."""
+"""Reads objects and their instances as bodies."""

@@ -1,4 +1,4 @@
-"""Reads the one body that an object stands for."""
+"""Reads an object as a single body."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -29,7 +29,7 @@ from .parent_space import parent_space_of
 from .physics import read_physics, with_inertia
 
 _FOLLOWING = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
-# A change of scale smaller than this share of the size is rounding.
+# A relative change of scale smaller than this is treated as rounding error.
 _SCALE_TOLERANCE = 1e-3
 _NO_SHAPE = Shape("NONE")
 
@@ -64,7 +64,7 @@ class BodyReader:
         is_followed = self._with_animation and kind not in ("NONE", "CHARACTER")
         surface = self._surface(obj, motion) if is_followed else None
         stretch, scaling = motion.scale, None
-        if surface:  # it may grow from nothing
+        if surface:  # use the largest scale, since the first may be zero
             stretch = rounded(max(motion.stretch, key=np.linalg.norm))
         elif is_followed and checks.changes_scale(motion) and not _is_terrain(obj):
             stretch, scaling = self.sizes(obj, motion.stretch, is_dynamic)
@@ -114,7 +114,7 @@ class BodyReader:
     def role(self, obj: Any, kind: str, motion: Motion) -> BodyType:
         if kind == "DYNAMIC":
             return "dynamic"
-        # A static body that has keys is followed too: nobody wants to collide with where it was.
+        # An animated Static body becomes kinematic, so that its collider stays with the object.
         moves = len(motion.path) > 1 if self._with_animation else may_move(obj)
         return "kinematic" if moves or kind in ("KINEMATIC", "CHARACTER") else "static"
 
@@ -149,9 +149,10 @@ class BodyReader:
         return {end for joint in joints for end in (joint.body, joint.base)}
 
     def sizes(self, obj: Any, stretches: Array, is_dynamic: bool) -> tuple[Array, Array | None]:
-        """From a scale by step: the one to make the shape at, and `Body.scaling`.
+        """Return the scale to build the shape at, and `Body.scaling`, given the scale at each step.
 
-        A dynamic body has the shape and the mass of its size at the release.
+        A dynamic body gets the shape and the mass of its size at the release. Any other is built at
+        its largest size.
         """
         if is_dynamic:
             last = min(self.last_held_step(obj), len(stretches) - 1)
@@ -166,7 +167,11 @@ class BodyReader:
         return rounded(full), stretches @ np.linalg.pinv(full) if len(stretches) > 1 else None
 
     def last_held_step(self, obj: Any) -> int:
-        """The release. For a body that a cue lets go at some time, the end of the scene."""
+        """Return the last step at which a dynamic body may still follow its animation.
+
+        That is its release step, or the end of the scene if a trigger or the Animated setting
+        decides.
+        """
         directions = direction_of(obj)
         is_keyed = ("velora.direction.is_animated", 0) in animated_channels(obj)
         is_held_longer = is_keyed or (
@@ -176,7 +181,7 @@ class BodyReader:
 
     def shaped(self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool) -> Shape:
         if is_dynamic and wanted == "MESH" and obj.rigid_body:
-            wanted = "DECOMPOSED"  # Blender's active meshes keep their hollows
+            wanted = "DECOMPOSED"  # in Blender's rigid bodies, an active Mesh shape is concave
         shape, problem = self._shapes.read(model, stretch, wanted, is_dynamic)
         if problem:
             self.problems.append(replace(problem, objects=(obj.name_full,)))
@@ -190,7 +195,7 @@ class BodyReader:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
 
     def _surface(self, obj: Any, motion: Motion) -> Surface | None:
-        """None for a body that does not collide as a changing triangle mesh."""
+        """Return the body's deforming triangle mesh, or None if its collider is rigid."""
         settings = body_settings(obj)
         sources = self._models.sources(obj)
         is_rigid = not settings.use_deform or (sources == [obj] and has_base_source(obj))

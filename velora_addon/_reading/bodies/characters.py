@@ -25,7 +25,7 @@ def character_of(obj: bpy.types.Object) -> bpy.types.Object | None:
 
 
 def choose_player(view_layer: Any) -> bpy.types.Object | None:
-    """The active character, or else the first by name of those that are visible."""
+    """Return the active character, or else the visible character that is first by name."""
     active = view_layer.objects.active
     if active and (chosen := character_of(active)) and chosen in view_layer.objects.values():
         return chosen
@@ -35,13 +35,13 @@ def choose_player(view_layer: Any) -> bpy.types.Object | None:
 
 
 def choose_vehicle(view_layer: Any) -> bpy.types.Object | None:
-    """The one that is active, or that the active object is a part of."""
+    """Return the vehicle that is the active object or one of its ancestors, or None."""
     active = view_layer.objects.active
     return next(filter(is_vehicle, (active, *holders(active))), None) if active else None
 
 
 def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Object]:
-    """The objects that a character is seen as."""
+    """Return the objects that make up a character's visible geometry."""
     return [
         each
         for each in scene.objects
@@ -51,14 +51,14 @@ def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Ob
 
 
 def read_placement(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Placement:
-    """It stands at the bottom of its meshes, or with none at its origin."""
+    """Return a character's start: the bottom of its meshes, or its origin if it has none."""
     parts = model_of(scene, obj)
     with rest.at_rest(scene.objects), temporary_scene(scene, list({obj, *parts})) as temporary:
         temporary.go_to(frame)
         matrix = matrix_of(obj.evaluated_get(temporary.depsgraph))
         boxes = [corners_of(part.evaluated_get(temporary.depsgraph)) for part in parts]
 
-    # Its X axis tells how it was turned, also for a model that was stood upright on import.
+    # Take the yaw from the X axis, which also works for a model that an importer rotated upright.
     across = matrix[:3, 0] * (
         -1.0 if np.isfinite(matrix).all() and np.linalg.det(matrix) < 0 else 1.0
     )
@@ -68,7 +68,7 @@ def read_placement(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) 
     if not boxes:
         return Placement(origin, yaw)
     low, high = np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))
-    # A sword or a tail moves the middle of the bounds, so an origin well inside them is better.
+    # A sword or a tail shifts the centre of the AABB, so prefer the origin if it is well inside.
     middle, size = (low + high) / 2, high - low
     x, y, _ = origin if (np.abs(origin - middle) <= 0.45 * size)[:2].all() else middle
     return Placement(np.array([x, y, low[2]]), yaw, tuple(size.tolist()))
@@ -77,7 +77,7 @@ def read_placement(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) 
 def capsule_shape(
     placement: Placement, tuning: Tuning, meters_per_unit: float, pose: Array
 ) -> Shape:
-    """Upright in the world, for a body at `pose`."""
+    """Return a character's capsule in the frame of a body at `pose`, upright in the world."""
     radius, height = tuning.capsule(meters_per_unit)
     unturn = spatial.inverse(pose[3:])
     center = spatial.rotate(unturn, placement.feet + np.array([0, 0, height / 2]) - pose[:3])

@@ -14,7 +14,7 @@ from ..._settings.body import body_type, role_of
 from ..._settings.members import is_ragdoll
 from ..animation.motion import TRANSFORM_PATHS, Motion, ancestors, is_carried, may_move
 
-# A parent whose scales differ by more than this share would visibly skew a child that turns.
+# If a parent's axis scales differ by more than this fraction, a rotating child is visibly sheared.
 _UNEVEN_SCALE = 1e-4
 
 
@@ -33,12 +33,13 @@ def parent_space_of(obj: Any, motion: Motion, clock: Clock, release_step: int = 
         stretch=motion.stretch,
         is_absolute=moves or deltas.is_baked(obj) or bool(obj.library),
         follows_bodies=follows or deltas.is_baked(obj),
-        needs_target=needs_target and not obj.library,  # which cannot point to a local one
+        # A linked object cannot refer to a local constraint target.
+        needs_target=needs_target and not obj.library,
     )
 
 
 def follows_bodies(obj: Any) -> bool:
-    """Whether the simulation moves it in any other way than as a body or a body's plain child."""
+    """Return whether an object depends on a simulated body other than through plain parenting."""
     chain = (obj, *ancestors(obj))
     if any(users_constraints(link) and is_carried(link) for link in chain):
         return True
@@ -54,7 +55,7 @@ def follows_bodies(obj: Any) -> bool:
 
 
 def _inputs(obj: Any) -> Iterator[Any]:
-    """The objects that its transform or its pose is worked out from, but for a plain parent."""
+    """Yield the objects that an object's transform or pose depends on, except a plain parent."""
     if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"):
         yield obj.parent
     bones = obj.pose.bones if obj.pose and not is_ragdoll(obj) else ()
@@ -87,7 +88,10 @@ def _is_overridden(obj: Any, clock: Clock, release_step: int) -> bool:
 
 
 def _acts_during(obj: Any, constraint: Any, frames: list[float]) -> bool:
-    """Going by its keys, since its present influence is only that of the frame on view."""
+    """Return whether a constraint may have influence at any of the frames.
+
+    Its keys are evaluated, since its `influence` property only holds the current frame's value.
+    """
     start, influence = f"{constraint.path_from_id()}.", constraint.path_from_id("influence")
     curves = [c for c in user_curves(obj) if c.data_path.startswith(start) and not c.mute]
     if not curves and not any(c.data_path.startswith(start) for c in drivers_of(obj)):

@@ -54,7 +54,7 @@ def layer_numbers(flags: Sequence[bool]) -> tuple[int, ...]:
 
 
 def _check(physics: Physics, is_dynamic: bool) -> None:
-    """Only the numbers that its type makes use of."""
+    """Raise `UnusableError` for an invalid value in any setting that the body's type uses."""
     if is_dynamic:
         mass = physics.mass
         label, amount = ("Density", physics.density) if mass is None else ("Mass", mass)

@@ -23,7 +23,7 @@ from ..geometry.models import ModelReader, has_base_source
 from .body import BodyReader
 from .physics import read_physics, with_inertia
 
-# Keeps an instance's key apart from those of the stand-ins of a ragdoll's copy.
+# This bit keeps the keys of instances distinct from those of a duplicated ragdoll's parts.
 _INSTANCE = 1 << 31
 
 
@@ -36,13 +36,13 @@ class ScatterReader:
         models: ModelReader,
         with_animation: bool,
     ) -> None:
-        """Its problems join those of `bodies`."""
+        """Problems are appended to those of the `bodies` reader."""
         self._scene, self._clock = scene, environment.clock
         self._bodies, self._models = bodies, models
         self._meters_per_unit, self._with_animation = environment.meters_per_unit, with_animation
 
     def are_separate(self, obj: Any) -> bool:
-        """Whether it has instances, and each is to be a body."""
+        """Return whether the object has instances that are each simulated as a separate body."""
         instances = self._models.instances.get(obj.session_uid)
         if not instances or not instances.looks:
             return False
@@ -63,7 +63,7 @@ class ScatterReader:
         return False
 
     def read(self, obj: Any, sampled: Motion | None) -> list[Body]:
-        """Its instances, and then its own mesh if it has one."""
+        """Return a body for each instance, and then one for the object's own mesh if it has one."""
         motion = self._bodies.usable(obj, body_type(obj), sampled)
         if obj.library:
             cause = "It is linked from another file, so its instances cannot be moved."
@@ -130,7 +130,10 @@ class ScatterReader:
         return bodies
 
     def _until_release(self, obj: Any, motion: Motion) -> tuple[Instances, Array]:
-        """Its instances, and their world matrices by step. One row unless they may change."""
+        """Return the instances, and their world matrices at each step up to the release.
+
+        There is a single row if the instances cannot change before then.
+        """
         last = self._bodies.release_step(obj) if body_type(obj) == "DYNAMIC" else 0
         is_own_release = body_settings(obj).instances != "SOURCES"
         if self._with_animation and last and is_own_release and _may_change(obj, motion):
@@ -140,7 +143,10 @@ class ScatterReader:
             return instances, (motion.matrix @ instances.matrices)[None]
 
     def _pattern(self, obj: Any, look: Look, motion: Motion) -> tuple[Body, Model, str] | None:
-        """The settings of the instances that have one look. None if they take no part."""
+        """Return the template body, model and Shape setting for instances with the same geometry.
+
+        Returns None if they are not simulated.
+        """
         source = obj
         if body_settings(obj).instances == "SOURCES" and look.sources:
             typed = [each for each in look.sources if body_type(each) not in ("NONE", "CHARACTER")]
@@ -156,7 +162,8 @@ class ScatterReader:
         model = self._models.of_body(obj) if proxy else look.model
         role = self._bodies.role(obj, body_type(source), motion)
         release = self._bodies.release_step(source) if role == "dynamic" else 0
-        # Thousands of whole paths take much memory, so each is kept only as far as it is used.
+        # Thousands of full paths take much memory, so cut a path at the release if no more is
+        # needed.
         is_free = role == "dynamic" and not is_directed(obj)
         path = motion.path[: release + 1] if is_free else motion.path
         physics = read_physics(source, self._meters_per_unit)

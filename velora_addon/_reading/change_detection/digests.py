@@ -50,18 +50,20 @@ KINDS = {
     "CACHEFILE": "cache_files",
     "COLLECTION": "collections",
 }
-# The values that a block's drivers read. Blender does not report a script's edits of them.
+# The digest aspect for the values that a block's drivers read. It is polled, because Blender does
+# not report a script's edits of those values.
 DRIVER_INPUTS = "driver inputs"
-# An object or a collection as modifiers and nodes see it, with all the attributes of its meshes.
+# The digest aspect for an object or a collection that is an input of Geometry Nodes. It includes
+# all the attributes of its meshes.
 _AS_INPUT = "as input"
-# A driver may read these, but they follow from the frame and from what is counted anyway.
+# A driver may read these, but they are derived from the frame and from data that is already hashed.
 _EVALUATED = ("frame_current", "frame_float", "frame_subframe", "matrix", "dimensions")
 
 
 class Reference(NamedTuple):
     kind: str  # a collection in `bpy.data`
     session_uid: int
-    # A part of the block that counts only for some of its users, and so has a digest of its own.
+    # Names a part of the block that matters only to some of its users, and so is hashed separately.
     aspect: str = ""
 
 
@@ -69,7 +71,8 @@ class Reference(NamedTuple):
 class Digest:
     own: bytes
     references: tuple[Reference, ...]
-    # The session_uid of each action whose curves are in it. Blender may report only the action.
+    # The session_uids of the actions whose curves were hashed. When keys are edited, Blender may
+    # report an update of the action only.
     actions: tuple[int, ...] = ()
 
 
@@ -164,7 +167,7 @@ class _Reader:
             yield obj.vertex_groups.keys() if layers == "weights" else layers
 
     def _constraints(self, constraints: Any) -> list[object]:
-        """Of those by which a ragdoll is posed, only their presence counts."""
+        """Return the constraints' properties, but only the names of those that pose a ragdoll."""
         return [
             each.name if each.name in bones.HOLDS else (each.type, self._walker.read(each))
             for each in constraints
@@ -180,10 +183,11 @@ class _Reader:
                 self._walker.replace(muted, "enabled", True)
 
     def _records(self, obj: Any) -> Iterator[object]:
-        """What counts of the settings that are ignored as a whole."""
+        """Yield the values that do matter from the settings groups that `ignored` excludes."""
         settings = body_settings(obj)
         if body_type(obj) == "CHARACTER":
-            # The timeline sees only its capsule, which stands at the bottom of its parts.
+            # On the timeline a character is only a capsule, placed at the bottom of its child
+            # meshes.
             parts = obj.children_recursive
             yield settings.character.radius, settings.character.height
             yield [part.hide_render for part in parts]
@@ -228,7 +232,7 @@ class _Reader:
         return [(self._walker.read(each), bool(each.group and each.group.mute)) for each in curves]
 
     def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
-        """The values, or the keys, of what the drivers read and no other digest covers."""
+        """Return the values or F-curves of the driver inputs that no other digest covers."""
         content: list[object] = []
         animated: dict[Any, dict[Any, list[Any]]] = {}
         for owner, name, value in _driver_targets(drivers, scene):
@@ -253,7 +257,7 @@ class _Reader:
 
 
 def _may_count(block: Any, path: str) -> bool:
-    """False for the path of a property that is known not to count."""
+    """Return False if the path leads to a property that is known not to affect a simulation."""
     if (found := resolve(block, path)) is None:
         return True
     owner, name = found
@@ -288,7 +292,7 @@ def _value(block: Any, path: str) -> Any:
 
 
 def _pixels(image: Any) -> object:
-    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # whose pixels follow the frame
+    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # their pixels change with the frame
         return bpy.path.basename(image.filepath)
     values = np.empty(len(image.pixels), dtype=np.float32)
     image.pixels.foreach_get(values)

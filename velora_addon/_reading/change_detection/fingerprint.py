@@ -1,8 +1,8 @@
-"""Tells whether a scene is still the one that was simulated.
+"""Detects whether a scene has changed since it was simulated.
 
-Blender's update reports are only hints of where to look: they also come for selecting, for our
-own poses and for every animated object. A comparison of digests decides. No Blender object is
-kept between calls, since an undo can free it.
+Depsgraph updates only hint at which data-blocks to hash again: they also come for selection
+changes, for Velora's own poses and for every animated object. A comparison of digests decides. No
+Blender object is kept between calls, since an undo can free it.
 """
 
 import hashlib
@@ -26,19 +26,19 @@ class Fingerprint:
         self._digests: dict[Reference, Digest] = {}
         self._members: list[Reference] = []
         self._touched: set[int] = set()
-        self._polled: list[Reference] = []  # those that are looked at every time
+        self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = b""
 
     @property
     def has_blocks(self) -> bool:
-        """Whether there is anything to touch."""
+        """Whether any data-block has been hashed. Until then `touch` has no effect."""
         return bool(self._digests)
 
     def touch(self, session_uids: Iterable[int]) -> None:
         self._touched.update(session_uids)
 
     def take(self, scene: bpy.types.Scene, objects: list[bpy.types.Object] | None = None) -> str:
-        """The fingerprint now. Only new and touched data-blocks are looked at again."""
+        """Return the current fingerprint. Only new and touched data-blocks are hashed again."""
         objects = members_of(scene) if objects is None else objects
         parts = parts_by_compound(scene, objects).values()
         objects = list(dict.fromkeys([*objects, *(part for each in parts for part in each)]))
@@ -77,7 +77,7 @@ class Fingerprint:
             inputs = set(digest.references if digest else ()) - seen
             seen |= inputs
             references.extend(inputs)
-        # An image is too slow to read again at every look.
+        # Skip images, which are too slow to hash on every check.
         self.touch(each.session_uid for each in seen if each.kind != "images")
 
     def _combine(self, blocks: "_Blocks") -> None:
@@ -93,10 +93,10 @@ class Fingerprint:
 
 
 def _graph_digest(digests: dict[Reference, Digest], members: list[Reference]) -> bytes:
-    """Of the blocks and of which refers to which, with no regard to their names or their order.
+    """Hash the data-blocks and their reference graph, independently of names and order.
 
-    Each block's label takes in those of the blocks that it refers to, round after round, until that
-    tells no more of them apart (colour refinement, after Weisfeiler and Leman).
+    Each block's label is rehashed with the labels of the blocks that it refers to, until the number
+    of distinct labels stops growing (Weisfeiler-Leman colour refinement).
     """
     rows, in_scene = {reference: row for row, reference in enumerate(digests)}, set(members)
     inputs = [[rows[each] for each in digest.references] for digest in digests.values()]

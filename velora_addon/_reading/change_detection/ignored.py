@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-# By the name of a struct, which stands for its subtypes too: patterns for its properties' names.
+# Glob patterns of the ignored property names, by struct name. They apply to subtypes too.
 _IGNORED = {
     "": (
         "rna_type select select_* show_expanded* active active_* is_active open_* use_pin* lock "
@@ -57,7 +57,8 @@ _IGNORED = {
     "Modifier": "name show_render show_in_editmode show_on_cage",
     "NodesModifier": "bakes bake_* panels node_warnings show_group_selector show_manage_panel",
     "ParticleSystem": "name particles child_particles",
-    "ParticleSettings": "trail_count display_* show_*",  # Blender changes the first as it loads
+    # Blender changes `trail_count` when it loads a file.
+    "ParticleSettings": "trail_count display_* show_*",
     "PointCache": "name index point_caches compression use_disk_cache use_library_path",
     "Action": "pose_markers frame_range fcurves groups id_root slots layers",
     "AnimData": "drivers action_tweak_storage *slot*",
@@ -111,7 +112,7 @@ _STORED = {
     "Modifier": ("is_bound", "is_bind"),
 }
 
-# Each set names one stored value. Keys under one of the names change what the others show.
+# Each set holds the aliases of one stored value. Keying one of them animates them all.
 _ALIASES = {
     "Constraint": [{"mute", "enabled"}],
     "SimpleDeformModifier": [{"angle", "factor"}],

@@ -11,7 +11,7 @@ from ..._channels import points
 from .properties import array_of, checksum
 
 _EDGE_LAYERS = ("crease_", "bevel_weight_", ".edge_verts")
-# These are known to shape a mesh by no other layers than those and the vertex weights.
+# These modifiers are known to read no mesh layers other than `_EDGE_LAYERS` and vertex weights.
 _PLAIN_MODIFIERS = {"SUBSURF", "MULTIRES", "BEVEL", "MIRROR", "ARRAY", "SOLIDIFY", "ARMATURE"}
 _PLAIN_MODIFIERS |= {"TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT", "BOOLEAN", "SIMPLE_DEFORM"}
 _PLAIN_MODIFIERS |= {"LATTICE", "CURVE", "SMOOTH", "WELD", "SCREW", "COLLISION", "REMESH", "CAST"}
@@ -34,7 +34,10 @@ _VALUES: dict[str, tuple[str, int, Any]] = {
 
 
 def layers_read(obj: Any) -> Iterator[str]:
-    """Only what may matter, so that unwrapping or painting a prop does not outdate a bake."""
+    """Yield the groups of mesh layers that may affect the object's evaluated shape.
+
+    The others are not hashed, so that unwrapping or painting an object does not outdate a bake.
+    """
     modifiers = [each for each in obj.modifiers if not points.is_ours(each)]
     if obj.type != "MESH":
         return
@@ -88,11 +91,11 @@ def _geometry(mesh: Any, layers: str) -> object:
 
 
 def attributes_of(geometry: Any, starts: tuple[str, ...] = ()) -> object:
-    """Those whose names start so. By default all that the user can see."""
+    """Return checksums of the attributes with these name prefixes, or of all visible ones."""
     found = []
     for attribute in sorted(geometry.attributes, key=lambda each: each.name):
         name = attribute.name
-        # Names with a dot hold the selection and the like.
+        # Attributes whose names start with a dot are internal, such as the selection.
         is_read = name.startswith(starts) if starts else not name.startswith(".")
         if is_read and attribute.data_type in _VALUES and len(attribute.data):
             values = array_of(attribute.data, *_VALUES[attribute.data_type])

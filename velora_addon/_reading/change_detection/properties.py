@@ -1,7 +1,8 @@
-"""Turns all the properties of a Blender struct that count into plain data, for a digest.
+"""Converts the relevant properties of a Blender struct to plain data, for hashing.
 
-A value that an older file would have is left out, so that a new property of Blender or of Velora
-puts no bake out of date. An animated value is left out too, since its keys count instead.
+A property is omitted while it has the value that an older file would give it, so a new property of
+Blender or of Velora outdates no bake. An animated value is omitted too, since its keyframes are
+hashed instead.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ import numpy as np
 
 from .ignored import ADDED_WITH_A_DEFAULT, counts, names_of
 
-# Collections of these can be long, and are read a property at a time for all their items.
+# Collections of these types can be long, so they are read with one `foreach_get` per property.
 _BULK = {"Keyframe", "FCurveSample", "SplinePoint", "BezierSplinePoint", "LatticePoint"}
 _BULK |= {"ShapeKeyPoint", "TextCharacterFormat", "MeshSkinVertex"}
 _DTYPES = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": bool}
@@ -25,9 +26,9 @@ _CUSTOM_PATH = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 
 class _Property(NamedTuple):
     name: str
-    kind: str  # Blender's type for it, or FILE for a path
+    kind: str  # the RNA property type, or FILE for a file path
     default: object
-    width: int  # 0 if it is no array
+    width: int  # the array length, or 0 for a scalar
     is_runtime: bool
 
 
@@ -68,7 +69,10 @@ def counted_names(cls: Any) -> frozenset[str]:
 
 
 def resolve(block: Any, path: str) -> tuple[Any, str] | None:
-    """The struct and the name of the property at a data path. A custom one's name starts with [."""
+    """Return the owning struct and the property name for a data path, or None if it is invalid.
+
+    The name of a custom property is prefixed with "[".
+    """
     if custom := _CUSTOM_PATH.fullmatch(path):
         start, name = custom[1], f"[{bpy.utils.unescape_identifier(custom[2])}"
     else:
@@ -81,7 +85,10 @@ def resolve(block: Any, path: str) -> tuple[Any, str] | None:
 
 
 def plain(value: Any) -> object:
-    """A value whose `repr` holds all of it, and no address. A matrix is flattened."""
+    """Convert a value to plain data whose `repr` is complete and has no memory address.
+
+    A matrix is flattened.
+    """
     if isinstance(value, str | int | float):
         return value
     if isinstance(value, set):
@@ -112,7 +119,7 @@ class Walker:
     """Reads the structs of one data-block."""
 
     def __init__(self, block: Any, refer: Callable[[Any], None]) -> None:
-        """`refer` is told of each other data-block that is pointed to."""
+        """`refer` is called with every other data-block that a property points to."""
         self._block, self._refer = block, refer
         # By the address of a struct and the name of a property.
         self._animated: dict[int, dict[str, set[int]]] = {}
@@ -121,18 +128,21 @@ class Walker:
         self._seen: dict[type, dict[int, int]] = {}
 
     def leave_out(self, struct: Any, name: str, index: int) -> None:
-        """One animated value."""
+        """Exclude one animated value, since its keyframes are hashed instead."""
         self._animated_types.add(type(struct))
         indices = self._animated.setdefault(struct.as_pointer(), {})
         for each in names_of(struct.bl_rna, name):
             indices.setdefault(each, set()).add(index)
 
     def replace(self, struct: Any, name: str, value: object) -> None:
-        """Count the user's value in place of one that Velora has put there."""
+        """Hash the user's own `value` instead of the one that Velora wrote to a property."""
         self._replaced.setdefault(struct.as_pointer(), {})[name] = value
 
     def read(self, struct: Any) -> object:
-        """Empty if all properties have their defaults. A struct read before gives its number."""
+        """Return the (name, value) of each relevant property that differs from its default.
+
+        A struct that was already read returns its serial number instead, which ends cycles.
+        """
         address, seen = struct.as_pointer(), self._seen.setdefault(type(struct), {})
         if address in seen:
             return seen[address]
@@ -159,7 +169,7 @@ class Walker:
         return found
 
     def custom(self, struct: Any) -> list[object]:
-        """Its custom properties."""
+        """Return a struct's custom properties as plain data."""
         animated = self._animated.get(struct.as_pointer(), {})
         found: list[object] = []
         for name, value in sorted(struct.items()):
@@ -169,7 +179,7 @@ class Walker:
         return found
 
     def _pointed(self, struct: Any, holder: Any) -> object:
-        """A struct is read in place, unless it belongs to another data-block than its holder."""
+        """Read a pointer's target inline, or only report it if it belongs to another data-block."""
         owner = struct.id_data
         if owner is not None and owner != holder.id_data and not owner.is_embedded_data:
             self._refer(owner)
@@ -204,7 +214,10 @@ def _without(value: Any, default: Any, indices: set[int]) -> object:
 
 
 def _file_state(path: str, block: Any) -> object:
-    """Without the folder, which saving the .blend elsewhere changes."""
+    """Return a file's name, size and modification time.
+
+    The folder is left out, because saving the .blend elsewhere changes it.
+    """
     file = Path(bpy.path.abspath(path, library=block.library))
     try:
         status = file.stat()

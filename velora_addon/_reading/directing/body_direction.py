@@ -21,7 +21,10 @@ _LEAST_MASS = 1e-6
 
 
 def with_first_values(scene: bpy.types.Scene, description: Description) -> Description:
-    """Keyed settings as they are at the first frame, and not at the frame on view."""
+    """Return the description with keyed settings at their values of the first frame.
+
+    The properties themselves hold the values of the current frame.
+    """
     owners = {body.owner for body in description.bodies}
     objects = [obj for obj in scene.objects if obj.animation_data and obj.session_uid in owners]
     objects = [obj for obj in objects if body_type(obj) != "NONE"]
@@ -47,7 +50,10 @@ def read_body_directions(
     frames: list[float],
     problems: list[Problem],
 ) -> Iterator[tuple[int, BodyDirection]]:
-    """By the key of each body that may have any. `frames` has one for each step."""
+    """Yield the key and the direction of each body that may have one.
+
+    `frames` holds the frame at which to sample each step.
+    """
     objects = {
         obj.session_uid: obj
         for obj in scene.objects
@@ -83,7 +89,7 @@ def _keyed_numbers(
 
 
 def _in_use(columns: Columns, body: Body) -> Columns:
-    """Without the numbers that a body of its type, or with a density, makes no use of."""
+    """Return only the keyed settings that apply to a body, given its type and its mass mode."""
     names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
     found = {name: columns[name] for name in names if name in columns}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:

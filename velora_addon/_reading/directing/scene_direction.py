@@ -35,7 +35,7 @@ FIELD_VALUES = (
     *("radial_falloff", "use_radial_min", "radial_min", "use_radial_max", "radial_max"),
     *("use_gravity_falloff", "use_global_coords"),
 )
-# Blender shows one stored number under several names, and keys it under the one that was clicked.
+# Each group names one stored value. Blender keys it under whichever name the user clicked.
 FIELD_ALIASES = (
     ("strength", "linear_drag"),
     ("flow", "inflow"),
@@ -44,13 +44,14 @@ FIELD_ALIASES = (
 )
 _MOST_DRAG = 2.0  # Blender's limit on both coefficients of a Drag field
 _TURBULENCE_RATIO = 0.5  # the standard deviation of Blender's noise over that of Velora's
-_SHORTEST_STEP = 1e-6  # the engine's
-# A step is at most this much longer than its neighbour. A jump of 1000 makes a stack hop by 3 cm.
+_SHORTEST_STEP = 1e-6  # in seconds; the shortest step that the engine accepts
+# The largest ratio between the lengths of consecutive steps. A sudden ratio of 1000 makes a stack
+# of bodies hop by 3 cm.
 _STEEPEST = 1.25
 
 
 def directed(scene: bpy.types.Scene, description: Description) -> Description:
-    """The description with its direction."""
+    """Return the description with its force fields, keyed settings and activation added."""
     clock = description.environment.clock
     middles = [frame + 0.5 / clock.steps_per_frame for frame in clock.step_frames()]
     problems = [*description.problems, *_unfollowed(scene)]
@@ -71,7 +72,7 @@ def directed(scene: bpy.types.Scene, description: Description) -> Description:
 
 
 def _eased(seconds: Array) -> Array:
-    """The same lengths of steps, but that short ones next to long ones are longer."""
+    """Lengthen short steps until no two neighbours differ by more than `_MAX_STEP_RATIO`."""
     lengths = seconds.tolist()
     for _ in ("forwards", "backwards"):
         lengths = [*accumulate(lengths, lambda last, now: max(now, last / _STEEPEST))][::-1]
@@ -122,7 +123,8 @@ def _fields(
             field = _as_on_rigid_bodies(field, scene.render.fps)
         fields.append(field)
         problems += _field_problems(obj, field)
-    # Sums depend on their order, and a shot must not depend on names.
+    # Sort by value: floating-point sums depend on their order, and results must not depend on
+    # names.
     return sorted(fields, key=lambda each: (each.kind, each.path[0].tolist(), each.seed))
 
 
@@ -163,11 +165,14 @@ def _field(obj: Any, motion: Motion | None, keyed: Columns) -> Field:
 
 
 def _along_own_z(motion: Motion) -> Array:
-    """Its path, turned so that z is the object's Z axis also under a mirror or a shear."""
+    """Return a field's poses, rotated so that z is the object's Z axis.
+
+    The two differ if the object is mirrored or sheared.
+    """
     axes = motion.stretch[:, :, 2]
     normals = np.cross((0.0, 0.0, 1.0), axes)
     sines = np.linalg.norm(normals, axis=1, keepdims=True)
-    # An exact mirror leaves the axis of the half turn open, and any in the XY plane will do.
+    # An exactly mirrored z needs a half turn about any axis in the XY plane, so use x.
     is_tilted = sines > 1e-5 * np.abs(axes[:, 2:])
     normals = np.where(is_tilted, normals / np.maximum(sines, 1e-300), (1.0, 0.0, 0.0))
     turns = spatial.from_rotation_vector(normals * np.arctan2(sines * is_tilted, axes[:, 2:] + 0.0))

@@ -21,19 +21,19 @@ _DEFORMERS |= {"BUILD", "EXPLODE", "PARTICLE_INSTANCE"}
 _TARGETS = ("object", "target", "object_from", "object_to", "origin", "texture_coords_object")
 _CLOCKS = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
 _DEEPEST = 4
-# For all the frames of one mesh.
+# The memory limit for all the sampled frames of one mesh.
 _MOST_BYTES = 400e6
-# Less than this share of a mesh's size is rounding.
+# A vertex that moves by less than this fraction of the mesh's size counts as not moving.
 _STILL = 1e-5
 
 
 class UnfollowedError(Exception):
-    """A deformation cannot be followed. Its arguments are the cause and the fix."""
+    """A deforming mesh cannot be sampled. The arguments are the cause and the fix."""
 
 
 def may_deform(obj: Any, depth: int = 0) -> bool:
-    """False only if its mesh and its instances are the same at every frame."""
-    # Objects can refer to each other in a circle.
+    """Return False only if the object's mesh and instances are the same at every frame."""
+    # Limit the recursion depth, since objects can refer to each other in a cycle.
     if depth > _DEEPEST or changing_paths(getattr(obj.data, "shape_keys", None)):
         return True
     if obj.type in ("CURVE", "SURFACE", "FONT", "META") and changing_paths(obj.data):
@@ -55,7 +55,7 @@ def _may_change(obj: Any, modifier: Any, depth: int) -> bool:
     nodes = [node for tree in trees for node in tree.nodes]
     if any(map(changing_paths, trees)) or any(node.bl_idname in _CLOCKS for node in nodes):
         return True
-    # Nodes that take an object as it is in its own space do not see it move.
+    # Nodes that read another object in its original space are not affected by its transform.
     sees_motion = not trees or any(getattr(n, "transform_space", "") == "RELATIVE" for n in nodes)
     return any(
         (sees_motion and _moves_for(obj, target)) or may_deform(target, depth + 1)
@@ -80,7 +80,7 @@ def _moves_for(obj: Any, target: Any) -> bool:
 
 
 def changes_shape(obj: Any, sources: list[Any]) -> bool:
-    """Whether what a body is made of may deform, or move against it."""
+    """Return whether any of a body's source objects may deform, or move relative to the body."""
     if any(may_deform(each) or _moves_against(each, obj) for each in sources):
         return True
     return any(may_deform(each) or may_move(each) for each in shown_by(sources))
@@ -91,7 +91,7 @@ def _moves_against(part: Any, obj: Any) -> bool:
 
 
 def sample_points(scene: bpy.types.Scene, obj: Any, models: ModelReader, clock: Clock) -> Array:
-    """A body's vertices in its own space, frame by frame, up to the last in which they move."""
+    """Return a body's local vertex positions at each frame, up to the last in which they move."""
     sources = models.sources(obj)
     for each in (*sources, *shown_by(sources)):
         _require_followable(each, models)

@@ -20,7 +20,7 @@ _NO_LEVEL = 2**31 - 1  # what Blender pads an instance's persistent id with
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """What one or more instances show."""
+    """The geometry that one or more instances share."""
 
     model: Model
     sources: tuple[Any, ...]  # the objects that its meshes come from, where Blender knows them
@@ -40,7 +40,10 @@ class Instances:
 
 
 def has_plain_instances(obj: Any) -> bool:
-    """Those that no modifier can move. Blender shows them instead of any from nodes."""
+    """Return whether the object instances by vertices, faces or particles.
+
+    No modifier can move such instances, and Blender shows them instead of any from Geometry Nodes.
+    """
     shown = (each.settings.render_type for each in obj.particle_systems)
     return obj.instance_type in ("VERTS", "FACES") or not {"OBJECT", "COLLECTION"}.isdisjoint(shown)
 
@@ -52,7 +55,10 @@ def may_have_instances(obj: Any) -> bool:
 def read_instances(
     scene: bpy.types.Scene, objects: Iterable[Any], frame: float, most: int = _NO_LEVEL - 1
 ) -> dict[int, Instances]:
-    """By session_uid. Of an object with more than `most`, none are read."""
+    """Return the objects' instances at a frame, by session_uid.
+
+    An object with more than `most` gets an empty result with `is_cut_short` set.
+    """
     objects = list(objects)
     if not objects:
         return {}
@@ -86,10 +92,11 @@ def read_instances(
 
 
 def _probe(most: int) -> Any:
-    """Blender lists only the innermost instances, under ids that the user's nodes may have set.
+    """Build a node group that exposes an object's top-level instances to the depsgraph iterator.
 
-    This numbers the outermost, puts them all at the origin, and adds one more instance: a mesh
-    with a point for each, which holds the transform that it had.
+    Blender lists only the innermost instances, under ids that the user's nodes may have set. This
+    group sets the id of each top-level instance to its index and resets its transform. It also adds
+    one more instance: a mesh with one point per instance, which stores the original transform.
     """
     tree = Tree(".Velora probe")
     add = tree.add
@@ -122,7 +129,7 @@ class _Gatherer:
         self._parts: dict[int, list[tuple[Mesh, tuple[float, ...], Any]]] = {}
 
     def take(self, each: Any, is_plain: bool, meshes: dict[int, Mesh | None]) -> None:
-        """`each` is valid only until Blender moves on to the next."""
+        """Copy the data of a depsgraph instance, which is valid only during its iteration."""
         system = each.particle_system
         if is_plain and (
             len(self._parts) > self._most or (system and system.settings.type != "HAIR")

@@ -13,12 +13,15 @@ from ..animation.motion import Motion
 from .deforming import may_deform
 from .instances import Instances, read_instances
 
-# For an instance at a step: its matrix, and the pose and the scale that are made from that.
+# The memory per instance and step: a matrix, and the pose and the scale derived from it.
 _INSTANCE_BYTES = 600
 
 
 def with_defined_rotations(path: Array, stretches: Array) -> Array:
-    """A matrix with a scale of zero has no rotation, so such a step takes that of the next."""
+    """Give each step with zero scale the rotation of the next step that has a scale.
+
+    The rotation of a zero matrix is undefined.
+    """
     is_sized = stretches.any(axis=(1, 2))
     if is_sized.all() or not is_sized.any():
         return path
@@ -30,9 +33,10 @@ def with_defined_rotations(path: Array, stretches: Array) -> Array:
 def instances_until(
     scene: Any, obj: Any, motion: Motion, clock: Clock, last: int
 ) -> tuple[Instances, Array]:
-    """An object's instances at a step, and their world matrices at each step up to that one.
+    """Return an object's instances at step `last`, and their world matrices at each step to it.
 
-    They are matched by index. At a frame that has another number of them, they have no size.
+    Instances are matched across frames by index. At a frame with a different number of instances,
+    they all get zero scale.
     """
     per_frame = clock.steps_per_frame
     frames = math.ceil(last / per_frame)

@@ -20,17 +20,17 @@ class Mesh:
     points: Array
     triangles: Array
     digest: bytes
-    pieces: Sequence["Piece"] = ()  # what it was joined from
+    pieces: Sequence["Piece"] = ()  # the pieces that were joined to make this mesh
 
 
 class Piece(NamedTuple):
     mesh: Mesh
     matrix: Array
-    shape: str = "AUTO"  # what it collides as in a compound
+    shape: str = "AUTO"  # its Shape setting as a part of a compound
 
 
 class Model:
-    """All the meshes that something is seen as, in its own frame."""
+    """All the meshes that make up an object or an instance, in its local space."""
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = [piece for piece in pieces if len(piece.mesh.points)]
@@ -57,7 +57,7 @@ class Model:
 
 def transformed(mesh: TriangleMesh, matrix: Array) -> TriangleMesh:
     with np.errstate(invalid="ignore"):
-        # A mirror turns faces inside out.
+        # A negative determinant turns faces inside out, so reverse their winding.
         order = -1 if np.linalg.det(matrix) < 0 else 1
         points = mesh.positions @ matrix[:3, :3].T + matrix[:3, 3]
     return TriangleMesh(points, np.ascontiguousarray(mesh.indices[:, ::order]))
@@ -95,14 +95,14 @@ def matrix_of(evaluated: Any) -> Array:
 
 
 def corners_of(obj: Any, matrix: Array | None = None) -> Array:
-    """Of its bounding box, in the world: where it is, or under another world matrix."""
+    """Return the world-space corners of an object's bounding box, under `matrix` if given."""
     matrix = matrix_of(obj) if matrix is None else matrix
     with np.errstate(invalid="ignore"):
         return np.asarray(np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3])
 
 
 def undone(matrix: Array) -> Array:
-    """The inverse, also of a matrix that flattens. One that is not finite stays so."""
+    """Return a matrix's pseudo-inverse, or the matrix itself if it is not finite."""
     return np.asarray(np.linalg.pinv(matrix)) if np.isfinite(matrix).all() else matrix
 
 

@@ -26,7 +26,7 @@ _MOST_SCENERY_TRIANGLES = 1_000_000
 
 
 class ModelReader:
-    """Copies share one model."""
+    """Reads the geometry of objects, and caches it so that duplicates share one model."""
 
     def __init__(
         self, depsgraph: Any, instances: dict[int, Instances], parts: dict[Any, list[Any]]
@@ -38,7 +38,7 @@ class ModelReader:
         self._orders: dict[Any, list[Any]] = {}
 
     def later(self, depsgraph: Any) -> "ModelReader":
-        """For another frame. Models keep their instances, and the order of their pieces."""
+        """Return a reader for another frame, with the same instances and order of parts."""
         reader = ModelReader(depsgraph, self.instances, self.parts)
         reader._orders = self._orders
         return reader
@@ -50,7 +50,7 @@ class ModelReader:
         return [proxy_of(obj) or obj]
 
     def of_body(self, obj: Any) -> Model:
-        """What it collides with."""
+        """Return the geometry that a body collides with: its parts, its proxy or its own."""
         if self.parts.get(obj):
             return self._compound(obj)
         if proxy := proxy_of(obj):
@@ -72,7 +72,7 @@ class ModelReader:
         return self._bases[key]
 
     def of_object(self, obj: Any) -> Model:
-        """What it is seen as."""
+        """Return an object's visible geometry, including its instances."""
         key = _source(obj).session_uid
         if key not in self._models:
             if is_instance(obj):
@@ -84,7 +84,7 @@ class ModelReader:
         return self._models[key]
 
     def leave_out_heavy(self, obj: Any) -> bool:
-        """Drop instances that would hold up every save, and say whether there were any."""
+        """Drop scenery instances so heavy that every save would stall. Return whether any were."""
         keys = [each.session_uid for each in instancers_in([obj])]
         for key in keys:
             looks = Counter(self.instances[key].looks).items()
@@ -96,7 +96,7 @@ class ModelReader:
     def own_mesh(self, obj: Any) -> Mesh:
         key = _source(obj).session_uid
         if key not in self._meshes:
-            # There is no depsgraph if all objects are plain.
+            # There is no depsgraph if no object needs evaluating (see `motion.is_plain`).
             evaluated = obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
             has_mesh = obj.type in HAVE_GEOMETRY
             self._meshes[key] = mesh_of_object(evaluated) if has_mesh else read_mesh(None)
@@ -106,7 +106,7 @@ class ModelReader:
         has_own = is_solid(obj) and body_settings(obj).parts == "ALL"
         pieces = list(self._from_source(obj).pieces) if has_own else []
         if obj not in self._orders:
-            # By place, so that renaming a part does not change how a scene plays out.
+            # Sort by transform, so that renaming a part does not change the result.
             self._orders[obj] = sorted(self.parts[obj], key=lambda p: self._within(obj, p).tolist())
         for part in self._orders[obj]:
             pieces += _shaped(self._from_source(part).placed(self._within(obj, part)), part)
@@ -123,7 +123,8 @@ class ModelReader:
         with np.errstate(invalid="ignore"):
             if np.linalg.det(outer) or not _is_held(obj, part):
                 return undone(outer) @ inner
-        # A body that is scaled to nothing has lost its parts' places in their world matrices.
+        # The body's matrix is singular, so the part's relative transform cannot be recovered from
+        # world matrices. Multiply the local matrices along the parent chain instead.
         links = takewhile(lambda link: link != obj, (part, *ancestors(part)))
         evaluated = (link.evaluated_get(self._depsgraph) for link in links)
         steps = [np.array(each.matrix_parent_inverse @ each.matrix_basis) for each in evaluated]
@@ -131,13 +132,16 @@ class ModelReader:
 
 
 def has_base_source(obj: Any) -> bool:
-    """Whether it collides with its mesh as that is before shape keys and modifiers."""
+    """Return whether a body collides with its base mesh, before shape keys and modifiers."""
     is_body = obj.type == "MESH" and body_type(obj) != "NONE"
     return is_body and body_settings(obj).mesh_source == "BASE"
 
 
 def _is_held(obj: Any, proxy: Any) -> bool:
-    """Then the proxy counts where it stands. Any other only lends the body its mesh."""
+    """Return whether a proxy is a descendant of the body.
+
+    Such a proxy keeps its transform relative to the body. Of any other, only the mesh is used.
+    """
     return obj in ancestors(proxy)
 
 
@@ -148,20 +152,20 @@ def _shaped(pieces: list[Piece], obj: Any) -> list[Piece]:
 
 
 def _source(obj: Any) -> Any:
-    """The data-block that decides its look."""
+    """Return the data-block that determines an object's geometry, for use as a cache key."""
     if obj.type == "MESH" and obj.instance_type == "NONE" and not obj.modifiers:
         return obj.data
     return obj.instance_collection if is_instance(obj) else obj
 
 
 def instancers_in(objects: Iterable[Any]) -> set[Any]:
-    """Those that may have instances of their own, also within the collections that are shown."""
+    """Return the objects that may have instances, including those in instanced collections."""
     objects = list(objects)
     return set(filter(may_have_instances, (*objects, *shown_by(objects))))
 
 
 def shown_by(objects: Iterable[Any]) -> list[Any]:
-    """The solid objects in the collections that these instance, however deeply."""
+    """Return the solid objects in the collections that these objects instance, recursively."""
     found: list[Any] = []
     seen = set()
     for obj in chain(objects, found):
@@ -172,7 +176,7 @@ def shown_by(objects: Iterable[Any]) -> list[Any]:
 
 
 def solid_parts(collection: Any) -> list[Any]:
-    """The meshes that an instance of it renders, and the instances that render any."""
+    """Return a collection's objects that render a mesh, directly or by instancing."""
     found: dict[int, Any] = {}
     collections = [collection]
     for each in collections:

@@ -1,4 +1,4 @@
-"""Shapes from models. Copies share one, and so do successive reads of a scene."""
+"""Converts models to collision shapes, cached across duplicates and successive reads."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,11 +19,13 @@ from .meshes import Mesh, Model
 
 # Unless Compound is asked for, a body of more pieces than this is taken as one mesh.
 _MOST_PIECES = 128
-# Beyond these scales, rounding and the engine's limits decide, so no shape is derived from another.
+# A shape is derived by scaling another only within this range of scales. Outside it, rounding and
+# the engine's limits affect which shape is chosen.
 _TAME = 1e-6, 1e6
 _UNIT = np.eye(3)
 
-# A shape lives for as long as a description uses it. The next read starts before that one ends.
+# A shape stays cached while a description uses it. The previous description is still alive during
+# the next read, so unchanged shapes are reused.
 _shapes: WeakValueDictionary[object, Shape] = WeakValueDictionary()
 
 
@@ -47,7 +49,10 @@ class ShapeReader:
     def read(
         self, model: Model, stretch: Array, wanted: str, is_dynamic: bool
     ) -> tuple[Shape, Problem | None]:
-        """`stretch` is the part of the object's matrix that a rigid pose cannot hold, `rounded`."""
+        """Return the collision shape of a model, and any problem with the Shape setting `wanted`.
+
+        `stretch` is the object's scale and shear matrix, after `motion.rounded`.
+        """
         pieces = model.pieces
         is_split = is_dynamic and wanted in ("AUTO", "DECOMPOSED") and len(pieces) <= _MOST_PIECES
         if wanted == "COMPOUND" or (is_split and len(pieces) > 1):
@@ -71,11 +76,12 @@ class ShapeReader:
         if known := self._known(key):
             return known
         otherwise = "AUTO" if wanted == "COMPOUND" else wanted
-        # A part that is scaled to nothing is not seen either.
+        # Skip parts with zero scale, which are invisible too.
         pieces = [piece for piece in model.pieces if (stretch @ piece.matrix[:3, :3]).any()]
         matrices = np.array([piece.matrix[:3] for piece in pieces])
         if not pieces or not np.isfinite(matrices).all():
-            return self._single(model.joined, stretch, otherwise, is_dynamic)  # which says why not
+            # This raises the error that explains why the model is unusable.
+            return self._single(model.joined, stretch, otherwise, is_dynamic)
         matrices = stretch @ matrices
         rotations, stretches = spatial.split_linear(matrices[:, :, :3])
         choices = [
@@ -85,7 +91,7 @@ class ShapeReader:
         poses = np.concatenate([matrices[:, :, 3], rotations], axis=1)
         shape = compounds.assembled([choice.shape for choice in choices], poses)
         problem = next((choice.problem for choice in choices if choice.problem), None)
-        # The setting at fault is a part's, which a fix of the body's would not reach.
+        # Drop the remedy: it would change the body's setting, but the faulty one is a part's.
         return self._keep(key, Choice(shape, problem and replace(problem, remedy="")))
 
     def _single(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
@@ -98,7 +104,10 @@ class ShapeReader:
         return self._keep(key, choice)
 
     def _derived(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice | None:
-        """From the shape of the mesh itself, so that it is studied once for all of its sizes."""
+        """Scale the shape of the unscaled mesh, so that the mesh is analysed once for all sizes.
+
+        Returns None unless the scale is uniform or the mesh is an axis-aligned box.
+        """
         (x, *xy), (yx, y, yz), (*zx, z) = stretch.tolist()
         if yx or yz or any(xy) or any(zx) or (x, y, z) == (1, 1, 1):
             return None
@@ -119,7 +128,7 @@ class ShapeReader:
 
 
 def _chosen(mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:
-    # A mirror turns faces inside out.
+    # A negative determinant turns faces inside out, so reverse their winding.
     triangles = mesh.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else mesh.triangles
     with np.errstate(invalid="ignore"):
         points = mesh.points @ stretch.T

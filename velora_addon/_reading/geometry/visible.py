@@ -11,17 +11,17 @@ from .meshes import read_mesh, transformed
 
 
 def triangles_in(mesh: Any) -> TriangleMesh:
-    """Of a `bpy.types.Mesh`, in its own frame."""
+    """Return the triangles of a `bpy.types.Mesh` in its local space."""
     found = read_mesh(mesh)
     return TriangleMesh(found.points, found.triangles)
 
 
 def visible_meshes(depsgraph: Any, objects: Iterable[Any]) -> dict[Any, list[TriangleMesh]]:
-    """What each of the objects shows, in the world. Those that show nothing are left out."""
+    """Return each object's visible meshes in world space. Objects with none are omitted."""
     wanted = set(objects)
     found: dict[Any, list[TriangleMesh]] = {}
     read: dict[int, TriangleMesh] = {}
-    # Text and curves come by as themselves, and again as an instance of their mesh.
+    # The depsgraph lists text and curves twice: as themselves, and as an instance of their mesh.
     for each in depsgraph.object_instances:
         owner = (each.parent if each.is_instance else each.object).original
         if owner not in wanted or each.object.type != "MESH" or not each.show_self:

@@ -26,7 +26,7 @@ _ORIGIN = np.array([0.0, 0.0, 0.0, *spatial.IDENTITY])
 
 
 def read_settings(group: Any) -> JointSettings:
-    """As they are at the frame on view."""
+    """Return a joint's settings as they are at the current frame."""
     values = {name: getattr(group, name) for name in _JOINT_FIELDS}
     for name in AXES_OF.get(group.type, ()):
         stored = getattr(group, name)
@@ -37,7 +37,7 @@ def read_settings(group: Any) -> JointSettings:
 
 
 def markers_of(joints: list[bpy.types.Object]) -> set[bpy.types.Object]:
-    """The objects whose places the joints need."""
+    """Return the objects whose transforms the joints need: their own objects and end markers."""
     ends = (body_settings(obj).joint.end for obj in joints)
     return {*joints, *(end for end in ends if end)}
 
@@ -51,14 +51,14 @@ class JointReader:
         clock: Clock,
         with_animation: bool,
     ) -> None:
-        """`motions` has the joints' markers."""
+        """`motions` must include the objects that `markers_of` returns."""
         self._motions, self._clock = motions, clock
         self._present = {obj.session_uid for obj in scene.objects}
         frames = clock.step_frames(with_animation)
         self._keyed = sample_settings(scene, objects, "velora.joint.", frames)
 
     def read(self, obj: bpy.types.Object, bodies: Mapping[int, Body]) -> Joint:
-        """It is fixed to the bodies where they are at the first frame."""
+        """Read one joint. Its anchors are computed from the poses at the first frame."""
         group = body_settings(obj).joint
         if group.body is None:
             raise UnusableError("The joint has no Body, or it was deleted.", "Choose its Body.")
@@ -159,7 +159,10 @@ def _changed(settings: JointSettings, values: dict[str, Any]) -> JointSettings:
 
 
 def _slopes(values: Array) -> Array:
-    """The change in each step, so that a servo does not trail its keys. A jump has none."""
+    """Return the change per step, as a feed-forward velocity that keeps a servo from lagging.
+
+    It is the median of three neighbouring differences, so a discontinuity gives no velocity.
+    """
     ahead = np.diff(values, append=values[-1])
     before = np.diff(values, prepend=2 * values[0] - values[min(1, len(values) - 1)])
     after = np.append(ahead[1:], 0.0)

@@ -17,7 +17,10 @@ def link(
     bodies: list[Body],
     ragdolls_data: list[RagdollData],
 ) -> tuple[list[Joint], list[Problem]]:
-    """A joint within a ragdoll is read on the rest pose, once for each armature that uses it."""
+    """Read the joint objects, and return the joints and their problems.
+
+    A joint within a ragdoll is read on the rest pose, once for each armature that uses it.
+    """
     parts = (body for ragdoll_data in ragdolls_data for body in ragdoll_data.bodies.values())
     by_key = {body.key: body for body in (*bodies, *parts)}
     joints: list[Joint] = []

@@ -1,4 +1,7 @@
-"""Reads ragdolls: parts that are laid out on the rest pose, and follow bones until they go limp."""
+"""Reads ragdolls.
+
+Their parts are modelled on the armature's rest pose, and follow the bones until the release.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -26,23 +29,25 @@ from ..checks import newer_settings
 from ..geometry.meshes import matrix_of
 
 _REMAKE = "Use Ragdoll from Armature again."
-_NEVER = 2**62  # a release step
+_NEVER = 2**62  # a release step that is never reached
 
 
 @dataclass
 class RagdollData:
-    """One armature's share of a description. Parts go by the key of the object they come from."""
+    """The bodies and the problems of one ragdoll armature, indexed by each part object's key."""
 
     armature: Any
     release_step: int
-    laid_out: dict[int, Body] = field(default_factory=dict)  # where the objects themselves are
+    # The parts at the poses of their objects, on the rest pose. `bodies` has them following the
+    # bones.
+    laid_out: dict[int, Body] = field(default_factory=dict)
     bodies: dict[int, Body] = field(default_factory=dict)
     ragdoll: Ragdoll | None = None
     problems: list[Problem] = field(default_factory=list)
-    scale: float = 1.0  # of the armature, over that of the one that has the parts
+    scale: float = 1.0  # the armature's scale relative to the armature that owns the parts
 
     def adopt(self, joint: Joint) -> Joint:
-        """A joint between laid-out parts, made to hold as the parts are when they go limp."""
+        """Adapt a joint that was read on the rest pose to this armature's pose at the release."""
         body, base = self.bodies[joint.body], self.bodies[joint.base or 0]
         on_body, on_base = joint.on_body.copy(), joint.on_base.copy()
         on_body[:3] *= self.scale
@@ -52,7 +57,8 @@ class RagdollData:
         held = spatial.relative(poses[1], spatial.compose(poses[0], on_body))
         settings = joint.settings
         if joint.kind == "SIX_DOF":
-            # Animation may stretch a limb or bend it past a limit, and must not be snapped back.
+            # The animation may have stretched a limb or bent it past a limit. Move the anchor and
+            # widen the limits to fit, so that the limb does not snap back on release.
             on_base[:3] = held[:3]
             angles = spatial.twist_and_swing(spatial.relative(on_base, held)[3:]).tolist()
             widened = {each: _widened(each, angles) for each in set(settings)}
@@ -71,7 +77,7 @@ def _widened(settings: JointSettings, angles: list[float]) -> JointSettings:
 
 
 def parts_of(scene: bpy.types.Scene, armature: bpy.types.Object) -> list[bpy.types.Object]:
-    """Its own, or for a copy that was made without them those of the original."""
+    """Return an armature's part objects, or the original's if it was duplicated without them."""
     parts = [(obj, owner) for obj in scene.objects if (owner := ragdoll_of(obj))]
     root = body_settings(armature).ragdoll.stored.root
     for wanted in (armature, root and ragdoll_of(root)):
@@ -88,7 +94,10 @@ def read_ragdoll(
     clock: Clock,
     with_animation: bool,
 ) -> RagdollData:
-    """`motions` has the parts and their armatures. Poses and bakes must be off."""
+    """Read the parts of one ragdoll, and map its bones to them.
+
+    `motions` must include the parts and their armatures. Preview poses and bakes must be disabled.
+    """
     settings, parts = body_settings(armature).ragdoll, parts_of(scene, armature)
     if not parts:
         raise UnusableError("The ragdoll's parts are missing from the scene.", _REMAKE)
@@ -157,7 +166,7 @@ def read_ragdoll(
 
 
 def _carried(body: Body, matrices: Array) -> ParentSpace | None:
-    """The mount of a part at the first frame, continued as its armature moves the object."""
+    """Return a part's parent space at every step, as the armature's motion carries the object."""
     moves = matrices @ np.linalg.inv(matrices[0])
     layout = spatial.pose_of(moves @ spatial.matrix_of(body.path[0]))
     parent_space = body.parent_space
@@ -167,7 +176,7 @@ def _carried(body: Body, matrices: Array) -> ParentSpace | None:
 
 
 def _stand_in(armature: Any, body: Body) -> Body:
-    """A part for a copy of the armature. Its key is negative, since no object shows it."""
+    """Return a part's body for a duplicated armature, with a negative key as it has no object."""
     key = -(armature.session_uid << 32 | body.key)
     return replace(body, key=key, name=f"{armature.name_full}: {body.name}")
 
@@ -175,8 +184,8 @@ def _stand_in(armature: Any, body: Body) -> Body:
 def _sample(
     scene: bpy.types.Scene, armature: Any, clock: Clock, led: int, last: int
 ) -> tuple[Array, Array]:
-    """World matrices by step: the armature's up to `last`, and the bones' up to `led`."""
-    # A matrix of doubles for each bone, in the list and again in the array.
+    """Sample world matrices by step: the armature's up to `last`, the bones' up to `last_posed`."""
+    # Each bone and step takes a 4 x 4 float64 matrix twice: in the list, and in the final array.
     require_memory(led * len(armature.pose.bones) * 256, f'The animation of "{armature.name_full}"')
     matrices, posed = [], []
     with temporary_scene(scene, [armature]) as temporary:

@@ -14,10 +14,11 @@ from ..._model.spatial import Array
 
 Up = Literal["y", "z"]
 
-# Hulls and mesh trees are slow to build, and most edits leave most shapes as they were.
+# Cache the colliders per shape: hulls and mesh BVHs are slow to build, and most edits leave most
+# shapes unchanged.
 _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
 
-# A heightfield is solid this share of its width below its lowest point.
+# A heightfield is solid down to this fraction of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
 _AXIAL = {
     "CAPSULE": core.CapsuleCollider,
@@ -51,14 +52,16 @@ def colliders_of(
     }
     if not shape.is_round:
         options["rolling_resistance"] = 0.0
-    # The engine checks each option of each part, and most are as the prototypes have them.
+    # Pass only the options that differ from the prototype's, since the engine validates every
+    # option for every part.
     prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
     return [prototype.copy(**changes) for prototype in prototypes]
 
 
 def layer_options(physics: Physics) -> dict[str, Any]:
-    # To the engine an empty `collides_with` means everything, so "nothing" is having no layer.
+    # To the engine an empty `collides_with` means all layers. So a collider that collides with
+    # nothing is put on no layer instead.
     return {
         "layers": physics.layers if physics.collides_with else (),
         "collides_with": physics.collides_with if len(physics.collides_with) < 32 else (),

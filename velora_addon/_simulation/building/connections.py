@@ -27,7 +27,7 @@ class Connections:
 
 
 def connect(world: core.World, description: Description, bodies: list[Body]) -> Connections:
-    """`bodies` are in the world's order."""
+    """Add joints, glue and ragdoll collision filters. `bodies` must be in the world's order."""
     pairs = list(zip(bodies, world.bodies, strict=True))
     made = Connections()
     _add_joints(world, description.joints, pairs, made)
@@ -38,8 +38,9 @@ def connect(world: core.World, description: Description, bodies: list[Body]) -> 
         parts = [by_key[key] for key in dict.fromkeys(ragdoll.carriers) if key in by_key]
         for (one, a), (other, b) in _overlapping(parts, ragdoll.release_step):
             if frozenset((one.key, other.key)) not in joined:
-                # A joint that holds nothing, so that the two do not fight the ones that do.
-                # glTF can say this of a joint, but has no `set_collisions_between`.
+                # Disable collisions between overlapping parts, whose contacts would fight the
+                # ragdoll's joints. A joint with all axes free does that, because glTF can export it
+                # and has no equivalent of `set_collisions_between`.
                 free: Any = ("free", "free", "free")
                 world.add(
                     core.SixDofJoint(a, b, linear=free, angular=free, collide_connected=False)
@@ -93,7 +94,7 @@ def _add_glue(world: core.World, pairs: list[_Pair], made: Connections) -> None:
 
 
 def _overlapping(parts: list[_Pair], step: int) -> list[tuple[_Pair, _Pair]]:
-    """The parts of a ragdoll that are inside each other at a step of its animation."""
+    """Return the pairs of a ragdoll's parts that overlap at a step of its animation."""
     solids = [
         (row, facets.placed(spatial.matrix_of(at_step(body.path, step))))
         for row, (body, rigid) in enumerate(parts)

@@ -1,7 +1,7 @@
-"""Deforming colliders, as animated patches that follow the surface.
+"""Deforming colliders, made of kinematic mesh patches that follow the surface.
 
-A patch's rigid motion gives what it touches the right speed. Where its shape has drifted from the
-surface's, it gets new triangles.
+A patch's rigid motion gives its contacts the right surface velocity. When its shape has drifted too
+far from the surface's, its mesh collider is rebuilt.
 """
 
 from contextlib import suppress
@@ -16,21 +16,23 @@ from ..._model.description import Body, Surface
 from ..._model.spatial import Array
 from ..._shapes import patches
 
-# A patch's motion and drift are measured at this many of its vertices.
+# A patch's motion and drift are measured at this many sample vertices.
 _MARKS = 24
-# It is reshaped when one is off by this share of the whole surface's size.
+# A patch is rebuilt when a sample vertex is off by this fraction of the whole surface's size.
 _DRIFT = 0.002
-# Keeps a patch's key apart from those of ragdolls' stand-ins and of instances.
+# These bits keep the keys of patches distinct from those of duplicated ragdoll parts and instances.
 _PATCH = 3 << 30
 
 
 class DeformingCollider:
     _poses: Array
-    _last_marks: Array  # in the world's axes, about each patch's centre
-    _shaped: Array  # the marks in each patch's frame, as its triangles have them
+    # The sample vertices at the previous step, relative to each patch's centre and in world axes.
+    _last_marks: Array
+    # The sample vertices in each patch's frame, as they were when its collider was built.
+    _shaped: Array
 
     def __init__(self, world: core.World, body: Body, pattern: core.Collider) -> None:
-        """Adds the patches to the world. Their surface and layers are those of `pattern`."""
+        """Add the patches to the world, with the friction, restitution and layers of `pattern`."""
         assert body.surface is not None
         self._path, self._surface = body.path, body.surface
         names = ("friction", "restitution", "layers", "collides_with")
@@ -61,7 +63,10 @@ class DeformingCollider:
             world.add(rigid)
 
     def pre_step(self, step: int, row: int) -> None:
-        """Move the patches to the next row of the animation. Row 0 after step 0 is a loop."""
+        """Move the patches to the next row of the animation.
+
+        Row 0 at any step but the first means that the animation has looped.
+        """
         if step and not row:
             self._start_over()
         if row >= self._last_step:
@@ -69,7 +74,8 @@ class DeformingCollider:
         marks = self._surface.in_world(self._path, row + 1, self._marks)
         centers = marks.mean(axis=1)
         marks -= centers[:, None]
-        # From step to step, so that a patch that has shrunk to a line does not spin about it.
+        # Fit the rotation since the previous step, with three tiny fixed points added as
+        # regularisation, so that a patch that has collapsed to a line does not spin about it.
         steady = 1e-6 * self._allowed * np.eye(3)
         before, after = (
             np.concatenate([each, np.broadcast_to(steady, (len(each), 3, 3))], axis=1)
@@ -83,7 +89,7 @@ class DeformingCollider:
         is_last = row + 1 == self._last_step
         has_moved = (marks != self._last_marks).any(axis=(1, 2))
         has_moved |= (centers != self._poses[:, :3]).any(axis=1)
-        # A patch that stands still lets what lies on it sleep.
+        # Move only the patches that changed, so that bodies resting on the others can sleep.
         for index in np.flatnonzero(has_moved).tolist():
             self._poses[index] = poses[index]
             self.rigids[index].move_to(poses[index, :3].tolist(), poses[index, 3:].tolist())
@@ -108,7 +114,7 @@ class DeformingCollider:
         self._shaped[index] = points[np.searchsorted(vertices, self._marks[index])]
         for collider in rigid.colliders:
             rigid.remove_collider(collider)
-        with suppress(core.InvalidMeshError):  # for now it has no area, and nothing to hit
+        with suppress(core.InvalidMeshError):  # the patch currently has no area
             rigid.add_collider(core.MeshCollider(points, self._triangles[index], **self._options))
 
 

@@ -18,10 +18,10 @@ _ROUND_SEGMENTS = 16
 @dataclass(frozen=True, eq=False)
 class Facets:
     points: Array
-    corners: list[list[int]] | Array  # of each face, anticlockwise from outside
+    corners: list[list[int]] | Array  # the vertex indices of each face, anticlockwise from outside
     normals: Array
     centers: Array
-    radii: Array  # of a ball about each centre that holds the face
+    radii: Array  # the radius of each face's bounding sphere about its centre
 
     def placed(self, matrix: Array) -> "Facets":
         turn, shift = matrix[:3, :3].T, matrix[:3, 3]
@@ -35,7 +35,7 @@ class Facets:
         )
 
     def separates(self, points: Array) -> bool:
-        """Whether the points are all outside one face."""
+        """Return whether all the points are outside the plane of some face (a separating plane)."""
         heights = (points @ self.normals.T).min(axis=0)
         return bool((heights >= (self.normals * self.centers).sum(axis=1)).any())
 
@@ -44,7 +44,7 @@ _known: WeakKeyDictionary[Shape, list[Facets]] = WeakKeyDictionary()
 
 
 def facets_of(body: Body, rigid: core.RigidBody) -> list[Facets]:
-    """For each of its colliders, in the body's frame. An endless plane has none."""
+    """Return the faces of each of a body's colliders in its frame. Infinite planes are skipped."""
     if body.shape not in _known:
         bounded = (each for each in rigid.colliders if not isinstance(each, core.PlaneCollider))
         _known[body.shape] = [
@@ -55,14 +55,14 @@ def facets_of(body: Body, rigid: core.RigidBody) -> list[Facets]:
 
 
 def square(center: Array, normal: Array, reach: float) -> Facets:
-    """One face that stands for as much of an endless plane as is needed."""
+    """Return a square face of half size `reach`, to represent a part of an infinite plane."""
     u, v = plane_axes(normal)
     points = center + reach * np.array([-u - v, u - v, u + v, v - u])
     return Facets(points, [[0, 1, 2, 3]], normal[None], center[None], np.array([2 * reach]))
 
 
 def plane_axes(normal: Array) -> Array:
-    """Two rows that make a right-handed frame with the normal."""
+    """Return two unit tangents, as rows, that form a right-handed basis with the normal."""
     x, y, z = normal.tolist()
     a, b, c = (-y, x, 0.0) if abs(z) < 0.7 else (0.0, -z, y)
     return np.asarray(
@@ -72,7 +72,7 @@ def plane_axes(normal: Array) -> Array:
 
 
 def near_pairs(lows: Array, highs: Array) -> Iterator[tuple[int, int]]:
-    """The rows of the boxes that meet, the lower row first."""
+    """Yield the index pairs of overlapping AABBs by sweep and prune, the lower index first."""
     if not len(lows):
         return
     axis = int(np.ptp(lows + highs, axis=0).argmax())

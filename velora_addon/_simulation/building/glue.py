@@ -11,13 +11,13 @@ from ..._model.description import Body
 from ..._model.spatial import Array
 from .facets import Facets, facets_of, near_pairs, plane_axes, square
 
-# Faces count as facing each other up to about 15 degrees apart, which allows for rough cuts.
+# The cosine of 15 degrees. Faces this close to antiparallel can bond, which allows for rough cuts.
 _FACING = 0.966
-# No gap or overlap between pieces is bridged beyond this share of the thinner one's thickness.
+# The largest gap or overlap that glue bridges, as a fraction of the thinner piece's thickness.
 _MOST_GAP = 0.25
-# Less than this share of that thickness squared is an edge or a corner that touches.
+# A contact area below this fraction of that thickness squared is an edge or a corner, and no bond.
 _LEAST_AREA = 1e-3
-# With more faces than this, it pays to drop those that are out of reach first.
+# With more faces than this, it is faster to cull the distant ones first.
 _MANY_FACES = 64
 
 _Polygon = list[tuple[float, float]]
@@ -26,7 +26,7 @@ _Patch = tuple[float, Array, Array]  # area, centre and normal
 
 @dataclass(frozen=True, eq=False)
 class Bond:
-    first: int  # rows of the bodies
+    first: int  # an index into the bodies, like `second`
     second: int
     area: float
     center: Array
@@ -35,7 +35,7 @@ class Bond:
 
 
 def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
-    """At the first frame, in an order that depends only on that of the bodies."""
+    """Return the glue bonds at the first frame, in an order that depends only on the bodies'."""
     bodies = [body for body, _ in pairs]
     pieces = [row for row, body in enumerate(bodies) if body.physics.glue]
     if not pieces:
@@ -65,7 +65,10 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
 
 
 def _grounds_near(bodies: list[Body], pieces: list[int], gap: float) -> list[int]:
-    """A rough choice, which saves finding the faces of all the scenery."""
+    """Return the indices of the static and animated bodies whose bounding spheres are near a piece.
+
+    This cull avoids computing the faces of all the scenery.
+    """
     places = np.array([bodies[row].path[0, :3] for row in pieces])
     reaches = np.array([bodies[row].shape.reach for row in pieces]) + gap
 
@@ -84,10 +87,11 @@ def _reaches(piece: Body, other: Body) -> tuple[float, float] | None:
     if theirs:
         most = _MOST_GAP * min(piece.shape.thickness, other.shape.thickness)
         return (min(max(glue.gap, theirs.gap), most), most) if glue.group == theirs.group else None
-    # A piece that its animation carries off before its release would be pulled back.
+    # A piece that is animated before its release is not glued to static bodies, since the bond
+    # would pull it back.
     if not glue.to_static or (piece.release_step and len(piece.path) > 1):
         return None
-    # Foundations are often sunk into the ground.
+    # Allow an overlap of the piece's full thickness: foundations are often sunk into the ground.
     return min(glue.gap, _MOST_GAP * piece.shape.thickness), piece.shape.thickness
 
 
@@ -118,7 +122,7 @@ def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_P
 
 
 def _clipped(polygon: _Polygon, window: _Polygon) -> _Polygon:
-    """The part of a polygon inside a convex one. Both run anticlockwise."""
+    """Clip a polygon to a convex one (Sutherland-Hodgman). Both must wind anticlockwise."""
     for (ax, ay), (bx, by) in zip(window, window[1:] + window[:1], strict=True):
         sides = [(bx - ax) * (y - ay) - (by - ay) * (x - ax) for x, y in polygon]
         kept = []
@@ -136,7 +140,7 @@ def _clipped(polygon: _Polygon, window: _Polygon) -> _Polygon:
 
 
 def _measured(polygon: _Polygon) -> tuple[float, Array]:
-    """The area and the centroid."""
+    """Return a polygon's signed area and its centroid, by the shoelace formula."""
     twice = x = y = 0.0
     for (ax, ay), (bx, by) in zip(polygon, polygon[1:] + polygon[:1], strict=True):
         cross = ax * by - bx * ay
@@ -147,7 +151,8 @@ def _measured(polygon: _Polygon) -> tuple[float, Array]:
 def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) -> Bond | None:
     area, center, normal = max(patches, key=lambda patch: patch[0])
     if len(patches) > 1:
-        # Pieces that overlap at an edge meet in two directions, which are one contact.
+        # Pieces that overlap at an edge touch in two directions, but get one bond. Merge only the
+        # patches whose normals are within 60 degrees of the largest one's.
         alike = [patch for patch in patches if patch[2] @ normal > 0.5]
         areas, centers, normals = map(np.array, zip(*alike, strict=True))
         area = float(areas.sum())

@@ -1,4 +1,4 @@
-"""The engine's joints for those of a description."""
+"""Creates the engine's joints from those of a description."""
 
 import math
 from typing import Any
@@ -12,7 +12,8 @@ from ..._model.joints import ANGULAR_AXES, DISTANCE_KINDS, LINEAR_AXES, Axis, Jo
 from ..._model.spatial import Array
 
 _COLLIDE = {"NEVER": False, "ALWAYS": True, "UNLESS_OVERLAPPING": "unless_overlapping"}
-# The engine turns about a frame's x, and Blender about z. This makes z, x, y its x, y, z.
+# The engine's hinge and twist axis is a joint frame's x, and Blender's is z. This quaternion maps
+# Blender's z, x, y to the engine's x, y, z.
 _Z_FIRST = np.array([-0.5, -0.5, -0.5, 0.5])
 _ABOUT_Z = ("HINGE", "BALL", "CONE_TWIST")
 
@@ -20,8 +21,8 @@ _ABOUT_Z = ("HINGE", "BALL", "CONE_TWIST")
 def make_joint(
     joint: Joint, body: core.RigidBody, base: core.RigidBody | None, meters: float, label: str
 ) -> core.Joint:
-    """`meters` is the length of a unit, and `label` the joint's id."""
-    # The engine measures its second body from its first, but a lone one from the world.
+    """Create the engine's joint. `meters` is metres per Blender unit, and `label` its id."""
+    # The engine measures body b relative to body a, but a single body a relative to the world.
     a, b = (base, body) if base else (body, None)
     on_a, on_b = (joint.on_base, joint.on_body) if base else (joint.on_body, joint.on_base)
     options = changing_options(joint.kind, joint.settings[0], meters)
@@ -66,7 +67,7 @@ def changing_options(kind: str, settings: JointSettings, meters: float) -> dict[
         )
     if kind == "CONE_TWIST":
         swing = settings.swing_x, settings.swing_y
-        # In single precision a half turn is a little more than pi.
+        # Clamp the angles, since 180 degrees in float32 is slightly more than pi.
         cone = tuple(min(angle, math.pi) for angle in swing)
         options["swing_limit"] = cone if settings.use_swing_limit else None
         options["twist_limits"] = settings.angular_z.limits

@@ -15,20 +15,21 @@ from .colliders import Up, colliders_of, outline_of
 from .connections import Connections, connect
 from .deforming_collider import DeformingCollider
 
-# A centre of mass or an inertia within this share of the shape's own differs only by rounding.
+# A centre of mass or an inertia within this fraction of the shape's own differs only by rounding.
 _ROUNDING = 1e-6
 
 
 @dataclass
 class BuiltWorld:
     world: core.World
-    bodies: list[Body] = field(default_factory=list)  # those accepted, in the world's order
+    # The bodies that the engine accepted, in the world's order.
+    bodies: list[Body] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     connections: Connections = field(default_factory=Connections)
     deforming: list[DeformingCollider] = field(default_factory=list)
 
     def pairs(self) -> list[tuple[Body, core.RigidBody]]:
-        """Each body with the engine's. Call before anything else is added to the world."""
+        """Pair each described body with its `RigidBody`. Call before adding more to the world."""
         return list(zip(self.bodies, self.world.bodies, strict=True))
 
 
@@ -60,7 +61,8 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     built.problems += built.connections.problems
     for body, rigid in built.pairs():
         if body.surface:
-            # The body itself stays, for the joints and the glue that hold on to it.
+            # The original body stays, with its collider disabled, because joints and glue attach to
+            # it.
             built.deforming.append(DeformingCollider(built.world, body, rigid.colliders[0]))
             built.bodies += built.deforming[-1].bodies
             rigid.colliders[0].enabled = False
@@ -68,7 +70,10 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
 
 
 def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
-    """A primitive or a hull whose scale is animated moves as a surface, so that it pushes."""
+    """Turn a solid non-dynamic primitive or hull with animated scale into a deforming surface.
+
+    Its growth then has a velocity, and pushes other bodies.
+    """
     is_solid = body.type != "dynamic" and not body.physics.is_trigger
     if body.scaling is None or not is_solid or len(rigid.colliders) != 1:
         return body
@@ -78,7 +83,7 @@ def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
 
 
 def _stand_in(body: Body) -> core.RigidBody:
-    """It only holds a pose, which its vehicle gives it."""
+    """Create a wheel's placeholder: a kinematic body with no collider, posed by its vehicle."""
     return core.RigidBody(**_name_and_pose(body), kinematic=True)
 
 
@@ -106,9 +111,9 @@ def _rigid_body(body: Body, up: Up) -> core.RigidBody:
 
 
 def _distribute_mass(rigid: core.RigidBody, body: Body) -> None:
-    """Move the centre of mass and replace the inertia, as far as the settings ask for it.
+    """Move the centre of mass and replace the inertia, if the settings ask for that.
 
-    A centre that is moved keeps the inertia about it, as in Blender.
+    Moving the centre leaves the inertia tensor unchanged, as in Blender.
     """
     physics, solid = body.physics, rigid.mass_properties
     center, inertia = np.array(solid.center), np.array(solid.inertia)
@@ -126,7 +131,10 @@ def _distribute_mass(rigid: core.RigidBody, body: Body) -> None:
 
 
 def _solid(shape: Shape, up: Up) -> core.MassProperties | None:
-    """At a density of 1, if the colliders would not add up to it: convex parts overlap."""
+    """Return the mass properties at density 1 of a shape with convex parts, or else None.
+
+    Convex parts overlap, so summing their colliders would overestimate the mass.
+    """
     if not any(piece.solid for piece, _ in shape.pieces):
         return shape.solid
     solids = []

@@ -31,7 +31,7 @@ def _world_of(absorber: Absorber) -> core.World:
     """A world for ray casts, with nothing in it but the obstacle in its own frame."""
     if absorber not in _worlds:
         world = core.World(up="z", threads=1)
-        with suppress(core.InvalidMeshError, core.InvalidValueError):  # it has no area
+        with suppress(core.InvalidMeshError, core.InvalidValueError):  # the mesh has no area
             world.add(core.MeshCollider(absorber.points, absorber.triangles))
         _worlds[absorber] = world
     return _worlds[absorber]

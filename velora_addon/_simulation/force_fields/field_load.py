@@ -18,12 +18,12 @@ from .noise import vector_noise
 _Values = dict[str, float]
 
 _Z = np.array([0.0, 0.0, 1.0])
-# How often in a second a field's Noise Amount makes a new gust.
+# The frequency of a field's Noise Amount, in random values per second.
 _GUSTS = 4.0
 
 
 class FieldLoad(NamedTuple):
-    """A row for each body, whose force is  push - resistance * velocity + velocity x flux."""
+    """A field's effect, one row per body: force = push - resistance * v + cross(v, flux)."""
 
     push: Array
     resistance: Array
@@ -33,7 +33,10 @@ class FieldLoad(NamedTuple):
 def field_load(
     field: Field, pose: Array, row: int, time: float, centers: Array, speeds: Array, scale: float
 ) -> FieldLoad | None:
-    """Of a field at a pose in the world. `scale` multiplies its push. None while it is off."""
+    """Return the load of a field at a world pose, or None while the field is off.
+
+    `scale` multiplies the push.
+    """
     values = {name: float(at_step(column, row)) for name, column in field.values.items()}
     if not (values["apply_to_location"] and values["weight"]):
         return None
@@ -72,14 +75,14 @@ def field_load(
 
 
 def _outward(field: Field, local: Array) -> Array:
-    """To each body from the nearest place on the field's point, line or plane."""
+    """Return the vector to each body from the nearest point of the field's point, line or plane."""
     if field.shape == "LINE" or (field.shape == "PLANE" and field.kind == "VORTEX"):
         return np.asarray(local * (1.0, 1.0, 0.0))
     return np.asarray(local * _Z) if field.shape == "PLANE" else local
 
 
 def _push(field: Field, values: _Values, local: Array, outward: Array, strength: Array) -> Array:
-    """In the field's frame."""
+    """Return the force of a Wind, Force, Harmonic or Vortex field, in the field's frame."""
     if field.kind == "WIND":
         return np.asarray(strength * _Z)
     distance = np.linalg.norm(outward, axis=1, keepdims=True)
@@ -92,7 +95,7 @@ def _push(field: Field, values: _Values, local: Array, outward: Array, strength:
     around = np.cross(_Z, local)
     if field.shape == "POINT":
         return np.asarray(strength * distance * _unit(around))
-    # The second term keeps a body of 1 kg on its circle.
+    # The second term is the centripetal force that keeps a body of 1 kg on its circle.
     return np.asarray(strength * around + strength**2 * np.cross(_Z, around))
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from ..._model.spatial import Array
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-# Any large odd numbers do: they spread neighbouring cells over all 64 bits.
+# Hash multipliers. Any large odd numbers work: they spread neighbouring cells over all 64 bits.
 _SPREAD = np.array([0x9E3779B97F4A7C15, 0xD1B54A32D192ED03, 0x8CB92BA72F3D8DD7], dtype=np.uint64)
 _FIELDS = np.array([0, 21, 42], dtype=np.uint64)
 _LARGEST = 2**21 - 1
 
 
 def vector_noise(points: Array, seed: int) -> Array:
-    """Three values from -1 to 1 for each point, which change over a distance of about 1."""
+    """Return 3D value noise: three values from -1 to 1 per point, with a feature size of 1."""
     cells = np.floor(np.clip(points, -1e15, 1e15))
     inside = np.clip(points - cells, 0.0, 1.0)
     eased = (inside * inside * (3 - 2 * inside))[:, None]

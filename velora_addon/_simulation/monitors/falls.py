@@ -29,15 +29,16 @@ class FallMonitor:
         self._bottom = max([depth_of(bodies, self._down), *depths])
 
     def look(self, poses: Array) -> None:
-        """`poses` has a row for each of the bodies. What comes up again has not fallen."""
+        """Update `fallen` from the poses of all bodies. A body that rises again is unmarked."""
         centers = poses[self.rows, :3] @ self._down
         tops = centers - self._reach
         if (~self.fallen & (tops > self._bottom)).any():
-            # What hangs is part of the scene wherever it swings, and may carry other bodies.
+            # A body that hangs from joints has not fallen however low it swings, and it may carry
+            # others. So lower the scene's bottom to include it.
             held = _held_by_joints(self._world)
             hangs = np.array([rigid in held for rigid in self._rigids])
             self._bottom = float((centers + self._reach)[hangs].max(initial=self._bottom))
-        self.fallen = ~(tops <= self._bottom)  # also where a pose is no number
+        self.fallen = ~(tops <= self._bottom)  # written with ~ so that a NaN pose counts as fallen
 
     def problems(self) -> list[Problem]:
         if not self.fallen.any():
@@ -48,7 +49,7 @@ class FallMonitor:
 
 
 def _held_by_joints(world: World) -> set[RigidBody | None]:
-    """Those that a row of joints ties to the world, or to a body that cannot fall."""
+    """Return the bodies that a chain of joints connects to the world or to a non-dynamic body."""
     tied: defaultdict[RigidBody | None, list[RigidBody | None]] = defaultdict(list)
     for joint in world.joints:
         if joint.enabled:
@@ -76,11 +77,11 @@ def _surface_depth(surface: Surface, path: Array, down: Array) -> float:
 
 
 def depth_of(bodies: list[Body], down: Array) -> float:
-    """How far along `down` a thing must be for none of the bodies to stop it."""
-    # An endless plane catches everything, wherever on its slope that ends.
+    """Return the distance along `down` beyond which none of the bodies can stop a fall."""
+    # An infinite plane catches everything, and a sloped one can do so at any depth.
     if not bodies or any(body.shape.kind == "PLANE" for body in bodies):
         return np.inf
-    # For all bodies at once: NumPy's overhead would be most of the time.
+    # Rotate for all bodies in one call: NumPy's per-call overhead would dominate.
     in_body = spatial.rotate(spatial.inverse(np.array([b.path[0, 3:] for b in bodies])), down)
     in_shape = spatial.rotate(
         spatial.inverse(np.array([b.shape.rotation for b in bodies])), in_body
@@ -90,7 +91,10 @@ def depth_of(bodies: list[Body], down: Array) -> float:
 
 
 def _depth(body: Body, down: Array, in_body: Array, in_shape: Array) -> float:
-    """How far down the body reaches where the user put it. `down` is given in three frames."""
+    """Return how far along `down` a body extends, over the poses that the user gave it.
+
+    `in_body` and `in_shape` are `down` in the body's frame and in the shape's.
+    """
     shape = body.shape
     if body.surface:
         return _surface_depth(body.surface, body.path, down)

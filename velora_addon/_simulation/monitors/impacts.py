@@ -10,7 +10,10 @@ from ..._model.spatial import Triple
 
 @dataclass(frozen=True)
 class Impact:
-    """The start of a touch. `speed` is the closing speed, and `normal` points at the first body."""
+    """The start of a contact.
+
+    `speed` is the closing speed, and `normal` points at the first body.
+    """
 
     frame: float
     position: Triple
@@ -21,7 +24,10 @@ class Impact:
 
 
 class ImpactLog:
-    """A set-up for a track. Listening takes time, so only a track made for it has one."""
+    """A set-up callback for a simulation cache that records impacts.
+
+    Contact events cost time, so only a cache that is created for this purpose has one.
+    """
 
     def __init__(self, clock: Clock, min_speed: float) -> None:
         self._clock, self._min_speed = clock, min_speed
@@ -35,10 +41,10 @@ class ImpactLog:
             return
         first, second = event.body_a or event.collider_a, event.body_b or event.collider_b
         normal = event.normal
-        # Dust rises from the floor, so the normal points at a body that moves.
+        # Make the normal point at a dynamic body, so that effects such as dust rise from the floor.
         if event.body_a is None or event.body_a.type != "dynamic":
             first, second, normal = second, first, -normal
-        # What a script has added may have no name.
+        # A body or a collider that a script added may have no name.
         names = str(first.name or first.id), str(second.name or second.id)
         frame, point = self._clock.frame_at(step), event.point
         place, facing = (point.x, point.y, point.z), (normal.x, normal.y, normal.z)

@@ -1,4 +1,4 @@
-"""Notices bodies that start inside something. It only reads what the world's own steps found."""
+"""Reports bodies that start in penetration, using only the contacts of the regular steps."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,9 +13,11 @@ from ..._model.garbage import uncollected
 from ..._model.problems import Problem, listed
 from ..._model.spatial import Array
 
-# An overlap counts from this share of the thinner dynamic body's thickness. Less is placing by eye.
+# Penetration is reported beyond this fraction of the thinner dynamic body's thickness. Less than
+# that is normal for objects placed by eye.
 _TOLERANCE = 0.02
-# Listing the contacts costs about two steps, so later releases go unchecked after this many points.
+# Listing the contacts takes about as long as two steps, so later releases are not checked once this
+# many contact points have been read.
 _POINT_BUDGET = 100_000
 # With this many bodies in one spot, listing their contacts could take gigabytes.
 _CROWD = 100
@@ -47,20 +49,24 @@ class OverlapMonitor:
         return step in self._starters and self._points_read < _POINT_BUDGET
 
     def look(self, step: int, before: Array) -> None:
-        """Call after a step that was due, with the world's poses from before it."""
+        """Check for penetration after a step for which `is_due` was true.
+
+        `before` holds the world's poses from before that step.
+        """
         if coincident := self._coincident(self._starters[step], before):
             cause = f"{_CROWD} or more bodies start in one spot, which is very slow to simulate."
             self.problems.append(Problem("WARNING", coincident, cause, "Spread them out."))
             self._points_read = _POINT_BUDGET
             return
-        # The patches of a deforming body get new colliders as they go.
+        # Rebuild the map each time, since the patches of a deforming body replace their colliders.
         self._rows = {c: row for row, rigid in enumerate(self._rigids) for c in rigid.colliders}
         deep = self._deep_points(self._starters[step])
         if not deep:
             return
         pairs = np.array([(self._rows[c.collider_a], self._rows[c.collider_b]) for c in deep])
         points, normals = np.array([c.point for c in deep]), np.array([c.normal for c in deep])
-        # The step may have eased an overlap, or made one by a hard hit. Take its motion back.
+        # The step may have reduced a penetration, or caused one by a hard impact. Subtract the
+        # step's motion along the normal to get the depth before it.
         after = self._world.poses()
         a, b = (_earlier(points, before[rows], after[rows]) for rows in pairs.T)
         depths = np.array([c.depth for c in deep]) + ((b - a) * normals).sum(axis=1)
@@ -83,7 +89,11 @@ class OverlapMonitor:
         ]
 
     def _coincident(self, starters: Collection[int], poses: Array) -> tuple[str, ...]:
-        """The bodies whose middles crowd into a cell that is smaller than they are."""
+        """Return the names of the bodies that start in a crowd.
+
+        A crowd is `_COINCIDENT_BODIES` or more centres in one grid cell no larger than those
+        bodies.
+        """
         rows = [row for row in starters if self._bodies[row].physics.layers]
         if len(rows) < _CROWD:
             return ()
@@ -113,7 +123,7 @@ class OverlapMonitor:
         with uncollected():
             contacts = self._world.contacts
             self._points_read += len(contacts)
-            # A step's push can hide a part of an overlap, so half of the allowance is enough here.
+            # The step may have resolved part of a penetration, so filter by half the tolerance.
             limits = {c: _allowance(self._bodies[row]) / 2 for c, row in self._rows.items()}
             least = min(limits.values())
             deep = [contact for contact in contacts if contact.depth > least]
@@ -121,7 +131,8 @@ class OverlapMonitor:
         return [
             each
             for each in deep
-            if each.collider_a in limits and each.collider_b in limits  # else a script added it
+            # Skip colliders that a script added.
+            if each.collider_a in limits and each.collider_b in limits
             if each.depth > min(limits[each.collider_a], limits[each.collider_b])
             and (self._rows[each.collider_a] in starters or self._rows[each.collider_b] in starters)
         ]
@@ -132,6 +143,6 @@ def _allowance(body: Body) -> float:
 
 
 def _earlier(points: Array, before: Array, after: Array) -> Array:
-    """Where points that are fixed to bodies were before those moved."""
+    """Move world points fixed to bodies from the poses `after` back to the poses `before`."""
     back = spatial.multiply(before[:, 3:], spatial.inverse(after[:, 3:]))
     return np.asarray(before[:, :3] + spatial.rotate(back, points - after[:, :3]))

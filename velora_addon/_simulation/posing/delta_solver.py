@@ -1,9 +1,10 @@
-"""Turns world poses into delta transforms, for a bake or a recorded run.
+"""Converts world poses into delta transforms, for a bake or a recorded run.
 
-Blender puts an object at  parent x translate(location + delta) x delta rotation x rotation x scale.
-Left alone it would be at its path's pose U; the simulation wants it at W. The correction
-X = W U^-1 is a rigid motion of the world. A simulated ancestor's correction A already reaches the
-object through its parent, so the deltas have to add A^-1 X, expressed in the parent's space.
+Blender's world matrix is parent x translate(location + delta) x delta rotation x rotation x scale.
+Without the simulation an object would be at its path's pose U, and the simulation has it at W. The
+correction X = W U^-1 is a rigid transform in world space. A simulated ancestor's correction A
+already reaches the object through its parent, so the deltas have to add A^-1 X, expressed in the
+parent's space.
 """
 
 from dataclasses import replace
@@ -51,12 +52,15 @@ class DeltaSolver:
         parents, own = self._parents.at(step), self._own.at(step)
         to_parent, parent_turn = parents[:, :9].reshape(-1, 3, 3), parents[:, 9:]
         shift = np.einsum("nij,nj->ni", to_parent, target - path[:, :3])
-        # Conjugating a rotation only turns its axis.
+        # Express the rotation in the parent's space: p^-1 q p is q with its axis rotated by p^-1.
         turn[:, :3] = spatial.rotate(spatial.inverse(parent_turn), turn[:, :3])
         return np.concatenate([own[:, :3] + shift, spatial.multiply(turn, own[:, 3:])], axis=1)
 
     def departs(self, deltas: Array, step: int, tolerance: float) -> Array:
-        """Which of the deltas differ from the user's own by this share of the size, or radians."""
+        """Return a mask of the deltas that differ from the user's own by more than `tolerance`.
+
+        It is a fraction of the body's size for translation, and in radians for rotation.
+        """
         own = self._own.at(step)
         shift = np.linalg.norm(deltas[:, :3] - own[:, :3], axis=1)
         turn = np.linalg.norm(spatial.same_side(deltas[:, 3:], own[:, 3:]) - own[:, 3:], axis=1)
@@ -64,7 +68,7 @@ class DeltaSolver:
 
     @cached_property
     def sizes(self) -> Array:
-        """How far each mover reaches, in the units of its delta location."""
+        """Each mover's bounding radius, in the units of its delta location."""
         scales = [
             max(float(np.abs(parent_space.parent[0]).max()), 1e-30) for parent_space in self.spaces
         ]
@@ -72,7 +76,7 @@ class DeltaSolver:
 
 
 def _keyed_space(body: Body, parent_space: ParentSpace) -> ParentSpace:
-    """Keys on a pose target are the world pose itself."""
+    """Return the space that a body is keyed in, which is world space for a constraint target."""
     if not parent_space.needs_target:
         return parent_space
     return replace(
@@ -84,7 +88,7 @@ _NO_PARENT: Array = np.concatenate([np.eye(3).ravel(), spatial.IDENTITY])[None]
 
 
 def _parent_rows(parent: Array) -> Array:
-    """By step, the inverse of the parent's matrix and then its rotation."""
+    """Return the flattened inverse of the parent matrix, then its quaternion, for each step."""
     if len(parent) == 1 and np.array_equal(parent[0], np.eye(3)):
         return _NO_PARENT
     inverses = np.linalg.pinv(parent).reshape(-1, 9)

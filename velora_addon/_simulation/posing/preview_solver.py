@@ -14,8 +14,9 @@ from ..._model.description import Body
 from ..._model.spatial import Array
 from ..samples import Samples
 
-# A body this near its path is left to Blender, so that it can be dragged and keyed as usual. It is
-# the precision of a stored pose: in quaternion components, and as a share of the distance moved.
+# A body this close to its path has its constraints muted, so that it can be dragged and keyed as
+# usual. The value is the precision of a cached pose: in quaternion components, and as a fraction of
+# the distance moved.
 _ON_PATH = 1e-6
 
 # The world poses of the movers, and the step of the animation that goes with them.
@@ -24,10 +25,12 @@ PoseSample = tuple[Array, int]
 
 @dataclass(frozen=True)
 class Corrections:
-    """A row for each mover."""
+    """The values for the preview's constraints, one row per mover."""
 
     is_needed: Array
-    matrices: Array  # in the world for an absolute mover, and otherwise a rotation and a shift
+    # 4 x 4: the world matrix for an absolute stack, and otherwise the rotation and translation to
+    # add.
+    matrices: Array
 
 
 class PreviewSolver:
@@ -50,7 +53,7 @@ class PreviewSolver:
         )
 
     def between(self, first: PoseSample, second: PoseSample, weight: float) -> Corrections:
-        """Part of the way from one moment to the next."""
+        """Return the corrections for the poses interpolated between two samples."""
         poses, path = first[0], self._paths.at(first[1])
         stretches = self._stretches.at(first[1])
         if weight:
@@ -75,7 +78,10 @@ class PreviewSolver:
         return Corrections(is_needed, matrices)
 
     def at_start(self, poses: Array) -> Corrections:
-        """Only a ragdoll's parts need any: they are laid out on the armature's rest pose."""
+        """Return the corrections at the first frame.
+
+        Only ragdoll parts need any, because their objects are placed on the armature's rest pose.
+        """
         return Corrections(self._is_part, self.between((poses, 0), (poses, 0), 0.0).matrices)
 
     def _is_off_path(self, poses: Array, path: Array) -> Array:

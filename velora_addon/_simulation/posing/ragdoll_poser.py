@@ -15,7 +15,7 @@ from .preview_solver import PoseSample
 @dataclass(frozen=True, eq=False)
 class RagdollPoser:
     ragdoll: Ragdoll
-    rows: list[int]  # for each bone, its carrier's place among the movers
+    rows: list[int]  # for each bone, the index among the movers of the body that moves it
 
     def between(self, first: PoseSample, second: PoseSample, weight: float) -> Array:
         """For each bone its scale, XYZ Euler angles and location, in the armature's space."""
@@ -36,7 +36,7 @@ class RagdollPoser:
 
 
 def posers_of(ragdolls: Iterable[Ragdoll], movers: list[Body]) -> list[RagdollPoser]:
-    """Without those of which the engine refused a part."""
+    """Return a poser for each ragdoll, except those with a part that the engine refused."""
     rows = {body.key: row for row, body in enumerate(movers)}
     return [
         RagdollPoser(ragdoll, [rows[key] for key in ragdoll.carriers])

@@ -20,7 +20,7 @@ SCENE = ""
 class StepTime(NamedTuple):
     """The step that is about to be taken."""
 
-    step: int  # how many have been taken
+    step: int  # the number of steps taken so far
     row: int  # index into the sampled animation; unlike `step`, it wraps when play mode loops
     seconds: float  # the length of this step
     last_seconds: float  # the length of the one before
@@ -43,7 +43,7 @@ class Context:
         return self.built.world
 
     def dynamic_bodies(self) -> dict[int, tuple[Body, core.RigidBody]]:
-        """By key, without the bodies that only show where a wheel is."""
+        """Return the dynamic bodies by key, without the wheels' placeholder bodies."""
         wheels = self.description.behaviors.wheel_keys
         return {
             body.key: (body, rigid)
@@ -76,7 +76,7 @@ class LevelSystem(System):
     """A system that world JSON can hold. The engine saves what it has added to the world."""
 
     def to_level(self, level: Record, bodies: list[tuple[Body, Record]]) -> None:
-        """Add the rest to a saved level. `bodies` are in the level's order."""
+        """Add what the engine does not save to a level. `bodies` are in the level's order."""
 
 
 class BlenderOnlySystem(System):

@@ -59,7 +59,8 @@ def _add_buoyancy(body: Body, rigid: core.RigidBody, hull: Hull, waters: list[co
         ]
         sealed = core.ConvexCollider(np.concatenate(corners))
     elif body.physics.mass is None:
-        # Convex parts overlap, and its density is that of the mesh.
+        # Convex parts overlap, so their volumes add up to too much. The mass came from the mesh's
+        # volume, which mass / density recovers.
         volume = rigid.mass / body.physics.density
     elif shape.solid:
         volume = shape.solid.mass

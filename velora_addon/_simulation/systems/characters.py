@@ -24,7 +24,7 @@ class CharacterSystem(LevelSystem):
 
 
 def _make_character(options: dict[str, Any], body: Record, level: Record) -> None:
-    """Replace the record of an animated capsule, which is in the frame of its object."""
+    """Convert a body's JSON record from a kinematic capsule to a character controller."""
     (capsule,) = body["colliders"]
     position, turn = Vec3(*body["position"]), Quat(*body["rotation"])
     center = position + turn.rotate(capsule["position"])
@@ -41,7 +41,8 @@ def _make_character(options: dict[str, Any], body: Record, level: Record) -> Non
     body |= character["body"]
     body["colliders"][0]["id"] = capsule["id"]
     level["characters"].append(character | {"body": body["id"]})
-    # Its frame is now upright, at the capsule's centre, and its joints must stay where they were.
+    # The body's frame has changed from its object's to an upright one at the capsule's centre.
+    # Convert its joint anchors, so that they stay in the same place in the world.
     for joint, side in product(level["joints"], "ab"):
         if joint[f"body_{side}"] != body["id"]:
             continue

@@ -1,4 +1,4 @@
-"""Has deforming colliders follow their meshes."""
+"""Updates the deforming colliders before each step."""
 
 from collections.abc import Iterator
 

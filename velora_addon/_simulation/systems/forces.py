@@ -1,4 +1,4 @@
-"""The forces of fields, and those that pull bodies after their animation, applied in bulk."""
+"""Applies force fields and Follow Animation springs to all bodies in bulk."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,16 +15,17 @@ from ..force_fields.field_load import FieldLoad, field_load
 from ..samples import Samples
 from .base import BlenderOnlySystem, Context, StepTime
 
-# In radians a second: the natural frequency of the pull at a Follow strength of 1.
+# The natural frequency of the Follow spring at a strength of 1, in radians per second.
 _FULL_FOLLOW = 60.0
-# A sleeping body wakes when the fields' push on it has changed by this share of its weight,
+# A sleeping body wakes when the field force on it has changed by this fraction of its weight.
 _WAKING_CHANGE = 0.01
-# or when the push is more than this share, which is what the default friction can hold.
+# It also wakes when the force exceeds this fraction of its weight, which is the most that the
+# default friction can resist.
 _WAKING_PUSH = 0.5
 
 
 class _State(NamedTuple):
-    """A row for each of some bodies."""
+    """The state of a set of bodies, one row per body."""
 
     asleep: Array
     masses: Array
@@ -58,7 +59,7 @@ class _Forces:
     def __init__(
         self, world: World, pairs: list[tuple[Body, RigidBody]], direction: Direction
     ) -> None:
-        """`pairs` are the first of the world's bodies, in its order."""
+        """`pairs` must be the world's first bodies, in the world's order."""
         self._world, self._direction = world, direction
         self._rows = np.flatnonzero([body.type == "dynamic" for body, _ in pairs])
         movers = [pairs[row] for row in self._rows]
@@ -85,7 +86,7 @@ class _Forces:
         self._inertias = np.array([solid.inertia for solid in solids])
 
     def apply(self, row: int, seconds: float) -> None:
-        """Call before each step, with the step of the animation."""
+        """Apply the forces for the next step. `row` indexes the sampled animation."""
         world, rows = self._world, self._rows
         masses = world.masses()
         loads = np.zeros((len(masses), 6))
@@ -104,7 +105,7 @@ class _Forces:
         world.apply_forces(loads[:, :3], loads[:, 3:], wake=False)
 
     def _pose_of(self, field: Field, row: int) -> Array | None:
-        """In the middle of the step. None if the engine refused the body that carries it."""
+        """Return a field's world pose at mid-step, or None if the engine refused its carrier."""
         pose = spatial.blend(at_step(field.path, row), at_step(field.path, row + 1), 0.5)
         if field.carrier is None:
             return pose
@@ -114,7 +115,10 @@ class _Forces:
         return spatial.compose(np.array([*rigid.position, *rigid.rotation]), pose)
 
     def _sum_fields(self, row: int, state: _State) -> tuple[FieldLoad, Array]:
-        """Also which bodies are pushed by a field that always wakes."""
+        """Return the total load of all fields, and a mask of the bodies to wake.
+
+        Those are the bodies pushed by a field that has `always_wakes`.
+        """
         centers, speeds = state.centers, np.linalg.norm(state.velocities[:, :3], axis=1)
         push, resistance, flux = 0 * centers, 0 * speeds, 0 * centers
         is_woken = np.zeros(len(centers), dtype=bool)
@@ -148,19 +152,27 @@ class _Forces:
             self._rigids[index].wake_up()
         self._rested_under = np.where(asleep[:, None], before, push)
 
-        # The mean force over the step, from the exact solution. Its value at the start of the step
-        # would throw a light body backwards.
+        # Apply the mean force over the step h, from the exact solution of m dv/dt = push + weight -
+        # c v. The net force decays as exp(-c t / m), so its mean is its initial value times (1 -
+        # exp(-d)) / d, where d = c h / m. The initial value itself would reverse a light body's
+        # velocity. The engine adds the weight.
         decay = np.maximum(resistance * seconds / masses, 1e-30)
         mean = -np.expm1(-decay) / decay * (push + weight - resistance * velocities) - weight
         force = np.where(resistance > 0, mean, push)
         if flux.any():
-            # A magnetic force only turns the velocity. Applied as v x B it would add energy.
+            # A magnetic force only rotates the velocity, by -B h / m in a step h. Applying v x B
+            # explicitly would add energy.
             turn = spatial.from_rotation_vector(-flux * seconds / masses)
             force += masses * (spatial.rotate(turn, velocities) - velocities) / seconds
         return force
 
     def _follow(self, row: int, seconds: float, state: _State) -> Array:
-        """A critically damped spring, stepped implicitly so that any strength is stable."""
+        """Return the forces and torques of critically damped springs towards the animated poses.
+
+        Implicit Euler keeps any strength stable. With frequency w, step h and gravity g, the
+        acceleration is (w^2 dx + (2 w + w^2 h) dv + g) / (1 + w h)^2, where dx and dv are the
+        errors in position and velocity. The engine adds g itself, so it is subtracted.
+        """
         asleep, masses, centers, velocities, falls = state
         now, then, strengths = self._paths.at(row), self._paths.at(row + 1), self._strengths.at(row)
         changes = (now != then).any(axis=1) | (strengths != self._strengths.at(max(row - 1, 0)))

@@ -1,6 +1,6 @@
-"""Gives held bodies and triggers whose scale is keyed the colliders of their present size.
+"""Resizes the colliders of triggers and not yet released bodies whose scale is animated.
 
-The growth has no velocity. What a body grows into is pushed out as from any other overlap.
+The growth has no surface velocity. The solver resolves any resulting penetration as usual.
 """
 
 from collections.abc import Iterator
@@ -19,11 +19,11 @@ from ..._shapes.scaling import scaled, stretched_box
 from ..building.colliders import colliders_of, outline_of
 from .base import BlenderOnlySystem, Context, StepTime
 
-# Colliders are replaced once the size has changed by this share, and when it stops changing.
+# Colliders are replaced once the size has changed by this fraction, and when it stops changing.
 _TOLERANCE = 0.01
-# Below this share of its full size, a body has no colliders.
+# Below this fraction of its full size, a body has no colliders.
 _SMALLEST = 1e-4
-_ROUNDING = 1e-5  # of a matrix in single precision
+_ROUNDING = 1e-5  # the rounding error of a float32 matrix
 _UNIT = np.eye(3)
 
 
@@ -39,7 +39,8 @@ class KeyedScaleSystem(BlenderOnlySystem):
         self._applied = [_UNIT] * len(self._bodies)
         self._last_row = max((len(scaling) for _, _, scaling in self._bodies), default=0)
         for _, rigid, _ in self._bodies:
-            # Fix the mass properties, which would otherwise follow the colliders.
+            # Assigning the mass properties pins them. Otherwise they would be recomputed from the
+            # colliders.
             rigid.mass_properties = rigid.mass_properties
 
     @staticmethod

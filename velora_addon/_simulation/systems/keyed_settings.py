@@ -18,7 +18,7 @@ from .base import SCENE, BlenderOnlySystem, Context, StepTime
 
 
 class KeyedSettingSystem(BlenderOnlySystem):
-    """Gravity, and the numbers of bodies such as friction and mass."""
+    """Applies the keyed gravity, and keyed scalar settings of bodies such as friction and mass."""
 
     feature = "keys on settings, on gravity or on Speed, and has the values of the first frame"
 
@@ -114,7 +114,7 @@ class KeyedJointSystem(BlenderOnlySystem):
 
 
 def _directed(context: Context) -> Iterator[tuple[Body, RigidBody, BodyDirection]]:
-    """The patches of a deforming collider have the direction of their body."""
+    """Yield the bodies that have a direction. A deforming patch uses that of its whole body."""
     directions = context.description.direction.bodies
     for body, rigid in context.pairs if directions else ():
         if own := directions.get(body.patch_of or body.key):

@@ -11,7 +11,8 @@ from ..._model.spatial import Array
 # A key is dropped if linear interpolation reproduces it within this, in units and in radians.
 _TOLERANCE = 2e-5
 _LONGEST_SPAN = 64  # frames between keys, which bounds the search
-# The least cos(angle / 2) between neighbouring keys, since a loader interpolates the short way.
+# The smallest cos(angle / 2) between neighbouring keys, since loaders interpolate along the
+# shortest arc.
 _SHARPEST_TURN = 0.9
 
 

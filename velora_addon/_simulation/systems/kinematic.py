@@ -27,10 +27,10 @@ class _Driven:
     rigid: RigidBody
     direction: BodyDirection
     jumps: set[int]  # the rows at which it is teleported
-    is_waiting: bool  # for its trigger
+    is_waiting: bool  # whether it is still waiting for its trigger
     state: int = ANIMATED
     was_released: bool = False
-    # The steps at which it left its animation and came back to it, in turn.
+    # The steps at which it left its animation and returned to it, alternately.
     switches: list[int] = field(default_factory=list)
     # At its return step: its offset from the animated pose, and that offset's change per step.
     offset: Array | None = None
@@ -57,7 +57,7 @@ class KinematicDriver(System):
             context.description.direction.bodies,
         )
         self._driven: list[_Driven] = []
-        # The lengths of the steps of the last frame, in seconds.
+        # The lengths in seconds of the most recent steps, one frame's worth.
         self._recent: deque[float] = deque(maxlen=self._clock.steps_per_frame)
         waiting: dict[int, dict[RigidBody, _Driven]] = {}
         for body, rigid in context.pairs:

@@ -48,7 +48,11 @@ class VehicleSystem(LevelSystem):
 
 class VehicleController:
     def __init__(self, data: Vehicle, chassis: core.RigidBody, gravity: float) -> None:
-        """Each spring is sized so that the chassis rests at the height at which it was modelled."""
+        """Add a vehicle to the chassis, with springs that hold it at the height it was modelled at.
+
+        The wheel loads are the least-squares solution of static balance. For a wheel that carries
+        the mass m, the stiffness is k = m g / sag and the damping is 2 ratio sqrt(k m).
+        """
         self.data, self.chassis, tuning = data, chassis, data.tuning
         self.is_played = False  # if the player drives it, its keyed controls are ignored
         self.gravity = (gravity * abs(chassis.gravity_scale)) or EARTH_GRAVITY
@@ -78,7 +82,8 @@ class VehicleController:
         is_front = ahead > (ahead.max() + ahead.min()) / 2 + 0.1 * size
         modes = np.array([spec.steering for spec in data.wheels])
         steers = (modes == "STEERED") | ((modes == "AUTO") & is_front)
-        # All wheels turn about one point, on the line of the fixed ones.
+        # Ackermann steering: all wheels turn about one point on the axle line of the unsteered
+        # wheels.
         offsets = (ahead - (ahead if steers.all() else ahead[~steers]).mean()) * steers
         self.wheelbase = float(np.abs(offsets).max()) or float(size)
         self._places = np.column_stack([offsets, left - left.mean()]).tolist()
@@ -86,7 +91,7 @@ class VehicleController:
         self.play_keys(0)
 
     def show_on(self, stand_ins: dict[int, core.RigidBody]) -> None:
-        """Have `pose_wheels` move these bodies, which go by key and show the wheel objects."""
+        """Register the wheels' placeholder bodies, indexed by key, for `pose_wheels` to move."""
         unturn = self.chassis.rotation.inverse()
         for spec, wheel in zip(self.data.wheels, self.vehicle.wheels, strict=True):
             if (rigid := stand_ins.get(spec.key)) is not None:
@@ -102,7 +107,8 @@ class VehicleController:
         pace = max(self.vehicle.speed * math.copysign(1, throttle), 0) / tuning["top_speed"]
         push = throttle * mass * tuning["acceleration"] * max(1 - pace * pace, 0)
         curve = math.tan(steering * tuning["steering_lock"]) / self.wheelbase
-        # Forces go where the load is, so that a light wheel neither spins nor locks first.
+        # Distribute drive and brake forces by wheel load, so that a lightly loaded wheel does not
+        # spin or lock first.
         loads = [
             wheel.load + 0.01 * share * mass * self.gravity
             for wheel, share in zip(wheels, self._shares, strict=True)

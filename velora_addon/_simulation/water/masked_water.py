@@ -10,7 +10,7 @@ from ..._model.spatial import Array
 
 
 class MaskedWater(core.Water):
-    """Z is up. `wet_cells` is a grid of flags over the x and y of its bounds."""
+    """Water limited by `wet_cells`, a boolean grid over the x and y of its bounds. Z is up."""
 
     def __init__(self, water: core.Water, wet_cells: Array | None) -> None:
         super().__init__(water.height, water.density, water.current, water.bounds)

@@ -8,14 +8,14 @@ from ..._model.description import Surface
 from ..._model.heights import areas_along, has_two_sides, top_heights
 from ..._model.spatial import Array
 
-# The grid has two nodes for each of the mesh's vertices each way, within these limits.
+# The grid has about two nodes per mesh vertex along each axis, within these limits.
 _FEWEST_NODES, _MOST_NODES = 64, 2048
-# Heights are found only around the bodies, and this many nodes further.
+# Heights are computed only around the queried points, with a margin of this many nodes.
 _MARGIN = 6
 
 
 class WaterSurface:
-    """Heights are found at whole frames, and blended between them."""
+    """A water height function, rasterised at whole frames and interpolated between them."""
 
     def __init__(self, surface: Surface, path: Array) -> None:
         self._surface, self._path = surface, path
@@ -28,7 +28,7 @@ class WaterSurface:
         self._clock = 0, 0.0, 1.0
 
     def set_step(self, row: int, time: float, seconds: float) -> None:
-        """The coming step starts at the world's `time`, and at this row of the animation."""
+        """Record the world time, the animation row and the length of the coming step."""
         self._clock = row, time, seconds
 
     def __call__(self, x: Array, y: Array, time: float) -> Array:
@@ -57,7 +57,7 @@ class WaterSurface:
 
 class _Grid:
     def __init__(self, points: Array, triangles: Array, nodes: int, level: float) -> None:
-        """`level` is the height wherever the mesh is not."""
+        """`level` is the height of the grid nodes that the mesh does not cover."""
         self._origin = points[:, :2].min(axis=0)
         self._scale = nodes / np.maximum(np.ptp(points[:, :2], axis=0), 1e-9)
         self._points = np.column_stack([(points[:, :2] - self._origin) * self._scale, points[:, 2]])
