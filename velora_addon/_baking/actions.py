@@ -52,8 +52,8 @@ def require_room(obj: bpy.types.Object) -> None:
         raise RefusedError(f'"{obj.name_full}" is in NLA tweak mode. Leave it and try again.')
     if any(track.is_solo for track in data.nla_tracks):
         raise RefusedError(f'"{obj.name_full}" has a solo NLA track, which would hide the bake.')
-    # An earlier bake may hold keys of the user's, or have moved their action aside.
-    has_own = data.action and (not is_bake(data.action) or _strays([data]))
+    # An earlier bake may hold the user's keys, or have moved the user's action to an NLA track.
+    has_own = data.action and (not is_bake(data.action) or _user_curves([data]))
     if not data.use_nla and (has_own or body_settings(obj).stored.moved_track):
         raise RefusedError(f'"{obj.name_full}" has its NLA switched off, which the bake needs.')
 
@@ -165,7 +165,7 @@ def _set_blending(data: Any, values: tuple[str, str, float]) -> None:
 
 
 def _add_strip(data: Any, action: Any, slot: Any, first: float, last: float) -> tuple[Any, Any]:
-    """A new top track that plays the action at its own frames."""
+    """Add a new top track that plays the action at its own frames."""
     track = data.nla_tracks.new()
     strip = track.strips.new(action.name, int(first), action)
     assign(strip, action, slot)
@@ -190,7 +190,7 @@ def detach(obj: Any) -> list[Any]:
     record, data = body_settings(obj).stored, obj.animation_data
     holders = [holder for holder in holders_of(obj) if is_bake(holder.action)]
     actions = [holder.action for holder in holders]
-    strays = _strays(holders)
+    user_curves = _user_curves(holders)
     if data is not None:
         if is_bake(data.action):
             assign(data, None, None)
@@ -203,7 +203,7 @@ def detach(obj: Any) -> list[Any]:
         _restore_action(data, data.nla_tracks.get(record.moved_track))
         if record.blending:  # a bake of instances leaves the animation alone
             _set_blending(data, json.loads(record.blending))
-        _keep_strays(obj, strays)
+        _keep_user_curves(obj, user_curves)
         if not (data.action or data.nla_tracks or data.drivers):
             obj.animation_data_clear()
     record.moved_track = record.blending = record.keys_checksum = ""
@@ -239,20 +239,19 @@ def _restore_action(data: Any, track: Any) -> None:
     data.nla_tracks.remove(track)
 
 
-def _strays(holders: list[Any]) -> list[Any]:
+def _user_curves(holders: list[Any]) -> list[Any]:
     """Return the F-curves that the user added to a bake's action by keying a baked object."""
     return [c for holder in holders for c in curves_of(holder) if not is_baked_curve(c)]
 
 
-def _keep_strays(obj: Any, strays: list[Any]) -> None:
+def _keep_user_curves(obj: Any, user_curves: list[Any]) -> None:
     data = obj.animation_data
-    if strays and data.action is None:
+    if user_curves and data.action is None:
         data.action = bpy.data.actions.new(f"{obj.name}Action")
-    if strays and HAS_SLOTS and data.action_slot is None:
+    if user_curves and HAS_SLOTS and data.action_slot is None:
         data.action_slot = data.action.slots.new("OBJECT", obj.name)
-    for stray in strays:
-        curves, index = curves_of(data, create=True), stray.array_index
-        curve = curves.find(stray.data_path, index=index) or curves.new(
-            stray.data_path, index=index
-        )
-        copy_keys(stray, curve)
+    for user_curve in user_curves:
+        curves = curves_of(data, create=True)
+        path, index = user_curve.data_path, user_curve.array_index
+        curve = curves.find(path, index=index) or curves.new(path, index=index)
+        copy_keys(user_curve, curve)

@@ -54,7 +54,7 @@ class Bake:
 
     @property
     def body_count(self) -> int:
-        return len(self._cache.movers) + sum(len(s.rows) for s in self._cache.instances.groups)
+        return len(self._cache.movers) + sum(len(g.rows) for g in self._cache.instances.groups)
 
     @property
     def problems(self) -> list[Problem]:
@@ -130,7 +130,7 @@ def store_bake(
 
     `is_run` says that the keys were recorded in play mode.
     """
-    # All keys are made before the earlier bake goes, so that a failure here leaves it.
+    # Compute all keys before clearing the earlier bake, so that a failure here leaves it intact.
     pending = [output.bake(scene, take) for output in outputs]
     require_memory(sum(each.value_count for each in pending) * _KEY_BYTES, "The keys of the bake")
     problems = merged([*problems, *_clear(scene)[1]])
@@ -165,7 +165,7 @@ def clear_bake(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
 
 
 def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
-    """What was reported when the scene was baked."""
+    """Return the problems that were reported when the scene was baked."""
     record = scene_settings(scene).stored
     remedies = json.loads(record.bake_remedies or "[]")
     return [

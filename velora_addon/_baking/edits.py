@@ -26,7 +26,7 @@ def keys_checksum(obj: Any) -> str:
 
 
 def edited(objects: Iterable[Any]) -> list[Any]:
-    """The baked objects whose keys are not as the bake wrote them."""
+    """Return the baked objects whose keys are not as the bake wrote them."""
     return [
         obj
         for obj in objects

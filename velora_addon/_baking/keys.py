@@ -31,7 +31,7 @@ class BodyKeys:
     stretch: Keys | None = None
 
 
-# By bone, and by the name of a channel.
+# Keys indexed by bone name, and then by channel name.
 BoneKeys = dict[str, dict[str, Keys]]
 
 
@@ -52,7 +52,7 @@ class KeySampler:
         self._previous: dict[str, Array] = {}
 
     def take_next(self, poses: Array) -> None:
-        """`poses` are the delta transforms at the next of `steps`."""
+        """Store the next sample. `poses` are the delta transforms at the next of `steps`."""
         row = self._values[self.count]
         row[:, :3] = poses[:, :3]
         for mode, rows in self._solver.rows_by_mode.items():
@@ -63,18 +63,16 @@ class KeySampler:
     def keys(self) -> Iterator[BodyKeys]:
         """Yield the keys of each body, in the order of the solver's movers."""
         frames = np.array([self._clock.frame_at(step) for step in self.steps])
-        for row, parent_space in enumerate(self._solver.spaces):
-            values = self._values[
-                :, row, : 6 if spatial.is_euler(parent_space.rotation_mode) else 7
-            ]
+        for row, space in enumerate(self._solver.spaces):
+            values = self._values[:, row, : 6 if spatial.is_euler(space.rotation_mode) else 7]
             wanted = self._wanted(values, self._solver.sizes[row])
             pose = without_repeats(frames[wanted], values[wanted])
-            if not parent_space.needs_target:
+            if not space.needs_target:
                 yield BodyKeys(pose)
                 continue
-            rows = np.minimum(self.steps, len(parent_space.stretch) - 1)
+            rows = np.minimum(self.steps, len(space.stretch) - 1)
             yield BodyKeys(
-                pose, Keys(frames, parent_space.stretch[rows].reshape(-1, 9).astype(np.float32))
+                pose, Keys(frames, space.stretch[rows].reshape(-1, 9).astype(np.float32))
             )
 
     def _wanted(self, values: Array, size: float) -> Array:

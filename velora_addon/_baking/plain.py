@@ -42,9 +42,9 @@ from .impacts import impacts_kept
 from .keys import Keys, reduced, without_repeats
 
 _ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-_PLACING = ("location", *_ROTATIONS, *DELTA_PATHS)
+_POSE_PATHS = ("location", *_ROTATIONS, *DELTA_PATHS)
 _FRAME_BYTES = 7 * 72  # Blender's memory for the 7 keyframes of one object at one frame
-_WIDTHS = dict(zip(_PLACING, (3, 3, 4, 4, 3, 3, 4), strict=True))
+_WIDTHS = dict(zip(_POSE_PATHS, (3, 3, 4, 4, 3, 3, 4), strict=True))
 
 
 class Keying:
@@ -66,7 +66,7 @@ class Keying:
         return self._bake is None or self._bake.advance(seconds)
 
     def finish(self, scene: bpy.types.Scene, tolerance: float) -> tuple[int, int, list[Problem]]:
-        """Returns how many objects got keys, how many keys they got, and the bake's problems."""
+        """Return how many objects got keys, how many keys they got, and the bake's problems."""
         problems = self._bake.finish(scene) if self._bake else []
         return *_make_plain(scene, tolerance), problems
 
@@ -98,11 +98,11 @@ def _is_overridden(obj: Any) -> bool:
     tracks = [t for t in getattr(obj.animation_data, "nla_tracks", ()) if t.name != moved]
     strips = (strip for track in tracks for strip in track.strips if not is_bake(strip.action))
     in_strips = any(curve.data_path in DELTA_PATHS for each in strips for curve in curves_of(each))
-    return in_strips or any(curve.data_path in _PLACING for curve in drivers_of(obj))
+    return in_strips or any(curve.data_path in _POSE_PATHS for curve in drivers_of(obj))
 
 
 def _make_plain(scene: bpy.types.Scene, tolerance: float) -> tuple[int, int]:
-    """Returns how many objects got keys, and how many keys. Ragdolls stay in the bake."""
+    """Return how many objects got keys, and how many keys. Ragdolls stay in the bake."""
     objects = [
         obj
         for obj in scene.objects
@@ -151,7 +151,7 @@ def _keys_of(scene: bpy.types.Scene, objects: list[Any], tolerance: float) -> It
     """Yield each object's keys over the bake's range, extended to that of its own animation."""
     baked = _baked_frames(objects)
     values, sizes = _sample(scene, objects, baked)
-    spans = {obj: span for obj in objects if (span := user_frame_range(obj, _PLACING))}
+    spans = {obj: span for obj in objects if (span := user_frame_range(obj, _POSE_PATHS))}
     first = math.floor(min([baked[0], *(span[0] for span in spans.values())]))
     last = math.ceil(max([baked[-1], *(span[1] for span in spans.values())]))
     require_memory((last - first) * len(spans) * _FRAME_BYTES, "The keys outside the frame range")
@@ -190,7 +190,7 @@ def _sample(
             read = {path: temporary.read(path, width) for path, width in _WIDTHS.items()}
             values[:, column, :3] = read["location"] + read["delta_location"]
             for mode, rows in rows_by_mode.items():
-                turn = _turn({path: each[rows] for path, each in read.items()}, mode)
+                turn = _total_rotation({path: each[rows] for path, each in read.items()}, mode)
                 own = read["rotation_euler"][rows] if spatial.is_euler(mode) else None
                 plain = _plain_mode(objects[rows[0]])
                 previous[mode] = spatial.to_channels(turn, plain, previous.get(mode, own))
@@ -216,7 +216,7 @@ def _plain_mode(obj: Any) -> str:
     return "QUATERNION" if obj.rotation_mode == "AXIS_ANGLE" else str(obj.rotation_mode)
 
 
-def _turn(channels: dict[str, Array], mode: str) -> Array:
+def _total_rotation(channels: dict[str, Array], mode: str) -> Array:
     """Return the quaternion of the delta rotation times the rotation."""
     own = spatial.from_channels(channels[rotation_channel(mode)], mode)
     if mode == "AXIS_ANGLE":
@@ -242,7 +242,7 @@ def _write(obj: Any, keys: Keys, action: Any) -> None:
     slot = action.slots.new("OBJECT", obj.name) if HAS_SLOTS else None
     curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
     for curve in curves_of(data):
-        if curve.data_path not in _PLACING:
+        if curve.data_path not in _POSE_PATHS:
             copy_keys(curve, curves.new(curve.data_path, index=curve.array_index))
     if data.action:
         data.action.use_fake_user = True

@@ -42,7 +42,8 @@ def constrain(obj: Any, poses: Keys, stretches: Keys) -> Any:
     assign(target.animation_data_create(), action, slot)
 
     if np.abs(shear - np.eye(4)).max() > _NO_SHEAR:
-        # No channel holds a shear, but a child's parent inverse does.
+        # Transform channels cannot represent shear, so put it in the parent inverse of a second
+        # empty.
         keyed, target = target, bpy.data.objects.new(f"{obj.name} Velora Shear", None)
         target.parent, target.matrix_parent_inverse = keyed, shear.T.tolist()
         body_settings(target).stored.pose_target = keyed

@@ -51,7 +51,7 @@ def named(obj: Any, prefix: str) -> list[Any]:
 
 
 def has_preview(obj: Any, is_absolute: bool) -> bool:
-    """Whether the stack ends in the preview's constraints. Cheap enough for every frame."""
+    """Return whether the stack ends in the preview's constraints. Cheap enough for every frame."""
     stack = obj.constraints
     if is_absolute:
         return len(stack) >= 2 and stack[-1].name == _ABSOLUTE[-1]
@@ -104,7 +104,7 @@ def _make_stacks(holders: list[Any], origin: Any) -> Iterator[tuple[tuple[str, .
 
 
 def add_bake(obj: Any, target: Any) -> Any:
-    """The constraint by which a baked object copies the world matrix of an empty."""
+    """Add the constraint by which a baked object copies the world matrix of an empty."""
     with _active_kept(obj):
         return _add(obj, "COPY_TRANSFORMS", f"{BAKE} Pose", target)
 
@@ -126,7 +126,7 @@ def _add(obj: Any, kind: str, name: str, target: Any) -> Any:
 
 
 def add_limit(owner: Any, kind: str, name: str, space: str) -> Any:
-    """A Limit constraint on an object or a bone, with all its limits on."""
+    """Add a Limit constraint on an object or a bone, with all its limits on."""
     made = owner.constraints.new(kind)
     made.name, made.owner_space, made.show_expanded = name, space, False
     if kind == "LIMIT_ROTATION":

@@ -30,12 +30,12 @@ _KEY_FIELDS = (
 
 
 def rotation_channel(mode: str) -> str:
-    """The property that holds the rotation of an object or a bone in a rotation mode."""
+    """Return the property that holds the rotation of an object or a bone in a rotation mode."""
     return f"rotation_{'euler' if is_euler(mode) else mode.lower()}"
 
 
 def curves_of(holder: Any, create: bool = False) -> Any:
-    """The F-curves that an ID's animation data, or one NLA strip, plays from its action."""
+    """Return the F-curves that an ID's animation data, or one NLA strip, plays from its action."""
     action = holder.action
     if action is None:
         return ()
@@ -84,7 +84,7 @@ def is_bake(action: Any) -> bool:
 
 
 def is_baked_curve(curve: Any) -> bool:
-    """For a curve in a bake's action, whether Velora wrote it."""
+    """Return whether Velora, and not the user, wrote an F-curve of a bake's action."""
     if curve.data_path in DELTA_PATHS:
         return True
     return bool(curve.group and curve.group.name in (BONE_GROUP, OBJECT_GROUP))
@@ -125,7 +125,7 @@ def bake_curves(obj: bpy.types.Object) -> list[Any]:
 
 
 def user_curves(owner: Any) -> Iterator[Any]:
-    """All the keyed F-curves of an ID, but for Velora's own."""
+    """Yield all the keyed F-curves of an ID, but for Velora's own."""
     for holder in holders_of(owner):
         in_bake = is_bake(holder.action)
         yield from (c for c in curves_of(holder) if not (in_bake and is_baked_curve(c)))
@@ -186,7 +186,7 @@ def animated_channels(owner: Any) -> set[tuple[str, int]]:
 
 
 def changing_paths(owner: Any) -> set[str]:
-    """The paths whose value may differ from one frame to another."""
+    """Return the paths whose value may differ from one frame to another."""
     if getattr(owner, "animation_data", None) is None:
         return set()
     keyed = list(user_curves(owner))

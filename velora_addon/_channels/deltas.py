@@ -49,7 +49,8 @@ def write(obj: Any, values: Values) -> None:
     for path, value in values.items():
         setattr(obj, path, value)
     if AXIS_ANGLE in values and (mode := obj.rotation_mode) != "AXIS_ANGLE":
-        # The mode was changed while the object was baked, which converted a simulated rotation.
+        # The user changed the rotation mode while the object was baked, and Blender converted the
+        # simulated rotation. Restore the stored one in Axis Angle, and let Blender convert that.
         obj.rotation_mode = "AXIS_ANGLE"
         obj.rotation_axis_angle, obj.rotation_mode = values[AXIS_ANGLE], mode
 

@@ -24,9 +24,11 @@ _MARK, _VERSION = "velora_instances", 1
 _NAME = "Velora Instances"
 UPDATE_TAGS = {"OBJECT", "DATA"}
 # The nodes compute point indices in float32, which is exact up to this number.
-MOST_POSES = 2**24
+MAX_POSES = 2**24
 # Matches the node types that can create instances. The common Smooth by Angle modifier has none.
-_MAKERS = re.compile("Instance|ObjectInfo|CollectionInfo|StringToCurves|GreasePencil|Import|Bake")
+_INSTANCING_NODES = re.compile(
+    "Instance|ObjectInfo|CollectionInfo|StringToCurves|GreasePencil|Import|Bake"
+)
 _ALWAYS = -1e9  # a frame before any other
 _FIXED, _POSES, _TIME = "Fixed", "Poses", "Time"
 
@@ -39,7 +41,7 @@ def has_nodes(obj: Any) -> bool:
     """Return whether the user's Geometry Nodes modifiers may create instances on the object."""
     theirs = (each for each in obj.modifiers if each.show_viewport and not is_ours(each))
     nodes = (node for each in theirs for tree in trees_of(each) for node in tree.nodes)
-    return any(_MAKERS.search(node.bl_idname) for node in nodes)
+    return any(_INSTANCING_NODES.search(node.bl_idname) for node in nodes)
 
 
 def _modifier(obj: Any) -> Any:
@@ -85,7 +87,7 @@ def overridden(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(ReferenceError):  # it was deleted meanwhile
+        with suppress(ReferenceError):  # the object may have been deleted
             if _modifier(obj) and not is_baked(obj):
                 _remove(obj, _modifier(obj))
 
@@ -100,10 +102,10 @@ def _add(obj: Any, timing: tuple[float, float] | None) -> None:
     group = _build(holders[0], holders[1], timing)
     modifier = obj.modifiers.new(_NAME, "NODES")
     modifier.node_group, modifier.show_expanded = group, False
-    # So that modifiers which the user adds later come before it.
+    # Pin the modifier, so that those which the user adds later come before it.
     modifier.use_pin_to_last = True
     obj.modifiers.move(obj.modifiers.find(modifier.name), len(obj.modifiers) - 1)
-    # The node editor goes on showing the user's tree.
+    # Restore the active modifier, so that the node editor keeps showing the user's tree.
     obj.modifiers.active = active
 
 
@@ -128,7 +130,7 @@ def detach_previews(objects: Iterable[Any], kept: Collection[int] = ()) -> None:
 
 
 def discard_unused() -> None:
-    """An undo brings back the nodes of modifiers that are gone."""
+    """Delete Velora's unused node groups, which an undo can bring back."""
     groups: Any = bpy.data.node_groups
     for group in [each for each in groups if _MARK in each]:
         _discard(group)
@@ -143,7 +145,7 @@ def _discard(group: Any) -> None:
     bpy.data.batch_remove([group, *own, *(holder.data for holder in own)])
 
 
-def take_off(copy: Any) -> None:
+def remove_from_copy(copy: Any) -> None:
     """Remove Velora's modifiers from a temporary copy, and keep the original's node group."""
     for modifier in list(filter(is_ours, copy.modifiers)):
         copy.modifiers.remove(modifier)
@@ -193,7 +195,7 @@ def is_posed(obj: Any) -> bool:
 
 
 def shown(obj: Any) -> Array:
-    """What `show` was last given."""
+    """Return the poses that `show` last wrote."""
     mesh = _mesh(obj, _POSES)
     positions, turns = (np.empty((len(mesh.vertices), n), dtype=np.float32) for n in (3, 4))
     mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
@@ -244,7 +246,7 @@ def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
     tree = Tree(f".{_NAME}")
     tree.group[_MARK] = _VERSION
     add, math = tree.add, tree.math
-    table, track = (
+    table, pose_points = (
         add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=role)
         for holder, role in ((fixed, _FIXED), (poses, _POSES))
     )
@@ -256,11 +258,11 @@ def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
 
     index = add("GeometryNodeInputIndex")
     number = sample(table, "number", "INT", index)
-    size = add("GeometryNodeAttributeDomainSize", {"Geometry": track}, "Point Count")
+    size = add("GeometryNodeAttributeDomainSize", {"Geometry": pose_points}, "Point Count")
     row = math("SUBTRACT", number, 1)
     channels = (("position", "FLOAT_VECTOR", "VECTOR"), ("rotation", "QUATERNION", "ROTATION"))
     if timing is None:
-        place, turn = (sample(track, name, kind, row) for name, kind, _ in channels)
+        place, turn = (sample(pose_points, name, kind, row) for name, kind, _ in channels)
     else:
         count = sample(table, "count", "INT", 0)
         last = math("SUBTRACT", math("ROUND", math("DIVIDE", size, count)), 1)
@@ -273,8 +275,8 @@ def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
         place, turn = (
             add(
                 "ShaderNodeMix",
-                {0: weight, "A": sample(track, name, kind, ends[0])}
-                | {"B": sample(track, name, kind, ends[1])},
+                {0: weight, "A": sample(pose_points, name, kind, ends[0])}
+                | {"B": sample(pose_points, name, kind, ends[1])},
                 data_type=mix,
             )
             for name, kind, mix in channels

@@ -26,7 +26,7 @@ class Water:
     # A boolean x-y grid over the bounds that marks where there is water. None if it fills them.
     wet_cells: Array | None = None
     # Indices in `Behaviors.waters` of the waters that take precedence where they overlap this one.
-    gives_way_to: tuple[int, ...] = ()
+    overridden_by: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,31 +81,35 @@ class Behaviors:
         """The keys of the wheels' placeholder bodies, which hold a pose and do not collide."""
         return {wheel.key for vehicle in self.vehicles for wheel in vehicle.wheels}
 
-    def converted(self, turn: Callable[[Array], Array]) -> "Behaviors":
+    def converted(self, convert: Callable[[Array], Array]) -> "Behaviors":
         """Return a copy with `convert` applied to every vector, for a change of axes.
 
         All water must be flat, because water surfaces are not converted.
         """
         waters = (
             replace(
-                p, current=turn(p.current), bounds=p.bounds if p.bounds is None else turn(p.bounds)
+                p,
+                current=convert(p.current),
+                bounds=p.bounds if p.bounds is None else convert(p.bounds),
             )
             for p in self.waters
         )
         vehicles = (
             replace(
                 vehicle,
-                up=turn(vehicle.up),
-                forward=turn(vehicle.forward),
-                wheels=tuple(replace(wheel, center=turn(wheel.center)) for wheel in vehicle.wheels),
+                up=convert(vehicle.up),
+                forward=convert(vehicle.forward),
+                wheels=tuple(
+                    replace(wheel, center=convert(wheel.center)) for wheel in vehicle.wheels
+                ),
             )
             for vehicle in self.vehicles
         )
-        foils = tuple(replace(foil, frames=turn(foil.frames)) for foil in self.foils)
+        foils = tuple(replace(foil, frames=convert(foil.frames)) for foil in self.foils)
         return replace(
             self,
             waters=tuple(waters),
-            winds=turn(self.winds),
+            winds=convert(self.winds),
             foils=foils,
             vehicles=tuple(vehicles),
         )

@@ -60,7 +60,8 @@ class BodyDirection:
     return_step: int | None = None
     return_steps: int = 1
     trigger: int | None = None  # the key of the trigger that it waits for
-    is_tripwire: bool = False  # whether another body, and not this one, must enter the trigger
+    # Whether another body, and not this one, must enter the trigger.
+    waits_for_other_body: bool = False
 
 
 @dataclass(frozen=True, eq=False)

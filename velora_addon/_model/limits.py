@@ -13,14 +13,14 @@ from .description import Clock
 from .problems import RefusedError
 
 # Animation is sampled at every step before the first is simulated, with no way to cancel.
-MOST_STEPS = 1_000_000
+MAX_STEPS = 1_000_000
 
 _VARIABLE = "VELORA_MEMORY_GB"
 _DEFAULT_GB = "4"
 MEMORY_ADVICE = f"Shorten the scene, simulate fewer objects, or raise {_VARIABLE}."
 
 
-def most_bytes() -> float:
+def memory_limit() -> float:
     """Return the memory limit in bytes.
 
     It applies separately to the sampled animation, the simulation cache and the keys of a bake.
@@ -36,15 +36,15 @@ def most_bytes() -> float:
 
 
 def require_length(clock: Clock) -> None:
-    if (steps := clock.frame_count * clock.steps_per_frame) > MOST_STEPS:
+    if (steps := clock.frame_count * clock.steps_per_frame) > MAX_STEPS:
         raise RefusedError(
             f"The scene is too long: {clock.frame_count + 1:,} frames take {steps:,} steps, and "
-            f"the limit is {MOST_STEPS:,}. Shorten it, or lower its Step Rate or Speed."
+            f"the limit is {MAX_STEPS:,}. Shorten it, or lower its Step Rate or Speed."
         )
 
 
 def require_memory(size: float, subject: str) -> None:
-    if size > (most := most_bytes()):
+    if size > (most := memory_limit()):
         raise RefusedError(
             f"{subject} would take {size / 1e9:.3g} GB, and the limit is {most / 1e9:g} GB. "
             + MEMORY_ADVICE

@@ -82,7 +82,7 @@ SETTING_MAPS: dict[str, SettingMap] = {
 
 
 def engine_options(physics: Physics, target: Target) -> dict[str, Any]:
-    """The mapped settings, as keywords for `RigidBody` or for a collider."""
+    """Return the mapped settings, as keywords for `RigidBody` or for a collider."""
     return {
         each.option: getattr(physics, name)
         for name, each in SETTING_MAPS.items()

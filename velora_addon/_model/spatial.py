@@ -98,7 +98,7 @@ def split_linear(linear: Array) -> tuple[Array, Array]:
     return from_matrix(axes), np.swapaxes(axes, -1, -2) @ linear
 
 
-def same_side(rotation: Array, reference: Array) -> Array:
+def same_hemisphere(rotation: Array, reference: Array) -> Array:
     """Return q or -q, whichever is in the same hemisphere as the reference quaternion."""
     return np.where((rotation * reference).sum(axis=-1, keepdims=True) < 0, -rotation, rotation)
 
@@ -108,7 +108,8 @@ def blend(first: Array, second: Array, weight: float) -> Array:
 
     Nlerp is accurate enough for poses that are one step apart.
     """
-    second = np.concatenate([second[..., :3], same_side(second[..., 3:], first[..., 3:])], axis=-1)
+    rotation = same_hemisphere(second[..., 3:], first[..., 3:])
+    second = np.concatenate([second[..., :3], rotation], axis=-1)
     mixed: Array = first + weight * (second - first)
     mixed[..., 3:] = normalized(mixed[..., 3:])
     return mixed
@@ -147,7 +148,7 @@ def from_euler(angles: Array, order: str) -> Array:
 
 
 def is_euler(mode: str) -> bool:
-    """Whether one of Blender's rotation modes is an order of Euler angles."""
+    """Return whether one of Blender's rotation modes is an order of Euler angles."""
     return mode not in ("QUATERNION", "AXIS_ANGLE")
 
 
@@ -165,7 +166,7 @@ def to_channels(rotation: Array, mode: str, near: Array | None = None) -> Array:
         return _to_axis_angle(rotation, np.array([0.0, 0.0, 1.0, 0.0]) if near is None else near)
     if mode == "QUATERNION":
         channels = np.roll(rotation, 1, axis=-1)
-        return channels if near is None else same_side(channels, near)
+        return channels if near is None else same_hemisphere(channels, near)
     return to_euler(rotation, mode, np.zeros(3) if near is None else near)
 
 
@@ -185,10 +186,8 @@ def from_channels(channels: Array, mode: str) -> Array:
         return from_euler(channels, mode)
     rotation = np.roll(channels, -1, axis=-1)
     if mode == "AXIS_ANGLE":
-        length, half = (
-            np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True),
-            channels[..., :1] / 2,
-        )
+        length = np.linalg.norm(rotation[..., :3], axis=-1, keepdims=True)
+        half = channels[..., :1] / 2
         rotation = np.concatenate(
             [rotation[..., :3] * np.sin(half), length * np.cos(half)], axis=-1
         )
@@ -225,7 +224,7 @@ def twist_and_swing(rotation: Array) -> Array:
 
     Returns the twist angle and the y and z components of the swing's rotation vector, in radians.
     """
-    rotation = same_side(rotation, IDENTITY)
+    rotation = same_hemisphere(rotation, IDENTITY)
     half = np.arctan2(rotation[..., 0], rotation[..., 3])
     untwist = np.stack([-np.sin(half), 0 * half, 0 * half, np.cos(half)], axis=-1)
     angles = rotation_vector(multiply(rotation, untwist))

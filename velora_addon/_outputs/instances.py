@@ -45,10 +45,10 @@ class InstanceOutput(Output):
         for group in groups:
             if group.key not in objects:
                 raise RefusedError(f'Nothing was baked: "{group.name}" has left the scene.')
-            if (count := take.instance_poses[group.key].size // 7) > points.MOST_POSES:
+            if (count := take.instance_poses[group.key].size // 7) > points.MAX_POSES:
                 raise RefusedError(
                     f'Nothing was baked: the instances of "{group.name}" need {count:,} poses, and '
-                    f"one object holds {points.MOST_POSES:,}. Split them between objects, shorten "
+                    f"one object holds {points.MAX_POSES:,}. Split them between objects, shorten "
                     "the scene, or turn off Subframe Keys."
                 )
 

@@ -15,7 +15,8 @@ class ObjectOutput(Output):
         self._rows = np.flatnonzero([body.parent_space is not None for body in movers])
         self._solver = PreviewSolver([movers[row] for row in self._rows])
         self.keys = self._solver.keys
-        self._shown: Corrections | None = None  # what the constraints hold, if that is known
+        # The values last written to the constraints, or None if they are unknown.
+        self._shown: Corrections | None = None
 
     def attach(self, objects: Objects, is_new: bool) -> bool:
         pairs = zip(self.keys, self._solver.is_absolute.tolist(), strict=True)
@@ -52,7 +53,7 @@ class ObjectOutput(Output):
             zip(rows.tolist(), flags, strict=True)
         ):
             obj = objects.get(solver.keys[row])
-            # The user may have just deleted it, or changed its constraints.
+            # The user may have just deleted the object, or changed its constraints.
             if obj is None or not constraints.has_preview(obj, is_absolute):
                 continue
             if not is_needed:

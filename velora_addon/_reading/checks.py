@@ -19,7 +19,7 @@ from .bodies.parent_space import follows_bodies
 # A severity, a cause, a fix, and perhaps the remedy that applies it.
 _Finding = tuple[Severity, str, str] | tuple[Severity, str, str, str]
 
-# A change of scale smaller than this share of the size is rounding.
+# A relative change of scale smaller than this is treated as rounding error.
 _SCALE_TOLERANCE = 1e-3
 _NEWER: tuple[Severity, str, str] = (
     "WARNING",
@@ -86,7 +86,7 @@ def _unconverted(scene: bpy.types.Scene, obj: Any, is_scenery: bool) -> Iterator
         fate = "collides as fixed scenery" if is_scenery else "Velora's pass through it"
         yield f"It is one of Blender's own rigid bodies, and {fate}."
     joint = obj.rigid_body_constraint
-    if joint and joint.enabled and joint_type(obj) == "NONE" and _ties_a_mover(joint):
+    if joint and joint.enabled and joint_type(obj) == "NONE" and _joins_dynamic_body(joint):
         yield "It is one of Blender's own constraints, so its bodies move freely."
 
 
@@ -95,7 +95,7 @@ def _is_moved_by_blender(scene: bpy.types.Scene, obj: Any) -> bool:
     return bool(own and own.type == "ACTIVE" and world and world.enabled)
 
 
-def _ties_a_mover(constraint: Any) -> bool:
+def _joins_dynamic_body(constraint: Any) -> bool:
     ends = (constraint.object1, constraint.object2)
     return all(ends) and any(body_type(end) == "DYNAMIC" for end in ends)
 
@@ -107,15 +107,19 @@ def changes_scale(motion: Motion) -> bool:
     return bool(np.abs(motion.stretch - first).max() > _SCALE_TOLERANCE * np.abs(first).max())
 
 
-def is_skin(obj: Any) -> bool:
+def follows_simulated_armature(obj: Any) -> bool:
     """Return whether an armature that simulated bodies move deforms or parents the object."""
-    rigs = [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object]
-    rigs += [each for each in ancestors(obj) if each.type == "ARMATURE"]
+    armatures = [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object]
+    armatures += [each for each in ancestors(obj) if each.type == "ARMATURE"]
     constraints = (
-        each for rig in rigs if rig.pose for b in rig.pose.bones for each in b.constraints
+        each
+        for armature in armatures
+        if armature.pose
+        for b in armature.pose.bones
+        for each in b.constraints
     )
     targets = (getattr(each, "target", None) for each in constraints)
-    return any(map(is_ragdoll, rigs)) or any(t and body_type(t) == "DYNAMIC" for t in targets)
+    return any(map(is_ragdoll, armatures)) or any(t and body_type(t) == "DYNAMIC" for t in targets)
 
 
 def _types_in(obj: Any) -> set[str]:

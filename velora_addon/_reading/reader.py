@@ -40,9 +40,9 @@ from .bodies.characters import character_of, model_of, read_placement
 from .bodies.parent_space import parent_space_of
 from .bodies.scatters import ScatterReader
 from .directing.body_direction import with_first_values
-from .directing.scene_direction import directed
+from .directing.scene_direction import with_direction
 from .environment import read_environment
-from .geometry.instances import MOST_SCENERY_INSTANCES, Instances, read_instances
+from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
@@ -52,7 +52,7 @@ from .joints.ragdolls import read_ragdoll
 @uncollected()
 def read_timeline(scene: bpy.types.Scene) -> Description:
     """Read the bodies, with their animation over the whole frame range."""
-    return directed(scene, _read(scene, bodies_of(scene), [], with_animation=True))
+    return with_direction(scene, _read(scene, bodies_of(scene), [], with_animation=True))
 
 
 @uncollected()
@@ -108,7 +108,7 @@ def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Descri
     # Baked objects are posed too. Otherwise the keys of a recorded run would show a platform in a
     # different place from its collider.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
-    return directed(scene, _read(scene, members, scenery, True, player, posed))
+    return with_direction(scene, _read(scene, members, scenery, True, player, posed))
 
 
 def read_posed_objects(
@@ -120,27 +120,18 @@ def read_posed_objects(
     """
     objects = list(shapes)
     with rest.at_rest(scene.objects):
-        motions = _follow(scene, objects, clock)
+        motions = _sample_moving(scene, objects, clock)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [clock.first_frame]) | motions
-    bodies = [
-        Body(
-            key,
-            obj.name_full,
-            "kinematic",
-            shape,
-            Physics(),
-            motion.path,
-            0,
-            parent_space_of(obj, motion, clock),
-        )
-        for obj, shape in shapes.items()
-        if (motion := motions.get(key := obj.session_uid))
-    ]
+    bodies = []
+    for obj, shape in shapes.items():
+        if motion := motions.get(key := obj.session_uid):
+            space, path = parent_space_of(obj, motion, clock), motion.path
+            bodies.append(Body(key, obj.name_full, "kinematic", shape, Physics(), path, 0, space))
     return _with_carriers(scene, bodies)
 
 
-def _follow(
+def _sample_moving(
     scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
 ) -> dict[int, Motion | None]:
     """Sample the objects that may move. A motion is None if it is not finite at every step."""
@@ -183,7 +174,7 @@ def _read(
         loose = [obj for obj in objects if not ragdoll_of(obj)]
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
-        motions = _follow(scene, others, clock) if with_animation else {}
+        motions = _sample_moving(scene, others, clock) if with_animation else {}
         motions |= sample_plain(list(plain))
         joint_objects, armatures = ([], []) if is_part else (joints_of(scene), ragdolls_of(scene))
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
@@ -221,18 +212,15 @@ def _read(
         joint_reader = JointReader(scene, joint_objects, motions, clock, with_animation)
 
     joints, faults = link(joint_reader, joint_objects, bodies, ragdolls_data)
-    bodies += [body for ragdoll_data in ragdolls_data for body in ragdoll_data.bodies.values()]
-    problems += [
-        *faults,
-        *(problem for ragdoll_data in ragdolls_data for problem in ragdoll_data.problems),
-    ]
+    bodies += [body for data in ragdolls_data for body in data.bodies.values()]
+    problems += [*faults, *(problem for data in ragdolls_data for problem in data.problems)]
     # The order of the bodies affects the result of a chaotic scene. Sorting by pose keeps renaming
     # an object, or moving it to another collection, from changing an approved shot. A level is
     # sorted by name.
     bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
-    ragdolls = [ragdoll_data.ragdoll for ragdoll_data in ragdolls_data if ragdoll_data.ragdoll]
+    ragdolls = [data.ragdoll for data in ragdolls_data if data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(environment, bodies, problems, joints, ragdolls)
     description = with_first_values(scene, description)
@@ -247,7 +235,7 @@ def _with_behaviors(
         return description
     environment, bodies = description.environment, {body.key: body for body in description.bodies}
     with rest.at_rest(scene.objects):
-        motions = _follow(scene, objects, environment.clock) if with_animation else {}
+        motions = _sample_moving(scene, objects, environment.clock) if with_animation else {}
         instances = _instances_of(scene, objects, [], environment.clock.first_frame)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
@@ -271,7 +259,7 @@ def _instances_of(
     Scenery is included automatically and may be a field of grass, so its instance count is limited.
     """
     wanted = instancers_in(objects)
-    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MOST_SCENERY_INSTANCES)
+    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
     return found | read_instances(scene, wanted, frame)
 
 
@@ -314,5 +302,5 @@ def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         and not compound_of(obj)
         and not is_carried(obj)
         and not character_of(obj)
-        and not checks.is_skin(obj)
+        and not checks.follows_simulated_armature(obj)
     ]

@@ -17,7 +17,7 @@ from .._settings.scene import scene_settings
 from .._shapes.choice import choose_shape
 from .._shapes.parts import Source
 from .animation.motion import ancestors
-from .geometry.meshes import digested, joined, transformed
+from .geometry.meshes import hashed_mesh, joined, transformed
 from .geometry.visible import visible_meshes
 from .reader import read_level
 
@@ -45,16 +45,9 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
         obj = objects.get(body.owner)
         if obj is not None and owners[obj] in chosen:
             known |= {} if body.instance else {obj: body}
-        elif not body.physics.is_trigger and (obj is None or _counts(obj)):
-            bodies.append(
-                replace(
-                    body,
-                    type="static",
-                    physics=_loose(body.physics),
-                    release_step=0,
-                    parent_space=None,
-                )
-            )
+        elif not body.physics.is_trigger and (obj is None or _can_be_landed_on(obj)):
+            fixed = replace(body, type="static", release_step=0, parent_space=None)
+            bodies.append(replace(fixed, physics=_for_settling(body.physics)))
             landed_on.add(obj)
 
     ready = {obj for obj in dropped if obj in known and known[obj].type == "dynamic"}
@@ -74,14 +67,15 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
     problems = [p for p in level.problems if p.severity == "ERROR" and names & set(p.objects)]
     plain = Physics(density=1000 * level.environment.meters_per_unit**3)
     bodies += [
-        replace(known[obj], physics=_loose(known[obj].physics), release_step=0) for obj in ready
+        replace(known[obj], physics=_for_settling(known[obj].physics), release_step=0)
+        for obj in ready
     ]
     for obj, parts in meshes.items():
         is_typed = obj in known and body_type(obj) in ("STATIC", "KINEMATIC")
         if obj in chosen and body_type(obj) == "DYNAMIC" and obj not in known:
             continue  # `read_level` has already reported why it is left out
         try:
-            physics = _loose(known[obj].physics if is_typed else plain)
+            physics = _for_settling(known[obj].physics if is_typed else plain)
             bodies.append(_body(obj, joined(parts), physics, obj in chosen))
         except UnusableError as error:
             problems.append(error.problem(obj.name_full))
@@ -95,24 +89,26 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
         problems.append(
             Problem("WARNING", tuple(instance_groups), cause, "Let them fall in the timeline.")
         )
-    if tied := tuple(joint.name for joint in level.joints if _is_tied(joint, objects, chosen)):
+    if joint_names := tuple(
+        joint.name for joint in level.joints if _joins_dropped_body(joint, objects, chosen)
+    ):
         cause = "Settle drops each body by itself, without its joints."
-        problems.append(Problem("WARNING", tied, cause, "Move the joints after them."))
+        problems.append(Problem("WARNING", joint_names, cause, "Move the joints after them."))
     bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
     clock = Clock(0.0, 0, 1, 1 / max(scene_settings(scene).step_rate, 60))
     return Description(replace(level.environment, clock=clock), bodies, problems)
 
 
-def _counts(obj: Any) -> bool:
+def _can_be_landed_on(obj: Any) -> bool:
     """Return whether objects can land on this one: bodies always, and scenery only if visible."""
     return body_type(obj) != "NONE" or bool(obj.visible_get())
 
 
-def _is_tied(joint: Any, objects: dict[int, Any], chosen: set[Any]) -> bool:
+def _joins_dropped_body(joint: Any, objects: dict[int, Any], chosen: set[Any]) -> bool:
     return any(objects.get(key) in chosen for key in (joint.body, joint.base))
 
 
-def _loose(physics: Physics) -> Physics:
+def _for_settling(physics: Physics) -> Physics:
     """Return the settings for settling: no initial velocity, sleep or glue, and a minimum drag."""
     drags: Any = {
         "drag": max(physics.drag, _DRAG),
@@ -131,7 +127,7 @@ def _body(obj: Any, in_world: TriangleMesh, physics: Physics, is_dynamic: bool) 
     # Quantise the points before hashing, to remove the rounding error of the transform to world
     # space and back. Duplicates then share one convex decomposition.
     unit = 2.0 ** np.ceil(np.log2(np.abs(points).max() or 1.0)) / 2**14
-    digest = digested(np.round(points / unit) * unit + 0.0, triangles).digest
+    digest = hashed_mesh(np.round(points / unit) * unit + 0.0, triangles).digest
     source = Source(points, triangles, digest, np.eye(3))
     shape = choose_shape(points, triangles, "AUTO", is_dynamic, source).shape
     kind: Any = "dynamic" if is_dynamic else "static"

@@ -16,7 +16,7 @@ from .heightfields import heightfield
 from .parts import Source, decomposed
 
 # A mesh thinner than this fraction of its length is flat; its thickness is float32 rounding.
-_FLATNESS = 2e-6
+_FLAT_TOLERANCE = 2e-6
 _PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
 
 
@@ -91,12 +91,12 @@ def _primitive(kind: str, points: Array, triangles: Array, is_dynamic: bool) -> 
     if found and found.kind == kind:
         return found
     shape = primitives.around(kind, points, np.eye(3))
-    if shape.size.min() > _FLATNESS * shape.size.max():
+    if shape.size.min() > _FLAT_TOLERANCE * shape.size.max():
         return shape
     if kind != "BOX":
         return _hull(points, is_dynamic)
     signs = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-    size = np.where(shape.size > _FLATNESS * shape.size.max(), shape.size, 0.0)
+    size = np.where(shape.size > _FLAT_TOLERANCE * shape.size.max(), shape.size, 0.0)
     return _hull(shape.center + signs * size / 2, is_dynamic)
 
 
@@ -121,7 +121,7 @@ def flat_axes(points: Array) -> Array | None:
     offsets = points - points.mean(axis=0)
     axes: Array = np.linalg.eigh(offsets.T @ offsets)[1]
     extent = np.ptp(offsets @ axes, axis=0)
-    return axes if extent[0] <= _FLATNESS * extent.max() else None
+    return axes if extent[0] <= _FLAT_TOLERANCE * extent.max() else None
 
 
 def _plane(points: Array, triangles: Array) -> Shape:

@@ -13,7 +13,7 @@ from .._model.spatial import Array
 _ON_GRID = 1e-3
 # A mesh that is not a grid is sampled by downward rays, about four per vertex. These are the limits
 # on the number of rows.
-_FEWEST_ROWS, _MOST_ROWS = 33, 1025
+_MIN_ROWS, _MAX_ROWS = 33, 1025
 _HALF_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -30,8 +30,8 @@ def heightfield(points: Array, triangles: Array, is_upside_down: bool) -> Shape:
         cause = "Seen along its Z axis it has no area, so it is no heightfield."
         raise UnusableError(cause, "Set Shape to Auto.", "AUTO_SHAPE")
     # Columns run along x and rows along -y.
-    shares = (upright[:, :2] - (low[0], high[1])) / (size[0], -size[1])
-    heights = _from_grid(shares, upright[:, 2])
+    fractions = (upright[:, :2] - (low[0], high[1])) / (size[0], -size[1])
+    heights = _from_grid(fractions, upright[:, 2])
     if heights is None:
         heights = _from_above(upright, triangles, low, high)
     middle = (low + high) / 2
@@ -40,9 +40,9 @@ def heightfield(points: Array, triangles: Array, is_upside_down: bool) -> Shape:
     )
 
 
-def _from_grid(shares: Array, levels: Array) -> Array | None:
-    columns, rows = (1 + int((np.diff(np.sort(each)) > 1e-5).sum()) for each in shares.T)
-    places = shares * (columns - 1, rows - 1)
+def _from_grid(fractions: Array, levels: Array) -> Array | None:
+    columns, rows = (1 + int((np.diff(np.sort(each)) > 1e-5).sum()) for each in fractions.T)
+    places = fractions * (columns - 1, rows - 1)
     cells = np.round(places).astype(np.intp)
     if columns * rows != len(levels) or np.abs(places - cells).max() > _ON_GRID:
         return None
@@ -59,11 +59,11 @@ def _from_above(points: Array, triangles: Array, low: Array, high: Array) -> Arr
     except core.VeloraError as error:
         cause = f"It is no grid, and its top cannot be measured: {str(error).rstrip('.')}."
         raise UnusableError(cause, "Give it faces, and check its size.") from error
-    count = int(np.clip(2 * np.sqrt(len(points)), _FEWEST_ROWS, _MOST_ROWS))
+    count = int(np.clip(2 * np.sqrt(len(points)), _MIN_ROWS, _MAX_ROWS))
     size = high - low
     # Move the outermost rays inwards slightly, since a ray exactly on the boundary could miss.
-    shares = np.clip(np.linspace(0, 1, count), 1e-5, 1 - 1e-5)
-    x, y = np.meshgrid(low[0] + shares * size[0], high[1] - shares * size[1])
+    fractions = np.clip(np.linspace(0, 1, count), 1e-5, 1 - 1e-5)
+    x, y = np.meshgrid(low[0] + fractions * size[0], high[1] - fractions * size[1])
     origins = np.stack([x, y, np.full_like(x, high[2] + size.max() / 100)], axis=-1)
     hits = world.raycast_many(origins.reshape(-1, 3), (0, 0, -1))
     return np.asarray(np.where(hits.hit, hits.points[:, 2], low[2]).reshape(count, count))

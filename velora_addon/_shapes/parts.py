@@ -13,21 +13,21 @@ from . import primitives
 
 # Auto decomposes a bulky mesh if its concavity (the distance from its convex hull to its surface)
 # exceeds this fraction of its size.
-_DEEP_HOLLOW = 0.1
+_BULKY_CONCAVITY = 0.1
 # The same threshold for a thin-walled mesh. It is lower because a shallow tray must hold things,
 # whereas the pips of a die do not matter.
-_SHALLOW_HOLLOW = 0.015
+_THIN_CONCAVITY = 0.015
 # A mesh is bulky if its volume is at least the first fraction of its convex hull's, or the second
 # fraction of that of a sphere with the same area. The second ratio is 0.72 for a cube, 0.4 for a
 # chain link and 0.1 for a bowl.
-_CHUNKY_FILL, _CHUNKY_BULK = 0.75, 0.45
+_BULKY_HULL_RATIO, _BULKY_SPHERE_RATIO = 0.75, 0.45
 # Auto decomposes bulky meshes more coarsely: they are typically rubble, which comes in thousands of
 # pieces and contains nothing.
 _COARSE_TOLERANCE, _COARSE_PARTS = 0.025, 24
 # A mesh that fills this fraction of its convex hull skips the concavity test.
-_FULL = 0.95
+_CONVEX_HULL_RATIO = 0.95
 # A mesh whose holes have this fraction of its area is open, and counts as having no volume.
-_OPENING = 0.03
+_MAX_HOLE_AREA = 0.03
 # The hull that the volume is compared with is built from at most this many vertices.
 _HULL_POINTS = 1000
 # A scale's aspect ratios are rounded to powers of this, and each result is decomposed separately.
@@ -108,44 +108,45 @@ def stretched(solid: core.MassProperties, matrix: Array) -> core.MassProperties:
     The second moment C = trace(I) / 2 - I becomes |det M| M C M^T, and then I = trace(C) - C, where
     each trace multiplies the identity matrix.
     """
-    inertia, growth = np.array(solid.inertia), abs(float(np.linalg.det(matrix)))
-    spread = growth * matrix @ (inertia.trace() / 2 * _UNIT - inertia) @ matrix.T
-    inertia = spread.trace() * _UNIT - (spread + spread.T) / 2
+    inertia, volume_scale = np.array(solid.inertia), abs(float(np.linalg.det(matrix)))
+    second_moment = volume_scale * matrix @ (inertia.trace() / 2 * _UNIT - inertia) @ matrix.T
+    inertia = second_moment.trace() * _UNIT - (second_moment + second_moment.T) / 2
     center = matrix @ np.array(solid.center)
-    return core.MassProperties(solid.mass * growth, center.tolist(), inertia.tolist())
+    return core.MassProperties(solid.mass * volume_scale, center.tolist(), inertia.tolist())
 
 
 def _cut(points: Array, triangles: Array, is_forced: bool) -> _Cut:
     try:
-        found = core.decompose(points, triangles) if is_forced else _if_needed(points, triangles)
-    except core.InvalidMeshError:  # no face has an area, or the hull will be refused too
+        found = core.decompose(points, triangles) if is_forced else _if_concave(points, triangles)
+    # No face has an area, or the mesh is so invalid that its hull is refused too.
+    except core.InvalidMeshError:
         return _Cut()
     if found is None:
         return _Cut()
     return _Cut(tuple(part.vertices for part in found.parts), found.mass_properties(density=1))
 
 
-def _if_needed(points: Array, triangles: Array) -> core.Decomposition | None:
-    filled, bulk = _fill_and_bulk(points, triangles)
+def _if_concave(points: Array, triangles: Array) -> core.Decomposition | None:
+    hull_ratio, sphere_ratio = _volume_ratios(points, triangles)
     # Overlapping loose parts count twice in the volume, which can then match the hull's by chance.
     # So convexity is checked as well.
-    if _FULL < filled < 1.001 and primitives.may_be_convex(points, triangles):
+    if _CONVEX_HULL_RATIO < hull_ratio < 1.001 and primitives.may_be_convex(points, triangles):
         return None
     depth = core.concavity(points, triangles)
-    if filled < _CHUNKY_FILL and bulk < _CHUNKY_BULK:
-        return core.decompose(points, triangles) if depth > _SHALLOW_HOLLOW else None
-    if depth <= _DEEP_HOLLOW:
+    if hull_ratio < _BULKY_HULL_RATIO and sphere_ratio < _BULKY_SPHERE_RATIO:
+        return core.decompose(points, triangles) if depth > _THIN_CONCAVITY else None
+    if depth <= _BULKY_CONCAVITY:
         return None
     return core.decompose(points, triangles, tolerance=_COARSE_TOLERANCE, max_parts=_COARSE_PARTS)
 
 
-def _fill_and_bulk(points: Array, triangles: Array) -> tuple[float, float]:
+def _volume_ratios(points: Array, triangles: Array) -> tuple[float, float]:
     """Return a mesh's volume over its convex hull's, and over that of a sphere of equal area."""
     a, b, c = (points - points.mean(axis=0))[triangles.T]
     areas = np.cross(b - a, c - a) / 2
     area = float(np.linalg.norm(areas, axis=1).sum())
-    if np.linalg.norm(areas.sum(axis=0)) >= _OPENING * area:
+    if np.linalg.norm(areas.sum(axis=0)) >= _MAX_HOLE_AREA * area:
         return 0.0, 0.0
     volume = abs(float((a * areas).sum())) / 3
-    room = core.ConvexCollider(points[:: len(points) // _HULL_POINTS + 1]).volume
-    return volume / room if room else 0.0, 6 * volume * np.sqrt(np.pi / area) / area
+    hull_volume = core.ConvexCollider(points[:: len(points) // _HULL_POINTS + 1]).volume
+    return volume / hull_volume if hull_volume else 0.0, 6 * volume * np.sqrt(np.pi / area) / area

@@ -5,35 +5,36 @@ import numpy as np
 from .._model.description import Surface
 from .._model.spatial import Array
 
-_MOST_PATCHES = 96
+_MAX_PATCHES = 96
 # A patch is not split further if its vertices deviate from a rigid motion by less than this
 # fraction of the surface's size.
 _TOLERANCE = 0.002
 # The deviation is measured at this many sample times, on at most this many triangles per patch.
-_TIMES, _WITNESSES = 12, 64
+_SAMPLE_TIMES, _SAMPLE_TRIANGLES = 12, 64
 
 
 def cut(surface: Surface) -> list[Array]:
     """Split a surface into nearly rigid patches, and return the triangle indices of each."""
-    steps = np.unique(np.linspace(0, surface.last_step, _TIMES).round()).astype(int)
+    steps = np.unique(np.linspace(0, surface.last_step, _SAMPLE_TIMES).round()).astype(int)
     shapes = np.array([surface.at(step) for step in steps.tolist()])
     allowed = _TOLERANCE * np.ptp(shapes, axis=1).max()
 
-    def judged(rows: Array) -> tuple[float, Array]:
-        seen = shapes[:, np.unique(surface.triangles[rows[:: len(rows) // _WITNESSES + 1]])]
-        return (_strain(seen) if len(rows) > 1 else 0.0), rows
+    def with_error(rows: Array) -> tuple[float, Array]:
+        sampled = surface.triangles[rows[:: len(rows) // _SAMPLE_TRIANGLES + 1]]
+        points = shapes[:, np.unique(sampled)]
+        return (_rigid_fit_error(points) if len(rows) > 1 else 0.0), rows
 
-    patches = [judged(np.arange(len(surface.triangles)))]
-    while len(patches) < _MOST_PATCHES:
+    patches = [with_error(np.arange(len(surface.triangles)))]
+    while len(patches) < _MAX_PATCHES:
         worst = max(range(len(patches)), key=lambda index: patches[index][0])
         if patches[worst][0] <= allowed:
             break
         rows = patches.pop(worst)[1]
-        patches += [judged(half) for half in _halves(shapes, surface.triangles, rows)]
+        patches += [with_error(half) for half in _halves(shapes, surface.triangles, rows)]
     return [rows for _, rows in patches]
 
 
-def best_turns(before: Array, after: Array) -> Array:
+def best_fit_rotations(before: Array, after: Array) -> Array:
     """Return the rotation matrices R that minimise sum |R before - after|^2 (Kabsch algorithm).
 
     Each set of points must be centred on the origin.
@@ -43,10 +44,10 @@ def best_turns(before: Array, after: Array) -> Array:
     return np.asarray(left @ right)
 
 
-def _strain(seen: Array) -> float:
-    seen = seen - seen.mean(axis=1, keepdims=True)
-    fitted = seen[0] @ np.swapaxes(best_turns(seen[0], seen), -1, -2)
-    return float(np.linalg.norm(fitted - seen, axis=-1).max())
+def _rigid_fit_error(points: Array) -> float:
+    points = points - points.mean(axis=1, keepdims=True)
+    fitted = points[0] @ np.swapaxes(best_fit_rotations(points[0], points), -1, -2)
+    return float(np.linalg.norm(fitted - points, axis=-1).max())
 
 
 def _halves(shapes: Array, triangles: Array, rows: Array) -> tuple[Array, Array]:
@@ -54,9 +55,9 @@ def _halves(shapes: Array, triangles: Array, rows: Array) -> tuple[Array, Array]
 
     Triangles that are close together at all sample times thus stay in the same half.
     """
-    tracks = shapes[:, triangles[rows]].mean(axis=2).swapaxes(0, 1).reshape(len(rows), -1)
-    tracks -= tracks.mean(axis=0)
-    along = tracks @ np.linalg.eigh(tracks.T @ tracks)[1][:, -1]
+    trajectories = shapes[:, triangles[rows]].mean(axis=2).swapaxes(0, 1).reshape(len(rows), -1)
+    trajectories -= trajectories.mean(axis=0)
+    along = trajectories @ np.linalg.eigh(trajectories.T @ trajectories)[1][:, -1]
     count = int(np.clip((along < 0).sum(), 1, len(rows) - 1))
     ordered = rows[np.argsort(along, kind="stable")]
     return np.sort(ordered[:count]), np.sort(ordered[count:])

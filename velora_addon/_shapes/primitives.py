@@ -23,7 +23,7 @@ _FACET_DEPTH = 0.04
 # The fraction of the volume that such faceting can lose. A mesh that lacks more has a part missing.
 _VOLUME_LOSS = 0.12
 # A mesh is not convex if it extends by this fraction of its width on both sides of a face's plane.
-_DENT = 0.2
+_MAX_DENT = 0.2
 
 
 def recognize(points: Array, triangles: Array) -> Shape | None:
@@ -36,9 +36,9 @@ def recognize(points: Array, triangles: Array) -> Shape | None:
     if not np.abs(normals.sum(axis=0)).sum() < 0.01 * np.abs(normals).sum():
         return None
     volume = abs(signed_volume(points, triangles))
-    for guess in _guesses(points, corners, normals, volume):
-        if _holds(guess.kind, guess.size, volume) and _lies_on(guess, points, corners):
-            return guess if _is_closed(points, triangles) else None
+    for shape in _candidates(points, corners, normals, volume):
+        if _volume_matches(shape.kind, shape.size, volume) and _lies_on(shape, points, corners):
+            return shape if _is_closed(points, triangles) else None
     return None
 
 
@@ -52,7 +52,7 @@ def may_be_convex(points: Array, triangles: Array) -> bool:
     heights, levels = normals[rows] @ points.T, (normals[rows] * a[rows]).sum(axis=1)
     above, below = heights.max(axis=1) - levels, levels - heights.min(axis=1)
     # The strict comparison makes a flat mesh fail, since it has no extent on either side.
-    return bool(not areas.any() or (np.minimum(above, below) < _DENT * (above + below)).all())
+    return bool(not areas.any() or (np.minimum(above, below) < _MAX_DENT * (above + below)).all())
 
 
 def signed_volume(points: Array, triangles: Array) -> float:
@@ -62,7 +62,7 @@ def signed_volume(points: Array, triangles: Array) -> float:
 
 
 def around(kind: str, points: Array, axes: Array) -> Shape:
-    """A primitive sized by the bounds of the points along the columns of `axes`."""
+    """Return a primitive sized by the bounds of the points along the columns of `axes`."""
     local = points @ axes
     low, high = local.min(axis=0), local.max(axis=0)
     size = high - low
@@ -82,7 +82,7 @@ def axes_about(direction: Array) -> Array:
     return np.stack([np.cross(y, direction), y, direction], axis=1)
 
 
-def _guesses(points: Array, corners: Array, normals: Array, volume: float) -> Iterator[Shape]:
+def _candidates(points: Array, corners: Array, normals: Array, volume: float) -> Iterator[Shape]:
     yield around("BOX", points, np.eye(3))
     areas = np.linalg.norm(normals, axis=1)
     # A box with an applied rotation is not axis-aligned, so take its axes from its face normals.
@@ -104,7 +104,7 @@ def _guesses(points: Array, corners: Array, normals: Array, volume: float) -> It
         heights = offsets @ axis
         radii = np.linalg.norm(offsets - heights[:, None] * axis, axis=1)
         size = np.array([2 * radii.max(), 2 * radii.max(), np.ptp(heights)])
-        if not any(_holds(kind, size, volume) for kind in ("CYLINDER", "CAPSULE", "CONE")):
+        if not any(_volume_matches(kind, size, volume) for kind in ("CYLINDER", "CAPSULE", "CONE")):
             continue
         middle = center + axis * (heights.min() + heights.max()) / 2
         rotation = spatial.from_matrix(axes_about(axis))
@@ -115,7 +115,7 @@ def _guesses(points: Array, corners: Array, normals: Array, volume: float) -> It
         yield Shape("CONE", size, middle, spatial.from_matrix(axes_about(tip)))
 
 
-def _holds(kind: str, size: Array, volume: float) -> bool:
+def _volume_matches(kind: str, size: Array, volume: float) -> bool:
     return bool(size.min() > 0 and 1 - _VOLUME_LOSS < volume / _volume(kind, size) < 1.02)
 
 
@@ -130,14 +130,14 @@ def _volume(kind: str, size: Array) -> float:
 
 def _lies_on(shape: Shape, points: Array, corners: Array) -> bool:
     tolerance = _ROUND_TOLERANCE if shape.is_round else _FLAT_TOLERANCE
-    if np.abs(_height_above(shape, points)).max() > tolerance:
+    if np.abs(_signed_distance(shape, points)).max() > tolerance:
         return False
     depth = _FACET_DEPTH if shape.is_round else _FLAT_TOLERANCE
     middles = (corners.mean(axis=1), (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2)
-    return all(_height_above(shape, middle).min() > -depth for middle in middles)
+    return all(_signed_distance(shape, middle).min() > -depth for middle in middles)
 
 
-def _height_above(shape: Shape, points: Array) -> Array:
+def _signed_distance(shape: Shape, points: Array) -> Array:
     """Return each point's signed distance from the surface, relative to the shape's half size."""
     half = shape.size / 2
     local = (points - shape.center) @ spatial.to_matrix(shape.rotation)

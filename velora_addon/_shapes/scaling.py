@@ -59,6 +59,7 @@ def _hull_corners(shape: Shape) -> Array:
     """
     if shape not in _corners:
         _corners[shape] = shape.points
-        with suppress(core.VeloraError):  # it is reported when the body is built
+        # An invalid hull is reported later, when the body is built.
+        with suppress(core.VeloraError):
             _corners[shape] = np.array(core.ConvexCollider(shape.points).vertices, dtype=np.float64)
     return _corners[shape]

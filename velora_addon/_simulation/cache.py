@@ -12,7 +12,7 @@ from velora_core import VeloraError, World
 from .._model import spatial
 from .._model.description import Description
 from .._model.joints import Break
-from .._model.limits import MEMORY_ADVICE, most_bytes
+from .._model.limits import MEMORY_ADVICE, memory_limit
 from .._model.problems import Problem, listed, merged
 from .._model.spatial import Array
 from .driver import Simulation
@@ -51,10 +51,11 @@ class SimulationCache:
         self.bonds = connections.bonds_by_body
 
         self._start = self._world.poses()[self._rows]
-        self._unturn = spatial.inverse(self._start[:, 3:])
-        self._starts_turn = np.array([body.path[0, 3:] for body in self.movers]).reshape(-1, 4)
+        self._inverse_start_rotations = spatial.inverse(self._start[:, 3:])
+        rotations = [body.path[0, 3:] for body in self.movers]
+        self._path_start_rotations = np.array(rotations).reshape(-1, 4)
         self._steps: list[Array] = []
-        self._bytes_held, self._most_bytes = 0, most_bytes()
+        self._bytes_held, self._memory_limit = 0, memory_limit()
         self.failure: Problem | None = None
         self._record()
         # Renders and exporters ask for poses from threads of their own.
@@ -101,7 +102,7 @@ class SimulationCache:
                     if isinstance(error, VeloraError) and not script_line(error):
                         self._fail((), str(error).rstrip("."))
                     elif self._scripts:
-                        self._blame(self._scripts, repr(error), script_line(error))
+                        self._fail_script(self._scripts, repr(error), script_line(error))
                     else:
                         raise
         return True
@@ -114,10 +115,10 @@ class SimulationCache:
         return motion
 
     def poses(self, step: int) -> Array:
-        """The movers' poses in the world."""
+        """Return the movers' poses in the world."""
         poses = self.motion(step)
         poses[:, :3] += self._start[:, :3]
-        poses[:, 3:] = spatial.multiply(poses[:, 3:], self._starts_turn)
+        poses[:, 3:] = spatial.multiply(poses[:, 3:], self._path_start_rotations)
         return poses
 
     def around(self, frame: float) -> tuple[PoseSample, PoseSample, float]:
@@ -142,7 +143,7 @@ class SimulationCache:
         self.extend(self.instances.step_needed(step))
         rows = [
             np.array(self._rows, dtype=np.intp),
-            *(s.rows for s in self.instances.groups),
+            *(group.rows for group in self.instances.groups),
         ]
         poses: Array = np.concatenate([self.poses(step), *self.instances.at(step)])
         return np.asarray(poses[np.concatenate(rows).argsort()])
@@ -151,7 +152,7 @@ class SimulationCache:
         try:
             setup(self._world)
         except Exception as error:
-            self._blame([setup], repr(error), script_line(error))
+            self._fail_script([setup], repr(error), script_line(error))
         else:
             self._check_bodies([setup])
 
@@ -166,7 +167,7 @@ class SimulationCache:
         kept = set(now)
         names = listed(sorted({body.name for body, rigid in self.pairs if rigid not in kept}))
         reason = f"{names or 'a body'} was removed from the world; disable its colliders instead"
-        self._blame(suspects, reason)
+        self._fail_script(suspects, reason)
         return False
 
     def _advance(self) -> None:
@@ -180,15 +181,15 @@ class SimulationCache:
             return
         self._record()
         if before and self.failure is None:
-            self._overlaps.look(step, before[0])
+            self._overlaps.update(step, before[0])
 
     def _record(self) -> None:
         every = self._world.poses()
         poses = every[self._rows]
-        # Differences from the start keep their precision in float32, far from the origin too.
+        # Store offsets from the start pose, which stay precise in float32 far from the origin.
         motion = np.empty(poses.shape, dtype=np.float32)
         motion[:, :3] = poses[:, :3] - self._start[:, :3]
-        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._unturn)
+        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._inverse_start_rotations)
         if not np.isfinite(motion).all():
             rows = np.flatnonzero(~np.isfinite(motion).all(axis=1))
             self._fail(tuple(self.movers[row].name for row in rows), "a pose is out of range")
@@ -200,13 +201,13 @@ class SimulationCache:
         is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
         self._steps.append(self._steps[-1] if is_still else motion)
         self._bytes_held += 0 if is_still else motion.nbytes
-        if self._bytes_held + self.instances.bytes_held > self._most_bytes:
-            limit = f"its poses reached the limit of {self._most_bytes / 1e9:g} GB"
+        if self._bytes_held + self.instances.bytes_held > self._memory_limit:
+            limit = f"its poses reached the limit of {self._memory_limit / 1e9:g} GB"
             self._fail((), limit, MEMORY_ADVICE)
         if self.reached % self.clock.steps_per_frame == 0:
-            self._falls.look(every)
+            self._falls.update(every)
 
-    def _blame(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
+    def _fail_script(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
         frame = self.clock.frame_at(self.reached)
         cause = f"A script stopped the simulation at frame {frame:.0f}: {reason}."
         self.failure = Problem("ERROR", (), cause, f"See {line or definitions(suspects)}.")

@@ -19,7 +19,8 @@ from .systems.keyed_settings import KeyedJointSystem, KeyedLayerSystem, KeyedSet
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
 from .systems.vehicles import VehicleSystem
 
-# In the order in which they are set up and run. Changing it changes the results of stored scenes.
+# The systems, in the order in which they are set up and run. Changing the order changes the results
+# of stored scenes.
 SYSTEMS: tuple[type[System], ...] = (
     KeyedScaleSystem,
     AnimatedBodySystem,
@@ -89,7 +90,7 @@ class Simulation:
 
 
 def level_omissions(description: Description) -> list[Problem]:
-    """A problem for each system that the description uses and that a level cannot hold."""
+    """Return a problem for each system that the description uses and that a level cannot hold."""
     found = []
     for kind in SYSTEMS:
         if issubclass(kind, BlenderOnlySystem) and (users := set(kind.users(description))):

@@ -13,7 +13,7 @@ from .._model.spatial import Array
 from .driver import Simulation
 from .monitors.falls import FallMonitor
 
-_STEPS_BETWEEN_LOOKS = 6
+_STEPS_BETWEEN_CHECKS = 6
 
 
 class Settling:
@@ -39,11 +39,11 @@ class Settling:
             if time.perf_counter() > deadline:
                 return False
             try:
-                for _ in range(_STEPS_BETWEEN_LOOKS):
+                for _ in range(_STEPS_BETWEEN_CHECKS):
                     self._simulation.step(row=0)
             except VeloraError as error:
                 raise RefusedError(f"Nothing was moved: {error}") from error
-            self._falls.look(world.poses())
+            self._falls.update(world.poses())
             self._moving = ~world.sleeping()[self._rows] & ~self._falls.fallen
         return True
 

@@ -63,7 +63,7 @@ def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
 
 
 def holders(obj: Any) -> Iterator[bpy.types.Object]:
-    """The ancestors, counting the target of a Child Of constraint as a parent."""
+    """Yield the ancestors, counting the target of a Child Of constraint as a parent."""
     seen = {obj.session_uid}
     while True:
         held = (c.target for c in users_constraints(obj) if c.type == "CHILD_OF" and c.enabled)
@@ -91,7 +91,7 @@ def rounded(stretches: Array) -> Array:
 
 
 def may_move(obj: bpy.types.Object) -> bool:
-    """False only if the object is certain to stay where it is."""
+    """Return False only if the object's world transform is certain to be constant."""
     for link in (obj, *ancestors(obj)):
         parent = link.parent
         follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
@@ -206,7 +206,7 @@ def _delta_poses(own: Array, mode: str) -> Array:
 
 
 def _trimmed(table: Array) -> Iterator[Array]:
-    """The rows of each object, without those at the end that only repeat the one before."""
+    """Yield each object's rows, without trailing rows that repeat the previous one."""
     if table.shape[1] == 1:
         yield from table.astype(np.float64)
         return

@@ -53,7 +53,8 @@ def _copy_animation(source: Any, temporary: Any) -> set[str]:
 
     Returns the data paths of those custom properties.
     """
-    # The timeline's frame, with its fraction, so that what it drives moves evenly between frames.
+    # The property holds the fractional timeline frame, so that driven values change smoothly
+    # between frames.
     stretch = source.render.frame_map_new / source.render.frame_map_old
     temporary[_FRAME] = 0.0
     temporary.driver_add(f'["{_FRAME}"]').driver.expression = f"frame * {stretch!r}"

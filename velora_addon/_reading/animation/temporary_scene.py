@@ -71,10 +71,10 @@ def temporary_scene(
             if obj.hide_viewport or ("hide_viewport", 0) in animated_channels(obj):
                 hidden.append(obj)
         if hidden:
-            onlooker = bpy.data.objects.new(_NAME, None)
-            made.append(onlooker)
-            scene.collection.objects.link(onlooker)
-            _depend_on(onlooker, hidden)
+            driver_owner = bpy.data.objects.new(_NAME, None)
+            made.append(driver_owner)
+            scene.collection.objects.link(driver_owner)
+            _depend_on(driver_owner, hidden)
         with drivers_redirected(source, scene):
             yield TemporaryScene(scene, objects, bool(hidden))
     finally:
@@ -98,12 +98,12 @@ def _handlers_off() -> Iterator[None]:
             handlers[:] = functions
 
 
-def _depend_on(onlooker: Any, hidden: list[bpy.types.Object]) -> None:
+def _depend_on(driver_owner: Any, hidden: list[bpy.types.Object]) -> None:
     """Add a driver that depends on the hidden objects.
 
     Blender evaluates a disabled object only if a visible one depends on it.
     """
-    driver = onlooker.driver_add("empty_display_size").driver
+    driver = driver_owner.driver_add("empty_display_size").driver
     driver.type = "SUM"
     for obj in hidden:
         for bone in ("", *(obj.pose.bones.keys() if obj.pose else ())):

@@ -149,8 +149,8 @@ def _inputs_of(block: Any, need: str) -> Iterator[_Need]:
         for constraint in (each for owner in (block, *bones) for each in owner.constraints):
             reads_shape = constraint.type in _SHAPE_CONSTRAINTS
             for each in _pointed_to(constraint, *getattr(constraint, "targets", ())):
-                is_skinned = each.id_type == "OBJECT" and each.type == "MESH"
-                is_group = is_skinned and getattr(constraint, "subtarget", "")
+                is_mesh = each.id_type == "OBJECT" and each.type == "MESH"
+                is_group = is_mesh and getattr(constraint, "subtarget", "")
                 yield from _whole(each) if reads_shape or is_group else [(each, _PLACE)]
     elif need == _SHAPE:
         yield from (need for each in _shaped_by(block) for need in _whole(each))

@@ -38,7 +38,7 @@ def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, l
                 loss = "Its Role" if body_type(obj) == "NONE" else "That group of settings"
                 reader.report("ERROR", obj, f"{error.cause} {loss} is ignored.", error.fix)
 
-    def playing(*roles: str) -> list[Any]:
+    def with_role(*roles: str) -> list[Any]:
         return [obj for obj in objects if role_of(obj) in roles]
 
     def place(obj: Any) -> list[float]:
@@ -52,30 +52,30 @@ def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, l
             cause = "It has a Type, so its Role is ignored."
             reader.report("WARNING", obj, cause, "Set one of the two to None.")
 
-    for obj in filter(carrier_of, playing("WATER", "WIND")):
+    for obj in filter(carrier_of, with_role("WATER", "WIND")):
         cause = "It acts where you put it, and does not move with the dynamic body above it."
         reader.report("WARNING", obj, cause, "Clear its parent.")
 
-    by_object = dict(each(playing("WATER"), lambda obj: (obj, read_water(reader, obj))))
+    by_object = dict(each(with_role("WATER"), lambda obj: (obj, read_water(reader, obj))))
     waters = without_overlaps(reader, by_object)
     shaped = (obj for obj in reader.scene.objects if waters and group_of(obj, "hull"))
     hulls = dict(each(shaped, lambda obj: (obj.session_uid, Hull(**reader.settings(obj, "hull")))))
-    winds = list(each(playing("WIND")[:1], partial(read_wind, reader)))
-    for obj in playing("WIND")[1:]:
-        cause = f'A scene has one wind, which is "{playing("WIND")[0].name_full}".'
+    winds = list(each(with_role("WIND")[:1], partial(read_wind, reader)))
+    for obj in with_role("WIND")[1:]:
+        cause = f'A scene has one wind, which is "{with_role("WIND")[0].name_full}".'
         reader.report("WARNING", obj, cause, "Set the Role of all but one to None.")
-    foils = tuple(each(playing(*FOILS), partial(read_foil, reader)))
-    for obj in () if winds else playing("SAIL"):
+    foils = tuple(each(with_role(*FOILS), partial(read_foil, reader)))
+    for obj in () if winds else with_role("SAIL"):
         cause = "There is no wind, so the sail only slows its body."
         reader.report("NOTICE", obj, cause, "Add an empty, and set its Role to Wind.")
-    for obj in () if waters else playing("KEEL"):
+    for obj in () if waters else with_role("KEEL"):
         cause = "There is no water, so it does nothing."
         reader.report("WARNING", obj, cause, "Set the Role of a plane to Water.")
 
     wheels: dict[Any, list[Any]] = {
         obj: [] for obj in objects if is_vehicle(obj) and obj.session_uid in reader.bodies
     }
-    for obj in playing("WHEEL"):
+    for obj in with_role("WHEEL"):
         if (chassis := carrier_of(obj)) in wheels:
             wheels[chassis].append(obj)
         else:
@@ -83,9 +83,9 @@ def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, l
             fix = "Select it and then the chassis, and use Make Vehicle."
             reader.report("WARNING", obj, cause, fix)
     vehicles: list[Vehicle] = []
-    stand_ins: list[Body] = []
+    placeholders: list[Body] = []
     for vehicle, bodies in each(wheels, lambda obj: read_vehicle(reader, obj, wheels[obj])):
         vehicles += [vehicle] if vehicle else []
-        stand_ins += bodies
+        placeholders += bodies
     velocities, gustiness = winds[0] if winds else (Behaviors().winds, 0.0)
-    return Behaviors(waters, hulls, velocities, gustiness, foils, tuple(vehicles)), stand_ins
+    return Behaviors(waters, hulls, velocities, gustiness, foils, tuple(vehicles)), placeholders

@@ -11,7 +11,7 @@ from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import role_of
 from ..animation.motion import may_move, moves_within
-from .roles import RoleReader, carrier_of, equally_long, trimmed
+from .roles import RoleReader, carrier_of, padded_to_longest, trimmed
 
 _UPRIGHT = 0.7  # the cosine of about 45 degrees
 
@@ -20,10 +20,11 @@ def read_wind(reader: RoleReader, obj: Any) -> tuple[Array, float]:
     """Return the wind's velocity at each step, and its gustiness."""
     settings, motion = reader.settings(obj, "wind"), reader.motion(obj)
     if may_move(obj):
-        reader.note_still(obj)
+        reader.report_unexported_animation(obj)
     own = np.array([0.0, 0.0, -1.0 if motion.stretch[0, 2, 2] < 0 else 1.0])
-    ways, speeds = equally_long(spatial.rotate(motion.path[:, 3:], own), settings["speed"])
-    return trimmed(ways * speeds[:, None]), settings["gustiness"]
+    directions = spatial.rotate(motion.path[:, 3:], own)
+    directions, speeds = padded_to_longest(directions, settings["speed"])
+    return trimmed(directions * speeds[:, None]), settings["gustiness"]
 
 
 def read_foil(reader: RoleReader, obj: Any) -> Foil:
@@ -47,7 +48,7 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
 
     poses = reader.within(body, obj)
     if moves_within(obj, carrier_of(obj)):
-        reader.note_still(obj)
+        reader.report_unexported_animation(obj)
     else:
         poses = poses[:1]
     frames = spatial.rotate(poses[:, None, 3:], np.array([center, span, chord]))

@@ -52,7 +52,7 @@ class RoleReader:
 
     def within(self, body: Body, obj: Any) -> Array:
         """Return the object's pose in the body's frame at each step."""
-        return spatial.relative(*equally_long(body.path, self.motion(obj).path))
+        return spatial.relative(*padded_to_longest(body.path, self.motion(obj).path))
 
     def settings(self, obj: Any, group: str) -> dict[str, Any]:
         """Return a settings group's values by name. Animatable ones are arrays, indexed by step."""
@@ -60,7 +60,7 @@ class RoleReader:
         frames = clock.step_frames(self.with_animation) if obj.animation_data else []
         keyed = sample_settings(self.scene, [obj], prefix, frames)
         if any(path.startswith(prefix) for path in changing_paths(obj)):
-            self.note_still(obj)
+            self.report_unexported_animation(obj)
         found = {}
         kind: Any = GROUPS[group]
         for name in kind.__annotations__:
@@ -77,7 +77,7 @@ class RoleReader:
             found[name] = np.array(value) if is_vector else value
         return found
 
-    def note_still(self, obj: Any) -> None:
+    def report_unexported_animation(self, obj: Any) -> None:
         if not self.with_animation:
             cause = "A level has its controls and its trim as they are at the first frame."
             self.report("NOTICE", obj, cause, "Change them from the game.")
@@ -88,7 +88,7 @@ def carrier_of(obj: Any) -> Any:
     return next((each for each in ancestors(obj) if body_type(each) == "DYNAMIC"), None)
 
 
-def equally_long(*samples: Array) -> list[Array]:
+def padded_to_longest(*samples: Array) -> list[Array]:
     """Pad arrays to the length of the longest by repeating their last rows."""
     steps = np.arange(max(map(len, samples)))
     return [rows[np.minimum(steps, len(rows) - 1)] for rows in samples]

@@ -18,7 +18,7 @@ from .roles import RoleReader, trimmed
 _CONTROLS = ("throttle", "steering", "brake")
 # Seen along its axle, a wheel's shorter side must be this fraction of its longer one, or the user
 # is warned.
-_ROUND = 0.8
+_MIN_ROUNDNESS = 0.8
 
 
 def read_vehicle(
@@ -30,9 +30,9 @@ def read_vehicle(
     """
     chassis, settings = reader.bodies[obj.session_uid], reader.settings(obj, "vehicle")
     forward = reader.motion(obj).stretch[0] @ FORWARDS[settings.pop("forward")]
-    sky = spatial.rotate(spatial.inverse(chassis.path[0, 3:]), np.array([0.0, 0.0, 1.0]))
-    axis = int(np.abs(sky).argmax())
-    up = np.eye(3)[axis] * np.sign(sky[axis]) + 0.0
+    world_up = spatial.rotate(spatial.inverse(chassis.path[0, 3:]), np.array([0.0, 0.0, 1.0]))
+    axis = int(np.abs(world_up).argmax())
+    up = np.eye(3)[axis] * np.sign(world_up[axis]) + 0.0
     found = []
     if abs(forward[axis]) >= 0.9 * np.linalg.norm(forward):
         cause = "Its Front points up or down, so it is not a vehicle."
@@ -56,39 +56,27 @@ def read_vehicle(
     if controls[:, 0].any() and not any(wheel.is_driven for wheel in wheels):
         cause = "None of its wheels is driven, so its Throttle does nothing."
         reader.report("WARNING", obj, cause, "Tick Driven on a wheel.")
-    return Vehicle(chassis.key, up, forward, wheels, settings, controls), [
-        body for _, body in found
-    ]
+    placeholders = [body for _, body in found]
+    return Vehicle(chassis.key, up, forward, wheels, settings, controls), placeholders
 
 
 def _wheel(reader: RoleReader, obj: Any, chassis: Body, axes: Array) -> tuple[Wheel, Body]:
-    motion, pose, settings = (
-        reader.motion(obj),
-        reader.within(chassis, obj)[0],
-        reader.settings(obj, "wheel"),
-    )
+    motion, pose = reader.motion(obj), reader.within(chassis, obj)[0]
+    settings = reader.settings(obj, "wheel")
     points = pose[:3] + spatial.rotate(pose[3:], reader.mesh(obj).points @ motion.stretch[0].T)
     axes = np.array([*axes, np.cross(*axes)])
     low, high = (points @ axes.T).min(axis=0), (points @ axes.T).max(axis=0)
     height, length, _ = high - low
     if not height > 1e-6:
         raise UnusableError("It has no height, so it cannot be a wheel.", "Stand it upright.")
-    if min(height, length) < _ROUND * max(height, length):
+    if min(height, length) < _MIN_ROUNDNESS * max(height, length):
         cause = "It is not round as seen from the side of its vehicle."
         reader.report(
             "WARNING", obj, cause, "Check the vehicle's Front, and how the wheel is turned."
         )
     key, shape = obj.session_uid, Shape("CYLINDER", np.full(3, height))
-    body = Body(
-        key,
-        obj.name_full,
-        "dynamic",
-        shape,
-        Physics(),
-        motion.path,
-        0,
-        parent_space_of(obj, motion, reader.environment.clock),
-    )
+    space = parent_space_of(obj, motion, reader.environment.clock)
+    body = Body(key, obj.name_full, "dynamic", shape, Physics(), motion.path, 0, space)
     if reader.with_animation:
         reader.problems += checks.check_posed(obj, body)
     center = (low + high) / 2 @ axes

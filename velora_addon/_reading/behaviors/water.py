@@ -11,7 +11,7 @@ from ..._model.heights import areas_along, has_two_sides, top_heights
 from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..animation.motion import may_move
-from ..geometry.deforming import UnfollowedError, may_deform, sample_points
+from ..geometry.deforming import DeformSamplingError, may_deform, sample_points
 from .roles import RoleReader
 
 _FAR = 1e9
@@ -73,7 +73,7 @@ def without_overlaps(reader: RoleReader, by_object: dict[Any, Water]) -> tuple[W
         if above and not reader.with_animation:
             cause = "It overlaps other water, and in a level bodies there get the lift of both."
             reader.report("WARNING", obj, cause, "Make the two meet at an edge.")
-        found.append(replace(water, gives_way_to=above) if reader.with_animation else water)
+        found.append(replace(water, overridden_by=above) if reader.with_animation else water)
     return tuple(found)
 
 
@@ -110,7 +110,7 @@ def _frames(reader: RoleReader, obj: Any) -> Array:
     try:
         if may_deform(obj):
             return sample_points(reader.scene, obj, reader.models, reader.environment.clock)
-    except UnfollowedError as error:
+    except DeformSamplingError as error:
         cause = f"{error.args[0]}, so bodies float on the shape of the first frame."
         reader.report("WARNING", obj, cause, "Give it a lighter mesh that keeps its vertices.")
     return still

@@ -19,7 +19,7 @@ from ..._settings.character import read_tuning
 from ..._settings.members import direction_of, joints_of, ragdoll_of
 from .. import checks
 from ..animation.motion import Motion, holders, is_carried, may_move, require_finite, rounded
-from ..geometry.deforming import UnfollowedError, changes_shape, sample_points
+from ..geometry.deforming import DeformSamplingError, changes_shape, sample_points
 from ..geometry.keyed_scale import with_defined_rotations
 from ..geometry.meshes import Model
 from ..geometry.models import ModelReader, has_base_source
@@ -28,7 +28,7 @@ from .characters import capsule_shape
 from .parent_space import parent_space_of
 from .physics import read_physics, with_inertia
 
-_FOLLOWING = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
+_DEFORMABLE_SHAPES = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
 # A relative change of scale smaller than this is treated as rounding error.
 _SCALE_TOLERANCE = 1e-3
 _NO_SHAPE = Shape("NONE")
@@ -50,7 +50,7 @@ class BodyReader:
         self.problems: list[Problem] = []
 
     def is_solid_scenery(self, obj: Any) -> bool:
-        if self._models.leave_out_heavy(obj):
+        if self._models.drop_heavy_instances(obj):
             cause = "It has too many instances for scenery, so they are not solid."
             self.report("NOTICE", obj, cause, "To make them solid, set its Type to Static.")
         elif obj.type == "MESH":
@@ -208,20 +208,21 @@ class BodyReader:
         if deforms and is_convex:
             fix = "Only Static and Animated bodies can deform. Turn Deforming off to accept that."
             self.report("WARNING", obj, f"{change}, but {kept}", fix)
-        elif deforms and settings.shape not in _FOLLOWING:
+        elif deforms and settings.shape not in _DEFORMABLE_SHAPES:
             cause = f"{change}, but with this Shape {kept}"
             self.report("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
         elif _is_terrain(obj):
             cause = f"Its scale is animated, but with this Shape {kept}"
             self.report("WARNING", obj, cause, "Set Shape to Auto.", "AUTO_SHAPE")
-        if is_convex or settings.shape not in _FOLLOWING or not (is_solid(obj) or sources != [obj]):
+        has_mesh = is_solid(obj) or sources != [obj]
+        if is_convex or settings.shape not in _DEFORMABLE_SHAPES or not has_mesh:
             return None
         mesh = self._models.of_body(obj).joined
         clock, samples = self._environment.clock, mesh.points[None]
         try:
             if deforms:
                 samples = sample_points(self._scene, obj, self._models, clock)
-        except UnfollowedError as error:
+        except DeformSamplingError as error:
             self.report("WARNING", obj, f"{error.args[0]}, so {kept}", error.args[1])
         if any(has_node(each, "GeometryNodeSimulationOutput") for each in sources):
             cause = "It has a simulation zone, which is followed only as far as that is baked."

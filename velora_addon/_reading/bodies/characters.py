@@ -20,7 +20,7 @@ from ..geometry.meshes import corners_of, matrix_of
 
 
 def character_of(obj: bpy.types.Object) -> bpy.types.Object | None:
-    """The character that an object is, or is a part of."""
+    """Return the character that an object is, or is a part of."""
     return next((each for each in (obj, *holders(obj)) if body_type(each) == "CHARACTER"), None)
 
 
@@ -46,7 +46,7 @@ def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Ob
         each
         for each in scene.objects
         if each.type in HAVE_GEOMETRY
-        and (each == obj or (_is_worn(each) and character_of(each) == obj))
+        and (each == obj or (_is_visible_part(each) and character_of(each) == obj))
     ]
 
 
@@ -84,5 +84,5 @@ def capsule_shape(
     return Shape("CAPSULE", np.array([2 * radius, 2 * radius, height]), center, unturn)
 
 
-def _is_worn(obj: bpy.types.Object) -> bool:
+def _is_visible_part(obj: bpy.types.Object) -> bool:
     return body_type(obj) == "NONE" and not obj.hide_render

@@ -79,7 +79,7 @@ def _is_uneven(parents: Any) -> bool:
 
 
 def _is_overridden(obj: Any, clock: Clock, release_step: int) -> bool:
-    """Whether a driver or a constraint would act on top of a bake's keys."""
+    """Return whether a driver or a constraint would act on top of a bake's keys."""
     keyed = (*DELTA_PATHS, deltas.rotation_path(obj.rotation_mode))
     if any(curve.data_path in keyed and not curve.mute for curve in drivers_of(obj)):
         return True

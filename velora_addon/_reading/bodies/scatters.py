@@ -16,9 +16,9 @@ from ..._settings.members import is_directed
 from .. import checks
 from ..animation.motion import Motion, rounded
 from ..geometry.deforming import may_deform
-from ..geometry.instances import Instances, Look, has_plain_instances
+from ..geometry.instances import InstanceGeometry, Instances, has_plain_instances
 from ..geometry.keyed_scale import instances_until, with_defined_rotations
-from ..geometry.meshes import IN_PLACE, Model, Piece
+from ..geometry.meshes import IN_PLACE, MeshPiece, Model
 from ..geometry.models import ModelReader, has_base_source
 from .body import BodyReader
 from .physics import read_physics, with_inertia
@@ -44,7 +44,7 @@ class ScatterReader:
     def are_separate(self, obj: Any) -> bool:
         """Return whether the object has instances that are each simulated as a separate body."""
         instances = self._models.instances.get(obj.session_uid)
-        if not instances or not instances.looks:
+        if not instances or not instances.geometries:
             return False
         if body_type(obj) in ("NONE", "CHARACTER") or has_plain_instances(obj):
             return False
@@ -78,28 +78,31 @@ class ScatterReader:
         stretches, scales = sizes[-1], rounded(sizes[-1])
         offsets = spatial.relative(at_step(motion.path, last), paths[-1])
         # Scaling to nothing is a common way to hide an instance.
-        is_seen = stretches.any(axis=(1, 2))
+        is_visible = stretches.any(axis=(1, 2))
         scalings = sizes @ np.linalg.pinv(stretches) if last else None
 
-        patterns = {look: self._pattern(obj, look, motion) for look in set(instances.looks)}
+        templates = {
+            geometry: self._template(obj, geometry, motion)
+            for geometry in set(instances.geometries)
+        }
         bodies, faults = [], dict[tuple[str, str], int]()
         key, name = obj.session_uid, obj.name_full
-        for index, look in enumerate(instances.looks):
-            if (pattern := patterns[look]) is None or not is_seen[index]:
+        for index, geometry in enumerate(instances.geometries):
+            if (template := templates[geometry]) is None or not is_visible[index]:
                 continue
-            like, model, wanted = pattern
+            prototype, model, wanted = template
             try:
                 if not is_finite[index]:
                     raise UnusableError("Its transform is not a finite number.", "Check its nodes.")
                 shape = self._bodies.shaped(
-                    obj, model, scales[index], wanted, like.type == "dynamic"
+                    obj, model, scales[index], wanted, prototype.type == "dynamic"
                 )
             except UnusableError as error:
                 faults[error.cause, error.fix] = faults.get((error.cause, error.fix), 0) + 1
                 continue
             path, scaling = paths[:, index], None
-            if len(like.path) > last + 1:
-                later = spatial.compose(like.path[last + 1 :], offsets[index])
+            if len(prototype.path) > last + 1:
+                later = spatial.compose(prototype.path[last + 1 :], offsets[index])
                 path = np.concatenate([path, later])
             instance = Instance(key, name, index, stretches[index])
             if scalings is not None:
@@ -108,7 +111,7 @@ class ScatterReader:
                 instance = replace(instance, first_frame=self._clock.frame_at(last))
             bodies.append(
                 replace(
-                    like,
+                    prototype,
                     key=-(key << 32 | _INSTANCE | index),
                     name=f"{name}[{index}]",
                     shape=shape,
@@ -123,7 +126,8 @@ class ScatterReader:
             )
         if len((mesh := self._models.own_mesh(obj)).triangles):
             scale = rounded(at_step(motion.stretch, last))
-            shape = self._bodies.shaped(obj, Model([Piece(mesh, IN_PLACE)]), scale, "AUTO", False)
+            own = Model([MeshPiece(mesh, IN_PLACE)])
+            shape = self._bodies.shaped(obj, own, scale, "AUTO", False)
             physics = replace(read_physics(obj, self._meters_per_unit), glue=None)
             role = self._bodies.role(obj, "STATIC", motion)
             bodies.append(Body(key, name, role, shape, physics, motion.path))
@@ -142,14 +146,18 @@ class ScatterReader:
         with np.errstate(invalid="ignore"):
             return instances, (motion.matrix @ instances.matrices)[None]
 
-    def _pattern(self, obj: Any, look: Look, motion: Motion) -> tuple[Body, Model, str] | None:
+    def _template(
+        self, obj: Any, geometry: InstanceGeometry, motion: Motion
+    ) -> tuple[Body, Model, str] | None:
         """Return the template body, model and Shape setting for instances with the same geometry.
 
         Returns None if they are not simulated.
         """
         source = obj
-        if body_settings(obj).instances == "SOURCES" and look.sources:
-            typed = [each for each in look.sources if body_type(each) not in ("NONE", "CHARACTER")]
+        if body_settings(obj).instances == "SOURCES" and geometry.sources:
+            typed = [
+                each for each in geometry.sources if body_type(each) not in ("NONE", "CHARACTER")
+            ]
             if not typed:
                 return None
             if len(typed) > 1:
@@ -159,7 +167,7 @@ class ScatterReader:
                 )
             source = typed[0]
         proxy = proxy_of(obj)
-        model = self._models.of_body(obj) if proxy else look.model
+        model = self._models.of_body(obj) if proxy else geometry.model
         role = self._bodies.role(obj, body_type(source), motion)
         release = self._bodies.release_step(source) if role == "dynamic" else 0
         # Thousands of full paths take much memory, so cut a path at the release if no more is
@@ -168,8 +176,8 @@ class ScatterReader:
         path = motion.path[: release + 1] if is_free else motion.path
         physics = read_physics(source, self._meters_per_unit)
         physics = with_inertia(physics, source, model) if role == "dynamic" else physics
-        like = Body(0, "", role, Shape("BOX"), physics, path, release)
-        return like, model, body_settings(source).shape
+        prototype = Body(0, "", role, Shape("BOX"), physics, path, release)
+        return prototype, model, body_settings(source).shape
 
     def _check_instancer(self, obj: Any, motion: Motion, last: int) -> None:
         if has_node(obj, "GeometryNodeIsViewport"):

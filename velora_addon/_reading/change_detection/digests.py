@@ -27,7 +27,7 @@ from ..._channels.curves import (
 from ..._settings.body import body_settings, body_type, has_settings
 from ..._settings.members import group_of, is_field, is_ragdoll
 from .mesh_layers import attributes_of, geometry_of, layers_read
-from .properties import Walker, counted_names, plain, resolve
+from .properties import PropertyReader, counted_names, plain, resolve
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
 KINDS = {
@@ -94,14 +94,14 @@ def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
 class _Reader:
     def __init__(self, block: Any) -> None:
         self.references: list[Reference] = []
-        self._block, self._walker = block, Walker(block, self._refer_from_property)
+        self._block, self._properties = block, PropertyReader(block, self._refer_from_property)
         self._reads_geometry = block.id_type == "NODETREE"
 
     def everything(self) -> list[object]:
         block = self._block
         for curve in live_curves(block):
             if found := resolve(block, curve.data_path):
-                self._walker.leave_out(*found, curve.array_index)
+                self._properties.leave_out(*found, curve.array_index)
         if drivers_of(block):
             self._refer(block, DRIVER_INPUTS)
         content: list[object] = [block.id_type, self._animation(block)]
@@ -117,7 +117,7 @@ class _Reader:
             content.append(bpy.path.basename(block.filepath))
         elif block.id_type == "COLLECTION":
             content.append([(obj.hide_render, obj.hide_viewport) for obj in block.objects])
-        return [*content, self._walker.read(block)]
+        return [*content, self._properties.read(block)]
 
     def as_input(self) -> list[object]:
         block = self._block
@@ -143,13 +143,13 @@ class _Reader:
             self._refer(block, _AS_INPUT if is_input else "")
 
     def _object(self, obj: Any) -> Iterator[object]:
-        walker = self._walker
+        properties = self._properties
         if deltas.is_baked(obj):
             for path, values in deltas.stored(obj).items():
-                walker.replace(obj, path, values)
+                properties.replace(obj, path, values)
         if is_ragdoll(obj):
             self._restore_bones(obj)
-        yield obj.type, walker.read(obj), is_field(obj) and walker.read(obj.field)
+        yield obj.type, properties.read(obj), is_field(obj) and properties.read(obj.field)
         yield obj.show_only_shape_key and obj.active_shape_key_index
         yield self._constraints(users_constraints(obj))
         if obj.pose:
@@ -161,7 +161,7 @@ class _Reader:
                 self._refer(child)
         for modifier in (each for each in obj.modifiers if not points.is_ours(each)):
             self._reads_geometry = modifier.type == "NODES"
-            yield modifier.type, walker.read(modifier), self._node_inputs(modifier)
+            yield modifier.type, properties.read(modifier), self._node_inputs(modifier)
         for layers in layers_read(obj):
             self._refer(obj.data, layers)
             yield obj.vertex_groups.keys() if layers == "weights" else layers
@@ -169,18 +169,18 @@ class _Reader:
     def _constraints(self, constraints: Any) -> list[object]:
         """Return the constraints' properties, but only the names of those that pose a ragdoll."""
         return [
-            each.name if each.name in bones.HOLDS else (each.type, self._walker.read(each))
+            each.name if each.name in bones.HOLDS else (each.type, self._properties.read(each))
             for each in constraints
         ]
 
     def _restore_bones(self, obj: Any) -> None:
         for name, channels in bones.users_channels(obj).items():
             for channel, values in channels.items() if name in obj.pose.bones else ():
-                self._walker.replace(obj.pose.bones[name], channel, values)
+                self._properties.replace(obj.pose.bones[name], channel, values)
         for name, label in bones.muted(obj):
             if name in obj.pose.bones and (muted := obj.pose.bones[name].constraints.get(label)):
-                self._walker.replace(muted, "mute", False)
-                self._walker.replace(muted, "enabled", True)
+                self._properties.replace(muted, "mute", False)
+                self._properties.replace(muted, "enabled", True)
 
     def _records(self, obj: Any) -> Iterator[object]:
         """Yield the values that do matter from the settings groups that `ignored` excludes."""
@@ -206,7 +206,7 @@ class _Reader:
     def _node_inputs(self, modifier: Any) -> object:
         """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
         is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
-        return self._walker.custom(modifier) if is_custom else []
+        return self._properties.custom(modifier) if is_custom else []
 
     def _animation(self, block: Any) -> list[object]:
         content: list[object] = []
@@ -224,12 +224,14 @@ class _Reader:
                 content += self._curves(holder.fcurves), is_fixed and holder.influence
             if content or isinstance(holder, bpy.types.NlaStrip) or holder.nla_tracks:
                 action = holder.action
-                content += self._walker.read(holder), action and self._walker.read(action)
+                content += self._properties.read(holder), action and self._properties.read(action)
         drivers = (each for each in drivers_of(block) if _may_count(block, each.data_path))
         return [*content, *self._curves(drivers)]
 
     def _curves(self, curves: Any) -> list[object]:
-        return [(self._walker.read(each), bool(each.group and each.group.mute)) for each in curves]
+        return [
+            (self._properties.read(each), bool(each.group and each.group.mute)) for each in curves
+        ]
 
     def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
         """Return the values or F-curves of the driver inputs that no other digest covers."""
@@ -250,8 +252,8 @@ class _Reader:
             if not curves:
                 content.append(plain(value))
                 continue
-            walker = Walker(block, self._refer)
-            content += [walker.read(curve) for curve in curves]
+            properties = PropertyReader(block, self._refer)
+            content += [properties.read(curve) for curve in curves]
             content += self.driver_inputs([c for c in curves if c.driver], scene, seen)
         return content
 
@@ -265,7 +267,7 @@ def _may_count(block: Any, path: str) -> bool:
 
 
 def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
-    """The struct, the name and the value of each property that a variable reads."""
+    """Yield the struct, the name and the value of each property that a variable reads."""
     for variable in (each for curve in drivers for each in curve.driver.variables):
         target = variable.targets[0]
         if variable.type == "SINGLE_PROP":

@@ -17,7 +17,8 @@ from ..animation.scene_keys import timelines_digest
 from ..environment import read_environment
 from .digests import DRIVER_INPUTS, Digest, Reference, digest_of
 
-# Starts every fingerprint. When the digests change, change it and convert the stored ones.
+# The version prefix of every fingerprint. When the hashing changes, change this and migrate the
+# stored fingerprints.
 MARK = "2:"
 
 

@@ -136,7 +136,7 @@ def _lineage(rna: Any) -> list[str]:
 
 
 def counts(rna: Any, prop: Any) -> bool:
-    """Whether a change to a property of a struct's type may change a simulation."""
+    """Return whether a change to a property of a struct's type may change a simulation."""
     name, kinds = prop.identifier, _lineage(rna)
     if prop.is_runtime and not {"ID", "Bone", "PoseBone"}.isdisjoint(kinds):
         return bool(name == "velora")  # the rest are other add-ons' settings
@@ -149,6 +149,6 @@ def counts(rna: Any, prop: Any) -> bool:
 
 
 def names_of(rna: Any, name: str) -> set[str]:
-    """All the names under which a struct shows the value of one of its properties."""
+    """Return all the names under which a struct shows the value of one of its properties."""
     groups = (group for kind in _lineage(rna) for group in _ALIASES.get(kind, ()))
     return next((group for group in groups if name in group), {name})

@@ -63,7 +63,7 @@ def _may_read_weights(modifier: Any) -> bool:
 
 
 def geometry_of(mesh: Any, layers: str) -> object:
-    """Checksums of a mesh's "shape", or of the layers that `layers_read` names."""
+    """Return checksums of a mesh's "shape", or of the layers that `layers_read` names."""
     if not mesh.is_editmode:
         return _geometry(mesh, layers)
     # Edits reach the mesh itself only when the user leaves Edit Mode.

@@ -48,7 +48,7 @@ def _counted(cls: Any) -> list[_Property]:
 
 
 def _default(prop: Any, width: int) -> object:
-    """The value that a property has in a file that was saved before it existed.
+    """Return the value that a property has in a file that was saved before it existed.
 
     For Blender's own that is nearly always zero. Their declared defaults change between versions.
     """
@@ -115,13 +115,13 @@ def checksum(values: Any) -> bytes:
     return hashlib.blake2b(values, digest_size=12).digest()
 
 
-class Walker:
+class PropertyReader:
     """Reads the structs of one data-block."""
 
     def __init__(self, block: Any, refer: Callable[[Any], None]) -> None:
         """`refer` is called with every other data-block that a property points to."""
         self._block, self._refer = block, refer
-        # By the address of a struct and the name of a property.
+        # Both are indexed by a struct's address, and then by property name.
         self._animated: dict[int, dict[str, set[int]]] = {}
         self._replaced: dict[int, dict[str, object]] = {}
         self._animated_types: set[type] = set()
@@ -202,7 +202,7 @@ def _columns(items: Any, cls: type) -> list[object]:
 
 
 def _without(value: Any, default: Any, indices: set[int]) -> object:
-    """The value with its default in place of the animated parts."""
+    """Return the value with its default in place of the animated parts."""
     if not indices:
         return value
     if not isinstance(value, tuple):

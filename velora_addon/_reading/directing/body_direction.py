@@ -16,8 +16,8 @@ from ..._settings.members import direction_of
 from ..animation.keyed_settings import Columns, sample_settings
 from ..bodies.physics import layer_numbers
 
-# The engine refuses a mass of zero, which a curve can touch.
-_LEAST_MASS = 1e-6
+# The engine refuses a mass of zero, which an F-curve can reach.
+_MIN_MASS = 1e-6
 
 
 def with_first_values(scene: bpy.types.Scene, description: Description) -> Description:
@@ -60,7 +60,7 @@ def read_body_directions(
         if (obj.animation_data or direction_of(obj)) and body_type(obj) != "NONE"
     }
     keyed = _keyed_numbers(scene, list(objects.values()), frames)
-    led = sample_settings(scene, list(objects.values()), "velora.direction.", frames)
+    keyed_directions = sample_settings(scene, list(objects.values()), "velora.direction.", frames)
     triggers = {body.key for body in bodies if body.physics.is_trigger}
     for body in bodies:
         if (obj := objects.get(body.owner)) is None:
@@ -68,8 +68,8 @@ def read_body_directions(
         numbers = _in_use(keyed.get(body.owner, {}), body)
         layers = {name: numbers.pop(name) for name in LAYER_NAMES if name in numbers}
         directions = BodyDirection(keyed=numbers, keyed_layers=layers)
-        if body.type == "dynamic" and (direction_of(obj) or body.owner in led):
-            settings, found = body_settings(obj).direction, led.get(body.owner, {})
+        if body.type == "dynamic" and (direction_of(obj) or body.owner in keyed_directions):
+            settings, found = body_settings(obj).direction, keyed_directions.get(body.owner, {})
             directions = replace(
                 directions,
                 states=_states(settings, found),
@@ -93,7 +93,7 @@ def _in_use(columns: Columns, body: Body) -> Columns:
     names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
     found = {name: columns[name] for name in names if name in columns}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
-        found["mass"] = np.maximum(mass, _LEAST_MASS)
+        found["mass"] = np.maximum(mass, _MIN_MASS)
     return found
 
 
@@ -145,5 +145,7 @@ def _with_trigger(
         problems.append(Problem("WARNING", (body.subject,), cause, fix))
         return directions
     return replace(
-        directions, trigger=trigger.session_uid, is_tripwire=settings.wake_when == "ENTERED"
+        directions,
+        trigger=trigger.session_uid,
+        waits_for_other_body=settings.wake_when == "ENTERED",
     )

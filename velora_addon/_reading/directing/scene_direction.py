@@ -20,7 +20,7 @@ from ..animation import scene_keys
 from ..animation.keyed_settings import Columns, sample_settings
 from ..animation.motion import Motion, holders, may_move, sample
 from ..animation.temporary_scene import temporary_scene
-from ..behaviors.roles import equally_long
+from ..behaviors.roles import padded_to_longest
 from ..geometry.meshes import mesh_of_object
 from .body_direction import read_body_directions
 
@@ -42,19 +42,19 @@ FIELD_ALIASES = (
     ("quadratic_drag", "harmonic_damping"),
     ("size", "rest_length"),
 )
-_MOST_DRAG = 2.0  # Blender's limit on both coefficients of a Drag field
+_MAX_DRAG = 2.0  # Blender's limit on both coefficients of a Drag field
 _TURBULENCE_RATIO = 0.5  # the standard deviation of Blender's noise over that of Velora's
 _SHORTEST_STEP = 1e-6  # in seconds; the shortest step that the engine accepts
 # The largest ratio between the lengths of consecutive steps. A sudden ratio of 1000 makes a stack
 # of bodies hop by 3 cm.
-_STEEPEST = 1.25
+_MAX_STEP_RATIO = 1.25
 
 
-def directed(scene: bpy.types.Scene, description: Description) -> Description:
+def with_direction(scene: bpy.types.Scene, description: Description) -> Description:
     """Return the description with its force fields, keyed settings and activation added."""
     clock = description.environment.clock
     middles = [frame + 0.5 / clock.steps_per_frame for frame in clock.step_frames()]
-    problems = [*description.problems, *_unfollowed(scene)]
+    problems = [*description.problems, *_unsupported_animation(scene)]
 
     gravity = seconds = None
     if scene_keys.is_keyed(scene, "gravity", "use_gravity"):
@@ -75,11 +75,11 @@ def _eased(seconds: Array) -> Array:
     """Lengthen short steps until no two neighbours differ by more than `_MAX_STEP_RATIO`."""
     lengths = seconds.tolist()
     for _ in ("forwards", "backwards"):
-        lengths = [*accumulate(lengths, lambda last, now: max(now, last / _STEEPEST))][::-1]
+        lengths = [*accumulate(lengths, lambda last, now: max(now, last / _MAX_STEP_RATIO))][::-1]
     return np.array(lengths)
 
 
-def _unfollowed(scene: Any) -> Iterator[Problem]:
+def _unsupported_animation(scene: Any) -> Iterator[Problem]:
     driven = {curve.data_path for curve in drivers_of(scene) if not curve.mute}
     for path, _ in animated_channels(scene):
         if path in scene_keys.PATHS and (path in driven or not scene_keys.is_keyed(scene, path)):
@@ -117,7 +117,7 @@ def _fields(
             field = replace(field, absorbers=tuple(a for k, a in absorbers.items() if k != key))
         carriers = (movers.get(each.session_uid) for each in (obj, *holders(obj)))
         if carrier := next(filter(None, carriers), None):
-            path = spatial.relative(*equally_long(carrier.path, field.path))
+            path = spatial.relative(*padded_to_longest(carrier.path, field.path))
             field = replace(field, path=path, carrier=carrier.key)
         if (settings := group_of(obj, "field")) and settings.match_rigid_bodies:
             field = _as_on_rigid_bodies(field, scene.render.fps)
@@ -182,8 +182,8 @@ def _along_own_z(motion: Motion) -> Array:
 def _as_on_rigid_bodies(field: Field, fps: int) -> Field:
     values = dict(field.values)
     if field.kind == "DRAG":
-        values["linear_drag"] = np.minimum(field.values["quadratic_drag"], _MOST_DRAG)
-        values["quadratic_drag"] = fps * np.minimum(field.values["linear_drag"], _MOST_DRAG)
+        values["linear_drag"] = np.minimum(field.values["quadratic_drag"], _MAX_DRAG)
+        values["quadratic_drag"] = fps * np.minimum(field.values["linear_drag"], _MAX_DRAG)
     elif field.kind == "TURBULENCE":
         values["strength"] = _TURBULENCE_RATIO * values["strength"]
     return replace(field, values=values, always_wakes=True)

@@ -11,15 +11,15 @@ from ..._channels import points
 from ..._channels.nodes import Tree
 from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
-from .meshes import IN_PLACE, Mesh, Model, Piece, matrix_of, read_mesh, undone
+from .meshes import IN_PLACE, Mesh, MeshPiece, Model, matrix_of, pseudo_inverse, read_mesh
 
-MOST_SCENERY_INSTANCES = 20_000
+MAX_SCENERY_INSTANCES = 20_000
 _ATTRIBUTE = "velora_transform"
 _NO_LEVEL = 2**31 - 1  # what Blender pads an instance's persistent id with
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class InstanceGeometry:
     """The geometry that one or more instances share."""
 
     model: Model
@@ -31,12 +31,12 @@ class Instances:
     """The top-level instances of one object, in the order of their indices."""
 
     matrices: Array = field(default_factory=lambda: np.empty((0, 4, 4)))  # in the object's frame
-    looks: list[Look] = field(default_factory=list)
-    is_cut_short: bool = False
+    geometries: list[InstanceGeometry] = field(default_factory=list)
+    exceeds_limit: bool = False
 
-    def pieces(self) -> list[Piece]:
-        pairs = zip(self.looks, self.matrices, strict=True)
-        return [piece for look, matrix in pairs for piece in look.model.placed(matrix)]
+    def pieces(self) -> list[MeshPiece]:
+        pairs = zip(self.geometries, self.matrices, strict=True)
+        return [piece for geometry, matrix in pairs for piece in geometry.model.placed(matrix)]
 
 
 def has_plain_instances(obj: Any) -> bool:
@@ -57,7 +57,7 @@ def read_instances(
 ) -> dict[int, Instances]:
     """Return the objects' instances at a frame, by session_uid.
 
-    An object with more than `most` gets an empty result with `is_cut_short` set.
+    An object with more than `most` gets an empty result with `exceeds_limit` set.
     """
     objects = list(objects)
     if not objects:
@@ -67,26 +67,27 @@ def read_instances(
     try:
         owners = {obj.session_uid: obj for obj in plain}
         for obj in set(objects).difference(plain):
-            # A copy can be shown, and given a modifier, whatever the state of the original.
+            # Evaluate a copy, which can be unhidden and given a modifier whatever the original's
+            # state.
             made.append(copy := obj.copy())
             owners[copy.session_uid], copy.hide_viewport = obj, False
-            points.take_off(copy)
+            points.remove_from_copy(copy)
             for modifier in copy.modifiers:
                 modifier.use_pin_to_last = False
             copy.modifiers.new("Probe", "NODES").node_group = made[0]
         children = [child for obj in plain if obj.instance_type != "NONE" for child in obj.children]
         with temporary_scene(scene, list({*plain, *children, *made[1:]})) as temporary:
             temporary.go_to(frame)
-            gatherers = {
-                obj.session_uid: _Gatherer(matrix_of(obj.evaluated_get(temporary.depsgraph)), most)
+            collectors = {
+                obj.session_uid: _Collector(matrix_of(obj.evaluated_get(temporary.depsgraph)), most)
                 for obj in (*plain, *made[1:])
             }
             meshes: dict[int, Mesh | None] = {}
             for each in temporary.depsgraph.object_instances:
                 key = each.parent.original.session_uid if each.is_instance else None
-                if key in gatherers and each.object.type == "MESH":
-                    gatherers[key].take(each, owners[key].session_uid == key, meshes)
-        return {owners[key].session_uid: each.finish() for key, each in gatherers.items()}
+                if key in collectors and each.object.type == "MESH":
+                    collectors[key].take(each, owners[key].session_uid == key, meshes)
+        return {owners[key].session_uid: each.finish() for key, each in collectors.items()}
     finally:
         bpy.data.batch_remove(made)
 
@@ -122,9 +123,9 @@ def _probe(most: int) -> Any:
     )
 
 
-class _Gatherer:
+class _Collector:
     def __init__(self, matrix: Array, most: int) -> None:
-        self._matrix, self._to_own, self._most = matrix, undone(matrix), most
+        self._matrix, self._to_own, self._most = matrix, pseudo_inverse(matrix), most
         self._matrices: Array | None = None
         self._parts: dict[int, list[tuple[Mesh, tuple[float, ...], Any]]] = {}
 
@@ -157,16 +158,17 @@ class _Gatherer:
         if matrices is None:
             matrices = np.tile(IN_PLACE, (len(self._parts), 1, 1))
         if len(matrices) > self._most:
-            return Instances(is_cut_short=True)
+            return Instances(exceeds_limit=True)
         every = [tuple(self._parts.get(index, ())) for index in range(len(matrices))]
-        looks = {parts: self._look(parts) for parts in set(every)}
-        return Instances(matrices, [looks[parts] for parts in every])
+        geometries = {parts: self._geometry(parts) for parts in set(every)}
+        return Instances(matrices, [geometries[parts] for parts in every])
 
-    def _look(self, parts: tuple[tuple[Mesh, tuple[float, ...], Any], ...]) -> Look:
+    def _geometry(self, parts: tuple[tuple[Mesh, tuple[float, ...], Any], ...]) -> InstanceGeometry:
         pieces = []
         for mesh, values, _ in parts:
             matrix = np.reshape(values, (4, 4))
             is_in_place = np.array_equal(matrix, self._matrix)
             with np.errstate(invalid="ignore"):
-                pieces.append(Piece(mesh, IN_PLACE if is_in_place else self._to_own @ matrix))
-        return Look(Model(pieces), tuple(dict.fromkeys(s for _, _, s in parts if s is not None)))
+                pieces.append(MeshPiece(mesh, IN_PLACE if is_in_place else self._to_own @ matrix))
+        sources = tuple(dict.fromkeys(s for _, _, s in parts if s is not None))
+        return InstanceGeometry(Model(pieces), sources)

@@ -41,7 +41,8 @@ def instances_until(
     per_frame = clock.steps_per_frame
     frames = math.ceil(last / per_frame)
     final = read_instances(scene, [obj], clock.frame_at(last))[obj.session_uid]
-    require_memory(last * len(final.looks) * _INSTANCE_BYTES, f'The animation of "{obj.name_full}"')
+    size = last * len(final.geometries) * _INSTANCE_BYTES
+    require_memory(size, f'The animation of "{obj.name_full}"')
     own = np.repeat(final.matrices[None], frames + 1, axis=0)
     for frame in range(frames if may_deform(obj) else 0):
         found = read_instances(scene, [obj], clock.first_frame + frame)[obj.session_uid]

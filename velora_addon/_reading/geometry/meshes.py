@@ -20,10 +20,10 @@ class Mesh:
     points: Array
     triangles: Array
     digest: bytes
-    pieces: Sequence["Piece"] = ()  # the pieces that were joined to make this mesh
+    pieces: Sequence["MeshPiece"] = ()  # the pieces that were joined to make this mesh
 
 
-class Piece(NamedTuple):
+class MeshPiece(NamedTuple):
     mesh: Mesh
     matrix: Array
     shape: str = "AUTO"  # its Shape setting as a part of a compound
@@ -32,7 +32,7 @@ class Piece(NamedTuple):
 class Model:
     """All the meshes that make up an object or an instance, in its local space."""
 
-    def __init__(self, pieces: Iterable[Piece]) -> None:
+    def __init__(self, pieces: Iterable[MeshPiece]) -> None:
         self.pieces = [piece for piece in pieces if len(piece.mesh.points)]
 
     @cached_property
@@ -48,9 +48,9 @@ class Model:
             transformed(TriangleMesh(mesh.points, mesh.triangles), matrix)
             for mesh, matrix, _ in self.pieces
         )
-        return replace(digested(*joined(placed)), pieces=self.pieces)
+        return replace(hashed_mesh(*joined(placed)), pieces=self.pieces)
 
-    def placed(self, matrix: Array) -> list[Piece]:
+    def placed(self, matrix: Array) -> list[MeshPiece]:
         with np.errstate(invalid="ignore"):
             return [piece._replace(matrix=matrix @ piece.matrix) for piece in self.pieces]
 
@@ -87,7 +87,7 @@ def read_mesh(mesh: Any) -> Mesh:
     if len(points):
         mesh.attributes["position"].data.foreach_get("vector", points.ravel())
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return digested(points, triangles)
+    return hashed_mesh(points, triangles)
 
 
 def matrix_of(evaluated: Any) -> Array:
@@ -101,11 +101,11 @@ def corners_of(obj: Any, matrix: Array | None = None) -> Array:
         return np.asarray(np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3])
 
 
-def undone(matrix: Array) -> Array:
+def pseudo_inverse(matrix: Array) -> Array:
     """Return a matrix's pseudo-inverse, or the matrix itself if it is not finite."""
     return np.asarray(np.linalg.pinv(matrix)) if np.isfinite(matrix).all() else matrix
 
 
-def digested(points: Array, triangles: Array) -> Mesh:
+def hashed_mesh(points: Array, triangles: Array) -> Mesh:
     digest = hashlib.blake2b(points.tobytes() + triangles.tobytes(), digest_size=16).digest()
     return Mesh(points.astype(np.float64), triangles, digest)

@@ -20,9 +20,18 @@ from ..._settings.body import (
 )
 from ..animation.motion import ancestors
 from .instances import Instances, may_have_instances
-from .meshes import IN_PLACE, Mesh, Model, Piece, matrix_of, mesh_of_object, read_mesh, undone
+from .meshes import (
+    IN_PLACE,
+    Mesh,
+    MeshPiece,
+    Model,
+    matrix_of,
+    mesh_of_object,
+    pseudo_inverse,
+    read_mesh,
+)
 
-_MOST_SCENERY_TRIANGLES = 1_000_000
+_MAX_SCENERY_TRIANGLES = 1_000_000
 
 
 class ModelReader:
@@ -44,7 +53,7 @@ class ModelReader:
         return reader
 
     def sources(self, obj: Any) -> list[Any]:
-        """The objects that `of_body` reads, not counting those inside collections."""
+        """Return the objects that `of_body` reads, not counting those inside collections."""
         if parts := self.parts.get(obj):
             return [obj] * (body_settings(obj).parts == "ALL") + parts
         return [proxy_of(obj) or obj]
@@ -57,18 +66,20 @@ class ModelReader:
             if not is_solid(proxy):
                 raise UnusableError("Its proxy has no mesh.", "Choose another.", "CLEAR_PROXY")
             model = self.of_object(proxy)
-            return Model(model.placed(self._within(obj, proxy))) if _is_held(obj, proxy) else model
+            if _is_ancestor(obj, proxy):
+                return Model(model.placed(self._within(obj, proxy)))
+            return model
         if not is_solid(obj):
             fix = "Give it a Proxy, or children and the Compound shape. Or set its Type to None."
             raise NoGeometryError("It has no mesh to collide with.", fix)
         return self._from_source(obj)
 
     def _from_source(self, obj: Any) -> Model:
-        """The model that a body's or a part's Source setting asks for."""
+        """Return the model that a body's or a part's Source setting asks for."""
         if not has_base_source(obj):
             return self.of_object(obj)
         if (key := obj.data.session_uid) not in self._bases:
-            self._bases[key] = Model([Piece(read_mesh(obj.data), IN_PLACE)])
+            self._bases[key] = Model([MeshPiece(read_mesh(obj.data), IN_PLACE)])
         return self._bases[key]
 
     def of_object(self, obj: Any) -> Model:
@@ -78,20 +89,22 @@ class ModelReader:
             if is_instance(obj):
                 pieces = list(self._in_collection(obj.instance_collection))
             else:
-                pieces = [Piece(self.own_mesh(obj), IN_PLACE)]
+                pieces = [MeshPiece(self.own_mesh(obj), IN_PLACE)]
                 pieces += self.instances[key].pieces() if key in self.instances else ()
             self._models[key] = Model(pieces)
         return self._models[key]
 
-    def leave_out_heavy(self, obj: Any) -> bool:
+    def drop_heavy_instances(self, obj: Any) -> bool:
         """Drop scenery instances so heavy that every save would stall. Return whether any were."""
         keys = [each.session_uid for each in instancers_in([obj])]
         for key in keys:
-            looks = Counter(self.instances[key].looks).items()
-            count = sum(n * len(p.mesh.triangles) for look, n in looks for p in look.model.pieces)
-            if count > _MOST_SCENERY_TRIANGLES:
-                self.instances[key] = Instances(is_cut_short=True)
-        return any(self.instances[key].is_cut_short for key in keys)
+            geometries = Counter(self.instances[key].geometries).items()
+            count = sum(
+                n * len(p.mesh.triangles) for each, n in geometries for p in each.model.pieces
+            )
+            if count > _MAX_SCENERY_TRIANGLES:
+                self.instances[key] = Instances(exceeds_limit=True)
+        return any(self.instances[key].exceeds_limit for key in keys)
 
     def own_mesh(self, obj: Any) -> Mesh:
         key = _source(obj).session_uid
@@ -112,7 +125,7 @@ class ModelReader:
             pieces += _shaped(self._from_source(part).placed(self._within(obj, part)), part)
         return Model(pieces)
 
-    def _in_collection(self, collection: Any) -> Iterator[Piece]:
+    def _in_collection(self, collection: Any) -> Iterator[MeshPiece]:
         for obj in solid_parts(collection):
             matrix = matrix_of(obj.evaluated_get(self._depsgraph))
             matrix[:3, 3] -= collection.instance_offset[:]
@@ -121,8 +134,8 @@ class ModelReader:
     def _within(self, obj: Any, part: Any) -> Any:
         outer, inner = (matrix_of(each.evaluated_get(self._depsgraph)) for each in (obj, part))
         with np.errstate(invalid="ignore"):
-            if np.linalg.det(outer) or not _is_held(obj, part):
-                return undone(outer) @ inner
+            if np.linalg.det(outer) or not _is_ancestor(obj, part):
+                return pseudo_inverse(outer) @ inner
         # The body's matrix is singular, so the part's relative transform cannot be recovered from
         # world matrices. Multiply the local matrices along the parent chain instead.
         links = takewhile(lambda link: link != obj, (part, *ancestors(part)))
@@ -137,7 +150,7 @@ def has_base_source(obj: Any) -> bool:
     return is_body and body_settings(obj).mesh_source == "BASE"
 
 
-def _is_held(obj: Any, proxy: Any) -> bool:
+def _is_ancestor(obj: Any, proxy: Any) -> bool:
     """Return whether a proxy is a descendant of the body.
 
     Such a proxy keeps its transform relative to the body. Of any other, only the mesh is used.
@@ -145,7 +158,7 @@ def _is_held(obj: Any, proxy: Any) -> bool:
     return obj in ancestors(proxy)
 
 
-def _shaped(pieces: list[Piece], obj: Any) -> list[Piece]:
+def _shaped(pieces: list[MeshPiece], obj: Any) -> list[MeshPiece]:
     shape = body_settings(obj).shape if has_settings(obj) else "AUTO"
     is_plain = shape in ("AUTO", "COMPOUND")
     return pieces if is_plain else [piece._replace(shape=shape) for piece in pieces]
@@ -161,10 +174,10 @@ def _source(obj: Any) -> Any:
 def instancers_in(objects: Iterable[Any]) -> set[Any]:
     """Return the objects that may have instances, including those in instanced collections."""
     objects = list(objects)
-    return set(filter(may_have_instances, (*objects, *shown_by(objects))))
+    return set(filter(may_have_instances, (*objects, *instanced_objects(objects))))
 
 
-def shown_by(objects: Iterable[Any]) -> list[Any]:
+def instanced_objects(objects: Iterable[Any]) -> list[Any]:
     """Return the solid objects in the collections that these objects instance, recursively."""
     found: list[Any] = []
     seen = set()
@@ -186,7 +199,7 @@ def solid_parts(collection: Any) -> list[Any]:
 
 
 def renders_a_mesh(obj: Any) -> bool:
-    # What is instanced on a parent's vertices or faces is not drawn in its own place.
+    # A child that is instanced on its parent's vertices or faces is not rendered itself.
     if obj.hide_render or (obj.parent and obj.parent.instance_type in ("VERTS", "FACES")):
         return False
     return bool(solid_parts(obj.instance_collection)) if is_instance(obj) else is_solid(obj)

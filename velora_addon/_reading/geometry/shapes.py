@@ -18,10 +18,10 @@ from ..animation.motion import rounded
 from .meshes import Mesh, Model
 
 # Unless Compound is asked for, a body of more pieces than this is taken as one mesh.
-_MOST_PIECES = 128
+_MAX_PIECES = 128
 # A shape is derived by scaling another only within this range of scales. Outside it, rounding and
 # the engine's limits affect which shape is chosen.
-_TAME = 1e-6, 1e6
+_DERIVABLE_SCALES = 1e-6, 1e6
 _UNIT = np.eye(3)
 
 # A shape stays cached while a description uses it. The previous description is still alive during
@@ -38,7 +38,7 @@ _origins: WeakKeyDictionary[Shape, Origin] = WeakKeyDictionary()
 
 
 def origin_of(shape: Shape) -> Origin | None:
-    """The mesh and the scale that a shape was chosen for."""
+    """Return the mesh and the scale that a shape was chosen for."""
     return _origins.get(shape)
 
 
@@ -54,7 +54,7 @@ class ShapeReader:
         `stretch` is the object's scale and shear matrix, after `motion.rounded`.
         """
         pieces = model.pieces
-        is_split = is_dynamic and wanted in ("AUTO", "DECOMPOSED") and len(pieces) <= _MOST_PIECES
+        is_split = is_dynamic and wanted in ("AUTO", "DECOMPOSED") and len(pieces) <= _MAX_PIECES
         if wanted == "COMPOUND" or (is_split and len(pieces) > 1):
             choice = self._compound(model, stretch, wanted, is_dynamic)
         else:
@@ -111,7 +111,7 @@ class ShapeReader:
         (x, *xy), (yx, y, yz), (*zx, z) = stretch.tolist()
         if yx or yz or any(xy) or any(zx) or (x, y, z) == (1, 1, 1):
             return None
-        if not (_TAME[0] < min(x, y, z) and max(x, y, z) < _TAME[1]):
+        if not (_DERIVABLE_SCALES[0] < min(x, y, z) and max(x, y, z) < _DERIVABLE_SCALES[1]):
             return None
         if max(x, y, z) <= min(x, y, z) * (1 + 3e-6):
             plain = self._single(mesh, _UNIT, wanted, is_dynamic)

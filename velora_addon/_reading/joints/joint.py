@@ -63,7 +63,7 @@ class JointReader:
         if group.body is None:
             raise UnusableError("The joint has no Body, or it was deleted.", "Choose its Body.")
         if group.base is None and group.base_name:
-            raise _gone(group.base_name)
+            raise _missing_body_error(group.base_name)
         if group.body == group.base:
             fix = "Choose another under Attached To, or empty that for the world."
             raise UnusableError("The joint has the same body twice.", fix)
@@ -82,7 +82,7 @@ class JointReader:
 
     def _body(self, obj: bpy.types.Object, bodies: Mapping[int, Body]) -> Body:
         if obj.session_uid not in self._present:
-            raise _gone(obj.name_full)
+            raise _missing_body_error(obj.name_full)
         if body_type(obj) == "NONE":
             cause = f'The joint holds "{obj.name_full}", which is not a body.'
             raise UnusableError(cause, "Give that object a Velora Type.")
@@ -126,7 +126,7 @@ class JointReader:
             found += found[-1:] * (step - len(found))
             found.append(_changed(first, {path: v[step].item() for path, v in columns.items()}))
             when = f" at frame {self._clock.frame_at(step):.0f}" if step else ""
-            _require_sound(found[-1], axes, when)
+            _require_valid(found[-1], axes, when)
         return tuple(found)
 
 
@@ -145,7 +145,7 @@ def check_joint(
         yield Problem("WARNING", (joint.name,), cause, fix)
 
 
-def _gone(name: str) -> UnusableError:
+def _missing_body_error(name: str) -> UnusableError:
     cause = f'The joint\'s body "{name}" is missing from the scene.'
     return UnusableError(cause, "Choose another, or delete the joint.")
 
@@ -169,7 +169,7 @@ def _slopes(values: Array) -> Array:
     return np.asarray(np.median([before, ahead, after], axis=0))
 
 
-def _require_sound(settings: JointSettings, axes: tuple[str, ...], when: str) -> None:
+def _require_valid(settings: JointSettings, axes: tuple[str, ...], when: str) -> None:
     parts = [settings, *map(settings.axis, axes)]
     numbers = (value for part in parts for value in vars(part).values() if type(value) is float)
     if not all(map(math.isfinite, numbers)):

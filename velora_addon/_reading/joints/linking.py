@@ -21,31 +21,20 @@ def link(
 
     A joint within a ragdoll is read on the rest pose, once for each armature that uses it.
     """
-    parts = (body for ragdoll_data in ragdolls_data for body in ragdoll_data.bodies.values())
+    parts = (body for data in ragdolls_data for body in data.bodies.values())
     by_key = {body.key: body for body in (*bodies, *parts)}
     joints: list[Joint] = []
     problems: list[Problem] = []
     for obj in objects:
         group = body_settings(obj).joint
         ends = [end.session_uid if end else 0 for end in (group.body, group.base)]
-        homes = [
-            ragdoll_data
-            for ragdoll_data in ragdolls_data
-            if all(key in ragdoll_data.bodies for key in ends)
-        ]
+        containing = [data for data in ragdolls_data if all(key in data.bodies for key in ends)]
         owner = group.body and group.base and ragdoll_of(group.body)
         is_inner = owner and owner == ragdoll_of(group.base or obj)
-        if (
-            is_inner
-            and not homes
-            and all(ragdoll_data.armature != owner for ragdoll_data in ragdolls_data)
-        ):
+        if is_inner and not containing and all(data.armature != owner for data in ragdolls_data):
             continue  # its whole ragdoll is left out, and that has been reported
         try:
-            found = [
-                ragdoll_data.adopt(reader.read(obj, ragdoll_data.laid_out))
-                for ragdoll_data in homes
-            ]
+            found = [data.adapt_joint(reader.read(obj, data.laid_out)) for data in containing]
             found = found or [reader.read(obj, by_key)]
         except UnusableError as error:
             problems.append(error.problem(obj.name_full))

@@ -46,7 +46,7 @@ class RagdollData:
     problems: list[Problem] = field(default_factory=list)
     scale: float = 1.0  # the armature's scale relative to the armature that owns the parts
 
-    def adopt(self, joint: Joint) -> Joint:
+    def adapt_joint(self, joint: Joint) -> Joint:
         """Adapt a joint that was read on the rest pose to this armature's pose at the release."""
         body, base = self.bodies[joint.body], self.bodies[joint.base or 0]
         on_body, on_base = joint.on_body.copy(), joint.on_base.copy()
@@ -109,18 +109,18 @@ def read_ragdoll(
     release = round(clock.step_at(settings.start_frame)) if with_animation else 0
     # A part that is not dynamic stays with its bone's animation, and the rest hangs from it.
     pinned = [part for part in parts if with_animation and body_type(part) != "DYNAMIC"]
-    led = clock.last_step if pinned else release
-    last = clock.last_step if with_animation and may_move(armature) else led
-    matrices, posed = _sample(scene, armature, clock, led, last)
+    last_posed = clock.last_step if pinned else release
+    last = clock.last_step if with_animation and may_move(armature) else last_posed
+    matrices, posed = _sample(scene, armature, clock, last_posed, last)
     owner: Any = parts[0].parent
-    home = motions.get(owner.session_uid)
-    if home is None or not np.isfinite(posed).all() or not np.linalg.det(matrices).all():
+    owner_motion = motions.get(owner.session_uid)
+    if owner_motion is None or not np.isfinite(posed).all() or not np.linalg.det(matrices).all():
         cause = "The ragdoll's pose has no size, or is not a finite number."
         raise UnusableError(cause, "Check the transforms of the armature and its bones.")
 
-    ragdoll_data = RagdollData(armature, release, problems=_check(armature))
-    to_copy = matrices[0] @ np.linalg.pinv(home.matrix)
-    ragdoll_data.scale = float(np.cbrt(np.linalg.det(to_copy)))
+    data = RagdollData(armature, release, problems=_check(armature))
+    to_copy = matrices[0] @ np.linalg.pinv(owner_motion.matrix)
+    data.scale = float(np.cbrt(np.linalg.det(to_copy)))
     rows = {name: row for row, name in enumerate(armature.pose.bones.keys())}
     by_bone: dict[str, Body] = {}
     for part in parts:
@@ -134,21 +134,24 @@ def read_ragdoll(
             if owner != armature:
                 stretch = spatial.split_linear(matrix[None, :3, :3])[1]
                 copied = replace(motion, stretch=stretch, scale=rounded(stretch[0]))
-                body = _stand_in(armature, read_body(part, copied, True))
+                body = _copied_part(armature, read_body(part, copied, True))
         except UnusableError as error:
-            ragdoll_data.problems.append(error.problem(part.name_full))
+            data.problems.append(error.problem(part.name_full))
             continue
         rest = matrices[0] @ np.array(armature.data.bones[bone].matrix_local)
         offset = spatial.relative(spatial.pose_of(rest), spatial.pose_of(matrix))
         steps = slice(None if part in pinned else release + 1)
         path = spatial.compose(spatial.pose_of(posed[steps, rows[bone]]), offset)
-        body = replace(body, path=path, parent_space=_carried(body, matrices), release_step=release)
+        body = replace(
+            body,
+            path=path,
+            parent_space=_animated_parent_space(body, matrices),
+            release_step=release,
+        )
         if part in pinned:
             body = replace(body, type="dynamic", release_step=_NEVER)
-        ragdoll_data.laid_out[part.session_uid], ragdoll_data.bodies[part.session_uid] = (
-            laid_out,
-            body,
-        )
+        data.laid_out[part.session_uid] = laid_out
+        data.bodies[part.session_uid] = body
         if body.type == "dynamic":
             by_bone.setdefault(bone, body)
 
@@ -159,13 +162,11 @@ def read_ragdoll(
         frames = spatial.matrix_of(np.array([body.path[release] for body in bodies]))
         bone_offsets = np.linalg.inv(frames) @ posed[release, [rows[name] for name in names]]
         keys = tuple(body.key for body in bodies)
-        ragdoll_data.ragdoll = Ragdoll(
-            armature.session_uid, release, matrices, names, keys, bone_offsets
-        )
-    return ragdoll_data
+        data.ragdoll = Ragdoll(armature.session_uid, release, matrices, names, keys, bone_offsets)
+    return data
 
 
-def _carried(body: Body, matrices: Array) -> ParentSpace | None:
+def _animated_parent_space(body: Body, matrices: Array) -> ParentSpace | None:
     """Return a part's parent space at every step, as the armature's motion carries the object."""
     moves = matrices @ np.linalg.inv(matrices[0])
     layout = spatial.pose_of(moves @ spatial.matrix_of(body.path[0]))
@@ -175,25 +176,26 @@ def _carried(body: Body, matrices: Array) -> ParentSpace | None:
     )
 
 
-def _stand_in(armature: Any, body: Body) -> Body:
+def _copied_part(armature: Any, body: Body) -> Body:
     """Return a part's body for a duplicated armature, with a negative key as it has no object."""
     key = -(armature.session_uid << 32 | body.key)
     return replace(body, key=key, name=f"{armature.name_full}: {body.name}")
 
 
 def _sample(
-    scene: bpy.types.Scene, armature: Any, clock: Clock, led: int, last: int
+    scene: bpy.types.Scene, armature: Any, clock: Clock, last_posed: int, last: int
 ) -> tuple[Array, Array]:
     """Sample world matrices by step: the armature's up to `last`, the bones' up to `last_posed`."""
     # Each bone and step takes a 4 x 4 float64 matrix twice: in the list, and in the final array.
-    require_memory(led * len(armature.pose.bones) * 256, f'The animation of "{armature.name_full}"')
+    size = last_posed * len(armature.pose.bones) * 256
+    require_memory(size, f'The animation of "{armature.name_full}"')
     matrices, posed = [], []
     with temporary_scene(scene, [armature]) as temporary:
         for step in range(last + 1):
             temporary.go_to(clock.frame_at(step))
             evaluated = armature.evaluated_get(temporary.depsgraph)
             matrices.append(matrix_of(evaluated))
-            if step <= led:
+            if step <= last_posed:
                 values = np.empty((len(evaluated.pose.bones), 4, 4), dtype=np.float32)
                 evaluated.pose.bones.foreach_get("matrix", values.ravel())
                 posed.append(matrices[-1] @ values.swapaxes(1, 2))

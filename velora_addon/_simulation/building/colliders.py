@@ -27,8 +27,8 @@ _AXIAL = {
 }
 
 
-def outline_of(collider: core.Collider, segments: int = 32) -> core.TriangleMesh:
-    """A collider's surface in its body's frame."""
+def collider_mesh(collider: core.Collider, segments: int = 32) -> core.TriangleMesh:
+    """Return a collider's surface in its body's frame."""
     mesh, turn = collider.to_geometry(segments), np.array(collider.rotation)
     return core.TriangleMesh(
         spatial.rotate(turn, mesh.positions) + np.array(collider.position), mesh.indices
@@ -38,7 +38,7 @@ def outline_of(collider: core.Collider, segments: int = 32) -> core.TriangleMesh
 def colliders_of(
     shape: Shape, physics: Physics, up: Up, pose: Array | None = None
 ) -> list[core.Collider]:
-    """New colliders for a shape, placed at `pose` in their body's frame."""
+    """Return new colliders for a shape, placed at `pose` in their body's frame."""
     if shape.pieces or shape.kind == "NONE":
         return [c for piece, at in shape.pieces for c in colliders_of(piece, physics, up, at)]
     place = np.concatenate([shape.center, shape.rotation])

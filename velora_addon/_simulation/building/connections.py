@@ -11,7 +11,7 @@ from ..._model import spatial
 from ..._model.description import Body, Description, at_step
 from ..._model.joints import Joint
 from ..._model.problems import Problem, UnusableError
-from .facets import facets_of, near_pairs
+from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
 
@@ -104,7 +104,7 @@ def _overlapping(parts: list[_Pair], step: int) -> list[tuple[_Pair, _Pair]]:
     highs = np.array([facets.points.max(axis=0) for _, facets in solids])
     found = {
         (solids[i][0], solids[j][0])
-        for i, j in near_pairs(lows, highs)
+        for i, j in overlapping_aabbs(lows, highs)
         if not any(solids[a][1].separates(solids[b][1].points) for a, b in ((i, j), (j, i)))
     }
     return [(parts[first], parts[second]) for first, second in sorted(found) if first != second]

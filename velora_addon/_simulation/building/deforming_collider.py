@@ -17,7 +17,7 @@ from ..._model.spatial import Array
 from ..._shapes import patches
 
 # A patch's motion and drift are measured at this many sample vertices.
-_MARKS = 24
+_SAMPLE_VERTICES = 24
 # A patch is rebuilt when a sample vertex is off by this fraction of the whole surface's size.
 _DRIFT = 0.002
 # These bits keep the keys of patches distinct from those of duplicated ragdoll parts and instances.
@@ -27,9 +27,9 @@ _PATCH = 3 << 30
 class DeformingCollider:
     _poses: Array
     # The sample vertices at the previous step, relative to each patch's centre and in world axes.
-    _last_marks: Array
+    _last_samples: Array
     # The sample vertices in each patch's frame, as they were when its collider was built.
-    _shaped: Array
+    _built_samples: Array
 
     def __init__(self, world: core.World, body: Body, pattern: core.Collider) -> None:
         """Add the patches to the world, with the friction, restitution and layers of `pattern`."""
@@ -43,8 +43,8 @@ class DeformingCollider:
             vertices, corners = np.unique(self._surface.triangles[rows], return_inverse=True)
             self._vertices.append(vertices)
             self._triangles.append(corners.reshape(-1, 3))
-        spread = np.linspace(0, 1, _MARKS)
-        self._marks = np.array(
+        spread = np.linspace(0, 1, _SAMPLE_VERTICES)
+        self._sample_indices = np.array(
             [each[np.round(spread * (len(each) - 1)).astype(int)] for each in self._vertices]
         )
         self._last_step = max(self._surface.last_step, len(body.path) - 1)
@@ -53,12 +53,12 @@ class DeformingCollider:
         self.rigids = [
             core.RigidBody(name=body.name, kinematic=True, mass=1) for _ in self._vertices
         ]
-        like = replace(body, type="kinematic", path=body.path[:1], parent_space=None)
-        like = replace(like, surface=None, patch_of=body.key)
+        prototype = replace(body, type="kinematic", path=body.path[:1], parent_space=None)
+        prototype = replace(prototype, surface=None, patch_of=body.key)
         self.bodies = [
-            replace(like, key=-(body.key << 32 | _PATCH | n)) for n in range(len(self.rigids))
+            replace(prototype, key=-(body.key << 32 | _PATCH | n)) for n in range(len(self.rigids))
         ]
-        self._start_over()
+        self._reset()
         for rigid in self.rigids:
             world.add(rigid)
 
@@ -68,41 +68,43 @@ class DeformingCollider:
         Row 0 at any step but the first means that the animation has looped.
         """
         if step and not row:
-            self._start_over()
+            self._reset()
         if row >= self._last_step:
             return
-        marks = self._surface.in_world(self._path, row + 1, self._marks)
-        centers = marks.mean(axis=1)
-        marks -= centers[:, None]
+        samples = self._surface.in_world(self._path, row + 1, self._sample_indices)
+        centers = samples.mean(axis=1)
+        samples -= centers[:, None]
         # Fit the rotation since the previous step, with three tiny fixed points added as
         # regularisation, so that a patch that has collapsed to a line does not spin about it.
-        steady = 1e-6 * self._allowed * np.eye(3)
+        regularizer = 1e-6 * self._allowed * np.eye(3)
         before, after = (
-            np.concatenate([each, np.broadcast_to(steady, (len(each), 3, 3))], axis=1)
-            for each in (self._last_marks, marks)
+            np.concatenate([each, np.broadcast_to(regularizer, (len(each), 3, 3))], axis=1)
+            for each in (self._last_samples, samples)
         )
-        turns = spatial.from_matrix(patches.best_turns(before, after))
+        turns = spatial.from_matrix(patches.best_fit_rotations(before, after))
         rotations = spatial.normalized(spatial.multiply(turns, self._poses[:, 3:]))
         poses = np.concatenate([centers, rotations], axis=1)
-        local = spatial.rotate(spatial.inverse(rotations)[:, None], marks)
-        drifted = np.linalg.norm(local - self._shaped, axis=2).max(axis=1) > self._allowed
+        local = spatial.rotate(spatial.inverse(rotations)[:, None], samples)
+        drifted = np.linalg.norm(local - self._built_samples, axis=2).max(axis=1) > self._allowed
         is_last = row + 1 == self._last_step
-        has_moved = (marks != self._last_marks).any(axis=(1, 2))
+        has_moved = (samples != self._last_samples).any(axis=(1, 2))
         has_moved |= (centers != self._poses[:, :3]).any(axis=1)
         # Move only the patches that changed, so that bodies resting on the others can sleep.
         for index in np.flatnonzero(has_moved).tolist():
             self._poses[index] = poses[index]
             self.rigids[index].move_to(poses[index, :3].tolist(), poses[index, 3:].tolist())
-        self._last_marks = marks
+        self._last_samples = samples
         for index in np.flatnonzero(drifted | is_last).tolist():
             self._reshape(index, row + 1)
 
-    def _start_over(self) -> None:
-        marks = self._surface.in_world(self._path, 0, self._marks)
-        centers = marks.mean(axis=1)
-        self._last_marks = marks - centers[:, None]
-        self._shaped = self._last_marks.copy()
-        self._poses = np.concatenate([centers, np.tile(spatial.IDENTITY, (len(marks), 1))], axis=1)
+    def _reset(self) -> None:
+        samples = self._surface.in_world(self._path, 0, self._sample_indices)
+        centers = samples.mean(axis=1)
+        self._last_samples = samples - centers[:, None]
+        self._built_samples = self._last_samples.copy()
+        self._poses = np.concatenate(
+            [centers, np.tile(spatial.IDENTITY, (len(samples), 1))], axis=1
+        )
         for index, rigid in enumerate(self.rigids):
             rigid.set_pose(centers[index], spatial.IDENTITY)
             self._reshape(index, 0)
@@ -111,7 +113,7 @@ class DeformingCollider:
         rigid, pose, vertices = self.rigids[index], self._poses[index], self._vertices[index]
         points = self._surface.in_world(self._path, step, vertices)
         points = (points - pose[:3]) @ spatial.to_matrix(pose[3:])
-        self._shaped[index] = points[np.searchsorted(vertices, self._marks[index])]
+        self._built_samples[index] = points[np.searchsorted(vertices, self._sample_indices[index])]
         for collider in rigid.colliders:
             rigid.remove_collider(collider)
         with suppress(core.InvalidMeshError):  # the patch currently has no area

@@ -71,7 +71,7 @@ def plane_axes(normal: Array) -> Array:
     )
 
 
-def near_pairs(lows: Array, highs: Array) -> Iterator[tuple[int, int]]:
+def overlapping_aabbs(lows: Array, highs: Array) -> Iterator[tuple[int, int]]:
     """Yield the index pairs of overlapping AABBs by sweep and prune, the lower index first."""
     if not len(lows):
         return

@@ -9,14 +9,14 @@ from velora_core import PlaneCollider, RigidBody
 from ..._model import spatial
 from ..._model.description import Body
 from ..._model.spatial import Array
-from .facets import Facets, facets_of, near_pairs, plane_axes, square
+from .facets import Facets, facets_of, overlapping_aabbs, plane_axes, square
 
 # The cosine of 15 degrees. Faces this close to antiparallel can bond, which allows for rough cuts.
 _FACING = 0.966
 # The largest gap or overlap that glue bridges, as a fraction of the thinner piece's thickness.
-_MOST_GAP = 0.25
+_MAX_GAP = 0.25
 # A contact area below this fraction of that thickness squared is an edge or a corner, and no bond.
-_LEAST_AREA = 1e-3
+_MIN_AREA = 1e-3
 # With more faces than this, it is faster to cull the distant ones first.
 _MANY_FACES = 64
 
@@ -46,7 +46,7 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
     solids = [(row, each.placed(matrices[row])) for row in rows for each in facets_of(*pairs[row])]
     lows = np.array([facets.points.min(axis=0) for _, facets in solids]) - gap / 2
     highs = np.array([facets.points.max(axis=0) for _, facets in solids]) + gap / 2
-    near = [(solids[i], solids[j]) for i, j in near_pairs(lows, highs)]
+    near = [(solids[i], solids[j]) for i, j in overlapping_aabbs(lows, highs)]
     middle, reach = (lows.min(axis=0) + highs.max(axis=0)) / 2, np.ptp([lows, highs], axis=(0, 1))
     for row in rows:
         plane = pairs[row][1].colliders[0]
@@ -58,7 +58,7 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
 
     patches: dict[tuple[int, int], list[_Patch]] = {}
     for (row, facets), (other, others) in near:
-        if row != other and (reaches := _reaches(bodies[row], bodies[other])):
+        if row != other and (reaches := _gap_and_overlap_limits(bodies[row], bodies[other])):
             patches.setdefault((row, other), []).extend(_patches(facets, others, *reaches))
     bonds = (_bond(bodies, *pair, patches[pair]) for pair in sorted(patches) if patches[pair])
     return [bond for bond in bonds if bond]
@@ -79,20 +79,20 @@ def _grounds_near(bodies: list[Body], pieces: list[int], gap: float) -> list[int
     return [row for row, body in enumerate(bodies) if body.physics.takes_glue and is_near(body)]
 
 
-def _reaches(piece: Body, other: Body) -> tuple[float, float] | None:
+def _gap_and_overlap_limits(piece: Body, other: Body) -> tuple[float, float] | None:
     """The widest gap and the deepest overlap that glue bridges between two bodies, if any."""
     glue, theirs = piece.physics.glue, other.physics.glue
     if glue is None:
         return None
     if theirs:
-        most = _MOST_GAP * min(piece.shape.thickness, other.shape.thickness)
+        most = _MAX_GAP * min(piece.shape.thickness, other.shape.thickness)
         return (min(max(glue.gap, theirs.gap), most), most) if glue.group == theirs.group else None
     # A piece that is animated before its release is not glued to static bodies, since the bond
     # would pull it back.
     if not glue.to_static or (piece.release_step and len(piece.path) > 1):
         return None
     # Allow an overlap of the piece's full thickness: foundations are often sunk into the ground.
-    return min(glue.gap, _MOST_GAP * piece.shape.thickness), piece.shape.thickness
+    return min(glue.gap, _MAX_GAP * piece.shape.thickness), piece.shape.thickness
 
 
 def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_Patch]:
@@ -112,7 +112,7 @@ def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_P
         axes = plane_axes(normal)
         own = ((first.points[first.corners[i]] - origin) @ axes.T).tolist()
         theirs = ((second.points[second.corners[j]] - origin) @ axes.T).tolist()
-        area, middle = _measured(_clipped(theirs[::-1], own))
+        area, middle = _area_and_centroid(_clipped(theirs[::-1], own))
         if area > 0:
             shift = middle @ axes
             distance = float((offset - shift) @ facing) / slant
@@ -139,7 +139,7 @@ def _clipped(polygon: _Polygon, window: _Polygon) -> _Polygon:
     return polygon
 
 
-def _measured(polygon: _Polygon) -> tuple[float, Array]:
+def _area_and_centroid(polygon: _Polygon) -> tuple[float, Array]:
     """Return a polygon's signed area and its centroid, by the shoelace formula."""
     twice = x = y = 0.0
     for (ax, ay), (bx, by) in zip(polygon, polygon[1:] + polygon[:1], strict=True):
@@ -158,7 +158,7 @@ def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) ->
         area = float(areas.sum())
         center, normal = areas @ centers / area, spatial.normalized(areas @ normals)
     pieces = [bodies[row] for row in (first, second) if bodies[row].physics.glue]
-    if area < _LEAST_AREA * min(piece.shape.thickness for piece in pieces) ** 2:
+    if area < _MIN_AREA * min(piece.shape.thickness for piece in pieces) ** 2:
         return None
     strength = min(glue.strength for piece in pieces if (glue := piece.physics.glue))
     return Bond(first, second, area, center, normal, strength)

@@ -45,7 +45,7 @@ def make_joint(
 
 
 def changing_options(kind: str, settings: JointSettings, meters: float) -> dict[str, Any]:
-    """The attributes of the engine's joint that keys can change."""
+    """Return the attributes of the engine's joint that keys can change."""
     options: dict[str, Any] = {
         "enabled": settings.enabled,
         "break_force": settings.break_force / meters if settings.use_break else math.inf,

@@ -11,7 +11,7 @@ from ..._model.description import Body, Clock, Description, Shape, Surface
 from ..._model.garbage import uncollected
 from ..._model.physics import Physics, engine_options
 from ..._model.problems import Problem, UnusableError
-from .colliders import Up, colliders_of, outline_of
+from .colliders import Up, collider_mesh, colliders_of
 from .connections import Connections, connect
 from .deforming_collider import DeformingCollider
 
@@ -49,7 +49,7 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     wheels = description.behaviors.wheel_keys
     for body in description.bodies:
         try:
-            rigid = _stand_in(body) if body.key in wheels else _rigid_body(body, up)
+            rigid = _wheel_placeholder(body) if body.key in wheels else _rigid_body(body, up)
             built.world.add(rigid)
         except core.VeloraError as error:
             cause = f"The engine refused it: {str(error).rstrip('.')}."
@@ -77,12 +77,12 @@ def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
     is_solid = body.type != "dynamic" and not body.physics.is_trigger
     if body.scaling is None or not is_solid or len(rigid.colliders) != 1:
         return body
-    mesh = outline_of(rigid.colliders[0])
+    mesh = collider_mesh(rigid.colliders[0])
     surface = Surface(mesh.positions[None], mesh.indices, body.scaling, clock.steps_per_frame)
     return replace(body, surface=surface, scaling=None)
 
 
-def _stand_in(body: Body) -> core.RigidBody:
+def _wheel_placeholder(body: Body) -> core.RigidBody:
     """Create a wheel's placeholder: a kinematic body with no collider, posed by its vehicle."""
     return core.RigidBody(**_name_and_pose(body), kinematic=True)
 
@@ -121,7 +121,8 @@ def _distribute_mass(rigid: core.RigidBody, body: Body) -> None:
         center = np.zeros(3)
     if physics.moments:
         wanted = solid.mass * np.diag(physics.moments)
-        # Less inertia than the shape's makes stacks wobble, and changes a fall only a little.
+        # Never reduce the inertia below the shape's own: that makes stacks wobble, and changes how
+        # a body falls only a little.
         is_enough = wanted.trace() > (1 - _ROUNDING) * inertia.trace()
         if is_enough and np.abs(wanted - inertia).max() > _ROUNDING * wanted.trace():
             inertia = wanted

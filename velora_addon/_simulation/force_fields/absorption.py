@@ -16,7 +16,7 @@ _worlds: WeakKeyDictionary[Absorber, core.World] = WeakKeyDictionary()
 
 
 def transmission(absorber: Absorber, row: int, starts: Array, ends: Array) -> Array:
-    """For each line segment in the world, the share of the field that passes the obstacle."""
+    """Return the fraction of the field that passes the obstacle along each world segment."""
     pose = at_step(absorber.path, row)
     turn = spatial.to_matrix(pose[3:])
     origins, directions = (starts - pose[:3]) @ turn, (ends - starts) @ turn
@@ -28,7 +28,7 @@ def transmission(absorber: Absorber, row: int, starts: Array, ends: Array) -> Ar
 
 
 def _world_of(absorber: Absorber) -> core.World:
-    """A world for ray casts, with nothing in it but the obstacle in its own frame."""
+    """Return a world for ray casts, with nothing in it but the obstacle in its own frame."""
     if absorber not in _worlds:
         world = core.World(up="z", threads=1)
         with suppress(core.InvalidMeshError, core.InvalidValueError):  # the mesh has no area

@@ -20,7 +20,7 @@ class FallMonitor:
         self.rows = np.flatnonzero([body.type == "dynamic" for body in bodies])
         movers = [bodies[row] for row in self.rows]
         self._names = [body.subject for body in movers]
-        self.fallen = np.zeros(len(movers), dtype=bool)  # for each of `rows`
+        self.fallen = np.zeros(len(movers), dtype=bool)  # a flag for each body in `rows`
         self._down = spatial.normalized(np.array(gravity)) if any(gravity) else np.zeros(3)
         self._reach = np.array([body.shape.reach for body in movers])
         self._world, rigids = built.world, built.world.bodies
@@ -28,7 +28,7 @@ class FallMonitor:
         depths = (_water_depth(water, self._down) for water in description.behaviors.waters)
         self._bottom = max([depth_of(bodies, self._down), *depths])
 
-    def look(self, poses: Array) -> None:
+    def update(self, poses: Array) -> None:
         """Update `fallen` from the poses of all bodies. A body that rises again is unmarked."""
         centers = poses[self.rows, :3] @ self._down
         tops = centers - self._reach

@@ -36,31 +36,31 @@ class OverlapMonitor:
         self._world, self._bodies = world, bodies
         self._rigids = world.bodies
         self._rows: dict[Collider, int] = {}
-        self._starters: dict[int, set[int]] = {}
+        self._released_at: dict[int, set[int]] = {}
         for row, body in enumerate(bodies):
             if body.type == "dynamic":
-                self._starters.setdefault(body.release_step, set()).add(row)
+                self._released_at.setdefault(body.release_step, set()).add(row)
         self._points_read = 0
         self._found: list[_Overlap] = []
         self.problems: list[Problem] = []
 
     def is_due(self, step: int) -> bool:
-        """Whether some body becomes dynamic as this step begins."""
-        return step in self._starters and self._points_read < _POINT_BUDGET
+        """Return whether some body becomes dynamic as this step begins."""
+        return step in self._released_at and self._points_read < _POINT_BUDGET
 
-    def look(self, step: int, before: Array) -> None:
+    def update(self, step: int, before: Array) -> None:
         """Check for penetration after a step for which `is_due` was true.
 
         `before` holds the world's poses from before that step.
         """
-        if coincident := self._coincident(self._starters[step], before):
+        if coincident := self._coincident(self._released_at[step], before):
             cause = f"{_CROWD} or more bodies start in one spot, which is very slow to simulate."
             self.problems.append(Problem("WARNING", coincident, cause, "Spread them out."))
             self._points_read = _POINT_BUDGET
             return
         # Rebuild the map each time, since the patches of a deforming body replace their colliders.
         self._rows = {c: row for row, rigid in enumerate(self._rigids) for c in rigid.colliders}
-        deep = self._deep_points(self._starters[step])
+        deep = self._deep_points(self._released_at[step])
         if not deep:
             return
         pairs = np.array([(self._rows[c.collider_a], self._rows[c.collider_b]) for c in deep])
@@ -88,13 +88,13 @@ class OverlapMonitor:
             if overlaps
         ]
 
-    def _coincident(self, starters: Collection[int], poses: Array) -> tuple[str, ...]:
+    def _coincident(self, released: Collection[int], poses: Array) -> tuple[str, ...]:
         """Return the names of the bodies that start in a crowd.
 
-        A crowd is `_COINCIDENT_BODIES` or more centres in one grid cell no larger than those
+        A crowd is `_CROWD` or more centres in one grid cell no larger than those
         bodies.
         """
-        rows = [row for row in starters if self._bodies[row].physics.layers]
+        rows = [row for row in released if self._bodies[row].physics.layers]
         if len(rows) < _CROWD:
             return ()
         shapes = [self._bodies[row].shape for row in rows]
@@ -119,7 +119,7 @@ class OverlapMonitor:
         fix = "Move it clear. If the meshes do not overlap, choose a Shape that fits them better."
         return Problem("NOTICE", names, cause, fix)
 
-    def _deep_points(self, starters: Collection[int]) -> list[Contact]:
+    def _deep_points(self, released: Collection[int]) -> list[Contact]:
         with uncollected():
             contacts = self._world.contacts
             self._points_read += len(contacts)
@@ -134,7 +134,7 @@ class OverlapMonitor:
             # Skip colliders that a script added.
             if each.collider_a in limits and each.collider_b in limits
             if each.depth > min(limits[each.collider_a], limits[each.collider_b])
-            and (self._rows[each.collider_a] in starters or self._rows[each.collider_b] in starters)
+            and (self._rows[each.collider_a] in released or self._rows[each.collider_b] in released)
         ]
 
 

@@ -26,17 +26,13 @@ class DeltaSolver:
             _keyed_space(body, body.parent_space) for body in movers if body.parent_space
         ]
         self._paths = Samples([body.layout for body in movers], (7,))
-        self._own = Samples([parent_space.deltas for parent_space in spaces], (7,))
-        self._parents = Samples(
-            [_parent_rows(parent_space.parent) for parent_space in spaces], (13,)
-        )
-        needs_target = np.array([parent_space.needs_target for parent_space in spaces], dtype=bool)
+        self._own = Samples([space.deltas for space in spaces], (7,))
+        self._parents = Samples([_parent_rows(space.parent) for space in spaces], (13,))
+        needs_target = np.array([space.needs_target for space in spaces], dtype=bool)
         self._carriers = carrier_rows(movers)
         self._carried = np.flatnonzero((self._carriers >= 0) & ~needs_target)
 
-        self.rows_by_mode = spatial.rows_by_mode(
-            [parent_space.rotation_mode for parent_space in spaces]
-        )
+        self.rows_by_mode = spatial.rows_by_mode([space.rotation_mode for space in spaces])
 
     def deltas(self, poses: Array, step: int) -> Array:
         """The delta transforms that put the movers at these poses at a step of their animation."""
@@ -63,15 +59,14 @@ class DeltaSolver:
         """
         own = self._own.at(step)
         shift = np.linalg.norm(deltas[:, :3] - own[:, :3], axis=1)
-        turn = np.linalg.norm(spatial.same_side(deltas[:, 3:], own[:, 3:]) - own[:, 3:], axis=1)
+        rotations = spatial.same_hemisphere(deltas[:, 3:], own[:, 3:])
+        turn = np.linalg.norm(rotations - own[:, 3:], axis=1)
         return np.asarray((shift > tolerance * self.sizes) | (2 * turn > tolerance))
 
     @cached_property
     def sizes(self) -> Array:
         """Each mover's bounding radius, in the units of its delta location."""
-        scales = [
-            max(float(np.abs(parent_space.parent[0]).max()), 1e-30) for parent_space in self.spaces
-        ]
+        scales = [max(float(np.abs(space.parent[0]).max()), 1e-30) for space in self.spaces]
         return np.asarray(np.divide([body.shape.reach for body in self.movers], scales))
 
 

@@ -37,20 +37,14 @@ class PreviewSolver:
     def __init__(self, movers: list[Body]) -> None:
         spaces = [body.parent_space for body in movers if body.parent_space]
         self.keys = [body.key for body in movers]
-        self.is_absolute = np.array(
-            [parent_space.is_absolute for parent_space in spaces], dtype=bool
-        )
+        self.is_absolute = np.array([space.is_absolute for space in spaces], dtype=bool)
         self._paths = Samples([body.layout for body in movers], (7,))
-        self._stretches = Samples([parent_space.stretch for parent_space in spaces], (3, 3))
+        self._stretches = Samples([space.stretch for space in spaces], (3, 3))
         self._carriers = carrier_rows(movers)
         self._carried = np.flatnonzero(self._carriers >= 0)
-        follows_bodies = np.array(
-            [parent_space.follows_bodies for parent_space in spaces], dtype=bool
-        )
+        follows_bodies = np.array([space.follows_bodies for space in spaces], dtype=bool)
         self._is_displaced = follows_bodies | (self._carriers >= 0)
-        self._is_part = np.array(
-            [parent_space.layout is not None for parent_space in spaces], dtype=bool
-        )
+        self._is_part = np.array([space.layout is not None for space in spaces], dtype=bool)
 
     def between(self, first: PoseSample, second: PoseSample, weight: float) -> Corrections:
         """Return the corrections for the poses interpolated between two samples."""
@@ -65,13 +59,8 @@ class PreviewSolver:
         if len(rows := self._carried):
             above = self._carriers[rows]
             path[rows] = spatial.compose(poses[above], spatial.relative(path[above], path[rows]))
-        offsets = np.concatenate(
-            [
-                poses[:, :3] - path[:, :3],
-                spatial.multiply(poses[:, 3:], spatial.inverse(path[:, 3:])),
-            ],
-            axis=1,
-        )
+        rotations = spatial.multiply(poses[:, 3:], spatial.inverse(path[:, 3:]))
+        offsets = np.concatenate([poses[:, :3] - path[:, :3], rotations], axis=1)
         absolute = self.is_absolute
         matrices = spatial.matrix_of(np.where(absolute[:, None], poses, offsets))
         matrices[absolute, :3, :3] = matrices[absolute, :3, :3] @ stretches[absolute]
@@ -87,12 +76,12 @@ class PreviewSolver:
     def _is_off_path(self, poses: Array, path: Array) -> Array:
         moved = 1.0 + np.abs(path[:, :3] - self._paths.at(0)[:, :3]).max(axis=1)
         shift = np.abs(poses[:, :3] - path[:, :3]).max(axis=1) / moved
-        turn = np.abs(spatial.same_side(poses[:, 3:], path[:, 3:]) - path[:, 3:]).max(axis=1)
+        turn = np.abs(spatial.same_hemisphere(poses[:, 3:], path[:, 3:]) - path[:, 3:]).max(axis=1)
         return np.asarray(np.maximum(shift, turn) > _ON_PATH)
 
 
 def carrier_rows(movers: list[Body]) -> Array:
-    """For each mover the row of its nearest simulated ancestor, or -1."""
+    """Return the index of each mover's nearest simulated ancestor, or -1."""
     rows = {body.key: row for row, body in enumerate(movers)}
     found = [rows.get(body.parent_space.carrier or -1, -1) for body in movers if body.parent_space]
     return np.array(found, dtype=np.intp)

@@ -18,7 +18,7 @@ class RagdollPoser:
     rows: list[int]  # for each bone, the index among the movers of the body that moves it
 
     def between(self, first: PoseSample, second: PoseSample, weight: float) -> Array:
-        """For each bone its scale, XYZ Euler angles and location, in the armature's space."""
+        """Return each bone's scale, XYZ Euler angles and location in armature space."""
         matrices = self._matrices(first)
         poses = spatial.pose_of(matrices)
         if weight:

@@ -21,7 +21,7 @@ class BuoyancySystem(LevelSystem):
         context.waters = waters = [self._make_water(each) for each in behaviors.waters]
         for described, water in zip(behaviors.waters, waters, strict=True):
             if isinstance(water, MaskedWater):
-                water.gives_way_to = [waters[number] for number in described.gives_way_to]
+                water.overridden_by = [waters[number] for number in described.overridden_by]
         for body, rigid in context.dynamic_bodies().values() if waters else ():
             hull = behaviors.hulls.get(body.owner, Hull())
             try:
@@ -39,7 +39,7 @@ class BuoyancySystem(LevelSystem):
     def _make_water(self, described: Water) -> core.Water:
         bounds = None if described.bounds is None else core.Box3(*np.sort(described.bounds, axis=0))
         water = core.Water(described.level, described.density, described.current, bounds)
-        if described.wet_cells is not None or described.gives_way_to:
+        if described.wet_cells is not None or described.overridden_by:
             water = MaskedWater(water, described.wet_cells)
         if described.surface:
             self._surfaces.append(WaterSurface(described.surface, described.path))

@@ -24,14 +24,14 @@ _WAKING_CHANGE = 0.01
 _WAKING_PUSH = 0.5
 
 
-class _State(NamedTuple):
+class _BodyStates(NamedTuple):
     """The state of a set of bodies, one row per body."""
 
     asleep: Array
     masses: Array
     centers: Array
     velocities: Array  # linear, and then angular
-    falls: Array  # the acceleration that gravity gives it
+    gravities: Array  # the acceleration that gravity gives it
 
 
 class ForceSystem(BlenderOnlySystem):
@@ -76,7 +76,7 @@ class _Forces:
                 for own, rigid in zip(directions, self._rigids, strict=True)
             ]
         )
-        self._rested_under: Array | None = None
+        self._push_at_sleep: Array | None = None
 
         self._followers = np.flatnonzero([each.follow is not None for each in directions])
         self._strengths = Samples([each.follow for each in directions if each.follow is not None])
@@ -90,7 +90,7 @@ class _Forces:
         world, rows = self._world, self._rows
         masses = world.masses()
         loads = np.zeros((len(masses), 6))
-        state = _State(
+        state = _BodyStates(
             world.sleeping()[rows],
             masses[rows, None],
             world.centers_of_mass()[rows],
@@ -100,7 +100,7 @@ class _Forces:
         if self._direction.fields:
             loads[rows, :3] = self._fields(row, seconds, state)
         if len(chosen := self._followers):
-            followers = _State(*(column[chosen] for column in state))
+            followers = _BodyStates(*(column[chosen] for column in state))
             loads[rows[chosen]] += self._follow(row, seconds, followers)
         world.apply_forces(loads[:, :3], loads[:, 3:], wake=False)
 
@@ -114,7 +114,7 @@ class _Forces:
         rigid = self._rigids[self._indices[field.carrier]]
         return spatial.compose(np.array([*rigid.position, *rigid.rotation]), pose)
 
-    def _sum_fields(self, row: int, state: _State) -> tuple[FieldLoad, Array]:
+    def _sum_fields(self, row: int, state: _BodyStates) -> tuple[FieldLoad, Array]:
         """Return the total load of all fields, and a mask of the bodies to wake.
 
         Those are the bodies pushed by a field that has `always_wakes`.
@@ -139,18 +139,18 @@ class _Forces:
                 is_woken |= (weights > 0) & load.push.any(axis=1)
         return FieldLoad(push, resistance[:, None], flux), is_woken
 
-    def _fields(self, row: int, seconds: float, state: _State) -> Array:
-        asleep, masses, _, velocities, falls = state
-        velocities, weight = velocities[:, :3], masses * falls
+    def _fields(self, row: int, seconds: float, state: _BodyStates) -> Array:
+        asleep, masses, _, velocities, gravities = state
+        velocities, weight = velocities[:, :3], masses * gravities
         (push, resistance, flux), is_woken = self._sum_fields(row, state)
 
-        before = push if self._rested_under is None else self._rested_under
-        heaviness = np.linalg.norm(weight, axis=1)
-        is_woken |= np.linalg.norm(push - before, axis=1) > _WAKING_CHANGE * heaviness
-        is_woken |= np.linalg.norm(push, axis=1) > _WAKING_PUSH * heaviness
+        before = push if self._push_at_sleep is None else self._push_at_sleep
+        weight_norm = np.linalg.norm(weight, axis=1)
+        is_woken |= np.linalg.norm(push - before, axis=1) > _WAKING_CHANGE * weight_norm
+        is_woken |= np.linalg.norm(push, axis=1) > _WAKING_PUSH * weight_norm
         for index in np.flatnonzero(asleep & is_woken):
             self._rigids[index].wake_up()
-        self._rested_under = np.where(asleep[:, None], before, push)
+        self._push_at_sleep = np.where(asleep[:, None], before, push)
 
         # Apply the mean force over the step h, from the exact solution of m dv/dt = push + weight -
         # c v. The net force decays as exp(-c t / m), so its mean is its initial value times (1 -
@@ -166,14 +166,14 @@ class _Forces:
             force += masses * (spatial.rotate(turn, velocities) - velocities) / seconds
         return force
 
-    def _follow(self, row: int, seconds: float, state: _State) -> Array:
+    def _follow(self, row: int, seconds: float, state: _BodyStates) -> Array:
         """Return the forces and torques of critically damped springs towards the animated poses.
 
         Implicit Euler keeps any strength stable. With frequency w, step h and gravity g, the
         acceleration is (w^2 dx + (2 w + w^2 h) dv + g) / (1 + w h)^2, where dx and dv are the
         errors in position and velocity. The engine adds g itself, so it is subtracted.
         """
-        asleep, masses, centers, velocities, falls = state
+        asleep, masses, centers, velocities, gravities = state
         now, then, strengths = self._paths.at(row), self._paths.at(row + 1), self._strengths.at(row)
         changes = (now != then).any(axis=1) | (strengths != self._strengths.at(max(row - 1, 0)))
         for index in self._followers[asleep & changes & (strengths > 0)]:
@@ -181,9 +181,9 @@ class _Forces:
 
         turns = self._world.poses()[self._rows[self._followers], 3:]
         here, there = (p[:, :3] + spatial.rotate(p[:, 3:], self._centers) for p in (now, then))
-        gap = np.hstack([here - centers, _turn_between(turns, now[:, 3:])])
-        wanted = np.hstack([there - here, _turn_between(now[:, 3:], then[:, 3:])]) / seconds
-        rate, free = _FULL_FOLLOW * strengths[:, None], np.hstack([falls, 0 * falls])
+        gap = np.hstack([here - centers, _rotation_between(turns, now[:, 3:])])
+        wanted = np.hstack([there - here, _rotation_between(now[:, 3:], then[:, 3:])]) / seconds
+        rate, free = _FULL_FOLLOW * strengths[:, None], np.hstack([gravities, 0 * gravities])
         pull = rate**2 * gap + (2 * rate + rate**2 * seconds) * (wanted - velocities)
         change = (pull + free) / (1 + rate * seconds) ** 2 - free
         own = spatial.rotate(spatial.inverse(turns), change[:, 3:])
@@ -191,5 +191,5 @@ class _Forces:
         return np.hstack([masses * change[:, :3], torques])
 
 
-def _turn_between(start: Array, end: Array) -> Array:
+def _rotation_between(start: Array, end: Array) -> Array:
     return spatial.rotation_vector(spatial.multiply(end, spatial.inverse(start)))

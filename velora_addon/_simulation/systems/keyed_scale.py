@@ -16,7 +16,7 @@ from ..._model.description import Description, Shape, at_step
 from ..._model.physics import Physics
 from ..._model.spatial import Array
 from ..._shapes.scaling import scaled, stretched_box
-from ..building.colliders import colliders_of, outline_of
+from ..building.colliders import collider_mesh, colliders_of
 from .base import BlenderOnlySystem, Context, StepTime
 
 # Colliders are replaced once the size has changed by this fraction, and when it stops changing.
@@ -69,7 +69,7 @@ def _replace_colliders(rigid: core.RigidBody, shape: Shape, physics: Physics) ->
 
 
 def _resized(shape: Shape, matrix: Array) -> Shape:
-    """The shape under a linear map. A primitive that is distorted becomes a convex hull."""
+    """Return the shape under a linear map. A primitive that is distorted becomes a convex hull."""
     size = float(np.abs(matrix).max())
     if size < _SMALLEST:
         return Shape("NONE")
@@ -99,5 +99,5 @@ def _resized(shape: Shape, matrix: Array) -> Shape:
 
 @lru_cache(maxsize=64)
 def _convex_parts(shape: Shape) -> list[Array]:
-    """The vertices of each of its colliders, in the body's frame."""
-    return [outline_of(each, 16).positions for each in colliders_of(shape, Physics(), "z")]
+    """Return the vertices of each of its colliders, in the body's frame."""
+    return [collider_mesh(each, 16).positions for each in colliders_of(shape, Physics(), "z")]

@@ -30,7 +30,8 @@ class KeyedSettingSystem(BlenderOnlySystem):
             for _, rigid, direction in _directed(context)
             for name, values in direction.keyed.items()
         ]
-        # Bodies that started asleep and have not been hit. A changed setting does not wake them.
+        # A mask of the bodies that started asleep and have not been hit. A changed setting does not
+        # wake them.
         self._dormant = np.array([body.physics.start_asleep for body, _ in context.pairs], bool)
 
     @staticmethod

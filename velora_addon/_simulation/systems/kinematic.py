@@ -52,10 +52,8 @@ class KinematicDriver(System):
     """Before each step, gives each body that follows its animation the next pose as a target."""
 
     def __init__(self, context: Context) -> None:
-        self._clock, directions = (
-            context.description.environment.clock,
-            context.description.direction.bodies,
-        )
+        self._clock = context.description.environment.clock
+        directions = context.description.direction.bodies
         self._driven: list[_Driven] = []
         # The lengths in seconds of the most recent steps, one frame's worth.
         self._recent: deque[float] = deque(maxlen=self._clock.steps_per_frame)
@@ -161,15 +159,15 @@ def _wake(waiting: dict[RigidBody, _Driven], event: CollisionEvent) -> None:
     visitor = event.other_body
     if visitor is None or visitor.static or event.other.trigger:
         return
-    if visitor in waiting and not waiting[visitor].direction.is_tripwire:
+    if visitor in waiting and not waiting[visitor].direction.waits_for_other_body:
         waiting[visitor].is_waiting = False
     elif visitor not in waiting:
         for each in waiting.values():
-            each.is_waiting &= not each.direction.is_tripwire
+            each.is_waiting &= not each.direction.waits_for_other_body
 
 
 def _difference(start: Array, end: Array) -> Array:
-    """The translation and the rotation vector from one pose to another."""
+    """Return the translation and the rotation vector from one pose to another."""
     turn = spatial.multiply(end[3:], spatial.inverse(start[3:]))
     return np.concatenate([end[:3] - start[:3], spatial.rotation_vector(turn)])
 

@@ -13,7 +13,7 @@ from ..._model.problems import Problem
 from .base import Context, LevelSystem, StepTime
 
 # Each wheel's spring is sized for at least this fraction of an even share of the weight.
-_LEAST_LOAD = 0.1
+_MIN_LOAD = 0.1
 
 
 class VehicleSystem(LevelSystem):
@@ -23,7 +23,7 @@ class VehicleSystem(LevelSystem):
         if not behaviors.vehicles:
             return
         bodies, wheel_keys = context.dynamic_bodies(), behaviors.wheel_keys
-        stand_ins = {body.key: rigid for body, rigid in context.pairs if body.key in wheel_keys}
+        placeholders = {body.key: rigid for body, rigid in context.pairs if body.key in wheel_keys}
         for data in (each for each in behaviors.vehicles if each.body in bodies):
             body, rigid = bodies[data.body]
             try:
@@ -31,7 +31,7 @@ class VehicleSystem(LevelSystem):
             except core.VeloraError as error:
                 context.report_refusal(body.name, error)
                 continue
-            controller.show_on(stand_ins)
+            controller.set_placeholders(placeholders)
             if not controller.is_balanced:
                 cause = "Its wheels do not surround its centre of mass, so it will tip over."
                 fix = "Give it three or more wheels, further apart."
@@ -62,7 +62,7 @@ class VehicleController:
         balance = np.array([np.ones(len(ahead)), ahead / size, left / size])
         shares = np.linalg.lstsq(balance, np.array([1.0, 0, 0]), rcond=1e-3)[0]
         self.is_balanced = bool(np.linalg.matrix_rank(balance, 1e-2) == 3 and shares.min() > -0.1)
-        shares = np.maximum(shares, _LEAST_LOAD / len(shares))
+        shares = np.maximum(shares, _MIN_LOAD / len(shares))
         self._shares: list[float] = (shares / shares.sum()).tolist()
 
         wheels = []
@@ -90,11 +90,11 @@ class VehicleController:
         self._shown: list[tuple[core.RigidBody, core.Wheel, core.Vec3, core.Quat]] = []
         self.play_keys(0)
 
-    def show_on(self, stand_ins: dict[int, core.RigidBody]) -> None:
+    def set_placeholders(self, placeholders: dict[int, core.RigidBody]) -> None:
         """Register the wheels' placeholder bodies, indexed by key, for `pose_wheels` to move."""
         unturn = self.chassis.rotation.inverse()
         for spec, wheel in zip(self.data.wheels, self.vehicle.wheels, strict=True):
-            if (rigid := stand_ins.get(spec.key)) is not None:
+            if (rigid := placeholders.get(spec.key)) is not None:
                 offset = self.chassis.point_to_local(rigid.position) - spec.center
                 self._shown.append((rigid, wheel, offset, unturn * rigid.rotation))
 
@@ -104,9 +104,9 @@ class VehicleController:
 
     def control(self, throttle: float, steering: float, brake: float) -> None:
         tuning, wheels, mass = self.data.tuning, self.vehicle.wheels, self.chassis.mass
-        pace = max(self.vehicle.speed * math.copysign(1, throttle), 0) / tuning["top_speed"]
-        push = throttle * mass * tuning["acceleration"] * max(1 - pace * pace, 0)
-        curve = math.tan(steering * tuning["steering_lock"]) / self.wheelbase
+        speed_ratio = max(self.vehicle.speed * math.copysign(1, throttle), 0) / tuning["top_speed"]
+        push = throttle * mass * tuning["acceleration"] * max(1 - speed_ratio * speed_ratio, 0)
+        curvature = math.tan(steering * tuning["steering_lock"]) / self.wheelbase
         # Distribute drive and brake forces by wheel load, so that a lightly loaded wheel does not
         # spin or lock first.
         loads = [
@@ -117,7 +117,7 @@ class VehicleController:
         for wheel, load, part, (ahead, left) in zip(
             wheels, loads, driven, self._places, strict=True
         ):
-            wheel.steer_angle = math.atan2(ahead * curve, max(1 - left * curve, 0.1))
+            wheel.steer_angle = math.atan2(ahead * curvature, max(1 - left * curvature, 0.1))
             wheel.drive_force = part and push * part / sum(driven)
             wheel.brake_force = brake * mass * tuning["braking"] * load / sum(loads)
 

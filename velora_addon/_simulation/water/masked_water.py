@@ -15,7 +15,7 @@ class MaskedWater(core.Water):
     def __init__(self, water: core.Water, wet_cells: Array | None) -> None:
         super().__init__(water.height, water.density, water.current, water.bounds)
         self._wet_cells = wet_cells
-        self.gives_way_to: list[core.Water] = []
+        self.overridden_by: list[core.Water] = []
 
     def covers(self, points: Any) -> Array:
         is_covered = super().covers(points)
@@ -24,6 +24,6 @@ class MaskedWater(core.Water):
             shares = (np.asarray(points)[:, :2] - self.bounds.min[:2]) / self.bounds.size[:2]
             x, y = np.clip(shares * counts, 0, counts - 1).astype(np.intp).T
             is_covered &= self._wet_cells[x, y]
-        for other in self.gives_way_to:
+        for other in self.overridden_by:
             is_covered &= ~other.covers(points)
         return is_covered

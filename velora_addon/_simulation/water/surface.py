@@ -9,7 +9,7 @@ from ..._model.heights import areas_along, has_two_sides, top_heights
 from ..._model.spatial import Array
 
 # The grid has about two nodes per mesh vertex along each axis, within these limits.
-_FEWEST_NODES, _MOST_NODES = 64, 2048
+_MIN_NODES, _MAX_NODES = 64, 2048
 # Heights are computed only around the queried points, with a margin of this many nodes.
 _MARGIN = 6
 
@@ -23,7 +23,7 @@ class WaterSurface:
             max(surface.last_step, len(path) - 1) / surface.steps_per_frame
         )
         self._is_solid = has_two_sides(areas_along(self._points(0), surface.triangles, 2))
-        self._nodes = min(max(math.isqrt(2 * len(surface.triangles)), _FEWEST_NODES), _MOST_NODES)
+        self._nodes = min(max(math.isqrt(2 * len(surface.triangles)), _MIN_NODES), _MAX_NODES)
         self._grids: dict[int, _Grid] = {}
         self._clock = 0, 0.0, 1.0
 
