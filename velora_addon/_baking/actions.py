@@ -44,7 +44,7 @@ _PLAIN = ("REPLACE", "HOLD", 1.0)
 
 
 def require_room(obj: bpy.types.Object) -> None:
-    """Refuse an object whose NLA is in a state that would hide the bake or be changed by it."""
+    """Raise `RefusedError` if the object's NLA state would hide the bake or be changed by it."""
     data = obj.animation_data
     if data is None:
         return
@@ -52,14 +52,17 @@ def require_room(obj: bpy.types.Object) -> None:
         raise RefusedError(f'"{obj.name_full}" is in NLA tweak mode. Leave it and try again.')
     if any(track.is_solo for track in data.nla_tracks):
         raise RefusedError(f'"{obj.name_full}" has a solo NLA track, which would hide the bake.')
-    # An earlier bake may hold keys of the user's, or have moved their action aside.
-    has_own = data.action and (not is_bake(data.action) or _strays([data]))
+    # An earlier bake may hold the user's keys, or have moved the user's action to an NLA track.
+    has_own = data.action and (not is_bake(data.action) or _user_curves([data]))
     if not data.use_nla and (has_own or body_settings(obj).stored.moved_track):
         raise RefusedError(f'"{obj.name_full}" has its NLA switched off, which the bake needs.')
 
 
 class BakeWriter:
-    """Where actions have slots, the whole bake is one action, and so exports as one clip."""
+    """Writes the keys of a bake.
+
+    Where actions have slots, all objects share one action, so the bake exports as one clip.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -91,7 +94,11 @@ class BakeWriter:
         self._write(obj, channels, next(iter(channels.values())).frames, BONE_GROUP)
 
     def _write(self, obj: Any, channels: dict[str, Keys], frames: Array, label: str) -> list[Any]:
-        """`frames` span the bake, and `label` is the group for curves that are not on deltas."""
+        """Write one object's F-curves into the bake's action, and return them.
+
+        `frames` spans the bake, and `label` names the group for curves that are not on delta
+        channels.
+        """
         deltas.begin_bake(obj)
         action, slot = self._action_for(obj)
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
@@ -125,7 +132,8 @@ def _attach(obj: Any, action: Any, slot: Any, paths: set[str], first: float, las
     data, record = obj.animation_data or obj.animation_data_create(), body_settings(obj).stored
     record.blending = json.dumps(_blending(data))
     if not any(track.strips and not track.mute for track in data.nla_tracks):
-        # These settings are dormant while no strip plays, and the bake must not wake them.
+        # The action's blend settings have no effect while no NLA strip plays. Reset them, so that
+        # they do not take effect when the bake adds a strip.
         _set_blending(data, _PLAIN)
 
     if any(curve.data_path in paths for curve in curves_of(data)):
@@ -157,13 +165,13 @@ def _set_blending(data: Any, values: tuple[str, str, float]) -> None:
 
 
 def _add_strip(data: Any, action: Any, slot: Any, first: float, last: float) -> tuple[Any, Any]:
-    """A new top track that plays the action at its own frames."""
+    """Add a new top track that plays the action at its own frames."""
     track = data.nla_tracks.new()
     strip = track.strips.new(action.name, int(first), action)
     assign(strip, action, slot)
     strip.use_sync_length = False
     last = max(last, first + 1)
-    # Blender keeps each end from passing the other, so the start may need a second try.
+    # Blender clamps the start to the end and vice versa, so set the start again after the end.
     strip.action_frame_start, strip.action_frame_end = first, last
     strip.action_frame_start = first
     strip.frame_start_ui = first
@@ -182,7 +190,7 @@ def detach(obj: Any) -> list[Any]:
     record, data = body_settings(obj).stored, obj.animation_data
     holders = [holder for holder in holders_of(obj) if is_bake(holder.action)]
     actions = [holder.action for holder in holders]
-    strays = _strays(holders)
+    user_curves = _user_curves(holders)
     if data is not None:
         if is_bake(data.action):
             assign(data, None, None)
@@ -195,7 +203,7 @@ def detach(obj: Any) -> list[Any]:
         _restore_action(data, data.nla_tracks.get(record.moved_track))
         if record.blending:  # a bake of instances leaves the animation alone
             _set_blending(data, json.loads(record.blending))
-        _keep_strays(obj, strays)
+        _keep_user_curves(obj, user_curves)
         if not (data.action or data.nla_tracks or data.drivers):
             obj.animation_data_clear()
     record.moved_track = record.blending = record.keys_checksum = ""
@@ -205,14 +213,15 @@ def detach(obj: Any) -> list[Any]:
 
 
 def discard(bakes: Collection[Any]) -> None:
-    """Delete the detached bakes that no object plays any more, and that the user has not kept."""
+    """Delete the detached bake actions that no object plays and that have no fake user."""
     unused = [action for action in bakes if action.users == 0]
     for action in bakes if HAS_SLOTS else ():
         if action.users == 0 or action.use_fake_user:
             continue
         slots = [slot for slot in action.slots if slot.target_id_type == "OBJECT"]
         owners = [user for slot in action.slots for user in slot.users()]
-        # Blender puts new keys of a shape key or a material into its object's action.
+        # Blender puts new keys of a shape key or a material into its object's action. If only those
+        # still use the action, keep it as an ordinary one.
         if owners and not any(slot.users() for slot in slots):
             for slot in slots:
                 action.slots.remove(slot)
@@ -222,7 +231,7 @@ def discard(bakes: Collection[Any]) -> None:
 
 
 def _restore_action(data: Any, track: Any) -> None:
-    # If the user has since rearranged things, the action is safe where it is.
+    # If the user has since changed the NLA or assigned an action, leave the old one in its strip.
     if track is None or len(track.strips) != 1 or data.action is not None:
         return
     strip = track.strips[0]
@@ -230,20 +239,19 @@ def _restore_action(data: Any, track: Any) -> None:
     data.nla_tracks.remove(track)
 
 
-def _strays(holders: list[Any]) -> list[Any]:
-    """Keys that the user inserts on a baked object go into the bake's action."""
+def _user_curves(holders: list[Any]) -> list[Any]:
+    """Return the F-curves that the user added to a bake's action by keying a baked object."""
     return [c for holder in holders for c in curves_of(holder) if not is_baked_curve(c)]
 
 
-def _keep_strays(obj: Any, strays: list[Any]) -> None:
+def _keep_user_curves(obj: Any, user_curves: list[Any]) -> None:
     data = obj.animation_data
-    if strays and data.action is None:
+    if user_curves and data.action is None:
         data.action = bpy.data.actions.new(f"{obj.name}Action")
-    if strays and HAS_SLOTS and data.action_slot is None:
+    if user_curves and HAS_SLOTS and data.action_slot is None:
         data.action_slot = data.action.slots.new("OBJECT", obj.name)
-    for stray in strays:
-        curves, index = curves_of(data, create=True), stray.array_index
-        curve = curves.find(stray.data_path, index=index) or curves.new(
-            stray.data_path, index=index
-        )
-        copy_keys(stray, curve)
+    for user_curve in user_curves:
+        curves = curves_of(data, create=True)
+        path, index = user_curve.data_path, user_curve.array_index
+        curve = curves.find(path, index=index) or curves.new(path, index=index)
+        copy_keys(user_curve, curve)

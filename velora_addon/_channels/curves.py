@@ -12,16 +12,17 @@ HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
 
 # The custom property that marks an action as a bake, and holds the version of its layout.
 BAKE_MARK = "velora_bake"
-BAKE_TRACK = "Velora Bake"  # the NLA track that plays it, beside an action of the user's
+BAKE_TRACK = "Velora Bake"  # the NLA track that plays a bake when the user has an action too
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
-# The groups that tell a bake's curves on other channels from those that the user adds to it.
+# A bake's F-curves on channels other than the deltas go in these groups, which distinguishes them
+# from curves that the user adds to the bake's action.
 BONE_GROUP, OBJECT_GROUP = "Velora Ragdoll", "Velora Pose"
 
 _DRIVEN_KINDS = (
     *("objects", "meshes", "shape_keys", "curves", "metaballs", "lattices", "armatures"),
     *("node_groups", "textures", "particles", "scenes"),
 )
-_LINEAR = 1  # the number of the interpolation mode
+_LINEAR = 1  # the enum value of LINEAR keyframe interpolation, for `foreach_set`
 _KEY_FIELDS = (
     *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
     *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
@@ -29,12 +30,12 @@ _KEY_FIELDS = (
 
 
 def rotation_channel(mode: str) -> str:
-    """The property that holds the rotation of an object or a bone in a rotation mode."""
+    """Return the property that holds the rotation of an object or a bone in a rotation mode."""
     return f"rotation_{'euler' if is_euler(mode) else mode.lower()}"
 
 
 def curves_of(holder: Any, create: bool = False) -> Any:
-    """The F-curves that an ID's animation data, or one NLA strip, plays from its action."""
+    """Return the F-curves that an ID's animation data, or one NLA strip, plays from its action."""
     action = holder.action
     if action is None:
         return ()
@@ -67,7 +68,7 @@ def slot_of(holder: Any) -> Any:
 
 
 def holders_of(owner: Any) -> Iterator[Any]:
-    """Everything that plays an action on an ID: its animation data, then its NLA strips."""
+    """Yield everything that can play an action on an ID: its AnimData, then its NLA strips."""
     data = getattr(owner, "animation_data", None)
     if data is None:
         return
@@ -83,14 +84,14 @@ def is_bake(action: Any) -> bool:
 
 
 def is_baked_curve(curve: Any) -> bool:
-    """For a curve in a bake's action, whether Velora wrote it."""
+    """Return whether Velora, and not the user, wrote an F-curve of a bake's action."""
     if curve.data_path in DELTA_PATHS:
         return True
     return bool(curve.group and curve.group.name in (BONE_GROUP, OBJECT_GROUP))
 
 
 def add_linear_keys(curve: Any, frames: Array, values: Array) -> None:
-    """To a curve that has none."""
+    """Fill an empty F-curve with linearly interpolated keyframes."""
     keys = curve.keyframe_points
     keys.add(len(frames))
     keys.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
@@ -124,7 +125,7 @@ def bake_curves(obj: bpy.types.Object) -> list[Any]:
 
 
 def user_curves(owner: Any) -> Iterator[Any]:
-    """All the keyed F-curves of an ID, but for Velora's own."""
+    """Yield all the keyed F-curves of an ID, but for Velora's own."""
     for holder in holders_of(owner):
         in_bake = is_bake(holder.action)
         yield from (c for c in curves_of(holder) if not (in_bake and is_baked_curve(c)))
@@ -150,7 +151,7 @@ def drivers_of(owner: Any) -> list[Any]:
 
 
 def every_driver() -> Iterator[Any]:
-    """Of all the data-blocks in the file that can move or shape an object."""
+    """Yield the drivers of all the data-blocks in the file that can move or shape an object."""
     for kind in _DRIVEN_KINDS:
         for block in getattr(bpy.data, kind):
             yield from drivers_of(block)
@@ -180,16 +181,16 @@ def live_curves(owner: Any) -> list[Any]:
 
 
 def animated_channels(owner: Any) -> set[tuple[str, int]]:
-    """The path and index of each value that keys or a driver decide."""
+    """Return the data path and array index of each value that is keyed or driven."""
     return {(curve.data_path, curve.array_index) for curve in live_curves(owner)}
 
 
 def changing_paths(owner: Any) -> set[str]:
-    """The paths whose value may differ from one frame to another."""
+    """Return the paths whose value may differ from one frame to another."""
     if getattr(owner, "animation_data", None) is None:
         return set()
     keyed = list(user_curves(owner))
-    # Strips come and go, so among several even a single key can make a value change.
+    # Strips start and end, so with several of them even a curve with one key can change a value.
     sources = [each for each in holders_of(owner) if each.action and not is_bake(each.action)]
     if len(sources) == 1 and _plays_throughout(sources[0]):
         keyed = [curve for curve in keyed if len(curve.keyframe_points) != 1 or curve.modifiers]

@@ -23,7 +23,7 @@ def rotation_path(mode: str) -> str:
 
 
 def stored(obj: Any) -> Values:
-    """The user's values, by path, of the channels that a bake hides."""
+    """Return the user's stored values of the channels that a bake overwrites, by data path."""
     record: Any = body_settings(obj).stored
     row = record.deltas[:]
     values = dict(zip(DELTA_PATHS, (row[:3], row[3:6], row[6:]), strict=True))
@@ -33,12 +33,12 @@ def stored(obj: Any) -> Values:
 
 
 def current(obj: Any) -> Values:
-    """The present values of those channels."""
+    """Return the current values of the channels that a bake overwrites, by data path."""
     return {path: getattr(obj, path)[:] for path in stored(obj)}
 
 
 def store(obj: Any) -> None:
-    """Take the present values for the user's."""
+    """Store the current values of the channels as the user's own."""
     record: Any = body_settings(obj).stored
     record.deltas = [value for path in DELTA_PATHS for value in getattr(obj, path)]
     if record.has_axis_angle:
@@ -49,7 +49,8 @@ def write(obj: Any, values: Values) -> None:
     for path, value in values.items():
         setattr(obj, path, value)
     if AXIS_ANGLE in values and (mode := obj.rotation_mode) != "AXIS_ANGLE":
-        # The mode was changed while the object was baked, which converted a simulated rotation.
+        # The user changed the rotation mode while the object was baked, and Blender converted the
+        # simulated rotation. Restore the stored one in Axis Angle, and let Blender convert that.
         obj.rotation_mode = "AXIS_ANGLE"
         obj.rotation_axis_angle, obj.rotation_mode = values[AXIS_ANGLE], mode
 

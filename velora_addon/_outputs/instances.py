@@ -20,7 +20,7 @@ class InstanceOutput(Output):
 
     def attach(self, objects: Objects, is_new: bool) -> bool:
         for group in self._groups:
-            # A bake here is another scene's, which has been reported.
+            # If the object is baked, the bake belongs to another scene, and that has been reported.
             if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
                 if not (is_attached := points.is_attached(obj)):
                     points.attach(obj)
@@ -45,10 +45,10 @@ class InstanceOutput(Output):
         for group in groups:
             if group.key not in objects:
                 raise RefusedError(f'Nothing was baked: "{group.name}" has left the scene.')
-            if (count := take.instance_poses[group.key].size // 7) > points.MOST_POSES:
+            if (count := take.instance_poses[group.key].size // 7) > points.MAX_POSES:
                 raise RefusedError(
                     f'Nothing was baked: the instances of "{group.name}" need {count:,} poses, and '
-                    f"one object holds {points.MOST_POSES:,}. Split them between objects, shorten "
+                    f"one object holds {points.MAX_POSES:,}. Split them between objects, shorten "
                     "the scene, or turn off Subframe Keys."
                 )
 

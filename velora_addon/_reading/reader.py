@@ -1,4 +1,4 @@
-"""Reads a scene into a description, as the user left it: with no pose and no bake on it."""
+"""Reads a scene into a description, with preview poses and bakes disabled."""
 
 import math
 from collections.abc import Collection
@@ -41,9 +41,9 @@ from .bodies.characters import character_of, model_of, read_placement
 from .bodies.parent_space import parent_space_of
 from .bodies.scatters import ScatterReader
 from .directing.body_direction import with_first_values
-from .directing.scene_direction import directed
+from .directing.scene_direction import with_direction
 from .environment import read_environment
-from .geometry.instances import MOST_SCENERY_INSTANCES, Instances, read_instances
+from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
@@ -52,17 +52,17 @@ from .joints.ragdolls import read_ragdoll
 
 @gc_paused()
 def read_timeline(scene: bpy.types.Scene) -> Description:
-    """The bodies, with their animation over the whole frame range."""
-    return directed(scene, _read(scene, bodies_of(scene), [], with_animation=True))
+    """Read the bodies, with their animation over the whole frame range."""
+    return with_direction(scene, _read(scene, bodies_of(scene), [], with_animation=True))
 
 
 @gc_paused()
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
-    """The bodies and the scenery at the first frame, or those whose session_uids are in `only`.
+    """Read the bodies and the scenery at the first frame.
 
-    Such a part of a level has no joints and no ragdolls.
+    `only` restricts that to some session_uids. Such a partial level has no joints and no ragdolls.
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
@@ -85,7 +85,7 @@ def read_level(
 def _frame_paths(
     scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
 ) -> dict[int, Array]:
-    """By key, the pose at every frame of those objects that move."""
+    """Return the pose at every frame of each object that moves, by session_uid."""
     frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
     with rest.at_rest(scene.objects), temporary_scene(scene, objects) as temporary:
         motions = sample(temporary, objects, frames)
@@ -94,53 +94,52 @@ def _frame_paths(
 
 @gc_paused()
 def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
-    """The bodies and the scenery, with their animation. Whatever play must pose has a mount."""
-    # Another character with no model is another place to start, and would be an unseen post.
+    """Read the bodies and the scenery for play mode, with their animation.
+
+    Every body that play mode must pose gets a parent space.
+    """
+    # Skip other characters that have no mesh. They only mark alternative start positions, and would
+    # be invisible obstacles.
     members = [
         obj
         for obj in bodies_of(scene)
         if obj == player or body_type(obj) != "CHARACTER" or model_of(scene, obj)
     ]
     scenery = scenery_of(scene)
-    # The keys of a recorded run would show a platform where it no longer collides.
+    # Baked objects are posed too. Otherwise the keys of a recorded run would show a platform in a
+    # different place from its collider.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
-    return directed(scene, _read(scene, members, scenery, True, player, posed))
+    return with_direction(scene, _read(scene, members, scenery, True, player, posed))
 
 
 def read_posed_objects(
     scene: bpy.types.Scene, shapes: dict[bpy.types.Object, Shape], clock: Clock
 ) -> list[Body]:
-    """What it takes to pose any objects over a clock's range. Those that are nowhere drop out."""
+    """Return a kinematic body with a parent space for each object, sampled over a clock's range.
+
+    Objects whose transform is not finite are omitted.
+    """
     objects = list(shapes)
     with rest.at_rest(scene.objects):
-        motions = _follow(scene, objects, clock)
+        motions = _sample_moving(scene, objects, clock)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [clock.first_frame]) | motions
-    bodies = [
-        Body(
-            key,
-            obj.name_full,
-            "kinematic",
-            shape,
-            Physics(),
-            motion.path,
-            0,
-            parent_space_of(obj, motion, clock),
-        )
-        for obj, shape in shapes.items()
-        if (motion := motions.get(key := obj.session_uid))
-    ]
+    bodies = []
+    for obj, shape in shapes.items():
+        if motion := motions.get(key := obj.session_uid):
+            space, path = parent_space_of(obj, motion, clock), motion.path
+            bodies.append(Body(key, obj.name_full, "kinematic", shape, Physics(), path, 0, space))
     return _with_carriers(scene, bodies)
 
 
-def _follow(
+def _sample_moving(
     scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
 ) -> dict[int, Motion | None]:
-    """The motion of those that may move. It is None if it is not finite throughout."""
+    """Sample the objects that may move. A motion is None if it is not finite at every step."""
     animated = [obj for obj in objects if may_move(obj)]
     if not animated:
         return {}
-    # Every step of the range, so that a render never has to ask Blender.
+    # Sample every step now, so that a render thread never has to evaluate the animation.
     with temporary_scene(scene, animated) as temporary:
         found = sample(temporary, animated, clock.step_frames())
     return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
@@ -170,19 +169,20 @@ def _read(
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
 
-    # Plain objects depend on no others, so the poses and the bakes of those may stay on.
+    # Plain objects depend on no others, so the other objects' poses and bakes can stay enabled.
     stands_alone = is_part and not helpers and all(map(is_plain, objects))
     with rest.at_rest(objects if stands_alone else scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
-        motions = _follow(scene, others, clock) if with_animation else {}
+        motions = _sample_moving(scene, others, clock) if with_animation else {}
         motions |= sample_plain(list(plain))
         joint_objects, armatures = ([], []) if is_part else (joints_of(scene), ragdolls_of(scene))
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
         instances = _instances_of(scene, [*members, *helpers], scenery, clock.first_frame)
         placed, ragdolls_data = [obj for obj in placed if obj not in plain], []
-        # Even an empty stage has Blender rebuild the depsgraph of the user's scene.
+        # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild the
+        # depsgraph of the user's scene.
         with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
             motions = (
                 sample(temporary, placed, [clock.first_frame]) if temporary else {}
@@ -206,23 +206,22 @@ def _read(
                         bodies.append(reader.read(obj, motion, obj in posed))
                 except UnusableError as error:
                     problem = error.problem(obj.name_full)
-                    # Nobody asked for scenery by name, so a stray empty mesh is no error.
+                    # Scenery is included automatically, so an unusable one is a notice and not an
+                    # error.
                     problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
             problems += reader.problems
         joint_reader = JointReader(scene, joint_objects, motions, clock, with_animation)
 
     joints, faults = link(joint_reader, joint_objects, bodies, ragdolls_data)
-    bodies += [body for ragdoll_data in ragdolls_data for body in ragdoll_data.bodies.values()]
-    problems += [
-        *faults,
-        *(problem for ragdoll_data in ragdolls_data for problem in ragdoll_data.problems),
-    ]
-    # The order decides how a chaotic scene plays out. Going by position keeps renaming an object,
-    # or moving it to another collection, from changing an approved shot. A level goes by name.
+    bodies += [body for data in ragdolls_data for body in data.bodies.values()]
+    problems += [*faults, *(problem for data in ragdolls_data for problem in data.problems)]
+    # The order of the bodies affects the result of a chaotic scene. Sorting by pose keeps renaming
+    # an object, or moving it to another collection, from changing an approved shot. A level is
+    # sorted by name.
     bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
-    ragdolls = [ragdoll_data.ragdoll for ragdoll_data in ragdolls_data if ragdoll_data.ragdoll]
+    ragdolls = [data.ragdoll for data in ragdolls_data if data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(environment, bodies, problems, joints, ragdolls)
     description = with_first_values(scene, description)
@@ -237,7 +236,7 @@ def _with_behaviors(
         return description
     environment, bodies = description.environment, {body.key: body for body in description.bodies}
     with rest.at_rest(scene.objects):
-        motions = _follow(scene, objects, environment.clock) if with_animation else {}
+        motions = _sample_moving(scene, objects, environment.clock) if with_animation else {}
         instances = _instances_of(scene, objects, [], environment.clock.first_frame)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
@@ -256,14 +255,17 @@ def _instances_of(
     scenery: list[Any],
     frame: float,
 ) -> dict[int, Instances]:
-    """The instances of the objects. Nobody asked for a meadow of scenery to be solid."""
+    """Read the instances of bodies and of scenery.
+
+    Scenery is included automatically and may be a field of grass, so its instance count is limited.
+    """
     wanted = instancers_in(objects)
-    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MOST_SCENERY_INSTANCES)
+    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
     return found | read_instances(scene, wanted, frame)
 
 
 def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
-    """Tell each body that is posed which of its ancestors is the nearest that is posed too."""
+    """Set `ParentSpace.carrier` of each posed body to its nearest ancestor that is also posed."""
     movers = {body.key for body in bodies if body.parent_space}
     carriers = {
         obj.session_uid: next(
@@ -281,7 +283,7 @@ def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
 
 
 def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """What renders as a mesh, has no type, and is no part of a body."""
+    """Return the scenery: objects that render as a mesh, have no type, and belong to no body."""
     if not scene_settings(scene).use_scenery:
         return []
     found: dict[int, bpy.types.Object] = {}
@@ -301,5 +303,5 @@ def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         and not compound_of(obj)
         and not is_carried(obj)
         and not character_of(obj)
-        and not checks.is_skin(obj)
+        and not checks.follows_simulated_armature(obj)
     ]

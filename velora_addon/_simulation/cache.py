@@ -1,4 +1,4 @@
-"""The timeline's simulation, stepped as far as anyone has asked, with the poses of every step."""
+"""The timeline's simulation cache. It steps on demand, and stores the poses of every step."""
 
 import math
 import threading
@@ -12,7 +12,7 @@ from velora_core import VeloraError, World
 from .._model import spatial
 from .._model.description import Description
 from .._model.joints import Break
-from .._model.limits import MEMORY_ADVICE, most_bytes
+from .._model.limits import MEMORY_ADVICE, memory_limit
 from .._model.problems import Problem, listed, merged
 from .._model.spatial import Array
 from .driver import Simulation
@@ -30,7 +30,7 @@ class SimulationCache:
     def __init__(
         self, description: Description, setups: Iterable[Setup] = (), looks_ahead: bool = True
     ) -> None:
-        """`setups` get the world before its first step, after those of scripts."""
+        """`setups` are called with the world before its first step, after scripts' callbacks."""
         self.simulation = simulation = Simulation(description)
         built = simulation.built
         self.clock = description.environment.clock
@@ -51,10 +51,11 @@ class SimulationCache:
         self.bonds = connections.bonds_by_body
 
         self._start = self._world.poses()[self._rows]
-        self._unturn = spatial.inverse(self._start[:, 3:])
-        self._starts_turn = np.array([body.path[0, 3:] for body in self.movers]).reshape(-1, 4)
+        self._inverse_start_rotations = spatial.inverse(self._start[:, 3:])
+        rotations = [body.path[0, 3:] for body in self.movers]
+        self._path_start_rotations = np.array(rotations).reshape(-1, 4)
         self._steps: list[Array] = []
-        self._bytes_held, self._most_bytes = 0, most_bytes()
+        self._bytes_held, self._memory_limit = 0, memory_limit()
         self.failure: Problem | None = None
         self._record()
         # Renders and exporters ask for poses from threads of their own.
@@ -63,12 +64,12 @@ class SimulationCache:
         for setup in (*self._scripts, *setups):
             if self.failure is None:
                 self._set_up(setup)
-        # The first step finds what starts overlapping, which the user should know before playing.
+        # Take the first step now, so that initial overlaps are reported before the user plays.
         self.extend(int(looks_ahead))
 
     @property
     def world(self) -> World:
-        """As it is after the last step so far."""
+        """The engine's world, in its state after the last simulated step."""
         return self._world
 
     @property
@@ -83,11 +84,11 @@ class SimulationCache:
 
     @property
     def breaks(self) -> list[Break]:
-        """So far, in the order in which they broke."""
+        """The joints that have broken so far, in chronological order."""
         return list(self._breaks.breaks)
 
     def extend(self, step: int, seconds: float = math.inf) -> bool:
-        """Simulate up to a step, for at most about that long. False if there is more to do."""
+        """Simulate up to a step. Return False if `seconds` of wall time run out first."""
         deadline = time.perf_counter() + seconds
         with self._lock:
             while self.reached < step and self.failure is None:
@@ -101,27 +102,27 @@ class SimulationCache:
                     if isinstance(error, VeloraError) and not script_line(error):
                         self._fail((), str(error).rstrip("."))
                     elif self._scripts:
-                        self._blame(self._scripts, repr(error), script_line(error))
+                        self._fail_script(self._scripts, repr(error), script_line(error))
                     else:
                         raise
         return True
 
     def motion(self, step: int) -> Array:
-        """For each mover, how far its origin has moved and how it has turned since the start."""
+        """Return each mover's translation and rotation since the start, as a pose."""
         self.extend(step)
         motion: Array = self._steps[min(step, self.reached)].astype(np.float64)
         motion[:, 3:] = spatial.normalized(motion[:, 3:])
         return motion
 
     def poses(self, step: int) -> Array:
-        """The movers' poses in the world."""
+        """Return the movers' poses in the world."""
         poses = self.motion(step)
         poses[:, :3] += self._start[:, :3]
-        poses[:, 3:] = spatial.multiply(poses[:, 3:], self._starts_turn)
+        poses[:, 3:] = spatial.multiply(poses[:, 3:], self._path_start_rotations)
         return poses
 
     def around(self, frame: float) -> tuple[PoseSample, PoseSample, float]:
-        """The steps before and after a frame, and how far the frame is between them."""
+        """Return the samples before and after a frame, and the weight to interpolate by."""
         step = self.clock.step_at(frame)
         if abs(step - round(step)) < 1e-4:
             sample = self.poses(round(step)), round(step)
@@ -130,19 +131,19 @@ class SimulationCache:
         return (self.poses(before), before), (self.poses(before + 1), before + 1), step % 1
 
     def instances_at(self, frame: float) -> list[Array]:
-        """The world poses of each swarm."""
+        """Return the world poses of each instance group at a frame."""
         step = self.clock.step_at(frame)
         self.extend(self.instances.step_needed(step))
         return self.instances.at(step)
 
     def dynamic_poses(self, step: int) -> Array:
-        """Of the movers and the instances together, in the world's order."""
+        """Return the poses of all dynamic bodies, including instances, in the world's order."""
         if not self.instances.groups:
             return self.poses(step)
         self.extend(self.instances.step_needed(step))
         rows = [
             np.array(self._rows, dtype=np.intp),
-            *(s.rows for s in self.instances.groups),
+            *(group.rows for group in self.instances.groups),
         ]
         poses: Array = np.concatenate([self.poses(step), *self.instances.at(step)])
         return np.asarray(poses[np.concatenate(rows).argsort()])
@@ -151,19 +152,22 @@ class SimulationCache:
         try:
             setup(self._world)
         except Exception as error:
-            self._blame([setup], repr(error), script_line(error))
+            self._fail_script([setup], repr(error), script_line(error))
         else:
             self._check_bodies([setup])
 
     def _check_bodies(self, suspects: Sequence[Setup]) -> bool:
-        """Poses go by row, so the scene's bodies must all keep their places in the world."""
+        """Fail the simulation and return False if a script has removed one of the scene's bodies.
+
+        Poses are looked up by index, so every body must keep its index in the world.
+        """
         now = self._world.bodies[: len(self._rigids)]
         if now == self._rigids:
             return True
         kept = set(now)
         names = listed(sorted({body.name for body, rigid in self.pairs if rigid not in kept}))
         reason = f"{names or 'a body'} was removed from the world; disable its colliders instead"
-        self._blame(suspects, reason)
+        self._fail_script(suspects, reason)
         return False
 
     def _advance(self) -> None:
@@ -177,15 +181,15 @@ class SimulationCache:
             return
         self._record()
         if before and self.failure is None:
-            self._overlaps.look(step, before[0])
+            self._overlaps.update(step, before[0])
 
     def _record(self) -> None:
         every = self._world.poses()
         poses = every[self._rows]
-        # Differences from the start keep their precision in float32, far from the origin too.
+        # Store offsets from the start pose, which stay precise in float32 far from the origin.
         motion = np.empty(poses.shape, dtype=np.float32)
         motion[:, :3] = poses[:, :3] - self._start[:, :3]
-        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._unturn)
+        motion[:, 3:] = spatial.multiply(poses[:, 3:], self._inverse_start_rotations)
         if not np.isfinite(motion).all():
             rows = np.flatnonzero(~np.isfinite(motion).all(axis=1))
             self._fail(tuple(self.movers[row].name for row in rows), "a pose is out of range")
@@ -193,17 +197,17 @@ class SimulationCache:
         if self.instances.is_due(len(self._steps)) and (lost := self.instances.take(every)):
             self._fail(tuple(lost), "a pose is out of range")
             return
-        # A world at rest costs no memory.
+        # A world at rest reuses the previous step's array, and so takes no more memory.
         is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
         self._steps.append(self._steps[-1] if is_still else motion)
         self._bytes_held += 0 if is_still else motion.nbytes
-        if self._bytes_held + self.instances.bytes_held > self._most_bytes:
-            limit = f"its poses reached the limit of {self._most_bytes / 1e9:g} GB"
+        if self._bytes_held + self.instances.bytes_held > self._memory_limit:
+            limit = f"its poses reached the limit of {self._memory_limit / 1e9:g} GB"
             self._fail((), limit, MEMORY_ADVICE)
         if self.reached % self.clock.steps_per_frame == 0:
-            self._falls.look(every)
+            self._falls.update(every)
 
-    def _blame(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
+    def _fail_script(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
         frame = self.clock.frame_at(self.reached)
         cause = f"A script stopped the simulation at frame {frame:.0f}: {reason}."
         self.failure = Problem("ERROR", (), cause, f"See {line or definitions(suspects)}.")

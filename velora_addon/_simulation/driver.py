@@ -19,7 +19,8 @@ from .systems.keyed_settings import KeyedJointSystem, KeyedLayerSystem, KeyedSet
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
 from .systems.vehicles import VehicleSystem
 
-# In the order in which they are set up and run. Changing it changes the results of stored scenes.
+# The systems, in the order in which they are set up and run. Changing the order changes the results
+# of stored scenes.
 SYSTEMS: tuple[type[System], ...] = (
     KeyedScaleSystem,
     AnimatedBodySystem,
@@ -56,7 +57,8 @@ class Simulation:
         context = Context(description, built, built.pairs(), jump_speed)
         self.systems = [kind(context) for kind in systems]
         self.pairs = context.pairs
-        # Those found while building. The description has those found while reading.
+        # The problems found while building the world. The description has those found while
+        # reading.
         self.problems = [*built.problems, *context.problems]
         self._steps_taken, self._last_seconds = 0, self.clock.step_seconds
 
@@ -64,7 +66,7 @@ class Simulation:
         return next(each for each in self.systems if isinstance(each, kind))
 
     def seconds(self, step: int) -> float:
-        """The length of a step of the timeline, which keys on the scene's Speed change."""
+        """Return the length of a timeline step in seconds, which varies if Speed is keyed."""
         keyed = self.description.direction.seconds
         return self.clock.step_seconds if keyed is None else float(at_step(keyed, step))
 
@@ -88,7 +90,7 @@ class Simulation:
 
 
 def level_omissions(description: Description) -> list[Problem]:
-    """A problem for each system that the description uses and that a level cannot hold."""
+    """Return a problem for each system that the description uses and that a level cannot hold."""
     found = []
     for kind in SYSTEMS:
         if issubclass(kind, BlenderOnlySystem) and (users := set(kind.users(description))):

@@ -11,19 +11,20 @@ from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import role_of
 from ..animation.motion import may_move, moves_within
-from .roles import RoleReader, carrier_of, equally_long, trimmed
+from .roles import RoleReader, carrier_of, padded_to_longest, trimmed
 
 _UPRIGHT = 0.7  # the cosine of about 45 degrees
 
 
 def read_wind(reader: RoleReader, obj: Any) -> tuple[Array, float]:
-    """Its velocity by step, and its gustiness."""
+    """Return the wind's velocity at each step, and its gustiness."""
     settings, motion = reader.settings(obj, "wind"), reader.motion(obj)
     if may_move(obj):
-        reader.note_still(obj)
+        reader.report_unexported_animation(obj)
     own = np.array([0.0, 0.0, -1.0 if motion.stretch[0, 2, 2] < 0 else 1.0])
-    ways, speeds = equally_long(spatial.rotate(motion.path[:, 3:], own), settings["speed"])
-    return trimmed(ways * speeds[:, None]), settings["gustiness"]
+    directions = spatial.rotate(motion.path[:, 3:], own)
+    directions, speeds = padded_to_longest(directions, settings["speed"])
+    return trimmed(directions * speeds[:, None]), settings["gustiness"]
 
 
 def read_foil(reader: RoleReader, obj: Any) -> Foil:
@@ -34,7 +35,8 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
     sizes = np.linalg.norm(faces, axis=1)
     if not sizes.sum() > 0:
         raise UnusableError("Its faces have no area.", "Check its mesh and its scale.")
-    # The way that most of it faces, whichever side each face is wound to.
+    # The dominant normal is the principal eigenvector of sum(area n n^T), which does not depend on
+    # the winding of the faces.
     spread = (faces / np.maximum(sizes, 1e-300)[:, None]).T @ faces
     normal = np.linalg.eigh(spread)[1][:, -1]
     normal *= np.sign(normal[np.abs(normal).argmax()])
@@ -46,7 +48,7 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
 
     poses = reader.within(body, obj)
     if moves_within(obj, carrier_of(obj)):
-        reader.note_still(obj)
+        reader.report_unexported_animation(obj)
     else:
         poses = poses[:1]
     frames = spatial.rotate(poses[:, None, 3:], np.array([center, span, chord]))

@@ -51,16 +51,16 @@ class RoleReader:
         return self.bodies[above.session_uid]
 
     def within(self, body: Body, obj: Any) -> Array:
-        """By step, the object's pose in the body's frame."""
-        return spatial.relative(*equally_long(body.path, self.motion(obj).path))
+        """Return the object's pose in the body's frame at each step."""
+        return spatial.relative(*padded_to_longest(body.path, self.motion(obj).path))
 
     def settings(self, obj: Any, group: str) -> dict[str, Any]:
-        """A group's values. Those that take keys are arrays, with a row for each step."""
+        """Return a settings group's values by name. Animatable ones are arrays, indexed by step."""
         used, clock, prefix = group_of(obj, group), self.environment.clock, f"velora.{group}."
         frames = clock.step_frames(self.with_animation) if obj.animation_data else []
         keyed = sample_settings(self.scene, [obj], prefix, frames)
         if any(path.startswith(prefix) for path in changing_paths(obj)):
-            self.note_still(obj)
+            self.report_unexported_animation(obj)
         found = {}
         kind: Any = GROUPS[group]
         for name in kind.__annotations__:
@@ -77,23 +77,23 @@ class RoleReader:
             found[name] = np.array(value) if is_vector else value
         return found
 
-    def note_still(self, obj: Any) -> None:
+    def report_unexported_animation(self, obj: Any) -> None:
         if not self.with_animation:
             cause = "A level has its controls and its trim as they are at the first frame."
             self.report("NOTICE", obj, cause, "Change them from the game.")
 
 
 def carrier_of(obj: Any) -> Any:
-    """The nearest dynamic body above it."""
+    """Return the object's nearest dynamic ancestor, or None."""
     return next((each for each in ancestors(obj) if body_type(each) == "DYNAMIC"), None)
 
 
-def equally_long(*samples: Array) -> list[Array]:
-    """The last row of each is repeated up to the length of the longest."""
+def padded_to_longest(*samples: Array) -> list[Array]:
+    """Pad arrays to the length of the longest by repeating their last rows."""
     steps = np.arange(max(map(len, samples)))
     return [rows[np.minimum(steps, len(rows) - 1)] for rows in samples]
 
 
 def trimmed(rows: Array) -> Array:
-    """One row, if they are all the same."""
+    """Return only the first row if all rows are equal, and otherwise all of them."""
     return rows[:1] if (rows == rows[0]).all() else rows

@@ -27,7 +27,7 @@ from ..._channels.curves import (
 from ..._settings.body import body_settings, body_type, has_settings
 from ..._settings.members import group_of, is_field, is_ragdoll
 from .mesh_layers import attributes_of, geometry_of, layers_read
-from .properties import Walker, counted_names, plain, resolve
+from .properties import PropertyReader, counted_names, plain, resolve
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
 KINDS = {
@@ -50,18 +50,20 @@ KINDS = {
     "CACHEFILE": "cache_files",
     "COLLECTION": "collections",
 }
-# The values that a block's drivers read. Blender does not report a script's edits of them.
+# The digest aspect for the values that a block's drivers read. It is polled, because Blender does
+# not report a script's edits of those values.
 DRIVER_INPUTS = "driver inputs"
-# An object or a collection as modifiers and nodes see it, with all the attributes of its meshes.
+# The digest aspect for an object or a collection that is an input of Geometry Nodes. It includes
+# all the attributes of its meshes.
 _AS_INPUT = "as input"
-# A driver may read these, but they follow from the frame and from what is counted anyway.
+# A driver may read these, but they are derived from the frame and from data that is already hashed.
 _EVALUATED = ("frame_current", "frame_float", "frame_subframe", "matrix", "dimensions")
 
 
 class Reference(NamedTuple):
     kind: str  # a collection in `bpy.data`
     session_uid: int
-    # A part of the block that counts only for some of its users, and so has a digest of its own.
+    # Names a part of the block that matters only to some of its users, and so is hashed separately.
     aspect: str = ""
 
 
@@ -69,7 +71,8 @@ class Reference(NamedTuple):
 class Digest:
     own: bytes
     references: tuple[Reference, ...]
-    # The session_uid of each action whose curves are in it. Blender may report only the action.
+    # The session_uids of the actions whose curves were hashed. When keys are edited, Blender may
+    # report an update of the action only.
     actions: tuple[int, ...] = ()
 
 
@@ -91,14 +94,14 @@ def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
 class _Reader:
     def __init__(self, block: Any) -> None:
         self.references: list[Reference] = []
-        self._block, self._walker = block, Walker(block, self._refer_from_property)
+        self._block, self._properties = block, PropertyReader(block, self._refer_from_property)
         self._reads_geometry = block.id_type == "NODETREE"
 
     def everything(self) -> list[object]:
         block = self._block
         for curve in live_curves(block):
             if found := resolve(block, curve.data_path):
-                self._walker.leave_out(*found, curve.array_index)
+                self._properties.leave_out(*found, curve.array_index)
         if drivers_of(block):
             self._refer(block, DRIVER_INPUTS)
         content: list[object] = [block.id_type, self._animation(block)]
@@ -114,7 +117,7 @@ class _Reader:
             content.append(bpy.path.basename(block.filepath))
         elif block.id_type == "COLLECTION":
             content.append([(obj.hide_render, obj.hide_viewport) for obj in block.objects])
-        return [*content, self._walker.read(block)]
+        return [*content, self._properties.read(block)]
 
     def as_input(self) -> list[object]:
         block = self._block
@@ -140,13 +143,13 @@ class _Reader:
             self._refer(block, _AS_INPUT if is_input else "")
 
     def _object(self, obj: Any) -> Iterator[object]:
-        walker = self._walker
+        properties = self._properties
         if deltas.is_baked(obj):
             for path, values in deltas.stored(obj).items():
-                walker.replace(obj, path, values)
+                properties.replace(obj, path, values)
         if is_ragdoll(obj):
             self._restore_bones(obj)
-        yield obj.type, walker.read(obj), is_field(obj) and walker.read(obj.field)
+        yield obj.type, properties.read(obj), is_field(obj) and properties.read(obj.field)
         yield obj.show_only_shape_key and obj.active_shape_key_index
         yield self._constraints(users_constraints(obj))
         if obj.pose:
@@ -158,32 +161,33 @@ class _Reader:
                 self._refer(child)
         for modifier in (each for each in obj.modifiers if not points.is_ours(each)):
             self._reads_geometry = modifier.type == "NODES"
-            yield modifier.type, walker.read(modifier), self._node_inputs(modifier)
+            yield modifier.type, properties.read(modifier), self._node_inputs(modifier)
         for layers in layers_read(obj):
             self._refer(obj.data, layers)
             yield obj.vertex_groups.keys() if layers == "weights" else layers
 
     def _constraints(self, constraints: Any) -> list[object]:
-        """Of those by which a ragdoll is posed, only their presence counts."""
+        """Return the constraints' properties, but only the names of those that pose a ragdoll."""
         return [
-            each.name if each.name in bones.HOLDS else (each.type, self._walker.read(each))
+            each.name if each.name in bones.HOLDS else (each.type, self._properties.read(each))
             for each in constraints
         ]
 
     def _restore_bones(self, obj: Any) -> None:
         for name, channels in bones.users_channels(obj).items():
             for channel, values in channels.items() if name in obj.pose.bones else ():
-                self._walker.replace(obj.pose.bones[name], channel, values)
+                self._properties.replace(obj.pose.bones[name], channel, values)
         for name, label in bones.muted(obj):
             if name in obj.pose.bones and (muted := obj.pose.bones[name].constraints.get(label)):
-                self._walker.replace(muted, "mute", False)
-                self._walker.replace(muted, "enabled", True)
+                self._properties.replace(muted, "mute", False)
+                self._properties.replace(muted, "enabled", True)
 
     def _records(self, obj: Any) -> Iterator[object]:
-        """What counts of the settings that are ignored as a whole."""
+        """Yield the values that do matter from the settings groups that `ignored` excludes."""
         settings = body_settings(obj)
         if body_type(obj) == "CHARACTER":
-            # The timeline sees only its capsule, which stands at the bottom of its parts.
+            # On the timeline a character is only a capsule, placed at the bottom of its child
+            # meshes.
             parts = obj.children_recursive
             yield settings.character.radius, settings.character.height
             yield [part.hide_render for part in parts]
@@ -202,7 +206,7 @@ class _Reader:
     def _node_inputs(self, modifier: Any) -> object:
         """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
         is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
-        return self._walker.custom(modifier) if is_custom else []
+        return self._properties.custom(modifier) if is_custom else []
 
     def _animation(self, block: Any) -> list[object]:
         content: list[object] = []
@@ -220,15 +224,17 @@ class _Reader:
                 content += self._curves(holder.fcurves), is_fixed and holder.influence
             if content or isinstance(holder, bpy.types.NlaStrip) or holder.nla_tracks:
                 action = holder.action
-                content += self._walker.read(holder), action and self._walker.read(action)
+                content += self._properties.read(holder), action and self._properties.read(action)
         drivers = (each for each in drivers_of(block) if _may_count(block, each.data_path))
         return [*content, *self._curves(drivers)]
 
     def _curves(self, curves: Any) -> list[object]:
-        return [(self._walker.read(each), bool(each.group and each.group.mute)) for each in curves]
+        return [
+            (self._properties.read(each), bool(each.group and each.group.mute)) for each in curves
+        ]
 
     def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
-        """The values, or the keys, of what the drivers read and no other digest covers."""
+        """Return the values or F-curves of the driver inputs that no other digest covers."""
         content: list[object] = []
         animated: dict[Any, dict[Any, list[Any]]] = {}
         for owner, name, value in _driver_targets(drivers, scene):
@@ -246,14 +252,14 @@ class _Reader:
             if not curves:
                 content.append(plain(value))
                 continue
-            walker = Walker(block, self._refer)
-            content += [walker.read(curve) for curve in curves]
+            properties = PropertyReader(block, self._refer)
+            content += [properties.read(curve) for curve in curves]
             content += self.driver_inputs([c for c in curves if c.driver], scene, seen)
         return content
 
 
 def _may_count(block: Any, path: str) -> bool:
-    """False for the path of a property that is known not to count."""
+    """Return False if the path leads to a property that is known not to affect a simulation."""
     if (found := resolve(block, path)) is None:
         return True
     owner, name = found
@@ -261,7 +267,7 @@ def _may_count(block: Any, path: str) -> bool:
 
 
 def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
-    """The struct, the name and the value of each property that a variable reads."""
+    """Yield the struct, the name and the value of each property that a variable reads."""
     for variable in (each for curve in drivers for each in curve.driver.variables):
         target = variable.targets[0]
         if variable.type == "SINGLE_PROP":
@@ -288,7 +294,7 @@ def _value(block: Any, path: str) -> Any:
 
 
 def _pixels(image: Any) -> object:
-    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # whose pixels follow the frame
+    if image.source in ("MOVIE", "SEQUENCE", "VIEWER"):  # their pixels change with the frame
         return bpy.path.basename(image.filepath)
     values = np.empty(len(image.pixels), dtype=np.float32)
     image.pixels.foreach_get(values)

@@ -20,19 +20,19 @@ class Mesh:
     points: Array
     triangles: Array
     digest: bytes
-    pieces: Sequence["Piece"] = ()  # what it was joined from
+    pieces: Sequence["MeshPiece"] = ()  # the pieces that were joined to make this mesh
 
 
-class Piece(NamedTuple):
+class MeshPiece(NamedTuple):
     mesh: Mesh
     matrix: Array
-    shape: str = "AUTO"  # what it collides as in a compound
+    shape: str = "AUTO"  # its Shape setting as a part of a compound
 
 
 class Model:
-    """All the meshes that something is seen as, in its own frame."""
+    """All the meshes that make up an object or an instance, in its local space."""
 
-    def __init__(self, pieces: Iterable[Piece]) -> None:
+    def __init__(self, pieces: Iterable[MeshPiece]) -> None:
         self.pieces = [piece for piece in pieces if len(piece.mesh.points)]
 
     @cached_property
@@ -48,16 +48,16 @@ class Model:
             transformed(TriangleMesh(mesh.points, mesh.triangles), matrix)
             for mesh, matrix, _ in self.pieces
         )
-        return replace(digested(*joined(placed)), pieces=self.pieces)
+        return replace(hashed_mesh(*joined(placed)), pieces=self.pieces)
 
-    def placed(self, matrix: Array) -> list[Piece]:
+    def placed(self, matrix: Array) -> list[MeshPiece]:
         with np.errstate(invalid="ignore"):
             return [piece._replace(matrix=matrix @ piece.matrix) for piece in self.pieces]
 
 
 def transformed(mesh: TriangleMesh, matrix: Array) -> TriangleMesh:
     with np.errstate(invalid="ignore"):
-        # A mirror turns faces inside out.
+        # A negative determinant turns faces inside out, so reverse their winding.
         order = -1 if np.linalg.det(matrix) < 0 else 1
         points = mesh.positions @ matrix[:3, :3].T + matrix[:3, 3]
     return TriangleMesh(points, np.ascontiguousarray(mesh.indices[:, ::order]))
@@ -87,7 +87,7 @@ def read_mesh(mesh: Any) -> Mesh:
     if len(points):
         mesh.attributes["position"].data.foreach_get("vector", points.ravel())
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return digested(points, triangles)
+    return hashed_mesh(points, triangles)
 
 
 def matrix_of(evaluated: Any) -> Array:
@@ -95,17 +95,17 @@ def matrix_of(evaluated: Any) -> Array:
 
 
 def corners_of(obj: Any, matrix: Array | None = None) -> Array:
-    """Of its bounding box, in the world: where it is, or under another world matrix."""
+    """Return the world-space corners of an object's bounding box, under `matrix` if given."""
     matrix = matrix_of(obj) if matrix is None else matrix
     with np.errstate(invalid="ignore"):
         return np.asarray(np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3])
 
 
-def undone(matrix: Array) -> Array:
-    """The inverse, also of a matrix that flattens. One that is not finite stays so."""
+def pseudo_inverse(matrix: Array) -> Array:
+    """Return a matrix's pseudo-inverse, or the matrix itself if it is not finite."""
     return np.asarray(np.linalg.pinv(matrix)) if np.isfinite(matrix).all() else matrix
 
 
-def digested(points: Array, triangles: Array) -> Mesh:
+def hashed_mesh(points: Array, triangles: Array) -> Mesh:
     digest = hashlib.blake2b(points.tobytes() + triangles.tobytes(), digest_size=16).digest()
     return Mesh(points.astype(np.float64), triangles, digest)

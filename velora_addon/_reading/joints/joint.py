@@ -26,7 +26,7 @@ _ORIGIN = np.array([0.0, 0.0, 0.0, *spatial.IDENTITY])
 
 
 def read_settings(group: Any) -> JointSettings:
-    """As they are at the frame on view."""
+    """Return a joint's settings as they are at the current frame."""
     values = {name: getattr(group, name) for name in _JOINT_FIELDS}
     for name in AXES_OF.get(group.type, ()):
         stored = getattr(group, name)
@@ -37,7 +37,7 @@ def read_settings(group: Any) -> JointSettings:
 
 
 def markers_of(joints: list[bpy.types.Object]) -> set[bpy.types.Object]:
-    """The objects whose places the joints need."""
+    """Return the objects whose transforms the joints need: their own objects and end markers."""
     ends = (body_settings(obj).joint.end for obj in joints)
     return {*joints, *(end for end in ends if end)}
 
@@ -51,19 +51,19 @@ class JointReader:
         clock: Clock,
         with_animation: bool,
     ) -> None:
-        """`motions` has the joints' markers."""
+        """`motions` must include the objects that `markers_of` returns."""
         self._motions, self._clock = motions, clock
         self._present = {obj.session_uid for obj in scene.objects}
         frames = clock.step_frames(with_animation)
         self._keyed = sample_settings(scene, objects, "velora.joint.", frames)
 
     def read(self, obj: bpy.types.Object, bodies: Mapping[int, Body]) -> Joint:
-        """It is fixed to the bodies where they are at the first frame."""
+        """Read one joint. Its anchors are computed from the poses at the first frame."""
         group = body_settings(obj).joint
         if group.body is None:
             raise UnusableError("The joint has no Body, or it was deleted.", "Choose its Body.")
         if group.base is None and group.base_name:
-            raise _gone(group.base_name)
+            raise _missing_body_error(group.base_name)
         if group.body == group.base:
             fix = "Choose another under Attached To, or empty that for the world."
             raise UnusableError("The joint has the same body twice.", fix)
@@ -82,7 +82,7 @@ class JointReader:
 
     def _body(self, obj: bpy.types.Object, bodies: Mapping[int, Body]) -> Body:
         if obj.session_uid not in self._present:
-            raise _gone(obj.name_full)
+            raise _missing_body_error(obj.name_full)
         if body_type(obj) == "NONE":
             cause = f'The joint holds "{obj.name_full}", which is not a body.'
             raise UnusableError(cause, "Give that object a Velora Type.")
@@ -126,7 +126,7 @@ class JointReader:
             found += found[-1:] * (step - len(found))
             found.append(_changed(first, {path: v[step].item() for path, v in columns.items()}))
             when = f" at frame {self._clock.frame_at(step):.0f}" if step else ""
-            _require_sound(found[-1], axes, when)
+            _require_valid(found[-1], axes, when)
         return tuple(found)
 
 
@@ -145,7 +145,7 @@ def check_joint(
         yield Problem("WARNING", (joint.name,), cause, fix)
 
 
-def _gone(name: str) -> UnusableError:
+def _missing_body_error(name: str) -> UnusableError:
     cause = f'The joint\'s body "{name}" is missing from the scene.'
     return UnusableError(cause, "Choose another, or delete the joint.")
 
@@ -159,14 +159,17 @@ def _changed(settings: JointSettings, values: dict[str, Any]) -> JointSettings:
 
 
 def _slopes(values: Array) -> Array:
-    """The change in each step, so that a servo does not trail its keys. A jump has none."""
+    """Return the change per step, as a feed-forward velocity that keeps a servo from lagging.
+
+    It is the median of three neighbouring differences, so a discontinuity gives no velocity.
+    """
     ahead = np.diff(values, append=values[-1])
     before = np.diff(values, prepend=2 * values[0] - values[min(1, len(values) - 1)])
     after = np.append(ahead[1:], 0.0)
     return np.asarray(np.median([before, ahead, after], axis=0))
 
 
-def _require_sound(settings: JointSettings, axes: tuple[str, ...], when: str) -> None:
+def _require_valid(settings: JointSettings, axes: tuple[str, ...], when: str) -> None:
     parts = [settings, *map(settings.axis, axes)]
     numbers = (value for part in parts for value in vars(part).values() if type(value) is float)
     if not all(map(math.isfinite, numbers)):

@@ -14,10 +14,11 @@ from ..._model.spatial import Array
 
 Up = Literal["y", "z"]
 
-# Hulls and mesh trees are slow to build, and most edits leave most shapes as they were.
+# Cache the colliders per shape: hulls and mesh BVHs are slow to build, and most edits leave most
+# shapes unchanged.
 _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
 
-# A heightfield is solid this share of its width below its lowest point.
+# A heightfield is solid down to this fraction of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
 _AXIAL = {
     "CAPSULE": core.CapsuleCollider,
@@ -26,8 +27,8 @@ _AXIAL = {
 }
 
 
-def outline_of(collider: core.Collider, segments: int = 32) -> core.TriangleMesh:
-    """A collider's surface in its body's frame."""
+def collider_mesh(collider: core.Collider, segments: int = 32) -> core.TriangleMesh:
+    """Return a collider's surface in its body's frame."""
     mesh, turn = collider.to_geometry(segments), np.array(collider.rotation)
     return core.TriangleMesh(
         spatial.rotate(turn, mesh.positions) + np.array(collider.position), mesh.indices
@@ -37,7 +38,7 @@ def outline_of(collider: core.Collider, segments: int = 32) -> core.TriangleMesh
 def colliders_of(
     shape: Shape, physics: Physics, up: Up, pose: Array | None = None
 ) -> list[core.Collider]:
-    """New colliders for a shape, placed at `pose` in their body's frame."""
+    """Return new colliders for a shape, placed at `pose` in their body's frame."""
     if shape.pieces or shape.kind == "NONE":
         return [c for piece, at in shape.pieces for c in colliders_of(piece, physics, up, at)]
     place = np.concatenate([shape.center, shape.rotation])
@@ -51,14 +52,16 @@ def colliders_of(
     }
     if not shape.is_round:
         options["rolling_resistance"] = 0.0
-    # The engine checks each option of each part, and most are as the prototypes have them.
+    # Pass only the options that differ from the prototype's, since the engine validates every
+    # option for every part.
     prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
     return [prototype.copy(**changes) for prototype in prototypes]
 
 
 def layer_options(physics: Physics) -> dict[str, Any]:
-    # To the engine an empty `collides_with` means everything, so "nothing" is having no layer.
+    # To the engine an empty `collides_with` means all layers. So a collider that collides with
+    # nothing is put on no layer instead.
     return {
         "layers": physics.layers if physics.collides_with else (),
         "collides_with": physics.collides_with if len(physics.collides_with) < 32 else (),

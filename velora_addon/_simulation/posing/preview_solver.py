@@ -14,8 +14,9 @@ from ..._model.description import Body
 from ..._model.spatial import Array
 from ..samples import Samples
 
-# A body this near its path is left to Blender, so that it can be dragged and keyed as usual. It is
-# the precision of a stored pose: in quaternion components, and as a share of the distance moved.
+# A body this close to its path has its constraints muted, so that it can be dragged and keyed as
+# usual. The value is the precision of a cached pose: in quaternion components, and as a fraction of
+# the distance moved.
 _ON_PATH = 1e-6
 
 # The world poses of the movers, and the step of the animation that goes with them.
@@ -24,33 +25,29 @@ PoseSample = tuple[Array, int]
 
 @dataclass(frozen=True)
 class Corrections:
-    """A row for each mover."""
+    """The values for the preview's constraints, one row per mover."""
 
     is_needed: Array
-    matrices: Array  # in the world for an absolute mover, and otherwise a rotation and a shift
+    # 4 x 4: the world matrix for an absolute stack, and otherwise the rotation and translation to
+    # add.
+    matrices: Array
 
 
 class PreviewSolver:
     def __init__(self, movers: list[Body]) -> None:
         spaces = [body.parent_space for body in movers if body.parent_space]
         self.keys = [body.key for body in movers]
-        self.is_absolute = np.array(
-            [parent_space.is_absolute for parent_space in spaces], dtype=bool
-        )
+        self.is_absolute = np.array([space.is_absolute for space in spaces], dtype=bool)
         self._paths = Samples([body.layout for body in movers], (7,))
-        self._stretches = Samples([parent_space.stretch for parent_space in spaces], (3, 3))
+        self._stretches = Samples([space.stretch for space in spaces], (3, 3))
         self._carriers = carrier_rows(movers)
         self._carried = np.flatnonzero(self._carriers >= 0)
-        follows_bodies = np.array(
-            [parent_space.follows_bodies for parent_space in spaces], dtype=bool
-        )
+        follows_bodies = np.array([space.follows_bodies for space in spaces], dtype=bool)
         self._is_displaced = follows_bodies | (self._carriers >= 0)
-        self._is_part = np.array(
-            [parent_space.layout is not None for parent_space in spaces], dtype=bool
-        )
+        self._is_part = np.array([space.layout is not None for space in spaces], dtype=bool)
 
     def between(self, first: PoseSample, second: PoseSample, weight: float) -> Corrections:
-        """Part of the way from one moment to the next."""
+        """Return the corrections for the poses interpolated between two samples."""
         poses, path = first[0], self._paths.at(first[1])
         stretches = self._stretches.at(first[1])
         if weight:
@@ -62,31 +59,29 @@ class PreviewSolver:
         if len(rows := self._carried):
             above = self._carriers[rows]
             path[rows] = spatial.compose(poses[above], spatial.relative(path[above], path[rows]))
-        offsets = np.concatenate(
-            [
-                poses[:, :3] - path[:, :3],
-                spatial.multiply(poses[:, 3:], spatial.inverse(path[:, 3:])),
-            ],
-            axis=1,
-        )
+        rotations = spatial.multiply(poses[:, 3:], spatial.inverse(path[:, 3:]))
+        offsets = np.concatenate([poses[:, :3] - path[:, :3], rotations], axis=1)
         absolute = self.is_absolute
         matrices = spatial.matrix_of(np.where(absolute[:, None], poses, offsets))
         matrices[absolute, :3, :3] = matrices[absolute, :3, :3] @ stretches[absolute]
         return Corrections(is_needed, matrices)
 
     def at_start(self, poses: Array) -> Corrections:
-        """Only a ragdoll's parts need any: they are laid out on the armature's rest pose."""
+        """Return the corrections at the first frame.
+
+        Only ragdoll parts need any, because their objects are placed on the armature's rest pose.
+        """
         return Corrections(self._is_part, self.between((poses, 0), (poses, 0), 0.0).matrices)
 
     def _is_off_path(self, poses: Array, path: Array) -> Array:
         moved = 1.0 + np.abs(path[:, :3] - self._paths.at(0)[:, :3]).max(axis=1)
         shift = np.abs(poses[:, :3] - path[:, :3]).max(axis=1) / moved
-        turn = np.abs(spatial.same_side(poses[:, 3:], path[:, 3:]) - path[:, 3:]).max(axis=1)
+        turn = np.abs(spatial.same_hemisphere(poses[:, 3:], path[:, 3:]) - path[:, 3:]).max(axis=1)
         return np.asarray(np.maximum(shift, turn) > _ON_PATH)
 
 
 def carrier_rows(movers: list[Body]) -> Array:
-    """For each mover the row of its nearest simulated ancestor, or -1."""
+    """Return the index of each mover's nearest simulated ancestor, or -1."""
     rows = {body.key: row for row, body in enumerate(movers)}
     found = [rows.get(body.parent_space.carrier or -1, -1) for body in movers if body.parent_space]
     return np.array(found, dtype=np.intp)

@@ -1,4 +1,4 @@
-"""The forces of fields, and those that pull bodies after their animation, applied in bulk."""
+"""Applies force fields and Follow Animation springs to all bodies in bulk."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,22 +15,23 @@ from ..force_fields.field_load import FieldLoad, field_load
 from ..samples import Samples
 from .base import BlenderOnlySystem, Context, StepTime
 
-# In radians a second: the natural frequency of the pull at a Follow strength of 1.
+# The natural frequency of the Follow spring at a strength of 1, in radians per second.
 _FULL_FOLLOW = 60.0
-# A sleeping body wakes when the fields' push on it has changed by this share of its weight,
+# A sleeping body wakes when the field force on it has changed by this fraction of its weight.
 _WAKING_CHANGE = 0.01
-# or when the push is more than this share, which is what the default friction can hold.
+# It also wakes when the force exceeds this fraction of its weight, which is the most that the
+# default friction can resist.
 _WAKING_PUSH = 0.5
 
 
-class _State(NamedTuple):
-    """A row for each of some bodies."""
+class _BodyStates(NamedTuple):
+    """The state of a set of bodies, one row per body."""
 
     asleep: Array
     masses: Array
     centers: Array
     velocities: Array  # linear, and then angular
-    falls: Array  # the acceleration that gravity gives it
+    gravities: Array  # the acceleration that gravity gives it
 
 
 class ForceSystem(BlenderOnlySystem):
@@ -58,7 +59,7 @@ class _Forces:
     def __init__(
         self, world: World, pairs: list[tuple[Body, RigidBody]], direction: Direction
     ) -> None:
-        """`pairs` are the first of the world's bodies, in its order."""
+        """`pairs` must be the world's first bodies, in the world's order."""
         self._world, self._direction = world, direction
         self._rows = np.flatnonzero([body.type == "dynamic" for body, _ in pairs])
         movers = [pairs[row] for row in self._rows]
@@ -75,7 +76,7 @@ class _Forces:
                 for own, rigid in zip(directions, self._rigids, strict=True)
             ]
         )
-        self._rested_under: Array | None = None
+        self._push_at_sleep: Array | None = None
 
         self._followers = np.flatnonzero([each.follow is not None for each in directions])
         self._strengths = Samples([each.follow for each in directions if each.follow is not None])
@@ -85,11 +86,11 @@ class _Forces:
         self._inertias = np.array([solid.inertia for solid in solids])
 
     def apply(self, row: int, seconds: float) -> None:
-        """Call before each step, with the step of the animation."""
+        """Apply the forces for the next step. `row` indexes the sampled animation."""
         world, rows = self._world, self._rows
         masses = world.masses()
         loads = np.zeros((len(masses), 6))
-        state = _State(
+        state = _BodyStates(
             world.sleeping()[rows],
             masses[rows, None],
             world.centers_of_mass()[rows],
@@ -99,12 +100,12 @@ class _Forces:
         if self._direction.fields:
             loads[rows, :3] = self._fields(row, seconds, state)
         if len(chosen := self._followers):
-            followers = _State(*(column[chosen] for column in state))
+            followers = _BodyStates(*(column[chosen] for column in state))
             loads[rows[chosen]] += self._follow(row, seconds, followers)
         world.apply_forces(loads[:, :3], loads[:, 3:], wake=False)
 
     def _pose_of(self, field: Field, row: int) -> Array | None:
-        """In the middle of the step. None if the engine refused the body that carries it."""
+        """Return a field's world pose at mid-step, or None if the engine refused its carrier."""
         pose = spatial.blend(at_step(field.path, row), at_step(field.path, row + 1), 0.5)
         if field.carrier is None:
             return pose
@@ -113,8 +114,11 @@ class _Forces:
         rigid = self._rigids[self._indices[field.carrier]]
         return spatial.compose(np.array([*rigid.position, *rigid.rotation]), pose)
 
-    def _sum_fields(self, row: int, state: _State) -> tuple[FieldLoad, Array]:
-        """Also which bodies are pushed by a field that always wakes."""
+    def _sum_fields(self, row: int, state: _BodyStates) -> tuple[FieldLoad, Array]:
+        """Return the total load of all fields, and a mask of the bodies to wake.
+
+        Those are the bodies pushed by a field that has `always_wakes`.
+        """
         centers, speeds = state.centers, np.linalg.norm(state.velocities[:, :3], axis=1)
         push, resistance, flux = 0 * centers, 0 * speeds, 0 * centers
         is_woken = np.zeros(len(centers), dtype=bool)
@@ -135,33 +139,41 @@ class _Forces:
                 is_woken |= (weights > 0) & load.push.any(axis=1)
         return FieldLoad(push, resistance[:, None], flux), is_woken
 
-    def _fields(self, row: int, seconds: float, state: _State) -> Array:
-        asleep, masses, _, velocities, falls = state
-        velocities, weight = velocities[:, :3], masses * falls
+    def _fields(self, row: int, seconds: float, state: _BodyStates) -> Array:
+        asleep, masses, _, velocities, gravities = state
+        velocities, weight = velocities[:, :3], masses * gravities
         (push, resistance, flux), is_woken = self._sum_fields(row, state)
 
-        before = push if self._rested_under is None else self._rested_under
-        heaviness = np.linalg.norm(weight, axis=1)
-        is_woken |= np.linalg.norm(push - before, axis=1) > _WAKING_CHANGE * heaviness
-        is_woken |= np.linalg.norm(push, axis=1) > _WAKING_PUSH * heaviness
+        before = push if self._push_at_sleep is None else self._push_at_sleep
+        weight_norm = np.linalg.norm(weight, axis=1)
+        is_woken |= np.linalg.norm(push - before, axis=1) > _WAKING_CHANGE * weight_norm
+        is_woken |= np.linalg.norm(push, axis=1) > _WAKING_PUSH * weight_norm
         for index in np.flatnonzero(asleep & is_woken):
             self._rigids[index].wake_up()
-        self._rested_under = np.where(asleep[:, None], before, push)
+        self._push_at_sleep = np.where(asleep[:, None], before, push)
 
-        # The mean force over the step, from the exact solution. Its value at the start of the step
-        # would throw a light body backwards.
+        # Apply the mean force over the step h, from the exact solution of m dv/dt = push + weight -
+        # c v. The net force decays as exp(-c t / m), so its mean is its initial value times (1 -
+        # exp(-d)) / d, where d = c h / m. The initial value itself would reverse a light body's
+        # velocity. The engine adds the weight.
         decay = np.maximum(resistance * seconds / masses, 1e-30)
         mean = -np.expm1(-decay) / decay * (push + weight - resistance * velocities) - weight
         force = np.where(resistance > 0, mean, push)
         if flux.any():
-            # A magnetic force only turns the velocity. Applied as v x B it would add energy.
+            # A magnetic force only rotates the velocity, by -B h / m in a step h. Applying v x B
+            # explicitly would add energy.
             turn = spatial.from_rotation_vector(-flux * seconds / masses)
             force += masses * (spatial.rotate(turn, velocities) - velocities) / seconds
         return force
 
-    def _follow(self, row: int, seconds: float, state: _State) -> Array:
-        """A critically damped spring, stepped implicitly so that any strength is stable."""
-        asleep, masses, centers, velocities, falls = state
+    def _follow(self, row: int, seconds: float, state: _BodyStates) -> Array:
+        """Return the forces and torques of critically damped springs towards the animated poses.
+
+        Implicit Euler keeps any strength stable. With frequency w, step h and gravity g, the
+        acceleration is (w^2 dx + (2 w + w^2 h) dv + g) / (1 + w h)^2, where dx and dv are the
+        errors in position and velocity. The engine adds g itself, so it is subtracted.
+        """
+        asleep, masses, centers, velocities, gravities = state
         now, then, strengths = self._paths.at(row), self._paths.at(row + 1), self._strengths.at(row)
         changes = (now != then).any(axis=1) | (strengths != self._strengths.at(max(row - 1, 0)))
         for index in self._followers[asleep & changes & (strengths > 0)]:
@@ -169,9 +181,9 @@ class _Forces:
 
         turns = self._world.poses()[self._rows[self._followers], 3:]
         here, there = (p[:, :3] + spatial.rotate(p[:, 3:], self._centers) for p in (now, then))
-        gap = np.hstack([here - centers, _turn_between(turns, now[:, 3:])])
-        wanted = np.hstack([there - here, _turn_between(now[:, 3:], then[:, 3:])]) / seconds
-        rate, free = _FULL_FOLLOW * strengths[:, None], np.hstack([falls, 0 * falls])
+        gap = np.hstack([here - centers, _rotation_between(turns, now[:, 3:])])
+        wanted = np.hstack([there - here, _rotation_between(now[:, 3:], then[:, 3:])]) / seconds
+        rate, free = _FULL_FOLLOW * strengths[:, None], np.hstack([gravities, 0 * gravities])
         pull = rate**2 * gap + (2 * rate + rate**2 * seconds) * (wanted - velocities)
         change = (pull + free) / (1 + rate * seconds) ** 2 - free
         own = spatial.rotate(spatial.inverse(turns), change[:, 3:])
@@ -179,5 +191,5 @@ class _Forces:
         return np.hstack([masses * change[:, :3], torques])
 
 
-def _turn_between(start: Array, end: Array) -> Array:
+def _rotation_between(start: Array, end: Array) -> Array:
     return spatial.rotation_vector(spatial.multiply(end, spatial.inverse(start)))

@@ -1,6 +1,6 @@
-"""Gives held bodies and triggers whose scale is keyed the colliders of their present size.
+"""Resizes the colliders of triggers and not yet released bodies whose scale is animated.
 
-The growth has no velocity. What a body grows into is pushed out as from any other overlap.
+The growth has no surface velocity. The solver resolves any resulting penetration as usual.
 """
 
 from collections.abc import Iterator
@@ -16,14 +16,14 @@ from ..._model.description import Description, Shape, at_step
 from ..._model.physics import Physics
 from ..._model.spatial import Array
 from ..._shapes.scaling import scaled, stretched_box
-from ..building.colliders import colliders_of, outline_of
+from ..building.colliders import collider_mesh, colliders_of
 from .base import BlenderOnlySystem, Context, StepTime
 
-# Colliders are replaced once the size has changed by this share, and when it stops changing.
+# Colliders are replaced once the size has changed by this fraction, and when it stops changing.
 _TOLERANCE = 0.01
-# Below this share of its full size, a body has no colliders.
+# Below this fraction of its full size, a body has no colliders.
 _SMALLEST = 1e-4
-_ROUNDING = 1e-5  # of a matrix in single precision
+_ROUNDING = 1e-5  # the rounding error of a float32 matrix
 _UNIT = np.eye(3)
 
 
@@ -39,7 +39,8 @@ class KeyedScaleSystem(BlenderOnlySystem):
         self._applied = [_UNIT] * len(self._bodies)
         self._last_row = max((len(scaling) for _, _, scaling in self._bodies), default=0)
         for _, rigid, _ in self._bodies:
-            # Fix the mass properties, which would otherwise follow the colliders.
+            # Assigning the mass properties pins them. Otherwise they would be recomputed from the
+            # colliders.
             rigid.mass_properties = rigid.mass_properties
 
     @staticmethod
@@ -68,7 +69,7 @@ def _replace_colliders(rigid: core.RigidBody, shape: Shape, physics: Physics) ->
 
 
 def _resized(shape: Shape, matrix: Array) -> Shape:
-    """The shape under a linear map. A primitive that is distorted becomes a convex hull."""
+    """Return the shape under a linear map. A primitive that is distorted becomes a convex hull."""
     size = float(np.abs(matrix).max())
     if size < _SMALLEST:
         return Shape("NONE")
@@ -98,5 +99,5 @@ def _resized(shape: Shape, matrix: Array) -> Shape:
 
 @lru_cache(maxsize=64)
 def _convex_parts(shape: Shape) -> list[Array]:
-    """The vertices of each of its colliders, in the body's frame."""
-    return [outline_of(each, 16).positions for each in colliders_of(shape, Physics(), "z")]
+    """Return the vertices of each of its colliders, in the body's frame."""
+    return [collider_mesh(each, 16).positions for each in colliders_of(shape, Physics(), "z")]

@@ -18,7 +18,7 @@ from .base import SCENE, BlenderOnlySystem, Context, StepTime
 
 
 class KeyedSettingSystem(BlenderOnlySystem):
-    """Gravity, and the numbers of bodies such as friction and mass."""
+    """Applies the keyed gravity, and keyed scalar settings of bodies such as friction and mass."""
 
     feature = "keys on settings, on gravity or on Speed, and has the values of the first frame"
 
@@ -30,7 +30,8 @@ class KeyedSettingSystem(BlenderOnlySystem):
             for _, rigid, direction in _directed(context)
             for name, values in direction.keyed.items()
         ]
-        # Bodies that started asleep and have not been hit. A changed setting does not wake them.
+        # A mask of the bodies that started asleep and have not been hit. A changed setting does not
+        # wake them.
         self._dormant = np.array([body.physics.start_asleep for body, _ in context.pairs], bool)
 
     @staticmethod
@@ -114,7 +115,7 @@ class KeyedJointSystem(BlenderOnlySystem):
 
 
 def _directed(context: Context) -> Iterator[tuple[Body, RigidBody, BodyDirection]]:
-    """The patches of a deforming collider have the direction of their body."""
+    """Yield the bodies that have a direction. A deforming patch uses that of its whole body."""
     directions = context.description.direction.bodies
     for body, rigid in context.pairs if directions else ():
         if own := directions.get(body.patch_of or body.key):
