@@ -21,6 +21,7 @@ def register() -> None:
 def unregister() -> None:
     """Put every previewed object back at rest and remove all that `register` added."""
     _engine.withdraw_request()
-    # While a restart is due, the rest of the add-on must not be imported against the old engine.
+    # While a restart is pending, the rest of the add-on must not be imported against the old
+    # engine.
     if registration := _sys.modules.get(f"{__name__}._registration"):
         registration.unregister()

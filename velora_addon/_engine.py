@@ -1,4 +1,4 @@
-"""The check that the engine is there and belongs to this add-on."""
+"""Checks that the engine is installed and has the add-on's version."""
 
 import platform
 from importlib.metadata import distributions
@@ -8,7 +8,10 @@ _RESTART = "Restart Blender to finish updating Velora"
 
 
 def require_engine(version: str) -> bool:
-    """True if it can be used. False if it was just updated, and will load at the next start."""
+    """Return True if the engine is usable, or False if its update needs a restart.
+
+    Otherwise raise.
+    """
     try:
         import velora_core
     except ImportError as error:
@@ -29,7 +32,10 @@ def require_engine(version: str) -> bool:
 
 
 def ask_for_restart() -> None:
-    """An error would not do: Blender would turn the add-on off and forget its preferences."""
+    """Show a restart notice in the 3D viewport's header.
+
+    Raising an error instead would make Blender disable the add-on and discard its preferences.
+    """
     withdraw_request()
     print(f"{_RESTART}.")
     _header().append(_draw_request)
@@ -52,7 +58,7 @@ def _draw_request(menu: Any, _context: object) -> None:
 
 
 def _platform_name() -> str:
-    """As it is written in the name of a zip."""
+    """Return the platform as it is spelled in the names of the release zips."""
     system, machine = platform.system().lower(), platform.machine().lower()
     system = {"darwin": "macos"}.get(system, system)
     machine = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(machine, machine)

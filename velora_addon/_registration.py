@@ -105,5 +105,6 @@ def unregister() -> None:
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
     _runtime.reset_all()
-    # A world and its bodies refer to each other, and its threads last until it is collected.
+    # A World and its bodies form reference cycles, and its worker threads live until it is
+    # collected.
     gc.collect()

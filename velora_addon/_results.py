@@ -22,18 +22,21 @@ _STALE = Problem("WARNING", (), "The scene has changed since it was baked.", "Ba
 
 
 def is_known_stale(scene: bpy.types.Scene) -> bool:
-    """Whether the bake was out of date at the last look. Cheap enough for drawing."""
+    """Whether the bake was out of date at the last refresh. Cheap enough for a draw call."""
     digest = session_of(scene).digest
     return _can_go_stale(scene) and digest not in ("", scene_settings(scene).stored.bake_digest)
 
 
 def _can_go_stale(scene: bpy.types.Scene) -> bool:
-    """A recorded run cannot: baking again would not bring it up to date, but replace it."""
+    """Whether there is a bake that is not a recorded run.
+
+    A recording is never stale: baking again would replace it, not update it.
+    """
     return is_baked(scene) and not scene_settings(scene).stored.is_run
 
 
 def known_problems(scene: bpy.types.Scene) -> list[Problem]:
-    """The problems as of the last look. Cheap enough for drawing."""
+    """Return the problems as of the last refresh. Cheap enough for a draw call."""
     session = session_of(scene)
     found = [*stored_problems(scene), *session.bake_edits] if is_baked(scene) else session.problems
     stale = [_STALE] * is_known_stale(scene) + [_OLD_IMPACTS] * are_impacts_stale(scene)
@@ -41,7 +44,7 @@ def known_problems(scene: bpy.types.Scene) -> list[Problem]:
 
 
 def known_breaks(scene: bpy.types.Scene) -> list[Break]:
-    """Those of the bake, or of the preview as far as it has got."""
+    """Return the joint breaks of the bake, or those that the preview has simulated so far."""
     preview = session_of(scene).preview
     return stored_breaks(scene) if is_baked(scene) else preview.cache.breaks if preview else []
 
@@ -57,7 +60,7 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
 
     @property
     def is_bake_stale(self) -> bool:
-        """Whether anything that matters has changed since the bake."""
+        """Whether anything that affects the simulation has changed since the bake."""
         scene = self._scene
         upgrade_fingerprints()
         return _can_go_stale(scene) and Fingerprint().take(scene) != self.stored.bake_digest
@@ -85,5 +88,6 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
         session.invalidate()
         session.refresh(self._scene, even_if_hidden=True)
         if was_shown and bpy.app.background:
-            # Reading a changed scene takes the poses off, and no heartbeat would put them back.
+            # Reading a changed scene removes the poses, and in background mode no timer puts them
+            # back.
             session.show(self._scene)

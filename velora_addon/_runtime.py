@@ -1,4 +1,4 @@
-"""The owner of the add-on's run-time state: all that it remembers and that no .blend stores.
+"""Owns the add-on's run-time state, which is everything that is not stored in the .blend.
 
 A module declares its state as a list, or a class whose constructor takes no arguments, and gets
 the one instance from here. Loading a file or disabling the add-on resets the instances in place.
@@ -15,13 +15,13 @@ _per_registration: list[Any] = []
 
 
 def per_file(kind: Callable[[], _State]) -> _State:
-    """State that lasts until another file is loaded, or the add-on is disabled."""
+    """Create state that is reset when another file is loaded or the add-on is disabled."""
     _per_file.append(state := kind())
     return state
 
 
 def per_registration(kind: Callable[[], _State]) -> _State:
-    """State that lasts until the add-on is disabled."""
+    """Create state that is reset when the add-on is disabled."""
     _per_registration.append(state := kind())
     return state
 

@@ -25,9 +25,10 @@ from ._simulation.setups import SETUPS, Setup
 
 
 def add_setup(setup: Setup) -> Setup:
-    """Call a function with each new World of the timeline, before its first step. Returns it.
+    """Register a function to call with each new World of the timeline, before its first step.
 
-    It replaces one of the same name, so that a script can be edited and run again.
+    It replaces a function of the same name, so that a script can be edited and run again. Returns
+    the function, so this works as a decorator.
     """
     if not callable(setup):
         raise TypeError(f"A set-up is a function that takes a World, not {setup!r}")
@@ -55,7 +56,10 @@ def _restart() -> None:
 
 
 def world_at(scene: bpy.types.Scene, frame: float) -> World:
-    """A new World, simulated from the start to a frame. Changing it does not change the shot."""
+    """Return a new World, simulated from the start to a frame.
+
+    Changing it does not affect the scene.
+    """
     if not math.isfinite(frame):
         raise ValueError(f"frame must be a finite number, not {frame!r}")
     cache = SimulationCache(read_timeline(scene), looks_ahead=False)
@@ -66,7 +70,7 @@ def world_at(scene: bpy.types.Scene, frame: float) -> World:
 
 
 def body_of(world: World, obj: bpy.types.Object | str) -> RigidBody:
-    """The body of an object, or of an object's name, in one of the timeline's worlds."""
+    """Return the body of an object, or of an object's name, in a World of the timeline."""
     name = obj if isinstance(obj, str) else obj.name_full
     for body in world.bodies:
         if body.name == name:
@@ -75,21 +79,21 @@ def body_of(world: World, obj: bpy.types.Object | str) -> RigidBody:
 
 
 def impacts_of(scene: bpy.types.Scene, min_speed: float = 0.0) -> list[Impact]:
-    """Every start of a touch that closes at least this fast, in the order of time."""
+    """Return every new contact with a closing speed of at least `min_speed`, in time order."""
     return ImpactSearch(scene, min_speed).impacts(scene)
 
 
 def triangles_of(mesh: bpy.types.Mesh) -> TriangleMesh:
-    """A mesh's `positions` and `indices` in its own frame, as `MeshCollider` takes them."""
+    """Return a mesh's local `positions` and `indices`, in the form that `MeshCollider` takes."""
     if not isinstance(mesh, bpy.types.Mesh):
         raise TypeError(f"triangles_of takes a mesh, not {mesh!r}; see geometry_of_object")
     return visible.triangles_in(mesh)
 
 
 def geometry_of_object(obj: bpy.types.Object) -> TriangleMesh | None:
-    """All that an object and its children show, as one mesh, or None if they show nothing.
+    """Return the visible geometry of an object and its children as one mesh, or None.
 
-    It is in the frame of the object's place and turn, with the scale in the vertices.
+    The vertices are relative to the object's translation and rotation, with its scale applied.
     """
     depsgraph = bpy.context.evaluated_depsgraph_get()
     found = visible.visible_meshes(depsgraph, [obj, *obj.children_recursive])
@@ -101,7 +105,7 @@ def geometry_of_object(obj: bpy.types.Object) -> TriangleMesh | None:
 
 
 def sync_object(obj: bpy.types.Object, body: RigidBody, alpha: float = 1.0) -> None:
-    """Put an object where a body of your own World is. Its scale and its parent stay."""
+    """Move an object to the pose of a body of your own World, keeping its scale and its parent."""
     view_layer: Any = bpy.context.view_layer
     view_layer.update()
     start = spatial.matrix_of(spatial.pose_of(np.array(obj.matrix_world)))

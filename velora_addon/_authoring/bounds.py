@@ -1,4 +1,4 @@
-"""Where bodies are at the first frame and how far they reach, with their parts and instances."""
+"""Oriented bounding boxes of bodies at the first frame, including parts and instances."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -19,11 +19,11 @@ from .._settings.members import ragdoll_of
 
 @dataclass(frozen=True)
 class Box:
-    """An object and its bounds along its own axes."""
+    """An object and its bounding box, which is aligned with the object's local axes."""
 
     obj: Any
     matrix: Array
-    corners: Array  # in the world
+    corners: Array  # in world space
 
     @property
     def center(self) -> Array:
@@ -40,7 +40,7 @@ class Box:
 
 
 def bounds_along(points: Array, matrix: Array) -> tuple[Array, Array]:
-    """The lowest and the highest coordinates along a matrix's axes, from the world's origin."""
+    """Return the minimum and maximum of the points in a matrix's axes, ignoring its translation."""
     local = points @ np.linalg.pinv(matrix[:3, :3]).T
     return local.min(axis=0), local.max(axis=0)
 
@@ -48,7 +48,7 @@ def bounds_along(points: Array, matrix: Array) -> tuple[Array, Array]:
 def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[Box]:
     parts = parts_by_compound(scene, objects)
     every = list(dict.fromkeys([*objects, *(part for each in parts.values() for part in each)]))
-    # A ragdoll's part is held where it is shown, and not where it is laid out.
+    # A joint attaches to a ragdoll part at its displayed pose, so use that and not its rest pose.
     shown = {obj: obj.matrix_world.copy() for obj in objects if ragdoll_of(obj)}
     matrices: dict[Any, Array] = {}
     pieces: dict[Any, list[Array]] = {obj: [] for obj in every}
@@ -69,7 +69,10 @@ def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[Box]:
 
 
 def _corners(obj: Any, matrix: Array) -> list[Array]:
-    """None for an object with no geometry, whose origin may be anywhere."""
+    """Return the world-space bounding box corners as a list of one array.
+
+    The list is empty for an object with no geometry, whose origin must not extend the bounds.
+    """
     return [corners_of(obj, matrix)] if obj.type != "EMPTY" and np.any(obj.bound_box) else []
 
 

@@ -21,7 +21,7 @@ from .tools import add_joint, home_of
 
 _LABELS = {item[0]: item[1] for item in JOINT_TYPES}
 _WORLD_AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
-# A new spring stretches by about this share of its length under the weight that it holds.
+# A new spring stretches by about this fraction of its length under the weight that it holds.
 _SAG = 0.2
 
 
@@ -44,7 +44,7 @@ def connect(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Pl
 
 
 def chain(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Placing) -> list[Any]:
-    """Starting from the active object, attach the nearest loose one until none is left."""
+    """Join the objects into a minimum spanning tree (Prim's algorithm), from the active one."""
     if len(objects) < 2:
         raise RefusedError("Select at least two meshes to chain.")
     boxes = boxes_of(scene, objects)
@@ -78,16 +78,21 @@ def _join(scene: Any, body: Box, base: Box | None, placing: Placing, in_chain: b
         length = max(float(np.linalg.norm(body.matrix[:3, 3] - place)), size)
         _fit_spring(scene, body_settings(empty).joint, [body, base], length)
     if base and not ragdoll_of(base.obj):
-        # So that it is drawn where the joint is, and moves when the user moves the base.
+        # Parent the empty to the base, so that it is drawn at the joint and follows when the user
+        # moves the base.
         empty.parent = base.obj
         empty.matrix_parent_inverse = Matrix(base.matrix.tolist()).inverted_safe()
     return empty
 
 
 def _fit_spring(scene: Any, joint: Any, ends: list[Box | None], length: float) -> None:
-    """No one stiffness suits both a die and the default cube, which weighs 8 tonnes."""
+    """Set the spring's stiffness from the weight that it holds: k = m * g / (_SAG * length).
+
+    No fixed default suits both a die and the default cube, which weighs 8 tonnes.
+    """
     meters = read_environment(scene).meters_per_unit
-    # Bounds overstate a mass, which only makes the spring firmer. A flat body weighs 1 kg.
+    # The bounding box overestimates the mass, which only makes the spring stiffer. A body with no
+    # volume counts as 1 kg.
     masses = [
         settings.mass if settings.use_mass else settings.density * box.volume * meters**3 or 1.0
         for box in filter(None, ends)
@@ -106,11 +111,12 @@ def _pivot(scene: Any, body: Box, base: Box | None, placing: Placing) -> Array:
     if placing.pivot != "CONTACT":
         return base.matrix[:3, 3]
     if is_distance:
-        # From a ceiling it hangs straight down; between two of a size it runs from the middle.
+        # On a much larger base, such as a ceiling, anchor at the nearest point, so that the body
+        # hangs straight down. On a base of similar size, anchor at its centre.
         low, high = bounds_along(base.corners, base.matrix)
         near = np.clip(np.linalg.pinv(base.matrix[:3, :3]) @ body.center, low, high)
         return base.matrix[:3, :3] @ near if base.size > 2 * body.size else base.center
-    # The middle of what their bounds share, or of the gap between them.
+    # Use the centre of the overlap of the two bounding boxes, or of the gap between them.
     frame = min(body, base, key=lambda box: box.size).matrix
     lows, highs = zip(*(bounds_along(box.corners, frame) for box in (body, base)), strict=True)
     if not np.linalg.det(frame):
@@ -119,18 +125,19 @@ def _pivot(scene: Any, body: Box, base: Box | None, placing: Placing) -> Array:
 
 
 def _turn(line: Array, placing: Placing, in_chain: bool) -> Any:
-    """`line` runs from the base to the body."""
+    """Return the Euler rotation of the joint's empty. `line` points from the base to the body."""
     direction: Any = _WORLD_AXES.get(placing.axis)
     if direction is None and placing.kind in ("SLIDER", "CONE_TWIST") and line.any():
         direction = line
     elif direction is None and placing.kind == "HINGE" and in_chain:
-        # Level and across the chain, so that it can sag.
+        # The hinge axis is horizontal and perpendicular to the chain, so that the chain can sag.
         across = np.array([-line[1], line[0], 0.0])
         direction = across if np.abs(across).max() > 1e-4 * abs(line[2]) else _WORLD_AXES["Y"]
     own = Vector(_WORLD_AXES["X" if placing.kind == "SLIDER" else "Z"])
     turn = own.rotation_difference(own if direction is None else Vector(direction))
     if placing.kind == "HINGE":
-        # Limits are drawn from X, so with X towards the body they show where it can go.
+        # The overlay draws limits from the X axis. Point X at the body, so that the arc shows the
+        # body's range of motion.
         x, y, _ = (turn.inverted() @ Vector(line.tolist()))[:]
         turn = turn @ Quaternion(_WORLD_AXES["Z"], math.atan2(y, x))
     return turn.to_euler()

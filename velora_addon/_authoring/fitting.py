@@ -1,4 +1,4 @@
-"""The shapes of a ragdoll's parts: hulls of the skin that each bone moves, or else capsules."""
+"""Fits the colliders of ragdoll parts: a convex hull of each bone's vertices, or a capsule."""
 
 from typing import Any
 
@@ -15,16 +15,20 @@ from .._settings.body import body_type
 from .._settings.scene import first_frame
 from .skeleton import Limb
 
-# Of a denser mesh only a sample is looked at.
+# A mesh with more vertices than this is subsampled.
 _MOST_VERTICES = 20_000
 # A hull keeps the furthest vertex in each of this many directions.
 _DIRECTIONS = 48
-# A hull with less than this share of its capsule's volume is a scrap of skin, and no limb.
+# A hull with less than this fraction of the capsule's volume covers too little of the limb, and the
+# capsule is used instead.
 _LEAST_VOLUME = 0.03
 
 
 def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
-    """The vertices on which each bone has the most weight, at rest and in the armature's space."""
+    """Group the skinned vertices by the bone that has the most weight on them.
+
+    Positions are in the rest pose, in armature space.
+    """
     meshes: list[Any] = [
         obj
         for obj in scene.objects
@@ -61,10 +65,10 @@ def _is_skinned(obj: Any, armature: Any) -> bool:
 
 
 def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider]:
-    """A Shape setting and a mesh for it, in the frame of the limb's joint."""
+    """Return a value for the Shape setting and the part's mesh, in the frame of the limb's joint."""
     radius = limb.role.radius * limb.length
     if radius > limb.length / 2:
-        # Shorter than it is wide, as in a torso, it lies across the figure.
+        # The limb is wider than it is long, as in a torso, so the capsule lies from left to right.
         capsule = CapsuleCollider(limb.length * 0.55, max(2 * radius, 1.2 * limb.length), axis="y")
     else:
         capsule = CapsuleCollider(radius, limb.length, axis="x")
@@ -82,7 +86,8 @@ def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider
 
 
 def _extremes(points: Array) -> Array:
-    # A golden spiral spreads directions evenly; scaling gives a thin limb's sides their share.
+    # A Fibonacci spiral spreads the directions evenly. Dividing by the extents of the points gives
+    # the long sides of a thin limb as many samples as its ends.
     heights = 1 - (2 * np.arange(_DIRECTIONS) + 1) / _DIRECTIONS
     angles, rings = np.arange(_DIRECTIONS) * np.pi * (3 - 5**0.5), np.sqrt(1 - heights**2)
     directions = np.stack([heights, rings * np.cos(angles), rings * np.sin(angles)], axis=1)

@@ -25,7 +25,10 @@ _RECENT_FRAMES = 6.0
 
 
 class ImpactSearch:
-    """One in progress. The simulation is repeated with a listener, and gives the same motion."""
+    """A running search for impacts.
+
+    It simulates the scene again with a contact listener, which gives the same motion.
+    """
 
     def __init__(self, scene: bpy.types.Scene, min_speed: float) -> None:
         require_not_playing()
@@ -52,18 +55,21 @@ class ImpactSearch:
         return is_over
 
     def impacts(self, scene: bpy.types.Scene) -> list[Impact]:
-        """In the order of time, with the frames of the timeline."""
+        """Return the impacts in time order, with their frames converted to timeline frames."""
         self.advance()
         stretch = frame_stretch(scene)
         return [replace(each, frame=each.frame * stretch) for each in self._log.impacts]
 
     def note(self, scene: bpy.types.Scene) -> None:
-        """Call once the impacts are in the scene, so that an edit can put them out of date."""
+        """Store the scene's fingerprint, so that a later edit marks the impacts as out of date.
+
+        Call this after the impacts have been written to the scene.
+        """
         scene_settings(scene).stored.impacts_digest = self._digest
 
 
 def are_impacts_stale(scene: bpy.types.Scene) -> bool:
-    """As of the last look. Cheap enough for drawing."""
+    """Whether the impacts were out of date at the last refresh. Cheap enough for a draw call."""
     found = scene_settings(scene).stored.impacts_digest
     if not found or session_of(scene).digest in ("", found):
         return False
@@ -77,7 +83,10 @@ def _cloud_of(scene: Any) -> Any:
 
 
 def write_cloud(scene: Any, impacts: list[Impact]) -> bpy.types.Object:
-    """The scene's cloud is filled afresh, so that its modifiers and materials stay."""
+    """Write one vertex per impact.
+
+    An existing cloud is reused, to keep its modifiers and materials.
+    """
     obj = _cloud_of(scene)
     if obj is None:
         obj = bpy.data.objects.new("Impacts", bpy.data.meshes.new("Impacts"))
@@ -106,7 +115,10 @@ def write_cloud(scene: Any, impacts: list[Impact]) -> bpy.types.Object:
 
 
 def _recent_impacts() -> Any:
-    """Nodes that keep each point for a few frames from its impact. All at once hide the shot."""
+    """Build a node group that keeps each point for a few frames after its impact.
+
+    Showing all the points at once would hide the scene.
+    """
     tree = Tree(_RECENT)
     frames = tree.ask("Frames", _RECENT_FRAMES, "How long a point stays after its impact")
     then = tree.add("GeometryNodeInputNamedAttribute", {"Name": "impact_frame"})
@@ -120,13 +132,16 @@ def _recent_impacts() -> Any:
 
 
 def write_markers(scene: Any, impacts: list[Impact], gap: int, meters: float) -> int:
-    """One for each impact that has no faster one within `gap` frames. Returns how many."""
+    """Add a marker for the fastest impacts, at least `gap` frames apart.
+
+    Return the marker count.
+    """
     for marker in [each for each in scene.timeline_markers if each.name.startswith(_MARKER)]:
         scene.timeline_markers.remove(marker)
     taken: set[int] = set()
     count = 0
     for each in sorted(impacts, key=lambda each: -each.speed):
-        # The first frame that shows the touch.
+        # Round up to the first whole frame at which the contact is visible.
         if (frame := math.ceil(each.frame - 1e-6)) not in taken:
             taken.update(range(frame - gap + 1, frame + gap))
             name = f"{_MARKER}{each.speed * meters:.2g} m/s, {each.objects[0]}"

@@ -13,11 +13,12 @@ import numpy as np
 from .._model import spatial
 from .._model.spatial import Array
 
-# Vertices within about this share of the mesh's reach are in the same place.
+# Vertices closer than about this fraction of the largest coordinate count as coincident.
 _WELD = 2e-6
 # Faces within this many radians of each other lie in one plane.
 _COPLANAR = 1e-3
-# A cavity holds at least this share of its bounding box. Less is the rounding of a sheet.
+# An inward-facing surface is a cavity only if it encloses at least this fraction of its AABB. A
+# smaller volume is the rounding error of a flat sheet.
 _LEAST_CAVITY = 0.01
 
 
@@ -29,15 +30,16 @@ class Topology:
 
 
 def find_pieces(mesh: Topology, splits_sheets: bool) -> tuple[int, Array]:
-    """How many pieces there are, and pairs of vertices whose shells belong to the same piece.
+    """Return the number of pieces, and vertex pairs that link the shells of each piece.
 
-    With `splits_sheets`, flat sheets that meet edge to edge stay apart, as an Array's tiles should.
+    A shell is a set of vertices connected by edges. With `splits_sheets`, coplanar sheets that meet
+    edge to edge stay separate, as the tiles of an Array modifier should.
     """
     shells = components(len(mesh.points), mesh.edges)
     if not len(mesh.triangles) or not np.isfinite(mesh.points).all():
         return len(np.unique(shells)), np.empty((0, 2), dtype=np.intp)
     volumes = np.linalg.det((mesh.points - mesh.points.mean(axis=0))[mesh.triangles])
-    # Faces that look inwards throughout bound the same solids as if they were flipped.
+    # A negative signed volume means that the normals point inwards. Flip the winding back.
     is_inside_out = volumes.sum() < -1e-6 * np.abs(volumes).sum()
     triangles = mesh.triangles[:, ::-1] if is_inside_out else mesh.triangles
 
@@ -55,7 +57,7 @@ def find_pieces(mesh: Topology, splits_sheets: bool) -> tuple[int, Array]:
 
 
 def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]:
-    """Each surface that faces inwards, with the smallest solid whose bounds enclose it."""
+    """Yield label pairs: an inward-facing surface, and the smallest solid whose AABB contains it."""
     labels, rows = np.unique(solids, return_inverse=True)
     lows, highs = np.full((2, len(labels), 3), np.inf) * [[[1]], [[-1]]]
     np.minimum.at(lows, rows, points)
@@ -71,7 +73,7 @@ def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]
 
 
 def components(count: int, edges: Array) -> Array:
-    """For each vertex, the lowest one that edges connect it to."""
+    """Label the connected components: return, for each vertex, the lowest index in its component."""
     lowest = np.arange(count)
     while (across := np.sort(lowest[edges])).size and np.ptp(across, axis=1).any():
         np.minimum.at(lowest, across[:, 1], across[:, 0])
@@ -81,7 +83,10 @@ def components(count: int, edges: Array) -> Array:
 
 
 def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:
-    """For each pair of open edges that close a seam: a vertex of each, and whether it is flat."""
+    """Pair up coincident boundary edges that belong to the same solid.
+
+    Return one vertex of each edge of a pair, and whether the pair's two faces are coplanar.
+    """
     starts, ends, tips = (np.roll(triangles, -shift, axis=1).ravel() for shift in range(3))
     _, edges, uses = _groups(starts, ends)
     cells = np.round(points / (_WELD * np.abs(points).max() or 1.0)).astype(np.int64)
@@ -98,8 +103,9 @@ def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:
     reference = across[firsts][seams]
     sines = (np.cross(reference, across) * axes).sum(axis=1)
     angles = np.arctan2(sines, (reference * across).sum(axis=1))
-    # Turning that way, a solid begins at each face whose edge runs against the axis, and ends at
-    # the next. Where two faces coincide, one solid ends before the other begins.
+    # Sort the faces by that angle. A solid begins at each face whose edge runs against the seam's
+    # axis, and ends at the next face. Where two faces coincide, the _COPLANAR bias makes one solid
+    # end before the other begins.
     begins = places[starts] != places[starts][firsts][seams]
     order = np.lexsort(((angles + _COPLANAR * np.where(begins, 1, -1)) % (2 * np.pi), seams))
     seams, begins, angles, starts = seams[order], begins[order], angles[order], starts[order]
@@ -107,7 +113,8 @@ def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:
     following = first + (np.arange(len(seams)) - first + 1) % counts[seams]
 
     is_joined = begins & ~begins[following]
-    # Whatever is left over, such as a face that is flipped, goes with its neighbour.
+    # Join each face that is still unpaired, such as a flipped one, to the next face around the
+    # seam.
     is_joined |= ~is_joined & ~np.isin(np.arange(len(seams)), following[is_joined])
     is_joined &= counts[seams] > 1
     is_flat = (np.abs(np.sin(angles - angles[following])) < _COPLANAR) & (counts[seams] == 2)
@@ -115,7 +122,10 @@ def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:
 
 
 def _groups(starts: Array, ends: Array) -> tuple[Array, Array, Array]:
-    """Equal edges, in either direction: each group's first, each edge's group, and their sizes."""
+    """Group equal edges, ignoring their direction.
+
+    Return the first edge of each group, the group of each edge, and the size of each group.
+    """
     keys = np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends)
     _, firsts, groups, counts = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True

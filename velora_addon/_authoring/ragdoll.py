@@ -24,13 +24,14 @@ from .tails import with_sound_tails
 from .tools import add_joint, home_of
 
 _SURFACE_FRICTION = 0.8  # of cloth and skin
-# Straight knees lock, and leave a figure standing. The spring that prevents it gives this many
-# times the torque of a level limb for each radian, and settles in about this long.
+# Straight knees lock and leave the ragdoll standing, so a weak spring bends them. Its stiffness per
+# radian is _BUCKLE_STIFFNESS times the gravity torque of the horizontal limb. _BUCKLE_SECONDS is
+# damping / stiffness, which is about the time that it takes to settle.
 _BUCKLE_STIFFNESS, _BUCKLE_SECONDS = 1.5, 0.05
 
 
 def make_ragdoll(scene: bpy.types.Scene, armature: Any, preset_name: str, frame: int) -> list[Any]:
-    """Returns the parts. An earlier ragdoll of the armature is replaced."""
+    """Build a ragdoll for the armature, replacing any earlier one, and return its parts."""
     _require_editable(armature)
     preset = load_preset(preset_name)
     skeleton = [_described(bone) for bone in armature.data.bones]
@@ -82,7 +83,7 @@ def make_ragdoll(scene: bpy.types.Scene, armature: Any, preset_name: str, frame:
 
 
 def remove_ragdoll(scene: bpy.types.Scene, armature: Any) -> None:
-    """Delete its own parts and the joints between them, and free its bones."""
+    """Delete the armature's parts and the joints between them, and remove its bone constraints."""
     _require_editable(armature)
     if not is_ragdoll(armature):
         return
@@ -94,7 +95,7 @@ def remove_ragdoll(scene: bpy.types.Scene, armature: Any) -> None:
     bones.remove_holds(armature)
     settings = body_settings(armature).ragdoll
     settings.stored.version, settings.stored.root, settings.stored.carriers = 0, None, ""
-    settings.start_frame = settings.start_frame  # an assignment is what reports the edit
+    settings.start_frame = settings.start_frame  # the assignment triggers the update callback
     bpy.data.batch_remove([*parts, *inner])
     emptied = [home for home in homes if not home.objects and not home.children]
     bpy.data.batch_remove([*emptied, *(mesh for mesh in meshes if not mesh.users)])
@@ -119,7 +120,10 @@ def _described(bone: Any) -> Bone:
 
 
 def _owner(armature: Any, name: str, carriers: dict[str, str]) -> str | None:
-    """A mesh may be the child of a bone that does not deform."""
+    """Return the limb bone that moves the named bone, or else its nearest ancestor.
+
+    The ancestors matter because a mesh may be parented to a bone that does not deform.
+    """
     bone = armature.data.bones.get(name)
     line = (each.name for each in (bone, *bone.parent_recursive)) if bone else ()
     return next((carriers[each] for each in line if each in carriers), None)
@@ -145,7 +149,7 @@ def _add_joint(
 ) -> Any:
     size = min(limb.length, limb.parent.length if limb.parent else np.inf) / 3
     empty = add_joint(f"{part.name} Joint", "SIX_DOF", part, base, home, size)
-    # As the base's child, it is drawn where the joint is.
+    # Parent the empty to the base, so that it is drawn at the joint as the base moves.
     empty.parent, empty.matrix_basis = base, base.matrix_basis.inverted() @ part.matrix_basis
     joint = body_settings(empty).joint
     for name, (lower, upper) in zip(ANGULAR_AXES, limits, strict=True):
@@ -156,7 +160,10 @@ def _add_joint(
 
 
 def _held_bones(armature: Any, carriers: dict[str, str], limbs: set[str]) -> dict[str, str]:
-    """Without the bones, such as fingers, that follow a held one by themselves."""
+    """Map each bone that the ragdoll must constrain to the limb bone that moves it.
+
+    Bones that simply inherit a constrained parent's pose, such as fingers, are left out.
+    """
     between = {up.name for name in limbs for up in armature.data.bones[name].parent_recursive}
     solved = {bone for bone, _ in bones.solved_bones(armature)}
     held = {
@@ -164,7 +171,7 @@ def _held_bones(armature: Any, carriers: dict[str, str], limbs: set[str]) -> dic
         for name, carrier in carriers.items()
         if name in limbs | between | solved or not _follows(armature.pose.bones[name], carriers)
     }
-    # A bendy bone curves towards its handles, which would stay behind.
+    # A bendy bone curves towards its handle bones, so those must move with the ragdoll too.
     for name, carrier in carriers.items():
         bone = armature.data.bones[name]
         handles = (bone.bbone_custom_handle_start, bone.bbone_custom_handle_end)

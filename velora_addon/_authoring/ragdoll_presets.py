@@ -1,4 +1,4 @@
-"""Ragdoll presets: which bones get a part, and how far each may turn."""
+"""Ragdoll presets: which bones get a part, and the angle limits of their joints."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from .._settings.presets import parse_preset
 
 PRESET_VERSION = 1
-# Along the figure's own outward, forward and upward axes.
+# Directions in the character's own axes: outward (mirrored for each side), forward and up.
 DIRECTIONS = {
     "out": (1.0, 0.0, 0.0),
     "forward": (0.0, 1.0, 0.0),
@@ -20,22 +20,22 @@ DIRECTIONS = {
 @dataclass(frozen=True)
 class Role:
     name: str
-    bones: tuple[str, ...]  # the names that it goes by, the likeliest first
+    bones: tuple[str, ...]  # bone names that match this role, the likeliest first
     parent: str | None
     is_paired: bool
-    radius: float  # of its capsule where there is no mesh, as a share of its length
-    neutral: str  # where it points with all angles at zero: a direction, "parent" or "rest"
-    bends: str  # the directions in which positive angles take its tip
+    radius: float  # capsule radius as a fraction of the length; used if there is no mesh
+    neutral: str  # the limb's direction at zero angles: a direction, "parent" or "rest"
+    bends: str  # where a positive bend moves the tip; `spreads` is the same for spread
     spreads: str
     limits: tuple[tuple[float, float], ...]  # twist, bend and spread, in radians
-    buckle: float  # the bend towards which a weak spring pulls it, or 0 for none
+    buckle: float  # target bend of a weak spring in radians, or 0 for no spring
 
 
 @dataclass(frozen=True)
 class RagdollPreset:
     roles: tuple[Role, ...]  # parents first
     other: Role  # for the bones of a skeleton that is not recognised
-    friction: float  # as a share of the torque with which a level limb pulls on its joint
+    friction: float  # joint friction, as a fraction of the gravity torque of a horizontal limb
 
 
 def load_preset(name: str) -> RagdollPreset:

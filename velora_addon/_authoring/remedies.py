@@ -1,4 +1,4 @@
-"""The fixes that one click applies. A problem names its own in `remedy`."""
+"""One-click fixes for problems. `Problem.remedy` is a key of `REMEDIES`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Remedy:
 
 
 def apply_remedy(scene: Any, problem: Problem) -> int:
-    """Returns how many objects it was for. A refusal comes before any change."""
+    """Apply a problem's fix and return the number of objects. All checks run before any change."""
     if (remedy := REMEDIES.get(problem.remedy)) is None:
         raise RefusedError(f"This problem has no one-click fix. {problem}")
     by_name = {obj.name_full: obj for obj in bpy.data.objects}
@@ -82,16 +82,20 @@ def _override(scene: Any, objects: list[Any]) -> None:
             )
             if made is None:
                 raise RefusedError(f'Blender cannot override "{block.name_full}". Make it local.')
-            # Blender leaves what is linked beside its override.
+            # Blender keeps the linked original in the collection next to its override. Unlink it.
             if block in members.values():
                 members.unlink(block)
-            # It also overrides an object's collection in the library. That is in no scene and is
-            # not saved, yet Blender 5 would make it the override's root, and miss it on loading.
+            # Blender also overrides the library collection that holds the object. That override is
+            # in no scene and is not saved, but Blender 5 would make it the hierarchy root and
+            # report it missing on load. Remove it.
             bpy.data.batch_remove([c for c in set(bpy.data.collections) - before if not c.users])
 
 
 def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
-    """An empty can have no modifier, so a mesh object takes its place."""
+    """Replace each collection instance by a mesh object that instances it with Geometry Nodes.
+
+    An empty cannot have a modifier.
+    """
     for empty in objects:
         if empty.override_library or (empty.animation_data and empty.animation_data.nla_tracks):
             raise RefusedError(

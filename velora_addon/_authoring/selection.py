@@ -12,18 +12,24 @@ from .._settings.body import HAVE_GEOMETRY, KEYED_NAMES, body_settings, body_typ
 from .._settings.members import direction_of, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, read_preset
 
-# These say what an object is, and not how it behaves.
+# These properties identify one object or refer to others, so Copy to Selected skips them.
 _OWN = frozenset({"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy", "field"})
 _KEYED = tuple(f"velora.{name}" for name in (*KEYED_NAMES, "direction", *GROUPS))
 
 
 def can_be_body(obj: Any) -> bool:
-    """An empty can once it has a Type, as the root of a compound has."""
+    """Whether the object can be a body.
+
+    An empty can once it has a Type, as a compound's root does.
+    """
     return is_solid(obj) or (obj.type == "EMPTY" and body_type(obj) != "NONE")
 
 
 def whole_body(obj: Any) -> Any:
-    """A click on a compound selects one of its parts, which stands for it."""
+    """Return the compound that an object is part of, or else the object.
+
+    Clicking on a compound selects one of its parts.
+    """
     return obj and (compound_of(obj) or obj)
 
 
@@ -33,7 +39,7 @@ def whole_bodies(objects: Iterable[Any]) -> list[Any]:
 
 
 def set_type(kind: str, objects: Iterable[Any]) -> int:
-    """Returns how many objects took it."""
+    """Set the Type of the objects that can be bodies, and return how many there are."""
     bodies = list(filter(can_be_body, objects))
     for obj in bodies:
         body_settings(obj).type = kind
@@ -41,7 +47,7 @@ def set_type(kind: str, objects: Iterable[Any]) -> int:
 
 
 def glue(strength: float, objects: Iterable[Any]) -> int:
-    """Returns how many pieces there are."""
+    """Make the objects dynamic and glued, and return how many there are."""
     pieces = [obj for obj in whole_bodies(objects) if body_type(obj) in ("NONE", "DYNAMIC")]
     if not pieces:
         raise RefusedError("Select the pieces to glue. They must be Dynamic, or have no Type.")
@@ -51,7 +57,7 @@ def glue(strength: float, objects: Iterable[Any]) -> int:
 
 
 def copy_settings(source: Any, objects: Iterable[Any]) -> int:
-    """Returns how many objects took them."""
+    """Copy the settings of `source` to the other objects, and return how many were changed."""
     if source is None or body_type(source) == role_of(source) == "NONE":
         raise RefusedError("The active object has no Type or Role, so there is nothing to copy.")
     fits = (obj for obj in objects if obj.type in HAVE_GEOMETRY or obj.type == source.type)
@@ -89,7 +95,7 @@ def remove_settings(objects: Iterable[Any]) -> int:
     rest.release(found)
     for obj in found:
         settings: Any = body_settings(obj)
-        settings.type = "NONE"  # an assignment is what tells the preview
+        settings.type = "NONE"  # the assignment triggers the update callback for the preview
         curves = curves_of(obj.animation_data) if obj.animation_data else ()
         for curve in [c for c in curves if c.data_path.startswith(_KEYED)]:
             curves.remove(curve)  # type: ignore[union-attr]
@@ -101,7 +107,7 @@ def remove_settings(objects: Iterable[Any]) -> int:
 
 
 def apply_material(name: str, objects: Iterable[Any]) -> int:
-    """To those of the objects that have a type. Returns how many."""
+    """Apply a material preset to the objects that have a Type, and return how many there are."""
     bodies = [body_settings(obj) for obj in objects if body_type(obj) != "NONE"]
     if not bodies:
         raise RefusedError("Nothing that is selected has a Velora type.")

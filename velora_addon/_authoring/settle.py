@@ -22,7 +22,10 @@ from .tools import require_object_mode
 
 
 class Settle:
-    """One in progress. To cancel it, drop it."""
+    """A running Settle.
+
+    The scene changes only in `finish`, so discarding this object cancels it.
+    """
 
     def __init__(self, context: Any, longest: float) -> None:
         require_object_mode(context, "Settle")
@@ -31,7 +34,7 @@ class Settle:
             raise RefusedError("The scene has no gravity, so nothing would fall.")
         if not math.isfinite(longest):
             raise RefusedError("The time limit is not a finite number.")
-        # A child goes with its parent, unless it is a body of its own.
+        # A child of a selected object moves with its parent, unless it is a dynamic body itself.
         props = [
             obj
             for obj in selected

@@ -1,4 +1,4 @@
-"""Chooses the bones that get a part, from their names and their places. No bpy."""
+"""Chooses the bones that get a ragdoll part, from their names and positions. No bpy."""
 
 import re
 from collections.abc import Collection
@@ -12,15 +12,16 @@ from .ragdoll_presets import DIRECTIONS, RagdollPreset, Role
 
 _PREFIXES = {"def", "org", "mch", "bip", "cc", "base", "b", "j", "c", "mixamorig"}
 _SIDES = {"l": 1, "left": 1, "r": -1, "right": -1}
-# A skeleton is recognised if it has the preset's first part and this many of its paired ones.
+# A skeleton matches the preset if it has the preset's root part and this many paired parts.
 _LEAST_LIMBS = 4
-# In any other, a bone shorter than this share of the longest is carried by its parent.
+# In a skeleton that does not match, a bone shorter than this fraction of the longest gets no part
+# and moves with its parent.
 _SHORTEST = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Bone:
-    """At rest, in the armature's space."""
+    """A bone in the rest pose, in armature space."""
 
     name: str
     ancestors: tuple[str, ...]  # the nearest first
@@ -48,7 +49,7 @@ class Limb:
 
 
 def plain_name(name: str) -> tuple[str, int]:
-    """A bone's name without its rig's prefix, its side and its punctuation; and the side."""
+    """Return a bone's name without rig prefix, side and punctuation, and its side (1, -1 or 0)."""
     name = re.sub(r"^Bip0*1", "", re.split(r"[:|]", name)[-1])
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
     side = next((_SIDES[word] for word in words if word in _SIDES), 0)
@@ -59,7 +60,7 @@ def plain_name(name: str) -> tuple[str, int]:
 
 
 def find_limbs(bones: list[Bone], preset: RagdollPreset) -> list[Limb]:
-    """Parents first, as the bones must be."""
+    """Return the limbs, parents first. `bones` must be sorted parents first too."""
     usable = [bone for bone in bones if bone.deforms and (bone.tail != bone.head).any()]
     limbs = _recognised(usable, preset)
     if sum(limb.role.is_paired for limb in limbs) >= _LEAST_LIMBS:
@@ -69,7 +70,7 @@ def find_limbs(bones: list[Bone], preset: RagdollPreset) -> list[Limb]:
     for bone in usable:
         parent = next((found[name] for name in bone.ancestors if name in found), None)
         is_long = np.linalg.norm(bone.tail - bone.head) >= _SHORTEST * longest
-        # A short bone at the top is what holds the long ones together.
+        # Keep a root bone even if it is short, since it connects the long bones below it.
         if is_long or (parent is None and any(bone.name in each.ancestors for each in usable)):
             found[bone.name] = Limb(bone, preset.other, 0, parent, bone.tail)
     return list(found.values())
@@ -88,7 +89,7 @@ def _recognised(bones: list[Bone], preset: RagdollPreset) -> list[Limb]:
             if name and (parent or not role.parent):
                 bone = unused.pop((name, side))
                 found[role.name, side] = Limb(bone, role, side, parent, bone.tail)
-    # Importers point tails anywhere, so a limb runs to the one that continues it.
+    # Imported bone tails are unreliable, so end each limb at the head of its child limb.
     for limb in reversed(found.values()):
         parent = limb.parent
         if parent and parent.side == limb.side and (limb.bone.head != parent.bone.head).any():
@@ -99,9 +100,10 @@ def _recognised(bones: list[Bone], preset: RagdollPreset) -> list[Limb]:
 def find_carriers(
     bones: list[Bone], limbs: list[Limb], weighted: Collection[str]
 ) -> dict[str, str]:
-    """For each deforming bone that goes with a limb, that limb's bone."""
+    """Map each deforming bone that moves with a limb to the name of that limb's bone."""
     own = {limb.bone.name: limb.bone.name for limb in limbs}
-    # Rigify hangs some deforming bones from the namesakes of others.
+    # Rigify parents some deforming bones to a helper bone that has a limb's name under another
+    # prefix (ORG-thigh.L for DEF-thigh.L), so match ancestors by plain name too.
     namesakes = {plain_name(name): name for name in own}
     above_all = {name for limb in limbs if not limb.parent for name in limb.bone.ancestors}
     carriers = dict(own)
@@ -125,7 +127,10 @@ def _distance(point: Array, limb: Limb) -> float:
 
 
 def figure_axes(limbs: list[Limb]) -> Array | None:
-    """Rows for left, forward and up, by where the limbs are. None if there are no sides."""
+    """Return the character's left, forward and up axes as rows, from the positions of its limbs.
+
+    Return None if the skeleton has no left and right sides.
+    """
     left = sum(
         (limb.side * limb.bone.head for limb in limbs if _has_twin(limb, limbs)), np.zeros(3)
     )
@@ -141,7 +146,7 @@ def _has_twin(limb: Limb, limbs: list[Limb]) -> bool:
 
 
 def joint_of(limb: Limb, figure: Array | None) -> tuple[Array, list[tuple[float, float]]]:
-    """The axes of a limb's joint as columns, x along the limb, and the limits about each."""
+    """Return a joint's axes as columns, with x along the limb, and the angle limits about each."""
     role, x = limb.role, limb.direction
 
     def way(name: str) -> Array:
@@ -162,7 +167,8 @@ def joint_of(limb: Limb, figure: Array | None) -> tuple[Array, list[tuple[float,
     twist, bend, spread = role.limits
     if figure is not None and np.cross(z, neutral) @ way(role.spreads) < 0:
         spread = -spread[1], -spread[0]
-    # The limits count from the rest pose, which may be bent already.
+    # The preset's limits are measured from the neutral direction, and the joint's from the rest
+    # pose. Subtract the angle by which the rest pose is already bent.
     normal = np.cross(neutral, x)
     bent = normal * np.arctan2(np.linalg.norm(normal), neutral @ x) / (np.linalg.norm(normal) or 1)
     limits = [twist]

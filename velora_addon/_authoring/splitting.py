@@ -21,17 +21,18 @@ from .._settings.scene import first_frame
 from .pieces import Topology, find_pieces
 from .tools import require_object_mode
 
-# More is likely a mesh whose faces were never joined, and would hold Blender up for minutes.
+# A higher count most likely means unmerged faces, and splitting would block Blender for minutes.
 MOST_PIECES = 10_000
-# Rounding moves a copy's vertices by this share of the size of the mesh that it was part of.
+# Tolerance for comparing copies: float32 rounding moves their vertices by this fraction of the size
+# of the mesh that they were split from.
 _ROUNDING = 1e-6
 _SPLITTABLE = ("MESH", "FONT", "CURVE", "SURFACE")
-# Attributes that last only while the pieces are separated.
+# Temporary attributes that exist only during the split.
 _LINK, _NORMAL = "velora_link", "velora_normal"
 
 
 def has_array(obj: Any) -> bool:
-    """From Blender 5.0 on, Array is a node group."""
+    """Whether the object has an Array modifier. From Blender 5.0 on, Array is a node group."""
     return any(
         each.type == "ARRAY"
         or (each.type == "NODES" and each.node_group and each.node_group.name.startswith("Array"))
@@ -41,7 +42,10 @@ def has_array(obj: Any) -> bool:
 
 
 def split_into_bodies(context: Any) -> int:
-    """Returns how many pieces there are, which end up selected. A refusal changes nothing."""
+    """Split the selection, select the pieces and return their count.
+
+    Checks run before any change.
+    """
     require_object_mode(context, "Split into Bodies")
     scene = context.scene
     with at_first_frame(scene):
@@ -60,7 +64,8 @@ def split_into_bodies(context: Any) -> int:
     for obj in context.selected_objects:
         _remove_links(obj.data)
         _restore_normals(obj.data)
-    # The piece that keeps an object has its vertices in another order, which is slow to compare.
+    # The piece that stays in the original object has its vertices in a different order, which is
+    # slow to compare, so it goes last.
     pieces = sorted(context.selected_objects, key=lambda obj: (obj in sources, obj.session_uid))
     _share_meshes([(obj, _center_origin(obj)) for obj in pieces if not _is_led(obj)])
     for obj in pieces:
@@ -114,7 +119,7 @@ def _topology(mesh: Any) -> Topology:
 
 
 def _add_links(mesh: Any, links: Array) -> None:
-    """Temporary edges, with which Separate keeps the shells of a piece together.
+    """Add temporary edges, so that Separate by Loose Parts keeps the shells of a piece together.
 
     Welding the shells instead would change their normals.
     """
@@ -142,7 +147,10 @@ def _remove_links(mesh: Any) -> None:
 
 
 def _store_normals(mesh: Any) -> None:
-    """Blender can keep custom normals relative to the order of edges, which Separate changes."""
+    """Copy custom normals into a temporary attribute.
+
+    Blender may encode them relative to the order of the edges, which Separate changes.
+    """
     if mesh.has_custom_normals:
         normals = _vectors(mesh.corner_normals).ravel()
         mesh.attributes.new(_NORMAL, "FLOAT_VECTOR", "CORNER").data.foreach_set("vector", normals)
@@ -183,7 +191,10 @@ def _convert_to_meshes(objects: set[Any], context: Any) -> None:
 
 
 def _apply_modifiers(objects: set[Any], context: Any) -> None:
-    """All are read before any changes, since one's modifier may use another."""
+    """Apply all modifiers.
+
+    Every mesh is evaluated first, since a modifier may use another object.
+    """
     graph = context.evaluated_depsgraph_get()
     options = {"preserve_all_data_layers": True, "depsgraph": graph}
     meshes = [bpy.data.meshes.new_from_object(o.evaluated_get(graph), **options) for o in objects]
@@ -191,7 +202,7 @@ def _apply_modifiers(objects: set[Any], context: Any) -> None:
         own = {i: slot.material for i, slot in enumerate(obj.material_slots) if slot.link != "DATA"}
         obj.data = mesh
         obj.modifiers.clear()
-        # Separating passes on only the materials that the mesh has.
+        # Separate copies only the mesh's materials, so move object-linked materials to the mesh.
         for index, slot in enumerate(obj.material_slots):
             if index in own:
                 slot.link = "DATA"
@@ -199,7 +210,7 @@ def _apply_modifiers(objects: set[Any], context: Any) -> None:
 
 
 def _is_led(obj: Any) -> bool:
-    """Keys and constraints act about the origin, so it has to stay."""
+    """Whether keys or constraints set the transform, in which case the origin must not move."""
     paths = (path.removeprefix("delta_") for path, _ in animated_channels(obj))
     return bool(users_constraints(obj)) or any(
         p.startswith(("location", "rot", "scale")) for p in paths
@@ -207,7 +218,10 @@ def _is_led(obj: Any) -> bool:
 
 
 def _center_origin(obj: Any) -> float:
-    """Returns how far the mesh reached from its former origin."""
+    """Move the origin to the AABB's centre.
+
+    Return the largest absolute coordinate before the move.
+    """
     points = _vectors(obj.data.vertices, "co")
     center = Vector((points.min(axis=0) + points.max(axis=0)) / 2)
     back = Matrix.Translation(-center)
@@ -220,7 +234,7 @@ def _center_origin(obj: Any) -> float:
 
 
 def _share_meshes(pieces: list[tuple[Any, float]]) -> None:
-    """Copies get one mesh, which is then read and cut into convex parts only once."""
+    """Give identical pieces one shared mesh, so that it is read and decomposed only once."""
     latest: dict[tuple[object, ...], tuple[Any, float]] = {}
     spare = []
     for obj, reach in pieces:
@@ -243,7 +257,8 @@ def _is_copy(mesh: Any, twin: Any, tolerance: float) -> bool:
         points = _nearest(own, points)
         if np.abs(own - points).max() > tolerance:
             return False
-    # Blender's comparison covers faces, UVs and all other attributes, but allows no rounding.
+    # Blender's comparison covers faces, UVs and all other attributes, but has no tolerance for
+    # rounding. Snap the vertices to those of the other mesh first.
     mesh.vertices.foreach_set("co", points.ravel())
     verdict = mesh.unit_test_compare(mesh=twin)
     return verdict == "Same" or "change of indices" in verdict

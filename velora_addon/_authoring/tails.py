@@ -14,14 +14,18 @@ from .skeleton import Bone
 
 # A length is wrong if it is this many times too long or too short.
 _WRONG_RATIO = 3.0
-# A direction agrees with another if the cosine between them is above this.
+# Two directions agree if the cosine of the angle between them is above this.
 _AGREEING = 0.5
-# Skin gives a direction if its centroid is this share of its reach away from the bone's head.
+# A bone's vertices define a direction if their centroid is further from the bone's head than this
+# fraction of the distance to the furthest one.
 _OFF_CENTER = 0.3
 
 
 def with_sound_tails(bones: list[Bone], skin: Mapping[str, Array]) -> list[Bone]:
-    """`skin` has the vertices that each bone moves most. A plausible tail is left as it is."""
+    """Return the bones with implausible tails replaced.
+
+    `skin` maps each bone's name to the vertices on which it has the most weight.
+    """
     children: dict[str, list[Array]] = {bone.name: [] for bone in bones}
     heads = {bone.name: bone.head for bone in bones}
     for bone in bones:
@@ -39,7 +43,10 @@ def with_sound_tails(bones: list[Bone], skin: Mapping[str, Array]) -> list[Bone]
 
 
 def _common_factor(bones: list[Bone], children: Mapping[str, list[Array]]) -> float:
-    """How many times too long all tails are, going by the distance to each bone's nearest child."""
+    """Return the factor by which all bone lengths are wrong, or 1 if they are plausible.
+
+    It is the median ratio of a bone's length to the distance to its nearest child.
+    """
     ratios = [
         _length(bone.tail - bone.head) / min(map(_length, children[bone.name]))
         for bone in bones
@@ -50,7 +57,10 @@ def _common_factor(bones: list[Bone], children: Mapping[str, list[Array]]) -> fl
 
 
 def _sound_offset(own: Array, children: list[Array], points: Array) -> Array:
-    """From the head to the tail. `children` and `points` are measured from the head too."""
+    """Return the corrected vector from a bone's head to its tail, or `own` if that is plausible.
+
+    `children` and `points` are relative to the head too.
+    """
     if len(points) < 4 or any(_length(own - child) < 0.1 * _length(child) for child in children):
         return own
     reach, middle = float(np.linalg.norm(points, axis=1).max()), points.mean(axis=0)

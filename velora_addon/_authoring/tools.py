@@ -1,4 +1,4 @@
-"""What the tools that change a scene share: when they work, and where their new objects go."""
+"""Helpers that the authoring tools share: mode checks, and the creation of new objects."""
 
 from typing import Any
 
@@ -10,21 +10,24 @@ from .._settings.body import body_settings
 
 
 def require_object_mode(context: Any, tool: str) -> None:
-    """Making another object active would leave the edited ones stuck in their mode."""
+    """Raise outside Object Mode: changing the active object would leave others stuck in their mode."""
     require_not_playing()
     if context.mode != "OBJECT":
         raise RefusedError(f"{tool} works in Object Mode.")
 
 
 def home_of(scene: bpy.types.Scene, obj: Any) -> Any:
-    """A collection for what goes with an object: one of its own, if that shows in the scene."""
+    """Return the collection for new objects that belong with `obj`.
+
+    That is one of its own editable collections in this scene, or else the scene collection.
+    """
     shown = set(scene.collection.children_recursive)
     usable = (each for each in obj.users_collection if each in shown and each.is_editable)
     return next((each for each in usable if not each.override_library), scene.collection)
 
 
 def add_joint(name: str, kind: str, body: Any, base: Any, home: Any, size: float) -> Any:
-    """An empty in the collection `home`, at the origin."""
+    """Create a joint's empty at the origin, and link it to `collection`."""
     empty: Any = bpy.data.objects.new(name, None)
     empty.empty_display_type, empty.empty_display_size = "PLAIN_AXES", size
     empty.show_in_front = True

@@ -1,4 +1,4 @@
-"""Add Trigger: a box for the selected bodies to wait for."""
+"""Add Trigger: creates a trigger box that wakes the selected bodies."""
 
 from typing import Any
 
@@ -11,12 +11,13 @@ from .._settings.body import body_settings, body_type
 from .bounds import boxes_of
 from .tools import home_of, require_object_mode
 
-# Of the selection's width, so that one sweep along it reaches every body.
+# The box's size as a multiple of the selection's width (its middle AABB extent), so that one sweep
+# along the selection touches every body.
 _WIDTH = 1.2
 
 
 def add_trigger(context: Any) -> tuple[bpy.types.Object, int]:
-    """At the 3D cursor, and selected. Returns it, and how many bodies wait for it."""
+    """Add a trigger at the 3D cursor and select it. Return it and the number of waiting bodies."""
     require_object_mode(context, "Add Trigger")
     bodies = [obj for obj in context.selected_editable_objects if body_type(obj) == "DYNAMIC"]
     if not bodies:

@@ -13,16 +13,16 @@ from .._settings.behaviors import FORWARDS
 from .._settings.body import body_settings, body_type, is_solid
 from .._settings.members import is_vehicle
 
-# In kilograms for each cubic metre: about that of a car's body, which is mostly air.
+# In kg/m³: about the mean density of a vehicle's body, which is mostly air.
 _DENSITY = 250.0
 
 
 def make_vehicle(context: Any) -> int:
-    """Returns how many wheels it was given."""
+    """Set up the selection as a vehicle, and return the number of wheels."""
     require_not_playing()
     scene, chassis = context.scene, context.view_layer.objects.active
     wheels = [obj for obj in context.selected_objects if obj != chassis and is_solid(obj)]
-    # A hub cap goes with its wheel.
+    # A child of a selected wheel, such as a hub cap, is not a wheel itself.
     wheels = [obj for obj in wheels if not set(wheels).intersection(ancestors(obj))]
     if chassis is None or not wheels:
         raise RefusedError("Select the wheels, and last the chassis.")
@@ -52,7 +52,11 @@ def make_vehicle(context: Any) -> int:
 
 
 def _front(chassis: Any, wheels: list[Any], usual: str) -> str:
-    """The level axis along which the wheels are longest, since they are thin along their axles."""
+    """Return the chassis's forward axis, preferring `usual` in a near tie.
+
+    It is the horizontal axis along which the wheels are widest, since they are thin along their
+    axles.
+    """
     axes = np.array(chassis.matrix_world.to_3x3().normalized())
     lengths = {}
     for name in (usual, "NEG_Y", "POS_X", "POS_Z"):

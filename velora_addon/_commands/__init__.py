@@ -1,1 +1,1 @@
-"""What the `velora` command does. The extension leaves this package out."""
+"""The subcommands of the `velora` command line. The Blender extension omits this package."""

@@ -74,7 +74,7 @@ def export(
 
 
 def save(output: Path, source: Path | None = None) -> None:
-    """Save the open file with its sidecars, and keep a backup of an output that is there."""
+    """Save the open file with its sidecars. An existing output file is kept as a backup."""
     # Blender's own backup is always OUT.blend1, which could be the input.
     preferences: Any = bpy.context.preferences
     preferences.filepaths.save_version = 0
@@ -91,7 +91,10 @@ def save(output: Path, source: Path | None = None) -> None:
 
 @contextmanager
 def _backed_up(output: Path, source: Path | None) -> Iterator[None]:
-    """An older backup is replaced only if the block succeeds, and never if it is the input."""
+    """Back up an existing `output` as OUT.blend1, or under a higher number if that is the input.
+
+    An older backup is replaced only if the block succeeds.
+    """
     if not output.exists():
         yield
         return

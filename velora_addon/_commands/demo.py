@@ -11,8 +11,7 @@ from typing import Any
 
 import bpy
 
-# isort: split
-# As a Python module, Blender has these only once bpy is imported.
+# When Blender runs as a Python module, these can be imported only after bpy.
 import bmesh
 from mathutils import Matrix, Vector
 
@@ -57,7 +56,7 @@ def demo(output: Path) -> None:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Cycles prints hundreds of progress lines, straight to the process's output."""
+    """Silence file descriptor 1, to which Cycles prints hundreds of progress lines."""
     kept = os.dup(1)
     try:
         with open(os.devnull, "wb") as nowhere:
@@ -102,7 +101,7 @@ def _add_dominoes() -> None:
         domino.rotation_euler.z = angle
         _paint(domino, colorsys.hsv_to_rgb(0.45 + 0.17 * index / _DOMINO_COUNT, 0.9, 0.75))
         if index == 0:
-            # The push that starts the run: a turn about the leading edge.
+            # Topple the first domino: this velocity and spin rotate it about its leading edge.
             x, y = math.cos(angle), math.sin(angle)
             body_settings(domino).initial_velocity = (-1.1 * y, 1.1 * x, 0)
             body_settings(domino).initial_spin = (-3 * x, -3 * y, 0)
@@ -156,7 +155,7 @@ def _box_mesh(name: str, size: tuple[float, float, float], bevel: float = 0.0) -
 
 
 def _finish_mesh(name: str, shape: Any) -> Any:
-    """With a material that takes its colour from each object."""
+    """Turn a BMesh into a mesh with a material that uses each object's colour."""
     mesh = bpy.data.meshes.new(name)
     shape.to_mesh(mesh)
     shape.free()
@@ -194,7 +193,7 @@ def _add(name: str, mesh: Any, location: tuple[float, float, float], kind: str) 
     obj = _link(name, mesh, location)
     body_settings(obj).type = kind
     if name in ("Brick", "Domino"):
-        body_settings(obj).shape = "BOX"  # the bevels are only for the light
+        body_settings(obj).shape = "BOX"  # the bevels are only visual
     return obj
 
 

@@ -17,7 +17,7 @@ def is_same_file(output: Path, source: Path) -> bool:
 
 
 def require_output(output: Path, source: Path | None) -> None:
-    """`source` is a file that it must not replace."""
+    """Check that `output` can be written, and that it is not the file `source`."""
     if output.is_dir():
         raise RefusedError(f'"{output}" is a folder. Name the file to write.')
     if source and is_same_file(output, source):

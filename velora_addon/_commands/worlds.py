@@ -12,7 +12,7 @@ from .._model.problems import RefusedError
 from .files import require_input, require_output
 
 _BODIES_LISTED = 20
-_FREE_STEP = 1 / 120  # for a world that leaves the length of its steps to the caller
+_FREE_STEP = 1 / 120  # in seconds; used if the world has no fixed step
 
 
 def check(source: Path) -> None:

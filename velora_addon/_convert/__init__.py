@@ -1,1 +1,1 @@
-"""Taking over a scene that was set up with Blender's own rigid bodies."""
+"""Converts a scene from Blender's own rigid bodies to Velora's."""

@@ -1,4 +1,4 @@
-"""The Velora settings of one of Blender's rigid bodies, with their animation."""
+"""Converts the settings of a Blender rigid body to Velora's, including their animation."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,13 +25,13 @@ _SAMPLED = (
     *("kinematic", "enabled", "mass", "friction", "restitution"),
     *("linear_damping", "angular_damping", "collision_collections"),
 )
-# The settings that can be keyed and change Blender's result, but have no keys in Velora.
+# These settings can be animated in Blender and affect its result, but Velora cannot animate them.
 _UNFOLLOWED = ("type", "collision_shape", "use_deactivation")
 
 
 class BodyConverter:
     def __init__(self, scene: Any, objects: list[Any], gravity_weights: Array | None) -> None:
-        """`gravity_weights` is by frame, like all that is sampled here."""
+        """`gravity_weights` has one value per frame, like every sampled array in this class."""
         clock = read_environment(scene).clock
         self._first_frame = round(clock.first_frame)
         self._gravity_weights = np.ones(1) if gravity_weights is None else gravity_weights
@@ -51,7 +51,10 @@ class BodyConverter:
         return found.get(name, np.array([getattr(obj.rigid_body, name)]))
 
     def _states_of(self, obj: Any) -> Array:
-        """What moves it in the step that leads up to each frame. The first frame has no step."""
+        """Return the state (ANIMATED, FREE or FROZEN) during the step that ends at each frame.
+
+        No step ends at the first frame, so it copies the state of the second.
+        """
         is_free = self._values(obj, "enabled") & (obj.rigid_body.type == "ACTIVE")
         states = np.where(self._values(obj, "kinematic"), ANIMATED, np.where(is_free, FREE, FROZEN))
         states[0] = states[min(1, len(states) - 1)]
@@ -63,7 +66,7 @@ class BodyConverter:
         settings.type = "DYNAMIC" if is_mover else "KINEMATIC" if ANIMATED in states else "STATIC"
         settings.use_mass = True
         settings.rolling_resistance = 0.0  # Blender has none
-        # Being animated wakes a body in Blender.
+        # In Blender, a body that starts as Animated is awake even with Start Deactivated.
         is_deactivated = rigid.use_deactivation and rigid.use_start_deactivated
         settings.start_asleep = is_deactivated and bool(states[0] != ANIMATED)
         # Blender's bodies collide when they share a collection.
@@ -99,10 +102,14 @@ class BodyConverter:
         return np.array([function(value) for value in self._values(obj, name).tolist()])
 
     def _set_directions(self, obj: Any, states: Array) -> bool:
-        """Set Release At and Return At. False if they cannot express all of its changes."""
+        """Set Release At and Return At from the states.
+
+        Return False if they cannot express them all.
+        """
         settings = body_settings(obj)
         spans = [(state, len(list(frames))) for state, frames in groupby(states.tolist())]
-        # Blender already simulates the step that leads up to the first free frame.
+        # Blender already simulates the step that ends at the first FREE frame, so release one frame
+        # earlier.
         frame = self._first_frame - 1
         if spans[0][0] != FREE:
             if spans[1][0] != FREE or (spans[0][0] == FROZEN and _is_keyed_to_move(obj)):

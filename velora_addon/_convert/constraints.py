@@ -1,7 +1,8 @@
-"""Blender's rigid body constraints as Velora joints on the same objects.
+"""Converts Blender's rigid body constraints to Velora joints on the same objects.
 
-Blender measures travel as Object 2's from Object 1. Its angles and its motors run the other way,
-except for a piston's. A joint's Body is Object 2, so those change their sign.
+Blender measures linear travel as that of Object 2 relative to Object 1. Its angles and motors have
+the opposite sign, except for a piston's angle. A Velora joint's Body is Object 2, so those values
+are negated.
 """
 
 import math
@@ -42,21 +43,21 @@ _LIMITED = {
     "GENERIC_SPRING": _EVERY_AXIS,
 }
 _GROUPS = {"lin": "linear", "ang": "angular"}
-# Curve modifiers that work on values of any size.
+# F-curve modifiers that do not depend on the scale of the values, and so can be copied unchanged.
 _SCALE_FREE = {"CYCLES", "STEPPED"}
-# Finer steps than this would cost more time than exact breaking is worth.
+# In steps per second. A higher rate would cost more time than matching Blender's breaking is worth.
 _MOST_STEP_RATE = 480
-_ANGLE_ROUNDING = 1e-5  # in radians, of single precision
+_ANGLE_ROUNDING = 1e-5  # float32 rounding error, in radians
 
 
 @dataclass(frozen=True)
 class _Link:
-    """One of Blender's settings, and the joint's that takes its value times a factor."""
+    """Maps a property of Blender's constraint to a joint property: new = min(old, limit) * factor."""
 
     old: str
     new: str
-    factor: float | None = None  # None for a switch
-    most: float = math.inf  # Blender uses no more than this
+    factor: float | None = None  # None for a boolean
+    most: float = math.inf  # Blender clamps the value to this
 
     def converted(self, values: Any) -> Any:
         if self.factor is None:
@@ -65,7 +66,10 @@ class _Link:
 
 
 def convert_constraints(scene: Any, members: Membership) -> tuple[int, list[Problem]]:
-    """Objects that are Velora joints already are left alone."""
+    """Convert the constraints that are not Velora joints yet.
+
+    Return their count and the problems.
+    """
     waiting = [o for o in scene.objects if o.rigid_body_constraint and joint_type(o) == "NONE"]
     rate, problems = _match_step_rate(scene, waiting)
     count, is_strict = 0, members.is_in_use
@@ -93,16 +97,18 @@ def _is_whole_body(obj: Any) -> bool:
 
 
 def _substep_rate(scene: Any) -> float:
-    """Blender's substeps in a simulated second."""
+    """Return the number of Blender's substeps per simulated second."""
     world, fps = scene.rigidbody_world, scene.render.fps / scene.render.fps_base
     return float(fps * (world.substeps_per_frame / max(world.time_scale, 1e-3) if world else 10))
 
 
 def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Problem]]:
-    """What turns a breaking impulse into a force, such that no joint comes out weaker.
+    """Raise Step Rate to Blender's if joints can break, and return a rate in 1/s and the problems.
 
-    A steady load is spread over the steps and a blow lands in one, so both break a joint as they
-    did only if the steps are as long as Blender's.
+    Blender's breaking threshold is an impulse per step, so force = impulse * rate. A steady load is
+    spread over the steps while an impact falls into one, so both break a joint as they did in
+    Blender only if the step lengths match. Otherwise the higher rate is returned, so that no joint
+    becomes weaker.
     """
     settings, theirs = scene_settings(scene), _substep_rate(scene)
     names = tuple(
@@ -152,14 +158,14 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
             if way == "ang":
                 axis.lower, axis.upper = _wrapped(old.type, axis.lower, axis.upper)
             axis.lock = joint.type == "SIX_DOF" and axis.lower == axis.upper == 0
-            # To Blender, limits the wrong way round mean that there are none. Its angles wrap
-            # around, so a range of a whole turn is never left.
+            # In Blender, lower > upper means no limit. Its angles wrap around, so a range of a full
+            # turn is no limit either.
             is_whole_turn = way == "ang" and axis.upper - axis.lower >= math.tau - _ANGLE_ROUNDING
             axis.use_limit = axis.lower <= axis.upper and not is_whole_turn
         if old.type == "GENERIC_SPRING":
             axis.drive = "SPRING"
             if old.spring_type == "SPRING1":
-                # Its damping does nothing until it reaches 1, when the spring stops pushing back.
+                # This spring type ignores damping below 1. At 1 it stops pushing back.
                 is_dead = getattr(old, f"spring_damping_{_spring_axis(way, letter)}") >= 1
                 axis.damping = axis.stiffness if is_dead else 0.0
                 if is_dead and axis.use_drive:
@@ -177,9 +183,9 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
 
 
 def _wrapped(kind: str, lower: float, upper: float) -> tuple[float, float]:
-    """Angle limits as Blender applies them to angles that run from -180 to 180 degrees.
+    """Return the angle limits that Blender really applies, as it wraps angles to [-pi, pi].
 
-    A hinge keeps the width of its range, and wraps the middle. The others wrap each end.
+    A hinge keeps the width of its range and wraps the midpoint. Other types wrap each end.
     """
     if kind == "HINGE":
         middle = (lower + upper) / 2
@@ -197,11 +203,11 @@ def _wrap(angle: float) -> float:
 def _links(scene: Any, obj: Any, rate: float) -> Iterator[_Link]:
     old, substep = obj.rigid_body_constraint, 1 / _substep_rate(scene)
     meters = read_environment(scene).meters_per_unit
-    # What turns a force and a torque in Blender's units into newtons and newton metres.
+    # Factors from Blender's units to newtons (force) and newton metres (torque).
     units = {"lin": meters, "ang": meters**2}
     yield _Link("enabled", "enabled")
     yield _Link("use_breaking", "use_break")
-    # The threshold is an impulse within one step, of a force or a torque alike.
+    # The threshold is an impulse per step, and applies to both force and torque.
     yield _Link("breaking_threshold", "break_force", rate * units["lin"])
     yield _Link("breaking_threshold", "break_torque", rate * units["ang"])
 
@@ -233,7 +239,10 @@ def _spring_axis(way: str, letter: str) -> str:
 
 
 def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
-    """Copy keys within the actions that have them. Returns the links that need sampling."""
+    """Copy F-curves to the joint's properties, in the same actions.
+
+    Return the mappings whose animation cannot be copied and must be sampled.
+    """
     driven = {curve.data_path for curve in drivers_of(obj) if not curve.mute}
     modified = {
         c.data_path for c in user_curves(obj) if {m.type for m in c.modifiers} - _SCALE_FREE
@@ -253,7 +262,8 @@ def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
             copy_keys(source, curve)
             for key in curve.keyframe_points:
                 for point in (key.co, key.handle_left, key.handle_right):
-                    # Blender applies a switch to the step that leads up to its frame.
+                    # Blender applies a boolean to the step that ends at its frame, so its keys move
+                    # one frame earlier.
                     point.x -= link.factor is None
                     point.y *= 1.0 if link.factor is None else link.factor
             curve.update()
@@ -261,7 +271,10 @@ def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
 
 
 def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
-    """Turn drivers, curve modifiers and capped values into keys. False if that is not possible."""
+    """Sample drivers, F-curve modifiers and clamped values into keys.
+
+    Return False if the keys cannot be added.
+    """
     if not links:
         return True
     clock = read_environment(scene).clock

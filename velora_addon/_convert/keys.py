@@ -7,14 +7,14 @@ import numpy as np
 from .._channels.curves import animated_channels, curves_of
 from .._model.spatial import Array
 
-_CONSTANT = 0  # the number of the interpolation mode
+_CONSTANT = 0  # the enum value of CONSTANT interpolation
 
 
 def assign_by_frame(owner: Any, path: str, first_frame: int, values: Array) -> bool:
-    """Set a property of an ID, with keys if it changes. False if keys could not be added.
+    """Set a property of an ID, with keys if it changes. Return False if keys cannot be added.
 
-    Blender uses the value at a frame throughout the step that leads up to that frame. So each key
-    is constant and comes one frame earlier, and the value at the first frame is never used.
+    Blender uses a frame's value throughout the step that ends at that frame. So each key has
+    constant interpolation and comes one frame earlier, and the first frame's value is never used.
     """
     values = values[1:] if len(values) > 1 else values
     group, _, name = path.rpartition(".")
@@ -25,7 +25,7 @@ def assign_by_frame(owner: Any, path: str, first_frame: int, values: Array) -> b
 
 
 def _add_keys(owner: Any, path: str, index: int, first_frame: int, values: Array) -> bool:
-    """`index` is -1 for a property that is no array."""
+    """Key each change of one channel. `index` is -1 for a property that is not an array."""
     rows = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     # An action that several objects share gets the keys only once.
     if len(rows) == 1 or (path, max(index, 0)) in animated_channels(owner):

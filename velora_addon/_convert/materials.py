@@ -1,40 +1,43 @@
-"""Blender's friction, bounce and damping as the Velora values that behave the same."""
+"""Converts Blender's friction, restitution and damping to equivalent Velora values."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass
 
-# Blender's damping of 1 stops a body dead. This rate leaves 1/4000 of its speed after a step.
+# Blender's damping of 1 stops a body at once. This drag, in 1/s, leaves 1/4000 of the speed after a
+# step of 1/120 s.
 _FULL_DRAG = 1000.0
-# A pair whose bounce changes by more than this is reported.
+# A pair of bodies is reported if its combined restitution changes by more than this.
 _BOUNCE_TOLERANCE = 0.05
 
 
 def friction_from(friction: float) -> float:
-    """Blender multiplies two frictions. The geometric mean of their squares is the same."""
+    """Square the friction: Blender uses a * b for a pair, and Velora sqrt(a² * b²)."""
     return friction**2
 
 
 def drag_from(damping: float) -> float:
-    """Blender keeps (1 - damping) of the speed after a second, and Velora exp(-drag)."""
+    """Solve exp(-drag) = 1 - damping: the fraction of the speed that is left after one second."""
     return -math.log1p(-damping) if damping < 1 else _FULL_DRAG
 
 
 @dataclass(frozen=True)
 class Bounces:
-    """Blender multiplies two bounces and Velora takes the larger, so no mapping fits all pairs.
+    """Maps restitution values. Blender uses a * b for a pair and Velora max(a, b).
 
-    Bounces off the scenery show most. They come out exactly when all the movers share one value,
-    or all the scenery does.
+    No mapping is exact for all pairs, so this one favours the most visible case: dynamic bodies
+    that hit scenery. That is exact if all the dynamic bodies share one value, or all the scenery
+    does.
     """
 
-    movers: Counter[float]  # how many have each value
+    movers: Counter[float]  # the number of dynamic bodies with each value
     scenery: set[float]
 
     def of_mover(self, bounce: float) -> float:
         if not self.scenery:
             return min(bounce**2, 1.0)
-        # Movers that are all alike leave the differences to the scenery.
+        # If all dynamic bodies share one value, give them the smallest product, so that the
+        # scenery's value wins max(a, b) in every pair.
         pick = min if len(self.movers) == 1 else max
         return min(bounce * pick(self.scenery), 1.0)
 
@@ -42,7 +45,7 @@ class Bounces:
         return min(bounce * min(self.movers, default=bounce), 1.0)
 
     def inexact(self) -> set[float]:
-        """The movers' values that bounce off something differently than they did."""
+        """Return the dynamic bodies' values whose result in some pair differs from Blender's."""
         partners = [(other, self.of_scenery(other)) for other in self.scenery]
         movers = {bounce: self.of_mover(bounce) for bounce in self.movers}
         return {

@@ -1,4 +1,4 @@
-"""Which objects Blender's simulation took in, and what a conversion says of the others."""
+"""Finds the objects in Blender's rigid body world, and reports on those outside it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from .._model.problems import Problem
 
 @dataclass(frozen=True)
 class Membership:
-    """Blender ignores what is outside the collections of its rigid body world."""
+    """The objects in the collections of Blender's rigid body world. Blender ignores all others."""
 
     bodies: frozenset[Any]
     constraints: frozenset[Any]
@@ -22,7 +22,11 @@ class Membership:
 
     @property
     def is_in_use(self) -> bool:
-        """If Blender simulated nothing, the settings were made for export or came by appending."""
+        """Whether Blender's world has an active body.
+
+        If it has none, the rigid body settings were made for export or were appended, so membership
+        says nothing about the user's intent.
+        """
         return any(obj.rigid_body and obj.rigid_body.type == "ACTIVE" for obj in self.bodies)
 
 
@@ -34,7 +38,10 @@ def linked_problems(obj: Any) -> Iterator[Problem]:
 
 
 def outsider_notice(obj: Any, is_left_out: bool, fix: str) -> Problem:
-    """`fix` says how to undo the choice."""
+    """Return the notice for an object outside the rigid body world.
+
+    `fix` says how to override it.
+    """
     fate = "So does Velora." if is_left_out else "Velora does not."
     cause = f"It was outside the rigid body world, so Blender ignored it. {fate}"
     return Problem("NOTICE", (obj.name_full,), cause, fix)

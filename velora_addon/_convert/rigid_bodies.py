@@ -1,4 +1,4 @@
-"""Convert Rigid Bodies: copies Blender's settings to Velora's, and leaves them in place."""
+"""Convert Rigid Bodies: copies Blender's settings to Velora's, and keeps the originals."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,16 +26,21 @@ class Conversion:
 
 
 def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
-    """Objects that already have a Velora type are left alone, so a second run loses no tuning."""
+    """Convert the scene.
+
+    Objects that have a Velora type are skipped, so a second run keeps edits.
+    """
     members = Membership.of(scene)
     if not any(obj.rigid_body for obj in (*scene.objects, *members.bodies)):
         raise RefusedError("The scene has no rigid bodies to convert.")
     problems = take_over_world(scene) if scene.rigidbody_world else []
     found: list[Any] = [obj for obj in scene.objects if obj.rigid_body and obj.type == "MESH"]
-    # Switching the world off does not by itself put its bodies back where they started.
+    # Disabling the world does not return its bodies to their start poses until they are
+    # re-evaluated.
     for obj in found:
         obj.update_tag(refresh={"OBJECT"})
-    # Animated settings that are not carried over keep their values of the first frame.
+    # Convert at the first frame: an animated setting whose keys are not converted keeps its value
+    # from there.
     with at_first_frame(scene):
         bodies = _convert_bodies(scene, found, members, problems)
         joints, faults = convert_constraints(scene, members)
@@ -48,7 +53,7 @@ def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
 def _convert_bodies(
     scene: Any, found: list[Any], members: Membership, problems: list[Problem]
 ) -> list[Any]:
-    """Returns those that have become bodies of their own."""
+    """Convert the bodies, and return those that are neither compound parts nor left out."""
     objects, is_strict = [], members.is_in_use
     for obj in (each for each in found if body_type(each) == "NONE"):
         if obj not in members.bodies:
@@ -73,7 +78,7 @@ def _convert_bodies(
 
 
 def _leave_out_carried(objects: list[Any]) -> Iterator[Problem]:
-    """A body that is not dynamic cannot collide while a dynamic parent carries it."""
+    """Set Type to None on non-dynamic children of dynamic bodies, since they cannot collide."""
     for obj in objects:
         if body_type(obj) != "DYNAMIC" and is_carried(obj):
             body_settings(obj).type = "NONE"
@@ -96,10 +101,10 @@ def _center(scene: Any, bodies: list[Any]) -> Iterator[Problem]:
 
 
 def _break_cycles(scene: Any, objects: list[Any]) -> Iterator[Problem]:
-    """Take children of active bodies, and bodies that carry a field, out of Blender's world.
+    """Unlink children of active bodies, and bodies that move a force field, from Blender's world.
 
-    Even switched off, the world makes these part of a dependency cycle, and they can then be drawn
-    with a pose of the frame before.
+    Even when disabled, the world puts these objects into a depsgraph cycle, and they may then be
+    drawn with the previous frame's pose.
     """
     root = scene.rigidbody_world.collection
     groups = [root, *root.children_recursive] if root else []

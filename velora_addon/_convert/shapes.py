@@ -26,7 +26,7 @@ _DEFORMERS = {
     *("WARP", "WAVE"),
 }
 _LEAVE_VERTICES = ("COLLISION", "PARTICLE_SYSTEM", "SURFACE")
-# An origin within this share of a mesh's size from a point or a face is on it.
+# An origin within this fraction of the mesh's size of a point or a face counts as lying on it.
 _TOLERANCE = 0.01
 _DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *product((-1, 1), repeat=3)])
 
@@ -48,13 +48,16 @@ def copy_shape(obj: Any) -> None:
 
 
 def has_no_geometry(obj: Any) -> bool:
-    """Rigging add-ons make such bodies for constraints to hold on to."""
+    """Whether the body has no mesh.
+
+    Rigging add-ons create such bodies as anchors for constraints.
+    """
     is_own = obj.rigid_body.collision_shape != "COMPOUND" and not obj.modifiers
     return is_own and len(obj.data.vertices) < 2
 
 
 def _uses_base_mesh(obj: Any) -> bool:
-    """Whether Blender's collider left out modifiers or shape keys, and had nothing else."""
+    """Whether the mesh has modifiers or shape keys, and Blender's collider used none of them."""
     source, keys = obj.rigid_body.mesh_source, obj.data.shape_keys
     kinds = [m.type for m in obj.modifiers if m.show_viewport and m.type not in _LEAVE_VERTICES]
     if source == "FINAL" or not (kinds or keys) or not obj.data.polygons:
@@ -63,9 +66,9 @@ def _uses_base_mesh(obj: Any) -> bool:
 
 
 def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[Any]:
-    """Blender's centre of mass is always the origin. Returns the bodies that do not keep it.
+    """Put each centre of mass at the origin, as in Blender, where that is plausible.
 
-    The objects have their Velora shapes already.
+    Return the bodies that use their centroid instead. Call this after their Velora shapes are set.
     """
     parts = parts_by_compound(scene, objects)
     moved = []
@@ -88,22 +91,23 @@ def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[An
 
 
 def _keeps_origin(obj: Any, mesh: Mesh, is_jointed: bool) -> bool:
-    # With its location locked, a body turns about its origin wherever that is.
+    # A body with locked location rotates about its origin, wherever that is.
     if not len(mesh.points) or not np.isfinite(mesh.points).all() or all(obj.lock_location):
         return True
     if obj.rigid_body.collision_shape in _FROM_MESH or is_jointed:
         return _is_origin_within(mesh, -_TOLERANCE)
     if obj.rigid_body.collision_shape == "COMPOUND":
-        # Its parent is often only a handle that was put on the surface of the parts.
+        # A compound's parent is often only a handle placed on the surface of the parts, so require
+        # the origin to be clearly inside.
         return _is_origin_within(mesh, _TOLERANCE)
-    # Blender centres a primitive on the origin, so it balances on the middle of its shape.
+    # Blender centres a primitive on the origin. Keep the origin only if it is at the AABB's centre.
     low, high = mesh.points.min(axis=0), mesh.points.max(axis=0)
     return bool(np.abs(low + high).max() / 2 <= _TOLERANCE * (high - low).max())
 
 
 @lru_cache(maxsize=1024)
 def _is_origin_within(mesh: Mesh, depth: float) -> bool:
-    """Whether the origin is inside the convex hull by this share of the mesh's size."""
+    """Whether the origin is inside the convex hull by at least `depth` times the mesh's size."""
     size = float(np.ptp(mesh.points, axis=0).max())
     extremes = mesh.points[(mesh.points @ _DIRECTIONS.T).argmax(axis=0)]
     # A small octahedron at one vertex gives a flat mesh a volume.

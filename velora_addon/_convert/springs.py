@@ -8,15 +8,16 @@ import numpy as np
 from .._settings.body import body_settings, body_type
 from .._shapes.inertia import bullet_inertia
 
-# The most radians of a spring's oscillation in one substep.
+# Largest omega * h: the phase, in radians, by which a spring may oscillate in one substep.
 _MOST_PHASE = 0.25
 
 
 def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, float]:
-    """The largest stiffness and damping of a constraint's spring, in Blender's units.
+    """Return the largest stiffness and damping of a constraint's spring, in Blender's units.
 
-    `axis` is the constraint's axis that it turns about, or None for a linear spring. Both limits
-    are proportional to the reduced mass, or inertia, of the two bodies.
+    With m the reduced mass (or inertia) of the two bodies and h the substep, they are m *
+    (_MAX_PHASE / h)² and m / h. `axis` is the constraint's axis of rotation, or None for a linear
+    spring.
     """
     constraint = obj.rigid_body_constraint
     ends = (constraint.object1, constraint.object2)
@@ -32,7 +33,7 @@ def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, fl
 
 
 def _gyration_squared(body: Any, pivot: Any, axis: int) -> float:
-    """The moment of inertia of one kilogram about an axis of the pivot, from the bounds."""
+    """Return the moment of inertia per kilogram about an axis of the pivot, from the bounding box."""
     shape = body_settings(body).shape
     moments = bullet_inertia(np.array(body.bound_box), "BOX" if shape == "MESH" else shape)
     turn = body.matrix_world.to_quaternion().inverted() @ pivot.matrix_world.to_quaternion()

@@ -18,17 +18,20 @@ from .keys import assign_by_frame
 
 _ENABLED, _SPEED = "rigidbody_world.enabled", "rigidbody_world.time_scale"
 _WEIGHTS = "rigidbody_world.effector_weights."
-# Where the weight of a type of field is not named after that type.
+# Field types whose effector weight has a name other than the type's.
 _WEIGHT_NAMES = {"MAGNET": "magnetic", "LENNARDJ": "lennardjones"}
 _HIDDEN_COLLECTION = "Rigid Body World Only"
 
 
 def take_over_world(scene: Any) -> list[Problem]:
-    """Its timing, and the objects that only it has. Call before anything is sampled."""
+    """Copy the world's timing, link the objects that only it has, and disable it.
+
+    Call this before anything is sampled.
+    """
     world, settings = scene.rigidbody_world, scene_settings(scene)
     switches = [curve for curve in live_curves(scene) if curve.data_path == _ENABLED]
     was_running = world.enabled or bool(switches)
-    # They would turn Blender's simulation on again, which hides Velora's.
+    # Mute keys on Enabled: they would restart Blender's simulation, which overrides Velora's poses.
     for curve in switches:
         curve.mute = True
     world.enabled = False
@@ -47,7 +50,10 @@ def take_over_world(scene: Any) -> list[Problem]:
 
 
 def _link_strays(scene: Any) -> Iterator[Problem]:
-    """Blender also simulates what is in the world's collections but not in the scene, unseen."""
+    """Link objects that are in the world's collections but not in the scene to a hidden collection.
+
+    Blender simulates them although they are invisible.
+    """
     world = scene.rigidbody_world
     groups = filter(None, (world.collection, world.constraints, world.effector_weights.collection))
     strays = {obj for group in groups for obj in group.all_objects} - set(scene.objects)
@@ -84,7 +90,7 @@ def _copy_speed_keys(scene: Any) -> None:
 
 
 def _sample(scene: Any, paths: list[str]) -> dict[str, Array]:
-    """Values of the scene at each frame, or just once if none of them is animated."""
+    """Sample scene properties at each frame, or only once if none of them is animated."""
     animated = {path for path, _ in animated_channels(scene)}
     if animated.isdisjoint(paths):
         return {path: np.array([scene.path_resolve(path)]) for path in paths}

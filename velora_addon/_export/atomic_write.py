@@ -1,4 +1,4 @@
-"""Replaces a file in one step, so that a failed or interrupted write leaves it as it was."""
+"""Replaces a file atomically, so that a failed or interrupted write leaves the old one intact."""
 
 import os
 import uuid
@@ -11,10 +11,10 @@ from .._model.problems import RefusedError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields an empty file beside `path`, which takes its place if the block succeeds.
+    """Yield an empty temporary file next to `path`, and rename it to `path` if the block succeeds.
 
-    A temporary folder would not do. On Windows, making one in a read-only folder retries for
-    hours, and a file that comes out of one can be read by its owner alone.
+    A temporary directory is not used because on Windows, creating one in a read-only folder retries
+    for hours, and a file moved out of one is readable only by its owner.
     """
     try:
         target = path.resolve()

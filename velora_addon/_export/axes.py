@@ -1,4 +1,4 @@
-"""From Blender's Z-up to Y-up, as its glTF exporter does it: (x, y, z) becomes (x, z, -y).
+"""Converts Z-up to Y-up as Blender's glTF exporter does: (x, y, z) becomes (x, z, -y).
 
 The exporter relabels the axes of the world and of every object alike, so positions, rotations
 and mesh data are all converted the same way.
@@ -19,15 +19,19 @@ from .._model.spatial import Array, Triple
 
 _Value = TypeVar("_Value")
 
-# The same relabelling as a pose: a quarter turn about x.
+# The same change of axes as a pose: a rotation of -90 degrees about x.
 _RELABEL = np.array([0.0, 0.0, 0.0, -(0.5**0.5), 0.0, 0.0, 0.5**0.5])
-# Copies go on sharing their original, and the builder finds the hulls and trees that it has made.
+# Cache of converted shapes. It preserves identity, so that scaled copies still share one original
+# and the builder's cached hulls and BVHs are reused.
 _converted: WeakKeyDictionary[Shape, Shape] = WeakKeyDictionary()
 
 
 def to_y_up(description: Description) -> Description:
-    """The first frame of a description. Round shapes and planes then point along their own y."""
-    # Wheels are no bodies in a level: their vehicle says where they are.
+    """Convert a description's first frame to Y-up.
+
+    Round shapes and planes then use their local y.
+    """
+    # A level has no bodies for wheels: the vehicle behaviour holds their positions.
     environment, wheels = description.environment, description.behaviors.wheel_keys
     return replace(
         description,
@@ -46,7 +50,7 @@ def poses_to_y_up(poses: Array) -> Array:
 
 
 def _joint(joint: Joint) -> Joint:
-    """A joint's own axes are not relabelled, so that its limits and drives keep their meaning."""
+    """Convert a joint's frames without permuting its axes, so limits and drives keep their meaning."""
     on_body, on_base = (spatial.compose(_RELABEL, each) for each in (joint.on_body, joint.on_base))
     return replace(joint, on_body=on_body, on_base=on_base)
 
@@ -106,5 +110,5 @@ def _triple(vector: Triple) -> Triple:
 
 
 def _by_axis(values: tuple[_Value, _Value, _Value]) -> tuple[_Value, _Value, _Value]:
-    """For values that belong to an axis but have no direction along it."""
+    """Swap y and z of unsigned per-axis values, such as axis locks and moments of inertia."""
     return values[0], values[2], values[1]

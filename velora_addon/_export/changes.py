@@ -1,7 +1,7 @@
-"""Tells which objects may give other bodies than they gave a scene's last level.
+"""Finds the objects whose bodies may have changed since a scene's sidecar was last written.
 
-Blender reports each edited object, and each object that depends on an edited data-block. What it
-does not report is compared instead: names, custom properties, and the objects that it does not
+The depsgraph reports each edited object, and each object that depends on an edited data-block. What
+it does not report is compared instead: names, custom properties, and the objects that it does not
 evaluate. A `Fingerprint` of all the objects would take as long as building the level.
 """
 
@@ -26,7 +26,10 @@ _EDITABLE = (
 
 @dataclass
 class _Watch:
-    """It holds session_uids and no Blender data, which an undo could free."""
+    """The edits of one scene since its last save.
+
+    It holds session_uids and no references to Blender data, which an undo could free.
+    """
 
     inputs: Inputs
     tied: set[int]
@@ -38,7 +41,7 @@ class _Watch:
 class _State:
     # By the session_uid of the scene.
     watches: dict[int, _Watch] = field(default_factory=dict)
-    # Whether the add-on itself is taking poses off or putting them back.
+    # Whether the add-on itself is removing or restoring the preview's poses.
     is_writing: bool = False
     # Whether the depsgraph update under way began with edited data-blocks.
     has_pending_edits: bool = False
@@ -48,10 +51,10 @@ _state = _runtime.per_file(_State)
 
 
 def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
-    """The session_uids of what has changed since the last call.
+    """Return the session_uids of the data-blocks that have changed since the last call.
 
-    None if the whole level must be built: bodies that are tied to others have changed, or nothing
-    is known.
+    Return None if the whole level must be rebuilt: there is no earlier state to compare with, or an
+    edited body is coupled to other bodies.
     """
     last, edited = _state.watches.get(scene.session_uid), None
     if last and last.inputs.shared == inputs.shared:
@@ -60,7 +63,8 @@ def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
         edited = {key for key in keys if before.get(key) != now.get(key)}
         edited |= (last.reported & keys) - {scene.session_uid}
         assigned = common.objects_assigned_since(last.revision)
-        # An object outside the scene can lend its settings to the instances that show it.
+        # Instances can take their settings from a source object outside the scene, so an assignment
+        # to an unknown object rebuilds the whole level.
         edited = edited | assigned if assigned <= keys else None
     tied = last.tied if last and edited == set() else tied_objects(scene, inputs)
     _state.watches[scene.session_uid] = _Watch(inputs, tied, common.revision())
@@ -72,14 +76,14 @@ def forget_edits(*_: object) -> None:
 
 
 def _report_pending_edits() -> None:
-    """A script's edits are reported only when the depsgraph is next evaluated."""
+    """Evaluate the depsgraph, since a script's edits are not reported until then."""
     if _state.watches and (layer := bpy.context.view_layer):
         layer.update()
 
 
 @contextmanager
 def own_writes() -> Iterator[None]:
-    """For taking poses off and putting them back, which changes no level."""
+    """Ignore depsgraph updates while the add-on removes or restores poses, which changes no level."""
     _report_pending_edits()
     try:
         _state.is_writing = True
@@ -90,11 +94,12 @@ def own_writes() -> Iterator[None]:
 
 
 def before_update(scene: Any, *_: object) -> None:
-    """Blender reports all that is animated whenever the time changes, and when playback starts.
+    """Note whether the coming depsgraph update includes real edits.
 
-    Only before it evaluates can that be told from an edit, which has tagged its data-block.
+    Blender reports everything animated whenever the time changes, and when playback starts. Only
+    before evaluation can that be told apart from an edit, which has tagged its data-block.
     """
-    if threading.current_thread() is not threading.main_thread():  # a render's
+    if threading.current_thread() is not threading.main_thread():  # called from a render thread
         return
     graphs = (
         [layer.depsgraph for layer in scene.view_layers if layer.depsgraph]
@@ -118,7 +123,7 @@ def after_update(_scene: object, depsgraph: Any) -> None:
 
 
 def _is_look(update: Any) -> bool:
-    """Whether only a material of it has changed."""
+    """Whether a depsgraph update changed only an object's materials."""
     return bool(
         update.is_updated_shading
         and not (update.is_updated_transform or update.is_updated_geometry)

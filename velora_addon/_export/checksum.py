@@ -1,7 +1,7 @@
-"""Tells a level that Velora wrote, and nobody has edited since, from any other file.
+"""Detects whether a level file was written by Velora and has not been edited since.
 
-The checksum is the value of the file's last key, "seal". It is in the file and not in the .blend,
-where an undo or an older copy would outdate it.
+The checksum is the value of the file's last key, "seal". It is stored in the file and not in the
+.blend, where an undo or an older copy of the .blend would make it stale.
 """
 
 import hashlib
@@ -38,7 +38,7 @@ def _ending(*pieces: bytes | memoryview) -> bytes:
 
 
 def add_checksum(pieces: list[bytes]) -> bytes:
-    """The file for the pieces of a record's text. The checksum covers all the text before it."""
+    """Join the chunks of a record's text, and append a checksum of all the text before it."""
     pieces = [*pieces[:-1], pieces[-1].removesuffix(_END)]
     return b"".join([*pieces, _ending(*pieces)])
 
@@ -48,7 +48,10 @@ def with_checksum(record: Record) -> bytes:
 
 
 def read_own(path: Path) -> OwnFile | None:
-    """None unless the file is proved to be Velora's. Other spacing and encodings are no edit."""
+    """Read the file if its checksum is valid, or else return None.
+
+    A change of whitespace or encoding does not count as an edit.
+    """
     try:
         content = path.read_bytes()
         end = content.rfind(_BEFORE_CHECKSUM)
@@ -58,7 +61,7 @@ def read_own(path: Path) -> OwnFile | None:
         record = load_record(path)
         if not isinstance(record, dict) or not (claimed := record.pop("seal", None)):
             return None
-        if record.get("version") == 2:  # its checksum is of the values, sorted by key
+        if record.get("version") == 2:  # version 2 hashes the JSON with sorted keys
             is_own = claimed == _checksum(json.dumps(record, sort_keys=True).encode())
             return OwnFile(content, None, version_2=True) if is_own else None
         is_own = with_checksum(record).endswith(f'"{claimed}"'.encode() + _END)
@@ -68,7 +71,10 @@ def read_own(path: Path) -> OwnFile | None:
 
 
 def may_have_suffix(path: Path, suffix: str) -> bool:
-    """A quick test that spares reading the large files of other .blends."""
+    """Whether the file's tail contains the suffix.
+
+    This avoids reading other .blends' large files.
+    """
     try:
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - _TAIL_BYTES))

@@ -1,4 +1,4 @@
-"""Custom properties, as the plain data that a level calls extras."""
+"""Converts custom properties to the plain JSON data that a level stores as "extras"."""
 
 import math
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 
 _DEEPEST = 30
-# Asking Blender about these for each object would be slow, and Cycles may be turned off.
+# Add-on settings that are skipped by name. Looking them up in RNA for each object would be slow,
+# and would miss "cycles" when Cycles is disabled.
 _SETTINGS = ("velora", "velora_id", "cycles")
 
 
@@ -23,6 +24,6 @@ def _plain(value: Any, depth: int) -> Any:
 
 
 def extras_of(block: Any) -> dict[str, Any]:
-    """Those that the user made. Add-ons keep their settings in the same place."""
+    """Return the user's custom properties, without the add-on settings that are stored among them."""
     names = sorted(name for name in block.keys() if name not in _SETTINGS and name[:1] != "_")  # noqa: SIM118
     return {name: _plain(block[name], 0) for name in names if name not in block.bl_rna.properties}

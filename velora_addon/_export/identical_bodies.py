@@ -1,6 +1,7 @@
-"""Bodies that differ only in their names and poses. The engine builds one, and the rest are copied.
+"""Groups bodies that differ only in name and pose, so that the engine builds one per group.
 
-Building and saving each in full would be most of the time of writing a large level.
+The records of the others are copies. Building and serializing every body would take most of the
+time of writing a large level.
 """
 
 from dataclasses import replace
@@ -13,7 +14,7 @@ from .._model.problems import Problem
 from .axes import poses_to_y_up
 
 Record = dict[str, Any]
-# Further out, the engine decides whether it takes the body.
+# A body with a coordinate beyond this is built individually, so that the engine checks its range.
 _FARTHEST = 1e6
 
 
@@ -35,7 +36,7 @@ class IdenticalBodies:
         self.distinct = replace(description, bodies=distinct)
 
     def expand(self, bodies: list[Body], records: list[Record]) -> list[tuple[Body, Record]]:
-        """From the distinct bodies that were built, and their Y-up records, to those of all."""
+        """Return (body, record) for every body, from the distinct bodies and their Y-up records."""
         found = []
         for built, record in zip(bodies, records, strict=True):
             if (group := self._groups.get(built.key)) is None:
@@ -49,7 +50,7 @@ class IdenticalBodies:
         return found
 
     def extended(self, problems: list[Problem]) -> list[Problem]:
-        """What went wrong in building a body would have for those like it."""
+        """Extend each problem of a body that was built to all the bodies that are identical to it."""
         alike: dict[str, set[str]] = {}
         for group in self._groups.values() if problems else ():
             alike.setdefault(group[0].subject, set()).update(body.subject for body in group)
@@ -62,7 +63,7 @@ class IdenticalBodies:
 
 
 def _tied(description: Description) -> set[int | None]:
-    """The keys of the bodies that something else refers to."""
+    """Return the keys of the bodies that a joint, ragdoll, foil, vehicle or glue bond refers to."""
     behaviors, bodies = description.behaviors, description.bodies
     has_glue = any(body.physics.glue for body in bodies)
     return {

@@ -1,4 +1,4 @@
-"""The ids by which a game knows objects. Each starts as a name, and outlives a renaming."""
+"""Stable ids by which a game refers to objects. An id starts as the name and survives renaming."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,7 @@ from .._settings.members import joint_type
 
 
 def unused(wanted: str, taken: set[str]) -> str:
-    """Adds what it returns to `taken`."""
+    """Return `wanted`, with a number appended if it is taken, and add the result to `taken`."""
     id, number = wanted, 1
     while id in taken:
         number += 1
@@ -20,7 +20,11 @@ def unused(wanted: str, taken: set[str]) -> str:
 
 
 def ids_of(objects: Iterable[Any]) -> dict[Any, str]:
-    """A duplicate has its original's id and a later `session_uid`, and so gets a new one."""
+    """Return a unique id for each object.
+
+    A duplicate inherits its original's stored id but has a later `session_uid`, so it is the one
+    that gets a new id.
+    """
     ids: dict[Any, str] = {}
     taken: set[str] = set()
     oldest_first = sorted(objects, key=lambda obj: obj.session_uid)

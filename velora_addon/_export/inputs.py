@@ -1,4 +1,4 @@
-"""What a scene's level is made from, in a form that is quick to take and to compare."""
+"""A snapshot of the inputs of a scene's level that is cheap to take and to compare."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,21 +17,26 @@ from .extras import extras_of
 
 @dataclass(frozen=True)
 class Inputs:
-    """Objects, collections and the scene go by their session_uids."""
+    """The snapshot. Objects, collections and the scene are identified by their session_uids."""
 
-    labels: dict[int, object]  # for each that the reader looks at, what Blender does not report
-    helpers: set[int]  # those that shape or place another's body, or that are hidden
+    # For each data-block that is read, the values that the depsgraph does not report.
+    labels: dict[int, object]
+    helpers: set[int]  # data-blocks that shape or place another object's body, or that are hidden
     shared: tuple[object, ...]  # what all bodies depend on
 
 
 def inputs_of(scene: Any, is_whole: bool) -> Inputs:
-    """Parents, targets and the like are left out: an edit of one is reported for its users too."""
+    """Take the snapshot.
+
+    Parents, constraint targets and the like are left out, because the depsgraph reports an edit of
+    one for its dependents too.
+    """
     every = list(scene.objects)
     used = list(filter(has_settings, every))
     scenery = dict.fromkeys(scenery_of(scene) if is_whole else ())
     helpers, collections = _helpers(every, used, scenery)
     objects: list[Any] = list(dict.fromkeys([*used, *scenery, *helpers]))
-    hidden = objects  # Blender reports edits only of the visible objects in the scene on view
+    hidden = objects  # Blender reports edits only for visible objects of the active scene
     if scene == bpy.context.scene:
         layer = bpy.context.view_layer
         hidden = [obj for obj in objects if not obj.visible_get(view_layer=layer)]
@@ -52,7 +57,10 @@ def inputs_of(scene: Any, is_whole: bool) -> Inputs:
 
 
 def _is_driven(obj: Any) -> bool:
-    """A script can change the custom property that a driver reads without Blender noticing."""
+    """Whether the object or an ancestor has a driver.
+
+    A script can change the custom property that a driver reads without a depsgraph update.
+    """
     while obj and not drivers_of(obj):
         obj = obj.parent
     return obj is not None
@@ -61,7 +69,10 @@ def _is_driven(obj: Any) -> bool:
 def _helpers(
     every: list[Any], used: list[Any], scenery: dict[Any, None]
 ) -> tuple[list[Any], set[Any]]:
-    """Parts, proxies, the ends of joints and what is instanced; and the instanced collections."""
+    """Return the objects that other bodies are built from, and the instanced collections.
+
+    The objects are compound parts, proxies, joint end markers and instance sources.
+    """
     holding = set(used)
     found = [obj for obj in every if not holding.isdisjoint(holders(obj))]
     found += [each for obj in found for each in holders(obj) if each in holding]
@@ -77,7 +88,10 @@ def _helpers(
 
 
 def tied_objects(scene: Any, inputs: Inputs) -> set[int]:
-    """Those that cannot be read by themselves, as they have to do with other objects' bodies."""
+    """Return the session_uids of the objects that are coupled to other bodies.
+
+    These cannot be read on their own.
+    """
     used = list(filter(has_settings, scene.objects))
     has_glue = any(body_settings(obj).use_glue for obj in used)
     tied = [obj for obj in used if _acts_on_others(obj, has_glue)]

@@ -1,4 +1,4 @@
-"""A scene's first frame as a world JSON file."""
+"""Writes a scene's first frame as a world JSON file."""
 
 import string
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from .checksum import with_checksum
 from .ids import stamp_ids
 from .record import level_of, with_omissions
 
-# Sees an export's problems before anything is written, and may raise a RefusedError.
+# A callback that gets an export's problems before anything is written. It may raise RefusedError.
 Review = Callable[[list[Problem]], None]
 
 
 def export_level(scene: bpy.types.Scene, path: Path, review: Review | None = None) -> list[Problem]:
-    """Write the whole level, and return what could not go into it as it stands."""
+    """Write the whole level, and return problems for whatever it could not represent."""
     if path.suffix.lower().rstrip(string.digits) == ".blend":
         raise RefusedError(f'A level is JSON, and is not written over "{path}".')
     level = with_omissions(scene, level_of(scene))

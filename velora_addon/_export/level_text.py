@@ -1,4 +1,4 @@
-"""A level as the text of each body and each geometry, so that a save can replace only some."""
+"""Caches a level's JSON text per body and per geometry, so that a save can update only some."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,9 +8,11 @@ from velora_core import dump_record
 from .checksum import add_checksum
 from .record import Level, Record
 
-# `dump_record` indents by two spaces for each depth, and no string in JSON holds a line break.
+# `dump_record` indents by two spaces per level, and a JSON string cannot contain a line break, so
+# these byte patterns delimit the items of a top-level list.
 _ITEM_START, _ITEM_END, _LIST_END = b"\n    ", b"\n    }", b"\n  "
-# These tie bodies together, so only a whole level has them right.
+# These keys relate bodies to each other, so they are valid only in a level read from the whole
+# scene.
 _BETWEEN_BODIES = ("characters", "joints", "no_collisions")
 
 
@@ -28,9 +30,9 @@ class LevelText:
         self.replace((), level)
 
     def replace(self, owners: Collection[int], part: Level) -> bool:
-        """Exchange the bodies of some objects for those in a level that was read from them alone.
+        """Replace the bodies of some objects by those of a level that was read from only them.
 
-        False, with nothing changed, if one of the new ids is taken.
+        Return False, with nothing changed, if one of the new ids is already taken.
         """
         record = part.record
         kept = {id: body for id, body in self._bodies.items() if body.owner not in owners}
@@ -70,7 +72,7 @@ def _dump(record: Record) -> bytes:
 
 
 def _items(table: list[Record] | Record) -> list[bytes]:
-    """The text of each object in a list or a dictionary at a world's top level, but for its end."""
+    """Serialize each item of a top-level list or dictionary, without its closing brace."""
     inside = _dump({"": table}).partition(_ITEM_START)[2].rpartition(_ITEM_END)[0]
     return inside.split(_ITEM_END + b"," + _ITEM_START) if table else []
 

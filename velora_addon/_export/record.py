@@ -1,4 +1,4 @@
-"""A scene's first frame as the record of a level."""
+"""Builds the JSON record of a level from a scene's first frame."""
 
 import hashlib
 from collections.abc import Collection
@@ -26,7 +26,7 @@ Record = dict[str, Any]
 class Level:
     record: Record
     objects: dict[str, bpy.types.Object]  # by id; a glued bond or an instance has none
-    owners: dict[str, int]  # by the id of each body, the session_uid of the object that gave it
+    owners: dict[str, int]  # maps each body's id to the session_uid of its source object
     problems: list[Problem]
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
@@ -39,7 +39,10 @@ def level_of(
     only: Collection[int] | None = None,
     shares_meshes: bool = True,
 ) -> Level:
-    """Unless it `is_whole`, it has no scenery and no extras. `only` is as for `read_level`."""
+    """Build the level.
+
+    Without `is_whole` it has no scenery and no extras. See `read_level` for `only`.
+    """
     description = read_level(scene, is_whole, only)
     alike = IdenticalBodies(description)
     converted = to_y_up(with_shared_meshes(alike.distinct) if shares_meshes else alike.distinct)
@@ -66,7 +69,7 @@ def level_of(
 
 
 def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:
-    """The level with a problem for all that the timeline simulates and a level cannot hold."""
+    """Add a problem for each feature that the timeline simulates and a level cannot store."""
     try:
         omissions = level_omissions(read_timeline(scene))
     except RefusedError as error:
@@ -81,7 +84,10 @@ def _owners(scene: Any, record: Record, objects: dict[str, Any]) -> list[tuple[R
 
 
 def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Object]:
-    """Replace the names and the serial numbers that the engine was given, which do not last."""
+    """Replace the engine's ids, which are names and serial numbers, by stable ones.
+
+    Return the objects by id.
+    """
     lasting = ids_of(scene.objects)
     by_name = {obj.name_full: obj for obj in lasting}
     taken = set(lasting.values())
@@ -105,14 +111,14 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
         joint["body_a"], joint["body_b"] = renamed[joint["body_a"]], renamed[joint["body_b"]]
         identify(joint, joint["id"] if joint["name"] else f"{joint['body_a']}+{joint['body_b']}")
     record["no_collisions"] = [[renamed[id] for id in pair] for pair in record["no_collisions"]]
-    # By id, a renaming changes one line of the file.
+    # Sort by id, so that renaming an object changes only one line of the file.
     record["bodies"].sort(key=lambda body: body["id"])
     record["joints"].sort(key=lambda joint: joint["id"])
     return objects
 
 
 def _name_geometries(record: Record) -> None:
-    """By their contents, so that adding or changing one does not rename the rest."""
+    """Key the geometries by content hash, so that adding or changing one does not rename the rest."""
     keys: dict[str, str] = {}
     for key, geometry in record["geometries"].items():
         digest = hashlib.sha256()

@@ -1,6 +1,6 @@
-"""Gives each scaled shape as its unscaled mesh and a matrix, so that a level holds the mesh once.
+"""Expresses each scaled shape as an unscaled mesh and a matrix, so a level stores the mesh once.
 
-No shape's result depends on the others, since a save may build only some of a level's bodies.
+No shape's result may depend on the other shapes, since a save may rebuild only some of the bodies.
 """
 
 from dataclasses import replace
@@ -13,19 +13,22 @@ from .._model.spatial import Array
 from .._reading.geometry.meshes import Mesh
 from .._reading.geometry.shapes import Origin, origin_of
 
-# Outside these factors and sizes, the engine's limits could refuse a mesh and accept its copy.
+# Range of scale factors and sizes for sharing. Outside it, the engine's size limits could reject
+# the unscaled mesh although they accept the scaled copy.
 _SMALLEST, _LARGEST = 1e-4, 1e5
 # A collider takes about as much text as this many vertices.
 _VERTICES_PER_COLLIDER = 12
-# Unscaled numbers are rounded to about this share of the largest, the precision of Blender's own.
+# Unscaled coordinates are rounded to about this fraction of the largest, which is float32
+# precision.
 _PRECISION = 2.0**-24
-# Stands in for a half in rounding. A mesh has many exact halves, which noise would tip either way.
+# Used instead of 0.5 in floor(x + 0.5). Many mesh coordinates fall exactly halfway between two
+# steps, where rounding noise would send copies in different directions.
 _ROUNDING_OFFSET = 0.4871
 _UNIT = np.eye(3)
 
 
 def with_shared_meshes(description: Description) -> Description:
-    """Each scaled hull, mesh and heightfield gets an `original` and a `linear_map`."""
+    """Give each scaled hull, mesh and heightfield an `original` and a `linear_map`."""
     sharing = _Sharing()
     bodies = [
         body if (shape := sharing.of_body(body)) is body.shape else replace(body, shape=shape)
@@ -44,7 +47,7 @@ class _Sharing:
 
     def of_body(self, body: Body) -> Shape:
         shape = body.shape
-        # A trigger of many colliders would report each of them.
+        # Triggers are not split, since a trigger with many colliders would send an event for each.
         if shape.kind == "MESH" and not body.physics.is_trigger:
             if shape not in self._split:
                 self._split[shape] = self._in_pieces(shape)
@@ -65,7 +68,7 @@ class _Sharing:
         origin = origin_of(shape) if len(shape.points) or shape.heights.size else None
         if origin is None or not _is_tame(origin.stretch):
             return shape
-        if shape.original:  # it is evenly scaled
+        if shape.original:  # the scale is uniform
             original = self._of_shape(shape.original)
         else:
             original = self._unscaled(shape, origin)
@@ -93,7 +96,10 @@ class _Sharing:
         return self._originals.setdefault(content, made)
 
     def _in_pieces(self, shape: Shape) -> Shape | None:
-        """If its triangles were joined from instances, the same as a collider for each."""
+        """Split a mesh that was joined from instances into one collider per instance.
+
+        Return None if that is not possible or would not make the file smaller.
+        """
         origin = origin_of(shape)
         if origin is None or not origin.mesh.pieces or len(shape.points) != len(origin.mesh.points):
             return None
@@ -115,7 +121,10 @@ class _Sharing:
         return Shape("COMPOUND", points=shape.points, pieces=tuple(parts))
 
     def _triangles_of(self, mesh: Mesh) -> Shape:
-        """With no points if none of them has an area, which the engine would refuse."""
+        """Return a mesh's shared shape.
+
+        It has no points if all triangles are degenerate, which the engine would reject.
+        """
         if mesh.digest not in self._triangle_originals:
             a, b, c = mesh.points[mesh.triangles.T]
             points = mesh.points if np.cross(b - a, c - a).any() else mesh.points[:0]
@@ -145,7 +154,8 @@ def _is_whole_mesh(shape: Shape, origin: Origin) -> bool:
 
 
 def _rounded(values: Array) -> Array:
-    """Without the noise of scaling there and back, so that all copies give the same numbers."""
-    # The factor keeps a size of exactly 1 or 2 away from the step between two exponents.
+    """Round away the error of scaling and unscaling, so that all copies give the same numbers."""
+    # The factor 0.7 keeps common sizes, such as exactly 1 or 2, away from the point where
+    # ceil(log2) jumps.
     step = _PRECISION * 2.0 ** np.ceil(np.log2(0.7 * np.abs(values).max() or 1.0))
     return np.asarray(np.floor(values / step + _ROUNDING_OFFSET) * step)

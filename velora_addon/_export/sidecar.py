@@ -1,7 +1,7 @@
-"""The world JSON file that each save writes beside the .blend.
+"""Writes the sidecar: a world JSON file next to the .blend, updated at each save.
 
-It replaces or removes only a file that Velora wrote and nobody has edited. A failure is reported
-and no more: the .blend is saved already, and stays saved.
+Only a file that Velora wrote and nobody has edited is replaced or removed. A failure is reported
+but does not fail the save, since the .blend has already been written.
 """
 
 import json
@@ -49,20 +49,20 @@ class _Written:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the last save did about one scene."""
+    """The result of writing one scene's sidecar at the last save."""
 
     path: Path
     problem: Problem | None = None
     is_current: bool = False
-    is_kept: bool = False  # another file is in the sidecar's place
+    is_kept: bool = False  # an existing file at the path was not overwritten
 
 
 @dataclass
 class _State:
-    # These two go by the session_uid of the scene.
+    # These two are keyed by the scene's session_uid.
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     written: dict[int, _Written] = field(default_factory=dict)
-    # Files that could not be proved Velora's own. Finding that out again would slow every save.
+    # Cache of the files whose checksum is not valid. Checking them again would slow every save.
     foreign: dict[Path, _Signature] = field(default_factory=dict)
 
 
@@ -70,7 +70,7 @@ _state = _runtime.per_file(_State)
 
 
 def prepare_sidecars(blend_path: str) -> None:
-    """Before a save, so that the .blend holds the ids and the names that its sidecars will."""
+    """Assign ids and sidecar suffixes. Call this before a save, so that the .blend stores them."""
     if not blend_path:  # the startup file
         return
     scenes = [scene for scene in bpy.data.scenes if not scene.library]
@@ -96,7 +96,7 @@ def save_sidecars(blend_path: str) -> None:
 
 
 def write_over_kept(scene: bpy.types.Scene) -> Path:
-    """Put the scene's sidecar in place of the file that the last save kept."""
+    """Write the scene's sidecar over the file that the last save did not overwrite."""
     if (path := kept_file(scene)) is None:
         raise RefusedError("The last save kept no file in the place of this scene's sidecar.")
     stamp_ids(scene, with_scenery=is_game_level(scene))
@@ -137,7 +137,7 @@ def _has_missing_links() -> bool:
 
 
 def _signature(path: Path) -> _Signature:
-    """Changes when the file does, or its permissions. None if there is no file."""
+    """Return stat values that change with the content or permissions, or None for no file."""
     try:
         status = path.stat()
     except OSError:
@@ -169,7 +169,7 @@ def _save(scene: bpy.types.Scene, path: Path) -> Outcome:
 def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
     is_whole = is_game_level(scene)
     edited = changes.take_edits(scene, inputs_of(scene, is_whole))
-    # Taken out, so that no failure below can leave an outdated text for the next save.
+    # Pop the cached text, so that a failure below cannot leave a stale one for the next save.
     last = _state.written.pop(scene.session_uid, None)
     if last and edited == set() and (last.path, last.signature) == (path, _signature(path)):
         _state.written[scene.session_uid] = last
@@ -202,7 +202,7 @@ def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
 
 
 def _updated(scene: bpy.types.Scene, edited: set[int] | None, last: _Written | None) -> LevelText:
-    """Only the edited objects are read again, where that is enough."""
+    """Return the level's current text. Where possible, only the edited objects are read again."""
     read = partial(level_of, scene, may_be_empty=True, is_whole=is_game_level(scene))
     if last and edited is not None and (not edited or last.text.replace(edited, read(only=edited))):
         return last.text
@@ -217,7 +217,7 @@ def _write(scene: bpy.types.Scene, path: Path, text: LevelText, there: OwnFile |
 
 
 def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
-    """Whether it has custom properties, or objects that are scenery in the scene."""
+    """Whether the file has custom properties or scenery, which only a game level includes."""
     record = json.loads(own.content)
     untyped = {id for obj, id in ids_of(scene.objects).items() if body_type(obj) == "NONE"}
     parts = (record, *record["bodies"], *record["joints"])
@@ -227,11 +227,11 @@ def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
 
 
 def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
-    """The sidecars of scenes that have lost their bodies, or were renamed or deleted."""
+    """Delete the sidecars of scenes that have lost their bodies, or were renamed or deleted."""
     in_use = {stored_suffix(scene) for scene in bpy.data.scenes if not scene.library}
-    # One in version 2 does not say that it is a sidecar, and is known by its scene's name.
+    # A version 2 file does not record that it is a sidecar, so look for it under its scene's name.
     expected = {MAIN_SUFFIX, *(named_suffix(scene, blend, set()) for scene in scenes)}
-    # A disk may not tell "Cave" from "cave".
+    # Compare files and not names, since the file system may be case-insensitive.
     used = {_signature(sidecar_path(blend, suffix)) for suffix in filter(None, in_use)}
     for suffix in sorted((expected | suffixes_on_disk(blend)) - in_use):
         path = sidecar_path(blend, suffix)
@@ -246,7 +246,10 @@ def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
 
 
 def _is_older_sidecar(own: OwnFile) -> bool:
-    """Scenery alone was never written by a save in version 2, so that would be an export."""
+    """Whether this is a version 2 sidecar.
+
+    Version 2 never wrote a sidecar with only static bodies, so such a file is an export.
+    """
     bodies = json.loads(own.content)["bodies"] if own.version_2 else []
     return any(body["type"] != "static" for body in bodies)
 

@@ -1,4 +1,4 @@
-"""Which file beside the .blend belongs to which scene.
+"""Assigns each scene the name of its sidecar file.
 
 A sidecar is named by the .blend's stem and a suffix. The main one has `.velora.json`, and others
 `.<scene>.velora.json`. A scene remembers its suffix, so that adding or renaming a scene does not
@@ -22,13 +22,17 @@ def sidecar_path(blend: Path, suffix: str) -> Path:
 
 
 def stored_suffix(scene: bpy.types.Scene) -> str:
-    """Empty for a scene that has had no sidecar."""
+    """Return the scene's sidecar suffix, or "" if it has never had a sidecar."""
     is_used = scene.is_property_set("velora", ghost=False)
     return scene_settings(scene).stored.sidecar_suffix if is_used else ""
 
 
 def named_suffix(scene: bpy.types.Scene, blend: Path, taken: set[str]) -> str:
-    """Not that of another scene, in any case, nor the main sidecar of `<stem>.<scene>.blend`."""
+    """Return an unused suffix made from the scene's name.
+
+    It must differ from those in `taken`, ignoring case, and must not collide with the main sidecar
+    of `<stem>.<scene>.blend`.
+    """
     name, others = bpy.path.clean_name(scene.name), {each.casefold() for each in taken}
     while f".{name}{MAIN_SUFFIX}".casefold() in others or os.path.exists(
         sidecar_path(blend, f".{name}.blend")
@@ -61,7 +65,10 @@ def assign_suffixes(
 
 
 def suffixes_on_disk(blend: Path) -> set[str]:
-    """Those of the files that say that they are this .blend's sidecars, which is not yet proof."""
+    """Return the suffixes of files that claim to be this .blend's sidecars.
+
+    Checksums are not read.
+    """
     found = blend.parent.glob(f"{glob.escape(blend.stem)}.*{MAIN_SUFFIX}")
     suffixes = (path.name[len(blend.stem) :] for path in found)
     return {each for each in suffixes if may_have_suffix(sidecar_path(blend, each), each)}

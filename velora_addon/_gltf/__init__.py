@@ -1,1 +1,1 @@
-"""A level as the physics extensions of glTF: OMI's, which Godot reads, and Khronos's."""
+"""Exports a level with glTF's physics extensions: OMI's, which Godot reads, and Khronos's."""

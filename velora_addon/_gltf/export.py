@@ -36,12 +36,16 @@ _JOINT_LOSSES = {
 
 
 def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Problem]:
-    """A failure leaves a file that is there as it was."""
+    """Export the scene as a .glb and return the problems.
+
+    A failure leaves an existing file intact.
+    """
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     if "gltf" not in dir(bpy.ops.export_scene):
         raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
-    # Engines do not agree on scaled collision shapes, so each has its own vertices.
+    # Game engines treat scaled collision shapes differently, so apply the scale to each shape's
+    # vertices.
     level = with_omissions(scene, level_of(scene, shares_meshes=False))
     problems = merged([*level.problems, *_losses(level.record), *_unseen(level)])
     if review:
@@ -82,7 +86,11 @@ def disown_context() -> None:
 
 @contextmanager
 def _hooked(scene: Any, level: Any) -> Iterator[hooks.Job]:
-    """The exporter looks for hooks in the modules that the preferences list as add-ons."""
+    """Install the hooks for one export.
+
+    The exporter finds hooks only in modules that the preferences list as add-ons, so `hooks` is
+    listed there temporarily.
+    """
     preferences: Any = bpy.context.preferences
     was_dirty = preferences.is_dirty
     job = hooks.Job.current = hooks.Job(level)

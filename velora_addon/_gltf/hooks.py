@@ -1,4 +1,4 @@
-"""What Blender's glTF exporter calls while Velora has it running."""
+"""The user-extension hooks that Blender's glTF exporter calls during a Velora export."""
 
 from importlib import import_module
 from typing import Any
@@ -17,7 +17,7 @@ _FLOAT, _UNSIGNED_INT = 5126, 5125
 
 
 def _exporter_module(*names: str) -> Any:
-    """Some of its modules were renamed in Blender 4.3."""
+    """Import a module of the exporter by its new or its old name. Blender 4.3 renamed some."""
     try:
         return import_module(f"io_scene_gltf2.io.{names[0]}")
     except ImportError:
@@ -25,7 +25,10 @@ def _exporter_module(*names: str) -> Any:
 
 
 def _make(kind: str, **fields: Any) -> Any:
-    """The exporter's classes want every field, and versions differ in which they have."""
+    """Construct one of the exporter's glTF classes, with None for the fields not given.
+
+    Their constructors require every field, and the fields differ between versions.
+    """
     cls = getattr(_exporter_module("com.gltf2_io"), kind)
     code = cls.__init__.__code__
     return cls(**dict.fromkeys(code.co_varnames[1 : code.co_argcount]) | fields)
@@ -56,7 +59,10 @@ def _mesh(surface: TriangleMesh, name: str) -> Any:
 
 
 class Job:
-    """One export. The exporter only logs what a hook raises, so the outcome is kept here."""
+    """The hooks of one export.
+
+    The exporter only logs a hook's errors, so `is_done` records success.
+    """
 
     current: "Job | None" = None
 
@@ -74,7 +80,10 @@ class Job:
             self._nodes.setdefault(obj.name_full, []).append(node)
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_: Any) -> None:
-        """Meshes get into the buffer only if something refers to them now."""
+        """Attach the collider meshes to a temporary scene extension.
+
+        The exporter writes a mesh to the buffer only if something refers to it at this point.
+        """
         meshes = [_mesh(mesh, f"Collider {n}") for n, mesh in enumerate(self._shapes.meshes)]
         scenes[0].extensions = (scenes[0].extensions or {}) | {_CARRIER: meshes}
 
@@ -84,7 +93,7 @@ class Job:
         indices = {id(node): index for index, node in enumerate(gltf.nodes)}
         for body, pieces in zip(self._level.record["bodies"], self._pieces, strict=True):
             obj = self._level.objects.get(body["id"])
-            # An object that is also instanced has several nodes, of which one is in its place.
+            # An object that is also instanced has several nodes. Use the one nearest to the body.
             found = [
                 indices.get(id(node)) for node in self._nodes.get(obj.name_full if obj else "", ())
             ]
@@ -104,5 +113,5 @@ class Job:
 
 
 def glTF2ExportUserExtension() -> Job | None:
-    """The name by which the exporter looks for hooks."""
+    """Return the running export's hooks. The exporter looks this function up by name."""
     return Job.current

@@ -1,10 +1,11 @@
-"""A joint as limits and drives, which both families of extensions spell alike."""
+"""Converts a joint to limits and drives, which the OMI and Khronos extensions write alike."""
 
 import math
 from typing import Any
 
 Record = dict[str, Any]
-_MOTOR_RATE = 1000.0  # in 1/s: a motor's damping is endless, and JSON has no such number
+# Damping in 1/s; stands in for a motor's infinite damping, which JSON cannot store.
+_MOTOR_RATE = 1000.0
 
 
 def _limits(group: str, motions: list[Any]) -> list[Record]:

@@ -1,4 +1,4 @@
-"""The exporter's node tree, once its references have become indices."""
+"""Edits the exporter's node tree, after its references have been replaced by indices."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class Tree:
         return np.asarray(self.world(self._parents.get(index)) @ _local(self.nodes[index]))
 
     def add(self, name: str, parent: int | None, matrix: Array) -> int:
-        """A new node, placed in the world."""
+        """Add a node with the given world matrix, and return its index."""
         self.nodes.append(self._make_node(name))
         self._attach(index := len(self.nodes) - 1, parent)
         _set_local(self.nodes[index], np.linalg.pinv(self.world(parent)) @ matrix)
@@ -63,7 +63,10 @@ class Tree:
         (self._roots if parent is None else self.nodes[parent].children).remove(index)
 
     def shed_scale(self, index: int) -> None:
-        """Engines want bodies unscaled, so a node's scale, mesh and children go to a new child."""
+        """Move a node's scale, mesh and children to a new child.
+
+        Game engines need unscaled bodies.
+        """
         node = self.nodes[index]
         if node.scale is None or node.matrix:
             return
@@ -79,7 +82,7 @@ class Tree:
                 channel.target.node = inner
 
     def free(self, index: int) -> None:
-        """Make a node a root with no animation, which would override its physics."""
+        """Make a node a root and remove its animation, which would override its physics."""
         channels = self._channels.pop(index, [])
         for animation in list(self._animations) if channels else ():
             animation.channels[:] = [each for each in animation.channels if each not in channels]

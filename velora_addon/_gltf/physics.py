@@ -21,7 +21,7 @@ def _matrix(placed: Record) -> Array:
 
 class Physics:
     def __init__(self, tree: Tree, meshes: list[int]) -> None:
-        """`meshes` has the file's index for each of the shapes' own."""
+        """`meshes` maps each index into `Shapes.meshes` to the mesh's index in the glTF file."""
         self._tree, self._meshes = tree, meshes
         self.root: dict[str, Record] = {}
         self.used: set[str] = set()
@@ -29,7 +29,7 @@ class Physics:
         self._bodies: dict[str | None, tuple[int | None, Array]] = {None: (None, np.eye(4))}
 
     def _shared(self, extension: str, key: str, value: Record) -> int:
-        """Its index in one of the file's lists."""
+        """Return the index of a value in an extension's top-level list, appending it if new."""
         items = self.root.setdefault(extension, {}).setdefault(key, [])
         index = self._indices.setdefault(repr((extension, key, value)), len(items))
         items += [value] * (index == len(items))
@@ -42,7 +42,10 @@ class Physics:
         self.used.add(extension)
 
     def add_body(self, body: Record, pieces: list[list[Piece]], index: int | None) -> None:
-        """`pieces` are those of each collider, and `index` is its object's node, if it has one."""
+        """Add a body.
+
+        `parts` has a list for each collider, and `index` is its object's node or None.
+        """
         tree, pose, name = self._tree, _matrix(body), body["name"] or body["id"]
         if index is None:
             index = tree.add(name, None, pose)
@@ -63,7 +66,7 @@ class Physics:
             self._add_motion(index, body, np.linalg.pinv(tree.world(index)) @ pose)
 
     def _add_motion(self, index: int, body: Record, to_node: Array) -> None:
-        # A character is no rigid body: a game's own controller moves its capsule.
+        # A character is exported as kinematic, since the game's own controller moves its capsule.
         kind = "kinematic" if body["stands"] else body["type"]
         shared: Record = {}
         spins = {"linearVelocity": body["velocity"], "angularVelocity": body["angular_velocity"]}
@@ -78,7 +81,8 @@ class Physics:
                 "inertiaOrientation": spatial.from_matrix(axes * np.linalg.det(axes)).tolist(),
                 "gravityFactor": body["gravity_scale"],
             }
-        # Godot takes velocities in the world's axes, and Khronos's text in the node's.
+        # Godot (OMI) reads velocities in world space. The Khronos specification has them in node
+        # space.
         self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **spins}})
         if kind != "static":
             local = {key: (to_local @ value).tolist() for key, value in spins.items()}

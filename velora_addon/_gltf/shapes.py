@@ -1,4 +1,4 @@
-"""Each collider as the shapes that both families of extensions have."""
+"""Converts colliders to the shape types that the OMI and Khronos extensions support."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,10 @@ _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 
 @dataclass(frozen=True)
 class Piece:
-    """What one node holds. A shape with a "mesh" has the number of one of `Shapes.meshes`."""
+    """The shape of one node, in both extensions.
+
+    A "mesh" value is an index into `Shapes.meshes`.
+    """
 
     pose: Array  # in the body's frame
     omi: Record | None
@@ -69,8 +72,10 @@ class Shapes:
             hull = self._mesh("convex", shape | {"axis": "y"})
             return [Piece(along(0), hull, _tube("cylinder", height, radius, 0))]
         khr = _tube(kind, middle if kind == "capsule" else height, radius, radius)
-        # Godot reads `radius`, which OMI's text has since split in two.
+        # Godot reads `radius`, which the OMI specification has since split into top and bottom
+        # radii.
         omi = _shape("cylinder", radius=radius, **khr[kind])
-        # They also disagree on a capsule's height, so there it is a cylinder and two balls.
+        # Godot and the specification also disagree on a capsule's height, so for OMI a capsule is
+        # written as a cylinder and two spheres.
         ends = (-middle / 2, middle / 2) if kind == "capsule" else ()
         return [Piece(along(0), omi, khr), *(Piece(along(end), ball, None) for end in ends)]

@@ -1,1 +1,1 @@
-"""Brings a world JSON file into a scene."""
+"""Imports a world JSON file into a scene."""

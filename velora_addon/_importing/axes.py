@@ -1,4 +1,4 @@
-"""From a file's axes to Blender's."""
+"""Converts from a world file's axes to Blender's."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class Axes:
         self.relabel = _FROM_Y_UP if up == "y" else Matrix.Identity(4)
 
     def pose(self, body: dict[str, Any]) -> Any:
-        """A body's own axes are relabelled as the world's are."""
+        """Return a body's world matrix. Its local axes are permuted like the world's."""
         return self.relabel @ matrix_of(body) @ self.relabel.transposed()
 
     def vector(self, values: Any) -> Any:

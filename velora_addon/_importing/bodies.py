@@ -1,4 +1,4 @@
-"""Objects and their settings from the bodies of a record."""
+"""Creates objects and their settings from the bodies of a world record."""
 
 import math
 from typing import Any
@@ -17,7 +17,7 @@ _UNITLESS = ("air_control", "jump_buffer", "coyote_time", "slope_limit", "mass")
 
 
 def make_object(name: str, colliders: tuple[Collider, ...], axes: Axes) -> Any:
-    """With the colliders' surfaces for a mesh."""
+    """Create an object whose mesh is the colliders' surfaces, or an empty if there are none."""
     points, triangles = [np.empty((0, 3))], [np.empty((0, 3), dtype=np.int64)]
     for collider in colliders:
         surface = collider.to_geometry()
@@ -39,7 +39,7 @@ def shape_for(body: Record) -> str:
 
 
 def settings_of(body: Record, character: Record | None, axes: Axes, meters: float) -> Record:
-    """By their paths under `obj.velora`."""
+    """Return a body's settings, keyed by their paths under `obj.velora`."""
     first = body["colliders"][0] if body["colliders"] else {}
     kind = "CHARACTER" if character else "TRIGGER" if first.get("trigger") else body["type"].upper()
     settings: Record = {"type": kind}
@@ -51,7 +51,7 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
         accepted = first["collides_with"] or range(32)
         settings["collides_with"] = [layer in accepted for layer in range(32)]
     else:
-        settings["layers"] = [False] * 32  # then it needs no mesh
+        settings["layers"] = [False] * 32  # a body on no layer needs no mesh
     if character:
         tuning = body | character | {"mass": body["computed"]["mass"]}
         for name in TUNING_NAMES:
@@ -95,7 +95,7 @@ def _locks(letters: str, axes: Axes) -> list[bool]:
 
 
 def is_close(one: Any, other: Any) -> bool:
-    """Blender keeps its numbers in single precision."""
+    """Compare nested values with a float32 tolerance, the precision in which Blender stores them."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(is_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
@@ -106,7 +106,7 @@ def is_close(one: Any, other: Any) -> bool:
 
 
 def assign(group: Any, settings: Record, present: Record) -> bool:
-    """Sets those that differ from `present`, and returns whether there were any."""
+    """Assign the settings that differ from `present`, and return whether there were any."""
     changed = {path: v for path, v in settings.items() if not is_close(v, present.get(path, ...))}
     for path, value in changed.items():
         owner, _, name = path.rpartition(".")

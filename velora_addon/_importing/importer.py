@@ -1,7 +1,7 @@
-"""Updates a scene's objects by id, and makes the missing ones.
+"""Updates a scene's objects from a world file by id, and creates the missing ones.
 
-It compares the file with the level that the scene would write, and touches only what differs. What
-the scene still writes differently afterwards is reported.
+The file is compared with the level that the scene would export, and only the differences are
+applied. Any difference that remains afterwards is reported as a problem.
 """
 
 from dataclasses import dataclass, field
@@ -39,17 +39,18 @@ class Outcome:
 
 
 def import_level(context: Any, path: Path) -> Outcome:
-    """The whole file is checked before the scene is touched."""
+    """Import a world file. The whole file is validated before the scene is changed."""
     given, world = load_level(path)
     misspelt = [each for each in unknown_keys(given) if each.near_miss]
     for character in world.characters:
-        if character.is_crouching:  # which an object cannot, even under a ceiling
+        # An object cannot store a crouch, so make the character stand, even under a ceiling.
+        if character.is_crouching:
             character.body.stands = False
             character.crouch(False)
             character.body.stands = True
     record = world.to_json(solver_state=False)
     colliders: dict[Any, tuple[Collider, ...]] = {body.id: body.colliders for body in world.bodies}
-    # To Blender a loose collider is a static body, with the collider's frame for its own.
+    # Import a collider that has no body as a static body with the collider's pose.
     for loose, part in zip(record["colliders"], world.colliders, strict=False):
         at_origin = {"position": [0.0] * 3, "rotation": [0.0, 0.0, 0.0, 1.0]}
         unset = dict.fromkeys(("friction", "restitution", "rolling_resistance"))
@@ -87,7 +88,7 @@ class _Importer:
         self._objects = {id: obj for obj, id in ids_of(context.scene.objects).items()}
         self._bodies, self._old_bodies = _by_id(record["bodies"]), _by_id(self._before["bodies"])
         self._places: dict[Any, Any] = {}
-        # The pairs of bodies that never collide: in the file, and in the scene.
+        # The pairs of bodies that never collide: first those of the file, then those of the scene.
         self._apart = [set(map(frozenset, r["no_collisions"])) for r in (record, self._before)]
 
     def run(self) -> Outcome:
@@ -113,7 +114,10 @@ class _Importer:
         return self._outcome
 
     def _take_unit(self) -> None:
-        """A scene with nothing solid in it has no lengths that another unit would change."""
+        """Adopt the file's unit scale.
+
+        This is only for a scene with no bodies, where it rescales nothing.
+        """
         units, meters = self._context.scene.unit_settings, self._record["meters_per_unit"]
         if not bodies.is_close(meters, self._before["meters_per_unit"]):
             units.system = "METRIC" if units.system == "NONE" else units.system
@@ -192,7 +196,7 @@ class _Importer:
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
 
     def _take_keyframes(self) -> None:
-        """Only where no animation, parent or constraint of the user's is in the way."""
+        """Key kinematic motion on the objects that have no animation, parent or constraint."""
         for id, body in self._bodies.items():
             obj = self._objects.get(id)
             if not obj or obj.animation_data or obj.parent or obj.constraints or obj.library:
@@ -223,7 +227,7 @@ class _Importer:
         return is_changed
 
     def _move(self) -> None:
-        """Parents first, and then whatever they carried away from its own place."""
+        """Place the objects, parents first, so that children moved by a parent are then corrected."""
         depths = {obj: len(list(ancestors(obj))) for obj in self._places}
         for depth in sorted(set(depths.values())):
             for obj, target in self._places.items():
@@ -253,7 +257,7 @@ class _Importer:
                 note(body, "Its buoyancy, foils and wheels are not imported.")
         for id in after.keys() - self._bodies.keys():
             is_scenery = id in self._objects and body_type(self._objects[id]) == "NONE"
-            if is_scenery and self._is_sidecar:  # which has scenery only for a game level
+            if is_scenery and self._is_sidecar:  # a sidecar has scenery only for a game level
                 continue
             note(after[id], "It is not in the file, and was kept.", "Delete it if it should go.")
         for joint in self._record["joints"]:

@@ -1,4 +1,4 @@
-"""The settings and places of joints' empties, from the joints of a record."""
+"""Converts the joints of a world record to the settings and transforms of joint empties."""
 
 import math
 from typing import Any
@@ -10,19 +10,23 @@ from .axes import Axes, matrix_of
 Record = dict[str, Any]
 _ENDLESS = 1e9
 _GAINS = ("stiffness", "damping")
-# The engine turns about a frame's x, and an empty about its z.
+# The engine's hinge and twist axis is the frame's x, while a joint empty's is its z.
 _X_AS_Z = Matrix(((0, 0, 1, 0), (1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 0, 1)))
 
 
 def has_empty(joint: Record) -> bool:
-    """Glue is a setting of its pieces, and a joint with nothing to hold only parts two bodies."""
+    """Whether the joint is imported as an empty.
+
+    Glue is a setting of its bodies, a target joint has no counterpart, and a joint with all axes
+    free and no drive only disables a collision.
+    """
     is_idle = {*map(str, joint.get("linear", [0])), *map(str, joint.get("angular", []))} == {"free"}
     is_idle = is_idle and not any(joint["linear_drives"] + joint["angular_drives"])
     return joint["type"] not in ("glue", "target") and not is_idle
 
 
 def sides_of(joint: Record) -> tuple[str, str]:
-    """The letters of its base and of the body that it holds."""
+    """Return the record's side letters ("a" or "b") for the joint's base and for its body."""
     return ("a", "b") if joint["body_b"] else ("b", "a")
 
 
@@ -53,7 +57,7 @@ def _axis(name: str, motion: Any, drive: Record | None, meters: float) -> Record
 
 
 def settings_of(joint: Record, meters: float) -> Record:
-    """By their paths under `obj.velora.joint`."""
+    """Return a joint's settings, keyed by their paths under `obj.velora.joint`."""
     kind, strengths = joint["type"], (joint["break_force"], joint["break_torque"])
     settings: Record = {
         "type": kind.upper(),

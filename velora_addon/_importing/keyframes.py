@@ -1,4 +1,4 @@
-"""A body's `keyframes` behaviour as keys on its object."""
+"""Converts a body's `keyframes` behaviour to keys on its object."""
 
 from itertools import pairwise
 from typing import Any
@@ -21,14 +21,20 @@ def keyframes_in(body: Record) -> Keyframes | None:
 
 
 def times_of(clock: Clock) -> list[float]:
-    """Of each frame, in seconds from the first. The last is just short of a loop's return."""
+    """Return each frame's time in seconds from the first frame.
+
+    The last is slightly early, so that a looping animation does not wrap back to its start.
+    """
     seconds = np.arange(clock.frame_count + 1) * clock.steps_per_frame * clock.step_seconds
     seconds[-1] *= 1 - 1e-12
     return list(seconds.tolist())
 
 
 def poses_of(body: Record, axes: Axes, clock: Clock, start: float = 0.0) -> list[Any]:
-    """Its world matrix at each of the scene's frames, from a time on the world's clock."""
+    """Return the body's world matrix at each frame.
+
+    `start` is the world's time at the first frame.
+    """
     keys = keyframes_in(body)
     placed = (keys.pose_at(start + time) for time in times_of(clock)) if keys else ()
     return [
@@ -38,7 +44,10 @@ def poses_of(body: Record, axes: Axes, clock: Clock, start: float = 0.0) -> list
 
 
 def insert_keys(obj: Any, poses: list[Any], clock: Clock) -> None:
-    """On an object with no parent and no animation: a key a frame, where it does not hold still."""
+    """Key one pose per frame, omitting keys inside constant stretches.
+
+    The object must have no parent and no animation.
+    """
     turns = [pose.to_quaternion() for pose in poses]
     for before, turn in pairwise(turns):
         turn.make_compatible(before)

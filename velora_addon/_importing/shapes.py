@@ -1,4 +1,4 @@
-"""The meshes of new objects, and whether a file's shapes are still those of the scene."""
+"""Builds the meshes of imported objects, and compares a file's shapes with the scene's."""
 
 from typing import Any
 
@@ -12,12 +12,13 @@ from . import bodies
 from .axes import Axes
 
 Record = dict[str, Any]
-# Hulls are equal if they reach equally far along these, whatever the order of their corners.
+# Two hulls count as equal if their support distances along these directions match. That does not
+# depend on the order of their vertices.
 _DIRECTIONS = np.array([each for each in np.ndindex(5, 5, 5) if each != (2, 2, 2)]).T - 2.0
 
 
 class ObjectMaker:
-    """Bodies that are one geometry at several scales become scaled objects with one mesh."""
+    """Creates the objects. Bodies that use one geometry at different scales share one mesh."""
 
     def __init__(self, record: Record, axes: Axes) -> None:
         self._record, self._axes = record, axes
@@ -39,12 +40,12 @@ class ObjectMaker:
         return obj
 
     def apply_scales(self) -> None:
-        """Call once the objects are in their places."""
+        """Set the objects' scales. Call this after they have been placed."""
         for obj, scale in self._scales.items():
             obj.scale = scale
 
     def _scale_of(self, parts: list[Record]) -> Array | None:
-        """None unless an object's scale can stand for the matrices of all its colliders."""
+        """Return the object scale that equals the matrix of all the colliders, or None."""
         is_plain = all(
             part["shape"]["type"] in ("convex", "mesh")
             and (part["position"], part["rotation"]) == ([0, 0, 0], [0, 0, 0, 1])
@@ -56,14 +57,15 @@ class ObjectMaker:
         turn = np.array(self._axes.relabel)[:3, :3]
         matrix = turn @ np.array(parts[0]["shape"].get("matrix", np.eye(3))) @ turn.T
         scale = np.diag(matrix)
-        # A mirror is read as three negative scales, so any other would change the body's frame.
+        # Blender decomposes a mirror into three negative scales, so mixed signs would change the
+        # body's rotation when it is read back.
         is_usual = (scale > 0).all() or (scale < 0).all()
         is_square = np.abs(matrix - np.diag(scale)).max() <= 1e-6 * np.abs(scale).min()
         return scale if is_usual and is_square else None
 
 
 def has_same_shape(body: Record, world: Record, other: Record, other_world: Record) -> bool:
-    """However each of the two records shares and scales its geometries."""
+    """Whether two bodies have equal colliders, however their records share and scale geometry."""
     if len(body["colliders"]) != len(other["colliders"]):
         return False
     for one, two in zip(body["colliders"], other["colliders"], strict=True):
@@ -76,7 +78,7 @@ def has_same_shape(body: Record, world: Record, other: Record, other_world: Reco
 
 
 def _form(collider: Record, world: Record) -> tuple[Record, Array]:
-    """Its place and its sizes, and numbers that stand for its scaled geometry."""
+    """Return a collider's position and sizes, and an array that summarizes its scaled geometry."""
     sizes = collider["shape"] | {"position": collider["position"]}
     geometry = world["geometries"].get(sizes.pop("geometry", None), {})
     matrix, factor = np.array(sizes.pop("matrix", np.eye(3))), sizes.pop("height_scale", 1)

@@ -1,8 +1,8 @@
-"""Turns Game Level on for the scenes that an earlier release stored with a Character.
+"""Turns Game Level on for the scenes that an earlier release saved with a Character.
 
-Those releases wrote a whole level at each save, which a game may be reading. A scene is judged
-when it is first seen, which is after it is opened, appended or linked. An older Character that is
-brought into a scene later does not count.
+Those releases wrote a whole level at each save, which a game may be reading. A scene is checked
+once, when it is first seen after being opened, appended or linked. An older Character that is added
+to a scene later does not count.
 """
 
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ _state = _runtime.per_file(_State)
 
 
 def upgrade_new_scenes(*_: object) -> None:
-    """It takes no time unless a scene is new to this session."""
+    """Check the scenes that are new to this session. This is cheap if there are none."""
     new = [scene for scene in bpy.data.scenes if scene.session_uid not in _state.judged]
     found = {scene: _older_characters(scene.objects) for scene in new}
     for scene, characters in found.items():
@@ -45,16 +45,16 @@ def after_import(*_: object) -> None:
 
 
 def after_undo(*_: object) -> None:
-    """An undo can go back to the moment between the arrival of a scene and its upgrade."""
+    """Check the upgraded scenes again, since an undo can return to the state before their upgrade."""
     _state.judged.difference_update(_state.upgraded)
     upgrade_new_scenes()
 
 
 def before_save() -> None:
-    """Record the judgement, for the scenes that could be taken for older ones when reopened."""
+    """Store Game Level explicitly in scenes that would look like older ones when reopened."""
     after_import()
     for scene in bpy.data.scenes if bpy.data.libraries else ():
-        # The mark on a linked Character is not saved.
+        # The `knows_game_level` flag of a linked Character is not saved with this file.
         is_exposed = any(obj.library and body_type(obj) == "CHARACTER" for obj in scene.objects)
         if is_exposed and not _is_decided(scene):
             scene_settings(scene).is_game_level = False

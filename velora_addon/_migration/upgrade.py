@@ -1,4 +1,4 @@
-"""Converts what an earlier release left in the open file. Each step does nothing a second time."""
+"""Upgrades the data that an earlier release left in the open file. Every step is idempotent."""
 
 import hashlib
 import zlib
@@ -21,24 +21,27 @@ from .._settings.scene import scene_settings
 from . import digests_1
 
 _FINGERPRINTS = ("bake_digest", "impacts_digest")
-# Stands for a fingerprint that was already out of date, and equals no other.
+# Replaces an old fingerprint that was already out of date. It never equals a real one.
 _OUTDATED = f"{MARK}outdated"
 
 
 def upgrade_file() -> None:
-    """Call after a load."""
+    """Upgrade the open file. Call this after a load."""
     for obj in filter(has_settings, bpy.data.objects):
         record = body_settings(obj).stored
-        if record.is_posed:  # in an autosave, by a preview that used the delta transform
+        if record.is_posed:  # left in an autosave by an old preview that used delta transforms
             deltas.write(obj, deltas.stored(obj))
             record.is_posed = False
     upgrade_fingerprints()
 
 
 def upgrade_fingerprints() -> None:
-    """Keep current bakes and impacts current. Cheap, since a scene can be appended at any time."""
+    """Convert old fingerprints, so that bakes and impacts that were up to date remain so.
+
+    This is cheap if there are none, as it must run often: a scene can be appended at any time.
+    """
     scenes = [scene for scene in bpy.data.scenes if _old_fingerprints(scene)]
-    # Scenes can share objects, so all are judged before any object is changed.
+    # Scenes can share objects, so compute all the old fingerprints before changing any object.
     judged = [(scene, _fingerprint_1(scene)) for scene in scenes]
     for obj in {obj for scene in scenes for obj in scene.objects if deltas.is_baked(obj)}:
         if (checksum := keys_checksum(obj)) and not _was_edited(obj):
@@ -82,7 +85,10 @@ def _fingerprint_1(scene: bpy.types.Scene) -> str:
 
 
 def _was_edited(obj: Any) -> bool:
-    """By the checksum of those versions, which can be worked out again for keys on whole frames."""
+    """Whether the baked keys differ from the old-format checksum.
+
+    That checksum can be recomputed only for keys on whole frames, so other bakes count as unedited.
+    """
     keys = [array_of(curve.keyframe_points, "co", 2).reshape(-1, 2) for curve in bake_curves(obj)]
     if is_ragdoll(obj) or any((each[:, 0] % 1).any() for each in keys):
         return False

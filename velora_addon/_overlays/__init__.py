@@ -1,1 +1,1 @@
-"""What the viewport shows of a simulation, and the lines that scripts draw."""
+"""Viewport overlays for a simulation, and the lines that scripts draw."""

@@ -1,6 +1,7 @@
-"""Keeps a survey for each scene that is looked at, and works on it between events.
+"""Keeps the overlay data of each displayed scene, and computes it on a timer.
 
-Drawing may not read a scene or take long, so it asks for what it lacks and is drawn again.
+A draw callback may not read the scene or take long. It requests the data that it lacks, and the
+viewport is redrawn when that is ready.
 """
 
 import math
@@ -22,7 +23,8 @@ from .drawing import redraw
 from .overlay_data import OverlayData
 
 _SLICE_SECONDS, _PAUSE_SECONDS = 0.05, 0.2
-# Paths grow as they are simulated. Drawing after every slice would starve a heavy scene's work.
+# Seconds of work between redraws while motion paths grow. Redrawing a heavy scene after every time
+# slice would leave little time for the simulation.
 _REDRAW_SECONDS = 0.3
 
 
@@ -34,8 +36,8 @@ class _Request:
 
 @dataclass
 class _State:
-    # By scene: the source of its data, and the data. The source is the preview's cache, or with
-    # no preview the digest of the scene.
+    # By scene: the overlay data and what it was made from. That is the preview's simulation cache,
+    # or the scene's digest if there is no preview.
     data: dict[int, tuple[object, OverlayData | None]] = field(default_factory=dict)
     requests: dict[int, _Request] = field(default_factory=dict)
     # Time spent on requests since the last redraw.
@@ -46,7 +48,10 @@ _state = _runtime.per_file(_State)
 
 
 def overlay_data_of(scene: bpy.types.Scene) -> OverlayData | None:
-    """None if there is nothing to see, or not yet. A stale bake is not what would be simulated."""
+    """Return the scene's overlay data, or None if there is nothing to show or it is not ready.
+
+    A stale or recorded bake has none, since a new simulation would not match it.
+    """
     session, key = session_of(scene), scene.session_uid
     source, overlay_data = _state.data.get(key, (None, None))
     if session.preview:
@@ -66,7 +71,7 @@ def overlay_data_of(scene: bpy.types.Scene) -> OverlayData | None:
 
 
 def request_data(scene: bpy.types.Scene, step: int, contacts: int | None = None) -> None:
-    """Have the scene's survey taken to a step, with the contacts of one."""
+    """Request that the scene be simulated up to `step`, and the contacts at step `contacts`."""
     request = _state.requests.setdefault(scene.session_uid, _Request())
     request.step, request.contacts = max(request.step, step), contacts
     if not bpy.app.background and not bpy.app.timers.is_registered(_work):
@@ -74,7 +79,7 @@ def request_data(scene: bpy.types.Scene, step: int, contacts: int | None = None)
 
 
 def serve_requests(seconds: float = math.inf) -> None:
-    """Work for about that long on each thing that was asked for. Main thread only."""
+    """Work on each pending request for about `seconds`. Main thread only."""
     scenes = {scene.session_uid: scene for scene in bpy.data.scenes}
     for key in list(_state.requests):
         overlay_data = _made(scenes[key]) if key in scenes else None
@@ -96,9 +101,9 @@ def stop() -> None:
 def _made(scene: bpy.types.Scene) -> OverlayData | None:
     session, key = session_of(scene), scene.session_uid
     if session.digest and not session.preview and _state.data.get(key, [None])[0] != session.digest:
-        # Noted first, so that a scene that cannot be read is not tried again and again.
+        # Store None first, so that a scene that cannot be read is not retried at every redraw.
         _state.data[key] = session.digest, None
-        with suppress(RefusedError):  # the Problems panel has it
+        with suppress(RefusedError):  # the Problems panel reports it
             _state.data[key] = session.digest, OverlayData(SimulationCache(read_timeline(scene)))
     return overlay_data_of(scene)
 

@@ -1,4 +1,4 @@
-"""Lines in the viewport, sent to the GPU as one batch that is kept until they change."""
+"""Draws lines in the viewport, as one GPU batch that is cached until they change."""
 
 import threading
 from collections.abc import Sequence
@@ -20,16 +20,16 @@ _gpu: Any = gpu  # its stubs have no return types
 Color = Sequence[float] | Array
 WHITE, RED, GREEN = (1.0, 1.0, 1.0), (1.0, 0.15, 0.1), (0.2, 1.0, 0.3)
 YELLOW, CYAN, GREY = (1.0, 0.85, 0.1), (0.1, 0.9, 1.0), (0.6, 0.6, 0.6)
-# A velocity is drawn as the distance that it covers in this time.
+# A velocity arrow's length is speed x this many seconds.
 ARROW_SECONDS = 0.25
 
 shown = _runtime.per_file(list["Drawing"])
 
 
 class Drawing:
-    """Lines in the world. Where a method takes a point, rows of points draw many at once.
+    """A set of lines in world space. A method that takes a point also takes an array of points.
 
-    `size` is that of points and normals. Without `in_front`, objects hide what is behind them.
+    `size` scales the markers for points and normals. Without `in_front`, objects occlude the lines.
     """
 
     def __init__(self, *, size: float = 0.1, width: float = 2.0, in_front: bool = True) -> None:
@@ -40,7 +40,7 @@ class Drawing:
 
     @property
     def segments(self) -> Array:
-        """All that it holds, with the shape (count, 2, 3)."""
+        """All the line segments, as an array of shape (count, 2, 3)."""
         return np.concatenate([np.empty((0, 2, 3), np.float32), *self._ends])
 
     @property
@@ -78,7 +78,7 @@ class Drawing:
         self._add(line_shapes.arrows(starts, 3 * self.size * normals), color)
 
     def cast(self, origin: object, direction: object, distance: float, hit: Hit | None) -> None:
-        """The way of a ray or a shape: green as far as it got, then grey, with its hit in red."""
+        """Draw a ray or shape cast: green up to the hit, grey beyond it, and the hit in red."""
         start, way = _rows(origin=origin, direction=direction)
         if not way.any():
             raise ValueError("direction has no length")
@@ -98,14 +98,14 @@ class Drawing:
         return hit
 
     def collider(self, collider: Collider, color: Color = GREEN) -> None:
-        """Its outline, where it is now."""
+        """Draw a collider's outline at its current pose."""
         edges, body = line_shapes.outline(collider), collider.body
         if body is not None:
             edges = line_shapes.placed(edges, np.array([[*body.position, *body.rotation]]))
         self._add(edges, color)
 
     def body(self, body: RigidBody) -> None:
-        """Its outline, its velocity and the normals of its contacts, as they are now."""
+        """Draw a body's current outline, velocity and contact normals."""
         for collider in body.colliders:
             self.collider(collider)
         self.arrow(body.center_of_mass, body.velocity * ARROW_SECONDS, CYAN)
@@ -137,7 +137,8 @@ class Drawing:
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("NONE" if self.in_front else "LESS_EQUAL")
         with _gpu.matrix.push_pop_projection():
-            # Lines on a surface come a little nearer, or the surface would hide half of each.
+            # Depth bias: move the lines slightly towards the viewer, or they would z-fight with the
+            # surface that they lie on.
             projection = _gpu.matrix.get_projection_matrix()
             projection[2][3] *= 1.0 if projection[3][3] else 1.003
             projection[2][3] -= 1e-6 * projection[3][3]
@@ -159,7 +160,7 @@ def redraw(*editors: str) -> None:
 
 
 def _rows(**given: object) -> list[Array]:
-    """Each as rows of three numbers. A single row stands for as many as the others have."""
+    """Validate each argument as an (n, 3) array, and broadcast single rows to the common length."""
     arrays = []
     for name, value in given.items():
         try:

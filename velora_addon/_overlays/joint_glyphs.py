@@ -1,4 +1,4 @@
-"""The lines that stand for a joint's axes and limits, in the frame of its empty. No bpy."""
+"""Builds the lines that show a joint's axes and limits, in the frame of its empty. No bpy."""
 
 import math
 from functools import lru_cache
@@ -13,15 +13,15 @@ PLAIN_COLOR = (1.0, 0.75, 0.2)
 
 _SEGMENTS = 32
 _AXES = np.eye(3)
-# Lengths below are in sizes of the empty.
+# These lengths are multiples of the empty's display size.
 _RADIUS, _KNOB, _TICK = 1.5, 0.35, 0.3
 
-_Stroke = tuple[Array, tuple[float, float, float]]  # a line through points, and its colour
+_Stroke = tuple[Array, tuple[float, float, float]]  # a polyline and its colour
 
 
 @lru_cache(maxsize=1024)
 def glyph(kind: str, settings: JointSettings | None, size: float) -> tuple[Array, Array]:
-    """The ends of lines, and their colours. Without settings it has no limits."""
+    """Return line end points and their colours. If `settings` is None, no limits are drawn."""
     strokes: list[_Stroke] = [
         (_arc(axis, 0.0, math.tau, _KNOB * size, 4 if kind == "FIXED" else 12), PLAIN_COLOR)
         for axis in range(3)
@@ -47,7 +47,11 @@ def glyph(kind: str, settings: JointSettings | None, size: float) -> tuple[Array
 
 
 def _arc(axis: int, start: float, end: float, radius: float, segments: int = _SEGMENTS) -> Array:
-    """Zero is on X, or for a turn about X on Y, so that the swings of a limb fan out around it."""
+    """Return the points of an arc about an axis.
+
+    Angle zero lies on X (on Y for an arc about X), so that the swing arcs of a limb, which points
+    along X, are centred on it.
+    """
     zero = _AXES[int(axis == 0)]
     angles = np.linspace(start, end, segments + 1)[:, None]
     return np.asarray(

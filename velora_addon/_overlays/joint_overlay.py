@@ -1,4 +1,4 @@
-"""Draws every joint of the scene in the viewport, as one batch that is kept until a change."""
+"""Draws the scene's joints in the viewport, as one GPU batch that is cached until a change."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +23,8 @@ from .joint_glyphs import PLAIN_COLOR, glyph
 
 _gpu: Any = gpu  # its stubs have no return types
 
-# Among more joints than this, only the selected ones and those of selected bodies show limits.
+# With more joints than this, limits are drawn only for selected joints and those of selected
+# bodies.
 _MOST_DETAILED = 50
 _BROKEN, _OFF = (1.0, 0.1, 0.1), (0.5, 0.5, 0.5)
 _FAINT = 0.45
@@ -31,7 +32,7 @@ _FAINT = 0.45
 
 @dataclass
 class _State:
-    # By viewport, since each can hide other objects.
+    # One batch per viewport, since each can hide different objects.
     batches: dict[int, Any] = field(default_factory=dict)
     # The `change_count` at which the batches were made.
     drawn_at: int = -1
@@ -41,12 +42,12 @@ _state = _runtime.per_file(_State)
 
 
 def lines_of(scene: bpy.types.Scene, joints: list[Any]) -> tuple[Array, Array]:
-    """The ends of the joints' lines in the world, and their colours with opacity."""
+    """Return the world-space end points of the joints' lines, and their RGBA colours."""
     frame = scene.frame_current_final
     broken = {each.joint for each in known_breaks(scene) if each.frame <= frame}
     matrices = np.nan_to_num([obj.matrix_world for obj in joints], posinf=0.0, neginf=0.0)
     rotations, stretches = spatial.split_linear(matrices[:, :3, :3])
-    # Limits are in the world's units whatever the empty's scale, which only sizes the drawing.
+    # Limits are in world units regardless of the empty's scale, which only sets the glyph's size.
     sizes = np.linalg.norm(stretches, axis=1).mean(axis=1).tolist()
     ends, colors = [], []
     rows = zip(joints, matrices[:, :3, 3], spatial.to_matrix(rotations), sizes, strict=True)

@@ -1,4 +1,4 @@
-"""Figures as line segments: arrays of shape (count, 2, 3)."""
+"""Builds markers and outlines as line segments, in arrays of shape (count, 2, 3)."""
 
 import numpy as np
 
@@ -7,9 +7,10 @@ from velora_core import Collider, PlaneCollider
 from .._model import spatial
 from .._model.spatial import Array
 
-# An edge between faces that differ by less than this is only how a flat face was cut up.
+# Cosine of the angle below which two faces count as coplanar. The edge between them is only
+# triangulation, and is not drawn.
 _FLAT = np.cos(np.radians(0.5))
-_HEAD = 0.15  # of an arrow's length
+_HEAD = 0.15  # the arrowhead's length, as a fraction of the arrow's
 _LONGEST_TURN = 1.9 * np.pi
 _PLANE_SIZE, _PLANE_LINES = 20.0, 11
 
@@ -21,7 +22,7 @@ def crosses(points: Array, sizes: Array) -> Array:
 
 
 def arrows(starts: Array, vectors: Array) -> Array:
-    """Those of no length are left out."""
+    """Return an arrow for each vector, skipping those of zero length."""
     is_long = np.linalg.norm(vectors, axis=1) > 1e-12
     starts, vectors = starts[is_long], vectors[is_long]
     tips, (side, up) = starts + vectors, _across(vectors)
@@ -31,7 +32,7 @@ def arrows(starts: Array, vectors: Array) -> Array:
 
 
 def turn_arrow(center: Array, turn: Array, radius: float) -> Array:
-    """An axis, and an arc about it that is as long as the turn."""
+    """Draw a rotation vector as its axis, and an arc with an arrowhead that spans its angle."""
     axis = spatial.normalized(turn)
     (side,), (up,) = _across(axis[None])
     angles = np.linspace(0, np.clip(np.linalg.norm(turn), 0.5, _LONGEST_TURN), 24)[:, None]
@@ -46,7 +47,7 @@ def polyline(points: Array) -> Array:
 
 
 def outline(collider: Collider, segments: int = 16) -> Array:
-    """Its edges, in the frame of its body, or in the world if it has none."""
+    """Return a collider's edges in its body's frame, or in world space if it has no body."""
     if isinstance(collider, PlaneCollider):
         first, second, _, third = collider.to_geometry(size=_PLANE_SIZE).positions
         shares = np.linspace(0, 1, _PLANE_LINES)[:, None, None]
@@ -59,7 +60,7 @@ def outline(collider: Collider, segments: int = 16) -> Array:
 
 
 def placed(edges: Array, poses: Array) -> Array:
-    """The edges at each pose. They may have one more axis, to be different for each."""
+    """Transform the edges by each pose. With a leading axis, `edges` has one set for each pose."""
     points = edges.reshape(*edges.shape[:-3], -1, 3) @ spatial.to_matrix(poses[:, 3:]).swapaxes(
         1, 2
     )
@@ -67,7 +68,7 @@ def placed(edges: Array, poses: Array) -> Array:
 
 
 def creases(points: Array, triangles: Array, flat: float = _FLAT) -> Array:
-    """A mesh's edges, but for those between faces whose angle has a cosine over `flat`."""
+    """Return a mesh's edges, except between faces whose normals have a dot product above `flat`."""
     a, b, c = points[triangles.T].astype(np.float64)
     normals = np.cross(b - a, c - a)
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
@@ -81,6 +82,6 @@ def creases(points: Array, triangles: Array, flat: float = _FLAT) -> Array:
 
 
 def _across(vectors: Array) -> tuple[Array, Array]:
-    """Two unit vectors that make a right-handed frame with each."""
+    """Return, for each vector, two unit vectors that complete a right-handed orthogonal basis."""
     side = spatial.normalized(np.cross(vectors, np.eye(3)[np.abs(vectors).argmin(axis=1)]))
     return side, spatial.normalized(np.cross(vectors, side))

@@ -1,4 +1,4 @@
-"""What there is to see of a track at any of its steps."""
+"""Derives what the overlays draw from a simulation cache, at any of its steps."""
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -17,7 +17,7 @@ from . import line_shapes
 
 STATES = ("MOVING", "RESTING", "ANIMATED", "STATIC", "TRIGGER")
 _MOVING, _RESTING, _ANIMATED, _STATIC, _TRIGGER = range(len(STATES))
-# Among more bodies than this, round shapes are drawn with fewer lines, and only some get paths.
+# With more bodies than this, round shapes get fewer segments, and motion paths are subsampled.
 _CROWD = 500
 
 
@@ -37,7 +37,7 @@ class OverlayData:
         self._contacts: dict[int, Array] = {}
 
     def outlines(self, step: int, fixed: bool) -> Iterator[tuple[str, Array]]:
-        """By state, the edges of the bodies that can never move, or of all the others."""
+        """Yield (state, edges) for the static bodies if `fixed`, and otherwise for all the others."""
         poses, states = self._paths.at(step), self._states.copy()
         if len(self._movers) and not fixed:
             poses[self._movers] = self.cache.dynamic_poses(step)
@@ -59,7 +59,7 @@ class OverlayData:
                 yield STATES[_ANIMATED], line_shapes.placed(edges, poses[row, None])
 
     def centers(self, step: int, rows: Array | slice = slice(None)) -> Array:
-        """The movers' centres of mass."""
+        """Return the dynamic bodies' centres of mass in world space."""
         poses = self.cache.dynamic_poses(step)[rows]
         return np.asarray(poses[:, :3] + spatial.rotate(poses[:, 3:], self._own_centers[rows]))
 
@@ -69,7 +69,7 @@ class OverlayData:
         return np.asarray(moved / self.cache.simulation.seconds(before))
 
     def paths(self, keys: Collection[int]) -> Array:
-        """By frame, as far as the track has got, the centres of the movers with these keys."""
+        """Return the centres of mass of these objects' dynamic bodies at each simulated frame."""
         rows = np.flatnonzero([self._bodies[row].owner in keys for row in self._movers])
         rows, clock = rows[:: len(rows) // (_CROWD + 1) + 1], self.cache.clock
         last = min(self.cache.reached, clock.frame_count * clock.steps_per_frame)
@@ -77,22 +77,26 @@ class OverlayData:
         return np.array([self.centers(step, rows) for step in steps])
 
     def contacts(self, step: int) -> Array | None:
-        """Rows of a point and a normal at the nearest frame, or None before `find_contacts`."""
+        """Return (point, normal) rows at the nearest frame, or None until `find_contacts` has run."""
         return self._contacts.get(self._frame_near(step))
 
     def find_contacts(self, step: int, seconds: float) -> bool:
-        """False if there is more to do. A track forgets contacts, so a second one repeats it."""
+        """Collect the contacts at a step for up to `seconds`, and return whether that is done.
+
+        The simulation cache stores no contacts, so a second one repeats the simulation.
+        """
         frame = self._frame_near(step)
         if self._replay is None:
             self._replay = SimulationCache(self.cache.description, [lambda world: world.use(self)])
         is_there = self._replay.extend(frame * self.cache.clock.steps_per_frame, seconds)
         if is_there:
-            self._contacts.setdefault(frame, np.empty((0, 6)))  # the simulation has failed
+            # Record no contacts if the simulation failed before this frame.
+            self._contacts.setdefault(frame, np.empty((0, 6)))
         return is_there
 
     def after_step(self, world: World, _seconds: float) -> None:
         frame, rest = divmod(world.step_count, self.cache.clock.steps_per_frame)
-        # The first frame has what the first step found.
+        # No step precedes the first frame, so it shows the contacts of the first step.
         if not rest or world.step_count == 1:
             rows = np.array([(*each.point, *each.normal) for each in world.contacts], np.float32)
             self._contacts[frame] = rows.reshape(-1, 6)
@@ -100,7 +104,7 @@ class OverlayData:
 
     @cached_property
     def sizes(self) -> Array:
-        """How thick each mover is."""
+        """The thickness of each dynamic body."""
         return np.array([self._bodies[row].shape.thickness for row in self._movers])
 
     def _frame_near(self, step: int) -> int:
@@ -113,7 +117,7 @@ class OverlayData:
 
     @cached_property
     def _groups(self) -> list[tuple[Array, Array]]:
-        """The edges of the engine's colliders and their rows, for bodies with equally many."""
+        """Collider outlines and their bodies' rows, grouped by edge count to stack in arrays."""
         rows: dict[Shape, list[int]] = {}
         for row, body in enumerate(self._bodies):
             if not (body.surface or body.patch_of):

@@ -1,4 +1,4 @@
-"""The overlays of a scene, as drawings that are kept until what they show has changed."""
+"""Builds a scene's overlays as drawings, each cached until its inputs change."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ _LAUNCH = (1.0, 0.3, 0.8)
 
 @dataclass
 class _State:
-    # By name: what each was made from, and the drawing.
+    # By overlay name: the cache key and the drawing.
     drawings: dict[str, tuple[object, Drawing]] = field(default_factory=dict)
 
 
@@ -36,7 +36,7 @@ _state = _runtime.per_file(_State)
 
 
 def drawings_of(scene: Any, selected: Callable[[], list[Any]]) -> dict[str, Drawing]:
-    """Those that are switched on and ready, by name. The others are asked for."""
+    """Return the enabled overlays that are ready, by name, and request the data for the others."""
     found = {}
     for name, source, make in _wanted(scene, selected):
         if name not in _state.drawings or _state.drawings[name][0] != source:
@@ -127,7 +127,7 @@ def _launches(scene: Any, objects: list[Any]) -> Drawing:
             continue
         corners = corners_of(obj)
         if not np.isfinite([*corners, velocity, spin]).all():
-            continue  # the Problems panel has it
+            continue  # the Problems panel reports it
         center = corners.mean(axis=0)
         drawing.arrow(center, np.multiply(velocity, ARROW_SECONDS), _LAUNCH)
         if any(spin):

@@ -11,12 +11,15 @@ from .._model.spatial import Array
 
 _UP = Vec3(0.0, 0.0, 1.0)
 _STEEPEST = math.radians(89)
-# The character is up a step, or crouched, at once. The eye has done 63% of the way in this long.
+# The character climbs a step or crouches instantly, so the eye height is smoothed exponentially
+# with this time constant.
 _EYE_SECONDS = 0.07
-# The boom jumps in before a wall, which must never hide the character, and eases out again.
+# The third-person camera moves in instantly, so that a wall never hides the character. It moves
+# back out with this time constant.
 _BOOM_SECONDS = 0.25
-# As shares of the capsule's radius: how far the eye is below its tip, the ball that keeps the
-# camera off walls, and the near plane. The ball fits in the capsule, and the plane in the ball.
+# Fractions of the capsule's radius: the eye's depth below the top of the capsule, the radius of the
+# camera's collision sphere, and the near plane's distance. The sphere fits inside the capsule, and
+# the near plane inside the sphere.
 _BROW, _BALL, _NEAR = 0.5, 0.45, 0.16
 
 
@@ -24,8 +27,8 @@ class Camera:
     def __init__(self, world: World, player: CharacterController, yaw: float) -> None:
         self._world, self._player = world, player
         self.yaw, self.pitch = yaw, 0.0
-        self.boom = 0.0  # the wanted distance behind the eye; 0 is first person
-        self.distance = 0.0  # what walls leave of it
+        self.boom = 0.0  # the desired distance behind the eye; 0 is first person
+        self.distance = 0.0  # the actual distance, shortened by obstacles
         self.reset()
 
     @property
@@ -33,7 +36,10 @@ class Camera:
         return _NEAR * self._player.radius
 
     def reset(self) -> None:
-        """After a teleport, or the camera would sweep across the level."""
+        """Discard the smoothing state.
+
+        Call this after a teleport, or the camera would sweep there.
+        """
         self._eye = self._last_eye = self._true_eye()
         self._lag = self._last_lag = 0.0
         self._carried_yaw = self._player.carried_yaw
@@ -47,10 +53,11 @@ class Camera:
         self.pitch = min(max(self.pitch + tilt, -_STEEPEST), _STEEPEST)
 
     def follow(self, seconds: float) -> None:
-        """Call after each step."""
+        """Update the smoothing. Call this after each step."""
         player = self._player
         self._last_eye, self._eye, self._last_lag = self._eye, self._true_eye(), self._lag
-        # Jumps and lifts are followed exactly, or the view would feel loose.
+        # Smooth only steps and crouching. Jumps and moving platforms are followed exactly, or the
+        # view would feel laggy.
         jolt = player.current_height - self._height
         if player.is_grounded and self._was_grounded:
             jolt = self._eye.z - self._last_eye.z - player.ground_velocity.z * seconds
@@ -64,10 +71,10 @@ class Camera:
         self.distance += (self.boom - self.distance) * -math.expm1(-seconds / _BOOM_SECONDS)
 
     def pose(self, alpha: float) -> Array:
-        """As a Blender camera has it, `alpha` of the way through the last step."""
+        """Return the pose for a Blender camera, interpolated by `alpha` through the last step."""
         eye = self._last_eye + (self._eye - self._last_eye) * alpha
         lag = self._last_lag + (self._lag - self._last_lag) * alpha
-        # Having just crouched, the eye may still be where a ceiling now is.
+        # Just after a crouch, the smoothed eye may be inside a ceiling, so limit it with a cast.
         eye += _UP * (self._room(eye, _UP, lag) if lag > 0 else lag)
         yaw = self.yaw - self._platform_turn * (1 - alpha)
         level = math.cos(self.pitch)

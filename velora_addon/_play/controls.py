@@ -1,4 +1,4 @@
-"""What the player is asking for, gathered from key and mouse events between two ticks."""
+"""Collects the key and mouse events between two ticks into the player's input."""
 
 import math
 from collections.abc import Mapping
@@ -25,15 +25,15 @@ class Intent:
     switch_view: bool = False
     turn: float = 0.0  # radians to the left
     tilt: float = 0.0  # radians up
-    zoom: int = 0  # notches of the wheel, away from the character
-    brake: bool = False  # the key that jumps, for as long as it is held
+    zoom: int = 0  # mouse wheel notches; positive moves the camera away
+    brake: bool = False  # true while the jump key is held
 
 
 class Controls:
     def __init__(
         self, keys: Mapping[str, str], sensitivity: float = 1.0, invert: bool = False
     ) -> None:
-        """`keys` holds the type of event for each action."""
+        """`keys` maps each action to a Blender event type."""
         self._actions = _ARROWS | {key: action for action, key in keys.items()}
         self._rate, self._tilt_sign = sensitivity * _RADIANS_PER_PIXEL, -1 if invert else 1
         self._held: set[str] = set()
@@ -44,9 +44,9 @@ class Controls:
     def press(self, key: str) -> None:
         if key in _WHEEL and key not in self._actions:
             self._zoom += _WHEEL[key]
-        elif key not in self._held:  # a held key repeats
+        elif key not in self._held:  # ignore auto-repeat
             self._pressed.add(key)
-            if key not in _WHEEL:  # which is never released
+            if key not in _WHEEL:  # the wheel sends no release event
                 self._held.add(key)
 
     def release(self, key: str) -> None:
@@ -61,7 +61,10 @@ class Controls:
         self._up += up
 
     def take(self) -> Intent:
-        """A tap that began and ended since the last call counts as held for this one."""
+        """Return the input since the last call.
+
+        A key pressed and released in between counts as held.
+        """
         pressed = {self._actions.get(key) for key in self._pressed}
         held = pressed | {self._actions.get(key) for key in self._held}
         intent = Intent(

@@ -1,4 +1,4 @@
-"""The game of driving a vehicle, and the camera that chases it."""
+"""The game of driving a vehicle, and its chase camera."""
 
 import math
 
@@ -17,15 +17,17 @@ from .loop import GameLoop, Rules
 from .triggers import Triggers
 
 _UP = Vec3(0.0, 0.0, 1.0)
-# A key is all or nothing, so the wheel takes this long to go from straight to full lock.
+# Keys are digital, so the steering is ramped: it takes this long from straight to full lock.
 _STEER_SECONDS = 0.25
-# At speed, full lock asks for only this share of the tyres' grip.
+# The steering angle is limited at speed, so that cornering uses at most this fraction of the grip:
+# tan(angle) = _CORNERING * grip * g * wheelbase / speed².
 _CORNERING = 0.8
-# Slower than this many wheelbases a second, it counts as standing.
+# Below this speed, in wheelbases per second, the vehicle counts as stationary.
 _STANDING = 0.15
-# The camera has done 63% of a swing to behind the car in this long.
+# Time constant with which the camera's yaw follows the vehicle's heading.
 _SWING_SECONDS = 0.35
-# As shares of the chassis's reach: the camera's distance, its aim's height, and its own size.
+# Multiples of the chassis's bounding radius: the camera's distance, the height of its target, and
+# the radius of its collision sphere.
 _BEHIND, _ABOVE, _BALL = 3.0, 0.5, 0.05
 _PITCH, _STEEPEST = math.radians(-14), math.radians(80)
 
@@ -67,7 +69,8 @@ class DrivingGame(GameLoop):
         controller, seconds = self.controller, self.clock.step_seconds
         speed, tuning = controller.vehicle.speed, controller.data.tuning
         is_standing = abs(speed) < _STANDING * controller.wheelbase
-        # The key against the motion brakes first, and then reverses. Left alone, it stays put.
+        # Input against the direction of motion brakes first, and then reverses. With no input, a
+        # stationary vehicle holds its brakes.
         is_against = intent.forward * speed < 0 and not is_standing
         brakes = intent.brake or is_against or (is_standing and not intent.forward)
         most = seconds / _STEER_SECONDS
@@ -97,7 +100,10 @@ class DrivingGame(GameLoop):
 
 
 class ChaseCamera:
-    """It swings in behind the vehicle. The mouse looks around, and driving on undoes that."""
+    """Follows behind the vehicle.
+
+    The mouse orbits it, and that offset decays as the vehicle moves.
+    """
 
     def __init__(self, controller: VehicleController, size: float) -> None:
         self._chassis: RigidBody = controller.chassis
@@ -115,14 +121,14 @@ class ChaseCamera:
         self._pitch = min(max(self._pitch + tilt, -_STEEPEST), _STEEPEST)
 
     def follow(self, seconds: float) -> None:
-        """Call after each step."""
+        """Update the smoothing. Call this after each step."""
         self._last_yaw = self._yaw
         share = -math.expm1(-seconds / _SWING_SECONDS) if self.boom else 1.0
         self._yaw += math.remainder(self._heading() - self._yaw, math.tau) * share
         self._aside *= math.exp(-abs(self._vehicle.speed) * seconds / (5 * self._size))
 
     def pose(self, alpha: float) -> Array:
-        """As a Blender camera has it, `alpha` of the way through the last step."""
+        """Return the pose for a Blender camera, interpolated by `alpha` through the last step."""
         chassis, distance = self._chassis, self.boom
         center = chassis.interpolated_rotation(alpha).rotate(chassis.mass_properties.center)
         aim = chassis.interpolated(alpha) + center + _UP * (_ABOVE * self._size)

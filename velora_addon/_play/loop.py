@@ -1,4 +1,4 @@
-"""The game loop, whatever is played: a world that keeps up with the clock."""
+"""The fixed-timestep game loop that walking and driving share."""
 
 import math
 import time
@@ -20,16 +20,18 @@ from .._simulation.monitors.breaks import BreakMonitor
 from .._simulation.monitors.falls import depth_of
 from .controls import Intent
 
-# After a longer gap between two ticks the game slows down, and does not jump ahead unseen.
+# The most seconds that one tick simulates. After a longer stall the game slows down instead of
+# skipping ahead.
 _LONGEST_TICK = 0.25
-# In metres a second. No platform moves so fast: its keys jump, and it must not fling its riders.
+# In m/s. A kinematic body that moves faster than this has a jump in its keys. It is teleported, so
+# that it does not fling what stands on it.
 _JUMP_SPEED = 100.0
 _ZOOM_STEP, _MOST_ZOOM = 1.15, 15
 
 
 @dataclass(frozen=True)
 class Rules:
-    """All that may change in the middle of a game. Lengths are in metres."""
+    """The settings that may change during a game. Lengths are in metres."""
 
     tuning: Tuning
     is_third_person: bool
@@ -60,7 +62,8 @@ class GameLoop(ABC):
         self.respawns = self._zoom = 0
         self.after_step: Callable[[], None] | None = None
 
-        # Whatever may leave the place that its own animation gives it. A walker is added last.
+        # The bodies whose displayed pose may differ from their own animation. `WalkingGame` appends
+        # the player to `movers`.
         self._rows = [
             row
             for row, body in enumerate(built.bodies)
@@ -68,27 +71,27 @@ class GameLoop(ABC):
         ]
         self.movers = [built.bodies[row] for row in self._rows]
         self.instance_groups = instance_groups_of(self.movers)
-        self.row = 0  # the step of the animation that the last step ended at
+        self.row = 0  # the animation's step index at the end of the last step
         self._last_row = 0
         self._due = 0.0
 
     @property
     def alpha(self) -> float:
-        """How far to draw from the poses before the last step towards those after it."""
+        """The interpolation factor, from 0 to 1, between the poses before and after the last step."""
         return min(self._due / self.clock.step_seconds, 1.0)
 
     @property
     def frame(self) -> float:
-        """The frame of the animation that goes with what is drawn."""
+        """The animation frame that matches the interpolated poses."""
         return self.clock.frame_at(self._last_row + (self.row - self._last_row) * self.alpha)
 
     @property
     def ends(self) -> tuple[tuple[Array, int], tuple[Array, int]]:
-        """Before and after the last step: the result of `poses`, and the step of the animation."""
+        """(poses, animation step index) before and after the last step."""
         return (self._last_poses, self._last_row), (self._poses, self.row)
 
     def poses(self) -> Array:
-        """A row for each of the movers."""
+        """Return a pose for each of `movers`."""
         return self.world.poses()[self._rows]
 
     def follow_rules(self, rules: Rules) -> None:
@@ -97,7 +100,10 @@ class GameLoop(ABC):
         self._rules = rules
 
     def advance(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
-        """Let time pass. If the steps take more than `budget` seconds, the rest is dropped."""
+        """Advance by `seconds` in fixed steps.
+
+        After `budget` seconds of real time, the remaining steps are dropped.
+        """
         self._obey(intent)
         self._due += min(seconds, _LONGEST_TICK)
         steps = math.floor(self._due / self.clock.step_seconds + 1e-9)
@@ -107,7 +113,8 @@ class GameLoop(ABC):
         deadline = time.perf_counter() + budget
         for left in range(steps, 0, -1):
             is_last = left == 1 or time.perf_counter() > deadline
-            # Spread over the steps, a turn is smooth in a recording however slow the viewport is.
+            # Spread the mouse movement over the steps, so that a recorded camera turns smoothly
+            # however slow the viewport is.
             share = (left if is_last else 1) / steps
             self.camera.look(intent.turn * share, intent.tilt * share)
             if is_last:
@@ -119,7 +126,7 @@ class GameLoop(ABC):
 
     @abstractmethod
     def _obey(self, intent: Intent) -> None:
-        """Do what is asked for once in a tick."""
+        """Handle the input that applies once per tick, and not at every step."""
 
     @abstractmethod
     def _step(self, intent: Intent) -> None:
@@ -135,7 +142,7 @@ class GameLoop(ABC):
             self._zoom = min(max(self._zoom + intent.zoom, -_MOST_ZOOM), _MOST_ZOOM)
 
     def _step_world(self, control: Callable[[], object]) -> None:
-        """`control` passes the player's input on to what is played."""
+        """Step the simulation. `control` passes the player's input to the character or vehicle."""
         last = self.clock.last_step
         self._last_row = 0 if self.row == last and self._rules.loops else self.row
         self.row = min(self._last_row + 1, last)
@@ -149,6 +156,6 @@ class GameLoop(ABC):
     def _has_fallen(self, place: Vec3, own: Collider) -> bool:
         if place.z >= self._bottom - self._rules.fall_depth / self.meters_per_unit:
             return False
-        # Down here only an endless plane can still catch it.
+        # Below all the bounded bodies, only an infinite plane can still stop the fall.
         hits = self.world.raycast(own.pose.position, (0, 0, -1), predicate=own.can_collide_with)
         return not any(isinstance(hit.collider, PlaneCollider) for hit in hits)

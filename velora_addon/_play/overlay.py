@@ -1,4 +1,4 @@
-"""What play mode draws over the viewport: triggers, the capsule and the figures."""
+"""Draws play mode's overlay: triggers, the player's capsule and the statistics."""
 
 import textwrap
 from typing import Any
@@ -25,11 +25,12 @@ _IDLE, _LIT = np.array([0.2, 0.6, 1.0]), np.array([0.3, 1.0, 0.3])
 _CAPSULE = (1.0, 0.6, 0.15)
 _PANEL, _LABEL, _TEXT = (0.0, 0.0, 0.0, 0.6), (0.7, 0.7, 0.7, 1.0), (1.0, 1.0, 1.0, 1.0)
 _RED, _AMBER = (1.0, 0.35, 0.3, 1.0), (1.0, 0.8, 0.3, 1.0)
-# At an interface scale of 1, in pixels.
+# In pixels, at a UI scale of 1.
 _FONT, _LINE, _MARGIN, _COLUMN = 14, 21, 12, 90
-# Problems are shown for this long from the start, and this many. All are reported at the end.
+# For this many seconds from the start, up to this many problems are shown. All are reported when
+# play ends.
 _PROBLEM_SECONDS, _PROBLEMS_SHOWN = 10.0, 3
-# Faces that meet at less than about 10 degrees are one surface, with no line between them.
+# Cosine of about 10 degrees. No edge is drawn between faces that meet at a smaller angle.
 _FLAT = 0.985
 
 
@@ -56,7 +57,7 @@ class Overlay:
                 color = _IDLE + (_LIT - _IDLE) * glow
                 for solid in self._solids[trigger]:
                     solid.draw(place, color.tolist(), 0.01 + 0.012 * glow)
-            # Other viewports show where the player is, also while its model is out of sight.
+            # Other viewports always show the player: as a capsule, if its model is hidden.
             is_seen = run.shows_player or not is_players_view
             if (
                 isinstance(game, WalkingGame)
@@ -96,7 +97,7 @@ class Overlay:
 
 
 class _Solid:
-    """A collider as tinted glass with its edges drawn."""
+    """Draws a collider with translucent faces and solid edges."""
 
     def __init__(self, collider: Collider) -> None:
         center, rotation = np.array(collider.position), np.array(collider.rotation)
@@ -123,7 +124,7 @@ class _Solid:
 
 
 def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
-    """In the lower left corner, beside the toolbar."""
+    """Draw the rows in the viewport's lower left corner, next to the toolbar."""
     context: Any = bpy.context
     scale = context.preferences.system.ui_scale
     line, margin, column = _LINE * scale, _MARGIN * scale, _COLUMN * scale

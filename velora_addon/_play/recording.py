@@ -21,10 +21,11 @@ from .._simulation.posing.delta_solver import DeltaSolver
 from .driving import DrivingGame
 from .walking import WalkingGame
 
-# The custom property by which the next recording finds the objects that one has added.
+# This custom property marks the objects that a recording added, so that the next one reuses them.
 _MARK = "velora_run"
 _CAMERA, _STAND_IN = "Velora Camera", "Velora Player"
-# Less than this share of its size, or this many radians, is a resting body settling in.
+# A body that moves less than this fraction of its size, and rotates less than this many radians, is
+# only settling and gets no keys.
 _STILL = 1e-3
 
 
@@ -36,7 +37,7 @@ class Recording:
         outputs: list[Output],
         has_avatar: bool,
     ) -> None:
-        """Refuses now whatever would refuse the keys afterwards."""
+        """Check now that the keys can be written, so that a recording is not lost afterwards."""
         require_bakeable(scene)
         keys = {body.key for body in game.movers} | keys_of(outputs)
         for obj in scene.objects:
@@ -52,19 +53,19 @@ class Recording:
 
     @property
     def frame_count(self) -> int:
-        """After the first."""
+        """The number of recorded frames, not counting the first."""
         return (len(self._samples) - 1) * self._stride // self._game.clock.steps_per_frame
 
     def take(self) -> None:
-        """Call after each step."""
+        """Sample the poses if a sample is due. Call this after each step."""
         if self._game.world.step_count % self._stride == 0:
             poses = self._world_poses()
-            # Differences keep their precision in float32, far from the origin too.
+            # Store positions relative to the start, so float32 is precise far from the origin too.
             poses[:, :3] -= self._origin
             self._samples.append(poses.astype(np.float32))
 
     def write(self, scene: bpy.types.Scene, field_of_view: float) -> None:
-        """Replace the scene's bake, if it has one."""
+        """Store the recording as the scene's bake, replacing any earlier one."""
         game, present = self._game, {obj.session_uid: obj for obj in scene.objects}
         rows = {body.key: row for row, body in enumerate(game.movers) if body.key in present}
         shapes = {present[key]: game.movers[row].shape for key, row in rows.items()}
@@ -78,7 +79,8 @@ class Recording:
                 self._fit_lens(obj.data, field_of_view)
                 scene.camera = scene.camera or obj
 
-        # Keys add to an object's own animation, which past the scene's end does not loop.
+        # The keys are deltas on top of each object's own animation, which does not loop past the
+        # scene's end. So sample that animation over the whole length of the recording.
         clock = replace(game.clock, frame_count=self.frame_count)
         solver = DeltaSolver(read_posed_objects(scene, shapes, clock))
         order = [rows[body.key] for body in solver.movers]
@@ -130,7 +132,7 @@ class Recording:
 
 
 def _own_object(scene: bpy.types.Scene, name: str, pose: Array) -> Any:
-    """The one from the last recording, or else a new one at `pose`."""
+    """Return the object that an earlier recording added, or create it at `pose`."""
     for obj in scene.objects:
         if obj.get(_MARK) == name and not obj.library:
             return obj

@@ -1,4 +1,4 @@
-"""A game shown in a scene: it borrows the objects and the frame, and gives them back."""
+"""Shows a game in a scene: it poses the objects and sets the frame, and restores both afterwards."""
 
 import math
 from contextlib import ExitStack, suppress
@@ -33,10 +33,11 @@ from .loop import Rules
 from .recording import Recording
 from .walking import WalkingGame
 
-# What must not be seen is posed this many metres down. Hiding it instead would outlast play: an
-# undo step made meanwhile would keep it hidden, while poses are taken off after every undo.
+# An object is hidden by posing it this many metres down. Setting its visibility could outlast play
+# mode, since an undo step made meanwhile would store it, whereas poses are removed after every
+# undo.
 _OUT_OF_SIGHT = 5000.0
-# The player's own model is not shown to a camera that is closer than this many radii.
+# The player's model is hidden while the camera is closer than this many capsule radii.
 _INSIDE_MODEL = 2.0
 
 
@@ -48,15 +49,18 @@ class Run:
         yaw: float = 0.0,
         record: bool = False,
     ) -> None:
-        """Without a player it starts at the 3D cursor, facing `yaw`. A vehicle is driven."""
+        """Start play.
+
+        With no `player`, walk from the 3D cursor, facing `yaw`. A vehicle is driven.
+        """
         require_not_playing()
         if timer.is_rendering():
             raise RefusedError("A render is running. Wait for it, or cancel it.")
         self._scene_key = scene.session_uid
         vehicle, player = (player, None) if player and is_vehicle(player) else (None, player)
         self._player_key = player.session_uid if player else None
-        # Finding objects at each tick is slow in a large scene. Keeping them is safe, since play
-        # ends before an undo or a load, and Blender tells Python of a deletion.
+        # Cache the objects, since looking them up at each tick is slow in a large scene. That is
+        # safe: play ends before an undo or a load, and a deleted object raises ReferenceError.
         self._player, self._objects = player, {obj.session_uid: obj for obj in scene.objects}
         self.game = self._new_game(scene, player, vehicle, yaw)
         self._outputs = outputs_of(
@@ -73,7 +77,7 @@ class Run:
         self.is_running = True
         self.summary = ""  # why it stopped, and what became of the recording
         self.has_recorded = False
-        # Callers add what else has to be put back when it stops.
+        # Callers push further cleanup callbacks here, which run when play stops.
         self.restorers = ExitStack()
         try:
             self._take_over(scene)
@@ -84,12 +88,12 @@ class Run:
 
     @property
     def scene(self) -> Any:
-        """Looked up each time, since it can be deleted in the middle of play."""
+        """The scene, or None. It is looked up each time, since it can be deleted during play."""
         return next((each for each in bpy.data.scenes if each.session_uid == self._scene_key), None)
 
     @property
     def character(self) -> VeloraCharacter | None:
-        """The settings in use. None once the player has been deleted."""
+        """The character settings in use, or None if the player has been deleted."""
         if self._player is None:
             return scene_settings(self.scene).character
         try:
@@ -111,14 +115,14 @@ class Run:
         return angle if math.isfinite(angle) else math.pi / 2
 
     def tick(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
-        """Let time pass and show the result. Whatever goes wrong, the scene is put back."""
+        """Advance the game and show the result. On any error, play stops and restores the scene."""
         try:
             scene = self.scene
             character = self.character if scene else None
             if character is None:
                 self.stop("the player was deleted" if scene else "the scene was deleted")
                 return
-            # A value that is no number can only come from a script; the last good ones stay.
+            # Only a script can set a non-finite value. Keep the last valid rules then.
             with suppress(UnusableError):
                 rules = _read_rules(scene, character)
                 try:
@@ -133,7 +137,7 @@ class Run:
             raise
 
     def stop(self, reason: str = "", keep_recording: bool = True) -> None:
-        """Put everything back, and then write the recording. A second call does nothing."""
+        """Restore the scene, and then write the recording. A second call does nothing."""
         if not self.is_running:
             return
         self.is_running = False
@@ -184,7 +188,8 @@ class Run:
         rest.hide_poses(scene.objects)
         for output in self._outputs:
             output.attach_for_play(self._objects, self.restorers)
-        # Triggers are drawn as glass instead, so that the player can see into and out of them.
+        # Hide the trigger objects. The overlay draws them translucent instead, so that the player
+        # can see into and out of them.
         keys = {trigger.body.key for trigger in self.game.triggers.all}
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
         sunk = [obj for obj in scene.objects if obj.session_uid in keys]
@@ -205,7 +210,7 @@ class Run:
         scene = self.scene
         if scene is None:
             return
-        # This also brings back a bake's poses, and through the handler those of the preview.
+        # This also restores a bake's poses and, through the frame handler, those of the preview.
         scene.frame_set(place[0], subframe=place[1])
         objects = {obj.session_uid: obj for obj in scene.objects}
         for key, path, kept in values:
@@ -216,7 +221,7 @@ class Run:
     def _show(self, scene: Any) -> None:
         game = self.game
         self.camera_pose = game.camera.pose(game.alpha)
-        # Before the frame changes, so that Blender evaluates the scene once for both.
+        # Write the poses before changing the frame, so that Blender evaluates the scene only once.
         self._write(scene, self._poses())
         if self._is_animated:
             frame = game.frame * frame_stretch(scene)
@@ -273,7 +278,7 @@ def _read_rules(scene: bpy.types.Scene, character: VeloraCharacter) -> Rules:
 
 
 def _animated_values(scene: bpy.types.Scene) -> list[tuple[int, str, Any]]:
-    """Keyed transforms as they are now. Changing the frame loses an edit that has no key yet."""
+    """Return the current values of keyed transforms, since a frame change discards unkeyed edits."""
     found = []
     for obj in scene.objects:
         for path in {curve.data_path for curve in user_curves(obj)}:

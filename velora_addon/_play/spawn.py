@@ -1,4 +1,4 @@
-"""Finds room to stand near the place where play was asked to start."""
+"""Finds a free position for the character near the requested starting point."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from velora_core import Collider, Hit, MeshCollider, Vec3, World
 
 _UP = Vec3(0.0, 0.0, 1.0)
-# The controller gets out of an overlap of up to this share of its radius by itself.
+# The character controller resolves a penetration of up to this fraction of its radius by itself.
 _SLACK = 0.3
-# Upwards the search goes in quarters of the character's height, as far as this many.
+# The upward search takes up to this many steps, each a quarter of the character's height.
 _RISES = 400
 
 
@@ -19,9 +19,10 @@ class Spawner:
         self._world, self._radius, self._height, self._is_solid = world, radius, height, is_solid
 
     def place(self, feet: Vec3, yaw: float) -> Vec3 | None:
-        """Where the feet go, or None if there is nothing below or above to stand on."""
+        """Return the position for the feet, or None if there is no ground below or above."""
         free = self._free_near(feet, yaw)
-        # The 3D cursor is often still at the origin, where nobody has chosen to start.
+        # The 3D cursor is often still at the origin, which may be inside a mesh by accident. Start
+        # on top of that mesh then.
         if feet == Vec3() and (top := self._top_of_hollow(free + _UP * (self._height / 2))):
             free = self._free_near(top.point, yaw)
         if self._world.sphere_cast(
@@ -36,7 +37,11 @@ class Spawner:
         return self._radius * (1 - _SLACK)
 
     def _top_of_hollow(self, center: Vec3) -> Hit | None:
-        """In a pillar, the walls and top are seen from behind. In a room, the floor is too."""
+        """If the point is inside a mesh that stands on a floor, return the hit on that mesh's top.
+
+        Inside a pillar, rays hit back faces to the sides and above. In a closed room they do below
+        too, and the result is None.
+        """
         sides = (Vec3(math.cos(turn), math.sin(turn), 0.0) for turn in range(6))
         if self._back_face(center, -_UP) or not all(self._back_face(center, way) for way in sides):
             return None
@@ -55,7 +60,8 @@ class Spawner:
     def _spots(self, feet: Vec3, yaw: float) -> Iterator[Vec3]:
         yield feet
         yield feet + _UP * self._radius
-        # A cursor that was put on a wall belongs on the side from which it was seen: behind it.
+        # Try a ring of positions, starting behind the cursor: a cursor placed on a wall means the
+        # side from which the user saw it.
         for eighths in (0, 1, -1, 2, -2, 3, -3, 4):
             angle = yaw + eighths * math.pi / 4
             yield feet + Vec3(math.sin(angle), -math.cos(angle), 0.0) * (1.1 * self._radius)

@@ -1,4 +1,4 @@
-"""The figures that a level designer reads while walking."""
+"""Measures the statistics that play mode shows while walking."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _STATES = {
 
 @dataclass(frozen=True)
 class Jump:
-    """In metres, from where the feet left the ground."""
+    """A jump's height and distance in metres, from the take-off point."""
 
     height: float
     distance: float
@@ -33,13 +33,13 @@ class Stats:
 
     @property
     def speed(self) -> float:
-        """Level, in metres a second, and relative to what it stands on."""
+        """The horizontal speed in m/s, relative to the ground."""
         velocity = self._player.velocity
         return math.hypot(velocity.x, velocity.y) * self._meters
 
     @property
     def slope(self) -> float | None:
-        """In degrees."""
+        """The ground's slope in degrees, or None if there is no ground."""
         normal = self._player.ground_normal
         if normal is None:
             return None
@@ -57,12 +57,12 @@ class Stats:
         ]
 
     def follow(self) -> None:
-        """Call after each step."""
+        """Track the jump's peak. Call this after each step."""
         self._feet = self._player.feet
         self._peak = max(self._peak, self._feet.z)
 
     def reset(self) -> None:
-        """A jump that ends in a respawn has no distance."""
+        """Discard the jump in progress. Call this after a respawn."""
         self._start, self._feet = None, self._player.feet
 
     def _jumped(self) -> None:

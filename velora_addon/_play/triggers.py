@@ -1,4 +1,4 @@
-"""Which triggers are lit."""
+"""Tracks which triggers are occupied, so that the overlay can highlight them."""
 
 import math
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from velora_core import Collider, RigidBody, TriggerEvent, World
 
 from .._model.description import Body
 
-# A trigger fades over this long, so that one that is crossed within a frame is still seen.
+# A trigger's highlight fades over this long, so that a crossing within one frame is still visible.
 _GLOW_SECONDS = 0.5
 
 
@@ -16,7 +16,7 @@ _GLOW_SECONDS = 0.5
 class Trigger:
     body: Body
     rigid: RigidBody
-    # Each with the part of the trigger that it is in.
+    # The current overlaps, as (other collider, trigger collider).
     visitors: set[tuple[Collider, Collider]] = field(default_factory=set)
     left_at: float = -math.inf
 
@@ -33,7 +33,7 @@ class Triggers:
             world.on("trigger_exit", self._left)
 
     def glow(self, trigger: Trigger) -> float:
-        """1 while the player or a dynamic body is inside, and then down to 0."""
+        """Return the highlight: 1 while the player or a dynamic body is inside, then fading to 0."""
         if trigger.visitors:
             return 1.0
         return max(0.0, 1 - (self._world.time - trigger.left_at) / _GLOW_SECONDS)
@@ -45,7 +45,8 @@ class Triggers:
         ]
 
     def _entered(self, event: TriggerEvent) -> None:
-        # A moving trigger also meets the floor, which would keep it lit for good.
+        # Ignore static and kinematic bodies: a moving trigger that overlaps the floor would stay
+        # highlighted.
         body = event.body
         if body is self._player or (body is not None and body.type == "dynamic"):
             self._by_collider[event.trigger].visitors.add((event.collider, event.trigger))

@@ -1,4 +1,4 @@
-"""Borrows a 3D viewport's view, and gives it back exactly."""
+"""Takes over the view of a 3D viewport for play mode, and restores it exactly afterwards."""
 
 import math
 from typing import Any
@@ -9,9 +9,10 @@ from .._model import spatial
 from .._model.character import yaw_towards
 from .._model.spatial import Array
 
-# A viewport shows what a camera with a sensor of this many millimetres would.
+# The sensor width, in millimetres, that relates a viewport's lens to its field of view.
 _SENSOR = 72.0
-# In the order in which they are put back: a side view snaps to the rotation that it finds.
+# These are restored in this order. view_rotation appears twice because enabling a side view snaps
+# the current rotation to an axis.
 _SETTINGS = (
     *("lens", "clip_start", "clip_end", "lock_cursor", "show_gizmo", "overlay.show_overlays"),
     *("region_3d.view_location", "region_3d.view_distance", "region_3d.view_rotation"),
@@ -24,7 +25,7 @@ _SETTINGS = (
 
 
 def find_viewport(context: Any) -> Any:
-    """The area that was asked from, or else the window's largest 3D viewport."""
+    """Return the context's area if it is a 3D viewport, or else the window's largest one."""
     if context.area and context.area.type == "VIEW_3D":
         return context.area
     areas = [area for area in context.window.screen.areas if area.type == "VIEW_3D"]
@@ -32,13 +33,17 @@ def find_viewport(context: Any) -> Any:
 
 
 def view_yaw(space: Any) -> float:
-    """Which way the view faces. Seen from above, that is up the screen."""
+    """Return the view's yaw. In a top view, forward is up on the screen."""
     right = space.region_3d.view_matrix[0]
     return yaw_towards(-right[1], right[0])
 
 
 class Viewport:
-    """Holds addresses only: Python is not told when an area is closed, and would crash on it."""
+    """The viewport in use.
+
+    It stores addresses and not Blender objects, because Python is not told when an area is closed,
+    and using a freed one would crash.
+    """
 
     def __init__(self, window: Any, space: Any) -> None:
         self._window, self._space = window.as_pointer(), space.as_pointer()
@@ -53,14 +58,14 @@ class Viewport:
 
     @property
     def area(self) -> Any:
-        """None once it is closed, shows another editor, or is on a screen that is not shown."""
+        """The area, or None if it was closed, shows another editor or is on an inactive screen."""
         window = self.window
         areas = window.screen.areas if window else ()
         return next((area for area in areas if self.is_shown_in(area.spaces.active)), None)
 
     @property
     def region(self) -> Any:
-        """Of a quad view, the one that can be turned."""
+        """The main region. In a quad view, it is the one that can be rotated."""
         area = self.area
         drawn = [region for region in area.regions if region.type == "WINDOW"] if area else [None]
         return drawn[-1]
@@ -69,7 +74,7 @@ class Viewport:
         return space is not None and space.as_pointer() == self._space
 
     def is_under(self, x: int, y: int) -> bool:
-        """Whether a point of the window is on the picture, and not on a panel over it."""
+        """Whether a point of the window is over the main region, and not over a panel on top of it."""
         regions = [
             each
             for each in self.area.regions
@@ -92,7 +97,7 @@ class Viewport:
             ("clip_start", near),
             ("clip_end", max(far, self._clip_end)),
         ):
-            # Assigning one of these redraws more than the picture.
+            # Assign only on a change, since each assignment redraws more than the main region.
             if not math.isclose(getattr(space, name), value, rel_tol=1e-5):
                 setattr(space, name, value)
         if view.view_perspective != "PERSP":
@@ -102,7 +107,7 @@ class Viewport:
         area.tag_redraw()
 
     def restore(self) -> None:
-        """Also if its area now shows another editor, or its window another screen."""
+        """Restore the view, even if the area now shows another editor or its screen is inactive."""
         areas = (area for screen in bpy.data.screens for area in screen.areas)
         spaces = (space for area in areas for space in area.spaces)
         space: Any = next((each for each in spaces if self.is_shown_in(each)), None)

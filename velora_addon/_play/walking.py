@@ -1,4 +1,4 @@
-"""The game of walking: a player in the world, and a camera on the player."""
+"""The game of walking: a character controller and a camera that follows it."""
 
 import math
 from dataclasses import replace
@@ -22,7 +22,7 @@ from .spawn import Spawner
 from .stats import Stats
 from .triggers import Triggers
 
-# Seen from behind, the body has done 63% of a turn to where it is going in this long.
+# Time constant with which the model turns towards its direction of travel in third person.
 _TURN_SECONDS = 0.08
 _THIRD_PERSON_PITCH = math.radians(-15)
 
@@ -73,14 +73,15 @@ class WalkingGame(GameLoop):
         return np.concatenate([poses, feet_pose[None]])
 
     def feet_pose(self, yaw: float | None = None) -> Array:
-        """The pose of the player's feet, turned by `yaw` or else to where the body faces."""
+        """Return the pose of the player's feet, rotated by `yaw` or else by the body's heading."""
         half = (self._heading if yaw is None else yaw) / 2
         return np.array([*self.player.feet, 0.0, 0.0, math.sin(half), math.cos(half)])
 
     def follow_rules(self, rules: Rules) -> None:
         if rules.tuning != self._rules.tuning:
             options = rules.tuning.for_engine(self.meters_per_unit, self._gravity)
-            # Thinner first, so that it is never wider than it is tall on the way.
+            # Shrink the radius first, so that the capsule is never wider than it is tall in
+            # between.
             self.player.radius = min(self.player.radius, options["radius"])
             self.player.height = options.pop("height")
             for name, value in options.items():
@@ -110,7 +111,7 @@ class WalkingGame(GameLoop):
         self.camera.follow(seconds)
         self.stats.follow()
 
-        self._heading += self.camera.yaw - yaw  # a platform's turn
+        self._heading += self.camera.yaw - yaw  # rotate with the platform
         if not self.is_third_person:
             self._heading = self.camera.yaw
         elif intent.forward or intent.right:
@@ -144,7 +145,7 @@ class WalkingGame(GameLoop):
         start = spawner.place(asked, self._placement.yaw)
         if start is not None:
             return start
-        if has_platforms:  # one may come by in time
+        if has_platforms:  # a moving platform may arrive in time
             return asked
         place = f'"{self._avatar.name}"' if self._avatar else "the 3D cursor"
         errors = "".join(f" {each}" for each in self.problems if each.severity == "ERROR")

@@ -1,4 +1,4 @@
-"""A run in a window: its viewport, mouse, keys, drawing and status bar."""
+"""Connects a `Run` to a window: its viewport, mouse, keys, drawing and status bar."""
 
 import time
 from collections.abc import Callable
@@ -16,20 +16,21 @@ from .run import Run
 from .viewport import Viewport, find_viewport, view_yaw
 
 _TICK_SECONDS = 1 / 120
-# A world too heavy for real time gets this long in each tick, so that Esc is still heard.
+# The most real time that one tick may spend on steps, so that Esc still works in a world that is
+# too heavy for real time.
 _BUDGET_SECONDS = 0.05
 _SIGHT_METERS = 1000.0
 
 
 class Play:
-    # The one whose operator is still running. Its run may have stopped already.
+    # The instance whose modal operator is still running. Its `run` may have stopped already.
     current: "Play | None" = None
 
     def __init__(self, context: Any, record: bool) -> None:
         area = find_viewport(context) if context.window and not bpy.app.background else None
         if area is None:
             raise RefusedError("Play mode needs a window with a 3D viewport.")
-        # In other modes an undo step holds only the data being edited, and not the keys.
+        # In other modes, an undo step stores only the data being edited, and not the new keys.
         if record and context.mode not in ("OBJECT", "POSE"):
             raise RefusedError("Recording needs Object Mode, or it could not be undone.")
         window, space = context.window, area.spaces.active
@@ -52,7 +53,11 @@ class Play:
         Play.current = self
 
     def close(self) -> None:
-        """For the operator's end. Until then the timer runs on, so that it learns of a stop."""
+        """Remove the timer and stop.
+
+        Call this when the operator ends: until then it needs timer events to notice that the run
+        has stopped.
+        """
         if Play.current is self:
             Play.current = None
             manager: Any = bpy.context.window_manager
@@ -74,14 +79,17 @@ class Play:
             self._look()
 
     def take_mouse(self, x: int, y: int) -> None:
-        """The pointer, now at this point of the window, disappears and turns the camera."""
+        """Hide the pointer and let it turn the camera. It returns to (x, y) when it is freed."""
         self._read_preferences()
         self.has_mouse, self._home, self._pointer = True, (x, y), None
         self.viewport.window.cursor_modal_set("NONE")
         self._show_status()
 
     def free_mouse(self) -> None:
-        """Keys that are held count as released, since their release may go to something else."""
+        """Show the pointer again.
+
+        Held keys are released, as their release events may go elsewhere.
+        """
         self._controls.release_all()
         had_mouse, self.has_mouse, window = self.has_mouse, False, self.viewport.window
         if had_mouse and window:
@@ -90,7 +98,7 @@ class Play:
             self._show_status()
 
     def steer(self, event: Any) -> None:
-        """Take an event while the game has the mouse."""
+        """Handle an input event while the mouse is captured."""
         if event.type == "MOUSEMOVE":
             if self._pointer:
                 x, y = self._pointer
@@ -145,13 +153,16 @@ class Play:
         run, game = self.run, self.run.game
         sight = _SIGHT_METERS / game.meters_per_unit
         self.viewport.look(run.camera_pose, run.field_of_view, game.camera.near_plane, sight)
-        # The others show the capsule and the triggers, and no change to the scene tells them.
+        # Other viewports show the capsule and the triggers, and no scene change redraws them.
         for area in self.viewport.window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
 
     def _guarded(self, draw: Callable[[bool], None]) -> None:
-        """Blender would print an error at each redraw and go on. The next tick raises it."""
+        """Call a draw function, and store any exception for the next tick to raise.
+
+        Blender would only print it at every redraw.
+        """
         context: Any = bpy.context
         if self._drawing_error is None and context.scene == self.run.scene:
             try:
@@ -164,7 +175,7 @@ class Play:
             self._overlay.draw_readouts([] if self.has_mouse else ["Click here to play on"])
 
     def _show_status(self) -> None:
-        """Clearing the plain text is the one way to have the status bar drawn again."""
+        """Redraw the status bar. Clearing its plain text is the only way to trigger that."""
         self.viewport.window.workspace.status_text_set_internal(None)
 
     def _draw_status(self, layout: Any) -> None:

@@ -1,9 +1,9 @@
-"""Gives Blender's glTF and FBX exports a first clip that plays the whole scene, bodies included.
+"""Adds a first animation clip with the whole simulated scene to Blender's glTF and FBX exports.
 
-At their defaults both write one clip for each action, for which they take all other actions off. A
-body in the preview has no action, and a simulation depends on every action at once. Neither
-exporter has a hook that can add a clip, so the function of each that gathers the clips is wrapped.
-It is called once in the exporter's own mode for a whole scene, and once as the user asked.
+By default both exporters write one clip per action, and disable all other actions for it. A
+previewed body has no action, and a simulation depends on every action at once. Neither exporter has
+a hook that can add a clip, so each one's function that gathers the clips is wrapped. The wrapper
+calls it once in the exporter's whole-scene mode, and once with the user's settings.
 """
 
 import importlib
@@ -32,7 +32,7 @@ _GLTF_WHOLE_SCENE = {
 
 @dataclass
 class _State:
-    # The wrapped functions, by their module and their name.
+    # The original functions, by module and name.
     originals: dict[tuple[str, str], Callable[[Any], Any]] = field(default_factory=dict)
     adds_clip: bool = True
 
@@ -42,7 +42,7 @@ _state = _runtime.per_registration(_State)
 
 @contextmanager
 def without_scene_clip() -> Iterator[None]:
-    """For a level, whose bodies the game simulates."""
+    """Add no scene clip. This is for exporting a level, whose bodies the game simulates."""
     _state.adds_clip = False
     try:
         yield
@@ -62,7 +62,10 @@ def _is_simulated(scene: Any, exported: Iterable[Any]) -> bool:
 
 @contextmanager
 def _preview_off(scene: Any) -> Iterator[None]:
-    """The exporter swaps the objects' actions, which must neither be simulated nor posed over."""
+    """Suspend the preview while the exporter swaps actions.
+
+    The swaps must not start a new simulation, and the preview's poses must not override them.
+    """
     rest.hide_poses(scene.objects)
     suspend_preview(lambda _reason, _keep_recording: None)
     try:
@@ -74,7 +77,10 @@ def _preview_off(scene: Any) -> Iterator[None]:
 
 
 def _is_of_a_bake(clip: str) -> bool:
-    """A clip is named after its action or its NLA track, and in FBX as "object|action"."""
+    """Whether a clip comes from a bake.
+
+    A clip is named after its action or its NLA track, and in FBX as "object|action".
+    """
     actions = (action.name for action in bpy.data.actions if is_bake(action))
     return clip.endswith((*actions, BAKE_TRACK))
 
@@ -86,7 +92,7 @@ def _gltf_clips(gather: Callable[[Any], Any], settings: dict[str, Any]) -> Any:
     if settings["gltf_animation_mode"] == "SCENE" or not _is_simulated(scene, exported):
         return gather(settings)
     asked = {name: settings[name] for name in _GLTF_WHOLE_SCENE}
-    settings.update(_GLTF_WHOLE_SCENE)  # in place: with a copy the exporter would make new bones
+    settings.update(_GLTF_WHOLE_SCENE)  # in place: with a copy, the exporter would create new bones
     # The exporter of Blender 4.2 samples nothing in a file that has no action.
     placeholder = bpy.data.actions.new(".Velora")
     try:
@@ -94,7 +100,8 @@ def _gltf_clips(gather: Callable[[Any], Any], settings: dict[str, Any]) -> Any:
     finally:
         settings.update(asked)
         bpy.data.actions.remove(placeholder)
-    if settings["gltf_animation_mode"] == "ACTIVE_ACTIONS":  # which asks for that very clip
+    # This mode asks for just one merged clip.
+    if settings["gltf_animation_mode"] == "ACTIVE_ACTIONS":
         return first
     with _preview_off(scene):
         return [*first, *(clip for clip in gather(settings) if not _is_of_a_bake(clip.name))]

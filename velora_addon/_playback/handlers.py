@@ -1,4 +1,4 @@
-"""Every handler that Velora installs. Edits only raise flags; the work waits until it is needed."""
+"""Every handler that Velora installs. Edits only set flags, and the work is done when needed."""
 
 import threading
 import time
@@ -27,16 +27,17 @@ from .session import (
 
 @dataclass
 class _State:
-    # Counts the edits and the changes of frame.
+    # Counts edits and frame changes.
     changes: int = 0
-    # Whether the frame change under way began with edits that the preview has not looked at.
+    # Whether the current frame change began with edits that the preview has not processed.
     has_pending_edits: bool = False
     # Whether frames are being evaluated for a render or an exporter that blocks the main thread.
-    # The viewport is not evaluated meanwhile, so the poses that were written look like edits.
+    # The viewport's depsgraph is not evaluated meanwhile, so the poses written look like pending
+    # edits.
     is_exporting: bool = False
-    # By object: what a pose had changed of it, as `update_tag` names that.
+    # By session_uid: what the pose had changed on each object, as `update_tag` refresh flags.
     shown_before_undo: dict[int, set[Any]] = field(default_factory=dict)
-    # The scenes whose poses were on view when a save began. The one shown last is at the end.
+    # The scenes whose poses were displayed when a save began. The one to show last is at the end.
     shown_before_save: list[bpy.types.Scene] = field(default_factory=list)
 
 
@@ -44,7 +45,7 @@ _state = _runtime.per_file(_State)
 
 
 def change_count() -> int:
-    """Changes whenever anything may have moved or been edited."""
+    """Return a counter that increases whenever anything may have moved or been edited."""
     return _state.changes
 
 
@@ -64,7 +65,7 @@ def _note_updates(depsgraph: Any, is_frame_change: bool = False) -> None:
         touched.append(block.session_uid)
         # Vertex weights are kept in the mesh, but an edit of them is reported for the object.
         has_weights = update.is_updated_geometry and getattr(block, "vertex_groups", None)
-        # Every frame reports a skinned mesh, though, and reading its weights is slow.
+        # A skinned mesh is reported at every frame, though, and reading its weights is slow.
         if has_weights and block.data and not (is_frame_change and block.find_armature()):
             touched.append(block.data.session_uid)
     for session in all_sessions():
@@ -82,21 +83,23 @@ def _pending_kinds(scene: bpy.types.Scene) -> set[str]:
 
 
 def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
-    """Poses go on before Blender evaluates the frame, so that cloth and other simulations see them.
+    """Write the poses before Blender evaluates the frame, so that cloth and the like see them.
 
-    A script's edits come with no update of their own, and are reported only after the frame change.
-    While some are pending, the poses are provisional, and `_frame_changed` checks them.
+    A script's edits trigger no depsgraph update of their own, and are reported only after the frame
+    change. While some are pending, the poses are provisional, and `_frame_changed` checks them.
     """
     session, frame = session_of(scene), scene.frame_current_final
-    # A render or an export was prepared for before it began, and only looks poses up.
+    # During a render or an export the scene is not read: that was done before it began.
     may_read = _on_main_thread() and not timer.is_rendering() and not _state.is_exporting
     pending = _pending_kinds(scene) if may_read else set()
-    # Changing the frame is itself an edit of the scene, whose settings are read at every look.
+    # A frame change itself tags the scene. Ignore that, as the scene's settings are read at every
+    # refresh anyway.
     _state.has_pending_edits = not may_read or bool(pending - {"SCENE"})
     if is_playing():
         return
     if may_read and not is_baked(scene):
-        # Other simulations advance only from one frame to the next.
+        # Provisional poses matter only to Blender's own simulations, and those advance only between
+        # consecutive frames. After any other jump, wait for `_frame_changed`.
         if _state.has_pending_edits and session.shown_frame != frame - 1:
             return
         if not _state.has_pending_edits and not session.is_idle(scene, bool(pending)):
@@ -117,7 +120,7 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
     if not _state.has_pending_edits or (_state.is_exporting and is_prepared):
         return
     session = session_of(scene)
-    if _state.is_exporting:  # an exporter's own depsgraph knows nothing of the edits
+    if _state.is_exporting:  # an exporter's own depsgraph does not report the edits
         session.invalidate()
     else:
         _note_updates(depsgraph, is_frame_change=True)
@@ -155,8 +158,9 @@ def _undoing(*_: object) -> None:
     for obj in bpy.data.objects:
         if parts := rest.posed_parts(obj):
             _state.shown_before_undo[obj.session_uid] = parts
-    # The preview adds its constraints and modifiers between undo steps. Blender would keep an
-    # object as unchanged, free the constraints' target or the modifier's nodes as new, and crash.
+    # The preview adds its constraints and modifiers between undo steps, so remove them first.
+    # Otherwise Blender would keep the object as unchanged, free the constraint's target or the
+    # modifier's node group as newer than the step, and crash.
     release_everything()
     points.detach_previews(list(bpy.data.objects))
     # Blender 4.2 would update an outdated view layer in the middle of the undo, from collections
@@ -167,7 +171,7 @@ def _undoing(*_: object) -> None:
 
 
 def _file_replaced(*_: object) -> None:
-    """After a load or an undo, objects may hold a pose from an autosave or an undo step."""
+    """Remove stale poses after a load or an undo, which an autosave or an undo step may contain."""
     upgrade_file()
     points.discard_unused()
     release_everything()
@@ -177,7 +181,8 @@ def _file_replaced(*_: object) -> None:
 
 def _undone(*_: object) -> None:
     _file_replaced()
-    # Blender puts back what was posed since the last undo step, but goes on showing the pose.
+    # The undo restores objects that were posed since the last undo step, but Blender goes on
+    # drawing the pose until they are tagged.
     for obj in bpy.data.objects if _state.shown_before_undo else ():
         if parts := _state.shown_before_undo.get(obj.session_uid):
             obj.update_tag(refresh=parts)
@@ -210,7 +215,8 @@ def _save_ended(*_: object) -> None:
 
 
 _HANDLERS: tuple[tuple[str, Any], ...] = (
-    # These look for pending edits before a frame change, so they come before the poses are written.
+    # These check for pending edits before a frame change, so they must run before poses are
+    # written.
     *sidecar.HANDLERS,
     ("frame_change_pre", _frame_changing),
     ("frame_change_post", _frame_changed),
@@ -249,6 +255,6 @@ def remove() -> None:
         installed = getattr(bpy.app.handlers, name)
         if handler in installed:
             installed.remove(handler)
-    # Blender hides its data from add-ons at some moments of starting and quitting.
+    # `bpy.data` is restricted at some points of startup and shutdown.
     if hasattr(bpy.data, "objects"):
         release_everything()

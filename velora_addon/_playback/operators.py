@@ -1,4 +1,4 @@
-"""Runs those of Blender's operators that would fold a pose into the user's data without the poses.
+"""Hides the poses from Blender operators that would otherwise write them into user data.
 
 The preview's constraints keep a pose out of an object's own channels. But Join, the parenting
 operators, and Apply and Set Origin on a hierarchy or on shared data read the world matrix as it is
@@ -26,24 +26,26 @@ from .._reading.animation.motion import ancestors
 from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing
 
-# These rewrite transforms or geometry so that objects stay where they are shown.
+# These operators rewrite transforms or geometry so that objects stay where they are displayed.
 _KEEPING = ("join", "origin_set", "transform_apply", "transforms_to_deltas", "parent_inverse_apply")
-# These do so for the children that they attach or detach. A child that is no body does stay where
-# it is shown, so that a label can be stuck on a crate at any frame.
+# These do the same for the children that they attach or detach. Only a posed child matters: one
+# that is not a body should stay where it is displayed, so that a label can be parented to a crate
+# at any frame.
 _PARENTING = ("parent_set", "parent_clear", "parent_no_inverse_set")
-# This is meant to fold the pose in, after which the pose must not be added again.
+# This operator is meant to apply the pose, which must not be added on top again afterwards.
 _FREEZING = "visual_transform_apply"
 
 
 @dataclass
 class _State:
-    """What is known of the interface's operators."""
+    """Tracks the operators that the user runs from the UI."""
 
-    last: int = 0  # the address of the last one that was looked at
-    # As of the update before it, since it may have deleted or moved the objects.
+    last: int = 0  # the address of the last operator that was seen
+    # These two are from the update before that operator, which may delete or move the objects.
     had_posed_selection: bool = False
     active_matrix: Any = None
-    # While it is being repeated: the state to run it in, and the means to leave that state.
+    # While an operator is being repeated: the context manager to run it in, and the stack that
+    # exits it.
     repeat: tuple[AbstractContextManager[None], ExitStack] | None = None
 
 
@@ -62,7 +64,7 @@ def _selection() -> set[Any]:
 
 
 def _affected() -> set[Any]:
-    """The selection, the children that are changed with it, and the ancestors that move them."""
+    """Return the selection, its direct children, and the ancestors of both."""
     selected = _selection()
     children = (obj for obj in _blender.context.scene.objects if obj.parent in selected)
     return {link for obj in (*selected, *children) for link in (obj, *ancestors(obj))}
@@ -83,7 +85,11 @@ def _hide_poses(objects: set[Any]) -> None:
 
 @contextmanager
 def _without_poses(cursor_matrix: Any) -> Iterator[None]:
-    """If the 3D cursor marks a point of the active object, takes the matrix it was shown at."""
+    """Remove the preview's and the bake's poses from the affected objects during the block.
+
+    If the 3D cursor marks a point on the active object, pass the world matrix at which that object
+    was displayed. The cursor then moves with the object.
+    """
     scene, layer, objects = _blender.context.scene, _blender.context.view_layer, _affected()
     baked = {obj.session_uid: deltas.current(obj) for obj in objects if deltas.is_baked(obj)}
     _hide_poses(objects)
@@ -107,7 +113,7 @@ def _without_poses(cursor_matrix: Any) -> Iterator[None]:
 
 @contextmanager
 def _baked_poses_applied(matrices: dict[int, Any]) -> Iterator[None]:
-    """Takes the bake off objects, and leaves them at world matrices that go by session_uid.
+    """Remove the bake from objects and set their world matrices, given by session_uid.
 
     Apply Visual Transform subtracts the delta transform, so on a baked object it would do nothing.
     """
@@ -128,7 +134,7 @@ def _depth(obj: Any) -> int:
 
 
 def _baked_poses() -> dict[int, Any]:
-    """Of the selected objects that a bake moves as a whole."""
+    """Return the world matrices of the selected objects with baked transform keys, by session_uid."""
     moved = (obj for obj in _selection() if deltas.is_baked(obj) and bake_curves(obj))
     return {obj.session_uid: obj.matrix_world.copy() for obj in moved if not is_ragdoll(obj)}
 
@@ -139,7 +145,7 @@ def _mute_bake(obj: Any, is_muted: bool) -> None:
 
 
 class _Wrapper:
-    """Stands in for one operator in `bpy.ops.object`."""
+    """Replaces one operator in `bpy.ops.object`, and removes the poses before it runs."""
 
     def __init__(self, name: str, operator: Any) -> None:
         self._name, self._operator, self.__doc__ = name, operator, operator.__doc__
@@ -168,7 +174,7 @@ class _Wrapper:
 
 
 def install() -> None:
-    module = _blender.ops.object  # Blender makes a new one for each access, until one is assigned
+    module = _blender.ops.object  # each access creates a new module, until one is assigned
     for name in (*_KEEPING, *_PARENTING, _FREEZING):
         setattr(module, name, _Wrapper(name, getattr(module, name)))
     _blender.ops.object = module
@@ -179,7 +185,10 @@ def remove() -> None:
 
 
 def watch_interface() -> None:
-    """Call after each edit and each change of frame."""
+    """Detect an operator run from the UI that read a pose, and schedule its repetition.
+
+    Call this after each edit and each frame change.
+    """
     context = _blender.context
     if bpy.app.background or _state.repeat or is_playing() or context.view_layer is None:
         return
@@ -223,12 +232,15 @@ def _repeat_last_operator() -> None:
                 _blender.ops.ed.undo_redo("EXEC_DEFAULT", True)
     finally:
         _state.repeat = None
-    # The undo step has the frame at which it was made, and playing makes none.
+    # The undo restored the frame of its undo step, which may be old, as playback pushes no steps.
     window.scene.frame_current = frame
 
 
 def after_undo() -> None:
-    """Call once the preview's poses are off after an undo or a redo."""
+    """Enter the pose-free state of a pending repetition.
+
+    Call this after an undo or a redo, once the preview's poses are removed.
+    """
     if _state.repeat is None:
         _state.last = 0  # Adjust Last Operation may be about to run the same operator again
         return

@@ -1,4 +1,4 @@
-"""One scene's live simulation: keeping it current, and showing it at a frame."""
+"""A scene's live simulation: keeps it up to date, and shows its poses at a frame."""
 
 import math
 from collections.abc import Callable
@@ -26,9 +26,9 @@ from .._simulation.cache import SimulationCache
 class _State:
     # By the session_uid of the scene.
     sessions: dict[int, "Session"] = field(default_factory=dict)
-    # An object can be in several scenes, and shows the pose of the one that was shown last.
+    # An object can be in several scenes, and has the pose of the session that was shown last.
     last_shown: "Session | None" = None
-    # Set while play mode poses the objects. It stops play mode.
+    # A callback that stops play mode. It is set while play mode poses the objects.
     end_play: Callable[[str, bool], None] | None = None
 
 
@@ -36,7 +36,7 @@ _state = _runtime.per_file(_State)
 
 
 def suspend_preview(end: Callable[[str, bool], None] | None) -> None:
-    """Keep the preview off the objects, until this is called with None. See `interrupt_play`."""
+    """Suspend the preview until this is called with None. `interrupt_play` calls `end`."""
     _state.end_play = end
 
 
@@ -65,7 +65,7 @@ def all_sessions() -> list["Session"]:
 
 
 def release_everything() -> None:
-    """Take every pose, and all that the preview added to objects to show it, out of the file."""
+    """Remove every pose from the file, with all that the preview added to objects to show it."""
     rest.release(bpy.data.objects)
     constraints.discard_origin()
     for session in _state.sessions.values():
@@ -73,7 +73,7 @@ def release_everything() -> None:
 
 
 def _scene_signature(scene: bpy.types.Scene) -> tuple[int, bytes]:
-    """Changes with any Velora setting, and whenever an object joins or leaves the scene."""
+    """Return a value that changes with any Velora setting, and with the scene's set of objects."""
     keys = np.empty(len(scene.objects), dtype=np.int32)
     scene.objects.foreach_get("session_uid", keys)
     return common.revision(), keys.tobytes()
@@ -90,12 +90,12 @@ class Preview:
 class Session:
     def __init__(self) -> None:
         self.fingerprint = Fingerprint()
-        self.digest = ""  # of the scene when it was last looked at
+        self.digest = ""  # the scene's fingerprint at the last refresh
         self.preview: Preview | None = None
-        self.edited_at: float | None = 0.0  # None once the last edit has been looked at
+        self.edited_at: float | None = 0.0  # None once the last edit has been processed
         self.shown_frame: float | None = None
         self.bake_edits: list[Problem] = []
-        self._source: object = None  # what the rig was made from
+        self._source: object = None  # the cache key of the inputs that `preview` was built from
         self._refusal: list[Problem] = []
         self._idle: tuple[int, bytes] | None = None
         self._has_checked_constraints = self._has_checked_keys = False
@@ -114,9 +114,9 @@ class Session:
         return self.preview is not None and self.shown_frame is not None
 
     def is_idle(self, scene: bpy.types.Scene, has_relinked: bool) -> bool:
-        """A cheap test that the scene had no bodies, and cannot have gained one.
+        """Test cheaply that the scene had no bodies and cannot have gained one.
 
-        Without `has_relinked`, which says that some collection has changed, it takes no time.
+        `has_relinked` says that a collection has changed. Without it the test takes constant time.
         """
         if self.edited_at is not None or self._idle is None:
             return False
@@ -133,7 +133,7 @@ class Session:
         self._has_checked_keys &= not has_keys
 
     def invalidate(self) -> None:
-        """Forget what is known about the scene. The track stays if it turns out unchanged."""
+        """Discard the cached hashes. The simulation cache is kept if the scene proves unchanged."""
         self.fingerprint = Fingerprint()
         self.edited_at = 0.0
         self._idle = None
@@ -141,11 +141,11 @@ class Session:
         self.forget_shown()
 
     def restart(self, scene: bpy.types.Scene) -> None:
-        """Read and simulate afresh, whatever the fingerprint says."""
+        """Read and simulate the scene again, even if its fingerprint is unchanged."""
         self.invalidate()
         self._source = None
         if bpy.app.background:
-            # With a window the heartbeat catches up, without holding up the interface.
+            # Only without a window: with one, the timer catches up without blocking the UI.
             scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
     def forget_shown(self) -> None:
@@ -157,7 +157,10 @@ class Session:
             output.forget()
 
     def refresh(self, scene: bpy.types.Scene, even_if_hidden: bool = False) -> None:
-        """Look at the scene, and read it again if it has changed. Main thread only."""
+        """Update the scene's fingerprint, and read the scene again if it changed.
+
+        Main thread only.
+        """
         if is_playing():
             return
         self.edited_at = None
@@ -181,7 +184,8 @@ class Session:
             self._attach(scene)
 
     def _read(self, scene: bpy.types.Scene, source: object, has_members: bool) -> None:
-        # Dropped before reading, so that an error cannot leave an outdated track in play.
+        # Drop the preview before reading, so that an error cannot leave a stale simulation cache in
+        # use.
         previous, self.preview, self._source, self._refusal = self.preview, None, source, []
         if previous or source:
             self.forget_shown()
@@ -208,7 +212,7 @@ class Session:
             points.detach_previews(scene.objects, kept)
 
     def _attach(self, scene: bpy.types.Scene) -> None:
-        """Give the bodies their constraints and modifiers, and take constraints off the rest.
+        """Add the preview's constraints and modifiers, and remove constraints from other objects.
 
         An undo, a duplication or the user may have removed, copied or changed any of them.
         """
@@ -231,12 +235,12 @@ class Session:
                     self.shown_frame = None
 
     def simulate_to(self, frame: float) -> None:
-        """Do the slow part of `show`, which touches nothing of Blender's."""
+        """Simulate up to a frame. This is the slow part of `show`, and touches no Blender data."""
         if preview := self.preview:
             preview.cache.extend(math.ceil(preview.cache.clock.step_at(frame)))
 
     def has_poses_to_show(self) -> bool:
-        """Or another scene's poses to take off."""
+        """Whether `show` has work to do: poses to write, or another scene's poses to remove."""
         return self.preview is not None or _state.last_shown not in (None, self)
 
     def show(self, scene: bpy.types.Scene) -> None:
@@ -248,7 +252,7 @@ class Session:
             _state.last_shown = None
             for session in _state.sessions.values():
                 session._forget_writes()
-        if self.preview is None or is_baked(scene):  # it may have been baked since the last look
+        if self.preview is None or is_baked(scene):  # it may have been baked since the last refresh
             return
         frame = scene.frame_current_final
         if scene_settings(scene).use_preview:
@@ -259,7 +263,7 @@ class Session:
         _state.last_shown, self.shown_frame = self, frame
 
     def show_again(self, scene: bpy.types.Scene) -> None:
-        """After `release_everything`, without a look at the scene. Main thread only."""
+        """Restore the poses after `release_everything`, without a refresh. Main thread only."""
         self._attach(scene)
         self.show(scene)
 

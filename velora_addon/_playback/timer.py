@@ -1,4 +1,4 @@
-"""Work on the main thread between events: catching up after an edit, and preparing a render."""
+"""A main-thread timer that updates the preview after an edit, and serves render threads."""
 
 import threading
 import time
@@ -16,21 +16,25 @@ from .._settings.scene import is_baked
 from .session import Session, interrupt_play, session_of
 
 _IDLE_SECONDS = 0.2
-# An edit is looked at once it has rested this long, so that dragging a slider stays smooth.
+# Debounce: an edit is processed after this long with no other, so that dragging a slider stays
+# smooth.
 _QUIET_SECONDS = 0.25
-# Catching up gives the interface a turn this often.
+# The simulation runs in time slices of this length, so that the UI stays responsive.
 _SLICE_SECONDS = 0.05
-# If the main thread is stuck for this long, a render goes ahead with the poses it has.
+# If the main thread does not respond for this long, a render starts with the poses that it has.
 _PATIENCE_SECONDS = 30.0
-# While another thread poses objects, the main one looks this often for a request to wait.
+# The timer's interval while another thread is posing objects, so that its wait requests are
+# answered quickly.
 _ALERT_SECONDS = 0.002
-# A main thread that takes longer to answer is most likely waiting for that very thread to end.
+# Timeout of a wait request. A main thread that takes longer is most likely blocked on the
+# requesting thread.
 _ANSWER_SECONDS = 2.0
 
 
 @dataclass
 class _State:
-    # Each has an event that says that the main thread waits, and one that lets it go on.
+    # Each request has two events: the main thread sets the first once it is paused, and the writer
+    # sets the second to resume it.
     wait_requests: deque[tuple[threading.Event, threading.Event]] = field(default_factory=deque)
     # Until this `time.monotonic()`, the timer polls for wait requests at the fast rate.
     alert_until: float = 0.0
@@ -66,7 +70,10 @@ def prepare_render() -> None:
 
 
 def await_preparation() -> None:
-    """From a render's thread, where reading a scene would crash, have the main thread do it."""
+    """Have the main thread prepare the render, and wait.
+
+    Reading a scene on a render thread crashes.
+    """
     _state.render_may_start.clear()
     _state.render_asks.set()
     deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -79,7 +86,7 @@ def await_preparation() -> None:
 
 @contextmanager
 def main_thread_waiting() -> Iterator[None]:
-    """For writing to Blender's data from another thread.
+    """Pause the main thread during the block, so that another thread can write Blender data.
 
     While the main thread draws a panel or a header, Blender refuses writes from every thread.
     """
@@ -94,7 +101,10 @@ def main_thread_waiting() -> Iterator[None]:
 
 
 def _wait_for_writers() -> bool:
-    """Says whether more of them are to be expected."""
+    """Pause for each thread that has asked to write.
+
+    Return whether more requests are likely soon.
+    """
     while _state.wait_requests:
         is_waiting, is_done = _state.wait_requests.popleft()
         is_waiting.set()
@@ -104,7 +114,7 @@ def _wait_for_writers() -> bool:
 
 
 def _tick() -> float:
-    # Blender drops a timer that raises, and with it would go the preparation of renders.
+    # Blender unregisters a timer that raises, and renders would then no longer be prepared.
     try:
         is_alert = _wait_for_writers()
         return 0.0 if _attend() else _ALERT_SECONDS if is_alert else _IDLE_SECONDS
@@ -114,7 +124,7 @@ def _tick() -> float:
 
 
 def _attend() -> bool:
-    """Do what is due, and say whether more is waiting."""
+    """Prepare a requested render and advance the previews. Return whether more work remains."""
     if _state.render_asks.is_set():
         _state.render_asks.clear()
         try:

@@ -1,1 +1,1 @@
-"""What a .blend stores: the user's settings and the add-on's own records."""
+"""What a .blend stores: the user's settings and the add-on's internal state."""

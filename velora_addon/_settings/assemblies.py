@@ -20,13 +20,16 @@ def proxy_of(obj: bpy.types.Object) -> Any:
 
 
 def compound_of(obj: Any) -> Any:
-    """The body of whose shape an object is a part. That is the nearest above it with a type."""
+    """Return the compound body that an object is a part of, or None.
+
+    The search goes up the parents, and stops at the first compound or moving body.
+    """
     kind = body_type(obj) if obj.parent else None
     if kind not in ("NONE", "STATIC") or not is_solid(obj) or role_of(obj) != "NONE":
         return None
     above = obj.parent
     while above.parent and body_type(above) in ("NONE", "STATIC") and not is_compound(above):
-        if role_of(above) != "NONE":  # a hub cap, or a sail's boom
+        if role_of(above) != "NONE":  # for example, a wheel's hub cap or a sail's boom
             return None
         above = above.parent
     # A static compound under another compound adds its parts to that one.

@@ -96,7 +96,7 @@ SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
 
 
 class VeloraBodyRecord(bpy.types.PropertyGroup):
-    """The add-on's own notes on an object. They are saved, undone and duplicated with it."""
+    """Internal state of an object. It is saved, undone and duplicated with the object."""
 
     if TYPE_CHECKING:
         version: int
@@ -115,14 +115,14 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         # Set only in autosaves of 0.2.0 and earlier, whose preview used the delta transform.
         is_posed: BoolProperty(**OVERRIDABLE)
         is_baked: BoolProperty(**OVERRIDABLE)
-        # The user's delta location, Euler and quaternion, while either flag is set.
+        # The user's delta location, Euler and quaternion, kept while `is_posed` or `is_baked`.
         deltas: FloatVectorProperty(size=10, **OVERRIDABLE)
-        # The user's rotation, if a bake has keys on it.
+        # The user's axis-angle rotation, kept while a bake has keys on it.
         has_axis_angle: BoolProperty(**OVERRIDABLE)
         axis_angle: FloatVectorProperty(size=4, **OVERRIDABLE)
-        # The empty that has the bake's keys, if the object cannot.
+        # The empty that holds the bake's keys, if the object itself cannot.
         pose_target: PointerProperty(type=bpy.types.Object, **OVERRIDABLE)
-        # Tells one bake from another, since a second scene that has the object can replace it.
+        # Identifies the bake, since baking another scene that shares the object can replace it.
         keys_checksum: StringProperty(**OVERRIDABLE)
         # The NLA track to which a bake moved the user's action.
         moved_track: StringProperty(**OVERRIDABLE)
@@ -416,7 +416,7 @@ def body_settings(obj: bpy.types.Object) -> VeloraBody:
 
 
 def has_settings(obj: bpy.types.Object) -> bool:
-    """Merely reading `obj.velora` would add an empty group to an object that has none."""
+    """Whether the object has settings. Reading `obj.velora` would create an empty group."""
     return obj.is_property_set("velora", ghost=False)
 
 
@@ -425,19 +425,19 @@ def body_type(obj: bpy.types.Object) -> str:
 
 
 def role_of(obj: bpy.types.Object) -> str:
-    """Only an object with no type has one."""
+    """Return the object's Role, which applies only if it has no Type."""
     return body_settings(obj).role if has_settings(obj) and body_type(obj) == "NONE" else "NONE"
 
 
 def is_instance(obj: bpy.types.Object) -> bool:
-    """Whether it is an empty that shows a collection."""
+    """Whether the object is an empty that instances a collection."""
     return (
         obj.type == "EMPTY" and obj.instance_type == "COLLECTION" and bool(obj.instance_collection)
     )
 
 
 def is_solid(obj: bpy.types.Object) -> bool:
-    """Whether it is of a kind that can have a mesh, or instances of one."""
+    """Whether the object is of a kind that can have a mesh, or instances of one."""
     may_scatter = obj.type in ("POINTCLOUD", "CURVES") and bool(obj.modifiers)
     return obj.type in HAVE_GEOMETRY or may_scatter or is_instance(obj)
 

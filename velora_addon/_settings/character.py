@@ -24,7 +24,10 @@ FORWARD_YAWS = {"POS_Y": 0.0, "NEG_X": math.pi / 2, "NEG_Y": math.pi, "POS_X": -
 
 
 def _number(name: str, label: str, text: str, low: float, soft: float, **options: Any) -> Any:
-    """The unit is in the label, since Blender's own units would apply the scene's unit scale."""
+    """Define a float setting.
+
+    The unit is in the label, since Blender's own units would apply the scene's unit scale.
+    """
     options = {"min": low, "soft_max": soft, "max": 1000 * soft, **SETTING, **options}
     return FloatProperty(name=label, description=text, default=getattr(Tuning, name), **options)
 

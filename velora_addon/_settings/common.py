@@ -1,4 +1,4 @@
-"""What every stored setting has in common."""
+"""The options and the update callback that all stored settings share."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +22,7 @@ _state = _runtime.per_registration(_State)
 
 
 def revision() -> int:
-    """Changes whenever any Velora setting is assigned."""
+    """Return a counter that increases whenever any Velora setting is assigned."""
     return _state.revision
 
 
@@ -39,8 +39,8 @@ def _assigned(settings: Any, _context: object) -> None:
         _state.assigned_at[settings.id_data.session_uid] = _state.revision
 
 
-# Having an `update` is also what makes Blender report an assignment from a script as an edit.
-# The empty options refuse keyframes, which the simulation would not follow.
+# An `update` callback is also what makes Blender report a script's assignment as an edit. Empty
+# `options` make the property non-animatable, since the simulation would ignore its keys.
 SETTING: dict[str, Any] = {"update": _assigned, "options": set(), **OVERRIDABLE}
 # For the settings that are sampled at every step.
 KEYABLE: dict[str, Any] = SETTING | {"options": {"ANIMATABLE"}}

@@ -116,7 +116,8 @@ class VeloraJoint(bpy.types.PropertyGroup):
             type=bpy.types.Object,
             **SETTING | {"update": _base_assigned},
         )
-        # Deleting an object empties `base` with no update, and this tells that from the world.
+        # Deleting an object clears `base` without calling `update`. This name distinguishes that
+        # case from a joint that is attached to the world.
         base_name: StringProperty(
             description="The name that Attached To last had", options={"HIDDEN"}, **OVERRIDABLE
         )

@@ -1,4 +1,4 @@
-"""Which objects are joints, ragdolls and parts of ragdolls."""
+"""Classifies objects by their role in a simulation: joints, ragdolls, vehicles and fields."""
 
 from typing import Any
 
@@ -7,12 +7,15 @@ import bpy
 from .._channels.curves import animated_channels
 from .body import body_settings, body_type, has_settings, role_of
 
-# The custom property that marks a cloud's mesh, and holds the version of its layout.
+# This custom property marks the mesh of an impact point cloud, and holds its format version.
 IMPACTS_MARK = "velora_impacts"
 
 
 def group_of(obj: bpy.types.Object, name: str) -> Any:
-    """None if it was never used, since merely reading it would add it to the object."""
+    """Return a settings group, or None if it was never used.
+
+    Reading it directly would create it.
+    """
     is_set = has_settings(obj) and body_settings(obj).is_property_set(name, ghost=False)
     return getattr(body_settings(obj), name) if is_set else None
 
@@ -36,7 +39,7 @@ def ragdolls_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
 
 
 def ragdoll_of(obj: bpy.types.Object) -> bpy.types.Object | None:
-    """The armature of which an object is a part."""
+    """Return the ragdoll armature of which an object is a part, or None."""
     has_bone = obj.parent and has_settings(obj) and body_settings(obj).bone
     return obj.parent if has_bone and obj.parent and is_ragdoll(obj.parent) else None
 
@@ -47,7 +50,7 @@ def direction_of(obj: bpy.types.Object) -> Any:
 
 
 def is_directed(obj: bpy.types.Object) -> bool:
-    """Whether a dynamic body makes use of its animation with no release frame."""
+    """Whether a Direction setting makes a dynamic body use its animation, apart from Release At."""
     directions = direction_of(obj)
     names, animated = ("follow_strength", "is_animated"), animated_channels(obj)
     if any((f"velora.direction.{name}", 0) in animated for name in names):
@@ -87,7 +90,10 @@ def absorbers_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
 
 
 def members_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """All that a simulation is made from. Force fields and roles alone make none."""
+    """Return the objects that a simulation is built from.
+
+    The list is empty if there are only force fields and objects with a Role.
+    """
     members = [
         obj
         for obj in scene.objects

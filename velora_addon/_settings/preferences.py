@@ -1,4 +1,4 @@
-"""The keys and the mouse of play mode, in the add-on's preferences."""
+"""The add-on's preferences: the key bindings and mouse settings of play mode."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _KEYS = {
     "mouse": ("Free Mouse", "TAB"),
 }
 _EVENT: Any = bpy.types.Event.bl_rna.properties["type"]
-# With Blender's own numbers, which its key button writes and its keymaps store.
+# The items keep Blender's own event numbers, which its key button writes and its keymaps store.
 _EVENTS = [(item.identifier, item.name, "", item.value) for item in _EVENT.enum_items]
 KEY_NAMES = {identifier: name for identifier, name, _, _ in _EVENTS}
 
@@ -78,7 +78,7 @@ VeloraPreferences.__annotations__ = {
 
 
 def preference(name: str) -> Any:
-    """Imported as a plain package, the add-on has no entry in the preferences: defaults apply."""
+    """Return a preference, or its default if the add-on was imported as a plain package."""
     addons: Any = bpy.context.preferences.addons  # type: ignore[union-attr]
     stored = getattr(addons.get(_ADDON), "preferences", None)
     if stored is None:
@@ -87,5 +87,5 @@ def preference(name: str) -> Any:
 
 
 def bound_keys() -> dict[str, str]:
-    """The type of event for each action."""
+    """Return the event type that is bound to each action."""
     return {action: preference(f"key_{action}") for action in _KEYS}

@@ -23,7 +23,7 @@ _read: dict[tuple[Path, int], dict[str, Any]] = {}
 
 @dataclass(frozen=True)
 class Kind:
-    """A folder of presets, whose files have these settings under `section`."""
+    """A category of presets: its folder, and the settings that its files hold under `section`."""
 
     folder: str
     section: str
@@ -42,7 +42,7 @@ def character_presets() -> dict[str, Path]:
 
 
 def presets_in(kind: str) -> dict[str, Path]:
-    """By name. One of the user's hides one of the same name that came with the add-on."""
+    """Return the preset files by name. A user's preset overrides a bundled one of the same name."""
     # A build puts the presets inside the package; a checkout has them beside it.
     home = _PACKAGE if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent
     folders = (home / "presets" / kind, _user_folder(kind))
@@ -50,7 +50,7 @@ def presets_in(kind: str) -> dict[str, Path]:
 
 
 def parse_preset(folder: str, name: str, parse: Callable[[Any], _Parsed]) -> _Parsed:
-    """`parse` gets the file's JSON. Whatever it trips over in there becomes a refusal."""
+    """Call `parse` with a preset's JSON. An error from malformed content becomes a RefusedError."""
     presets = presets_in(folder)
     if name not in presets:
         raise RefusedError(f'There is no preset "{name}". There are: {", ".join(presets)}.')
@@ -67,7 +67,7 @@ def apply_preset(name: str, settings: Any, kind: Kind = CHARACTERS) -> None:
 
 
 def read_preset(name: str, settings: Any, kind: Kind) -> dict[str, Any]:
-    """Values that fit `settings`. What the file leaves out goes back to its default."""
+    """Return a preset's values, validated for `settings`. Omitted settings get their defaults."""
     values = parse_preset(kind.folder, name, lambda record: _checked(record, settings, kind))
     return {each: settings.bl_rna.properties[each].default for each in kind.names} | values
 
@@ -75,7 +75,7 @@ def read_preset(name: str, settings: Any, kind: Kind) -> dict[str, Any]:
 def matching_preset(settings: Any, kind: Kind) -> str | None:
     """The name of the preset whose values the settings have."""
     for name, path in presets_in(kind.folder).items():
-        # One that cannot be read says why when it is chosen.
+        # Skip a preset that cannot be read. Its error is reported when the user chooses it.
         with suppress(RefusedError, OSError):
             version = path, path.stat().st_mtime_ns
             if version not in _read:
@@ -87,7 +87,7 @@ def matching_preset(settings: Any, kind: Kind) -> str | None:
 
 
 def own_presets(kind: Kind) -> list[str]:
-    """Those that the user has saved."""
+    """Return the names of the presets that the user has saved."""
     return sorted(path.stem for path in _user_folder(kind.folder).glob("*.json"))
 
 
@@ -141,7 +141,8 @@ def _checked(record: Any, settings: Any, kind: Kind) -> dict[str, Any]:
                 raise ValueError(f'"{name}" must be true or false')
         elif field.type == "INT" and type(value) is not int:
             raise ValueError(f'"{name}" must be a whole number')
-        # The limits are in single precision, so 0.001 itself would be just too small.
+        # The limits are float32, in which a minimum of 0.001 is slightly above 0.001, hence the
+        # factor 0.999.
         elif (
             type(value) not in (int, float) or not 0.999 * field.hard_min <= value <= field.hard_max
         ):

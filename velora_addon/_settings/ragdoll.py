@@ -7,13 +7,13 @@ from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 
 from .common import OVERRIDABLE, SETTING
 
-# Of the records in JSON below, and of the constraints by which the preview holds bones.
+# The format version of the JSON records below, and of the preview's bone constraints.
 RAGDOLL_VERSION = 1
 DEFAULT_PRESET = "Human"
 
 
 class VeloraRagdollRecord(bpy.types.PropertyGroup):
-    """The add-on's own notes on an armature. They are saved, undone and duplicated with it."""
+    """Internal state of an armature. It is saved, undone and duplicated with the armature."""
 
     if TYPE_CHECKING:
         version: int
@@ -25,11 +25,12 @@ class VeloraRagdollRecord(bpy.types.PropertyGroup):
         channels: str
     else:
         version: IntProperty(**OVERRIDABLE)  # 0 while there is no ragdoll
-        # One of the parts. It leads a copy of the armature that has none to those of the original.
+        # The root part. A duplicated armature with no parts of its own finds the original's through
+        # it.
         root: PointerProperty(type=bpy.types.Object, **OVERRIDABLE)
-        # The one that it was fitted with, for Fit Again. Empty in older files.
+        # The preset that it was fitted with, for Fit Again. Empty in older files.
         preset: StringProperty(**OVERRIDABLE)
-        # For each bone that the ragdoll moves, the bone whose part carries it.
+        # JSON that maps each bone that the ragdoll moves to the bone of the part that moves it.
         carriers: StringProperty(**OVERRIDABLE)
         is_held: BoolProperty(**OVERRIDABLE)
         # The bones and names of the user's constraints that the preview or a bake has muted.

@@ -13,7 +13,7 @@ from .play import VeloraPlay
 
 
 class VeloraSceneRecord(bpy.types.PropertyGroup):
-    """The add-on's own notes on a scene."""
+    """Internal state of a scene."""
 
     if TYPE_CHECKING:
         version: int
@@ -38,7 +38,10 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
 
 
 class SceneSettings:
-    """A mix-in: the registered group adds read-only results, which come from the playback."""
+    """A mix-in of the stored settings.
+
+    The registered `VeloraScene` adds read-only results to it.
+    """
 
     if TYPE_CHECKING:
         use_preview: bool
@@ -169,12 +172,12 @@ def is_baked(scene: bpy.types.Scene) -> bool:
         scene.is_property_set("velora", ghost=False) and scene_settings(scene).stored.bake_version
     ):
         return False
-    # The record alone proves nothing: New Scene copies it, and baked objects can be deleted.
+    # The stored version is not enough: New Scene copies it, and baked objects can be deleted.
     return any(has_settings(obj) and body_settings(obj).stored.is_baked for obj in scene.objects)
 
 
 def writes_on_save(scene: bpy.types.Scene) -> bool:
-    """Like the next, it adds no settings to a scene that has none."""
+    """Whether a save writes a sidecar. This does not create settings on a scene that has none."""
     return not scene.is_property_set("velora", ghost=False) or scene_settings(scene).use_save_world
 
 

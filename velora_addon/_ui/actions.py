@@ -1,4 +1,4 @@
-"""What the operators share: reporting, refusing, and long work that Esc cancels."""
+"""Base classes for operators: reports, error handling, and modal work that Esc cancels."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -11,12 +11,12 @@ from .._model.problems import Problem, RefusedError, count
 Result = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
 _SLICE_SECONDS = 0.1
-# The user may look around during a bake, but not edit what is being baked.
+# Events that pass through during a modal job: the user may navigate, but not edit the scene.
 _NAVIGATION = ("MIDDLEMOUSE", "MOUSEMOVE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
 
 
 class Action:
-    """Turns a refusal into a message. Subclasses implement `run`."""
+    """An operator mix-in that reports a RefusedError as an error. Subclasses implement `run`."""
 
     report: Any
 
@@ -48,21 +48,24 @@ class Action:
 
 
 class Dialog:
-    """Asks for the operator's properties first."""
+    """An operator mix-in that shows a properties dialog before it runs."""
 
     def invoke(self, context: Any, event: Any) -> Result:
         return context.window_manager.invoke_props_dialog(self)  # type: ignore[no-any-return]
 
 
 class Job(Action):
-    """Long work that shows its progress, and that Esc cancels. Subclasses start and finish it."""
+    """A modal operator that shows progress, and that Esc cancels.
+
+    Subclasses implement `start` and `finish`.
+    """
 
     doing = ""
     # Not a ClassVar: typing would cache it, keep bpy alive, and hang a script as it exits.
     running: Any = None
 
     def start(self, context: Any) -> Any:
-        """The work, which has `advance(seconds)` and a `status`."""
+        """Begin the work, and return an object that has `advance(seconds)` and `status`."""
         raise NotImplementedError
 
     def finish(self, work: Any, context: Any) -> Result:
@@ -119,7 +122,7 @@ class Job(Action):
 
 
 class AskingJob(Job):
-    """Asks for its properties first, and then works between events like any other."""
+    """A `Job` that shows a properties dialog first."""
 
     _has_asked = False
 
@@ -130,7 +133,8 @@ class AskingJob(Job):
         return context.window_manager.invoke_props_dialog(self)  # type: ignore[no-any-return]
 
     def run(self, context: Any) -> Result:
-        # A dialog's OK comes here, and so do scripts and redoing, which need the result at once.
+        # This is reached from the dialog's OK, which starts the modal work, and from scripts and
+        # redo, which need the result at once.
         has_asked, self._has_asked = self._has_asked, False
         return self._begin(context) if has_asked else super().run(context)
 

@@ -16,7 +16,8 @@ from .play_panels import draw_character, draw_play
 from .shape_settings import draw_make_up
 from .widgets import draw_bake, draw_frame_toggle, draw_problems_of, settings_layout
 
-# A baked scene has to be read again to show a mass, which is not worth a wait.
+# Showing a mass in a baked scene means reading the scene again. With more objects than this, that
+# is not worth the wait.
 _MOST_READ = 2000
 
 
@@ -93,7 +94,10 @@ def _draw_material(layout: Any, settings: Any) -> None:
 
 
 def _draw_facts(layout: Any, scene: Any, obj: Any) -> None:
-    """The shape and the mass in use. The row stays without them, or all below it would jump."""
+    """Draw the shape and mass in use.
+
+    The row is drawn even when empty, so the layout does not jump.
+    """
     is_cheap = session_of(scene).preview or len(scene.objects) <= _MOST_READ
     overlay_data = overlay_data_of(scene) if is_cheap else None
     facts = []
@@ -107,7 +111,7 @@ def _draw_facts(layout: Any, scene: Any, obj: Any) -> None:
 
 
 def _beside_labels(layout: Any) -> Any:
-    """A row in the column of the values."""
+    """Return a row that is aligned with the column of property values."""
     split = layout.split(factor=0.4)
     split.separator()
     return split.row()
@@ -170,7 +174,7 @@ class VELORA_PT_body_start(BodySection, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
         row = draw_frame_toggle(layout, "Release At", settings, "use_release", "release_frame")
-        row.enabled = ragdoll_of(context.object) is None  # a part goes limp with its ragdoll
+        row.enabled = ragdoll_of(context.object) is None  # a part uses its ragdoll's start frame
         layout.prop(settings, "start_asleep")
         column = layout.column()
         column.active = not settings.start_asleep

@@ -53,7 +53,7 @@ class VELORA_OT_export_world(_Export, bpy.types.Operator):
 
     bl_idname = "velora.export_world"
     bl_label = "Export Velora World"
-    suffix = ".level.json"  # not the sidecar's name, which each save wants for itself
+    suffix = ".level.json"  # differs from the sidecar's name, which each save writes
 
     if not TYPE_CHECKING:
         filter_glob: _filter("*.json")

@@ -23,7 +23,7 @@ class VELORA_OT_play(Action, bpy.types.Operator):
 
     bl_idname = "velora.play"
     bl_label = "Play"
-    # It finishes, and so makes an undo step, only when it has recorded something.
+    # It returns FINISHED, and so pushes an undo step, only if it has recorded something.
     bl_options = {"UNDO"}
 
     if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class VELORA_OT_play(Action, bpy.types.Operator):
             result = self._respond(event) if play.run.is_running else None
         except Exception as error:
             self._fail(error)
-        # The timer must go on until the operator that holds the mouse has heard of the end.
+        # Keep the timer running until the operator that captures the mouse has also seen the stop.
         if play.run.is_running or VELORA_OT_play_capture.is_running:
             return result or {"PASS_THROUGH"}
         play.close()
@@ -79,7 +79,8 @@ class VELORA_OT_play(Action, bpy.types.Operator):
         elif event.type == "ESC" and event.value == "PRESS":
             play.run.stop()
             return {"RUNNING_MODAL"}
-        # With the mouse free, all of Blender works but the picture that is being played in.
+        # While the mouse is free, the rest of Blender works, but the viewport being played in
+        # ignores input.
         elif event.value == "PRESS" and play.viewport.area:
             is_on_picture = play.viewport.is_under(event.mouse_x, event.mouse_y)
             if play.is_mouse_key(event) or (is_on_picture and event.type == "LEFTMOUSE"):
@@ -99,7 +100,8 @@ class VELORA_OT_play(Action, bpy.types.Operator):
 class VELORA_OT_play_capture(bpy.types.Operator):
     """Give the mouse and the keys to play mode"""
 
-    # An operator of its own, because Blender grabs the pointer for the whole life of one.
+    # This is a separate operator because GRAB_CURSOR grabs the pointer for an operator's whole
+    # life.
     bl_idname = "velora.play_capture"
     bl_label = "Capture Mouse"
     bl_options = {"INTERNAL", "BLOCKING", "GRAB_CURSOR"}
@@ -135,7 +137,7 @@ class VELORA_OT_play_capture(bpy.types.Operator):
 def _capture(play: Play) -> None:
     preferences: Any = bpy.context.preferences
     kept = preferences.inputs.use_mouse_continuous, preferences.is_dirty
-    # Without Continuous Grab the pointer would stop at the screen's edge, and with it the turn.
+    # Without Continuous Grab the pointer, and so the camera, would stop at the screen's edge.
     preferences.inputs.use_mouse_continuous = True
     try:
         with bpy.context.temp_override(area=play.viewport.area, region=play.viewport.region):
@@ -146,14 +148,14 @@ def _capture(play: Play) -> None:
 
 
 def end_play() -> None:
-    """Blender drops a running operator without a word when its class is unregistered."""
+    """End play mode. When a class is unregistered, Blender drops its operator without `cancel`."""
     if Play.current:
         Play.current.close()
     VELORA_OT_play_capture.is_running = False
 
 
 def character_in(context: Any) -> VeloraCharacter:
-    """The settings that a panel shows: those that are being played, or that Play would use."""
+    """Return the character settings to show: those being played, or those that Play would use."""
     if shown := getattr(context, "velora_character", None):
         return shown  # type: ignore[no-any-return]
     run = Play.current.run if Play.current else None

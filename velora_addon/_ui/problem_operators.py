@@ -1,4 +1,4 @@
-"""The buttons of a problem, which select its objects and apply its fix."""
+"""The operators of the Problems panel, which select a problem's objects and apply its fix."""
 
 from typing import TYPE_CHECKING, Any
 

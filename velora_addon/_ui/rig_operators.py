@@ -1,4 +1,4 @@
-"""The operators that rig a model: as a ragdoll, or as a vehicle."""
+"""The operators that set up a ragdoll or a vehicle."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from .actions import Action, Result
 
 
 def _armature_of(obj: Any) -> Any:
-    """The armature that an object is, is a ragdoll's part of, or is deformed by."""
+    """Return the object if it is an armature, or else its ragdoll's or its deforming armature."""
     if obj is None or obj.type == "ARMATURE":
         return obj
     return ragdoll_of(obj) or obj.find_armature()

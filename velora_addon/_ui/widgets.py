@@ -1,4 +1,4 @@
-"""Pieces that more than one panel draws."""
+"""Layout helpers that several panels share."""
 
 import textwrap
 from collections.abc import Collection
@@ -12,19 +12,22 @@ from .operators import VELORA_OT_bake
 from .problem_operators import draw_remedy
 
 _ICONS = {"ERROR": "CANCEL", "WARNING": "ERROR", "NOTICE": "INFO"}
-# At an interface scale of 1, in pixels: an average letter, and the margins around a box's text.
+# In pixels, at a UI scale of 1: the width of an average letter, and the margins of a box's text.
 _LETTER_WIDTH, _MARGINS = 6.0, 60
 
 
 def settings_layout(panel: Any, has_keys: bool = False) -> Any:
-    """With `has_keys` there is a column for the dots that insert keys."""
+    """Return the panel's layout with split labels.
+
+    `has_keys` adds the keyframe decorator column.
+    """
     layout = panel.layout
     layout.use_property_split, layout.use_property_decorate = True, has_keys
     return layout
 
 
 def draw_text(layout: Any, context: Any, text: str) -> Any:
-    """Labels do not wrap by themselves."""
+    """Draw text as one label per wrapped line, since labels do not wrap by themselves."""
     width = context.region.width / (context.preferences.system.ui_scale or 1.0)
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -34,7 +37,7 @@ def draw_text(layout: Any, context: Any, text: str) -> Any:
 
 
 def draw_problem(layout: Any, context: Any, problem: Problem, title: str) -> Any:
-    """Returns the title's row, which has room for a button."""
+    """Draw a problem in a box, and return the title row, which has room for a button."""
     box = layout.box()
     row = box.row()
     row.alert = problem.severity == "ERROR"
