@@ -68,13 +68,13 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
     @property
     def problems(self) -> list[Problem]:
         """What the Problems panel lists. Each has `severity`, `objects`, `cause` and `fix`."""
-        self._look()
+        self._refresh()
         return known_problems(self._scene)
 
     @property
     def breaks(self) -> list[Break]:
         """The joints that have broken. Each has `joint`, `frame`, `force` and `torque`."""
-        self._look()
+        self._refresh()
         return known_breaks(self._scene)
 
     @property
@@ -82,7 +82,7 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
         """The module `scripting`, under a name that does not depend on how Velora was installed."""
         return scripting
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         session = session_of(self._scene)
         was_shown = session.shown_frame is not None
         session.invalidate()

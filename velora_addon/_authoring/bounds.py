@@ -18,7 +18,7 @@ from .._settings.members import ragdoll_of
 
 
 @dataclass(frozen=True)
-class Box:
+class OrientedBox:
     """An object and its bounding box, which is aligned with the object's local axes."""
 
     obj: Any
@@ -45,7 +45,7 @@ def bounds_along(points: Array, matrix: Array) -> tuple[Array, Array]:
     return local.min(axis=0), local.max(axis=0)
 
 
-def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[Box]:
+def boxes_of(scene: bpy.types.Scene, objects: list[Any]) -> list[OrientedBox]:
     parts = parts_by_compound(scene, objects)
     every = list(dict.fromkeys([*objects, *(part for each in parts.values() for part in each)]))
     # A joint attaches to a ragdoll part at its displayed pose, so use that and not its rest pose.
@@ -76,10 +76,10 @@ def _corners(obj: Any, matrix: Array) -> list[Array]:
     return [corners_of(obj, matrix)] if obj.type != "EMPTY" and np.any(obj.bound_box) else []
 
 
-def _box(obj: Any, matrix: Array, pieces: list[Array]) -> Box:
+def _box(obj: Any, matrix: Array, pieces: list[Array]) -> OrientedBox:
     points = np.concatenate(pieces or [matrix[None, :3, 3]])
     if not np.isfinite(matrix).all() or not np.isfinite(points).all():
         raise RefusedError(f'The place or size of "{obj.name_full}" is not a number.')
     origin = matrix[:3, 3]
     corners = np.array([*product(*np.transpose(bounds_along(points - origin, matrix)))])
-    return Box(obj, matrix, corners @ matrix[:3, :3].T + origin)
+    return OrientedBox(obj, matrix, corners @ matrix[:3, :3].T + origin)

@@ -16,8 +16,8 @@ from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
 from .._settings.joint import JOINT_TYPES
 from .._settings.members import ragdoll_of
-from .bounds import Box, bounds_along, boxes_of
-from .tools import add_joint, home_of
+from .bounds import OrientedBox, bounds_along, boxes_of
+from .tools import add_joint, collection_for
 
 _LABELS = {item[0]: item[1] for item in JOINT_TYPES}
 _WORLD_AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
@@ -26,13 +26,15 @@ _SAG = 0.2
 
 
 @dataclass(frozen=True)
-class Placing:
+class JointOptions:
     kind: str
     pivot: str  # CONTACT, BODY, BASE or CURSOR
     axis: str  # AUTO, X, Y or Z
 
 
-def connect(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Placing) -> list[Any]:
+def connect(
+    scene: bpy.types.Scene, objects: list[Any], active: Any, options: JointOptions
+) -> list[Any]:
     """Attach each object to the active one, or a single object to the world."""
     if not objects:
         raise RefusedError("Select the meshes to connect.")
@@ -40,10 +42,12 @@ def connect(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Pl
         raise RefusedError("Make the mesh that the others attach to the active one.")
     boxes = boxes_of(scene, objects)
     base = boxes.pop(objects.index(active)) if len(objects) > 1 else None
-    return [_join(scene, box, base, placing, in_chain=False) for box in boxes]
+    return [_join(scene, box, base, options, in_chain=False) for box in boxes]
 
 
-def chain(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Placing) -> list[Any]:
+def chain(
+    scene: bpy.types.Scene, objects: list[Any], active: Any, options: JointOptions
+) -> list[Any]:
     """Join the objects into a minimum spanning tree (Prim's algorithm), from the active one."""
     if len(objects) < 2:
         raise RefusedError("Select at least two meshes to chain.")
@@ -58,24 +62,26 @@ def chain(scene: bpy.types.Scene, objects: list[Any], active: Any, placing: Plac
         away = np.linalg.norm(centers - centers[latest], axis=1)
         nearest[away < distances], distances = latest, np.minimum(away, distances)
         latest = int(np.where(is_loose, distances, np.inf).argmin())
-        made.append(_join(scene, boxes[latest], boxes[nearest[latest]], placing, in_chain=True))
+        made.append(_join(scene, boxes[latest], boxes[nearest[latest]], options, in_chain=True))
     return made
 
 
-def _join(scene: Any, body: Box, base: Box | None, placing: Placing, in_chain: bool) -> Any:
+def _join(
+    scene: Any, body: OrientedBox, base: OrientedBox | None, options: JointOptions, in_chain: bool
+) -> Any:
     for box in filter(None, (body, base)):
         if body_type(box.obj) == "NONE":
             body_settings(box.obj).type = "DYNAMIC"
     size = min(body.size, base.size) if base else body.size
-    name, home = f"{_LABELS[placing.kind]} {body.obj.name}", home_of(scene, body.obj)
-    empty = add_joint(name, placing.kind, body.obj, base and base.obj, home, size / 2)
-    place = _pivot(scene, body, base, placing)
-    line = body.center - (base.center if base else place)
-    empty.location, empty.rotation_euler = place, _turn(line, placing, in_chain)
-    if placing.kind in DISTANCE_KINDS:
+    name, collection = f"{_LABELS[options.kind]} {body.obj.name}", collection_for(scene, body.obj)
+    empty = add_joint(name, options.kind, body.obj, base and base.obj, collection, size / 2)
+    position = _pivot(scene, body, base, options)
+    line = body.center - (base.center if base else position)
+    empty.location, empty.rotation_euler = position, _orientation(line, options, in_chain)
+    if options.kind in DISTANCE_KINDS:
         body_settings(empty).joint.collide = "UNLESS_OVERLAPPING"
-    if placing.kind == "SPRING":
-        length = max(float(np.linalg.norm(body.matrix[:3, 3] - place)), size)
+    if options.kind == "SPRING":
+        length = max(float(np.linalg.norm(body.matrix[:3, 3] - position)), size)
         _fit_spring(scene, body_settings(empty).joint, [body, base], length)
     if base and not ragdoll_of(base.obj):
         # Parent the empty to the base, so that it is drawn at the joint and follows when the user
@@ -85,7 +91,7 @@ def _join(scene: Any, body: Box, base: Box | None, placing: Placing, in_chain: b
     return empty
 
 
-def _fit_spring(scene: Any, joint: Any, ends: list[Box | None], length: float) -> None:
+def _fit_spring(scene: Any, joint: Any, ends: list[OrientedBox | None], length: float) -> None:
     """Set the spring's stiffness from the weight that it holds: k = m * g / (_SAG * length).
 
     No fixed default suits both a die and the default cube, which weighs 8 tonnes.
@@ -102,13 +108,13 @@ def _fit_spring(scene: Any, joint: Any, ends: list[Box | None], length: float) -
         joint.stiffness = float(f"{masses[0] * EARTH_GRAVITY / (_SAG * length * meters):.2g}")
 
 
-def _pivot(scene: Any, body: Box, base: Box | None, placing: Placing) -> Array:
-    is_distance = placing.kind in DISTANCE_KINDS
-    if placing.pivot == "CURSOR" or (is_distance and base is None):
+def _pivot(scene: Any, body: OrientedBox, base: OrientedBox | None, options: JointOptions) -> Array:
+    is_distance = options.kind in DISTANCE_KINDS
+    if options.pivot == "CURSOR" or (is_distance and base is None):
         return np.array(scene.cursor.location)
-    if base is None or (placing.pivot == "BODY" and not is_distance):
+    if base is None or (options.pivot == "BODY" and not is_distance):
         return body.matrix[:3, 3]
-    if placing.pivot != "CONTACT":
+    if options.pivot != "CONTACT":
         return base.matrix[:3, 3]
     if is_distance:
         # On a much larger base, such as a ceiling, anchor at the nearest point, so that the body
@@ -124,20 +130,20 @@ def _pivot(scene: Any, body: Box, base: Box | None, placing: Placing) -> Array:
     return np.asarray(frame[:3, :3] @ (np.max(lows, axis=0) + np.min(highs, axis=0)) / 2)
 
 
-def _turn(line: Array, placing: Placing, in_chain: bool) -> Any:
+def _orientation(line: Array, options: JointOptions, in_chain: bool) -> Any:
     """Return the Euler rotation of the joint's empty. `line` points from the base to the body."""
-    direction: Any = _WORLD_AXES.get(placing.axis)
-    if direction is None and placing.kind in ("SLIDER", "CONE_TWIST") and line.any():
+    direction: Any = _WORLD_AXES.get(options.axis)
+    if direction is None and options.kind in ("SLIDER", "CONE_TWIST") and line.any():
         direction = line
-    elif direction is None and placing.kind == "HINGE" and in_chain:
+    elif direction is None and options.kind == "HINGE" and in_chain:
         # The hinge axis is horizontal and perpendicular to the chain, so that the chain can sag.
         across = np.array([-line[1], line[0], 0.0])
         direction = across if np.abs(across).max() > 1e-4 * abs(line[2]) else _WORLD_AXES["Y"]
-    own = Vector(_WORLD_AXES["X" if placing.kind == "SLIDER" else "Z"])
-    turn = own.rotation_difference(own if direction is None else Vector(direction))
-    if placing.kind == "HINGE":
+    own = Vector(_WORLD_AXES["X" if options.kind == "SLIDER" else "Z"])
+    rotation = own.rotation_difference(own if direction is None else Vector(direction))
+    if options.kind == "HINGE":
         # The overlay draws limits from the X axis. Point X at the body, so that the arc shows the
         # body's range of motion.
-        x, y, _ = (turn.inverted() @ Vector(line.tolist()))[:]
-        turn = turn @ Quaternion(_WORLD_AXES["Z"], math.atan2(y, x))
-    return turn.to_euler()
+        x, y, _ = (rotation.inverted() @ Vector(line.tolist()))[:]
+        rotation = rotation @ Quaternion(_WORLD_AXES["Z"], math.atan2(y, x))
+    return rotation.to_euler()

@@ -16,12 +16,12 @@ from .._settings.scene import first_frame
 from .skeleton import Limb
 
 # A mesh with more vertices than this is subsampled.
-_MOST_VERTICES = 20_000
+_MAX_VERTICES = 20_000
 # A hull keeps the furthest vertex in each of this many directions.
 _DIRECTIONS = 48
 # A hull with less than this fraction of the capsule's volume covers too little of the limb, and the
 # capsule is used instead.
-_LEAST_VOLUME = 0.03
+_MIN_VOLUME_FRACTION = 0.03
 
 
 def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
@@ -47,7 +47,7 @@ def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
                 matrix, vertices = to_armature @ evaluated.matrix_world, evaluated.data.vertices
                 groups = obj.vertex_groups if _is_skinned(obj, armature) else ()
                 names = {group.index: group.name for group in groups if group.name in deforming}
-                for index in range(0, len(vertices), len(vertices) // _MOST_VERTICES + 1):
+                for index in range(0, len(vertices), len(vertices) // _MAX_VERTICES + 1):
                     vertex = vertices[index]
                     weights = [
                         (g.weight, names[g.group]) for g in vertex.groups if g.group in names
@@ -65,7 +65,7 @@ def _is_skinned(obj: Any, armature: Any) -> bool:
 
 
 def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider]:
-    """Return a value for the Shape setting and the part's mesh, in the frame of the limb's joint."""
+    """Return the part's Shape setting and its mesh, in the frame of the limb's joint."""
     radius = limb.role.radius * limb.length
     if radius > limb.length / 2:
         # The limb is wider than it is long, as in a torso, so the capsule lies from left to right.
@@ -80,7 +80,7 @@ def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider
             hull = ConvexCollider(_extremes(points)) if len(points) > 3 else None
         except VeloraError:
             hull = None
-        if hull and hull.volume > _LEAST_VOLUME * outline.volume:
+        if hull and hull.volume > _MIN_VOLUME_FRACTION * outline.volume:
             return "CONVEX", hull
     return "AUTO", outline
 

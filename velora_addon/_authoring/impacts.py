@@ -60,7 +60,7 @@ class ImpactSearch:
         stretch = frame_stretch(scene)
         return [replace(each, frame=each.frame * stretch) for each in self._log.impacts]
 
-    def note(self, scene: bpy.types.Scene) -> None:
+    def store_fingerprint(self, scene: bpy.types.Scene) -> None:
         """Store the scene's fingerprint, so that a later edit marks the impacts as out of date.
 
         Call this after the impacts have been written to the scene.

@@ -19,7 +19,7 @@ _WELD = 2e-6
 _COPLANAR = 1e-3
 # An inward-facing surface is a cavity only if it encloses at least this fraction of its AABB. A
 # smaller volume is the rounding error of a flat sheet.
-_LEAST_CAVITY = 0.01
+_MIN_CAVITY_FRACTION = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def find_pieces(mesh: Topology, splits_sheets: bool) -> tuple[int, Array]:
 
 
 def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]:
-    """Yield label pairs: an inward-facing surface, and the smallest solid whose AABB contains it."""
+    """Pair each inward-facing surface with the smallest solid whose AABB contains it."""
     labels, rows = np.unique(solids, return_inverse=True)
     lows, highs = np.full((2, len(labels), 3), np.inf) * [[[1]], [[-1]]]
     np.minimum.at(lows, rows, points)
@@ -66,14 +66,14 @@ def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]
     corners = points[triangles] - (lows + highs)[owners, None] / 2
     volumes = np.bincount(owners, np.linalg.det(corners) / 6, len(labels))
     boxes = (highs - lows).prod(axis=1)
-    for row in np.flatnonzero(volumes < -_LEAST_CAVITY * boxes):
+    for row in np.flatnonzero(volumes < -_MIN_CAVITY_FRACTION * boxes):
         encloses = (volumes > 0) & ((lows < lows[row]) & (highs > highs[row])).all(axis=1)
         if encloses.any():
             yield labels[[row, np.where(encloses, boxes, np.inf).argmin()]]
 
 
 def components(count: int, edges: Array) -> Array:
-    """Label the connected components: return, for each vertex, the lowest index in its component."""
+    """Return, for each vertex, the lowest vertex index in its connected component."""
     lowest = np.arange(count)
     while (across := np.sort(lowest[edges])).size and np.ptp(across, axis=1).any():
         np.minimum.at(lowest, across[:, 1], across[:, 0])

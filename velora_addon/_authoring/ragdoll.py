@@ -19,9 +19,9 @@ from .._settings.members import is_ragdoll, joints_of, ragdoll_of, ragdolls_of
 from .._settings.ragdoll import RAGDOLL_VERSION
 from .fitting import fit, skin_by_bone
 from .ragdoll_presets import load_preset
-from .skeleton import Bone, Limb, figure_axes, find_carriers, find_limbs, joint_of
-from .tails import with_sound_tails
-from .tools import add_joint, home_of
+from .skeleton import Bone, Limb, character_axes, find_carriers, find_limbs, joint_of
+from .tails import with_corrected_tails
+from .tools import add_joint, collection_for
 
 _SURFACE_FRICTION = 0.8  # of cloth and skin
 # Straight knees lock and leave the ragdoll standing, so a weak spring bends them. Its stiffness per
@@ -34,34 +34,36 @@ def make_ragdoll(scene: bpy.types.Scene, armature: Any, preset_name: str, frame:
     """Build a ragdoll for the armature, replacing any earlier one, and return its parts."""
     _require_editable(armature)
     preset = load_preset(preset_name)
-    skeleton = [_described(bone) for bone in armature.data.bones]
+    skeleton = [_read_bone(bone) for bone in armature.data.bones]
     skeleton.sort(key=lambda bone: len(bone.ancestors))
     skin = skin_by_bone(scene, armature)
-    skeleton = with_sound_tails(skeleton, skin)
+    skeleton = with_corrected_tails(skeleton, skin)
     limbs = find_limbs(skeleton, preset)
     if not limbs:
         raise RefusedError(f'"{armature.name_full}" has no deforming bones.')
     carriers = find_carriers(skeleton, limbs, skin)
-    figure = None if limbs[0].role is preset.other else figure_axes(limbs)
-    joints = {limb: joint_of(limb, figure) for limb in limbs}
-    flesh: dict[str | None, list[Array]] = {}
+    body_axes = None if limbs[0].role is preset.other else character_axes(limbs)
+    joints = {limb: joint_of(limb, body_axes) for limb in limbs}
+    points_by_limb: dict[str | None, list[Array]] = {}
     for name, points in skin.items():
-        flesh.setdefault(_owner(armature, name, carriers), []).append(points)
-    shapes = {limb: fit(limb, joints[limb][0], flesh.get(limb.bone.name, [])) for limb in limbs}
+        points_by_limb.setdefault(_owner(armature, name, carriers), []).append(points)
+    shapes = {
+        limb: fit(limb, joints[limb][0], points_by_limb.get(limb.bone.name, [])) for limb in limbs
+    }
 
     records = [body_settings(obj).ragdoll.stored for obj in ragdolls_of(scene) if obj != armature]
-    borrowers = [each for each in records if each.root and each.root.parent == armature]
+    dependents = [each for each in records if each.root and each.root.parent == armature]
     remove_ragdoll(scene, armature)
-    home = bpy.data.collections.new(f"{armature.name} Ragdoll")
-    home_of(scene, armature).children.link(home)
+    collection = bpy.data.collections.new(f"{armature.name} Ragdoll")
+    collection_for(scene, armature).children.link(collection)
     meters = abs(armature.matrix_world.determinant()) ** (1 / 3)
     meters *= read_environment(scene).meters_per_unit
     parts: dict[Limb, Any] = {}
     for limb, (axes, limits) in joints.items():
-        part = parts[limb] = _add_part(armature, limb, axes, *shapes[limb], home)
+        part = parts[limb] = _add_part(armature, limb, axes, *shapes[limb], collection)
         if limb.parent:
             base = parts[limb.parent]
-            joint = _add_joint(limb, part, base, limits, home)
+            joint = _add_joint(limb, part, base, limits, collection)
             mass = body_settings(part).density * shapes[limb][1].volume * meters**3
             torque = mass * EARTH_GRAVITY * limb.length * meters / 2
             joint.friction = preset.friction * torque
@@ -77,7 +79,7 @@ def make_ragdoll(scene: bpy.types.Scene, armature: Any, preset_name: str, frame:
     settings.stored.version, settings.stored.root = RAGDOLL_VERSION, parts[limbs[0]]
     settings.stored.carriers, settings.start_frame = json.dumps(held), frame
     settings.stored.preset = preset_name
-    for record in borrowers:
+    for record in dependents:
         record.root = settings.stored.root
     return list(parts.values())
 
@@ -90,14 +92,23 @@ def remove_ragdoll(scene: bpy.types.Scene, armature: Any) -> None:
     parts = {obj for obj in armature.children if ragdoll_of(obj)}
     joints = {obj: body_settings(obj).joint for obj in joints_of(scene)}
     inner = [obj for obj, joint in joints.items() if {joint.body, joint.base} <= parts]
-    homes = {home for obj in parts for home in obj.users_collection if not home.is_embedded_data}
+    collections = {
+        collection
+        for obj in parts
+        for collection in obj.users_collection
+        if not collection.is_embedded_data
+    }
     meshes = {obj.data for obj in parts if obj.data}
     bones.remove_holds(armature)
     settings = body_settings(armature).ragdoll
     settings.stored.version, settings.stored.root, settings.stored.carriers = 0, None, ""
     settings.start_frame = settings.start_frame  # the assignment triggers the update callback
     bpy.data.batch_remove([*parts, *inner])
-    emptied = [home for home in homes if not home.objects and not home.children]
+    emptied = [
+        collection
+        for collection in collections
+        if not collection.objects and not collection.children
+    ]
     bpy.data.batch_remove([*emptied, *(mesh for mesh in meshes if not mesh.users)])
 
 
@@ -113,7 +124,7 @@ def _require_editable(armature: Any) -> None:
         raise RefusedError("This ragdoll was made by a newer Velora. Update the add-on.")
 
 
-def _described(bone: Any) -> Bone:
+def _read_bone(bone: Any) -> Bone:
     above = tuple(each.name for each in bone.parent_recursive)
     head, tail = np.array(bone.head_local, np.float64), np.array(bone.tail_local, np.float64)
     return Bone(bone.name, above, head, tail, np.array(bone.matrix_local)[:3, 0], bone.use_deform)
@@ -129,12 +140,14 @@ def _owner(armature: Any, name: str, carriers: dict[str, str]) -> str | None:
     return next((carriers[each] for each in line if each in carriers), None)
 
 
-def _add_part(armature: Any, limb: Limb, axes: Array, shape: str, hull: Any, home: Any) -> Any:
+def _add_part(
+    armature: Any, limb: Limb, axes: Array, shape: str, hull: Any, collection: Any
+) -> Any:
     name = f"{armature.name} {limb.bone.name.rpartition(':')[2]}"
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(hull.vertices.tolist(), [], [face.corners for face in hull.faces])
     part: Any = bpy.data.objects.new(name, mesh)
-    home.objects.link(part)
+    collection.objects.link(part)
     part.parent, part.location = armature, limb.bone.head
     part.rotation_euler = Matrix(axes.tolist()).to_euler()
     part.display_type, part.hide_render = "WIRE", True
@@ -145,10 +158,10 @@ def _add_part(armature: Any, limb: Limb, axes: Array, shape: str, hull: Any, hom
 
 
 def _add_joint(
-    limb: Limb, part: Any, base: Any, limits: list[tuple[float, float]], home: Any
+    limb: Limb, part: Any, base: Any, limits: list[tuple[float, float]], collection: Any
 ) -> Any:
     size = min(limb.length, limb.parent.length if limb.parent else np.inf) / 3
-    empty = add_joint(f"{part.name} Joint", "SIX_DOF", part, base, home, size)
+    empty = add_joint(f"{part.name} Joint", "SIX_DOF", part, base, collection, size)
     # Parent the empty to the base, so that it is drawn at the joint as the base moves.
     empty.parent, empty.matrix_basis = base, base.matrix_basis.inverted() @ part.matrix_basis
     joint = body_settings(empty).joint

@@ -67,12 +67,13 @@ def _link(scene: Any, objects: list[Any]) -> None:
 def _override(scene: Any, objects: list[Any]) -> None:
     """An object of a linked collection can be overridden only with that collection."""
     wanted = set(objects)
-    homes = [scene.collection, *scene.collection.children_recursive]
-    for home in [each for each in homes if not each.library and not each.override_library]:
-        linked = [(home.objects, obj) for obj in home.objects if obj in wanted]
+    collections = [scene.collection, *scene.collection.children_recursive]
+    local = [each for each in collections if not each.library and not each.override_library]
+    for collection in local:
+        linked = [(collection.objects, obj) for obj in collection.objects if obj in wanted]
         linked += [
-            (home.children, child)
-            for child in home.children
+            (collection.children, child)
+            for child in collection.children
             if child.library and not wanted.isdisjoint(child.all_objects)
         ]
         for members, block in linked:
@@ -119,19 +120,12 @@ def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
 
 
 def _take_place(obj: Any, empty: Any) -> None:
-    turns = ("rotation_euler", "rotation_quaternion")
+    rotations = ("rotation_euler", "rotation_quaternion")
     channels = [
-        f"{start}{name}" for start in ("", "delta_") for name in ("location", *turns, "scale")
+        f"{start}{name}" for start in ("", "delta_") for name in ("location", *rotations, "scale")
     ]
-    names = (
-        "parent",
-        "parent_type",
-        "parent_bone",
-        "rotation_mode",
-        "rotation_axis_angle",
-        *channels,
-    )
-    for name in (*names, "hide_viewport", "hide_render", "velora_id"):
+    names = ("parent", "parent_type", "parent_bone", "rotation_mode", "rotation_axis_angle")
+    for name in (*names, *channels, "hide_viewport", "hide_render", "velora_id"):
         setattr(obj, name, getattr(empty, name))
     obj.matrix_parent_inverse = Matrix(empty.matrix_parent_inverse)
     for name, value in empty.items():

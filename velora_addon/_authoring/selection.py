@@ -13,7 +13,9 @@ from .._settings.members import direction_of, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, read_preset
 
 # These properties identify one object or refer to others, so Copy to Selected skips them.
-_OWN = frozenset({"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy", "field"})
+_IDENTITY_FIELDS = frozenset(
+    {"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy", "field"}
+)
 _KEYED = tuple(f"velora.{name}" for name in (*KEYED_NAMES, "direction", *GROUPS))
 
 
@@ -73,7 +75,7 @@ def _copy(source: Any, target: Any) -> None:
     for field in source.bl_rna.properties:
         name = field.identifier
         is_used = any(each.is_property_set(name, ghost=False) for each in (source, target))
-        if name in _OWN or not is_used:
+        if name in _IDENTITY_FIELDS or not is_used:
             continue
         if field.type == "POINTER" and field.is_readonly:
             _copy(getattr(source, name), getattr(target, name))
@@ -101,7 +103,7 @@ def remove_settings(objects: Iterable[Any]) -> int:
             curves.remove(curve)  # type: ignore[union-attr]
         is_more = joint_type(obj) != "NONE" or is_ragdoll(obj)
         for field in settings.bl_rna.properties:
-            if field.identifier not in (_OWN - {"proxy"} if is_more else ("rna_type",)):
+            if field.identifier not in (_IDENTITY_FIELDS - {"proxy"} if is_more else ("rna_type",)):
                 settings.property_unset(field.identifier)
     return len(found)
 

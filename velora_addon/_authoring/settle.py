@@ -35,18 +35,18 @@ class Settle:
         if not math.isfinite(longest):
             raise RefusedError("The time limit is not a finite number.")
         # A child of a selected object moves with its parent, unless it is a dynamic body itself.
-        props = [
+        to_settle = [
             obj
             for obj in selected
             if body_type(obj) == "DYNAMIC" or not selected.intersection(ancestors(obj))
         ]
-        if led := sorted(obj.name_full for obj in props if _is_led(obj)):
+        if keyed := sorted(obj.name_full for obj in to_settle if _has_animated_transform(obj)):
             raise RefusedError(
-                f"Keys, drivers or constraints place {listed(led)}, and would undo the result. "
+                f"Keys, drivers or constraints place {listed(keyed)}, and would undo the result. "
                 "Remove them, or leave those objects out of the selection."
             )
         with at_first_frame(scene):
-            description = read_settle(scene, context.evaluated_depsgraph_get(), props)
+            description = read_settle(scene, context.evaluated_depsgraph_get(), to_settle)
         self._settling = Settling(description, longest)
         if not self._settling.movers:
             reasons = "".join(f" {problem}" for problem in self._settling.problems())
@@ -79,7 +79,7 @@ class Settle:
         return sum(map(len, by_depth.values())), merged(self._settling.problems())
 
 
-def _is_led(obj: Any) -> bool:
+def _has_animated_transform(obj: Any) -> bool:
     is_keyed = any(path.startswith(("location", "rotation_")) for path, _ in animated_channels(obj))
     return is_keyed or any(
         each.enabled and each.type != "CHILD_OF" for each in users_constraints(obj)

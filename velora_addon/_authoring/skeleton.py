@@ -13,7 +13,7 @@ from .ragdoll_presets import DIRECTIONS, RagdollPreset, Role
 _PREFIXES = {"def", "org", "mch", "bip", "cc", "base", "b", "j", "c", "mixamorig"}
 _SIDES = {"l": 1, "left": 1, "r": -1, "right": -1}
 # A skeleton matches the preset if it has the preset's root part and this many paired parts.
-_LEAST_LIMBS = 4
+_MIN_PAIRED_LIMBS = 4
 # In a skeleton that does not match, a bone shorter than this fraction of the longest gets no part
 # and moves with its parent.
 _SHORTEST = 0.15
@@ -63,7 +63,7 @@ def find_limbs(bones: list[Bone], preset: RagdollPreset) -> list[Limb]:
     """Return the limbs, parents first. `bones` must be sorted parents first too."""
     usable = [bone for bone in bones if bone.deforms and (bone.tail != bone.head).any()]
     limbs = _recognised(usable, preset)
-    if sum(limb.role.is_paired for limb in limbs) >= _LEAST_LIMBS:
+    if sum(limb.role.is_paired for limb in limbs) >= _MIN_PAIRED_LIMBS:
         return limbs
     longest = max((np.linalg.norm(bone.tail - bone.head) for bone in usable), default=0.0)
     found: dict[str, Limb] = {}
@@ -104,12 +104,12 @@ def find_carriers(
     own = {limb.bone.name: limb.bone.name for limb in limbs}
     # Rigify parents some deforming bones to a helper bone that has a limb's name under another
     # prefix (ORG-thigh.L for DEF-thigh.L), so match ancestors by plain name too.
-    namesakes = {plain_name(name): name for name in own}
+    by_name = {plain_name(name): name for name in own}
     above_all = {name for limb in limbs if not limb.parent for name in limb.bone.ancestors}
     carriers = dict(own)
     for bone in bones:
         if bone.deforms and bone.name not in own:
-            found = (own.get(name) or namesakes.get(plain_name(name)) for name in bone.ancestors)
+            found = (own.get(name) or by_name.get(plain_name(name)) for name in bone.ancestors)
             if carrier := next(filter(None, found), None):
                 carriers[bone.name] = carrier
             elif bone.name in weighted or (
@@ -126,13 +126,13 @@ def _distance(point: Array, limb: Limb) -> float:
     return float(np.linalg.norm(offset - along * limb.direction))
 
 
-def figure_axes(limbs: list[Limb]) -> Array | None:
+def character_axes(limbs: list[Limb]) -> Array | None:
     """Return the character's left, forward and up axes as rows, from the positions of its limbs.
 
     Return None if the skeleton has no left and right sides.
     """
     left = sum(
-        (limb.side * limb.bone.head for limb in limbs if _has_twin(limb, limbs)), np.zeros(3)
+        (limb.side * limb.bone.head for limb in limbs if _has_mirror(limb, limbs)), np.zeros(3)
     )
     up = [limb for limb in limbs if not limb.side][-1].tip - limbs[0].bone.head
     forward = np.cross(left, up)
@@ -141,31 +141,31 @@ def figure_axes(limbs: list[Limb]) -> Array | None:
     return spatial.normalized(np.array([left, forward, np.cross(forward, left)]))
 
 
-def _has_twin(limb: Limb, limbs: list[Limb]) -> bool:
+def _has_mirror(limb: Limb, limbs: list[Limb]) -> bool:
     return any(each.role is limb.role and each.side == -limb.side for each in limbs)
 
 
-def joint_of(limb: Limb, figure: Array | None) -> tuple[Array, list[tuple[float, float]]]:
+def joint_of(limb: Limb, body_axes: Array | None) -> tuple[Array, list[tuple[float, float]]]:
     """Return a joint's axes as columns, with x along the limb, and the angle limits about each."""
     role, x = limb.role, limb.direction
 
-    def way(name: str) -> Array:
-        return np.asarray(np.multiply(DIRECTIONS[name], (limb.side or 1, 1, 1)) @ figure)
+    def direction_of(name: str) -> Array:
+        return np.asarray(np.multiply(DIRECTIONS[name], (limb.side or 1, 1, 1)) @ body_axes)
 
     neutral, y = x, limb.bone.across
-    if figure is not None:
+    if body_axes is not None:
         if role.neutral == "parent" and limb.parent:
             neutral = limb.parent.direction
         elif role.neutral in DIRECTIONS:
-            neutral = way(role.neutral)
-        y = np.cross(neutral, way(role.bends))
+            neutral = direction_of(role.neutral)
+        y = np.cross(neutral, direction_of(role.bends))
     if np.linalg.norm(np.cross(x, y)) < 0.1:
         y = np.eye(3)[np.abs(x).argmin()]
     z = spatial.normalized(np.cross(x, y))
     y = np.cross(z, x)
 
     twist, bend, spread = role.limits
-    if figure is not None and np.cross(z, neutral) @ way(role.spreads) < 0:
+    if body_axes is not None and np.cross(z, neutral) @ direction_of(role.spreads) < 0:
         spread = -spread[1], -spread[0]
     # The preset's limits are measured from the neutral direction, and the joint's from the rest
     # pose. Subtract the angle by which the rest pose is already bent.

@@ -67,7 +67,9 @@ def split_into_bodies(context: Any) -> int:
     # The piece that stays in the original object has its vertices in a different order, which is
     # slow to compare, so it goes last.
     pieces = sorted(context.selected_objects, key=lambda obj: (obj in sources, obj.session_uid))
-    _share_meshes([(obj, _center_origin(obj)) for obj in pieces if not _is_led(obj)])
+    _share_meshes(
+        [(obj, _center_origin(obj)) for obj in pieces if not _has_animated_transform(obj)]
+    )
     for obj in pieces:
         if body_type(obj) == "NONE":
             body_settings(obj).type = "DYNAMIC"
@@ -209,7 +211,7 @@ def _apply_modifiers(objects: set[Any], context: Any) -> None:
                 slot.material = own[index]
 
 
-def _is_led(obj: Any) -> bool:
+def _has_animated_transform(obj: Any) -> bool:
     """Whether keys or constraints set the transform, in which case the origin must not move."""
     paths = (path.removeprefix("delta_") for path, _ in animated_channels(obj))
     return bool(users_constraints(obj)) or any(
@@ -240,17 +242,17 @@ def _share_meshes(pieces: list[tuple[Any, float]]) -> None:
     for obj, reach in pieces:
         mesh = obj.data
         kind = (len(mesh.vertices), len(mesh.loops), *mesh.materials)
-        twin, twin_reach = latest.get(kind, (None, 0.0))
-        if twin and _is_copy(mesh, twin, _ROUNDING * max(reach, twin_reach)):
-            obj.data = twin
+        original, original_reach = latest.get(kind, (None, 0.0))
+        if original and _is_copy(mesh, original, _ROUNDING * max(reach, original_reach)):
+            obj.data = original
             spare.append(mesh)
         else:
             latest[kind] = mesh, reach
     bpy.data.batch_remove(spare)
 
 
-def _is_copy(mesh: Any, twin: Any, tolerance: float) -> bool:
-    own, points = _vectors(mesh.vertices, "co"), _vectors(twin.vertices, "co")
+def _is_copy(mesh: Any, original: Any, tolerance: float) -> bool:
+    own, points = _vectors(mesh.vertices, "co"), _vectors(original.vertices, "co")
     if np.abs(np.sort(own, axis=0) - np.sort(points, axis=0)).max() > tolerance:
         return False
     if np.abs(own - points).max() > tolerance:
@@ -260,8 +262,8 @@ def _is_copy(mesh: Any, twin: Any, tolerance: float) -> bool:
     # Blender's comparison covers faces, UVs and all other attributes, but has no tolerance for
     # rounding. Snap the vertices to those of the other mesh first.
     mesh.vertices.foreach_set("co", points.ravel())
-    verdict = mesh.unit_test_compare(mesh=twin)
-    return verdict == "Same" or "change of indices" in verdict
+    comparison = mesh.unit_test_compare(mesh=original)
+    return comparison == "Same" or "change of indices" in comparison
 
 
 def _nearest(places: Any, points: Any) -> Any:

@@ -15,13 +15,13 @@ from .skeleton import Bone
 # A length is wrong if it is this many times too long or too short.
 _WRONG_RATIO = 3.0
 # Two directions agree if the cosine of the angle between them is above this.
-_AGREEING = 0.5
+_MIN_COSINE = 0.5
 # A bone's vertices define a direction if their centroid is further from the bone's head than this
 # fraction of the distance to the furthest one.
 _OFF_CENTER = 0.3
 
 
-def with_sound_tails(bones: list[Bone], skin: Mapping[str, Array]) -> list[Bone]:
+def with_corrected_tails(bones: list[Bone], skin: Mapping[str, Array]) -> list[Bone]:
     """Return the bones with implausible tails replaced.
 
     `skin` maps each bone's name to the vertices on which it has the most weight.
@@ -36,7 +36,9 @@ def with_sound_tails(bones: list[Bone], skin: Mapping[str, Array]) -> list[Bone]
     for bone in bones:
         own = (bone.tail - bone.head) / factor
         points = skin.get(bone.name, np.empty((0, 3))) - bone.head
-        offset = _sound_offset(own, children[bone.name], points[np.isfinite(points).all(axis=1)])
+        offset = _corrected_offset(
+            own, children[bone.name], points[np.isfinite(points).all(axis=1)]
+        )
         is_kept = factor == 1 and offset is own
         corrected.append(bone if is_kept else replace(bone, tail=bone.head + offset))
     return corrected
@@ -56,7 +58,7 @@ def _common_factor(bones: list[Bone], children: Mapping[str, list[Array]]) -> fl
     return median if median > 0 and not _is_near(median, 1.0) else 1.0
 
 
-def _sound_offset(own: Array, children: list[Array], points: Array) -> Array:
+def _corrected_offset(own: Array, children: list[Array], points: Array) -> Array:
     """Return the corrected vector from a bone's head to its tail, or `own` if that is plausible.
 
     `children` and `points` are relative to the head too.
@@ -65,12 +67,12 @@ def _sound_offset(own: Array, children: list[Array], points: Array) -> Array:
         return own
     reach, middle = float(np.linalg.norm(points, axis=1).max()), points.mean(axis=0)
     direction = own
-    if _length(middle) > _OFF_CENTER * reach and _cosine(own, middle) < _AGREEING:
+    if _length(middle) > _OFF_CENTER * reach and _cosine(own, middle) < _MIN_COSINE:
         direction = middle
     elif not reach or _is_near(_length(own), reach):
         return own
     ahead = max(children, key=lambda child: _cosine(child, direction), default=None)
-    if ahead is not None and _cosine(ahead, direction) > _AGREEING:
+    if ahead is not None and _cosine(ahead, direction) > _MIN_COSINE:
         return ahead
     unit = direction / (_length(direction) or 1.0)
     return np.asarray(unit * max(float((points @ unit).max()), reach / _WRONG_RATIO))

@@ -10,13 +10,13 @@ from .._settings.body import body_settings
 
 
 def require_object_mode(context: Any, tool: str) -> None:
-    """Raise outside Object Mode: changing the active object would leave others stuck in their mode."""
+    """Raise outside Object Mode, where changing the active object leaves others stuck in a mode."""
     require_not_playing()
     if context.mode != "OBJECT":
         raise RefusedError(f"{tool} works in Object Mode.")
 
 
-def home_of(scene: bpy.types.Scene, obj: Any) -> Any:
+def collection_for(scene: bpy.types.Scene, obj: Any) -> Any:
     """Return the collection for new objects that belong with `obj`.
 
     That is one of its own editable collections in this scene, or else the scene collection.
@@ -26,12 +26,12 @@ def home_of(scene: bpy.types.Scene, obj: Any) -> Any:
     return next((each for each in usable if not each.override_library), scene.collection)
 
 
-def add_joint(name: str, kind: str, body: Any, base: Any, home: Any, size: float) -> Any:
+def add_joint(name: str, kind: str, body: Any, base: Any, collection: Any, size: float) -> Any:
     """Create a joint's empty at the origin, and link it to `collection`."""
     empty: Any = bpy.data.objects.new(name, None)
     empty.empty_display_type, empty.empty_display_size = "PLAIN_AXES", size
     empty.show_in_front = True
-    home.objects.link(empty)
+    collection.objects.link(empty)
     joint = body_settings(empty).joint
     joint.type, joint.body, joint.base = kind, body, base
     return empty

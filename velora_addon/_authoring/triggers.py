@@ -9,7 +9,7 @@ import numpy as np
 from .._model.problems import RefusedError
 from .._settings.body import body_settings, body_type
 from .bounds import boxes_of
-from .tools import home_of, require_object_mode
+from .tools import collection_for, require_object_mode
 
 # The box's size as a multiple of the selection's width (its middle AABB extent), so that one sweep
 # along the selection touches every body.
@@ -28,7 +28,7 @@ def add_trigger(context: Any) -> tuple[bpy.types.Object, int]:
     trigger = bpy.data.objects.new("Trigger", _cube(_WIDTH * width or 1.0))
     trigger.location = context.scene.cursor.location
     trigger.display_type, trigger.hide_render = "WIRE", True
-    home_of(context.scene, bodies[0]).objects.link(trigger)
+    collection_for(context.scene, bodies[0]).objects.link(trigger)
     body_settings(trigger).type = "TRIGGER"
     for obj in bodies:
         body_settings(obj).direction.wake_trigger = trigger

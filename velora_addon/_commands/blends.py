@@ -100,8 +100,8 @@ def _backed_up(output: Path, source: Path | None) -> Iterator[None]:
         return
     backups = (output.with_name(f"{output.name}{number}") for number in itertools.count(1))
     backup = next(each for each in backups if not (source and is_same_file(each, source)))
-    with replacing(backup) as draft:
-        shutil.copyfile(output, draft)
+    with replacing(backup) as temporary:
+        shutil.copyfile(output, temporary)
         yield
     print(f"Kept the earlier {output} as {backup}")
 

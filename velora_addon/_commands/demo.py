@@ -11,6 +11,7 @@ from typing import Any
 
 import bpy
 
+# isort: split
 # When Blender runs as a Python module, these can be imported only after bpy.
 import bmesh
 from mathutils import Matrix, Vector

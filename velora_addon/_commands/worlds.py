@@ -12,7 +12,7 @@ from .._model.problems import RefusedError
 from .files import require_input, require_output
 
 _BODIES_LISTED = 20
-_FREE_STEP = 1 / 120  # in seconds; used if the world has no fixed step
+_DEFAULT_STEP = 1 / 120  # in seconds; used if the world has no fixed step
 
 
 def check(source: Path) -> None:
@@ -26,7 +26,7 @@ def run(source: Path, seconds: float, output: Path | None) -> None:
     world = _load(source)
     if output:
         require_output(output, source)
-    step = world.fixed_step or _FREE_STEP
+    step = world.fixed_step or _DEFAULT_STEP
     steps, started = round(seconds / step), time.perf_counter()
     try:
         for _ in range(steps):

@@ -26,7 +26,7 @@ _SAMPLED = (
     *("linear_damping", "angular_damping", "collision_collections"),
 )
 # These settings can be animated in Blender and affect its result, but Velora cannot animate them.
-_UNFOLLOWED = ("type", "collision_shape", "use_deactivation")
+_NOT_ANIMATABLE = ("type", "collision_shape", "use_deactivation")
 
 
 class BodyConverter:
@@ -118,11 +118,8 @@ class BodyConverter:
             settings.use_release, settings.release_frame = True, frame
         if [state for state, _ in spans] == [FREE, ANIMATED]:
             directions = settings.direction
-            directions.use_return, directions.return_duration, directions.return_frame = (
-                True,
-                1,
-                frame + spans[0][1],
-            )
+            directions.use_return, directions.return_duration = True, 1
+            directions.return_frame = frame + spans[0][1]
             return True
         return len(spans) == 1
 
@@ -135,7 +132,7 @@ class BodyConverter:
             cause = "With Animated off, Blender's bodies did not feel its animation. Velora's do."
             yield Problem("NOTICE", names, cause, "Remove its keys if it should stay in place.")
         keyed = {path.removeprefix(_PREFIX) for path, _ in animated_channels(obj)}
-        if not keyed.isdisjoint(_UNFOLLOWED):
+        if not keyed.isdisjoint(_NOT_ANIMATABLE):
             cause = "Its type, shape or Deactivation is animated, and the first frame's was taken."
             yield Problem("WARNING", names, cause, "Check its Velora settings.")
         if not has_all_keys:

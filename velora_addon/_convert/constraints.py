@@ -46,23 +46,23 @@ _GROUPS = {"lin": "linear", "ang": "angular"}
 # F-curve modifiers that do not depend on the scale of the values, and so can be copied unchanged.
 _SCALE_FREE = {"CYCLES", "STEPPED"}
 # In steps per second. A higher rate would cost more time than matching Blender's breaking is worth.
-_MOST_STEP_RATE = 480
+_MAX_STEP_RATE = 480
 _ANGLE_ROUNDING = 1e-5  # float32 rounding error, in radians
 
 
 @dataclass(frozen=True)
-class _Link:
-    """Maps a property of Blender's constraint to a joint property: new = min(old, limit) * factor."""
+class _PropertyMap:
+    """Maps a constraint's property to a joint's: new = min(old, maximum) * factor."""
 
     old: str
     new: str
     factor: float | None = None  # None for a boolean
-    most: float = math.inf  # Blender clamps the value to this
+    maximum: float = math.inf  # Blender clamps the value to this
 
     def converted(self, values: Any) -> Any:
         if self.factor is None:
             return values
-        return np.minimum(values, self.most) * self.factor + 0.0
+        return np.minimum(values, self.maximum) * self.factor + 0.0
 
 
 def convert_constraints(scene: Any, members: Membership) -> tuple[int, list[Problem]]:
@@ -118,8 +118,8 @@ def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Proble
         or (f"{_OLD}use_breaking", 0) in animated_channels(obj)
     )
     problems = []
-    if names and settings.step_rate < min(round(theirs), _MOST_STEP_RATE):
-        settings.step_rate = min(round(theirs), _MOST_STEP_RATE)
+    if names and settings.step_rate < min(round(theirs), _MAX_STEP_RATE):
+        settings.step_rate = min(round(theirs), _MAX_STEP_RATE)
         cause = f"Step Rate was raised to {settings.step_rate}, for joints to break as in Blender."
         problems.append(Problem("NOTICE", (), cause, "At a lower rate they bear harder blows."))
     ours = 1 / read_environment(scene).clock.step_seconds
@@ -137,12 +137,14 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
     joint.type, joint.body, joint.base = _KINDS.get(old.type, "SIX_DOF"), old.object2, old.object1
     joint.collide = "NEVER" if old.disable_collisions else "ALWAYS"
     joint.enabled = False
-    links = [
-        link for link in _links(scene, obj, rate) if not (is_ignored and link.new == "enabled")
+    mappings = [
+        mapping
+        for mapping in _property_maps(scene, obj, rate)
+        if not (is_ignored and mapping.new == "enabled")
     ]
-    for link in links:
-        owner, _, name = link.new.rpartition(".")
-        value = link.converted(getattr(old, link.old))
+    for mapping in mappings:
+        owner, _, name = mapping.new.rpartition(".")
+        value = mapping.converted(getattr(old, mapping.old))
         setattr(getattr(joint, owner) if owner else joint, name, value)
 
     keyed = {path.removeprefix(_OLD) for path, _ in animated_channels(obj) if path.startswith(_OLD)}
@@ -172,7 +174,7 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
                     cause = "Blender's spring stayed where it was pushed. Velora's creeps back."
                     yield cause, "Check the Damping of its drive."
 
-    if not _sample_animation(scene, obj, _copy_animation(obj, links)):
+    if not _sample_animation(scene, obj, _copy_animation(obj, mappings)):
         cause = "Its action is linked, so its animated settings could not be given keys."
         yield cause, "Make the action local, and key them by hand."
     if any(curve.data_path.startswith(_LIMITS) for curve in user_curves(obj) if not curve.mute):
@@ -200,45 +202,45 @@ def _wrap(angle: float) -> float:
     return rest if abs(rest) > _ANGLE_ROUNDING else 0.0
 
 
-def _links(scene: Any, obj: Any, rate: float) -> Iterator[_Link]:
+def _property_maps(scene: Any, obj: Any, rate: float) -> Iterator[_PropertyMap]:
     old, substep = obj.rigid_body_constraint, 1 / _substep_rate(scene)
     meters = read_environment(scene).meters_per_unit
     # Factors from Blender's units to newtons (force) and newton metres (torque).
     units = {"lin": meters, "ang": meters**2}
-    yield _Link("enabled", "enabled")
-    yield _Link("use_breaking", "use_break")
+    yield _PropertyMap("enabled", "enabled")
+    yield _PropertyMap("use_breaking", "use_break")
     # The threshold is an impulse per step, and applies to both force and torque.
-    yield _Link("breaking_threshold", "break_force", rate * units["lin"])
-    yield _Link("breaking_threshold", "break_torque", rate * units["ang"])
+    yield _PropertyMap("breaking_threshold", "break_force", rate * units["lin"])
+    yield _PropertyMap("breaking_threshold", "break_torque", rate * units["ang"])
 
     for way, letter in _LIMITED.get(old.type, ()):
         axis, limit = f"{_GROUPS[way]}_{letter}", f"limit_{way}_{letter}"
         is_reversed = way == "ang" and old.type != "PISTON"
         lower, upper, sign = ("upper", "lower", -1.0) if is_reversed else ("lower", "upper", 1.0)
-        yield _Link(f"use_{limit}", f"{axis}.use_limit")
-        yield _Link(f"{limit}_{lower}", f"{axis}.lower", sign)
-        yield _Link(f"{limit}_{upper}", f"{axis}.upper", sign)
+        yield _PropertyMap(f"use_{limit}", f"{axis}.use_limit")
+        yield _PropertyMap(f"{limit}_{lower}", f"{axis}.lower", sign)
+        yield _PropertyMap(f"{limit}_{upper}", f"{axis}.upper", sign)
         if old.type == "GENERIC_SPRING":
             spring, unit = _spring_axis(way, letter), units[way] if way == "ang" else 1.0
-            yield _Link(f"use_spring_{spring}", f"{axis}.use_drive")
-            most = math.inf, math.inf
+            yield _PropertyMap(f"use_spring_{spring}", f"{axis}.use_drive")
+            maximum = math.inf, math.inf
             if old.spring_type == "SPRING2":
-                most = spring_limits(obj, "xyz".index(letter) if way == "ang" else None, substep)
-            yield _Link(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit, most[0])
+                maximum = spring_limits(obj, "xyz".index(letter) if way == "ang" else None, substep)
+            yield _PropertyMap(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit, maximum[0])
             if old.spring_type == "SPRING2":
-                yield _Link(f"spring_damping_{spring}", f"{axis}.damping", unit, most[1])
+                yield _PropertyMap(f"spring_damping_{spring}", f"{axis}.damping", unit, maximum[1])
     for way, group in _GROUPS.items() if old.type == "MOTOR" else ():
-        yield _Link(f"use_motor_{way}", f"{group}_x.use_drive")
-        yield _Link(f"motor_{way}_target_velocity", f"{group}_x.target_velocity", -1.0)
+        yield _PropertyMap(f"use_motor_{way}", f"{group}_x.use_drive")
+        yield _PropertyMap(f"motor_{way}_target_velocity", f"{group}_x.target_velocity", -1.0)
         # Despite its name, Blender uses this as a force.
-        yield _Link(f"motor_{way}_max_impulse", f"{group}_x.max_force", units[way])
+        yield _PropertyMap(f"motor_{way}_max_impulse", f"{group}_x.max_force", units[way])
 
 
 def _spring_axis(way: str, letter: str) -> str:
     return f"ang_{letter}" if way == "ang" else letter
 
 
-def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
+def _copy_animation(obj: Any, mappings: list[_PropertyMap]) -> list[_PropertyMap]:
     """Copy F-curves to the joint's properties, in the same actions.
 
     Return the mappings whose animation cannot be copied and must be sampled.
@@ -249,33 +251,39 @@ def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
     }
     keyed = {curve.data_path for curve in user_curves(obj)}
     sampled = [
-        link
-        for link in links
-        if _OLD + link.old in (driven | modified if link.most == math.inf else driven | keyed)
+        mapping
+        for mapping in mappings
+        if _OLD + mapping.old
+        in (driven | modified if mapping.maximum == math.inf else driven | keyed)
     ]
     for curves in filter(None, map(curves_of, holders_of(obj))):
-        for link in links:
-            source = curves.find(_OLD + link.old)
-            if source is None or source.mute or link in sampled or curves.find(_NEW + link.new):
+        for mapping in mappings:
+            source = curves.find(_OLD + mapping.old)
+            if (
+                source is None
+                or source.mute
+                or mapping in sampled
+                or curves.find(_NEW + mapping.new)
+            ):
                 continue
-            curve = curves.new(_NEW + link.new)
+            curve = curves.new(_NEW + mapping.new)
             copy_keys(source, curve)
             for key in curve.keyframe_points:
                 for point in (key.co, key.handle_left, key.handle_right):
                     # Blender applies a boolean to the step that ends at its frame, so its keys move
                     # one frame earlier.
-                    point.x -= link.factor is None
-                    point.y *= 1.0 if link.factor is None else link.factor
+                    point.x -= mapping.factor is None
+                    point.y *= 1.0 if mapping.factor is None else mapping.factor
             curve.update()
     return sampled
 
 
-def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
+def _sample_animation(scene: Any, obj: Any, mappings: list[_PropertyMap]) -> bool:
     """Sample drivers, F-curve modifiers and clamped values into keys.
 
     Return False if the keys cannot be added.
     """
-    if not links:
+    if not mappings:
         return True
     clock = read_environment(scene).clock
     frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
@@ -283,11 +291,11 @@ def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
     were_keyed = [
         assign_by_frame(
             obj,
-            _NEW + link.new,
+            _NEW + mapping.new,
             round(clock.first_frame),
-            link.converted(columns[link.old]),
+            mapping.converted(columns[mapping.old]),
         )
-        for link in links
-        if link.old in columns
+        for mapping in mappings
+        if mapping.old in columns
     ]
     return all(were_keyed)

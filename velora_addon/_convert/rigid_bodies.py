@@ -15,7 +15,7 @@ from .bodies import BodyConverter
 from .constraints import convert_constraints
 from .notices import Membership, linked_problems, outsider_notice
 from .shapes import choose_centers, copy_shape
-from .world import Weights, take_over_world
+from .world import EffectorWeights, take_over_world
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _convert_bodies(
             body_settings(obj).type = "STATIC"
         else:
             objects.append(obj)
-    weights = Weights(scene) if scene.rigidbody_world and objects else None
+    weights = EffectorWeights(scene) if scene.rigidbody_world and objects else None
     if weights:
         problems += weights.give_to_fields()
     converter = BodyConverter(scene, objects, weights.of("gravity") if weights else None)

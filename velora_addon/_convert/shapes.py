@@ -72,9 +72,8 @@ def choose_centers(scene: Any, objects: list[Any], jointed: set[Any]) -> list[An
     """
     parts = parts_by_compound(scene, objects)
     moved = []
-    with temporary_scene(
-        scene, [*objects, *(part for each in parts.values() for part in each)]
-    ) as temporary:
+    every = [*objects, *(part for each in parts.values() for part in each)]
+    with temporary_scene(scene, every) as temporary:
         temporary.go_to(read_environment(scene).clock.first_frame)
         models = ModelReader(temporary.depsgraph, {}, parts)
         for obj in objects:

@@ -9,7 +9,7 @@ from .._settings.body import body_settings, body_type
 from .._shapes.inertia import bullet_inertia
 
 # Largest omega * h: the phase, in radians, by which a spring may oscillate in one substep.
-_MOST_PHASE = 0.25
+_MAX_PHASE = 0.25
 
 
 def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, float]:
@@ -29,14 +29,14 @@ def spring_limits(obj: Any, axis: int | None, substep: float) -> tuple[float, fl
     if not inertias or not all(0 < each < math.inf for each in inertias):
         return math.inf, math.inf
     reduced = 1 / sum(1 / each for each in inertias)
-    return reduced * (_MOST_PHASE / substep) ** 2, reduced / substep
+    return reduced * (_MAX_PHASE / substep) ** 2, reduced / substep
 
 
 def _gyration_squared(body: Any, pivot: Any, axis: int) -> float:
-    """Return the moment of inertia per kilogram about an axis of the pivot, from the bounding box."""
+    """Return the moment of inertia per kg about an axis of the pivot, from the bounding box."""
     shape = body_settings(body).shape
     moments = bullet_inertia(np.array(body.bound_box), "BOX" if shape == "MESH" else shape)
-    turn = body.matrix_world.to_quaternion().inverted() @ pivot.matrix_world.to_quaternion()
-    direction = np.array(turn.to_matrix().col[axis])
+    rotation = body.matrix_world.to_quaternion().inverted() @ pivot.matrix_world.to_quaternion()
+    direction = np.array(rotation.to_matrix().col[axis])
     arm = (body.matrix_world.translation - pivot.matrix_world.translation).length
     return float(arm**2 + 1 / np.linalg.norm(direction / np.maximum(moments, 1e-30)))

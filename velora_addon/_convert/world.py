@@ -57,23 +57,23 @@ def _link_strays(scene: Any) -> Iterator[Problem]:
     world = scene.rigidbody_world
     groups = filter(None, (world.collection, world.constraints, world.effector_weights.collection))
     strays = {obj for group in groups for obj in group.all_objects} - set(scene.objects)
-    strays = {obj for obj in strays if obj.rigid_body or is_field(obj) or _ties_two(obj)}
+    strays = {obj for obj in strays if obj.rigid_body or is_field(obj) or _joins_two_bodies(obj)}
     if not strays:
         return
-    home = bpy.data.collections.new(_HIDDEN_COLLECTION)
-    home.hide_viewport = home.hide_render = True
-    scene.collection.children.link(home)
+    hidden = bpy.data.collections.new(_HIDDEN_COLLECTION)
+    hidden.hide_viewport = hidden.hide_render = True
+    scene.collection.children.link(hidden)
     for obj in strays:
-        home.objects.link(obj)
+        hidden.objects.link(obj)
     cause = (
         "It took part in Blender's simulation without being in the scene. "
-        f'It is now in the hidden collection "{home.name}".'
+        f'It is now in the hidden collection "{hidden.name}".'
     )
     names = tuple(obj.name_full for obj in strays)
     yield Problem("NOTICE", names, cause, "Delete it if it was left there by mistake.")
 
 
-def _ties_two(obj: Any) -> bool:
+def _joins_two_bodies(obj: Any) -> bool:
     constraint = obj.rigid_body_constraint
     return bool(constraint and constraint.object1 and constraint.object2)
 
@@ -102,7 +102,7 @@ def _sample(scene: Any, paths: list[str]) -> dict[str, Array]:
     return dict(zip(paths, np.array(rows).T, strict=True))
 
 
-class Weights:
+class EffectorWeights:
     """The world's Field Weights, frame by frame."""
 
     def __init__(self, scene: Any) -> None:

@@ -18,20 +18,20 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     try:
         target = path.resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
-        draft.touch(exist_ok=False)
+        temporary = target.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
+        temporary.touch(exist_ok=False)
         try:
-            yield draft
-            with draft.open("rb+") as file:
+            yield temporary
+            with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
-            draft.replace(target)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except (OSError, RuntimeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
         raise RefusedError(f'"{path}" could not be written: {reason}.') from error
 
 
 def write_file(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)

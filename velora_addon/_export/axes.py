@@ -50,7 +50,7 @@ def poses_to_y_up(poses: Array) -> Array:
 
 
 def _joint(joint: Joint) -> Joint:
-    """Convert a joint's frames without permuting its axes, so limits and drives keep their meaning."""
+    """Convert a joint's frames but not its local axes, so limits and drives keep their meaning."""
     on_body, on_base = (spatial.compose(_RELABEL, each) for each in (joint.on_body, joint.on_base))
     return replace(joint, on_body=on_body, on_base=on_base)
 

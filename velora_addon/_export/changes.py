@@ -15,7 +15,7 @@ import bpy
 
 from .. import _runtime
 from .._settings import common
-from .inputs import Inputs, tied_objects
+from .inputs import Inputs, coupled_objects
 
 # The kinds of data-block whose edits can move or shape an object.
 _EDITABLE = (
@@ -25,14 +25,14 @@ _EDITABLE = (
 
 
 @dataclass
-class _Watch:
+class _SceneEdits:
     """The edits of one scene since its last save.
 
     It holds session_uids and no references to Blender data, which an undo could free.
     """
 
     inputs: Inputs
-    tied: set[int]
+    coupled: set[int]
     revision: int
     reported: set[int] = field(default_factory=set)
 
@@ -40,7 +40,7 @@ class _Watch:
 @dataclass
 class _State:
     # By the session_uid of the scene.
-    watches: dict[int, _Watch] = field(default_factory=dict)
+    scene_edits: dict[int, _SceneEdits] = field(default_factory=dict)
     # Whether the add-on itself is removing or restoring the preview's poses.
     is_writing: bool = False
     # Whether the depsgraph update under way began with edited data-blocks.
@@ -56,7 +56,7 @@ def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
     Return None if the whole level must be rebuilt: there is no earlier state to compare with, or an
     edited body is coupled to other bodies.
     """
-    last, edited = _state.watches.get(scene.session_uid), None
+    last, edited = _state.scene_edits.get(scene.session_uid), None
     if last and last.inputs.shared == inputs.shared:
         before, now = last.inputs.labels, inputs.labels
         keys = before.keys() | now.keys()
@@ -66,24 +66,28 @@ def take_edits(scene: bpy.types.Scene, inputs: Inputs) -> set[int] | None:
         # Instances can take their settings from a source object outside the scene, so an assignment
         # to an unknown object rebuilds the whole level.
         edited = edited | assigned if assigned <= keys else None
-    tied = last.tied if last and edited == set() else tied_objects(scene, inputs)
-    _state.watches[scene.session_uid] = _Watch(inputs, tied, common.revision())
-    return edited if last and edited is not None and edited.isdisjoint(last.tied | tied) else None
+    coupled = last.coupled if last and edited == set() else coupled_objects(scene, inputs)
+    _state.scene_edits[scene.session_uid] = _SceneEdits(inputs, coupled, common.revision())
+    return (
+        edited
+        if last and edited is not None and edited.isdisjoint(last.coupled | coupled)
+        else None
+    )
 
 
 def forget_edits(*_: object) -> None:
-    _state.watches.clear()
+    _state.scene_edits.clear()
 
 
 def _report_pending_edits() -> None:
     """Evaluate the depsgraph, since a script's edits are not reported until then."""
-    if _state.watches and (layer := bpy.context.view_layer):
+    if _state.scene_edits and (layer := bpy.context.view_layer):
         layer.update()
 
 
 @contextmanager
 def own_writes() -> Iterator[None]:
-    """Ignore depsgraph updates while the add-on removes or restores poses, which changes no level."""
+    """Ignore depsgraph updates while poses are removed or restored, which changes no level."""
     _report_pending_edits()
     try:
         _state.is_writing = True
@@ -103,7 +107,7 @@ def before_update(scene: Any, *_: object) -> None:
         return
     graphs = (
         [layer.depsgraph for layer in scene.view_layers if layer.depsgraph]
-        if _state.watches
+        if _state.scene_edits
         else []
     )
     _state.has_pending_edits = any(
@@ -112,17 +116,19 @@ def before_update(scene: Any, *_: object) -> None:
 
 
 def after_update(_scene: object, depsgraph: Any) -> None:
-    if not _state.watches or _state.is_writing or depsgraph.mode != "VIEWPORT":
+    if not _state.scene_edits or _state.is_writing or depsgraph.mode != "VIEWPORT":
         return
     # An object that was edited while it was hidden is reported when its collection shows it again.
     if not (_state.has_pending_edits or depsgraph.id_type_updated("COLLECTION")):
         return
-    edited = {each.id.original.session_uid for each in depsgraph.updates if not _is_look(each)}
-    for watch in _state.watches.values():
-        watch.reported |= edited
+    edited = {
+        each.id.original.session_uid for each in depsgraph.updates if not _is_shading_only(each)
+    }
+    for edits in _state.scene_edits.values():
+        edits.reported |= edited
 
 
-def _is_look(update: Any) -> bool:
+def _is_shading_only(update: Any) -> bool:
     """Whether a depsgraph update changed only an object's materials."""
     return bool(
         update.is_updated_shading

@@ -15,18 +15,18 @@ from .axes import poses_to_y_up
 
 Record = dict[str, Any]
 # A body with a coordinate beyond this is built individually, so that the engine checks its range.
-_FARTHEST = 1e6
+_MAX_COORDINATE = 1e6
 
 
 class IdenticalBodies:
     def __init__(self, description: Description) -> None:
-        tied, hulls = _tied(description), description.behaviors.hulls
+        referenced, hulls = _referenced_keys(description), description.behaviors.hulls
         groups: dict[object, list[Body]] = {}
-        distinct, places = [], np.array([body.path[0, :3] for body in description.bodies])
-        are_near = (np.abs(places.reshape(-1, 3)) < _FARTHEST).all(axis=1).tolist()
+        distinct, positions = [], np.array([body.path[0, :3] for body in description.bodies])
+        are_near = (np.abs(positions.reshape(-1, 3)) < _MAX_COORDINATE).all(axis=1).tolist()
         for body, is_near in zip(description.bodies, are_near, strict=True):
             group = []
-            if is_near and body.key not in tied:
+            if is_near and body.key not in referenced:
                 hull = repr(hulls.get(body.owner))
                 group = groups.setdefault((body.shape, body.type, body.physics, hull), [])
             if not group:
@@ -50,7 +50,7 @@ class IdenticalBodies:
         return found
 
     def extended(self, problems: list[Problem]) -> list[Problem]:
-        """Extend each problem of a body that was built to all the bodies that are identical to it."""
+        """Extend each problem of a built body to all the bodies that are identical to it."""
         alike: dict[str, set[str]] = {}
         for group in self._groups.values() if problems else ():
             alike.setdefault(group[0].subject, set()).update(body.subject for body in group)
@@ -62,7 +62,7 @@ class IdenticalBodies:
         ]
 
 
-def _tied(description: Description) -> set[int | None]:
+def _referenced_keys(description: Description) -> set[int | None]:
     """Return the keys of the bodies that a joint, ragdoll, foil, vehicle or glue bond refers to."""
     behaviors, bodies = description.behaviors, description.bodies
     has_glue = any(body.physics.glue for body in bodies)

@@ -17,7 +17,7 @@ from .extras import extras_of
 
 @dataclass(frozen=True)
 class Inputs:
-    """The snapshot. Objects, collections and the scene are identified by their session_uids."""
+    """The inputs of a level. Objects, collections and the scene are keyed by session_uid."""
 
     # For each data-block that is read, the values that the depsgraph does not report.
     labels: dict[int, object]
@@ -26,7 +26,7 @@ class Inputs:
 
 
 def inputs_of(scene: Any, is_whole: bool) -> Inputs:
-    """Take the snapshot.
+    """Take a snapshot of the inputs of a scene's level.
 
     Parents, constraint targets and the like are left out, because the depsgraph reports an edit of
     one for its dependents too.
@@ -87,17 +87,17 @@ def _helpers(
     return found, collections
 
 
-def tied_objects(scene: Any, inputs: Inputs) -> set[int]:
+def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     """Return the session_uids of the objects that are coupled to other bodies.
 
     These cannot be read on their own.
     """
     used = list(filter(has_settings, scene.objects))
     has_glue = any(body_settings(obj).use_glue for obj in used)
-    tied = [obj for obj in used if _acts_on_others(obj, has_glue)]
-    joints = [body_settings(obj).joint for obj in tied if joint_type(obj) != "NONE"]
-    tied += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
-    return inputs.helpers | {obj.session_uid for obj in tied}
+    coupled = [obj for obj in used if _acts_on_others(obj, has_glue)]
+    joints = [body_settings(obj).joint for obj in coupled if joint_type(obj) != "NONE"]
+    coupled += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
+    return inputs.helpers | {obj.session_uid for obj in coupled}
 
 
 def _acts_on_others(obj: Any, has_glue: bool) -> bool:

@@ -44,16 +44,18 @@ def level_of(
     Without `is_whole` it has no scenery and no extras. See `read_level` for `only`.
     """
     description = read_level(scene, is_whole, only)
-    alike = IdenticalBodies(description)
-    converted = to_y_up(with_shared_meshes(alike.distinct) if shares_meshes else alike.distinct)
+    identical = IdenticalBodies(description)
+    converted = to_y_up(
+        with_shared_meshes(identical.distinct) if shares_meshes else identical.distinct
+    )
     simulation = Simulation(converted, LEVEL_SYSTEMS, up="y")
-    problems = merged([*description.problems, *alike.extended(simulation.problems)])
+    problems = merged([*description.problems, *identical.extended(simulation.problems)])
     if not simulation.bodies and not may_be_empty:
         reasons = "".join(f" {problem}" for problem in problems if problem.severity == "ERROR")
         raise RefusedError(f"The scene has no bodies and no scenery to export.{reasons}")
     record = simulation.world.to_json(solver_state=False)
     _name_geometries(record)
-    pairs = alike.expand(simulation.bodies, record["bodies"])
+    pairs = identical.expand(simulation.bodies, record["bodies"])
     record["bodies"] = [each for _, each in pairs]
     objects = _give_ids(scene, record)
     for owner, block in _owners(scene, record, objects) if is_whole else ():
@@ -88,15 +90,15 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
 
     Return the objects by id.
     """
-    lasting = ids_of(scene.objects)
-    by_name = {obj.name_full: obj for obj in lasting}
-    taken = set(lasting.values())
+    stable_ids = ids_of(scene.objects)
+    by_name = {obj.name_full: obj for obj in stable_ids}
+    taken = set(stable_ids.values())
     objects: dict[str, bpy.types.Object] = {}
     renamed: dict[str | None, str | None] = {None: None}
 
     def identify(part: Record, otherwise: str) -> str:
         obj = by_name.get(part["name"])
-        id = lasting[obj] if obj and lasting[obj] not in objects else unused(otherwise, taken)
+        id = stable_ids[obj] if obj and stable_ids[obj] not in objects else unused(otherwise, taken)
         if obj:
             objects[id] = obj
         part["id"] = id
@@ -118,7 +120,7 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
 
 
 def _name_geometries(record: Record) -> None:
-    """Key the geometries by content hash, so that adding or changing one does not rename the rest."""
+    """Key the geometries by content hash, so adding or changing one does not rename the rest."""
     keys: dict[str, str] = {}
     for key, geometry in record["geometries"].items():
         digest = hashlib.sha256()

@@ -66,7 +66,7 @@ class _Sharing:
 
     def _as_copy(self, shape: Shape) -> Shape:
         origin = origin_of(shape) if len(shape.points) or shape.heights.size else None
-        if origin is None or not _is_tame(origin.stretch):
+        if origin is None or not _is_scale_in_range(origin.stretch):
             return shape
         if shape.original:  # the scale is uniform
             original = self._of_shape(shape.original)
@@ -76,7 +76,7 @@ class _Sharing:
             return replace(
                 shape, points=original.points, parts=original.parts, heights=original.heights
             )
-        is_usable = _has_tame_size(original)
+        is_usable = _is_size_in_range(original)
         return replace(shape, original=original, linear_map=origin.stretch) if is_usable else shape
 
     def _unscaled(self, shape: Shape, origin: Origin) -> Shape:
@@ -114,7 +114,7 @@ class _Sharing:
             linear, original = matrix[:, :3], self._triangles_of(piece.mesh)
             if not linear.any():  # scaled to nothing, which is a common way to hide an instance
                 continue
-            if not (_is_tame(linear) and _has_tame_size(original)):
+            if not (_is_scale_in_range(linear) and _is_size_in_range(original)):
                 return None
             copy = Shape("MESH", original=original, linear_map=linear)
             parts.append((copy, np.concatenate([matrix[:, 3], spatial.IDENTITY])))
@@ -134,12 +134,12 @@ class _Sharing:
         return self._triangle_originals[mesh.digest]
 
 
-def _is_tame(matrix: Array) -> bool:
+def _is_scale_in_range(matrix: Array) -> bool:
     factors = np.linalg.svd(matrix, compute_uv=False)
     return bool(factors[2] > _SMALLEST and factors[0] < _LARGEST)
 
 
-def _has_tame_size(shape: Shape) -> bool:
+def _is_size_in_range(shape: Shape) -> bool:
     return _SMALLEST < shape.reach < _LARGEST
 
 

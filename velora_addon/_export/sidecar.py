@@ -48,7 +48,7 @@ class _Written:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SidecarResult:
     """The result of writing one scene's sidecar at the last save."""
 
     path: Path
@@ -60,7 +60,7 @@ class Outcome:
 @dataclass
 class _State:
     # These two are keyed by the scene's session_uid.
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    outcomes: dict[int, SidecarResult] = field(default_factory=dict)
     written: dict[int, _Written] = field(default_factory=dict)
     # Cache of the files whose checksum is not valid. Checking them again would slow every save.
     foreign: dict[Path, _Signature] = field(default_factory=dict)
@@ -105,7 +105,7 @@ def write_over_kept(scene: bpy.types.Scene) -> Path:
     return path
 
 
-def outcomes() -> list[Outcome]:
+def outcomes() -> list[SidecarResult]:
     return list(_state.outcomes.values())
 
 
@@ -158,47 +158,47 @@ def _problem(cause: str, fix: str, severity: Severity = "WARNING") -> Problem:
     return Problem(severity, (), cause, fix)
 
 
-def _save(scene: bpy.types.Scene, path: Path) -> Outcome:
+def _save(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     try:
         with refusing_without_memory():
             return _update(scene, path)
     except RefusedError as error:
-        return Outcome(path, _problem(str(error), _SAVED))
+        return SidecarResult(path, _problem(str(error), _SAVED))
 
 
-def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
+def _update(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     is_whole = is_game_level(scene)
     edited = changes.take_edits(scene, inputs_of(scene, is_whole))
     # Pop the cached text, so that a failure below cannot leave a stale one for the next save.
     last = _state.written.pop(scene.session_uid, None)
     if last and edited == set() and (last.path, last.signature) == (path, _signature(path)):
         _state.written[scene.session_uid] = last
-        return Outcome(path, is_current=True)
+        return SidecarResult(path, is_current=True)
 
-    there, notice = _own_file(path), None
-    if there is None and os.path.isfile(path):
+    existing, notice = _own_file(path), None
+    if existing is None and os.path.isfile(path):
         cause = f'"{path.name}" was changed outside Blender, or is not Velora\'s own, and is kept.'
         fix = f"{_SAVED} Under World JSON, load the file or write over it."
-        return Outcome(path, _problem(cause, fix), is_kept=True)
-    if there and there.suffix not in (None, stored_suffix(scene)):
-        owner = path.with_name(path.name.removesuffix(str(there.suffix)) + ".blend")
+        return SidecarResult(path, _problem(cause, fix), is_kept=True)
+    if existing and existing.suffix not in (None, stored_suffix(scene)):
+        owner = path.with_name(path.name.removesuffix(str(existing.suffix)) + ".blend")
         if os.path.isfile(owner):
             cause = f'"{path.name}" is the level of a scene in "{owner.name}", and is kept.'
             fix = "Save that file again, and its level moves to another name."
-            return Outcome(path, _problem(cause, fix), is_kept=True)
-    if there and is_whole and _has_missing_links():
+            return SidecarResult(path, _problem(cause, fix), is_kept=True)
+    if existing and is_whole and _has_missing_links():
         cause = f'Linked data is missing, so "{path.name}" is kept as it was.'
-        return Outcome(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)
-    if there and there.suffix is None and not is_whole and _holds_more(there, scene):
-        if not there.version_2:
+        return SidecarResult(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)
+    if existing and existing.suffix is None and not is_whole and _holds_more(existing, scene):
+        if not existing.version_2:
             cause = f'"{path.name}" is an exported level with more than a save writes, and is kept.'
             fix = "Under World JSON, turn Game Level on to have each save update it."
-            return Outcome(path, _problem(cause, fix), is_kept=True)
+            return SidecarResult(path, _problem(cause, fix), is_kept=True)
         cause = f'"{path.name}" no longer holds scenery and custom properties.'
         notice = _problem(cause, "If a game needs them, turn Game Level on and save.", "NOTICE")
 
-    _write(scene, path, _updated(scene, edited, last), there)
-    return Outcome(path, notice, is_current=True)
+    _write(scene, path, _updated(scene, edited, last), existing)
+    return SidecarResult(path, notice, is_current=True)
 
 
 def _updated(scene: bpy.types.Scene, edited: set[int] | None, last: _Written | None) -> LevelText:
@@ -209,9 +209,9 @@ def _updated(scene: bpy.types.Scene, edited: set[int] | None, last: _Written | N
     return LevelText(read())
 
 
-def _write(scene: bpy.types.Scene, path: Path, text: LevelText, there: OwnFile | None) -> None:
+def _write(scene: bpy.types.Scene, path: Path, text: LevelText, existing: OwnFile | None) -> None:
     content = text.content({SUFFIX_KEY: stored_suffix(scene)})
-    if there is None or there.content != content:
+    if existing is None or existing.content != content:
         write_file(path, content)
     _state.written[scene.session_uid] = _Written(path, _signature(path), text)
 
@@ -242,7 +242,7 @@ def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
             path.resolve().unlink()
         except OSError as error:
             cause = f'"{path.name}" is out of date, and could not be removed: {error.strerror}.'
-            _state.outcomes[scenes[0].session_uid] = Outcome(path, _problem(cause, _SAVED))
+            _state.outcomes[scenes[0].session_uid] = SidecarResult(path, _problem(cause, _SAVED))
 
 
 def _is_older_sidecar(own: OwnFile) -> bool:

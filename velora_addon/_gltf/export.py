@@ -47,19 +47,19 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     # Game engines treat scaled collision shapes differently, so apply the scale to each shape's
     # vertices.
     level = with_omissions(scene, level_of(scene, shares_meshes=False))
-    problems = merged([*level.problems, *_losses(level.record), *_unseen(level)])
+    problems = merged([*level.problems, *_losses(level.record), *_instance_notices(level)])
     if review:
         review(problems)
     stamp_ids(scene)
     disown_context()
     with (
-        replacing(path) as draft,
-        _hooked(scene, level) as job,
+        replacing(path) as temporary,
+        _hooked(scene, level) as export_hooks,
         without_scene_clip(),
         bpy.context.temp_override(scene=scene),
     ):
         bpy.ops.export_scene.gltf(
-            filepath=str(draft),
+            filepath=str(temporary),
             export_format="GLB",
             export_apply=True,
             export_current_frame=True,
@@ -67,7 +67,7 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
             use_active_scene=True,
             use_renderable=True,
         )
-        if not job.is_done:
+        if not export_hooks.is_done:
             raise RefusedError("The glTF exporter refused the physics; see the console.")
     return problems
 
@@ -85,7 +85,7 @@ def disown_context() -> None:
 
 
 @contextmanager
-def _hooked(scene: Any, level: Any) -> Iterator[hooks.Job]:
+def _hooked(scene: Any, level: Any) -> Iterator[hooks.ExportHooks]:
     """Install the hooks for one export.
 
     The exporter finds hooks only in modules that the preferences list as add-ons, so `hooks` is
@@ -93,18 +93,18 @@ def _hooked(scene: Any, level: Any) -> Iterator[hooks.Job]:
     """
     preferences: Any = bpy.context.preferences
     was_dirty = preferences.is_dirty
-    job = hooks.Job.current = hooks.Job(level)
+    export_hooks = hooks.ExportHooks.current = hooks.ExportHooks(level)
     entry = preferences.addons.new()
     try:
         entry.module = hooks.__name__
         with at_first_frame(scene):
-            yield job
+            yield export_hooks
     finally:
         preferences.addons.remove(entry)
-        preferences.is_dirty, hooks.Job.current = was_dirty, None
+        preferences.is_dirty, hooks.ExportHooks.current = was_dirty, None
 
 
-def _unseen(level: Level) -> Iterator[Problem]:
+def _instance_notices(level: Level) -> Iterator[Problem]:
     if level.instancers:
         cause = "Its instances are bodies in the glTF, but no meshes move with them."
         fix = "Attach the meshes in the game, or use Object > Apply > Make Instances Real."

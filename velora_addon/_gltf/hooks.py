@@ -8,11 +8,11 @@ import numpy as np
 from velora_core import TriangleMesh
 
 from .._export.record import Level
-from .nodes import Tree
-from .physics import Physics
+from .nodes import GltfNodeTree
+from .physics import PhysicsWriter
 from .shapes import Shapes
 
-_CARRIER = "velora_meshes"
+_TEMPORARY_EXTENSION = "velora_meshes"
 _FLOAT, _UNSIGNED_INT = 5126, 5125
 
 
@@ -58,13 +58,13 @@ def _mesh(surface: TriangleMesh, name: str) -> Any:
     return _make("Mesh", name=name, primitives=[primitive])
 
 
-class Job:
+class ExportHooks:
     """The hooks of one export.
 
     The exporter only logs a hook's errors, so `is_done` records success.
     """
 
-    current: "Job | None" = None
+    current: "ExportHooks | None" = None
 
     def __init__(self, level: Level) -> None:
         self._level, self._shapes = level, Shapes(level.record)
@@ -85,11 +85,11 @@ class Job:
         The exporter writes a mesh to the buffer only if something refers to it at this point.
         """
         meshes = [_mesh(mesh, f"Collider {n}") for n, mesh in enumerate(self._shapes.meshes)]
-        scenes[0].extensions = (scenes[0].extensions or {}) | {_CARRIER: meshes}
+        scenes[0].extensions = (scenes[0].extensions or {}) | {_TEMPORARY_EXTENSION: meshes}
 
     def gather_gltf_extensions_hook(self, gltf: Any, _settings: Any) -> None:
-        tree = Tree(gltf, lambda name: _make("Node", name=name))
-        physics = Physics(tree, gltf.scenes[0].extensions.pop(_CARRIER))
+        tree = GltfNodeTree(gltf, lambda name: _make("Node", name=name))
+        physics = PhysicsWriter(tree, gltf.scenes[0].extensions.pop(_TEMPORARY_EXTENSION))
         indices = {id(node): index for index, node in enumerate(gltf.nodes)}
         for body, pieces in zip(self._level.record["bodies"], self._pieces, strict=True):
             obj = self._level.objects.get(body["id"])
@@ -112,6 +112,6 @@ class Job:
         self.is_done = True
 
 
-def glTF2ExportUserExtension() -> Job | None:
+def glTF2ExportUserExtension() -> ExportHooks | None:
     """Return the running export's hooks. The exporter looks this function up by name."""
-    return Job.current
+    return ExportHooks.current

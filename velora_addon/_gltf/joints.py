@@ -21,8 +21,8 @@ def _limits(group: str, motions: list[Any]) -> list[Record]:
 def _drive(group: str, axis: int, drive: Record) -> Record:
     mode, stiffness, damping = "force", drive["stiffness"] or 0, drive["damping"] or 0
     if drive["frequency"] is not None:
-        pitch = math.tau * drive["frequency"]
-        mode, stiffness, damping = "acceleration", pitch**2, 2 * drive["damping_ratio"] * pitch
+        omega = math.tau * drive["frequency"]
+        mode, stiffness, damping = "acceleration", omega**2, 2 * drive["damping_ratio"] * omega
     elif drive["stiffness"] is None and drive["damping"] is None:
         mode, damping = "acceleration", _MOTOR_RATE
     made = {"type": group, "mode": mode, "axis": axis}
@@ -30,8 +30,8 @@ def _drive(group: str, axis: int, drive: Record) -> Record:
         made |= {"positionTarget": drive.get("target_position", 0), "stiffness": stiffness}
     if damping:
         made |= {"velocityTarget": drive.get("target_velocity", 0), "damping": damping}
-    most = drive.get("max_force", drive.get("max_torque"))
-    return made if most is None else made | {"maxForce": most}
+    max_force = drive.get("max_force", drive.get("max_torque"))
+    return made if max_force is None else made | {"maxForce": max_force}
 
 
 def _distance(joint: Record) -> Record:

@@ -18,15 +18,12 @@ def _local(node: Any) -> Array:
 def _set_local(node: Any, matrix: Array) -> None:
     rotation, stretch = spatial.split_linear(matrix[None, :3, :3])
     scale = np.diag(stretch[0])
-    node.matrix, node.translation, node.rotation = (
-        None,
-        matrix[:3, 3].tolist(),
-        rotation[0].tolist(),
-    )
+    node.matrix = None
+    node.translation, node.rotation = matrix[:3, 3].tolist(), rotation[0].tolist()
     node.scale = None if np.allclose(scale, 1, 0, 1e-6) else scale.tolist()
 
 
-class Tree:
+class GltfNodeTree:
     def __init__(self, gltf: Any, make_node: Any) -> None:
         self.nodes, self._make_node = gltf.nodes, make_node
         self._roots = gltf.scenes[gltf.scene or 0].nodes
@@ -62,7 +59,7 @@ class Tree:
         parent = self._parents.pop(index, None)
         (self._roots if parent is None else self.nodes[parent].children).remove(index)
 
-    def shed_scale(self, index: int) -> None:
+    def move_scale_to_child(self, index: int) -> None:
         """Move a node's scale, mesh and children to a new child.
 
         Game engines need unscaled bodies.
@@ -81,7 +78,7 @@ class Tree:
             if channel.target.path in ("scale", "weights"):
                 channel.target.node = inner
 
-    def free(self, index: int) -> None:
+    def make_unanimated_root(self, index: int) -> None:
         """Make a node a root and remove its animation, which would override its physics."""
         channels = self._channels.pop(index, [])
         for animation in list(self._animations) if channels else ():

@@ -7,8 +7,8 @@ import numpy as np
 from .._model import spatial
 from .._model.spatial import Array
 from . import joints
-from .nodes import Tree
-from .shapes import Piece
+from .nodes import GltfNodeTree
+from .shapes import NodeShape
 
 Record = dict[str, Any]
 OMI_BODY, OMI_SHAPE, OMI_JOINT = "OMI_physics_body", "OMI_physics_shape", "OMI_physics_joint"
@@ -19,8 +19,8 @@ def _matrix(placed: Record) -> Array:
     return spatial.matrix_of(np.array([*placed["position"], *placed.get("rotation", (0, 0, 0, 1))]))
 
 
-class Physics:
-    def __init__(self, tree: Tree, meshes: list[int]) -> None:
+class PhysicsWriter:
+    def __init__(self, tree: GltfNodeTree, meshes: list[int]) -> None:
         """`meshes` maps each index into `Shapes.meshes` to the mesh's index in the glTF file."""
         self._tree, self._meshes = tree, meshes
         self.root: dict[str, Record] = {}
@@ -41,7 +41,7 @@ class Physics:
         node.extensions = (node.extensions or {}) | {extension: value}
         self.used.add(extension)
 
-    def add_body(self, body: Record, pieces: list[list[Piece]], index: int | None) -> None:
+    def add_body(self, body: Record, pieces: list[list[NodeShape]], index: int | None) -> None:
         """Add a body.
 
         `parts` has a list for each collider, and `index` is its object's node or None.
@@ -50,8 +50,8 @@ class Physics:
         if index is None:
             index = tree.add(name, None, pose)
         if body["type"] == "dynamic":
-            tree.free(index)
-        tree.shed_scale(index)
+            tree.make_unanimated_root(index)
+        tree.move_scale_to_child(index)
         self._bodies[body["id"]] = index, pose
         tree.nodes[index].extras = body.get("extras", {}) | {"velora_id": body["id"]}
         triggers = []
@@ -69,11 +69,14 @@ class Physics:
         # A character is exported as kinematic, since the game's own controller moves its capsule.
         kind = "kinematic" if body["stands"] else body["type"]
         shared: Record = {}
-        spins = {"linearVelocity": body["velocity"], "angularVelocity": body["angular_velocity"]}
+        velocities = {
+            "linearVelocity": body["velocity"],
+            "angularVelocity": body["angular_velocity"],
+        }
         to_local = to_node[:3, :3] @ _matrix(body)[:3, :3].T
         if kind == "dynamic":
-            mass, turn = body["computed"], to_node[:3, :3]
-            moments, axes = np.linalg.eigh(turn @ np.array(mass["inertia"]) @ turn.T)
+            mass, rotation = body["computed"], to_node[:3, :3]
+            moments, axes = np.linalg.eigh(rotation @ np.array(mass["inertia"]) @ rotation.T)
             shared = {
                 "mass": mass["mass"],
                 "centerOfMass": (to_node @ (*mass["center"], 1))[:3].tolist(),
@@ -83,13 +86,13 @@ class Physics:
             }
         # Godot (OMI) reads velocities in world space. The Khronos specification has them in node
         # space.
-        self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **spins}})
+        self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **velocities}})
         if kind != "static":
-            local = {key: (to_local @ value).tolist() for key, value in spins.items()}
+            local = {key: (to_local @ value).tolist() for key, value in velocities.items()}
             motion = {"isKinematic": kind == "kinematic", **shared, **local}
             self._extend(index, KHR_BODY, {"motion": motion})
 
-    def _add_piece(self, index: int, piece: Piece, collider: Record) -> None:
+    def _add_piece(self, index: int, piece: NodeShape, collider: Record) -> None:
         role = "trigger" if collider["trigger"] else "collider"
         if piece.omi:
             shape = self._shared(OMI_SHAPE, "shapes", self._with_mesh(piece.omi))

@@ -16,7 +16,7 @@ _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 
 
 @dataclass(frozen=True)
-class Piece:
+class NodeShape:
     """The shape of one node, in both extensions.
 
     A "mesh" value is an index into `Shapes.meshes`.
@@ -49,28 +49,28 @@ class Shapes:
             )
         return _shape(kind, mesh=self._numbers[key])
 
-    def pieces(self, collider: Record) -> list[Piece]:
+    def pieces(self, collider: Record) -> list[NodeShape]:
         shape = collider["shape"]
         kind, pose = shape["type"], np.array([*collider["position"], *collider["rotation"]])
         if kind in ("convex", "mesh", "heightfield"):
             made = self._mesh("convex" if kind == "convex" else "trimesh", shape)
-            return [Piece(pose, made, made)]
-        turn = Quat.from_to(_AXES["y"], _AXES[shape.get("axis", "y")])
+            return [NodeShape(pose, made, made)]
+        rotation = Quat.from_to(_AXES["y"], _AXES[shape.get("axis", "y")])
 
         def along(height: float) -> Array:
-            return spatial.compose(pose, np.array([*turn.rotate((0, height, 0)), *turn]))
+            return spatial.compose(pose, np.array([*rotation.rotate((0, height, 0)), *rotation]))
 
         if kind in ("box", "plane"):
             size = [shape.get(name, _PLANE_SIZE) for name in ("width", "height", "depth")]
             made = _shape("box", size=size if kind == "box" else [size[0], 1.0, size[2]])
-            return [Piece(along(0 if kind == "box" else -0.5), made, made)]
+            return [NodeShape(along(0 if kind == "box" else -0.5), made, made)]
         radius, height = shape["radius"], shape.get("height", 0)
         ball, middle = _shape("sphere", radius=radius), height - 2 * radius
         if kind == "sphere" or (kind == "capsule" and middle <= 0):
-            return [Piece(pose, ball, ball)]
+            return [NodeShape(pose, ball, ball)]
         if kind == "cone":
             hull = self._mesh("convex", shape | {"axis": "y"})
-            return [Piece(along(0), hull, _tube("cylinder", height, radius, 0))]
+            return [NodeShape(along(0), hull, _tube("cylinder", height, radius, 0))]
         khr = _tube(kind, middle if kind == "capsule" else height, radius, radius)
         # Godot reads `radius`, which the OMI specification has since split into top and bottom
         # radii.
@@ -78,4 +78,4 @@ class Shapes:
         # Godot and the specification also disagree on a capsule's height, so for OMI a capsule is
         # written as a cylinder and two spheres.
         ends = (-middle / 2, middle / 2) if kind == "capsule" else ()
-        return [Piece(along(0), omi, khr), *(Piece(along(end), ball, None) for end in ends)]
+        return [NodeShape(along(0), omi, khr), *(NodeShape(along(end), ball, None) for end in ends)]

@@ -21,9 +21,9 @@ def make_object(name: str, colliders: tuple[Collider, ...], axes: Axes) -> Any:
     points, triangles = [np.empty((0, 3))], [np.empty((0, 3), dtype=np.int64)]
     for collider in colliders:
         surface = collider.to_geometry()
-        turn = np.array(collider.rotation.to_matrix())
+        rotation = np.array(collider.rotation.to_matrix())
         triangles.append(surface.indices + sum(map(len, points)))
-        points.append(surface.positions @ turn.T + collider.position)
+        points.append(surface.positions @ rotation.T + collider.position)
     mesh: Any = bpy.data.meshes.new(name)
     vertices = np.concatenate(points) @ np.array(axes.relabel)[:3, :3].T
     mesh.from_pydata(vertices.tolist(), [], np.concatenate(triangles).tolist())
@@ -95,7 +95,7 @@ def _locks(letters: str, axes: Axes) -> list[bool]:
 
 
 def is_close(one: Any, other: Any) -> bool:
-    """Compare nested values with a float32 tolerance, the precision in which Blender stores them."""
+    """Compare nested values with a tolerance, since Blender stores numbers as float32."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(is_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):

@@ -32,13 +32,13 @@ _KEEP = "Keep a copy of the file if you need that."
 
 
 @dataclass
-class Outcome:
+class ImportResult:
     created: set[str] = field(default_factory=set)
     updated: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
 
-def import_level(context: Any, path: Path) -> Outcome:
+def import_level(context: Any, path: Path) -> ImportResult:
     """Import a world file. The whole file is validated before the scene is changed."""
     given, world = load_level(path)
     misspelt = [each for each in unknown_keys(given) if each.near_miss]
@@ -78,7 +78,7 @@ class _Importer:
         self, context: Any, record: Record, colliders: dict[Any, Any], is_sidecar: bool
     ) -> None:
         self._context, self._record, self._colliders = context, record, colliders
-        self._axes, self._outcome = Axes(record["up"]), Outcome()
+        self._axes, self._outcome = Axes(record["up"]), ImportResult()
         self._maker, self._is_sidecar = ObjectMaker(record, self._axes), is_sidecar
         self._before = level_of(context.scene, may_be_empty=True).record
         if not self._before["bodies"]:
@@ -87,11 +87,13 @@ class _Importer:
         self._meters, self._clock = environment.meters_per_unit, environment.clock
         self._objects = {id: obj for obj, id in ids_of(context.scene.objects).items()}
         self._bodies, self._old_bodies = _by_id(record["bodies"]), _by_id(self._before["bodies"])
-        self._places: dict[Any, Any] = {}
+        self._targets: dict[Any, Any] = {}
         # The pairs of bodies that never collide: first those of the file, then those of the scene.
-        self._apart = [set(map(frozenset, r["no_collisions"])) for r in (record, self._before)]
+        self._no_collisions = [
+            set(map(frozenset, r["no_collisions"])) for r in (record, self._before)
+        ]
 
-    def run(self) -> Outcome:
+    def run(self) -> ImportResult:
         scene = self._context.scene
         characters = [_by_id(each["characters"], "body") for each in (self._record, self._before)]
         for id, body in self._bodies.items():
@@ -147,12 +149,12 @@ class _Importer:
             self._outcome.updated.add(id)
         pose = self._axes.pose(body)
         if id in self._outcome.created:
-            self._places[obj] = pose
+            self._targets[obj] = pose
         elif old and not np.allclose(pose, LEVEL_AXES.pose(old), 1e-6, 1e-6):
-            self._places[obj] = pose @ LEVEL_AXES.pose(old).inverted() @ obj.matrix_world
+            self._targets[obj] = pose @ LEVEL_AXES.pose(old).inverted() @ obj.matrix_world
             self._outcome.updated.add(id)
         else:
-            self._places[obj] = obj.matrix_world.copy()
+            self._targets[obj] = obj.matrix_world.copy()
 
     def _take_joint(self, joint: Record, old: Record | None) -> None:
         id, (base, held) = joint["id"], joints.sides_of(joint)
@@ -173,19 +175,19 @@ class _Importer:
         present = joints.settings_of(old, self._meters) if old else {}
         present |= {"base": group.base, "body": group.body}
         pair = frozenset((joint["body_a"], joint["body_b"]))
-        settings["collide_when_off"] = pair not in self._apart[0]
-        present["collide_when_off"] = not old or pair not in self._apart[1]
+        settings["collide_when_off"] = pair not in self._no_collisions[0]
+        present["collide_when_off"] = not old or pair not in self._no_collisions[1]
         if settings.get("length") != present.get("length"):
             present["use_length"] = group.use_length
         if bodies.assign(group, settings, present) | self._take_extras(obj, joint):
             self._outcome.updated.add(id)
         now = joints.place_of(joint, base, self._bodies, self._axes)
         was = old and joints.place_of(old, joints.sides_of(old)[0], self._old_bodies, LEVEL_AXES)
-        self._places[obj] = now @ was.inverted() @ obj.matrix_world if was else now
+        self._targets[obj] = now @ was.inverted() @ obj.matrix_world if was else now
         if joint["type"] == "distance" and any(joint[f"anchor_{held}"]) and not group.end:
             group.end = bpy.data.objects.new(f"{obj.name} End", None)
             self._context.collection.objects.link(group.end)
-            self._places[group.end] = joints.place_of(joint, held, self._bodies, self._axes)
+            self._targets[group.end] = joints.place_of(joint, held, self._bodies, self._axes)
 
     def _take_glue(self) -> None:
         for joint in self._record["joints"]:
@@ -227,10 +229,10 @@ class _Importer:
         return is_changed
 
     def _move(self) -> None:
-        """Place the objects, parents first, so that children moved by a parent are then corrected."""
-        depths = {obj: len(list(ancestors(obj))) for obj in self._places}
+        """Place the objects, parents first, so a child moved by its parent is then corrected."""
+        depths = {obj: len(list(ancestors(obj))) for obj in self._targets}
         for depth in sorted(set(depths.values())):
-            for obj, target in self._places.items():
+            for obj, target in self._targets.items():
                 if depths[obj] == depth and not np.allclose(obj.matrix_world, target, 1e-6, 1e-6):
                     place(obj, target)
             self._context.view_layer.update()

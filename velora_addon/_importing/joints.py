@@ -78,7 +78,7 @@ def settings_of(joint: Record, meters: float) -> Record:
             for axis, *parts in zip("xyz", joint[group], joint[f"{group}_drives"], strict=True):
                 settings |= _axis(f"{group}_{axis}", parts[0], parts[1], meters)
     elif kind == "cone_twist":
-        settings |= _socket(joint, meters)
+        settings |= _cone_twist_settings(joint, meters)
     elif kind == "distance":
         settings |= {"use_length": True, "length": joint["length"]}
         settings["type"] = "ROPE" if joint["slack"] else "SPRING" if joint["compliance"] else "ROD"
@@ -87,7 +87,7 @@ def settings_of(joint: Record, meters: float) -> Record:
     return settings
 
 
-def _socket(joint: Record, meters: float) -> Record:
+def _cone_twist_settings(joint: Record, meters: float) -> Record:
     swing, drive = joint["swing_limit"], joint["orientation_drive"]
     settings: Record = {"use_spring": bool(drive and drive["frequency"])}
     if settings["use_spring"]:

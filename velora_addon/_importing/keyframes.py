@@ -48,13 +48,13 @@ def insert_keys(obj: Any, poses: list[Any], clock: Clock) -> None:
 
     The object must have no parent and no animation.
     """
-    turns = [pose.to_quaternion() for pose in poses]
-    for before, turn in pairwise(turns):
-        turn.make_compatible(before)
+    rotations = [pose.to_quaternion() for pose in poses]
+    for before, quaternion in pairwise(rotations):
+        quaternion.make_compatible(before)
     obj.rotation_mode = "QUATERNION"
     channels = {
         "location": np.array([pose.translation for pose in poses]),
-        "rotation_quaternion": np.array(turns),
+        "rotation_quaternion": np.array(rotations),
     }
     for path in channels:
         obj.keyframe_insert(path, frame=clock.first_frame)

@@ -54,14 +54,14 @@ class ObjectMaker:
         )
         if not parts or not is_plain:
             return None
-        turn = np.array(self._axes.relabel)[:3, :3]
-        matrix = turn @ np.array(parts[0]["shape"].get("matrix", np.eye(3))) @ turn.T
+        rotation = np.array(self._axes.relabel)[:3, :3]
+        matrix = rotation @ np.array(parts[0]["shape"].get("matrix", np.eye(3))) @ rotation.T
         scale = np.diag(matrix)
         # Blender decomposes a mirror into three negative scales, so mixed signs would change the
         # body's rotation when it is read back.
         is_usual = (scale > 0).all() or (scale < 0).all()
-        is_square = np.abs(matrix - np.diag(scale)).max() <= 1e-6 * np.abs(scale).min()
-        return scale if is_usual and is_square else None
+        is_diagonal = np.abs(matrix - np.diag(scale)).max() <= 1e-6 * np.abs(scale).min()
+        return scale if is_usual and is_diagonal else None
 
 
 def has_same_shape(body: Record, world: Record, other: Record, other_world: Record) -> bool:
@@ -69,7 +69,8 @@ def has_same_shape(body: Record, world: Record, other: Record, other_world: Reco
     if len(body["colliders"]) != len(other["colliders"]):
         return False
     for one, two in zip(body["colliders"], other["colliders"], strict=True):
-        (sizes, numbers), (other_sizes, other_numbers) = _form(one, world), _form(two, other_world)
+        sizes, numbers = _shape_summary(one, world)
+        other_sizes, other_numbers = _shape_summary(two, other_world)
         if not bodies.is_close(sizes, other_sizes) or numbers.shape != other_numbers.shape:
             return False
         if not np.allclose(numbers, other_numbers, 0, 1e-5 * np.abs(numbers).max(initial=0)):
@@ -77,7 +78,7 @@ def has_same_shape(body: Record, world: Record, other: Record, other_world: Reco
     return True
 
 
-def _form(collider: Record, world: Record) -> tuple[Record, Array]:
+def _shape_summary(collider: Record, world: Record) -> tuple[Record, Array]:
     """Return a collider's position and sizes, and an array that summarizes its scaled geometry."""
     sizes = collider["shape"] | {"position": collider["position"]}
     geometry = world["geometries"].get(sizes.pop("geometry", None), {})

@@ -19,7 +19,7 @@ from .._settings.scene import scene_settings
 @dataclass
 class _State:
     # Both hold the session_uids of scenes.
-    judged: set[int] = field(default_factory=set)
+    checked: set[int] = field(default_factory=set)
     upgraded: set[int] = field(default_factory=set)
 
 
@@ -28,10 +28,10 @@ _state = _runtime.per_file(_State)
 
 def upgrade_new_scenes(*_: object) -> None:
     """Check the scenes that are new to this session. This is cheap if there are none."""
-    new = [scene for scene in bpy.data.scenes if scene.session_uid not in _state.judged]
+    new = [scene for scene in bpy.data.scenes if scene.session_uid not in _state.checked]
     found = {scene: _older_characters(scene.objects) for scene in new}
     for scene, characters in found.items():
-        _state.judged.add(scene.session_uid)
+        _state.checked.add(scene.session_uid)
         if characters and not _is_decided(scene):
             scene_settings(scene).is_game_level = True
             _state.upgraded.add(scene.session_uid)
@@ -45,8 +45,8 @@ def after_import(*_: object) -> None:
 
 
 def after_undo(*_: object) -> None:
-    """Check the upgraded scenes again, since an undo can return to the state before their upgrade."""
-    _state.judged.difference_update(_state.upgraded)
+    """Check the upgraded scenes again, since an undo can revert the upgrade."""
+    _state.checked.difference_update(_state.upgraded)
     upgrade_new_scenes()
 
 

@@ -42,11 +42,11 @@ def upgrade_fingerprints() -> None:
     """
     scenes = [scene for scene in bpy.data.scenes if _old_fingerprints(scene)]
     # Scenes can share objects, so compute all the old fingerprints before changing any object.
-    judged = [(scene, _fingerprint_1(scene)) for scene in scenes]
+    with_old_fingerprints = [(scene, _fingerprint_1(scene)) for scene in scenes]
     for obj in {obj for scene in scenes for obj in scene.objects if deltas.is_baked(obj)}:
         if (checksum := keys_checksum(obj)) and not _was_edited(obj):
             body_settings(obj).stored.keys_checksum = checksum
-    for scene, old in judged:
+    for scene, old in with_old_fingerprints:
         record, new = scene_settings(scene).stored, Fingerprint().take(scene)
         for name in _old_fingerprints(scene):
             setattr(record, name, new if getattr(record, name) == old else _OUTDATED)

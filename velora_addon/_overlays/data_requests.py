@@ -82,7 +82,7 @@ def serve_requests(seconds: float = math.inf) -> None:
     """Work on each pending request for about `seconds`. Main thread only."""
     scenes = {scene.session_uid: scene for scene in bpy.data.scenes}
     for key in list(_state.requests):
-        overlay_data = _made(scenes[key]) if key in scenes else None
+        overlay_data = _ensure_data(scenes[key]) if key in scenes else None
         request = _state.requests.pop(key)
         if overlay_data is None:
             continue
@@ -98,7 +98,7 @@ def stop() -> None:
         bpy.app.timers.unregister(_work)
 
 
-def _made(scene: bpy.types.Scene) -> OverlayData | None:
+def _ensure_data(scene: bpy.types.Scene) -> OverlayData | None:
     session, key = session_of(scene), scene.session_uid
     if session.digest and not session.preview and _state.data.get(key, [None])[0] != session.digest:
         # Store None first, so that a scene that cannot be read is not retried at every redraw.

@@ -34,9 +34,9 @@ def glyph(kind: str, settings: JointSettings | None, size: float) -> tuple[Array
         if axis is None:
             lines = [pin]
         elif name in LINEAR_AXES:
-            lines = _travel(index, axis.limits, size)
+            lines = _linear_limit_lines(index, axis.limits, size)
         else:
-            arc = _turn(index, axis.limits, size, kind)
+            arc = _angular_limit_arc(index, axis.limits, size, kind)
             lines = [arc] if kind == "SIX_DOF" else [pin, arc]
         strokes += [(line, AXIS_COLORS[index]) for line in lines]
     if kind == "CONE_TWIST" and settings and settings.use_swing_limit:
@@ -59,7 +59,9 @@ def _arc(axis: int, start: float, end: float, radius: float, segments: int = _SE
     )
 
 
-def _turn(axis: int, limits: tuple[float, float] | None, size: float, kind: str) -> Array:
+def _angular_limit_arc(
+    axis: int, limits: tuple[float, float] | None, size: float, kind: str
+) -> Array:
     is_twist = kind == "CONE_TWIST" or (kind == "SIX_DOF" and axis == 0)
     radius = size * _RADIUS * (0.5 if is_twist else 1.0)
     if limits is None:
@@ -67,7 +69,7 @@ def _turn(axis: int, limits: tuple[float, float] | None, size: float, kind: str)
     return np.concatenate([np.zeros((1, 3)), _arc(axis, *limits, radius), np.zeros((1, 3))])
 
 
-def _travel(axis: int, limits: tuple[float, float] | None, size: float) -> list[Array]:
+def _linear_limit_lines(axis: int, limits: tuple[float, float] | None, size: float) -> list[Array]:
     ends = np.outer(limits or (-3 * size, 3 * size), _AXES[axis])
     stop = _arc(axis, 0.0, math.tau, _TICK * size, 4)
     return [ends, *(end + stop for end in ends if limits)]

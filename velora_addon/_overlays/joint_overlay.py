@@ -25,7 +25,7 @@ _gpu: Any = gpu  # its stubs have no return types
 
 # With more joints than this, limits are drawn only for selected joints and those of selected
 # bodies.
-_MOST_DETAILED = 50
+_MAX_DETAILED = 50
 _BROKEN, _OFF = (1.0, 0.1, 0.1), (0.5, 0.5, 0.5)
 _FAINT = 0.45
 
@@ -51,15 +51,16 @@ def lines_of(scene: bpy.types.Scene, joints: list[Any]) -> tuple[Array, Array]:
     sizes = np.linalg.norm(stretches, axis=1).mean(axis=1).tolist()
     ends, colors = [], []
     rows = zip(joints, matrices[:, :3, 3], spatial.to_matrix(rotations), sizes, strict=True)
-    for obj, place, turn, size in rows:
+    for obj, position, rotation, size in rows:
         joint: Any = body_settings(obj).joint
         is_chosen = any(each and each.select_get() for each in (obj, joint.body))
-        settings = read_settings(joint) if is_chosen or len(joints) <= _MOST_DETAILED else None
+        settings = read_settings(joint) if is_chosen or len(joints) <= _MAX_DETAILED else None
         points, tints = glyph(joint.type, settings, float(f"{size * obj.empty_display_size:.3g}"))
-        points, is_broken = points @ turn.T + place, obj.name_full in broken
+        points, is_broken = points @ rotation.T + position, obj.name_full in broken
         if joint.type in DISTANCE_KINDS and joint.body and not is_broken:
             end = (joint.end or joint.body).matrix_world.translation
-            points, tints = np.vstack([points, place, end]), np.vstack([tints, *[PLAIN_COLOR] * 2])
+            points = np.vstack([points, position, end])
+            tints = np.vstack([tints, *[PLAIN_COLOR] * 2])
         color = np.empty((len(points), 4))
         color[:, :3] = _BROKEN if is_broken else tints if joint.enabled else _OFF
         color[:, 3] = 1.0 if is_chosen or is_broken else _FAINT

@@ -11,7 +11,7 @@ from .._model.spatial import Array
 # triangulation, and is not drawn.
 _FLAT = np.cos(np.radians(0.5))
 _HEAD = 0.15  # the arrowhead's length, as a fraction of the arrow's
-_LONGEST_TURN = 1.9 * np.pi
+_MAX_ARC_ANGLE = 1.9 * np.pi
 _PLANE_SIZE, _PLANE_LINES = 20.0, 11
 
 
@@ -25,17 +25,17 @@ def arrows(starts: Array, vectors: Array) -> Array:
     """Return an arrow for each vector, skipping those of zero length."""
     is_long = np.linalg.norm(vectors, axis=1) > 1e-12
     starts, vectors = starts[is_long], vectors[is_long]
-    tips, (side, up) = starts + vectors, _across(vectors)
+    tips, (side, up) = starts + vectors, _perpendiculars(vectors)
     width = 0.4 * _HEAD * np.linalg.norm(vectors, axis=1, keepdims=True)
     ends = [starts, *(tips - _HEAD * vectors + width * way for way in (side, -side, up, -up))]
     return np.concatenate([np.stack([end, tips], axis=1) for end in ends])
 
 
-def turn_arrow(center: Array, turn: Array, radius: float) -> Array:
+def rotation_arrow(center: Array, rotation: Array, radius: float) -> Array:
     """Draw a rotation vector as its axis, and an arc with an arrowhead that spans its angle."""
-    axis = spatial.normalized(turn)
-    (side,), (up,) = _across(axis[None])
-    angles = np.linspace(0, np.clip(np.linalg.norm(turn), 0.5, _LONGEST_TURN), 24)[:, None]
+    axis = spatial.normalized(rotation)
+    (side,), (up,) = _perpendiculars(axis[None])
+    angles = np.linspace(0, np.clip(np.linalg.norm(rotation), 0.5, _MAX_ARC_ANGLE), 24)[:, None]
     arc = center + radius * (np.cos(angles) * side + np.sin(angles) * up)
     onward = radius * (np.cos(angles[-1]) * up - np.sin(angles[-1]) * side)
     head = arrows(arc[-1:] - onward, onward[None])[1:]
@@ -61,9 +61,8 @@ def outline(collider: Collider, segments: int = 16) -> Array:
 
 def placed(edges: Array, poses: Array) -> Array:
     """Transform the edges by each pose. With a leading axis, `edges` has one set for each pose."""
-    points = edges.reshape(*edges.shape[:-3], -1, 3) @ spatial.to_matrix(poses[:, 3:]).swapaxes(
-        1, 2
-    )
+    rotations = spatial.to_matrix(poses[:, 3:])
+    points = edges.reshape(*edges.shape[:-3], -1, 3) @ rotations.swapaxes(1, 2)
     return np.asarray((points + poses[:, None, :3]).reshape(-1, 2, 3))
 
 
@@ -81,7 +80,7 @@ def creases(points: Array, triangles: Array, flat: float = _FLAT) -> Array:
     return np.asarray(points[np.stack(np.divmod(kept, len(points)), axis=1)])
 
 
-def _across(vectors: Array) -> tuple[Array, Array]:
+def _perpendiculars(vectors: Array) -> tuple[Array, Array]:
     """Return, for each vector, two unit vectors that complete a right-handed orthogonal basis."""
     side = spatial.normalized(np.cross(vectors, np.eye(3)[np.abs(vectors).argmin(axis=1)]))
     return side, spatial.normalized(np.cross(vectors, side))

@@ -18,7 +18,7 @@ from . import line_shapes
 STATES = ("MOVING", "RESTING", "ANIMATED", "STATIC", "TRIGGER")
 _MOVING, _RESTING, _ANIMATED, _STATIC, _TRIGGER = range(len(STATES))
 # With more bodies than this, round shapes get fewer segments, and motion paths are subsampled.
-_CROWD = 500
+_MANY_BODIES = 500
 
 
 class OverlayData:
@@ -37,7 +37,7 @@ class OverlayData:
         self._contacts: dict[int, Array] = {}
 
     def outlines(self, step: int, fixed: bool) -> Iterator[tuple[str, Array]]:
-        """Yield (state, edges) for the static bodies if `fixed`, and otherwise for all the others."""
+        """Yield (state, edges) for the static bodies if `fixed`, or else for all the others."""
         poses, states = self._paths.at(step), self._states.copy()
         if len(self._movers) and not fixed:
             poses[self._movers] = self.cache.dynamic_poses(step)
@@ -71,13 +71,13 @@ class OverlayData:
     def paths(self, keys: Collection[int]) -> Array:
         """Return the centres of mass of these objects' dynamic bodies at each simulated frame."""
         rows = np.flatnonzero([self._bodies[row].owner in keys for row in self._movers])
-        rows, clock = rows[:: len(rows) // (_CROWD + 1) + 1], self.cache.clock
+        rows, clock = rows[:: len(rows) // (_MANY_BODIES + 1) + 1], self.cache.clock
         last = min(self.cache.reached, clock.frame_count * clock.steps_per_frame)
         steps = range(0, last + 1, clock.steps_per_frame) if len(rows) else ()
         return np.array([self.centers(step, rows) for step in steps])
 
     def contacts(self, step: int) -> Array | None:
-        """Return (point, normal) rows at the nearest frame, or None until `find_contacts` has run."""
+        """Return (point, normal) rows at the nearest frame, or None before `find_contacts`."""
         return self._contacts.get(self._frame_near(step))
 
     def find_contacts(self, step: int, seconds: float) -> bool:
@@ -88,11 +88,11 @@ class OverlayData:
         frame = self._frame_near(step)
         if self._replay is None:
             self._replay = SimulationCache(self.cache.description, [lambda world: world.use(self)])
-        is_there = self._replay.extend(frame * self.cache.clock.steps_per_frame, seconds)
-        if is_there:
+        is_done = self._replay.extend(frame * self.cache.clock.steps_per_frame, seconds)
+        if is_done:
             # Record no contacts if the simulation failed before this frame.
             self._contacts.setdefault(frame, np.empty((0, 6)))
-        return is_there
+        return is_done
 
     def after_step(self, world: World, _seconds: float) -> None:
         frame, rest = divmod(world.step_count, self.cache.clock.steps_per_frame)
@@ -122,7 +122,7 @@ class OverlayData:
         for row, body in enumerate(self._bodies):
             if not (body.surface or body.patch_of):
                 rows.setdefault(body.shape, []).append(row)
-        segments = 8 if len(self._bodies) > _CROWD else 16
+        segments = 8 if len(self._bodies) > _MANY_BODIES else 16
         alike: dict[int, list[tuple[Array, int]]] = {}
         for each in rows.values():
             if parts := self.cache.pairs[each[0]][1].colliders:

@@ -98,10 +98,8 @@ def _velocities(overlay_data: OverlayData, step: int) -> Drawing:
 
 
 def _contacts(overlay_data: OverlayData, step: int) -> Drawing:
-    drawing, rows = (
-        Drawing(size=0.12 * float(np.median(overlay_data.sizes))),
-        overlay_data.contacts(step),
-    )
+    drawing = Drawing(size=0.12 * float(np.median(overlay_data.sizes)))
+    rows = overlay_data.contacts(step)
     if rows is not None:
         drawing.point(rows[:, :3], RED)
         drawing.normal(rows[:, :3], rows[:, 3:])
@@ -133,6 +131,7 @@ def _launches(scene: Any, objects: list[Any]) -> Drawing:
         if any(spin):
             radius = float(np.linalg.norm(corners - center, axis=1).max())
             drawing._add(
-                line_shapes.turn_arrow(center, np.multiply(spin, ARROW_SECONDS), radius), _LAUNCH
+                line_shapes.rotation_arrow(center, np.multiply(spin, ARROW_SECONDS), radius),
+                _LAUNCH,
             )
     return drawing

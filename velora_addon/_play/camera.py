@@ -10,7 +10,7 @@ from .._model import spatial
 from .._model.spatial import Array
 
 _UP = Vec3(0.0, 0.0, 1.0)
-_STEEPEST = math.radians(89)
+_MAX_PITCH = math.radians(89)
 # The character climbs a step or crouches instantly, so the eye height is smoothed exponentially
 # with this time constant.
 _EYE_SECONDS = 0.07
@@ -20,7 +20,7 @@ _BOOM_SECONDS = 0.25
 # Fractions of the capsule's radius: the eye's depth below the top of the capsule, the radius of the
 # camera's collision sphere, and the near plane's distance. The sphere fits inside the capsule, and
 # the near plane inside the sphere.
-_BROW, _BALL, _NEAR = 0.5, 0.45, 0.16
+_EYE_DEPTH, _SPHERE_RADIUS, _NEAR = 0.5, 0.45, 0.16
 
 
 class Camera:
@@ -40,7 +40,7 @@ class Camera:
 
         Call this after a teleport, or the camera would sweep there.
         """
-        self._eye = self._last_eye = self._true_eye()
+        self._eye = self._last_eye = self._unsmoothed_eye()
         self._lag = self._last_lag = 0.0
         self._carried_yaw = self._player.carried_yaw
         self._platform_turn = 0.0
@@ -50,18 +50,18 @@ class Camera:
 
     def look(self, turn: float, tilt: float) -> None:
         self.yaw += turn
-        self.pitch = min(max(self.pitch + tilt, -_STEEPEST), _STEEPEST)
+        self.pitch = min(max(self.pitch + tilt, -_MAX_PITCH), _MAX_PITCH)
 
     def follow(self, seconds: float) -> None:
         """Update the smoothing. Call this after each step."""
         player = self._player
-        self._last_eye, self._eye, self._last_lag = self._eye, self._true_eye(), self._lag
+        self._last_eye, self._eye, self._last_lag = self._eye, self._unsmoothed_eye(), self._lag
         # Smooth only steps and crouching. Jumps and moving platforms are followed exactly, or the
         # view would feel laggy.
-        jolt = player.current_height - self._height
+        height_change = player.current_height - self._height
         if player.is_grounded and self._was_grounded:
-            jolt = self._eye.z - self._last_eye.z - player.ground_velocity.z * seconds
-        lag = (self._lag - jolt) * math.exp(-seconds / _EYE_SECONDS)
+            height_change = self._eye.z - self._last_eye.z - player.ground_velocity.z * seconds
+        lag = (self._lag - height_change) * math.exp(-seconds / _EYE_SECONDS)
         self._lag = min(max(lag, -player.current_height / 2), player.height / 2)
         self._was_grounded, self._height = player.is_grounded, player.current_height
 
@@ -75,25 +75,25 @@ class Camera:
         eye = self._last_eye + (self._eye - self._last_eye) * alpha
         lag = self._last_lag + (self._lag - self._last_lag) * alpha
         # Just after a crouch, the smoothed eye may be inside a ceiling, so limit it with a cast.
-        eye += _UP * (self._room(eye, _UP, lag) if lag > 0 else lag)
+        eye += _UP * (self._free_distance(eye, _UP, lag) if lag > 0 else lag)
         yaw = self.yaw - self._platform_turn * (1 - alpha)
         level = math.cos(self.pitch)
         back = Vec3(math.sin(yaw) * level, -math.cos(yaw) * level, -math.sin(self.pitch))
-        self.distance = self._room(eye, back, min(self.distance, self.boom))
+        self.distance = self._free_distance(eye, back, min(self.distance, self.boom))
         rotation = spatial.from_euler(np.array([math.pi / 2 + self.pitch, 0.0, yaw]), "XYZ")
         return np.array([*(eye + back * self.distance), *rotation])
 
-    def _true_eye(self) -> Vec3:
+    def _unsmoothed_eye(self) -> Vec3:
         player = self._player
-        return player.feet + _UP * (player.current_height - _BROW * player.radius)
+        return player.feet + _UP * (player.current_height - _EYE_DEPTH * player.radius)
 
-    def _room(self, start: Vec3, direction: Vec3, distance: float) -> float:
+    def _free_distance(self, start: Vec3, direction: Vec3, distance: float) -> float:
         if distance <= 0:
             return 0.0
         player = self._player
         hit = self._world.sphere_cast(
             start,
-            _BALL * player.radius,
+            _SPHERE_RADIUS * player.radius,
             direction,
             distance,
             ignore=player.body,

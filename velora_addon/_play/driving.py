@@ -13,7 +13,7 @@ from .._model.problems import RefusedError, merged
 from .._model.spatial import Array
 from .._simulation.systems.vehicles import VehicleController, VehicleSystem
 from .controls import Intent
-from .loop import GameLoop, Rules
+from .loop import GameLoop, GameSettings
 from .triggers import Triggers
 
 _UP = Vec3(0.0, 0.0, 1.0)
@@ -28,13 +28,15 @@ _STANDING = 0.15
 _SWING_SECONDS = 0.35
 # Multiples of the chassis's bounding radius: the camera's distance, the height of its target, and
 # the radius of its collision sphere.
-_BEHIND, _ABOVE, _BALL = 3.0, 0.5, 0.05
-_PITCH, _STEEPEST = math.radians(-14), math.radians(80)
+_BEHIND, _ABOVE, _SPHERE_RADIUS = 3.0, 0.5, 0.05
+_PITCH, _MAX_PITCH = math.radians(-14), math.radians(80)
 
 
 class DrivingGame(GameLoop):
-    def __init__(self, description: Description, key: int, name: str, rules: Rules) -> None:
-        super().__init__(description, rules)
+    def __init__(
+        self, description: Description, key: int, name: str, game_settings: GameSettings
+    ) -> None:
+        super().__init__(description, game_settings)
         self.problems = merged(self.problems)
         if (controller := self._simulation.system(VehicleSystem).controllers.get(key)) is None:
             found = (each for each in self.problems if name in each.objects)
@@ -59,8 +61,8 @@ class DrivingGame(GameLoop):
             ("Wheels", down + ", sliding" * any(wheel.sliding for wheel in wheels)),
         ]
 
-    def _obey(self, intent: Intent) -> None:
-        self._obey_view(intent)
+    def _apply_input(self, intent: Intent) -> None:
+        self._apply_view_input(intent)
         self.camera.boom = _BEHIND * self.player_size * self._zoomed * self.is_third_person
         if intent.respawn:
             self._respawn()
@@ -73,8 +75,8 @@ class DrivingGame(GameLoop):
         # stationary vehicle holds its brakes.
         is_against = intent.forward * speed < 0 and not is_standing
         brakes = intent.brake or is_against or (is_standing and not intent.forward)
-        most = seconds / _STEER_SECONDS
-        self._steering += min(max(-intent.right - self._steering, -most), most)
+        max_change = seconds / _STEER_SECONDS
+        self._steering += min(max(-intent.right - self._steering, -max_change), max_change)
         hold = _CORNERING * tuning["grip"] * controller.gravity * controller.wheelbase
         lock = min(math.atan2(hold, speed * speed) / (tuning["steering_lock"] or 1.0), 1.0)
         controller.control(0.0 if brakes else intent.forward, self._steering * lock, float(brakes))
@@ -109,36 +111,36 @@ class ChaseCamera:
         self._chassis: RigidBody = controller.chassis
         self._vehicle, self._size = controller.vehicle, size
         self.boom = _BEHIND * size  # 0 is a view from the roof
-        self.near_plane = _BALL * size / 3
+        self.near_plane = _SPHERE_RADIUS * size / 3
         self.reset()
 
     def reset(self) -> None:
         self._yaw = self._last_yaw = self._heading()
-        self._aside, self._pitch = 0.0, _PITCH
+        self._orbit_yaw, self._pitch = 0.0, _PITCH
 
     def look(self, turn: float, tilt: float) -> None:
-        self._aside = math.remainder(self._aside + turn, math.tau)
-        self._pitch = min(max(self._pitch + tilt, -_STEEPEST), _STEEPEST)
+        self._orbit_yaw = math.remainder(self._orbit_yaw + turn, math.tau)
+        self._pitch = min(max(self._pitch + tilt, -_MAX_PITCH), _MAX_PITCH)
 
     def follow(self, seconds: float) -> None:
         """Update the smoothing. Call this after each step."""
         self._last_yaw = self._yaw
         share = -math.expm1(-seconds / _SWING_SECONDS) if self.boom else 1.0
         self._yaw += math.remainder(self._heading() - self._yaw, math.tau) * share
-        self._aside *= math.exp(-abs(self._vehicle.speed) * seconds / (5 * self._size))
+        self._orbit_yaw *= math.exp(-abs(self._vehicle.speed) * seconds / (5 * self._size))
 
     def pose(self, alpha: float) -> Array:
         """Return the pose for a Blender camera, interpolated by `alpha` through the last step."""
         chassis, distance = self._chassis, self.boom
         center = chassis.interpolated_rotation(alpha).rotate(chassis.mass_properties.center)
         aim = chassis.interpolated(alpha) + center + _UP * (_ABOVE * self._size)
-        yaw = self._last_yaw + (self._yaw - self._last_yaw) * alpha + self._aside
+        yaw = self._last_yaw + (self._yaw - self._last_yaw) * alpha + self._orbit_yaw
         rotation = spatial.from_euler(np.array([math.pi / 2 + self._pitch, 0.0, yaw]), "XYZ")
         back = spatial.rotate(rotation, np.array(_UP))
         if distance and chassis.world:
             is_solid = chassis.colliders[0].can_collide_with
             hit = chassis.world.sphere_cast(
-                aim, _BALL * self._size, back, distance, ignore=chassis, predicate=is_solid
+                aim, _SPHERE_RADIUS * self._size, back, distance, ignore=chassis, predicate=is_solid
             )
             distance = hit.distance if hit else distance
         return np.array([*(aim + back * distance), *rotation])

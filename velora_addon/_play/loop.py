@@ -22,15 +22,15 @@ from .controls import Intent
 
 # The most seconds that one tick simulates. After a longer stall the game slows down instead of
 # skipping ahead.
-_LONGEST_TICK = 0.25
+_MAX_TICK_SECONDS = 0.25
 # In m/s. A kinematic body that moves faster than this has a jump in its keys. It is teleported, so
 # that it does not fling what stands on it.
-_JUMP_SPEED = 100.0
-_ZOOM_STEP, _MOST_ZOOM = 1.15, 15
+_TELEPORT_SPEED = 100.0
+_ZOOM_STEP, _MAX_ZOOM = 1.15, 15
 
 
 @dataclass(frozen=True)
-class Rules:
+class GameSettings:
     """The settings that may change during a game. Lengths are in metres."""
 
     tuning: Tuning
@@ -40,25 +40,27 @@ class Rules:
     loops: bool
 
 
-class _Eye(Protocol):
+class _Camera(Protocol):
     def look(self, turn: float, tilt: float) -> None: ...
 
 
 class GameLoop(ABC):
-    camera: _Eye
+    camera: _Camera
     _bottom: float
     _poses: Array
     _last_poses: Array
 
-    def __init__(self, description: Description, rules: Rules) -> None:
+    def __init__(self, description: Description, game_settings: GameSettings) -> None:
         self.description, self.clock = description, description.environment.clock
         self.meters_per_unit = description.environment.meters_per_unit
-        self._simulation = Simulation(description, jump_speed=_JUMP_SPEED / self.meters_per_unit)
+        self._simulation = Simulation(
+            description, jump_speed=_TELEPORT_SPEED / self.meters_per_unit
+        )
         built = self._simulation.built
-        self.world, self._pairs, self._rules = built.world, self._simulation.pairs, rules
+        self.world, self._pairs, self._settings = built.world, self._simulation.pairs, game_settings
         self.breaks = BreakMonitor(self.world, self.clock, built.connections.bond_count)
         self.problems = [*description.problems, *self._simulation.problems]
-        self.is_third_person = rules.is_third_person
+        self.is_third_person = game_settings.is_third_person
         self.respawns = self._zoom = 0
         self.after_step: Callable[[], None] | None = None
 
@@ -73,12 +75,12 @@ class GameLoop(ABC):
         self.instance_groups = instance_groups_of(self.movers)
         self.row = 0  # the animation's step index at the end of the last step
         self._last_row = 0
-        self._due = 0.0
+        self._accumulator = 0.0
 
     @property
     def alpha(self) -> float:
-        """The interpolation factor, from 0 to 1, between the poses before and after the last step."""
-        return min(self._due / self.clock.step_seconds, 1.0)
+        """The interpolation factor (0 to 1) between the poses before and after the last step."""
+        return min(self._accumulator / self.clock.step_seconds, 1.0)
 
     @property
     def frame(self) -> float:
@@ -94,20 +96,20 @@ class GameLoop(ABC):
         """Return a pose for each of `movers`."""
         return self.world.poses()[self._rows]
 
-    def follow_rules(self, rules: Rules) -> None:
-        if rules.is_third_person != self._rules.is_third_person:
-            self.is_third_person = rules.is_third_person
-        self._rules = rules
+    def apply_settings(self, game_settings: GameSettings) -> None:
+        if game_settings.is_third_person != self._settings.is_third_person:
+            self.is_third_person = game_settings.is_third_person
+        self._settings = game_settings
 
     def advance(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
         """Advance by `seconds` in fixed steps.
 
         After `budget` seconds of real time, the remaining steps are dropped.
         """
-        self._obey(intent)
-        self._due += min(seconds, _LONGEST_TICK)
-        steps = math.floor(self._due / self.clock.step_seconds + 1e-9)
-        self._due = max(0.0, self._due - steps * self.clock.step_seconds)
+        self._apply_input(intent)
+        self._accumulator += min(seconds, _MAX_TICK_SECONDS)
+        steps = math.floor(self._accumulator / self.clock.step_seconds + 1e-9)
+        self._accumulator = max(0.0, self._accumulator - steps * self.clock.step_seconds)
         if not steps:
             self.camera.look(intent.turn, intent.tilt)
         deadline = time.perf_counter() + budget
@@ -125,7 +127,7 @@ class GameLoop(ABC):
                 break
 
     @abstractmethod
-    def _obey(self, intent: Intent) -> None:
+    def _apply_input(self, intent: Intent) -> None:
         """Handle the input that applies once per tick, and not at every step."""
 
     @abstractmethod
@@ -136,15 +138,15 @@ class GameLoop(ABC):
     def _zoomed(self) -> float:
         return _ZOOM_STEP**self._zoom
 
-    def _obey_view(self, intent: Intent) -> None:
+    def _apply_view_input(self, intent: Intent) -> None:
         self.is_third_person ^= intent.switch_view
         if self.is_third_person:
-            self._zoom = min(max(self._zoom + intent.zoom, -_MOST_ZOOM), _MOST_ZOOM)
+            self._zoom = min(max(self._zoom + intent.zoom, -_MAX_ZOOM), _MAX_ZOOM)
 
     def _step_world(self, control: Callable[[], object]) -> None:
         """Step the simulation. `control` passes the player's input to the character or vehicle."""
         last = self.clock.last_step
-        self._last_row = 0 if self.row == last and self._rules.loops else self.row
+        self._last_row = 0 if self.row == last and self._settings.loops else self.row
         self.row = min(self._last_row + 1, last)
         self._simulation.step(self._last_row, control=control)
 
@@ -153,8 +155,8 @@ class GameLoop(ABC):
         bounded = [body for body in solids if body.shape.kind != "PLANE"]
         return min(-depth_of(bounded, np.array([0.0, 0.0, -1.0])) if bounded else math.inf, start)
 
-    def _has_fallen(self, place: Vec3, own: Collider) -> bool:
-        if place.z >= self._bottom - self._rules.fall_depth / self.meters_per_unit:
+    def _has_fallen(self, position: Vec3, own: Collider) -> bool:
+        if position.z >= self._bottom - self._settings.fall_depth / self.meters_per_unit:
             return False
         # Below all the bounded bodies, only an infinite plane can still stop the fall.
         hits = self.world.raycast(own.pose.position, (0, 0, -1), predicate=own.can_collide_with)

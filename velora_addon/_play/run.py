@@ -1,4 +1,4 @@
-"""Shows a game in a scene: it poses the objects and sets the frame, and restores both afterwards."""
+"""Shows a game in a scene by posing objects and setting the frame, and restores both afterwards."""
 
 import math
 from contextlib import ExitStack, suppress
@@ -29,7 +29,7 @@ from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
 from .controls import Intent
 from .driving import DrivingGame
-from .loop import Rules
+from .loop import GameSettings
 from .recording import Recording
 from .walking import WalkingGame
 
@@ -124,11 +124,11 @@ class Run:
                 return
             # Only a script can set a non-finite value. Keep the last valid rules then.
             with suppress(UnusableError):
-                rules = _read_rules(scene, character)
+                game_settings = _read_game_settings(scene, character)
                 try:
-                    self.game.follow_rules(rules)
+                    self.game.apply_settings(game_settings)
                 except VeloraError as error:
-                    self.stop(f"a setting cannot be used. {_unfit(error)}".rstrip("."))
+                    self.stop(f"a setting cannot be used. {_character_error(error)}".rstrip("."))
                     return
             self.game.advance(seconds * self._speed, intent, budget)
             self._show(scene)
@@ -155,7 +155,7 @@ class Run:
     ) -> WalkingGame | DrivingGame:
         try:
             settings = body_settings(player) if player else scene_settings(scene)
-            rules = _read_rules(scene, settings.character)
+            game_settings = _read_game_settings(scene, settings.character)
         except UnusableError as error:
             subject = f'"{player.name_full}"' if player else "The scene"
             raise RefusedError(f"{subject} cannot be played. {error.cause} {error.fix}") from error
@@ -164,7 +164,7 @@ class Run:
         self._speed = clock.steps_per_frame * clock.step_seconds * render.fps / render.fps_base
         if vehicle:
             self.has_model = True
-            return DrivingGame(description, vehicle.session_uid, vehicle.name_full, rules)
+            return DrivingGame(description, vehicle.session_uid, vehicle.name_full, game_settings)
         avatar = next((b for b in description.bodies if b.key == self._player_key), None)
         if player is None:
             placement = Placement(np.array(scene.cursor.location, dtype=np.float64), yaw)
@@ -177,9 +177,9 @@ class Run:
             raise RefusedError("The place to start is too far from the origin, or not a number.")
         self.has_model = placement.size is not None
         try:
-            return WalkingGame(description, avatar, placement, rules)
+            return WalkingGame(description, avatar, placement, game_settings)
         except VeloraError as error:
-            raise RefusedError(_unfit(error)) from error
+            raise RefusedError(_character_error(error)) from error
 
     def _take_over(self, scene: Any) -> None:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
@@ -192,10 +192,10 @@ class Run:
         # can see into and out of them.
         keys = {trigger.body.key for trigger in self.game.triggers.all}
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
-        sunk = [obj for obj in scene.objects if obj.session_uid in keys]
-        constraints.attach_preview((obj, True) for obj in sunk)
+        hidden = [obj for obj in scene.objects if obj.session_uid in keys]
+        constraints.attach_preview((obj, True) for obj in hidden)
         below = spatial.matrix_of(np.array([0, 0, -self._out_of_sight, *spatial.IDENTITY]))
-        for obj in sunk:
+        for obj in hidden:
             constraints.show_absolute(obj, below)
 
     @property
@@ -264,21 +264,23 @@ class Run:
         return summary
 
 
-def _unfit(error: VeloraError) -> str:
+def _character_error(error: VeloraError) -> str:
     reason = str(error).rstrip(".")
     return f"The engine refused the character: {reason}. Check its settings and the unit scale."
 
 
-def _read_rules(scene: bpy.types.Scene, character: VeloraCharacter) -> Rules:
+def _read_game_settings(scene: bpy.types.Scene, character: VeloraCharacter) -> GameSettings:
     play = scene_settings(scene).play
     if not math.isfinite(play.boom_length + play.fall_depth):
         raise UnusableError("Distance or Respawn is not a number.", "Type in a new value.")
     tuning = read_tuning(character)
-    return Rules(tuning, play.view == "THIRD", play.boom_length, play.fall_depth, play.use_loop)
+    return GameSettings(
+        tuning, play.view == "THIRD", play.boom_length, play.fall_depth, play.use_loop
+    )
 
 
 def _animated_values(scene: bpy.types.Scene) -> list[tuple[int, str, Any]]:
-    """Return the current values of keyed transforms, since a frame change discards unkeyed edits."""
+    """Return the values of keyed transforms, since a frame change discards unkeyed edits."""
     found = []
     for obj in scene.objects:
         for path in {curve.data_path for curve in user_curves(obj)}:

@@ -26,14 +26,14 @@ class Spawner:
         if feet == Vec3() and (top := self._top_of_hollow(free + _UP * (self._height / 2))):
             free = self._free_near(top.point, yaw)
         if self._world.sphere_cast(
-            free + _UP * self._radius, self._core, -_UP, predicate=self._is_solid
+            free + _UP * self._radius, self._test_radius, -_UP, predicate=self._is_solid
         ):
             return free
         above = self._world.raycast_first(free, _UP, predicate=self._is_solid)
         return self._free_near(above.point, yaw) if above else None
 
     @property
-    def _core(self) -> float:
+    def _test_radius(self) -> float:
         return self._radius * (1 - _SLACK)
 
     def _top_of_hollow(self, center: Vec3) -> Hit | None:
@@ -70,4 +70,6 @@ class Spawner:
 
     def _is_free(self, feet: Vec3) -> bool:
         low, high = (feet + _UP * rise for rise in (self._radius, self._height - self._radius))
-        return not self._world.overlap_capsule(low, high, self._core, predicate=self._is_solid)
+        return not self._world.overlap_capsule(
+            low, high, self._test_radius, predicate=self._is_solid
+        )

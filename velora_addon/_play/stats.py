@@ -57,7 +57,7 @@ class Stats:
         ]
 
     def follow(self) -> None:
-        """Track the jump's peak. Call this after each step."""
+        """Update the jump's peak. Call this after each step."""
         self._feet = self._player.feet
         self._peak = max(self._peak, self._feet.z)
 

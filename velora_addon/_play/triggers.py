@@ -33,7 +33,7 @@ class Triggers:
             world.on("trigger_exit", self._left)
 
     def glow(self, trigger: Trigger) -> float:
-        """Return the highlight: 1 while the player or a dynamic body is inside, then fading to 0."""
+        """The highlight: 1 while the player or a dynamic body is inside, then a fade to 0."""
         if trigger.visitors:
             return 1.0
         return max(0.0, 1 - (self._world.time - trigger.left_at) / _GLOW_SECONDS)

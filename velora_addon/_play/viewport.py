@@ -16,11 +16,8 @@ _SENSOR = 72.0
 _SETTINGS = (
     *("lens", "clip_start", "clip_end", "lock_cursor", "show_gizmo", "overlay.show_overlays"),
     *("region_3d.view_location", "region_3d.view_distance", "region_3d.view_rotation"),
-    *(
-        "region_3d.is_orthographic_side_view",
-        "region_3d.view_rotation",
-        "region_3d.view_perspective",
-    ),
+    *("region_3d.is_orthographic_side_view", "region_3d.view_rotation"),
+    "region_3d.view_perspective",
 )
 
 
@@ -74,7 +71,7 @@ class Viewport:
         return space is not None and space.as_pointer() == self._space
 
     def is_under(self, x: int, y: int) -> bool:
-        """Whether a point of the window is over the main region, and not over a panel on top of it."""
+        """Whether a point of the window is over the main region, and not a panel on top of it."""
         regions = [
             each
             for each in self.area.regions

@@ -17,7 +17,7 @@ from .._model.spatial import Array
 from .._simulation.building.colliders import layer_options
 from .camera import Camera
 from .controls import Intent
-from .loop import GameLoop, Rules
+from .loop import GameLoop, GameSettings
 from .spawn import Spawner
 from .stats import Stats
 from .triggers import Triggers
@@ -29,17 +29,21 @@ _THIRD_PERSON_PITCH = math.radians(-15)
 
 class WalkingGame(GameLoop):
     def __init__(
-        self, description: Description, avatar: Body | None, placement: Placement, rules: Rules
+        self,
+        description: Description,
+        avatar: Body | None,
+        placement: Placement,
+        game_settings: GameSettings,
     ) -> None:
         """`avatar` is the description's body for the player, if the player is an object."""
         others = [body for body in description.bodies if body is not avatar]
-        super().__init__(replace(description, bodies=others), rules)
+        super().__init__(replace(description, bodies=others), game_settings)
         solids = [body for body, _ in self._pairs if not body.physics.is_trigger]
         self._gravity, notices = player_gravity(description.environment)
         self.problems = merged([*self.problems, *notices])
         self._placement, self._avatar = placement, avatar
         self.player = CharacterController(
-            **rules.tuning.for_engine(self.meters_per_unit, self._gravity),
+            **game_settings.tuning.for_engine(self.meters_per_unit, self._gravity),
             **layer_options(avatar.physics if avatar else Physics()),
         )
         self._start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
@@ -77,19 +81,19 @@ class WalkingGame(GameLoop):
         half = (self._heading if yaw is None else yaw) / 2
         return np.array([*self.player.feet, 0.0, 0.0, math.sin(half), math.cos(half)])
 
-    def follow_rules(self, rules: Rules) -> None:
-        if rules.tuning != self._rules.tuning:
-            options = rules.tuning.for_engine(self.meters_per_unit, self._gravity)
+    def apply_settings(self, game_settings: GameSettings) -> None:
+        if game_settings.tuning != self._settings.tuning:
+            options = game_settings.tuning.for_engine(self.meters_per_unit, self._gravity)
             # Shrink the radius first, so that the capsule is never wider than it is tall in
             # between.
             self.player.radius = min(self.player.radius, options["radius"])
             self.player.height = options.pop("height")
             for name, value in options.items():
                 setattr(self.player, name, value)
-        super().follow_rules(rules)
+        super().apply_settings(game_settings)
 
-    def _obey(self, intent: Intent) -> None:
-        self._obey_view(intent)
+    def _apply_input(self, intent: Intent) -> None:
+        self._apply_view_input(intent)
         self._set_boom()
         if intent.respawn:
             self.respawns += 1
@@ -99,7 +103,7 @@ class WalkingGame(GameLoop):
         self.player.crouch(intent.crouch)
 
     def _set_boom(self) -> None:
-        length = self._rules.boom_length * self._zoomed / self.meters_per_unit
+        length = self._settings.boom_length * self._zoomed / self.meters_per_unit
         self.camera.boom = length if self.is_third_person else 0.0
 
     def _step(self, intent: Intent) -> None:

@@ -19,7 +19,7 @@ _TICK_SECONDS = 1 / 120
 # The most real time that one tick may spend on steps, so that Esc still works in a world that is
 # too heavy for real time.
 _BUDGET_SECONDS = 0.05
-_SIGHT_METERS = 1000.0
+_FAR_CLIP_METERS = 1000.0
 
 
 class Play:
@@ -132,11 +132,11 @@ class Play:
         later(self.free_mouse)
         self.viewport.take_over()
         space_type: Any = bpy.types.SpaceView3D
-        for draw, temporary in (
+        for draw, draw_type in (
             (self._overlay.draw_world, "POST_VIEW"),
             (self._draw_readouts, "POST_PIXEL"),
         ):
-            handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", temporary)
+            handle = space_type.draw_handler_add(self._guarded, (draw,), "WINDOW", draw_type)
             later(space_type.draw_handler_remove, handle, "WINDOW")
         window.workspace.status_text_set(lambda header, _: self._draw_status(header.layout))
         self._look()
@@ -151,8 +151,8 @@ class Play:
 
     def _look(self) -> None:
         run, game = self.run, self.run.game
-        sight = _SIGHT_METERS / game.meters_per_unit
-        self.viewport.look(run.camera_pose, run.field_of_view, game.camera.near_plane, sight)
+        far_clip = _FAR_CLIP_METERS / game.meters_per_unit
+        self.viewport.look(run.camera_pose, run.field_of_view, game.camera.near_plane, far_clip)
         # Other viewports show the capsule and the triggers, and no scene change redraws them.
         for area in self.viewport.window.screen.areas:
             if area.type == "VIEW_3D":

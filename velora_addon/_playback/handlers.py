@@ -192,7 +192,7 @@ def _undone(*_: object) -> None:
 
 def _saving(path: str, *_: object) -> None:
     interrupt_play("the file was saved", keep_recording=True)
-    shown = [scene for scene in bpy.data.scenes if session_of(scene).is_on_view]
+    shown = [scene for scene in bpy.data.scenes if session_of(scene).is_shown]
     _state.shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
         release_everything()

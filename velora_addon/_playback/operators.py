@@ -134,7 +134,7 @@ def _depth(obj: Any) -> int:
 
 
 def _baked_poses() -> dict[int, Any]:
-    """Return the world matrices of the selected objects with baked transform keys, by session_uid."""
+    """Return the world matrices of selected objects with baked transform keys, by session_uid."""
     moved = (obj for obj in _selection() if deltas.is_baked(obj) and bake_curves(obj))
     return {obj.session_uid: obj.matrix_world.copy() for obj in moved if not is_ragdoll(obj)}
 

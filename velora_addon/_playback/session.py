@@ -110,7 +110,7 @@ class Session:
         return keys_of(self.preview.outputs) if self.preview else set()
 
     @property
-    def is_on_view(self) -> bool:
+    def is_shown(self) -> bool:
         return self.preview is not None and self.shown_frame is not None
 
     def is_idle(self, scene: bpy.types.Scene, has_relinked: bool) -> bool:

@@ -18,17 +18,17 @@ from .session import Session, interrupt_play, session_of
 _IDLE_SECONDS = 0.2
 # Debounce: an edit is processed after this long with no other, so that dragging a slider stays
 # smooth.
-_QUIET_SECONDS = 0.25
+_DEBOUNCE_SECONDS = 0.25
 # The simulation runs in time slices of this length, so that the UI stays responsive.
 _SLICE_SECONDS = 0.05
 # If the main thread does not respond for this long, a render starts with the poses that it has.
 _PATIENCE_SECONDS = 30.0
 # The timer's interval while another thread is posing objects, so that its wait requests are
 # answered quickly.
-_ALERT_SECONDS = 0.002
+_FAST_POLL_SECONDS = 0.002
 # Timeout of a wait request. A main thread that takes longer is most likely blocked on the
 # requesting thread.
-_ANSWER_SECONDS = 2.0
+_WAIT_TIMEOUT_SECONDS = 2.0
 
 
 @dataclass
@@ -37,8 +37,8 @@ class _State:
     # sets the second to resume it.
     wait_requests: deque[tuple[threading.Event, threading.Event]] = field(default_factory=deque)
     # Until this `time.monotonic()`, the timer polls for wait requests at the fast rate.
-    alert_until: float = 0.0
-    render_asks: threading.Event = field(default_factory=threading.Event)
+    fast_poll_until: float = 0.0
+    render_requested: threading.Event = field(default_factory=threading.Event)
     render_may_start: threading.Event = field(default_factory=threading.Event)
 
 
@@ -75,11 +75,11 @@ def await_preparation() -> None:
     Reading a scene on a render thread crashes.
     """
     _state.render_may_start.clear()
-    _state.render_asks.set()
+    _state.render_requested.set()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not _state.render_may_start.wait(0.1):
-        if _state.render_asks.is_set() and time.monotonic() > deadline:
-            _state.render_asks.clear()
+        if _state.render_requested.is_set() and time.monotonic() > deadline:
+            _state.render_requested.clear()
             print("Velora: the scene could not be read before this render; bake it to be safe.")
             return
 
@@ -94,7 +94,7 @@ def main_thread_waiting() -> Iterator[None]:
     try:
         if not bpy.app.background:
             _state.wait_requests.append((is_waiting, is_done))
-            is_waiting.wait(_ANSWER_SECONDS)
+            is_waiting.wait(_WAIT_TIMEOUT_SECONDS)
         yield
     finally:
         is_done.set()
@@ -109,24 +109,24 @@ def _wait_for_writers() -> bool:
         is_waiting, is_done = _state.wait_requests.popleft()
         is_waiting.set()
         is_done.wait()
-        _state.alert_until = time.monotonic() + _ANSWER_SECONDS
-    return time.monotonic() < _state.alert_until
+        _state.fast_poll_until = time.monotonic() + _WAIT_TIMEOUT_SECONDS
+    return time.monotonic() < _state.fast_poll_until
 
 
 def _tick() -> float:
     # Blender unregisters a timer that raises, and renders would then no longer be prepared.
     try:
-        is_alert = _wait_for_writers()
-        return 0.0 if _attend() else _ALERT_SECONDS if is_alert else _IDLE_SECONDS
+        polls_fast = _wait_for_writers()
+        return 0.0 if _do_pending_work() else _FAST_POLL_SECONDS if polls_fast else _IDLE_SECONDS
     except Exception:
         traceback.print_exc()
         return _IDLE_SECONDS
 
 
-def _attend() -> bool:
+def _do_pending_work() -> bool:
     """Prepare a requested render and advance the previews. Return whether more work remains."""
-    if _state.render_asks.is_set():
-        _state.render_asks.clear()
+    if _state.render_requested.is_set():
+        _state.render_requested.clear()
         try:
             prepare_render()
         finally:
@@ -150,7 +150,7 @@ def is_user_busy(manager: Any) -> bool:
 
 def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
     if session.edited_at is not None:
-        if time.monotonic() - session.edited_at < _QUIET_SECONDS:
+        if time.monotonic() - session.edited_at < _DEBOUNCE_SECONDS:
             return False
         session.refresh(scene)
         _redraw(screen)
@@ -162,11 +162,11 @@ def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
     if session.shown_frame == scene.frame_current_final or screen.is_animation_playing:
         return False
     cache = session.preview.cache
-    is_there = cache.extend(int(cache.clock.step_at(scene.frame_current_final)), _SLICE_SECONDS)
-    if is_there:
+    is_done = cache.extend(int(cache.clock.step_at(scene.frame_current_final)), _SLICE_SECONDS)
+    if is_done:
         session.show(scene)
     _redraw(screen)
-    return not is_there
+    return not is_done
 
 
 def _redraw(screen: Any) -> None:

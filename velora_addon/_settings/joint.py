@@ -44,8 +44,8 @@ def _switch(name: str, description: str, default: bool = False) -> Any:
 
 
 def _axis_fields(is_angular: bool) -> dict[str, Any]:
-    place: dict[str, Any] = {"subtype": "ANGLE" if is_angular else "DISTANCE", **KEYABLE}
-    pace: dict[str, Any] = {"unit": "ROTATION", "step": 100} if is_angular else {"unit": "VELOCITY"}
+    position: dict[str, Any] = {"subtype": "ANGLE" if is_angular else "DISTANCE", **KEYABLE}
+    rate: dict[str, Any] = {"unit": "ROTATION", "step": 100} if is_angular else {"unit": "VELOCITY"}
     reach = math.pi / 4 if is_angular else 1.0
     load, unit, each = ("Torque", "N·m", "radian") if is_angular else ("Force", "N", "metre")
     from_start = "Measured on the body from where it starts"
@@ -53,9 +53,11 @@ def _axis_fields(is_angular: bool) -> dict[str, Any]:
         "lock": _switch("Lock", "Allow no motion on this axis", default=True),
         "use_limit": _switch("Limit", "Stop the motion at two ends"),
         "lower": _props.FloatProperty(
-            name="Lower", description=from_start, default=-reach, **place
+            name="Lower", description=from_start, default=-reach, **position
         ),
-        "upper": _props.FloatProperty(name="Upper", description=from_start, default=reach, **place),
+        "upper": _props.FloatProperty(
+            name="Upper", description=from_start, default=reach, **position
+        ),
         "use_drive": _switch("Drive", "Move the body by a motor, a servo or a spring"),
         "drive": _props.EnumProperty(
             name="Type", description="What the drive aims for", items=_DRIVES, **SETTING
@@ -64,10 +66,10 @@ def _axis_fields(is_angular: bool) -> dict[str, Any]:
             name="Speed",
             description="How far the motor moves the body in a second",
             default=2 * reach if is_angular else reach,
-            **pace,
+            **rate,
             **KEYABLE,
         ),
-        "target_position": _props.FloatProperty(name="Target", description=from_start, **place),
+        "target_position": _props.FloatProperty(name="Target", description=from_start, **position),
         "use_max_force": _switch(f"Limit {load}", "Let a load stall the drive"),
         "max_force": _amount(f"Max {load}", f"The most that the drive can give, in {unit}", 100.0),
         "frequency": _amount(

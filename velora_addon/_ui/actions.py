@@ -54,7 +54,7 @@ class Dialog:
         return context.window_manager.invoke_props_dialog(self)  # type: ignore[no-any-return]
 
 
-class Job(Action):
+class ModalJob(Action):
     """A modal operator that shows progress, and that Esc cancels.
 
     Subclasses implement `start` and `finish`.
@@ -121,8 +121,8 @@ class Job(Action):
         return {"RUNNING_MODAL"}
 
 
-class AskingJob(Job):
-    """A `Job` that shows a properties dialog first."""
+class DialogJob(ModalJob):
+    """A `ModalJob` that shows a properties dialog first."""
 
     _has_asked = False
 

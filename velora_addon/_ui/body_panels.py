@@ -13,12 +13,12 @@ from .._settings.body import SHAPE_LABELS, body_settings, body_type, is_solid
 from .._settings.members import is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
-from .shape_settings import draw_make_up
+from .shape_settings import draw_shape_settings
 from .widgets import draw_bake, draw_frame_toggle, draw_problems_of, settings_layout
 
 # Showing a mass in a baked scene means reading the scene again. With more objects than this, that
 # is not worth the wait.
-_MOST_READ = 2000
+_MAX_OBJECTS_TO_READ = 2000
 
 
 class BodyPanel:
@@ -66,8 +66,8 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
 
         if settings.type != "CHARACTER":
             layout.prop(settings, "shape")
-            _draw_facts(layout, context.scene, obj)
-            draw_make_up(layout, context)
+            _draw_shape_and_mass(layout, context.scene, obj)
+            draw_shape_settings(layout, context)
             if settings.type == "TRIGGER":
                 layout.prop(obj, "display_type")
                 layout.prop(obj, "hide_render", text="Hide in Renders", toggle=0)
@@ -93,12 +93,12 @@ def _draw_material(layout: Any, settings: Any) -> None:
     split.popover("VELORA_PT_material_presets", text=name or "Custom", icon="PRESET")
 
 
-def _draw_facts(layout: Any, scene: Any, obj: Any) -> None:
+def _draw_shape_and_mass(layout: Any, scene: Any, obj: Any) -> None:
     """Draw the shape and mass in use.
 
     The row is drawn even when empty, so the layout does not jump.
     """
-    is_cheap = session_of(scene).preview or len(scene.objects) <= _MOST_READ
+    is_cheap = session_of(scene).preview or len(scene.objects) <= _MAX_OBJECTS_TO_READ
     overlay_data = overlay_data_of(scene) if is_cheap else None
     facts = []
     if overlay_data and obj.session_uid in overlay_data.cache.shapes:

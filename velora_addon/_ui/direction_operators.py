@@ -11,11 +11,11 @@ from .._authoring.triggers import add_trigger
 from .._baking.plain import Keying
 from .._model.problems import count
 from .._reading.environment import read_environment
-from .actions import Action, AskingJob, Job, Result
+from .actions import Action, DialogJob, ModalJob, Result
 from .widgets import settings_layout
 
 
-class VELORA_OT_settle(Job, bpy.types.Operator):
+class VELORA_OT_settle(ModalJob, bpy.types.Operator):
     """Drop the selection on the rest of the scene, and leave it where it comes to rest"""
 
     bl_idname = "velora.settle"
@@ -55,7 +55,7 @@ class VELORA_OT_add_trigger(Action, bpy.types.Operator):
         return self.done(f'Made {count(waiting, "object")} wait for "{trigger.name}"')
 
 
-class VELORA_OT_find_impacts(AskingJob, bpy.types.Operator):
+class VELORA_OT_find_impacts(DialogJob, bpy.types.Operator):
     """Make a point cloud for dust and sparks, and timeline markers for sound, from the impacts"""
 
     bl_idname = "velora.find_impacts"
@@ -109,11 +109,11 @@ class VELORA_OT_find_impacts(AskingJob, bpy.types.Operator):
             meters = read_environment(scene).meters_per_unit
             markers = write_markers(scene, impacts, self.marker_gap, meters)
             summary += f", and set {count(markers, 'marker')}"
-        work.note(scene)
+        work.store_fingerprint(scene)
         return self.done(summary)
 
 
-class VELORA_OT_bake_to_keyframes(AskingJob, bpy.types.Operator):
+class VELORA_OT_bake_to_keyframes(DialogJob, bpy.types.Operator):
     """End the simulation, and leave its motion as ordinary keys on location and rotation"""
 
     bl_idname = "velora.bake_to_keyframes"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty
 
-from .._authoring.connect import Placing, chain, connect
+from .._authoring.connect import JointOptions, chain, connect
 from .._authoring.selection import glue, whole_bodies, whole_body
 from .._authoring.tools import require_object_mode
 from .._model.problems import count
@@ -54,8 +54,8 @@ class _Joining(Action):
         require_object_mode(context, self.bl_label)
         objects, layer = whole_bodies(context.selected_editable_objects), context.view_layer
         untyped = sum(body_type(obj) == "NONE" for obj in objects)
-        placing = Placing(self.type, self.pivot, self.axis)
-        made = tool(context.scene, objects, whole_body(layer.objects.active), placing)
+        options = JointOptions(self.type, self.pivot, self.axis)
+        made = tool(context.scene, objects, whole_body(layer.objects.active), options)
         layer.update()
         shown = [obj for obj in made if obj.visible_get()]
         for obj in (*context.selected_objects, *shown):

@@ -8,10 +8,10 @@ from .._baking.baker import Bake, clear_bake
 from .._convert.rigid_bodies import convert_rigid_bodies
 from .._model.problems import count
 from .._playback.session import session_of
-from .actions import Action, Job, Result
+from .actions import Action, ModalJob, Result
 
 
-class VELORA_OT_bake(Job, bpy.types.Operator):
+class VELORA_OT_bake(ModalJob, bpy.types.Operator):
     """Simulate the whole frame range into keyframes, which play without Velora"""
 
     bl_idname = "velora.bake"

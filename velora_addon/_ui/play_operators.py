@@ -82,11 +82,11 @@ class VELORA_OT_play(Action, bpy.types.Operator):
         # While the mouse is free, the rest of Blender works, but the viewport being played in
         # ignores input.
         elif event.value == "PRESS" and play.viewport.area:
-            is_on_picture = play.viewport.is_under(event.mouse_x, event.mouse_y)
-            if play.is_mouse_key(event) or (is_on_picture and event.type == "LEFTMOUSE"):
+            is_over_viewport = play.viewport.is_under(event.mouse_x, event.mouse_y)
+            if play.is_mouse_key(event) or (is_over_viewport and event.type == "LEFTMOUSE"):
                 _capture(play)
                 return {"RUNNING_MODAL"}
-            if is_on_picture and not (event.ctrl or event.oskey):
+            if is_over_viewport and not (event.ctrl or event.oskey):
                 return {"RUNNING_MODAL"}
         return {"PASS_THROUGH"}
 

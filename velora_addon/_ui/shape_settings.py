@@ -8,7 +8,7 @@ from .._settings.assemblies import compound_of
 from .._settings.body import body_settings
 
 
-def draw_make_up(layout: Any, context: Any) -> None:
+def draw_shape_settings(layout: Any, context: Any) -> None:
     obj = context.object
     settings = body_settings(obj)
     if owner := compound_of(obj):
