@@ -1,4 +1,4 @@
-"""The shapes of a ragdoll's parts: hulls of the skin that each bone moves, or else capsules."""
+"""Fits the colliders of ragdoll parts: a convex hull of each bone's vertices, or a capsule."""
 
 from typing import Any
 
@@ -15,16 +15,20 @@ from .._settings.body import body_type
 from .._settings.scene import first_frame
 from .skeleton import Limb
 
-# Of a denser mesh only a sample is looked at.
-_MOST_VERTICES = 20_000
+# A mesh with more vertices than this is subsampled.
+_MAX_VERTICES = 20_000
 # A hull keeps the furthest vertex in each of this many directions.
 _DIRECTIONS = 48
-# A hull with less than this share of its capsule's volume is a scrap of skin, and no limb.
-_LEAST_VOLUME = 0.03
+# A hull with less than this fraction of the capsule's volume covers too little of the limb, and the
+# capsule is used instead.
+_MIN_VOLUME_FRACTION = 0.03
 
 
 def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
-    """The vertices on which each bone has the most weight, at rest and in the armature's space."""
+    """Group the skinned vertices by the bone that has the most weight on them.
+
+    Positions are in the rest pose, in armature space.
+    """
     meshes: list[Any] = [
         obj
         for obj in scene.objects
@@ -43,7 +47,7 @@ def skin_by_bone(scene: bpy.types.Scene, armature: Any) -> dict[str, Array]:
                 matrix, vertices = to_armature @ evaluated.matrix_world, evaluated.data.vertices
                 groups = obj.vertex_groups if _is_skinned(obj, armature) else ()
                 names = {group.index: group.name for group in groups if group.name in deforming}
-                for index in range(0, len(vertices), len(vertices) // _MOST_VERTICES + 1):
+                for index in range(0, len(vertices), len(vertices) // _MAX_VERTICES + 1):
                     vertex = vertices[index]
                     weights = [
                         (g.weight, names[g.group]) for g in vertex.groups if g.group in names
@@ -61,10 +65,10 @@ def _is_skinned(obj: Any, armature: Any) -> bool:
 
 
 def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider]:
-    """A Shape setting and a mesh for it, in the frame of the limb's joint."""
+    """Return the part's Shape setting and its mesh, in the frame of the limb's joint."""
     radius = limb.role.radius * limb.length
     if radius > limb.length / 2:
-        # Shorter than it is wide, as in a torso, it lies across the figure.
+        # The limb is wider than it is long, as in a torso, so the capsule lies from left to right.
         capsule = CapsuleCollider(limb.length * 0.55, max(2 * radius, 1.2 * limb.length), axis="y")
     else:
         capsule = CapsuleCollider(radius, limb.length, axis="x")
@@ -76,13 +80,14 @@ def fit(limb: Limb, axes: Array, skin: list[Array]) -> tuple[str, ConvexCollider
             hull = ConvexCollider(_extremes(points)) if len(points) > 3 else None
         except VeloraError:
             hull = None
-        if hull and hull.volume > _LEAST_VOLUME * outline.volume:
+        if hull and hull.volume > _MIN_VOLUME_FRACTION * outline.volume:
             return "CONVEX", hull
     return "AUTO", outline
 
 
 def _extremes(points: Array) -> Array:
-    # A golden spiral spreads directions evenly; scaling gives a thin limb's sides their share.
+    # A Fibonacci spiral spreads the directions evenly. Dividing by the extents of the points gives
+    # the long sides of a thin limb as many samples as its ends.
     heights = 1 - (2 * np.arange(_DIRECTIONS) + 1) / _DIRECTIONS
     angles, rings = np.arange(_DIRECTIONS) * np.pi * (3 - 5**0.5), np.sqrt(1 - heights**2)
     directions = np.stack([heights, rings * np.cos(angles), rings * np.sin(angles)], axis=1)

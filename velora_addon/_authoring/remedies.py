@@ -1,4 +1,4 @@
-"""The fixes that one click applies. A problem names its own in `remedy`."""
+"""One-click fixes for problems. `Problem.remedy` is a key of `REMEDIES`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Remedy:
 
 
 def apply_remedy(scene: Any, problem: Problem) -> int:
-    """Returns how many objects it was for. A refusal comes before any change."""
+    """Apply a problem's fix and return the number of objects. All checks run before any change."""
     if (remedy := REMEDIES.get(problem.remedy)) is None:
         raise RefusedError(f"This problem has no one-click fix. {problem}")
     by_name = {obj.name_full: obj for obj in bpy.data.objects}
@@ -67,12 +67,13 @@ def _link(scene: Any, objects: list[Any]) -> None:
 def _override(scene: Any, objects: list[Any]) -> None:
     """An object of a linked collection can be overridden only with that collection."""
     wanted = set(objects)
-    homes = [scene.collection, *scene.collection.children_recursive]
-    for home in [each for each in homes if not each.library and not each.override_library]:
-        linked = [(home.objects, obj) for obj in home.objects if obj in wanted]
+    collections = [scene.collection, *scene.collection.children_recursive]
+    local = [each for each in collections if not each.library and not each.override_library]
+    for collection in local:
+        linked = [(collection.objects, obj) for obj in collection.objects if obj in wanted]
         linked += [
-            (home.children, child)
-            for child in home.children
+            (collection.children, child)
+            for child in collection.children
             if child.library and not wanted.isdisjoint(child.all_objects)
         ]
         for members, block in linked:
@@ -82,16 +83,20 @@ def _override(scene: Any, objects: list[Any]) -> None:
             )
             if made is None:
                 raise RefusedError(f'Blender cannot override "{block.name_full}". Make it local.')
-            # Blender leaves what is linked beside its override.
+            # Blender keeps the linked original in the collection next to its override. Unlink it.
             if block in members.values():
                 members.unlink(block)
-            # It also overrides an object's collection in the library. That is in no scene and is
-            # not saved, yet Blender 5 would make it the override's root, and miss it on loading.
+            # Blender also overrides the library collection that holds the object. That override is
+            # in no scene and is not saved, but Blender 5 would make it the hierarchy root and
+            # report it missing on load. Remove it.
             bpy.data.batch_remove([c for c in set(bpy.data.collections) - before if not c.users])
 
 
 def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
-    """An empty can have no modifier, so a mesh object takes its place."""
+    """Replace each collection instance by a mesh object that instances it with Geometry Nodes.
+
+    An empty cannot have a modifier.
+    """
     for empty in objects:
         if empty.override_library or (empty.animation_data and empty.animation_data.nla_tracks):
             raise RefusedError(
@@ -115,19 +120,12 @@ def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
 
 
 def _take_place(obj: Any, empty: Any) -> None:
-    turns = ("rotation_euler", "rotation_quaternion")
+    rotations = ("rotation_euler", "rotation_quaternion")
     channels = [
-        f"{start}{name}" for start in ("", "delta_") for name in ("location", *turns, "scale")
+        f"{start}{name}" for start in ("", "delta_") for name in ("location", *rotations, "scale")
     ]
-    names = (
-        "parent",
-        "parent_type",
-        "parent_bone",
-        "rotation_mode",
-        "rotation_axis_angle",
-        *channels,
-    )
-    for name in (*names, "hide_viewport", "hide_render", "velora_id"):
+    names = ("parent", "parent_type", "parent_bone", "rotation_mode", "rotation_axis_angle")
+    for name in (*names, *channels, "hide_viewport", "hide_render", "velora_id"):
         setattr(obj, name, getattr(empty, name))
     obj.matrix_parent_inverse = Matrix(empty.matrix_parent_inverse)
     for name, value in empty.items():

@@ -1,7 +1,8 @@
-"""Blender's rigid body constraints as Velora joints on the same objects.
+"""Converts Blender's rigid body constraints to Velora joints on the same objects.
 
-Blender measures travel as Object 2's from Object 1. Its angles and its motors run the other way,
-except for a piston's. A joint's Body is Object 2, so those change their sign.
+Blender measures linear travel as that of Object 2 relative to Object 1. Its angles and motors have
+the opposite sign, except for a piston's angle. A Velora joint's Body is Object 2, so those values
+are negated.
 """
 
 import math
@@ -42,30 +43,33 @@ _LIMITED = {
     "GENERIC_SPRING": _EVERY_AXIS,
 }
 _GROUPS = {"lin": "linear", "ang": "angular"}
-# Curve modifiers that work on values of any size.
+# F-curve modifiers that do not depend on the scale of the values, and so can be copied unchanged.
 _SCALE_FREE = {"CYCLES", "STEPPED"}
-# Finer steps than this would cost more time than exact breaking is worth.
-_MOST_STEP_RATE = 480
-_ANGLE_ROUNDING = 1e-5  # in radians, of single precision
+# In steps per second. A higher rate would cost more time than matching Blender's breaking is worth.
+_MAX_STEP_RATE = 480
+_ANGLE_ROUNDING = 1e-5  # float32 rounding error, in radians
 
 
 @dataclass(frozen=True)
-class _Link:
-    """One of Blender's settings, and the joint's that takes its value times a factor."""
+class _PropertyMap:
+    """Maps a constraint's property to a joint's: new = min(old, maximum) * factor."""
 
     old: str
     new: str
-    factor: float | None = None  # None for a switch
-    most: float = math.inf  # Blender uses no more than this
+    factor: float | None = None  # None for a boolean
+    maximum: float = math.inf  # Blender clamps the value to this
 
     def converted(self, values: Any) -> Any:
         if self.factor is None:
             return values
-        return np.minimum(values, self.most) * self.factor + 0.0
+        return np.minimum(values, self.maximum) * self.factor + 0.0
 
 
 def convert_constraints(scene: Any, members: Membership) -> tuple[int, list[Problem]]:
-    """Objects that are Velora joints already are left alone."""
+    """Convert the constraints that are not Velora joints yet.
+
+    Return their count and the problems.
+    """
     waiting = [o for o in scene.objects if o.rigid_body_constraint and joint_type(o) == "NONE"]
     rate, problems = _match_step_rate(scene, waiting)
     count, is_strict = 0, members.is_in_use
@@ -93,16 +97,18 @@ def _is_whole_body(obj: Any) -> bool:
 
 
 def _substep_rate(scene: Any) -> float:
-    """Blender's substeps in a simulated second."""
+    """Return the number of Blender's substeps per simulated second."""
     world, fps = scene.rigidbody_world, scene.render.fps / scene.render.fps_base
     return float(fps * (world.substeps_per_frame / max(world.time_scale, 1e-3) if world else 10))
 
 
 def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Problem]]:
-    """What turns a breaking impulse into a force, such that no joint comes out weaker.
+    """Raise Step Rate to Blender's if joints can break, and return a rate in 1/s and the problems.
 
-    A steady load is spread over the steps and a blow lands in one, so both break a joint as they
-    did only if the steps are as long as Blender's.
+    Blender's breaking threshold is an impulse per step, so force = impulse * rate. A steady load is
+    spread over the steps while an impact falls into one, so both break a joint as they did in
+    Blender only if the step lengths match. Otherwise the higher rate is returned, so that no joint
+    becomes weaker.
     """
     settings, theirs = scene_settings(scene), _substep_rate(scene)
     names = tuple(
@@ -112,8 +118,8 @@ def _match_step_rate(scene: Any, objects: list[Any]) -> tuple[float, list[Proble
         or (f"{_OLD}use_breaking", 0) in animated_channels(obj)
     )
     problems = []
-    if names and settings.step_rate < min(round(theirs), _MOST_STEP_RATE):
-        settings.step_rate = min(round(theirs), _MOST_STEP_RATE)
+    if names and settings.step_rate < min(round(theirs), _MAX_STEP_RATE):
+        settings.step_rate = min(round(theirs), _MAX_STEP_RATE)
         cause = f"Step Rate was raised to {settings.step_rate}, for joints to break as in Blender."
         problems.append(Problem("NOTICE", (), cause, "At a lower rate they bear harder blows."))
     ours = 1 / read_environment(scene).clock.step_seconds
@@ -131,12 +137,14 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
     joint.type, joint.body, joint.base = _KINDS.get(old.type, "SIX_DOF"), old.object2, old.object1
     joint.collide = "NEVER" if old.disable_collisions else "ALWAYS"
     joint.enabled = False
-    links = [
-        link for link in _links(scene, obj, rate) if not (is_ignored and link.new == "enabled")
+    mappings = [
+        mapping
+        for mapping in _property_maps(scene, obj, rate)
+        if not (is_ignored and mapping.new == "enabled")
     ]
-    for link in links:
-        owner, _, name = link.new.rpartition(".")
-        value = link.converted(getattr(old, link.old))
+    for mapping in mappings:
+        owner, _, name = mapping.new.rpartition(".")
+        value = mapping.converted(getattr(old, mapping.old))
         setattr(getattr(joint, owner) if owner else joint, name, value)
 
     keyed = {path.removeprefix(_OLD) for path, _ in animated_channels(obj) if path.startswith(_OLD)}
@@ -152,21 +160,21 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
             if way == "ang":
                 axis.lower, axis.upper = _wrapped(old.type, axis.lower, axis.upper)
             axis.lock = joint.type == "SIX_DOF" and axis.lower == axis.upper == 0
-            # To Blender, limits the wrong way round mean that there are none. Its angles wrap
-            # around, so a range of a whole turn is never left.
+            # In Blender, lower > upper means no limit. Its angles wrap around, so a range of a full
+            # turn is no limit either.
             is_whole_turn = way == "ang" and axis.upper - axis.lower >= math.tau - _ANGLE_ROUNDING
             axis.use_limit = axis.lower <= axis.upper and not is_whole_turn
         if old.type == "GENERIC_SPRING":
             axis.drive = "SPRING"
             if old.spring_type == "SPRING1":
-                # Its damping does nothing until it reaches 1, when the spring stops pushing back.
+                # This spring type ignores damping below 1. At 1 it stops pushing back.
                 is_dead = getattr(old, f"spring_damping_{_spring_axis(way, letter)}") >= 1
                 axis.damping = axis.stiffness if is_dead else 0.0
                 if is_dead and axis.use_drive:
                     cause = "Blender's spring stayed where it was pushed. Velora's creeps back."
                     yield cause, "Check the Damping of its drive."
 
-    if not _sample_animation(scene, obj, _copy_animation(obj, links)):
+    if not _sample_animation(scene, obj, _copy_animation(obj, mappings)):
         cause = "Its action is linked, so its animated settings could not be given keys."
         yield cause, "Make the action local, and key them by hand."
     if any(curve.data_path.startswith(_LIMITS) for curve in user_curves(obj) if not curve.mute):
@@ -177,9 +185,9 @@ def _convert(scene: Any, obj: Any, rate: float, is_ignored: bool) -> Iterator[tu
 
 
 def _wrapped(kind: str, lower: float, upper: float) -> tuple[float, float]:
-    """Angle limits as Blender applies them to angles that run from -180 to 180 degrees.
+    """Return the angle limits that Blender really applies, as it wraps angles to [-pi, pi].
 
-    A hinge keeps the width of its range, and wraps the middle. The others wrap each end.
+    A hinge keeps the width of its range and wraps the midpoint. Other types wrap each end.
     """
     if kind == "HINGE":
         middle = (lower + upper) / 2
@@ -194,75 +202,88 @@ def _wrap(angle: float) -> float:
     return rest if abs(rest) > _ANGLE_ROUNDING else 0.0
 
 
-def _links(scene: Any, obj: Any, rate: float) -> Iterator[_Link]:
+def _property_maps(scene: Any, obj: Any, rate: float) -> Iterator[_PropertyMap]:
     old, substep = obj.rigid_body_constraint, 1 / _substep_rate(scene)
     meters = read_environment(scene).meters_per_unit
-    # What turns a force and a torque in Blender's units into newtons and newton metres.
+    # Factors from Blender's units to newtons (force) and newton metres (torque).
     units = {"lin": meters, "ang": meters**2}
-    yield _Link("enabled", "enabled")
-    yield _Link("use_breaking", "use_break")
-    # The threshold is an impulse within one step, of a force or a torque alike.
-    yield _Link("breaking_threshold", "break_force", rate * units["lin"])
-    yield _Link("breaking_threshold", "break_torque", rate * units["ang"])
+    yield _PropertyMap("enabled", "enabled")
+    yield _PropertyMap("use_breaking", "use_break")
+    # The threshold is an impulse per step, and applies to both force and torque.
+    yield _PropertyMap("breaking_threshold", "break_force", rate * units["lin"])
+    yield _PropertyMap("breaking_threshold", "break_torque", rate * units["ang"])
 
     for way, letter in _LIMITED.get(old.type, ()):
         axis, limit = f"{_GROUPS[way]}_{letter}", f"limit_{way}_{letter}"
         is_reversed = way == "ang" and old.type != "PISTON"
         lower, upper, sign = ("upper", "lower", -1.0) if is_reversed else ("lower", "upper", 1.0)
-        yield _Link(f"use_{limit}", f"{axis}.use_limit")
-        yield _Link(f"{limit}_{lower}", f"{axis}.lower", sign)
-        yield _Link(f"{limit}_{upper}", f"{axis}.upper", sign)
+        yield _PropertyMap(f"use_{limit}", f"{axis}.use_limit")
+        yield _PropertyMap(f"{limit}_{lower}", f"{axis}.lower", sign)
+        yield _PropertyMap(f"{limit}_{upper}", f"{axis}.upper", sign)
         if old.type == "GENERIC_SPRING":
             spring, unit = _spring_axis(way, letter), units[way] if way == "ang" else 1.0
-            yield _Link(f"use_spring_{spring}", f"{axis}.use_drive")
-            most = math.inf, math.inf
+            yield _PropertyMap(f"use_spring_{spring}", f"{axis}.use_drive")
+            maximum = math.inf, math.inf
             if old.spring_type == "SPRING2":
-                most = spring_limits(obj, "xyz".index(letter) if way == "ang" else None, substep)
-            yield _Link(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit, most[0])
+                maximum = spring_limits(obj, "xyz".index(letter) if way == "ang" else None, substep)
+            yield _PropertyMap(f"spring_stiffness_{spring}", f"{axis}.stiffness", unit, maximum[0])
             if old.spring_type == "SPRING2":
-                yield _Link(f"spring_damping_{spring}", f"{axis}.damping", unit, most[1])
+                yield _PropertyMap(f"spring_damping_{spring}", f"{axis}.damping", unit, maximum[1])
     for way, group in _GROUPS.items() if old.type == "MOTOR" else ():
-        yield _Link(f"use_motor_{way}", f"{group}_x.use_drive")
-        yield _Link(f"motor_{way}_target_velocity", f"{group}_x.target_velocity", -1.0)
+        yield _PropertyMap(f"use_motor_{way}", f"{group}_x.use_drive")
+        yield _PropertyMap(f"motor_{way}_target_velocity", f"{group}_x.target_velocity", -1.0)
         # Despite its name, Blender uses this as a force.
-        yield _Link(f"motor_{way}_max_impulse", f"{group}_x.max_force", units[way])
+        yield _PropertyMap(f"motor_{way}_max_impulse", f"{group}_x.max_force", units[way])
 
 
 def _spring_axis(way: str, letter: str) -> str:
     return f"ang_{letter}" if way == "ang" else letter
 
 
-def _copy_animation(obj: Any, links: list[_Link]) -> list[_Link]:
-    """Copy keys within the actions that have them. Returns the links that need sampling."""
+def _copy_animation(obj: Any, mappings: list[_PropertyMap]) -> list[_PropertyMap]:
+    """Copy F-curves to the joint's properties, in the same actions.
+
+    Return the mappings whose animation cannot be copied and must be sampled.
+    """
     driven = {curve.data_path for curve in drivers_of(obj) if not curve.mute}
     modified = {
         c.data_path for c in user_curves(obj) if {m.type for m in c.modifiers} - _SCALE_FREE
     }
     keyed = {curve.data_path for curve in user_curves(obj)}
     sampled = [
-        link
-        for link in links
-        if _OLD + link.old in (driven | modified if link.most == math.inf else driven | keyed)
+        mapping
+        for mapping in mappings
+        if _OLD + mapping.old
+        in (driven | modified if mapping.maximum == math.inf else driven | keyed)
     ]
     for curves in filter(None, map(curves_of, holders_of(obj))):
-        for link in links:
-            source = curves.find(_OLD + link.old)
-            if source is None or source.mute or link in sampled or curves.find(_NEW + link.new):
+        for mapping in mappings:
+            source = curves.find(_OLD + mapping.old)
+            if (
+                source is None
+                or source.mute
+                or mapping in sampled
+                or curves.find(_NEW + mapping.new)
+            ):
                 continue
-            curve = curves.new(_NEW + link.new)
+            curve = curves.new(_NEW + mapping.new)
             copy_keys(source, curve)
             for key in curve.keyframe_points:
                 for point in (key.co, key.handle_left, key.handle_right):
-                    # Blender applies a switch to the step that leads up to its frame.
-                    point.x -= link.factor is None
-                    point.y *= 1.0 if link.factor is None else link.factor
+                    # Blender applies a boolean to the step that ends at its frame, so its keys move
+                    # one frame earlier.
+                    point.x -= mapping.factor is None
+                    point.y *= 1.0 if mapping.factor is None else mapping.factor
             curve.update()
     return sampled
 
 
-def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
-    """Turn drivers, curve modifiers and capped values into keys. False if that is not possible."""
-    if not links:
+def _sample_animation(scene: Any, obj: Any, mappings: list[_PropertyMap]) -> bool:
+    """Sample drivers, F-curve modifiers and clamped values into keys.
+
+    Return False if the keys cannot be added.
+    """
+    if not mappings:
         return True
     clock = read_environment(scene).clock
     frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
@@ -270,11 +291,11 @@ def _sample_animation(scene: Any, obj: Any, links: list[_Link]) -> bool:
     were_keyed = [
         assign_by_frame(
             obj,
-            _NEW + link.new,
+            _NEW + mapping.new,
             round(clock.first_frame),
-            link.converted(columns[link.old]),
+            mapping.converted(columns[mapping.old]),
         )
-        for link in links
-        if link.old in columns
+        for mapping in mappings
+        if mapping.old in columns
     ]
     return all(were_keyed)

@@ -18,17 +18,20 @@ from .keys import assign_by_frame
 
 _ENABLED, _SPEED = "rigidbody_world.enabled", "rigidbody_world.time_scale"
 _WEIGHTS = "rigidbody_world.effector_weights."
-# Where the weight of a type of field is not named after that type.
+# Field types whose effector weight has a name other than the type's.
 _WEIGHT_NAMES = {"MAGNET": "magnetic", "LENNARDJ": "lennardjones"}
 _HIDDEN_COLLECTION = "Rigid Body World Only"
 
 
 def take_over_world(scene: Any) -> list[Problem]:
-    """Its timing, and the objects that only it has. Call before anything is sampled."""
+    """Copy the world's timing, link the objects that only it has, and disable it.
+
+    Call this before anything is sampled.
+    """
     world, settings = scene.rigidbody_world, scene_settings(scene)
     switches = [curve for curve in live_curves(scene) if curve.data_path == _ENABLED]
     was_running = world.enabled or bool(switches)
-    # They would turn Blender's simulation on again, which hides Velora's.
+    # Mute keys on Enabled: they would restart Blender's simulation, which overrides Velora's poses.
     for curve in switches:
         curve.mute = True
     world.enabled = False
@@ -47,27 +50,30 @@ def take_over_world(scene: Any) -> list[Problem]:
 
 
 def _link_strays(scene: Any) -> Iterator[Problem]:
-    """Blender also simulates what is in the world's collections but not in the scene, unseen."""
+    """Link objects that are in the world's collections but not in the scene to a hidden collection.
+
+    Blender simulates them although they are invisible.
+    """
     world = scene.rigidbody_world
     groups = filter(None, (world.collection, world.constraints, world.effector_weights.collection))
     strays = {obj for group in groups for obj in group.all_objects} - set(scene.objects)
-    strays = {obj for obj in strays if obj.rigid_body or is_field(obj) or _ties_two(obj)}
+    strays = {obj for obj in strays if obj.rigid_body or is_field(obj) or _joins_two_bodies(obj)}
     if not strays:
         return
-    home = bpy.data.collections.new(_HIDDEN_COLLECTION)
-    home.hide_viewport = home.hide_render = True
-    scene.collection.children.link(home)
+    hidden = bpy.data.collections.new(_HIDDEN_COLLECTION)
+    hidden.hide_viewport = hidden.hide_render = True
+    scene.collection.children.link(hidden)
     for obj in strays:
-        home.objects.link(obj)
+        hidden.objects.link(obj)
     cause = (
         "It took part in Blender's simulation without being in the scene. "
-        f'It is now in the hidden collection "{home.name}".'
+        f'It is now in the hidden collection "{hidden.name}".'
     )
     names = tuple(obj.name_full for obj in strays)
     yield Problem("NOTICE", names, cause, "Delete it if it was left there by mistake.")
 
 
-def _ties_two(obj: Any) -> bool:
+def _joins_two_bodies(obj: Any) -> bool:
     constraint = obj.rigid_body_constraint
     return bool(constraint and constraint.object1 and constraint.object2)
 
@@ -84,7 +90,7 @@ def _copy_speed_keys(scene: Any) -> None:
 
 
 def _sample(scene: Any, paths: list[str]) -> dict[str, Array]:
-    """Values of the scene at each frame, or just once if none of them is animated."""
+    """Sample scene properties at each frame, or only once if none of them is animated."""
     animated = {path for path, _ in animated_channels(scene)}
     if animated.isdisjoint(paths):
         return {path: np.array([scene.path_resolve(path)]) for path in paths}
@@ -96,7 +102,7 @@ def _sample(scene: Any, paths: list[str]) -> dict[str, Array]:
     return dict(zip(paths, np.array(rows).T, strict=True))
 
 
-class Weights:
+class EffectorWeights:
     """The world's Field Weights, frame by frame."""
 
     def __init__(self, scene: Any) -> None:

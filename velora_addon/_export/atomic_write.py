@@ -1,4 +1,4 @@
-"""Replaces a file in one step, so that a failed or interrupted write leaves it as it was."""
+"""Replaces a file atomically, so that a failed or interrupted write leaves the old one intact."""
 
 import os
 import uuid
@@ -11,27 +11,27 @@ from .._model.problems import RefusedError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields an empty file beside `path`, which takes its place if the block succeeds.
+    """Yield an empty temporary file next to `path`, and rename it to `path` if the block succeeds.
 
-    A temporary folder would not do. On Windows, making one in a read-only folder retries for
-    hours, and a file that comes out of one can be read by its owner alone.
+    A temporary directory is not used because on Windows, creating one in a read-only folder retries
+    for hours, and a file moved out of one is readable only by its owner.
     """
     try:
         target = path.resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
-        draft.touch(exist_ok=False)
+        temporary = target.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
+        temporary.touch(exist_ok=False)
         try:
-            yield draft
-            with draft.open("rb+") as file:
+            yield temporary
+            with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
-            draft.replace(target)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except (OSError, RuntimeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
         raise RefusedError(f'"{path}" could not be written: {reason}.') from error
 
 
 def write_file(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)

@@ -1,4 +1,4 @@
-"""A scene's first frame as the record of a level."""
+"""Builds the JSON record of a level from a scene's first frame."""
 
 import hashlib
 from collections.abc import Collection
@@ -27,7 +27,7 @@ Record = dict[str, Any]
 class Level:
     record: Record
     objects: dict[str, bpy.types.Object]  # by id; a glued bond or an instance has none
-    owners: dict[str, int]  # by the id of each body, the session_uid of the object that gave it
+    owners: dict[str, int]  # maps each body's id to the session_uid of its source object
     problems: list[Problem]
     instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
 
@@ -40,18 +40,23 @@ def level_of(
     only: Collection[int] | None = None,
     shares_meshes: bool = True,
 ) -> Level:
-    """Unless it `is_whole`, it has no scenery and no extras. `only` is as for `read_level`."""
+    """Build the level.
+
+    Without `is_whole` it has no scenery and no extras. See `read_level` for `only`.
+    """
     description = read_level(scene, is_whole, only)
-    alike = IdenticalBodies(description)
-    converted = to_y_up(with_shared_meshes(alike.distinct) if shares_meshes else alike.distinct)
+    identical = IdenticalBodies(description)
+    converted = to_y_up(
+        with_shared_meshes(identical.distinct) if shares_meshes else identical.distinct
+    )
     simulation = Simulation(converted, LEVEL_SYSTEMS, up="y")
-    problems = merged([*description.problems, *alike.extended(simulation.problems)])
+    problems = merged([*description.problems, *identical.extended(simulation.problems)])
     if not simulation.bodies and not may_be_empty:
         reasons = "".join(f" {problem}" for problem in problems if problem.severity == "ERROR")
         raise RefusedError(f"The scene has no bodies and no scenery to export.{reasons}")
     record = simulation.world.to_json(solver_state=False)
     _name_geometries(record)
-    pairs = alike.expand(simulation.bodies, record["bodies"])
+    pairs = identical.expand(simulation.bodies, record["bodies"])
     record["bodies"] = [each for _, each in pairs]
     objects = _give_ids(scene, record)
     for owner, block in _owners(scene, record, objects) if is_whole else ():
@@ -67,7 +72,7 @@ def level_of(
 
 
 def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:
-    """The level with a problem for all that the timeline simulates and a level cannot hold."""
+    """Add a problem for each feature that the timeline simulates and a level cannot store."""
     try:
         omissions = level_omissions(read_timeline(scene))
     except RefusedError as error:
@@ -82,16 +87,19 @@ def _owners(scene: Any, record: Record, objects: dict[str, Any]) -> list[tuple[R
 
 
 def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Object]:
-    """Replace the names and the serial numbers that the engine was given, which do not last."""
-    lasting = ids_of(scene.objects)
-    by_name = {obj.name_full: obj for obj in lasting}
-    taken = set(lasting.values())
+    """Replace the engine's ids, which are names and serial numbers, by stable ones.
+
+    Return the objects by id.
+    """
+    stable_ids = ids_of(scene.objects)
+    by_name = {obj.name_full: obj for obj in stable_ids}
+    taken = set(stable_ids.values())
     objects: dict[str, bpy.types.Object] = {}
     renamed: dict[str | None, str | None] = {None: None}
 
     def identify(part: Record, otherwise: str) -> str:
         obj = by_name.get(part["name"])
-        id = lasting[obj] if obj and lasting[obj] not in objects else unused(otherwise, taken)
+        id = stable_ids[obj] if obj and stable_ids[obj] not in objects else unused(otherwise, taken)
         if obj:
             objects[id] = obj
         part["id"] = id
@@ -106,14 +114,14 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
         joint["body_a"], joint["body_b"] = renamed[joint["body_a"]], renamed[joint["body_b"]]
         identify(joint, joint["id"] if joint["name"] else f"{joint['body_a']}+{joint['body_b']}")
     record["no_collisions"] = [[renamed[id] for id in pair] for pair in record["no_collisions"]]
-    # By id, a renaming changes one line of the file.
+    # Sort by id, so that renaming an object changes only one line of the file.
     record["bodies"].sort(key=lambda body: body["id"])
     record["joints"].sort(key=lambda joint: joint["id"])
     return objects
 
 
 def _name_geometries(record: Record) -> None:
-    """By their contents, so that adding or changing one does not rename the rest."""
+    """Key the geometries by content hash, so adding or changing one does not rename the rest."""
     keys: dict[str, str] = {}
     for key, geometry in record["geometries"].items():
         digest = hashlib.sha256()

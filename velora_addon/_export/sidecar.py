@@ -1,7 +1,7 @@
-"""The world JSON file that each save writes beside the .blend.
+"""Writes the sidecar: a world JSON file next to the .blend, updated at each save.
 
-It replaces or removes only a file that Velora wrote and nobody has edited. A failure is reported
-and no more: the .blend is saved already, and stays saved.
+Only a file that Velora wrote and nobody has edited is replaced or removed. A failure is reported
+but does not fail the save, since the .blend has already been written.
 """
 
 import json
@@ -48,21 +48,21 @@ class _Written:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What the last save did about one scene."""
+class SidecarResult:
+    """The result of writing one scene's sidecar at the last save."""
 
     path: Path
     problem: Problem | None = None
     is_current: bool = False
-    is_kept: bool = False  # another file is in the sidecar's place
+    is_kept: bool = False  # an existing file at the path was not overwritten
 
 
 @dataclass
 class _State:
-    # These two go by the session_uid of the scene.
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    # These two are keyed by the scene's session_uid.
+    outcomes: dict[int, SidecarResult] = field(default_factory=dict)
     written: dict[int, _Written] = field(default_factory=dict)
-    # Files that could not be proved Velora's own. Finding that out again would slow every save.
+    # Cache of the files whose checksum is not valid. Checking them again would slow every save.
     foreign: dict[Path, _Signature] = field(default_factory=dict)
 
 
@@ -70,7 +70,7 @@ _state = _runtime.per_file(_State)
 
 
 def prepare_sidecars(blend_path: str) -> None:
-    """Before a save, so that the .blend holds the ids and the names that its sidecars will."""
+    """Assign ids and sidecar suffixes. Call this before a save, so that the .blend stores them."""
     if not blend_path:  # the startup file
         return
     scenes = [scene for scene in bpy.data.scenes if not scene.library]
@@ -96,7 +96,7 @@ def save_sidecars(blend_path: str) -> None:
 
 
 def write_over_kept(scene: bpy.types.Scene) -> Path:
-    """Put the scene's sidecar in place of the file that the last save kept."""
+    """Write the scene's sidecar over the file that the last save did not overwrite."""
     if (path := kept_file(scene)) is None:
         raise RefusedError("The last save kept no file in the place of this scene's sidecar.")
     stamp_ids(scene, with_scenery=is_game_level(scene))
@@ -105,7 +105,7 @@ def write_over_kept(scene: bpy.types.Scene) -> Path:
     return path
 
 
-def outcomes() -> list[Outcome]:
+def outcomes() -> list[SidecarResult]:
     return list(_state.outcomes.values())
 
 
@@ -137,7 +137,7 @@ def _has_missing_links() -> bool:
 
 
 def _signature(path: Path) -> _Signature:
-    """Changes when the file does, or its permissions. None if there is no file."""
+    """Return stat values that change with the content or permissions, or None for no file."""
     try:
         status = path.stat()
     except OSError:
@@ -158,66 +158,66 @@ def _problem(cause: str, fix: str, severity: Severity = "WARNING") -> Problem:
     return Problem(severity, (), cause, fix)
 
 
-def _save(scene: bpy.types.Scene, path: Path) -> Outcome:
+def _save(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     try:
         with refusing_without_memory():
             return _update(scene, path)
     except RefusedError as error:
-        return Outcome(path, _problem(str(error), _SAVED))
+        return SidecarResult(path, _problem(str(error), _SAVED))
 
 
-def _update(scene: bpy.types.Scene, path: Path) -> Outcome:
+def _update(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     is_whole = is_game_level(scene)
     edited = changes.take_edits(scene, inputs_of(scene, is_whole))
-    # Taken out, so that no failure below can leave an outdated text for the next save.
+    # Pop the cached text, so that a failure below cannot leave a stale one for the next save.
     last = _state.written.pop(scene.session_uid, None)
     if last and edited == set() and (last.path, last.signature) == (path, _signature(path)):
         _state.written[scene.session_uid] = last
-        return Outcome(path, is_current=True)
+        return SidecarResult(path, is_current=True)
 
-    there, notice = _own_file(path), None
-    if there is None and os.path.isfile(path):
+    existing, notice = _own_file(path), None
+    if existing is None and os.path.isfile(path):
         cause = f'"{path.name}" was changed outside Blender, or is not Velora\'s own, and is kept.'
         fix = f"{_SAVED} Under World JSON, load the file or write over it."
-        return Outcome(path, _problem(cause, fix), is_kept=True)
-    if there and there.suffix not in (None, stored_suffix(scene)):
-        owner = path.with_name(path.name.removesuffix(str(there.suffix)) + ".blend")
+        return SidecarResult(path, _problem(cause, fix), is_kept=True)
+    if existing and existing.suffix not in (None, stored_suffix(scene)):
+        owner = path.with_name(path.name.removesuffix(str(existing.suffix)) + ".blend")
         if os.path.isfile(owner):
             cause = f'"{path.name}" is the level of a scene in "{owner.name}", and is kept.'
             fix = "Save that file again, and its level moves to another name."
-            return Outcome(path, _problem(cause, fix), is_kept=True)
-    if there and is_whole and _has_missing_links():
+            return SidecarResult(path, _problem(cause, fix), is_kept=True)
+    if existing and is_whole and _has_missing_links():
         cause = f'Linked data is missing, so "{path.name}" is kept as it was.'
-        return Outcome(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)
-    if there and there.suffix is None and not is_whole and _holds_more(there, scene):
-        if not there.version_2:
+        return SidecarResult(path, _problem(cause, f"{_SAVED} Relocate the library."), is_kept=True)
+    if existing and existing.suffix is None and not is_whole and _holds_more(existing, scene):
+        if not existing.version_2:
             cause = f'"{path.name}" is an exported level with more than a save writes, and is kept.'
             fix = "Under World JSON, turn Game Level on to have each save update it."
-            return Outcome(path, _problem(cause, fix), is_kept=True)
+            return SidecarResult(path, _problem(cause, fix), is_kept=True)
         cause = f'"{path.name}" no longer holds scenery and custom properties.'
         notice = _problem(cause, "If a game needs them, turn Game Level on and save.", "NOTICE")
 
-    _write(scene, path, _updated(scene, edited, last), there)
-    return Outcome(path, notice, is_current=True)
+    _write(scene, path, _updated(scene, edited, last), existing)
+    return SidecarResult(path, notice, is_current=True)
 
 
 def _updated(scene: bpy.types.Scene, edited: set[int] | None, last: _Written | None) -> LevelText:
-    """Only the edited objects are read again, where that is enough."""
+    """Return the level's current text. Where possible, only the edited objects are read again."""
     read = partial(level_of, scene, may_be_empty=True, is_whole=is_game_level(scene))
     if last and edited is not None and (not edited or last.text.replace(edited, read(only=edited))):
         return last.text
     return LevelText(read())
 
 
-def _write(scene: bpy.types.Scene, path: Path, text: LevelText, there: OwnFile | None) -> None:
+def _write(scene: bpy.types.Scene, path: Path, text: LevelText, existing: OwnFile | None) -> None:
     content = text.content({SUFFIX_KEY: stored_suffix(scene)})
-    if there is None or there.content != content:
+    if existing is None or existing.content != content:
         write_file(path, content)
     _state.written[scene.session_uid] = _Written(path, _signature(path), text)
 
 
 def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
-    """Whether it has custom properties, or objects that are scenery in the scene."""
+    """Whether the file has custom properties or scenery, which only a game level includes."""
     record = json.loads(own.content)
     untyped = {id for obj, id in ids_of(scene.objects).items() if body_type(obj) == "NONE"}
     parts = (record, *record["bodies"], *record["joints"])
@@ -227,11 +227,11 @@ def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
 
 
 def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
-    """The sidecars of scenes that have lost their bodies, or were renamed or deleted."""
+    """Delete the sidecars of scenes that have lost their bodies, or were renamed or deleted."""
     in_use = {stored_suffix(scene) for scene in bpy.data.scenes if not scene.library}
-    # One in version 2 does not say that it is a sidecar, and is known by its scene's name.
+    # A version 2 file does not record that it is a sidecar, so look for it under its scene's name.
     expected = {MAIN_SUFFIX, *(named_suffix(scene, blend, set()) for scene in scenes)}
-    # A disk may not tell "Cave" from "cave".
+    # Compare files and not names, since the file system may be case-insensitive.
     used = {_signature(sidecar_path(blend, suffix)) for suffix in filter(None, in_use)}
     for suffix in sorted((expected | suffixes_on_disk(blend)) - in_use):
         path = sidecar_path(blend, suffix)
@@ -242,11 +242,14 @@ def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
             path.resolve().unlink()
         except OSError as error:
             cause = f'"{path.name}" is out of date, and could not be removed: {error.strerror}.'
-            _state.outcomes[scenes[0].session_uid] = Outcome(path, _problem(cause, _SAVED))
+            _state.outcomes[scenes[0].session_uid] = SidecarResult(path, _problem(cause, _SAVED))
 
 
 def _is_older_sidecar(own: OwnFile) -> bool:
-    """Scenery alone was never written by a save in version 2, so that would be an export."""
+    """Whether this is a version 2 sidecar.
+
+    Version 2 never wrote a sidecar with only static bodies, so such a file is an export.
+    """
     bodies = json.loads(own.content)["bodies"] if own.version_2 else []
     return any(body["type"] != "static" for body in bodies)
 

@@ -1,4 +1,4 @@
-"""The exporter's node tree, once its references have become indices."""
+"""Edits the exporter's node tree, after its references have been replaced by indices."""
 
 from typing import Any
 
@@ -18,15 +18,12 @@ def _local(node: Any) -> Array:
 def _set_local(node: Any, matrix: Array) -> None:
     rotation, stretch = spatial.split_linear(matrix[None, :3, :3])
     scale = np.diag(stretch[0])
-    node.matrix, node.translation, node.rotation = (
-        None,
-        matrix[:3, 3].tolist(),
-        rotation[0].tolist(),
-    )
+    node.matrix = None
+    node.translation, node.rotation = matrix[:3, 3].tolist(), rotation[0].tolist()
     node.scale = None if np.allclose(scale, 1, 0, 1e-6) else scale.tolist()
 
 
-class Tree:
+class GltfNodeTree:
     def __init__(self, gltf: Any, make_node: Any) -> None:
         self.nodes, self._make_node = gltf.nodes, make_node
         self._roots = gltf.scenes[gltf.scene or 0].nodes
@@ -45,7 +42,7 @@ class Tree:
         return np.asarray(self.world(self._parents.get(index)) @ _local(self.nodes[index]))
 
     def add(self, name: str, parent: int | None, matrix: Array) -> int:
-        """A new node, placed in the world."""
+        """Add a node with the given world matrix, and return its index."""
         self.nodes.append(self._make_node(name))
         self._attach(index := len(self.nodes) - 1, parent)
         _set_local(self.nodes[index], np.linalg.pinv(self.world(parent)) @ matrix)
@@ -62,8 +59,11 @@ class Tree:
         parent = self._parents.pop(index, None)
         (self._roots if parent is None else self.nodes[parent].children).remove(index)
 
-    def shed_scale(self, index: int) -> None:
-        """Engines want bodies unscaled, so a node's scale, mesh and children go to a new child."""
+    def move_scale_to_child(self, index: int) -> None:
+        """Move a node's scale, mesh and children to a new child.
+
+        Game engines need unscaled bodies.
+        """
         node = self.nodes[index]
         if node.scale is None or node.matrix:
             return
@@ -78,8 +78,8 @@ class Tree:
             if channel.target.path in ("scale", "weights"):
                 channel.target.node = inner
 
-    def free(self, index: int) -> None:
-        """Make a node a root with no animation, which would override its physics."""
+    def make_unanimated_root(self, index: int) -> None:
+        """Make a node a root and remove its animation, which would override its physics."""
         channels = self._channels.pop(index, [])
         for animation in list(self._animations) if channels else ():
             animation.channels[:] = [each for each in animation.channels if each not in channels]

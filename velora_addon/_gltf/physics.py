@@ -7,8 +7,8 @@ import numpy as np
 from .._model import spatial
 from .._model.spatial import Array
 from . import joints
-from .nodes import Tree
-from .shapes import Piece
+from .nodes import GltfNodeTree
+from .shapes import NodeShape
 
 Record = dict[str, Any]
 OMI_BODY, OMI_SHAPE, OMI_JOINT = "OMI_physics_body", "OMI_physics_shape", "OMI_physics_joint"
@@ -19,9 +19,9 @@ def _matrix(placed: Record) -> Array:
     return spatial.matrix_of(np.array([*placed["position"], *placed.get("rotation", (0, 0, 0, 1))]))
 
 
-class Physics:
-    def __init__(self, tree: Tree, meshes: list[int]) -> None:
-        """`meshes` has the file's index for each of the shapes' own."""
+class PhysicsWriter:
+    def __init__(self, tree: GltfNodeTree, meshes: list[int]) -> None:
+        """`meshes` maps each index into `Shapes.meshes` to the mesh's index in the glTF file."""
         self._tree, self._meshes = tree, meshes
         self.root: dict[str, Record] = {}
         self.used: set[str] = set()
@@ -29,7 +29,7 @@ class Physics:
         self._bodies: dict[str | None, tuple[int | None, Array]] = {None: (None, np.eye(4))}
 
     def _shared(self, extension: str, key: str, value: Record) -> int:
-        """Its index in one of the file's lists."""
+        """Return the index of a value in an extension's top-level list, appending it if new."""
         items = self.root.setdefault(extension, {}).setdefault(key, [])
         index = self._indices.setdefault(repr((extension, key, value)), len(items))
         items += [value] * (index == len(items))
@@ -41,14 +41,17 @@ class Physics:
         node.extensions = (node.extensions or {}) | {extension: value}
         self.used.add(extension)
 
-    def add_body(self, body: Record, pieces: list[list[Piece]], index: int | None) -> None:
-        """`pieces` are those of each collider, and `index` is its object's node, if it has one."""
+    def add_body(self, body: Record, pieces: list[list[NodeShape]], index: int | None) -> None:
+        """Add a body.
+
+        `parts` has a list for each collider, and `index` is its object's node or None.
+        """
         tree, pose, name = self._tree, _matrix(body), body["name"] or body["id"]
         if index is None:
             index = tree.add(name, None, pose)
         if body["type"] == "dynamic":
-            tree.free(index)
-        tree.shed_scale(index)
+            tree.make_unanimated_root(index)
+        tree.move_scale_to_child(index)
         self._bodies[body["id"]] = index, pose
         tree.nodes[index].extras = body.get("extras", {}) | {"velora_id": body["id"]}
         triggers = []
@@ -63,14 +66,17 @@ class Physics:
             self._add_motion(index, body, np.linalg.pinv(tree.world(index)) @ pose)
 
     def _add_motion(self, index: int, body: Record, to_node: Array) -> None:
-        # A character is no rigid body: a game's own controller moves its capsule.
+        # A character is exported as kinematic, since the game's own controller moves its capsule.
         kind = "kinematic" if body["stands"] else body["type"]
         shared: Record = {}
-        spins = {"linearVelocity": body["velocity"], "angularVelocity": body["angular_velocity"]}
+        velocities = {
+            "linearVelocity": body["velocity"],
+            "angularVelocity": body["angular_velocity"],
+        }
         to_local = to_node[:3, :3] @ _matrix(body)[:3, :3].T
         if kind == "dynamic":
-            mass, turn = body["computed"], to_node[:3, :3]
-            moments, axes = np.linalg.eigh(turn @ np.array(mass["inertia"]) @ turn.T)
+            mass, rotation = body["computed"], to_node[:3, :3]
+            moments, axes = np.linalg.eigh(rotation @ np.array(mass["inertia"]) @ rotation.T)
             shared = {
                 "mass": mass["mass"],
                 "centerOfMass": (to_node @ (*mass["center"], 1))[:3].tolist(),
@@ -78,14 +84,15 @@ class Physics:
                 "inertiaOrientation": spatial.from_matrix(axes * np.linalg.det(axes)).tolist(),
                 "gravityFactor": body["gravity_scale"],
             }
-        # Godot takes velocities in the world's axes, and Khronos's text in the node's.
-        self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **spins}})
+        # Godot (OMI) reads velocities in world space. The Khronos specification has them in node
+        # space.
+        self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **velocities}})
         if kind != "static":
-            local = {key: (to_local @ value).tolist() for key, value in spins.items()}
+            local = {key: (to_local @ value).tolist() for key, value in velocities.items()}
             motion = {"isKinematic": kind == "kinematic", **shared, **local}
             self._extend(index, KHR_BODY, {"motion": motion})
 
-    def _add_piece(self, index: int, piece: Piece, collider: Record) -> None:
+    def _add_piece(self, index: int, piece: NodeShape, collider: Record) -> None:
         role = "trigger" if collider["trigger"] else "collider"
         if piece.omi:
             shape = self._shared(OMI_SHAPE, "shapes", self._with_mesh(piece.omi))

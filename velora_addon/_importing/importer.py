@@ -1,7 +1,7 @@
-"""Updates a scene's objects by id, and makes the missing ones.
+"""Updates a scene's objects from a world file by id, and creates the missing ones.
 
-It compares the file with the level that the scene would write, and touches only what differs. What
-the scene still writes differently afterwards is reported.
+The file is compared with the level that the scene would export, and only the differences are
+applied. Any difference that remains afterwards is reported as a problem.
 """
 
 from dataclasses import dataclass, field
@@ -32,24 +32,25 @@ _KEEP = "Keep a copy of the file if you need that."
 
 
 @dataclass
-class Outcome:
+class ImportResult:
     created: set[str] = field(default_factory=set)
     updated: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
 
-def import_level(context: Any, path: Path) -> Outcome:
-    """The whole file is checked before the scene is touched."""
+def import_level(context: Any, path: Path) -> ImportResult:
+    """Import a world file. The whole file is validated before the scene is changed."""
     given, world = load_level(path)
     misspelt = [each for each in unknown_keys(given) if each.near_miss]
     for character in world.characters:
-        if character.is_crouching:  # which an object cannot, even under a ceiling
+        # An object cannot store a crouch, so make the character stand, even under a ceiling.
+        if character.is_crouching:
             character.body.stands = False
             character.crouch(False)
             character.body.stands = True
     record = world.to_json(solver_state=False)
     colliders: dict[Any, tuple[Collider, ...]] = {body.id: body.colliders for body in world.bodies}
-    # To Blender a loose collider is a static body, with the collider's frame for its own.
+    # Import a collider that has no body as a static body with the collider's pose.
     for loose, part in zip(record["colliders"], world.colliders, strict=False):
         at_origin = {"position": [0.0] * 3, "rotation": [0.0, 0.0, 0.0, 1.0]}
         unset = dict.fromkeys(("friction", "restitution", "rolling_resistance"))
@@ -77,7 +78,7 @@ class _Importer:
         self, context: Any, record: Record, colliders: dict[Any, Any], is_sidecar: bool
     ) -> None:
         self._context, self._record, self._colliders = context, record, colliders
-        self._axes, self._outcome = Axes(record["up"]), Outcome()
+        self._axes, self._outcome = Axes(record["up"]), ImportResult()
         self._maker, self._is_sidecar = ObjectMaker(record, self._axes), is_sidecar
         self._before = level_of(context.scene, may_be_empty=True).record
         if not self._before["bodies"]:
@@ -86,11 +87,13 @@ class _Importer:
         self._meters, self._clock = environment.meters_per_unit, environment.clock
         self._objects = {id: obj for obj, id in ids_of(context.scene.objects).items()}
         self._bodies, self._old_bodies = _by_id(record["bodies"]), _by_id(self._before["bodies"])
-        self._places: dict[Any, Any] = {}
-        # The pairs of bodies that never collide: in the file, and in the scene.
-        self._apart = [set(map(frozenset, r["no_collisions"])) for r in (record, self._before)]
+        self._targets: dict[Any, Any] = {}
+        # The pairs of bodies that never collide: first those of the file, then those of the scene.
+        self._no_collisions = [
+            set(map(frozenset, r["no_collisions"])) for r in (record, self._before)
+        ]
 
-    def run(self) -> Outcome:
+    def run(self) -> ImportResult:
         scene = self._context.scene
         characters = [_by_id(each["characters"], "body") for each in (self._record, self._before)]
         for id, body in self._bodies.items():
@@ -113,7 +116,10 @@ class _Importer:
         return self._outcome
 
     def _take_unit(self) -> None:
-        """A scene with nothing solid in it has no lengths that another unit would change."""
+        """Adopt the file's unit scale.
+
+        This is only for a scene with no bodies, where it rescales nothing.
+        """
         units, meters = self._context.scene.unit_settings, self._record["meters_per_unit"]
         if not bodies.is_close(meters, self._before["meters_per_unit"]):
             units.system = "METRIC" if units.system == "NONE" else units.system
@@ -143,12 +149,12 @@ class _Importer:
             self._outcome.updated.add(id)
         pose = self._axes.pose(body)
         if id in self._outcome.created:
-            self._places[obj] = pose
+            self._targets[obj] = pose
         elif old and not np.allclose(pose, LEVEL_AXES.pose(old), 1e-6, 1e-6):
-            self._places[obj] = pose @ LEVEL_AXES.pose(old).inverted() @ obj.matrix_world
+            self._targets[obj] = pose @ LEVEL_AXES.pose(old).inverted() @ obj.matrix_world
             self._outcome.updated.add(id)
         else:
-            self._places[obj] = obj.matrix_world.copy()
+            self._targets[obj] = obj.matrix_world.copy()
 
     def _take_joint(self, joint: Record, old: Record | None) -> None:
         id, (base, held) = joint["id"], joints.sides_of(joint)
@@ -169,19 +175,19 @@ class _Importer:
         present = joints.settings_of(old, self._meters) if old else {}
         present |= {"base": group.base, "body": group.body}
         pair = frozenset((joint["body_a"], joint["body_b"]))
-        settings["collide_when_off"] = pair not in self._apart[0]
-        present["collide_when_off"] = not old or pair not in self._apart[1]
+        settings["collide_when_off"] = pair not in self._no_collisions[0]
+        present["collide_when_off"] = not old or pair not in self._no_collisions[1]
         if settings.get("length") != present.get("length"):
             present["use_length"] = group.use_length
         if bodies.assign(group, settings, present) | self._take_extras(obj, joint):
             self._outcome.updated.add(id)
         now = joints.place_of(joint, base, self._bodies, self._axes)
         was = old and joints.place_of(old, joints.sides_of(old)[0], self._old_bodies, LEVEL_AXES)
-        self._places[obj] = now @ was.inverted() @ obj.matrix_world if was else now
+        self._targets[obj] = now @ was.inverted() @ obj.matrix_world if was else now
         if joint["type"] == "distance" and any(joint[f"anchor_{held}"]) and not group.end:
             group.end = bpy.data.objects.new(f"{obj.name} End", None)
             self._context.collection.objects.link(group.end)
-            self._places[group.end] = joints.place_of(joint, held, self._bodies, self._axes)
+            self._targets[group.end] = joints.place_of(joint, held, self._bodies, self._axes)
 
     def _take_glue(self) -> None:
         for joint in self._record["joints"]:
@@ -192,7 +198,7 @@ class _Importer:
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
 
     def _take_keyframes(self) -> None:
-        """Only where no animation, parent or constraint of the user's is in the way."""
+        """Key kinematic motion on the objects that have no animation, parent or constraint."""
         for id, body in self._bodies.items():
             obj = self._objects.get(id)
             if not obj or obj.animation_data or obj.parent or obj.constraints or obj.library:
@@ -223,10 +229,10 @@ class _Importer:
         return is_changed
 
     def _move(self) -> None:
-        """Parents first, and then whatever they carried away from its own place."""
-        depths = {obj: len(list(ancestors(obj))) for obj in self._places}
+        """Place the objects, parents first, so a child moved by its parent is then corrected."""
+        depths = {obj: len(list(ancestors(obj))) for obj in self._targets}
         for depth in sorted(set(depths.values())):
-            for obj, target in self._places.items():
+            for obj, target in self._targets.items():
                 if depths[obj] == depth and not np.allclose(obj.matrix_world, target, 1e-6, 1e-6):
                     place(obj, target)
             self._context.view_layer.update()
@@ -253,7 +259,7 @@ class _Importer:
                 note(body, "Its buoyancy, foils and wheels are not imported.")
         for id in after.keys() - self._bodies.keys():
             is_scenery = id in self._objects and body_type(self._objects[id]) == "NONE"
-            if is_scenery and self._is_sidecar:  # which has scenery only for a game level
+            if is_scenery and self._is_sidecar:  # a sidecar has scenery only for a game level
                 continue
             note(after[id], "It is not in the file, and was kept.", "Delete it if it should go.")
         for joint in self._record["joints"]:

@@ -1,4 +1,4 @@
-"""Draws every joint of the scene in the viewport, as one batch that is kept until a change."""
+"""Draws the scene's joints in the viewport, as one GPU batch that is cached until a change."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,15 +23,16 @@ from .joint_glyphs import PLAIN_COLOR, glyph
 
 _gpu: Any = gpu  # its stubs have no return types
 
-# Among more joints than this, only the selected ones and those of selected bodies show limits.
-_MOST_DETAILED = 50
+# With more joints than this, limits are drawn only for selected joints and those of selected
+# bodies.
+_MAX_DETAILED = 50
 _BROKEN, _OFF = (1.0, 0.1, 0.1), (0.5, 0.5, 0.5)
 _FAINT = 0.45
 
 
 @dataclass
 class _State:
-    # By viewport, since each can hide other objects.
+    # One batch per viewport, since each can hide different objects.
     batches: dict[int, Any] = field(default_factory=dict)
     # The `change_count` at which the batches were made.
     drawn_at: int = -1
@@ -41,24 +42,25 @@ _state = _runtime.per_file(_State)
 
 
 def lines_of(scene: bpy.types.Scene, joints: list[Any]) -> tuple[Array, Array]:
-    """The ends of the joints' lines in the world, and their colours with opacity."""
+    """Return the world-space end points of the joints' lines, and their RGBA colours."""
     frame = scene.frame_current_final
     broken = {each.joint for each in known_breaks(scene) if each.frame <= frame}
     matrices = np.nan_to_num([obj.matrix_world for obj in joints], posinf=0.0, neginf=0.0)
     rotations, stretches = spatial.split_linear(matrices[:, :3, :3])
-    # Limits are in the world's units whatever the empty's scale, which only sizes the drawing.
+    # Limits are in world units regardless of the empty's scale, which only sets the glyph's size.
     sizes = np.linalg.norm(stretches, axis=1).mean(axis=1).tolist()
     ends, colors = [], []
     rows = zip(joints, matrices[:, :3, 3], spatial.to_matrix(rotations), sizes, strict=True)
-    for obj, place, turn, size in rows:
+    for obj, position, rotation, size in rows:
         joint: Any = body_settings(obj).joint
         is_chosen = any(each and each.select_get() for each in (obj, joint.body))
-        settings = read_settings(joint) if is_chosen or len(joints) <= _MOST_DETAILED else None
+        settings = read_settings(joint) if is_chosen or len(joints) <= _MAX_DETAILED else None
         points, tints = glyph(joint.type, settings, float(f"{size * obj.empty_display_size:.3g}"))
-        points, is_broken = points @ turn.T + place, obj.name_full in broken
+        points, is_broken = points @ rotation.T + position, obj.name_full in broken
         if joint.type in DISTANCE_KINDS and joint.body and not is_broken:
             end = (joint.end or joint.body).matrix_world.translation
-            points, tints = np.vstack([points, place, end]), np.vstack([tints, *[PLAIN_COLOR] * 2])
+            points = np.vstack([points, position, end])
+            tints = np.vstack([tints, *[PLAIN_COLOR] * 2])
         color = np.empty((len(points), 4))
         color[:, :3] = _BROKEN if is_broken else tints if joint.enabled else _OFF
         color[:, 3] = 1.0 if is_chosen or is_broken else _FAINT
