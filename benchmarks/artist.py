@@ -29,7 +29,7 @@ import numpy as np
 from mathutils import Matrix
 
 import velora_addon
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading.reader import read_timeline
 from velora_addon._simulation.building.world import build_world
@@ -193,7 +193,7 @@ def instances() -> None:
     scene = new_scene()
     cloud = bpy.data.meshes.new("Points")
     cloud.from_pydata(places(10_000).tolist(), [], [])
-    tree = Tree("Scatter")
+    tree = NodeTreeBuilder("Scatter")
     inputs = {
         "Points": tree.geometry,
         "Instance": tree.add("GeometryNodeMeshCube", {0: [(0.3,) * 3]}),

@@ -1,4 +1,4 @@
-"""How soon play mode starts, and what a tick costs. Run it as `python -m benchmarks.play`.
+"""How soon play mode starts, and what a tick costs. PlaySession it as `python -m benchmarks.play`.
 
 It uses the `bpy` module, so the times hold everything but drawing. Each start is a first one:
 nothing is left over from an earlier reading.
@@ -14,8 +14,8 @@ import bpy
 import numpy as np
 
 import velora_addon
-from velora_addon._play.controls import Intent
-from velora_addon._play.run import Run
+from velora_addon._play.controls import PlayerInput
+from velora_addon._play.play_session import PlaySession
 
 _TICKS = 240
 
@@ -70,11 +70,11 @@ def measure(label: str, build: Callable[[], None]) -> None:
     layer: Any = bpy.context.view_layer
     layer.update()
     began = time.perf_counter()
-    run = Run(scene, None)
-    run.tick(1 / 60, Intent())
+    run = PlaySession(scene, None)
+    run.tick(1 / 60, PlayerInput())
     started = time.perf_counter()
     for _ in range(_TICKS):
-        run.tick(1 / 60, Intent(forward=1, turn=0.01))
+        run.tick(1 / 60, PlayerInput(forward=1, turn=0.01))
         layer.update()
     tick = (time.perf_counter() - started) / _TICKS
     run.stop()

@@ -26,7 +26,7 @@ import bmesh
 import numpy as np
 
 import velora_addon
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 
 from .artist import add, floor, mesh_from, new_scene, places, ten_meshes
 
@@ -52,7 +52,7 @@ def instances() -> Any:
     floor()
     cloud = bpy.data.meshes.new("Points")
     cloud.from_pydata(places(50_000).tolist(), [], [])
-    tree = Tree("Scatter")
+    tree = NodeTreeBuilder("Scatter")
     cube = tree.add("GeometryNodeMeshCube", {0: [(0.3,) * 3]})
     cubes = tree.add("GeometryNodeInstanceOnPoints", {"Points": tree.geometry, "Instance": cube})
     obj = add(cloud, "DYNAMIC")

@@ -62,7 +62,7 @@ def world_at(scene: bpy.types.Scene, frame: float) -> World:
     """
     if not math.isfinite(frame):
         raise ValueError(f"frame must be a finite number, not {frame!r}")
-    cache = SimulationCache(read_timeline(scene), looks_ahead=False)
+    cache = SimulationCache(read_timeline(scene), takes_first_step=False)
     cache.extend(round(cache.clock.step_at(frame / frame_stretch(scene))))
     if cache.failure:
         raise RefusedError(str(cache.failure))

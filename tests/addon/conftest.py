@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 import velora_addon
-from velora_addon._gltf.export import disown_context
+from velora_addon._gltf.export import reset_context_owner
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def scene(capfd):
     velora_addon.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     # Rigify, for one, leaves the context of Blender 4.2 pointing at the scene that was just freed.
-    disown_context()
+    reset_context_owner()
     yield bpy.context.scene
     # In Blender 4.5 the removal itself leads to a crash at the next load.
     if bpy.app.version < (4, 3, 0):

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels.nodes import Tree
+from .._bpy_helpers.nodes import NodeTreeBuilder
 from .._model.problems import RefusedError
 from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
@@ -119,8 +119,10 @@ def _recent_impacts() -> Any:
 
     Showing all the points at once would hide the scene.
     """
-    tree = Tree(_RECENT)
-    frames = tree.ask("Frames", _RECENT_FRAMES, "How long a point stays after its impact")
+    tree = NodeTreeBuilder(_RECENT)
+    frames = tree.add_float_input(
+        "Frames", _RECENT_FRAMES, "How long a point stays after its impact"
+    )
     then = tree.add("GeometryNodeInputNamedAttribute", {"Name": "impact_frame"})
     age = tree.math("SUBTRACT", tree.add("GeometryNodeInputSceneTime", output="Frame"), then)
     is_out = tree.math(

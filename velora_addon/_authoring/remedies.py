@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
+from .._bpy_helpers.curves import assign, slot_of
+from .._bpy_helpers.nodes import NodeTreeBuilder
 from .._channels import rest
 from .._channels.constraints import users_constraints
-from .._channels.curves import assign, slot_of
-from .._channels.nodes import Tree
 from .._convert.rigid_bodies import convert_rigid_bodies
 from .._model.problems import Problem, RefusedError
 from .._reading.animation.motion import ancestors
@@ -107,7 +107,7 @@ def _simulate_collection(_scene: Any, objects: list[Any]) -> None:
     for empty in objects:
         name, collection = empty.name, empty.instance_collection
         if collection not in groups:
-            tree = Tree(f"{collection.name} Instances")
+            tree = NodeTreeBuilder(f"{collection.name} Instances")
             inputs = {"Collection": collection, "Separate Children": True}
             groups[collection] = tree.finish(tree.add("GeometryNodeCollectionInfo", inputs))
         obj: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from .._bpy_helpers.curves import curves_of
 from .._channels import deltas, rest
-from .._channels.curves import curves_of
 from .._model.problems import RefusedError, listed
 from .._settings.assemblies import compound_of
 from .._settings.behaviors import GROUPS

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
+from .._bpy_helpers.curves import animated_channels
 from .._channels import rest
 from .._channels.constraints import users_constraints
-from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame, place
 from .._model import spatial
 from .._model.problems import Problem, RefusedError, listed, merged

@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector, kdtree
 
+from .._bpy_helpers.curves import animated_channels
 from .._channels import deltas, rest
 from .._channels.constraints import users_constraints
-from .._channels.curves import animated_channels
 from .._channels.placing import at_first_frame
 from .._model.problems import RefusedError, listed
 from .._model.spatial import Array
@@ -22,7 +22,7 @@ from .pieces import Topology, find_pieces
 from .tools import require_object_mode
 
 # A higher count most likely means unmerged faces, and splitting would block Blender for minutes.
-MOST_PIECES = 10_000
+MAX_PIECES = 10_000
 # Tolerance for comparing copies: float32 rounding moves their vertices by this fraction of the size
 # of the mesh that they were split from.
 _ROUNDING = 1e-6
@@ -96,9 +96,9 @@ def _splittable(context: Any) -> set[Any]:
         raise RefusedError(
             "Select a mesh, a curve or a text that has loose pieces, as from an Array."
         )
-    if (total := sum(counts[obj] for obj in sources)) > MOST_PIECES:
+    if (total := sum(counts[obj] for obj in sources)) > MAX_PIECES:
         raise RefusedError(
-            f"That would make {total:,} objects, and the limit is {MOST_PIECES:,}. Use instances "
+            f"That would make {total:,} objects, and the limit is {MAX_PIECES:,}. Use instances "
             "for so many, or Merge by Distance if faces are loose by mistake."
         )
     return sources

@@ -1,1 +1,1 @@
-"""Bakes the simulation cache into ordinary keyframes, and clears such bakes."""
+"""The commands Bake, Clear Bake and Bake to Keyframes."""

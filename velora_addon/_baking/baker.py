@@ -10,10 +10,13 @@ from itertools import chain, repeat
 import bpy
 
 from .._channels import deltas, rest
+from .._keyframes import actions
+from .._keyframes.edits import keep_edits
+from .._keyframes.keys import KeySampler
 from .._model.joints import Break
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, merged
-from .._outputs.base import Output, Take
+from .._outputs.base import BakeSamples, Output
 from .._outputs.kinds import outputs_of
 from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
@@ -22,10 +25,7 @@ from .._settings.members import ragdolls_of
 from .._settings.scene import scene_settings
 from .._simulation.cache import SimulationCache
 from .._simulation.posing.delta_solver import DeltaSolver
-from . import actions
-from .edits import keep_edits
 from .impacts import impacts_kept
-from .keys import KeySampler
 
 # The memory that Blender needs for one keyframe of one F-curve.
 _KEY_BYTES = 72
@@ -46,7 +46,7 @@ class Bake:
             advice = " Set an object's Velora Type to Dynamic, or use Convert Rigid Bodies."
             raise RefusedError(f"There is no dynamic body to bake.{reasons or advice}")
         for obj in (*self._objects(scene), *ragdolls_of(scene)):
-            actions.require_room(obj)
+            actions.require_bakeable_nla(obj)
         # Motion blur on the last frame samples half a frame ahead, so it needs one more frame.
         frames = cache.clock.frame_count + scene.render.use_motion_blur
         self._solver = DeltaSolver(cache.movers)
@@ -91,7 +91,7 @@ class Bake:
         keyed = zip(self._objects(scene), (k for b, k in every if b.has_object), strict=True)
         instances, clock = cache.instances, cache.clock
         keys = (group.key for group in instances.groups)
-        take = Take(
+        take = BakeSamples(
             clock,
             sampler.steps,
             cache.poses,
@@ -121,7 +121,7 @@ def require_bakeable(scene: bpy.types.Scene) -> None:
 def store_bake(
     scene: bpy.types.Scene,
     outputs: list[Output],
-    take: Take,
+    take: BakeSamples,
     problems: list[Problem],
     breaks: Sequence[Break],
     is_run: bool = False,
@@ -191,7 +191,7 @@ def _clear(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
     baked = [obj for obj in scene.objects if deltas.is_baked(obj)]
     for obj in baked:
         if obj.animation_data and obj.animation_data.use_tweak_mode:
-            actions.require_room(obj)
+            actions.require_bakeable_nla(obj)
     kept = keep_edits(baked)
     rest.release(scene.objects)
     used = {action for obj in baked for action in actions.detach(obj)}

@@ -1,1 +1,1 @@
-"""What poses are written to: delta transforms, F-curves, bones and instances' points."""
+"""The Blender data that shows a pose: constraints, delta transforms, bones and points."""

@@ -6,8 +6,8 @@ itself. The user's values are stored on the object, and so are duplicated and sa
 
 from typing import Any
 
+from .._bpy_helpers.curves import DELTA_PATHS, rotation_channel
 from .._settings.body import body_settings, has_settings
-from .curves import DELTA_PATHS, rotation_channel
 
 AXIS_ANGLE = "rotation_axis_angle"
 

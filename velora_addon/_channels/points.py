@@ -15,9 +15,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .._bpy_helpers.nodes import NodeTreeBuilder, trees_of
 from .._model.spatial import Array
 from .._settings.body import has_settings
-from .nodes import Tree, trees_of
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
 _MARK, _VERSION = "velora_instances", 1
@@ -33,20 +33,20 @@ _ALWAYS = -1e9  # a frame before any other
 _FIXED, _POSES, _TIME = "Fixed", "Poses", "Time"
 
 
-def is_ours(modifier: Any) -> bool:
+def is_velora_modifier(modifier: Any) -> bool:
     return modifier.type == "NODES" and bool(modifier.node_group) and _MARK in modifier.node_group
 
 
 def has_nodes(obj: Any) -> bool:
     """Return whether the user's Geometry Nodes modifiers may create instances on the object."""
-    theirs = (each for each in obj.modifiers if each.show_viewport and not is_ours(each))
+    theirs = (each for each in obj.modifiers if each.show_viewport and not is_velora_modifier(each))
     nodes = (node for each in theirs for tree in trees_of(each) for node in tree.nodes)
     return any(_INSTANCING_NODES.search(node.bl_idname) for node in nodes)
 
 
 def _modifier(obj: Any) -> Any:
     """Return the object's last Velora modifier. In play mode a baked object has two."""
-    return next(filter(is_ours, reversed(obj.modifiers)), None)
+    return next(filter(is_velora_modifier, reversed(obj.modifiers)), None)
 
 
 def is_baked(obj: Any) -> bool:
@@ -64,7 +64,7 @@ def _mesh(obj: Any, role: str) -> Any:
 
 def is_attached(obj: Any) -> bool:
     """Return whether the object has one intact Velora modifier, last in its stack and unshared."""
-    own = [row for row, modifier in enumerate(obj.modifiers) if is_ours(modifier)]
+    own = [row for row, modifier in enumerate(obj.modifiers) if is_velora_modifier(modifier)]
     if own != [len(obj.modifiers) - 1] or _modifier(obj).node_group.users != 1:
         return False
     return None not in (_mesh(obj, _FIXED), _mesh(obj, _POSES))
@@ -147,7 +147,7 @@ def _discard(group: Any) -> None:
 
 def remove_from_copy(copy: Any) -> None:
     """Remove Velora's modifiers from a temporary copy, and keep the original's node group."""
-    for modifier in list(filter(is_ours, copy.modifiers)):
+    for modifier in list(filter(is_velora_modifier, copy.modifiers)):
         copy.modifiers.remove(modifier)
 
 
@@ -220,7 +220,7 @@ def at_rest(objects: list[Any]) -> Iterator[None]:
         m
         for obj in filter(has_settings, objects)
         for m in obj.modifiers
-        if is_ours(m) and m.show_viewport
+        if is_velora_modifier(m) and m.show_viewport
     ]
     try:
         for modifier in shown:
@@ -243,7 +243,7 @@ def _write(mesh: Any, name: str, kind: str, values: Array) -> None:
 
 
 def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
-    tree = Tree(f".{_NAME}")
+    tree = NodeTreeBuilder(f".{_NAME}")
     tree.group[_MARK] = _VERSION
     add, math = tree.add, tree.math
     table, pose_points = (

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .._bpy_helpers.curves import bake_curves
 from . import constraints, deltas
-from .curves import bake_curves
 
 UPDATE_TAGS = {"OBJECT"}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._channels.curves import animated_channels, changing_paths
+from .._bpy_helpers.curves import animated_channels, changing_paths
 from .._model.direction import ANIMATED, FREE, FROZEN
 from .._model.problems import Problem
 from .._model.spatial import Array
@@ -17,7 +17,7 @@ from .._reading.environment import read_environment
 from .._settings.body import LAYER_COUNT, body_settings
 from .._settings.members import is_field
 from .keys import assign_by_frame
-from .materials import Bounces, drag_from, friction_from
+from .materials import RestitutionMap, drag_from, friction_from
 from .shapes import has_no_geometry
 
 _PREFIX = "rigid_body."
@@ -40,7 +40,7 @@ class BodyConverter:
         self._keyed = sample_settings(scene, objects, _PREFIX, frames, only=paths)
         self._states = {obj: self._states_of(obj) for obj in objects}
         self._movers = {obj for obj in objects if FREE in self._states[obj]}
-        self._bounces = Bounces(
+        self._bounces = RestitutionMap(
             Counter(obj.rigid_body.restitution for obj in self._movers),
             {obj.rigid_body.restitution for obj in objects if obj not in self._movers},
         )

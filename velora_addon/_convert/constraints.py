@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._channels.curves import (
+from .._bpy_helpers.curves import (
     animated_channels,
     copy_keys,
     curves_of,

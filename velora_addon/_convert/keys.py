@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._channels.curves import animated_channels, curves_of
+from .._bpy_helpers.curves import animated_channels, curves_of
 from .._model.spatial import Array
 
 _CONSTANT = 0  # the enum value of CONSTANT interpolation

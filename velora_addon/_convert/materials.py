@@ -22,7 +22,7 @@ def drag_from(damping: float) -> float:
 
 
 @dataclass(frozen=True)
-class Bounces:
+class RestitutionMap:
     """Maps restitution values. Blender uses a * b for a pair and Velora max(a, b).
 
     No mapping is exact for all pairs, so this one favours the most visible case: dynamic bodies

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels.curves import animated_channels, copy_keys, curves_of, live_curves
+from .._bpy_helpers.curves import animated_channels, copy_keys, curves_of, live_curves
 from .._model.problems import Problem
 from .._model.spatial import Array
 from .._reading.animation.scene_keys import SPEED

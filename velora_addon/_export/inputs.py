@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import drivers_of
+from .._bpy_helpers.curves import drivers_of
 from .._reading.animation.motion import holders
 from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.joints.joint import markers_of

@@ -11,7 +11,7 @@ from .._model import spatial
 from .._model.description import Body, Description, Shape
 from .._model.spatial import Array
 from .._reading.geometry.meshes import Mesh
-from .._reading.geometry.shapes import Origin, origin_of
+from .._reading.geometry.shapes import ShapeSource, source_of
 
 # Range of scale factors and sizes for sharing. Outside it, the engine's size limits could reject
 # the unscaled mesh although they accept the scaled copy.
@@ -65,7 +65,7 @@ class _Sharing:
         return self._shared[shape]
 
     def _as_copy(self, shape: Shape) -> Shape:
-        origin = origin_of(shape) if len(shape.points) or shape.heights.size else None
+        origin = source_of(shape) if len(shape.points) or shape.heights.size else None
         if origin is None or not _is_scale_in_range(origin.stretch):
             return shape
         if shape.original:  # the scale is uniform
@@ -79,7 +79,7 @@ class _Sharing:
         is_usable = _is_size_in_range(original)
         return replace(shape, original=original, linear_map=origin.stretch) if is_usable else shape
 
-    def _unscaled(self, shape: Shape, origin: Origin) -> Shape:
+    def _unscaled(self, shape: Shape, origin: ShapeSource) -> Shape:
         mesh, stretch = origin
         if shape.heights.size:
             return replace(shape, heights=_rounded(shape.heights / abs(stretch[2, 2])))
@@ -100,7 +100,7 @@ class _Sharing:
 
         Return None if that is not possible or would not make the file smaller.
         """
-        origin = origin_of(shape)
+        origin = source_of(shape)
         if origin is None or not origin.mesh.pieces or len(shape.points) != len(origin.mesh.points):
             return None
         pieces = [piece for piece in origin.mesh.pieces if len(piece.mesh.triangles)]
@@ -143,7 +143,7 @@ def _is_size_in_range(shape: Shape) -> bool:
     return _SMALLEST < shape.reach < _LARGEST
 
 
-def _is_whole_mesh(shape: Shape, origin: Origin) -> bool:
+def _is_whole_mesh(shape: Shape, origin: ShapeSource) -> bool:
     """Whether the shape's points, and its triangles if it has any, are those of the mesh."""
     mesh = origin.mesh
     if shape.parts or shape.points.shape != mesh.points.shape:

@@ -7,7 +7,7 @@ but does not fail the save, since the .blend has already been written.
 import json
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -242,7 +242,11 @@ def _remove_unused(blend: Path, scenes: list[bpy.types.Scene]) -> None:
             path.resolve().unlink()
         except OSError as error:
             cause = f'"{path.name}" is out of date, and could not be removed: {error.strerror}.'
-            _state.outcomes[scenes[0].session_uid] = SidecarResult(path, _problem(cause, _SAVED))
+            # A scene has room for one problem, and one about its own sidecar matters more.
+            result = _state.outcomes.get(key := scenes[0].session_uid, SidecarResult(path))
+            _state.outcomes[key] = replace(
+                result, problem=result.problem or _problem(cause, _SAVED)
+            )
 
 
 def _is_older_sidecar(own: OwnFile) -> bool:

@@ -51,7 +51,7 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     if review:
         review(problems)
     stamp_ids(scene)
-    disown_context()
+    reset_context_owner()
     with (
         replacing(path) as temporary,
         _hooked(scene, level) as export_hooks,
@@ -72,7 +72,7 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     return problems
 
 
-def disown_context() -> None:
+def reset_context_owner() -> None:
     """Make it safe to assign `context.window.scene`, as the glTF add-on does.
 
     In Blender 4.2, reading `tool_settings` or `layer_collection` makes the scene the owner of the

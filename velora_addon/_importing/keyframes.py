@@ -7,7 +7,7 @@ import numpy as np
 
 from velora_core import Keyframes
 
-from .._channels.curves import add_linear_keys, curves_of
+from .._bpy_helpers.curves import add_linear_keys, curves_of
 from .._model.description import Clock
 from .axes import Axes
 

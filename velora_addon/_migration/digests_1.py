@@ -12,9 +12,7 @@ import bmesh
 import bpy
 import numpy as np
 
-from .._channels import bones, deltas, points
-from .._channels.constraints import users_constraints
-from .._channels.curves import (
+from .._bpy_helpers.curves import (
     DELTA_PATHS,
     HAS_SLOTS,
     bake_curves,
@@ -25,6 +23,8 @@ from .._channels.curves import (
     is_baked_curve,
     user_curves,
 )
+from .._channels import bones, deltas, points
+from .._channels.constraints import users_constraints
 from .._model.joints import AXES_OF
 from .._settings.behaviors import GROUPS
 from .._settings.body import VeloraBody, body_settings, has_settings
@@ -158,7 +158,7 @@ class _Digester:
         if is_field(obj):
             self._add_field(obj.field)
         for part in (*users_constraints(obj), *obj.modifiers):
-            if points.is_ours(part):
+            if points.is_velora_modifier(part):
                 continue
             self.add(part.type)
             self.add_struct(part, without=self._keyed_twins(part))

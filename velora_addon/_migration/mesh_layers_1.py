@@ -29,7 +29,7 @@ _VALUES: dict[str, tuple[str, int, Any]] = {
 
 def layers_read(obj: Any) -> Iterator[str]:
     """Only what may matter, so that unwrapping or painting a prop does not outdate a bake."""
-    modifiers = [each for each in obj.modifiers if not points.is_ours(each)]
+    modifiers = [each for each in obj.modifiers if not points.is_velora_modifier(each)]
     if obj.type != "MESH" or not modifiers:
         return
     has_nodes = any(each.type == "NODES" for each in modifiers)

@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._baking.edits import keys_checksum
+from .._bpy_helpers.curves import bake_curves
 from .._channels import deltas
-from .._channels.curves import bake_curves
+from .._keyframes.edits import keys_checksum
 from .._reading.animation.scene_keys import timelines_digest
 from .._reading.change_detection.fingerprint import MARK, Fingerprint
 from .._reading.change_detection.properties import array_of

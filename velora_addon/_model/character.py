@@ -13,7 +13,7 @@ _IN_METERS = (
 
 
 @dataclass(frozen=True)
-class Tuning:
+class CharacterSettings:
     """A character's size and movement settings.
 
     They are in metres, seconds, kilograms and degrees, so they mean the same at any unit scale.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import bpy
 
-from .._baking.actions import BakeWriter
-from .._baking.keys import BodyKeys
 from .._channels import rest
+from .._keyframes.actions import BakeWriter
+from .._keyframes.keys import BodyKeys
 from .._model.description import Clock
 from .._model.spatial import Array
 from .._simulation.posing.preview_solver import PoseSample
@@ -29,7 +29,7 @@ class Poses(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Take:
+class BakeSamples:
     """A finished simulation or a recorded run, sampled for a bake."""
 
     clock: Clock
@@ -61,8 +61,8 @@ class Output(ABC):
         """
         return False
 
-    def attach_for_play(self, objects: Objects, restorers: ExitStack) -> None:
-        """Like `attach`, but also overrides a bake. Clean-up for after play goes on `restorers`."""
+    def attach_for_play(self, objects: Objects, cleanup: ExitStack) -> None:
+        """Like `attach`, but also overrides a bake. Clean-up for after play goes on `cleanup`."""
         self.attach(objects, is_new=True)
 
     @abstractmethod
@@ -80,5 +80,5 @@ class Output(ABC):
         """
 
     @abstractmethod
-    def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
+    def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
         """Compute the keys without changing the scene. Raise `RefusedError` if they do not fit."""

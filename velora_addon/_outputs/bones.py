@@ -6,15 +6,15 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._baking.actions import BakeWriter
-from .._baking.keys import BoneKeys, without_repeats
+from .._bpy_helpers.curves import rotation_channel
 from .._channels import bones, rest
-from .._channels.curves import rotation_channel
+from .._keyframes.actions import BakeWriter
+from .._keyframes.keys import BoneKeys, without_repeats
 from .._model import spatial
 from .._model.spatial import Array
 from .._reading.animation.temporary_scene import temporary_scene
 from .._simulation.posing.ragdoll_poser import RagdollPoser
-from .base import Objects, Output, PendingKeys, Poses, Take
+from .base import BakeSamples, Objects, Output, PendingKeys, Poses
 
 
 class BoneOutput(Output):
@@ -31,8 +31,8 @@ class BoneOutput(Output):
             elif obj is not None:
                 bones.hide(obj)
 
-    def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
-        found = self._keys(scene, take) if self._posers else []
+    def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
+        found = self._keys(scene, samples) if self._posers else []
 
         def write(writer: BakeWriter) -> None:
             for obj, keys in found:
@@ -43,7 +43,7 @@ class BoneOutput(Output):
         )
         return PendingKeys(sum(keys.values.size for keys in channels), write)
 
-    def _keys(self, scene: bpy.types.Scene, take: Take) -> list[tuple[Any, BoneKeys]]:
+    def _keys(self, scene: bpy.types.Scene, samples: BakeSamples) -> list[tuple[Any, BoneKeys]]:
         """Apply each sampled pose, and read the bones' local transforms back from Blender.
 
         Letting Blender convert them handles all of a bone's parent inheritance options.
@@ -59,21 +59,21 @@ class BoneOutput(Output):
             for poser, obj in armatures.items()
         }
         local = {
-            each: np.empty((len(take.steps), len(names[each]), 4, 4), np.float32)
+            each: np.empty((len(samples.steps), len(names[each]), 4, 4), np.float32)
             for each in armatures
         }
         with (
             rest.at_rest(scene.objects),
             temporary_scene(scene, list(armatures.values())) as temporary,
         ):
-            for row, step in enumerate(take.steps):
-                sample = take.poses_at(step), step
+            for row, step in enumerate(samples.steps):
+                sample = samples.poses_at(step), step
                 self.write(objects, Poses(sample, sample, 0.0, step, ()))
-                temporary.go_to(take.clock.frame_at(step))
+                temporary.go_to(samples.clock.frame_at(step))
                 for poser, obj in armatures.items():
                     evaluated = obj.evaluated_get(temporary.depsgraph)
                     local[poser][row] = list(_bases(evaluated, names[poser]))
-        frames = np.array([take.clock.frame_at(step) for step in take.steps])
+        frames = np.array([samples.clock.frame_at(step) for step in samples.steps])
         return [
             (obj, _keys([obj.pose.bones[name] for name in names[poser]], frames, local[poser]))
             for poser, obj in armatures.items()

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 
 import bpy
 
-from .._baking.actions import BakeWriter
 from .._channels import deltas, points
+from .._keyframes.actions import BakeWriter
 from .._model.problems import RefusedError
 from .._settings.body import body_settings
 from .._simulation.instance_cache import InstanceGroup
-from .base import Objects, Output, PendingKeys, Poses, Take
+from .base import BakeSamples, Objects, Output, PendingKeys, Poses
 
 
 class InstanceOutput(Output):
@@ -29,23 +29,23 @@ class InstanceOutput(Output):
         self._is_described = True
         return False
 
-    def attach_for_play(self, objects: Objects, restorers: ExitStack) -> None:
+    def attach_for_play(self, objects: Objects, cleanup: ExitStack) -> None:
         for group in self._groups:
             obj = objects[group.key]
-            restorers.enter_context(points.overridden(obj, group.indices, group.stretches))
+            cleanup.enter_context(points.overridden(obj, group.indices, group.stretches))
 
     def write(self, objects: Objects, poses: Poses) -> None:
         for group, each in zip(self._groups, poses.instances, strict=True):
             if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
                 points.show(obj, each)
 
-    def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
-        groups = [group for group in self._groups if group.key in take.instance_poses]
+    def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
+        groups = [group for group in self._groups if group.key in samples.instance_poses]
         objects = {obj.session_uid: obj for obj in scene.objects} if groups else {}
         for group in groups:
             if group.key not in objects:
                 raise RefusedError(f'Nothing was baked: "{group.name}" has left the scene.')
-            if (count := take.instance_poses[group.key].size // 7) > points.MAX_POSES:
+            if (count := samples.instance_poses[group.key].size // 7) > points.MAX_POSES:
                 raise RefusedError(
                     f'Nothing was baked: the instances of "{group.name}" need {count:,} poses, and '
                     f"one object holds {points.MAX_POSES:,}. Split them between objects, shorten "
@@ -54,10 +54,10 @@ class InstanceOutput(Output):
 
         def write(_writer: BakeWriter) -> None:
             for group in groups:
-                obj, poses = objects[group.key], take.instance_poses[group.key]
+                obj, poses = objects[group.key], samples.instance_poses[group.key]
                 deltas.begin_bake(obj)
                 body_settings(obj).stored.keys_checksum = f"{zlib.crc32(poses.tobytes()):08x}"
-                points.attach(obj, (take.clock.first_frame, take.instance_keys_per_frame))
+                points.attach(obj, (samples.clock.first_frame, samples.instance_keys_per_frame))
                 points.describe(obj, group.indices, group.stretches, group.first_frames)
                 points.show(obj, poses)
 

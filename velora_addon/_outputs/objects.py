@@ -3,11 +3,11 @@
 import bpy
 import numpy as np
 
-from .._baking.actions import BakeWriter
 from .._channels import constraints
+from .._keyframes.actions import BakeWriter
 from .._model.description import Body
 from .._simulation.posing.preview_solver import Corrections, PreviewSolver
-from .base import Objects, Output, PendingKeys, Poses, Take
+from .base import BakeSamples, Objects, Output, PendingKeys, Poses
 
 
 class ObjectOutput(Output):
@@ -32,12 +32,12 @@ class ObjectOutput(Output):
     def forget(self) -> None:
         self._shown = None
 
-    def bake(self, scene: bpy.types.Scene, take: Take) -> PendingKeys:
+    def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
         def write(writer: BakeWriter) -> None:
-            for obj, keys in take.body_keys:
+            for obj, keys in samples.body_keys:
                 writer.write(obj, keys)
 
-        return PendingKeys(sum(keys.pose.values.size for _, keys in take.body_keys), write)
+        return PendingKeys(sum(keys.pose.values.size for _, keys in samples.body_keys), write)
 
     def _write(self, objects: Objects, wanted: Corrections) -> None:
         solver, shown, self._shown = self._solver, self._shown, None

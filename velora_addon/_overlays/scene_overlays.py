@@ -118,7 +118,7 @@ def _launches(scene: Any, objects: list[Any]) -> Drawing:
     for obj in (each for each in objects if body_type(each) == "DYNAMIC"):
         settings, directions = body_settings(obj), direction_of(obj)
         velocity, spin = settings.initial_velocity[:], settings.initial_spin[:]
-        start = max(first_frame(scene), settings.release_frame if settings.use_release else 0)
+        start = max(first_frame(scene), settings.release_frame if settings.use_release else -np.inf)
         is_due = scene.frame_current <= start
         is_used = not settings.start_asleep or (directions and directions.wake_trigger)
         if not (is_due and is_used and any(velocity + spin)):

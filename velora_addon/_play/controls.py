@@ -15,7 +15,7 @@ _WHEEL = {"WHEELUPMOUSE": -1, "WHEELDOWNMOUSE": 1}
 
 
 @dataclass(frozen=True)
-class Intent:
+class PlayerInput:
     forward: float = 0.0
     right: float = 0.0
     sprint: bool = False
@@ -60,14 +60,14 @@ class Controls:
         self._right += right
         self._up += up
 
-    def take(self) -> Intent:
+    def take(self) -> PlayerInput:
         """Return the input since the last call.
 
         A key pressed and released in between counts as held.
         """
         pressed = {self._actions.get(key) for key in self._pressed}
         held = pressed | {self._actions.get(key) for key in self._held}
-        intent = Intent(
+        intent = PlayerInput(
             forward=("forward" in held) - ("back" in held),
             right=("right" in held) - ("left" in held),
             sprint="sprint" in held,

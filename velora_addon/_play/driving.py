@@ -12,7 +12,7 @@ from .._model.description import Description
 from .._model.problems import RefusedError, merged
 from .._model.spatial import Array
 from .._simulation.systems.vehicles import VehicleController, VehicleSystem
-from .controls import Intent
+from .controls import PlayerInput
 from .loop import GameLoop, GameSettings
 from .triggers import Triggers
 
@@ -61,13 +61,13 @@ class DrivingGame(GameLoop):
             ("Wheels", down + ", sliding" * any(wheel.sliding for wheel in wheels)),
         ]
 
-    def _apply_input(self, intent: Intent) -> None:
+    def _apply_input(self, intent: PlayerInput) -> None:
         self._apply_view_input(intent)
         self.camera.boom = _BEHIND * self.player_size * self._zoomed * self.is_third_person
         if intent.respawn:
             self._respawn()
 
-    def _control(self, intent: Intent) -> None:
+    def _control(self, intent: PlayerInput) -> None:
         controller, seconds = self.controller, self.clock.step_seconds
         speed, tuning = controller.vehicle.speed, controller.data.tuning
         is_standing = abs(speed) < _STANDING * controller.wheelbase
@@ -81,7 +81,7 @@ class DrivingGame(GameLoop):
         lock = min(math.atan2(hold, speed * speed) / (tuning["steering_lock"] or 1.0), 1.0)
         controller.control(0.0 if brakes else intent.forward, self._steering * lock, float(brakes))
 
-    def _step(self, intent: Intent) -> None:
+    def _step(self, intent: PlayerInput) -> None:
         controller = self.controller
         self._step_world(lambda: self._control(intent))
         self.camera.follow(self.clock.step_seconds)

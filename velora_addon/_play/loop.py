@@ -11,14 +11,14 @@ import numpy as np
 
 from velora_core import Collider, PlaneCollider, Vec3
 
-from .._model.character import Tuning
+from .._model.character import CharacterSettings
 from .._model.description import Description
 from .._model.spatial import Array
 from .._simulation.driver import Simulation
 from .._simulation.instance_cache import instance_groups_of
 from .._simulation.monitors.breaks import BreakMonitor
-from .._simulation.monitors.falls import depth_of
-from .controls import Intent
+from .._simulation.monitors.falls import lowest_extent
+from .controls import PlayerInput
 
 # The most seconds that one tick simulates. After a longer stall the game slows down instead of
 # skipping ahead.
@@ -33,7 +33,7 @@ _ZOOM_STEP, _MAX_ZOOM = 1.15, 15
 class GameSettings:
     """The settings that may change during a game. Lengths are in metres."""
 
-    tuning: Tuning
+    tuning: CharacterSettings
     is_third_person: bool
     boom_length: float
     fall_depth: float
@@ -54,7 +54,7 @@ class GameLoop(ABC):
         self.description, self.clock = description, description.environment.clock
         self.meters_per_unit = description.environment.meters_per_unit
         self._simulation = Simulation(
-            description, jump_speed=_TELEPORT_SPEED / self.meters_per_unit
+            description, teleport_speed=_TELEPORT_SPEED / self.meters_per_unit
         )
         built = self._simulation.built
         self.world, self._pairs, self._settings = built.world, self._simulation.pairs, game_settings
@@ -101,7 +101,7 @@ class GameLoop(ABC):
             self.is_third_person = game_settings.is_third_person
         self._settings = game_settings
 
-    def advance(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
+    def advance(self, seconds: float, intent: PlayerInput, budget: float = math.inf) -> None:
         """Advance by `seconds` in fixed steps.
 
         After `budget` seconds of real time, the remaining steps are dropped.
@@ -127,18 +127,18 @@ class GameLoop(ABC):
                 break
 
     @abstractmethod
-    def _apply_input(self, intent: Intent) -> None:
+    def _apply_input(self, intent: PlayerInput) -> None:
         """Handle the input that applies once per tick, and not at every step."""
 
     @abstractmethod
-    def _step(self, intent: Intent) -> None:
+    def _step(self, intent: PlayerInput) -> None:
         """Call `_step_world`, and update the camera."""
 
     @property
     def _zoomed(self) -> float:
         return _ZOOM_STEP**self._zoom
 
-    def _apply_view_input(self, intent: Intent) -> None:
+    def _apply_view_input(self, intent: PlayerInput) -> None:
         self.is_third_person ^= intent.switch_view
         if self.is_third_person:
             self._zoom = min(max(self._zoom + intent.zoom, -_MAX_ZOOM), _MAX_ZOOM)
@@ -153,7 +153,9 @@ class GameLoop(ABC):
     def _lowest(self, start: float) -> float:
         solids = (body for body, _ in self._pairs if not body.physics.is_trigger)
         bounded = [body for body in solids if body.shape.kind != "PLANE"]
-        return min(-depth_of(bounded, np.array([0.0, 0.0, -1.0])) if bounded else math.inf, start)
+        return min(
+            -lowest_extent(bounded, np.array([0.0, 0.0, -1.0])) if bounded else math.inf, start
+        )
 
     def _has_fallen(self, position: Vec3, own: Collider) -> bool:
         if position.z >= self._bottom - self._settings.fall_depth / self.meters_per_unit:

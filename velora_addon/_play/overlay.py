@@ -15,7 +15,7 @@ from velora_core import CapsuleCollider, Collider
 from .._model import spatial
 from .._overlays.line_shapes import creases
 from .._settings.scene import scene_settings
-from .run import Run
+from .play_session import PlaySession
 from .walking import WalkingGame
 
 _gpu: Any = gpu  # its stubs have no return types
@@ -35,7 +35,7 @@ _FLAT = 0.985
 
 
 class Overlay:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: PlaySession) -> None:
         self._run = run
         self._solids: dict[object, list[_Solid]] = {}
         self._capsule: tuple[tuple[float, float], _Solid] | None = None

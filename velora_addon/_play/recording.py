@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._baking import actions
 from .._baking.baker import require_bakeable, store_bake
-from .._baking.keys import BodyKeys, KeySampler
+from .._keyframes import actions
+from .._keyframes.keys import BodyKeys, KeySampler
 from .._model import spatial
 from .._model.description import Shape
 from .._model.spatial import Array
-from .._outputs.base import Output, Take
+from .._outputs.base import BakeSamples, Output
 from .._outputs.kinds import keys_of
 from .._reading.reader import read_posed_objects
 from .._settings.scene import scene_settings
@@ -42,7 +42,7 @@ class Recording:
         keys = {body.key for body in game.movers} | keys_of(outputs)
         for obj in scene.objects:
             if obj.session_uid in keys or obj.get(_MARK):
-                actions.require_room(obj)
+                actions.require_bakeable_nla(obj)
         self._game, self._outputs = game, outputs
         self._added = [_CAMERA] if has_avatar else [_CAMERA, _STAND_IN]
         self._with_subframes = scene_settings(scene).use_subframe_keys
@@ -70,7 +70,7 @@ class Recording:
         rows = {body.key: row for row, body in enumerate(game.movers) if body.key in present}
         shapes = {present[key]: game.movers[row].shape for key, row in rows.items()}
         for obj in shapes:
-            actions.require_room(obj)
+            actions.require_bakeable_nla(obj)
         size = Shape("SPHERE", np.full(3, game.player_size))
         for row, name in enumerate(self._added, len(game.movers)):
             obj = _own_object(scene, name, self._sample(0)[row])
@@ -101,7 +101,7 @@ class Recording:
             for group in game.instance_groups
             if group.key in present
         }
-        take = Take(
+        take = BakeSamples(
             clock,
             sampler.steps,
             lambda step: self._sample(step // self._stride),

@@ -16,7 +16,7 @@ from .._model.problems import RefusedError, merged
 from .._model.spatial import Array
 from .._simulation.building.colliders import layer_options
 from .camera import Camera
-from .controls import Intent
+from .controls import PlayerInput
 from .loop import GameLoop, GameSettings
 from .spawn import Spawner
 from .stats import Stats
@@ -92,7 +92,7 @@ class WalkingGame(GameLoop):
                 setattr(self.player, name, value)
         super().apply_settings(game_settings)
 
-    def _apply_input(self, intent: Intent) -> None:
+    def _apply_input(self, intent: PlayerInput) -> None:
         self._apply_view_input(intent)
         self._set_boom()
         if intent.respawn:
@@ -106,7 +106,7 @@ class WalkingGame(GameLoop):
         length = self._settings.boom_length * self._zoomed / self.meters_per_unit
         self.camera.boom = length if self.is_third_person else 0.0
 
-    def _step(self, intent: Intent) -> None:
+    def _step(self, intent: PlayerInput) -> None:
         player, seconds = self.player, self.clock.step_seconds
         yaw = self.camera.yaw
         self._step_world(

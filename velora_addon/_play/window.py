@@ -1,4 +1,4 @@
-"""Connects a `Run` to a window: its viewport, mouse, keys, drawing and status bar."""
+"""Connects a `PlaySession` to a window: its viewport, mouse, keys, drawing and status bar."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from .._settings.preferences import KEY_NAMES, bound_keys, preference
 from .controls import Controls
 from .driving import DrivingGame
 from .overlay import Overlay
-from .run import Run
+from .play_session import PlaySession
 from .viewport import Viewport, find_viewport, view_yaw
 
 _TICK_SECONDS = 1 / 120
@@ -22,9 +22,9 @@ _BUDGET_SECONDS = 0.05
 _FAR_CLIP_METERS = 1000.0
 
 
-class Play:
+class PlayWindow:
     # The instance whose modal operator is still running. Its `run` may have stopped already.
-    current: "Play | None" = None
+    current: "PlayWindow | None" = None
 
     def __init__(self, context: Any, record: bool) -> None:
         area = find_viewport(context) if context.window and not bpy.app.background else None
@@ -35,7 +35,7 @@ class Play:
             raise RefusedError("Recording needs Object Mode, or it could not be undone.")
         window, space = context.window, area.spaces.active
         player = choose_vehicle(context.view_layer) or choose_player(context.view_layer)
-        self.run = Run(context.scene, player, view_yaw(space), record)
+        self.run = PlaySession(context.scene, player, view_yaw(space), record)
         self.viewport = Viewport(window, space)
         self.has_mouse = False
         self._overlay = Overlay(self.run)
@@ -50,7 +50,7 @@ class Play:
             raise
         self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=window)
         self._ticked_at = time.perf_counter()
-        Play.current = self
+        PlayWindow.current = self
 
     def close(self) -> None:
         """Remove the timer and stop.
@@ -58,8 +58,8 @@ class Play:
         Call this when the operator ends: until then it needs timer events to notice that the run
         has stopped.
         """
-        if Play.current is self:
-            Play.current = None
+        if PlayWindow.current is self:
+            PlayWindow.current = None
             manager: Any = bpy.context.window_manager
             manager.event_timer_remove(self._timer)
         self.run.stop(keep_recording=False)
@@ -125,7 +125,7 @@ class Play:
     def _take_over(self, window: Any) -> None:
         if _is_timeline_playing():
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        later = self.run.restorers.callback
+        later = self.run.cleanup.callback
         later(_redraw_all)
         later(self.viewport.restore)
         later(lambda: bpy.data.workspaces[0].status_text_set(None))

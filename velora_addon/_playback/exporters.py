@@ -17,8 +17,8 @@ from typing import Any
 import bpy
 
 from .. import _runtime
+from .._bpy_helpers.curves import BAKE_TRACK, is_bake
 from .._channels import deltas, rest
-from .._channels.curves import BAKE_TRACK, is_bake
 from .._reading.animation.motion import ancestors
 from .session import all_sessions, is_playing, session_of, suspend_preview
 

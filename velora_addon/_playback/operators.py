@@ -18,10 +18,10 @@ from typing import Any
 import bpy
 
 from .. import _runtime
-from .._baking import actions
-from .._baking.edits import keep_edits
+from .._bpy_helpers.curves import bake_curves
 from .._channels import constraints, deltas, rest, transforms
-from .._channels.curves import bake_curves
+from .._keyframes import actions
+from .._keyframes.edits import keep_edits
 from .._reading.animation.motion import ancestors
 from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing

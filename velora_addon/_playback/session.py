@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from .. import _runtime
-from .._baking.edits import edit_problems
 from .._channels import constraints, points, rest
+from .._keyframes.edits import edit_problems
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, merged
 from .._outputs.base import Output, Poses

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import bpy
 
-from .._channels.curves import user_curves
+from .._bpy_helpers.curves import user_curves
 from .._model.description import Clock, Environment
 from .._settings.scene import first_frame, scene_settings
 from .animation.scene_keys import SPEED, setting_over

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 
-from .._model.character import Tuning
+from .._model.character import CharacterSettings
 from .._model.problems import UnusableError
 from .common import SETTING
 
-TUNING_NAMES = tuple(field.name for field in fields(Tuning))
+TUNING_NAMES = tuple(field.name for field in fields(CharacterSettings))
 
 # Files store an item's number, so the numbers never change.
 _FORWARD = (
@@ -29,7 +29,9 @@ def _number(name: str, label: str, text: str, low: float, soft: float, **options
     The unit is in the label, since Blender's own units would apply the scene's unit scale.
     """
     options = {"min": low, "soft_max": soft, "max": 1000 * soft, **SETTING, **options}
-    return FloatProperty(name=label, description=text, default=getattr(Tuning, name), **options)
+    return FloatProperty(
+        name=label, description=text, default=getattr(CharacterSettings, name), **options
+    )
 
 
 class VeloraCharacter(bpy.types.PropertyGroup):
@@ -103,10 +105,10 @@ class VeloraCharacter(bpy.types.PropertyGroup):
         )
 
 
-def read_tuning(settings: VeloraCharacter) -> Tuning:
+def read_tuning(settings: VeloraCharacter) -> CharacterSettings:
     values = {name: getattr(settings, name) for name in TUNING_NAMES}
     for name, value in values.items():
         if not math.isfinite(value):
             cause = f'Its character setting "{name}" is not a finite number.'
             raise UnusableError(cause, "Type in a new value.")
-    return Tuning(**values)
+    return CharacterSettings(**values)

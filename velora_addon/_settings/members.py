@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .._channels.curves import animated_channels
+from .._bpy_helpers.curves import animated_channels
 from .body import body_settings, body_type, has_settings, role_of
 
 # This custom property marks the mesh of an impact point cloud, and holds its format version.

@@ -28,7 +28,7 @@ _ADVICE = "Look for extreme speeds, sizes or masses, or shorten the scene."
 
 class SimulationCache:
     def __init__(
-        self, description: Description, setups: Iterable[Setup] = (), looks_ahead: bool = True
+        self, description: Description, setups: Iterable[Setup] = (), takes_first_step: bool = True
     ) -> None:
         """`setups` are called with the world before its first step, after scripts' callbacks."""
         self.simulation = simulation = Simulation(description)
@@ -65,7 +65,7 @@ class SimulationCache:
             if self.failure is None:
                 self._set_up(setup)
         # Take the first step now, so that initial overlaps are reported before the user plays.
-        self.extend(int(looks_ahead))
+        self.extend(int(takes_first_step))
 
     @property
     def world(self) -> World:

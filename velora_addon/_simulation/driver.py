@@ -48,13 +48,13 @@ class Simulation:
         description: Description,
         systems: Iterable[type[System]] = SYSTEMS,
         up: Up = "z",
-        jump_speed: float = math.inf,
+        teleport_speed: float = math.inf,
     ) -> None:
-        """`up` names the description's vertical axis. See `Context` for `jump_speed`."""
+        """`up` names the description's vertical axis. See `Context` for `teleport_speed`."""
         self.description, self.clock = description, description.environment.clock
         self.built = built = build_world(description, up)
         self.world, self.bodies = built.world, built.bodies
-        context = Context(description, built, built.pairs(), jump_speed)
+        context = Context(description, built, built.pairs(), teleport_speed)
         self.systems = [kind(context) for kind in systems]
         self.pairs = context.pairs
         # The problems found while building the world. The description has those found while

@@ -232,8 +232,7 @@ class VELORA_PT_field(BodyPanel, bpy.types.Panel):
 
 
 class VELORA_PT_body_notices(BodySection, bpy.types.Panel):
-    """Last, because notices come and go as a shot plays, and would push the settings around."""
-
+    # It comes last, because notices come and go as a shot plays, and would move the settings.
     bl_label = "Notices"
 
     @classmethod

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 from .._authoring.impacts import ImpactSearch, write_cloud, write_markers
 from .._authoring.settle import Settle
 from .._authoring.triggers import add_trigger
-from .._baking.plain import Keying
+from .._baking.bake_to_keyframes import KeyframeBake
 from .._model.problems import count
 from .._reading.environment import read_environment
 from .actions import Action, DialogJob, ModalJob, Result
@@ -139,10 +139,10 @@ class VELORA_OT_bake_to_keyframes(DialogJob, bpy.types.Operator):
         layout.prop(self, "tolerance")
         layout.label(text="The objects leave the simulation.", icon="INFO")
 
-    def start(self, context: Any) -> Keying:
-        return Keying(context.scene)
+    def start(self, context: Any) -> KeyframeBake:
+        return KeyframeBake(context.scene)
 
-    def finish(self, work: Keying, context: Any) -> Result:
+    def finish(self, work: KeyframeBake, context: Any) -> Result:
         objects, keys, problems = work.finish(context.scene, self.tolerance)
         return self.done(f"Gave {count(objects, 'object')} {count(keys, 'key')}", problems)
 

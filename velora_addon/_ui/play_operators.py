@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from .._model.problems import RefusedError
-from .._play.window import Play
+from .._play.window import PlayWindow
 from .._reading.bodies.characters import choose_player, read_placement
 from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
@@ -42,10 +42,10 @@ class VELORA_OT_play(Action, bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Play mode or a bake is already running")
-        return Play.current is None and VELORA_OT_bake.running is None
+        return PlayWindow.current is None and VELORA_OT_bake.running is None
 
     def run(self, context: Any) -> Result:
-        self._play = Play(context, self.record)
+        self._play = PlayWindow(context, self.record)
         context.window_manager.modal_handler_add(self)
         try:
             _capture(self._play)
@@ -110,12 +110,16 @@ class VELORA_OT_play_capture(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return Play.current is not None and Play.current.run.is_running and not cls.is_running
+        return (
+            PlayWindow.current is not None
+            and PlayWindow.current.run.is_running
+            and not cls.is_running
+        )
 
     def invoke(self, context: Any, event: Any) -> Result:
-        if Play.current is None:
+        if PlayWindow.current is None:
             return {"CANCELLED"}
-        self._play = Play.current
+        self._play = PlayWindow.current
         self._play.take_mouse(event.mouse_x, event.mouse_y)
         type(self).is_running = True
         context.window_manager.modal_handler_add(self)
@@ -134,7 +138,7 @@ class VELORA_OT_play_capture(bpy.types.Operator):
         type(self).is_running = False
 
 
-def _capture(play: Play) -> None:
+def _capture(play: PlayWindow) -> None:
     preferences: Any = bpy.context.preferences
     kept = preferences.inputs.use_mouse_continuous, preferences.is_dirty
     # Without Continuous Grab the pointer, and so the camera, would stop at the screen's edge.
@@ -149,8 +153,8 @@ def _capture(play: Play) -> None:
 
 def end_play() -> None:
     """End play mode. When a class is unregistered, Blender drops its operator without `cancel`."""
-    if Play.current:
-        Play.current.close()
+    if PlayWindow.current:
+        PlayWindow.current.close()
     VELORA_OT_play_capture.is_running = False
 
 
@@ -158,7 +162,7 @@ def character_in(context: Any) -> VeloraCharacter:
     """Return the character settings to show: those being played, or those that Play would use."""
     if shown := getattr(context, "velora_character", None):
         return shown  # type: ignore[no-any-return]
-    run = Play.current.run if Play.current else None
+    run = PlayWindow.current.run if PlayWindow.current else None
     if run and run.is_running and run.scene == context.scene and (played := run.character):
         return played
     player = choose_player(context.view_layer)

@@ -97,7 +97,7 @@ def bake(obj):
     [
         (bake, "is baked"),
         (lambda obj: setattr(obj.modifiers[0], "count", 1), "has loose pieces"),
-        (lambda obj: setattr(obj.modifiers[0], "count", splitting.MOST_PIECES + 1), "10,001"),
+        (lambda obj: setattr(obj.modifiers[0], "count", splitting.MAX_PIECES + 1), "10,001"),
         (lambda obj: bpy.ops.object.mode_set(mode="EDIT"), "Object Mode"),
         (lambda obj: setattr(obj, "instance_type", "VERTS"), "has instances"),
     ],

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._convert.materials import Bounces
+from velora_addon._convert.materials import RestitutionMap
 from velora_addon._convert.rigid_bodies import convert_rigid_bodies
 
 from ..support import kit
@@ -76,7 +76,7 @@ def test_a_bouncy_ball_on_a_dead_floor_still_does_not_bounce():
 
 @pytest.mark.parametrize(("movers", "scenery"), [([0.8], [0, 0.5, 1]), ([0, 0.5, 1], [0.8])])
 def test_bounces_off_the_scenery_are_exact_when_one_side_is_uniform(movers, scenery):
-    bounces = Bounces(Counter(movers), set(scenery))
+    bounces = RestitutionMap(Counter(movers), set(scenery))
     for mover in movers:
         for other in scenery:
             assert max(bounces.of_mover(mover), bounces.of_scenery(other)) == mover * other

@@ -7,7 +7,7 @@ import bmesh
 import bpy
 import pytest
 
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._export import sidecar
 from velora_addon._export.checksum import with_checksum
 from velora_addon._export.record import level_of
@@ -38,7 +38,7 @@ def yard(scene):
     scene.collection.children.link(wing)
     wing.objects.link(bpy.data.objects.new("Pillar", kit.box_mesh()))
     obj("Pillar").velora.type, obj("Pillar").location = "STATIC", (16, -12, 1)
-    tree = Tree("Scatter")
+    tree = NodeTreeBuilder("Scatter")
     source = bpy.data.objects.new("Pebble", kit.box_mesh(0.2))
     source.velora.type = "DYNAMIC"
     look = tree.add("GeometryNodeObjectInfo", {0: source, "As Instance": True}, "Geometry")

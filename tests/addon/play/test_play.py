@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from velora_addon._model.problems import RefusedError
-from velora_addon._play.controls import Controls, Intent
+from velora_addon._play.controls import Controls, PlayerInput
 from velora_addon._settings.preferences import bound_keys
 from velora_core import load_world
 
@@ -75,7 +75,7 @@ def test_poses_are_drawn_between_steps(scene):
     hold(run, 1, forward=1)
     drawn = []
     for _ in range(12):
-        run.tick(0.007, Intent(forward=1))
+        run.tick(0.007, PlayerInput(forward=1))
         drawn.append((kit.position(player)[1], run.camera_pose[1]))
     assert np.diff(drawn, axis=0) == pytest.approx(4 * 0.007, abs=1e-4)
 
@@ -83,9 +83,9 @@ def test_poses_are_drawn_between_steps(scene):
 def test_a_world_too_heavy_for_real_time_slows_down():
     kit.floor()
     run = start()
-    run.tick(60, Intent())
+    run.tick(60, PlayerInput())
     assert run.game.world.time == pytest.approx(0.25)
-    run.tick(0.2, Intent(turn=1), budget=-1)
+    run.tick(0.2, PlayerInput(turn=1), budget=-1)
     assert (run.game.world.step_count, run.game.camera.yaw) == (31, pytest.approx(1))
 
 
@@ -234,7 +234,7 @@ def test_the_eye_glides_over_a_step_and_into_a_crouch():
     hold(run, 0.2)
     heights = []
     for tick in range(120):
-        run.tick(1 / 120, Intent(forward=1, crouch=tick > 60))
+        run.tick(1 / 120, PlayerInput(forward=1, crouch=tick > 60))
         heights.append(run.camera_pose[2])
     assert max(heights) == pytest.approx(1.95, abs=0.04)
     assert heights[-1] == pytest.approx(1.35, abs=0.03)
@@ -334,12 +334,12 @@ def test_the_default_keys_work_without_an_entry_in_the_preferences():
     controls = Controls(bound_keys())
     for key in ("W", "A", "LEFT_SHIFT", "SPACE", "C", "X"):
         controls.press(key)
-    assert controls.take() == Intent(1, -1, sprint=True, crouch=True, jump=True, brake=True)
+    assert controls.take() == PlayerInput(1, -1, sprint=True, crouch=True, jump=True, brake=True)
     controls.press("SPACE")  # the repeat of a held key
     controls.release("A")
-    assert controls.take() == Intent(1, 0, sprint=True, crouch=True, brake=True)
+    assert controls.take() == PlayerInput(1, 0, sprint=True, crouch=True, brake=True)
     controls.release_all()
-    assert controls.take() == Intent()
+    assert controls.take() == PlayerInput()
 
 
 def test_a_tap_between_two_ticks_counts_once_and_keys_can_be_changed():
@@ -352,7 +352,7 @@ def test_a_tap_between_two_ticks_counts_once_and_keys_can_be_changed():
     intent = controls.take()
     assert (intent.forward, intent.right, intent.jump, intent.zoom) == (1, 1, True, -1)
     assert np.degrees((intent.turn, intent.tilt)) == pytest.approx((-24, -12))
-    assert controls.take() == Intent()
+    assert controls.take() == PlayerInput()
 
 
 @marks.needs_shared

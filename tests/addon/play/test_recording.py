@@ -8,7 +8,7 @@ import pytest
 
 from velora_addon._model import spatial
 from velora_addon._model.problems import RefusedError
-from velora_addon._play.controls import Intent
+from velora_addon._play.controls import PlayerInput
 
 from ..support import kit
 from ..support.playing import crate, feet, hero, hold, platform, snapshot, start
@@ -18,10 +18,10 @@ def record(frames, names, **intent):
     """Play, and note at each frame the matrices of these objects and the camera's pose."""
     run = start(record=True)
     # A step further, since what is drawn is one step behind.
-    run.tick(run.game.clock.step_seconds, Intent(**intent))
+    run.tick(run.game.clock.step_seconds, PlayerInput(**intent))
     seen, views = [], []
     for _ in range(frames):
-        run.tick(1 / 24, Intent(**intent))
+        run.tick(1 / 24, PlayerInput(**intent))
         seen.append([kit.matrix(bpy.data.objects[name]) for name in names])
         views.append(run.camera_pose)
     run.stop()

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading.change_detection.fingerprint import Fingerprint
 from velora_addon._reading.reader import read_timeline
@@ -371,8 +371,8 @@ def test_a_custom_property_of_the_scene_that_a_driver_reads_is_noticed(scene):
 
 
 def lifted_by_an_input(floor):
-    tree = Tree("Lift")
-    lift = tree.add("ShaderNodeCombineXYZ", {"Z": tree.ask("Height", 0.0, "")})
+    tree = NodeTreeBuilder("Lift")
+    lift = tree.add("ShaderNodeCombineXYZ", {"Z": tree.add_float_input("Height", 0.0, "")})
     modifier = floor.modifiers.new("Lift", "NODES")
     modifier.node_group = tree.finish(
         tree.add("GeometryNodeTransform", {0: tree.geometry, "Translation": lift})

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon.cli import main
 
 from ..support import kit
@@ -71,14 +71,14 @@ def displacing_texture(pusher):
 
 
 def nodes(pusher):
-    tree = Tree("Move")
+    tree = NodeTreeBuilder("Move")
     moved = tree.add("GeometryNodeTransform", {0: tree.geometry})
     drive(moved.node.inputs["Translation"], "default_value", 0)
     pusher.modifiers.new("Move", "NODES").node_group = tree.finish(moved)
 
 
 def node_input(pusher):
-    tree = Tree("Take")
+    tree = NodeTreeBuilder("Take")
     info = tree.add("GeometryNodeObjectInfo", {}, "Geometry")
     group = tree.finish(info)
     socket = group.interface.new_socket("Source", socket_type="NodeSocketObject")

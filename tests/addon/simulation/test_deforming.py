@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 
 from ..support import kit
@@ -101,7 +101,7 @@ def hooked_to_a_bone(sheet):
 
 def copied_by_nodes(sheet):
     model = morphing(kit.floor("NONE"), lambda point: point + np.array((0, 0, 1)), {1: 0, 25: 1})
-    tree = Tree("Copy")
+    tree = NodeTreeBuilder("Copy")
     geometry = tree.add("GeometryNodeObjectInfo", {"Object": model}, "Geometry")
     sheet.modifiers.new("Copy", "NODES").node_group = tree.finish(geometry)
 

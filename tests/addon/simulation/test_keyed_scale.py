@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._channels.nodes import Tree
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 
 from ..support import kit
 
@@ -89,7 +89,7 @@ def test_a_scale_that_changes_after_the_release_is_reported():
 
 def cloner(is_grown_by_nodes):
     """Three cubes of 0.5 m at a height of 2 m."""
-    tree = Tree("Cloner")
+    tree = NodeTreeBuilder("Cloner")
     frame = tree.add("GeometryNodeInputSceneTime", output="Frame")
     ramp = tree.add("ShaderNodeMapRange", dict(enumerate((frame, 1, 11, 0, 1))))
     line = {"Count": 3, "Start Location": (0, 0, 2), "Offset": (2, 0, 0)}

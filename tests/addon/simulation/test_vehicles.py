@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from velora_addon._play.run import Run
+from velora_addon._play.play_session import PlaySession
 from velora_addon._reading.bodies.characters import choose_vehicle
 from velora_core import load_world
 
@@ -126,7 +126,7 @@ def test_problems_name_the_car_and_the_wheel():
     assert "no wheels" in kit.problems_of("Sledge")[0].cause
     assert "wheel of no vehicle" in kit.problems_of("Spare")[0].cause
     with pytest.raises(Exception, match=r"cannot be driven.*no wheels"):
-        Run(bpy.context.scene, bpy.data.objects["Sledge"])
+        PlaySession(bpy.context.scene, bpy.data.objects["Sledge"])
     bpy.data.batch_remove([bpy.data.objects[name] for name in NAMES[1:3]])
     assert "tip over" in kit.problems_of("Car")[0].cause
 
@@ -134,7 +134,7 @@ def test_problems_name_the_car_and_the_wheel():
 def test_it_is_driven_and_the_run_is_recorded(scene):
     chassis, layer = car(), bpy.context.view_layer
     layer.objects.active = scene.objects["Back Left"]
-    run = Run(scene, choose_vehicle(layer), record=True)
+    run = PlaySession(scene, choose_vehicle(layer), record=True)
     vehicle = run.game.controller.vehicle
 
     def hold(seconds, **intent):

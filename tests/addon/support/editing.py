@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from velora_addon._channels.curves import animated_channels
+from velora_addon._bpy_helpers.curves import animated_channels
 from velora_addon._playback.session import session_of
 
 from . import jointed, kit, scattering

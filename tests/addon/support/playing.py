@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
-from velora_addon._play.controls import Intent
-from velora_addon._play.run import Run
+from velora_addon._play.controls import PlayerInput
+from velora_addon._play.play_session import PlaySession
 from velora_addon._reading.bodies.characters import choose_player
 
 from . import kit
@@ -15,20 +15,20 @@ def start(at=None, **options):
     if at is not None:
         bpy.context.scene.cursor.location = at
     bpy.context.view_layer.update()
-    return Run(bpy.context.scene, choose_player(bpy.context.view_layer), **options)
+    return PlaySession(bpy.context.scene, choose_player(bpy.context.view_layer), **options)
 
 
 def hold(run, seconds, rate=60, **intent):
     """Returns where the feet were after each tick."""
     way = []
     for _ in range(round(seconds * rate)):
-        run.tick(1 / rate, Intent(**intent))
+        run.tick(1 / rate, PlayerInput(**intent))
         way.append(feet(run))
     return np.array(way)
 
 
 def tap(run, **intent):
-    run.tick(1 / 60, Intent(**intent))
+    run.tick(1 / 60, PlayerInput(**intent))
 
 
 def feet(run):

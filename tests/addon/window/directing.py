@@ -19,7 +19,8 @@ SHOTS = Path(__file__).parents[3] / "examples" / "shots"
 
 def is_drawn(*names):
     return all(
-        name in scene_overlays._kept and scene_overlays._kept[name][1]._batch for name in names
+        name in scene_overlays._state.drawings and scene_overlays._state.drawings[name][1]._batch
+        for name in names
     )
 
 

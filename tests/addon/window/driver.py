@@ -9,7 +9,7 @@ import traceback
 
 import bpy
 
-from velora_addon._play.window import Play
+from velora_addon._play.window import PlayWindow
 
 # Software drawing on a busy machine is slow, so nothing waits for a time: only for a result.
 _PATIENCE_SECONDS = 60
@@ -57,12 +57,12 @@ def play(area=None, **options):
     yield
     with in_area(area or viewport()):
         assert bpy.ops.velora.play("INVOKE_DEFAULT", **options) == {"RUNNING_MODAL"}
-    return Play.current.run.game
+    return PlayWindow.current.run.game
 
 
 def stopped():
     yield from until(lambda: not window().modal_operators)
-    assert Play.current is None
+    assert PlayWindow.current is None
 
 
 def screenshot(path):

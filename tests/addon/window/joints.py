@@ -29,8 +29,8 @@ def every_joint_has_its_panel_and_its_lines():
         if area.type == "PROPERTIES":
             area.spaces.active.context = "PHYSICS"
     for joint.type, *_ in JOINT_TYPES[1:]:
-        joint_overlay._batches.clear()
-        yield from until(lambda: any(joint_overlay._batches.values()))
+        joint_overlay._state.batches.clear()
+        yield from until(lambda: any(joint_overlay._state.batches.values()))
     yield from screenshot(OUTPUT / "joint.png")
     bpy.data.batch_remove([empty, joint.body])
 

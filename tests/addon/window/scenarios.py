@@ -11,7 +11,7 @@ import bpy
 import velora_addon
 from velora_addon._overlays import draw_handler, joint_overlay
 from velora_addon._play.walking import WalkingGame
-from velora_addon._play.window import Play
+from velora_addon._play.window import PlayWindow
 from velora_addon._playback import timer
 
 from . import directing, driver, driving, edits, joints, level, saving
@@ -123,7 +123,7 @@ def tuning_applies_while_the_mouse_is_free():
     (sidebar,) = (region for region in viewport().regions if region.type == "UI")
     sidebar.active_panel_category = "Velora"
     tap("LEFTMOUSE")
-    yield from until(lambda: Play.current.has_mouse)
+    yield from until(lambda: PlayWindow.current.has_mouse)
     tap("R")
     send("W")
     yield from until(lambda: game.respawns and game.player.feet.y > 3)
@@ -158,7 +158,7 @@ def side_camera_and_quad_views_come_back():
         before = state()
         game = yield from play()
         yield from steps(game, 2)
-        assert Play.current.viewport.region.data == space.region_3d
+        assert PlayWindow.current.viewport.region.data == space.region_3d
         assert space.region_3d.view_perspective == "PERSP"
         tap("ESC")
         yield from stopped()
@@ -247,8 +247,8 @@ def hooks():
     calls = [each for each in gc.get_objects() if type(each) is MethodType]
     return [
         *(now > alone for now, alone in zip(draw_references(), UNHOOKED, strict=True)),
-        any(call.__func__ is Play._guarded for call in calls),
-        bpy.app.timers.is_registered(timer._beat),
+        any(call.__func__ is PlayWindow._guarded for call in calls),
+        bpy.app.timers.is_registered(timer._tick),
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._channels.curves import animated_channels, curves_of, drivers_of
+from ..._bpy_helpers.curves import animated_channels, curves_of, drivers_of
 from ..._model.spatial import Array
 from .temporary_scene import temporary_scene
 

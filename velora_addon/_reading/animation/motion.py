@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.curves import animated_channels, changing_paths
 from ..._channels.constraints import users_constraints
-from ..._channels.curves import animated_channels, changing_paths
 from ..._channels.deltas import rotation_path
 from ..._model import spatial
 from ..._model.limits import require_memory

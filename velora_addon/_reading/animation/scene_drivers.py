@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..._channels.curves import assign, drivers_of, every_driver, live_curves, slot_of
+from ..._bpy_helpers.curves import assign, drivers_of, every_driver, live_curves, slot_of
 
 _FRAME = "velora_frame"
 

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._channels.curves import animated_channels, curves_of
+from ..._bpy_helpers.curves import animated_channels, curves_of
 from ..._model.spatial import Array
 
 SPEED, FIELD_SCALE = "velora.time_scale", "velora.field_scale"

@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._channels.curves import animated_channels
+from ..._bpy_helpers.curves import animated_channels
 from ..._model.spatial import Array
 from .scene_drivers import drivers_redirected
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..._channels.curves import drivers_of, every_driver
+from ..._bpy_helpers.curves import drivers_of, every_driver
 from ..._model.problems import Problem
 from ..._settings.assemblies import parts_by_compound, proxy_of
 from ..._settings.body import body_type, role_of

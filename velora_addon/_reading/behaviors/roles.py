@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._channels.curves import changing_paths
+from ..._bpy_helpers.curves import changing_paths
 from ..._model import spatial
 from ..._model.description import Body, Environment
 from ..._model.problems import Problem, Severity, UnusableError

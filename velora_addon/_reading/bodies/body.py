@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._channels.curves import animated_channels
-from ..._channels.nodes import has_node
+from ..._bpy_helpers.curves import animated_channels
+from ..._bpy_helpers.nodes import has_node
 from ..._model.character import Placement
 from ..._model.description import Body, BodyType, Environment, Shape, Surface
 from ..._model.physics import Physics

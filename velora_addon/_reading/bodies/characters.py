@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._channels import rest
 from ..._model import spatial
-from ..._model.character import Placement, Tuning
+from ..._model.character import CharacterSettings, Placement
 from ..._model.description import Shape
 from ..._model.spatial import Array
 from ..._settings.body import HAVE_GEOMETRY, body_settings, body_type
@@ -75,7 +75,7 @@ def read_placement(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) 
 
 
 def capsule_shape(
-    placement: Placement, tuning: Tuning, meters_per_unit: float, pose: Array
+    placement: Placement, tuning: CharacterSettings, meters_per_unit: float, pose: Array
 ) -> Shape:
     """Return a character's capsule in the frame of a body at `pose`, upright in the world."""
     radius, height = tuning.capsule(meters_per_unit)

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.curves import DELTA_PATHS, drivers_of, holders_of, is_bake, user_curves
 from ..._channels import deltas
 from ..._channels.constraints import users_constraints
-from ..._channels.curves import DELTA_PATHS, drivers_of, holders_of, is_bake, user_curves
 from ..._model.description import Clock, ParentSpace
 from ..._settings.body import body_type, role_of
 from ..._settings.members import is_ragdoll

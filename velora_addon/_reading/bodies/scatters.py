@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._channels.nodes import has_node
+from ..._bpy_helpers.nodes import has_node
 from ..._model import spatial
 from ..._model.description import Body, Environment, Instance, Shape, at_step
 from ..._model.problems import UnusableError

@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..._channels import bones, deltas, points
-from ..._channels.constraints import BAKE, named, users_constraints
-from ..._channels.curves import (
+from ..._bpy_helpers.curves import (
     bake_curves,
     curves_of,
     drivers_of,
@@ -24,6 +22,8 @@ from ..._channels.curves import (
     is_baked_curve,
     live_curves,
 )
+from ..._channels import bones, deltas, points
+from ..._channels.constraints import BAKE, named, users_constraints
 from ..._settings.body import body_settings, body_type, has_settings
 from ..._settings.members import group_of, is_field, is_ragdoll
 from .mesh_layers import attributes_of, geometry_of, layers_read
@@ -159,7 +159,7 @@ class _Reader:
         if obj.instance_type in ("VERTS", "FACES"):
             for child in obj.children:
                 self._refer(child)
-        for modifier in (each for each in obj.modifiers if not points.is_ours(each)):
+        for modifier in (each for each in obj.modifiers if not points.is_velora_modifier(each)):
             self._reads_geometry = modifier.type == "NODES"
             yield modifier.type, properties.read(modifier), self._node_inputs(modifier)
         for layers in layers_read(obj):

@@ -38,7 +38,7 @@ def layers_read(obj: Any) -> Iterator[str]:
 
     The others are not hashed, so that unwrapping or painting an object does not outdate a bake.
     """
-    modifiers = [each for each in obj.modifiers if not points.is_ours(each)]
+    modifiers = [each for each in obj.modifiers if not points.is_velora_modifier(each)]
     if obj.type != "MESH":
         return
     if modifiers:

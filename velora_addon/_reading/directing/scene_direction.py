@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.curves import animated_channels, drivers_of
 from ..._channels import rest
-from ..._channels.curves import animated_channels, drivers_of
 from ..._model import spatial
 from ..._model.description import Description
 from ..._model.direction import Absorber, Direction, Field

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.curves import changing_paths
+from ..._bpy_helpers.nodes import trees_of
 from ..._channels import points
-from ..._channels.curves import changing_paths
-from ..._channels.nodes import trees_of
 from ..._model.description import Clock
 from ..._model.spatial import Array
 from ..animation.motion import ancestors, may_move, moves_within
@@ -44,7 +44,9 @@ def may_deform(obj: Any, depth: int = 0) -> bool:
         return True
     if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"):
         return True
-    modifiers = [each for each in obj.modifiers if each.show_viewport and not points.is_ours(each)]
+    modifiers = [
+        each for each in obj.modifiers if each.show_viewport and not points.is_velora_modifier(each)
+    ]
     if modifiers and any(path.startswith("modifiers[") for path in changing_paths(obj)):
         return True
     return any(_may_change(obj, modifier, depth) for modifier in modifiers)

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.nodes import NodeTreeBuilder
 from ..._channels import points
-from ..._channels.nodes import Tree
 from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
 from .meshes import IN_PLACE, Mesh, MeshPiece, Model, matrix_of, pseudo_inverse, read_mesh
@@ -99,7 +99,7 @@ def _probe(most: int) -> Any:
     group sets the id of each top-level instance to its index and resets its transform. It also adds
     one more instance: a mesh with one point per instance, which stores the original transform.
     """
-    tree = Tree(".Velora probe")
+    tree = NodeTreeBuilder(".Velora probe")
     add = tree.add
     found = add("GeometryNodeSeparateComponents", {0: tree.geometry}, "Instances")
     index = add("GeometryNodeInputIndex")

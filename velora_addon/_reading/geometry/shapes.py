@@ -29,15 +29,15 @@ _UNIT = np.eye(3)
 _shapes: WeakValueDictionary[object, Shape] = WeakValueDictionary()
 
 
-class Origin(NamedTuple):
+class ShapeSource(NamedTuple):
     mesh: Mesh
     stretch: Array
 
 
-_origins: WeakKeyDictionary[Shape, Origin] = WeakKeyDictionary()
+_origins: WeakKeyDictionary[Shape, ShapeSource] = WeakKeyDictionary()
 
 
-def origin_of(shape: Shape) -> Origin | None:
+def source_of(shape: Shape) -> ShapeSource | None:
     """Return the mesh and the scale that a shape was chosen for."""
     return _origins.get(shape)
 
@@ -100,7 +100,7 @@ class ShapeReader:
             return known
         given = mesh, stretch, wanted, is_dynamic
         choice = self._derived(*given) or _chosen(*given)
-        _origins[choice.shape] = Origin(mesh, stretch)
+        _origins[choice.shape] = ShapeSource(mesh, stretch)
         return self._keep(key, choice)
 
     def _derived(self, mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice | None:

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._channels.curves import changing_paths
+from ..._bpy_helpers.curves import changing_paths
 from ..._model import spatial
 from ..._model.description import Body, Clock
 from ..._model.joints import AXES_OF, DISTANCE_KINDS, Axis, Joint, JointSettings

@@ -11,8 +11,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.curves import drivers_of
 from ..._channels import bones
-from ..._channels.curves import drivers_of
 from ..._model import spatial
 from ..._model.description import Body, Clock, ParentSpace, at_step
 from ..._model.joints import ANGULAR_AXES, Joint, JointSettings

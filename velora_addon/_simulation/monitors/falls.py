@@ -26,7 +26,7 @@ class FallMonitor:
         self._world, rigids = built.world, built.world.bodies
         self._rigids = [rigids[row] for row in self.rows]
         depths = (_water_depth(water, self._down) for water in description.behaviors.waters)
-        self._bottom = max([depth_of(bodies, self._down), *depths])
+        self._bottom = max([lowest_extent(bodies, self._down), *depths])
 
     def update(self, poses: Array) -> None:
         """Update `fallen` from the poses of all bodies. A body that rises again is unmarked."""
@@ -76,7 +76,7 @@ def _surface_depth(surface: Surface, path: Array, down: Array) -> float:
     return max(float((surface.in_world(path, step) @ down).max()) for step in steps)
 
 
-def depth_of(bodies: list[Body], down: Array) -> float:
+def lowest_extent(bodies: list[Body], down: Array) -> float:
     """Return the distance along `down` beyond which none of the bodies can stop a fall."""
     # An infinite plane catches everything, and a sloped one can do so at any depth.
     if not bodies or any(body.shape.kind == "PLANE" for body in bodies):

@@ -34,7 +34,7 @@ class Context:
     built: BuiltWorld
     pairs: list[tuple[Body, core.RigidBody]]  # in the world's order
     # Animation faster than this, in units a second, teleports its body instead of sweeping it.
-    jump_speed: float
+    teleport_speed: float
     problems: list[Problem] = field(default_factory=list)
     waters: list[core.Water] = field(default_factory=list)
 

@@ -62,7 +62,7 @@ class KinematicDriver(System):
             own = directions.get(body.key, _UNDIRECTED)
             if not self._drives(body, own):
                 continue
-            jumps = _jumps(body, context.jump_speed * self._clock.step_seconds)
+            jumps = _jumps(body, context.teleport_speed * self._clock.step_seconds)
             self._driven.append(each := _Driven(body, rigid, own, jumps, own.trigger is not None))
             if own.trigger is not None:
                 waiting.setdefault(own.trigger, {})[rigid] = each

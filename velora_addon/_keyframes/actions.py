@@ -12,8 +12,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import bones, deltas, rest
-from .._channels.curves import (
+from .._bpy_helpers.curves import (
     BAKE_MARK,
     BAKE_TRACK,
     BONE_GROUP,
@@ -30,6 +29,7 @@ from .._channels.curves import (
     slot_curves,
     slot_of,
 )
+from .._channels import bones, deltas, rest
 from .._model.problems import RefusedError
 from .._model.spatial import Array
 from .._settings.body import body_settings
@@ -43,7 +43,7 @@ BAKE_VERSION = 2
 _PLAIN = ("REPLACE", "HOLD", 1.0)
 
 
-def require_room(obj: bpy.types.Object) -> None:
+def require_bakeable_nla(obj: bpy.types.Object) -> None:
     """Raise `RefusedError` if the object's NLA state would hide the bake or be changed by it."""
     data = obj.animation_data
     if data is None:

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 
-class Tree:
+class NodeTreeBuilder:
     """Builds a node group with a geometry input and output, laying nodes out in order."""
 
     def __init__(self, name: str) -> None:
@@ -18,7 +18,7 @@ class Tree:
             )
         self.geometry = self.add("NodeGroupInput")
 
-    def ask(self, name: str, default: float, description: str) -> Any:
+    def add_float_input(self, name: str, default: float, description: str) -> Any:
         """Add a non-negative float input to the group, and return its socket."""
         socket = self.group.interface.new_socket(
             name, description=description, in_out="INPUT", socket_type="NodeSocketFloat"

@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .._bpy_helpers.curves import HAS_SLOTS, add_linear_keys, assign, bake_curves, slot_curves
 from .._channels import constraints
-from .._channels.curves import HAS_SLOTS, add_linear_keys, assign, bake_curves, slot_curves
 from .._model.spatial import Array
 from .._settings.body import body_settings
 from .keys import Keys, without_repeats

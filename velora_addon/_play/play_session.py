@@ -9,8 +9,8 @@ import numpy as np
 
 from velora_core import VeloraError
 
+from .._bpy_helpers.curves import user_curves
 from .._channels import constraints, rest
-from .._channels.curves import user_curves
 from .._model import spatial
 from .._model.character import Placement
 from .._model.limits import refusing_without_memory
@@ -27,7 +27,7 @@ from .._settings.body import body_settings
 from .._settings.character import VeloraCharacter, read_tuning
 from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
-from .controls import Intent
+from .controls import PlayerInput
 from .driving import DrivingGame
 from .loop import GameSettings
 from .recording import Recording
@@ -41,7 +41,7 @@ _OUT_OF_SIGHT = 5000.0
 _INSIDE_MODEL = 2.0
 
 
-class Run:
+class PlaySession:
     def __init__(
         self,
         scene: bpy.types.Scene,
@@ -78,7 +78,7 @@ class Run:
         self.summary = ""  # why it stopped, and what became of the recording
         self.has_recorded = False
         # Callers push further cleanup callbacks here, which run when play stops.
-        self.restorers = ExitStack()
+        self.cleanup = ExitStack()
         try:
             self._take_over(scene)
             self._show(scene)
@@ -114,7 +114,7 @@ class Run:
         angle = scene_settings(self.scene).play.field_of_view
         return angle if math.isfinite(angle) else math.pi / 2
 
-    def tick(self, seconds: float, intent: Intent, budget: float = math.inf) -> None:
+    def tick(self, seconds: float, intent: PlayerInput, budget: float = math.inf) -> None:
         """Advance the game and show the result. On any error, play stops and restores the scene."""
         try:
             scene = self.scene
@@ -142,7 +142,7 @@ class Run:
             return
         self.is_running = False
         self.summary = f"Play stopped because {reason}." if reason else ""
-        self.restorers.close()
+        self.cleanup.close()
         if self.recording:
             self.summary = f"{self.summary} {self._save(self.recording, keep_recording)}".strip()
 
@@ -184,10 +184,10 @@ class Run:
     def _take_over(self, scene: Any) -> None:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
         suspend_preview(self.stop)
-        self.restorers.callback(self._restore, place, values)
+        self.cleanup.callback(self._restore, place, values)
         rest.hide_poses(scene.objects)
         for output in self._outputs:
-            output.attach_for_play(self._objects, self.restorers)
+            output.attach_for_play(self._objects, self.cleanup)
         # Hide the trigger objects. The overlay draws them translucent instead, so that the player
         # can see into and out of them.
         keys = {trigger.body.key for trigger in self.game.triggers.all}

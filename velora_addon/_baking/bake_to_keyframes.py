@@ -8,8 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._channels import deltas, rest
-from .._channels.curves import (
+from .._bpy_helpers.curves import (
     DELTA_PATHS,
     HAS_SLOTS,
     add_linear_keys,
@@ -23,6 +22,9 @@ from .._channels.curves import (
     slot_curves,
     user_frame_range,
 )
+from .._channels import deltas, rest
+from .._keyframes import actions, targets
+from .._keyframes.keys import Keys, reduced, without_repeats
 from .._model import spatial
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, listed
@@ -36,10 +38,8 @@ from .._settings.behaviors import FOILS
 from .._settings.body import body_settings, body_type, role_of
 from .._settings.members import is_ragdoll, ragdoll_of
 from .._settings.scene import is_baked, scene_settings
-from . import actions, targets
 from .baker import Bake, clear_bake
 from .impacts import impacts_kept
-from .keys import Keys, reduced, without_repeats
 
 _ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 _POSE_PATHS = ("location", *_ROTATIONS, *DELTA_PATHS)
@@ -47,7 +47,7 @@ _FRAME_BYTES = 7 * 72  # Blender's memory for the 7 keyframes of one object at o
 _WIDTHS = dict(zip(_POSE_PATHS, (3, 3, 4, 4, 3, 3, 4), strict=True))
 
 
-class Keying:
+class KeyframeBake:
     """A Bake to Keyframes operation in progress, which bakes first if necessary.
 
     To cancel it, discard the object without calling `finish`.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._bpy_helpers.curves import BAKE_MARK, bake_curves, holders_of, is_bake
 from .._channels import deltas
-from .._channels.curves import BAKE_MARK, bake_curves, holders_of, is_bake
 from .._model.problems import Problem, listed
 from .._settings.body import body_settings
 
