@@ -29,7 +29,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     ColliderRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import NO_FLOOR
+from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
 
 
 def create_body(world: WorldRef) -> cython.int:

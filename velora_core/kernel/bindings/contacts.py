@@ -25,7 +25,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldManifold,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import TOUCH_DISTANCE
+from cython.cimports.velora_core.kernel.tolerances.collision import TOUCH_DISTANCE
 
 
 def is_current(world: WorldRef, pair: PairRef) -> cython.bint:

@@ -6,14 +6,14 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import Ints, Vectors, VectorsRef
 from cython.cimports.velora_core.kernel.bindings.shapes import read_points, read_triangles
 from cython.cimports.velora_core.kernel.bindings.values import from_vector, to_vector
-from cython.cimports.velora_core.kernel.decomposition.clipping import (
+from cython.cimports.velora_core.kernel.decomposition.concavity import area_of
+from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
+from cython.cimports.velora_core.kernel.decomposition.pieces import (
     build_hull_soup,
     cut_piece,
     thicken_points,
     whole_piece,
 )
-from cython.cimports.velora_core.kernel.decomposition.concavity import area_of
-from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
 from cython.cimports.velora_core.kernel.decomposition.split_planes import evaluate_piece
 from cython.cimports.velora_core.kernel.decomposition.types import PieceRef, ShellRef, TriangleSoup
 from cython.cimports.velora_core.kernel.geometry.mass_properties import mass_properties

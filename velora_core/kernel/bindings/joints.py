@@ -21,7 +21,7 @@ from cython.cimports.velora_core.kernel.state.joints import (
     GainsRef,
     JointRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import UNBOUNDED, UNLIMITED
+from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLIMITED
 
 
 def add_joint(simulation: Simulation, base: cython.int, moving: cython.int) -> int:

@@ -55,7 +55,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     StepFunction,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import MAX_PAIRS, NO_FLOOR
+from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
+from cython.cimports.velora_core.kernel.tolerances.collision import MAX_PAIRS
 
 from velora_core._errors import InvalidWorldError
 

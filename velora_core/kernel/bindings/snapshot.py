@@ -25,7 +25,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     ManifoldRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import MAX_SUBSTEP_LEVEL
+from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 
 
 def save_body(simulation: Simulation, slot: cython.int) -> list[float]:

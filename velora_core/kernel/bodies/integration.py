@@ -23,7 +23,13 @@ from cython.cimports.velora_core.kernel.state.world import (
     ColliderRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import MAX_ANGULAR_SPEED, MAX_SPEED
+from cython.cimports.velora_core.kernel.tolerances.bodies import (
+    GYROSCOPIC_INTERVALS_PER_RADIAN,
+    GYROSCOPIC_ITERATIONS,
+    MAX_ANGULAR_SPEED,
+    MAX_GYROSCOPIC_INTERVALS,
+    MAX_SPEED,
+)
 
 
 def set_pose(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
@@ -231,7 +237,9 @@ def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     gyroscopic: Vec3 = body.inverse_inertia.apply(inertia.apply(omega[0]).cross(omega[0]))
     if gyroscopic.length() * dt <= 1e-7 * speed:
         return quat_exp(omega[0] * dt)
-    intervals: cython.int = 1 + cython.cast(cython.int, min(4 * speed * dt, 4096.0))
+    intervals: cython.int = 1 + cython.cast(
+        cython.int, min(GYROSCOPIC_INTERVALS_PER_RADIAN * speed * dt, MAX_GYROSCOPIC_INTERVALS)
+    )
     # A Cayley rotation falls short by this much of its angle.
     square: float = 0.25 * (speed * dt / intervals) * (speed * dt / intervals)
     half: float = 0.5 * dt / intervals * (1 + square * (1 / 3.0 + square * (2 / 15.0)))
@@ -240,7 +248,7 @@ def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     _attempt: cython.int
     for _interval in range(intervals):
         middle: Vec3 = omega[0] + gyroscopic * half
-        for _attempt in range(16):
+        for _attempt in range(GYROSCOPIC_ITERATIONS):
             gyroscopic = body.inverse_inertia.apply(inertia.apply(middle).cross(middle))
             change: Vec3 = omega[0] + gyroscopic * half - middle
             middle += change

@@ -9,7 +9,7 @@ from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
 from cython.cimports.velora_core.kernel.state.world import BodyRef, WorldRef
-from cython.cimports.velora_core.kernel.tolerances import WORK_ORDER_STEPS
+from cython.cimports.velora_core.kernel.tuning import WORK_ORDER_STEPS
 
 
 def order_bodies_by_island(world: WorldRef) -> cython.void:

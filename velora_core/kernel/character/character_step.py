@@ -49,7 +49,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     PlaneSet,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import PLATFORM_SNAP_DISTANCE
+from cython.cimports.velora_core.kernel.tolerances.character import PLATFORM_SNAP_DISTANCE
 
 
 def prepare_characters(world: WorldRef) -> cython.void:

@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     TouchRef,
     WorldRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.character import SAME_CONTACT_COSINE
 
 
 def ground_velocity_at(world: WorldRef, collider: cython.int, point: Vec3) -> Vec3:
@@ -62,7 +63,10 @@ def merge_character_contacts(world: WorldRef) -> cython.void:
         while earlier >= 0 and world.character_contacts[earlier].key == touch.key:
             other: TouchRef = world.character_contacts.ref(earlier)
             other.speed = touch.speed = max(other.speed, touch.speed)
-            known |= other.normal.dot(touch.normal) * (1 if other.a == touch.a else -1) > 0.99
+            known |= (
+                other.normal.dot(touch.normal) * (1 if other.a == touch.a else -1)
+                > SAME_CONTACT_COSINE
+            )
             earlier -= 1
         if not known:
             world.character_contacts[kept] = touch[0]

@@ -30,7 +30,16 @@ from cython.cimports.velora_core.kernel.state.world import (
     PlaneSet,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CCD_TRAVEL, LOOK_AHEAD
+from cython.cimports.velora_core.kernel.tolerances.character import (
+    DEPENETRATION_SKINS,
+    LOOK_AHEAD,
+    MAX_PUSH_OUT_RATIO,
+    PUSH_OUT_ITERATIONS,
+    RISE_STEPS,
+    ROOM_DYNAMIC_SKINS,
+    ROOM_FIXED_SKINS,
+)
+from cython.cimports.velora_core.kernel.tolerances.collision import CCD_TRAVEL
 
 
 def is_moving_kinematic(body: BodyRef) -> cython.bint:
@@ -158,7 +167,7 @@ def depenetrate(world: WorldRef) -> cython.void:
     context: MoveContextRef = cython.address(world.move_context)
     start: Vec3 = context.displacement
     deepest: NearbyShape
-    if not _find_deepest(world, 0.75 * context.skin, cython.address(deepest)):
+    if not _find_deepest(world, DEPENETRATION_SKINS * context.skin, cython.address(deepest)):
         return
     buried: cython.bint = _is_buried(world, cython.address(deepest))
     _push_out(world, cython.address(deepest))
@@ -186,7 +195,7 @@ def _push_out(world: WorldRef, deepest: NearbyShapeRef) -> cython.void:
     init_planes(world, cython.address(planes))
     target: Vec3
     _attempt: cython.int
-    for _attempt in range(10):
+    for _attempt in range(PUSH_OUT_ITERATIONS):
         offset: float = (
             deepest.normal.dot(context.displacement - start) + context.skin - deepest.gap
         )
@@ -195,14 +204,14 @@ def _push_out(world: WorldRef, deepest: NearbyShapeRef) -> cython.void:
             return
         move: Vec3 = start + target - context.displacement
         # Planes that nearly face each other meet far away.
-        if move.length() > 20 * (context.skin - deepest.gap):
+        if move.length() > MAX_PUSH_OUT_RATIO * (context.skin - deepest.gap):
             return
         before: Vec3 = context.displacement
         _pass_through_overlaps(world, move)
         if is_deep(context, deepest.gap):
             context.cached_aabb = empty_aabb()
         if (context.displacement - before).length() < 0.01 * context.skin or not _find_deepest(
-            world, 0.75 * context.skin, deepest
+            world, DEPENETRATION_SKINS * context.skin, deepest
         ):
             return
 
@@ -227,7 +236,7 @@ def _rise_clear(world: WorldRef, start: Vec3, most: float) -> cython.void:
     index: cython.int
     for index in range(1, 33):
         context.displacement, context.cached_aabb = (
-            start + world.up * (most * index / 32),
+            start + world.up * (most * index / RISE_STEPS),
             empty_aabb(),
         )
         if not _find_deepest(world, 0, cython.address(deepest)):
@@ -249,6 +258,8 @@ def has_room(world: WorldRef) -> cython.bint:
             continue
         if gap_lower_bound(nearby, context.displacement) < 0:
             update_gap(world, nearby, context.displacement)
-            if nearby.gap < -context.skin * (30 if nearby.is_dynamic else 0.01):
+            if nearby.gap < -context.skin * (
+                ROOM_DYNAMIC_SKINS if nearby.is_dynamic else ROOM_FIXED_SKINS
+            ):
                 return False
     return True

@@ -23,11 +23,22 @@ from cython.cimports.velora_core.kernel.state.world import (
     PlaneSet,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import MIN_TREAD
+from cython.cimports.velora_core.kernel.tolerances.character import (
+    EDGE_PROBE,
+    MIN_TREAD,
+    MIN_WALKABLE_COSINE,
+    MOUNTING_COSINE,
+    SAME_SURFACE_COSINE,
+    SMALL_BODY_RADIUS,
+    TOUCH_SKINS,
+    WALL_COSINE,
+)
 
 
 def is_walkable(world: WorldRef, normal: Vec3) -> cython.bint:
-    return normal.dot(world.up) >= max(world.move_context.body.min_ground_cosine, 0.01)
+    return normal.dot(world.up) >= max(
+        world.move_context.body.min_ground_cosine, MIN_WALKABLE_COSINE
+    )
 
 
 def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
@@ -42,7 +53,7 @@ def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 def is_small_body(world: WorldRef, body: BodyRef) -> cython.bint:
     """One that is smaller than a foot is kicked aside, and cannot carry a walker."""
-    return body.kind == DYNAMIC and body.radius < 0.5 * world.move_context.half_width
+    return body.kind == DYNAMIC and body.radius < SMALL_BODY_RADIUS * world.move_context.half_width
 
 
 def update_ground_body(world: WorldRef) -> cython.void:
@@ -65,7 +76,7 @@ def find_step_top(
     context: MoveContextRef = cython.address(world.move_context)
     inward: Vec3 = (-nearby.normal).reject(world.up).normalized_or(splat3(0))
     clearance: float = highest + 2 * context.skin - nearby.point.dot(world.up)
-    if clearance < 0 or nearby.normal.dot(world.up) < -1e-3:
+    if clearance < 0 or nearby.normal.dot(world.up) < -WALL_COSINE:
         return False
     above: Vec3 = nearby.point + world.up * clearance - inward * context.skin
     hit: Hit
@@ -107,7 +118,9 @@ def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Re
     for index in range(5 if inward > 0 else 3):
         offset: float = 0.49 * index * context.rounding if index < 3 else 0.5 * (2 - index) * inward
         origin: Vec3 = foot_center + outward * offset
-        hit.distance = reach + context.rounding / max(context.body.min_ground_cosine, 0.01)
+        hit.distance = reach + context.rounding / max(
+            context.body.min_ground_cosine, MIN_WALKABLE_COSINE
+        )
         if (
             cast_nearby_ray(world, origin, -world.up, cython.address(hit))
             and is_walkable(world, hit.normal)
@@ -123,7 +136,7 @@ def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
     context: MoveContextRef = cython.address(world.move_context)
     downhill: Vec3 = (-world.up).reject(nearby.normal).normalized_or(splat3(0))
     origin: Vec3 = (
-        nearby.point + downhill * (0.05 * context.half_width) + nearby.normal * context.skin
+        nearby.point + downhill * (EDGE_PROBE * context.half_width) + nearby.normal * context.skin
     )
     hit: Hit
     hit.distance = 2 * context.skin
@@ -135,7 +148,7 @@ def _is_mounting(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
     heading: Vec3 = world.move_context.body.velocity.reject(world.up).normalized_or(splat3(0))
     return (
         is_fixed(world, nearby)
-        and heading.dot(nearby.normal.reject(world.up).normalized_or(heading)) < -0.3
+        and heading.dot(nearby.normal.reject(world.up).normalized_or(heading)) < -MOUNTING_COSINE
     )
 
 
@@ -147,10 +160,10 @@ def _list_touching(world: WorldRef) -> cython.void:
     index: cython.int
     for index in range(context.shapes.size()):
         nearby: NearbyShapeRef = context.shapes.ref(index)
-        if gap_lower_bound(nearby, context.displacement) > 2 * context.skin:
+        if gap_lower_bound(nearby, context.displacement) > TOUCH_SKINS * context.skin:
             continue
         update_gap(world, nearby, context.displacement)
-        if nearby.gap > 2 * context.skin or _is_listed(context, nearby):
+        if nearby.gap > TOUCH_SKINS * context.skin or _is_listed(context, nearby):
             continue
         place: cython.int = context.touching.size()
         context.touching.append(nearby[0])
@@ -165,7 +178,11 @@ def _is_listed(context: MoveContextRef, nearby: NearbyShapeRef) -> cython.bint:
     for index in range(context.touching.size()):
         known: NearbyShapeRef = context.touching.ref(index)
         same: cython.bint = known.other == nearby.other and known.own == nearby.own
-        if same and known.gap <= nearby.gap and known.normal.dot(nearby.normal) > 0.998:
+        if (
+            same
+            and known.gap <= nearby.gap
+            and known.normal.dot(nearby.normal) > SAME_SURFACE_COSINE
+        ):
             return True
     return False
 
@@ -194,7 +211,7 @@ def find_ground_state(world: WorldRef) -> cython.int:
     for index in range(context.touching.size()):
         nearby = context.touching.ref(index)
         if (
-            nearby.normal.dot(world.up) > 1e-3
+            nearby.normal.dot(world.up) > WALL_COSINE
             and is_fixed(world, nearby)
             and _finds_ground_below(world, nearby, cython.address(surface))
             and find_step_top(world, nearby, highest, cython.address(top))
@@ -225,7 +242,9 @@ def _find_wedged_support(world: WorldRef) -> cython.int:
     for index in range(context.touching.size()):
         nearby: NearbyShapeRef = context.touching.ref(index)
         add_plane(cython.address(planes), nearby.normal, 0)
-        if nearby.normal.dot(world.up) > (best.normal.dot(world.up) + 0.05 if best else 1e-3):
+        if nearby.normal.dot(world.up) > (
+            best.normal.dot(world.up) + 0.05 if best else WALL_COSINE
+        ):
             best = nearby
     if not best:
         context.character.ground, context.character.normal = -1, splat3(0)

@@ -23,6 +23,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     PlaneSet,
     WorldRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.character import SIDE_CONTACT_SINE
 
 
 def try_landing(world: WorldRef, context: MoveContextRef, start: Vec3, risen: float) -> cython.bint:
@@ -64,7 +65,7 @@ def clip_velocity(world: WorldRef, context: MoveContextRef) -> cython.void:
         nearby: NearbyShapeRef = context.touching.ref(index)
         upright: float = nearby.normal.dot(world.up)
         if (
-            (nearby.is_dynamic and abs(upright) < 0.1)
+            (nearby.is_dynamic and abs(upright) < SIDE_CONTACT_SINE)
             or (rise > 0 and is_walkable(world, nearby.normal))
             or _is_ghost_contact(context, index)
         ):

@@ -21,6 +21,12 @@ from cython.cimports.velora_core.kernel.state.world import (
     PlaneSetRef,
     WorldRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.character import (
+    MIN_SNAP_SIDEWAYS,
+    SLIDE_ITERATIONS,
+    WALK_ITERATIONS,
+    WALL_COSINE,
+)
 
 
 def init_planes(world: WorldRef, planes: PlaneSetRef) -> cython.void:
@@ -47,7 +53,7 @@ def slide(world: WorldRef, desired: Vec3, falling: cython.bint) -> cython.void:
     obstacle: NearbyShape
     target: Vec3
     _attempt: cython.int
-    for _attempt in range(8):
+    for _attempt in range(SLIDE_ITERATIONS):
         if not solve_planes(planes, desired, cython.address(target)):
             return
         move: Vec3 = start + target - context.displacement
@@ -63,7 +69,7 @@ def slide(world: WorldRef, desired: Vec3, falling: cython.bint) -> cython.void:
 
 
 def is_steep(world: WorldRef, normal: Vec3) -> cython.bint:
-    return normal.dot(world.up) > 1e-3 and not is_walkable(world, normal)
+    return normal.dot(world.up) > WALL_COSINE and not is_walkable(world, normal)
 
 
 def _is_negligible(context: MoveContextRef, move: Vec3) -> cython.bint:
@@ -78,7 +84,7 @@ def walk(world: WorldRef, desired: Vec3, walls: PlaneSetRef) -> cython.int:
     stepped: cython.bint = _move_horizontally(
         world, desired, context.character.step_height > 0, walls
     )
-    max_sideways: float = max(desired.length(), 0.05 * context.half_width)
+    max_sideways: float = max(desired.length(), MIN_SNAP_SIDEWAYS * context.half_width)
     ground_state: cython.int = _snap_to_ground(world, start, max_sideways)
     if stepped and ground_state != GROUNDED:
         context.displacement, context.character[0] = start, before
@@ -107,7 +113,7 @@ def _move_horizontally(
     obstacle: NearbyShape
     target: Vec3
     _attempt: cython.int
-    for _attempt in range(16):
+    for _attempt in range(WALK_ITERATIONS):
         if not solve_planes(planes, desired, cython.address(target)):
             break
         rest: Vec3 = (start + target - context.displacement).reject(up)
@@ -148,7 +154,7 @@ def _step_up(world: WorldRef, obstacle: NearbyShapeRef, height: cython.p_double)
     # No higher than it must, or its head would meet the lintel over a doorstep.
     needed: float = top
     if top == -1e300:
-        on_edge: cython.bint = obstacle.normal.dot(world.up) > 1e-3 and context.rounding > 0
+        on_edge: cython.bint = obstacle.normal.dot(world.up) > WALL_COSINE and context.rounding > 0
         needed = obstacle.point.dot(world.up) if on_edge else highest + 2 * context.skin
     if not _rise_to(world, needed):
         return False

@@ -48,7 +48,12 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorkspaceRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import LOOK_AHEAD, NO_FLOOR, SKIN
+from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
+from cython.cimports.velora_core.kernel.tolerances.character import (
+    DEEP_PENETRATION,
+    LOOK_AHEAD,
+    SKIN,
+)
 
 
 def is_solid(collider: ColliderRef) -> cython.bint:
@@ -278,7 +283,7 @@ def update_gap(world: WorldRef, nearby: NearbyShapeRef, displacement: Vec3) -> c
 
 
 def is_deep(context: MoveContextRef, gap: float) -> cython.bint:
-    return gap < -0.98 * context.half_width
+    return gap < -DEEP_PENETRATION * context.half_width
 
 
 def _is_ignored(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:

@@ -33,11 +33,13 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldManifold,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.character import (
     MAX_GROUND_MASS_RATIO,
     MAX_PUSH_CHAIN,
-    SPECULATIVE_MARGIN,
+    MIN_PUSH_SINE,
+    PUSH_CHAIN_COSINE,
 )
+from cython.cimports.velora_core.kernel.tolerances.collision import SPECULATIVE_MARGIN
 
 
 def _inverse_effective_mass(body: BodyRef, point: Vec3, direction: Vec3) -> float:
@@ -125,7 +127,7 @@ def _push_collider(
     context: MoveContextRef = cython.address(world.move_context)
     body: BodyRef = world.bodies.ref(world.colliders[other].body)
     horizontal: float = gap.normal.reject(world.up).length()
-    if horizontal < 0.1:
+    if horizontal < MIN_PUSH_SINE:
         return
     direction: Vec3 = gap.normal.reject(world.up) * (1 / horizontal)
     speed: float = velocity.dot(direction)
@@ -218,8 +220,8 @@ def _push_neighbor(
     normal: Vec3 = (
         world_manifold.normal if slot == pair.body_a else -world_manifold.normal
     ).reject(world.up)
-    if normal.dot(desired) < 0.5 * desired.length() or gap > SPECULATIVE_MARGIN * pair_size(
-        world, pair
-    ):
+    if normal.dot(
+        desired
+    ) < PUSH_CHAIN_COSINE * desired.length() or gap > SPECULATIVE_MARGIN * pair_size(world, pair):
         return 0
     return _push_body(world, other, contact, normal * normal.dot(desired), strength, depth + 1)

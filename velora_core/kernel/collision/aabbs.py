@@ -19,7 +19,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import BODY_GRAIN, SPECULATIVE_MARGIN
+from cython.cimports.velora_core.kernel.tolerances.collision import SPECULATIVE_MARGIN
+from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def angular_travel_of(collider: ColliderRef, delta_rotation: Vec3) -> float:

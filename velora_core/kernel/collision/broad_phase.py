@@ -23,11 +23,11 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.collision import (
     MAX_PAIRS,
     MAX_PAIRS_PER_COLLIDER,
-    SEARCH_GRAIN,
 )
+from cython.cimports.velora_core.kernel.tuning import SEARCH_GRAIN
 
 
 def drop_changed_pairs(world: WorldRef) -> cython.void:

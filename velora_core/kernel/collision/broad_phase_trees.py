@@ -12,7 +12,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     ColliderRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tuning import (
     FAT_AABB_MARGIN,
     FAT_AABB_STEPS,
     TREE_REBUILD_COUNT,

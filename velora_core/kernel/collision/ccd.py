@@ -54,7 +54,15 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import CCD_PENETRATION, CCD_TRAVEL, SEARCH_GRAIN
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    CCD_HIT_FRACTION,
+    CCD_ITERATIONS,
+    CCD_PENETRATION,
+    CCD_SHEET_DEPTH,
+    CCD_SKIP_FRACTION,
+    CCD_TRAVEL,
+)
+from cython.cimports.velora_core.kernel.tuning import SEARCH_GRAIN
 
 
 def finish_body_move(world: WorldRef, slot: cython.int) -> cython.void:
@@ -103,7 +111,7 @@ def _can_skip_sweep(world: WorldRef, slot: cython.int) -> cython.bint:
     slot = body.first_collider
     while slot >= 0:
         collider: ColliderRef = world.colliders.ref(slot)
-        leeway: float = 0.4 * CCD_PENETRATION * collider.shape.thickness - bulge
+        leeway: float = CCD_SKIP_FRACTION * CCD_PENETRATION * collider.shape.thickness - bulge
         reached: AABB = shape_aabb(cython.address(collider.shape), collider.pose)
         if leeway < 0 or not collider.swept_aabb.expanded(leeway).contains(reached):
             return False
@@ -231,7 +239,7 @@ def _time_of_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
     own: ShapeRef = cython.address(sweep.collider.shape)
     # A sheet may dip by more than its own thickness into something that it cannot cross.
     backing: float = 1e300 if shape.kind == PLANE else sweep.other.shape.thickness
-    depth: float = CCD_PENETRATION * max(own.thickness, min(backing, 0.05 * own.radius))
+    depth: float = CCD_PENETRATION * max(own.thickness, min(backing, CCD_SHEET_DEPTH * own.radius))
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     _shapes_at(sweep, shape, 0, shapes)
@@ -241,9 +249,9 @@ def _time_of_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
     start_separation: float = min(gap.separation, 0.0)
     fraction: float = 0
     _attempt: cython.int
-    for _attempt in range(200):
+    for _attempt in range(CCD_ITERATIONS):
         room: float = gap.separation - (start_separation - depth)
-        if room < 0.25 * depth:
+        if room < CCD_HIT_FRACTION * depth:
             break
         # A path strays from its chord by an eighth of its curve at most: here, by half the room.
         advance: float = min(1 - fraction, sqrt(4 * room / (sweep.surface_acceleration + 1e-300)))

@@ -19,7 +19,12 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
 )
 from cython.cimports.velora_core.kernel.state.world import CandidateRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    MIN_CAP_TILT,
+    MIN_FACE_COSINE,
+    PARALLEL_COSINE_SQUARED,
+)
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
 
 
 def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
@@ -57,7 +62,7 @@ def clip_features(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> floa
         return _clip_segments(cython.address(a), cython.address(b), gap.normal, shapes.size, work)
     facing_a: float = a.normal.dot(gap.normal) if a.count > 2 else 0
     facing_b: float = -b.normal.dot(gap.normal) if b.count > 2 else 0
-    if max(facing_a, facing_b) < 0.1:
+    if max(facing_a, facing_b) < MIN_FACE_COSINE:
         return 1e300
     if facing_b >= min(facing_a, SAME_NORMAL_COSINE):
         if facing_b > SAME_NORMAL_COSINE:
@@ -110,7 +115,7 @@ def _find_extra_points(
             lean = normal.cross(lean)
         return True
     is_cap: cython.bint = shapes.a.kind in (CYLINDER, CONE) and a.count > 2
-    if is_cap and tipping > 0.02 and a.normal.cross(normal).length() < 4 * tipping:
+    if is_cap and tipping > MIN_CAP_TILT and a.normal.cross(normal).length() < 4 * tipping:
         for index in range(4):
             out.points[index] = a.points[(2 * index + 1) * a.count // 8]
         return True
@@ -190,7 +195,10 @@ def _clip_segments(
     length: Vec3 = (b.points[1] - b.points[0]).reject(normal)
     along_a: Vec3 = a.points[1] - a.points[0]
     aligned: float = length.dot(along_a)
-    if aligned * aligned <= 0.98 * length.length_squared() * along_a.length_squared():
+    if (
+        aligned * aligned
+        <= PARALLEL_COSINE_SQUARED * length.length_squared() * along_a.length_squared()
+    ):
         return 1e300
     spare: Feature
     target: FeatureRef = cython.address(spare)

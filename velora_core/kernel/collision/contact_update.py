@@ -32,7 +32,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import PAIR_GRAIN, SEARCH_GRAIN
+from cython.cimports.velora_core.kernel.tuning import PAIR_GRAIN, SEARCH_GRAIN
 
 
 def update_contacts(world: WorldRef) -> cython.void:

@@ -7,7 +7,11 @@ from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_conve
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.world import CandidateRef, PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import SLOP, SWEPT_CONTACT_TRAVEL
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    ADVANCEMENT_ITERATIONS,
+    SWEPT_CONTACT_TRAVEL,
+)
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def collide_convex(
@@ -45,7 +49,7 @@ def advance_to_impact(shapes: ShapePairRef, prediction: PredictionRef, gap: GapR
     slop: float = SLOP * shapes.size
     remaining: float = 1
     _attempt: cython.int
-    for _attempt in range(16):
+    for _attempt in range(ADVANCEMENT_ITERATIONS):
         closing: float = prediction.motion.dot(gap.normal)
         if closing <= 0:
             return False

@@ -44,14 +44,15 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.world import ColliderRef, PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
     PATCH_MAX_VERTICES,
     PATCH_MIN_TRIANGLES,
     PATCH_TILT_MARGIN,
-    SAME_NORMAL_COSINE,
-    SLOP,
+    SIDE_COSINE,
 )
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
 
 
 def gather_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) -> MeshRef:
@@ -190,7 +191,7 @@ def _collide_triangle(
         return
     facing: float = gap.normal.dot(into_face)
     if not has_face:
-        if facing < 0.7 and is_active_edge(mesh, index, -gap.normal):
+        if facing < SIDE_COSINE and is_active_edge(mesh, index, -gap.normal):
             add_contact_points(shapes, gap, work)
     elif abs(facing) > SAME_NORMAL_COSINE:
         gap.normal = into_face if facing > 0 else -into_face
@@ -203,7 +204,7 @@ def _collide_triangle(
             to_plane.point += lead
             to_plane.separation -= lead.dot(into_face)
             add_contact_points(shapes, cython.address(to_plane), work)
-        elif facing > -0.3:
+        elif facing > -BACK_FACE_COSINE:
             gap.normal = into_face
             _add_face_points(shapes, gap, work)
     elif not is_flush(shapes, prediction, gap, into_face, not is_polyhedron(shapes.a.kind)):

@@ -24,7 +24,8 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
 )
 from cython.cimports.velora_core.kernel.state.world import PredictionRef, SupportPlaneRef
-from cython.cimports.velora_core.kernel.tolerances import COPLANAR_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances.collision import COPLANAR_COSINE, SIDE_COSINE
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def is_convex_ghost_contact(
@@ -89,7 +90,7 @@ def is_triangle_ghost_contact(
         find_fan(mesh, vertex_of(mesh, index, corner), cython.address(fan))
         for entry in range(fan.count):
             top: Vec3 = normal_of(mesh, fan.triangles[entry])
-            if abs(top.dot(side)) < 0.7 and is_flush(
+            if abs(top.dot(side)) < SIDE_COSINE and is_flush(
                 shapes, prediction, gap, top, not is_polyhedron(shapes.a.kind)
             ):
                 return True
@@ -105,7 +106,7 @@ def is_flush(
     sinking: float = max(0.0, prediction.motion.dot(face)) + prediction.angular_travel
     closing: float = prediction.motion.dot(gap.normal)
     facing: float = face.dot(gap.normal)
-    sliding: cython.bint = facing <= 0.7 or (
+    sliding: cython.bint = facing <= SIDE_COSINE or (
         is_round and closing > max(gap.separation, 4 * sinking)
     )
     landing: cython.bint = (

@@ -15,7 +15,12 @@ from cython.cimports.velora_core.kernel.state.world import (
     PredictionRef,
     WorkspaceRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CLUSTER_COSINE, SAME_NORMAL_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    CLUSTER_COSINE,
+    POINT_MATCH_SLOPS,
+    WARM_START_COSINE,
+)
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
 
 
 def build_manifolds(
@@ -152,7 +157,7 @@ def _drop_raised_neighbour(polygon: ManifoldPolygonRef, max_separation: float) -
 def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:
     """Take over the forces of the old manifold that faced the same way."""
     old: ManifoldRef = cython.NULL
-    closest: float = 0.9
+    closest: float = WARM_START_COSINE
     index: cython.int
     for index in range(work.previous.size()):
         alike: float = work.previous[index].normal.unpack().dot(manifold.normal.unpack())
@@ -172,7 +177,9 @@ def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> c
             load += force
             moment += offset * force
             for target in range(manifold.count):
-                if (manifold.points[target].offset.unpack() - offset).length() < 4 * slop:
+                if (
+                    manifold.points[target].offset.unpack() - offset
+                ).length() < POINT_MATCH_SLOPS * slop:
                     manifold.forces[target] += force
                     break
             else:

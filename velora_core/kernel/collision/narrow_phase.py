@@ -38,12 +38,15 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorkspaceRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    MAX_TILT,
+    PREDICTION_SUBSTEPS,
     RECYCLE_DISTANCE,
     ROUND_RECYCLE_DISTANCE,
-    SLOP,
     SPECULATIVE_MARGIN,
+    TILT_PER_APPROACH,
 )
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
@@ -104,7 +107,7 @@ def _rebuild(
     _predict_motion(world, pair, cython.address(prediction))
     # The solver's last pass looks a little way past the end of the step.
     prediction.motion = b.pose.rotation.apply_inverse(prediction.motion) * (
-        1 + 0.2 / world.substeps
+        1 + PREDICTION_SUBSTEPS / world.substeps
     )
     prediction.max_approach = reach
     prediction.margin = reach + SPECULATIVE_MARGIN * size
@@ -122,7 +125,7 @@ def _rebuild(
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)
-    shapes.max_tilt = min(0.3, 1.5 * reach / (a.shape.radius + a.shape.rounding))
+    shapes.max_tilt = min(MAX_TILT, TILT_PER_APPROACH * reach / (a.shape.radius + a.shape.rounding))
     contact.cached_pose = pose
     find_candidates(a, b, shapes, cython.address(prediction), contact, work)
     build_manifolds(contact, shapes, cython.address(prediction), work)

@@ -15,7 +15,11 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
 )
 from cython.cimports.velora_core.kernel.state.world import CandidateRef, PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import EDGE_SLOPE, SAME_NORMAL_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    EDGE_SLOPE,
+    SAME_NORMAL_COSINE,
+    SLOP,
+)
 
 
 def add_patch_contact(

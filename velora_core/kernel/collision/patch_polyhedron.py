@@ -33,7 +33,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.world import PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import PATCH_COSINE
+from cython.cimports.velora_core.kernel.tolerances.geometry import PATCH_COSINE
 
 
 def collide_polyhedron_with_patch(

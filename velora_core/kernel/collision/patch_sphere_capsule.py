@@ -19,7 +19,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
 )
 from cython.cimports.velora_core.kernel.state.world import PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import EDGE_SLOPE, FLAT_SINE
+from cython.cimports.velora_core.kernel.tolerances.geometry import EDGE_SLOPE, FLAT_SINE
 
 
 def collide_capsule_with_patch(

@@ -17,7 +17,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldManifold,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import SLOP
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def contact_wakes(

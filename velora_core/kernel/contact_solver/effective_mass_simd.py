@@ -31,7 +31,11 @@ from cython.cimports.velora_core.kernel.state.solver import (
     Wide4,
     Wide4Ref,
 )
-from cython.cimports.velora_core.kernel.tolerances import STIFFNESS
+from cython.cimports.velora_core.kernel.tolerances.solver import (
+    BLOCK_GAP_FRACTION,
+    BLOCK_REGULARIZATION,
+    STIFFNESS,
+)
 
 from velora_core.kernel.base import noinline
 
@@ -146,14 +150,14 @@ def _prepare_blocks(solver: SolverRef, batch: ContactBatchRef, speeds: Wide4Ref)
     kick it over.
     """
     dt: Wide = wide(solver.h * solver.substeps)
-    nearly: Wide = batch.max_bias * dt * wide(0.25)
+    nearly: Wide = batch.max_bias * dt * wide(BLOCK_GAP_FRACTION)
     active: Wide4
     index: cython.int
     for index in range(batch.points):
         gap: Wide = batch.point[index].start_separation + speeds.at[index].min(wide(0)) * dt
         active.at[index] = batch.point[index].impulse.greater(wide(0)).mask_or(nearly.greater(gap))
     # Four points in a plane are one too many, so even the rigid matrix needs a trace of softness.
-    epsilon: Wide = batch.k_matrix[0] * wide(3e-4)
+    epsilon: Wide = batch.k_matrix[0] * wide(BLOCK_REGULARIZATION)
     _invert(batch, cython.address(active), epsilon, batch.rigid_block)
     _invert(batch, cython.address(active), batch.softness, batch.soft_block)
 

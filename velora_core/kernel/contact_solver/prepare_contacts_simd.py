@@ -41,7 +41,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     world_of,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     CURVED_MOTION_BIAS,
     DEPENETRATION_RATE,
     FULL_BOUNCE_THRESHOLD_SIZE,
@@ -51,7 +52,6 @@ from cython.cimports.velora_core.kernel.tolerances import (
     MIN_SAG_RATIO,
     MIN_SOFTENING_WEIGHTS,
     PUSH_OUT_SPEED,
-    SLOP,
     SOFTENING_THRESHOLD,
     STIFFNESS,
 )

@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     MAX_COMPRESSION,
     MAX_PENETRATION,
     SOFTENED_STIFFNESS,

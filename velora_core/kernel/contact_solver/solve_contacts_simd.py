@@ -32,7 +32,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     Wide4Ref,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     SOFTENED_STIFFNESS,
     XPBD_COMPLIANCE,
     XPBD_LOAD_HEADROOM,

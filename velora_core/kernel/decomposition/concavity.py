@@ -14,10 +14,11 @@ from cython.cimports.velora_core.kernel.decomposition.types import (
     ShellRef,
     TriangleSoupRef,
 )
-
-SURFACE_SAMPLES: cython.int = 96
-HULL_SAMPLES: cython.int = 64
-LONGEST_EDGES: cython.int = 32
+from cython.cimports.velora_core.kernel.tolerances.decomposition import (
+    HULL_SAMPLES,
+    LONGEST_EDGES,
+    SURFACE_SAMPLES,
+)
 
 
 def area_of(soup: TriangleSoupRef) -> float:

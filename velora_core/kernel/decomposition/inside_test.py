@@ -11,6 +11,10 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     MeshRef,
     NodeStack,
 )
+from cython.cimports.velora_core.kernel.tolerances.decomposition import (
+    COPLANAR_SAMPLE_COSINE,
+    DISTANCE_PRUNING,
+)
 
 
 def is_in_solid(shell: ShellRef, point: Vec3) -> cython.bint:
@@ -64,9 +68,9 @@ def distance_outside(shell: ShellRef, point: Vec3) -> float:
         height -= 1
         node: BVHNodeRef = nodes + stack.nodes[height]
         # An exact search from the middle of a bowl would visit every triangle.
-        if _squared_distance_to_aabb(node.aabb, point) > 0.83 * least or _is_behind_base_plane(
-            shell, node.aabb
-        ):
+        if _squared_distance_to_aabb(
+            node.aabb, point
+        ) > DISTANCE_PRUNING * least or _is_behind_base_plane(shell, node.aabb):
             continue
         if node.count == 0:
             left: float = _squared_distance_to_aabb(nodes[node.first].aabb, point)
@@ -104,7 +108,8 @@ def _clears_base_planes(shell: ShellRef, index: cython.int) -> cython.bint:
             top = max(top, plane.normal.dot(vertex))
         # A face in the floor's plane that looks the other way is the underside of the piece.
         is_underside: cython.bint = (
-            index < shell.solid_count and shell.mesh.normals[index].dot(plane.normal) < -0.999
+            index < shell.solid_count
+            and shell.mesh.normals[index].dot(plane.normal) < -COPLANAR_SAMPLE_COSINE
         )
         if top <= plane.offset + (-shell.epsilon if is_underside else shell.epsilon):
             return False

@@ -6,12 +6,12 @@ Hull volume, the usual measure, cannot see the use of halving a ring or a bowl.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vectors
-from cython.cimports.velora_core.kernel.decomposition.clipping import build_hull_soup
 from cython.cimports.velora_core.kernel.decomposition.concavity import (
     add_hull_chords,
     add_surface_chords,
     sample_surface,
 )
+from cython.cimports.velora_core.kernel.decomposition.pieces import build_hull_soup
 from cython.cimports.velora_core.kernel.decomposition.types import (
     ChordRef,
     Chords,
@@ -23,16 +23,14 @@ from cython.cimports.velora_core.kernel.decomposition.types import (
     SamplesRef,
     ShellRef,
 )
-
-# A flat face with this share of its shell's area is one that things will rest on...
-LARGE_FLAT: float = 0.025
-# ...so a hull may cover it by only this share of the tolerance.
-FLAT_TOLERANCE: float = 0.02
-# A cut along a face with this many samples is favoured, because it leaves that face exact.
-FLAT_SAMPLES: cython.int = 4
-FLAT_FAVOR: float = 2.0
-# A hull of this many points is enough to show that a piece must be cut.
-ROUGH_POINTS: cython.int = 400
+from cython.cimports.velora_core.kernel.tolerances.decomposition import (
+    COPLANAR_SAMPLE_COSINE,
+    FLAT_FAVOR,
+    FLAT_SAMPLES,
+    FLAT_TOLERANCE,
+    LARGE_FLAT,
+    ROUGH_POINTS,
+)
 
 
 def evaluate_piece(shell: ShellRef, piece: PieceRef, roughly: cython.bint) -> cython.bint:
@@ -75,7 +73,7 @@ def _count_coplanar(shell: ShellRef, samples: SamplesRef, index: cython.int) -> 
     for other in range(samples.size()):
         sample: SampleRef = samples.ref(other)
         height: float = own.normal.dot(sample.point - own.point)
-        if abs(height) <= shell.epsilon and own.normal.dot(sample.normal) > 0.999:
+        if abs(height) <= shell.epsilon and own.normal.dot(sample.normal) > COPLANAR_SAMPLE_COSINE:
             if other < index:
                 return 0
             count += 1

@@ -30,7 +30,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldManifold,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import SLOP, TOUCH_DISTANCE
+from cython.cimports.velora_core.kernel.tolerances.collision import TOUCH_DISTANCE
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def record_closing_speeds(world: WorldRef) -> cython.void:

@@ -28,7 +28,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorkspaceRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CCD_TRAVEL
+from cython.cimports.velora_core.kernel.tolerances.collision import CCD_TRAVEL
 
 
 def find_trigger_candidates(world: WorldRef, slot: cython.int) -> IntsRef:

@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     BVHRef,
     NodeStack,
 )
+from cython.cimports.velora_core.kernel.tuning import BVH_LEAF_ITEMS
 
 
 def build_bvh(bvh: BVHRef) -> cython.void:
@@ -26,7 +27,7 @@ def _split(
 ) -> cython.void:
     aabb: AABB = empty_aabb()
     item: cython.int
-    if end - first <= 4:
+    if end - first <= BVH_LEAF_ITEMS:
         for item in range(first, end):
             aabb = aabb.merged(bvh.items[item].aabb)
             bvh.leaf_of[item] = index

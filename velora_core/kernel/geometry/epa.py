@@ -15,7 +15,10 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle, refine_penetration
 from cython.cimports.velora_core.kernel.geometry.support import support, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
-from cython.cimports.velora_core.kernel.tolerances import DISTANCE_PRECISION
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    DISTANCE_PRECISION,
+    EPA_ITERATIONS,
+)
 
 
 def epa_penetration(shapes: ShapePairRef, gap: GapRef) -> cython.void:
@@ -42,7 +45,7 @@ def epa_penetration(shapes: ShapePairRef, gap: GapRef) -> cython.void:
     best: Vec3 = gap.normal
     least: float = 1e300
     _attempt: cython.int
-    for _attempt in range(256):
+    for _attempt in range(EPA_ITERATIONS):
         inner: float = 1e300
         normal: Vec3 = best
         for index in range(normals.size()):

@@ -27,6 +27,10 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     HullRef,
     ShapeRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    ADJACENT_SLOPE_SQUARED,
+    FLAT_CAP_SINE,
+)
 
 
 def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
@@ -107,7 +111,7 @@ def _find_adjacent_vertex(
     hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef
 ) -> cython.void:
     """A finely faceted hull rocks between faces, and would never settle on one face at a time."""
-    flattest: float = 0.04  # a squared slope
+    flattest: float = ADJACENT_SLOPE_SQUARED  # a squared slope
     entry: cython.int
     for entry in range(hull.neighbours.start[vertex], hull.neighbours.start[vertex + 1]):
         edge: Vec3 = hull.vertices[hull.neighbours.items[entry]] - hull.vertices[vertex]
@@ -148,7 +152,7 @@ def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef
     top: Vec3 = vec3(0, shape.half.y, 0)
     radial: Vec3 = vec3(direction.x, 0, direction.z)
     tilt: float = radial.length()
-    flat: cython.bint = tilt < 0.001
+    flat: cython.bint = tilt < FLAT_CAP_SINE
     rim: Vec3 = (vec3(near.x, 0, near.z) if flat else radial).normalized_or(vec3(1, 0, 0)) * radius
     on_cap: float = abs(direction.y)
     on_side: float = tilt

@@ -23,7 +23,15 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Simplex,
     SimplexRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CLEARANCE, DISTANCE_PRECISION, SLOP
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    BOX_FACE_COSINE,
+    CLEARANCE,
+    DISTANCE_PRECISION,
+    FIRST_NORMAL_ITERATIONS,
+    GJK_ITERATIONS,
+    PENETRATION_ITERATIONS,
+    SLOP,
+)
 
 
 def signed_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.void:
@@ -49,7 +57,7 @@ def signed_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.v
 def _lies_on_box_b(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
     """Whether a's lowest point is over the face that the normal is near. If so, that is the gap."""
     axis: cython.int = gap.normal.abs().longest_axis()
-    if shapes.b.kind != BOX or abs(gap.normal.at(axis)) < 0.95:
+    if shapes.b.kind != BOX or abs(gap.normal.at(axis)) < BOX_FACE_COSINE:
         return False
     normal: Vec3 = unit_axis(axis) * (1 if gap.normal.at(axis) > 0 else -1)
     point: Vec3 = support_of_a(shapes, normal)
@@ -65,7 +73,7 @@ def _lies_on_box_a(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
         return False
     local: Vec3 = shapes.axes.apply_inverse(gap.normal)
     axis: cython.int = local.abs().longest_axis()
-    if abs(local.at(axis)) < 0.95:
+    if abs(local.at(axis)) < BOX_FACE_COSINE:
         return False
     outward: Vec3 = unit_axis(axis) * (1 if local.at(axis) > 0 else -1)
     normal: Vec3 = shapes.axes.apply(outward)
@@ -170,7 +178,7 @@ def _enter_along_centers(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef)
     clearance: float = CLEARANCE * shapes.size
     shift: float = 2 * clearance - gap.separation
     _attempt: cython.int
-    for _attempt in range(12):
+    for _attempt in range(FIRST_NORMAL_ITERATIONS):
         if shift <= 0:
             return
         _gjk(shapes, simplex, direction * shift, gap)
@@ -186,7 +194,7 @@ def _enter_along_centers(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef)
 def _minimize_penetration(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef) -> cython.void:
     clearance: float = CLEARANCE * shapes.size
     _attempt: cython.int
-    for _attempt in range(10):
+    for _attempt in range(PENETRATION_ITERATIONS):
         if gap.separation > 0.1 * clearance:
             _gjk(shapes, simplex, splat3(0), gap)
             return
@@ -211,7 +219,7 @@ def _gjk(shapes: ShapePairRef, simplex: SimplexRef, target: Vec3, gap: GapRef) -
     precision: float = DISTANCE_PRECISION * shapes.size
     nearest: float = 1e300
     _attempt: cython.int
-    for _attempt in range(48):
+    for _attempt in range(GJK_ITERATIONS):
         offset: Vec3 = _reduce_simplex(simplex, target)
         distance: float = offset.length()
         if distance >= nearest or not distance > 0:

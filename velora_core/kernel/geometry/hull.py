@@ -25,6 +25,12 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     MassProperties,
     ShapeRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    FLAT_CLOUD,
+    FLAT_HULL_HALF_THICKNESS,
+    HULL_FLATNESS,
+    THIN_HULL_FLATNESS,
+)
 
 
 def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
@@ -69,7 +75,7 @@ def _build_once(hull: HullRef, cloud: VectorsRef) -> cython.void:
             hull.sources.append(source)
         hull.triangles[index] = renumbered[source]
     _connect(hull)
-    merge_faces(hull, min(1e-5 * extent.x, 0.01 * extent.z))
+    merge_faces(hull, min(HULL_FLATNESS * extent.x, THIN_HULL_FLATNESS * extent.z))
 
 
 def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
@@ -100,8 +106,8 @@ def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
 def _thicken(cloud: VectorsRef, corners: IntsRef) -> Vec3:
     """Give a sheet or a line a thickness of 1/2000 of its length, so that it has an inside."""
     extent: Vec3 = initial_simplex(cloud, corners)
-    least: float = 1e-5 * extent.x
-    half: float = 2.5e-4 * extent.x
+    least: float = FLAT_CLOUD * extent.x
+    half: float = FLAT_HULL_HALF_THICKNESS * extent.x
     origin: Vec3 = cloud[0][corners[0][0]]
     along: Vec3 = (cloud[0][corners[0][1]] - origin).normalized_or(vec3(1, 0, 0))
     sideways: Vec3 = along.perpendicular()

@@ -29,7 +29,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     Shape,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import EDGE_SLOPE
+from cython.cimports.velora_core.kernel.tolerances.geometry import BEHIND_FACE_COSINE, EDGE_SLOPE
 
 
 def connect_mesh(mesh: MeshRef) -> cython.void:
@@ -142,7 +142,7 @@ def find_exit_triangle(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.in
         rank: float = nearest.length() - 1e-6 * abs(depth)
         if rank < least:
             least = rank
-            exit_triangle = index if depth > 0.7 * nearest.length() else -1
+            exit_triangle = index if depth > BEHIND_FACE_COSINE * nearest.length() else -1
     return exit_triangle
 
 

@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     PatchFaceRef,
     PatchVertexRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import FLAT_SINE, PATCH_COSINE
+from cython.cimports.velora_core.kernel.tolerances.geometry import FLAT_SINE, PATCH_COSINE
 
 
 def build_mesh_patch(

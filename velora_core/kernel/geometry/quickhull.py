@@ -17,6 +17,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.geometry.types import FacetRef, HullBuilder, HullBuilderRef
+from cython.cimports.velora_core.kernel.tolerances.geometry import QUICKHULL_MIN_HEIGHT
 
 
 def initial_simplex(points: VectorsRef, corners: IntsRef) -> Vec3:
@@ -57,7 +58,10 @@ def quickhull(points: VectorsRef, corners: IntsRef, triangles: IntsRef) -> cytho
     index: cython.int = 0
     while index < builder.facets.size():
         # 256 steps is the rounding of single-precision input: such points lie on the face.
-        if not builder.facets[index].removed and builder.facets[index].height > 256:
+        if (
+            not builder.facets[index].removed
+            and builder.facets[index].height > QUICKHULL_MIN_HEIGHT
+        ):
             _add_point(builder, index)
         index += 1
     corner: cython.int

@@ -9,7 +9,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     GapRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import CLEARANCE
+from cython.cimports.velora_core.kernel.tolerances.geometry import CLEARANCE
 
 
 def closed_form_distance(shapes: ShapePairRef, gap: GapRef) -> cython.bint:

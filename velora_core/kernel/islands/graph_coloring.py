@@ -16,7 +16,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.state.world import BodyRef
-from cython.cimports.velora_core.kernel.tolerances import MAX_INITIAL_OVERLAPS
+from cython.cimports.velora_core.kernel.tolerances.solver import MAX_INITIAL_OVERLAPS
 
 
 def add_kinematic_row(solver: SolverRef, body: BodyRef) -> cython.int:

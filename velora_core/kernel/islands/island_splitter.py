@@ -23,7 +23,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.state.world import PairRef, WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances import JOINT_CACHE_COST, PARTITION_COST
+from cython.cimports.velora_core.kernel.tuning import JOINT_CACHE_COST, PARTITION_COST
 
 
 def cache_cost_of(island: IslandRef) -> cython.int:

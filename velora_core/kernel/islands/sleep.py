@@ -14,14 +14,15 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
-    BODY_GRAIN,
+from cython.cimports.velora_core.kernel.tolerances.bodies import (
     FREE_BODY_SLEEP_SCALE,
     JITTER_DISTANCE,
     JITTER_SECONDS,
+    MAX_SLEEP_RADIUS,
     REST_DISTANCE,
     REST_SECONDS,
 )
+from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def update_sleep(world: WorldRef) -> cython.void:
@@ -73,7 +74,7 @@ def _update_timer(
     world: WorldRef, body: BodyRef, timer: SleepTimerRef, allowed: float
 ) -> cython.void:
     """Stillness is judged by how far a body strays, since a slow push-out leaves no velocity."""
-    size: float = min(body.radius, 1.0) if body.radius > 0 else 1
+    size: float = min(body.radius, MAX_SLEEP_RADIUS) if body.radius > 0 else 1
     moved: float = (body.center - timer.pose.apply(body.local_center)).length_squared()
     if (
         moved < (allowed * size) * (allowed * size)

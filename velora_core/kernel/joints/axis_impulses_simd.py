@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.base.simd import (
 )
 from cython.cimports.velora_core.kernel.joints.batches import JointBatchRef, Wide6Ref, axis_count
 from cython.cimports.velora_core.kernel.state.joints import TWIST
-from cython.cimports.velora_core.kernel.tolerances import CLOSING_RATE
+from cython.cimports.velora_core.kernel.tolerances.joints import CLOSING_RATE
 
 
 def axes_to_world(batch: JointBatchRef, values: WideRef, first: cython.int) -> WideVec:

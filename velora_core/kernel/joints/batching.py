@@ -33,7 +33,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, world_of
-from cython.cimports.velora_core.kernel.tolerances import BATCH_GRAIN
+from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN
 
 
 def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int) -> cython.void:

@@ -20,7 +20,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 from cython.cimports.velora_core.kernel.joints.effective_mass_simd import trace_of
 from cython.cimports.velora_core.kernel.state.joints import ANGULAR, AXES, TWIST
 from cython.cimports.velora_core.kernel.state.solver import SolverRef
-from cython.cimports.velora_core.kernel.tolerances import GLUE_BREAK_OPENING, MAX_JOINT_BEND
+from cython.cimports.velora_core.kernel.tolerances.joints import GLUE_BREAK_OPENING, MAX_JOINT_BEND
 
 from velora_core.kernel.base import noinline
 

@@ -34,12 +34,13 @@ from cython.cimports.velora_core.kernel.state.joints import (
     TWIST,
 )
 from cython.cimports.velora_core.kernel.state.solver import SolverRef
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_BEND,
-    MAX_SUBSTEP_LEVEL,
     RIGID,
+    SPRING_LIMIT_FRACTION,
     UNBOUNDED,
 )
+from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 
 from velora_core.kernel.base import noinline
 
@@ -62,7 +63,7 @@ def _clamped_target(batch: JointBatchRef, index: cython.int, spring: Wide) -> Wi
     """A spring aims only so far past a limit as the limit can hold at the top tier."""
     allowed: Wide = batch.allowed_gap if index < TWIST else wide(MAX_JOINT_BEND)
     at_top_tier: Wide = spring * batch.stiffness_ratio * wide(1.0 / (1 << 2 * MAX_SUBSTEP_LEVEL))
-    beyond: Wide = allowed * wide(0.25) / at_top_tier.max(wide(1 / UNBOUNDED))
+    beyond: Wide = allowed * wide(SPRING_LIMIT_FRACTION) / at_top_tier.max(wide(1 / UNBOUNDED))
     target: Wide = batch.drives[index].target
     return target.min(batch.high[index] + beyond).max(batch.low[index] - beyond)
 

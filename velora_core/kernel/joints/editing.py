@@ -30,7 +30,7 @@ from cython.cimports.velora_core.kernel.state.joints import (
     JointRef,
 )
 from cython.cimports.velora_core.kernel.state.world import STATIC, WorldRef
-from cython.cimports.velora_core.kernel.tolerances import UNBOUNDED, UNLIMITED
+from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLIMITED
 
 
 def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:

@@ -18,6 +18,7 @@ from cython.cimports.velora_core.kernel.base.simd import (
 )
 from cython.cimports.velora_core.kernel.joints.batches import RotationBatchRef, rotation_batch
 from cython.cimports.velora_core.kernel.state.solver import STEP_END, STEP_START, SolverRef
+from cython.cimports.velora_core.kernel.tolerances.joints import MAX_GYROSCOPIC_PHASE_SQUARED
 
 from velora_core.kernel.base import noinline
 
@@ -99,7 +100,9 @@ def _add_gyroscopic_term(solver: SolverRef, batch: RotationBatchRef) -> cython.v
     omega: WideVec = batch.angular_velocity
     gyroscopic: WideVec = batch.inverse_inertia.apply(batch.inertia.apply(omega).cross(omega))
     # The rule is unstable for a spin that even the highest tier cannot follow.
-    followed: Wide = wide(0.25 / (solver.h * solver.h)).greater(omega.length_squared())
+    followed: Wide = wide(MAX_GYROSCOPIC_PHASE_SQUARED / (solver.h * solver.h)).greater(
+        omega.length_squared()
+    )
     gyroscopic = select_vec(followed, gyroscopic, wide_zeros())
     kick: WideVec = gyroscopic * wide(1.5 * solver.h) - batch.gyroscopic * wide(0.5 * solver.h)
     batch.gyroscopic = gyroscopic

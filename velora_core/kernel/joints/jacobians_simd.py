@@ -44,7 +44,11 @@ from cython.cimports.velora_core.kernel.state.joints import (
     TWIST,
 )
 from cython.cimports.velora_core.kernel.state.solver import STEP_END, STEP_START, SolverRef
-from cython.cimports.velora_core.kernel.tolerances import MAX_ROTATION_PER_SUBSTEP, UNLIMITED
+from cython.cimports.velora_core.kernel.tolerances.joints import (
+    MAX_ROTATION_PER_SUBSTEP,
+    MIN_SWING_COSINE,
+    UNLIMITED,
+)
 
 from velora_core.kernel.base import noinline
 
@@ -240,7 +244,7 @@ def _split_swing_twist(batch: JointBatchRef, relative: WideQuat, last_twist: Wid
     batch.position[5] = batch.has_swing_twist.select(z * ratio, batch.position[5])
 
     # Folded right back, a joint has no twist to speak of, and the gradients would be endless.
-    secant: Wide = wide(1) / cosine.max(wide(0.1))
+    secant: Wide = wide(1) / cosine.max(wide(MIN_SWING_COSINE))
     angle_cotangent: Wide = ratio * (wide(0.5) - squared) * secant
     bend: Wide = (angle_cotangent - wide(1)) / (squared * ratio * ratio + wide(1e-6))
     across: WideVec = wide_vec(wide(0), -z * ratio, y * ratio)

@@ -9,7 +9,8 @@ from cython.cimports.velora_core.kernel.joints.axis_impulses_simd import (
 from cython.cimports.velora_core.kernel.joints.batches import JointBatchRef, Wide6Ref
 from cython.cimports.velora_core.kernel.state.joints import ANGULAR
 from cython.cimports.velora_core.kernel.state.solver import BIASED, PROJECT, SolverRef
-from cython.cimports.velora_core.kernel.tolerances import STIFFNESS
+from cython.cimports.velora_core.kernel.tolerances.joints import MAX_CONE_BEND
+from cython.cimports.velora_core.kernel.tolerances.solver import STIFFNESS
 
 
 def _solve_stop(
@@ -69,7 +70,9 @@ def solve_cone(
     outward += z * (rates.at[5] + batch.cache.drift[5])
     along: Wide = y * rates.at[5] - z * rates.at[4]
     # The rim curves in towards what slides along it.
-    bend: Wide = (along.abs() * batch.cone_curvature * wide(0.5 * solver.h)).min(wide(0.125))
+    bend: Wide = (along.abs() * batch.cone_curvature * wide(0.5 * solver.h)).min(
+        wide(MAX_CONE_BEND)
+    )
     outward += along.abs() * bend
     accumulated: Wide = batch.cache.cone
     batch.cache.cone = _solve_stop(

@@ -56,17 +56,19 @@ from cython.cimports.velora_core.kernel.state.solver import (
     constraint_at,
 )
 from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SAG,
     MAX_JOINT_SIZE,
     MAX_JOINT_STRETCH,
+    UNBOUNDED,
+    UNLIMITED,
+    WELD_DAMPING_SCALE,
+)
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     MAX_SAG,
     MIN_SAG_RATIO,
     PUSH_OUT_SPEED,
     STIFFNESS,
-    UNBOUNDED,
-    UNLIMITED,
-    WELD_DAMPING_SCALE,
 )
 
 

@@ -26,7 +26,7 @@ from cython.cimports.velora_core.kernel.state.joints import (
     TWIST,
 )
 from cython.cimports.velora_core.kernel.state.solver import SolverRef
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.joints import (
     CLOSING_RATE,
     MAX_JOINT_BEND,
     MAX_PHASE_PER_SUBSTEP,

@@ -36,7 +36,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     constraint_at,
 )
 from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances import MAX_JOINT_SAG, UNBOUNDED
+from cython.cimports.velora_core.kernel.tolerances.joints import MAX_JOINT_SAG, UNBOUNDED
 
 
 def sum_joint_residuals(solver: SolverRef) -> cython.void:

@@ -61,7 +61,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     WARM_START,
     SolverRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import STIFFNESS, XPBD_LOAD_HEADROOM
+from cython.cimports.velora_core.kernel.tolerances.solver import STIFFNESS, XPBD_LOAD_HEADROOM
 
 from velora_core.kernel.base import noinline
 

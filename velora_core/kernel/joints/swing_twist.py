@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.state.joints import (
     TWIST,
     JointRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import UNLIMITED
+from cython.cimports.velora_core.kernel.tolerances.joints import UNLIMITED
 
 _FULL_TURN: float = 6.283185307179586
 

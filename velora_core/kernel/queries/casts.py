@@ -51,7 +51,12 @@ from cython.cimports.velora_core.kernel.queries.overlaps import (
     triangle_collider,
 )
 from cython.cimports.velora_core.kernel.state.world import Collider, ColliderRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import SAME_NORMAL_COSINE, TOUCH_PRECISION
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE
+from cython.cimports.velora_core.kernel.tolerances.queries import (
+    CAST_ITERATIONS,
+    GRAZING_COSINE,
+    TOUCH_PRECISION,
+)
 
 
 def cast_ray(
@@ -162,7 +167,7 @@ def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.b
     distance: float = 0
     found: cython.bint = False
     attempt: cython.int
-    for attempt in range(100):
+    for attempt in range(CAST_ITERATIONS):
         signed_distance(shapes, hit.distance - distance + precision, cython.address(gap))
         closing: float = direction.dot(gap.normal)
         if gap.separation >= -precision and (
@@ -182,7 +187,7 @@ def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.b
             _prefer_face(shapes, direction, cython.address(gap))
             # Only a shape with no width can hit a triangle along its plane.
             hit.normal = -gap.normal if abs(direction.dot(gap.normal)) > 1e-9 else -direction
-        if direction.dot(gap.normal) > 0.01:
+        if direction.dot(gap.normal) > GRAZING_COSINE:
             distance = max(0.0, distance + gap.separation / direction.dot(gap.normal))
         hit.distance = min(distance, hit.distance)
     shapes.origin = origin

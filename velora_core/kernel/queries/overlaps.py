@@ -37,7 +37,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.world import Collider, ColliderRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.tolerances import TOUCH_PRECISION
+from cython.cimports.velora_core.kernel.tolerances.queries import TOUCH_PRECISION
 
 
 def overlaps(a: ColliderRef, b: ColliderRef, gap: GapRef, work: WorkspaceRef) -> cython.bint:

@@ -14,7 +14,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorkspaceRef,
     WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import TOUCH_PRECISION
+from cython.cimports.velora_core.kernel.tolerances.queries import TOUCH_PRECISION
 
 
 def _passes(query: QueryRef, collider: ColliderRef) -> cython.bint:

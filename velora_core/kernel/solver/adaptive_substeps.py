@@ -19,8 +19,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     parallel_for_world,
     world_of,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
-    BODY_GRAIN,
+from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     DAMPING_PER_PHASE,
     JOINT_COST,
     LEVEL_DOWN_ERROR,
@@ -30,10 +30,11 @@ from cython.cimports.velora_core.kernel.tolerances import (
     MAX_SAG_SCALE,
     MAX_SUBSTEP_LEVEL,
     MIN_CONTACT_DAMPING,
-    NEW_JOINT_LEVEL,
+    NEGLIGIBLE_ERROR,
     SAG_SCALE_MANIFOLDS,
     XPBD_COMPLIANCE,
 )
+from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 # In place of a count of calm steps: the last step was solved again.
 AFTER_IMPACT: cython.int = 100
@@ -180,7 +181,7 @@ def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
     if island.substep_level == 0 or error > LEVEL_DOWN_ERROR:
         island.low_error_steps = 0
     else:
-        island.low_error_steps += 1 if error > 0.04 else LEVEL_DOWN_STEPS // 2
+        island.low_error_steps += 1 if error > NEGLIGIBLE_ERROR else LEVEL_DOWN_STEPS // 2
     if island.low_error_steps >= LEVEL_DOWN_STEPS:
         island.next_level -= 1
         island.low_error_steps = 0

@@ -26,12 +26,13 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     world_of,
 )
-from cython.cimports.velora_core.kernel.tolerances import (
+from cython.cimports.velora_core.kernel.tolerances.bodies import (
     FLOOR_MARGIN,
     NO_FLOOR,
-    SLOP,
-    TOUCH_DISTANCE,
+    SUPPORT_COSINE,
 )
+from cython.cimports.velora_core.kernel.tolerances.collision import TOUCH_DISTANCE
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def stands_on(world: WorldRef, pair: PairRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
@@ -73,7 +74,7 @@ def _update_ground_contact(
         for index in range(world.contacts[pair.contact].manifolds.size()):
             normal = world.contacts[pair.contact].manifolds[index].normal.unpack()
             rise: float = world.colliders[pair.b].pose.rotation.apply(normal).dot(world.up)
-            body.has_fixed_support |= (-rise if slot == pair.a else rise) > 0.5
+            body.has_fixed_support |= (-rise if slot == pair.a else rise) > SUPPORT_COSINE
     if (
         body.rolls
         and body.kind == DYNAMIC

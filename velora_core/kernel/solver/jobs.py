@@ -14,7 +14,7 @@ from cython.cimports.velora_core.kernel.solver.adaptive_substeps import summariz
 from cython.cimports.velora_core.kernel.solver.rounds import solve_job
 from cython.cimports.velora_core.kernel.state.solver import IslandRef, JobRef, SolverRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
-from cython.cimports.velora_core.kernel.tolerances import JOB_COST, PARTITION_COST
+from cython.cimports.velora_core.kernel.tuning import JOB_COST, PARTITION_COST
 
 
 def solve_islands(world: WorldRef) -> cython.void:

@@ -12,7 +12,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverTask,
     parallel_for_solver,
 )
-from cython.cimports.velora_core.kernel.tolerances import BATCH_GRAIN
+from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN
 
 from velora_core.kernel.base import noinline
 

@@ -37,7 +37,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     world_of,
 )
-from cython.cimports.velora_core.kernel.tolerances import BODY_GRAIN
+from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:

@@ -29,6 +29,7 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     world_of,
 )
+from cython.cimports.velora_core.kernel.tolerances.solver import THIN_OBSTACLE
 
 
 def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
@@ -145,7 +146,7 @@ def _set_depenetration(world: WorldRef, constraint: ConstraintRef, overlap: Vec3
     other: ColliderRef = world.colliders.ref(pair.b if a_dynamic else pair.a)
     thin: cython.bint = (
         other.shape.kind != PLANE
-        and other.shape.thickness < 4 * world.pair_deltas[constraint.item].size
+        and other.shape.thickness < THIN_OBSTACLE * world.pair_deltas[constraint.item].size
     )
     if (
         thin

@@ -26,12 +26,11 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import BodyRef, WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances import (
-    BATCH_GRAIN,
-    BODY_GRAIN,
+from cython.cimports.velora_core.kernel.tolerances.solver import (
     IMPACT_ACCELERATION,
     MAX_SUBSTEP_LEVEL,
 )
+from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN, BODY_GRAIN
 
 
 def solve_job(solver: SolverRef) -> cython.void:

@@ -54,7 +54,13 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
-from cython.cimports.velora_core.kernel.tolerances import BATCH_GRAIN, CACHED_BATCHES
+from cython.cimports.velora_core.kernel.tolerances.solver import (
+    LAST_PASS_GAP_SCALE,
+    MAX_RESTITUTION_PASSES,
+    MIN_RESTITUTION_PASSES,
+    RESTITUTION_BUDGET,
+)
+from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN, CACHED_BATCHES
 
 from velora_core.kernel.base import noinline
 
@@ -85,7 +91,7 @@ def run_substeps(solver: SolverRef) -> cython.void:
         run_over_rows(solver, _integrate_positions)
         if substep == solver.substeps - 1:
             # Gaps hold for this step only. Looking a substep past it would brake for a near miss.
-            solver.gap_rate *= 8
+            solver.gap_rate *= LAST_PASS_GAP_SCALE
         _pass(solver, RELAX, _relax_contacts)
         if jointed:
             _update_joint_geometry(solver, MID_STEP if substep < solver.substeps - 1 else STEP_END)
@@ -137,7 +143,9 @@ def _apply_restitution(solver: SolverRef) -> cython.void:
     # Passing a blow on through a light body takes many rounds, which only a small job can afford.
     batches: cython.int = solver.manifolds.batch_count + solver.joints.batch_count
     _round: cython.int
-    for _round in range(max(3, min(48, 512 // batches))):
+    for _round in range(
+        max(MIN_RESTITUTION_PASSES, min(MAX_RESTITUTION_PASSES, RESTITUTION_BUDGET // batches))
+    ):
         _pass(solver, RESTITUTION, _solve_restitution)
     for index in range(solver.manifolds.batch_count):
         batch: ContactBatchRef = contact_batch(solver, index)

@@ -1,0 +1,80 @@
+"""Thresholds of the broad phase, the narrow phase and continuous collision detection (CCD)."""
+
+import cython
+
+# A step refuses to hold more broad-phase pairs than this, which bounds its memory.
+MAX_PAIRS: cython.int = 3000000
+# Added to that limit for each collider, so that a large sparse world is not refused.
+MAX_PAIRS_PER_COLLIDER: cython.int = 32
+# In pair sizes. Points nearer than this become contacts even at rest, so that a small push finds
+# them already there.
+SPECULATIVE_MARGIN: float = 0.02
+# In substeps: how far past the step's end motion is predicted, as the solver's last pass looks a
+# little beyond it.
+PREDICTION_SUBSTEPS: float = 0.2
+# In pair sizes. A manifold is reused until its pair has moved this far ("contact recycling", from
+# Box3D).
+RECYCLE_DISTANCE: float = 0.004
+# The same for curved shapes, on which a reused point lags the true one and acts as rolling
+# resistance.
+ROUND_RECYCLE_DISTANCE: float = 0.0001
+# In pair sizes. A pair that moves farther in a step gets the normal at its time of impact. The
+# present normal would deflect a bullet that only flies past.
+SWEPT_CONTACT_TRAVEL: float = 0.1
+# Iteration limit of the search for that time of impact.
+ADVANCEMENT_ITERATIONS: cython.int = 16
+# The slope by which a shape may tilt in a step is this times its approach over its radius. The
+# excess over 1 allows for speed gained in the step.
+TILT_PER_APPROACH: float = 1.5
+# The cap on that slope. Vertices that would touch only after more tilt wait for the next step.
+MAX_TILT: float = 0.3
+# If neither shape has a face within 84 degrees of the normal, clipping is ill-conditioned, and
+# GJK's one point is used.
+MIN_FACE_COSINE: float = 0.1
+# Two segments within 8 degrees of parallel touch at two points, so that logs lie still.
+PARALLEL_COSINE_SQUARED: float = 0.98
+# A slope. A round cap that may tilt by more in a step gets four extra points, or a falling coin
+# would sink between the first four.
+MIN_CAP_TILT: float = 0.02
+# Mesh contacts within about 2 degrees of each other share a manifold, unless they are a sphere's.
+CLUSTER_COSINE: float = 0.9994
+# A new manifold inherits the forces of an old one whose normal is within 26 degrees.
+WARM_START_COSINE: float = 0.9
+# In slops. A new point this near an old one is the same point, and inherits its force.
+POINT_MATCH_SLOPS: cython.int = 4
+# Two floor tiles within about 0.8 degrees of each other are coplanar.
+COPLANAR_COSINE: float = 0.9999
+# A normal more than 45 degrees from a face's belongs to a side or an open edge, not to the face.
+SIDE_COSINE: float = 0.7
+# At an inactive edge a triangle pushes along its own normal, unless the true normal opposes that by
+# more than this. The shape is then on its other side.
+BACK_FACE_COSINE: float = 0.3
+# With fewer triangles, testing each is cheaper than building a mesh patch.
+PATCH_MIN_TRIANGLES: cython.int = 4
+# A hull with more vertices is tested against each triangle, as the patch test tries every pair of
+# edges.
+PATCH_MAX_VERTICES: cython.int = 40
+# In pair sizes: the most that a shape may move along a patch in a step. The patch test does not
+# search for a time of impact.
+PATCH_MAX_TRAVEL: float = 0.15
+# A slope. A feature that would touch a patch after this much more tilt than predicted is a contact.
+PATCH_TILT_MARGIN: float = 0.03
+# In pair sizes. For events, a pair that carries no force touches once it is this near, and until it
+# is SLOP apart.
+TOUCH_DISTANCE: float = 0.0002
+# In collider thicknesses. A body that moves farther in a step is swept. Under a half, so that no
+# centre crosses a thin wall unswept.
+CCD_TRAVEL: float = 0.3
+# In collider thicknesses: the depth at which CCD stops a body. Any less would stop bodies whose
+# contacts the solver is already handling.
+CCD_PENETRATION: float = 0.15
+# In collider radii. For that depth a sheet counts as this thick, if the obstacle is at least as
+# thick, since it cannot cross such an obstacle.
+CCD_SHEET_DEPTH: float = 0.05
+# Conservative advancement reports a hit once less than this fraction of that depth is left.
+CCD_HIT_FRACTION: float = 0.25
+# Its iteration limit. A body that reaches it is stopped where the search had got to.
+CCD_ITERATIONS: cython.int = 200
+# A body with nothing near is not swept if it left its predicted AABB by less than this fraction of
+# CCD_PENETRATION.
+CCD_SKIP_FRACTION: float = 0.4

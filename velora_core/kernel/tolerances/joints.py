@@ -1,0 +1,47 @@
+"""Thresholds of joints. A joint's size is the reach of its smaller body from the centre of mass."""
+
+import cython
+
+# In m: the cap on that size, so that a huge body's joint does not open visibly.
+MAX_JOINT_SIZE: float = 1.0
+# In joint sizes. An island gets more substeps if a joint opens farther.
+MAX_JOINT_STRETCH: float = 0.004
+# In radians. It also does if a locked or limited angle gives by more.
+MAX_JOINT_BEND: float = 0.01
+# In joint sizes. It also does if its centre of mass sinks farther as all its joints bend.
+MAX_JOINT_SAG: float = 0.004
+# In radians. It also does if a jointed body turns by more in a substep.
+MAX_ROTATION_PER_SUBSTEP: float = 0.25
+# Largest omega * h for the transverse mode of a joint under tension. Unstable at 2.
+MAX_PHASE_PER_SUBSTEP: float = 1.0
+# In allowed gaps: how much of a gap that opened at a lower substep level a loaded joint may keep.
+MAX_SLACK: float = 1.5
+# The substep level at which new joints start, so that a heavy load does not drop before it is
+# measured.
+NEW_JOINT_LEVEL: cython.int = 3
+# In 1/s. A displaced joint closes at the push-out speed plus this times its gap.
+CLOSING_RATE: float = 10.0
+# A spring whose target is past a limit may use this fraction of the limit's allowed gap, at the
+# highest substep level.
+SPRING_LIMIT_FRACTION: float = 0.25
+# The floor on cos(swing / 2) in the twist's Jacobian, which is singular at a swing of 180 degrees.
+MIN_SWING_COSINE: float = 0.1
+# In radians: the cap on the correction for the curvature of a cone limit's rim, which is only first
+# order.
+MAX_CONE_BEND: float = 0.125
+# Largest (omega * h)^2 at which a jointed body gets its gyroscopic term. The explicit rule diverges
+# at high speeds.
+MAX_GYROSCOPIC_PHASE_SQUARED: float = 0.25
+# In allowed gaps. Glue yields at its strength, and breaks once it has opened this far. If it broke
+# at once every small face would, as load is shared by mass and not by area.
+GLUE_BREAK_OPENING: float = 2.5
+# Scales the contact damping for welds. A welded structure sways far more slowly than it vibrates
+# under its weight.
+WELD_DAMPING_SCALE: float = 0.2
+# The cap on a drive's stiffness and damping, in units of its effective mass and the substep. It is
+# rigid in single precision.
+RIGID: float = 1e7
+# In m or radians. A limit this far away is no limit.
+UNLIMITED: float = 1e12
+# A gain or a force this large is infinite. Its square still fits in single precision.
+UNBOUNDED: float = 1e19

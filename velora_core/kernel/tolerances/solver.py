@@ -1,0 +1,95 @@
+"""Thresholds of the contact solver and of adaptive substeps. h is the length of a substep."""
+
+import cython
+
+# A contact is a spring of this stiffness, in units of effective mass / h^2. Two passes a substep
+# cannot make a stack stiffer than 2, and near that its slow modes lose their damping.
+STIFFNESS: float = 1.0
+# In each substep a contact loses a fraction of its impulse, which damps the island. The fraction is
+# this times omega * h, for the island's natural frequency omega. With less a heavy box bounces off
+# a light one; with more it sinks in.
+DAMPING_PER_PHASE: float = 1.2
+# The least such fraction. The spring's rate is proportional to it, so it must not vanish.
+MIN_CONTACT_DAMPING: float = 0.01
+# The greatest such fraction, and the one that a body starts with.
+MAX_CONTACT_DAMPING: float = 0.5
+# The most speed with which penetration is removed, in m/s for a pair size of 1 m. It scales with
+# sqrt(size), as the speed of a fall does.
+PUSH_OUT_SPEED: float = 0.3
+# In pair sizes. A body pressed deeper into something thin and immovable is moved back, whatever the
+# load.
+MAX_PENETRATION: float = 0.25
+# In pair sizes. An obstacle is thin, so that a body could be pressed through it, under this.
+THIN_OBSTACLE: cython.int = 4
+# In 1/s. A body that is deeper than MAX_PENETRATION in solid ground rises at this times the excess.
+DEPENETRATION_RATE: float = 4.0
+# In m/s: the cap on that, so that a buried body is not thrown out.
+MAX_DEPENETRATION_SPEED: float = 3.0
+# The solver follows curved motion to first order only, so a wobbling coin or a ball in a drum
+# sinks. This fraction of their surface speed is added to the push-out speed.
+CURVED_MOTION_BIAS: float = 0.3
+# A fraction of the push-out speed. A spring that asks for more is softened beyond it, so that an
+# impact cannot store energy in it and throw the load back off.
+SOFTENING_THRESHOLD: float = 0.25
+# The stiffness beyond that threshold, as a fraction of the stiffness below it.
+SOFTENED_STIFFNESS: float = 0.1
+# The threshold is at least this many times a body's weight, or a small body would pass it at rest.
+MIN_SOFTENING_WEIGHTS: float = 8.0
+# A point joins the block solve if its predicted gap is under this fraction of what the push-out
+# speed covers in a step.
+BLOCK_GAP_FRACTION: float = 0.25
+# Added to the diagonal of a manifold's K, as a fraction of its first entry. Four coplanar points
+# have three degrees of freedom, so K alone is singular.
+BLOCK_REGULARIZATION: float = 3e-4
+# In a step's last pass a gap may close in h over this. Looking a whole substep past the step would
+# brake a body for a near miss.
+LAST_PASS_GAP_SCALE: cython.int = 8
+# A contact between bodies that were placed overlapping is skipped in this step if both already have
+# this many such contacts.
+MAX_INITIAL_OVERLAPS: cython.int = 32
+# The compliance of an XPBD contact, as a fraction of its inverse effective mass. With none, stacks
+# jitter.
+XPBD_COMPLIANCE: float = 0.5
+# An XPBD contact creeps this many times as far as friction can pull it back in a substep, and then
+# slides.
+XPBD_MAX_CREEP: float = 2.0
+# XPBD removes at once up to this many times the penetration that the last substep's load explains,
+# and the rest at the push-out speed.
+XPBD_LOAD_HEADROOM: float = 2.0
+# In m. Below this pair size the restitution threshold shrinks with sqrt(size), or a marble would
+# not bounce.
+FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
+# The fewest passes of restitution, which is what a large job gets.
+MIN_RESTITUTION_PASSES: cython.int = 3
+# The most. Passing an impact on through a light body takes many.
+MAX_RESTITUTION_PASSES: cython.int = 48
+# In batches times passes: what a job may spend between those two.
+RESTITUTION_BUDGET: cython.int = 512
+# In pair sizes. An island whose centre of mass sinks farther, on contacts or welds, gets more
+# substeps.
+MAX_SAG: float = 0.001
+# The allowed sag is at least this many times that of one body resting alone, which is too small to
+# see.
+MIN_SAG_RATIO: float = 1.5
+# In pair sizes. An island also gets more substeps if any one contact is compressed by more.
+MAX_COMPRESSION: float = 0.05
+# Past this many manifolds the allowed sag grows in proportion, as substeps cost more there.
+SAG_SCALE_MANIFOLDS: float = 64.0
+# The most that it grows by.
+MAX_SAG_SCALE: float = 4.0
+# An island's manifolds times its substep multiple stay under this, which bounds a step's time. But
+# any island may double its substeps: the largest are the deepest, and sag the most.
+MANIFOLD_BUDGET: cython.int = 32768
+# What a joint counts for in those two, in manifolds.
+JOINT_COST: cython.int = 1
+# An island takes at most 2 to this power times the world's substeps.
+MAX_SUBSTEP_LEVEL: cython.int = 6
+# An island drops a substep level after this many steps in which the lower level would have done.
+# Dropping at once would make it alternate between levels, and bob.
+LEVEL_DOWN_STEPS: cython.int = 8
+# The lower level would have done if its error ratio is under this. Nearer 1, a tall tower sways.
+LEVEL_DOWN_ERROR: float = 0.6
+# Under this error ratio an island is far too stiff, and drops a level in two steps.
+NEGLIGIBLE_ERROR: float = 0.04
+# In multiples of gravity. A body that its contacts accelerate by more has had an impact.
+IMPACT_ACCELERATION: float = 3.0

@@ -1,0 +1,34 @@
+"""Tuning for caches and threads. What decides the physics is in `kernel/tolerances/`.
+
+The first three group constraints, and so set the order in which they are solved. Changing them
+changes the bits of a result, though never with the number of threads. The rest change only speed.
+"""
+
+import cython
+
+# In manifolds. Small islands are bundled into jobs of about this size, whose batches stay in a
+# core's cache.
+JOB_COST: cython.int = 384
+# In manifolds. A larger island is split into leaves no larger. It must be a job of its own, so this
+# is never under JOB_COST.
+PARTITION_COST: cython.int = 800
+# What a joint counts for in both, in manifolds.
+JOINT_CACHE_COST: cython.int = 2
+# More contact batches than this do not stay in a core's cache between passes, and are prefetched.
+CACHED_BATCHES: cython.int = 256
+# Pairs are assigned to workers again after this many steps.
+WORK_ORDER_STEPS: cython.int = 16
+# The fewest batches, bodies, pairs and tree searches that are worth handing to another thread.
+BATCH_GRAIN: cython.int = 6
+BODY_GRAIN: cython.int = 48
+PAIR_GRAIN: cython.int = 32
+SEARCH_GRAIN: cython.int = 8
+# In collider radii: the margin of a fat AABB, so that it is moved in the tree less often.
+FAT_AABB_MARGIN: float = 0.15
+# A fat AABB also covers this many steps of the collider's present motion.
+FAT_AABB_STEPS: float = 4.0
+# A broad-phase tree is rebuilt once this many colliders have been added, as each query tests those
+# one by one.
+TREE_REBUILD_COUNT: cython.int = 24
+# The most items in a leaf of a BVH.
+BVH_LEAF_ITEMS: cython.int = 4
