@@ -54,7 +54,7 @@ class Unit:
         return self.name in (SCALAR_UNIT, SIMD_UNIT)
 
     def code(self) -> str:
-        """The source without comments, docstrings or layout: all that decides the machine code."""
+        """The source without comments, docstrings or layout, which do not affect the binary."""
         tree = ast.parse(self.source)
         for node in tree.body:
             if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:

@@ -1,10 +1,32 @@
-"""The compiled step. Private: nothing in here is promised to stay as it is."""
+"""The rigid-body engine, compiled by Cython. Private: nothing in here is promised to stay as it is.
+
+`step.py` lists the stages of a step, and is the place to start. Each line below imports only from
+the lines under it.
+
+    bindings         Python objects to kernel state and back
+    step, editing    one step; changes between steps
+    solver           jobs, substeps and their adaptive count
+    character        the character controller
+    events           collision and trigger events
+    contact_solver   contact constraints
+    joints           joint constraints
+    islands          islands, sleep, graph colouring
+    queries          ray casts, shape casts, overlaps
+    collision        broad phase, narrow phase, continuous collision detection (CCD)
+    bodies           waking, integration, work order
+    state            the structs of a world
+    decomposition    convex decomposition
+    geometry         shapes, GJK, EPA, quickhull, BVH
+    base             algebra, SIMD, the thread pool
+    tolerances, tuning
+"""
 
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-_UNITS = [_FOLDER / "scalar_unit", _FOLDER / "simd_unit", *_FOLDER.glob("bindings/[!_]*.py")]
+_UNITS = [_FOLDER / f"{name}_unit" for name in ("scalar", "simd", "decomposition")]
+_UNITS += _FOLDER.glob("bindings/[!_]*.py")
 
 # A module that was not compiled would be imported as plain Python, and fail obscurely.
 for _source in _UNITS:

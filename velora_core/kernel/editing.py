@@ -1,4 +1,4 @@
-"""Changes to a world between steps. The contacts that they outdate are dropped at the next one."""
+"""Changes to a world between steps. Pairs that they invalidate are dropped at the next step."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, empty_aabb, quat, splat3
@@ -17,7 +17,7 @@ from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
 )
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, PLANE, ShapeRef
 from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     AT_TARGET,
     DYNAMIC,
     HAS_TARGET,
@@ -27,13 +27,13 @@ from cython.cimports.velora_core.kernel.state.world import (
     Body,
     BodyRef,
     ColliderRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
 
 
 def create_body(world: WorldRef) -> cython.int:
-    """A static body at the origin, with no colliders."""
+    """Add a static body at the origin, with no colliders. Returns its slot."""
     slot: cython.int = world.bodies.size()
     blank: Body = world.bodies.add()[0]
     if world.free_bodies.size() > 0:
@@ -52,7 +52,7 @@ def create_body(world: WorldRef) -> cython.int:
 
 
 def destroy_body(world: WorldRef, slot: cython.int) -> cython.void:
-    """For one with no colliders left."""
+    """Free the slot of a body that has no colliders left."""
     place: cython.int = world.body_order.size() - 1
     while world.body_order[place] != slot:
         place -= 1
@@ -65,7 +65,7 @@ def destroy_body(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def create_collider(world: WorldRef, body: cython.int, shape: ShapeRef) -> cython.int:
-    """Its placement, material and filter are for the caller to set, before `refresh_body`."""
+    """Returns its slot. The caller sets its pose, material and filter, and calls `refresh_body`."""
     if world.free_colliders.size() == 0:
         world.free_colliders.append(world.colliders.size())
         world.colliders.add()
@@ -93,7 +93,8 @@ def destroy_collider(world: WorldRef, slot: cython.int) -> cython.void:
     holder[0] = collider.next
     remove_proxy(world, slot)
     world.triggers_listed &= not collider.trigger
-    # A sleeper that has not been through a step has no contacts yet to be woken by.
+    # A sleeping body that has never been stepped has no contacts to be woken through, so wake it by
+    # its AABB.
     other: cython.int
     for other in world.new_colliders:
         new_collider: ColliderRef = world.colliders.ref(other)
@@ -110,6 +111,7 @@ def destroy_collider(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def _drop_character_contacts(world: WorldRef, slot: cython.int) -> cython.void:
+    """Remove the characters' references to a collider that is being destroyed."""
     index: cython.int
     for index in world.character_slots:
         if world.characters[index].ground == slot:
@@ -120,7 +122,7 @@ def _drop_character_contacts(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def refresh_body(world: WorldRef, body: BodyRef) -> cython.void:
-    """Call after a change to a body's pose, kind, mass or colliders. Its contacts start afresh."""
+    """Call after a change to a body's pose, kind, mass or colliders. Its contacts are dropped."""
     set_pose(world, body, body.pose)
     body.radius = 0
     slot: cython.int = body.first_collider
@@ -176,13 +178,14 @@ def teleport(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
 
 
 def flush_edits(world: WorldRef) -> cython.void:
-    """Do now the waking that the next step would start with."""
+    """Drop invalid pairs and propagate waking now, as the next step would begin by doing."""
     drop_changed_pairs(world)
     propagate_waking(world)
 
 
 def force_sleep(world: WorldRef, body: BodyRef) -> cython.void:
-    # Or an earlier edit would wake it again, unless the world happened to be saved in between.
+    # A pending edit would wake it again at the next step, unless saving flushed that edit first.
+    # Flushing here makes the result the same whether or not the world is saved.
     if world.pairs.size() + world.joint_edges.size() > 0:
         flush_edits(world)
     put_to_sleep(world, body)

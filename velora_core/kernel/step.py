@@ -1,4 +1,4 @@
-"""One step of a world, stage by stage."""
+"""One step of a world, stage by stage. docs/architecture.md has a diagram."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.threads import clock_seconds
@@ -31,6 +31,7 @@ from cython.cimports.velora_core.kernel.islands.islands import find_islands
 from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep, update_sleep
 from cython.cimports.velora_core.kernel.solver.ground import clamp_to_floor, update_ground_contacts
 from cython.cimports.velora_core.kernel.solver.jobs import solve_islands
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.world import (
     BROAD_PHASE,
     CCD,
@@ -40,7 +41,6 @@ from cython.cimports.velora_core.kernel.state.world import (
     NARROW_PHASE,
     SOLVER,
     STAGES,
-    BodyRef,
     WorldRef,
 )
 
@@ -51,7 +51,7 @@ def entry_point() -> object:
 
 
 def take_step(world: WorldRef) -> cython.void:
-    """Advance by `store.dt`, and leave what happened in `store.events`."""
+    """Advance by `world.dt`, and leave the step's events in `world.events`."""
     stage: cython.int
     for stage in range(STAGES):
         world.seconds[stage] = 0
@@ -87,6 +87,7 @@ def take_step(world: WorldRef) -> cython.void:
 
 
 def _simulate(world: WorldRef) -> cython.void:
+    """Collision detection, islands, the solver, CCD and sleep: all that moves dynamic bodies."""
     _update_kinematic_velocities(world)
     update_awake_aabbs(world)
     update_pairs(world)
@@ -119,6 +120,7 @@ def _simulate(world: WorldRef) -> cython.void:
 
 
 def _update_kinematic_velocities(world: WorldRef) -> cython.void:
+    """Point each kinematic body at its target, and deactivate those that are not moving."""
     slot: cython.int
     for slot in world.kinematic:
         body: BodyRef = world.bodies.ref(slot)

@@ -111,7 +111,7 @@ ctypedef Array[int] Ints
 ctypedef Array[Vec3] Vectors
 ctypedef Array[SortEntry] SortEntries
 
-# Lists of numbers, end to end: list i is items[start[i]:start[i + 1]].
+# Lists of indices, stored end to end: list i is items[start[i]:start[i + 1]].
 cdef cppclass IndexLists:
     Ints start, items
 

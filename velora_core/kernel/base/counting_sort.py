@@ -1,4 +1,4 @@
-"""Groups numbered items by small whole keys, with a counting sort."""
+"""Groups item indices by small integer keys, with a stable counting sort."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import IndexListsRef, IntsRef
@@ -7,7 +7,10 @@ from cython.cimports.velora_core.kernel.base.algebra import IndexListsRef, IntsR
 def group_by_key(
     keys: IntsRef, keys_per_item: cython.int, key_count: cython.int, lists: IndexListsRef
 ) -> cython.void:
-    """Items have `each` keys, one after another. List k gets those with key k, in their order."""
+    """Fill `lists` so that list k holds the items that have key k, in rising order.
+
+    `keys` holds `keys_per_item` keys for item 0, then as many for item 1, and so on.
+    """
     lists.start.fill(key_count + 1, 0)
     lists.items.resize(keys.size())
     starts: cython.p_int = lists.start.ref(0)

@@ -1,4 +1,4 @@
-# Cython's view of include/lanes.h and include/processor.h.
+# Cython's view of include/simd.h and include/processor.h.
 
 from velora_core.kernel.base.algebra cimport Vec3
 
@@ -54,7 +54,7 @@ cdef extern from "simd.h" namespace "velora" nogil:
 
     cdef cppclass Rows:
         WideVec linear
-        Wide spare
+        Wide scalar
         WideVec angular
 
     cdef cppclass LanePointers:

@@ -1,4 +1,4 @@
-# Cython's view of include/crew.h, and of the prefetches in include/processor.h.
+# Cython's view of include/thread_pool.h, and of the prefetches in include/processor.h.
 
 cdef extern from "thread_pool.h" namespace "velora" nogil:
     cdef cppclass ThreadPool:

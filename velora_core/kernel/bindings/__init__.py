@@ -1,1 +1,1 @@
-"""Where Python objects meet the kernel. Callers check every value; these only convert."""
+"""Converts between Python objects and kernel state. Callers check every value; these do not."""

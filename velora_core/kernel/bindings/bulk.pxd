@@ -1,1 +1,1 @@
-# No other module calls this one. The build compiles only those that have such a file.
+# Empty: no other module calls this one, but the build expects every binding to have this file.

@@ -1,14 +1,15 @@
-"""Reads and loads many bodies in one call. Each array has a row for each of `slots`."""
+"""Reads many bodies, or applies forces to them, in one call. Each array has a row for each slot."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bodies.activation import wake
-from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def read_masses(simulation: Simulation, slots: cython.int[::1], out: cython.double[:, ::1]) -> None:
-    """The centre of mass, the mass, and whether it sleeps."""
+    """Each row gets the centre of mass, the mass, and whether the body sleeps."""
     world: WorldRef = simulation.world()
     index: cython.int
     axis: cython.int
@@ -23,7 +24,7 @@ def read_masses(simulation: Simulation, slots: cython.int[::1], out: cython.doub
 def add_loads(
     simulation: Simulation, slots: cython.int[::1], loads: cython.double[:, ::1], wakes: cython.bint
 ) -> None:
-    """A force, and then a torque."""
+    """Each row of `loads` is a force and a torque. Unless `wakes`, sleeping bodies are skipped."""
     world: WorldRef = simulation.world()
     index: cython.int
     for index in range(slots.shape[0]):

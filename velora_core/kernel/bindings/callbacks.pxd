@@ -1,6 +1,7 @@
 from velora_core.kernel.base.algebra cimport AABB, Vec3
 from velora_core.kernel.geometry.types cimport HitRef
-from velora_core.kernel.state.world cimport ColliderRef, WorkspaceRef
+from velora_core.kernel.state.bodies cimport ColliderRef
+from velora_core.kernel.state.contacts cimport WorkspaceRef
 
 cdef bint custom_contacts(
     ColliderRef a, ColliderRef b, double margin, WorkspaceRef work

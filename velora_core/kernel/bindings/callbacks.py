@@ -1,6 +1,7 @@
-"""Calls out to custom shapes, which are written in Python. Only here does a step take the GIL.
+"""The callbacks through which the kernel runs custom shapes. Only here does a step take the GIL.
 
-The kernel cannot unwind, so an exception is kept for later, and the shape counts as absent.
+The kernel cannot unwind, so an exception is kept to be raised later, and the shape counts as
+absent.
 """
 
 from types import SimpleNamespace
@@ -17,7 +18,8 @@ from cython.cimports.velora_core.kernel.bindings.values import (
 )
 from cython.cimports.velora_core.kernel.geometry.mesh import connect_mesh
 from cython.cimports.velora_core.kernel.geometry.types import HitRef, MeshRef
-from cython.cimports.velora_core.kernel.state.world import CandidateRef, ColliderRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import CandidateRef, WorkspaceRef
 
 _calls: Any = None
 
@@ -75,6 +77,7 @@ def custom_contacts(
 
 
 def custom_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) -> cython.void:
+    """Load the shape's triangles in `region` into `work.custom_mesh`, and list them all."""
     mesh: MeshRef = cython.address(work.custom_mesh)
     mesh.vertices.clear()
     mesh.triangles.clear()
@@ -101,7 +104,7 @@ def custom_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) ->
 def custom_ray(
     collider: ColliderRef, origin: Vec3, direction: Vec3, hit: HitRef, work: WorkspaceRef
 ) -> cython.int:
-    """Whether the shape's own ray test hits, or -1 if it has none."""
+    """1 if the shape's own ray test hits, 0 if it misses, and -1 if the shape has none."""
     try:
         if not _calls.has_ray_test(handle_of(collider)):
             return -1

@@ -1,4 +1,4 @@
-"""Sets up bodies that stand, steers them, and reads back how they stand."""
+"""Sets up characters, sets their velocities, and reads back their ground state."""
 
 from typing import Any
 
@@ -12,18 +12,17 @@ from cython.cimports.velora_core.kernel.character.nearby_shapes import begin_mov
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import refit_trees
 from cython.cimports.velora_core.kernel.editing import refresh_body
 from cython.cimports.velora_core.kernel.geometry.types import Shape
-from cython.cimports.velora_core.kernel.state.world import (
-    BodyRef,
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.characters import (
     Character,
     CharacterRef,
-    ColliderRef,
     MoveContextRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def set_character(simulation: Simulation, slot: cython.int, is_character: bool) -> None:
-    """A body that walks must also be made kinematic."""
+    """A body that becomes a character must also be made kinematic."""
     world: WorldRef = simulation.world()
     body: BodyRef = world.bodies.ref(slot)
     if is_character == body.is_character:
@@ -33,7 +32,7 @@ def set_character(simulation: Simulation, slot: cython.int, is_character: bool) 
     world.characters.resize(max(world.characters.size() - 1, slot + 1))
     blank.ground, blank.just_placed = -1, True
     world.characters[slot] = blank
-    # So that it hears of a collider that is removed before the next step.
+    # List it at once, so that removing its ground before the next step clears its reference.
     world.character_slots.append(slot)
 
 
@@ -51,13 +50,13 @@ def configure(
 
 
 def steer(simulation: Simulation, slot: cython.int, velocity: Any, lag: Any) -> None:
-    """The next step covers the distance of `velocity` less `lag`, and ends at `velocity`."""
+    """The next step moves at `velocity` minus `lag` on average, and ends at `velocity`."""
     simulation.body(slot).velocity = to_vector(velocity)
     simulation.state.characters[slot].velocity_lag = to_vector(lag)
 
 
 def ground_state(simulation: Simulation, slot: cython.int) -> Any:
-    """Its footing, its velocity, that of its ground, and the normal under it."""
+    """Its ground state, its velocity, its ground's velocity, and the ground's normal."""
     character: CharacterRef = simulation.world().characters.ref(slot)
     return (
         character.ground_state,
@@ -76,7 +75,7 @@ def ground_yaw(simulation: Simulation, slot: cython.int) -> float:
 
 
 def fits(simulation: Simulation, slot: cython.int, geometry: Geometry, rise: float) -> bool:
-    """Whether a walker's collider could be this shape instead, that much higher."""
+    """Whether a character's collider would have room with this shape, moved up by `rise`."""
     world: WorldRef = simulation.world()
     collider: ColliderRef = world.colliders.ref(slot)
     shape: Shape = collider.shape
@@ -92,7 +91,7 @@ def fits(simulation: Simulation, slot: cython.int, geometry: Geometry, rise: flo
 
 
 def lift(simulation: Simulation, slot: cython.int, offset: Any) -> None:
-    """Move it and its last pose alike, keeping its footing."""
+    """Move its pose and its previous pose by `offset`, keeping its ground state."""
     world: WorldRef = simulation.world()
     body: BodyRef = world.bodies.ref(slot)
     shift: Vec3 = to_vector(offset)

@@ -16,25 +16,22 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
 )
 from cython.cimports.velora_core.kernel.events.collisions import measure_touch
 from cython.cimports.velora_core.kernel.solver.ground import stands_on
-from cython.cimports.velora_core.kernel.state.world import (
-    GROUNDED,
-    ManifoldRef,
-    PairRef,
-    Touch,
-    TouchRef,
-    WorldManifold,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.characters import GROUNDED
+from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.events import Touch, TouchRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import TOUCH_DISTANCE
 
 
 def is_current(world: WorldRef, pair: PairRef) -> cython.bint:
+    """Whether neither collider has been edited since the pair's manifolds were made."""
     return not (world.colliders[pair.a].changed or world.colliders[pair.b].changed)
 
 
 def add_points(world: WorldRef, pair: PairRef, near_too: cython.bint, found: Any) -> cython.int:
-    """For each that pushed or overlaps: both colliders, the point, the normal from b to a, the
-    depth and the impulse.
+    """Append a row for each point that pushed or penetrates, or with `near_too` almost touches.
+
+    A row is both colliders, the point, the normal from b to a, the penetration and the impulse.
     """
     a, b = handle_of(world.colliders.ref(pair.a)), handle_of(world.colliders.ref(pair.b))
     within: float = near_too * TOUCH_DISTANCE * pair_size(world, pair)
@@ -67,7 +64,7 @@ def loaded_points(simulation: Simulation) -> list[Any]:
 
 
 def character_point(world: WorldRef, touch: TouchRef) -> tuple[Any, ...]:
-    """What a walker touches, as `add_points` would give it."""
+    """A character's contact, as a row of `add_points`."""
     a, b = handle_of(world.colliders.ref(touch.a)), handle_of(world.colliders.ref(touch.b))
     return a, b, from_vector(touch.point), from_vector(touch.normal), 0.0, touch.impulse
 
@@ -89,7 +86,7 @@ def points_between(simulation: Simulation, a: cython.int, b: cython.int) -> list
 
 
 def list_pairs(world: WorldRef) -> cython.void:
-    """By body, once for all the bodies that are asked about between two steps."""
+    """Index the pairs by body. It is done at most once between two steps."""
     bodies: Ints
     index: cython.int
     for index in range(world.pairs.size()):
@@ -114,7 +111,7 @@ def pairs_of(world: WorldRef, slot: cython.int) -> list[int]:
 
 
 def touches_of(simulation: Simulation, slot: cython.int) -> list[Any]:
-    """For each pair that a body is in and that touches: a, b, the normal from b, and points."""
+    """For each touching pair of a body: colliders a and b, the normal from b, and its points."""
     world: WorldRef = simulation.world()
     found = []
     touch: Touch

@@ -1,4 +1,4 @@
-"""Hands shells and their pieces to Python, which decides what to cut next."""
+"""Hands shells and their pieces to Python, which decides what to split next."""
 
 from typing import Any
 
@@ -59,7 +59,9 @@ class Fragment:
         self.surface = surface
 
     def evaluate(self, roughly: cython.bint) -> tuple[float, bool, bool]:
-        """Its gap, whether it buries a large flat face, and whether all its points were used."""
+        """Its concavity, whether its hull covers a large flat face, and whether the hull used every
+        point.
+        """
         shell: ShellRef = cython.address(self.surface.shell)
         piece: PieceRef = cython.address(self.piece)
         is_whole: cython.bint
@@ -68,7 +70,7 @@ class Fragment:
         return piece.gap, piece.covers_flat_face, is_whole
 
     def halves(self) -> Any:
-        """What is on each side of the cut that `judge` chose, if anything is."""
+        """The non-empty fragments on each side of the plane that `evaluate` chose."""
         shell: ShellRef = cython.address(self.surface.shell)
         halves = []
         above: cython.int
@@ -80,12 +82,12 @@ class Fragment:
         return halves
 
     def corners(self) -> Any:
-        """Those of the hull that `judge` made."""
+        """The vertices of the hull that `evaluate` built."""
         return as_rows(cython.address(self.piece.hull.vertices))
 
 
 def convex_hull(points: Any, thickness: float) -> tuple[Any, float, float]:
-    """The corners, volume and area of a hull that is spread to about `thickness` if thinner."""
+    """The vertices, volume and area of the points' hull, at least about `thickness` thick."""
     cloud: Vectors
     hull: TriangleSoup
     read_points(points, cython.address(cloud))

@@ -7,7 +7,8 @@ from cython.cimports.velora_core.kernel.bindings.callbacks import handle_of
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
 from cython.cimports.velora_core.kernel.events.tracker import end_touches
-from cython.cimports.velora_core.kernel.state.world import PHASES, TouchRef, WorldRef
+from cython.cimports.velora_core.kernel.state.events import PHASES, TouchRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def listen(simulation: Simulation, slot: cython.int, mask: cython.int) -> None:
@@ -19,7 +20,7 @@ def listen(simulation: Simulation, slot: cython.int, mask: cython.int) -> None:
 
 
 def set_world_mask(simulation: Simulation, own: cython.int, anyone: cython.int) -> None:
-    """`own` is the world's mask, and `anyone` is that joined with every collider's."""
+    """`own` is the world's event mask, and `anyone` is the union of that and every collider's."""
     world: WorldRef = simulation.world()
     collisions: cython.bint = (anyone & 7) != 0
     overlaps: cython.bint = (anyone >> PHASES) != 0

@@ -44,7 +44,7 @@ def write_gains(gains: GainsRef, values: Any) -> cython.int:
 
 
 def write(simulation: Simulation, slot: cython.int, plan: Any, wakes: bool) -> None:
-    """`plan` is a `Plan`."""
+    """Copy a joint's settings, as the core has translated them into coordinates, to the kernel."""
     joint: JointRef = simulation.world().joints.ref(slot)
     joint.form = plan.form
     joint.frame_a = to_pose(plan.base[0], plan.base[1])
@@ -84,7 +84,7 @@ def approximate_twist(simulation: Simulation, slot: cython.int) -> float:
 
 
 def set_twist(simulation: Simulation, slot: cython.int, twist: float) -> None:
-    """Only its whole turns matter."""
+    """Set the twist from which whole turns are counted."""
     simulation.world().joints[slot].twist = twist
 
 

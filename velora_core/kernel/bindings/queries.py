@@ -16,7 +16,8 @@ from cython.cimports.velora_core.kernel.queries.world_queries import (
     cast_through_world,
     find_overlapping,
 )
-from cython.cimports.velora_core.kernel.state.world import Collider, Query, QueryRef, WorldRef
+from cython.cimports.velora_core.kernel.state.bodies import Collider
+from cython.cimports.velora_core.kernel.state.world import Query, QueryRef, WorldRef
 
 
 def begin(simulation: Simulation, wanted: Any, query: QueryRef) -> WorldRef:
@@ -101,7 +102,7 @@ def cast_rays(
 
 
 def colliders_of(world: WorldRef) -> list[Any]:
-    """Those in `store.hits`, in the order of adding."""
+    """The colliders in `world.hits`, in the order of adding."""
     by_serial = {}
     index: cython.int
     for index in range(world.hits.size()):

@@ -1,6 +1,7 @@
 from velora_core.kernel.base.algebra cimport Vec3
 from velora_core.kernel.geometry.types cimport HitRef
-from velora_core.kernel.state.world cimport Collider, ColliderRef, Contact, Workspace
+from velora_core.kernel.state.bodies cimport Collider, ColliderRef
+from velora_core.kernel.state.contacts cimport Contact, Workspace
 
 cdef class QueryScratch:
     cdef Workspace work

@@ -1,4 +1,4 @@
-"""The kernel's geometry for shapes that need not be in a world.
+"""Queries on shapes that need not be in a world: AABBs, casts, distances and contact points.
 
 A *placed* shape is a tuple: its geometry, position, rotation, and its collider or None.
 """
@@ -56,7 +56,8 @@ from cython.cimports.velora_core.kernel.queries.overlaps import (
     overlaps,
     query_size,
 )
-from cython.cimports.velora_core.kernel.state.world import ColliderRef, ManifoldRef, Prediction
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, Prediction
 
 
 class QueryScratch:
@@ -98,7 +99,7 @@ def from_hit(hit: HitRef) -> tuple[Any, ...]:
 
 
 def bounds(placed: Any) -> Any:
-    """The least box along the world's axes; for triangles, the one around their own box."""
+    """The tight world AABB of a convex shape. For any other, a bound from its local AABB."""
     scratch: QueryScratch = scratch_for(placed, placed)
     shape: ShapeRef = cython.address(scratch.a.shape)
     pose: Pose = scratch.a.pose
@@ -197,7 +198,7 @@ def from_gap(point: Vec3, normal: Vec3, separation: float) -> tuple[Any, ...]:
 
 
 def contact_points(a: Any, b: Any, margin: float) -> list[Any]:
-    """The points that a step would use, each as `deepest` gives its one."""
+    """The points that a step would use, each in the form that `penetration` returns."""
     scratch: QueryScratch = scratch_for(a, b)
     first: ColliderRef = cython.address(scratch.a)
     second: ColliderRef = cython.address(scratch.b)
@@ -247,11 +248,11 @@ def contact_points(a: Any, b: Any, margin: float) -> list[Any]:
 
 
 def nearest_points(a: Any, b: Any, extent: float) -> Any:
-    """For two convex shapes that do not pass through each other: the point on each."""
+    """The closest point on each of two convex shapes that do not penetrate."""
     scratch: QueryScratch = scratch_for(a, b)
     shapes: ShapePair
     pose: Pose = scratch.a.pose.relative_to(scratch.b.pose)
-    # A small size makes the search precise, and narrows what it counts as touching.
+    # Tolerances scale with the size, so a small one makes GJK precise.
     size: float = 1e-5 * extent
     init_shape_pair(
         cython.address(shapes), cython.address(scratch.a), cython.address(scratch.b), pose, size
@@ -268,7 +269,10 @@ def closest_fraction(point: Any, start: Any, end: Any) -> float:
 
 
 def closest_fractions(start_a: Any, end_a: Any, start_b: Any, end_b: Any) -> Any:
-    """How far along each their closest points lie. Their difference is two triangles."""
+    """The parameters of the closest points of two segments.
+
+    Their Minkowski difference is a parallelogram, which is searched as two triangles.
+    """
     near: Vec3 = to_vector(start_a) - to_vector(start_b)
     far: Vec3 = to_vector(end_a) - to_vector(end_b)
     by_a: Vec3 = to_vector(end_a) - to_vector(start_b)
@@ -295,7 +299,7 @@ def nearest_point_of_triangle(point: Any, corners: Any) -> Any:
 
 
 def triangles_near(placed: Any, corners: Any) -> list[int]:
-    """Those of a mesh or heightfield whose own bounds, in the world, overlap a box."""
+    """The triangles of a mesh or heightfield whose world AABBs overlap a given one."""
     scratch: QueryScratch = scratch_for(placed, placed)
     wanted: AABB = to_aabb(corners)
     region: AABB = aabb_in_frame(wanted, scratch.a.pose)

@@ -80,7 +80,7 @@ def cylinder(radius: float, height: float) -> Geometry:
 def cone(radius: float, height: float) -> Geometry:
     geometry: Geometry = cylinder(radius, height)
     geometry.shape.kind = CONE
-    # The width of the largest ball that fits inside.
+    # The width of the largest sphere that fits inside.
     geometry.shape.thickness = (
         2 * radius * height / (radius + sqrt(radius * radius + height * height))
     )
@@ -94,7 +94,7 @@ def plane() -> Geometry:
 
 
 def hull(points: Any) -> tuple[Geometry, Any, bool, Any]:
-    """The hull, the points that define it, whether they enclose a volume, and `solid` of it."""
+    """The hull, the points that define it, whether it has volume, and its mass properties."""
     geometry: Geometry = Geometry()
     cloud: Vectors
     read_points(points, cython.address(cloud))
@@ -155,7 +155,7 @@ def bounded(geometry: Geometry, kind: cython.int, bounds: AABB) -> Geometry:
 
 
 def triangle(corners: Any) -> Geometry:
-    """Two equal corners make a segment."""
+    """A single triangle, for queries. With two equal corners it is a segment."""
     geometry: Geometry = Geometry()
     geometry.shape.kind = TRIANGLE
     geometry.center = (to_vector(corners[0]) + to_vector(corners[1]) + to_vector(corners[2])) * (
@@ -174,7 +174,10 @@ def offset_of(geometry: Geometry) -> Any:
 
 
 def hull_surface(geometry: Geometry) -> tuple[Any, Any, Any, Any]:
-    """Its vertices, flat triangles and sources, and each face's normal, offset and corners."""
+    """Its vertices, triangles, each vertex's index among the input points, and its faces.
+
+    A face is its normal, its plane's offset and its corners.
+    """
     hull: HullRef = cython.address(geometry.hull)
     index: cython.int
     faces = []

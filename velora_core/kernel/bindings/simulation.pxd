@@ -1,4 +1,5 @@
-from velora_core.kernel.state.world cimport BodyRef, WorldRef, WorldState
+from velora_core.kernel.state.bodies cimport BodyRef
+from velora_core.kernel.state.world cimport WorldRef, WorldState
 
 cdef class Simulation:
     cdef WorldState state

@@ -40,21 +40,18 @@ from cython.cimports.velora_core.kernel.editing import (
     teleport,
 )
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp, quat_log
-from cython.cimports.velora_core.kernel.state.solver import SolverFunction
-from cython.cimports.velora_core.kernel.state.world import (
-    AIRBORNE,
+from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
     HAS_TARGET,
     KINEMATIC,
     NO_TARGET,
-    STAGES,
     STATIC,
     BodyRef,
-    CharacterRef,
     ColliderRef,
-    StepFunction,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.characters import AIRBORNE, CharacterRef
+from cython.cimports.velora_core.kernel.state.solver import SolverFunction
+from cython.cimports.velora_core.kernel.state.world import STAGES, StepFunction, WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
 from cython.cimports.velora_core.kernel.tolerances.collision import MAX_PAIRS
 
@@ -171,7 +168,8 @@ class Simulation:
     def set_excluded(self, a: cython.int, b: cython.int, excluded: bool) -> None:
         world: WorldRef = self.world()
         set_excluded(world, a, b, excluded)
-        # Starting one's contacts afresh is enough, and a floor's would wake all that is on it.
+        # Dropping one body's contacts is enough. Prefer the dynamic one: a floor's would wake all
+        # that is on it.
         body: BodyRef = world.bodies.ref(b if world.bodies[b].kind < world.bodies[a].kind else a)
         wake(world, body)
         refresh_body(world, body)
@@ -209,7 +207,9 @@ class Simulation:
         body.inverse_inertia = to_symmetric(inverse)
 
     def set_kind(self, slot: cython.int, kind: cython.int) -> None:
-        """Also to be called, with the same kind, after a change to the mass or the colliders."""
+        """Make it dynamic, kinematic or static. Also call this after a change to its mass or
+        colliders.
+        """
         body: BodyRef = self.body(slot)
         if kind != body.kind:
             change_kind(self.world(), body, kind)
@@ -238,12 +238,13 @@ class Simulation:
             wake(self.world(), body)
             body.on_floor = False
         body.floor, body.rolls = height, rolls
-        # A ramp built at exactly the limit counts, however its normal was rounded.
+        # The w of a rotation by twice the limit is the limit's cosine. The margin lets a ramp built
+        # at exactly the limit count, however its normal was rounded.
         body.min_ground_cosine = quat_exp(vec3(slope_limit * (pi / 90), 0, 0)).w - 1e-5
         self.state.needs_ground |= body.rolls or height > NO_FLOOR
 
     def set_locks(self, slot: cython.int, position: str, rotation: str) -> None:
-        """Each names the locked axes."""
+        """`position` and `rotation` each hold the letters of the locked axes."""
         body: BodyRef = self.body(slot)
         motion: Vec3 = to_vector([axis not in position for axis in "xyz"])
         delta_rotation: Vec3 = to_vector([axis not in rotation for axis in "xyz"])
@@ -260,7 +261,9 @@ class Simulation:
         return from_pose(self.body(slot).pose)
 
     def pose_between(self, slot: cython.int, fraction: float) -> Any:
-        """Blends about the centre of mass, so that an origin far from it follows its true arc."""
+        """Interpolate the last step about the centre of mass, so that a distant origin follows its
+        arc.
+        """
         body: BodyRef = self.body(slot)
         start: Vec3 = body.previous.apply(body.local_center)
         delta_rotation: Vec3 = quat_log(body.pose.rotation * body.previous.rotation.inverse())
@@ -276,7 +279,8 @@ class Simulation:
     def set_pose(self, slot: cython.int, position: Any, rotation: Any) -> None:
         body: BodyRef = self.body(slot)
         pose: Pose = to_pose(position, rotation)
-        # One that is only turned to face another way keeps its footing, and its place in the step.
+        # A character that is only rotated keeps its ground state, and its previous position for
+        # interpolation.
         if body.is_character and (pose.position - body.pose.position).length_squared() == 0:
             body.pose, body.previous.rotation = pose, pose.rotation
             refresh_body(self.world(), body)
@@ -292,7 +296,9 @@ class Simulation:
         teleport(self.world(), body, pose)
 
     def aim(self, slot: cython.int, position: Any, rotation: Any, in_one_step: bool) -> bool:
-        """Returns whether the body is kinematic, and so can be aimed."""
+        """Give a kinematic body a target pose. Returns False if the body is not kinematic, or is a
+        character.
+        """
         body: BodyRef = self.body(slot)
         if body.kind != KINEMATIC or body.is_character:
             return False
@@ -356,7 +362,7 @@ class Simulation:
             force_sleep(self.world(), body)
 
     def read_motion(self, slots: cython.int[::1], out: cython.double[:, ::1]) -> None:
-        """A row for each slot: position, rotation, velocity and spin."""
+        """Fill a row for each slot: position, rotation, velocity and angular velocity."""
         world: WorldRef = self.world()
         index: cython.int
         axis: cython.int

@@ -1,5 +1,5 @@
 from velora_core.kernel.base.algebra cimport Pose, Vec3
-from velora_core.kernel.state.world cimport ContactRef, ManifoldRef
+from velora_core.kernel.state.contacts cimport ContactRef, ManifoldRef
 
 cdef list from_contact(ContactRef contact)
 cdef int to_manifold(object numbers, ManifoldRef manifold) except -1

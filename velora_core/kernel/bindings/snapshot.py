@@ -8,23 +8,23 @@ from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
 from cython.cimports.velora_core.kernel.collision.broad_phase import make_pair
 from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
-from cython.cimports.velora_core.kernel.state.world import (
-    AIRBORNE,
+from cython.cimports.velora_core.kernel.state.bodies import (
     AT_TARGET,
     DYNAMIC,
-    GROUNDED,
     KINEMATIC,
-    MANIFOLD_POINTS,
-    MAX_MANIFOLDS,
     NO_TARGET,
     BodyRef,
-    BroadPhasePair,
-    CharacterRef,
     ColliderRef,
+)
+from cython.cimports.velora_core.kernel.state.characters import AIRBORNE, GROUNDED, CharacterRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    MANIFOLD_POINTS,
+    MAX_MANIFOLDS,
+    BroadPhasePair,
     ContactRef,
     ManifoldRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 
 
@@ -76,7 +76,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
 
 
 def save_characters(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:
-    """`bodies` are those that walk, and `colliders` is as for `save_contacts`."""
+    """`bodies` are the characters' slots, and `colliders` is as for `save_contacts`."""
     numbers: list[float] = []
     for slot in bodies:
         character: CharacterRef = simulation.world().characters.ref(slot)

@@ -1,14 +1,9 @@
-"""Which bodies are awake. Bodies joined by contacts or joints wake as one."""
+"""Which bodies are awake. Bodies connected by contacts or joints wake together."""
 
 import cython
-from cython.cimports.velora_core.kernel.state.world import (
-    AWAKE,
-    AWAKE_DYNAMIC,
-    DYNAMIC,
-    BodyRef,
-    PairRef,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import AWAKE, AWAKE_DYNAMIC, DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def reset_sleep_timers(body: BodyRef) -> cython.void:
@@ -17,7 +12,7 @@ def reset_sleep_timers(body: BodyRef) -> cython.void:
 
 
 def wake(world: WorldRef, body: BodyRef) -> cython.void:
-    """Wake a dynamic body; its neighbours follow at the next `spread_waking`."""
+    """Wake a dynamic body. Those connected to it follow at the next `propagate_waking`."""
     if body.kind == DYNAMIC:
         reset_sleep_timers(body)
         if not body.awake:
@@ -27,12 +22,12 @@ def wake(world: WorldRef, body: BodyRef) -> cython.void:
 
 
 def dynamic_body_of(pair: PairRef) -> cython.int:
-    """The slot of a dynamic body of the link; there is always one."""
+    """The slot of a dynamic body of the pair. There is always one."""
     return pair.body_a if pair.a_dynamic else pair.body_b
 
 
 def update_body_flags(world: WorldRef) -> cython.void:
-    """Flag the awake bodies in a compact array, so that passes over links need not visit them."""
+    """Reset `world.body_flags` to just the AWAKE and AWAKE_DYNAMIC bits."""
     world.body_flags.fill(world.bodies.size(), 0)
     slot: cython.int
     for slot in world.awake:
@@ -42,7 +37,7 @@ def update_body_flags(world: WorldRef) -> cython.void:
 
 
 def find_root(world: WorldRef, slot: cython.int) -> cython.int:
-    """The root of a body's set, in the union-find forest of `Store.groups`."""
+    """The root of a body's set in `world.union_find`, with path halving."""
     parents: cython.p_int = world.union_find.ref(0)
     while parents[slot] != slot:
         parents[slot] = parents[parents[slot]]
@@ -56,7 +51,7 @@ def union_bodies(world: WorldRef, a: cython.int, b: cython.int) -> cython.void:
 
 
 def propagate_waking(world: WorldRef) -> cython.void:
-    """Wake whatever rests on or hangs from an awake body, and bring `store.awake` up to date."""
+    """Wake all that is connected to an awake body, and bring `world.awake` up to date."""
     if world.woke:
         _wake_islands(world)
     if world.awake_outdated:
@@ -73,6 +68,7 @@ def propagate_waking(world: WorldRef) -> cython.void:
 
 
 def _wake_islands(world: WorldRef) -> cython.void:
+    """Union the dynamic bodies over contacts and joints, and wake each set with an awake member."""
     slot: cython.int
     index: cython.int
     world.union_find.resize(world.bodies.size())

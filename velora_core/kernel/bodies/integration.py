@@ -1,4 +1,4 @@
-"""Moving bodies through a step: in free flight, as the solver found, or as they are steered."""
+"""Integrates the poses of bodies over a step: free bodies, solved bodies and kinematic bodies."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -14,15 +14,15 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     unit_axis,
 )
 from cython.cimports.velora_core.kernel.geometry.series import drag_factors, quat_exp, quat_log
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     AT_TARGET,
     DYNAMIC,
     HAS_TARGET,
     NO_TARGET,
     BodyRef,
     ColliderRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     GYROSCOPIC_INTERVALS_PER_RADIAN,
     GYROSCOPIC_ITERATIONS,
@@ -33,6 +33,7 @@ from cython.cimports.velora_core.kernel.tolerances.bodies import (
 
 
 def set_pose(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
+    """Set a body's pose, and update its centre of mass and its colliders' poses."""
     body.pose = pose
     body.moved_at = world.tick
     body.center = pose.apply(body.local_center)
@@ -56,7 +57,7 @@ def velocity_at(body: BodyRef, point: Vec3) -> Vec3:
 
 
 def last_displacement(body: BodyRef) -> Vec3:
-    """How far its centre of mass went in its last step."""
+    """How far its centre of mass moved in its last step."""
     return body.center - body.previous.apply(body.local_center)
 
 
@@ -77,7 +78,11 @@ def angular_acceleration_of(body: BodyRef) -> Vec3:
 
 
 def world_inverse_inertia(body: BodyRef) -> Sym3:
-    """The inverse inertia in the world's axes, with the locks taking whatever torque they must."""
+    """The inverse inertia W in world axes, with locked rotation axes constrained out.
+
+    A lock on axis e supplies whatever torque keeps that axis still, which leaves the Schur
+    complement W - (W e)(W e)^T / (e . W e).
+    """
     response: Sym3 = body.pose.rotation.matrix().transform(body.inverse_inertia)
     if not body.rotation_locked:
         return response
@@ -105,12 +110,13 @@ def world_inverse_inertia(body: BodyRef) -> Sym3:
 
 def apply_axis_locks(body: BodyRef) -> cython.void:
     if body.locked and body.kind == DYNAMIC:
-        body.velocity = body.velocity.mul_elements(body.linear_factor) + splat3(0)  # no -0.0
+        # Adding 0 turns -0.0 into 0.0.
+        body.velocity = body.velocity.mul_elements(body.linear_factor) + splat3(0)
         body.angular_velocity = body.angular_velocity.mul_elements(body.angular_factor) + splat3(0)
 
 
 def integrate_free_body(world: WorldRef, body: BodyRef) -> cython.void:
-    """Advance a body that touches nothing, in closed form."""
+    """Advance a body that touches nothing, by the exact solution of dv/dt = a - drag * v."""
     dt: float = world.dt
     linear: Vec3 = drag_factors(body.drag * dt)
     angular: Vec3 = drag_factors(body.angular_drag * dt)
@@ -120,8 +126,8 @@ def integrate_free_body(world: WorldRef, body: BodyRef) -> cython.void:
     delta_rotation: Vec3 = (body.angular_velocity * angular.y + angular_gain * angular.z) * dt
     body.velocity = body.velocity * linear.x + gain * linear.y
     body.angular_velocity = body.angular_velocity * angular.x + angular_gain * angular.y
-    # A spring's force, held for a whole step, lags by half of one and pumps energy in. Moving at
-    # the final velocity, as symplectic Euler does, cancels that.
+    # A force that varies, such as a user's spring, is held constant over the step. It thus lags by
+    # half a step and adds energy. Moving at the final velocity (symplectic Euler) cancels that.
     if _varies(body.force, body.last_force):
         motion = body.velocity * dt
     if _varies(body.torque, body.last_torque):
@@ -140,10 +146,10 @@ def _varies(load: Vec3, last: Vec3) -> cython.bint:
 def integrate_pose(
     world: WorldRef, body: BodyRef, motion: Vec3, delta_rotation: Vec3
 ) -> cython.void:
-    """Move a dynamic body whose velocity and spin are already those at the end of the step.
+    """Move a dynamic body whose velocities are already those at the end of the step.
 
-    They were found with its inertia held still. The turn is made here as a free top makes it,
-    which is the gyroscopic term.
+    They were found with the inertia held fixed in world axes. The rotation is made here by Euler's
+    equations for a free body, which adds the gyroscopic term.
     """
     dt: float = world.dt
     clamp_speeds(body)
@@ -153,7 +159,7 @@ def integrate_pose(
         apply_axis_locks(body)
         motion = motion.mul_elements(body.linear_factor)
     if body.rotation_locked:
-        # The locks take the gyroscopic torque.
+        # With a locked axis there is no gyroscopic term: the lock is taken to absorb that torque.
         body.delta_rotation = body.delta_rotation.mul_elements(body.angular_factor)
         _move(world, body, _clamped(motion, MAX_SPEED * dt), quat_exp(body.delta_rotation) * before)
         _limit_rotational_energy(body, before.apply_inverse(body.angular_velocity))
@@ -170,7 +176,7 @@ def integrate_pose(
 def integrate_position(
     world: WorldRef, body: BodyRef, motion: Vec3, delta_rotation: Vec3, rotation: Quat
 ) -> cython.void:
-    """The same for a body that the solver has turned itself, to `rotation`."""
+    """As `integrate_pose`, for a jointed body, whose `rotation` the solver has integrated."""
     clamp_speeds(body)
     apply_axis_locks(body)
     body.delta_rotation = _clamped(delta_rotation, MAX_ANGULAR_SPEED * world.dt)
@@ -183,7 +189,10 @@ def integrate_position(
 
 
 def move_back(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
-    """Put a body somewhere safer, without the speed that it gained by falling below there."""
+    """Move a body back to a safe pose without adding energy.
+
+    If that lifts it against gravity, its velocities are scaled down by the potential energy gained.
+    """
     omega: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
     reached: Vec3 = body.center
     if body.locked:
@@ -218,7 +227,7 @@ def _clamped(vector: Vec3, most: float) -> Vec3:
 
 
 def _limit_rotational_energy(body: BodyRef, allowed: Vec3) -> cython.void:
-    """Slow the body's spin to the energy of `allowed`, a spin in its own frame."""
+    """Scale its angular velocity down to the energy of `allowed`, which is in the body's frame."""
     omega: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
     energy: float = omega.dot(body.inertia.apply(omega))
     most: float = allowed.dot(body.inertia.apply(allowed))
@@ -227,10 +236,10 @@ def _limit_rotational_energy(body: BodyRef, allowed: Vec3) -> cython.void:
 
 
 def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
-    """Follow Euler's equations in the body's frame. Returns the turn, and updates `spin`.
+    """Integrate I dw/dt = (I w) x w in the body's frame. Returns the rotation, and updates `omega`.
 
-    The implicit midpoint rule keeps the energy, and the matching Cayley rotation keeps the
-    angular momentum, both exactly.
+    The implicit midpoint rule conserves the energy, and the matching Cayley rotation conserves the
+    angular momentum, both exactly. The midpoint is found by fixed-point iteration.
     """
     inertia: Sym3 = body.inertia
     speed: float = omega.length()
@@ -240,7 +249,8 @@ def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     intervals: cython.int = 1 + cython.cast(
         cython.int, min(GYROSCOPIC_INTERVALS_PER_RADIAN * speed * dt, MAX_GYROSCOPIC_INTERVALS)
     )
-    # A Cayley rotation falls short by this much of its angle.
+    # A Cayley rotation turns by 2 atan(x) in place of 2 x. Scaling the time by the series of tan(x)
+    # / x makes up for that.
     square: float = 0.25 * (speed * dt / intervals) * (speed * dt / intervals)
     half: float = 0.5 * dt / intervals * (1 + square * (1 / 3.0 + square * (2 / 15.0)))
     delta_rotation: Quat = quat(splat3(0), 1)
@@ -265,7 +275,7 @@ def update_kinematic_velocity(world: WorldRef, body: BodyRef) -> cython.void:
         rate: float = 1 / (world.dt * (1 if body.in_one_step else world.steps_to_target))
         body.velocity = (body.target.apply(body.local_center) - body.center) * rate
         body.angular_velocity = quat_log(body.target.rotation * body.pose.rotation.inverse()) * rate
-        # Asked to stay where it is, it must not keep its load awake with a rounding error.
+        # For a target equal to its pose, a rounding error must not keep what rests on it awake.
         if body.angular_velocity.length() * world.dt < 1e-14:
             body.angular_velocity = splat3(0)
         clamp_speeds(body)
@@ -275,15 +285,16 @@ def update_kinematic_velocity(world: WorldRef, body: BodyRef) -> cython.void:
 
 
 def mean_velocity_scale(world: WorldRef, body: BodyRef) -> float:
-    """What turns its velocity in this step into its mean one, if it is aimed once a frame.
+    """The factor from a kinematic body's velocity in this step to its mean over the frame.
 
-    Frames that hold now one step and now two make such a body jerk, and a jump must not keep that.
+    A body that gets one target a frame covers the same distance in frames of one step and of two,
+    so its velocity alternates. A character that jumps off it must inherit the mean.
     """
     return world.frame_ratio if body.target_mode != NO_TARGET and not body.in_one_step else 1
 
 
 def integrate_kinematic(world: WorldRef, body: BodyRef) -> cython.void:
-    """Advance a kinematic body."""
+    """Advance a kinematic body. In its last step to a target it lands on that exactly."""
     body.delta_rotation = body.angular_velocity * world.dt
     if body.target_mode == HAS_TARGET and (body.in_one_step or world.steps_to_target == 1):
         body.previous = body.pose

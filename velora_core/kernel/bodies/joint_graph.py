@@ -9,20 +9,20 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import update_kinematic_velocity
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
-from cython.cimports.velora_core.kernel.state.joints import JointEdgeRef, JointRef
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
     AWAKE_DYNAMIC,
     DYNAMIC,
-    GROUNDED,
     KINEMATIC,
     BodyRef,
-    CharacterRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.characters import GROUNDED, CharacterRef
+from cython.cimports.velora_core.kernel.state.joints import JointEdgeRef, JointRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def body_at(world: WorldRef, slot: cython.int) -> BodyRef:
+    """The body in a joint's slot, where -1 is the world."""
     return world.bodies.ref(slot) if slot >= 0 else cython.address(world.fixed_body)
 
 
@@ -31,7 +31,10 @@ def are_jointed(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
 
 
 def towing_velocity(world: WorldRef, slot: cython.int) -> Vec3:
-    """To contacts a walker goes only where its ground goes, but it tows at its own speed."""
+    """The velocity that joints see. For a character it includes its own walking.
+
+    Contacts see a character move only with its ground: see character/character_step.py.
+    """
     if not world.bodies[slot].is_character:
         return world.bodies[slot].velocity
     character: CharacterRef = world.characters.ref(slot)
@@ -39,6 +42,7 @@ def towing_velocity(world: WorldRef, slot: cython.int) -> Vec3:
 
 
 def is_towing(world: WorldRef, slot: cython.int) -> cython.bint:
+    """Whether it is a moving kinematic body, which pulls on its joints."""
     body: BodyRef = body_at(world, slot)
     if body.kind != KINEMATIC or not body.awake:
         return False
@@ -61,7 +65,7 @@ def wake_jointed_bodies(world: WorldRef, body: BodyRef) -> cython.void:
 
 
 def wake_connected(world: WorldRef) -> cython.void:
-    """Wake the sleepers that are tied to something that moves."""
+    """Wake the sleeping bodies that are jointed to a moving one."""
     if world.joint_edges.size() == 0 or world.awake.size() == 0:
         return
     update_body_flags(world)
@@ -79,7 +83,7 @@ def wake_connected(world: WorldRef) -> cython.void:
 
 
 def list_active_joints(world: WorldRef) -> cython.void:
-    """Fill `store.working`, and join the groups of those joints' bodies."""
+    """Fill `world.active_joints`, and union the dynamic bodies of each for the island search."""
     world.active_joints.clear()
     index: cython.int
     for index in range(world.joint_edges.size()):

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.velora_core.kernel.state.world import ColliderRef
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
 
 
 def collider_pair_key(a: ColliderRef, b: ColliderRef) -> uint64_t:

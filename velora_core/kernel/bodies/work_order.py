@@ -1,14 +1,15 @@
-"""The order in which bodies and links are shared out, which never changes a result.
+"""The order in which bodies and pairs are divided among workers. It never changes a result.
 
-It is that of the last solve, so a worker meets the same bodies in every stage. Fetching one from
-another core's cache can take longer than the work on it.
+It follows the last solve, so that a worker gets the same bodies in every stage. Fetching a body
+from another core's cache can take longer than the work on it.
 """
 
 import cython
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
-from cython.cimports.velora_core.kernel.state.world import BodyRef, WorldRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tuning import WORK_ORDER_STEPS
 
 
@@ -20,9 +21,10 @@ def order_bodies_by_island(world: WorldRef) -> cython.void:
 
 
 def order_pairs_by_worker(world: WorldRef) -> cython.void:
-    """Put the links of each worker's bodies together. An order that is a little stale will do.
+    """Group the pairs by the worker that has their body, every WORK_ORDER_STEPS steps.
 
-    While links come and go in every step, that would cost more than it saves, and there is none.
+    While the number of pairs is changing, sorting costs more than it saves, and the pairs are
+    divided in their own order.
     """
     workers: cython.int = world.pool.size()
     steady: cython.bint = world.pairs.size() == world.pair_deltas.size()
@@ -42,9 +44,10 @@ def order_pairs_by_worker(world: WorldRef) -> cython.void:
 
 
 def prefetch_bodies(world: WorldRef, slots: cython.p_int, count: cython.int) -> cython.void:
-    """Call before work on the first of `slots`. A body must have come before its collider can.
+    """Call before work on `slots[0]`, with `count` slots left.
 
-    Stages that need no colliders send for just the fields that they use, and so farther ahead.
+    It prefetches the body four places ahead, and the collider of the one two ahead: a collider's
+    address is known only once its body has arrived.
     """
     if count > 4:
         body: BodyRef = world.bodies.ref(slots[4])

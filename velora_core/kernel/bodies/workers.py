@@ -1,8 +1,9 @@
-"""The threads that share a step, and the clock that times its stages."""
+"""The world's thread pool and per-worker scratch, and the timing of stages."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef, clock_seconds
-from cython.cimports.velora_core.kernel.state.world import WorkspaceRef, WorldRef
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def set_thread_count(world: WorldRef, count: cython.int) -> cython.void:
@@ -15,13 +16,14 @@ def workspace_of(world: WorldRef, worker: cython.int) -> WorkspaceRef:
 
 
 def collision_pool(world: WorldRef) -> ThreadPoolRef:
-    """None if there are custom shapes, whose Python is run on the calling thread alone."""
+    """The pool, or NULL if there are custom shapes, whose Python needs the calling thread."""
     if world.has_custom_shapes:
         return cython.NULL
     return cython.address(world.pool)
 
 
 def end_stage(world: WorldRef, stage: cython.int) -> cython.void:
+    """Add the time since the last call to a stage's total."""
     now: float = clock_seconds()
     world.seconds[stage] += now - world.stage_start
     world.stage_start = now

@@ -1,1 +1,4 @@
-"""Bodies that stand: they slide along what they meet, follow the ground, and climb steps."""
+"""The character controller: a kinematic body that slides, follows the ground and climbs steps.
+
+Start at character_step.py. Functions here act on the character in `world.move_context`.
+"""

@@ -1,4 +1,4 @@
-"""A walker's step. It pushes before the solver runs, and moves after everything else has."""
+"""A character's step: it applies its forces before the solver, and moves after all else has."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Vec3, splat3
@@ -38,17 +38,16 @@ from cython.cimports.velora_core.kernel.character.pushing import (
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import refit_body, refit_trees
 from cython.cimports.velora_core.kernel.geometry.series import drag_factors, quat_exp
 from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.characters import (
     AIRBORNE,
-    DYNAMIC,
     GROUNDED,
-    BodyRef,
     CharacterRef,
     MoveContextRef,
     NearbyShape,
     PlaneSet,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import PLATFORM_SNAP_DISTANCE
 
 
@@ -70,7 +69,7 @@ def prepare_characters(world: WorldRef) -> cython.void:
 
 
 def _snap_to_platform(world: WorldRef, context: MoveContextRef) -> cython.void:
-    """Put down on a platform or just above one, it goes with it from the first step."""
+    """If it was placed on a moving platform or just above one, make it move with that at once."""
     character: CharacterRef = context.character
     depenetrate(world)
     obstacle: NearbyShape
@@ -86,7 +85,7 @@ def _snap_to_platform(world: WorldRef, context: MoveContextRef) -> cython.void:
 
 
 def _take_off(world: WorldRef, context: MoveContextRef) -> cython.void:
-    """If it is going up, or is pulled up."""
+    """Leave the ground if its velocity or its acceleration points up."""
     body: BodyRef = context.body
     character: CharacterRef = context.character
     body.velocity = body.velocity.mul_elements(body.linear_factor)
@@ -103,7 +102,10 @@ def _take_off(world: WorldRef, context: MoveContextRef) -> cython.void:
 
 
 def _prepare(world: WorldRef, context: MoveContextRef) -> cython.void:
-    """To the solver it is a kinematic body that goes with its ground, or rises with its jump."""
+    """Apply its forces, and set its own velocity aside.
+
+    To the solver it is a kinematic body that moves only with its ground, or rises with its jump.
+    """
     body: BodyRef = context.body
     character: CharacterRef = context.character
     grounded: cython.bint = character.ground_state == GROUNDED
@@ -139,7 +141,11 @@ def _prepare(world: WorldRef, context: MoveContextRef) -> cython.void:
 
 
 def move_characters(world: WorldRef) -> cython.void:
-    """All are carried before any walks, so that those on one platform keep their distance."""
+    """Move every character with its ground before any walks, so those on one platform keep their
+    distance.
+
+    Those that stand on another character go last.
+    """
     refit_trees(world)
     slot: cython.int
     for slot in world.character_slots:
@@ -190,7 +196,9 @@ def _take_own_step(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def _commit_move(world: WorldRef, context: MoveContextRef) -> cython.void:
-    """Put it where it has come to. The next walker must find it there."""
+    """Apply the displacement to the body, and refit the trees so that the next character sees it
+    there.
+    """
     body: BodyRef = context.body
     if (
         context.displacement.length() <= 1e-6 * context.skin
@@ -210,7 +218,7 @@ def _move(world: WorldRef, context: MoveContextRef) -> cython.void:
     body: BodyRef = context.body
     character: CharacterRef = context.character
     dt: float = world.dt
-    # Enough for most steps, or the slightest rise would have it gather again.
+    # Gather a region that covers most moves, or the slightest rise would gather again.
     travel: float = body.velocity.length() * dt
     ahead: AABB = character_aabb(context).swept((body.velocity - character.velocity_lag) * dt)
     depth: float = character.snap_distance + 4 * context.skin + travel
@@ -257,7 +265,9 @@ def _move_on_ground(world: WorldRef, context: MoveContextRef, desired: Vec3) -> 
 def _move_in_air(
     world: WorldRef, context: MoveContextRef, desired: Vec3, start: Vec3
 ) -> cython.void:
-    """`start` is the velocity that it had at the start of the step."""
+    """Move by `desired`, landing or sliding on the way. `start` is its velocity at the step's
+    start.
+    """
     origin: Vec3 = context.displacement
     if try_landing(world, context, start, 0):
         _move_on_ground(world, context, desired.reject(world.up))

@@ -1,4 +1,4 @@
-"""What a walker touches at the end of its step, for events and for `contacts`."""
+"""A character's contacts at the end of its step, for events and for `RigidBody.contacts`."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3
@@ -8,18 +8,19 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
     velocity_at,
 )
 from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
+from cython.cimports.velora_core.kernel.state.characters import (
     GROUNDED,
-    BodyRef,
     MoveContextRef,
     NearbyShapeRef,
-    TouchRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.events import TouchRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import SAME_CONTACT_COSINE
 
 
 def ground_velocity_at(world: WorldRef, collider: cython.int, point: Vec3) -> Vec3:
+    """The velocity that a character inherits from a collider at a point. -1 is the floor."""
     if collider < 0:
         return splat3(0)
     slot: cython.int = world.colliders[collider].body
@@ -52,7 +53,7 @@ def record_character_contacts(
 
 
 def merge_character_contacts(world: WorldRef) -> cython.void:
-    """Sort them, and keep one for each surface of each pair, all with the pair's top speed."""
+    """Sort them by pair, and keep one for each surface. All of a pair get its greatest speed."""
     world.character_contacts.stable_sort_by_key()
     kept: cython.int = 0
     index: cython.int

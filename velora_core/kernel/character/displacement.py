@@ -1,4 +1,6 @@
-"""How a walker is moved by others: carried, shoved, or put back outside what it overlaps."""
+"""Moves that a character does not choose: with its ground, by a kinematic body, or out of an
+overlap.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Quat, Vec3, empty_aabb, splat3
@@ -18,18 +20,20 @@ from cython.cimports.velora_core.kernel.collision.filters import can_collide
 from cython.cimports.velora_core.kernel.geometry.series import quat_log
 from cython.cimports.velora_core.kernel.geometry.types import Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_shape
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     KINEMATIC,
     STATIC,
     BodyRef,
     Collider,
     ColliderRef,
+)
+from cython.cimports.velora_core.kernel.state.characters import (
     MoveContextRef,
     NearbyShape,
     NearbyShapeRef,
     PlaneSet,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import (
     DEPENETRATION_SKINS,
     LOOK_AHEAD,
@@ -47,7 +51,10 @@ def is_moving_kinematic(body: BodyRef) -> cython.bint:
 
 
 def _slide_ignoring_kinematic(world: WorldRef, desired: Vec3) -> cython.void:
-    """They are already where they end the step, so where they stand says nothing of the way."""
+    """Slide, ignoring its ground, moving kinematic bodies and other characters.
+
+    Those are already at their poses for the end of the step, so they were not in the way during it.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     _gather_for_slide(world, desired)
     slot: cython.int
@@ -63,7 +70,7 @@ def _slide_ignoring_kinematic(world: WorldRef, desired: Vec3) -> cython.void:
 
 
 def _gather_for_slide(world: WorldRef, desired: Vec3) -> cython.void:
-    """All that it can reach or look at, so that no ignored collider drops off the list midway."""
+    """Gather all the slide can reach, so the list is not replaced while some are ignored."""
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(
         world,
@@ -81,7 +88,7 @@ def _slide_and_clear_ignored(world: WorldRef, desired: Vec3) -> cython.void:
 
 
 def move_with_ground(world: WorldRef) -> cython.void:
-    """Follow the arc that the ground under it took in this step."""
+    """Move the character along the arc that the ground under it took in this step."""
     context: MoveContextRef = cython.address(world.move_context)
     context.character.ground_velocity = splat3(0)
     if not context.body.ground_body or world.bodies[context.body.ground_body - 1].kind == STATIC:
@@ -103,7 +110,10 @@ def move_with_ground(world: WorldRef) -> cython.void:
 
 
 def resolve_fast_kinematic(world: WorldRef) -> cython.void:
-    """One that went far in this step may be through the walker, and out of its other side."""
+    """Push the character ahead of a kinematic body that moved far enough to pass through it.
+
+    That is found by casting the character backwards along the body's motion.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(world, character_aabb(context))
     push: Vec3 = splat3(0)
@@ -146,7 +156,10 @@ def resolve_fast_kinematic(world: WorldRef) -> cython.void:
 
 
 def _find_deepest(world: WorldRef, within: float, deepest: NearbyShapeRef) -> cython.bint:
-    """Loose things beside it are left to the solver, or leaning on it would move it."""
+    """Whether some shape's gap is under `within`. The least is copied to `deepest`.
+
+    Dynamic bodies at its side are left to the solver, or one that leaned on it would move it.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(world, character_aabb(context))
     deepest.gap = within
@@ -163,7 +176,7 @@ def _find_deepest(world: WorldRef, within: float, deepest: NearbyShapeRef) -> cy
 
 
 def depenetrate(world: WorldRef) -> cython.void:
-    """Get out of what it overlaps, but not through what it is outside of."""
+    """Move out of the shapes that it overlaps, without passing through any other."""
     context: MoveContextRef = cython.address(world.move_context)
     start: Vec3 = context.displacement
     deepest: NearbyShape
@@ -188,7 +201,7 @@ def _is_buried(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def _push_out(world: WorldRef, deepest: NearbyShapeRef) -> cython.void:
-    """By the shortest way that clears every piece met so far, the deepest first."""
+    """Take the shortest move that clears every shape found so far, adding the deepest each time."""
     context: MoveContextRef = cython.address(world.move_context)
     start: Vec3 = context.displacement
     planes: PlaneSet
@@ -203,7 +216,6 @@ def _push_out(world: WorldRef, deepest: NearbyShapeRef) -> cython.void:
         if not solve_planes(cython.address(planes), splat3(0), cython.address(target)):
             return
         move: Vec3 = start + target - context.displacement
-        # Planes that nearly face each other meet far away.
         if move.length() > MAX_PUSH_OUT_RATIO * (context.skin - deepest.gap):
             return
         before: Vec3 = context.displacement
@@ -229,7 +241,9 @@ def _pass_through_overlaps(world: WorldRef, move: Vec3) -> cython.void:
 
 
 def _rise_clear(world: WorldRef, start: Vec3, most: float) -> cython.void:
-    """Buried among solids that each push it into the next, it looks for room above."""
+    """Look for a free place up to `most` above `start`, for when each solid pushes it into the
+    next.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     found: Vec3 = context.displacement
     deepest: NearbyShape
@@ -245,7 +259,9 @@ def _rise_clear(world: WorldRef, start: Vec3, most: float) -> cython.void:
 
 
 def has_room(world: WorldRef) -> cython.bint:
-    """Whether nothing is in it, but for loose things that it can lift or that only press on it."""
+    """Whether it overlaps nothing, other than lighter dynamic bodies or a heavier one that leans on
+    it.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(world, character_aabb(context))
     index: cython.int

@@ -1,4 +1,4 @@
-"""What a walker can stand on, and what it can step onto."""
+"""Ground detection: what a character can stand on, and what it can step onto."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3
@@ -11,18 +11,17 @@ from cython.cimports.velora_core.kernel.character.nearby_shapes import (
 )
 from cython.cimports.velora_core.kernel.character.plane_solver import add_plane, solve_planes
 from cython.cimports.velora_core.kernel.geometry.types import Hit
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.characters import (
     AIRBORNE,
-    DYNAMIC,
     GROUNDED,
     STEEP,
     UNSUPPORTED,
-    BodyRef,
     MoveContextRef,
     NearbyShapeRef,
     PlaneSet,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import (
     EDGE_PROBE,
     MIN_TREAD,
@@ -42,7 +41,9 @@ def is_walkable(world: WorldRef, normal: Vec3) -> cython.bint:
 
 
 def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether it stays put when walked into. Another walker is no ledge either."""
+    """Whether a shape can serve as a step: its own ground, or anything but a dynamic body or a
+    character.
+    """
     if nearby.other < 0:
         return True
     slot: cython.int = world.colliders[nearby.other].body
@@ -52,12 +53,12 @@ def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def is_small_body(world: WorldRef, body: BodyRef) -> cython.bint:
-    """One that is smaller than a foot is kicked aside, and cannot carry a walker."""
+    """Whether it is a dynamic body too small to carry the character."""
     return body.kind == DYNAMIC and body.radius < SMALL_BODY_RADIUS * world.move_context.half_width
 
 
 def update_ground_body(world: WorldRef) -> cython.void:
-    """Note which body carries it, if any."""
+    """Set `Body.ground_body` to the body that carries the character, if any."""
     context: MoveContextRef = cython.address(world.move_context)
     context.body.ground_body = 0
     if context.character.ground_state == GROUNDED and context.character.ground >= 0:
@@ -68,10 +69,11 @@ def update_ground_body(world: WorldRef) -> cython.void:
 def find_step_top(
     world: WorldRef, nearby: NearbyShapeRef, highest: float, top: cython.p_double
 ) -> cython.bint:
-    """Whether a piece that is too steep gives way to a tread no higher than `highest`.
+    """Whether a steep shape is a step with its top no higher than `highest`. `top` gets that
+    height.
 
-    A kerb may be bevelled, so the tread is sought some way in. Something too thin to find, or
-    that falls away behind, can be stepped over, and leaves `top` as it was.
+    Rays are cast down at several distances in, as a kerb may be bevelled. An obstacle too thin to
+    hit, or one that falls away behind, can be stepped over, and leaves `top` as it was.
     """
     context: MoveContextRef = cython.address(world.move_context)
     inward: Vec3 = (-nearby.normal).reject(world.up).normalized_or(splat3(0))
@@ -100,7 +102,11 @@ def find_step_top(
 
 
 def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Ref) -> cython.bint:
-    """Under its centre, across a crack from the piece that it rests on, or on a stair before it."""
+    """Whether rays find walkable ground near the contact. `surface` gets its normal.
+
+    They are cast under its centre, beyond that in case of a crack, and towards the contact for a
+    stair.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     surface[0] = nearby.normal
     if nearby.normal.dot(world.up) > 1 - 1e-9:
@@ -132,7 +138,7 @@ def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Re
 
 
 def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether the surface goes on downhill from where it touches, and so is no edge."""
+    """Whether the contact is on a face and not an edge: the surface goes on downhill from it."""
     context: MoveContextRef = cython.address(world.move_context)
     downhill: Vec3 = (-world.up).reject(nearby.normal).normalized_or(splat3(0))
     origin: Vec3 = (
@@ -144,7 +150,7 @@ def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def _is_mounting(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether it heads onto the ledge whose edge it is on, as after a short jump."""
+    """Whether it is heading onto the ledge whose edge it touches, as after a short jump."""
     heading: Vec3 = world.move_context.body.velocity.reject(world.up).normalized_or(splat3(0))
     return (
         is_fixed(world, nearby)
@@ -153,7 +159,7 @@ def _is_mounting(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def _list_touching(world: WorldRef) -> cython.void:
-    """The nearest first, and of those with one collider and one normal, only the nearest."""
+    """Fill `context.touching`, nearest first, leaving out repeats of one collider and normal."""
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(world, character_aabb(context))
     context.touching.clear()
@@ -188,7 +194,7 @@ def _is_listed(context: MoveContextRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def find_ground_state(world: WorldRef) -> cython.int:
-    """Returns how it stands where it is, and notes on what in its `Walker`."""
+    """Returns its ground state where it is now, and records the ground in its `Character`."""
     context: MoveContextRef = cython.address(world.move_context)
     _list_touching(world)
     reach: float = max(
@@ -233,7 +239,10 @@ def _stand(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3, move_normal: 
 
 
 def _find_wedged_support(world: WorldRef) -> cython.int:
-    """With no ground to stand on, it may still be wedged, or held in a trough that is not steep."""
+    """The ground state with no walkable contact.
+
+    It still stands if it is wedged, or held in a trough whose bottom is not steep.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     planes: PlaneSet
     planes.count = 0

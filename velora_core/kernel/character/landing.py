@@ -1,4 +1,4 @@
-"""What touching something does to a walker in the air: it lands, or it is turned aside."""
+"""Contacts of a character in the air: it lands, or its velocity is clipped."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -13,21 +13,24 @@ from cython.cimports.velora_core.kernel.character.ground_state import (
 )
 from cython.cimports.velora_core.kernel.character.move_and_slide import init_planes, is_steep
 from cython.cimports.velora_core.kernel.character.plane_solver import add_plane, solve_planes
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
+from cython.cimports.velora_core.kernel.state.characters import (
     GROUNDED,
     UNSUPPORTED,
-    BodyRef,
     CharacterRef,
     MoveContextRef,
     NearbyShapeRef,
     PlaneSet,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import SIDE_CONTACT_SINE
 
 
 def try_landing(world: WorldRef, context: MoveContextRef, start: Vec3, risen: float) -> cython.bint:
-    """Ground that it is leaving upwards gives no support."""
+    """Whether it lands where it is now. It does not while it rises faster than the ground.
+
+    `start` is its velocity at the start of the step, and `risen` the height gained since.
+    """
     body: BodyRef = context.body
     character: CharacterRef = context.character
     character.ground_state = find_ground_state(world)
@@ -55,7 +58,7 @@ def try_landing(world: WorldRef, context: MoveContextRef, start: Vec3, risen: fl
 
 
 def clip_velocity(world: WorldRef, context: MoveContextRef) -> cython.void:
-    """Take away the velocity into what it touches, so that it does not build up."""
+    """Remove its velocity into what it touches, so that the velocity does not build up."""
     body: BodyRef = context.body
     planes: PlaneSet
     init_planes(world, cython.address(planes))
@@ -70,19 +73,21 @@ def clip_velocity(world: WorldRef, context: MoveContextRef) -> cython.void:
             or _is_ghost_contact(context, index)
         ):
             continue
-        going: float = ground_velocity_at(world, nearby.other, nearby.point).dot(nearby.normal)
-        add_plane(cython.address(planes), nearby.normal, min(0.0, going))
+        other_speed: float = ground_velocity_at(world, nearby.other, nearby.point).dot(
+            nearby.normal
+        )
+        add_plane(cython.address(planes), nearby.normal, min(0.0, other_speed))
         if is_steep(world, nearby.normal):
             wall: Vec3 = nearby.normal.reject(world.up).normalized_or(nearby.normal)
-            add_plane(cython.address(planes), wall, min(0.0, going))
+            add_plane(cython.address(planes), wall, min(0.0, other_speed))
     if not solve_planes(cython.address(planes), body.velocity, cython.address(body.velocity)):
         body.velocity = splat3(0)
-    # An edge must not throw it upwards.
+    # Clipping against an edge must not add upward speed.
     body.velocity -= world.up * max(0.0, body.velocity.dot(world.up) - max(0.0, rise))
 
 
 def _is_ghost_contact(context: MoveContextRef, index: cython.int) -> cython.bint:
-    """Whether the piece lies behind the plane of a nearer one, as the next tile of a wall does."""
+    """Whether the shape lies behind the plane of a nearer one, as the next tile of a wall does."""
     nearby: NearbyShapeRef = context.touching.ref(index)
     earlier: cython.int
     for earlier in range(index):

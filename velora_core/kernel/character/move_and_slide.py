@@ -1,4 +1,4 @@
-"""A walker's two ways of moving: sliding freely, and following the ground."""
+"""A character's two ways of moving: sliding along what it hits, and walking over the ground."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3, unit_axis
@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.character.ground_state import (
 )
 from cython.cimports.velora_core.kernel.character.nearby_shapes import move_until_hit
 from cython.cimports.velora_core.kernel.character.plane_solver import add_plane, solve_planes
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.characters import (
     GROUNDED,
     Character,
     MoveContextRef,
@@ -19,8 +19,8 @@ from cython.cimports.velora_core.kernel.state.world import (
     NearbyShapeRef,
     PlaneSet,
     PlaneSetRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import (
     MIN_SNAP_SIDEWAYS,
     SLIDE_ITERATIONS,
@@ -30,7 +30,7 @@ from cython.cimports.velora_core.kernel.tolerances.character import (
 
 
 def init_planes(world: WorldRef, planes: PlaneSetRef) -> cython.void:
-    """A locked level axis is a pair of walls."""
+    """Start a set of planes. Each locked horizontal axis adds two that face each other."""
     planes.count = 0
     index: cython.int
     for index in range(3):
@@ -41,9 +41,9 @@ def init_planes(world: WorldRef, planes: PlaneSetRef) -> cython.void:
 
 
 def slide(world: WorldRef, desired: Vec3, falling: cython.bint) -> cython.void:
-    """Get as near to `wish` as what is in the way allows.
+    """Move as near to the displacement `desired` as obstacles allow. Each hit adds a plane.
 
-    When `falling`, a steep slope is also a wall, or pushing at it would climb it.
+    When `falling`, a steep slope also adds a vertical plane, or pushing at it would climb it.
     """
     context: MoveContextRef = cython.address(world.move_context)
     start: Vec3 = context.displacement
@@ -77,7 +77,11 @@ def _is_negligible(context: MoveContextRef, move: Vec3) -> cython.bint:
 
 
 def walk(world: WorldRef, desired: Vec3, walls: PlaneSetRef) -> cython.int:
-    """Cover a level distance over the ground. Returns its footing, and the fixed `walls` met."""
+    """Make a horizontal move over the ground. Returns the ground state after it.
+
+    `walls` gets the immovable walls that it hit. If a step leads to no ground, it tries again
+    without.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     start: Vec3 = context.displacement
     before: Character = context.character[0]
@@ -96,7 +100,7 @@ def walk(world: WorldRef, desired: Vec3, walls: PlaneSetRef) -> cython.int:
 def _move_horizontally(
     world: WorldRef, desired: Vec3, may_step: cython.bint, walls: PlaneSetRef
 ) -> cython.bint:
-    """The level part is solved against the walls, and the height follows from the slope.
+    """Solve the move against the walls in the horizontal plane; its height follows from the slope.
 
     Returns whether it rose for a step.
     """
@@ -125,7 +129,8 @@ def _move_horizontally(
         normal: Vec3 = obstacle.normal
         if is_walkable(world, normal):
             height = max(height, obstacle.point.dot(up))
-            # Going on along the tangent of an edge would overshoot it.
+            # On an edge, rise to its height. Following the tangent of the capsule there would
+            # overshoot.
             edge: cython.bint = context.rounding > 0 and not is_face(
                 world, cython.address(obstacle)
             )
@@ -133,7 +138,7 @@ def _move_horizontally(
         elif may_step and _step_up(world, cython.address(obstacle), cython.address(height)):
             move_normal, stepped = up, True
         else:
-            # Square to the line where the obstacle meets the slope.
+            # The wall is perpendicular to the line where the obstacle meets the slope.
             wall: Vec3 = (normal - move_normal * (normal.dot(up) / move_normal.dot(up))).reject(up)
             wall = wall.normalized_or(-rest.normalized_or(splat3(0)))
             add_plane(planes, wall, wall.dot(context.displacement - start))
@@ -143,7 +148,9 @@ def _move_horizontally(
 
 
 def _step_up(world: WorldRef, obstacle: NearbyShapeRef, height: cython.p_double) -> cython.bint:
-    """Rise above the obstacle, if it is a step from the `level` that was last stood on."""
+    """Rise above the obstacle, if it is a step from the `height` last stood on. Returns whether it
+    did.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     highest: float = height[0] + context.character.step_height
     top: float = -1e300
@@ -151,7 +158,7 @@ def _step_up(world: WorldRef, obstacle: NearbyShapeRef, height: cython.p_double)
         is_fixed(world, obstacle) and find_step_top(world, obstacle, highest, cython.address(top))
     ):
         return False
-    # No higher than it must, or its head would meet the lintel over a doorstep.
+    # Rise no higher than needed, or its head would hit the lintel over a doorstep.
     needed: float = top
     if top == -1e300:
         on_edge: cython.bint = obstacle.normal.dot(world.up) > WALL_COSINE and context.rounding > 0
@@ -163,7 +170,7 @@ def _step_up(world: WorldRef, obstacle: NearbyShapeRef, height: cython.p_double)
 
 
 def _rise_to(world: WorldRef, height: float) -> cython.bint:
-    """Lift its feet clear of a level, as far as the ceiling lets it. Returns whether they rose."""
+    """Lift its feet above a height, as far as the ceiling allows. Returns whether they rose."""
     context: MoveContextRef = cython.address(world.move_context)
     before: float = context.displacement.dot(world.up)
     ceiling: NearbyShape
@@ -173,19 +180,19 @@ def _rise_to(world: WorldRef, height: float) -> cython.bint:
 
 
 def _snap_to_ground(world: WorldRef, start: Vec3, max_sideways: float) -> cython.int:
-    """Come back down onto the ground, if there is any within reach and `stray` to the side."""
+    """Move down onto ground within the snap distance, if there is any. Returns the ground state."""
     context: MoveContextRef = cython.address(world.move_context)
-    aloft: Vec3 = context.displacement
-    risen: float = max(0.0, (aloft - start).dot(world.up))
+    before_drop: Vec3 = context.displacement
+    risen: float = max(0.0, (before_drop - start).dot(world.up))
     drop: Vec3 = world.up * -(risen + context.character.snap_distance + 4 * context.skin)
     obstacle: NearbyShape
     if move_until_hit(world, drop, cython.address(obstacle)):
         if find_ground_state(world) == GROUNDED:
             return GROUNDED
         # At the foot of a steep slope, the ground may be a little way down it.
-        slide(world, drop - (context.displacement - aloft), False)
-        aside: float = (context.displacement - aloft).reject(world.up).length()
+        slide(world, drop - (context.displacement - before_drop), False)
+        aside: float = (context.displacement - before_drop).reject(world.up).length()
         if aside <= max_sideways and find_ground_state(world) == GROUNDED:
             return GROUNDED
-    context.displacement = aloft
+    context.displacement = before_drop
     return find_ground_state(world)

@@ -1,6 +1,6 @@
-"""The convex pieces around a walker, gathered once for all the casts of its step.
+"""The convex shapes near a character, gathered once for all the casts of its step.
 
-Each piece remembers a plane between itself and the walker. Most casts are settled by those alone.
+Each caches a separating plane, and most casts are decided by those planes with no call to GJK.
 """
 
 import cython
@@ -37,17 +37,16 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePair,
 )
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, ColliderRef
+from cython.cimports.velora_core.kernel.state.characters import (
     NEARBY_CONVEX,
     NEARBY_PLANE,
     NEARBY_TRIANGLE,
-    ColliderRef,
     MoveContextRef,
     NearbyShapeRef,
-    WorkspaceRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
 from cython.cimports.velora_core.kernel.tolerances.character import (
     DEEP_PENETRATION,
@@ -61,7 +60,7 @@ def is_solid(collider: ColliderRef) -> cython.bint:
 
 
 def begin_move(world: WorldRef, slot: cython.int) -> MoveContextRef:
-    """Take the walker's measure. Nothing is gathered yet."""
+    """Set up `world.move_context` with the character's dimensions. No shapes are gathered yet."""
     context: MoveContextRef = cython.address(world.move_context)
     context.slot, context.body, context.character = (
         slot,
@@ -94,7 +93,7 @@ def begin_move(world: WorldRef, slot: cython.int) -> MoveContextRef:
 
 
 def character_aabb(context: MoveContextRef) -> AABB:
-    """Where it is now, with all that it touches."""
+    """Its AABB at its present displacement, with a margin for all that it touches."""
     aabb: AABB = context.aabb.expanded(3 * context.skin)
     aabb.low += context.displacement
     aabb.high += context.displacement
@@ -102,7 +101,7 @@ def character_aabb(context: MoveContextRef) -> AABB:
 
 
 def list_nearby_colliders(world: WorldRef, aabb: AABB) -> cython.void:
-    """The colliders that it can meet, in an order that does not depend on the trees."""
+    """Fill `context.colliders` with those in `aabb` that it can hit, in the order of adding."""
     context: MoveContextRef = cython.address(world.move_context)
     find_colliders(world, aabb, cython.address(context.colliders))
     kept: cython.int = 0
@@ -113,7 +112,7 @@ def list_nearby_colliders(world: WorldRef, aabb: AABB) -> cython.void:
         own: cython.int = context.body.first_collider
         while own >= 0 and not can_collide(world, world.colliders.ref(own), other):
             own = world.colliders[own].next
-        # One that stands on it goes where it goes.
+        # A character that stands on this one moves with it, and is no obstacle.
         if own >= 0 and world.bodies[other.body].ground_body != context.slot + 1:
             place: cython.int = kept
             while place > 0 and world.colliders[context.colliders[place - 1]].serial > other.serial:
@@ -125,7 +124,7 @@ def list_nearby_colliders(world: WorldRef, aabb: AABB) -> cython.void:
 
 
 def gather_shapes(world: WorldRef, aabb: AABB) -> cython.void:
-    """Make sure of having every piece that reaches into `box`."""
+    """Make sure that `context.shapes` has every shape that reaches into `aabb`."""
     context: MoveContextRef = cython.address(world.move_context)
     if context.cached_aabb.contains(aabb):
         return
@@ -154,7 +153,9 @@ def gather_shapes(world: WorldRef, aabb: AABB) -> cython.void:
 
 
 def _floor_of(context: MoveContextRef) -> float:
-    """A little lower than it is said to be, so that real ground at that height comes first."""
+    """The height of its floor, lowered slightly so that real ground at the same height is hit
+    first.
+    """
     return context.body.floor - 0.25 * context.skin
 
 
@@ -204,7 +205,8 @@ def _add_triangles(world: WorldRef, own: cython.int, slot: cython.int) -> cython
         for corner in range(3):
             nearby.corners[corner] = frame.apply(triangle.corners[corner])
         nearby.face = frame.rotation.apply(normal_of(mesh, index))
-        # One that is sunk exactly to its middle belongs on top.
+        # The skin breaks the tie upwards for a character whose centre is exactly in the triangle's
+        # plane.
         side: float = nearby.face.dot(center + world.up * context.skin - nearby.corners[0])
         if side < 0 and exit_triangle < 0:
             nearby.face = -nearby.face
@@ -217,7 +219,7 @@ def _add_triangles(world: WorldRef, own: cython.int, slot: cython.int) -> cython
 
 
 def _set_separating_plane(world: WorldRef, nearby: NearbyShapeRef, center: Vec3) -> cython.void:
-    """A small triangle's own plane says little about where it is."""
+    """Start from a plane that faces the character. A small triangle's own plane is a poor bound."""
     context: MoveContextRef = cython.address(world.move_context)
     middle: Vec3 = (nearby.corners[0] + nearby.corners[1] + nearby.corners[2]) * (1 / 3.0)
     span: float = max(0.0, 0.5 * context.aabb.size().dot(world.up) - context.half_width)
@@ -231,6 +233,7 @@ def _set_separating_plane(world: WorldRef, nearby: NearbyShapeRef, center: Vec3)
 
 
 def gap_lower_bound(nearby: NearbyShapeRef, displacement: Vec3) -> float:
+    """A lower bound on the gap at a displacement, from the two cached planes."""
     return max(
         nearby.normal.dot(displacement) + nearby.offset,
         nearby.face.dot(displacement) + nearby.face_offset,
@@ -238,7 +241,7 @@ def gap_lower_bound(nearby: NearbyShapeRef, displacement: Vec3) -> float:
 
 
 def update_gap(world: WorldRef, nearby: NearbyShapeRef, displacement: Vec3) -> cython.void:
-    """Find the gap with the walker at `shift`, and keep the plane that gives it."""
+    """Measure the gap with the character at `displacement`, and cache its separating plane."""
     context: MoveContextRef = cython.address(world.move_context)
     if nearby.kind == NEARBY_PLANE:
         nearby.gap = nearby.normal.dot(displacement) + nearby.offset
@@ -277,7 +280,8 @@ def update_gap(world: WorldRef, nearby: NearbyShapeRef, displacement: Vec3) -> c
     nearby.point = frame.apply(gap.point + gap.normal * gap.separation)
     nearby.normal, nearby.gap = -frame.rotation.apply(gap.normal), gap.separation
     if is_deep(context, gap.separation) and nearby.kind == NEARBY_TRIANGLE:
-        # The shortest way off one triangle is onto the next.
+        # Push out along the face's normal. The least penetration of one triangle leads into its
+        # neighbour.
         nearby.normal, nearby.gap = nearby.face, nearby.face.dot(displacement) + nearby.face_offset
     nearby.offset = nearby.gap - nearby.normal.dot(displacement)
 
@@ -291,11 +295,11 @@ def _is_ignored(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def move_until_hit(world: WorldRef, move: Vec3, obstacle: NearbyShapeRef) -> cython.bint:
-    """Go as far as the way is clear. Returns whether something is in it, and copies that out.
+    """Move as far as the way is clear. Returns whether a shape blocks it, copied to `obstacle`.
 
-    A piece blocks at half the skin, and the walker then backs off to the whole skin. So what it
-    merely slides along, seams included, never blocks. It looks a little farther than it goes, or
-    short moves would creep into the skin and be put back.
+    A shape blocks at half the skin, and the character then backs off to the whole skin. So what it
+    only slides along, inner edges included, never blocks. The cast goes a little farther than the
+    move, or short moves would creep into the skin and be pushed back.
     """
     context: MoveContextRef = cython.address(world.move_context)
     length: float = move.length()
@@ -319,7 +323,7 @@ def move_until_hit(world: WorldRef, move: Vec3, obstacle: NearbyShapeRef) -> cyt
 
 
 def _time_of_impact(world: WorldRef, nearby: NearbyShapeRef, move: Vec3, most: float) -> float:
-    """Newton's method on the gap. Returns `most` if the piece is not met before then."""
+    """The fraction of `move` at which the shape blocks, or `most`. Uses Newton's method."""
     context: MoveContextRef = cython.address(world.move_context)
     near: float = 0.5 * context.skin
     to_face: float = nearby.face.dot(context.displacement) + nearby.face_offset
@@ -341,7 +345,7 @@ def _time_of_impact(world: WorldRef, nearby: NearbyShapeRef, move: Vec3, most: f
 
 
 def cast_nearby_ray(world: WorldRef, origin: Vec3, direction: Vec3, hit: HitRef) -> cython.bint:
-    """Cast a ray as far as `hit.distance`, at what is near and at the body's floor."""
+    """Cast a ray as far as `hit.distance`, at the nearby colliders and at the body's floor."""
     context: MoveContextRef = cython.address(world.move_context)
     found: cython.bint = False
     slot: cython.int

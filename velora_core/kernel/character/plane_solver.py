@@ -1,8 +1,11 @@
-"""The place nearest a wish that a few planes allow. It is exact, so creases need no care."""
+"""Projects a desired displacement or velocity onto the intersection of a few half-spaces.
+
+The projection is exact, so creases and corners need no special cases.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref
-from cython.cimports.velora_core.kernel.state.world import MAX_PLANES, PlaneSetRef
+from cython.cimports.velora_core.kernel.state.characters import MAX_PLANES, PlaneSetRef
 
 
 def add_plane(planes: PlaneSetRef, normal: Vec3, offset: float) -> cython.void:
@@ -12,7 +15,10 @@ def add_plane(planes: PlaneSetRef, normal: Vec3, offset: float) -> cython.void:
 
 
 def solve_planes(planes: PlaneSetRef, desired: Vec3, place: Vec3Ref) -> cython.bint:
-    """Returns whether any place is allowed. The nearest lies on no more than three planes."""
+    """Set `place` to the allowed point nearest `desired`. Returns False if there is none.
+
+    That point lies on at most three planes, so single planes, pairs and triples are tried in turn.
+    """
     place[0] = desired
     slack: float = 1e-10 * desired.length()
     i: cython.int
@@ -61,7 +67,9 @@ def _satisfies_all(planes: PlaneSetRef, place: Vec3, slack: float) -> cython.bin
 def _onto_crease(
     planes: PlaneSetRef, i: cython.int, j: cython.int, desired: Vec3, place: Vec3Ref
 ) -> cython.bint:
-    """Returns whether both planes push."""
+    """Project onto the line where two planes meet. Returns whether both multipliers are
+    non-negative.
+    """
     cosine: float = planes.normals[i].dot(planes.normals[j])
     sine_squared: float = planes.normals[i].cross(planes.normals[j]).length_squared()
     if sine_squared < 1e-10:

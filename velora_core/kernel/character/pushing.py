@@ -1,6 +1,6 @@
-"""The forces that a walker puts on loose things: a shove ahead, and its weight below.
+"""The forces of a character on dynamic bodies: a push on those ahead, and its weight on its ground.
 
-They are forces and not a contact, so that a crate against a wall stops the walker, uncrushed.
+They are forces and not contacts, so a crate against a wall stops the character and is not crushed.
 """
 
 import cython
@@ -23,16 +23,11 @@ from cython.cimports.velora_core.kernel.collision.manifolds import manifold_to_w
 from cython.cimports.velora_core.kernel.geometry.types import Gap, GapRef, Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray
 from cython.cimports.velora_core.kernel.queries.overlaps import collider_distance
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
-    BodyRef,
-    ColliderRef,
-    MoveContextRef,
-    PairRef,
-    TouchRef,
-    WorldManifold,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.characters import MoveContextRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.events import TouchRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import (
     MAX_GROUND_MASS_RATIO,
     MAX_PUSH_CHAIN,
@@ -43,7 +38,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import SPECULATIVE_
 
 
 def _inverse_effective_mass(body: BodyRef, point: Vec3, direction: Vec3) -> float:
-    """The speed that a unit impulse gives the point."""
+    """The speed along `direction` that a unit impulse there gives the point."""
     lever: Vec3 = (point - body.center).cross(direction)
     moving: float = direction.mul_elements(body.linear_factor).dot(direction) / body.mass
     return moving + lever.dot(world_inverse_inertia(body).apply(lever))
@@ -56,16 +51,18 @@ def _apply(world: WorldRef, body: BodyRef, point: Vec3, force: Vec3) -> cython.v
 
 
 def press_on_ground(world: WorldRef) -> cython.void:
-    """As an inelastic blow in each step, so that a plank that gives way falls only at g."""
+    """Apply its weight as an inelastic impact in each step, so that a falling plank falls only at
+    g.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     ground: BodyRef = world.bodies.ref(context.body.ground_body - 1)
     point: Vec3 = context.character.point
     mass: float = min(context.body.mass, MAX_GROUND_MASS_RATIO * ground.mass)
     context.character.sink_speed -= gravity_of(world, context.body).dot(world.up) * world.dt
-    giving: float = -velocity_at(ground, point).dot(world.up)
-    closing: float = context.character.sink_speed - giving
+    ground_speed: float = -velocity_at(ground, point).dot(world.up)
+    closing: float = context.character.sink_speed - ground_speed
     if closing <= 0:
-        context.character.sink_speed = giving
+        context.character.sink_speed = ground_speed
         return
     impulse: float = closing / (1 / mass + _inverse_effective_mass(ground, point, world.up))
     context.character.sink_speed -= impulse / mass
@@ -73,7 +70,9 @@ def press_on_ground(world: WorldRef) -> cython.void:
 
 
 def push_dynamic_bodies(world: WorldRef, velocity: Vec3) -> cython.void:
-    """Bring what it would reach in this step up to its own level `velocity`, strength allowing."""
+    """Accelerate the bodies it would reach in this step to its horizontal `velocity`, within its
+    strength.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     reach: float = velocity.length() * world.dt + 2 * context.skin
     list_nearby_colliders(world, character_aabb(context).expanded(reach))
@@ -108,7 +107,7 @@ def push_dynamic_bodies(world: WorldRef, velocity: Vec3) -> cython.void:
 
 
 def _is_occluded(world: WorldRef, gap: GapRef) -> cython.bint:
-    """Whether a thin wall stands between them."""
+    """Whether an immovable collider, such as a thin wall, lies across the gap."""
     hit: Hit
     hit.distance = gap.separation
     slot: cython.int
@@ -135,7 +134,9 @@ def _push_collider(
     if needed <= 0:
         return
     contact: Vec3 = gap.point + gap.normal * gap.separation
-    going: float = (velocity_at(body, contact) - context.character.ground_velocity).dot(direction)
+    body_speed: float = (velocity_at(body, contact) - context.character.ground_velocity).dot(
+        direction
+    )
     slot: cython.int = world.colliders[other].body
     force: float = _push_body(
         world, slot, contact, direction * needed, context.character.strength, 1
@@ -143,7 +144,7 @@ def _push_collider(
     touch: TouchRef = world.character_contacts.add()
     touch.key = collider_pair_key(world.colliders.ref(own), world.colliders.ref(other))
     touch.a, touch.b, touch.point, touch.normal = own, other, contact, -gap.normal
-    touch.speed, touch.impulse = max(0.0, speed - going) * horizontal, force * world.dt
+    touch.speed, touch.impulse = max(0.0, speed - body_speed) * horizontal, force * world.dt
 
 
 def _push_body(
@@ -154,7 +155,7 @@ def _push_body(
     strength: float,
     depth: cython.int,
 ) -> float:
-    """Bring a body up to a velocity, and those that it leans on. Returns the force spent."""
+    """Push a body towards the velocity `desired`, and those behind it. Returns the force used."""
     context: MoveContextRef = cython.address(world.move_context)
     body: BodyRef = world.bodies.ref(slot)
     direction: Vec3 = desired.normalized_or(world.up)
@@ -162,11 +163,13 @@ def _push_body(
     height: float = max(context.feet, body.center.dot(world.up))
     height = min(height, context.aabb.high.dot(world.up))
     point: Vec3 = contact.reject(world.up) + world.up * height
-    # Stopping what comes at it is the solver's job.
-    going: float = (velocity_at(body, point) - context.character.ground_velocity).dot(direction)
-    going = max(0.0, going) + max(0.0, body.force.dot(direction)) * world.dt / body.mass
+    # A body that is approaching counts as at rest, since the solver's contact stops it.
+    body_speed: float = (velocity_at(body, point) - context.character.ground_velocity).dot(
+        direction
+    )
+    body_speed = max(0.0, body_speed) + max(0.0, body.force.dot(direction)) * world.dt / body.mass
     inverse_mass: float = max(_inverse_effective_mass(body, point, direction), 1e-3 / body.mass)
-    force: float = min((desired.length() - going) / (inverse_mass * world.dt), strength)
+    force: float = min((desired.length() - body_speed) / (inverse_mass * world.dt), strength)
     if force <= 0:
         return 0
     _apply(world, body, point, direction * force)
@@ -183,7 +186,7 @@ def _push_body(
 
 
 def _apply_reaction(world: WorldRef, ground: BodyRef, point: Vec3, force: Vec3) -> cython.void:
-    """Loose ground is pushed back, or leaning on its cargo would drive a cart."""
+    """Push dynamic ground back, or a character could drive a cart by pushing its cargo."""
     most: float = (
         MAX_GROUND_MASS_RATIO * ground.mass * world.move_context.body.velocity.length() / world.dt
     )
@@ -198,7 +201,9 @@ def _push_neighbor(
     strength: float,
     depth: cython.int,
 ) -> float:
-    """The force that moves a light crate would not move a heavy one behind it."""
+    """Pass the push on through a contact. What moves a light crate would not move a heavy one
+    behind it.
+    """
     other: cython.int = pair.body_a + pair.body_b - slot
     if (
         world.bodies[other].kind != DYNAMIC

@@ -1,1 +1,1 @@
-"""From moving colliders to contact manifolds, and the sweep that stops fast bodies."""
+"""Collision detection: the broad phase, the narrow phase, and continuous collision (ccd.py)."""

@@ -1,4 +1,4 @@
-"""Where each collider may be during the coming step."""
+"""Swept AABBs: where each collider may be during the coming step."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -10,21 +10,23 @@ from cython.cimports.velora_core.kernel.bodies.workers import workspace_of
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import CAPSULE, CONE, CYLINDER
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
     BodyRef,
     ColliderRef,
     SolverColliderRef,
-    WorkspaceRef,
-    WorldRef,
-    parallel_for_world,
 )
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.collision import SPECULATIVE_MARGIN
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def angular_travel_of(collider: ColliderRef, delta_rotation: Vec3) -> float:
-    """How far a turn about its own origin can move the collider's outline."""
+    """How far a rotation about its origin can move the collider's surface.
+
+    Rotation about the axis of a capsule, cylinder or cone does not count.
+    """
     kind: cython.int = collider.shape.kind
     if kind in (CAPSULE, CYLINDER, CONE):
         delta_rotation = delta_rotation.cross(collider.pose.rotation.apply(vec3(0, 1, 0)))
@@ -40,6 +42,7 @@ def update_aabbs(world: WorldRef, body: BodyRef) -> cython.void:
 
 
 def update_awake_aabbs(world: WorldRef) -> cython.void:
+    """Compute the AABBs in parallel, and then update the broad-phase trees on this thread."""
     parallel_for_world(
         cython.address(world.pool),
         _update_aabbs_task,
@@ -77,7 +80,7 @@ def _update_aabbs_task(
 
 
 def _update_swept_aabb(world: WorldRef, body: BodyRef, slot: cython.int) -> cython.bint:
-    """Update a collider's bounds. Returns whether they have left its box in the tree."""
+    """Returns whether the collider's swept AABB has left its fat AABB."""
     collider: ColliderRef = world.colliders.ref(slot)
     collider.travel = splat3(0)
     collider.angular_travel = 0

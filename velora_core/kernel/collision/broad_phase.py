@@ -1,7 +1,7 @@
-"""Finds the pairs of colliders that may touch.
+"""The broad phase: finds the pairs of colliders whose fat AABBs overlap.
 
-The trees and the padded boxes only decide which links exist. A link whose tight bounds do not
-overlap holds nothing, so none of this needs saving.
+Only colliders whose fat AABB has changed search the trees. A pair whose swept AABBs do not overlap
+holds no state, so the trees and fat AABBs never affect a result and need no saving.
 """
 
 import cython
@@ -13,16 +13,14 @@ from cython.cimports.velora_core.kernel.collision.broad_phase_trees import rebui
 from cython.cimports.velora_core.kernel.collision.filters import can_collide
 from cython.cimports.velora_core.kernel.geometry.bvh import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, TRIANGLE
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import (
     BroadPhasePair,
-    ColliderRef,
     PairRef,
     PairsRef,
     WorkspaceRef,
-    WorldRef,
-    parallel_for_world,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     MAX_PAIRS,
     MAX_PAIRS_PER_COLLIDER,
@@ -31,7 +29,7 @@ from cython.cimports.velora_core.kernel.tuning import SEARCH_GRAIN
 
 
 def drop_changed_pairs(world: WorldRef) -> cython.void:
-    """Forget the contacts of colliders that were edited or removed, waking what they touched."""
+    """Remove the pairs of colliders that were edited or removed, and wake what they touched."""
     if not world.edited:
         return
     kept: cython.int = 0
@@ -59,9 +57,9 @@ def drop_changed_pairs(world: WorldRef) -> cython.void:
 
 
 def update_pairs(world: WorldRef) -> cython.void:
-    """Link the colliders whose padded boxes have come to overlap, and unlink those that parted.
+    """Add the pairs whose fat AABBs have come to overlap, and remove those that have separated.
 
-    If that would make too many links it makes none, and sets `store.overcrowded`.
+    If that would make too many pairs it adds none, and sets `world.too_many_pairs`.
     """
     rebuild_trees(world)
     if world.queued.size() == 0:
@@ -76,6 +74,7 @@ def update_pairs(world: WorldRef) -> cython.void:
         world.too_many_pairs = True
         fresh.release()
         return
+    # Until the narrow phase resets them, the flags mark the bodies whose fat AABBs changed.
     world.body_flags.fill(world.bodies.size(), 0)
     slot: cython.int
     for slot in world.queued:
@@ -89,7 +88,7 @@ def update_pairs(world: WorldRef) -> cython.void:
         _merge_pairs(world, fresh)
         fresh.clear()
         if fresh_count > 4096 + world.pairs.size() // 4:
-            fresh.release()  # the first step finds every pair, and no other needs that room
+            fresh.release()  # the first step finds every pair; later ones need far less room
 
 
 def _find_pairs_task(
@@ -145,7 +144,10 @@ def make_pair(world: WorldRef, a: cython.int, b: cython.int) -> BroadPhasePair:
 
 
 def goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
-    """Points are kept on the smaller shape, where single precision is enough."""
+    """Whether a should be the pair's first collider: the convex one, or else the smaller.
+
+    Contact points are stored relative to it, where single precision is enough.
+    """
     if max(a.shape.kind, b.shape.kind) >= TRIANGLE and a.shape.kind != b.shape.kind:
         return b.shape.kind == PLANE or (a.shape.kind != PLANE and a.shape.kind < b.shape.kind)
     extra: float = (b.shape.radius + b.shape.rounding) - (a.shape.radius + a.shape.rounding)
@@ -153,7 +155,7 @@ def goes_first(a: ColliderRef, b: ColliderRef) -> cython.bint:
 
 
 def _merge_pairs(world: WorldRef, fresh: PairsRef) -> cython.void:
-    """In place, from the back."""
+    """Merge the sorted new pairs into `world.pairs`, in place from the back."""
     old: cython.int = _drop_separated(world)
     new: cython.int = fresh.size()
     world.pairs.resize(old + new)
@@ -168,12 +170,13 @@ def _merge_pairs(world: WorldRef, fresh: PairsRef) -> cython.void:
 
 
 def _drop_separated(world: WorldRef) -> cython.int:
-    """Returns how many links are left."""
+    """Remove the pairs whose fat AABBs have separated. Returns the count left."""
     kept: cython.int = 0
     index: cython.int
     for index in range(world.pairs.size()):
         pair: PairRef = world.pairs.ref(index)
-        # A link that is still near is left for the narrow phase, which wakes what it held up.
+        # A pair that was in use is left for the narrow phase, which wakes the body that it
+        # supported.
         if (
             pair.aabbs_overlap
             or not (world.body_flags[pair.body_a] or world.body_flags[pair.body_b])

@@ -1,17 +1,15 @@
-"""A world's two trees of padded boxes: one for static colliders, and one for the rest."""
+"""The broad phase's two BVHs of fat AABBs: one for static colliders, and one for the rest.
+
+A collider's entry in a tree is its *proxy*.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, empty_aabb
 from cython.cimports.velora_core.kernel.geometry.bvh import build_bvh, find_overlaps, move_item
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import BVHItemRef
-from cython.cimports.velora_core.kernel.state.world import (
-    STATIC,
-    BodyRef,
-    BroadPhaseTreeRef,
-    ColliderRef,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import STATIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.world import BroadPhaseTreeRef, WorldRef
 from cython.cimports.velora_core.kernel.tuning import (
     FAT_AABB_MARGIN,
     FAT_AABB_STEPS,
@@ -25,7 +23,7 @@ def _tree_of(world: WorldRef, collider: ColliderRef) -> BroadPhaseTreeRef:
 
 
 def insert_proxy(world: WorldRef, slot: cython.int) -> cython.void:
-    """It has no box until its bounds are next updated."""
+    """The proxy's AABB is empty until the collider's AABBs are next updated."""
     collider: ColliderRef = world.colliders.ref(slot)
     tree: BroadPhaseTreeRef = _tree_of(world, collider)
     collider.item = tree.bvh.items.size()
@@ -43,13 +41,14 @@ def remove_proxy(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def _count_moves(tree: BroadPhaseTreeRef, amount: cython.int) -> cython.void:
+    """Mark the tree for rebuilding once there have been two moves for each item."""
     if not tree.outdated:
         tree.moves += amount
         tree.outdated = tree.moves > 2 * tree.bvh.items.size()
 
 
 def move_proxy(world: WorldRef, slot: cython.int, bounds: AABB) -> cython.void:
-    """Give a collider a box in its tree that holds `bounds`, and have it look for new pairs."""
+    """Give a collider a fat AABB around `bounds`, and queue it to look for new pairs."""
     collider: ColliderRef = world.colliders.ref(slot)
     collider.fat_aabb = bounds
     if world.bodies[collider.body].kind != STATIC:
@@ -65,7 +64,7 @@ def move_proxy(world: WorldRef, slot: cython.int, bounds: AABB) -> cython.void:
 
 
 def rebuild_trees(world: WorldRef) -> cython.void:
-    """Those that are worn."""
+    """Rebuild those that are marked as outdated."""
     if world.static_tree.outdated:
         _rebuild(world, cython.address(world.static_tree))
     if world.moving_tree.outdated:
@@ -90,19 +89,19 @@ def _rebuild(world: WorldRef, tree: BroadPhaseTreeRef) -> cython.void:
 
 
 def find_colliders(world: WorldRef, aabb: AABB, found: IntsRef) -> cython.void:
-    """Replace `found` with those of both trees whose padded boxes overlap `box`."""
+    """Replace `found` with the colliders of both trees whose fat AABBs overlap `aabb`."""
     found.clear()
     find_overlaps(cython.address(world.static_tree.bvh), aabb, found)
     find_overlaps(cython.address(world.moving_tree.bvh), aabb, found)
 
 
 def step_aabb(collider: ColliderRef) -> AABB:
-    """Where it was expected to be during the last step, and where it is."""
+    """The AABB around the collider's predicted path in the last step, and where it really is."""
     return collider.swept_aabb.merged(shape_aabb(cython.address(collider.shape), collider.pose))
 
 
 def refit_body(world: WorldRef, body: BodyRef) -> cython.void:
-    """Give its colliders boxes that hold them. The trees may then need rebuilding."""
+    """Make its colliders' fat AABBs hold them. The trees may then need rebuilding."""
     slot: cython.int = body.first_collider
     while slot >= 0:
         bounds: AABB = step_aabb(world.colliders.ref(slot))
@@ -112,7 +111,7 @@ def refit_body(world: WorldRef, body: BodyRef) -> cython.void:
 
 
 def refit_trees(world: WorldRef) -> cython.void:
-    """Make the trees good for queries: a body that was struck may have left its box."""
+    """Make the trees valid for queries: a body that was hit may have left its fat AABB."""
     slot: cython.int
     if not world.trees_refitted:
         world.trees_refitted = True

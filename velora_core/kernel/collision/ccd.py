@@ -1,8 +1,8 @@
-"""The last guard against tunnelling: fast bodies are stopped where their path goes in too deep.
+"""Continuous collision detection (CCD): stops a fast body where its path went too deep.
 
-Speculative contacts foresee straight motion. This catches what they cannot: a body that spins, or
-that is deflected or struck during the step. It uses conservative advancement (Mirtich, 1996), in
-the frame of the obstacle, which may be moving too.
+Speculative contacts already handle straight motion. This runs after the solver, and prevents the
+tunnelling that they cannot: of a body that spins, or is deflected or hit during the step. It uses
+conservative advancement (Mirtich, 1996) in the frame of the obstacle, which may be moving too.
 """
 
 import cython
@@ -42,18 +42,14 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
     HAS_AABB_OVERLAP,
     BodyRef,
     ColliderRef,
-    PairRef,
-    Sweep,
-    SweepRef,
-    WorkspaceRef,
-    WorldRef,
-    parallel_for_world,
 )
+from cython.cimports.velora_core.kernel.state.contacts import PairRef, Sweep, SweepRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     CCD_HIT_FRACTION,
     CCD_ITERATIONS,
@@ -66,7 +62,7 @@ from cython.cimports.velora_core.kernel.tuning import SEARCH_GRAIN
 
 
 def finish_body_move(world: WorldRef, slot: cython.int) -> cython.void:
-    """Call when a dynamic body has been moved through the step, to flag it if it needs a sweep."""
+    """Call once a dynamic body has moved: apply its depenetration, and flag it if it needs CCD."""
     body: BodyRef = world.bodies.ref(slot)
     if body.depenetration.length_squared() > 0:
         pose: Pose = body.pose
@@ -77,7 +73,7 @@ def finish_body_move(world: WorldRef, slot: cython.int) -> cython.void:
 
 
 def solve_ccd(world: WorldRef) -> cython.void:
-    """No fast body is swept against another, so their order does not matter."""
+    """Sweep the flagged bodies. None is swept against another, so their order does not matter."""
     world.fast.clear()
     slot: cython.int
     for slot in world.island_bodies:
@@ -103,7 +99,7 @@ def _sweep_bodies_task(
 
 
 def _can_skip_sweep(world: WorldRef, slot: cython.int) -> cython.bint:
-    """Whether nothing was near where it was expected to go, and it went there, or all but."""
+    """Whether nothing overlapped its swept AABBs, and it ended the step almost within them."""
     if world.body_flags[slot] & HAS_AABB_OVERLAP:
         return False
     body: BodyRef = world.bodies.ref(slot)
@@ -111,9 +107,9 @@ def _can_skip_sweep(world: WorldRef, slot: cython.int) -> cython.bint:
     slot = body.first_collider
     while slot >= 0:
         collider: ColliderRef = world.colliders.ref(slot)
-        leeway: float = CCD_SKIP_FRACTION * CCD_PENETRATION * collider.shape.thickness - bulge
+        margin: float = CCD_SKIP_FRACTION * CCD_PENETRATION * collider.shape.thickness - bulge
         reached: AABB = shape_aabb(cython.address(collider.shape), collider.pose)
-        if leeway < 0 or not collider.swept_aabb.expanded(leeway).contains(reached):
+        if margin < 0 or not collider.swept_aabb.expanded(margin).contains(reached):
             return False
         slot = collider.next
     return True
@@ -125,8 +121,10 @@ def _moved_fast(world: WorldRef, body: BodyRef) -> cython.bint:
     slot: cython.int = body.first_collider
     while slot >= 0:
         collider: ColliderRef = world.colliders.ref(slot)
-        carried: float = body.delta_rotation.cross(collider.pose.position - body.center).length()
-        travel: float = motion + carried + angular_travel_of(collider, body.delta_rotation)
+        origin_travel: float = body.delta_rotation.cross(
+            collider.pose.position - body.center
+        ).length()
+        travel: float = motion + origin_travel + angular_travel_of(collider, body.delta_rotation)
         if travel > CCD_TRAVEL * collider.shape.thickness and not collider.trigger:
             return True
         slot = collider.next
@@ -134,6 +132,7 @@ def _moved_fast(world: WorldRef, body: BodyRef) -> cython.bint:
 
 
 def _pose_during_step(body: BodyRef, fraction: float) -> Pose:
+    """Its pose at a fraction of the last step, at constant linear and angular velocity."""
     if not body.awake:
         return body.pose
     if fraction <= 0:
@@ -148,7 +147,7 @@ def _pose_during_step(body: BodyRef, fraction: float) -> Pose:
 def _find_safe_pose(
     world: WorldRef, body: BodyRef, pose: PoseRef, work: WorkspaceRef
 ) -> cython.bint:
-    """If the step just taken went too deep into something, say where the body should be."""
+    """Whether the step took the body too deep into something. If so, sets a safe `pose`."""
     storage: Sweep
     sweep: SweepRef = cython.address(storage)
     sweep.body = body
@@ -169,7 +168,7 @@ def _find_safe_pose(
             slot = sweep.collider.next
     if not sweep.obstacle:
         return False
-    # From where it hit, the body rides along with the obstacle, and is lifted back out of it.
+    # After the time of impact the body moves with the obstacle, and its penetration is undone.
     carrier: BodyRef = world.bodies.ref(sweep.obstacle.body)
     at_hit: Pose = _pose_during_step(body, sweep.fraction)
     pose[0] = carrier.pose * at_hit.relative_to(_pose_during_step(carrier, sweep.fraction))
@@ -179,7 +178,11 @@ def _find_safe_pose(
 
 
 def _blocks(world: WorldRef, sweep: SweepRef) -> cython.bint:
-    """What cannot yield blocks, and so does a slow body that the solver did not know was near."""
+    """Whether to sweep against `sweep.other`.
+
+    Immovable and sleeping bodies count. So does a slow dynamic one that the solver had no contact
+    with.
+    """
     if sweep.collider.shape.kind == CUSTOM or not can_collide(world, sweep.collider, sweep.other):
         return False
     if sweep.other_body.ground_body == sweep.collider.body + 1:
@@ -214,18 +217,20 @@ def _sweep_collider(sweep: SweepRef, work: WorkspaceRef) -> cython.void:
 
 
 def _bound_acceleration(sweep: SweepRef) -> cython.void:
-    """Bound the second derivative of the paths of the collider's origin and of its outline."""
+    """Bound the second derivative of the paths of the collider's origin and of its surface."""
     body: BodyRef = sweep.body
-    carried: float = body.delta_rotation.cross(sweep.collider.pose.position - body.center).length()
+    origin_travel: float = body.delta_rotation.cross(
+        sweep.collider.pose.position - body.center
+    ).length()
     angular_travel: float = angular_travel_of(sweep.collider, body.delta_rotation)
-    sweep.origin_acceleration = body.delta_rotation.length() * carried
+    sweep.origin_acceleration = body.delta_rotation.length() * origin_travel
     sweep.surface_acceleration = body.delta_rotation.length() * angular_travel
     if sweep.other_body.awake:
         # The centrifugal and Coriolis terms of the obstacle's turning frame.
         delta_rotation: float = sweep.other_body.delta_rotation.length()
         speed: float = (
             last_displacement(body) - last_displacement(sweep.other_body)
-        ).length() + carried
+        ).length() + origin_travel
         distance: float = (sweep.collider.pose.position - sweep.other_body.center).length() + speed
         sweep.origin_acceleration += delta_rotation * (delta_rotation * distance + 2 * speed)
         sweep.surface_acceleration += delta_rotation * (
@@ -235,9 +240,8 @@ def _bound_acceleration(sweep: SweepRef) -> cython.void:
 
 
 def _time_of_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
-    """Record where the collider gets too deep in `shape`, if that is the earliest so far."""
+    """Record when the collider gets too deep in `shape`, if that is the earliest hit so far."""
     own: ShapeRef = cython.address(sweep.collider.shape)
-    # A sheet may dip by more than its own thickness into something that it cannot cross.
     backing: float = 1e300 if shape.kind == PLANE else sweep.other.shape.thickness
     depth: float = CCD_PENETRATION * max(own.thickness, min(backing, CCD_SHEET_DEPTH * own.radius))
     storage: ShapePair
@@ -253,7 +257,8 @@ def _time_of_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
         room: float = gap.separation - (start_separation - depth)
         if room < CCD_HIT_FRACTION * depth:
             break
-        # A path strays from its chord by an eighth of its curve at most: here, by half the room.
+        # Over a time t a path deviates from its chord by at most a t^2 / 8. Choose t so that this
+        # is half the room left.
         advance: float = min(1 - fraction, sqrt(4 * room / (sweep.surface_acceleration + 1e-300)))
         deviation: float = 0.125 * sweep.surface_acceleration * advance * advance
         _shapes_at(sweep, shape, fraction + advance, shapes)
@@ -265,7 +270,7 @@ def _time_of_impact(sweep: SweepRef, shape: ShapeRef) -> cython.void:
         if fraction > sweep.fraction or fraction > 1 - 1e-12:
             return
         signed_distance(shapes, 1e300, cython.address(gap))
-    # The order in which the trees give obstacles is not saved, so it must not settle a tie.
+    # Break ties by serial number: the order in which the trees list obstacles is not saved.
     if fraction < sweep.fraction or sweep.other.serial < sweep.obstacle.serial:
         sweep.fraction, sweep.obstacle = fraction, sweep.other
         sweep.depenetration = gap.normal * min(0.0, gap.separation - start_separation)

@@ -1,4 +1,4 @@
-"""From a normal to contact points: the two shapes' facing features, clipped against each other."""
+"""From a normal to contact points: clips the shapes' supporting features against each other."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3
@@ -18,7 +18,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     GapRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state.world import CandidateRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import CandidateRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     MIN_CAP_TILT,
     MIN_FACE_COSINE,
@@ -28,13 +28,16 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_C
 
 
 def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
-    """Add the points where the features meet, and the gap's own if they miss the nearest."""
+    """Add the clipped points as candidates, and GJK's own point if it is deeper than them all."""
     if clip_features(shapes, gap, work) > gap.separation + 0.1 * SLOP * shapes.size:
         _add(work, gap.point, gap.normal, gap.separation)
 
 
 def clip_features(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> float:
-    """Add the points where the features meet. Returns their least separation."""
+    """Add the clipped points as candidates. Returns their least separation.
+
+    The face that is more nearly perpendicular to the normal is the reference face.
+    """
     if shapes.a.kind == SPHERE or shapes.b.kind == SPHERE:
         return 1e300
     a: Feature
@@ -84,10 +87,10 @@ def _add(work: WorkspaceRef, point: Vec3, normal: Vec3, separation: float) -> fl
 def _clip_a(
     shapes: ShapePairRef, a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef
 ) -> float:
-    """Clip a's feature to a face of b, or to a plane if there is none.
+    """Clip a's feature to a face of b, or to the plane b if `face` is NULL.
 
-    Four points cannot hold a pebble that tips over several facets in a step, or a coin that slaps
-    down between two of them. Such a shape gets a second set, its outriggers.
+    Four points cannot hold a pebble that tips over several facets in a step, or a coin that falls
+    flat between two of them. Such a shape gets four extra points, in a second manifold.
     """
     wider: Feature
     needed: cython.bint = _find_extra_points(shapes, a, normal, cython.address(wider))
@@ -104,7 +107,11 @@ def _clip_a(
 def _find_extra_points(
     shapes: ShapePairRef, a: FeatureRef, normal: Vec3, out: FeatureRef
 ) -> cython.bint:
-    """The corners that would lead if a tipped each way, or those midway round its cap."""
+    """Returns whether a needs extra points, and puts them in `out`.
+
+    For a hull they are the support points after a tilt each way. For a round cap they lie midway
+    between the usual four.
+    """
     index: cython.int
     out.count, out.adjacent_index = 4, 0
     tipping: float = shapes.max_tilt
@@ -161,7 +168,9 @@ def _clip_to_face(
 def _clip_to_plane(
     source: FeatureRef, origin: Vec3, inward: Vec3, target: FeatureRef
 ) -> cython.bint:
-    """One plane of Sutherland and Hodgman's clipping. Returns False if it removes nothing."""
+    """One plane of Sutherland-Hodgman clipping. Returns False, with `target` unset, if it cuts
+    nothing.
+    """
     index: cython.int
     for index in range(source.count):
         if (source.points[index] - origin).dot(inward) < 0:
@@ -176,7 +185,7 @@ def _clip_to_plane(
         height: float = (point - origin).dot(inward)
         if target.count > CLIPPED_CORNERS - 2:
             break
-        # A segment has one edge, not two.
+        # Treated as a polygon, a segment would cross the plane twice. Count only one crossing.
         if (height < 0) != (height_before < 0) and (source.count > 2 or index == 1):
             fraction: float = height_before / (height_before - height)
             target.points[target.count] = before + (point - before) * fraction
@@ -191,7 +200,7 @@ def _clip_to_plane(
 def _clip_segments(
     a: FeatureRef, b: FeatureRef, normal: Vec3, size: float, work: WorkspaceRef
 ) -> float:
-    """Two logs side by side touch at both ends of the length that they share."""
+    """Two nearly parallel segments touch at both ends of the length that they share."""
     length: Vec3 = (b.points[1] - b.points[0]).reject(normal)
     along_a: Vec3 = a.points[1] - a.points[0]
     aligned: float = length.dot(along_a)
@@ -211,7 +220,8 @@ def _clip_segments(
     for index in range(a.count):
         fraction: float = (a.points[index] - b.points[0]).dot(length) / length.length_squared()
         offset: Vec3 = b.points[0] + (b.points[1] - b.points[0]) * fraction - a.points[index]
-        # Where the logs are askew, their round sides have fallen away from each other.
+        # The second term: where two cylinders are askew, their round sides curve away from each
+        # other.
         separation: float = offset.dot(normal) + offset.reject(normal).length_squared() / size
         least = min(least, _add(work, a.points[index], normal, separation))
     return least

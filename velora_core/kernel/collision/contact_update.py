@@ -1,4 +1,4 @@
-"""Brings the manifolds of every active link up to date, and wakes the bodies that are hit."""
+"""Runs the narrow phase over all active pairs, resolves ghost contacts, and wakes what is hit."""
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
@@ -18,20 +18,21 @@ from cython.cimports.velora_core.kernel.collision.narrow_phase import (
     update_pair_delta,
 )
 from cython.cimports.velora_core.kernel.collision.wake_on_contact import contact_wakes
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
     HAS_GHOST_CANDIDATE,
     HAS_GROUND_BODY,
     HAS_NEW_COLLIDER,
+)
+from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     GhostCandidateRef,
     PairRef,
     SupportPlaneRef,
     WorkspaceRef,
     WorldManifold,
-    WorldRef,
-    parallel_for_world,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tuning import PAIR_GRAIN, SEARCH_GRAIN
 
 
@@ -51,7 +52,7 @@ def update_contacts(world: WorldRef) -> cython.void:
         collision_pool(world), _update_pairs_task, world, 0, world.pairs.size(), PAIR_GRAIN
     )
     _resolve_ghost_contacts(world)
-    # Waking waits until here, so that no pair's fate depends on the pairs before it.
+    # Waking is deferred to here, so that no pair's result depends on the order of the pairs.
     for worker in range(world.pool.size()):
         for index in workspace_of(world, worker).to_wake:
             wake(world, world.bodies.ref(index))
@@ -79,7 +80,8 @@ def _update_pairs_task(
             upcoming: cython.int = entry + 6 if in_order else world.pair_order.items[entry + 6]
             _prefetch_contact(world, world.pairs.ref(upcoming))
         if flags & HAS_GROUND_BODY and _is_character_on_ground(world, pair):
-            # A walker only weighs on its ground, which must be free to lift it.
+            # A character has no contact with the body it stands on, which must be free to lift it.
+            # Its weight is applied as a force.
             pair.aabbs_overlap = False
             drop_manifolds(world, pair)
         elif flags & AWAKE or world.colliders[pair.a].is_new or world.colliders[pair.b].is_new:
@@ -119,7 +121,7 @@ def _update_pair(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cyth
 
 
 def _fill_woken_deltas(world: WorldRef) -> cython.void:
-    """The solver now needs links that were passed over, as their bodies slept."""
+    """Fill in the deltas of pairs that were skipped as asleep, and that the solver now needs."""
     index: cython.int
     for index in range(world.pairs.size()):
         pair: PairRef = world.pairs.ref(index)
@@ -135,7 +137,11 @@ def _ghost_key(world: WorldRef, index: cython.int) -> uint64_t:
 
 
 def _resolve_ghost_contacts(world: WorldRef) -> cython.void:
-    """Redo the hits on the side of a ledge, now that the floors each body will meet are known."""
+    """Redo the pairs with possible ghost contacts, now that each body's other contacts are known.
+
+    A hit on the side of a tile is a ghost contact if the body is about to land on another surface
+    that is coplanar with the tile's top: see ghost_contacts.py.
+    """
     ghost_pairs: IntsRef = cython.address(world.workspace.ghost_pairs)
     index: cython.int
     for index in range(1, world.pool.size()):
@@ -169,7 +175,7 @@ def _resolve_ghost_contacts(world: WorldRef) -> cython.void:
 def _resolve_ghosts_task(
     world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """Each body's links are settled in turn, by the worker that has the first of them."""
+    """All the candidates of one body go to the worker whose range has the first of them."""
     candidates: GhostCandidateRef = world.ghost_candidates.ref(0)
     index: cython.int
     for index in range(first, end):
@@ -200,12 +206,12 @@ def _resolve_body_ghosts(
 
 
 def _add_support_planes(
-    world: WorldRef, source: PairRef, user: PairRef, work: WorkspaceRef
+    world: WorldRef, source: PairRef, target: PairRef, work: WorkspaceRef
 ) -> cython.void:
-    """The planes of one link's manifolds, as another link of the same body sees them."""
-    frame: Pose = world.colliders[user.b].pose
+    """Add the planes of `source`'s manifolds, in the frame of `target`, a pair of the same body."""
+    frame: Pose = world.colliders[target.b].pose
     a_dynamic: cython.bint = source.a_dynamic
-    sign: float = 1 if a_dynamic == user.a_dynamic else -1
+    sign: float = 1 if a_dynamic == target.a_dynamic else -1
     world_manifold: WorldManifold
     index: cython.int
     for index in range(source.manifold_count):

@@ -1,4 +1,4 @@
-"""Contact points between two convex shapes, where they are now or where they are about to meet."""
+"""Contact points between two convex shapes: where they are now, or at their time of impact."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3
@@ -6,7 +6,11 @@ from cython.cimports.velora_core.kernel.collision.clipping import add_contact_po
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_convex_ghost_contact
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, GapRef, ShapePairRef
-from cython.cimports.velora_core.kernel.state.world import CandidateRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    CandidateRef,
+    PredictionRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     ADVANCEMENT_ITERATIONS,
     SWEPT_CONTACT_TRAVEL,
@@ -17,7 +21,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 def collide_convex(
     shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, work: WorkspaceRef
 ) -> float:
-    """Add candidates, starting from the gap's normal. Returns the distance that they cover."""
+    """Add candidates, starting from `gap.normal`. Returns the new `Contact.valid_distance`."""
     signed_distance(shapes, prediction.margin, gap)
     if gap.separation > prediction.margin:
         return gap.separation
@@ -34,7 +38,7 @@ def collide_convex(
 
 
 def needs_advancement(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:
-    """Whether a will cross this gap's plane, and is fast enough to be elsewhere by then."""
+    """Whether a will cross the gap's plane, moving so far that the normal may change on the way."""
     return (
         SLOP * shapes.size < gap.separation < prediction.motion.dot(gap.normal)
         and prediction.motion.length() > SWEPT_CONTACT_TRAVEL * shapes.size
@@ -43,7 +47,10 @@ def needs_advancement(shapes: ShapePairRef, prediction: PredictionRef, gap: GapR
 
 
 def advance_to_impact(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:
-    """Move a fast `a` along its path until it all but touches. Returns False if it flies past."""
+    """Move a fast `a` along its path until it almost touches, by conservative advancement.
+
+    Returns False if it passes by.
+    """
     if not needs_advancement(shapes, prediction, gap):
         return True
     slop: float = SLOP * shapes.size

@@ -1,4 +1,4 @@
-"""Contact points between a convex shape and the triangles of a mesh, from either side."""
+"""Contact points between a convex shape, such as a box, and the triangles of a mesh."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, Vec3
@@ -28,7 +28,7 @@ from cython.cimports.velora_core.kernel.geometry.mesh import (
     normal_of,
 )
 from cython.cimports.velora_core.kernel.geometry.mesh_patch import build_mesh_patch
-from cython.cimports.velora_core.kernel.geometry.support import support_of_a
+from cython.cimports.velora_core.kernel.geometry.support import center_of_a, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CAPSULE,
@@ -43,7 +43,8 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.world import ColliderRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
@@ -56,7 +57,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_C
 
 
 def gather_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) -> MeshRef:
-    """Put those of a mesh or a custom shape that may reach into `region` in `work.triangles`."""
+    """List in `work.triangles` those of a mesh or custom shape that may reach into `region`."""
     if collider.shape.kind == CUSTOM:
         work.custom_triangles(collider, region, work)
         return cython.address(work.custom_mesh)
@@ -67,10 +68,13 @@ def gather_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) ->
 def load_exit_triangle(
     shapes: ShapePairRef, mesh: MeshRef, work: WorkspaceRef, gap: GapRef
 ) -> cython.bint:
-    """If a is buried, load the triangle that it should leave by as b, and measure to its plane."""
+    """Whether a's centre is inside a one-sided mesh.
+
+    If so, b becomes the triangle to push it out through, and `gap` is measured to that one's plane.
+    """
     if not mesh.one_sided:
         return False
-    center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+    center: Vec3 = center_of_a(shapes)
     exit_triangle: cython.int = find_exit_triangle(mesh, center, cython.address(work.triangles))
     if exit_triangle >= 0:
         load_triangle(mesh, exit_triangle, shapes.b)
@@ -87,7 +91,7 @@ def _measure_to_plane(shapes: ShapePairRef, into_face: Vec3, gap: GapRef) -> cyt
 def collide_mesh(
     shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> float:
-    """Add candidates from the triangles gathered for `region`. Returns the distance they cover."""
+    """Add candidates from the gathered triangles. Returns the new `Contact.valid_distance`."""
     if _collide_patch(shapes, prediction, mesh, region, work):
         return prediction.margin
     whole: ShapeRef = shapes.b
@@ -115,7 +119,7 @@ def collide_mesh(
 def _collide_patch(
     shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> cython.bint:
-    """Returns False, and adds nothing, unless the pair is a simple shape on a gentle slope."""
+    """The fast path for a simple shape on a mesh patch. Returns False if it does not apply."""
     kind: cython.int = shapes.a.kind
     simple: cython.bint = kind in (SPHERE, CAPSULE, BOX) or (
         kind == HULL and shapes.a.hull.vertices.size() <= PATCH_MAX_VERTICES
@@ -149,6 +153,7 @@ def _collide_triangle(
     index: cython.int,
     work: WorkspaceRef,
 ) -> cython.void:
+    """Add the candidates of one triangle, leaving out the ghost contacts at its inactive edges."""
     storage: Gap
     gap: GapRef = cython.address(storage)
     corner: Vec3 = shapes.b.corners[0]
@@ -200,7 +205,7 @@ def _collide_triangle(
         heading_in: cython.bint = -slop < to_plane.separation < prediction.motion.dot(into_face)
         lead: Vec3 = shapes.origin - origin
         if heading_in and gap.separation < slop + (prediction.motion - lead).dot(gap.normal):
-            # It will cross a crease onto this face, as at the foot of a ramp.
+            # It will cross a concave edge onto this face, as at the foot of a ramp.
             to_plane.point += lead
             to_plane.separation -= lead.dot(into_face)
             add_contact_points(shapes, cython.address(to_plane), work)
@@ -222,9 +227,10 @@ def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:
 
 
 def _add_face_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
-    """At an inactive edge only the face pushes, and only on what lies over it."""
+    """At an inactive edge, add only the points over the face, with the face's normal."""
     kept: cython.int = work.candidates.size()
-    # A crate on a ledge dips a hair past the top of the wall below, which is no deep overlap.
+    # Drop points far deeper than the true penetration. A crate that has sunk slightly into a ledge
+    # is far behind the plane of the wall below, but does not overlap that wall.
     deepest: float = 4 * min(gap.separation, 0.0) - 2 * SLOP * shapes.size
     first: cython.int = kept
     clip_features(shapes, gap, work)

@@ -1,8 +1,9 @@
-"""Which colliders may meet: by their layers, and by the pairs of bodies that are kept apart."""
+"""Collision filtering: by layer masks, and by the pairs of bodies that are excluded."""
 
 import cython
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
-from cython.cimports.velora_core.kernel.state.world import ColliderRef, WorldRef
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def can_collide(world: WorldRef, a: ColliderRef, b: ColliderRef) -> cython.bint:
@@ -27,7 +28,7 @@ def _is_excluded(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
 def set_excluded(
     world: WorldRef, a: cython.int, b: cython.int, excluded: cython.bint
 ) -> cython.void:
-    """For two bodies that are not that way already."""
+    """Add or remove an exclusion. The call must change it."""
     if excluded:
         world.exclusions.add_by_key(body_pair_key(a, b))
     else:

@@ -1,6 +1,6 @@
-"""Tells a real hit from the false one at the seam between two level floor tiles.
+"""Detects ghost contacts: false hits on the side or edge of a tile in a flat floor.
 
-A crate that has sunk a hair into one tile would otherwise hit the side of the next, and a ball
+A crate that has sunk slightly into one tile would otherwise hit the side of the next, and a sphere
 would be thrown up by its edge.
 """
 
@@ -23,7 +23,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     MeshRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state.world import PredictionRef, SupportPlaneRef
+from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, SupportPlaneRef
 from cython.cimports.velora_core.kernel.tolerances.collision import COPLANAR_COSINE, SIDE_COSINE
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
@@ -31,7 +31,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 def is_convex_ghost_contact(
     shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef
 ) -> cython.bint:
-    """Whether the shapes only meet at the edge of a face that they are flush along."""
+    """Whether two convex shapes meet only at the edge of a face that they slide along."""
     if prediction.loaded or shapes.b.kind == PLANE:
         return False
     if shapes.b.kind == HULL:
@@ -79,7 +79,7 @@ def _has_flat_faces(kind: cython.int) -> cython.bint:
 def is_triangle_ghost_contact(
     shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, mesh: MeshRef, index: cython.int
 ) -> cython.bint:
-    """Whether a is heading for the side of a tile whose top it is level with."""
+    """Whether a is heading for a triangle in the side of a tile whose top it is flush with."""
     if prediction.motion.dot(gap.normal) <= max(gap.separation, 0.01 * SLOP * shapes.size):
         return False
     corner: cython.int
@@ -100,7 +100,11 @@ def is_triangle_ghost_contact(
 def is_flush(
     shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, face: Vec3, is_round: cython.bint
 ) -> cython.bint:
-    """Whether the pair stays either side of `face` all step, though the gap points elsewhere."""
+    """Whether the plane with normal `face` separates the pair all step, though `gap` points
+    elsewhere.
+
+    That holds if a slides along the plane, or lands on another surface that is coplanar with it.
+    """
     if face.dot(shapes.b.inside - shapes.origin) < 0:
         face = -face
     sinking: float = max(0.0, prediction.motion.dot(face)) + prediction.angular_travel
@@ -127,7 +131,10 @@ def is_flush(
 def _has_coplanar_support(
     shapes: ShapePairRef, prediction: PredictionRef, face: Vec3
 ) -> cython.bint:
-    """Whether a body that starts above `face` has a floor level with it, to keep it from below."""
+    """Whether another contact of the body will stop it at the plane of `face`.
+
+    The other contacts are known only in a second pass, which this asks for.
+    """
     prediction.needs_support_planes = True
     top: Vec3 = support(shapes.b, -face, cython.address(shapes.vertex_b))
     if not prediction.a_dynamic:

@@ -1,9 +1,12 @@
-"""Reduces the candidates of a pair to manifolds, which take over the forces of the old ones."""
+"""Manifold reduction: clusters a pair's candidates by normal, and keeps four points of each.
+
+The new manifolds inherit the forces of the old ones, for the warm start.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, pack, splat3, vec3
 from cython.cimports.velora_core.kernel.geometry.types import MESH, SPHERE, ShapePairRef
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.contacts import (
     MANIFOLD_POINTS,
     MAX_MANIFOLDS,
     CandidateRef,
@@ -40,7 +43,8 @@ def build_manifolds(
         least: float = 1e300
         for index in range(work.candidates.size()):
             candidate = work.candidates.ref(index)
-            # The slight slope settles ties between level points the same way at every step.
+            # A slight bias along a fixed direction breaks ties between equal depths the same way in
+            # every step.
             depth: float = candidate.separation + 1e-4 * (candidate.point - shapes.origin).dot(
                 along
             )
@@ -49,7 +53,8 @@ def build_manifolds(
                 deepest, least = candidate, depth
         if not deepest:
             return
-        # When one end of a plank lands, the other whips down at up to three times the speed.
+        # Keep points up to three times the approach away: when one end of a plank lands, the other
+        # swings down at up to three times its speed.
         reach: float = margin + 2 * max(0.0, prediction.motion.dot(deepest.normal))
         for index in range(work.candidates.size()):
             candidate = work.candidates.ref(index)
@@ -80,7 +85,7 @@ def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cytho
 def _add_widest_points(
     manifold: ManifoldRef, deepest: CandidateRef, shapes: ShapePairRef, work: WorkspaceRef
 ) -> cython.void:
-    """Add the three candidates that in turn span the most."""
+    """Add up to three more points, each the one that most enlarges the polygon."""
     slop: float = SLOP * shapes.size
     polygon: ManifoldPolygon
     polygon.corners[0] = deepest
@@ -88,12 +93,12 @@ def _add_widest_points(
     chosen: ManifoldPolygonRef = cython.address(polygon)
     while chosen.count < MANIFOLD_POINTS and _widen(chosen, 1e300, 0.5 * slop, work):
         pass
-    # Both ends of the edge that a body rests on must be there, even if another spans more.
+    # Both ends of an edge that the body rests on must be kept, even if a higher point spans more.
     max_separation: float = deepest.separation + 0.25 * slop
     if chosen.count == MANIFOLD_POINTS and _widen(chosen, max_separation, 2 * slop, work):
         _drop_raised_neighbour(chosen, max_separation)
-    # A mesh yields only the part of a face that is near it. A true corner of that part matters more
-    # than a higher point where it is cut off.
+    # A mesh gives only the part of a face that is near it. A true corner of that part matters more
+    # than a higher point where the part was cut off.
     if (
         chosen.count == MANIFOLD_POINTS
         and shapes.b.kind >= MESH
@@ -108,7 +113,10 @@ def _add_widest_points(
 def _widen(
     polygon: ManifoldPolygonRef, highest: float, least: float, work: WorkspaceRef
 ) -> cython.bint:
-    """Insert the candidate farthest outside the outline, which is wound anticlockwise."""
+    """Insert the candidate farthest outside the polygon. Returns False if none is `least` outside.
+
+    Only candidates with a separation up to `highest` count.
+    """
     if polygon.count == work.candidates.size():
         return False
     first: CandidateRef = polygon.corners[0]
@@ -141,7 +149,9 @@ def _widen(
 
 
 def _drop_raised_neighbour(polygon: ManifoldPolygonRef, max_separation: float) -> cython.void:
-    """Make room for the newest corner by dropping a raised one beside it, or else drop it."""
+    """Of five corners, drop a neighbour of the newest that is above `max_separation`, or else the
+    newest.
+    """
     dropped: cython.int = polygon.newest
     if (
         polygon.newest < MANIFOLD_POINTS
@@ -155,7 +165,7 @@ def _drop_raised_neighbour(polygon: ManifoldPolygonRef, max_separation: float) -
 
 
 def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:
-    """Take over the forces of the old manifold that faced the same way."""
+    """Copy the forces of the old manifold with the nearest normal, matching points by position."""
     old: ManifoldRef = cython.NULL
     closest: float = WARM_START_COSINE
     index: cython.int
@@ -190,7 +200,10 @@ def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> c
 
 
 def _distribute_load(manifold: ManifoldRef, load: float, center: Vec3, slop: float) -> cython.void:
-    """Spread a load over the touching points as evenly as keeps its centre where it was."""
+    """Spread a total force over the touching points, with its centre of pressure at `center`.
+
+    The weights are the least-squares ones, 1 / count + offset . slope, clamped to be positive.
+    """
     touching: float = max(0.0, manifold.points[0].separation) + slop
     normal: Vec3 = manifold.normal.unpack()
     mean: Vec3 = splat3(0)

@@ -1,16 +1,16 @@
-"""Manifolds: up to four points that share a normal. Where they are now, and whether they push."""
+"""Reading a pair's manifolds: where their points are in the world, and whether they carry force."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Mat3, Pose, Quat, Vec3
 from cython.cimports.velora_core.kernel.geometry.types import SPHERE
-from cython.cimports.velora_core.kernel.state.world import (
-    ColliderRef,
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     ManifoldRef,
     PairRef,
     WorldManifoldRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def pair_size(world: WorldRef, pair: PairRef) -> float:
@@ -23,7 +23,7 @@ def pair_size(world: WorldRef, pair: PairRef) -> float:
 
 
 def sync_pair_manifolds(world: WorldRef, pair: PairRef) -> cython.void:
-    """Call after a change to the manifolds of a link's contact."""
+    """Update the pair's copy of its contact's fields. Call after a change to the manifolds."""
     contact: ContactRef = world.contacts.ref(pair.contact)
     first: ManifoldRef = contact.manifolds.ref(0)
     count: cython.int = contact.manifolds.size()
@@ -46,7 +46,7 @@ def drop_manifolds(world: WorldRef, pair: PairRef) -> cython.void:
 def manifold_to_world(
     world: WorldRef, pair: PairRef, manifold: ManifoldRef, world_manifold: WorldManifoldRef
 ) -> cython.void:
-    """Carry a manifold along with the motion of its pair since it was made."""
+    """Put a manifold in world axes, moved by the pair's relative motion since it was made."""
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     built: Pose = world.contacts[pair.contact].cached_pose
@@ -71,7 +71,7 @@ def manifold_to_world(
 def world_point(
     world: WorldRef, pair: PairRef, world_manifold: WorldManifoldRef, index: cython.int
 ) -> Vec3:
-    """Where a point is in the world. On a ball it stays under the centre as the ball turns."""
+    """A contact point in the world. On a sphere it stays under the centre as the sphere turns."""
     a: ColliderRef = world.colliders.ref(pair.a)
     if a.shape.kind == SPHERE:
         return a.pose.position + world_manifold.normal * a.shape.rounding
@@ -91,7 +91,7 @@ def is_loaded(contact: ContactRef) -> cython.bint:
 def is_touching(
     manifold: ManifoldRef, world_manifold: WorldManifoldRef, within: float
 ) -> cython.bint:
-    """Whether a point of it pushed during its last step, or is this near."""
+    """Whether one of its points had an impulse in its last step, or is no farther than `within`."""
     index: cython.int
     for index in range(manifold.count):
         if manifold.impulses[index] > 0 or world_manifold.separations[index] <= within:

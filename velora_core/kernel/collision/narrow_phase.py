@@ -1,4 +1,4 @@
-"""Brings the manifolds of one pair up to date."""
+"""The narrow phase for one pair: recycles its manifolds, or builds them again."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -26,18 +26,16 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    AWAKE,
-    BodyRef,
-    ColliderRef,
+from cython.cimports.velora_core.kernel.state.bodies import AWAKE, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     PairDeltaRef,
     PairRef,
     Prediction,
     PredictionRef,
     WorkspaceRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     MAX_TILT,
     PREDICTION_SUBSTEPS,
@@ -50,12 +48,12 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
-    """Returns whether a hit in this link may be false, and needs a second look."""
+    """Update the pair's manifolds. Returns whether it may have a ghost contact."""
     pair: PairRef = world.pairs.ref(index)
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     if not a.swept_aabb.overlaps(b.swept_aabb):
-        if pair.aabbs_overlap:  # a write would take the link out of the other workers' caches
+        if pair.aabbs_overlap:  # a needless write would evict it from other workers' caches
             pair.aabbs_overlap = False
             drop_manifolds(world, pair)
         return False
@@ -76,7 +74,7 @@ def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cy
 
 
 def update_pair_delta(world: WorldRef, index: cython.int) -> cython.void:
-    """For a link that has not been updated in this step."""
+    """Fill in the delta of a pair that `update_contact` has not seen in this step."""
     pair: PairRef = world.pairs.ref(index)
     _fill_pair_delta(
         world, index, world.colliders[pair.a].pose.relative_to(world.colliders[pair.b].pose)
@@ -99,13 +97,13 @@ def _fill_pair_delta(world: WorldRef, index: cython.int, pose: Pose) -> cython.v
 def _rebuild(
     world: WorldRef, pair: PairRef, pose: Pose, reach: float, work: WorkspaceRef
 ) -> cython.bint:
+    """Replace the manifolds. Returns whether the pair may have a ghost contact."""
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     contact: ContactRef = world.contacts.ref(pair.contact)
     size: float = pair_size(world, pair)
     prediction: Prediction
     _predict_motion(world, pair, cython.address(prediction))
-    # The solver's last pass looks a little way past the end of the step.
     prediction.motion = b.pose.rotation.apply_inverse(prediction.motion) * (
         1 + PREDICTION_SUBSTEPS / world.substeps
     )
@@ -143,7 +141,7 @@ def find_candidates(
     contact: ContactRef,
     work: WorkspaceRef,
 ) -> cython.void:
-    """Replace the workspace's candidates with those of a pair that is at `contact.built`."""
+    """Replace `work.candidates` with the contact points of a pair at `contact.cached_pose`."""
     work.candidates.clear()
     contact.valid_distance = 0
     custom: cython.bint = a.shape.kind == CUSTOM or b.shape.kind == CUSTOM
@@ -179,7 +177,7 @@ def init_shape_pair(
 
 
 def _is_wide_and_moving(world: WorldRef, pair: PairRef) -> cython.bint:
-    """Only the part of a wide turning shape that is near `a` matters."""
+    """Whether b is a moving mesh or plane, whose motion matters only at the place near a."""
     kind: cython.int = world.colliders[pair.b].shape.kind
     return kind in (MESH, PLANE) and world.body_flags[pair.body_b] & AWAKE
 
@@ -193,12 +191,12 @@ def _pair_angular_travel(world: WorldRef, pair: PairRef) -> float:
 
 
 def _max_approach(world: WorldRef, pair: PairRef) -> float:
-    """How much nearer the pair can come in this step."""
+    """A bound on how much nearer the pair can come in this step."""
     a: ColliderRef = world.colliders.ref(pair.a)
     travel_b: Vec3 = world.colliders[pair.b].travel
     if _is_wide_and_moving(world, pair):
         travel_b = velocity_at(world.bodies.ref(pair.body_b), a.pose.position) * world.dt
-    # Two bodies falling together must already be in contact when the lower one is stopped.
+    # Either body may be stopped by a third. So two that fall together need a contact already.
     farthest: float = max(
         (a.travel - travel_b).length_squared(), a.travel.length_squared(), travel_b.length_squared()
     )
@@ -216,7 +214,7 @@ def _predict_motion(world: WorldRef, pair: PairRef, prediction: PredictionRef) -
 
 
 def _can_recycle(world: WorldRef, pair: PairRef, pose: Pose, reach: float) -> cython.bint:
-    """Whether the pair has moved so little that its manifolds, or its lack of them, stand."""
+    """Whether the pair has moved so little that its manifolds, if any, are still valid."""
     a: ShapeRef = cython.address(world.colliders[pair.a].shape)
     b: ShapeRef = cython.address(world.colliders[pair.b].shape)
     contact: ContactRef = world.contacts.ref(pair.contact)

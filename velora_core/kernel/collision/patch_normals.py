@@ -1,7 +1,8 @@
-"""What both kinds of shape share on a gentle slope: which normals its features may push along.
+"""The normals that a mesh patch's edges and vertices may push along, for both kinds of shape.
 
-On a slope each contact is found once, between two features: a corner over a face, an edge across a
-ridge, or a peak under a face. That takes a fraction of the work of colliding each triangle.
+On a patch (geometry/mesh_patch.py) each contact is found once, between two features: a vertex of
+the shape over a face, an edge across a convex edge, or a convex vertex under a face of the shape.
+That takes a fraction of the work of testing each triangle.
 """
 
 import cython
@@ -14,7 +15,11 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     PatchVertexRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state.world import CandidateRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    CandidateRef,
+    PredictionRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.tolerances.geometry import (
     EDGE_SLOPE,
     SAME_NORMAL_COSINE,
@@ -25,7 +30,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
 def add_patch_contact(
     shapes: ShapePairRef, work: WorkspaceRef, place: Vec3, up: Vec3, separation: float
 ) -> cython.void:
-    """`place` is on the shape's core, and `up` points from the slope to it."""
+    """Add a candidate. `place` is on the shape's core, and `up` points from the patch to it."""
     if separation - shapes.a.rounding <= work.patch.max_separation:
         candidate: CandidateRef = work.candidates.add()
         candidate.point = shapes.origin + place - up * shapes.a.rounding
@@ -40,7 +45,7 @@ def is_heading_into(
     face: PatchFaceRef,
     place: Vec3,
 ) -> cython.bint:
-    """Whether a place that is about to be over the face will hit it, as at the foot of a ramp."""
+    """Whether a point that is about to be over the face will hit it, as at the foot of a ramp."""
     gap: float = height_over(patch, face, place) - shapes.a.rounding
     return -SLOP * shapes.size < gap < -prediction.motion.dot(face.normal)
 
@@ -48,7 +53,10 @@ def is_heading_into(
 def clamp_normal_to_edge(
     patch: MeshPatchRef, edge: ConvexEdgeRef, up: Vec3Ref, tolerance: float
 ) -> cython.bint:
-    """Hold a normal between those of the ridge's faces. Returns False if it is `give` beyond."""
+    """Clamp `up` between the normals of the edge's two faces.
+
+    Returns False if it was outside them by a slope of more than `tolerance`.
+    """
     along: Vec3 = patch.vertices[edge.end].at - patch.vertices[edge.start].at
     left: Vec3 = patch.faces[edge.left].normal
     right: Vec3 = patch.faces[edge.right].normal
@@ -63,7 +71,7 @@ def clamp_normal_to_edge(
 def clamp_normal_to_vertex(
     patch: MeshPatchRef, vertex: PatchVertexRef, up: Vec3Ref, tolerance: float
 ) -> cython.bint:
-    """The same for a point, which pushes only along normals that no neighbour rises through."""
+    """The same for a vertex, which pushes only along normals that no neighbour is higher along."""
     steepest: float = 0
     nearest: Vec3 = patch.faces[vertex.first_edge // 3].normal
     edge: cython.int = vertex.first_edge

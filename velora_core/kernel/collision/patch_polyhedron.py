@@ -1,7 +1,7 @@
-"""A box or a hull on a gentle slope.
+"""Contact points between a box or a hull and a mesh patch.
 
-Seen along the slope's mean normal, the gap between the two is linear between the places where their
-corners and edges overlie each other. So only those places can touch first.
+Seen along the patch's mean normal, the gap is linear between the places where a vertex of one lies
+over the other, or two edges cross. So only those places can touch first.
 """
 
 import cython
@@ -32,7 +32,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.world import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import PATCH_COSINE
 
 
@@ -85,7 +85,7 @@ def _list_hull_vertices(shapes: ShapePairRef, patch: MeshPatchRef) -> cython.voi
 
 
 def _list_hull_edges(shape: ShapeRef, patch: MeshPatchRef, ceiling: float) -> AABB:
-    """The parts of edges that are under the ceiling. Returns their bounds."""
+    """List the parts of the shape's edges below the height `ceiling`. Returns their AABB."""
     patch.hull_edges.clear()
     index: cython.int
     entry: cython.int
@@ -121,12 +121,14 @@ def _add_hull_edge(
 
 
 def _side(start: Vec3, end: Vec3, place: Vec3) -> float:
-    """Positive to the left, seen from above. Exchanging the ends negates it exactly."""
+    """Positive if `place` is left of the line, seen from above. Swapping the ends negates it
+    exactly.
+    """
     return (start.x - place.x) * (end.y - place.y) - (start.y - place.y) * (end.x - place.x)
 
 
 def _face_under(patch: MeshPatchRef, place: Vec3, first: cython.int) -> cython.int:
-    """Its place in `slope.near_faces__K`, from `first` on, or -1."""
+    """The index in `patch.near_faces`, from `first` on, of a face under `place`, or -1."""
     index: cython.int
     for index in range(first, patch.near_faces.size()):
         face: PatchFaceRef = patch.faces.ref(patch.near_faces[index])
@@ -164,7 +166,7 @@ def _collide_with_faces(
         place: Vec3 = patch.axes.apply(corner)
         now: cython.int = _face_under(patch, corner, 0)
         found: cython.int = now
-        # There are two where one sheet lies on another.
+        # There can be several, where one layer of the mesh lies on another.
         while found >= 0:
             face = patch.faces.ref(patch.near_faces[found])
             add_patch_contact(shapes, work, place, face.normal, height_over(patch, face, place))
@@ -224,7 +226,7 @@ def _collide_with_vertex(
 
 
 def _line_entry(shape: ShapeRef, start: Vec3, direction: Vec3, outward: Vec3Ref) -> float:
-    """How far along a line it enters the shape, and through which face. Huge if it misses."""
+    """The distance at which a line enters the shape, or 1e300. `outward` gets the normal."""
     entry: float = -1e300
     exit: float = 1e300
     index: cython.int

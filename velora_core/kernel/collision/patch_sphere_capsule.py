@@ -1,4 +1,4 @@
-"""A ball or a capsule on a gentle slope. Its core is a point or a segment."""
+"""Contact points between a sphere or a capsule and a mesh patch."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, empty_aabb
@@ -18,7 +18,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     PatchVertexRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state.world import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import EDGE_SLOPE, FLAT_SINE
 
 
@@ -51,13 +51,13 @@ def _is_near(shapes: ShapePairRef, patch: MeshPatchRef, offset: Vec3) -> cython.
     return offset.length_squared() <= reach * reach
 
 
-def _lies_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3, leeway: float) -> cython.bint:
+def _lies_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3, margin: float) -> cython.bint:
     a: Vec3 = patch.vertices[face.corners[0]].at - place
     b: Vec3 = patch.vertices[face.corners[1]].at - place
     c: Vec3 = patch.vertices[face.corners[2]].at - place
     least: float = min(face.normal.dot(a.cross(b)), face.normal.dot(b.cross(c)))
     least = min(least, face.normal.dot(c.cross(a)))
-    return least >= 0 or least * least <= leeway * leeway * (
+    return least >= 0 or least * least <= margin * margin * (
         (b - a).length_squared() + (c - a).length_squared()
     )
 
@@ -66,17 +66,17 @@ def _collide_sphere(
     shapes: ShapePairRef, prediction: PredictionRef, center: Vec3, work: WorkspaceRef
 ) -> cython.void:
     patch: MeshPatchRef = cython.address(work.patch)
-    # An edge that is too flat to be a ridge leaves a sliver between its faces.
-    leeway: float = 2 * FLAT_SINE * (shapes.a.rounding + patch.max_separation)
+    # An edge too flat to be listed as convex leaves a thin wedge that is over neither of its faces.
+    margin: float = 2 * FLAT_SINE * (shapes.a.rounding + patch.max_separation)
     index: cython.int
     for index in range(patch.faces.size()):
         face: PatchFaceRef = patch.faces.ref(index)
         height: float = height_over(patch, face, center)
         if height <= shapes.a.rounding + patch.max_separation and (
-            _lies_over(patch, face, center, leeway)
+            _lies_over(patch, face, center, margin)
             or (
                 is_heading_into(shapes, prediction, patch, face, center)
-                and _lies_over(patch, face, center + prediction.motion, leeway)
+                and _lies_over(patch, face, center + prediction.motion, margin)
             )
         ):
             add_patch_contact(shapes, work, center, face.normal, height)
@@ -96,7 +96,7 @@ def _collide_sphere(
 def _collide_side(
     shapes: ShapePairRef, tip: Vec3, edge: ConvexEdgeRef, work: WorkspaceRef
 ) -> cython.void:
-    """Where the core passes over a ridge, between the ends of both."""
+    """Add the contact where the capsule's axis crosses a convex edge, between the ends of both."""
     patch: MeshPatchRef = cython.address(work.patch)
     start: Vec3 = patch.vertices[edge.start].at
     along: Vec3 = patch.vertices[edge.end].at - start

@@ -8,31 +8,26 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     manifold_to_world,
     pair_size,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
-    KINEMATIC,
-    BodyRef,
-    ContactRef,
-    PairRef,
-    WorldManifold,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, KINEMATIC, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import ContactRef, PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def contact_wakes(
     world: WorldRef,
     pair: PairRef,
-    sleeper: cython.int,
+    sleeping: cython.int,
     other: cython.int,
     had_manifolds: cython.bint,
 ) -> cython.bint:
-    """Whether a sleeper is hit, or its support moves. One that is only passed sleeps on."""
+    """Whether a sleeping body is hit, or its kinematic support moves. A near miss is no hit."""
     body: BodyRef = world.bodies.ref(world.colliders[other].body)
     slop: float = SLOP * pair_size(world, pair)
     if not body.awake:
-        # Scenery put down inside a sleeper wakes it, unless the sleeper was only just put there.
-        return not world.colliders[sleeper].is_new and _min_separation(world, pair) < -slop
+        # A collider placed inside a sleeping body wakes it, unless that body is itself newly
+        # placed.
+        return not world.colliders[sleeping].is_new and _min_separation(world, pair) < -slop
     if (had_manifolds and body.kind == KINEMATIC) or _min_separation(world, pair) < slop:
         return True
     if pair.manifold_count > 0:

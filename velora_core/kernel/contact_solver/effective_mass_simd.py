@@ -1,4 +1,4 @@
-"""The effective masses of eight manifolds: how their points and their friction respond."""
+"""The effective masses of a contact batch: K = J M^-1 J^T for its points and for its friction."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -72,7 +72,7 @@ def prepare_effective_masses(solver: SolverRef, batch: ContactBatchRef) -> cytho
 
 
 def _response(batch: ContactBatchRef, first: WideVec, second: WideVec) -> Wide:
-    """The centre's velocity along `first` from an impulse along `second`."""
+    """K at the centre: the velocity along `first` from a unit impulse along `second`."""
     a: Wide = batch.a.arm.cross(first).dot(batch.a.inverse_inertia.apply(batch.a.arm.cross(second)))
     b: Wide = batch.b.arm.cross(first).dot(batch.b.inverse_inertia.apply(batch.b.arm.cross(second)))
     return _linear_response(batch, first, second) + a + b
@@ -83,21 +83,26 @@ def _linear_response(batch: ContactBatchRef, first: WideVec, second: WideVec) ->
 
 
 def _load_mass(solver: SolverRef, side: BatchBodyRef) -> Wide:
-    """Returns the inverse mass as it would be with no locks."""
+    """Load one side's inverse mass and inertia. Returns the inverse mass without its axis locks."""
     masses: Rows = gather(solver.inverse_mass.ref(0), side.rows)
-    side.inverse_mass = wide_vec(masses.spare, masses.spare, masses.spare)
+    side.inverse_mass = wide_vec(masses.scalar, masses.scalar, masses.scalar)
     if solver.locked:
-        # A trace of freedom keeps the matrices invertible. The motion that it allows is dropped.
+        # A locked axis keeps a tiny inverse mass, so that K is invertible. The motion that it
+        # allows is discarded.
         freedom: WideVec = gather(solver.linear_factor.ref(0), side.rows).linear
         epsilon: Wide = wide(1e-7)
         freedom = wide_vec(freedom.x.max(epsilon), freedom.y.max(epsilon), freedom.z.max(epsilon))
-        side.inverse_mass = freedom * masses.spare
+        side.inverse_mass = freedom * masses.scalar
     side.inverse_inertia = wide_sym(masses.linear, masses.angular)
-    return masses.spare
+    return masses.scalar
 
 
 def _relax_locked_points(batch: ContactBatchRef, least: Wide) -> cython.void:
-    """An overlap that the locks keep from closing would push ever harder, and jam by friction."""
+    """Remove the penetration that locked axes prevent the bodies from resolving.
+
+    It would push ever harder, and jam them by friction. A point whose K is under `least` is
+    disabled.
+    """
     opposed: Wide = wide(0)
     highest: Wide = batch.point[0].start_separation
     i: cython.int
@@ -109,7 +114,8 @@ def _relax_locked_points(batch: ContactBatchRef, least: Wide) -> cython.void:
             opposed = opposed.mask_or(
                 (-least).greater(batch.k_matrix[packed_index(i, j)]).where(present)
             )
-    # Points on both sides of a pivot can only even out their depths.
+    # If a body can only rotate, points on opposite sides of its pivot can only even out their
+    # depths.
     opposed = opposed.where(least.greater(_linear_response(batch, batch.normal, batch.normal)))
     shared: Wide = highest.min(wide(0)).where(opposed)
     for i in range(batch.points):
@@ -121,6 +127,12 @@ def _relax_locked_points(batch: ContactBatchRef, least: Wide) -> cython.void:
 
 
 def _build_k_matrix(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
+    """Fill in K, and the spring. With contact damping d and one point:
+
+        softness = d * K,  bias_rate = d * STIFFNESS / h
+
+    At rest, bias + softness * P = 0 then gives a stiffness of STIFFNESS / (K h^2), whatever d is.
+    """
     linear: Wide = _linear_response(batch, batch.normal, batch.normal)
     arm_a: WideVec = batch.a.arm.cross(batch.normal)
     arm_b: WideVec = batch.b.arm.cross(batch.normal)
@@ -138,16 +150,17 @@ def _build_k_matrix(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
             batch.k_matrix[packed_index(i, j)] = value
             whole += value.where(present) * wide(1 if i == j else 2)
         diagonal += batch.k_matrix[packed_index(i, i)].where(present)
-    # The springs of a manifold share the load, so together they must be no stiffer than one.
+    # The points' springs act in parallel, so each is softer, and together they are no stiffer than
+    # one.
     batch.softness = whole.max(diagonal) * reciprocal(batch.count) * batch.contact_damping
     batch.bias_rate = batch.contact_damping * wide(STIFFNESS / solver.h)
 
 
 def _prepare_blocks(solver: SolverRef, batch: ContactBatchRef, speeds: Wide4Ref) -> cython.void:
-    """The points that push, or are about to, are solved together.
+    """Invert K over the points that push or are about to, for the block solve.
 
-    Solved one after another, the first corner of a landing post would take the whole blow and
-    kick it over.
+    Solved one after another, the first corner of a landing post would take the whole impact and
+    knock it over.
     """
     dt: Wide = wide(solver.h * solver.substeps)
     nearly: Wide = batch.max_bias * dt * wide(BLOCK_GAP_FRACTION)
@@ -156,7 +169,6 @@ def _prepare_blocks(solver: SolverRef, batch: ContactBatchRef, speeds: Wide4Ref)
     for index in range(batch.points):
         gap: Wide = batch.point[index].start_separation + speeds.at[index].min(wide(0)) * dt
         active.at[index] = batch.point[index].impulse.greater(wide(0)).mask_or(nearly.greater(gap))
-    # Four points in a plane are one too many, so even the rigid matrix needs a trace of softness.
     epsilon: Wide = batch.k_matrix[0] * wide(BLOCK_REGULARIZATION)
     _invert(batch, cython.address(active), epsilon, batch.rigid_block)
     _invert(batch, cython.address(active), batch.softness, batch.soft_block)
@@ -165,7 +177,9 @@ def _prepare_blocks(solver: SolverRef, batch: ContactBatchRef, speeds: Wide4Ref)
 def _invert(
     batch: ContactBatchRef, active: Wide4Ref, softness: Wide, block: WideRef
 ) -> cython.void:
-    """By the sweep operator, which leaves minus the inverse."""
+    """Set `block` to -(K + softness)^-1 over the active points, by the sweep operator
+    (Gauss-Jordan).
+    """
     i: cython.int
     j: cython.int
     k: cython.int
@@ -192,7 +206,8 @@ def _prepare_friction(batch: ContactBatchRef) -> cython.void:
     twist: WideVec = batch.normal * batch.twist_radius
     swept: WideVec = batch.a.inverse_inertia.apply(twist).cross(batch.a.arm)
     swept += batch.b.inverse_inertia.apply(twist).cross(batch.b.arm)
-    # The columns of the slip that a unit of each part of the grip causes.
+    # u, v and w are the columns of friction's 3 x 3 K, for the tangent, the bitangent and the
+    # twist.
     u: WideVec
     u.x = _response(batch, batch.tangent, batch.tangent)
     u.y = _response(batch, batch.tangent, batch.bitangent)
@@ -215,6 +230,7 @@ def _prepare_friction(batch: ContactBatchRef) -> cython.void:
 
 
 def _slip_from(batch: ContactBatchRef, normal_impulse: WideVec) -> WideVec:
+    """The slip velocity that a normal impulse would cause between bodies at rest."""
     still: WideVec = wide_zeros()
     a: Rows
     a.linear = a.angular = still

@@ -1,4 +1,4 @@
-"""Carries eight manifolds into a batch, as they lie in the world now, and their forces back."""
+"""Loads eight manifolds into a contact batch, in world axes, and stores their forces back."""
 
 import cython
 from cython.cimports.libc.string import memset
@@ -16,6 +16,15 @@ from cython.cimports.velora_core.kernel.base.simd import (
     wide_zeros,
 )
 from cython.cimports.velora_core.kernel.base.threads import prefetch
+from cython.cimports.velora_core.kernel.state.bodies import SolverColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    BatchSources,
+    BatchSourcesRef,
+    Manifold,
+    ManifoldRef,
+    PairDeltaRef,
+    PairRef,
+)
 from cython.cimports.velora_core.kernel.state.solver import (
     FIXED_ROW,
     LANES,
@@ -30,17 +39,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     WideVec4,
     constraint_at,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    BatchSources,
-    BatchSourcesRef,
-    Manifold,
-    ManifoldRef,
-    PairDeltaRef,
-    PairRef,
-    SolverColliderRef,
-    WorldRef,
-    world_of,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     CURVED_MOTION_BIAS,
@@ -85,7 +84,7 @@ def load_manifolds(solver: SolverRef, batch: ContactBatchRef, index: cython.int)
 def _find_sources(
     solver: SolverRef, batch: ContactBatchRef, index: cython.int, sources: BatchSourcesRef
 ) -> cython.void:
-    """An unused lane is a manifold without points, between the fixed row and itself."""
+    """Point each lane at its data. An unused lane has no points, and uses the fixed row."""
     world: WorldRef = world_of(solver)
     residual: ResidualRef = solver.residuals.ref(index)
     blank: cython.p_void = cython.address(sources.blank)
@@ -123,7 +122,10 @@ def _find_sources(
 
 
 def _place_points(solver: SolverRef, batch: ContactBatchRef, sources: BatchSourcesRef) -> Wide:
-    """Carry the points along with their pairs' motion. Returns the depth where friction acts."""
+    """Move the points by their pairs' deltas, and set the arms and the warm start.
+
+    Returns the penetration at the manifold's centre.
+    """
     manifold: ManifoldRef = cython.cast(ManifoldRef, batch.manifolds.first())
     delta: PairDeltaRef = cython.cast(PairDeltaRef, sources.pair_deltas.first())
     a: SolverColliderRef = cython.cast(SolverColliderRef, sources.a.first())
@@ -193,7 +195,9 @@ def _fill_axes(batch: ContactBatchRef, normal: WideVec) -> cython.void:
 
 
 def _friction_weights(batch: ContactBatchRef, weights: Wide4Ref) -> cython.void:
-    """Where friction acts: under the last step's load, or else at the nearest points."""
+    """Weights for the manifold's centre, where friction acts: the last step's forces, or else
+    nearness.
+    """
     slop: Wide = batch.size * wide(SLOP)
     load: Wide = wide(0)
     least: Wide = wide(1e12)
@@ -217,13 +221,15 @@ def _friction_weights(batch: ContactBatchRef, weights: Wide4Ref) -> cython.void:
 def _fill_spring(
     solver: SolverRef, batch: ContactBatchRef, sources: BatchSourcesRef, depth: Wide
 ) -> cython.void:
+    """Set the cap on the push-out speed, the softening threshold and the allowed sag."""
     world: WorldRef = world_of(solver)
     a: SolverColliderRef = cython.cast(SolverColliderRef, sources.a.first())
     b: SolverColliderRef = cython.cast(SolverColliderRef, sources.b.first())
     excess: Wide = (depth - batch.size * wide(MAX_PENETRATION)).max(wide(0))
     depenetration: Wide = (excess * wide(DEPENETRATION_RATE)).min(wide(MAX_DEPENETRATION_SPEED))
     push_limit: Wide = batch.size.sqrt() * wide(PUSH_OUT_SPEED) + depenetration * sources.b_is_solid
-    # How far the pair's outlines swing, and a body travels along something immovable.
+    # The distance along which motion may curve: both surfaces' angular travel, and a body's travel
+    # along something immovable.
     travel: WideVec = sources.a.read(cython.address(a.travel)).v
     travel += sources.b.read(cython.address(b.travel)).v
     curving: Wide = travel.reject(batch.normal).length_squared().sqrt() * sources.one_dynamic
@@ -247,6 +253,7 @@ def _fill_spring(
 def _fill_surface(
     solver: SolverRef, batch: ContactBatchRef, sources: BatchSourcesRef
 ) -> cython.void:
+    """Mix the materials: friction by the geometric mean, the others by the maximum."""
     manifold: ManifoldRef = cython.cast(ManifoldRef, batch.manifolds.first())
     a: SolverColliderRef = cython.cast(SolverColliderRef, sources.a.first())
     b: SolverColliderRef = cython.cast(SolverColliderRef, sources.b.first())
@@ -282,8 +289,11 @@ def _fill_surface(
 
 
 def _rolling_radius(a: Wide, b: Wide, extent_of_a: Wide, size: Wide) -> Wide:
-    """That of the smaller round shape, or half the pair's size if neither is round."""
-    # A crate on a huge round tank does not roll by the tank's radius.
+    """The radius that rolling resistance scales with: the smaller round shape's, or else half the
+    size.
+    """
+    # With one round shape, cap it at the extent of a: a crate on a huge tank does not roll by the
+    # tank's radius.
     one: Wide = a.max(b).greater(wide(0)).select(a.max(b).min(extent_of_a), size * wide(0.5))
     return a.min(b).greater(wide(0)).select(a.min(b), one)
 
@@ -291,7 +301,7 @@ def _rolling_radius(a: Wide, b: Wide, extent_of_a: Wide, size: Wide) -> Wide:
 def store_manifolds(
     solver: SolverRef, batch: ContactBatchRef, residual: ResidualRef
 ) -> cython.void:
-    """Give the manifolds their forces, unless their island is to be solved again."""
+    """Write the forces back to the manifolds, unless their island is to be solved again."""
     discarded: Manifold
     lane: cython.int
     for lane in range(LANES):

@@ -1,4 +1,4 @@
-"""Sums up how eight manifolds fared: the forces that they ended with, and how far they gave way."""
+"""Measures a contact batch after the substeps: its final forces, and how far it was compressed."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import Wide, WideVec, reciprocal, wide
@@ -47,7 +47,8 @@ def measure_contact_residual(
         batch.initial_overlap
     )
     for index in range(2):
-        # A stiffer contact would throw its load off, as XPBD has nothing to damp that with.
+        # XPBD contacts never raise the substep level: a contact that stiffened would throw its load
+        # off, and XPBD has no damping to absorb that.
         if world_of(solver).xpbd:
             residual.sag[index] = residual.max_error[index] = wide(0)
         else:
@@ -55,6 +56,7 @@ def measure_contact_residual(
 
 
 def _measure_sag(batch: ContactBatchRef, residual: ResidualRef, below: cython.int) -> cython.void:
+    """Find the compression that the load causes at this substep level, or at the one below."""
     # A substep twice as long doubles both the impulse and the time that the push takes.
     scale: Wide = wide(1 + below)
     seconds: Wide = reciprocal(batch.bias_rate) * scale
@@ -68,7 +70,8 @@ def _measure_sag(batch: ContactBatchRef, residual: ResidualRef, below: cython.in
             batch.softening_threshold
             + (push - batch.softening_threshold) * wide(1 / SOFTENED_STIFFNESS)
         )
-        # A blow is a load with no overlap, and a bad start an overlap with no load: no sag.
+        # Take the lesser of the compression that the force implies and the real penetration. An
+        # impact has force without penetration, and an initial overlap the reverse; neither is sag.
         overlap: Wide = point.separation * wide(-4 / SOFTENED_STIFFNESS if below else -1)
         compression: Wide = (push * seconds).min(overlap).max(wide(0))
         sag += batch.forces.normal[index] * compression

@@ -1,4 +1,8 @@
-"""Restitution. Hits land dead during the substeps, and are given their rebound afterwards."""
+"""Restitution. The substeps treat every impact as inelastic, and the rebound is added after them.
+
+With approach speed v, gap s and relative acceleration a, the speed at the surface has the square
+v^2 + 2 a s. Using that, the height of a bounce does not depend on when in the step it happens.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import Rows, Wide, gather, wide, wide_zeros
@@ -14,7 +18,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
 
 
 def _twice_acceleration(solver: SolverRef, batch: ContactBatchRef) -> Wide:
-    """Twice the acceleration of a towards b: the squared speed gained for each unit of gap."""
+    """Twice the acceleration of a towards b: the squared speed gained for each metre of gap."""
     a: Rows = gather(solver.gain.ref(0), batch.a.rows)
     b: Rows = gather(solver.gain.ref(0), batch.b.rows)
     return (a.linear - b.linear).dot(batch.normal) * wide(2 / solver.h)
@@ -23,7 +27,9 @@ def _twice_acceleration(solver: SolverRef, batch: ContactBatchRef) -> Wide:
 def record_impact_speeds(
     solver: SolverRef, batch: ContactBatchRef, speeds: Wide4Ref
 ) -> cython.void:
-    """The speed of impact is that at the surface, wherever in the step it is reached."""
+    """Set `rebound` to restitution^2 times the squared speed at the surface, or 0 for a slow
+    impact.
+    """
     twice_acceleration: Wide = _twice_acceleration(solver, batch)
     index: cython.int
     for index in range(batch.points):
@@ -36,7 +42,10 @@ def record_impact_speeds(
 
 
 def find_rebound_speeds(solver: SolverRef, batch: ContactBatchRef) -> cython.bint:
-    """Turn `rebound` into the speed to leave at, or 0. Returns whether any point does leave."""
+    """Turn `rebound` into the speed to leave at, or 0. Returns whether any point bounces.
+
+    A manifold that bounces gives no warm start to the next step.
+    """
     twice_acceleration: Wide = _twice_acceleration(solver, batch)
     bouncing: Wide = wide(0)
     index: cython.int
@@ -59,7 +68,10 @@ def find_rebound_speeds(solver: SolverRef, batch: ContactBatchRef) -> cython.bin
 
 
 def set_restitution_targets(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
-    """Points that do not bounce back up those that do: a floor under a book that a ball hits."""
+    """Give every point a target normal velocity in `rebound`, and zero its impulses.
+
+    Points that do not bounce still resist, as the floor does under a book that a ball hits.
+    """
     a: Rows = gather(solver.velocity.ref(0), batch.a.rows)
     b: Rows = gather(solver.velocity.ref(0), batch.b.rows)
     speeds: Wide4
@@ -69,7 +81,8 @@ def set_restitution_targets(solver: SolverRef, batch: ContactBatchRef) -> cython
     index: cython.int
     for index in range(batch.points):
         point: BatchPointRef = cython.address(batch.point[index])
-        # No faster than it is closing already, so what the bounce does not reach is left alone.
+        # Such a point may keep closing as fast as it is, or as its gap allows. So what the bounce
+        # does not reach is left alone.
         accumulated: Wide = speeds.at[index].min(
             point.separation.max(wide(0)) * wide(-solver.gap_rate)
         )

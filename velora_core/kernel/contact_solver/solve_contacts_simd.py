@@ -1,6 +1,18 @@
-"""One pass of the solver over eight manifolds.
+"""One solver pass over a batch of eight contact manifolds.
 
-Arms, normals and inertia are fixed for the step, so the points of a rolling shape stay under it.
+For a point with normal n and arms ra and rb, the Jacobian J gives the normal velocity
+
+    J v = n . (vb + wb x rb - va - wa x ra)
+
+and K = J M^-1 J^T couples a manifold's points. A pass changes the accumulated impulses P so that
+
+    J v + bias + softness * P >= 0,  P >= 0,  and one of the two is 0 at each point.
+
+With separation s and substep h, the bias is s / h while s > 0: a speculative contact, with no
+softness. Under penetration it is bias_rate * s in the BIASED pass, which with the softness makes a
+damped spring. The RELAX pass then has neither. Friction is limited to mu * sum(P).
+
+Jacobians and inertia are fixed for the step, so the points of a rolling shape stay under it.
 """
 
 import cython
@@ -41,7 +53,7 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
 
 
 def _relative(batch: ContactBatchRef, a: RowsRef, b: RowsRef) -> WideVec:
-    """The motion of b against a at the manifold's centre."""
+    """The velocity of b relative to a at the manifold's centre."""
     of_a: WideVec = a.linear + a.angular.cross(batch.a.arm)
     return (b.linear + b.angular.cross(batch.b.arm)) - of_a if batch.b_moves else -of_a
 
@@ -63,7 +75,7 @@ def _scatter_velocities(solver: SolverRef, batch: ContactBatchRef, a: Rows, b: R
 def normal_velocities(
     batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int, out: Wide4Ref
 ) -> cython.void:
-    """The same at each point, along the normal."""
+    """J v for each point. Given rows of displacements, it gives the change of separation."""
     out.at[0] = _relative(batch, a, b).dot(batch.normal)
     if count > 1:
         center: Wide = out.at[0]
@@ -95,6 +107,11 @@ def apply_contact_impulse(
     friction_impulse: WideVec,
     count: cython.int,
 ) -> cython.void:
+    """Apply an impulse to both bodies' velocities.
+
+    `normal_impulse` holds the sum over the points, and its moments about the tangent and the
+    negative bitangent. `friction_impulse` is as in `ContactBatch`.
+    """
     impulse: WideVec = (
         batch.normal * normal_impulse.x
         + batch.tangent * friction_impulse.x
@@ -108,11 +125,12 @@ def apply_contact_impulse(
 
 
 def angular_jacobian(batch: ContactBatchRef, index: cython.int) -> WideVec:
-    """The moment about the centre of a unit impulse at a point."""
+    """The moment about the manifold's centre of a unit normal impulse at a point."""
     return batch.tangent * batch.point[index].v - batch.bitangent * batch.point[index].u
 
 
 def warm_start(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
+    """Apply the accumulated impulses of the last substep."""
     a: Rows = gather(solver.velocity.ref(0), batch.a.rows)
     b: Rows = _rows_of_b(batch, solver.velocity.ref(0))
     load: Wide = wide(0)
@@ -133,7 +151,10 @@ def warm_start(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
 def solve_batch(
     solver: SolverRef, batch: ContactBatchRef, stage: cython.int, upcoming: ContactBatchRef
 ) -> cython.void:
-    """`coming` is sent for bit by bit, as a processor can await only so many lines at once."""
+    """Run one pass. `upcoming`, unless NULL, is prefetched a part at a time along the way.
+
+    A processor can wait for only so many cache lines at once.
+    """
     # With the count a constant, the compiler unrolls each case and keeps it in registers.
     if batch.points == 1:
         _solve_manifolds(solver, batch, stage, 1, upcoming)
@@ -178,7 +199,8 @@ def _solve_manifolds(
     slip: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
     friction_impulse: WideVec
     if stage == PROJECT:
-        # Under the last substep's load, and first, so that the points can answer its tipping.
+        # Friction is limited by the last substep's normal impulse, and goes first so that the
+        # normal impulses can counter its torque.
         batch.friction_impulse = batch.rolling = wide_zeros()
         if batch.rolls:
             slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
@@ -203,7 +225,8 @@ def _solve_manifolds(
             normal_impulse = zero
             slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
         else:
-            # Knowing what the pressure will do to the slip, the bodies need only be pushed once.
+            # Predict what the normal impulse does to the slip, so that both impulses are applied at
+            # once.
             slip += batch.slip_per_impulse * normal_impulse.x
             if count > 1:
                 slip += (
@@ -232,15 +255,19 @@ def _solve_normals(
     stage: cython.int,
     count: cython.int,
 ) -> WideVec:
-    """Returns the change of pressure: the impulse, and its moments about the two tangents."""
-    errors: Wide4  # how much faster than needed each point is separating
-    softness: Wide4  # the softness in effect at each
+    """Update the points' normal impulses. Returns the change, as `apply_contact_impulse` takes it.
+
+    A block step towards -K^-1 * error comes first, and then a projected Gauss-Seidel sweep.
+    """
+    errors: Wide4  # J v + bias + softness * P
+    softness: Wide4  # 0 at a point that is apart
     change: Wide4
     i: cython.int
     j: cython.int
     all_apart: Wide = wide(1).greater(wide(0))
     normal_velocities(batch, a, b, count, cython.address(errors))
-    # XPBD undoes an overlap at once as far as a load explains it, and slowly beyond that.
+    # XPBD's cap on the bias: penetration that the load explains is removed at once, and the rest
+    # slowly.
     most: Wide = (
         batch.softness
         * _normal_impulse_sum(batch, count)
@@ -253,7 +280,8 @@ def _solve_normals(
         softness.at[i] = change.at[i] = wide(0)
         apart: Wide = point.separation.greater(wide(0))
         if stage == BIASED:
-            # Capping the whole spring, not just its stretch, limits the speed but not the force.
+            # The cap applies to bias + softness * P together, which limits the push-out speed but
+            # not the force.
             spring: Wide = point.separation * batch.bias_rate
             spring = spring.max(
                 (spring + batch.softening_threshold) * wide(SOFTENED_STIFFNESS)
@@ -274,7 +302,7 @@ def _solve_normals(
             errors.at[i] -= batch.rebound[i]
 
     if count > 1:
-        # Step towards the joint solution, as far as leaves every impulse pushing.
+        # The block step, shortened so that no impulse becomes negative.
         fraction: Wide = wide(1)
         for i in range(count):
             for j in range(count):
@@ -316,7 +344,9 @@ def _normal_impulse_sum(batch: ContactBatchRef, count: cython.int) -> Wide:
 
 
 def _update_creep(solver: SolverRef, batch: ContactBatchRef, moved: WideVec) -> cython.void:
-    """XPBD pulls a contact back to where it stuck. That place is dragged along once it slides."""
+    """XPBD's static friction pulls a contact back to where it stuck. Sliding drags that place
+    along.
+    """
     limit: Wide = (
         batch.friction * _normal_impulse_sum(batch, batch.points) * wide(XPBD_MAX_CREEP * solver.h)
     )
@@ -325,6 +355,7 @@ def _update_creep(solver: SolverRef, batch: ContactBatchRef, moved: WideVec) -> 
 
 
 def slip_velocity(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
+    """J v for friction: along the tangent and the bitangent, and the twist times `twist_radius`."""
     relative: WideVec = _relative(batch, a, b)
     slip: WideVec = wide_vec(relative.dot(batch.tangent), relative.dot(batch.bitangent), wide(0))
     if count > 1:
@@ -333,7 +364,7 @@ def slip_velocity(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.
 
 
 def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
-    """Returns the slip after that."""
+    """Apply rolling resistance, up to `rolling_arm` * sum(P). Returns the new slip velocity."""
     rolling: WideVec = batch.rolling - (b.angular - a.angular) * batch.rolling_mass
     rolling = clamp_length(rolling, batch.rolling_arm * _normal_impulse_sum(batch, count))
     moment: WideVec = rolling - batch.rolling
@@ -344,17 +375,18 @@ def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cytho
 
 
 def _solve_friction(batch: ContactBatchRef, slip: WideVec, count: cython.int) -> WideVec:
-    """Friction acts once for the whole manifold. Returns the change of grip.
+    """Update the manifold's one friction impulse, within mu * sum(P). Returns its change.
 
-    Sliding and twisting draw on one limit, so a crate that does both stops both together.
+    Sliding and twisting share that limit, so a crate that does both stops both together.
     """
     limit: Wide = batch.friction * _normal_impulse_sum(batch, count)
     before: WideVec = batch.friction_impulse
     stuck: WideVec = before - batch.sticking_mass.apply(slip)
-    # Sliding friction must oppose the slip, which scaling the sticking impulse down would not.
+    # Sliding friction must oppose the slip, so it uses a scalar mass. The sticking impulse, scaled
+    # down, would point elsewhere.
     sliding: WideVec = before - slip * batch.sliding_mass
     if count == 1:
-        stuck.z = sliding.z = wide(0)  # which it is, but the compiler cannot know
+        stuck.z = sliding.z = wide(0)  # they are 0 already; saying so lets the compiler drop them
     batch.friction_impulse = select_vec(
         stuck.length_squared().greater(limit * limit), clamp_length(sliding, limit), stuck
     )
@@ -362,5 +394,5 @@ def _solve_friction(batch: ContactBatchRef, slip: WideVec, count: cython.int) ->
 
 
 def _negative_zero() -> WideVec:
-    """Adding -0 changes no number, so the compiler may leave it out, which it may not for 0."""
+    """x + -0.0 is x for every x, so the compiler can drop the addition. It cannot for +0.0."""
     return wide_vec(wide(-0.0), wide(-0.0), wide(-0.0))

@@ -1,1 +1,1 @@
-"""Cutting a mesh into convex parts."""
+"""Convex decomposition: measures a piece's concavity and splits it. Python chooses the order."""

@@ -1,4 +1,6 @@
-"""Finds where a piece's hull stands off the shell, by drawing chords through it."""
+"""Samples a piece's concavity with chords: segments in its hull whose midpoints are outside the
+mesh.
+"""
 
 import cython
 from cython.cimports.libc.math import floor, sqrt
@@ -43,21 +45,24 @@ def _fraction(value: float) -> float:
 
 
 def sample_surface(shell: ShellRef, piece: PieceRef, samples: SamplesRef) -> float:
-    """Returns the area that each sample stands for."""
+    """Sample the piece's surface. Returns the area that each sample stands for."""
     return _sample_evenly(shell, cython.address(piece.surface), SURFACE_SAMPLES, samples)
 
 
 def _sample_evenly(
     shell: ShellRef, soup: TriangleSoupRef, count: cython.int, samples: SamplesRef
 ) -> float:
-    """Spread points evenly by area. A hull's have the way to a corner in place of a normal."""
+    """Spread points evenly by area. On a hull, `normal` holds half of a short chord within the
+    face.
+    """
     sample_area: float = area_of(soup) / count
     passed: float = 0
     index: cython.int
     for index in range(soup.triangles.size() // 3):
         passed += _triangle_area(soup, index)
         while (samples.size() + 0.5) * sample_area < passed:
-            # Steps by the powers of the plastic number fill a square evenly.
+            # A low-discrepancy sequence in the unit square: steps of the plastic number's inverse
+            # powers.
             out: float = sqrt(_fraction(0.5 + 0.7548776662 * samples.size()))
             across: float = _fraction(0.5 + 0.5698402910 * samples.size())
             apex: Vec3 = _corner(soup, index, 0)
@@ -73,7 +78,7 @@ def _sample_evenly(
 
 
 def add_hull_chords(shell: ShellRef, piece: PieceRef, chords: ChordsRef) -> cython.void:
-    """Try the hull's faces, and its longest edges, which bridge its hollows."""
+    """Add chords in the hull's faces, and its longest edges, which bridge the piece's hollows."""
     hull: TriangleSoupRef = cython.address(piece.hull)
     samples: Samples
     _sample_evenly(shell, hull, HULL_SAMPLES, cython.address(samples))
@@ -116,12 +121,14 @@ def add_surface_chords(
 
 
 def _under(shell: ShellRef, sample: SampleRef) -> Vec3:
-    """Just inside the solid, so that a cut along its face leaves it on the right side."""
+    """A point just inside the solid, so that a split along the sample's face puts it on the solid's
+    side.
+    """
     return sample.point - sample.normal * (0 if sample.is_sheet else 3 * shell.epsilon)
 
 
 def _add_chord(shell: ShellRef, start: Vec3, end: Vec3, chords: ChordsRef) -> ChordRef:
-    """Add the chord if its middle is in the air."""
+    """Add the chord if its midpoint is outside the solid. Returns it, or NULL."""
     middle: Vec3 = (start + end) * 0.5
     gap: float = distance_outside(shell, middle)
     if gap == 0:
@@ -134,7 +141,9 @@ def _add_chord(shell: ShellRef, start: Vec3, end: Vec3, chords: ChordsRef) -> Ch
 
 
 def _bisect_crease(chord: ChordRef, a: SampleRef, b: SampleRef) -> cython.void:
-    """Cut midway between the planes of the two ends: along a crease, or along a tube's axis."""
+    """Make its plane bisect those of its two ends: it then follows a concave edge, or a tube's
+    axis.
+    """
     from_a: Vec3 = a.normal * (1 if a.normal.dot(b.point - a.point) > 0 else -1)
     from_b: Vec3 = b.normal * (1 if b.normal.dot(a.point - b.point) > 0 else -1)
     length: float = (from_a - from_b).length()

@@ -1,4 +1,4 @@
-"""Whether a point is in a shell's solid, and if not, how far out in the air."""
+"""Whether a point is inside a shell's solid, and if not, how far from the shell it is."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -18,11 +18,14 @@ from cython.cimports.velora_core.kernel.tolerances.decomposition import (
 
 
 def is_in_solid(shell: ShellRef, point: Vec3) -> cython.bint:
-    """By the winding number, which unlike parity is right where a mesh overlaps itself."""
+    """Test by the winding number along a ray, which unlike parity is right where a mesh overlaps
+    itself.
+    """
     if shell.solid_count == 0:
         return False
     mesh: MeshRef = cython.address(shell.mesh)
-    # Skew enough to miss the edges of anything regular, and straight enough to meet few boxes.
+    # The ray is skewed to miss the edges of regular meshes, but near an axis so that it meets few
+    # AABBs.
     ray: Vec3 = vec3(0.0137035, 0.0271828, 1)
     if point.z < mesh.bvh.nodes[0].aabb.center().z:
         ray = -ray
@@ -54,7 +57,7 @@ def _crossing(mesh: MeshRef, index: cython.int, point: Vec3, ray: Vec3) -> cytho
 
 
 def distance_outside(shell: ShellRef, point: Vec3) -> float:
-    """The distance to the shell from a point in the air, or 0. It may be a tenth too long."""
+    """The distance from a point to the shell, or 0 if it is inside. It may be a tenth too long."""
     if is_in_solid(shell, point):
         return 0
     mesh: MeshRef = cython.address(shell.mesh)
@@ -67,7 +70,6 @@ def distance_outside(shell: ShellRef, point: Vec3) -> float:
     while height > 0:
         height -= 1
         node: BVHNodeRef = nodes + stack.nodes[height]
-        # An exact search from the middle of a bowl would visit every triangle.
         if _squared_distance_to_aabb(
             node.aabb, point
         ) > DISTANCE_PRUNING * least or _is_behind_base_plane(shell, node.aabb):
@@ -99,6 +101,7 @@ def _is_behind_base_plane(shell: ShellRef, aabb: AABB) -> cython.bint:
 
 
 def _clears_base_planes(shell: ShellRef, index: cython.int) -> cython.bint:
+    """Whether the triangle reaches in front of every base plane, and so counts for concavity."""
     plane: Plane
     corner: cython.int
     for plane in shell.base_planes:
@@ -106,7 +109,7 @@ def _clears_base_planes(shell: ShellRef, index: cython.int) -> cython.bint:
         for corner in range(3):
             vertex: Vec3 = shell.mesh.vertices[shell.mesh.triangles[3 * index + corner]]
             top = max(top, plane.normal.dot(vertex))
-        # A face in the floor's plane that looks the other way is the underside of the piece.
+        # A face in the plane that points the other way is the underside of the piece, and counts.
         is_underside: cython.bint = (
             index < shell.solid_count
             and shell.mesh.normals[index].dot(plane.normal) < -COPLANAR_SAMPLE_COSINE
@@ -117,12 +120,11 @@ def _clears_base_planes(shell: ShellRef, index: cython.int) -> cython.bint:
 
 
 def _squared_distance_to_aabb(aabb: AABB, point: Vec3) -> float:
-    """Squared."""
     return (point.max(aabb.low).min(aabb.high) - point).length_squared()
 
 
 def _squared_distance_to_triangle(mesh: MeshRef, index: cython.int, point: Vec3) -> float:
-    """Squared. The triangle may have no area."""
+    """The triangle may have no area."""
     normal: Vec3 = mesh.normals[index]
     least: float = 1e300
     start: Vec3 = mesh.vertices[mesh.triangles[3 * index + 2]] - point

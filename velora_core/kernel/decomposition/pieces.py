@@ -1,4 +1,4 @@
-"""Cuts a piece by a plane, and wraps what is left in a hull."""
+"""Splits a piece by a plane, and builds the convex hulls of pieces."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -23,6 +23,7 @@ from cython.cimports.velora_core.kernel.geometry.quickhull import initial_simple
 
 
 def whole_piece(shell: ShellRef, piece: PieceRef) -> cython.void:
+    """Make `piece` the whole shell, in a cell a little larger than its AABB."""
     piece.surface.vertices = shell.mesh.vertices
     piece.surface.triangles = shell.mesh.triangles
     piece.points = shell.mesh.vertices
@@ -122,7 +123,9 @@ def _height(shell: ShellRef, plane: Plane, point: Vec3) -> float:
 def _keeps_coplanar(
     shell: ShellRef, soup: TriangleSoupRef, index: cython.int, plane: Plane, is_upper: cython.bint
 ) -> cython.bint:
-    """A triangle in the plane goes with the solid behind it, and a sheet with the lower half."""
+    """Whether this half keeps a triangle in the plane: it goes with the solid behind it, or if
+    open, below.
+    """
     if soup.sources.size() == 0:
         return False
     if soup.sources[index] >= shell.solid_count:
@@ -141,7 +144,7 @@ def _keep(
 
 
 def build_hull_soup(points: VectorsRef, thickness: float, hull: TriangleSoupRef) -> cython.void:
-    """The hull of some points, which is given `thickness` if it would have none."""
+    """The convex hull of some points. If they are flat, it is given `thickness`."""
     cloud: TriangleSoup
     cloud.vertices = points[0]
     vertices: VectorsRef = cython.address(cloud.vertices)
@@ -158,7 +161,10 @@ def build_hull_soup(points: VectorsRef, thickness: float, hull: TriangleSoupRef)
 
 
 def thicken_points(points: VectorsRef, thickness: float, corners: IntsRef) -> cython.void:
-    """Double the points each way that they are under half as thick, and leave their `span`."""
+    """Extrude the points along each axis on which they span under half of `thickness`.
+
+    `corners` gets their `initial_simplex`.
+    """
     extent: Vec3 = initial_simplex(points, corners)
     axis: cython.int
     index: cython.int
@@ -172,7 +178,7 @@ def thicken_points(points: VectorsRef, thickness: float, corners: IntsRef) -> cy
 
 
 def _simplex_axis(points: VectorsRef, corners: IntsRef, axis: cython.int) -> Vec3:
-    """The direction of the length, the width or the height that `span` measured."""
+    """The direction of the length, the width or the height that `initial_simplex` measured."""
     origin: Vec3 = points[0][corners[0][0]]
     along: Vec3 = (points[0][corners[0][1]] - origin).normalized_or(vec3(1, 0, 0))
     if axis == 0:

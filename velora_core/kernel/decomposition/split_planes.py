@@ -1,7 +1,7 @@
-"""Judges a piece, and chooses the plane to cut it by.
+"""Measures a piece's concavity, and chooses the plane to split it by.
 
-The best plane parts the most chords that pass through the air, and the deepest count the most.
-Hull volume, the usual measure, cannot see the use of halving a ring or a bowl.
+A plane scores the sum of the squared depths of the chords that it separates (concavity.py). Hull
+volume, the usual measure, shows no gain from halving a ring or a bowl.
 """
 
 import cython
@@ -34,7 +34,9 @@ from cython.cimports.velora_core.kernel.tolerances.decomposition import (
 
 
 def evaluate_piece(shell: ShellRef, piece: PieceRef, roughly: cython.bint) -> cython.bint:
-    """Fill in the hull, the gap and the cut. Returns whether the hull is of all the points."""
+    """Fill in its hull, its concavity and its split plane. Returns whether the hull used every
+    point.
+    """
     stride: cython.int = max(1, piece.points.size() // ROUGH_POINTS) if roughly else 1
     points: Vectors
     index: cython.int
@@ -83,7 +85,9 @@ def _count_coplanar(shell: ShellRef, samples: SamplesRef, index: cython.int) -> 
 def _find_covered_face(
     shell: ShellRef, piece: PieceRef, samples: SamplesRef, sample_area: float
 ) -> cython.bint:
-    """Make the cut the largest flat face that has some of the piece in front of it."""
+    """Whether a large flat face has some of the piece in front of it. The largest becomes the split
+    plane.
+    """
     limit: float = max(FLAT_TOLERANCE * shell.tolerance, 4 * shell.epsilon)
     most: cython.int = 0
     index: cython.int

@@ -1,3 +1,5 @@
+# The state of convex decomposition.
+
 from velora_core.kernel.base.algebra cimport Array, Ints, Vec3, Vectors
 from velora_core.kernel.geometry.types cimport Mesh
 
@@ -5,29 +7,29 @@ cdef struct Plane:
     Vec3 normal
     double offset
 
-# The surface that is being cut up.
+# The surface that is being decomposed.
 cdef cppclass Shell:
     Mesh mesh
-    int solid_count  # the first triangles, which are closed and face outwards; the rest are sheets
+    int solid_count  # the first triangles are closed and face outwards; the rest are open sheets
     double area
     double epsilon  # points this near a plane are on it
-    double tolerance  # the gap that a part may leave
-    Array[Plane] base_planes  # of the piece that is being judged
+    double tolerance  # the concavity that a finished piece may have
+    Array[Plane] base_planes  # of the piece that is being evaluated
 
 cdef cppclass TriangleSoup:
     Vectors vertices
     Ints triangles
-    Ints sources  # by triangle: the one of the shell that it was cut from
+    Ints sources  # by triangle: the shell's triangle that it was clipped from; empty for a hull
 
-# What a shell has inside one convex cell.
+# The part of a shell inside one convex cell.
 cdef cppclass Piece:
     TriangleSoup surface, cell, hull
     Vectors points  # the surface's vertices, and the cell's corners that are in the solid
-    double gap  # the farthest that the hull was found to stand off the shell
-    bint covers_flat_face  # the hull covers a large flat face, which `cut` lies in
-    Plane cut
-    # The large flat faces that it was cut from the front of. Gaps are measured as if nothing were
-    # on or behind them, or a low rim could pass with a lid on it.
+    double gap  # its concavity: the greatest distance found from a point in the hull to the shell
+    bint covers_flat_face  # the hull stands above a large flat face, which `cut` lies in
+    Plane cut  # the plane to split it by
+    # The large flat faces that it was split from the front of. Concavity ignores all that is on or
+    # behind them. Otherwise a hull across a low rim would pass, being near the face under it.
     Array[Plane] base_planes
 
 # A point on a piece's surface.
@@ -35,11 +37,11 @@ cdef struct Sample:
     Vec3 point, normal
     bint is_sheet
 
-# A line within a piece's hull that passes through the air.
+# A segment inside a piece's hull whose midpoint is outside the solid.
 cdef struct Chord:
     Vec3 start, end
-    double gap
-    Plane cut  # one that would part its ends
+    double gap  # the distance from that midpoint to the shell
+    Plane cut  # a plane that would separate its ends
 
 ctypedef Array[Sample] Samples
 ctypedef Array[Chord] Chords

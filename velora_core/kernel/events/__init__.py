@@ -1,1 +1,1 @@
-"""What touches what, and how that changed in a step. None of it runs unless someone listens."""
+"""Collision and trigger events. None of this runs unless someone listens."""

@@ -1,4 +1,4 @@
-"""Which solid colliders touch, read off the manifolds that the step used."""
+"""Collision events: which solid colliders touch, read from the manifolds that the step used."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -18,24 +18,21 @@ from cython.cimports.velora_core.kernel.events.tracker import (
     report_changes,
     seek_touch,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
-    BodyRef,
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     ManifoldRef,
     PairRef,
-    Touch,
-    TouchRef,
-    TouchTrackerRef,
     WorldManifold,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.events import Touch, TouchRef, TouchTrackerRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import TOUCH_DISTANCE
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def record_closing_speeds(world: WorldRef) -> cython.void:
-    """Call before the solver takes them away."""
+    """Record the impact speed of each new contact. Call before the solver changes velocities."""
     index: cython.int
     pair: PairRef
     for index in world.awake:
@@ -54,11 +51,12 @@ def record_closing_speeds(world: WorldRef) -> cython.void:
 
 
 def _closing_speed(world: WorldRef, pair: PairRef) -> float:
-    """At the point that will be deepest, as it reaches the surface."""
+    """The normal speed of the point that will be deepest, at the moment it reaches the surface."""
     contact: ContactRef = world.contacts.ref(pair.contact)
     a: BodyRef = world.bodies.ref(pair.body_a)
     b: BodyRef = world.bodies.ref(pair.body_b)
-    # Only a body in free flight gathers speed on the way, and not one that was just woken.
+    # Only a body in free flight accelerates across the gap. One that is supported, or was only just
+    # woken, does not.
     pull: Vec3 = splat3(0)
     if a.kind == DYNAMIC and not a.was_pushed and a.velocity.length_squared() > 0:
         pull += acceleration_of(world, a)
@@ -83,7 +81,7 @@ def _closing_speed(world: WorldRef, pair: PairRef) -> float:
 
 
 def measure_touch(world: WorldRef, pair: PairRef, within: float, touch: TouchRef) -> cython.bint:
-    """Whether the pair pushed or is near, as a share of its size. If so, fill in `touch`."""
+    """Whether the pair pushed, or is nearer than `within` pair sizes. If so, fill in `touch`."""
     contact: ContactRef = world.contacts.ref(pair.contact)
     touch.key, touch.a, touch.b = pair.key, pair.a, pair.b
     touch.speed = touch.impulse = 0
@@ -115,7 +113,7 @@ def measure_touch(world: WorldRef, pair: PairRef, within: float, touch: TouchRef
 
 
 def seed_collisions(world: WorldRef) -> cython.void:
-    """For new listeners: what touches already is no news."""
+    """After listeners change, record what touches already, so that it sends no enter event."""
     tracker: TouchTrackerRef = cython.address(world.collisions)
     tracker.outdated = False
     if not tracker.active:
@@ -169,7 +167,7 @@ def report_collisions(world: WorldRef) -> cython.void:
 
 
 def _add_character_contacts(world: WorldRef, seeding: cython.bint) -> cython.void:
-    """Walkers find their own touches. The solver may have found some of them too."""
+    """Add the contacts that characters found themselves, unless the solver has the same pair."""
     tracker: TouchTrackerRef = cython.address(world.collisions)
     fresh: IntsRef = cython.address(world.workspace.found)
     fresh.clear()

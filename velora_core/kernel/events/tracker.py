@@ -1,8 +1,8 @@
-"""Turns the touches before and after a step into events."""
+"""Compares the touches before and after a step, and reports enter, stay and exit events."""
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.events import (
     ENTER,
     EXIT,
     STAY,
@@ -10,24 +10,25 @@ from cython.cimports.velora_core.kernel.state.world import (
     TouchesRef,
     TouchRef,
     TouchTrackerRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def listener_mask(world: WorldRef, a: cython.int, b: cython.int, first: cython.int) -> cython.int:
-    """A bit for each phase that someone wants of a pair. `first` is 0, or PHASES for triggers."""
+    """A bit for each phase that someone wants for a pair. `first` is 0, or PHASES for triggers."""
     return (
         world.event_mask | world.colliders[a].event_mask | world.colliders[b].event_mask
     ) >> first & 7
 
 
 def previous_touch(tracker: TouchTrackerRef, key: uint64_t) -> TouchRef:
+    """The pair's touch from before this step, or NULL."""
     touch: TouchRef = tracker.before.find(key)
     return touch if touch and touch.a >= 0 else cython.NULL
 
 
 def seek_touch(touches: TouchesRef, key: uint64_t, place: cython.p_int) -> TouchRef:
-    """Like `earlier`, for keys that are asked for in rising order."""
+    """Find a touch by a linear scan from `place`, for keys that are asked for in rising order."""
     while place[0] < touches.size() and touches[0][place[0]].key < key:
         place[0] += 1
     touch: TouchRef = touches.ref(place[0])
@@ -35,7 +36,7 @@ def seek_touch(touches: TouchesRef, key: uint64_t, place: cython.p_int) -> Touch
 
 
 def report_changes(world: WorldRef, tracker: TouchTrackerRef, first: cython.int) -> cython.void:
-    """What ended comes first, so that leaving one room is heard before entering the next."""
+    """Report exits first, so that leaving one room is heard before entering the next."""
     index: cython.int
     touch: TouchRef
     place: cython.int = 0
@@ -76,7 +77,7 @@ def end_touches(
 
 
 def keep_seeded(tracker: TouchTrackerRef) -> cython.void:
-    """Count the touches in `now` among those that were there before."""
+    """Merge the touches in `now` into `before`."""
     index: cython.int
     for index in range(tracker.before.size()):
         tracker.now.append(tracker.before[index])

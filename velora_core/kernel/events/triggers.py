@@ -1,4 +1,4 @@
-"""What is in each trigger. Two static colliders never report each other."""
+"""Trigger events: what is in each trigger. Two static colliders never report each other."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, splat3
@@ -16,18 +16,10 @@ from cython.cimports.velora_core.kernel.geometry.bvh import find_overlaps
 from cython.cimports.velora_core.kernel.geometry.types import Gap, Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_shape
 from cython.cimports.velora_core.kernel.queries.overlaps import overlaps
-from cython.cimports.velora_core.kernel.state.world import (
-    PHASES,
-    STATIC,
-    BodyRef,
-    Collider,
-    ColliderRef,
-    Touch,
-    TouchRef,
-    TouchTrackerRef,
-    WorkspaceRef,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import STATIC, BodyRef, Collider, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
+from cython.cimports.velora_core.kernel.state.events import PHASES, Touch, TouchRef, TouchTrackerRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import CCD_TRAVEL
 
 
@@ -51,7 +43,10 @@ def find_trigger_candidates(world: WorldRef, slot: cython.int) -> IntsRef:
 
 
 def seed_overlaps(world: WorldRef) -> cython.void:
-    """For new listeners: what is inside already is no news, unless it was only just put there."""
+    """After listeners change, record what is inside already, so that it sends no enter event.
+
+    A collider that was only just placed there does send one.
+    """
     tracker: TouchTrackerRef = cython.address(world.overlaps)
     tracker.outdated = False
     if not tracker.active:

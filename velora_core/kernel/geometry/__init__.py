@@ -1,1 +1,1 @@
-"""Shapes, hulls, meshes, trees and rotations: everything that knows nothing of a world."""
+"""Shapes, GJK, EPA, quickhull, meshes and the BVH: geometry that knows nothing of a world."""

@@ -1,4 +1,4 @@
-"""A bounding-volume tree over boxes, for the triangles of a mesh and the colliders of a world."""
+"""A bounding volume hierarchy (BVH) of AABBs, for a mesh's triangles and a world's colliders."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, empty_aabb, vec3
@@ -14,7 +14,7 @@ from cython.cimports.velora_core.kernel.tuning import BVH_LEAF_ITEMS
 
 
 def build_bvh(bvh: BVHRef) -> cython.void:
-    """Build the nodes over `tree.items`, which are reordered."""
+    """Build the nodes over `bvh.items`, which are reordered."""
     bvh.nodes.clear()
     bvh.leaf_of.resize(bvh.items.size())
     if bvh.items.size() > 0:
@@ -68,7 +68,7 @@ def _partition(bvh: BVHRef, first: cython.int, end: cython.int) -> cython.int:
 
 
 def move_item(bvh: BVHRef, item: cython.int, aabb: AABB) -> cython.void:
-    """Give an item a new box. Its ancestors only grow, so the tree wears until it is rebuilt."""
+    """Give an item a new AABB. Its ancestors only grow, so the BVH degrades until it is rebuilt."""
     bvh.items[item].aabb = aabb
     index: cython.int = bvh.leaf_of[item] if item < bvh.leaf_of.size() else -1
     while index >= 0 and not bvh.nodes[index].aabb.contains(aabb):
@@ -77,7 +77,7 @@ def move_item(bvh: BVHRef, item: cython.int, aabb: AABB) -> cython.void:
 
 
 def find_overlaps(bvh: BVHRef, aabb: AABB, found: IntsRef) -> cython.void:
-    """Append the id of every item that overlaps `box`."""
+    """Append the id of every item that overlaps `aabb`."""
     item: cython.int
     for item in range(bvh.leaf_of.size(), bvh.items.size()):
         if bvh.items[item].aabb.overlaps(aabb):
@@ -99,8 +99,8 @@ def find_overlaps(bvh: BVHRef, aabb: AABB, found: IntsRef) -> cython.void:
 
 
 def start_bvh_cast(cast: BVHCastRef, bvh: BVHRef, aabb: AABB, direction: Vec3) -> cython.void:
-    """Get ready to list the items that `box` meets as it moves along `direction`."""
-    # The padding keeps a ray that runs exactly along a side, or ends exactly on one.
+    """Begin to list the items that `aabb` meets as it moves along `direction`."""
+    # The margin catches a ray that runs exactly along a side, or ends exactly on one.
     aabb = aabb.expanded(1e-12 * (1 + aabb.low.length() + aabb.high.length()))
     cast.bvh, cast.low, cast.high = bvh, aabb.low, aabb.high
     cast.inverse_direction = vec3(
@@ -116,6 +116,7 @@ def _inverse(value: float) -> float:
 
 
 def _slab_test(cast: BVHCastRef, aabb: AABB, limit: float) -> cython.bint:
+    """Whether the moving AABB meets `aabb` within `limit`. Sets `cast.entry` and `cast.exit`."""
     first: Vec3 = (aabb.low - cast.high).mul_elements(cast.inverse_direction)
     second: Vec3 = (aabb.high - cast.low).mul_elements(cast.inverse_direction)
     near: Vec3 = first.min(second)

@@ -1,18 +1,13 @@
-"""The shortest way out of an overlap, by the expanding polytope algorithm (van den Bergen, 2001).
+"""Penetration depth by EPA, the expanding polytope algorithm (van den Bergen, 2001).
 
-A step follows the way out that it had before. A query has no past, so it must rule out all others.
+The step does without it, by refining each pair's last normal (gjk.py). A query has no last normal,
+so it needs the global minimum.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import (
-    Ints,
-    IntsRef,
-    Vec3,
-    Vectors,
-    VectorsRef,
-    vec3,
-)
+from cython.cimports.velora_core.kernel.base.algebra import Ints, IntsRef, Vec3, Vectors, VectorsRef
 from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle, refine_penetration
+from cython.cimports.velora_core.kernel.geometry.mesh import triangle_normal
 from cython.cimports.velora_core.kernel.geometry.support import support, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import (
@@ -22,8 +17,8 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
 
 
 def epa_penetration(shapes: ShapePairRef, gap: GapRef) -> cython.void:
-    """Improve the gap of two convex shapes whose cores seem to overlap."""
-    points: Vectors  # of the difference of the cores
+    """Improve `gap` to the least penetration of two convex shapes whose cores seem to overlap."""
+    points: Vectors  # of the Minkowski difference of the cores
     on_a: Vectors
     faces: Ints  # three points for each
     normals: Vectors
@@ -67,14 +62,15 @@ def epa_penetration(shapes: ShapePairRef, gap: GapRef) -> cython.void:
         _expand(
             cython.address(points), cython.address(faces), cython.address(normals), 0.1 * precision
         )
-    # They are apart after all, or round shapes have a whole ring of ways out that are as good.
+    # No convergence: they are separated after all, or round shapes have a ring of equally good
+    # normals. GJK finishes from the best normal found.
     refine_penetration(shapes, best, gap)
 
 
 def _add_point(
     shapes: ShapePairRef, direction: Vec3, points: VectorsRef, on_a: VectorsRef
 ) -> float:
-    """The one farthest along `direction`. Returns how far that is."""
+    """Add the support point along `direction`. Returns its distance along that."""
     own: Vec3 = support_of_a(shapes, direction)
     point: Vec3 = own - support(shapes.b, -direction, cython.address(shapes.vertex_b))
     on_a.append(own)
@@ -85,7 +81,7 @@ def _add_point(
 def _initial_tetrahedron(
     shapes: ShapePairRef, precision: float, points: VectorsRef, on_a: VectorsRef, gap: GapRef
 ) -> cython.bint:
-    """Find a tetrahedron. If the difference is flat there is none, and the way out is across it."""
+    """Returns False if the Minkowski difference is flat, and sets `gap` to its plane's normal."""
     direction: Vec3 = gap.normal
     _add_point(shapes, direction, points, on_a)
     count: cython.int
@@ -123,14 +119,13 @@ def _add_face(
     faces.append(a)
     faces.append(b)
     faces.append(c)
-    normal: Vec3 = (points[0][b] - points[0][a]).cross(points[0][c] - points[0][a])
-    normals.append(normal.normalized_or(vec3(0, 1, 0)))
+    normals.append(triangle_normal(points[0][a], points[0][b], points[0][c]))
 
 
 def _expand(
     points: VectorsRef, faces: IntsRef, normals: VectorsRef, flatness: float
 ) -> cython.void:
-    """Replace the faces that the last point sees with a fan from it to their outline."""
+    """Replace the faces that the last point sees with a fan from it to their horizon."""
     last: cython.int = points.size() - 1
     edges: Ints  # the two ends of each
     index: cython.int
@@ -156,7 +151,7 @@ def _expand(
 
 
 def _witness_on_a(points: VectorsRef, on_a: VectorsRef, faces: IntsRef, target: Vec3) -> Vec3:
-    """The one that gives a point on the polytope, which may be on any of a flat side's faces."""
+    """The point of a that gives `target` on the polytope. Coplanar faces tie, so all are tried."""
     found: Vec3 = on_a[0][0]
     least: float = 1e300
     weights: Vec3

@@ -1,4 +1,4 @@
-"""What a shape shows to a direction: its bounds, and the face, edge or point that meets it."""
+"""A shape's AABB, and its supporting feature (face, edge or vertex) in a direction."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -38,17 +38,18 @@ def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
         return aabb_around(splat3(0), splat3(1e100))
     axes: Mat3 = pose.rotation.matrix()
     aabb: AABB = aabb_around(pose.apply(shape.middle), axes.abs().apply(shape.half))
-    # A turned box around a rounded shape is loose; the sphere around it trims that.
-    ball: AABB = aabb_around(pose.apply(shape.inside), splat3(shape.radius))
-    aabb.low = aabb.low.max(ball.low)
-    aabb.high = aabb.high.min(ball.high)
+    # The AABB of a rotated box is loose for a round shape, so intersect it with the bounding
+    # sphere's.
+    sphere: AABB = aabb_around(pose.apply(shape.inside), splat3(shape.radius))
+    aabb.low = aabb.low.max(sphere.low)
+    aabb.high = aabb.high.min(sphere.high)
     return aabb.expanded(shape.rounding)
 
 
 def find_feature(
     shape: ShapeRef, direction: Vec3, near: Vec3, vertex: cython.p_int, out: FeatureRef
 ) -> cython.void:
-    """The face, else the edge or point, that best faces `direction`, in the shape's frame.
+    """The face, or else the edge or vertex, that best faces `direction`, in the shape's frame.
 
     `near` is where the other shape touches. A round cap becomes a polygon with a corner there.
     """
@@ -92,7 +93,7 @@ def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
             best = face
     out.normal = best.normal
     out.count = min(best.count, FEATURE_CORNERS)
-    # The corner that leads comes first. A face with too many is thinned evenly.
+    # The support vertex comes first. A face with too many corners is sampled evenly.
     lead: cython.int = 0
     while lead < best.count - 1 and hull.corners[best.first + lead] != vertex:
         lead += 1
@@ -110,8 +111,11 @@ def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
 def _find_adjacent_vertex(
     hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef
 ) -> cython.void:
-    """A finely faceted hull rocks between faces, and would never settle on one face at a time."""
-    flattest: float = ADJACENT_SLOPE_SQUARED  # a squared slope
+    """Find the neighbour of `vertex`, off the face, that is nearest to touching.
+
+    With contacts on one face at a time, a finely faceted hull rocks between faces for ever.
+    """
+    flattest: float = ADJACENT_SLOPE_SQUARED
     entry: cython.int
     for entry in range(hull.neighbours.start[vertex], hull.neighbours.start[vertex + 1]):
         edge: Vec3 = hull.vertices[hull.neighbours.items[entry]] - hull.vertices[vertex]
@@ -128,7 +132,7 @@ def _find_adjacent_vertex(
 
 
 def insert_adjacent_vertex(feature: FeatureRef) -> cython.void:
-    """Make the wing one of the points, which are then no longer in a plane."""
+    """Make the adjacent vertex one of the points, which are then no longer coplanar."""
     index: cython.int
     if feature.adjacent_index:
         for index in range(feature.count, feature.adjacent_index, -1):
@@ -148,6 +152,7 @@ def _triangle_face(shape: ShapeRef, direction: Vec3, out: FeatureRef) -> cython.
 
 
 def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef) -> cython.void:
+    """For a cylinder or a cone: a segment of its side, or a polygon in its cap."""
     radius: float = shape.half.x
     top: Vec3 = vec3(0, shape.half.y, 0)
     radial: Vec3 = vec3(direction.x, 0, direction.z)
@@ -165,7 +170,8 @@ def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef
         out.count = 2
         return
 
-    # A tilted cap rolls on its rim, and would trip over corners that were close together.
+    # A tilted cap gets fewer corners: it rolls on its rim, and corners close to the lowest one
+    # would brake it.
     out.count = 16 if flat else 8
     cosine: float = 0.5 * sqrt(2 + sqrt(2.0)) if flat else sqrt(0.5)
     sine: float = sqrt(1 - cosine * cosine)
@@ -177,6 +183,6 @@ def _round_feature(shape: ShapeRef, direction: Vec3, near: Vec3, out: FeatureRef
 
 
 def aabb_in_frame(aabb: AABB, pose: Pose) -> AABB:
-    """The box, along the axes of a pose and in its frame, around a box in the world."""
+    """The AABB, in the frame of `pose`, that encloses a world AABB."""
     half: Vec3 = pose.rotation.inverse().matrix().abs().apply(aabb.size() * 0.5)
     return aabb_around(pose.apply_inverse(aabb.center()), half)

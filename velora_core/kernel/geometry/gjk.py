@@ -1,15 +1,17 @@
-"""The signed gap between two convex shapes.
+"""The signed distance between two convex shapes.
 
-Shapes that are apart are measured by GJK (Gilbert, Johnson and Keerthi, 1988). Shapes that touch
-or overlap are pulled just clear along a trial normal and measured there, which gives a normal with
-no more overlap than the last. Repeating that ends on a face of the Minkowski difference, usually
-at once when the trial normal is the last step's, and keeps round shapes exactly round.
+Separated shapes are measured by GJK (Gilbert, Johnson and Keerthi, 1988). Penetrating shapes are
+moved just apart along a trial normal and measured there by GJK, which gives a normal with no more
+penetration than the last. Repeating that ends on a face of the Minkowski difference, usually at
+once when the trial normal is the last step's. It finds a local minimum of the penetration, and
+keeps round shapes exactly round. epa.py finds the global one.
 """
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3, unit_axis, vec3
 from cython.cimports.velora_core.kernel.geometry.sphere_capsule import closed_form_distance
 from cython.cimports.velora_core.kernel.geometry.support import (
+    center_of_a,
     separation_along,
     support,
     support_of_a,
@@ -35,7 +37,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
 
 
 def signed_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.void:
-    """Fill in `gap`, starting from its normal.
+    """Fill in `gap`, starting the search from `gap.normal`.
 
     A separation over `limit` may be an underestimate, and comes without a point.
     """
@@ -55,7 +57,10 @@ def signed_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.v
 
 
 def _lies_on_box_b(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
-    """Whether a's lowest point is over the face that the normal is near. If so, that is the gap."""
+    """A shortcut: whether a's support point is over the face of box b that the normal is near.
+
+    If so, its height above that face is the distance, and `gap` is filled in.
+    """
     axis: cython.int = gap.normal.abs().longest_axis()
     if shapes.b.kind != BOX or abs(gap.normal.at(axis)) < BOX_FACE_COSINE:
         return False
@@ -69,6 +74,7 @@ def _lies_on_box_b(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
 
 
 def _lies_on_box_a(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
+    """The same with the shapes exchanged."""
     if shapes.a.kind != BOX:
         return False
     local: Vec3 = shapes.axes.apply_inverse(gap.normal)
@@ -87,7 +93,10 @@ def _lies_on_box_a(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
 
 
 def _is_over_face(shapes: ShapePairRef, half: Vec3, aside: Vec3, height: float) -> cython.bint:
-    """Near the rim, an overlap might have a shorter way out through the side."""
+    """Whether a point is over a box's face, and no nearer to its rim than it is deep.
+
+    Nearer the rim, the least penetration might be through the side.
+    """
     room: Vec3 = half - aside.abs()
     least: float = min(room.x, room.y, room.z)
     return (
@@ -97,6 +106,7 @@ def _is_over_face(shapes: ShapePairRef, half: Vec3, aside: Vec3, height: float) 
 
 
 def _core_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.void:
+    """The signed distance between the cores, which are the shapes without their rounding."""
     storage: Simplex
     simplex: SimplexRef = cython.address(storage)
     _restart(shapes, simplex, gap.normal, gap)
@@ -109,7 +119,8 @@ def _core_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.vo
         _enter_along_centers(shapes, simplex, gap)
     _minimize_penetration(shapes, simplex, gap)
     if gap.separation < -slop:
-        # A deep overlap has several local minima. Try the ways out that are commonly the best.
+        # A deep penetration has several local minima. Try both shapes' axes, which are often the
+        # best.
         best: Vec3 = first_normal
         most: float = first_separation
         index: cython.int
@@ -130,7 +141,7 @@ def _core_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.vo
 
 
 def refine_penetration(shapes: ShapePairRef, normal: Vec3, gap: GapRef) -> cython.void:
-    """Replace `gap` with the way out of an overlap that lies near `normal`, if that is shorter."""
+    """Replace `gap` with the local minimum of penetration near `normal`, if that is shallower."""
     simplex: Simplex
     found: Gap
     _restart(shapes, cython.address(simplex), normal, cython.address(found))
@@ -150,6 +161,7 @@ def _find_witness(simplex: SimplexRef, gap: GapRef) -> cython.void:
 
 
 def _restart(shapes: ShapePairRef, simplex: SimplexRef, normal: Vec3, gap: GapRef) -> cython.void:
+    """Reset the simplex to the support point along `normal`, and measure along that."""
     _add_support_point(shapes, simplex, 0, normal)
     simplex.count = 1
     simplex.weights[0] = 1
@@ -166,11 +178,11 @@ def _add_support_point(
 
 
 def _enter_along_centers(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef) -> cython.void:
-    """Find a first normal by drawing the shapes well apart, then together until they touch."""
-    inside_a: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+    """Find a first normal: part the shapes along their centres, then close until they touch."""
+    inside_a: Vec3 = center_of_a(shapes)
     inside_b: Vec3 = shapes.b.inside
     if shapes.b.kind == BOX:
-        # The middle of a wide floor is far off to the side; the middle of its thickness is not.
+        # Aim at the nearest point of the box's core. The centre of a wide floor is far to the side.
         core: Vec3 = shapes.b.half - splat3(0.5 * shapes.b.thickness)
         inside_b = inside_a.max(-core).min(core)
     direction: Vec3 = (inside_b - inside_a).normalized_or(gap.normal)
@@ -192,6 +204,7 @@ def _enter_along_centers(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef)
 
 
 def _minimize_penetration(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef) -> cython.void:
+    """Improve the normal by GJK runs, each from just outside the Minkowski difference."""
     clearance: float = CLEARANCE * shapes.size
     _attempt: cython.int
     for _attempt in range(PENETRATION_ITERATIONS):
@@ -200,7 +213,7 @@ def _minimize_penetration(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef
             return
         before: Vec3 = gap.normal
         _gjk(shapes, simplex, before * (clearance - gap.separation), gap)
-        # A full simplex lies in a face of the difference, and a face's normal is final.
+        # A triangle that the origin projects into lies in the nearest face, whose normal is final.
         if (before - gap.normal).length_squared() < 1e-10 or (
             simplex.count == 3 and _contains_origin(simplex, gap.normal)
         ):
@@ -208,6 +221,7 @@ def _minimize_penetration(shapes: ShapePairRef, simplex: SimplexRef, gap: GapRef
 
 
 def _contains_origin(simplex: SimplexRef, normal: Vec3) -> cython.bint:
+    """Whether the origin, projected along `normal`, is inside the simplex's triangle."""
     a: float = simplex.points[1].cross(simplex.points[2]).dot(normal)
     b: float = simplex.points[2].cross(simplex.points[0]).dot(normal)
     c: float = simplex.points[0].cross(simplex.points[1]).dot(normal)
@@ -215,7 +229,7 @@ def _contains_origin(simplex: SimplexRef, normal: Vec3) -> cython.bint:
 
 
 def _gjk(shapes: ShapePairRef, simplex: SimplexRef, target: Vec3, gap: GapRef) -> cython.void:
-    """GJK from `target`, which is known to lie outside the difference of the shapes."""
+    """GJK from `target`, which is known to lie outside the Minkowski difference."""
     precision: float = DISTANCE_PRECISION * shapes.size
     nearest: float = 1e300
     _attempt: cython.int
@@ -236,7 +250,9 @@ def _gjk(shapes: ShapePairRef, simplex: SimplexRef, target: Vec3, gap: GapRef) -
 
 
 def _reduce_simplex(simplex: SimplexRef, target: Vec3) -> Vec3:
-    """Cut the simplex down to the part nearest `target`. Returns the way from there to it."""
+    """Keep only the feature of the simplex nearest `target`. Returns the vector from `target` to
+    it.
+    """
     a: Vec3 = simplex.points[0] - target
     if simplex.count == 1:
         return a
@@ -277,14 +293,14 @@ def _reduce_simplex(simplex: SimplexRef, target: Vec3) -> Vec3:
 
 
 def segment_fraction(a: Vec3, b: Vec3) -> float:
-    """How far from a to b the point nearest the origin lies, from 0 to 1."""
+    """The parameter, from 0 at a to 1 at b, of the segment's point closest to the origin."""
     ahead: float = a.dot(a - b)
     whole: float = (b - a).length_squared()
     return 0.0 if ahead <= 0 else 1.0 if ahead >= whole else ahead / whole
 
 
 def closest_on_triangle(a: Vec3, b: Vec3, c: Vec3, weights: Vec3Ref) -> Vec3:
-    """The triangle's point nearest the origin, with the weights of the corners that give it."""
+    """The triangle's point closest to the origin. `weights` gets its barycentric coordinates."""
     normal: Vec3 = (b - a).cross(c - a)
     area: float = normal.length_squared()
     barycentric: Vec3 = vec3(

@@ -33,6 +33,7 @@ def grid_vertex(grid: HeightGridRef, triangle: cython.int, corner: cython.int) -
 
 
 def grid_fan(grid: HeightGridRef, vertex: cython.int, fan: FanRef) -> cython.void:
+    """List the triangles around a vertex: up to six."""
     fan.triangles, fan.count = fan.storage, 0
     row: cython.int = vertex // grid.columns
     column: cython.int = vertex - row * grid.columns
@@ -53,7 +54,7 @@ def _cell_at(offset: float, size: float, points: cython.int) -> cython.int:
 
 
 def grid_triangles(grid: HeightGridRef, aabb: AABB, found: IntsRef) -> cython.void:
-    """Append the triangles of the cells whose bounds overlap `box`."""
+    """Append the triangles of the cells whose AABBs overlap `aabb`."""
     low: Vec3 = aabb.low - grid.first
     high: Vec3 = aabb.high - grid.first
     if min(high.x, high.z) < 0 or aabb.low.x > -grid.first.x or aabb.low.z > -grid.first.z:
@@ -95,7 +96,7 @@ def triangle_over(grid: HeightGridRef, point: Vec3, height: cython.p_double) -> 
 
 
 def build_grid_bvh(grid: HeightGridRef, bvh: BVHRef) -> cython.void:
-    """A tree over squares of cells, by which rays skip the open air."""
+    """Build a BVH over square blocks of cells, so that casts can skip empty space."""
     row: cython.int
     column: cython.int
     r: cython.int

@@ -1,4 +1,4 @@
-"""A convex hull ready to collide: its vertices with their neighbours, and its flat faces."""
+"""Builds a convex hull for collision: its vertices, their neighbours, and its polygonal faces."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -34,9 +34,9 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
 
 
 def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
-    """Wrap points that do not all coincide. Returns whether they enclose a volume.
+    """Build the hull of points that do not all coincide. Returns whether they enclose a volume.
 
-    `points` is cut down until wrapping it drops no more, so that a hull saved as those points
+    `points` is reduced until building from it drops no more, so that a hull saved as those points
     loads as the very same hull.
     """
     cloud: Vectors
@@ -79,7 +79,7 @@ def _build_once(hull: HullRef, cloud: VectorsRef) -> cython.void:
 
 
 def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
-    """Move the hull's centre of mass to its origin, and give `shape` its sizes."""
+    """Move the hull's centre of mass to its origin, and fill in `shape` for it."""
     solid: MassProperties = mass_properties(
         cython.address(hull.vertices), cython.address(hull.triangles)
     )
@@ -104,7 +104,7 @@ def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
 
 
 def _thicken(cloud: VectorsRef, corners: IntsRef) -> Vec3:
-    """Give a sheet or a line a thickness of 1/2000 of its length, so that it has an inside."""
+    """Extrude a flat or collinear cloud so that it has an inside. Returns its extents."""
     extent: Vec3 = initial_simplex(cloud, corners)
     least: float = FLAT_CLOUD * extent.x
     half: float = FLAT_HULL_HALF_THICKNESS * extent.x
@@ -131,6 +131,7 @@ def _extrude(cloud: VectorsRef, offset: Vec3) -> cython.void:
 
 
 def _connect(hull: HullRef) -> cython.void:
+    """List each vertex's triangles and neighbours, and choose the seeds of support searches."""
     group_by_key(
         cython.address(hull.triangles), 3, hull.vertices.size(), cython.address(hull.triangles_at)
     )

@@ -19,7 +19,9 @@ def _area_vector(hull: HullRef, triangle: cython.int) -> Vec3:
 
 
 def merge_faces(hull: HullRef, flatness: float) -> cython.void:
-    """Grow a face from each triangle in turn, the largest first as their planes are the truest."""
+    """Grow a face from each triangle in turn. The largest go first, as their normals are the most
+    accurate.
+    """
     hull.faces.clear()
     hull.corners.clear()
     by_area: SortEntries
@@ -87,7 +89,7 @@ def _add_to_face(
 
 
 def _outline(hull: HullRef, face: FaceRef, members: IntsRef, flatness: float) -> cython.void:
-    """The face's corners: the plane hull of its vertices, by Andrew's monotone chain."""
+    """The face's corners: the 2D convex hull of its vertices, by Andrew's monotone chain."""
     # A skew direction, so that the rows of a regular grid do not tie.
     side: Vec3 = face.normal.perpendicular()
     along: Vec3 = side + face.normal.cross(side) * 0.3183

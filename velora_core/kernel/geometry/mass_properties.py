@@ -16,7 +16,7 @@ from cython.cimports.velora_core.kernel.geometry.types import MassProperties
 
 
 def mass_properties(vertices: VectorsRef, triangles: IntsRef) -> MassProperties:
-    """Sums the signed tetrahedra from the middle of the bounds, which keeps the terms small."""
+    """Sum over signed tetrahedra from the centre of the AABB, which keeps the terms small."""
     aabb: AABB = empty_aabb()
     index: cython.int
     for index in triangles[0]:

@@ -1,4 +1,4 @@
-"""Triangle meshes and heightfields: their triangles, and which normals their edges push along."""
+"""Triangle meshes and heightfields: access to their triangles, and the test for active edges."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -33,7 +33,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import BEHIND_FACE_C
 
 
 def connect_mesh(mesh: MeshRef) -> cython.void:
-    """Derive fans and normals from welded vertices and triangles that each have an area."""
+    """Derive adjacency and normals. Vertices must be welded, and every triangle have an area."""
     group_by_key(
         cython.address(mesh.triangles), 3, mesh.vertices.size(), cython.address(mesh.triangles_at)
     )
@@ -78,6 +78,10 @@ def _measure_normal(mesh: MeshRef, triangle: cython.int) -> Vec3:
     a: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 0))
     b: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 1))
     c: Vec3 = point_at(mesh, vertex_of(mesh, triangle, 2))
+    return triangle_normal(a, b, c)
+
+
+def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     return (b - a).cross(c - a).normalized_or(vec3(0, 1, 0))
 
 
@@ -90,7 +94,7 @@ def find_fan(mesh: MeshRef, vertex: cython.int, fan: FanRef) -> cython.void:
 
 
 def find_triangles(mesh: MeshRef, aabb: AABB, found: IntsRef) -> cython.void:
-    """Replace `found` with the triangles that may reach into `box`."""
+    """Replace `found` with the triangles that may reach into `aabb`."""
     found.clear()
     if _grid_of(mesh):
         grid_triangles(_grid_of(mesh), aabb, found)
@@ -108,7 +112,7 @@ def load_triangle(mesh: MeshRef, index: cython.int, shape: ShapeRef) -> cython.v
 
 
 def size_triangle(shape: ShapeRef) -> cython.void:
-    """Give a triangle the sizes that it needs to stand alone as a shape."""
+    """Fill in a triangle's AABB, radius and thickness, so that it can be used outside a mesh."""
     aabb: AABB = empty_aabb().including(shape.corners[0]).including(shape.corners[1])
     aabb = aabb.including(shape.corners[2])
     shape.middle, shape.half = aabb.center(), aabb.size() * 0.5
@@ -117,7 +121,7 @@ def size_triangle(shape: ShapeRef) -> cython.void:
 
 
 def find_exit_triangle(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.int:
-    """If a point is buried in a one-sided mesh, the triangle to leave by; otherwise -1."""
+    """If a point is inside a one-sided mesh, the triangle to push it out through; otherwise -1."""
     exit_triangle: cython.int = -1
     height: float = 0
     if not mesh.one_sided:
@@ -138,7 +142,8 @@ def find_exit_triangle(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.in
             cython.address(weights),
         )
         depth: float = nearest.dot(mesh.normals[index])
-        # Of the triangles at one edge, the one that faces the point most squarely knows its side.
+        # Triangles that share the closest edge tie. The one that faces the point most directly
+        # tells its side correctly.
         rank: float = nearest.length() - 1e-6 * abs(depth)
         if rank < least:
             least = rank
@@ -147,10 +152,10 @@ def find_exit_triangle(mesh: MeshRef, point: Vec3, nearby: IntsRef) -> cython.in
 
 
 def is_active_edge(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bint:
-    """Whether the edge or corner of a triangle that reaches farthest along `outward` is active.
+    """Whether the triangle's supporting edge or vertex along `outward` may push along that.
 
-    It is not if a neighbour reaches farther still: a push from it would be the bump that a box
-    feels at the seams of a flat floor.
+    It may not if a neighbouring triangle reaches farther along `outward`. Such a push is a ghost
+    contact: the bump that a box would feel at the inner edges of a flat floor.
     """
     top: cython.int = vertex_of(mesh, index, 0)
     partner: cython.int = vertex_of(mesh, index, 1)
@@ -168,7 +173,7 @@ def is_active_edge(mesh: MeshRef, index: cython.int, outward: Vec3) -> cython.bi
         edge = splat3(0)
     if mesh.active_edges.size() > 0 and not _is_marked_active(mesh, index, top, partner):
         return False
-    # Slopes are taken across the edge: along a long one, any rise would look slight.
+    # Slopes are measured perpendicular to the edge: along a long edge, any rise would look slight.
     along: Vec3 = edge.normalized_or(splat3(0))
 
     fan: Fan

@@ -1,4 +1,9 @@
-"""Joins the triangles near a shape into one surface, if they are a gentle slope with no rim."""
+"""Joins the triangles near a convex shape into one surface, a *mesh patch*.
+
+That needs a height field over their mean plane: all normals near the mean, the shape's centre above
+every triangle, and no open edge nearby. Terrain and bowls qualify. The contacts are found in
+collision/patch_*.py.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, empty_aabb, splat3
@@ -16,7 +21,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import FLAT_SINE, PA
 def build_mesh_patch(
     patch: MeshPatchRef, mesh: MeshRef, triangles: IntsRef, origin: Vec3, center: Vec3
 ) -> cython.bint:
-    """Returns whether they are. `slope.region` and `center` count from `origin`."""
+    """Whether the triangles form a patch. `patch.region` and `center` count from `origin`."""
     patch.vertices.clear()
     patch.faces.resize(triangles.size())
     size: cython.int = 16
@@ -59,6 +64,7 @@ def height_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3) -> float:
 
 
 def _vertex_for(patch: MeshPatchRef, mesh: MeshRef, vertex: cython.int, origin: Vec3) -> cython.int:
+    """The patch's index for a vertex of the mesh, added if new. The hash table probes linearly."""
     mask: cython.int = patch.table.size() - 1
     place: cython.int = cython.cast(cython.longlong, vertex) * 1597334677 >> 20 & mask
     while patch.table[place] >= 0:
@@ -76,12 +82,12 @@ def end_of(patch: MeshPatchRef, edge: cython.int) -> cython.int:
 
 
 def next_edge(patch: MeshPatchRef, edge: cython.int) -> cython.int:
-    """Another from the same point, or -1."""
+    """The next edge that leaves the same vertex, or -1."""
     return patch.faces[edge // 3].next_edges[edge % 3]
 
 
 def _find_convex_edges(patch: MeshPatchRef) -> cython.bint:
-    """Returns False if an edge in the region is open, or has more than two faces."""
+    """List the convex edges. Returns False if an edge in the region does not have two faces."""
     patch.convex_edges.clear()
     unmatched: cython.int = 0
     index: cython.int

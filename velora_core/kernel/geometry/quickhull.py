@@ -21,7 +21,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import QUICKHULL_MIN
 
 
 def initial_simplex(points: VectorsRef, corners: IntsRef) -> Vec3:
-    """Choose four points far apart. Returns the length, width and height that they span."""
+    """Choose four points far apart as `corners`. Returns the length, width and height they span."""
     corners.clear()
     corners.append(_farthest(points, points[0][0], splat3(0), splat3(0)))
     origin: Vec3 = points[0][corners[0][0]]
@@ -50,14 +50,15 @@ def _farthest(points: VectorsRef, origin: Vec3, ignored: Vec3, also_ignored: Vec
 
 
 def quickhull(points: VectorsRef, corners: IntsRef, triangles: IntsRef) -> cython.void:
-    """Wrap the points, starting from four `corners` that span a volume."""
+    """Fill `triangles` with the hull of the points, starting from four `corners` that span a
+    volume.
+    """
     storage: HullBuilder
     builder: HullBuilderRef = cython.address(storage)
     _snap(builder, points)
     _start(builder, corners)
     index: cython.int = 0
     while index < builder.facets.size():
-        # 256 steps is the rounding of single-precision input: such points lie on the face.
         if (
             not builder.facets[index].removed
             and builder.facets[index].height > QUICKHULL_MIN_HEIGHT
@@ -118,7 +119,7 @@ def _new_facet(builder: HullBuilderRef, a: cython.int, b: cython.int, c: cython.
 def _add_horizon_facet(
     builder: HullBuilderRef, kept: cython.int, edge: cython.int, apex: cython.int
 ) -> cython.void:
-    """Join an edge of a facet that stays to the new point."""
+    """Add the facet from an edge of a facet that stays to the new point."""
     start: cython.int = builder.facets[kept].corners[(edge + 1) % 3]
     index: cython.int = builder.facets.size()
     _new_facet(builder, start, builder.facets[kept].corners[edge], apex).neighbours[0] = kept
@@ -128,6 +129,7 @@ def _add_horizon_facet(
 
 
 def _stitch(builder: HullBuilderRef) -> cython.void:
+    """Make the new facets each other's neighbours around the horizon."""
     index: cython.int
     for index in builder.created:
         following: cython.int = builder.facet_from[builder.facets[index].corners[1]]
@@ -149,7 +151,7 @@ def _is_above(builder: HullBuilderRef, facet: FacetRef, point: cython.int) -> cy
 
 
 def _term(scale: float, a: float, b: float, c: float, d: float) -> Int128:
-    """scale (a b - c d), exactly."""
+    """scale * (a * b - c * d), in exact integer arithmetic."""
     minor: Int128 = _integer(a) * _integer(b) - _integer(c) * _integer(d)
     return minor * _integer(scale)
 
@@ -159,7 +161,7 @@ def _integer(value: float) -> cython.longlong:
 
 
 def _assign(builder: HullBuilderRef, point: cython.int) -> cython.void:
-    """Hand a point to the new facet that it is farthest above, if any."""
+    """Put a point in the outside set of the new facet that it is farthest above, if any."""
     best: FacetRef = cython.NULL
     most: float = -1
     index: cython.int
@@ -176,7 +178,7 @@ def _assign(builder: HullBuilderRef, point: cython.int) -> cython.void:
 
 
 def _add_point(builder: HullBuilderRef, first: cython.int) -> cython.void:
-    """Replace the facets that the farthest point above `first` sees with a cone to that point."""
+    """Add the farthest point above facet `first`: replace the facets it sees with a cone to it."""
     apex: cython.int = builder.facets[first].farthest
     builder.facets[first].removed = True
     builder.visible.fill(1, first)

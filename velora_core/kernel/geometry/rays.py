@@ -20,8 +20,8 @@ from cython.cimports.velora_core.kernel.geometry.types import (
 
 
 def ray_solid(shape: ShapeRef, origin: Vec3, direction: Vec3, hit: HitRef) -> cython.bint:
-    """For any shape with an inside. A ray that starts there hits at once."""
-    # From afar, a small shape would be lost in the rounding of a quadratic.
+    """Cast at any shape but a triangle or a mesh. A ray that starts inside hits at distance 0."""
+    # Start near the shape: from far away, a small one would be lost in the rounding of a quadratic.
     skipped: float = 0
     if shape.kind != PLANE:
         skipped = max(0.0, -origin.dot(direction) - 2 * (shape.radius + shape.rounding))
@@ -52,7 +52,7 @@ def ray_solid(shape: ShapeRef, origin: Vec3, direction: Vec3, hit: HitRef) -> cy
     else:
         _clip_plane(interval, vec3(0, 1, 0), 0, start, direction)
     distance: float = max(0.0, skipped + interval.entry)
-    # One that only starts on the surface, heading out, hits nothing.
+    # A ray that starts on the surface and heads out hits nothing.
     if interval.entry > interval.exit or skipped + interval.exit <= 0 or distance > hit.distance:
         return False
     hit.distance = distance
@@ -66,6 +66,7 @@ def _radial(vector: Vec3) -> Vec3:
 
 
 def _narrow(interval: RayIntervalRef, entry: float, exit: float, normal: Vec3) -> cython.void:
+    """Intersect the interval with another, keeping the normal of the later entry."""
     if entry > interval.entry:
         interval.entry, interval.normal = entry, normal
     interval.exit = min(interval.exit, exit)
@@ -94,7 +95,7 @@ def _clip_slab(
 def _clip_sphere(
     interval: RayIntervalRef, radius: float, origin: Vec3, direction: Vec3
 ) -> cython.void:
-    """With level vectors, of any length, this is an endless tube."""
+    """Clip to a sphere at the origin. With y = 0 in both vectors, to an infinite cylinder."""
     speed: float = direction.length_squared()
     middle: float = -origin.dot(direction) / speed if speed > 1e-100 else 0
     discriminant: float = radius * radius - (origin + direction * middle).length_squared()
@@ -109,7 +110,7 @@ def _clip_sphere(
 def _clip_capsule(
     interval: RayIntervalRef, shape: ShapeRef, origin: Vec3, direction: Vec3
 ) -> cython.void:
-    """The union of a tube and two balls."""
+    """Clip to the union of a cylinder and two spheres."""
     whole: RayInterval = interval[0]
     interval.entry, interval.exit = 1e300, -1e300
     index: cython.int
@@ -118,7 +119,8 @@ def _clip_capsule(
         if index == 1:
             _clip_sphere(cython.address(part), shape.rounding, _radial(origin), _radial(direction))
             _clip_slab(cython.address(part), vec3(0, 1, 0), shape.half.y, origin, direction)
-            # Its flat ends lie within the balls, which only a grazing ray does not meet first.
+            # The cylinder's caps are inside the spheres. Only a grazing ray can enter by one, and
+            # it gets the side's normal.
             if part.normal.y != 0 and part.entry > -1e100:
                 part.normal = _radial(origin + direction * part.entry).normalized_or(-direction)
         else:
@@ -153,7 +155,8 @@ def _clip_cone(
     entry: float = min(first, second)
     exit: float = max(first, second)
     if a < -1e-150:
-        # A steep ray is inside before one root and after the other. Only one part is under the tip.
+        # A ray steeper than the side is inside before one root and after the other. Keep the part
+        # below the apex.
         entry, exit = (exit, 1e300) if direction.y < 0 else (-1e300, entry)
     side: Vec3 = _radial(start + direction * max(entry, -1e100))
     side = side.normalized_or(side) if side.length() > 1e-12 * shape.radius else vec3(0, 0, 0)
@@ -167,7 +170,7 @@ def _clip_cone(
 def ray_triangle(
     triangle: ShapeRef, one_sided: cython.bint, origin: Vec3, direction: Vec3, hit: HitRef
 ) -> cython.bint:
-    """Neighbours get the same number for the edge that they share, so no ray slips between."""
+    """A watertight test: two triangles compute the same value for the edge that they share."""
     a: Vec3 = triangle.corners[0] - origin
     b: Vec3 = triangle.corners[1] - origin
     c: Vec3 = triangle.corners[2] - origin
@@ -187,7 +190,7 @@ def ray_triangle(
         sign * b.cross(c).dot(direction),
         sign * c.cross(a).dot(direction),
     )
-    # The allowance closes the pinholes that rounding leaves at corners.
+    # The tolerance closes the holes that rounding leaves at vertices.
     if least < -1e-9 * abs(facing):
         return False
     hit.distance = distance

@@ -1,4 +1,8 @@
-"""Rotation and decay from series. The C library's versions differ between platforms."""
+"""The quaternion exponential and logarithm, and exp(-x), from power series.
+
+The C library's functions differ between platforms in their last bits, which would break
+determinism.
+"""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -6,7 +10,7 @@ from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat
 
 
 def quat_exp(delta_rotation: Vec3) -> Quat:
-    """The rotation about `turn` by its length."""
+    """The quaternion of a rotation vector. The angle is halved until the series is accurate."""
     half: Vec3 = delta_rotation * 0.5
     halvings: cython.int = 0
     while half.length_squared() > 0.01 and halvings < 64:
@@ -35,10 +39,12 @@ def quat_log(rotation: Quat) -> Vec3:
 
 
 def drag_factors(x: float) -> Vec3:
-    """For x >= 0: exp(-x), its mean over [0, x], and (1 - that mean) / x.
+    """For x >= 0, the vector (e, m, n) = (exp(-x), (1 - e) / x, (1 - m) / x).
 
-    Under drag c for a time t, with x = c t, these scale a velocity; a velocity's share of the
-    distance, or an acceleration's of the velocity; and an acceleration's share of the distance.
+    With drag c and acceleration a over a time t, and x = c t:
+
+        velocity = v e + a t m
+        distance = v t m + a t^2 n
     """
     halvings: cython.int = 0
     while x > 0.03 and halvings < 1100:

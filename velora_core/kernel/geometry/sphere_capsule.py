@@ -1,4 +1,4 @@
-"""Gaps in closed form: among balls and capsules, and between a ball and a box."""
+"""Distances in closed form: among spheres and capsules, and between a sphere and a box."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
@@ -13,9 +13,9 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import CLEARANCE
 
 
 def closed_form_distance(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
-    """The gap between the cores. Returns False if it takes a search, as when cores cross."""
+    """Fill in the gap between the cores. Returns False for other shapes, or if the cores touch."""
     if shapes.a.kind == SPHERE and shapes.b.kind == SPHERE:
-        # Any way out is as good when their centres meet, so the last one is kept.
+        # If their centres coincide every normal is as good, so the last one is kept.
         gap.normal = (-shapes.origin).normalized_or(gap.normal)
         gap.point, gap.separation = shapes.origin, shapes.origin.length()
         return True
@@ -40,12 +40,15 @@ def closed_form_distance(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
 
 
 def _clamp_to_box(point: Vec3, half: Vec3) -> Vec3:
-    """The core of a ball or a capsule is a box too, with no width."""
+    """The closest point of a box. The core of a sphere or a capsule is a box with no width."""
     return point.max(-half).min(half)
 
 
 def _nearest_along_a(shapes: ShapePairRef) -> float:
-    """Clamp the lines' nearest point to a, then its partner to b, and then that one's to a."""
+    """For two capsules: how far along a's axis its point closest to b's axis lies.
+
+    The closest point of the two lines is clamped to a, projected onto b, and projected back onto a.
+    """
     axis: Vec3 = shapes.axes.y
     reach: float = shapes.a.half.y
     slant: float = axis.x * axis.x + axis.z * axis.z

@@ -1,4 +1,4 @@
-"""Support functions: how far a convex shape reaches in a direction."""
+"""Support functions: the point of a convex shape that lies farthest in a direction."""
 
 import cython
 from cython.cimports.libc.math import copysign
@@ -33,13 +33,14 @@ def support(shape: ShapeRef, direction: Vec3, vertex: cython.p_int) -> Vec3:
         if rim.dot(direction) > 2 * half.y * direction.y:
             return vec3(rim.x, -half.y, rim.z)
         return vec3(0, half.y, 0)
-    direction += splat3(0)  # no -0.0
+    direction += splat3(0)  # turns -0.0 into 0.0, for `copysign`
     return vec3(
         copysign(half.x, direction.x), copysign(half.y, direction.y), copysign(half.z, direction.z)
     )
 
 
 def _hull_support(hull: HullRef, direction: Vec3, start: cython.int) -> cython.int:
+    """Try every vertex of a small hull. On a large one, climb along edges from the best seed."""
     best: cython.int = start
     most: float = hull.vertices[best].dot(direction)
     index: cython.int
@@ -47,7 +48,8 @@ def _hull_support(hull: HullRef, direction: Vec3, start: cython.int) -> cython.i
     if hull.vertices.size() <= 32:
         for index in range(hull.vertices.size()):
             reach = hull.vertices[index].dot(direction)
-            best += (index - best) & -cython.cast(cython.int, reach > most)  # with no branch
+            # `best = index` if it is farther, without a branch to mispredict.
+            best += (index - best) & -cython.cast(cython.int, reach > most)
             most = max(most, reach)
         return best
     for index in range(HULL_SEEDS):
@@ -71,6 +73,12 @@ def support_of_a(shapes: ShapePairRef, direction: Vec3) -> Vec3:
     return shapes.origin + shapes.axes.apply(local)
 
 
+def center_of_a(shapes: ShapePairRef) -> Vec3:
+    """A point well inside a, in b's frame."""
+    return shapes.origin + shapes.axes.apply(shapes.a.inside)
+
+
 def separation_along(shapes: ShapePairRef, normal: Vec3) -> float:
+    """The gap between the shapes' projections on `normal`: a lower bound on their distance."""
     on_b: Vec3 = support(shapes.b, -normal, cython.address(shapes.vertex_b))
     return (on_b - support_of_a(shapes, normal)).dot(normal) - shapes.a.rounding - shapes.b.rounding

@@ -1,3 +1,5 @@
+# Shapes, and the working state of the algorithms on them.
+
 from velora_core.kernel.base.algebra cimport (
     AABB,
     Array,
@@ -9,15 +11,16 @@ from velora_core.kernel.base.algebra cimport (
     Vectors,
 )
 
+# `Shape.kind`. Code compares these: those up to TRIANGLE are convex and finite.
 cdef enum:
-    SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, TRIANGLE, PLANE, MESH, CUSTOM  # convex up to TRIANGLE
+    SPHERE, CAPSULE, BOX, CYLINDER, CONE, HULL, TRIANGLE, PLANE, MESH, CUSTOM
 
 cdef enum:
-    FEATURE_CORNERS = 16
-    CLIPPED_CORNERS = 40
+    FEATURE_CORNERS = 16  # the most that a contact face has before clipping
+    CLIPPED_CORNERS = 40  # and after
     HULL_SEEDS = 14
-    BVH_DEPTH = 96
-    BLOCK_CELLS = 4  # along each side of the squares in a heightfield's tree
+    BVH_DEPTH = 96  # the size of a traversal's stack
+    BLOCK_CELLS = 4  # along each side of a leaf of a heightfield's BVH
 
 cdef struct BVHItem:
     AABB aabb
@@ -25,125 +28,126 @@ cdef struct BVHItem:
 
 cdef struct BVHNode:
     AABB aabb
-    int first  # the first item of a leaf; otherwise the first of two children
+    int first  # the first item of a leaf; otherwise the first of two adjacent children
     int count  # items in a leaf; 0 for a branch
     int parent
 
+# A bounding volume hierarchy of AABBs.
 cdef cppclass BVH:
     Array[BVHNode] nodes
     Array[BVHItem] items
-    Ints leaf_of  # by item; those past its end were added later, and are in no leaf
+    Ints leaf_of  # by item; items past its end were added after the build, and are in no leaf
 
 cdef struct NodeStack:
     int nodes[BVH_DEPTH]
 
-# A box on its way along a line through a tree.
+# A traversal of a BVH by an AABB that moves along a line. A ray's AABB is a point.
 cdef struct BVHCast:
     BVH* bvh
-    Vec3 low, high  # of the box, at the start
-    Vec3 inverse_direction  # the reciprocals of the direction
-    int nodes[BVH_DEPTH]
-    double entries[BVH_DEPTH]
-    int height
-    int item, end  # those of the present leaf that are still to be tried
-    double entry, exit  # of the last box that was tried
+    Vec3 low, high  # of the AABB, at the start
+    Vec3 inverse_direction
+    int nodes[BVH_DEPTH]  # a stack of the nodes still to visit
+    double entries[BVH_DEPTH]  # the distance at which each is entered
+    int height  # of the stack
+    int item, end  # the items of the present leaf that are still to be tested
+    double entry, exit  # the distances from the last slab test
 
 cdef struct Face:
     Vec3 normal
-    double offset  # of its plane
-    int first, count  # in Hull.corners, anticlockwise from outside
+    double offset  # its plane is normal . x = offset
+    int first, count  # in `Hull.corners`, anticlockwise from outside
 
 cdef cppclass Hull:
     Vectors vertices
-    Ints triangles
-    IndexLists triangles_at
-    IndexLists neighbours
+    Ints triangles  # three vertices each
+    IndexLists triangles_at  # by vertex
+    IndexLists neighbours  # by vertex: those that share an edge with it
     Ints face_of  # by triangle
     Array[Face] faces
-    Ints corners
-    Ints sources  # by vertex: its place among the points, which a flat hull has doubled
-    int seeds[HULL_SEEDS]  # vertices spread over the hull, where a search can start
+    Ints corners  # the faces' vertices
+    Ints sources  # by vertex: its index among the input points, which a flat hull has doubled
+    int seeds[HULL_SEEDS]  # vertices spread over the hull, from which hill climbing can start
 
-# Rows run along z and columns along x.
+# Rows follow each other along z, and columns along x.
 cdef cppclass HeightGrid:
     Array[double] heights
     int rows, columns  # of points
     Vec3 first  # the first point, at a height of 0
     double cell_x, cell_z
-    double bottom
+    double bottom  # the height down to which it is solid
 
-# A heightfield has only a grid, and a tree over squares of it. Its triangles are worked out.
+# A triangle mesh or a heightfield. The second has only `grid` and `bvh`, and computes its
+# triangles.
 cdef cppclass Mesh:
     Vectors vertices
     Ints triangles
-    Vectors normals
-    IndexLists triangles_at
+    Vectors normals  # by triangle
+    IndexLists triangles_at  # by vertex
     BVH bvh
     HeightGrid grid
-    bint one_sided  # solid behind its triangles
-    Ints active_edges  # a mask for each triangle, if a custom shape gave them
+    bint one_sided  # it is solid behind its triangles
+    Ints active_edges  # a three-bit mask for each triangle, if a custom shape gave them
 
 # The triangles around a vertex.
 cdef struct Fan:
     int* triangles
     int count
-    int storage[6]
+    int storage[6]  # for a heightfield, which has no list to point into
 
-# The triangles near a convex shape, if they form one gentle slope. Places count from its origin.
 cdef struct PatchVertex:
-    Vec3 at
-    Vec3 flat  # in the slope's axes
-    int vertex  # of the mesh
-    int first_edge  # 3 * face + corner, of a list of those that leave it
-    int convex_edges
+    Vec3 at  # from the convex shape's origin, in the mesh's axes
+    Vec3 flat  # the same in the patch's axes
+    int vertex  # its index in the mesh
+    int first_edge  # 3 * face + corner: the head of a list of the edges that leave it
+    int convex_edges  # how many meet here
 
 cdef struct PatchFace:
     Vec3 normal
     int corners[3]  # anticlockwise from above
-    int next_edges[3]
+    int next_edges[3]  # continues the list of each corner's vertex
 
-# A convex edge.
 cdef struct ConvexEdge:
-    int start, end  # points
+    int start, end  # vertices of the patch
     int left, right  # faces, seen from above
 
-# The low part of an edge of the convex shape, in the slope's axes.
+# The part of an edge of the convex shape that is low enough to touch, in the patch's axes.
 cdef struct HullEdge:
     Vec3 start, end
 
+# The triangles near a convex shape, joined into one surface: see mesh_patch.py.
 cdef cppclass MeshPatch:
-    Mat3 axes  # z is its mean normal, on the side of the convex shape
-    AABB region  # where every triangle is known
-    double max_separation  # the greatest separation that is of interest
-    double max_tilt  # as a slope: how far the shape may tip before its contacts are found again
+    Mat3 axes  # z is the mean normal, on the side of the convex shape
+    AABB region  # every triangle that reaches into this is known
+    double max_separation  # the greatest that gives a contact
+    double max_tilt  # a slope: how far the shape may tilt before its contacts are found again
     Array[PatchVertex] vertices
     Array[PatchFace] faces
     Array[ConvexEdge] convex_edges
-    Ints table  # points, hashed by vertex
-    Vectors hull_vertices  # of the convex shape
+    Ints table  # a hash table from the mesh's vertices to the patch's
+    Vectors hull_vertices  # of the convex shape, in the patch's axes
     Array[HullEdge] hull_edges
-    Ints near_faces  # faces
+    Ints near_faces  # those under the convex shape
 
-# Where a ray or a moving shape first touches. The normal faces it.
+# Where a ray or a moving shape first touches. The normal points out of what was hit.
 cdef struct Hit:
-    double distance  # before the search, the farthest to look
+    double distance  # on input, the farthest to look
     Vec3 point, normal
     int triangle, collider
 
-# The stretch of a ray that is inside a convex shape, and the normal where it goes in.
+# The distances between which a ray is inside a convex shape, and the normal where it enters.
 cdef struct RayInterval:
     double entry, exit
     Vec3 normal
 
-# Round shapes stand along y, and a plane faces +y. Spheres and capsules are a point and a segment
-# (their core) grown by `rounding`.
+# A shape is a *core* grown by `rounding`: a sphere's core is a point, and a capsule's a segment.
+# Round shapes stand along y, and a plane faces +y.
 cdef struct Shape:
     int kind
     double rounding
-    double radius  # of the core, about `inside`
+    double radius  # of the core's bounding sphere about `inside`
     double thickness  # the least width
-    Vec3 half  # half the size of the core's box
-    Vec3 middle  # the centre of that box
+    Vec3 half  # the half extents of the core's AABB
+    Vec3 middle  # the centre of that AABB
     Vec3 inside  # a point well within the shape
     Hull* hull
     Mesh* mesh
@@ -152,55 +156,56 @@ cdef struct Shape:
 cdef struct MassProperties:
     double volume
     Vec3 center
-    Sym3 inertia  # about the centre
+    Sym3 inertia  # about the centre, at a density of 1
 
-# Two convex shapes in the frame of the second. Normals point from a to b.
+# Two shapes, in the frame of b. Normals point from a to b.
 cdef struct ShapePair:
     Shape* a
     Shape* b
     Mat3 axes  # of a
     Vec3 origin  # of a
-    double size  # what tolerances scale with
-    double max_tilt  # the slope by which a may tip against b during the step
-    int vertex_a, vertex_b  # where the last hull searches ended
+    double size  # the length that tolerances scale with
+    double max_tilt  # the slope by which a may tilt against b during the step
+    int vertex_a, vertex_b  # where the last support search on each hull ended
 
+# The result of a distance query.
 cdef struct Gap:
-    Vec3 normal
-    Vec3 point  # on a
-    double separation  # negative for an overlap
+    Vec3 normal  # from a to b
+    Vec3 point  # the witness point on a
+    double separation  # the signed distance: negative for a penetration
 
-# The part of a shape that faces a direction: a point, a segment or a polygon.
+# The vertex, edge or face of a shape that supports it in some direction.
 cdef struct Feature:
     Vec3 points[CLIPPED_CORNERS]
     Vec3 normal
     int count
-    Vec3 adjacent  # the corner of a hull that is next to touch, on a face beside this one
-    double adjacent_slope  # squared
+    Vec3 adjacent  # the hull vertex off this face that would touch next
+    double adjacent_slope  # the squared slope up to it from the contact plane
     int adjacent_index  # where it goes among the points, or 0 if there is none
 
-# The GJK simplex: differences between points of a and points of b.
+# GJK's simplex, in the Minkowski difference a - b.
 cdef struct Simplex:
     Vec3 points[4]
-    Vec3 on_a[4]
-    double weights[4]
+    Vec3 on_a[4]  # the point of a that gave each
+    double weights[4]  # barycentric, of the closest point
     int count
 
-# The working state of quickhull.
+# A triangle of the hull that quickhull is building.
 cdef struct Facet:
     int corners[3]
     int neighbours[3]  # across the edge from each corner to the next
     Vec3 normal
-    int outside  # the first of a linked list of points, or -1
+    int outside  # the head of a list of the points above it, or -1
     int farthest
     double height  # of the farthest point
     bint removed
 
 cdef cppclass HullBuilder:
-    Vectors grid  # whole numbers, so that the side of a plane is exact
-    Ints next_outside
+    Vectors grid  # the points, snapped to integers so that the side of a plane is exact
+    Ints next_outside  # by point: continues its facet's list
     Ints facet_from  # by point: the new facet whose horizon edge starts there
     Array[Facet] facets
-    Ints visible, created
+    Ints visible, created  # facets: those that the new point sees, and those that replace them
 
 ctypedef BVH* BVHRef
 ctypedef BVHItem* BVHItemRef

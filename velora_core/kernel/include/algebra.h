@@ -1,5 +1,5 @@
-// Vector, quaternion, matrix and box operators. Vector, Symmetric and Quaternion are templates,
-// so that the same expressions serve one double or eight float lanes.
+// Vectors, quaternions, matrices, poses and AABBs. Vector, Symmetric and Quaternion are templates,
+// so that the same expressions serve one double or eight SIMD lanes.
 #pragma once
 #include <cmath>
 
@@ -26,9 +26,11 @@ template <class T> struct Vector {
         T size = length_squared();
         return size > 1e-200 ? *this * (1 / std::sqrt(size)) : fallback;
     }
+    // The part of this that is perpendicular to a unit vector.
     Vector reject(const Vector& unit) const { return *this - unit * dot(unit); }
     Vector perpendicular() const {
-        return (std::fabs(x) > std::fabs(z) ? Vector{-y, x, 0} : Vector{0, -z, y}).normalized_or({1, 0, 0});
+        const Vector other = std::fabs(x) > std::fabs(z) ? Vector{-y, x, 0} : Vector{0, -z, y};
+        return other.normalized_or({1, 0, 0});
     }
     Vector abs() const { return {std::fabs(x), std::fabs(y), std::fabs(z)}; }
     Vector min(const Vector& o) const {
@@ -95,7 +97,7 @@ template <class T> struct Quaternion {
         return p + twice * w + v.cross(twice);
     }
     Vector<T> apply_inverse(const Vector<T>& p) const { return inverse().apply(p); }
-    // How far it moves a point, which keeps its precision when that is little.
+    // apply(p) - p, computed directly so that a small rotation keeps its precision.
     Vector<T> displacement_of(const Vector<T>& p) const {
         Vector<T> once = v.cross(p), twice = once + once;
         return twice * w + v.cross(twice);

@@ -21,7 +21,8 @@ template <class T> struct Array {
         return last;
     }
     void resize(int count) { items.resize(count); }
-    // For scratch: what it held may be lost, and so need not be held twice while it grows.
+    // Grows to at least `count`, discarding the contents so that old and new are never both
+    // allocated.
     void reserve_scratch(int count) {
         if (count <= size()) return;
         release();

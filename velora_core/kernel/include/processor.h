@@ -1,4 +1,4 @@
-// What the processor and the operating system allow.
+// Processor features: the test for AVX2, prefetching, and the floating-point mode.
 #pragma once
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -25,11 +25,11 @@ inline __attribute__((always_inline)) void prefetch_range(const void* first, con
     for (int at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(first) + at);
 }
 
-// The same, to write to them. Other cores must give them up.
+// The same for bytes that will be written, which also takes them out of other cores' caches.
 inline void prefetch_write(const void* first, const void* end) {
     for (auto at = static_cast<const char*>(first); at < end; at += 64) {
 #if defined(__x86_64__)
-        __asm__ volatile("prefetchw %0" : : "m"(*at));  // it does nothing where it is unknown
+        __asm__ volatile("prefetchw %0" : : "m"(*at));  // a no-op on processors without it
 #else
         __builtin_prefetch(at, 1);
 #endif
@@ -51,8 +51,8 @@ inline unsigned long long float_mode() {
 inline void set_float_mode(unsigned long long mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
 #endif
 
-// Once started, and until it goes out of scope, subnormal numbers are zero. Motion that dies away
-// reaches them in single precision, and the processor takes many times as long over each.
+// From `start` until it goes out of scope, denormal numbers are flushed to zero. Decaying motion
+// reaches them in single precision, and the processor is many times slower on them.
 struct FlushDenormals {
     unsigned long long before = float_mode();
     void start() const { set_float_mode(FLUSH_TO_ZERO); }

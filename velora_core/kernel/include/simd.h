@@ -1,5 +1,5 @@
-// Eight float lanes: one AVX register, or two SSE2 or NEON registers. Both forms have the same
-// layout and round alike, so they give the same bits.
+// SIMD types of eight float lanes: one AVX register, or two SSE2 or NEON registers. Both forms have
+// the same layout and round alike, so they give the same bits.
 #pragma once
 #include "algebra.h"
 #if defined(__SSE2__)
@@ -37,44 +37,46 @@ inline Register register_max(Register a, Register b) { return vbslq_f32(vcgtq_f3
 
 #define EACH_REGISTER(value) \
     Wide out; \
-    for (int i = 0; i < REGISTERS; ++i) out.registers[i] = (Register)(value); \
+    for (int i = 0; i < REGISTERS; ++i) out.reg[i] = (Register)(value); \
     return out
 
 struct alignas(32) Wide {
-    Register registers[REGISTERS];
-    // Left to itself GCC copies in halves, and loading a whole that was stored in halves stalls.
+    Register reg[REGISTERS];
+    // GCC's default copy moves halves, and loading a whole register that was stored in halves
+    // stalls.
     Wide() = default;
     Wide(const Wide& o) { *this = o; }
     void operator=(const Wide& o) {
-        for (int i = 0; i < REGISTERS; ++i) registers[i] = o.registers[i];
+        for (int i = 0; i < REGISTERS; ++i) reg[i] = o.reg[i];
     }
-    float get(int lane) const { return reinterpret_cast<const float*>(registers)[lane]; }
-    void set(int lane, float value) { reinterpret_cast<float*>(registers)[lane] = value; }
-    Wide operator+(const Wide& o) const { EACH_REGISTER(registers[i] + o.registers[i]); }
-    Wide operator-(const Wide& o) const { EACH_REGISTER(registers[i] - o.registers[i]); }
-    Wide operator*(const Wide& o) const { EACH_REGISTER(registers[i] * o.registers[i]); }
-    Wide operator/(const Wide& o) const { EACH_REGISTER(registers[i] / o.registers[i]); }
-    Wide operator-() const { EACH_REGISTER(-registers[i]); }
+    float get(int lane) const { return reinterpret_cast<const float*>(reg)[lane]; }
+    void set(int lane, float value) { reinterpret_cast<float*>(reg)[lane] = value; }
+    Wide operator+(const Wide& o) const { EACH_REGISTER(reg[i] + o.reg[i]); }
+    Wide operator-(const Wide& o) const { EACH_REGISTER(reg[i] - o.reg[i]); }
+    Wide operator*(const Wide& o) const { EACH_REGISTER(reg[i] * o.reg[i]); }
+    Wide operator/(const Wide& o) const { EACH_REGISTER(reg[i] / o.reg[i]); }
+    Wide operator-() const { EACH_REGISTER(-reg[i]); }
     void operator+=(const Wide& o) { *this = *this + o; }
     void operator-=(const Wide& o) { *this = *this - o; }
-    Wide min(const Wide& o) const { EACH_REGISTER(register_min(registers[i], o.registers[i])); }
-    Wide max(const Wide& o) const { EACH_REGISTER(register_max(registers[i], o.registers[i])); }
-    Wide sqrt() const { EACH_REGISTER(register_sqrt(registers[i])); }
+    Wide min(const Wide& o) const { EACH_REGISTER(register_min(reg[i], o.reg[i])); }
+    Wide max(const Wide& o) const { EACH_REGISTER(register_max(reg[i], o.reg[i])); }
+    Wide sqrt() const { EACH_REGISTER(register_sqrt(reg[i])); }
     Wide abs() const { return max(-*this); }
     // A mask is a Wide whose lanes are all ones or all zeros.
-    Wide greater(const Wide& o) const { EACH_REGISTER(registers[i] > o.registers[i]); }
-    Wide mask_or(const Wide& o) const { EACH_REGISTER((Bits)registers[i] | (Bits)o.registers[i]); }
-    Wide where(const Wide& mask) const { EACH_REGISTER((Bits)registers[i] & (Bits)mask.registers[i]); }
-    Wide unless(const Wide& mask) const { EACH_REGISTER((Bits)registers[i] & ~(Bits)mask.registers[i]); }
+    Wide greater(const Wide& o) const { EACH_REGISTER(reg[i] > o.reg[i]); }
+    Wide mask_or(const Wide& o) const { EACH_REGISTER((Bits)reg[i] | (Bits)o.reg[i]); }
+    // `where` zeroes the lanes outside the mask, and `unless` those inside it.
+    Wide where(const Wide& mask) const { EACH_REGISTER((Bits)reg[i] & (Bits)mask.reg[i]); }
+    Wide unless(const Wide& mask) const { EACH_REGISTER((Bits)reg[i] & ~(Bits)mask.reg[i]); }
     Wide select(const Wide& yes, const Wide& no) const {
 #if defined(__AVX2__)
-        EACH_REGISTER(_mm256_blendv_ps(no.registers[i], yes.registers[i], registers[i]));
+        EACH_REGISTER(_mm256_blendv_ps(no.reg[i], yes.reg[i], reg[i]));
 #else
         return yes.where(*this).mask_or(no.unless(*this));
 #endif
     }
     bool any() const {
-        Bits found = (Bits)registers[0] | (Bits)registers[REGISTERS - 1];
+        Bits found = (Bits)reg[0] | (Bits)reg[REGISTERS - 1];
 #if defined(__AVX2__)
         return !_mm256_testz_si256((__m256i)found, (__m256i)found);
 #else
@@ -88,13 +90,14 @@ struct alignas(32) Wide {
 inline Wide wide(float value) { EACH_REGISTER(value - Register{}); }
 #undef EACH_REGISTER
 
-inline Wide row(const Vec3& linear, double spare, const Vec3& angular) {
+// A body's row. `scalar` goes in lane 3: an inverse mass, or the w of a quaternion.
+inline Wide row(const Vec3& linear, double scalar, const Vec3& angular) {
     const Packed3 a = pack(linear), b = pack(angular);
     Wide out;
 #if defined(__AVX2__)
-    out.registers[0] = Register{a.x, a.y, a.z, float(spare), b.x, b.y, b.z, 0};
+    out.reg[0] = Register{a.x, a.y, a.z, float(scalar), b.x, b.y, b.z, 0};
 #else
-    out.registers[0] = Register{a.x, a.y, a.z, float(spare)}, out.registers[1] = Register{b.x, b.y, b.z, 0};
+    out.reg[0] = Register{a.x, a.y, a.z, float(scalar)}, out.reg[1] = Register{b.x, b.y, b.z, 0};
 #endif
     return out;
 }
@@ -108,11 +111,13 @@ inline WideVec wide_zeros() { return {wide(0), wide(0), wide(0)}; }
 inline WideSym wide_sym(const WideVec& diagonal, const WideVec& rest) {
     return {diagonal.x, diagonal.y, diagonal.z, rest.x, rest.y, rest.z};
 }
+// 1 / value, or 0 for a value that is not clearly positive.
 inline Wide reciprocal(const Wide& value) {
     return (wide(1) / value).where(value.greater(wide(1e-37f)));
 }
 // `scale` times the inverse of the symmetric matrix with these columns, or 0 if it has none.
-ALWAYS_INLINE WideSym scaled_inverse(const WideVec& u, const WideVec& v, const WideVec& w, const Wide& scale) {
+ALWAYS_INLINE WideSym scaled_inverse(const WideVec& u, const WideVec& v, const WideVec& w,
+                                     const Wide& scale) {
     const WideVec first = v.cross(w), second = w.cross(u);
     const Wide factor = scale * reciprocal(u.dot(first));
     return wide_sym(WideVec{first.x, second.y, u.cross(v).z} * factor,
@@ -127,7 +132,7 @@ inline WideVec select_vec(const Wide& mask, const WideVec& yes, const WideVec& n
 }
 // The place of row i, column j in a symmetric matrix kept as its lower triangle.
 constexpr int packed_index(int i, int j) { return i >= j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i; }
-inline void set_mask(Wide* target, int lane) { reinterpret_cast<int*>(target->registers)[lane] = -1; }
+inline void set_mask(Wide* target, int lane) { reinterpret_cast<int*>(target->reg)[lane] = -1; }
 inline void set_lane(WideVec* target, int lane, const Vec3& v) {
     target->x.set(lane, v.x), target->y.set(lane, v.y), target->z.set(lane, v.z);
 }
@@ -135,10 +140,10 @@ inline Vec3 get_lane(const WideVec* source, int lane) {
     return {source->x.get(lane), source->y.get(lane), source->z.get(lane)};
 }
 
-// Eight rows, transposed.
+// Eight bodies' rows, transposed so that each body is a lane.
 struct Rows {
     WideVec linear;
-    Wide spare;
+    Wide scalar;
     WideVec angular;
 };
 
@@ -158,12 +163,12 @@ inline void transpose(Register& a, Register& b, Register& c, Register& d) {
 #undef PICK
 }
 
-template <class Place> ALWAYS_INLINE Register load_four(Place place, int lane, int registers) {
+template <class Place> ALWAYS_INLINE Register load_four(Place place, int lane, int half) {
 #if defined(__AVX2__)
     return _mm256_loadu2_m128(place(lane + 4), place(lane));
 #else
     Register value;
-    __builtin_memcpy(&value, place(lane + 4 * registers), sizeof value);
+    __builtin_memcpy(&value, place(lane + 4 * half), sizeof value);
     return value;
 #endif
 }
@@ -175,7 +180,7 @@ template <class Place> ALWAYS_INLINE WideQuat load_fours(Place place) {
         auto load = [&](int lane) { return load_four(place, lane, i); };
         Register a = load(0), b = load(1), c = load(2), d = load(3);
         transpose(a, b, c, d);
-        out.v.x.registers[i] = a, out.v.y.registers[i] = b, out.v.z.registers[i] = c, out.w.registers[i] = d;
+        out.v.x.reg[i] = a, out.v.y.reg[i] = b, out.v.z.reg[i] = c, out.w.reg[i] = d;
     }
     return out;
 }
@@ -191,14 +196,15 @@ ALWAYS_INLINE void store_fours(Place place, const WideQuat& values) {
             __builtin_memcpy(place(lane + 4 * i), &value, sizeof value);
 #endif
         };
-        Register a = values.v.x.registers[i], b = values.v.y.registers[i], c = values.v.z.registers[i];
-        Register d = values.w.registers[i];
+        Register a = values.v.x.reg[i], b = values.v.y.reg[i], c = values.v.z.reg[i];
+        Register d = values.w.reg[i];
         transpose(a, b, c, d);
         store(0, a), store(1, b), store(2, c), store(3, d);
     }
 }
 
-// How `gather` and `scatter` are told of a row: in pairs of floats, which an address can scale.
+// A row's offset as `gather` and `scatter` take it: in units of 8 bytes, the largest scale that an
+// x86 address can apply.
 constexpr int row_offset(int row) { return 4 * row; }
 
 ALWAYS_INLINE Rows gather(const Wide* rows, const int* at) {
@@ -207,14 +213,16 @@ ALWAYS_INLINE Rows gather(const Wide* rows, const int* at) {
     return {first.v, first.w, load_fours([=](int lane) { return floats + 2LL * at[lane] + 4; }).v};
 }
 
-// Row 0 stands for all that is immovable. Threads must not write to it, even what it holds.
+// Row 0 stands for every immovable body. Writes to it go to `discarded`: even writing the same
+// value would be a data race.
 ALWAYS_INLINE float* writable(Wide* rows, int at, float* discarded) {
     float* place = at ? reinterpret_cast<float*>(rows) + 2LL * at : discarded;
-    __asm__("" : "+r"(place));  // or GCC works these out in the busy vector units
+    __asm__("" : "+r"(place));  // or GCC computes the addresses in the busy vector units
     return place;
 }
 
-template <bool ADDING = false> ALWAYS_INLINE void scatter(Wide* rows, const int* at, const Rows& values) {
+template <bool ADDING = false>
+ALWAYS_INLINE void scatter(Wide* rows, const int* at, const Rows& values) {
     float discarded[8], *places[8];
     if (ADDING) __builtin_memset(discarded, 0, sizeof discarded);
     for (int lane = 0; lane < 8; ++lane) places[lane] = writable(rows, at[lane], discarded);
@@ -222,7 +230,7 @@ template <bool ADDING = false> ALWAYS_INLINE void scatter(Wide* rows, const int*
     store_fours<ADDING>([&](int lane) { return places[lane] + 4; }, {values.angular, wide(0)});
 }
 
-// Adding to rows saves turning them into lanes first.
+// Adds in place, which saves gathering the rows first.
 ALWAYS_INLINE void add_to_rows(Wide* rows, const int* at, const Rows& values) {
     scatter<true>(rows, at, values);
 }
@@ -233,7 +241,8 @@ ALWAYS_INLINE void scatter_half(Wide* rows, const int* at, int half, const WideQ
     store_fours([&](int lane) { return writable(rows, at[lane], discarded) + 4 * half; }, values);
 }
 
-// A struct for each lane. A field is named by its address in the first, and is four floats long.
+// A pointer to a struct for each lane. `read` and `write` transpose a field of four floats, which
+// is named by its address in the first lane's struct.
 struct LanePointers {
     char* at[8];
     void* first() const { return at[0]; }

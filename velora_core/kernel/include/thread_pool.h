@@ -1,8 +1,8 @@
-// A pool of threads that share out the items of one loop at a time.
+// A thread pool that runs one parallel for loop at a time, with work stealing.
 //
-// Each thread has a stretch of the loop, the same in every loop of that length, so it finds its data
-// in its own cache. One that runs out takes from the end of another's. The caller waits only for
-// items that were begun, so a thread that is asleep, slow or lost in a fork holds nothing up.
+// Each thread owns a range of the loop, the same in every loop of that length, so it finds its data
+// in its own cache. One that finishes steals from the end of another's range. The caller waits only
+// for items that were begun, so a thread that is asleep, slow or lost in a fork holds nothing up.
 #pragma once
 #include <algorithm>
 #include <atomic>
@@ -33,7 +33,8 @@ class ThreadPool {
     ThreadPool(const ThreadPool&) = delete;
     ~ThreadPool() { join(); }
 
-    // The calling thread counts. The others start when there is first work for them.
+    // The number of threads, including the caller. The others start when there is first work for
+    // them.
     int size() const { return count; }
     void resize(int wanted) {
         if (wanted == count && (!shared || shared->process == getpid())) return;
@@ -42,8 +43,11 @@ class ThreadPool {
     }
 
     template <class Context>
-    void parallel_for(void (*task)(Context*, int, int, int), Context* context, int first, int end, int grain) {
-        const auto call = [task, context](int from, int to, int worker) { task(context, from, to, worker); };
+    void parallel_for(void (*task)(Context*, int, int, int), Context* context, int first, int end,
+                      int grain) {
+        const auto call = [task, context](int from, int to, int worker) {
+            task(context, from, to, worker);
+        };
         const auto trampoline = [](const void* erased, int from, int to, int worker) {
             (*static_cast<decltype(&call)>(erased))(from, to, worker);
         };
@@ -56,9 +60,9 @@ class ThreadPool {
         void (*trampoline)(const void*, int, int, int);
         const void* call;
         int first, end, grain, workers;
-        unsigned long long mode;  // of the caller, so that all round alike
+        unsigned long long mode;  // the caller's floating-point mode, so that all round alike
 
-        // The first block of a worker's stretch.
+        // The first block of a worker's range. A block is `grain` items.
         std::uint64_t start_of(int worker) const {
             return std::uint64_t((end - first + grain - 1) / grain) * worker / workers;
         }
@@ -118,8 +122,9 @@ class ThreadPool {
                     workers_in_loop = loop.workers;
                     if (done == 0 && float_mode() != loop.mode) set_float_mode(loop.mode);
                     const int from = loop.first + first * loop.grain;
+                    const int to = std::min(loop.end, from + taken * loop.grain);
                     try {
-                        loop.trampoline(loop.call, from, std::min(loop.end, from + taken * loop.grain), worker);
+                        loop.trampoline(loop.call, from, to, worker);
                     } catch (...) {  // a module with its own C++ library has its own `bad_alloc`
                         out_of_memory = true;
                     }
@@ -146,9 +151,9 @@ class ThreadPool {
         }
     };
 
-    // In seconds: longer than the stretches of a step that one thread does alone.
+    // How long an idle worker spins before it sleeps: longer than the serial parts of a step.
     static constexpr double SPIN_SECONDS = 0.001;
-    // A worker that will end its stretch this soon is left to, as it has the data in its cache.
+    // How long to wait before stealing. A worker that is nearly done has the data in its cache.
     static constexpr double STEAL_DELAY_SECONDS = 10e-6;
 
     template <class Condition> static bool spin_until(Condition is_met, double seconds) {
@@ -184,7 +189,8 @@ class ThreadPool {
         }
     }
 
-    // Returns how many there are, which is fewer if the system has no more threads to give.
+    // Starts threads up to `wanted`. Returns how many run, which is fewer if the system refuses
+    // more.
     int start(int wanted) {
         if (!shared) {
             std::unique_ptr<Worker[]> workers(new Worker[count]);
@@ -193,7 +199,8 @@ class ThreadPool {
         }
         try {
             for (; shared->started < wanted; ++shared->started) {
-                shared->workers[shared->started].thread = std::thread(&Shared::serve, shared, shared->started);
+                const int index = shared->started;
+                shared->workers[index].thread = std::thread(&Shared::serve, shared, index);
             }
         } catch (const std::system_error&) {
         }
@@ -217,11 +224,11 @@ class ThreadPool {
     int count = 1;
 };
 
-// Calls `task(context, from, to, worker)` until every item from `first` to `end` has been in one call.
-// The stretches start at multiples of `grain` from `first`. With no crew, there is one.
+// Calls `task(context, from, to, worker)` on ranges that together cover `first` to `end` once. They
+// start at multiples of `grain` from `first`. With no pool, there is one range.
 template <class Context>
-inline void parallel_for(ThreadPool* pool, void (*task)(Context*, int, int, int), Context* context, int first, int end,
-                  int grain) {
+inline void parallel_for(ThreadPool* pool, void (*task)(Context*, int, int, int), Context* context,
+                         int first, int end, int grain) {
     if (pool && pool->size() > 1 && end - first > grain) {
         pool->parallel_for(task, context, first, end, grain);
     } else if (end > first) {

@@ -1,4 +1,8 @@
-"""Gives manifolds and joints their rows, and places in batches that share no dynamic body."""
+"""Graph colouring: packs constraints into SIMD batches in which no two share a dynamic body.
+
+Bodies are the graph's vertices and constraints its edges. Each constraint greedily takes the lowest
+colour that neither of its bodies has yet, and each colour is cut into batches of eight.
+"""
 
 import cython
 from cython.cimports.libc.stdint import uint32_t
@@ -6,6 +10,7 @@ from cython.cimports.velora_core.kernel.base.algebra import lowest_bit
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.base.simd import row, wide
 from cython.cimports.velora_core.kernel.islands.island_splitter import cut_height, partition_of
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.solver import (
     BUCKETS,
     COLORS,
@@ -15,12 +20,11 @@ from cython.cimports.velora_core.kernel.state.solver import (
     ConstraintRef,
     SolverRef,
 )
-from cython.cimports.velora_core.kernel.state.world import BodyRef
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_INITIAL_OVERLAPS
 
 
 def add_kinematic_row(solver: SolverRef, body: BodyRef) -> cython.int:
-    """A moving kinematic body gets a row for each seat, as it belongs to no island."""
+    """Add a row for a moving kinematic body. Each constraint gets its own, so none is shared."""
     solver.velocity.append(row(body.velocity, 0, body.angular_velocity))
     solver.decay.append(wide(1))
     solver.gain.append(wide(0))
@@ -30,14 +34,17 @@ def add_kinematic_row(solver: SolverRef, body: BodyRef) -> cython.int:
 
 
 def color_and_batch(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
-    """A seat's `bucket`, 0 to 3, keeps it beside others like it."""
+    """Assign every constraint a batch and a lane. Those of one kind are kept together."""
     graph.batch_count = 0
     if graph.constraints.size() > 0:
         _assign_lanes(solver, graph, _color_graph(solver, graph))
 
 
 def _sort_by_kind(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
-    """Coloured bucket by bucket, like seats get like colours. A batch costs as its dearest does."""
+    """Colour one kind after another, so that a colour tends to hold one kind.
+
+    A SIMD batch costs as much as its most expensive constraint, such as its largest manifold.
+    """
     solver.kinds.resize(graph.constraints.size())
     kinds: cython.p_int = solver.kinds.ref(0)
     constraints: ConstraintRef = graph.constraints.ref(0)
@@ -48,7 +55,9 @@ def _sort_by_kind(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
 
 
 def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
-    """Give each seat the first colour that neither body has in its zone. Returns the highest."""
+    """Give each constraint the first colour free at both bodies in its partition. Returns the
+    highest.
+    """
     if solver.split_depth:  # a small job has too few batches to repay the sort
         _sort_by_kind(solver, graph)
     rows: cython.int = solver.velocity.size()
@@ -84,7 +93,10 @@ def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
 
 
 def _exceeds_overlap_limit(solver: SolverRef, constraint: ConstraintRef) -> cython.bint:
-    """A thousand bodies in one spot are half a million pairs, and a few of each will part them."""
+    """Whether to skip an initial-overlap contact in this step. If not, it is counted.
+
+    A thousand bodies in one place make half a million pairs, and a few for each body separate them.
+    """
     if (
         min(solver.overlap_counts[constraint.row_a], solver.overlap_counts[constraint.row_b])
         >= MAX_INITIAL_OVERLAPS
@@ -97,7 +109,7 @@ def _exceeds_overlap_limit(solver: SolverRef, constraint: ConstraintRef) -> cyth
 
 
 def _assign_lanes(solver: SolverRef, graph: ConstraintGraphRef, highest: cython.int) -> cython.void:
-    """Each colour starts a new batch. Seats left without a colour get a batch each."""
+    """Start a new batch for each colour. A constraint that got no colour has a batch to itself."""
     lanes: cython.int = 0
     partition: cython.int
     index: cython.int

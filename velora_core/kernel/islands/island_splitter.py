@@ -1,9 +1,10 @@
-"""Cuts a large island into zones, which workers can solve side by side, each in its own cache.
+"""Splits a large island into partitions that workers can solve in parallel, each in its own cache.
 
-The island is halved again and again. What joins two bodies of one part is in that part's zone, and
-what crosses a cut is in a zone of that cut. A pass takes all the parts, then the last cuts, and so
-on to the first: this is nested dissection (George, 1973). Zones of one level share no body. They
-depend on the island alone, and never on the number of workers.
+The bodies are bisected recursively into *leaves*. A constraint within a leaf is in that leaf's
+partition, and one that crosses a cut is in the partition of that cut. A solver pass takes all the
+leaves, then the last cuts, and so on up to the first: this is nested dissection (George, 1973).
+Partitions of one height share no body. They depend on the island alone, never on the number of
+workers.
 """
 
 import cython
@@ -11,6 +12,7 @@ from cython.cimports.libc.math import floor
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, leading_zeros
 from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
 from cython.cimports.velora_core.kernel.islands.islands import dynamic_body_of_joint
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.solver import (
     BINS,
@@ -22,12 +24,12 @@ from cython.cimports.velora_core.kernel.state.solver import (
     IslandRef,
     SolverRef,
 )
-from cython.cimports.velora_core.kernel.state.world import PairRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tuning import JOINT_CACHE_COST, PARTITION_COST
 
 
 def cache_cost_of(island: IslandRef) -> cython.int:
-    """In manifolds."""
+    """The memory that the island's batches take, in manifolds."""
     return island.manifold_count + JOINT_CACHE_COST * island.joint_count
 
 
@@ -39,7 +41,7 @@ def split_depth_for(island: IslandRef) -> cython.int:
 
 
 def cut_height(solver: SolverRef, constraint: ConstraintRef) -> cython.int:
-    """0 within a part, and otherwise how many halvings from the last the seat's cut was."""
+    """0 for a constraint within a leaf; otherwise the height of its cut in the bisection tree."""
     difference: cython.int = _leaf_of(solver, constraint.row_a, constraint.row_b) ^ _leaf_of(
         solver, constraint.row_b, constraint.row_a
     )
@@ -47,18 +49,19 @@ def cut_height(solver: SolverRef, constraint: ConstraintRef) -> cython.int:
 
 
 def partition_of(solver: SolverRef, constraint: ConstraintRef, height: cython.int) -> cython.int:
-    """Zones are numbered in the order of a pass."""
+    """The constraint's partition. They are numbered in the order of a pass, leaves first."""
     first: cython.int = (2 << solver.split_depth) - (2 << solver.split_depth - height)
     return first + (_leaf_of(solver, constraint.row_a, constraint.row_b) >> height)
 
 
 def _leaf_of(solver: SolverRef, row: cython.int, partner: cython.int) -> cython.int:
+    """The leaf of a row. A static or kinematic row is in none, and counts as in its partner's."""
     is_member: cython.bint = FIRST_ROW <= row < solver.leaf_of.size()
     return solver.leaf_of[row if is_member else partner]
 
 
 def split_island(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Make the island's bodies the solver's members, one part after another."""
+    """Fill `solver.members` with the island's bodies, one leaf after another."""
     _place_on_grid(solver, island)
     solver.spare_grid_bodies.resize(island.body_count)
     solver.leaf_of.resize(FIRST_ROW + island.body_count)
@@ -68,7 +71,7 @@ def split_island(solver: SolverRef, island: IslandRef) -> cython.void:
 
 
 def _place_on_grid(solver: SolverRef, island: IslandRef) -> cython.void:
-    """The grid is fixed in the world, so that a body at rest stays in its part."""
+    """Give each body a cell and a weight. The grid is fixed in the world, to keep leaves steady."""
     world: WorldRef = world_of(solver)
     solver.grid_bodies.resize(island.body_count)
     cells_per_meter: float = 2 * island.body_count / max(island.radii, 1e-9)
@@ -80,7 +83,7 @@ def _place_on_grid(solver: SolverRef, island: IslandRef) -> cython.void:
         entry.slot, entry.weight = world.island_bodies[island.first_body + index], 0
         world.row_of[entry.slot] = index
         for axis in range(3):
-            # No round number, or the bodies of a tidy stack would lie on the borders of cells.
+            # The odd offset keeps the bodies of a regular stack off the borders of cells.
             cell: float = floor(
                 world.summaries[entry.slot].center.at(axis) * cells_per_meter + 0.3183
             )
@@ -120,9 +123,8 @@ def _bisect(
 
 
 def _split(entries: GridBodyRef, count: cython.int, spare: GridBodyRef) -> cython.int:
-    """Put first the half of their weight that is first along their longest extent.
-
-    Returns how many that is.
+    """Partition the bodies at the weighted median of their longest axis. Returns the first half's
+    count.
     """
     spread: Histogram
     axis: cython.int = _longest_axis(entries, count, cython.address(spread))
@@ -146,7 +148,7 @@ def _split(entries: GridBodyRef, count: cython.int, spare: GridBodyRef) -> cytho
     beyond: cython.int = 0
     for index in range(count):
         place = entries[index].cell[axis] - spread.low[axis] >> bin_shift
-        # The bin of the cut is shared, as a whole layer of a tidy stack may lie in it.
+        # The median's bin is divided between the halves, as a whole layer of a stack may lie in it.
         is_before: cython.bint = (place < cut) | ((place == cut) & (wanted > 0))
         wanted -= entries[index].weight * (place == cut)
         spare[beyond] = entries[before] = entries[index]

@@ -1,4 +1,7 @@
-"""Islands: awake dynamic bodies joined by contacts or joints. They are solved and sleep as one."""
+"""Finds islands: sets of awake dynamic bodies connected by contacts or joints, by union-find.
+
+An island is solved, and falls asleep, as a whole.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.bodies.activation import (
@@ -8,20 +11,20 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
     update_body_flags,
 )
 from cython.cimports.velora_core.kernel.bodies.joint_graph import is_towing, list_active_joints
-from cython.cimports.velora_core.kernel.state.joints import JointRef
-from cython.cimports.velora_core.kernel.state.solver import IslandRef
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
     AWAKE_DYNAMIC,
     HAS_AABB_OVERLAP,
     BodyRef,
-    PairRef,
-    WorldRef,
 )
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.solver import IslandRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
 def find_islands(world: WorldRef) -> cython.void:
-    """Fill `store.islands`. Islands, and the members of each, keep the world's order."""
+    """Fill `world.islands`. Islands, and the members of each, keep the world's order."""
     slot: cython.int
     index: cython.int
     pair: PairRef
@@ -58,7 +61,7 @@ def find_islands(world: WorldRef) -> cython.void:
         island = world.islands.ref(world.island_of[dynamic_body_of(pair)])
         island.pair_count += 1
         island.manifold_count += pair.manifold_count
-        island.is_driven |= _is_moving_kinematic(world, pair.body_a) | _is_moving_kinematic(
+        island.is_driven |= _is_awake_kinematic(world, pair.body_a) | _is_awake_kinematic(
             world, pair.body_b
         )
     for index in world.active_joints:
@@ -71,7 +74,7 @@ def find_islands(world: WorldRef) -> cython.void:
     _list_members(world)
 
 
-def _is_moving_kinematic(world: WorldRef, slot: cython.int) -> cython.bint:
+def _is_awake_kinematic(world: WorldRef, slot: cython.int) -> cython.bint:
     return world.body_flags[slot] & (AWAKE | AWAKE_DYNAMIC) == AWAKE
 
 
@@ -80,11 +83,12 @@ def _island_of_joint(world: WorldRef, joint: JointRef) -> IslandRef:
 
 
 def dynamic_body_of_joint(world: WorldRef, joint: JointRef) -> cython.int:
-    """A dynamic body of a working joint."""
+    """The slot of an awake dynamic body of an active joint."""
     return joint.b if world.body_flags[joint.b] & AWAKE_DYNAMIC else joint.a
 
 
 def _list_members(world: WorldRef) -> cython.void:
+    """List the bodies, pairs and joints island by island, with a counting sort."""
     bodies: cython.int = 0
     pairs: cython.int = 0
     joints: cython.int = 0
@@ -120,5 +124,5 @@ def island_body(world: WorldRef, island: IslandRef, index: cython.int) -> BodyRe
 
 
 def is_in_round(island: IslandRef, substep_level: cython.int, jointed: cython.bint) -> cython.bint:
-    """Islands with joints are solved apart from the rest, whose substeps are cheaper."""
+    """Whether a round solves it. Islands without joints have their own, with cheaper substeps."""
     return island.substep_level == substep_level and (island.joint_count > 0) == jointed

@@ -6,14 +6,9 @@ from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.activation import reset_sleep_timers
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
 from cython.cimports.velora_core.kernel.islands.islands import island_body
+from cython.cimports.velora_core.kernel.state.bodies import NO_TARGET, BodyRef, SleepTimerRef
 from cython.cimports.velora_core.kernel.state.solver import IslandRef
-from cython.cimports.velora_core.kernel.state.world import (
-    NO_TARGET,
-    BodyRef,
-    SleepTimerRef,
-    WorldRef,
-    parallel_for_world,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     FREE_BODY_SLEEP_SCALE,
     JITTER_DISTANCE,
@@ -26,7 +21,7 @@ from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def update_sleep(world: WorldRef) -> cython.void:
-    """Clear the loads, and put an island to sleep once all of it has been still for long."""
+    """Clear applied forces, and put to sleep each island whose bodies have all come to rest."""
     count: cython.int = world.island_bodies.size()
     parallel_for_world(cython.address(world.pool), _update_timers_task, world, 0, count, BODY_GRAIN)
     index: cython.int
@@ -57,7 +52,6 @@ def _update_timers_task(
         if island.is_driven or loaded or not body.can_sleep:
             reset_sleep_timers(body)
         else:
-            # One that touches nothing has no tremor to hide, and may drift as slowly as it likes.
             scale: float = (
                 1 if island.pair_count + island.joint_count > 0 else FREE_BODY_SLEEP_SCALE
             )
@@ -73,7 +67,10 @@ def _update_timers_task(
 def _update_timer(
     world: WorldRef, body: BodyRef, timer: SleepTimerRef, allowed: float
 ) -> cython.void:
-    """Stillness is judged by how far a body strays, since a slow push-out leaves no velocity."""
+    """Count the time for which the body has stayed near one pose, or restart from its present one.
+
+    Poses are compared, not velocities, since the relax pass hides the speed of a slow push-out.
+    """
     size: float = min(body.radius, MAX_SLEEP_RADIUS) if body.radius > 0 else 1
     moved: float = (body.center - timer.pose.apply(body.local_center)).length_squared()
     if (

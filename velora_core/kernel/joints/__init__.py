@@ -1,1 +1,1 @@
-"""Joints: their state, their lanes in the solver, and the bodies that they turn."""
+"""Joint constraints, solved eight at a time. Start at solve_joints_simd.py."""

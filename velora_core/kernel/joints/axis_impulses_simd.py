@@ -15,6 +15,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import CLOSING_RATE
 
 
 def axes_to_world(batch: JointBatchRef, values: WideRef, first: cython.int) -> WideVec:
+    """The world vector with these three components along the joint's axes from `first` on."""
     return (
         batch.axis[first] * values[0]
         + batch.axis[first + 1] * values[1]
@@ -23,6 +24,7 @@ def axes_to_world(batch: JointBatchRef, values: WideRef, first: cython.int) -> W
 
 
 def max_bias_speed(batch: JointBatchRef, index: cython.int, gap: Wide) -> Wide:
+    """The greatest speed at which a coordinate's error `gap` may be closed, in m/s or rad/s."""
     least: Wide = batch.max_bias
     if index >= TWIST:
         least = least * reciprocal(batch.size)
@@ -37,7 +39,7 @@ def apply_axis_impulse(
     impulse: Wide,
     features: cython.int,
 ) -> cython.void:
-    """Add an impulse on a free coordinate."""
+    """Add an impulse on a free coordinate to `change`, and update `rates` through the reduced K."""
     change.at[index] += impulse
     other: cython.int
     for other in range(axis_count(features)):

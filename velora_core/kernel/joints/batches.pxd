@@ -1,5 +1,6 @@
-# Joints and limbs in the solver's lanes. Impulses are those of one substep, on b. Positions, and so
-# limits and targets, count from where the step began, which keeps them precise.
+# Joints and jointed bodies in SIMD lanes. Impulses are those of one substep, and act on b. Linear
+# positions and the twist, and so their limits and targets, count from their values at the start of
+# the step, which keeps them precise in single precision.
 
 from velora_core.kernel.base.simd cimport RowsRef, Wide, WideQuat, WideSym, WideVec, wide
 from velora_core.kernel.state.joints cimport (
@@ -13,14 +14,15 @@ from velora_core.kernel.state.joints cimport (
 )
 from velora_core.kernel.state.solver cimport LANES, SolverRef
 
+# Eight jointed bodies.
 cdef struct RotationBatch:
     int rows[LANES]
-    # All but `turned` are in the world's axes, as the body lay when the step began.
-    WideQuat delta_rotation
+    WideQuat delta_rotation  # since the start of the step
+    # These four are in axes that turn with the body, and matched the world's when the step began.
     WideSym inertia, inverse_inertia
     WideVec angular_velocity, gyroscopic
-    WideVec gain  # of spin in a substep, from the applied torque
-    Wide rotates_freely  # a mask: no lock holds its rotation
+    WideVec gain  # the angular velocity that the applied torque adds in a substep
+    Wide rotates_freely  # a mask: no rotation axis is locked
 
 cdef struct JointBody:
     int rows[LANES]
@@ -28,6 +30,7 @@ cdef struct JointBody:
     WideSym inverse_inertia
     WideVec start_arm, arm  # from the centre of mass to the anchor: at the start, and now
 
+# `Gains`, scaled to one substep: stiffnesses by h^2, and the rest by h.
 cdef struct WideGains:
     Wide stiffness, damping, omega_squared, damping_rate, min_force, max_force
 
@@ -35,62 +38,62 @@ cdef struct WideDrive:
     Wide target, target_rate
     WideGains gains
 
-# What a joint carries from one substep to the next, in its own coordinates.
+# The impulses that warm start the next substep, by coordinate.
 cdef struct JointCache:
-    Wide lock[AXES]  # by a lock or a limit
+    Wide lock[AXES]  # of a lock or a limit
     Wide drive[AXES]
     Wide friction[AXES]
     Wide slerp_drive[3]
     Wide cone
-    # How much faster each coordinate changed than its rate said, because motion is curved.
+    # How much faster each coordinate changed than J v predicted, because the motion is curved.
     Wide drift[AXES]
 
 cdef struct JointResidual:
-    Wide error  # 1 is the most allowed
-    Wide sag  # the sum of torque times bend, and of force times gap times `sinking`
-    Wide impulse_energy
-    Wide load
+    Wide error  # the worst of its errors, each as a ratio to what is allowed
+    Wide sag  # the sum of torque times bend, and of force times gap times `weld_sag_weight`
+    Wide impulse_energy  # P . K P, for the step's impulse P
+    Wide load  # its force, or its torque over its size, whichever is greater
 
 cdef struct JointBatch:
-    int features  # those of any lane
+    int features  # the union over the lanes
     JointBody a, b
-    WideVec anchor_offset  # from anchor a to anchor b, at the start
+    WideVec anchor_offset  # from anchor a to anchor b, at the start of the step
     Wide contact_damping, max_bias, size, allowed_gap
-    Wide compliance_ratio  # how much more it gives under a load than in its last step
-    Wide stiffness_ratio  # how much less than at the lowest tier
+    Wide compliance_ratio  # (h / h of its last step)^2: the change in its give under a load
+    Wide stiffness_ratio  # 4^level: its stiffness over that at substep level 0
     Wide slack[8]
     Wide locked[AXES]  # masks
-    Wide low[AXES]
-    WideVec axis[AXES]  # the rate of a coordinate is the relative velocity along this
+    Wide low[AXES]  # the lower limit, or where a lock holds it
+    WideVec axis[AXES]  # the Jacobian: a coordinate's rate is the relative velocity along this
     Wide position[AXES]
-    Wide k_matrix[21]  # between coordinates: the lower triangle of a 6 x 6 matrix
-    Wide reduced_k[21]  # the same, with the locked coordinates eliminated
-    Wide impulse[AXES]  # the sum of all in `memory`
-    Wide peak[AXES]  # the greatest change of rate that `impulse` has made
-    Wide headroom[AXES]  # in XPBD: how much faster than its closing speed a gap may be closed
-    WideVec force, torque  # impulses over the step so far, in the world's axes
+    Wide k_matrix[21]  # K = J M^-1 J^T: the lower triangle of a 6 x 6 matrix
+    Wide reduced_k[21]  # K with the locked coordinates eliminated: see `eliminate_locks`
+    Wide impulse[AXES]  # the sum of the impulses in `cache`
+    Wide peak[AXES]  # the greatest |K impulse| in this step, a speed
+    Wide headroom[AXES]  # in XPBD: how much faster than `max_bias_speed` an error may close
+    WideVec force, torque  # impulses summed over the step so far, in world axes
     JointCache cache
     JointResidual residual
-    # The rest is filled only if `features` calls for it.
-    WideQuat frame_a, frame_b  # at the start
+    # The rest is not filled for a batch of plain ball joints.
+    WideQuat frame_a, frame_b  # in world axes, at the start of the step
     Wide has_frame_axes, radial, has_swing_twist, has_cone  # masks
-    Wide weld_sag_weight  # of a weld: its allowed droop over its allowed sag; otherwise 0
+    Wide weld_sag_weight  # for a weld, MAX_JOINT_SAG's length over MAX_SAG's; otherwise 0
     Wide high[AXES]
     Wide cone[2]  # the reciprocals of the half angles
-    Wide cone_normal[2]
+    Wide cone_normal[2]  # outwards, in the plane of the swing
     Wide cone_gap, cone_curvature
     Wide friction[2]
     Wide broken, glued  # masks
-    Wide strength[2]  # the impulses in a step that break it
+    Wide strength[2]  # the linear and angular impulses in a step that break it
     Wide cohesion[2]  # the impulses in a substep at which glue yields
     Wide pressure_gain[2]
-    WideVec break_force, break_torque
+    WideVec break_force, break_torque  # the load under which it broke
     WideQuat orientation
     WideVec target_angular_velocity
-    WideVec orientation_error, world_target_velocity  # the turn to the orientation, and the target spin, in the world
+    WideVec orientation_error, world_target_velocity  # of the slerp drive, in world axes
     WideGains slerp_drive
     WideDrive drives[AXES]
-    JointCache kept  # from before a bounce
+    JointCache kept  # `cache` from before restitution
 
 cdef struct Wide6:
     Wide at[AXES]
@@ -110,9 +113,10 @@ cdef inline RotationBatchRef rotation_batch(SolverRef solver, int index) noexcep
     return <RotationBatchRef>solver.rotation_storage.ref(0) + index
 
 cdef enum:
-    BALL_JOINT = LINEAR_AXES * LOCKED  # the features of a bare ball joint
+    # The features of a ball joint with no limits, drives or friction.
+    BALL_JOINT = LINEAR_AXES * LOCKED
 
-# These are here so that every module can inline them. With `features` a constant, they fold away.
+# These are here so that both units can inline them. With `features` a constant, they fold away.
 cdef inline int axis_count(int features) noexcept nogil:
     return AXES if features & ANGULAR else TWIST
 
@@ -124,13 +128,14 @@ cdef inline Wide along_axis(JointBatchRef batch, int features, int index, WideVe
         return batch.axis[index].dot(v)
     return v.x if index == 0 else v.y if index == 1 else v.z
 
+# J v: the rate of each coordinate.
 cdef inline void joint_velocities(
     JointBatchRef batch, int features, RowsRef a, RowsRef b, Wide6Ref out
 ) noexcept nogil:
-    cdef WideVec parting = b.linear + b.angular.cross(batch.b.arm)
-    parting = parting - (a.linear + a.angular.cross(batch.a.arm))
+    cdef WideVec relative = b.linear + b.angular.cross(batch.b.arm)
+    relative = relative - (a.linear + a.angular.cross(batch.a.arm))
     cdef int index
     for index in range(axis_count(features)):
         out.at[index] = along_axis(
-            batch, features, index, parting if index < TWIST else b.angular - a.angular
+            batch, features, index, relative if index < TWIST else b.angular - a.angular
         )

@@ -1,4 +1,4 @@
-"""Lays joints out in batches, and the bodies that they turn."""
+"""Packs joints into SIMD batches, and likewise the bodies that they connect."""
 
 import cython
 from cython.cimports.libc.string import memset
@@ -24,6 +24,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     rotation_batch,
 )
 from cython.cimports.velora_core.kernel.joints.prepare_joints import prepare_joints
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.joints import ANGULAR, SWING_TWIST, JointRef
 from cython.cimports.velora_core.kernel.state.solver import (
     FIXED_ROW,
@@ -32,11 +33,12 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
     parallel_for_solver,
 )
-from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, world_of
+from cython.cimports.velora_core.kernel.state.world import world_of
 from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN
 
 
 def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int) -> cython.void:
+    """Add a joint to the constraint graph. Its kind says how much work it is, from 0 to 3."""
     joint: JointRef = world_of(solver).joints.ref(slot)
     constraint: ConstraintRef = solver.joints.constraints.add()
     constraint.item, constraint.island = slot, island
@@ -51,6 +53,7 @@ def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int
 
 
 def _jointed_row(solver: SolverRef, slot: cython.int) -> cython.int:
+    """The row of a joint's body. A body that moves is also listed to be rotated in each substep."""
     body: BodyRef = body_at(world_of(solver), slot)
     place: cython.int = body.row
     if body.kind == DYNAMIC:

@@ -1,4 +1,4 @@
-"""How eight joints fail: glue yields and then parts, and any other joint snaps."""
+"""Breakable joints. Glue yields and then separates; any other joint breaks at its strength."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -29,7 +29,9 @@ from velora_core.kernel.base import noinline
 def yield_glue(
     solver: SolverRef, batch: JointBatchRef, errors: Wide6Ref, change: Wide6Ref
 ) -> cython.void:
-    """Glue gives no more than its strength, like friction, and breaks once it is too far open."""
+    """Cap the glue's impulse at its strength, as friction is capped, and break it once it is too
+    far open.
+    """
     wanted: Wide6
     index: cython.int
     for index in range(AXES):
@@ -39,7 +41,8 @@ def yield_glue(
     yielding: Wide = _cap_glue(batch, cython.address(wanted)).where(batch.glued)
     if not yielding.any():
         return
-    # As with friction, only a plain step against the slip ends with the force opposing it.
+    # While it yields, use a scalar mass, so that the force opposes the motion as sliding friction
+    # does.
     opening: Wide6
     first: cython.int
     for first in range(0, AXES, 3):
@@ -64,7 +67,10 @@ def yield_glue(
 
 
 def _cap_glue(batch: JointBatchRef, impulse: Wide6Ref) -> Wide:
-    """Returns a mask of the lanes that were over their strength."""
+    """Clamp an impulse to cohesion + pressure_gain * compression. Compression itself is unlimited.
+
+    Returns a mask of the lanes that were over the limit.
+    """
     pressure: Wide = impulse.at[0].max(wide(0))
     force: WideVec = wide_vec(impulse.at[0] - pressure, impulse.at[1], impulse.at[2])
     torque: WideVec = wide_vec(impulse.at[3], impulse.at[4], impulse.at[5])
@@ -89,9 +95,10 @@ def _break(batch: JointBatchRef, lanes: Wide, force: WideVec, torque: WideVec) -
 def limit_to_strength(
     solver: SolverRef, batch: JointBatchRef, change: Wide6Ref, normal_speed: Wide
 ) -> cython.void:
-    """Cut `change` down to what a joint can still bear in this step, and break it if that is less.
+    """Cut `change` down to the impulse that the joint can still take in this step, and if so break
+    it.
 
-    Until contacts take over in the next step, broken glue still keeps its pieces out of each other.
+    Broken glue acts as a contact for the rest of the step, until real contacts take over.
     """
     force: WideVec = batch.force + axes_to_world(batch, change.at, 0)
     torque: WideVec = batch.torque
@@ -104,9 +111,11 @@ def limit_to_strength(
     )
     if not batch.broken.mask_or(breaking).any():
         return
-    fraction: Wide = _bearable(batch.force.length_squared().sqrt(), force_size, batch.strength[0])
+    fraction: Wide = _fraction_within(
+        batch.force.length_squared().sqrt(), force_size, batch.strength[0]
+    )
     fraction = fraction.min(
-        _bearable(batch.torque.length_squared().sqrt(), torque_size, batch.strength[1])
+        _fraction_within(batch.torque.length_squared().sqrt(), torque_size, batch.strength[1])
     )
     index: cython.int
     for index in range(axis_count(batch.features)):
@@ -120,7 +129,7 @@ def limit_to_strength(
     _break(batch, breaking, force * per_second, torque * per_second)
 
 
-def _bearable(before: Wide, after: Wide, most: Wide) -> Wide:
-    """The share of the way from one load to another that stays within a strength."""
+def _fraction_within(before: Wide, after: Wide, most: Wide) -> Wide:
+    """The fraction of the way from load `before` to load `after` that stays within `most`."""
     fraction: Wide = ((most - before) * reciprocal(after - before)).max(wide(0))
     return after.greater(most).where(after.greater(before)).select(fraction, wide(1))

@@ -1,4 +1,13 @@
-"""The motors, springs and friction of eight joints."""
+"""The motors, springs and friction of eight joints.
+
+A drive applies the force k (target - x) + c (target_rate - v), integrated implicitly. With K the
+coordinate's response, the code uses the dimensionless spring = k K h^2 and damper = c K h. The
+accumulated impulse P then satisfies
+
+    K P = spring (target - x) / h + damper * target_rate - resistance * v
+
+where v is the rate after P is applied. P is clamped to the drive's force limits times h.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -46,7 +55,7 @@ from velora_core.kernel.base import noinline
 
 
 def _spring_of(gains: WideGainsRef, response: Wide) -> Wide:
-    """The squared phase that a spring goes through in a substep."""
+    """(omega * h)^2 of the spring."""
     return (gains.stiffness * response + gains.omega_squared).min(wide(RIGID))
 
 
@@ -55,12 +64,17 @@ def _damper_of(gains: WideGainsRef, response: Wide) -> Wide:
 
 
 def _resistance(spring: Wide, damper: Wide) -> Wide:
-    """Stiff springs act from the substep's end, to be stable; soft ones from its start, to ring."""
+    """The coefficient of v. It is damper + spring for implicit Euler, and damper for symplectic
+    Euler.
+
+    A stiff spring gets the first, which is stable. A soft one gets the second, and keeps
+    oscillating.
+    """
     return damper + spring * spring / (wide(1) + spring)
 
 
 def _clamped_target(batch: JointBatchRef, index: cython.int, spring: Wide) -> Wide:
-    """A spring aims only so far past a limit as the limit can hold at the top tier."""
+    """Clamp a spring's target to as far past a limit as the limit can hold at the highest level."""
     allowed: Wide = batch.allowed_gap if index < TWIST else wide(MAX_JOINT_BEND)
     at_top_tier: Wide = spring * batch.stiffness_ratio * wide(1.0 / (1 << 2 * MAX_SUBSTEP_LEVEL))
     beyond: Wide = allowed * wide(SPRING_LIMIT_FRACTION) / at_top_tier.max(wide(1 / UNBOUNDED))
@@ -69,6 +83,7 @@ def _clamped_target(batch: JointBatchRef, index: cython.int, spring: Wide) -> Wi
 
 
 def solve_drive(solver: SolverRef, batch: JointBatchRef, index: cython.int, rate: Wide) -> Wide:
+    """Update the drive on one coordinate. Returns the change of its impulse."""
     drive: WideDriveRef = cython.address(batch.drives[index])
     response: Wide = batch.reduced_k[packed_index(index, index)]
     position: Wide = batch.position[index]
@@ -80,17 +95,19 @@ def solve_drive(solver: SolverRef, batch: JointBatchRef, index: cython.int, rate
     wanted: Wide = drive.target_rate
     target: Wide = drive.target
     if batch.features & LIMITED << index:
-        # A motor stops at a limit, or one of endless strength would go through it.
+        # A rigid motor slows to stop at a limit, or one of unlimited force would push through it.
         possible: Wide = wanted.min((batch.high[index] - position).max(wide(0)) * per_second)
         possible = possible.max((batch.low[index] - position).min(wide(0)) * per_second)
         wanted = damper.greater(wide(0.5 * RIGID)).select(possible, wanted)
         target = _clamped_target(batch, index, spring)
     resistance: Wide = _resistance(spring, damper)
     fraction: Wide = wide(1) / (wide(1) + resistance)
-    pull: Wide = spring * fraction * (target - position) * per_second + damper * fraction * wanted
+    target_term: Wide = (
+        spring * fraction * (target - position) * per_second + damper * fraction * wanted
+    )
     accumulated: Wide = batch.cache.drive[index]
     impulse: Wide = accumulated * (resistance * fraction)
-    impulse += (pull - resistance * fraction * rate) * reciprocal(response)
+    impulse += (target_term - resistance * fraction * rate) * reciprocal(response)
     impulse = impulse.max(drive.gains.min_force).min(drive.gains.max_force)
     batch.cache.drive[index] = impulse
     return impulse - accumulated
@@ -99,11 +116,11 @@ def solve_drive(solver: SolverRef, batch: JointBatchRef, index: cython.int, rate
 def solve_vector_drives(
     solver: SolverRef, batch: JointBatchRef, rates: Wide6Ref, change: Wide6Ref, features: cython.int
 ) -> cython.void:
-    """Friction is a motor that aims to stand still."""
+    """Solve the slerp drive, and friction, which is a rigid motor with a target velocity of 0."""
     still: WideVec = wide_zeros()
-    brake: WideGains
-    brake.stiffness = brake.omega_squared = brake.damping_rate = wide(0)
-    brake.damping = wide(UNBOUNDED)
+    friction_gains: WideGains
+    friction_gains.stiffness = friction_gains.omega_squared = friction_gains.damping_rate = wide(0)
+    friction_gains.damping = wide(UNBOUNDED)
     if batch.features & SLERP_DRIVE:
         gains: WideGainsRef = cython.address(batch.slerp_drive)
         bias: WideVec = batch.orientation_error * wide(1 / solver.h)
@@ -120,10 +137,17 @@ def solve_vector_drives(
     half: cython.int
     for half in range(axis_count(features) // 3):
         if batch.features & LINEAR_FRICTION << half:
-            brake.max_force = batch.friction[half]
+            friction_gains.max_force = batch.friction[half]
             accumulated: WideRef = batch.cache.friction + 3 * half
             _solve_vector_drive(
-                batch, rates, change, 3 * half, cython.address(brake), accumulated, still, still
+                batch,
+                rates,
+                change,
+                3 * half,
+                cython.address(friction_gains),
+                accumulated,
+                still,
+                still,
             )
 
 
@@ -138,9 +162,10 @@ def _solve_vector_drive(
     bias: WideVec,
     target_velocity: WideVec,
 ) -> cython.void:
-    """A drive on three coordinates at once, whose force is capped as a vector.
+    """Update a drive on three coordinates at once, whose impulse is clamped as a vector.
 
-    `way` is the velocity that reaches the target in a substep, and `course` the one asked for.
+    `bias` is the velocity that would reach the target in one substep. Both velocities are in world
+    axes.
     """
     i: cython.int
     j: cython.int
@@ -152,12 +177,14 @@ def _solve_vector_drive(
     damper: Wide = _damper_of(gains, scale)
     resistance: Wide = _resistance(spring, damper)
     fraction: Wide = wide(1) / (wide(1) + resistance)
-    pull: WideVec = bias * (spring * fraction) + target_velocity * (damper * fraction)
+    target_term: WideVec = bias * (spring * fraction) + target_velocity * (damper * fraction)
     by_mass: Wide = (gains.omega_squared + gains.damping_rate).greater(wide(0))
     matrix: Wide6
     wanted: Wide6
     for i in range(3):
-        wanted.at[i] = batch.axis[first + i].dot(pull) - resistance * fraction * rates.at[first + i]
+        wanted.at[i] = (
+            batch.axis[first + i].dot(target_term) - resistance * fraction * rates.at[first + i]
+        )
         for j in range(3):
             locked: Wide = batch.locked[first + i].mask_or(batch.locked[first + j])
             response: Wide = (batch.reduced_k[packed_index(first + i, first + j)] * mass).unless(
@@ -176,7 +203,8 @@ def _solve_vector_drive(
     target: WideVec = wide_vec(wanted.at[0], wanted.at[1], wanted.at[2])
     before: WideVec = wide_vec(accumulated[0], accumulated[1], accumulated[2])
     exact: WideVec = before + _inverse(cython.address(matrix)).apply(target)
-    # At the cap the force must oppose the slip, which scaling the exact one down would not.
+    # At the limit the force must oppose the slip, so use a scalar mass. The exact impulse, scaled
+    # down, would point elsewhere.
     capped: WideVec = before + target * reciprocal(trace)
     capped = capped * (gains.max_force * reciprocal(_length(batch, capped, first))).min(wide(1))
     after: WideVec = select_vec(

@@ -1,9 +1,10 @@
-"""Joints as ties between bodies: making and changing them, and what they wake."""
+"""Creating, enabling and destroying joints, and deriving their features from their settings."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import quat, splat3
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
+from cython.cimports.velora_core.kernel.state.bodies import STATIC
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     ANGULAR_AXES,
@@ -29,12 +30,14 @@ from cython.cimports.velora_core.kernel.state.joints import (
     JointEdgeRef,
     JointRef,
 )
-from cython.cimports.velora_core.kernel.state.world import STATIC, WorldRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLIMITED
 
 
 def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:
-    """It is disabled. Its settings are for the caller to write, before `refresh_joint`."""
+    """Add a disabled joint. Returns its slot. The caller writes its settings, then calls
+    `refresh_joint`.
+    """
     world.fixed_body.kind, world.fixed_body.pose.rotation = STATIC, quat(splat3(0), 1)
     slot: cython.int = world.joints.size()
     blank: Joint = world.joints.add()[0]
@@ -81,6 +84,7 @@ def enable_joint(world: WorldRef, slot: cython.int, enabled: cython.bint) -> cyt
 
 
 def reset_joint_cache(joint: JointRef) -> cython.void:
+    """Discard its warm start and its slack, as if it were new."""
     index: cython.int
     for index in range(CACHE_SIZE):
         joint.cache[index] = 0
@@ -90,9 +94,9 @@ def reset_joint_cache(joint: JointRef) -> cython.void:
 
 
 def refresh_joint(joint: JointRef) -> cython.void:
-    """Call after a change to its settings."""
+    """Derive `features` and `motorised`. Call after a change to its settings."""
     features: cython.int = 0
-    askew: cython.bint = False
+    is_locked_at_angle: cython.bint = False
     joint.motorised = (
         joint.slerp_drive.max_force > 0 and joint.target_angular_velocity.length_squared() > 0
     )
@@ -101,28 +105,30 @@ def refresh_joint(joint: JointRef) -> cython.void:
         axis: AxisRef = cython.address(joint.axes[index])
         if axis.low == axis.high:
             features |= LOCKED << index
-            askew |= index >= TWIST and axis.low != 0
+            is_locked_at_angle |= index >= TWIST and axis.low != 0
             continue
         if axis.low > -UNLIMITED or axis.high < UNLIMITED:
             features |= LIMITED << index
         if axis.gains.min_force < axis.gains.max_force:
             features |= DRIVEN << index
             joint.motorised |= axis.target_rate != 0
-    pinned: cython.bint = features & LINEAR_AXES * LOCKED == LINEAR_AXES * LOCKED
-    welded: cython.bint = features & ANGULAR_AXES * LOCKED == ANGULAR_AXES * LOCKED
+    linear_locked: cython.bint = features & LINEAR_AXES * LOCKED == LINEAR_AXES * LOCKED
+    angular_locked: cython.bint = features & ANGULAR_AXES * LOCKED == ANGULAR_AXES * LOCKED
     features |= CONE_LIMIT * (joint.cone[0] > 0)
-    if askew or (
-        features & (ANGULAR_AXES * (LOCKED | LIMITED | DRIVEN) | CONE_LIMIT) and not welded
+    if is_locked_at_angle or (
+        features & (ANGULAR_AXES * (LOCKED | LIMITED | DRIVEN) | CONE_LIMIT) and not angular_locked
     ):
         features |= SWING_TWIST
-    features |= SLERP_DRIVE * (joint.slerp_drive.max_force > 0 and not welded)
-    features |= LINEAR_FRICTION * (joint.friction[0] > 0 and not pinned)
-    features |= ANGULAR_FRICTION * (joint.friction[1] > 0 and not welded)
-    features |= ANGULAR * (welded or features & (SWING_TWIST | SLERP_DRIVE | ANGULAR_FRICTION) != 0)
+    features |= SLERP_DRIVE * (joint.slerp_drive.max_force > 0 and not angular_locked)
+    features |= LINEAR_FRICTION * (joint.friction[0] > 0 and not linear_locked)
+    features |= ANGULAR_FRICTION * (joint.friction[1] > 0 and not angular_locked)
+    features |= ANGULAR * (
+        angular_locked or features & (SWING_TWIST | SLERP_DRIVE | ANGULAR_FRICTION) != 0
+    )
     features |= BREAKABLE * (min(joint.strength[0], joint.strength[1]) < UNBOUNDED)
     if joint.form == DISTANCE:
         features |= RADIAL
-    elif joint.form == GLUE or not pinned:
+    elif joint.form == GLUE or not linear_locked:
         features |= FRAME_AXES
     if (features ^ joint.features) & ~BREAKABLE:
         reset_joint_cache(joint)

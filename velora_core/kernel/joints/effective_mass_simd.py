@@ -1,4 +1,4 @@
-"""The effective masses of eight joints: how an impulse on one coordinate moves the others."""
+"""K = J M^-1 J^T for eight joints: how an impulse on one coordinate changes the rate of each."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -24,7 +24,7 @@ from cython.cimports.velora_core.kernel.state.joints import LOCKED, TWIST
 
 
 def build_ball_k_matrix(batch: JointBatchRef) -> cython.void:
-    """The same as `couple` for the world's axes, without the products with 0."""
+    """`build_k_matrix` for a ball joint, whose world axes make many products 0."""
     inverse_mass: WideVec = batch.a.inverse_mass + batch.b.inverse_mass
     both: WideSym = _angular_k_matrix(cython.address(batch.a)) + _angular_k_matrix(
         cython.address(batch.b)
@@ -37,7 +37,7 @@ def build_ball_k_matrix(batch: JointBatchRef) -> cython.void:
 
 
 def _angular_k_matrix(side: JointBodyRef) -> WideSym:
-    """How the anchor moves by turning, for an impulse on it."""
+    """One body's rotational part of K at the anchor: [r]x I^-1 [r]x^T, for the arm r."""
     r: WideVec = side.arm
     response: WideSym = side.inverse_inertia
     x: WideVec = wide_vec(response.xx, response.xy, response.xz)
@@ -78,8 +78,13 @@ def trace_of(matrix: WideRef, first: cython.int) -> Wide:
 
 
 def eliminate_locks(batch: JointBatchRef, features: cython.int) -> cython.void:
-    """By the sweep operator. Between locked coordinates it leaves minus the inverse; between free
-    ones, the response of a joint whose locks hold; and across, what a free impulse costs the locks.
+    """Fill `reduced_k` by the sweep operator (Gauss-Jordan) on the locked coordinates.
+
+    With L the locked coordinates and F the free ones, its blocks are:
+
+        LL: -K_LL^-1
+        LF: K_LL^-1 K_LF                  minus the locks' impulse for a unit free impulse
+        FF: K_FF - K_FL K_LL^-1 K_LF      the response of the joint while its locks hold
     """
     reduced: WideRef = batch.reduced_k
     least: Wide6
@@ -89,7 +94,8 @@ def eliminate_locks(batch: JointBatchRef, features: cython.int) -> cython.void:
     for i in range(axis_count(features)):
         for j in range(i):
             reduced[packed_index(i, j)] = batch.k_matrix[packed_index(i, j)]
-        # Rounding must err towards a lighter body, or a direction that cannot move would blow up.
+        # Regularise the diagonal. If rounding made K too small in a direction that cannot move, the
+        # impulse would diverge.
         least.at[i] = trace_of(batch.k_matrix, i - i % 3) * wide(4e-7)
         reduced[packed_index(i, i)] = batch.k_matrix[packed_index(i, i)] + least.at[i]
     for k in range(axis_count(features)):

@@ -1,4 +1,4 @@
-"""Turns the bodies that have joints, in every substep, so that their anchors follow true arcs."""
+"""Rotates jointed bodies and their inertia in every substep, so that anchors follow true arcs."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -27,9 +27,9 @@ from velora_core.kernel.base import noinline
 def integrate_rotations(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """`solver.unloaded` holds the velocities with which the last substep moved.
+    """`solver.free_velocity` holds the velocities with which the last substep moved.
 
-    Each part is a long chain of sums. In a loop of its own, a processor overlaps several batches.
+    Each part is a long dependency chain. Separate loops let the processor overlap several batches.
     """
     index: cython.int
     if solver.stage == STEP_START:
@@ -70,7 +70,9 @@ def _rotate(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
 
 
 def _rotate_inertia(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
-    """Locks are in the world's axes, so a body that has them keeps its response for the step."""
+    """Write R I^-1 R^T to the rows. A body with locked world axes keeps its inverse inertia all
+    step.
+    """
     scatter_half(solver.delta_rotation.ref(0), batch.rows, 0, batch.delta_rotation)
     v: WideVec = select_vec(batch.rotates_freely, batch.delta_rotation.v, wide_zeros())
     twice: WideVec = v + v
@@ -93,18 +95,18 @@ def _rotate_inertia(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
 
 
 def _add_gyroscopic_term(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
-    """Add the gyroscopic term to the next substep's gain, by the Adams-Bashforth rule.
+    """Add I^-1 ((I w) x w) to the next substep's gain, by the two-step Adams-Bashforth rule.
 
-    An implicit rule would guess at a wobble that a hinge then forbids, and so brake the rotor.
+    An implicit rule would assume a precession that a hinge then prevents, and so would brake a
+    rotor.
     """
     omega: WideVec = batch.angular_velocity
     gyroscopic: WideVec = batch.inverse_inertia.apply(batch.inertia.apply(omega).cross(omega))
-    # The rule is unstable for a spin that even the highest tier cannot follow.
     followed: Wide = wide(MAX_GYROSCOPIC_PHASE_SQUARED / (solver.h * solver.h)).greater(
         omega.length_squared()
     )
     gyroscopic = select_vec(followed, gyroscopic, wide_zeros())
-    kick: WideVec = gyroscopic * wide(1.5 * solver.h) - batch.gyroscopic * wide(0.5 * solver.h)
+    change: WideVec = gyroscopic * wide(1.5 * solver.h) - batch.gyroscopic * wide(0.5 * solver.h)
     batch.gyroscopic = gyroscopic
-    gain: WideVec = batch.gain + batch.delta_rotation.apply(kick)
+    gain: WideVec = batch.gain + batch.delta_rotation.apply(change)
     scatter_half(solver.gain.ref(0), batch.rows, 1, wide_quat(gain, wide(0)))

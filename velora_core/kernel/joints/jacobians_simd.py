@@ -1,4 +1,4 @@
-"""The geometry of eight joints in a substep: their coordinates and axes."""
+"""Updates the coordinates, Jacobians and effective masses of eight joints, in every substep."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -67,7 +67,7 @@ def update_jacobians(
             _update_full(solver, batch, phase)
         else:
             _update_linear(solver, batch, phase)
-    # In a loop of their own, the divisions of several batches overlap.
+    # A separate loop lets the processor overlap the divisions of several batches.
     for index in range(first, end):
         batch = joint_batch(solver, index)
         if batch.features == BALL_JOINT:
@@ -78,7 +78,7 @@ def update_jacobians(
             measure_joint_residual(solver, batch)
 
 
-# The compiler makes a copy for each case, without what that case does not need.
+# Each of these inlines `_update` with some features known, and so drops the code for the others.
 @noinline
 def _update_ball(solver: SolverRef, batch: JointBatchRef, phase: cython.int) -> cython.void:
     _update(solver, batch, phase, BALL_JOINT)
@@ -125,18 +125,18 @@ def _update(
 
 
 def _load_mass(solver: SolverRef, side: JointBodyRef) -> cython.void:
-    inverse_mass: Wide = gather(solver.inverse_mass.ref(0), side.rows).spare
+    inverse_mass: Wide = gather(solver.inverse_mass.ref(0), side.rows).scalar
     side.inverse_mass = wide_vec(inverse_mass, inverse_mass, inverse_mass)
     if solver.locked:
         side.inverse_mass = gather(solver.linear_factor.ref(0), side.rows).linear * inverse_mass
 
 
 def _load_rotation(solver: SolverRef, side: JointBodyRef) -> WideQuat:
-    """Take up a body's inertia as it lies now. Returns how it has turned in this step."""
+    """Load a body's present inverse inertia. Returns its rotation since the start of the step."""
     rows: Rows = gather(solver.world_inverse_inertia.ref(0), side.rows)
     side.inverse_inertia = wide_sym(rows.linear, rows.angular)
     rows = gather(solver.delta_rotation.ref(0), side.rows)
-    return wide_quat(rows.linear, rows.spare)
+    return wide_quat(rows.linear, rows.scalar)
 
 
 def _unit(index: cython.int) -> WideVec:
@@ -173,7 +173,7 @@ def _update_linear_axes(
             opened + turned_a.inverse().displacement_of(apart)
         )
         position = select_vec(batch.has_frame_axes, local, position)
-        # The axes turn with the base, so its lever reaches to the moving anchor.
+        # The axes rotate with a, so a's arm in the Jacobian reaches to b's anchor.
         batch.a.arm = select_vec(batch.has_frame_axes, batch.a.arm + apart, batch.a.arm)
     if features & RADIAL:
         length: Wide = apart.length_squared().sqrt()
@@ -191,7 +191,9 @@ def _shortest(rotation: WideQuat) -> WideQuat:
 
 
 def _angle_ratio(squared_sine: Wide, cosine: Wide) -> Wide:
-    """A rotation's angle over the sine of half of it. The cosine, of that half, is not negative."""
+    """angle / sin(angle / 2), from sin^2 and cos of the half angle. The cosine must not be
+    negative.
+    """
     ratio: Wide = wide(1) / (wide(1) + cosine)
     ratio = ratio / (wide(1) + (wide(1) + squared_sine * ratio * ratio).sqrt())
     x: Wide = squared_sine * ratio * ratio  # the squared tangent of an eighth of the angle
@@ -203,7 +205,11 @@ def _angle_ratio(squared_sine: Wide, cosine: Wide) -> Wide:
 
 
 def _update_angular_axes(batch: JointBatchRef, base: WideQuat, moving: WideQuat) -> cython.void:
-    """A joint that is welded or wholly free needs no angles, and keeps the base frame's axes."""
+    """Set the angular coordinates and axes.
+
+    Without SWING_TWIST they are twice the relative quaternion's vector part, on the base frame's
+    axes.
+    """
     relative: WideQuat = _shortest(base.inverse() * moving)
     twist: Wide = batch.position[TWIST]
     batch.position[3] = relative.v.x + relative.v.x
@@ -225,7 +231,7 @@ def _update_angular_axes(batch: JointBatchRef, base: WideQuat, moving: WideQuat)
 
 
 def _split_swing_twist(batch: JointBatchRef, relative: WideQuat, last_twist: Wide) -> cython.void:
-    """The twist, the swing's rotation vector, and their gradients in the base frame."""
+    """Set the twist, the swing's rotation vector, and their Jacobians in the base frame."""
     w: Wide = relative.w + wide(1e-12)
     cosine: Wide = (relative.v.x * relative.v.x + w * w).sqrt()  # of half the swing
     twist_sine: Wide = relative.v.x / cosine
@@ -243,7 +249,6 @@ def _split_swing_twist(batch: JointBatchRef, relative: WideQuat, last_twist: Wid
     batch.position[4] = batch.has_swing_twist.select(y * ratio, batch.position[4])
     batch.position[5] = batch.has_swing_twist.select(z * ratio, batch.position[5])
 
-    # Folded right back, a joint has no twist to speak of, and the gradients would be endless.
     secant: Wide = wide(1) / cosine.max(wide(MIN_SWING_COSINE))
     angle_cotangent: Wide = ratio * (wide(0.5) - squared) * secant
     bend: Wide = (angle_cotangent - wide(1)) / (squared * ratio * ratio + wide(1e-6))
@@ -257,7 +262,9 @@ def _split_swing_twist(batch: JointBatchRef, relative: WideQuat, last_twist: Wid
 
 
 def _update_cone(batch: JointBatchRef) -> cython.void:
-    """The gap to an ellipse in the plane of the swing, to first order, and its outward normal."""
+    """Find the swing's distance to the cone's ellipse, to first order, and the normal and curvature
+    there.
+    """
     y: Wide = batch.position[4] * batch.cone[0]
     z: Wide = batch.position[5] * batch.cone[1]
     reach: Wide = (y * y + z * z).sqrt()
@@ -273,9 +280,11 @@ def _update_cone(batch: JointBatchRef) -> cython.void:
 def _measure_drift(
     solver: SolverRef, batch: JointBatchRef, expected: Wide6Ref, features: cython.int
 ) -> cython.void:
-    """The next substep allows for the same, so that bodies move along chords and keep their energy.
+    """Record how much faster each coordinate changed than J v predicted.
 
-    Motion too fast to follow is left out, as allowing for it would feed it.
+    The next substep adds that to the rate, so that bodies move along chords of their arcs and a
+    pendulum keeps its energy. Drift from motion too fast for the substep is ignored, since
+    correcting for it would amplify it.
     """
     index: cython.int
     for index in range(axis_count(features)):

@@ -1,4 +1,4 @@
-"""The limits of eight joints: two stops on each coordinate, and the cone."""
+"""The limits of eight joints: a lower and an upper stop on each coordinate, and the swing cone."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import Wide, packed_index, reciprocal, wide
@@ -23,7 +23,10 @@ def _solve_stop(
     accumulated: Wide,
     response: Wide,
 ) -> Wide:
-    """The new impulse of something that keeps a gap from going below zero."""
+    """The new accumulated impulse of a one-sided constraint gap >= 0, solved as a contact is.
+
+    `opening` is the gap's rate, and `response` is its K.
+    """
     error: Wide = opening + gap.max(wide(0)) * wide(1 / solver.h)
     if stage == BIASED:
         inside: Wide = wide(0).greater(gap)
@@ -41,6 +44,7 @@ def _solve_stop(
 def solve_limit(
     solver: SolverRef, batch: JointBatchRef, stage: cython.int, index: cython.int, rate: Wide
 ) -> Wide:
+    """Solve both stops of a coordinate. Returns the change of its impulse."""
     response: Wide = batch.reduced_k[packed_index(index, index)]
     accumulated: Wide = batch.cache.lock[index]
     raising: Wide = accumulated.max(wide(0))
@@ -69,7 +73,7 @@ def solve_cone(
     outward: Wide = y * (rates.at[4] + batch.cache.drift[4])
     outward += z * (rates.at[5] + batch.cache.drift[5])
     along: Wide = y * rates.at[5] - z * rates.at[4]
-    # The rim curves in towards what slides along it.
+    # The rim is curved, so sliding along its tangent also moves outwards.
     bend: Wide = (along.abs() * batch.cone_curvature * wide(0.5 * solver.h)).min(
         wide(MAX_CONE_BEND)
     )

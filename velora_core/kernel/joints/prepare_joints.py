@@ -1,4 +1,4 @@
-"""Carries eight joints into a batch, as they lie at the start of the step."""
+"""Loads eight joints into a batch, as they are at the start of the step."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -25,6 +25,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 )
 from cython.cimports.velora_core.kernel.joints.editing import reset_joint_cache
 from cython.cimports.velora_core.kernel.joints.swing_twist import expected_twist, swing_twist_angles
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR_AXES,
     AXES,
@@ -55,7 +56,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
     constraint_at,
 )
-from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SAG,
     MAX_JOINT_SIZE,
@@ -107,7 +108,9 @@ def prepare_joints(
 
 
 def _clear_batch(batch: JointBatchRef) -> cython.void:
-    """An unused lane ties the fixed row to itself, with every coordinate free."""
+    """Give every lane the values of an unused one: the fixed row joined to itself, with all axes
+    free.
+    """
     features: cython.int = batch.features
     size: cython.int = cython.sizeof(JointBatch)
     if features == BALL_JOINT:
@@ -148,7 +151,7 @@ def _fill_lane(
     arm_a: Vec3 = a.pose.rotation.apply(joint.frame_a.position - a.local_center)
     arm_b: Vec3 = b.pose.rotation.apply(joint.frame_b.position - b.local_center)
     apart: Vec3 = (b.center + arm_b) - (a.center + arm_a)
-    # The far arm of something that never turns is of no use, and would only overflow.
+    # The fixed row never rotates, so its arm is not needed. It could be long enough to overflow.
     set_lane(cython.address(batch.a.start_arm), lane, arm_a * (constraint.row_a != FIXED_ROW))
     set_lane(cython.address(batch.b.start_arm), lane, arm_b * (constraint.row_b != FIXED_ROW))
     set_lane(cython.address(batch.anchor_offset), lane, apart)
@@ -196,7 +199,8 @@ def _fill_tolerances(
     all_locked: cython.int = (LINEAR_AXES | ANGULAR_AXES) * LOCKED
     if world.joints[constraint.item].features & all_locked == all_locked:
         contact_damping *= WELD_DAMPING_SCALE
-        # A chain may stretch, but a welded wall must not sink more than its loose bricks would.
+        # A chain may stretch, but a welded wall must not sink more than the same bricks would
+        # loose.
         allowed_sag: float = max(MAX_SAG * min(size, MAX_JOINT_SIZE), MIN_SAG_RATIO * free_sag)
         batch.weld_sag_weight.set(lane, MAX_JOINT_SAG * constraint.size / allowed_sag)
     batch.contact_damping.set(lane, contact_damping)
@@ -251,7 +255,7 @@ def _fill_frames(
     orientation: Quat = joint.orientation
     twist: float = 0
     if joint.features & SWING_TWIST:
-        # Asking again, when the island is solved again, gives the same answer.
+        # This is idempotent, as it must be for an island that is solved again.
         twist = joint.twist = swing_twist_angles(base.inverse() * moving, expected_twist(joint)).x
         untwist: Quat = quat_exp(vec3(-twist, 0, 0))
         moving, orientation = moving * untwist, orientation * untwist

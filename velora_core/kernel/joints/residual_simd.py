@@ -1,4 +1,4 @@
-"""How far eight joints give way: the slack that they keep, and the verdict on a step."""
+"""How far eight joints give way: the slack that they keep, and their residual after a step."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.simd import (
@@ -38,7 +38,7 @@ from velora_core.kernel.base import noinline
 
 
 def _violation(batch: JointBatchRef, index: cython.int) -> Wide:
-    """How far a coordinate is above where it may be."""
+    """The signed distance of a coordinate outside its lock or its limits."""
     offset: Wide = batch.position[index] - batch.low[index]
     if not batch.features & LIMITED << index:
         return offset.where(batch.locked[index])
@@ -48,10 +48,12 @@ def _violation(batch: JointBatchRef, index: cython.int) -> Wide:
 
 @noinline
 def update_slack(solver: SolverRef, batch: JointBatchRef) -> cython.void:
-    """Keep the energy in each lock and limit as it was, when a higher tier stiffens its spring.
+    """Keep the energy in each lock and limit the same when a higher substep level stiffens its
+    spring.
 
-    A stiffer spring would close the gap that the softer one left, and so lift its load for nothing.
-    Part of the gap is set aside, until the tier falls again or the load is gone.
+    A stiffer spring would close the gap that the softer one left, and so lift its load and add
+    energy. Instead the lock is moved by part of that gap, the *slack*, until the level falls or the
+    load goes.
     """
     features: cython.int = batch.features
     index: cython.int
@@ -81,7 +83,9 @@ def _shift(batch: JointBatchRef, index: cython.int, by: Wide) -> cython.void:
 
 
 def _load_on(batch: JointBatchRef, index: cython.int) -> Wide:
-    """As a change of rate. A drive that presses on a limit cancels it, and is not in the peak."""
+    """The load on a coordinate, as K P. A drive and the limit it presses on cancel in `peak`, so it
+    is added.
+    """
     if not batch.features & (DRIVEN << index | SLERP_DRIVE):
         return batch.peak[index]
     driving: Wide = batch.cache.drive[index]
@@ -93,7 +97,11 @@ def _load_on(batch: JointBatchRef, index: cython.int) -> Wide:
 
 @noinline
 def measure_joint_residual(solver: SolverRef, batch: JointBatchRef) -> cython.void:
-    """Leave `result`. A blow is a load with no gap, and a bad start a gap with no load."""
+    """Fill in `batch.residual`.
+
+    An error counts only as far as the load explains it. An impact has load without error, and a
+    joint that starts displaced the reverse; more substeps help neither.
+    """
     features: cython.int = batch.features
     h: Wide = wide(solver.h)
     gap: Wide = wide(0)
@@ -127,7 +135,8 @@ def measure_joint_residual(solver: SolverRef, batch: JointBatchRef) -> cython.vo
     per_second: Wide = wide(1 / (solver.h * solver.substeps))
     force: Wide = batch.force.length_squared().sqrt() * per_second
     torque: Wide = batch.torque.length_squared().sqrt() * per_second
-    # A pull turns the bodies back into line like a spring, which substeps can only follow so far.
+    # Tension F makes a transverse mode with omega^2 = F K / size, which is unstable if omega * h is
+    # too large.
     phase_squared: Wide = force * h * h * trace_of(batch.k_matrix, 0) * reciprocal(batch.size)
     omega_squared: Wide = gather(solver.velocity.ref(0), batch.a.rows).angular.length_squared()
     omega_squared = omega_squared.max(

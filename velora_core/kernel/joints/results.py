@@ -1,4 +1,4 @@
-"""Reads a solution back from the lanes: how far joints gave way, their loads, and limbs' poses."""
+"""Copies a solution back from the joint batches: residuals, forces, and jointed bodies' poses."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3
@@ -20,6 +20,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     rotation_batch,
 )
 from cython.cimports.velora_core.kernel.joints.editing import reset_joint_cache
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.joints import (
     BREAKABLE,
     CACHE_SIZE,
@@ -35,12 +36,12 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
     constraint_at,
 )
-from cython.cimports.velora_core.kernel.state.world import DYNAMIC, BodyRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.joints import MAX_JOINT_SAG, UNBOUNDED
 
 
 def sum_joint_residuals(solver: SolverRef) -> cython.void:
-    """Add how far each gave way to its island's figures."""
+    """Add each joint's residual to its island's. The level below has four times the error."""
     index: cython.int
     lane: cython.int
     for index in range(solver.joints.batch_count):
@@ -75,7 +76,7 @@ def _add_residual(
 def store_joints(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """Those whose islands were accepted."""
+    """Write back the joints whose islands were accepted."""
     world: WorldRef = world_of(solver)
     index: cython.int
     lane: cython.int
@@ -136,7 +137,9 @@ def move_jointed_body(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.
 
 
 def has_diverged(solver: SolverRef, island: IslandRef) -> cython.bint:
-    """Joints that contradict each other with endless force can overflow single precision."""
+    """Whether the solution has overflowed, as it can when joints of unlimited force contradict each
+    other.
+    """
     total: Wide = wide(0)
     row: cython.int
     for row in range(island.first_row, island.first_row + island.body_count):
@@ -148,7 +151,7 @@ def has_diverged(solver: SolverRef, island: IslandRef) -> cython.bint:
 
 
 def discard_solution(world: WorldRef, island: IslandRef) -> cython.void:
-    """Drop its solution, and leave its bodies at rest where they were."""
+    """Leave the island's bodies at rest where they were, and reset its joints."""
     island.substep_level = -1
     index: cython.int
     for index in range(island.body_count):

@@ -1,8 +1,13 @@
-"""Solves eight joints at a time.
+"""One solver pass over batches of eight joints.
 
-A joint's locks are solved together, exactly. Its friction, drives and limits then act one after
-another on a joint whose locks hold, so a motor feels the whole inertia of a long arm. Locks and
-limits are the same springs as contacts are.
+A joint has up to six coordinates, with rates J v and K = J M^-1 J^T. Its locked coordinates are
+solved as one block. With position error C, accumulated impulse P and contact damping d:
+
+    RELAX:   dP = -K^-1 (J v + drift)
+    BIASED:  dP = -K^-1 (J v + drift + d (C * STIFFNESS / h + K P)) / (1 + d)
+
+The second is the same spring as a contact's. Friction, drives and limits then act one after another
+through the reduced K, in which the locks hold, so a motor feels the whole inertia of a long arm.
 """
 
 import cython
@@ -82,7 +87,7 @@ def solve_joints(
             _solve_linear(solver, batch, stage)
 
 
-# The compiler makes a copy for each case, without what that case does not need.
+# Each of these inlines `_solve` with some features known, and so drops the code for the others.
 @noinline
 def _solve_ball(solver: SolverRef, batch: JointBatchRef, stage: cython.int) -> cython.void:
     _solve(solver, batch, stage, BALL_JOINT)
@@ -114,7 +119,8 @@ def _solve(
     index: cython.int
     joint_velocities(batch, features, cython.address(a), cython.address(b), cython.address(rates))
     if stage == PREPARE_RESTITUTION:
-        # Joints pass a bounce on, and leave the rest of the motion as it is.
+        # Make the present rates the target, so that joints transmit restitution and change nothing
+        # else.
         batch.kept = batch.cache
         for index in range(axis_count(features)):
             batch.cache.drift[index] = -rates.at[index]
@@ -137,7 +143,7 @@ def _warm_start(solver: SolverRef, batch: JointBatchRef, features: cython.int) -
 
 
 def _cached_impulses(batch: JointBatchRef, change: Wide6Ref, features: cython.int) -> cython.void:
-    """The last substep's impulses."""
+    """Sum the last substep's impulses by coordinate into `change`, and zero `batch.impulse`."""
     cache: JointCacheRef = cython.address(batch.cache)
     index: cython.int
     for index in range(axis_count(features)):
@@ -154,7 +160,7 @@ def _cached_impulses(batch: JointBatchRef, change: Wide6Ref, features: cython.in
 
 
 def _reset_impulses(batch: JointBatchRef, features: cython.int) -> cython.void:
-    """XPBD starts each substep from no impulse. It notes only how great the last one was."""
+    """Start an XPBD substep from no impulse, keeping the size of the last one in `headroom`."""
     last: Wide6
     _cached_impulses(batch, cython.address(last), features)
     cache: JointCacheRef = cython.address(batch.cache)
@@ -201,7 +207,11 @@ def _solve_impulses(
     change: Wide6Ref,
     features: cython.int,
 ) -> cython.void:
-    """Find `change`. On the way, a locked coordinate's rate stands for minus its impulse."""
+    """Find `change`, the impulse on each coordinate.
+
+    Once the locks are solved, `rates` holds the rates of the free coordinates, and minus the
+    impulses of the locked ones. The reduced K updates both alike.
+    """
     normal_speed: Wide = rates.at[0]
     errors: Wide6
     i: cython.int
@@ -258,7 +268,9 @@ def _add_springs(
     first: cython.int,
     features: cython.int,
 ) -> cython.void:
-    """For three locks. Capping the whole spring limits the speed of closing, but not the force."""
+    """Add the spring term to the errors of three locks. Its cap limits the closing speed, not the
+    force.
+    """
     springs: Wide6
     gap: Wide = wide(0)
     i: cython.int

@@ -1,4 +1,4 @@
-"""A joint's rotation as a twist and a swing."""
+"""The swing-twist decomposition of a joint's rotation."""
 
 import cython
 from cython.cimports.libc.math import floor, sqrt
@@ -17,7 +17,7 @@ _FULL_TURN: float = 6.283185307179586
 
 
 def swing_twist_angles(rotation: Quat, near: float) -> Vec3:
-    """The twist about x nearest to `near`, and the rotation vector of the swing after it."""
+    """x is the twist about x that is nearest to `near`; y and z are the swing's rotation vector."""
     length: float = sqrt(rotation.v.x * rotation.v.x + rotation.w * rotation.w)
     twist: Quat = quat(splat3(0), 1)
     if length > 1e-9:
@@ -29,7 +29,10 @@ def swing_twist_angles(rotation: Quat, near: float) -> Vec3:
 
 
 def expected_twist(joint: JointRef) -> float:
-    """Whole turns are counted only if the swing is bounded, for a free one can undo them."""
+    """The value of `near` for a joint: its last twist, or the middle of its limits.
+
+    Whole turns are counted only if the swing is bounded, since a free swing can undo them.
+    """
     accumulated: cython.int = LOCKED | LIMITED
     bounded: cython.bint = joint.features & CONE_LIMIT or (
         joint.features & accumulated << 4 and joint.features & accumulated << 5

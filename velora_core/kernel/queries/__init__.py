@@ -1,1 +1,1 @@
-"""Rays, casts and overlaps: against one collider, and against a world."""
+"""Ray casts, shape casts and overlap tests: against one collider, and against a world."""

@@ -1,4 +1,4 @@
-"""Where a ray, or a collider that moves in a straight line, first touches another collider."""
+"""Ray casts and shape casts against one collider."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -9,7 +9,6 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     aabb_around,
     splat3,
     unit_axis,
-    vec3,
 )
 from cython.cimports.velora_core.kernel.collision.convex_mesh import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
@@ -21,9 +20,14 @@ from cython.cimports.velora_core.kernel.geometry.mesh import (
     find_triangles,
     is_active_edge,
     load_triangle,
+    triangle_normal,
 )
 from cython.cimports.velora_core.kernel.geometry.rays import ray_solid, ray_triangle
-from cython.cimports.velora_core.kernel.geometry.support import separation_along, support_of_a
+from cython.cimports.velora_core.kernel.geometry.support import (
+    center_of_a,
+    separation_along,
+    support_of_a,
+)
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CUSTOM,
@@ -50,7 +54,8 @@ from cython.cimports.velora_core.kernel.queries.overlaps import (
     query_size,
     triangle_collider,
 )
-from cython.cimports.velora_core.kernel.state.world import Collider, ColliderRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.bodies import Collider, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE
 from cython.cimports.velora_core.kernel.tolerances.queries import (
     CAST_ITERATIONS,
@@ -62,7 +67,9 @@ from cython.cimports.velora_core.kernel.tolerances.queries import (
 def cast_ray(
     target: ColliderRef, origin: Vec3, direction: Vec3, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
-    """Replace `hit` if there is one within its distance. Everything is in the world."""
+    """Returns whether it hits within `hit.distance`, and if so replaces `hit`. All is in world
+    space.
+    """
     start: Vec3 = target.pose.apply_inverse(origin)
     heading: Vec3 = target.pose.rotation.apply_inverse(direction)
     found: cython.bint
@@ -86,7 +93,7 @@ def cast_ray(
 def cast_shape(
     moving: ColliderRef, direction: Vec3, target: ColliderRef, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
-    """Like `cast_ray`. One that would only ever touch, as it leaves or slides by, does not hit."""
+    """As `cast_ray`, for a moving collider. Touching while leaving or sliding by is no hit."""
     if not goes_first_in_query(target, moving):
         return _cast_ordered(moving, direction, target, hit, work)
     if not _cast_ordered(target, -direction, moving, hit, work):
@@ -121,7 +128,7 @@ def _cast_ordered(
         aabb: AABB = shape_aabb(shapes.a, pose).expanded(precision)
         found = _cast_at_mesh(shapes, target, aabb, heading, hit, work)
         if found and hit.distance == 0:
-            # Of the triangles that it starts in, only the deepest knows the way out.
+            # It starts overlapping: take the normal from the deepest triangle.
             mesh: MeshRef = gather_triangles(target, aabb, work)
             index: cython.int = mesh_distance(
                 shapes, mesh, precision, True, cython.address(gap), work
@@ -139,11 +146,13 @@ def _cast_ordered(
 def _use_face_normal(
     shapes: ShapePairRef, mesh: MeshRef, index: cython.int, gap: GapRef
 ) -> cython.void:
-    """A corner that is sunk in a seam cannot leave sideways, as it could from one triangle."""
+    """At an inactive edge use the triangle's normal, since its neighbour blocks the way out
+    sideways.
+    """
     triangle: Shape
     load_triangle(mesh, index, cython.address(triangle))
     shapes.b = cython.address(triangle)
-    center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+    center: Vec3 = center_of_a(shapes)
     normal: Vec3 = _face_of(shapes)
     if normal.dot(triangle.inside - center) < 0:
         normal = -normal
@@ -159,7 +168,7 @@ def _set_hit(hit: HitRef, distance: float, gap: GapRef) -> cython.void:
 
 
 def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.bint:
-    """Newton's method on the gap, which is convex along a line and so is never overshot."""
+    """Newton's method on the distance, which is convex along a line, so a step never overshoots."""
     origin: Vec3 = shapes.origin
     precision: float = TOUCH_PRECISION * shapes.size
     gap: Gap
@@ -177,7 +186,8 @@ def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.b
         if gap.separation <= precision or attempt == 99:
             found = not _only_grazes(shapes, direction, gap.normal)
             break
-        # Stopping a little short, and going on from there, loses nothing to a far start's rounding.
+        # Stop slightly short, so that the rounding of a long first step cannot carry it past the
+        # surface.
         advance: float = (gap.separation * (1 - 1e-12) - 0.5 * precision) / closing
         distance += advance
         shapes.origin += direction * advance
@@ -195,16 +205,13 @@ def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.b
 
 
 def _face_of(shapes: ShapePairRef) -> Vec3:
-    first: Vec3 = shapes.b.corners[0]
-    return (
-        (shapes.b.corners[1] - first)
-        .cross(shapes.b.corners[2] - first)
-        .normalized_or(vec3(0, 1, 0))
-    )
+    return triangle_normal(shapes.b.corners[0], shapes.b.corners[1], shapes.b.corners[2])
 
 
 def _prefer_face(shapes: ShapePairRef, direction: Vec3, gap: GapRef) -> cython.void:
-    """A box that lands on a seam could be given any normal around that edge."""
+    """Use the triangle's normal if it separates as well. A hit on an inner edge has many valid
+    normals.
+    """
     normal: Vec3 = _face_of(shapes)
     if normal.dot(direction) < 0:
         normal = -normal
@@ -214,7 +221,9 @@ def _prefer_face(shapes: ShapePairRef, direction: Vec3, gap: GapRef) -> cython.v
 
 
 def _only_grazes(shapes: ShapePairRef, direction: Vec3, normal: Vec3) -> cython.bint:
-    """Whether some plane stays between shapes that touch, as at the next tile of a level floor."""
+    """Whether some plane separates the touching shapes all along the cast, as on the next floor
+    tile.
+    """
     if shapes.b.kind == PLANE:
         return False
     if _is_separating_axis(shapes, direction, normal.reject(direction)):
@@ -244,13 +253,14 @@ def _only_grazes(shapes: ShapePairRef, direction: Vec3, normal: Vec3) -> cython.
 
 
 def _is_separating_axis(shapes: ShapePairRef, direction: Vec3, axis: Vec3) -> cython.bint:
+    """Whether `axis`, in either sense, separates the shapes now and throughout the cast."""
     precision: float = TOUCH_PRECISION * shapes.size
     normal: Vec3 = axis.normalized_or(direction)
     _side: cython.int
     for _side in range(2):
         normal = -normal
         if normal.dot(direction) <= 1e-9 and separation_along(shapes, normal) >= -precision:
-            # A shape with no width would slide by both sides of a seam, and so through it.
+            # A shape with no width would graze both triangles at an edge, and so pass between them.
             width: float = (support_of_a(shapes, normal) - support_of_a(shapes, -normal)).dot(
                 normal
             )
@@ -270,7 +280,9 @@ def _cast_at_mesh(
     hit: HitRef,
     work: WorkspaceRef,
 ) -> cython.bint:
-    """`box` holds the pair's moving shape, or with no pair is the start of a ray."""
+    """Cast the convex shape of `shapes`, whose AABB is `aabb`. If `shapes` is NULL, cast a ray from
+    it.
+    """
     mesh: MeshRef = target.shape.mesh
     triangle: Shape
     if target.shape.kind == CUSTOM:
@@ -282,7 +294,7 @@ def _cast_at_mesh(
     hit.triangle = -1
     if shapes:
         shapes.b = cython.address(triangle)
-        center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+        center: Vec3 = center_of_a(shapes)
         if find_exit_triangle(mesh, center, cython.address(work.triangles)) >= 0:
             hit.distance, hit.point, hit.normal = 0, center, -direction
             return True
@@ -315,7 +327,7 @@ def _cast_at_mesh(
 def _enters_heightfield(
     field: ColliderRef, center: Vec3, direction: Vec3, hit: HitRef
 ) -> cython.bint:
-    """A shape that comes at a heightfield from the side or below is in it once its centre is."""
+    """Whether the shape's centre enters a heightfield's solid from the side or from below."""
     block: Shape = field.shape
     block.kind = BOX
     entry: Hit = hit[0]
@@ -346,7 +358,7 @@ def _try_gathered(
         if shapes:
             load_triangle(mesh, index, shapes.b)
             trial: Hit = hit[0]
-            # A neighbour's edge, a hair later, must not replace a hit on a face.
+            # A hit on a neighbour's edge at the same distance must not replace a hit on a face.
             if not _cast_convex(shapes, direction, cython.address(trial)) or (
                 hit.triangle >= 0 and trial.distance >= hit.distance
             ):
@@ -363,7 +375,7 @@ def _try_gathered(
 def _cast_triangles(
     moving: ColliderRef, direction: Vec3, target: ColliderRef, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
-    """For two shapes of which neither is convex."""
+    """For two shapes of which neither is convex: cast each triangle of the first."""
     corners: Vectors
     region: AABB = shape_aabb(cython.address(target.shape), target.pose.relative_to(moving.pose))
     region = region.swept(moving.pose.rotation.apply_inverse(direction) * -hit.distance)

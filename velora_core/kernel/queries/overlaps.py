@@ -1,4 +1,4 @@
-"""How near any two colliders are, or how deep in each other."""
+"""The distance or the penetration between any two colliders."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -23,6 +23,7 @@ from cython.cimports.velora_core.kernel.geometry.mesh import (
     load_triangle,
     size_triangle,
 )
+from cython.cimports.velora_core.kernel.geometry.support import center_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
     MESH,
@@ -36,12 +37,13 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.world import Collider, ColliderRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.bodies import Collider, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
 from cython.cimports.velora_core.kernel.tolerances.queries import TOUCH_PRECISION
 
 
 def overlaps(a: ColliderRef, b: ColliderRef, gap: GapRef, work: WorkspaceRef) -> cython.bint:
-    """Whether they touch. If so `gap` is some place where they do, in the world."""
+    """Whether they touch. If so, `gap` is some place where they do, in world space."""
     return collider_distance(a, b, 0, False, gap, work)
 
 
@@ -53,7 +55,10 @@ def collider_distance(
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.bint:
-    """Whether they are within `margin`. If `thorough`, the gap is the least, or the deepest."""
+    """Whether they are within `margin`, with `gap` in world space.
+
+    If `exact`, that is the least distance or the true penetration. Otherwise it is the first found.
+    """
     found: cython.bint
     if goes_first_in_query(b, a):
         found = _find_ordered(b, a, margin, exact, gap, work)
@@ -64,14 +69,14 @@ def collider_distance(
 
 
 def goes_first_in_query(a: ColliderRef, b: ColliderRef) -> cython.bint:
-    """Whether a should be the first of the pair. Only the second can bury the other."""
+    """Whether a should be first. A one-sided mesh goes second, where its inside is tested."""
     if a.shape.kind == b.shape.kind == MESH and a.shape.mesh.one_sided != b.shape.mesh.one_sided:
         return b.shape.mesh.one_sided
     return goes_first(a, b)
 
 
 def query_size(a: ShapeRef, b: ShapeRef) -> float:
-    """What a query's precision scales with."""
+    """The length that a query's precision scales with: about the thinner shape's thickness."""
     size: float = a.thickness if b.kind > TRIANGLE else min(a.thickness, b.thickness)
     # The work is done in the frame of b, where rounding grows with its size.
     return max(size, 1e-3 * a.radius, 1e-5 * (b.radius + b.rounding), 1e-12)
@@ -130,12 +135,12 @@ def mesh_distance(
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.int:
-    """Among the gathered triangles. Returns the one that gives the gap, or -1."""
+    """The gap to the gathered triangles. Returns the triangle that gives it, or -1."""
     whole: ShapeRef = shapes.b
     triangle: Shape
     shapes.b = cython.address(triangle)
     if load_exit_triangle(shapes, mesh, work, gap):
-        center: Vec3 = shapes.origin + shapes.axes.apply(shapes.a.inside)
+        center: Vec3 = center_of_a(shapes)
         shapes.b = whole
         return find_exit_triangle(mesh, center, cython.address(work.triangles))
     gap.separation = 1e300
@@ -144,7 +149,7 @@ def mesh_distance(
     index: cython.int
     for index in work.triangles:
         load_triangle(mesh, index, shapes.b)
-        # One that is farther than the nearest so far need not be measured exactly.
+        # A triangle farther than the nearest so far need not be measured exactly.
         convex_distance(shapes, min(within, gap.separation), exact, cython.address(found))
         if found.separation < gap.separation:
             gap[0], best = found, index
@@ -157,7 +162,7 @@ def mesh_distance(
 def list_triangle_corners(
     collider: ColliderRef, region: AABB, corners: VectorsRef, work: WorkspaceRef
 ) -> cython.void:
-    """Three corners for each of its triangles in `region`; all in the collider's frame."""
+    """Append three corners for each of the collider's triangles in `region`, all in its frame."""
     if collider.shape.kind == PLANE:
         return
     mesh: MeshRef = gather_triangles(collider, region, work)
@@ -193,7 +198,7 @@ def _find_by_triangles(
     gap: GapRef,
     work: WorkspaceRef,
 ) -> cython.bint:
-    """For two shapes of which neither is convex."""
+    """For two shapes of which neither is convex: test each triangle of the first."""
     corners: Vectors
     region: AABB = shape_aabb(cython.address(b.shape), b.pose.relative_to(a.pose))
     region = region.expanded(margin + TOUCH_PRECISION * a.shape.radius)

@@ -1,4 +1,4 @@
-"""Queries against a whole world. The trees must have been fitted. Results go in `store.hits`."""
+"""Queries against a whole world. Call `refit_trees` first. Results go in `world.hits`."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, aabb_around, splat3
@@ -8,12 +8,9 @@ from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import BVHCast, BVHRef, Gap, Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray, cast_shape
 from cython.cimports.velora_core.kernel.queries.overlaps import overlaps
-from cython.cimports.velora_core.kernel.state.world import (
-    ColliderRef,
-    QueryRef,
-    WorkspaceRef,
-    WorldRef,
-)
+from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import QueryRef, WorldRef
 from cython.cimports.velora_core.kernel.tolerances.queries import TOUCH_PRECISION
 
 
@@ -35,7 +32,7 @@ def _aabb_of(query: QueryRef) -> AABB:
 
 
 def cast_through_world(world: WorldRef, query: QueryRef) -> cython.void:
-    """One hit for each collider on the way, or only the nearest."""
+    """Cast a ray or a shape, recording a hit for each collider on the way, or only the nearest."""
     world.hits.clear()
     aabb: AABB = _aabb_of(query)
     _cast_through_tree(world, query, cython.address(world.static_tree.bvh), aabb)
@@ -58,7 +55,8 @@ def _cast_through_tree(world: WorldRef, query: QueryRef, bvh: BVHRef, aabb: AABB
         if not _passes(query, target):
             continue
         if query.probe:
-            # A cast cut short by the limit reports the limit, which would pass for a tie.
+            # Look past the best hit so far: a hit just beyond a cast's limit is reported at the
+            # limit, and would pass for a tie.
             hit.distance = min(query.limit, 1.000001 * hit.distance + query.probe.shape.thickness)
             if not cast_shape(query.probe, query.direction, target, cython.address(hit), work):
                 continue

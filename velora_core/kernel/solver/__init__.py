@@ -1,1 +1,1 @@
-"""From contact manifolds to new velocities and poses."""
+"""Runs the constraint solver over the islands: jobs, rounds, substeps and their adaptive count."""

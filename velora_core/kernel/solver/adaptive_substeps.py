@@ -1,8 +1,9 @@
-"""Gives each island as many substeps as its load needs, and the damping that suits it.
+"""Adaptive substeps: gives each island as many substeps as its load needs, and tunes its damping.
 
-Under a load a contact or a joint gives way by that load times the square of the substep, and no
-setting of its spring can change that: see docs/architecture.md. So an island that sags too much is
-solved again, from the same start, at a higher tier: with 2, 4 or up to 64 times the substeps.
+Under a load F, a contact or joint on a mass m gives way by about F h^2 / m, and no setting of its
+spring can change that: see docs/architecture.md. So an island whose error is too large is solved
+again from the same start at a higher *substep level*, with 2^level times the substeps. Each level
+divides the error by four.
 """
 
 import cython
@@ -11,14 +12,9 @@ from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
 from cython.cimports.velora_core.kernel.solver.results import accept_island
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, BodySummaryRef
 from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
-from cython.cimports.velora_core.kernel.state.world import (
-    BodyRef,
-    BodySummaryRef,
-    WorldRef,
-    parallel_for_world,
-    world_of,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world, world_of
 from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     DAMPING_PER_PHASE,
@@ -36,7 +32,7 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
 )
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
-# In place of a count of calm steps: the last step was solved again.
+# A special value of `low_error_steps`: the last step raised its level only for an impact.
 AFTER_IMPACT: cython.int = 100
 
 
@@ -82,7 +78,7 @@ def _summarize_task(
 
 
 def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
-    """Start where most of its bodies were, so that one newcomer does not lift a whole pile."""
+    """Start at the mean of its bodies' levels, so that one new body does not raise a pile's."""
     levels: cython.int = 0
     island.gravity = world.gravity.length()
     index: cython.int
@@ -110,10 +106,11 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
 
 
 def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Match the contacts' damping to the pitch at which the island rings on them.
+    """Match the contact damping to the island's natural frequency omega on its contacts.
 
-    The pitch, in radians a substep, is a Rayleigh quotient: how much the contacts moved the bodies,
-    against how hard they pushed. It is high for a lone box, and low under a tower or an anvil.
+    omega * h is estimated by a Rayleigh quotient: sqrt(2 * delta_energy / impulse_energy), which
+    compares how much the impulses moved the bodies with how large they were. It is high for a lone
+    box, and low under a tower or a heavy load.
     """
     if island.impulse_energy <= 0 or world_of(solver).xpbd:
         return
@@ -129,7 +126,7 @@ def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
 
 
 def _error_ratio(island: IslandRef, below: cython.int) -> float:
-    """How far the island gives way at its tier, or the one below, where 1 is the most allowed."""
+    """The island's error over the most allowed: at its level, or if `below` at the one below."""
     # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
     sag: float = island.sag[below] / max(island.weight, island.max_load, 1e-300)
     allowance: float = max(1.0, min(_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
@@ -137,7 +134,7 @@ def _error_ratio(island: IslandRef, below: cython.int) -> float:
 
 
 def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Accept the island's result, or raise its tier to be solved again."""
+    """Accept the island's solution, or raise its substep level so that it is solved again."""
     if island.joint_count > 0 and has_diverged(solver, island):
         discard_solution(world_of(solver), island)
         return
@@ -169,8 +166,8 @@ def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
     after_impact: cython.bint = island.low_error_steps == AFTER_IMPACT
     if after_impact or island.substep_level > island.start_level:
         island.low_error_steps = 0
-    # A light blow is over in a step, so its tier is kept only if the next step needs that too.
-    # An island that was stiff already can do without more of the rise.
+    # A light impact is over in one step, so the raised level is kept only if the next step needs it
+    # too. The higher an island started, the more of a rise counts as light.
     is_light: cython.bint = (
         0 < island.substep_level - island.start_level <= 2 + island.start_level // 2
     )

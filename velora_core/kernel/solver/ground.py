@@ -1,4 +1,7 @@
-"""What a body stands on: scenery, another body, or its floor, the safety net under everything."""
+"""A body's ground: the test for being grounded, rolling without slip, and the floor constraint.
+
+A body's *floor* is a height that it cannot fall below, with or without a collider there.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, Vec3Ref, splat3
@@ -15,17 +18,10 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
 )
 from cython.cimports.velora_core.kernel.geometry.support import support
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, SPHERE
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
 from cython.cimports.velora_core.kernel.state.solver import FloorConstraintRef, SolverRef
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
-    BodyRef,
-    ColliderRef,
-    ManifoldRef,
-    PairRef,
-    WorldManifold,
-    WorldRef,
-    world_of,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     FLOOR_MARGIN,
     NO_FLOOR,
@@ -36,7 +32,9 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def stands_on(world: WorldRef, pair: PairRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
-    """Whether the link is ground to one of its bodies. If so, `normal` points up out of it."""
+    """Whether the pair is ground to the body in `slot`. If so, `normal` points up out of the
+    ground.
+    """
     body: BodyRef = world.bodies.ref(slot)
     up: Vec3 = (-gravity_of(world, body)).normalized_or(world.up)
     world_manifold: WorldManifold
@@ -53,7 +51,7 @@ def stands_on(world: WorldRef, pair: PairRef, slot: cython.int, normal: Vec3Ref)
 
 
 def update_ground_contacts(world: WorldRef) -> cython.void:
-    """Spin the bodies that roll to match the ground, and note those with scenery under them."""
+    """Give rolling bodies the angular velocity of no slip, and set `Body.has_fixed_support`."""
     index: cython.int
     for index in world.awake:
         world.bodies[index].has_fixed_support = False
@@ -94,15 +92,15 @@ def _is_near_floor(world: WorldRef, body: BodyRef, within: float) -> cython.bint
 
 
 def add_floor_constraint(solver: SolverRef, body: BodyRef) -> cython.void:
-    """Have the solver keep a body above its floor, so that it can carry others there."""
+    """If the body is near its floor, add a constraint, so that it can carry other bodies there."""
     world: WorldRef = world_of(solver)
     if _is_near_floor(world, body, body.radius + 2 * body.velocity.length() * world.dt):
-        floor_constraint: FloorConstraintRef = solver.floor_constraints.add()
-        floor_constraint.row, floor_constraint.island = (
+        floor: FloorConstraintRef = solver.floor_constraints.add()
+        floor.row, floor.island = (
             body.row,
             world.island_of[body - world.bodies.ref(0)],
         )
-        floor_constraint.gap = _lowest(world, body) - body.floor
+        floor.gap = _lowest(world, body) - body.floor
 
 
 def clamp_to_floor(world: WorldRef, body: BodyRef) -> cython.void:

@@ -1,7 +1,7 @@
-"""Deals the islands out to the workers.
+"""Divides the islands among the workers.
 
-Small islands are bundled into jobs that fit in a cache, and each is solved by one worker from start
-to end. A large island is a job of its own, on which all the workers can work together.
+Small islands are bundled into jobs that fit in a cache, each solved by one worker from start to
+end. A large island is a job of its own, which all the workers solve together.
 """
 
 import cython
@@ -39,7 +39,7 @@ def solve_islands(world: WorldRef) -> cython.void:
 
 
 def _plan_jobs(world: WorldRef) -> cython.int:
-    """Returns the cost of them all."""
+    """Fill `world.jobs`. Returns their total cost, in manifolds."""
     world.jobs.clear()
     job: JobRef = cython.NULL
     total: cython.int = 0
@@ -77,7 +77,7 @@ def _run_job(world: WorldRef, job: JobRef, worker: cython.int) -> cython.void:
 
 
 def _keep_order(world: WorldRef, job: JobRef) -> cython.void:
-    """List its island's bodies part by part, for the stages that follow to share them alike."""
+    """List a split island's bodies leaf by leaf, so that later stages divide them the same way."""
     first: cython.int = world.islands[job.first_island].first_body
     index: cython.int
     for index in range(world.solvers[0].members.size()):

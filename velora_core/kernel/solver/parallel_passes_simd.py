@@ -1,7 +1,7 @@
-"""Shares a pass over the batches out among the workers, by the zones of zones.py.
+"""Runs one solver pass in parallel, over the partitions of islands/island_splitter.py.
 
-Each worker takes a branch: a part of the island with all the zones inside it. It then meets the
-others only for the few cuts between branches.
+Each worker takes a subtree of the bisection: some leaves, and all the cuts between them. Workers
+then synchronise only for the few cuts between subtrees.
 """
 
 import cython
@@ -21,7 +21,7 @@ from velora_core.kernel.base import noinline
 def run_in_partition_order(
     solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask
 ) -> cython.void:
-    """For a task that writes to rows. The result is that of one worker going through in order."""
+    """Run a task that writes to rows. The result is that of one worker going through in order."""
     count: cython.int = _run_subtrees(solver, graph, task) // 2
     while count > 0:
         first: cython.int = (2 << solver.split_depth) - 2 * count
@@ -32,6 +32,7 @@ def run_in_partition_order(
 
 @noinline
 def run_in_any_order(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask) -> cython.void:
+    """Run a task whose batches are independent of each other."""
     subtrees: cython.int = _run_subtrees(solver, graph, task)
     if subtrees > 1:
         first: cython.int = graph.partition_starts[(2 << solver.split_depth) - subtrees]
@@ -40,7 +41,11 @@ def run_in_any_order(solver: SolverRef, graph: ConstraintGraphRef, task: SolverT
 
 @noinline
 def run_over_rows(solver: SolverRef, task: SolverTask) -> cython.void:
-    """It may be left to the start of the next pass, where each worker has its own rows at hand."""
+    """Run a task on every row.
+
+    With several workers, the island's own rows are deferred to the start of the next pass, where
+    each worker does those that are in its cache.
+    """
     first: cython.int = FIRST_ROW
     if solver.pool and solver.floor_constraints.size() == 0:
         solver.row_task = task
@@ -49,7 +54,7 @@ def run_over_rows(solver: SolverRef, task: SolverTask) -> cython.void:
 
 
 def _run_subtrees(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask) -> cython.int:
-    """Returns how many there were."""
+    """Run any deferred row task, and `task` within each subtree. Returns the number of subtrees."""
     if not solver.pool or graph.batch_count == 0:
         if solver.row_task:
             solver.row_task(solver, FIRST_ROW, FIRST_ROW + solver.members.size(), 0)
@@ -58,7 +63,7 @@ def _run_subtrees(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask
         return 1
     workers: cython.int = solver.pool.size()
     solver.subtrees = 1
-    # If they cannot have one each, smaller ones even out better.
+    # Unless the number of workers is a power of two, smaller subtrees balance the load better.
     while solver.subtrees < (2 * workers if workers & (workers - 1) else workers):
         solver.subtrees *= 2
     solver.subtrees = min(solver.subtrees, 1 << solver.split_depth)

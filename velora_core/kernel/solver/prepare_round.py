@@ -1,4 +1,4 @@
-"""Lays the islands of one round out for the lanes: bodies as rows, and manifolds in seats."""
+"""Prepares a round of the solver: a row for each body, and a batch and lane for each constraint."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Sym3, Vec3, splat3, vec3
@@ -19,6 +19,8 @@ from cython.cimports.velora_core.kernel.islands.island_splitter import split_isl
 from cython.cimports.velora_core.kernel.islands.islands import is_in_round
 from cython.cimports.velora_core.kernel.joints.batching import add_joint_constraint, batch_joints
 from cython.cimports.velora_core.kernel.solver.ground import add_floor_constraint
+from cython.cimports.velora_core.kernel.state.bodies import AWAKE, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.solver import (
     FIRST_ROW,
     FIXED_ROW,
@@ -30,13 +32,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     constraint_at,
     parallel_for_solver,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    AWAKE,
-    BodyRef,
-    PairRef,
-    WorldRef,
-    world_of,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
@@ -101,7 +97,7 @@ def _fill_rows(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
     world: WorldRef = world_of(solver)
-    drag: float = -1  # most bodies have the same
+    drag: float = -1  # the drag factors are reused, as most bodies have the same
     angular_drag: float = -1
     linear: Vec3
     angular: Vec3
@@ -134,7 +130,7 @@ def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int
     world: WorldRef = world_of(solver)
     pair: PairRef = world.pairs.ref(pair_index)
     if pair.initial_overlap and are_jointed(world, pair.body_a, pair.body_b):
-        return  # it would fight their joint with ever more force
+        return  # separating them would fight their joint with ever more force
     index: cython.int
     for index in range(pair.manifold_count):
         constraint: ConstraintRef = solver.manifolds.constraints.add()
@@ -155,7 +151,7 @@ def _row_for(solver: SolverRef, slot: cython.int, dynamic: cython.bint) -> cytho
 
 
 def _allocate_batches(solver: SolverRef) -> cython.void:
-    """Batches lie end to end, and one of single points is short."""
+    """Lay the contact batches end to end. One of single points omits the fields for more points."""
     sample: ContactBatch
     batch: ContactBatchRef = cython.address(sample)
     whole: cython.int = cython.sizeof(ContactBatch) // cython.sizeof(Wide)

@@ -1,4 +1,4 @@
-"""Carries an accepted solution back from the lanes to the bodies."""
+"""Copies an accepted solution from the solver's rows back to the bodies."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -11,6 +11,8 @@ from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
 from cython.cimports.velora_core.kernel.geometry.types import PLANE
 from cython.cimports.velora_core.kernel.islands.islands import island_body
 from cython.cimports.velora_core.kernel.joints.results import move_jointed_body
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.solver import (
     LANES,
     ConstraintRef,
@@ -21,23 +23,16 @@ from cython.cimports.velora_core.kernel.state.solver import (
     constraint_at,
     contact_batch,
 )
-from cython.cimports.velora_core.kernel.state.world import (
-    DYNAMIC,
-    BodyRef,
-    ColliderRef,
-    PairRef,
-    WorldRef,
-    world_of,
-)
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.solver import THIN_OBSTACLE
 
 
 def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
-    """What must be known of the whole island before any of its bodies moves."""
+    """Make the corrections that need the whole island, before any of its bodies moves."""
     if solver.bounced and not island.is_driven:
         _limit_restitution_energy(solver, island)
-    # Substeps run half a substep ahead of a true fall. An island in the air is set back by that,
-    # so that it keeps pace with a body that falls alone.
+    # Symplectic Euler overshoots a free fall by h / 2 times the change of velocity. An unsupported
+    # island is moved back by that, to keep pace with a lone body, whose fall is exact.
     island.fall_offset = splat3(0)
     if not island.supported:
         mass: float = 0
@@ -52,7 +47,7 @@ def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
 def store_bodies(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """Those whose islands were accepted."""
+    """Set the velocities and poses of the bodies whose islands were accepted."""
     world: WorldRef = world_of(solver)
     index: cython.int
     for index in range(first, end):
@@ -78,12 +73,13 @@ def store_bodies(
 
 
 def _limit_restitution_energy(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Scale a bounce down if it would leave the island with more energy than it had.
+    """Scale restitution down if it would leave the island with more energy than it had.
 
     Newton's law of restitution can do that when several points hit at once, or with friction.
     """
     world: WorldRef = world_of(solver)
-    # Twice the energy gained with a share s of the bounce is gain + 2 slope s + curve s^2.
+    # With a fraction s of the restitution, twice the energy gained is gain + 2 slope s + curve s^2.
+    # Its root is the fraction to keep.
     gain: float = 0
     slope: float = 0
     curve: float = 0
@@ -92,32 +88,33 @@ def _limit_restitution_energy(solver: SolverRef, island: IslandRef) -> cython.vo
     for index in range(island.body_count):
         body = island_body(world, island, index)
         velocity: Vec3 = solver.free_velocity[body.row].linear()
-        kick: Vec3 = solver.velocity[body.row].linear() - velocity
+        change: Vec3 = solver.velocity[body.row].linear() - velocity
         fallen: float = acceleration_of(world, body).dot(solver.displacement[body.row].linear())
         gain += body.mass * (
             velocity.length_squared() - body.velocity.length_squared() - 2 * fallen
         )
-        slope += body.mass * velocity.dot(kick)
-        curve += body.mass * kick.length_squared()
+        slope += body.mass * velocity.dot(change)
+        curve += body.mass * change.length_squared()
         omega: Vec3 = body.pose.rotation.apply_inverse(solver.free_velocity[body.row].angular())
         before: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
-        kick = body.pose.rotation.apply_inverse(solver.velocity[body.row].angular()) - omega
+        change = body.pose.rotation.apply_inverse(solver.velocity[body.row].angular()) - omega
         gain += omega.dot(body.inertia.apply(omega)) - before.dot(body.inertia.apply(before))
         gain -= 2 * body.torque.dot(solver.displacement[body.row].angular())
-        slope += omega.dot(body.inertia.apply(kick))
-        curve += kick.dot(body.inertia.apply(kick))
+        slope += omega.dot(body.inertia.apply(change))
+        curve += change.dot(body.inertia.apply(change))
     if curve == 0 or gain + 2 * slope + curve <= 1e-5 * curve:
         return
     fraction: float = (sqrt(max(0.0, slope * slope - curve * gain)) - slope) / curve
     for index in range(island.body_count):
         body = island_body(world, island, index)
-        bounce: Wide = solver.velocity[body.row] - solver.free_velocity[body.row]
-        solver.velocity[body.row] = solver.free_velocity[body.row] + bounce * wide(
+        restitution: Wide = solver.velocity[body.row] - solver.free_velocity[body.row]
+        solver.velocity[body.row] = solver.free_velocity[body.row] + restitution * wide(
             max(0.0, min(1.0, fraction))
         )
 
 
 def plan_depenetration(solver: SolverRef) -> cython.void:
+    """Set `Body.depenetration` for the contacts that ended deeper than MAX_PENETRATION."""
     world: WorldRef = world_of(solver)
     index: cython.int
     lane: cython.int
@@ -139,7 +136,9 @@ def plan_depenetration(solver: SolverRef) -> cython.void:
 
 
 def _set_depenetration(world: WorldRef, constraint: ConstraintRef, overlap: Vec3) -> cython.void:
-    """A pebble under a crate may end up inside the crate, but not beneath the floor."""
+    """Only for thin, immovable obstacles: a crushed pebble may enter a crate, but not pass the
+    floor.
+    """
     pair: PairRef = world.pairs.ref(constraint.item)
     a_dynamic: cython.bint = pair.a_dynamic
     body: BodyRef = world.bodies.ref(dynamic_body_of(pair))

@@ -1,6 +1,6 @@
-"""Solves a job in rounds: all its islands of one tier together, from the lowest tier up.
+"""Solves a job in rounds: all its islands of one substep level together, from the lowest up.
 
-An island that tiers.py finds wanting joins a later round.
+An island whose error is too large is solved again in a later round: see adaptive_substeps.py.
 """
 
 import cython
@@ -18,6 +18,7 @@ from cython.cimports.velora_core.kernel.solver.adaptive_substeps import (
 )
 from cython.cimports.velora_core.kernel.solver.prepare_round import prepare_round
 from cython.cimports.velora_core.kernel.solver.results import plan_depenetration, store_bodies
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.solver import (
     LANES,
     IslandRef,
@@ -25,7 +26,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
     parallel_for_solver,
 )
-from cython.cimports.velora_core.kernel.state.world import BodyRef, WorldRef, world_of
+from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     IMPACT_ACCELERATION,
     MAX_SUBSTEP_LEVEL,
@@ -57,12 +58,12 @@ def solve_job(solver: SolverRef) -> cython.void:
 
 
 def _round_of(island: IslandRef) -> cython.int:
-    """A bit for each tier, without joints and with them."""
+    """The bit of the island's round. Each substep level has two: without joints, and with them."""
     return 1 << (2 * island.substep_level + (island.joint_count > 0))
 
 
 def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
-    """Returns the rounds that its islands are now in."""
+    """Returns the bits of the rounds that its islands are now in."""
     world: WorldRef = world_of(solver)
     prepare_round(solver, jointed)
     world.run_substeps(solver)
@@ -94,7 +95,7 @@ def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
 
 
 def _sum_contact_residuals(solver: SolverRef) -> cython.void:
-    """Add each manifold's figures to its island's."""
+    """Add each manifold's residual to its island's."""
     index: cython.int
     lane: cython.int
     below: cython.int
@@ -117,6 +118,7 @@ def _sum_contact_residuals(solver: SolverRef) -> cython.void:
 def _measure_delta_energy(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
+    """For each body: m dv^2 + dw . I dw, where dv and dw are what constraints did in this step."""
     world: WorldRef = world_of(solver)
     index: cython.int
     for index in range(first, end):

@@ -1,10 +1,15 @@
-"""The soft step (after Catto, 2024): the passes of a round, shared out among the workers.
+"""The substep loop: the soft step (after Catto, 2024), or XPBD.
 
-Each substep applies forces, pushes with soft contacts, moves the bodies, and then relaxes: solves
-again without the push, so that it adds no energy. Zones of one level write to different rows, so
-the result does not depend on who solves which.
+A substep of length h in the soft step:
 
-Lanes are compiled twice, for AVX2 and for any processor. Both give the same bits.
+    1. v = v * decay + gain       apply drag and forces
+    2. WARM_START                 apply the last substep's impulses
+    3. BIASED                     solve with springs that push penetration and joint error out
+    4. displacement += v * h
+    5. RELAX                      solve with no springs, which removes the speed that they added
+
+XPBD replaces 2 and 3 with RESET_IMPULSES and PROJECT. Restitution follows the last substep. The
+SIMD unit is compiled twice, for AVX2 and for any processor, and both give the same bits.
 """
 
 import cython
@@ -66,7 +71,7 @@ from velora_core.kernel.base import noinline
 
 
 def entry_points() -> object:
-    """The addresses of what the step calls, in whichever build of the lanes was imported."""
+    """The addresses of what the step calls, in whichever build of this unit was imported."""
     return (
         cython.cast(cython.size_t, cython.cast(cython.p_void, run_substeps)),
         cython.cast(cython.size_t, cython.cast(cython.p_void, store_contact_forces)),
@@ -75,7 +80,7 @@ def entry_points() -> object:
 
 @noinline
 def run_substeps(solver: SolverRef) -> cython.void:
-    """Take the rows through a whole step, and leave a verdict on each batch."""
+    """Take the rows through a whole step, and leave a residual for each batch."""
     jointed: cython.bint = solver.joints.batch_count > 0
     solver.gap_rate = 1 / solver.h
     run_in_any_order(solver, cython.address(solver.manifolds), _prepare_contacts)
@@ -90,7 +95,6 @@ def run_substeps(solver: SolverRef) -> cython.void:
             _solve_soft(solver)
         run_over_rows(solver, _integrate_positions)
         if substep == solver.substeps - 1:
-            # Gaps hold for this step only. Looking a substep past it would brake for a near miss.
             solver.gap_rate *= LAST_PASS_GAP_SCALE
         _pass(solver, RELAX, _relax_contacts)
         if jointed:
@@ -105,8 +109,9 @@ def store_contact_forces(solver: SolverRef) -> cython.void:
 
 
 def _solve_soft(solver: SolverRef) -> cython.void:
-    # What the contacts did to a body in the last substep is the sum of their impulses, so
-    # repeating it warm-starts them all without a pass over them. Joints turn, and spoil that.
+    # A body's change of velocity in the last substep is the sum of its contact impulses, so
+    # repeating it warm starts them all with no pass over them. Joints' Jacobians change, so they
+    # need the pass.
     if solver.substep > 0 and solver.joints.batch_count == 0:
         run_over_rows(solver, _integrate_and_warm_start)
     else:
@@ -118,9 +123,9 @@ def _solve_soft(solver: SolverRef) -> cython.void:
 
 
 def _solve_xpbd(solver: SolverRef) -> cython.void:
-    """XPBD (Müller and others, 2020): move the predicted poses onto each constraint in turn.
+    """XPBD (Müller and others, 2020): project the predicted poses onto each constraint in turn.
 
-    A row's velocity stands for its way to the predicted pose, so correcting one corrects the other.
+    A predicted pose is the present one plus v * h, so correcting a row's velocity corrects it.
     """
     run_over_rows(solver, _integrate_velocities)
     _pass_over_joints(solver, RESET_IMPULSES)
@@ -140,7 +145,6 @@ def _apply_restitution(solver: SolverRef) -> cython.void:
         solver.free_velocity[index] = solver.velocity[index]
     run_in_any_order(solver, cython.address(solver.manifolds), _prepare_restitution)
     _pass_over_joints(solver, PREPARE_RESTITUTION)
-    # Passing a blow on through a light body takes many rounds, which only a small job can afford.
     batches: cython.int = solver.manifolds.batch_count + solver.joints.batch_count
     _round: cython.int
     for _round in range(
@@ -154,6 +158,7 @@ def _apply_restitution(solver: SolverRef) -> cython.void:
 
 
 def _pass(solver: SolverRef, stage: cython.int, over_contacts: SolverTask) -> cython.void:
+    """One Gauss-Seidel pass: joints, then contacts, then floors."""
     _pass_over_joints(solver, stage)
     run_in_partition_order(solver, cython.address(solver.manifolds), over_contacts)
     _solve_floors(solver)
@@ -166,6 +171,7 @@ def _pass_over_joints(solver: SolverRef, stage: cython.int) -> cython.void:
 
 
 def _update_joint_geometry(solver: SolverRef, phase: cython.int) -> cython.void:
+    """Rotate the jointed bodies, and then update the joints' Jacobians and effective masses."""
     solver.stage = phase
     parallel_for_solver(
         solver.pool, integrate_rotations, solver, 0, solver.rotation_batch_count, BATCH_GRAIN
@@ -174,7 +180,7 @@ def _update_joint_geometry(solver: SolverRef, phase: cython.int) -> cython.void:
 
 
 def _batch_to_prefetch(solver: SolverRef, index: cython.int, end: cython.int) -> ContactBatchRef:
-    """The batch to send for while this one is solved, if they do not all fit in the cache."""
+    """The next batch if they do not all fit in the cache; otherwise NULL."""
     is_far: cython.bint = solver.manifolds.batch_count > CACHED_BATCHES and index + 1 < end
     return contact_batch(solver, index + 1) if is_far else cython.NULL
 
@@ -319,21 +325,18 @@ def _store_contacts(
 def _warm_start_floors(solver: SolverRef) -> cython.void:
     index: cython.int
     for index in range(solver.floor_constraints.size()):
-        floor_constraint: FloorConstraintRef = solver.floor_constraints.ref(index)
-        speed: float = solver.velocity[floor_constraint.row].get(solver.up)
-        solver.velocity[floor_constraint.row].set(solver.up, speed + floor_constraint.lift)
+        floor: FloorConstraintRef = solver.floor_constraints.ref(index)
+        speed: float = solver.velocity[floor.row].get(solver.up)
+        solver.velocity[floor.row].set(solver.up, speed + floor.lift)
     _solve_floors(solver)
 
 
 def _solve_floors(solver: SolverRef) -> cython.void:
+    """Keep v_up >= -gap / h for each body near its floor, with a lift that is never negative."""
     index: cython.int
     for index in range(solver.floor_constraints.size()):
-        floor_constraint: FloorConstraintRef = solver.floor_constraints.ref(index)
-        gap: float = max(
-            0.0, floor_constraint.gap + solver.displacement[floor_constraint.row].get(solver.up)
-        )
-        unaided: float = (
-            solver.velocity[floor_constraint.row].get(solver.up) - floor_constraint.lift
-        )
-        floor_constraint.lift = max(0.0, -gap * solver.gap_rate - unaided)
-        solver.velocity[floor_constraint.row].set(solver.up, unaided + floor_constraint.lift)
+        floor: FloorConstraintRef = solver.floor_constraints.ref(index)
+        gap: float = max(0.0, floor.gap + solver.displacement[floor.row].get(solver.up))
+        free_speed: float = solver.velocity[floor.row].get(solver.up) - floor.lift
+        floor.lift = max(0.0, -gap * solver.gap_rate - free_speed)
+        solver.velocity[floor.row].set(solver.up, free_speed + floor.lift)

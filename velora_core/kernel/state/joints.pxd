@@ -1,71 +1,73 @@
-# Every joint is a frame on a base body, a frame on a moving body, and six coordinates between them:
-# three along the base frame's axes, the twist about x, and the two parts of the swing.
+# Every joint is a frame on a base body (a), a frame on a moving body (b), and six coordinates
+# between them: three translations along the base frame's axes, the twist about x, and the two
+# components of the swing.
 
 from velora_core.kernel.base.algebra cimport Pose, Quat, Vec3
 
 cdef enum:
     AXES = 6
-    TWIST = 3
-    # The forces that the next step starts from, and the drift: see `LaneMemory`.
-    CACHE_SIZE = 28
+    TWIST = 3  # the index of the first angular coordinate
+    CACHE_SIZE = 28  # the number of floats that `JointCache` holds for a lane
 
+# `Joint.form`. A distance joint has one coordinate, and a target joint's gains are multiplied by
+# its body's mass.
 cdef enum:
-    # A joint's form. A distance joint has one coordinate, and a target's springs go by body mass.
     FRAMES, DISTANCE, TARGET, GLUE
 
+# The bits of `Joint.features`. The first three are shifted left by a coordinate's index.
 cdef enum:
-    # A joint's features. The first three have a bit for each coordinate.
     LOCKED = 1
     LIMITED = 1 << 6
     DRIVEN = 1 << 12
     CONE_LIMIT = 1 << 18
-    SLERP_DRIVE = 1 << 19
+    SLERP_DRIVE = 1 << 19  # a drive towards `Joint.orientation`, on all three angles at once
     LINEAR_FRICTION = 1 << 20
     ANGULAR_FRICTION = 1 << 21
     BREAKABLE = 1 << 22
     ANGULAR = 1 << 23  # it acts on the bodies' relative rotation
-    SWING_TWIST = 1 << 24  # and needs that as a twist and a swing
+    SWING_TWIST = 1 << 24  # it needs that rotation split into a swing and a twist
     FRAME_AXES = 1 << 25  # it acts along the base frame's axes, not the world's
     RADIAL = 1 << 26  # it acts along the line between its anchors
 
+# Multiply by LOCKED, LIMITED or DRIVEN for that feature's bits on three coordinates.
 cdef enum:
-    # Times LOCKED, LIMITED or DRIVEN: that feature on the first three coordinates, or on the last.
     LINEAR_AXES = 7
     ANGULAR_AXES = 7 << TWIST
 
-# A spring and a damper. Each has a part in newtons, and a part for each unit of moved mass.
+# A spring and a damper. With effective mass m the stiffness is stiffness + m * omega_squared, and
+# the damping is damping + m * damping_rate.
 cdef struct Gains:
     double stiffness, damping
-    double omega_squared, damping_rate  # the squared angular frequency, and the damping in 1/s
-    double min_force, max_force  # force; both are 0 for no drive
+    double omega_squared, damping_rate  # in 1/s^2 and 1/s
+    double min_force, max_force  # both are 0 for no drive
 
 cdef struct Axis:
-    double low, high  # equal if it is locked
+    double low, high  # the limits, which are equal if it is locked
     double target, target_rate
     Gains gains
 
 cdef struct Joint:
-    int a, b  # the base, or -1 for the world, and the moving body
+    int a, b  # body slots; a is -1 for the world
     int form
     int features  # derived
-    bint motorised  # derived: a drive asks for motion
+    bint motorised  # derived: a drive has a target velocity
     bint broken
-    Pose frame_a, frame_b
-    Vec3 force, torque  # on b, over the last step
-    double twist  # with its whole turns
-    float cache[CACHE_SIZE]
-    float slack[8]  # by coordinate, with two spare: gaps that opened at a lower tier
-    double substep  # the length of its last one, or 0
+    Pose frame_a, frame_b  # in each body's frame
+    Vec3 force, torque  # on b: the mean over the last step
+    double twist  # in radians, with its whole turns
+    float cache[CACHE_SIZE]  # a `JointCache` divided by the substep, for the warm start
+    float slack[8]  # by coordinate, and two of padding: see `update_slack`
+    double substep  # the length of its last one, or 0 if it has had none
     Axis axes[AXES]
     double cone[2]  # half angles about y and z, or 0
-    Quat orientation
-    Vec3 target_angular_velocity  # in the base frame
+    Quat orientation  # the slerp drive's target, in the base frame
+    Vec3 target_angular_velocity  # likewise
     Gains slerp_drive
     double friction[2]  # a force and a torque
     double strength[2]  # the force and the torque that break it
-    double pressure_gain[2]  # how much each newton of pressure adds to those, for glue
+    double pressure_gain[2]  # for glue: how much each newton of compression adds to those
 
-# A joint as passes over all of them see it. With the world for a base, both bodies are the same.
+# What a loop over all joints needs of one. With the world for a base, a and b are the same.
 cdef struct JointEdge:
     int a, b
     int joint

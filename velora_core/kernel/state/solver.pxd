@@ -1,4 +1,6 @@
-# The solver's scratch. It is filled anew for each round: the islands of a job that are in one tier.
+# The solver's scratch. It is filled anew for each *round*: the islands of one job that have the
+# same substep level. A *row* is a body's index in the solver's arrays, and a *batch* is eight
+# constraints that share no dynamic body, one in each SIMD lane.
 
 from libc.stdint cimport uint32_t
 from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Vec3
@@ -7,142 +9,147 @@ from velora_core.kernel.base.threads cimport ThreadPool
 
 cdef enum:
     LANES = 8
-    COLORS = 32
-    BUCKETS = 4 * (COLORS + 1)  # of a zone
-    BINS = 64
+    COLORS = 32  # of the constraint graph: one for each bit of a mask
+    # Of a partition: four kinds of constraint in each colour, and in the overflow.
+    BUCKETS = 4 * (COLORS + 1)
+    BINS = 64  # of the island splitter's histogram
     FIXED_ROW = 0  # stands for every body that does not move, and is never written
-    FIRST_ROW = 2  # in another cache line
+    FIRST_ROW = 2  # row 1 is skipped, so that threads write to another cache line than row 0's
 
+# The kinds of pass over contacts and joints: see solver/substeps_simd.py.
 cdef enum:
-    # The passes over the contacts and the joints.
     BIASED, RELAX, RESTITUTION, WARM_START, PREPARE_RESTITUTION, PROJECT, RESET_IMPULSES
 
+# When joint geometry is updated: before the first substep, between two, or after the last.
 cdef enum:
-    # When a substep's geometry is worked out.
     STEP_START, MID_STEP, STEP_END
 
 cdef struct Island:
-    int first_body, body_count
+    int first_body, body_count  # in `WorldState.island_bodies`; likewise for pairs and joints
     int first_row
     int first_pair, pair_count
     int first_joint, joint_count
     int manifold_count
-    int substep_level  # it runs 2^tier times the world's substeps
-    int low_error_steps
-    bint locked  # some body of it has a lock
+    int substep_level  # it runs 2^level times the world's substeps; -1 if it is not solved
+    int low_error_steps  # for how long the level below would have done
+    bint locked  # one of its bodies has a locked axis
     bint supported  # something immovable pushed on it
     bint is_driven  # it touches a moving kinematic body, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next
-    Vec3 fall_offset  # how far the substeps ran ahead of its true fall
-    double contact_damping
+    Vec3 fall_offset  # how far the substeps overshot an exact free fall
+    double contact_damping  # the fraction of its impulse that a contact loses in a substep
     double gravity  # the strongest on any of its bodies, or the world's
-    double radii  # the sum of its bodies'
-    double weight, max_load, impulse_energy
-    double sag[2]  # at its tier, and at the one below
-    double max_error[2]
+    double radii  # the sum over its bodies
+    double weight, max_load, impulse_energy  # the last two are gathered from the residuals
+    double sag[2]  # at its substep level, and as estimated for the one below
+    double max_error[2]  # of any one constraint, likewise; 1 is the most allowed
 
-# A run of islands that is solved as one. Jobs do not depend on the number of threads.
+# A run of islands that is solved together. Jobs do not depend on the number of threads.
 cdef struct Job:
     int first_island, end_island
-    int cost
+    int cost  # in manifolds
     bint shared  # all the workers solve it together
 
 cdef struct BatchPoint:
-    Wide u, v  # along the tangent and the bitangent, from the manifold's centre
+    Wide u, v  # its offset from the manifold's centre, along the tangent and the bitangent
+    # The impulse is of this substep, and the total of the step.
     Wide separation, impulse, total_impulse
-    Wide start_separation  # the separation at the start of the step
+    Wide start_separation
 
 cdef struct BatchBody:
-    int rows[LANES]
-    WideVec inverse_mass  # along each axis of the world
+    int rows[LANES]  # as `row_offset` gives them
+    WideVec inverse_mass  # along each world axis, as some may be locked
     WideSym inverse_inertia
     WideVec arm  # from the centre of mass to the manifold's centre
 
-# How eight manifolds fared. Compressions are shares of what is allowed.
+# The loads on a contact batch after a step, and how far its contacts were compressed.
 cdef struct Residual:
     int islands[LANES]  # -1 for an unused lane
-    Wide load  # the sum of the forces
-    Wide impulse_energy  # the blow over the step, squared, over the manifold's effective mass
+    Wide load  # the sum of the normal forces
+    Wide impulse_energy  # the step's normal impulse squared, over the effective mass
     Wide support  # above 0 if something immovable pushed
-    # These two are given as they are, and as they would be with half the substeps.
-    Wide sag[2]  # the sum of force times compression
-    Wide max_error[2]
-    Wide excess_penetration  # how far it is pressed in past the depth that calls for a rescue
-    bint rebounds
+    # Both are given at this substep level, and as estimated for the one below.
+    Wide sag[2]  # the sum of force times compression, over the allowed sag
+    Wide max_error[2]  # the greatest compression, over the allowed one
+    Wide excess_penetration  # beyond MAX_PENETRATION
+    bint rebounds  # some point needs restitution
 
-# The forces to start the next step from.
+# The forces that warm start the next step.
 cdef struct BatchForces:
     Wide normal[4]
     WideVec friction, rolling
     Wide twist
 
-# Eight manifolds that share no dynamic body. Impulses are those of one substep, on b.
+# Eight manifolds. Impulses are those of one substep, and act on b; a gets the opposite. Fields are
+# in the order of use, for prefetching.
 cdef struct ContactBatch:
-    # Not needed in the soft step's substeps.
+    # Not read in the soft step's passes.
     LanePointers manifolds
     BatchForces forces
     Wide count  # of points
-    Wide size, contact_damping, allowed_sag, initial_overlap
+    Wide size, contact_damping, allowed_sag, initial_overlap  # the last is a mask
     Wide restitution, bounce_threshold
-    Wide rebound[4]  # squared until the bounce, when it becomes the speed to leave at
-    # For XPBD, along the same axes as `grip`: how far b has crept since it stuck, and how far it
-    # would have at the start of the step.
+    Wide rebound[4]  # the speed to leave at; its square until `find_rebound_speeds`
+    # For XPBD, on the axes of `friction_impulse`: how far b has crept since it stuck, and that
+    # minus the slip so far in this step.
     WideVec creep, anchor
-    # Needed in each.
-    WideVec rolling
-    Wide rolling_mass, rolling_arm
+    # Read in every pass.
+    WideVec rolling  # the angular impulse of rolling resistance
+    Wide rolling_mass, rolling_arm  # the limit on that is `rolling_arm` times the normal impulse
     int points  # the most that any lane has
-    bint rolls, bounces
+    bint rolls, bounces  # some lane has rolling resistance; restitution
     bint b_moves  # in some lane
     BatchBody a, b
     WideVec normal, tangent, bitangent
+    # See solve_contacts_simd.py. The threshold and the bias are speeds.
     Wide softness, softening_threshold, max_bias, friction
-    Wide bias_rate  # the share of an overlap that a contact closes in a second
-    # The friction impulse: along the tangent, along the bitangent, and its twist over `lever`.
+    Wide bias_rate  # in 1/s: the bias is this times the separation
+    # Along the tangent, along the bitangent, and the twist impulse divided by `twist_radius`.
     WideVec friction_impulse
     Wide twist_radius  # the mean distance of the load from the centre
-    WideSym sticking_mass
-    Wide sliding_mass
-    WideVec slip_per_impulse  # the slip that a unit impulse along the normal causes
-    Wide k_matrix[10]  # between points: the lower triangle of a 4 x 4 matrix
+    WideSym sticking_mass  # the effective mass of friction
+    Wide sliding_mass  # a lower bound on its eigenvalues
+    WideVec slip_per_impulse  # the slip velocity that a unit normal impulse at the centre causes
+    Wide k_matrix[10]  # K = J M^-1 J^T of the points: the lower triangle of a 4 x 4 matrix
     # A batch of single points ends after the first of these.
     BatchPoint point[4]
-    WideVec slip_per_moment[2]  # the same for its moments
-    # Minus the coupling's inverse for the points expected to push, without and with their softness.
+    WideVec slip_per_moment[2]  # as `slip_per_impulse`, for the normal impulses' two moments
+    # -K^-1 over the points that are expected to push: without their softness, and with it.
     Wide rigid_block[10]
     Wide soft_block[10]
 
-# A manifold or a joint, and where it sits among the batches.
+# A manifold or a joint, as an edge of the constraint graph.
 cdef struct Constraint:
-    int item  # a link or a joint
+    int item  # the index of a pair, or the slot of a joint
     int manifold, island
     int row_a, row_b
-    # Its kind, from 0 to 3, to which seating adds its colour and zone. A manifold's is 4 - points.
+    # Its kind from 0 to 3, which for a manifold is 4 - points. Colouring adds 4 * colour and
+    # BUCKETS * partition.
     int bucket
-    short width  # in lanes
-    short initial_overlap  # its bodies were put down overlapping
+    short width  # in lanes: 1, or LANES if it got no colour, or 0 if it is skipped
+    short initial_overlap  # its bodies were placed overlapping
     float size  # of a joint
 
 cdef cppclass ConstraintGraph:
     Array[Constraint] constraints
-    Ints by_lane  # the seat at batch * LANES + lane, or -1
-    Ints partition_starts  # in batches, and then their number
+    Ints by_lane  # the constraint at batch * LANES + lane, or -1
+    Ints partition_starts  # the first batch of each, and then the number of batches
     int batch_count
 
 # Keeps a body above its floor.
 cdef struct FloorConstraint:
     int row, island
     double gap  # at the start of the step
-    double lift  # the speed that it adds in a substep
+    double lift  # the upward speed that it adds in a substep
 
 cdef struct Wide4:
     Wide at[4]
 
-# A body of a large island, on a grid.
+# A body of a large island, on the island splitter's grid.
 cdef struct GridBody:
     int cell[3]
     int slot
-    int weight
+    int weight  # how many constraints it has, in manifolds
 
 cdef struct Histogram:
     int low[3]
@@ -158,44 +165,49 @@ cdef cppclass Solver:
     int first_island, end_island
     int substep_level
     Ints members  # body slots, in the order of their rows
-    # One row a body.
+    # By row, each with a linear and an angular half. A substep starts with v = v * decay + gain,
+    # which applies drag and forces. `free_velocity` is that v, before any constraint acts; in a
+    # round with joints it then becomes the v that the substep moved with. `displacement` counts
+    # from the start of the step. `inverse_mass` also packs the inverse inertia.
     Array[Wide] velocity, displacement, free_velocity, decay, gain, inverse_mass, linear_factor
-    Array[double] delta_energy  # twice the energy of the change that contacts and joints made
-    Array[char] had_impact  # that change was a blow
-    bint locked  # some row's freedom is not whole
-    Array[uint32_t] colors
-    Ints kinds  # by seat: its first bucket
-    IndexLists queue  # seats, by kind
-    Ints buckets  # how many lanes each takes, and then where its next seat goes
-    Ints overlap_counts  # by row: how many of its seats could have waited
-    int split_depth  # of the island into zones
+    # By member: m dv^2 + dw . I dw, for the change that constraints made.
+    Array[double] delta_energy
+    Array[char] had_impact  # by member: that change was an impact
+    bint locked  # some row has a locked axis
+    Array[uint32_t] colors  # a mask of the colours in use, by cut height and row
+    Ints kinds  # by constraint
+    IndexLists queue  # constraints, by kind
+    Ints buckets  # how many lanes each takes; later, the next free lane of each
+    Ints overlap_counts  # by row: its constraints with `initial_overlap`
+    int split_depth  # how many times the island was bisected
     Ints leaf_of  # by row
-    Ints leaf_starts  # in rows, and then the end of the last
+    Ints leaf_starts  # the first row of each, and then the end of the last
     Array[GridBody] grid_bodies, spare_grid_bodies
     ConstraintGraph manifolds, joints
     Array[FloorConstraint] floor_constraints
-    int up  # the axis
-    Array[Wide] batch_storage
-    Ints batch_starts  # in `batch_room`
+    int up  # the index of the vertical axis
+    Array[Wide] batch_storage  # contact batches, which vary in length
+    Ints batch_starts  # in `batch_storage`
     Array[Residual] residuals  # by batch
-    bint bounced  # if so, `unloaded` holds the velocities before the bounce
+    bint bounced  # restitution ran, and `free_velocity` holds the velocities from before it
     bint any_broken  # a joint may have broken
     int substeps
-    double h  # the length of a substep
-    double gap_rate  # the speed at which a unit of gap may close
-    # Limbs are the rows that have joints. Unlike the others, they turn in every substep.
-    Array[Wide] delta_rotation, world_inverse_inertia  # their rotation since the step began, and their inverse inertia
-    Ints jointed_bodies  # body slots; their rows are in `limb_rows`
+    double h  # the length of a substep, in s
+    double gap_rate  # in 1/s: a speculative contact may close at this times its gap
+    # By row, for jointed bodies, which unlike the others are rotated in every substep.
+    Array[Wide] delta_rotation, world_inverse_inertia
+    Ints jointed_bodies  # slots; their rows are in `jointed_rows`
     Ints jointed_rows
-    Array[Wide] joint_storage, rotation_storage  # batches, of the types in joints/lane_types.pxd
+    Array[Wide] joint_storage, rotation_storage  # batches, of the types in joints/batches.pxd
     int rotation_batch_count
     int substep
+    # The pass that the workers are running: see solver/parallel_passes_simd.py.
     int subtrees
-    ConstraintGraph* graph  # whose zones the workers are in...
-    void (*task)(Solver*, int, int, int) noexcept nogil  # ...and what they do to each batch
-    void (*row_task)(Solver*, int, int, int) noexcept nogil  # to their rows first, or NULL
-    int stage  # the pass or the moment that the workers are at
-    char padding[128]  # keeps the next worker's out of this one's cache lines
+    ConstraintGraph* graph
+    void (*task)(Solver*, int, int, int) noexcept nogil  # run on each range of batches
+    void (*row_task)(Solver*, int, int, int) noexcept nogil  # run on rows first, or NULL
+    int stage  # the kind of pass, or STEP_START, MID_STEP or STEP_END
+    char padding[128]  # keeps the next worker's data out of this one's cache lines
 
 ctypedef Island* IslandRef
 ctypedef BatchPoint* BatchPointRef
@@ -220,6 +232,8 @@ cdef extern from "thread_pool.h" nogil:
 cdef inline ContactBatchRef contact_batch(SolverRef solver, int index) noexcept nogil:
     return <ContactBatchRef>solver.batch_storage.ref(solver.batch_starts[index])
 
-cdef inline ConstraintRef constraint_at(ConstraintGraphRef graph, int batch, int lane) noexcept nogil:
+cdef inline ConstraintRef constraint_at(
+    ConstraintGraphRef graph, int batch, int lane
+) noexcept nogil:
     cdef int index = graph.by_lane[batch * LANES + lane]
     return graph.constraints.ref(index) if index >= 0 else NULL
