@@ -4,14 +4,15 @@ A zip holds the manifest, the add-on, its presets, and the engine as a `velora-c
 """
 
 import argparse
-import base64
-import hashlib
 import importlib.util
 import io
+import os
 import subprocess
 import sys
+import tempfile
 import tomllib
 import zipfile
+from email.message import EmailMessage
 from pathlib import Path
 
 from cross_compile import cross_compile
@@ -19,7 +20,6 @@ from kernel_build import ROOT, binaries
 from platforms import RELEASED, Platform, this_platform
 
 COMMAND_LINE = ("cli.py", "_commands")
-WHEELS_COMMENT = "# tools/build_extension.py adds"
 
 
 def pack_checkout(folder: Path) -> Path:
@@ -42,13 +42,12 @@ def pack(folder: Path, target: Platform, wheel_tag: str, kernel: dict[str, bytes
 
     tag = f"cp311-abi3-{wheel_tag}"
     wheel_path = f"wheels/velora_core-{version}-{tag}.whl"
-    added = f'platforms = ["{target.name}"]\nwheels = ["./{wheel_path}"]'
-    lines = [added if line.startswith(WHEELS_COMMENT) else line for line in manifest.splitlines()]
+    added = f'platforms = ["{target.name}"]\nwheels = ["./{wheel_path}"]\n'
 
     addon = read_package(ROOT / "velora_addon")
     files = {name: data for name, data in addon.items() if not name.startswith(COMMAND_LINE)}
     files |= {f"presets/{name}": data for name, data in read_package(ROOT / "presets").items()}
-    files["blender_manifest.toml"] = "\n".join([*lines, ""]).encode()
+    files["blender_manifest.toml"] = (added + manifest).encode()  # first, so in no table
     files[wheel_path] = engine_wheel(version, tag, kernel)
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,24 +65,46 @@ def read_package(package: Path) -> dict[str, bytes]:
 
 
 def engine_wheel(version: str, tag: str, kernel: dict[str, bytes]) -> bytes:
+    """The `wheel` tool writes its RECORD and packs it."""
     engine = read_package(ROOT / "velora_core")
     files = {f"velora_core/{name}": data for name, data in engine.items()} | kernel
     info = f"velora_core-{version}.dist-info"
     # It names no dependency on numpy, which Blender brings itself.
-    files[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.4\nName: velora-core\nVersion: {version}\n"
-        "Summary: Velora's rigid-body engine\nLicense-Expression: MIT\nRequires-Python: >=3.11\n"
-    ).encode()
-    files[f"{info}/WHEEL"] = (
-        f"Wheel-Version: 1.0\nGenerator: velora\nRoot-Is-Purelib: false\nTag: {tag}\n"
-    ).encode()
-    record = [f"{name},sha256={checksum(data)},{len(data)}" for name, data in files.items()]
-    files[f"{info}/RECORD"] = "\n".join([*record, f"{info}/RECORD,,", ""]).encode()
-    return zipped(files)
+    files[f"{info}/METADATA"] = headers(
+        {
+            "Metadata-Version": "2.4",
+            "Name": "velora-core",
+            "Version": version,
+            "Summary": "Velora's rigid-body engine",
+            "License-Expression": "MIT",
+            "Requires-Python": ">=3.11",
+        }
+    )
+    files[f"{info}/WHEEL"] = headers(
+        {"Wheel-Version": "1.0", "Generator": "velora", "Root-Is-Purelib": "false", "Tag": tag}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            path = Path(folder, "tree", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            path.chmod(0o644)
+        subprocess.run(
+            [sys.executable, "-m", "wheel", "pack", "tree"],
+            cwd=folder,
+            env=os.environ | {"SOURCE_DATE_EPOCH": "0"},  # the same files give the same wheel
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+        return next(Path(folder).glob("*.whl")).read_bytes()
 
 
-def checksum(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+def headers(fields: dict[str, str]) -> bytes:
+    """A wheel's metadata files have the format of email headers."""
+    message = EmailMessage()
+    for name, value in fields.items():
+        message[name] = value
+    return message.as_bytes()
 
 
 def zipped(files: dict[str, bytes]) -> bytes:

@@ -1,0 +1,1 @@
+"""Tests of the build, on kernels of a few lines."""
