@@ -120,7 +120,7 @@ def joint_needs(joint: Joint) -> Iterator[str]:
     yield joint.type
     definition = definition_of(joint)
     yield from _names_if(
-        orientation_drive=definition.turning.gains.max_force,
+        orientation_drive=definition.slerp_drive.gains.max_force,
         joint_friction=any(definition.friction),
     )
     if isinstance(joint, TargetJoint):

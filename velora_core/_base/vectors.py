@@ -25,7 +25,7 @@ class _HasXYZ(Protocol):
 VecLike: TypeAlias = Sequence[float] | NDArray[Any] | _HasXYZ
 QuatLike: TypeAlias = VecLike
 
-_new = tuple.__new__  # half the time of a named tuple's constructor
+_new = tuple.__new__  # makes a Vec3 in half the time that its constructor takes
 
 
 class Vec3(NamedTuple):

@@ -75,7 +75,7 @@ class Bodies:
         self.radii = np.sqrt(trace / self.masses)
         self.inertias = np.zeros((len(rows), 6, 6))
         self.inertias[:, :3, :3] = self.masses[:, None, None] * np.eye(3)
-        # The addition keeps a wire's inertia invertible.
+        # A small multiple of the identity keeps a thin rod's inertia invertible.
         self.inertias[:, 3:, 3:] = dot(half[:, :, None], self.matrices[:, None]) + (
             1e-9 * trace[:, None, None] * np.eye(3)
         )

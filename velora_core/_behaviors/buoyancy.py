@@ -121,7 +121,7 @@ class Buoyancy(StatefulBehavior):
 def _water_key(water: Water) -> object:
     height: Any = water.height
     surface = height if isinstance(height, float | Waves) else id(height)
-    kind = Water if type(water) is Water else id(water)  # a subclass may differ in more ways
+    kind = Water if type(water) is Water else id(water)  # a subclass may have more state
     return kind, type(height), surface, water.density, water.current, water.bounds
 
 

@@ -96,7 +96,7 @@ class Foil(StatefulBehavior):
 
         flow, masses = _flows(foils, places, span, world)
         flow -= motions[owners, :3] + cross(motions[owners, 3:], arms)
-        # What flows along the span does nothing.
+        # Flow along the span makes neither lift nor drag.
         aft, across = -dot(flow, chord), dot(flow, normal)
         attack, speed = arctan2(across, aft), np.sqrt(aft * aft + across * across)
         lift, drag = np.empty((2, len(foils)))

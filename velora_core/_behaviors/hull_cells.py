@@ -14,7 +14,7 @@ from .._errors import InvalidMeshError
 from .._geometry.voxels import Voxels
 from .._world.collider import Collider
 
-_SIDE = 4  # of a block, in cells
+_SIDE = 4  # the length of a block's side, in cells
 _SLOTS = _SIDE**3
 # The cells along each side of a collider, and the most colliders that get so many. In a hull with
 # more colliders, each is a single block.
@@ -26,7 +26,7 @@ class Cells(NamedTuple):
 
     centers: Array
     edges: Array  # a cell's three edge vectors
-    offsets: Array  # from the centre, by axis and then by cell
+    offsets: Array  # of the cells from the block's centre, by axis and then by cell
     volumes: Array  # by cell; 0 where there is none
     totals: Array
     radii: Array  # of the sphere about the centre that holds all the block's cells
@@ -78,7 +78,7 @@ def _grid(points: bytes, triangles: bytes, count: int) -> tuple[Array, int]:
     while True:
         try:
             return Voxels.from_mesh(*mesh, cell_size=1 / count).centers * count, count
-        except InvalidMeshError:  # a thin plate that lies across the cube
+        except InvalidMeshError:  # no cell is inside, as for a thin diagonal plate
             if count >= 64:
                 raise
             count *= 2

@@ -87,7 +87,7 @@ def _stalling_polar(
     """Lift grows linearly up to the stall angle, and then blends into that of a flat plate."""
     degrees = np.arange(91.0)
     angles = degrees * _DEGREE
-    # Cloth needs a few degrees to fill.
+    # A sail's camber builds up over the first three degrees, as it fills.
     attached = np.minimum(camber * np.minimum(degrees / 3, 1) + slope * angles, most)
     share = np.clip((degrees - stall) / blend, 0, 1)
     share = share * share * (3 - 2 * share)

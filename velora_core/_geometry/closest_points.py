@@ -29,7 +29,7 @@ def closest_point_on_box(point: VecLike, box: OBB | Box3) -> Vec3:
 def closest_points_between_segments(
     start_a: VecLike, end_a: VecLike, start_b: VecLike, end_b: VecLike
 ) -> tuple[Vec3, Vec3]:
-    """The point on the first, and the point on the second."""
+    """The closest points of two segments: the one on the first, then the one on the second."""
     start_a, end_a, start_b, end_b = _points(start_a, end_a, start_b, end_b)
     on_a, on_b = shape_queries.closest_fractions(start_a, end_a, start_b, end_b)
     return start_a + (end_a - start_a) * on_a, start_b + (end_b - start_b) * on_b
@@ -38,7 +38,7 @@ def closest_points_between_segments(
 def closest_points_segment_triangle(
     start: VecLike, end: VecLike, a: VecLike, b: VecLike, c: VecLike
 ) -> tuple[Vec3, Vec3]:
-    """The point on the segment, and the point on the triangle."""
+    """The closest points of a segment and a triangle, in that order."""
     start, end, a, b, c = _points(start, end, a, b, c)
     crossing = shape_queries.ray_at_triangle([a, b, c], False, start, _heading(start, end))
     if crossing and crossing[0] <= start.distance_to(end):
@@ -51,7 +51,7 @@ def closest_points_segment_triangle(
 
 
 def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) -> tuple[Vec3, Vec3]:
-    """The point on the segment, and the point in the box."""
+    """The closest points of a segment and a solid box, in that order."""
     start, end = _points(start, end)
     box = as_obb(box, "box", Box3.from_points([start, end]))
     if crossing := shape_queries.ray(
@@ -66,7 +66,7 @@ def closest_points_segment_box(start: VecLike, end: VecLike, box: OBB | Box3) ->
 
 
 def box_intersects_triangle(box: OBB | Box3, a: VecLike, b: VecLike, c: VecLike) -> bool:
-    """Touching counts."""
+    """Whether a solid box and a triangle intersect or touch."""
     corners = _points(a, b, c)
     return not is_empty_box(box) and bool(
         shape_queries.intersects(

@@ -58,7 +58,8 @@ def why_impossible(tensor: Tensor) -> str | None:
     least, middle, most = principal(tensor)[0]
     if least < -1e-6 * most:
         return f"inertia must be positive or zero about every axis, not {least:g}"
-    # A flat plate is exactly on this limit, and its figures may have been rounded to three digits.
+    # The triangle inequality, with 1% to spare: a flat plate lies exactly on its limit, and its
+    # figures may have been rounded to three digits.
     if most > (least + middle) * 1.01:
         return (
             f"inertia is impossible: the principal moment {most:g} is more than the sum of "

@@ -26,7 +26,7 @@ def solid_centers(
     there. Two votes win, so winding does not matter and a hole misleads only the ray through it.
     """
     half = (np.array(counts) - 1) / 2
-    on_grid = (points - middle) / size + half - _RAY_OFFSET  # whole numbers are the centres
+    on_grid = (points - middle) / size + half - _RAY_OFFSET  # cell centres lie at integers
     votes = np.zeros(counts, dtype=np.uint8)
     for axis in range(3):
         order = [(axis + 1) % 3, (axis + 2) % 3, axis]
@@ -46,7 +46,8 @@ def _odd_crossings(points: Points, triangles: Triangles, shape: Sequence[int]) -
     Each triangle is rasterised by scan lines: first into rows, then each row into columns.
     """
     rows, columns, layers = shape
-    crossings = np.zeros(rows * columns * (layers + 1), dtype=np.uint8)  # overflow keeps parity
+    # Overflow does not change the parity.
+    crossings = np.zeros(rows * columns * (layers + 1), dtype=np.uint8)
     for start in range(0, len(triangles), _BATCH):
         batch = triangles[start : start + _BATCH]
         # With their corners sorted, two triangles compute their shared edge with the same

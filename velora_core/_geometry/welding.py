@@ -41,7 +41,7 @@ def _first_duplicates(points: Points) -> NDArray[np.int32]:
     # A point whose slot holds a different point tries again, with other bits of its hash.
     for _ in range(3):
         slots = (keys >> np.uint64(64 - width)).view(np.int64)
-        table[slots[::-1]] = rows[::-1]  # backwards, so that the first in a slot stays
+        table[slots[::-1]] = rows[::-1]  # in reverse, so that the lowest row wins
         first = table.take(slots)
         found = np.empty(len(rows), dtype=bool)
         for start in range(0, len(rows), BATCH):

@@ -161,14 +161,14 @@ class GlueJoint(FrameJoint):
         self.area, self.strength = area, strength
 
     def _definition(self) -> JointDefinition:
-        # As for a square face, whose section modulus is a sixth of its side cubed.
+        # The face is treated as a square, whose section modulus is side^3 / 6.
         side, force = math.sqrt(self.area), self.strength * self.area
         frames: Sequence[JointFrame] = self._frames()
         if self._b is None:  # the world is then the base, and the normal must point away from it
             frames = [JointFrame(at, turn * Quat(0.0, 0.0, 1.0, 0.0)) for at, turn in frames]
         definition = JointDefinition(frames[0], frames[1], _THREE_LOCKED * 2, form=GLUE)
         return replace(
-            definition, strength=(force, force * side / 6), bracing=(_GLUE_FRICTION, side / 2)
+            definition, strength=(force, force * side / 6), pressure_gain=(_GLUE_FRICTION, side / 2)
         )
 
 
@@ -280,7 +280,7 @@ class ConeTwistJoint(FrameJoint):
         return JointDefinition(
             *self._frames(),
             (*_THREE_LOCKED, range_of(self.twist_limits), *swings),
-            turning=slerp_drive_of(self.orientation_drive),
+            slerp_drive=slerp_drive_of(self.orientation_drive),
             cone=(y, z) if min(y, z) < math.pi else (0.0, 0.0),
             friction=(0.0, self.friction),
         )
@@ -341,13 +341,13 @@ class SixDofJoint(FrameJoint):
             return linear[axis:] + linear[:axis] + angular[axis:] + angular[:axis]
 
         base, moving = (JointFrame(at, turn * shift) for at, turn in self._frames())
-        turning = slerp_drive_of(self.orientation_drive)
+        drive = slerp_drive_of(self.orientation_drive)
         return JointDefinition(
             base,
             moving,
             tuple(map(range_of, shifted(self.linear, self.angular))),
             tuple(map(axis_drive_of, shifted(self.linear_drives, self.angular_drives))),
-            turning._replace(target=shift.inverse() * turning.target * shift),
+            drive._replace(target=shift.inverse() * drive.target * shift),
             friction=(self.linear_friction, self.friction),
         )
 

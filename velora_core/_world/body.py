@@ -39,7 +39,8 @@ class _KernelSetting(Setting[_Value]):
     """A setting of a body that the kernel keeps a copy of."""
 
     def __set__(self, instance: Any, value: object) -> None:
-        # The kernel must see the old value first: a change may wake the body or stop it.
+        # A body outside a world enters its own simulation with the old value, so that the change
+        # has its usual effects, such as waking it.
         instance._handle.simulation()
         super().__set__(instance, value)
 

@@ -239,7 +239,8 @@ class BodyHandle(Handle):
             self.context.body_changed(body, self.colliders)
             world = self.context.world
         simulation.set_response(slot, self.drag_in(world), body.angular_drag, body.can_sleep)
-        simulation.set_gravity(slot, *self.gravity_in(world))
+        gravity_scale, own_gravity = self.gravity_in(world)
+        simulation.set_gravity(slot, gravity_scale, own_gravity)
         floor = world.floor if world and body.floor is None else body.floor
         simulation.set_ground(slot, floor, body.rolls, body.slope_limit)
         if not is_new or body.lock_position or body.lock_rotation:  # a new slot has no locks

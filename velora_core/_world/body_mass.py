@@ -58,7 +58,8 @@ def body_mass(
     if cache is None or (len(colliders) > 1 and None in map(mass_cache_of, colliders)):
         return _compute(colliders, given, mesh_solid, density, is_dynamic, stands)
     mass = id(given) if isinstance(given, MassProperties) else (given,)
-    key = (mass, id(mesh_solid), density, is_dynamic, stands, *map(mass_key, colliders))
+    parts = mass_key(colliders[0]) if len(colliders) == 1 else tuple(map(mass_key, colliders))
+    key = mass, id(mesh_solid), density, is_dynamic, stands, parts
     if (entry := cache.get(key)) is None:
         if len(cache) >= _MAX_CACHE_ENTRIES:
             cache.clear()

@@ -6,7 +6,7 @@ Pair = tuple[float, float]
 
 
 def length_of(pair: Pair) -> float:
-    """Unlike `math.hypot`, this gives the same bits everywhere."""
+    """The length of a 2D vector. Unlike `math.hypot`, this gives the same bits everywhere."""
     return math.sqrt(pair[0] * pair[0] + pair[1] * pair[1])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sized
-from functools import cached_property
+from functools import cached_property, lru_cache
 from struct import Struct
 from typing import TYPE_CHECKING, Any, Generic, Self, TypedDict, Unpack
 
@@ -54,6 +54,7 @@ _DEFAULTS = (
     ("name", None),
 )
 _POSE_BITS = Struct("7d")
+_layer_mask = lru_cache(maxsize=256)(check.mask)
 
 
 class ColliderHandle(Handle):
@@ -145,12 +146,12 @@ class Collider(Generic[Owner]):
         return clone
 
     def __copy__(self) -> Self:
+        _require_initialized(self)
         clone = type(self).__new__(type(self))
         values = vars(clone)
         # Passing the dictionary itself would also copy its key table, which instances can share.
         values.update(vars(self).items())
-        if "_handle" in values:
-            clone._handle = ColliderHandle()
+        clone._handle = ColliderHandle()
         if "extras" in values:
             values["extras"] = plain_record(values["extras"], "extras")
         return clone
@@ -358,7 +359,9 @@ def mass_key(collider: Collider) -> object:
     It holds the `id` of the solid, which whoever keeps the key must keep alive. The pose is packed
     into bytes, because -0.0 equals 0.0 as a number.
     """
-    pose = _POSE_BITS.pack(*collider.position, *collider.rotation)
+    position, rotation = collider.position, collider.rotation
+    is_default = position is ZERO and rotation is IDENTITY
+    pose = None if is_default else _POSE_BITS.pack(*position, *rotation)
     return type(collider), id(collider._solid), collider._axis, collider.trigger, pose
 
 
@@ -387,8 +390,8 @@ def make_hit(collider: Collider, row: Any, max_distance: float) -> Hit:
 
 def filter_masks(collider: Collider) -> tuple[int, int]:
     """Bits for the layers that it is on, and for those that it collides with."""
-    on = check.mask(collider.layers) if collider.enabled else 0
-    return on, check.mask(collider.collides_with) or 0xFFFFFFFF
+    on = _layer_mask(collider.layers) if collider.enabled else 0
+    return on, _layer_mask(collider.collides_with) or 0xFFFFFFFF
 
 
 def material_of(collider: Collider, body: RigidBody) -> tuple[float, float, float]:
@@ -405,5 +408,7 @@ def write_collider(collider: Collider, body: RigidBody, simulation: Simulation) 
     """Copies its shape, pose, filter and material into its slot in the kernel."""
     slot, rotation = collider._handle.slot, _shape_rotation(collider, collider.rotation)
     simulation.place_collider(slot, collider._geometry, collider.position, rotation)
-    simulation.set_filter(slot, *filter_masks(collider), collider.trigger)
-    simulation.set_surface(slot, *material_of(collider, body))
+    layers, collides_with = filter_masks(collider)
+    simulation.set_filter(slot, layers, collides_with, collider.trigger)
+    friction, restitution, rolling_resistance = material_of(collider, body)
+    simulation.set_surface(slot, friction, restitution, rolling_resistance)

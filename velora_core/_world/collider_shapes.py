@@ -22,7 +22,7 @@ from .._geometry.tessellation import TriangleMesh
 from ..kernel.bindings import shape_queries, shapes
 from .collider import FROM_Y, Collider, ColliderOptions, Owner, placed_shape
 
-# Without any, a ball on a level floor would never stop.
+# The default for round shapes. With no rolling resistance, a ball on a level floor never stops.
 ROUND_ROLLING_RESISTANCE = 0.02
 
 
@@ -83,7 +83,7 @@ class BuiltInCollider(Collider[Owner]):
     def _from_upright(self, points: Points) -> Points:
         x, y, z = points.T
         columns = {"x": (y, -x, z), "y": (x, y, z), "z": (x, -z, y)}[self._axis]
-        turned: Points = np.stack(columns, 1) + 0.0  # no -0.0
+        turned: Points = np.stack(columns, 1) + 0.0  # adding 0.0 turns -0.0 into 0.0
         return turned
 
     def _surface(self, segments: int) -> TriangleMesh:

@@ -48,5 +48,5 @@ class CollisionExclusions:
                 del self.requested[body]
 
     def withdraw_requests(self, body: RigidBody) -> None:
-        for other in list(self.requested.get(body, ())):
+        for other in tuple(self.requested.get(body, ())):
             self.request(body, other, False)

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from .body import RigidBody
     from .collider import Collider
 
-# The kernel's number for each: enter, stay and exit for collisions, and then for triggers.
+# The kernel's numbers for the events. It counts enter, stay and exit for collisions from 0, and for
+# triggers from 3.
 WORLD_EVENTS = {"contact_begin": 0, "contact_end": 2, "trigger_enter": 3, "trigger_exit": 5}
 _FIRST_TRIGGER_KIND = 3
 

@@ -41,7 +41,7 @@ class Signal(Generic[*_Values]):
         if switched and self._changed:
             try:
                 self._changed()
-            except Exception:  # a backend may have no such events
+            except Exception:  # a backend may refuse the listener
                 self._listeners = before
                 raise
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base import checks as check
 from .._base.arrays import as_rows, common_length
-from .._base.vectors import Quat, Vec3
+from .._base.vectors import IDENTITY, ZERO, Vec3
 from .._errors import InvalidMeshError, InvalidValueError, VeloraError
 from .._geometry.mass_properties import MassProperties
 from .._geometry.mesh_data import as_points
@@ -28,6 +28,12 @@ _OWN_KEYWORDS = {
     "angular_velocity": "angular_velocities",
 }
 
+_DEFAULT_COLUMNS = (
+    (1, "rotations", IDENTITY),
+    (2, "velocities", ZERO),
+    (3, "angular_velocities", ZERO),
+)
+
 
 def make_instances(
     arrays: dict[str, Any],
@@ -46,14 +52,17 @@ def make_instances(
         raise InvalidMeshError(f"collider={collider!r} needs a mesh to fit")
     rows = {
         "positions": as_rows(arrays["positions"], "positions", 3),
-        "rotations": as_rows(_given(arrays["rotations"], Quat()), "rotations", 4),
-        "velocities": as_rows(_given(arrays["velocities"], Vec3()), "velocities", 3),
-        "spins": as_rows(_given(arrays["angular_velocities"], Vec3()), "angular_velocities", 3),
+        "rotations": as_rows(_given(arrays["rotations"], IDENTITY), "rotations", 4),
+        "velocities": as_rows(_given(arrays["velocities"], ZERO), "velocities", 3),
+        "spins": as_rows(_given(arrays["angular_velocities"], ZERO), "angular_velocities", 3),
     }
     rows["scales"] = _scales(_given(arrays["scales"], 1.0), len(rows["positions"]))
     count = common_length(**rows)
     ids.require_room(2 * count)
     columns = [np.broadcast_to(part, (count, part.shape[1])).tolist() for part in rows.values()]
+    for column, key, default in _DEFAULT_COLUMNS:
+        if arrays[key] is None:  # the constructor need not check its own defaults
+            columns[column] = [default] * count
     if not callable(collider) and not isinstance(collider, str):
         collider = _listed(collider)
 
@@ -70,13 +79,14 @@ def make_instances(
             if (variant := (shapes, *scale)) not in built:
                 built[variant] = _build_shape(shapes, Vec3(*scale), mesh, axis, options)
             parts, solid = built[variant]
+            copies = parts[0].copy() if len(parts) == 1 else [part.copy() for part in parts]
             make = RigidBody if solid is None else partial(body_with_mesh_solid, RigidBody, solid)
             body = make(
                 position=position,
                 rotation=rotation,
                 velocity=velocity,
                 angular_velocity=spin,
-                collider=parts[0].copy() if len(parts) == 1 else [part.copy() for part in parts],
+                collider=copies,
                 **options,
             )
         except VeloraError as error:

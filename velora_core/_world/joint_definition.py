@@ -47,9 +47,9 @@ class JointDefinition:
     moving: tuple[Vec3, Quat]
     ranges: tuple[Range, ...]  # along x, y and z, then about them
     drives: tuple[AxisDrive, ...] = (AxisDrive(),) * 6
-    turning: SlerpDrive = SlerpDrive()  # noqa: RUF009
+    slerp_drive: SlerpDrive = SlerpDrive()  # noqa: RUF009
     cone: tuple[float, float] = (0.0, 0.0)  # the swing limits about y and z; zeros for no cone
     friction: tuple[float, float] = (0.0, 0.0)  # a force and a torque
     strength: tuple[float, float] = (math.inf, math.inf)  # the force and the torque that break it
-    bracing: tuple[float, float] = (0.0, 0.0)  # glue: what each newton of pressure adds to those
+    pressure_gain: tuple[float, float] = (0.0, 0.0)  # glue: strength added per newton
     form: int = FRAMES

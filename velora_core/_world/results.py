@@ -71,7 +71,7 @@ class Hit:
     point: Vec3
     normal: Vec3
     fraction: float  # of the distance that was asked for; 0 if that was infinite
-    triangle: int | None  # of a mesh or heightfield
+    triangle: int | None  # the index of the triangle, for a mesh or a heightfield
 
     @property
     def body(self) -> RigidBody | None:

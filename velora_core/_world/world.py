@@ -134,7 +134,8 @@ class World:
     @gravity.setter
     def gravity(self, value: float | VecLike) -> None:
         if isinstance(value, float | int | Real):
-            value = _DOWN[self._up] * _between(-1e6, 1e6)(value, "gravity") + Vec3()  # no -0.0
+            # Adding zero turns -0.0 into 0.0.
+            value = _DOWN[self._up] * _between(-1e6, 1e6)(value, "gravity") + Vec3()
         self._gravity = value
 
     @property

@@ -15,7 +15,7 @@ from .formatting import text_chunks
 from .part_reader import MeshSource
 from .reader import read_world
 
-MAX_FILE_BYTES = 2**31  # bytes, which is about 700,000 bodies
+MAX_FILE_BYTES = 2**31  # about 700,000 bodies
 
 
 def _as_path(path: str | os.PathLike[str]) -> Path:

@@ -101,7 +101,8 @@ def _world_of(record: Record, meshes: MeshSource | None, backend: Backend | str 
         world.extras = record.get("extras")
     reader = PartReader(record.get("geometries", {}), meshes)
     read_each(record, "colliders", lambda collider: world.add(reader.collider(collider)))
-    # Two passes are a fifth faster than one. `read_each` puts the place into any error.
+    # Making every body and then adding them is a fifth faster than alternating. Both passes go
+    # through `read_each`, so that an error names its place.
     made = iter(read_each(record, "bodies", reader.body))
     read_each(record, "bodies", lambda _: world.add(next(made)))
     bodies = {body.id: body for body in world.bodies}

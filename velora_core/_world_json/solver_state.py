@@ -49,7 +49,7 @@ def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
     text = json.dumps(described, sort_keys=True, default=repr)
     digest = hashlib.sha256(text.encode())
     for name in _MOTION:
-        with suppress(TypeError, ValueError):  # one is left out, or is not a list
+        with suppress(TypeError, ValueError):  # a body omits it, or it is not a list
             digest.update(np.array([body.get(name) for body in bodies], dtype="<f8").tobytes())
     for key in _STATE:
         digest.update(f"{section.get(key)};".encode(errors="replace"))
@@ -92,7 +92,7 @@ def solver_section(context: WorldContext, record: dict[str, Any]) -> dict[str, A
 
 
 def restore_solver(context: WorldContext, record: dict[str, Any]) -> None:
-    """Use the section if it is this version's and the record has not been edited since."""
+    """Restores the solver state, if this version wrote it and the record has not been edited."""
     section = record.get("solver")
     if (
         not isinstance(section, dict)

@@ -19,7 +19,8 @@ from . import fields
 from .joints import keys_of_joints
 from .records import Record, label_of
 
-# The least similarity of a misspelling, as difflib's ratio. To "mass", "mas" has 0.86, "mesh" 0.5.
+# The least similarity, as difflib's ratio, at which a key counts as a misspelling. Against "mass",
+# "mas" scores 0.86 and "mesh" 0.5.
 _SIMILAR = 0.75
 _MAX_WARNINGS = 10
 _KEYS_BY_TYPE: dict[str, Mapping[str, Collection[str]]] = {
@@ -67,7 +68,7 @@ def _compile(schema: Record, definitions: Record, name: str = "") -> _Node | Non
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         target = definitions[name]
-        if "properties" in schema:  # more keys than those of the definition
+        if "properties" in schema:  # it adds keys to the definition's
             target = target | {"properties": target["properties"] | schema["properties"]}
         return _compile(target, definitions, name)
     if "items" in schema or "anyOf" in schema:

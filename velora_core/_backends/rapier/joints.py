@@ -12,7 +12,7 @@ from .bodies import Body
 from .jacobians import AXES, MASKS, JointJacobian
 from .shapes import to_pose
 
-_INFINITE = 1e15  # single precision must be able to square it
+_INFINITE = 1e15  # stands for infinity; its square must fit in single precision
 _RIGID = Gains(
     _INFINITE, _INFINITE / 100, max_force=_INFINITE
 )  # closes a gap in a hundredth of a second

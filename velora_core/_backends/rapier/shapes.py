@@ -50,7 +50,7 @@ def _to_shape(collider: Any) -> tuple[Any, Quat]:
             return shapes.convex_hull(points), Quat()
         except rp.MeshConversionError:  # Rapier finds no hull for a very thin one
             return shapes.convex_mesh(points, triangles), Quat()
-    # A heightfield goes as its triangles too, so that the surface is the one that rays hit.
+    # A heightfield becomes a triangle mesh too, so that its surface is the one that rays hit.
     flags = rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
     flags |= rp.TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
     return shapes.trimesh(points, triangles, flags), Quat()

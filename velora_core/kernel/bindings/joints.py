@@ -43,28 +43,28 @@ def write_gains(gains: GainsRef, values: Any) -> cython.int:
     return 0
 
 
-def write(simulation: Simulation, slot: cython.int, plan: Any, wakes: bool) -> None:
+def write(simulation: Simulation, slot: cython.int, definition: Any, wakes: bool) -> None:
     """Copy a joint's settings, as the core has translated them into coordinates, to the kernel."""
     joint: JointRef = simulation.world().joints.ref(slot)
-    joint.form = plan.form
-    joint.frame_a = to_pose(plan.base[0], plan.base[1])
-    joint.frame_b = to_pose(plan.moving[0], plan.moving[1])
+    joint.form = definition.form
+    joint.frame_a = to_pose(definition.base[0], definition.base[1])
+    joint.frame_b = to_pose(definition.moving[0], definition.moving[1])
     index: cython.int
     for index in range(AXES):
         axis: AxisRef = cython.address(joint.axes[index])
-        low, high = plan.ranges[index]
+        low, high = definition.ranges[index]
         axis.low, axis.high = max(low, -UNLIMITED), min(high, UNLIMITED)
-        axis.target, axis.target_rate, gains = plan.drives[index]
+        axis.target, axis.target_rate, gains = definition.drives[index]
         write_gains(cython.address(axis.gains), gains)
-    orientation, angular_velocity, gains = plan.turning
+    orientation, angular_velocity, gains = definition.slerp_drive
     joint.orientation = quat(to_vector(orientation), orientation[3])
     joint.target_angular_velocity = to_vector(angular_velocity)
     write_gains(cython.address(joint.slerp_drive), gains)
     for index in range(2):
-        joint.cone[index] = plan.cone[index]
-        joint.friction[index] = plan.friction[index]
-        joint.strength[index] = min(plan.strength[index], UNBOUNDED)
-        joint.pressure_gain[index] = plan.bracing[index]
+        joint.cone[index] = definition.cone[index]
+        joint.friction[index] = definition.friction[index]
+        joint.strength[index] = min(definition.strength[index], UNBOUNDED)
+        joint.pressure_gain[index] = definition.pressure_gain[index]
     refresh_joint(joint)
     if wakes:
         wake_joint(simulation.world(), joint)
