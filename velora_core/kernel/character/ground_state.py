@@ -1,4 +1,4 @@
-"""What a walker can stand on, and what it can step onto."""
+"""Ground detection: what a character can stand on, and what it can step onto."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3
@@ -11,27 +11,39 @@ from cython.cimports.velora_core.kernel.character.nearby_shapes import (
 )
 from cython.cimports.velora_core.kernel.character.plane_solver import add_plane, solve_planes
 from cython.cimports.velora_core.kernel.geometry.types import Hit
-from cython.cimports.velora_core.kernel.state.world import (
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.characters import (
     AIRBORNE,
-    DYNAMIC,
     GROUNDED,
     STEEP,
     UNSUPPORTED,
-    BodyRef,
     MoveContextRef,
     NearbyShapeRef,
     PlaneSet,
-    WorldRef,
 )
-from cython.cimports.velora_core.kernel.tolerances import MIN_TREAD
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.character import (
+    EDGE_PROBE,
+    MIN_TREAD,
+    MIN_WALKABLE_COSINE,
+    MOUNTING_COSINE,
+    SAME_SURFACE_COSINE,
+    SMALL_BODY_RADIUS,
+    TOUCH_SKINS,
+    WALL_COSINE,
+)
 
 
 def is_walkable(world: WorldRef, normal: Vec3) -> cython.bint:
-    return normal.dot(world.up) >= max(world.move_context.body.min_ground_cosine, 0.01)
+    return normal.dot(world.up) >= max(
+        world.move_context.body.min_ground_cosine, MIN_WALKABLE_COSINE
+    )
 
 
 def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether it stays put when walked into. Another walker is no ledge either."""
+    """Whether a shape can serve as a step: its own ground, or anything but a dynamic body or a
+    character.
+    """
     if nearby.other < 0:
         return True
     slot: cython.int = world.colliders[nearby.other].body
@@ -41,12 +53,12 @@ def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def is_small_body(world: WorldRef, body: BodyRef) -> cython.bint:
-    """One that is smaller than a foot is kicked aside, and cannot carry a walker."""
-    return body.kind == DYNAMIC and body.radius < 0.5 * world.move_context.half_width
+    """Whether it is a dynamic body too small to carry the character."""
+    return body.kind == DYNAMIC and body.radius < SMALL_BODY_RADIUS * world.move_context.half_width
 
 
 def update_ground_body(world: WorldRef) -> cython.void:
-    """Note which body carries it, if any."""
+    """Set `Body.ground_body` to the body that carries the character, if any."""
     context: MoveContextRef = cython.address(world.move_context)
     context.body.ground_body = 0
     if context.character.ground_state == GROUNDED and context.character.ground >= 0:
@@ -57,15 +69,16 @@ def update_ground_body(world: WorldRef) -> cython.void:
 def find_step_top(
     world: WorldRef, nearby: NearbyShapeRef, highest: float, top: cython.p_double
 ) -> cython.bint:
-    """Whether a piece that is too steep gives way to a tread no higher than `highest`.
+    """Whether a steep shape is a step with its top no higher than `highest`. `top` gets that
+    height.
 
-    A kerb may be bevelled, so the tread is sought some way in. Something too thin to find, or
-    that falls away behind, can be stepped over, and leaves `top` as it was.
+    Rays are cast down at several distances in, as a kerb may be bevelled. An obstacle too thin to
+    hit, or one that falls away behind, can be stepped over, and leaves `top` as it was.
     """
     context: MoveContextRef = cython.address(world.move_context)
     inward: Vec3 = (-nearby.normal).reject(world.up).normalized_or(splat3(0))
     clearance: float = highest + 2 * context.skin - nearby.point.dot(world.up)
-    if clearance < 0 or nearby.normal.dot(world.up) < -1e-3:
+    if clearance < 0 or nearby.normal.dot(world.up) < -WALL_COSINE:
         return False
     above: Vec3 = nearby.point + world.up * clearance - inward * context.skin
     hit: Hit
@@ -89,7 +102,11 @@ def find_step_top(
 
 
 def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Ref) -> cython.bint:
-    """Under its centre, across a crack from the piece that it rests on, or on a stair before it."""
+    """Whether rays find walkable ground near the contact. `surface` gets its normal.
+
+    They are cast under its centre, beyond that in case of a crack, and towards the contact for a
+    stair.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     surface[0] = nearby.normal
     if nearby.normal.dot(world.up) > 1 - 1e-9:
@@ -107,7 +124,9 @@ def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Re
     for index in range(5 if inward > 0 else 3):
         offset: float = 0.49 * index * context.rounding if index < 3 else 0.5 * (2 - index) * inward
         origin: Vec3 = foot_center + outward * offset
-        hit.distance = reach + context.rounding / max(context.body.min_ground_cosine, 0.01)
+        hit.distance = reach + context.rounding / max(
+            context.body.min_ground_cosine, MIN_WALKABLE_COSINE
+        )
         if (
             cast_nearby_ray(world, origin, -world.up, cython.address(hit))
             and is_walkable(world, hit.normal)
@@ -119,11 +138,11 @@ def _finds_ground_below(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3Re
 
 
 def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether the surface goes on downhill from where it touches, and so is no edge."""
+    """Whether the contact is on a face and not an edge: the surface goes on downhill from it."""
     context: MoveContextRef = cython.address(world.move_context)
     downhill: Vec3 = (-world.up).reject(nearby.normal).normalized_or(splat3(0))
     origin: Vec3 = (
-        nearby.point + downhill * (0.05 * context.half_width) + nearby.normal * context.skin
+        nearby.point + downhill * (EDGE_PROBE * context.half_width) + nearby.normal * context.skin
     )
     hit: Hit
     hit.distance = 2 * context.skin
@@ -131,26 +150,26 @@ def is_face(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
 
 
 def _is_mounting(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether it heads onto the ledge whose edge it is on, as after a short jump."""
+    """Whether it is heading onto the ledge whose edge it touches, as after a short jump."""
     heading: Vec3 = world.move_context.body.velocity.reject(world.up).normalized_or(splat3(0))
     return (
         is_fixed(world, nearby)
-        and heading.dot(nearby.normal.reject(world.up).normalized_or(heading)) < -0.3
+        and heading.dot(nearby.normal.reject(world.up).normalized_or(heading)) < -MOUNTING_COSINE
     )
 
 
 def _list_touching(world: WorldRef) -> cython.void:
-    """The nearest first, and of those with one collider and one normal, only the nearest."""
+    """Fill `context.touching`, nearest first, leaving out repeats of one collider and normal."""
     context: MoveContextRef = cython.address(world.move_context)
     gather_shapes(world, character_aabb(context))
     context.touching.clear()
     index: cython.int
     for index in range(context.shapes.size()):
         nearby: NearbyShapeRef = context.shapes.ref(index)
-        if gap_lower_bound(nearby, context.displacement) > 2 * context.skin:
+        if gap_lower_bound(nearby, context.displacement) > TOUCH_SKINS * context.skin:
             continue
         update_gap(world, nearby, context.displacement)
-        if nearby.gap > 2 * context.skin or _is_listed(context, nearby):
+        if nearby.gap > TOUCH_SKINS * context.skin or _is_listed(context, nearby):
             continue
         place: cython.int = context.touching.size()
         context.touching.append(nearby[0])
@@ -165,13 +184,17 @@ def _is_listed(context: MoveContextRef, nearby: NearbyShapeRef) -> cython.bint:
     for index in range(context.touching.size()):
         known: NearbyShapeRef = context.touching.ref(index)
         same: cython.bint = known.other == nearby.other and known.own == nearby.own
-        if same and known.gap <= nearby.gap and known.normal.dot(nearby.normal) > 0.998:
+        if (
+            same
+            and known.gap <= nearby.gap
+            and known.normal.dot(nearby.normal) > SAME_SURFACE_COSINE
+        ):
             return True
     return False
 
 
 def find_ground_state(world: WorldRef) -> cython.int:
-    """Returns how it stands where it is, and notes on what in its `Walker`."""
+    """Returns its ground state where it is now, and records the ground in its `Character`."""
     context: MoveContextRef = cython.address(world.move_context)
     _list_touching(world)
     reach: float = max(
@@ -194,7 +217,7 @@ def find_ground_state(world: WorldRef) -> cython.int:
     for index in range(context.touching.size()):
         nearby = context.touching.ref(index)
         if (
-            nearby.normal.dot(world.up) > 1e-3
+            nearby.normal.dot(world.up) > WALL_COSINE
             and is_fixed(world, nearby)
             and _finds_ground_below(world, nearby, cython.address(surface))
             and find_step_top(world, nearby, highest, cython.address(top))
@@ -216,7 +239,10 @@ def _stand(world: WorldRef, nearby: NearbyShapeRef, surface: Vec3, move_normal: 
 
 
 def _find_wedged_support(world: WorldRef) -> cython.int:
-    """With no ground to stand on, it may still be wedged, or held in a trough that is not steep."""
+    """The ground state with no walkable contact.
+
+    It still stands if it is wedged, or held in a trough whose bottom is not steep.
+    """
     context: MoveContextRef = cython.address(world.move_context)
     planes: PlaneSet
     planes.count = 0
@@ -225,7 +251,9 @@ def _find_wedged_support(world: WorldRef) -> cython.int:
     for index in range(context.touching.size()):
         nearby: NearbyShapeRef = context.touching.ref(index)
         add_plane(cython.address(planes), nearby.normal, 0)
-        if nearby.normal.dot(world.up) > (best.normal.dot(world.up) + 0.05 if best else 1e-3):
+        if nearby.normal.dot(world.up) > (
+            best.normal.dot(world.up) + 0.05 if best else WALL_COSINE
+        ):
             best = nearby
     if not best:
         context.character.ground, context.character.normal = -1, splat3(0)

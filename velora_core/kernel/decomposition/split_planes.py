@@ -1,17 +1,17 @@
-"""Judges a piece, and chooses the plane to cut it by.
+"""Measures a piece's concavity, and chooses the plane to split it by.
 
-The best plane parts the most chords that pass through the air, and the deepest count the most.
-Hull volume, the usual measure, cannot see the use of halving a ring or a bowl.
+A plane scores the sum of the squared depths of the chords that it separates (concavity.py). Hull
+volume, the usual measure, shows no gain from halving a ring or a bowl.
 """
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vectors
-from cython.cimports.velora_core.kernel.decomposition.clipping import build_hull_soup
 from cython.cimports.velora_core.kernel.decomposition.concavity import (
     add_hull_chords,
     add_surface_chords,
     sample_surface,
 )
+from cython.cimports.velora_core.kernel.decomposition.pieces import build_hull_soup
 from cython.cimports.velora_core.kernel.decomposition.types import (
     ChordRef,
     Chords,
@@ -23,20 +23,20 @@ from cython.cimports.velora_core.kernel.decomposition.types import (
     SamplesRef,
     ShellRef,
 )
-
-# A flat face with this share of its shell's area is one that things will rest on...
-LARGE_FLAT: float = 0.025
-# ...so a hull may cover it by only this share of the tolerance.
-FLAT_TOLERANCE: float = 0.02
-# A cut along a face with this many samples is favoured, because it leaves that face exact.
-FLAT_SAMPLES: cython.int = 4
-FLAT_FAVOR: float = 2.0
-# A hull of this many points is enough to show that a piece must be cut.
-ROUGH_POINTS: cython.int = 400
+from cython.cimports.velora_core.kernel.tolerances.decomposition import (
+    COPLANAR_SAMPLE_COSINE,
+    FLAT_FAVOR,
+    FLAT_SAMPLES,
+    FLAT_TOLERANCE,
+    LARGE_FLAT,
+    ROUGH_POINTS,
+)
 
 
 def evaluate_piece(shell: ShellRef, piece: PieceRef, roughly: cython.bint) -> cython.bint:
-    """Fill in the hull, the gap and the cut. Returns whether the hull is of all the points."""
+    """Fill in its hull, its concavity and its split plane. Returns whether the hull used every
+    point.
+    """
     stride: cython.int = max(1, piece.points.size() // ROUGH_POINTS) if roughly else 1
     points: Vectors
     index: cython.int
@@ -75,7 +75,7 @@ def _count_coplanar(shell: ShellRef, samples: SamplesRef, index: cython.int) -> 
     for other in range(samples.size()):
         sample: SampleRef = samples.ref(other)
         height: float = own.normal.dot(sample.point - own.point)
-        if abs(height) <= shell.epsilon and own.normal.dot(sample.normal) > 0.999:
+        if abs(height) <= shell.epsilon and own.normal.dot(sample.normal) > COPLANAR_SAMPLE_COSINE:
             if other < index:
                 return 0
             count += 1
@@ -85,7 +85,9 @@ def _count_coplanar(shell: ShellRef, samples: SamplesRef, index: cython.int) -> 
 def _find_covered_face(
     shell: ShellRef, piece: PieceRef, samples: SamplesRef, sample_area: float
 ) -> cython.bint:
-    """Make the cut the largest flat face that has some of the piece in front of it."""
+    """Whether a large flat face has some of the piece in front of it. The largest becomes the split
+    plane.
+    """
     limit: float = max(FLAT_TOLERANCE * shell.tolerance, 4 * shell.epsilon)
     most: cython.int = 0
     index: cython.int

@@ -1,4 +1,4 @@
-"""A convex hull ready to collide: its vertices with their neighbours, and its flat faces."""
+"""Builds a convex hull for collision: its vertices, their neighbours, and its polygonal faces."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -25,12 +25,18 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     MassProperties,
     ShapeRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    FLAT_CLOUD,
+    FLAT_HULL_HALF_THICKNESS,
+    HULL_FLATNESS,
+    THIN_HULL_FLATNESS,
+)
 
 
 def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
-    """Wrap points that do not all coincide. Returns whether they enclose a volume.
+    """Build the hull of points that do not all coincide. Returns whether they enclose a volume.
 
-    `points` is cut down until wrapping it drops no more, so that a hull saved as those points
+    `points` is reduced until building from it drops no more, so that a hull saved as those points
     loads as the very same hull.
     """
     cloud: Vectors
@@ -69,11 +75,11 @@ def _build_once(hull: HullRef, cloud: VectorsRef) -> cython.void:
             hull.sources.append(source)
         hull.triangles[index] = renumbered[source]
     _connect(hull)
-    merge_faces(hull, min(1e-5 * extent.x, 0.01 * extent.z))
+    merge_faces(hull, min(HULL_FLATNESS * extent.x, THIN_HULL_FLATNESS * extent.z))
 
 
 def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
-    """Move the hull's centre of mass to its origin, and give `shape` its sizes."""
+    """Move the hull's centre of mass to its origin, and fill in `shape` for it."""
     solid: MassProperties = mass_properties(
         cython.address(hull.vertices), cython.address(hull.triangles)
     )
@@ -98,10 +104,10 @@ def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
 
 
 def _thicken(cloud: VectorsRef, corners: IntsRef) -> Vec3:
-    """Give a sheet or a line a thickness of 1/2000 of its length, so that it has an inside."""
+    """Extrude a flat or collinear cloud so that it has an inside. Returns its extents."""
     extent: Vec3 = initial_simplex(cloud, corners)
-    least: float = 1e-5 * extent.x
-    half: float = 2.5e-4 * extent.x
+    least: float = FLAT_CLOUD * extent.x
+    half: float = FLAT_HULL_HALF_THICKNESS * extent.x
     origin: Vec3 = cloud[0][corners[0][0]]
     along: Vec3 = (cloud[0][corners[0][1]] - origin).normalized_or(vec3(1, 0, 0))
     sideways: Vec3 = along.perpendicular()
@@ -125,6 +131,7 @@ def _extrude(cloud: VectorsRef, offset: Vec3) -> cython.void:
 
 
 def _connect(hull: HullRef) -> cython.void:
+    """List each vertex's triangles and neighbours, and choose the seeds of support searches."""
     group_by_key(
         cython.address(hull.triangles), 3, hull.vertices.size(), cython.address(hull.triangles_at)
     )
