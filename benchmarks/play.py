@@ -1,4 +1,4 @@
-"""How soon play mode starts, and what a tick costs. PlaySession it as `python -m benchmarks.play`.
+"""How soon play mode starts, and what a tick costs. Run it as `python -m benchmarks.play`.
 
 It uses the `bpy` module, so the times hold everything but drawing. Each start is a first one:
 nothing is left over from an earlier reading.

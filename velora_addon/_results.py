@@ -6,7 +6,7 @@ import bpy
 
 from . import scripting
 from ._authoring.impacts import are_impacts_stale
-from ._baking.baker import stored_breaks, stored_problems
+from ._baking.baker import known_breaks, stored_problems
 from ._export.sidecar import save_problems
 from ._migration.upgrade import upgrade_fingerprints
 from ._model.joints import Break
@@ -41,12 +41,6 @@ def known_problems(scene: bpy.types.Scene) -> list[Problem]:
     found = [*stored_problems(scene), *session.bake_edits] if is_baked(scene) else session.problems
     stale = [_STALE] * is_known_stale(scene) + [_OLD_IMPACTS] * are_impacts_stale(scene)
     return merged([*stale, *found, *save_problems(scene)])
-
-
-def known_breaks(scene: bpy.types.Scene) -> list[Break]:
-    """Return the joint breaks of the bake, or those that the preview has simulated so far."""
-    preview = session_of(scene).preview
-    return stored_breaks(scene) if is_baked(scene) else preview.cache.breaks if preview else []
 
 
 class VeloraScene(SceneSettings, bpy.types.PropertyGroup):

@@ -2,7 +2,8 @@
 
 A module declares its state as a list, or a class whose constructor takes no arguments, and gets
 the one instance from here. Loading a file or disabling the add-on resets the instances in place.
-No module has mutable variables of its own, apart from caches of pure functions.
+Outside it are only caches of pure functions, and the reference that a running operator holds to
+its own work.
 """
 
 from collections.abc import Callable

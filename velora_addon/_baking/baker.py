@@ -22,7 +22,7 @@ from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.reader import read_timeline
 from .._settings.members import ragdolls_of
-from .._settings.scene import scene_settings
+from .._settings.scene import is_baked, scene_settings
 from .._simulation.cache import SimulationCache
 from .._simulation.posing.delta_solver import DeltaSolver
 from .impacts import impacts_kept
@@ -178,6 +178,12 @@ def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
 
 def stored_breaks(scene: bpy.types.Scene) -> list[Break]:
     return [Break(*each) for each in json.loads(scene_settings(scene).stored.bake_breaks or "[]")]
+
+
+def known_breaks(scene: bpy.types.Scene) -> list[Break]:
+    """Return the joint breaks of the bake, or those that the preview has simulated so far."""
+    preview = session_of(scene).preview
+    return stored_breaks(scene) if is_baked(scene) else preview.cache.breaks if preview else []
 
 
 def _require_known_bake(scene: bpy.types.Scene) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from .. import _runtime
+from .._baking.baker import known_breaks
 from .._model import spatial
 from .._model.joints import DISTANCE_KINDS
 from .._model.spatial import Array
 from .._playback.handlers import change_count
 from .._playback.session import is_playing
 from .._reading.joints.joint import read_settings
-from .._results import known_breaks
 from .._settings.body import body_settings
 from .._settings.members import joints_of
 from .._settings.scene import scene_settings

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
+from .._baking.baker import known_breaks
 from .._model.joints import ANGULAR_AXES, DISTANCE_KINDS, LINEAR_AXES
 from .._playback.session import session_of
-from .._results import known_breaks
 from .._settings.body import body_settings
 from .._settings.members import is_ragdoll, joint_type, ragdoll_of
 from .._settings.ragdoll import DEFAULT_PRESET
