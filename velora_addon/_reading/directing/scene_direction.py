@@ -28,7 +28,6 @@ FIELD_KINDS = (
     *("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG"),
     *("HARMONIC", "MAGNET", "CHARGE", "LENNARDJ"),
 )
-FIELD_FORMS = ("type", "shape", "falloff_type", "z_direction", "seed", "use_absorption")
 FIELD_VALUES = (
     *("strength", "flow", "noise", "size", "linear_drag", "quadratic_drag", "apply_to_location"),
     *("falloff_power", "use_min_distance", "distance_min", "use_max_distance", "distance_max"),
