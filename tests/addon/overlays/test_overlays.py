@@ -15,7 +15,7 @@ def drawn(frame, *switches):
     for name in switches:
         setattr(scene.velora.overlay, f"show_{name}", True)
     kit.go(frame)
-    scene.velora.problems  # noqa: B018  (with a window, the heartbeat takes this look)
+    scene.velora.problems  # noqa: B018  (with a window, the timer refreshes the session)
     for _ in range(3):
         found = scene_overlays.drawings_of(scene, lambda: bpy.context.selected_objects)
         data_requests.serve_requests()

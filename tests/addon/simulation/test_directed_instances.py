@@ -15,10 +15,10 @@ PLACES = lattice((3, 2, 1), 1, (0, 0, 2))
 
 def test_instances_feel_fields_and_wait_for_triggers(scene):
     scene.use_gravity, scene.frame_end = False, 25
-    swarm = scatter(PLACES, prop(), use_mass=True)
+    rocks = scatter(PLACES, prop(), use_mass=True)
     field("WIND", strength=2)
     assert drawn(frame=25)[:, 2, 3] == pytest.approx([3] * 6, abs=0.003)
-    swarm.velora.direction.wake_trigger = kit.box("Zone", (0, 0.5, 2), (0.5, 3, 1), "TRIGGER")
+    rocks.velora.direction.wake_trigger = kit.box("Zone", (0, 0.5, 2), (0.5, 3, 1), "TRIGGER")
     assert drawn(frame=25)[:, 2, 3] == pytest.approx([3, 3, 2, 2, 2, 2], abs=0.02)
 
 

@@ -215,3 +215,15 @@ def test_a_directed_pose_depends_only_on_the_time(scene):
     bpy.ops.velora.bake()
     assert kit.matrices(range(1, 21), ["Tumbler"]) == pytest.approx(played, abs=1e-5)
     assert not scene.velora.is_bake_stale
+
+
+@pytest.mark.parametrize("mass", [0.5, 1000])
+def test_following_a_rotation_does_not_depend_on_a_keyed_mass(mass):
+    boxes = [kit.box(name, (x, 0, 3), use_mass=True, mass=20) for name, x in (("A", 0), ("B", 5))]
+    for box in boxes:
+        box.velora.direction.follow_strength = 1
+        kit.key(box, "rotation_euler", {1: (0, 0, 0), 20: (0, 0, 0), 30: (0, 0, 1)})
+    kit.key(boxes[0], "velora.mass", {1: 20, 10: mass})
+    for frame in (22, 31, 40):
+        kit.go(frame)
+        assert np.allclose(kit.matrix(boxes[0])[:3, :3], kit.matrix(boxes[1])[:3, :3], atol=1e-4)

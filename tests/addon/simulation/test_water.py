@@ -202,3 +202,12 @@ def test_water_is_no_floor_in_play_or_for_settle():
     body.select_set(True)
     bpy.ops.velora.settle()
     assert body.location.z == pytest.approx(0.1, abs=0.002)
+
+
+def test_a_sealed_hull_with_no_collider_is_named_and_the_rest_floats():
+    lake()
+    anchor = kit.add("Anchor", None, (5, 0, 2), use_mass=True, mass=1, layers=[False] * 32)
+    anchor.velora.hull.displaces = "SEALED"
+    kit.box("Crate", density=500)
+    assert abs(kit.position(bpy.data.objects["Crate"], 100)[2]) < 0.05
+    assert "does not float" in kit.problems_of("Anchor")[0].cause

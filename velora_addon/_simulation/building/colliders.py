@@ -47,16 +47,19 @@ def colliders_of(
         "position": values[:3],
         "rotation": values[3:],
         "trigger": physics.is_trigger,
-        **engine_options(physics, "collider"),
-        **layer_options(physics),
+        **surface_options(physics, shape.is_round),
     }
-    if not shape.is_round:
-        options["rolling_resistance"] = 0.0
     # Pass only the options that differ from the prototype's, since the engine validates every
     # option for every part.
     prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
     return [prototype.copy(**changes) for prototype in prototypes]
+
+
+def surface_options(physics: Physics, is_round: bool) -> dict[str, Any]:
+    """Return a collider's keywords for the body's surface and layers."""
+    options = engine_options(physics, "collider") | layer_options(physics)
+    return options if is_round else options | {"rolling_resistance": 0.0}
 
 
 def layer_options(physics: Physics) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ..._model import spatial
 from ..._model.description import Body, Surface
 from ..._model.spatial import Array
 from ..._shapes import patches
+from .colliders import surface_options
 
 # A patch's motion and drift are measured at this many sample vertices.
 _SAMPLE_VERTICES = 24
@@ -31,12 +32,11 @@ class DeformingCollider:
     # The sample vertices in each patch's frame, as they were when its collider was built.
     _built_samples: Array
 
-    def __init__(self, world: core.World, body: Body, pattern: core.Collider) -> None:
-        """Add the patches to the world, with the friction, restitution and layers of `pattern`."""
+    def __init__(self, world: core.World, body: Body) -> None:
+        """Add the patches to the world."""
         assert body.surface is not None
         self._path, self._surface = body.path, body.surface
-        names = ("friction", "restitution", "layers", "collides_with")
-        self._options = {name: getattr(pattern, name) for name in names}
+        self._options = surface_options(body.physics, is_round=False)
         self._vertices: list[Array] = []
         self._triangles: list[Array] = []
         for rows in patches.cut(self._surface):

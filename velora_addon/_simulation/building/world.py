@@ -63,7 +63,7 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
         if body.surface:
             # The original body stays, with its collider disabled, because joints and glue attach to
             # it.
-            built.deforming.append(DeformingCollider(built.world, body, rigid.colliders[0]))
+            built.deforming.append(DeformingCollider(built.world, body))
             built.bodies += built.deforming[-1].bodies
             rigid.colliders[0].enabled = False
     return built

@@ -52,6 +52,8 @@ def _add_buoyancy(body: Body, rigid: core.RigidBody, hull: Hull, waters: list[co
     if shape.kind == "CONVEX" and flat_axes(shape.points) is not None:
         raise core.InvalidMeshError("it is flat")
     if hull.displaces == "SEALED":
+        if not rigid.colliders:
+            raise core.InvalidMeshError("it has no collider")
         corners = [
             np.array(part.position)
             + spatial.rotate(np.array(part.rotation), part.to_geometry(16).positions)

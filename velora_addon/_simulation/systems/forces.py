@@ -84,6 +84,11 @@ class _Forces:
         solids = [self._rigids[row].mass_properties for row in self._followers]
         self._centers = np.array([solid.center for solid in solids])
         self._inertias = np.array([solid.inertia for solid in solids])
+        # The engine scales a body's inertia with its mass, which may be keyed.
+        keyed = (directions[row].keyed.get("mass") for row in self._followers)
+        self._mass_ratios = Samples(
+            [one if m is None else m / solid.mass for m, solid in zip(keyed, solids, strict=True)]
+        )
 
     def apply(self, row: int, seconds: float) -> None:
         """Apply the forces for the next step. `row` indexes the sampled animation."""
@@ -187,6 +192,7 @@ class _Forces:
         pull = rate**2 * gap + (2 * rate + rate**2 * seconds) * (wanted - velocities)
         change = (pull + free) / (1 + rate * seconds) ** 2 - free
         own = spatial.rotate(spatial.inverse(turns), change[:, 3:])
+        own *= self._mass_ratios.at(row)[:, None]
         torques = spatial.rotate(turns, np.einsum("nij,nj->ni", self._inertias, own))
         return np.hstack([masses * change[:, :3], torques])
 

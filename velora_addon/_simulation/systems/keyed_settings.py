@@ -115,7 +115,10 @@ class KeyedJointSystem(BlenderOnlySystem):
 
 
 def _directed(context: Context) -> Iterator[tuple[Body, RigidBody, BodyDirection]]:
-    """Yield the bodies that have a direction. A deforming patch uses that of its whole body."""
+    """Yield each body that has keyed or activation settings, with those settings.
+
+    A patch of a deforming collider has the settings of the body that it is a part of.
+    """
     directions = context.description.direction.bodies
     for body, rigid in context.pairs if directions else ():
         if own := directions.get(body.patch_of or body.key):

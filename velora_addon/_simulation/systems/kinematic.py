@@ -90,7 +90,11 @@ class KinematicDriver(System):
         for each in self._driven:
             path, rigid = each.body.path, each.rigid
             if each.direction.return_step and step >= each.direction.return_step:
-                _blend_back(each, step - each.direction.return_step, row, time.last_seconds)
+                steps = step - each.direction.return_step
+                if steps >= each.direction.return_steps and (not row or row in each.jumps):
+                    # It is back on its animation, which has looped or jumps here.
+                    rigid.set_pose(*np.split(at_step(path, row + (row in each.jumps)), [3]))
+                _blend_back(each, steps, row, time.last_seconds)
                 continue
             if (state := each.state_at(step, row)) != each.state:
                 self._switch(each, state, step, row)
@@ -105,7 +109,8 @@ class KinematicDriver(System):
         if ANIMATED in (each.state, state):
             each.switches.append(step)
         if state == FREE:
-            _release(each, row or step, list(self._recent))
+            # At row 0 the animation has looped, and the body has the velocity of its end.
+            _release(each, row or self._clock.last_step, list(self._recent))
         else:
             _hold(each.rigid)
         if state == ANIMATED:

@@ -241,14 +241,15 @@ def _pass_through_overlaps(world: WorldRef, move: Vec3) -> cython.void:
 
 
 def _rise_clear(world: WorldRef, start: Vec3, most: float) -> cython.void:
-    """Look for a free place up to `most` above `start`, for when each solid pushes it into the
-    next.
+    """Move the character to the lowest free height, up to `most` above `start`, if there is one.
+
+    This is for a character that is buried, where pushing it out of one solid puts it in the next.
     """
     context: MoveContextRef = cython.address(world.move_context)
     found: Vec3 = context.displacement
     deepest: NearbyShape
     index: cython.int
-    for index in range(1, 33):
+    for index in range(1, RISE_STEPS + 1):
         context.displacement, context.cached_aabb = (
             start + world.up * (most * index / RISE_STEPS),
             empty_aabb(),

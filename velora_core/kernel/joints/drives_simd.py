@@ -74,10 +74,14 @@ def _resistance(spring: Wide, damper: Wide) -> Wide:
 
 
 def _clamped_target(batch: JointBatchRef, index: cython.int, spring: Wide) -> Wide:
-    """Clamp a spring's target to as far past a limit as the limit can hold at the highest level."""
+    """Cap how far a spring's target may lie beyond a joint limit.
+
+    At the maximum substep count, its pull then opens the limit by at most SPRING_LIMIT_FRACTION of
+    the allowed gap.
+    """
     allowed: Wide = batch.allowed_gap if index < TWIST else wide(MAX_JOINT_BEND)
-    at_top_tier: Wide = spring * batch.stiffness_ratio * wide(1.0 / (1 << 2 * MAX_SUBSTEP_LEVEL))
-    beyond: Wide = allowed * wide(SPRING_LIMIT_FRACTION) / at_top_tier.max(wide(1 / UNBOUNDED))
+    at_max_level: Wide = spring * batch.stiffness_ratio * wide(1.0 / (1 << 2 * MAX_SUBSTEP_LEVEL))
+    beyond: Wide = allowed * wide(SPRING_LIMIT_FRACTION) / at_max_level.max(wide(1 / UNBOUNDED))
     target: Wide = batch.drives[index].target
     return target.min(batch.high[index] + beyond).max(batch.low[index] - beyond)
 

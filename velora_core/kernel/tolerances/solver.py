@@ -28,8 +28,8 @@ MAX_DEPENETRATION_SPEED: float = 3.0
 # The solver follows curved motion to first order only, so a wobbling coin or a ball in a drum
 # sinks. This fraction of their surface speed is added to the push-out speed.
 CURVED_MOTION_BIAS: float = 0.3
-# A fraction of the push-out speed. A spring that asks for more is softened beyond it, so that an
-# impact cannot store energy in it and throw the load back off.
+# A contact spring softens once the separation speed that it demands exceeds this fraction of the
+# push-out speed. Otherwise an impact would store energy in the spring and bounce the load off.
 SOFTENING_THRESHOLD: float = 0.25
 # The stiffness beyond that threshold, as a fraction of the stiffness below it.
 SOFTENED_STIFFNESS: float = 0.1
