@@ -12,7 +12,7 @@ JOB_COST: cython.int = 384
 # In manifolds. A larger island is split into leaves no larger. It must be a job of its own, so this
 # is never under JOB_COST.
 PARTITION_COST: cython.int = 800
-# What a joint counts for in both, in manifolds.
+# What a joint counts for in JOB_COST and PARTITION_COST, in manifolds.
 JOINT_CACHE_COST: cython.int = 2
 # More contact batches than this do not stay in a core's cache between passes, and are prefetched.
 CACHED_BATCHES: cython.int = 256

@@ -55,8 +55,9 @@ def _sort_by_kind(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
 
 
 def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
-    """Give each constraint the first colour free at both bodies in its partition. Returns the
-    highest.
+    """Give each constraint the first colour that is free at both its bodies, within its partition.
+
+    Returns the highest colour used.
     """
     if solver.split_depth:  # a small job has too few batches to repay the sort
         _sort_by_kind(solver, graph)

@@ -35,8 +35,8 @@ cdef struct Body:
     int first_collider  # the head of a list through `Collider.next`, or -1
     int row  # scratch: its index in the solver's arrays
     int jointed_index  # scratch: 1 + its index in `Solver.jointed_bodies`, or 0
-    int substep_level, low_error_steps  # those of its island, kept for the next step
-    double contact_damping  # that of its island, or 0 if it has had no contact
+    int substep_level, low_error_steps  # copied from its island, for the next step
+    double contact_damping  # copied from its island, or 0 if it has had no contact
     double mass
     double gravity_scale
     Vec3 own_gravity  # added to the world's gravity times `gravity_scale`
@@ -48,7 +48,7 @@ cdef struct Body:
     Vec3 force, torque  # applied during the next step
     Vec3 linear_factor  # 0 for each locked world axis, and 1 for the others
     double drag, angular_drag  # in 1/s
-    bint locked, rotation_locked  # derived: some axis is locked; some rotation axis is
+    bint locked, rotation_locked  # derived: `locked` is for an axis of either kind
     bint can_sleep
     bint fast  # scratch: it moved far for its thickness, and needs CCD
     uint32_t moved_at  # scratch: the tick of its last change of pose

@@ -17,7 +17,7 @@ cdef enum:
 
 # While a character is grounded, its body's velocity is horizontal and relative to the ground.
 cdef struct Character:
-    double step_height, snap_distance, strength  # the last is the most force that it pushes with
+    double step_height, snap_distance, strength  # `strength` is the most force that it pushes with
     bint controlled  # something sets its velocity every step, so walls may clip it
     bint just_placed  # it has not been stepped since its position was set
     int ground_state
@@ -63,7 +63,7 @@ cdef cppclass MoveContext:
     Vec3 displacement  # so far
     AABB aabb  # this, `foot_center` and `feet` do not include the displacement
     Vec3 foot_center  # the centre of the capsule's lower sphere
-    double feet, half_width, rounding, skin  # the first is the height of its lowest point
+    double feet, half_width, rounding, skin  # `feet` is the height of its lowest point
     AABB cached_aabb  # `shapes` holds all that reaches into this
     Ints colliders  # those nearby that it can hit
     Array[NearbyShape] shapes, touching

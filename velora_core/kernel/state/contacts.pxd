@@ -100,7 +100,7 @@ cdef struct Prediction:
     double angular_travel  # how far rotation may move their surfaces
     double max_approach  # a bound on how much nearer they can come
     double margin  # points farther apart than this cannot touch in this step
-    bint a_dynamic, one_dynamic  # the second: just one of them is dynamic, and it is awake
+    bint a_dynamic, one_dynamic  # `one_dynamic`: only one is dynamic, and it is awake
     SupportPlane* support_planes  # given only in the second pass over possible ghost contacts
     int support_plane_count
     bint needs_support_planes  # set to ask for that pass
@@ -115,7 +115,7 @@ cdef cppclass Workspace:
     MeshPatch patch
     # What this worker found, for the calling thread to act on afterwards.
     Ints ghost_pairs  # pairs that may have a ghost contact
-    Ints to_wake, moved_proxies  # bodies; colliders that have left their fat AABBs
+    Ints to_wake, moved_proxies  # bodies to wake, and colliders that left their fat AABBs
     Array[BroadPhasePair] new_pairs
     Mesh custom_mesh  # the triangles that a custom shape last gave
     # Set by the bindings, which run a custom shape's code: see bindings/callbacks.py.

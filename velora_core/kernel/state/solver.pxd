@@ -40,7 +40,7 @@ cdef struct Island:
     double contact_damping  # the fraction of its impulse that a contact loses in a substep
     double gravity  # the strongest on any of its bodies, or the world's
     double radii  # the sum over its bodies
-    double weight, max_load, impulse_energy  # the last two are gathered from the residuals
+    double weight, max_load, impulse_energy  # sums and a maximum: see `BodySummary` and `Residual`
     double sag[2]  # at its substep level, and as estimated for the one below
     double max_error[2]  # of any one constraint, likewise; 1 is the most allowed
 
@@ -87,7 +87,7 @@ cdef struct ContactBatch:
     LanePointers manifolds
     BatchForces forces
     Wide count  # of points
-    Wide size, contact_damping, allowed_sag, initial_overlap  # the last is a mask
+    Wide size, contact_damping, allowed_sag, initial_overlap  # `initial_overlap` is a mask
     Wide restitution, bounce_threshold
     Wide rebound[4]  # the speed to leave at; its square until `find_rebound_speeds`
     # For XPBD, on the axes of `friction_impulse`: how far b has crept since it stuck, and that
@@ -97,7 +97,7 @@ cdef struct ContactBatch:
     WideVec rolling  # the angular impulse of rolling resistance
     Wide rolling_mass, rolling_arm  # the limit on that is `rolling_arm` times the normal impulse
     int points  # the most that any lane has
-    bint rolls, bounces  # some lane has rolling resistance; restitution
+    bint rolls, bounces  # in some lane: rolling resistance, and restitution
     bint b_moves  # in some lane
     BatchBody a, b
     WideVec normal, tangent, bitangent

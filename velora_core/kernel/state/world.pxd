@@ -50,7 +50,7 @@ cdef cppclass WorldState:
     Ints body_order  # slots, in the order of adding
     Array[BroadPhasePair] pairs  # sorted by key
     uint32_t next_serial
-    # Sorted; the second has an entry for each enabled joint.
+    # Both are sorted. `jointed_pairs` has an entry for each enabled joint.
     Array[BodyPair] exclusions, jointed_pairs
     Array[Joint] joints
     Ints free_joints
@@ -66,7 +66,7 @@ cdef cppclass WorldState:
     bint edited  # some collider is marked as changed
     bint woke  # a body woke, and those connected to it are yet to be woken
     bint needs_ground  # some body rolls or has a floor, or once did
-    bint has_custom_shapes  # or once had
+    bint has_custom_shapes  # some collider has a custom shape, or once had
     Array[Character] characters  # by body
     Array[SolverCollider] solver_colliders  # derived; by collider
     # Events. They have no effect on the step.
@@ -92,7 +92,7 @@ cdef cppclass WorldState:
     Array[BodySummary] summaries  # by body
     Ints union_find, island_of, row_of  # by body
     BroadPhaseTree static_tree, moving_tree
-    # Colliders: those that are to look for new pairs; those with `is_new`.
+    # Colliders: `queued` are to look for new pairs, and `new_colliders` have `is_new`.
     Ints queued, new_colliders
     bint too_many_pairs  # the last step found too many, and moved no body
     Array[PairDelta] pair_deltas  # by pair
@@ -114,7 +114,7 @@ cdef cppclass WorldState:
     ThreadPool pool
     # The entry points of the SIMD unit, in the build that suits the processor.
     SolverFunction run_substeps, store_contact_forces
-    double seconds[STAGES]  # that each stage of the last step took
+    double seconds[STAGES]  # how long each stage of the last step took
     double stage_start
 
 ctypedef Query* QueryRef

@@ -4,12 +4,12 @@ import cython
 
 # In m/s. Speeds are clamped so that single precision cannot overflow.
 MAX_SPEED: float = 1e7
-# In rad/s, for the same reason.
+# In rad/s: the clamp on angular speeds, so that single precision cannot overflow.
 MAX_ANGULAR_SPEED: float = 1e4
 # The gyroscopic term is integrated in this many intervals for each radian turned, which keeps its
 # iteration convergent.
 GYROSCOPIC_INTERVALS_PER_RADIAN: cython.int = 4
-# The cap on those in a step, which bounds its time.
+# The most such intervals in a step, which bounds the time that a fast spin takes.
 MAX_GYROSCOPIC_INTERVALS: float = 4096.0
 # Limit of the fixed-point iteration in each interval.
 GYROSCOPIC_ITERATIONS: cython.int = 16
@@ -17,19 +17,20 @@ GYROSCOPIC_ITERATIONS: cython.int = 16
 # REST_SECONDS. Any looser, and a slab freezes on its edge as it starts to topple.
 REST_DISTANCE: float = 0.0007
 REST_SECONDS: float = 0.5
-# A looser test over a longer time, which a jittering body passes and an accelerating one cannot.
+# A body may also sleep after JITTER_SECONDS within this looser distance, which a jittering body can
+# do and an accelerating one cannot.
 JITTER_DISTANCE: float = 0.01
 JITTER_SECONDS: float = 3.0
-# In m: the cap on the radius in both tests, so that a large body does not freeze while visibly
-# moving.
+# In m: the cap on the radius in both sleep tests, so that a large body does not freeze while
+# visibly moving.
 MAX_SLEEP_RADIUS: float = 1.0
-# Scales both distances for a body that touches nothing. It has no solver jitter, so its motion is
-# real.
+# Scales both sleep distances for a body that touches nothing. It has no solver jitter, so its
+# motion is real.
 FREE_BODY_SLEEP_SCALE: float = 0.01
 # The floor height of a body that has none.
 NO_FLOOR: float = -1e300
 # In collider thicknesses. A body with immovable support may sink this far below its floor, so that
 # real ground at the same height takes the weight and gives friction.
 FLOOR_MARGIN: float = 0.1
-# A contact is such support if its normal is within 60 degrees of up.
+# A contact supports a body, for FLOOR_MARGIN, if its normal is within 60 degrees of up.
 SUPPORT_COSINE: float = 0.5

@@ -49,7 +49,8 @@ RISE_STEPS: cython.int = 32
 # In skins: how deep a heavy dynamic body may press into a character that stands up. Contacts are
 # soft, so one that leans on it always does a little.
 ROOM_DYNAMIC_SKINS: cython.int = 30
-# In skins: the same for immovable shapes, where it only allows for rounding.
+# In skins: how deep an immovable shape may be in a character that stands up. It only allows for
+# rounding.
 ROOM_FIXED_SKINS: float = 0.01
 # In half widths. A smaller dynamic body is kicked aside, and cannot carry a character.
 SMALL_BODY_RADIUS: float = 0.5
@@ -60,7 +61,7 @@ MIN_PUSH_SINE: float = 0.1
 SIDE_CONTACT_SINE: float = 0.1
 # A push is passed on through a row of this many bodies, and after that only by their contacts.
 MAX_PUSH_CHAIN: cython.int = 6
-# It is passed on to a body that lies within 60 degrees of its direction.
+# A push is passed on to a body that lies within 60 degrees of its direction.
 PUSH_CHAIN_COSINE: float = 0.5
 # A character presses on dynamic ground with at most this many times that ground's mass, or it would
 # shoot light bodies out from under its feet.

@@ -4,7 +4,7 @@ import cython
 
 # A step refuses to hold more broad-phase pairs than this, which bounds its memory.
 MAX_PAIRS: cython.int = 3000000
-# Added to that limit for each collider, so that a large sparse world is not refused.
+# Added to MAX_PAIRS for each collider, so that a large sparse world is not refused.
 MAX_PAIRS_PER_COLLIDER: cython.int = 32
 # In pair sizes. Points nearer than this become contacts even at rest, so that a small push finds
 # them already there.
@@ -15,18 +15,19 @@ PREDICTION_SUBSTEPS: float = 0.2
 # In pair sizes. A manifold is reused until its pair has moved this far ("contact recycling", from
 # Box3D).
 RECYCLE_DISTANCE: float = 0.004
-# The same for curved shapes, on which a reused point lags the true one and acts as rolling
+# RECYCLE_DISTANCE for curved shapes, on which a reused point lags the true one and acts as rolling
 # resistance.
 ROUND_RECYCLE_DISTANCE: float = 0.0001
 # In pair sizes. A pair that moves farther in a step gets the normal at its time of impact. The
 # present normal would deflect a bullet that only flies past.
 SWEPT_CONTACT_TRAVEL: float = 0.1
-# Iteration limit of the search for that time of impact.
+# Iteration limit of the search for a fast pair's time of impact.
 ADVANCEMENT_ITERATIONS: cython.int = 16
 # The slope by which a shape may tilt in a step is this times its approach over its radius. The
 # excess over 1 allows for speed gained in the step.
 TILT_PER_APPROACH: float = 1.5
-# The cap on that slope. Vertices that would touch only after more tilt wait for the next step.
+# The cap on the slope by which a shape may tilt in a step. Vertices that would touch only after
+# more wait for the next step.
 MAX_TILT: float = 0.3
 # If neither shape has a face within 84 degrees of the normal, clipping is ill-conditioned, and
 # GJK's one point is used.
@@ -68,12 +69,12 @@ CCD_TRAVEL: float = 0.3
 # In collider thicknesses: the depth at which CCD stops a body. Any less would stop bodies whose
 # contacts the solver is already handling.
 CCD_PENETRATION: float = 0.15
-# In collider radii. For that depth a sheet counts as this thick, if the obstacle is at least as
-# thick, since it cannot cross such an obstacle.
+# In collider radii. For CCD_PENETRATION a thin plate counts as this thick, if the obstacle is at
+# least as thick, since it cannot cross such an obstacle.
 CCD_SHEET_DEPTH: float = 0.05
-# Conservative advancement reports a hit once less than this fraction of that depth is left.
+# CCD reports a hit once less than this fraction of the allowed penetration is left.
 CCD_HIT_FRACTION: float = 0.25
-# Its iteration limit. A body that reaches it is stopped where the search had got to.
+# Iteration limit of CCD. A body that reaches it is stopped where the search had got to.
 CCD_ITERATIONS: cython.int = 200
 # A body with nothing near is not swept if it left its predicted AABB by less than this fraction of
 # CCD_PENETRATION.

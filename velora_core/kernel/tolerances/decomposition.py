@@ -13,11 +13,11 @@ LONGEST_EDGES: cython.int = 32
 ROUGH_POINTS: cython.int = 400
 # A fraction of the shell's area. Things will rest on a flat face this large.
 LARGE_FLAT: float = 0.025
-# So a hull may stand above such a face by only this fraction of the tolerance.
+# A hull may stand above a large flat face by only this fraction of the tolerance.
 FLAT_TOLERANCE: float = 0.02
 # A face with this many samples is a candidate plane, since a split along it leaves it exact.
 FLAT_SAMPLES: cython.int = 4
-# The factor by which such a plane's score is raised.
+# The factor by which the score of a plane along a face is raised.
 FLAT_FAVOR: float = 2.0
 # Normals within 2.6 degrees belong to one flat face.
 COPLANAR_SAMPLE_COSINE: float = 0.999

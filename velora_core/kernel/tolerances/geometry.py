@@ -29,11 +29,11 @@ ADJACENT_SLOPE_SQUARED: float = 0.04
 # In hull lengths. Triangles this near one plane merge into a face, which absorbs the rounding of
 # single-precision input.
 HULL_FLATNESS: float = 1e-5
-# In hull thicknesses: the cap on that distance, so that a thin plate keeps its two sides.
+# In hull thicknesses: the cap on HULL_FLATNESS, so that a thin plate keeps its two sides.
 THIN_HULL_FLATNESS: float = 0.01
 # In cloud lengths. A thinner point cloud is a sheet or a line, and has no inside.
 FLAT_CLOUD: float = 1e-5
-# In cloud lengths: how far such a cloud is extruded each way.
+# In cloud lengths: how far a flat point cloud is extruded each way.
 FLAT_HULL_HALF_THICKNESS: float = 2.5e-4
 # In steps of quickhull's grid. A point this near a facet is within single-precision rounding of it,
 # and is not added.

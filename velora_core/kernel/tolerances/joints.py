@@ -2,15 +2,16 @@
 
 import cython
 
-# In m: the cap on that size, so that a huge body's joint does not open visibly.
+# In m: the cap on a joint's size, so that a huge body's joint does not open visibly.
 MAX_JOINT_SIZE: float = 1.0
 # In joint sizes. An island gets more substeps if a joint opens farther.
 MAX_JOINT_STRETCH: float = 0.004
-# In radians. It also does if a locked or limited angle gives by more.
+# In radians. An island gets more substeps if a locked or limited angle gives by more.
 MAX_JOINT_BEND: float = 0.01
-# In joint sizes. It also does if its centre of mass sinks farther as all its joints bend.
+# In joint sizes. An island gets more substeps if its centre of mass sinks farther as its joints
+# bend.
 MAX_JOINT_SAG: float = 0.004
-# In radians. It also does if a jointed body turns by more in a substep.
+# In radians. An island gets more substeps if a jointed body turns by more in one.
 MAX_ROTATION_PER_SUBSTEP: float = 0.25
 # Largest omega * h for the transverse mode of a joint under tension. Unstable at 2.
 MAX_PHASE_PER_SUBSTEP: float = 1.0

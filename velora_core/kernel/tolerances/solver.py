@@ -9,9 +9,9 @@ STIFFNESS: float = 1.0
 # this times omega * h, for the island's natural frequency omega. With less a heavy box bounces off
 # a light one; with more it sinks in.
 DAMPING_PER_PHASE: float = 1.2
-# The least such fraction. The spring's rate is proportional to it, so it must not vanish.
+# The least contact damping. The spring's bias rate is proportional to it, so it must not vanish.
 MIN_CONTACT_DAMPING: float = 0.01
-# The greatest such fraction, and the one that a body starts with.
+# The greatest contact damping, and the one that a body starts with.
 MAX_CONTACT_DAMPING: float = 0.5
 # The most speed with which penetration is removed, in m/s for a pair size of 1 m. It scales with
 # sqrt(size), as the speed of a fall does.
@@ -23,7 +23,7 @@ MAX_PENETRATION: float = 0.25
 THIN_OBSTACLE: cython.int = 4
 # In 1/s. A body that is deeper than MAX_PENETRATION in solid ground rises at this times the excess.
 DEPENETRATION_RATE: float = 4.0
-# In m/s: the cap on that, so that a buried body is not thrown out.
+# In m/s: the cap on the speed from DEPENETRATION_RATE, so that a buried body is not thrown out.
 MAX_DEPENETRATION_SPEED: float = 3.0
 # The solver follows curved motion to first order only, so a wobbling coin or a ball in a drum
 # sinks. This fraction of their surface speed is added to the push-out speed.
@@ -31,9 +31,10 @@ CURVED_MOTION_BIAS: float = 0.3
 # A fraction of the push-out speed. A spring that asks for more is softened beyond it, so that an
 # impact cannot store energy in it and throw the load back off.
 SOFTENING_THRESHOLD: float = 0.25
-# The stiffness beyond that threshold, as a fraction of the stiffness below it.
+# A contact's stiffness beyond the softening threshold, as a fraction of its stiffness below it.
 SOFTENED_STIFFNESS: float = 0.1
-# The threshold is at least this many times a body's weight, or a small body would pass it at rest.
+# The softening threshold is at least this many times a body's weight, or a small body would pass it
+# at rest.
 MIN_SOFTENING_WEIGHTS: float = 8.0
 # A point joins the block solve if its predicted gap is under this fraction of what the push-out
 # speed covers in a step.
@@ -61,9 +62,9 @@ XPBD_LOAD_HEADROOM: float = 2.0
 FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
 # The fewest passes of restitution, which is what a large job gets.
 MIN_RESTITUTION_PASSES: cython.int = 3
-# The most. Passing an impact on through a light body takes many.
+# The most passes of restitution. Passing an impact on through a light body takes many.
 MAX_RESTITUTION_PASSES: cython.int = 48
-# In batches times passes: what a job may spend between those two.
+# In batches times passes: sets the number of restitution passes between those two limits.
 RESTITUTION_BUDGET: cython.int = 512
 # In pair sizes. An island whose centre of mass sinks farther, on contacts or welds, gets more
 # substeps.
@@ -75,19 +76,20 @@ MIN_SAG_RATIO: float = 1.5
 MAX_COMPRESSION: float = 0.05
 # Past this many manifolds the allowed sag grows in proportion, as substeps cost more there.
 SAG_SCALE_MANIFOLDS: float = 64.0
-# The most that it grows by.
+# The greatest factor by which a large island's allowed sag grows.
 MAX_SAG_SCALE: float = 4.0
 # An island's manifolds times its substep multiple stay under this, which bounds a step's time. But
 # any island may double its substeps: the largest are the deepest, and sag the most.
 MANIFOLD_BUDGET: cython.int = 32768
-# What a joint counts for in those two, in manifolds.
+# What a joint counts for, in manifolds, in SAG_SCALE_MANIFOLDS and MANIFOLD_BUDGET.
 JOINT_COST: cython.int = 1
 # An island takes at most 2 to this power times the world's substeps.
 MAX_SUBSTEP_LEVEL: cython.int = 6
 # An island drops a substep level after this many steps in which the lower level would have done.
 # Dropping at once would make it alternate between levels, and bob.
 LEVEL_DOWN_STEPS: cython.int = 8
-# The lower level would have done if its error ratio is under this. Nearer 1, a tall tower sways.
+# A lower substep level is good enough if its error ratio is under this. Nearer 1, a tall tower
+# sways.
 LEVEL_DOWN_ERROR: float = 0.6
 # Under this error ratio an island is far too stiff, and drops a level in two steps.
 NEGLIGIBLE_ERROR: float = 0.04
