@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from sysconfig import get_path
 
-from kernel_build import CACHE, FLAGS, INCLUDE, ROOT, Binary, binaries
+from kernel_build import FLAGS, INCLUDE, ROOT, Binary, binaries
 
 CHECKS = {"address": "address,undefined,float-cast-overflow", "thread": "thread"}
 RUNTIMES = {"address": "libasan.so", "thread": "libtsan.so"}
@@ -53,7 +53,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=CHECKS)
     options, tests = parser.parse_known_args()
-    tree = CACHE / f"sanitized-{options.kind}-tree"
+    tree = ROOT / "build" / f"sanitized-{options.kind}-tree"  # the cache may be shared
     shutil.rmtree(tree, ignore_errors=True)
     skipped = shutil.ignore_patterns("*.so", "__pycache__", "node_modules")
     for folder in COPIED:
