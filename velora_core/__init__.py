@@ -59,7 +59,7 @@ from ._joints.values import (
     OrientationDrive,
 )
 from ._mesh_tools.bvh import BVH, TriangleHit
-from ._mesh_tools.decomposition import Decomposition, concavity, decompose
+from ._mesh_tools.decomposition import Decomposition, concavity, decompose, has_mating_features
 from ._version import __version__
 from ._world import custom_shape_calls as _custom_shape_calls
 from ._world.body import RigidBody
@@ -206,6 +206,7 @@ __all__ = [
     "concavity",
     "contact",
     "decompose",
+    "has_mating_features",
     "dump_record",
     "fit_collider",
     "for_each_triangle",

@@ -91,6 +91,7 @@ def _relabelled(shape: Shape) -> Shape:
         rotation=_columns(shape.rotation, (0, 2, 1, 3), (2,)),
         points=_columns(shape.points, (0, 2, 1), (2,)),
         parts=tuple(_columns(part, (0, 2, 1), (2,)) for part in shape.parts),
+        capsules=_columns(shape.capsules, (0, 2, 1), (2,)),
         solid=shape.solid and shape.solid.placed(rotation=(-(0.5**0.5), 0, 0, 0.5**0.5)),
         pieces=tuple((_shape(each), poses_to_y_up(pose)) for each, pose in shape.pieces),
         original=original,

@@ -74,6 +74,9 @@ class Shape:
     points: Array = field(default_factory=lambda: np.empty((0, 3)))
     triangles: Array = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
     parts: tuple[Array, ...] = ()  # the vertices of each convex part
+    # The capsules that a decomposed tube has as well: the ends of each one's axis, and its radius.
+    capsules: Array = field(default_factory=lambda: np.empty((0, 2, 3)))
+    capsule_radii: Array = field(default_factory=lambda: np.empty(0))
     # Mass properties of the mesh that was decomposed into `parts`, at a density of 1.
     solid: MassProperties | None = None
     heights: Array = field(default_factory=lambda: np.empty((0, 0)))  # rows run along -y

@@ -1,7 +1,7 @@
 """Convex decomposition of concave dynamic bodies, cached across a mesh's copies and scales."""
 
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,14 +24,19 @@ _BULKY_HULL_RATIO, _BULKY_SPHERE_RATIO = 0.75, 0.45
 # Auto decomposes bulky meshes more coarsely: they are typically rubble, which comes in thousands of
 # pieces and contains nothing.
 _COARSE_TOLERANCE, _COARSE_PARTS = 0.025, 24
-# A mesh that fills this fraction of its convex hull skips the concavity test.
-_CONVEX_HULL_RATIO = 0.95
+# The most parts of a mesh with mating features. A gear needs one or more for each tooth.
+_MATING_PARTS = 1024
+# A mesh that fills the first fraction of its convex hull skips the concavity test. One that fills
+# the second is not searched for mating features either.
+_CONVEX_HULL_RATIO, _FEATURELESS_HULL_RATIO = 0.95, 0.999
 # A mesh whose holes have this fraction of its area is open, and counts as having no volume.
 _MAX_HOLE_AREA = 0.03
 # The hull that the volume is compared with is built from at most this many vertices.
 _HULL_POINTS = 1000
 # A scale's aspect ratios are rounded to powers of this, and each result is decomposed separately.
 _ASPECT_STEP = 4.0
+# The same for a mesh with capsules, which can be scaled only uniformly.
+_CAPSULE_ASPECT_STEP = 1.01
 # The cache's capacity in part vertices, about 50 MB. Each entry also counts `_ENTRY_SIZE`, so that
 # meshes without parts are evicted too.
 _CACHE_SIZE = 2_000_000
@@ -53,6 +58,8 @@ class Source:
 class _Cut:
     parts: tuple[Array, ...] = ()
     solid: core.MassProperties | None = None
+    capsules: Array = field(default_factory=lambda: np.empty((0, 2, 3)))
+    capsule_radii: Array = field(default_factory=lambda: np.empty(0))
 
     @property
     def size(self) -> int:
@@ -66,10 +73,11 @@ class _Cache:
         self._cuts: OrderedDict[object, _Cut] = OrderedDict()
         self._size = 0
 
-    def cut(self, source: Source, aspect: Array, is_forced: bool) -> _Cut:
-        key = (source.digest, aspect.tobytes(), is_forced)
+    def cut(self, source: Source, applied: Array, is_forced: bool) -> _Cut:
+        """Return the decomposition of a mesh under the linear map `applied`."""
+        key = (source.digest, applied.tobytes(), is_forced)
         if key not in self._cuts:
-            self._cuts[key] = _cut(source.points * aspect, source.triangles, is_forced)
+            self._cuts[key] = _cut(source.points @ applied.T, source.triangles, is_forced)
             self._size += self._cuts[key].size
         self._cuts.move_to_end(key)
         while self._size > _CACHE_SIZE and len(self._cuts) > 1:
@@ -89,17 +97,34 @@ def decomposed(source: Source, is_forced: bool) -> Shape | None:
     lengths = np.linalg.norm(source.stretch, axis=0)
     if not len(source.triangles) or not lengths.all() or not np.linalg.det(source.stretch):
         return None
-    aspect = _ASPECT_STEP ** np.round(np.log(lengths / np.median(lengths)) / np.log(_ASPECT_STEP))
-    cut = _cache.cut(source, aspect, is_forced)
+    applied = np.diag(_rounded_aspect(lengths, _ASPECT_STEP))
+    cut = _cache.cut(source, applied, is_forced)
+    if len(cut.capsules):
+        # The rest of the stretch must keep circles round, so nearly all of it is applied first.
+        _, factors, axes = np.linalg.svd(source.stretch)
+        aspect = _rounded_aspect(factors, _CAPSULE_ASPECT_STEP)
+        applied = (axes.T * aspect @ axes).round(6) + 0.0
+        cut = _cache.cut(source, applied, is_forced)
     if cut.solid is None:
         return None
-    rest = source.stretch / aspect
+    rest = source.stretch @ np.linalg.inv(applied)
     parts = tuple(part @ rest.T for part in cut.parts)
     try:
         solid = stretched(cut.solid, rest)
     except core.InvalidValueError:  # the scale is so extreme that the hull is refused too
         return None
-    return Shape("DECOMPOSED", points=np.concatenate(parts), parts=parts, solid=solid)
+    return Shape(
+        "DECOMPOSED",
+        points=np.concatenate(parts),
+        parts=parts,
+        capsules=cut.capsules @ rest.T,
+        capsule_radii=cut.capsule_radii * np.linalg.norm(rest, -2),
+        solid=solid,
+    )
+
+
+def _rounded_aspect(factors: Array, step: float) -> Array:
+    return np.asarray(step ** np.round(np.log(factors / np.median(factors)) / np.log(step)))
 
 
 def stretched(solid: core.MassProperties, matrix: Array) -> core.MassProperties:
@@ -117,24 +142,40 @@ def stretched(solid: core.MassProperties, matrix: Array) -> core.MassProperties:
 
 def _cut(points: Array, triangles: Array, is_forced: bool) -> _Cut:
     try:
-        found = core.decompose(points, triangles) if is_forced else _if_concave(points, triangles)
+        found = _tight(points, triangles) if is_forced else _if_concave(points, triangles)
     # No face has an area, or the mesh is so invalid that its hull is refused too.
     except core.InvalidMeshError:
         return _Cut()
     if found is None:
         return _Cut()
-    return _Cut(tuple(part.vertices for part in found.parts), found.mass_properties(density=1))
+    ends = [
+        [each.position + each.rotation.rotate((0, side * each.length, 0)) for side in (-0.5, 0.5)]
+        for each in found.capsules
+    ]
+    return _Cut(
+        tuple(part.vertices for part in found.parts),
+        found.mass_properties(density=1),
+        np.reshape(ends, (-1, 2, 3)),
+        np.array([each.radius for each in found.capsules]),
+    )
+
+
+def _tight(points: Array, triangles: Array) -> core.Decomposition:
+    return core.decompose(points, triangles, max_parts=_MATING_PARTS, tight=True)
 
 
 def _if_concave(points: Array, triangles: Array) -> core.Decomposition | None:
     hull_ratio, sphere_ratio = _volume_ratios(points, triangles)
     # Overlapping loose parts count twice in the volume, which can then match the hull's by chance.
     # So convexity is checked as well.
-    if _CONVEX_HULL_RATIO < hull_ratio < 1.001 and primitives.may_be_convex(points, triangles):
+    is_nearly_convex = _CONVEX_HULL_RATIO < hull_ratio < 1.001
+    is_nearly_convex = is_nearly_convex and primitives.may_be_convex(points, triangles)
+    if is_nearly_convex and hull_ratio > _FEATURELESS_HULL_RATIO:
         return None
-    depth = core.concavity(points, triangles)
-    if hull_ratio < _BULKY_HULL_RATIO and sphere_ratio < _BULKY_SPHERE_RATIO:
-        return core.decompose(points, triangles) if depth > _THIN_CONCAVITY else None
+    depth = 0.0 if is_nearly_convex else core.concavity(points, triangles)
+    is_thin = hull_ratio < _BULKY_HULL_RATIO and sphere_ratio < _BULKY_SPHERE_RATIO
+    if (is_thin and depth > _THIN_CONCAVITY) or core.has_mating_features(points, triangles):
+        return _tight(points, triangles)
     if depth <= _BULKY_CONCAVITY:
         return None
     return core.decompose(points, triangles, tolerance=_COARSE_TOLERANCE, max_parts=_COARSE_PARTS)

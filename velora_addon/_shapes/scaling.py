@@ -39,6 +39,8 @@ def scaled(shape: Shape, factor: float) -> Shape:
         points,
         shape.triangles,
         parts=tuple([part * factor for part in shape.parts]),
+        capsules=shape.capsules * factor if shape.parts else shape.capsules,
+        capsule_radii=shape.capsule_radii * factor if shape.parts else shape.capsule_radii,
         solid=solid,
         heights=shape.heights * factor if len(shape.heights) else shape.heights,
         original=shape,

@@ -6,21 +6,27 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._base import checks as check
+from .._base.vectors import Quat
 from .._errors import InvalidMeshError
 from .._geometry.mass_properties import MassProperties, at_mass_or_density
-from .._geometry.mesh_data import as_points, as_triangles, with_area
+from .._geometry.mesh_data import Points, as_points, as_triangles, with_area
 from .._geometry.welding import weld_nearby
 from .._world.body_mass import mass_of_colliders
-from .._world.collider_shapes import ConvexCollider
+from .._world.collider_shapes import CapsuleCollider, ConvexCollider
 from ..kernel.bindings.decomposition import convex_hull, thickened
+from .capsules import Capsule
+from .features import find_features
 from .shell_mass import mass_of_shells
 from .shells import find_shells
 from .splitting import merge_convex, split
+from .tight_parts import tight_parts
 
 # The next three are fractions of the mesh's size. Points this near a plane count as on it.
 _PLANE_EPSILON = 1e-5
 # Parts are thickened to about this, because the step's tolerances scale with a part's thickness.
 _THINNEST_PART = 5e-4
+# In wall thicknesses: the widest gap that a tight decomposition aims for, so that it can be trimmed.
+_WALL_GAP = 0.25
 # An open surface has the mass of a sheet this thick.
 _SHEET_THICKNESS = 0.01
 # The mesh's size is measured on the hull of a sample of this many vertices.
@@ -34,10 +40,11 @@ class Decomposition:
     parts: tuple[ConvexCollider[None], ...]
     gap: float  # the greatest distance found from a part's surface to the mesh
     _solid: MassProperties = field(repr=False)
+    capsules: tuple[CapsuleCollider[None], ...] = ()  # along the tubes of a tight decomposition
 
-    def colliders(self) -> list[ConvexCollider[None]]:
-        """Copies of the parts, for one body. They share their hulls with all other copies."""
-        return [part.copy() for part in self.parts]
+    def colliders(self) -> list[ConvexCollider[None] | CapsuleCollider[None]]:
+        """Copies of the parts and capsules, for one body. All copies share their hulls."""
+        return [*(part.copy() for part in self.parts), *(each.copy() for each in self.capsules)]
 
     def mass_properties(
         self, *, mass: float | None = None, density: float | None = None
@@ -47,20 +54,36 @@ class Decomposition:
 
 
 def decompose(
-    positions: object, indices: object = None, *, tolerance: float = 0.01, max_parts: int = 128
+    positions: object,
+    indices: object = None,
+    *,
+    tolerance: float = 0.01,
+    max_parts: int = 128,
+    tight: bool = False,
 ) -> Decomposition:
     """Convex parts that together cover a mesh, which may be open, flipped or in loose pieces.
 
     Parts are split until none is further from the mesh than `tolerance`, a fraction of the mesh's
     size, or until there are `max_parts`. Large flat faces are kept exact.
+
+    With `tight`, the parts stay inside the mesh instead of covering it, so that bodies which fit
+    together can move. `tolerance` is then a fraction of the width of its mating features, if it has
+    any, and bent tubes also get `capsules`.
     """
     tolerance = check.number(tolerance, "tolerance", 1e-4, 1)
     max_parts = check.integer(max_parts, "max_parts", 1, 1024)
     mesh = _Mesh(positions, indices)
     is_few = len(np.unique(mesh.shells.labels)) <= max_parts
     shells = mesh.shells.each() if is_few else [mesh.shells]
-    surfaces = [shell.surface(mesh.epsilon) for shell in shells]
-    parts = merge_convex(split(surfaces, tolerance * mesh.size, max_parts), mesh.epsilon)
+    capsules: list[Capsule] = []
+    if check.flag(tight, "tight"):
+        features = find_features(mesh.shells, mesh.size, mesh.epsilon)
+        gap = max(min(tolerance * features.width, _WALL_GAP * features.wall), 4 * mesh.epsilon)
+        parts, capsules = tight_parts(shells, features, gap, mesh.epsilon, max_parts)
+    else:
+        gap = tolerance * mesh.size
+        wholes = [shell.surface(mesh.epsilon).whole(gap) for shell in shells]
+        parts = merge_convex(split(wholes, gap, [(max_parts, 0.0)]), mesh.epsilon)
 
     thinnest = max(_THINNEST_PART * mesh.size, 2 * check.SIZES[0])
     hulls = tuple(
@@ -69,7 +92,31 @@ def decompose(
     )
     solid = mass_of_shells(mesh.shells, _SHEET_THICKNESS * mesh.size)
     solid = solid.placed(mesh.middle) if solid else mass_of_colliders(hulls, None, 1.0)
-    return Decomposition(hulls, max(part.gap for part in parts), solid)
+    placed = tuple(_capsule_collider(capsule, mesh.middle) for capsule in capsules)
+    return Decomposition(hulls, max(part.gap for part in parts), solid, placed)
+
+
+def _capsule_collider(capsule: Capsule, origin: Points) -> CapsuleCollider[None]:
+    x, y, z = (capsule.end - capsule.start).tolist()
+    length = math.sqrt(x * x + y * y + z * z)
+    if y < 0:
+        x, y, z = -x, -y, -z
+    return CapsuleCollider[None](
+        capsule.radius,
+        length + 2 * capsule.radius,
+        position=((capsule.start + capsule.end) / 2 + origin).tolist(),
+        # The shortest arc from the y axis to (x, y, z).
+        rotation=Quat(z, 0, -x, length + y or 1.0).normalized(),
+    )
+
+
+def has_mating_features(positions: object, indices: object = None) -> bool:
+    """Whether a solid has a hole through it, teeth, or a concave outline that is extruded.
+
+    Other bodies can engage those, however little they add to its `concavity`.
+    """
+    mesh = _Mesh(positions, indices)
+    return find_features(mesh.shells, mesh.size, mesh.epsilon).has_any
 
 
 def concavity(positions: object, indices: object = None) -> float:

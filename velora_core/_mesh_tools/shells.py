@@ -3,12 +3,13 @@
 A shell is either a solid, which is closed and wound outwards, or an open sheet.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.array_math import cross, dot
+from .._base.array_math import Array, cross, dot, unit
 from .._geometry.mesh_data import Points, Triangles, used_points
 from .._geometry.welding import union_groups
 from ..kernel.bindings.decomposition import Surface
@@ -20,6 +21,8 @@ _Rows = NDArray[np.intp]
 _MAX_HOLE_FRACTION = 0.03
 # The most tests, in all, of whether an inward-facing shell is a cavity in an outward-facing one.
 _MAX_CAVITY_TESTS = 256
+# An edge that turns by an angle with a smaller sine is flat.
+_FLAT_SINE = 0.01
 
 
 class Shells(NamedTuple):
@@ -39,6 +42,10 @@ class Shells(NamedTuple):
             for rows in np.split(order, np.flatnonzero(np.diff(self.labels[order])) + 1)
         ]
 
+    def volume(self) -> float:
+        solids = self.triangles[: self.solid_count]
+        return math.fsum(dot(self.points[solids[:, 0]], area_vectors(self.points, solids)).data) / 3
+
     def surface(self, epsilon: float) -> Surface:
         return Surface(self.points, self.triangles, self.solid_count, epsilon)
 
@@ -47,6 +54,20 @@ def area_vectors(points: Points, triangles: Triangles) -> Points:
     """Each triangle's normal times its area."""
     a, b, c = points.take(triangles.T, axis=0)
     return cross(b - a, c - a) / 2
+
+
+def concave_edges(shells: Shells) -> tuple[Points, Array]:
+    """The solids' concave edges as vectors, and about the angle that each turns by, in radians."""
+    triangles = shells.triangles[: shells.solid_count]
+    edges = _Edges(triangles)
+    first, second = (edges.sides[edges.first[edges.uses == 2] + side] for side in (0, 1))
+    ends = triangles[:, [1, 2, 0]].ravel()[first]
+    vectors = shells.points[ends] - shells.points[triangles.ravel()[first]]
+    normals = unit(area_vectors(shells.points, triangles))
+    left, right = normals[first // 3], normals[second // 3]
+    is_concave = dot(cross(left, right), unit(vectors)) < -_FLAT_SINE
+    turns = (left - right)[is_concave]
+    return vectors[is_concave], np.sqrt(dot(turns, turns))
 
 
 def find_shells(points: Points, triangles: Triangles, epsilon: float) -> Shells:

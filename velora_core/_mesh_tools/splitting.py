@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._geometry.mesh_data import Points
-from ..kernel.bindings.decomposition import Fragment, Surface, convex_hull
+from ..kernel.bindings.decomposition import Fragment, convex_hull
 
 # A part with more vertices than this is curved, and never merges into an exact hull.
-_MAX_MERGE_CORNERS = 100
+MAX_MERGE_CORNERS = 100
 # Two parts merge if their joint hull exceeds their summed volume and area by at most this fraction.
 _MERGE_TOLERANCE = 1e-4
 
@@ -29,7 +29,11 @@ class _Candidate(NamedTuple):
     is_whole: bool
 
 
-def split(surfaces: list[Surface], tolerance: float, max_parts: int) -> list[Part]:
+def split(wholes: list[Fragment], tolerance: float, stages: list[tuple[int, float]]) -> list[Part]:
+    """Split each shell's whole fragment until its parts are within `tolerance`.
+
+    Each stage has the most parts that it may reach, and the least gap that it splits.
+    """
     parts: list[Part] = []
     queue: list[_Candidate] = []
     counter = count()
@@ -43,15 +47,16 @@ def split(surfaces: list[Surface], tolerance: float, max_parts: int) -> list[Par
         else:
             heapq.heappush(queue, _Candidate(-gap, next(counter), fragment, shell, is_whole))
 
-    for shell, surface in enumerate(surfaces):
-        classify(surface.whole(tolerance), shell)
-    # A cut may leave nothing on one side, so the cuts are counted as well as the parts.
-    for _ in range(2 * max_parts):
-        if not queue or len(parts) + len(queue) >= max_parts:
-            break
-        worst = heapq.heappop(queue)
-        for half in worst.fragment.halves():
-            classify(half, worst.shell)
+    for shell, whole in enumerate(wholes):
+        classify(whole, shell)
+    for max_parts, least_gap in stages:
+        # A cut may leave nothing on one side, so the cuts are counted as well as the parts.
+        for _ in range(2 * max_parts):
+            if not queue or len(parts) + len(queue) >= max_parts or -queue[0].priority < least_gap:
+                break
+            worst = heapq.heappop(queue)
+            for half in worst.fragment.halves():
+                classify(half, worst.shell)
     for left in sorted(queue):
         gap = -left.priority if left.is_whole else left.fragment.evaluate(False)[0]
         parts.append(Part(np.array(left.fragment.corners()), gap, left.shell))
@@ -60,8 +65,8 @@ def split(surfaces: list[Surface], tolerance: float, max_parts: int) -> list[Par
 
 def merge_convex(parts: list[Part], epsilon: float) -> list[Part]:
     """Two parts of a shell become one wherever together they are convex."""
-    done = [part for part in parts if len(part.corners) > _MAX_MERGE_CORNERS]
-    pending = [part for part in parts if len(part.corners) <= _MAX_MERGE_CORNERS]
+    done = [part for part in parts if len(part.corners) > MAX_MERGE_CORNERS]
+    pending = [part for part in parts if len(part.corners) <= MAX_MERGE_CORNERS]
     if len(pending) < 2:
         return parts
     # Flat parts have no volume, so areas are compared too.

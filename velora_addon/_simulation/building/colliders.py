@@ -17,6 +17,7 @@ Up = Literal["y", "z"]
 # Cache the colliders per shape: hulls and mesh BVHs are slow to build, and most edits leave most
 # shapes unchanged.
 _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
+_capsule_prototypes: WeakKeyDictionary[Shape, tuple[list[core.Collider], Array]] = WeakKeyDictionary()
 
 # A heightfield is solid down to this fraction of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
@@ -53,7 +54,37 @@ def colliders_of(
     # option for every part.
     prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
-    return [prototype.copy(**changes) for prototype in prototypes]
+    colliders = [prototype.copy(**changes) for prototype in prototypes]
+    return colliders + _capsules(shape, np.array(values), options)
+
+
+def _capsules(shape: Shape, place: Array, options: dict[str, Any]) -> list[core.Collider]:
+    """Return the capsules of a decomposed tube, whose hulls are at the pose `place`."""
+    if not len(shape.capsules):
+        return []
+    if shape not in _capsule_prototypes:
+        _capsule_prototypes[shape] = _unplaced_capsules(shape)
+    prototypes, poses = _capsule_prototypes[shape]
+    changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
+    return [
+        prototype.copy(**changes | {"position": pose[:3], "rotation": pose[3:]})
+        for prototype, pose in zip(prototypes, spatial.compose(place, poses).tolist(), strict=True)
+    ]
+
+
+def _unplaced_capsules(shape: Shape) -> tuple[list[core.Collider], Array]:
+    """Return a collider along z for each capsule, and the poses that put them in the shape."""
+    axes = shape.capsules[:, 1] - shape.capsules[:, 0]
+    lengths = np.linalg.norm(axes, axis=1)
+    x, y, z = np.where(axes[:, 2:] < 0, -axes, axes).T
+    # The shortest arc from the z axis to (x, y, z).
+    turns = np.stack([-y, x, 0 * z, np.where(lengths > 0, lengths + z, 1)], axis=1)
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    colliders: list[core.Collider] = [
+        core.CapsuleCollider(radius, length + 2 * radius, axis="z")
+        for radius, length in zip(shape.capsule_radii.tolist(), lengths.tolist(), strict=True)
+    ]
+    return colliders, np.concatenate([shape.capsules.mean(axis=1), turns], axis=1)
 
 
 def surface_options(physics: Physics, is_round: bool) -> dict[str, Any]:

@@ -7,14 +7,16 @@ from cython.cimports.velora_core.kernel.base.algebra import Ints, Vectors, Vecto
 from cython.cimports.velora_core.kernel.bindings.shapes import read_points, read_triangles
 from cython.cimports.velora_core.kernel.bindings.values import from_vector, to_vector
 from cython.cimports.velora_core.kernel.decomposition.concavity import area_of
-from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
+from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid, ray_distance
 from cython.cimports.velora_core.kernel.decomposition.pieces import (
     build_hull_soup,
     cut_piece,
     thicken_points,
     whole_piece,
 )
-from cython.cimports.velora_core.kernel.decomposition.split_planes import evaluate_piece
+from cython.cimports.velora_core.kernel.decomposition.protrusion import join_parts, least_width
+from cython.cimports.velora_core.kernel.decomposition.split_planes import evaluate_piece, find_axis
+from cython.cimports.velora_core.kernel.decomposition.trimming import trim_hull
 from cython.cimports.velora_core.kernel.decomposition.types import PieceRef, ShellRef, TriangleSoup
 from cython.cimports.velora_core.kernel.geometry.mass_properties import mass_properties
 from cython.cimports.velora_core.kernel.geometry.mesh import build_mesh_bvh, connect_mesh
@@ -40,11 +42,64 @@ class Surface:
     def contains(self, point: Any) -> bool:
         return is_in_solid(cython.address(self.shell), to_vector(point))
 
-    def whole(self, tolerance: float) -> Any:
+    def ray_distances(self, origins: Any, rays: Any, is_leaving: cython.bint) -> Any:
+        """How far each unit ray goes until it leaves or enters the solid. 1e300 is a miss."""
+        starts: Vectors
+        directions: Vectors
+        read_points(origins, cython.address(starts))
+        read_points(rays, cython.address(directions))
+        shell: ShellRef = cython.address(self.shell)
+        index: cython.int
+        distances = []
+        for index in range(starts.size()):
+            distances.append(
+                ray_distance(shell, starts[index], directions[index], 1 if is_leaving else -1)
+            )
+        return distances
+
+    def joined(self, first: Any, second: Any, limit: float) -> Any:
+        """The vertices and the gap of two parts' joint hull, or None if the gap exceeds `limit`."""
+        a: Vectors
+        b: Vectors
+        hull: TriangleSoup
+        read_points(first, cython.address(a))
+        read_points(second, cython.address(b))
+        gap: float = join_parts(
+            cython.address(self.shell),
+            cython.address(a),
+            cython.address(b),
+            limit,
+            cython.address(hull),
+        )
+        return (as_rows(cython.address(hull.vertices)), gap) if gap <= limit else None
+
+    def width(self, corners: Any) -> Any:
+        """A vector across a part where it is thinnest."""
+        points: Vectors
+        hull: TriangleSoup
+        read_points(corners, cython.address(points))
+        build_hull_soup(cython.address(points), self.shell.epsilon, cython.address(hull))
+        return from_vector(least_width(cython.address(self.shell), cython.address(hull)))
+
+    def trimmed(self, corners: Any, slack: float, most: float) -> Any:
+        """The vertices of a part without what stands outside the solid: see `trim_hull`."""
+        points: Vectors
+        hull: TriangleSoup
+        read_points(corners, cython.address(points))
+        shell: ShellRef = cython.address(self.shell)
+        with cython.nogil:
+            build_hull_soup(cython.address(points), shell.epsilon, cython.address(hull))
+            trim_hull(shell, cython.address(hull), slack, most)
+        return as_rows(cython.address(hull.vertices))
+
+    def whole(self, tolerance: float, is_tight: cython.bint = False) -> Any:
+        self.shell.is_tight = is_tight
         fragment: Fragment = Fragment(self)
         whole_piece(cython.address(self.shell), cython.address(fragment.piece))
         self.shell.area = area_of(cython.address(fragment.piece.surface))
         self.shell.tolerance = tolerance
+        if is_tight:
+            find_axis(cython.address(self.shell), cython.address(fragment.piece))
         return fragment
 
 

@@ -1,4 +1,4 @@
-"""Whether a point is inside a shell's solid, and if not, how far from the shell it is."""
+"""Point and ray queries on a shell: whether a point is in its solid, and how far away it is."""
 
 import cython
 from cython.cimports.libc.math import sqrt
@@ -54,6 +54,32 @@ def _crossing(mesh: MeshRef, index: cython.int, point: Vec3, ray: Vec3) -> cytho
     if min(u, v, w, ahead) > 0:
         return 1
     return -1 if max(u, v, w, ahead) < 0 else 0
+
+
+def ray_distance(shell: ShellRef, point: Vec3, ray: Vec3, crossing: cython.int) -> float:
+    """How far a unit ray goes until it leaves the solid (`crossing` 1) or enters it (-1).
+
+    Returns 1e300 if it never does.
+    """
+    mesh: MeshRef = cython.address(shell.mesh)
+    # The slight skew keeps a ray along a normal from meeting an edge of a regular mesh exactly.
+    ray += vec3(1.37035e-6, 2.71828e-6, 0.57721e-6)
+    cast: BVHCast
+    start_bvh_cast(
+        cython.address(cast), cython.address(mesh.bvh), aabb_around(point, splat3(0)), ray
+    )
+    nearest: float = 1e300
+    while True:
+        index: cython.int = next_bvh_item(cython.address(cast), nearest)
+        if index < 0:
+            return nearest
+        found: cython.int = _crossing(mesh, index, point, ray)
+        if found == crossing or (found != 0 and index >= shell.solid_count):
+            normal: Vec3 = mesh.normals[index]
+            distance: float = normal.dot(mesh.vertices[mesh.triangles[3 * index]] - point)
+            distance /= normal.dot(ray)
+            if shell.epsilon < distance < nearest:
+                nearest = distance
 
 
 def distance_outside(shell: ShellRef, point: Vec3) -> float:

@@ -12,6 +12,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
+from cython.cimports.velora_core.kernel.decomposition.creases import clip_creases, find_creases
 from cython.cimports.velora_core.kernel.decomposition.types import (
     PieceRef,
     Plane,
@@ -30,6 +31,8 @@ def whole_piece(shell: ShellRef, piece: PieceRef) -> cython.void:
     index: cython.int
     for index in range(shell.mesh.normals.size()):
         piece.surface.sources.append(index)
+    if shell.is_tight:
+        find_creases(shell, cython.address(piece.creases))
     bounds: AABB = shell.mesh.bvh.nodes[0].aabb
     bounds = bounds.expanded(0.1 * bounds.size().length())
     corners: Vectors
@@ -45,15 +48,16 @@ def cut_piece(shell: ShellRef, piece: PieceRef, above: cython.bint, half: PieceR
     plane: Plane = piece.cut
     if not above:
         plane.normal, plane.offset = -plane.normal, -plane.offset
-    _clip(shell, cython.address(piece.surface), plane, above, cython.address(half.surface))
+    clip_soup(shell, cython.address(piece.surface), plane, above, cython.address(half.surface))
     half.points = half.surface.vertices
+    clip_creases(shell, cython.address(piece.creases), plane, cython.address(half.creases))
     half.base_planes = piece.base_planes
     if above and piece.covers_flat_face:
         half.base_planes.append(plane)
     if shell.solid_count == 0:
         return
     cell: TriangleSoup
-    _clip(shell, cython.address(piece.cell), plane, above, cython.address(cell))
+    clip_soup(shell, cython.address(piece.cell), plane, above, cython.address(cell))
     if cell.vertices.size() == 0:
         return
     build_hull_soup(cython.address(cell.vertices), shell.epsilon, cython.address(half.cell))
@@ -72,7 +76,7 @@ def _is_solid_corner(shell: ShellRef, corner: Vec3, middle: Vec3) -> cython.bint
     return is_in_solid(shell, corner + inwards * 4) and is_in_solid(shell, corner + inwards * 40)
 
 
-def _clip(
+def clip_soup(
     shell: ShellRef,
     soup: TriangleSoupRef,
     plane: Plane,

@@ -7,6 +7,12 @@ cdef struct Plane:
     Vec3 normal
     double offset
 
+# A sharp edge between two triangles.
+cdef struct Crease:
+    Vec3 start, end
+    Vec3 left, right  # the triangles' normals
+    bint is_notch  # it is concave
+
 # The surface that is being decomposed.
 cdef cppclass Shell:
     Mesh mesh
@@ -14,6 +20,8 @@ cdef cppclass Shell:
     double area
     double epsilon  # points this near a plane are on it
     double tolerance  # the concavity that a finished piece may have
+    bint is_tight  # pieces are also probed triangle by triangle, and split along notches
+    Vec3 axis  # the normal of its largest flat face, such as the side of a gear
     Array[Plane] base_planes  # of the piece that is being evaluated
 
 cdef cppclass TriangleSoup:
@@ -25,6 +33,7 @@ cdef cppclass TriangleSoup:
 cdef cppclass Piece:
     TriangleSoup surface, cell, hull
     Vectors points  # the surface's vertices, and the cell's corners that are in the solid
+    Array[Crease] creases  # the shell's, clipped to the cell, if it is tight
     double gap  # its concavity: the greatest distance found from a point in the hull to the shell
     bint covers_flat_face  # the hull stands above a large flat face, which `cut` lies in
     Plane cut  # the plane to split it by
@@ -43,6 +52,12 @@ cdef struct Chord:
     double gap  # the distance from that midpoint to the shell
     Plane cut  # a plane that would separate its ends
 
+ctypedef Array[Plane] Planes
+ctypedef Array[Crease] Creases
+ctypedef Plane* PlaneRef
+ctypedef Planes* PlanesRef
+ctypedef Creases* CreasesRef
+ctypedef Crease* CreaseRef
 ctypedef Array[Sample] Samples
 ctypedef Array[Chord] Chords
 ctypedef Shell* ShellRef
