@@ -29,8 +29,8 @@ from cython.cimports.velora_core.kernel.events.collisions import (
 from cython.cimports.velora_core.kernel.events.triggers import report_overlaps, seed_overlaps
 from cython.cimports.velora_core.kernel.islands.islands import find_islands
 from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep, update_sleep
+from cython.cimports.velora_core.kernel.solver.collision_steps import solve_step
 from cython.cimports.velora_core.kernel.solver.ground import clamp_to_floor, update_ground_contacts
-from cython.cimports.velora_core.kernel.solver.jobs import solve_islands
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.world import (
     BROAD_PHASE,
@@ -103,7 +103,7 @@ def _simulate(world: WorldRef) -> cython.void:
     if world.collisions.active:
         record_closing_speeds(world)
         end_stage(world, EVENTS)
-    solve_islands(world)
+    solve_step(world)
     order_bodies_by_island(world)
     slot: cython.int
     for slot in world.kinematic:

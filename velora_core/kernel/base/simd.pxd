@@ -91,5 +91,6 @@ cdef extern from "processor.h" namespace "velora" nogil:
 
 ctypedef Wide* WideRef
 ctypedef WideQuat* WideQuatRef
+ctypedef WideSym* WideSymRef
 ctypedef Rows* RowsRef
 ctypedef LanePointers* LanePointersRef

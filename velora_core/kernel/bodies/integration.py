@@ -153,6 +153,7 @@ def integrate_pose(
     """
     dt: float = world.dt
     clamp_speeds(body)
+    body.gyroscopic = splat3(0)
     body.delta_rotation = _clamped(delta_rotation, MAX_ANGULAR_SPEED * dt)
     before: Quat = body.pose.rotation
     if body.locked:
@@ -235,15 +236,19 @@ def _limit_rotational_energy(body: BodyRef, allowed: Vec3) -> cython.void:
         body.angular_velocity *= sqrt(max(0.0, most) / energy)
 
 
+def gyroscopic_acceleration(body: BodyRef, omega: Vec3) -> Vec3:
+    """I^-1 ((I w) x w), in the body's frame."""
+    return body.inverse_inertia.apply(body.inertia.apply(omega).cross(omega))
+
+
 def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     """Integrate I dw/dt = (I w) x w in the body's frame. Returns the rotation, and updates `omega`.
 
     The implicit midpoint rule conserves the energy, and the matching Cayley rotation conserves the
     angular momentum, both exactly. The midpoint is found by fixed-point iteration.
     """
-    inertia: Sym3 = body.inertia
     speed: float = omega.length()
-    gyroscopic: Vec3 = body.inverse_inertia.apply(inertia.apply(omega[0]).cross(omega[0]))
+    gyroscopic: Vec3 = gyroscopic_acceleration(body, omega[0])
     if gyroscopic.length() * dt <= 1e-7 * speed:
         return quat_exp(omega[0] * dt)
     intervals: cython.int = 1 + cython.cast(
@@ -259,7 +264,7 @@ def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     for _interval in range(intervals):
         middle: Vec3 = omega[0] + gyroscopic * half
         for _attempt in range(GYROSCOPIC_ITERATIONS):
-            gyroscopic = body.inverse_inertia.apply(inertia.apply(middle).cross(middle))
+            gyroscopic = gyroscopic_acceleration(body, middle)
             change: Vec3 = omega[0] + gyroscopic * half - middle
             middle += change
             if change.length_squared() <= 1e-16 * speed * speed:

@@ -8,6 +8,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import acceleration_o
 from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
 from cython.cimports.velora_core.kernel.bodies.workers import workspace_of
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
+from cython.cimports.velora_core.kernel.collision.turning import turn_of
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import CAPSULE, CONE, CYLINDER
 from cython.cimports.velora_core.kernel.state.bodies import (
@@ -82,23 +83,30 @@ def _update_aabbs_task(
 def _update_swept_aabb(world: WorldRef, body: BodyRef, slot: cython.int) -> cython.bint:
     """Returns whether the collider's swept AABB has left its fat AABB."""
     collider: ColliderRef = world.colliders.ref(slot)
+    predict_travel(world, body, slot)
+    margin: float = SPECULATIVE_MARGIN * collider.shape.thickness if body.kind == DYNAMIC else 0
+    bounds: AABB = shape_aabb(cython.address(collider.shape), collider.pose)
+    collider.swept_aabb = bounds.swept(collider.travel).expanded(collider.angular_travel + margin)
+    return not collider.fat_aabb.contains(collider.swept_aabb)
+
+
+def predict_travel(world: WorldRef, body: BodyRef, slot: cython.int) -> cython.void:
+    """Set how far one of the body's colliders moves and turns in `world.dt`."""
+    collider: ColliderRef = world.colliders.ref(slot)
     collider.travel = splat3(0)
-    collider.angular_travel = 0
+    collider.angular_travel = collider.spin = collider.turn = 0
     if body.awake:
         delta_rotation: Vec3 = body.angular_velocity * world.dt
         lever: Vec3 = collider.pose.apply(collider.shape.inside) - body.center
         collider.travel = body.velocity * world.dt + delta_rotation.cross(lever)
         bend: float = 0.5 * delta_rotation.cross(delta_rotation.cross(lever)).length()
-        collider.angular_travel = min(
-            angular_travel_of(collider, delta_rotation) + bend, 2 * body.radius
-        )
+        swing: float = angular_travel_of(collider, delta_rotation)
+        collider.angular_travel = min(swing + bend, 2 * body.radius)
+        collider.spin = delta_rotation.length()
+        collider.turn = turn_of(collider, lever, swing)
         if body.kind == DYNAMIC:
             collider.travel += acceleration_of(world, body) * (world.dt * world.dt)
-    margin: float = SPECULATIVE_MARGIN * collider.shape.thickness if body.kind == DYNAMIC else 0
-    bounds: AABB = shape_aabb(cython.address(collider.shape), collider.pose)
-    collider.swept_aabb = bounds.swept(collider.travel).expanded(collider.angular_travel + margin)
     update_solver_collider(world, slot)
-    return not collider.fat_aabb.contains(collider.swept_aabb)
 
 
 def update_solver_collider(world: WorldRef, slot: cython.int) -> cython.void:

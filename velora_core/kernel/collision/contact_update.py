@@ -51,7 +51,7 @@ def update_contacts(world: WorldRef) -> cython.void:
     parallel_for_world(
         collision_pool(world), _update_pairs_task, world, 0, world.pairs.size(), PAIR_GRAIN
     )
-    _resolve_ghost_contacts(world)
+    resolve_ghost_contacts(world)
     # Waking is deferred to here, so that no pair's result depends on the order of the pairs.
     for worker in range(world.pool.size()):
         for index in workspace_of(world, worker).to_wake:
@@ -136,7 +136,7 @@ def _ghost_key(world: WorldRef, index: cython.int) -> uint64_t:
     return cython.cast(uint64_t, dynamic_body_of(world.pairs.ref(index))) << 32 | index
 
 
-def _resolve_ghost_contacts(world: WorldRef) -> cython.void:
+def resolve_ghost_contacts(world: WorldRef) -> cython.void:
     """Redo the pairs with possible ghost contacts, now that each body's other contacts are known.
 
     A hit on the side of a tile is a ghost contact if the body is about to land on another surface

@@ -15,6 +15,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     pair_size,
     sync_pair_manifolds,
 )
+from cython.cimports.velora_core.kernel.collision.turning import measure_turning
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
@@ -92,6 +93,7 @@ def _fill_pair_delta(world: WorldRef, index: cython.int, pose: Pose) -> cython.v
     delta.origin_offset = pack(world.colliders[pair.a].pose.position - b.pose.position)
     delta.size, delta.initial_overlap = pair_size(world, pair), pair.initial_overlap
     delta.b_is_solid = b.shape.kind >= PLANE and (b.shape.kind != MESH or b.shape.mesh.one_sided)
+    measure_turning(world, pair)
 
 
 def _rebuild(

@@ -65,6 +65,9 @@ def prepare_effective_masses(solver: SolverRef, batch: ContactBatchRef) -> cytho
         normal_velocities(
             batch, cython.address(a), cython.address(b), batch.points, cython.address(speeds)
         )
+        if batch.drifts:
+            for index in range(batch.points):
+                speeds.at[index] += batch.drift.z
         if batch.points > 1:
             _prepare_blocks(solver, batch, cython.address(speeds))
         if batch.bounces:

@@ -31,6 +31,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     BatchPointRef,
     ConstraintRef,
     ContactBatchRef,
+    ContactMotionRef,
     IslandRef,
     ResidualRef,
     SolverRef,
@@ -90,11 +91,12 @@ def _find_sources(
     blank: cython.p_void = cython.address(sources.blank)
     memset(blank, 0, cython.sizeof(Manifold))
     batch.points = 4 - (constraint_at(cython.address(solver.manifolds), index, 0).bucket & 3)
-    batch.b_moves = False
+    batch.b_moves = batch.drifts = False
     batch.count = batch.contact_damping = sources.gravity = wide(0)
     lane: cython.int
     for lane in range(LANES):
         constraint: ConstraintRef = constraint_at(cython.address(solver.manifolds), index, lane)
+        sources.motions.set(lane, blank)
         if not constraint:
             batch.manifolds.set(lane, blank)
             sources.pair_deltas.set(lane, blank)
@@ -112,6 +114,9 @@ def _find_sources(
             row_offset(constraint.row_a),
             row_offset(constraint.row_b),
         )
+        if constraint.motion >= 0:
+            sources.motions.set(lane, solver.motions.ref(constraint.motion))
+            batch.drifts = True
         batch.b_moves |= constraint.row_b != FIXED_ROW
         residual.islands[lane] = constraint.island
         island: IslandRef = world.islands.ref(constraint.island)
@@ -141,7 +146,12 @@ def _place_points(solver: SolverRef, batch: ContactBatchRef, sources: BatchSourc
     delta_rotation.w = (wide(1) - delta_rotation.v.length_squared()).max(wide(0)).sqrt()
     to_world: WideQuat = sources.b.read(cython.address(b.axis))
     normal: WideVec = batch.manifolds.read(cython.address(manifold.normal)).v
-    _fill_axes(batch, to_world.apply(normal))
+    motion: ContactMotionRef = cython.cast(ContactMotionRef, sources.motions.first())
+    facing: WideVec = to_world.apply(normal)
+    if batch.drifts:
+        turn: WideVec = sources.motions.read(cython.address(motion.turn)).v
+        facing = (facing + turn) * (wide(1) / (wide(1) + turn.length_squared()).sqrt())
+    _fill_axes(batch, facing)
 
     forces: Wide4
     _unpack(batch.manifolds.read(manifold.forces), cython.address(forces))
@@ -176,7 +186,20 @@ def _place_points(solver: SolverRef, batch: ContactBatchRef, sources: BatchSourc
     batch.a.arm = sources.a.read(cython.address(a.origin)).v + center
     batch.b.arm = sources.b.read(cython.address(b.origin)).v + apart.v + center
     batch.b.arm += batch.normal * separation + slide
+    if batch.drifts:
+        batch.a.arm += sources.motions.read(cython.address(motion.shift_a)).v
+        batch.b.arm += sources.motions.read(cython.address(motion.shift_b)).v
+        batch.drift = _on_axes(batch, sources.motions.read(cython.address(motion.drift)).v)
+        batch.drift_rate = _on_axes(
+            batch, sources.motions.read(cython.address(motion.drift_rate)).v
+        )
     return -separation
+
+
+def _on_axes(batch: ContactBatchRef, vector: WideVec) -> WideVec:
+    return wide_vec(
+        vector.dot(batch.tangent), vector.dot(batch.bitangent), vector.dot(batch.normal)
+    )
 
 
 def _unpack(values: WideQuat, out: Wide4Ref) -> cython.void:
@@ -245,7 +268,7 @@ def _fill_spring(
     batch.softening_threshold = (push_limit * wide(SOFTENING_THRESHOLD)).max(
         weight_speed
     ) + curved_bias
-    substep: float = world.dt / world.substeps
+    substep: float = world.dt * (1 << world.collision_level) / world.substeps
     min_sag: Wide = sources.gravity * wide(MIN_SAG_RATIO * substep * substep / STIFFNESS)
     batch.allowed_sag = (batch.size * wide(MAX_SAG)).max(min_sag)
 

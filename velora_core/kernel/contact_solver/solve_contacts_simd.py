@@ -12,7 +12,8 @@ With separation s and substep h, the bias is s / h while s > 0: a speculative co
 softness. Under penetration it is bias_rate * s in the BIASED pass, which with the softness makes a
 damped spring. The RELAX pass then has neither. Friction is limited to mu * sum(P).
 
-Jacobians and inertia are fixed for the step, so the points of a rolling shape stay under it.
+Jacobians and inertia are fixed for the step. A *drift* is added to J v for the motion that this
+leaves out, and for conveyors: see solver/contact_motion.py.
 """
 
 import cython
@@ -37,6 +38,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     BIASED,
     PROJECT,
     RELAX,
+    RESTITUTION,
     BatchPointRef,
     ContactBatchRef,
     SolverRef,
@@ -185,18 +187,26 @@ def _solve_manifolds(
         normal_velocities(
             batch, cython.address(a), cython.address(b), count, cython.address(opened)
         )
+        drifted: WideVec = _negative_zero()
+        if batch.drifts:
+            elapsed: float = (solver.substep + 1) * solver.h
+            drifted = (batch.drift + batch.drift_rate * wide(0.5 * elapsed)) * wide(elapsed)
         for index in range(count):
-            batch.point[index].separation = batch.point[index].start_separation + opened.at[index]
-        if world_of(solver).xpbd:
-            _update_creep(
-                solver, batch, slip_velocity(batch, cython.address(a), cython.address(b), count)
+            batch.point[index].separation = (
+                batch.point[index].start_separation + opened.at[index] + drifted.z
             )
+        if world_of(solver).xpbd:
+            moved: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
+            _update_creep(solver, batch, moved + _tangential(drifted))
     a = gather(solver.velocity.ref(0), batch.a.rows)
     b = _rows_of_b(batch, solver.velocity.ref(0))
     if upcoming:
         prefetch_range(cython.address(upcoming.normal), upcoming.k_matrix + 1)
     zero: WideVec = _negative_zero()
     slip: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
+    drift: WideVec = zero
+    if batch.drifts:
+        drift = batch.drift + batch.drift_rate * wide((solver.substep + 0.5) * solver.h)
     friction_impulse: WideVec
     if stage == PROJECT:
         # Friction is limited by the last substep's normal impulse, and goes first so that the
@@ -204,12 +214,13 @@ def _solve_manifolds(
         batch.friction_impulse = batch.rolling = wide_zeros()
         if batch.rolls:
             slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
-        friction_impulse = _solve_friction(batch, slip + batch.creep * wide(1 / solver.h), count)
+        slip += _tangential(drift) + batch.creep * wide(1 / solver.h)
+        friction_impulse = _solve_friction(batch, slip, count)
         apply_contact_impulse(
             batch, cython.address(a), cython.address(b), zero, friction_impulse, count
         )
     normal_impulse: WideVec = _solve_normals(
-        solver, batch, cython.address(a), cython.address(b), stage, count
+        solver, batch, cython.address(a), cython.address(b), drift.z, stage, count
     )
     if upcoming:
         prefetch_range(upcoming.point, upcoming.point + 1)
@@ -233,7 +244,7 @@ def _solve_manifolds(
                     batch.slip_per_moment[0] * normal_impulse.y
                     + batch.slip_per_moment[1] * normal_impulse.z
                 )
-        friction_impulse = _solve_friction(batch, slip, count)
+        friction_impulse = _solve_friction(batch, slip + _tangential(drift), count)
     apply_contact_impulse(
         batch, cython.address(a), cython.address(b), normal_impulse, friction_impulse, count
     )
@@ -247,11 +258,16 @@ def _solve_manifolds(
             batch.point[index].total_impulse += batch.point[index].impulse
 
 
+def _tangential(drift: WideVec) -> WideVec:
+    return wide_vec(drift.x, drift.y, wide(-0.0))
+
+
 def _solve_normals(
     solver: SolverRef,
     batch: ContactBatchRef,
     a: RowsRef,
     b: RowsRef,
+    drift: Wide,
     stage: cython.int,
     count: cython.int,
 ) -> WideVec:
@@ -279,6 +295,8 @@ def _solve_normals(
         gap_speed: Wide = point.separation * wide(solver.gap_rate)
         softness.at[i] = change.at[i] = wide(0)
         apart: Wide = point.separation.greater(wide(0))
+        if stage != RESTITUTION:
+            errors.at[i] += drift
         if stage == BIASED:
             # The cap applies to bias + softness * P together, which limits the push-out speed but
             # not the force.

@@ -4,6 +4,8 @@ An island is solved, and falls asleep, as a whole.
 """
 
 import cython
+from cython.cimports.velora_core.kernel.base.algebra import IndexListsRef, IntsRef
+from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.bodies.activation import (
     dynamic_body_of,
     find_root,
@@ -11,6 +13,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
     update_body_flags,
 )
 from cython.cimports.velora_core.kernel.bodies.joint_graph import is_towing, list_active_joints
+from cython.cimports.velora_core.kernel.collision.turning import is_conveyor
 from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
     AWAKE_DYNAMIC,
@@ -18,13 +21,22 @@ from cython.cimports.velora_core.kernel.state.bodies import (
     BodyRef,
 )
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
-from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.joints import BREAKABLE, JointRef
 from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.solver import (
+    JOINT_COST,
+    MANIFOLD_BUDGET,
+    MAX_SUBSTEP_LEVEL,
+)
+from cython.cimports.velora_core.kernel.tolerances.turning import (
+    BUDGET_PER_TURNING_PAIR,
+    COLLISION_STEP_BUDGET,
+)
 
 
 def find_islands(world: WorldRef) -> cython.void:
-    """Fill `world.islands`. Islands, and the members of each, keep the world's order."""
+    """Fill `world.islands`. They are sorted by collision level, and else keep the world's order."""
     slot: cython.int
     index: cython.int
     pair: PairRef
@@ -48,6 +60,7 @@ def find_islands(world: WorldRef) -> cython.void:
     list_active_joints(world)
 
     world.islands.clear()
+    some_turn: cython.bint = False
     for slot in world.awake:
         if world.body_flags[slot] & AWAKE_DYNAMIC:
             root: cython.int = find_root(world, slot)
@@ -61,20 +74,75 @@ def find_islands(world: WorldRef) -> cython.void:
         island = world.islands.ref(world.island_of[dynamic_body_of(pair)])
         island.pair_count += 1
         island.manifold_count += pair.manifold_count
-        island.is_driven |= _is_awake_kinematic(world, pair.body_a) | _is_awake_kinematic(
+        island.is_driven |= is_awake_kinematic(world, pair.body_a) | is_awake_kinematic(
             world, pair.body_b
         )
+        if pair.has_motion:
+            island.is_driven |= is_conveyor(world.colliders.ref(pair.a))
+            island.is_driven |= is_conveyor(world.colliders.ref(pair.b))
+        if pair.collision_level > 0:
+            island.collision_level = max(island.collision_level, pair.collision_level)
+            island.wanted_steps += 1 << pair.collision_level
+            some_turn = True
     for index in world.active_joints:
         joint: JointRef = world.joints.ref(index)
         island = _island_of_joint(world, joint)
         island.joint_count += 1
         island.is_driven |= joint.motorised
+        if joint.features & BREAKABLE:
+            island.collision_level = 0  # a strength is a mean force over a whole step
         if world.kinematic.size() > 0:
             island.is_driven |= is_towing(world, joint.a) or is_towing(world, joint.b)
+    if some_turn:
+        _sort_by_collision_level(world)
+        _list_near_pairs(world)
     _list_members(world)
 
 
-def _is_awake_kinematic(world: WorldRef, slot: cython.int) -> cython.bint:
+def _sort_by_collision_level(world: WorldRef) -> cython.void:
+    """Fit each island's collision level to its budget, and put those of one level together."""
+    index: cython.int
+    world.island_levels.clear()
+    for index in range(world.islands.size()):
+        island: IslandRef = world.islands.ref(index)
+        budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
+        cost: cython.int = island.manifold_count + JOINT_COST * island.joint_count
+        while (
+            island.collision_level > 0
+            and cost > min(budget, MANIFOLD_BUDGET) >> island.collision_level
+        ):
+            island.collision_level -= 1
+        world.island_levels.append(island.collision_level)
+    levels: IndexListsRef = cython.address(world.islands_by_level)
+    group_by_key(cython.address(world.island_levels), 1, MAX_SUBSTEP_LEVEL + 1, levels)
+    world.unsorted_islands = world.islands
+    new_index: IntsRef = cython.address(world.island_levels)
+    for index in range(world.islands.size()):
+        world.islands[index] = world.unsorted_islands[levels.items[index]]
+        new_index[0][levels.items[index]] = index
+    for index in world.awake:
+        if world.body_flags[index] & AWAKE_DYNAMIC:
+            world.island_of[index] = new_index[0][world.island_of[index]]
+
+
+def _list_near_pairs(world: WorldRef) -> cython.void:
+    """Add the pairs that have no manifold yet, but may get one in a later collision step."""
+    index: cython.int
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
+        if pair.aabbs_overlap and pair.manifold_count == 0:
+            slot: cython.int = dynamic_body_of(pair)
+            other: cython.int = pair.body_b if pair.b_dynamic else slot
+            if (
+                world.body_flags[slot] & world.body_flags[other] & AWAKE_DYNAMIC
+                and world.island_of[slot] == world.island_of[other]
+                and world.islands[world.island_of[slot]].collision_level > 0
+            ):
+                world.touching.append(index)
+                world.islands[world.island_of[slot]].pair_count += 1
+
+
+def is_awake_kinematic(world: WorldRef, slot: cython.int) -> cython.bint:
     return world.body_flags[slot] & (AWAKE | AWAKE_DYNAMIC) == AWAKE
 
 

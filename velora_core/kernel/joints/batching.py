@@ -2,16 +2,22 @@
 
 import cython
 from cython.cimports.libc.string import memset
-from cython.cimports.velora_core.kernel.base.algebra import Mat3, Sym3, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Mat3, Quat, Sym3, Vec3, splat3, vec3
 from cython.cimports.velora_core.kernel.base.simd import (
     Wide,
+    WideSymRef,
     row,
     row_offset,
     set_lane,
     set_mask,
     wide,
 )
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    gyroscopic_acceleration,
+    world_inverse_inertia,
+)
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, towing_velocity
+from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.islands.graph_coloring import (
     add_kinematic_row,
     color_and_batch,
@@ -34,6 +40,10 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
+from cython.cimports.velora_core.kernel.tolerances.turning import (
+    MAX_FOLLOWED_TURN,
+    MIN_GYROSCOPIC_CHANGE,
+)
 from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN
 
 
@@ -72,10 +82,27 @@ def _jointed_row(solver: SolverRef, slot: cython.int) -> cython.int:
     return place
 
 
+def rotate_if_gyroscopic(solver: SolverRef, slot: cython.int) -> cython.void:
+    """List a body with a moving contact to be rotated in each substep, if it precesses.
+
+    Its contacts must feel its gyroscopic term. Added after the step, that would drive it into them.
+    """
+    body: BodyRef = world_of(solver).bodies.ref(slot)
+    if body.kind != DYNAMIC or body.jointed_index or body.rotation_locked:
+        return
+    omega: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
+    dt: float = world_of(solver).dt
+    turn: float = omega.length() * dt
+    change: float = gyroscopic_acceleration(body, omega).length() * dt * dt
+    if turn < MAX_FOLLOWED_TURN and change > MIN_GYROSCOPIC_CHANGE * turn:
+        _jointed_row(solver, slot)
+
+
 def batch_joints(solver: SolverRef) -> cython.void:
     color_and_batch(solver, cython.address(solver.joints))
     batches: cython.int = solver.joints.batch_count
-    if batches == 0:
+    solver.rotation_batch_count = 0
+    if solver.jointed_bodies.size() == 0:
         return
     solver.delta_rotation.fill(solver.velocity.size(), row(splat3(0), 1, splat3(0)))
     solver.world_inverse_inertia.fill(solver.velocity.size(), wide(0))
@@ -103,14 +130,37 @@ def _fill_rotation_batches(
         lane: cython.int = index % LANES
         batch.rows[lane] = row_offset(solver.jointed_rows[index])
         body: BodyRef = world_of(solver).bodies.ref(solver.jointed_bodies[index])
-        if body.kind == DYNAMIC and not body.rotation_locked:
+        if body.kind != DYNAMIC:
+            continue
+        _set_symmetric(cython.address(batch.inverse_inertia), lane, world_inverse_inertia(body))
+        if not body.rotation_locked:
             axes: Mat3 = body.pose.rotation.matrix()
-            inertia: Sym3 = axes.transform(body.inertia)
-            batch.inertia.xx.set(lane, inertia.xx)
-            batch.inertia.yy.set(lane, inertia.yy)
-            batch.inertia.zz.set(lane, inertia.zz)
-            batch.inertia.xy.set(lane, inertia.xy)
-            batch.inertia.xz.set(lane, inertia.xz)
-            batch.inertia.yz.set(lane, inertia.yz)
-            set_lane(cython.address(batch.gyroscopic), lane, axes.apply(body.gyroscopic))
+            _set_symmetric(cython.address(batch.inertia), lane, axes.transform(body.inertia))
+            last: Vec3 = body.gyroscopic
+            if last.length_squared() == 0:
+                last = gyroscopic_acceleration(body, axes.apply_inverse(body.angular_velocity))
+            set_lane(cython.address(batch.gyroscopic), lane, axes.apply(last))
             set_mask(cython.address(batch.rotates_freely), lane)
+            if solver.manifolds.batch_count > 0:
+                # Contacts take the inertia, like their Jacobians, at the mean time.
+                axes = rotation_at_mean_time(solver, body).matrix()
+                solver.inverse_mass[body.row] = mass_row(body, axes.transform(body.inverse_inertia))
+
+
+def rotation_at_mean_time(solver: SolverRef, body: BodyRef) -> Quat:
+    return quat_exp(body.angular_velocity * solver.mean_time) * body.pose.rotation
+
+
+def mass_row(body: BodyRef, inverse: Sym3) -> Wide:
+    """A row of `Solver.inverse_mass`, from the inverse inertia in world axes."""
+    diagonal: Vec3 = vec3(inverse.xx, inverse.yy, inverse.zz)
+    return row(diagonal, 1 / body.mass, vec3(inverse.xy, inverse.xz, inverse.yz))
+
+
+def _set_symmetric(target: WideSymRef, lane: cython.int, matrix: Sym3) -> cython.void:
+    target.xx.set(lane, matrix.xx)
+    target.yy.set(lane, matrix.yy)
+    target.zz.set(lane, matrix.zz)
+    target.xy.set(lane, matrix.xy)
+    target.xz.set(lane, matrix.xz)
+    target.yz.set(lane, matrix.yz)

@@ -12,7 +12,6 @@ from cython.cimports.velora_core.kernel.base.simd import (
     select_vec,
     wide,
     wide_quat,
-    wide_sym,
     wide_vec,
     wide_zeros,
 )
@@ -27,7 +26,7 @@ from velora_core.kernel.base import noinline
 def integrate_rotations(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """`solver.free_velocity` holds the velocities with which the last substep moved.
+    """Call before the relax pass, while the rows hold the velocities that the substep moved with.
 
     Each part is a long dependency chain. Separate loops let the processor overlap several batches.
     """
@@ -54,15 +53,13 @@ def integrate_rotations(
 
 
 def _start(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
-    masses: Rows = gather(solver.inverse_mass.ref(0), batch.rows)
-    batch.inverse_inertia = wide_sym(masses.linear, masses.angular)
     batch.angular_velocity = gather(solver.velocity.ref(0), batch.rows).angular
     batch.gain = gather(solver.gain.ref(0), batch.rows).angular
     batch.delta_rotation.w = wide(1)
 
 
 def _rotate(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
-    batch.angular_velocity = gather(solver.free_velocity.ref(0), batch.rows).angular
+    batch.angular_velocity = gather(solver.velocity.ref(0), batch.rows).angular
     half: WideVec = batch.angular_velocity * wide(0.5 * solver.h)
     x: Wide = half.length_squared().min(wide(1))
     tangent_ratio: Wide = wide(1) + x * (wide(1 / 3.0) + x * wide(2 / 15.0))

@@ -47,23 +47,27 @@ def _max_level(island: IslandRef) -> cython.int:
     return level
 
 
-def summarize_bodies(world: WorldRef) -> cython.void:
+def summarize_bodies(world: WorldRef, first: cython.int, end: cython.int) -> cython.void:
+    """Summarize a range of `world.island_bodies`."""
     world.summaries.resize(world.bodies.size())
-    parallel_for_world(
-        cython.address(world.pool), _summarize_task, world, 0, world.work_order.size(), BODY_GRAIN
-    )
+    if end - first == world.island_bodies.size():
+        world.summarized, end = cython.address(world.work_order), world.work_order.size()
+    else:
+        world.summarized = cython.address(world.island_bodies)
+    parallel_for_world(cython.address(world.pool), _summarize_task, world, first, end, BODY_GRAIN)
 
 
 def _summarize_task(
     world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
+    slots: cython.p_int = world.summarized.ref(0)
     index: cython.int
     for index in range(first, end):
         if index + 8 < end:
-            upcoming: BodyRef = world.bodies.ref(world.work_order[index + 8])
+            upcoming: BodyRef = world.bodies.ref(slots[index + 8])
             prefetch_range(upcoming, cython.address(upcoming.inertia))
-        body: BodyRef = world.bodies.ref(world.work_order[index])
-        summary: BodySummaryRef = world.summaries.ref(world.work_order[index])
+        body: BodyRef = world.bodies.ref(slots[index])
+        summary: BodySummaryRef = world.summaries.ref(slots[index])
         summary.center, summary.radius = body.center, body.radius
         summary.contact_damping = (
             body.contact_damping if body.contact_damping > 0 else MAX_CONTACT_DAMPING
@@ -80,6 +84,9 @@ def _summarize_task(
 def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     """Start at the mean of its bodies' levels, so that one new body does not raise a pile's."""
     levels: cython.int = 0
+    _clear_residuals(island)
+    island.radii = island.weight = island.contact_damping = island.low_error_steps = 0
+    island.supported = False
     island.gravity = world.gravity.length()
     index: cython.int
     for index in range(island.body_count):
@@ -102,7 +109,13 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         fresh += world.joints[world.island_joints[index]].substep == 0
     if 2 * fresh > island.joint_count:
         island.substep_level = max(island.substep_level, NEW_JOINT_LEVEL)
-    island.start_level = island.substep_level = min(island.substep_level, _max_level(island))
+    island.substep_level = min(island.substep_level, _max_level(island))
+    island.start_level = island.substep_level = max(island.substep_level, island.collision_level)
+
+
+def _clear_residuals(island: IslandRef) -> cython.void:
+    island.sag[0] = island.sag[1] = island.max_error[0] = island.max_error[1] = 0
+    island.max_load = island.impulse_energy = 0
 
 
 def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
@@ -145,10 +158,11 @@ def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
         island.substep_level += 1
         error *= 0.25
     if island.substep_level > solved_at:
-        island.sag[0] = island.sag[1] = island.max_error[0] = island.max_error[1] = 0
-        island.max_load = island.impulse_energy = 0
+        _clear_residuals(island)
         return
     _choose_next_level(solver, island)
+    if island.next_level <= island.collision_level and island.joint_count == 0:
+        island.next_level = 0  # turning needed the level, and no load did
     accept_island(solver, island)
 
 

@@ -17,16 +17,14 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_fo
 from cython.cimports.velora_core.kernel.tuning import JOB_COST, PARTITION_COST
 
 
-def solve_islands(world: WorldRef) -> cython.void:
-    """Move every awake dynamic body through the step."""
+def solve_islands(world: WorldRef, first: cython.int, end: cython.int) -> cython.void:
+    """Move the bodies of a range of islands through `world.dt`."""
     denormals: FlushDenormals
     denormals.start()
-    total: cython.int = _plan_jobs(world)
+    total: cython.int = _plan_jobs(world, first, end)
     if world.solvers.size() < world.pool.size():
         world.solvers.resize(world.pool.size())
-    world.row_of.resize(world.bodies.size())
-    world.flagged.fill(world.bodies.size(), 0)
-    summarize_bodies(world)
+    summarize_bodies(world, world.islands[first].first_body, end_of_bodies(world, end))
     index: cython.int
     for index in range(world.jobs.size()):
         job: JobRef = world.jobs.ref(index)
@@ -35,16 +33,20 @@ def solve_islands(world: WorldRef) -> cython.void:
             _run_job(world, job, 0)
             _keep_order(world, job)
     parallel_for_world(cython.address(world.pool), _run_jobs_task, world, 0, world.jobs.size(), 1)
-    _list_broken_joints(world)
 
 
-def _plan_jobs(world: WorldRef) -> cython.int:
+def end_of_bodies(world: WorldRef, end: cython.int) -> cython.int:
+    """Where the islands before `end` stop in `world.island_bodies`."""
+    return world.islands[end - 1].first_body + world.islands[end - 1].body_count
+
+
+def _plan_jobs(world: WorldRef, first: cython.int, end: cython.int) -> cython.int:
     """Fill `world.jobs`. Returns their total cost, in manifolds."""
     world.jobs.clear()
     job: JobRef = cython.NULL
     total: cython.int = 0
     index: cython.int
-    for index in range(world.islands.size()):
+    for index in range(first, end):
         island: IslandRef = world.islands.ref(index)
         cost: cython.int = max(1, cache_cost_of(island))
         if not job or job.cost >= JOB_COST or cost >= JOB_COST:
@@ -84,7 +86,7 @@ def _keep_order(world: WorldRef, job: JobRef) -> cython.void:
         world.island_bodies[first + index] = world.solvers[0].members[index]
 
 
-def _list_broken_joints(world: WorldRef) -> cython.void:
+def list_broken_joints(world: WorldRef) -> cython.void:
     some: cython.bint = False
     index: cython.int
     for index in range(world.solvers.size()):

@@ -1,7 +1,7 @@
 """Prepares a round of the solver: a row for each body, and a batch and lane for each constraint."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Sym3, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3
 from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, row, wide
 from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.integration import (
@@ -17,7 +17,13 @@ from cython.cimports.velora_core.kernel.islands.graph_coloring import (
 )
 from cython.cimports.velora_core.kernel.islands.island_splitter import split_island
 from cython.cimports.velora_core.kernel.islands.islands import is_in_round
-from cython.cimports.velora_core.kernel.joints.batching import add_joint_constraint, batch_joints
+from cython.cimports.velora_core.kernel.joints.batching import (
+    add_joint_constraint,
+    batch_joints,
+    mass_row,
+    rotate_if_gyroscopic,
+)
+from cython.cimports.velora_core.kernel.solver.contact_motion import find_contact_motions
 from cython.cimports.velora_core.kernel.solver.ground import add_floor_constraint
 from cython.cimports.velora_core.kernel.state.bodies import AWAKE, BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
@@ -38,8 +44,10 @@ from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
     world: WorldRef = world_of(solver)
-    solver.substeps = world.substeps << solver.substep_level
+    solver.substeps = world.substeps << (solver.substep_level - world.collision_level)
     solver.h = world.dt / solver.substeps
+    solver.mean_time = 0.5 * (world.dt - solver.h)
+    solver.moving_constraints.clear()
     solver.up = world.up.longest_axis()
     solver.manifolds.constraints.clear()
     solver.joints.constraints.clear()
@@ -59,6 +67,7 @@ def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
                 _add_manifolds(solver, world.island_pairs[entry], index)
             for entry in range(island.first_joint, island.first_joint + island.joint_count):
                 add_joint_constraint(solver, world.island_joints[entry], index)
+    _prepare_contact_motions(solver)
     solver.displacement.fill(solver.velocity.size(), wide(0))
     solver.free_velocity.resize(solver.velocity.size())
     color_and_batch(solver, cython.address(solver.manifolds))
@@ -111,7 +120,6 @@ def _fill_rows(
         if body.drag != drag or body.angular_drag != angular_drag:
             drag, angular_drag = body.drag, body.angular_drag
             linear, angular = drag_factors(drag * solver.h), drag_factors(angular_drag * solver.h)
-        inverse: Sym3 = world_inverse_inertia(body)
         solver.linear_factor[body.row] = row(body.linear_factor, 0, splat3(0))
         solver.velocity[body.row] = row(body.velocity, 0, body.angular_velocity)
         solver.decay[body.row] = row(splat3(linear.x), 0, splat3(angular.x))
@@ -120,10 +128,7 @@ def _fill_rows(
             0,
             angular_acceleration_of(body) * (solver.h * angular.y),
         )
-        diagonal: Vec3 = vec3(inverse.xx, inverse.yy, inverse.zz)
-        solver.inverse_mass[body.row] = row(
-            diagonal, 1 / body.mass, vec3(inverse.xy, inverse.xz, inverse.yz)
-        )
+        solver.inverse_mass[body.row] = mass_row(body, world_inverse_inertia(body))
 
 
 def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int) -> cython.void:
@@ -139,6 +144,23 @@ def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int
         constraint.row_b = _row_for(solver, pair.body_b, pair.b_dynamic)
         constraint.initial_overlap = pair.initial_overlap
         constraint.bucket = 4 - (pair.point_counts >> 4 * index & 15)
+        constraint.motion = solver.moving_constraints.size() if pair.has_motion else -1
+        if pair.has_motion:
+            solver.moving_constraints.append(solver.manifolds.constraints.size() - 1)
+
+
+def _prepare_contact_motions(solver: SolverRef) -> cython.void:
+    world: WorldRef = world_of(solver)
+    count: cython.int = solver.moving_constraints.size()
+    solver.motions.reserve_scratch(count)
+    parallel_for_solver(solver.pool, find_contact_motions, solver, 0, count, BODY_GRAIN)
+    index: cython.int
+    for index in solver.moving_constraints:
+        pair: PairRef = world.pairs.ref(solver.manifolds.constraints[index].item)
+        if world.colliders[pair.a].turn > 0:
+            rotate_if_gyroscopic(solver, pair.body_a)
+        if world.colliders[pair.b].turn > 0:
+            rotate_if_gyroscopic(solver, pair.body_b)
 
 
 def _row_for(solver: SolverRef, slot: cython.int, dynamic: cython.bint) -> cython.int:

@@ -84,8 +84,9 @@ def run_substeps(solver: SolverRef) -> cython.void:
     jointed: cython.bint = solver.joints.batch_count > 0
     solver.gap_rate = 1 / solver.h
     run_in_any_order(solver, cython.address(solver.manifolds), _prepare_contacts)
+    _rotate_bodies(solver, STEP_START)
     if jointed:
-        _update_joint_geometry(solver, STEP_START)
+        run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
     substep: cython.int
     for substep in range(solver.substeps):
         solver.substep = substep
@@ -94,11 +95,14 @@ def run_substeps(solver: SolverRef) -> cython.void:
         else:
             _solve_soft(solver)
         run_over_rows(solver, _integrate_positions)
-        if substep == solver.substeps - 1:
+        phase: cython.int = MID_STEP if substep < solver.substeps - 1 else STEP_END
+        _rotate_bodies(solver, phase)
+        if phase == STEP_END:
             solver.gap_rate *= LAST_PASS_GAP_SCALE
         _pass(solver, RELAX, _relax_contacts)
         if jointed:
-            _update_joint_geometry(solver, MID_STEP if substep < solver.substeps - 1 else STEP_END)
+            solver.stage = phase
+            run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
     run_in_any_order(solver, cython.address(solver.manifolds), _finish_contacts)
     _apply_restitution(solver)
 
@@ -170,13 +174,11 @@ def _pass_over_joints(solver: SolverRef, stage: cython.int) -> cython.void:
         run_in_partition_order(solver, cython.address(solver.joints), solve_joints)
 
 
-def _update_joint_geometry(solver: SolverRef, phase: cython.int) -> cython.void:
-    """Rotate the jointed bodies, and then update the joints' Jacobians and effective masses."""
+def _rotate_bodies(solver: SolverRef, phase: cython.int) -> cython.void:
     solver.stage = phase
     parallel_for_solver(
         solver.pool, integrate_rotations, solver, 0, solver.rotation_batch_count, BATCH_GRAIN
     )
-    run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
 
 
 def _batch_to_prefetch(solver: SolverRef, index: cython.int, end: cython.int) -> ContactBatchRef:

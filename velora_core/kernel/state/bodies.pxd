@@ -89,6 +89,9 @@ cdef struct Collider:
     Pose pose  # derived
     Vec3 travel  # derived: its predicted displacement in this step
     double angular_travel  # derived: how far rotation may move its surface in this step
+    # Derived, in radians for this step: its body's rotation, and as much as moves its contacts.
+    float spin, turn
+    Vec3 surface_velocity  # how its surface moves, in its own axes
     Shape shape
     Pose local  # its pose in the body's frame
     AABB fat_aabb  # scratch: its enlarged AABB in the broad-phase tree

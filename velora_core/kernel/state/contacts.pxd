@@ -43,6 +43,7 @@ cdef struct Manifold:
 # Where the eight lanes of a contact batch are loaded from.
 cdef struct BatchSources:
     LanePointers pair_deltas, a, b  # a PairDelta and two SolverColliders for each lane
+    LanePointers motions
     Wide gravity, one_dynamic, b_is_solid
     Manifold blank  # zeros, which stand in for all of those in an unused lane
 
@@ -66,7 +67,9 @@ cdef struct BroadPhasePair:
     char aabbs_overlap  # their swept AABBs overlap; otherwise the contact is not in use
     # The rest repeats the contact, so that a loop over all pairs reads only this array.
     char initial_overlap
-    int manifold_count
+    short manifold_count
+    # Scratch, for a pair with manifolds: see collision/turning.py.
+    char collision_level, has_motion
     uint32_t point_counts  # four bits for each manifold
     Manifold* manifolds
 
@@ -125,6 +128,12 @@ cdef cppclass Workspace:
     void* failure  # the first exception from a custom shape
     char padding[128]  # keeps the next worker's data out of this one's cache lines
 
+# What a pair carried in the earlier collision steps of a step, for events.
+cdef struct EarlierContact:
+    double impulse
+    Pose cached_pose
+    Manifold manifold  # the last that had an impulse
+
 # A pair with an immovable collider, of a body that has a possible ghost contact.
 cdef struct GhostCandidate:
     uint64_t key  # the body in the high half, and the pair's index in the low half
@@ -158,4 +167,5 @@ ctypedef Workspace* WorkspaceRef
 ctypedef Sweep* SweepRef
 ctypedef BatchSources* BatchSourcesRef
 ctypedef PairDelta* PairDeltaRef
+ctypedef EarlierContact* EarlierContactRef
 ctypedef GhostCandidate* GhostCandidateRef

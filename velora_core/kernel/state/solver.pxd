@@ -3,7 +3,7 @@
 # constraints that share no dynamic body, one in each SIMD lane.
 
 from libc.stdint cimport uint32_t
-from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Vec3
+from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Packed3, Vec3
 from velora_core.kernel.base.simd cimport LanePointers, Wide, WideSym, WideVec
 from velora_core.kernel.base.threads cimport ThreadPool
 
@@ -30,11 +30,13 @@ cdef struct Island:
     int first_pair, pair_count
     int first_joint, joint_count
     int manifold_count
+    int collision_level  # it takes 2^level collision steps in a step
+    int wanted_steps  # the sum of the collision steps that its turning pairs need
     int substep_level  # it runs 2^level times the world's substeps; -1 if it is not solved
     int low_error_steps  # for how long the level below would have done
     bint locked  # one of its bodies has a locked axis
     bint supported  # something immovable pushed on it
-    bint is_driven  # it touches a moving kinematic body, or has a running motor
+    bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next
     Vec3 fall_offset  # how far the substeps overshot an exact free fall
     double contact_damping  # the fraction of its impulse that a contact loses in a substep
@@ -49,6 +51,25 @@ cdef struct Job:
     int first_island, end_island
     int cost  # in manifolds
     bint shared  # all the workers solve it together
+
+# How a manifold moves in a step, in world axes: see solver/contact_motion.py. Each vector is one
+# SIMD load.
+cdef struct ContactMotion:
+    Packed3 shift_a  # this and the next two: the change of the arms and normal by the mean time
+    float padding_a
+    Packed3 shift_b
+    float padding_b
+    Packed3 turn
+    float padding_turn
+    Packed3 drift  # added to the velocity of b relative to a, at the start of the step
+    float padding_drift
+    Packed3 drift_rate  # and its change in a second
+    float padding_rate
+
+# One side of a contact: its principal radii of curvature, along `direction` and across it.
+cdef struct Curvature:
+    Vec3 direction
+    double along, across
 
 cdef struct BatchPoint:
     Wide u, v  # its offset from the manifold's centre, along the tangent and the bitangent
@@ -93,11 +114,13 @@ cdef struct ContactBatch:
     # For XPBD, on the axes of `friction_impulse`: how far b has crept since it stuck, and that
     # minus the slip so far in this step.
     WideVec creep, anchor
+    # As in `ContactMotion`, along the tangent, the bitangent and the normal. Read if `drifts`.
+    WideVec drift, drift_rate
     # Read in every pass.
     WideVec rolling  # the angular impulse of rolling resistance
     Wide rolling_mass, rolling_arm  # the limit on that is `rolling_arm` times the normal impulse
     int points  # the most that any lane has
-    bint rolls, bounces  # in some lane: rolling resistance, and restitution
+    bint rolls, bounces, drifts  # in some lane: rolling resistance, restitution, a `ContactMotion`
     bint b_moves  # in some lane
     BatchBody a, b
     WideVec normal, tangent, bitangent
@@ -128,6 +151,7 @@ cdef struct Constraint:
     int bucket
     short width  # in lanes: 1, or LANES if it got no colour, or 0 if it is skipped
     short initial_overlap  # its bodies were placed overlapping
+    int motion  # of a manifold: its index in `Solver.motions`, or -1
     float size  # of a joint
 
 cdef cppclass ConstraintGraph:
@@ -184,6 +208,8 @@ cdef cppclass Solver:
     Ints leaf_starts  # the first row of each, and then the end of the last
     Array[GridBody] grid_bodies, spare_grid_bodies
     ConstraintGraph manifolds, joints
+    Ints moving_constraints  # the manifolds that have a `ContactMotion`
+    Array[ContactMotion] motions
     Array[FloorConstraint] floor_constraints
     int up  # the index of the vertical axis
     Array[Wide] batch_storage  # contact batches, which vary in length
@@ -193,8 +219,9 @@ cdef cppclass Solver:
     bint any_broken  # a joint may have broken
     int substeps
     double h  # the length of a substep, in s
+    double mean_time  # in s: the mean time at which the substeps apply their impulses
     double gap_rate  # in 1/s: a speculative contact may close at this times its gap
-    # By row, for jointed bodies, which unlike the others are rotated in every substep.
+    # By row, for the bodies that are rotated in every substep: see joints/batching.py.
     Array[Wide] delta_rotation, world_inverse_inertia
     Ints jointed_bodies  # slots; their rows are in `jointed_rows`
     Ints jointed_rows
@@ -213,6 +240,8 @@ ctypedef Island* IslandRef
 ctypedef BatchPoint* BatchPointRef
 ctypedef BatchBody* BatchBodyRef
 ctypedef Job* JobRef
+ctypedef ContactMotion* ContactMotionRef
+ctypedef Curvature* CurvatureRef
 ctypedef Residual* ResidualRef
 ctypedef BatchForces* BatchForcesRef
 ctypedef ContactBatch* ContactBatchRef

@@ -5,7 +5,7 @@
 # bindings/snapshot.py. A *slot* is an index that a body, collider or joint keeps for life.
 
 from libc.stdint cimport uint32_t, uint64_t
-from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Vec3
+from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, Vec3
 from velora_core.kernel.base.threads cimport ThreadPool
 from velora_core.kernel.geometry.types cimport BVH, Hit
 from velora_core.kernel.state.bodies cimport Body, BodySummary, Collider, SolverCollider
@@ -13,6 +13,7 @@ from velora_core.kernel.state.characters cimport Character, MoveContext
 from velora_core.kernel.state.contacts cimport (
     BroadPhasePair,
     Contact,
+    EarlierContact,
     GhostCandidate,
     PairDelta,
     Workspace,
@@ -27,6 +28,16 @@ cdef enum:
 
 cdef struct BodyPair:
     uint64_t key  # see `body_pair_key`
+
+# A body at the start of a step of several collision steps, and what it has done since.
+cdef struct StepStart:
+    int slot
+    Pose pose
+    Vec3 delta_rotation
+    bint fast
+
+cdef struct JointLoad:
+    Vec3 force, torque
 
 # A query against the world. With no probe it is a ray.
 cdef struct Query:
@@ -60,7 +71,8 @@ cdef cppclass WorldState:
     int substeps  # at substep level 0
     bint xpbd
     double bounce_threshold  # slower impacts have no restitution, in m/s
-    double dt
+    double dt  # of the step, or of the collision step that is being solved
+    int collision_level  # of the islands that are being solved
     int steps_to_target  # until kinematic bodies reach their targets, this one included
     double frame_ratio  # the total length of this frame's steps, over the frame's length
     bint edited  # some collider is marked as changed
@@ -90,6 +102,7 @@ cdef cppclass WorldState:
     IndexLists pair_order
     Ints worker_of, pair_workers  # by body; by pair
     Array[BodySummary] summaries  # by body
+    Ints* summarized  # the list of bodies that the workers are summarizing
     Ints union_find, island_of, row_of  # by body
     BroadPhaseTree static_tree, moving_tree
     # Colliders: `queued` are to look for new pairs, and `new_colliders` have `is_new`.
@@ -101,6 +114,13 @@ cdef cppclass WorldState:
     Ints fast  # the bodies that need CCD
     Ints touching  # the pairs that have manifolds and an awake dynamic body
     Array[Island] islands
+    # For collision steps: see solver/collision_steps.py.
+    Ints island_levels
+    IndexLists islands_by_level
+    Array[Island] unsorted_islands
+    Array[StepStart] step_starts, kinematic_starts
+    Array[EarlierContact] earlier_contacts
+    Array[JointLoad] joint_loads
     Ints active_joints  # those with an awake dynamic body
     Ints broken_joints  # those that broke in the last step
     Ints island_bodies, island_pairs, island_joints  # island by island
@@ -118,6 +138,7 @@ cdef cppclass WorldState:
     double stage_start
 
 ctypedef Query* QueryRef
+ctypedef StepStart* StepStartRef
 ctypedef BroadPhaseTree* BroadPhaseTreeRef
 ctypedef WorldState* WorldRef
 ctypedef void (*StepFunction)(WorldState*) noexcept nogil

@@ -1,0 +1,109 @@
+"""How far a pair's contacts turn in a step, and what the solver must do to follow them.
+
+A slight turn is followed to second order: see solver/contact_motion.py. A large one needs the
+narrow phase again within the step: see solver/collision_steps.py.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
+from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
+from cython.cimports.velora_core.kernel.geometry.types import CAPSULE, CONE, CYLINDER, PLANE, SPHERE
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
+from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
+from cython.cimports.velora_core.kernel.tolerances.turning import (
+    AXIAL_SPIN_WEIGHT,
+    FREE_TURN_WEIGHT,
+    MAX_TURN,
+    MIN_PATH_DEVIATION,
+    MIN_RIM_SINE_SQUARED,
+    TUMBLING_SHARE,
+)
+
+
+def turn_of(collider: ColliderRef, lever: Vec3, swing: float) -> float:
+    """The part of a collider's `spin` that moves its contacts, in radians.
+
+    `lever` leads to it from the centre of mass, and `swing` is its `angular_travel_of`.
+    """
+    if collider.shape.kind == SPHERE:
+        offset: float = lever.length()
+        return collider.spin * offset / max(offset, SLOP * collider.shape.rounding)
+    if collider.shape.kind in (CAPSULE, CYLINDER, CONE):
+        tilt: float = swing / max(collider.shape.radius, lever.length(), 1e-300)
+        orbit: float = min(1.0, lever.length() / collider.shape.thickness)
+        return max(tilt, collider.spin * max(orbit, AXIAL_SPIN_WEIGHT))
+    return collider.spin
+
+
+def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
+    """Set `collision_level` and `has_motion`, for a pair that has manifolds."""
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    level: cython.int = 0
+    has_motion: cython.bint = is_conveyor(a) or is_conveyor(b)
+    if a.spin + b.spin > 0:
+        has_motion = has_motion or _curves(world, pair)
+        if max(a.turn, b.turn) > MAX_TURN or _has_rim(a) or _has_rim(b):
+            normal: Vec3 = b.pose.rotation.apply(pair.manifolds[0].normal.unpack())
+            turn: float = max(
+                _lasting_turn(world, a, b, normal), _lasting_turn(world, b, a, normal)
+            )
+            while turn > MAX_TURN and level < MAX_SUBSTEP_LEVEL:
+                turn *= 0.5
+                level += 1
+    # A needless write would evict the pair from other workers' caches.
+    if pair.collision_level != level or pair.has_motion != has_motion:
+        pair.collision_level, pair.has_motion = level, has_motion
+
+
+def is_conveyor(collider: ColliderRef) -> cython.bint:
+    return collider.surface_velocity.length_squared() > 0
+
+
+def _has_rim(collider: ColliderRef) -> cython.bint:
+    return collider.shape.kind in (CYLINDER, CONE) and collider.spin > 0
+
+
+def _curves(world: WorldRef, pair: PairRef) -> cython.bint:
+    """Whether the pair carries a load along a path that is noticeably curved within the step."""
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    if a.turn + b.spin == 0 and b.shape.kind >= PLANE:
+        return False
+    carried: cython.bint = (a.spin > 0 and not pair.a_dynamic) or (
+        b.spin > 0 and not pair.b_dynamic
+    )
+    if not (carried or _has_rim(a) or _has_rim(b)):
+        travel: Vec3 = world.bodies[pair.body_a].velocity - world.bodies[pair.body_b].velocity
+        deviation: float = (a.spin + b.spin) * (travel.length() * world.dt + a.angular_travel)
+        if deviation < MIN_PATH_DEVIATION * pair_size(world, pair):
+            return False
+    return is_loaded(world.contacts.ref(pair.contact))
+
+
+def _lasting_turn(
+    world: WorldRef, collider: ColliderRef, other: ColliderRef, normal: Vec3
+) -> float:
+    """How far one side's contact turns in this step, less what tumbling along the other explains.
+
+    Errors add up in a contact that lasts, as a top's or a gear's does. A tumbling body only has a
+    series of impacts, and is left at the world's rate.
+    """
+    body: BodyRef = world.bodies.ref(collider.body)
+    turn: float = collider.turn
+    if _has_rim(collider):
+        # A rim that is tilted by alpha touches at a point that goes round at omega / sin(alpha).
+        axis: Vec3 = collider.pose.rotation.apply(vec3(0, 1, 0))
+        along_rim: Vec3 = axis.cross(normal)
+        precession: float = abs(body.angular_velocity.cross(axis).dot(along_rim))
+        turn = max(
+            turn, precession * world.dt / max(along_rim.length_squared(), MIN_RIM_SINE_SQUARED)
+        )
+    if body.kind != DYNAMIC:
+        return turn
+    along: Vec3 = (body.velocity - world.bodies[other.body].velocity).reject(normal)
+    turn -= TUMBLING_SHARE * along.length() * world.dt / max(body.radius, 1e-300)
+    return turn if body.joints else turn * FREE_TURN_WEIGHT
