@@ -54,6 +54,7 @@ class BodyDirection:
     keyed: Mapping[str, Array] = field(default_factory=dict)
     # The animated collision layer masks, by name. Each row has a flag for each layer.
     keyed_layers: Mapping[str, Array] = field(default_factory=dict)
+    surface_velocity: Array | None = None  # only if it is animated
     states: Array | None = None  # FREE, ANIMATED or FROZEN
     follow: Array | None = None
     field_weight: Array | None = None

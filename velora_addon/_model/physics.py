@@ -50,6 +50,7 @@ class Physics:
     friction: float = _mapped(0.5, "collider")
     restitution: float = _mapped(0.0, "collider")
     rolling_resistance: float = _mapped(0.02, "collider")
+    surface_velocity: Triple = _mapped((0.0, 0.0, 0.0), "collider", "vector")  # in the body's axes
     drag: float = _mapped(0.0, "body")
     angular_drag: float = _mapped(0.0, "body")
     gravity_scale: float = _mapped(1.0, "body")

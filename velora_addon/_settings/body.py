@@ -32,7 +32,7 @@ from .ragdoll import VeloraRagdoll
 LAYER_COUNT = 32
 # The settings of a body that take keyframes. `Physics` and the engine use the same names.
 LAYER_NAMES = ("layers", "collides_with")
-SURFACE_NAMES = ("friction", "restitution", *LAYER_NAMES)
+SURFACE_NAMES = ("friction", "restitution", "surface_velocity", *LAYER_NAMES)
 KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale")
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -144,6 +144,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         friction: float
         restitution: float
         rolling_resistance: float
+        surface_velocity: tuple[float, float, float]
         density: float
         use_mass: bool
         mass: float
@@ -243,6 +244,14 @@ class VeloraBody(bpy.types.PropertyGroup):
             step=0.5,
             precision=3,
             **SETTING,
+        )
+        surface_velocity: FloatVectorProperty(
+            name="Surface Velocity",
+            description="Makes a conveyor: how the surface moves, along the object's own axes",
+            subtype="VELOCITY",
+            min=-1e6,
+            max=1e6,
+            **KEYABLE,
         )
         density: FloatProperty(
             name="Density (kg/m³)",

@@ -15,7 +15,12 @@ from .systems.deforming import DeformingSystem
 from .systems.foils import FoilSystem
 from .systems.forces import ForceSystem
 from .systems.keyed_scale import KeyedScaleSystem
-from .systems.keyed_settings import KeyedJointSystem, KeyedLayerSystem, KeyedSettingSystem
+from .systems.keyed_settings import (
+    KeyedConveyorSystem,
+    KeyedJointSystem,
+    KeyedLayerSystem,
+    KeyedSettingSystem,
+)
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
 from .systems.vehicles import VehicleSystem
 
@@ -33,7 +38,9 @@ SYSTEMS: tuple[type[System], ...] = (
     ForceSystem,  # it reads the keyed masses and gravity
     KeyedJointSystem,
     DeformingSystem,
-    KeyedLayerSystem,  # last, since a body that changes its shape gets new colliders
+    # Last, since a body that changes its shape gets new colliders.
+    KeyedLayerSystem,
+    KeyedConveyorSystem,
 )
 LEVEL_SYSTEMS = tuple(kind for kind in SYSTEMS if issubclass(kind, LevelSystem))
 

@@ -163,7 +163,7 @@ class VELORA_PT_body_surface(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
-        for name in ("friction", "restitution", "rolling_resistance"):
+        for name in ("friction", "restitution", "rolling_resistance", "surface_velocity"):
             layout.prop(settings, name)
 
 

@@ -33,7 +33,7 @@ FEATURES = MappingProxyType(
         "locks": "lock_position or lock_rotation",
         "own_gravity": "a body's own gravity or gravity_scale",
         "restitution": "restitution",
-        "bounce_threshold": "a bounce_threshold other than 1",
+        "bounce_threshold": "a bounce_threshold other than None or 1",
         "rolling_resistance": "rolling_resistance, which round colliders have unless it is 0",
         "layers": "collides_with",
         "rod": "a DistanceJoint that is a rod",
@@ -57,6 +57,7 @@ BUILT_IN_ONLY = {
     "custom": "custom shapes",
     "stands": "characters or bodies that stand",
     "rolls": "rolls=True",
+    "surface_velocity": "a surface_velocity",
     "floor": "a floor; add a PlaneCollider",
     "events": "collision or trigger events",
     "contacts": "contacts, is_grounded, ground_collider or standing_on",
@@ -72,7 +73,9 @@ def _names_if(**wanted: object) -> Iterator[str]:
 
 def world_needs(world: World) -> Iterator[str]:
     return _names_if(
-        floor=world.floor is not None, drag=world.drag, bounce_threshold=world.bounce_threshold != 1
+        floor=world.floor is not None,
+        drag=world.drag,
+        bounce_threshold=world.bounce_threshold not in (None, 1),
     )
 
 
@@ -97,6 +100,7 @@ def body_needs(body: RigidBody, spec: BodySpec) -> Iterator[str]:
         yield from _names_if(
             restitution=part.restitution,
             rolling_resistance=part.rolling_resistance,
+            surface_velocity=any(part.collider.surface_velocity),
             layers=part.collider.collides_with or not part.layers,
         )
 

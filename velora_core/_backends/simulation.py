@@ -81,9 +81,8 @@ class BackendSimulation(Simulation):
                 wanted[row, 7:13] = request.kinematic_velocity(motion, center, dt, steps_to_target)
             elif any(load := request.load):
                 loads[row] = load
-        settings = StepSettings(
-            dt, world.gravity, world.solver_substeps, world.bounce_threshold, threads
-        )
+        threshold = 1.0 if world.bounce_threshold is None else world.bounce_threshold
+        settings = StepSettings(dt, world.gravity, world.solver_substeps, threshold, threads)
         self._is_in_backend = True
         try:
             self._send_edits()

@@ -46,6 +46,16 @@ class Ground:
             self.velocities[self.on_body] = moving
             is_parked = ~found.is_dynamic & ~found.motions.any(axis=1)
             self.is_at_rest[self.on_body] = found.asleep | is_parked
+        self._add_conveyors()
+
+    def _add_conveyors(self) -> None:
+        for row, colliders in enumerate(self.colliders):
+            for column, collider in enumerate(colliders):
+                if collider is not None and any(collider.surface_velocity):
+                    belt = np.array(collider.pose.rotation.rotate(collider.surface_velocity))
+                    normal = self.normals[row, column]
+                    self.velocities[row, column] += belt - normal * (belt @ normal)
+                    self.is_at_rest[row, column] = False
 
     def inverse_masses(self, directions: Array) -> Array:
         """The ground's inverse effective mass along each direction.

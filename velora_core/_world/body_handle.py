@@ -16,7 +16,7 @@ from .._errors import RemovedError
 from ..kernel.bindings import characters, snapshot
 from ..kernel.bindings.simulation import Simulation
 from .body_mass import BodyMass, body_mass
-from .collider import Collider, geometry_of, material_of, write_collider
+from .collider import Collider, geometry_of, write_collider, write_surface
 from .handle import Handle, handle_of
 
 if TYPE_CHECKING:
@@ -206,7 +206,7 @@ class BodyHandle(Handle):
         if context := self.context:
             for part in colliders:
                 context.body_changed(self.body, self.colliders)
-                context.simulation.set_surface(handle_of(part).slot, *material_of(part, self.body))
+                write_surface(part, self.body, context.simulation)
 
     def _write_shape(self, simulation: Simulation, changed: Iterable[Collider]) -> None:
         body, slot, stands = self.body, self.slot, self.stands

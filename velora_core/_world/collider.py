@@ -46,6 +46,7 @@ _DEFAULTS = (
     ("rotation", IDENTITY),
     ("friction", 0.5),
     ("restitution", 0.0),
+    ("surface_velocity", ZERO),
     ("layers", (0,)),
     ("collides_with", ()),
     ("trigger", False),
@@ -55,6 +56,10 @@ _DEFAULTS = (
 )
 _POSE_BITS = Struct("7d")
 _layer_mask = lru_cache(maxsize=256)(check.mask)
+
+
+def _check_surface_velocity(value: Any, name: str) -> Vec3:
+    return check.vector(value, name, 1e7)  # the engine's cap on speeds
 
 
 class ColliderHandle(Handle):
@@ -75,6 +80,7 @@ class ColliderOptions(TypedDict, Generic[Owner], total=False):
     friction: float
     restitution: float
     rolling_resistance: float
+    surface_velocity: VecLike
     layers: int | Iterable[int]
     collides_with: int | Iterable[int] | None
     trigger: bool
@@ -89,7 +95,8 @@ class Collider(Generic[Owner]):
     """A shape that collides. Added to a world by itself it is static scenery.
 
     `position` and `rotation` are in the world when it is loose, and in its body's frame otherwise.
-    `owner` is whatever it stands for in your program.
+    `surface_velocity`, in its own axes, makes it a conveyor. `owner` is whatever it stands for in
+    your program.
 
     A custom shape has a `shape` name, and `bounding_radius` or `bounds_at`. See `extend`.
     """
@@ -101,6 +108,7 @@ class Collider(Generic[Owner]):
     friction = Setting(check.not_negative, "_material_changed")
     restitution = Setting(check.fraction, "_material_changed")
     rolling_resistance = Setting(check.not_negative, "_material_changed")
+    surface_velocity = Setting(_check_surface_velocity, "_material_changed")
     layers = Setting(check.layers, "_filter_changed")
     collides_with = Setting(check.layers, "_filter_changed")
     enabled = Setting(check.flag, "_filter_changed")
@@ -410,5 +418,12 @@ def write_collider(collider: Collider, body: RigidBody, simulation: Simulation) 
     simulation.place_collider(slot, collider._geometry, collider.position, rotation)
     layers, collides_with = filter_masks(collider)
     simulation.set_filter(slot, layers, collides_with, collider.trigger)
-    friction, restitution, rolling_resistance = material_of(collider, body)
-    simulation.set_surface(slot, friction, restitution, rolling_resistance)
+    write_surface(collider, body, simulation)
+
+
+def write_surface(collider: Collider, body: RigidBody, simulation: Simulation) -> None:
+    velocity = collider.surface_velocity
+    if velocity is not ZERO:
+        velocity = FROM_Y[collider._axis].inverse().rotate(velocity)
+    friction, restitution, rolling = material_of(collider, body)
+    simulation.set_surface(collider._handle.slot, friction, restitution, rolling, velocity)

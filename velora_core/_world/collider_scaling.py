@@ -44,6 +44,7 @@ def scaled(collider: Collider, scale: Vec3) -> Collider:
     if square and (same := _same_kind(collider, own, options)) is not None:
         return same
     options["rotation"] = Quat()
+    options["surface_velocity"] = collider.rotation.rotate(collider.surface_velocity)
     if not is_convex(collider):
         options["name"] = None  # a named mesh is saved by name, which would load it unscaled
     return _hull_or_mesh(collider).transformed(np.transpose(axes), **options)

@@ -69,8 +69,9 @@ class World:
 
     `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
     none of their own. `solver_substeps` is a minimum: islands under heavy load get more by
-    themselves. Hits slower than `bounce_threshold` do not bounce. `meters_per_unit` is only
-    recorded, for games. `threads` is the most that a step may use, and never changes the result.
+    themselves. Hits slower than `bounce_threshold` do not bounce; with None, that speed follows
+    the force that presses each pair together. `meters_per_unit` is only recorded, for games.
+    `threads` is the most that a step may use, and never changes the result.
 
     `World.default` is a world made on first use, for programs that need only one.
     """
@@ -82,7 +83,7 @@ class World:
     fixed_step = Setting(_check_fixed_step, "_drop_remainder")
     max_sub_steps = Setting(_count_to(1_000_000))
     solver_substeps = Setting(_count_to(256), "_configure")
-    bounce_threshold = Setting(_between(0, check.LARGEST), "_configure")
+    bounce_threshold = Setting(optional(_between(0, check.LARGEST)), "_configure")
     threads = Setting(optional(_count_to(1024)))
     meters_per_unit = Setting(_between(1e-9, check.LARGEST))
     _gravity = Setting(lambda value, _: check.vector(value, "gravity", 1e6), "_configure")
@@ -100,7 +101,7 @@ class World:
         solver: str = "soft",
         backend: Backend | str | None = None,
         *,
-        bounce_threshold: float = 1.0,
+        bounce_threshold: float | None = None,
         meters_per_unit: float = 1.0,
     ) -> None:
         self._up = check.choice(up, "up", _DOWN, InvalidWorldError)

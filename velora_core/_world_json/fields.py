@@ -58,6 +58,7 @@ COLLIDER = (
     "friction",
     "restitution",
     "rolling_resistance",
+    "surface_velocity",
     "layers",
     "collides_with",
     "trigger",

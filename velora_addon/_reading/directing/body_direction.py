@@ -34,13 +34,16 @@ def with_first_values(scene: bpy.types.Scene, description: Description) -> Descr
 
     def at_start(body: Body) -> Body:
         found = _in_use(keyed.get(body.owner, {}), body)
-        values: dict[str, Any] = {
-            name: layer_numbers(column[0].tolist()) if name in LAYER_NAMES else float(column[0])
-            for name, column in found.items()
-        }
+        values = {name: _as_setting(name, column[0].tolist()) for name, column in found.items()}
         return replace(body, physics=replace(body.physics, **values)) if values else body
 
     return replace(description, bodies=list(map(at_start, description.bodies)))
+
+
+def _as_setting(name: str, sample: Any) -> Any:
+    if name in LAYER_NAMES:
+        return layer_numbers(sample)
+    return tuple(sample) if isinstance(sample, list) else float(sample)
 
 
 def read_body_directions(
@@ -67,7 +70,8 @@ def read_body_directions(
             continue
         numbers = _in_use(keyed.get(body.owner, {}), body)
         layers = {name: numbers.pop(name) for name in LAYER_NAMES if name in numbers}
-        directions = BodyDirection(keyed=numbers, keyed_layers=layers)
+        belt = numbers.pop("surface_velocity", None)
+        directions = BodyDirection(keyed=numbers, keyed_layers=layers, surface_velocity=belt)
         if body.type == "dynamic" and (direction_of(obj) or body.owner in keyed_directions):
             settings, found = body_settings(obj).direction, keyed_directions.get(body.owner, {})
             directions = replace(

@@ -49,6 +49,8 @@ def colliders_of(
         "trigger": physics.is_trigger,
         **surface_options(physics, shape.is_round),
     }
+    if any(physics.surface_velocity):
+        options["surface_velocity"] = in_collider_axes(physics.surface_velocity, values[3:])
     # Pass only the options that differ from the prototype's, since the engine validates every
     # option for every part.
     prototypes = _prototypes_of(shape, up)
@@ -60,6 +62,11 @@ def surface_options(physics: Physics, is_round: bool) -> dict[str, Any]:
     """Return a collider's keywords for the body's surface and layers."""
     options = engine_options(physics, "collider") | layer_options(physics)
     return options if is_round else options | {"rolling_resistance": 0.0}
+
+
+def in_collider_axes(vector: Any, rotation: Any) -> core.Vec3:
+    """Return a vector of a body's frame in the axes of its collider that has this rotation."""
+    return core.Quat(*rotation).inverse().rotate(vector)
 
 
 def layer_options(physics: Physics) -> dict[str, Any]:

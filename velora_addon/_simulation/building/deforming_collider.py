@@ -37,6 +37,9 @@ class DeformingCollider:
         assert body.surface is not None
         self._path, self._surface = body.path, body.surface
         self._options = surface_options(body.physics, is_round=False)
+        # A patch starts with the world's axes.
+        belt = spatial.rotate(body.path[0, 3:], np.array(body.physics.surface_velocity))
+        self._options["surface_velocity"] = belt.tolist()
         self._vertices: list[Array] = []
         self._triangles: list[Array] = []
         for rows in patches.cut(self._surface):

@@ -9,10 +9,11 @@ import numpy as np
 
 from velora_core import RigidBody
 
+from ..._model import spatial
 from ..._model.description import Body, Description, at_step
 from ..._model.direction import BodyDirection
 from ..._model.spatial import Array
-from ..building.colliders import layer_options
+from ..building.colliders import in_collider_axes, layer_options
 from ..building.joints import changing_options
 from .base import SCENE, BlenderOnlySystem, Context, StepTime
 
@@ -91,6 +92,32 @@ class KeyedLayerSystem(BlenderOnlySystem):
             for collider, name in product(rigid.colliders, options):
                 if set(getattr(collider, name)) != set(options[name]):
                     setattr(collider, name, options[name])
+
+
+class KeyedConveyorSystem(BlenderOnlySystem):
+    feature = "keys on Surface Velocity, and has the velocity of the first frame"
+
+    def __init__(self, context: Context) -> None:
+        self._keyed = []
+        for body, rigid, direction in _directed(context):
+            if (velocities := direction.surface_velocity) is not None:
+                if body.patch_of:  # a patch starts with the world's axes
+                    velocities = spatial.rotate(body.path[0, 3:], velocities)
+                self._keyed.append((rigid, velocities))
+
+    @staticmethod
+    def users(description: Description) -> Iterator[str]:
+        for body in description.bodies:
+            own = description.direction.bodies.get(body.key)
+            if own and _varies(own.surface_velocity):
+                yield body.subject
+
+    def pre_step(self, time: StepTime) -> None:
+        for rigid, velocities in self._keyed:
+            for collider in rigid.colliders:
+                wanted = in_collider_axes(at_step(velocities, time.row).tolist(), collider.rotation)
+                if collider.surface_velocity != wanted:
+                    collider.surface_velocity = wanted
 
 
 class KeyedJointSystem(BlenderOnlySystem):

@@ -105,7 +105,7 @@ class Simulation:
     def require_idle(self) -> None:
         self.world()
 
-    def configure(self, gravity: Any, up: Any, substeps: int, bounce_threshold: float) -> None:
+    def configure(self, gravity: Any, up: Any, substeps: int, bounce_threshold: Any) -> None:
         world: WorldRef = self.world()
         slot: cython.int
         if (to_vector(gravity) - world.gravity).length_squared() > 0:
@@ -113,7 +113,7 @@ class Simulation:
                 wake(world, world.bodies.ref(slot))
         world.gravity, world.up = to_vector(gravity), to_vector(up)
         world.substeps = substeps
-        world.bounce_threshold = bounce_threshold
+        world.bounce_threshold = -1 if bounce_threshold is None else bounce_threshold
 
     def set_xpbd(self, xpbd: bool) -> None:
         self.world().xpbd = xpbd
@@ -183,12 +183,18 @@ class Simulation:
         self.state.colliders[slot].shape = geometry.shape
 
     def set_surface(
-        self, slot: cython.int, friction: float, restitution: float, rolling_resistance: float
+        self,
+        slot: cython.int,
+        friction: float,
+        restitution: float,
+        rolling_resistance: float,
+        velocity: Any,
     ) -> None:
         collider: ColliderRef = self.world().colliders.ref(slot)
         collider.friction = friction
         collider.restitution = restitution
         collider.rolling_resistance = rolling_resistance
+        collider.surface_velocity = to_vector(velocity)
         collider.material_changed = self.state.edited = True
         update_solver_collider(self.world(), slot)
 

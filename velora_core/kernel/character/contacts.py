@@ -8,9 +8,11 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
     velocity_at,
 )
 from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
+from cython.cimports.velora_core.kernel.collision.turning import belt_velocity
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.characters import (
     GROUNDED,
+    CharacterRef,
     MoveContextRef,
     NearbyShapeRef,
 )
@@ -28,6 +30,13 @@ def ground_velocity_at(world: WorldRef, collider: cython.int, point: Vec3) -> Ve
     if body.is_character:
         return world.characters[slot].ground_velocity
     return velocity_at(body, point) * mean_velocity_scale(world, body)
+
+
+def ground_belt_velocity(world: WorldRef, character: CharacterRef) -> Vec3:
+    """What it gains from standing on a conveyor."""
+    if character.ground < 0:
+        return splat3(0)
+    return belt_velocity(world.colliders.ref(character.ground), character.normal)
 
 
 def record_character_contacts(

@@ -5,6 +5,7 @@ overlap.
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Quat, Vec3, empty_aabb, splat3
 from cython.cimports.velora_core.kernel.bodies.integration import mean_velocity_scale
+from cython.cimports.velora_core.kernel.character.contacts import ground_belt_velocity
 from cython.cimports.velora_core.kernel.character.ground_state import is_walkable
 from cython.cimports.velora_core.kernel.character.move_and_slide import init_planes, slide
 from cython.cimports.velora_core.kernel.character.nearby_shapes import (
@@ -91,15 +92,20 @@ def move_with_ground(world: WorldRef) -> cython.void:
     """Move the character along the arc that the ground under it took in this step."""
     context: MoveContextRef = cython.address(world.move_context)
     context.character.ground_velocity = splat3(0)
-    if not context.body.ground_body or world.bodies[context.body.ground_body - 1].kind == STATIC:
+    if not context.body.ground_body:
         return
+    belt: Vec3 = ground_belt_velocity(world, context.character)
     ground: BodyRef = world.bodies.ref(context.body.ground_body - 1)
+    if ground.kind == STATIC and belt.length_squared() == 0:
+        return
     before: Pose = context.character.ground_pose
     now: Pose = ground.pose
     local: Vec3 = before.apply_inverse(context.foot_center)
     motion: Vec3 = now.apply(local) - before.apply(local)
     delta_rotation: Quat = now.rotation * before.rotation.inverse()
     context.character.ground_velocity = motion * (mean_velocity_scale(world, ground) / world.dt)
+    context.character.ground_velocity += belt
+    motion += belt * world.dt
     context.character.ground_yaw += quat_log(delta_rotation).dot(world.up)
     context.character.point = now.apply(before.apply_inverse(context.character.point))
     if motion.length_squared() > 0:

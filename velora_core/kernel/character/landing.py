@@ -4,7 +4,10 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of
-from cython.cimports.velora_core.kernel.character.contacts import ground_velocity_at
+from cython.cimports.velora_core.kernel.character.contacts import (
+    ground_belt_velocity,
+    ground_velocity_at,
+)
 from cython.cimports.velora_core.kernel.character.ground_state import (
     find_ground_state,
     is_small_body,
@@ -37,6 +40,7 @@ def try_landing(world: WorldRef, context: MoveContextRef, start: Vec3, risen: fl
     if character.ground_state != GROUNDED:
         return False
     ground: Vec3 = ground_velocity_at(world, character.ground, character.point)
+    ground += ground_belt_velocity(world, character)
     if character.ground >= 0 and is_small_body(
         world, world.bodies.ref(world.colliders[character.ground].body)
     ):

@@ -63,6 +63,11 @@ def is_conveyor(collider: ColliderRef) -> cython.bint:
     return collider.surface_velocity.length_squared() > 0
 
 
+def belt_velocity(collider: ColliderRef, normal: Vec3) -> Vec3:
+    """The part of its surface velocity that lies along the surface, in world axes."""
+    return collider.pose.rotation.apply(collider.surface_velocity).reject(normal)
+
+
 def _has_rim(collider: ColliderRef) -> cython.bint:
     return collider.shape.kind in (CYLINDER, CONE) and collider.spin > 0
 

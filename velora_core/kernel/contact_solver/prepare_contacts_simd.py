@@ -45,7 +45,6 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     CURVED_MOTION_BIAS,
     DEPENETRATION_RATE,
-    FULL_BOUNCE_THRESHOLD_SIZE,
     MAX_DEPENETRATION_SPEED,
     MAX_PENETRATION,
     MAX_SAG,
@@ -293,9 +292,6 @@ def _fill_surface(
 
     batch.restitution = of_a.v.y.max(of_b.v.y)
     batch.bounces = batch.restitution.greater(wide(0)).any()
-    if batch.bounces:
-        smallness: Wide = (batch.size * wide(1 / FULL_BOUNCE_THRESHOLD_SIZE)).min(wide(1)).sqrt()
-        batch.bounce_threshold = smallness * wide(world_of(solver).bounce_threshold)
 
     resistance: Wide = of_a.v.z.max(of_b.v.z)
     resisted: Wide = resistance.greater(wide(0))

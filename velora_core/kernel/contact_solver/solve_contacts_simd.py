@@ -208,14 +208,16 @@ def _solve_manifolds(
     if batch.drifts:
         drift = batch.drift + batch.drift_rate * wide((solver.substep + 0.5) * solver.h)
     friction_impulse: WideVec
+    load: Wide
     if stage == PROJECT:
         # Friction is limited by the last substep's normal impulse, and goes first so that the
         # normal impulses can counter its torque.
         batch.friction_impulse = batch.rolling = wide_zeros()
+        load = _normal_impulse_sum(batch, count)
         if batch.rolls:
-            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), load, count)
         slip += _tangential(drift) + batch.creep * wide(1 / solver.h)
-        friction_impulse = _solve_friction(batch, slip, count)
+        friction_impulse = _solve_friction(batch, slip, load, count)
         apply_contact_impulse(
             batch, cython.address(a), cython.address(b), zero, friction_impulse, count
         )
@@ -229,12 +231,15 @@ def _solve_manifolds(
             prefetch_range(upcoming.point + 1, upcoming.point + count)
     friction_impulse = zero
     if stage != PROJECT:
+        load = _normal_impulse_sum(batch, count)
+        if stage == RESTITUTION:
+            load = (load - batch.compression).max(wide(0))
         if batch.rolls:
             apply_contact_impulse(
                 batch, cython.address(a), cython.address(b), normal_impulse, zero, count
             )
             normal_impulse = zero
-            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), load, count)
         else:
             # Predict what the normal impulse does to the slip, so that both impulses are applied at
             # once.
@@ -244,7 +249,7 @@ def _solve_manifolds(
                     batch.slip_per_moment[0] * normal_impulse.y
                     + batch.slip_per_moment[1] * normal_impulse.z
                 )
-        friction_impulse = _solve_friction(batch, slip + _tangential(drift), count)
+        friction_impulse = _solve_friction(batch, slip + _tangential(drift), load, count)
     apply_contact_impulse(
         batch, cython.address(a), cython.address(b), normal_impulse, friction_impulse, count
     )
@@ -317,7 +322,7 @@ def _solve_normals(
         elif stage == RELAX:
             errors.at[i] += gap_speed.max(wide(0))
         else:
-            errors.at[i] -= batch.rebound[i]
+            errors.at[i] -= batch.target[i]
 
     if count > 1:
         # The block step, shortened so that no impulse becomes negative.
@@ -381,10 +386,12 @@ def slip_velocity(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.
     return slip
 
 
-def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
-    """Apply rolling resistance, up to `rolling_arm` * sum(P). Returns the new slip velocity."""
+def _resist_rolling(
+    batch: ContactBatchRef, a: RowsRef, b: RowsRef, load: Wide, count: cython.int
+) -> WideVec:
+    """Apply rolling resistance, up to `rolling_arm` * `load`. Returns the new slip velocity."""
     rolling: WideVec = batch.rolling - (b.angular - a.angular) * batch.rolling_mass
-    rolling = clamp_length(rolling, batch.rolling_arm * _normal_impulse_sum(batch, count))
+    rolling = clamp_length(rolling, batch.rolling_arm * load)
     moment: WideVec = rolling - batch.rolling
     batch.rolling = rolling
     a.angular -= batch.a.inverse_inertia.apply(moment)
@@ -392,12 +399,14 @@ def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cytho
     return slip_velocity(batch, a, b, count)
 
 
-def _solve_friction(batch: ContactBatchRef, slip: WideVec, count: cython.int) -> WideVec:
-    """Update the manifold's one friction impulse, within mu * sum(P). Returns its change.
+def _solve_friction(
+    batch: ContactBatchRef, slip: WideVec, load: Wide, count: cython.int
+) -> WideVec:
+    """Update the manifold's one friction impulse, within mu * `load`. Returns its change.
 
     Sliding and twisting share that limit, so a crate that does both stops both together.
     """
-    limit: Wide = batch.friction * _normal_impulse_sum(batch, count)
+    limit: Wide = batch.friction * load
     before: WideVec = batch.friction_impulse
     stuck: WideVec = before - batch.sticking_mass.apply(slip)
     # Sliding friction must oppose the slip, so it uses a scalar mass. The sticking impulse, scaled

@@ -15,7 +15,7 @@ from cython.cimports.velora_core.kernel.solver.results import accept_island
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef, BodySummaryRef
 from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world, world_of
-from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL
+from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL, UNLIMITED
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     DAMPING_PER_PHASE,
     JOINT_COST,
@@ -116,6 +116,7 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
 def _clear_residuals(island: IslandRef) -> cython.void:
     island.sag[0] = island.sag[1] = island.max_error[0] = island.max_error[1] = 0
     island.max_load = island.impulse_energy = 0
+    island.time_left = UNLIMITED
 
 
 def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:

@@ -22,7 +22,7 @@ from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, pack,
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifolds import manifold_to_world, pair_size
-from cython.cimports.velora_core.kernel.collision.turning import is_conveyor
+from cython.cimports.velora_core.kernel.collision.turning import belt_velocity, is_conveyor
 from cython.cimports.velora_core.kernel.geometry.support import support
 from cython.cimports.velora_core.kernel.geometry.types import (
     CONE,
@@ -69,11 +69,10 @@ def find_contact_motions(
         a: ColliderRef = world.colliders.ref(pair.a)
         b: ColliderRef = world.colliders.ref(pair.b)
         if is_conveyor(a) or is_conveyor(b):
-            belt: Vec3 = b.pose.rotation.apply(b.surface_velocity)
-            belt -= a.pose.rotation.apply(a.surface_velocity)
             normal: Vec3 = pair.manifolds[constraint.manifold].normal.unpack()
             normal = (b.pose.rotation.apply(normal) + motion.turn.unpack()).normalized_or(normal)
-            motion.drift = pack(motion.drift.unpack() + belt.reject(normal))
+            belt: Vec3 = belt_velocity(b, normal) - belt_velocity(a, normal)
+            motion.drift = pack(motion.drift.unpack() + belt)
 
 
 def _follow_contact(

@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     manifold_to_world,
     pair_size,
 )
+from cython.cimports.velora_core.kernel.collision.turning import belt_velocity
 from cython.cimports.velora_core.kernel.geometry.support import support
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, SPHERE
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
@@ -57,15 +58,16 @@ def update_ground_contacts(world: WorldRef) -> cython.void:
         world.bodies[index].has_fixed_support = False
     for index in world.touching:
         pair: PairRef = world.pairs.ref(index)
-        _update_ground_contact(world, pair, pair.a, world.bodies.ref(pair.body_b))
-        _update_ground_contact(world, pair, pair.b, world.bodies.ref(pair.body_a))
+        _update_ground_contact(world, pair, pair.a, pair.b)
+        _update_ground_contact(world, pair, pair.b, pair.a)
 
 
 def _update_ground_contact(
-    world: WorldRef, pair: PairRef, slot: cython.int, ground: BodyRef
+    world: WorldRef, pair: PairRef, slot: cython.int, other: cython.int
 ) -> cython.void:
     collider: ColliderRef = world.colliders.ref(slot)
     body: BodyRef = world.bodies.ref(collider.body)
+    ground: BodyRef = world.bodies.ref(world.colliders[other].body)
     normal: Vec3
     index: cython.int
     if ground.kind != DYNAMIC and body.floor > NO_FLOOR:
@@ -81,6 +83,7 @@ def _update_ground_contact(
     ):
         point: Vec3 = collider.pose.position - normal * collider.shape.rounding
         slip: Vec3 = velocity_at(body, point) - velocity_at(ground, point)
+        slip -= belt_velocity(world.colliders.ref(other), normal)
         height: float = max((body.center - point).dot(normal), collider.shape.rounding)
         body.angular_velocity += normal.cross(slip) * (1 / height)
         apply_axis_locks(body)

@@ -2,13 +2,14 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3
-from cython.cimports.velora_core.kernel.base.simd import Wide, get_lane, wide
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3
+from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, get_lane, row, wide
 from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of, integrate_pose
 from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
-from cython.cimports.velora_core.kernel.geometry.types import PLANE
+from cython.cimports.velora_core.kernel.geometry.series import quat_exp
+from cython.cimports.velora_core.kernel.geometry.types import PLANE, SPHERE
 from cython.cimports.velora_core.kernel.islands.islands import island_body
 from cython.cimports.velora_core.kernel.joints.results import move_jointed_body
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
@@ -24,13 +25,16 @@ from cython.cimports.velora_core.kernel.state.solver import (
     contact_batch,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances.solver import THIN_OBSTACLE
+from cython.cimports.velora_core.kernel.tolerances.solver import MAX_REBOUND_SCALE, THIN_OBSTACLE
+from cython.cimports.velora_core.kernel.tolerances.turning import MAX_TURN
 
 
 def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
     """Make the corrections that need the whole island, before any of its bodies moves."""
     if solver.bounced and not island.is_driven:
         _limit_restitution_energy(solver, island)
+    if solver.bounced and island.time_left <= world_of(solver).dt:
+        _travel_after_rebound(solver, island)
     # Symplectic Euler overshoots a free fall by h / 2 times the change of velocity. An unsupported
     # island is moved back by that, to keep pace with a lone body, whose fall is exact.
     island.fall_offset = splat3(0)
@@ -111,6 +115,50 @@ def _limit_restitution_energy(solver: SolverRef, island: IslandRef) -> cython.vo
         solver.velocity[body.row] = solver.free_velocity[body.row] + restitution * wide(
             max(0.0, min(1.0, fraction))
         )
+
+
+def _travel_after_rebound(solver: SolverRef, island: IslandRef) -> cython.void:
+    """Move the bodies by their rebound dv, for the time t that was left of the step.
+
+    Applied forces slow the rebound meanwhile. It is scaled by the s that keeps the energy:
+    s^2 E + 2 s t W = E, where E = sum(m dv^2) and W = -sum(m a . dv).
+    """
+    world: WorldRef = world_of(solver)
+    seconds: float = island.time_left
+    energy: float = 0
+    power: float = 0
+    index: cython.int
+    body: BodyRef
+    rebound: Wide
+    for index in range(island.body_count):
+        body = island_body(world, island, index)
+        rebound = solver.velocity[body.row] - solver.free_velocity[body.row]
+        omega: Vec3 = body.pose.rotation.apply_inverse(rebound.angular())
+        energy += body.mass * rebound.linear().length_squared()
+        energy += omega.dot(body.inertia.apply(omega))
+        power -= body.mass * acceleration_of(world, body).dot(rebound.linear())
+        if body.first_collider >= 0 and not _is_lone_sphere(world, body):
+            seconds = min(seconds, MAX_TURN / max(omega.length(), 1e-300))
+    if energy <= 0:
+        return
+    ratio: float = seconds * power / energy
+    scale: float = min(sqrt(ratio * ratio + 1) - ratio, MAX_REBOUND_SCALE)
+    for index in range(island.body_count):
+        body = island_body(world, island, index)
+        rebound = (solver.velocity[body.row] - solver.free_velocity[body.row]) * wide(scale)
+        solver.velocity[body.row] = solver.free_velocity[body.row] + rebound
+        solver.displacement[body.row] += rebound * wide(seconds)
+        if body.jointed_index:
+            turned: WideRef = solver.delta_rotation.ref(body.row)
+            whole: Quat = quat_exp(rebound.angular() * seconds) * quat(
+                turned.linear(), turned.get(3)
+            )
+            turned[0] = row(whole.v, whole.w, splat3(0))
+
+
+def _is_lone_sphere(world: WorldRef, body: BodyRef) -> cython.bint:
+    collider: ColliderRef = world.colliders.ref(body.first_collider)
+    return collider.shape.kind == SPHERE and collider.next < 0 and body.joints == 0
 
 
 def plan_depenetration(solver: SolverRef) -> cython.void:

@@ -108,6 +108,8 @@ def _sum_contact_residuals(solver: SolverRef) -> cython.void:
             island.impulse_energy += residual.impulse_energy.get(lane)
             island.max_load = max(island.max_load, residual.load.get(lane))
             island.supported |= residual.support.get(lane) > 0
+            if solver.bounced:
+                island.time_left = min(island.time_left, residual.time_left.get(lane))
             for below in range(2):
                 island.sag[below] += residual.sag[below].get(lane)
                 island.max_error[below] = max(

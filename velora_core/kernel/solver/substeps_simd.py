@@ -25,7 +25,6 @@ from cython.cimports.velora_core.kernel.contact_solver.prepare_contacts_simd imp
 from cython.cimports.velora_core.kernel.contact_solver.residual_simd import measure_contact_residual
 from cython.cimports.velora_core.kernel.contact_solver.restitution_simd import (
     find_rebound_speeds,
-    set_restitution_targets,
 )
 from cython.cimports.velora_core.kernel.contact_solver.solve_contacts_simd import (
     solve_batch,
@@ -33,37 +32,35 @@ from cython.cimports.velora_core.kernel.contact_solver.solve_contacts_simd impor
 )
 from cython.cimports.velora_core.kernel.joints.integrate_rotation_simd import integrate_rotations
 from cython.cimports.velora_core.kernel.joints.jacobians_simd import update_jacobians
-from cython.cimports.velora_core.kernel.joints.solve_joints_simd import solve_joints
+from cython.cimports.velora_core.kernel.solver.impacts_simd import apply_restitution
 from cython.cimports.velora_core.kernel.solver.parallel_passes_simd import (
     run_in_any_order,
     run_in_partition_order,
     run_over_rows,
 )
+from cython.cimports.velora_core.kernel.solver.passes_simd import (
+    pass_over_joints,
+    run_pass,
+    warm_start_floors,
+)
 from cython.cimports.velora_core.kernel.state.solver import (
     BIASED,
     MID_STEP,
-    PREPARE_RESTITUTION,
     PROJECT,
     RELAX,
     RESET_IMPULSES,
-    RESTITUTION,
     STEP_END,
     STEP_START,
     WARM_START,
     ContactBatchRef,
-    FloorConstraintRef,
     ResidualRef,
     SolverRef,
-    SolverTask,
     contact_batch,
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     LAST_PASS_GAP_SCALE,
-    MAX_RESTITUTION_PASSES,
-    MIN_RESTITUTION_PASSES,
-    RESTITUTION_BUDGET,
 )
 from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN, CACHED_BATCHES
 
@@ -83,6 +80,7 @@ def run_substeps(solver: SolverRef) -> cython.void:
     """Take the rows through a whole step, and leave a residual for each batch."""
     jointed: cython.bint = solver.joints.batch_count > 0
     solver.gap_rate = 1 / solver.h
+    solver.start_velocity = solver.velocity
     run_in_any_order(solver, cython.address(solver.manifolds), _prepare_contacts)
     _rotate_bodies(solver, STEP_START)
     if jointed:
@@ -99,12 +97,12 @@ def run_substeps(solver: SolverRef) -> cython.void:
         _rotate_bodies(solver, phase)
         if phase == STEP_END:
             solver.gap_rate *= LAST_PASS_GAP_SCALE
-        _pass(solver, RELAX, _relax_contacts)
+        run_pass(solver, RELAX, _relax_contacts)
         if jointed:
             solver.stage = phase
             run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
     run_in_any_order(solver, cython.address(solver.manifolds), _finish_contacts)
-    _apply_restitution(solver)
+    apply_restitution(solver)
 
 
 @noinline
@@ -121,9 +119,9 @@ def _solve_soft(solver: SolverRef) -> cython.void:
     else:
         run_over_rows(solver, _integrate_velocities)
         run_in_partition_order(solver, cython.address(solver.manifolds), _warm_start_contacts)
-        _pass_over_joints(solver, WARM_START)
-        _warm_start_floors(solver)
-    _pass(solver, BIASED, _solve_biased_contacts)
+        pass_over_joints(solver, WARM_START)
+        warm_start_floors(solver)
+    run_pass(solver, BIASED, _solve_biased_contacts)
 
 
 def _solve_xpbd(solver: SolverRef) -> cython.void:
@@ -132,46 +130,9 @@ def _solve_xpbd(solver: SolverRef) -> cython.void:
     A predicted pose is the present one plus v * h, so correcting a row's velocity corrects it.
     """
     run_over_rows(solver, _integrate_velocities)
-    _pass_over_joints(solver, RESET_IMPULSES)
-    _warm_start_floors(solver)
-    _pass(solver, PROJECT, _project_contacts)
-
-
-def _apply_restitution(solver: SolverRef) -> cython.void:
-    index: cython.int
-    point: cython.int
-    solver.bounced = False
-    for index in range(solver.manifolds.batch_count):
-        solver.bounced |= solver.residuals[index].rebounds
-    if not solver.bounced:
-        return
-    for index in range(solver.velocity.size()):
-        solver.free_velocity[index] = solver.velocity[index]
-    run_in_any_order(solver, cython.address(solver.manifolds), _prepare_restitution)
-    _pass_over_joints(solver, PREPARE_RESTITUTION)
-    batches: cython.int = solver.manifolds.batch_count + solver.joints.batch_count
-    _round: cython.int
-    for _round in range(
-        max(MIN_RESTITUTION_PASSES, min(MAX_RESTITUTION_PASSES, RESTITUTION_BUDGET // batches))
-    ):
-        _pass(solver, RESTITUTION, _solve_restitution)
-    for index in range(solver.manifolds.batch_count):
-        batch: ContactBatchRef = contact_batch(solver, index)
-        for point in range(batch.points):
-            batch.point[point].total_impulse += batch.point[point].impulse
-
-
-def _pass(solver: SolverRef, stage: cython.int, over_contacts: SolverTask) -> cython.void:
-    """One Gauss-Seidel pass: joints, then contacts, then floors."""
-    _pass_over_joints(solver, stage)
-    run_in_partition_order(solver, cython.address(solver.manifolds), over_contacts)
-    _solve_floors(solver)
-
-
-def _pass_over_joints(solver: SolverRef, stage: cython.int) -> cython.void:
-    if solver.joints.batch_count > 0:
-        solver.stage = stage
-        run_in_partition_order(solver, cython.address(solver.joints), solve_joints)
+    pass_over_joints(solver, RESET_IMPULSES)
+    warm_start_floors(solver)
+    run_pass(solver, PROJECT, _project_contacts)
 
 
 def _rotate_bodies(solver: SolverRef, phase: cython.int) -> cython.void:
@@ -286,24 +247,6 @@ def _relax_contacts(
 
 
 @noinline
-def _solve_restitution(
-    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
-) -> cython.void:
-    index: cython.int
-    for index in range(first, end):
-        solve_batch(solver, contact_batch(solver, index), RESTITUTION, cython.NULL)
-
-
-@noinline
-def _prepare_restitution(
-    solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
-) -> cython.void:
-    index: cython.int
-    for index in range(first, end):
-        set_restitution_targets(solver, contact_batch(solver, index))
-
-
-@noinline
 def _finish_contacts(
     solver: SolverRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
@@ -312,7 +255,7 @@ def _finish_contacts(
         batch: ContactBatchRef = contact_batch(solver, index)
         residual: ResidualRef = solver.residuals.ref(index)
         measure_contact_residual(solver, batch, residual)
-        residual.rebounds = batch.bounces and find_rebound_speeds(solver, batch)
+        find_rebound_speeds(solver, batch, residual)
 
 
 @noinline
@@ -322,23 +265,3 @@ def _store_contacts(
     index: cython.int
     for index in range(first, end):
         store_manifolds(solver, contact_batch(solver, index), solver.residuals.ref(index))
-
-
-def _warm_start_floors(solver: SolverRef) -> cython.void:
-    index: cython.int
-    for index in range(solver.floor_constraints.size()):
-        floor: FloorConstraintRef = solver.floor_constraints.ref(index)
-        speed: float = solver.velocity[floor.row].get(solver.up)
-        solver.velocity[floor.row].set(solver.up, speed + floor.lift)
-    _solve_floors(solver)
-
-
-def _solve_floors(solver: SolverRef) -> cython.void:
-    """Keep v_up >= -gap / h for each body near its floor, with a lift that is never negative."""
-    index: cython.int
-    for index in range(solver.floor_constraints.size()):
-        floor: FloorConstraintRef = solver.floor_constraints.ref(index)
-        gap: float = max(0.0, floor.gap + solver.displacement[floor.row].get(solver.up))
-        free_speed: float = solver.velocity[floor.row].get(solver.up) - floor.lift
-        floor.lift = max(0.0, -gap * solver.gap_rate - free_speed)
-        solver.velocity[floor.row].set(solver.up, free_speed + floor.lift)

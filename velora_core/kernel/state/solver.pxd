@@ -38,6 +38,7 @@ cdef struct Island:
     bint supported  # something immovable pushed on it
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next
+    double time_left  # of the step, after its last impact
     Vec3 fall_offset  # how far the substeps overshot an exact free fall
     double contact_damping  # the fraction of its impulse that a contact loses in a substep
     double gravity  # the strongest on any of its bodies, or the world's
@@ -93,7 +94,8 @@ cdef struct Residual:
     Wide sag[2]  # the sum of force times compression, over the allowed sag
     Wide max_error[2]  # the greatest compression, over the allowed one
     Wide excess_penetration  # beyond MAX_PENETRATION
-    bint rebounds  # some point needs restitution
+    Wide time_left  # of the step, in which a rebound may move the bodies
+    bint rebounds, relays  # some point needs restitution; some may pass a blow on
 
 # The forces that warm start the next step.
 cdef struct BatchForces:
@@ -110,7 +112,12 @@ cdef struct ContactBatch:
     Wide count  # of points
     Wide size, contact_damping, allowed_sag, initial_overlap  # `initial_overlap` is a mask
     Wide restitution, bounce_threshold
+    Wide relays  # a mask: it is bouncy and carries no load, and so passes a blow on
     Wide rebound[4]  # the speed to leave at; its square until `find_rebound_speeds`
+    Wide impact_time[4]  # from the start of the step
+    Wide struck[4]  # masks: it bounces
+    Wide target[4]  # the normal velocity that the restitution passes aim for
+    Wide compression  # the part of their impulse that the substeps gave, along with its friction
     # For XPBD, on the axes of `friction_impulse`: how far b has crept since it stuck, and that
     # minus the slip so far in this step.
     WideVec creep, anchor
@@ -216,6 +223,8 @@ cdef cppclass Solver:
     Ints batch_starts  # in `batch_storage`
     Array[Residual] residuals  # by batch
     bint bounced  # restitution ran, and `free_velocity` holds the velocities from before it
+    int wave  # how many waves have been played: see solver/impacts_simd.py
+    Array[Wide] start_velocity, spare_joint_storage  # for waves
     bint any_broken  # a joint may have broken
     int substeps
     double h  # the length of a substep, in s

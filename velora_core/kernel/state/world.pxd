@@ -70,7 +70,7 @@ cdef cppclass WorldState:
     Vec3 gravity, up
     int substeps  # at substep level 0
     bint xpbd
-    double bounce_threshold  # slower impacts have no restitution, in m/s
+    double bounce_threshold  # slower impacts have no restitution, in m/s; negative for automatic
     double dt  # of the step, or of the collision step that is being solved
     int collision_level  # of the islands that are being solved
     int steps_to_target  # until kinematic bodies reach their targets, this one included

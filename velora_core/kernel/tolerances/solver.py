@@ -57,8 +57,18 @@ XPBD_MAX_CREEP: float = 2.0
 # XPBD removes at once up to this many times the penetration that the last substep's load explains,
 # and the rest at the push-out speed.
 XPBD_LOAD_HEADROOM: float = 2.0
-# In m. Below this pair size the restitution threshold shrinks with sqrt(size), or a marble would
-# not bounce.
+# In s. A hit does not bounce if the force that presses the pair together would give it that speed in
+# less. Under gravity that is a drop of 1.4 mm.
+MIN_BOUNCE_SECONDS: float = 1 / 60
+# In pair sizes a second. A slower hit never bounces: it may be the solver's own error.
+MIN_BOUNCE_RATE: float = 0.01
+# In m/s^2. A contact whose load would give its bodies more is a support: it holds firm against a
+# blow, and does not pass it on in a wave.
+MAX_RELAY_LOAD: float = 2.5
+# The most by which applied forces may speed up a rebound in the rest of its step.
+MAX_REBOUND_SCALE: float = 2.0
+# In m. Below this pair size a world's own bounce threshold shrinks with sqrt(size), or a marble
+# would not bounce.
 FULL_BOUNCE_THRESHOLD_SIZE: float = 0.2
 # The fewest passes of restitution, which is what a large job gets.
 MIN_RESTITUTION_PASSES: cython.int = 3
@@ -66,6 +76,10 @@ MIN_RESTITUTION_PASSES: cython.int = 3
 MAX_RESTITUTION_PASSES: cython.int = 48
 # In batches times passes: sets the number of restitution passes between those two limits.
 RESTITUTION_BUDGET: cython.int = 512
+# The most passes in one wave of an impact.
+MAX_WAVE_PASSES: cython.int = 8
+# In batches times passes: what all the waves of a step may take.
+WAVE_BUDGET: cython.int = 4096
 # In pair sizes. An island whose centre of mass sinks farther, on contacts or welds, gets more
 # substeps.
 MAX_SAG: float = 0.001
