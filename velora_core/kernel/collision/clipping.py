@@ -25,6 +25,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
     PARALLEL_COSINE_SQUARED,
 )
 from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
+from cython.cimports.velora_core.kernel.tolerances.turning import FLAT_FEATURE_SINE
 
 
 def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
@@ -122,7 +123,8 @@ def _find_extra_points(
             lean = normal.cross(lean)
         return True
     is_cap: cython.bint = shapes.a.kind in (CYLINDER, CONE) and a.count > 2
-    if is_cap and tipping > MIN_CAP_TILT and a.normal.cross(normal).length() < 4 * tipping:
+    tilt: float = a.normal.cross(normal).length() if is_cap else 0
+    if tipping > MIN_CAP_TILT and FLAT_FEATURE_SINE < tilt < 4 * tipping:
         for index in range(4):
             out.points[index] = a.points[(2 * index + 1) * a.count // 8]
         return True

@@ -215,6 +215,17 @@ def _predict_motion(world: WorldRef, pair: PairRef, prediction: PredictionRef) -
     prediction.angular_travel = _pair_angular_travel(world, pair)
 
 
+def _lies_flat(world: WorldRef, pair: PairRef) -> cython.bint:
+    """Whether it touches at three points or more, as the cap of a cylinder on a face does."""
+    if pair.manifold_count == 0:
+        return False
+    touching: cython.int = 0
+    index: cython.int
+    for index in range(pair.manifolds[0].count):
+        touching += pair.manifolds[0].points[index].separation < SLOP * pair_size(world, pair)
+    return touching > 2
+
+
 def _can_recycle(world: WorldRef, pair: PairRef, pose: Pose, reach: float) -> cython.bint:
     """Whether the pair has moved so little that its manifolds, if any, are still valid."""
     a: ShapeRef = cython.address(world.colliders[pair.a].shape)
@@ -228,4 +239,5 @@ def _can_recycle(world: WorldRef, pair: PairRef, pose: Pose, reach: float) -> cy
     if pair.manifold_count == 0 and b.kind != MESH:
         return True
     flat: cython.bint = is_polyhedron(a.kind) and (is_polyhedron(b.kind) or b.kind in (MESH, PLANE))
+    flat = flat or _lies_flat(world, pair)
     return moved < (RECYCLE_DISTANCE if flat else ROUND_RECYCLE_DISTANCE) * pair_size(world, pair)

@@ -6,15 +6,25 @@ narrow phase again within the step: see solver/collision_steps.py.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
+from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
-from cython.cimports.velora_core.kernel.geometry.types import CAPSULE, CONE, CYLINDER, PLANE, SPHERE
+from cython.cimports.velora_core.kernel.geometry.types import (
+    CAPSULE,
+    CONE,
+    CYLINDER,
+    MESH,
+    PLANE,
+    SPHERE,
+)
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
-from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     AXIAL_SPIN_WEIGHT,
+    FINE_FACET_COSINE,
+    FINE_FACET_LEVEL,
     FREE_TURN_WEIGHT,
     MAX_TURN,
     MIN_PATH_DEVIATION,
@@ -54,6 +64,8 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
             while turn > MAX_TURN and level < MAX_SUBSTEP_LEVEL:
                 turn *= 0.5
                 level += 1
+    if pair.manifold_count > 2 and b.shape.kind >= MESH and _crosses_fine_facets(world, pair):
+        level = max(level, FINE_FACET_LEVEL)
     # A needless write would evict the pair from other workers' caches.
     if pair.collision_level != level or pair.has_motion != has_motion:
         pair.collision_level, pair.has_motion = level, has_motion
@@ -87,6 +99,30 @@ def _curves(world: WorldRef, pair: PairRef) -> cython.bint:
         if deviation < MIN_PATH_DEVIATION * pair_size(world, pair):
             return False
     return is_loaded(world.contacts.ref(pair.contact))
+
+
+def _crosses_fine_facets(world: WorldRef, pair: PairRef) -> cython.bint:
+    """Whether it runs along a finely divided hollow, meeting a new facet in most steps.
+
+    Each facet takes over the load up to a substep early, and so tilts it against the motion.
+    """
+    if not is_loaded(world.contacts.ref(pair.contact)):
+        return False
+    at: Vec3 = world.colliders[pair.a].pose.position
+    velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
+    velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
+    travel: Vec3 = world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * (2 * world.dt)
+    first: ManifoldRef = pair.manifolds
+    reached: cython.int = 0
+    index: cython.int
+    for index in range(1, pair.manifold_count):
+        normal: Vec3 = first[index].normal.unpack()
+        closing: float = travel.dot(normal - first.normal.unpack())
+        reached += (
+            normal.dot(first.normal.unpack()) > FINE_FACET_COSINE
+            and closing > first[index].points[0].separation - first.points[0].separation
+        )
+    return reached > 1
 
 
 def _lasting_turn(

@@ -72,6 +72,7 @@ def _summarize_task(
         summary.contact_damping = (
             body.contact_damping if body.contact_damping > 0 else MAX_CONTACT_DAMPING
         )
+        summary.just_placed = body.contact_damping == 0 and body.velocity.length_squared() == 0
         summary.gravity = gravity_of(world, body).length()
         summary.weight = body.mass * summary.gravity
         summary.substep_level, summary.low_error_steps, summary.locked = (
@@ -84,6 +85,7 @@ def _summarize_task(
 def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     """Start at the mean of its bodies' levels, so that one new body does not raise a pile's."""
     levels: cython.int = 0
+    placed: cython.int = 0
     _clear_residuals(island)
     island.radii = island.weight = island.contact_damping = island.low_error_steps = 0
     island.supported = False
@@ -94,6 +96,7 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
             world.island_bodies[island.first_body + index]
         )
         levels += summary.substep_level
+        placed += summary.just_placed
         island.locked |= summary.locked
         island.radii += summary.radius
         island.contact_damping += summary.contact_damping
@@ -109,6 +112,12 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         fresh += world.joints[world.island_joints[index]].substep == 0
     if 2 * fresh > island.joint_count:
         island.substep_level = max(island.substep_level, NEW_JOINT_LEVEL)
+    # A load crosses about one contact in a pass. Until it has reached the ground the error is not
+    # known, and an arch or a tower would drop meanwhile.
+    island.just_placed = 2 * placed > island.body_count and not world.xpbd
+    if island.just_placed:
+        while 2 << island.substep_level <= island.body_count:
+            island.substep_level += 1
     island.substep_level = min(island.substep_level, _max_level(island))
     island.start_level = island.substep_level = max(island.substep_level, island.collision_level)
 
@@ -190,10 +199,13 @@ def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
         island.next_level, island.low_error_steps = island.start_level, AFTER_IMPACT
         return
     error: float = _error_ratio(island, 1)
+    while island.just_placed and island.next_level > 0 and error <= LEVEL_DOWN_ERROR:
+        island.next_level -= 1
+        error *= 4
     if island.substep_level == 0 or error > LEVEL_DOWN_ERROR:
         island.low_error_steps = 0
     else:
         island.low_error_steps += 1 if error > NEGLIGIBLE_ERROR else LEVEL_DOWN_STEPS // 2
-    if island.low_error_steps >= LEVEL_DOWN_STEPS:
+    if island.low_error_steps >= LEVEL_DOWN_STEPS and island.next_level > 0:
         island.next_level -= 1
         island.low_error_steps = 0

@@ -42,7 +42,9 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
-from cython.cimports.velora_core.kernel.tolerances.collision import PARALLEL_COSINE_SQUARED
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    PARALLEL_COSINE_SQUARED,
+)
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     FLAT_FEATURE_SINE,

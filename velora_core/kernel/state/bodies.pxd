@@ -79,7 +79,7 @@ cdef struct BodySummary:
     Vec3 center
     double radius, contact_damping, gravity, weight
     short substep_level, low_error_steps
-    bint locked
+    char locked, just_placed
 
 # The fields that every pair needs come first.
 cdef struct Collider:

@@ -35,6 +35,7 @@ cdef struct Island:
     int substep_level  # it runs 2^level times the world's substeps; -1 if it is not solved
     int low_error_steps  # for how long the level below would have done
     bint locked  # one of its bodies has a locked axis
+    bint just_placed  # most of its bodies are at rest, and have had no contact yet
     bint supported  # something immovable pushed on it
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next

@@ -16,6 +16,10 @@ TUMBLING_SHARE: float = 2.0
 # The squared sine of the least tilt at which a rim has one lowest point. A flatter cap rests on
 # several.
 MIN_RIM_SINE_SQUARED: float = 1e-5
+# Facets within about 6 degrees of each other stand for one smooth surface.
+FINE_FACET_COSINE: float = 0.995
+# The collision level of a body that meets a new such facet in most steps.
+FINE_FACET_LEVEL: cython.int = 2
 # In manifolds times collision steps: what any island may spend.
 COLLISION_STEP_BUDGET: cython.int = 128
 # Added to that budget for each collision step that a pair needs. So a gear train gets its steps, but
