@@ -31,6 +31,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     BatchPointRef,
     ConstraintRef,
     ContactBatchRef,
+    ContactMotionRef,
     IslandRef,
     ResidualRef,
     SolverRef,
@@ -44,7 +45,6 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     CURVED_MOTION_BIAS,
     DEPENETRATION_RATE,
-    FULL_BOUNCE_THRESHOLD_SIZE,
     MAX_DEPENETRATION_SPEED,
     MAX_PENETRATION,
     MAX_SAG,
@@ -90,11 +90,12 @@ def _find_sources(
     blank: cython.p_void = cython.address(sources.blank)
     memset(blank, 0, cython.sizeof(Manifold))
     batch.points = 4 - (constraint_at(cython.address(solver.manifolds), index, 0).bucket & 3)
-    batch.b_moves = False
+    batch.b_moves = batch.drifts = False
     batch.count = batch.contact_damping = sources.gravity = wide(0)
     lane: cython.int
     for lane in range(LANES):
         constraint: ConstraintRef = constraint_at(cython.address(solver.manifolds), index, lane)
+        sources.motions.set(lane, blank)
         if not constraint:
             batch.manifolds.set(lane, blank)
             sources.pair_deltas.set(lane, blank)
@@ -112,6 +113,9 @@ def _find_sources(
             row_offset(constraint.row_a),
             row_offset(constraint.row_b),
         )
+        if constraint.motion >= 0:
+            sources.motions.set(lane, solver.motions.ref(constraint.motion))
+            batch.drifts = True
         batch.b_moves |= constraint.row_b != FIXED_ROW
         residual.islands[lane] = constraint.island
         island: IslandRef = world.islands.ref(constraint.island)
@@ -141,7 +145,12 @@ def _place_points(solver: SolverRef, batch: ContactBatchRef, sources: BatchSourc
     delta_rotation.w = (wide(1) - delta_rotation.v.length_squared()).max(wide(0)).sqrt()
     to_world: WideQuat = sources.b.read(cython.address(b.axis))
     normal: WideVec = batch.manifolds.read(cython.address(manifold.normal)).v
-    _fill_axes(batch, to_world.apply(normal))
+    motion: ContactMotionRef = cython.cast(ContactMotionRef, sources.motions.first())
+    facing: WideVec = to_world.apply(normal)
+    if batch.drifts:
+        turn: WideVec = sources.motions.read(cython.address(motion.turn)).v
+        facing = (facing + turn) * (wide(1) / (wide(1) + turn.length_squared()).sqrt())
+    _fill_axes(batch, facing)
 
     forces: Wide4
     _unpack(batch.manifolds.read(manifold.forces), cython.address(forces))
@@ -176,7 +185,20 @@ def _place_points(solver: SolverRef, batch: ContactBatchRef, sources: BatchSourc
     batch.a.arm = sources.a.read(cython.address(a.origin)).v + center
     batch.b.arm = sources.b.read(cython.address(b.origin)).v + apart.v + center
     batch.b.arm += batch.normal * separation + slide
+    if batch.drifts:
+        batch.a.arm += sources.motions.read(cython.address(motion.shift_a)).v
+        batch.b.arm += sources.motions.read(cython.address(motion.shift_b)).v
+        batch.drift = _on_axes(batch, sources.motions.read(cython.address(motion.drift)).v)
+        batch.drift_rate = _on_axes(
+            batch, sources.motions.read(cython.address(motion.drift_rate)).v
+        )
     return -separation
+
+
+def _on_axes(batch: ContactBatchRef, vector: WideVec) -> WideVec:
+    return wide_vec(
+        vector.dot(batch.tangent), vector.dot(batch.bitangent), vector.dot(batch.normal)
+    )
 
 
 def _unpack(values: WideQuat, out: Wide4Ref) -> cython.void:
@@ -245,7 +267,7 @@ def _fill_spring(
     batch.softening_threshold = (push_limit * wide(SOFTENING_THRESHOLD)).max(
         weight_speed
     ) + curved_bias
-    substep: float = world.dt / world.substeps
+    substep: float = world.dt * (1 << world.collision_level) / world.substeps
     min_sag: Wide = sources.gravity * wide(MIN_SAG_RATIO * substep * substep / STIFFNESS)
     batch.allowed_sag = (batch.size * wide(MAX_SAG)).max(min_sag)
 
@@ -270,9 +292,6 @@ def _fill_surface(
 
     batch.restitution = of_a.v.y.max(of_b.v.y)
     batch.bounces = batch.restitution.greater(wide(0)).any()
-    if batch.bounces:
-        smallness: Wide = (batch.size * wide(1 / FULL_BOUNCE_THRESHOLD_SIZE)).min(wide(1)).sqrt()
-        batch.bounce_threshold = smallness * wide(world_of(solver).bounce_threshold)
 
     resistance: Wide = of_a.v.z.max(of_b.v.z)
     resisted: Wide = resistance.greater(wide(0))

@@ -12,7 +12,8 @@ With separation s and substep h, the bias is s / h while s > 0: a speculative co
 softness. Under penetration it is bias_rate * s in the BIASED pass, which with the softness makes a
 damped spring. The RELAX pass then has neither. Friction is limited to mu * sum(P).
 
-Jacobians and inertia are fixed for the step, so the points of a rolling shape stay under it.
+Jacobians and inertia are fixed for the step. A *drift* is added to J v for the motion that this
+leaves out, and for conveyors: see solver/contact_motion.py.
 """
 
 import cython
@@ -37,6 +38,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     BIASED,
     PROJECT,
     RELAX,
+    RESTITUTION,
     BatchPointRef,
     ContactBatchRef,
     SolverRef,
@@ -185,31 +187,42 @@ def _solve_manifolds(
         normal_velocities(
             batch, cython.address(a), cython.address(b), count, cython.address(opened)
         )
+        drifted: WideVec = _negative_zero()
+        if batch.drifts:
+            elapsed: float = (solver.substep + 1) * solver.h
+            drifted = (batch.drift + batch.drift_rate * wide(0.5 * elapsed)) * wide(elapsed)
         for index in range(count):
-            batch.point[index].separation = batch.point[index].start_separation + opened.at[index]
-        if world_of(solver).xpbd:
-            _update_creep(
-                solver, batch, slip_velocity(batch, cython.address(a), cython.address(b), count)
+            batch.point[index].separation = (
+                batch.point[index].start_separation + opened.at[index] + drifted.z
             )
+        if world_of(solver).xpbd:
+            moved: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
+            _update_creep(solver, batch, moved + _tangential(drifted))
     a = gather(solver.velocity.ref(0), batch.a.rows)
     b = _rows_of_b(batch, solver.velocity.ref(0))
     if upcoming:
         prefetch_range(cython.address(upcoming.normal), upcoming.k_matrix + 1)
     zero: WideVec = _negative_zero()
     slip: WideVec = slip_velocity(batch, cython.address(a), cython.address(b), count)
+    drift: WideVec = zero
+    if batch.drifts:
+        drift = batch.drift + batch.drift_rate * wide((solver.substep + 0.5) * solver.h)
     friction_impulse: WideVec
+    load: Wide
     if stage == PROJECT:
         # Friction is limited by the last substep's normal impulse, and goes first so that the
         # normal impulses can counter its torque.
         batch.friction_impulse = batch.rolling = wide_zeros()
+        load = _normal_impulse_sum(batch, count)
         if batch.rolls:
-            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
-        friction_impulse = _solve_friction(batch, slip + batch.creep * wide(1 / solver.h), count)
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), load, count)
+        slip += _tangential(drift) + batch.creep * wide(1 / solver.h)
+        friction_impulse = _solve_friction(batch, slip, load, count)
         apply_contact_impulse(
             batch, cython.address(a), cython.address(b), zero, friction_impulse, count
         )
     normal_impulse: WideVec = _solve_normals(
-        solver, batch, cython.address(a), cython.address(b), stage, count
+        solver, batch, cython.address(a), cython.address(b), drift.z, stage, count
     )
     if upcoming:
         prefetch_range(upcoming.point, upcoming.point + 1)
@@ -218,12 +231,15 @@ def _solve_manifolds(
             prefetch_range(upcoming.point + 1, upcoming.point + count)
     friction_impulse = zero
     if stage != PROJECT:
+        load = _normal_impulse_sum(batch, count)
+        if stage == RESTITUTION:
+            load = (load - batch.compression).max(wide(0))
         if batch.rolls:
             apply_contact_impulse(
                 batch, cython.address(a), cython.address(b), normal_impulse, zero, count
             )
             normal_impulse = zero
-            slip = _resist_rolling(batch, cython.address(a), cython.address(b), count)
+            slip = _resist_rolling(batch, cython.address(a), cython.address(b), load, count)
         else:
             # Predict what the normal impulse does to the slip, so that both impulses are applied at
             # once.
@@ -233,7 +249,7 @@ def _solve_manifolds(
                     batch.slip_per_moment[0] * normal_impulse.y
                     + batch.slip_per_moment[1] * normal_impulse.z
                 )
-        friction_impulse = _solve_friction(batch, slip, count)
+        friction_impulse = _solve_friction(batch, slip + _tangential(drift), load, count)
     apply_contact_impulse(
         batch, cython.address(a), cython.address(b), normal_impulse, friction_impulse, count
     )
@@ -247,11 +263,16 @@ def _solve_manifolds(
             batch.point[index].total_impulse += batch.point[index].impulse
 
 
+def _tangential(drift: WideVec) -> WideVec:
+    return wide_vec(drift.x, drift.y, wide(-0.0))
+
+
 def _solve_normals(
     solver: SolverRef,
     batch: ContactBatchRef,
     a: RowsRef,
     b: RowsRef,
+    drift: Wide,
     stage: cython.int,
     count: cython.int,
 ) -> WideVec:
@@ -279,6 +300,8 @@ def _solve_normals(
         gap_speed: Wide = point.separation * wide(solver.gap_rate)
         softness.at[i] = change.at[i] = wide(0)
         apart: Wide = point.separation.greater(wide(0))
+        if stage != RESTITUTION:
+            errors.at[i] += drift
         if stage == BIASED:
             # The cap applies to bias + softness * P together, which limits the push-out speed but
             # not the force.
@@ -299,7 +322,7 @@ def _solve_normals(
         elif stage == RELAX:
             errors.at[i] += gap_speed.max(wide(0))
         else:
-            errors.at[i] -= batch.rebound[i]
+            errors.at[i] -= batch.target[i]
 
     if count > 1:
         # The block step, shortened so that no impulse becomes negative.
@@ -363,10 +386,12 @@ def slip_velocity(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.
     return slip
 
 
-def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cython.int) -> WideVec:
-    """Apply rolling resistance, up to `rolling_arm` * sum(P). Returns the new slip velocity."""
+def _resist_rolling(
+    batch: ContactBatchRef, a: RowsRef, b: RowsRef, load: Wide, count: cython.int
+) -> WideVec:
+    """Apply rolling resistance, up to `rolling_arm` * `load`. Returns the new slip velocity."""
     rolling: WideVec = batch.rolling - (b.angular - a.angular) * batch.rolling_mass
-    rolling = clamp_length(rolling, batch.rolling_arm * _normal_impulse_sum(batch, count))
+    rolling = clamp_length(rolling, batch.rolling_arm * load)
     moment: WideVec = rolling - batch.rolling
     batch.rolling = rolling
     a.angular -= batch.a.inverse_inertia.apply(moment)
@@ -374,12 +399,14 @@ def _resist_rolling(batch: ContactBatchRef, a: RowsRef, b: RowsRef, count: cytho
     return slip_velocity(batch, a, b, count)
 
 
-def _solve_friction(batch: ContactBatchRef, slip: WideVec, count: cython.int) -> WideVec:
-    """Update the manifold's one friction impulse, within mu * sum(P). Returns its change.
+def _solve_friction(
+    batch: ContactBatchRef, slip: WideVec, load: Wide, count: cython.int
+) -> WideVec:
+    """Update the manifold's one friction impulse, within mu * `load`. Returns its change.
 
     Sliding and twisting share that limit, so a crate that does both stops both together.
     """
-    limit: Wide = batch.friction * _normal_impulse_sum(batch, count)
+    limit: Wide = batch.friction * load
     before: WideVec = batch.friction_impulse
     stuck: WideVec = before - batch.sticking_mass.apply(slip)
     # Sliding friction must oppose the slip, so it uses a scalar mass. The sticking impulse, scaled
