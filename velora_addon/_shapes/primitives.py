@@ -22,6 +22,9 @@ _ROUND_TOLERANCE = 0.005
 _FACET_DEPTH = 0.04
 # The fraction of the volume that such faceting can lose. A mesh that lacks more has a part missing.
 _VOLUME_LOSS = 0.12
+# A cylinder is a gear if it has teeth this deep, as a fraction of the radius. A gear of 300 teeth
+# has. The reeding of a coin is shallower.
+_TOOTH_DEPTH = 0.015
 # A mesh is not convex if it extends by this fraction of its width on both sides of a face's plane.
 _MAX_DENT = 0.2
 
@@ -132,9 +135,22 @@ def _lies_on(shape: Shape, points: Array, corners: Array) -> bool:
     tolerance = _ROUND_TOLERANCE if shape.is_round else _FLAT_TOLERANCE
     if np.abs(_signed_distance(shape, points)).max() > tolerance:
         return False
+    if shape.kind == "CYLINDER" and _has_teeth(shape, corners):
+        return False
     depth = _FACET_DEPTH if shape.is_round else _FLAT_TOLERANCE
     middles = (corners.mean(axis=1), (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2)
     return all(_signed_distance(shape, middle).min() > -depth for middle in middles)
+
+
+def _has_teeth(cylinder: Shape, corners: Array) -> bool:
+    """Return whether a face near the rim looks around the axis, as the flank of a tooth does."""
+    local = (corners - cylinder.center) @ spatial.to_matrix(cylinder.rotation) / (cylinder.size / 2)
+    radii = np.hypot(local[..., 0], local[..., 1])
+    is_deep = radii.min(axis=1) < 1 - _TOOTH_DEPTH
+    a, b, c = np.moveaxis(local[is_deep & (np.ptp(local[..., 2], axis=1) > _ROUND_TOLERANCE)], 1, 0)
+    normals = np.cross(b - a, c - a)
+    # A normal's moment about the axis is the cosine of its angle to the tangent.
+    return bool((np.abs(np.cross(a, normals)[:, 2]) > 0.5 * np.linalg.norm(normals, axis=1)).any())
 
 
 def _signed_distance(shape: Shape, points: Array) -> Array:

@@ -17,7 +17,11 @@ _RAY_TRIANGLES = 384
 # Besides the normal, four rays are cast at this slope to it. They find the far side of a tooth gap
 # whose flanks lean apart.
 _RAY_SLOPE = 0.5
-# A triangle is the flank of a tooth if the gap before it and the solid behind it differ in width by
+# Two triangles face each other across a hollow if their normals are over 107 degrees apart.
+_FACING_COSINE = -0.3
+# A hollow is a groove, and not a pit, if it runs on both ways for this many times its width.
+_GROOVE_LENGTH = 2.0
+# A triangle is the flank of a tooth if the groove before it and the solid behind it differ in width by
 # less than this factor, and the gap is narrower than this fraction of the mesh's size.
 _TOOTH_RATIO, _WIDEST_TOOTH_GAP = 3.0, 0.25
 # A mesh has teeth if flanks have this fraction of its area.
@@ -46,13 +50,21 @@ class Features(NamedTuple):
         return self.has_hole or self.has_teeth or self.has_profile
 
 
+class _Hollows(NamedTuple):
+    """What rays from a sample of the triangles find."""
+
+    areas: Array  # the share of the mesh's area that each triangle stands for
+    gaps: Array  # the width of the air before it
+    grooves: Array  # the same where that air is a groove, and elsewhere infinite
+    walls: Array  # the thickness of the solid behind it
+
+
 def find_features(shells: Shells, size: float, epsilon: float) -> Features:
-    solids = shells.triangles[: shells.solid_count]
-    if not len(solids):
+    if not shells.solid_count:
         return Features(False, False, False, size, size)
-    areas, gaps, walls = _measure_hollows(shells, epsilon)
-    is_flank = (gaps < _TOOTH_RATIO * walls) & (walls < _TOOTH_RATIO * gaps)
-    is_flank &= gaps < _WIDEST_TOOTH_GAP * size
+    areas, gaps, grooves, walls = _measure_hollows(shells, epsilon)
+    is_flank = (grooves < _TOOTH_RATIO * walls) & (walls < _TOOTH_RATIO * grooves)
+    is_flank &= grooves < _WIDEST_TOOTH_GAP * size
     found = Features(
         _has_hole(shells),
         math.fsum(areas[is_flank].data) > _TOOTH_AREA,
@@ -73,10 +85,7 @@ def _narrow(widths: Array, areas: Array, size: float) -> float:
     return max(width, _NARROWEST * size)
 
 
-def _measure_hollows(shells: Shells, epsilon: float) -> tuple[Array, Array, Array]:
-    """For some triangles: the share of the area that each stands for, and the widths of the air
-    before it and of the solid behind it.
-    """
+def _measure_hollows(shells: Shells, epsilon: float) -> _Hollows:
     triangles = shells.triangles[: shells.solid_count]
     vectors = area_vectors(shells.points, triangles)
     areas = np.sqrt(dot(vectors, vectors))
@@ -90,11 +99,25 @@ def _measure_hollows(shells: Shells, epsilon: float) -> tuple[Array, Array, Arra
     sideways = _RAY_SLOPE * np.stack([0 * along, along, -along, *[cross(normals, along)] * 2])
     sideways[4] *= -1
     surface = shells.surface(epsilon)
-    rays = unit(normals + sideways).reshape(-1, 3)
-    gaps = np.reshape(surface.ray_distances(np.tile(centers, (5, 1)), rays, False), (5, -1))
-    walls = np.array(surface.ray_distances(centers, -normals, True))
+    rays = unit(normals + sideways)
+    cast = surface.cast_rays(np.tile(centers, (5, 1)), rays.reshape(-1, 3), False)
+    gaps, hits = (np.reshape(each, (5, -1)) for each in cast)
+    walls = np.array(surface.cast_rays(centers, -normals, True)[0])
+
+    opposite = unit(area_vectors(shells.points, shells.triangles[hits.ravel()])).reshape(rays.shape)
+    is_facing = (gaps < 1e300) & (dot(opposite, normals) < _FACING_COSINE)
+    is_facing &= shells.labels[hits] == shells.labels[: len(triangles)][rows]
+    faced = np.flatnonzero(is_facing.any(axis=0))
+    nearest = np.where(is_facing, gaps, np.inf).argmin(axis=0)[faced], faced
+    middles = centers[faced] + rays[nearest] * gaps[nearest][:, None] / 2
+    runs = unit(cross(normals[faced], opposite[nearest]))
+    lengths = np.minimum(*(surface.cast_rays(middles, way, False)[0] for way in (runs, -runs)))
+    is_groove = (lengths > _GROOVE_LENGTH * gaps[nearest]) & runs.any(axis=1)
+    grooves = np.full(count, np.inf)
+    grooves[faced[is_groove]] = gaps[nearest][is_groove]
+
     shares = areas[rows] * (len(areas) / count / math.fsum(areas.data))
-    return shares, gaps.min(axis=0), walls
+    return _Hollows(shares, gaps.min(axis=0), grooves, walls)
 
 
 def _has_hole(shells: Shells) -> bool:

@@ -42,20 +42,25 @@ class Surface:
     def contains(self, point: Any) -> bool:
         return is_in_solid(cython.address(self.shell), to_vector(point))
 
-    def ray_distances(self, origins: Any, rays: Any, is_leaving: cython.bint) -> Any:
-        """How far each unit ray goes until it leaves or enters the solid. 1e300 is a miss."""
+    def cast_rays(self, origins: Any, rays: Any, is_leaving: cython.bint) -> Any:
+        """How far each unit ray goes until it leaves or enters the solid, and through which
+        triangle. A miss has 1e300 and 0.
+        """
         starts: Vectors
         directions: Vectors
         read_points(origins, cython.address(starts))
         read_points(rays, cython.address(directions))
         shell: ShellRef = cython.address(self.shell)
+        crossing: cython.int = 1 if is_leaving else -1
         index: cython.int
-        distances = []
+        distances, triangles = [], []
         for index in range(starts.size()):
+            hit: cython.int = 0
             distances.append(
-                ray_distance(shell, starts[index], directions[index], 1 if is_leaving else -1)
+                ray_distance(shell, starts[index], directions[index], crossing, cython.address(hit))
             )
-        return distances
+            triangles.append(hit)
+        return distances, triangles
 
     def joined(self, first: Any, second: Any, limit: float) -> Any:
         """The vertices and the gap of two parts' joint hull, or None if the gap exceeds `limit`."""

@@ -56,10 +56,12 @@ def _crossing(mesh: MeshRef, index: cython.int, point: Vec3, ray: Vec3) -> cytho
     return -1 if max(u, v, w, ahead) < 0 else 0
 
 
-def ray_distance(shell: ShellRef, point: Vec3, ray: Vec3, crossing: cython.int) -> float:
+def ray_distance(
+    shell: ShellRef, point: Vec3, ray: Vec3, crossing: cython.int, hit: cython.p_int
+) -> float:
     """How far a unit ray goes until it leaves the solid (`crossing` 1) or enters it (-1).
 
-    Returns 1e300 if it never does.
+    Returns 1e300 if it never does. Otherwise the triangle is stored in `hit`, unless that is NULL.
     """
     mesh: MeshRef = cython.address(shell.mesh)
     # The slight skew keeps a ray along a normal from meeting an edge of a regular mesh exactly.
@@ -80,6 +82,8 @@ def ray_distance(shell: ShellRef, point: Vec3, ray: Vec3, crossing: cython.int) 
             distance /= normal.dot(ray)
             if shell.epsilon < distance < nearest:
                 nearest = distance
+                if hit:
+                    hit[0] = index
 
 
 def distance_outside(shell: ShellRef, point: Vec3) -> float:

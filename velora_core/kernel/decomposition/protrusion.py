@@ -100,7 +100,7 @@ def _probe(
         height: float = _height_of_hull(planes, point, normal, 0)
         highest = max(highest, height)
         if height > gap:
-            height = min(height, 0.5 * ray_distance(shell, point, normal, -1))
+            height = min(height, 0.5 * ray_distance(shell, point, normal, -1, cython.NULL))
             gap = max(gap, distance_outside(shell, point + normal * height))
     if highest > BURIED_HEIGHT * shell.tolerance and buried.size() < PROBED_TRIANGLES:
         sample: SampleRef = buried.add()

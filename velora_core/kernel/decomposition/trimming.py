@@ -65,7 +65,7 @@ def trim_hull(shell: ShellRef, hull: TriangleSoupRef, slack: float, most: float)
         if is_in_solid(shell, centroid + normal * (4 * shell.epsilon)):
             continue
         made.append(cuts[index])
-        wall: float = ray_distance(shell, centroid, -normal, 1)
+        wall: float = ray_distance(shell, centroid, -normal, 1, cython.NULL)
         cuts[index].offset += max(0.0, -order[row].key - TRIM_WALL_FRACTION * wall)
         _cut_hull(shell, hull, cuts[index])
         if made.size() == most_planes or hull.vertices.size() == 0:
