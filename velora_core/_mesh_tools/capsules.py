@@ -6,6 +6,7 @@ lies as its mesh would.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +31,10 @@ _MAX_SWEPT_VOLUME = 1.25
 # In an oval section a capsule moves towards the inside, while it loses less radius than that
 # distance over this. The factor is large enough to keep it in the middle of a hexagon.
 _RADIUS_WEIGHT = 1.3
+# Values that differ by less than this fraction are equal but for the mesh's rounding.
+_TIE = 1e-3
 # The rest are in wire radii. The centre line may leave one capsule's axis, and one hull's, this far.
-_CAPSULE_SAG, _HULL_SAG = 0.04, 0.15
+_CAPSULE_SAG, _HULL_SAG = 0.08, 0.15
 # A vertex on the inside of a bend is left out of the hulls if it is this near a capsule.
 _CAPSULE_REACH = 0.2
 # A hull that stands off the mesh by more than the first is trimmed. With more than the second, the
@@ -60,16 +63,18 @@ def fit_tube(
     circles = _inscribed_circles(tube, volume) if len(tube.sections) > 3 else None
     if circles is None:
         return None
-    rows = np.arange(len(tube.sections) + tube.is_closed) % len(tube.sections)
+    count = len(tube.sections)
+    ends = _farthest(circles.centers) if tube.is_closed else np.zeros(1, dtype=np.intp)
+    rows, corners = (ends[0] + np.arange(count + tube.is_closed)) % count, ends - ends[0]
     centers, radii = circles.centers[rows], circles.radii[rows]
     wire = float(np.median(radii[radii > 0]))
     has_capsule = (radii[:-1] > 0) & (radii[1:] > 0)
     capsules = [
         _capsule(centers[first : last + 1], radii[first : last + 1])
-        for first, last in _runs(centers, radii, has_capsule, _CAPSULE_SAG * wire)
+        for first, last in _runs(centers, radii, has_capsule, corners, _CAPSULE_SAG * wire)
         if has_capsule[first]
     ]
-    runs = _runs(centers, radii, has_capsule, _HULL_SAG * wire)
+    runs = _runs(centers, radii, has_capsule, corners, _HULL_SAG * wire)
     if len(capsules) + len(runs) > max_parts:
         return None
     outsides = _outsides(tube, circles)
@@ -79,11 +84,11 @@ def fit_tube(
         joined = surface.joined(outsides[rows[first]], rest, _MAX_GAP * wire)
         if joined is None:
             return None
-        corners, gap = np.array(joined[0]), joined[1]
+        hull, gap = np.array(joined[0]), joined[1]
         if gap > _TRIMMED_GAP * wire:
-            corners = np.array(surface.trimmed(corners, _TRIMMED_GAP * wire / 2, 2 * gap))
-        if len(corners):
-            parts.append(Part(corners, gap, 0))
+            hull = np.array(surface.trimmed(hull, _TRIMMED_GAP * wire / 2, 2 * gap))
+        if len(hull):
+            parts.append(Part(hull, gap, 0))
     return parts, capsules
 
 
@@ -161,20 +166,39 @@ def _deviations(centers: Points) -> Points:
     return np.asarray(offsets - fractions[:, None] * chord)
 
 
-def _runs(centers: Points, radii: Array, kinds: Array, sag: float) -> list[tuple[int, int]]:
-    """Divide a row of sections greedily into runs that are straight and even to within `sag`.
+def _runs(
+    centers: Points, radii: Array, kinds: Array, corners: Array, sag: float
+) -> list[tuple[int, int]]:
+    """Divide a row of sections into runs that are straight and even to within `sag`.
 
-    `kinds` has a value for each step between sections, which must be the same throughout a run. A
-    step that takes no capsule is a run by itself.
+    A run is split at its farthest section (Douglas and Peucker, 1973), and at all that tie with it.
+    The runs are then as symmetric as the tube, or a chain would not hang straight. Runs also end at
+    `corners`, and a step between sections whose `kinds` is False is a run by itself.
     """
-    runs, first = [], 0
-    for last in range(2, len(centers)):
+    bare = np.flatnonzero(~kinds)
+    pending = list(pairwise(np.unique([0, len(centers) - 1, *corners, *bare, *bare + 1]).tolist()))
+    runs = []
+    while pending:
+        first, last = pending.pop()
         offsets = _deviations(centers[first : last + 1])
-        is_even = dot(offsets, offsets).max() <= sag * sag >= np.ptp(radii[first : last + 1]) ** 2
-        if not (is_even and kinds[first] and kinds[last - 1]):
-            runs.append((first, last - 1))
-            first = last - 1
-    return [*runs, (first, len(centers) - 1)]
+        steps = radii[first : last + 1] - (radii[first] + radii[last]) / 2
+        errors = np.maximum(np.sqrt(dot(offsets, offsets)), 2 * np.abs(steps))
+        if last == first + 1 or errors.max() <= sag:
+            runs.append((first, last))
+            continue
+        # A taper is worst at its ends, so it is halved.
+        inner = errors[1:-1] if errors[1:-1].max() > errors[0] else -np.abs(steps[1:-1])
+        splits = first + 1 + np.flatnonzero(inner >= inner.max() - _TIE * sag)
+        pending += pairwise([first, *splits.tolist(), last])
+    return sorted(runs)
+
+
+def _farthest(centers: Points) -> Array:
+    """The sections at the two ends of a closed tube. For a circle, the one furthest along x."""
+    offsets = centers - centers.mean(axis=0)
+    distances = dot(offsets, offsets)
+    rows = np.flatnonzero(distances >= (1 - _TIE) * distances.max())
+    return rows if len(rows) < len(centers) / 2 else offsets[:, 0].argmax(keepdims=True)
 
 
 def _capsule(centers: Points, radii: Array) -> Capsule:

@@ -17,10 +17,15 @@ Up = Literal["y", "z"]
 # Cache the colliders per shape: hulls and mesh BVHs are slow to build, and most edits leave most
 # shapes unchanged.
 _prototypes: WeakKeyDictionary[Shape, list[core.Collider]] = WeakKeyDictionary()
-_capsule_prototypes: WeakKeyDictionary[Shape, tuple[list[core.Collider], Array]] = WeakKeyDictionary()
+_capsule_prototypes: WeakKeyDictionary[Shape, list[tuple[core.Collider, Array]]] = (
+    WeakKeyDictionary()
+)
 
 # A heightfield is solid down to this fraction of its width below its lowest point.
 _GROUND_THICKNESS = 0.02
+# The least rolling resistance of a tube's capsules. They stand for a faceted wire, which does not
+# roll freely. With none, the links of a hanging chain rock on each other for ever.
+_WIRE_ROLLING_RESISTANCE = 0.06
 _AXIAL = {
     "CAPSULE": core.CapsuleCollider,
     "CYLINDER": core.CylinderCollider,
@@ -43,50 +48,44 @@ def colliders_of(
     if shape.pieces or shape.kind == "NONE":
         return [c for piece, at in shape.pieces for c in colliders_of(piece, physics, up, at)]
     place = np.concatenate([shape.center, shape.rotation])
-    values = tuple((place if pose is None else spatial.compose(pose, place)).tolist())
-    options: dict[str, Any] = {
-        "position": values[:3],
-        "rotation": values[3:],
-        "trigger": physics.is_trigger,
-        **surface_options(physics, shape.is_round),
-    }
+    place = place if pose is None else spatial.compose(pose, place)
+    options = {"trigger": physics.is_trigger, **surface_options(physics, shape.is_round)}
+    colliders = _copies(_prototypes_of(shape, up), place, physics, options)
+    if len(shape.capsules):
+        options["rolling_resistance"] = max(physics.rolling_resistance, _WIRE_ROLLING_RESISTANCE)
+        for capsule, at in _capsules_of(shape):
+            colliders += _copies([capsule], spatial.compose(place, at), physics, options)
+    return colliders
+
+
+def _copies(
+    prototypes: list[core.Collider], place: Array, physics: Physics, options: dict[str, Any]
+) -> list[core.Collider]:
+    values = tuple(place.tolist())
+    options = {"position": values[:3], "rotation": values[3:], **options}
     if any(physics.surface_velocity):
         options["surface_velocity"] = in_collider_axes(physics.surface_velocity, values[3:])
     # Pass only the options that differ from the prototype's, since the engine validates every
     # option for every part.
-    prototypes = _prototypes_of(shape, up)
     changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
-    colliders = [prototype.copy(**changes) for prototype in prototypes]
-    return colliders + _capsules(shape, np.array(values), options)
+    return [prototype.copy(**changes) for prototype in prototypes]
 
 
-def _capsules(shape: Shape, place: Array, options: dict[str, Any]) -> list[core.Collider]:
-    """Return the capsules of a decomposed tube, whose hulls are at the pose `place`."""
-    if not len(shape.capsules):
-        return []
+def _capsules_of(shape: Shape) -> list[tuple[core.Collider, Array]]:
+    """Return each capsule of a decomposed tube as a collider along z, and its pose in the shape."""
     if shape not in _capsule_prototypes:
-        _capsule_prototypes[shape] = _unplaced_capsules(shape)
-    prototypes, poses = _capsule_prototypes[shape]
-    changes = {key: value for key, value in options.items() if value != getattr(prototypes[0], key)}
-    return [
-        prototype.copy(**changes | {"position": pose[:3], "rotation": pose[3:]})
-        for prototype, pose in zip(prototypes, spatial.compose(place, poses).tolist(), strict=True)
-    ]
-
-
-def _unplaced_capsules(shape: Shape) -> tuple[list[core.Collider], Array]:
-    """Return a collider along z for each capsule, and the poses that put them in the shape."""
-    axes = shape.capsules[:, 1] - shape.capsules[:, 0]
-    lengths = np.linalg.norm(axes, axis=1)
-    x, y, z = np.where(axes[:, 2:] < 0, -axes, axes).T
-    # The shortest arc from the z axis to (x, y, z).
-    turns = np.stack([-y, x, 0 * z, np.where(lengths > 0, lengths + z, 1)], axis=1)
-    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
-    colliders: list[core.Collider] = [
-        core.CapsuleCollider(radius, length + 2 * radius, axis="z")
-        for radius, length in zip(shape.capsule_radii.tolist(), lengths.tolist(), strict=True)
-    ]
-    return colliders, np.concatenate([shape.capsules.mean(axis=1), turns], axis=1)
+        axes = shape.capsules[:, 1] - shape.capsules[:, 0]
+        lengths = np.linalg.norm(axes, axis=1)
+        x, y, z = np.where(axes[:, 2:] < 0, -axes, axes).T
+        # The shortest arc from the z axis to (x, y, z).
+        turns = np.stack([-y, x, 0 * z, np.where(lengths > 0, lengths + z, 1)], axis=1)
+        turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+        poses = np.concatenate([shape.capsules.mean(axis=1), turns], axis=1)
+        _capsule_prototypes[shape] = [
+            (core.CapsuleCollider(radius, length + 2 * radius, axis="z"), pose)
+            for radius, length, pose in zip(shape.capsule_radii, lengths, poses, strict=True)
+        ]
+    return _capsule_prototypes[shape]
 
 
 def surface_options(physics: Physics, is_round: bool) -> dict[str, Any]:
