@@ -6,9 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from velora_core import Collider
-
-from velora_core import Quat
+from velora_core import Collider, Quat
 
 from .._model.physics import SETTING_MAPS, Target
 from .._settings.character import TUNING_NAMES
@@ -48,7 +46,8 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
     if first:
         # A surface setting on the body overrides its colliders'.
         own = {option: value for option, value in body.items() if value is not None}
-        own["surface_velocity"] = Quat(*first["rotation"]).rotate(first["surface_velocity"])
+        belt = first.get("surface_velocity", (0, 0, 0))
+        own["surface_velocity"] = Quat(*first["rotation"]).rotate(belt)
         settings |= _mapped_settings(first | own, "collider", axes)
         settings["layers"] = [layer in first["layers"] for layer in range(32)]
         accepted = first["collides_with"] or range(32)

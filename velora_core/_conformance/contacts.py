@@ -133,6 +133,7 @@ def bounce(world: World) -> float:
 
 @CHECKS.within(1, "mm")
 def slow_hit_does_not_bounce(world: World) -> float:
+    world.bounce_threshold = 1
     ground(world)
     body = ball(world, y=0.28, restitution=0.9)
     return 1000 * max(0.0, *(body.position.y - 0.25 for time in steps(world, 0.4) if time > 0.1))

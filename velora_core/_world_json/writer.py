@@ -52,7 +52,10 @@ def collider_record(collider: Collider, geometries: Geometries) -> Record:
         raise InvalidWorldError(
             f"{collider!r} is a custom shape, which cannot be saved without register_saved_shape"
         )
-    return _attributes(collider, fields.COLLIDER) | {"shape": shape} | extras_of(collider)
+    record = _attributes(collider, fields.COLLIDER)
+    if not any(record["surface_velocity"]):
+        del record["surface_velocity"]
+    return record | {"shape": shape} | extras_of(collider)
 
 
 def body_record(body: RigidBody, geometries: Geometries, unsaved: list[str]) -> Record:

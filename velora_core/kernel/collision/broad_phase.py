@@ -138,7 +138,7 @@ def make_pair(world: WorldRef, a: cython.int, b: cython.int) -> BroadPhasePair:
     pair.a_dynamic = world.bodies[pair.body_a].kind == DYNAMIC
     pair.b_dynamic = world.bodies[pair.body_b].kind == DYNAMIC
     pair.contact = -1
-    pair.collision_level = pair.has_motion = 0
+    pair.collision_level = pair.has_motion = pair.meets_facet = 0
     pair.manifolds = cython.NULL
     pair.aabbs_overlap = pair.initial_overlap = pair.manifold_count = pair.point_counts = 0
     return pair

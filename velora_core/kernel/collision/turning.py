@@ -7,10 +7,12 @@ narrow phase again within the step: see solver/collision_steps.py.
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
+from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
 from cython.cimports.velora_core.kernel.geometry.types import (
     CAPSULE,
     CONE,
+    CUSTOM,
     CYLINDER,
     MESH,
     PLANE,
@@ -24,7 +26,6 @@ from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEV
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     AXIAL_SPIN_WEIGHT,
     FINE_FACET_COSINE,
-    FINE_FACET_LEVEL,
     FREE_TURN_WEIGHT,
     MAX_TURN,
     MIN_PATH_DEVIATION,
@@ -49,7 +50,7 @@ def turn_of(collider: ColliderRef, lever: Vec3, swing: float) -> float:
 
 
 def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
-    """Set `collision_level` and `has_motion`, for a pair that has manifolds."""
+    """Set `collision_level`, `has_motion` and `meets_facet`, for a pair that has manifolds."""
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     level: cython.int = 0
@@ -64,8 +65,11 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
             while turn > MAX_TURN and level < MAX_SUBSTEP_LEVEL:
                 turn *= 0.5
                 level += 1
-    if pair.manifold_count > 2 and b.shape.kind >= MESH and _crosses_fine_facets(world, pair):
-        level = max(level, FINE_FACET_LEVEL)
+    meets_facet: cython.bint = (
+        pair.manifold_count > 1 and b.shape.kind >= MESH and _meets_fine_facet(world, pair)
+    )
+    if pair.meets_facet != meets_facet:
+        pair.meets_facet = meets_facet
     # A needless write would evict the pair from other workers' caches.
     if pair.collision_level != level or pair.has_motion != has_motion:
         pair.collision_level, pair.has_motion = level, has_motion
@@ -90,6 +94,8 @@ def _curves(world: WorldRef, pair: PairRef) -> cython.bint:
     b: ColliderRef = world.colliders.ref(pair.b)
     if a.turn + b.spin == 0 and b.shape.kind >= PLANE:
         return False
+    if a.shape.kind == CUSTOM or b.shape.kind == CUSTOM:
+        return False  # its curvature is not known
     carried: cython.bint = (a.spin > 0 and not pair.a_dynamic) or (
         b.spin > 0 and not pair.b_dynamic
     )
@@ -101,28 +107,32 @@ def _curves(world: WorldRef, pair: PairRef) -> cython.bint:
     return is_loaded(world.contacts.ref(pair.contact))
 
 
-def _crosses_fine_facets(world: WorldRef, pair: PairRef) -> cython.bint:
-    """Whether it runs along a finely divided hollow, meeting a new facet in most steps.
+def _meets_fine_facet(world: WorldRef, pair: PairRef) -> cython.bint:
+    """Whether a round shape runs onto the next facet of a finely divided hollow in this step.
 
-    Each facet takes over the load up to a substep early, and so tilts it against the motion.
+    That facet takes the load for a whole substep, part of it too early, which brakes the body. On
+    fine facets that loses more than the impact does, unless the substeps are short.
     """
+    if is_polyhedron(world.colliders[pair.a].shape.kind):
+        return False
     if not is_loaded(world.contacts.ref(pair.contact)):
         return False
     at: Vec3 = world.colliders[pair.a].pose.position
     velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
     velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
-    travel: Vec3 = world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * (2 * world.dt)
+    travel: Vec3 = world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * world.dt
     first: ManifoldRef = pair.manifolds
-    reached: cython.int = 0
     index: cython.int
     for index in range(1, pair.manifold_count):
         normal: Vec3 = first[index].normal.unpack()
-        closing: float = travel.dot(normal - first.normal.unpack())
-        reached += (
+        gap: float = first[index].points[0].separation - first.points[0].separation
+        if (
             normal.dot(first.normal.unpack()) > FINE_FACET_COSINE
-            and closing > first[index].points[0].separation - first.points[0].separation
-        )
-    return reached > 1
+            and abs(travel.dot(normal - first.normal.unpack())) > gap
+            and travel.length() > SLOP * pair_size(world, pair)
+        ):
+            return True
+    return False
 
 
 def _lasting_turn(

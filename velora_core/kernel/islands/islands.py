@@ -74,6 +74,7 @@ def find_islands(world: WorldRef) -> cython.void:
         island = world.islands.ref(world.island_of[dynamic_body_of(pair)])
         island.pair_count += 1
         island.manifold_count += pair.manifold_count
+        island.meets_facet |= pair.meets_facet
         island.is_driven |= is_awake_kinematic(world, pair.body_a) | is_awake_kinematic(
             world, pair.body_b
         )

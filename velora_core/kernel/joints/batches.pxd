@@ -36,6 +36,7 @@ cdef struct WideGains:
 
 cdef struct WideDrive:
     Wide target, target_rate
+    Wide stall  # the impulse past which it yields
     WideGains gains
 
 # The impulses that warm start the next substep, by coordinate.
@@ -56,9 +57,14 @@ cdef struct JointResidual:
 
 cdef struct JointBatch:
     int features  # the union over the lanes
+    bint has_springs, any_yielded
     JointBody a, b
     WideVec anchor_offset  # from anchor a to anchor b, at the start of the step
     Wide contact_damping, max_bias, size, allowed_gap
+    Wide spring_damping  # `contact_damping` where this pass has springs, and otherwise 0
+    Wide yield_impulse[2]  # past which its locks and limits yield: linear, and angular
+    Wide yielded  # a mask: it did so in the last pass
+    Wide reach  # the size, but for a distance joint that of its bodies alone
     Wide compliance_ratio  # (h / h of its last step)^2: the change in its give under a load
     Wide stiffness_ratio  # 4^level: its stiffness over that at substep level 0
     Wide slack[8]

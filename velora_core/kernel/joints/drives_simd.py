@@ -48,6 +48,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import (
     RIGID,
     SPRING_LIMIT_FRACTION,
     UNBOUNDED,
+    YIELD_FRACTION,
 )
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 
@@ -112,6 +113,8 @@ def solve_drive(solver: SolverRef, batch: JointBatchRef, index: cython.int, rate
     accumulated: Wide = batch.cache.drive[index]
     impulse: Wide = accumulated * (resistance * fraction)
     impulse += (target_term - resistance * fraction * rate) * reciprocal(response)
+    excess: Wide = impulse - impulse.max(-drive.stall).min(drive.stall)
+    impulse -= excess * wide(YIELD_FRACTION)
     impulse = impulse.max(drive.gains.min_force).min(drive.gains.max_force)
     batch.cache.drive[index] = impulse
     return impulse - accumulated

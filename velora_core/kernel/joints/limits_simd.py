@@ -8,7 +8,7 @@ from cython.cimports.velora_core.kernel.joints.axis_impulses_simd import (
 )
 from cython.cimports.velora_core.kernel.joints.batches import JointBatchRef, Wide6Ref
 from cython.cimports.velora_core.kernel.state.joints import ANGULAR
-from cython.cimports.velora_core.kernel.state.solver import BIASED, PROJECT, SolverRef
+from cython.cimports.velora_core.kernel.state.solver import PROJECT, SolverRef
 from cython.cimports.velora_core.kernel.tolerances.joints import MAX_CONE_BEND
 from cython.cimports.velora_core.kernel.tolerances.solver import STIFFNESS
 
@@ -28,13 +28,13 @@ def _solve_stop(
     `opening` is the gap's rate, and `response` is its K.
     """
     error: Wide = opening + gap.max(wide(0)) * wide(1 / solver.h)
-    if stage == BIASED:
+    if batch.has_springs:
         inside: Wide = wide(0).greater(gap)
         spring: Wide = (
             gap * wide(STIFFNESS / solver.h) + response * accumulated
-        ) * batch.contact_damping
+        ) * batch.spring_damping
         error += spring.max(-max_bias_speed(batch, index, -gap)).where(inside)
-        response += (response * batch.contact_damping).where(inside)
+        response += (response * batch.spring_damping).where(inside)
     elif stage == PROJECT:
         most: Wide = max_bias_speed(batch, index, -gap.min(wide(0))) + batch.headroom[index]
         error += (gap.min(wide(0)) * wide(1 / solver.h)).max(-most)

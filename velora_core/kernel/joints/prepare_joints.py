@@ -25,6 +25,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 )
 from cython.cimports.velora_core.kernel.joints.editing import reset_joint_cache
 from cython.cimports.velora_core.kernel.joints.swing_twist import expected_twist, swing_twist_angles
+from cython.cimports.velora_core.kernel.joints.yielding import is_unlimited_motor
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR_AXES,
@@ -61,6 +62,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SAG,
     MAX_JOINT_SIZE,
     MAX_JOINT_STRETCH,
+    MOTOR_STALL_FRACTION,
     UNBOUNDED,
     UNLIMITED,
     WELD_DAMPING_SCALE,
@@ -157,6 +159,7 @@ def _fill_lane(
     set_lane(cython.address(batch.anchor_offset), lane, apart)
 
     size: float = min(_body_size(a, arm_a), _body_size(b, arm_b))
+    batch.reach.set(lane, size)
     start: Vec3 = apart
     if joint.features & RADIAL:
         start = vec3(apart.length(), 0, 0)
@@ -166,6 +169,8 @@ def _fill_lane(
         start = (a.pose.rotation * joint.frame_a.rotation).apply_inverse(apart)
         set_mask(cython.address(batch.has_frame_axes), lane)
     _fill_tolerances(world, batch, lane, constraint, size)
+    batch.yield_impulse[0].set(lane, world.islands[constraint.island].yield_force * solver.h)
+    batch.yield_impulse[1].set(lane, world.islands[constraint.island].yield_torque * solver.h)
     index: cython.int
     for index in range(TWIST):
         _fill_axis(solver, batch, lane, joint, index, start.at(index), b.mass)
@@ -226,6 +231,9 @@ def _fill_axis(
     if joint.features & DRIVEN << index:
         batch.drives[index].target.set(lane, axis.target - start)
         batch.drives[index].target_rate.set(lane, axis.target_rate)
+        stall: float = MOTOR_STALL_FRACTION * batch.yield_impulse[index // TWIST].get(lane)
+        is_unlimited: cython.bint = is_unlimited_motor(cython.address(axis.gains))
+        batch.drives[index].stall.set(lane, stall if is_unlimited else UNBOUNDED)
         scale: float = mass if joint.form == TARGET else 1
         gains: WideGainsRef = cython.address(batch.drives[index].gains)
         _fill_gains(gains, lane, cython.address(axis.gains), scale, solver.h)

@@ -14,7 +14,10 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     along_axis,
     axis_count,
 )
-from cython.cimports.velora_core.kernel.joints.effective_mass_simd import trace_of
+from cython.cimports.velora_core.kernel.joints.yielding_simd import (
+    torsional_stiffness,
+    transverse_stiffness,
+)
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     BREAKABLE,
@@ -135,9 +138,10 @@ def measure_joint_residual(solver: SolverRef, batch: JointBatchRef) -> cython.vo
     per_second: Wide = wide(1 / (solver.h * solver.substeps))
     force: Wide = batch.force.length_squared().sqrt() * per_second
     torque: Wide = batch.torque.length_squared().sqrt() * per_second
-    # Tension F makes a transverse mode with omega^2 = F K / size, which is unstable if omega * h is
-    # too large.
-    phase_squared: Wide = force * h * h * trace_of(batch.k_matrix, 0) * reciprocal(batch.size)
+    phase_squared: Wide = force * transverse_stiffness(batch)
+    if features & ANGULAR:
+        phase_squared = phase_squared.max(torque * torsional_stiffness(batch))
+    phase_squared = phase_squared * h * h
     omega_squared: Wide = gather(solver.velocity.ref(0), batch.a.rows).angular.length_squared()
     omega_squared = omega_squared.max(
         gather(solver.velocity.ref(0), batch.b.rows).angular.length_squared()

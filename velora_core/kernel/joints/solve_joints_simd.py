@@ -44,6 +44,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 from cython.cimports.velora_core.kernel.joints.breaking_simd import limit_to_strength, yield_glue
 from cython.cimports.velora_core.kernel.joints.drives_simd import solve_drive, solve_vector_drives
 from cython.cimports.velora_core.kernel.joints.limits_simd import solve_cone, solve_limit
+from cython.cimports.velora_core.kernel.joints.yielding_simd import yield_joints
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     ANGULAR_FRICTION,
@@ -61,6 +62,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     BIASED,
     PREPARE_RESTITUTION,
     PROJECT,
+    RELAX,
     RESET_IMPULSES,
     RESTITUTION,
     WARM_START,
@@ -219,7 +221,12 @@ def _solve_impulses(
     for i in range(axis_count(features)):
         errors.at[i] = rates.at[i] + batch.cache.drift[i]
         change.at[i] = wide(0)
-    if stage == BIASED:
+    # A joint that yields keeps its springs in the relax pass, so that both passes agree on its load.
+    batch.has_springs = stage == BIASED or (stage == RELAX and batch.any_yielded)
+    if batch.has_springs:
+        batch.spring_damping = batch.contact_damping
+        if stage == RELAX:
+            batch.spring_damping = batch.contact_damping.where(batch.yielded)
         _add_springs(solver, batch, cython.address(errors), 0, features)
         if features & ANGULAR:
             _add_springs(solver, batch, cython.address(errors), TWIST, features)
@@ -259,6 +266,8 @@ def _solve_impulses(
         limit_to_strength(solver, batch, change, normal_speed)
     for i in range(axis_count(features)):
         batch.cache.lock[i] += change.at[i].where(lock_mask(batch, features, i))
+    if stage != RESTITUTION:
+        yield_joints(batch, change, features)
 
 
 def _add_springs(
@@ -286,11 +295,11 @@ def _add_springs(
             lock_mask(batch, features, i)
         )
     spring: WideVec = wide_vec(springs.at[first], springs.at[first + 1], springs.at[first + 2])
-    spring = spring * batch.contact_damping
+    spring = spring * batch.spring_damping
     most: Wide = max_bias_speed(batch, first, gap)
     if spring.length_squared().greater(most * most).any():
         spring = clamp_length(spring, most)
-    fraction: Wide = wide(1) / (wide(1) + batch.contact_damping)
+    fraction: Wide = wide(1) / (wide(1) + batch.spring_damping)
     errors.at[first] = (errors.at[first] + spring.x) * fraction
     errors.at[first + 1] = (errors.at[first + 1] + spring.y) * fraction
     errors.at[first + 2] = (errors.at[first + 2] + spring.z) * fraction

@@ -11,6 +11,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
+from cython.cimports.velora_core.kernel.joints.yielding import find_yield_load
 from cython.cimports.velora_core.kernel.solver.results import accept_island
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef, BodySummaryRef
 from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
@@ -29,6 +30,10 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
     NEGLIGIBLE_ERROR,
     SAG_SCALE_MANIFOLDS,
     XPBD_COMPLIANCE,
+)
+from cython.cimports.velora_core.kernel.tolerances.turning import (
+    COLLISION_STEP_BUDGET,
+    FINE_FACET_LEVEL,
 )
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
@@ -107,6 +112,8 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         XPBD_COMPLIANCE if world.xpbd else island.contact_damping / island.body_count
     )
     island.substep_level = (levels + island.body_count // 2) // island.body_count
+    if island.joint_count > 0:
+        find_yield_load(world, island)
     fresh: cython.int = 0
     for index in range(island.first_joint, island.first_joint + island.joint_count):
         fresh += world.joints[world.island_joints[index]].substep == 0
@@ -118,6 +125,8 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     if island.just_placed:
         while 2 << island.substep_level <= island.body_count:
             island.substep_level += 1
+    if island.meets_facet and _cost_of(island) << FINE_FACET_LEVEL <= COLLISION_STEP_BUDGET:
+        island.substep_level = max(island.substep_level, FINE_FACET_LEVEL)
     island.substep_level = min(island.substep_level, _max_level(island))
     island.start_level = island.substep_level = max(island.substep_level, island.collision_level)
 
@@ -199,7 +208,9 @@ def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
         island.next_level, island.low_error_steps = island.start_level, AFTER_IMPACT
         return
     error: float = _error_ratio(island, 1)
-    while island.just_placed and island.next_level > 0 and error <= LEVEL_DOWN_ERROR:
+    # A joint's load builds up over several steps, as a bridge sags, so its first error says little.
+    is_measured: cython.bint = island.just_placed and island.joint_count == 0
+    while is_measured and island.next_level > 0 and error <= LEVEL_DOWN_ERROR:
         island.next_level -= 1
         error *= 4
     if island.substep_level == 0 or error > LEVEL_DOWN_ERROR:

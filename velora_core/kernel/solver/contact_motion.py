@@ -91,6 +91,8 @@ def _follow_contact(
     b: BodyRef = world.bodies.ref(pair.body_b)
     placed: WorldManifold
     manifold_to_world(world, pair, manifold, cython.address(placed))
+    if _is_rolling_cone(world.colliders.ref(pair.a), placed.normal, world.colliders.ref(pair.b)):
+        return
     point: Vec3 = a.center
     for index in range(manifold.count):
         point += placed.arms[index] * (manifold.forces[index] / load)
@@ -111,6 +113,22 @@ def _follow_contact(
     motion.shift_b = pack(arm_rate_b * solver.mean_time)
     motion.turn = pack(normal_rate * solver.mean_time)
     motion.drift, motion.drift_rate = pack(rate * -solver.mean_time), pack(rate)
+
+
+def _is_rolling_cone(collider: ColliderRef, outward: Vec3, ground: ColliderRef) -> cython.bint:
+    """Its line of contact turns about its tip, so one rate c for all its points would add energy."""
+    if collider.shape.kind != CONE or ground.spin > 0:
+        return False
+    return _side_lies_flat(
+        cython.address(collider.shape), collider.pose.rotation.apply_inverse(outward)
+    )
+
+
+def _side_lies_flat(shape: ShapeRef, normal: Vec3) -> cython.bint:
+    """For a cylinder or a cone, with the contact's outward normal in its frame."""
+    taper: float = 0.5 * shape.half.x / shape.half.y if shape.kind == CONE else 0
+    tilt: float = sqrt(normal.x * normal.x + normal.z * normal.z)
+    return abs(normal.y - taper * tilt) < FLAT_FEATURE_SINE
 
 
 def _contact_rates(
@@ -185,8 +203,7 @@ def _find_curvature(
             direction = vec3(0, 1, 0).reject(normal) * (1 / tilt)
             out.across = min(sqrt(local.x * local.x + local.z * local.z), shape.half.x) / tilt
             out.across = min(out.across, 0.5 * straight)
-            taper: float = 0.5 * shape.half.x / shape.half.y if shape.kind == CONE else 0
-            lines = abs(normal.y - taper * tilt) < FLAT_FEATURE_SINE
+            lines = _side_lies_flat(shape, normal)
     elif shape.kind == HULL:
         vertex: cython.int = 0
         corner: Vec3 = support(shape, normal, cython.address(vertex))

@@ -67,9 +67,9 @@ cdef struct BroadPhasePair:
     char aabbs_overlap  # their swept AABBs overlap; otherwise the contact is not in use
     # The rest repeats the contact, so that a loop over all pairs reads only this array.
     char initial_overlap
-    short manifold_count
+    char manifold_count
     # Scratch, for a pair with manifolds: see collision/turning.py.
-    char collision_level, has_motion
+    char collision_level, has_motion, meets_facet
     uint32_t point_counts  # four bits for each manifold
     Manifold* manifolds
 

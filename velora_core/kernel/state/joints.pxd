@@ -8,6 +8,9 @@ cdef enum:
     AXES = 6
     TWIST = 3  # the index of the first angular coordinate
     CACHE_SIZE = 28  # the number of floats that `JointCache` holds for a lane
+    CACHED_DRIVES = 6  # this and the next two: where those fields begin among them
+    CACHED_FRICTION = 12
+    CACHED_SLERP_DRIVE = 18
 
 # `Joint.form`. A distance joint has one coordinate, and a target joint's gains are multiplied by
 # its body's mass.

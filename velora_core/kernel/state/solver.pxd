@@ -35,6 +35,7 @@ cdef struct Island:
     int substep_level  # it runs 2^level times the world's substeps; -1 if it is not solved
     int low_error_steps  # for how long the level below would have done
     bint locked  # one of its bodies has a locked axis
+    bint meets_facet  # one of its pairs does
     bint just_placed  # most of its bodies are at rest, and have had no contact yet
     bint supported  # something immovable pushed on it
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
@@ -43,6 +44,7 @@ cdef struct Island:
     Vec3 fall_offset  # how far the substeps overshot an exact free fall
     double contact_damping  # the fraction of its impulse that a contact loses in a substep
     double gravity  # the strongest on any of its bodies, or the world's
+    double yield_force, yield_torque  # of its joints: see joints/yielding.py
     double radii  # the sum over its bodies
     double weight, max_load, impulse_energy  # sums and a maximum: see `BodySummary` and `Residual`
     double sag[2]  # at its substep level, and as estimated for the one below

@@ -21,6 +21,8 @@ REST_SECONDS: float = 0.5
 # do and an accelerating one cannot.
 JITTER_DISTANCE: float = 0.01
 JITTER_SECONDS: float = 3.0
+# For a small body that distance grows with the mean radius in its island, by at most this factor.
+MAX_JITTER_SCALE: float = 10.0
 # In m: the cap on the radius in both sleep tests, so that a large body does not freeze while
 # visibly moving.
 MAX_SLEEP_RADIUS: float = 1.0

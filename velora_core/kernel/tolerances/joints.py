@@ -22,6 +22,9 @@ MAX_SLACK: float = 1.5
 NEW_JOINT_LEVEL: cython.int = 3
 # In 1/s. A displaced joint closes at the push-out speed plus this times its gap.
 CLOSING_RATE: float = 10.0
+# In 1/s: the same for a joint that is yielding. It can close only by opening another, and a rig
+# whose joints take turns at that thrashes about at a multiple of their closing speed.
+YIELDED_CLOSING_RATE: float = 0.5
 # A spring whose target is past a limit may use this fraction of the limit's allowed gap, at the
 # highest substep level.
 SPRING_LIMIT_FRACTION: float = 0.25
@@ -42,6 +45,21 @@ WELD_DAMPING_SCALE: float = 0.2
 # The cap on a drive's stiffness and damping, in units of its effective mass and the substep. It is
 # rigid in single precision.
 RIGID: float = 1e7
+# Joints yield at this many times the applied forces on their island, gravity included. That leaves
+# room for the leverage of a taut bridge or a crane.
+YIELD_PER_APPLIED_FORCE: float = 200.0
+# Added to that: this many times the force that would stop the whole island in one step.
+YIELD_PER_MOMENTUM: float = 4.0
+# And this many times the strongest joint's own load, which leaves room for a reduction gear.
+YIELD_PER_JOINT_LOAD: float = 32.0
+# In island sizes: the arm that turns the yield force into the yield torque.
+YIELD_ARM: float = 0.25
+# A motor of unlimited force stalls at this fraction of the yield load, before it opens its joint.
+MOTOR_STALL_FRACTION: float = 0.125
+# A joint also yields at the load at which its transverse mode has this omega * h.
+YIELD_PHASE: float = 1.2
+# Each pass takes this fraction off the impulse beyond the yield load.
+YIELD_FRACTION: float = 0.5
 # In m or radians. A limit this far away is no limit.
 UNLIMITED: float = 1e12
 # A gain or a force this large is infinite. Its square still fits in single precision.

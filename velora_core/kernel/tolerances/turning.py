@@ -18,17 +18,17 @@ TUMBLING_SHARE: float = 2.0
 MIN_RIM_SINE_SQUARED: float = 1e-5
 # Facets within about 6 degrees of each other stand for one smooth surface.
 FINE_FACET_COSINE: float = 0.995
-# The collision level of a body that meets a new such facet in most steps.
+# The least substep level of a small island in which a round shape runs onto such a facet.
 FINE_FACET_LEVEL: cython.int = 2
 # In manifolds times collision steps: what any island may spend.
 COLLISION_STEP_BUDGET: cython.int = 128
-# Added to that budget for each collision step that a pair needs. So a gear train gets its steps, but
-# one spinning pebble does not slow a whole pile.
+# Added to that budget for each collision step that a pair needs. So a gear train gets its steps,
+# but one spinning pebble does not slow a whole pile.
 BUDGET_PER_TURNING_PAIR: cython.int = 8
 # In pair sizes. A contact whose path leaves its tangent by less in a step is solved as if straight.
 MIN_PATH_DEVIATION: float = 1e-5
-# In radians. A contact that turns by more in a collision step gets no second-order correction, which
-# would not converge.
+# In radians. A contact that turns by more in a collision step gets no second-order correction,
+# which would not converge.
 MAX_FOLLOWED_TURN: float = 0.5
 # A sine. An edge or a face that is within this of the contact plane lies in it.
 FLAT_FEATURE_SINE: float = 0.005
