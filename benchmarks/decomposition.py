@@ -45,8 +45,8 @@ def welded(mesh: props.Mesh) -> props.Mesh:
     return points, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
 
 
-def errors(mesh: props.Mesh, colliders: list[Any]) -> Any:
-    """How much too soon or too late rays that are aimed squarely at the mesh hit the colliders."""
+def offsets(mesh: props.Mesh, colliders: list[Any], standoff: float = STANDOFF) -> Any:
+    """How far the colliders stand outside the mesh, by rays that are aimed squarely at it."""
     a, b, c = np.moveaxis(mesh[0][mesh[1]], 1, 0)
     normals = np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1)
@@ -54,15 +54,17 @@ def errors(mesh: props.Mesh, colliders: list[Any]) -> Any:
     rows = random.choice(len(areas), RAYS, p=areas / areas.sum())
     u, v, w = random.dirichlet((1, 1, 1), RAYS).T[..., None]
     normals = normals[rows] / areas[rows, None]
-    starts = a[rows] * u + b[rows] * v + c[rows] * w + STANDOFF * normals
+    starts = a[rows] * u + b[rows] * v + c[rows] * w + standoff * normals
     distances = []
     for shapes in ([velora.MeshCollider[None](*mesh)], colliders):
         world = velora.World()
         for shape in shapes:
             world.add(shape)
-        distances.append(world.raycast_many(starts, -normals).distances)
-    is_clear = np.abs(distances[0] - STANDOFF) < 1e-6
-    return np.minimum(np.abs(distances[1][is_clear] - STANDOFF), STANDOFF)
+        # A ray does not hit a collider that it starts in.
+        is_inside = [bool(world.overlap_sphere(at, 1e-3 * standoff)) for at in starts.tolist()]
+        distances.append(np.where(is_inside, 0, world.raycast_many(starts, -normals).distances))
+    is_clear = np.abs(distances[0] - standoff) < 1e-5 * standoff
+    return np.maximum(standoff - distances[1][is_clear], -standoff)
 
 
 if __name__ == "__main__":
@@ -73,7 +75,7 @@ if __name__ == "__main__":
             start = time.process_time()
             parts = makers[maker](mesh)
             seconds = time.process_time() - start
-            off = errors(mesh, [velora.ConvexCollider(points) for points in parts]) * 1000
+            off = np.abs(offsets(mesh, [velora.ConvexCollider(each) for each in parts])) * 1000
             print(
                 f"{maker:6} {name:4} {seconds:6.2f} s {len(parts):4} parts, off by "
                 f"{off.mean():4.1f} mm on average, {np.percentile(off, 99):4.1f} mm at 99%",

@@ -78,7 +78,7 @@ def internal_gear(teeth: int, module: float) -> Mesh:
 
 
 def rack(teeth: int, module: float) -> Mesh:
-    """Along x, with its pitch line on the x axis and its teeth towards y. A gap is at the origin."""
+    """Its pitch line is the x axis, and its teeth point along y. A gap is at the origin."""
     slope, half = math.tan(PRESSURE_ANGLE), 0.96 * math.pi / 4
     tooth = [(-half - 1.25 * slope, -1.25), (slope - half, 1), (half - slope, 1)]
     tooth.append((half + 1.25 * slope, -1.25))
@@ -103,7 +103,7 @@ def wire(path: Sequence[Any], radius: float, sides: int = 12, is_closed: bool = 
 
 
 def link(radius: float, stretch: float = 0, segments: int = 48, sides: int = 12) -> Mesh:
-    """A ring about z, whose wire has a quarter of its radius. Its halves are `stretch` apart in x."""
+    """A ring about z, of wire with a quarter of its radius. Its halves are `stretch` apart in x."""
     path = _loop(radius, around(segments) + (math.pi / segments if stretch else 0), 0)
     path[:, 0] += np.copysign(stretch / 2, path[:, 0])
     return wire(list(path), radius / 4, sides)

@@ -33,7 +33,8 @@ _MAX_SWEPT_VOLUME = 1.25
 _RADIUS_WEIGHT = 1.3
 # Values that differ by less than this fraction are equal but for the mesh's rounding.
 _TIE = 1e-3
-# The rest are in wire radii. The centre line may leave one capsule's axis, and one hull's, this far.
+# The rest are in wire radii. The centre line may leave a capsule's axis, and a hull's, this far.
+# Finer capsules would multiply the contacts between two links.
 _CAPSULE_SAG, _HULL_SAG = 0.08, 0.15
 # A vertex on the inside of a bend is left out of the hulls if it is this near a capsule.
 _CAPSULE_REACH = 0.2
@@ -141,8 +142,8 @@ def _fit_polygons(x: Array, y: Array, is_bent: Array) -> tuple[Array, Array, Arr
     sides = np.maximum(np.sqrt(dx * dx + dy * dy), 1e-150)
     distances, slopes = doubled_areas / sides, dy / sides
 
-    # With the covariance C of the vertices, sqrt(v^T C^-1 v) is the length of v after the ellipse is
-    # scaled to a circle. Areas are scaled by 1 / sqrt(det C).
+    # With the covariance C of the vertices, sqrt(v^T C^-1 v) is the length of v after the ellipse
+    # is scaled to a circle. Areas are scaled by 1 / sqrt(det C).
     xx, xy, yy = ((a * b).mean(axis=1, keepdims=True) for a, b in ((x, x), (x, y), (y, y)))
     determinant = np.maximum(xx * yy - xy * xy, 1e-300)
 

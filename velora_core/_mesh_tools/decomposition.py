@@ -25,7 +25,7 @@ from .tight_parts import tight_parts
 _PLANE_EPSILON = 1e-5
 # Parts are thickened to about this, because the step's tolerances scale with a part's thickness.
 _THINNEST_PART = 5e-4
-# In wall thicknesses: the widest gap that a tight decomposition aims for, so that it can be trimmed.
+# In wall thicknesses: the widest gap that tight parts aim for, so that it can be trimmed.
 _WALL_GAP = 0.25
 # An open surface has the mass of a sheet this thick.
 _SHEET_THICKNESS = 0.01

@@ -21,8 +21,8 @@ _RAY_SLOPE = 0.5
 _FACING_COSINE = -0.3
 # A hollow is a groove, and not a pit, if it runs on both ways for this many times its width.
 _GROOVE_LENGTH = 2.0
-# A triangle is the flank of a tooth if the groove before it and the solid behind it differ in width by
-# less than this factor, and the gap is narrower than this fraction of the mesh's size.
+# A triangle is the flank of a tooth if the groove before it and the solid behind it differ in width
+# by less than this factor, and the groove is narrower than this fraction of the mesh's size.
 _TOOTH_RATIO, _WIDEST_TOOTH_GAP = 3.0, 0.25
 # A mesh has teeth if flanks have this fraction of its area.
 _TOOTH_AREA = 0.04

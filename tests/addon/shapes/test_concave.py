@@ -191,7 +191,8 @@ def test_mass_centre_and_inertia_are_those_of_the_scaled_mesh(scene, up):
     assert found.mass == pytest.approx(right.mass, rel=1e-5)
     assert found.center == pytest.approx(right.center, abs=1e-5)
     assert np.array(found.inertia) == pytest.approx(np.array(right.inertia), abs=0.01)
-    corners = np.array([body.rotation.rotate(v) for part in body.colliders for v in part.vertices])
+    hulls = [part for part in body.colliders if isinstance(part, velora_core.ConvexCollider)]
+    corners = np.array([body.rotation.rotate(v) for part in hulls for v in part.vertices])
     assert corners.min(axis=0) == pytest.approx(points.min(axis=0), abs=1e-4)
 
 

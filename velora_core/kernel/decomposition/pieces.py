@@ -11,8 +11,8 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     splat3,
     vec3,
 )
-from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
 from cython.cimports.velora_core.kernel.decomposition.creases import clip_creases, find_creases
+from cython.cimports.velora_core.kernel.decomposition.inside_test import is_in_solid
 from cython.cimports.velora_core.kernel.decomposition.types import (
     PieceRef,
     Plane,

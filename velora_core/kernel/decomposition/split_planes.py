@@ -5,7 +5,13 @@ volume, the usual measure, shows no gain from halving a ring or a bowl.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import AABB, Vec3, Vectors, empty_aabb, unit_axis
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    Vec3,
+    Vectors,
+    empty_aabb,
+    unit_axis,
+)
 from cython.cimports.velora_core.kernel.decomposition.concavity import (
     add_hull_chords,
     add_surface_chords,

@@ -49,6 +49,6 @@ TRIM_COSINE: float = 0.5
 TRIM_WALL_FRACTION: float = 0.5
 # A part is trimmed by at most this many planes over its number of vertices, which bounds the time
 # for a dense mesh.
-TRIM_BUDGET: cython.int = 2000
+TRIM_BUDGET: cython.int = 8000
 # A part may be trimmed by this many planes however many vertices it has.
 MIN_TRIM_PLANES: cython.int = 4
