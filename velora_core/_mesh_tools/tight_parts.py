@@ -35,7 +35,8 @@ def tight_parts(
     """`tolerance` is a length."""
     parts: list[Part] = []
     capsules: list[Capsule] = []
-    surfaces, are_solid = [], []
+    surfaces: list[Surface] = []
+    are_solid: list[bool] = []
     for index, shell in enumerate(shells):
         surface, is_solid = shell.surface(epsilon), shell.solid_count == len(shell.triangles)
         # Each other shell needs at least one part.

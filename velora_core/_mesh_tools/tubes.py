@@ -51,7 +51,7 @@ class _Adjacency:
     def of_all(self, vertices: Array) -> Array:
         counts = self._counts[vertices]
         shifts = np.repeat(self._first[vertices] - (np.cumsum(counts) - counts), counts)
-        return np.unique(self._ends[np.arange(len(shifts)) + shifts])
+        return np.asarray(np.unique(self._ends[np.arange(len(shifts)) + shifts]))
 
 
 def find_tube(points: Points, triangles: Triangles) -> Tube | None:
