@@ -60,7 +60,7 @@ def gear(
     half, twist = face * module / 2, 2 * math.tan(helix) / (module * teeth)
     heights = np.linspace(-half, half, 7 if helix else 2)
     loops = [_loop(radii, angles + twist * z, z) for z in heights]
-    # Faces straight from the teeth to an even circle would fold over, so a loop lies between them.
+    # A loop just under the teeth leads over to an even circle.
     under = [_loop(0.97 * radii.min(), angles + twist * z, z) for z in (-half, half)]
     loops = [under[0], *loops, under[1]] if bore or hub else loops
     even = around(len(angles)) + angles[0]

@@ -24,8 +24,9 @@ _GROOVE_LENGTH = 2.0
 # A triangle is the flank of a tooth if the groove before it and the solid behind it differ in width
 # by less than this factor, and the groove is narrower than this fraction of the mesh's size.
 _TOOTH_RATIO, _WIDEST_TOOTH_GAP = 3.0, 0.25
-# A mesh has teeth if flanks have this fraction of its area.
-_TOOTH_AREA = 0.04
+# A mesh has teeth if flanks have the first fraction of its area, or are the second of its triangles.
+# Those of a gear cut from sheet have little area.
+_TOOTH_AREA, _TOOTH_TRIANGLES = 0.04, 0.1
 # A mesh has a profile if this fraction of its concave edges, weighted by length and angle, lie
 # within 8 degrees of one direction.
 _PROFILE_SHARE, _PARALLEL_COSINE = 0.8, 0.99
@@ -67,7 +68,7 @@ def find_features(shells: Shells, size: float, epsilon: float) -> Features:
     is_flank &= grooves < _WIDEST_TOOTH_GAP * size
     found = Features(
         _has_hole(shells),
-        math.fsum(areas[is_flank].data) > _TOOTH_AREA,
+        math.fsum(areas[is_flank].data) > _TOOTH_AREA or bool(is_flank.mean() > _TOOTH_TRIANGLES),
         _has_profile(shells),
         size,
         _narrow(walls, areas, size),

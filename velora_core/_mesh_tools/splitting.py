@@ -13,6 +13,8 @@ from ..kernel.bindings.decomposition import Fragment, convex_hull
 MAX_MERGE_CORNERS = 100
 # Two parts merge if their joint hull exceeds their summed volume and area by at most this fraction.
 _MERGE_TOLERANCE = 1e-4
+# A fragment is left as it is after this many cuts in a row that leave nothing on one side.
+_MAX_STALLS = 8
 
 
 class Part(NamedTuple):
@@ -27,6 +29,7 @@ class _Candidate(NamedTuple):
     fragment: Fragment
     shell: int
     is_whole: bool
+    stalls: int  # how many cuts in a row have left nothing on one side
 
 
 def split(wholes: list[Fragment], tolerance: float, stages: list[tuple[int, float]]) -> list[Part]:
@@ -38,25 +41,25 @@ def split(wholes: list[Fragment], tolerance: float, stages: list[tuple[int, floa
     queue: list[_Candidate] = []
     counter = count()
 
-    def classify(fragment: Fragment, shell: int) -> None:
-        gap, covers_flat_face, is_whole = fragment.evaluate(True)
+    def classify(fragment: Fragment, shell: int, stalls: int) -> None:
+        is_stuck = stalls == _MAX_STALLS
+        gap, covers_flat_face, is_whole = fragment.evaluate(not is_stuck)
         if gap <= tolerance and not covers_flat_face and not is_whole:
             gap, covers_flat_face, is_whole = fragment.evaluate(False)
-        if gap <= tolerance and not covers_flat_face:
+        if is_stuck or (gap <= tolerance and not covers_flat_face):
             parts.append(Part(np.array(fragment.corners()), gap, shell))
         else:
-            heapq.heappush(queue, _Candidate(-gap, next(counter), fragment, shell, is_whole))
+            candidate = _Candidate(-gap, next(counter), fragment, shell, is_whole, stalls)
+            heapq.heappush(queue, candidate)
 
     for shell, whole in enumerate(wholes):
-        classify(whole, shell)
+        classify(whole, shell, 0)
     for max_parts, least_gap in stages:
-        # A cut may leave nothing on one side, so the cuts are counted as well as the parts.
-        for _ in range(2 * max_parts):
-            if not queue or len(parts) + len(queue) >= max_parts or -queue[0].priority < least_gap:
-                break
+        while queue and len(parts) + len(queue) < max_parts and -queue[0].priority >= least_gap:
             worst = heapq.heappop(queue)
-            for half in worst.fragment.halves():
-                classify(half, worst.shell)
+            halves = worst.fragment.halves()
+            for half in halves:
+                classify(half, worst.shell, worst.stalls + 1 if len(halves) == 1 else 0)
     for left in sorted(queue):
         gap = -left.priority if left.is_whole else left.fragment.evaluate(False)[0]
         parts.append(Part(np.array(left.fragment.corners()), gap, left.shell))

@@ -91,6 +91,8 @@ def _merged(parts: list[Part], surface: Surface, tolerance: float, epsilon: floa
             for other in near:
                 gaps = part.gap, parts[other].gap
                 limit = max(*gaps, tolerance if min(gaps) > exact else exact)
+                # One part that could not be split must not spread its gap to the others.
+                limit = min(limit, _COARSE_GAP * tolerance)
                 if joined := surface.joined(part.corners, parts[other].corners, limit):
                     part = Part(np.array(joined[0]), max(joined[1], *gaps), part.shell)
                     is_left[other] = False

@@ -35,6 +35,7 @@ MATING = {
     "imported gear": (imported(mechanisms.gear(24, 0.02)), 0.031, 48),
     "watch gear": (mechanisms.gear(12, 0.0002), 0.00031, 24),
     "gear with a hub": (mechanisms.gear(12, 0.02, bore=0.03, hub=0.06), 0.031, 128),
+    "thin gear with a hub": (mechanisms.gear(40, 0.02, hub=0.22, face=0.5), 0.031, 64),
     "helical gear": (mechanisms.gear(12, 0.02, helix=0.3), 0.031, 160),
     "internal gear": (mechanisms.internal_gear(36, 0.02), 0.031, 320),
     "rack": (mechanisms.rack(20, 0.02), 0.031, 21),

@@ -135,7 +135,12 @@ def _keeps_coplanar(
     if soup.sources[index] >= shell.solid_count:
         return not is_upper
     facing: float = shell.mesh.normals[soup.sources[index]].dot(plane.normal)
-    return facing < 0 or (facing == 0 and is_upper)
+    if not shell.is_tight or facing > 0:
+        return facing < 0 or (facing == 0 and is_upper)
+    # A triangle that is folded over, or has no area, may have no solid behind it.
+    corners: cython.p_int = soup.triangles.ref(3 * index)
+    total: Vec3 = soup.vertices[corners[0]] + soup.vertices[corners[1]] + soup.vertices[corners[2]]
+    return is_in_solid(shell, total * (1.0 / 3) + plane.normal * (4 * shell.epsilon))
 
 
 def _keep(
