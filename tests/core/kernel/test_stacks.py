@@ -5,7 +5,15 @@ import itertools
 import numpy as np
 import pytest
 
-from velora_core import BoxCollider, CylinderCollider, MeshCollider, Quat, RigidBody
+from velora_core import (
+    BoxCollider,
+    CapsuleCollider,
+    ConvexCollider,
+    CylinderCollider,
+    MeshCollider,
+    Quat,
+    RigidBody,
+)
 
 from ..support.scenes import (
     FLOORS,
@@ -16,6 +24,7 @@ from ..support.scenes import (
     lowest,
     path,
     run,
+    run_until_asleep,
     shape,
     steps,
     world_with,
@@ -153,3 +162,57 @@ def test_a_crate_that_starts_through_a_slab_comes_out_on_top():
     body = crate(y=0.44)
     run(world_with(MeshCollider(*box_mesh(4, 0.02, 4), position=(0, -0.01, 0)), body), 2)
     assert body.position.y == pytest.approx(0.5, abs=0.001)
+
+
+def test_sixty_askew_coins_stand_still():
+    rng = np.random.default_rng(2)
+    world = world_with(floor("plane"))
+    for level in range(60):
+        x, z = rng.uniform(-0.001, 0.001, 2)
+        coin = CylinderCollider(0.012, 0.002)
+        top = world.add(RigidBody(position=(x, 0.002 * level + 0.001, z), collider=coin))
+    start = top.position
+    assert run_until_asleep(world, 10)
+    assert top.position.distance_to(start) < 0.0005
+
+
+@pytest.mark.parametrize(("thickness", "stands"), [(0.12, True), (0.1, False)])
+def test_a_round_arch_stands_if_it_is_thicker_than_0_108_of_its_radius(thickness, stands):
+    world = world_with(floor("plane", friction=0.8))
+    for ends in itertools.pairwise(np.linspace(0, np.pi, 42)):
+        corners = itertools.product((2 - thickness, 2 + thickness), ends, (-0.5, 0.5))
+        stone = ConvexCollider([(r * np.cos(a), r * np.sin(a), z) for r, a, z in corners])
+        world.add(RigidBody(collider=stone, friction=0.8, density=2400))
+    run_until_asleep(world, 6)
+    assert (world.centers_of_mass()[20, 1] > 1.99) == stands
+
+
+def test_coins_under_a_heavy_pile_do_not_keep_it_awake():
+    rng = np.random.default_rng(1)
+    world = world_with(MeshCollider(*box_mesh(2, 2, 2), position=(0, 1, 0)))
+    for cell in np.ndindex(6, 5, 6):
+        place = (np.array(cell) - (2.5, -0.6, 2.5)) * 0.24 + rng.uniform(-0.015, 0.015, 3)
+        world.add(RigidBody(position=place, collider=BoxCollider(0.2, 0.2, 0.2), density=450))
+        if cell[1] == 0 and cell[0] > 2:
+            coin = CylinderCollider(0.01, 0.002)
+            world.add(RigidBody(position=place * (1, 0, 1) + (0, 0.01, 0), collider=coin))
+    world.add(RigidBody(position=(0, 1.5, 0), collider=BoxCollider(1.4, 0.5, 1.4), density=7800))
+    assert run_until_asleep(world, 10)
+
+
+def test_a_chain_of_capsule_rings_holds_a_hundred_times_a_links_mass():
+    def ring():
+        turns = [Quat.from_axis_angle((0, 0, 1), index * np.pi / 6) for index in range(12)]
+        return [
+            CapsuleCollider(0.02, 0.092, position=turn.rotate((0.0966, 0, 0)), rotation=turn)
+            for turn in turns
+        ]
+
+    world = world_with()
+    for index in range(10):
+        turn = Quat.from_axis_angle((1, 0, 0), index * np.pi / 2)
+        link = RigidBody(position=(0.148 * index, 0, 0), rotation=turn, collider=ring())
+        link.mass, link.static = 100 if index == 9 else 1, index == 0
+        world.add(link)
+    for _ in steps(world, 4):
+        assert np.linalg.norm(np.diff(world.poses()[:, :3], axis=0), axis=1).max() < 0.2

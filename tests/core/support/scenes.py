@@ -101,6 +101,11 @@ def run(world, seconds):
         pass
 
 
+def run_until_asleep(world, seconds):
+    """Returns whether every body fell asleep within that time."""
+    return any(world.sleeping().all() for _ in steps(world, seconds))
+
+
 def path(world, body, seconds):
     return np.array([body.position for _ in steps(world, seconds)])
 

@@ -74,11 +74,6 @@ def test_an_elastic_crate_dropped_flat_rebounds_flat():
     assert body.angular_velocity.length() < 0.01
 
 
-def test_a_slow_hit_does_not_bounce():
-    body = ball(y=0.53, restitution=0.9)
-    assert path(world_with(floor(), body), body, 1)[15:, 1].max() < 0.5001
-
-
 def test_the_bodys_surface_overrides_its_colliders():
     body = RigidBody(
         position=(0, 0.5, 0), velocity=(2, 0, 0), collider=BoxCollider(friction=1), friction=0

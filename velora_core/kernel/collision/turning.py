@@ -145,6 +145,9 @@ def _lasting_turn(
     """
     body: BodyRef = world.bodies.ref(collider.body)
     turn: float = collider.turn
+    if body.kind == DYNAMIC:
+        along: Vec3 = (body.velocity - world.bodies[other.body].velocity).reject(normal)
+        turn -= TUMBLING_SHARE * along.length() * world.dt / max(body.radius, 1e-300)
     if _has_rim(collider):
         # A rim that is tilted by alpha touches at a point that goes round at omega / sin(alpha).
         axis: Vec3 = collider.pose.rotation.apply(vec3(0, 1, 0))
@@ -153,8 +156,4 @@ def _lasting_turn(
         turn = max(
             turn, precession * world.dt / max(along_rim.length_squared(), MIN_RIM_SINE_SQUARED)
         )
-    if body.kind != DYNAMIC:
-        return turn
-    along: Vec3 = (body.velocity - world.bodies[other.body].velocity).reject(normal)
-    turn -= TUMBLING_SHARE * along.length() * world.dt / max(body.radius, 1e-300)
-    return turn if body.joints else turn * FREE_TURN_WEIGHT
+    return turn * FREE_TURN_WEIGHT if body.kind == DYNAMIC and not body.joints else turn

@@ -11,7 +11,10 @@ from cython.cimports.velora_core.kernel.base.simd import (
 )
 from cython.cimports.velora_core.kernel.joints.batches import JointBatchRef, Wide6Ref, axis_count
 from cython.cimports.velora_core.kernel.state.joints import TWIST
-from cython.cimports.velora_core.kernel.tolerances.joints import CLOSING_RATE, YIELDED_CLOSING_RATE
+from cython.cimports.velora_core.kernel.tolerances.joints import (
+    CLOSING_RATE,
+    STRAINED_CLOSING_RATE,
+)
 
 
 def axes_to_world(batch: JointBatchRef, values: WideRef, first: cython.int) -> WideVec:
@@ -28,7 +31,7 @@ def max_bias_speed(batch: JointBatchRef, index: cython.int, gap: Wide) -> Wide:
     least: Wide = batch.max_bias
     if index >= TWIST:
         least = least * reciprocal(batch.size)
-    return least + gap * batch.yielded.select(wide(YIELDED_CLOSING_RATE), wide(CLOSING_RATE))
+    return least + gap * batch.strained.select(wide(STRAINED_CLOSING_RATE), wide(CLOSING_RATE))
 
 
 def apply_axis_impulse(

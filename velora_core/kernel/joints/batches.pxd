@@ -5,6 +5,7 @@
 from velora_core.kernel.base.simd cimport RowsRef, Wide, WideQuat, WideSym, WideVec, wide
 from velora_core.kernel.state.joints cimport (
     ANGULAR,
+    ANGULAR_AXES,
     AXES,
     FRAME_AXES,
     LINEAR_AXES,
@@ -14,7 +15,7 @@ from velora_core.kernel.state.joints cimport (
 )
 from velora_core.kernel.state.solver cimport LANES, SolverRef
 
-# Eight jointed bodies.
+# Eight bodies that rotate in every substep: jointed ones, and those that precess on a contact.
 cdef struct RotationBatch:
     int rows[LANES]
     WideQuat delta_rotation  # since the start of the step
@@ -63,7 +64,7 @@ cdef struct JointBatch:
     Wide contact_damping, max_bias, size, allowed_gap
     Wide spring_damping  # `contact_damping` where this pass has springs, and otherwise 0
     Wide yield_impulse[2]  # past which its locks and limits yield: linear, and angular
-    Wide yielded  # a mask: it did so in the last pass
+    Wide yielded, strained  # masks: in the last pass it did so, or came within STRAINED_RATIO
     Wide reach  # the size, but for a distance joint that of its bodies alone
     Wide compliance_ratio  # (h / h of its last step)^2: the change in its give under a load
     Wide stiffness_ratio  # 4^level: its stiffness over that at substep level 0
@@ -121,6 +122,7 @@ cdef inline RotationBatchRef rotation_batch(SolverRef solver, int index) noexcep
 cdef enum:
     # The features of a ball joint with no limits, drives or friction.
     BALL_JOINT = LINEAR_AXES * LOCKED
+    WELD = (LINEAR_AXES | ANGULAR_AXES) * LOCKED
 
 # These are here so that both units can inline them. With `features` a constant, they fold away.
 cdef inline int axis_count(int features) noexcept nogil:

@@ -53,8 +53,8 @@ def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int
     constraint: ConstraintRef = solver.joints.constraints.add()
     constraint.item, constraint.island = slot, island
     constraint.row_a, constraint.row_b = (
-        _jointed_row(solver, joint.a),
-        _jointed_row(solver, joint.b),
+        _rotated_row(solver, joint.a),
+        _rotated_row(solver, joint.b),
     )
     if joint.features & ANGULAR:
         constraint.bucket = 3 if joint.features & SWING_TWIST else 2
@@ -62,14 +62,14 @@ def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int
         constraint.bucket = joint.features != BALL_JOINT
 
 
-def _jointed_row(solver: SolverRef, slot: cython.int) -> cython.int:
+def _rotated_row(solver: SolverRef, slot: cython.int) -> cython.int:
     """The row of a joint's body. A body that moves is also listed to be rotated in each substep."""
     body: BodyRef = body_at(world_of(solver), slot)
     place: cython.int = body.row
     if body.kind == DYNAMIC:
-        if body.jointed_index:
+        if body.rotation_index:
             return place
-        body.jointed_index = solver.jointed_bodies.size() + 1
+        body.rotation_index = solver.rotated_bodies.size() + 1
     elif body.awake:
         place = add_kinematic_row(solver, body)
         solver.velocity[place] = row(
@@ -77,8 +77,8 @@ def _jointed_row(solver: SolverRef, slot: cython.int) -> cython.int:
         )
     else:
         return FIXED_ROW
-    solver.jointed_bodies.append(slot)
-    solver.jointed_rows.append(place)
+    solver.rotated_bodies.append(slot)
+    solver.rotated_rows.append(place)
     return place
 
 
@@ -88,25 +88,25 @@ def rotate_if_gyroscopic(solver: SolverRef, slot: cython.int) -> cython.void:
     Its contacts must feel its gyroscopic term. Added after the step, that would drive it into them.
     """
     body: BodyRef = world_of(solver).bodies.ref(slot)
-    if body.kind != DYNAMIC or body.jointed_index or body.rotation_locked:
+    if body.kind != DYNAMIC or body.rotation_index or body.rotation_locked:
         return
     omega: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
     dt: float = world_of(solver).dt
     turn: float = omega.length() * dt
     change: float = gyroscopic_acceleration(body, omega).length() * dt * dt
     if turn < MAX_FOLLOWED_TURN and change > MIN_GYROSCOPIC_CHANGE * turn:
-        _jointed_row(solver, slot)
+        _rotated_row(solver, slot)
 
 
 def batch_joints(solver: SolverRef) -> cython.void:
     color_and_batch(solver, cython.address(solver.joints))
     batches: cython.int = solver.joints.batch_count
     solver.rotation_batch_count = 0
-    if solver.jointed_bodies.size() == 0:
+    if solver.rotated_bodies.size() == 0:
         return
     solver.delta_rotation.fill(solver.velocity.size(), row(splat3(0), 1, splat3(0)))
     solver.world_inverse_inertia.fill(solver.velocity.size(), wide(0))
-    rotation_batches: cython.int = (solver.jointed_bodies.size() + LANES - 1) // LANES
+    rotation_batches: cython.int = (solver.rotated_bodies.size() + LANES - 1) // LANES
     solver.rotation_batch_count = rotation_batches
     solver.rotation_storage.reserve_scratch(
         rotation_batches * (cython.sizeof(RotationBatch) // cython.sizeof(Wide))
@@ -125,11 +125,11 @@ def _fill_rotation_batches(
 ) -> cython.void:
     memset(rotation_batch(solver, first), 0, (end - first) * cython.sizeof(RotationBatch))
     index: cython.int
-    for index in range(first * LANES, min(end * LANES, solver.jointed_bodies.size())):
+    for index in range(first * LANES, min(end * LANES, solver.rotated_bodies.size())):
         batch: RotationBatchRef = rotation_batch(solver, index // LANES)
         lane: cython.int = index % LANES
-        batch.rows[lane] = row_offset(solver.jointed_rows[index])
-        body: BodyRef = world_of(solver).bodies.ref(solver.jointed_bodies[index])
+        batch.rows[lane] = row_offset(solver.rotated_rows[index])
+        body: BodyRef = world_of(solver).bodies.ref(solver.rotated_bodies[index])
         if body.kind != DYNAMIC:
             continue
         _set_symmetric(cython.address(batch.inverse_inertia), lane, world_inverse_inertia(body))

@@ -33,7 +33,9 @@ from cython.cimports.velora_core.kernel.joints.residual_simd import (
     measure_joint_residual,
     update_slack,
 )
-from cython.cimports.velora_core.kernel.joints.yielding_simd import cap_yield_impulses
+from cython.cimports.velora_core.kernel.joints.yielding_simd import (
+    prepare_yielding,
+)
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     AXES,
@@ -75,7 +77,7 @@ def update_jacobians(
             eliminate_locks(batch, BALL_JOINT)
         if phase == STEP_START:
             update_slack(solver, batch)
-            cap_yield_impulses(solver, batch)
+            prepare_yielding(solver, batch)
         if phase == STEP_END:
             measure_joint_residual(solver, batch)
 

@@ -18,6 +18,7 @@ from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.joints.batches import (
     BALL_JOINT,
+    WELD,
     JointBatch,
     JointBatchRef,
     WideGainsRef,
@@ -28,7 +29,6 @@ from cython.cimports.velora_core.kernel.joints.swing_twist import expected_twist
 from cython.cimports.velora_core.kernel.joints.yielding import is_unlimited_motor
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.joints import (
-    ANGULAR_AXES,
     AXES,
     BREAKABLE,
     CACHE_SIZE,
@@ -37,7 +37,6 @@ from cython.cimports.velora_core.kernel.state.joints import (
     FRAME_AXES,
     GLUE,
     LIMITED,
-    LINEAR_AXES,
     LOCKED,
     RADIAL,
     SLERP_DRIVE,
@@ -201,8 +200,7 @@ def _fill_tolerances(
     batch.allowed_gap.set(lane, MAX_JOINT_STRETCH * constraint.size)
     batch.max_bias.set(lane, PUSH_OUT_SPEED * sqrt(size))
     contact_damping: float = island.contact_damping
-    all_locked: cython.int = (LINEAR_AXES | ANGULAR_AXES) * LOCKED
-    if world.joints[constraint.item].features & all_locked == all_locked:
+    if world.joints[constraint.item].features & WELD == WELD:
         contact_damping *= WELD_DAMPING_SCALE
         # A chain may stretch, but a welded wall must not sink more than the same bricks would
         # loose.

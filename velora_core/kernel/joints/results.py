@@ -123,10 +123,10 @@ def _store_joint(
         joint.torque = get_lane(cython.address(batch.break_torque), lane)
 
 
-def move_jointed_body(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.void:
+def move_rotated_body(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.void:
     world: WorldRef = world_of(solver)
-    batch: RotationBatchRef = rotation_batch(solver, (body.jointed_index - 1) // LANES)
-    gyroscopic: Vec3 = get_lane(cython.address(batch.gyroscopic), (body.jointed_index - 1) % LANES)
+    batch: RotationBatchRef = rotation_batch(solver, (body.rotation_index - 1) // LANES)
+    gyroscopic: Vec3 = get_lane(cython.address(batch.gyroscopic), (body.rotation_index - 1) % LANES)
     body.gyroscopic = body.pose.rotation.apply_inverse(gyroscopic)
     turned: Quat = quat(
         solver.delta_rotation[body.row].linear(), solver.delta_rotation[body.row].get(3)

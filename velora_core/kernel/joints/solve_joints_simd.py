@@ -44,7 +44,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 from cython.cimports.velora_core.kernel.joints.breaking_simd import limit_to_strength, yield_glue
 from cython.cimports.velora_core.kernel.joints.drives_simd import solve_drive, solve_vector_drives
 from cython.cimports.velora_core.kernel.joints.limits_simd import solve_cone, solve_limit
-from cython.cimports.velora_core.kernel.joints.yielding_simd import yield_joints
+from cython.cimports.velora_core.kernel.joints.yielding_simd import yield_joints, yield_ratio
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     ANGULAR_FRICTION,
@@ -68,6 +68,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     WARM_START,
     SolverRef,
 )
+from cython.cimports.velora_core.kernel.tolerances.joints import XPBD_YIELD_RATIO
 from cython.cimports.velora_core.kernel.tolerances.solver import STIFFNESS, XPBD_LOAD_HEADROOM
 
 from velora_core.kernel.base import noinline
@@ -166,13 +167,14 @@ def _reset_impulses(batch: JointBatchRef, features: cython.int) -> cython.void:
     last: Wide6
     _cached_impulses(batch, cython.address(last), features)
     cache: JointCacheRef = cython.address(batch.cache)
+    excess: Wide = (yield_ratio(batch, features) * wide(1 / XPBD_YIELD_RATIO)).max(wide(1))
     i: cython.int
     j: cython.int
     for i in range(axis_count(features)):
         load: Wide = wide(0)
         for j in range(axis_count(features)):
             load += batch.k_matrix[packed_index(i, j)] * last.at[j]
-        batch.headroom[i] = load.abs() * wide(XPBD_LOAD_HEADROOM)
+        batch.headroom[i] = load.abs() * wide(XPBD_LOAD_HEADROOM) / excess
         batch.peak[i] = batch.peak[i].max(load.abs())
         cache.lock[i] = cache.drive[i] = cache.friction[i] = wide(0)
     cache.slerp_drive[0] = cache.slerp_drive[1] = cache.slerp_drive[2] = cache.cone = wide(0)
@@ -267,7 +269,7 @@ def _solve_impulses(
     for i in range(axis_count(features)):
         batch.cache.lock[i] += change.at[i].where(lock_mask(batch, features, i))
     if stage != RESTITUTION:
-        yield_joints(batch, change, features)
+        yield_joints(batch, stage, change, features)
 
 
 def _add_springs(

@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
+from cython.cimports.velora_core.kernel.joints.batches import WELD
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
 from cython.cimports.velora_core.kernel.joints.yielding import find_yield_load
 from cython.cimports.velora_core.kernel.solver.results import accept_island
@@ -115,14 +116,17 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     if island.joint_count > 0:
         find_yield_load(world, island)
     fresh: cython.int = 0
+    welds: cython.int = 0
     for index in range(island.first_joint, island.first_joint + island.joint_count):
         fresh += world.joints[world.island_joints[index]].substep == 0
+        welds += world.joints[world.island_joints[index]].features & WELD == WELD
     if 2 * fresh > island.joint_count:
         island.substep_level = max(island.substep_level, NEW_JOINT_LEVEL)
     # A load crosses about one contact in a pass. Until it has reached the ground the error is not
     # known, and an arch or a tower would drop meanwhile.
-    island.just_placed = 2 * placed > island.body_count and not world.xpbd
-    if island.just_placed:
+    is_new: cython.bint = 2 * placed > island.body_count and not world.xpbd
+    island.just_placed = is_new and island.joint_count == 0
+    if is_new and welds == island.joint_count:
         while 2 << island.substep_level <= island.body_count:
             island.substep_level += 1
     if island.meets_facet and _cost_of(island) << FINE_FACET_LEVEL <= COLLISION_STEP_BUDGET:
@@ -208,9 +212,7 @@ def _choose_next_level(solver: SolverRef, island: IslandRef) -> cython.void:
         island.next_level, island.low_error_steps = island.start_level, AFTER_IMPACT
         return
     error: float = _error_ratio(island, 1)
-    # A joint's load builds up over several steps, as a bridge sags, so its first error says little.
-    is_measured: cython.bint = island.just_placed and island.joint_count == 0
-    while is_measured and island.next_level > 0 and error <= LEVEL_DOWN_ERROR:
+    while island.just_placed and island.next_level > 0 and error <= LEVEL_DOWN_ERROR:
         island.next_level -= 1
         error *= 4
     if island.substep_level == 0 or error > LEVEL_DOWN_ERROR:

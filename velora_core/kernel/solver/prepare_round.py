@@ -51,8 +51,8 @@ def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
     solver.up = world.up.longest_axis()
     solver.manifolds.constraints.clear()
     solver.joints.constraints.clear()
-    solver.jointed_bodies.clear()
-    solver.jointed_rows.clear()
+    solver.rotated_bodies.clear()
+    solver.rotated_rows.clear()
     solver.floor_constraints.clear()
     _prepare_rows(solver, jointed)
     index: cython.int
@@ -116,7 +116,7 @@ def _fill_rows(
             upcoming: BodyRef = world.bodies.ref(solver.members[index + 6])
             prefetch_write(upcoming, cython.address(upcoming.depenetration))
         body: BodyRef = world.bodies.ref(solver.members[index])
-        body.row, body.jointed_index = FIRST_ROW + index, 0
+        body.row, body.rotation_index = FIRST_ROW + index, 0
         if body.drag != drag or body.angular_drag != angular_drag:
             drag, angular_drag = body.drag, body.angular_drag
             linear, angular = drag_factors(drag * solver.h), drag_factors(angular_drag * solver.h)

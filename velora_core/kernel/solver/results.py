@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, SPHERE
 from cython.cimports.velora_core.kernel.islands.islands import island_body
-from cython.cimports.velora_core.kernel.joints.results import move_jointed_body
+from cython.cimports.velora_core.kernel.joints.results import move_rotated_body
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.solver import (
@@ -69,8 +69,8 @@ def store_bodies(
         body.velocity = solver.velocity[body.row].linear()
         body.angular_velocity = solver.velocity[body.row].angular()
         motion: Vec3 = solver.displacement[body.row].linear() - island.fall_offset
-        if body.jointed_index:
-            move_jointed_body(solver, body, motion)
+        if body.rotation_index:
+            move_rotated_body(solver, body, motion)
         else:
             integrate_pose(world, body, motion, solver.displacement[body.row].angular())
         finish_body_move(world, slot)
@@ -148,7 +148,7 @@ def _travel_after_rebound(solver: SolverRef, island: IslandRef) -> cython.void:
         rebound = (solver.velocity[body.row] - solver.free_velocity[body.row]) * wide(scale)
         solver.velocity[body.row] = solver.free_velocity[body.row] + rebound
         solver.displacement[body.row] += rebound * wide(seconds)
-        if body.jointed_index:
+        if body.rotation_index:
             turned: WideRef = solver.delta_rotation.ref(body.row)
             whole: Quat = quat_exp(rebound.angular() * seconds) * quat(
                 turned.linear(), turned.get(3)

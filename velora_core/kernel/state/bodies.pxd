@@ -34,7 +34,7 @@ cdef struct Body:
     bint awake  # dynamic and not asleep, or kinematic and moving
     int first_collider  # the head of a list through `Collider.next`, or -1
     int row  # scratch: its index in the solver's arrays
-    int jointed_index  # scratch: 1 + its index in `Solver.jointed_bodies`, or 0
+    int rotation_index  # scratch: 1 + its index in `Solver.rotated_bodies`, or 0
     int substep_level, low_error_steps  # copied from its island, for the next step
     double contact_damping  # copied from its island, or 0 if it has had no contact
     double mass

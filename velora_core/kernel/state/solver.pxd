@@ -235,8 +235,8 @@ cdef cppclass Solver:
     double gap_rate  # in 1/s: a speculative contact may close at this times its gap
     # By row, for the bodies that are rotated in every substep: see joints/batching.py.
     Array[Wide] delta_rotation, world_inverse_inertia
-    Ints jointed_bodies  # slots; their rows are in `jointed_rows`
-    Ints jointed_rows
+    Ints rotated_bodies  # slots; their rows are in `rotated_rows`
+    Ints rotated_rows
     Array[Wide] joint_storage, rotation_storage  # batches, of the types in joints/batches.pxd
     int rotation_batch_count
     int substep

@@ -22,9 +22,13 @@ MAX_SLACK: float = 1.5
 NEW_JOINT_LEVEL: cython.int = 3
 # In 1/s. A displaced joint closes at the push-out speed plus this times its gap.
 CLOSING_RATE: float = 10.0
-# In 1/s: the same for a joint that is yielding. It can close only by opening another, and a rig
+# In 1/s: the same for a strained joint. It may be able to close only by opening another, and a rig
 # whose joints take turns at that thrashes about at a multiple of their closing speed.
-YIELDED_CLOSING_RATE: float = 0.5
+STRAINED_CLOSING_RATE: float = 0.5
+# A joint is strained if it ended the last step under more than this fraction of its yield load.
+STRAINED_RATIO: float = 0.1
+# An XPBD joint's headroom counts its load up to this fraction of the yield load.
+XPBD_YIELD_RATIO: float = 0.75
 # A spring whose target is past a limit may use this fraction of the limit's allowed gap, at the
 # highest substep level.
 SPRING_LIMIT_FRACTION: float = 0.25
