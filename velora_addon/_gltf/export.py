@@ -119,6 +119,13 @@ def _losses(record: Record) -> Iterator[Problem]:
     for kind, what in _BEHAVIOR_LOSSES.items():
         if names := [b["name"] or b["id"] for b in record["bodies"] if kind in _behaviors(b)]:
             yield Problem("NOTICE", tuple(names), f"glTF cannot hold {what}.", _FIX)
+    belts = [
+        part["name"] or part["id"]
+        for part in (*record["colliders"], *record["bodies"])
+        if any("surface_velocity" in collider for collider in part.get("colliders", [part]))
+    ]
+    if belts:
+        yield Problem("NOTICE", tuple(belts), "glTF cannot hold a surface velocity.", _FIX)
     for parts, losses in ((record["bodies"], _BODY_LOSSES), (record["joints"], _JOINT_LOSSES)):
         for what, fields in losses.items():
             names = [part["name"] or part["id"] for part in parts if any(map(part.get, fields))]

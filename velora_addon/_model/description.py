@@ -184,6 +184,7 @@ class Body:
     patch_of: int | None = None  # for a patch of a deforming collider, the key of the whole body
     # If the scale is animated: for each step, the 3 x 3 matrix to apply to `shape`.
     scaling: Array | None = None
+    is_mirrored: bool = False  # its axes are then opposite to its object's
 
     @property
     def layout(self) -> Array:

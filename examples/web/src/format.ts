@@ -45,6 +45,7 @@ export interface ColliderRecord extends Placed, Named {
   shape: ShapeRecord;
   friction?: number;
   restitution?: number;
+  surface_velocity?: Vec3;
   layers?: number | number[];
   collides_with?: number | number[];
   trigger?: boolean;

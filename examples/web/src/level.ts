@@ -152,6 +152,7 @@ export class Level {
     if (massOf(owner) || record.trigger) description.setDensity(0);
     else if (typeof owner.mass !== "number") description.setDensity(owner.density ?? 1000);
     else description.setMass(owner.mass / owner.colliders!.length);
+    if (record.surface_velocity) this.notes.push(`${labelOf(record)}: left out surface_velocity`);
     this.world.createCollider(description, body);
   }
 

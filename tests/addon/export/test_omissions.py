@@ -40,6 +40,10 @@ def with_keyed_layers():
     kit.key(kit.box("Subject", (0, 0, 3)), "velora.layers", {1: on, 20: off})
 
 
+def with_keyed_belt():
+    kit.key(kit.box("Subject"), "velora.surface_velocity", {1: (0, 0, 0), 20: (1, 0, 0)})
+
+
 def with_keyed_joint():
     joint = jointed.joint("HINGE", kit.box("Door", (0, 0, 3)), name="Subject")
     kit.key(joint, "velora.joint.enabled", {1: True, 20: False})
@@ -61,6 +65,7 @@ CASES = {
     following: "Follow Animation",
     with_keyed_friction: "keys on settings",
     with_keyed_layers: "collision layers",
+    with_keyed_belt: "Surface Velocity",
     with_keyed_joint: "a joint's settings",
     growing: "a body's scale",
     deforming: "deforming collider",

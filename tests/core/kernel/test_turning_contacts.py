@@ -100,14 +100,17 @@ def test_a_nudged_cone_stops(seed):
 
 @pytest.mark.parametrize("tilt", [0.1, 0.3, 0.8])
 def test_eulers_disc_goes_round_at_its_closed_form_rate(tilt):
-    """With its centre at rest, a thin disc's axis goes round at sqrt(4 g / (r sin(tilt)))."""
-    rate = math.sqrt(4 * G / (0.04 * math.sin(tilt)))
-    disc = toys.on_its_rim(CylinderCollider(0.04, 0.0002), tilt, rolling_resistance=0)
-    disc.angular_velocity = disc.vector_to_world((rate * math.sin(tilt), 0, 0))
+    """With its centre at rest, it turns about the line to its contact, and gravity precesses it."""
+    radius, half, sine, cosine = 0.04, 0.002, math.sin(tilt), math.cos(tilt)
+    spin = np.array((1, half / radius, 0)) * sine  # for a precession of 1 rad/s
+    momentum = spin * (radius**2 / 4 + half**2 / 3, radius**2 / 2, 0)
+    rate = math.sqrt(G * (radius * cosine - half * sine) / (momentum @ (cosine, -sine, 0)))
+    disc = toys.on_its_rim(CylinderCollider(radius, 2 * half), tilt, rolling_resistance=0)
+    disc.angular_velocity = disc.vector_to_world(spin * rate)
     world = world_with(floor("plane", friction=2), disc)
     axes = np.array([disc.vector_to_world(toys.Y) for _ in steps(world, 1)])
     headings = np.unwrap(np.arctan2(axes[:, 0], axes[:, 2]))
-    assert np.diff(headings).mean() * 120 == pytest.approx(rate, rel=0.03)
+    assert np.diff(headings).mean() * 120 == pytest.approx(rate, rel=0.01)
 
 
 def leaning_of_a_spun_coin(kind, hz):

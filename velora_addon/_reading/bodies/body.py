@@ -87,6 +87,10 @@ class BodyReader:
         body = Body(
             obj.session_uid, obj.name_full, role, shape, physics, motion.path, release, parent_space
         )
+        if stretch[0, 0] < 0:
+            x, y, z = physics.surface_velocity
+            physics = replace(physics, surface_velocity=(0.0 - x, 0.0 - y, 0.0 - z))
+            body = replace(body, physics=physics, is_mirrored=True)
         if surface or scaling is not None:
             body = replace(body, surface=surface, scaling=scaling)
         if self._with_animation:

@@ -98,6 +98,8 @@ def _in_use(columns: Columns, body: Body) -> Columns:
     found = {name: columns[name] for name in names if name in columns}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
         found["mass"] = np.maximum(mass, _MIN_MASS)
+    if body.is_mirrored and "surface_velocity" in found:
+        found["surface_velocity"] = 0.0 - found["surface_velocity"]
     return found
 
 
