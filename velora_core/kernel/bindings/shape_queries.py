@@ -212,10 +212,11 @@ def contact_points(a: Any, b: Any, margin: float) -> list[Any]:
     init_shape_pair(cython.address(shapes), first, second, scratch.contact.cached_pose, size)
     shapes.max_tilt = 0
     prediction: Prediction
-    prediction.start, prediction.motion = shapes.origin, splat3(0)
+    prediction.motion = splat3(0)
     prediction.margin = prediction.max_approach = margin
-    prediction.angular_travel = prediction.support_plane_count = prediction.one_dynamic = 0
-    prediction.a_dynamic = prediction.loaded = True
+    prediction.angular_travel = prediction.support_plane_count = prediction.has_slider = 0
+    prediction.a_slides = prediction.loaded = True
+    prediction.has_ghost_contact = False
     find_candidates(
         first,
         second,

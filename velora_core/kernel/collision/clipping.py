@@ -30,7 +30,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_C
 def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
     """Add the clipped points as candidates, and GJK's own point if it is deeper than them all."""
     if clip_features(shapes, gap, work) > gap.separation + 0.1 * SLOP * shapes.size:
-        _add(work, gap.point, gap.normal, gap.separation)
+        add_candidate(work, gap.point, gap.normal, gap.separation)
 
 
 def clip_features(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> float:
@@ -76,7 +76,7 @@ def clip_features(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> floa
     return _clip_to_face(cython.address(a), cython.address(b), gap.normal, True, work)
 
 
-def _add(work: WorkspaceRef, point: Vec3, normal: Vec3, separation: float) -> float:
+def add_candidate(work: WorkspaceRef, point: Vec3, normal: Vec3, separation: float) -> float:
     candidate: CandidateRef = work.candidates.add()
     candidate.point = point
     candidate.normal = normal
@@ -136,7 +136,7 @@ def _clip_to_b(a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef
     least: float = 1e300
     index: cython.int
     for index in range(a.count):
-        least = min(least, _add(work, a.points[index], normal, a.points[index].y))
+        least = min(least, add_candidate(work, a.points[index], normal, a.points[index].y))
     return least
 
 
@@ -161,7 +161,7 @@ def _clip_to_face(
         separation: float = (point - start).dot(face.normal) * scale
         if face_is_a:
             point -= normal * separation
-        least = min(least, _add(work, point, normal, separation))
+        least = min(least, add_candidate(work, point, normal, separation))
     return least
 
 
@@ -223,5 +223,5 @@ def _clip_segments(
         # The second term: where two cylinders are askew, their round sides curve away from each
         # other.
         separation: float = offset.dot(normal) + offset.reject(normal).length_squared() / size
-        least = min(least, _add(work, a.points[index], normal, separation))
+        least = min(least, add_candidate(work, a.points[index], normal, separation))
     return least

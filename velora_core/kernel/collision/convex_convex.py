@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points
-from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_convex_ghost_contact
+from cython.cimports.velora_core.kernel.collision.ghost_contacts import replace_convex_ghost_contact
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.contacts import (
@@ -25,11 +25,11 @@ def collide_convex(
     signed_distance(shapes, prediction.margin, gap)
     if gap.separation > prediction.margin:
         return gap.separation
+    if replace_convex_ghost_contact(shapes, prediction, gap, work):
+        return 0
     origin: Vec3 = shapes.origin
     valid_distance: float = 0
-    if advance_to_impact(shapes, prediction, gap) and not is_convex_ghost_contact(
-        shapes, prediction, gap
-    ):
+    if advance_to_impact(shapes, prediction, gap):
         add_contact_points(shapes, gap, work)
         if (shapes.origin - origin).length_squared() == 0:
             valid_distance = prediction.margin

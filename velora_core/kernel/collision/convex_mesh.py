@@ -9,9 +9,10 @@ from cython.cimports.velora_core.kernel.collision.convex_convex import (
     undo_advancement,
 )
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
-    is_flush,
+    add_hidden_contact,
+    find_hiding_plane,
     is_polyhedron,
-    is_triangle_ghost_contact,
+    may_hide_patch_contacts,
 )
 from cython.cimports.velora_core.kernel.collision.patch_polyhedron import (
     collide_polyhedron_with_patch,
@@ -92,7 +93,10 @@ def collide_mesh(
     shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> float:
     """Add candidates from the gathered triangles. Returns the new `Contact.valid_distance`."""
-    if _collide_patch(shapes, prediction, mesh, region, work):
+    if prediction.support_plane_count == 0 and _collide_patch(
+        shapes, prediction, mesh, region, work
+    ):
+        prediction.needs_support_planes = may_hide_patch_contacts(shapes, prediction, work)
         return prediction.margin
     whole: ShapeRef = shapes.b
     triangle: Shape
@@ -113,7 +117,9 @@ def collide_mesh(
             undo_advancement(shapes, origin, work, first)
             valid_distance = 0
     shapes.b = whole
-    return valid_distance
+    prediction.needs_support_planes = prediction.has_slider and work.candidates.size() > 0
+    # A support plane may be gone in the next step.
+    return 0 if prediction.has_ghost_contact else valid_distance
 
 
 def _collide_patch(
@@ -174,7 +180,7 @@ def _collide_triangle(
         and _lies_over(shapes.b, normal, gap.point)
         and not needs_advancement(shapes, prediction, gap)
     ):
-        if not is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+        if not _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
             add_contact_points(shapes, gap, work)
         return
 
@@ -190,9 +196,14 @@ def _collide_triangle(
     if gap.separation < -slop:
         gap.normal = nearest.normalized_or(into_face)
     signed_distance(shapes, prediction.margin, gap)
-    if gap.separation > prediction.margin or not advance_to_impact(shapes, prediction, gap):
+    if gap.separation > prediction.margin:
         return
-    if is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+    first: cython.int = work.candidates.size()
+    if _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
+        if not has_face:
+            work.candidates.resize(first)
+        return
+    if not advance_to_impact(shapes, prediction, gap):
         return
     facing: float = gap.normal.dot(into_face)
     if not has_face:
@@ -212,8 +223,29 @@ def _collide_triangle(
         elif facing > -BACK_FACE_COSINE:
             gap.normal = into_face
             _add_face_points(shapes, gap, work)
-    elif not is_flush(shapes, prediction, gap, into_face, not is_polyhedron(shapes.a.kind)):
+    else:
         add_contact_points(shapes, gap, work)
+
+
+def _replace_ghost_contact(
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
+    gap: GapRef,
+    mesh: MeshRef,
+    index: cython.int,
+    work: WorkspaceRef,
+) -> cython.bint:
+    """Whether a support plane hides the triangle. If so, adds candidates with the plane's normal."""
+    flat: Gap
+    if not find_hiding_plane(shapes, prediction, gap, cython.address(flat)):
+        return False
+    if flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE and (
+        abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE
+        or is_active_edge(mesh, index, -gap.normal)
+    ):
+        return False  # the triangle is itself a support
+    add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
+    return True
 
 
 def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:

@@ -1,148 +1,245 @@
-"""Detects ghost contacts: false hits on the side or edge of a tile in a flat floor.
+"""Detects ghost contacts: false hits on the side, bevel or edge of a tile in a flat floor.
 
-A crate that has sunk slightly into one tile would otherwise hit the side of the next, and a sphere
-would be thrown up by its edge.
+A crate that has sunk slightly into one tile would otherwise hit the next one, and be thrown up by
+its bevel. The normal from GJK is only one of the planes that separate two convex shapes. If the
+floor's plane separates them too, the contact takes the floor's normal in place of its own.
+
+The floor's plane is a *support plane*, which comes from another contact of the same body: see
+support_planes.py. A pair in which neither body is a floor to the other tries its shapes' largest
+faces instead, since a second pass over every pair of a pile would cost too much.
 """
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, unit_axis
-from cython.cimports.velora_core.kernel.geometry.mesh import find_fan, normal_of, vertex_of
+from cython.cimports.velora_core.kernel.collision.clipping import add_candidate, clip_features
+from cython.cimports.velora_core.kernel.geometry.features import find_feature
 from cython.cimports.velora_core.kernel.geometry.support import (
+    center_of_a,
     separation_along,
     support,
     support_of_a,
 )
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
+    CONE,
     CYLINDER,
     HULL,
     PLANE,
-    Fan,
+    TRIANGLE,
+    Feature,
+    Gap,
     GapRef,
-    HullRef,
-    MeshRef,
     ShapePairRef,
+    ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, SupportPlaneRef
-from cython.cimports.velora_core.kernel.tolerances.collision import COPLANAR_COSINE, SIDE_COSINE
-from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
-
-
-def is_convex_ghost_contact(
-    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef
-) -> cython.bint:
-    """Whether two convex shapes meet only at the edge of a face that they slide along."""
-    if prediction.loaded or shapes.b.kind == PLANE:
-        return False
-    if shapes.b.kind == HULL:
-        return _is_flush_with_hull(shapes, prediction, gap)
-    axis: cython.int
-    for axis in range(3):
-        if _has_flat_faces(shapes.b.kind):
-            face: Vec3 = unit_axis(axis)
-            if is_flush(shapes, prediction, gap, face, not is_polyhedron(shapes.a.kind)):
-                return True
-        if _has_flat_faces(shapes.a.kind) and is_flush(
-            shapes, prediction, gap, shapes.axes.column(axis), False
-        ):
-            return True
-    return False
-
-
-def _is_flush_with_hull(
-    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef
-) -> cython.bint:
-    """Try the faces around the corner of b that is nearest to where a would meet it."""
-    hull: HullRef = shapes.b.hull
-    support(
-        shapes.b,
-        shapes.origin.normalized_or(gap.normal) * 0.01 - gap.normal,
-        cython.address(shapes.vertex_b),
-    )
-    corner: cython.int = shapes.vertex_b
-    entry: cython.int
-    for entry in range(hull.triangles_at.start[corner], hull.triangles_at.start[corner + 1]):
-        face: Vec3 = hull.faces[hull.face_of[hull.triangles_at.items[entry]]].normal
-        if is_flush(shapes, prediction, gap, face, not is_polyhedron(shapes.a.kind)):
-            return True
-    return False
+from cython.cimports.velora_core.kernel.state.contacts import (
+    CandidateRef,
+    PredictionRef,
+    SupportPlaneRef,
+    WorkspaceRef,
+)
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    COPLANAR_COSINE,
+    FLUSH_HEIGHT,
+    LARGEST_FACES,
+    SIDE_COSINE,
+    SPECULATIVE_MARGIN,
+)
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
 
 
 def is_polyhedron(kind: cython.int) -> cython.bint:
     return kind in (BOX, HULL)
 
 
-def _has_flat_faces(kind: cython.int) -> cython.bint:
-    return is_polyhedron(kind) or kind == CYLINDER
+def flush_height(shape: ShapeRef) -> float:
+    """How far an obstacle may stand above the floor that this shape slides on, and not stop it."""
+    return min(FLUSH_HEIGHT, 2 * SLOP * (shape.radius + shape.rounding))
 
 
-def is_triangle_ghost_contact(
-    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, mesh: MeshRef, index: cython.int
+def replace_convex_ghost_contact(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, work: WorkspaceRef
 ) -> cython.bint:
-    """Whether a is heading for a triangle in the side of a tile whose top it is flush with."""
-    if prediction.motion.dot(gap.normal) <= max(gap.separation, 0.01 * SLOP * shapes.size):
+    """Whether `gap` is a ghost contact. If so, adds the candidates that take its place."""
+    if shapes.b.kind == PLANE:
         return False
-    corner: cython.int
-    entry: cython.int
-    fan: Fan
-    side: Vec3 = normal_of(mesh, index)
-    for corner in range(3):
-        find_fan(mesh, vertex_of(mesh, index, corner), cython.address(fan))
-        for entry in range(fan.count):
-            top: Vec3 = normal_of(mesh, fan.triangles[entry])
-            if abs(top.dot(side)) < SIDE_COSINE and is_flush(
-                shapes, prediction, gap, top, not is_polyhedron(shapes.a.kind)
-            ):
-                return True
-    return False
-
-
-def is_flush(
-    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, face: Vec3, is_round: cython.bint
-) -> cython.bint:
-    """Whether the plane with normal `face` separates the pair all step, though `gap` points
-    elsewhere.
-
-    That holds if a slides along the plane, or lands on another surface that is coplanar with it.
-    """
-    if face.dot(shapes.b.inside - shapes.origin) < 0:
-        face = -face
-    sinking: float = max(0.0, prediction.motion.dot(face)) + prediction.angular_travel
-    closing: float = prediction.motion.dot(gap.normal)
-    facing: float = face.dot(gap.normal)
-    sliding: cython.bint = facing <= SIDE_COSINE or (
-        is_round and closing > max(gap.separation, 4 * sinking)
-    )
-    landing: cython.bint = (
-        prediction.one_dynamic
-        and facing < COPLANAR_COSINE
-        and closing + prediction.angular_travel > gap.separation
-    )
-    if not sliding and not landing:
+    if not prediction.has_slider:
+        return not prediction.loaded and _slides_along_a_face(shapes, prediction, gap)
+    prediction.needs_support_planes = _may_be_flush(shapes, prediction, gap)
+    flat: Gap
+    if (
+        not find_hiding_plane(shapes, prediction, gap, cython.address(flat))
+        or flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
+    ):
         return False
-    slop: float = SLOP * shapes.size
-    height: float = separation_along(shapes, face)
-    if sliding and sinking - slop <= height <= slop:
-        return True
-    height += (shapes.origin - prediction.start).dot(face)
-    return landing and -slop <= height < sinking and _has_coplanar_support(shapes, prediction, face)
+    add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
+    return True
 
 
-def _has_coplanar_support(
-    shapes: ShapePairRef, prediction: PredictionRef, face: Vec3
+def add_hidden_contact(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, flat: GapRef, work: WorkspaceRef
+) -> cython.void:
+    """Add candidates along `flat`, from `find_hiding_plane`, in place of those along `gap`."""
+    prediction.has_ghost_contact = True
+    first: cython.int = work.candidates.size()
+    clip_features(shapes, flat, work)
+    closing: float = prediction.motion.dot(gap.normal) + prediction.angular_travel
+    lands: cython.bint = _sinking(prediction, flat.normal) > flat.separation + SLOP * shapes.size
+    if lands and closing > gap.separation and work.candidates.size() == first:
+        # The body comes down beside the obstacle, and then reaches it. Hold its lowest point.
+        lowest: Vec3 = support_of_a(shapes, flat.normal) + flat.normal * shapes.a.rounding
+        if not prediction.a_slides:
+            lowest = support(shapes.b, -flat.normal, cython.address(shapes.vertex_b))
+            lowest -= flat.normal * (shapes.b.rounding + flat.separation)
+        add_candidate(work, lowest, flat.normal, max(flat.separation, min(gap.separation, 0.0)))
+
+
+def _sinking(prediction: PredictionRef, normal: Vec3) -> float:
+    """A bound on how much the pair's separation along `normal` shrinks in this step."""
+    return max(0.0, prediction.motion.dot(normal)) + prediction.angular_travel
+
+
+def find_hiding_plane(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, flat: GapRef
 ) -> cython.bint:
-    """Whether another contact of the body will stop it at the plane of `face`.
+    """Measure `flat` along the nearest support plane that the obstacle is behind, if any.
 
-    The other contacts are known only in a second pass, which this asks for.
+    The obstacle is behind a plane if the body is as far from it, along that plane's normal, as from
+    the support. The plane may be the contact's own.
     """
-    prediction.needs_support_planes = True
-    top: Vec3 = support(shapes.b, -face, cython.address(shapes.vertex_b))
-    if not prediction.a_dynamic:
-        top = support_of_a(shapes, face) + prediction.start - shapes.origin
+    tolerance: float = flush_height(shapes.a if prediction.a_slides else shapes.b)
+    nearest: float = max(gap.separation, 0.0) + 0.001 * tolerance
+    found: cython.bint = False
     index: cython.int
     for index in range(prediction.support_plane_count):
         plane: SupportPlaneRef = cython.address(prediction.support_planes[index])
-        coplanar: cython.bint = abs((plane.point - top).dot(face)) < SLOP * shapes.size
-        if coplanar and plane.normal.dot(face) > COPLANAR_COSINE:
+        if plane.rank > nearest:
+            continue
+        # The tolerance shrinks with the angle, or each facet of a bowl would hide the next.
+        least: float = plane.separation - tolerance * plane.normal.cross(gap.normal).length()
+        normal: Vec3 = plane.normal
+        height: float = separation_along(shapes, normal)
+        is_same: cython.bint = normal.dot(gap.normal) > SAME_NORMAL_COSINE
+        if height < least and not is_same:
+            normal = _align_with_obstacle(shapes, prediction, normal, gap.point)
+            height = separation_along(shapes, normal)
+            if height < least:
+                continue
+        lowest: float = min(plane.separation, 0.0) - tolerance - SLOP * shapes.size
+        stays_clear: cython.bint = height - _sinking(prediction, normal) >= lowest
+        if plane.is_firm or stays_clear or is_same:
+            nearest, found = plane.rank, plane.is_firm or stays_clear
+            flat.normal, flat.separation, flat.point = normal, height, gap.point
+    return found
+
+
+def _align_with_obstacle(
+    shapes: ShapePairRef, prediction: PredictionRef, normal: Vec3, near: Vec3
+) -> Vec3:
+    """Turn `normal` slightly, to be perpendicular to a face or a triangle's edge if it nearly is.
+
+    A support plane may have the slight tilt of the body, which adds up along a long plank.
+    """
+    face: Feature
+    found: Vec3 = normal
+    corner: cython.int
+    if shapes.b.kind == TRIANGLE:
+        for corner in range(3):
+            edge: Vec3 = shapes.b.corners[corner] - shapes.b.corners[(corner + 1) % 3]
+            trial: Vec3 = normal.reject(edge.normalized_or(normal)).normalized_or(-normal)
+            if trial.dot(normal) > COPLANAR_COSINE and (
+                separation_along(shapes, trial) > separation_along(shapes, found)
+            ):
+                found = trial
+    elif prediction.a_slides:
+        find_feature(shapes.b, -normal, near, cython.address(shapes.vertex_b), cython.address(face))
+        found = -face.normal
+    else:
+        local: Vec3 = shapes.axes.apply_inverse(normal)
+        find_feature(shapes.a, local, local, cython.address(shapes.vertex_a), cython.address(face))
+        found = shapes.axes.apply(face.normal)
+    return found if found.dot(normal) > COPLANAR_COSINE else normal
+
+
+def _may_be_flush(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:
+    """False if the obstacle is a box, and the body is well within the rim of one of its faces."""
+    obstacle: ShapeRef = shapes.b if prediction.a_slides else shapes.a
+    if obstacle.kind != BOX:
+        return True
+    axis: cython.int
+    for axis in range(3):
+        face: Vec3 = unit_axis(axis) if prediction.a_slides else shapes.axes.column(axis)
+        face = _towards_b(shapes, face)
+        if (
+            face.dot(gap.normal) < SAME_NORMAL_COSINE
+            and separation_along(shapes, face) > -SPECULATIVE_MARGIN * shapes.size - FLUSH_HEIGHT
+        ):
             return True
     return False
+
+
+def _towards_b(shapes: ShapePairRef, direction: Vec3) -> Vec3:
+    return -direction if direction.dot(shapes.b.inside - center_of_a(shapes)) < 0 else direction
+
+
+def _slides_along_a_face(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef
+) -> cython.bint:
+    """Whether one of the largest faces of either shape separates the pair all step."""
+    index: cython.int
+    for index in range(_count_largest_faces(shapes.b)):
+        if _slides_along(shapes, prediction, gap, _largest_face(shapes.b, index)):
+            return True
+    for index in range(_count_largest_faces(shapes.a)):
+        face: Vec3 = shapes.axes.apply(_largest_face(shapes.a, index))
+        if _slides_along(shapes, prediction, gap, face):
+            return True
+    return False
+
+
+def _count_largest_faces(shape: ShapeRef) -> cython.int:
+    if shape.kind == HULL:
+        return min(shape.hull.faces.size(), LARGEST_FACES)
+    return 3 if shape.kind == BOX else 1 if shape.kind in (CYLINDER, CONE) else 0
+
+
+def _largest_face(shape: ShapeRef, index: cython.int) -> Vec3:
+    """Its normal, up to the sign. A hull's faces are in the order of their largest triangles."""
+    return shape.hull.faces[index].normal if shape.kind == HULL else unit_axis((index + 1) % 3)
+
+
+def _slides_along(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, face: Vec3
+) -> cython.bint:
+    face = _towards_b(shapes, face)
+    sinking: float = _sinking(prediction, face)
+    closing: float = prediction.motion.dot(gap.normal)
+    if face.dot(gap.normal) > SIDE_COSINE and closing <= max(gap.separation, 4 * sinking):
+        return False
+    slop: float = max(SLOP * shapes.size, min(flush_height(shapes.a), flush_height(shapes.b)))
+    return sinking <= 2 * slop and sinking - slop <= separation_along(shapes, face) <= slop
+
+
+def may_hide_patch_contacts(
+    shapes: ShapePairRef, prediction: PredictionRef, work: WorkspaceRef
+) -> cython.bint:
+    """Whether a slides towards the side of a shallow groove in a mesh patch that is else flat."""
+    deepest: CandidateRef = work.candidates.ref(0)
+    index: cython.int
+    for index in range(1, work.candidates.size()):
+        if work.candidates[index].separation < deepest.separation:
+            deepest = work.candidates.ref(index)
+    for index in range(work.candidates.size()):
+        other: CandidateRef = work.candidates.ref(index)
+        if (
+            other.normal.dot(deepest.normal) < COPLANAR_COSINE
+            and prediction.motion.reject(deepest.normal).dot(other.normal) > other.separation
+        ):
+            break
+    else:
+        return False
+    floor: float = (deepest.point - shapes.origin).dot(deepest.normal) + deepest.separation
+    for index in range(work.patch.vertices.size()):
+        if work.patch.vertices[index].at.dot(deepest.normal) < floor - flush_height(shapes.a):
+            return False
+    return True

@@ -5,6 +5,7 @@ The new manifolds inherit the forces of the old ones, for the warm start.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, pack, splat3, vec3
+from cython.cimports.velora_core.kernel.collision.manifolds import carries_force
 from cython.cimports.velora_core.kernel.geometry.types import MESH, SPHERE, ShapePairRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     MANIFOLD_POINTS,
@@ -33,6 +34,7 @@ def build_manifolds(
     margin: float = prediction.margin
     work.previous = contact.manifolds
     contact.manifolds.clear()
+    contact.turned = 0
     along: Vec3 = shapes.axes.apply(vec3(0.83, 0.47, 0.3))
     alike: float = SAME_NORMAL_COSINE if shapes.a.kind == SPHERE else CLUSTER_COSINE
     index: cython.int
@@ -49,10 +51,12 @@ def build_manifolds(
                 along
             )
             depth += 2 * margin * candidate.is_extra
+            if cluster > MAX_MANIFOLDS // 2 and _carried_force(candidate.normal, work):
+                depth -= shapes.size + margin  # many ghost contacts must not displace the floor
             if candidate.cluster == 0 and candidate.separation <= margin and depth < least:
                 deepest, least = candidate, depth
         if not deepest:
-            return
+            break
         # Keep points up to three times the approach away: when one end of a plank lands, the other
         # swings down at up to three times its speed.
         reach: float = margin + 2 * max(0.0, prediction.motion.dot(deepest.normal))
@@ -72,7 +76,18 @@ def build_manifolds(
         _keep(manifold, deepest, shapes.origin)
         if shapes.a.kind != SPHERE and work.candidates.size() > 1:
             _add_widest_points(manifold, deepest, shapes, work)
-        _inherit_forces(manifold, SLOP * shapes.size, work)
+    for index in range(contact.manifolds.size()):
+        _inherit_forces(contact, index, SLOP * shapes.size, work)
+
+
+def _carried_force(normal: Vec3, work: WorkspaceRef) -> cython.bint:
+    """Whether one of the old manifolds had this normal, and a force."""
+    index: cython.int
+    for index in range(work.previous.size()):
+        old: ManifoldRef = work.previous.ref(index)
+        if old.normal.unpack().dot(normal) > CLUSTER_COSINE and carries_force(old):
+            return True
+    return False
 
 
 def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cython.void:
@@ -164,17 +179,36 @@ def _drop_raised_neighbour(polygon: ManifoldPolygonRef, max_separation: float) -
     polygon.corners[dropped] = polygon.corners[polygon.count]
 
 
-def _inherit_forces(manifold: ManifoldRef, slop: float, work: WorkspaceRef) -> cython.void:
+def _is_nearer_to_later(contact: ContactRef, first: cython.int, normal: Vec3) -> cython.bint:
+    """Whether a manifold after the one at `first` has a normal nearer to `normal`."""
+    alike: float = contact.manifolds[first].normal.unpack().dot(normal)
+    index: cython.int
+    for index in range(first + 1, contact.manifolds.size()):
+        if contact.manifolds[index].normal.unpack().dot(normal) > alike:
+            return True
+    return False
+
+
+def _inherit_forces(
+    contact: ContactRef, heir: cython.int, slop: float, work: WorkspaceRef
+) -> cython.void:
     """Copy the forces of the old manifold with the nearest normal, matching points by position."""
+    manifold: ManifoldRef = contact.manifolds.ref(heir)
     old: ManifoldRef = cython.NULL
     closest: float = WARM_START_COSINE
     index: cython.int
     for index in range(work.previous.size()):
-        alike: float = work.previous[index].normal.unpack().dot(manifold.normal.unpack())
-        if alike > closest and work.previous[index].count > 0:
+        normal: Vec3 = work.previous[index].normal.unpack()
+        alike: float = normal.dot(manifold.normal.unpack())
+        if (
+            alike > closest
+            and work.previous[index].count > 0
+            and not _is_nearer_to_later(contact, heir, normal)
+        ):
             old, closest = work.previous.ref(index), alike
     if not old:
         return
+    contact.turned |= (closest < CLUSTER_COSINE) << heir
     manifold.friction, manifold.rolling, manifold.twist = old.friction, old.rolling, old.twist
     load: float = 0
     moment: Vec3 = splat3(0)

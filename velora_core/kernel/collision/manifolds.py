@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Mat3, Pose, Quat, Vec3
 from cython.cimports.velora_core.kernel.geometry.types import SPHERE
-from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     ManifoldRef,
@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
     WorldManifoldRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.collision import FLOOR_SIZE_RATIO
 
 
 def pair_size(world: WorldRef, pair: PairRef) -> float:
@@ -20,6 +21,22 @@ def pair_size(world: WorldRef, pair: PairRef) -> float:
     if not pair.a_dynamic:
         return b
     return min(a, b) if pair.b_dynamic else a
+
+
+def slider_of(world: WorldRef, pair: PairRef) -> cython.int:
+    """The pair's body to which the other may be a floor with seams, or -1 if there is none.
+
+    A floor is immovable, or else a much larger body of several colliders, such as a raft.
+    """
+    if pair.a_dynamic != pair.b_dynamic:
+        return pair.body_a if pair.a_dynamic else pair.body_b
+    a: BodyRef = world.bodies.ref(pair.body_a)
+    b: BodyRef = world.bodies.ref(pair.body_b)
+    if b.radius > FLOOR_SIZE_RATIO * a.radius and world.colliders[b.first_collider].next >= 0:
+        return pair.body_a
+    if a.radius > FLOOR_SIZE_RATIO * b.radius and world.colliders[a.first_collider].next >= 0:
+        return pair.body_b
+    return -1
 
 
 def sync_pair_manifolds(world: WorldRef, pair: PairRef) -> cython.void:
@@ -78,13 +95,19 @@ def world_point(
     return world.bodies[pair.body_a].center + world_manifold.arms[index]
 
 
+def carries_force(manifold: ManifoldRef) -> cython.bint:
+    index: cython.int
+    for index in range(manifold.count):
+        if manifold.forces[index] > 0:
+            return True
+    return False
+
+
 def is_loaded(contact: ContactRef) -> cython.bint:
     index: cython.int
-    point: cython.int
     for index in range(contact.manifolds.size()):
-        for point in range(contact.manifolds[index].count):
-            if contact.manifolds[index].forces[point] > 0:
-                return True
+        if carries_force(contact.manifolds.ref(index)):
+            return True
     return False
 
 

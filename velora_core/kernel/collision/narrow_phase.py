@@ -3,7 +3,6 @@
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Vec3, pack, vec3
-from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.convex_convex import collide_convex
 from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh, gather_triangles
@@ -13,6 +12,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     drop_manifolds,
     is_loaded,
     pair_size,
+    slider_of,
     sync_pair_manifolds,
 )
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
@@ -110,16 +110,13 @@ def _rebuild(
     prediction.max_approach = reach
     prediction.margin = reach + SPECULATIVE_MARGIN * size
     prediction.loaded = is_loaded(contact)
-    prediction.start = pose.position
-    prediction.a_dynamic = pair.a_dynamic
-    prediction.one_dynamic = (
-        pair.a_dynamic != pair.b_dynamic and world.body_flags[dynamic_body_of(pair)] & AWAKE
-    )
+    slider: cython.int = slider_of(world, pair)
+    prediction.has_slider, prediction.a_slides = slider >= 0, slider == pair.body_a
     prediction.support_planes, prediction.support_plane_count = (
         work.support_planes.ref(0),
         work.support_planes.size(),
     )
-    prediction.needs_support_planes = False
+    prediction.needs_support_planes = prediction.has_ghost_contact = False
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)

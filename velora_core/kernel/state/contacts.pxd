@@ -4,7 +4,7 @@
 # penetration.
 
 from libc.stdint cimport uint32_t, uint64_t
-from velora_core.kernel.base.algebra cimport AABB, Array, Ints, Packed3, Pose, Vec3
+from velora_core.kernel.base.algebra cimport AABB, Array, Ints, Packed3, Pose, SortEntries, Vec3
 from velora_core.kernel.base.simd cimport LanePointers, Wide
 from velora_core.kernel.geometry.types cimport Hit, Mesh, MeshPatch
 from velora_core.kernel.state.bodies cimport Body, Collider
@@ -53,6 +53,7 @@ cdef cppclass Contact:
     Array[Manifold] manifolds
     Vec3 axis  # the last normal, from which GJK starts next time
     double impact_speed  # scratch: in this step, if anyone listens
+    int turned  # scratch: a bit for each manifold that inherited its forces from another normal
     bint initial_overlap  # they were placed overlapping, and have not yet come apart
 
 # Two colliders whose fat AABBs overlap. Pairs are kept sorted by key, so that their order does not
@@ -89,21 +90,25 @@ cdef struct ManifoldPolygon:
     Candidate* corners[MANIFOLD_POINTS + 1]
     int count, newest
 
-# Where a body is about to touch something immovable, in the frame of the pair that asks.
+# The plane of one of a body's contacts: see collision/support_planes.py.
 cdef struct SupportPlane:
-    Vec3 point, normal
+    Vec3 normal
+    double separation  # the body's least distance from it
+    double rank  # the same, less `flush_height` if it carries force; the least rank prevails
+    int body  # the support
+    bint is_firm  # it will stop the body, and moves with the obstacle of the pair that asks
 
 # A pair's predicted motion during this step, in b's frame.
 cdef struct Prediction:
-    Vec3 start  # a's origin at the start of the step
     Vec3 motion  # a's displacement at the present relative velocity
     double angular_travel  # how far rotation may move their surfaces
     double max_approach  # a bound on how much nearer they can come
     double margin  # points farther apart than this cannot touch in this step
-    bint a_dynamic, one_dynamic  # `one_dynamic`: only one is dynamic, and it is awake
+    bint has_slider, a_slides  # whether `slider_of` gives a body, and whether that is a's
     SupportPlane* support_planes  # given only in the second pass over possible ghost contacts
     int support_plane_count
     bint needs_support_planes  # set to ask for that pass
+    bint has_ghost_contact  # set if a support plane hid something
     bint loaded  # they pushed on each other in the last step
 
 # Scratch for collision detection. Each worker has its own.
@@ -111,7 +116,8 @@ cdef cppclass Workspace:
     Array[Candidate] candidates
     Array[Manifold] previous  # the manifolds that are being replaced
     Ints found, triangles  # results of searches: colliders, and a mesh's triangles
-    Array[SupportPlane] support_planes
+    Array[SupportPlane] body_planes, support_planes  # in world axes, and in one pair's frame
+    SortEntries ghost_order  # one body's pairs that may have a ghost contact, by rank
     MeshPatch patch
     # What this worker found, for the calling thread to act on afterwards.
     Ints ghost_pairs  # pairs that may have a ghost contact
@@ -125,7 +131,7 @@ cdef cppclass Workspace:
     void* failure  # the first exception from a custom shape
     char padding[128]  # keeps the next worker's data out of this one's cache lines
 
-# A pair with an immovable collider, of a body that has a possible ghost contact.
+# A pair of a body that has a possible ghost contact.
 cdef struct GhostCandidate:
     uint64_t key  # the body in the high half, and the pair's index in the low half
     bint may_be_ghost  # otherwise the pair only supplies support planes

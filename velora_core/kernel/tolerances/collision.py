@@ -45,6 +45,15 @@ WARM_START_COSINE: float = 0.9
 POINT_MATCH_SLOPS: cython.int = 4
 # Two floor tiles within about 0.8 degrees of each other are coplanar.
 COPLANAR_COSINE: float = 0.9999
+# In metres: the most that a tile may stand above its neighbours and not stop what slides over them.
+# It absorbs the errors of modelling, and the sag of a contact. A small body is allowed less.
+FLUSH_HEIGHT: float = 0.001
+# A dynamic body of several colliders is treated as a floor by bodies with a radius this many times
+# smaller. A heap of like bodies is thus spared the second pass over ghost contacts.
+FLOOR_SIZE_RATIO: float = 2.0
+# How many of a hull's faces are tried as the plane along which it slides on a dynamic body. A
+# bevelled plank has its top and its bottom among them.
+LARGEST_FACES: cython.int = 4
 # A normal more than 45 degrees from a face's belongs to a side or an open edge, not to the face.
 SIDE_COSINE: float = 0.7
 # At an inactive edge a triangle pushes along its own normal, unless the true normal opposes that by
