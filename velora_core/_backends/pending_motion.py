@@ -11,7 +11,7 @@ from ..kernel.bindings.simulation import Simulation
 
 # Indices into the list that `snapshot.save_body` returns.
 _PREVIOUS, _TARGET, _LOAD = slice(0, 7), slice(7, 14), slice(28, 34)
-_MODE, _IN_ONE_STEP = -5, -1
+_MODE, _IN_ONE_STEP = 46, 50
 _NO_TARGET, _HAS_TARGET, _REACHED_TARGET = range(3)
 
 

@@ -155,7 +155,7 @@ def change_kind(world: WorldRef, body: BodyRef, kind: cython.int) -> cython.void
         insert_proxy(world, slot)
         slot = world.colliders[slot].next
     body.kind = kind
-    body.on_floor = False
+    body.on_floor, body.delay = False, 0
     apply_axis_locks(body)
     body.awake = kind != STATIC
     body.target_mode = NO_TARGET
@@ -170,7 +170,7 @@ def change_kind(world: WorldRef, body: BodyRef, kind: cython.int) -> cython.void
 
 def teleport(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
     body.pose = body.previous = pose
-    body.on_floor = False
+    body.on_floor, body.delay = False, 0
     if body.target_mode == HAS_TARGET:
         body.target_mode = AT_TARGET
     wake(world, body)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, pack, quat, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, pack, quat, splat3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
 from cython.cimports.velora_core.kernel.collision.broad_phase import make_pair
@@ -48,6 +48,8 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         body.low_error_steps,
         int(body.on_floor),
         int(body.in_one_step),
+        body.delay,
+        *from_vector(body.slide if body.delay > 0 else splat3(0)),
     ]
 
 
@@ -73,6 +75,9 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.low_error_steps = _take_integer(numbers, 0, 1000)
     body.on_floor = _take_integer(numbers, 0, 1)
     body.in_one_step = _take_integer(numbers, 0, 1)
+    body.delay = next(numbers, 0.0)  # absent from the files of version 0.2
+    if body.delay > 0:
+        body.slide = take_vector(numbers)
 
 
 def save_characters(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:

@@ -164,7 +164,7 @@ def _collide_triangle(
     gap: GapRef = cython.address(storage)
     corner: Vec3 = shapes.b.corners[0]
     normal: Vec3 = normal_of(mesh, index)
-    in_front: cython.bint = normal.dot(corner - shapes.origin) < 0
+    in_front: cython.bint = normal.dot(corner - center_of_a(shapes)) < 0
     into_face: Vec3 = -normal if in_front else normal
     # The back of a one-sided triangle never pushes, but its open edges do.
     has_face: cython.bint = in_front or not mesh.one_sided
@@ -235,7 +235,7 @@ def _replace_ghost_contact(
     index: cython.int,
     work: WorkspaceRef,
 ) -> cython.bint:
-    """Whether a support plane hides the triangle. If so, adds candidates with the plane's normal."""
+    """Whether a support plane hides the triangle. If so, adds candidates along its normal."""
     flat: Gap
     if not find_hiding_plane(shapes, prediction, gap, cython.address(flat)):
         return False

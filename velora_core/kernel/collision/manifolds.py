@@ -96,11 +96,11 @@ def world_point(
 
 
 def carries_force(manifold: ManifoldRef) -> cython.bint:
+    most: float = 0
     index: cython.int
     for index in range(manifold.count):
-        if manifold.forces[index] > 0:
-            return True
-    return False
+        most = max(most, manifold.forces[index])
+    return most > 0
 
 
 def is_loaded(contact: ContactRef) -> cython.bint:

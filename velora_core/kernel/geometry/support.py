@@ -73,9 +73,16 @@ def support_of_a(shapes: ShapePairRef, direction: Vec3) -> Vec3:
     return shapes.origin + shapes.axes.apply(local)
 
 
+def incenter(shape: ShapeRef) -> Vec3:
+    """The centre of a sphere within the shape that is as wide as its thickness."""
+    if shape.kind == CONE:
+        return vec3(0, 0.5 * shape.thickness - shape.half.y, 0)
+    return shape.inside
+
+
 def center_of_a(shapes: ShapePairRef) -> Vec3:
     """A point well inside a, in b's frame."""
-    return shapes.origin + shapes.axes.apply(shapes.a.inside)
+    return shapes.origin + shapes.axes.apply(incenter(shapes.a))
 
 
 def separation_along(shapes: ShapePairRef, normal: Vec3) -> float:

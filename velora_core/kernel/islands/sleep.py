@@ -86,7 +86,7 @@ def _update_timer(
 def put_to_sleep(world: WorldRef, body: BodyRef) -> cython.void:
     body.awake = False
     body.velocity = body.angular_velocity = body.force = body.torque = splat3(0)
-    body.previous = body.pose
+    body.previous, body.delay = body.pose, 0
     body.target_mode = NO_TARGET
     world.awake_outdated = True
     update_aabbs(world, body)

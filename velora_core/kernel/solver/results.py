@@ -4,15 +4,15 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3
 from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, get_lane, row, wide
-from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of, integrate_pose
 from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
+from cython.cimports.velora_core.kernel.collision.manifolds import slider_of
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, SPHERE
 from cython.cimports.velora_core.kernel.islands.islands import island_body
 from cython.cimports.velora_core.kernel.joints.results import move_jointed_body
-from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.solver import (
     LANES,
@@ -184,20 +184,21 @@ def plan_depenetration(solver: SolverRef) -> cython.void:
 
 
 def _set_depenetration(world: WorldRef, constraint: ConstraintRef, overlap: Vec3) -> cython.void:
-    """Only for thin, immovable obstacles: a crushed pebble may enter a crate, but not pass the
-    floor.
+    """Flag the crushed body for CCD, and plan to move it out of a thin, immovable obstacle.
+
+    A crushed pebble may enter a crate, but not pass the floor.
     """
     pair: PairRef = world.pairs.ref(constraint.item)
-    a_dynamic: cython.bint = pair.a_dynamic
-    body: BodyRef = world.bodies.ref(dynamic_body_of(pair))
-    other: ColliderRef = world.colliders.ref(pair.b if a_dynamic else pair.a)
-    thin: cython.bint = (
-        other.shape.kind != PLANE
-        and other.shape.thickness < THIN_OBSTACLE * world.pair_deltas[constraint.item].size
-    )
+    slot: cython.int = slider_of(world, pair)
+    is_a: cython.bint = slot == pair.body_a
+    other: ColliderRef = world.colliders.ref(pair.b if is_a else pair.a)
+    if slot < 0 or other.shape.kind == PLANE:
+        return
+    body: BodyRef = world.bodies.ref(slot)
+    body.is_crushed = True
     if (
-        thin
-        and world.bodies[other.body].kind != DYNAMIC
+        other.shape.thickness < THIN_OBSTACLE * world.pair_deltas[constraint.item].size
+        and pair.a_dynamic != pair.b_dynamic
         and overlap.length_squared() > body.depenetration.length_squared()
     ):
-        body.depenetration = -overlap if a_dynamic else overlap
+        body.depenetration = -overlap if is_a else overlap

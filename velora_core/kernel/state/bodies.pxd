@@ -56,6 +56,8 @@ cdef struct Body:
     Sym3 inertia, inverse_inertia  # in the body's frame
     Pose previous  # its pose before the last step
     Vec3 delta_rotation  # scratch: the last step's rotation vector
+    double delay  # in s: how long before the end of its last step CCD stopped it, or 0
+    bint is_crushed  # scratch: a contact with a floor or a wall ended deeper than MAX_PENETRATION
     Vec3 depenetration  # scratch: the move back out of a thin obstacle that it was pressed into
     Vec3 last_force, last_torque  # those of the last step, to tell a varying load
     SleepTimer rest_timer, jitter_timer
@@ -73,6 +75,7 @@ cdef struct Body:
     double floor  # a height along `WorldState.up` that it cannot fall below, or NO_FLOOR
     double min_ground_cosine  # the cosine of the steepest slope that counts as ground
     Pose target
+    Vec3 slide  # how far it slid along the obstacle during its `delay`
 
 # What the single-threaded setup of an island needs of a body, copied into one cache line.
 cdef struct BodySummary:

@@ -4,7 +4,9 @@
 # penetration.
 
 from libc.stdint cimport uint32_t, uint64_t
-from velora_core.kernel.base.algebra cimport AABB, Array, Ints, Packed3, Pose, SortEntries, Vec3
+from velora_core.kernel.base.algebra cimport (
+    AABB, Array, Ints, Packed3, Pose, Quat, SortEntries, Vec3
+)
 from velora_core.kernel.base.simd cimport LanePointers, Wide
 from velora_core.kernel.geometry.types cimport Hit, Mesh, MeshPatch
 from velora_core.kernel.state.bodies cimport Body, Collider
@@ -145,19 +147,40 @@ cdef struct GhostCandidate:
     uint64_t key  # the body in the high half, and the pair's index in the low half
     bint may_be_ghost  # otherwise the pair only supplies support planes
 
+# A body's motion in a sweep, at constant linear and angular velocity.
+cdef struct BodyPath:
+    Quat rotation  # at the start
+    Vec3 center, local_center  # its centre of mass at the start, and in its own frame
+    Vec3 displacement, turn  # of that centre, and the rotation vector
+
+cdef struct SweepHit:
+    Collider* obstacle  # NULL if there is no hit
+    double fraction  # the time of impact, as a fraction of the path
+    Vec3 normal  # into the obstacle, in world axes at the end of the step
+    double depenetration  # the move against the normal that undoes the penetration gained by then
+    double allowed_depth  # how much penetration makes a hit
+    double size  # the thickness of the collider that hit
+
 # The state of CCD for one body, as its path is tested against one obstacle after another.
 cdef struct Sweep:
     Body* body
+    BodyPath path
+    double seconds  # the time that the path stands for
+    bint at_end  # obstacles stand still, at their poses at the end of the step
+    bint against_containers, near_container  # see `sweep_body`
+    # Unless `at_end`, an obstacle must rank between these two, and not be the one last hit.
+    double rank_above, rank_below
+    Body* carrier
+    # The pair that is being tested.
     Collider* collider
-    Body* other_body
     Collider* other
+    BodyPath other_path  # unless `other_moves`, only its `turn` is set, to zero
+    bint other_moves
+    Pose start  # of `collider`, in the frame of `other`
     # Bounds on the second derivative, per step squared, of the paths of the collider's surface and
     # of its origin, in the frame of `other`.
     double surface_acceleration, origin_acceleration
-    # The earliest hit so far.
-    Collider* obstacle
-    double fraction  # the time of impact, as a fraction of the step
-    Vec3 depenetration  # undoes the penetration gained by then, in the obstacle's axes
+    SweepHit hit  # the earliest so far
 
 ctypedef ContactPoint* ContactPointRef
 ctypedef Manifold* ManifoldRef
@@ -170,6 +193,7 @@ ctypedef ManifoldPolygon* ManifoldPolygonRef
 ctypedef SupportPlane* SupportPlaneRef
 ctypedef Prediction* PredictionRef
 ctypedef Workspace* WorkspaceRef
+ctypedef BodyPath* BodyPathRef
 ctypedef Sweep* SweepRef
 ctypedef BatchSources* BatchSourcesRef
 ctypedef PairDelta* PairDeltaRef

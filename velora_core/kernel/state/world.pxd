@@ -5,7 +5,7 @@
 # bindings/snapshot.py. A *slot* is an index that a body, collider or joint keeps for life.
 
 from libc.stdint cimport uint32_t, uint64_t
-from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, Vec3
+from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, SortEntries, Vec3
 from velora_core.kernel.base.threads cimport ThreadPool
 from velora_core.kernel.geometry.types cimport BVH, Hit
 from velora_core.kernel.state.bodies cimport Body, BodySummary, Collider, SolverCollider
@@ -111,7 +111,8 @@ cdef cppclass WorldState:
     Array[PairDelta] pair_deltas  # by pair
     Array[GhostCandidate] ghost_candidates
     Array[char] flagged  # by body: a yes or no from the workers, whose meaning depends on the stage
-    Ints fast  # the bodies that need CCD
+    Ints fast, contents  # the bodies that need CCD, and those that need it against containers
+    SortEntries nested_containers  # the contents that are containers too
     Ints touching  # the pairs that have manifolds and an awake dynamic body
     Array[Island] islands
     # For collision steps: see solver/collision_steps.py.

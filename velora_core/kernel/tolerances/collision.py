@@ -81,6 +81,16 @@ CCD_PENETRATION: float = 0.15
 # In collider radii. For CCD_PENETRATION a thin plate counts as this thick, if the obstacle is at
 # least as thick, since it cannot cross such an obstacle.
 CCD_SHEET_DEPTH: float = 0.05
+# In collider thicknesses: how near to an obstacle CCD lets a collider's centre come. It is a little
+# less than MAX_PENETRATION leaves, so that a load that is held there is not stopped in every step.
+CCD_CLEARANCE: float = 0.2
+# How many obstacles that move differently may stop a body in one step.
+CCD_STOPS: cython.int = 4
+# How many surfaces a stopped body may slide along in one step. A corner has three.
+CCD_SLIDES: cython.int = 4
+# A dynamic body holds in those whose radius is this many times smaller. Like bodies, such as the
+# links of a chain, are left to the solver.
+CONTAINER_SIZE_RATIO: float = 1.2
 # CCD reports a hit once less than this fraction of the allowed penetration is left.
 CCD_HIT_FRACTION: float = 0.25
 # Iteration limit of CCD. A body that reaches it is stopped where the search had got to.

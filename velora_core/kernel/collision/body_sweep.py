@@ -1,0 +1,207 @@
+"""Sweeps one body along its last step, and moves it to a safe pose if it went too deep.
+
+From the time of impact the body moves with the obstacle, and slides along it for the rest of the
+step. Its velocity is left for the solver, which meets the contact in the next step. The travel that
+this delay costs is made up then: see `Body.delay`.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    IntsRef,
+    Pose,
+    PoseRef,
+    Vec3,
+    aabb_around,
+    splat3,
+)
+from cython.cimports.velora_core.kernel.bodies.integration import move_back
+from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
+from cython.cimports.velora_core.kernel.collision.broad_phase_trees import find_colliders
+from cython.cimports.velora_core.kernel.collision.containers import may_contain
+from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.collision.time_of_impact import (
+    path_of,
+    pose_along,
+    straight_path,
+    sweep_collider,
+)
+from cython.cimports.velora_core.kernel.geometry.series import quat_log
+from cython.cimports.velora_core.kernel.geometry.types import CUSTOM
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    BodyPath,
+    PairRef,
+    Sweep,
+    SweepHit,
+    SweepRef,
+    WorkspaceRef,
+)
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    CCD_SLIDES,
+    CCD_STOPS,
+    CCD_TRAVEL,
+)
+from cython.cimports.velora_core.kernel.tolerances.turning import MAX_UNAMBIGUOUS_TURN
+
+# Where obstacles leave no room, that of the higher rank prevails. A dynamic body's is its radius.
+KINEMATIC_RANK: float = 1e100
+RESTING_RANK: float = 1e200
+
+
+def sweep_body(
+    world: WorldRef,
+    body: BodyRef,
+    seconds: float,
+    against_containers: cython.bint,
+    work: WorkspaceRef,
+) -> cython.bint:
+    """Returns whether it passed near a dynamic body that may contain it.
+
+    Only those can stop it if `against_containers`, and only the other obstacles if not. Its path
+    stands for `seconds` of motion.
+    """
+    storage: Sweep
+    sweep: SweepRef = cython.address(storage)
+    sweep.body, sweep.seconds = body, seconds
+    sweep.carrier = cython.NULL
+    sweep.against_containers, sweep.near_container = against_containers, False
+    sweep.rank_above, sweep.rank_below = -1, KINEMATIC_RANK if against_containers else 1e300
+    stop: cython.int
+    for stop in range(CCD_STOPS):
+        sweep.path, sweep.at_end = path_of(body), False
+        if not _find_hit(world, sweep, work):
+            break
+        carrier: BodyRef = world.bodies.ref(sweep.hit.obstacle.body)
+        _stop(world, sweep, carrier, work)
+        # Its new path may cross another obstacle, which moves differently.
+        sweep.carrier = carrier
+        sweep.rank_above = _rank_of(carrier) if stop > 0 else -1
+        sweep.rank_below = 1e300 if carrier.awake else RESTING_RANK
+    return sweep.near_container
+
+
+def fit_rotation(body: BodyRef) -> cython.void:
+    """Make `delta_rotation` lead exactly from its previous pose to its present one."""
+    if body.delta_rotation.length() < MAX_UNAMBIGUOUS_TURN:
+        body.delta_rotation = quat_log(body.pose.rotation * body.previous.rotation.inverse())
+
+
+def _rank_of(body: BodyRef) -> float:
+    if not body.awake:
+        return RESTING_RANK
+    return body.radius if body.kind == DYNAMIC else KINEMATIC_RANK
+
+
+def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bint:
+    """Set `sweep.hit` to the first hit along `sweep.path`. Returns whether there is one."""
+    sweep.hit.obstacle = cython.NULL
+    sweep.hit.fraction = 1
+    region: AABB = aabb_around(sweep.path.center, splat3(sweep.body.radius))
+    region = region.swept(sweep.path.displacement)
+    found: IntsRef = cython.address(work.found)
+    find_colliders(world, region, found)
+    other: cython.int
+    for other in found[0]:
+        sweep.other = world.colliders.ref(other)
+        if not sweep.other.swept_aabb.overlaps(region):
+            continue
+        other_body: BodyRef = world.bodies.ref(sweep.other.body)
+        slot: cython.int = sweep.body.first_collider
+        while slot >= 0:
+            sweep.collider = world.colliders.ref(slot)
+            if _blocks(world, sweep, other_body):
+                sweep.other_moves = other_body.awake and not sweep.at_end
+                sweep.other_path.turn = splat3(0)
+                if sweep.other_moves:
+                    sweep.other_path = path_of(other_body)
+                sweep_collider(sweep, work)
+            slot = sweep.collider.next
+    return sweep.hit.obstacle != cython.NULL
+
+
+def _blocks(world: WorldRef, sweep: SweepRef, other: BodyRef) -> cython.bint:
+    """Whether to sweep against `sweep.other`, a collider of `other`.
+
+    Immovable and sleeping bodies count. So does a container in its own pass, and in the first pass
+    a slow dynamic body that the solver had no contact with.
+    """
+    if sweep.collider.shape.kind == CUSTOM or not can_collide(world, sweep.collider, sweep.other):
+        return False
+    if other.ground_body == sweep.collider.body + 1:
+        return False
+    if not sweep.at_end and (
+        other == sweep.carrier or not sweep.rank_above < _rank_of(other) < sweep.rank_below
+    ):
+        return False
+    if other.kind != DYNAMIC or not other.awake:
+        return True
+    if may_contain(world, other, sweep.body):
+        sweep.near_container = True
+        return sweep.against_containers
+    if other.fast or sweep.against_containers:
+        return False
+    pair: PairRef = world.pairs.find(collider_pair_key(sweep.collider, sweep.other))
+    return not pair or pair.manifold_count == 0
+
+
+def _stop(world: WorldRef, sweep: SweepRef, carrier: BodyRef, work: WorkspaceRef) -> cython.void:
+    """Move the body to where it ends the step, after `sweep.hit` on `carrier`."""
+    body: BodyRef = sweep.body
+    fraction: float = sweep.hit.fraction
+    pose: Pose = pose_along(cython.address(sweep.path), fraction)
+    if carrier.awake:
+        carrier_path: BodyPath = path_of(carrier)
+        pose = carrier.pose * pose.relative_to(pose_along(cython.address(carrier_path), fraction))
+        pose.rotation = pose.rotation.normalized()
+    remainder: Vec3 = body.center - pose.apply(body.local_center)
+    body.delay = 0
+    is_late: cython.bint = remainder.length() > CCD_TRAVEL * sweep.hit.size
+    body.slide = _slide(world, sweep, cython.address(pose), remainder, work)
+    if is_late and not carrier.awake and body.joints == 0:
+        body.delay = min((1 - fraction) * sweep.seconds, world.dt)
+    move_back(world, body, pose)
+    body.delta_rotation *= fraction
+    fit_rotation(body)
+
+
+def _slide(
+    world: WorldRef, sweep: SweepRef, pose: PoseRef, remainder: Vec3, work: WorkspaceRef
+) -> Vec3:
+    """Move `pose` out of `sweep.hit`, and by as much of `remainder` as the obstacles allow.
+
+    Returns that part. A slide that would leave its obstacle behind is not made, since the body
+    would get past it without an impact.
+    """
+    sweep.at_end = True
+    slid: Vec3 = splat3(0)
+    last_normal: Vec3 = splat3(0)
+    _attempt: cython.int
+    for _attempt in range(CCD_SLIDES):
+        hit: SweepHit = sweep.hit
+        remainder -= hit.normal * max(0.0, remainder.dot(hit.normal))
+        if remainder.dot(last_normal) > 0:
+            crease: Vec3 = hit.normal.cross(last_normal).normalized_or(splat3(0))
+            remainder = crease * remainder.dot(crease)
+        last_normal = hit.normal
+        push: Vec3 = hit.normal * -hit.depenetration
+        end: Pose = pose[0]
+        end.position += (remainder + push) * _cast(world, sweep, end, remainder + push, work)
+        following: SweepHit = sweep.hit
+        if _cast(world, sweep, end, hit.normal * (2 * hit.allowed_depth), work) == 1:
+            pose.position += push * _cast(world, sweep, pose[0], push, work)
+            break
+        pose[0], sweep.hit = end, following
+        slid += remainder * following.fraction
+        remainder *= 1 - following.fraction
+        if not following.obstacle:
+            break
+    return slid
+
+
+def _cast(world: WorldRef, sweep: SweepRef, start: Pose, move: Vec3, work: WorkspaceRef) -> float:
+    """The fraction of a straight move that is free."""
+    sweep.path = straight_path(sweep.body, start, move)
+    _find_hit(world, sweep, work)
+    return sweep.hit.fraction
