@@ -237,7 +237,9 @@ def _replace_ghost_contact(
 ) -> cython.bint:
     """Whether a support plane hides the triangle. If so, adds candidates along its normal."""
     flat: Gap
-    if not find_hiding_plane(shapes, prediction, gap, cython.address(flat)):
+    if prediction.support_plane_count == 0 or not find_hiding_plane(
+        shapes, prediction, gap, normal_of(mesh, index), cython.address(flat)
+    ):
         return False
     if flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE and (
         abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE

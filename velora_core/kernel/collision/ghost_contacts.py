@@ -68,7 +68,7 @@ def replace_convex_ghost_contact(
     prediction.needs_support_planes = _may_be_flush(shapes, prediction, gap)
     flat: Gap
     if (
-        not find_hiding_plane(shapes, prediction, gap, cython.address(flat))
+        not find_hiding_plane(shapes, prediction, gap, gap.normal, cython.address(flat))
         or flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
     ):
         return False
@@ -100,12 +100,13 @@ def _sinking(prediction: PredictionRef, normal: Vec3) -> float:
 
 
 def find_hiding_plane(
-    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, flat: GapRef
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, face: Vec3, flat: GapRef
 ) -> cython.bint:
     """Measure `flat` along the nearest support plane that the obstacle is behind, if any.
 
     The obstacle is behind a plane if the body is as far from it, along that plane's normal, as from
-    the support. The plane may be the contact's own.
+    the support. The plane may be the contact's own. `face` is another normal along which the
+    obstacle might push: a triangle's.
     """
     tolerance: float = flush_height(shapes.a if prediction.a_slides else shapes.b)
     nearest: float = max(gap.separation, 0.0) + 0.001 * tolerance
@@ -116,8 +117,9 @@ def find_hiding_plane(
         if plane.rank > nearest:
             continue
         # The tolerance shrinks with the angle, or each facet of a bowl would hide the next.
-        least: float = plane.separation - tolerance * plane.normal.cross(gap.normal).length()
         normal: Vec3 = plane.normal
+        sine: float = max(normal.cross(gap.normal).length(), normal.cross(face).length())
+        least: float = plane.separation - tolerance * sine
         height: float = separation_along(shapes, normal)
         is_same: cython.bint = normal.dot(gap.normal) > SAME_NORMAL_COSINE
         if height < least and not is_same:
