@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.collision.convex_convex import (
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
     add_hidden_contact,
     find_hiding_plane,
+    flush_height,
     is_polyhedron,
     may_hide_patch_contacts,
 )
@@ -174,6 +175,7 @@ def _collide_triangle(
     slop: float = SLOP * shapes.size
     to_plane: Gap = storage
     origin: Vec3 = shapes.origin
+    first: cython.int = work.candidates.size()
     if (
         has_face
         and gap.separation > -slop
@@ -182,6 +184,7 @@ def _collide_triangle(
     ):
         if not _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
             add_contact_points(shapes, gap, work)
+            _mark_supports(work, first)
         return
 
     weights: Vec3
@@ -198,12 +201,14 @@ def _collide_triangle(
     signed_distance(shapes, prediction.margin, gap)
     if gap.separation > prediction.margin:
         return
-    first: cython.int = work.candidates.size()
     if _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
         if not has_face:
             work.candidates.resize(first)
         return
     if not advance_to_impact(shapes, prediction, gap):
+        return
+    if has_face and _add_flush_points(shapes, gap, into_face, work):
+        _mark_supports(work, first)
         return
     facing: float = gap.normal.dot(into_face)
     if not has_face:
@@ -212,6 +217,7 @@ def _collide_triangle(
     elif abs(facing) > SAME_NORMAL_COSINE:
         gap.normal = into_face if facing > 0 else -into_face
         add_contact_points(shapes, gap, work)
+        _mark_supports(work, first)
     elif not is_active_edge(mesh, index, -gap.normal):
         heading_in: cython.bint = -slop < to_plane.separation < prediction.motion.dot(into_face)
         lead: Vec3 = shapes.origin - origin
@@ -225,6 +231,32 @@ def _collide_triangle(
             _add_face_points(shapes, gap, work)
     else:
         add_contact_points(shapes, gap, work)
+
+
+def _add_flush_points(
+    shapes: ShapePairRef, gap: GapRef, into_face: Vec3, work: WorkspaceRef
+) -> cython.bint:
+    """Whether a lies on the triangle, and wholly in front of it. If so, adds the face's points.
+
+    GJK's normal may then be an edge's, or have a's slight tilt.
+    """
+    tolerance: float = flush_height(shapes.a)
+    flush: Gap
+    _measure_to_plane(shapes, into_face, cython.address(flush))
+    if flush.separation < max(gap.separation, 0.0) - tolerance:
+        return False
+    first: cython.int = work.candidates.size()
+    flush.point = gap.point
+    least: float = clip_features(shapes, cython.address(flush), work)
+    if least > max(gap.separation, flush.separation) + 0.1 * tolerance:
+        work.candidates.resize(first)
+    return work.candidates.size() > first
+
+
+def _mark_supports(work: WorkspaceRef, first: cython.int) -> cython.void:
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        work.candidates[index].is_support = True
 
 
 def _replace_ghost_contact(
@@ -241,12 +273,13 @@ def _replace_ghost_contact(
         shapes, prediction, gap, normal_of(mesh, index), cython.address(flat)
     ):
         return False
-    if flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE and (
-        abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE
-        or is_active_edge(mesh, index, -gap.normal)
-    ):
-        return False  # the triangle is itself a support
-    add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
+    is_same: cython.bint = flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
+    if is_same and abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE:
+        return False  # the triangle is itself the support
+    if is_same and is_active_edge(mesh, index, -gap.normal):
+        add_contact_points(shapes, gap, work)  # its edge is
+    else:
+        add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
     return True
 
 

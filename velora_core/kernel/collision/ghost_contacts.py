@@ -25,7 +25,6 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     CYLINDER,
     HULL,
     PLANE,
-    TRIANGLE,
     Feature,
     Gap,
     GapRef,
@@ -138,22 +137,13 @@ def find_hiding_plane(
 def _align_with_obstacle(
     shapes: ShapePairRef, prediction: PredictionRef, normal: Vec3, near: Vec3
 ) -> Vec3:
-    """Turn `normal` slightly, to be perpendicular to a face or a triangle's edge if it nearly is.
+    """Turn `normal` slightly, to be perpendicular to a face of the obstacle if it nearly is.
 
     A support plane may have the slight tilt of the body, which adds up along a long plank.
     """
     face: Feature
-    found: Vec3 = normal
-    corner: cython.int
-    if shapes.b.kind == TRIANGLE:
-        for corner in range(3):
-            edge: Vec3 = shapes.b.corners[corner] - shapes.b.corners[(corner + 1) % 3]
-            trial: Vec3 = normal.reject(edge.normalized_or(normal)).normalized_or(-normal)
-            if trial.dot(normal) > COPLANAR_COSINE and (
-                separation_along(shapes, trial) > separation_along(shapes, found)
-            ):
-                found = trial
-    elif prediction.a_slides:
+    found: Vec3
+    if prediction.a_slides:
         find_feature(shapes.b, -normal, near, cython.address(shapes.vertex_b), cython.address(face))
         found = -face.normal
     else:

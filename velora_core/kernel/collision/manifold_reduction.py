@@ -5,7 +5,6 @@ The new manifolds inherit the forces of the old ones, for the warm start.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, pack, splat3, vec3
-from cython.cimports.velora_core.kernel.collision.manifolds import carries_force
 from cython.cimports.velora_core.kernel.geometry.types import MESH, SPHERE, ShapePairRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     MANIFOLD_POINTS,
@@ -51,7 +50,7 @@ def build_manifolds(
                 along
             )
             depth += 2 * margin * candidate.is_extra
-            if cluster > MAX_MANIFOLDS // 2 and _carried_force(candidate.normal, work):
+            if cluster > MAX_MANIFOLDS // 2 and candidate.is_support:
                 depth -= shapes.size + margin  # many ghost contacts must not displace the floor
             if candidate.cluster == 0 and candidate.separation <= margin and depth < least:
                 deepest, least = candidate, depth
@@ -60,6 +59,7 @@ def build_manifolds(
         # Keep points up to three times the approach away: when one end of a plank lands, the other
         # swings down at up to three times its speed.
         reach: float = margin + 2 * max(0.0, prediction.motion.dot(deepest.normal))
+        leader: CandidateRef = deepest  # whose normal the manifold takes: a face's, if possible
         for index in range(work.candidates.size()):
             candidate = work.candidates.ref(index)
             if (
@@ -69,25 +69,19 @@ def build_manifolds(
                 and candidate.normal.dot(deepest.normal) > alike
             ):
                 candidate.cluster = cluster
+                if candidate.is_support and (
+                    not leader.is_support or candidate.separation < leader.separation
+                ):
+                    leader = candidate
         deepest.cluster = cluster
         manifold: ManifoldRef = contact.manifolds.add()
-        manifold.normal = pack(deepest.normal)
+        manifold.normal = pack(deepest.normal if deepest.is_support else leader.normal)
         manifold.slide = pack(deepest.slide)
         _keep(manifold, deepest, shapes.origin)
         if shapes.a.kind != SPHERE and work.candidates.size() > 1:
             _add_widest_points(manifold, deepest, shapes, work)
     for index in range(contact.manifolds.size()):
         _inherit_forces(contact, index, SLOP * shapes.size, work)
-
-
-def _carried_force(normal: Vec3, work: WorkspaceRef) -> cython.bint:
-    """Whether one of the old manifolds had this normal, and a force."""
-    index: cython.int
-    for index in range(work.previous.size()):
-        old: ManifoldRef = work.previous.ref(index)
-        if old.normal.unpack().dot(normal) > CLUSTER_COSINE and carries_force(old):
-            return True
-    return False
 
 
 def _keep(manifold: ManifoldRef, candidate: CandidateRef, origin: Vec3) -> cython.void:

@@ -150,7 +150,14 @@ def _plane_of(
     own: ColliderRef = world.colliders.ref(pair.a if is_a else pair.b)
     # Depth only breaks ties: a ghost contact may be deeper than the floor's, in its own direction.
     plane.rank = max(plane.separation, 1e-6 * plane.separation)
-    plane.rank -= loaded * flush_height(cython.address(own.shape))
+    tolerance: float = flush_height(cython.address(own.shape))
+    at: Vec3 = world.bodies[pair.body_a].center + in_world.arms[0]
+    velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
+    velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
+    if loaded:
+        plane.rank -= tolerance
+    elif abs(velocity.dot(in_world.normal)) * world.dt + abs(plane.separation) < 0.5 * tolerance:
+        plane.rank -= 0.5 * tolerance  # the body already slides along it
     return plane
 
 

@@ -88,6 +88,7 @@ cdef struct Candidate:
     Vec3 point, normal, slide
     double separation
     bint is_extra  # it goes in a second manifold with the same normal
+    bint is_support  # it is on a triangle's face, and a is wholly in front of that
     int cluster  # 1 + the index of its manifold, or 0 if it has none yet
 
 # The candidates kept so far, anticlockwise, with room for one more that may replace one.
