@@ -108,6 +108,7 @@ def collide_mesh(
         shapes.b = whole
         return 0
     valid_distance: float = prediction.margin
+    prediction.distance = prediction.margin
     origin: Vec3 = shapes.origin
     index: cython.int
     for index in work.triangles:
@@ -182,6 +183,7 @@ def _collide_triangle(
         and _lies_over(shapes.b, normal, gap.point)
         and not needs_advancement(shapes, prediction, gap)
     ):
+        prediction.distance = min(prediction.distance, gap.separation)
         if not _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
             add_contact_points(shapes, gap, work)
             _mark_supports(work, first)
@@ -201,6 +203,7 @@ def _collide_triangle(
     signed_distance(shapes, prediction.margin, gap)
     if gap.separation > prediction.margin:
         return
+    prediction.distance = min(prediction.distance, gap.separation)
     if _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
         if not has_face:
             work.candidates.resize(first)

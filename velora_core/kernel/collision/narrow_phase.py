@@ -119,6 +119,7 @@ def _rebuild(
         work.support_planes.size(),
     )
     prediction.needs_support_planes = prediction.has_ghost_contact = False
+    prediction.distance = 0
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)
@@ -128,6 +129,7 @@ def _rebuild(
     build_manifolds(contact, shapes, cython.address(prediction), work)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
+    contact.distance = prediction.distance
     sync_pair_manifolds(world, pair)
     return prediction.needs_support_planes
 

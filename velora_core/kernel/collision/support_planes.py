@@ -29,6 +29,7 @@ from cython.cimports.velora_core.kernel.state.bodies import (
     ColliderRef,
 )
 from cython.cimports.velora_core.kernel.state.contacts import (
+    ContactRef,
     GhostCandidateRef,
     ManifoldRef,
     PairRef,
@@ -129,11 +130,12 @@ def _resolve_body(
 
 
 def _plane_of(
-    world: WorldRef, body: cython.int, pair: PairRef, index: cython.int, turned: cython.int
+    world: WorldRef, body: cython.int, pair: PairRef, index: cython.int, is_suspect: cython.bint
 ) -> SupportPlane:
     """The plane of one of the pair's manifolds, in world axes, with its normal out of `body`.
 
-    The forces of the manifolds in the mask `turned` do not count: a ghost contact may have them.
+    If `is_suspect`, the manifold is new and may be a ghost contact, with a force that it inherited
+    from the floor or a separation that is too small.
     """
     manifold: ManifoldRef = pair.manifolds + index
     in_world: WorldManifold
@@ -143,7 +145,10 @@ def _plane_of(
     plane.normal = in_world.normal if is_a else -in_world.normal
     plane.body = pair.body_b if is_a else pair.body_a
     plane.separation, plane.is_firm = 1e300, True
-    loaded: cython.bint = carries_force(manifold) and not turned >> index & 1
+    contact: ContactRef = world.contacts.ref(pair.contact)
+    loaded: cython.bint = carries_force(manifold) and not (
+        is_suspect and contact.turned >> index & 1
+    )
     point: cython.int
     for point in range(manifold.count):
         plane.separation = min(plane.separation, in_world.separations[point])
@@ -154,7 +159,9 @@ def _plane_of(
     at: Vec3 = world.bodies[pair.body_a].center + in_world.arms[0]
     velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
     velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
-    if loaded:
+    if is_suspect and max(plane.separation, 0.0) < contact.distance - 0.01 * tolerance:
+        plane.rank = contact.distance + tolerance
+    elif loaded:
         plane.rank -= tolerance
     elif abs(velocity.dot(in_world.normal)) * world.dt + abs(plane.separation) < 0.5 * tolerance:
         plane.rank -= 0.5 * tolerance  # the body already slides along it
@@ -165,9 +172,7 @@ def _least_rank(world: WorldRef, body: cython.int, pair: PairRef) -> float:
     least: float = 1e300
     index: cython.int
     for index in range(pair.manifold_count):
-        least = min(
-            least, _plane_of(world, body, pair, index, world.contacts[pair.contact].turned).rank
-        )
+        least = min(least, _plane_of(world, body, pair, index, True).rank)
     return least
 
 
@@ -178,7 +183,7 @@ def _keep_planes(
     index: cython.int
     other: cython.int
     for index in range(pair.manifold_count):
-        plane: SupportPlane = _plane_of(world, body, pair, index, 0)
+        plane: SupportPlane = _plane_of(world, body, pair, index, False)
         for other in range(work.body_planes.size()):
             kept: SupportPlaneRef = work.body_planes.ref(other)
             if kept.normal.dot(plane.normal) > SAME_NORMAL_COSINE and _move_together(
@@ -217,7 +222,7 @@ def _offer_planes(
     least: float = _least_rank(world, body, pair)
     first_own: cython.int = work.support_planes.size()
     for index in range(pair.manifold_count):
-        own: SupportPlane = _plane_of(world, body, pair, index, world.contacts[pair.contact].turned)
+        own: SupportPlane = _plane_of(world, body, pair, index, True)
         own.is_firm = own.rank <= least  # the others may be ghost contacts themselves
         work.support_planes.append(own)
     may_hide: cython.bint = False

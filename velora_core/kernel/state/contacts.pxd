@@ -56,6 +56,7 @@ cdef cppclass Contact:
     Array[Manifold] manifolds
     Vec3 axis  # the last normal, from which GJK starts next time
     double impact_speed  # scratch: in this step, if anyone listens
+    float distance  # scratch: `Prediction.distance`, or 0
     int turned  # scratch: a bit for each manifold that inherited its forces from another normal
     bint initial_overlap  # they were placed overlapping, and have not yet come apart
 
@@ -110,6 +111,7 @@ cdef struct Prediction:
     double angular_travel  # how far rotation may move their surfaces
     double max_approach  # a bound on how much nearer they can come
     double margin  # points farther apart than this cannot touch in this step
+    double distance  # set to that of the nearest triangle, if a mesh's are tested one by one
     bint has_slider, a_slides  # whether `slider_of` gives a body, and whether that is a's
     SupportPlane* support_planes  # given only in the second pass over possible ghost contacts
     int support_plane_count
