@@ -45,6 +45,15 @@ WARM_START_COSINE: float = 0.9
 POINT_MATCH_SLOPS: cython.int = 4
 # Two floor tiles within about 0.8 degrees of each other are coplanar.
 COPLANAR_COSINE: float = 0.9999
+# In metres: the most that a tile may stand above its neighbours and not stop what slides over them.
+# It absorbs the errors of modelling, and the sag of a contact. A small body is allowed less.
+FLUSH_HEIGHT: float = 0.001
+# A dynamic body of several colliders is treated as a floor by bodies with a radius this many times
+# smaller. A heap of like bodies is thus spared the second pass over ghost contacts.
+FLOOR_SIZE_RATIO: float = 2.0
+# How many of a hull's faces are tried as the plane along which it slides on a dynamic body. A
+# bevelled plank has its top and its bottom among them.
+LARGEST_FACES: cython.int = 4
 # A normal more than 45 degrees from a face's belongs to a side or an open edge, not to the face.
 SIDE_COSINE: float = 0.7
 # At an inactive edge a triangle pushes along its own normal, unless the true normal opposes that by
@@ -72,6 +81,16 @@ CCD_PENETRATION: float = 0.15
 # In collider radii. For CCD_PENETRATION a thin plate counts as this thick, if the obstacle is at
 # least as thick, since it cannot cross such an obstacle.
 CCD_SHEET_DEPTH: float = 0.05
+# In collider thicknesses: how near to an obstacle CCD lets a collider's centre come. It is a little
+# less than MAX_PENETRATION leaves, so that a load that is held there is not stopped in every step.
+CCD_CLEARANCE: float = 0.2
+# How many obstacles that move differently may stop a body in one step.
+CCD_STOPS: cython.int = 4
+# How many surfaces a stopped body may slide along in one step. A corner has three.
+CCD_SLIDES: cython.int = 4
+# A dynamic body holds in those whose radius is this many times smaller. Like bodies, such as the
+# links of a chain, are left to the solver.
+CONTAINER_SIZE_RATIO: float = 1.2
 # CCD reports a hit once less than this fraction of the allowed penetration is left.
 CCD_HIT_FRACTION: float = 0.25
 # Iteration limit of CCD. A body that reaches it is stopped where the search had got to.
