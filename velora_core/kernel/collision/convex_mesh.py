@@ -9,9 +9,11 @@ from cython.cimports.velora_core.kernel.collision.convex_convex import (
     undo_advancement,
 )
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
-    is_flush,
+    add_hidden_contact,
+    find_hiding_plane,
+    flush_height,
     is_polyhedron,
-    is_triangle_ghost_contact,
+    may_hide_patch_contacts,
 )
 from cython.cimports.velora_core.kernel.collision.patch_polyhedron import (
     collide_polyhedron_with_patch,
@@ -92,7 +94,10 @@ def collide_mesh(
     shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> float:
     """Add candidates from the gathered triangles. Returns the new `Contact.valid_distance`."""
-    if _collide_patch(shapes, prediction, mesh, region, work):
+    if prediction.support_plane_count == 0 and _collide_patch(
+        shapes, prediction, mesh, region, work
+    ):
+        prediction.needs_support_planes = may_hide_patch_contacts(shapes, prediction, work)
         return prediction.margin
     whole: ShapeRef = shapes.b
     triangle: Shape
@@ -103,6 +108,7 @@ def collide_mesh(
         shapes.b = whole
         return 0
     valid_distance: float = prediction.margin
+    prediction.distance = prediction.margin
     origin: Vec3 = shapes.origin
     index: cython.int
     for index in work.triangles:
@@ -113,7 +119,9 @@ def collide_mesh(
             undo_advancement(shapes, origin, work, first)
             valid_distance = 0
     shapes.b = whole
-    return valid_distance
+    prediction.needs_support_planes = prediction.has_slider and work.candidates.size() > 0
+    # A support plane may be gone in the next step.
+    return 0 if prediction.has_ghost_contact else valid_distance
 
 
 def _collide_patch(
@@ -158,7 +166,7 @@ def _collide_triangle(
     gap: GapRef = cython.address(storage)
     corner: Vec3 = shapes.b.corners[0]
     normal: Vec3 = normal_of(mesh, index)
-    in_front: cython.bint = normal.dot(corner - shapes.origin) < 0
+    in_front: cython.bint = normal.dot(corner - center_of_a(shapes)) < 0
     into_face: Vec3 = -normal if in_front else normal
     # The back of a one-sided triangle never pushes, but its open edges do.
     has_face: cython.bint = in_front or not mesh.one_sided
@@ -168,14 +176,17 @@ def _collide_triangle(
     slop: float = SLOP * shapes.size
     to_plane: Gap = storage
     origin: Vec3 = shapes.origin
+    first: cython.int = work.candidates.size()
     if (
         has_face
         and gap.separation > -slop
         and _lies_over(shapes.b, normal, gap.point)
         and not needs_advancement(shapes, prediction, gap)
     ):
-        if not is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+        prediction.distance = min(prediction.distance, gap.separation)
+        if not _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
             add_contact_points(shapes, gap, work)
+            _mark_supports(work, first)
         return
 
     weights: Vec3
@@ -190,9 +201,17 @@ def _collide_triangle(
     if gap.separation < -slop:
         gap.normal = nearest.normalized_or(into_face)
     signed_distance(shapes, prediction.margin, gap)
-    if gap.separation > prediction.margin or not advance_to_impact(shapes, prediction, gap):
+    if gap.separation > prediction.margin:
         return
-    if is_triangle_ghost_contact(shapes, prediction, gap, mesh, index):
+    prediction.distance = min(prediction.distance, gap.separation)
+    if _replace_ghost_contact(shapes, prediction, gap, mesh, index, work):
+        if not has_face:
+            work.candidates.resize(first)
+        return
+    if not advance_to_impact(shapes, prediction, gap):
+        return
+    if has_face and _add_flush_points(shapes, gap, into_face, work):
+        _mark_supports(work, first)
         return
     facing: float = gap.normal.dot(into_face)
     if not has_face:
@@ -201,6 +220,7 @@ def _collide_triangle(
     elif abs(facing) > SAME_NORMAL_COSINE:
         gap.normal = into_face if facing > 0 else -into_face
         add_contact_points(shapes, gap, work)
+        _mark_supports(work, first)
     elif not is_active_edge(mesh, index, -gap.normal):
         heading_in: cython.bint = -slop < to_plane.separation < prediction.motion.dot(into_face)
         lead: Vec3 = shapes.origin - origin
@@ -212,8 +232,58 @@ def _collide_triangle(
         elif facing > -BACK_FACE_COSINE:
             gap.normal = into_face
             _add_face_points(shapes, gap, work)
-    elif not is_flush(shapes, prediction, gap, into_face, not is_polyhedron(shapes.a.kind)):
+    else:
         add_contact_points(shapes, gap, work)
+
+
+def _add_flush_points(
+    shapes: ShapePairRef, gap: GapRef, into_face: Vec3, work: WorkspaceRef
+) -> cython.bint:
+    """Whether a lies on the triangle, and wholly in front of it. If so, adds the face's points.
+
+    GJK's normal may then be an edge's, or have a's slight tilt.
+    """
+    tolerance: float = flush_height(shapes.a)
+    flush: Gap
+    _measure_to_plane(shapes, into_face, cython.address(flush))
+    if flush.separation < max(gap.separation, 0.0) - tolerance:
+        return False
+    first: cython.int = work.candidates.size()
+    flush.point = gap.point
+    least: float = clip_features(shapes, cython.address(flush), work)
+    if least > max(gap.separation, flush.separation) + 0.1 * tolerance:
+        work.candidates.resize(first)
+    return work.candidates.size() > first
+
+
+def _mark_supports(work: WorkspaceRef, first: cython.int) -> cython.void:
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        work.candidates[index].is_support = True
+
+
+def _replace_ghost_contact(
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
+    gap: GapRef,
+    mesh: MeshRef,
+    index: cython.int,
+    work: WorkspaceRef,
+) -> cython.bint:
+    """Whether a support plane hides the triangle. If so, adds candidates along its normal."""
+    flat: Gap
+    if prediction.support_plane_count == 0 or not find_hiding_plane(
+        shapes, prediction, gap, normal_of(mesh, index), cython.address(flat)
+    ):
+        return False
+    is_same: cython.bint = flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
+    if is_same and abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE:
+        return False  # the triangle is itself the support
+    if is_same and is_active_edge(mesh, index, -gap.normal):
+        add_contact_points(shapes, gap, work)  # its edge is
+    else:
+        add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
+    return True
 
 
 def _lies_over(triangle: ShapeRef, normal: Vec3, point: Vec3) -> cython.bint:

@@ -12,9 +12,9 @@ from cython.cimports.velora_core.kernel.bodies.joint_graph import towing_velocit
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
 from cython.cimports.velora_core.kernel.collision.aabbs import predict_travel
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
-from cython.cimports.velora_core.kernel.collision.contact_update import resolve_ghost_contacts
 from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contact
+from cython.cimports.velora_core.kernel.collision.support_planes import resolve_ghost_contacts
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp, quat_log
 from cython.cimports.velora_core.kernel.islands.islands import is_awake_kinematic
 from cython.cimports.velora_core.kernel.solver.jobs import list_broken_joints, solve_islands

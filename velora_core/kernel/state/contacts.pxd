@@ -4,7 +4,9 @@
 # penetration.
 
 from libc.stdint cimport uint32_t, uint64_t
-from velora_core.kernel.base.algebra cimport AABB, Array, Ints, Packed3, Pose, Vec3
+from velora_core.kernel.base.algebra cimport (
+    AABB, Array, Ints, Packed3, Pose, Quat, SortEntries, Vec3
+)
 from velora_core.kernel.base.simd cimport LanePointers, Wide
 from velora_core.kernel.geometry.types cimport Hit, Mesh, MeshPatch
 from velora_core.kernel.state.bodies cimport Body, Collider
@@ -54,6 +56,8 @@ cdef cppclass Contact:
     Array[Manifold] manifolds
     Vec3 axis  # the last normal, from which GJK starts next time
     double impact_speed  # scratch: in this step, if anyone listens
+    float distance  # scratch: `Prediction.distance`, or 0
+    int turned  # scratch: a bit for each manifold that inherited its forces from another normal
     bint initial_overlap  # they were placed overlapping, and have not yet come apart
 
 # Two colliders whose fat AABBs overlap. Pairs are kept sorted by key, so that their order does not
@@ -85,6 +89,7 @@ cdef struct Candidate:
     Vec3 point, normal, slide
     double separation
     bint is_extra  # it goes in a second manifold with the same normal
+    bint is_support  # it is on a triangle's face, and a is wholly in front of that
     int cluster  # 1 + the index of its manifold, or 0 if it has none yet
 
 # The candidates kept so far, anticlockwise, with room for one more that may replace one.
@@ -92,21 +97,26 @@ cdef struct ManifoldPolygon:
     Candidate* corners[MANIFOLD_POINTS + 1]
     int count, newest
 
-# Where a body is about to touch something immovable, in the frame of the pair that asks.
+# The plane of one of a body's contacts: see collision/support_planes.py.
 cdef struct SupportPlane:
-    Vec3 point, normal
+    Vec3 normal
+    double separation  # the body's least distance from it
+    double rank  # the same, less `flush_height` if it carries force; the least rank prevails
+    int body  # the support
+    bint is_firm  # it will stop the body, and moves with the obstacle of the pair that asks
 
 # A pair's predicted motion during this step, in b's frame.
 cdef struct Prediction:
-    Vec3 start  # a's origin at the start of the step
     Vec3 motion  # a's displacement at the present relative velocity
     double angular_travel  # how far rotation may move their surfaces
     double max_approach  # a bound on how much nearer they can come
     double margin  # points farther apart than this cannot touch in this step
-    bint a_dynamic, one_dynamic  # `one_dynamic`: only one is dynamic, and it is awake
+    double distance  # set to that of the nearest triangle, if a mesh's are tested one by one
+    bint has_slider, a_slides  # whether `slider_of` gives a body, and whether that is a's
     SupportPlane* support_planes  # given only in the second pass over possible ghost contacts
     int support_plane_count
     bint needs_support_planes  # set to ask for that pass
+    bint has_ghost_contact  # set if a support plane hid something
     bint loaded  # they pushed on each other in the last step
 
 # Scratch for collision detection. Each worker has its own.
@@ -114,7 +124,8 @@ cdef cppclass Workspace:
     Array[Candidate] candidates
     Array[Manifold] previous  # the manifolds that are being replaced
     Ints found, triangles  # results of searches: colliders, and a mesh's triangles
-    Array[SupportPlane] support_planes
+    Array[SupportPlane] body_planes, support_planes  # in world axes, and in one pair's frame
+    SortEntries ghost_order  # one body's pairs that may have a ghost contact, by rank
     MeshPatch patch
     # What this worker found, for the calling thread to act on afterwards.
     Ints ghost_pairs  # pairs that may have a ghost contact
@@ -134,24 +145,45 @@ cdef struct EarlierContact:
     Pose cached_pose
     Manifold manifold  # the last that had an impulse
 
-# A pair with an immovable collider, of a body that has a possible ghost contact.
+# A pair of a body that has a possible ghost contact.
 cdef struct GhostCandidate:
     uint64_t key  # the body in the high half, and the pair's index in the low half
     bint may_be_ghost  # otherwise the pair only supplies support planes
 
+# A body's motion in a sweep, at constant linear and angular velocity.
+cdef struct BodyPath:
+    Quat rotation  # at the start
+    Vec3 center, local_center  # its centre of mass at the start, and in its own frame
+    Vec3 displacement, turn  # of that centre, and the rotation vector
+
+cdef struct SweepHit:
+    Collider* obstacle  # NULL if there is no hit
+    double fraction  # the time of impact, as a fraction of the path
+    Vec3 normal  # into the obstacle, in world axes at the end of the step
+    double depenetration  # the move against the normal that undoes the penetration gained by then
+    double allowed_depth  # how much penetration makes a hit
+    double size  # the thickness of the collider that hit
+
 # The state of CCD for one body, as its path is tested against one obstacle after another.
 cdef struct Sweep:
     Body* body
+    BodyPath path
+    double seconds  # the time that the path stands for
+    bint at_end  # obstacles stand still, at their poses at the end of the step
+    bint against_containers, near_container  # see `sweep_body`
+    # Unless `at_end`, an obstacle must rank between these two, and not be the one last hit.
+    double rank_above, rank_below
+    Body* carrier
+    # The pair that is being tested.
     Collider* collider
-    Body* other_body
     Collider* other
+    BodyPath other_path  # unless `other_moves`, only its `turn` is set, to zero
+    bint other_moves
+    Pose start  # of `collider`, in the frame of `other`
     # Bounds on the second derivative, per step squared, of the paths of the collider's surface and
     # of its origin, in the frame of `other`.
     double surface_acceleration, origin_acceleration
-    # The earliest hit so far.
-    Collider* obstacle
-    double fraction  # the time of impact, as a fraction of the step
-    Vec3 depenetration  # undoes the penetration gained by then, in the obstacle's axes
+    SweepHit hit  # the earliest so far
 
 ctypedef ContactPoint* ContactPointRef
 ctypedef Manifold* ManifoldRef
@@ -164,6 +196,7 @@ ctypedef ManifoldPolygon* ManifoldPolygonRef
 ctypedef SupportPlane* SupportPlaneRef
 ctypedef Prediction* PredictionRef
 ctypedef Workspace* WorkspaceRef
+ctypedef BodyPath* BodyPathRef
 ctypedef Sweep* SweepRef
 ctypedef BatchSources* BatchSourcesRef
 ctypedef PairDelta* PairDeltaRef
