@@ -24,7 +24,7 @@ _GROOVE_LENGTH = 2.0
 # A triangle is the flank of a tooth if the groove before it and the solid behind it differ in width
 # by less than this factor, and the groove is narrower than this fraction of the mesh's size.
 _TOOTH_RATIO, _WIDEST_TOOTH_GAP = 3.0, 0.25
-# A mesh has teeth if flanks have the first fraction of its area, or are the second of its triangles.
+# A mesh has teeth if flanks have the first fraction of its area, or the second of its triangles.
 # Those of a gear cut from sheet have little area.
 _TOOTH_AREA, _TOOTH_TRIANGLES = 0.04, 0.1
 # A mesh has a profile if this fraction of its concave edges, weighted by length and angle, lie
