@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import BoxCollider, MeshCollider
+from velora_core import BoxCollider, DistanceJoint, MeshCollider
 
 from ..support import toys
 from ..support.scenes import (
@@ -36,6 +36,24 @@ def test_as_many_balls_leave_a_cradle_as_hit_it(swung, scale, gap):
     highest = np.max([world.poses()[:, 1].copy() for _ in steps(world, 0.3 * period)], axis=0)
     rises = (highest + length) / (length * (1 - math.cos(0.6)))
     assert rises == pytest.approx([0] * (5 - swung) + [1] * swung, abs=0.05)
+
+
+@pytest.mark.parametrize("count", [5, 7])
+def test_a_cradle_on_strings_keeps_time_for_many_swings(count):
+    """Between blows its middle balls drift together and apart."""
+    world, length = world_with(), 0.3
+    for index in range(count):
+        pivot = np.array((0.04 * index, 0, 0))
+        place = pivot + toys.about_z(-0.6 * (index == 0)).rotate((0, -length, 0))
+        bob = world.add(toys.elastic(place, 0.02))
+        for z in (-0.1, 0.1):
+            world.add(DistanceJoint(bob, anchor_b=pivot + np.array((0, 0, z)), slack=True))
+    period = 1.023 * math.tau * math.sqrt(length / G)
+    run(world, 0.5 * period)
+    for swing in range(10):
+        rises = (world.poses()[:, 1] + length) / (length * (1 - math.cos(0.6)))
+        assert rises[:: -1 if swing % 2 else 1] == pytest.approx([0] * (count - 1) + [1], abs=0.1)
+        run(world, 0.5 * period)
 
 
 @pytest.mark.parametrize("count", [2, 9])

@@ -17,7 +17,7 @@ from velora_core import (
 )
 
 from ..support import toys
-from ..support.scenes import G, floor, run, run_until_asleep, steps, world_with
+from ..support.scenes import G, energy, floor, lowest, run, run_until_asleep, steps, world_with
 
 
 @pytest.mark.parametrize("is_driven", [True, False])
@@ -90,6 +90,26 @@ def test_gears_keep_their_ratio_at_290_rpm():
 )
 def test_a_nudged_barrel_or_can_stops(make, seed):
     assert run_until_asleep(world_with(floor("plane"), toys.nudged(make(), seed)), 60)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["box", "mesh"])
+@pytest.mark.parametrize("sides", [12, 32, 96])
+def test_a_faceted_barrel_stops_without_gaining_energy(sides, kind, seed):
+    rng = np.random.default_rng(seed)
+    staves = toys.revolved([(0.25, -0.45), (0.3, -0.2), (0.3, 0.2), (0.25, 0.45)], sides)
+    barrel = RigidBody(
+        rotation=toys.about_z(rng.uniform(0.05, 0.3)),
+        angular_velocity=rng.normal(size=3) * (0.3, 4, 0.3),
+        collider=ConvexCollider(staves),
+    )
+    barrel.position = (0, -lowest(barrel), 0)
+    world = world_with(floor(kind), barrel)
+    for _ in range(12):
+        before = energy(world)
+        run(world, 5)
+        assert energy(world) <= before
+    assert barrel.is_sleeping
 
 
 @pytest.mark.parametrize("seed", range(5))

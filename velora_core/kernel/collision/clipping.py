@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     CLIPPED_CORNERS,
     CONE,
     CYLINDER,
+    HULL,
     PLANE,
     SPHERE,
     Feature,
@@ -18,14 +19,21 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     GapRef,
     ShapePairRef,
 )
-from cython.cimports.velora_core.kernel.state.contacts import CandidateRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    MANIFOLD_POINTS,
+    CandidateRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     MIN_CAP_TILT,
     MIN_FACE_COSINE,
     PARALLEL_COSINE_SQUARED,
 )
 from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
-from cython.cimports.velora_core.kernel.tolerances.turning import FLAT_FEATURE_SINE
+from cython.cimports.velora_core.kernel.tolerances.turning import (
+    FLAT_FEATURE_SINE,
+    MIN_ROLLING_TILT,
+)
 
 
 def add_contact_points(shapes: ShapePairRef, gap: GapRef, work: WorkspaceRef) -> cython.void:
@@ -110,8 +118,8 @@ def _find_extra_points(
 ) -> cython.bint:
     """Returns whether a needs extra points, and puts them in `out`.
 
-    For a hull they are the support points after a tilt each way. For a round cap they lie midway
-    between the usual four.
+    For a hull they are the support points after a tilt each way, or the next corners of a face
+    that it rolls round the rim of. For a round cap they lie midway between the usual four.
     """
     index: cython.int
     out.count, out.adjacent_index = 4, 0
@@ -122,6 +130,8 @@ def _find_extra_points(
             out.points[index] = support_of_a(shapes, normal + lean)
             lean = normal.cross(lean)
         return True
+    if shapes.a.kind == HULL and a.count > MANIFOLD_POINTS:
+        return _find_next_corners(shapes, a, normal, out)
     is_cap: cython.bint = shapes.a.kind in (CYLINDER, CONE) and a.count > 2
     tilt: float = a.normal.cross(normal).length() if is_cap else 0
     if tipping > MIN_CAP_TILT and FLAT_FEATURE_SINE < tilt < 4 * tipping:
@@ -129,6 +139,27 @@ def _find_extra_points(
             out.points[index] = a.points[(2 * index + 1) * a.count // 8]
         return True
     return False
+
+
+def _find_next_corners(
+    shapes: ShapePairRef, face: FeatureRef, normal: Vec3, out: FeatureRef
+) -> cython.bint:
+    """A manifold's widest points leave out the corners beside its deepest one.
+
+    Those would sink in and be lifted, one after another, which keeps a faceted barrel wobbling.
+    """
+    if face.normal.cross(normal).length() < MIN_ROLLING_TILT:
+        return False
+    reached: cython.bint = False
+    side: cython.int
+    for side in range(2):
+        corner: Vec3 = face.points[face.count - 1 if side else 1]
+        edge: Vec3 = (corner - face.points[0]).normalized_or(normal)
+        reached |= abs(edge.dot(normal)) < shapes.max_tilt
+        farther: Vec3 = support_of_a(shapes, normal + edge * shapes.max_tilt)
+        out.points[1 + side] = corner
+        out.points[3 * side] = farther if (farther - corner).dot(edge) > 0 else corner
+    return reached
 
 
 def _clip_to_b(a: FeatureRef, face: FeatureRef, normal: Vec3, work: WorkspaceRef) -> float:

@@ -98,7 +98,7 @@ def find_rebound_speeds(
     solver: SolverRef, batch: ContactBatchRef, residual: ResidualRef
 ) -> cython.void:
     """Turn `rebound` into the speed to leave at, or 0, and tell `residual` what bounces and when."""
-    residual.rebounds = residual.relays = False
+    residual.rebounds, residual.closing = False, wide(0)
     residual.time_left = wide(UNLIMITED)
     if not batch.bounces:
         return
@@ -116,8 +116,8 @@ def find_rebound_speeds(
         left: Wide = (wide(world_of(solver).dt) - batch.impact_time[index]).max(wide(0))
         residual.time_left = hit.select(residual.time_left.min(left), residual.time_left)
         residual.rebounds |= hit.any()
-        relaying = relaying.mask_or(_touches(batch, point).unless(hit))
-    residual.relays = relaying.where(batch.relays).any()
+        relaying = relaying.mask_or(_touches(batch, point))
+    residual.closing = wide(1).where(relaying).where(batch.relays)
 
 
 def _touches(batch: ContactBatchRef, point: BatchPointRef) -> Wide:
@@ -138,15 +138,36 @@ def _clear_impulses(batch: ContactBatchRef) -> cython.void:
     batch.compression = wide(0)
 
 
-def set_wave_targets(solver: SolverRef, batch: ContactBatchRef) -> cython.bint:
-    """Prepare a wave. Returns whether any point is reflected in it.
+def _is_closing(solver: SolverRef, batch: ContactBatchRef, index: cython.int, speed: Wide) -> Wide:
+    """Whether a point is ready to be reflected: at first, if the substeps found it hit."""
+    if solver.wave == 0:
+        return batch.struck[index]
+    closing: Wide = (-speed).greater(batch.bounce_threshold).where(batch.relays)
+    return closing.where(_touches(batch, cython.address(batch.point[index])))
 
-    A point that passes blows on, and is not closing yet, stays out of the wave. Any other resists,
-    as the floor does under a book that a ball hits.
+
+def measure_closing_speeds(solver: SolverRef, batch: ContactBatchRef) -> Wide:
+    """The greatest speed among each manifold's points that are ready for the next wave."""
+    fastest: Wide = wide(0)
+    if not batch.bounces:
+        return fastest
+    speeds: Wide4
+    _speeds(solver.velocity.ref(0), batch, cython.address(speeds))
+    index: cython.int
+    for index in range(batch.points):
+        closing: Wide = _is_closing(solver, batch, index, speeds.at[index])
+        fastest = fastest.max((-speeds.at[index]).where(closing))
+    return fastest
+
+
+def set_wave_targets(solver: SolverRef, batch: ContactBatchRef, is_slow: Wide) -> cython.void:
+    """Prepare a wave.
+
+    A point that passes blows on stays out of it if it is not closing yet, or `is_slow` beside
+    another. Any other resists, as the floor does under a book that a ball hits.
     """
     speeds: Wide4
     _speeds(solver.velocity.ref(0), batch, cython.address(speeds))
-    reflected: Wide = wide(0)
     index: cython.int
     for index in range(batch.points):
         point: BatchPointRef = cython.address(batch.point[index])
@@ -155,21 +176,20 @@ def set_wave_targets(solver: SolverRef, batch: ContactBatchRef) -> cython.bint:
         target = target.unless(point.total_impulse.greater(wide(0)))
         if batch.bounces:
             target = batch.relays.select(wide(-UNLIMITED), target)
-            closing: Wide = batch.struck[index]
-            leaving: Wide = batch.rebound[index]
-            if solver.wave == 1:
+            closing: Wide = _is_closing(solver, batch, index, speed)
+            closing = closing.unless(is_slow.where(batch.relays))
+            leaving: Wide = -speed * batch.restitution
+            if solver.wave == 0:
+                leaving = batch.rebound[index]
+                batch.rebound[index] = leaving.where(closing)
+            elif solver.wave == 1:
                 # What the first wave's passes fell short by is added to the final speed.
-                batch.rebound[index] = (leaving - speed).max(wide(0)).where(closing)
-            if solver.wave > 0:
-                closing = (-speed).greater(batch.bounce_threshold)
-                closing = closing.where(batch.relays).where(_touches(batch, point))
-                leaving = -speed * batch.restitution
+                first: Wide = batch.rebound[index].greater(wide(0))
+                batch.rebound[index] = (batch.rebound[index] - speed).max(wide(0)).where(first)
             target = closing.select(leaving, target)
             batch.struck[index] = batch.struck[index].mask_or(closing)
-            reflected = reflected.mask_or(closing)
         batch.target[index] = target
     _clear_impulses(batch)
-    return reflected.any()
 
 
 def keep_wave_speeds(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
@@ -200,6 +220,9 @@ def set_restitution_targets(solver: SolverRef, batch: ContactBatchRef) -> cython
         point: BatchPointRef = cython.address(batch.point[index])
         batch.target[index] = _passive_target(solver, point, speeds.at[index])
         if batch.bounces:
+            # A gap that the rebound closes is a hit of its own, in the next step.
+            is_later: Wide = batch.relays.unless(_touches(batch, point))
+            batch.target[index] = is_later.select(wide(-UNLIMITED), batch.target[index])
             struck: Wide = batch.struck[index]
             batch.target[index] = struck.select(batch.rebound[index], batch.target[index])
             bouncing = bouncing.mask_or(struck)

@@ -93,14 +93,15 @@ def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureR
             best = face
     out.normal = best.normal
     out.count = min(best.count, FEATURE_CORNERS)
-    # The support vertex comes first. A face with too many corners is sampled evenly.
+    # The support vertex comes first. A face with too many corners keeps that vertex's two
+    # neighbours, and is sampled evenly between them.
     lead: cython.int = 0
     while lead < best.count - 1 and hull.corners[best.first + lead] != vertex:
         lead += 1
     for entry in range(out.count):
         corner: cython.int = lead + entry
-        if best.count > FEATURE_CORNERS:
-            corner = lead + entry * best.count // FEATURE_CORNERS
+        if best.count > FEATURE_CORNERS and entry > 0:
+            corner = lead + 1 + (entry - 1) * (best.count - 2) // (FEATURE_CORNERS - 2)
         if corner >= best.count:
             corner -= best.count
         out.points[entry] = hull.vertices[hull.corners[best.first + corner]]

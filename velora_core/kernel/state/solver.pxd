@@ -40,6 +40,7 @@ cdef struct Island:
     bint supported  # something immovable pushed on it
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next
+    double wave_speed  # the greatest closing speed in the present wave of an impact
     double time_left  # of the step, after its last impact
     Vec3 fall_offset  # how far the substeps overshot an exact free fall
     double contact_damping  # the fraction of its impulse that a contact loses in a substep
@@ -98,7 +99,9 @@ cdef struct Residual:
     Wide max_error[2]  # the greatest compression, over the allowed one
     Wide excess_penetration  # beyond MAX_PENETRATION
     Wide time_left  # of the step, in which a rebound may move the bodies
-    bint rebounds, relays  # some point needs restitution; some may pass a blow on
+    # Before the waves, 1 if it may pass a blow on. In them, the speed at which it is closing.
+    Wide closing
+    bint rebounds  # some point needs restitution
 
 # The forces that warm start the next step.
 cdef struct BatchForces:

@@ -78,6 +78,8 @@ MAX_RESTITUTION_PASSES: cython.int = 48
 RESTITUTION_BUDGET: cython.int = 512
 # The most passes in one wave of an impact.
 MAX_WAVE_PASSES: cython.int = 8
+# A wave reflects the contacts that close at this fraction of their island's fastest, or more.
+WAVE_SPEED_RATIO: float = 0.25
 # In batches times passes: what all the waves of a step may take.
 WAVE_BUDGET: cython.int = 4096
 # In pair sizes. An island whose centre of mass sinks farther, on contacts or welds, gets more

@@ -32,6 +32,8 @@ MIN_PATH_DEVIATION: float = 1e-5
 MAX_FOLLOWED_TURN: float = 0.5
 # A sine. An edge or a face that is within this of the contact plane lies in it.
 FLAT_FEATURE_SINE: float = 0.005
+# A sine. A many-cornered face that is tilted by less lies flat, and does not roll round its rim.
+MIN_ROLLING_TILT: float = 5e-4
 # In pair sizes: the radius of curvature that stands for a straight line.
 STRAIGHT_RADIUS: float = 1e3
 # A body gets its gyroscopic term in every substep if that changes its angular velocity by more than
