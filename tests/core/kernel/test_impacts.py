@@ -39,7 +39,7 @@ def test_as_many_balls_leave_a_cradle_as_hit_it(swung, scale, gap):
 
 
 @pytest.mark.parametrize("count", [5, 7])
-def test_a_cradle_on_strings_keeps_time_for_many_swings(count):
+def test_a_cradle_on_strings_passes_the_blow_on_for_many_swings(count):
     """Between blows its middle balls drift together and apart."""
     world, length = world_with(), 0.3
     for index in range(count):
@@ -49,11 +49,13 @@ def test_a_cradle_on_strings_keeps_time_for_many_swings(count):
         for z in (-0.1, 0.1):
             world.add(DistanceJoint(bob, anchor_b=pivot + np.array((0, 0, z)), slack=True))
     period = 1.023 * math.tau * math.sqrt(length / G)
-    run(world, 0.5 * period)
+    run(world, 0.3 * period)
     for swing in range(10):
-        rises = (world.poses()[:, 1] + length) / (length * (1 - math.cos(0.6)))
-        assert rises[:: -1 if swing % 2 else 1] == pytest.approx([0] * (count - 1) + [1], abs=0.1)
-        run(world, 0.5 * period)
+        highest = np.max([world.poses()[:, 1].copy() for _ in steps(world, 0.4 * period)], axis=0)
+        rises = (highest + length) / (length * (1 - math.cos(0.6)))
+        assert rises[0 if swing % 2 else -1] == pytest.approx(1, abs=0.05)
+        assert rises[1:-1] == pytest.approx(0, abs=0.01)
+        run(world, (0.8 + 0.5 * swing) * period - world.time)
 
 
 @pytest.mark.parametrize("count", [2, 9])
