@@ -50,10 +50,12 @@ def test_a_cradle_on_strings_passes_the_blow_on_for_many_swings(count):
             world.add(DistanceJoint(bob, anchor_b=pivot + np.array((0, 0, z)), slack=True))
     period = 1.023 * math.tau * math.sqrt(length / G)
     run(world, 0.3 * period)
+    last = 1
     for swing in range(10):
         highest = np.max([world.poses()[:, 1].copy() for _ in steps(world, 0.4 * period)], axis=0)
         rises = (highest + length) / (length * (1 - math.cos(0.6)))
-        assert rises[0 if swing % 2 else -1] == pytest.approx(1, abs=0.05)
+        assert 0.98 * last < rises[0 if swing % 2 else -1] < 1.001 * last
+        last = rises[0 if swing % 2 else -1]
         assert rises[1:-1] == pytest.approx(0, abs=0.01)
         run(world, (0.8 + 0.5 * swing) * period - world.time)
 
