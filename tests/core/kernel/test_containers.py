@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import BoxCollider, PlaneCollider, RigidBody, world_from_json
+from velora_core import BoxCollider, PlaneCollider, Quat, RigidBody, world_from_json
 
 from ..support.containers import count_outside, props, walls
 from ..support.scenes import ball, run, steps, world_with
@@ -71,24 +71,23 @@ def test_a_box_within_a_box_keeps_its_balls():
     assert np.abs([inner.point_to_local(body.position) for body in balls]).max() < 0.31
 
 
-def elastic_ball_in_a_room(kind, velocity):
-    room = RigidBody(collider=walls(kind), static=True, restitution=1, friction=0)
-    body = ball(0, 0, radius=0.05, velocity=velocity, restitution=1, friction=0)
-    return world_with(room, body, gravity=0), body
+def periscope(start):
+    """An elastic ball at 100 m/s along x, which two mirrors at 45 degrees shift by 0.4 m in y."""
+    tilt = Quat(0, 0, math.sin(math.pi / 8), math.cos(math.pi / 8))
+    offset = 0.025 * math.sqrt(2)
+    mirrors = [
+        BoxCollider(0.5, 0.01, 1, position=(0, y, 0), rotation=tilt, restitution=1, friction=0)
+        for y in (-offset, 0.4 + offset)
+    ]
+    body = ball(start, 0, radius=0.02, velocity=(100, 0, 0), restitution=1, friction=0)
+    return world_with(*mirrors, body, gravity=0), body
 
 
-@pytest.mark.parametrize("kind", ["mesh", "boxes"])
-@pytest.mark.parametrize("velocity", [(100, 93, 0), (70, 64, 81), (150, 20, 3)], ids=str)
-def test_an_elastic_ball_keeps_pace_with_its_mirror_image(kind, velocity):
-    """Its path is a straight line folded at the walls, though it may be late for a step."""
-    world, body = elastic_ball_in_a_room(kind, velocity)
-    errors = []
-    for _ in range(60):
-        world.step_once()
-        straight = np.array(velocity) * (len(errors) + 1) * world.fixed_step
-        folded = np.abs((straight - 0.95) % 3.8 - 1.9) - 0.95
-        errors.append(np.abs(body.position - folded).max())
-    assert np.median(errors[30:]) < 0.05
+@pytest.mark.parametrize("start", np.linspace(-1.6, -0.9, 6))
+def test_a_ball_that_bounces_twice_in_a_step_keeps_its_travel(start):
+    world, body = periscope(start)
+    run(world, 0.1)
+    assert body.position == pytest.approx((start + 10 - 0.4, 0.4, 0), abs=0.02)
 
 
 def test_a_spinning_rod_that_strikes_ice_keeps_its_forward_travel():
@@ -102,8 +101,8 @@ def test_a_spinning_rod_that_strikes_ice_keeps_its_forward_travel():
 
 
 def test_a_stopped_ball_resumes_from_a_save_in_any_step():
-    world, _ = elastic_ball_in_a_room("boxes", (100, 93, 0))
-    for _ in range(20):
+    world, _ = periscope(-0.9)
+    for _ in range(5):
         copy = world_from_json(world.to_json())
         world.step_once()
         copy.step_once()

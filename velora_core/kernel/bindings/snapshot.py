@@ -49,7 +49,7 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         int(body.on_floor),
         int(body.in_one_step),
         body.delay,
-        *from_vector(body.slide if body.delay > 0 else splat3(0)),
+        *from_vector(body.travel_made if body.delay > 0 else splat3(0)),
     ]
 
 
@@ -77,7 +77,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.in_one_step = _take_integer(numbers, 0, 1)
     body.delay = next(numbers, 0.0)  # absent from the files of version 0.2
     if body.delay > 0:
-        body.slide = take_vector(numbers)
+        body.travel_made = take_vector(numbers)
 
 
 def save_characters(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:

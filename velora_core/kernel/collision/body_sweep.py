@@ -156,11 +156,18 @@ def _stop(world: WorldRef, sweep: SweepRef, carrier: BodyRef, work: WorkspaceRef
         pose = carrier.pose * pose.relative_to(pose_along(cython.address(carrier_path), fraction))
         pose.rotation = pose.rotation.normalized()
     remainder: Vec3 = body.center - pose.apply(body.local_center)
-    body.delay = 0
     is_late: cython.bint = remainder.length() > CCD_TRAVEL * sweep.hit.size
-    body.slide = _slide(world, sweep, cython.address(pose), remainder, work)
+    seconds: float = (1 - fraction) * sweep.seconds
+    closing: float = body.velocity.dot(sweep.hit.normal)
+    if closing > 0 and remainder.dot(sweep.hit.normal) > 0:
+        # Its path is a chord, and it may have moved faster than that since a bounce.
+        seconds = min(seconds, remainder.dot(sweep.hit.normal) / closing)
+    _slide(world, sweep, cython.address(pose), remainder, work)
+    body.delay = 0
     if is_late and not carrier.awake and body.joints == 0:
-        body.delay = min((1 - fraction) * sweep.seconds, world.dt)
+        body.delay = min(seconds, world.dt)
+        lost: Vec3 = body.center - pose.apply(body.local_center)
+        body.travel_made = body.velocity * body.delay - lost * (body.delay / max(seconds, 1e-300))
     move_back(world, body, pose)
     body.delta_rotation *= fraction
     fit_rotation(body)
@@ -168,14 +175,13 @@ def _stop(world: WorldRef, sweep: SweepRef, carrier: BodyRef, work: WorkspaceRef
 
 def _slide(
     world: WorldRef, sweep: SweepRef, pose: PoseRef, remainder: Vec3, work: WorkspaceRef
-) -> Vec3:
+) -> cython.void:
     """Move `pose` out of `sweep.hit`, and by as much of `remainder` as the obstacles allow.
 
-    Returns that part. A slide that would leave its obstacle behind is not made, since the body
-    would get past it without an impact.
+    A slide that would leave its obstacle behind is not made, since the body would get past it
+    without an impact.
     """
     sweep.at_end = True
-    slid: Vec3 = splat3(0)
     last_normal: Vec3 = splat3(0)
     _attempt: cython.int
     for _attempt in range(CCD_SLIDES):
@@ -193,11 +199,9 @@ def _slide(
             pose.position += push * _cast(world, sweep, pose[0], push, work)
             break
         pose[0], sweep.hit = end, following
-        slid += remainder * following.fraction
         remainder *= 1 - following.fraction
         if not following.obstacle:
             break
-    return slid
 
 
 def _cast(world: WorldRef, sweep: SweepRef, start: Pose, move: Vec3, work: WorkspaceRef) -> float:

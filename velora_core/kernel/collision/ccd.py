@@ -92,7 +92,7 @@ def _sweep_bodies_task(
         body: BodyRef = world.bodies.ref(slot)
         seconds: float = world.dt + body.delay
         if body.delay > 0:
-            _shift(world, body, body.velocity * body.delay - body.slide)
+            _shift(world, body, body.velocity * body.delay - body.travel_made)
             body.delay = 0
         world.flagged[slot] = 0
         if may_be_container(world, body):

@@ -33,7 +33,7 @@ def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
     """Make the corrections that need the whole island, before any of its bodies moves."""
     if solver.bounced and not island.is_driven:
         _limit_restitution_energy(solver, island)
-    if solver.bounced and island.time_left <= world_of(solver).dt:
+    if solver.bounced and island.time_left < 2 * world_of(solver).dt:
         _travel_after_rebound(solver, island)
     # Symplectic Euler overshoots a free fall by h / 2 times the change of velocity. An unsupported
     # island is moved back by that, to keep pace with a lone body, whose fall is exact.

@@ -75,7 +75,7 @@ cdef struct Body:
     double floor  # a height along `WorldState.up` that it cannot fall below, or NO_FLOOR
     double min_ground_cosine  # the cosine of the steepest slope that counts as ground
     Pose target
-    Vec3 slide  # how far it slid along the obstacle during its `delay`
+    Vec3 travel_made  # the part of its velocity times `delay` that it has already moved by
 
 # What the single-threaded setup of an island needs of a body, copied into one cache line.
 cdef struct BodySummary:
