@@ -71,23 +71,24 @@ def test_a_box_within_a_box_keeps_its_balls():
     assert np.abs([inner.point_to_local(body.position) for body in balls]).max() < 0.31
 
 
-def periscope(start):
-    """An elastic ball at 100 m/s along x, which two mirrors at 45 degrees shift by 0.4 m in y."""
+def ricochet(start):
+    """An elastic ball at 100 m/s along x. A plate at 45 degrees sends it 0.5 m up, to a ceiling."""
     tilt = Quat(0, 0, math.sin(math.pi / 8), math.cos(math.pi / 8))
-    offset = 0.025 * math.sqrt(2)
-    mirrors = [
-        BoxCollider(0.5, 0.01, 1, position=(0, y, 0), rotation=tilt, restitution=1, friction=0)
-        for y in (-offset, 0.4 + offset)
-    ]
-    body = ball(start, 0, radius=0.02, velocity=(100, 0, 0), restitution=1, friction=0)
-    return world_with(*mirrors, body, gravity=0), body
+    elastic = {"restitution": 1, "friction": 0}
+    plate = BoxCollider(
+        0.2, 0.01, 1, position=(0.025 * math.sqrt(2), 0, 0), rotation=tilt, **elastic
+    )
+    ceiling = BoxCollider(9, 0.01, 9, position=(0, 0.525, 0), **elastic)
+    body = ball(start, 0, radius=0.02, velocity=(100, 0, 0), **elastic)
+    return world_with(plate, ceiling, body, gravity=0), body
 
 
-@pytest.mark.parametrize("start", np.linspace(-1.6, -0.9, 6))
+@pytest.mark.parametrize("start", np.linspace(-1.6, -0.9, 8))
 def test_a_ball_that_bounces_twice_in_a_step_keeps_its_travel(start):
-    world, body = periscope(start)
+    """It comes back the way that it went, after 10 m in all."""
+    world, body = ricochet(start)
     run(world, 0.1)
-    assert body.position == pytest.approx((start + 10 - 0.4, 0.4, 0), abs=0.02)
+    assert body.position == pytest.approx((-(10 + start - 1), 0, 0), abs=0.02)
 
 
 def test_a_spinning_rod_that_strikes_ice_keeps_its_forward_travel():
@@ -101,7 +102,7 @@ def test_a_spinning_rod_that_strikes_ice_keeps_its_forward_travel():
 
 
 def test_a_stopped_ball_resumes_from_a_save_in_any_step():
-    world, _ = periscope(-0.9)
+    world, _ = ricochet(-0.9)
     for _ in range(5):
         copy = world_from_json(world.to_json())
         world.step_once()

@@ -162,6 +162,7 @@ def _stop(world: WorldRef, sweep: SweepRef, carrier: BodyRef, work: WorkspaceRef
     if closing > 0 and remainder.dot(sweep.hit.normal) > 0:
         # Its path is a chord, and it may have moved faster than that since a bounce.
         seconds = min(seconds, remainder.dot(sweep.hit.normal) / closing)
+        seconds += min(sweep.hit.depenetration / closing, seconds)  # it touched before the hit
     _slide(world, sweep, cython.address(pose), remainder, work)
     body.delay = 0
     if is_late and not carrier.awake and body.joints == 0:

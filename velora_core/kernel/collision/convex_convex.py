@@ -15,7 +15,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
     ADVANCEMENT_ITERATIONS,
     SWEPT_CONTACT_TRAVEL,
 )
-from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
+from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
 
 
 def collide_convex(
@@ -25,11 +25,15 @@ def collide_convex(
     signed_distance(shapes, prediction.margin, gap)
     if gap.separation > prediction.margin:
         return gap.separation
+    prediction.distance = gap.separation
     if replace_convex_ghost_contact(shapes, prediction, gap, work):
         return 0
     origin: Vec3 = shapes.origin
     valid_distance: float = 0
+    normal: Vec3 = gap.normal
     if advance_to_impact(shapes, prediction, gap):
+        if prediction.has_slider and gap.normal.dot(normal) < SAME_NORMAL_COSINE:
+            prediction.needs_support_planes = True  # it comes down on an edge, perhaps at a seam
         add_contact_points(shapes, gap, work)
         if (shapes.origin - origin).length_squared() == 0:
             valid_distance = prediction.margin

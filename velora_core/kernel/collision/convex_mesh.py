@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.collision.convex_convex import (
 )
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
     add_hidden_contact,
+    add_landing_contact,
     find_hiding_plane,
     flush_height,
     is_polyhedron,
@@ -278,7 +279,7 @@ def _replace_ghost_contact(
         return False
     is_same: cython.bint = flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
     if is_same and abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE:
-        return False  # the triangle is itself the support
+        return add_landing_contact(shapes, prediction, gap, work)  # it is itself the support
     if is_same and is_active_edge(mesh, index, -gap.normal):
         add_contact_points(shapes, gap, work)  # its edge is
     else:

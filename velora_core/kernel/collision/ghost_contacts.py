@@ -11,7 +11,11 @@ faces instead, since a second pass over every pair of a pile would cost too much
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, unit_axis
-from cython.cimports.velora_core.kernel.collision.clipping import add_candidate, clip_features
+from cython.cimports.velora_core.kernel.collision.clipping import (
+    add_candidate,
+    add_contact_points,
+    clip_features,
+)
 from cython.cimports.velora_core.kernel.geometry.features import find_feature
 from cython.cimports.velora_core.kernel.geometry.support import (
     center_of_a,
@@ -66,12 +70,25 @@ def replace_convex_ghost_contact(
         return not prediction.loaded and _slides_along_a_face(shapes, prediction, gap)
     prediction.needs_support_planes = _may_be_flush(shapes, prediction, gap)
     flat: Gap
-    if (
-        not find_hiding_plane(shapes, prediction, gap, gap.normal, cython.address(flat))
-        or flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
-    ):
+    if not find_hiding_plane(shapes, prediction, gap, gap.normal, cython.address(flat)):
         return False
+    if flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE:
+        return add_landing_contact(shapes, prediction, gap, work)
     add_hidden_contact(shapes, prediction, gap, cython.address(flat), work)
+    return True
+
+
+def add_landing_contact(
+    shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef, work: WorkspaceRef
+) -> cython.bint:
+    """Whether the body lands in this step on the support plane that `gap` lies in.
+
+    If so, adds the present points: at the time of impact it might be over the obstacle's edge.
+    """
+    if not SLOP * shapes.size < gap.separation < prediction.motion.dot(gap.normal):
+        return False
+    prediction.has_ghost_contact = True
+    add_contact_points(shapes, gap, work)
     return True
 
 
