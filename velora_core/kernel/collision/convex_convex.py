@@ -4,8 +4,9 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_contact_points
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import replace_convex_ghost_contact
+from cython.cimports.velora_core.kernel.geometry.features import find_feature
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
-from cython.cimports.velora_core.kernel.geometry.types import PLANE, GapRef, ShapePairRef
+from cython.cimports.velora_core.kernel.geometry.types import PLANE, Feature, GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     CandidateRef,
     PredictionRef,
@@ -33,12 +34,22 @@ def collide_convex(
     normal: Vec3 = gap.normal
     if advance_to_impact(shapes, prediction, gap):
         if prediction.has_slider and gap.normal.dot(normal) < SAME_NORMAL_COSINE:
-            prediction.needs_support_planes = True  # it comes down on an edge, perhaps at a seam
+            prediction.needs_support_planes = True  # it passes an edge, perhaps at a seam
+            if _is_on_face_of_b(shapes, gap):
+                prediction.distance = 0  # the face's plane is the support, however near it is
         add_contact_points(shapes, gap, work)
         if (shapes.origin - origin).length_squared() == 0:
             valid_distance = prediction.margin
     undo_advancement(shapes, origin, work, 0)
     return valid_distance
+
+
+def _is_on_face_of_b(shapes: ShapePairRef, gap: GapRef) -> cython.bint:
+    face: Feature
+    find_feature(
+        shapes.b, -gap.normal, gap.point, cython.address(shapes.vertex_b), cython.address(face)
+    )
+    return face.count > 2 and -face.normal.dot(gap.normal) > SAME_NORMAL_COSINE
 
 
 def needs_advancement(shapes: ShapePairRef, prediction: PredictionRef, gap: GapRef) -> cython.bint:

@@ -47,7 +47,11 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
-from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    CandidateRef,
+    PredictionRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
@@ -120,6 +124,10 @@ def collide_mesh(
             undo_advancement(shapes, origin, work, first)
             valid_distance = 0
     shapes.b = whole
+    for index in range(work.candidates.size()):
+        candidate: CandidateRef = work.candidates.ref(index)
+        if candidate.is_support:  # a face's plane may be nearer than the face
+            prediction.distance = min(prediction.distance, candidate.separation)
     prediction.needs_support_planes = prediction.has_slider and work.candidates.size() > 0
     # A support plane may be gone in the next step.
     return 0 if prediction.has_ghost_contact else valid_distance
