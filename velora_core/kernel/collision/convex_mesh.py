@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.collision.convex_convex import (
 )
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
     add_hidden_contact,
+    add_landing_contact,
     find_hiding_plane,
     flush_height,
     is_polyhedron,
@@ -46,7 +47,11 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
-from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    CandidateRef,
+    PredictionRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
@@ -119,6 +124,10 @@ def collide_mesh(
             undo_advancement(shapes, origin, work, first)
             valid_distance = 0
     shapes.b = whole
+    for index in range(work.candidates.size()):
+        candidate: CandidateRef = work.candidates.ref(index)
+        if candidate.is_support:  # a face's plane may be nearer than the face
+            prediction.distance = min(prediction.distance, candidate.separation)
     prediction.needs_support_planes = prediction.has_slider and work.candidates.size() > 0
     # A support plane may be gone in the next step.
     return 0 if prediction.has_ghost_contact else valid_distance
@@ -278,7 +287,7 @@ def _replace_ghost_contact(
         return False
     is_same: cython.bint = flat.normal.dot(gap.normal) > SAME_NORMAL_COSINE
     if is_same and abs(flat.normal.dot(normal_of(mesh, index))) > SAME_NORMAL_COSINE:
-        return False  # the triangle is itself the support
+        return add_landing_contact(shapes, prediction, gap, work)  # it is itself the support
     if is_same and is_active_edge(mesh, index, -gap.normal):
         add_contact_points(shapes, gap, work)  # its edge is
     else:
