@@ -5,7 +5,8 @@ narrow phase again within the step: see solver/collision_steps.py.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, vec3
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
@@ -27,6 +28,7 @@ from cython.cimports.velora_core.kernel.tolerances.turning import (
     AXIAL_SPIN_WEIGHT,
     FINE_FACET_COSINE,
     FREE_TURN_WEIGHT,
+    MAX_TENSION_PHASE,
     MAX_TURN,
     MIN_PATH_DEVIATION,
     MIN_RIM_SINE_SQUARED,
@@ -70,9 +72,53 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
     )
     if pair.meets_facet != meets_facet:
         pair.meets_facet = meets_facet
+    if _is_compound(world, a) or _is_compound(world, b):
+        level = max(level, _tension_level(world, pair))
     # A needless write would evict the pair from other workers' caches.
     if pair.collision_level != level or pair.has_motion != has_motion:
         pair.collision_level, pair.has_motion = level, has_motion
+
+
+def _is_compound(world: WorldRef, collider: ColliderRef) -> cython.bint:
+    body: BodyRef = world.bodies.ref(collider.body)
+    return body.kind == DYNAMIC and world.colliders[body.first_collider].next >= 0
+
+
+def _tension_level(world: WorldRef, pair: PairRef) -> cython.int:
+    """The collision level that resolves the swinging of a body which a contact pulls on.
+
+    A force F that pulls on a lever r, as in a chain, turns the body back with omega^2 = F r / I. The
+    solver keeps the lever for a whole collision step, which is unstable from omega * dt = 2.
+    """
+    a: BodyRef = world.bodies.ref(pair.body_a)
+    b: BodyRef = world.bodies.ref(pair.body_b)
+    to_world: Quat = world.colliders[pair.b].pose.rotation
+    pull_a: float = 0
+    pull_b: float = 0
+    index: cython.int
+    point: cython.int
+    for index in range(pair.manifold_count):
+        manifold: ManifoldRef = pair.manifolds + index
+        for point in range(manifold.count):
+            if manifold.forces[point] > 0:
+                force: Vec3 = to_world.apply(manifold.normal.unpack()) * manifold.forces[point]
+                at: Vec3 = to_world.apply(manifold.points[point].offset.unpack())
+                at += world.colliders[pair.a].pose.position
+                pull_a -= force.dot(at - a.center)
+                pull_b += force.dot(at - b.center)
+    squared: float = max(pull_a * _mean_inverse_inertia(a), pull_b * _mean_inverse_inertia(b))
+    phase: float = sqrt(max(squared, 0.0)) * world.dt
+    level: cython.int = 0
+    while phase > MAX_TENSION_PHASE and level < MAX_SUBSTEP_LEVEL:
+        phase *= 0.5
+        level += 1
+    return level
+
+
+def _mean_inverse_inertia(body: BodyRef) -> float:
+    if body.kind != DYNAMIC:
+        return 0
+    return (body.inverse_inertia.xx + body.inverse_inertia.yy + body.inverse_inertia.zz) / 3
 
 
 def is_conveyor(collider: ColliderRef) -> cython.bint:

@@ -5,6 +5,9 @@ import cython
 # In radians. An island takes several collision steps in a step if a contact would turn by more. A
 # ball leaves a bat in a direction that is wrong by up to this angle.
 MAX_TURN: float = 0.1
+# In radians. The largest omega * dt for a link that one pair of colliders pulls on. A link's load is
+# shared by up to eight pairs, so its own omega is up to three times as high.
+MAX_TENSION_PHASE: float = 0.3
 # Scales the turn of a body with no joints. Its contacts need only the second-order correction to
 # hold, which it does for twice MAX_TURN.
 FREE_TURN_WEIGHT: float = 0.5
