@@ -71,7 +71,6 @@ def test_a_pinion_moves_a_rack_at_its_pitch_speed():
     assert kit.position(rack, 25)[0] == pytest.approx(2 * 0.12, rel=0.03)
 
 
-@pytest.mark.xfail(reason="The edges of a mesh shaft brake the faces of a bore", strict=True)
 def test_a_converted_ring_turns_on_a_shaft_with_3_mm_of_clearance(scene):
     scene.gravity = (0, -9.81, 0)
     exact = {"collision_shape": "MESH", "friction": 0, "use_margin": True, "collision_margin": 0}

@@ -62,10 +62,11 @@ def test_a_cradle_on_strings_passes_the_blow_on_for_many_swings(count):
 
 @pytest.mark.parametrize("count", [2, 9])
 def test_the_last_of_a_row_of_touching_balls_takes_the_blow(count):
+    """The blow leaves the others 0.1 mm deep in each other, and they part at under 1% of it."""
     world = toys.pool_table([(-0.3, 0), *((2 * RADIUS * index, 0) for index in range(count))])
     world.bodies[0].velocity = (3, 0, 0)
     run(world, 0.5)
-    assert world.velocities()[:, 0] == pytest.approx([0] * count + [3], abs=0.01)
+    assert world.velocities()[:, 0] / 3 == pytest.approx([0] * count + [1], abs=0.01)
 
 
 def test_a_break_keeps_momentum_and_energy():

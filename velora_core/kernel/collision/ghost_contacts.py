@@ -28,6 +28,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     CONE,
     CYLINDER,
     HULL,
+    MESH,
     PLANE,
     Feature,
     Gap,
@@ -45,6 +46,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
     COPLANAR_COSINE,
     FLUSH_HEIGHT,
     LARGEST_FACES,
+    MAX_PLANE_TILT,
     SIDE_COSINE,
     SPECULATIVE_MARGIN,
 )
@@ -130,7 +132,7 @@ def find_hiding_plane(
     index: cython.int
     for index in range(prediction.support_plane_count):
         plane: SupportPlaneRef = cython.address(prediction.support_planes[index])
-        if plane.rank > nearest:
+        if plane.rank > nearest or (plane.is_foreign and _crosses(shapes, prediction, plane)):
             continue
         # The tolerance shrinks with the angle, or each facet of a bowl would hide the next.
         normal: Vec3 = plane.normal
@@ -149,6 +151,25 @@ def find_hiding_plane(
             nearest, found = plane.rank, plane.is_firm or stays_clear
             flat.normal, flat.separation, flat.point = normal, height, gap.point
     return found
+
+
+def _crosses(
+    shapes: ShapePairRef, prediction: PredictionRef, plane: SupportPlaneRef
+) -> cython.bint:
+    """Whether the body's collider reaches through a plane that another of its colliders rests on.
+
+    The parts round a wheel's bore each have a plane of their own on its shaft.
+    """
+    beyond: Vec3
+    if prediction.a_slides:
+        beyond = support_of_a(shapes, plane.normal) + plane.normal * shapes.a.rounding - plane.point
+    elif shapes.b.kind < MESH:
+        beyond = plane.point - support(shapes.b, -plane.normal, cython.address(shapes.vertex_b))
+        beyond += plane.normal * shapes.b.rounding
+    else:
+        return False
+    allowed: float = MAX_PLANE_TILT * beyond.length() - min(plane.separation, 0.0)
+    return beyond.dot(plane.normal) > allowed
 
 
 def _align_with_obstacle(

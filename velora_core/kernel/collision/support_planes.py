@@ -9,7 +9,7 @@ import cython
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.velora_core.kernel.base.algebra import (
     IntsRef,
-    Quat,
+    Pose,
     SortEntryRef,
     Vec3,
 )
@@ -22,6 +22,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     slider_of,
 )
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contact
+from cython.cimports.velora_core.kernel.geometry.types import SPHERE
 from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
     HAS_GHOST_CANDIDATE,
@@ -107,6 +108,8 @@ def _resolve_body(
     count: cython.int,
     work: WorkspaceRef,
 ) -> cython.void:
+    if _surrounds_a_support(world, body, candidates, count):
+        return
     work.body_planes.clear()
     work.ghost_order.clear()
     entry: cython.int
@@ -127,6 +130,25 @@ def _resolve_body(
             update_contact(world, index, work)
         work.support_planes.clear()
         _keep_planes(world, body, world.pairs.ref(index), work)
+
+
+def _surrounds_a_support(
+    world: WorldRef, body: cython.int, candidates: GhostCandidateRef, count: cython.int
+) -> cython.bint:
+    """Whether its parts face each other across one collider, as round a shaft, which is no floor."""
+    if world.colliders[world.bodies[body].first_collider].next < 0:
+        return False
+    first: SupportPlane
+    support: cython.int = -1
+    entry: cython.int
+    for entry in range(count):
+        pair: PairRef = world.pairs.ref(cython.cast(cython.int, candidates[entry].key))
+        plane: SupportPlane = _plane_of(world, body, pair, 0, False)
+        if support != pair.a + pair.b - plane.collider:
+            first, support = plane, pair.a + pair.b - plane.collider
+        elif plane.normal.dot(first.normal) < 0 < (plane.point - first.point).dot(first.normal):
+            return True
+    return False
 
 
 def _plane_of(
@@ -152,11 +174,13 @@ def _plane_of(
     point: cython.int
     for point in range(manifold.count):
         plane.separation = min(plane.separation, in_world.separations[point])
-    own: ColliderRef = world.colliders.ref(pair.a if is_a else pair.b)
+    at: Vec3 = world.bodies[pair.body_a].center + in_world.arms[0]
+    plane.point = at + in_world.normal * (in_world.separations[0] * is_a)
+    plane.collider = pair.a if is_a else pair.b
+    own: ColliderRef = world.colliders.ref(plane.collider)
     # Depth only breaks ties: a ghost contact may be deeper than the floor's, in its own direction.
     plane.rank = max(plane.separation, 1e-6 * plane.separation)
     tolerance: float = flush_height(cython.address(own.shape))
-    at: Vec3 = world.bodies[pair.body_a].center + in_world.arms[0]
     velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
     velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
     if is_suspect and max(plane.separation, 0.0) < contact.distance - 0.01 * tolerance:
@@ -229,14 +253,19 @@ def _offer_planes(
     other: cython.int
     for index in range(first_own, work.support_planes.size()):
         target: SupportPlaneRef = work.support_planes.ref(index)
-        for other in range(work.support_planes.size()):
+        # A ball follows the facets of a mesh one by one, so none of them hides another.
+        is_ball: cython.bint = world.colliders[pair.a].shape.kind == SPHERE
+        for other in range(first_own if is_ball else work.support_planes.size()):
             plane: SupportPlaneRef = work.support_planes.ref(other)
             may_hide |= (
                 plane.rank <= max(target.separation, 0.0) + FLUSH_HEIGHT
                 and plane.normal.dot(target.normal) < SAME_NORMAL_COSINE
             )
-    frame: Quat = world.colliders[pair.b].pose.rotation
+    frame: Pose = world.colliders[pair.b].pose
     for index in range(work.support_planes.size()):
-        normal: Vec3 = frame.apply_inverse(work.support_planes[index].normal)
-        work.support_planes[index].normal = normal if pair.body_a == body else -normal
+        plane = work.support_planes.ref(index)
+        normal: Vec3 = frame.rotation.apply_inverse(plane.normal)
+        plane.normal = normal if pair.body_a == body else -normal
+        plane.point = frame.apply_inverse(plane.point)
+        plane.is_foreign = plane.collider != pair.a and plane.collider != pair.b
     return may_hide

@@ -100,9 +100,12 @@ cdef struct ManifoldPolygon:
 # The plane of one of a body's contacts: see collision/support_planes.py.
 cdef struct SupportPlane:
     Vec3 normal
+    Vec3 point  # on the support's surface
     double separation  # the body's least distance from it
     double rank  # the same, less `flush_height` if it carries force; the least rank prevails
     int body  # the support
+    int collider  # the body's own, which gave the plane
+    bint is_foreign  # that collider is not in the pair that asks
     bint is_firm  # it will stop the body, and moves with the obstacle of the pair that asks
 
 # A pair's predicted motion during this step, in b's frame.

@@ -98,3 +98,5 @@ CCD_ITERATIONS: cython.int = 200
 # A body with nothing near is not swept if it left its predicted AABB by less than this fraction of
 # CCD_PENETRATION.
 CCD_SKIP_FRACTION: float = 0.4
+# A slope: the most by which one collider's support plane may be tilted against another's.
+MAX_PLANE_TILT: float = 0.001
