@@ -135,7 +135,7 @@ def _resolve_body(
 def _surrounds_a_support(
     world: WorldRef, body: cython.int, candidates: GhostCandidateRef, count: cython.int
 ) -> cython.bint:
-    """Whether its parts face each other across one collider, as round a shaft, which is no floor."""
+    """Whether its parts face each other across one collider: a shaft, which is no floor."""
     if world.colliders[world.bodies[body].first_collider].next < 0:
         return False
     first: SupportPlane

@@ -11,13 +11,16 @@ from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
 from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
     CAPSULE,
     CONE,
     CUSTOM,
     CYLINDER,
+    HULL,
     MESH,
     PLANE,
     SPHERE,
+    ShapeRef,
 )
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef
@@ -26,7 +29,9 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     AXIAL_SPIN_WEIGHT,
+    COARSE_HULL,
     FINE_FACET_COSINE,
+    FINE_FACET_SUBSTEPS,
     FREE_TURN_WEIGHT,
     MAX_TENSION_PHASE,
     MAX_TURN,
@@ -87,8 +92,8 @@ def _is_compound(world: WorldRef, collider: ColliderRef) -> cython.bint:
 def _tension_level(world: WorldRef, pair: PairRef) -> cython.int:
     """The collision level that resolves the swinging of a body which a contact pulls on.
 
-    A force F that pulls on a lever r, as in a chain, turns the body back with omega^2 = F r / I. The
-    solver keeps the lever for a whole collision step, which is unstable from omega * dt = 2.
+    A force F that pulls on a lever r, as in a chain, turns the body back with omega^2 = F r / I.
+    The solver keeps the lever for a whole collision step, which is unstable from omega * dt = 2.
     """
     a: BodyRef = world.bodies.ref(pair.body_a)
     b: BodyRef = world.bodies.ref(pair.body_b)
@@ -146,11 +151,30 @@ def _curves(world: WorldRef, pair: PairRef) -> cython.bint:
         b.spin > 0 and not pair.b_dynamic
     )
     if not (carried or _has_rim(a) or _has_rim(b)):
+        if _only_tumbles(world, a) and _only_tumbles(world, b):
+            return False
         travel: Vec3 = world.bodies[pair.body_a].velocity - world.bodies[pair.body_b].velocity
         deviation: float = (a.spin + b.spin) * (travel.length() * world.dt + a.angular_travel)
         if deviation < MIN_PATH_DEVIATION * pair_size(world, pair):
             return False
     return is_loaded(world.contacts.ref(pair.contact))
+
+
+def _only_tumbles(world: WorldRef, collider: ColliderRef) -> cython.bint:
+    """Whether its contacts do not turn, or it is a coarse shape whose turning is mere tumbling.
+
+    That ends in an impact at each edge, which loses far more than a straight path could add.
+    """
+    if collider.turn == 0:
+        return True
+    shape: ShapeRef = cython.address(collider.shape)
+    if not (
+        shape.kind == BOX or (shape.kind == HULL and shape.hull.vertices.size() <= COARSE_HULL)
+    ):
+        return False
+    body: BodyRef = world.bodies.ref(collider.body)
+    tumbling: float = TUMBLING_SHARE * TUMBLING_SHARE * body.velocity.length_squared()
+    return body.angular_velocity.length_squared() * body.radius * body.radius < tumbling
 
 
 def _meets_fine_facet(world: WorldRef, pair: PairRef) -> cython.bint:
@@ -161,12 +185,12 @@ def _meets_fine_facet(world: WorldRef, pair: PairRef) -> cython.bint:
     """
     if is_polyhedron(world.colliders[pair.a].shape.kind):
         return False
-    if not is_loaded(world.contacts.ref(pair.contact)):
-        return False
     at: Vec3 = world.colliders[pair.a].pose.position
     velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
     velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
     travel: Vec3 = world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * world.dt
+    # A facet that is met faster takes more in its impact.
+    gentle: float = FINE_FACET_SUBSTEPS * world.gravity.length() * world.dt / world.substeps
     first: ManifoldRef = pair.manifolds
     index: cython.int
     for index in range(1, pair.manifold_count):
@@ -174,10 +198,10 @@ def _meets_fine_facet(world: WorldRef, pair: PairRef) -> cython.bint:
         gap: float = first[index].points[0].separation - first.points[0].separation
         if (
             normal.dot(first.normal.unpack()) > FINE_FACET_COSINE
-            and abs(travel.dot(normal - first.normal.unpack())) > gap
+            and gap < abs(travel.dot(normal - first.normal.unpack())) < gentle * world.dt
             and travel.length() > SLOP * pair_size(world, pair)
         ):
-            return True
+            return is_loaded(world.contacts.ref(pair.contact))
     return False
 
 

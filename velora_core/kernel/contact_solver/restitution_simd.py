@@ -97,7 +97,7 @@ def record_impact_speeds(
 def find_rebound_speeds(
     solver: SolverRef, batch: ContactBatchRef, residual: ResidualRef
 ) -> cython.void:
-    """Turn `rebound` into the speed to leave at, or 0, and tell `residual` what bounces and when."""
+    """Turn `rebound` into the speed to leave at, or 0, and put what bounces in `residual`."""
     residual.rebounds, residual.closing = False, wide(0)
     residual.time_left = wide(UNLIMITED)
     if not batch.bounces:
@@ -193,7 +193,7 @@ def set_wave_targets(solver: SolverRef, batch: ContactBatchRef, is_slow: Wide) -
 
 
 def keep_wave_speeds(solver: SolverRef, batch: ContactBatchRef) -> cython.void:
-    """Set `rebound` to the speeds after the last wave. One still closing is hit in the next step."""
+    """Set `rebound` to the speeds after the last wave. One still closing is hit a step later."""
     if not batch.bounces:
         return
     speeds: Wide4

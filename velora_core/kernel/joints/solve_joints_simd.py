@@ -223,7 +223,7 @@ def _solve_impulses(
     for i in range(axis_count(features)):
         errors.at[i] = rates.at[i] + batch.cache.drift[i]
         change.at[i] = wide(0)
-    # A joint that yields keeps its springs in the relax pass, so that both passes agree on its load.
+    # A joint that yields keeps its springs in the relax pass, so both passes agree on its load.
     batch.has_springs = stage == BIASED or (stage == RELAX and batch.any_yielded)
     if batch.has_springs:
         batch.spring_damping = batch.contact_damping

@@ -2,9 +2,9 @@
 
 Between two kinematic bodies that move apart, every pass adds to a chain's tension and nothing takes
 it away. The chain would soon vibrate sideways faster than any substep can follow, and explode. So
-a joint has a *yield load*, far above any that its island's weight, momentum and drives explain. Past
-that it opens like a damper (viscoplasticity, after Duvaut and Lions). The gaps even out along the
-chain, store no energy, and close when they can.
+a joint has a *yield load*, far above any that its island's weight, momentum and drives explain.
+Past that it opens like a damper (viscoplasticity, after Duvaut and Lions). The gaps even out along
+the chain, store no energy, and close when they can.
 """
 
 import cython

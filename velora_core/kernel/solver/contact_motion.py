@@ -116,7 +116,7 @@ def _follow_contact(
 
 
 def _is_rolling_cone(collider: ColliderRef, outward: Vec3, ground: ColliderRef) -> cython.bint:
-    """Its line of contact turns about its tip, so one rate c for all its points would add energy."""
+    """Its line of contact turns about its tip, so one rate c for all points would add energy."""
     if collider.shape.kind != CONE or ground.spin > 0:
         return False
     return _side_lies_flat(

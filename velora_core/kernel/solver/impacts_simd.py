@@ -48,6 +48,7 @@ from velora_core.kernel.base import noinline
 
 def apply_restitution(solver: SolverRef) -> cython.void:
     index: cython.int
+    _pass: cython.int
     solver.bounced = False
     for index in range(solver.manifolds.batch_count):
         solver.bounced |= solver.residuals[index].rebounds
@@ -64,7 +65,7 @@ def apply_restitution(solver: SolverRef) -> cython.void:
         _play_waves(solver, waves, min(passes, MAX_WAVE_PASSES))
     run_in_any_order(solver, cython.address(solver.manifolds), _prepare_restitution)
     pass_over_joints(solver, PREPARE_RESTITUTION)
-    for index in range(passes):
+    for _pass in range(passes):
         run_pass(solver, RESTITUTION, _solve_restitution)
     run_in_any_order(solver, cython.address(solver.manifolds), _finish_restitution)
 
@@ -76,9 +77,12 @@ def _may_relay(solver: SolverRef) -> cython.bint:
     for index in range(solver.manifolds.batch_count):
         residual: ResidualRef = solver.residuals.ref(index)
         for lane in range(LANES):
-            if residual.islands[lane] >= 0 and residual.closing.get(lane) > 0:
-                if world_of(solver).islands[residual.islands[lane]].manifold_count > 1:
-                    return True
+            if (
+                residual.islands[lane] >= 0
+                and residual.closing.get(lane) > 0
+                and world_of(solver).islands[residual.islands[lane]].manifold_count > 1
+            ):
+                return True
     return False
 
 
@@ -108,14 +112,14 @@ def _play_waves(solver: SolverRef, waves: cython.int, passes: cython.int) -> cyt
     if solver.joints.batch_count > 0:
         solver.spare_joint_storage = solver.joint_storage
     pass_over_joints(solver, PREPARE_RESTITUTION)
-    index: cython.int
+    _pass: cython.int
     while True:
         closing: cython.bint = _find_wave_speeds(solver)
         run_in_any_order(solver, cython.address(solver.manifolds), _prepare_wave)
         if solver.wave == waves or (solver.wave > 0 and not closing):
             break
         solver.wave += 1
-        for index in range(passes):
+        for _pass in range(passes):
             pass_over_joints(solver, RESTITUTION)
             run_in_partition_order(solver, cython.address(solver.manifolds), _solve_restitution)
     run_in_any_order(solver, cython.address(solver.manifolds), _finish_waves)

@@ -57,8 +57,8 @@ XPBD_MAX_CREEP: float = 2.0
 # XPBD removes at once up to this many times the penetration that the last substep's load explains,
 # and the rest at the push-out speed.
 XPBD_LOAD_HEADROOM: float = 2.0
-# In s. A hit does not bounce if the force that presses the pair together would give it that speed in
-# less. Under gravity that is a drop of 1.4 mm.
+# In s. A hit does not bounce if the force that presses the pair together would give it that speed
+# in less. Under gravity that is a drop of 1.4 mm.
 MIN_BOUNCE_SECONDS: float = 1 / 60
 # In pair sizes a second. A slower hit never bounces: it may be the solver's own error.
 MIN_BOUNCE_RATE: float = 0.01

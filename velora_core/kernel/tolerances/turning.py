@@ -5,8 +5,8 @@ import cython
 # In radians. An island takes several collision steps in a step if a contact would turn by more. A
 # ball leaves a bat in a direction that is wrong by up to this angle.
 MAX_TURN: float = 0.1
-# In radians. The largest omega * dt for a link that one pair of colliders pulls on. A link's load is
-# shared by up to eight pairs, so its own omega is up to three times as high.
+# In radians. The largest omega * dt for a link that one pair of colliders pulls on. A link's load
+# is shared by up to eight pairs, so its own omega is up to three times as high.
 MAX_TENSION_PHASE: float = 0.3
 # Scales the turn of a body with no joints. Its contacts need only the second-order correction to
 # hold, which it does for twice MAX_TURN.
@@ -16,11 +16,15 @@ FREE_TURN_WEIGHT: float = 0.5
 AXIAL_SPIN_WEIGHT: float = 0.5
 # A body that travels d along a surface tumbles by up to this times d over its bounding radius.
 TUMBLING_SHARE: float = 2.0
+# A hull of at most this many vertices cannot roll smoothly.
+COARSE_HULL: cython.int = 32
 # The squared sine of the least tilt at which a rim has one lowest point. A flatter cap rests on
 # several.
 MIN_RIM_SINE_SQUARED: float = 1e-5
 # Facets within about 6 degrees of each other stand for one smooth surface.
 FINE_FACET_COSINE: float = 0.995
+# A facet is met gently at less than the speed that gravity gives in this many substeps.
+FINE_FACET_SUBSTEPS: float = 2.0
 # The least substep level of a small island in which a round shape runs onto such a facet.
 FINE_FACET_LEVEL: cython.int = 2
 # In manifolds times collision steps: what any island may spend.
