@@ -168,6 +168,8 @@ def _only_tumbles(world: WorldRef, collider: ColliderRef) -> cython.bint:
     if collider.turn == 0:
         return True
     shape: ShapeRef = cython.address(collider.shape)
+    if shape.kind == CAPSULE:  # its spin about its axis moves no contact
+        return collider.angular_travel < TUMBLING_SHARE * collider.travel.length()
     if not (
         shape.kind == BOX or (shape.kind == HULL and shape.hull.vertices.size() <= COARSE_HULL)
     ):
