@@ -82,6 +82,9 @@ def load_exit_triangle(
     if not mesh.one_sided:
         return False
     center: Vec3 = center_of_a(shapes)
+    if mesh.grid.rows > 0 and center.y < mesh.grid.bottom:
+        # It still comes up if the sphere within it reaches into the heightfield.
+        center.y = min(mesh.grid.bottom, center.y + 0.5 * shapes.a.thickness)
     exit_triangle: cython.int = find_exit_triangle(mesh, center, cython.address(work.triangles))
     if exit_triangle >= 0:
         load_triangle(mesh, exit_triangle, shapes.b)

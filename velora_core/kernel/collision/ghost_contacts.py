@@ -30,6 +30,7 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     HULL,
     MESH,
     PLANE,
+    TRIANGLE,
     Feature,
     Gap,
     GapRef,
@@ -101,6 +102,8 @@ def add_hidden_contact(
     prediction.has_ghost_contact = True
     first: cython.int = work.candidates.size()
     clip_features(shapes, flat, work)
+    if shapes.b.kind == TRIANGLE:
+        _drop_sunken_points(shapes, flat.normal, first, work)
     closing: float = prediction.motion.dot(gap.normal) + prediction.angular_travel
     lands: cython.bint = _sinking(prediction, flat.normal) > flat.separation + SLOP * shapes.size
     if lands and closing > gap.separation and work.candidates.size() == first:
@@ -110,6 +113,23 @@ def add_hidden_contact(
             lowest = support(shapes.b, -flat.normal, cython.address(shapes.vertex_b))
             lowest -= flat.normal * (shapes.b.rounding + flat.separation)
         add_candidate(work, lowest, flat.normal, max(flat.separation, min(gap.separation, 0.0)))
+
+
+def _drop_sunken_points(
+    shapes: ShapePairRef, normal: Vec3, first: cython.int, work: WorkspaceRef
+) -> cython.void:
+    """Keep the candidates at the triangle's top. A manifold would prefer a body's own corners,
+    which hold nothing up while they are over a groove.
+    """
+    top: float = support(shapes.b, -normal, cython.address(shapes.vertex_b)).dot(normal)
+    kept: cython.int = first
+    index: cython.int
+    for index in range(first, work.candidates.size()):
+        depth: float = work.candidates[index].point.dot(normal) + work.candidates[index].separation
+        if depth - top < 0.1 * flush_height(shapes.a):
+            work.candidates[kept] = work.candidates[index]
+            kept += 1
+    work.candidates.resize(kept)
 
 
 def _sinking(prediction: PredictionRef, normal: Vec3) -> float:
