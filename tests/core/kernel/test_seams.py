@@ -17,6 +17,13 @@ SLIDERS = {
     "bevelled crate": lambda: ConvexCollider(
         bevelled_box((0.8, 0.3, 0.5), 0.01), friction=FRICTION
     ),
+    "sledge": lambda: [
+        BoxCollider(0.8, 0.1, 0.8, friction=FRICTION),
+        *(
+            BoxCollider(0.8, 0.1, 0.2, position=(0, -0.1, z), friction=FRICTION)
+            for z in (-0.3, 0.3)
+        ),
+    ],
     "barrel": lambda: CylinderCollider(0.3, 0.3, friction=FRICTION),
 }
 

@@ -188,7 +188,8 @@ def _crosses(
         beyond += plane.normal * shapes.b.rounding
     else:
         return False
-    allowed: float = MAX_PLANE_TILT * beyond.length() - min(plane.separation, 0.0)
+    allowed: float = flush_height(shapes.a if prediction.a_slides else shapes.b)
+    allowed += MAX_PLANE_TILT * beyond.length() - min(plane.separation, 0.0)
     return beyond.dot(plane.normal) > allowed
 
 

@@ -12,6 +12,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     Pose,
     SortEntryRef,
     Vec3,
+    splat3,
 )
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
@@ -40,8 +41,13 @@ from cython.cimports.velora_core.kernel.state.contacts import (
     WorldManifold,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
-from cython.cimports.velora_core.kernel.tolerances.collision import FLUSH_HEIGHT
+from cython.cimports.velora_core.kernel.tolerances.collision import (
+    FLUSH_HEIGHT,
+    MAX_BORE_BIAS,
+    MIN_BORE_PARTS,
+)
 from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE
+from cython.cimports.velora_core.kernel.tolerances.turning import FINE_FACET_COSINE
 from cython.cimports.velora_core.kernel.tuning import SEARCH_GRAIN
 
 
@@ -135,18 +141,20 @@ def _resolve_body(
 def _surrounds_a_support(
     world: WorldRef, body: cython.int, candidates: GhostCandidateRef, count: cython.int
 ) -> cython.bint:
-    """Whether its parts face each other across one collider: a shaft, which is no floor."""
-    if world.colliders[world.bodies[body].first_collider].next < 0:
+    """Whether its parts face one collider from all sides: a shaft, which is no floor."""
+    if count < MIN_BORE_PARTS or world.colliders[world.bodies[body].first_collider].next < 0:
         return False
-    first: SupportPlane
-    support: cython.int = -1
+    total: Vec3 = splat3(0)
+    parts: cython.int = 0
+    shaft: cython.int = -1
     entry: cython.int
     for entry in range(count):
         pair: PairRef = world.pairs.ref(cython.cast(cython.int, candidates[entry].key))
         plane: SupportPlane = _plane_of(world, body, pair, 0, False)
-        if support != pair.a + pair.b - plane.collider:
-            first, support = plane, pair.a + pair.b - plane.collider
-        elif plane.normal.dot(first.normal) < 0 < (plane.point - first.point).dot(first.normal):
+        if shaft != pair.a + pair.b - plane.collider:
+            total, parts, shaft = splat3(0), 0, pair.a + pair.b - plane.collider
+        total, parts = total + plane.normal, parts + 1
+        if parts >= MIN_BORE_PARTS and total.length() < MAX_BORE_BIAS * parts:
             return True
     return False
 
@@ -257,9 +265,11 @@ def _offer_planes(
         is_ball: cython.bint = world.colliders[pair.a].shape.kind == SPHERE
         for other in range(first_own if is_ball else work.support_planes.size()):
             plane: SupportPlaneRef = work.support_planes.ref(other)
+            # Nor do those of a smooth mesh, which has no groove.
+            alike: float = SAME_NORMAL_COSINE if other < first_own else FINE_FACET_COSINE
             may_hide |= (
                 plane.rank <= max(target.separation, 0.0) + FLUSH_HEIGHT
-                and plane.normal.dot(target.normal) < SAME_NORMAL_COSINE
+                and plane.normal.dot(target.normal) < alike
             )
     frame: Pose = world.colliders[pair.b].pose
     for index in range(work.support_planes.size()):

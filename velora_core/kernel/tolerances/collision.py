@@ -99,4 +99,8 @@ CCD_ITERATIONS: cython.int = 200
 # CCD_PENETRATION.
 CCD_SKIP_FRACTION: float = 0.4
 # A slope: the most by which one collider's support plane may be tilted against another's.
-MAX_PLANE_TILT: float = 0.001
+MAX_PLANE_TILT: float = 0.01
+# A body surrounds a shaft if this many of its parts touch it, and the mean of their normals is
+# shorter than MAX_BORE_BIAS.
+MIN_BORE_PARTS: cython.int = 8
+MAX_BORE_BIAS: float = 0.5
