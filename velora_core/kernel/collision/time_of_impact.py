@@ -156,7 +156,11 @@ def _sweep_convex(sweep: SweepRef, obstacle: ShapeRef) -> cython.void:
     signed_distance(shapes, 1e300, cython.address(gap))
     if gap.separation > min(clearance, 0.0) + CLEARANCE * own.thickness:
         least: float = min(clearance, 0.5 * gap.separation)
-        _advance(sweep, shapes, gap, offset, least, least + CCD_CLEARANCE * own.thickness)
+        # Lifting it above its start would also lift whatever presses it down.
+        margin: float = CCD_CLEARANCE * own.thickness
+        _advance(
+            sweep, shapes, gap, offset, least, min(least + margin, max(gap.separation, margin))
+        )
 
 
 def _advance(
