@@ -29,7 +29,11 @@ _OF_BODY = (
     *(name for name in fields.BODY if name not in _MOTION),
     *("type", "sleeping", "mass", "behaviors", "extras"),
 )
-_OF_COLLIDER = (*fields.COLLIDER, "shape", "extras")
+_OF_COLLIDER = (
+    *(name for name in fields.COLLIDER if name != "surface_velocity"),
+    "shape",
+    "extras",
+)
 _STATE = ("bodies", "contacts", "walkers", "characters", "joints")
 _TIMERS = ("since_jump_pressed", "since_grounded", "updated_ahead")  # of a `CharacterHandle`
 
@@ -45,6 +49,11 @@ def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
         [list(map(body.get, _OF_BODY)) for body in bodies],
         [len(body.get("colliders", ())) for body in bodies],
         [list(map(part.get, _OF_COLLIDER)) for part in parts],
+        *(
+            [index, part["surface_velocity"]]
+            for index, part in enumerate(parts)
+            if "surface_velocity" in part
+        ),
     ]
     text = json.dumps(described, sort_keys=True, default=repr)
     digest = hashlib.sha256(text.encode())
