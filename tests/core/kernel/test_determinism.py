@@ -14,7 +14,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "7ca05f85277fbf847bb4dcf60b1d7a48", "xpbd": "fb82d8ff8df643e57abe3bd0b0a52ff6"}
+PINNED = {"soft": "c06dc010443edefa49329c72f9f68d01", "xpbd": "cd08af46504d3be3342093b0da619f00"}
 
 
 def final_hash(solver="soft", threads=None):

@@ -38,7 +38,9 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
+    MAX_PEBBLE_DEPTH,
     MAX_TILT,
+    PEBBLE_SIZE_RATIO,
     PREDICTION_SUBSTEPS,
     RECYCLE_DISTANCE,
     ROUND_RECYCLE_DISTANCE,
@@ -130,8 +132,36 @@ def _rebuild(
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance
+    if contact.manifolds.size() > 0 and not contact.initial_overlap:
+        _limit_pebble_depth(world, pair, contact, size)
     sync_pair_manifolds(world, pair)
     return prediction.needs_support_planes
+
+
+def _limit_pebble_depth(
+    world: WorldRef, pair: PairRef, contact: ContactRef, size: float
+) -> cython.void:
+    """Let a crushed pebble enter a far larger body, with no more force than its floor bears.
+
+    Otherwise it would be pressed into the floor and lifted out in every step, which keeps the pile
+    above it rocking.
+    """
+    excess: float = -contact.manifolds[0].points[0].separation - MAX_PEBBLE_DEPTH * size
+    if excess <= 0 or not (pair.a_dynamic and pair.b_dynamic):
+        return
+    pebble: BodyRef = world.bodies.ref(pair.body_a)
+    other: ShapeRef = cython.address(world.colliders[pair.b].shape)
+    if (
+        other.kind >= MESH
+        or other.thickness < PEBBLE_SIZE_RATIO * pebble.radius
+        or world.bodies[pair.body_b].mass < pebble.mass
+    ):
+        return
+    index: cython.int
+    point: cython.int
+    for index in range(contact.manifolds.size()):
+        for point in range(contact.manifolds[index].count):
+            contact.manifolds[index].points[point].separation += excess
 
 
 def find_candidates(

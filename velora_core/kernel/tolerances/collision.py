@@ -104,3 +104,7 @@ MAX_PLANE_TILT: float = 0.01
 # shorter than MAX_BORE_BIAS.
 MIN_BORE_PARTS: cython.int = 8
 MAX_BORE_BIAS: float = 0.5
+# A body is a pebble to one that is this many times as thick as its radius.
+PEBBLE_SIZE_RATIO: float = 4.0
+# In pair sizes: the most depth that pushes on a pebble. It is well under MAX_PENETRATION.
+MAX_PEBBLE_DEPTH: float = 0.12
