@@ -32,7 +32,7 @@ ramp = block("Ramp", (0, -20, 0.3), (4, 6, 0.3), (0.7, 0.55, 0.1, 1))
 ramp.rotation_euler.x, ramp.velora.type = math.radians(-10), "STATIC"
 for row in range(4):
     for column in range(6 - row):
-        place = (0.72 * (column + row / 2 - 2.5), -32, 0.35 + 0.7 * row)
+        place = (0.72 * (column + row / 2 - 2.5) + 0.05, -32, 0.35 + 0.7 * row)
         box = block("Box", place, (0.7, 0.7, 0.7), (0.55, 0.35 + 0.03 * column, 0.18, 1))
         box.velora.type, box.velora.density, box.velora.start_asleep = "DYNAMIC", 15, True
 

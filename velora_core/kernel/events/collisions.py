@@ -5,6 +5,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import IntsRef, Vec3, splat3
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of, velocity_at
 from cython.cimports.velora_core.kernel.collision.manifolds import (
+    carries_force,
     is_loaded,
     is_touching,
     manifold_to_world,
@@ -98,9 +99,12 @@ def measure_touch(world: WorldRef, pair: PairRef, within: float, touch: TouchRef
             continue
         impulse: float = 0
         moment: Vec3 = splat3(0)
+        # After a rebound they are apart. The point stays on an immovable side, or between them.
+        share: float = 0 if carries_force(manifold) else 0.5 * (1 + pair.a_dynamic - pair.b_dynamic)
         for point in range(manifold.count):
             impulse += manifold.impulses[point]
             at: Vec3 = world_point(world, pair, cython.address(world_manifold), point)
+            at += world_manifold.normal * (share * max(0.0, world_manifold.separations[point]))
             moment += at * manifold.impulses[point]
         touch.impulse += impulse
         if impulse > strongest:
