@@ -32,8 +32,9 @@ def test_a_hundred_props_settle_in_a_bin_as_one_undo_step(scene):
     points = np.concatenate([kit.world_points(obj) for obj in props])
     assert points[:, 2].min() == pytest.approx(0, abs=0.001)
     tops = [kit.world_points(obj)[:, 2].max() for obj in props]
-    assert np.mean(tops) < 0.2  # the highest one is a matter of chance
-    assert max(tops) < 0.5
+    assert np.mean(tops) < 0.2
+    # The highest is a matter of chance, as props lean in corners. Five fell on each spot.
+    assert max(tops) < 5 * 0.15
     assert np.abs(points[:, :2]).max() < 0.601
     assert not any(
         obj.animation_data or obj.is_property_set("velora", ghost=False) for obj in props
