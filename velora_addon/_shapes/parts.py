@@ -29,7 +29,8 @@ _MATING_PARTS = 1024
 # A mesh that fills the first fraction of its convex hull skips the concavity test. One that fills
 # the second is not searched for mating features either.
 _CONVEX_HULL_RATIO, _FEATURELESS_HULL_RATIO = 0.95, 0.999
-# A mesh whose holes have this fraction of its area is open, and counts as having no volume.
+# A mesh is open, and counts as having no volume, if its holes' net area is this fraction of its
+# own. Holes that face opposite ways cancel.
 _MAX_HOLE_AREA = 0.03
 # The hull that the volume is compared with is built from at most this many vertices.
 _HULL_POINTS = 1000

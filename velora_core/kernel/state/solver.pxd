@@ -10,7 +10,8 @@ from velora_core.kernel.base.threads cimport ThreadPool
 cdef enum:
     LANES = 8
     COLORS = 32  # of the constraint graph: one for each bit of a mask
-    # Of a partition: four kinds of constraint in each colour, and in the overflow.
+    # The number of buckets in one partition of an island. Its constraints are grouped by colour and
+    # by their four kinds (`Constraint.bucket`). The + 1 is for those that got no colour.
     BUCKETS = 4 * (COLORS + 1)
     BINS = 64  # of the island splitter's histogram
     FIXED_ROW = 0  # stands for every body that does not move, and is never written
