@@ -23,6 +23,11 @@ def pair_size(world: WorldRef, pair: PairRef) -> float:
     return min(a, b) if pair.b_dynamic else a
 
 
+def is_compound(world: WorldRef, body: BodyRef) -> cython.bint:
+    """Whether a body that has a collider has more than one."""
+    return world.colliders[body.first_collider].next >= 0
+
+
 def slider_of(world: WorldRef, pair: PairRef) -> cython.int:
     """The pair's body to which the other may be a floor with seams, or -1 if there is none.
 
@@ -32,9 +37,9 @@ def slider_of(world: WorldRef, pair: PairRef) -> cython.int:
         return pair.body_a if pair.a_dynamic else pair.body_b
     a: BodyRef = world.bodies.ref(pair.body_a)
     b: BodyRef = world.bodies.ref(pair.body_b)
-    if b.radius > FLOOR_SIZE_RATIO * a.radius and world.colliders[b.first_collider].next >= 0:
+    if b.radius > FLOOR_SIZE_RATIO * a.radius and is_compound(world, b):
         return pair.body_a
-    if a.radius > FLOOR_SIZE_RATIO * b.radius and world.colliders[a.first_collider].next >= 0:
+    if a.radius > FLOOR_SIZE_RATIO * b.radius and is_compound(world, a):
         return pair.body_b
     return -1
 

@@ -19,6 +19,7 @@ from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, wo
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import flush_height
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     carries_force,
+    is_compound,
     manifold_to_world,
     slider_of,
 )
@@ -142,7 +143,7 @@ def _surrounds_a_support(
     world: WorldRef, body: cython.int, candidates: GhostCandidateRef, count: cython.int
 ) -> cython.bint:
     """Whether its parts face one collider from all sides: a shaft, which is no floor."""
-    if count < MIN_BORE_PARTS or world.colliders[world.bodies[body].first_collider].next < 0:
+    if count < MIN_BORE_PARTS or not is_compound(world, world.bodies.ref(body)):
         return False
     total: Vec3 = splat3(0)
     parts: cython.int = 0

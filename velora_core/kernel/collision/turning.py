@@ -9,7 +9,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, vec3
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
-from cython.cimports.velora_core.kernel.collision.manifolds import is_loaded, pair_size
+from cython.cimports.velora_core.kernel.collision.manifolds import is_compound, is_loaded, pair_size
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CAPSULE,
@@ -69,24 +69,30 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
             turn: float = max(
                 _lasting_turn(world, a, b, normal), _lasting_turn(world, b, a, normal)
             )
-            while turn > MAX_TURN and level < MAX_SUBSTEP_LEVEL:
-                turn *= 0.5
-                level += 1
+            level = _level_for(turn, MAX_TURN)
     meets_facet: cython.bint = (
         pair.manifold_count > 1 and b.shape.kind >= MESH and _meets_fine_facet(world, pair)
     )
-    if pair.meets_facet != meets_facet:
-        pair.meets_facet = meets_facet
-    if _is_compound(world, a) or _is_compound(world, b):
+    if (pair.a_dynamic and is_compound(world, world.bodies.ref(pair.body_a))) or (
+        pair.b_dynamic and is_compound(world, world.bodies.ref(pair.body_b))
+    ):
         level = max(level, _tension_level(world, pair))
     # A needless write would evict the pair from other workers' caches.
-    if pair.collision_level != level or pair.has_motion != has_motion:
-        pair.collision_level, pair.has_motion = level, has_motion
+    if (
+        pair.collision_level != level
+        or pair.has_motion != has_motion
+        or pair.meets_facet != meets_facet
+    ):
+        pair.collision_level, pair.has_motion, pair.meets_facet = level, has_motion, meets_facet
 
 
-def _is_compound(world: WorldRef, collider: ColliderRef) -> cython.bint:
-    body: BodyRef = world.bodies.ref(collider.body)
-    return body.kind == DYNAMIC and world.colliders[body.first_collider].next >= 0
+def _level_for(angle: float, most: float) -> cython.int:
+    """The least collision level at which an angle per step is at most `most` per collision step."""
+    level: cython.int = 0
+    while angle > most and level < MAX_SUBSTEP_LEVEL:
+        angle *= 0.5
+        level += 1
+    return level
 
 
 def _tension_level(world: WorldRef, pair: PairRef) -> cython.int:
@@ -112,12 +118,7 @@ def _tension_level(world: WorldRef, pair: PairRef) -> cython.int:
                 pull_a -= force.dot(at - a.center)
                 pull_b += force.dot(at - b.center)
     squared: float = max(pull_a * _mean_inverse_inertia(a), pull_b * _mean_inverse_inertia(b))
-    phase: float = sqrt(max(squared, 0.0)) * world.dt
-    level: cython.int = 0
-    while phase > MAX_TENSION_PHASE and level < MAX_SUBSTEP_LEVEL:
-        phase *= 0.5
-        level += 1
-    return level
+    return _level_for(sqrt(max(squared, 0.0)) * world.dt, MAX_TENSION_PHASE)
 
 
 def _mean_inverse_inertia(body: BodyRef) -> float:

@@ -100,6 +100,11 @@ def find_islands(world: WorldRef) -> cython.void:
     _list_members(world)
 
 
+def solver_cost_of(island: IslandRef) -> cython.int:
+    """The work of one pass over its constraints, in manifolds."""
+    return island.manifold_count + JOINT_COST * island.joint_count
+
+
 def _sort_by_collision_level(world: WorldRef) -> cython.void:
     """Fit each island's collision level to its budget, and put those of one level together."""
     index: cython.int
@@ -107,7 +112,7 @@ def _sort_by_collision_level(world: WorldRef) -> cython.void:
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
         budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
-        cost: cython.int = island.manifold_count + JOINT_COST * island.joint_count
+        cost: cython.int = solver_cost_of(island)
         while (
             island.collision_level > 0
             and cost > min(budget, MANIFOLD_BUDGET) >> island.collision_level

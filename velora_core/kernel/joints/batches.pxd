@@ -64,7 +64,8 @@ cdef struct JointBatch:
     Wide contact_damping, max_bias, size, allowed_gap
     Wide spring_damping  # `contact_damping` where this pass has springs, and otherwise 0
     Wide yield_impulse[2]  # past which its locks and limits yield: linear, and angular
-    Wide yielded, strained  # masks: in the last pass it did so, or came within STRAINED_RATIO
+    Wide yielded  # a mask: the last relax pass left it beyond that
+    Wide strained  # a mask: it began the step with more than STRAINED_RATIO of that
     Wide reach  # the size, but for a distance joint that of its bodies alone
     Wide compliance_ratio  # (h / h of its last step)^2: the change in its give under a load
     Wide stiffness_ratio  # 4^level: its stiffness over that at substep level 0

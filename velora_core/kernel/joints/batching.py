@@ -143,12 +143,9 @@ def _fill_rotation_batches(
             set_mask(cython.address(batch.rotates_freely), lane)
             if solver.manifolds.batch_count > 0:
                 # Contacts take the inertia, like their Jacobians, at the mean time.
-                axes = rotation_at_mean_time(solver, body).matrix()
+                turn: Quat = quat_exp(body.angular_velocity * solver.mean_time)
+                axes = (turn * body.pose.rotation).matrix()
                 solver.inverse_mass[body.row] = mass_row(body, axes.transform(body.inverse_inertia))
-
-
-def rotation_at_mean_time(solver: SolverRef, body: BodyRef) -> Quat:
-    return quat_exp(body.angular_velocity * solver.mean_time) * body.pose.rotation
 
 
 def mass_row(body: BodyRef, inverse: Sym3) -> Wide:

@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
+from cython.cimports.velora_core.kernel.islands.islands import solver_cost_of
 from cython.cimports.velora_core.kernel.joints.batches import WELD
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
 from cython.cimports.velora_core.kernel.joints.yielding import find_yield_load
@@ -20,7 +21,6 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_fo
 from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL, UNLIMITED
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     DAMPING_PER_PHASE,
-    JOINT_COST,
     LEVEL_DOWN_ERROR,
     LEVEL_DOWN_STEPS,
     MANIFOLD_BUDGET,
@@ -42,13 +42,9 @@ from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 AFTER_IMPACT: cython.int = 100
 
 
-def _cost_of(island: IslandRef) -> cython.int:
-    return island.manifold_count + JOINT_COST * island.joint_count
-
-
 def _max_level(island: IslandRef) -> cython.int:
     level: cython.int = MAX_SUBSTEP_LEVEL
-    while level > 1 and _cost_of(island) > MANIFOLD_BUDGET >> level:
+    while level > 1 and solver_cost_of(island) > MANIFOLD_BUDGET >> level:
         level -= 1
     return level
 
@@ -129,7 +125,7 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     if is_new and welds == island.joint_count:
         while 2 << island.substep_level <= island.body_count:
             island.substep_level += 1
-    if island.meets_facet and _cost_of(island) << FINE_FACET_LEVEL <= COLLISION_STEP_BUDGET:
+    if island.meets_facet and solver_cost_of(island) << FINE_FACET_LEVEL <= COLLISION_STEP_BUDGET:
         island.substep_level = max(island.substep_level, FINE_FACET_LEVEL)
     island.substep_level = min(island.substep_level, _max_level(island))
     island.start_level = island.substep_level = max(island.substep_level, island.collision_level)
@@ -165,7 +161,7 @@ def _error_ratio(island: IslandRef, below: cython.int) -> float:
     """The island's error over the most allowed: at its level, or if `below` at the one below."""
     # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
     sag: float = island.sag[below] / max(island.weight, island.max_load, 1e-300)
-    allowance: float = max(1.0, min(_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
+    allowance: float = max(1.0, min(solver_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
     return max(sag / allowance, island.max_error[below])
 
 

@@ -11,11 +11,12 @@ from cython.cimports.velora_core.kernel.bodies.integration import set_pose
 from cython.cimports.velora_core.kernel.bodies.joint_graph import towing_velocity
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
 from cython.cimports.velora_core.kernel.collision.aabbs import predict_travel
+from cython.cimports.velora_core.kernel.collision.body_sweep import fit_rotation
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
 from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contact
 from cython.cimports.velora_core.kernel.collision.support_planes import resolve_ghost_contacts
-from cython.cimports.velora_core.kernel.geometry.series import quat_exp, quat_log
+from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.islands.islands import is_awake_kinematic
 from cython.cimports.velora_core.kernel.solver.jobs import list_broken_joints, solve_islands
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
@@ -33,7 +34,6 @@ from cython.cimports.velora_core.kernel.state.world import (
     WorldRef,
     parallel_for_world,
 )
-from cython.cimports.velora_core.kernel.tolerances.turning import MAX_UNAMBIGUOUS_TURN
 from cython.cimports.velora_core.kernel.tuning import PAIR_GRAIN
 
 
@@ -186,8 +186,7 @@ def _join_collision_steps(world: WorldRef, low: IslandRef, high: IslandRef) -> c
         finish_body_move(world, start.slot)
         world.flagged[start.slot] = body.fast = body.fast or start.fast
         body.delta_rotation = start.delta_rotation
-        if start.delta_rotation.length() < MAX_UNAMBIGUOUS_TURN:
-            body.delta_rotation = quat_log(body.pose.rotation * start.pose.rotation.inverse())
+        fit_rotation(body)
     share: float = 1.0 / (1 << low.collision_level)
     for index in range(low.first_joint, high.first_joint + high.joint_count):
         joint: JointRef = world.joints.ref(world.island_joints[index])

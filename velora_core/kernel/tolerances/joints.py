@@ -25,7 +25,8 @@ CLOSING_RATE: float = 10.0
 # In 1/s: the same for a strained joint. It may be able to close only by opening another, and a rig
 # whose joints take turns at that thrashes about at a multiple of their closing speed.
 STRAINED_CLOSING_RATE: float = 0.5
-# A joint is strained if it ended the last step under more than this fraction of its yield load.
+# A joint is strained if its load at the end of the last step was over this fraction of its yield
+# load.
 STRAINED_RATIO: float = 0.1
 # An XPBD joint's headroom counts its load up to this fraction of the yield load.
 XPBD_YIELD_RATIO: float = 0.75
