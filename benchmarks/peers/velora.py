@@ -7,21 +7,28 @@ from __future__ import annotations
 
 import velora_core as velora
 
-from .model import Array, Box, Capsule, Hull, Mesh, Scene, Shape, Sphere
+from .model import Array, Box, Boxes, Capsule, Cylinder, Hull, Mesh, Scene, Shape, Sphere
 
 
-def _collider(shape: Shape) -> velora.Collider:
+def _colliders(shape: Shape) -> list[velora.Collider]:
     match shape:
         case Box((x, y, z)):
-            return velora.BoxCollider(2 * x, 2 * y, 2 * z)
+            return [velora.BoxCollider(2 * x, 2 * y, 2 * z)]
         case Sphere(radius):
-            return velora.SphereCollider(radius)
+            return [velora.SphereCollider(radius)]
         case Capsule(radius, half_length):
-            return velora.CapsuleCollider(radius, 2 * (half_length + radius), axis="z")
+            return [velora.CapsuleCollider(radius, 2 * (half_length + radius), axis="z")]
+        case Cylinder(radius, half_length):
+            return [velora.CylinderCollider(radius, 2 * half_length, axis="y")]
+        case Boxes(parts):
+            return [
+                velora.BoxCollider(2 * box.half[0], 2 * box.half[1], 2 * box.half[2], position=at)
+                for box, at in parts
+            ]
         case Hull(points):
-            return velora.ConvexCollider(points)
+            return [velora.ConvexCollider(points)]
         case Mesh(vertices, triangles):
-            return velora.MeshCollider(vertices, triangles)
+            return [velora.MeshCollider(vertices, triangles)]
 
 
 class Simulation:
@@ -38,14 +45,14 @@ class Simulation:
             threads=threads,
             solver=self.solver,
         )
-        colliders = {shape: _collider(shape) for shape in {body.shape for body in scene.bodies}}
+        colliders = {shape: _colliders(shape) for shape in {body.shape for body in scene.bodies}}
         for body in scene.bodies:
             world.add(
                 velora.RigidBody(
                     position=body.position,
                     rotation=body.rotation,
                     velocity=body.velocity,
-                    collider=colliders[body.shape].copy(),
+                    collider=[each.copy() for each in colliders[body.shape]],
                     mass=body.mass or None,
                     static=not body.mass,
                     angular_drag=scene.damping,
