@@ -1,6 +1,7 @@
 """One step of a world, stage by stage. docs/architecture.md has a diagram."""
 
 import cython
+from cython.cimports.velora_core.kernel.base.simd import StandardFloatMode
 from cython.cimports.velora_core.kernel.base.threads import clock_seconds
 from cython.cimports.velora_core.kernel.bodies.activation import propagate_waking
 from cython.cimports.velora_core.kernel.bodies.integration import (
@@ -52,6 +53,8 @@ def entry_point() -> object:
 
 def take_step(world: WorldRef) -> cython.void:
     """Advance by `world.dt`, and leave the step's events in `world.events`."""
+    mode: StandardFloatMode
+    mode.start()
     stage: cython.int
     for stage in range(STAGES):
         world.seconds[stage] = 0

@@ -1,6 +1,6 @@
 """Tuning for caches and threads. What decides the physics is in `kernel/tolerances/`.
 
-The first three group constraints, and so set the order in which they are solved. Changing them
+The first four set the order in which constraints are solved, or how ties are broken. Changing them
 changes the bits of a result, though never with the number of threads. The rest change only speed.
 """
 
@@ -14,8 +14,12 @@ JOB_COST: cython.int = 384
 PARTITION_COST: cython.int = 800
 # What a joint counts for in JOB_COST and PARTITION_COST, in manifolds.
 JOINT_CACHE_COST: cython.int = 2
+# A support search tries every vertex of a hull that has no more, and climbs a larger one's edges.
+MAX_SCANNED_VERTICES: cython.int = 128
 # More contact batches than this do not stay in a core's cache between passes, and are prefetched.
 CACHED_BATCHES: cython.int = 256
+# A hull with no more vertices is prefetched whole before its contacts are found.
+PREFETCHED_VERTICES: cython.int = 32
 # Pairs are assigned to workers again after this many steps.
 WORK_ORDER_STEPS: cython.int = 16
 # The fewest batches, bodies, pairs and tree searches that are worth handing to another thread.

@@ -119,7 +119,7 @@ def test_a_chain_hangs_still(load, stretch):
     assert centers[-1, -1, 2] / 11 == pytest.approx(-0.075 - stretch, abs=0.0025)
 
 
-@pytest.mark.parametrize(("count", "radius", "load"), [(16, 0.01, 20), (6, 0.05, 100)])
+@pytest.mark.parametrize(("count", "radius", "load"), [(16, 0.01, 100), (6, 0.05, 100)])
 def test_a_loaded_chain_swings_down_and_stays_linked(count, radius, load):
     centers = chain(count, radius, load, 0)(range(1, 19))
     assert centers[:, -1, 2].min() < -count * radius

@@ -99,7 +99,8 @@ def test_props_under_a_press_are_not_shot_out(kind):
     assert world.poses()[1:, 1].min() > 0.02
 
 
+@pytest.mark.parametrize("solver", ["soft", "xpbd"])
 @pytest.mark.parametrize("seed", range(6))
-def test_a_random_rig_that_is_torn_apart_does_not_explode(seed):
+def test_a_random_rig_that_is_torn_apart_does_not_explode(seed, solver):
     """Its levers fling parts at tens of m/s before anything yields."""
-    assert top_speed(overruled.random_rig(seed)[0], 2) < 100
+    assert top_speed(overruled.random_rig(seed, solver=solver)[0], 2) < 100

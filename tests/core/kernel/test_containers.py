@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from velora_core import BoxCollider, PlaneCollider, Quat, RigidBody, world_from_json
+from velora_core import BoxCollider, DistanceJoint, PlaneCollider, Quat, RigidBody, world_from_json
 
 from ..support.containers import count_outside, props, walls
 from ..support.scenes import ball, run, steps, world_with
@@ -119,3 +119,24 @@ def test_the_number_of_threads_does_not_change_what_a_container_does():
         run(world, 0.2)
         results.append(world.poses().copy())
     assert np.array_equal(*results)
+
+
+@pytest.mark.parametrize("setting", ["static", "moving", "tethered"])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_fast_ball_keeps_its_travel_through_two_corners(setting, seed):
+    rng, elastic = np.random.default_rng(seed), {"restitution": 1, "friction": 0}
+    drift = np.array([7, -3, 0]) * (setting == "moving")
+    panels = [
+        BoxCollider(*(3.2 - 3.18 * axis), position=side * 1.51 * axis, **elastic)
+        for axis in np.eye(3)
+        for side in (-1, 1)
+    ]
+    room = RigidBody(collider=panels, kinematic=True, velocity=drift)
+    velocity, start = 50 + rng.normal(size=3), rng.uniform(-0.1, 0.1, 3)
+    body = ball(*start, radius=0.02, velocity=velocity + drift, **elastic)
+    world = world_with(room, body, gravity=0)
+    if setting == "tethered":
+        world.add(DistanceJoint(room, body, length=100, slack=True))
+    run(world, 0.125)
+    mirrored = 1.48 - np.abs((start + velocity * 0.125 + 1.48) % (4 * 1.48) - 2 * 1.48)
+    assert body.position - room.position == pytest.approx(mirrored, abs=0.02)

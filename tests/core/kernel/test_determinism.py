@@ -14,7 +14,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "c06dc010443edefa49329c72f9f68d01", "xpbd": "cd08af46504d3be3342093b0da619f00"}
+PINNED = {"soft": "1ebf36e76f37467c90b3cb95afe3b7b9", "xpbd": "8aa237245d4773f044f3b77de32b8232"}
 
 
 def final_hash(solver="soft", threads=None):

@@ -5,7 +5,9 @@ import pytest
 
 from benchmarks import mechanisms, props
 from benchmarks.decomposition import offsets
-from velora_core import Quat, decompose, has_mating_features
+from velora_core import MeshCollider, Quat, RigidBody, decompose, has_mating_features
+
+from ..support.scenes import run, world_with
 
 TURN = Quat(0.3, -0.5, 0.1, 0.8).normalized()
 
@@ -99,3 +101,17 @@ def test_the_same_mesh_gives_the_same_bits():
         p.vertices.tobytes() for p in second.parts
     ]
     assert [each.position for each in first.capsules] == [each.position for each in second.capsules]
+
+
+@pytest.mark.parametrize(
+    ("bore", "clearance", "sides", "shaft_sides"),
+    [(0.4, 0.01, 32, 32), (0.1, 0.01, 48, 64), (0.1, 0.03, 24, 24)],
+)
+def test_a_faceted_wheel_spins_on_a_triangle_mesh_shaft(bore, clearance, sides, shaft_sides):
+    rim, radius = bore + 0.5, bore * (1 - clearance)
+    section = [(bore, -0.05), (rim, -0.05), (rim, 0.05), (bore, 0.05), (bore, -0.05)]
+    parts = tight(props.lathe(section, sides)).colliders()
+    wheel = RigidBody(collider=parts, friction=0, angular_velocity=(0, 0, 5), angular_drag=0)
+    shaft = props.lathe([(0, -1), (radius, -1), (radius, 1), (0, 1)], shaft_sides)
+    run(world_with(MeshCollider(*shaft, friction=0), wheel), 1)
+    assert 3.75 < wheel.angular_velocity.z <= 5  # each facet that it passes is a slight impact

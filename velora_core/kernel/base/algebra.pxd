@@ -1,4 +1,4 @@
-# Cython's view of include/algebra.h and include/array.h.
+# Cython's view of include/algebra.h, include/array.h and include/point_blocks.h.
 
 cdef extern from "algebra.h" namespace "velora" nogil:
     cdef cppclass Vec3:
@@ -22,6 +22,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         int longest_axis()
 
     cdef cppclass Packed3:
+        float x, y, z
         Vec3 unpack()
 
     cdef cppclass Sym3:
@@ -97,6 +98,13 @@ cdef extern from "array.h" namespace "velora" nogil:
         T* find(unsigned long long)
         void add_by_key(unsigned long long)
         void remove(T*)
+
+cdef extern from "point_blocks.h" namespace "velora" nogil:
+    cdef cppclass PointBlock:
+        void set(int, Vec3)
+        Vec3 get(int)
+
+    int farthest_point(PointBlock*, int, Vec3)
 
 cdef extern from *:
     ctypedef long long Int128 "__int128"

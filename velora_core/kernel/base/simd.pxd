@@ -15,12 +15,14 @@ cdef extern from "simd.h" namespace "velora" nogil:
         Wide max(Wide)
         Wide sqrt()
         Wide abs()
+        Wide flushed(Wide)
         Wide greater(Wide)
         Wide mask_or(Wide)
         Wide where(Wide)
         Wide unless(Wide)
         Wide select(Wide, Wide)
         bint any()
+        int bits()
         Vec3 linear()
         Vec3 angular()
 
@@ -84,7 +86,7 @@ cdef extern from "simd.h" namespace "velora" nogil:
     void scatter_half(Wide*, int*, int, WideQuat)
 
 cdef extern from "processor.h" namespace "velora" nogil:
-    cdef cppclass FlushDenormals:
+    cdef cppclass StandardFloatMode:
         void start()
 
     bint has_avx2()

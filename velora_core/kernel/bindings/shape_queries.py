@@ -25,12 +25,12 @@ from cython.cimports.velora_core.kernel.bindings.values import (
     to_vector,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase import goes_first
-from cython.cimports.velora_core.kernel.collision.convex_mesh import gather_triangles
 from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import (
     find_candidates,
     init_shape_pair,
 )
+from cython.cimports.velora_core.kernel.collision.triangle_culling import gather_triangles
 from cython.cimports.velora_core.kernel.geometry.features import aabb_in_frame, shape_aabb
 from cython.cimports.velora_core.kernel.geometry.gjk import (
     closest_on_triangle,

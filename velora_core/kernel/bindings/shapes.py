@@ -21,6 +21,7 @@ from cython.cimports.velora_core.kernel.geometry.mesh import (
     connect_mesh,
     size_triangle,
 )
+from cython.cimports.velora_core.kernel.geometry.triangle_blocks import build_triangle_blocks
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     CAPSULE,
@@ -115,6 +116,7 @@ def mesh(vertices: Any, triangles: Any) -> Geometry:
     with cython.nogil:
         connect_mesh(cython.address(geometry.mesh))
         build_mesh_bvh(cython.address(geometry.mesh))
+        build_triangle_blocks(cython.address(geometry.mesh))
     return bounded(geometry, MESH, geometry.mesh.bvh.nodes[0].aabb)
 
 

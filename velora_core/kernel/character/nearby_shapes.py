@@ -14,9 +14,9 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import find_colliders
-from cython.cimports.velora_core.kernel.collision.convex_mesh import gather_triangles
 from cython.cimports.velora_core.kernel.collision.filters import can_collide
 from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
+from cython.cimports.velora_core.kernel.collision.triangle_culling import gather_triangles
 from cython.cimports.velora_core.kernel.geometry.epa import epa_penetration
 from cython.cimports.velora_core.kernel.geometry.features import aabb_in_frame, shape_aabb
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance

@@ -15,7 +15,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     aabb_around,
     splat3,
 )
-from cython.cimports.velora_core.kernel.bodies.integration import move_back
+from cython.cimports.velora_core.kernel.bodies.integration import move_back, velocity_at
 from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import find_colliders
 from cython.cimports.velora_core.kernel.collision.containers import may_contain
@@ -158,14 +158,14 @@ def _stop(world: WorldRef, sweep: SweepRef, carrier: BodyRef, work: WorkspaceRef
     remainder: Vec3 = body.center - pose.apply(body.local_center)
     is_late: cython.bint = remainder.length() > CCD_TRAVEL * sweep.hit.size
     seconds: float = (1 - fraction) * sweep.seconds
-    closing: float = body.velocity.dot(sweep.hit.normal)
+    closing: float = (body.velocity - velocity_at(carrier, body.center)).dot(sweep.hit.normal)
     if closing > 0 and remainder.dot(sweep.hit.normal) > 0:
         # Its path is a chord, and it may have moved faster than that since a bounce.
         seconds = min(seconds, remainder.dot(sweep.hit.normal) / closing)
         seconds += min(sweep.hit.depenetration / closing, seconds)  # it touched before the hit
     _slide(world, sweep, cython.address(pose), remainder, work)
     body.delay = 0
-    if is_late and not carrier.awake and body.joints == 0:
+    if is_late:
         body.delay = min(seconds, world.dt)
         lost: Vec3 = body.center - pose.apply(body.local_center)
         body.travel_made = body.velocity * body.delay - lost * (body.delay / max(seconds, 1e-300))

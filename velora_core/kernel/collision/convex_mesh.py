@@ -25,18 +25,14 @@ from cython.cimports.velora_core.kernel.collision.patch_sphere_capsule import (
 from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle, signed_distance
 from cython.cimports.velora_core.kernel.geometry.mesh import (
     find_exit_triangle,
-    find_triangles,
     is_active_edge,
     load_triangle,
     normal_of,
 )
 from cython.cimports.velora_core.kernel.geometry.mesh_patch import build_mesh_patch
-from cython.cimports.velora_core.kernel.geometry.support import center_of_a, support_of_a
+from cython.cimports.velora_core.kernel.geometry.support import center_of_a, incenter, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
-    BOX,
     CAPSULE,
-    CUSTOM,
-    HULL,
     SPHERE,
     Gap,
     GapRef,
@@ -46,7 +42,6 @@ from cython.cimports.velora_core.kernel.geometry.types import (
     ShapePairRef,
     ShapeRef,
 )
-from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     CandidateRef,
     PredictionRef,
@@ -55,21 +50,14 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
-    PATCH_MAX_VERTICES,
     PATCH_MIN_TRIANGLES,
     PATCH_TILT_MARGIN,
     SIDE_COSINE,
 )
-from cython.cimports.velora_core.kernel.tolerances.geometry import SAME_NORMAL_COSINE, SLOP
-
-
-def gather_triangles(collider: ColliderRef, region: AABB, work: WorkspaceRef) -> MeshRef:
-    """List in `work.triangles` those of a mesh or custom shape that may reach into `region`."""
-    if collider.shape.kind == CUSTOM:
-        work.custom_triangles(collider, region, work)
-        return cython.address(work.custom_mesh)
-    find_triangles(collider.shape.mesh, region, cython.address(work.triangles))
-    return collider.shape.mesh
+from cython.cimports.velora_core.kernel.tolerances.geometry import (
+    SAME_NORMAL_COSINE,
+    SLOP,
+)
 
 
 def load_exit_triangle(
@@ -101,50 +89,44 @@ def _measure_to_plane(shapes: ShapePairRef, into_face: Vec3, gap: GapRef) -> cyt
 def collide_mesh(
     shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> float:
-    """Add candidates from the gathered triangles. Returns the new `Contact.valid_distance`."""
-    if prediction.support_plane_count == 0 and _collide_patch(
-        shapes, prediction, mesh, region, work
-    ):
-        prediction.needs_support_planes = may_hide_patch_contacts(shapes, prediction, work)
-        return prediction.margin
-    whole: ShapeRef = shapes.b
-    triangle: Shape
-    shapes.b = cython.address(triangle)
-    gap: Gap
-    if load_exit_triangle(shapes, mesh, work, cython.address(gap)):
-        add_contact_points(shapes, cython.address(gap), work)
-        shapes.b = whole
+    """Add candidates from `find_near_triangles`. Returns the new `Contact.valid_distance`."""
+    if (work.is_behind or mesh.grid.rows > 0) and _push_out(shapes, mesh, work):
         return 0
+    if work.near_triangles.size() == 0:
+        return prediction.margin
     valid_distance: float = prediction.margin
-    prediction.distance = prediction.margin
-    origin: Vec3 = shapes.origin
-    index: cython.int
-    for index in work.triangles:
-        first: cython.int = work.candidates.size()
-        load_triangle(mesh, index, shapes.b)
-        _collide_triangle(shapes, prediction, mesh, index, work)
-        if (shapes.origin - origin).length_squared() > 0:
-            undo_advancement(shapes, origin, work, first)
-            valid_distance = 0
-    shapes.b = whole
-    for index in range(work.candidates.size()):
-        candidate: CandidateRef = work.candidates.ref(index)
-        if candidate.is_support:  # a face's plane may be nearer than the face
-            prediction.distance = min(prediction.distance, candidate.separation)
-    prediction.needs_support_planes = prediction.has_slider and work.candidates.size() > 0
+    is_patch: cython.bint = prediction.support_plane_count == 0 and _build_patch(
+        shapes, mesh, region, work
+    )
+    if not (is_patch and _collide_patch(shapes, prediction, work)):
+        valid_distance = _collide_triangles(shapes, prediction, mesh, work)
+    prediction.needs_support_planes = (
+        prediction.has_slider
+        and work.candidates.size() > 0
+        and (not is_patch or may_hide_patch_contacts(shapes, prediction, work))
+    )
     # A support plane may be gone in the next step.
     return 0 if prediction.has_ghost_contact else valid_distance
 
 
-def _collide_patch(
-    shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
+def _push_out(shapes: ShapePairRef, mesh: MeshRef, work: WorkspaceRef) -> cython.bint:
+    """Whether a is inside a one-sided mesh. If so, adds the candidates that push it out."""
+    whole: ShapeRef = shapes.b
+    triangle: Shape
+    shapes.b = cython.address(triangle)
+    gap: Gap
+    is_inside: cython.bint = load_exit_triangle(shapes, mesh, work, cython.address(gap))
+    if is_inside:
+        add_contact_points(shapes, cython.address(gap), work)
+    shapes.b = whole
+    return is_inside
+
+
+def _build_patch(
+    shapes: ShapePairRef, mesh: MeshRef, region: AABB, work: WorkspaceRef
 ) -> cython.bint:
-    """The fast path for a simple shape on a mesh patch. Returns False if it does not apply."""
-    kind: cython.int = shapes.a.kind
-    simple: cython.bint = kind in (SPHERE, CAPSULE, BOX) or (
-        kind == HULL and shapes.a.hull.vertices.size() <= PATCH_MAX_VERTICES
-    )
-    if not simple or work.triangles.size() < PATCH_MIN_TRIANGLES:
+    """Whether the near triangles form a mesh patch."""
+    if work.triangles.size() < PATCH_MIN_TRIANGLES:
         return False
     edges: cython.int
     for edges in mesh.active_edges:
@@ -152,18 +134,54 @@ def _collide_patch(
             return False
     patch: MeshPatchRef = cython.address(work.patch)
     patch.region.low, patch.region.high = region.low - shapes.origin, region.high - shapes.origin
-    center: Vec3 = shapes.axes.apply(shapes.a.inside)
-    if not build_mesh_patch(patch, mesh, cython.address(work.triangles), shapes.origin, center):
-        return False
+    center: Vec3 = shapes.axes.apply(incenter(shapes.a))
+    return build_mesh_patch(patch, mesh, cython.address(work.near_triangles), shapes.origin, center)
+
+
+def _collide_patch(
+    shapes: ShapePairRef, prediction: PredictionRef, work: WorkspaceRef
+) -> cython.bint:
+    """Add the candidates on the patch. Returns False if a is too fast, or of the wrong kind."""
+    kind: cython.int = shapes.a.kind
+    patch: MeshPatchRef = cython.address(work.patch)
     if prediction.motion.reject(patch.axes.z).length() > PATCH_MAX_TRAVEL * shapes.size:
         return False
     patch.max_separation = prediction.margin + 2 * max(0.0, -prediction.motion.dot(patch.axes.z))
     patch.max_tilt = shapes.max_tilt + PATCH_TILT_MARGIN
     if is_polyhedron(kind):
         collide_polyhedron_with_patch(shapes, prediction, work)
-    else:
+    elif kind in (SPHERE, CAPSULE):
         collide_capsule_with_patch(shapes, prediction, work)
+    else:
+        return False
     return True
+
+
+def _collide_triangles(
+    shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, work: WorkspaceRef
+) -> float:
+    """Test the near triangles one by one. Returns the new `Contact.valid_distance`."""
+    whole: ShapeRef = shapes.b
+    triangle: Shape
+    shapes.b = cython.address(triangle)
+    valid_distance: float = prediction.margin
+    prediction.distance = prediction.margin
+    origin: Vec3 = shapes.origin
+    index: cython.int
+    entry: cython.int
+    for index in work.near_triangles:
+        first: cython.int = work.candidates.size()
+        load_triangle(mesh, index, shapes.b)
+        _collide_triangle(shapes, prediction, mesh, index, work)
+        if (shapes.origin - origin).length_squared() > 0:
+            undo_advancement(shapes, origin, work, first)
+            valid_distance = 0
+        for entry in range(first, work.candidates.size()):
+            candidate: CandidateRef = work.candidates.ref(entry)
+            if candidate.is_support:  # a face's plane may be nearer than the face
+                prediction.distance = min(prediction.distance, candidate.separation)
+    shapes.b = whole
+    return valid_distance
 
 
 def _collide_triangle(
@@ -234,9 +252,9 @@ def _collide_triangle(
         add_contact_points(shapes, gap, work)
         _mark_supports(work, first)
     elif not is_active_edge(mesh, index, -gap.normal):
-        heading_in: cython.bint = -slop < to_plane.separation < prediction.motion.dot(into_face)
         lead: Vec3 = shapes.origin - origin
-        if heading_in and gap.separation < slop + (prediction.motion - lead).dot(gap.normal):
+        reaches: cython.bint = gap.separation < slop + (prediction.motion - lead).dot(gap.normal)
+        if reaches and _is_heading_onto(shapes, prediction, cython.address(to_plane), normal):
             # It will cross a concave edge onto this face, as at the foot of a ramp.
             to_plane.point += lead
             to_plane.separation -= lead.dot(into_face)
@@ -246,6 +264,25 @@ def _collide_triangle(
             _add_face_points(shapes, gap, work)
     else:
         add_contact_points(shapes, gap, work)
+
+
+def _is_heading_onto(
+    shapes: ShapePairRef, prediction: PredictionRef, to_plane: GapRef, normal: Vec3
+) -> cython.bint:
+    """Whether a's lowest point meets the triangle's plane in this step, and over the triangle.
+
+    Elsewhere that plane may be no surface. The facets of a shaft would jam the wheel around it.
+    """
+    closing: float = prediction.motion.dot(to_plane.normal)
+    if not -SLOP * shapes.size < to_plane.separation < closing or closing <= 0:
+        return False
+    if not is_polyhedron(shapes.a.kind):
+        return True  # a round side rolls on over each facet of a hollow
+    landing: Vec3 = to_plane.point + prediction.motion * (to_plane.separation / closing)
+    # On the way up a ramp it lands on the very edge, so the end of its path counts too.
+    return _lies_over(shapes.b, normal, landing) or _lies_over(
+        shapes.b, normal, to_plane.point + prediction.motion
+    )
 
 
 def _add_flush_points(

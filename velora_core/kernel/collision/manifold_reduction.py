@@ -60,6 +60,7 @@ def build_manifolds(
         # swings down at up to three times its speed.
         reach: float = margin + 2 * max(0.0, prediction.motion.dot(deepest.normal))
         leader: CandidateRef = deepest  # whose normal the manifold takes: a face's, if possible
+        work.cluster.clear()
         for index in range(work.candidates.size()):
             candidate = work.candidates.ref(index)
             if (
@@ -69,6 +70,7 @@ def build_manifolds(
                 and candidate.normal.dot(deepest.normal) > alike
             ):
                 candidate.cluster = cluster
+                work.cluster.append(index)
                 if candidate.is_support and (
                     not leader.is_support or candidate.separation < leader.separation
                 ):
@@ -78,7 +80,7 @@ def build_manifolds(
         manifold.normal = pack(deepest.normal if deepest.is_support else leader.normal)
         manifold.slide = pack(deepest.slide)
         _keep(manifold, deepest, shapes.origin)
-        if shapes.a.kind != SPHERE and work.candidates.size() > 1:
+        if shapes.a.kind != SPHERE and work.cluster.size() > 1:
             _add_widest_points(manifold, deepest, shapes, work)
     for index in range(contact.manifolds.size()):
         _inherit_forces(contact, index, SLOP * shapes.size, work)
@@ -126,7 +128,7 @@ def _widen(
 
     Only candidates with a separation up to `highest` count.
     """
-    if polygon.count == work.candidates.size():
+    if polygon.count == work.cluster.size():
         return False
     first: CandidateRef = polygon.corners[0]
     best: CandidateRef = cython.NULL
@@ -137,9 +139,9 @@ def _widen(
         start: Vec3 = polygon.corners[edge].point
         along: Vec3 = polygon.corners[(edge + 1) % polygon.count].point - start
         outward: Vec3 = along.cross(first.normal).normalized_or(splat3(0))
-        for index in range(work.candidates.size()):
+        for index in work.cluster:
             candidate: CandidateRef = work.candidates.ref(index)
-            if candidate.cluster == first.cluster and candidate.separation <= highest:
+            if candidate.separation <= highest:
                 offset: Vec3 = candidate.point - start
                 gain: float = offset.dot(outward)
                 if polygon.count == 1:

@@ -5,7 +5,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Vec3, pack, vec3
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.convex_convex import collide_convex
-from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh, gather_triangles
+from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.manifolds import (
@@ -15,14 +15,18 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     slider_of,
     sync_pair_manifolds,
 )
+from cython.cimports.velora_core.kernel.collision.triangle_culling import (
+    find_near_triangles,
+)
 from cython.cimports.velora_core.kernel.collision.turning import measure_turning
-from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
+from cython.cimports.velora_core.kernel.geometry.features import prefetch_hull, shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
     MESH,
     PLANE,
     TRIANGLE,
     Gap,
+    MeshRef,
     ShapePair,
     ShapePairRef,
     ShapeRef,
@@ -46,6 +50,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
     ROUND_RECYCLE_DISTANCE,
     SPECULATIVE_MARGIN,
     TILT_PER_APPROACH,
+    TRACKED_DEPTH,
 )
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
@@ -105,6 +110,9 @@ def _rebuild(
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     contact: ContactRef = world.contacts.ref(pair.contact)
+    if pair.manifold_count > 0:
+        prefetch_hull(cython.address(a.shape))
+        prefetch_hull(cython.address(b.shape))
     size: float = pair_size(world, pair)
     prediction: Prediction
     _predict_motion(world, pair, cython.address(prediction))
@@ -126,6 +134,8 @@ def _rebuild(
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)
     shapes.max_tilt = min(MAX_TILT, TILT_PER_APPROACH * reach / (a.shape.radius + a.shape.rounding))
+    if contact.manifolds.size() > 0 and b.shape.kind < MESH and not contact.initial_overlap:
+        shapes.shallow = TRACKED_DEPTH * size
     contact.cached_pose = pose
     find_candidates(a, b, shapes, cython.address(prediction), contact, work)
     build_manifolds(contact, shapes, cython.address(prediction), work)
@@ -190,9 +200,8 @@ def find_candidates(
     aside: float = max(0.0, prediction.max_approach - prediction.motion.length())
     path = path.expanded(prediction.angular_travel + shapes.size + aside)
     region.low, region.high = region.low.max(path.low), region.high.min(path.high)
-    valid_distance: float = collide_mesh(
-        shapes, prediction, gather_triangles(b, region, work), region, work
-    )
+    mesh: MeshRef = find_near_triangles(b, shapes, prediction, region, work)
+    valid_distance: float = collide_mesh(shapes, prediction, mesh, region, work)
     if prediction.margin <= shapes.size and not custom:
         contact.valid_distance = valid_distance
 
@@ -203,7 +212,7 @@ def init_shape_pair(
     shapes.a, shapes.b = cython.address(a.shape), cython.address(b.shape)
     shapes.axes = pose.rotation.matrix()
     shapes.origin = pose.position
-    shapes.size = size
+    shapes.size, shapes.shallow = size, SLOP * size
     shapes.vertex_a = shapes.vertex_b = 0
 
 

@@ -20,7 +20,7 @@ from cython.cimports.velora_core.kernel.collision.patch_normals import (
     clamp_normal_to_vertex,
     is_heading_into,
 )
-from cython.cimports.velora_core.kernel.geometry.mesh_patch import height_over
+from cython.cimports.velora_core.kernel.geometry.mesh_patch import can_touch_vertex, height_over
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     ConvexEdgeRef,
@@ -46,59 +46,55 @@ def collide_polyhedron_with_patch(
     for index in range(patch.vertices.size()):
         patch.vertices[index].flat = patch.axes.apply_inverse(patch.vertices[index].at)
         ceiling = max(ceiling, patch.vertices[index].flat.z + headroom)
-    _list_hull_vertices(shapes, patch)
-    footprint: AABB = _list_hull_edges(shapes.a, patch, ceiling)
+    footprint: AABB = _list_low_features(shapes, patch, ceiling)
     if patch.hull_edges.size() == 0:
         return
     footprint.low.z -= headroom
     footprint.high.z = 1e300
-    _collide_with_faces(shapes, prediction, footprint, ceiling, work)
+    _collide_with_faces(shapes, prediction, footprint, work)
     for index in range(patch.convex_edges.size()):
         _collide_with_edge(shapes, patch.convex_edges.ref(index), footprint, work)
     for index in range(patch.vertices.size()):
         vertex: PatchVertexRef = patch.vertices.ref(index)
-        if (
-            vertex.convex_edges > 1
-            and footprint.overlaps(empty_aabb().including(vertex.flat))
-            and patch.region.overlaps(empty_aabb().including(vertex.at))
+        if can_touch_vertex(patch, vertex) and footprint.overlaps(
+            empty_aabb().including(vertex.flat)
         ):
             _collide_with_vertex(shapes, vertex, work)
 
 
-def _list_hull_vertices(shapes: ShapePairRef, patch: MeshPatchRef) -> cython.void:
+def _list_low_features(shapes: ShapePairRef, patch: MeshPatchRef, ceiling: float) -> AABB:
+    """List the shape's vertices and the parts of its edges below `ceiling`. Returns their AABB."""
     axes: Mat3
-    axes.x, axes.y = (
-        patch.axes.apply_inverse(shapes.axes.x),
-        patch.axes.apply_inverse(shapes.axes.y),
-    )
+    axes.x = patch.axes.apply_inverse(shapes.axes.x)
+    axes.y = patch.axes.apply_inverse(shapes.axes.y)
     axes.z = patch.axes.apply_inverse(shapes.axes.z)
-    index: cython.int
-    if shapes.a.kind == BOX:
-        patch.hull_vertices.resize(8)
-        for index in range(8):
-            signs: Vec3 = vec3(2 * (index & 1) - 1, (index & 2) - 1, (index >> 1 & 2) - 1)
-            patch.hull_vertices[index] = axes.apply(shapes.a.half.mul_elements(signs))
-    else:
-        patch.hull_vertices.resize(shapes.a.hull.vertices.size())
-        for index in range(patch.hull_vertices.size()):
-            patch.hull_vertices[index] = axes.apply(shapes.a.hull.vertices[index])
-
-
-def _list_hull_edges(shape: ShapeRef, patch: MeshPatchRef, ceiling: float) -> AABB:
-    """List the parts of the shape's edges below the height `ceiling`. Returns their AABB."""
+    up: Vec3 = vec3(axes.x.z, axes.y.z, axes.z.z)
+    patch.hull_vertices.clear()
     patch.hull_edges.clear()
+    hull: HullRef = shapes.a.hull
     index: cython.int
     entry: cython.int
-    for index in range(patch.hull_vertices.size()):
-        if patch.hull_vertices[index].z >= ceiling:
-            continue
-        if shape.kind == BOX:
-            for entry in range(3):
-                _add_hull_edge(patch, index, index ^ 1 << entry, ceiling)
-        else:
-            hull: HullRef = shape.hull
-            for entry in range(hull.neighbours.start[index], hull.neighbours.start[index + 1]):
-                _add_hull_edge(patch, index, hull.neighbours.items[entry], ceiling)
+    other: cython.int
+    low: Vec3
+    if shapes.a.kind == BOX:
+        for index in range(8):
+            low = axes.apply(_box_corner(shapes.a, index))
+            if low.z < ceiling:
+                patch.hull_vertices.append(low)
+                for entry in range(3):
+                    other = index ^ 1 << entry
+                    end: Vec3 = axes.apply(_box_corner(shapes.a, other))
+                    _add_hull_edge(patch, low, end, other > index, ceiling)
+    else:
+        for index in range(hull.vertices.size()):
+            if hull.vertices[index].dot(up) < ceiling:
+                low = axes.apply(hull.vertices[index])
+                patch.hull_vertices.append(low)
+                for entry in range(hull.neighbours.start[index], hull.neighbours.start[index + 1]):
+                    other = hull.neighbours.items[entry]
+                    _add_hull_edge(
+                        patch, low, axes.apply(hull.vertices[other]), other > index, ceiling
+                    )
     footprint: AABB = empty_aabb()
     for index in range(patch.hull_edges.size()):
         footprint = footprint.including(patch.hull_edges[index].start).including(
@@ -107,14 +103,17 @@ def _list_hull_edges(shape: ShapeRef, patch: MeshPatchRef, ceiling: float) -> AA
     return footprint
 
 
+def _box_corner(box: ShapeRef, index: cython.int) -> Vec3:
+    return box.half.mul_elements(vec3(2 * (index & 1) - 1, (index & 2) - 1, (index >> 1 & 2) - 1))
+
+
 def _add_hull_edge(
-    patch: MeshPatchRef, low: cython.int, other: cython.int, ceiling: float
+    patch: MeshPatchRef, start: Vec3, end: Vec3, is_forward: cython.bint, ceiling: float
 ) -> cython.void:
-    start: Vec3 = patch.hull_vertices[low]
-    end: Vec3 = patch.hull_vertices[other]
+    """An edge with both ends low comes twice, and is kept when `is_forward`."""
     if end.z >= ceiling:
         end = start + (end - start) * ((ceiling - start.z) / (end.z - start.z))
-    elif other < low:
+    elif not is_forward:
         return
     hull_edge: HullEdgeRef = patch.hull_edges.add()
     hull_edge.start, hull_edge.end = start, end
@@ -144,7 +143,6 @@ def _collide_with_faces(
     shapes: ShapePairRef,
     prediction: PredictionRef,
     footprint: AABB,
-    ceiling: float,
     work: WorkspaceRef,
 ) -> cython.void:
     patch: MeshPatchRef = cython.address(work.patch)
@@ -161,8 +159,6 @@ def _collide_with_faces(
             patch.near_faces.append(index)
     for index in range(patch.hull_vertices.size()):
         corner: Vec3 = patch.hull_vertices[index]
-        if corner.z >= ceiling:
-            continue
         place: Vec3 = patch.axes.apply(corner)
         now: cython.int = _face_under(patch, corner, 0)
         found: cython.int = now
@@ -186,18 +182,21 @@ def _collide_with_edge(
     end: Vec3 = patch.vertices[edge.end].flat
     if not empty_aabb().including(start).including(end).overlaps(footprint):
         return
+    ahead: Vec3 = vec3(end.x - start.x, end.y - start.y, 0)
+    ahead *= 1 / ahead.length_squared()
     index: cython.int
     for index in range(patch.hull_edges.size()):
         hull_edge: HullEdgeRef = patch.hull_edges.ref(index)
         before: float = _side(start, end, hull_edge.start)
         after: float = _side(start, end, hull_edge.end)
-        if ((before < 0) == (after < 0)) | (
-            (_side(hull_edge.start, hull_edge.end, start) < 0)
-            == (_side(hull_edge.start, hull_edge.end, end) < 0)
-        ):
+        if (before < 0) == (after < 0):
             continue
         along: Vec3 = hull_edge.end - hull_edge.start
         crossing: Vec3 = hull_edge.start + along * (before / (before - after))
+        fraction: float = (crossing - start).dot(ahead)
+        height: float = crossing.z - start.z - (end.z - start.z) * fraction
+        if (fraction < 0) | (fraction > 1) | (height * PATCH_COSINE > patch.max_separation):
+            continue
         up: Vec3 = (end - start).cross(along * (after - before)).normalized_or(vec3(0, 0, 1))
         up = patch.axes.apply(up)
         if clamp_normal_to_edge(patch, edge, cython.address(up), patch.max_tilt):

@@ -1,7 +1,7 @@
 """Contact points between a sphere or a capsule and a mesh patch."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, empty_aabb
+from cython.cimports.velora_core.kernel.base.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.patch_normals import (
     add_patch_contact,
     clamp_normal_to_edge,
@@ -9,7 +9,7 @@ from cython.cimports.velora_core.kernel.collision.patch_normals import (
     is_heading_into,
 )
 from cython.cimports.velora_core.kernel.geometry.gjk import segment_fraction
-from cython.cimports.velora_core.kernel.geometry.mesh_patch import height_over
+from cython.cimports.velora_core.kernel.geometry.mesh_patch import can_touch_vertex, height_over
 from cython.cimports.velora_core.kernel.geometry.types import (
     CAPSULE,
     ConvexEdgeRef,
@@ -35,7 +35,7 @@ def collide_capsule_with_patch(
             _collide_side(shapes, tip, patch.convex_edges.ref(index), work)
     for index in range(patch.vertices.size()):
         vertex: PatchVertexRef = patch.vertices.ref(index)
-        if vertex.convex_edges > 1 and patch.region.overlaps(empty_aabb().including(vertex.at)):
+        if can_touch_vertex(patch, vertex):
             fraction: float = segment_fraction(tip - vertex.at, -tip - vertex.at)
             place: Vec3 = tip * (1 - 2 * fraction)
             up: Vec3 = (place - vertex.at).normalized_or(patch.axes.z)

@@ -18,8 +18,8 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import last_displacement
 from cython.cimports.velora_core.kernel.collision.aabbs import angular_travel_of
-from cython.cimports.velora_core.kernel.collision.convex_mesh import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
+from cython.cimports.velora_core.kernel.collision.triangle_culling import gather_triangles
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.mesh import load_triangle, normal_of
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp

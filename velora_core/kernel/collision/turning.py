@@ -33,6 +33,7 @@ from cython.cimports.velora_core.kernel.tolerances.turning import (
     FINE_FACET_COSINE,
     FINE_FACET_SUBSTEPS,
     FREE_TURN_WEIGHT,
+    MAX_BOUNCE_TRAVEL,
     MAX_TENSION_PHASE,
     MAX_TURN,
     MIN_PATH_DEVIATION,
@@ -77,6 +78,8 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
         pair.b_dynamic and is_compound(world, world.bodies.ref(pair.body_b))
     ):
         level = max(level, _tension_level(world, pair))
+    if a.restitution + b.restitution > 0:
+        level = max(level, _bounce_level(world, pair))
     # A needless write would evict the pair from other workers' caches.
     if (
         pair.collision_level != level
@@ -86,13 +89,38 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
         pair.collision_level, pair.has_motion, pair.meets_facet = level, has_motion, meets_facet
 
 
-def _level_for(angle: float, most: float) -> cython.int:
-    """The least collision level at which an angle per step is at most `most` per collision step."""
+def _level_for(change: float, most: float) -> cython.int:
+    """The least collision level at which a change per step is at most `most` per collision step."""
     level: cython.int = 0
-    while angle > most and level < MAX_SUBSTEP_LEVEL:
-        angle *= 0.5
+    while change > most and level < MAX_SUBSTEP_LEVEL:
+        change *= 0.5
         level += 1
     return level
+
+
+def _bounce_level(world: WorldRef, pair: PairRef) -> cython.int:
+    """The collision level that resolves the time of a fast bounce.
+
+    A body bounces only once in a collision step, and all of an island's bounces leave at the time
+    of the last. A ball in a corner would lose much of its travel by that.
+    """
+    travel: Vec3 = _travel_over_b(world, pair)
+    most: float = MAX_BOUNCE_TRAVEL * pair_size(world, pair)
+    fastest: float = 0
+    index: cython.int
+    for index in range(pair.manifold_count if travel.length_squared() > most * most else 0):
+        closing: float = travel.dot(pair.manifolds[index].normal.unpack())
+        if closing > pair.manifolds[index].points[0].separation:
+            fastest = max(fastest, closing)
+    return _level_for(fastest, most)
+
+
+def _travel_over_b(world: WorldRef, pair: PairRef) -> Vec3:
+    """How far a's origin moves against b in this step, in b's axes."""
+    at: Vec3 = world.colliders[pair.a].pose.position
+    velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
+    velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
+    return world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * world.dt
 
 
 def _tension_level(world: WorldRef, pair: PairRef) -> cython.int:
@@ -188,10 +216,7 @@ def _meets_fine_facet(world: WorldRef, pair: PairRef) -> cython.bint:
     """
     if is_polyhedron(world.colliders[pair.a].shape.kind):
         return False
-    at: Vec3 = world.colliders[pair.a].pose.position
-    velocity: Vec3 = velocity_at(world.bodies.ref(pair.body_a), at)
-    velocity -= velocity_at(world.bodies.ref(pair.body_b), at)
-    travel: Vec3 = world.colliders[pair.b].pose.rotation.apply_inverse(velocity) * world.dt
+    travel: Vec3 = _travel_over_b(world, pair)
     # A facet that is met faster takes more in its impact.
     gentle: float = FINE_FACET_SUBSTEPS * world.gravity.length() * world.dt / world.substeps
     first: ManifoldRef = pair.manifolds

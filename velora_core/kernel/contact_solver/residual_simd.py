@@ -1,7 +1,7 @@
 """Measures a contact batch after the substeps: its final forces, and how far it was compressed."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.simd import Wide, WideVec, reciprocal, wide
+from cython.cimports.velora_core.kernel.base.simd import Wide, WideVec, reciprocal, wide, wide_vec
 from cython.cimports.velora_core.kernel.state.solver import (
     BatchForcesRef,
     BatchPointRef,
@@ -10,9 +10,11 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
+from cython.cimports.velora_core.kernel.tolerances.bodies import CLAMPING_LOAD
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     MAX_COMPRESSION,
     MAX_PENETRATION,
+    MIN_FRICTION_SHARE,
     SOFTENED_STIFFNESS,
 )
 
@@ -32,6 +34,8 @@ def measure_contact_residual(
         total_impulse += batch.point[index].total_impulse
         lowest = lowest.min(batch.point[index].separation)
     kept: WideVec = batch.creep if world_of(solver).xpbd else batch.friction_impulse * per_second
+    least: Wide = residual.load * wide(0 if world_of(solver).xpbd else MIN_FRICTION_SHARE)
+    kept = wide_vec(kept.x.flushed(least), kept.y.flushed(least), kept.z.flushed(least))
     forces.friction = batch.tangent * kept.x + batch.bitangent * kept.y
     forces.rolling = batch.rolling * per_second
     forces.twist = kept.z
@@ -41,6 +45,8 @@ def measure_contact_residual(
         * total_impulse
         * reciprocal(batch.contact_damping * batch.count)
     )
+    residual.clamps_a = (residual.load * batch.a.inverse_mass.x).greater(wide(CLAMPING_LOAD)).bits()
+    residual.clamps_b = (residual.load * batch.b.inverse_mass.x).greater(wide(CLAMPING_LOAD)).bits()
     both_move: Wide = batch.a.inverse_mass.x.min(batch.b.inverse_mass.x).greater(wide(0))
     residual.support = total_impulse.unless(both_move)
     residual.excess_penetration = (-lowest - batch.size * wide(MAX_PENETRATION)).unless(

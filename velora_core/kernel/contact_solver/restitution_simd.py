@@ -28,6 +28,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     Wide4Ref,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
+from cython.cimports.velora_core.kernel.tolerances.collision import CCD_TRAVEL
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.joints import UNLIMITED
 from cython.cimports.velora_core.kernel.tolerances.solver import (
@@ -242,7 +243,12 @@ def set_restitution_targets(solver: SolverRef, batch: ContactBatchRef) -> cython
 def finish_restitution(
     solver: SolverRef, batch: ContactBatchRef, residual: ResidualRef
 ) -> cython.void:
-    """Count the impulses, and shorten `time_left` so that the rebound closes no gap within it."""
+    """Count the impulses, and shorten `time_left` so that the rebound closes no gap within it.
+
+    A rebound that goes far into something immovable is left to CCD, which keeps its travel.
+    """
+    both_move: Wide = batch.a.inverse_mass.x.min(batch.b.inverse_mass.x).greater(wide(0))
+    swept: Wide = both_move.select(wide(UNLIMITED), batch.size * wide(CCD_TRAVEL))
     after: Wide4
     before: Wide4
     _speeds(solver.velocity.ref(0), batch, cython.address(after))
@@ -253,6 +259,6 @@ def finish_restitution(
         point.total_impulse += point.impulse
         closing: Wide = before.at[index] - after.at[index]
         room: Wide = point.separation.max(wide(0)) + batch.size * wide(SLOP)
-        residual.time_left = (
-            (closing * residual.time_left).greater(room).select(room / closing, residual.time_left)
-        )
+        excess: Wide = closing * residual.time_left - room
+        stops: Wide = excess.greater(wide(0)).where(swept.greater(excess))
+        residual.time_left = stops.select(room / closing, residual.time_left)

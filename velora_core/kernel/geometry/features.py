@@ -12,6 +12,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     unit_axis,
     vec3,
 )
+from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.geometry.support import support
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
@@ -31,6 +32,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
     ADJACENT_SLOPE_SQUARED,
     FLAT_CAP_SINE,
 )
+from cython.cimports.velora_core.kernel.tuning import PREFETCHED_VERTICES
 
 
 def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
@@ -44,6 +46,19 @@ def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
     aabb.low = aabb.low.max(sphere.low)
     aabb.high = aabb.high.min(sphere.high)
     return aabb.expanded(shape.rounding)
+
+
+def prefetch_hull(shape: ShapeRef) -> cython.void:
+    """Start to load all of a small hull. In a heap of distinct ones, each is out of the cache."""
+    if shape.kind == HULL and shape.hull.vertices.size() <= PREFETCHED_VERTICES:
+        hull: HullRef = shape.hull
+        prefetch_range(hull.blocks.begin(), hull.blocks.end())
+        prefetch_range(hull.neighbours.start.begin(), hull.neighbours.start.end())
+        prefetch_range(hull.faces_at.begin(), hull.faces_at.end())
+        prefetch_range(hull.faces.begin(), hull.faces.end())
+        prefetch_range(hull.corners.begin(), hull.corners.end())
+        prefetch_range(hull.vertices.begin(), hull.vertices.end())
+        prefetch_range(hull.neighbours.items.begin(), hull.neighbours.items.end())
 
 
 def find_feature(
@@ -85,12 +100,15 @@ def _box_face(half: Vec3, direction: Vec3, out: FeatureRef) -> cython.void:
 
 
 def _hull_face(hull: HullRef, direction: Vec3, vertex: cython.int, out: FeatureRef) -> cython.void:
-    best: FaceRef = cython.NULL
+    chosen: cython.int = 0
+    most: float = -1e300
     entry: cython.int
-    for entry in range(hull.triangles_at.start[vertex], hull.triangles_at.start[vertex + 1]):
-        face: FaceRef = hull.faces.ref(hull.face_of[hull.triangles_at.items[entry]])
-        if not best or face.normal.dot(direction) > best.normal.dot(direction):
-            best = face
+    for entry in range(hull.neighbours.start[vertex], hull.neighbours.start[vertex + 1]):
+        facing: float = hull.faces[hull.faces_at[entry]].normal.dot(direction)
+        # Take this face if it is better, without a branch to mispredict.
+        chosen += (hull.faces_at[entry] - chosen) & -cython.cast(cython.int, facing > most)
+        most = max(most, facing)
+    best: FaceRef = hull.faces.ref(chosen)
     out.normal = best.normal
     out.count = min(best.count, FEATURE_CORNERS)
     # The support vertex comes first. A face with too many corners keeps that vertex's two

@@ -100,8 +100,7 @@ def _is_over_face(shapes: ShapePairRef, half: Vec3, aside: Vec3, height: float) 
     room: Vec3 = half - aside.abs()
     least: float = min(room.x, room.y, room.z)
     return (
-        height > -SLOP * shapes.size
-        and least >= max(0.0, -height) - DISTANCE_PRECISION * shapes.size
+        height > -shapes.shallow and least >= max(0.0, -height) - DISTANCE_PRECISION * shapes.size
     )
 
 
@@ -114,11 +113,10 @@ def _core_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.vo
         return
     first_normal: Vec3 = gap.normal
     first_separation: float = gap.separation
-    slop: float = SLOP * shapes.size
-    if gap.separation < -slop:
+    if gap.separation < -shapes.shallow:
         _enter_along_centers(shapes, simplex, gap)
     _minimize_penetration(shapes, simplex, gap)
-    if gap.separation < -slop:
+    if gap.separation < -shapes.shallow:
         # A deep penetration has several local minima. Try both shapes' axes, which are often the
         # best.
         best: Vec3 = first_normal
@@ -134,7 +132,7 @@ def _core_distance(shapes: ShapePairRef, limit: float, gap: GapRef) -> cython.vo
             found: float = separation_along(shapes, trial) + shapes.a.rounding + shapes.b.rounding
             if found > most:
                 best, most = trial, found
-        if most > gap.separation + 0.01 * slop:
+        if most > gap.separation + 0.01 * SLOP * shapes.size:
             _restart(shapes, simplex, best, gap)
             _minimize_penetration(shapes, simplex, gap)
     _find_witness(simplex, gap)

@@ -32,6 +32,22 @@ def grid_vertex(grid: HeightGridRef, triangle: cython.int, corner: cython.int) -
     return first + 1 + (triangle & 1) * grid.columns
 
 
+def grid_neighbour(grid: HeightGridRef, triangle: cython.int, edge: cython.int) -> cython.int:
+    """The triangle across the edge from that corner to the next, or -1 at the grid's border."""
+    second: cython.int = triangle & 1
+    if edge == 1 - second:
+        return triangle ^ 1
+    row: cython.int = (triangle >> 1) // (grid.columns - 1)
+    column: cython.int = (triangle >> 1) - row * (grid.columns - 1)
+    if edge == 2 * second:
+        column += 2 * second - 1
+    else:
+        row += 2 * second - 1
+    if 0 <= row < grid.rows - 1 and 0 <= column < grid.columns - 1:
+        return 2 * (row * (grid.columns - 1) + column) + 1 - second
+    return -1
+
+
 def grid_fan(grid: HeightGridRef, vertex: cython.int, fan: FanRef) -> cython.void:
     """List the triangles around a vertex: up to six."""
     fan.triangles, fan.count = fan.storage, 0

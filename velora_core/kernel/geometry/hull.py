@@ -31,6 +31,7 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import (
     HULL_FLATNESS,
     THIN_HULL_FLATNESS,
 )
+from cython.cimports.velora_core.kernel.tuning import MAX_SCANNED_VERTICES
 
 
 def build_hull(hull: HullRef, points: VectorsRef) -> cython.bint:
@@ -89,6 +90,13 @@ def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
         hull.vertices[index] -= solid.center
         aabb = aabb.including(hull.vertices[index])
         shape.radius = max(shape.radius, hull.vertices[index].length())
+    if hull.vertices.size() <= MAX_SCANNED_VERTICES:
+        hull.blocks.resize((hull.vertices.size() + 3) // 4)
+    for index in range(4 * hull.blocks.size()):
+        hull.blocks[index // 4].set(index % 4, hull.vertices[index % hull.vertices.size()])
+    hull.faces_at.clear()
+    for index in hull.triangles_at.items:
+        hull.faces_at.append(hull.face_of[index])
     shape.kind, shape.hull = HULL, hull
     vertex: cython.int = 0
     shape.half = aabb.size() * 0.5

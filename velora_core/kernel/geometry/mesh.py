@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
     AABB,
+    Ints,
     IntsRef,
     Vec3,
     empty_aabb,
@@ -14,6 +15,7 @@ from cython.cimports.velora_core.kernel.geometry.bvh import build_bvh, find_over
 from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle
 from cython.cimports.velora_core.kernel.geometry.heightfield import (
     grid_fan,
+    grid_neighbour,
     grid_point,
     grid_triangles,
     grid_vertex,
@@ -41,6 +43,37 @@ def connect_mesh(mesh: MeshRef) -> cython.void:
     mesh.normals.resize(mesh.triangles.size() // 3)
     for index in range(mesh.normals.size()):
         mesh.normals[index] = _measure_normal(mesh, index)
+    _find_neighbours(mesh)
+
+
+def _find_neighbours(mesh: MeshRef) -> cython.void:
+    """Match the edges that leave each vertex with those that reach it, in linear time."""
+    mesh.neighbours.fill(mesh.triangles.size(), -1)
+    arriving: Ints  # by the vertex at its start: the edge that ends at the present one
+    shares: Ints  # by vertex: how many edges join it to the present one
+    arriving.fill(mesh.vertices.size(), -1)
+    shares.fill(mesh.vertices.size(), 0)
+    vertex: cython.int
+    stage: cython.int
+    entry: cython.int
+    for vertex in range(mesh.vertices.size()):
+        for stage in range(3):
+            for entry in range(
+                mesh.triangles_at.start[vertex], mesh.triangles_at.start[vertex + 1]
+            ):
+                triangle: cython.int = mesh.triangles_at.items[entry]
+                corners: cython.p_int = mesh.triangles.ref(3 * triangle)
+                corner: cython.int = 0 if corners[0] == vertex else 1 if corners[1] == vertex else 2
+                after: cython.int = corners[(corner + 1) % 3]
+                before: cython.int = corners[(corner + 2) % 3]
+                if stage == 0:
+                    arriving[before] = triangle
+                    shares[before] += 1
+                    shares[after] += 1
+                elif stage == 2:
+                    arriving[before], shares[before], shares[after] = -1, 0, 0
+                elif shares[after] == 2:
+                    mesh.neighbours[3 * triangle + corner] = arriving[after]
 
 
 def build_mesh_bvh(mesh: MeshRef) -> cython.void:
@@ -64,6 +97,16 @@ def vertex_of(mesh: MeshRef, triangle: cython.int, corner: cython.int) -> cython
     if _grid_of(mesh):
         return grid_vertex(_grid_of(mesh), triangle, corner)
     return mesh.triangles[3 * triangle + corner]
+
+
+def neighbour_of(mesh: MeshRef, triangle: cython.int, edge: cython.int) -> cython.int:
+    """The triangle across the edge from that corner to the next.
+
+    It is -1 unless exactly one other shares the edge, and faces the same way.
+    """
+    if _grid_of(mesh):
+        return grid_neighbour(_grid_of(mesh), triangle, edge)
+    return mesh.neighbours[3 * triangle + edge]
 
 
 def point_at(mesh: MeshRef, vertex: cython.int) -> Vec3:

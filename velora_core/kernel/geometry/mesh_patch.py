@@ -7,7 +7,12 @@ collision/patch_*.py.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, empty_aabb, splat3
-from cython.cimports.velora_core.kernel.geometry.mesh import normal_of, point_at, vertex_of
+from cython.cimports.velora_core.kernel.geometry.mesh import (
+    neighbour_of,
+    normal_of,
+    point_at,
+    vertex_of,
+)
 from cython.cimports.velora_core.kernel.geometry.types import (
     ConvexEdgeRef,
     MeshPatchRef,
@@ -37,7 +42,8 @@ def build_mesh_patch(
     corner: cython.int
     for index in range(triangles.size()):
         face: PatchFaceRef = patch.faces.ref(index)
-        face.normal = normal_of(mesh, triangles[0][index]) * (-1 if behind else 1)
+        face.triangle = triangles[0][index]
+        face.normal = normal_of(mesh, face.triangle) * (-1 if behind else 1)
         if face.normal.dot(patch.faces[0].normal) < 2 * PATCH_COSINE * PATCH_COSINE - 1:
             return False
         up += face.normal
@@ -56,7 +62,7 @@ def build_mesh_patch(
             return False
     patch.axes.x = patch.axes.z.perpendicular()
     patch.axes.y = patch.axes.z.cross(patch.axes.x)
-    return _find_convex_edges(patch)
+    return _find_convex_edges(patch, mesh, behind)
 
 
 def height_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3) -> float:
@@ -86,10 +92,9 @@ def next_edge(patch: MeshPatchRef, edge: cython.int) -> cython.int:
     return patch.faces[edge // 3].next_edges[edge % 3]
 
 
-def _find_convex_edges(patch: MeshPatchRef) -> cython.bint:
-    """List the convex edges. Returns False if an edge in the region does not have two faces."""
+def _find_convex_edges(patch: MeshPatchRef, mesh: MeshRef, behind: cython.bint) -> cython.bint:
+    """List the convex edges, and mark the rim. Returns False if the region has an open edge."""
     patch.convex_edges.clear()
-    unmatched: cython.int = 0
     index: cython.int
     corner: cython.int
     for index in range(patch.faces.size()):
@@ -97,18 +102,30 @@ def _find_convex_edges(patch: MeshPatchRef) -> cython.bint:
         for corner in range(3):
             start: cython.int = face.corners[corner]
             end: cython.int = face.corners[(corner + 1) % 3]
-            aabb: AABB = empty_aabb().including(patch.vertices[start].at)
-            if not aabb.including(patch.vertices[end].at).overlaps(patch.region):
-                continue
-            unmatched += 1 if start < end else -1
-            if start < end:
-                back: cython.int = patch.vertices[end].first_edge
-                while back >= 0 and end_of(patch, back) != start:
-                    back = next_edge(patch, back)
-                if back < 0:
-                    return False
-                _add_if_convex(patch, start, end, index, back // 3)
-    return unmatched == 0
+            other: cython.int = neighbour_of(
+                mesh, face.triangle, (4 - corner) % 3 if behind else corner
+            )
+            back: cython.int = patch.vertices[end].first_edge
+            while back >= 0 and patch.faces[back // 3].triangle != other:
+                back = next_edge(patch, back)
+            if back < 0:
+                patch.vertices[start].on_rim = patch.vertices[end].on_rim = True
+            if other < 0 or (back >= 0 and start < end):
+                aabb: AABB = empty_aabb().including(patch.vertices[start].at)
+                if aabb.including(patch.vertices[end].at).overlaps(patch.region):
+                    if other < 0:
+                        return False
+                    _add_if_convex(patch, start, end, index, back // 3)
+    return True
+
+
+def can_touch_vertex(patch: MeshPatchRef, vertex: PatchVertexRef) -> cython.bint:
+    """Whether it is a peak or a corner of a ridge, and near the shape."""
+    return (
+        vertex.convex_edges > 1
+        and not vertex.on_rim
+        and patch.region.overlaps(empty_aabb().including(vertex.at))
+    )
 
 
 def _add_if_convex(

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import copysign
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, farthest_point, splat3, vec3
 from cython.cimports.velora_core.kernel.geometry.types import (
     CONE,
     CYLINDER,
@@ -19,8 +19,12 @@ def support(shape: ShapeRef, direction: Vec3, vertex: cython.p_int) -> Vec3:
     """The point of the shape's core that lies farthest along `direction`, in its own frame."""
     half: Vec3 = shape.half
     if shape.kind == HULL:
-        vertex[0] = _hull_support(shape.hull, direction, vertex[0])
-        return shape.hull.vertices[vertex[0]]
+        hull: HullRef = shape.hull
+        if hull.blocks.size() == 0:
+            vertex[0] = _climb(hull, direction, vertex[0])
+            return hull.vertices[vertex[0]]
+        vertex[0] = farthest_point(hull.blocks.ref(0), hull.blocks.size(), direction)
+        return hull.blocks[vertex[0] >> 2].get(vertex[0] & 3)
     if shape.kind == TRIANGLE:
         best: cython.int = shape.corners[1].dot(direction) > shape.corners[0].dot(direction)
         if shape.corners[2].dot(direction) > shape.corners[best].dot(direction):
@@ -39,19 +43,12 @@ def support(shape: ShapeRef, direction: Vec3, vertex: cython.p_int) -> Vec3:
     )
 
 
-def _hull_support(hull: HullRef, direction: Vec3, start: cython.int) -> cython.int:
-    """Try every vertex of a small hull. On a large one, climb along edges from the best seed."""
+def _climb(hull: HullRef, direction: Vec3, start: cython.int) -> cython.int:
+    """Hill climbing along the edges of a large hull, from `start` or a better seed."""
     best: cython.int = start
     most: float = hull.vertices[best].dot(direction)
     index: cython.int
     reach: float
-    if hull.vertices.size() <= 32:
-        for index in range(hull.vertices.size()):
-            reach = hull.vertices[index].dot(direction)
-            # `best = index` if it is farther, without a branch to mispredict.
-            best += (index - best) & -cython.cast(cython.int, reach > most)
-            most = max(most, reach)
-        return best
     for index in range(HULL_SEEDS):
         reach = hull.vertices[hull.seeds[index]].dot(direction)
         if reach > most:

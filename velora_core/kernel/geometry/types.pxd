@@ -6,10 +6,12 @@ from velora_core.kernel.base.algebra cimport (
     IndexLists,
     Ints,
     Mat3,
+    PointBlock,
     Sym3,
     Vec3,
     Vectors,
 )
+from velora_core.kernel.base.simd cimport WideVec
 
 # `Shape.kind`. Code compares these: those up to TRIANGLE are convex and finite.
 cdef enum:
@@ -58,11 +60,13 @@ cdef struct Face:
     int first, count  # in `Hull.corners`, anticlockwise from outside
 
 cdef cppclass Hull:
+    Array[PointBlock] blocks  # the vertices again, if there are few enough to try them all
     Vectors vertices
     Ints triangles  # three vertices each
     IndexLists triangles_at  # by vertex
     IndexLists neighbours  # by vertex: those that share an edge with it
     Ints face_of  # by triangle
+    Ints faces_at  # the face of each item of `triangles_at`
     Array[Face] faces
     Ints corners  # the faces' vertices
     Ints sources  # by vertex: its index among the input points, which a flat hull has doubled
@@ -76,6 +80,19 @@ cdef cppclass HeightGrid:
     double cell_x, cell_z
     double bottom  # the height down to which it is solid
 
+# Up to eight triangles, one in each SIMD lane: see triangle_blocks.py.
+cdef struct TriangleBlock:
+    WideVec corners[3]  # from `origin`
+    Vec3 origin
+    int count
+    int triangles[8]
+
+# A node of the eight-way tree over a mesh's blocks.
+cdef struct BlockNode:
+    WideVec low, high  # of each child's AABB
+    int lanes  # a bit for each child
+    int children[8]  # a node's index, or the complement of a block's
+
 # A triangle mesh or a heightfield. The second has only `grid` and `bvh`, and computes its
 # triangles.
 cdef cppclass Mesh:
@@ -83,7 +100,10 @@ cdef cppclass Mesh:
     Ints triangles
     Vectors normals  # by triangle
     IndexLists triangles_at  # by vertex
+    Ints neighbours  # by triangle and edge: see `neighbour_of`
     BVH bvh
+    Array[TriangleBlock] blocks  # empty for a custom shape's triangles
+    Array[BlockNode] block_nodes
     HeightGrid grid
     bint one_sided  # it is solid behind its triangles
     Ints active_edges  # a three-bit mask for each triangle, if a custom shape gave them
@@ -100,9 +120,11 @@ cdef struct PatchVertex:
     int vertex  # its index in the mesh
     int first_edge  # 3 * face + corner: the head of a list of the edges that leave it
     int convex_edges  # how many meet here
+    bint on_rim  # some triangle around it is not in the patch, so it is too far away to touch
 
 cdef struct PatchFace:
     Vec3 normal
+    int triangle  # its index in the mesh
     int corners[3]  # anticlockwise from above
     int next_edges[3]  # continues the list of each corner's vertex
 
@@ -117,14 +139,14 @@ cdef struct HullEdge:
 # The triangles near a convex shape, joined into one surface: see mesh_patch.py.
 cdef cppclass MeshPatch:
     Mat3 axes  # z is the mean normal, on the side of the convex shape
-    AABB region  # every triangle that reaches into this is known
+    AABB region  # only what is within this can touch
     double max_separation  # the greatest that gives a contact
     double max_tilt  # a slope: how far the shape may tilt before its contacts are found again
     Array[PatchVertex] vertices
     Array[PatchFace] faces
     Array[ConvexEdge] convex_edges
     Ints table  # a hash table from the mesh's vertices to the patch's
-    Vectors hull_vertices  # of the convex shape, in the patch's axes
+    Vectors hull_vertices  # of the convex shape, in the patch's axes: those low enough to touch
     Array[HullEdge] hull_edges
     Ints near_faces  # those under the convex shape
 
@@ -165,6 +187,7 @@ cdef struct ShapePair:
     Mat3 axes  # of a
     Vec3 origin  # of a
     double size  # the length that tolerances scale with
+    double shallow  # a first normal along which they penetrate by less is only refined
     double max_tilt  # the slope by which a may tilt against b during the step
     int vertex_a, vertex_b  # where the last support search on each hull ended
 
@@ -213,6 +236,8 @@ ctypedef BVHNode* BVHNodeRef
 ctypedef BVHCast* BVHCastRef
 ctypedef HeightGrid* HeightGridRef
 ctypedef Fan* FanRef
+ctypedef TriangleBlock* TriangleBlockRef
+ctypedef BlockNode* BlockNodeRef
 ctypedef Hit* HitRef
 ctypedef RayInterval* RayIntervalRef
 ctypedef Face* FaceRef

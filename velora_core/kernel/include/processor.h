@@ -38,11 +38,11 @@ inline void prefetch_write(const void* first, const void* end) {
 
 // The floating-point settings of the calling thread.
 #if defined(__x86_64__)
-constexpr unsigned long long FLUSH_TO_ZERO = 0x9fc0;
+constexpr unsigned long long STANDARD_MODE = 0x1f80;
 inline unsigned long long float_mode() { return __builtin_ia32_stmxcsr() & ~0x3fu; }
 inline void set_float_mode(unsigned long long mode) { __builtin_ia32_ldmxcsr(unsigned(mode)); }
 #else
-constexpr unsigned long long FLUSH_TO_ZERO = 1 << 24;
+constexpr unsigned long long STANDARD_MODE = 0;
 inline unsigned long long float_mode() {
     unsigned long long mode;
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
@@ -51,12 +51,12 @@ inline unsigned long long float_mode() {
 inline void set_float_mode(unsigned long long mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
 #endif
 
-// From `start` until it goes out of scope, denormal numbers are flushed to zero. Decaying motion
-// reaches them in single precision, and the processor is many times slower on them.
-struct FlushDenormals {
+// From `start` until it goes out of scope, arithmetic rounds to nearest and keeps subnormal
+// numbers, as WebAssembly's always does. A library in the host may have set another mode.
+struct StandardFloatMode {
     unsigned long long before = float_mode();
-    void start() const { set_float_mode(FLUSH_TO_ZERO); }
-    ~FlushDenormals() { set_float_mode(before); }
+    void start() const { set_float_mode(STANDARD_MODE); }
+    ~StandardFloatMode() { set_float_mode(before); }
 };
 
 }  // namespace velora

@@ -65,6 +65,8 @@ struct alignas(32) Wide {
     // A mask is a Wide whose lanes are all ones or all zeros.
     Wide greater(const Wide& o) const { EACH_REGISTER(reg[i] > o.reg[i]); }
     Wide mask_or(const Wide& o) const { EACH_REGISTER((Bits)reg[i] | (Bits)o.reg[i]); }
+    // Zeroes the lanes whose magnitude is no more than `least`.
+    Wide flushed(const Wide& least) const { return where(abs().greater(least)); }
     // `where` zeroes the lanes outside the mask, and `unless` those inside it.
     Wide where(const Wide& mask) const { EACH_REGISTER((Bits)reg[i] & (Bits)mask.reg[i]); }
     Wide unless(const Wide& mask) const { EACH_REGISTER((Bits)reg[i] & ~(Bits)mask.reg[i]); }
@@ -81,6 +83,16 @@ struct alignas(32) Wide {
         return !_mm256_testz_si256((__m256i)found, (__m256i)found);
 #else
         return found[0] | found[1] | found[2] | found[3];
+#endif
+    }
+    // A mask as an integer, with bit i for lane i.
+    int bits() const {
+#if defined(__AVX2__)
+        return _mm256_movemask_ps(reg[0]);
+#else
+        int found = 0;
+        for (int lane = 0; lane < 8; ++lane) found |= (((Bits)reg[lane / 4])[lane % 4] & 1) << lane;
+        return found;
 #endif
     }
     // As a row, a Wide holds one body: a linear vector in lanes 0 to 2, an angular one in 4 to 6.

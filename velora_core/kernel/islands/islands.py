@@ -32,6 +32,7 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     BUDGET_PER_TURNING_PAIR,
     COLLISION_STEP_BUDGET,
+    MANIFOLDS_PER_BODY,
 )
 
 
@@ -112,7 +113,12 @@ def _sort_by_collision_level(world: WorldRef) -> cython.void:
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
         budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
-        cost: cython.int = solver_cost_of(island)
+        # Most of a fast compound body's many manifolds are speculative, and go with shorter steps.
+        cost: cython.int = min(
+            island.manifold_count,
+            MANIFOLDS_PER_BODY * island.body_count,
+        )
+        cost += JOINT_COST * island.joint_count
         while (
             island.collision_level > 0
             and cost > min(budget, MANIFOLD_BUDGET) >> island.collision_level

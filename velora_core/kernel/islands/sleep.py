@@ -10,10 +10,10 @@ from cython.cimports.velora_core.kernel.state.bodies import NO_TARGET, BodyRef, 
 from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
+    CLAMPED_DISTANCE,
     FREE_BODY_SLEEP_SCALE,
     JITTER_DISTANCE,
     JITTER_SECONDS,
-    MAX_JITTER_SCALE,
     MAX_SLEEP_RADIUS,
     REST_DISTANCE,
     REST_SECONDS,
@@ -56,11 +56,11 @@ def _update_timers_task(
             scale: float = (
                 1 if island.pair_count + island.joint_count > 0 else FREE_BODY_SLEEP_SCALE
             )
-            _update_timer(world, body, cython.address(body.rest_timer), REST_DISTANCE * scale)
-            # A coin under a pile of crates jitters by the solver's error, which has their scale.
-            if body.radius > 0 and island.radii > body.radius * island.body_count:
-                scale = min(island.radii / (body.radius * island.body_count), MAX_JITTER_SCALE)
-            _update_timer(world, body, cython.address(body.jitter_timer), JITTER_DISTANCE * scale)
+            least: float = CLAMPED_DISTANCE if body.is_clamped else 0
+            rest: float = max(REST_DISTANCE * scale, least)
+            jitter: float = max(JITTER_DISTANCE * scale, least)
+            _update_timer(world, body, cython.address(body.rest_timer), rest)
+            _update_timer(world, body, cython.address(body.jitter_timer), jitter)
         world.flagged[slot] = (
             body.rest_timer.time >= REST_SECONDS or body.jitter_timer.time >= JITTER_SECONDS
         )

@@ -78,6 +78,7 @@ cdef struct JointBatch:
     Wide reduced_k[21]  # K with the locked coordinates eliminated: see `eliminate_locks`
     Wide impulse[AXES]  # the sum of the impulses in `cache`
     Wide peak[AXES]  # the greatest |K impulse| in this step, a speed
+    Wide is_torn  # 1 if its island is, or 0
     Wide headroom[AXES]  # in XPBD: how much faster than `max_bias_speed` an error may close
     WideVec force, torque  # impulses summed over the step so far, in world axes
     JointCache cache

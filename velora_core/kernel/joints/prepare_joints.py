@@ -168,6 +168,7 @@ def _fill_lane(
         start = (a.pose.rotation * joint.frame_a.rotation).apply_inverse(apart)
         set_mask(cython.address(batch.has_frame_axes), lane)
     _fill_tolerances(world, batch, lane, constraint, size)
+    batch.is_torn.set(lane, world.islands[constraint.island].is_torn)
     batch.yield_impulse[0].set(lane, world.islands[constraint.island].yield_force * solver.h)
     batch.yield_impulse[1].set(lane, world.islands[constraint.island].yield_torque * solver.h)
     index: cython.int

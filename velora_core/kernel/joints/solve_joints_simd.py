@@ -163,7 +163,10 @@ def _cached_impulses(batch: JointBatchRef, change: Wide6Ref, features: cython.in
 
 
 def _reset_impulses(batch: JointBatchRef, features: cython.int) -> cython.void:
-    """Start an XPBD substep from no impulse, keeping the size of the last one in `headroom`."""
+    """Start an XPBD substep from no impulse, keeping the size of the last one in `headroom`.
+
+    A torn island gets none. Its gaps cannot close, so its load would double in every substep.
+    """
     last: Wide6
     _cached_impulses(batch, cython.address(last), features)
     cache: JointCacheRef = cython.address(batch.cache)
@@ -175,6 +178,7 @@ def _reset_impulses(batch: JointBatchRef, features: cython.int) -> cython.void:
         for j in range(axis_count(features)):
             load += batch.k_matrix[packed_index(i, j)] * last.at[j]
         batch.headroom[i] = load.abs() * wide(XPBD_LOAD_HEADROOM) / excess
+        batch.headroom[i] = batch.headroom[i].unless(batch.is_torn.greater(wide(0)))
         batch.peak[i] = batch.peak[i].max(load.abs())
         cache.lock[i] = cache.drive[i] = cache.friction[i] = wide(0)
     cache.slerp_drive[0] = cache.slerp_drive[1] = cache.slerp_drive[2] = cache.cone = wide(0)

@@ -5,6 +5,9 @@ it away. The chain would soon vibrate sideways faster than any substep can follo
 a joint has a *yield load*, far above any that its island's weight, momentum and drives explain.
 Past that it opens like a damper (viscoplasticity, after Duvaut and Lions). The gaps even out along
 the chain, store no energy, and close when they can.
+
+Once a joint has opened, the island is *torn*. Its own speed then no longer counts towards the yield
+load, or the thrashing of its parts would raise the load that drives it.
 """
 
 import cython
@@ -14,7 +17,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import acceleration_o
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, towing_velocity
 from cython.cimports.velora_core.kernel.islands.islands import is_awake_kinematic, island_body
 from cython.cimports.velora_core.kernel.joints.batches import BALL_JOINT
-from cython.cimports.velora_core.kernel.state.bodies import BodyRef
+from cython.cimports.velora_core.kernel.state.bodies import KINEMATIC, BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import (
     AXES,
@@ -29,6 +32,8 @@ from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SIZE,
+    TORN_GAP,
+    TORN_YIELD_SCALE,
     UNBOUNDED,
     YIELD_ARM,
     YIELD_PER_APPLIED_FORCE,
@@ -58,11 +63,16 @@ def find_yield_load(world: WorldRef, island: IslandRef) -> cython.void:
         )
         radius, centers = max(radius, arm), centers.including(body.center)
     extent: float = centers.size().length() + 2 * radius
-    speed: float = sqrt(squared_speeds / mass) + PUSH_OUT_SPEED * sqrt(radius)
+    speed: float = PUSH_OUT_SPEED * sqrt(radius)
+    island.is_torn = island.substep_level > 0 and _is_torn(world, island)
+    if not island.is_torn:
+        speed += sqrt(squared_speeds / mass)
     if island.is_driven:
         speed += _driving_speed(world, island, extent)
     island.yield_force = YIELD_PER_APPLIED_FORCE * sqrt(mass * squared_accelerations)
     island.yield_force += YIELD_PER_MOMENTUM * mass * speed / world.dt
+    if island.is_torn:
+        island.yield_force *= TORN_YIELD_SCALE
     own: float = 0
     for index in range(island.first_joint, island.first_joint + island.joint_count):
         joint: JointRef = world.joints.ref(world.island_joints[index])
@@ -70,6 +80,32 @@ def find_yield_load(world: WorldRef, island: IslandRef) -> cython.void:
             own = max(own, _own_load(world, joint))
     island.yield_force += YIELD_PER_JOINT_LOAD * own
     island.yield_torque = island.yield_force * extent * YIELD_ARM
+
+
+def _is_torn(world: WorldRef, island: IslandRef) -> cython.bint:
+    """Whether something may overrule its joints, and one that holds a point has opened."""
+    may_be_overruled: cython.bint = island.is_driven
+    index: cython.int
+    for index in range(island.first_joint, island.first_joint + island.joint_count):
+        joint: JointRef = world.joints.ref(world.island_joints[index])
+        may_be_overruled |= KINEMATIC in (body_at(world, joint.a).kind, world.bodies[joint.b].kind)
+    for index in range(island.joint_count if may_be_overruled else 0):
+        joint = world.joints.ref(world.island_joints[island.first_joint + index])
+        if joint.features & BALL_JOINT == BALL_JOINT:
+            gap: Vec3 = world.bodies[joint.b].pose.apply(joint.frame_b.position)
+            gap -= body_at(world, joint.a).pose.apply(joint.frame_a.position)
+            if gap.length() > TORN_GAP * _arm_of(world, joint):
+                return True
+    return False
+
+
+def _arm_of(world: WorldRef, joint: JointRef) -> float:
+    arm: float = MAX_JOINT_SIZE
+    if world.bodies[joint.b].radius > 0:
+        arm = min(arm, world.bodies[joint.b].radius)
+    if body_at(world, joint.a).radius > 0:
+        arm = min(arm, body_at(world, joint.a).radius)
+    return arm
 
 
 def is_unlimited_motor(gains: GainsRef) -> cython.bint:
@@ -105,11 +141,6 @@ def _kinematic_speed(world: WorldRef, a: cython.int, b: cython.int) -> float:
 
 def _own_load(world: WorldRef, joint: JointRef) -> float:
     """The force of its limited drives and its friction, and the force that must break it."""
-    arm: float = MAX_JOINT_SIZE
-    if world.bodies[joint.b].radius > 0:
-        arm = min(arm, world.bodies[joint.b].radius)
-    if body_at(world, joint.a).radius > 0:
-        arm = min(arm, body_at(world, joint.a).radius)
     force: float = 0
     torque: float = 0
     axis: cython.int
@@ -123,4 +154,4 @@ def _own_load(world: WorldRef, joint: JointRef) -> float:
             torque += load + abs(joint.cache[CACHED_SLERP_DRIVE + axis - TWIST])
     force += joint.strength[0] if joint.strength[0] < UNBOUNDED else 0
     torque += joint.strength[1] if joint.strength[1] < UNBOUNDED else 0
-    return force + torque / arm
+    return force + torque / _arm_of(world, joint)

@@ -10,8 +10,8 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     splat3,
     unit_axis,
 )
-from cython.cimports.velora_core.kernel.collision.convex_mesh import gather_triangles
 from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
+from cython.cimports.velora_core.kernel.collision.triangle_culling import gather_triangles
 from cython.cimports.velora_core.kernel.geometry.bvh import next_bvh_item, start_bvh_cast
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance

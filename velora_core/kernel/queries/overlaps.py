@@ -10,11 +10,9 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase import goes_first
-from cython.cimports.velora_core.kernel.collision.convex_mesh import (
-    gather_triangles,
-    load_exit_triangle,
-)
+from cython.cimports.velora_core.kernel.collision.convex_mesh import load_exit_triangle
 from cython.cimports.velora_core.kernel.collision.narrow_phase import init_shape_pair
+from cython.cimports.velora_core.kernel.collision.triangle_culling import gather_triangles
 from cython.cimports.velora_core.kernel.geometry.epa import epa_penetration
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance

@@ -10,7 +10,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
-from cython.cimports.velora_core.kernel.islands.islands import solver_cost_of
+from cython.cimports.velora_core.kernel.islands.islands import island_body, solver_cost_of
 from cython.cimports.velora_core.kernel.joints.batches import WELD
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
 from cython.cimports.velora_core.kernel.joints.yielding import find_yield_load
@@ -18,7 +18,11 @@ from cython.cimports.velora_core.kernel.solver.results import accept_island
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef, BodySummaryRef
 from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world, world_of
-from cython.cimports.velora_core.kernel.tolerances.joints import NEW_JOINT_LEVEL, UNLIMITED
+from cython.cimports.velora_core.kernel.tolerances.joints import (
+    BURST_FRACTION,
+    NEW_JOINT_LEVEL,
+    UNLIMITED,
+)
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     DAMPING_PER_PHASE,
     LEVEL_DOWN_ERROR,
@@ -137,6 +141,28 @@ def _clear_residuals(island: IslandRef) -> cython.void:
     island.time_left = UNLIMITED
 
 
+def _delta_energy(solver: SolverRef, island: IslandRef) -> float:
+    energy: float = 0
+    index: cython.int
+    first: cython.int = island.first_row - FIRST_ROW
+    for index in range(first, first + island.body_count):
+        energy += solver.delta_energy[index]
+    return energy
+
+
+def _has_burst(solver: SolverRef, island: IslandRef) -> cython.bint:
+    """Whether its joints changed its motion by more than its loads explain.
+
+    XPBD's headroom can feed a vibration of a loop of joints. A torn island has none.
+    """
+    mass: float = 0
+    index: cython.int
+    for index in range(island.body_count):
+        mass += island_body(world_of(solver), island, index).mass
+    momentum: float = sqrt(mass * _delta_energy(solver, island))
+    return momentum > BURST_FRACTION * island.yield_force * world_of(solver).dt
+
+
 def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
     """Match the contact damping to the island's natural frequency omega on its contacts.
 
@@ -146,12 +172,7 @@ def _tune_damping(solver: SolverRef, island: IslandRef) -> cython.void:
     """
     if island.impulse_energy <= 0 or world_of(solver).xpbd:
         return
-    energy: float = 0
-    index: cython.int
-    first: cython.int = island.first_row - FIRST_ROW
-    for index in range(first, first + island.body_count):
-        energy += solver.delta_energy[index]
-    phase: float = sqrt(2 * energy / island.impulse_energy)
+    phase: float = sqrt(2 * _delta_energy(solver, island) / island.impulse_energy)
     island.contact_damping = max(
         MIN_CONTACT_DAMPING, min(MAX_CONTACT_DAMPING, DAMPING_PER_PHASE * phase)
     )
@@ -177,6 +198,8 @@ def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
         island.substep_level += 1
         error *= 0.25
     if island.substep_level > solved_at:
+        if island.joint_count > 0 and world_of(solver).xpbd and _has_burst(solver, island):
+            island.is_torn = True
         _clear_residuals(island)
         return
     _choose_next_level(solver, island)

@@ -78,6 +78,7 @@ def _take_collision_steps(world: WorldRef, first: cython.int, end: cython.int) -
             collision_pool(world), _update_pairs_task, world, first_pair, end_pair, PAIR_GRAIN
         )
         resolve_ghost_contacts(world)
+        _count_manifolds(world, first, end)
         solve_islands(world, first, end)
         _add_up_collision_step(world, low, high)
     world.dt *= steps
@@ -143,6 +144,16 @@ def _update_pairs_task(
     for index in range(first, end):
         if update_contact(world, world.island_pairs[index], work):
             work.ghost_pairs.append(world.island_pairs[index])
+
+
+def _count_manifolds(world: WorldRef, first: cython.int, end: cython.int) -> cython.void:
+    index: cython.int
+    entry: cython.int
+    for index in range(first, end):
+        island: IslandRef = world.islands.ref(index)
+        island.manifold_count = 0
+        for entry in range(island.first_pair, island.first_pair + island.pair_count):
+            island.manifold_count += world.pairs[world.island_pairs[entry]].manifold_count
 
 
 def _add_up_collision_step(world: WorldRef, low: IslandRef, high: IslandRef) -> cython.void:

@@ -5,7 +5,6 @@ end. A large island is a job of its own, which all the workers solve together.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.simd import FlushDenormals
 from cython.cimports.velora_core.kernel.islands.island_splitter import (
     cache_cost_of,
     split_depth_for,
@@ -19,8 +18,6 @@ from cython.cimports.velora_core.kernel.tuning import JOB_COST, PARTITION_COST
 
 def solve_islands(world: WorldRef, first: cython.int, end: cython.int) -> cython.void:
     """Move the bodies of a range of islands through `world.dt`."""
-    denormals: FlushDenormals
-    denormals.start()
     total: cython.int = _plan_jobs(world, first, end)
     if world.solvers.size() < world.pool.size():
         world.solvers.resize(world.pool.size())

@@ -39,6 +39,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
+from cython.cimports.velora_core.kernel.tolerances.bodies import MIN_SPEED
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
@@ -121,7 +122,9 @@ def _fill_rows(
             drag, angular_drag = body.drag, body.angular_drag
             linear, angular = drag_factors(drag * solver.h), drag_factors(angular_drag * solver.h)
         solver.linear_factor[body.row] = row(body.linear_factor, 0, splat3(0))
-        solver.velocity[body.row] = row(body.velocity, 0, body.angular_velocity)
+        solver.velocity[body.row] = row(body.velocity, 0, body.angular_velocity).flushed(
+            wide(MIN_SPEED)
+        )
         solver.decay[body.row] = row(splat3(linear.x), 0, splat3(angular.x))
         solver.gain[body.row] = row(
             acceleration_of(world, body) * (solver.h * linear.y),

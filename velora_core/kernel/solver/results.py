@@ -68,6 +68,7 @@ def store_bodies(
         )
         body.velocity = solver.velocity[body.row].linear()
         body.angular_velocity = solver.velocity[body.row].angular()
+        body.is_clamped = solver.is_clamped[body.row]
         motion: Vec3 = solver.displacement[body.row].linear() - island.fall_offset
         if body.rotation_index:
             move_rotated_body(solver, body, motion)

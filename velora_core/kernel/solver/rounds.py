@@ -21,9 +21,11 @@ from cython.cimports.velora_core.kernel.solver.results import plan_depenetration
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.solver import (
     LANES,
+    ConstraintRef,
     IslandRef,
     ResidualRef,
     SolverRef,
+    constraint_at,
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
@@ -45,7 +47,7 @@ def solve_job(solver: SolverRef) -> cython.void:
             island.substep_level = -1
             body: BodyRef = island_body(world, island, 0)
             body.substep_level = body.low_error_steps = 0
-            body.contact_damping = 0
+            body.contact_damping = body.is_clamped = 0
             integrate_free_body(world, body)
             finish_body_move(world, world.island_bodies[island.first_body])
         else:
@@ -95,7 +97,8 @@ def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
 
 
 def _sum_contact_residuals(solver: SolverRef) -> cython.void:
-    """Add each manifold's residual to its island's."""
+    """Add each manifold's residual to its island's, and note the bodies that it clamps."""
+    solver.is_clamped.fill(solver.velocity.size(), False)
     index: cython.int
     lane: cython.int
     below: cython.int
@@ -105,6 +108,12 @@ def _sum_contact_residuals(solver: SolverRef) -> cython.void:
             if residual.islands[lane] < 0:
                 break
             island: IslandRef = world_of(solver).islands.ref(residual.islands[lane])
+            if (residual.clamps_a | residual.clamps_b) >> lane & 1:
+                contact: ConstraintRef = constraint_at(
+                    cython.address(solver.manifolds), index, lane
+                )
+                solver.is_clamped[contact.row_a] |= residual.clamps_a >> lane & 1
+                solver.is_clamped[contact.row_b] |= residual.clamps_b >> lane & 1
             island.impulse_energy += residual.impulse_energy.get(lane)
             island.max_load = max(island.max_load, residual.load.get(lane))
             island.supported |= residual.support.get(lane) > 0

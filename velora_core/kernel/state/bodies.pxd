@@ -67,6 +67,7 @@ cdef struct Body:
     int ground_body  # scratch, for a character: 1 + the slot of the body that carries it, or 0
     bint on_floor  # its floor carried it in its last step
     bint has_fixed_support  # scratch: it has a contact with something immovable beneath it
+    bint is_clamped  # scratch: a contact pressed on it with CLAMPING_LOAD in the last step
     bint was_pushed  # scratch: a contact or its floor pushed on it in the last step
     int exclusions  # how many bodies it is excluded from colliding with
     int joints  # how many it has

@@ -127,6 +127,9 @@ cdef cppclass Workspace:
     Array[Candidate] candidates
     Array[Manifold] previous  # the manifolds that are being replaced
     Ints found, triangles  # results of searches: colliders, and a mesh's triangles
+    Ints blocks, near_triangles  # see collision/triangle_culling.py
+    bint is_behind
+    Ints cluster  # the candidates of the manifold that is being built
     Array[SupportPlane] body_planes, support_planes  # in world axes, and in one pair's frame
     SortEntries ghost_order  # one body's pairs that may have a ghost contact, by rank
     MeshPatch patch

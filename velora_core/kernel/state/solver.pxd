@@ -39,6 +39,7 @@ cdef struct Island:
     bint meets_facet  # one of its pairs does
     bint just_placed  # most of its bodies are at rest, and have had no contact yet
     bint supported  # something immovable pushed on it
+    bint is_torn  # animation has opened one of its joints: see joints/yielding.py
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
     int start_level, next_level  # with which it began this step, and will begin the next
     double wave_speed  # the greatest closing speed in the present wave of an impact
@@ -102,6 +103,7 @@ cdef struct Residual:
     Wide time_left  # of the step, in which a rebound may move the bodies
     # Before the waves, 1 if it may pass a blow on. In them, the speed at which it is closing.
     Wide closing
+    int clamps_a, clamps_b  # a bit for each lane whose load is CLAMPING_LOAD to that body
     bint rebounds  # some point needs restitution
 
 # The forces that warm start the next step.
@@ -210,6 +212,7 @@ cdef cppclass Solver:
     Array[Wide] velocity, displacement, free_velocity, decay, gain, inverse_mass, linear_factor
     # By member: m dv^2 + dw . I dw, for the change that constraints made.
     Array[double] delta_energy
+    Array[char] is_clamped  # by row: see `Body.is_clamped`
     Array[char] had_impact  # by member: that change was an impact
     bint locked  # some row has a locked axis
     Array[uint32_t] colors  # a mask of the colours in use, by cut height and row

@@ -6,6 +6,9 @@ import cython
 MAX_SPEED: float = 1e7
 # In rad/s: the clamp on angular speeds, so that single precision cannot overflow.
 MAX_ANGULAR_SPEED: float = 1e4
+# In m/s and rad/s. The solver starts from zero in place of less. Motion that dies away would else
+# reach subnormal numbers, on which some processors are many times slower.
+MIN_SPEED: float = 1e-12
 # The gyroscopic term is integrated in this many intervals for each radian turned, which keeps its
 # iteration convergent.
 GYROSCOPIC_INTERVALS_PER_RADIAN: cython.int = 4
@@ -21,8 +24,11 @@ REST_SECONDS: float = 0.5
 # do and an accelerating one cannot.
 JITTER_DISTANCE: float = 0.01
 JITTER_SECONDS: float = 3.0
-# For a small body that distance grows with the mean radius in its island, by at most this factor.
-MAX_JITTER_SCALE: float = 10.0
+# In m/s^2: a load of about 100 times a body's weight. Such a body moves with what presses on it,
+# and else only jitters by the solver's error, as a coin under a stack of crates does.
+CLAMPING_LOAD: float = 1000.0
+# Stands for both sleep distances of a body under such a load.
+CLAMPED_DISTANCE: float = 0.1
 # In m: the cap on the radius in both sleep tests, so that a large body does not freeze while
 # visibly moving.
 MAX_SLEEP_RADIUS: float = 1.0

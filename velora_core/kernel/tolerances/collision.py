@@ -18,6 +18,9 @@ RECYCLE_DISTANCE: float = 0.004
 # RECYCLE_DISTANCE for curved shapes, on which a reused point lags the true one and acts as rolling
 # resistance.
 ROUND_RECYCLE_DISTANCE: float = 0.0001
+# In pair sizes. Up to this depth a pair that had a contact follows its last normal, and does not
+# search for another way out.
+TRACKED_DEPTH: float = 0.15
 # In pair sizes. A pair that moves farther in a step gets the normal at its time of impact. The
 # present normal would deflect a bullet that only flies past.
 SWEPT_CONTACT_TRAVEL: float = 0.1
@@ -61,9 +64,8 @@ SIDE_COSINE: float = 0.7
 BACK_FACE_COSINE: float = 0.3
 # With fewer triangles, testing each is cheaper than building a mesh patch.
 PATCH_MIN_TRIANGLES: cython.int = 4
-# A hull with more vertices is tested against each triangle, as the patch test tries every pair of
-# edges.
-PATCH_MAX_VERTICES: cython.int = 40
+# Triangles are culled in single precision. This fraction of their distance allows for its rounding.
+CULLING_PRECISION: float = 2e-6
 # In pair sizes: the most that a shape may move along a patch in a step. The patch test does not
 # search for a time of impact.
 PATCH_MAX_TRAVEL: float = 0.15

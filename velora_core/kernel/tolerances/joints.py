@@ -59,6 +59,13 @@ YIELD_PER_MOMENTUM: float = 4.0
 YIELD_PER_JOINT_LOAD: float = 32.0
 # In island sizes: the arm that turns the yield force into the yield torque.
 YIELD_ARM: float = 0.25
+# In joint sizes. An island under animation is torn if a joint has opened farther.
+TORN_GAP: float = 0.02
+# Scales the yield load of a torn island, whose levers would else fling its parts about.
+TORN_YIELD_SCALE: float = 0.2
+# An XPBD island that needs more substeps is solved again as torn, if its motion changed by more
+# than this fraction of what the yield load gives in a step.
+BURST_FRACTION: float = 0.05
 # A motor of unlimited force stalls at this fraction of the yield load, before it opens its joint.
 MOTOR_STALL_FRACTION: float = 0.125
 # A joint also yields at the load at which its transverse mode has this omega * h.

@@ -48,6 +48,8 @@ LAST_PASS_GAP_SCALE: cython.int = 8
 # A contact between bodies that were placed overlapping is skipped in this step if both already have
 # this many such contacts.
 MAX_INITIAL_OVERLAPS: cython.int = 32
+# A friction force under this share of its load is kept as zero, before it becomes subnormal.
+MIN_FRICTION_SHARE: float = 1e-12
 # The compliance of an XPBD contact, as a fraction of its inverse effective mass. With none, stacks
 # jitter.
 XPBD_COMPLIANCE: float = 0.5

@@ -8,6 +8,8 @@ MAX_TURN: float = 0.1
 # In radians. The largest omega * dt for a link that one pair of colliders pulls on. A link's load
 # is shared by up to eight pairs, so its own omega is up to three times as high.
 MAX_TENSION_PHASE: float = 0.3
+# In pair sizes: how far a pair that is about to bounce may close in a collision step.
+MAX_BOUNCE_TRAVEL: float = 1.0
 # Scales the turn of a body with no joints. Its contacts need only the second-order correction to
 # hold, which it does for twice MAX_TURN.
 FREE_TURN_WEIGHT: float = 0.5
@@ -32,6 +34,8 @@ COLLISION_STEP_BUDGET: cython.int = 128
 # Added to that budget for each collision step that a pair needs. So a gear train gets its steps,
 # but one spinning pebble does not slow a whole pile.
 BUDGET_PER_TURNING_PAIR: cython.int = 8
+# An island's manifolds count against that budget up to this many for each of its bodies.
+MANIFOLDS_PER_BODY: cython.int = 8
 # In pair sizes. A contact whose path leaves its tangent by less in a step is solved as if straight.
 MIN_PATH_DEVIATION: float = 1e-5
 # In radians. A contact that turns by more in a collision step gets no second-order correction,
