@@ -14,7 +14,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "1ebf36e76f37467c90b3cb95afe3b7b9", "xpbd": "8aa237245d4773f044f3b77de32b8232"}
+PINNED = {"soft": "3af3cf5ca437782ec7576b58ad3cdcff", "xpbd": "cf18e7bdd09f72e6fea927bbbbfa0dea"}
 
 
 def final_hash(solver="soft", threads=None):

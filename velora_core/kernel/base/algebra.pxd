@@ -108,7 +108,7 @@ cdef extern from "point_blocks.h" namespace "velora" nogil:
 
 cdef extern from *:
     ctypedef long long Int128 "__int128"
-    int lowest_bit "__builtin_ctz"(unsigned int) nogil
+    int lowest_bit "__builtin_ctzll"(unsigned long long) nogil
     int leading_zeros "__builtin_clz"(unsigned int) nogil
 
 cdef struct SortEntry:

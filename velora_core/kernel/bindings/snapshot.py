@@ -1,5 +1,6 @@
 """The hidden state that a world needs to resume bit for bit, as lists of numbers."""
 
+from itertools import chain, repeat
 from typing import Any
 
 import cython
@@ -50,12 +51,13 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         int(body.in_one_step),
         body.delay,
         *from_vector(body.travel_made if body.delay > 0 else splat3(0)),
+        body.demand,
     ]
 
 
 def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -> None:
     body: BodyRef = simulation.body(slot)
-    numbers = iter(saved)
+    numbers: Any = iter(saved)
     body.previous = take_pose(numbers)
     body.target = take_pose(numbers)
     body.rest_timer.pose = take_pose(numbers)
@@ -75,9 +77,10 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.low_error_steps = _take_integer(numbers, 0, 1000)
     body.on_floor = _take_integer(numbers, 0, 1)
     body.in_one_step = _take_integer(numbers, 0, 1)
-    body.delay = next(numbers, 0.0)  # absent from the files of version 0.2
-    if body.delay > 0:
-        body.travel_made = take_vector(numbers)
+    numbers = chain(numbers, repeat(0.0))  # the rest is absent from the files of version 0.2
+    body.delay = next(numbers)
+    body.travel_made = take_vector(numbers)
+    body.demand = _take_integer(numbers, 0, 1000)
 
 
 def save_characters(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:

@@ -26,8 +26,9 @@ from cython.cimports.velora_core.kernel.collision.time_of_impact import (
     straight_path,
     sweep_collider,
 )
+from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.series import quat_log
-from cython.cimports.velora_core.kernel.geometry.types import CUSTOM
+from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, ShapeRef
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     BodyPath,
@@ -102,22 +103,28 @@ def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bi
     region = region.swept(sweep.path.displacement)
     found: IntsRef = cython.address(work.found)
     find_colliders(world, region, found)
+    start: Pose = pose_along(cython.address(sweep.path), 0)
+    end: Pose = pose_along(cython.address(sweep.path), 1)
+    # How far rotation may take a point off its chord.
+    bulge: float = 0.125 * sweep.path.turn.length_squared() * sweep.body.radius
     other: cython.int
-    for other in found[0]:
-        sweep.other = world.colliders.ref(other)
-        if not sweep.other.swept_aabb.overlaps(region):
-            continue
-        other_body: BodyRef = world.bodies.ref(sweep.other.body)
-        slot: cython.int = sweep.body.first_collider
-        while slot >= 0:
-            sweep.collider = world.colliders.ref(slot)
-            if _blocks(world, sweep, other_body):
+    slot: cython.int = sweep.body.first_collider
+    while slot >= 0:
+        sweep.collider = world.colliders.ref(slot)
+        shape: ShapeRef = cython.address(sweep.collider.shape)
+        own: AABB = shape_aabb(shape, start * sweep.collider.local)
+        own = own.merged(shape_aabb(shape, end * sweep.collider.local)).expanded(bulge)
+        own.low, own.high = own.low.max(region.low), own.high.min(region.high)
+        for other in found[0]:
+            sweep.other = world.colliders.ref(other)
+            other_body: BodyRef = world.bodies.ref(sweep.other.body)
+            if sweep.other.swept_aabb.overlaps(own) and _blocks(world, sweep, other_body):
                 sweep.other_moves = other_body.awake and not sweep.at_end
                 sweep.other_path.turn = splat3(0)
                 if sweep.other_moves:
                     sweep.other_path = path_of(other_body)
                 sweep_collider(sweep, work)
-            slot = sweep.collider.next
+        slot = sweep.collider.next
     return sweep.hit.obstacle != cython.NULL
 
 

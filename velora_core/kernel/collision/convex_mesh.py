@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.collision.ghost_contacts import (
     is_polyhedron,
     may_hide_patch_contacts,
 )
+from cython.cimports.velora_core.kernel.collision.patch_cylinder import collide_cylinder_with_patch
 from cython.cimports.velora_core.kernel.collision.patch_polyhedron import (
     collide_polyhedron_with_patch,
 )
@@ -33,6 +34,7 @@ from cython.cimports.velora_core.kernel.geometry.mesh_patch import build_mesh_pa
 from cython.cimports.velora_core.kernel.geometry.support import center_of_a, incenter, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
     CAPSULE,
+    CYLINDER,
     SPHERE,
     Gap,
     GapRef,
@@ -98,7 +100,7 @@ def collide_mesh(
     is_patch: cython.bint = prediction.support_plane_count == 0 and _build_patch(
         shapes, mesh, region, work
     )
-    if not (is_patch and _collide_patch(shapes, prediction, work)):
+    if not (is_patch and _collide_patch(shapes, prediction, mesh, work)):
         valid_distance = _collide_triangles(shapes, prediction, mesh, work)
     prediction.needs_support_planes = (
         prediction.has_slider
@@ -139,7 +141,7 @@ def _build_patch(
 
 
 def _collide_patch(
-    shapes: ShapePairRef, prediction: PredictionRef, work: WorkspaceRef
+    shapes: ShapePairRef, prediction: PredictionRef, mesh: MeshRef, work: WorkspaceRef
 ) -> cython.bint:
     """Add the candidates on the patch. Returns False if a is too fast, or of the wrong kind."""
     kind: cython.int = shapes.a.kind
@@ -152,6 +154,8 @@ def _collide_patch(
         collide_polyhedron_with_patch(shapes, prediction, work)
     elif kind in (SPHERE, CAPSULE):
         collide_capsule_with_patch(shapes, prediction, work)
+    elif kind == CYLINDER:
+        collide_cylinder_with_patch(shapes, prediction, mesh, work)
     else:
         return False
     return True

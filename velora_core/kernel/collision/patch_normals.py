@@ -1,4 +1,4 @@
-"""The normals that a mesh patch's edges and vertices may push along, for both kinds of shape.
+"""What every kind of shape needs on a mesh patch, such as the normals that it may push along.
 
 On a patch (geometry/mesh_patch.py) each contact is found once, between two features: a vertex of
 the shape over a face, an edge across a convex edge, or a convex vertex under a face of the shape.
@@ -22,6 +22,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.tolerances.geometry import (
     EDGE_SLOPE,
+    FLAT_SINE,
     SAME_NORMAL_COSINE,
     SLOP,
 )
@@ -48,6 +49,58 @@ def is_heading_into(
     """Whether a point that is about to be over the face will hit it, as at the foot of a ramp."""
     gap: float = height_over(patch, face, place) - shapes.a.rounding
     return -SLOP * shapes.size < gap < -prediction.motion.dot(face.normal)
+
+
+def meets_face(
+    shapes: ShapePairRef,
+    prediction: PredictionRef,
+    patch: MeshPatchRef,
+    face: PatchFaceRef,
+    place: Vec3,
+) -> cython.bint:
+    """Whether a point of a round shape's core is near the face and over it, or heading into it."""
+    if height_over(patch, face, place) > shapes.a.rounding + patch.max_separation:
+        return False
+    # An edge too flat to be listed as convex leaves a thin wedge that is over neither of its faces.
+    margin: float = 2 * FLAT_SINE * (shapes.size + patch.max_separation)
+    return _lies_over(patch, face, place, margin) or (
+        is_heading_into(shapes, prediction, patch, face, place)
+        and _lies_over(patch, face, place + prediction.motion, margin)
+    )
+
+
+def _lies_over(patch: MeshPatchRef, face: PatchFaceRef, place: Vec3, margin: float) -> cython.bint:
+    a: Vec3 = patch.vertices[face.corners[0]].at - place
+    b: Vec3 = patch.vertices[face.corners[1]].at - place
+    c: Vec3 = patch.vertices[face.corners[2]].at - place
+    least: float = min(face.normal.dot(a.cross(b)), face.normal.dot(b.cross(c)))
+    least = min(least, face.normal.dot(c.cross(a)))
+    return least >= 0 or least * least <= margin * margin * (
+        (b - a).length_squared() + (c - a).length_squared()
+    )
+
+
+def collide_side_with_edge(
+    shapes: ShapePairRef, tip: Vec3, radius: float, edge: ConvexEdgeRef, work: WorkspaceRef
+) -> cython.void:
+    """Add the contact where the shape's axis crosses a convex edge, between the ends of both.
+
+    `radius` is that of its core.
+    """
+    patch: MeshPatchRef = cython.address(work.patch)
+    start: Vec3 = patch.vertices[edge.start].at
+    along: Vec3 = patch.vertices[edge.end].at - start
+    up: Vec3 = tip.cross(along)
+    denominator: float = up.length_squared()
+    on_core: float = start.cross(along).dot(up)
+    on_edge: float = start.cross(tip).dot(up)
+    if abs(on_core) < denominator and 0 < on_edge < denominator:
+        place: Vec3 = tip * (on_core / denominator)
+        up = (up if up.dot(patch.axes.z) > 0 else -up).normalized_or(patch.axes.z)
+        place -= up * radius
+        separation: float = up.dot(place - start)
+        if clamp_normal_to_edge(patch, edge, cython.address(up), patch.max_tilt):
+            add_patch_contact(shapes, work, place, up, separation)
 
 
 def clamp_normal_to_edge(

@@ -39,6 +39,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     Wide4Ref,
     WideVec4,
     constraint_at,
+    is_accepted,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
@@ -325,7 +326,7 @@ def store_manifolds(
     lane: cython.int
     for lane in range(LANES):
         island: cython.int = residual.islands[lane]
-        if island < 0 or world_of(solver).islands[island].substep_level != solver.substep_level:
+        if island < 0 or not is_accepted(solver, world_of(solver).islands.ref(island)):
             batch.manifolds.set(lane, cython.address(discarded))
     forces: Wide4
     impulses: Wide4

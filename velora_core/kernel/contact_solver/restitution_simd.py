@@ -41,7 +41,7 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
 
 def _accelerations(solver: SolverRef, batch: ContactBatchRef) -> WideVec:
     """Along the normal, from applied forces: of a, of b, and of a towards b."""
-    rate: Wide = wide(1 / solver.h)
+    rate: Wide = wide(solver.gain_rate)
     a: Wide = gather(solver.gain.ref(0), batch.a.rows).linear.dot(batch.normal) * rate
     b: Wide = gather(solver.gain.ref(0), batch.b.rows).linear.dot(batch.normal) * rate
     return wide_vec(a, b, a - b)

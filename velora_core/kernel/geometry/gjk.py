@@ -8,7 +8,14 @@ keeps round shapes exactly round. epa.py finds the global one.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3, unit_axis, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Vec3,
+    Vec3Ref,
+    lowest_bit,
+    splat3,
+    unit_axis,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.geometry.sphere_capsule import closed_form_distance
 from cython.cimports.velora_core.kernel.geometry.support import (
     center_of_a,
@@ -268,15 +275,21 @@ def _reduce_simplex(simplex: SimplexRef, target: Vec3) -> Vec3:
         # The target is outside, so the answer lies on a face that has the newest point.
         c: Vec3 = simplex.points[2] - target
         d: Vec3 = simplex.points[3] - target
-        nearest = closest_on_triangle(d, b, c, cython.address(weights))
-        dropped = 0
+        facing: cython.int = _facing_faces(a, b, c, d)
+        nearest, dropped = splat3(1e150), 0
+        weights = vec3(1, 0, 0)
         other_weights: Vec3
-        other: Vec3 = closest_on_triangle(a, d, c, cython.address(other_weights))
-        if other.length_squared() < nearest.length_squared():
-            nearest, weights, dropped = other, other_weights, 1
-        other = closest_on_triangle(a, b, d, cython.address(other_weights))
-        if other.length_squared() < nearest.length_squared():
-            nearest, weights, dropped = other, other_weights, 2
+        while facing:
+            face: cython.int = lowest_bit(facing)
+            facing &= facing - 1
+            other: Vec3 = closest_on_triangle(
+                d if face == 0 else a,
+                d if face == 1 else b,
+                d if face == 2 else c,
+                cython.address(other_weights),
+            )
+            if other.length_squared() < nearest.length_squared():
+                nearest, weights, dropped = other, other_weights, face
         simplex.points[dropped] = simplex.points[3]
         simplex.on_a[dropped] = simplex.on_a[3]
     simplex.count = 0
@@ -288,6 +301,19 @@ def _reduce_simplex(simplex: SimplexRef, target: Vec3) -> Vec3:
             simplex.weights[simplex.count] = weights.at(index)
             simplex.count += 1
     return nearest
+
+
+def _facing_faces(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> cython.int:
+    """A bit for each face at d, opposite a, b and c, that the origin may be in front of."""
+    a, b, c = a - d, b - d, c - d
+    normal: Vec3 = b.cross(c)
+    volume: float = a.dot(normal)
+    if volume * volume <= 1e-20 * a.length_squared() * b.length_squared() * c.length_squared():
+        return 7
+    # Each product has the sign of minus one of the origin's barycentric coordinates.
+    facing: cython.int = d.dot(normal) * volume >= 0
+    facing += 2 * (d.dot(c.cross(a)) * volume >= 0) + 4 * (d.dot(a.cross(b)) * volume >= 0)
+    return facing if facing else 7
 
 
 def segment_fraction(a: Vec3, b: Vec3) -> float:

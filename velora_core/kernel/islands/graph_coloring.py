@@ -35,7 +35,7 @@ def add_kinematic_row(solver: SolverRef, body: BodyRef) -> cython.int:
 
 def color_and_batch(solver: SolverRef, graph: ConstraintGraphRef) -> cython.void:
     """Assign every constraint a batch and a lane. Those of one kind are kept together."""
-    graph.batch_count = 0
+    graph.batch_count = graph.coarse_count = 0
     if graph.constraints.size() > 0:
         _assign_lanes(solver, graph, _color_graph(solver, graph))
 
@@ -62,8 +62,8 @@ def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
     if solver.split_depth:  # a small job has too few batches to repay the sort
         _sort_by_kind(solver, graph)
     rows: cython.int = solver.velocity.size()
-    solver.colors.fill(rows * (solver.split_depth + 1), 0)
-    solver.buckets.fill(BUCKETS * ((2 << solver.split_depth) - 1), 0)
+    solver.colors.fill(rows * (solver.split_depth + 1 + (solver.coarsening > 0)), 0)
+    solver.buckets.fill(BUCKETS * (2 << solver.split_depth), 0)
     solver.overlap_counts.fill(rows, 0)
     highest: cython.int = 0
     index: cython.int
@@ -72,7 +72,10 @@ def _color_graph(solver: SolverRef, graph: ConstraintGraphRef) -> cython.int:
             solver.queue.items[index] if solver.split_depth else index
         )
         first: cython.int = 0
-        if solver.split_depth:
+        if constraint.is_fine:  # these follow all the partitions, as if in one more
+            constraint.bucket += BUCKETS * ((2 << solver.split_depth) - 1)
+            first = (solver.split_depth + 1) * rows
+        elif solver.split_depth:
             height: cython.int = cut_height(solver, constraint)
             constraint.bucket += BUCKETS * partition_of(solver, constraint, height)
             first = height * rows
@@ -115,7 +118,7 @@ def _assign_lanes(solver: SolverRef, graph: ConstraintGraphRef, highest: cython.
     partition: cython.int
     index: cython.int
     graph.partition_starts.clear()
-    for partition in range((2 << solver.split_depth) - 1):
+    for partition in range(2 << solver.split_depth):
         graph.partition_starts.append(lanes // LANES)
         for index in range(BUCKETS * partition, BUCKETS * partition + 4 * (highest + 1)):
             count: cython.int = solver.buckets[index]
@@ -124,7 +127,7 @@ def _assign_lanes(solver: SolverRef, graph: ConstraintGraphRef, highest: cython.
             if index % 4 == 3:
                 lanes += -lanes & (LANES - 1)
     graph.batch_count = lanes // LANES
-    graph.partition_starts.append(graph.batch_count)
+    graph.coarse_count = graph.partition_starts[graph.partition_starts.size() - 1]
     graph.by_lane.fill(lanes, -1)
     for index in range(graph.constraints.size()):
         constraint: ConstraintRef = graph.constraints.ref(index)

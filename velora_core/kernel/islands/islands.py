@@ -22,12 +22,14 @@ from cython.cimports.velora_core.kernel.state.bodies import (
 )
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import BREAKABLE, JointRef
-from cython.cimports.velora_core.kernel.state.solver import IslandRef
+from cython.cimports.velora_core.kernel.state.solver import ROUND_KINDS, IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     JOINT_COST,
     MANIFOLD_BUDGET,
+    MAX_SAG_SCALE,
     MAX_SUBSTEP_LEVEL,
+    SAG_SCALE_MANIFOLDS,
 )
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     BUDGET_PER_TURNING_PAIR,
@@ -203,6 +205,14 @@ def island_body(world: WorldRef, island: IslandRef, index: cython.int) -> BodyRe
     return world.bodies.ref(world.island_bodies[island.first_body + index])
 
 
-def is_in_round(island: IslandRef, substep_level: cython.int, jointed: cython.bint) -> cython.bint:
-    """Whether a round solves it. Islands without joints have their own, with cheaper substeps."""
-    return island.substep_level == substep_level and (island.joint_count > 0) == jointed
+def sag_allowance(island: IslandRef) -> float:
+    """How many times MAX_SAG it may sink. Substeps cost more in a large island."""
+    return max(1.0, min(solver_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
+
+
+def round_of(island: IslandRef) -> cython.int:
+    """Each substep level has ROUND_KINDS rounds: one for each coarsening, and one with joints.
+
+    No island has a coarsening of 1, so that kind stands for joints. It is negative for no round.
+    """
+    return ROUND_KINDS * island.substep_level + (1 if island.joint_count > 0 else island.coarsening)

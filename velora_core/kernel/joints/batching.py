@@ -90,6 +90,8 @@ def rotate_if_gyroscopic(solver: SolverRef, slot: cython.int) -> cython.void:
     body: BodyRef = world_of(solver).bodies.ref(slot)
     if body.kind != DYNAMIC or body.rotation_index or body.rotation_locked:
         return
+    if solver.coarsening > 0 and solver.is_fine[body.row]:
+        return  # its velocity at the end of a coarse substep is not the one that it turned with
     omega: Vec3 = body.pose.rotation.apply_inverse(body.angular_velocity)
     dt: float = world_of(solver).dt
     turn: float = omega.length() * dt

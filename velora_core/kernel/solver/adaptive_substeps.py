@@ -10,7 +10,11 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
-from cython.cimports.velora_core.kernel.islands.islands import island_body, solver_cost_of
+from cython.cimports.velora_core.kernel.islands.islands import (
+    island_body,
+    sag_allowance,
+    solver_cost_of,
+)
 from cython.cimports.velora_core.kernel.joints.batches import WELD
 from cython.cimports.velora_core.kernel.joints.results import discard_solution, has_diverged
 from cython.cimports.velora_core.kernel.joints.yielding import find_yield_load
@@ -29,11 +33,10 @@ from cython.cimports.velora_core.kernel.tolerances.solver import (
     LEVEL_DOWN_STEPS,
     MANIFOLD_BUDGET,
     MAX_CONTACT_DAMPING,
-    MAX_SAG_SCALE,
     MAX_SUBSTEP_LEVEL,
     MIN_CONTACT_DAMPING,
+    MIN_MASS_CONTRAST,
     NEGLIGIBLE_ERROR,
-    SAG_SCALE_MANIFOLDS,
     XPBD_COMPLIANCE,
 )
 from cython.cimports.velora_core.kernel.tolerances.turning import (
@@ -80,7 +83,7 @@ def _summarize_task(
         )
         summary.just_placed = body.contact_damping == 0 and body.velocity.length_squared() == 0
         summary.gravity = gravity_of(world, body).length()
-        summary.weight = body.mass * summary.gravity
+        summary.mass = body.mass
         summary.substep_level, summary.low_error_steps, summary.locked = (
             body.substep_level,
             body.low_error_steps,
@@ -92,9 +95,12 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     """Start at the mean of its bodies' levels, so that one new body does not raise a pile's."""
     levels: cython.int = 0
     placed: cython.int = 0
-    _clear_residuals(island)
+    lightest: float = UNLIMITED
+    heaviest: float = 0
+    clear_residuals(island)
     island.radii = island.weight = island.contact_damping = island.low_error_steps = 0
-    island.supported = False
+    island.supported = island.is_rejected = False
+    island.retries = 0
     island.gravity = world.gravity.length()
     index: cython.int
     for index in range(island.body_count):
@@ -107,8 +113,10 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         island.radii += summary.radius
         island.contact_damping += summary.contact_damping
         island.low_error_steps = max(island.low_error_steps, summary.low_error_steps)
-        island.weight += summary.weight
+        island.weight += summary.mass * summary.gravity
+        lightest, heaviest = min(lightest, summary.mass), max(heaviest, summary.mass)
         island.gravity = max(island.gravity, summary.gravity)
+    island.has_mass_contrast = heaviest >= MIN_MASS_CONTRAST * lightest
     island.contact_damping = (
         XPBD_COMPLIANCE if world.xpbd else island.contact_damping / island.body_count
     )
@@ -135,9 +143,9 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     island.start_level = island.substep_level = max(island.substep_level, island.collision_level)
 
 
-def _clear_residuals(island: IslandRef) -> cython.void:
+def clear_residuals(island: IslandRef) -> cython.void:
     island.sag[0] = island.sag[1] = island.max_error[0] = island.max_error[1] = 0
-    island.max_load = island.impulse_energy = 0
+    island.max_load = island.total_load = island.impulse_energy = island.coarse_error = 0
     island.time_left = UNLIMITED
 
 
@@ -182,12 +190,11 @@ def _error_ratio(island: IslandRef, below: cython.int) -> float:
     """The island's error over the most allowed: at its level, or if `below` at the one below."""
     # Load times compression, summed and divided by the weight, is the sag of the centre of mass.
     sag: float = island.sag[below] / max(island.weight, island.max_load, 1e-300)
-    allowance: float = max(1.0, min(solver_cost_of(island) / SAG_SCALE_MANIFOLDS, MAX_SAG_SCALE))
-    return max(sag / allowance, island.max_error[below])
+    return max(sag / sag_allowance(island), island.max_error[below])
 
 
 def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Accept the island's solution, or raise its substep level so that it is solved again."""
+    """Accept the island's solution, or else raise its substep level or reject its coarse contacts."""
     if island.joint_count > 0 and has_diverged(solver, island):
         discard_solution(world_of(solver), island)
         return
@@ -200,7 +207,10 @@ def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
     if island.substep_level > solved_at:
         if island.joint_count > 0 and world_of(solver).xpbd and _has_burst(solver, island):
             island.is_torn = True
-        _clear_residuals(island)
+        return
+    if island.coarse_error > max(1.0, island.max_error[0]):
+        island.is_rejected = True
+        island.retries += 1
         return
     _choose_next_level(solver, island)
     if island.next_level <= island.collision_level and island.joint_count == 0:

@@ -28,6 +28,7 @@ def run_in_partition_order(
         if graph.partition_starts[first + count] > graph.partition_starts[first]:
             parallel_for_solver(solver.pool, _run_partitions_task, solver, first, first + count, 1)
         count //= 2
+    _run_fine(solver, graph, task)
 
 
 @noinline
@@ -36,7 +37,22 @@ def run_in_any_order(solver: SolverRef, graph: ConstraintGraphRef, task: SolverT
     subtrees: cython.int = _run_subtrees(solver, graph, task)
     if subtrees > 1:
         first: cython.int = graph.partition_starts[(2 << solver.split_depth) - subtrees]
-        parallel_for_solver(solver.pool, task, solver, first, graph.batch_count, BATCH_GRAIN)
+        parallel_for_solver(solver.pool, task, solver, first, graph.coarse_count, BATCH_GRAIN)
+    _run_fine(solver, graph, task)
+
+
+def _run_fine(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask) -> cython.void:
+    if graph.coarse_count < graph.batch_count and not solver.skips_fine:
+        use_fine_substeps(solver, True)
+        task(solver, graph.coarse_count, graph.batch_count, 0)
+        use_fine_substeps(solver, False)
+
+
+def use_fine_substeps(solver: SolverRef, is_fine: cython.bint) -> cython.void:
+    """Switch `solver.h` and `solver.substeps` to the fine substeps, or back."""
+    count: cython.int = 1 << solver.coarsening
+    solver.h = solver.h / count if is_fine else solver.h * count
+    solver.substeps = solver.substeps * count if is_fine else solver.substeps // count
 
 
 @noinline
@@ -59,7 +75,7 @@ def _run_subtrees(solver: SolverRef, graph: ConstraintGraphRef, task: SolverTask
         if solver.row_task:
             solver.row_task(solver, FIRST_ROW, FIRST_ROW + solver.members.size(), 0)
             solver.row_task = cython.NULL
-        task(solver, 0, graph.batch_count, 0)
+        task(solver, 0, graph.coarse_count, 0)
         return 1
     workers: cython.int = solver.pool.size()
     solver.subtrees = 1

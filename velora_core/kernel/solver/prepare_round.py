@@ -16,7 +16,7 @@ from cython.cimports.velora_core.kernel.islands.graph_coloring import (
     color_and_batch,
 )
 from cython.cimports.velora_core.kernel.islands.island_splitter import split_island
-from cython.cimports.velora_core.kernel.islands.islands import is_in_round
+from cython.cimports.velora_core.kernel.islands.islands import round_of
 from cython.cimports.velora_core.kernel.joints.batching import (
     add_joint_constraint,
     batch_joints,
@@ -25,6 +25,7 @@ from cython.cimports.velora_core.kernel.joints.batching import (
 )
 from cython.cimports.velora_core.kernel.solver.contact_motion import find_contact_motions
 from cython.cimports.velora_core.kernel.solver.ground import add_floor_constraint
+from cython.cimports.velora_core.kernel.solver.multirate import is_fine_pair, list_fine_rows
 from cython.cimports.velora_core.kernel.state.bodies import AWAKE, BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.solver import (
@@ -43,10 +44,12 @@ from cython.cimports.velora_core.kernel.tolerances.bodies import MIN_SPEED
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
-def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
+def prepare_round(solver: SolverRef) -> cython.void:
     world: WorldRef = world_of(solver)
-    solver.substeps = world.substeps << (solver.substep_level - world.collision_level)
+    level: cython.int = solver.substep_level - solver.coarsening - world.collision_level
+    solver.substeps = world.substeps << level
     solver.h = world.dt / solver.substeps
+    solver.gain_rate = 1 / solver.h
     solver.mean_time = 0.5 * (world.dt - solver.h)
     solver.moving_constraints.clear()
     solver.up = world.up.longest_axis()
@@ -55,19 +58,19 @@ def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
     solver.rotated_bodies.clear()
     solver.rotated_rows.clear()
     solver.floor_constraints.clear()
-    _prepare_rows(solver, jointed)
+    _prepare_rows(solver)
     index: cython.int
     entry: cython.int
     if world.needs_ground:
         for index in solver.members:
             add_floor_constraint(solver, world.bodies.ref(index))
-    for index in range(solver.first_island, solver.end_island):
+    for index in solver.islands:
         island: IslandRef = world.islands.ref(index)
-        if is_in_round(island, solver.substep_level, jointed):
-            for entry in range(island.first_pair, island.first_pair + island.pair_count):
-                _add_manifolds(solver, world.island_pairs[entry], index)
-            for entry in range(island.first_joint, island.first_joint + island.joint_count):
-                add_joint_constraint(solver, world.island_joints[entry], index)
+        for entry in range(island.first_pair, island.first_pair + island.pair_count):
+            _add_manifolds(solver, world.island_pairs[entry], index)
+        for entry in range(island.first_joint, island.first_joint + island.joint_count):
+            add_joint_constraint(solver, world.island_joints[entry], index)
+    list_fine_rows(solver)
     _prepare_contact_motions(solver)
     solver.displacement.fill(solver.velocity.size(), wide(0))
     solver.free_velocity.resize(solver.velocity.size())
@@ -76,15 +79,17 @@ def prepare_round(solver: SolverRef, jointed: cython.bint) -> cython.void:
     batch_joints(solver)
 
 
-def _prepare_rows(solver: SolverRef, jointed: cython.bint) -> cython.void:
+def _prepare_rows(solver: SolverRef) -> cython.void:
     world: WorldRef = world_of(solver)
     solver.members.clear()
+    solver.islands.clear()
     solver.locked = False
     index: cython.int
     entry: cython.int
     for index in range(solver.first_island, solver.end_island):
         island: IslandRef = world.islands.ref(index)
-        if is_in_round(island, solver.substep_level, jointed):
+        if round_of(island) == solver.round:
+            solver.islands.append(index)
             solver.locked |= island.locked
             island.first_row = FIRST_ROW + solver.members.size()
             if solver.split_depth:
@@ -146,6 +151,7 @@ def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int
         constraint.row_a = _row_for(solver, pair.body_a, pair.a_dynamic)
         constraint.row_b = _row_for(solver, pair.body_b, pair.b_dynamic)
         constraint.initial_overlap = pair.initial_overlap
+        constraint.is_fine = is_fine_pair(solver, pair)
         constraint.bucket = 4 - (pair.point_counts >> 4 * index & 15)
         constraint.motion = solver.moving_constraints.size() if pair.has_motion else -1
         if pair.has_motion:

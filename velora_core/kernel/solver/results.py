@@ -23,6 +23,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     SolverRef,
     constraint_at,
     contact_batch,
+    is_accepted,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_REBOUND_SCALE, THIN_OBSTACLE
@@ -58,7 +59,7 @@ def store_bodies(
         prefetch_bodies(world, solver.members.ref(index), end - index)
         slot: cython.int = solver.members[index]
         island: IslandRef = world.islands.ref(world.island_of[slot])
-        if island.substep_level != solver.substep_level:
+        if not is_accepted(solver, island):
             continue
         body: BodyRef = world.bodies.ref(slot)
         body.substep_level, body.low_error_steps, body.contact_damping = (
@@ -68,6 +69,7 @@ def store_bodies(
         )
         body.velocity = solver.velocity[body.row].linear()
         body.angular_velocity = solver.velocity[body.row].angular()
+        body.demand = max(0, body.demand - 1)
         body.is_clamped = solver.is_clamped[body.row]
         motion: Vec3 = solver.displacement[body.row].linear() - island.fall_offset
         if body.rotation_index:
@@ -171,10 +173,7 @@ def plan_depenetration(solver: SolverRef) -> cython.void:
         residual: ResidualRef = solver.residuals.ref(index)
         for lane in range(LANES if residual.excess_penetration.greater(wide(0)).any() else 0):
             excess: float = residual.excess_penetration.get(lane)
-            if (
-                excess > 0
-                and world.islands[residual.islands[lane]].substep_level == solver.substep_level
-            ):
+            if excess > 0 and is_accepted(solver, world.islands.ref(residual.islands[lane])):
                 batch: ContactBatchRef = contact_batch(solver, index)
                 constraint: ConstraintRef = constraint_at(
                     cython.address(solver.manifolds), index, lane

@@ -4,34 +4,42 @@ An island whose error is too large is solved again in a later round: see adaptiv
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, lowest_bit
 from cython.cimports.velora_core.kernel.bodies.integration import (
     acceleration_of,
     integrate_free_body,
 )
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
-from cython.cimports.velora_core.kernel.islands.islands import is_in_round, island_body
+from cython.cimports.velora_core.kernel.islands.islands import island_body, round_of
 from cython.cimports.velora_core.kernel.joints.results import store_joints, sum_joint_residuals
 from cython.cimports.velora_core.kernel.solver.adaptive_substeps import (
     check_convergence,
     choose_start_level,
+    clear_residuals,
+)
+from cython.cimports.velora_core.kernel.solver.multirate import (
+    coarsening_of,
+    may_be_multirate,
+    measure_demands,
 )
 from cython.cimports.velora_core.kernel.solver.prepare_round import prepare_round
 from cython.cimports.velora_core.kernel.solver.results import plan_depenetration, store_bodies
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.solver import (
     LANES,
+    ROUND_KINDS,
     ConstraintRef,
     IslandRef,
     ResidualRef,
     SolverRef,
     constraint_at,
+    is_accepted,
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
 from cython.cimports.velora_core.kernel.tolerances.solver import (
     IMPACT_ACCELERATION,
-    MAX_SUBSTEP_LEVEL,
 )
 from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN, BODY_GRAIN
 
@@ -39,35 +47,38 @@ from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN, BODY_GRAIN
 def solve_job(solver: SolverRef) -> cython.void:
     """Move the bodies of the solver's islands through the step."""
     world: WorldRef = world_of(solver)
-    waiting: cython.int = 0
+    waiting: uint64_t = 0  # a bit for each round
     index: cython.int
     for index in range(solver.first_island, solver.end_island):
         island: IslandRef = world.islands.ref(index)
         if island.pair_count + island.joint_count == 0:
             island.substep_level = -1
             body: BodyRef = island_body(world, island, 0)
-            body.substep_level = body.low_error_steps = 0
+            body.substep_level = body.low_error_steps = body.demand = 0
             body.contact_damping = body.is_clamped = 0
             integrate_free_body(world, body)
             finish_body_move(world, world.island_bodies[island.first_body])
         else:
             choose_start_level(world, island)
-            waiting |= _round_of(island)
-    for index in range(2 * (MAX_SUBSTEP_LEVEL + 1)):
-        if waiting >> index & 1:
-            solver.substep_level = index // 2
-            waiting |= _solve_round(solver, index % 2)
+            waiting |= _plan_round(world, island)
+    while waiting:
+        solver.round = lowest_bit(waiting)
+        solver.substep_level = solver.round // ROUND_KINDS
+        solver.coarsening = solver.round % ROUND_KINDS * (solver.round % ROUND_KINDS > 1)
+        waiting &= waiting - 1
+        waiting |= _solve_round(solver)
 
 
-def _round_of(island: IslandRef) -> cython.int:
-    """The bit of the island's round. Each substep level has two: without joints, and with them."""
-    return 1 << (2 * island.substep_level + (island.joint_count > 0))
+def _plan_round(world: WorldRef, island: IslandRef) -> uint64_t:
+    """Returns the bit of the island's round."""
+    island.coarsening = coarsening_of(world, island)
+    return cython.cast(uint64_t, 1) << round_of(island)
 
 
-def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
-    """Returns the bits of the rounds that its islands are now in."""
+def _solve_round(solver: SolverRef) -> uint64_t:
+    """Returns the bits of the rounds in which its islands are to be solved again."""
     world: WorldRef = world_of(solver)
-    prepare_round(solver, jointed)
+    prepare_round(solver)
     world.run_substeps(solver)
     _sum_contact_residuals(solver)
     sum_joint_residuals(solver)
@@ -81,18 +92,29 @@ def _solve_round(solver: SolverRef, jointed: cython.bint) -> cython.int:
     parallel_for_solver(
         solver.pool, _measure_delta_energy, solver, 0, solver.members.size(), BODY_GRAIN
     )
-    rounds: cython.int = 0
-    for index in range(solver.first_island, solver.end_island):
-        island: IslandRef = world.islands.ref(index)
-        if is_in_round(island, solver.substep_level, jointed):
-            check_convergence(solver, island)
-            rounds |= _round_of(island) if island.substep_level >= 0 else 0
+    has_demands: cython.bint = False
+    island: IslandRef
+    for index in solver.islands:
+        island = world.islands.ref(index)
+        check_convergence(solver, island)
+        has_demands |= may_be_multirate(world, island)
+    if has_demands:
+        measure_demands(solver)
     world.store_contact_forces(solver)
     parallel_for_solver(
         solver.pool, store_joints, solver, 0, solver.joints.batch_count, BATCH_GRAIN
     )
     plan_depenetration(solver)
     parallel_for_solver(solver.pool, store_bodies, solver, 0, solver.members.size(), BODY_GRAIN)
+    rounds: uint64_t = 0
+    for index in solver.islands:
+        island = world.islands.ref(index)
+        if is_accepted(solver, island) or island.substep_level < 0:
+            island.substep_level = -1
+        else:
+            island.is_rejected = False
+            clear_residuals(island)
+            rounds |= _plan_round(world, island)
     return rounds
 
 
@@ -104,6 +126,8 @@ def _sum_contact_residuals(solver: SolverRef) -> cython.void:
     below: cython.int
     for index in range(solver.manifolds.batch_count):
         residual: ResidualRef = solver.residuals.ref(index)
+        # A coarse contact counts with the error that it would have at the island's level.
+        scale: float = 1.0 / (1 << 2 * solver.coarsening * (index < solver.manifolds.coarse_count))
         for lane in range(LANES):
             if residual.islands[lane] < 0:
                 break
@@ -119,10 +143,13 @@ def _sum_contact_residuals(solver: SolverRef) -> cython.void:
             island.supported |= residual.support.get(lane) > 0
             if solver.bounced:
                 island.time_left = min(island.time_left, residual.time_left.get(lane))
+            island.total_load += residual.load.get(lane)
+            if scale < 1:
+                island.coarse_error = max(island.coarse_error, residual.max_error[0].get(lane))
             for below in range(2):
-                island.sag[below] += residual.sag[below].get(lane)
+                island.sag[below] += residual.sag[below].get(lane) * scale
                 island.max_error[below] = max(
-                    island.max_error[below], residual.max_error[below].get(lane)
+                    island.max_error[below], residual.max_error[below].get(lane) * scale
                 )
 
 

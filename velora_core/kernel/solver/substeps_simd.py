@@ -33,6 +33,11 @@ from cython.cimports.velora_core.kernel.contact_solver.solve_contacts_simd impor
 from cython.cimports.velora_core.kernel.joints.integrate_rotation_simd import integrate_rotations
 from cython.cimports.velora_core.kernel.joints.jacobians_simd import update_jacobians
 from cython.cimports.velora_core.kernel.solver.impacts_simd import apply_restitution
+from cython.cimports.velora_core.kernel.solver.multirate_simd import (
+    begin_coarse_substep,
+    run_fine_substeps,
+    warm_start_fine,
+)
 from cython.cimports.velora_core.kernel.solver.parallel_passes_simd import (
     run_in_any_order,
     run_in_partition_order,
@@ -85,6 +90,7 @@ def run_substeps(solver: SolverRef) -> cython.void:
     _rotate_bodies(solver, STEP_START)
     if jointed:
         run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
+    solver.skips_fine = True
     substep: cython.int
     for substep in range(solver.substeps):
         solver.substep = substep
@@ -101,6 +107,7 @@ def run_substeps(solver: SolverRef) -> cython.void:
         if jointed:
             solver.stage = phase
             run_in_any_order(solver, cython.address(solver.joints), update_jacobians)
+    solver.skips_fine = False
     run_in_any_order(solver, cython.address(solver.manifolds), _finish_contacts)
     apply_restitution(solver)
 
@@ -114,6 +121,7 @@ def _solve_soft(solver: SolverRef) -> cython.void:
     # A body's change of velocity in the last substep is the sum of its contact impulses, so
     # repeating it warm starts them all with no pass over them. Joints' Jacobians change, so they
     # need the pass.
+    begin_coarse_substep(solver)
     if solver.substep > 0 and solver.joints.batch_count == 0:
         run_over_rows(solver, _integrate_and_warm_start)
     else:
@@ -121,7 +129,11 @@ def _solve_soft(solver: SolverRef) -> cython.void:
         run_in_partition_order(solver, cython.address(solver.manifolds), _warm_start_contacts)
         pass_over_joints(solver, WARM_START)
         warm_start_floors(solver)
+        if solver.fine_rows.size() > 0:
+            warm_start_fine(solver, _warm_start_contacts)
     run_pass(solver, BIASED, _solve_biased_contacts)
+    if solver.fine_rows.size() > 0:
+        run_fine_substeps(solver, _solve_biased_contacts, _relax_contacts)
 
 
 def _solve_xpbd(solver: SolverRef) -> cython.void:
@@ -145,6 +157,7 @@ def _rotate_bodies(solver: SolverRef, phase: cython.int) -> cython.void:
 def _batch_to_prefetch(solver: SolverRef, index: cython.int, end: cython.int) -> ContactBatchRef:
     """The next batch if they do not all fit in the cache; otherwise NULL."""
     is_far: cython.bint = solver.manifolds.batch_count > CACHED_BATCHES and index + 1 < end
+    is_far &= index < solver.manifolds.coarse_count
     return contact_batch(solver, index + 1) if is_far else cython.NULL
 
 

@@ -36,6 +36,7 @@ cdef struct Body:
     int row  # scratch: its index in the solver's arrays
     int rotation_index  # scratch: 1 + its index in `Solver.rotated_bodies`, or 0
     int substep_level, low_error_steps  # copied from its island, for the next step
+    int demand  # the substep level that its own contacts need, in DEMAND_STEPS to a level
     double contact_damping  # copied from its island, or 0 if it has had no contact
     double mass
     double gravity_scale
@@ -81,7 +82,7 @@ cdef struct Body:
 # What the single-threaded setup of an island needs of a body, copied into one cache line.
 cdef struct BodySummary:
     Vec3 center
-    double radius, contact_damping, gravity, weight
+    double radius, contact_damping, gravity, mass
     short substep_level, low_error_steps
     char locked, just_placed
 

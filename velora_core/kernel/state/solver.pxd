@@ -13,6 +13,7 @@ cdef enum:
     # The number of buckets in one partition of an island. Its constraints are grouped by colour and
     # by their four kinds (`Constraint.bucket`). The + 1 is for those that got no colour.
     BUCKETS = 4 * (COLORS + 1)
+    ROUND_KINDS = 8  # see `round_of`
     BINS = 64  # of the island splitter's histogram
     FIXED_ROW = 0  # stands for every body that does not move, and is never written
     FIRST_ROW = 2  # row 1 is skipped, so that threads write to another cache line than row 0's
@@ -34,10 +35,14 @@ cdef struct Island:
     int collision_level  # it takes 2^level collision steps in a step
     int wanted_steps  # the sum of the collision steps that its turning pairs need
     int substep_level  # it runs 2^level times the world's substeps; -1 if it is not solved
+    int coarsening  # how many levels lower its coarse contacts run: see solver/multirate.py
+    int retries  # how often its coarse contacts have failed in this step
+    bint is_rejected  # they have just done so
     int low_error_steps  # for how long the level below would have done
     bint locked  # one of its bodies has a locked axis
     bint meets_facet  # one of its pairs does
     bint just_placed  # most of its bodies are at rest, and have had no contact yet
+    bint has_mass_contrast  # see MIN_MASS_CONTRAST
     bint supported  # something immovable pushed on it
     bint is_torn  # animation has opened one of its joints: see joints/yielding.py
     bint is_driven  # it touches a moving kinematic body or a conveyor, or has a running motor
@@ -50,6 +55,7 @@ cdef struct Island:
     double yield_force, yield_torque  # of its joints: see joints/yielding.py
     double radii  # the sum over its bodies
     double weight, max_load, impulse_energy  # sums and a maximum: see `BodySummary` and `Residual`
+    double total_load, coarse_error  # a sum, and the greatest error of a coarse contact
     double sag[2]  # at its substep level, and as estimated for the one below
     double max_error[2]  # of any one constraint, likewise; 1 is the most allowed
 
@@ -167,20 +173,30 @@ cdef struct Constraint:
     int bucket
     short width  # in lanes: 1, or LANES if it got no colour, or 0 if it is skipped
     short initial_overlap  # its bodies were placed overlapping
+    bint is_fine  # it takes the fine substeps of a multirate round
     int motion  # of a manifold: its index in `Solver.motions`, or -1
     float size  # of a joint
 
 cdef cppclass ConstraintGraph:
     Array[Constraint] constraints
     Ints by_lane  # the constraint at batch * LANES + lane, or -1
-    Ints partition_starts  # the first batch of each, and then the number of batches
+    Ints partition_starts  # the first batch of each, and then `coarse_count`
     int batch_count
+    int coarse_count  # the batches from here on are fine ones, in no partition
 
 # Keeps a body above its floor.
 cdef struct FloorConstraint:
     int row, island
     double gap  # at the start of the step
     double lift  # the upward speed that it adds in a substep
+
+# A row with a fine contact, within one coarse substep. All are velocities, or changes of one.
+cdef struct FineRow:
+    Wide start  # before the coarse substep
+    Wide gain  # in each fine substep, from applied forces and coarse contacts
+    Wide free  # before the fine contacts act
+    Wide repeated, total  # what those did in the last fine substep, and in all of the last coarse one
+    int row
 
 cdef struct Wide4:
     Wide at[4]
@@ -202,8 +218,13 @@ cdef struct WideVec4:
 cdef cppclass Solver:
     void* world
     ThreadPool* pool  # NULL if one worker has this job to itself
-    int first_island, end_island
-    int substep_level
+    int first_island, end_island  # of the job
+    Ints islands  # those in the round
+    int round  # see `round_of`
+    int substep_level, coarsening  # those of the round's islands
+    Array[FineRow] fine_rows
+    Array[char] is_fine  # by row; valid if `coarsening` > 0
+    bint skips_fine  # passes leave out the fine batches
     Ints members  # body slots, in the order of their rows
     # By row, each with a linear and an angular half. A substep starts with v = v * decay + gain,
     # which applies drag and forces. `free_velocity` is that v, before any constraint acts; in a
@@ -237,7 +258,8 @@ cdef cppclass Solver:
     Array[Wide] start_velocity, spare_joint_storage  # for waves
     bint any_broken  # a joint may have broken
     int substeps
-    double h  # the length of a substep, in s
+    double h  # the length of a substep, in s: a coarse one, except while fine batches are run
+    double gain_rate  # in 1/s: turns `gain` into an acceleration
     double mean_time  # in s: the mean time at which the substeps apply their impulses
     double gap_rate  # in 1/s: a speculative contact may close at this times its gap
     # By row, for the bodies that are rotated in every substep: see joints/batching.py.
@@ -269,6 +291,7 @@ ctypedef ConstraintGraph* ConstraintGraphRef
 ctypedef GridBody* GridBodyRef
 ctypedef Histogram* HistogramRef
 ctypedef FloorConstraint* FloorConstraintRef
+ctypedef FineRow* FineRowRef
 ctypedef Wide4* Wide4Ref
 ctypedef Solver* SolverRef
 ctypedef void (*SolverFunction)(Solver*) noexcept nogil
@@ -279,6 +302,10 @@ cdef extern from "thread_pool.h" nogil:
 
 cdef inline ContactBatchRef contact_batch(SolverRef solver, int index) noexcept nogil:
     return <ContactBatchRef>solver.batch_storage.ref(solver.batch_starts[index])
+
+# Whether the round that has just been solved is the island's last.
+cdef inline bint is_accepted(SolverRef solver, IslandRef island) noexcept nogil:
+    return island.substep_level == solver.substep_level and not island.is_rejected
 
 cdef inline ConstraintRef constraint_at(
     ConstraintGraphRef graph, int batch, int lane

@@ -71,6 +71,8 @@ CULLING_PRECISION: float = 2e-6
 PATCH_MAX_TRAVEL: float = 0.15
 # A slope. A feature that would touch a patch after this much more tilt than predicted is a contact.
 PATCH_TILT_MARGIN: float = 0.03
+# A cylinder's cap may come to lie flat on a patch if it is within this many times that tilt of it.
+MAX_FLAT_CAP_TILT: float = 4.0
 # In pair sizes. For events, a pair that carries no force touches once it is this near, and until it
 # is SLOP apart.
 TOUCH_DISTANCE: float = 0.0002

@@ -103,6 +103,19 @@ MANIFOLD_BUDGET: cython.int = 32768
 JOINT_COST: cython.int = 1
 # An island takes at most 2 to this power times the world's substeps.
 MAX_SUBSTEP_LEVEL: cython.int = 6
+# A multirate island has at least this substep level, and this many manifolds.
+MIN_MULTIRATE_LEVEL: cython.int = 3
+MIN_MULTIRATE_MANIFOLDS: cython.int = 48
+# Its heaviest body has at least this many times the mass of its lightest.
+MIN_MASS_CONTRAST: float = 32.0
+# Its coarse contacts run at least this many levels lower.
+MIN_COARSENING: cython.int = 2
+# A body's demand falls by one level in this many steps. Any faster, and loaded stacks bob.
+DEMAND_STEPS: cython.int = 16
+# A contact demands a lower level than it had only if its error there would be under this.
+DEMAND_DOWN_ERROR: float = 0.2
+# An island whose coarse contacts fail more often in one step is solved at one rate.
+MAX_RETRIES: cython.int = 2
 # An island drops a substep level after this many steps in which the lower level would have done.
 # Dropping at once would make it alternate between levels, and bob.
 LEVEL_DOWN_STEPS: cython.int = 8
