@@ -11,6 +11,7 @@ from velora_core._base.garbage import gc_paused
 from ..._model.description import Body, Clock, Description, Shape, Surface
 from ..._model.physics import Physics, engine_options
 from ..._model.problems import Problem, UnusableError
+from ..threads import thread_limit
 from .colliders import Up, collider_mesh, colliders_of
 from .connections import Connections, connect
 from .deforming_collider import DeformingCollider
@@ -44,6 +45,7 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
             fixed_step=environment.clock.step_seconds,
             solver_substeps=environment.solver_substeps,
             meters_per_unit=environment.meters_per_unit,
+            threads=thread_limit(),
         )
     )
     wheels = description.behaviors.wheel_keys
