@@ -14,7 +14,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "3af3cf5ca437782ec7576b58ad3cdcff", "xpbd": "cf18e7bdd09f72e6fea927bbbbfa0dea"}
+PINNED = {"soft": "362b9b0b7970cba30415e0164abaf963", "xpbd": "42ed74ff8a0fcf6ed1609e5050730e56"}
 
 
 def final_hash(solver="soft", threads=None):

@@ -33,8 +33,10 @@ from cython.cimports.velora_core.kernel.geometry.mesh import (
 from cython.cimports.velora_core.kernel.geometry.mesh_patch import build_mesh_patch
 from cython.cimports.velora_core.kernel.geometry.support import center_of_a, incenter, support_of_a
 from cython.cimports.velora_core.kernel.geometry.types import (
+    BOX,
     CAPSULE,
     CYLINDER,
+    HULL,
     SPHERE,
     Gap,
     GapRef,
@@ -52,6 +54,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
     PATCH_MAX_TRAVEL,
+    PATCH_MAX_VERTICES,
     PATCH_MIN_TRIANGLES,
     PATCH_TILT_MARGIN,
     SIDE_COSINE,
@@ -150,7 +153,7 @@ def _collide_patch(
         return False
     patch.max_separation = prediction.margin + 2 * max(0.0, -prediction.motion.dot(patch.axes.z))
     patch.max_tilt = shapes.max_tilt + PATCH_TILT_MARGIN
-    if is_polyhedron(kind):
+    if kind == BOX or (kind == HULL and shapes.a.hull.vertices.size() <= PATCH_MAX_VERTICES):
         collide_polyhedron_with_patch(shapes, prediction, work)
     elif kind in (SPHERE, CAPSULE):
         collide_capsule_with_patch(shapes, prediction, work)

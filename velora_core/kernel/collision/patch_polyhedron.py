@@ -24,11 +24,14 @@ from cython.cimports.velora_core.kernel.geometry.mesh_patch import can_touch_ver
 from cython.cimports.velora_core.kernel.geometry.types import (
     BOX,
     ConvexEdgeRef,
+    FaceRef,
     HullEdgeRef,
     HullRef,
     MeshPatchRef,
     PatchFaceRef,
     PatchVertexRef,
+    RayInterval,
+    RayIntervalRef,
     ShapePairRef,
     ShapeRef,
 )
@@ -70,6 +73,7 @@ def _list_low_features(shapes: ShapePairRef, patch: MeshPatchRef, ceiling: float
     axes.z = patch.axes.apply_inverse(shapes.axes.z)
     up: Vec3 = vec3(axes.x.z, axes.y.z, axes.z.z)
     patch.hull_vertices.clear()
+    patch.hull_indices.clear()
     patch.hull_edges.clear()
     hull: HullRef = shapes.a.hull
     index: cython.int
@@ -90,6 +94,7 @@ def _list_low_features(shapes: ShapePairRef, patch: MeshPatchRef, ceiling: float
             if hull.vertices[index].dot(up) < ceiling:
                 low = axes.apply(hull.vertices[index])
                 patch.hull_vertices.append(low)
+                patch.hull_indices.append(index)
                 for entry in range(hull.neighbours.start[index], hull.neighbours.start[index + 1]):
                     other = hull.neighbours.items[entry]
                     _add_hull_edge(
@@ -213,6 +218,7 @@ def _collide_with_vertex(
     outward: Vec3
     rise: float = _line_entry(
         shapes.a,
+        patch,
         shapes.axes.apply_inverse(vertex.at),
         shapes.axes.apply_inverse(patch.axes.z),
         cython.address(outward),
@@ -224,24 +230,35 @@ def _collide_with_vertex(
             add_patch_contact(shapes, work, place, up, rise * up.dot(patch.axes.z))
 
 
-def _line_entry(shape: ShapeRef, start: Vec3, direction: Vec3, outward: Vec3Ref) -> float:
-    """The distance at which a line enters the shape, or 1e300. `outward` gets the normal."""
-    entry: float = -1e300
-    exit: float = 1e300
+def _line_entry(
+    shape: ShapeRef, patch: MeshPatchRef, start: Vec3, direction: Vec3, outward: Vec3Ref
+) -> float:
+    """The distance at which a line enters the shape, or 1e300. `outward` gets the normal.
+
+    The faces at a hull's low vertices bound all of it that is low enough to touch.
+    """
+    span: RayInterval
+    span.entry, span.exit, span.normal = -1e300, 1e300, -direction
     index: cython.int
-    normal: Vec3
-    offset: float
-    for index in range(6 if shape.kind == BOX else shape.hull.faces.size()):
-        if shape.kind == BOX:
-            normal = unit_axis(index >> 1) * (2 * (index & 1) - 1)
-            offset = shape.half.at(index >> 1)
-        else:
-            normal, offset = shape.hull.faces[index].normal, shape.hull.faces[index].offset
-        height: float = normal.dot(start) - offset
-        closing: float = -normal.dot(direction)
-        if closing > 1e-9:
-            if height > entry * closing:
-                entry, outward[0] = height / closing, normal
-        else:
-            exit = min(exit, height / min(closing, -1e-9))
-    return entry if entry <= exit else 1e300
+    entry: cython.int
+    for index in range(6 if shape.kind == BOX else 0):
+        normal: Vec3 = unit_axis(index >> 1) * (2 * (index & 1) - 1)
+        height: float = normal.dot(start) - shape.half.at(index >> 1)
+        _clip_line(cython.address(span), normal, height, direction)
+    hull: HullRef = shape.hull
+    for index in patch.hull_indices:
+        for entry in range(hull.neighbours.start[index], hull.neighbours.start[index + 1]):
+            face: FaceRef = hull.faces.ref(hull.faces_at[entry])
+            height = face.normal.dot(start) - face.offset
+            _clip_line(cython.address(span), face.normal, height, direction)
+    outward[0] = span.normal
+    return span.entry if span.entry <= span.exit else 1e300
+
+
+def _clip_line(span: RayIntervalRef, normal: Vec3, height: float, direction: Vec3) -> cython.void:
+    """Keep the part of the line that is behind a plane. It starts `height` in front of that."""
+    closing: float = -normal.dot(direction)
+    if closing <= 1e-9:
+        span.exit = min(span.exit, height / min(closing, -1e-9))
+    elif height > span.entry * closing:
+        span.entry, span.normal = height / closing, normal

@@ -5,7 +5,14 @@ from the shape's origin to the nearest point of its edges.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import AABB, IntsRef, Vec3, lowest_bit, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    IntsRef,
+    Packed3,
+    Vec3,
+    lowest_bit,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.base.simd import (
     Wide,
     WideVec,
@@ -173,9 +180,10 @@ def _reach(shapes: ShapePairRef, axis: WideVec) -> Wide:
     z: Wide = axis.dot(broadcast(shapes.axes.z))
     reach: Wide = wide(0)
     index: cython.int
-    if shape.kind == HULL and shape.hull.blocks.size() > 0:
-        for index in range(shape.hull.vertices.size()):
-            reach = reach.max(wide_vec(x, y, z).dot(broadcast(shape.hull.vertices[index])))
+    if shape.kind == HULL and shape.hull.packed.size() > 0:
+        for index in range(shape.hull.packed.size()):
+            vertex: Packed3 = shape.hull.packed[index]
+            reach = reach.max(x * wide(vertex.x) + y * wide(vertex.y) + z * wide(vertex.z))
     elif shape.kind in (HULL, TRIANGLE):
         for index in range(LANES):
             direction: Vec3 = vec3(x.get(index), y.get(index), z.get(index))

@@ -9,6 +9,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     Vectors,
     VectorsRef,
     empty_aabb,
+    pack,
     splat3,
     vec3,
 )
@@ -92,6 +93,8 @@ def init_hull_shape(hull: HullRef, shape: ShapeRef) -> MassProperties:
         shape.radius = max(shape.radius, hull.vertices[index].length())
     if hull.vertices.size() <= MAX_SCANNED_VERTICES:
         hull.blocks.resize((hull.vertices.size() + 3) // 4)
+        for index in range(hull.vertices.size()):
+            hull.packed.append(pack(hull.vertices[index]))
     for index in range(4 * hull.blocks.size()):
         hull.blocks[index // 4].set(index % 4, hull.vertices[index % hull.vertices.size()])
     hull.faces_at.clear()

@@ -6,6 +6,7 @@ from velora_core.kernel.base.algebra cimport (
     IndexLists,
     Ints,
     Mat3,
+    Packed3,
     PointBlock,
     Sym3,
     Vec3,
@@ -61,6 +62,7 @@ cdef struct Face:
 
 cdef cppclass Hull:
     Array[PointBlock] blocks  # the vertices again, if there are few enough to try them all
+    Array[Packed3] packed  # and in single precision, likewise
     Vectors vertices
     Ints triangles  # three vertices each
     IndexLists triangles_at  # by vertex
@@ -147,6 +149,7 @@ cdef cppclass MeshPatch:
     Array[ConvexEdge] convex_edges
     Ints table  # a hash table from the mesh's vertices to the patch's
     Vectors hull_vertices  # of the convex shape, in the patch's axes: those low enough to touch
+    Ints hull_indices  # of those, in a hull
     Array[HullEdge] hull_edges
     Ints near_faces  # those under the convex shape
 

@@ -13,6 +13,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
     update_body_flags,
 )
 from cython.cimports.velora_core.kernel.bodies.joint_graph import is_towing, list_active_joints
+from cython.cimports.velora_core.kernel.collision.manifolds import is_compound
 from cython.cimports.velora_core.kernel.collision.turning import is_conveyor
 from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
@@ -87,6 +88,7 @@ def find_islands(world: WorldRef) -> cython.void:
         if pair.collision_level > 0:
             island.collision_level = max(island.collision_level, pair.collision_level)
             island.wanted_steps += 1 << pair.collision_level
+            island.has_compound |= is_compound(world, world.bodies.ref(dynamic_body_of(pair)))
             some_turn = True
     for index in world.active_joints:
         joint: JointRef = world.joints.ref(index)
@@ -115,12 +117,10 @@ def _sort_by_collision_level(world: WorldRef) -> cython.void:
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
         budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
-        # Most of a fast compound body's many manifolds are speculative, and go with shorter steps.
-        cost: cython.int = min(
-            island.manifold_count,
-            MANIFOLDS_PER_BODY * island.body_count,
-        )
-        cost += JOINT_COST * island.joint_count
+        cost: cython.int = solver_cost_of(island)
+        if island.has_compound:
+            # Most of a fast compound body's manifolds are speculative, and go with shorter steps.
+            cost -= max(0, island.manifold_count - MANIFOLDS_PER_BODY * island.body_count)
         while (
             island.collision_level > 0
             and cost > min(budget, MANIFOLD_BUDGET) >> island.collision_level

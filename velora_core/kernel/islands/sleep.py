@@ -1,7 +1,7 @@
 """Notices islands that have come to rest, and puts them to sleep."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import splat3
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, splat3
 from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.activation import reset_sleep_timers
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
@@ -12,11 +12,14 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_fo
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     CLAMPED_DISTANCE,
     FREE_BODY_SLEEP_SCALE,
+    HEAP_BODIES,
     JITTER_DISTANCE,
     JITTER_SECONDS,
+    MAX_JITTER_SCALE,
     MAX_SLEEP_RADIUS,
     REST_DISTANCE,
     REST_SECONDS,
+    RETURN_DRAG,
 )
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
@@ -58,9 +61,14 @@ def _update_timers_task(
             )
             least: float = CLAMPED_DISTANCE if body.is_clamped else 0
             rest: float = max(REST_DISTANCE * scale, least)
+            # A pebble among boulders jitters by the solver's error, which has their scale.
+            if body.radius > 0 and island.radii > body.radius * island.body_count:
+                scale = min(island.radii / (body.radius * island.body_count), MAX_JITTER_SCALE)
             jitter: float = max(JITTER_DISTANCE * scale, least)
             _update_timer(world, body, cython.address(body.rest_timer), rest)
             _update_timer(world, body, cython.address(body.jitter_timer), jitter)
+            if island.body_count >= HEAP_BODIES and body.joints == 0:
+                _damp_return(world, body)
         world.flagged[slot] = (
             body.rest_timer.time >= REST_SECONDS or body.jitter_timer.time >= JITTER_SECONDS
         )
@@ -85,6 +93,22 @@ def _update_timer(
         timer.time += world.dt
     else:
         timer.pose, timer.time = body.pose, 0
+
+
+def _damp_return(world: WorldRef, body: BodyRef) -> cython.void:
+    """Slow a body that is turning back towards the pose of its jitter timer.
+
+    A rock that is wedged between two points swings about them with no friction, and would keep its
+    whole heap awake. Real contacts lose energy as they flex. This takes a little at each reversal,
+    and nothing from a motion that keeps its direction, such as the start of a topple.
+    """
+    turned: Quat = body.pose.rotation * body.jitter_timer.pose.rotation.inverse()
+    moved: Vec3 = body.center - body.jitter_timer.pose.apply(body.local_center)
+    outward: float = 2 * turned.w * turned.v.dot(body.angular_velocity) * body.radius * body.radius
+    if outward + moved.dot(body.velocity) < 0 and body.rest_timer.time < REST_SECONDS:
+        kept: float = 1 / (1 + RETURN_DRAG * world.dt)
+        body.velocity *= kept
+        body.angular_velocity *= kept
 
 
 def put_to_sleep(world: WorldRef, body: BodyRef) -> cython.void:

@@ -194,7 +194,7 @@ def _error_ratio(island: IslandRef, below: cython.int) -> float:
 
 
 def check_convergence(solver: SolverRef, island: IslandRef) -> cython.void:
-    """Accept the island's solution, or else raise its substep level or reject its coarse contacts."""
+    """Accept the island's solution, raise its substep level, or reject its coarse contacts."""
     if island.joint_count > 0 and has_diverged(solver, island):
         discard_solution(world_of(solver), island)
         return

@@ -40,6 +40,7 @@ cdef struct Island:
     bint is_rejected  # they have just done so
     int low_error_steps  # for how long the level below would have done
     bint locked  # one of its bodies has a locked axis
+    bint has_compound  # a body of several colliders is among those that turn
     bint meets_facet  # one of its pairs does
     bint just_placed  # most of its bodies are at rest, and have had no contact yet
     bint has_mass_contrast  # see MIN_MASS_CONTRAST

@@ -24,11 +24,17 @@ REST_SECONDS: float = 0.5
 # do and an accelerating one cannot.
 JITTER_DISTANCE: float = 0.01
 JITTER_SECONDS: float = 3.0
+# For a small body that distance grows with the mean radius in its island, by at most this factor.
+MAX_JITTER_SCALE: float = 10.0
 # In m/s^2: a load of about 100 times a body's weight. Such a body moves with what presses on it,
 # and else only jitters by the solver's error, as a coin under a stack of crates does.
 CLAMPING_LOAD: float = 1000.0
 # Stands for both sleep distances of a body under such a load.
 CLAMPED_DISTANCE: float = 0.1
+# In 1/s: the drag on a body of a heap while it turns back within JITTER_DISTANCE.
+RETURN_DRAG: float = 30.0
+# An island of this many bodies is a heap.
+HEAP_BODIES: cython.int = 8
 # In m: the cap on the radius in both sleep tests, so that a large body does not freeze while
 # visibly moving.
 MAX_SLEEP_RADIUS: float = 1.0

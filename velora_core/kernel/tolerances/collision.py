@@ -64,6 +64,8 @@ SIDE_COSINE: float = 0.7
 BACK_FACE_COSINE: float = 0.3
 # With fewer triangles, testing each is cheaper than building a mesh patch.
 PATCH_MIN_TRIANGLES: cython.int = 4
+# A hull with more vertices is tested against each near triangle, as too many of them are low.
+PATCH_MAX_VERTICES: cython.int = 256
 # Triangles are culled in single precision. This fraction of their distance allows for its rounding.
 CULLING_PRECISION: float = 2e-6
 # In pair sizes: the most that a shape may move along a patch in a step. The patch test does not

@@ -34,7 +34,7 @@ COLLISION_STEP_BUDGET: cython.int = 128
 # Added to that budget for each collision step that a pair needs. So a gear train gets its steps,
 # but one spinning pebble does not slow a whole pile.
 BUDGET_PER_TURNING_PAIR: cython.int = 8
-# An island's manifolds count against that budget up to this many for each of its bodies.
+# With compound bodies, an island's manifolds count against that budget up to this many a body.
 MANIFOLDS_PER_BODY: cython.int = 8
 # In pair sizes. A contact whose path leaves its tangent by less in a step is solved as if straight.
 MIN_PATH_DEVIATION: float = 1e-5
