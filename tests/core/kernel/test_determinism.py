@@ -1,17 +1,20 @@
 """The same input gives the same bits, on any number of threads and any processor."""
 
+import ctypes
 import os
+import platform
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from velora_core import BoxCollider, PlaneCollider, World, world_from_json
 
 from ..support.large_scene import crowded_world
-from ..support.scenes import run
+from ..support.scenes import busy_world, run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
 PINNED = {"soft": "362b9b0b7970cba30415e0164abaf963", "xpbd": "42ed74ff8a0fcf6ed1609e5050730e56"}
@@ -75,3 +78,23 @@ def test_a_resting_stack_that_is_edited_is_the_same_on_any_threads():
         return world.state_hash()
 
     assert state(1) == state(2) == state(3)
+
+
+@pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="It sets glibc's fenv_t"
+)
+def test_a_host_that_flushes_subnormals_and_rounds_down_gets_the_same_step():
+    libm, own = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+    libm.fegetenv(own)
+    changed = (ctypes.c_uint32 * 8)(*own[:7], own[7] | 0xA040)
+    worlds = [busy_world(), busy_world()]
+    for world in worlds:
+        world.step_once()
+    run(worlds[0], 1)
+    libm.fesetenv(changed)
+    try:
+        for _ in range(120):
+            worlds[1].step_once()
+    finally:
+        libm.fesetenv(own)
+    assert np.array_equal(worlds[1].poses(), worlds[0].poses())

@@ -31,6 +31,7 @@ from cython.cimports.velora_core.kernel.geometry.triangle_blocks import (
     overlap_bits,
 )
 from cython.cimports.velora_core.kernel.geometry.types import (
+    BLOCK_TRIANGLES,
     CONE,
     CUSTOM,
     CYLINDER,
@@ -45,7 +46,6 @@ from cython.cimports.velora_core.kernel.geometry.types import (
 )
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
-from cython.cimports.velora_core.kernel.state.solver import LANES
 from cython.cimports.velora_core.kernel.tolerances.collision import CULLING_PRECISION
 
 
@@ -79,7 +79,7 @@ def find_near_triangles(
     for index in range(work.triangles.size()):
         block.triangles[block.count] = work.triangles[index]
         block.count += 1
-        if block.count == LANES or index == work.triangles.size() - 1:
+        if block.count == BLOCK_TRIANGLES or index == work.triangles.size() - 1:
             load_block(mesh, cython.address(block))
             _cull(cython.address(block), (1 << block.count) - 1, shapes, prediction, work)
             block.count = 0
@@ -185,7 +185,7 @@ def _reach(shapes: ShapePairRef, axis: WideVec) -> Wide:
             vertex: Packed3 = shape.hull.packed[index]
             reach = reach.max(x * wide(vertex.x) + y * wide(vertex.y) + z * wide(vertex.z))
     elif shape.kind in (HULL, TRIANGLE):
-        for index in range(LANES):
+        for index in range(BLOCK_TRIANGLES):
             direction: Vec3 = vec3(x.get(index), y.get(index), z.get(index))
             corner: Vec3 = support(shape, direction, cython.address(shapes.vertex_a))
             reach.set(index, corner.dot(direction))

@@ -22,13 +22,13 @@ from cython.cimports.velora_core.kernel.base.simd import (
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.geometry.mesh import point_at, vertex_of
 from cython.cimports.velora_core.kernel.geometry.types import (
+    BLOCK_TRIANGLES,
     BlockNode,
     BlockNodeRef,
     BVHRef,
     MeshRef,
     TriangleBlockRef,
 )
-from cython.cimports.velora_core.kernel.state.solver import LANES
 
 
 def build_triangle_blocks(mesh: MeshRef) -> cython.void:
@@ -56,9 +56,9 @@ def _add_node(mesh: MeshRef, root: cython.int) -> cython.int:
     node.children[0] = root
     count: cython.int = 1
     lane: cython.int
-    while count < LANES:
+    while count < BLOCK_TRIANGLES:
         largest: cython.int = -1
-        most: cython.int = LANES
+        most: cython.int = BLOCK_TRIANGLES
         for lane in range(count):
             items: cython.int = _count_items(bvh, node.children[lane])
             if items > most:
@@ -83,7 +83,7 @@ def _add_node(mesh: MeshRef, root: cython.int) -> cython.int:
 
 def _add_child(mesh: MeshRef, root: cython.int) -> cython.int:
     count: cython.int = _count_items(cython.address(mesh.bvh), root)
-    if count > LANES:
+    if count > BLOCK_TRIANGLES:
         return _add_node(mesh, root)
     first: cython.int = _first_item(cython.address(mesh.bvh), root)
     block: TriangleBlockRef = mesh.blocks.add()
@@ -100,7 +100,7 @@ def load_block(mesh: MeshRef, block: TriangleBlockRef) -> cython.void:
     block.origin = point_at(mesh, vertex_of(mesh, block.triangles[0], 0))
     lane: cython.int
     corner: cython.int
-    for lane in range(LANES):
+    for lane in range(BLOCK_TRIANGLES):
         triangle: cython.int = block.triangles[min(lane, block.count - 1)]
         for corner in range(3):
             point: Vec3 = point_at(mesh, vertex_of(mesh, triangle, corner))

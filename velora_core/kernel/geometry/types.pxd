@@ -23,6 +23,7 @@ cdef enum:
     CLIPPED_CORNERS = 40  # and after
     HULL_SEEDS = 14
     BVH_DEPTH = 96  # the size of a traversal's stack
+    BLOCK_TRIANGLES = 8  # in a `TriangleBlock`, and the children of a `BlockNode`
     BLOCK_CELLS = 4  # along each side of a leaf of a heightfield's BVH
 
 cdef struct BVHItem:
@@ -87,13 +88,13 @@ cdef struct TriangleBlock:
     WideVec corners[3]  # from `origin`
     Vec3 origin
     int count
-    int triangles[8]
+    int triangles[BLOCK_TRIANGLES]
 
 # A node of the eight-way tree over a mesh's blocks.
 cdef struct BlockNode:
     WideVec low, high  # of each child's AABB
     int lanes  # a bit for each child
-    int children[8]  # a node's index, or the complement of a block's
+    int children[BLOCK_TRIANGLES]  # a node's index, or the complement of a block's
 
 # A triangle mesh or a heightfield. The second has only `grid` and `bvh`, and computes its
 # triangles.
