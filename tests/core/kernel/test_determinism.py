@@ -17,7 +17,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import busy_world, run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "362b9b0b7970cba30415e0164abaf963", "xpbd": "42ed74ff8a0fcf6ed1609e5050730e56"}
+PINNED = {"soft": "d22d8611b0b0a1cd5a803fb7a00d74d8", "xpbd": "6516a3d5af1aa477f9a2b87f43318c27"}
 
 
 def final_hash(solver="soft", threads=None):

@@ -17,6 +17,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         Vec3 reject(Vec3)
         Vec3 perpendicular()
         Vec3 abs()
+        Vec3 flushed(double)
         Vec3 min(Vec3)
         Vec3 max(Vec3)
         int longest_axis()

@@ -33,6 +33,11 @@ template <class T> struct Vector {
         return other.normalized_or({1, 0, 0});
     }
     Vector abs() const { return {std::fabs(x), std::fabs(y), std::fabs(z)}; }
+    // Zeroes the components whose magnitude is no more than `least`.
+    Vector flushed(const T& least) const {
+        const Vector size = abs();
+        return {size.x > least ? x : 0, size.y > least ? y : 0, size.z > least ? z : 0};
+    }
     Vector min(const Vector& o) const {
         return {x < o.x ? x : o.x, y < o.y ? y : o.y, z < o.z ? z : o.z};
     }

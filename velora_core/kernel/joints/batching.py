@@ -40,6 +40,7 @@ from cython.cimports.velora_core.kernel.state.solver import (
     parallel_for_solver,
 )
 from cython.cimports.velora_core.kernel.state.world import world_of
+from cython.cimports.velora_core.kernel.tolerances.joints import ROUNDING_SHARE
 from cython.cimports.velora_core.kernel.tolerances.turning import (
     MAX_FOLLOWED_TURN,
     MIN_GYROSCOPIC_CHANGE,
@@ -141,7 +142,8 @@ def _fill_rotation_batches(
             last: Vec3 = body.gyroscopic
             if last.length_squared() == 0:
                 last = gyroscopic_acceleration(body, axes.apply_inverse(body.angular_velocity))
-            set_lane(cython.address(batch.gyroscopic), lane, axes.apply(last))
+            least: float = ROUNDING_SHARE * body.angular_velocity.length_squared()
+            set_lane(cython.address(batch.gyroscopic), lane, axes.apply(last).flushed(least))
             set_mask(cython.address(batch.rotates_freely), lane)
             if solver.manifolds.batch_count > 0:
                 # Contacts take the inertia, like their Jacobians, at the mean time.
@@ -160,6 +162,8 @@ def _set_symmetric(target: WideSymRef, lane: cython.int, matrix: Sym3) -> cython
     target.xx.set(lane, matrix.xx)
     target.yy.set(lane, matrix.yy)
     target.zz.set(lane, matrix.zz)
-    target.xy.set(lane, matrix.xy)
-    target.xz.set(lane, matrix.xz)
-    target.yz.set(lane, matrix.yz)
+    least: float = ROUNDING_SHARE * (matrix.xx + matrix.yy + matrix.zz)
+    products: Vec3 = vec3(matrix.xy, matrix.xz, matrix.yz).flushed(least)
+    target.xy.set(lane, products.x)
+    target.xz.set(lane, products.y)
+    target.yz.set(lane, products.z)

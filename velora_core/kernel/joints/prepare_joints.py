@@ -62,6 +62,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SIZE,
     MAX_JOINT_STRETCH,
     MOTOR_STALL_FRACTION,
+    ROUNDING_SHARE,
     UNBOUNDED,
     UNLIMITED,
     WELD_DAMPING_SCALE,
@@ -152,12 +153,14 @@ def _fill_lane(
     arm_a: Vec3 = a.pose.rotation.apply(joint.frame_a.position - a.local_center)
     arm_b: Vec3 = b.pose.rotation.apply(joint.frame_b.position - b.local_center)
     apart: Vec3 = (b.center + arm_b) - (a.center + arm_a)
+    size: float = min(_body_size(a, arm_a), _body_size(b, arm_b))
+    least: float = ROUNDING_SHARE * min(size, MAX_JOINT_SIZE)
+    arm_a, arm_b, apart = arm_a.flushed(least), arm_b.flushed(least), apart.flushed(least)
     # The fixed row never rotates, so its arm is not needed. It could be long enough to overflow.
     set_lane(cython.address(batch.a.start_arm), lane, arm_a * (constraint.row_a != FIXED_ROW))
     set_lane(cython.address(batch.b.start_arm), lane, arm_b * (constraint.row_b != FIXED_ROW))
     set_lane(cython.address(batch.anchor_offset), lane, apart)
 
-    size: float = min(_body_size(a, arm_a), _body_size(b, arm_b))
     batch.reach.set(lane, size)
     start: Vec3 = apart
     if joint.features & RADIAL:
@@ -250,7 +253,7 @@ def _fill_gains(
 
 
 def _set_rotation(target: WideQuatRef, lane: cython.int, rotation: Quat) -> cython.void:
-    set_lane(cython.address(target.v), lane, rotation.v)
+    set_lane(cython.address(target.v), lane, rotation.v.flushed(ROUNDING_SHARE))
     target.w.set(lane, rotation.w)
 
 

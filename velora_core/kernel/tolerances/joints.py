@@ -72,6 +72,9 @@ MOTOR_STALL_FRACTION: float = 0.125
 YIELD_PHASE: float = 1.2
 # Each pass takes this fraction off the impulse beyond the yield load.
 YIELD_FRACTION: float = 0.5
+# A component under this share of its arm, rotation or inertia is rounding error, and is taken as
+# zero. In a planar mechanism the products of such errors would be subnormal, and slow.
+ROUNDING_SHARE: float = 1e-10
 # In m or radians. A limit this far away is no limit.
 UNLIMITED: float = 1e12
 # A gain or a force this large is infinite. Its square still fits in single precision.
