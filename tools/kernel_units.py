@@ -8,7 +8,7 @@ annotations. Each binding is a unit of its own. A unit remembers the origin of e
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,9 +17,17 @@ from kernel_sources import CIMPORTS, KERNEL, BuildError, Module, read_modules
 
 SCALAR_UNIT = f"{KERNEL}.scalar_unit"
 SIMD_UNIT = f"{KERNEL}.simd_unit"
+BEHAVIOR_UNIT = f"{KERNEL}.behavior_unit"
+# The C and WebAssembly runtimes are this one unit. It has no bindings and no decomposition.
+RUNTIME_UNIT = f"{KERNEL}.runtime_unit"
 # The unit of a module that is not a binding: the first whose pattern matches the module's name.
 UNIT_PATTERNS = {
     f"{KERNEL}.decomposition.*": f"{KERNEL}.decomposition_unit",
+    f"{KERNEL}.level.*": RUNTIME_UNIT,
+    **{
+        f"{KERNEL}.{name}": BEHAVIOR_UNIT
+        for name in ("advance", "properties", "behaviors.*", "records.*")
+    },
     f"{KERNEL}.*_simd": SIMD_UNIT,
     f"{KERNEL}.*": SCALAR_UNIT,
 }
@@ -29,6 +37,8 @@ C_TYPES |= {f"cython.p_{name}": f"{name}*" for name in ("int", "double", "void")
 C_FUNCTION = ("@cython.cfunc", "@cython.nogil", "@cython.exceptval(check=False)")
 # Every function of the SIMD unit is inlined, unless it has this decorator.
 NOINLINE = "noinline"
+
+_HomeOf = Callable[[Module], str]
 
 
 @dataclass(frozen=True)
@@ -69,17 +79,31 @@ def unit_of(module: Module) -> str:
 
 
 def kernel_units(root: Path) -> dict[str, Unit]:
-    modules = read_modules(root)
+    """The units of Python's extension modules."""
+    modules = {n: m for n, m in read_modules(root).items() if unit_of(m) != RUNTIME_UNIT}
+    return _joined(root, modules, unit_of)
+
+
+def runtime_unit(root: Path) -> Unit:
+    wanted = (SCALAR_UNIT, SIMD_UNIT, BEHAVIOR_UNIT, RUNTIME_UNIT)
+    modules = {n: m for n, m in read_modules(root).items() if unit_of(m) in wanted}
+    return _joined(root, modules, lambda _: RUNTIME_UNIT)[RUNTIME_UNIT]
+
+
+def _joined(root: Path, modules: dict[str, Module], home_of: _HomeOf) -> dict[str, Unit]:
     members: dict[str, list[Module]] = defaultdict(list)
     exported = set()
     for module in modules.values():
-        members[unit_of(module)].append(module)
+        members[home_of(module)].append(module)
         for node, origin in module.cimports():
             if origin in modules and not modules[origin].is_binding:
                 _check_import(module, node, modules[origin])
-                if unit_of(modules[origin]) != unit_of(module):
+                if home_of(modules[origin]) != home_of(module):
                     exported |= {(origin, alias.name) for alias in node.names}
-    return {name: _Joiner(name, modules, exported).join(root, members[name]) for name in members}
+    return {
+        name: _Joiner(name, modules, exported, home_of).join(root, members[name])
+        for name in members
+    }
 
 
 def _check_import(module: Module, node: ast.ImportFrom, origin: Module) -> None:
@@ -94,9 +118,13 @@ class _Joiner:
     """Builds one unit. It edits the text of each file in place, so that lines keep their order."""
 
     def __init__(
-        self, name: str, modules: dict[str, Module], exported: set[tuple[str, str]]
+        self,
+        name: str,
+        modules: dict[str, Module],
+        exported: set[tuple[str, str]],
+        home_of: _HomeOf,
     ) -> None:
-        self.name, self.modules, self.exported = name, modules, exported
+        self.name, self.modules, self.exported, self.home_of = name, modules, exported, home_of
         self.homes: dict[str, str] = {}  # for each name in the unit, the unit or `.pxd` that has it
         self.signatures: list[str] = []
         self.signature_types: set[str] = set()
@@ -155,7 +183,7 @@ class _Joiner:
         """The statement, pointed at the unit that has its names, less those already known."""
         home = str(node.module).removeprefix(CIMPORTS)
         if home in self.modules:
-            home = unit_of(self.modules[home])
+            home = self.home_of(self.modules[home])
         names = [alias.name for alias in node.names if alias.name not in replaced]
         new = [name for name in names if home != self.name and name not in self.homes]
         for name in new:
@@ -172,7 +200,7 @@ class _Joiner:
                 raise module.error(node, f"the kernel has two things named {node.name}")
             self.homes[node.name] = self.name
         marks = [ast.unparse(decorator) for decorator in node.decorator_list]
-        if marks and (marks != [NOINLINE] or self.name != SIMD_UNIT):
+        if marks and (marks != [NOINLINE] or unit_of(module) != SIMD_UNIT):
             raise module.error(node, f"the only decorator is @{NOINLINE}, in a *_simd.py file")
         types = [part.annotation for part in node.args.args]
         if not node.returns or not all(types):
@@ -180,7 +208,7 @@ class _Joiner:
         if _is_for_python(node):
             return []
         if (module.name, node.name) not in self.exported:
-            is_inlined = self.name == SIMD_UNIT and not marks
+            is_inlined = unit_of(module) == SIMD_UNIT and not marks
             return [*C_FUNCTION, *(["@cython.inline"] if is_inlined else [])]
         arguments = ", ".join(f"{self._c_type(a.annotation)} {a.arg}" for a in node.args.args)
         result = self._c_type(node.returns)

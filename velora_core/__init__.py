@@ -3,9 +3,10 @@
 from ._backends.context import context_for as _context_for
 from ._base.vectors import Quat, Vec3
 from ._behaviors import saving as _saved_behaviors
+from ._behaviors.activation import Activation, Follow
 from ._behaviors.buoyancy import Buoyancy
+from ._behaviors.driver import Driver
 from ._behaviors.foil import Foil
-from ._behaviors.keyframes import Keyframes
 from ._behaviors.media import Medium, Water, Wave, Waves, Wind
 from ._behaviors.polar import Polar
 from ._behaviors.vehicle import Vehicle
@@ -82,11 +83,15 @@ from ._world.collider_shapes import (
 from ._world.context import services as _services
 from ._world.event_signals import BodySignals, CharacterSignals, ColliderSignals, Signal
 from ._world.events import CollisionEvent, ContactEvent, JointBreakEvent, TriggerEvent
+from ._world.force_field import Absorber, ForceField
 from ._world.hooks import Behavior, Plugin
 from ._world.joint import Joint, JointOptions
+from ._world.keyframes import Keyframes
+from ._world.marker import Marker
 from ._world.queries import QueryFilter
 from ._world.ray_batch import RayHits
 from ._world.results import Contact, ContactNormal, Hit, Profile
+from ._world.track import Track
 from ._world.world import World
 from ._world_json.files import load_record, load_world, save_world
 from ._world_json.formatting import dump_record
@@ -108,6 +113,8 @@ __all__ = [
     "OBB",
     "ROUND_ROLLING_RESISTANCE",
     "SHORTHANDS",
+    "Absorber",
+    "Activation",
     "AxisMotion",
     "BackendError",
     "Behavior",
@@ -134,8 +141,11 @@ __all__ = [
     "CylinderCollider",
     "Decomposition",
     "DistanceJoint",
+    "Driver",
     "FixedJoint",
     "Foil",
+    "Follow",
+    "ForceField",
     "FrameJoint",
     "FrameOptions",
     "GlueJoint",
@@ -154,6 +164,7 @@ __all__ = [
     "JointMeasurement",
     "JointOptions",
     "Keyframes",
+    "Marker",
     "MassProperties",
     "Medium",
     "MeshCollider",
@@ -174,6 +185,7 @@ __all__ = [
     "SliderJoint",
     "SphereCollider",
     "TargetJoint",
+    "Track",
     "TriangleHit",
     "TriangleMesh",
     "TriggerEvent",

@@ -13,6 +13,7 @@ import numpy as np
 
 from .._model import spatial
 from .._model.description import Body, Description, Shape
+from .._model.direction import Direction
 from .._model.joints import Joint
 from .._model.physics import SETTING_MAPS
 from .._model.spatial import Array, Triple
@@ -27,7 +28,7 @@ _converted: WeakKeyDictionary[Shape, Shape] = WeakKeyDictionary()
 
 
 def to_y_up(description: Description) -> Description:
-    """Convert a description's first frame to Y-up.
+    """Convert a description to Y-up.
 
     Round shapes and planes then use their local y.
     """
@@ -41,12 +42,34 @@ def to_y_up(description: Description) -> Description:
             lambda vectors: _columns(vectors, (0, 2, 1), (2,))
         ),
         joints=[_joint(joint) for joint in description.joints],
-        frame_paths={key: poses_to_y_up(path) for key, path in description.frame_paths.items()},
+        direction=_direction(description.direction),
     )
 
 
 def poses_to_y_up(poses: Array) -> Array:
     return _columns(poses, (0, 2, 1, 3, 5, 4, 6), (2, 5))
+
+
+def _direction(direction: Direction) -> Direction:
+    """Fields and absorbers keep their local axes, as joints do."""
+
+    def vectors(rows: Array | None) -> Array | None:
+        return None if rows is None else _columns(rows, (0, 2, 1), (2,))
+
+    def placed(part: Any) -> Any:
+        return replace(part, path=spatial.compose(_RELABEL, part.path))
+
+    fields = (
+        replace(placed(f), absorbers=tuple(map(placed, f.absorbers))) for f in direction.fields
+    )
+    bodies = {
+        key: replace(own, surface_velocity=vectors(own.surface_velocity))
+        for key, own in direction.bodies.items()
+        if not own.is_plain
+    }
+    return replace(
+        direction, fields=tuple(fields), bodies=bodies, gravity=vectors(direction.gravity)
+    )
 
 
 def _joint(joint: Joint) -> Joint:
@@ -67,7 +90,7 @@ def _body(body: Body) -> Body:
     return replace(
         body,
         shape=_shape(body.shape),
-        path=poses_to_y_up(body.path[:1]),
+        path=poses_to_y_up(body.path),
         physics=physics,
         parent_space=None,
     )

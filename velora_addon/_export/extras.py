@@ -1,6 +1,7 @@
 """Converts custom properties to the plain JSON data that a level stores as "extras"."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
@@ -11,19 +12,26 @@ _MAX_DEPTH = 30
 _SETTINGS = ("velora", "velora_id", "cycles")
 
 
-def _plain(value: Any, depth: int) -> Any:
+def _plain(value: Any, depth: int, ids: Mapping[Any, str]) -> Any:
     if depth > _MAX_DEPTH or isinstance(value, bytes):
         return None
     if isinstance(value, bpy.types.ID):
-        return value.name_full
+        return ids.get(value) or getattr(value, "velora_id", "") or value.name_full
     if hasattr(value, "to_dict") or isinstance(value, dict):
-        return {key: _plain(part, depth + 1) for key, part in value.items()}
+        return {key: _plain(part, depth + 1, ids) for key, part in value.items()}
     if hasattr(value, "to_list") or isinstance(value, list):
-        return [_plain(part, depth + 1) for part in value]
+        return [_plain(part, depth + 1, ids) for part in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def extras_of(block: Any) -> dict[str, Any]:
-    """Return the user's custom properties, without the add-on settings stored among them."""
+def extras_of(block: Any, ids: Mapping[Any, str] | None = None) -> dict[str, Any]:
+    """Return the user's custom properties, without the add-on settings stored among them.
+
+    A reference to an object becomes its id: the one in `ids`, or else the one that it has stored.
+    """
     names = sorted(name for name in block.keys() if name not in _SETTINGS and name[:1] != "_")  # noqa: SIM118
-    return {name: _plain(block[name], 0) for name in names if name not in block.bl_rna.properties}
+    return {
+        name: _plain(block[name], 0, ids or {})
+        for name in names
+        if name not in block.bl_rna.properties
+    }

@@ -63,8 +63,9 @@ class IdenticalBodies:
 
 
 def _referenced_keys(description: Description) -> set[int | None]:
-    """Return the keys of the bodies that a joint, ragdoll, foil, vehicle or glue bond refers to."""
+    """Return the keys of the bodies that are animated or directed, or that something refers to."""
     behaviors, bodies = description.behaviors, description.bodies
+    directions = description.direction.bodies
     has_glue = any(body.physics.glue for body in bodies)
     return {
         *(key for joint in description.joints for key in (joint.body, joint.base)),
@@ -72,6 +73,10 @@ def _referenced_keys(description: Description) -> set[int | None]:
         *(each.body for each in behaviors.foils),
         *(each.body for each in behaviors.vehicles),
         *behaviors.wheel_keys,
+        *(key for key, own in directions.items() if not own.is_plain),
+        *(own.trigger for own in directions.values()),
+        *(field.carrier for field in description.direction.fields),
+        *(b.key for b in bodies if b.release_step or (b.type == "kinematic" and len(b.path) > 1)),
         *(
             body.key
             for body in bodies

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from .._settings.body import HAVE_GEOMETRY, body_type
-from .._settings.members import joint_type
+from .._settings.members import is_field, joint_type
 
 
 def unused(wanted: str, taken: set[str]) -> str:
@@ -39,6 +39,7 @@ def stamp_ids(scene: bpy.types.Scene, with_scenery: bool = True) -> None:
     for obj, id in ids_of(scene.objects).items():
         if obj.velora_id == id or not obj.is_editable:
             continue
-        may_be_solid = with_scenery and (obj.type in HAVE_GEOMETRY or obj.instance_type != "NONE")
-        if may_be_solid or body_type(obj) != "NONE" or joint_type(obj) != "NONE":
+        is_placed = obj.type in (*HAVE_GEOMETRY, "EMPTY") or obj.instance_type != "NONE"
+        is_used = body_type(obj) != "NONE" or joint_type(obj) != "NONE" or is_field(obj)
+        if is_used or (with_scenery and is_placed):
             obj.velora_id = id

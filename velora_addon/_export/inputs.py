@@ -5,13 +5,21 @@ from typing import Any
 
 import bpy
 
-from .._bpy_helpers.curves import drivers_of
+from .._bpy_helpers.curves import changing_paths, drivers_of
 from .._reading.animation.motion import holders
 from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.joints.joint import markers_of
+from .._reading.markers import level_markers
 from .._reading.reader import scenery_of
 from .._settings.body import body_settings, body_type, has_settings, role_of
-from .._settings.members import is_ragdoll, is_vehicle, joint_type
+from .._settings.members import (
+    absorbers_of,
+    direction_of,
+    fields_of,
+    is_ragdoll,
+    is_vehicle,
+    joint_type,
+)
 from .extras import extras_of
 
 
@@ -35,6 +43,11 @@ def inputs_of(scene: Any, is_whole: bool) -> Inputs:
     used = list(filter(has_settings, every))
     scenery = dict.fromkeys(scenery_of(scene) if is_whole else ())
     helpers, collections = _helpers(every, used, scenery)
+    helpers += [
+        *fields_of(scene),
+        *absorbers_of(scene),
+        *(level_markers(scene) if is_whole else ()),
+    ]
     objects: list[Any] = list(dict.fromkeys([*used, *scenery, *helpers]))
     hidden = objects  # Blender reports edits only for visible objects of the active scene
     if scene == bpy.context.scene:
@@ -97,6 +110,9 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     coupled = [obj for obj in used if _acts_on_others(obj, has_glue)]
     joints = [body_settings(obj).joint for obj in coupled if joint_type(obj) != "NONE"]
     coupled += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
+    directions = filter(None, map(direction_of, used))
+    coupled += filter(None, (each.wake_trigger for each in directions))
+    coupled += [each for obj in fields_of(scene) for each in holders(obj)]
     return inputs.helpers | {obj.session_uid for obj in coupled}
 
 
@@ -109,4 +125,6 @@ def _acts_on_others(obj: Any, has_glue: bool) -> bool:
         or role_of(obj) != "NONE"
         or is_vehicle(obj)
         or is_ragdoll(obj)
+        or bool(direction_of(obj))
+        or any(path.startswith("velora.") for path in changing_paths(obj))
     )

@@ -13,7 +13,7 @@ from .record import Level, Record
 _ITEM_START, _ITEM_END, _LIST_END = b"\n    ", b"\n    }", b"\n  "
 # These keys relate bodies to each other, so they are valid only in a level read from the whole
 # scene.
-_BETWEEN_BODIES = ("characters", "joints", "no_collisions")
+_BETWEEN_BODIES = ("characters", "joints", "no_collisions", "fields", "tracks", "markers")
 
 
 class _Body(NamedTuple):
@@ -48,8 +48,10 @@ class LevelText:
         used = {key for body in kept.values() for key in body.geometries}
         added = {key: record["geometries"][key] for key in used - self._geometries.keys()}
         geometries = self._geometries | dict(zip(added, _items(added), strict=True))
-        between = {key: self._rest[key] for key in _BETWEEN_BODIES if self._rest}
-        self._rest = record | between | {"bodies": [], "geometries": {}}
+        between = {key: self._rest[key] for key in _BETWEEN_BODIES if key in self._rest}
+        self._rest = (self._rest or record) | record | between | {"bodies": [], "geometries": {}}
+        for key in self._rest.keys() - record.keys() - between.keys():
+            del self._rest[key]
         self._bodies, self._geometries = kept, {key: geometries[key] for key in used}
         return True
 

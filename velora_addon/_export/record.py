@@ -1,4 +1,4 @@
-"""Builds the JSON record of a level from a scene's first frame."""
+"""Builds the JSON record of a level from a scene."""
 
 import hashlib
 from collections.abc import Collection
@@ -11,10 +11,12 @@ import numpy as np
 from velora_core._base.garbage import gc_paused
 
 from .._model.problems import Problem, RefusedError, merged
+from .._model.spatial import Array
+from .._reading.markers import read_markers
 from .._reading.reader import read_level, read_timeline
 from .._simulation.driver import LEVEL_SYSTEMS, Simulation, level_omissions
 from .._simulation.systems.base import LevelSystem
-from .axes import to_y_up
+from .axes import poses_to_y_up, to_y_up
 from .extras import extras_of
 from .identical_bodies import IdenticalBodies
 from .ids import ids_of, unused
@@ -49,7 +51,7 @@ def level_of(
     converted = to_y_up(
         with_shared_meshes(identical.distinct) if shares_meshes else identical.distinct
     )
-    simulation = Simulation(converted, LEVEL_SYSTEMS, up="y")
+    simulation = Simulation(converted, LEVEL_SYSTEMS, up="y", is_game=True, loops=True)
     problems = merged([*description.problems, *identical.extended(simulation.problems)])
     if not simulation.bodies and not may_be_empty:
         reasons = "".join(f" {problem}" for problem in problems if problem.severity == "ERROR")
@@ -58,9 +60,12 @@ def level_of(
     _name_geometries(record)
     pairs = identical.expand(simulation.bodies, record["bodies"])
     record["bodies"] = [each for _, each in pairs]
-    objects = _give_ids(scene, record)
+    if is_whole and only is None and (markers := read_markers(scene)):
+        record["markers"] = [_marker(obj.name_full, pose) for obj, pose in markers.items()]
+    stable_ids = ids_of(scene.objects)
+    objects = _give_ids(stable_ids, record)
     for owner, block in _owners(scene, record, objects) if is_whole else ():
-        if extras := extras_of(block):
+        if extras := extras_of(block, stable_ids):
             owner["extras"] = extras
     by_id = sorted(pairs, key=lambda pair: pair[1]["id"])
     for system in simulation.systems:
@@ -73,25 +78,37 @@ def level_of(
 
 def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:
     """Add a problem for each feature that the timeline simulates and a level cannot store."""
+    return replace(level, problems=merged([*level.problems, *omissions_of(scene)]))
+
+
+def omissions_of(scene: bpy.types.Scene) -> list[Problem]:
     try:
-        omissions = level_omissions(read_timeline(scene))
+        return level_omissions(read_timeline(scene))
     except RefusedError as error:
-        cause = "The level has the first frame, but what it leaves out of the shot is not known."
-        omissions = [Problem("WARNING", (), cause, str(error))]
-    return replace(level, problems=merged([*level.problems, *omissions]))
+        return [
+            Problem(
+                "WARNING", (), "What the level leaves out of the shot is not known.", str(error)
+            )
+        ]
+
+
+def _marker(name: str, pose: Array) -> Record:
+    converted = poses_to_y_up(pose).tolist()
+    return {"id": None, "name": name, "position": converted[:3], "rotation": converted[3:]}
 
 
 def _owners(scene: Any, record: Record, objects: dict[str, Any]) -> list[tuple[Record, Any]]:
-    parts = (*record["bodies"], *record["joints"])
+    parts = [
+        part for key in ("bodies", "joints", "fields", "markers") for part in record.get(key, ())
+    ]
     return [(record, scene), *((p, objects[p["id"]]) for p in parts if p["id"] in objects)]
 
 
-def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Object]:
+def _give_ids(stable_ids: dict[Any, str], record: Record) -> dict[str, bpy.types.Object]:
     """Replace the engine's ids, which are names and serial numbers, by stable ones.
 
     Return the objects by id.
     """
-    stable_ids = ids_of(scene.objects)
     by_name = {obj.name_full: obj for obj in stable_ids}
     taken = set(stable_ids.values())
     objects: dict[str, bpy.types.Object] = {}
@@ -109,14 +126,33 @@ def _give_ids(scene: bpy.types.Scene, record: Record) -> dict[str, bpy.types.Obj
         given = body["id"]
         id = renamed[given] = identify(body, given)
         for index, collider in enumerate(body["colliders"]):
-            collider["id"] = unused(f"{id}/{index}", taken)
+            given = collider["id"]
+            renamed[given] = collider["id"] = unused(f"{id}/{index}", taken)
     for joint in record["joints"]:
+        given = joint["id"]
         joint["body_a"], joint["body_b"] = renamed[joint["body_a"]], renamed[joint["body_b"]]
-        identify(joint, joint["id"] if joint["name"] else f"{joint['body_a']}+{joint['body_b']}")
+        renamed[given] = identify(
+            joint, given if joint["name"] else f"{joint['body_a']}+{joint['body_b']}"
+        )
+    for field in record.get("fields", ()):
+        given, field["body"] = field["id"], renamed[field["body"]]
+        renamed[given] = identify(field, field["name"])
+    for marker in record.get("markers", ()):
+        identify(marker, marker["name"])
+    for track in record.get("tracks", ()):
+        track["target"] = renamed[track["target"]]
+    for settings in (
+        each["settings"] for body in record["bodies"] for each in body.get("behaviors", ())
+    ):
+        if "wait_for" in settings:
+            settings["wait_for"] = renamed[settings["wait_for"]]
+        for wheel in settings.get("wheels", ()):
+            wheel["id"] = stable_ids.get(by_name.get(wheel["id"]), wheel["id"])
     record["no_collisions"] = [[renamed[id] for id in pair] for pair in record["no_collisions"]]
     # Sort by id, so that renaming an object changes only one line of the file.
-    record["bodies"].sort(key=lambda body: body["id"])
-    record["joints"].sort(key=lambda joint: joint["id"])
+    for key in ("bodies", "joints", "markers"):
+        record.get(key, []).sort(key=lambda part: part["id"])
+    record.get("tracks", []).sort(key=lambda track: track["target"] or "")
     return objects
 
 

@@ -220,9 +220,11 @@ def _holds_more(own: OwnFile, scene: bpy.types.Scene) -> bool:
     """Whether the file has custom properties or scenery, which only a game level includes."""
     record = json.loads(own.content)
     untyped = {id for obj, id in ids_of(scene.objects).items() if body_type(obj) == "NONE"}
-    parts = (record, *record["bodies"], *record["joints"])
-    return any("extras" in part for part in parts) or any(
-        body["id"] in untyped for body in record["bodies"]
+    parts = (record, *record["bodies"], *record["joints"], *record.get("fields", ()))
+    return (
+        "markers" in record
+        or any("extras" in part for part in parts)
+        or any(body["id"] in untyped for body in record["bodies"])
     )
 
 

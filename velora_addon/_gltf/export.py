@@ -21,6 +21,8 @@ _BEHAVIOR_LOSSES = {
     "buoyancy": "buoyancy",
     "foil": "sails and foils",
     "vehicle": "a vehicle's wheels",
+    "activation": "Release At, Return At, Wait For, Animated or Frozen",
+    "follow": "Follow Animation",
 }
 _BODY_LOSSES = {
     "drag": ("drag", "angular_drag"),
@@ -42,8 +44,6 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     """
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
-    if "gltf" not in dir(bpy.ops.export_scene):
-        raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
     # Game engines treat scaled collision shapes differently, so apply the scale to each shape's
     # vertices.
     level = with_omissions(scene, level_of(scene, shares_meshes=False))
@@ -51,25 +51,31 @@ def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Pr
     if review:
         review(problems)
     stamp_ids(scene)
+    is_animated = any(
+        b["type"] == "kinematic" and "keyframes" in _behaviors(b) for b in level.record["bodies"]
+    )
+    with replacing(path) as temporary:
+        write_glb(scene, temporary, hooks.ExportHooks(level), export_animations=is_animated)
+    return problems
+
+
+def write_glb(scene: Any, path: Path, export_hooks: Any, **options: Any) -> None:
+    """Run Blender's exporter on the first frame. `export_hooks` has the exporter's hook methods."""
+    if "gltf" not in dir(bpy.ops.export_scene):
+        raise RefusedError("Turn on the glTF 2.0 add-on in the preferences.")
     reset_context_owner()
-    with (
-        replacing(path) as temporary,
-        _hooked(scene, level) as export_hooks,
-        without_scene_clip(),
-        bpy.context.temp_override(scene=scene),
-    ):
+    with _hooked(scene, export_hooks), without_scene_clip(), bpy.context.temp_override(scene=scene):
         bpy.ops.export_scene.gltf(
-            filepath=str(temporary),
+            filepath=str(path),
             export_format="GLB",
             export_apply=True,
             export_current_frame=True,
-            export_animations=any("keyframes" in _behaviors(b) for b in level.record["bodies"]),
             use_active_scene=True,
             use_renderable=True,
+            **options,
         )
         if not export_hooks.is_done:
             raise RefusedError("The glTF exporter refused the physics; see the console.")
-    return problems
 
 
 def reset_context_owner() -> None:
@@ -85,7 +91,7 @@ def reset_context_owner() -> None:
 
 
 @contextmanager
-def _hooked(scene: Any, level: Any) -> Iterator[hooks.ExportHooks]:
+def _hooked(scene: Any, export_hooks: Any) -> Iterator[None]:
     """Install the hooks for one export.
 
     The exporter finds hooks only in modules that the preferences list as add-ons, so `hooks` is
@@ -93,12 +99,12 @@ def _hooked(scene: Any, level: Any) -> Iterator[hooks.ExportHooks]:
     """
     preferences: Any = bpy.context.preferences
     was_dirty = preferences.is_dirty
-    export_hooks = hooks.ExportHooks.current = hooks.ExportHooks(level)
+    hooks.ExportHooks.current = export_hooks
     entry = preferences.addons.new()
     try:
         entry.module = hooks.__name__
         with at_first_frame(scene):
-            yield export_hooks
+            yield
     finally:
         preferences.addons.remove(entry)
         preferences.is_dirty, hooks.ExportHooks.current = was_dirty, None
@@ -119,6 +125,15 @@ def _losses(record: Record) -> Iterator[Problem]:
     for kind, what in _BEHAVIOR_LOSSES.items():
         if names := [b["name"] or b["id"] for b in record["bodies"] if kind in _behaviors(b)]:
             yield Problem("NOTICE", tuple(names), f"glTF cannot hold {what}.", _FIX)
+    if fields := tuple(field["name"] for field in record.get("fields", ())):
+        yield Problem("NOTICE", fields, "glTF cannot hold force fields.", _FIX)
+    owners = {part["id"]: part["name"] for key in ("bodies", "joints") for part in record[key]}
+    owners |= {part["id"]: body["name"] for body in record["bodies"] for part in body["colliders"]}
+    targets = {track["target"] for track in record.get("tracks", ())}
+    if keyed := tuple(sorted({owners[id] for id in targets if owners.get(id)})):
+        yield Problem("NOTICE", keyed, "glTF cannot hold keys on settings.", _FIX)
+    if None in targets:
+        yield Problem("NOTICE", (), "glTF cannot hold keys on gravity.", _FIX)
     belts = [
         part["name"] or part["id"]
         for part in (*record["colliders"], *record["bodies"])

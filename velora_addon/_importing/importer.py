@@ -256,7 +256,7 @@ class _Importer:
             elif not self._has_same_motion(body, now):
                 note(body, "Its motion in the file differs, and its animation was left as it is.")
             elif not bodies.is_close(_other_behaviors(body), _other_behaviors(now)):
-                note(body, "Its buoyancy, foils and wheels are not imported.")
+                note(body, "Its buoyancy, foils, wheels, release and Follow are not imported.")
         for id in after.keys() - self._bodies.keys():
             is_scenery = id in self._objects and body_type(self._objects[id]) == "NONE"
             if is_scenery and self._is_sidecar:  # a sidecar has scenery only for a game level

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from velora_core import Keyframes
+from velora_core._world_json.directing import read_keyframes
 
 from .._bpy_helpers.curves import add_linear_keys, curves_of
 from .._model.description import Clock
@@ -17,7 +18,7 @@ Record = dict[str, Any]
 def keyframes_in(body: Record) -> Keyframes | None:
     found = (each["settings"] for each in body.get("behaviors", ()) if each["type"] == "keyframes")
     settings = next(found, None)
-    return Keyframes(**settings) if settings and body["type"] == "kinematic" else None
+    return read_keyframes(settings) if settings and body["type"] == "kinematic" else None
 
 
 def times_of(clock: Clock) -> list[float]:

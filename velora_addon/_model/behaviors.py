@@ -55,6 +55,7 @@ class Wheel:
     radius: float
     steering: str
     is_driven: bool
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)

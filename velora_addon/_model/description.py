@@ -237,11 +237,9 @@ class Description:
     direction: Direction = field(default_factory=Direction)
     with_instance_subframes: bool = False
     behaviors: Behaviors = field(default_factory=Behaviors)
-    # These two are filled only when a level is read. Both are indexed by `Body.key`.
-    # The keyword arguments of each character's `CharacterController`.
+    # Only in a level: the keyword arguments of each character's `CharacterController`, by key.
     characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)
-    # The world pose of each animated body at every frame.
-    frame_paths: Mapping[int, Array] = field(default_factory=dict)
+    played_vehicle: int | None = None  # the key of the chassis whose keyed controls are ignored
 
     @property
     def steps_per_instance_key(self) -> int:

@@ -64,6 +64,19 @@ class BodyDirection:
     # Whether another body, and not this one, must enter the trigger.
     waits_for_other_body: bool = False
 
+    @property
+    def is_plain(self) -> bool:
+        optional = (
+            self.surface_velocity,
+            self.states,
+            self.follow,
+            self.field_weight,
+            self.return_step,
+        )
+        return not (self.keyed or self.keyed_layers or self.trigger) and all(
+            each is None for each in optional
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Direction:

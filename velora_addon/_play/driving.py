@@ -1,6 +1,7 @@
 """The game of driving a vehicle, and its chase camera."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +18,6 @@ from .loop import GameLoop, GameSettings
 from .triggers import Triggers
 
 _UP = Vec3(0.0, 0.0, 1.0)
-# Keys are digital, so the steering is ramped: it takes this long from straight to full lock.
-_STEER_SECONDS = 0.25
-# The steering angle is limited at speed, so that cornering uses at most this fraction of the grip:
-# tan(angle) = _CORNERING * grip * g * wheelbase / speed².
-_CORNERING = 0.8
-# Below this speed, in wheelbases per second, the vehicle counts as stationary.
-_STANDING = 0.15
 # Time constant with which the camera's yaw follows the vehicle's heading.
 _SWING_SECONDS = 0.35
 # Multiples of the chassis's bounding radius: the camera's distance, the height of its target, and
@@ -36,12 +30,13 @@ class DrivingGame(GameLoop):
     def __init__(
         self, description: Description, key: int, name: str, game_settings: GameSettings
     ) -> None:
-        super().__init__(description, game_settings)
+        super().__init__(replace(description, played_vehicle=key), game_settings)
         self.problems = merged(self.problems)
         if (controller := self._simulation.system(VehicleSystem).controllers.get(key)) is None:
             found = (each for each in self.problems if name in each.objects)
             raise RefusedError(f"The vehicle cannot be driven. {next(found, '')}")
-        self.controller, controller.is_played = controller, True
+        self.controller = controller
+        controller.driver.enabled = controller.driver.is_assisted = True
         chassis = controller.chassis
         self.player_size = next(body.shape.reach for body in self.movers if body.key == key)
         self._start = chassis.position, chassis.rotation
@@ -49,7 +44,6 @@ class DrivingGame(GameLoop):
         self.camera: ChaseCamera = ChaseCamera(controller, self.player_size)
         self.triggers = Triggers(self.world, self._pairs, chassis)
         self.is_third_person = True
-        self._steering = 0.0
         self._poses = self._last_poses = self.poses()
 
     def readouts(self) -> list[tuple[str, str]]:
@@ -68,18 +62,9 @@ class DrivingGame(GameLoop):
             self._respawn()
 
     def _control(self, intent: PlayerInput) -> None:
-        controller, seconds = self.controller, self.clock.step_seconds
-        speed, tuning = controller.vehicle.speed, controller.data.tuning
-        is_standing = abs(speed) < _STANDING * controller.wheelbase
-        # Input against the direction of motion brakes first, and then reverses. With no input, a
-        # stationary vehicle holds its brakes.
-        is_against = intent.forward * speed < 0 and not is_standing
-        brakes = intent.brake or is_against or (is_standing and not intent.forward)
-        max_change = seconds / _STEER_SECONDS
-        self._steering += min(max(-intent.right - self._steering, -max_change), max_change)
-        hold = _CORNERING * tuning["grip"] * controller.gravity * controller.wheelbase
-        lock = min(math.atan2(hold, speed * speed) / (tuning["steering_lock"] or 1.0), 1.0)
-        controller.control(0.0 if brakes else intent.forward, self._steering * lock, float(brakes))
+        driver = self.controller.driver
+        driver.throttle, driver.steering = intent.forward, -intent.right
+        driver.brake = float(intent.brake)
 
     def _step(self, intent: PlayerInput) -> None:
         controller = self.controller

@@ -23,9 +23,6 @@ from .controls import PlayerInput
 # The most seconds that one tick simulates. After a longer stall the game slows down instead of
 # skipping ahead.
 _MAX_TICK_SECONDS = 0.25
-# In m/s. A kinematic body that moves faster than this has a jump in its keys. It is teleported, so
-# that it does not fling what stands on it.
-_TELEPORT_SPEED = 100.0
 _ZOOM_STEP, _MAX_ZOOM = 1.15, 15
 
 
@@ -53,9 +50,7 @@ class GameLoop(ABC):
     def __init__(self, description: Description, game_settings: GameSettings) -> None:
         self.description, self.clock = description, description.environment.clock
         self.meters_per_unit = description.environment.meters_per_unit
-        self._simulation = Simulation(
-            description, teleport_speed=_TELEPORT_SPEED / self.meters_per_unit
-        )
+        self._simulation = Simulation(description, is_game=True, loops=game_settings.loops)
         built = self._simulation.built
         self.world, self._pairs, self._settings = built.world, self._simulation.pairs, game_settings
         self.breaks = BreakMonitor(self.world, self.clock, built.connections.bond_count)
@@ -92,6 +87,11 @@ class GameLoop(ABC):
         """(poses, animation step index) before and after the last step."""
         return (self._last_poses, self._last_row), (self._poses, self.row)
 
+    @property
+    def fall_height(self) -> float:
+        """The height below which the player has fallen out of the level."""
+        return self._bottom - self._settings.fall_depth / self.meters_per_unit
+
     def poses(self) -> Array:
         """Return a pose for each of `movers`."""
         return self.world.poses()[self._rows]
@@ -99,6 +99,8 @@ class GameLoop(ABC):
     def apply_settings(self, game_settings: GameSettings) -> None:
         if game_settings.is_third_person != self._settings.is_third_person:
             self.is_third_person = game_settings.is_third_person
+        if game_settings.loops != self._settings.loops:
+            self._simulation.keys.set_loops(game_settings.loops)
         self._settings = game_settings
 
     def advance(self, seconds: float, intent: PlayerInput, budget: float = math.inf) -> None:
@@ -145,8 +147,8 @@ class GameLoop(ABC):
 
     def _step_world(self, control: Callable[[], object]) -> None:
         """Step the simulation. `control` passes the player's input to the character or vehicle."""
-        last = self.clock.last_step
-        self._last_row = 0 if self.row == last and self._settings.loops else self.row
+        last, steps = self.clock.last_step, self.world.step_count
+        self._last_row = steps % last if self._settings.loops else min(steps, last)
         self.row = min(self._last_row + 1, last)
         self._simulation.step(self._last_row, control=control)
 
@@ -158,7 +160,7 @@ class GameLoop(ABC):
         )
 
     def _has_fallen(self, position: Vec3, own: Collider) -> bool:
-        if position.z >= self._bottom - self._settings.fall_depth / self.meters_per_unit:
+        if position.z >= self.fall_height:
             return False
         # Below all the bounded bodies, only an infinite plane can still stop the fall.
         hits = self.world.raycast(own.pose.position, (0, 0, -1), predicate=own.can_collide_with)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -15,8 +16,7 @@ from .._model.description import Body, Clock, Description, Shape
 from .._model.gravity import player_gravity
 from .._model.limits import require_length
 from .._model.physics import Physics
-from .._model.problems import RefusedError, UnusableError
-from .._model.spatial import Array
+from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
 from .._settings.body import bodies_of, body_settings, body_type, role_of
 from .._settings.character import read_tuning
@@ -57,46 +57,51 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 
 
 @gc_paused()
+def read_first_frame(scene: bpy.types.Scene) -> Description:
+    """Read the bodies and the scenery, with no animation."""
+    return _read(scene, bodies_of(scene), scenery_of(scene), with_animation=False, is_level=True)
+
+
+@gc_paused()
 def read_level(
     scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
 ) -> Description:
-    """Read the bodies and the scenery at the first frame.
+    """Read the bodies and the scenery, with all the animation that a level can hold.
 
-    `only` restricts that to some session_uids. Such a partial level has no joints and no ragdolls.
+    `only` restricts that to some session_uids. Such a partial level has no joints, no ragdolls, no
+    fields and no keyed settings.
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
         for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
     )
-    level = _read(scene, members, scenery, with_animation=False, is_part=only is not None)
-    kinematic = {body.key for body in level.bodies if body.type == "kinematic"}
-    objects = [obj for obj in (*members, *scenery) if kinematic and obj.session_uid in kinematic]
+    read = partial(_read, scene, members, scenery, is_level=True, is_part=only is not None)
+    try:
+        level = read(with_animation=True)
+        level = level if only is not None else with_direction(scene, level)
+    except RefusedError as error:
+        level = read(with_animation=False)
+        problem = Problem("WARNING", (), "The level has only the first frame.", str(error))
+        level = replace(level, problems=[*level.problems, problem])
     meters, (gravity, _) = level.environment.meters_per_unit, player_gravity(level.environment)
+    kinematic = {body.key for body in level.bodies if body.type == "kinematic"}
     characters = {
         obj.session_uid: read_tuning(body_settings(obj).character).for_engine(meters, gravity)
-        for obj in objects
-        if body_type(obj) == "CHARACTER"
+        | {"yaw": read_placement(scene, obj, level.environment.clock.first_frame).yaw}
+        for obj in members
+        if obj.session_uid in kinematic and body_type(obj) == "CHARACTER"
     }
-    animated = [obj for obj in objects if obj.session_uid not in characters and may_move(obj)]
-    paths = _frame_paths(scene, animated, level.environment.clock) if animated else {}
-    return replace(level, characters=characters, frame_paths=paths)
-
-
-def _frame_paths(
-    scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
-) -> dict[int, Array]:
-    """Return the pose at every frame of each object that moves, by session_uid."""
-    frames = [clock.first_frame + frame for frame in range(clock.frame_count + 1)]
-    with rest.at_rest(scene.objects), temporary_scene(scene, objects) as temporary:
-        motions = sample(temporary, objects, frames)
-    return {key: motion.path for key, motion in motions.items() if len(motion.path) > 1}
+    return replace(level, characters=characters)
 
 
 @gc_paused()
-def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Description:
+def read_play(
+    scene: bpy.types.Scene, player: bpy.types.Object | None, is_level: bool = False
+) -> Description:
     """Read the bodies and the scenery for play mode, with their animation.
 
-    Every body that play mode must pose gets a parent space.
+    Every body that play mode must pose gets a parent space. `is_level` leaves out what a level
+    cannot hold.
     """
     # Skip other characters that have no mesh. They only mark alternative start positions, and would
     # be invisible obstacles.
@@ -109,7 +114,7 @@ def read_play(scene: bpy.types.Scene, player: bpy.types.Object | None) -> Descri
     # Baked objects are posed too. Otherwise the keys of a recorded run would show a platform in a
     # different place from its collider.
     posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
-    return with_direction(scene, _read(scene, members, scenery, True, player, posed))
+    return with_direction(scene, _read(scene, members, scenery, True, player, posed, is_level))
 
 
 def read_posed_objects(
@@ -152,6 +157,7 @@ def _read(
     with_animation: bool,
     player: bpy.types.Object | None = None,
     posed: Collection[bpy.types.Object] = (),
+    is_level: bool = False,
     is_part: bool = False,
 ) -> Description:
     environment = read_environment(scene)
@@ -188,7 +194,9 @@ def _read(
                 sample(temporary, placed, [clock.first_frame]) if temporary else {}
             ) | motions
             models = ModelReader(temporary and temporary.depsgraph, instances, parts)
-            reader = BodyReader(scene, environment, models, placements, with_animation, player)
+            reader = BodyReader(
+                scene, environment, models, placements, with_animation, player, is_level
+            )
             scatters = ScatterReader(scene, environment, reader, models, with_animation)
             for obj in armatures:
                 try:
@@ -216,21 +224,20 @@ def _read(
     bodies += [body for data in ragdolls_data for body in data.bodies.values()]
     problems += [*faults, *(problem for data in ragdolls_data for problem in data.problems)]
     # The order of the bodies affects the result of a chaotic scene. Sorting by pose keeps renaming
-    # an object, or moving it to another collection, from changing an approved shot. A level is
-    # sorted by name.
-    bodies.sort(key=lambda body: (body.path[0].tolist() if with_animation else [], body.name))
+    # an object, or moving it to another collection, from changing an approved shot.
+    bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
     ragdolls = [data.ragdoll for data in ragdolls_data if data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(environment, bodies, problems, joints, ragdolls)
     description = with_first_values(scene, description)
-    description = _with_behaviors(scene, description, with_animation)
+    description = _with_behaviors(scene, description, with_animation, is_level)
     return replace(description, bodies=_with_carriers(scene, description.bodies))
 
 
 def _with_behaviors(
-    scene: bpy.types.Scene, description: Description, with_animation: bool
+    scene: bpy.types.Scene, description: Description, with_animation: bool, is_level: bool
 ) -> Description:
     if not (objects := behavior_objects(scene)):
         return description
@@ -241,7 +248,9 @@ def _with_behaviors(
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
             models = ModelReader(temporary.depsgraph, instances, {})
-            reader = RoleReader(scene, environment, models, motions, bodies, with_animation)
+            reader = RoleReader(
+                scene, environment, models, motions, bodies, with_animation, is_level
+            )
             behaviors, wheels = read_behaviors(reader, objects)
     problems = [*description.problems, *reader.problems]
     return replace(

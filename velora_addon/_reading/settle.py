@@ -19,7 +19,7 @@ from .._shapes.parts import Source
 from .animation.motion import ancestors
 from .geometry.meshes import hashed_mesh, joined, transformed
 from .geometry.visible import visible_meshes
-from .reader import read_level
+from .reader import read_first_frame
 
 _STILL = (0.0, 0.0, 0.0)
 # The least linear and angular drag while settling: just enough to stop a ball on a level floor.
@@ -31,7 +31,7 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
 
     A dropped object's untyped children are part of its body.
     """
-    level = read_level(scene)
+    level = read_first_frame(scene)
     objects = {obj.session_uid: obj for obj in scene.objects}
     chosen = set(dropped)
     owners = {
@@ -73,7 +73,7 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
     for obj, parts in meshes.items():
         is_typed = obj in known and body_type(obj) in ("STATIC", "KINEMATIC")
         if obj in chosen and body_type(obj) == "DYNAMIC" and obj not in known:
-            continue  # `read_level` has already reported why it is left out
+            continue  # `read_first_frame` has already reported why it is left out
         try:
             physics = _for_settling(known[obj].physics if is_typed else plain)
             bodies.append(_body(obj, joined(parts), physics, obj in chosen))

@@ -1,6 +1,5 @@
 """The one driver that builds and steps a world, for the timeline, play mode, Settle and export."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -16,10 +15,10 @@ from .systems.foils import FoilSystem
 from .systems.forces import ForceSystem
 from .systems.keyed_scale import KeyedScaleSystem
 from .systems.keyed_settings import (
-    KeyedConveyorSystem,
+    KeyedColliderSystem,
     KeyedJointSystem,
-    KeyedLayerSystem,
     KeyedSettingSystem,
+    KeyedSpeedSystem,
 )
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
 from .systems.vehicles import VehicleSystem
@@ -35,12 +34,11 @@ SYSTEMS: tuple[type[System], ...] = (
     VehicleSystem,
     CharacterSystem,
     KeyedSettingSystem,
-    ForceSystem,  # it reads the keyed masses and gravity
+    ForceSystem,
     KeyedJointSystem,
+    KeyedSpeedSystem,
     DeformingSystem,
-    # Last, since a body that changes its shape gets new colliders.
-    KeyedLayerSystem,
-    KeyedConveyorSystem,
+    KeyedColliderSystem,  # last, since a body that changes its shape gets new colliders
 )
 LEVEL_SYSTEMS = tuple(kind for kind in SYSTEMS if issubclass(kind, LevelSystem))
 
@@ -55,19 +53,21 @@ class Simulation:
         description: Description,
         systems: Iterable[type[System]] = SYSTEMS,
         up: Up = "z",
-        teleport_speed: float = math.inf,
+        is_game: bool = False,
+        loops: bool = False,
     ) -> None:
-        """`up` names the description's vertical axis. See `Context` for `teleport_speed`."""
+        """`up` names the description's vertical axis. See `Keys` for the last two."""
         self.description, self.clock = description, description.environment.clock
         self.built = built = build_world(description, up)
         self.world, self.bodies = built.world, built.bodies
-        context = Context(description, built, built.pairs(), teleport_speed)
+        self.keys = Keys(description, built.world, is_game, loops)
+        context = Context(description, built, built.pairs(), self.keys)
         self.systems = [kind(context) for kind in systems]
         self.pairs = context.pairs
         # The problems found while building the world. The description has those found while
         # reading.
         self.problems = [*built.problems, *context.problems]
-        self._steps_taken, self._last_seconds = 0, self.clock.step_seconds
+        self._steps_taken = 0
 
     def system(self, kind: type[_System]) -> _System:
         return next(each for each in self.systems if isinstance(each, kind))
@@ -82,16 +82,17 @@ class Simulation:
     ) -> None:
         """Take one step, by default of the clock's length, from a row of the sampled animation.
 
-        `control` is called after the systems and before the world's step.
+        Only what a level cannot hold follows `row`: the rest follows the world's clock. `control` is
+        called after the systems and before the world's step.
         """
         seconds = seconds or self.clock.step_seconds
-        time = StepTime(self._steps_taken, row, seconds, self._last_seconds)
+        time = StepTime(self._steps_taken, row, seconds)
         for system in self.systems:
             system.pre_step(time)
         if control:
             control()
         self.world.step_once(seconds)
-        self._steps_taken, self._last_seconds = self._steps_taken + 1, seconds
+        self._steps_taken += 1
         for system in self.systems:
             system.post_step()
 

@@ -19,9 +19,9 @@ from .._world.collider_shapes import BuiltInCollider
 from .._world.custom_shapes import BUILT_IN_SHAPES
 from .._world.event_signals import event_mask
 from .._world.handle import handle_of
-from .._world.joint import Joint, definition_of
-from .._world.joint_definition import FREE, LOCKED
+from .._world.joint import Joint
 from .._world.world import World
+from .joint_definition import FREE, LOCKED, definition_of
 
 _JOINTS = ("fixed", "hinge", "slider", "cone_twist", "six_dof", "glue", "target")
 FEATURES = MappingProxyType(
@@ -124,7 +124,7 @@ def joint_needs(joint: Joint) -> Iterator[str]:
     yield joint.type
     definition = definition_of(joint)
     yield from _names_if(
-        orientation_drive=definition.slerp_drive.gains.max_force,
+        orientation_drive=definition.slerp_gains.max_force,
         joint_friction=any(definition.friction),
     )
     if isinstance(joint, TargetJoint):

@@ -63,7 +63,12 @@ class JointSync:
         for joint in list(self._overlapping):
             if not (joint.body_b and bodies_overlap(joint.body_a, joint.body_b)):
                 del self._overlapping[joint]
-        self._send_pairs(self.excluded.union(self._overlapping.values()))
+        jointed = (
+            pair_of(_key(joint.body_a), _key(joint.body_b))
+            for joint in self._sent.values()
+            if joint.body_b and not joint.collide_connected
+        )
+        self._send_pairs(self.excluded.union(self._overlapping.values(), jointed))
 
     def _send_pairs(self, wanted: set[Pair]) -> None:
         for pair in sorted(wanted ^ self._sent_pairs):

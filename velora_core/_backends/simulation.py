@@ -26,6 +26,7 @@ _ASLEEP = 13  # a row of state is the 13 numbers of a body's motion, then 1 if i
 class BackendSimulation(Simulation):
     def __init__(self, backend: CheckedBackend, context: WorldContext) -> None:
         super().__init__()
+        self.use_backend()
         self._backend, self._context = backend, context
         self.joints = JointSync(backend, context)
         # All of these go by slot, which is also a body's key in the backend.
@@ -61,7 +62,7 @@ class BackendSimulation(Simulation):
         super().set_excluded(a, b, excluded)
         (self.joints.excluded.add if excluded else self.joints.excluded.discard)(pair_of(a, b))
 
-    def step(self, dt: float, steps_to_target: int, pace: float, threads: int) -> Any:
+    def step(self, dt: float, steps_left: int, threads: int) -> Any:
         """Sends edits to the backend, steps it, and copies the resulting motion into the kernel.
 
         If the backend fails, the world stays as it was, and all motion is sent again next time.
@@ -78,7 +79,7 @@ class BackendSimulation(Simulation):
             body = self._bodies[slots[row]]
             if body.type == "kinematic":
                 motion, center = before[row, :13].tolist(), body.mass_properties.center
-                wanted[row, 7:13] = request.kinematic_velocity(motion, center, dt, steps_to_target)
+                wanted[row, 7:13] = request.kinematic_velocity(motion, center, dt, steps_left or 1)
             elif any(load := request.load):
                 loads[row] = load
         threshold = 1.0 if world.bounce_threshold is None else world.bounce_threshold
@@ -105,6 +106,7 @@ class BackendSimulation(Simulation):
         finally:
             self._is_in_backend = False
         self.joints.break_overloaded(joint_loads)
+        self.end_step()
 
     def _state(self, keys: Keys) -> Rows:
         motion, masses = np.empty((len(keys), 13)), np.empty((len(keys), 5))

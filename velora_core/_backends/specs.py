@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from .._geometry.mass_properties import unchecked
+from .._geometry.solids import as_solid
 from .._world.backend_protocol import BodySpec, ColliderSpec
 from .._world.body import RigidBody
 from .._world.collider import Collider, filter_masks, material_of
 from .._world.handle import handle_of
 from .._world.world import World
+from ..kernel.bindings import shapes
 
 
 def _collider_spec(collider: Collider, body: RigidBody) -> ColliderSpec:
@@ -20,9 +22,7 @@ def body_spec(body: RigidBody, colliders: Iterable[Collider], world: World) -> B
     handle = handle_of(body)
     solid = (part for part in colliders if part.enabled and not part.trigger)
     gravity_scale, own_gravity = handle.gravity_in(world)
-    properties, inertia, _ = handle.mass
-    if inertia != properties.inertia:  # it was raised, for a very slender body
-        properties = unchecked(properties.mass, properties.center, inertia)
+    properties = unchecked(*as_solid(*shapes.solver_inertia(handle.mass)))
     return BodySpec(
         type=body.type,
         colliders=tuple(_collider_spec(part, body) for part in solid),

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable
 from reprlib import repr as brief
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
+from weakref import WeakSet
 
 import numpy as np
 
 from .._base import checks as check
-from .._base.array_math import Array, sine, sine_and_cosine
+from .._base.array_math import Array
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._errors import InvalidValueError
 from .._geometry.aabb import Box3
+from .._world.kernel_behavior import Record, StatefulBehavior
+from .._world.world import World
+from ..kernel.bindings import behaviors as kernel
 from .checks import at_least_zero, one_of, positive
 
 Heights = Callable[[Array, Array, float], Any]
-# In radians a second. They have no small common multiple, so gusts do not seem to repeat.
-_GUST_FREQUENCIES = np.array([0.37, 0.91, 2.03])
+# A sample's heights are taken this many spreads along each of the two horizontal axes.
+_SIDES = np.array([[1.0, -1.0, 0.0, 0.0], [0.0, 0.0, 1.0, -1.0]])
 
 
 class Medium(Protocol):
@@ -61,11 +64,6 @@ class Waves:
             for wave in given
         )
         self._level, self._gravity = check.number(level, "level"), at_least_zero(gravity, "gravity")
-        amplitudes, lengths, directions, phases = np.array(self._waves).reshape(-1, 4).T
-        numbers = math.tau / lengths
-        sines, cosines = sine_and_cosine(directions)
-        rates = np.sqrt(self._gravity * numbers)
-        self._terms = np.array([amplitudes, numbers * cosines, numbers * sines, rates, phases]).T
 
     @property
     def waves(self) -> tuple[Wave, ...]:
@@ -80,10 +78,11 @@ class Waves:
         return self._gravity
 
     def __call__(self, a: Any, b: Any, time: float) -> Array:
-        a, b = np.asarray(a), np.asarray(b)
-        heights = np.full(np.broadcast(a, b).shape, self._level)
-        for amplitude, along_a, along_b, rate, phase in self._terms.tolist():
-            heights += amplitude * sine(along_a * a + along_b * b + (phase - rate * time))
+        a, b = np.broadcast_arrays(a, b)
+        heights = np.empty(a.shape)
+        water = {"type": "water", "height": waves_record(self)}
+        a, b = (np.array(each, np.float64).ravel() for each in (a, b))
+        kernel.water_heights(water, a, b, time, heights.reshape(-1))
         return heights
 
     def __eq__(self, other: object) -> bool:
@@ -96,21 +95,33 @@ class Waves:
         return type(self), self._waves, self._level, self._gravity
 
 
+def waves_record(waves: Waves) -> Record:
+    return {"waves": waves.waves, "level": waves.level, "gravity": waves.gravity}
+
+
+class _SharedMedium:
+    """Tells the behaviours that are in it of each change."""
+
+    def _changed(self) -> None:
+        for behavior in tuple(vars(self).get("_users", ())):
+            behavior._medium_changed(self)
+
+
 def _check_height(value: Any, what: str) -> float | Heights:
     return value if callable(value) else check.number(value, f"{what}, unless it is a function,")
 
 
-class Water:
+class Water(_SharedMedium):
     """All that is below a surface, or only the part of that within `bounds`.
 
     `height` is a number, or a function of two arrays and a time that gives an array. The two are
     the horizontal coordinates in order: x and z when Y-up, x and y when Z-up.
     """
 
-    height = Setting(_check_height)
-    density = Setting(positive)
-    current = Setting(check.vector)
-    bounds: Setting[Box3 | None] = Setting(one_of(Box3, type(None)))
+    height = Setting(_check_height, "_changed")
+    density = Setting(positive, "_changed")
+    current = Setting(check.vector, "_changed")
+    bounds: Setting[Box3 | None] = Setting(one_of(Box3, type(None)), "_changed")
 
     def __init__(
         self,
@@ -147,12 +158,12 @@ class Water:
         return self.current
 
 
-class Wind:
+class Wind(_SharedMedium):
     """Moving air. Its speed varies about `velocity` by up to the fraction `gustiness`."""
 
-    velocity = Setting(check.vector)
-    density = Setting(positive)
-    gustiness = Setting(lambda value, what: check.number(value, what, 0, 1))
+    velocity = Setting(check.vector, "_changed")
+    density = Setting(positive, "_changed")
+    gustiness = Setting(lambda value, what: check.number(value, what, 0, 1), "_changed")
 
     def __init__(
         self, velocity: Any = (0.0, 0.0, 0.0), density: float = 1.293, gustiness: float = 0.0
@@ -160,14 +171,74 @@ class Wind:
         self.velocity, self.density, self.gustiness = velocity, density, gustiness
 
     def velocity_at(self, points: Array, time: float) -> Vec3:
-        if not self.gustiness:
-            return self.velocity
-        return self.velocity * (
-            1
-            + self.gustiness * float(sine(_GUST_FREQUENCIES * time).sum()) / len(_GUST_FREQUENCIES)
-        )
+        return Vec3(*kernel.wind_velocity(wind_record(self), time))
 
 
-def axes_of(up: str) -> tuple[int, int, int]:
-    """The indices of the two horizontal axes, and of the vertical one."""
-    return (0, 2, 1) if up == "y" else (0, 1, 2)
+def wind_record(wind: Wind) -> Record:
+    return {
+        "type": "wind",
+        "velocity": wind.velocity,
+        "density": wind.density,
+        "gustiness": wind.gustiness,
+    }
+
+
+def _is_built_in(medium: Medium) -> bool:
+    """Whether the kernel can sample it, or else Python must."""
+    return type(medium) is Wind or (type(medium) is Water and type(medium.height) in (float, Waves))
+
+
+def _kernel_record(medium: Any) -> Record:
+    if not _is_built_in(medium):
+        return {"type": "water" if isinstance(medium, Water) else "wind"}
+    if isinstance(medium, Wind):
+        return wind_record(medium)
+    height = waves_record(medium.height) if callable(medium.height) else medium.height
+    bounds = medium.bounds and (medium.bounds.min, medium.bounds.max)
+    return {
+        "type": "water",
+        "height": height,
+        "bounds": bounds,
+        "density": medium.density,
+        "current": medium.current,
+    }
+
+
+def _sample(medium: Medium, rows: Array, world: World, dt: float) -> None:
+    """Fill in the kernel's samples: see `copy_samples`."""
+    points, spreads = rows[:, :3], rows[:, 3:4]
+    rows[:, 4:12], rows[:, 15] = 0, medium.density
+    rows[:, 12:15] = medium.velocity_at(points.copy(), world.time)
+    if not np.isfinite(rows[:, 12:]).all():
+        raise InvalidValueError("A medium's velocity_at must give finite numbers")
+    if isinstance(medium, Water):
+        a = (points[:, :1] + spreads * _SIDES[0]).ravel()
+        b = (points[:, 2 if world.up == "y" else 1, None] + spreads * _SIDES[1]).ravel()
+        for first, time in ((4, world.time), (8, world.time + dt)):
+            rows[:, first : first + 4] = medium.heights_at(a, b, time).reshape(-1, 4)
+        rows[:, 15] *= medium.covers(points.copy())
+
+
+class FluidBehavior(StatefulBehavior):
+    """A behaviour in a medium, which is its setting of the name `_medium_name`."""
+
+    _medium_name: ClassVar[str]
+
+    def _settings(self) -> Record:
+        medium = getattr(self, self._medium_name)
+        if isinstance(medium, _SharedMedium):
+            vars(medium).setdefault("_users", WeakSet()).add(self)
+        return super()._settings() | {self._medium_name: _kernel_record(medium)}
+
+    def _medium_changed(self, medium: object = None) -> None:
+        if self._bindings and medium in (None, getattr(self, self._medium_name)):
+            self._send(self._medium_name, FluidBehavior._settings(self)[self._medium_name])
+            self._refresh()
+
+    def _hosted_medium(self) -> tuple[Callable[..., None], object] | None:
+        medium = getattr(self, self._medium_name)
+        return None if _is_built_in(medium) else (_sample, medium)
+
+    def _readings(self) -> tuple[float, Vec3]:
+        reading, force = kernel.readings(*self._binding())
+        return reading, Vec3(*force)

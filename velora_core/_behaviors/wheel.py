@@ -1,18 +1,19 @@
 """One wheel of a vehicle."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .._base import checks as check
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._world.collider import Collider
+from .._world.kernel_behavior import Binding, Synced
+from ..kernel.bindings import behaviors as kernel
 from .checks import at_least_zero, positive
 
-# Indices into a wheel's state, which is kept between steps. Its forces are along the ground's
-# normal, forwards and sideways.
-COMPRESSION, SPIN, SPIN_SPEED, SLIDING, ON_BODY = range(5)
-FORCES, GROUND_VELOCITY, POINT, NORMAL = (slice(first, first + 3) for first in (5, 8, 11, 14))
-STATE_SIZE = 17
+# Indices into the kernel's `WheelState`.
+_COMPRESSION, _SPIN, _SPIN_SPEED, _SLIDING, _LOAD = 0, 1, 2, 3, 5
+_POINT, _NORMAL, _STATE_SIZE = slice(11, 14), slice(14, 17), 17
 
 
 def _check_force(value: object, what: str) -> float:
@@ -20,31 +21,51 @@ def _check_force(value: object, what: str) -> float:
 
 
 class WheelHandle:
-    """What a vehicle keeps in each of its wheels."""
+    """Where its vehicle has it."""
 
-    def __init__(self) -> None:
-        self.state = [0.0] * STATE_SIZE
-        self.ground: Collider | None = None
-        self.has_vehicle = False
+    def __init__(self, binding: Callable[[], Binding], index: int) -> None:
+        self.binding, self.index = binding, index
+
+    def state(self) -> list[float]:
+        return kernel.wheel_state(*self.binding(), self.index)
+
+
+class _Control(Synced[float]):
+    """A setting that a `Driver` sets too, so the kernel has its present value."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> float:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        if handle := vars(instance).get("_handle"):
+            vars(instance).update(kernel.wheel_controls(*handle.binding(), handle.index))
+        return float(vars(instance)[self._name])
+
+    def __set__(self, instance: Any, value: object) -> None:
+        vars(instance)[self._name] = checked = self._check(value, self._name)
+        instance._send(self._name, checked)
 
 
 class Wheel:
     """A wheel that hangs from `mount`, in the chassis's frame, by up to `suspension_length`.
 
     `steer_angle` is positive to the left. `brake_force` is the most that the brake can hold.
+    `is_steered` and `is_driven` are for a `Driver`. `id` only names it, for a game to draw it.
     """
 
-    mount = Setting(check.vector)
-    radius = Setting(positive)
-    suspension_length = Setting(positive)
-    spring_stiffness = Setting(positive)
-    spring_damping = Setting(at_least_zero)
-    grip = Setting(at_least_zero)
-    rolling_resistance = Setting(at_least_zero)
-    cornering_stiffness = Setting(positive)
-    steer_angle = Setting(check.number)
-    drive_force = Setting(_check_force)
-    brake_force = Setting(at_least_zero)
+    mount = Synced(check.vector)
+    radius = Synced(positive)
+    suspension_length = Synced(positive)
+    spring_stiffness = Synced(positive)
+    spring_damping = Synced(at_least_zero)
+    grip = Synced(at_least_zero)
+    rolling_resistance = Synced(at_least_zero)
+    cornering_stiffness = Synced(positive)
+    steer_angle = _Control(check.number)
+    drive_force = _Control(_check_force)
+    brake_force = _Control(at_least_zero)
+    is_steered = Synced(check.flag)
+    is_driven = Synced(check.flag)
+    id = Setting(check.text)
 
     def __init__(
         self,
@@ -60,50 +81,63 @@ class Wheel:
         steer_angle: float = 0.0,
         drive_force: float = 0.0,
         brake_force: float = 0.0,
+        is_steered: bool = False,
+        is_driven: bool = True,
+        id: str | None = None,
     ) -> None:
+        self._handle: WheelHandle | None = None
         self.mount, self.radius, self.suspension_length = mount, radius, suspension_length
         self.spring_stiffness, self.spring_damping = spring_stiffness, spring_damping
         self.grip, self.rolling_resistance = grip, rolling_resistance
         self.cornering_stiffness = cornering_stiffness
         self.steer_angle, self.drive_force, self.brake_force = steer_angle, drive_force, brake_force
-        self._handle = WheelHandle()
+        self.is_steered, self.is_driven, self.id = is_steered, is_driven, id
 
     @property
     def ground(self) -> Collider | None:
         """The collider that it stood on in the last step."""
-        return self._handle.ground
+        handle = self._handle
+        found: Collider | None = handle and kernel.wheel_ground(*handle.binding(), handle.index)
+        return found
 
     @property
     def on_ground(self) -> bool:
-        return any(self._handle.state[NORMAL])
+        return any(self._state()[_NORMAL])
 
     @property
     def contact_point(self) -> Vec3 | None:
-        return Vec3(*self._handle.state[POINT]) if self.on_ground else None
+        return Vec3(*self._state()[_POINT]) if self.on_ground else None
 
     @property
     def contact_normal(self) -> Vec3 | None:
-        return Vec3(*self._handle.state[NORMAL]) if self.on_ground else None
+        return Vec3(*self._state()[_NORMAL]) if self.on_ground else None
 
     @property
     def compression(self) -> float:
         """How far its suspension is compressed from full extension."""
-        return self._handle.state[COMPRESSION]
+        return self._state()[_COMPRESSION]
 
     @property
     def load(self) -> float:
         """The force with which it presses on the ground."""
-        return self._handle.state[FORCES.start]
+        return self._state()[_LOAD]
 
     @property
     def sliding(self) -> bool:
-        return bool(self._handle.state[SLIDING])
+        return bool(self._state()[_SLIDING])
 
     @property
     def spin_angle(self) -> float:
         """How far it has rolled forwards, in radians."""
-        return self._handle.state[SPIN]
+        return self._state()[_SPIN]
 
     @property
     def spin_speed(self) -> float:
-        return self._handle.state[SPIN_SPEED]
+        return self._state()[_SPIN_SPEED]
+
+    def _state(self) -> list[float]:
+        return self._handle.state() if self._handle else [0.0] * _STATE_SIZE
+
+    def _send(self, name: str, value: object) -> None:
+        if handle := self._handle:
+            kernel.edit_vehicle_wheel(*handle.binding(), handle.index, {name: value})

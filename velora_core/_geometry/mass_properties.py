@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from reprlib import repr as brief
 
 from .._base import checks as check
-from .._base.vectors import AXES, IDENTITY, Quat, QuatLike, Vec3, VecLike
+from .._base.vectors import Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidMassError, InvalidMeshError
+from ..kernel.bindings import shapes
 from . import solids
-from .inertia import Tensor, as_tensor, checked_inertia, diagonal, principal, scaled_tensor
+from .inertia import Tensor, checked_inertia, diagonal, principal, scaled_tensor
 from .mesh_data import as_points, as_triangles
-from .solids import Solid
+from .solids import Solid, shape_solid
 from .welding import weld_nearby
 
 DEFAULT_DENSITY = 1000.0
@@ -49,14 +50,15 @@ class MassProperties:
     ) -> MassProperties:
         """The mass properties of a solid box with these full sizes along x, y and z."""
         sizes = check.size(width, "width"), check.size(height, "height"), check.size(depth, "depth")
-        return at_mass_or_density(unchecked(*solids.box_solid(*sizes)), mass, density)
+        return at_mass_or_density(unchecked(*shape_solid(shapes.box(*sizes))), mass, density)
 
     @classmethod
     def sphere(
         cls, radius: float, *, mass: float | None = None, density: float | None = None
     ) -> MassProperties:
         """The mass properties of a solid ball."""
-        solid = solids.sphere_solid(check.size(radius, "radius"))
+        radius = check.size(radius, "radius")
+        solid = shape_solid(shapes.capsule(radius, 2 * radius))
         return at_mass_or_density(unchecked(*solid), mass, density)
 
     @classmethod
@@ -72,7 +74,8 @@ class MassProperties:
         """The mass properties of a solid capsule. `height` is from tip to tip."""
         sizes = check.size(radius, "radius"), check.size(height, "height")
         solids.require_capsule_height(*sizes)
-        return at_mass_or_density(_along_axis(solids.capsule_solid(*sizes), axis), mass, density)
+        solid = shape_solid(shapes.capsule(*sizes))
+        return at_mass_or_density(_along_axis(solid, axis), mass, density)
 
     @classmethod
     def cylinder(
@@ -85,7 +88,8 @@ class MassProperties:
         density: float | None = None,
     ) -> MassProperties:
         """The mass properties of a solid cylinder."""
-        solid = solids.cylinder_solid(check.size(radius, "radius"), check.size(height, "height"))
+        sizes = check.size(radius, "radius"), check.size(height, "height")
+        solid = shape_solid(shapes.cylinder(*sizes))
         return at_mass_or_density(_along_axis(solid, axis), mass, density)
 
     @classmethod
@@ -99,7 +103,8 @@ class MassProperties:
         density: float | None = None,
     ) -> MassProperties:
         """The mass properties of a solid cone. Its tip is along +`axis`, its origin halfway up."""
-        solid = solids.cone_solid(check.size(radius, "radius"), check.size(height, "height"))
+        sizes = check.size(radius, "radius"), check.size(height, "height")
+        solid = shape_solid(shapes.cone(*sizes))
         return at_mass_or_density(_along_axis(solid, axis), mass, density)
 
     @classmethod
@@ -165,19 +170,7 @@ class MassProperties:
             raise InvalidMassError("There are no parts to combine")
         if len(parts) == 1:
             return parts[0]
-        mass, moment = 0.0, Vec3()
-        for part in parts:
-            mass += part.mass
-            moment += part.center * part.mass
-        center = moment / mass
-        inertia = diagonal(0.0, 0.0, 0.0)
-        for part in parts:
-            arm = part.center - center
-            inertia = as_tensor(
-                inertia[i] + part.inertia[i] + (AXES[i] * arm.dot(arm) - arm * arm[i]) * part.mass
-                for i in range(3)
-            )
-        return unchecked(mass, center, inertia)
+        return unchecked(*solids.as_solid(*shapes.combined(parts)))
 
     @property
     def principal_moments(self) -> Vec3:
@@ -210,14 +203,11 @@ def unchecked(mass: float, center: Vec3, inertia: Tensor) -> MassProperties:
     return properties
 
 
-def transformed(properties: MassProperties, position: Vec3, rotation: Quat) -> MassProperties:
-    """Rotated by a unit quaternion, and then translated."""
-    center, inertia = properties.center, properties.inertia
-    if rotation != IDENTITY:
-        center = rotation.rotate(center)
-        for _ in range(2):  # R I R^T: each pass rotates the rows, and transposes
-            inertia = as_tensor(zip(*map(rotation.rotate, inertia), strict=True))
-    return unchecked(properties.mass, center + position, inertia)
+def transformed(
+    properties: MassProperties, position: Vec3, rotation: Quat, axis: int = 1
+) -> MassProperties:
+    """Turned from y to `axis`, rotated by a unit quaternion, and then translated."""
+    return unchecked(*solids.as_solid(*shapes.placed(properties, position, rotation, axis)))
 
 
 def at_density(solid: MassProperties, density: float) -> MassProperties:

@@ -1,16 +1,13 @@
-"""The volume, centre and inertia of each shape. Plain floats, so every platform rounds alike.
-
-Sizes are not checked here. The round shapes stand along y.
-"""
+"""The volume, centre and inertia of shapes and meshes. Sizes are not checked here."""
 
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._base.vectors import ZERO, Vec3
+from .._base.vectors import Vec3
 from .._errors import InvalidMeshError, InvalidValueError
 from ..kernel.bindings import shapes
-from .inertia import Tensor, as_tensor, diagonal, why_impossible
+from .inertia import Tensor, as_tensor, why_impossible
 from .mesh_data import Points, Triangles, edge_uses
 from .voxel_grid import solid_centers
 
@@ -39,43 +36,9 @@ def require_capsule_height(r: float, h: float) -> None:
         )
 
 
-def _upright_solid(volume: float, across: float, along: float, y: float = 0.0) -> Solid:
-    """A solid of revolution about y, from its inertia for each unit of mass."""
-    inertia = diagonal(volume * across, volume * along, volume * across)
-    return Solid(volume, Vec3(0.0, y, 0.0), inertia)
-
-
-def _ball_volume(radius: float) -> float:
-    return 4 / 3 * math.pi * radius * radius * radius
-
-
-def box_solid(x: float, y: float, z: float) -> Solid:
-    scale = x * y * z / 12
-    inertia = diagonal(scale * (y * y + z * z), scale * (x * x + z * z), scale * (x * x + y * y))
-    return Solid(x * y * z, ZERO, inertia)
-
-
-def sphere_solid(r: float) -> Solid:
-    return _upright_solid(_ball_volume(r), 0.4 * r * r, 0.4 * r * r)
-
-
-def capsule_solid(r: float, h: float) -> Solid:
-    length = max(0.0, h - 2 * r)
-    tube, caps = math.pi * r * r * length, _ball_volume(r)
-    across = tube * (r * r / 4 + length * length / 12)
-    across += caps * (0.4 * r * r + length * length / 4 + 3 / 8 * length * r)
-    along = (tube / 2 + caps * 0.4) * r * r
-    volume = tube + caps
-    return _upright_solid(volume, across / volume, along / volume)
-
-
-def cylinder_solid(r: float, h: float) -> Solid:
-    return _upright_solid(math.pi * r * r * h, r * r / 4 + h * h / 12, r * r / 2)
-
-
-def cone_solid(r: float, h: float) -> Solid:
-    across = 3 / 20 * r * r + 3 / 80 * h * h
-    return _upright_solid(math.pi * r * r * h / 3, across, 0.3 * r * r, -h / 4)
+def shape_solid(geometry: shapes.Geometry) -> Solid:
+    """Of a convex shape. The round ones stand along y."""
+    return as_solid(*shapes.solid_of(geometry))
 
 
 def point_inertia(offsets: Sequence[Points], masses: Points | float = 1.0) -> Tensor:
@@ -94,7 +57,7 @@ def cells_solid(centers: Points, size: Vec3) -> Solid:
     count = len(centers)
     center = Vec3(*(math.fsum(column.data) / count for column in centers.T))
     spread = point_inertia([centers[:, axis] - center[axis] for axis in range(3)])
-    cell = box_solid(*size)
+    cell = shape_solid(shapes.box(*size))
     inertia = as_tensor(cell.inertia[i] * count + spread[i] * cell.volume for i in range(3))
     return Solid(cell.volume * count, center, inertia)
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import checks as check
-from .mesh_data import BATCH, Points, Triangles, has_area, unmatched_edges, used_points
+from ..kernel.bindings import shapes
+from .mesh_data import BATCH, Points, Triangles, unmatched_edges, used_points
 
 _Rows = NDArray[np.intp]
 
@@ -26,61 +27,6 @@ def _hash_rows(rows: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return keys
 
 
-def _first_duplicates(points: Points) -> NDArray[np.int32]:
-    """For each point, the first row with the same bits. A few may be missed, and get their own row.
-
-    This is a hash table, filled for all the points at once. With it and `_sorted_order`, welding
-    three million unindexed vertices takes 0.23 s. With `np.lexsort` alone it takes 0.73 s, and with
-    `np.unique` over 3 s.
-    """
-    bits = np.ascontiguousarray(points, dtype=np.float64).view(np.uint64)
-    keys, copies = _hash_rows(bits), np.arange(len(points), dtype=np.int32)
-    width = max(1, len(points).bit_length() - 1)
-    table = np.empty(1 << width, dtype=np.int32)
-    rows = copies.copy()
-    # A point whose slot holds a different point tries again, with other bits of its hash.
-    for _ in range(3):
-        slots = (keys >> np.uint64(64 - width)).view(np.int64)
-        table[slots[::-1]] = rows[::-1]  # in reverse, so that the lowest row wins
-        first = table.take(slots)
-        found = np.empty(len(rows), dtype=bool)
-        for start in range(0, len(rows), BATCH):
-            batch = slice(start, start + BATCH)
-            x, y, z = (bits.take(first[batch], axis=0) == bits.take(rows[batch], axis=0)).T
-            found[batch] = x & y & z
-        copies[rows] = np.where(found, first, rows)
-        rows, keys = rows[~found], keys[~found] << np.uint64(16)
-    return copies
-
-
-def _sorted_order(points: Points) -> NDArray[np.intp]:
-    """The same as `np.lexsort(points.T)`, but only the points that tie in z get that slow sort."""
-    z = np.ascontiguousarray(points[:, 2])
-    order = np.argsort(z)
-    same = np.diff(z[order]) == 0
-    tied = np.zeros(len(points), dtype=bool)
-    tied[1:] = same
-    tied[:-1] |= same
-    rows = np.sort(order[tied])
-    order[tied] = rows[np.lexsort(points.take(rows, axis=0).T)]
-    return order
-
-
-def _distinct(points: Points) -> tuple[Points, NDArray[np.int32]]:
-    """The distinct positions, sorted by z, y and x, and each point's index among them."""
-    # Sorting is the slow part, and a triangle soup repeats each vertex about six times.
-    copies = _first_duplicates(points)
-    rows = np.flatnonzero(copies == np.arange(len(points), dtype=np.int32))
-    rows = rows[_sorted_order(points.take(rows, axis=0))]
-    ordered = points.take(rows, axis=0)
-    x, y, z = (ordered[1:] != ordered[:-1]).T
-    is_new = np.ones(len(rows), dtype=bool)
-    is_new[1:] = x | y | z
-    renumbered = np.empty(len(points), dtype=np.int32)
-    renumbered[rows] = np.cumsum(is_new) - 1
-    return ordered.compress(is_new, axis=0), renumbered[copies]
-
-
 def _without_collapsed(triangles: Triangles) -> Triangles:
     """The triangles with three different corners."""
     a, b, c = triangles.T
@@ -88,19 +34,10 @@ def _without_collapsed(triangles: Triangles) -> Triangles:
 
 
 def weld(points: Points, triangles: Triangles) -> tuple[Points, Triangles]:
-    """Join vertices at the same position, and drop triangles that collapse."""
-    vertices, renumbered = _distinct(points)
-    return vertices, _without_collapsed(renumbered[triangles])
-
-
-def usable_triangles(
-    points: Points, triangles: Triangles
-) -> tuple[Points, Triangles, NDArray[np.int32]]:
-    """The welded vertices, the triangles with an area, and the row that each had in `triangles`."""
-    vertices, renumbered = _distinct(points)
-    welded = renumbered[triangles]
-    source = np.flatnonzero(has_area(vertices, welded))
-    return vertices, welded.take(source, axis=0), source.astype(np.int32)
+    """Join vertices at the same position, sorted by z, y and x, and drop triangles that collapse."""
+    vertices, renumbered = np.array(points, np.float64, order="C"), np.empty(len(points), np.int32)
+    count = shapes.weld(vertices, renumbered)
+    return vertices[:count].copy(), _without_collapsed(renumbered[triangles])
 
 
 def weld_nearby(

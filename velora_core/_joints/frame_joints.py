@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Unpack
 
@@ -14,9 +13,7 @@ from .._base.vectors import Quat, QuatLike, VecLike
 from .._errors import InvalidValueError
 from .._world.body import RigidBody
 from .._world.joint import Joint, JointOptions, base_and_moving
-from .._world.joint_definition import FREE, GLUE, LOCKED, AxisDrive, JointDefinition, Range
 from ..kernel.bindings import joints as kernel
-from .drives import axis_drive_of, range_of, slerp_drive_of
 from .values import (
     AxisMotion,
     FrameLike,
@@ -33,19 +30,9 @@ from .values import (
     parts_of,
 )
 
-_THREE_LOCKED = (LOCKED,) * 3
-_NO_DRIVE = (AxisDrive(),) * 3
 _ALL_LOCKED: tuple[AxisMotion, ...] = ("locked",) * 3
 # Rotations that permute the axes cyclically, taking x to x, to y and to z.
 _AXIS_CYCLES = (Quat(0.0, 0.0, 0.0, 1.0), Quat(0.5, 0.5, 0.5, 0.5), Quat(-0.5, -0.5, -0.5, 0.5))
-# In radians. Swing angles are singular at pi, so an axis whose range exceeds this is made the twist
-# axis, which can count whole turns.
-_MAX_SWING = 2.6
-# A cone with a smaller half angle, or a smaller ratio of its two half angles, becomes a separate
-# limit on each axis. The normal of its ellipse would change too fast for the solver.
-_MIN_CONE_ANGLE = 1e-3
-_MIN_CONE_ASPECT = 0.05
-_GLUE_FRICTION = 0.6  # the friction coefficient of masonry on mortar
 
 
 class FrameOptions(JointOptions, total=False):
@@ -121,7 +108,11 @@ class FrameJoint(Joint):
         return JointMeasurement(offset, twist, (about_y, about_z))
 
     def _twist_axis(self) -> int:
-        return 0
+        return kernel.twist_axis(self._record()) if self.type == "six_dof" else 0
+
+    def _record(self) -> dict[str, Any]:
+        frames = {"frame_a": self.frame_a._asdict(), "frame_b": self.frame_b._asdict()}
+        return super()._record() | frames
 
     def _frames(self) -> tuple[JointFrame, JointFrame]:
         return (self.frame_b, self.frame_a) if self._b is None else (self.frame_a, self.frame_b)
@@ -131,9 +122,6 @@ class FixedJoint(FrameJoint):
     """Holds two bodies as one, or a body in its place."""
 
     type = "fixed"
-
-    def _definition(self) -> JointDefinition:
-        return JointDefinition(*self._frames(), _THREE_LOCKED * 2)
 
 
 class GlueJoint(FrameJoint):
@@ -159,17 +147,6 @@ class GlueJoint(FrameJoint):
         options.setdefault("collide_connected", False)
         super().__init__(a, b, **options)
         self.area, self.strength = area, strength
-
-    def _definition(self) -> JointDefinition:
-        # The face is treated as a square, whose section modulus is side^3 / 6.
-        side, force = math.sqrt(self.area), self.strength * self.area
-        frames: Sequence[JointFrame] = self._frames()
-        if self._b is None:  # the world is then the base, and the normal must point away from it
-            frames = [JointFrame(at, turn * Quat(0.0, 0.0, 1.0, 0.0)) for at, turn in frames]
-        definition = JointDefinition(frames[0], frames[1], _THREE_LOCKED * 2, form=GLUE)
-        return replace(
-            definition, strength=(force, force * side / 6), pressure_gain=(_GLUE_FRICTION, side / 2)
-        )
 
 
 class HingeJoint(FrameJoint):
@@ -198,11 +175,6 @@ class HingeJoint(FrameJoint):
         """In radians, right-handed about the axis. It counts whole turns."""
         return self.measure().twist
 
-    def _definition(self) -> JointDefinition:
-        ranges = (*_THREE_LOCKED, range_of(self.limits), LOCKED, LOCKED)
-        drives = (*_NO_DRIVE, axis_drive_of(self.motor), AxisDrive(), AxisDrive())
-        return JointDefinition(*self._frames(), ranges, drives, friction=(0.0, self.friction))
-
 
 class SliderJoint(FrameJoint):
     """Slides along its axis only. `linear_friction` is a force."""
@@ -228,13 +200,6 @@ class SliderJoint(FrameJoint):
     @property
     def position(self) -> float:
         return self.measure().linear.x
-
-    def _definition(self) -> JointDefinition:
-        ranges = (range_of(self.limits), LOCKED, LOCKED, *_THREE_LOCKED)
-        drives = (axis_drive_of(self.motor), AxisDrive(), AxisDrive(), *_NO_DRIVE)
-        return JointDefinition(
-            *self._frames(), ranges, drives, friction=(self.linear_friction, 0.0)
-        )
 
 
 def _check_swing(value: object, what: str) -> float | tuple[float, float]:
@@ -270,20 +235,6 @@ class ConeTwistJoint(FrameJoint):
         super().__init__(a, b, **options)
         self.swing_limit, self.twist_limits = swing_limit, twist_limits
         self.friction, self.orientation_drive = friction, orientation_drive
-
-    def _definition(self) -> JointDefinition:
-        limit = math.pi if self.swing_limit is None else self.swing_limit
-        y, z = limit if isinstance(limit, tuple) else (limit, limit)
-        swings: tuple[Range, Range] = FREE, FREE
-        if min(y, z) < max(_MIN_CONE_ANGLE, _MIN_CONE_ASPECT * max(y, z)):
-            swings, y, z = ((-y, y), (-z, z)), 0.0, 0.0
-        return JointDefinition(
-            *self._frames(),
-            (*_THREE_LOCKED, range_of(self.twist_limits), *swings),
-            slerp_drive=slerp_drive_of(self.orientation_drive),
-            cone=(y, z) if min(y, z) < math.pi else (0.0, 0.0),
-            friction=(0.0, self.friction),
-        )
 
 
 class SixDofJoint(FrameJoint):
@@ -321,35 +272,6 @@ class SixDofJoint(FrameJoint):
         self.linear_drives, self.angular_drives = linear_drives, angular_drives
         self.orientation_drive = orientation_drive
         self.friction, self.linear_friction = friction, linear_friction
-
-    def _twist_axis(self) -> int:
-        ranges = [range_of(motion) for motion in self.angular]
-        wide = [max(-low, high) > _MAX_SWING for low, high in ranges]
-        driven = [
-            far and drive is not None for far, drive in zip(wide, self.angular_drives, strict=True)
-        ]
-        for chosen in ([low < high for low, high in ranges], wide, driven):
-            if sum(chosen) == 1:
-                return chosen.index(True)
-        return 0
-
-    def _definition(self) -> JointDefinition:
-        axis = self._twist_axis()
-        shift = _AXIS_CYCLES[axis]
-
-        def shifted(linear: tuple[Any, ...], angular: tuple[Any, ...]) -> tuple[Any, ...]:
-            return linear[axis:] + linear[:axis] + angular[axis:] + angular[:axis]
-
-        base, moving = (JointFrame(at, turn * shift) for at, turn in self._frames())
-        drive = slerp_drive_of(self.orientation_drive)
-        return JointDefinition(
-            base,
-            moving,
-            tuple(map(range_of, shifted(self.linear, self.angular))),
-            tuple(map(axis_drive_of, shifted(self.linear_drives, self.angular_drives))),
-            drive._replace(target=shift.inverse() * drive.target * shift),
-            friction=(self.linear_friction, self.friction),
-        )
 
 
 def multi_turn_angle(joint: FrameJoint) -> float:

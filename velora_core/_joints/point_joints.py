@@ -10,20 +10,7 @@ from .._base.setting import Setting, optional
 from .._base.vectors import ZERO, QuatLike, Vec3, VecLike
 from .._world.body import RigidBody
 from .._world.joint import Joint, JointOptions
-from .._world.joint_definition import (
-    DISTANCE,
-    FREE,
-    LOCKED,
-    TARGET,
-    AxisDrive,
-    Gains,
-    JointDefinition,
-    SlerpDrive,
-)
-from .drives import spring_gains
-from .values import JointFrame, check_frequency
-
-_NO_DRIVE = AxisDrive()
+from .values import check_frequency
 
 
 class DistanceJoint(Joint):
@@ -74,23 +61,6 @@ class DistanceJoint(Joint):
         """From the base's anchor to the moving body's."""
         a = self._a.point_to_world(self.anchor_a)
         return a - self.anchor_b if self._b is None else self._b.point_to_world(self.anchor_b) - a
-
-    def _definition(self) -> JointDefinition:
-        a, b = JointFrame(self.anchor_a), JointFrame(self.anchor_b)
-        frames = (b, a) if self._b is None else (a, b)
-        held, spring = (-math.inf if self.slack else self.length, self.length), _NO_DRIVE
-        if self.compliance:
-            most = 0.0 if self.slack and self.length else math.inf
-            gains = Gains(
-                1 / self.compliance, damping_rate=self.damping, min_force=-math.inf, max_force=most
-            )
-            held, spring = FREE, AxisDrive(self.length, 0.0, gains)
-        if not self.length:  # the direction is undefined, so all three axes are held
-            ranges = (FREE if self.compliance else LOCKED,) * 3 + (FREE,) * 3
-            return JointDefinition(*frames, ranges, (spring,) * 3 + (_NO_DRIVE,) * 3)
-        return JointDefinition(
-            *frames, (held,) + (FREE,) * 5, (spring,) + (_NO_DRIVE,) * 5, form=DISTANCE
-        )
 
 
 class TargetJoint(Joint):
@@ -162,27 +132,3 @@ class TargetJoint(Joint):
                 context.simulation.require_idle()
             vars(self).update(target)
             self._write()
-
-    def _definition(self) -> JointDefinition:
-        spring = spring_gains(self.frequency, self.damping_ratio, self.max_force)
-        gains = Gains(
-            spring.omega_squared,
-            spring.damping_rate,
-            min_force=spring.min_force,
-            max_force=spring.max_force,
-        )
-        frequency = self.frequency if self.turn_frequency is None else self.turn_frequency
-        turning = spring_gains(frequency * self.turns, self.damping_ratio, self.max_torque)
-        return JointDefinition(
-            JointFrame(self.position),
-            JointFrame(self.anchor),
-            (FREE,) * 6,
-            (
-                *(AxisDrive(0.0, speed, gains) for speed in self.velocity),
-                _NO_DRIVE,
-                _NO_DRIVE,
-                _NO_DRIVE,
-            ),
-            SlerpDrive(self.rotation, self.angular_velocity, turning),
-            form=TARGET,
-        )

@@ -105,6 +105,7 @@ class RigidBody:
     gravity = _KernelSetting(optional(_check_gravity), "_write_settings")
     use_gravity = _KernelSetting(check.flag, "_write_settings")
     gravity_scale = _KernelSetting(check.number, "_write_settings")
+    field_weight = _KernelSetting(check.number, "_write_settings")
     floor = _KernelSetting(optional(check.number), "_write_settings")
     slope_limit = _KernelSetting(_check_degrees, "_write_settings")
     stands = _KernelSetting(check.flag, "_rebuild")
@@ -151,6 +152,7 @@ class RigidBody:
         rolls: bool = False,
         lock_position: str | bool | Iterable[bool] = False,
         lock_rotation: str | bool | Iterable[bool] = False,
+        field_weight: float = 1.0,
         owner: Any = None,
         id: str | None = None,
         name: str | None = None,
@@ -276,8 +278,10 @@ class RigidBody:
         call_if_present(behavior, "detach", self)
 
     def _set_behaviors(self, behaviors: tuple[Behavior, ...]) -> None:
-        self._behaviors = behaviors
         if context := self._handle.context:
+            context.behaviors.update_body(self, behaviors)
+        self._behaviors = behaviors
+        if context:
             context.hooks.update_body(self)
 
     @property
@@ -305,7 +309,7 @@ class RigidBody:
     @property
     def mass(self) -> float:
         """In kilograms. Once set it wins over `density`; set None to go back to that."""
-        return self._handle.mass.properties.mass
+        return self._handle.mass.mass
 
     @mass.setter
     def mass(self, value: float | None) -> None:
@@ -318,7 +322,7 @@ class RigidBody:
     @property
     def mass_properties(self) -> MassProperties:
         """In the body's frame. They are computed from its colliders, unless they are set."""
-        return self._handle.mass.properties
+        return self._handle.mass
 
     @mass_properties.setter
     def mass_properties(self, value: MassProperties | None) -> None:
@@ -370,11 +374,11 @@ class RigidBody:
     def angular_momentum(self) -> Vec3:
         """About the centre of mass, in the world's axes."""
         spin = self.rotation.inverse().rotate(self.angular_velocity)
-        return self.rotation.rotate([row.dot(spin) for row in self._handle.mass.properties.inertia])
+        return self.rotation.rotate([row.dot(spin) for row in self._handle.mass.inertia])
 
     @property
     def kinetic_energy(self) -> float:
-        moving = self._handle.mass.properties.mass * self.velocity.dot(self.velocity)
+        moving = self._handle.mass.mass * self.velocity.dot(self.velocity)
         return (moving + self.angular_momentum.dot(self.angular_velocity)) / 2
 
     @property

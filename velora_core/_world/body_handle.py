@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from .._base import checks as check
 from .._base.vectors import AXES, ZERO, QuatLike, Vec3, VecLike
 from .._errors import RemovedError
-from ..kernel.bindings import characters, snapshot
+from ..kernel.bindings import snapshot
 from ..kernel.bindings.simulation import Simulation
-from .body_mass import BodyMass, body_mass
+from .body_mass import body_mass
 from .collider import Collider, geometry_of, write_collider, write_surface
 from .handle import Handle, handle_of
 
@@ -59,7 +59,7 @@ class BodyHandle(Handle):
 
     id_prefix = "body"
     colliders: tuple[Collider, ...]
-    mass: BodyMass
+    mass: MassProperties
     state: Simulation | Motion
 
     def __init__(
@@ -118,6 +118,8 @@ class BodyHandle(Handle):
 
     def _read_motion(self, simulation: Simulation) -> Motion:
         slot = self.slot
+        if self.character:
+            handle_of(self.character).leave()
         position, rotation = simulation.pose(slot)
         velocity, angular_velocity = simulation.velocities(slot)
         is_sleeping, rest = simulation.is_sleeping(slot), snapshot.save_body(simulation, slot)
@@ -138,9 +140,11 @@ class BodyHandle(Handle):
             simulation.set_sleeping(slot, True)
         if motion.snapshot is not None:
             snapshot.restore_body(simulation, slot, motion.snapshot)
+        if self.character:
+            handle_of(self.character).enter(simulation)
         return simulation
 
-    def compute_mass(self, colliders: tuple[Collider, ...]) -> BodyMass:
+    def compute_mass(self, colliders: tuple[Collider, ...]) -> MassProperties:
         body = self.body
         is_dynamic = body.type == "dynamic"
         return body_mass(
@@ -187,6 +191,7 @@ class BodyHandle(Handle):
         simulation = self._set_colliders(tuple(c for c in self.colliders if c is not collider))
         if context:
             context.events.unsubscribe(collider)
+            context.behaviors.remove_tracks_of(collider)
             context.ids.release([collider])
             simulation.remove_collider(handle.slot)
         handle.parent, handle.slot = None, -1
@@ -209,25 +214,22 @@ class BodyHandle(Handle):
                 write_surface(part, self.body, context.simulation)
 
     def _write_shape(self, simulation: Simulation, changed: Iterable[Collider]) -> None:
-        body, slot, stands = self.body, self.slot, self.stands
-        properties, inertia, inverse_inertia = self.mass
-        simulation.set_mass(slot, properties.mass, properties.center, inertia, inverse_inertia)
+        body, slot, mass = self.body, self.slot, self.mass
+        simulation.set_mass(slot, mass.mass, mass.center, mass.inertia)
         if self.context:
             for collider in changed:
                 write_collider(collider, body, simulation)
-        characters.set_character(simulation, slot, stands)
-        if stands:
+            if body.behaviors:
+                self.context.behaviors.shape_changed(body)
+        simulation.set_kind(slot, BODY_TYPES[body.type], body.stands)
+        if body.stands:
             self.write_standing()
-        # To the solver, a body that stands is kinematic.
-        simulation.set_kind(slot, BODY_TYPES["kinematic" if stands else body.type])
 
     def write_standing(self) -> None:
         """Writes the settings that matter only for a body that stands."""
-        if self.stands:
-            body, is_steered = self.body, self.character is not None
-            strength = check.LARGEST_LOAD if body.push_strength is None else body.push_strength
-            distances = body.step_height, body.snap_distance
-            characters.configure(self.simulation(), self.slot, *distances, strength, is_steered)
+        body = self.body
+        strength = check.LARGEST_LOAD if body.push_strength is None else body.push_strength
+        self.simulation().set_standing(self.slot, body.step_height, body.snap_distance, strength)
 
     def write_settings(self) -> None:
         """Writes drag, gravity, the floor, sleep and the locks."""
@@ -240,7 +242,7 @@ class BodyHandle(Handle):
             world = self.context.world
         simulation.set_response(slot, self.drag_in(world), body.angular_drag, body.can_sleep)
         gravity_scale, own_gravity = self.gravity_in(world)
-        simulation.set_gravity(slot, gravity_scale, own_gravity)
+        simulation.set_gravity(slot, gravity_scale, own_gravity, body.field_weight)
         floor = world.floor if world and body.floor is None else body.floor
         simulation.set_ground(slot, floor, body.rolls, body.slope_limit)
         if not is_new or body.lock_position or body.lock_rotation:  # a new slot has no locks

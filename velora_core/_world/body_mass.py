@@ -1,12 +1,12 @@
 """A body's mass properties, from its colliders, its mesh, or the mass that it was given."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._base import checks as check
 from .._base.vectors import Vec3
 from .._errors import InvalidMassError, InvalidMeshError, InvalidValueError
-from .._geometry.inertia import Tensor, diagonal
+from .._geometry.inertia import diagonal
 from .._geometry.mass_properties import (
     DEFAULT_DENSITY,
     MassProperties,
@@ -28,17 +28,7 @@ from .collider_fitting import fit_collider
 
 # A body with no shape at all has the inertia of a solid ball 1 m across.
 _SHAPELESS = unchecked(1.0, Vec3(), diagonal(0.1, 0.1, 0.1))
-# The least principal moment of a dynamic body, as a fraction of the trace of its inertia. A wire's
-# moment about its length is smaller, and in single precision its inverse would swamp the other two.
-# This is reached at a slenderness of about 1:200.
-_MIN_MOMENT_FRACTION = 2.5e-5
 _MAX_CACHE_ENTRIES = 64  # for each shape
-
-
-class BodyMass(NamedTuple):
-    properties: MassProperties  # what the body reports
-    inertia: Tensor  # what the solver uses
-    inverse_inertia: Tensor  # unused unless the body is dynamic
 
 
 def body_mass(
@@ -48,7 +38,7 @@ def body_mass(
     density: float | None,
     is_dynamic: bool,
     stands: bool,
-) -> BodyMass:
+) -> MassProperties:
     """Raises if a body cannot have these colliders or this mass.
 
     Most bodies in a large scene repeat another, so the result is cached with the first collider's
@@ -66,7 +56,7 @@ def body_mass(
         # The entry holds every object whose `id` is in the key, so that no id can be reused.
         computed = _compute(colliders, given, mesh_solid, density, is_dynamic, stands)
         entry = cache[key] = computed, given, mesh_solid, *map(solid_of, colliders)
-    found: BodyMass = entry[0]
+    found: MassProperties = entry[0]
     return found
 
 
@@ -77,7 +67,7 @@ def _compute(
     density: float | None,
     is_dynamic: bool,
     stands: bool,
-) -> BodyMass:
+) -> MassProperties:
     for collider in colliders:
         geometry_of(collider)  # checks a custom shape
     if isinstance(given, MassProperties):
@@ -87,7 +77,7 @@ def _compute(
     else:
         properties = mass_of_colliders(colliders, given, density)
     if not is_dynamic:
-        return BodyMass(properties, properties.inertia, properties.inertia)
+        return properties
     for collider in colliders:
         if stands and not (is_convex(collider) or collider.trigger):
             raise InvalidValueError(
@@ -99,23 +89,10 @@ def _compute(
                 "body. Make the body static or kinematic, or use a ConvexCollider"
             )
     check.mass(properties.mass, "The mass of a dynamic body")
-    return BodyMass(properties, *_conditioned_inertia(properties.inertia))
-
-
-def _conditioned_inertia(inertia: Tensor) -> tuple[Tensor, Tensor]:
-    """The inertia, raised to `_MIN_MOMENT_FRACTION` if it is below that, and its inverse."""
-    a, b, c = inertia
-    trace = a.x + b.y + c.z
-    if not 1e-24 <= trace <= 1e30:
+    a, b, c = properties.inertia
+    if not 1e-24 <= a.x + b.y + c.z <= 1e30:
         raise InvalidMassError("The inertia of a dynamic body must be between 1e-24 and 1e30")
-    least = _MIN_MOMENT_FRACTION * trace
-    x, y, z = b.cross(c), c.cross(a), a.cross(b)  # the rows of the adjugate
-    # The determinant over the sum of the principal minors is just under the least principal moment.
-    if not a.dot(x) >= least * (x.x + y.y + z.z):
-        a, b, c = inertia = a + Vec3(x=least), b + Vec3(y=least), c + Vec3(z=least)
-        x, y, z = b.cross(c), c.cross(a), a.cross(b)
-    determinant = a.dot(x)
-    return inertia, (x / determinant, y / determinant, z / determinant)
+    return properties
 
 
 def mass_of_colliders(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,13 +10,13 @@ from .._base.setting import Delegated, Setting
 from .._base.vectors import Vec3, VecLike
 from ..kernel.bindings import characters
 from .body import RigidBody
-from .character_easing import length_of
-from .character_handle import GROUND, NEVER, STEEP, CharacterHandle
+from .character_handle import GROUND, STEEP, CharacterHandle
 from .collider import Collider
 from .collider_shapes import CapsuleCollider
 from .event_signals import CharacterSignals, emit
 from .handle import handle_of
 from .hooks import DeferredErrors
+from .kernel_behavior import Synced
 
 if TYPE_CHECKING:
     from .world import World
@@ -40,21 +39,22 @@ class CharacterController:
     """A player or anyone else who walks. Tell it where to go, and it moves on every fixed step.
 
     `position` is the centre of its capsule, and heights are from tip to tip. Everything but `id`
-    can be changed at any time.
+    can be changed at any time. `yaw` is only recorded: it tells a game which way the player faces.
     """
 
-    radius = Setting(check.size, "_resize")
-    height = Setting(check.size, "_resize")
-    crouch_height = Setting(check.size, "_resize")
-    speed = Setting(_check_rate)
-    sprint_speed = Setting(_check_rate)
-    crouch_speed = Setting(_check_rate)
-    acceleration = Setting(_check_rate)
-    deceleration = Setting(_check_rate)
-    air_control = Setting(_check_rate)
-    jump_speed = Setting(_check_rate)
-    jump_buffer = Setting(_check_rate)
-    coyote_time = Setting(_check_rate)
+    radius = Synced(check.size)
+    height = Synced(check.size)
+    crouch_height = Synced(check.size)
+    speed = Synced(_check_rate)
+    sprint_speed = Synced(_check_rate)
+    crouch_speed = Synced(_check_rate)
+    acceleration = Synced(_check_rate)
+    deceleration = Synced(_check_rate)
+    air_control = Synced(_check_rate)
+    jump_speed = Synced(_check_rate)
+    jump_buffer = Synced(_check_rate)
+    coyote_time = Synced(_check_rate)
+    yaw = Setting(check.number)
     step_height = Delegated[float]("body")
     slope_limit = Delegated[float]("body")
     snap_distance = Delegated[float]("body")
@@ -94,6 +94,7 @@ class CharacterController:
         floor: float | None = None,
         layers: int | Iterable[int] = 0,
         collides_with: int | Iterable[int] | None = (),
+        yaw: float = 0.0,
         owner: Any = None,
         id: str | None = None,
         name: str | None = None,
@@ -103,6 +104,7 @@ class CharacterController:
         self.acceleration, self.deceleration = acceleration, deceleration
         self.air_control, self.jump_speed = air_control, jump_speed
         self.jump_buffer, self.coyote_time = jump_buffer, coyote_time
+        self.yaw = yaw
         capsule: CapsuleCollider = CapsuleCollider(
             radius,
             height,
@@ -176,7 +178,7 @@ class CharacterController:
     @property
     def is_crouching(self) -> bool:
         """True while it crouches, and while it waits for room to stand up."""
-        return self._handle.wants_to_crouch or self.current_height < self.height
+        return characters.crouches(*self._handle.binding)
 
     @property
     def is_grounded(self) -> bool:
@@ -190,13 +192,13 @@ class CharacterController:
     @property
     def ground_normal(self) -> Vec3 | None:
         """The normal of the ground or the steep slope that it is on."""
-        state, _, _, normal = self._handle.ground()
+        state, _, normal = self._handle.ground()
         return Vec3(*normal) if state >= STEEP else None
 
     @property
     def ground_velocity(self) -> Vec3:
         """The velocity of the ground under it. While grounded, `velocity` is relative to this."""
-        state, _, velocity, _ = self._handle.ground()
+        state, velocity, _ = self._handle.ground()
         return Vec3(*velocity) if state == GROUND else Vec3()
 
     @property
@@ -219,41 +221,29 @@ class CharacterController:
 
     def set_intent(self, a: float, b: float, sprint: bool = False) -> None:
         """Where to go, along x and z, or x and y if z is up. A length of 1 is full speed."""
-        a, b, self._handle.is_sprinting = (
-            _check_axis(a, "a"),
-            _check_axis(b, "b"),
-            check.flag(sprint, "sprint"),
-        )
-        # An intent that was normalised before, as in a saved world, must keep its exact bits.
-        length = length_of((a, b)) if a * a + b * b > 1 + 1e-12 else 1.0
-        self._handle.intent, self._handle.intent_is_from_yaw = (a / length, b / length), False
+        axes = _check_axis(a, "a"), _check_axis(b, "b")
+        characters.steer(*self._handle.binding, *axes, check.flag(sprint, "sprint"))
 
     def set_intent_from_yaw(
         self, forward: float, strafe: float, yaw: float, sprint: bool = False
     ) -> None:
         """A yaw of 0 faces -z, or +y if z is up, and grows to the left. Strafe is to the right."""
         forward, strafe = _check_axis(forward, "forward"), _check_axis(strafe, "strafe")
-        sine, cosine = math.sin(check.number(yaw, "yaw")), math.cos(yaw)
-        ahead = forward * cosine + strafe * sine
-        self.set_intent(
-            strafe * cosine - forward * sine, ahead if self._handle.up.z else -ahead, sprint
-        )
-        self._handle.intent_is_from_yaw = True
+        yaw, sprint = check.number(yaw, "yaw"), check.flag(sprint, "sprint")
+        characters.steer_by_yaw(*self._handle.binding, forward, strafe, yaw, sprint)
 
     def jump(self) -> None:
         """Call when the key goes down. It happens as soon as it can, within `jump_buffer`."""
-        self._handle.since_jump_pressed = 0.0
+        characters.jump(*self._handle.binding)
 
     def crouch(self, down: bool = True) -> None:
         """Crouch at once, or stand up as soon as there is room. Its feet stay where they are."""
-        self._handle.wants_to_crouch = check.flag(down, "down")
-        self._resize()
+        self._handle.edit("crouch", check.flag(down, "down"))
 
     def teleport(self, position: VecLike) -> None:
         """Put its centre there, at rest. Nothing on the way is hit."""
-        self._handle.body.position = position
-        self._handle.body.velocity = Vec3()
-        self._handle.since_jump_pressed = self._handle.since_grounded = NEVER
+        handle_of(self.body).live_simulation()
+        characters.teleport(*self._handle.binding, check.vector(position, "position"))
 
     def update(self, dt: float) -> None:
         """Apply its input now, for the next `dt` seconds of steps: accelerate, and start a jump.
@@ -261,14 +251,12 @@ class CharacterController:
         Calling this is optional. The world does it for any time that no call has covered.
         """
         if dt := check.not_negative(dt, "dt"):
-            world = self.world
-            self._handle.updated_ahead = dt + min(
-                self._handle.updated_ahead, world.fixed_step if world else 0.0
-            )
-            if self._handle.drive(dt, False):
+            handle_of(self.body).live_simulation()
+            fixed_step = self.world.fixed_step if self.world else 0.0
+            if characters.update(*self._handle.binding, dt, fixed_step):
                 errors = DeferredErrors()
                 emit(self.signals.on_jump, errors.call)
                 errors.raise_first()
 
-    def _resize(self) -> None:
-        self._handle.resize()
+    def _send(self, name: str, value: float) -> None:
+        self._handle.edit(name, value)

@@ -41,6 +41,7 @@ _HALF = math.sqrt(0.5)
 # The kernel's round shapes stand along y. These rotations take y to each axis.
 FROM_Y = {"x": Quat(0.0, 0.0, -_HALF, _HALF), "y": Quat(), "z": Quat(_HALF, 0.0, 0.0, _HALF)}
 
+_AXES = {"x": 0, "y": 1, "z": 2}
 _DEFAULTS = (
     ("position", ZERO),
     ("rotation", IDENTITY),
@@ -352,8 +353,7 @@ def solid_in_body(collider: Collider) -> MassProperties | None:
     """At a density of 1, in its body's frame; None if it adds no mass."""
     if collider._solid is None or collider.trigger:
         return None
-    rotation = _shape_rotation(collider, collider.rotation)
-    return transformed(collider._solid, collider.position, rotation)
+    return transformed(collider._solid, collider.position, collider.rotation, _AXES[collider._axis])
 
 
 def mass_cache_of(collider: Collider) -> dict[object, Any] | None:
@@ -414,16 +414,13 @@ def material_of(collider: Collider, body: RigidBody) -> tuple[float, float, floa
 
 def write_collider(collider: Collider, body: RigidBody, simulation: Simulation) -> None:
     """Copies its shape, pose, filter and material into its slot in the kernel."""
-    slot, rotation = collider._handle.slot, _shape_rotation(collider, collider.rotation)
-    simulation.place_collider(slot, collider._geometry, collider.position, rotation)
+    slot, axis = collider._handle.slot, _AXES[collider._axis]
+    simulation.place_collider(slot, collider._geometry, collider.position, collider.rotation, axis)
     layers, collides_with = filter_masks(collider)
     simulation.set_filter(slot, layers, collides_with, collider.trigger)
     write_surface(collider, body, simulation)
 
 
 def write_surface(collider: Collider, body: RigidBody, simulation: Simulation) -> None:
-    velocity = collider.surface_velocity
-    if velocity is not ZERO:
-        velocity = FROM_Y[collider._axis].inverse().rotate(velocity)
-    friction, restitution, rolling = material_of(collider, body)
-    simulation.set_surface(collider._handle.slot, friction, restitution, rolling, velocity)
+    material, axis = material_of(collider, body), _AXES[collider._axis]
+    simulation.set_material(collider._handle.slot, material, collider.surface_velocity, axis)

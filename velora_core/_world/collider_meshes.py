@@ -14,7 +14,6 @@ from .._geometry.aabb import Box3
 from .._geometry.linear_maps import Original, as_matrix, is_mirror, mapped
 from .._geometry.mesh_data import Points, Triangles, as_points, as_triangles
 from .._geometry.tessellation import TriangleMesh
-from .._geometry.welding import usable_triangles
 from ..kernel.bindings import shape_queries, shapes
 from .collider import ColliderOptions, Owner, placed_shape
 from .collider_shapes import BuiltInCollider, make_shape
@@ -74,11 +73,12 @@ class MeshCollider(TriangleCollider[Owner]):
     ) -> None:
         self._positions = as_points(positions, "positions")
         self._indices = as_triangles(indices, len(self._positions))
-        vertices, triangles, self._rows = usable_triangles(self._positions, self._indices)
-        if not len(triangles):
+        self._rows = np.empty(len(self._indices), np.int32)  # by the kernel's triangle
+        geometry, count = shapes.mesh(self._positions, self._indices, self._rows)
+        if not count:
             raise InvalidMeshError("The mesh has no triangle with any area")
         self._positions.flags.writeable = self._indices.flags.writeable = False
-        self._build(make_shape(shapes.mesh(vertices, triangles)), "y", options)
+        self._build(make_shape(geometry), "y", options)
 
     def transformed(
         self, matrix: object, **options: Unpack[ColliderOptions[Owner]]

@@ -39,16 +39,9 @@ def make_shape(geometry: shapes.Geometry, solid: solids.Solid | None = None) -> 
 
 
 @lru_cache(maxsize=256)
-def _primitive(
-    make_geometry: Callable[..., shapes.Geometry],
-    make_solid: Callable[..., solids.Solid],
-    *sizes: float,
-) -> Shape:
-    return make_shape(make_geometry(*sizes), make_solid(*sizes))
-
-
-def _sphere_geometry(radius: float) -> shapes.Geometry:
-    return shapes.capsule(radius, 2 * radius)
+def _primitive(make_geometry: Callable[..., shapes.Geometry], *sizes: float) -> Shape:
+    geometry = make_geometry(*sizes)
+    return make_shape(geometry, solids.shape_solid(geometry))
 
 
 class BuiltInCollider(Collider[Owner]):
@@ -106,7 +99,7 @@ class BoxCollider(BuiltInCollider[Owner]):
         self._size = size = Vec3(
             check.size(width, "width"), check.size(height, "height"), check.size(depth, "depth")
         )
-        self._build(_primitive(shapes.box, solids.box_solid, *size), "y", options)
+        self._build(_primitive(shapes.box, *size), "y", options)
 
     @property
     def width(self) -> float:
@@ -147,15 +140,15 @@ class SphereCollider(_Round[Owner]):
 
     def __init__(self, radius: float = 0.5, **options: Unpack[ColliderOptions[Owner]]) -> None:
         self._radius = self.bounding_radius = r = check.size(radius, "radius")
-        self._build(_primitive(_sphere_geometry, solids.sphere_solid, r), "y", options)
+        self._build(_primitive(shapes.capsule, r, 2 * r), "y", options)
 
     def _surface(self, segments: int) -> TriangleMesh:
         return surfaces.sphere_triangles(self._radius, segments)
 
 
 class _Upright(_Round[Owner]):
-    # The functions that make its kernel shape, its mass properties and its triangles.
-    _makers: ClassVar[tuple[Callable[..., Any], Callable[..., Any], Callable[..., TriangleMesh]]]
+    # The functions that make its kernel shape and its triangles.
+    _makers: ClassVar[tuple[Callable[..., Any], Callable[..., TriangleMesh]]]
 
     def __init__(
         self,
@@ -173,7 +166,7 @@ class _Upright(_Round[Owner]):
         if self.shape == "capsule":
             solids.require_capsule_height(r, h)
             self.bounding_radius = max(r, h / 2)
-        self._build(_primitive(self._makers[0], self._makers[1], r, h), axis, options)
+        self._build(_primitive(self._makers[0], r, h), axis, options)
 
     @property
     def height(self) -> float:
@@ -185,21 +178,20 @@ class _Upright(_Round[Owner]):
         return self._axis
 
     def _surface(self, segments: int) -> TriangleMesh:
-        return self._makers[2](self._radius, self._height, segments)
+        return self._makers[1](self._radius, self._height, segments)
 
 
 class CapsuleCollider(_Upright[Owner]):
     """A cylinder with round ends. `height` is from tip to tip."""
 
     shape = "capsule"
-    _makers = shapes.capsule, solids.capsule_solid, surfaces.capsule_triangles
+    _makers = shapes.capsule, surfaces.capsule_triangles
 
     def _reshape(self, radius: float, height: float, axis: str) -> None:
         resized = vars(CapsuleCollider[None](radius, height, axis=axis))
         shape = "_geometry", "_solid", "_mass_cache"
         for name in (*shape, "_radius", "_height", "_axis", "bounding_radius"):
             vars(self)[name] = resized[name]
-        self._changed()
 
     @property
     def length(self) -> float:
@@ -209,14 +201,14 @@ class CapsuleCollider(_Upright[Owner]):
 
 class CylinderCollider(_Upright[Owner]):
     shape = "cylinder"
-    _makers = shapes.cylinder, solids.cylinder_solid, surfaces.cylinder_triangles
+    _makers = shapes.cylinder, surfaces.cylinder_triangles
 
 
 class ConeCollider(_Upright[Owner]):
     """A cone with its tip along +`axis`. Its origin is halfway up, above its centre of mass."""
 
     shape = "cone"
-    _makers = shapes.cone, solids.cone_solid, surfaces.cone_triangles
+    _makers = shapes.cone, surfaces.cone_triangles
 
 
 class ConvexFace(NamedTuple):
@@ -242,10 +234,10 @@ class ConvexCollider(BuiltInCollider[Owner]):
         low, high = cloud.min(axis=0).tolist(), cloud.max(axis=0).tolist()
         if max(map(sub, high, low)) < max(check.SIZES[0], 1e-9 * max(map(abs, low + high))):
             raise InvalidMeshError("The points of a hull all lie in one spot, so it has no size")
-        geometry, corners, self._has_volume, solid = shapes.hull(cloud)
+        geometry, corners, self._has_volume = shapes.hull(cloud)
         self._vertices: Points = np.array(corners)
         self._vertices.flags.writeable = False
-        self._build(make_shape(geometry, solids.as_solid(*solid)), "y", options)
+        self._build(make_shape(geometry, solids.shape_solid(geometry)), "y", options)
 
     @classmethod
     def from_geometry(
@@ -340,5 +332,5 @@ def original_of(collider: BuiltInCollider) -> Original | None:
 
 
 def reshape_capsule(capsule: CapsuleCollider, radius: float, height: float, axis: str) -> None:
-    """For a character, whose collider must stay the same object as it crouches."""
+    """For a character, whose collider stays the same object. The kernel is not told."""
     capsule._reshape(radius, height, axis)

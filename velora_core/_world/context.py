@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from .behavior_registry import BehaviorRegistry
 from .collision_exclusions import CollisionExclusions
 from .event_dispatcher import EventDispatcher
 from .hooks import Hooks
@@ -22,14 +22,6 @@ if TYPE_CHECKING:
     from .world import World
 
 
-@dataclass(slots=True)
-class Clock:
-    time: float = 0.0  # seconds simulated
-    step_count: int = 0
-    remainder: float = 0.0  # the accumulator: seconds given to `step` and not yet simulated
-    unstepped: float = 0.0  # seconds given to `step` since the last call that took a step
-
-
 class WorldContext:
     """The one interface through which members, world JSON and backends reach a world's internals.
 
@@ -42,7 +34,6 @@ class WorldContext:
 
     def __init__(self, world: World, simulation: Simulation) -> None:
         self.world, self.simulation = world, simulation
-        self.clock = Clock()
         self.is_stepping = False
         # Dictionaries keep the order of adding, and remove in constant time.
         self.bodies: dict[RigidBody, None] = {}
@@ -53,6 +44,7 @@ class WorldContext:
         self.events = EventDispatcher(simulation)
         self.exclusions = CollisionExclusions(simulation)
         self.joints = JointRegistry(self)
+        self.behaviors = BehaviorRegistry(self)
 
     def require_feature(self, feature: str, user: object) -> None:
         """Raises if the backend lacks a feature. The message names `user`."""

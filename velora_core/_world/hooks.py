@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import filterfalse
 from reprlib import repr as brief
 from typing import TYPE_CHECKING, Protocol
 
 from .._errors import InvalidValueError, InvalidWorldError
 from .handle import handle_of
+from .kernel_behavior import runs_in_kernel
 
 if TYPE_CHECKING:
     from .body import RigidBody
@@ -114,7 +116,7 @@ class Hooks:
 
     def __init__(self) -> None:
         self.plugins: tuple[object, ...] = ()
-        self.bodies: dict[RigidBody, None] = {}  # those that have behaviours
+        self.bodies: dict[RigidBody, None] = {}  # those that have behaviours for Python to run
 
     def install(self, plugin: object, world: World) -> None:
         _require_plugin(plugin)
@@ -137,7 +139,7 @@ class Hooks:
 
     def update_body(self, body: RigidBody) -> None:
         """Call when a body is added, or its behaviours have changed."""
-        if body.behaviors:
+        if not all(map(runs_in_kernel, body.behaviors)):
             self.bodies[body] = None
         else:
             self.bodies.pop(body, None)
@@ -151,7 +153,7 @@ class Hooks:
         batches: dict[type, list[tuple[RigidBody, Behavior]]] = {}
         for body in sorted(self.bodies, key=lambda body: handle_of(body).order):
             given = body.behaviors
-            for behavior in given:
+            for behavior in filterfalse(runs_in_kernel, given):
                 # Only the class that defines the batch method is batched: a subclass may have
                 # overridden `fixed_update`.
                 if _BATCH_METHOD in vars(type(behavior)):

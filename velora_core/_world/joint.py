@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from functools import cache
 from reprlib import repr as brief
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypedDict
 
 from .._base import checks as check
 from .._base.extras import Extras
-from .._base.setting import Setting
+from .._base.setting import Setting, checks_of
 from .._base.vectors import ZERO, Vec3
 from .._errors import InvalidValueError
 from ..kernel.bindings import joints as kernel
 from .body import RigidBody
 from .handle import Handle
-from .joint_definition import JointDefinition
 
 if TYPE_CHECKING:
     from .context import WorldContext
@@ -66,7 +65,7 @@ class JointHandle(Handle):
         return kernel.approximate_twist(self.context.simulation, self.slot)
 
 
-class Joint(ABC):
+class Joint:
     """Connects body `a` to body `b`, or to the world. Its settings may be changed between steps.
 
     It breaks when its mean load over one step passes `break_force` or `break_torque`. A joint that
@@ -96,6 +95,8 @@ class Joint(ABC):
         name: str | None = None,
         extras: dict[str, Any] | None = None,
     ) -> None:
+        if not hasattr(self, "type"):
+            raise TypeError(f"{type(self).__name__} is abstract; make a HingeJoint, for example")
         self._a = check.instance(a, "a", RigidBody)
         self._b = None if b is None else check.instance(b, "b", RigidBody)
         if a is b:
@@ -152,8 +153,9 @@ class Joint(ABC):
         context.validate_load_reading(self)
         return context.joints.read_load(self)
 
-    @abstractmethod
-    def _definition(self) -> JointDefinition: ...
+    def _record(self) -> dict[str, Any]:
+        values = vars(self)
+        return {"type": self.type} | {name: values[name] for name in _setting_names(type(self))}
 
     def _write(self) -> None:
         if context := self._handle.context:
@@ -165,8 +167,14 @@ class Joint(ABC):
             context.joints.write_flags(self)
 
 
-def definition_of(joint: Joint) -> JointDefinition:
-    return joint._definition()
+@cache
+def _setting_names(kind: type) -> frozenset[str]:
+    return frozenset(name for base in kind.__mro__ for name in checks_of(base)) - {"name"}
+
+
+def kernel_record(joint: Joint) -> dict[str, Any]:
+    """Its settings, as the kernel reads them."""
+    return joint._record()
 
 
 def base_and_moving(joint: Joint) -> tuple[RigidBody | None, RigidBody]:

@@ -1,4 +1,4 @@
-"""Adds, updates and removes a world's joints, and the collision exclusions that they ask for."""
+"""Adds, updates and removes a world's joints."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..kernel.bindings import joints as kernel
 from .collider_pairs import contact
 from .events import JointBreakEvent
 from .handle import handle_of
-from .joint import Joint, base_and_moving, definition_of
+from .joint import Joint, base_and_moving, kernel_record
 
 if TYPE_CHECKING:
     from .body import RigidBody
@@ -38,7 +38,6 @@ class JointRegistry:
         self._context = context
         self.by_slot: dict[int, Joint] = {}  # in the order of adding
         self._by_body: dict[RigidBody, dict[Joint, None]] = {}
-        self._excluding: set[Joint] = set()  # those that keep their bodies from colliding
 
     def of(self, body: RigidBody) -> tuple[Joint, ...]:
         return tuple(self._by_body.get(body, ()))
@@ -57,7 +56,7 @@ class JointRegistry:
         _resolve_collide_connected(joint)
         context.ids.register([joint])
         base_slot = -1 if base is None else handle_of(base).slot
-        handle.slot = kernel.add_joint(context.simulation, base_slot, handle_of(moving).slot)
+        handle.slot = kernel.add(context.simulation, base_slot, handle_of(moving).slot)
         handle.context, handle.is_broken, handle.removed_from = context, False, None
         self.by_slot[handle.slot] = joint
         for body in bodies:
@@ -72,9 +71,14 @@ class JointRegistry:
             why = "broke, and so has left" if joint.broken else "is not in"
             raise InvalidWorldError(f"{joint!r} {why} this world")
         context.simulation.require_idle()
+        slot = handle.slot
+        self._forget(joint)
+        kernel.remove(context.simulation, slot)
+
+    def _forget(self, joint: Joint) -> None:
+        context, handle = self._context, handle_of(joint)
         handle.last_load, handle.last_twist = self.read_load(joint), handle.approximate_twist()
-        self._set_excluding(joint, False)
-        kernel.remove_joint(context.simulation, handle.slot)
+        context.behaviors.remove_tracks_of(joint)
         del self.by_slot[handle.slot]
         for body in filter(None, base_and_moving(joint)):
             del self._by_body[body][joint]
@@ -86,16 +90,15 @@ class JointRegistry:
     def write(self, joint: Joint) -> None:
         """Copies a joint's frames, limits, drives and strength into the kernel."""
         self._context.joint_changed(joint)
-        definition = definition_of(joint)
-        force, torque = definition.strength
-        definition.strength = min(force, joint.break_force), min(torque, joint.break_torque)
-        kernel.write(self._context.simulation, handle_of(joint).slot, definition, joint.enabled)
+        kernel.write(
+            self._context.simulation, handle_of(joint).slot, kernel_record(joint), joint.enabled
+        )
 
     def write_flags(self, joint: Joint) -> None:
         """Applies `enabled` and `collide_connected`."""
-        kernel.set_enabled(self._context.simulation, handle_of(joint).slot, joint.enabled)
         _resolve_collide_connected(joint)
-        self._set_excluding(joint, joint.enabled and not joint.collide_connected)
+        flags = joint.enabled, bool(joint.collide_connected)
+        kernel.set_flags(self._context.simulation, handle_of(joint).slot, *flags)
 
     def read_load(self, joint: Joint) -> tuple[Vec3, Vec3]:
         """The force and the torque in the last step."""
@@ -103,20 +106,17 @@ class JointRegistry:
         force, torque = kernel.loads(self._context.simulation, handle_of(joint).slot)
         return Vec3(*force), Vec3(*torque)
 
-    def _set_excluding(self, joint: Joint, excluding: bool) -> None:
-        a, b = joint.body_a, joint.body_b
-        if b is not None and excluding != (joint in self._excluding):
-            self._context.exclusions.add_reference(a, b, 1 if excluding else -1)
-            self._excluding ^= {joint}
-
-    def remove_broken(self) -> None:
-        """Call after a step, before its events are sent."""
+    def forget_broken(self) -> None:
+        """Call after a step, before its events are sent. The kernel has removed them already."""
         for slot in kernel.broken_joints(self._context.simulation):
-            self.break_joint(self.by_slot[slot])
+            self._forget(joint := self.by_slot[slot])
+            self._report_break(joint)
 
     def break_joint(self, joint: Joint) -> None:
-        """Removes it, and queues its "joint_break" event."""
         self.remove(joint)
+        self._report_break(joint)
+
+    def _report_break(self, joint: Joint) -> None:
         handle_of(joint).is_broken = True
         events = self._context.events
         events.post(events.joint_break, JointBreakEvent(joint, joint.force, joint.torque))

@@ -17,7 +17,7 @@ from .._base.extras import Extras
 from .._base.garbage import gc_paused
 from .._base.setting import Check, Setting, optional
 from .._base.threads import default_threads
-from .._base.vectors import QuatLike, Vec3, VecLike
+from .._base.vectors import AXES, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
 from .._geometry.obb import OBB, placed_box
 from ..kernel.bindings.contacts import loaded_points
@@ -29,15 +29,19 @@ from .body_arrays import BodyArrays
 from .character import CharacterController
 from .collider import Collider, require_unattached
 from .context import WorldContext, services
+from .force_field import ForceField
 from .handle import handle_of
 from .hooks import DeferredErrors
 from .instances import InstanceShapes, make_instances
 from .joint import Joint
+from .kernel_behavior import WorldMember
+from .marker import Marker
 from .queries import Member, QueryFilter
 from .ray_batch import RayHits
 from .results import Contact, Hit, Profile, to_contacts
+from .track import Track
 
-_Member = TypeVar("_Member", bound=Member | Joint)
+_Member = TypeVar("_Member", bound=Member | Joint | ForceField | Track)
 _Plugin = TypeVar("_Plugin")
 _DOWN = {"y": Vec3(0.0, -1.0, 0.0), "z": Vec3(0.0, 0.0, -1.0)}
 _STEP_RANGE = (1e-6, 10.0)
@@ -70,8 +74,8 @@ class World:
     `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
     none of their own. `solver_substeps` is a minimum: islands under heavy load get more by
     themselves. Hits slower than `bounce_threshold` do not bounce; with None, that speed follows
-    the force that presses each pair together. `meters_per_unit` is only recorded, for games.
-    `threads` is the most that a step may use, and never changes the result.
+    the force that presses each pair together. `meters_per_unit` and `markers` are only recorded,
+    for games. `threads` is the most that a step may use, and never changes the result.
 
     `World.default` is a world made on first use, for programs that need only one.
     """
@@ -112,6 +116,7 @@ class World:
         self.fixed_step, self.max_sub_steps = fixed_step, max_sub_steps
         self.solver_substeps, self.bounce_threshold = solver_substeps, bounce_threshold
         self.meters_per_unit = meters_per_unit
+        self.markers: list[Marker] = []
         self._bodies_added = 0
         self._body_arrays: BodyArrays | None = None
         self._context = (
@@ -156,16 +161,17 @@ class World:
     @property
     def time(self) -> float:
         """The seconds that have been simulated."""
-        return self._context.clock.time
+        return self._context.simulation.time()
 
     @property
     def step_count(self) -> int:
-        return self._context.clock.step_count
+        return int(self._context.simulation.clock()["step_count"])
 
     @property
     def alpha(self) -> float:
         """The time that `step` has left over, as a fraction of a fixed step. For interpolation."""
-        return self._context.clock.remainder / self.fixed_step if self.fixed_step else 1.0
+        remainder: float = self._context.simulation.clock()["remainder"]
+        return remainder / self.fixed_step if self.fixed_step else 1.0
 
     @property
     def bodies(self) -> tuple[RigidBody, ...]:
@@ -181,6 +187,16 @@ class World:
     def joints(self) -> tuple[Joint, ...]:
         """Its joints, in the order that they were added."""
         return tuple(self._context.joints.by_slot.values())
+
+    @property
+    def fields(self) -> tuple[ForceField, ...]:
+        """Its force fields, in the order that they were added."""
+        return tuple(m for m in self._context.behaviors.members if isinstance(m, ForceField))
+
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        """Its keyed settings, in the order that they were added."""
+        return tuple(m for m in self._context.behaviors.members if isinstance(m, Track))
 
     @property
     def colliders(self) -> tuple[Collider, ...]:
@@ -201,7 +217,7 @@ class World:
         return self._context.hooks.plugins
 
     def add(self, item: _Member) -> _Member:
-        """Add a body, a character, a joint, or a loose collider as static scenery. Returns it."""
+        """Add a body, a character, a joint, a field, a track, or a loose collider. Returns it."""
         context = self._context
         context.simulation.require_idle()
         if isinstance(item, RigidBody):
@@ -217,9 +233,12 @@ class World:
             self._add_loose_collider(item)
         elif isinstance(item, Joint):
             context.joints.add(item)
+        elif isinstance(item, WorldMember):
+            context.behaviors.add_member(item)
         else:
             raise InvalidValueError(
-                f"A world takes bodies, characters, joints and colliders, not {brief(item)}"
+                f"A world takes bodies, characters, joints, colliders, fields and tracks, "
+                f"not {brief(item)}"
             )
         return item
 
@@ -265,6 +284,7 @@ class World:
         handle.order = self._bodies_added = self._bodies_added + 1
         context.events.subscribe(body)
         if body.behaviors:
+            context.behaviors.update_body(body, body.behaviors)
             context.hooks.update_body(body)
 
     def _add_loose_collider(self, collider: Collider) -> None:
@@ -278,8 +298,14 @@ class World:
         context.ids.register([collider])
         context.events.subscribe(body)
 
-    def remove(self, item: Member | Joint) -> None:
-        """Take out what was added, and a body's joints with it. It may be added again."""
+    def remove(self, item: Member | Joint | ForceField | Track) -> None:
+        """Take out what was added, with the joints, fields and tracks that depend on it.
+
+        It may be added again.
+        """
+        if isinstance(item, WorldMember):
+            self._context.behaviors.remove_member(item)
+            return
         if isinstance(item, CharacterController):
             item = item.body
         context, dispatch = self._context, self._context.events.state
@@ -295,6 +321,7 @@ class World:
         for joint in context.joints.of(body):
             context.joints.remove(joint)
         context.exclusions.withdraw_requests(body)
+        context.behaviors.remove_body(body)
         for collider in handle.colliders:
             context.events.unsubscribe(collider)
         handle.leave(context)
@@ -354,17 +381,17 @@ class World:
         errors = DeferredErrors()
         while self.plugins:
             errors.call(self.remove_plugin, self.plugins[-1])
-        members: list[Member | Joint] = [
+        members: list[Member | Joint | ForceField | Track] = [
             *self._context.loose_colliders,
             *self._context.bodies,
             *self.joints,
+            *self.fields,
+            *self.tracks,
         ]
         for item in reversed(members):
             self.remove(item)
         self._context.events.clear()
-        if self.backend is None:
-            # The thread pool is resized only by a step, so step the empty world on one thread.
-            self._context.simulation.step(_STEP_RANGE[0], 1, 1.0, 1)
+        self._context.simulation.end_threads()
         if _DefaultWorld.world is self:
             _DefaultWorld.world = None
         errors.raise_first()
@@ -380,18 +407,11 @@ class World:
             if dt:
                 self.step_once(dt)
             return int(dt > 0)
-        clock = self._context.clock
-        due = clock.remainder + dt
-        # Frames that add up to a whole step must not fall a rounding error short of it.
-        whole = math.floor(due / self.fixed_step + 1e-9)
-        steps = min(whole, self.max_sub_steps)
         self._require_between_steps()
-        clock.remainder = min(max(0.0, due - whole * self.fixed_step), self.fixed_step)
-        length, given = self.fixed_step, clock.unstepped + dt
-        clock.unstepped = 0.0 if steps else given
-        pace = steps * length / given if given and steps == whole else 1.0
+        length = self.fixed_step
+        steps = self._context.simulation.count_steps(dt, length, self.max_sub_steps)
         for left in range(steps, 0, -1):
-            self._advance(length, left, pace)
+            self._advance(length, left)
         return steps
 
     def step_once(self, dt: float | None = None) -> None:
@@ -405,32 +425,30 @@ class World:
                 "cannot step it"
             )
 
-    def _advance(self, dt: float, steps_to_target: int = 1, pace: float = 1.0) -> None:
-        """One fixed step: hooks and characters, the kernel, then events and hooks again.
+    def _advance(self, dt: float, steps_left: int = 0) -> None:
+        """One fixed step: the stages of `kernel/advance.py`, with Python's hooks between them.
 
-        `move_to` targets are reached after `steps_to_target` steps. `pace` is the time that this
-        call of `step` simulates, over the time that passed since the last call that stepped.
+        `steps_left` counts the steps that this call of `step` has yet to take.
         """
         self._require_between_steps()
         context, errors = self._context, DeferredErrors()
-        hooks, events = context.hooks, context.events
+        hooks, events, behaviors = context.hooks, context.events, context.behaviors
         context.is_stepping = True
         try:
+            behaviors.begin_step(dt, steps_left, errors.call)
             if hooks.plugins or hooks.bodies:
                 hooks.run_plugins("before_step", self, dt, errors)
                 hooks.run_behaviors(self, dt, errors)
+            behaviors.apply_forces(dt, errors.call)
+            if hooks.plugins:
                 hooks.run_plugins("apply_forces", self, dt, errors)
-            for character in context.characters:
-                errors.call(handle_of(character).before_step, context, dt)
             if events.has_work:
                 events.before_step()
             threads = self.threads or self._cores
-            if (error := context.simulation.step(dt, steps_to_target, pace, threads)) is not None:
+            if (error := context.simulation.step(dt, steps_left, threads)) is not None:
                 errors.keep(error)
-            context.clock.time += dt
-            context.clock.step_count += 1
             if context.joints.by_slot:
-                context.joints.remove_broken()
+                context.joints.forget_broken()
             for character in context.characters:
                 handle_of(character).after_step(context)
             if events.has_work:
@@ -622,7 +640,7 @@ class World:
     def _configure(self) -> None:
         self._context.validate_world()
         self._context.simulation.configure(
-            self.gravity, -_DOWN[self._up], self.solver_substeps, self.bounce_threshold
+            self.gravity, AXES["xyz".index(self._up)], self.solver_substeps, self.bounce_threshold
         )
 
     def _write_body_defaults(self) -> None:
@@ -631,7 +649,8 @@ class World:
             handle_of(body).write_settings()
 
     def _drop_remainder(self) -> None:
-        self._context.clock.remainder = self._context.clock.unstepped = 0.0
+        simulation = self._context.simulation
+        simulation.set_clock(simulation.clock() | {"remainder": 0.0, "unstepped": 0.0})
 
 
 def context_of(world: World) -> WorldContext:

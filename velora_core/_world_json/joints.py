@@ -58,15 +58,15 @@ def keys_of_joints() -> dict[str, tuple[str, ...]]:
     }
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     if isinstance(value, JointFrame):
         return {"position": list(value.position), "rotation": list(value.rotation)}
     if isinstance(value, JointDrive | OrientationDrive):
-        record = {field.name: _plain(getattr(value, field.name)) for field in fields_of(value)}
+        record = {field.name: plain_value(getattr(value, field.name)) for field in fields_of(value)}
         # Infinite damping cannot be written as null, which there means that none was given.
         return record | ({"damping": check.LARGEST_LOAD} if value.damping == math.inf else {})
     if isinstance(value, tuple):
-        return [_plain(part) for part in value]
+        return [plain_value(part) for part in value]
     return None if isinstance(value, float) and math.isinf(value) else value
 
 
@@ -79,7 +79,9 @@ def joint_record(joint: Joint) -> Record:
         "body_a": joint.body_a.id,
         "body_b": None if joint.body_b is None else joint.body_b.id,
     }
-    record |= {name: _plain(getattr(joint, name)) for name in (*_SHARED, *names)} | extras_of(joint)
+    record |= {name: plain_value(getattr(joint, name)) for name in (*_SHARED, *names)} | extras_of(
+        joint
+    )
     if isinstance(joint, FrameJoint):
         return record | {"whole_turns": round(handle_of(joint).approximate_twist() / math.tau)}
     return record
@@ -122,8 +124,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
 
 
 def _arguments(record: Record, names: list[str]) -> Record:
-    given = present(record, names)
-    return given | {name: _READERS[name](given[name], name) for name in given if name in _READERS}
+    return {name: read_value(value, name) for name, value in present(record, names).items()}
 
 
 def _body(id: object, what: str, bodies: Mapping[str | None, RigidBody]) -> RigidBody:
@@ -146,3 +147,8 @@ def read_joint(record: Record, bodies: Mapping[Any, RigidBody]) -> Joint:
     joint: Joint = kind(*tied, **_arguments(record, [*_SHARED, *_SETTINGS[kind], "extras"]))
     handle_of(joint).last_twist = turns * math.tau
     return joint
+
+
+def read_value(value: Any, name: str) -> Any:
+    """One setting of a joint, as its attribute takes it."""
+    return _READERS[name](value, name) if name in _READERS else value

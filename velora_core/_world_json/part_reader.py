@@ -23,7 +23,7 @@ MeshSource: TypeAlias = Callable[[str], Any] | Mapping[str, Any]
 _COLLIDER = (*fields.COLLIDER, "extras")
 _COLLIDER_CONTENT = (*(name for name in _COLLIDER if name != "id"), "shape")
 _HEIGHTFIELD = (*fields.HEIGHTFIELD, "height_scale")
-_BODY = (*fields.BODY, "extras")
+_BODY = (*fields.BODY, "field_weight", "extras")
 
 
 def _content_key(value: Any) -> bytes | None:
@@ -144,10 +144,12 @@ def read_character(record: Record, body: RigidBody, up: str | None) -> Character
     if not isinstance(capsule, CapsuleCollider) or capsule.axis != (up or capsule.axis):
         raise InvalidWorldError(f"the first collider of {body!r} must be a capsule along `up`")
     sizes: Record = {"radius": capsule.radius, "height": capsule.height}
-    character = CharacterController(**sizes | present(record, fields.CHARACTER))
+    character = CharacterController(**sizes | present(record, (*fields.CHARACTER, "yaw")))
     if len(intent := typed(record.get("intent", [0, 0]), "intent", list)) != 2:
         raise InvalidWorldError(f"intent must be two numbers, not {brief(intent)}")
     character.set_intent(intent[0], intent[1], record.get("sprint", False))
-    handle_of(character).wants_to_crouch = check.flag(record.get("crouch", False), "crouch")
+    handle_of(character).set_state(
+        wants_to_crouch=check.flag(record.get("crouch", False), "crouch")
+    )
     handle_of(character).bind(body, capsule)
     return character

@@ -13,6 +13,7 @@ from .._world.body import RigidBody
 from .._world.collider import Collider
 from .._world.world import World, context_of
 from . import fields
+from .directing import read_field, read_marker, read_track
 from .joints import read_joint
 from .part_reader import MeshSource, PartReader, read_character
 from .records import Record, present, read_each, required, typed, within
@@ -52,6 +53,17 @@ def _exclude_pairs(world: World, pairs: list[Any]) -> None:
                 if typed(id, "an id", str) not in by_id:
                     raise InvalidWorldError(f"no body or loose collider has the id {brief(id)}")
             world.set_collisions_between(by_id[pair[0]], by_id[pair[1]], False)
+
+
+def _add_directing(world: World, record: Record, bodies: dict[str | None, RigidBody]) -> None:
+    with within("wait_for"):
+        context_of(world).behaviors.link_bodies()
+    read_each(record, "fields", lambda field: world.add(read_field(field, bodies)))
+    members: dict[str | None, Any] = {}
+    if record.get("tracks"):
+        members = {m.id: m for m in (*world.bodies, *world.colliders, *world.joints, *world.fields)}
+    read_each(record, "tracks", lambda track: world.add(read_track(track, world, members)))
+    world.markers = read_each(record, "markers", read_marker)
 
 
 def world_from_json(
@@ -95,9 +107,12 @@ def _world_of(record: Record, meshes: MeshSource | None, backend: Backend | str 
             backend = typed(record["backend"], "backend", str)
         settings["backend"] = backend
         world = World(up=required(record, "up"), **present(record, ["meters_per_unit"]), **settings)
-        clock = context_of(world).clock
-        clock.time = check.number(record.get("time", 0), "time", 0, 1e15)
-        clock.step_count = check.integer(record.get("step_count", 0), "step_count", 0, 2**62)
+        simulation = context_of(world).simulation
+        clock = {
+            "time": check.number(record.get("time", 0), "time", 0, 1e15),
+            "step_count": check.integer(record.get("step_count", 0), "step_count", 0, 2**62),
+        }
+        simulation.set_clock(simulation.clock() | clock)
         world.extras = record.get("extras")
     reader = PartReader(record.get("geometries", {}), meshes)
     read_each(record, "colliders", lambda collider: world.add(reader.collider(collider)))
@@ -111,6 +126,7 @@ def _world_of(record: Record, meshes: MeshSource | None, backend: Backend | str 
     asleep = list(compress(world.bodies, world.sleeping()))
     _exclude_pairs(world, typed(record.get("no_collisions", []), "no_collisions", list))
     read_each(record, "joints", lambda joint: world.add(read_joint(joint, bodies)))
+    _add_directing(world, record, bodies)
     for body in asleep:
         body.sleep()
     if world.backend is None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from inspect import signature
 from reprlib import repr as brief
 from typing import Any, TypeVar
 
@@ -69,3 +71,13 @@ def required(record: Record, key: str) -> Any:
 def present(record: Record, names: Iterable[str]) -> Record:
     """The entries of a record for those of the names that it has."""
     return {name: record[name] for name in names if name in record}
+
+
+@cache
+def _keywords_of(kind: type) -> tuple[str, ...]:
+    return tuple(signature(kind).parameters)
+
+
+def keywords_in(record: Record, kind: type) -> Record:
+    """The entries of a record that a class's constructor takes."""
+    return present(record, _keywords_of(kind))

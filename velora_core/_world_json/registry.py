@@ -13,7 +13,7 @@ from .records import Record, required, typed
 
 _Kind = TypeVar("_Kind")
 _Shape = TypeVar("_Shape", bound=Collider)
-_BUILT_IN = ("keyframes", "buoyancy", "foil", "vehicle")
+_BUILT_IN = ("keyframes", "activation", "follow", "buoyancy", "foil", "vehicle")
 
 
 class Serializer(NamedTuple):
@@ -30,6 +30,9 @@ class Registry:
     def add(self, name: str, kind: type, save: Any, load: Any) -> None:
         functions = check.function(save, "save"), check.function(load, "load")
         self.serializers[name] = Serializer(check.instance(kind, "kind", type), *functions)
+
+    def has(self, item: object) -> bool:
+        return any(type(item) is serializer.kind for serializer in self.serializers.values())
 
     def record_of(self, item: object) -> Record | None:
         """None unless its exact class is registered, since a subclass would load as its parent."""

@@ -10,7 +10,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from .._errors import InvalidWorldError
 from .._version import __version__
 from .._world.context import WorldContext
 from .._world.handle import handle_of
-from ..kernel.bindings import joints, snapshot
+from ..kernel.bindings import behaviors, joints, snapshot
 from . import fields
 
 _DESCRIBED = ("settings", "colliders", "characters", "joints", "no_collisions", "geometries")
@@ -35,12 +35,13 @@ _OF_COLLIDER = (
     "extras",
 )
 _STATE = ("bodies", "contacts", "walkers", "characters", "joints")
-_TIMERS = ("since_jump_pressed", "since_grounded", "updated_ahead")  # of a `CharacterHandle`
+_TIMERS = ("since_jump_pressed", "since_grounded", "updated_ahead")  # of a controller's state
 
 
 def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
     """A hash of the world and its solver state, to detect an edit of either after saving."""
     described = {key: record.get(key) for key in _DESCRIBED}
+    described |= {key: record[key] for key in ("fields", "tracks") if key in record}
     # Bodies are hashed as lists in a fixed order, and their motion as bytes. Sorting their keys and
     # writing those numbers as text would take three times as long.
     bodies = record.get("bodies", ())
@@ -85,18 +86,24 @@ def _standing(context: WorldContext) -> list[int]:
 
 
 def solver_section(context: WorldContext, record: dict[str, Any]) -> dict[str, Any]:
-    world, simulation, clock = context.world, context.simulation, context.clock
+    world, simulation = context.world, context.simulation
     slots = _slots(world.colliders)
     section = {
         "engine": __version__,
-        "remainder": clock.remainder,
-        "unstepped": clock.unstepped,
+        "remainder": simulation.clock()["remainder"],
+        "unstepped": simulation.clock()["unstepped"],
         "bodies": _encode([snapshot.save_body(simulation, slot) for slot in _slots(world.bodies)]),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
         "walkers": _encode(snapshot.save_characters(simulation, _standing(context), slots)),
-        "characters": _encode([attrgetter(*_TIMERS)(handle_of(each)) for each in world.characters]),
+        "characters": _encode(
+            [itemgetter(*_TIMERS)(handle_of(each).state()) for each in world.characters]
+        ),
         "joints": _encode([joints.save_joint(simulation, slot) for slot in _slots(world.joints)]),
     }
+    if world.fields:
+        section["pushes"] = _encode(
+            [behaviors.save_field_response(simulation, slot) for slot in _slots(world.bodies)]
+        )
     return section | {"digest": _digest(record, section)}
 
 
@@ -109,17 +116,24 @@ def restore_solver(context: WorldContext, record: dict[str, Any]) -> None:
         or section.get("digest") != _digest(record, section)
     ):
         return
-    world, simulation, clock = context.world, context.simulation, context.clock
+    world, simulation = context.world, context.simulation
     try:
-        clock.remainder = check.number(section["remainder"], "remainder", 0, world.fixed_step)
-        clock.unstepped = check.not_negative(section["unstepped"], "unstepped")
+        clock = {
+            "remainder": check.number(section["remainder"], "remainder", 0, world.fixed_step),
+            "unstepped": check.not_negative(section["unstepped"], "unstepped"),
+        }
+        simulation.set_clock(simulation.clock() | clock)
+        if world.fields:
+            pushes = _decode(section["pushes"]).reshape(-1, 4).tolist()
+            for slot, row in zip(_slots(world.bodies), pushes, strict=True):
+                behaviors.restore_field_response(simulation, slot, row)
         slots = _slots(world.colliders)
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
         standing = _decode(section["walkers"]).tolist()
         snapshot.restore_characters(simulation, _standing(context), slots, standing)
         timers = _decode(section["characters"]).reshape(-1, len(_TIMERS)).tolist()
         for character, row in zip(world.characters, timers, strict=True):
-            vars(handle_of(character)).update(zip(_TIMERS, row, strict=True))
+            handle_of(character).set_state(**dict(zip(_TIMERS, row, strict=True)))
         if world.joints:
             rows = _decode(section["joints"]).reshape(len(world.joints), -1).tolist()
             for joint, row in zip(world.joints, rows, strict=True):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 
+from .._base import checks as check
 from .._base.garbage import gc_paused
 from .._errors import InvalidWorldError, UnsavedWarning
 from .._geometry.mass_properties import MassProperties
@@ -15,7 +16,10 @@ from .._world.collider_meshes import HeightfieldCollider, MeshCollider
 from .._world.collider_shapes import ConvexCollider
 from .._world.context import WorldContext
 from .._world.handle import handle_of
+from .._world.marker import Marker
+from .._world.world import World
 from . import fields, registry
+from .directing import field_record, marker_record, track_record
 from .geometries import Geometries, matrix_field
 from .joints import joint_record
 from .records import Record, extras_of
@@ -68,6 +72,8 @@ def body_record(body: RigidBody, geometries: Geometries, unsaved: list[str]) -> 
         "computed": _mass_record(body.mass_properties),
         "colliders": [collider_record(collider, geometries) for collider in body.colliders],
     }
+    if body.field_weight != 1:
+        record["field_weight"] = body.field_weight
     for behavior in body.behaviors:
         if saved := registry.behaviors.record_of(behavior):
             record.setdefault("behaviors", []).append(saved)
@@ -83,13 +89,14 @@ def warn_unsaved(unsaved: list[str], stack_level: int) -> None:
 
 
 def character_record(character: CharacterController) -> Record:
-    handle = handle_of(character)
+    state = handle_of(character).state()
     return {
         "body": character.id,
         **_attributes(character, fields.CHARACTER),
-        "intent": list(handle.intent),
-        "sprint": handle.is_sprinting,
-        "crouch": handle.wants_to_crouch,
+        "intent": [state["intent_a"], state["intent_b"]],
+        "sprint": bool(state["is_sprinting"]),
+        "crouch": bool(state["wants_to_crouch"]),
+        **({"yaw": character.yaw} if character.yaw else {}),
     }
 
 
@@ -100,6 +107,20 @@ def _excluded_pairs(context: WorldContext) -> list[list[str]]:
     requested = context.exclusions.requested
     pairs = ([id_of(a), id_of(b)] for a, others in requested.items() for b in others)
     return sorted(pair for pair in pairs if pair[0] < pair[1])
+
+
+def _directing(world: World, unsaved: list[str]) -> Record:
+    """The lists of fields, tracks and markers that are not empty."""
+    tracks = {track: track_record(track) for track in world.tracks}
+    unsaved += [repr(track) for track, record in tracks.items() if record is None]
+    lists = {
+        "fields": list(map(field_record, world.fields)),
+        "tracks": list(filter(None, tracks.values())),
+        "markers": [
+            marker_record(check.instance(each, "Each of markers", Marker)) for each in world.markers
+        ],
+    }
+    return {key: records for key, records in lists.items() if records}
 
 
 @gc_paused()
@@ -121,6 +142,7 @@ def world_record(context: WorldContext, solver_state: bool) -> Record:
         "characters": [character_record(character) for character in world.characters],
         "joints": [joint_record(joint) for joint in world.joints],
         "no_collisions": _excluded_pairs(context),
+        **_directing(world, unsaved),
         "geometries": geometries.records,
     } | extras_of(world)
     if name := context.backend_name:

@@ -4,6 +4,11 @@
 the lines under it.
 
     bindings         Python objects to kernel state and back
+    level            loading, ids and edits, for C and JavaScript
+    advance          the fixed-step loop
+    records          settings, from records in the form of world JSON
+    behaviors        keyframes, input, fields, water, air and wheels
+    properties       the properties of a world, a body and a collider
     step, editing    one step; changes between steps
     solver           jobs, substeps and their adaptive count
     character        the character controller
@@ -25,7 +30,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-_UNITS = [_FOLDER / f"{name}_unit" for name in ("scalar", "simd", "decomposition")]
+_UNITS = [_FOLDER / f"{name}_unit" for name in ("scalar", "simd", "behavior", "decomposition")]
 _UNITS += _FOLDER.glob("bindings/[!_]*.py")
 
 # A module that was not compiled would be imported as plain Python, and fail obscurely.

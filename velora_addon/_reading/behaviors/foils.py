@@ -20,7 +20,6 @@ def read_wind(reader: RoleReader, obj: Any) -> tuple[Array, float]:
     """Return the wind's velocity at each step, and its gustiness."""
     settings, motion = reader.settings(obj, "wind"), reader.motion(obj)
     if may_move(obj):
-        reader.report_unexported_animation(obj)
     own = np.array([0.0, 0.0, -1.0 if motion.stretch[0, 2, 2] < 0 else 1.0])
     directions = spatial.rotate(motion.path[:, 3:], own)
     directions, speeds = padded_to_longest(directions, settings["speed"])
@@ -48,7 +47,6 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
 
     poses = reader.within(body, obj)
     if moves_within(obj, carrier_of(obj)):
-        reader.report_unexported_animation(obj)
     else:
         poses = poses[:1]
     frames = spatial.rotate(poses[:, None, 3:], np.array([center, span, chord]))

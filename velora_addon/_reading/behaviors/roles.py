@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..._bpy_helpers.curves import changing_paths
 from ..._model import spatial
 from ..._model.description import Body, Environment
 from ..._model.problems import Problem, Severity, UnusableError
@@ -29,6 +28,7 @@ class RoleReader:
     motions: dict[int, Motion | None]
     bodies: dict[int, Body]
     with_animation: bool
+    is_level: bool  # water is flat and still, and fills its bounds
     problems: list[Problem] = field(default_factory=list)
 
     def report(self, severity: Severity, obj: Any, cause: str, fix: str) -> None:
@@ -59,8 +59,6 @@ class RoleReader:
         used, clock, prefix = group_of(obj, group), self.environment.clock, f"velora.{group}."
         frames = clock.step_frames(self.with_animation) if obj.animation_data else []
         keyed = sample_settings(self.scene, [obj], prefix, frames)
-        if any(path.startswith(prefix) for path in changing_paths(obj)):
-            self.report_unexported_animation(obj)
         found = {}
         kind: Any = GROUPS[group]
         for name in kind.__annotations__:
@@ -76,11 +74,6 @@ class RoleReader:
                 raise UnusableError(cause, "Type in a new value.")
             found[name] = np.array(value) if is_vector else value
         return found
-
-    def report_unexported_animation(self, obj: Any) -> None:
-        if not self.with_animation:
-            cause = "A level has its controls and its trim as they are at the first frame."
-            self.report("NOTICE", obj, cause, "Change them from the game.")
 
 
 def carrier_of(obj: Any) -> Any:

@@ -1,5 +1,6 @@
 """Reads a chassis and its wheels."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def read_vehicle(
     # Sort by position, so that renaming a wheel does not change the result.
     found.sort(key=lambda pair: pair[0].center.tolist())
     controls = trimmed(np.column_stack(np.broadcast_arrays(*map(settings.pop, _CONTROLS))))
-    wheels = tuple(wheel for wheel, _ in found)
+    wheels = tuple(replace(wheel, name=body.name) for wheel, body in found)
     if controls[:, 0].any() and not any(wheel.is_driven for wheel in wheels):
         cause = "None of its wheels is driven, so its Throttle does nothing."
         reader.report("WARNING", obj, cause, "Tick Driven on a wheel.")

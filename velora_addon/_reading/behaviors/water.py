@@ -47,16 +47,16 @@ def read_water(reader: RoleReader, obj: Any) -> Water:
         sideways = (surface.in_world(motion.path, step)[:, :2] - first[:, :2] for step in steps)
         if all(np.abs(each).max() <= _FLAT * size[:2].max() for each in sideways):
             wet_cells = _wet_cells(first, mesh.triangles)
-    if wet_cells is not None and not reader.with_animation:
+    if wet_cells is not None and reader.is_level:
         cause = "A level cannot hold its outline, and has it fill its bounding box."
         reader.report("WARNING", obj, cause, "Use rectangles that lie along the world's axes.")
         wet_cells = None
     is_plain = is_flat and not surface.last_step and len(motion.path) == 1
-    if not reader.with_animation and (not is_flat or may_deform(obj) or may_move(obj)):
+    if reader.is_level and (not is_flat or may_deform(obj) or may_move(obj)):
         cause = "A level cannot hold its waves or its motion, and has it flat at its mean height."
         reader.report("WARNING", obj, cause, "Give the water a height function in the game.")
     density = settings["density"] * reader.environment.meters_per_unit**3
-    moving = surface if reader.with_animation and not is_plain else None
+    moving = surface if not reader.is_level and not is_plain else None
     level = float(heights.mean())
     return Water(level, bounds, density, settings["current"], moving, motion.path, wet_cells)
 
@@ -70,10 +70,10 @@ def without_overlaps(reader: RoleReader, by_object: dict[Any, Water]) -> tuple[W
             for row, other in enumerate(waters)
             if (other.level, row) > (water.level, number) and _overlap(water, other)
         )
-        if above and not reader.with_animation:
+        if above and reader.is_level:
             cause = "It overlaps other water, and in a level bodies there get the lift of both."
             reader.report("WARNING", obj, cause, "Make the two meet at an edge.")
-        found.append(replace(water, overridden_by=above) if reader.with_animation else water)
+        found.append(replace(water, overridden_by=above) if not reader.is_level else water)
     return tuple(found)
 
 
@@ -98,7 +98,7 @@ def _wet_cells(points: Array, triangles: Array) -> Array | None:
 
 def _frames(reader: RoleReader, obj: Any) -> Array:
     still = reader.mesh(obj).points[None]
-    if not reader.with_animation:
+    if reader.is_level:
         return still
     for ocean in (each for each in obj.modifiers if each.type == "OCEAN" and each.show_viewport):
         if ocean.viewport_resolution != ocean.resolution:

@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from velora_core import analyze_topology
+
 from ..._bpy_helpers.curves import animated_channels
 from ..._bpy_helpers.nodes import has_node
 from ..._model.character import Placement
@@ -43,7 +45,9 @@ class BodyReader:
         placements: dict[bpy.types.Object, Placement],
         with_animation: bool,
         player: bpy.types.Object | None,
+        is_level: bool,
     ) -> None:
+        self._is_level = is_level  # shapes keep the form and the size of the first frame
         self._scene, self._environment, self._models = scene, environment, models
         self._placements, self._with_animation, self._player = placements, with_animation, player
         self._shapes = ShapeReader()
@@ -61,7 +65,7 @@ class BodyReader:
     def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
         kind = body_type(obj)
         is_dynamic, motion = kind == "DYNAMIC", self.usable(obj, kind, motion)
-        is_followed = self._with_animation and kind not in ("NONE", "CHARACTER")
+        is_followed = not self._is_level and kind not in ("NONE", "CHARACTER")
         surface = self._surface(obj, motion) if is_followed else None
         stretch, scaling = motion.scale, None
         if surface:  # use the largest scale, since the first may be zero
@@ -93,7 +97,7 @@ class BodyReader:
             body = replace(body, physics=physics, is_mirrored=True)
         if surface or scaling is not None:
             body = replace(body, surface=surface, scaling=scaling)
-        if self._with_animation:
+        if not self._is_level:
             self.problems += checks.check_body(self._scene, obj, body, clock)
         if obj == self._player:
             self.problems += checks.check_posed(obj, body)
@@ -138,6 +142,10 @@ class BodyReader:
             wanted = "AUTO"
         try:
             model = self._models.of_body(obj)
+            if kind == "TRIGGER" and wanted in ("AUTO", "MESH", "DECOMPOSED"):
+                # A trigger is a volume, which a triangle mesh is not.
+                wanted = "AUTO" if _is_closed(model) else "CONVEX"
+                return self.shaped(obj, model, stretch, wanted, is_dynamic=True)
             return self.shaped(
                 obj, model, stretch, "MESH" if surface else wanted, kind == "DYNAMIC"
             )
@@ -239,3 +247,9 @@ class BodyReader:
 
 def _is_terrain(obj: Any) -> bool:
     return body_type(obj) != "DYNAMIC" and body_settings(obj).shape in ("PLANE", "HEIGHTFIELD")
+
+
+def _is_closed(model: Model) -> bool:
+    mesh = model.joined
+    is_usable = len(mesh.triangles) and np.isfinite(mesh.points).all()
+    return bool(is_usable and not analyze_topology(mesh.points, mesh.triangles).boundary_edge_count)

@@ -10,6 +10,7 @@ import velora_core as core
 from ..._model.description import Body, Description
 from ..._model.problems import Problem
 from ..building.world import BuiltWorld
+from ..keys import Keys
 
 # A part of world JSON, as plain data.
 Record = dict[str, Any]
@@ -23,7 +24,6 @@ class StepTime(NamedTuple):
     step: int  # the number of steps taken so far
     row: int  # index into the sampled animation; unlike `step`, it wraps when play mode loops
     seconds: float  # the length of this step
-    last_seconds: float  # the length of the one before
 
 
 @dataclass
@@ -33,8 +33,7 @@ class Context:
     description: Description
     built: BuiltWorld
     pairs: list[tuple[Body, core.RigidBody]]  # in the world's order
-    # Animation faster than this, in units a second, teleports its body instead of sweeping it.
-    teleport_speed: float
+    keys: Keys
     problems: list[Problem] = field(default_factory=list)
     waters: list[core.Water] = field(default_factory=list)
 

@@ -38,6 +38,7 @@ def _make_character(options: dict[str, Any], body: Record, level: Record) -> Non
             **options,
         )
     )
+    body.pop("behaviors", None)  # its keys are a recorded run, or only place it
     body |= character["body"]
     body["colliders"][0]["id"] = capsule["id"]
     level["characters"].append(character | {"body": body["id"]})

@@ -1,13 +1,12 @@
-"""Plays the keyframes on the settings of bodies, of joints and of the scene."""
+"""Makes tracks of the keyframes on the settings of bodies, of joints and of the scene."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from velora_core import RigidBody
+from velora_core import Collider, RigidBody
 
 from ..._model import spatial
 from ..._model.description import Body, Description, at_step
@@ -15,130 +14,108 @@ from ..._model.direction import BodyDirection
 from ..._model.spatial import Array
 from ..building.colliders import in_collider_axes, layer_options
 from ..building.joints import changing_options
-from .base import SCENE, BlenderOnlySystem, Context, StepTime
+from .base import SCENE, BlenderOnlySystem, Context, LevelSystem, StepTime
 
 
-class KeyedSettingSystem(BlenderOnlySystem):
-    """Applies the keyed gravity, and keyed scalar settings of bodies such as friction and mass."""
-
-    feature = "keys on settings, on gravity or on Speed, and has the values of the first frame"
+class KeyedSettingSystem(LevelSystem):
+    """The keyed gravity, and keyed scalar settings of bodies such as friction and mass."""
 
     def __init__(self, context: Context) -> None:
-        self._world, self._gravity = context.world, context.description.direction.gravity
-        self._rigids = [rigid for _, rigid in context.pairs]
-        self._keyed = [
-            (rigid, name, values)
-            for _, rigid, direction in _directed(context)
-            for name, values in direction.keyed.items()
-        ]
-        # A mask of the bodies that started asleep and have not been hit. A changed setting does not
-        # wake them.
-        self._dormant = np.array([body.physics.start_asleep for body, _ in context.pairs], bool)
+        if (gravity := context.description.direction.gravity) is not None:
+            context.world.gravity = gravity[0]
+            context.keys.add_track(context.world, "gravity", gravity)
+        for body, rigid, direction in _directed(context):
+            for name, values in direction.keyed.items():
+                setattr(rigid, name, float(values[0]))
+                context.keys.add_track(rigid, name, values)
+            if direction.keyed and body.type == "dynamic" and body.physics.start_asleep:
+                rigid.sleep()
+
+
+class KeyedSpeedSystem(BlenderOnlySystem):
+    """The driver gives each step its length."""
+
+    feature = "keys on Speed, and has that of the first frame"
+
+    def __init__(self, context: Context) -> None: ...
 
     @staticmethod
     def users(description: Description) -> Iterator[str]:
-        direction = description.direction
-        if _varies(direction.gravity, direction.seconds):
+        if (seconds := description.direction.seconds) is not None and np.ptp(seconds):
             yield SCENE
-        for body in description.bodies:
-            if (own := direction.bodies.get(body.key)) and _varies(*own.keyed.values()):
-                yield body.subject
-
-    def pre_step(self, time: StepTime) -> None:
-        if not self._keyed and self._gravity is None:
-            return
-        world, has_changed = self._world, False
-        asleep = world.sleeping()[: len(self._rigids)]
-        self._dormant &= asleep
-        if self._gravity is not None:
-            gravity = tuple(at_step(self._gravity, time.row).tolist())
-            if gravity != tuple(world.gravity):
-                world.gravity, has_changed = gravity, True
-        for rigid, name, values in self._keyed:
-            if (value := float(at_step(values, time.row))) != getattr(rigid, name):
-                setattr(rigid, name, value)
-                has_changed = True
-        if has_changed:
-            for index in np.flatnonzero(asleep & ~self._dormant):
-                self._rigids[index].wake_up()
-            for index in np.flatnonzero(self._dormant & ~world.sleeping()[: len(asleep)]):
-                self._rigids[index].sleep()
 
 
-class KeyedLayerSystem(BlenderOnlySystem):
-    feature = "keys on collision layers, and has the layers of the first frame"
+class KeyedColliderSystem(LevelSystem):
+    """Keyed collision layers and surface velocities, which are set on each collider."""
 
     def __init__(self, context: Context) -> None:
+        self._keys = context.keys
         self._keyed = [
-            (body.physics, rigid, direction.keyed_layers)
+            (body, rigid, direction)
             for body, rigid, direction in _directed(context)
-            if direction.keyed_layers
+            if direction.keyed_layers or direction.surface_velocity is not None
         ]
-
-    @staticmethod
-    def users(description: Description) -> Iterator[str]:
-        for body in description.bodies:
-            own = description.direction.bodies.get(body.key)
-            if own and _varies(*own.keyed_layers.values()):
-                yield body.subject
+        self._known: dict[RigidBody, tuple[Collider, ...]] = {}
+        self._key_new_colliders()
 
     def pre_step(self, time: StepTime) -> None:
-        for physics, rigid, columns in self._keyed:
+        self._key_new_colliders(time.row)
+
+    def _key_new_colliders(self, row: int = 0) -> None:
+        for body, rigid, direction in self._keyed:
+            if self._known.get(rigid) != rigid.colliders:
+                self._known[rigid] = rigid.colliders
+                for collider in rigid.colliders:
+                    for name, (steps, values) in _collider_keys(body, direction, collider).items():
+                        setattr(collider, name, values[np.searchsorted(steps, row, "right") - 1])
+                        self._keys.add_track(collider, name, values, steps)
+
+
+def _collider_keys(
+    body: Body, direction: BodyDirection, collider: Collider
+) -> dict[str, tuple[Array, list[Any]]]:
+    """Return, for each keyed setting, the steps at which it changes and its value from each."""
+    found: dict[str, tuple[Array, list[Any]]] = {}
+    if columns := direction.keyed_layers:
+        steps = _changes(*columns.values())
+        options = []
+        for step in steps:
             now: dict[str, Any] = {
-                name: tuple(np.flatnonzero(at_step(flags, time.row)).tolist())
+                name: tuple(np.flatnonzero(at_step(flags, step)).tolist())
                 for name, flags in columns.items()
             }
-            options = layer_options(replace(physics, **now))
-            for collider, name in product(rigid.colliders, options):
-                if set(getattr(collider, name)) != set(options[name]):
-                    setattr(collider, name, options[name])
+            options.append(layer_options(replace(body.physics, **now)))
+        found |= {name: (steps, [each[name] for each in options]) for name in options[0]}
+    if (velocities := direction.surface_velocity) is not None:
+        if body.patch_of:  # a patch starts with the world's axes
+            velocities = spatial.rotate(body.path[0, 3:], velocities)
+        steps = _changes(velocities)
+        turned = [in_collider_axes(row, collider.rotation) for row in velocities[steps].tolist()]
+        found["surface_velocity"] = steps, turned
+    return found
 
 
-class KeyedConveyorSystem(BlenderOnlySystem):
-    feature = "keys on Surface Velocity, and has the velocity of the first frame"
+def _changes(*samples: Array) -> Array:
+    steps = (np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1 for rows in samples)
+    return np.asarray(np.unique(np.concatenate([[0], *steps])))
 
+
+class KeyedJointSystem(LevelSystem):
     def __init__(self, context: Context) -> None:
-        self._keyed = []
-        for body, rigid, direction in _directed(context):
-            if (velocities := direction.surface_velocity) is not None:
-                if body.patch_of:  # a patch starts with the world's axes
-                    velocities = spatial.rotate(body.path[0, 3:], velocities)
-                self._keyed.append((rigid, velocities))
-
-    @staticmethod
-    def users(description: Description) -> Iterator[str]:
-        for body in description.bodies:
-            own = description.direction.bodies.get(body.key)
-            if own and _varies(own.surface_velocity):
-                yield body.subject
-
-    def pre_step(self, time: StepTime) -> None:
-        for rigid, velocities in self._keyed:
-            for collider in rigid.colliders:
-                wanted = in_collider_axes(at_step(velocities, time.row).tolist(), collider.rotation)
-                if collider.surface_velocity != wanted:
-                    collider.surface_velocity = wanted
-
-
-class KeyedJointSystem(BlenderOnlySystem):
-    feature = "keys on a joint's settings, and has the values of the first frame"
-
-    def __init__(self, context: Context) -> None:
-        self._meters, joints = context.world.meters_per_unit, context.built.connections.joints
-        self._keyed = [(joint, made) for joint, made in joints if len(joint.settings) > 1]
-        self._applied = {joint: joint.settings[0] for joint, _ in self._keyed}
-
-    @staticmethod
-    def users(description: Description) -> Iterator[str]:
-        return (joint.name for joint in description.joints if len(joint.settings) > 1)
-
-    def pre_step(self, time: StepTime) -> None:
-        for joint, made in self._keyed:
-            settings = joint.settings[min(time.row, len(joint.settings) - 1)]
-            if settings is not self._applied[joint] and not made.broken:
-                self._applied[joint] = settings
-                for name, value in changing_options(joint.kind, settings, self._meters).items():
-                    setattr(made, name, value)
+        meters = context.world.meters_per_unit
+        for joint, made in context.built.connections.joints:
+            given = joint.settings
+            steps = [
+                row for row in range(len(given)) if not row or given[row] is not given[row - 1]
+            ]
+            options = [
+                changing_options(joint.kind, given[row], meters) for row in steps if len(steps) > 1
+            ]
+            for name in dict.fromkeys(name for each in options for name in each):
+                values = [getattr(made, name)]
+                for each in options[1:]:
+                    values.append(each.get(name, values[-1]))
+                context.keys.add_track(made, name, values, steps)
 
 
 def _directed(context: Context) -> Iterator[tuple[Body, RigidBody, BodyDirection]]:
@@ -150,7 +127,3 @@ def _directed(context: Context) -> Iterator[tuple[Body, RigidBody, BodyDirection
     for body, rigid in context.pairs if directions else ():
         if own := directions.get(body.patch_of or body.key):
             yield body, rigid, own
-
-
-def _varies(*samples: Array | None) -> bool:
-    return any(each is not None and (each != each[0]).any() for each in samples)

@@ -6,8 +6,8 @@ from typing import Any
 import rapier3d as rp
 
 from ..._joints.point_joints import TargetJoint
-from ..._world.joint import Joint, definition_of
-from ..._world.joint_definition import DISTANCE, FREE, LOCKED, AxisDrive, Gains
+from ..._world.joint import Joint
+from ..joint_definition import DISTANCE, FREE, LOCKED, AxisDrive, Gains, definition_of
 from .bodies import Body
 from .jacobians import AXES, MASKS, JointJacobian
 from .shapes import to_pose

@@ -75,6 +75,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
     Quat quat(Vec3, double)
     AABB aabb_around(Vec3, Vec3)
     AABB empty_aabb()
+    unsigned long long hash_multiplier(int)
 
 cdef extern from "array.h" namespace "velora" nogil:
     cdef cppclass Array[T]:
@@ -86,6 +87,7 @@ cdef extern from "array.h" namespace "velora" nogil:
         T* add()
         void append(T)
         T pop()
+        void reset(int)
         void resize(int)
         void reserve_scratch(int)
         void fill(int, T)
@@ -99,6 +101,15 @@ cdef extern from "array.h" namespace "velora" nogil:
         T* find(unsigned long long)
         void add_by_key(unsigned long long)
         void remove(T*)
+
+    cdef cppclass Owned[T]:
+        T* get()
+        T* make()
+
+    cdef cppclass Names:
+        int find(const char*, int)
+        void set(const char*, int, int)
+        void erase(const char*, int)
 
 cdef extern from "point_blocks.h" namespace "velora" nogil:
     cdef cppclass PointBlock:
@@ -117,7 +128,10 @@ cdef struct SortEntry:
     int index
 
 ctypedef Array[int] Ints
+ctypedef Array[double] Doubles
+ctypedef Array[char] Chars
 ctypedef Array[Vec3] Vectors
+ctypedef Array[Pose] Poses
 ctypedef Array[SortEntry] SortEntries
 
 # Lists of indices, stored end to end: list i is items[start[i]:start[i + 1]].
@@ -130,3 +144,7 @@ ctypedef Vectors* VectorsRef
 ctypedef SortEntry* SortEntryRef
 ctypedef Vec3* Vec3Ref
 ctypedef Pose* PoseRef
+ctypedef Doubles* DoublesRef
+ctypedef Chars* CharsRef
+ctypedef Names* NamesRef
+ctypedef const char* Text  # UTF-8, ending in a zero byte

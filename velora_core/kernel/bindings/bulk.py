@@ -3,8 +3,8 @@
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
-from cython.cimports.velora_core.kernel.bodies.activation import wake
-from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.properties import add_load, is_asleep
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
@@ -18,7 +18,7 @@ def read_masses(simulation: Simulation, slots: cython.int[::1], out: cython.doub
         for axis in range(3):
             out[index, axis] = body.center.at(axis)
         out[index, 3] = body.mass
-        out[index, 4] = body.kind == DYNAMIC and not body.awake
+        out[index, 4] = is_asleep(body)
 
 
 def add_loads(
@@ -31,8 +31,4 @@ def add_loads(
         body: BodyRef = world.bodies.ref(slots[index])
         force: Vec3 = vec3(loads[index, 0], loads[index, 1], loads[index, 2])
         torque: Vec3 = vec3(loads[index, 3], loads[index, 4], loads[index, 5])
-        takes: cython.bint = body.is_character or (body.kind == DYNAMIC and (wakes or body.awake))
-        if takes and force.length_squared() + torque.length_squared() > 0:
-            wake(world, body)
-            body.force += force
-            body.torque += torque
+        add_load(world, body, force, torque, wakes)

@@ -1,1 +1,4 @@
-# Empty: no other module calls this one, but the build expects every binding to have this file.
+from velora_core.kernel.bindings.simulation cimport Simulation
+from velora_core.kernel.state.behaviors cimport ControllerStateRef
+
+cdef ControllerStateRef state_at(Simulation simulation, int slot) except NULL

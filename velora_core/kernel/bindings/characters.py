@@ -1,100 +1,112 @@
-"""Sets up characters, sets their velocities, and reads back their ground state."""
+"""Gives characters their input, and reads back their state. A `slot` is a controller's."""
 
 from typing import Any
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3
-from cython.cimports.velora_core.kernel.bindings.shapes import Geometry
+from cython.cimports.velora_core.kernel.behaviors.controller import (
+    controller_state,
+    is_crouching,
+    set_intent,
+    set_intent_from_yaw,
+    teleport_character,
+    update_controller,
+)
+from cython.cimports.velora_core.kernel.behaviors.registry import add_behavior
+from cython.cimports.velora_core.kernel.bindings.records import Record
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector, to_vector
-from cython.cimports.velora_core.kernel.character.displacement import has_room
-from cython.cimports.velora_core.kernel.character.nearby_shapes import begin_move
-from cython.cimports.velora_core.kernel.collision.broad_phase_trees import refit_trees
-from cython.cimports.velora_core.kernel.editing import refresh_body
-from cython.cimports.velora_core.kernel.geometry.types import Shape
-from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
-from cython.cimports.velora_core.kernel.state.characters import (
-    Character,
-    CharacterRef,
-    MoveContextRef,
-)
+from cython.cimports.velora_core.kernel.records.behaviors import edit_behavior
+from cython.cimports.velora_core.kernel.records.motion import start_controller
+from cython.cimports.velora_core.kernel.state.behaviors import CONTROLLER, ControllerStateRef
+from cython.cimports.velora_core.kernel.state.characters import CharacterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
-def set_character(simulation: Simulation, slot: cython.int, is_character: bool) -> None:
-    """A body that becomes a character must also be made kinematic."""
+def state_at(simulation: Simulation, slot: cython.int) -> ControllerStateRef:
+    return controller_state(simulation.world().behaviors.ref(slot))
+
+
+def add(
+    simulation: Simulation,
+    body: cython.int,
+    radius: float,
+    height: float,
+    is_z_up: bool,
+    tuning: Any,
+) -> int:
+    """`radius` and `height` are those that its capsule has now."""
+    record: Record = Record(tuning)
     world: WorldRef = simulation.world()
-    body: BodyRef = world.bodies.ref(slot)
-    if is_character == body.is_character:
-        return
-    body.is_character, body.ground_body, world.character_slots_outdated = is_character, 0, True
-    blank: Character = world.characters.add()[0]
-    world.characters.resize(max(world.characters.size() - 1, slot + 1))
-    blank.ground, blank.just_placed = -1, True
-    world.characters[slot] = blank
-    # List it at once, so that removing its ground before the next step clears its reference.
-    world.character_slots.append(slot)
+    slot: cython.int = add_behavior(world, CONTROLLER, body)
+    start_controller(world.behaviors.ref(slot), radius, height, is_z_up)
+    edit_behavior(world, record.root(), world.behaviors.ref(slot), True)
+    record.require_valid()
+    return int(slot)
 
 
-def configure(
+def state(simulation: Simulation, slot: cython.int) -> Any:
+    """The fields of its `ControllerState`, by name."""
+    return state_at(simulation, slot)[0]
+
+
+def set_state(simulation: Simulation, slot: cython.int, fields: Any) -> None:
+    state_at(simulation, slot)[0] = fields
+
+
+def steer(simulation: Simulation, slot: cython.int, a: float, b: float, sprint: bool) -> None:
+    set_intent(simulation.world().behaviors.ref(slot), a, b, sprint)
+
+
+def steer_by_yaw(
     simulation: Simulation,
     slot: cython.int,
-    step_height: float,
-    snap_distance: float,
-    strength: float,
-    controlled: bool,
+    forward: float,
+    strafe: float,
+    yaw: float,
+    sprint: bool,
 ) -> None:
-    character: CharacterRef = simulation.world().characters.ref(slot)
-    character.step_height, character.snap_distance = step_height, snap_distance
-    character.strength, character.controlled = strength, controlled
+    set_intent_from_yaw(simulation.world().behaviors.ref(slot), forward, strafe, yaw, sprint)
 
 
-def steer(simulation: Simulation, slot: cython.int, velocity: Any, lag: Any) -> None:
-    """The next step moves at `velocity` minus `lag` on average, and ends at `velocity`."""
-    simulation.body(slot).velocity = to_vector(velocity)
-    simulation.state.characters[slot].velocity_lag = to_vector(lag)
+def jump(simulation: Simulation, slot: cython.int) -> None:
+    state_at(simulation, slot).since_jump_pressed = 0
 
 
-def ground_state(simulation: Simulation, slot: cython.int) -> Any:
-    """Its ground state, its velocity, its ground's velocity, and the ground's normal."""
-    character: CharacterRef = simulation.world().characters.ref(slot)
+def crouches(simulation: Simulation, slot: cython.int) -> bool:
+    return bool(is_crouching(simulation.world().behaviors.ref(slot)))
+
+
+def teleport(simulation: Simulation, slot: cython.int, position: Any) -> None:
+    teleport_character(
+        simulation.world(), simulation.state.behaviors.ref(slot), to_vector(position)
+    )
+
+
+def update(simulation: Simulation, slot: cython.int, dt: float, fixed_step: float) -> bool:
+    return bool(
+        update_controller(simulation.world(), simulation.state.behaviors.ref(slot), dt, fixed_step)
+    )
+
+
+def outcome(simulation: Simulation, slot: cython.int) -> Any:
+    """Its capsule's radius and height, whether it has just jumped, and its landing speed or 0."""
+    own: ControllerStateRef = state_at(simulation, slot)
+    body: cython.int = simulation.state.behaviors[slot].body
+    landing: float = 0
+    if simulation.state.bodies[body].is_character:
+        landing = simulation.state.characters[body].landing_speed
+    return own.radius, own.height, own.jumped != 0, landing
+
+
+def ground_state(simulation: Simulation, body: cython.int) -> Any:
+    """Its ground state, its ground's velocity, and the ground's normal."""
+    character: CharacterRef = simulation.world().characters.ref(body)
     return (
         character.ground_state,
-        from_vector(simulation.state.bodies[slot].velocity),
         from_vector(character.ground_velocity),
         from_vector(character.normal),
     )
 
 
-def landing_speed(simulation: Simulation, slot: cython.int) -> float:
-    return simulation.world().characters[slot].landing_speed
-
-
-def ground_yaw(simulation: Simulation, slot: cython.int) -> float:
-    return simulation.world().characters[slot].ground_yaw
-
-
-def fits(simulation: Simulation, slot: cython.int, geometry: Geometry, rise: float) -> bool:
-    """Whether a character's collider would have room with this shape, moved up by `rise`."""
-    world: WorldRef = simulation.world()
-    collider: ColliderRef = world.colliders.ref(slot)
-    shape: Shape = collider.shape
-    simulation.busy = True
-    refit_trees(world)
-    collider.shape = geometry.shape
-    context: MoveContextRef = begin_move(world, collider.body)
-    context.displacement = world.up * rise
-    room: cython.bint = has_room(world)
-    collider.shape = shape
-    simulation.finish_work()
-    return bool(room)
-
-
-def lift(simulation: Simulation, slot: cython.int, offset: Any) -> None:
-    """Move its pose and its previous pose by `offset`, keeping its ground state."""
-    world: WorldRef = simulation.world()
-    body: BodyRef = world.bodies.ref(slot)
-    shift: Vec3 = to_vector(offset)
-    body.previous.position += shift
-    body.pose.position += shift
-    refresh_body(world, body)
+def ground_yaw(simulation: Simulation, body: cython.int) -> float:
+    return simulation.world().characters[body].ground_yaw

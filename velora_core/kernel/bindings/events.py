@@ -7,6 +7,7 @@ from cython.cimports.velora_core.kernel.bindings.callbacks import handle_of
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
 from cython.cimports.velora_core.kernel.events.tracker import end_touches
+from cython.cimports.velora_core.kernel.properties import listen_to_world
 from cython.cimports.velora_core.kernel.state.events import PHASES, TouchRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 
@@ -21,12 +22,7 @@ def listen(simulation: Simulation, slot: cython.int, mask: cython.int) -> None:
 
 def set_world_mask(simulation: Simulation, own: cython.int, anyone: cython.int) -> None:
     """`own` is the world's event mask, and `anyone` is the union of that and every collider's."""
-    world: WorldRef = simulation.world()
-    collisions: cython.bint = (anyone & 7) != 0
-    overlaps: cython.bint = (anyone >> PHASES) != 0
-    world.collisions.outdated |= own != world.event_mask or collisions != world.collisions.active
-    world.overlaps.outdated |= own != world.event_mask or overlaps != world.overlaps.active
-    world.event_mask, world.collisions.active, world.overlaps.active = own, collisions, overlaps
+    listen_to_world(simulation.world(), own, anyone)
 
 
 def listed(world: WorldRef) -> list[Any]:

@@ -1,3 +1,3 @@
-from velora_core.kernel.state.joints cimport GainsRef
+from velora_core.kernel.state.joints cimport JointSettings
 
-cdef int write_gains(GainsRef gains, object values) except -1
+cdef JointSettings settings_of(object given, bint has_second_body) except *

@@ -4,70 +4,77 @@ from typing import Any
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import quat
+from cython.cimports.velora_core.kernel.bindings.records import Record
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
-from cython.cimports.velora_core.kernel.bindings.values import from_vector, to_pose, to_vector
-from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_joint
+from cython.cimports.velora_core.kernel.bindings.values import (
+    from_pose,
+    from_vector,
+    to_vector,
+)
 from cython.cimports.velora_core.kernel.joints.editing import (
     create_joint,
-    destroy_joint,
-    enable_joint,
-    refresh_joint,
 )
 from cython.cimports.velora_core.kernel.joints.swing_twist import expected_twist, swing_twist_angles
+from cython.cimports.velora_core.kernel.properties import remove_joint, set_joint_flags
+from cython.cimports.velora_core.kernel.records.joint_definitions import (
+    define_joint,
+    twist_axis_of,
+    write_joint,
+)
+from cython.cimports.velora_core.kernel.records.joints import read_new_joint
 from cython.cimports.velora_core.kernel.state.joints import (
     AXES,
     CACHE_SIZE,
-    AxisRef,
-    GainsRef,
+    Joint,
     JointRef,
+    JointSettings,
 )
-from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLIMITED
 
 
-def add_joint(simulation: Simulation, base: cython.int, moving: cython.int) -> int:
+def add(simulation: Simulation, base: cython.int, moving: cython.int) -> int:
     return int(create_joint(simulation.world(), base, moving))
 
 
-def remove_joint(simulation: Simulation, slot: cython.int) -> None:
-    destroy_joint(simulation.world(), slot)
+def remove(simulation: Simulation, slot: cython.int) -> None:
+    remove_joint(simulation.world(), slot)
 
 
-def set_enabled(simulation: Simulation, slot: cython.int, enabled: bool) -> None:
-    enable_joint(simulation.world(), slot, enabled)
+def set_flags(simulation: Simulation, slot: cython.int, enabled: bool, collides: bool) -> None:
+    set_joint_flags(simulation.world(), slot, enabled, collides)
 
 
-def write_gains(gains: GainsRef, values: Any) -> cython.int:
-    gains.stiffness, gains.damping = min(values[0], UNBOUNDED), min(values[1], UNBOUNDED)
-    gains.omega_squared, gains.damping_rate = values[2], values[3]
-    gains.min_force, gains.max_force = max(values[4], -UNBOUNDED), min(values[5], UNBOUNDED)
-    return 0
+def settings_of(given: Any, has_second_body: cython.bint) -> JointSettings:
+    record: Record = Record(given)
+    settings: JointSettings = read_new_joint(record.root(), has_second_body)
+    record.require_valid()
+    return settings
 
 
-def write(simulation: Simulation, slot: cython.int, definition: Any, wakes: bool) -> None:
-    """Copy a joint's settings, as the core has translated them into coordinates, to the kernel."""
-    joint: JointRef = simulation.world().joints.ref(slot)
-    joint.form = definition.form
-    joint.frame_a = to_pose(definition.base[0], definition.base[1])
-    joint.frame_b = to_pose(definition.moving[0], definition.moving[1])
+def write(simulation: Simulation, slot: cython.int, given: Any, wakes: bool) -> None:
+    """`given` is its whole record."""
+    settings: JointSettings = settings_of(given, simulation.world().joints[slot].a >= 0)
+    write_joint(simulation.world(), slot, cython.address(settings), wakes)
+
+
+def twist_axis(given: Any) -> int:
+    settings: JointSettings = settings_of(given, False)
+    return int(twist_axis_of(cython.address(settings)))
+
+
+def definition(given: Any, has_second_body: bool) -> dict[str, Any]:
+    """A joint in the solver's terms. Axes and gains are dictionaries of their structs' fields."""
+    settings: JointSettings = settings_of(given, has_second_body)
+    joint: Joint
+    define_joint(cython.address(settings), cython.address(joint))
     index: cython.int
-    for index in range(AXES):
-        axis: AxisRef = cython.address(joint.axes[index])
-        low, high = definition.ranges[index]
-        axis.low, axis.high = max(low, -UNLIMITED), min(high, UNLIMITED)
-        axis.target, axis.target_rate, gains = definition.drives[index]
-        write_gains(cython.address(axis.gains), gains)
-    orientation, angular_velocity, gains = definition.slerp_drive
-    joint.orientation = quat(to_vector(orientation), orientation[3])
-    joint.target_angular_velocity = to_vector(angular_velocity)
-    write_gains(cython.address(joint.slerp_drive), gains)
-    for index in range(2):
-        joint.cone[index] = definition.cone[index]
-        joint.friction[index] = definition.friction[index]
-        joint.strength[index] = min(definition.strength[index], UNBOUNDED)
-        joint.pressure_gain[index] = definition.pressure_gain[index]
-    refresh_joint(joint)
-    if wakes:
-        wake_joint(simulation.world(), joint)
+    return {
+        "form": joint.form,
+        "frames": (from_pose(joint.frame_a), from_pose(joint.frame_b)),
+        "axes": [joint.axes[index] for index in range(AXES)],
+        "slerp_drive": joint.slerp_drive,
+        "cone": (joint.cone[0], joint.cone[1]),
+        "friction": (joint.friction[0], joint.friction[1]),
+    }
 
 
 def loads(simulation: Simulation, slot: cython.int) -> Any:

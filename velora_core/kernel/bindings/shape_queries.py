@@ -78,9 +78,9 @@ class QueryScratch:
 def load_collider(placed: Any, collider: ColliderRef) -> cython.int:
     geometry: Geometry = placed[0]
     handle = placed[3]
-    collider.shape = geometry.shape
+    collider.shape = geometry.data.shape
     collider.pose = to_pose(placed[1], placed[2])
-    collider.pose.position = collider.pose.apply(geometry.center)
+    collider.pose.position = collider.pose.apply(geometry.data.center)
     collider.handle = cython.cast(cython.p_void, handle)
     collider.serial = 0
     return 0

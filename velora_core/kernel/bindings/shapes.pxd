@@ -1,13 +1,11 @@
-from velora_core.kernel.base.algebra cimport AABB, Ints, Vec3, Vectors
-from velora_core.kernel.geometry.types cimport Hull, MassProperties, Mesh, Shape
+from velora_core.kernel.base.algebra cimport Ints, Vectors
+from velora_core.kernel.geometry.types cimport MassProperties, Shape, ShapeData
 
 cdef class Geometry:
-    cdef Shape shape
-    cdef Hull hull
-    cdef Mesh mesh
-    cdef Vec3 center
+    cdef ShapeData data
 
 cdef int read_points(double[:, ::1] source, Vectors* points) except -1
 cdef int read_triangles(int[:, ::1] source, Ints* triangles) except -1
-cdef Geometry bounded(Geometry geometry, int kind, AABB bounds)
+cdef Geometry primitive(Shape shape)
 cdef object from_solid(MassProperties measured)
+cdef MassProperties to_solid(object given) except *

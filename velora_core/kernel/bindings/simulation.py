@@ -2,12 +2,16 @@
 
 import os
 from importlib import import_module
-from math import pi
 from typing import Any
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, splat3, vec3
+from cython.cimports.velora_core.kernel.advance import count_steps, end_step, finish_step
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, splat3
 from cython.cimports.velora_core.kernel.base.simd import has_avx2
+from cython.cimports.velora_core.kernel.behaviors.fields import (
+    forget_field_response,
+    set_field_weight,
+)
 from cython.cimports.velora_core.kernel.bindings.callbacks import install_callbacks, take_failure
 from cython.cimports.velora_core.kernel.bindings.shapes import Geometry
 from cython.cimports.velora_core.kernel.bindings.values import (
@@ -17,39 +21,44 @@ from cython.cimports.velora_core.kernel.bindings.values import (
     to_symmetric,
     to_vector,
 )
-from cython.cimports.velora_core.kernel.bodies.activation import wake
 from cython.cimports.velora_core.kernel.bodies.integration import (
-    apply_axis_locks,
-    clamp_speeds,
     velocity_at,
-    world_inverse_inertia,
 )
 from cython.cimports.velora_core.kernel.bodies.workers import set_thread_count
-from cython.cimports.velora_core.kernel.collision.aabbs import update_solver_collider
-from cython.cimports.velora_core.kernel.collision.filters import set_excluded
 from cython.cimports.velora_core.kernel.editing import (
-    change_kind,
     create_body,
     create_collider,
     destroy_body,
     destroy_collider,
     flush_edits,
-    force_sleep,
-    refresh_body,
-    set_moving,
-    teleport,
 )
-from cython.cimports.velora_core.kernel.geometry.series import quat_exp, quat_log
+from cython.cimports.velora_core.kernel.properties import (
+    add_impulse,
+    add_load,
+    aim_body,
+    exclude_pair,
+    interpolated_pose,
+    is_asleep,
+    place_body,
+    place_collider,
+    set_body_gravity,
+    set_filter,
+    set_ground,
+    set_kind,
+    set_locks,
+    set_mass,
+    set_material,
+    set_response,
+    set_sleeping,
+    set_standing,
+    set_velocities,
+    set_world_gravity,
+    shape_pose,
+)
 from cython.cimports.velora_core.kernel.state.bodies import (
-    DYNAMIC,
-    HAS_TARGET,
-    KINEMATIC,
-    NO_TARGET,
-    STATIC,
     BodyRef,
     ColliderRef,
 )
-from cython.cimports.velora_core.kernel.state.characters import AIRBORNE, CharacterRef
 from cython.cimports.velora_core.kernel.state.solver import SolverFunction
 from cython.cimports.velora_core.kernel.state.world import STAGES, StepFunction, WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bodies import NO_FLOOR
@@ -74,6 +83,7 @@ class Simulation:
     def __init__(self) -> None:
         self.handles = []
         install_callbacks(cython.address(self.state.workspace))
+        self.state.take_step = cython.cast(StepFunction, cython.cast(cython.size_t, _TAKE_STEP))
         self.state.run_substeps = cython.cast(
             SolverFunction, cython.cast(cython.size_t, _RUN_SUBSTEPS)
         )
@@ -107,11 +117,8 @@ class Simulation:
 
     def configure(self, gravity: Any, up: Any, substeps: int, bounce_threshold: Any) -> None:
         world: WorldRef = self.world()
-        slot: cython.int
-        if (to_vector(gravity) - world.gravity).length_squared() > 0:
-            for slot in world.body_order:
-                wake(world, world.bodies.ref(slot))
-        world.gravity, world.up = to_vector(gravity), to_vector(up)
+        set_world_gravity(world, to_vector(gravity))
+        world.up = to_vector(up)
         world.substeps = substeps
         world.bounce_threshold = -1 if bounce_threshold is None else bounce_threshold
 
@@ -121,16 +128,36 @@ class Simulation:
     def flush_edits(self) -> None:
         flush_edits(self.world())
 
-    def step(self, dt: float, steps_to_target: int, frame_ratio: float, threads: int) -> Any:
-        """Returns what went wrong, if anything, such as an exception from a custom shape."""
+    def clock(self) -> Any:
+        """The fields of its `Clock`, by name."""
+        return self.state.clock
+
+    def set_clock(self, fields: Any) -> None:
+        self.world().clock = fields
+
+    def time(self) -> float:
+        return self.state.clock.time
+
+    def count_steps(self, seconds: float, fixed_step: float, most: cython.int) -> int:
+        return int(count_steps(self.world(), seconds, fixed_step, most))
+
+    def use_backend(self) -> None:
+        self.world().has_backend = True
+
+    def end_threads(self) -> None:
+        set_thread_count(self.world(), 1)
+
+    def end_step(self) -> None:
+        """Call after a backend has moved the bodies."""
+        end_step(self.world())
+
+    def step(self, dt: float, steps_left: int, threads: int) -> Any:
+        """Finish the step that was begun. Returns what went wrong, such as a custom shape's error."""
         world: WorldRef = self.world()
-        world.dt = dt
-        world.steps_to_target, world.frame_ratio = steps_to_target, frame_ratio
         set_thread_count(world, threads)
-        take_step: StepFunction = cython.cast(StepFunction, cython.cast(cython.size_t, _TAKE_STEP))
         self.busy = True
         with cython.nogil:
-            take_step(world)
+            finish_step(world)
         self.busy = False
         failure = take_failure(cython.address(world.workspace))
         if world.too_many_pairs:
@@ -152,10 +179,11 @@ class Simulation:
     def remove_body(self, slot: cython.int) -> None:
         while self.body(slot).first_collider >= 0:
             self.remove_collider(self.body(slot).first_collider)
+        forget_field_response(self.world(), slot)
         destroy_body(self.world(), slot)
 
     def add_collider(self, body: cython.int, geometry: Geometry, handle: Any) -> int:
-        slot: cython.int = create_collider(self.world(), body, cython.address(geometry.shape))
+        slot: cython.int = create_collider(self.world(), body, cython.address(geometry.data.shape))
         self.handles[slot : slot + 1] = [handle]
         self.state.colliders[slot].handle = cython.cast(cython.p_void, handle)
         return int(slot)
@@ -166,152 +194,69 @@ class Simulation:
         self.state.colliders[slot].handle = cython.NULL
 
     def set_excluded(self, a: cython.int, b: cython.int, excluded: bool) -> None:
-        world: WorldRef = self.world()
-        set_excluded(world, a, b, excluded)
-        # Dropping one body's contacts is enough. Prefer the dynamic one: a floor's would wake all
-        # that is on it.
-        body: BodyRef = world.bodies.ref(b if world.bodies[b].kind < world.bodies[a].kind else a)
-        wake(world, body)
-        refresh_body(world, body)
+        exclude_pair(self.world(), a, b, excluded)
 
     def place_collider(
-        self, slot: cython.int, geometry: Geometry, position: Any, rotation: Any
+        self, slot: cython.int, geometry: Geometry, position: Any, rotation: Any, axis: cython.int
     ) -> None:
-        local: Pose = to_pose(position, rotation)
-        local.position = local.apply(geometry.center)
-        self.world().colliders[slot].local = local
-        self.state.colliders[slot].shape = geometry.shape
-
-    def set_surface(
-        self,
-        slot: cython.int,
-        friction: float,
-        restitution: float,
-        rolling_resistance: float,
-        velocity: Any,
-    ) -> None:
+        pose: Pose = shape_pose(to_pose(position, rotation), axis)
         collider: ColliderRef = self.world().colliders.ref(slot)
-        collider.friction = friction
-        collider.restitution = restitution
-        collider.rolling_resistance = rolling_resistance
-        collider.surface_velocity = to_vector(velocity)
-        collider.material_changed = self.state.edited = True
-        update_solver_collider(self.world(), slot)
+        place_collider(collider, cython.address(geometry.data.shape), geometry.data.center, pose)
+
+    def set_material(
+        self, slot: cython.int, material: Any, velocity: Any, axis: cython.int
+    ) -> None:
+        set_material(self.world(), slot, to_vector(material), to_vector(velocity), axis)
 
     def set_filter(self, slot: cython.int, layers: int, collides_with: int, trigger: bool) -> None:
-        collider: ColliderRef = self.world().colliders.ref(slot)
-        self.state.triggers_listed &= not (trigger or collider.trigger)
-        collider.layers, collider.collides_with, collider.trigger = layers, collides_with, trigger
+        set_filter(self.world(), slot, layers, collides_with, trigger)
 
-    def set_mass(
-        self, slot: cython.int, mass: float, center: Any, inertia: Any, inverse: Any
+    def set_mass(self, slot: cython.int, mass: float, center: Any, inertia: Any) -> None:
+        set_mass(self.body(slot), mass, to_vector(center), to_symmetric(inertia))
+
+    def set_kind(self, slot: cython.int, kind: cython.int, stands: bool) -> None:
+        set_kind(self.world(), slot, kind, stands)
+
+    def set_standing(
+        self, slot: cython.int, step_height: float, snap_distance: float, strength: float
     ) -> None:
-        body: BodyRef = self.body(slot)
-        body.mass = mass
-        body.local_center = to_vector(center)
-        body.inertia = to_symmetric(inertia)
-        body.inverse_inertia = to_symmetric(inverse)
-
-    def set_kind(self, slot: cython.int, kind: cython.int) -> None:
-        """Make it dynamic, kinematic or static. Also call this after a change to its mass or
-        colliders.
-        """
-        body: BodyRef = self.body(slot)
-        if kind != body.kind:
-            change_kind(self.world(), body, kind)
-        else:
-            wake(self.world(), body)
-            refresh_body(self.world(), body)
+        set_standing(self.world(), slot, step_height, snap_distance, strength)
 
     def set_response(
         self, slot: cython.int, drag: float, angular_drag: float, can_sleep: bool
     ) -> None:
-        body: BodyRef = self.body(slot)
-        if not can_sleep:
-            wake(self.world(), body)
-        body.drag, body.angular_drag, body.can_sleep = drag, angular_drag, can_sleep
+        set_response(self.world(), self.body(slot), drag, angular_drag, can_sleep)
 
-    def set_gravity(self, slot: cython.int, scale: float, own: Any) -> None:
-        body: BodyRef = self.body(slot)
-        if scale != body.gravity_scale or (to_vector(own) - body.own_gravity).length_squared() > 0:
-            wake(self.world(), body)
-        body.gravity_scale, body.own_gravity = scale, to_vector(own)
+    def set_gravity(self, slot: cython.int, scale: float, own: Any, field_weight: float) -> None:
+        set_body_gravity(self.world(), self.body(slot), scale, to_vector(own))
+        set_field_weight(self.world(), slot, field_weight)
 
-    def set_ground(self, slot: cython.int, floor: Any, rolls: bool, slope_limit: float) -> None:
-        body: BodyRef = self.body(slot)
-        height: float = NO_FLOOR if floor is None else floor
-        if height != body.floor:
-            wake(self.world(), body)
-            body.on_floor = False
-        body.floor, body.rolls = height, rolls
-        # The w of a rotation by twice the limit is the limit's cosine. The margin lets a ramp built
-        # at exactly the limit count, however its normal was rounded.
-        body.min_ground_cosine = quat_exp(vec3(slope_limit * (pi / 90), 0, 0)).w - 1e-5
-        self.state.needs_ground |= body.rolls or height > NO_FLOOR
+    def set_ground(self, slot: cython.int, height: Any, rolls: bool, slope_limit: float) -> None:
+        lowest: float = NO_FLOOR if height is None else height
+        set_ground(self.world(), self.body(slot), lowest, rolls, slope_limit)
 
     def set_locks(self, slot: cython.int, position: str, rotation: str) -> None:
         """`position` and `rotation` each hold the letters of the locked axes."""
-        body: BodyRef = self.body(slot)
-        motion: Vec3 = to_vector([axis not in position for axis in "xyz"])
-        delta_rotation: Vec3 = to_vector([axis not in rotation for axis in "xyz"])
-        if (motion - body.linear_factor).length_squared() + (
-            delta_rotation - body.angular_factor
-        ).length_squared() > 0:
-            wake(self.world(), body)
-        body.linear_factor, body.angular_factor = motion, delta_rotation
-        body.rotation_locked = body.angular_factor.length_squared() < 3
-        body.locked = body.rotation_locked or body.linear_factor.length_squared() < 3
-        apply_axis_locks(body)
+        linear: Vec3 = to_vector([axis not in position for axis in "xyz"])
+        angular: Vec3 = to_vector([axis not in rotation for axis in "xyz"])
+        set_locks(self.world(), self.body(slot), linear, angular)
 
     def pose(self, slot: cython.int) -> Any:
         return from_pose(self.body(slot).pose)
 
     def pose_between(self, slot: cython.int, fraction: float) -> Any:
-        """Interpolate the last step about the centre of mass, so that a distant origin follows its
-        arc.
-        """
-        body: BodyRef = self.body(slot)
-        start: Vec3 = body.previous.apply(body.local_center)
-        delta_rotation: Vec3 = quat_log(body.pose.rotation * body.previous.rotation.inverse())
-        pose: Pose
-        pose.rotation = quat_exp(delta_rotation * fraction) * body.previous.rotation
-        pose.position = start + (body.center - start) * fraction
-        pose.position -= pose.rotation.apply(body.local_center)
-        return from_pose(pose)
+        return from_pose(interpolated_pose(self.body(slot), fraction))
 
     def center(self, slot: cython.int) -> Any:
         return from_vector(self.body(slot).center)
 
     def set_pose(self, slot: cython.int, position: Any, rotation: Any) -> None:
-        body: BodyRef = self.body(slot)
-        pose: Pose = to_pose(position, rotation)
-        # A character that is only rotated keeps its ground state, and its previous position for
-        # interpolation.
-        if body.is_character and (pose.position - body.pose.position).length_squared() == 0:
-            body.pose, body.previous.rotation = pose, pose.rotation
-            refresh_body(self.world(), body)
-            return
-        if body.is_character:
-            character: CharacterRef = self.state.characters.ref(slot)
-            character.ground_state, character.ground, character.ground_velocity = (
-                AIRBORNE,
-                -1,
-                splat3(0),
-            )
-            character.just_placed = True
-        teleport(self.world(), body, pose)
+        place_body(self.world(), slot, to_pose(position, rotation))
 
     def aim(self, slot: cython.int, position: Any, rotation: Any, in_one_step: bool) -> bool:
-        """Give a kinematic body a target pose. Returns False if the body is not kinematic, or is a
-        character.
-        """
-        body: BodyRef = self.body(slot)
-        if body.kind != KINEMATIC or body.is_character:
-            return False
-        body.target = to_pose(position, rotation)
-        body.target_mode, body.in_one_step = HAS_TARGET, in_one_step
-        set_moving(self.world(), body)
-        return True
+        return bool(
+            aim_body(self.world(), self.body(slot), to_pose(position, rotation), in_one_step)
+        )
 
     def convert(self, slot: cython.int, value: Any, is_point: bool, inwards: bool) -> Any:
         frame: Pose = self.body(slot).pose
@@ -328,44 +273,22 @@ class Simulation:
         return from_vector(body.velocity), from_vector(body.angular_velocity)
 
     def set_velocities(self, slot: cython.int, velocity: Any, angular_velocity: Any) -> None:
-        body: BodyRef = self.body(slot)
-        if body.kind != STATIC:
-            body.velocity, body.angular_velocity = to_vector(velocity), to_vector(angular_velocity)
-            apply_axis_locks(body)
-            body.target_mode = NO_TARGET
-            set_moving(self.world(), body)
+        set_velocities(
+            self.world(), self.body(slot), to_vector(velocity), to_vector(angular_velocity)
+        )
 
     def push(self, slot: cython.int, force: Any, torque: Any, at_once: bool) -> None:
         """Add a force and a torque for the next step, or with `at_once` apply them as impulses."""
-        body: BodyRef = self.body(slot)
-        linear: Vec3 = to_vector(force)
-        angular: Vec3 = to_vector(torque)
-        if (
-            not (body.kind == DYNAMIC or body.is_character)
-            or linear.length_squared() + angular.length_squared() == 0
-        ):
-            return
-        wake(self.world(), body)
         if at_once:
-            body.velocity += linear * (1 / body.mass)
-            if not body.is_character:
-                body.angular_velocity += world_inverse_inertia(body).apply(angular)
-            apply_axis_locks(body)
-            clamp_speeds(body)
+            add_impulse(self.world(), self.body(slot), to_vector(force), to_vector(torque))
         else:
-            body.force += linear
-            body.torque += angular
+            add_load(self.world(), self.body(slot), to_vector(force), to_vector(torque), True)
 
     def is_sleeping(self, slot: cython.int) -> bool:
-        body: BodyRef = self.body(slot)
-        return bool(body.kind == DYNAMIC and not body.awake)
+        return bool(is_asleep(self.body(slot)))
 
     def set_sleeping(self, slot: cython.int, sleeping: bool) -> None:
-        body: BodyRef = self.body(slot)
-        if not (sleeping and body.can_sleep):
-            wake(self.world(), body)
-        elif body.kind == DYNAMIC:
-            force_sleep(self.world(), body)
+        set_sleeping(self.world(), self.body(slot), sleeping)
 
     def read_motion(self, slots: cython.int[::1], out: cython.double[:, ::1]) -> None:
         """Fill a row for each slot: position, rotation, velocity and angular velocity."""

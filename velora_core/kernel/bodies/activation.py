@@ -67,8 +67,8 @@ def propagate_waking(world: WorldRef) -> cython.void:
         world.awake_outdated = False
 
 
-def _wake_islands(world: WorldRef) -> cython.void:
-    """Union the dynamic bodies over contacts and joints, and wake each set with an awake member."""
+def union_connected(world: WorldRef) -> cython.void:
+    """Union the dynamic bodies over contacts and joints, in `world.union_find`."""
     slot: cython.int
     index: cython.int
     world.union_find.resize(world.bodies.size())
@@ -86,6 +86,12 @@ def _wake_islands(world: WorldRef) -> cython.void:
             and world.bodies[a].kind == world.bodies[b].kind == DYNAMIC
         ):
             union_bodies(world, a, b)
+
+
+def _wake_islands(world: WorldRef) -> cython.void:
+    """Wake each connected set that has an awake member."""
+    union_connected(world)
+    slot: cython.int
     world.flagged.fill(world.bodies.size(), 0)
     for slot in world.body_order:
         if world.bodies[slot].awake:

@@ -15,11 +15,11 @@ def passes_filters(world: WorldRef, a: ColliderRef, b: ColliderRef) -> cython.bi
         a.body != b.body
         and (a.layers & b.collides_with) != 0
         and (b.layers & a.collides_with) != 0
-        and not _is_excluded(world, a.body, b.body)
+        and not is_excluded(world, a.body, b.body)
     )
 
 
-def _is_excluded(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
+def is_excluded(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
     if world.exclusions.size() == 0 or world.bodies[a].exclusions == 0:
         return False
     return world.exclusions.find(body_pair_key(a, b)) != cython.NULL
@@ -28,7 +28,7 @@ def _is_excluded(world: WorldRef, a: cython.int, b: cython.int) -> cython.bint:
 def set_excluded(
     world: WorldRef, a: cython.int, b: cython.int, excluded: cython.bint
 ) -> cython.void:
-    """Add or remove an exclusion. The call must change it."""
+    """Add or remove one reason for a pair not to collide."""
     if excluded:
         world.exclusions.add_by_key(body_pair_key(a, b))
     else:

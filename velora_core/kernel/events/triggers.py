@@ -115,6 +115,16 @@ def _try_pair(
     world.overlaps.now.append(touch)
 
 
+def has_visited(world: WorldRef, trigger: ColliderRef, other: ColliderRef) -> cython.bint:
+    """Whether a collider is in a trigger, or passed right through it in the last step."""
+    gap: Gap
+    touch: Touch
+    work: WorkspaceRef = cython.address(world.workspace)
+    return overlaps(trigger, other, cython.address(gap), work) or _crossed(
+        world, trigger, other, cython.address(touch)
+    )
+
+
 def _crossed(world: WorldRef, a: ColliderRef, b: ColliderRef, touch: TouchRef) -> cython.bint:
     """Whether a fast pair passed right through each other during the step."""
     motion: Vec3 = _travel(world.bodies.ref(b.body)) - _travel(world.bodies.ref(a.body))

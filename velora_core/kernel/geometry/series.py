@@ -1,12 +1,14 @@
-"""The quaternion exponential and logarithm, and exp(-x), from power series.
+"""Trigonometry, powers, and the quaternion exponential and logarithm, from power series.
 
 The C library's functions differ between platforms in their last bits, which would break
 determinism.
 """
 
 import cython
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import copysign, floor, sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat
+
+PI: float = 3.141592653589793
 
 
 def quat_exp(delta_rotation: Vec3) -> Quat:
@@ -62,3 +64,54 @@ def drag_factors(x: float) -> Vec3:
         out.x = out.x * out.x
         halvings -= 1
     return out
+
+
+def sine_of(angle: float) -> float:
+    """By a Taylor series about the nearest multiple of pi."""
+    halves: float = floor(angle * (1 / PI) + 0.5)
+    x: float = angle - halves * PI
+    return x * _alternating_series(x * x, 1) * (1 - 2 * (halves - 2 * floor(0.5 * halves)))
+
+
+def cosine_of(angle: float) -> float:
+    halves: float = floor(angle * (1 / PI) + 0.5)
+    x: float = angle - halves * PI
+    return _alternating_series(x * x, 0) * (1 - 2 * (halves - 2 * floor(0.5 * halves)))
+
+
+def _alternating_series(square: float, offset: cython.int) -> float:
+    """cos(x) for an offset of 0, or sin(x) / x for 1, by Horner's rule in x^2."""
+    total: float = 1
+    n: cython.int
+    for n in range(20, 0, -2):
+        total = 1 - square * (1.0 / ((n + offset) * (n + offset - 1))) * total
+    return total
+
+
+def angle_of(y: float, x: float) -> float:
+    """As atan2. The angle is halved three times, so that a short series is enough."""
+    run: float = abs(x)
+    n: cython.int
+    _halving: cython.int
+    for _halving in range(3):
+        run += sqrt(run * run + y * y)
+    tangent: float = y / max(run, 1e-300)
+    total: float = 0
+    for n in range(21, 0, -2):
+        total = 1.0 / n - tangent * tangent * total
+    return copysign(PI, y) - 8 * tangent * total if x < 0 else 8 * tangent * total
+
+
+def inverse_power(base: float, exponent: float) -> float:
+    """base^-exponent, for a base from 1 up and an exponent from 0 up."""
+    if exponent == 0:
+        return 1
+    while base > 1.1 and exponent < 1e300:
+        base, exponent = sqrt(base), 2 * exponent
+    # log(base) = 2 atanh(z)
+    z: float = (base - 1) / (base + 1)
+    total: float = 0
+    n: cython.int
+    for n in range(11, 0, -2):
+        total = 1.0 / n + z * z * total
+    return drag_factors(2 * z * total * exponent).x

@@ -6,6 +6,7 @@ from velora_core.kernel.base.algebra cimport (
     IndexLists,
     Ints,
     Mat3,
+    Owned,
     Packed3,
     PointBlock,
     Sym3,
@@ -61,7 +62,14 @@ cdef struct Face:
     double offset  # its plane is normal . x = offset
     int first, count  # in `Hull.corners`, anticlockwise from outside
 
+cdef struct MassProperties:
+    double volume  # or its mass, where a comment says so
+    Vec3 center
+    Sym3 inertia  # about the centre, at a density of 1
+
 cdef cppclass Hull:
+    MassProperties solid  # about its own origin
+    bint has_volume  # or else it is a sheet or a wire that was given a little thickness
     Array[PointBlock] blocks  # the vertices again, if there are few enough to try them all
     Array[Packed3] packed  # and in single precision, likewise
     Vectors vertices
@@ -179,10 +187,16 @@ cdef struct Shape:
     Mesh* mesh
     Vec3 corners[3]  # of a TRIANGLE
 
-cdef struct MassProperties:
-    double volume
-    Vec3 center
-    Sym3 inertia  # about the centre, at a density of 1
+# A shape with all that it points into. Any number of colliders may share one.
+cdef cppclass ShapeData:
+    Shape shape
+    Hull hull
+    Mesh mesh
+    Vec3 center  # the origin of `shape`, in the frame of the points that it was made from
+
+cdef struct SortedPoint:
+    Vec3 key
+    int index
 
 # Two shapes, in the frame of b. Normals point from a to b.
 cdef struct ShapePair:
@@ -259,3 +273,8 @@ ctypedef PatchVertex* PatchVertexRef
 ctypedef PatchFace* PatchFaceRef
 ctypedef ConvexEdge* ConvexEdgeRef
 ctypedef HullEdge* HullEdgeRef
+ctypedef ShapeData* ShapeDataRef
+ctypedef Array[SortedPoint] SortedPoints
+ctypedef Array[MassProperties] Solids
+ctypedef Solids* SolidsRef
+ctypedef Owned[ShapeData] OwnedShape

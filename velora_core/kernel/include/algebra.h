@@ -14,6 +14,8 @@ template <class T> struct Vector {
     void operator+=(const Vector& o) { *this = *this + o; }
     void operator-=(const Vector& o) { *this = *this - o; }
     void operator*=(const T& s) { *this = *this * s; }
+    // The order for sorting: by z, then y, then x.
+    bool operator<(const Vector& o) const { return z != o.z ? z < o.z : y != o.y ? y < o.y : x < o.x; }
     Vector mul_elements(const Vector& o) const { return {x * o.x, y * o.y, z * o.z}; }
     T dot(const Vector& o) const { return x * o.x + y * o.y + z * o.z; }
     Vector cross(const Vector& o) const {
@@ -150,5 +152,10 @@ struct AABB {
 };
 inline AABB aabb_around(const Vec3& center, const Vec3& half) { return {center - half, center + half}; }
 inline AABB empty_aabb() { return {splat3(1e300), splat3(-1e300)}; }
+
+// Three multipliers for hashing. Any large odd numbers work: they spread a change over all 64 bits.
+constexpr unsigned long long hash_multiplier(int index) {
+    return index == 0 ? 0x9E3779B97F4A7C15 : index == 1 ? 0xD1B54A32D192ED03 : 0x8CB92BA72F3D8DD7;
+}
 
 }  // namespace velora

@@ -1,7 +1,9 @@
-// A growable array that hands out pointers, because Cython turns C++ references into copies.
+// Containers. They hand out pointers, because Cython turns C++ references into copies.
 #pragma once
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 namespace velora {
@@ -20,6 +22,7 @@ template <class T> struct Array {
         items.pop_back();
         return last;
     }
+    void reset(int index) { items[index] = T(); }  // zeroed
     void resize(int count) { items.resize(count); }
     // Grows to at least `count`, discarding the contents so that old and new are never both
     // allocated.
@@ -53,6 +56,29 @@ template <class T> struct Array {
     }
     void remove(T* item) { items.erase(items.begin() + (item - begin())); }
     static bool by_key(const T& a, const T& b) { return a.key < b.key; }
+};
+
+// One object on the heap, or none. Its address stays the same when its owner moves.
+template <class T> struct Owned {
+    std::unique_ptr<T> item;
+    T* get() const { return item.get(); }
+    T* make() {  // zeroed
+        item.reset(new T());
+        return get();
+    }
+};
+
+// A map from strings of bytes to indices.
+struct Names {
+    std::map<std::vector<char>, int> items;
+    int find(const char* name, int length) const {
+        const auto place = items.find(std::vector<char>(name, name + length));
+        return place == items.end() ? -1 : place->second;
+    }
+    void set(const char* name, int length, int index) {
+        items[std::vector<char>(name, name + length)] = index;
+    }
+    void erase(const char* name, int length) { items.erase(std::vector<char>(name, name + length)); }
 };
 
 }  // namespace velora

@@ -41,6 +41,10 @@ inline void prefetch_write(const void* first, const void* end) {
 constexpr unsigned long long STANDARD_MODE = 0x1f80;
 inline unsigned long long float_mode() { return __builtin_ia32_stmxcsr() & ~0x3fu; }
 inline void set_float_mode(unsigned long long mode) { __builtin_ia32_ldmxcsr(unsigned(mode)); }
+#elif defined(__wasm__)
+constexpr unsigned long long STANDARD_MODE = 0;  // it has no other
+inline unsigned long long float_mode() { return STANDARD_MODE; }
+inline void set_float_mode(unsigned long long) {}
 #else
 constexpr unsigned long long STANDARD_MODE = 0;
 inline unsigned long long float_mode() {

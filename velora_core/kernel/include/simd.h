@@ -1,9 +1,11 @@
-// SIMD types of eight float lanes: one AVX register, or two SSE2 or NEON registers. Both forms have
-// the same layout and round alike, so they give the same bits.
+// SIMD types of eight float lanes: one AVX register, or two SSE2, NEON or WebAssembly registers. All
+// have the same layout and round alike, so they give the same bits.
 #pragma once
 #include "algebra.h"
 #if defined(__SSE2__)
 #include <immintrin.h>
+#elif defined(__wasm__)
+#include <wasm_simd128.h>
 #else
 #include <arm_neon.h>
 #endif
@@ -28,6 +30,11 @@ inline Register register_max(Register a, Register b) { return _mm256_max_ps(a, b
 inline Register register_sqrt(Register a) { return _mm_sqrt_ps(a); }
 inline Register register_min(Register a, Register b) { return _mm_min_ps(a, b); }
 inline Register register_max(Register a, Register b) { return _mm_max_ps(a, b); }
+#elif defined(__wasm__)
+// The pseudo-minimum and pseudo-maximum are x86's with their operands swapped.
+inline Register register_sqrt(Register a) { return (Register)wasm_f32x4_sqrt((v128_t)a); }
+inline Register register_min(Register a, Register b) { return (Register)wasm_f32x4_pmin((v128_t)b, (v128_t)a); }
+inline Register register_max(Register a, Register b) { return (Register)wasm_f32x4_pmax((v128_t)b, (v128_t)a); }
 #else
 // NEON's own minimum and maximum treat signed zeros differently from x86's.
 inline Register register_sqrt(Register a) { return vsqrtq_f32(a); }
@@ -81,6 +88,8 @@ struct alignas(32) Wide {
         Bits found = (Bits)reg[0] | (Bits)reg[REGISTERS - 1];
 #if defined(__AVX2__)
         return !_mm256_testz_si256((__m256i)found, (__m256i)found);
+#elif defined(__wasm__)
+        return wasm_v128_any_true((v128_t)found);
 #else
         return found[0] | found[1] | found[2] | found[3];
 #endif

@@ -4,6 +4,20 @@
 // in its own cache. One that finishes steals from the end of another's range. The caller waits only
 // for items that were begun, so a thread that is asleep, slow or lost in a fork holds nothing up.
 #pragma once
+#include "processor.h"
+
+#if defined(__wasm__)
+// The WebAssembly module imports nothing, so it has no threads and no clock.
+namespace velora {
+
+inline double clock_seconds() { return 0; }
+
+struct ThreadPool {
+    int size() const { return 1; }
+    void resize(int) {}
+    template <class... Arguments> void parallel_for(Arguments...) {}
+};
+#else
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -14,7 +28,6 @@
 #include <new>
 #include <system_error>
 #include <thread>
-#include "processor.h"
 #if defined(_WIN32)
 #include <process.h>
 #else
@@ -226,6 +239,8 @@ class ThreadPool {
 
 // Calls `task(context, from, to, worker)` on ranges that together cover `first` to `end` once. They
 // start at multiples of `grain` from `first`. With no pool, there is one range.
+#endif
+
 template <class Context>
 inline void parallel_for(ThreadPool* pool, void (*task)(Context*, int, int, int), Context* context,
                          int first, int end, int grain) {

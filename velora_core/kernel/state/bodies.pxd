@@ -73,6 +73,7 @@ cdef struct Body:
     int exclusions  # how many bodies it is excluded from colliding with
     int joints  # how many it has
     int target_mode
+    int shape_changes  # scratch: counts the changes to its mass and its colliders
     bint in_one_step  # its target was set during a step, and is to be reached in one
     double floor  # a height along `WorldState.up` that it cannot fall below, or NO_FLOOR
     double min_ground_cosine  # the cosine of the steepest slope that counts as ground

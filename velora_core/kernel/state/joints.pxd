@@ -55,6 +55,7 @@ cdef struct Joint:
     int features  # derived
     bint motorised  # derived: a drive has a target velocity
     bint broken
+    bint excludes  # its bodies do not collide while it is enabled
     Pose frame_a, frame_b  # in each body's frame
     Vec3 force, torque  # on b: the mean over the last step
     double twist  # in radians, with its whole turns
@@ -76,6 +77,36 @@ cdef struct JointEdge:
     int joint
     bint enabled
 
+# `JointSettings.type`.
+cdef enum:
+    FIXED_JOINT, GLUE_JOINT, HINGE_JOINT, SLIDER_JOINT, CONE_TWIST_JOINT, SIX_DOF_JOINT
+    DISTANCE_JOINT, TARGET_JOINT
+
+# A drive as its user gives it. A gain that was not given is negative.
+cdef struct DriveSettings:
+    double is_used  # 0 or 1
+    double target, target_velocity, stiffness, damping, frequency, damping_ratio, max_force
+    Quat rotation  # the target of an orientation drive
+
+# A joint as its user gives it, with the names of docs/joints.md. It has no padding, so that two can
+# be compared as bytes.
+cdef struct JointSettings:
+    int type
+    bint has_second_body
+    bint slack, turns
+    double break_force, break_torque
+    Pose frame_a, frame_b  # a target joint's are its anchor and its target
+    double low[AXES]
+    double high[AXES]
+    DriveSettings drives[AXES]
+    DriveSettings orientation
+    double swing[2]
+    double friction, linear_friction, area, strength, length, compliance, damping
+    Vec3 velocity, angular_velocity
+    double frequency, turn_frequency, damping_ratio, max_force, max_torque
+
+ctypedef DriveSettings* DriveSettingsRef
+ctypedef JointSettings* JointSettingsRef
 ctypedef Gains* GainsRef
 ctypedef Axis* AxisRef
 ctypedef Joint* JointRef

@@ -8,6 +8,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, SortEntries, Vec3
 from velora_core.kernel.base.threads cimport ThreadPool
 from velora_core.kernel.geometry.types cimport BVH, Hit
+from velora_core.kernel.state.behaviors cimport Behavior, FieldResponse
 from velora_core.kernel.state.bodies cimport Body, BodySummary, Collider, SolverCollider
 from velora_core.kernel.state.characters cimport Character, MoveContext
 from velora_core.kernel.state.contacts cimport (
@@ -53,7 +54,14 @@ cdef cppclass BroadPhaseTree:
     bint outdated  # it is to be rebuilt
     int moves  # of its items since it was built
 
+cdef struct Clock:
+    double time  # the seconds that have been simulated
+    long long step_count
+    double remainder  # the accumulator: seconds that were given, and are not yet simulated
+    double unstepped  # seconds given since the last call that took a step
+
 cdef cppclass WorldState:
+    Clock clock
     Array[Body] bodies
     Array[Collider] colliders
     Array[Contact] contacts
@@ -61,7 +69,7 @@ cdef cppclass WorldState:
     Ints body_order  # slots, in the order of adding
     Array[BroadPhasePair] pairs  # sorted by key
     uint32_t next_serial
-    # Both are sorted. `jointed_pairs` has an entry for each enabled joint.
+    # Both are sorted. A pair has an entry for each request or enabled joint that concerns it.
     Array[BodyPair] exclusions, jointed_pairs
     Array[Joint] joints
     Ints free_joints
@@ -81,6 +89,11 @@ cdef cppclass WorldState:
     bint has_custom_shapes  # some collider has a custom shape, or once had
     Array[Character] characters  # by body
     Array[SolverCollider] solver_colliders  # derived; by collider
+    Array[Behavior] behaviors
+    Ints free_behaviors
+    Ints first_behaviors  # by 1 + body, with the world's first: heads of lists through `next`
+    Array[FieldResponse] field_responses  # by body; it may be short
+    bint has_backend  # another engine takes the steps
     # Events. They have no effect on the step.
     int event_mask  # what the world's own listeners want
     TouchTracker collisions, overlaps
@@ -88,6 +101,10 @@ cdef cppclass WorldState:
     Array[Touch] character_contacts  # of the last step; a is the character's collider
     # The rest is scratch.
     uint32_t tick  # counts steps
+    Ints behaviors_by_kind[9]  # each in the order of the bodies; valid if `behaviors_listed`
+    bint behaviors_listed
+    Ints switched_bodies  # those that an activation has just held or released
+    Ints due_tracks, dormant_bodies, bodies_under_wheels
     bint trees_refitted  # the trees hold the colliders' true poses, not only their predicted ones
     Ints triggers  # colliders; valid if `triggers_listed`
     bint triggers_listed
@@ -133,7 +150,8 @@ cdef cppclass WorldState:
     Array[Job] jobs
     Array[Solver] solvers  # one for each worker
     ThreadPool pool
-    # The entry points of the SIMD unit, in the build that suits the processor.
+    # The entry points of the scalar and SIMD units, in the builds that suit the processor.
+    void (*take_step)(WorldState*) noexcept nogil
     SolverFunction run_substeps, store_contact_forces
     double seconds[STAGES]  # how long each stage of the last step took
     double stage_start

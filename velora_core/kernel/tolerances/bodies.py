@@ -48,3 +48,7 @@ NO_FLOOR: float = -1e300
 FLOOR_MARGIN: float = 0.1
 # A contact supports a body, for FLOOR_MARGIN, if its normal is within 60 degrees of up.
 SUPPORT_COSINE: float = 0.5
+# The least principal moment of a body, as a fraction of the trace of its inertia. A wire's moment
+# about its length is smaller, and in single precision its inverse would swamp the other two. This
+# is reached at a slenderness of about 1:200.
+MIN_MOMENT_FRACTION: float = 2.5e-5

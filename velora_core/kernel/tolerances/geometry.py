@@ -48,3 +48,5 @@ FLAT_SINE: float = 1e-5
 BEHIND_FACE_COSINE: float = 0.7
 # The triangles of a mesh patch are all within about 32 degrees of its mean normal.
 PATCH_COSINE: float = 0.85
+# A triangle has no area if it is narrower than this fraction of its length.
+MIN_TRIANGLE_ASPECT: float = 1e-9

@@ -79,3 +79,14 @@ ROUNDING_SHARE: float = 1e-10
 UNLIMITED: float = 1e12
 # A gain or a force this large is infinite. Its square still fits in single precision.
 UNBOUNDED: float = 1e19
+# In radians. Swing angles are singular at pi, so an axis whose range exceeds this is made the twist
+# axis, which can count whole turns.
+MAX_SWING: float = 2.6
+# A cone with a smaller half angle, or a smaller ratio of its two half angles, becomes a separate
+# limit on each axis. The normal of its ellipse would change too fast for the solver.
+MIN_CONE_ANGLE: float = 1e-3
+MIN_CONE_ASPECT: float = 0.05
+# The friction coefficient of masonry on mortar.
+GLUE_FRICTION: float = 0.6
+# In m. Faces that were placed flush can penetrate by this much through rounding alone.
+OVERLAP_TOLERANCE: float = 1e-5

@@ -1,0 +1,31 @@
+"""Reads the empties that mark places in a level, such as spawn points."""
+
+import bpy
+
+from .._channels import rest
+from .._model.spatial import Array
+from .._settings.body import body_type, role_of
+from .._settings.members import is_field, joint_type
+from .._settings.scene import first_frame
+from .animation.motion import is_plain, sample, sample_plain
+from .animation.temporary_scene import temporary_scene
+
+
+def level_markers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Return the empties that Velora has no other use for. A name that starts with a dot hides one."""
+    return [
+        obj
+        for obj in scene.objects
+        if obj.type == "EMPTY" and obj.instance_type == "NONE" and obj.name[0] != "."
+        if body_type(obj) == role_of(obj) == joint_type(obj) == "NONE" and not is_field(obj)
+    ]
+
+
+def read_markers(scene: bpy.types.Scene) -> dict[bpy.types.Object, Array]:
+    """Return the pose of each at the first frame."""
+    objects = level_markers(scene)
+    motions = sample_plain(list(filter(is_plain, objects)))
+    if others := [obj for obj in objects if not is_plain(obj)]:
+        with rest.at_rest(scene.objects), temporary_scene(scene, others) as temporary:
+            motions |= sample(temporary, others, [first_frame(scene)])
+    return {obj: motion.path[0] for obj in objects if (motion := motions.get(obj.session_uid))}

@@ -1,1 +1,0 @@
-"""The forces that Blender's force fields exert."""

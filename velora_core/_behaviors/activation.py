@@ -1,0 +1,84 @@
+"""`Activation` and `Follow`: how a dynamic body leaves, keeps to and returns to its keyframes."""
+
+from __future__ import annotations
+
+from .._base import checks as check
+from .._base.setting import Setting, optional
+from .._base.vectors import ZERO, VecLike
+from .._world.body import RigidBody
+from .._world.kernel_behavior import ACTIVATION, FOLLOW, StatefulBehavior, Synced, any_number
+from ..kernel.bindings import behaviors as kernel
+from .checks import one_of
+
+_ANIMATED, _RETURNING = 2, 4  # the kernel's numbers for these modes
+
+
+class Activation(StatefulBehavior):
+    """Keeps its body kinematic, on its `Keyframes` if it has some, until it is released.
+
+    That is once `release_time` has come, and the trigger body `wait_for` has been visited: by this
+    body, or with `waits_for_other` by any that does not wait for it. It then moves on as its
+    keyframes did over the last `release_window` seconds, plus `velocity` and `angular_velocity`.
+    From `return_time` it blends back to them over `return_duration`.
+    """
+
+    _kind = ACTIVATION
+    release_time = Synced(any_number)
+    release_window = Synced(any_number)
+    return_time = Synced(optional(any_number))
+    return_duration = Synced(any_number)
+    velocity = Synced(check.vector)
+    angular_velocity = Synced(check.vector)
+    is_animated = Synced(check.flag)
+    is_frozen = Synced(check.flag)
+    waits_for_other = Synced(check.flag)
+    starts_asleep = Synced(check.flag)
+    wait_for: Setting[RigidBody | str | None] = Setting(
+        one_of(RigidBody, str, type(None)), "_refresh"
+    )
+
+    def __init__(
+        self,
+        *,
+        release_time: float = 0.0,
+        release_window: float = 1 / 24,
+        wait_for: RigidBody | str | None = None,
+        waits_for_other: bool = False,
+        velocity: VecLike = ZERO,
+        angular_velocity: VecLike = ZERO,
+        starts_asleep: bool = False,
+        is_animated: bool = False,
+        is_frozen: bool = False,
+        return_time: float | None = None,
+        return_duration: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.release_time, self.release_window = release_time, release_window
+        self.wait_for, self.waits_for_other = wait_for, waits_for_other
+        self.velocity, self.angular_velocity = velocity, angular_velocity
+        self.starts_asleep, self.is_animated, self.is_frozen = starts_asleep, is_animated, is_frozen
+        self.return_time, self.return_duration = return_time, return_duration
+        self._binding()
+
+    @property
+    def is_on_keyframes(self) -> bool:
+        """Whether the last step kept its body on its keyframes, or led it back to them."""
+        return kernel.state(*self._binding())[0] in (_ANIMATED, _RETURNING)
+
+    def _linked_body(self) -> RigidBody | str | None:
+        return self.wait_for
+
+    def _set_linked_body(self, body: RigidBody | None) -> None:
+        self.wait_for = body
+
+
+class Follow(StatefulBehavior):
+    """Pulls a dynamic body after its `Keyframes`, by a spring of 60 rad/s at a `strength` of 1."""
+
+    _kind = FOLLOW
+    strength = Synced(any_number)
+
+    def __init__(self, strength: float = 1.0) -> None:
+        super().__init__()
+        self.strength = strength
+        self._binding()

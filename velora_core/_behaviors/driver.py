@@ -1,0 +1,52 @@
+"""`Driver`: a vehicle's throttle, steering and brake."""
+
+from collections.abc import Callable
+
+from .._base import checks as check
+from .._world.kernel_behavior import Synced
+from .checks import positive
+
+
+def _check_signed(value: object, what: str) -> float:
+    return check.number(value, what, -1, 1)
+
+
+class Driver:
+    """While `enabled`, it sets the angle and the forces of its vehicle's wheels before each step.
+
+    `throttle` and `steering` are from -1 to 1, with left positive, and `brake` from 0 to 1. With
+    `is_assisted` they are a player's input: reverse brakes first, the steering turns gradually and
+    within the tyres' grip, and a standing vehicle holds its brakes.
+    """
+
+    top_speed = Synced(positive)
+    acceleration = Synced(check.not_negative)
+    braking = Synced(check.not_negative)
+    steering_lock = Synced(lambda value, what: check.number(value, what, 0, 1.571))
+    throttle = Synced(_check_signed)
+    steering = Synced(_check_signed)
+    brake = Synced(check.fraction)
+    is_assisted = Synced(check.flag)
+    enabled = Synced(check.flag)
+
+    def __init__(
+        self,
+        *,
+        top_speed: float = 40.0,
+        acceleration: float = 4.0,
+        braking: float = 9.0,
+        steering_lock: float = 0.6,
+        throttle: float = 0.0,
+        steering: float = 0.0,
+        brake: float = 0.0,
+        is_assisted: bool = False,
+        enabled: bool = True,
+    ) -> None:
+        self._handle: Callable[[str, object], None] | None = None  # its vehicle's `_send`
+        self.top_speed, self.acceleration, self.braking = top_speed, acceleration, braking
+        self.steering_lock, self.is_assisted, self.enabled = steering_lock, is_assisted, enabled
+        self.throttle, self.steering, self.brake = throttle, steering, brake
+
+    def _send(self, name: str, value: object) -> None:
+        if self._handle:
+            self._handle("driver", {name: value})

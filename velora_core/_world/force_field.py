@@ -1,0 +1,171 @@
+"""`ForceField`: wind, attraction, vortices, turbulence and drag, for all dynamic bodies at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._base import checks as check
+from .._base.extras import Extras
+from .._base.setting import Setting, optional
+from .._base.vectors import IDENTITY, ZERO, QuatLike, VecLike
+from .._errors import InvalidWorldError
+from .._geometry.mesh_data import as_points, as_triangles
+from .body import RigidBody
+from .handle import handle_of
+from .kernel_behavior import FORCE_FIELD, Record, Synced, WorldMember, any_number
+from .keyframes import Keyframes
+
+if TYPE_CHECKING:
+    from .context import WorldContext
+
+
+def _check_word(value: object, what: str) -> str:
+    return check.instance(value, what, str)
+
+
+def _check_keyframes(value: object, what: str) -> Keyframes:
+    return check.instance(value, what, Keyframes)
+
+
+class Absorber:
+    """A mesh that lets only the share `transmission` of a field reach the bodies behind it."""
+
+    def __init__(
+        self,
+        positions: object,
+        indices: object = None,
+        *,
+        transmission: float = 0.0,
+        keyframes: Keyframes | None = None,
+    ) -> None:
+        self.positions = as_points(positions, "positions")
+        self.indices = as_triangles(indices, len(self.positions))
+        self.transmission = check.fraction(transmission, "transmission")
+        self.keyframes = optional(_check_keyframes)(keyframes, "keyframes")
+
+
+class ForceField(WorldMember):
+    """Pushes each dynamic body at its centre of mass. Its axis is the z of its own frame.
+
+    Its pose is in the world, or in the frame of the `body` that carries it. `keyframes` replace
+    that pose. docs/directing-in-code.md explains the settings.
+    """
+
+    _kind = FORCE_FIELD
+    type = Synced(_check_word)
+    position = Synced(check.vector)
+    rotation = Synced(check.rotation)
+    strength = Synced(any_number)
+    scale = Synced(any_number)
+    weight = Synced(any_number)
+    flow = Synced(any_number)
+    noise = Synced(any_number)
+    seed = Synced(lambda value, what: check.integer(value, what, 0, 10**9))
+    size = Synced(any_number)
+    linear_drag = Synced(any_number)
+    quadratic_drag = Synced(any_number)
+    shape = Synced(_check_word)
+    side = Synced(_check_word)
+    falloff = Synced(_check_word)
+    falloff_power = Synced(any_number)
+    min_distance = Synced(any_number)
+    max_distance = Synced(any_number)
+    radial_power = Synced(any_number)
+    min_radius = Synced(any_number)
+    max_radius = Synced(any_number)
+    inverse_square = Synced(check.flag)
+    world_noise = Synced(check.flag)
+    always_wakes = Synced(check.flag)
+    affects_body = Synced(check.flag)
+    enabled = Synced(check.flag)
+    name = Setting(check.text)
+    extras = Extras()
+
+    def __init__(
+        self,
+        type: str,
+        *,
+        position: VecLike = ZERO,
+        rotation: QuatLike = IDENTITY,
+        strength: float = 1.0,
+        scale: float = 1.0,
+        weight: float = 1.0,
+        flow: float = 0.0,
+        noise: float = 0.0,
+        seed: int = 0,
+        size: float = 0.0,
+        linear_drag: float = 0.0,
+        quadratic_drag: float = 0.0,
+        shape: str = "point",
+        side: str = "both",
+        falloff: str = "sphere",
+        falloff_power: float = 0.0,
+        min_distance: float = 0.0,
+        max_distance: float = math.inf,
+        radial_power: float = 0.0,
+        min_radius: float = 0.0,
+        max_radius: float = math.inf,
+        inverse_square: bool = False,
+        world_noise: bool = False,
+        always_wakes: bool = False,
+        affects_body: bool = True,
+        enabled: bool = True,
+        keyframes: Keyframes | None = None,
+        body: RigidBody | None = None,
+        absorbers: Iterable[Absorber] = (),
+        id: str | None = None,
+        name: str | None = None,
+        extras: dict[str, Any] | None = None,
+    ) -> None:
+        arguments = locals()
+        super().__init__(id, "field")
+        for key, value in arguments.items():
+            if isinstance(vars(ForceField).get(key), Setting | Extras):
+                setattr(self, key, value)
+        self._keyframes = optional(_check_keyframes)(keyframes, "keyframes")
+        self._body = None if body is None else check.instance(body, "body", RigidBody)
+        self._absorbers = tuple(
+            check.instance(each, "Each of absorbers", Absorber)
+            for each in check.one_or_more(absorbers)
+        )
+        self._binding()
+
+    def __repr__(self) -> str:
+        label = self.name or self.id
+        return f"<ForceField {label!r}>" if label else "<ForceField>"
+
+    @property
+    def id(self) -> str | None:
+        """Unique in a world, which makes one up if none was given."""
+        return self._handle.id
+
+    @property
+    def keyframes(self) -> Keyframes | None:
+        return self._keyframes
+
+    @property
+    def body(self) -> RigidBody | None:
+        return self._body
+
+    @property
+    def absorbers(self) -> tuple[Absorber, ...]:
+        return self._absorbers
+
+    def _settings(self) -> Record:
+        absorbers = [
+            vars(each) | {"keyframes": each.keyframes and each.keyframes._settings()}
+            for each in self._absorbers
+        ]
+        keyframes = self._keyframes and self._keyframes._settings()
+        return super()._settings() | {"keyframes": keyframes, "absorbers": absorbers}
+
+    def _validate(self, context: WorldContext) -> None:
+        if self._body and handle_of(self._body).context is not context:
+            raise InvalidWorldError(
+                f"{self!r} is carried by {self._body!r}, which must be added first"
+            )
+
+    def _linked_body(self) -> RigidBody | None:
+        return self._body

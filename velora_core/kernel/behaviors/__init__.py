@@ -1,0 +1,1 @@
+"""What acts on bodies before a step: keyframes, input, fields, water, air and wheels."""

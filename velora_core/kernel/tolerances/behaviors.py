@@ -1,0 +1,61 @@
+"""Thresholds of keyframes, characters' input, fields, buoyancy, foils and vehicles."""
+
+import cython
+
+# In s: times that differ by less are the same.
+TIME_EPSILON: float = 1e-9
+# In s: the time since something that has not happened.
+NEVER: float = 1e9
+# In radians. A loop ends as it began if it has turned by less: a full turn in single precision has.
+SAME_ROTATION: float = 1e-4
+# A character's input points uphill if the cosine of its angle to that direction is above this.
+UPHILL_COSINE: float = 0.3
+# In rad/s: the natural frequency of the Follow spring at a strength of 1.
+FULL_FOLLOW: float = 60.0
+# A sleeping body wakes when the push of the fields has changed by this fraction of its weight,
+FIELD_WAKING_CHANGE: float = 0.01
+# or when it exceeds this fraction, which is the most that the default friction can resist.
+FIELD_WAKING_PUSH: float = 0.5
+# In random values a second: the frequency of a field's noise.
+GUST_RATE: float = 4.0
+# A body that a behaviour carries sleeps after this many seconds
+CARRIED_REST_SECONDS: float = 1.0
+# below this speed, in radii of gyration (at most 1 m) a second.
+CARRIED_REST_SPEED: float = 1e-3
+# In s. If it is woken straight away it has missed a step of support, so the next try waits.
+SLEEP_RETRY_SECONDS: float = 60.0
+# It wakes when its load changes by this fraction of its weight.
+CARRIED_WAKING_CHANGE: float = 0.005
+# The water's height is sampled this fraction of a block's radius to each side of its centre.
+SAMPLE_SPREAD: float = 0.5
+# The length of a block's side, in cells.
+BLOCK_SIDE: cython.int = 4
+# The cells along each side of a collider, if a hull has at most FEW_HULL_PARTS. In one with more,
+# each collider is a single block.
+FINE_CELLS: cython.int = 8
+FEW_HULL_PARTS: cython.int = 4
+# A collider that holds no cell's centre, such as a thin diagonal plate, gets up to this many.
+MAX_CELLS: cython.int = 64
+# Per radian: an upper bound on a foil's lift slope, for the implicit step. A thin wing's is 2 pi.
+MAX_LIFT_SLOPE: float = 6.5
+# The cosine of 70 degrees. To a wheel, a steeper face is a wall.
+MIN_WHEEL_COSINE: float = 0.342
+# Wheels ignore a body with less than this fraction of the chassis's mass, as they would launch it.
+MIN_GROUND_MASS_RATIO: float = 1e-3
+# The tyre solver is warm started from the last step, so few iterations are needed.
+TYRE_ITERATIONS: cython.int = 12
+# In 1/s: the rate at which compression beyond the suspension's travel is pushed out.
+BUMP_STOP_RATE: float = 10.0
+# In 1/s: the rates at which a wheel in the air loses its spin, and extends its suspension.
+WHEEL_SPIN_DRAG: float = 0.5
+WHEEL_EXTENSION_RATE: float = 30.0
+# In rad/s: the extra spin that is shown for a wheel that is driven beyond its grip.
+WHEELSPIN: float = 15.0
+# In s: how long assisted steering takes from straight to full lock, since keys are digital.
+STEER_SECONDS: float = 0.25
+# Assisted steering uses at most this fraction of the grip.
+CORNERING_GRIP: float = 0.8
+# In wheelbases a second. A slower vehicle is standing.
+STANDING_SPEED: float = 0.15
+# In m/s^2: what a driver assumes where there is no gravity.
+EARTH_GRAVITY: float = 9.81
