@@ -12,7 +12,7 @@ from .animation.temporary_scene import temporary_scene
 
 
 def level_markers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """Return the empties that Velora has no other use for. A name that starts with a dot hides one."""
+    """Return the empties that have no other use, except those whose names start with a dot."""
     return [
         obj
         for obj in scene.objects

@@ -7,6 +7,7 @@ from .._model.description import Description, at_step
 from .._model.problems import Problem
 from .building.colliders import Up
 from .building.world import build_world
+from .keys import Keys
 from .systems.base import SCENE, BlenderOnlySystem, Context, LevelSystem, StepTime, System
 from .systems.buoyancy import BuoyancySystem
 from .systems.characters import CharacterSystem
@@ -82,8 +83,8 @@ class Simulation:
     ) -> None:
         """Take one step, by default of the clock's length, from a row of the sampled animation.
 
-        Only what a level cannot hold follows `row`: the rest follows the world's clock. `control` is
-        called after the systems and before the world's step.
+        Only what a level cannot hold follows `row`: the rest follows the world's clock. `control`
+        is called after the systems and before the world's step.
         """
         seconds = seconds or self.clock.step_seconds
         time = StepTime(self._steps_taken, row, seconds)

@@ -83,7 +83,7 @@ class Keys:
     def add_track(
         self, target: object, setting: str, samples: Array | Sequence[Any], steps: Any = None
     ) -> None:
-        """Key a setting, unless it never changes. `steps` are those of `samples`, by default all."""
+        """Key a setting, unless it never changes. `steps` has the step of each sample."""
         if isinstance(samples, np.ndarray):
             is_new = (
                 (samples[1:] != samples[:-1]).reshape(len(samples) - 1, samples[0].size).any(axis=1)

@@ -34,7 +34,7 @@ def _without_collapsed(triangles: Triangles) -> Triangles:
 
 
 def weld(points: Points, triangles: Triangles) -> tuple[Points, Triangles]:
-    """Join vertices at the same position, sorted by z, y and x, and drop triangles that collapse."""
+    """Join vertices that coincide, sort them by z, y and x, and drop triangles that collapse."""
     vertices, renumbered = np.array(points, np.float64, order="C"), np.empty(len(points), np.int32)
     count = shapes.weld(vertices, renumbered)
     return vertices[:count].copy(), _without_collapsed(renumbered[triangles])

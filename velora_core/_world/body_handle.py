@@ -165,6 +165,12 @@ class BodyHandle(Handle):
         """Writes the type, the mass and the colliders, or raises and changes nothing."""
         self._write_shape(self._set_colliders(self.colliders), self.colliders)
 
+    def capsule_changed(self) -> None:
+        """Updates a character's inertia, which the kernel uses only while it does not stand."""
+        self.mass = self.compute_mass(self.colliders)
+        if not self.stands:
+            self._write_shape(self.simulation(), [])
+
     def set_given_mass(self, value: float | MassProperties | None) -> None:
         if value != (before := self.given_mass):
             self.given_mass = value

@@ -93,7 +93,7 @@ class CharacterHandle:
 
     def _reshape(self, radius: float, height: float, axis: str) -> None:
         reshape_capsule(self.capsule, radius, height, axis)
-        self._body_handle.mass = self._body_handle.compute_mass(self.body.colliders)
+        self._body_handle.capsule_changed()
 
     def _follow_capsule(self) -> tuple[bool, float]:
         """Returns whether it jumped in the last step, and the speed at which it landed."""

@@ -208,7 +208,7 @@ def set_locks(world: WorldRef, body: BodyRef, linear: Vec3, angular: Vec3) -> cy
 
 
 def interpolated_pose(body: BodyRef, fraction: float) -> Pose:
-    """Within the last step. It turns about the centre of mass, so a distant origin follows an arc."""
+    """Within the last step. It turns about the centre of mass, so its origin follows an arc."""
     start: Vec3 = body.previous.apply(body.local_center)
     delta_rotation: Vec3 = quat_log(body.pose.rotation * body.previous.rotation.inverse())
     pose: Pose

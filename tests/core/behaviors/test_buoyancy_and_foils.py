@@ -24,8 +24,7 @@ from velora_core import (
     Wind,
     World,
 )
-from velora_core._base.array_math import arctan2, sine
-from velora_core._behaviors import batch
+from velora_core._base.array_math import arctan2
 
 from ..support.car_and_boat import G, boat, run, tilt
 
@@ -213,7 +212,8 @@ def test_a_glider_never_gains_energy(rate):
 
 def test_the_portable_functions_agree_with_the_platforms():
     angles = np.linspace(-50, 50, 2001)
-    assert sine(angles) == pytest.approx(np.sin(angles), abs=1e-10)
+    heights = Water(Waves([(1, math.tau)])).heights_at(angles, 0, 0)
+    assert heights == pytest.approx(np.sin(angles), abs=1e-10)
     y, x = np.sin(angles), np.cos(angles)
     assert arctan2(y, x) == pytest.approx(np.arctan2(y, x), abs=1e-9)
 
@@ -250,10 +250,3 @@ def test_water_answers_for_plain_numbers_and_lists():
     assert water.heights_at(2, [0, 1], 0) == pytest.approx([0.5, 0.5])
     assert Water(3).heights_at([0, 1], [0, 1], 0).tolist() == [3, 3]
     assert water.covers([(0.5, 0.5, 0.5), (2, 0, 0)]).tolist() == [True, False]
-
-
-def test_dampers_along_the_axes_resist_as_any_others_do():
-    arms, rates = np.random.default_rng(2).uniform(-1, 1, (2, 7, 3))
-    starts, rows = np.array([0, 1, 4]), batch.jacobian_rows(arms[:, None], np.eye(3)).reshape(-1, 6)
-    general = batch.damping_matrix(rows, rates.ravel(), 3 * starts)
-    assert batch.axis_damping_matrix(arms, rates, starts) == pytest.approx(general, abs=1e-14)

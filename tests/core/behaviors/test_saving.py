@@ -87,7 +87,7 @@ def test_a_height_function_is_reported_and_can_be_given_again():
     [
         (1, {"linear_drag": -1}, "linear_drag"),
         (1, {"water": {"type": "lava"}}, "water or wind"),
-        (1, {"state": {"version": 1, "values": [1]}}, "state must have"),
+        (1, {"state": {"version": 1, "values": [1]}}, "values must be a list of 27 numbers"),
         (4, {"polar": "jib"}, "polar must be"),
         (6, {"wheels": []}, "at least one wheel"),
         (6, {"wheels": [{}]}, "mount"),

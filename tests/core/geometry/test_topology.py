@@ -6,7 +6,7 @@ import pytest
 from velora_core import InvalidValueError, MeshTopology, analyze_topology
 from velora_core._geometry.mesh_data import with_area
 from velora_core._geometry.tessellation import sphere_triangles
-from velora_core._geometry.welding import usable_triangles, weld
+from velora_core._geometry.welding import weld
 
 from ..support.scenes import box_mesh
 
@@ -71,11 +71,9 @@ def test_welding_equals_sorting_and_comparing(values):
     ]
 
     a, b, c = np.rint(points * 7)[triangles.T]
-    same_vertices, kept, source = usable_triangles(points, triangles)
-    assert np.array_equal(source, np.flatnonzero(np.cross(b - a, c - a).any(axis=1)))
-    assert np.array_equal(same_vertices[kept], points[triangles[source]])
-    assert np.array_equal(kept, with_area(vertices, welded))
-    assert source.dtype == kept.dtype == np.int32
+    kept, has_area = with_area(vertices, welded), np.cross(b - a, c - a).any(axis=1)
+    assert np.array_equal(vertices[kept], points[triangles[has_area]])
+    assert kept.dtype == np.int32
 
 
 def test_zeros_of_either_sign_are_welded():

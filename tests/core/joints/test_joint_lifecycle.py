@@ -25,11 +25,11 @@ from velora_core import (
     SixDofJoint,
     SliderJoint,
     TargetJoint,
-    load_world,
     world_from_json,
 )
 
 from ..support.linkages import X, Y, add_chain, gap, line, workshop
+from ..support.old_files import assert_loads_as
 from ..support.scenes import G, ball, crate, floor, run, steps, world_with
 
 VERSION_2 = Path(__file__).parents[1] / "world_json" / "version_2.velora.json"
@@ -364,7 +364,7 @@ def test_a_level_keeps_whole_turns_and_sleepers():
 def test_a_version_2_file_opens_whole():
     expected = json.loads(VERSION_2.read_text()) | {"version": 3}
     expected["settings"]["solver"] = "soft"
-    assert load_world(VERSION_2).to_json(solver_state=False) == expected
+    assert_loads_as(VERSION_2, expected)
 
 
 @pytest.mark.parametrize(

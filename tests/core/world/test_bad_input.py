@@ -137,7 +137,7 @@ def test_construction(make, error, cause):
         (lambda world, body: world.add(body), "already"),
         (lambda world, body: world.add(body.collider), "already"),
         (lambda world, body: world.add(crate(id=body.id)), "id"),
-        (lambda world, body: world.add(None), "bodies, characters, joints and colliders"),
+        (lambda world, body: world.add(None), "joints, colliders, fields and tracks"),
         (lambda world, body: world.remove(crate()), "not a body"),
         (lambda world, body: RigidBody(collider=body.collider), "already"),
     ],

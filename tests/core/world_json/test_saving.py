@@ -18,6 +18,7 @@ from velora_core import (
     world_from_json,
 )
 
+from ..support.old_files import assert_loads_as
 from ..support.scenes import ball, busy_world, crate, floor, grid, run, shape, world_with
 
 VERSION_1 = Path(__file__).with_name("version_1.velora.json")
@@ -109,7 +110,7 @@ def test_a_named_mesh_comes_from_the_caller():
 def test_a_version_1_file_opens_whole():
     expected = json.loads(VERSION_1.read_text()) | {"version": 3, "joints": []}
     expected["settings"]["solver"] = "soft"
-    assert load_world(VERSION_1).to_json(solver_state=False) == expected
+    assert_loads_as(VERSION_1, expected)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -10,7 +10,7 @@ from ..._model.heights import areas_along, has_two_sides
 from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import role_of
-from ..animation.motion import may_move, moves_within
+from ..animation.motion import moves_within
 from .roles import RoleReader, carrier_of, padded_to_longest, trimmed
 
 _UPRIGHT = 0.7  # the cosine of about 45 degrees
@@ -19,7 +19,6 @@ _UPRIGHT = 0.7  # the cosine of about 45 degrees
 def read_wind(reader: RoleReader, obj: Any) -> tuple[Array, float]:
     """Return the wind's velocity at each step, and its gustiness."""
     settings, motion = reader.settings(obj, "wind"), reader.motion(obj)
-    if may_move(obj):
     own = np.array([0.0, 0.0, -1.0 if motion.stretch[0, 2, 2] < 0 else 1.0])
     directions = spatial.rotate(motion.path[:, 3:], own)
     directions, speeds = padded_to_longest(directions, settings["speed"])
@@ -46,8 +45,7 @@ def read_foil(reader: RoleReader, obj: Any) -> Foil:
     area = np.abs(areas).sum() / (2 if has_two_sides(areas) else 1)
 
     poses = reader.within(body, obj)
-    if moves_within(obj, carrier_of(obj)):
-    else:
+    if not moves_within(obj, carrier_of(obj)):
         poses = poses[:1]
     frames = spatial.rotate(poses[:, None, 3:], np.array([center, span, chord]))
     frames[:, 0] += poses[:, :3]

@@ -83,7 +83,7 @@ class ForceSystem(LevelSystem):
 
 
 def _settings_of(field: Field) -> dict[str, Array]:
-    """Return the engine's settings that can be keyed, each with a row for every step or just one."""
+    """Return the settings that can be keyed, each with a row for every step or just one."""
     values = field.values
 
     def switched(flag: str, name: str, otherwise: float) -> Array:

@@ -19,7 +19,7 @@ def is_activated(body: Body, direction: BodyDirection) -> bool:
 
 
 class AnimatedBodySystem(LevelSystem):
-    """Keyframes for Animated bodies, and for dynamic ones that are held on theirs or follow them."""
+    """Keyframes for Animated bodies, and for dynamic ones that keep to or follow theirs."""
 
     def __init__(self, context: Context) -> None:
         directions, wheels = (
@@ -39,7 +39,7 @@ class ActivationSystem(LevelSystem):
         self._keys, self._step = context.keys, 0
         self._windows = context.keys.recent_frame_seconds()
         self._rigids = {body.key: rigid for body, rigid in context.pairs}
-        # By key: the activation, and the steps at which it left its keyframes and came back in turn.
+        # By key: the activation, and the steps at which it left its keyframes and came back.
         self._driven: dict[int, tuple[core.Activation, list[int]]] = {}
         for body, rigid in context.pairs:
             if is_activated(body, own := directions.get(body.key, _UNDIRECTED)):

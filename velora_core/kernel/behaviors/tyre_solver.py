@@ -1,6 +1,6 @@
 """Solves for the suspension and tyre impulses of all of a vehicle's wheels together.
 
-The method is projected Jacobi iteration. No wheel is solved first, so a symmetric car runs straight.
+It uses projected Jacobi iteration. No wheel is solved first, so a symmetric car runs straight.
 """
 
 import cython

@@ -152,7 +152,7 @@ class Simulation:
         end_step(self.world())
 
     def step(self, dt: float, steps_left: int, threads: int) -> Any:
-        """Finish the step that was begun. Returns what went wrong, such as a custom shape's error."""
+        """Finish the step that was begun. Returns any error, such as that of a custom shape."""
         world: WorldRef = self.world()
         set_thread_count(world, threads)
         self.busy = True

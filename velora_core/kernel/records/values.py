@@ -1,7 +1,7 @@
 """Takes checked values out of a record.
 
-A function whose name ends in `_at` returns `current` if the record lacks the key, or is NULL. So the
-same code reads a whole record over the defaults, and an edit over the present settings.
+A function whose name ends in `_at` returns `current` if the record lacks the key, or is NULL. So
+the same code reads a whole record over the defaults, and an edit over the present settings.
 """
 
 import cython
