@@ -9,6 +9,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
+from setuptools.command.sdist import sdist
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "tools"))
 
@@ -16,6 +17,11 @@ from cross_compile import compile_with_zig
 from kernel_build import INCLUDE, binaries
 from platforms import this_platform
 
+PLAYER = Path("velora_addon/_page/player.js")
+NO_PLAYER = (
+    "The web page's player is not built. "
+    "Run `uv run --group release tools/build_runtimes.py` first."
+)
 BINARIES = {binary.name: binary for binary in binaries(platform.machine())}
 
 if sys.platform == "darwin":
@@ -53,8 +59,20 @@ class BuildWithPresets(build_py):  # type: ignore[misc]
     """A wheel holds only packages, so there the presets go inside the add-on's."""
 
     def run(self) -> None:
+        if not (self.editable_mode or PLAYER.exists()):
+            # An install from a git URL cannot have it, and all else works without it.
+            self.warn(f"This wheel cannot export web pages. {NO_PLAYER}")
         super().run()
         self.copy_tree("presets", str(Path(self.build_lib, "velora_addon", "presets")))
+
+
+class CompleteSdist(sdist):  # type: ignore[misc]
+    """`uv build` makes the wheel from the sdist, so a release never lacks the web page's player."""
+
+    def run(self) -> None:
+        if not PLAYER.exists():
+            raise SystemExit(NO_PLAYER)
+        super().run()
 
 
 setup(
@@ -69,6 +87,6 @@ setup(
         )
         for binary in BINARIES.values()
     ],
-    cmdclass={"build_ext": BuildKernel, "build_py": BuildWithPresets},
+    cmdclass={"build_ext": BuildKernel, "build_py": BuildWithPresets, "sdist": CompleteSdist},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,6 +1,7 @@
 """Builds the Blender extension: for this machine, or with `--all` for every platform.
 
-A zip holds the manifest, the add-on, its presets, and the engine as a `velora-core` wheel.
+A zip holds the manifest, the add-on with its presets and its web player, and the engine as a
+`velora-core` wheel.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from kernel_build import ROOT, binaries
 from platforms import RELEASED, Platform, this_platform
 
 COMMAND_LINE = ("cli.py", "_commands")
+PLAYER = "_page/player.js"
 
 
 def pack_checkout(folder: Path) -> Path:
@@ -47,6 +49,7 @@ def pack(folder: Path, target: Platform, wheel_tag: str, kernel: dict[str, bytes
     addon = read_package(ROOT / "velora_addon")
     files = {name: data for name, data in addon.items() if not name.startswith(COMMAND_LINE)}
     files |= {f"presets/{name}": data for name, data in read_package(ROOT / "presets").items()}
+    files[PLAYER] = read_player()
     files["blender_manifest.toml"] = (added + manifest).encode()  # first, so in no table
     files[wheel_path] = engine_wheel(version, tag, kernel)
 
@@ -54,6 +57,17 @@ def pack(folder: Path, target: Platform, wheel_tag: str, kernel: dict[str, bytes
     path = folder / f"velora-{version}-{target.name.replace('-', '_')}.zip"
     path.write_bytes(zipped(files))
     return path
+
+
+def read_player() -> bytes:
+    """The script that Export > Velora Web Page puts in a page."""
+    path = ROOT / "velora_addon" / PLAYER
+    if not path.exists():
+        raise SystemExit(
+            "The web page's player is not built. "
+            "Run `uv run --group release tools/build_runtimes.py` first."
+        )
+    return path.read_bytes()
 
 
 def read_package(package: Path) -> dict[str, bytes]:
@@ -149,6 +163,7 @@ def main() -> None:
     choice.add_argument("--all", action="store_true", help="every platform, and a repository index")
     choice.add_argument("--platform", nargs="+", choices=RELEASED, help="as --all, for only these")
     options = parser.parse_args()
+    read_player()  # fail before the long compilation
     try:
         if options.all or options.platform:
             if not importlib.util.find_spec("ziglang"):

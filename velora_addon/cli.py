@@ -65,8 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     bake = command("bake", "blends", "simulate a .blend and save a copy with keyframes")
-    export = command("export", "blends", "write a .blend's first frame as world JSON or .glb")
-    for each, output in ((bake, "OUT.blend"), (export, "OUT.json")):
+    export = command("export", "blends", "write a .blend as world JSON, a .glb or a web page")
+    for each, output in ((bake, "OUT.blend"), (export, "OUT.json|.glb|.html")):
         each.add_argument("source", type=Path, metavar="IN.blend")
         each.add_argument("-o", "--output", type=Path, required=True, metavar=output)
         each.add_argument("--convert", action="store_true", help="take over Blender's rigid bodies")

@@ -20,6 +20,7 @@ from .._export.level import export_level
 from .._export.sidecar import outcomes
 from .._gltf.export import export_gltf
 from .._model.problems import Problem, RefusedError, count
+from .._page.export import export_page
 from .._reading.animation.unrun_drivers import unrun_drivers
 from .._reading.reader import scenery_of
 from .._settings.scene import first_frame
@@ -63,8 +64,9 @@ def export(
     keep_going: bool,
     allow_scripts: bool,
 ) -> None:
-    if (write := {".json": export_level, ".glb": export_gltf}.get(output.suffix.lower())) is None:
-        raise RefusedError(f'The output must be a .json or a .glb file, not "{output}".')
+    writers = {".json": export_level, ".glb": export_gltf, ".html": export_page}
+    if (write := writers.get(output.suffix.lower())) is None:
+        raise RefusedError(f'The output must be a .json, a .glb or an .html file, not "{output}".')
     require_input(source)
     require_output(output, source)
     opened = _open(source, convert, scene, allow_scripts)

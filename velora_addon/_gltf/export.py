@@ -75,7 +75,7 @@ def write_glb(scene: Any, path: Path, export_hooks: Any, **options: Any) -> None
             **options,
         )
         if not export_hooks.is_done:
-            raise RefusedError("The glTF exporter refused the physics; see the console.")
+            raise RefusedError("The glTF exporter failed; see the console.")
 
 
 def reset_context_owner() -> None:

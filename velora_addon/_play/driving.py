@@ -42,7 +42,7 @@ class DrivingGame(GameLoop):
         self._start = chassis.position, chassis.rotation
         self._bottom = self._lowest(chassis.position.z)
         self.camera: ChaseCamera = ChaseCamera(controller, self.player_size)
-        self.triggers = Triggers(self.world, self._pairs, chassis)
+        self.triggers = Triggers(self.world, self.pairs, chassis)
         self.is_third_person = True
         self._poses = self._last_poses = self.poses()
 

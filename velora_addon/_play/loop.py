@@ -52,7 +52,7 @@ class GameLoop(ABC):
         self.meters_per_unit = description.environment.meters_per_unit
         self._simulation = Simulation(description, is_game=True, loops=game_settings.loops)
         built = self._simulation.built
-        self.world, self._pairs, self._settings = built.world, self._simulation.pairs, game_settings
+        self.world, self.pairs, self.settings = built.world, self._simulation.pairs, game_settings
         self.breaks = BreakMonitor(self.world, self.clock, built.connections.bond_count)
         self.problems = [*description.problems, *self._simulation.problems]
         self.is_third_person = game_settings.is_third_person
@@ -90,18 +90,18 @@ class GameLoop(ABC):
     @property
     def fall_height(self) -> float:
         """The height below which the player has fallen out of the level."""
-        return self._bottom - self._settings.fall_depth / self.meters_per_unit
+        return self._bottom - self.settings.fall_depth / self.meters_per_unit
 
     def poses(self) -> Array:
         """Return a pose for each of `movers`."""
         return self.world.poses()[self._rows]
 
     def apply_settings(self, game_settings: GameSettings) -> None:
-        if game_settings.is_third_person != self._settings.is_third_person:
+        if game_settings.is_third_person != self.settings.is_third_person:
             self.is_third_person = game_settings.is_third_person
-        if game_settings.loops != self._settings.loops:
+        if game_settings.loops != self.settings.loops:
             self._simulation.keys.set_loops(game_settings.loops)
-        self._settings = game_settings
+        self.settings = game_settings
 
     def advance(self, seconds: float, intent: PlayerInput, budget: float = math.inf) -> None:
         """Advance by `seconds` in fixed steps.
@@ -148,12 +148,12 @@ class GameLoop(ABC):
     def _step_world(self, control: Callable[[], object]) -> None:
         """Step the simulation. `control` passes the player's input to the character or vehicle."""
         last, steps = self.clock.last_step, self.world.step_count
-        self._last_row = steps % last if self._settings.loops else min(steps, last)
+        self._last_row = steps % last if self.settings.loops else min(steps, last)
         self.row = min(self._last_row + 1, last)
         self._simulation.step(self._last_row, control=control)
 
     def _lowest(self, start: float) -> float:
-        solids = (body for body, _ in self._pairs if not body.physics.is_trigger)
+        solids = (body for body, _ in self.pairs if not body.physics.is_trigger)
         bounded = [body for body in solids if body.shape.kind != "PLANE"]
         return min(
             -lowest_extent(bounded, np.array([0.0, 0.0, -1.0])) if bounded else math.inf, start

@@ -12,7 +12,6 @@ from velora_core import VeloraError
 from .._bpy_helpers.curves import user_curves
 from .._channels import constraints, rest
 from .._model import spatial
-from .._model.character import Placement
 from .._model.limits import refusing_without_memory
 from .._model.problems import RefusedError, UnusableError
 from .._outputs.base import Poses
@@ -20,18 +19,15 @@ from .._outputs.kinds import outputs_of
 from .._playback import timer
 from .._playback.session import release_everything, require_not_playing, suspend_preview
 from .._reading.animation.motion import TRANSFORM_PATHS
-from .._reading.bodies.characters import read_placement
 from .._reading.environment import frame_stretch
-from .._reading.reader import read_play
 from .._settings.body import body_settings
-from .._settings.character import VeloraCharacter, read_tuning
+from .._settings.character import VeloraCharacter
 from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
 from .controls import PlayerInput
 from .driving import DrivingGame
-from .loop import GameSettings
+from .new_game import character_error, new_game, read_field_of_view, read_game_settings, speed_of
 from .recording import Recording
-from .walking import WalkingGame
 
 # An object is hidden by posing it this many metres down. Setting its visibility could outlast play
 # mode, since an undo step made meanwhile would store it, whereas poses are removed after every
@@ -62,7 +58,9 @@ class PlaySession:
         # Cache the objects, since looking them up at each tick is slow in a large scene. That is
         # safe: play ends before an undo or a load, and a deleted object raises ReferenceError.
         self._player, self._objects = player, {obj.session_uid: obj for obj in scene.objects}
-        self.game = self._new_game(scene, player, vehicle, yaw)
+        self.game = new_game(scene, player or vehicle, yaw)
+        self.has_model = isinstance(self.game, DrivingGame) or self.game.has_model
+        self._speed = speed_of(scene, self.game.clock)
         self._outputs = outputs_of(
             self.game.description, self.game.movers, self.game.instance_groups
         )
@@ -111,8 +109,7 @@ class PlaySession:
 
     @property
     def field_of_view(self) -> float:
-        angle = scene_settings(self.scene).play.field_of_view
-        return angle if math.isfinite(angle) else math.pi / 2
+        return read_field_of_view(self.scene)
 
     def tick(self, seconds: float, intent: PlayerInput, budget: float = math.inf) -> None:
         """Advance the game and show the result. On any error, play stops and restores the scene."""
@@ -124,11 +121,11 @@ class PlaySession:
                 return
             # Only a script can set a non-finite value. Keep the last valid rules then.
             with suppress(UnusableError):
-                game_settings = _read_game_settings(scene, character)
+                game_settings = read_game_settings(scene, character)
                 try:
                     self.game.apply_settings(game_settings)
                 except VeloraError as error:
-                    self.stop(f"a setting cannot be used. {_character_error(error)}".rstrip("."))
+                    self.stop(f"a setting cannot be used. {character_error(error)}".rstrip("."))
                     return
             self.game.advance(seconds * self._speed, intent, budget)
             self._show(scene)
@@ -145,41 +142,6 @@ class PlaySession:
         self.cleanup.close()
         if self.recording:
             self.summary = f"{self.summary} {self._save(self.recording, keep_recording)}".strip()
-
-    def _new_game(
-        self,
-        scene: Any,
-        player: bpy.types.Object | None,
-        vehicle: bpy.types.Object | None,
-        yaw: float,
-    ) -> WalkingGame | DrivingGame:
-        try:
-            settings = body_settings(player) if player else scene_settings(scene)
-            game_settings = _read_game_settings(scene, settings.character)
-        except UnusableError as error:
-            subject = f'"{player.name_full}"' if player else "The scene"
-            raise RefusedError(f"{subject} cannot be played. {error.cause} {error.fix}") from error
-        description = read_play(scene, player)
-        clock, render = description.environment.clock, scene.render
-        self._speed = clock.steps_per_frame * clock.step_seconds * render.fps / render.fps_base
-        if vehicle:
-            self.has_model = True
-            return DrivingGame(description, vehicle.session_uid, vehicle.name_full, game_settings)
-        avatar = next((b for b in description.bodies if b.key == self._player_key), None)
-        if player is None:
-            placement = Placement(np.array(scene.cursor.location, dtype=np.float64), yaw)
-        elif avatar is None:
-            found = (each for each in description.problems if player.name_full in each.objects)
-            raise RefusedError(f"The character cannot be played. {next(found, '')}")
-        else:
-            placement = read_placement(scene, player, clock.first_frame)
-        if not np.abs(placement.feet).max() < 1e8:
-            raise RefusedError("The place to start is too far from the origin, or not a number.")
-        self.has_model = placement.size is not None
-        try:
-            return WalkingGame(description, avatar, placement, game_settings)
-        except VeloraError as error:
-            raise RefusedError(_character_error(error)) from error
 
     def _take_over(self, scene: Any) -> None:
         place, values = (scene.frame_current, scene.frame_subframe), _animated_values(scene)
@@ -262,21 +224,6 @@ class PlaySession:
         if last > scene.frame_end:
             summary += f" The scene ends at {scene.frame_end}: raise End to see it all."
         return summary
-
-
-def _character_error(error: VeloraError) -> str:
-    reason = str(error).rstrip(".")
-    return f"The engine refused the character: {reason}. Check its settings and the unit scale."
-
-
-def _read_game_settings(scene: bpy.types.Scene, character: VeloraCharacter) -> GameSettings:
-    play = scene_settings(scene).play
-    if not math.isfinite(play.boom_length + play.fall_depth):
-        raise UnusableError("Distance or Respawn is not a number.", "Type in a new value.")
-    tuning = read_tuning(character)
-    return GameSettings(
-        tuning, play.view == "THIRD", play.boom_length, play.fall_depth, play.use_loop
-    )
 
 
 def _animated_values(scene: bpy.types.Scene) -> list[tuple[int, str, Any]]:

@@ -27,6 +27,10 @@ _TURN_SECONDS = 0.08
 _THIRD_PERSON_PITCH = math.radians(-15)
 
 
+class NoGroundError(RefusedError):
+    """There is nothing to stand on at the start."""
+
+
 class WalkingGame(GameLoop):
     def __init__(
         self,
@@ -38,23 +42,24 @@ class WalkingGame(GameLoop):
         """`avatar` is the description's body for the player, if the player is an object."""
         others = [body for body in description.bodies if body is not avatar]
         super().__init__(replace(description, bodies=others), game_settings)
-        solids = [body for body, _ in self._pairs if not body.physics.is_trigger]
+        solids = [body for body, _ in self.pairs if not body.physics.is_trigger]
         self._gravity, notices = player_gravity(description.environment)
         self.problems = merged([*self.problems, *notices])
-        self._placement, self._avatar = placement, avatar
+        self.placement, self._avatar = placement, avatar
+        self.has_model = placement.size is not None
         self.player = CharacterController(
             **game_settings.tuning.for_engine(self.meters_per_unit, self._gravity),
             **layer_options(avatar.physics if avatar else Physics()),
             yaw=placement.yaw,
         )
-        self._start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
-        self.player.teleport(self._start + Vec3(0, 0, self.player.current_height / 2))
+        self.start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
+        self.player.teleport(self.start + Vec3(0, 0, self.player.current_height / 2))
         self.world.add(self.player)
-        self._bottom = self._lowest(self._start.z)
+        self._bottom = self._lowest(self.start.z)
 
         self.camera: Camera = Camera(self.world, self.player, placement.yaw)
         self.stats = Stats(self.player, self.meters_per_unit)
-        self.triggers = Triggers(self.world, self._pairs, self.player.body)
+        self.triggers = Triggers(self.world, self.pairs, self.player.body)
         self.movers += [avatar] if avatar else []
         self._heading = 0.0
         self._poses = self._last_poses = self.poses()
@@ -71,7 +76,7 @@ class WalkingGame(GameLoop):
         poses = super().poses()
         if self._avatar is None:
             return poses
-        rest, placement = self._avatar.path[0], self._placement
+        rest, placement = self._avatar.path[0], self.placement
         feet_pose = self.feet_pose(self._heading - placement.yaw)
         feet_pose[:3] += spatial.rotate(feet_pose[3:], rest[:3] - placement.feet)
         feet_pose[3:] = spatial.multiply(feet_pose[3:], rest[3:])
@@ -83,7 +88,7 @@ class WalkingGame(GameLoop):
         return np.array([*self.player.feet, 0.0, 0.0, math.sin(half), math.cos(half)])
 
     def apply_settings(self, game_settings: GameSettings) -> None:
-        if game_settings.tuning != self._settings.tuning:
+        if game_settings.tuning != self.settings.tuning:
             options = game_settings.tuning.for_engine(self.meters_per_unit, self._gravity)
             # Shrink the radius first, so that the capsule is never wider than it is tall in
             # between.
@@ -104,7 +109,7 @@ class WalkingGame(GameLoop):
         self.player.crouch(intent.crouch)
 
     def _set_boom(self) -> None:
-        length = self._settings.boom_length * self._zoomed / self.meters_per_unit
+        length = self.settings.boom_length * self._zoomed / self.meters_per_unit
         self.camera.boom = length if self.is_third_person else 0.0
 
     def _step(self, intent: PlayerInput) -> None:
@@ -131,8 +136,8 @@ class WalkingGame(GameLoop):
 
     def _respawn(self) -> None:
         player, camera = self.player, self.camera
-        player.teleport(self._start + Vec3(0, 0, player.current_height / 2))
-        self._heading = camera.yaw = self._placement.yaw
+        player.teleport(self.start + Vec3(0, 0, player.current_height / 2))
+        self._heading = camera.yaw = self.placement.yaw
         camera.pitch = _THIRD_PERSON_PITCH if self.is_third_person else 0.0
         self._set_boom()
         camera.reset()
@@ -145,16 +150,16 @@ class WalkingGame(GameLoop):
         return collider is not own and own.can_collide_with(collider)
 
     def _find_start(self, has_platforms: bool) -> Vec3:
-        asked = Vec3(*self._placement.feet.tolist())
+        asked = Vec3(*self.placement.feet.tolist())
         spawner = Spawner(self.world, self.player.radius, self.player.height, self._is_solid)
-        start = spawner.place(asked, self._placement.yaw)
+        start = spawner.place(asked, self.placement.yaw)
         if start is not None:
             return start
         if has_platforms:  # a moving platform may arrive in time
             return asked
         place = f'"{self._avatar.name}"' if self._avatar else "the 3D cursor"
         errors = "".join(f" {each}" for each in self.problems if each.severity == "ERROR")
-        raise RefusedError(
+        raise NoGroundError(
             f"There is nothing to stand on below {place}. Move it over a floor: "
             f"a Static object, or with Add Scenery any mesh that renders.{errors}"
         )

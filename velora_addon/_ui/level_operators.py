@@ -11,6 +11,7 @@ from .._export.sidecar import kept_file, note_replaced, write_over_kept
 from .._gltf.export import export_gltf
 from .._importing.importer import import_level
 from .._model.problems import RefusedError, count
+from .._page.export import export_page
 from .actions import Action, Result
 
 
@@ -78,6 +79,20 @@ class VELORA_OT_export_gltf(_Export, bpy.types.Operator):
         return self.done(f"Wrote {self.path()}", export_gltf(context.scene, self.path()))
 
 
+class VELORA_OT_export_page(_Export, bpy.types.Operator):
+    """Write one HTML file that plays the scene in a browser, as play mode does"""
+
+    bl_idname = "velora.export_page"
+    bl_label = "Export Velora Web Page"
+    suffix = ".html"
+
+    if not TYPE_CHECKING:
+        filter_glob: _filter("*.html")
+
+    def run(self, context: Any) -> Result:
+        return self.done(f"Wrote {self.path()}", export_page(context.scene, self.path()))
+
+
 class VELORA_OT_import_world(_FileAction, bpy.types.Operator):
     """Update objects from a world JSON file by their ids, and create the missing ones"""
 
@@ -111,6 +126,7 @@ class VELORA_OT_overwrite_sidecar(Action, bpy.types.Operator):
 def draw_export_items(menu: Any, _context: Any) -> None:
     menu.layout.operator("velora.export_world", text="Velora World (.json)")
     menu.layout.operator("velora.export_gltf", text="Velora glTF with Physics (.glb)")
+    menu.layout.operator("velora.export_page", text="Velora Web Page (.html)")
 
 
 def draw_import_item(menu: Any, _context: Any) -> None:
@@ -130,6 +146,7 @@ def draw_kept_file(layout: Any, scene: bpy.types.Scene) -> None:
 CLASSES = (
     VELORA_OT_export_world,
     VELORA_OT_export_gltf,
+    VELORA_OT_export_page,
     VELORA_OT_import_world,
     VELORA_OT_overwrite_sidecar,
 )

@@ -82,6 +82,7 @@ class VELORA_PT_level(ScenePanel, bpy.types.Panel):
         draw_kept_file(layout, context.scene)
         layout.operator("velora.export_world", text="Export...", icon="EXPORT")
         layout.operator("velora.export_gltf", text="Export glTF...", icon="EXPORT")
+        layout.operator("velora.export_page", text="Export Web Page...", icon="EXPORT")
         layout.operator("velora.import_world", text="Import...", icon="IMPORT")
 
 

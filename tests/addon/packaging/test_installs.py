@@ -13,6 +13,7 @@ import pytest
 
 from ..support import kit
 
+PLAYER = "velora_addon/_page/player.js"  # built, and so not in git
 pytestmark = pytest.mark.skipif(
     not os.environ.get("VELORA_INSTALL_TEST"), reason="VELORA_INSTALL_TEST is not set"
 )
@@ -49,6 +50,7 @@ def sources(folder, run):
     run(*git, "--work-tree", kit.ROOT, "add", "--all")
     run(*git, "commit", "--no-verify", "--no-gpg-sign", "--message", "All")
     run(*git, "reset", "--hard")
+    shutil.copy(kit.ROOT / PLAYER, repository / PLAYER)
     run("uv", "build", "--sdist", "--wheel", "--python", sys.executable, cwd=repository)
     return {
         "wheel": next(repository.glob("dist/*.whl")).as_uri(),
@@ -73,6 +75,8 @@ def test_demo_and_bake_work(form, sources, run, tmp_path):
     kit.box("Crate", (0, 0, 3))
     kit.save(tmp_path / "shot.blend")
     run(scripts / "velora", "bake", "shot.blend", "-o", "baked.blend", cwd=tmp_path)
+    if form != "git":
+        run(scripts / "velora", "export", "shot.blend", "-o", "shot.html", cwd=tmp_path)
     with kit.addon_absent():
         crate = kit.reopen(tmp_path / "baked.blend").objects["Crate"]
         assert kit.position(crate, 100)[2] == pytest.approx(0.5, abs=1e-3)
