@@ -18,6 +18,7 @@ PAGES = [
     "world-json",
     "backends",
     "boats-and-cars",
+    "directing-in-code",
 ]
 
 

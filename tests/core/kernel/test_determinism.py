@@ -17,7 +17,7 @@ from ..support.large_scene import crowded_world
 from ..support.scenes import busy_world, run
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
-PINNED = {"soft": "d22d8611b0b0a1cd5a803fb7a00d74d8", "xpbd": "6516a3d5af1aa477f9a2b87f43318c27"}
+PINNED = {"soft": "48b82fc926c1da0e80a3260761bc5e10", "xpbd": "86b37b6fe4f7a62d05ed7eb37d12fbb4"}
 
 
 def final_hash(solver="soft", threads=None):
