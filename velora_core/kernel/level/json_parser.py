@@ -174,7 +174,7 @@ def _parse_escape(parser: ParserRef, text: CharsRef) -> cython.void:
     if not _takes(parser, "u"):
         letters: Text = '"\\/bfnrt'
         meanings: Text = '"\\/\b\f\n\r\t'
-        found: Text = strchr(letters, _peek(parser)) if _peek(parser) > 0 else cython.NULL
+        found: Text = _find(letters, _peek(parser))
         if found:
             text.append(meanings[found - letters])
             parser.at += 1
@@ -197,12 +197,17 @@ def _parse_hex(parser: ParserRef) -> cython.int:
     code: cython.int = 0
     _place: cython.int
     for _place in range(4):
-        found: Text = (
-            strchr(digits, _peek(parser) | 0x20) if _peek(parser) >= ord("0") else cython.NULL
-        )
+        found: Text = _find(digits, _peek(parser) | 0x20 if _peek(parser) >= ord("0") else 0)
         if not found:
             _refuse(parser, "a hexadecimal digit is expected")
             return 0
         code = 16 * code + (found - digits)
         parser.at += 1
     return code
+
+
+def _find(letters: Text, byte: cython.int) -> Text:
+    """Where it is among the letters, or NULL."""
+    if byte <= 0:
+        return cython.NULL
+    return cython.cast(Text, strchr(letters, byte))

@@ -1,4 +1,4 @@
-"""Keyed settings. Each key is kept as an edit of the track's target, and is checked as it is added."""
+"""Keyed settings. Each key is an edit of the track's target, and is checked as it is added."""
 
 import cython
 from cython.cimports.libc.string import strchr, strlen

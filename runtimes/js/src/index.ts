@@ -1,0 +1,10 @@
+export { VeloraError } from "./engine.js";
+export type { Pose, Quat, QuatLike, Vec3, VecLike } from "./engine.js";
+export type { ContactEvent, EventName, TriggerEvent, WorldEvents } from "./events.js";
+export { Behavior, Body, Character, Collider, Joint, Member, Vehicle } from "./members.js";
+export type { DriverInput, GroundState, WheelState } from "./members.js";
+export type { Hit, QueryFilter } from "./queries.js";
+export type * from "./records.js";
+export type { Added } from "./registry.js";
+export { World } from "./world.js";
+export type { LoadOptions } from "./world.js";
