@@ -52,21 +52,41 @@ def cars(count: int = 20) -> Scene:
     return world, steer
 
 
+def parked(count: int = 20) -> Scene:
+    """The same cars, asleep with their brakes on."""
+    world, _ = cars(count)
+    for chassis in world.bodies:
+        (car,) = (each for each in chassis.behaviors if isinstance(each, velora.Vehicle))
+        for wheel in car.wheels:
+            wheel.drive_force, wheel.brake_force = 0, 3000
+    while not world.sleeping().all() and world.time < 60:
+        world.step_once()
+    return world, lambda: None
+
+
 def step_seconds(world: velora.World, control: Callable[[], None]) -> float:
     """Of the processor's time, for a whole step with all its Python."""
+    sleeping = world.sleeping().sum()
     steps, start = round(SECONDS / world.fixed_step), time.process_time()
     for _ in range(steps):
         control()
         world.step_once()
-    assert not world.sleeping().any()
+    assert world.sleeping().sum() == sleeping
     assert np.abs(world.poses()[:, 1]).max() < 3
     return (time.process_time() - start) / steps
 
 
 if __name__ == "__main__":
-    for make, count in ((crates, 1), (crates, 100), (cars, 1), (cars, 20)):
+    for make, count in (
+        (crates, 1),
+        (crates, 100),
+        (cars, 1),
+        (cars, 20),
+        (parked, 1),
+        (parked, 20),
+    ):
         taken = step_seconds(*make(count))
         print(
-            f"{count:3} {make.__name__:6} {taken * 1e3:5.2f} ms a step at 120 Hz, "
-            f"{1 / 120 / taken:4.1f} times real time"
+            f"{count:3} {make.__name__:6} {taken * 1e3:6.3f} ms a step at 120 Hz, "
+            f"{1 / 120 / taken:6.1f} times real time"
         )

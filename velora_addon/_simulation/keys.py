@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,6 @@ class Keys:
         self._world, self._is_game, self._loops = world, is_game, loops
         self._clock = clock = description.environment.clock
         self._seconds = None if is_game else description.direction.seconds
-        self._times = np.zeros(1)
         self._made: list[core.Keyframes | core.Track] = []
         speed = _TELEPORT_SPEED / description.environment.meters_per_unit
         self._teleport_speed = speed if is_game else math.inf
@@ -41,14 +41,17 @@ class Keys:
         """The world's time at the start of some steps."""
         if self._is_game:
             return steps * self._clock.step_seconds
-        if (count := int(np.max(steps))) >= len(self._times):
-            count = max(count, self._clock.last_step + 1)
-            lengths = np.full(count, self._clock.step_seconds)
-            if self._seconds is not None:
-                lengths = self._seconds[np.minimum(np.arange(count), len(self._seconds) - 1)]
-            # Summed in order, as the world's clock is, so that each step lands on its key exactly.
-            self._times = np.concatenate([[0.0], np.cumsum(lengths)])
-        return self._times[steps]
+        known = np.minimum(steps, len(self._times) - 1)
+        return self._times[known] + (steps - known) * self._clock.step_seconds
+
+    @cached_property
+    def _times(self) -> Array:
+        """Summed in order, as the world's clock is, so that each step lands on its key exactly."""
+        steps = np.arange(self._clock.last_step + 1)
+        lengths = np.full(len(steps), self._clock.step_seconds)
+        if self._seconds is not None:
+            lengths = self._seconds[np.minimum(steps, len(self._seconds) - 1)]
+        return np.concatenate([[0.0], np.cumsum(lengths)])
 
     def recent_frame_seconds(self) -> Array | None:
         """If Speed is keyed: for each step, how long the frame before it has lasted."""
@@ -98,10 +101,11 @@ class Keys:
         if len(rows) > 1:
             steps = self._to_the_end(rows if steps is None else np.asarray(steps)[rows])
             values += values[-1:] * (len(steps) - len(values))
-            options = {"interpolation": "constant", "loop": self._loops}
-            self._made.append(
-                self._world.add(core.Track(target, setting, self.time_of(steps), values, **options))
-            )  # type: ignore[arg-type]
+            times = self.time_of(steps)
+            track = core.Track(
+                target, setting, times, values, interpolation="constant", loop=self._loops
+            )
+            self._made.append(self._world.add(track))
 
     def _to_the_end(self, steps: Array) -> Array:
         """A loop is as long as its keys, so a game's last key is at the end of the frame range."""
@@ -113,7 +117,7 @@ def key_rows(path: Array, steps_per_frame: int) -> Array:
     """The rows from which interpolation gives all the others, by the Douglas-Peucker method."""
     rows = np.arange(len(path))
     tolerances = np.where(rows % steps_per_frame, _STEP_TOLERANCE, _FRAME_TOLERANCE)
-    kept = np.unique([0, rows[-1]])
+    kept: Array = np.unique([0, rows[-1]])
     while len(kept) > 1:
         spans = np.minimum(np.searchsorted(kept, rows, "right"), len(kept) - 1) - 1
         first, last = kept[spans], kept[spans + 1]

@@ -50,3 +50,7 @@ class Driver:
     def _send(self, name: str, value: object) -> None:
         if self._handle:
             self._handle("driver", {name: value})
+
+
+def connect_driver(driver: Driver, send: Callable[[str, object], None]) -> None:
+    driver._handle = send

@@ -10,6 +10,7 @@ from .._base.vectors import Quat, Vec3
 from .._errors import InvalidValueError
 from .._geometry.results import ColliderPose
 from .._world.body import RigidBody
+from .._world.handle import handle_of
 from .._world.kernel_behavior import (
     VEHICLE,
     Binding,
@@ -21,8 +22,8 @@ from .._world.kernel_behavior import (
 )
 from ..kernel.bindings import behaviors as kernel
 from .checks import direction, one_of, require_not_parallel
-from .driver import Driver
-from .wheel import Wheel, WheelHandle
+from .driver import Driver, connect_driver
+from .wheel import Wheel, WheelHandle, mount_wheel
 
 
 class Vehicle(StatefulBehavior):
@@ -49,18 +50,18 @@ class Vehicle(StatefulBehavior):
         super().__init__()
         given = wheels if isinstance(wheels, Iterable) else [wheels]
         self._wheels = tuple[Wheel, ...](one_of(Wheel)(each, "Each of wheels") for each in given)
-        if len(set(self._wheels)) < len(self._wheels) or any(w._handle for w in self._wheels):
+        if len(set(self._wheels)) < len(self._wheels) or any(map(handle_of, self._wheels)):
             raise InvalidValueError("A wheel is listed twice, or is already on another vehicle")
         self._driver: Driver | None = one_of(Driver, type(None))(driver, "driver")
-        if driver and driver._handle:
+        if driver and handle_of(driver):
             raise InvalidValueError("The driver is already on another vehicle")
         self.up, self.forward, self.lean = up, forward, lean
         require_not_parallel(self.up, self.forward, "up and forward")
         self._binding()
         for index, wheel in enumerate(self._wheels):
-            wheel._handle = WheelHandle(self._binding, index)
+            mount_wheel(wheel, WheelHandle(self._binding, index))
         if driver:
-            driver._handle = self._send
+            connect_driver(driver, self._send)
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:

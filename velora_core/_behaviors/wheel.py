@@ -36,7 +36,8 @@ class _Control(Synced[float]):
     def __get__(self, instance: Any, owner: type | None = None) -> float:
         if instance is None:
             return self  # type: ignore[return-value]
-        if handle := vars(instance).get("_handle"):
+        handle: WheelHandle | None = vars(instance).get("_handle")
+        if handle:
             vars(instance).update(kernel.wheel_controls(*handle.binding(), handle.index))
         return float(vars(instance)[self._name])
 
@@ -96,8 +97,9 @@ class Wheel:
     @property
     def ground(self) -> Collider | None:
         """The collider that it stood on in the last step."""
-        handle = self._handle
-        found: Collider | None = handle and kernel.wheel_ground(*handle.binding(), handle.index)
+        if (handle := self._handle) is None:
+            return None
+        found: Collider | None = kernel.wheel_ground(*handle.binding(), handle.index)
         return found
 
     @property
@@ -141,3 +143,7 @@ class Wheel:
     def _send(self, name: str, value: object) -> None:
         if handle := self._handle:
             kernel.edit_vehicle_wheel(*handle.binding(), handle.index, {name: value})
+
+
+def mount_wheel(wheel: Wheel, handle: WheelHandle) -> None:
+    wheel._handle = handle

@@ -4,14 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._errors import InvalidWorldError
 from ..kernel.bindings import behaviors as kernel
 from .handle import handle_of
-from .kernel_behavior import TRACK, BodyBehavior, KernelBehavior, WorldMember, runs_in_kernel
+from .kernel_behavior import (
+    BodyBehavior,
+    KernelBehavior,
+    WorldMember,
+    bind,
+    binding_of,
+    follow_shape,
+    hosted_medium_of,
+    linked_body_of,
+    runs_in_kernel,
+    set_linked_body,
+    unbind,
+    validate_member,
+)
+from .track import Track, apply_key, keeps_dormant
 
 if TYPE_CHECKING:
     from .body import RigidBody
@@ -27,9 +41,9 @@ class BehaviorRegistry:
         self.members: dict[WorldMember, None] = {}  # the fields and tracks
         self._of_bodies: dict[RigidBody, dict[BodyBehavior, int]] = {}  # each with its slot
         self._bodies: dict[int, RigidBody] = {}  # the same bodies, by slot
-        self._tracks: dict[int, Any] = {}  # by slot
-        self._tracks_by_target: dict[object, list[Any]] = {}
-        self._hosted: dict[int, tuple[_Call, object]] = {}  # see `_hosted_medium`; by slot
+        self._tracks: dict[int, Track] = {}  # by slot
+        self._tracks_by_target: dict[object, list[Track]] = {}
+        self._hosted: dict[int, tuple[_Call, object]] = {}  # see `hosted_medium_of`; by slot
         self._links: dict[RigidBody, dict[KernelBehavior, None]] = {}  # by the body referred to
         self._unlinked: dict[KernelBehavior, None] = {}
 
@@ -44,36 +58,36 @@ class BehaviorRegistry:
 
     def _slot_of(self, body: RigidBody, behavior: BodyBehavior, is_manual: bool) -> int:
         if behavior not in self._of_bodies.get(body, ()):
-            binding = behavior._bind(body, self._simulation, handle_of(body).slot, is_manual)
-            self._of_bodies.setdefault(body, {})[behavior] = binding.slot
+            slot = bind(behavior, body, self._simulation, handle_of(body).slot, is_manual)
+            self._of_bodies.setdefault(body, {})[behavior] = slot
             self._bodies[handle_of(body).slot] = body
-            self.refresh(behavior, binding.slot)
-            behavior._shape_changed(body)
+            self.refresh(behavior, slot)
+            follow_shape(behavior, body)
         return self._of_bodies[body][behavior]
 
     def refresh(self, behavior: KernelBehavior, slot: int) -> None:
         """Call when its medium, or the body that it refers to, may have changed."""
         self._hosted.pop(slot, None)
-        if hosted := behavior._hosted_medium():
+        if hosted := hosted_medium_of(behavior):
             self._hosted[slot] = hosted
         kernel.host_medium(self._simulation, slot, hosted is not None)
         kernel.link(self._simulation, slot, -1)
-        if behavior._linked_body() is not None:
+        if linked_body_of(behavior) is not None:
             self._unlinked[behavior] = None
 
     def _unbind(self, body: RigidBody, behavior: BodyBehavior) -> None:
         self._forget(behavior, self._of_bodies[body].pop(behavior))
-        behavior._unbind(body)
+        unbind(behavior, body)
 
     def _forget(self, behavior: KernelBehavior, slot: int) -> None:
         self.remove_tracks_of(behavior)
         self._hosted.pop(slot, None)
         self._unlinked.pop(behavior, None)
-        self._links.get(behavior._linked_body(), {}).pop(behavior, None)  # type: ignore[arg-type]
+        self._links.get(linked_body_of(behavior), {}).pop(behavior, None)  # type: ignore[arg-type]
 
     def shape_changed(self, body: RigidBody) -> None:
         for behavior in self._of_bodies.get(body, ()):
-            behavior._shape_changed(body)
+            follow_shape(behavior, body)
 
     def remove_body(self, body: RigidBody) -> None:
         """Call before it leaves the kernel. The fields that it carries go with it."""
@@ -81,10 +95,10 @@ class BehaviorRegistry:
             return
         self.link_bodies(must_exist=False)
         for behavior in self._links.pop(body, ()):
-            if behavior._linked_body() is body and isinstance(behavior, WorldMember):
+            if linked_body_of(behavior) is body and isinstance(behavior, WorldMember):
                 self.remove_member(behavior)
-            elif behavior._linked_body() is body:
-                behavior._set_linked_body(None)
+            elif linked_body_of(behavior) is body:
+                set_linked_body(behavior, None)
         for behavior in tuple(self._of_bodies.get(body, ())):
             self._unbind(body, behavior)
         self._of_bodies.pop(body, None)
@@ -96,14 +110,13 @@ class BehaviorRegistry:
         context = self._context
         if handle_of(member).context:
             raise InvalidWorldError(f"{member!r} is already in a world")
-        member._validate(context)
+        validate_member(member, context)
         context.ids.require_unused([member])
-        slot = member._bind(member, self._simulation, -1, False).slot
+        slot = bind(member, member, self._simulation, -1, False)
         handle_of(member).context, self.members[member] = context, None
-        if member._kind == TRACK:
-            track: Any = member
-            self._tracks[slot] = track
-            self._tracks_by_target.setdefault(track.target, []).append(track)
+        if isinstance(member, Track):
+            self._tracks[slot] = member
+            self._tracks_by_target.setdefault(member.target, []).append(member)
         else:
             context.ids.register([member])
         self.refresh(member, slot)
@@ -112,13 +125,13 @@ class BehaviorRegistry:
         if member not in self.members:
             raise InvalidWorldError(f"{member!r} is not in this world")
         self._simulation.require_idle()
-        slot = member._binding().slot
+        slot = binding_of(member).slot
         self._forget(member, slot)
         if track := self._tracks.pop(slot, None):
             self._tracks_by_target[track.target].remove(track)
             if not self._tracks_by_target[track.target]:
                 del self._tracks_by_target[track.target]
-        member._unbind(member)
+        unbind(member, member)
         self._context.ids.release([member])
         handle_of(member).context = None
         del self.members[member]
@@ -131,7 +144,7 @@ class BehaviorRegistry:
         """Tell the kernel which bodies are referred to. They may be added after what names them."""
         by_id: dict[str | None, RigidBody] = {}
         for behavior in tuple(self._unlinked):
-            other = given = behavior._linked_body()
+            other = given = linked_body_of(behavior)
             if isinstance(given, str):
                 by_id = by_id or {body.id: body for body in self._context.bodies}
                 other = by_id.get(given)
@@ -143,8 +156,8 @@ class BehaviorRegistry:
                     )
                 continue
             if other is not given:
-                behavior._set_linked_body(other)
-            kernel.link(*behavior._binding(), handle_of(other).slot)
+                set_linked_body(behavior, other)
+            kernel.link(*binding_of(behavior), handle_of(other).slot)
             self._links.setdefault(other, {})[behavior] = None
             del self._unlinked[behavior]
 
@@ -157,16 +170,16 @@ class BehaviorRegistry:
             kernel.move(self._simulation)
             self._follow_switches()
 
-    def _set_tracks(self, due: list[tuple[Any, int, float]], call: _Call) -> None:
+    def _set_tracks(self, due: list[tuple[Track, int, float]], call: _Call) -> None:
         """Those of the world and of bodies come first, and let the dormant bodies lie."""
-        if first := [each for each in due if each[0]._keeps_dormant]:
+        if first := [each for each in due if keeps_dormant(each[0])]:
             kernel.list_dormant(self._simulation)
             for track, key, share in first:
-                call(track._set, key, share)
+                call(apply_key, track, key, share)
             kernel.keep_dormant(self._simulation)
         for track, key, share in due:
-            if not track._keeps_dormant:
-                call(track._set, key, share)
+            if not keeps_dormant(track):
+                call(apply_key, track, key, share)
 
     def _follow_switches(self) -> None:
         for slot, kind in kernel.take_switched(self._simulation):

@@ -42,7 +42,8 @@ class CharacterHandle:
     def enter(self, simulation: Simulation) -> None:
         """Call when its body has got a slot."""
         capsule = self.capsule
-        shape = {"radius": capsule.radius, "height": capsule.height, "is_z_up": capsule.axis == "z"}
+        shape: dict[str, Any] = {"radius": capsule.radius, "height": capsule.height}
+        shape["is_z_up"] = capsule.axis == "z"
         tuning = settings_of(self._character)
         slot = characters.add(simulation, self._body_handle.slot, **shape, tuning=tuning)
         self._binding = Binding(simulation, slot)

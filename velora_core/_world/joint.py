@@ -154,8 +154,8 @@ class Joint:
         return context.joints.read_load(self)
 
     def _record(self) -> dict[str, Any]:
-        values = vars(self)
-        return {"type": self.type} | {name: values[name] for name in _setting_names(type(self))}
+        kind: type = type(self)
+        return {"type": self.type} | {name: vars(self)[name] for name in _setting_names(kind)}
 
     def _write(self) -> None:
         if context := self._handle.context:

@@ -62,7 +62,7 @@ class Binding(NamedTuple):
 
 
 class KernelBehavior:
-    """Its methods are for `BehaviorRegistry` and for subclasses, but not for users."""
+    """Its methods are for subclasses. Other modules use the functions at the end of this one."""
 
     _kind: ClassVar[int]
 
@@ -195,3 +195,42 @@ def restore_state(behavior: KernelBehavior, state: Record) -> None:
     behavior._saved_state = state
     if state:
         behavior._binding()
+
+
+def bind(
+    behavior: KernelBehavior, owner: object, simulation: Simulation, body: int, is_manual: bool
+) -> int:
+    """Add it to a simulation, and return its slot."""
+    return behavior._bind(owner, simulation, body, is_manual).slot
+
+
+def unbind(behavior: KernelBehavior, owner: object) -> None:
+    behavior._unbind(owner)
+
+
+def binding_of(behavior: KernelBehavior) -> Binding:
+    return behavior._binding()
+
+
+def body_of_behavior(behavior: StatefulBehavior) -> RigidBody | None:
+    return behavior._body
+
+
+def hosted_medium_of(behavior: KernelBehavior) -> tuple[Callable[..., None], object] | None:
+    return behavior._hosted_medium()
+
+
+def linked_body_of(behavior: KernelBehavior) -> RigidBody | str | None:
+    return behavior._linked_body()
+
+
+def set_linked_body(behavior: KernelBehavior, body: RigidBody | None) -> None:
+    behavior._set_linked_body(body)
+
+
+def follow_shape(behavior: KernelBehavior, body: RigidBody) -> None:
+    behavior._shape_changed(body)
+
+
+def validate_member(member: WorldMember, context: WorldContext) -> None:
+    member._validate(context)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base import checks as check
 from .._base.arrays import as_rows
-from .._base.setting import Check, Setting
+from .._base.setting import Check, Setting, checks_of
 from .._base.vectors import Vec3
 from .._errors import InvalidValueError, InvalidWorldError
 from .body import RigidBody
@@ -19,7 +19,7 @@ from .collider import Collider
 from .force_field import ForceField
 from .handle import handle_of
 from .joint import Joint
-from .kernel_behavior import TRACK, Record, StatefulBehavior, Synced, WorldMember
+from .kernel_behavior import TRACK, Record, StatefulBehavior, Synced, WorldMember, body_of_behavior
 
 if TYPE_CHECKING:
     from .context import WorldContext
@@ -35,9 +35,10 @@ def _check_gravity(value: object, what: str) -> float | Vec3:
 
 
 def _check_of(owner: object, name: str) -> Check[Any]:
-    found = next((vars(kind)[name] for kind in type(owner).__mro__ if name in vars(kind)), None)
+    home = next((kind for kind in type(owner).__mro__ if name in vars(kind)), object)
+    found = vars(home).get(name)
     if isinstance(found, Setting) and name not in _UNKEYED and not name.startswith("_"):
-        return found._check
+        return checks_of(home)[name]
     if isinstance(found, property) and name in ("mass", "gravity") and found.fset:
         return check.mass if name == "mass" else _check_gravity
     raise InvalidValueError(f"{brief(name)} is not a setting of {brief(owner)} that can be keyed")
@@ -83,7 +84,6 @@ class Track(WorldMember):
             raise InvalidValueError(
                 f'{setting} needs the interpolation "constant", as it is not a number or a vector'
             )
-        self._keeps_dormant = self._is_of_world or isinstance(target, RigidBody)
         self.loop = loop
         self._binding()
 
@@ -122,18 +122,21 @@ class Track(WorldMember):
     def _validate(self, context: WorldContext) -> None:
         target = self._target
         if isinstance(target, StatefulBehavior):
-            target = target._body
+            target = body_of_behavior(target)
         elif isinstance(target, Collider):
             target = (parent := handle_of(target).parent) and parent.body
         if (target if self._is_of_world else target and target.world) is not context.world:
             raise InvalidWorldError(f"{self!r} sets what is not in this world; add that first")
 
-    def _set(self, key: int, share: float) -> None:
-        value = self._values[key]
-        if share:
-            value = value + (self._values[key + 1] - value) * share
-        setattr(self._owner(), self._name, value)
+
+def apply_key(track: Track, key: int, share: float) -> None:
+    """Set its setting to the value that is `share` of the way from one key to the next."""
+    value = track._values[key]
+    if share:
+        value = value + (track._values[key + 1] - value) * share
+    setattr(track._owner(), track._name, value)
 
 
-def body_of_behavior(behavior: StatefulBehavior) -> RigidBody | None:
-    return behavior._body
+def keeps_dormant(track: Track) -> bool:
+    """Whether bodies that have lain asleep since the start stay so when it sets its value."""
+    return track._is_of_world or isinstance(track.target, RigidBody)

@@ -11,10 +11,10 @@ from .._errors import InvalidWorldError
 from .._world.body import RigidBody
 from .._world.force_field import Absorber, ForceField
 from .._world.joint import Joint
-from .._world.kernel_behavior import StatefulBehavior, settings_of
+from .._world.kernel_behavior import StatefulBehavior, body_of_behavior, settings_of
 from .._world.keyframes import Keyframes
 from .._world.marker import Marker
-from .._world.track import Track, body_of_behavior
+from .._world.track import Track
 from .._world.world import World
 from . import registry
 from .joints import plain_value, read_value

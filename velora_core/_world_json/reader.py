@@ -61,7 +61,8 @@ def _add_directing(world: World, record: Record, bodies: dict[str | None, RigidB
     read_each(record, "fields", lambda field: world.add(read_field(field, bodies)))
     members: dict[str | None, Any] = {}
     if record.get("tracks"):
-        members = {m.id: m for m in (*world.bodies, *world.colliders, *world.joints, *world.fields)}
+        targets: list[Any] = [*world.bodies, *world.colliders, *world.joints, *world.fields]
+        members = {target.id: target for target in targets}
     read_each(record, "tracks", lambda track: world.add(read_track(track, world, members)))
     world.markers = read_each(record, "markers", read_marker)
 

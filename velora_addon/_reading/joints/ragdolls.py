@@ -29,7 +29,7 @@ from ..checks import newer_settings
 from ..geometry.meshes import matrix_of
 
 _REMAKE = "Use Ragdoll from Armature again."
-_NEVER = 2**62  # a release step that is never reached
+_NEVER = 2**31  # a release step that is never reached
 
 
 @dataclass

@@ -84,7 +84,7 @@ class VehicleController:
             throttle=throttle,
             steering=steering,
             brake=brake,
-            enabled=data.controls.any(),  # or else a game may set the wheels' forces itself
+            enabled=bool(data.controls.any()),  # or else a game may set the wheels' forces
         )
         self.vehicle = chassis.add_behavior(
             core.Vehicle(

@@ -43,7 +43,9 @@ def add_string(document: DocumentRef, text: str) -> cython.int:
 
 
 def add_array(
-    document: DocumentRef, parent: cython.int, numbers: cython.const[cython.double][::1]
+    document: DocumentRef,
+    parent: cython.int,
+    numbers: cython.const[cython.double][::1],  # type: ignore[valid-type]
 ) -> cython.int:
     index: cython.int
     for index in range(numbers.shape[0]):
