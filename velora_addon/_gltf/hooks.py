@@ -72,12 +72,20 @@ class ExportHooks:
             [self._shapes.pieces(collider) for collider in body["colliders"]]
             for body in level.record["bodies"]
         ]
+        self._wheel_ids = {
+            wheel["id"]
+            for body in level.record["bodies"]
+            for behavior in body.get("behaviors", ())
+            for wheel in behavior["settings"].get("wheels", ())
+        }
         self._nodes: dict[str, list[Any]] = {}
         self.is_done = False
 
     def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
         if obj is not None:
             self._nodes.setdefault(obj.name_full, []).append(node)
+            if getattr(obj, "velora_id", None) in self._wheel_ids:
+                node.extras = {"velora_id": obj.velora_id}
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_: Any) -> None:
         """Attach the collider meshes to a temporary scene extension.

@@ -51,6 +51,7 @@ class WalkingGame(GameLoop):
             **game_settings.tuning.for_engine(self.meters_per_unit, self._gravity),
             **layer_options(avatar.physics if avatar else Physics()),
             yaw=placement.yaw,
+            id=avatar.name if avatar else None,
         )
         self.start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
         self.player.teleport(self.start + Vec3(0, 0, self.player.current_height / 2))

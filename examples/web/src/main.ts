@@ -1,73 +1,65 @@
-// The page: it opens a level, draws it, and turns keys and the mouse into walking.
+// Walks an exported level: `velora` simulates its world JSON, and three.js draws its .glb.
 
-import RAPIER from "@dimforge/rapier3d-compat";
 import * as THREE from "three";
 import { PointerLockControls } from "three/addons/controls/PointerLockControls.js";
-import { parseWorld } from "./format";
-import { Level } from "./level";
-import { Player, type Input } from "./player";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { World } from "velora";
+import { DebugShape, SceneBinding } from "velora/three";
 
-const LONGEST_FRAME = 0.25; // in seconds; a slower machine plays in slow motion
+const EYE_HEIGHT = 0.4; // above the capsule's centre, as a fraction of its height
 
 const element = (id: string) => document.getElementById(id)!;
 const renderer = new THREE.WebGLRenderer({ canvas: element("view"), antialias: true });
 const camera = new THREE.PerspectiveCamera(70, 1, 0.05, 2000);
-const scene = new THREE.Scene();
-const sun = new THREE.DirectionalLight(0xffffff, 1.6);
-sun.position.set(3, 8, 5);
-scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x445066, 1.2));
-scene.background = new THREE.Color(0xc9def2);
-
+const mouse = new PointerLockControls(camera, element("view"));
 const held = new Set<string>();
-let game: { level: Level; player: Player } | undefined;
-let [lastTime, due] = [0, 0];
+const axis = (plus: string, minus: string) => Number(held.has(plus)) - Number(held.has(minus));
+camera.rotation.order = "YXZ"; // so that rotation.y is the yaw
 
-// Names come from the file, so they only ever go into textContent.
-function open(name: string, text: string): void {
+let game: { world: World; frame: (seconds: number) => void } | undefined;
+
+/** With no models, the colliders are drawn. */
+async function open(json: string, glb?: ArrayBuffer): Promise<void> {
+  const world = await World.load(json);
+  const models = glb ? (await new GLTFLoader().parseAsync(glb, "")).scene : new THREE.Group();
+  const binding = new SceneBinding(world, models);
+  const player = world.characters.at(0);
+  const drawn = glb ? [] : world.colliders.filter((collider) => collider.body !== player?.body);
+  const shapes = drawn.map((collider) => new DebugShape(collider));
+  binding.objectOf(player?.id ?? "")?.removeFromParent(); // the camera is inside it
+
+  const sun = new THREE.DirectionalLight(0xffffff, 1.6);
+  sun.position.set(3, 8, 5);
+  const scene = new THREE.Scene().add(models, sun, new THREE.HemisphereLight(0xffffff, 0x445066, 1.2));
+  for (const shape of shapes) scene.add(shape);
+  scene.background = new THREE.Color(0x1d2733);
+  camera.position.set(0, 4, 12);
+  camera.rotation.set(0, player?.yaw ?? 0, 0);
+
+  function frame(seconds: number): void {
+    player?.setIntentFromYaw(axis("KeyW", "KeyS"), axis("KeyD", "KeyA"), camera.rotation.y, held.has("ShiftLeft"));
+    world.step(seconds);
+    binding.update();
+    for (const shape of shapes) shape.sync();
+    if (player) camera.position.copy(player.interpolated().position).y += EYE_HEIGHT * player.currentHeight;
+    // Names come from the file, so they only ever go into textContent.
+    const ground = player?.groundCollider;
+    element("ground").textContent = ground ? `Standing on ${(ground.body ?? ground).id}` : "";
+    renderer.render(scene, camera);
+  }
+  game = { world, frame };
+  Object.assign(window, { world, binding }); // to try things in the console
+}
+
+async function openFiles(files: File[]): Promise<void> {
+  const [json, glb] = [".json", ".glb"].map((suffix) => files.find((file) => file.name.endsWith(suffix)));
   try {
-    const level = new Level(parseWorld(text));
-    const player = new Player(level);
-    game?.level.group.removeFromParent();
-    game?.level.world.free();
-    game = { level, player };
-    scene.add(level.group);
-    Object.assign(window, { game }); // to try things in the console
-    const more = level.notes.length > 5 ? [`and ${level.notes.length - 5} more`] : [];
-    element("notes").textContent = [name, ...level.notes.slice(0, 5), ...more].join("\n");
+    if (!json) throw new Error("Choose a .json file, with its .glb if it has one.");
+    await open(await json.text(), await glb?.arrayBuffer());
+    element("notes").textContent = json.name;
   } catch (error) {
-    element("notes").textContent = `${name} was not opened. ${(error as Error).message}`;
+    element("notes").textContent = `Not opened. ${(error as Error).message}`;
   }
-}
-
-async function openFile(file?: File): Promise<void> {
-  if (!file) return;
-  // Unlike Blob.text, this follows a byte-order mark into UTF-16.
-  const reader = new FileReader();
-  reader.onload = () => open(file.name, reader.result as string);
-  reader.readAsText(file);
-}
-
-function input(): Input {
-  const axis = (more: string, less: string) => Number(held.has(more)) - Number(held.has(less));
-  const { y: yaw } = new THREE.Euler().setFromQuaternion(camera.quaternion, "YXZ");
-  const direction = new THREE.Vector3(axis("KeyD", "KeyA"), 0, axis("KeyS", "KeyW"));
-  direction.normalize().applyAxisAngle(camera.up, yaw);
-  return { direction, sprint: held.has("ShiftLeft"), jump: held.has("Space") };
-}
-
-function frame(milliseconds: number): void {
-  due += Math.min(milliseconds / 1000 - lastTime, LONGEST_FRAME);
-  lastTime = milliseconds / 1000;
-  if (!game) return;
-  const { level, player } = game;
-  for (; due >= level.world.timestep; due -= level.world.timestep) {
-    player.step(input());
-    level.step();
-  }
-  level.sync();
-  camera.position.copy(player.position).addScaledVector(camera.up, 0.4 * player.height);
-  element("ground").textContent = player.ground && `Standing on ${player.ground}`;
-  renderer.render(scene, camera);
 }
 
 function resize(): void {
@@ -76,20 +68,25 @@ function resize(): void {
   camera.updateProjectionMatrix();
 }
 
-await RAPIER.init();
-const controls = new PointerLockControls(camera, renderer.domElement);
-const picker = element("file") as HTMLInputElement;
-renderer.domElement.addEventListener("click", () => controls.lock());
-picker.addEventListener("change", () => openFile(picker.files?.[0]).then(() => picker.blur()));
-addEventListener("keydown", (event) => held.add(event.code));
+addEventListener("keydown", (event) => {
+  held.add(event.code);
+  if (event.code === "Space" && !event.repeat) game?.world.characters.at(0)?.jump();
+});
 addEventListener("keyup", (event) => held.delete(event.code));
 addEventListener("blur", () => held.clear());
 addEventListener("resize", resize);
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();
-  openFile(event.dataTransfer?.files[0]);
+  void openFiles([...(event.dataTransfer?.files ?? [])]);
 });
+element("file").onchange = (event) => openFiles([...((event.target as HTMLInputElement).files ?? [])]);
+element("view").onclick = () => mouse.lock();
+
 resize();
-open("yard.velora.json", await (await fetch("yard.velora.json")).text());
-renderer.setAnimationLoop(frame);
+await open(await (await fetch("yard.velora.json")).text());
+let lastTime: number | undefined;
+renderer.setAnimationLoop((time) => {
+  game?.frame((time - (lastTime ?? time)) / 1000);
+  lastTime = time;
+});

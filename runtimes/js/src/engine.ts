@@ -160,7 +160,7 @@ export class Engine {
 
 export function partsOf(value: VecLike | QuatLike): ArrayLike<number> {
   if (typeof value !== "object" || value === null) return [];
-  return "length" in value ? value : [value.x, value.y, value.z, (value as Quat).w];
+  return "x" in value ? [value.x, value.y, value.z, (value as Quat).w] : value;
 }
 
 /** Anything but a number becomes NaN, which the engine refuses by the argument's name. */

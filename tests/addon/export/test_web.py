@@ -1,139 +1,126 @@
-"""The web example, in headless Chromium. It needs Node.js, and `.ci/run` turns it on."""
+"""The web example and `velora/three`, in headless Chromium."""
 
 import json
 import math
-import os
 import shutil
 import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import bpy
-import numpy as np
 import pytest
 
 import velora_core as core
 
-from ..support import kit
+from ..simulation.test_vehicles import car
+from ..support import kit, playing
+from ..support.browser import needs_browser, visit
 from ..support.levels import furnished
 
 WEB = kit.ROOT / "examples" / "web"
 MARKUP = "<img src=x>"
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("VELORA_WEB_TEST"), reason="VELORA_WEB_TEST is not set"
-)
+NOTES = "document.getElementById('notes').textContent"
+pytestmark = needs_browser
 
 
 @pytest.fixture(scope="module")
-def visit():
+def example():
+    """The address of the built example."""
     for command in (["install", "--no-audit", "--no-fund"], ["run", "build"]):
         subprocess.run([shutil.which("npm"), *command], cwd=WEB, check=True)
-
-    def run(*visits):
-        command = ["node", "test/drive.mjs", shutil.which("chromium"), json.dumps(visits)]
-        done = subprocess.run(command, cwd=WEB, capture_output=True, text=True, timeout=600)
-        assert done.returncode == 0, done.stderr
-        seen = json.loads(done.stdout)
-        assert seen["errors"] == []
-        return seen["results"]
-
-    return run
+    handler = partial(SimpleHTTPRequestHandler, directory=WEB / "public")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
 
 
-def settled(path, seconds):
-    world = core.load_world(path)
-    for _ in range(round(seconds / world.fixed_step)):
-        world.step_once()
-    return {body.id: body.position for body in world.bodies}
+def opening(*paths):
+    return (
+        ("until", "window.world?.time"),
+        ("files", "#file", paths),
+        ("until", f"{NOTES} == '{paths[0].name}'"),
+    )
 
 
-def test_a_crate_lands_where_velora_puts_it_and_a_stair_can_be_walked(visit, tmp_path):
+def exported(folder):
+    bpy.ops.velora.export_world(filepath=str(folder / "level.json"))
+    bpy.ops.velora.export_gltf(filepath=str(folder / "level.glb"))
+    return folder / "level.json", folder / "level.glb"
+
+
+def origin_of(id):
+    return "get", f"binding.objectOf('{id}').matrixWorld.elements.slice(12, 15)"
+
+
+def test_a_model_follows_its_body_and_a_stair_can_be_walked(example, tmp_path):
     kit.floor()
+    playing.hero()
     crate = kit.add("Crate", kit.box_mesh(1, center=(0.3, 0, 0.2)), (3, 4, 2))
     crate.scale, crate.rotation_euler.z = (1, 0.5, 0.8), 0.5
     for step in range(4):
         kit.box(f"Step {step}", (0, 2.2 + 0.4 * step, 0.2 * step - 0.3), type="NONE")
     kit.box(MARKUP, (0, 8.9, 0.3), type="NONE").scale.y = 10
-    bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
-    (seen,) = visit(
-        {"folder": str(tmp_path), "file": "level.json", "seconds": 2, "walkUntilZ": -4.5}
+    level, models = exported(tmp_path)
+    place, images = visit(
+        example,
+        *opening(level, models),
+        ("until", "world.time > 2"),
+        origin_of("Crate"),
+        ("down", "KeyW"),
+        ("until", f"document.getElementById('ground').textContent == 'Standing on {MARKUP}'"),
+        ("get", "document.images.length"),
     )
-    there = settled(tmp_path / "level.json", 2)["Crate"]
+    world = core.load_world(level)
+    for _ in range(240):
+        world.step_once()
+    (there,) = (body.position for body in world.bodies if body.id == "Crate")
     assert there.y < 0.3
-    assert math.dist(seen["places"]["Crate"], there) < 0.01
-    assert seen["player"][1] == pytest.approx(0.8 + 0.9, abs=0.03)
-    assert (seen["ground"], seen["images"]) == (f"Standing on {MARKUP}", 0)
+    assert math.dist(place, there) < 1e-3
+    assert images == 0
 
 
-def every_shape_and_joint():
-    world = core.World()
-    world.add(core.PlaneCollider())
-    heights = [[1, 1, 1], [1, 1, 1], [1, 1, 1.5]]
-    world.add(core.HeightfieldCollider(heights, 2, cell_depth=3, position=(0, 0, -10)))
-    lying = core.Quat.from_axis_angle((0, 0, 1), math.pi / 2)
-    parts = {
-        "sphere": core.SphereCollider(0.3),
-        "capsule": core.CapsuleCollider(0.2, 1, axis="z"),
-        "cylinder": core.CylinderCollider(0.4, 0.3, axis="x", rotation=lying),
-        "cone": core.ConeCollider(0.5, 0.6, axis="x", rotation=lying),
-        "hull": core.ConvexCollider(
-            np.vstack([np.eye(3), np.zeros(3)]) * 0.6, position=(0, -0.45, 0)
-        ),
-    }
-    for index, (name, part) in enumerate(parts.items()):
-        world.add(core.RigidBody(position=(2 * index + 2, 0.5, -4), collider=part, id=name))
-
-    def block(name, *position, **options):
-        shape, drags = core.BoxCollider(0.4, 0.4, 0.4), {"drag": 5, "angular_drag": 5}
-        body = core.RigidBody(
-            position=position, collider=shape, mass=1, id=name, **drags, **options
-        )
-        return world.add(body)
-
-    block("on the hill", 0.4, 1.3, -10.7)
-    world.add(core.HeightfieldCollider(heights, 2, height_scale=0.6, position=(-9, 0, -12)))
-    block("on the lower hill", -9.5, 1, -12.5)
-    shear = [[-2, 0.5, 0], [0, 1.5, 0], [0.3, 0, 2]]
-    slab = core.MeshCollider(*core.BoxCollider().to_geometry())
-    world.add(slab.transformed(shear, position=(12, 0, -12)))
-    block("on the slab", 12.3, 1.1, -12)
-    crate = core.ConvexCollider(core.BoxCollider(0.4, 0.4, 0.4).to_geometry().positions)
-    world.add(core.RigidBody(position=(16, 0.4, -12), collider=crate.transformed(shear), id="skew"))
-    world.add(
-        core.HingeJoint(
-            block("flap", -3, 2, -4), anchor=(-4, 2, -4), axis=(0, 0, 1), limits=(-0.5, 0)
-        )
+def test_a_wheel_stays_where_it_was_modelled_and_rolls_about_its_hub(example, tmp_path):
+    car()
+    hub = (
+        "get",
+        """(() => {
+            const model = binding.objectOf("Front Left");
+            model.geometry.computeBoundingSphere();
+            return model.localToWorld(model.geometry.boundingSphere.center.clone())
+                .sub(binding.objectOf("Car").position).toArray();
+        })()""",
     )
-    servo = core.JointDrive(0.7, frequency=3)
-    world.add(core.SliderJoint(block("drawer", -6, 2, -4), axis=(0, 0, 1), motor=servo))
-    world.add(
-        core.DistanceJoint(block("lamp", -8, 3, -4), anchor_b=(-8, 4, -4), length=2, slack=True)
+    standing, rolling = visit(
+        example,
+        *opening(*exported(tmp_path)),
+        ("until", "world.time > 0.2"),
+        hub,
+        ("do", "world.vehicles[0].drive({ throttle: 0.2 })"),
+        ("until", "world.body('Car').position.z > 0.8"),
+        hub,
     )
-    lift = block("lift", 6, 1, -8, kinematic=True)
-    lift.add_behavior(core.Keyframes([0, 1], [(6, 1, -8), (7, 2, -8)]))
-    world.add(core.FixedJoint(lift, block("load", 6, 1, -7), break_force=1e6, name="bolt"))
-    return world
+    assert standing == pytest.approx([0.9, -0.35, 1.5], abs=2e-3)
+    assert rolling == pytest.approx(standing, abs=0.02)
 
 
-def test_every_shape_and_joint_comes_to_rest_in_the_same_place(visit, tmp_path):
-    core.save_world(every_shape_and_joint(), tmp_path / "all.json", solver_state=False)
-    text = (tmp_path / "all.json").read_text()
-    (tmp_path / "all.json").write_text(text, "utf-16")
-    (tmp_path / "bad.json").write_text(text.replace('"sphere",', '"blob",'))
-    folder = {"folder": str(tmp_path)}
-    picture = kit.ROOT / "build" / "web.png"
-    sample, seen, refused = visit(
-        {"seconds": 0.5, "screenshot": str(picture)},
-        folder | {"file": "all.json", "seconds": 3},
-        folder | {"file": "bad.json"},
+def test_the_sample_plays_and_a_bad_file_leaves_it_open(example, tmp_path):
+    text = (WEB / "public" / "yard.velora.json").read_text()
+    (tmp_path / "bad.json").write_text(text.replace('"box"', '"blob"', 1))
+    (notes,) = visit(
+        example,
+        ("until", "document.getElementById('ground').textContent == 'Standing on Ground'"),
+        ("screenshot", kit.ROOT / "build" / "web.png"),
+        ("files", "#file", [tmp_path / "bad.json"]),
+        ("until", f"{NOTES} && world.find('Lift')"),
+        ("get", NOTES),
     )
-    assert sample["ground"] == "Standing on Ground"
-    for name, place in settled(tmp_path / "all.json", 3).items():
-        assert math.dist(seen["places"][name], place) < 0.01, name
-    assert seen["notes"] == "all.json\nbolt: left out break_force"
-    assert 'bodies[0]: colliders[0]: "blob" is not a shape' in refused["notes"]
-    assert refused["places"].keys() == seen["places"].keys()
+    assert "colliders[0]" in notes
+    assert "blob" in notes
 
 
-def test_a_glb_passes_the_khronos_validator(visit, tmp_path):
+def test_a_glb_passes_the_khronos_validator(example, tmp_path):
     furnished()
     bpy.ops.velora.export_gltf(filepath=str(tmp_path / "level.glb"))
     command = ["node", "test/validate.mjs", str(tmp_path / "level.glb")]

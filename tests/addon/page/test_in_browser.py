@@ -1,0 +1,123 @@
+"""An exported page, opened from disk in headless Chromium."""
+
+import json
+import math
+
+import bpy
+import pytest
+
+from velora_addon._play.play_session import PlaySession
+
+from ..simulation.test_vehicles import NAMES, car
+from ..support import kit, playing, scattering
+from ..support.browser import needs_browser, visit
+from .pages import MARKUP, WALK, course, exported, inputs
+
+pytestmark = needs_browser
+LOADED = ("until", "window.velora")
+FEET = ("get", "velora.game.feet.toArray()")
+
+
+def scripted(page, script, *actions):
+    """Give the page one input a step, and then run the actions."""
+    steps = json.dumps([vars(intent) for intent in inputs(script)])
+    play = f"for (const input of {steps}) velora.advance(velora.world.fixedStep, input)"
+    return visit(f"{page.path.as_uri()}#paused", LOADED, ("do", play), *actions)
+
+
+def model_matrix(name):
+    """An action that gets a model's matrix in Blender's axes, as 16 numbers by column."""
+    return (
+        "get",
+        f"""(() => {{
+            const [model, frame] = [velora.binding.objectOf("{name}"), velora.stage.worldFrame];
+            velora.binding.update(1);
+            velora.stage.scene.updateMatrixWorld();
+            return frame.matrix.clone().invert().multiply(model.matrixWorld).multiply(frame.matrix)
+                .elements;
+        }})()""",
+    )
+
+
+def assert_models_match_play_mode(page, run, script, names, *actions):
+    for intent in inputs(script):
+        run.game.advance(run.game.clock.step_seconds, intent)
+    run.tick(run.game.clock.step_seconds * (1 - 1e-6), intent)  # show the end of the last step
+    shown = [kit.matrix(bpy.data.objects[name]) for name in names]
+    run.stop()
+    seen = scripted(page, script, *map(model_matrix, names), *actions)
+    for name, matrix, expected in zip(names, seen, shown, strict=False):
+        assert matrix == pytest.approx(expected.T.ravel().tolist(), abs=1e-3), name
+    return seen[len(names) :]
+
+
+def test_a_scripted_walk_gives_the_state_hash_of_play_mode(scene, tmp_path):
+    course()
+    scene.velora.play.view = "THIRD"
+    crate = bpy.data.objects["Crate 0"]
+    crate.scale, crate.rotation_euler.z = (1.2, -0.8, 1), 0.3
+    page, run = exported(tmp_path / "course.html"), playing.start()
+    script = [(60, {"right": 1}), (1, {"respawn": True}), *WALK]
+    names = ["Hero", "Lift", "Crate 0", "Crate 1"]
+    seen = assert_models_match_play_mode(
+        page, run, script, names, ("get", "velora.world.stateHash()"), FEET
+    )
+    assert seen == [run.game.world.state_hash(), pytest.approx(playing.feet(run))]
+    assert seen[1][1] > 14
+
+
+def test_a_car_and_its_wheels_are_where_play_mode_has_them(scene, tmp_path):
+    chassis = car(turn=math.pi / 2)
+    page = exported(tmp_path / "car.html")
+    script = [(30, {"forward": 1}), (1, {"respawn": True}), (240, {"forward": 1, "right": 0.5})]
+    assert_models_match_play_mode(page, PlaySession(scene, chassis), script, NAMES)
+
+
+def test_the_keyboard_the_mouse_and_a_gamepad_play_and_a_name_stays_text(tmp_path):
+    kit.floor().name = MARKUP
+    pad = "{mapping: 'standard', axes: [0, 1, 0, 0], buttons: [{}, {pressed: true}]}"
+    status, images = visit(
+        exported(tmp_path / "floor.html").path.as_uri(),
+        LOADED,
+        ("down", "KeyW"),
+        ("until", "velora.game.feet.y > 1"),
+        ("up", "KeyW"),
+        ("get", "document.querySelector('.status').textContent"),
+        ("get", "document.images.length"),
+        ("down", "KeyV"),
+        ("until", "velora.game.camera.distance > 3"),
+        ("do", f"navigator.getGamepads = () => [null, {pad}]"),
+        ("until", "velora.game.feet.y < 0 && velora.game.player.isCrouching"),
+        ("mouse", "click", 200, 200),
+        ("until", "document.pointerLockElement"),
+        ("mouse", "move", 300, 200),
+        ("until", "velora.game.camera.yaw != 0"),
+    )
+    assert (status, images) == (f"On {MARKUP}", 0)
+
+
+def test_touch_plays_and_a_fall_ends_at_the_start(tmp_path):
+    kit.box("Pillar", (0, 0, -0.5), type="STATIC")
+    visit(
+        exported(tmp_path / "pillar.html").path.as_uri(),
+        LOADED,
+        ("touch", "touchStart", [{"x": 100, "y": 200}]),
+        ("touch", "touchMove", [{"x": 100, "y": 140}]),
+        ("until", "velora.game.feet.y > 0.5 && velora.game.feet.z < -1"),
+        ("touch", "touchEnd", []),
+        ("until", "velora.game.feet.length() < 0.1"),
+        ("touch", "touchStart", [{"x": 280, "y": 100}]),
+        ("touch", "touchMove", [{"x": 380, "y": 100}]),
+        ("touch", "touchEnd", []),
+        ("until", "velora.game.camera.yaw < -0.4"),
+        ("tap", "button:text('View')"),
+        ("until", "velora.game.isThirdPerson"),
+        hasTouch=True,
+    )
+
+
+def test_with_no_player_the_instances_fall_with_their_models(tmp_path):
+    kit.box("Table", (9, 9, -2), size=4, type="STATIC")
+    scattering.scatter(scattering.lattice((2, 1, 1), 1, (9, 9, 1)), scattering.prop())
+    (matrix,) = scripted(exported(tmp_path / "rocks.html"), [(240, {})], model_matrix("Scatter[1]"))
+    assert matrix[12:15] == pytest.approx([10, 9, 0.1], abs=0.01)
