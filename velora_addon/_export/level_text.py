@@ -12,8 +12,16 @@ from .record import Level, Record
 # these byte patterns delimit the items of a top-level list.
 _ITEM_START, _ITEM_END, _LIST_END = b"\n    ", b"\n    }", b"\n  "
 # These keys relate bodies to each other, so they are valid only in a level read from the whole
-# scene.
-_BETWEEN_BODIES = ("characters", "joints", "no_collisions", "fields", "tracks", "markers")
+# scene. So are the settings, as the gravity may be keyed.
+_BETWEEN_BODIES = (
+    "settings",
+    "characters",
+    "joints",
+    "no_collisions",
+    "fields",
+    "tracks",
+    "markers",
+)
 
 
 class _Body(NamedTuple):

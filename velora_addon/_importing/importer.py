@@ -73,6 +73,10 @@ def _other_behaviors(body: Record) -> list[Record]:
     return [each for each in body.get("behaviors", ()) if each["type"] != "keyframes"]
 
 
+def _track_key(track: Record) -> tuple[object, ...]:
+    return track["target"], track.get("behavior"), track["setting"]
+
+
 class _Importer:
     def __init__(
         self, context: Any, record: Record, colliders: dict[Any, Any], is_sidecar: bool
@@ -101,6 +105,9 @@ class _Importer:
         old_joints = _by_id(self._before["joints"])
         for joint in filter(joints.has_empty, self._record["joints"]):
             self._take_joint(joint, old_joints.get(joint["id"]))
+        old_markers = _by_id(self._before.get("markers", []))
+        for marker in self._record.get("markers", ()):
+            self._take_marker(marker, old_markers.get(marker["id"]))
         self._take_glue()
         self._move()
         self._maker.apply_scales()
@@ -147,7 +154,22 @@ class _Importer:
             obj.velora.type = settings["type"]  # scenery has no settings of its own
         if self._take_extras(obj, body) or is_changed:
             self._outcome.updated.add(id)
-        pose = self._axes.pose(body)
+        self._take_pose(obj, id, body, old)
+
+    def _take_marker(self, marker: Record, old: Record | None) -> None:
+        id = marker["id"] or marker["name"] or "Marker"
+        if id in self._objects and not old:
+            return  # the id is that of an object with another use
+        obj = self._objects.get(id) or self._link(
+            bpy.data.objects.new(marker["name"] or id, None), id
+        )
+        if obj.is_editable:
+            if self._take_extras(obj, marker):
+                self._outcome.updated.add(id)
+            self._take_pose(obj, id, marker, old)
+
+    def _take_pose(self, obj: Any, id: str, part: Record, old: Record | None) -> None:
+        pose = self._axes.pose(part)
         if id in self._outcome.created:
             self._targets[obj] = pose
         elif old and not np.allclose(pose, LEVEL_AXES.pose(old), 1e-6, 1e-6):
@@ -265,6 +287,15 @@ class _Importer:
         for joint in self._record["joints"]:
             if joint["type"] == "target":
                 note(joint, "A target joint has no counterpart in Blender.")
+        fields = _by_id(level.record.get("fields", []))
+        for each in self._record.get("fields", ()):
+            if not bodies.is_close(each, fields.get(each["id"])):
+                note(each, "Force fields are not imported.")
+        tracks = {_track_key(each): each for each in level.record.get("tracks", ())}
+        for each in self._record.get("tracks", ()):
+            if not bodies.is_close(each, tracks.get(_track_key(each))):
+                names = (each["target"],) if each["target"] else ()
+                found.append(Problem("WARNING", names, "Keys on settings are not imported.", _KEEP))
         kept = set(map(frozenset, level.record["no_collisions"]))
         if pairs := [pair for pair in self._record["no_collisions"] if frozenset(pair) not in kept]:
             cause = "The file lets it pass through another body, which Blender does by layers."

@@ -9,6 +9,8 @@ import jsonschema
 import pytest
 
 from velora_addon._export.level import export_level
+from velora_addon._importing.bodies import is_close
+from velora_addon._importing.importer import import_level
 from velora_core import load_world
 
 from ..support import jointed, kit
@@ -132,6 +134,36 @@ def test_a_level_moves_as_the_bake_does(scene, exported, build):
         x, y, z = kit.position(bpy.data.objects["Subject"], frame)
         assert body_of(world, "Subject").position == pytest.approx((x, z, -y), abs=1e-3)
     assert math.dist((x, y, z), (0, 0, 3)) > 0.5
+
+
+@pytest.mark.parametrize("build", SHOTS, ids=lambda build: build.__name__)
+def test_importing_an_unchanged_level_changes_nothing(scene, exported, tmp_path, build):
+    build()
+    before = exported().to_json()
+    assert not import_level(bpy.context, tmp_path / "level.json").problems
+    assert exported().to_json() == before
+
+
+@pytest.mark.parametrize("build", SHOTS, ids=lambda build: build.__name__)
+def test_an_import_into_an_empty_scene_names_what_it_leaves_out(scene, exported, tmp_path, build):
+    build()
+    exported()
+    bpy.data.batch_remove(bpy.data.objects)
+    scene.animation_data_clear()
+    problems = import_level(bpy.context, tmp_path / "level.json").problems
+    assert any("not imported" in problem.cause for problem in problems)
+
+
+def test_an_import_creates_and_moves_markers(exported, tmp_path):
+    kit.floor()
+    kit.empty("Spawn", (4, 8, 1.5))["enemy"] = "goblin"
+    kit.empty("Exit", (1, 2, 3)).rotation_euler.z = 1
+    before = exported().to_json()["markers"]
+    bpy.data.objects.remove(bpy.data.objects["Spawn"])
+    bpy.data.objects["Exit"].location.x = 9
+    result = import_level(bpy.context, tmp_path / "level.json")
+    assert (result.created, result.updated, result.problems) == ({"Spawn"}, {"Exit"}, [])
+    assert is_close(exported().to_json()["markers"], before)
 
 
 def test_an_untyped_lift_carries_a_crate_and_loops_over_the_frame_range(scene, exported):

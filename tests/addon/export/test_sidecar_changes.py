@@ -14,6 +14,7 @@ from velora_addon._export.record import level_of
 
 from ..support import kit
 from ..support.levels import furnished, joint
+from . import test_directed_levels as shots
 
 
 def obj(name):
@@ -330,3 +331,48 @@ def test_the_sidecar_follows_any_series_of_edits(scene, tmp_path, seed):
             kit.go(choice.randint(1, 8))
         bpy.ops.wm.save_mainfile()
         assert_current(tmp_path / "shot.velora.json", scene)
+
+
+DIRECTED_EDITS = {
+    "move a field": (shots.blown, move("Wind")),
+    "a field's setting": (shots.blown, assign("Wind", "field.flow", 3)),
+    "delete a field": (shots.blown, lambda: bpy.data.objects.remove(obj("Wind"))),
+    "new field": (shots.subject, lambda: shots.field("WIND")),
+    "the scene's fields": (shots.blown, assign("", "velora.field_scale", 3)),
+    "move a blown body": (shots.blown, move("Subject")),
+    "new release": (
+        lambda: shots.subject(release_frame=9),
+        assign("Subject", "velora.use_release", True),
+    ),
+    "release frame": (shots.released, assign("Subject", "velora.release_frame", 5)),
+    "new follow": (shots.subject, assign("Subject", "velora.direction.follow_strength", 1)),
+    "no follow": (shots.following, assign("Subject", "velora.direction.follow_strength", 0)),
+    "reshape a cue": (shots.waiting, reshape("Cue")),
+    "delete a cue": (shots.waiting, lambda: bpy.data.objects.remove(obj("Cue"))),
+    "new keys": (shots.subject, lambda: kit.key(obj("Subject"), "velora.drag", {1: 0, 9: 1})),
+    "no keys": (shots.with_keyed_friction, lambda: obj("Subject").animation_data_clear()),
+    "move a keyed body": (shots.with_keyed_friction, move("Subject")),
+    "keyed gravity": (
+        shots.with_keyed_gravity,
+        lambda: kit.key(bpy.context.scene, "gravity", {9: (0, 0, 5)}),
+    ),
+    "move a marker": (lambda: kit.empty("Spawn"), move("Spawn")),
+    "new marker": (shots.subject, kit.empty),
+    "delete a marker": (kit.empty, lambda: bpy.data.objects.remove(obj("Empty"))),
+    "a marker's property": (kit.empty, lambda: obj("Empty").__setitem__("enemy", "goblin")),
+}
+
+
+@pytest.mark.parametrize("name", DIRECTED_EDITS)
+def test_an_edit_of_what_directs_a_level_reaches_the_sidecar(scene, tmp_path, name):
+    build, edit = DIRECTED_EDITS[name]
+    scene.frame_end, scene.velora.is_game_level, scene.velora.use_preview = 30, True, False
+    kit.box("Bystander", (9, 9, 9))
+    build()
+    kit.save(tmp_path / "shot.blend")
+    for each in (move("Bystander"), edit):
+        before = (path := tmp_path / "shot.velora.json").read_bytes()
+        each()
+        bpy.ops.wm.save_mainfile()
+        assert path.read_bytes() != before
+        assert_current(path, scene)
