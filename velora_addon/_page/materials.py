@@ -2,33 +2,63 @@
 
 from typing import Any
 
-# The roughness of shaders that have no Principled BSDF, by node type. None reads its input.
-_ROUGHNESS = {"BSDF_DIFFUSE": 1.0, "BSDF_TOON": 1.0, "BSDF_GLOSSY": None, "BSDF_GLASS": None}
+import numpy as np
+
+from .._model.spatial import Array
+
+# The roughness that stands in for each shader other than the Principled BSDF, by node type.
+_ROUGHNESS = {"BSDF_DIFFUSE": 1.0, "BSDF_TOON": 1.0, "BSDF_GLOSSY": 0.3, "BSDF_GLASS": 0.1}
+_WHITE = [1, 1, 1]
+_MAX_DEPTH = 8
 
 
 def approximate(exported: Any, material: Any) -> None:
     """Give a plain colour to a glTF material whose colour the exporter did not find.
 
     The exporter writes white for a procedural texture, and white metal for a shader other than the
-    Principled BSDF. The viewport display colour stands in for a colour that nodes compute.
+    Principled BSDF.
     """
     pbr = exported.pbr_metallic_roughness
     nodes = material.node_tree.nodes if material.node_tree else ()
-    if pbr is None or not nodes:
-        return
     used = [node for node in nodes if any(output.is_linked for output in node.outputs)]
-    shader = next((node for node in used if node.type == "BSDF_PRINCIPLED"), None)
-    if shader is None:
-        shader = next((node for node in used if node.type in _ROUGHNESS), None)
+    kinds = {node.type for node in used}
+    if pbr is None or not used:
+        return
+    shaders = (
+        node for kind in ("BSDF_PRINCIPLED", *_ROUGHNESS) for node in used if node.type == kind
+    )
+    shader = next(shaders, None) or next((node for node in used if node.type == "GROUP"), None)
+    if "BSDF_PRINCIPLED" not in kinds:
         if pbr.metallic_roughness_texture is None:
-            roughness = _ROUGHNESS[shader.type] if shader else material.roughness
             pbr.metallic_factor = 0.0
-            pbr.roughness_factor = 0.3 if roughness is None else roughness
-    if pbr.base_color_texture or (pbr.base_color_factor or [1, 1, 1])[:3] != [1, 1, 1]:
+            pbr.roughness_factor = _ROUGHNESS.get(shader.type if shader else "", material.roughness)
+        # An emission that a node group computes is exported as full white.
+        is_unknown = exported.emissive_factor == _WHITE and not exported.emissive_texture
+        if is_unknown and "EMISSION" not in kinds:
+            exported.emissive_factor = None
+    factor = pbr.base_color_factor or [*_WHITE, 1]
+    if pbr.base_color_texture or factor[:3] != _WHITE or kinds & {"VERTEX_COLOR", "ATTRIBUTE"}:
         return
-    if any(node.type in ("VERTEX_COLOR", "ATTRIBUTE") for node in used):
-        return
-    socket = shader.inputs[0] if shader else None
-    color = socket.default_value if socket and not socket.is_linked else material.diffuse_color
-    alpha = pbr.base_color_factor[3] if pbr.base_color_factor else 1.0
-    pbr.base_color_factor = [*(min(max(value, 0.0), 1.0) for value in color[:3]), alpha]
+    inputs = _color_inputs(shader) if shader else []
+    color = _mean_color(inputs[0]) if inputs else None
+    color = np.array(material.diffuse_color[:3]) if color is None else color
+    pbr.base_color_factor = [*np.clip(color, 0, 1).tolist(), factor[3]]
+
+
+def _color_inputs(node: Any) -> list[Any]:
+    return [socket for socket in node.inputs if socket.enabled and socket.type == "RGBA"]
+
+
+def _mean_color(socket: Any, depth: int = 0) -> Array | None:
+    """Estimate an input's colour as the mean of the colours that feed it. None if none does."""
+    if not socket.is_linked:
+        return np.array(socket.default_value[:3])
+    node = socket.links[0].from_node
+    if node.type == "RGB":
+        colors = [node.outputs[0].default_value[:3]]
+    elif node.type == "VALTORGB":
+        colors = [node.color_ramp.evaluate(at)[:3] for at in np.linspace(0.1, 0.9, 5)]
+    else:
+        inputs = _color_inputs(node) if depth < _MAX_DEPTH else []
+        colors = [color for each in inputs if (color := _mean_color(each, depth + 1)) is not None]
+    return np.mean(colors, axis=0) if colors else None

@@ -22,7 +22,7 @@ def models_of(scene: Any, game: PageGame, played: Any) -> bytes:
         write_glb(
             scene,
             path,
-            _Hooks(game, played),
+            _Hooks(scene, game, played),
             export_animations=False,
             export_gn_mesh=True,
             export_rest_position_armature=False,
@@ -33,7 +33,9 @@ def models_of(scene: Any, game: PageGame, played: Any) -> bytes:
 class _Hooks:
     """The exporter's hooks. It only logs their errors, so `is_done` records success."""
 
-    def __init__(self, game: PageGame, played: Any) -> None:
+    def __init__(self, scene: Any, game: PageGame, played: Any) -> None:
+        layers = (layer.layer_collection for layer in scene.view_layers if layer.use)
+        self._shown = {obj for layer in layers for obj in _shown_objects(layer)}
         self._ids = {body.key: id for body, id in game.ids}
         if game.rules["player"]["type"] == "walk" and played:
             self._ids[played.session_uid] = game.rules["player"]["body"]
@@ -65,6 +67,7 @@ class _Hooks:
         tree = GltfNodeTree(gltf, lambda _name: None)
         indices = {id(node): index for index, node in enumerate(gltf.nodes)}
         objects = {indices[id(node)]: obj for node, obj in self._nodes if id(node) in indices}
+        self._remove_excluded(gltf.nodes, gltf.scenes[0].nodes, objects)
         candidates: dict[int, list[int]] = {}
         for index, obj in objects.items():
             candidates.setdefault(obj.session_uid, []).append(index)
@@ -81,6 +84,25 @@ class _Hooks:
                     children = _instance_nodes(gltf.nodes[index], objects, key)
                     _tag_instances(tree, list(children), self._instances[key])
         self.is_done = True
+
+    def _remove_excluded(self, nodes: list[Any], roots: list[int], objects: dict[int, Any]) -> None:
+        """The exporter also writes excluded collections. Leave only their instances visible."""
+        for index in roots or ():
+            node, obj = nodes[index], objects.get(index)
+            is_excluded = obj is not None and obj not in self._shown
+            if is_excluded:
+                node.mesh = node.skin = None
+            if obj is None or not obj.is_instancer:
+                self._remove_excluded(nodes, node.children, objects)
+            elif is_excluded:
+                node.children = []
+
+
+def _shown_objects(layer: Any) -> Iterator[Any]:
+    if not layer.exclude and not layer.collection.hide_render:
+        yield from layer.collection.objects
+        for child in layer.children:
+            yield from _shown_objects(child)
 
 
 def _tag(node: Any, id: str) -> None:

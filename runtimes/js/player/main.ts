@@ -58,14 +58,18 @@ async function start(hud: Hud, fail: (error: unknown) => void): Promise<void> {
   listenToKeyboardAndMouse(controls, canvas, type !== "orbit");
   listenToTouch(controls, canvas, TOUCH_BUTTONS[type]);
 
+  let needsDrawing = true;
   const page = {
     world,
     game,
     binding,
     stage,
-    /** A paused page is still drawn. An address that ends in #paused starts paused. */
+    /** A paused page is drawn only after `advance`. An address that ends in #paused starts paused. */
     isPaused: location.hash === "#paused",
-    advance: (seconds: number, input: Partial<Input> = {}) => game.advance(seconds, { ...NO_INPUT, ...input }),
+    advance(seconds: number, input: Partial<Input> = {}) {
+      game.advance(seconds, { ...NO_INPUT, ...input });
+      needsDrawing = true;
+    },
   };
   let lastTime: number | undefined;
   const frame = (time: number) => {
@@ -74,6 +78,8 @@ async function start(hud: Hud, fail: (error: unknown) => void): Promise<void> {
     const hasGamepad = pollGamepad(controls, Math.min(seconds, 0.25));
     const input = controls.take();
     if (!page.isPaused) game.advance(seconds * rules.speed, input, STEP_BUDGET);
+    else if (!needsDrawing) return;
+    needsDrawing = false;
     binding.update(game.alpha);
     triggers.update(game.alpha);
     game.placeCamera(stage.camera);

@@ -3,14 +3,19 @@
 import * as THREE from "three";
 import type { Rules } from "./rules.js";
 
-const TOWARDS_SUN = new THREE.Vector3(0.45, 0.75, 0.5).normalize();
-const SUN_INTENSITY = 2.2;
-/** Linear radiance straight up, at the horizon and straight down. */
-const ZENITH = new THREE.Color(0.3, 0.45, 0.8);
-const HORIZON = new THREE.Color(0.72, 0.76, 0.82);
-const NADIR = new THREE.Color(0.14, 0.13, 0.12);
-/** The sky lights the scene with this much of its saturation, so that grey looks grey. */
-const LIGHT_SATURATION = 0.45;
+/** Its components differ, so that each face of an upright box has its own shade. */
+const TOWARDS_SUN = new THREE.Vector3(0.55, 0.8, 0.22).normalize();
+const SUN_INTENSITY = 2.3;
+/** Linear colours straight down, at the horizon and straight up. */
+type Gradient = [THREE.Color, THREE.Color, THREE.Color];
+/** The sky that is seen is blue, so that grey models stand out from it. */
+const BACKGROUND = [0x4d6178, 0xa9c8ea, 0x4f86d0].map((hex) => new THREE.Color(hex)) as Gradient;
+/** The sky that gives light is nearly neutral, so that grey looks grey. */
+const SKY_LIGHT: Gradient = [
+  new THREE.Color(0.1, 0.09, 0.08),
+  new THREE.Color(0.26, 0.27, 0.28),
+  new THREE.Color(0.3, 0.33, 0.4),
+];
 const SHADOW_TEXELS = 2048;
 const MAX_PIXEL_RATIO = 2;
 const TONE_MAPPINGS: Record<string, THREE.ToneMapping | undefined> = {
@@ -19,19 +24,18 @@ const TONE_MAPPINGS: Record<string, THREE.ToneMapping | undefined> = {
   "Khronos PBR Neutral": THREE.NeutralToneMapping,
 };
 
-/** An equirectangular image of a vertical gradient. */
-function skyTexture(saturation: number): THREE.DataTexture {
+/** An equirectangular image of a gradient. It is sRGB, which three.js shows with no tone mapping. */
+function skyTexture([nadir, horizon, zenith]: Gradient): THREE.DataTexture {
   const [width, height] = [256, 128];
-  const texels = new Uint16Array(4 * width * height);
+  const texels = new Uint8Array(4 * width * height);
   for (let row = 0; row < height; row++) {
     const up = -Math.cos((Math.PI * (row + 0.5)) / height);
-    const color = HORIZON.clone().lerp(up > 0 ? ZENITH : NADIR, 1 - (1 - Math.abs(up)) ** 4);
-    const grey = 0.2126 * color.r + 0.7152 * color.g + 0.0722 * color.b;
-    color.lerp(new THREE.Color(grey, grey, grey), 1 - saturation);
-    const texel = [color.r, color.g, color.b, 1].map((value) => THREE.DataUtils.toHalfFloat(value));
+    const color = horizon.clone().lerp(up > 0 ? zenith : nadir, 1 - (1 - Math.abs(up)) ** 4);
+    const texel = [...color.convertLinearToSRGB(), 1].map((value) => Math.round(255 * value));
     for (let column = 0; column < width; column++) texels.set(texel, 4 * (row * width + column));
   }
-  const texture = new THREE.DataTexture(texels, width, height, THREE.RGBAFormat, THREE.HalfFloatType);
+  const texture = new THREE.DataTexture(texels, width, height);
+  texture.colorSpace = THREE.SRGBColorSpace;
   texture.mapping = THREE.EquirectangularReflectionMapping;
   texture.magFilter = texture.minFilter = THREE.LinearFilter;
   texture.needsUpdate = true;
@@ -58,8 +62,8 @@ export class Stage {
     this.renderer.shadowMap.enabled = sun.castShadow = true;
     sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
     sun.shadow.radius = 2;
-    scene.background = skyTexture(1);
-    scene.environment = skyTexture(LIGHT_SATURATION);
+    scene.background = skyTexture(BACKGROUND);
+    scene.environment = skyTexture(SKY_LIGHT);
     worldFrame.rotation.x = -Math.PI / 2;
     scene.add(sun, sun.target, worldFrame.add(this.camera));
   }

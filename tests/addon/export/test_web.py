@@ -116,8 +116,7 @@ def test_the_sample_plays_and_a_bad_file_leaves_it_open(example, tmp_path):
         ("until", f"{NOTES} && world.find('Lift')"),
         ("get", NOTES),
     )
-    assert "colliders[0]" in notes
-    assert "blob" in notes
+    assert "colliders[0] ('Ground'): shape: type must be one of" in notes
 
 
 def test_a_glb_passes_the_khronos_validator(example, tmp_path):

@@ -72,7 +72,7 @@ def platform_of(archive):
 def test_blenders_validator_accepts_the_zip(archive):
     result = kit.python(TOOL, "validate", archive)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert {"LICENSE", "__init__.py"} <= set(zipfile.ZipFile(archive).namelist())
+    assert {"LICENSE", "__init__.py", "_page/player.js"} <= set(zipfile.ZipFile(archive).namelist())
 
 
 def test_the_zip_installs_and_bakes_with_the_engine_that_it_carries(archive, blender, tmp_path):

@@ -70,11 +70,12 @@ def test_the_active_vehicle_is_driven_and_its_wheels_name_their_models(tmp_path)
 @pytest.mark.parametrize("keeps_mesh", [False, True])
 def test_each_simulated_instance_has_a_model(tmp_path, keeps_mesh):
     kit.floor()
-    places = scattering.lattice((3, 2, 1), 1, (2, 2, 1))
-    scattering.scatter(places, scattering.prop(), scale=(0.5, 2), keeps_mesh=keeps_mesh)
+    obj = scattering.scatter([], scattering.prop(), scale=(0.5, 2), keeps_mesh=keeps_mesh)
+    obj.data = kit.box_mesh(1, (2, 2, 2))
     page = exported(tmp_path / "rocks.html")
+    assert sum("mesh" in node for node in page.gltf["nodes"]) == 9 + keeps_mesh
     ids = [id for _, id in page.tagged if "[" in id]
-    assert sorted(ids) == [f"Scatter[{index}]" for index in range(6)]
+    assert sorted(ids) == [f"Scatter[{index}]" for index in range(8)]
 
 
 def test_a_ragdoll_moves_its_bones(tmp_path):
@@ -84,7 +85,8 @@ def test_a_ragdoll_moves_its_bones(tmp_path):
     assert {"Hips", "Head", "LeftForeArm"} <= {name for name, _ in page.tagged}
 
 
-def test_modifiers_are_applied_and_any_shader_gives_its_colour(tmp_path):
+@pytest.mark.parametrize("is_procedural", [False, True])
+def test_modifiers_are_applied_and_any_shader_gives_its_colour(tmp_path, is_procedural):
     kit.floor()
     box = kit.box("Box", (0, 3, 1))
     box.modifiers.new("Array", "ARRAY")
@@ -94,6 +96,11 @@ def test_modifiers_are_applied_and_any_shader_gives_its_colour(tmp_path):
     diffuse = nodes.new("ShaderNodeBsdfDiffuse")
     diffuse.inputs[0].default_value = (0.5, 0, 0, 1)
     material.node_tree.links.new(diffuse.outputs[0], nodes["Material Output"].inputs[0])
+    if is_procedural:
+        checker = nodes.new("ShaderNodeTexChecker")
+        checker.inputs["Color1"].default_value = (1, 0, 0, 1)
+        checker.inputs["Color2"].default_value = (0, 0, 0, 1)
+        material.node_tree.links.new(checker.outputs["Color"], diffuse.inputs[0])
     box.data.materials.append(material)
     gltf = exported(tmp_path / "box.html").gltf
     (node,) = (node for node in gltf["nodes"] if node["name"] == "Box")
@@ -131,3 +138,16 @@ def test_the_command_line_writes_a_page(tmp_path):
     result = kit.python("-c", "from velora_addon.cli import main; exit(main())", *arguments)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "course.html").read_text(encoding="utf-8").startswith("<!doctype html>")
+
+
+def test_an_excluded_collection_shows_only_where_it_is_instanced(scene, tmp_path):
+    kit.floor()
+    kit.box("Hidden", (0, 9, 0), type="NONE").hide_render = True
+    collection = scattering.gathered(kit.box("Source", type="NONE"))
+    scene.collection.children.link(collection)
+    bpy.context.view_layer.layer_collection.children[0].exclude = True
+    scattering.instancer(collection, location=(0, 4, 2), type="DYNAMIC")
+    page = exported(tmp_path / "kit.html")
+    drawn = sorted(node["name"] for node in page.gltf["nodes"] if "mesh" in node)
+    assert drawn == ["Floor", "Source"]
+    assert ("Instance", "Instance") in page.tagged
