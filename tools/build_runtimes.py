@@ -16,7 +16,7 @@ from pathlib import Path
 from kernel_build import CACHE, INCLUDE, ROOT, Binary, cached
 from kernel_extraction import without_python
 from kernel_sources import KERNEL, BuildError, read_modules
-from kernel_units import runtime_unit
+from kernel_units import compiled_name, runtime_unit
 
 C = ROOT / "runtimes" / "c"
 JS = ROOT / "runtimes" / "js"
@@ -34,6 +34,9 @@ FLAGS = [
 WASM = ["-target", "wasm32-wasi", "-msimd128"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 LIMITS = ("tolerances.inputs", "tolerances.collision")  # modules whose constants the C API checks
+# The modules that load and edit a world, by the start of their names. They are compiled for size.
+RARE: tuple[str, ...] = ("level.", "records.", "properties", "editing", "joints.editing")
+RARE += ("geometry.solids", "geometry.shapes", "geometry.quickhull", "geometry.hull_faces")
 
 
 def write_kernel_header() -> None:
@@ -41,9 +44,15 @@ def write_kernel_header() -> None:
     constants = {}
     for name in LIMITS:
         constants |= modules[f"{KERNEL}.{name}"].constants
+    rare = {
+        compiled_name(module, function.name)
+        for module in modules.values()
+        if module.name.removeprefix(f"{KERNEL}.").startswith(RARE)
+        for function in module.functions
+    }
     cpp = Binary(unit.name, unit).translated().read_text(encoding="utf-8")
     BUILD.mkdir(exist_ok=True)
-    (BUILD / "kernel.h").write_text(without_python(cpp, constants), encoding="utf-8")
+    (BUILD / "kernel.h").write_text(without_python(cpp, constants, rare), encoding="utf-8")
 
 
 def compiled(name: str, compiler: list[str], flags: list[str]) -> Path:
@@ -57,7 +66,7 @@ def compiled(name: str, compiler: list[str], flags: list[str]) -> Path:
 
 
 def build_c() -> None:
-    library = compiled("c", [CXX], ["-O2", "-fPIC", "-Wall", "-Wextra"])
+    library = compiled("c", [CXX], ["-O2", "-fPIC", "-Wall", "-Wextra", "-Wno-maybe-uninitialized"])
     suffix = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
     run(CXX, "-shared", "-pthread", library, "-o", BUILD / f"libvelora.{suffix}")
     archive(library, "libvelora.a")
@@ -78,10 +87,10 @@ def build_js() -> None:
     npm = shutil.which("npm")
     if not npm:
         raise BuildError("The npm package needs Node 20 or later, and npm was not found")
-    flags = [*WASM, "-O2", "-g0", "-DNDEBUG", "-fno-exceptions", "-fno-rtti"]
+    flags = [*WASM, "-O2", "-g0", "-DNDEBUG", "-fno-exceptions", "-fno-rtti", "-fno-vectorize"]
     library = compiled("wasm", [*ZIG, "c++"], flags)
     # Linking as C leaves out libc++, of which src/allocation.h defines all that is used.
-    link = ["-O2", "-s", "-mexec-model=reactor", "-rdynamic", "-Wl,-z,stack-size=1048576"]
+    link = ["-Os", "-s", "-mexec-model=reactor", "-rdynamic", "-Wl,-z,stack-size=1048576"]
     run(*ZIG, "cc", *WASM, *link, library, "-o", BUILD / "velora.wasm")
     run(npm, "install", "--no-audit", "--no-fund", "--loglevel=error", folder=JS)
     run(npm, "run", "--silent", "build", folder=JS)

@@ -78,6 +78,12 @@ def unit_of(module: Module) -> str:
     return next(unit for name, unit in UNIT_PATTERNS.items() if fnmatchcase(module.name, name))
 
 
+def compiled_name(module: Module, function: str) -> str:
+    """A private function gets its module's name, as one unit holds many modules."""
+    prefix = module.name.removeprefix(f"{KERNEL}.").replace(".", "_")
+    return f"{prefix}_{function}" if function[0] == "_" else function
+
+
 def kernel_units(root: Path) -> dict[str, Unit]:
     """The units of Python's extension modules."""
     modules = {n: m for n, m in read_modules(root).items() if unit_of(m) != RUNTIME_UNIT}
@@ -175,8 +181,8 @@ class _Joiner:
             constants |= {a.name: offered[a.name] for a in node.names if a.name in offered}
         found = {name: f"({value!r})" for name, value in constants.items()}
         if not module.is_binding:
-            prefix = module.name.removeprefix(f"{KERNEL}.").replace(".", "_")
-            found |= {f.name: f"{prefix}_{f.name}" for f in module.functions if f.name[0] == "_"}
+            private = [f.name for f in module.functions if f.name[0] == "_"]
+            found |= {name: compiled_name(module, name) for name in private}
         return found
 
     def _cimport(self, module: Module, node: ast.ImportFrom, replaced: dict[str, str]) -> str:

@@ -64,7 +64,7 @@ from cython.cimports.velora_core.kernel.tolerances.inputs import LARGEST_LOAD
 def add_body(
     level: LevelRef, record: ValueRef, index: GeometryIndexRef, is_loose: cython.bint
 ) -> cython.int:
-    """Returns its slot, or -1. With `is_loose` the record is a collider's, and gets a static body."""
+    """Returns its slot, or -1. With `is_loose` the record is a collider's, on a static body."""
     world: WorldRef = cython.address(level.world)
     own: ValueRef = record if not is_loose else cython.NULL
     settings: BodySettings = body_in(own, default_body())

@@ -175,7 +175,8 @@ def body_mass(record: ValueRef, it: BodySettingsRef, colliders: ColliderListRef)
         elif it.kind == DYNAMIC:
             fail(
                 record,
-                ": a plane, a mesh or a heightfield has no inside, so it cannot be on a dynamic body",
+                ": a plane, a mesh or a heightfield has no inside, so it cannot be on a "
+                "dynamic body",
             )
     whole: MassProperties = it.given
     if not it.has_mass_properties:

@@ -66,7 +66,7 @@ def add_member(level: LevelRef, kind: cython.int, slot: cython.int, record: Valu
 
 
 def drop_member(level: LevelRef, handle: cython.int) -> cython.void:
-    """Forget it, and remove the tracks that set it. Its slot in the world is the caller's to free."""
+    """Forget it, and remove the tracks that set it. The caller frees its slot in the world."""
     found: MemberRef = member_of(level, handle)
     if not found:
         return
