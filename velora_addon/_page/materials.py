@@ -36,7 +36,7 @@ def approximate(exported: Any, material: Any) -> None:
         is_unknown = exported.emissive_factor == _WHITE and not exported.emissive_texture
         if is_unknown and "EMISSION" not in kinds:
             exported.emissive_factor = None
-    factor = pbr.base_color_factor or [*_WHITE, 1]
+    factor = pbr.base_color_factor or [1.0] * 4
     if pbr.base_color_texture or factor[:3] != _WHITE or kinds & {"VERTEX_COLOR", "ATTRIBUTE"}:
         return
     inputs = _color_inputs(shader) if shader else []

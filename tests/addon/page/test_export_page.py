@@ -72,6 +72,7 @@ def test_each_simulated_instance_has_a_model(tmp_path, keeps_mesh):
     kit.floor()
     obj = scattering.scatter([], scattering.prop(), scale=(0.5, 2), keeps_mesh=keeps_mesh)
     obj.data = kit.box_mesh(1, (2, 2, 2))
+    obj.velora.instances = "SEPARATE"
     page = exported(tmp_path / "rocks.html")
     assert sum("mesh" in node for node in page.gltf["nodes"]) == 9 + keeps_mesh
     ids = [id for _, id in page.tagged if "[" in id]
