@@ -1,6 +1,5 @@
 """An export names whatever the timeline simulates and a level cannot hold."""
 
-import bpy
 import pytest
 
 from velora_addon._export.level import export_level
