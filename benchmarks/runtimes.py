@@ -56,9 +56,7 @@ def compare_speeds(folder: str) -> None:
 
 if __name__ == "__main__":
     module = (ROOT / "runtimes" / "c" / "build" / "velora.wasm").read_bytes()
-    print(
-        f"The module is {len(module) / 1e3:.0f} kB, or {len(gzip.compress(module)) / 1e3:.0f} gzipped."
-    )
+    print(f"The module has {len(module):,} bytes, or {len(gzip.compress(module)):,} gzipped.")
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or ["hashes", "speed"]:
             {"hashes": compare_hashes, "speed": compare_speeds}[name](scratch)
