@@ -60,13 +60,12 @@ def pack(folder: Path, target: Platform, wheel_tag: str, kernel: dict[str, bytes
 
 
 def read_player() -> bytes:
-    """The script that Export > Velora Web Page puts in a page."""
+    """The script that Export > Velora Web Page puts in a page. It is built if it is missing."""
     path = ROOT / "velora_addon" / PLAYER
     if not path.exists():
-        raise SystemExit(
-            "The web page's player is not built. "
-            "Run `uv run --group release tools/build_runtimes.py` first."
-        )
+        command = ["uv", "run", "--group", "release", "tools/build_runtimes.py", "js"]
+        if subprocess.run(command, cwd=ROOT).returncode != 0:
+            raise SystemExit("The zip needs the web page's player, which could not be built.")
     return path.read_bytes()
 
 

@@ -41,7 +41,7 @@ RARE += ("geometry.solids", "geometry.shapes", "geometry.quickhull", "geometry.h
 
 def write_kernel_header() -> None:
     unit, modules = runtime_unit(ROOT), read_modules(ROOT)
-    constants = {}
+    constants: dict[str, float] = {}
     for name in LIMITS:
         constants |= modules[f"{KERNEL}.{name}"].constants
     rare = {

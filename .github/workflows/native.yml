@@ -48,7 +48,9 @@ jobs:
           sudo apt-get update -q
           sudo apt-get install -yq libegl1 libgl1 libsm6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1
       - name: Build from source, and test
-        run: uv run pytest -n auto
+        run: |
+          uv run --group release tools/build_runtimes.py js
+          uv run pytest -n auto
       - uses: actions/download-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -56,4 +58,4 @@ jobs:
           path: dist
       - name: Install the released zip in Blender
         if: ${{ !cancelled() }}
-        run: VELORA_ZIP=$(echo dist/velora-*-${{ matrix.platform }}.zip) uv run pytest tests/addon/test_extension.py
+        run: VELORA_ZIP=$(echo dist/velora-*-${{ matrix.platform }}.zip) uv run pytest tests/addon/packaging/test_extension.py

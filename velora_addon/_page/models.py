@@ -51,6 +51,10 @@ class _Hooks:
         self._nodes: list[tuple[Any, Any]] = []
         self.is_done = False
 
+    def gather_tree_filter_tag_hook(self, tree: Any, _settings: Any) -> None:
+        """The exporter would also write excluded collections. Keep only their instances."""
+        self._leave_out_excluded(tree.nodes, tree.roots, True)
+
     def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
         if isinstance(obj, bpy.types.Object):
             self._nodes.append((node, obj.original))
@@ -67,7 +71,6 @@ class _Hooks:
         tree = GltfNodeTree(gltf, lambda _name: None)
         indices = {id(node): index for index, node in enumerate(gltf.nodes)}
         objects = {indices[id(node)]: obj for node, obj in self._nodes if id(node) in indices}
-        self._remove_excluded(gltf.nodes, gltf.scenes[0].nodes, objects)
         candidates: dict[int, list[int]] = {}
         for index, obj in objects.items():
             candidates.setdefault(obj.session_uid, []).append(index)
@@ -85,17 +88,19 @@ class _Hooks:
                     _tag_instances(tree, list(children), self._instances[key])
         self.is_done = True
 
-    def _remove_excluded(self, nodes: list[Any], roots: list[int], objects: dict[int, Any]) -> None:
-        """The exporter also writes excluded collections. Leave only their instances visible."""
-        for index in roots or ():
-            node, obj = nodes[index], objects.get(index)
-            is_excluded = obj is not None and obj not in self._shown
-            if is_excluded:
-                node.mesh = node.skin = None
-            if obj is None or not obj.is_instancer:
-                self._remove_excluded(nodes, node.children, objects)
-            elif is_excluded:
-                node.children = []
+    def _leave_out_excluded(self, nodes: dict[str, Any], keys: list[str], is_kept: bool) -> None:
+        """`is_kept` is false below an excluded object. An armature may deform a shown mesh."""
+        for node in map(nodes.__getitem__, keys):
+            obj = node.blender_object
+            if not isinstance(obj, bpy.types.Object):
+                node.keep_tag = node.keep_tag and is_kept
+                self._leave_out_excluded(nodes, node.children, is_kept)
+                continue
+            is_shown = obj.original in self._shown
+            if not is_shown and obj.type != "ARMATURE":
+                node.keep_tag = False
+            if not (is_shown and obj.is_instancer):
+                self._leave_out_excluded(nodes, node.children, is_shown)
 
 
 def _shown_objects(layer: Any) -> Iterator[Any]:

@@ -152,3 +152,19 @@ def test_an_excluded_collection_shows_only_where_it_is_instanced(scene, tmp_path
     drawn = sorted(node["name"] for node in page.gltf["nodes"] if "mesh" in node)
     assert drawn == ["Floor", "Source"]
     assert ("Instance", "Instance") in page.tagged
+
+
+def test_nothing_of_an_excluded_collection_is_in_the_file(scene, tmp_path):
+    kit.floor()
+    draft = kit.box("Draft", (0, 0, 3), type="NONE")
+    draft.data.name = "Draft mesh"
+    draft.data.materials.append(bpy.data.materials.new("Draft paint"))
+    scene.collection.children.link(scattering.gathered(draft))
+    bpy.context.view_layer.update()
+    kit.box("Child", (2, 0, 0), type="NONE").parent = draft
+    bpy.context.view_layer.update()
+    bpy.context.view_layer.layer_collection.children[0].exclude = True
+    page = exported(tmp_path / "kit.html")
+    assert "Draft" not in str(page.gltf)
+    (child,) = (node for node in page.gltf["nodes"] if node["name"] == "Child")
+    assert child["translation"] == pytest.approx([2, 3, 0])
