@@ -9,6 +9,7 @@ from ._behaviors.driver import Driver
 from ._behaviors.foil import Foil
 from ._behaviors.media import Medium, Water, Wave, Waves, Wind
 from ._behaviors.polar import Polar
+from ._behaviors.trigger_action import TriggerAction
 from ._behaviors.vehicle import Vehicle
 from ._behaviors.wheel import Wheel
 from ._errors import (
@@ -188,6 +189,7 @@ __all__ = [
     "Track",
     "TriangleHit",
     "TriangleMesh",
+    "TriggerAction",
     "TriggerEvent",
     "UnknownKey",
     "UnknownKeyWarning",

@@ -23,6 +23,7 @@ class Activation(StatefulBehavior):
     """
 
     _kind = ACTIVATION
+    _links = ("wait_for",)
     release_time = Synced(any_number)
     release_window = Synced(any_number)
     return_time = Synced(optional(any_number))
@@ -64,12 +65,6 @@ class Activation(StatefulBehavior):
     def is_on_keyframes(self) -> bool:
         """Whether the last step kept its body on its keyframes, or led it back to them."""
         return kernel.state(*self._binding())[0] in (_ANIMATED, _RETURNING)
-
-    def _linked_body(self) -> RigidBody | str | None:
-        return self.wait_for
-
-    def _set_linked_body(self, body: RigidBody | None) -> None:
-        self.wait_for = body
 
 
 class Follow(StatefulBehavior):

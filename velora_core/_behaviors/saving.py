@@ -9,7 +9,13 @@ import numpy as np
 from .._errors import InvalidWorldError, UnsavedWarning
 from .._geometry.aabb import Box3
 from .._geometry.voxels import Voxels
-from .._world.kernel_behavior import KernelBehavior, restore_state, saved_state, settings_of
+from .._world.kernel_behavior import (
+    KernelBehavior,
+    links_of,
+    restore_state,
+    saved_state,
+    settings_of,
+)
 from .._world.keyframes import Keyframes
 from .._world_json.directing import keyframes_record, read_keyframes
 from .._world_json.parts import collider_from_json
@@ -21,6 +27,7 @@ from .driver import Driver
 from .foil import Foil
 from .media import Medium, Water, Waves, Wind, waves_record, wind_record
 from .polar import Polar, polar_record
+from .trigger_action import TriggerAction
 from .vehicle import Vehicle, vehicle_record
 from .wheel import Wheel
 
@@ -31,7 +38,8 @@ _POLARS = {"sail": Polar.sail, "symmetric": Polar.symmetric}
 
 def register() -> None:
     register_saved_behavior("keyframes", Keyframes, keyframes_record, read_keyframes)
-    register_saved_behavior("activation", Activation, _save_activation, partial(_load, Activation))
+    register_saved_behavior("activation", Activation, _save, partial(_load, Activation))
+    register_saved_behavior("trigger_action", TriggerAction, _save, partial(_load, TriggerAction))
     register_saved_behavior("follow", Follow, _save, partial(_load, Follow))
     register_saved_behavior("buoyancy", Buoyancy, _save_buoyancy, _load_buoyancy)
     register_saved_behavior("foil", Foil, _save_foil, _load_foil)
@@ -39,7 +47,8 @@ def register() -> None:
 
 
 def _save(behavior: KernelBehavior) -> Record:
-    return settings_of(behavior) | saved_state(behavior)
+    ids = {name: getattr(body, "id", body) for name, body in links_of(behavior).items()}
+    return settings_of(behavior) | saved_state(behavior) | ids
 
 
 def _load(kind: type[_Behavior], record: Record, **loaded: Any) -> _Behavior:
@@ -47,11 +56,6 @@ def _load(kind: type[_Behavior], record: Record, **loaded: Any) -> _Behavior:
     behavior = kind(**keywords_in(record, kind) | loaded)
     restore_state(behavior, present(record, ["state"]))
     return behavior
-
-
-def _save_activation(activation: Activation) -> Record:
-    trigger = activation.wait_for
-    return _save(activation) | {"wait_for": getattr(trigger, "id", trigger)}
 
 
 def _warn(what: str, stand_in: str) -> None:

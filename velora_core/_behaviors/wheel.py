@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Setting
 from .._base.vectors import Vec3
 from .._world.collider import Collider
@@ -46,6 +47,7 @@ class _Control(Synced[float]):
         instance._send(self._name, checked)
 
 
+@advises_on_keywords()
 class Wheel:
     """A wheel that hangs from `mount`, in the chassis's frame, by up to `suspension_length`.
 

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Unpack
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Setting, optional
 from .._base.vectors import Quat, QuatLike, VecLike
 from .._errors import InvalidValueError
@@ -118,12 +119,14 @@ class FrameJoint(Joint):
         return (self.frame_b, self.frame_a) if self._b is None else (self.frame_a, self.frame_b)
 
 
+@advises_on_keywords(FrameOptions)
 class FixedJoint(FrameJoint):
     """Holds two bodies as one, or a body in its place."""
 
     type = "fixed"
 
 
+@advises_on_keywords(FrameOptions)
 class GlueJoint(FrameJoint):
     """A bond over a shared face, whose `axis` is the face's normal, pointing from a to b.
 
@@ -149,6 +152,7 @@ class GlueJoint(FrameJoint):
         self.area, self.strength = area, strength
 
 
+@advises_on_keywords(FrameOptions)
 class HingeJoint(FrameJoint):
     """Turns about its axis only. `friction` is a torque."""
 
@@ -176,6 +180,7 @@ class HingeJoint(FrameJoint):
         return self.measure().twist
 
 
+@advises_on_keywords(FrameOptions)
 class SliderJoint(FrameJoint):
     """Slides along its axis only. `linear_friction` is a force."""
 
@@ -209,6 +214,7 @@ def _check_swing(value: object, what: str) -> float | tuple[float, float]:
     return check.number(y, f"{what}[0]", 0, math.pi), check.number(z, f"{what}[1]", 0, math.pi)
 
 
+@advises_on_keywords(FrameOptions)
 class ConeTwistJoint(FrameJoint):
     """A ball joint. Its axis may be kept in a cone, and its twist about that axis between limits.
 
@@ -237,6 +243,7 @@ class ConeTwistJoint(FrameJoint):
         self.friction, self.orientation_drive = friction, orientation_drive
 
 
+@advises_on_keywords(FrameOptions)
 class SixDofJoint(FrameJoint):
     """Each of three lengths and three angles is "locked", "free" or a range, and may be driven.
 

@@ -6,6 +6,7 @@ import math
 from typing import Unpack
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Setting, optional
 from .._base.vectors import ZERO, QuatLike, Vec3, VecLike
 from .._world.body import RigidBody
@@ -13,6 +14,7 @@ from .._world.joint import Joint, JointOptions
 from .values import check_frequency
 
 
+@advises_on_keywords(JointOptions)
 class DistanceJoint(Joint):
     """Keeps two points `length` apart: a rod, with `slack` a rope, and with `compliance` a spring.
 
@@ -63,6 +65,7 @@ class DistanceJoint(Joint):
         return a - self.anchor_b if self._b is None else self._b.point_to_world(self.anchor_b) - a
 
 
+@advises_on_keywords(JointOptions)
 class TargetJoint(Joint):
     """Draws a body's `anchor` to `position`, and with `turns` the body to `rotation`.
 

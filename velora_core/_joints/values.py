@@ -8,6 +8,7 @@ from reprlib import repr as brief
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Check, optional
 from .._base.vectors import IDENTITY, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
@@ -98,6 +99,7 @@ def _check_stiffness(value: object, what: str) -> float:
     return check.number(value, what, 0, check.LARGEST_LOAD)
 
 
+@advises_on_keywords()
 @dataclass(frozen=True)
 class JointDrive:
     """A motor, a servo or a spring on one axis. On an angle, forces are torques.
@@ -121,6 +123,7 @@ class JointDrive:
         )
 
 
+@advises_on_keywords()
 @dataclass(frozen=True)
 class OrientationDrive:
     """Turns the moving frame the shortest way to `target`, a rotation in the base frame.

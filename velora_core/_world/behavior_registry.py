@@ -19,9 +19,9 @@ from .kernel_behavior import (
     binding_of,
     follow_shape,
     hosted_medium_of,
-    linked_body_of,
+    links_of,
+    report_firing,
     runs_in_kernel,
-    set_linked_body,
     unbind,
     validate_member,
 )
@@ -72,7 +72,7 @@ class BehaviorRegistry:
             self._hosted[slot] = hosted
         kernel.host_medium(self._simulation, slot, hosted is not None)
         kernel.link(self._simulation, slot, -1)
-        if linked_body_of(behavior) is not None:
+        if any(links_of(behavior).values()):
             self._unlinked[behavior] = None
 
     def _unbind(self, body: RigidBody, behavior: BodyBehavior) -> None:
@@ -83,7 +83,8 @@ class BehaviorRegistry:
         self.remove_tracks_of(behavior)
         self._hosted.pop(slot, None)
         self._unlinked.pop(behavior, None)
-        self._links.get(linked_body_of(behavior), {}).pop(behavior, None)  # type: ignore[arg-type]
+        for other in links_of(behavior).values():
+            self._links.get(other, {}).pop(behavior, None)  # type: ignore[arg-type]
 
     def shape_changed(self, body: RigidBody) -> None:
         for behavior in self._of_bodies.get(body, ()):
@@ -95,10 +96,11 @@ class BehaviorRegistry:
             return
         self.link_bodies(must_exist=False)
         for behavior in self._links.pop(body, ()):
-            if linked_body_of(behavior) is body and isinstance(behavior, WorldMember):
-                self.remove_member(behavior)
-            elif linked_body_of(behavior) is body:
-                set_linked_body(behavior, None)
+            for name in [name for name, other in links_of(behavior).items() if other is body]:
+                if isinstance(behavior, WorldMember):
+                    self.remove_member(behavior)
+                else:
+                    setattr(behavior, name, None)
         for behavior in tuple(self._of_bodies.get(body, ())):
             self._unbind(body, behavior)
         self._of_bodies.pop(body, None)
@@ -142,24 +144,35 @@ class BehaviorRegistry:
 
     def link_bodies(self, must_exist: bool = True) -> None:
         """Tell the kernel which bodies are referred to. They may be added after what names them."""
-        by_id: dict[str | None, RigidBody] = {}
+        bodies = self._context.bodies
         for behavior in tuple(self._unlinked):
-            other = given = linked_body_of(behavior)
-            if isinstance(given, str):
-                by_id = by_id or {body.id: body for body in self._context.bodies}
-                other = by_id.get(given)
-            if isinstance(other, str) or other is None or other not in self._context.bodies:
-                if must_exist and given is not None:
-                    kind = type(behavior).__name__
-                    raise InvalidWorldError(
-                        f"The {kind}'s body {brief(given)} is not in this world"
-                    )
-                continue
-            if other is not given:
-                set_linked_body(behavior, other)
-            kernel.link(*binding_of(behavior), handle_of(other).slot)
-            self._links.setdefault(other, {})[behavior] = None
-            del self._unlinked[behavior]
+            slots, is_complete = [], True
+            for name, given in links_of(behavior).items():
+                other = self._context.ids.find(given) if isinstance(given, str) else given
+                if other in bodies:
+                    if other is not given:
+                        setattr(behavior, name, other)
+                    self._links.setdefault(other, {})[behavior] = None
+                elif given is not None:
+                    is_complete = False
+                    if must_exist:
+                        kind = type(behavior).__name__
+                        raise InvalidWorldError(
+                            f"The {kind}'s body {brief(given)} is not in this world"
+                        )
+                slots.append(handle_of(other).slot if other in bodies else -1)
+            kernel.link(*binding_of(behavior), *slots)
+            if is_complete:
+                del self._unlinked[behavior]
+
+    def report_firings(self) -> None:
+        """Call after a step, before its events are sent."""
+        for slot, body_slot, collider in (
+            kernel.fired_actions(self._simulation) if self._bodies else ()
+        ):
+            body = self._bodies[body_slot]
+            (action,) = (each for each, own in self._of_bodies[body].items() if own == slot)
+            report_firing(action, body, collider.body)
 
     def begin_step(self, dt: float, steps_left: int, call: _Call) -> None:
         if self._unlinked:

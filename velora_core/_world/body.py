@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable
 from numbers import Real
 from reprlib import repr as brief
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from .._base import checks as check
 from .._base.extras import Extras
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Setting, checks_of, optional
 from .._base.vectors import AXES, IDENTITY, ZERO, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidMassError, InvalidMeshError, InvalidValueError
@@ -88,6 +90,7 @@ def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider
     return colliders
 
 
+@advises_on_keywords()
 class RigidBody:
     """A body that forces move (dynamic), that code moves (kinematic), or that stays (static).
 
@@ -541,7 +544,7 @@ class RigidBody:
 # it is stored. The constructor runs through these, and checks only the values that differ.
 _KEYWORD_SETTINGS = tuple(
     (key, check_value, default, check_value(default, key))
-    for key, default in (RigidBody.__init__.__kwdefaults__ or {}).items()
+    for key, default in inspect.unwrap(RigidBody.__init__).__kwdefaults__.items()
     if (check_value := checks_of(RigidBody).get(key))
 )
 

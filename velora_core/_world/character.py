@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Delegated, Setting
 from .._base.vectors import Vec3, VecLike
 from ..kernel.bindings import characters
@@ -35,11 +36,12 @@ def _check_axis(value: object, what: str) -> float:
     return float(value) if isinstance(value, bool) else check.number(value, what)
 
 
+@advises_on_keywords()
 class CharacterController:
     """A player or anyone else who walks. Tell it where to go, and it moves on every fixed step.
 
     `position` is the centre of its capsule, and heights are from tip to tip. Everything but `id`
-    can be changed at any time. `yaw` is only recorded: it tells a game which way the player faces.
+    can be changed at any time. `yaw` tells a game which way the player faces at the start.
     """
 
     radius = Synced(check.size)
@@ -54,6 +56,8 @@ class CharacterController:
     jump_speed = Synced(_check_rate)
     jump_buffer = Synced(_check_rate)
     coyote_time = Synced(_check_rate)
+    reach = Synced(_check_rate)
+    throw_speed = Synced(_check_rate)
     yaw = Setting(check.number)
     step_height = Delegated[float]("body")
     slope_limit = Delegated[float]("body")
@@ -90,6 +94,8 @@ class CharacterController:
         snap_distance: float = 0.3,
         mass: float = 70.0,
         push_strength: float | None = None,
+        reach: float = 2.5,
+        throw_speed: float = 8.0,
         gravity: float | VecLike | None = None,
         floor: float | None = None,
         layers: int | Iterable[int] = 0,
@@ -104,7 +110,7 @@ class CharacterController:
         self.acceleration, self.deceleration = acceleration, deceleration
         self.air_control, self.jump_speed = air_control, jump_speed
         self.jump_buffer, self.coyote_time = jump_buffer, coyote_time
-        self.yaw = yaw
+        self.reach, self.throw_speed, self.yaw = reach, throw_speed, yaw
         capsule: CapsuleCollider = CapsuleCollider(
             radius,
             height,
@@ -131,6 +137,7 @@ class CharacterController:
             name=name,
         )
         self._handle = CharacterHandle(self, body, capsule)
+        self.look(yaw)
 
     def __repr__(self) -> str:
         label = self.name or self.id
@@ -215,6 +222,27 @@ class CharacterController:
         body = handle_of(self.body)
         return characters.ground_yaw(body.live_simulation(), body.slot) if body.stands else 0.0
 
+    @property
+    def held(self) -> RigidBody | None:
+        """The body that it carries."""
+        body = handle_of(self.body)
+        collider = body.stands and characters.held_collider(body.live_simulation(), body.slot)
+        return collider.body if collider else None
+
+    @property
+    def checkpoint(self) -> Vec3:
+        """Where `respawn` puts its feet. At first, where they were before its first step."""
+        return Vec3(*characters.checkpoint(*self._handle.binding))
+
+    @checkpoint.setter
+    def checkpoint(self, feet: VecLike) -> None:
+        self._handle.edit("checkpoint", check.vector(feet, "checkpoint"))
+
+    @property
+    def respawn_count(self) -> int:
+        """How many times `respawn` or a trigger has sent it to its checkpoint."""
+        return int(self._handle.state()["respawn_count"])
+
     def interpolated(self, alpha: float) -> Vec3:
         """The position to draw. Pass `world.alpha`."""
         return self._handle.body.interpolated(alpha)
@@ -244,6 +272,29 @@ class CharacterController:
         """Put its centre there, at rest. Nothing on the way is hit."""
         handle_of(self.body).live_simulation()
         characters.teleport(*self._handle.binding, check.vector(position, "position"))
+
+    def respawn(self) -> None:
+        """Put it on its checkpoint, at rest. It drops what it carries."""
+        handle_of(self.body).live_simulation()
+        characters.respawn(*self._handle.binding)
+
+    def look(self, yaw: float, pitch: float = 0.0) -> None:
+        """Where it picks up, carries and throws. `set_intent_from_yaw` also sets the yaw."""
+        angles = check.number(yaw, "yaw"), check.number(pitch, "pitch")
+        characters.look(*self._handle.binding, *angles)
+
+    def pick_up(self) -> RigidBody | None:
+        """Take the dynamic body that it looks at, if that is within its reach and its strength."""
+        handle_of(self.body).live_simulation()
+        characters.take(*self._handle.binding)
+        return self.held
+
+    def drop(self) -> None:
+        characters.release(*self._handle.binding, False)
+
+    def throw(self) -> None:
+        """Throw what it carries where it looks, at `throw_speed` if it is strong enough."""
+        characters.release(*self._handle.binding, True)
 
     def update(self, dt: float) -> None:
         """Apply its input now, for the next `dt` seconds of steps: accelerate, and start a jump.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypedDict, Unpack
 
 from .._base import checks as check
 from .._base.extras import Extras, plain_record
+from .._base.keywords import unknown_keyword
 from .._base.setting import OverridableProperty, Setting, checks_of
 from .._base.vectors import IDENTITY, ZERO, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError
@@ -145,7 +146,7 @@ class Collider(Generic[Owner]):
             elif key in ("owner", "extras"):
                 setattr(self, key, value)
             else:
-                raise TypeError(f"{type(self).__name__} has no option {key!r}")
+                raise unknown_keyword(type(self).__name__, key, ColliderOptions.__annotations__)
 
     def copy(self, **changes: Unpack[ColliderOptions[Owner]]) -> Self:
         """Another of the same shape, with no body and no listeners. A hull or mesh is shared."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.vectors import Vec3
 from .._errors import InvalidMeshError
 from .._geometry.aabb import Box3
@@ -59,6 +60,7 @@ class TriangleCollider(BuiltInCollider[Owner]):
         return kernel_index
 
 
+@advises_on_keywords(ColliderOptions)
 class MeshCollider(TriangleCollider[Owner]):
     """Triangles, solid on both sides and with no inside. Not for dynamic bodies.
 
@@ -142,6 +144,7 @@ def _as_heights(values: object) -> NDArray[np.float64]:
     return heights
 
 
+@advises_on_keywords(ColliderOptions)
 class HeightfieldCollider(TriangleCollider[Owner]):
     """Terrain from `heights[row][column]`, centred on its origin. Not for dynamic bodies.
 

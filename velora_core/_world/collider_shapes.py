@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self, Unpack
 import numpy as np
 
 from .._base import checks as check
+from .._base.keywords import advises_on_keywords
 from .._base.vectors import AXES, ZERO, Vec3
 from .._errors import InvalidMeshError
 from .._geometry import solids
@@ -83,6 +84,7 @@ class BuiltInCollider(Collider[Owner]):
         raise NotImplementedError
 
 
+@advises_on_keywords(ColliderOptions)
 class BoxCollider(BuiltInCollider[Owner]):
     """A box with these full sizes along x, y and z."""
 
@@ -135,6 +137,7 @@ class _Round(BuiltInCollider[Owner]):
         return self._radius
 
 
+@advises_on_keywords(ColliderOptions)
 class SphereCollider(_Round[Owner]):
     shape = "sphere"
 
@@ -146,6 +149,7 @@ class SphereCollider(_Round[Owner]):
         return surfaces.sphere_triangles(self._radius, segments)
 
 
+@advises_on_keywords(ColliderOptions)
 class _Upright(_Round[Owner]):
     # The functions that make its kernel shape and its triangles.
     _makers: ClassVar[tuple[Callable[..., Any], Callable[..., TriangleMesh]]]
@@ -219,6 +223,7 @@ class ConvexFace(NamedTuple):
     corners: tuple[int, ...]  # rows of `vertices`, anticlockwise from outside
 
 
+@advises_on_keywords(ColliderOptions)
 class ConvexCollider(BuiltInCollider[Owner]):
     """The convex hull of some points.
 
@@ -293,6 +298,7 @@ class ConvexCollider(BuiltInCollider[Owner]):
         return TriangleMesh(np.array(vertices), np.array(triangles, np.int32).reshape(-1, 3))
 
 
+@advises_on_keywords(ColliderOptions)
 class PlaneCollider(BuiltInCollider[Owner]):
     """Endless flat ground that faces +`axis` and is solid behind. Not for dynamic bodies."""
 

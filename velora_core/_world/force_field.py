@@ -54,6 +54,7 @@ class ForceField(WorldMember):
     """
 
     _kind = FORCE_FIELD
+    _links = ("body",)
     type = Synced(_check_word)
     position = Synced(check.vector)
     rotation = Synced(check.rotation)
@@ -166,6 +167,3 @@ class ForceField(WorldMember):
             raise InvalidWorldError(
                 f"{self!r} is carried by {self._body!r}, which must be added first"
             )
-
-    def _linked_body(self) -> RigidBody | None:
-        return self._body

@@ -1,4 +1,4 @@
-"""The ids in use among a world's bodies, colliders and joints."""
+"""A world's bodies, colliders, joints and fields, by id."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +12,11 @@ MAX_MEMBERS = 4_000_000
 
 class IdRegistry:
     def __init__(self) -> None:
-        self._used: set[str | None] = set()
+        self._used: dict[str | None, Any] = {}  # the members, by id
         self._counter = 0  # the number in the last generated id
+
+    def find(self, id: str) -> Any:
+        return self._used.get(id)
 
     def require_room(self, count: int) -> None:
         if len(self._used) + count > MAX_MEMBERS:
@@ -35,16 +38,15 @@ class IdRegistry:
         used, unnamed = self._used, []
         for member in members:
             if (handle := handle_of(member)).id_is_given:
-                used.add(handle.id)
+                used[handle.id] = member
             else:
-                unnamed.append((handle, handle.id_prefix or member.shape))
-        for handle, prefix in unnamed:
+                unnamed.append((member, handle, handle.id_prefix or member.shape))
+        for member, handle, prefix in unnamed:
             self._counter += 1
             while (id := f"{prefix}-{self._counter}") in used:
                 self._counter += 1
-            handle.id = id
-            used.add(id)
+            handle.id, used[id] = id, member
 
     def release(self, members: Sequence[Any]) -> None:
         for member in members:
-            self._used.discard(handle_of(member).id)
+            self._used.pop(handle_of(member).id, None)

@@ -25,7 +25,8 @@ Record = dict[str, Any]
 _Value = TypeVar("_Value")
 
 # The kernel's numbers for the kinds.
-KEYFRAMES, ACTIVATION, FOLLOW, BUOYANCY, FOIL, VEHICLE, CONTROLLER, FORCE_FIELD, TRACK = range(9)
+KEYFRAMES, ACTIVATION, FOLLOW, BUOYANCY, FOIL, VEHICLE, TRIGGER_ACTION = range(7)
+CONTROLLER, FORCE_FIELD, TRACK = range(7, 10)
 STATE_VERSION = 1
 
 
@@ -65,6 +66,9 @@ class KernelBehavior:
     """Its methods are for subclasses. Other modules use the functions at the end of this one."""
 
     _kind: ClassVar[int]
+    _links: ClassVar[
+        tuple[str, ...]
+    ] = ()  # its attributes that hold another body, or that one's id
 
     def __init__(self) -> None:
         # By the body that has it. A member of a world is its own key, and None is that of its own
@@ -106,7 +110,7 @@ class KernelBehavior:
             kernel.edit(*binding, {name: value})
 
     def _refresh(self) -> None:
-        """Call after a change to what `_hosted_medium` or `_linked_body` gives."""
+        """Call after a change to what `_hosted_medium` gives, or to one of `_links`."""
         for owner, binding in self._bindings.items():
             if owner is not None:
                 handle_of(owner).context.behaviors.refresh(self, binding.slot)
@@ -118,12 +122,8 @@ class KernelBehavior:
         """A medium that only Python can sample, with the function that does."""
         return None
 
-    def _linked_body(self) -> RigidBody | str | None:
-        """The other body that it refers to, or that one's id."""
-        return None
-
-    def _set_linked_body(self, body: RigidBody | None) -> None:
-        raise NotImplementedError
+    def _fired(self, body: RigidBody, visitor: RigidBody) -> None:
+        """Called after a step in which it fired, if it is a trigger action."""
 
 
 class BodyBehavior(KernelBehavior):
@@ -220,12 +220,13 @@ def hosted_medium_of(behavior: KernelBehavior) -> tuple[Callable[..., None], obj
     return behavior._hosted_medium()
 
 
-def linked_body_of(behavior: KernelBehavior) -> RigidBody | str | None:
-    return behavior._linked_body()
+def links_of(behavior: KernelBehavior) -> dict[str, RigidBody | str | None]:
+    """The other bodies that it refers to, or their ids, by attribute."""
+    return {name: getattr(behavior, name) for name in behavior._links}
 
 
-def set_linked_body(behavior: KernelBehavior, body: RigidBody | None) -> None:
-    behavior._set_linked_body(body)
+def report_firing(behavior: KernelBehavior, body: RigidBody, visitor: RigidBody) -> None:
+    behavior._fired(body, visitor)
 
 
 def follow_shape(behavior: KernelBehavior, body: RigidBody) -> None:

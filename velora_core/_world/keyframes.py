@@ -17,11 +17,13 @@ class Keyframes(BodyBehavior):
 
     The first pose holds before its time, and the last after its time unless `loop` is set. With no
     `rotations` the body keeps its own rotation. Where it would move faster than `teleport_speed`,
-    it is teleported, and pushes nothing on the way.
+    it is teleported, and pushes nothing on the way. With `is_paused` it ignores the clock, and
+    waits at its first key for a `TriggerAction`.
     """
 
     _kind = KEYFRAMES
     loop = Synced(check.flag)
+    is_paused = Synced(check.flag)
     teleport_speed = Synced(check.load)
 
     def __init__(
@@ -32,6 +34,7 @@ class Keyframes(BodyBehavior):
         loop: bool = False,
         *,
         teleport_speed: float = math.inf,
+        is_paused: bool = False,
     ) -> None:
         super().__init__()
         self._keys = {
@@ -39,7 +42,7 @@ class Keyframes(BodyBehavior):
             "positions": as_rows(positions, "positions", 3).copy(),
             "rotations": None if rotations is None else as_rows(rotations, "rotations", 4).copy(),
         }
-        self.loop, self.teleport_speed = loop, teleport_speed
+        self.loop, self.teleport_speed, self.is_paused = loop, teleport_speed, is_paused
         self._binding()
 
     @property
@@ -53,6 +56,11 @@ class Keyframes(BodyBehavior):
     @property
     def rotations(self) -> tuple[Quat, ...] | None:
         return tuple(check.rotation(row, "rotation") for row in self._rows("rotations")) or None
+
+    @property
+    def playhead(self) -> float:
+        """If it is paused: the time among its keys to which it has been played."""
+        return float(self._keys["times"][0] + kernel.state(*self._binding())[0])  # type: ignore[index]
 
     def pose_at(self, time: float) -> tuple[Vec3, Quat | None]:
         time = check.number(time, "time", -check.FAR, check.FAR)

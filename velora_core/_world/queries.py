@@ -7,6 +7,7 @@ from reprlib import repr as brief
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from .._base import checks as check
+from .._base.keywords import unknown_keyword
 from .._base.vectors import AXES, Quat, QuatLike, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
 from .._geometry.results import ColliderPose, Placed
@@ -75,7 +76,7 @@ def kernel_filter(
     if not filters and not skipped:
         return 0xFFFFFFFF, False, []
     for key in filters.keys() - QueryFilter.__annotations__:
-        raise TypeError(f"A query has no filter {key!r}")
+        raise unknown_keyword("A query", key, QueryFilter.__annotations__, "filter")
     if filters.get("predicate") is not None:
         check.function(filters["predicate"], "predicate")
     for item in check.one_or_more(filters.get("ignore")):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .._base import checks as check
 from .._base.extras import Extras
 from .._base.garbage import gc_paused
+from .._base.keywords import advises_on_keywords
 from .._base.setting import Check, Setting, optional
 from .._base.threads import default_threads
 from .._base.vectors import AXES, QuatLike, Vec3, VecLike
@@ -68,6 +69,7 @@ class _DefaultWorld:
         return _DefaultWorld.world
 
 
+@advises_on_keywords()
 class World:
     """Bodies and scenery under gravity, advanced in fixed steps.
 
@@ -215,6 +217,16 @@ class World:
     @property
     def plugins(self) -> tuple[Any, ...]:
         return self._context.hooks.plugins
+
+    def find(self, id: str) -> RigidBody | Collider | Joint | ForceField | None:
+        """The body, collider, joint or field with an id. A character has its body's."""
+        return self._context.ids.find(check.instance(id, "id", str))  # type: ignore[no-any-return]
+
+    def body(self, id: str) -> RigidBody:
+        """The body with an id. It is an error if there is none."""
+        if not isinstance(found := self.find(id), RigidBody):
+            raise InvalidWorldError(f"No body has the id {brief(id)}")
+        return found
 
     def add(self, item: _Member) -> _Member:
         """Add a body, a character, a joint, a field, a track, or a loose collider. Returns it."""
@@ -451,6 +463,7 @@ class World:
                 context.joints.forget_broken()
             for character in context.characters:
                 handle_of(character).after_step(context)
+            behaviors.report_firings()
             if events.has_work:
                 events.after_step(errors.call)
             if hooks.plugins:

@@ -1,7 +1,7 @@
 """Keyframes, force fields, tracks and markers, to plain data and back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from reprlib import repr as brief
 from typing import Any
 
@@ -11,7 +11,13 @@ from .._errors import InvalidWorldError
 from .._world.body import RigidBody
 from .._world.force_field import Absorber, ForceField
 from .._world.joint import Joint
-from .._world.kernel_behavior import StatefulBehavior, body_of_behavior, settings_of
+from .._world.kernel_behavior import (
+    StatefulBehavior,
+    body_of_behavior,
+    restore_state,
+    saved_state,
+    settings_of,
+)
 from .._world.keyframes import Keyframes
 from .._world.marker import Marker
 from .._world.track import Track
@@ -33,13 +39,16 @@ def keyframes_record(keyframes: Keyframes) -> Record:
     }
     if keyframes.teleport_speed < math.inf:
         record["teleport_speed"] = keyframes.teleport_speed
-    return record
+    return record | ({"is_paused": True} if keyframes.is_paused else {}) | saved_state(keyframes)
 
 
 def read_keyframes(record: Record) -> Keyframes:
     for key in ("times", "positions"):
         required(record, key)
-    return Keyframes(**_with_infinities(keywords_in(record, Keyframes)))
+    keyframes = Keyframes(**_with_infinities(keywords_in(record, Keyframes)))
+    if "state" in record:
+        restore_state(keyframes, {"state": record["state"]})
+    return keyframes
 
 
 def _keyframes_of(owner: ForceField | Absorber) -> Record:
@@ -68,16 +77,17 @@ def _read_absorber(record: Record) -> Absorber:
     return Absorber(**keywords_in(record, Absorber) | _keyframes_in(record))
 
 
-def _named(id: object, what: str, members: Mapping[Any, Any], noun: str) -> Any:
-    if id is not None and typed(id, what, str) not in members:
+def _named(id: object, what: str, find: Callable[[str], Any], noun: str) -> Any:
+    found = None if id is None else find(typed(id, what, str))
+    if id is not None and found is None:
         raise InvalidWorldError(f"{what}: {noun} has the id {brief(id)}")
-    return None if id is None else members[id]
+    return found
 
 
 def read_field(record: Record, bodies: Mapping[Any, RigidBody]) -> ForceField:
     required(record, "type")
     parts = {
-        "body": _named(record.get("body"), "body", bodies, "no body"),
+        "body": _named(record.get("body"), "body", bodies.get, "no body"),
         "absorbers": read_each(record, "absorbers", _read_absorber),
     }
     return ForceField(
@@ -99,8 +109,8 @@ def track_record(track: Track) -> Record | None:
     return record | {"times": list(track.times), "values": list(map(plain_value, track.values))}
 
 
-def read_track(record: Record, world: World, members: Mapping[Any, Any]) -> Track:
-    target = _named(record.get("target"), "target", members, "nothing") or world
+def read_track(record: Record, world: World) -> Track:
+    target = _named(record.get("target"), "target", world.find, "nothing") or world
     if record.get("behavior") is not None:
         behaviors = target.behaviors if isinstance(target, RigidBody) else ()
         target = behaviors[check.integer(record["behavior"], "behavior", 0, len(behaviors) - 1)]

@@ -77,6 +77,8 @@ CHARACTER = (
     "jump_speed",
     "jump_buffer",
     "coyote_time",
+    "reach",
+    "throw_speed",
 )
 HEIGHTFIELD = ("cell_size", "cell_depth", "thickness", "axis")
 MASS_PROPERTIES = ("mass", "center", "inertia")

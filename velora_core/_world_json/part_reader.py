@@ -151,5 +151,7 @@ def read_character(record: Record, body: RigidBody, up: str | None) -> Character
     handle_of(character).set_state(
         wants_to_crouch=check.flag(record.get("crouch", False), "crouch")
     )
+    for key, value in present(record, ["look", "checkpoint"]).items():
+        handle_of(character).edit(key, value)
     handle_of(character).bind(body, capsule)
     return character

@@ -56,14 +56,10 @@ def _exclude_pairs(world: World, pairs: list[Any]) -> None:
 
 
 def _add_directing(world: World, record: Record, bodies: dict[str | None, RigidBody]) -> None:
-    with within("wait_for"):
+    with within("behaviors"):
         context_of(world).behaviors.link_bodies()
     read_each(record, "fields", lambda field: world.add(read_field(field, bodies)))
-    members: dict[str | None, Any] = {}
-    if record.get("tracks"):
-        targets: list[Any] = [*world.bodies, *world.colliders, *world.joints, *world.fields]
-        members = {target.id: target for target in targets}
-    read_each(record, "tracks", lambda track: world.add(read_track(track, world, members)))
+    read_each(record, "tracks", lambda track: world.add(read_track(track, world)))
     world.markers = read_each(record, "markers", read_marker)
 
 

@@ -13,7 +13,7 @@ from .records import Record, required, typed
 
 _Kind = TypeVar("_Kind")
 _Shape = TypeVar("_Shape", bound=Collider)
-_BUILT_IN = ("keyframes", "activation", "follow", "buoyancy", "foil", "vehicle")
+_BUILT_IN = ("keyframes", "activation", "follow", "buoyancy", "foil", "vehicle", "trigger_action")
 
 
 class Serializer(NamedTuple):

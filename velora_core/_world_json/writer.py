@@ -90,6 +90,7 @@ def warn_unsaved(unsaved: list[str], stack_level: int) -> None:
 
 def character_record(character: CharacterController) -> Record:
     state = handle_of(character).state()
+    look = [state["look_yaw"], state["look_pitch"]]
     return {
         "body": character.id,
         **_attributes(character, fields.CHARACTER),
@@ -97,6 +98,8 @@ def character_record(character: CharacterController) -> Record:
         "sprint": bool(state["is_sprinting"]),
         "crouch": bool(state["wants_to_crouch"]),
         **({"yaw": character.yaw} if character.yaw else {}),
+        **({"look": look} if look != [character.yaw, 0] else {}),
+        **({"checkpoint": list(character.checkpoint)} if state["has_checkpoint"] else {}),
     }
 
 

@@ -7,7 +7,7 @@ the lines under it.
     level            loading, ids and edits, for C and JavaScript
     advance          the fixed-step loop
     records          settings, from records in the form of world JSON
-    behaviors        keyframes, input, fields, water, air and wheels
+    behaviors        keyframes, input, carrying, trigger actions, fields, water, air and wheels
     properties       the properties of a world, a body and a collider
     step, editing    one step; changes between steps
     solver           jobs, substeps and their adaptive count

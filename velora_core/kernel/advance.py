@@ -17,6 +17,7 @@ from cython.cimports.velora_core.kernel.behaviors.activation import (
     watch_triggers,
 )
 from cython.cimports.velora_core.kernel.behaviors.buoyancy import apply_buoyancy, place_hull_samples
+from cython.cimports.velora_core.kernel.behaviors.carrying import carry_held
 from cython.cimports.velora_core.kernel.behaviors.controller import run_controller
 from cython.cimports.velora_core.kernel.behaviors.driver import apply_driver
 from cython.cimports.velora_core.kernel.behaviors.fields import apply_fields
@@ -25,6 +26,7 @@ from cython.cimports.velora_core.kernel.behaviors.follow import apply_follow
 from cython.cimports.velora_core.kernel.behaviors.keyframes import find_due_tracks, follow_keyframes
 from cython.cimports.velora_core.kernel.behaviors.media import sample_medium
 from cython.cimports.velora_core.kernel.behaviors.registry import behaviors_of_kind
+from cython.cimports.velora_core.kernel.behaviors.trigger_actions import run_trigger_actions
 from cython.cimports.velora_core.kernel.behaviors.vehicles import apply_vehicle
 from cython.cimports.velora_core.kernel.behaviors.wheel_rays import cast_wheel_rays
 from cython.cimports.velora_core.kernel.properties import remove_joint
@@ -142,6 +144,9 @@ def finish_step(world: WorldRef) -> cython.void:
     slot: cython.int
     for slot in behaviors_of_kind(world, CONTROLLER)[0]:
         run_controller(world, world.behaviors.ref(slot))
+        body: cython.int = world.behaviors[slot].body
+        if world.bodies[body].is_character and world.characters[body].held:
+            carry_held(world, world.behaviors.ref(slot))
     world.take_step(world)
     for slot in world.broken_joints:
         remove_joint(world, slot)
@@ -153,3 +158,4 @@ def end_step(world: WorldRef) -> cython.void:
     world.clock.time += world.dt
     world.clock.step_count += 1
     watch_triggers(world)
+    run_trigger_actions(world)

@@ -62,6 +62,9 @@ def destroy_body(world: WorldRef, slot: cython.int) -> cython.void:
     world.free_bodies.append(slot)
     world.awake_outdated = True
     world.character_slots_outdated |= world.bodies[slot].is_character
+    for place in world.character_slots:
+        if world.characters[place].held == slot + 1:
+            world.characters[place].held = 0
 
 
 def create_collider(world: WorldRef, body: cython.int, shape: ShapeRef) -> cython.int:

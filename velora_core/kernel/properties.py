@@ -229,6 +229,7 @@ def place_body(world: WorldRef, slot: cython.int, pose: Pose) -> cython.void:
         character: CharacterRef = world.characters.ref(slot)
         character.ground_state, character.ground = AIRBORNE, -1
         character.ground_velocity, character.just_placed = splat3(0), True
+        character.knockback = splat3(0)
     teleport(world, body, pose)
 
 

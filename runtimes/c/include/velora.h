@@ -99,7 +99,7 @@ typedef enum VeloraKind {
     VELORA_BODY,
     VELORA_COLLIDER,
     VELORA_JOINT,
-    VELORA_BEHAVIOR, /* of a body: keyframes, activation, follow, buoyancy, foil or vehicle */
+    VELORA_BEHAVIOR, /* of a body, such as its keyframes, a vehicle or a trigger action */
     VELORA_CHARACTER,
     VELORA_FIELD,
     VELORA_TRACK
@@ -182,6 +182,14 @@ typedef struct VeloraJointState {
 VELORA_API VeloraStatus velora_joint_state(VeloraWorld* world, VeloraHandle joint,
                                            VeloraJointState* state);
 
+typedef struct VeloraBehaviorState {
+    double playhead; /* of paused keyframes: the time among their keys that they have reached */
+    int32_t count;   /* of a trigger action: how many times it has fired */
+} VeloraBehaviorState;
+
+VELORA_API VeloraStatus velora_behavior_state(VeloraWorld* world, VeloraHandle behavior,
+                                              VeloraBehaviorState* state);
+
 /* ---- Characters ---- */
 
 /* Where to go, along x and z, or x and y if z is up. A length of 1 is full speed. */
@@ -200,6 +208,18 @@ VELORA_API VeloraStatus velora_jump(VeloraWorld* world, VeloraHandle character);
 VELORA_API VeloraStatus velora_teleport(VeloraWorld* world, VeloraHandle character,
                                         const VeloraVec3* position);
 
+/* Puts it on its checkpoint, which a trigger action or {"checkpoint": [x, y, z]} sets. */
+VELORA_API VeloraStatus velora_respawn(VeloraWorld* world, VeloraHandle character);
+
+/* Where it picks up, carries and throws. velora_set_intent_from_yaw also sets the yaw. */
+VELORA_API VeloraStatus velora_look(VeloraWorld* world, VeloraHandle character, double yaw,
+                                    double pitch);
+
+/* Takes the dynamic body that it looks at, if that is within its reach and its strength. */
+VELORA_API VeloraStatus velora_pick_up(VeloraWorld* world, VeloraHandle character);
+VELORA_API VeloraStatus velora_drop(VeloraWorld* world, VeloraHandle character);
+VELORA_API VeloraStatus velora_throw(VeloraWorld* world, VeloraHandle character);
+
 typedef enum VeloraGroundState {
     VELORA_IN_AIR,
     VELORA_UNSUPPORTED,
@@ -214,6 +234,9 @@ typedef struct VeloraCharacterState {
     int32_t ground_state;  /* a VeloraGroundState */
     int32_t is_crouching;
     VeloraHandle ground; /* the collider that it stands on, or 0 */
+    VeloraHandle held;   /* the body that it carries, or 0 */
+    VeloraVec3 checkpoint;
+    int32_t respawn_count;
 } VeloraCharacterState;
 
 VELORA_API VeloraStatus velora_character_state(VeloraWorld* world, VeloraHandle character,
@@ -287,7 +310,8 @@ typedef enum VeloraEventType {
     VELORA_TRIGGER_EXIT,
     VELORA_JOINT_BREAK,
     VELORA_JUMP,
-    VELORA_LAND
+    VELORA_LAND,
+    VELORA_ACTION /* `a` is the trigger action that fired, and `b` the collider that entered */
 } VeloraEventType;
 
 typedef struct VeloraEvent {

@@ -137,3 +137,6 @@ inline VeloraPose to_c(const Pose& pose) {
     const Quat& q = pose.rotation;
     return {to_c(pose.position), {q.v.x, q.v.y, q.v.z, q.w}};
 }
+
+// A count that the kernel keeps as a double, which a file may have set to anything.
+inline int32_t to_count(double count) { return int32_t(std::min(std::max(count, 0.0), 2e9)); }

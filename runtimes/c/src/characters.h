@@ -38,6 +38,38 @@ VeloraStatus velora_teleport(VeloraWorld* world, VeloraHandle character, const V
     });
 }
 
+static VeloraStatus command(VeloraWorld* world, VeloraHandle character,
+                            void (*act)(WorldState*, Behavior*)) {
+    return guarded(world, [&](Call& call) {
+        if (Behavior* it = call.character(character)) act(call.world, it);
+    });
+}
+
+VeloraStatus velora_respawn(VeloraWorld* world, VeloraHandle character) {
+    return command(world, character, respawn_character);
+}
+
+VeloraStatus velora_pick_up(VeloraWorld* world, VeloraHandle character) {
+    return command(world, character, pick_up);
+}
+
+VeloraStatus velora_drop(VeloraWorld* world, VeloraHandle character) {
+    return command(world, character, drop_held);
+}
+
+VeloraStatus velora_throw(VeloraWorld* world, VeloraHandle character) {
+    return command(world, character, throw_held);
+}
+
+VeloraStatus velora_look(VeloraWorld* world, VeloraHandle character, double yaw, double pitch) {
+    return guarded(world, [&](Call& call) {
+        Behavior* it = call.character(character);
+        call.number(yaw, "yaw", -LARGEST, LARGEST);
+        call.number(pitch, "pitch", -LARGEST, LARGEST);
+        if (call.ok()) set_look(it, yaw, pitch);
+    });
+}
+
 VeloraStatus velora_character_state(VeloraWorld* world, VeloraHandle character,
                                     VeloraCharacterState* state) {
     return guarded(world, [&](Call& call) {
@@ -47,10 +79,13 @@ VeloraStatus velora_character_state(VeloraWorld* world, VeloraHandle character,
         state->radius = controller_state(it)->radius;
         state->height = controller_state(it)->height;
         state->is_crouching = is_crouching(it);
+        state->checkpoint = to_c(checkpoint_of(call.world, it));
+        state->respawn_count = to_count(controller_state(it)->respawn_count);
         if (!call.world->bodies[it->body].is_character) return;
         const Character& own = call.world->characters[it->body];
         state->ground_state = own.ground_state;
         state->carried_yaw = own.ground_yaw;
+        if (own.held) state->held = call.level->bodies[own.held - 1].handle;
         if (own.ground_state >= STEEP) state->ground_normal = to_c(own.normal);
         if (own.ground_state != GROUNDED) return;
         state->ground_velocity = to_c(own.ground_velocity);

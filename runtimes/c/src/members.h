@@ -2,7 +2,7 @@
 #pragma once
 #include "call.h"
 
-static_assert(int(VELORA_TRACK) == TRACK_MEMBER && int(VELORA_LAND) == CHARACTER_LANDED &&
+static_assert(int(VELORA_TRACK) == TRACK_MEMBER && int(VELORA_ACTION) == ACTION_FIRED &&
               int(VELORA_STATIC) == STATIC && int(VELORA_ON_GROUND) == GROUNDED);
 
 VeloraStatus velora_add(VeloraWorld* world, const char* json, size_t length, VeloraHandle* first) {
@@ -64,6 +64,17 @@ VeloraStatus velora_member(VeloraWorld* world, VeloraHandle handle, VeloraMember
         const int body = found->kind == BODY_MEMBER ? -1 : body_slot(call, *found);
         *member = {found->kind, body < 0 ? 0 : call.level->bodies[body].handle,
                    found->id.size() ? found->id.ref(0) : nullptr};
+    });
+}
+
+VeloraStatus velora_behavior_state(VeloraWorld* world, VeloraHandle behavior, VeloraBehaviorState* state) {
+    return guarded(world, [&](Call& call) {
+        const Member* found = call.find(behavior, BEHAVIOR_MEMBER);
+        if (!call.given(state, "state")) return;
+        Behavior* it = call.world->behaviors.ref(found->slot);
+        *state = {};
+        if (it->kind == KEYFRAMES) state->playhead = it->path.keys[0].time + playhead_of(it)->time;
+        if (it->kind == TRIGGER_ACTION) state->count = to_count(action_state(it)->count);
     });
 }
 

@@ -1,6 +1,6 @@
 /** What happened in a step. */
 import type { Engine, Vec3 } from "./engine.js";
-import type { Body, Character, Collider, Joint, Member } from "./members.js";
+import type { Behavior, Body, Character, Collider, Joint, Member } from "./members.js";
 
 /** Two colliders in contact. An exit has the last values. */
 export interface ContactEvent {
@@ -36,6 +36,8 @@ export interface WorldEvents {
   jointBreak: { joint: Joint; point: Vec3; impulse: number };
   jump: { character: Character };
   land: { character: Character; speed: number };
+  /** A trigger action fired, as `body` entered its trigger. */
+  action: { action: Behavior; body: Body };
 }
 
 export type EventName = keyof WorldEvents;
@@ -44,7 +46,7 @@ export type Occurrence = { [N in EventName]: [N, WorldEvents[N]] }[EventName];
 /** In the order of `VeloraEventType`. */
 export const ENGINE_EVENTS = [
   ...(["contactEnter", "contactStay", "contactExit", "triggerEnter", "triggerStay", "triggerExit"] as const),
-  ...(["jointBreak", "jump", "land"] as const),
+  ...(["jointBreak", "jump", "land", "action"] as const),
 ];
 
 const BATCH = 64;
@@ -62,6 +64,8 @@ export function takeEvents(engine: Engine, members: Map<number, Member>): Occurr
         return [name, { character: a as Character }];
       case "land":
         return [name, { character: a as Character, speed }];
+      case "action":
+        return [name, { action: a as Behavior, body: b.body! }];
       case "triggerEnter":
       case "triggerStay":
       case "triggerExit":

@@ -268,6 +268,25 @@ export class Character extends Member<CharacterRecord> {
     return this.world.byHandle<Collider>(this.engine.int(this.state(80)));
   }
 
+  /** The body that it carries. */
+  get held(): Body | null {
+    return this.world.byHandle<Body>(this.engine.int(this.state(84)));
+  }
+
+  /** Where `respawn` puts its feet. At first, where they were before its first step. */
+  get checkpoint(): Vec3 {
+    return this.engine.vector(this.state(88));
+  }
+
+  set checkpoint(checkpoint: VecLike) {
+    this.set({ checkpoint });
+  }
+
+  /** How many times `respawn` or a trigger has sent it to its checkpoint. */
+  get respawnCount(): number {
+    return this.engine.int(this.state(112));
+  }
+
   interpolated(alpha?: number): Pose {
     return this.body.interpolated(alpha);
   }
@@ -296,10 +315,45 @@ export class Character extends Member<CharacterRecord> {
   teleport(position: VecLike): void {
     this.engine.call("velora_teleport", this.handle, this.engine.put(0, position));
   }
+
+  /** Puts it on its checkpoint, at rest. It drops what it carries. */
+  respawn(): void {
+    this.engine.call("velora_respawn", this.handle);
+  }
+
+  /** Where it picks up, carries and throws. `setIntentFromYaw` also sets the yaw. */
+  look(yaw: number, pitch = 0): void {
+    this.engine.call("velora_look", this.handle, checked(yaw), checked(pitch));
+  }
+
+  /** Takes the dynamic body that it looks at, if that is within its reach and its strength. */
+  pickUp(): Body | null {
+    this.engine.call("velora_pick_up", this.handle);
+    return this.held;
+  }
+
+  drop(): void {
+    this.engine.call("velora_drop", this.handle);
+  }
+
+  /** Throws what it carries where it looks. */
+  throw(): void {
+    this.engine.call("velora_throw", this.handle);
+  }
 }
 
 export class Behavior extends Member<BehaviorRecord> {
   body!: Body;
+
+  /** Of paused keyframes: the time among their keys that they have reached. */
+  get playhead(): number {
+    return this.engine.number(this.engine.read("velora_behavior_state", this.handle));
+  }
+
+  /** Of a trigger action: how many times it has fired. */
+  get count(): number {
+    return this.engine.int(this.engine.read("velora_behavior_state", this.handle) + 8);
+  }
 }
 
 export interface WheelState extends Pose {

@@ -128,17 +128,20 @@ def test_it_does_not_push_through_a_thin_wall():
     assert box.position.x == pytest.approx(0.52, abs=1e-4)
 
 
-def test_loose_things_bounce_off_it_and_never_move_it():
+@pytest.mark.parametrize("start", [-3, -3.05, -3.1, -3.15])
+@pytest.mark.parametrize("mass", [0.1, 500])
+def test_a_thrown_ball_is_heard_once_and_bounces_off_it_if_it_is_light(mass, start):
     thrown = ball(
-        -3, 1.2, radius=0.2, mass=500, velocity=(20, 0, 0), restitution=0.5, use_gravity=False
+        start, 1.2, radius=0.2, mass=mass, velocity=(20, 0, 0), restitution=0.5, use_gravity=False
     )
     player, heard = make_character(), []
     player.signals.on_collision_enter.connect(heard.append)
     world = course(player, ground(), others=[thrown])
-    feet, _ = trail(world, player, 1)
-    assert thrown.velocity.x == pytest.approx(-10, abs=0.1)
-    assert np.ptp(feet, axis=0).max() < 1e-9
-    assert [e.speed for e in heard if e.other_body is thrown] == [pytest.approx(20)]
+    run(world, 0.15)
+    assert [e.speed for e in heard if e.other_body is thrown] == [pytest.approx(20, rel=0.002)]
+    if mass < 1:
+        assert thrown.velocity.x == pytest.approx(-10, abs=0.1)
+    assert (player.position.x > 0.2) == (mass > 1)
 
 
 def test_what_lies_on_its_head_falls_when_it_walks_away():

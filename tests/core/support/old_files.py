@@ -15,4 +15,6 @@ def assert_loads_as(file: Path, expected: dict[str, Any]) -> None:
         if "computed" in old:
             now, before = (np.array(each["computed"].pop("inertia")) for each in (body, old))
             assert np.abs(now - before).max() <= 1e-15 * np.trace(before)
+    for character in expected["characters"]:
+        character |= {"reach": 2.5, "throw_speed": 8}  # newer settings, at their defaults
     assert record == expected

@@ -6,6 +6,7 @@ The `character` package then moves it. Horizontal vectors here have a z of 0, wh
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, splat3, unit_axis, vec3
+from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
 from cython.cimports.velora_core.kernel.character.displacement import has_room
 from cython.cimports.velora_core.kernel.character.nearby_shapes import begin_move
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import refit_trees
@@ -23,6 +24,8 @@ from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.characters import GROUNDED, STEEP, CharacterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.behaviors import (
+    FULL_GRIP_FRICTION,
+    MIN_GRIP,
     NEVER,
     TIME_EPSILON,
     UPHILL_COSINE,
@@ -49,7 +52,7 @@ def set_intent_from_yaw(
     ahead: float = forward * cosine_of(yaw) + strafe * sine_of(yaw)
     right: float = strafe * cosine_of(yaw) - forward * sine_of(yaw)
     set_intent(behavior, right, ahead if state.is_z_up else -ahead, sprint)
-    state.intent_is_from_yaw = True
+    state.intent_is_from_yaw, state.look_yaw = True, yaw
 
 
 def is_crouching(behavior: BehaviorRef) -> cython.bint:
@@ -101,6 +104,8 @@ def run_controller(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     state: ControllerStateRef = controller_state(behavior)
     if world.bodies[behavior.body].is_character:
         world.characters[behavior.body].controlled = True
+    if not state.has_checkpoint:
+        set_checkpoint(behavior, _feet_of(world, behavior))
     if state.height != _target_height(behavior):
         resize_capsule(world, behavior)
     uncovered: float = world.dt - state.updated_ahead
@@ -126,6 +131,46 @@ def teleport_character(world: WorldRef, behavior: BehaviorRef, position: Vec3) -
     controller_state(behavior).since_jump_pressed = controller_state(behavior).since_grounded = (
         NEVER
     )
+
+
+def _feet_of(world: WorldRef, behavior: BehaviorRef) -> Vec3:
+    state: ControllerStateRef = controller_state(behavior)
+    return world.bodies[behavior.body].pose.position - _upright(state, vec3(0, 0, state.height / 2))
+
+
+def checkpoint_of(world: WorldRef, behavior: BehaviorRef) -> Vec3:
+    """Where its feet respawn. Unless that was set, it is where they were before its first step."""
+    state: ControllerStateRef = controller_state(behavior)
+    if not state.has_checkpoint:
+        return _feet_of(world, behavior)
+    return vec3(state.checkpoint_x, state.checkpoint_y, state.checkpoint_z)
+
+
+def set_checkpoint(behavior: BehaviorRef, feet: Vec3) -> cython.void:
+    state: ControllerStateRef = controller_state(behavior)
+    state.checkpoint_x, state.checkpoint_y, state.checkpoint_z = feet.x, feet.y, feet.z
+    state.has_checkpoint = True
+
+
+def respawn_character(world: WorldRef, behavior: BehaviorRef) -> cython.void:
+    state: ControllerStateRef = controller_state(behavior)
+    center: Vec3 = checkpoint_of(world, behavior) + _upright(state, vec3(0, 0, state.height / 2))
+    teleport_character(world, behavior, center)
+    state.respawn_count += 1
+    drop_held(world, behavior)
+
+
+def drop_held(world: WorldRef, behavior: BehaviorRef) -> cython.void:
+    if world.bodies[behavior.body].is_character:
+        world.characters[behavior.body].held = 0
+
+
+def _grip(world: WorldRef, character: CharacterRef) -> float:
+    """The share of its acceleration that the friction of its ground allows."""
+    if character.ground_state != GROUNDED or character.ground < 0:
+        return 1
+    ratio: float = world.colliders[character.ground].friction / FULL_GRIP_FRICTION
+    return max(MIN_GRIP, min(ratio * ratio, 1.0))
 
 
 def _upright(state: ControllerStateRef, vector: Vec3) -> Vec3:
@@ -169,12 +214,17 @@ def _drive(
     if is_uphill and character.ground_state != STEEP:
         downhill = splat3(0)  # so that it can steer back onto an edge that it is slipping off
 
+    # The part of gravity along a slope that poor grip does not hold, and that it must work against.
+    grip: float = _grip(world, character)
+    normal: Vec3 = _upright(state, character.normal)
+    slip: Vec3 = normal.mul_elements(level) * (normal.z * (1 - grip) * dt)
+    slip *= -gravity_of(world, body).dot(world.up)
     # The change never opposes a slide.
-    change: Vec3 = desired - (velocity - platform).mul_elements(level)
+    change: Vec3 = desired - (velocity - platform).mul_elements(level) - slip
     if change.dot(downhill) < 0:
         change -= downhill * (change.dot(downhill) / downhill.length_squared())
     is_slowing: cython.bint = change.dot(desired) < 0 or desired.length_squared() == 0
-    control: float = 1 if grounded and velocity.z <= 0 else tuning.air_control
+    control: float = grip if grounded and velocity.z <= 0 else tuning.air_control
     most: float = (tuning.deceleration if is_slowing else tuning.acceleration) * control * dt
     # The mean velocity over the step falls short of the final one by this share of the change.
     # Moving at that mean gives the same path at any step rate.
@@ -184,6 +234,7 @@ def _drive(
         change *= most / needed
     elif needed > 0:
         lag *= needed / most
+    change += slip
     body.velocity = _upright(state, velocity + change)
     character.velocity_lag = _upright(state, change * (lag * for_one_step))
     return jumps

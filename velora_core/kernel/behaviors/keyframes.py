@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     TRACK,
     BehaviorRef,
     KeyedPathRef,
+    PlayheadRef,
     PoseKey,
     Spatial,
     TrackTimesRef,
@@ -33,7 +34,8 @@ def lap_start(first: float, last: float, loop: cython.bint, time: float) -> floa
 
 
 def path_lap_start(path: KeyedPathRef, time: float) -> float:
-    return lap_start(path.keys[0].time, path.keys[path.keys.size() - 1].time, path.loop, time)
+    loops: cython.bint = path.loop and not path.is_paused
+    return lap_start(path.keys[0].time, path.keys[path.keys.size() - 1].time, loops, time)
 
 
 def pose_difference(start: Pose, end: Pose) -> Spatial:
@@ -93,6 +95,21 @@ def _is_closed(path: KeyedPathRef) -> cython.bint:
     return gap.linear.length_squared() == 0 and gap.angular.length() <= SAME_ROTATION
 
 
+def playhead_of(behavior: BehaviorRef) -> PlayheadRef:
+    return cython.cast(PlayheadRef, cython.address(behavior.state[0]))
+
+
+def _duration(path: KeyedPathRef) -> float:
+    return path.keys[path.keys.size() - 1].time - path.keys[0].time
+
+
+def rewind_closed_path(behavior: BehaviorRef) -> cython.void:
+    """Paused keyframes that have ended where they began can be played again."""
+    path: KeyedPathRef = cython.address(behavior.path)
+    if playhead_of(behavior).time >= _duration(path) and _is_closed(path):
+        playhead_of(behavior).time = 0
+
+
 def follow_keyframes(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     """Lead a kinematic body to its pose at the end of the step."""
     body: BodyRef = world.bodies.ref(behavior.body)
@@ -100,13 +117,19 @@ def follow_keyframes(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         return
     path: KeyedPathRef = cython.address(behavior.path)
     now: float = lap_time(world, path)
-    target: Pose = keyed_pose(body, path, now + world.dt)
+    end: float = now + world.dt
     middle: float = world.clock.time + 0.5 * world.dt
-    # A jump is a teleport. Moving there would push aside everything on the way.
-    if path_lap_start(path, middle) > path_lap_start(path, middle - world.dt) and not _is_closed(
-        path
-    ):
+    has_looped: cython.bint = path_lap_start(path, middle) > path_lap_start(path, middle - world.dt)
+    if path.is_paused:
+        playhead: PlayheadRef = playhead_of(behavior)
+        playhead.time = max(
+            0.0, min(playhead.time + playhead.direction * world.dt, _duration(path))
+        )
+        end = path.keys[0].time + playhead.time
+    elif has_looped and not _is_closed(path):
+        # A jump is a teleport. Moving there would push aside everything on the way.
         place_body(world, behavior.body, keyed_pose(body, path, now))
+    target: Pose = keyed_pose(body, path, end)
     travel: Spatial = pose_difference(body.pose, target)
     if travel.linear.length() > path.teleport_speed * world.dt:
         place_body(world, behavior.body, target)

@@ -9,7 +9,9 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     FOIL,
     FOLLOW,
     HISTORY_SIZE,
+    KEYFRAMES,
     TRACK,
+    TRIGGER_ACTION,
     VEHICLE,
     ActivationState,
     BehaviorRef,
@@ -26,6 +28,7 @@ def add_behavior(world: WorldRef, kind: cython.int, body: cython.int) -> cython.
     slot: cython.int = world.free_behaviors.pop()
     behavior: BehaviorRef = world.behaviors.ref(slot)
     behavior.kind, behavior.body, behavior.next, behavior.link = kind, body, -1, -1
+    behavior.required = -1
     while world.first_behaviors.size() < body + 2:
         world.first_behaviors.append(-1)
     _holder_of(world, body, -1)[0] = slot
@@ -87,6 +90,8 @@ def state_size(kind: cython.int) -> cython.int:
     """How many numbers of `Behavior.state` a kind uses."""
     if kind == ACTIVATION:
         return cython.sizeof(ActivationState) // 8
+    if kind in (KEYFRAMES, TRIGGER_ACTION):
+        return 2
     if kind == CONTROLLER:
         return cython.sizeof(ControllerState) // 8
     if kind in (BUOYANCY, FOIL, VEHICLE):

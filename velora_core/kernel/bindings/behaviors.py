@@ -85,8 +85,24 @@ def remove(simulation: Simulation, slot: cython.int) -> None:
     remove_behavior(simulation.world(), slot)
 
 
-def link(simulation: Simulation, slot: cython.int, other: cython.int) -> None:
+def link(
+    simulation: Simulation, slot: cython.int, other: cython.int, required: cython.int = -1
+) -> None:
     behavior_at(simulation, slot).link = other
+    behavior_at(simulation, slot).required = required
+
+
+def fired_actions(simulation: Simulation) -> list[Any]:
+    """For each action that fired in the last step: its slot, its body's, and the visitor."""
+    world: WorldRef = simulation.world()
+    found = []
+    index: cython.int
+    for index in range(0, world.fired_actions.size(), 2):
+        slot: cython.int = world.fired_actions[index]
+        visitor = simulation.handles[world.fired_actions[index + 1]]
+        found.append((slot, world.behaviors[slot].body, visitor))
+    world.fired_actions.clear()
+    return found
 
 
 def state(simulation: Simulation, slot: cython.int) -> list[float]:

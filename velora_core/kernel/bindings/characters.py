@@ -3,9 +3,13 @@
 from typing import Any
 
 import cython
+from cython.cimports.velora_core.kernel.behaviors.carrying import pick_up, set_look, throw_held
 from cython.cimports.velora_core.kernel.behaviors.controller import (
+    checkpoint_of,
     controller_state,
+    drop_held,
     is_crouching,
+    respawn_character,
     set_intent,
     set_intent_from_yaw,
     teleport_character,
@@ -80,6 +84,40 @@ def teleport(simulation: Simulation, slot: cython.int, position: Any) -> None:
     teleport_character(
         simulation.world(), simulation.state.behaviors.ref(slot), to_vector(position)
     )
+
+
+def look(simulation: Simulation, slot: cython.int, yaw: float, pitch: float) -> None:
+    set_look(simulation.world().behaviors.ref(slot), yaw, pitch)
+
+
+def take(simulation: Simulation, slot: cython.int) -> None:
+    world: WorldRef = simulation.world()
+    simulation.busy = True  # a ray may call back into a custom shape
+    pick_up(world, world.behaviors.ref(slot))
+    simulation.finish_work()
+
+
+def release(simulation: Simulation, slot: cython.int, throws: bool) -> None:
+    world: WorldRef = simulation.world()
+    if throws:
+        throw_held(world, world.behaviors.ref(slot))
+    drop_held(world, world.behaviors.ref(slot))
+
+
+def held_collider(simulation: Simulation, body: cython.int) -> Any:
+    """A collider of the body that it carries, or None."""
+    world: WorldRef = simulation.world()
+    held: cython.int = world.characters[body].held
+    slot: cython.int = world.bodies[held - 1].first_collider if held else -1
+    return simulation.handles[slot] if slot >= 0 else None
+
+
+def checkpoint(simulation: Simulation, slot: cython.int) -> Any:
+    return from_vector(checkpoint_of(simulation.world(), simulation.state.behaviors.ref(slot)))
+
+
+def respawn(simulation: Simulation, slot: cython.int) -> None:
+    respawn_character(simulation.world(), simulation.state.behaviors.ref(slot))
 
 
 def update(simulation: Simulation, slot: cython.int, dt: float, fixed_step: float) -> bool:

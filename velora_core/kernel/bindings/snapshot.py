@@ -100,14 +100,23 @@ def save_characters(simulation: Simulation, bodies: list[int], colliders: list[i
             character.ground_yaw,
             int(character.just_placed),
         ]
+        held: cython.int = -1
+        if character.held:
+            held = simulation.state.bodies[character.held - 1].first_collider
+        numbers += [
+            *from_vector(character.knockback),
+            colliders.index(held) + 1 if held >= 0 else 0,
+        ]
+        numbers += [*flat_pose(character.grip), *from_vector(character.hold_offset)]
     return numbers
 
 
 def restore_characters(
     simulation: Simulation, bodies: list[int], colliders: list[int], saved: list[float]
 ) -> None:
-    numbers = iter(saved)
-    for slot in bodies:
+    size = len(saved) // max(len(bodies), 1)
+    for row, slot in enumerate(bodies):
+        numbers: Any = iter(saved[row * size : (row + 1) * size])
         character: CharacterRef = simulation.world().characters.ref(slot)
         character.ground_state = _take_integer(numbers, AIRBORNE, GROUNDED)
         place = _take_integer(numbers, -1, len(colliders) - 1)
@@ -120,6 +129,12 @@ def restore_characters(
         character.sink_speed = next(numbers)
         character.ground_yaw = next(numbers)
         character.just_placed = _take_integer(numbers, 0, 1)
+        numbers = chain(numbers, repeat(0.0))  # the rest is absent from the files of version 0.2
+        character.knockback = take_vector(numbers)
+        place = _take_integer(numbers, 0, len(colliders))
+        character.held = simulation.state.colliders[colliders[place - 1]].body + 1 if place else 0
+        character.grip = take_pose(numbers)
+        character.hold_offset = take_vector(numbers)
         if (
             character.ground_state == GROUNDED
             and not character.move_normal.dot(simulation.state.up) >= 0.005

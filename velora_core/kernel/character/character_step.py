@@ -22,6 +22,10 @@ from cython.cimports.velora_core.kernel.character.ground_state import (
     find_ground_state,
     update_ground_body,
 )
+from cython.cimports.velora_core.kernel.character.knockback import (
+    move_by_knockback,
+    update_knockback,
+)
 from cython.cimports.velora_core.kernel.character.landing import clip_velocity, try_landing
 from cython.cimports.velora_core.kernel.character.move_and_slide import slide, walk
 from cython.cimports.velora_core.kernel.character.nearby_shapes import (
@@ -60,6 +64,7 @@ def prepare_characters(world: WorldRef) -> cython.void:
             if world.bodies[slot].is_character:
                 world.character_slots.append(slot)
     world.character_contacts.clear()
+    world.move_context.pushes.clear()
     if world.character_slots.size() > 0:
         refit_trees(world)
     for slot in world.character_slots:
@@ -104,7 +109,8 @@ def _take_off(world: WorldRef, context: MoveContextRef) -> cython.void:
 def _prepare(world: WorldRef, context: MoveContextRef) -> cython.void:
     """Apply its forces, and set its own velocity aside.
 
-    To the solver it is a kinematic body that moves only with its ground, or rises with its jump.
+    To the solver it is a kinematic body that moves only with its ground and away from hits, or
+    rises with its jump.
     """
     body: BodyRef = context.body
     character: CharacterRef = context.character
@@ -120,11 +126,13 @@ def _prepare(world: WorldRef, context: MoveContextRef) -> cython.void:
         if world.bodies[body.ground_body - 1].kind == DYNAMIC:
             press_on_ground(world)
     own: Vec3 = body.velocity if grounded else body.velocity - character.ground_velocity
+    giving_way: Vec3 = update_knockback(world, own.reject(world.up))
     if own.reject(world.up).length_squared() > 0:
         push_dynamic_bodies(world, own.reject(world.up))
     moved: Vec3 = body.pose.position - body.previous.position
     if (
         grounded
+        and giving_way.length_squared() == 0
         and (moved.length_squared() + own.length_squared() + body.angular_velocity.length_squared())
         == 0
     ):
@@ -133,7 +141,7 @@ def _prepare(world: WorldRef, context: MoveContextRef) -> cython.void:
     elif not body.awake:
         body.awake = world.awake_outdated = True
     rise: float = max(0.0, body.velocity.dot(world.up))
-    body.velocity = character.ground_velocity
+    body.velocity = character.ground_velocity + giving_way
     if not grounded:
         body.velocity = body.velocity.reject(world.up) + world.up * rise
     body.angular_velocity = body.delta_rotation = splat3(0)
@@ -170,9 +178,12 @@ def _stands_on_character(world: WorldRef, slot: cython.int) -> cython.bint:
 
 
 def _move_with_ground(world: WorldRef, slot: cython.int) -> cython.void:
-    if world.characters[slot].ground_state == GROUNDED:
+    character: CharacterRef = world.characters.ref(slot)
+    if character.ground_state == GROUNDED or character.knockback.length_squared() > 0:
         context: MoveContextRef = begin_move(world, slot)
-        move_with_ground(world)
+        if character.ground_state == GROUNDED:
+            move_with_ground(world)
+        move_by_knockback(world, character.knockback)
         _commit_move(world, context)
 
 

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec3Ref, splat3
+from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.character.nearby_shapes import (
     cast_nearby_ray,
     character_aabb,
@@ -20,6 +21,7 @@ from cython.cimports.velora_core.kernel.state.characters import (
     MoveContextRef,
     NearbyShapeRef,
     PlaneSet,
+    PushRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.character import (
@@ -31,6 +33,8 @@ from cython.cimports.velora_core.kernel.tolerances.character import (
     SMALL_BODY_RADIUS,
     TOUCH_SKINS,
     WALL_COSINE,
+    YIELD_SECONDS,
+    YIELD_SHARE,
 )
 
 
@@ -41,15 +45,28 @@ def is_walkable(world: WorldRef, normal: Vec3) -> cython.bint:
 
 
 def is_fixed(world: WorldRef, nearby: NearbyShapeRef) -> cython.bint:
-    """Whether a shape can serve as a step: its own ground, or anything but a dynamic body or a
-    character.
-    """
+    """Whether a shape can serve as a step: a character cannot, nor a dynamic body that yields."""
     if nearby.other < 0:
         return True
     slot: cython.int = world.colliders[nearby.other].body
-    return world.move_context.body.ground_body == slot + 1 or not (
-        nearby.is_dynamic or world.bodies[slot].is_character
-    )
+    if world.move_context.body.ground_body == slot + 1:
+        return True
+    return _resists(world, slot) if nearby.is_dynamic else not world.bodies[slot].is_character
+
+
+def _resists(world: WorldRef, slot: cython.int) -> cython.bint:
+    """Whether this step's push has failed to get a body moving out of the way."""
+    context: MoveContextRef = cython.address(world.move_context)
+    body: BodyRef = world.bodies.ref(slot)
+    index: cython.int
+    for index in range(context.pushes.size()):
+        push: PushRef = context.pushes.ref(index)
+        if push.pusher == context.slot and push.body == slot and context.character.held != slot + 1:
+            velocity: Vec3 = velocity_at(body, body.pose.apply(push.point))
+            speed: float = (velocity - context.character.ground_velocity).dot(push.direction)
+            gain: float = max(0.0, speed - push.speed) * YIELD_SECONDS / world.dt
+            return speed + gain < YIELD_SHARE * push.wanted_speed
+    return False
 
 
 def is_small_body(world: WorldRef, body: BodyRef) -> cython.bint:

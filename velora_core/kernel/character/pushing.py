@@ -24,7 +24,7 @@ from cython.cimports.velora_core.kernel.geometry.types import Gap, GapRef, Hit
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray
 from cython.cimports.velora_core.kernel.queries.overlaps import collider_distance
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
-from cython.cimports.velora_core.kernel.state.characters import MoveContextRef
+from cython.cimports.velora_core.kernel.state.characters import MoveContextRef, PushRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef, WorldManifold
 from cython.cimports.velora_core.kernel.state.events import TouchRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
@@ -37,7 +37,7 @@ from cython.cimports.velora_core.kernel.tolerances.character import (
 from cython.cimports.velora_core.kernel.tolerances.collision import SPECULATIVE_MARGIN
 
 
-def _inverse_effective_mass(body: BodyRef, point: Vec3, direction: Vec3) -> float:
+def inverse_effective_mass(body: BodyRef, point: Vec3, direction: Vec3) -> float:
     """The speed along `direction` that a unit impulse there gives the point."""
     lever: Vec3 = (point - body.center).cross(direction)
     moving: float = direction.mul_elements(body.linear_factor).dot(direction) / body.mass
@@ -57,14 +57,17 @@ def press_on_ground(world: WorldRef) -> cython.void:
     context: MoveContextRef = cython.address(world.move_context)
     ground: BodyRef = world.bodies.ref(context.body.ground_body - 1)
     point: Vec3 = context.character.point
-    mass: float = min(context.body.mass, MAX_GROUND_MASS_RATIO * ground.mass)
+    mass: float = context.body.mass
+    if context.character.held and world.bodies[context.character.held - 1].joints == 0:
+        mass += world.bodies[context.character.held - 1].mass
+    mass = min(mass, MAX_GROUND_MASS_RATIO * ground.mass)
     context.character.sink_speed -= gravity_of(world, context.body).dot(world.up) * world.dt
     ground_speed: float = -velocity_at(ground, point).dot(world.up)
     closing: float = context.character.sink_speed - ground_speed
     if closing <= 0:
         context.character.sink_speed = ground_speed
         return
-    impulse: float = closing / (1 / mass + _inverse_effective_mass(ground, point, world.up))
+    impulse: float = closing / (1 / mass + inverse_effective_mass(ground, point, world.up))
     context.character.sink_speed -= impulse / mass
     _apply(world, ground, point, world.up * (-impulse / world.dt))
 
@@ -84,26 +87,28 @@ def push_dynamic_bodies(world: WorldRef, velocity: Vec3) -> cython.void:
             continue
         own: cython.int = context.body.first_collider
         while own >= 0:
-            collider: ColliderRef = world.colliders.ref(own)
-            if (
-                is_solid(collider)
-                and can_collide(world, collider, other)
-                and collider_distance(
-                    collider,
-                    other,
-                    reach,
-                    True,
-                    cython.address(gap),
-                    cython.address(world.workspace),
-                )
-                and (
-                    is_small_body(world, world.bodies.ref(other.body))
-                    or not is_walkable(world, -gap.normal)
-                )
-                and not _is_occluded(world, cython.address(gap))
-            ):
+            if is_beside(world, own, slot, reach, cython.address(gap)):
                 _push_collider(world, own, slot, cython.address(gap), velocity)
-            own = collider.next
+            own = world.colliders[own].next
+
+
+def is_beside(
+    world: WorldRef, own: cython.int, slot: cython.int, reach: float, gap: GapRef
+) -> cython.bint:
+    """Whether a dynamic collider is within `reach` of one of its own, where they can push."""
+    collider: ColliderRef = world.colliders.ref(own)
+    other: ColliderRef = world.colliders.ref(slot)
+    return (
+        is_solid(collider)
+        and can_collide(world, collider, other)
+        and collider_distance(collider, other, reach, True, gap, cython.address(world.workspace))
+        and gap.normal.reject(world.up).length() >= MIN_PUSH_SINE
+        and (
+            is_small_body(world, world.bodies.ref(other.body))
+            or not is_walkable(world, -gap.normal)
+        )
+        and not _is_occluded(world, gap)
+    )
 
 
 def _is_occluded(world: WorldRef, gap: GapRef) -> cython.bint:
@@ -126,8 +131,6 @@ def _push_collider(
     context: MoveContextRef = cython.address(world.move_context)
     body: BodyRef = world.bodies.ref(world.colliders[other].body)
     horizontal: float = gap.normal.reject(world.up).length()
-    if horizontal < MIN_PUSH_SINE:
-        return
     direction: Vec3 = gap.normal.reject(world.up) * (1 / horizontal)
     speed: float = velocity.dot(direction)
     needed: float = speed - max(0.0, gap.separation - 2 * context.skin) / (horizontal * world.dt)
@@ -141,10 +144,32 @@ def _push_collider(
     force: float = _push_body(
         world, slot, contact, direction * needed, context.character.strength, 1
     )
+    if needed > 0.9 * speed:  # or the push lasts for too little of the step to tell anything
+        push: PushRef = context.pushes.add()
+        push.pusher, push.body, push.direction = context.slot, slot, direction
+        push.point = body.pose.apply_inverse(contact)
+        push.speed, push.wanted_speed = body_speed, needed
+    record_push(world, own, other, gap, max(0.0, speed - body_speed) * horizontal, force * world.dt)
+
+
+def record_push(
+    world: WorldRef, own: cython.int, other: cython.int, gap: GapRef, speed: float, impulse: float
+) -> cython.void:
     touch: TouchRef = world.character_contacts.add()
     touch.key = collider_pair_key(world.colliders.ref(own), world.colliders.ref(other))
-    touch.a, touch.b, touch.point, touch.normal = own, other, contact, -gap.normal
-    touch.speed, touch.impulse = max(0.0, speed - body_speed) * horizontal, force * world.dt
+    touch.a, touch.b, touch.normal = own, other, -gap.normal
+    touch.point, touch.speed, touch.impulse = (
+        gap.point + gap.normal * gap.separation,
+        speed,
+        impulse,
+    )
+
+
+def push_point(world: WorldRef, body: BodyRef, contact: Vec3) -> Vec3:
+    """As near the centre of mass as the character reaches, so a crate slides and does not tip."""
+    context: MoveContextRef = cython.address(world.move_context)
+    height: float = max(context.feet, body.center.dot(world.up))
+    return contact.reject(world.up) + world.up * min(height, context.aabb.high.dot(world.up))
 
 
 def _push_body(
@@ -159,16 +184,13 @@ def _push_body(
     context: MoveContextRef = cython.address(world.move_context)
     body: BodyRef = world.bodies.ref(slot)
     direction: Vec3 = desired.normalized_or(world.up)
-    # It pushes as near the centre of mass as it can reach, so that a crate slides and does not tip.
-    height: float = max(context.feet, body.center.dot(world.up))
-    height = min(height, context.aabb.high.dot(world.up))
-    point: Vec3 = contact.reject(world.up) + world.up * height
+    point: Vec3 = push_point(world, body, contact)
     # A body that is approaching counts as at rest, since the solver's contact stops it.
     body_speed: float = (velocity_at(body, point) - context.character.ground_velocity).dot(
         direction
     )
     body_speed = max(0.0, body_speed) + max(0.0, body.force.dot(direction)) * world.dt / body.mass
-    inverse_mass: float = max(_inverse_effective_mass(body, point, direction), 1e-3 / body.mass)
+    inverse_mass: float = max(inverse_effective_mass(body, point, direction), 1e-3 / body.mass)
     force: float = min((desired.length() - body_speed) / (inverse_mass * world.dt), strength)
     if force <= 0:
         return 0

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Ints, Text
+from cython.cimports.velora_core.kernel.behaviors.carrying import set_look
 from cython.cimports.velora_core.kernel.behaviors.hull_cells import update_cells
 from cython.cimports.velora_core.kernel.behaviors.media import vertical_axis
 from cython.cimports.velora_core.kernel.behaviors.registry import (
@@ -28,7 +29,7 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     BUOYANCY,
     CONTROLLER,
     FORCE_FIELD,
-    VEHICLE,
+    TRIGGER_ACTION,
     BehaviorRef,
 )
 from cython.cimports.velora_core.kernel.state.level import (
@@ -48,7 +49,7 @@ def add_level_behavior(
     """Add a blank one, with the id that `named_by` has. Returns its slot."""
     slot: cython.int = add_behavior(cython.address(level.world), kind, body)
     level.behaviors.resize(level.world.behaviors.size())
-    member_kind: cython.int = BEHAVIOR_MEMBER + max(kind - VEHICLE, 0)
+    member_kind: cython.int = BEHAVIOR_MEMBER + max(kind - TRIGGER_ACTION, 0)
     level.behaviors[slot].handle = add_member(level, member_kind, slot, named_by)
     return slot
 
@@ -58,7 +59,7 @@ def add_body_behaviors(level: LevelRef, body_record: ValueRef, body: cython.int)
     world: WorldRef = cython.address(level.world)
     record: ValueRef = first_record(body_record, "behaviors")
     while record:
-        kinds: Text = "keyframes activation follow buoyancy foil vehicle"
+        kinds: Text = "keyframes activation follow buoyancy foil vehicle trigger_action"
         kind: cython.int = as_choice(require(record, "type"), 0, kinds)
         settings: ValueRef = as_object(require(record, "settings"))
         if has_failed(record):
@@ -67,7 +68,10 @@ def add_body_behaviors(level: LevelRef, body_record: ValueRef, body: cython.int)
         behavior: BehaviorRef = world.behaviors.ref(slot)
         edit_behavior(world, settings, behavior, True)
         if kind == ACTIVATION:
-            _link(level, behavior, member(settings, "wait_for"))
+            behavior.link = _body_named(level, settings, "wait_for")
+        if kind == TRIGGER_ACTION:
+            behavior.link = _body_named(level, settings, "target")
+            behavior.required = _body_named(level, settings, "requires")
         if kind == BUOYANCY:
             update_cells(world, behavior)
             if behavior.cells.blocks.size() == 0:
@@ -75,15 +79,15 @@ def add_body_behaviors(level: LevelRef, body_record: ValueRef, body: cython.int)
         record = next_record(record)
 
 
-def _link(level: LevelRef, behavior: BehaviorRef, id: ValueRef) -> cython.void:
-    found: MemberRef = named_member(level, unless_null(id), BODY_MEMBER)
-    behavior.link = found.slot if found else -1
+def _body_named(level: LevelRef, record: ValueRef, key: Text) -> cython.int:
+    found: MemberRef = named_member(level, unless_null(member(record, key)), BODY_MEMBER)
+    return found.slot if found else -1
 
 
 def add_field(level: LevelRef, record: ValueRef) -> cython.void:
     slot: cython.int = add_level_behavior(level, FORCE_FIELD, -1, record)
     edit_behavior(cython.address(level.world), record, level.world.behaviors.ref(slot), True)
-    _link(level, level.world.behaviors.ref(slot), member(record, "body"))
+    level.world.behaviors[slot].link = _body_named(level, record, "body")
 
 
 def add_character(level: LevelRef, record: ValueRef) -> cython.void:
@@ -101,7 +105,7 @@ def add_character(level: LevelRef, record: ValueRef) -> cython.void:
         fail(record, ": the first collider of its body must be a capsule along `up`")
     if behavior_of(world, body, CONTROLLER):
         fail(record, ": another character has its body")
-    number_at(record, "yaw", 0, -LARGEST, LARGEST)
+    yaw: float = number_at(record, "yaw", 0, -LARGEST, LARGEST)
     if not has_failed(record):
         slot: cython.int = add_level_behavior(level, CONTROLLER, body, record)
         behavior: BehaviorRef = world.behaviors.ref(slot)
@@ -109,6 +113,7 @@ def add_character(level: LevelRef, record: ValueRef) -> cython.void:
         start_controller(
             behavior, capsule.shape.rounding, capsule.capsule_height, capsule.axis == 2
         )
+        set_look(behavior, yaw, 0)
         edit_behavior(world, record, behavior, True)
 
 

@@ -169,6 +169,18 @@ def _write_shape(
     _write_standing(level, body)
 
 
+def disable_colliders(level: LevelRef, body: cython.int) -> cython.void:
+    """Its mass stays as it is."""
+    world: WorldRef = cython.address(level.world)
+    slot: cython.int = world.bodies[body].first_collider
+    while slot >= 0:
+        level.colliders[slot].settings.enabled = False
+        collider: ColliderRef = world.colliders.ref(slot)
+        set_filter(world, slot, 0, collider.collides_with, collider.trigger)
+        slot = collider.next
+    set_kind(world, body, level.bodies[body].settings.kind, level.bodies[body].settings.stands)
+
+
 def _write_material(level: LevelRef, slot: cython.int) -> cython.void:
     """A value that is set on the body overrides its collider's."""
     it: ColliderSettingsRef = cython.address(level.colliders[slot].settings)

@@ -31,7 +31,11 @@ from cython.cimports.velora_core.kernel.records.values import (
     number_at,
     optional_at,
 )
-from cython.cimports.velora_core.kernel.state.behaviors import ACTIVATION, FORCE_FIELD, BehaviorRef
+from cython.cimports.velora_core.kernel.state.behaviors import (
+    CONTROLLER,
+    FORCE_FIELD,
+    BehaviorRef,
+)
 from cython.cimports.velora_core.kernel.state.events import PHASES
 from cython.cimports.velora_core.kernel.state.level import (
     BEHAVIOR_MEMBER,
@@ -131,7 +135,9 @@ def _remove_body(level: LevelRef, body: cython.int) -> cython.void:
             request_exclusion(level, level.exclusions[index].a, level.exclusions[index].b, False)
     for index in range(world.behaviors.size()):
         each: BehaviorRef = world.behaviors.ref(index)
-        is_linked: cython.bint = each.link == body and each.kind in (ACTIVATION, FORCE_FIELD)
+        is_linked: cython.bint = each.link == body and each.kind != CONTROLLER
+        if each.required == body:
+            each.required = -1
         if level.behaviors[index].handle and (
             each.body == body or (is_linked and each.kind == FORCE_FIELD)
         ):

@@ -11,12 +11,14 @@ from cython.cimports.velora_core.kernel.advance import (
 from cython.cimports.velora_core.kernel.base.algebra import splat3
 from cython.cimports.velora_core.kernel.behaviors.controller import controller_state
 from cython.cimports.velora_core.kernel.behaviors.registry import behaviors_of_kind
+from cython.cimports.velora_core.kernel.level.bodies import disable_colliders
 from cython.cimports.velora_core.kernel.level.members import collect_events, drop_member, post_event
 from cython.cimports.velora_core.kernel.level.tracks import set_due_tracks
 from cython.cimports.velora_core.kernel.properties import listen_to_world
 from cython.cimports.velora_core.kernel.state.behaviors import CONTROLLER
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.level import (
+    ACTION_FIRED,
     CHARACTER_JUMPED,
     CHARACTER_LANDED,
     JOINT_BROKE,
@@ -63,3 +65,14 @@ def step_level(level: LevelRef, dt: float, steps_left: cython.int) -> cython.voi
             event = post_event(level, CHARACTER_LANDED, level.behaviors[slot].handle, body)
             if event:
                 event.speed = world.characters[body].landing_speed
+    index: cython.int
+    for index in range(0, world.fired_actions.size(), 2):
+        slot = world.fired_actions[index]
+        body = world.behaviors[slot].body
+        event = post_event(level, ACTION_FIRED, level.behaviors[slot].handle, body)
+        if event:
+            visitor: cython.int = world.fired_actions[index + 1]
+            event.b = level.colliders[visitor].handle
+            event.body_b = level.bodies[world.colliders[visitor].body].handle
+        if world.behaviors[slot].action.is_collectible:
+            disable_colliders(level, body)

@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.records.motion import (
     edit_controller,
     edit_keyframes,
     edit_track,
+    edit_trigger_action,
     read_path_keys,
 )
 from cython.cimports.velora_core.kernel.records.values import number_at
@@ -23,6 +24,7 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     FORCE_FIELD,
     HISTORY_SIZE,
     KEYFRAMES,
+    TRIGGER_ACTION,
     VEHICLE,
     BehaviorRef,
 )
@@ -52,6 +54,8 @@ def edit_behavior(
         edit_foil(record, behavior, is_new)
     elif kind == VEHICLE:
         edit_vehicle(record, behavior, is_new)
+    elif kind == TRIGGER_ACTION:
+        edit_trigger_action(record, behavior)
     elif kind == CONTROLLER:
         edit_controller(world, record, behavior, is_new)
     elif kind == FORCE_FIELD:

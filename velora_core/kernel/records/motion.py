@@ -1,11 +1,19 @@
-"""Reads keyframes, activations, the times of tracks, and characters' tuning."""
+"""Reads keyframes, activations, trigger actions, the times of tracks, and characters' tuning."""
 
 import cython
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.velora_core.kernel.base.algebra import Doubles, DoublesRef, Vectors
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Doubles,
+    DoublesRef,
+    Vec3,
+    Vectors,
+    splat3,
+)
+from cython.cimports.velora_core.kernel.behaviors.carrying import set_look
 from cython.cimports.velora_core.kernel.behaviors.controller import (
     controller_state,
     resize_capsule,
+    set_checkpoint,
     set_intent,
 )
 from cython.cimports.velora_core.kernel.records.colliders import require_capsule
@@ -18,6 +26,7 @@ from cython.cimports.velora_core.kernel.records.document import (
 )
 from cython.cimports.velora_core.kernel.records.values import (
     as_numbers,
+    as_vector,
     checked_rotation,
     choice_at,
     flag_at,
@@ -32,6 +41,7 @@ from cython.cimports.velora_core.kernel.records.values import (
     vector_at,
 )
 from cython.cimports.velora_core.kernel.state.behaviors import (
+    ActionSettings,
     ActivationSettings,
     BehaviorRef,
     ControllerSettings,
@@ -74,6 +84,7 @@ def read_path_keys(record: ValueRef, path: KeyedPathRef) -> cython.void:
         fail_with_numbers(record, ": there are %g rotations for %g times", count, times.size(), 0)
     path.has_rotations = turns != cython.NULL
     path.loop = flag_at(record, "loop", False)
+    path.is_paused = flag_at(record, "is_paused", False)
     path.teleport_speed = limit_at(record, "teleport_speed", INFINITY)
     index: cython.int
     for index in range(0 if has_failed(record) else times.size()):
@@ -88,8 +99,9 @@ def read_path_keys(record: ValueRef, path: KeyedPathRef) -> cython.void:
 def edit_keyframes(record: ValueRef, path: KeyedPathRef) -> cython.void:
     loop: cython.bint = flag_at(record, "loop", path.loop)
     speed: float = limit_at(record, "teleport_speed", path.teleport_speed)
+    is_paused: cython.bint = flag_at(record, "is_paused", path.is_paused)
     if accepts(record):
-        path.loop, path.teleport_speed = loop, speed
+        path.loop, path.is_paused, path.teleport_speed = loop, is_paused, speed
 
 
 def edit_track(record: ValueRef, track: TrackTimesRef, is_new: cython.bint) -> cython.void:
@@ -119,6 +131,18 @@ def edit_activation(record: ValueRef, behavior: BehaviorRef, is_new: cython.bint
         behavior.activation = it
 
 
+def edit_trigger_action(record: ValueRef, behavior: BehaviorRef) -> cython.void:
+    it: ActionSettings = behavior.action
+    it.playback = choice_at(record, "playback", it.playback, "forward reverse toggle hold")
+    it.is_checkpoint = flag_at(record, "is_checkpoint", it.is_checkpoint)
+    it.respawns = flag_at(record, "respawns", it.respawns)
+    it.is_collectible = flag_at(record, "is_collectible", it.is_collectible)
+    it.reacts_to_bodies = flag_at(record, "reacts_to_bodies", it.reacts_to_bodies)
+    it.launch_velocity = as_vector(member(record, "launch_velocity"), it.launch_velocity, 1e6)
+    if accepts(record):
+        behavior.action = it
+
+
 def start_controller(
     behavior: BehaviorRef, radius: float, height: float, is_z_up: cython.bint
 ) -> cython.void:
@@ -128,6 +152,7 @@ def start_controller(
     it.speed, it.sprint_speed, it.crouch_speed = 4, 7, 2
     it.acceleration, it.deceleration, it.air_control = 40, 50, 0.3
     it.jump_speed, it.jump_buffer, it.coyote_time = 5, 0.12, 0.1
+    it.reach, it.throw_speed = 2.5, 8
     state: ControllerStateRef = controller_state(behavior)
     state.radius, state.height, state.is_z_up = radius, height, is_z_up
     state.since_jump_pressed = state.since_grounded = NEVER
@@ -150,11 +175,20 @@ def edit_controller(
     it.jump_speed = number_at(record, "jump_speed", it.jump_speed, 0, 1e6)
     it.jump_buffer = number_at(record, "jump_buffer", it.jump_buffer, 0, 1e6)
     it.coyote_time = number_at(record, "coyote_time", it.coyote_time, 0, 1e6)
+    it.reach = number_at(record, "reach", it.reach, 0, 1e6)
+    it.throw_speed = number_at(record, "throw_speed", it.throw_speed, 0, 1e6)
     state: ControllerStateRef = controller_state(behavior)
     crouches: cython.bint = flag_at(record, "crouch", state.wants_to_crouch != 0)
     sprints: cython.bint = flag_at(record, "sprint", state.is_sprinting != 0)
     intent: cython.p_double = as_numbers(member(record, "intent"), 2, LARGEST)
+    look: cython.p_double = as_numbers(member(record, "look"), 2, LARGEST)
+    checkpoint: ValueRef = unless_null(member(record, "checkpoint"))
+    feet: Vec3 = as_vector(checkpoint, splat3(0), LARGEST)
     if accepts(record):
+        if look:
+            set_look(behavior, look[0], look[1])
+        if checkpoint:
+            set_checkpoint(behavior, feet)
         before: ControllerSettings = behavior.controller
         is_resized: cython.bint = (
             member(record, "crouch") != cython.NULL or it.radius != before.radius

@@ -5,7 +5,8 @@ from velora_core.kernel.geometry.types cimport ShapeData
 
 # `Behavior.kind`. A field and a track belong to the world, and the rest to a body.
 cdef enum:
-    KEYFRAMES, ACTIVATION, FOLLOW, BUOYANCY, FOIL, VEHICLE, CONTROLLER, FORCE_FIELD, TRACK
+    KEYFRAMES, ACTIVATION, FOLLOW, BUOYANCY, FOIL, VEHICLE, TRIGGER_ACTION, CONTROLLER
+    FORCE_FIELD, TRACK
 
 cdef enum:
     STATE_SIZE = 28  # the numbers in `Behavior.state`
@@ -27,7 +28,13 @@ cdef struct PoseKey:
 cdef cppclass KeyedPath:
     Array[PoseKey] keys
     bint has_rotations, loop
+    bint is_paused  # it follows its `Playhead`, and not the world's clock
     double teleport_speed
+
+# The state of paused keyframes.
+cdef struct Playhead:
+    double time  # since the first key
+    double direction  # 1 or -1, or 0 until it is first played
 
 # `ActivationState.mode`.
 cdef enum:
@@ -158,9 +165,22 @@ cdef struct VehicleState:
     History history
     double steering  # where the assisted steering has got to
 
+# `ActionSettings.playback`.
+cdef enum:
+    PLAY_FORWARD, PLAY_REVERSE, PLAY_TOGGLE, PLAY_WHILE_HELD
+
+cdef struct ActionSettings:
+    int playback
+    bint is_checkpoint, respawns, is_collectible, reacts_to_bodies
+    Vec3 launch_velocity
+
+cdef struct ActionState:
+    double count, is_occupied
+
 cdef struct ControllerSettings:
     double radius, height, crouch_height, speed, sprint_speed, crouch_speed
     double acceleration, deceleration, air_control, jump_speed, jump_buffer, coyote_time
+    double reach, throw_speed
 
 cdef struct ControllerState:
     double since_jump_pressed, since_grounded  # in s
@@ -169,6 +189,9 @@ cdef struct ControllerState:
     double is_sprinting, wants_to_crouch, intent_is_from_yaw
     double is_z_up, radius, height  # of its capsule as it is
     double jumped  # in the last step
+    double look_yaw, look_pitch
+    double has_checkpoint, checkpoint_x, checkpoint_y, checkpoint_z  # where its feet respawn
+    double respawn_count
 
 cdef enum:
     PUSH_FIELD, WIND_FIELD, VORTEX_FIELD, TURBULENCE_FIELD, DRAG_FIELD, HARMONIC_FIELD, MAGNETIC_FIELD
@@ -215,7 +238,10 @@ cdef cppclass Behavior:
     int kind
     int body  # or -1
     int next  # the next of its body or of the world, or -1
-    int link  # an activation's trigger or a field's carrier, a body; a controller's capsule; or -1
+    # A body: an activation's trigger, an action's target or a field's carrier. For a controller it
+    # is the capsule. Or -1.
+    int link
+    int required  # the body whose action must fire before this one can, or -1
     bint is_manual  # its host runs it, and the step does not
     bint has_samples  # scratch
     double state[STATE_SIZE]
@@ -232,6 +258,7 @@ cdef cppclass Behavior:
     Polar polar
     VehicleSettings vehicle
     Array[Wheel] wheels
+    ActionSettings action
     ControllerSettings controller
     FieldSettings field
     Array[Absorber] absorbers
@@ -242,6 +269,8 @@ ctypedef SpatialMatrix* SpatialMatrixRef
 ctypedef KeyedPath* KeyedPathRef
 ctypedef ActivationSettings* ActivationSettingsRef
 ctypedef ActivationState* ActivationStateRef
+ctypedef Playhead* PlayheadRef
+ctypedef ActionState* ActionStateRef
 ctypedef History* HistoryRef
 ctypedef CarriedBody* CarriedBodyRef
 ctypedef WaveTerm* WaveTermRef

@@ -29,6 +29,10 @@ cdef struct Character:
     Vec3 velocity_lag  # its velocity minus its mean velocity over the next step
     double sink_speed  # the downward speed with which it presses on dynamic ground
     double ground_yaw  # the total angle by which its ground has turned it about `WorldState.up`
+    Vec3 knockback  # the horizontal velocity that hits have given it, beside its body's own
+    int held  # 1 + the slot of the body that it carries, or 0
+    Pose grip  # the held point in that body's frame; that body's rotation from its own heading
+    Vec3 hold_offset  # where it holds that point, in the frame of its eye
     bint moved  # scratch: it has made its own move in this step
     double landing_speed  # scratch: in this step, or 0
     # Scratch: its own, while the body holds those that the solver should see.
@@ -49,6 +53,12 @@ cdef struct NearbyShape:
     double face_offset
     Vec3 corners[3]  # of a triangle, from the body's origin
 
+# A push of this step on a dynamic body, kept to see whether that yields.
+cdef struct Push:
+    int pusher, body
+    Vec3 point, direction  # the point is in the body's frame
+    double speed, wanted_speed  # of that point before the step, and of the character
+
 # The half-spaces normals[i] . x >= offsets[i].
 cdef struct PlaneSet:
     Vec3 normals[MAX_PLANES]
@@ -67,8 +77,10 @@ cdef cppclass MoveContext:
     AABB cached_aabb  # `shapes` holds all that reaches into this
     Ints colliders  # those nearby that it can hit
     Array[NearbyShape] shapes, touching
+    Array[Push] pushes  # of all the characters
 
 ctypedef Character* CharacterRef
 ctypedef NearbyShape* NearbyShapeRef
+ctypedef Push* PushRef
 ctypedef PlaneSet* PlaneSetRef
 ctypedef MoveContext* MoveContextRef

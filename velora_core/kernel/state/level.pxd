@@ -18,6 +18,7 @@ cdef enum:
     JOINT_BROKE = 6
     CHARACTER_JUMPED = 7
     CHARACTER_LANDED = 8
+    ACTION_FIRED = 9
 
 cdef cppclass Member:
     uint64_t key  # its handle: they count from 1, and are never used again
@@ -55,7 +56,7 @@ cdef cppclass LevelBehavior:
     Owned[Document] edits
     Ints keys
 
-# `a` and `b` are colliders, or `a` is a joint or a character.
+# `a` and `b` are colliders, or `a` is a joint, a character or a trigger action.
 cdef struct LevelEvent:
     int kind, a, b, body_a, body_b
     Vec3 point, normal

@@ -101,9 +101,10 @@ cdef cppclass WorldState:
     Array[Touch] character_contacts  # of the last step; a is the character's collider
     # The rest is scratch.
     uint32_t tick  # counts steps
-    Ints behaviors_by_kind[9]  # each in the order of the bodies; valid if `behaviors_listed`
+    Ints behaviors_by_kind[10]  # each in the order of the bodies; valid if `behaviors_listed`
     bint behaviors_listed
     Ints switched_bodies  # those that an activation has just held or released
+    Ints fired_actions  # of the last step: each one's slot, and then the collider that set it off
     Ints due_tracks, dormant_bodies, bodies_under_wheels
     bint trees_refitted  # the trees hold the colliders' true poses, not only their predicted ones
     Ints triggers  # colliders; valid if `triggers_listed`

@@ -10,6 +10,26 @@ NEVER: float = 1e9
 SAME_ROTATION: float = 1e-4
 # A character's input points uphill if the cosine of its angle to that direction is above this.
 UPHILL_COSINE: float = 0.3
+# On ground of less friction than this, a character's acceleration falls with the friction squared,
+FULL_GRIP_FRICTION: float = 0.3
+# to no less than this share. At the default tuning that is 1 m/s^2, about that of shoes on ice.
+MIN_GRIP: float = 0.025
+# A body can be picked up if it is within 45 degrees to either side of the character's heading.
+PICK_UP_COSINE: float = 0.7
+# In radii of the character: the distance from its eye to the bounding sphere of what it carries.
+HOLD_DISTANCE: float = 1.75
+# A carried body is below the line of sight by this share of its distance, to leave the view free.
+HOLD_DROP: float = 0.45
+# In radians. A carried body follows the view no farther up or down, so it stays clear of the feet.
+MAX_CARRY_PITCH: float = 0.6
+# In 1/s: the rate at which a carried body approaches its place.
+HOLD_RATE: float = 25.0
+# The most that a carried body is accelerated: in heights of the character per s^2,
+HOLD_ACCELERATION: float = 50.0
+# and as a force beside its weight, in multiples of the character's strength.
+HOLD_STRENGTH: float = 2.0
+# In heights of the character: the distance over which its strength speeds up a throw.
+THROW_STROKE: float = 0.5
 # In rad/s: the natural frequency of the Follow spring at a strength of 1.
 FULL_FOLLOW: float = 60.0
 # A sleeping body wakes when the push of the fields has changed by this fraction of its weight,

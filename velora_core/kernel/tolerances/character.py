@@ -66,3 +66,16 @@ PUSH_CHAIN_COSINE: float = 0.5
 # A character presses on dynamic ground with at most this many times that ground's mass, or it would
 # shoot light bodies out from under its feet.
 MAX_GROUND_MASS_RATIO: float = 20.0
+# A pushed body yields if, at its present acceleration for this many seconds,
+YIELD_SECONDS: float = 0.5
+# it reaches this share of the character's speed. One that does not yield can be stepped onto.
+YIELD_SHARE: float = 0.25
+# In half widths. A body that comes from farther within one step only bounces off a character.
+KNOCKBACK_REACH: float = 2.0
+# The most acceleration, in units of its gravity, that a lasting push gives a character. The force
+# is measured while the character resists it, and so may be far more than it takes to move it.
+MAX_KNOCKBACK_GRAVITIES: float = 3.0
+# Knockback is braked with at least this coefficient of friction, so that it ends on any ground.
+MIN_KNOCKBACK_FRICTION: float = 0.1
+# A body that gives a character less than this share of its speed is left to bounce in the solver.
+LIGHT_IMPACT_SHARE: float = 0.05
