@@ -34,9 +34,11 @@ FLAGS = [
 WASM = ["-target", "wasm32-wasi", "-msimd128"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 LIMITS = ("tolerances.inputs", "tolerances.collision")  # modules whose constants the C API checks
-# The modules that load and edit a world, by the start of their names. They are compiled for size.
+# The modules that load and edit a world, or take little of a step, by the start of their names.
+# They are compiled for size.
 RARE: tuple[str, ...] = ("level.", "records.", "properties", "editing", "joints.editing")
 RARE += ("geometry.solids", "geometry.shapes", "geometry.quickhull", "geometry.hull_faces")
+RARE += ("behaviors.", "character.", "events.")
 
 
 def write_kernel_header() -> None:

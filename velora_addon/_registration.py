@@ -12,7 +12,7 @@ from ._playback import handlers
 from ._results import VeloraScene
 from ._settings.behaviors import GROUPS
 from ._settings.body import VeloraBody, VeloraBodyRecord
-from ._settings.character import VeloraCharacter
+from ._settings.character import VeloraCharacter, VeloraCursorCharacter
 from ._settings.common import OVERRIDABLE
 from ._settings.direction import VeloraDirection, VeloraField
 from ._settings.joint import VeloraAngularAxis, VeloraJoint, VeloraLinearAxis
@@ -21,6 +21,7 @@ from ._settings.play import VeloraPlay
 from ._settings.preferences import VeloraPreferences
 from ._settings.ragdoll import VeloraRagdoll, VeloraRagdollRecord
 from ._settings.scene import VeloraSceneRecord
+from ._settings.trigger import VeloraTrigger
 from ._ui import (
     behavior_panels,
     body_panels,
@@ -41,7 +42,8 @@ from ._ui import (
 )
 
 _CLASSES: tuple[Any, ...] = (
-    *(VeloraCharacter, VeloraDirection, VeloraField, VeloraOverlay, VeloraPlay, VeloraPreferences),
+    *(VeloraCharacter, VeloraCursorCharacter, VeloraDirection, VeloraField, VeloraTrigger),
+    *(VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),

@@ -25,7 +25,7 @@ from ._simulation.setups import SETUPS, Setup
 
 
 def add_setup(setup: Setup) -> Setup:
-    """Register a function to call with each new World of the timeline, before its first step.
+    """Register a function to call with each new World, of the timeline or of play mode.
 
     It replaces a function of the same name, so that a script can be edited and run again. Returns
     the function, so this works as a decorator.

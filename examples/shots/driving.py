@@ -1,6 +1,6 @@
 """A car takes a ramp, lands in a wall of boxes, turns and stops. Its controls are keyed.
 
-Run it in the Text Editor, in an empty scene. To drive it yourself, select the car and press Play.
+Run it in the Text Editor, in an empty scene. To drive it yourself, select the car and press Walk.
 """
 
 import math

@@ -55,6 +55,26 @@ def platforms():
     return world
 
 
+def game():
+    """A character takes a key, is hit, crosses ice, opens a door, is launched and respawns."""
+
+    def trigger(x, id=None, **settings):
+        zone = velora.BoxCollider(0.5, 2, 6, trigger=True)
+        body = world.add(velora.RigidBody(collider=zone, static=True, position=(x, 1, 0), id=id))
+        body.add_behavior(velora.TriggerAction(**settings))
+
+    world = scenes.world_with(velora.PlaneCollider(friction=0.2))
+    door = world.add(scenes.crate(4.5, kinematic=True))
+    door.add_behavior(velora.Keyframes([0, 0.2], [(4.5, 0.5, 0), (4.5, 3, 0)], is_paused=True))
+    trigger(0.6, "key", is_collectible=True, is_checkpoint=True)
+    trigger(3, target=door, playback="toggle", requires="key")
+    trigger(5, launch_velocity=(4, 3, 0), reacts_to_bodies=True)
+    trigger(8, respawns=True)
+    world.add(scenes.ball(1.2, 0.5, -3, mass=40, velocity=(0, 0, 5)))
+    world.add(velora.CharacterController(position=(0, 0.9, 0), push_strength=500)).set_intent(1, 0)
+    return world
+
+
 def car_on_hills():
     z, x = np.mgrid[:60, :60] * 2.0
     world = scenes.world_with(velora.HeightfieldCollider(0.2 * np.sin(x / 7) * np.cos(z / 9), 2.0))
@@ -87,6 +107,7 @@ LEVELS = {
     "joints": linkages.workshop,
     "fields": fields,
     "platforms": platforms,
+    "game": game,
     "car": car_on_hills,
     "boat": boat,
 }

@@ -138,7 +138,9 @@ def store_bake(
     try:
         for each in pending:
             each.write(writer)
+        writer.finish()
     except BaseException:
+        writer.finish()
         clear_bake(scene)
         raise
     record = scene_settings(scene).stored

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .._settings.body import body_settings
-from .._settings.members import is_ragdoll
+from .._settings.members import group_of, is_ragdoll
 from .constraints import add_limit, set_limits
 
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
@@ -101,15 +101,24 @@ def users_channels(obj: Any) -> Channels:
 
 
 def begin_bake(obj: Any, names: Collection[str]) -> None:
-    """Store the bones' channels, and mute their constraints, whose effect is in the baked keys."""
+    """Store the user's values of the bones' channels."""
     hide(obj)
     _record(obj).channels = json.dumps(_channels(obj, names))
+
+
+def mute_constraints(obj: Any, names: Collection[str]) -> None:
+    """For a bake whose keys have the effect of the bones' constraints in them."""
     own = [(name, each.name) for name in names for each in obj.pose.bones[name].constraints]
     _mute(obj, [*(pair for pair in own if pair[1] not in HOLDS), *_solvers(obj, names)])
 
 
+def _has_record(obj: Any) -> bool:
+    """Whether it is a ragdoll, or an armature whose bones have the keys of a recorded walk."""
+    return obj.type == "ARMATURE" and bool(group_of(obj, "ragdoll"))
+
+
 def end_bake(obj: Any) -> None:
-    if is_ragdoll(obj):
+    if _has_record(obj):
         hide(obj)
         _write(obj, users_channels(obj))
         _unmute(obj)
@@ -122,7 +131,7 @@ def at_rest(objects: list[Any]) -> Iterator[None]:
     covered = [
         (obj, held_bones(obj), muted(obj), _channels(obj, users_channels(obj)))
         for obj in objects
-        if is_ragdoll(obj)
+        if _has_record(obj)
     ]
     try:
         for obj, *_ in covered:

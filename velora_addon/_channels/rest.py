@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, Protocol
 
-from . import bones, constraints, points, transforms
+from . import bones, clip_track, constraints, points, transforms
 
 
 class Channel(Protocol):
@@ -41,11 +41,12 @@ def hide_poses(objects: Iterable[Any]) -> None:
 
 
 def release(objects: Iterable[Any]) -> None:
-    """Take the preview's poses off, and its constraints too. Main thread only."""
+    """Take the preview's poses off, and its constraints and NLA tracks too. Main thread only."""
     objects = list(objects)
     for obj in objects:
         if obj.constraints:
             constraints.remove(obj, constraints.PREVIEW)
+    clip_track.remove(objects)
     hide_poses(objects)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._model import spatial
 from .._model.description import Body, Description, Shape
-from .._model.direction import Direction
+from .._model.direction import Direction, TriggerAction
 from .._model.joints import Joint
 from .._model.physics import SETTING_MAPS
 from .._model.spatial import Array, Triple
@@ -59,11 +59,14 @@ def _direction(direction: Direction) -> Direction:
     def placed(part: Any) -> Any:
         return replace(part, path=spatial.compose(_RELABEL, part.path))
 
+    def turned(action: TriggerAction | None) -> TriggerAction | None:
+        return action and replace(action, launch_velocity=_triple(action.launch_velocity))
+
     fields = (
         replace(placed(f), absorbers=tuple(map(placed, f.absorbers))) for f in direction.fields
     )
     bodies = {
-        key: replace(own, surface_velocity=vectors(own.surface_velocity))
+        key: replace(own, surface_velocity=vectors(own.surface_velocity), action=turned(own.action))
         for key, own in direction.bodies.items()
         if not own.is_plain
     }

@@ -8,12 +8,14 @@ import bpy
 from .._bpy_helpers.curves import changing_paths, drivers_of
 from .._reading.animation.motion import holders
 from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.directing.trigger_actions import triggered_objects
 from .._reading.joints.joint import markers_of
 from .._reading.markers import level_markers
 from .._reading.reader import scenery_of
 from .._settings.body import body_settings, body_type, has_settings, role_of
 from .._settings.members import (
     absorbers_of,
+    action_of,
     direction_of,
     fields_of,
     is_ragdoll,
@@ -46,6 +48,7 @@ def inputs_of(scene: Any, is_whole: bool) -> Inputs:
     helpers += [
         *fields_of(scene),
         *absorbers_of(scene),
+        *(obj for group in triggered_objects(scene).values() for obj in group),
         *(level_markers(scene) if is_whole else ()),
     ]
     objects: list[Any] = list(dict.fromkeys([*used, *scenery, *helpers]))
@@ -112,6 +115,7 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     coupled += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
     directions = filter(None, map(direction_of, used))
     coupled += filter(None, (each.wake_trigger for each in directions))
+    coupled += filter(None, (each.requires for each in filter(None, map(action_of, used))))
     coupled += [each for obj in fields_of(scene) for each in holders(obj)]
     return inputs.helpers | {obj.session_uid for obj in coupled}
 
@@ -125,6 +129,6 @@ def _acts_on_others(obj: Any, has_glue: bool) -> bool:
         or role_of(obj) != "NONE"
         or is_vehicle(obj)
         or is_ragdoll(obj)
-        or bool(direction_of(obj))
+        or bool(direction_of(obj) or action_of(obj))
         or any(path.startswith("velora.") for path in changing_paths(obj))
     )

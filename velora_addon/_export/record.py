@@ -144,8 +144,8 @@ def _give_ids(stable_ids: dict[Any, str], record: Record) -> dict[str, bpy.types
     for settings in (
         each["settings"] for body in record["bodies"] for each in body.get("behaviors", ())
     ):
-        if "wait_for" in settings:
-            settings["wait_for"] = renamed[settings["wait_for"]]
+        for key in settings.keys() & ("wait_for", "target", "requires"):
+            settings[key] = renamed[settings[key]]
         for wheel in settings.get("wheels", ()):
             wheel["id"] = stable_ids.get(by_name.get(wheel["id"]), wheel["id"])
     record["no_collisions"] = [[renamed[id] for id in pair] for pair in record["no_collisions"]]

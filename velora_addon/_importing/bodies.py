@@ -13,6 +13,7 @@ from .._settings.character import TUNING_NAMES
 from .axes import Axes
 
 Record = dict[str, Any]
+_ACTION_FLAGS = ("is_checkpoint", "respawns", "is_collectible", "reacts_to_bodies")
 _UNITLESS = ("air_control", "jump_buffer", "coyote_time", "slope_limit", "mass")
 
 
@@ -76,6 +77,23 @@ def settings_of(body: Record, character: Record | None, axes: Axes, meters: floa
         else:
             settings["mass"] = body["computed"]["mass"]
     return settings
+
+
+def actions_in(body: Record) -> list[Record]:
+    return [
+        each["settings"] for each in body.get("behaviors", ()) if each["type"] == "trigger_action"
+    ]
+
+
+def action_settings(body: Record, axes: Axes, meters: float, objects: Record) -> Record:
+    """Return the settings of a body's first trigger action, like `settings_of`."""
+    settings: Record = {}
+    for action in actions_in(body)[:1]:
+        settings = {name: action[name] for name in _ACTION_FLAGS}
+        settings |= {name: objects.get(action[name]) for name in ("target", "requires")}
+        settings["playback"] = action["playback"].upper()
+        settings["launch_speed"] = abs(axes.vector(action["launch_velocity"]).z) * meters
+    return {f"trigger.{name}": value for name, value in settings.items()}
 
 
 def _mapped_settings(record: Record, target: Target, axes: Axes) -> Record:

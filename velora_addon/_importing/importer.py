@@ -10,6 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from velora_core import Collider, unknown_keys
 
@@ -28,6 +29,7 @@ from .axes import LEVEL_AXES, Axes
 from .shapes import ObjectMaker, has_same_shape
 
 Record = dict[str, Any]
+_IMPORTED = ("keyframes", "trigger_action")  # the types of behaviour
 _KEEP = "Keep a copy of the file if you need that."
 
 
@@ -70,7 +72,14 @@ def _by_id(parts: list[Record], key: str = "id") -> dict[str, Record]:
 
 
 def _other_behaviors(body: Record) -> list[Record]:
-    return [each for each in body.get("behaviors", ()) if each["type"] != "keyframes"]
+    return [each for each in body.get("behaviors", ()) if each["type"] not in _IMPORTED]
+
+
+def _actions(body: Record, axes: Axes) -> list[Record]:
+    return [
+        each | {"launch_velocity": axes.vector(each["launch_velocity"])[:], "state": None}
+        for each in bodies.actions_in(body)
+    ]
 
 
 def _track_key(track: Record) -> tuple[object, ...]:
@@ -109,6 +118,7 @@ class _Importer:
         for marker in self._record.get("markers", ()):
             self._take_marker(marker, old_markers.get(marker["id"]))
         self._take_glue()
+        self._take_trigger_actions()
         self._move()
         self._maker.apply_scales()
         self._take_keyframes()
@@ -155,6 +165,9 @@ class _Importer:
         if self._take_extras(obj, body) or is_changed:
             self._outcome.updated.add(id)
         self._take_pose(obj, id, body, old)
+        if character and id in self._outcome.created:
+            obj.velora.character.forward = "POS_Y"
+            self._targets[obj] @= Matrix.Rotation(character.get("yaw", 0), 4, "Z")
 
     def _take_marker(self, marker: Record, old: Record | None) -> None:
         id = marker["id"] or marker["name"] or "Marker"
@@ -219,6 +232,15 @@ class _Importer:
                     settings.use_glue = True
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
 
+    def _take_trigger_actions(self) -> None:
+        """Call once every body has its object, since an action refers to others."""
+        for id, body in self._bodies.items():
+            obj, old = self._objects.get(id), self._old_bodies.get(id, {})
+            wanted = bodies.action_settings(body, self._axes, self._meters, self._objects)
+            present = bodies.action_settings(old, LEVEL_AXES, self._meters, self._objects)
+            if wanted and obj and obj.is_editable and bodies.assign(obj.velora, wanted, present):
+                self._outcome.updated.add(id)
+
     def _take_keyframes(self) -> None:
         """Key kinematic motion on the objects that have no animation, parent or constraint."""
         for id, body in self._bodies.items():
@@ -279,6 +301,8 @@ class _Importer:
                 note(body, "Its motion in the file differs, and its animation was left as it is.")
             elif not bodies.is_close(_other_behaviors(body), _other_behaviors(now)):
                 note(body, "Its buoyancy, foils, wheels, release and Follow are not imported.")
+            elif not bodies.is_close(_actions(body, self._axes), _actions(now, LEVEL_AXES)):
+                note(body, "A trigger animates one object, and launches along its own Z axis.")
         for id in after.keys() - self._bodies.keys():
             is_scenery = id in self._objects and body_type(self._objects[id]) == "NONE"
             if is_scenery and self._is_sidecar:  # a sidecar has scenery only for a game level

@@ -67,6 +67,8 @@ class BakeWriter:
     def __init__(self, name: str) -> None:
         self._name = name
         self._shared: Any = None
+        # By object: its action and slot, and the paths and the frames that have keys.
+        self._written: dict[Any, tuple[Any, Any, set[str], list[float]]] = {}
 
     def write(self, obj: Any, keys: BodyKeys) -> None:
         frames = keys.pose.frames
@@ -82,10 +84,11 @@ class BakeWriter:
         channels = {constraint.path_from_id("influence"): influence}
         (curve,) = self._write(obj, channels, np.array([frames[0] - 1, frames[-1]]), OBJECT_GROUP)
         curve.keyframe_points[0].interpolation = "CONSTANT"
-        body_settings(obj).stored.keys_checksum = keys_checksum(obj)
 
-    def write_bones(self, obj: Any, keys: BoneKeys) -> None:
+    def write_bones(self, obj: Any, keys: BoneKeys, has_constraints_applied: bool = True) -> None:
         bones.begin_bake(obj, keys)
+        if has_constraints_applied:
+            bones.mute_constraints(obj, keys)
         channels = {
             obj.pose.bones[bone].path_from_id(name): each
             for bone, by_name in keys.items()
@@ -99,8 +102,12 @@ class BakeWriter:
         `frames` spans the bake, and `label` names the group for curves that are not on delta
         channels.
         """
-        deltas.begin_bake(obj)
-        action, slot = self._action_for(obj)
+        if obj not in self._written:
+            deltas.begin_bake(obj)
+            self._written[obj] = *self._action_for(obj), set(DELTA_PATHS), []
+        action, slot, paths, ends = self._written[obj]
+        paths.update(channels)
+        ends += float(frames[0]), float(frames[-1])
         curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
         home = action.layers[0].strips[0].channelbag(slot) if HAS_SLOTS else action
         group = home.groups.new(label) if set(channels).difference(DELTA_PATHS) else None
@@ -111,9 +118,14 @@ class BakeWriter:
                 if group:
                     curve.group = group
                 add_linear_keys(curve, keys.frames, values)
-        _attach(obj, action, slot, {*channels, *DELTA_PATHS}, float(frames[0]), float(frames[-1]))
-        body_settings(obj).stored.keys_checksum = keys_checksum(obj)
         return made
+
+    def finish(self) -> None:
+        """Make the objects play what has been written."""
+        while self._written:
+            obj, (action, slot, paths, ends) = self._written.popitem()
+            _attach(obj, action, slot, paths, min(ends), max(ends))
+            body_settings(obj).stored.keys_checksum = keys_checksum(obj)
 
     def _action_for(self, obj: Any) -> tuple[Any, Any]:
         if not HAS_SLOTS:

@@ -9,6 +9,7 @@ from .spatial import Array
 _IN_METERS = (
     *("radius", "height", "crouch_height", "step_height", "snap_distance", "push_strength"),
     *("speed", "sprint_speed", "crouch_speed", "jump_speed", "acceleration", "deceleration"),
+    *("reach", "throw_speed"),
 )
 
 
@@ -36,8 +37,10 @@ class CharacterSettings:
     slope_limit: float = 50.0
     snap_distance: float = 0.3
     mass: float = 70.0
-    use_push_limit: bool = False
+    use_push_limit: bool = True
     push_strength: float = 500.0
+    reach: float = 2.5
+    throw_speed: float = 8.0
 
     def capsule(self, meters_per_unit: float) -> tuple[float, float]:
         """Return the capsule's radius and height in Blender units.

@@ -239,6 +239,7 @@ class Description:
     behaviors: Behaviors = field(default_factory=Behaviors)
     # Only in a level: the keyword arguments of each character's `CharacterController`, by key.
     characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)
+    is_game: bool = False  # it is for play mode or a level, in which triggers play animations
     played_vehicle: int | None = None  # the key of the chassis whose keyed controls are ignored
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .spatial import Array
+from .spatial import Array, Triple
 
 # The values of `BodyDirection.states`.
 FREE, ANIMATED, FROZEN = range(3)
@@ -46,6 +46,20 @@ class Absorber:
     transmission: float  # the fraction of the field's strength that passes through
 
 
+@dataclass(frozen=True)
+class TriggerAction:
+    """The settings of the engine's class of this name, with keys for the bodies."""
+
+    targets: tuple[int, ...] = ()
+    playback: str = "forward"
+    is_checkpoint: bool = False
+    respawns: bool = False
+    launch_velocity: Triple = (0.0, 0.0, 0.0)
+    is_collectible: bool = False
+    requires: int | None = None
+    reacts_to_bodies: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class BodyDirection:
     """The keyed settings and the activation settings of one body."""
@@ -63,6 +77,9 @@ class BodyDirection:
     trigger: int | None = None  # the key of the trigger that it waits for
     # Whether another body, and not this one, must enter the trigger.
     waits_for_other_body: bool = False
+    action: TriggerAction | None = None
+    # If a trigger plays its animation: the first and the last step of that.
+    played_steps: tuple[int, int] | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -72,6 +89,8 @@ class BodyDirection:
             self.follow,
             self.field_weight,
             self.return_step,
+            self.action,
+            self.played_steps,
         )
         return not (self.keyed or self.keyed_layers or self.trigger) and all(
             each is None for each in optional

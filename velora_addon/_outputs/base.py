@@ -73,6 +73,9 @@ class Output(ABC):
         """Show the first frame, at which objects are as the user left them."""
         rest.hide_poses(objects[key] for key in self.keys if key in objects)
 
+    def keep_step(self) -> None:  # noqa: B027
+        """Called after each step of a recorded run, for what `bake` needs beside the poses."""
+
     def forget(self) -> None:  # noqa: B027
         """Discard any record of what was last written, so that the next `write` writes everything.
 

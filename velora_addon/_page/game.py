@@ -18,6 +18,8 @@ from .._play.walking import NoGroundError, WalkingGame
 from .._reading.reader import read_play
 from .._settings.scene import scene_settings
 from .._simulation.driver import Simulation
+from .._simulation.setups import SETUPS
+from .clips import clips_record
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def read_game(scene: Any, played: Any) -> PageGame:
     else:
         world, pairs = game.world, game.pairs
         description, problems = game.description, game.problems
-        player = _walker(game) if isinstance(game, WalkingGame) else _driver(game)
+        player = _walker(scene, game) if isinstance(game, WalkingGame) else _driver(game)
     environment = description.environment
     rules = {
         "player": player,
@@ -59,10 +61,13 @@ def read_game(scene: Any, played: Any) -> PageGame:
     }
     ids = [(body, str(rigid.id)) for body, rigid in pairs]
     record = _world_record(scene, world, pairs, description)
+    if SETUPS:
+        cause = "Scripts' set-ups are Python, and do not run on the page."
+        problems = [*problems, Problem("WARNING", (), cause, "Script the page in JavaScript.")]
     return PageGame(record, rules, description, ids, problems)
 
 
-def _walker(game: WalkingGame) -> Record:
+def _walker(scene: Any, game: WalkingGame) -> Record:
     return {
         "type": "walk",
         "body": game.player.body.id,
@@ -72,6 +77,7 @@ def _walker(game: WalkingGame) -> Record:
         "isThirdPerson": game.is_third_person,
         "boomLength": game.settings.boom_length / game.meters_per_unit,
         "fallHeight": game.fall_height,
+        "animation": game.animator and clips_record(scene, game.animator.clips),
     }
 
 

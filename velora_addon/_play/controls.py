@@ -11,6 +11,7 @@ _ARROWS = {
     "RIGHT_ARROW": "right",
 }
 _RADIANS_PER_PIXEL = math.radians(0.12)
+_PIXELS_PER_NOTCH = 20
 _WHEEL = {"WHEELUPMOUSE": -1, "WHEELDOWNMOUSE": 1}
 
 
@@ -23,9 +24,11 @@ class PlayerInput:
     jump: bool = False
     respawn: bool = False
     switch_view: bool = False
+    take: bool = False  # pick up, or put down
+    throw: bool = False
     turn: float = 0.0  # radians to the left
     tilt: float = 0.0  # radians up
-    zoom: int = 0  # mouse wheel notches; positive moves the camera away
+    zoom: float = 0.0  # mouse wheel notches; positive moves the camera away
     brake: bool = False  # true while the jump key is held
 
 
@@ -39,7 +42,7 @@ class Controls:
         self._held: set[str] = set()
         self._pressed: set[str] = set()
         self._right = self._up = 0.0
-        self._zoom = 0
+        self._zoom = 0.0
 
     def press(self, key: str) -> None:
         if key in _WHEEL and key not in self._actions:
@@ -60,6 +63,10 @@ class Controls:
         self._right += right
         self._up += up
 
+    def scroll(self, pixels: float) -> None:
+        """A trackpad's scroll or pinch. Positive moves the camera away."""
+        self._zoom += pixels / _PIXELS_PER_NOTCH
+
     def take(self) -> PlayerInput:
         """Return the input since the last call.
 
@@ -75,6 +82,8 @@ class Controls:
             jump="jump" in pressed,
             respawn="respawn" in pressed,
             switch_view="view" in pressed,
+            take="take" in pressed,
+            throw="throw" in pressed,
             turn=-self._right * self._rate,
             tilt=self._up * self._rate * self._tilt_sign,
             zoom=self._zoom,

@@ -35,7 +35,7 @@ class DrivingGame(GameLoop):
         if (controller := self._simulation.system(VehicleSystem).controllers.get(key)) is None:
             found = (each for each in self.problems if name in each.objects)
             raise RefusedError(f"The vehicle cannot be driven. {next(found, '')}")
-        self.controller = controller
+        self.controller, self.respawns = controller, 0
         controller.driver.enabled = controller.driver.is_assisted = True
         chassis = controller.chassis
         self.player_size = next(body.shape.reach for body in self.movers if body.key == key)

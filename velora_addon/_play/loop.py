@@ -18,11 +18,17 @@ from .._simulation.driver import Simulation
 from .._simulation.instance_cache import instance_groups_of
 from .._simulation.monitors.breaks import BreakMonitor
 from .._simulation.monitors.falls import lowest_extent
+from .._simulation.setups import Scripts
+from .._simulation.systems.triggers import TriggerSystem
 from .controls import PlayerInput
 
 # The most seconds that one tick simulates. After a longer stall the game slows down instead of
 # skipping ahead.
 _MAX_TICK_SECONDS = 0.25
+# An object is hidden by posing it this many metres down. Setting its visibility could outlast play
+# mode, since an undo step made meanwhile would store it, whereas poses are removed after every
+# undo.
+_OUT_OF_SIGHT = 5000.0
 _ZOOM_STEP, _MAX_ZOOM = 1.15, 15
 
 
@@ -43,6 +49,7 @@ class _Camera(Protocol):
 
 class GameLoop(ABC):
     camera: _Camera
+    respawns: int
     _bottom: float
     _poses: Array
     _last_poses: Array
@@ -56,7 +63,7 @@ class GameLoop(ABC):
         self.breaks = BreakMonitor(self.world, self.clock, built.connections.bond_count)
         self.problems = [*description.problems, *self._simulation.problems]
         self.is_third_person = game_settings.is_third_person
-        self.respawns = self._zoom = 0
+        self._zoom = 0.0
         self.after_step: Callable[[], None] | None = None
 
         # The bodies whose displayed pose may differ from their own animation. `WalkingGame` appends
@@ -68,6 +75,17 @@ class GameLoop(ABC):
         ]
         self.movers = [built.bodies[row] for row in self._rows]
         self.instance_groups = instance_groups_of(self.movers)
+        actions = self._simulation.system(TriggerSystem).actions
+        # By the row of each collectible among the movers, its action.
+        self.collectibles = {
+            row: actions[body.key]
+            for row, body in enumerate(self.movers)
+            if body.key in actions and actions[body.key].is_collectible
+        }
+        self._collected: list[int] = []
+        for row, action in self.collectibles.items():
+            action.on_fire.connect(lambda _, row=row: self._collected.append(row))  # type: ignore[misc]
+        self.scripts = Scripts(self.world, self.pairs)
         self.row = 0  # the animation's step index at the end of the last step
         self._last_row = 0
         self._accumulator = 0.0
@@ -94,7 +112,18 @@ class GameLoop(ABC):
 
     def poses(self) -> Array:
         """Return a pose for each of `movers`."""
-        return self.world.poses()[self._rows]
+        poses: Array = self.world.poses()[self._rows]
+        poses[self._collected, 2] -= self.out_of_sight
+        return poses
+
+    @property
+    def out_of_sight(self) -> float:
+        return _OUT_OF_SIGHT / self.meters_per_unit
+
+    def score(self) -> list[tuple[str, str]]:
+        """A row for the overlay, if the level has things to collect."""
+        text = f"{len(self._collected)} of {len(self.collectibles)}"
+        return [("Collected", text)] if self.collectibles else []
 
     def apply_settings(self, game_settings: GameSettings) -> None:
         if game_settings.is_third_person != self.settings.is_third_person:
@@ -138,7 +167,7 @@ class GameLoop(ABC):
 
     @property
     def _zoomed(self) -> float:
-        return _ZOOM_STEP**self._zoom
+        return math.pow(_ZOOM_STEP, self._zoom)
 
     def _apply_view_input(self, intent: PlayerInput) -> None:
         self.is_third_person ^= intent.switch_view
@@ -150,11 +179,12 @@ class GameLoop(ABC):
         last, steps = self.clock.last_step, self.world.step_count
         self._last_row = steps % last if self.settings.loops else min(steps, last)
         self.row = min(self._last_row + 1, last)
-        self._simulation.step(self._last_row, control=control)
+        with self.scripts.watching():
+            self._simulation.step(self._last_row, control=control)
 
     def _lowest(self, start: float) -> float:
         solids = (body for body, _ in self.pairs if not body.physics.is_trigger)
-        bounded = [body for body in solids if body.shape.kind != "PLANE"]
+        bounded = [body for body in solids if body.shape.kind not in ("PLANE", "NONE")]
         return min(
             -lowest_extent(bounded, np.array([0.0, 0.0, -1.0])) if bounded else math.inf, start
         )

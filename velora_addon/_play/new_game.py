@@ -11,10 +11,11 @@ from velora_core import VeloraError
 from .._model.character import Placement
 from .._model.description import Clock
 from .._model.problems import RefusedError, UnusableError
+from .._reading.animation.clips import read_clips
 from .._reading.bodies.characters import read_placement
 from .._reading.reader import read_play
 from .._settings.body import body_settings
-from .._settings.character import VeloraCharacter, read_tuning
+from .._settings.character import Tuning, read_tuning
 from .._settings.members import is_vehicle
 from .._settings.scene import scene_settings
 from .driving import DrivingGame
@@ -50,13 +51,15 @@ def new_game(
         placement = read_placement(scene, player, description.environment.clock.first_frame)
     if not np.abs(placement.feet).max() < 1e8:
         raise RefusedError("The place to start is too far from the origin, or not a number.")
+    height = game_settings.tuning.height / description.environment.meters_per_unit
+    clips = read_clips(scene, player, height) if player else None
     try:
-        return WalkingGame(description, avatar, placement, game_settings)
+        return WalkingGame(description, avatar, placement, game_settings, clips)
     except VeloraError as error:
         raise RefusedError(character_error(error)) from error
 
 
-def read_game_settings(scene: bpy.types.Scene, character: VeloraCharacter) -> GameSettings:
+def read_game_settings(scene: bpy.types.Scene, character: Tuning) -> GameSettings:
     play = scene_settings(scene).play
     if not math.isfinite(play.boom_length + play.fall_depth):
         raise UnusableError("Distance or Respawn is not a number.", "Type in a new value.")

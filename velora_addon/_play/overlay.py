@@ -76,6 +76,7 @@ class Overlay:
             rows += [(label, text, _TEXT) for label, text in game.readouts()]
             if game.triggers.all:
                 rows.append(("Trigger", ", ".join(game.triggers.around_player()) or "-", _TEXT))
+        rows += [(label, text, _TEXT) for label, text in game.score()]
         if run.recording:
             rows.append(("Recording", f"{run.recording.frame_count} frames", _RED))
         if game.world.time < _PROBLEM_SECONDS:

@@ -15,24 +15,23 @@ from .._model import spatial
 from .._model.limits import refusing_without_memory
 from .._model.problems import RefusedError, UnusableError
 from .._outputs.base import Poses
+from .._outputs.clips import ClipOutput
 from .._outputs.kinds import outputs_of
 from .._playback import timer
 from .._playback.session import release_everything, require_not_playing, suspend_preview
 from .._reading.animation.motion import TRANSFORM_PATHS
 from .._reading.environment import frame_stretch
 from .._settings.body import body_settings
-from .._settings.character import VeloraCharacter
+from .._settings.character import Tuning
 from .._settings.members import is_vehicle
 from .._settings.scene import first_frame, scene_settings
+from .._simulation.setups import ScriptError
 from .controls import PlayerInput
 from .driving import DrivingGame
 from .new_game import character_error, new_game, read_field_of_view, read_game_settings, speed_of
 from .recording import Recording
+from .walking import WalkingGame
 
-# An object is hidden by posing it this many metres down. Setting its visibility could outlast play
-# mode, since an undo step made meanwhile would store it, whereas poses are removed after every
-# undo.
-_OUT_OF_SIGHT = 5000.0
 # The player's model is hidden while the camera is closer than this many capsule radii.
 _INSIDE_MODEL = 2.0
 
@@ -59,11 +58,14 @@ class PlaySession:
         # safe: play ends before an undo or a load, and a deleted object raises ReferenceError.
         self._player, self._objects = player, {obj.session_uid: obj for obj in scene.objects}
         self.game = new_game(scene, player or vehicle, yaw)
+        self.game.scripts.set_up()
         self.has_model = isinstance(self.game, DrivingGame) or self.game.has_model
         self._speed = speed_of(scene, self.game.clock)
         self._outputs = outputs_of(
             self.game.description, self.game.movers, self.game.instance_groups
         )
+        animator = self.game.animator if isinstance(self.game, WalkingGame) else None
+        self._outputs += [ClipOutput(animator)] if animator else []
         self.recording = (
             Recording(scene, self.game, self._outputs, bool(player or vehicle)) if record else None
         )
@@ -90,7 +92,7 @@ class PlaySession:
         return next((each for each in bpy.data.scenes if each.session_uid == self._scene_key), None)
 
     @property
-    def character(self) -> VeloraCharacter | None:
+    def character(self) -> Tuning | None:
         """The character settings in use, or None if the player has been deleted."""
         if self._player is None:
             return scene_settings(self.scene).character
@@ -129,6 +131,8 @@ class PlaySession:
                     return
             self.game.advance(seconds * self._speed, intent, budget)
             self._show(scene)
+        except ScriptError as error:
+            self.stop(f"a script failed: {error.reason}. See {error.place}")
         except BaseException:
             self.stop("of an error", keep_recording=False)
             raise
@@ -156,13 +160,9 @@ class PlaySession:
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
         hidden = [obj for obj in scene.objects if obj.session_uid in keys]
         constraints.attach_preview((obj, True) for obj in hidden)
-        below = spatial.matrix_of(np.array([0, 0, -self._out_of_sight, *spatial.IDENTITY]))
+        below = spatial.matrix_of(np.array([0, 0, -self.game.out_of_sight, *spatial.IDENTITY]))
         for obj in hidden:
             constraints.show_absolute(obj, below)
-
-    @property
-    def _out_of_sight(self) -> float:
-        return _OUT_OF_SIGHT / self.game.meters_per_unit
 
     def _restore(self, place: tuple[int, float], values: list[tuple[int, str, Any]]) -> None:
         try:
@@ -194,7 +194,7 @@ class PlaySession:
         first, second = ((poses.copy(), step) for poses, step in game.ends)
         if self._player_key is not None and not self.shows_player:
             for poses, _ in (first, second):
-                poses[-1, 2] -= self._out_of_sight
+                poses[-1, 2] -= self.game.out_of_sight
         instances = [
             spatial.blend(first[0][group.rows], second[0][group.rows], game.alpha)
             for group in game.instance_groups

@@ -49,7 +49,7 @@ class Recording:
         self._stride = 1 if self._with_subframes else game.clock.steps_per_frame
         self._origin = self._world_poses()[:, :3]
         self._samples: list[Array] = []
-        self.take()
+        self._take_poses()
 
     @property
     def frame_count(self) -> int:
@@ -57,7 +57,12 @@ class Recording:
         return (len(self._samples) - 1) * self._stride // self._game.clock.steps_per_frame
 
     def take(self) -> None:
-        """Sample the poses if a sample is due. Call this after each step."""
+        """Call this after each step."""
+        for output in self._outputs:
+            output.keep_step()
+        self._take_poses()
+
+    def _take_poses(self) -> None:
         if self._game.world.step_count % self._stride == 0:
             poses = self._world_poses()
             # Store positions relative to the start, so float32 is precise far from the origin too.

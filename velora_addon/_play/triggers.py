@@ -26,7 +26,13 @@ class Triggers:
         self, world: World, pairs: Iterable[tuple[Body, RigidBody]], player: RigidBody
     ) -> None:
         self._world, self._player = world, player
-        self.all = [Trigger(body, rigid) for body, rigid in pairs if body.physics.is_trigger]
+        # A collectible is shown as itself, and not as glass.
+        self.all = [
+            Trigger(body, rigid)
+            for body, rigid in pairs
+            if body.physics.is_trigger
+            and not any(getattr(each, "is_collectible", False) for each in rigid.behaviors)
+        ]
         self._by_collider = {part: each for each in self.all for part in each.rigid.colliders}
         if self.all:
             world.on("trigger_enter", self._entered)
@@ -48,11 +54,12 @@ class Triggers:
         # Ignore static and kinematic bodies: a moving trigger that overlaps the floor would stay
         # highlighted.
         body = event.body
-        if body is self._player or (body is not None and body.type == "dynamic"):
-            self._by_collider[event.trigger].visitors.add((event.collider, event.trigger))
+        counts = body is self._player or (body is not None and body.type == "dynamic")
+        if counts and (trigger := self._by_collider.get(event.trigger)):
+            trigger.visitors.add((event.collider, event.trigger))
 
     def _left(self, event: TriggerEvent) -> None:
-        trigger = self._by_collider[event.trigger]
-        if (visit := (event.collider, event.trigger)) in trigger.visitors:
+        trigger = self._by_collider.get(event.trigger)
+        if trigger and (visit := (event.collider, event.trigger)) in trigger.visitors:
             trigger.visitors.remove(visit)
             trigger.left_at = self._world.time

@@ -9,6 +9,7 @@ from velora_core import CharacterController, Collider, Vec3
 
 from .._model import spatial
 from .._model.character import Placement, yaw_towards
+from .._model.clips import Animator, Clips
 from .._model.description import Body, Description
 from .._model.gravity import player_gravity
 from .._model.physics import Physics
@@ -32,12 +33,15 @@ class NoGroundError(RefusedError):
 
 
 class WalkingGame(GameLoop):
+    _heading: float  # the yaw of the model
+
     def __init__(
         self,
         description: Description,
         avatar: Body | None,
         placement: Placement,
         game_settings: GameSettings,
+        clips: Clips | None = None,
     ) -> None:
         """`avatar` is the description's body for the player, if the player is an object."""
         others = [body for body in description.bodies if body is not avatar]
@@ -52,6 +56,7 @@ class WalkingGame(GameLoop):
             **layer_options(avatar.physics if avatar else Physics()),
             yaw=placement.yaw,
             id=avatar.name if avatar else None,
+            name=avatar.name if avatar else None,
         )
         self.start = self._find_start(any(body.surface or len(body.path) > 1 for body in solids))
         self.player.teleport(self.start + Vec3(0, 0, self.player.current_height / 2))
@@ -62,16 +67,16 @@ class WalkingGame(GameLoop):
         self.stats = Stats(self.player, self.meters_per_unit)
         self.triggers = Triggers(self.world, self.pairs, self.player.body)
         self.movers += [avatar] if avatar else []
-        self._heading = 0.0
-        self._poses = self._last_poses = self.poses()
-        self._respawn()
+        self.animator = Animator(clips) if clips else None
+        self._reset_view()
 
     @property
     def player_size(self) -> float:
         return self.player.height
 
     def readouts(self) -> list[tuple[str, str]]:
-        return self.stats.rows()
+        held = self.player.held
+        return self.stats.rows() + ([("Carrying", held.name or "-")] if held else [])
 
     def poses(self) -> Array:
         poses = super().poses()
@@ -103,8 +108,13 @@ class WalkingGame(GameLoop):
         self._apply_view_input(intent)
         self._set_boom()
         if intent.respawn:
-            self.respawns += 1
-            self._respawn()
+            self.player.respawn()
+            self._reset_view()
+        self.player.look(self.camera.yaw, self.camera.pitch)
+        if intent.take:
+            self.player.drop() if self.player.held else self.player.pick_up()
+        if intent.throw:
+            self.player.throw()
         if intent.jump:
             self.player.jump()
         self.player.crouch(intent.crouch)
@@ -116,6 +126,7 @@ class WalkingGame(GameLoop):
     def _step(self, intent: PlayerInput) -> None:
         player, seconds = self.player, self.clock.step_seconds
         yaw = self.camera.yaw
+        player.look(yaw, self.camera.pitch)
         self._step_world(
             lambda: player.set_intent_from_yaw(intent.forward, intent.right, yaw, intent.sprint)
         )
@@ -125,20 +136,30 @@ class WalkingGame(GameLoop):
         self._heading += self.camera.yaw - yaw  # rotate with the platform
         if not self.is_third_person:
             self._heading = self.camera.yaw
-        elif intent.forward or intent.right:
-            goal = self.camera.yaw + yaw_towards(intent.right, intent.forward)
+        elif intent.forward or intent.right or player.held:
+            goal = self.camera.yaw + (
+                0 if player.held else yaw_towards(intent.right, intent.forward)
+            )
             turn = math.remainder(goal - self._heading, math.tau)
             self._heading += turn * -math.expm1(-seconds / _TURN_SECONDS)
         if self._has_fallen(player.feet, player.collider):
-            self.respawns += 1
-            self._respawn()
+            player.respawn()
+        if player.respawn_count != self.respawns:
+            self._reset_view()
+        if self.animator:
+            x, y, z = player.velocity
+            speed = math.hypot(x, y) if intent.forward or intent.right else 0.0
+            rise = None if player.is_grounded else z
+            self.animator.update(seconds, speed, rise, (player.speed, player.sprint_speed))
         if self.after_step:
             self.after_step()
 
-    def _respawn(self) -> None:
-        player, camera = self.player, self.camera
-        player.teleport(self.start + Vec3(0, 0, player.current_height / 2))
-        self._heading = camera.yaw = self.placement.yaw
+    def _reset_view(self) -> None:
+        """Call after a respawn. At a checkpoint the view keeps its direction."""
+        camera, self.respawns = self.camera, self.player.respawn_count
+        if self.player.checkpoint.distance_to(self.start) < self.player.radius:
+            camera.yaw = self.placement.yaw
+        self._heading = camera.yaw
         camera.pitch = _THIRD_PERSON_PITCH if self.is_third_person else 0.0
         self._set_boom()
         camera.reset()

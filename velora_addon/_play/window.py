@@ -104,6 +104,10 @@ class PlayWindow:
                 x, y = self._pointer
                 self._controls.move_mouse(event.mouse_x - x, event.mouse_y - y)
             self._pointer = event.mouse_x, event.mouse_y
+        elif event.type == "TRACKPADPAN":
+            self._controls.scroll(event.mouse_y - event.mouse_prev_y)
+        elif event.type == "TRACKPADZOOM":
+            self._controls.scroll(event.mouse_prev_x - event.mouse_x)
         elif event.type == "WINDOW_DEACTIVATE" or self.is_mouse_key(event):
             self.free_mouse()
         elif event.value in ("PRESS", "DOUBLE_CLICK"):
@@ -192,6 +196,7 @@ class PlayWindow:
                     if drives
                     else [(names[each], each.title()) for each in ("sprint", "jump", "crouch")]
                 ),
+                *([] if drives else [(names["take"], "Pick up"), (names["throw"], "Throw")]),
                 (names["view"], "View"),
                 ("Wheel", "Distance"),
                 (names["respawn"], "Respawn"),

@@ -9,14 +9,19 @@ from .._settings.members import is_field, joint_type
 from .._settings.scene import first_frame
 from .animation.motion import is_plain, sample, sample_plain
 from .animation.temporary_scene import temporary_scene
+from .directing.trigger_actions import triggered_objects
 
 
 def level_markers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """Return the empties that have no other use, except those whose names start with a dot."""
+    bodies = triggered_objects(scene)
     return [
         obj
         for obj in scene.objects
-        if obj.type == "EMPTY" and obj.instance_type == "NONE" and obj.name[0] != "."
+        if obj.type == "EMPTY"
+        and obj.instance_type == "NONE"
+        and obj.name[0] != "."
+        and obj not in bodies
         if body_type(obj) == role_of(obj) == joint_type(obj) == "NONE" and not is_field(obj)
     ]
 

@@ -18,7 +18,7 @@ from .._model.limits import require_length
 from .._model.physics import Physics
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
-from .._settings.body import bodies_of, body_settings, body_type, role_of
+from .._settings.body import bodies_of, body_settings, body_type, is_passable, role_of
 from .._settings.character import read_tuning
 from .._settings.members import is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
@@ -42,6 +42,7 @@ from .bodies.parent_space import parent_space_of
 from .bodies.scatters import ScatterReader
 from .directing.body_direction import with_first_values
 from .directing.scene_direction import with_direction
+from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
 from .environment import read_environment
 from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
@@ -73,11 +74,14 @@ def read_level(
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
-        for objects in (bodies_of(scene), scenery_of(scene) if with_scenery else [])
+        for objects in (
+            bodies_of(scene),
+            _with_targets(scene, scenery_of(scene) if with_scenery else []),
+        )
     )
     read = partial(_read, scene, members, scenery, is_level=True, is_part=only is not None)
     try:
-        level = read(with_animation=True)
+        level = replace(read(with_animation=True), is_game=True)
         level = level if only is not None else with_direction(scene, level)
     except RefusedError as error:
         level = read(with_animation=False)
@@ -110,11 +114,22 @@ def read_play(
         for obj in bodies_of(scene)
         if obj == player or body_type(obj) != "CHARACTER" or model_of(scene, obj)
     ]
-    scenery = scenery_of(scene)
+    scenery = _with_targets(scene, scenery_of(scene))
+    triggered = {obj for group in triggered_objects(scene).values() for obj in group}
     # Baked objects are posed too. Otherwise the keys of a recorded run would show a platform in a
     # different place from its collider.
-    posed = {obj for obj in (*members, *scenery) if obj == player or deltas.is_baked(obj)}
-    return with_direction(scene, _read(scene, members, scenery, True, player, posed, is_level))
+    posed = {
+        obj
+        for obj in (*members, *scenery)
+        if obj in (player, collectible_of(obj)) or obj in triggered or deltas.is_baked(obj)
+    }
+    description = _read(scene, members, scenery, True, player, posed, is_level)
+    return with_direction(scene, replace(description, is_game=True))
+
+
+def _with_targets(scene: bpy.types.Scene, scenery: list[Any]) -> list[Any]:
+    """Add the untyped objects that triggers animate. Their children follow their bodies."""
+    return list(dict.fromkeys([*scenery, *untyped_targets(scene)]))
 
 
 def read_posed_objects(
@@ -170,8 +185,13 @@ def _read(
     members = [obj for obj in members if obj not in helpers] if helpers else members
     helpers.update(filter(None, map(proxy_of, members)))
     clock, objects = environment.clock, [*members, *scenery]
+    targets = set(untyped_targets(scene))
     bodies: list[Body] = []
     problems = [*checks.check_scene(scene, set(scenery)), *unrun_drivers(scene, scenery)]
+    shapeless = {
+        *filter(is_passable, members),
+        *targets.difference(scenery_of(scene) if targets else ()),
+    }
     characters = (obj for obj in members if body_type(obj) == "CHARACTER")
     placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
 
@@ -208,7 +228,9 @@ def _read(
             for obj in loose:
                 motion, is_scenery = motions.get(obj.session_uid), body_type(obj) == "NONE"
                 try:
-                    if scatters.are_separate(obj):
+                    if obj in shapeless:
+                        bodies.append(reader.read_shapeless(obj, motion, obj in posed))
+                    elif scatters.are_separate(obj):
                         bodies += scatters.read(obj, motion)
                     elif not is_scenery or reader.is_solid_scenery(obj):
                         bodies.append(reader.read(obj, motion, obj in posed))
@@ -309,6 +331,8 @@ def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         if role_of(obj) == "NONE"
         and obj not in proxies
         and not is_impact_cloud(obj)
+        and not is_passable(obj)
+        and not collectible_of(obj)
         and not compound_of(obj)
         and not is_carried(obj)
         and not character_of(obj)

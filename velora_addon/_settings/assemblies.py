@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from .._settings.body import is_passable
 from .body import body_settings, body_type, is_solid, role_of
 
 
@@ -26,6 +27,8 @@ def compound_of(obj: Any) -> Any:
     """
     kind = body_type(obj) if obj.parent else None
     if kind not in ("NONE", "STATIC") or not is_solid(obj) or role_of(obj) != "NONE":
+        return None
+    if is_passable(obj):
         return None
     above = obj.parent
     while above.parent and body_type(above) in ("NONE", "STATIC") and not is_compound(above):

@@ -28,6 +28,7 @@ from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
 from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
+from .trigger import VeloraTrigger
 
 LAYER_COUNT = 32
 # The settings of a body that take keyframes. `Physics` and the engine use the same names.
@@ -35,6 +36,7 @@ LAYER_NAMES = ("layers", "collides_with")
 SURFACE_NAMES = ("friction", "restitution", "surface_velocity", *LAYER_NAMES)
 KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale")
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
+MAY_BE_PASSABLE = ("NONE", "STATIC", "KINEMATIC")
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 TYPES = (
@@ -42,7 +44,7 @@ TYPES = (
     ("DYNAMIC", "Dynamic", "Falls, tumbles and is pushed around", "RIGID_BODY", 1),
     ("STATIC", "Static", "Scenery that dynamic bodies collide with", "MESH_PLANE", 2),
     ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
-    ("TRIGGER", "Trigger", "A volume for a game to watch. Nothing collides with it", "CUBE", 4),
+    ("TRIGGER", "Trigger", "A volume that acts when entered. Nothing collides with it", "CUBE", 4),
     ("CHARACTER", "Character", "The capsule that you walk in play mode", "ARMATURE_DATA", 5),
 )
 _SHAPES = (
@@ -95,6 +97,13 @@ _INSTANCES = (
 SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
 
 
+def _type_assigned(settings: Any, context: object) -> None:
+    """A new character gets a person's strength. A stored one that never had it set has no limit."""
+    SETTING["update"](settings, context)
+    if settings.type == "CHARACTER" and not settings.character.is_property_set("use_push_limit"):
+        settings.character.use_push_limit = True
+
+
 class VeloraBodyRecord(bpy.types.PropertyGroup):
     """Internal state of an object. It is saved, undone and duplicated with the object."""
 
@@ -141,6 +150,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         instances: str
         mesh_source: str
         use_deform: bool
+        is_solid: bool
         friction: float
         restitution: float
         rolling_resistance: float
@@ -177,13 +187,17 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: Any
         character: VeloraCharacter
         direction: VeloraDirection
+        trigger: VeloraTrigger
         field: VeloraField
         joint: VeloraJoint
         ragdoll: VeloraRagdoll
         stored: VeloraBodyRecord
     else:
         type: EnumProperty(
-            name="Type", description="The object's part in the simulation", items=TYPES, **SETTING
+            name="Type",
+            description="The object's part in the simulation",
+            items=TYPES,
+            **SETTING | {"update": _type_assigned},
         )
         shape: EnumProperty(
             name="Shape", description="What the object collides with", items=_SHAPES, **SETTING
@@ -216,6 +230,12 @@ class VeloraBody(bpy.types.PropertyGroup):
         use_deform: BoolProperty(
             name="Deforming",
             description="Follow the mesh as it deforms. When off, the first frame's mesh collides",
+            default=True,
+            **SETTING,
+        )
+        is_solid: BoolProperty(
+            name="Solid",
+            description="When off, the player and all bodies pass through it, as through foliage",
             default=True,
             **SETTING,
         )
@@ -414,6 +434,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: PointerProperty(type=VeloraVehicle, **OVERRIDABLE)
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
+        trigger: PointerProperty(type=VeloraTrigger, **OVERRIDABLE)
         field: PointerProperty(type=VeloraField, **OVERRIDABLE)
         joint: PointerProperty(type=VeloraJoint, **OVERRIDABLE)
         ragdoll: PointerProperty(type=VeloraRagdoll, **OVERRIDABLE)
@@ -431,6 +452,13 @@ def has_settings(obj: bpy.types.Object) -> bool:
 
 def body_type(obj: bpy.types.Object) -> str:
     return body_settings(obj).type if has_settings(obj) else "NONE"
+
+
+def is_passable(obj: bpy.types.Object) -> bool:
+    """Whether Solid is off, on a type of object that has that switch."""
+    return (
+        has_settings(obj) and not body_settings(obj).is_solid and body_type(obj) in MAY_BE_PASSABLE
+    )
 
 
 def role_of(obj: bpy.types.Object) -> str:

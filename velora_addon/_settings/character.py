@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from .._model.character import CharacterSettings
 from .._model.problems import UnusableError
@@ -34,8 +34,19 @@ def _number(name: str, label: str, text: str, low: float, soft: float, **options
     )
 
 
-class VeloraCharacter(bpy.types.PropertyGroup):
+def _push_limit(default: bool) -> Any:
+    text = "Make heavy things too hard to push or to lift"
+    return BoolProperty(name="Limit Push", description=text, default=default, **SETTING)
+
+
+def _action(state: str) -> Any:
+    text = f'The action that it plays. If this is empty, one with a name like "{state}" is used'
+    return PointerProperty(type=bpy.types.Action, name=state, description=text, **SETTING)
+
+
+class Tuning:
     if TYPE_CHECKING:
+        id_data: Any
         forward: str
         radius: float
         height: float
@@ -91,21 +102,35 @@ class VeloraCharacter(bpy.types.PropertyGroup):
             "snap_distance", "Snap Down (m)", "The deepest drop it follows without falling", 0, 1
         )
         mass: _number("mass", "Mass (kg)", "Weighs on what it stands on", 0.001, 500, step=100)
-        use_push_limit: BoolProperty(
-            name="Limit Push", description="Make heavy things too hard to push", **SETTING
-        )
         push_strength: _number(
             "push_strength",
             "Push (N)",
-            "Its greatest force. 500 slides about 100 kg at a friction of 0.5",
+            "Its greatest force. 500 lifts 50 kg, and slides 100 kg at a friction of 0.5",
             0,
             5000,
             step=1000,
             precision=0,
         )
+        reach: _number("reach", "Reach (m)", "How far from its eye it picks things up", 0, 5)
+        throw_speed: _number("throw_speed", "Throw (m/s)", "The speed of a light thing", 0, 30)
 
 
-def read_tuning(settings: VeloraCharacter) -> CharacterSettings:
+class VeloraCharacter(Tuning, bpy.types.PropertyGroup):
+    if not TYPE_CHECKING:
+        use_push_limit: _push_limit(False)  # it is turned on when an object becomes a Character
+        idle_action: _action("Idle")
+        walk_action: _action("Walk")
+        run_action: _action("Run")
+        jump_action: _action("Jump")
+        fall_action: _action("Fall")
+
+
+class VeloraCursorCharacter(Tuning, bpy.types.PropertyGroup):
+    if not TYPE_CHECKING:
+        use_push_limit: _push_limit(True)
+
+
+def read_tuning(settings: Tuning) -> CharacterSettings:
     values = {name: getattr(settings, name) for name in TUNING_NAMES}
     for name, value in values.items():
         if not math.isfinite(value):

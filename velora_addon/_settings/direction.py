@@ -16,7 +16,7 @@ _WAKE_WHEN = (
 )
 
 
-def _is_trigger(_settings: object, obj: Any) -> bool:
+def is_trigger(_settings: object, obj: Any) -> bool:
     return bool(obj.is_property_set("velora", ghost=False) and obj.velora.type == "TRIGGER")
 
 
@@ -87,7 +87,7 @@ class VeloraDirection(bpy.types.PropertyGroup):
             type=bpy.types.Object,
             name="Wait for Trigger",
             description="Hold the body in place, whatever hits it, until this Trigger wakes it",
-            poll=_is_trigger,
+            poll=is_trigger,
             **SETTING,
         )
         wake_when: EnumProperty(

@@ -49,6 +49,13 @@ def direction_of(obj: bpy.types.Object) -> Any:
     return group_of(obj, "direction")
 
 
+def action_of(obj: bpy.types.Object) -> Any:
+    """`obj.velora.trigger`, or None unless the object is a Trigger that does something."""
+    own = group_of(obj, "trigger") if body_type(obj) == "TRIGGER" else None
+    names = ("target", "is_collectible", "is_checkpoint", "respawns", "launch_speed", "requires")
+    return own if own and any(getattr(own, name) for name in names) else None
+
+
 def is_directed(obj: bpy.types.Object) -> bool:
     """Whether a Direction setting makes a dynamic body use its animation, apart from Release At."""
     directions = direction_of(obj)

@@ -8,7 +8,10 @@ from .common import SETTINGS_VERSION
 
 _props: Any = bpy.props
 _ADDON = __name__.rsplit(".", 2)[0]
+# If two actions have the same key, the later one gets it.
 _KEYS = {
+    "take": ("Pick Up", "E"),
+    "throw": ("Throw", "LEFTMOUSE"),
     "forward": ("Forward", "W"),
     "back": ("Back", "S"),
     "left": ("Left", "A"),
@@ -68,7 +71,7 @@ VeloraPreferences.__annotations__ = {
         name="Invert Mouse", description="Push the mouse away to look down", update=_assigned
     ),
     "show_header_button": _props.BoolProperty(
-        name="Play Button in the Viewport's Header",
+        name="Walk Button in the Viewport's Header",
         description="When off, play mode starts from the sidebar or the Scene tab",
         default=True,
         update=_assigned,

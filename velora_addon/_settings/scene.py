@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from .body import body_settings, has_settings
-from .character import VeloraCharacter
+from .character import VeloraCursorCharacter
 from .common import KEYABLE, SETTING
 from .overlays import VeloraOverlay
 from .play import VeloraPlay
@@ -56,7 +56,7 @@ class SceneSettings:
         use_save_world: bool
         is_game_level: bool
         show_joints: bool
-        character: VeloraCharacter
+        character: VeloraCursorCharacter
         overlay: VeloraOverlay
         play: VeloraPlay
         stored: VeloraSceneRecord
@@ -151,7 +151,7 @@ class SceneSettings:
             default=True,
             **SETTING,
         )
-        character: PointerProperty(type=VeloraCharacter)
+        character: PointerProperty(type=VeloraCursorCharacter)
         overlay: PointerProperty(type=VeloraOverlay)
         play: PointerProperty(type=VeloraPlay)
         stored: PointerProperty(type=VeloraSceneRecord, options={"HIDDEN"})

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .._model import spatial
 from .._model.description import Description
 from .._model.joints import Break
 from .._model.limits import MEMORY_ADVICE, memory_limit
-from .._model.problems import Problem, listed, merged
+from .._model.problems import Problem, merged
 from .._model.spatial import Array
 from .driver import Simulation
 from .instance_cache import InstanceCache
@@ -21,7 +21,7 @@ from .monitors.breaks import BreakMonitor
 from .monitors.falls import FallMonitor
 from .monitors.overlaps import OverlapMonitor
 from .posing.preview_solver import PoseSample
-from .setups import SETUPS, Setup, definitions, script_line
+from .setups import ScriptError, Scripts, Setup
 
 _ADVICE = "Look for extreme speeds, sizes or masses, or shorten the scene."
 
@@ -60,10 +60,12 @@ class SimulationCache:
         self._record()
         # Renders and exporters ask for poses from threads of their own.
         self._lock = threading.Lock()
-        self._scripts, self._rigids = tuple(SETUPS), self._world.bodies
-        for setup in (*self._scripts, *setups):
+        self._scripts = Scripts(self._world, pairs)
+        try:
             if self.failure is None:
-                self._set_up(setup)
+                self._scripts.set_up(setups)
+        except ScriptError as error:
+            self._fail_script(error)
         # Take the first step now, so that initial overlaps are reported before the user plays.
         self.extend(int(takes_first_step))
 
@@ -98,13 +100,10 @@ class SimulationCache:
                     self._advance()
                 except MemoryError:
                     self._fail((), "out of memory", "Use fewer or lighter objects.")
-                except Exception as error:
-                    if isinstance(error, VeloraError) and not script_line(error):
-                        self._fail((), str(error).rstrip("."))
-                    elif self._scripts:
-                        self._fail_script(self._scripts, repr(error), script_line(error))
-                    else:
-                        raise
+                except ScriptError as error:
+                    self._fail_script(error)
+                except VeloraError as error:
+                    self._fail((), str(error).rstrip("."))
         return True
 
     def motion(self, step: int) -> Array:
@@ -148,37 +147,14 @@ class SimulationCache:
         poses: Array = np.concatenate([self.poses(step), *self.instances.at(step)])
         return np.asarray(poses[np.concatenate(rows).argsort()])
 
-    def _set_up(self, setup: Setup) -> None:
-        try:
-            setup(self._world)
-        except Exception as error:
-            self._fail_script([setup], repr(error), script_line(error))
-        else:
-            self._check_bodies([setup])
-
-    def _check_bodies(self, suspects: Sequence[Setup]) -> bool:
-        """Fail the simulation and return False if a script has removed one of the scene's bodies.
-
-        Poses are looked up by index, so every body must keep its index in the world.
-        """
-        now = self._world.bodies[: len(self._rigids)]
-        if now == self._rigids:
-            return True
-        kept = set(now)
-        names = listed(sorted({body.name for body, rigid in self.pairs if rigid not in kept}))
-        reason = f"{names or 'a body'} was removed from the world; disable its colliders instead"
-        self._fail_script(suspects, reason)
-        return False
-
     def _advance(self) -> None:
         step = self.reached
         before: list[Array] = []
         control = (
             (lambda: before.append(self._world.poses())) if self._overlaps.is_due(step) else None
         )
-        self.simulation.step(step, self.simulation.seconds(step), control)
-        if self._scripts and not self._check_bodies(self._scripts):
-            return
+        with self._scripts.watching():
+            self.simulation.step(step, self.simulation.seconds(step), control)
         self._record()
         if before and self.failure is None:
             self._overlaps.update(step, before[0])
@@ -207,10 +183,10 @@ class SimulationCache:
         if self.reached % self.clock.steps_per_frame == 0:
             self._falls.update(every)
 
-    def _fail_script(self, suspects: Sequence[Setup], reason: str, line: str | None = None) -> None:
+    def _fail_script(self, error: ScriptError) -> None:
         frame = self.clock.frame_at(self.reached)
-        cause = f"A script stopped the simulation at frame {frame:.0f}: {reason}."
-        self.failure = Problem("ERROR", (), cause, f"See {line or definitions(suspects)}.")
+        cause = f"A script stopped the simulation at frame {frame:.0f}: {error.reason}."
+        self.failure = Problem("ERROR", (), cause, f"See {error.place}.")
 
     def _fail(self, names: tuple[str, ...], reason: str, fix: str = _ADVICE) -> None:
         cause = (

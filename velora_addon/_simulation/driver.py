@@ -22,6 +22,7 @@ from .systems.keyed_settings import (
     KeyedSpeedSystem,
 )
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
+from .systems.triggers import TriggerSystem
 from .systems.vehicles import VehicleSystem
 
 # The systems, in the order in which they are set up and run. Changing the order changes the results
@@ -34,6 +35,7 @@ SYSTEMS: tuple[type[System], ...] = (
     FoilSystem,  # a keel needs the water that the buoyancy system made
     VehicleSystem,
     CharacterSystem,
+    TriggerSystem,
     KeyedSettingSystem,
     ForceSystem,
     KeyedJointSystem,

@@ -83,6 +83,14 @@ class Keys:
         self._made.append(made)
         return made
 
+    def paused_keyframes(self, path: Array) -> core.Keyframes:
+        """Keys that wait for a trigger, and do not loop."""
+        rows = key_rows(path, self._clock.steps_per_frame)
+        poses, speed = path[rows], self._teleport_speed
+        return core.Keyframes(
+            self.time_of(rows), poses[:, :3], poses[:, 3:], teleport_speed=speed, is_paused=True
+        )
+
     def add_track(
         self, target: object, setting: str, samples: Array | Sequence[Any], steps: Any = None
     ) -> None:

@@ -9,7 +9,7 @@ from .._authoring.splitting import has_array
 from .._overlays.data_requests import overlay_data_of
 from .._playback.session import session_of
 from .._results import known_problems
-from .._settings.body import SHAPE_LABELS, body_settings, body_type, is_solid
+from .._settings.body import MAY_BE_PASSABLE, SHAPE_LABELS, body_settings, body_type, is_solid
 from .._settings.members import is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
@@ -60,6 +60,8 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             layout.operator("velora.convert_rigid_bodies", icon="RIGID_BODY")
         if settings.type in ("NONE", "DYNAMIC") and (has_array(obj) or obj.type == "FONT"):
             layout.operator("velora.split_into_bodies", icon="MOD_EXPLODE")
+        if settings.type in MAY_BE_PASSABLE and is_solid(obj):
+            layout.prop(settings, "is_solid")
         if settings.type == "NONE":
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
             return
@@ -130,6 +132,22 @@ class VELORA_PT_body_character(BodySection, bpy.types.Panel):
         layout = settings_layout(self)
         draw_play(layout)
         draw_character(layout, body_settings(context.object).character)
+
+
+class VELORA_PT_body_trigger(BodySection, bpy.types.Panel):
+    bl_label = "When Entered"
+    types = ("TRIGGER",)
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object).trigger
+        layout.prop(settings, "target")
+        if settings.target:
+            layout.prop(settings, "playback")
+        for name in ("is_collectible", "is_checkpoint", "respawns", "launch_speed"):
+            layout.prop(settings, name)
+        layout.separator()
+        layout.prop(settings, "requires")
+        layout.prop(settings, "reacts_to_bodies")
 
 
 class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
@@ -247,6 +265,7 @@ class VELORA_PT_body_notices(BodySection, bpy.types.Panel):
 CLASSES = (
     VELORA_PT_body,
     VELORA_PT_body_character,
+    VELORA_PT_body_trigger,
     VELORA_PT_body_mass,
     VELORA_PT_body_surface,
     VELORA_PT_body_start,

@@ -11,7 +11,7 @@ from .._play.window import PlayWindow
 from .._reading.bodies.characters import choose_player, read_placement
 from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
-from .._settings.character import VeloraCharacter
+from .._settings.character import Tuning
 from .._settings.presets import apply_preset, save_preset
 from .._settings.scene import scene_settings
 from .actions import Action, Dialog, Result
@@ -22,7 +22,7 @@ class VELORA_OT_play(Action, bpy.types.Operator):
     """Walk the scene as its Character object, or from the 3D cursor. An active vehicle is driven"""
 
     bl_idname = "velora.play"
-    bl_label = "Play"
+    bl_label = "Walk"
     # It returns FINISHED, and so pushes an undo step, only if it has recorded something.
     bl_options = {"UNDO"}
 
@@ -36,7 +36,7 @@ class VELORA_OT_play(Action, bpy.types.Operator):
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
         if properties.record:
-            return "Play, and keep the run as keyframes with a camera. It replaces the scene's bake"
+            return "Walk, and keep the run as keyframes with a camera. It replaces the scene's bake"
         return cls.__doc__ or ""
 
     @classmethod
@@ -158,8 +158,8 @@ def end_play() -> None:
     VELORA_OT_play_capture.is_running = False
 
 
-def character_in(context: Any) -> VeloraCharacter:
-    """Return the character settings to show: those being played, or those that Play would use."""
+def character_in(context: Any) -> Tuning:
+    """Return the character settings to show: those being played, or those that Walk would use."""
     if shown := getattr(context, "velora_character", None):
         return shown  # type: ignore[no-any-return]
     run = PlayWindow.current.run if PlayWindow.current else None

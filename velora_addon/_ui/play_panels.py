@@ -1,9 +1,11 @@
-"""The Play button, and the panels of play mode and of characters."""
+"""The Walk button, and the panels of play mode and of characters."""
 
 from typing import Any
 
 import bpy
 
+from .._model.clips import STATES
+from .._reading.animation.clips import actions_of, armature_of
 from .._settings.preferences import preference
 from .._settings.presets import character_presets
 from .._settings.scene import scene_settings
@@ -15,14 +17,14 @@ _GROUPS = {
     "Speed": ("speed", "sprint_speed", "crouch_speed", "acceleration", "deceleration"),
     "Jump": ("jump_speed", "gravity_scale", "air_control", "jump_buffer", "coyote_time"),
     "Ground": ("step_height", "slope_limit", "snap_distance"),
-    "Weight": ("mass", "use_push_limit", "push_strength"),
+    "Strength": ("mass", "use_push_limit", "push_strength", "reach", "throw_speed"),
 }
 
 
 def draw_play(layout: Any) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.3
-    row.operator("velora.play", text="Play Mode", icon="ARMATURE_DATA").record = False
+    row.operator("velora.play", text="Walk", icon="ARMATURE_DATA").record = False
     row.operator("velora.play", text="Record", icon="REC").record = True
 
 
@@ -39,7 +41,9 @@ def draw_character(layout: Any, settings: Any) -> None:
     if is_object:
         layout.prop(settings, "forward")
     for title, names in _GROUPS.items():
-        header, body = layout.panel(f"velora_{title}", default_closed=title in ("Ground", "Weight"))
+        header, body = layout.panel(
+            f"velora_{title}", default_closed=title in ("Ground", "Strength")
+        )
         header.label(text=title)
         if body is None:
             continue
@@ -50,6 +54,18 @@ def draw_character(layout: Any, settings: Any) -> None:
         if title == "Size" and is_object:
             body.context_pointer_set("velora_character", settings)
             body.operator("velora.fit_character")
+    if is_object and armature_of(settings.id_data):
+        _draw_actions(layout, settings)
+
+
+def _draw_actions(layout: Any, settings: Any) -> None:
+    header, body = layout.panel("velora_Animation")
+    header.label(text="Animation")
+    found = actions_of(settings.id_data) if body else {}
+    for state in STATES if body else ():
+        name, row = f"{state}_action", body.row()
+        row.alert = bool(getattr(settings, name)) and state not in found
+        row.prop(settings, name, placeholder=found[state].name if state in found else "None found")
 
 
 class VELORA_MT_character_presets(bpy.types.Menu):
@@ -71,7 +87,7 @@ class _Sidebar:
 
 
 class VELORA_PT_play(_Sidebar, bpy.types.Panel):
-    bl_label = "Play"
+    bl_label = "Walk"
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), scene_settings(context.scene)

@@ -62,4 +62,5 @@ class TriggerAction(StatefulBehavior):
         if self.is_collectible:
             for collider in body.colliders:
                 collider.enabled = False
-        handle_of(body).context.events.post(self.on_fire, visitor)
+        if context := handle_of(body).context:
+            context.events.post(self.on_fire, visitor)

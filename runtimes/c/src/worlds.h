@@ -119,7 +119,7 @@ VeloraStatus velora_step_once(VeloraWorld* world, double seconds) {
 
 VeloraStatus velora_listen(VeloraWorld* world, uint32_t types) {
     return guarded(world, [&](Call& call) {
-        listen_to_level(call.level, int(types & ((2u << VELORA_LAND) - 1)));
+        listen_to_level(call.level, int(types & ((2u << VELORA_ACTION) - 1)));
     });
 }
 

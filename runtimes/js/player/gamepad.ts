@@ -2,12 +2,14 @@
 
 import type { Action, Controls } from "./input.js";
 
-/** By index in the standard layout: A, B, Y, left bumper, Back, left stick, and the D-pad. */
+/** By index in the standard layout: A, B, X, Y, the bumpers, Back, left stick, and the D-pad. */
 const BUTTONS: [number, Action][] = [
   [0, "jump"],
   [1, "crouch"],
+  [2, "take"],
   [3, "view"],
   [4, "sprint"],
+  [5, "throw"],
   [8, "respawn"],
   [10, "sprint"],
   [12, "forward"],

@@ -28,8 +28,8 @@ const HELP: Record<Rules["player"]["type"], Record<Device, string>> = {
   walk: {
     keyboard:
       "Click to look around, Esc to free the mouse\nW A S D move · Shift sprint · Space jump · " +
-      "C crouch\nV view · Wheel distance · R restart · H help",
-    gamepad: "Left stick move · Right stick look\nA jump · B crouch · LB sprint · Y view · Back restart",
+      "C crouch\nE pick up · Click throw · V view · Wheel distance · R restart · H help",
+    gamepad: "Left stick move · Right stick look\nA jump · B crouch · LB sprint · X pick up · RB throw · Y view · Back restart",
     touch: "Drag on the left to move, and further to sprint\nDrag on the right to look",
   },
   drive: {

@@ -10,6 +10,9 @@ export interface Input {
   jump: boolean;
   respawn: boolean;
   switchView: boolean;
+  /** Pick up, or put down. */
+  take: boolean;
+  throw: boolean;
   /** Radians to the left. */
   turn: number;
   /** Radians up. */
@@ -27,13 +30,15 @@ export const NO_INPUT: Readonly<Input> = {
   jump: false,
   respawn: false,
   switchView: false,
+  take: false,
+  throw: false,
   turn: 0,
   tilt: 0,
   zoom: 0,
 };
 
 export type Action =
-  "forward" | "back" | "left" | "right" | "sprint" | "crouch" | "jump" | "respawn" | "view";
+  "forward" | "back" | "left" | "right" | "sprint" | "crouch" | "jump" | "respawn" | "view" | "take" | "throw";
 
 const clampAxis = (value: number) => Math.min(Math.max(value, -1), 1);
 
@@ -92,6 +97,8 @@ export class Controls {
       jump: this.pressed.has("jump"),
       respawn: this.pressed.has("respawn"),
       switchView: this.pressed.has("view"),
+      take: this.pressed.has("take"),
+      throw: this.pressed.has("throw"),
       turn: this.turn,
       tilt: this.tilt,
       zoom: this.notches,

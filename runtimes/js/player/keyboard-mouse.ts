@@ -17,6 +17,8 @@ const KEYS: Record<string, Action | undefined> = {
   KeyC: "crouch",
   KeyR: "respawn",
   KeyV: "view",
+  KeyE: "take",
+  KeyF: "throw",
 };
 const RADIANS_PER_PIXEL = (0.12 * Math.PI) / 180;
 /** How far a mouse wheel scrolls in one notch. A touchpad sends smaller amounts. */
@@ -43,7 +45,9 @@ export function listenToKeyboardAndMouse(
     controls.releaseAll();
   });
   canvas.addEventListener("pointerdown", (event) => {
-    if (locksPointer && event.pointerType === "mouse" && !document.pointerLockElement) {
+    if (document.pointerLockElement && event.button === 0) {
+      for (const isDown of [true, false]) controls.setButton("mouse", "throw", isDown);
+    } else if (locksPointer && event.pointerType === "mouse" && !document.pointerLockElement) {
       Promise.resolve(canvas.requestPointerLock()).catch(() => undefined);
     }
   });

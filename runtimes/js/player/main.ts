@@ -22,7 +22,7 @@ const STEP_BUDGET = 0.05;
 /** Multiples of the player's size: the near plane's distance, and the reach of shadows. */
 const [NEAR, SHADOW_RADIUS] = [0.025, 18];
 const TOUCH_BUTTONS: Record<Rules["player"]["type"], TouchButtons> = {
-  walk: [["Restart", "respawn"], ["View", "view"], ["Crouch", "crouch"], ["Jump", "jump"]],
+  walk: [["Restart", "respawn"], ["View", "view"], ["Take", "take"], ["Throw", "throw"], ["Crouch", "crouch"], ["Jump", "jump"]],
   drive: [["Restart", "respawn"], ["View", "view"], ["Brake", "jump"]],
   orbit: [],
 };
@@ -84,7 +84,7 @@ async function start(hud: Hud, fail: (error: unknown) => void): Promise<void> {
     triggers.update(game.alpha);
     game.placeCamera(stage.camera);
     stage.render(NEAR * game.size, SHADOW_RADIUS * game.size);
-    hud.update(type, hasGamepad, input.forward || input.right ? seconds : 0, game.status());
+    hud.update(type, hasGamepad, input.forward || input.right ? seconds : 0, [game.status(), triggers.score()].filter(Boolean).join("\n"));
   };
   const loop = (time: number) => {
     try {

@@ -9,11 +9,15 @@ export function isMesh(object: THREE.Object3D): object is THREE.Mesh {
   return object instanceof THREE.Mesh;
 }
 
-export async function loadModels(base64: string): Promise<THREE.Group> {
+export function decoded(base64: string): ArrayBuffer {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  const gltf = await new GLTFLoader().parseAsync(bytes.buffer, "");
+  return bytes.buffer;
+}
+
+export async function loadModels(base64: string): Promise<THREE.Group> {
+  const gltf = await new GLTFLoader().parseAsync(decoded(base64), "");
   gltf.scene.traverse((object) => {
     if (!isMesh(object) || !(object.material instanceof THREE.MeshStandardMaterial)) return;
     const { material } = object;

@@ -2,6 +2,20 @@
 
 export type Triple = [number, number, number];
 
+export type State = "idle" | "walk" | "run" | "jump" | "fall";
+
+export interface Animation {
+  /** The names of the armature's bones, in the order of the samples. */
+  bones: string[];
+  /**
+   * By name. `speed` is that of the root motion that was removed, or 0. `samples` is Base64 of
+   * float32: for each frame and bone a position, a quaternion and a scale.
+   */
+  clips: Record<string, { seconds: number; speed: number; samples: string }>;
+  /** The name of the clip that each state plays. */
+  states: Record<State, string>;
+}
+
 export interface WalkRules {
   type: "walk";
   /** The id of the character's body. */
@@ -15,6 +29,7 @@ export interface WalkRules {
   boomLength: number;
   /** The height below which a fall ends in a respawn. */
   fallHeight: number;
+  animation: Animation | null;
 }
 
 export interface DriveRules {

@@ -3,6 +3,7 @@
 import * as THREE from "three";
 import type { Character, QueryFilter } from "../src/index.js";
 import type { SceneBinding } from "../src/three.js";
+import { Animator } from "./animator.js";
 import { Game, smoothing, solidTo, UP, wrapped, yawTowards } from "./game.js";
 import type { Input } from "./input.js";
 import type { WalkRules } from "./rules.js";
@@ -23,6 +24,8 @@ export class WalkingGame extends Game {
   private readonly model: THREE.Object3D;
   /** A capsule that stands in for a missing model. */
   private readonly capsule?: THREE.Mesh;
+  readonly animator?: Animator;
+  private respawns = 0;
   private heading = 0;
   private lastHeading = 0;
   private lastFeet = new THREE.Vector3();
@@ -51,6 +54,7 @@ export class WalkingGame extends Game {
       rotation: turned(THREE.MathUtils.lerp(this.lastHeading, this.heading, alpha)),
     });
     binding.attach(this.model, pose, rest);
+    if (own && rules.animation) this.animator = new Animator(own, rules.animation);
   }
 
   get size(): number {
@@ -64,6 +68,7 @@ export class WalkingGame extends Game {
   placeCamera(camera: THREE.Object3D): void {
     this.camera.place(camera, this.alpha);
     this.model.visible = this.camera.distance > INSIDE_MODEL * this.player.radius;
+    this.animator?.show();
     this.capsule?.scale.setY(this.player.currentHeight / this.size);
   }
 
@@ -74,7 +79,14 @@ export class WalkingGame extends Game {
 
   protected applyInput(input: Input): void {
     this.setBoom();
-    if (input.respawn) this.respawn();
+    if (input.respawn) {
+      this.player.respawn();
+      this.resetView();
+    }
+    this.player.look(this.camera.yaw, this.camera.pitch);
+    if (input.take && this.player.held) this.player.drop();
+    else if (input.take) this.player.pickUp();
+    if (input.throw) this.player.throw();
     if (input.jump) this.player.jump();
     this.player.crouch(input.crouch);
   }
@@ -87,6 +99,7 @@ export class WalkingGame extends Game {
     const { player, camera } = this;
     const yaw = camera.yaw;
     [this.lastFeet, this.lastHeading] = [this.feet, this.heading];
+    player.look(yaw, camera.pitch);
     player.setIntentFromYaw(input.forward, input.right, yaw, input.sprint);
     this.world.stepOnce(seconds);
     camera.follow(seconds);
@@ -94,25 +107,27 @@ export class WalkingGame extends Game {
     this.heading += camera.yaw - yaw; // rotate with the platform
     if (!this.isThirdPerson) {
       this.heading = camera.yaw;
-    } else if (input.forward || input.right) {
-      const goal = camera.yaw + yawTowards(input.right, input.forward);
+    } else if (input.forward || input.right || player.held) {
+      const goal = camera.yaw + (player.held ? 0 : yawTowards(input.right, input.forward));
       this.heading += wrapped(goal - this.heading) * smoothing(seconds, TURN_SECONDS);
     }
-    if (this.hasFallen(this.feet.z, this.rules.fallHeight, player.body, this.solid)) this.respawn();
+    if (this.hasFallen(this.feet.z, this.rules.fallHeight, player.body, this.solid)) player.respawn();
+    if (player.respawnCount !== this.respawns) this.resetView();
+    const { x, y, z } = player.body.velocity;
+    const speeds = [player.record.speed, player.record.sprint_speed] as [number, number];
+    this.animator?.update(seconds, input.forward || input.right ? Math.hypot(x, y) : 0, player.isGrounded ? null : z, speeds);
   }
 
   private setBoom(): void {
     this.camera.boom = this.isThirdPerson ? this.rules.boomLength * this.zoomFactor : 0;
   }
 
-  private respawn(): void {
-    const [x, y, z] = this.rules.start;
-    this.player.teleport([x, y, z + this.player.currentHeight / 2]);
-    this.resetView();
-  }
-
+  /** Call after a respawn. At a checkpoint the view keeps its direction. */
   private resetView(): void {
-    this.heading = this.lastHeading = this.camera.yaw = this.rules.yaw;
+    const { checkpoint, radius, respawnCount } = this.player;
+    this.respawns = respawnCount;
+    if (new THREE.Vector3(...this.rules.start).distanceTo(checkpoint) < radius) this.camera.yaw = this.rules.yaw;
+    this.heading = this.lastHeading = this.camera.yaw;
     this.camera.pitch = this.isThirdPerson ? THIRD_PERSON_PITCH : 0;
     this.lastFeet = this.feet;
     this.setBoom();

@@ -5,11 +5,13 @@ import math
 
 import bpy
 import pytest
+from mathutils import Vector
 
+from velora_addon._play.controls import PlayerInput
 from velora_addon._play.play_session import PlaySession
 
 from ..simulation.test_vehicles import NAMES, car
-from ..support import kit, playing, scattering
+from ..support import example_level, kit, playing, rigs, scattering
 from ..support.browser import needs_browser, visit
 from .pages import MARKUP, WALK, course, exported, inputs
 
@@ -64,6 +66,64 @@ def test_a_scripted_walk_gives_the_state_hash_of_play_mode(scene, tmp_path):
     )
     assert seen == [run.game.world.state_hash(), pytest.approx(playing.feet(run))]
     assert seen[1][1] > 14
+
+
+def test_the_example_level_is_completed_as_in_play_mode(tmp_path):
+    example_level.build()
+    page, run = exported(tmp_path / "level.html"), playing.start()
+    script = [(1, {"turn": -0.6}), (1, {"take": True}), (60, {"tilt": 0.005}), (1, {"throw": True})]
+    script += [(1, {"turn": 0.6})]
+    for intent in inputs(script):
+        run.game.advance(run.game.clock.step_seconds, intent)
+    for leg in example_level.ROUTE:
+        while not example_level.has_passed(playing.feet(run), leg):
+            script.append((1, example_level.INPUTS[leg[0]]))
+            run.game.advance(run.game.clock.step_seconds, PlayerInput(**script[-1][1]))
+    run.stop()
+    shown = "['Key', 'Coin', 'Door'].map((id) => velora.binding.objectOf(id).visible)"
+    status = "document.querySelector('.status').textContent"
+    seen = scripted(
+        page,
+        script,
+        ("until", f"{status}.includes('Collected 6 of 6')"),
+        ("get", "velora.world.stateHash()"),
+        ("get", shown),
+    )
+    assert seen == [run.game.world.state_hash(), [False, False, True]]
+    assert run.game.world.body("Crate").position.distance_to((1.8, 2.2, 0.25)) > 2
+
+
+@pytest.mark.parametrize("steps", [5, 100])
+def test_a_characters_bones_are_where_play_mode_has_them(scene, tmp_path, steps):
+    kit.floor()
+    _, rig = rigs.imported_hero(with_ik=True)
+    scene.velora.play.view = "THIRD"
+    page, run = exported(tmp_path / "hero.html"), playing.start()
+    assert rig.animation_data.nla_tracks.keys() == ["Velora Walk"]
+    script = [(60, {"forward": 1}), (steps, {"forward": 1, "jump": True})]
+    for intent in inputs(script):
+        run.game.advance(run.game.clock.step_seconds, intent)
+    run.tick(run.game.clock.step_seconds * (1 - 1e-6), intent)
+    tails = {
+        bone.name: pytest.approx(
+            (rigs.bone_matrix(rig, bone.name) @ Vector((0, 50, 0)))[:], abs=0.005
+        )
+        for bone in rig.pose.bones
+    }
+    run.stop()
+    find_tails = """(() => {
+        const found = {};
+        velora.binding.update(1);
+        velora.game.animator.show();
+        velora.stage.scene.updateMatrixWorld();
+        velora.stage.scene.traverse((bone) => {
+            if (!bone.isBone) return;
+            const tail = bone.localToWorld(bone.position.clone().set(0, 50, 0));
+            found[bone.userData.name] = velora.stage.worldFrame.worldToLocal(tail).toArray();
+        });
+        return found;
+    })()"""
+    assert scripted(page, script, ("get", find_tails)) == [tails]
 
 
 def test_a_car_and_its_wheels_are_where_play_mode_has_them(scene, tmp_path):

@@ -103,6 +103,15 @@ class BodyReader:
             self.problems += checks.check_posed(obj, body)
         return body
 
+    def read_shapeless(self, obj: Any, motion: Motion | None, is_posed: bool) -> Body:
+        """Read an object that nothing collides with, but that joints and children may follow."""
+        motion = require_finite(motion)
+        space = parent_space_of(obj, motion, self._environment.clock) if is_posed else None
+        role = self.role(obj, body_type(obj), motion)
+        return Body(
+            obj.session_uid, obj.name_full, role, _NO_SHAPE, Physics(), motion.path, 0, space
+        )
+
     def usable(self, obj: bpy.types.Object, kind: str, motion: Motion | None) -> Motion:
         is_dynamic = kind == "DYNAMIC"
         if not is_dynamic and self._player and self._player in holders(obj):

@@ -23,6 +23,7 @@ from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..geometry.meshes import mesh_of_object
 from .body_direction import read_body_directions
+from .trigger_actions import with_trigger_actions
 
 FIELD_KINDS = (
     *("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG"),
@@ -67,7 +68,7 @@ def with_direction(scene: bpy.types.Scene, description: Description) -> Descript
     fields = tuple(_fields(scene, description, middles, problems))
     directions = dict(read_body_directions(scene, description.bodies, clock, middles, problems))
     direction = Direction(fields, scale, directions, gravity, seconds)
-    return replace(description, direction=direction, problems=problems)
+    return with_trigger_actions(scene, replace(description, direction=direction, problems=problems))
 
 
 def _eased(seconds: Array) -> Array:

@@ -29,7 +29,11 @@ class AnimatedBodySystem(LevelSystem):
         for body, rigid in context.pairs:
             own = directions.get(body.key, _UNDIRECTED)
             moves = body.type == "kinematic" and len(body.path) > 1 and body.key not in wheels
-            if moves or own.follow is not None or is_activated(body, own):
+            if own.played_steps and context.description.is_game:
+                first, last = own.played_steps
+                rows = np.minimum(np.arange(first, last + 1), len(body.path) - 1)
+                rigid.add_behavior(context.keys.paused_keyframes(body.path[rows]))
+            elif moves or own.follow is not None or is_activated(body, own):
                 rigid.add_behavior(context.keys.keyframes(body.path))
 
 
