@@ -64,7 +64,7 @@ rink = block("Ice", (-5, 5, 0.01), (5, 8, 0.04), ICE)
 rink.velora.type, rink.velora.friction = "STATIC", 0.03
 ops.mesh.primitive_ico_sphere_add(subdivisions=2, radius=0.9, location=(0.3, 12, 0.3))
 painted("Bush", (0.05, 0.25, 0.06)).velora.is_solid = False
-crate = block("Crate", (1.8, 2.2, 0.25), (0.5, 0.5, 0.5), WOOD)
+crate = block("Crate", (1, 1.4, 0.25), (0.5, 0.5, 0.5), WOOD)
 crate.velora.type, crate.velora.density = "DYNAMIC", 80
 
 seesaw = block("Seesaw", (0, 7, 0.5), (2, 5, 0.16), WOOD)

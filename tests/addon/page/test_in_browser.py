@@ -90,7 +90,7 @@ def test_the_example_level_is_completed_as_in_play_mode(tmp_path):
         ("get", shown),
     )
     assert seen == [run.game.world.state_hash(), [False, False, True]]
-    assert run.game.world.body("Crate").position.distance_to((1.8, 2.2, 0.25)) > 2
+    assert run.game.world.body("Crate").position.distance_to((1, 1.4, 0.25)) > 2
 
 
 @pytest.mark.parametrize("steps", [5, 100])
