@@ -18,7 +18,8 @@ class TriggerAction(StatefulBehavior):
 
     It can play the paused `Keyframes` of the body `target`, set the character's checkpoint, respawn
     it, launch it, and be collected. With `requires` it is off until an action of that body has
-    fired. `on_fire` gives the body that entered.
+    fired. `on_fire` gives the body that entered. Glued bodies lose the share `weakening` of their
+    strength while they are inside.
     """
 
     _kind = TRIGGER_ACTION
@@ -30,6 +31,7 @@ class TriggerAction(StatefulBehavior):
     launch_velocity = Synced(check.vector)
     is_collectible = Synced(check.flag)
     reacts_to_bodies = Synced(check.flag)
+    weakening = Synced(lambda value, what: check.number(value, what, 0, 1))
     target: Setting[RigidBody | str | None] = Setting(_check_body, "_refresh")
     requires: Setting[RigidBody | str | None] = Setting(_check_body, "_refresh")
 
@@ -44,12 +46,13 @@ class TriggerAction(StatefulBehavior):
         is_collectible: bool = False,
         requires: RigidBody | str | None = None,
         reacts_to_bodies: bool = False,
+        weakening: float = 0.0,
     ) -> None:
         super().__init__()
         self.target, self.playback, self.requires = target, playback, requires
         self.is_checkpoint, self.respawns = is_checkpoint, respawns
         self.launch_velocity, self.is_collectible = launch_velocity, is_collectible
-        self.reacts_to_bodies = reacts_to_bodies
+        self.reacts_to_bodies, self.weakening = reacts_to_bodies, weakening
         self.on_fire = Signal[RigidBody]()
         self._binding()
 

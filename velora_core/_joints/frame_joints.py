@@ -130,13 +130,16 @@ class FixedJoint(FrameJoint):
 class GlueJoint(FrameJoint):
     """A bond over a shared face, whose `axis` is the face's normal, pointing from a to b.
 
-    Pulled, sheared or bent past `strength`, in pascals, on its `area`, it yields, and it breaks
-    once it has opened a little. Pressure never breaks it, and makes it harder to shear and to bend.
+    Glued bodies move as one. The bond breaks when it is pulled or bent past `strength`, in pascals,
+    on its `area`, sheared past `shear_strength` (the same if not given), or pressed past
+    `compression_strength`. Pressure makes it harder to shear and to bend.
     """
 
     type = "glue"
     area = Setting(lambda value, what: check.number(value, what, 1e-12, 1e12), "_write")
     strength = Setting(check.load, "_write")
+    shear_strength = Setting(optional(check.load), "_write")
+    compression_strength = Setting(check.load, "_write")
 
     def __init__(
         self,
@@ -145,11 +148,14 @@ class GlueJoint(FrameJoint):
         *,
         area: float,
         strength: float,
+        shear_strength: float | None = None,
+        compression_strength: float = math.inf,
         **options: Unpack[FrameOptions],
     ) -> None:
         options.setdefault("collide_connected", False)
         super().__init__(a, b, **options)
         self.area, self.strength = area, strength
+        self.shear_strength, self.compression_strength = shear_strength, compression_strength
 
 
 @advises_on_keywords(FrameOptions)

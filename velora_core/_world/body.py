@@ -109,6 +109,7 @@ class RigidBody:
     use_gravity = _KernelSetting(check.flag, "_write_settings")
     gravity_scale = _KernelSetting(check.number, "_write_settings")
     field_weight = _KernelSetting(check.number, "_write_settings")
+    glue_scale = _KernelSetting(check.not_negative, "_write_settings")
     floor = _KernelSetting(optional(check.number), "_write_settings")
     slope_limit = _KernelSetting(_check_degrees, "_write_settings")
     stands = _KernelSetting(check.flag, "_rebuild")
@@ -156,6 +157,7 @@ class RigidBody:
         lock_position: str | bool | Iterable[bool] = False,
         lock_rotation: str | bool | Iterable[bool] = False,
         field_weight: float = 1.0,
+        glue_scale: float = 1.0,
         owner: Any = None,
         id: str | None = None,
         name: str | None = None,

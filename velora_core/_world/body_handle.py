@@ -249,6 +249,8 @@ class BodyHandle(Handle):
         simulation.set_response(slot, self.drag_in(world), body.angular_drag, body.can_sleep)
         gravity_scale, own_gravity = self.gravity_in(world)
         simulation.set_gravity(slot, gravity_scale, own_gravity, body.field_weight)
+        if not is_new or body.glue_scale != 1:
+            simulation.set_glue_scale(slot, body.glue_scale)
         floor = world.floor if world and body.floor is None else body.floor
         simulation.set_ground(slot, floor, body.rolls, body.slope_limit)
         if not is_new or body.lock_position or body.lock_rotation:  # a new slot has no locks

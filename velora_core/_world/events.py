@@ -66,3 +66,4 @@ class JointBreakEvent:
     joint: Joint
     force: Vec3
     torque: Vec3
+    energy: float = 0.0  # for glue, in joules: an estimate of the work of opening the crack

@@ -56,7 +56,9 @@ class JointRegistry:
         _resolve_collide_connected(joint)
         context.ids.register([joint])
         base_slot = -1 if base is None else handle_of(base).slot
-        handle.slot = kernel.add(context.simulation, base_slot, handle_of(moving).slot)
+        handle.slot = kernel.add(
+            context.simulation, base_slot, handle_of(moving).slot, joint.type == "glue"
+        )
         handle.context, handle.is_broken, handle.removed_from = context, False, None
         self.by_slot[handle.slot] = joint
         for body in bodies:
@@ -110,13 +112,13 @@ class JointRegistry:
         """Call after a step, before its events are sent. The kernel has removed them already."""
         for slot in kernel.broken_joints(self._context.simulation):
             self._forget(joint := self.by_slot[slot])
-            self._report_break(joint)
+            self._report_break(joint, kernel.break_energy(self._context.simulation, slot))
 
     def break_joint(self, joint: Joint) -> None:
         self.remove(joint)
         self._report_break(joint)
 
-    def _report_break(self, joint: Joint) -> None:
+    def _report_break(self, joint: Joint, energy: float = 0.0) -> None:
         handle_of(joint).is_broken = True
         events = self._context.events
-        events.post(events.joint_break, JointBreakEvent(joint, joint.force, joint.torque))
+        events.post(events.joint_break, JointBreakEvent(joint, joint.force, joint.torque, energy))

@@ -31,7 +31,7 @@ _FRAMES = ("frame_a", "frame_b")
 _FRICTIONS = ("friction", "linear_friction")
 _SETTINGS: dict[type[Joint], tuple[str, ...]] = {
     FixedJoint: _FRAMES,
-    GlueJoint: (*_FRAMES, "area", "strength"),
+    GlueJoint: (*_FRAMES, "area", "strength", "shear_strength", "compression_strength"),
     HingeJoint: (*_FRAMES, "limits", "motor", "friction"),
     SliderJoint: (*_FRAMES, "limits", "motor", "linear_friction"),
     ConeTwistJoint: (*_FRAMES, "swing_limit", "twist_limits", "friction", "orientation_drive"),
@@ -82,6 +82,8 @@ def joint_record(joint: Joint) -> Record:
     record |= {name: plain_value(getattr(joint, name)) for name in (*_SHARED, *names)} | extras_of(
         joint
     )
+    if isinstance(joint, GlueJoint) and joint.shear_strength == math.inf:
+        record["shear_strength"] = check.LARGEST_LOAD  # null means the same as `strength`
     if isinstance(joint, FrameJoint):
         return record | {"whole_turns": round(handle_of(joint).approximate_twist() / math.tau)}
     return record
@@ -114,7 +116,7 @@ def _each(read: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(("break_force", "break_torque", "max_force", "max_torque"), _null_as_infinity),
-    "strength": _null_as_infinity,
+    **dict.fromkeys(("strength", "compression_strength"), _null_as_infinity),
     **dict.fromkeys(_FRAMES, _frame),
     **dict.fromkeys(("limits", "twist_limits"), _limits),
     **dict.fromkeys(("linear", "angular"), _each(_limits)),

@@ -23,7 +23,7 @@ MeshSource: TypeAlias = Callable[[str], Any] | Mapping[str, Any]
 _COLLIDER = (*fields.COLLIDER, "extras")
 _COLLIDER_CONTENT = (*(name for name in _COLLIDER if name != "id"), "shape")
 _HEIGHTFIELD = (*fields.HEIGHTFIELD, "height_scale")
-_BODY = (*fields.BODY, "field_weight", "extras")
+_BODY = (*fields.BODY, "field_weight", "glue_scale", "extras")
 
 
 def _content_key(value: Any) -> bytes | None:

@@ -72,8 +72,9 @@ def body_record(body: RigidBody, geometries: Geometries, unsaved: list[str]) -> 
         "computed": _mass_record(body.mass_properties),
         "colliders": [collider_record(collider, geometries) for collider in body.colliders],
     }
-    if body.field_weight != 1:
-        record["field_weight"] = body.field_weight
+    for factor in ("field_weight", "glue_scale"):
+        if getattr(body, factor) != 1:
+            record[factor] = getattr(body, factor)
     for behavior in body.behaviors:
         if saved := registry.behaviors.record_of(behavior):
             record.setdefault("behaviors", []).append(saved)

@@ -11,6 +11,7 @@ the lines under it.
     properties       the properties of a world, a body and a collider
     step, editing    one step; changes between steps
     solver           jobs, substeps and their adaptive count
+    bonds            glue: clusters, stress and breaking
     character        the character controller
     events           collision and trigger events
     contact_solver   contact constraints

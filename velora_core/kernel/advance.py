@@ -26,7 +26,10 @@ from cython.cimports.velora_core.kernel.behaviors.follow import apply_follow
 from cython.cimports.velora_core.kernel.behaviors.keyframes import find_due_tracks, follow_keyframes
 from cython.cimports.velora_core.kernel.behaviors.media import sample_medium
 from cython.cimports.velora_core.kernel.behaviors.registry import behaviors_of_kind
-from cython.cimports.velora_core.kernel.behaviors.trigger_actions import run_trigger_actions
+from cython.cimports.velora_core.kernel.behaviors.trigger_actions import (
+    run_trigger_actions,
+    weaken_glue,
+)
 from cython.cimports.velora_core.kernel.behaviors.vehicles import apply_vehicle
 from cython.cimports.velora_core.kernel.behaviors.wheel_rays import cast_wheel_rays
 from cython.cimports.velora_core.kernel.properties import remove_joint
@@ -102,6 +105,7 @@ def apply_behaviors(world: WorldRef) -> cython.void:
     mode: StandardFloatMode
     mode.start()
     apply_fields(world)
+    weaken_glue(world)
     kind: cython.int
     slot: cython.int
     world.bodies_under_wheels.clear()

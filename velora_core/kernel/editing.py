@@ -1,7 +1,7 @@
 """Changes to a world between steps. Pairs that they invalidate are dropped at the next step."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Pose, empty_aabb, quat, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Pose, quat, splat3
 from cython.cimports.velora_core.kernel.bodies.activation import (
     propagate_waking,
     reset_sleep_timers,
@@ -9,7 +9,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import apply_axis_locks, set_pose
 from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_jointed_bodies
-from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
+from cython.cimports.velora_core.kernel.collision.aabbs import renew_collider, update_aabbs
 from cython.cimports.velora_core.kernel.collision.broad_phase import drop_changed_pairs
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
     insert_proxy,
@@ -43,7 +43,7 @@ def create_body(world: WorldRef) -> cython.int:
     blank.first_collider = -1
     blank.pose.rotation = quat(splat3(0), 1)
     blank.linear_factor = blank.angular_factor = splat3(1)
-    blank.floor = NO_FLOOR
+    blank.floor, blank.glue_scale = NO_FLOOR, 1
     blank.previous = blank.target = blank.pose
     reset_sleep_timers(cython.address(blank))
     world.bodies[slot] = blank
@@ -60,6 +60,7 @@ def destroy_body(world: WorldRef, slot: cython.int) -> cython.void:
     world.bodies[slot].kind = STATIC
     world.bodies[slot].awake = False
     world.free_bodies.append(slot)
+    world.bonds.outdated |= world.bodies[slot].was_bonded
     world.awake_outdated = True
     world.character_slots_outdated |= world.bodies[slot].is_character
     for place in world.character_slots:
@@ -77,7 +78,7 @@ def create_collider(world: WorldRef, body: cython.int, shape: ShapeRef) -> cytho
     collider: ColliderRef = world.colliders.ref(slot)
     collider.shape = shape[0]
     collider.local.rotation = quat(splat3(0), 1)
-    collider.body = body
+    collider.body = collider.owner = body
     collider.next = world.bodies[body].first_collider
     collider.serial = world.next_serial
     world.next_serial += 1
@@ -138,12 +139,10 @@ def refresh_body(world: WorldRef, body: BodyRef) -> cython.void:
             ).length()
             body.radius = max(body.radius, reach + collider.shape.radius + collider.shape.rounding)
         collider.changed = world.edited = True
-        collider.fat_aabb = empty_aabb()
-        if not collider.is_new:
-            collider.is_new = True
-            world.new_colliders.append(slot)
+        renew_collider(world, slot)
         slot = collider.next
     update_aabbs(world, body)
+    world.bonds.outdated |= body.bonds > 0
     if body.joints > 0 and body.kind != DYNAMIC:
         wake_jointed_bodies(world, body)
 

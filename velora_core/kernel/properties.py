@@ -67,7 +67,7 @@ def set_joint_flags(
 ) -> cython.void:
     joint: JointRef = world.joints.ref(slot)
     enable_joint(world, slot, enabled)
-    excludes: cython.bint = enabled and not collides and joint.a >= 0
+    excludes: cython.bint = enabled and not collides and joint.a >= 0 and not joint.bond_serial
     if excludes != joint.excludes:
         joint.excludes = excludes
         exclude_pair(world, joint.a, joint.b, excludes)
@@ -181,6 +181,12 @@ def set_body_gravity(world: WorldRef, body: BodyRef, scale: float, own: Vec3) ->
     if scale != body.gravity_scale or (own - body.own_gravity).length_squared() > 0:
         wake(world, body)
     body.gravity_scale, body.own_gravity = scale, own
+
+
+def set_glue_scale(world: WorldRef, body: BodyRef, scale: float) -> cython.void:
+    if scale < body.glue_scale and body.bonds > 0:
+        wake(world, body)
+    body.glue_scale = scale
 
 
 def set_ground(

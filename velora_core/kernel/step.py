@@ -11,6 +11,10 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
 from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_connected
 from cython.cimports.velora_core.kernel.bodies.work_order import order_bodies_by_island
 from cython.cimports.velora_core.kernel.bodies.workers import end_stage
+from cython.cimports.velora_core.kernel.bonds.breaking import break_bonds, sort_broken_joints
+from cython.cimports.velora_core.kernel.bonds.clusters import find_clusters
+from cython.cimports.velora_core.kernel.bonds.merging import merge_clusters, separate_clusters
+from cython.cimports.velora_core.kernel.bonds.momentum import record_starts
 from cython.cimports.velora_core.kernel.character.character_step import (
     move_characters,
     prepare_characters,
@@ -67,6 +71,7 @@ def take_step(world: WorldRef) -> cython.void:
         seed_overlaps(world)
     world.broken_joints.clear()
     drop_changed_pairs(world)
+    find_clusters(world)
     propagate_waking(world)
     end_stage(world, ISLANDS)
     prepare_characters(world)
@@ -74,7 +79,10 @@ def take_step(world: WorldRef) -> cython.void:
     wake_connected(world)
     propagate_waking(world)
     if world.awake.size() > 0 or world.new_colliders.size() > 0:
-        _simulate(world)
+        if world.bonds.cluster_count > 0:
+            _simulate_clusters(world)
+        else:
+            _simulate(world)
         world.trees_refitted = world.pairs_listed = False
     end_stage(world, ISLANDS)
     if world.character_slots.size() > 0:
@@ -87,6 +95,24 @@ def take_step(world: WorldRef) -> cython.void:
         report_overlaps(world)
     end_stage(world, EVENTS)
     world.tick += 1
+
+
+def _simulate_clusters(world: WorldRef) -> cython.void:
+    """Simulate with each cluster of glued bodies as one, and break the overloaded bonds."""
+    repeats: cython.int = 0
+    while True:
+        record_starts(world)
+        merge_clusters(world)
+        end_stage(world, SOLVER)
+        _simulate(world)
+        end_stage(world, ISLANDS)
+        separate_clusters(world)
+        if world.too_many_pairs or not break_bonds(world, repeats):
+            break
+        repeats += 1
+    propagate_waking(world)
+    sort_broken_joints(world)
+    end_stage(world, SOLVER)
 
 
 def _simulate(world: WorldRef) -> cython.void:

@@ -22,6 +22,13 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         Vec3 max(Vec3)
         int longest_axis()
 
+    cdef cppclass Vec6:
+        Vec3 linear, angular
+        Vec6 operator+(Vec6)
+        Vec6 operator-(Vec6)
+        Vec6 operator*(double)
+        double dot(Vec6)
+
     cdef cppclass Packed3:
         float x, y, z
         Vec3 unpack()
@@ -70,6 +77,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
     Vec3 vec3(double, double, double)
     Vec3 splat3(double)
     Vec3 unit_axis(int)
+    Vec6 vec6(Vec3, Vec3)
     Packed3 pack(Vec3)
     Sym3 sym3(double, double, double, double, double, double)
     Quat quat(Vec3, double)

@@ -1,4 +1,4 @@
-"""What a trigger does when it is entered: play keyframes, set a checkpoint, respawn or launch."""
+"""What a trigger does when it is entered: play keyframes, set a checkpoint, launch and so on."""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -20,6 +20,7 @@ from cython.cimports.velora_core.kernel.behaviors.registry import (
     behaviors_of_kind,
     first_behavior,
 )
+from cython.cimports.velora_core.kernel.bodies.activation import wake
 from cython.cimports.velora_core.kernel.character.ground_state import is_walkable
 from cython.cimports.velora_core.kernel.character.nearby_shapes import (
     begin_move,
@@ -66,6 +67,34 @@ def run_trigger_actions(world: WorldRef) -> cython.void:
     slot: cython.int
     for slot in behaviors_of_kind(world, TRIGGER_ACTION)[0]:
         _run_action(world, slot, cython.address(visitors))
+
+
+def weaken_glue(world: WorldRef) -> cython.void:
+    """Call before a step, to set the `weakening` of the glued bodies that are in such triggers."""
+    slot: cython.int
+    for slot in world.bonds.weakened:
+        world.bodies[slot].weakening = 0
+    world.bonds.weakened.clear()
+    for slot in behaviors_of_kind(world, TRIGGER_ACTION)[0]:
+        behavior: BehaviorRef = world.behaviors.ref(slot)
+        if behavior.action.weakening > 0 and _is_unlocked(world, behavior):
+            refit_trees(world)
+            zone: cython.int = world.bodies[behavior.body].first_collider
+            while zone >= 0:
+                if world.colliders[zone].trigger:
+                    _weaken_inside(world, zone, behavior.action.weakening)
+                zone = world.colliders[zone].next
+
+
+def _weaken_inside(world: WorldRef, zone: cython.int, weakening: float) -> cython.void:
+    other: cython.int
+    for other in find_trigger_candidates(world, zone)[0]:
+        visitor: ColliderRef = world.colliders.ref(other)
+        body: BodyRef = world.bodies.ref(visitor.body)
+        if body.bonds > 0 and has_visited(world, world.colliders.ref(zone), visitor):
+            body.weakening = max(body.weakening, weakening)
+            world.bonds.weakened.append(visitor.body)
+            wake(world, body)
 
 
 def _run_action(world: WorldRef, slot: cython.int, visitors: IntsRef) -> cython.void:

@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.bindings.values import (
     from_vector,
     to_vector,
 )
+from cython.cimports.velora_core.kernel.bodies.joint_graph import update_bond_force
 from cython.cimports.velora_core.kernel.joints.editing import (
     create_joint,
 )
@@ -31,8 +32,8 @@ from cython.cimports.velora_core.kernel.state.joints import (
 )
 
 
-def add(simulation: Simulation, base: cython.int, moving: cython.int) -> int:
-    return int(create_joint(simulation.world(), base, moving))
+def add(simulation: Simulation, base: cython.int, moving: cython.int, is_bond: bool) -> int:
+    return int(create_joint(simulation.world(), base, moving, is_bond))
 
 
 def remove(simulation: Simulation, slot: cython.int) -> None:
@@ -79,7 +80,12 @@ def definition(given: Any, has_second_body: bool) -> dict[str, Any]:
 
 def loads(simulation: Simulation, slot: cython.int) -> Any:
     joint: JointRef = simulation.world().joints.ref(slot)
+    update_bond_force(simulation.world(), joint)
     return from_vector(joint.force), from_vector(joint.torque)
+
+
+def break_energy(simulation: Simulation, slot: cython.int) -> float:
+    return simulation.world().joints[slot].energy
 
 
 def angles(rotation: Any, near: float) -> Any:
@@ -105,6 +111,7 @@ def broken_joints(simulation: Simulation) -> list[int]:
 
 def save_joint(simulation: Simulation, slot: cython.int) -> list[float]:
     joint: JointRef = simulation.world().joints.ref(slot)
+    update_bond_force(simulation.world(), joint)
     numbers = [*from_vector(joint.force), *from_vector(joint.torque), joint.twist, joint.substep]
     index: cython.int
     for index in range(CACHE_SIZE):

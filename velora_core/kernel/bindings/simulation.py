@@ -43,6 +43,7 @@ from cython.cimports.velora_core.kernel.properties import (
     place_collider,
     set_body_gravity,
     set_filter,
+    set_glue_scale,
     set_ground,
     set_kind,
     set_locks,
@@ -226,6 +227,9 @@ class Simulation:
         self, slot: cython.int, drag: float, angular_drag: float, can_sleep: bool
     ) -> None:
         set_response(self.world(), self.body(slot), drag, angular_drag, can_sleep)
+
+    def set_glue_scale(self, slot: cython.int, scale: float) -> None:
+        set_glue_scale(self.world(), self.body(slot), scale)
 
     def set_gravity(self, slot: cython.int, scale: float, own: Any, field_weight: float) -> None:
         set_body_gravity(self.world(), self.body(slot), scale, to_vector(own))

@@ -2,7 +2,14 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import AABB, Vec3, pack, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    Vec3,
+    empty_aabb,
+    pack,
+    splat3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.base.threads import prefetch_write
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of
 from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
@@ -129,3 +136,12 @@ def update_solver_collider(world: WorldRef, slot: cython.int) -> cython.void:
     solver_collider.sqrt_friction = sqrt(collider.friction)
     solver_collider.restitution = collider.restitution
     solver_collider.rolling_resistance = collider.rolling_resistance
+
+
+def renew_collider(world: WorldRef, slot: cython.int) -> cython.void:
+    """Have it look for pairs as a new collider does, once its AABBs are next updated."""
+    collider: ColliderRef = world.colliders.ref(slot)
+    collider.fat_aabb = empty_aabb()
+    if not collider.is_new:
+        collider.is_new = True
+        world.new_colliders.append(slot)

@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
 )
 from cython.cimports.velora_core.kernel.bodies.work_order import order_pairs_by_worker
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
+from cython.cimports.velora_core.kernel.collision.filters import stands_on_body
 from cython.cimports.velora_core.kernel.collision.manifolds import drop_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import (
     update_contact,
@@ -93,9 +94,8 @@ def _prefetch_contact(world: WorldRef, pair: PairRef) -> cython.void:
 
 
 def _is_character_on_ground(world: WorldRef, pair: PairRef) -> cython.bint:
-    return (
-        world.bodies[pair.body_a].ground_body == pair.body_b + 1
-        or world.bodies[pair.body_b].ground_body == pair.body_a + 1
+    return stands_on_body(world, world.bodies.ref(pair.body_a), pair.body_b) or stands_on_body(
+        world, world.bodies.ref(pair.body_b), pair.body_a
     )
 
 

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
-from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
@@ -15,7 +15,7 @@ def passes_filters(world: WorldRef, a: ColliderRef, b: ColliderRef) -> cython.bi
         a.body != b.body
         and (a.layers & b.collides_with) != 0
         and (b.layers & a.collides_with) != 0
-        and not is_excluded(world, a.body, b.body)
+        and not is_excluded(world, a.owner, b.owner)
     )
 
 
@@ -35,3 +35,11 @@ def set_excluded(
         world.exclusions.remove(world.exclusions.find(body_pair_key(a, b)))
     world.bodies[a].exclusions += 1 if excluded else -1
     world.bodies[b].exclusions += 1 if excluded else -1
+
+
+def stands_on_body(world: WorldRef, character: BodyRef, slot: cython.int) -> cython.bint:
+    """During a step: whether that body, or the cluster that it leads, carries the character."""
+    ground: cython.int = character.ground_body - 1
+    if ground >= 0 and world.bonds.cluster_count > 0:
+        ground = world.bonds.leader_of[ground]
+    return ground == slot

@@ -100,6 +100,15 @@ def world_point(
     return world.bodies[pair.body_a].center + world_manifold.arms[index]
 
 
+def impulse_of(manifold: ManifoldRef) -> float:
+    """Along its normal, over the last step."""
+    impulse: float = 0
+    index: cython.int
+    for index in range(manifold.count):
+        impulse += manifold.impulses[index]
+    return impulse
+
+
 def carries_force(manifold: ManifoldRef) -> cython.bint:
     most: float = 0
     index: cython.int

@@ -69,6 +69,18 @@ inline Sym3 sym3(double xx, double yy, double zz, double xy, double xz, double y
     return {xx, yy, zz, xy, xz, yz};
 }
 
+// A velocity with an angular velocity, or a force with a torque: a spatial vector.
+struct Vec6 {
+    Vec3 linear, angular;
+    Vec6 operator+(const Vec6& o) const { return {linear + o.linear, angular + o.angular}; }
+    Vec6 operator-(const Vec6& o) const { return {linear - o.linear, angular - o.angular}; }
+    Vec6 operator*(double s) const { return {linear * s, angular * s}; }
+    void operator+=(const Vec6& o) { *this = *this + o; }
+    void operator-=(const Vec6& o) { *this = *this - o; }
+    double dot(const Vec6& o) const { return linear.dot(o.linear) + angular.dot(o.angular); }
+};
+inline Vec6 vec6(const Vec3& linear, const Vec3& angular) { return {linear, angular}; }
+
 struct Packed3 {
     float x, y, z;
     Vec3 unpack() const { return {x, y, z}; }

@@ -92,10 +92,8 @@ cdef struct JointBatch:
     Wide cone_normal[2]  # outwards, in the plane of the swing
     Wide cone_gap, cone_curvature
     Wide friction[2]
-    Wide broken, glued  # masks
+    Wide broken  # a mask
     Wide strength[2]  # the linear and angular impulses in a step that break it
-    Wide cohesion[2]  # the impulses in a substep at which glue yields
-    Wide pressure_gain[2]
     WideVec break_force, break_torque  # the load under which it broke
     WideQuat orientation
     WideVec target_angular_velocity

@@ -4,7 +4,8 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import quat, splat3
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
-from cython.cimports.velora_core.kernel.state.bodies import STATIC
+from cython.cimports.velora_core.kernel.state.bodies import STATIC, BodyRef
+from cython.cimports.velora_core.kernel.state.bonds import BondEntryRef
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
     ANGULAR_AXES,
@@ -16,7 +17,6 @@ from cython.cimports.velora_core.kernel.state.joints import (
     DISTANCE,
     DRIVEN,
     FRAME_AXES,
-    GLUE,
     LIMITED,
     LINEAR_AXES,
     LINEAR_FRICTION,
@@ -34,7 +34,7 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLIMITED
 
 
-def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:
+def create_joint(world: WorldRef, a: cython.int, b: cython.int, is_bond: cython.bint) -> cython.int:
     """Add a disabled joint. Returns its slot. The caller writes its settings, then calls
     `refresh_joint`.
     """
@@ -46,6 +46,14 @@ def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:
         slot = world.free_joints.pop()
     blank.a, blank.b = a, b
     world.joints[slot] = blank
+    if is_bond:
+        world.bonds.last_serial += 1
+        entry: BondEntryRef = world.bonds.entries.add()
+        entry.joint = slot
+        entry.serial = world.joints[slot].bond_serial = world.bonds.last_serial
+        _count_bond(body_at(world, a), 1)
+        _count_bond(body_at(world, b), 1)
+        return slot
     edge: JointEdgeRef = world.joint_edges.add()
     edge.a, edge.b, edge.joint = b if a < 0 else a, b, slot
     body_at(world, a).joints += 1
@@ -53,13 +61,25 @@ def create_joint(world: WorldRef, a: cython.int, b: cython.int) -> cython.int:
     return slot
 
 
+def _count_bond(body: BodyRef, change: cython.int) -> cython.void:
+    body.bonds += change
+    body.was_bonded = True
+
+
 def destroy_joint(world: WorldRef, slot: cython.int) -> cython.void:
     joint: JointRef = world.joints.ref(slot)
+    world.free_joints.append(slot)
+    if joint.bond_serial:
+        if not joint.broken:  # otherwise its cluster has been split already
+            enable_joint(world, slot, False)
+        joint.bond_serial = 0
+        _count_bond(body_at(world, joint.a), -1)
+        _count_bond(body_at(world, joint.b), -1)
+        return
     enable_joint(world, slot, False)
     world.joint_edges.remove(_edge_of(world, slot))
     body_at(world, joint.a).joints -= 1
     body_at(world, joint.b).joints -= 1
-    world.free_joints.append(slot)
 
 
 def _edge_of(world: WorldRef, slot: cython.int) -> JointEdgeRef:
@@ -70,17 +90,23 @@ def _edge_of(world: WorldRef, slot: cython.int) -> JointEdgeRef:
 
 
 def enable_joint(world: WorldRef, slot: cython.int, enabled: cython.bint) -> cython.void:
-    edge: JointEdgeRef = _edge_of(world, slot)
-    if edge.enabled != enabled:
-        joint: JointRef = world.joints.ref(slot)
+    joint: JointRef = world.joints.ref(slot)
+    if joint.bond_serial:
+        if joint.is_bond_enabled == enabled:
+            return
+        joint.is_bond_enabled, world.bonds.outdated = enabled, True
+    else:
+        edge: JointEdgeRef = _edge_of(world, slot)
+        if edge.enabled == enabled:
+            return
         edge.enabled = enabled
         if enabled:
             world.jointed_pairs.add_by_key(body_pair_key(edge.a, edge.b))
         else:
             world.jointed_pairs.remove(world.jointed_pairs.find(body_pair_key(edge.a, edge.b)))
-        joint.force = joint.torque = splat3(0)
-        reset_joint_cache(joint)
-        wake_joint(world, joint)
+    joint.force = joint.torque = splat3(0)
+    reset_joint_cache(joint)
+    wake_joint(world, joint)
 
 
 def reset_joint_cache(joint: JointRef) -> cython.void:
@@ -128,7 +154,7 @@ def refresh_joint(joint: JointRef) -> cython.void:
     features |= BREAKABLE * (min(joint.strength[0], joint.strength[1]) < UNBOUNDED)
     if joint.form == DISTANCE:
         features |= RADIAL
-    elif joint.form == GLUE or not linear_locked:
+    elif not linear_locked:
         features |= FRAME_AXES
     if (features ^ joint.features) & ~BREAKABLE:
         reset_joint_cache(joint)

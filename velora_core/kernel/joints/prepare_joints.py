@@ -35,7 +35,6 @@ from cython.cimports.velora_core.kernel.state.joints import (
     CONE_LIMIT,
     DRIVEN,
     FRAME_AXES,
-    GLUE,
     LIMITED,
     LOCKED,
     RADIAL,
@@ -293,9 +292,5 @@ def _fill_strengths(
     index: cython.int
     for index in range(2):
         batch.friction[index].set(lane, joint.friction[index] * solver.h)
-        if joint.form == GLUE:
-            set_mask(cython.address(batch.glued), lane)
-            batch.cohesion[index].set(lane, joint.strength[index] * solver.h)
-            batch.pressure_gain[index].set(lane, joint.pressure_gain[index])
-        elif joint.features & BREAKABLE:
+        if joint.features & BREAKABLE:
             batch.strength[index].set(lane, joint.strength[index] * world_of(solver).dt)

@@ -41,7 +41,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     joint_velocities,
     lock_mask,
 )
-from cython.cimports.velora_core.kernel.joints.breaking_simd import limit_to_strength, yield_glue
+from cython.cimports.velora_core.kernel.joints.breaking_simd import limit_to_strength
 from cython.cimports.velora_core.kernel.joints.drives_simd import solve_drive, solve_vector_drives
 from cython.cimports.velora_core.kernel.joints.limits_simd import solve_cone, solve_limit
 from cython.cimports.velora_core.kernel.joints.yielding_simd import yield_joints, yield_ratio
@@ -220,7 +220,6 @@ def _solve_impulses(
     Once the locks are solved, `rates` holds the rates of the free coordinates, and minus the
     impulses of the locked ones. The reduced K updates both alike.
     """
-    normal_speed: Wide = rates.at[0]
     errors: Wide6
     i: cython.int
     j: cython.int
@@ -267,9 +266,7 @@ def _solve_impulses(
     for i in range(axis_count(features)):
         change.at[i] = lock_mask(batch, features, i).select(-rates.at[i], change.at[i])
     if features & BREAKABLE:
-        if features & ANGULAR and batch.glued.any():
-            yield_glue(solver, batch, cython.address(errors), change)
-        limit_to_strength(solver, batch, change, normal_speed)
+        limit_to_strength(solver, batch, change)
     for i in range(axis_count(features)):
         batch.cache.lock[i] += change.at[i].where(lock_mask(batch, features, i))
     if stage != RESTITUTION:

@@ -14,6 +14,7 @@ from cython.cimports.velora_core.kernel.properties import (
     place_collider,
     set_body_gravity,
     set_filter,
+    set_glue_scale,
     set_ground,
     set_kind,
     set_locks,
@@ -216,6 +217,7 @@ def write_body_settings(level: LevelRef, slot: cython.int) -> cython.void:
     )
     set_locks(world, body, it.free_position, it.free_rotation)
     set_field_weight(world, slot, it.field_weight)
+    set_glue_scale(world, body, it.glue_scale)
 
 
 def edit_body(level: LevelRef, record: ValueRef, slot: cython.int) -> cython.void:

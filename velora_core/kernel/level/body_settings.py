@@ -60,7 +60,7 @@ def default_body() -> BodySettings:
     memset(cython.address(it), 0, cython.sizeof(BodySettings))
     it.can_sleep = it.use_gravity = True
     it.given.volume = it.density = it.drag = it.push_strength = -1
-    it.gravity_scale = it.field_weight = 1
+    it.gravity_scale = it.field_weight = it.glue_scale = 1
     it.floor, it.slope_limit, it.snap_distance, it.material = NO_FLOOR, 60, 0.3, splat3(-1)
     it.free_position = it.free_rotation = splat3(1)
     return it
@@ -81,6 +81,7 @@ def body_in(record: ValueRef, it: BodySettings) -> BodySettings:
         it.gravity = as_vector(unless_null(gravity), splat3(0), LARGEST_GRAVITY)
     it.use_gravity = flag_at(record, "use_gravity", it.use_gravity)
     it.gravity_scale = number_at(record, "gravity_scale", it.gravity_scale, -LARGEST, LARGEST)
+    it.glue_scale = number_at(record, "glue_scale", it.glue_scale, 0, LARGEST)
     it.field_weight = number_at(record, "field_weight", it.field_weight, -LARGEST, LARGEST)
     it.floor = optional_at(record, "floor", it.floor, NO_FLOOR, -LARGEST, LARGEST)
     it.slope_limit = number_at(record, "slope_limit", it.slope_limit, 0, 90)

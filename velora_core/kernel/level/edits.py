@@ -36,7 +36,9 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     FORCE_FIELD,
     BehaviorRef,
 )
+from cython.cimports.velora_core.kernel.state.bonds import BondEntry
 from cython.cimports.velora_core.kernel.state.events import PHASES
+from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.level import (
     BEHAVIOR_MEMBER,
     BODY_MEMBER,
@@ -124,7 +126,13 @@ def remove_member(level: LevelRef, handle: cython.int) -> cython.bint:
 def _remove_body(level: LevelRef, body: cython.int) -> cython.void:
     """Its joints, its behaviours and the fields that it carries go with it."""
     world: WorldRef = cython.address(level.world)
-    index: cython.int = 0
+    index: cython.int
+    for index in range(world.bonds.entries.size() if world.bodies[body].bonds > 0 else 0):
+        entry: BondEntry = world.bonds.entries[index]
+        joint: JointRef = world.joints.ref(entry.joint)
+        if joint.bond_serial == entry.serial and body in (joint.a, joint.b):
+            remove_member(level, level.joints[entry.joint].handle)
+    index = 0
     while world.bodies[body].joints > 0:
         if body in (world.joint_edges[index].a, world.joint_edges[index].b):
             remove_member(level, level.joints[world.joint_edges[index].joint].handle)

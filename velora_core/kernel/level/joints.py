@@ -73,7 +73,7 @@ def add_joint(level: LevelRef, record: ValueRef) -> cython.void:
     _place_by_default(world, record, cython.address(it.settings), a.slot, b.slot if b else -1)
     it.enabled, it.collides = True, it.settings.type != GLUE_JOINT
     _read_flags(level, record, cython.address(it), base, moving)
-    slot: cython.int = create_joint(world, base, moving)
+    slot: cython.int = create_joint(world, base, moving, it.settings.type == GLUE_JOINT)
     it.handle = add_member(level, JOINT_MEMBER, slot, record)
     level.joints.resize(world.joints.size())
     level.joints[slot] = it

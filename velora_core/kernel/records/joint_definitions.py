@@ -1,7 +1,7 @@
 """Turns any joint into the solver's terms: two frames, and a range and a drive on six axes."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 from cython.cimports.velora_core.kernel.base.algebra import Quat, quat, splat3, unit_axis
 from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_joint
@@ -28,7 +28,6 @@ from cython.cimports.velora_core.kernel.state.joints import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.joints import (
-    GLUE_FRICTION,
     MAX_SWING,
     MIN_CONE_ANGLE,
     MIN_CONE_ASPECT,
@@ -43,6 +42,7 @@ def write_joint(
     joint: JointRef = world.joints.ref(slot)
     define_joint(settings, joint)
     refresh_joint(joint)
+    world.bonds.outdated |= joint.form == GLUE
     if wakes:
         wake_joint(world, joint)
 
@@ -55,7 +55,7 @@ def define_joint(settings: JointSettingsRef, joint: JointRef) -> cython.void:
     joint.frame_b = settings.frame_b if settings.has_second_body else settings.frame_a
     joint.form, joint.orientation = FRAMES, quat(splat3(0), 1)
     joint.target_angular_velocity = splat3(0)
-    joint.cone[0] = joint.cone[1] = joint.pressure_gain[0] = joint.pressure_gain[1] = 0
+    joint.cone[0] = joint.cone[1] = 0
     joint.friction[0], joint.friction[1] = settings.linear_friction, settings.friction
     joint.strength[0] = min(settings.break_force, UNBOUNDED)
     joint.strength[1] = min(settings.break_torque, UNBOUNDED)
@@ -155,13 +155,11 @@ def _define_cone(y: float, z: float, joint: JointRef) -> cython.void:
 
 
 def _define_glue(settings: JointSettingsRef, joint: JointRef) -> cython.void:
-    """The face is treated as a square, whose section modulus is side^3 / 6."""
-    side: float = sqrt(settings.area)
-    force: float = settings.strength * settings.area
-    joint.form = GLUE
-    joint.strength[0] = min(joint.strength[0], force)
-    joint.strength[1] = min(joint.strength[1], force * side / 6)
-    joint.pressure_gain[0], joint.pressure_gain[1] = GLUE_FRICTION, side / 2
+    joint.form, joint.area = GLUE, settings.area
+    joint.stress_limits[0] = joint.stress_limits[1] = settings.strength
+    if settings.shear_strength >= 0:
+        joint.stress_limits[1] = settings.shear_strength
+    joint.stress_limits[2] = settings.compression_strength
     if not settings.has_second_body:  # the normal must point away from the base
         joint.frame_a.rotation = joint.frame_a.rotation * quat(unit_axis(2), 0)
         joint.frame_b.rotation = joint.frame_b.rotation * quat(unit_axis(2), 0)

@@ -64,7 +64,8 @@ def read_new_joint(record: ValueRef, has_second_body: cython.bint) -> JointSetti
     settings.has_second_body, settings.turns = has_second_body, True
     settings.frame_a = settings.frame_b = identity_pose()
     settings.break_force = settings.break_torque = INFINITY
-    settings.max_force = settings.max_torque = INFINITY
+    settings.max_force = settings.max_torque = settings.compression_strength = INFINITY
+    settings.shear_strength = -1
     settings.swing[0] = settings.swing[1] = PI
     settings.frequency, settings.turn_frequency, settings.damping_ratio = 5, -1, 1
     if settings.type in (HINGE_JOINT, SLIDER_JOINT, CONE_TWIST_JOINT):
@@ -99,6 +100,12 @@ def read_joint(record: ValueRef, settings: JointSettingsRef) -> cython.void:
     if kind == GLUE_JOINT:
         settings.area = number_at(record, "area", settings.area, 1e-12, 1e12)
         settings.strength = limit_at(record, "strength", settings.strength)
+        settings.compression_strength = limit_at(
+            record, "compression_strength", settings.compression_strength
+        )
+        if member(record, "shear_strength"):
+            shear: ValueRef = unless_null(member(record, "shear_strength"))
+            settings.shear_strength = min(as_number(shear, -1, 0, INFINITY), LARGEST_LOAD)
     elif kind in (HINGE_JOINT, SLIDER_JOINT):
         axis: cython.int = TWIST if kind == HINGE_JOINT else 0
         _read_limits(member(record, "limits"), settings, axis)

@@ -139,6 +139,7 @@ def edit_trigger_action(record: ValueRef, behavior: BehaviorRef) -> cython.void:
     it.is_collectible = flag_at(record, "is_collectible", it.is_collectible)
     it.reacts_to_bodies = flag_at(record, "reacts_to_bodies", it.reacts_to_bodies)
     it.launch_velocity = as_vector(member(record, "launch_velocity"), it.launch_velocity, 1e6)
+    it.weakening = number_at(record, "weakening", it.weakening, 0, 1)
     if accepts(record):
         behavior.action = it
 

@@ -13,7 +13,7 @@ from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, wo
 from cython.cimports.velora_core.kernel.collision.aabbs import predict_travel
 from cython.cimports.velora_core.kernel.collision.body_sweep import fit_rotation
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
-from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
+from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of, sync_pair_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contact
 from cython.cimports.velora_core.kernel.collision.support_planes import resolve_ghost_contacts
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
@@ -170,19 +170,11 @@ def _add_up_collision_step(world: WorldRef, low: IslandRef, high: IslandRef) -> 
         pair: PairRef = world.pairs.ref(world.island_pairs[index])
         earlier: EarlierContactRef = world.earlier_contacts.ref(index)
         for entry in range(pair.manifold_count):
-            impulse: float = _impulse_of(pair.manifolds + entry)
+            impulse: float = impulse_of(pair.manifolds + entry)
             if impulse > 0:
                 earlier.impulse += impulse
                 earlier.manifold = pair.manifolds[entry]
                 earlier.cached_pose = world.contacts[pair.contact].cached_pose
-
-
-def _impulse_of(manifold: ManifoldRef) -> float:
-    impulse: float = 0
-    index: cython.int
-    for index in range(manifold.count):
-        impulse += manifold.impulses[index]
-    return impulse
 
 
 def _join_collision_steps(world: WorldRef, low: IslandRef, high: IslandRef) -> cython.void:
@@ -218,7 +210,7 @@ def _restore_impulse(world: WorldRef, pair: PairRef, earlier: EarlierContactRef)
     index: cython.int
     point: cython.int
     for index in range(pair.manifold_count):
-        present += _impulse_of(pair.manifolds + index)
+        present += impulse_of(pair.manifolds + index)
     if present <= 0:
         contact: ContactRef = world.contacts.ref(pair.contact)
         contact.cached_pose, contact.valid_distance = earlier.cached_pose, 0
@@ -230,7 +222,7 @@ def _restore_impulse(world: WorldRef, pair: PairRef, earlier: EarlierContactRef)
         manifold.twist = 0
         for point in range(manifold.count):
             manifold.forces[point] = 0
-        present = _impulse_of(manifold)
+        present = impulse_of(manifold)
     for index in range(pair.manifold_count):
         for point in range(pair.manifolds[index].count):
             pair.manifolds[index].impulses[point] *= earlier.impulse / present

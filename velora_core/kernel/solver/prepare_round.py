@@ -142,7 +142,9 @@ def _fill_rows(
 def _add_manifolds(solver: SolverRef, pair_index: cython.int, island: cython.int) -> cython.void:
     world: WorldRef = world_of(solver)
     pair: PairRef = world.pairs.ref(pair_index)
-    if pair.initial_overlap and are_jointed(world, pair.body_a, pair.body_b):
+    if pair.initial_overlap and are_jointed(
+        world, world.colliders[pair.a].owner, world.colliders[pair.b].owner
+    ):
         return  # separating them would fight their joint with ever more force
     index: cython.int
     for index in range(pair.manifold_count):

@@ -173,6 +173,7 @@ cdef struct ActionSettings:
     int playback
     bint is_checkpoint, respawns, is_collectible, reacts_to_bodies
     Vec3 launch_velocity
+    double weakening  # the share of their strength that glued bodies inside it lose
 
 cdef struct ActionState:
     double count, is_occupied

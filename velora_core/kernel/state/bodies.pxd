@@ -71,7 +71,11 @@ cdef struct Body:
     bint is_clamped  # scratch: a contact pressed on it with CLAMPING_LOAD in the last step
     bint was_pushed  # scratch: a contact or its floor pushed on it in the last step
     int exclusions  # how many bodies it is excluded from colliding with
-    int joints  # how many it has
+    int joints, bonds  # how many it has: glue joints count as bonds alone
+    bint was_bonded  # it has had a bond since the clusters were last found
+    bint is_anchored  # derived: it is dynamic, but bonds tie it to something that is not
+    double glue_scale  # a factor on the strength of its bonds
+    double weakening  # scratch: the share of that strength that triggers take in this step
     int target_mode
     int shape_changes  # scratch: counts the changes to its mass and its colliders
     bint in_one_step  # its target was set during a step, and is to be reached in one
@@ -103,6 +107,7 @@ cdef struct Collider:
     AABB fat_aabb  # scratch: its enlarged AABB in the broad-phase tree
     uint32_t serial  # the order of adding, which unlike the slot survives saving
     uint32_t layers, collides_with  # bit masks
+    int owner  # `body`, except during a step, when that may be a cluster's leader
     int item  # scratch: its index among the tree's items
     int event_mask  # the events that its listeners want
     bint queued  # scratch: it is in `WorldState.queued`

@@ -69,7 +69,12 @@ cdef struct Joint:
     Gains slerp_drive
     double friction[2]  # a force and a torque
     double strength[2]  # the force and the torque that break it
-    double pressure_gain[2]  # for glue: how much each newton of compression adds to those
+    # For glue, which the solver never sees. Its load is in `cache`: see `bond_load`.
+    unsigned int bond_serial  # the order of adding, or 0 for any other joint
+    bint is_bond_enabled
+    double area
+    double stress_limits[3]  # in tension, shear and compression
+    double energy  # of its break
 
 # What a loop over all joints needs of one. With the world for a base, a and b are the same.
 cdef struct JointEdge:
@@ -102,6 +107,7 @@ cdef struct JointSettings:
     DriveSettings orientation
     double swing[2]
     double friction, linear_friction, area, strength, length, compliance, damping
+    double shear_strength, compression_strength  # the first is negative if it follows `strength`
     Vec3 velocity, angular_velocity
     double frequency, turn_frequency, damping_ratio, max_force, max_torque
 

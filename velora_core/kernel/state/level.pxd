@@ -33,6 +33,7 @@ cdef struct BodySettings:
     int gravity_kind  # 0 for the world's, 1 for a strength in `gravity.x`, or 2 for a vector
     MassProperties given  # `volume` is the mass, which may be given alone
     double density, drag, angular_drag, gravity_scale, floor, slope_limit, field_weight
+    double glue_scale
     double step_height, snap_distance, push_strength
     Vec3 material, gravity, free_position, free_rotation
 

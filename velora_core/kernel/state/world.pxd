@@ -10,6 +10,7 @@ from velora_core.kernel.base.threads cimport ThreadPool
 from velora_core.kernel.geometry.types cimport BVH, Hit
 from velora_core.kernel.state.behaviors cimport Behavior, FieldResponse
 from velora_core.kernel.state.bodies cimport Body, BodySummary, Collider, SolverCollider
+from velora_core.kernel.state.bonds cimport Bonds
 from velora_core.kernel.state.characters cimport Character, MoveContext
 from velora_core.kernel.state.contacts cimport (
     BroadPhasePair,
@@ -73,7 +74,8 @@ cdef cppclass WorldState:
     Array[BodyPair] exclusions, jointed_pairs
     Array[Joint] joints
     Ints free_joints
-    Array[JointEdge] joint_edges  # in the order of adding
+    Array[JointEdge] joint_edges  # in the order of adding; glue joints have none
+    Bonds bonds
     Body fixed_body  # stands for the world in a joint
     Vec3 gravity, up
     int substeps  # at substep level 0

@@ -41,9 +41,6 @@ MAX_CONE_BEND: float = 0.125
 # Largest (omega * h)^2 at which a jointed body gets its gyroscopic term. The explicit rule diverges
 # at high speeds.
 MAX_GYROSCOPIC_PHASE_SQUARED: float = 0.25
-# In allowed gaps. Glue yields at its strength, and breaks once it has opened this far. If it broke
-# at once every small face would, as load is shared by mass and not by area.
-GLUE_BREAK_OPENING: float = 2.5
 # Scales the contact damping for welds. A welded structure sways far more slowly than it vibrates
 # under its weight.
 WELD_DAMPING_SCALE: float = 0.2
@@ -86,7 +83,5 @@ MAX_SWING: float = 2.6
 # limit on each axis. The normal of its ellipse would change too fast for the solver.
 MIN_CONE_ANGLE: float = 1e-3
 MIN_CONE_ASPECT: float = 0.05
-# The friction coefficient of masonry on mortar.
-GLUE_FRICTION: float = 0.6
 # In m. Faces that were placed flush can penetrate by this much through rounding alone.
 OVERLAP_TOLERANCE: float = 1e-5

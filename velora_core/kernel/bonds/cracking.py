@@ -1,0 +1,219 @@
+"""Decides which of a cluster's bonds break in a step. Each cluster is a task of its own.
+
+Bonds break in rounds: the most overloaded go first, and the stress is found again without them. So
+cracks run on from where they start. A hard hit is first solved for over a short range, where the
+pieces' inertia takes the load, and so it makes a hole before it could push a wall over.
+"""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.bonds.equilibrium import (
+    begin_solving,
+    build_network,
+    natural_frequency,
+    refine,
+    youngs_modulus,
+)
+from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces, relieve_inertia
+from cython.cimports.velora_core.kernel.bonds.springs import load_size
+from cython.cimports.velora_core.kernel.bonds.stress import (
+    break_bond,
+    rate_bonds,
+    store_bond_loads,
+    sum_carried_loads,
+    take_up_loads,
+    trial_load,
+)
+from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
+from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    FINE_ERROR,
+    FIRST_LOCAL_SHIFT,
+    GRADUAL_STEPS,
+    HARMLESS_OVERLOAD,
+    IMPACT_RATE,
+    LOAD_NOISE,
+    LOCAL_PIECE_LOAD,
+    LOCAL_STAGES,
+    MAX_BREAK_THRESHOLD,
+    MAX_ROUNDS,
+    MIN_RESPONSE,
+    MIN_ROUNDS,
+    NEAR_OVERLOAD,
+    RANGE_STEP,
+    ROUGH_ERROR,
+    ROUND_BUDGET,
+    SETTLED_CHANGE,
+    STRAIN_ENERGY_SHARE,
+    SUDDEN_CHANGE,
+    SUDDEN_PIECE_LOAD,
+)
+
+
+def crack_active_clusters(world: WorldRef) -> cython.void:
+    count: cython.int = world.bonds.active.size()
+    parallel_for_world(cython.address(world.pool), _crack_task, world, 0, count, 1)
+
+
+def _crack_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        _examine(world, world.bonds.clusters.ref(world.bonds.active[index]))
+
+
+def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    relieve_inertia(cluster)
+    total: float = cluster.mass.stiffness * max(world.gravity.length(), 1e-3)
+    index: cython.int
+    piece: ClusterPieceRef
+    for index in range(cluster.pieces.size()):
+        piece = cluster.pieces.ref(index)
+        total += load_size(piece, piece.load)
+    change: float = 0
+    peak: float = 0
+    hit: float = 0
+    for index in range(cluster.pieces.size()):
+        piece = cluster.pieces.ref(index)
+        own: float = load_size(piece, piece.load - piece.carried)
+        change += own
+        own = (own - LOAD_NOISE * total) / max(piece.capacity * piece.glue_scale, 1e-30)
+        peak = max(peak, own)
+        if own > hit and load_size(piece, piece.load) > load_size(piece, piece.carried):
+            hit = own
+    # A small object is hit harder than its impulse over a step says: see `_impact_gain`.
+    struck: float = sqrt(2 * STRAIN_ENERGY_SHARE * cluster.impact_energy * _stiffness(cluster))
+    amplified: float = max(1.0, min(struck, IMPACT_RATE * change) / max(change, 1e-300))
+    is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
+    cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
+    is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
+    if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
+        return
+    cluster.is_settled = False
+    if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
+        _crack_whole(world, cluster, is_sudden)
+    store_bond_loads(world, cluster)
+
+
+def _stiffness(cluster: ClusterRef) -> float:
+    """In N/m: about that of one piece."""
+    return youngs_modulus(cluster) * cluster.pieces[0].size
+
+
+def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
+    """The factor from the mean load of a step to its peak, for the motion that was solved for.
+
+    The peak stores a share of the impact's energy as strain, as in the textbook impact factor.
+    """
+    stored: float = 0.5 * cluster.network.energy / youngs_modulus(cluster)
+    by_energy: float = sqrt(STRAIN_ENERGY_SHARE * cluster.impact_energy / max(stored, 1e-300))
+    return max(by_energy, min(1.0, IMPACT_RATE * world.dt))
+
+
+def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
+    """Returns whether the cluster gave way."""
+    build_network(cluster)
+    stiffness: float = 0
+    mass: float = 0
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        weight: float = (piece.load - piece.carried).linear.length_squared()
+        stiffness += weight * cluster.network.grids[0].nodes[index].diagonal.stiffness
+        mass += weight * piece.mass.stiffness
+    shift: float = FIRST_LOCAL_SHIFT * stiffness / max(mass, 1e-300)
+    _stage: cython.int
+    for _stage in range(LOCAL_STAGES):
+        begin_solving(cluster, shift)
+        refine(cython.address(cluster.network), ROUGH_ERROR)
+        gain: float = _impact_gain(world, cluster)
+        overload: float = rate_bonds(cluster, gain)
+        if overload < HARMLESS_OVERLOAD:
+            return False
+        if overload > 1 and _run_rounds(world, cluster, gain, overload):
+            return True
+        shift /= RANGE_STEP
+    return False
+
+
+def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -> cython.void:
+    overload: float = _solve(cluster, 0)
+    gain: float = 1
+    if is_sudden and _adds_strain(cluster):
+        # A structure that swings more slowly than a step takes up only a part of its load in one.
+        response: float = max(natural_frequency(cluster) * world.dt, MIN_RESPONSE)
+        gain = min(_impact_gain(world, cluster), response)
+        if gain < 1 and overload < HARMLESS_OVERLOAD:
+            gain = 1
+    index: cython.int
+    if gain != 1:
+        overload = rate_bonds(cluster, gain)
+        for index in range(cluster.pieces.size()):
+            piece: ClusterPieceRef = cluster.pieces.ref(index)
+            piece.load = piece.carried + (piece.load - piece.carried) * gain
+    take_up_loads(cluster, gain)
+    if overload > 1:
+        _run_rounds(world, cluster, 0, overload)
+
+
+def _adds_strain(cluster: ClusterRef) -> cython.bint:
+    gained: float = cluster.network.energy
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        gained += 2 * cluster.network.iterates[index].motion.dot(cluster.pieces[index].carried)
+    return gained > 0
+
+
+def _solve(cluster: ClusterRef, shift: float) -> float:
+    """Returns the greatest overload."""
+    begin_solving(cluster, shift)
+    refine(cython.address(cluster.network), ROUGH_ERROR)
+    overload: float = rate_bonds(cluster, 1)
+    if overload < NEAR_OVERLOAD or overload > 1 / NEAR_OVERLOAD:
+        return overload
+    refine(cython.address(cluster.network), FINE_ERROR)
+    return rate_bonds(cluster, 1)
+
+
+def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: float) -> cython.bint:
+    """Break bonds until the rest hold, or it gives way. Returns whether it gave way.
+
+    The bonds have been rated with `gain`, which is 0 if they have taken up their loads.
+    """
+    shift: float = cluster.network.shift
+    rounds: cython.int = max(MIN_ROUNDS, min(ROUND_BUDGET // cluster.bonds.size(), MAX_ROUNDS))
+    transmitted: float = 0
+    while overload > 1:
+        threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
+        transmitted = max(transmitted, _break_above(world, cluster, threshold, gain))
+        cluster.network.grids.clear()
+        rounds -= 1
+        if find_loose_pieces(cluster) or rounds == 0:
+            cluster.transmitted = transmitted
+            return True
+        sum_carried_loads(cluster)
+        relieve_inertia(cluster)
+        if gain == 0:
+            overload = _solve(cluster, 0)
+            take_up_loads(cluster, 1)
+        else:
+            begin_solving(cluster, shift)
+            refine(cython.address(cluster.network), ROUGH_ERROR)
+            overload = rate_bonds(cluster, gain)
+    return False
+
+
+def _break_above(world: WorldRef, cluster: ClusterRef, threshold: float, gain: float) -> float:
+    """Returns the share of their load that those bonds could bear."""
+    bearable: float = 0
+    total: float = 0
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        if bond.overload >= threshold:
+            break_bond(world, cluster, bond, trial_load(cluster, bond, gain))
+            energy: float = world.joints[bond.joint].energy
+            bearable += energy / bond.overload
+            total += energy
+    return bearable / max(total, 1e-300)

@@ -1,0 +1,248 @@
+"""Gathers what acted on each piece in the last step, inertia included (d'Alembert's principle)."""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import (
+    AABB,
+    IntsRef,
+    Pose,
+    Quat,
+    SortEntries,
+    SortEntryRef,
+    Vec3,
+    Vec6,
+    splat3,
+    vec6,
+)
+from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, velocity_at
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
+from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
+from cython.cimports.velora_core.kernel.bonds.merging import piece_of
+from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
+    find_colliders,
+    rebuild_trees,
+)
+from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    impulse_of,
+    manifold_to_world,
+    world_point,
+)
+from cython.cimports.velora_core.kernel.geometry.types import Gap
+from cython.cimports.velora_core.kernel.queries.overlaps import collider_distance
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.bonds import (
+    BodyStartRef,
+    BondsRef,
+    ClusterPieceRef,
+    ClusterRef,
+)
+from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.joints import DISTANCE, JointEdgeRef, JointRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.bonds import MIN_PUSH_SPEED, PUSH_DEPTH
+from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
+
+
+def gather_loads(world: WorldRef) -> cython.void:
+    """List the active clusters, and set their pieces' loads."""
+    bonds: BondsRef = cython.address(world.bonds)
+    index: cython.int
+    pair: PairRef
+    for index in world.touching:
+        _activate(world, world.pairs[index].body_a)
+        _activate(world, world.pairs[index].body_b)
+    for index in world.active_joints:
+        _activate(world, world.joints[index].a)
+        _activate(world, world.joints[index].b)
+    _find_pushes(world, False)
+    bonds.active.clear()
+    for index in range(bonds.clusters.size()):
+        if bonds.clusters[index].is_active:
+            bonds.active.append(index)
+            _load_by_body_forces(world, bonds.clusters.ref(index))
+    if bonds.active.size() == 0:
+        return
+    for index in range(world.pairs.size()):
+        pair = world.pairs.ref(index)
+        if pair.manifold_count > 0 and (
+            active_cluster_of(world, pair.body_a) or active_cluster_of(world, pair.body_b)
+        ):
+            _load_by_contact(world, pair)
+    for index in range(bonds.joint_starts.size()):
+        if not bonds.joint_starts[index].is_inner:
+            edge: JointEdgeRef = world.joint_edges.ref(bonds.joint_starts[index].edge)
+            _load_by_joint(world, world.joints.ref(edge.joint))
+    _find_pushes(world, True)
+
+
+def _activate(world: WorldRef, slot: cython.int) -> cython.void:
+    if slot >= 0 and world.bonds.cluster_of[slot] >= 0:
+        world.bonds.clusters[world.bonds.cluster_of[slot]].is_active = True
+
+
+def active_cluster_of(world: WorldRef, slot: cython.int) -> ClusterRef:
+    """NULL if the body is in none."""
+    if slot < 0 or world.bonds.cluster_of[slot] < 0:
+        return cython.NULL
+    cluster: ClusterRef = world.bonds.clusters.ref(world.bonds.cluster_of[slot])
+    return cluster if cluster.is_active else cython.NULL
+
+
+def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Gravity, applied forces and inertia. An impulse on one piece shows as its inertia."""
+    rotation: Quat = world.bodies[cluster.pieces[0].body].pose.rotation
+    rate: float = 1 / world.dt
+    cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = 0
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        body: BodyRef = world.bodies.ref(piece.body)
+        start: BodyStartRef = world.bonds.starts.ref(piece.body)
+        piece.glue_scale = body.glue_scale * (1 - body.weakening)
+        gained: Vec3 = (body.velocity - start.velocity.linear) * rate
+        force: Vec3 = start.load.linear + (gravity_of(world, body) - gained) * body.mass
+        force = rotation.apply_inverse(force.mul_elements(body.linear_factor))
+        spin: Vec3 = rotation.apply_inverse(body.angular_velocity - start.velocity.angular) * rate
+        torque: Vec3 = rotation.apply_inverse(start.load.angular) - piece.mass.angular.apply(spin)
+        piece.load = vec6(force, torque + piece.mass.point.cross(force))
+
+
+def _add_load(
+    world: WorldRef, slot: cython.int, point: Vec3, force: Vec3, torque: Vec3
+) -> cython.void:
+    """In world axes. Does nothing unless the body is in an active cluster."""
+    cluster: ClusterRef = active_cluster_of(world, slot)
+    if cluster:
+        frame: Pose = world.bodies[cluster.pieces[0].body].pose
+        arm: Vec3 = point - frame.apply(cluster.mass.point)
+        piece_of(world, slot).load += vec6(
+            frame.rotation.apply_inverse(force),
+            frame.rotation.apply_inverse(torque + arm.cross(force)),
+        )
+
+
+def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
+    placed: WorldManifold
+    total: float = 0
+    energy: float = 0
+    index: cython.int
+    point: cython.int
+    for index in range(pair.manifold_count):
+        manifold: ManifoldRef = pair.manifolds + index
+        impulse: float = impulse_of(manifold)
+        if impulse <= 0:
+            continue
+        manifold_to_world(world, pair, manifold, cython.address(placed))
+        at: Vec3 = splat3(0)
+        for point in range(manifold.count):
+            share: float = manifold.impulses[point] / impulse
+            at += world_point(world, pair, cython.address(placed), point) * share
+        force: Vec3 = placed.normal * (impulse / world.dt)
+        if not world.xpbd:
+            force += manifold.friction.unpack()
+        _add_load(world, pair.body_a, _point_on(world, pair.body_a, at), -force, splat3(0))
+        _add_load(world, pair.body_b, _point_on(world, pair.body_b, at), force, splat3(0))
+        closing: Vec3 = _start_velocity(world, pair.body_a, at) - _start_velocity(
+            world, pair.body_b, at
+        )
+        energy += 0.5 * impulse * max(0.0, closing.dot(placed.normal))
+        total += impulse
+    for index in range(2):
+        cluster: ClusterRef = active_cluster_of(world, pair.body_b if index else pair.body_a)
+        if cluster:
+            cluster.impact_energy += energy
+            cluster.total_impulse += total
+            cluster.max_impulse = max(cluster.max_impulse, total)
+
+
+def _point_on(world: WorldRef, slot: cython.int, point: Vec3) -> Vec3:
+    """The nearest point of its bounding sphere, since the other body may have flown off since."""
+    body: BodyRef = world.bodies.ref(slot)
+    arm: Vec3 = point - body.center
+    return body.center + arm * min(1.0, body.radius / max(arm.length(), 1e-300))
+
+
+def _start_velocity(world: WorldRef, slot: cython.int, point: Vec3) -> Vec3:
+    body: BodyRef = world.bodies.ref(slot)
+    if not is_movable(body):
+        return velocity_at(body, point)
+    velocity: Vec6 = world.bonds.starts[slot].velocity
+    return velocity.linear + velocity.angular.cross(point - body.center)
+
+
+def _load_by_joint(world: WorldRef, joint: JointRef) -> cython.void:
+    if is_movable(body_at(world, joint.a)) or is_movable(world.bodies.ref(joint.b)):
+        on_a: Vec3 = body_at(world, joint.a).pose.apply(joint.frame_a.position)
+        on_b: Vec3 = world.bodies[joint.b].pose.apply(joint.frame_b.position)
+        _add_load(
+            world, joint.a, on_a if joint.form == DISTANCE else on_b, -joint.force, -joint.torque
+        )
+        _add_load(world, joint.b, on_b, joint.force, joint.torque)
+
+
+def _find_pushes(world: WorldRef, loads: cython.bint) -> cython.void:
+    """Find where anchored pieces meet moving things that cannot yield, which make no contacts.
+
+    Without `loads` their clusters are only made active.
+    """
+    found: IntsRef = cython.address(world.bonds.queue)
+    order: SortEntries
+    rebuild_trees(world)
+    slot: cython.int
+    other: cython.int
+    for slot in world.kinematic:
+        body: BodyRef = world.bodies.ref(slot)
+        index: cython.int = -1 if body.is_character else body.first_collider
+        while index >= 0:
+            collider: ColliderRef = world.colliders.ref(index)
+            region: AABB = collider.swept_aabb.swept(collider.travel)
+            find_colliders(world, region, found)
+            order.clear()  # sums must not depend on the shape of the trees
+            for other in found[0]:
+                if _may_push(world, collider, world.colliders.ref(other)):
+                    entry: SortEntryRef = order.add()
+                    entry.key, entry.index = world.colliders[other].serial, other
+            order.sort_by_key()
+            for other in range(order.size()):
+                _push(world, collider, world.colliders.ref(order[other].index), loads)
+            index = collider.next
+
+
+def _may_push(world: WorldRef, moving: ColliderRef, other: ColliderRef) -> cython.bint:
+    body: BodyRef = world.bodies.ref(other.body)
+    return (
+        (body.is_anchored or world.bodies[moving.body].is_anchored)
+        and not (is_movable(body) or body.is_character)
+        and world.bonds.cluster_of[moving.body] != world.bonds.cluster_of[other.body]
+        and moving.swept_aabb.swept(moving.travel).overlaps(other.swept_aabb)
+        and can_collide(world, moving, other)
+    )
+
+
+def _push(world: WorldRef, a: ColliderRef, b: ColliderRef, loads: cython.bint) -> cython.void:
+    """Load them by the depth that they will reach in the next step, if they are closing."""
+    if not loads:
+        _activate(world, a.body)
+        _activate(world, b.body)
+        return
+    gap: Gap
+    margin: float = (a.travel - b.travel).length() + a.angular_travel + b.angular_travel
+    if not collider_distance(
+        a, b, margin, True, cython.address(gap), cython.address(world.workspace)
+    ):
+        return
+    closing: float = gap.normal.dot(
+        velocity_at(world.bodies.ref(a.body), gap.point)
+        - velocity_at(world.bodies.ref(b.body), gap.point)
+    )
+    depth: float = closing * world.dt - gap.separation
+    if closing < MIN_PUSH_SPEED or depth <= 0:
+        return
+    side: cython.int
+    for side in range(2):
+        slot: cython.int = b.body if side else a.body
+        if world.bodies[slot].is_anchored and piece_of(world, slot).capacity < UNBOUNDED:
+            piece: ClusterPieceRef = piece_of(world, slot)
+            depths: float = depth / (PUSH_DEPTH * piece.size)
+            force: float = piece.capacity * depths * depths
+            _add_load(world, slot, gap.point, gap.normal * (force if side else -force), splat3(0))

@@ -1,0 +1,314 @@
+"""Makes each cluster one body for the length of a step, and then its pieces again.
+
+A free cluster's first piece, its *leader*, takes the mass, the colliders, the contacts and the
+joints of them all. The pieces of an anchored cluster are kinematic, and move with the anchor.
+Outside the step every piece is a dynamic body of its own.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, Vec6, splat3, vec6
+from cython.cimports.velora_core.kernel.bodies.activation import (
+    propagate_waking,
+    reset_sleep_timers,
+)
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    apply_axis_locks,
+    gravity_of,
+    set_pose,
+    update_kinematic_velocity,
+    velocity_at,
+    world_inverse_inertia,
+)
+from cython.cimports.velora_core.kernel.bonds.layout import anchor_of
+from cython.cimports.velora_core.kernel.bonds.springs import no_load
+from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs, update_solver_collider
+from cython.cimports.velora_core.kernel.geometry.solids import conditioned_inertia, inverted_inertia
+from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
+from cython.cimports.velora_core.kernel.state.bodies import (
+    DYNAMIC,
+    KINEMATIC,
+    Body,
+    BodyRef,
+    ColliderRef,
+)
+from cython.cimports.velora_core.kernel.state.bonds import (
+    BondsRef,
+    ClusterPieceRef,
+    ClusterRef,
+    JointStartRef,
+    OwnPropertiesRef,
+)
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.joints import JointEdgeRef, JointRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+
+
+def merge_clusters(world: WorldRef) -> cython.void:
+    bonds: BondsRef = cython.address(world.bonds)
+    bonds.own_properties.resize(bonds.clusters.size())
+    bonds.own_poses.resize(world.colliders.size())
+    _move_joints_to_leaders(world)
+    index: cython.int
+    for index in range(bonds.clusters.size()):
+        cluster: ClusterRef = bonds.clusters.ref(index)
+        if cluster.pieces.size() == 0:
+            continue
+        _survey(world, cluster)
+        if cluster.anchor_bond >= 0:
+            _pin(world, cluster)
+        else:
+            _merge(world, cluster, bonds.own_properties.ref(index))
+        cluster.is_new = False
+        world.awake_outdated |= cluster.is_active
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
+        pair.body_a, pair.body_b = bonds.leader_of[pair.body_a], bonds.leader_of[pair.body_b]
+    propagate_waking(world)
+
+
+def _survey(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    cluster.is_active = cluster.is_disturbed = cluster.has_broken = False
+    cluster.transmitted = 1
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        body: BodyRef = world.bodies.ref(cluster.pieces[index].body)
+        if body.awake:
+            cluster.is_active = True
+            cluster.is_disturbed |= body.rest_timer.time == 0
+
+
+def _pin(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    anchor: BodyRef = anchor_of(world, cluster.bonds.ref(cluster.anchor_bond))
+    if anchor.awake and not anchor.is_character:
+        update_kinematic_velocity(world, anchor)
+    is_moving: cython.bint = (
+        anchor.awake
+        and anchor.velocity.length_squared() + anchor.angular_velocity.length_squared() > 0
+    )
+    cluster.is_active |= is_moving
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        body: BodyRef = world.bodies.ref(cluster.pieces[index].body)
+        body.kind = KINEMATIC
+        if is_moving:
+            body.awake, body.angular_velocity = True, anchor.angular_velocity
+            body.velocity = velocity_at(anchor, body.center)
+        elif body.awake or cluster.is_new:
+            body.awake = False
+            body.velocity = body.angular_velocity = splat3(0)
+            if cluster.is_new or cluster.is_disturbed or body.moved_at + 1 >= world.tick:
+                update_aabbs(world, body)
+
+
+def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
+    slot: cython.int = cluster.pieces[0].body
+    leader: BodyRef = world.bodies.ref(slot)
+    _swap_properties(leader, own)
+    leader.mass, leader.local_center = cluster.mass.stiffness, cluster.mass.point
+    leader.inertia = conditioned_inertia(cluster.mass.angular)
+    leader.inverse_inertia, leader.radius = inverted_inertia(leader.inertia), cluster.radius
+    leader.center = leader.pose.apply(leader.local_center)
+    leader.drag, leader.angular_drag, leader.can_sleep = own.drag, own.angular_drag, own.can_sleep
+    leader.linear_factor, leader.angular_factor = own.linear_factor, own.angular_factor
+    leader.locked, leader.rotation_locked = own.locked, own.rotation_locked
+    _sum_pieces(world, cluster, leader, own)
+    leader.awake = cluster.is_active
+    if cluster.is_disturbed:
+        reset_sleep_timers(leader)
+    head: cython.int = -1
+    index: cython.int
+    for index in range(cluster.pieces.size() - 1, -1, -1):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        body: BodyRef = world.bodies.ref(piece.body)
+        piece.first_collider, body.first_collider = body.first_collider, -1
+        place: cython.int = piece.first_collider
+        while place >= 0:
+            collider: ColliderRef = world.colliders.ref(place)
+            world.bonds.own_poses[place] = collider.local
+            collider.body, collider.local = slot, piece.rest * collider.local
+            if not cluster.is_active:
+                update_solver_collider(world, place)
+            place = collider.next
+            if place < 0:
+                collider.next, head = head, piece.first_collider
+    leader.first_collider = head
+
+
+def _sum_pieces(
+    world: WorldRef, cluster: ClusterRef, leader: BodyRef, own: OwnPropertiesRef
+) -> cython.void:
+    """Give the leader the pieces' momentum, loads, drag and locks, and put the others to sleep."""
+    gravity: Vec3 = gravity_of(world, leader)
+    momentum: Vec6 = no_load()
+    load: Vec6 = no_load()
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        body: BodyRef = world.bodies.ref(piece.body)
+        if index > 0:
+            share: float = piece.mass.stiffness / leader.mass
+            leader.drag += (body.drag - own.drag) * share
+            leader.angular_drag += (body.angular_drag - own.angular_drag) * share
+            leader.can_sleep &= body.can_sleep
+            leader.joints += body.joints
+            leader.locked |= body.locked
+            leader.rotation_locked |= body.rotation_locked
+            leader.linear_factor = leader.linear_factor.min(body.linear_factor)
+            leader.angular_factor = leader.angular_factor.min(body.angular_factor)
+            body.awake = False
+        arm: Vec3 = leader.pose.rotation.apply(piece.mass.point)
+        force: Vec3 = body.force + (gravity_of(world, body) - gravity) * piece.mass.stiffness
+        load += vec6(force, body.torque + arm.cross(force))
+        linear: Vec3 = body.velocity * piece.mass.stiffness
+        spin: Vec3 = piece.mass.angular.apply(
+            leader.pose.rotation.apply_inverse(body.angular_velocity)
+        )
+        momentum += vec6(linear, leader.pose.rotation.apply(spin) + arm.cross(linear))
+    if cluster.is_active:
+        leader.force, leader.torque = load.linear, load.angular
+        leader.velocity = momentum.linear * (1 / leader.mass)
+        leader.angular_velocity = world_inverse_inertia(leader).apply(momentum.angular)
+        apply_axis_locks(leader)
+
+
+def _swap_properties(body: BodyRef, own: OwnPropertiesRef) -> cython.void:
+    body.mass, own.mass = own.mass, body.mass
+    body.radius, own.radius = own.radius, body.radius
+    body.drag, own.drag = own.drag, body.drag
+    body.angular_drag, own.angular_drag = own.angular_drag, body.angular_drag
+    body.local_center, own.local_center = own.local_center, body.local_center
+    body.linear_factor, own.linear_factor = own.linear_factor, body.linear_factor
+    body.angular_factor, own.angular_factor = own.angular_factor, body.angular_factor
+    body.inertia, own.inertia = own.inertia, body.inertia
+    body.inverse_inertia, own.inverse_inertia = own.inverse_inertia, body.inverse_inertia
+    body.locked, own.locked = own.locked, body.locked
+    body.rotation_locked, own.rotation_locked = own.rotation_locked, body.rotation_locked
+    body.can_sleep, own.can_sleep = own.can_sleep, body.can_sleep
+
+
+def _move_joints_to_leaders(world: WorldRef) -> cython.void:
+    """A joint within a cluster, such as reinforcement, is switched off until the cluster splits."""
+    bonds: BondsRef = cython.address(world.bonds)
+    bonds.joint_starts.clear()
+    index: cython.int
+    for index in range(world.joint_edges.size()):
+        edge: JointEdgeRef = world.joint_edges.ref(index)
+        if not edge.enabled:
+            continue
+        start: JointStartRef = bonds.joint_starts.add()
+        cluster: cython.int = bonds.cluster_of[edge.a]
+        start.edge = index
+        start.is_inner = edge.a != edge.b and cluster >= 0 and cluster == bonds.cluster_of[edge.b]
+        if start.is_inner:
+            edge.enabled = False
+            continue
+        joint: JointRef = world.joints.ref(edge.joint)
+        start.a, start.b, start.twist = joint.a, joint.b, joint.twist
+        start.frame_a, start.frame_b = joint.frame_a, joint.frame_b
+        edge.a, edge.b = bonds.leader_of[edge.a], bonds.leader_of[edge.b]
+        if joint.a >= 0 and edge.a != joint.a:
+            joint.a, joint.frame_a = edge.a, piece_of(world, joint.a).rest * joint.frame_a
+        if edge.b != joint.b:
+            joint.b, joint.frame_b = edge.b, piece_of(world, joint.b).rest * joint.frame_b
+
+
+def piece_of(world: WorldRef, slot: cython.int) -> ClusterPieceRef:
+    return world.bonds.clusters[world.bonds.cluster_of[slot]].pieces.ref(world.bonds.piece_of[slot])
+
+
+def separate_clusters(world: WorldRef) -> cython.void:
+    bonds: BondsRef = cython.address(world.bonds)
+    index: cython.int
+    for index in range(bonds.clusters.size()):
+        cluster: ClusterRef = bonds.clusters.ref(index)
+        if cluster.pieces.size() > 0 and cluster.anchor_bond >= 0:
+            _unpin(world, cluster)
+        elif cluster.pieces.size() > 0:
+            _unmerge(world, cluster, bonds.own_properties.ref(index))
+        world.awake_outdated |= cluster.is_active
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
+        if bonds.cluster_of[pair.body_a] >= 0:
+            pair.body_a = world.colliders[pair.a].body
+        if bonds.cluster_of[pair.body_b] >= 0:
+            pair.body_b = world.colliders[pair.b].body
+    for index in range(bonds.joint_starts.size()):
+        start: JointStartRef = bonds.joint_starts.ref(index)
+        edge: JointEdgeRef = world.joint_edges.ref(start.edge)
+        edge.enabled = True
+        if not start.is_inner:
+            joint: JointRef = world.joints.ref(edge.joint)
+            joint.a, joint.b = start.a, start.b
+            joint.frame_a, joint.frame_b = start.frame_a, start.frame_b
+            edge.a, edge.b = start.b if start.a < 0 else start.a, start.b
+    world.pairs_listed = False
+
+
+def _unpin(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    anchor: BodyRef = anchor_of(world, cluster.bonds.ref(cluster.anchor_bond))
+    frame: Pose = anchor.pose * cluster.anchor_offset
+    # A character has moved since the last step, and any other anchor during this one.
+    has_moved: cython.bint = (
+        anchor.kind == KINEMATIC and anchor.moved_at + anchor.is_character >= world.tick
+    )
+    cluster.is_active |= has_moved
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        body: BodyRef = world.bodies.ref(cluster.pieces[index].body)
+        body.kind = DYNAMIC
+        if not cluster.is_active:
+            continue
+        if not body.awake:
+            body.previous = body.pose
+        if has_moved:
+            _place(world, body, frame * cluster.pieces[index].rest)
+        body.force = body.torque = splat3(0)
+        body.rest_timer.time = world.dt
+
+
+def _place(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
+    pose.rotation = pose.rotation.normalized()
+    set_pose(world, body, pose)
+
+
+def _unmerge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
+    leader: BodyRef = world.bodies.ref(cluster.pieces[0].body)
+    cluster.is_active |= leader.awake
+    whole: Body = leader[0]
+    _swap_properties(leader, own)
+    leader.center = leader.pose.apply(leader.local_center)
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        body: BodyRef = world.bodies.ref(piece.body)
+        place: cython.int = piece.first_collider
+        body.first_collider = place
+        while place >= 0:
+            collider: ColliderRef = world.colliders.ref(place)
+            collider.body, collider.local = piece.body, world.bonds.own_poses[place]
+            if collider.next >= 0 and world.colliders[collider.next].owner != piece.body:
+                collider.next = -1
+            place = collider.next
+        if index > 0:
+            leader.joints -= body.joints
+        if not cluster.is_active:
+            continue
+        if index > 0:
+            body.previous = body.pose
+            _place(world, body, whole.pose * piece.rest)
+        else:
+            set_pose(world, body, whole.pose)
+        _take_motion(body, cython.address(whole))
+        if not body.awake:
+            put_to_sleep(world, body)
+
+
+def _take_motion(body: BodyRef, whole: BodyRef) -> cython.void:
+    body.awake, body.was_pushed = whole.awake, whole.was_pushed
+    body.velocity, body.angular_velocity = velocity_at(whole, body.center), whole.angular_velocity
+    body.delta_rotation = whole.delta_rotation
+    body.force = body.torque = splat3(0)
+    body.substep_level, body.low_error_steps = whole.substep_level, whole.low_error_steps
+    body.contact_damping = whole.contact_damping
+    # Only `wake` leaves a timer at 0, which tells the next step of a disturbance.
+    body.rest_timer.time = max(whole.rest_timer.time, 1e-30)

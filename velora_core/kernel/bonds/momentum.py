@@ -1,0 +1,157 @@
+"""Gives back the momentum that a cluster took before it was found to have given way.
+
+The solver saw the cluster as whole, so a bullet has bounced off a pane that could bear a hundredth
+of its load. The bullet and the pieces then get back all but a hundredth of their change of
+velocity. If that held them back by a distance that would show, the step is taken again.
+"""
+
+import cython
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
+from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
+from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
+from cython.cimports.velora_core.kernel.bonds.loads import active_cluster_of
+from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.bonds import (
+    BodyStartRef,
+    BondsRef,
+    ClusterRef,
+    JointStartRef,
+)
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
+from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    MAX_LOST_TRAVEL,
+    RETURN_DEPTH,
+    RETURN_IMPULSE_SHARE,
+)
+from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
+
+
+def record_starts(world: WorldRef) -> cython.void:
+    bonds: BondsRef = cython.address(world.bonds)
+    bonds.starts.clear()
+    bonds.starts.resize(world.bodies.size())
+    slot: cython.int
+    for slot in world.awake:
+        body: BodyRef = world.bodies.ref(slot)
+        start: BodyStartRef = bonds.starts.ref(slot)
+        start.velocity = vec6(body.velocity, body.angular_velocity)
+        start.load = vec6(body.force, body.torque)
+        start.last_load = vec6(body.last_force, body.last_torque)
+        start.target_mode = body.target_mode
+
+
+def plan_returns(world: WorldRef) -> cython.bint:
+    """Set each body's `returned`. Returns whether some has lost travel that would show."""
+    bonds: BondsRef = cython.address(world.bonds)
+    size: float = UNBOUNDED
+    slot: cython.int
+    index: cython.int
+    start: BodyStartRef
+    for slot in bonds.active:
+        cluster: ClusterRef = bonds.clusters.ref(slot)
+        for index in range(cluster.pieces.size() if cluster.transmitted < 1 else 0):
+            start = bonds.starts.ref(cluster.pieces[index].body)
+            start.returned, start.impulse = 1 - cluster.transmitted, cluster.total_impulse
+            start.least_impulse = RETURN_IMPULSE_SHARE * cluster.max_impulse
+            if cluster.pieces[index].is_loose:
+                size = min(size, cluster.radius, 2 * cluster.pieces[index].size)
+    for slot in bonds.active:
+        if bonds.clusters[slot].transmitted < 1:
+            break
+    else:
+        return False
+    _hop: cython.int
+    for _hop in range(RETURN_DEPTH):
+        _spread_returns(world)
+    for slot in world.body_order:
+        if bonds.starts[bonds.leader_of[slot]].returned > 0 and world.bodies[slot].kind == DYNAMIC:
+            change: Vec3 = _change_of_velocity(world, slot).linear
+            bonds.starts[bonds.leader_of[slot]].momentum += change * world.bodies[slot].mass
+    lost: float = 0
+    for slot in world.body_order:
+        start = bonds.starts.ref(slot)
+        if bonds.leader_of[slot] != slot:
+            start.returned = bonds.starts[bonds.leader_of[slot]].returned
+        elif not active_cluster_of(world, slot) or active_cluster_of(world, slot).transmitted == 1:
+            # A slab that crushed a small cluster was stopped by the ground, and gets little back.
+            start.returned *= min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
+        if start.returned > 0:
+            lost = max(lost, start.returned * _change_of_velocity(world, slot).linear.length())
+    return lost * world.dt > MAX_LOST_TRAVEL * size
+
+
+def _spread_returns(world: WorldRef) -> cython.void:
+    """Pass `returned` on to the bodies that pressed hard on those that have it."""
+    index: cython.int
+    entry: cython.int
+    for index in world.touching:
+        pair: PairRef = world.pairs.ref(index)
+        impulse: float = 0
+        for entry in range(pair.manifold_count):
+            impulse += impulse_of(pair.manifolds + entry)
+        if pair.b_dynamic:
+            _pass_on(world, pair.body_a, pair.body_b, impulse)
+        if pair.a_dynamic:
+            _pass_on(world, pair.body_b, pair.body_a, impulse)
+
+
+def _pass_on(world: WorldRef, giver: cython.int, taker: cython.int, impulse: float) -> cython.void:
+    source: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[giver])
+    start: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[taker])
+    if source.returned > start.returned and impulse > source.least_impulse:
+        start.returned, start.impulse = source.returned, source.impulse
+        start.least_impulse = source.least_impulse
+
+
+def _change_of_velocity(world: WorldRef, slot: cython.int) -> Vec6:
+    """In the last step, less as much of it as gravity and applied forces can explain."""
+    body: BodyRef = world.bodies.ref(slot)
+    start: BodyStartRef = world.bonds.starts.ref(slot)
+    change: Vec6 = vec6(body.velocity, body.angular_velocity) - start.velocity
+    fall: Vec3 = (gravity_of(world, body) + start.load.linear * (1 / body.mass)) * world.dt
+    share: float = change.linear.dot(fall) / max(fall.length_squared(), 1e-300)
+    change.linear -= fall * max(0.0, min(share, 1.0))
+    return change
+
+
+def return_momentum(world: WorldRef) -> cython.void:
+    slot: cython.int
+    for slot in world.body_order:
+        returned: float = world.bonds.starts[slot].returned
+        body: BodyRef = world.bodies.ref(slot)
+        if returned > 0 and body.awake and is_movable(body):
+            change: Vec6 = _change_of_velocity(world, slot) * returned
+            body.velocity -= change.linear
+            body.angular_velocity -= change.angular
+
+
+def roll_back(world: WorldRef) -> cython.void:
+    """Put the awake bodies back at the start of the step, with the impulses that they keep."""
+    slot: cython.int
+    for slot in world.awake:
+        body: BodyRef = world.bodies.ref(slot)
+        start: BodyStartRef = world.bonds.starts.ref(slot)
+        if body.is_character:
+            continue
+        velocity: Vec6 = start.velocity
+        if start.returned > 0:
+            velocity += _change_of_velocity(world, slot) * (1 - start.returned)
+        body.velocity, body.angular_velocity = velocity.linear, velocity.angular
+        body.force, body.torque = start.load.linear, start.load.angular
+        body.last_force, body.last_torque = start.last_load.linear, start.last_load.angular
+        body.target_mode, body.delay = start.target_mode, 0
+        set_pose(world, body, body.previous)
+    index: cython.int
+    for index in range(world.bonds.joint_starts.size()):
+        joint_start: JointStartRef = world.bonds.joint_starts.ref(index)
+        joint: JointRef = world.joints.ref(world.joint_edges[joint_start.edge].joint)
+        if not joint_start.is_inner:
+            joint.twist, joint.broken = joint_start.twist, False
+    kept: cython.int = 0
+    for index in range(world.broken_joints.size()):
+        world.broken_joints[kept] = world.broken_joints[index]
+        kept += world.joints[world.broken_joints[index]].broken
+    world.broken_joints.resize(kept)

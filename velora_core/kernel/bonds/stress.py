@@ -1,0 +1,128 @@
+"""The load on a bond, and how near it is to breaking."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, pack, splat3, vec3, vec6
+from cython.cimports.velora_core.kernel.bodies.joint_graph import set_bond_load, update_bond_force
+from cython.cimports.velora_core.kernel.bonds.springs import no_load
+from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterRef
+from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.bonds import CRACK_OPENING, GLUE_FRICTION
+from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
+
+
+def trial_load(cluster: ClusterRef, bond: BondRef, gain: float) -> Vec6:
+    """Its load, with that of `gain` times the motion that was solved for."""
+    if gain == 0:
+        return bond.load
+    stretch: Vec6 = no_load()
+    if bond.a >= 0:
+        stretch = cluster.network.iterates[bond.a].motion
+    if bond.b >= 0:
+        stretch -= cluster.network.iterates[bond.b].motion
+    stretch = stretch * (gain * bond.stiffness)
+    force: Vec3 = bond.rotation.apply_inverse(stretch.linear + stretch.angular.cross(bond.point))
+    torque: Vec3 = bond.rotation.apply_inverse(stretch.angular) * (bond.area / 12)
+    return bond.load + vec6(force, torque)
+
+
+def glue_scale_of(cluster: ClusterRef, bond: BondRef) -> float:
+    scale: float = cluster.pieces[max(bond.a, bond.b)].glue_scale
+    if min(bond.a, bond.b) >= 0:
+        scale = min(scale, cluster.pieces[min(bond.a, bond.b)].glue_scale)
+    return scale
+
+
+def overload_of(bond: BondRef, load: Vec6, scale: float) -> float:
+    """The greatest of stress over strength, in tension, shear and compression.
+
+    Stresses are those of a beam of rectangular section. Pressure takes up bending as it does in
+    masonry, which must tip over an edge to open, and adds to the shear strength by Coulomb's law.
+    """
+    width: float = bond.area / bond.thickness
+    pressure: float = max(0.0, load.linear.x)
+    along: Vec3 = vec3(0, -bond.across.z, bond.across.y)
+    # Each moment over its lever is a force.
+    bending: float = vec3(
+        0, load.angular.dot(along) / bond.thickness, load.angular.dot(bond.across) / width
+    ).length()
+    tension: float = max(0.0, 6 * bending - 3 * pressure) + (pressure - load.linear.x)
+    # Roark's approximation to the torsional section modulus of a rectangle.
+    twisting: float = abs(load.angular.x) * (3 / bond.thickness + 1.8 / width)
+    sliding: float = vec3(0, load.linear.y, load.linear.z).length()
+    shear: float = sliding + twisting - GLUE_FRICTION * pressure
+    stress: float = max(
+        tension / bond.strength[0], shear / bond.strength[1], pressure / bond.strength[2]
+    )
+    overload: float = stress / (bond.area * max(scale, 1e-30))
+    if min(bond.limits[0], bond.limits[1]) < UNBOUNDED:
+        force: float = sliding + (pressure - load.linear.x) - GLUE_FRICTION * pressure
+        torque: float = load.angular.length() - 0.5 * pressure * bond.thickness
+        overload = max(overload, force / bond.limits[0], torque / bond.limits[1])
+    return min(overload, UNBOUNDED)
+
+
+def rate_bonds(cluster: ClusterRef, gain: float) -> float:
+    """Set each bond's overload under its `trial_load`. Returns the greatest."""
+    most: float = 0
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        bond.overload = 0
+        if not bond.is_broken and not cluster.pieces[max(bond.a, bond.b)].is_loose:
+            load: Vec6 = trial_load(cluster, bond, gain)
+            bond.overload = overload_of(bond, load, glue_scale_of(cluster, bond))
+            most = max(most, bond.overload)
+    return most
+
+
+def take_up_loads(cluster: ClusterRef, gain: float) -> cython.void:
+    """Make each bond's `trial_load` its load, rounded as its joint will keep it."""
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        if not bond.is_broken:
+            load: Vec6 = trial_load(cluster, bond, gain)
+            bond.load = vec6(_rounded(load.linear), _rounded(load.angular))
+    sum_carried_loads(cluster)
+
+
+def _rounded(load: Vec3) -> Vec3:
+    return pack(load.flushed(1e-30).min(splat3(UNBOUNDED)).max(splat3(-UNBOUNDED))).unpack()
+
+
+def sum_carried_loads(cluster: ClusterRef) -> cython.void:
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        cluster.pieces[index].carried = no_load()
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        if bond.is_broken:
+            continue
+        force: Vec3 = bond.rotation.apply(bond.load.linear)
+        torque: Vec3 = bond.rotation.apply(bond.load.angular) + bond.point.cross(force)
+        if bond.a >= 0:
+            cluster.pieces[bond.a].carried += vec6(force, torque)
+        if bond.b >= 0:
+            cluster.pieces[bond.b].carried -= vec6(force, torque)
+
+
+def store_bond_loads(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Copy the loads to the joints. A fragment that came off starts again with none."""
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        if not bond.is_broken:
+            is_loose: cython.bint = cluster.pieces[max(bond.a, bond.b)].is_loose
+            set_bond_load(world.joints.ref(bond.joint), no_load() if is_loose else bond.load)
+
+
+def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:
+    joint: JointRef = world.joints.ref(bond.joint)
+    bond.is_broken = cluster.has_broken = True
+    set_bond_load(joint, vec6(_rounded(load.linear), _rounded(load.angular)))
+    update_bond_force(world, joint)
+    joint.broken = True
+    stress: float = load.linear.length() + 6 * load.angular.length() / sqrt(bond.area)
+    joint.energy = min(stress, UNBOUNDED) * CRACK_OPENING

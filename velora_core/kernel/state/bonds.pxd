@@ -1,0 +1,149 @@
+# Clusters: the sets of dynamic bodies that glue joints (*bonds*) hold together.
+#
+# All of this is derived or scratch. A bond's load is kept in its joint. A cluster's *frame* is that
+# of its first piece, moved to the centre of mass of them all.
+
+from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, Quat, Vec6, Sym3, Vec3
+
+# A spring between rigid bodies that is equally stiff along all axes at one point. A sum of such
+# springs is another. A rigid body's mass, centre and inertia have the same form.
+cdef struct PointSpring:
+    double stiffness
+    Vec3 point
+    Sym3 angular
+
+cdef struct ClusterPiece:
+    int body
+    int first_collider  # its own, which the cluster's list replaces during a step
+    int fragment  # its parent in a union-find over the intact bonds
+    bint is_loose  # it has come off the main fragment
+    Pose rest  # in the first piece's frame
+    PointSpring mass
+    double size  # the side of a cube of its volume
+    double capacity  # the force that breaks its strongest bond, with `size` as the lever
+    double glue_scale
+    # Forces and torques about the cluster's centre: those from outside, and from its bonds, negated.
+    Vec6 load, carried
+
+cdef struct Bond:
+    int joint
+    int a, b  # pieces; one is -1 for an anchor, which is the world or a body that is not dynamic
+    bint is_broken
+    Quat rotation  # of the joint's frame
+    Vec3 point
+    double stiffness  # area / length, for a Young's modulus of 1
+    # The face is a rectangle. `across` is the direction of its shorter side, in the joint's frame.
+    double area, thickness
+    Vec3 across
+    double strength[3]  # as `Joint.stress_limits`
+    double limits[2]  # as `Joint.strength`
+    Vec6 load  # on b, about `point`, in the joint's frame
+    double overload  # stress over strength, in the last evaluation
+
+# A node of the multigrid hierarchy: a piece, or on a coarser grid a rigid group of pieces.
+cdef struct Node:
+    Vec6 load, motion
+    PointSpring inverse  # of the diagonal block
+    int first_link, end_link
+    int parent  # on the next grid, or -1
+    int strongest  # the link
+    PointSpring mass, ground, diagonal
+
+cdef struct Link:
+    int a, b  # nodes; a < b
+    PointSpring spring
+
+cdef cppclass Grid:
+    Array[Node] nodes
+    Array[Link] links  # sorted by a
+
+# The vectors of the conjugate gradient method, for one piece.
+cdef struct Iterate:
+    Vec6 load, motion, residual, direction, product
+
+cdef cppclass Network:
+    Array[Grid] grids  # the finest first; empty if outdated
+    Array[Link] unsorted
+    Ints keys, places
+    IndexLists groups
+    Array[Iterate] iterates
+    double shift  # the factor of the mass matrix that is added to the stiffness matrix
+    double alignment  # residual . preconditioned residual, in the last iteration
+    double energy  # load . motion
+
+cdef cppclass Cluster:
+    Array[ClusterPiece] pieces  # in the order of the bodies; none if the cluster is free for reuse
+    Array[Bond] bonds  # in the order of adding
+    PointSpring mass  # its point is in the first piece's frame
+    double radius, volume
+    int anchor_bond  # the bond to the anchor that it follows, or -1 if it has no anchor
+    Pose anchor_offset  # the first piece's frame, in that anchor's
+    Ints kinematic_bonds  # those to other anchors, where either is kinematic
+    bint is_new  # it has not yet been stepped
+    Network network
+    # For one step.
+    bint is_active  # it is awake, or something that is awake touches it
+    bint is_disturbed  # a piece was woken, as by a change of strength
+    bint is_settled  # its bonds carry its loads
+    bint has_broken
+    double impact_energy, total_impulse, max_impulse  # of its contacts
+    double transmitted  # the share of the step's load that it took before it gave way, or 1
+
+# The fields of a cluster's first body that the cluster's replace during a step.
+cdef struct OwnProperties:
+    double mass, radius, drag, angular_drag
+    Vec3 local_center, linear_factor, angular_factor
+    Sym3 inertia, inverse_inertia
+    bint locked, rotation_locked, can_sleep
+
+# A body at the start of a step, and what is to be undone of that step.
+cdef struct BodyStart:
+    Vec6 velocity, load, last_load
+    int target_mode
+    double returned  # the share of its change of velocity that it gets back
+    double impulse  # that of the load which it passed on to the cluster that broke
+    double least_impulse  # a contact with less passes nothing on
+    Vec3 momentum  # its change in the step, summed on a cluster's first piece
+
+cdef struct JointStart:
+    int edge
+    double twist
+    bint is_inner  # it joins two pieces that cannot move apart
+    int a, b
+    Pose frame_a, frame_b
+
+cdef struct BondEntry:
+    int joint
+    unsigned int serial  # the entry is void unless the joint has the same
+
+cdef cppclass Bonds:
+    Array[BondEntry] entries  # in the order of adding
+    unsigned int last_serial
+    bint outdated  # the clusters are to be found again
+    int cluster_count
+    Array[Cluster] clusters
+    Ints free_clusters
+    Ints cluster_of, piece_of, leader_of  # by body; the leader stands for it during a step
+    Array[OwnProperties] own_properties  # by cluster
+    Array[Pose] own_poses  # by collider: `Collider.local` outside the step
+    Array[BodyStart] starts  # by body
+    Array[JointStart] joint_starts
+    Ints active  # clusters
+    Ints weakened  # the bodies that have a `weakening`
+    Ints bodies, joints, keys, queue
+    IndexLists groups, neighbors
+
+ctypedef PointSpring* PointSpringRef
+ctypedef ClusterPiece* ClusterPieceRef
+ctypedef Bond* BondRef
+ctypedef Node* NodeRef
+ctypedef Link* LinkRef
+ctypedef Grid* GridRef
+ctypedef Iterate* IterateRef
+ctypedef Network* NetworkRef
+ctypedef Cluster* ClusterRef
+ctypedef OwnProperties* OwnPropertiesRef
+ctypedef BodyStart* BodyStartRef
+ctypedef JointStart* JointStartRef
+ctypedef BondEntry* BondEntryRef
+ctypedef Bonds* BondsRef

@@ -1,0 +1,77 @@
+"""Thresholds of the stress in glue, and of how it breaks."""
+
+import cython
+
+# The friction coefficient of masonry on mortar: pressure adds this much to the shear strength.
+GLUE_FRICTION: float = 0.6
+# In piece sizes, and in radians. A bond whose two frames lie farther apart is broken, as when one
+# of its bodies was placed elsewhere, or two anchors draw apart.
+MAX_BOND_GAP: float = 0.02
+# In sides of its face: the least length of the material that a bond stands for.
+MIN_BOND_LENGTH: float = 0.25
+# In m/s: the speed of sound in glued matter, which gives its natural frequencies. It is between
+# 1,500 and 5,000 for masonry, concrete, wood, glass and steel.
+SOUND_SPEED: float = 2000.0
+# In 1/s. An impulse acts as a force for 1 / this long, unless the energy of its impact or the
+# cluster's inertia say otherwise. So damage does not grow with the step rate.
+IMPACT_RATE: float = 120.0
+# The share of an impact's energy that becomes elastic strain at once. The rest goes into the other
+# body and into crushing. With this, a lump of concrete cracks in a fall of about half a metre.
+STRAIN_ENERGY_SHARE: float = 0.01
+# The least share of a sudden load that the bonds take up in one step.
+MIN_RESPONSE: float = 0.1
+# A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
+HARMLESS_OVERLOAD: float = 0.25
+# A cluster is left alone while its loads differ from those that its bonds carry by less than this
+# share of their sum.
+SETTLED_CHANGE: float = 0.005
+# A change of load is sudden, and is solved for in its own step, if it passes this share of the sum
+# of the loads, or on some piece this share of its capacity. Others wait for up to GRADUAL_STEPS.
+SUDDEN_CHANGE: float = 0.5
+SUDDEN_PIECE_LOAD: float = 0.05
+GRADUAL_STEPS: cython.int = 4
+# The share of the sum of the loads that is rounding error, since bonds keep theirs as floats.
+LOAD_NOISE: float = 1e-6
+# A piece's load passes this share of its capacity before the stress around it is looked at first.
+LOCAL_PIECE_LOAD: float = 1.0
+# The first such look has this share of the struck pieces' own stiffness as its inertia, and each
+# of the LOCAL_STAGES has RANGE_STEP times less than the last. Less inertia reaches farther.
+FIRST_LOCAL_SHIFT: float = 0.03
+RANGE_STEP: float = 30.0
+LOCAL_STAGES: cython.int = 2
+# Relative errors in the energy norm: of a first solution, and of one that comes near breaking,
+# which is above NEAR_OVERLOAD.
+ROUGH_ERROR: float = 0.2
+FINE_ERROR: float = 0.03
+NEAR_OVERLOAD: float = 0.4
+MAX_ITERATIONS: cython.int = 40
+# A round of cracking breaks the bonds whose overload passes the square root of the greatest, or
+# passes this. So a slight overload makes one crack, and a great one many.
+MAX_BREAK_THRESHOLD: float = 20.0
+# A cluster has this many rounds in a step, divided by its number of bonds, within these limits.
+ROUND_BUDGET: cython.int = 30000
+MIN_ROUNDS: cython.int = 2
+MAX_ROUNDS: cython.int = 16
+# A cluster has given way once the pieces that came off it bore this share of its loads.
+RELIEVING_SHARE: float = 0.3
+# In m. A break's energy is the load on its bond times this opening. For concrete at its strength
+# that is 150 J per square metre, about its fracture energy.
+CRACK_OPENING: float = 5e-5
+# Momentum is given back through this many contacts in a row, each with at least this share of the
+# greatest impulse on the cluster.
+RETURN_DEPTH: cython.int = 3
+RETURN_IMPULSE_SHARE: float = 0.02
+# In piece sizes. A step is taken again if a break held a body back by more than this. That happens
+# at most MAX_REPEATS times in a step, and REPEAT_BUDGET divided by the number of awake bodies.
+MAX_LOST_TRAVEL: float = 0.2
+MAX_REPEATS: cython.int = 3
+REPEAT_BUDGET: cython.int = 2000
+# In piece sizes: the depth at which a kinematic body presses on an anchored piece with the piece's
+# capacity. The force grows with the square of the depth.
+PUSH_DEPTH: float = 0.02
+# Multigrid. Nodes are grouped over links of at least this share of their strongest. Rigid groups
+# are too stiff, so the links between them are scaled.
+STRONG_LINK: float = 0.25
+COARSE_STIFFNESS: float = 0.65
+# In m/s. Slower than this, they only slide past each other.
+MIN_PUSH_SPEED: float = 1e-4
