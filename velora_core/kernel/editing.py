@@ -83,7 +83,7 @@ def create_collider(world: WorldRef, body: cython.int, shape: ShapeRef) -> cytho
     collider.serial = world.next_serial
     world.next_serial += 1
     world.bodies[body].first_collider = slot
-    collider.event_mask = 0
+    collider.event_mask, collider.crumbling = 0, 0
     insert_proxy(world, slot)
     return slot
 

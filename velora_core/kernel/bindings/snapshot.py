@@ -7,6 +7,7 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, pack, quat, splat3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
+from cython.cimports.velora_core.kernel.bodies.joint_graph import crumble
 from cython.cimports.velora_core.kernel.collision.broad_phase import make_pair
 from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
 from cython.cimports.velora_core.kernel.state.bodies import (
@@ -26,6 +27,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
     ManifoldRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_CRUMBLING
 from cython.cimports.velora_core.kernel.tolerances.solver import MAX_SUBSTEP_LEVEL
 
 
@@ -52,6 +54,9 @@ def save_body(simulation: Simulation, slot: cython.int) -> list[float]:
         body.delay,
         *from_vector(body.travel_made if body.delay > 0 else splat3(0)),
         body.demand,
+        simulation.state.colliders[body.first_collider].crumbling
+        if body.first_collider >= 0
+        else 0,
     ]
 
 
@@ -81,6 +86,7 @@ def restore_body(simulation: Simulation, slot: cython.int, saved: list[float]) -
     body.delay = next(numbers)
     body.travel_made = take_vector(numbers)
     body.demand = _take_integer(numbers, 0, 1000)
+    crumble(simulation.world(), body, min(next(numbers), MAX_CRUMBLING))
 
 
 def save_characters(simulation: Simulation, bodies: list[int], colliders: list[int]) -> list[float]:

@@ -114,3 +114,11 @@ def update_bond_force(world: WorldRef, joint: JointRef) -> cython.void:
         rotation: Quat = world.bodies[joint.b].pose.rotation * joint.frame_b.rotation
         joint.force = rotation.apply(bond_load(joint).linear)
         joint.torque = rotation.apply(bond_load(joint).angular)
+
+
+def crumble(world: WorldRef, body: BodyRef, depth: float) -> cython.void:
+    """Raise the `crumbling` of its colliders to `depth`."""
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        world.colliders[slot].crumbling = max(world.colliders[slot].crumbling, depth)
+        slot = world.colliders[slot].next

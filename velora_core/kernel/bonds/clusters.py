@@ -141,6 +141,7 @@ def _reset_warm_starts(world: WorldRef) -> cython.void:
         if pair.manifold_count > 0 and (
             world.colliders[pair.a].is_new or world.colliders[pair.b].is_new
         ):
+            world.contacts[pair.contact].valid_distance = 0  # it may have crumbled
             for entry in range(pair.manifold_count):
                 manifold: ManifoldRef = pair.manifolds + entry
                 manifold.friction = manifold.rolling = pack(splat3(0))

@@ -7,6 +7,7 @@ pieces' inertia takes the load, and so it makes a hole before it could push a wa
 
 import cython
 from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.stdio import printf  # DBG
 from cython.cimports.velora_core.kernel.bonds.equilibrium import (
     begin_solving,
     build_network,
@@ -91,6 +92,14 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
         return
     cluster.is_settled = False
+    printf(
+        " examine %d pieces peak %g hit %g amp %g energy %g\n",
+        cluster.pieces.size(),
+        peak,
+        hit,
+        amplified,
+        cluster.impact_energy,
+    )  # DBG
     if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
@@ -183,14 +192,18 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
     """
     shift: float = cluster.network.shift
     rounds: cython.int = max(MIN_ROUNDS, min(ROUND_BUDGET // cluster.bonds.size(), MAX_ROUNDS))
-    transmitted: float = 0
+    borne: float = 0
     while overload > 1:
         threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-        transmitted = max(transmitted, _break_above(world, cluster, threshold, gain))
+        borne = max(borne, _break_above(world, cluster, threshold, gain))
+        printf(
+            "   round shift %g gain %g overload %g borne %g\n", shift, gain, overload, borne
+        )  # DBG
         cluster.network.grids.clear()
         rounds -= 1
         if find_loose_pieces(cluster) or rounds == 0:
-            cluster.transmitted = transmitted
+            # The energy that broke it is the square of that share of the impact's.
+            cluster.transmitted = 1 - sqrt(max(0.0, 1 - borne * borne))
             return True
         sum_carried_loads(cluster)
         relieve_inertia(cluster)

@@ -3,12 +3,21 @@
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, pack, splat3, vec3, vec6
-from cython.cimports.velora_core.kernel.bodies.joint_graph import set_bond_load, update_bond_force
+from cython.cimports.velora_core.kernel.bodies.joint_graph import (
+    crumble,
+    set_bond_load,
+    update_bond_force,
+)
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import CRACK_OPENING, GLUE_FRICTION
+from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    CRACK_OPENING,
+    CRUMBLING,
+    GLUE_FRICTION,
+    MAX_CRUMBLING,
+)
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
 
@@ -126,3 +135,7 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     joint.broken = True
     stress: float = load.linear.length() + 6 * load.angular.length() / sqrt(bond.area)
     joint.energy = min(stress, UNBOUNDED) * CRACK_OPENING
+    if min(bond.a, bond.b) >= 0:
+        depth: float = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
+        crumble(world, world.bodies.ref(joint.a), depth)
+        crumble(world, world.bodies.ref(joint.b), depth)

@@ -136,6 +136,8 @@ def _blocks(world: WorldRef, sweep: SweepRef, other: BodyRef) -> cython.bint:
     """
     if sweep.collider.shape.kind == CUSTOM or not can_collide(world, sweep.collider, sweep.other):
         return False
+    if min(sweep.collider.crumbling, sweep.other.crumbling) > 0:
+        return False  # they may overlap as it is
     if stands_on_body(world, other, sweep.collider.body):
         return False
     if not sweep.at_end and (

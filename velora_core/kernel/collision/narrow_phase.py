@@ -139,6 +139,8 @@ def _rebuild(
     contact.cached_pose = pose
     find_candidates(a, b, shapes, cython.address(prediction), contact, work)
     build_manifolds(contact, shapes, cython.address(prediction), work)
+    if a.crumbling > 0 and b.crumbling > 0:
+        _add_separation(contact, min(a.crumbling, b.crumbling) * size)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance
@@ -167,6 +169,10 @@ def _limit_pebble_depth(
         or world.bodies[pair.body_b].mass < pebble.mass
     ):
         return
+    _add_separation(contact, excess)
+
+
+def _add_separation(contact: ContactRef, excess: float) -> cython.void:
     index: cython.int
     point: cython.int
     for index in range(contact.manifolds.size()):

@@ -101,6 +101,7 @@ cdef struct Collider:
     double angular_travel  # derived: how far rotation may move its surface in this step
     # Derived, in radians for this step: its body's rotation, and as much as moves its contacts.
     float spin, turn
+    double crumbling  # in pair sizes: how deep it may enter another whose bonds have broken too
     Vec3 surface_velocity  # how its surface moves, in its own axes
     Shape shape
     Pose local  # its pose in the body's frame

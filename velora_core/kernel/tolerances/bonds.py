@@ -75,3 +75,7 @@ STRONG_LINK: float = 0.25
 COARSE_STIFFNESS: float = 0.65
 # In m/s. Slower than this, they only slide past each other.
 MIN_PUSH_SPEED: float = 1e-4
+# In pair sizes. The faces of a crack crumble by this much for each unit of its overload, up to the
+# limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around them.
+CRUMBLING: float = 0.03
+MAX_CRUMBLING: float = 0.1
