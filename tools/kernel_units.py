@@ -18,11 +18,12 @@ from kernel_sources import CIMPORTS, KERNEL, BuildError, Module, read_modules
 SCALAR_UNIT = f"{KERNEL}.scalar_unit"
 SIMD_UNIT = f"{KERNEL}.simd_unit"
 BEHAVIOR_UNIT = f"{KERNEL}.behavior_unit"
-# The C and WebAssembly runtimes are this one unit. It has no bindings and no decomposition.
+# The C and WebAssembly runtimes are this one unit. It has no bindings, and cuts no meshes.
 RUNTIME_UNIT = f"{KERNEL}.runtime_unit"
 # The unit of a module that is not a binding: the first whose pattern matches the module's name.
 UNIT_PATTERNS = {
     f"{KERNEL}.decomposition.*": f"{KERNEL}.decomposition_unit",
+    f"{KERNEL}.fracture.*": f"{KERNEL}.decomposition_unit",
     f"{KERNEL}.level.*": RUNTIME_UNIT,
     **{
         f"{KERNEL}.{name}": BEHAVIOR_UNIT

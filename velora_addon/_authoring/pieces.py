@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._model import spatial
+from .._model.graphs import components
 from .._model.spatial import Array
 
 # Vertices closer than about this fraction of the largest coordinate count as coincident.
@@ -70,16 +71,6 @@ def _cavities(points: Array, triangles: Array, solids: Array) -> Iterator[Array]
         encloses = (volumes > 0) & ((lows < lows[row]) & (highs > highs[row])).all(axis=1)
         if encloses.any():
             yield labels[[row, np.where(encloses, boxes, np.inf).argmin()]]
-
-
-def components(count: int, edges: Array) -> Array:
-    """Return, for each vertex, the lowest vertex index in its connected component."""
-    lowest = np.arange(count)
-    while (across := np.sort(lowest[edges])).size and np.ptp(across, axis=1).any():
-        np.minimum.at(lowest, across[:, 1], across[:, 0])
-        while (lowest[lowest] != lowest).any():
-            lowest = lowest[lowest]
-    return lowest
 
 
 def _seams(points: Array, triangles: Array) -> tuple[Array, Array]:

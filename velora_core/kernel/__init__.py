@@ -20,6 +20,7 @@ the lines under it.
     collision        broad phase, narrow phase, continuous collision detection (CCD)
     bodies           waking, integration, work order
     state            the structs of a world
+    fracture         cutting a solid into Voronoi cells
     decomposition    convex decomposition
     geometry         shapes, GJK, EPA, quickhull, BVH
     base             algebra, SIMD, the thread pool

@@ -1,0 +1,1 @@
+"""Cuts a mesh into pieces, with their collision shapes and bonds. No bpy."""

@@ -1,0 +1,85 @@
+"""The patterns of scattered sites: concrete, wood, and the user's own points."""
+
+import numpy as np
+
+from velora_core._mesh_tools.voronoi import nearest_sites
+
+from .._model.fracture import CutOptions
+from .._model.problems import UnusableError
+from .._model.spatial import Array
+from . import sampling
+from .layouts import Layout
+from .sampling import Random
+from .solids import Solid
+
+# The density of sites varies by up to this factor between regions of about `_REGION_PIECES`.
+_UNEVENNESS, _REGION_PIECES = 8.0, 7
+# A chip's depth, as a fraction of the distance from its corner to the sites around that.
+_CHIP_DEPTHS = 0.1, 0.3
+# The radius of a focus by default, as a fraction of the root of the object's largest section.
+_FOCUS_RADIUS = 0.2
+
+
+def concrete(random: Random, solid: Solid, options: CutOptions) -> Layout:
+    """Cells of uneven sizes, and small chips where cracks meet on the surface."""
+    chips = max(0, min(round(options.chips * options.pieces), options.pieces - 3))
+    sites = _scattered(random, solid, options, options.pieces - chips)
+    if not chips:
+        return Layout(sites)
+    # Where three cells meet, their sites are equally far away.
+    places, _ = sampling.on_surface(random, solid, max(4000, 40 * chips))
+    nearest = nearest_sites(sites, places, 3)
+    distances = np.linalg.norm(sites[nearest] - places[:, None], axis=2)
+    order = np.argsort(distances[:, 2] / distances[:, 0], kind="stable")
+    # One chip for each corner, and then more along the cracks if there are too few corners.
+    is_repeat = np.ones(len(order), dtype=bool)
+    is_repeat[np.unique(np.sort(nearest[order]), axis=0, return_index=True)[1]] = False
+    chosen = order[np.argsort(is_repeat, kind="stable")[:chips]]
+    depths = np.interp(random.random(chips), (0, 1), _CHIP_DEPTHS)
+    # This weight puts the face to the nearest site at that depth from the chip's own.
+    weights = -(distances[chosen, 0] ** 2) * (1 - 2 * depths)
+    return Layout(
+        np.concatenate([sites, places[chosen]]),
+        np.concatenate([np.zeros(len(sites)), weights]),
+        min_share=1e-4,
+    )
+
+
+def wood(random: Random, solid: Solid, options: CutOptions) -> Layout:
+    """Cells that are stretched along the grain."""
+    axis = options.grain
+    grain = sampling.principal_axes(solid)[0] if axis is None else np.eye(3)[axis]
+    to_pattern = np.eye(3) - (1 - 1 / options.splinter_length) * np.outer(grain, grain)
+    sites = _scattered(random, solid, options, options.pieces)
+    return Layout(sites @ to_pattern.T, to_pattern=to_pattern, grain=grain)
+
+
+def own_points(_random: Random, _solid: Solid, options: CutOptions) -> Layout:
+    sites = np.array(options.points, dtype=np.float64).reshape(-1, 3)
+    if not np.isfinite(sites).all():
+        raise UnusableError("One of its points is not a finite number.", "Check their object.")
+    if len(sites := np.unique(sites, axis=0)) < 2:
+        fix = "Set Points to an object that has a vertex or a point for each piece."
+        raise UnusableError("The Points pattern needs at least two points.", fix)
+    return Layout(sites)
+
+
+def nearest_to_focus(samples: Array, options: CutOptions) -> Array:
+    """Return the sample nearest the focus, which may be outside the object."""
+    return np.asarray(samples[np.linalg.norm(samples - options.focus, axis=1).argmin()])
+
+
+def _scattered(random: Random, solid: Solid, options: CutOptions, count: int) -> Array:
+    samples = sampling.in_volume(random, solid, min(max(20_000, 30 * count), 300_000))
+    regions = 1 + count // _REGION_PIECES
+    weights = (_UNEVENNESS ** random.random(regions))[
+        nearest_sites(samples[:regions], samples)[:, 0]
+    ]
+    if options.focus is not None:
+        _, middle, longest = np.sort(np.ptp(solid.points, axis=0))
+        radius = options.focus_radius or _FOCUS_RADIUS * (middle * longest) ** 0.5
+        squares = ((samples - nearest_to_focus(samples, options)) ** 2).sum(axis=1)
+        near = (1 + squares / radius**2) ** -3.0
+        share = options.focus_share
+        weights = (1 - share) * weights / weights.sum() + share * near / near.sum()
+    return np.asarray(samples[sampling.drawn_once(random, weights, count)])

@@ -1,0 +1,1 @@
+"""Cuts a solid into the cells of a Voronoi diagram."""
