@@ -15,6 +15,7 @@ from ._settings.body import VeloraBody, VeloraBodyRecord
 from ._settings.character import VeloraCharacter
 from ._settings.common import OVERRIDABLE
 from ._settings.direction import VeloraDirection, VeloraField
+from ._settings.fracture import VeloraFracture, VeloraFractureRecord
 from ._settings.joint import VeloraAngularAxis, VeloraJoint, VeloraLinearAxis
 from ._settings.overlays import VeloraOverlay
 from ._settings.play import VeloraPlay
@@ -25,6 +26,8 @@ from ._ui import (
     behavior_panels,
     body_panels,
     direction_operators,
+    fracture_operators,
+    fracture_panels,
     joint_operators,
     joint_panels,
     level_operators,
@@ -44,18 +47,21 @@ _CLASSES: tuple[Any, ...] = (
     *(VeloraCharacter, VeloraDirection, VeloraField, VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
+    *(VeloraFractureRecord, VeloraFracture),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
     *operators.CLASSES,
     *level_operators.CLASSES,
     *problem_operators.CLASSES,
     *play_operators.CLASSES,
     *joint_operators.CLASSES,
+    *fracture_operators.CLASSES,
     *rig_operators.CLASSES,
     *direction_operators.CLASSES,
     *setting_operators.CLASSES,
     *preset_menus.CLASSES,
     *object_menu.CLASSES,
     *body_panels.CLASSES,
+    *fracture_panels.CLASSES,
     *joint_panels.CLASSES,
     *behavior_panels.CLASSES,
     body_panels.VELORA_PT_body_notices,

@@ -67,7 +67,10 @@ class VeloraScene(SceneSettings, bpy.types.PropertyGroup):
 
     @property
     def breaks(self) -> list[Break]:
-        """The joints that have broken. Each has `joint`, `frame`, `force` and `torque`."""
+        """The joints and bonds that have broken. Each has `joint`, `frame`, `force` and `torque`.
+
+        A bond also has `position`, `area`, `energy`, `normal`, `velocity` and `objects`.
+        """
         self._refresh()
         return known_breaks(self._scene)
 

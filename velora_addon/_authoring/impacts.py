@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from .._bpy_helpers.nodes import NodeTreeBuilder
+from .._model.joints import Break
 from .._model.problems import RefusedError
 from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
@@ -48,6 +49,10 @@ class ImpactSearch:
     def status(self) -> str:
         return f"{self._cache.reached / max(self._end, 1):.0%}"
 
+    @property
+    def breaks(self) -> list[Break]:
+        return self._cache.breaks
+
     def advance(self, seconds: float = math.inf) -> bool:
         is_over = self._cache.extend(self._end, seconds)
         if self._cache.failure:
@@ -79,7 +84,7 @@ def are_impacts_stale(scene: bpy.types.Scene) -> bool:
 
 def _cloud_of(scene: Any) -> Any:
     clouds = (o for o in scene.objects if is_impact_cloud(o) and not o.library)
-    return next(clouds, None)
+    return next((o for o in clouds if IMPACTS_MARK in o.data), None)
 
 
 def write_cloud(scene: Any, impacts: list[Impact]) -> bpy.types.Object:

@@ -67,18 +67,19 @@ def copy_settings(source: Any, objects: Iterable[Any]) -> int:
     if not targets:
         raise RefusedError("Select the objects to copy to as well.")
     for obj in targets:
-        _copy(body_settings(source), body_settings(obj))
+        copy_group(body_settings(source), body_settings(obj))
     return len(targets)
 
 
-def _copy(source: Any, target: Any) -> None:
+def copy_group(source: Any, target: Any, without: tuple[str, ...] = ()) -> None:
+    """Copy a group of settings, except for those that identify an object."""
     for field in source.bl_rna.properties:
         name = field.identifier
         is_used = any(each.is_property_set(name, ghost=False) for each in (source, target))
-        if name in _IDENTITY_FIELDS or not is_used:
+        if name in _IDENTITY_FIELDS or name in without or not is_used:
             continue
         if field.type == "POINTER" and field.is_readonly:
-            _copy(getattr(source, name), getattr(target, name))
+            copy_group(getattr(source, name), getattr(target, name))
         else:
             setattr(target, name, getattr(source, name))
 

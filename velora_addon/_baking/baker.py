@@ -4,6 +4,7 @@ import json
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import chain, repeat
 
@@ -16,6 +17,7 @@ from .._keyframes.keys import KeySampler
 from .._model.joints import Break
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, merged
+from .._outputs import break_cloud
 from .._outputs.base import BakeSamples, Output
 from .._outputs.kinds import outputs_of
 from .._playback.session import require_not_playing, session_of
@@ -145,7 +147,11 @@ def store_bake(
     record.bake_version, record.is_run = actions.BAKE_VERSION, is_run
     record.bake_problems = json.dumps([astuple(problem)[:4] for problem in problems])
     record.bake_remedies = json.dumps([problem.remedy for problem in problems])
-    record.bake_breaks = json.dumps([astuple(each) for each in breaks])
+    record.bake_breaks = json.dumps([astuple(each)[:4] for each in breaks if not each.is_bond])
+    record.bake_bond_breaks = break_cloud.packed(breaks)
+    if break_cloud.break_clouds(scene):
+        with suppress(RefusedError):  # the bake is sound without it
+            break_cloud.write_break_cloud(scene, breaks)
     record.bake_digest = Fingerprint().take(scene)
     session_of(scene).restart(scene)
     return problems
@@ -177,11 +183,13 @@ def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
 
 
 def stored_breaks(scene: bpy.types.Scene) -> list[Break]:
-    return [Break(*each) for each in json.loads(scene_settings(scene).stored.bake_breaks or "[]")]
+    record = scene_settings(scene).stored
+    joints = [Break(*each) for each in json.loads(record.bake_breaks or "[]")]
+    return sorted([*joints, *break_cloud.unpacked(record.bake_bond_breaks)], key=lambda b: b.frame)
 
 
 def known_breaks(scene: bpy.types.Scene) -> list[Break]:
-    """Return the joint breaks of the bake, or those that the preview has simulated so far."""
+    """Return the breaks of the bake, or those that the preview has simulated so far."""
     preview = session_of(scene).preview
     return stored_breaks(scene) if is_baked(scene) else preview.cache.breaks if preview else []
 
@@ -204,4 +212,5 @@ def _clear(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
     actions.discard(used)
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
     record.is_run, record.bake_breaks, record.bake_remedies = False, "", ""
+    record.bake_bond_breaks = ""
     return len(baked), kept

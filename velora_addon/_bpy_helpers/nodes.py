@@ -18,12 +18,14 @@ class NodeTreeBuilder:
             )
         self.geometry = self.add("NodeGroupInput")
 
-    def add_float_input(self, name: str, default: float, description: str) -> Any:
-        """Add a non-negative float input to the group, and return its socket."""
+    def add_float_input(
+        self, name: str, default: float, description: str, least: float = 0.0
+    ) -> Any:
+        """Add a float input to the group, and return its socket."""
         socket = self.group.interface.new_socket(
             name, description=description, in_out="INPUT", socket_type="NodeSocketFloat"
         )
-        socket.default_value, socket.min_value = default, 0.0
+        socket.min_value, socket.default_value = least, default
         return self.geometry.node.outputs[name]
 
     def node(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> Any:

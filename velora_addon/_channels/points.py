@@ -4,7 +4,8 @@ A Geometry Nodes modifier at the end of the instancer's stack sets the transform
 instance from two meshes of loose points, which are in no scene. The "Fixed" mesh has one point per
 instance, with its constant data. The "Poses" mesh has one point per instance and time sample: one
 sample in the preview, all of them in a bake, and none when no pose is shown. The modifier uses only
-Blender's own nodes, so a bake plays without the add-on.
+Blender's own nodes, so a bake plays without the add-on. On a fractured object it moves the stored
+pieces instead (`piece_nodes.py`).
 """
 
 import re
@@ -15,9 +16,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .._bpy_helpers.meshes import write_attribute
 from .._bpy_helpers.nodes import NodeTreeBuilder, trees_of
 from .._model.spatial import Array
 from .._settings.body import has_settings
+from .._settings.members import fracture_of
+from . import stored_pieces
+from .piece_nodes import posed_pieces
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
 _MARK, _VERSION = "velora_instances", 1
@@ -67,7 +72,14 @@ def is_attached(obj: Any) -> bool:
     own = [row for row, modifier in enumerate(obj.modifiers) if is_velora_modifier(modifier)]
     if own != [len(obj.modifiers) - 1] or _modifier(obj).node_group.users != 1:
         return False
+    socket = stored_pieces.shown_socket(obj)
+    if (socket and socket.default_value) != _pieces_of(obj):
+        return False
     return None not in (_mesh(obj, _FIXED), _mesh(obj, _POSES))
+
+
+def _pieces_of(obj: Any) -> Any:
+    return stored_pieces.holder_of(obj) if fracture_of(obj) else None
 
 
 def attach(obj: Any, timing: tuple[float, float] | None = None) -> None:
@@ -99,9 +111,10 @@ def _add(obj: Any, timing: tuple[float, float] | None) -> None:
         name = f".Velora {role}: {obj.name}"
         holders.append(holder := bpy.data.objects.new(name, bpy.data.meshes.new(name)))
         holder[_MARK] = _VERSION
-    group = _build(holders[0], holders[1], timing)
+    group = _build(holders[0], holders[1], timing, pieces := _pieces_of(obj))
     modifier = obj.modifiers.new(_NAME, "NODES")
     modifier.node_group, modifier.show_expanded = group, False
+    modifier.show_in_editmode = pieces is None
     # Pin the modifier, so that those which the user adds later come before it.
     modifier.use_pin_to_last = True
     obj.modifiers.move(obj.modifiers.find(modifier.name), len(obj.modifiers) - 1)
@@ -130,10 +143,11 @@ def detach_previews(objects: Iterable[Any], kept: Collection[int] = ()) -> None:
 
 
 def discard_unused() -> None:
-    """Delete Velora's unused node groups, which an undo can bring back."""
+    """Delete Velora's unused node groups, which an undo can bring back, and unused pieces."""
     groups: Any = bpy.data.node_groups
     for group in [each for each in groups if _MARK in each]:
         _discard(group)
+    stored_pieces.discard_unused()
 
 
 def _discard(group: Any) -> None:
@@ -161,15 +175,16 @@ def describe(obj: Any, rows: Array, stretches: Array, first_frames: Array | None
     order = np.full(rows.max() + 1, -1, dtype=np.int32)
     order[rows] = np.arange(len(rows))
     matrices = np.tile(np.eye(4, dtype=np.float32), (len(order), 1, 1))
-    matrices[rows, :3, :3] = stretches.swapaxes(1, 2)  # Blender's matrices are column-major
+    # Blender's matrices are column-major.
+    matrices[rows, : stretches.shape[2], :3] = stretches.swapaxes(1, 2)
     _resize(mesh, len(order))
     # A point that does not exist reads as 0, which therefore stands for "not simulated".
-    _write(mesh, "number", "INT", order + 1)
-    _write(mesh, "count", "INT", np.full(len(order), len(rows), dtype=np.int32))
-    _write(mesh, "stretch", "FLOAT4X4", matrices)
+    write_attribute(mesh, "number", "INT", order + 1)
+    write_attribute(mesh, "count", "INT", np.full(len(order), len(rows), dtype=np.int32))
+    write_attribute(mesh, "stretch", "FLOAT4X4", matrices)
     starts = np.full(len(order), _ALWAYS, dtype=np.float32)
     starts[rows] = _ALWAYS if first_frames is None else np.maximum(first_frames, _ALWAYS)
-    _write(mesh, "first_frame", "FLOAT", starts)
+    write_attribute(mesh, "first_frame", "FLOAT", starts)
     mesh.update_tag()
 
 
@@ -185,7 +200,7 @@ def show(obj: Any, poses: Array) -> None:
     if len(poses):
         positions = np.ascontiguousarray(poses[:, :3], dtype=np.float32)
         mesh.attributes["position"].data.foreach_set("vector", positions.ravel())
-        _write(mesh, "rotation", "QUATERNION", poses[:, (6, 3, 4, 5)].astype(np.float32))
+        write_attribute(mesh, "rotation", "QUATERNION", poses[:, (6, 3, 4, 5)].astype(np.float32))
     mesh.update_tag()
 
 
@@ -237,12 +252,7 @@ def _resize(mesh: Any, count: int) -> None:
         mesh.vertices.add(count)
 
 
-def _write(mesh: Any, name: str, kind: str, values: Array) -> None:
-    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-    attribute.data.foreach_set("value", values.ravel())
-
-
-def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
+def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None, pieces: Any) -> Any:
     tree = NodeTreeBuilder(f".{_NAME}")
     tree.group[_MARK] = _VERSION
     add, math = tree.add, tree.math
@@ -284,10 +294,14 @@ def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None) -> Any:
     pose = add("FunctionNodeCombineTransform", {0: place, 1: turn})
     own = add("GeometryNodeObjectInfo", {"Object": add("GeometryNodeSelfObject")}, "Transform")
     matrix = add("FunctionNodeInvertMatrix", {0: own})
-    for factor in (pose, sample(table, "stretch", "FLOAT4X4", index)):
+    stretch = sample(table, "stretch", "FLOAT4X4", index)
+    for factor in (pose, stretch):
         matrix = add("FunctionNodeMatrixMultiply", {0: matrix, 1: factor})
     now = add("GeometryNodeInputSceneTime", output="Frame")
     has_begun = math("GREATER_THAN", now, sample(table, "first_frame", "FLOAT", index))
     is_moved = math("MINIMUM", math("MINIMUM", number, size), has_begun)
+    if pieces:
+        to_world = add("FunctionNodeMatrixMultiply", {0: pose, 1: stretch})
+        return tree.finish(posed_pieces(tree, pieces, table, matrix, to_world, is_moved))
     inputs = {0: tree.geometry, "Selection": is_moved, "Transform": matrix}
     return tree.finish(add("GeometryNodeSetInstanceTransform", inputs))

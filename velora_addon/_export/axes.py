@@ -14,6 +14,7 @@ import numpy as np
 from .._model import spatial
 from .._model.description import Body, Description, Shape
 from .._model.direction import Direction
+from .._model.fracture import Fracture
 from .._model.joints import Joint
 from .._model.physics import SETTING_MAPS
 from .._model.spatial import Array, Triple
@@ -43,6 +44,7 @@ def to_y_up(description: Description) -> Description:
         ),
         joints=[_joint(joint) for joint in description.joints],
         direction=_direction(description.direction),
+        fractures=[_fracture(each) for each in description.fractures],
     )
 
 
@@ -70,6 +72,12 @@ def _direction(direction: Direction) -> Direction:
     return replace(
         direction, fields=tuple(fields), bodies=bodies, gravity=vectors(direction.gravity)
     )
+
+
+def _fracture(fracture: Fracture) -> Fracture:
+    bonds = fracture.bonds
+    centers, normals = (_columns(each, (0, 2, 1), (2,)) for each in (bonds.centers, bonds.normals))
+    return replace(fracture, bonds=replace(bonds, centers=centers, normals=normals))
 
 
 def _joint(joint: Joint) -> Joint:

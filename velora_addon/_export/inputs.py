@@ -16,6 +16,7 @@ from .._settings.members import (
     absorbers_of,
     direction_of,
     fields_of,
+    fracture_of,
     is_ragdoll,
     is_vehicle,
     joint_type,
@@ -90,6 +91,10 @@ def _helpers(
     found = [obj for obj in every if not holding.isdisjoint(holders(obj))]
     found += [each for obj in found for each in holders(obj) if each in holding]
     found += filter(None, (body_settings(obj).proxy for obj in used))
+    fractures = filter(None, map(fracture_of, used))
+    found += filter(
+        None, (o for each in fractures for o in (each.focus_object, each.points_object))
+    )
     found += markers_of([obj for obj in used if joint_type(obj) != "NONE"])
     collections = set()
     for obj in (instancers := [*used, *scenery, *found]):
@@ -106,7 +111,7 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     These cannot be read on their own.
     """
     used = list(filter(has_settings, scene.objects))
-    has_glue = any(body_settings(obj).use_glue for obj in used)
+    has_glue = any(map(_is_glued, used))
     coupled = [obj for obj in used if _acts_on_others(obj, has_glue)]
     joints = [body_settings(obj).joint for obj in coupled if joint_type(obj) != "NONE"]
     coupled += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
@@ -116,11 +121,15 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     return inputs.helpers | {obj.session_uid for obj in coupled}
 
 
+def _is_glued(obj: Any) -> bool:
+    return bool(body_settings(obj).use_glue or fracture_of(obj))
+
+
 def _acts_on_others(obj: Any, has_glue: bool) -> bool:
     kind = body_type(obj)
     return (
         kind == "CHARACTER"
-        or (has_glue and (kind != "DYNAMIC" or body_settings(obj).use_glue))
+        or (has_glue and (kind != "DYNAMIC" or _is_glued(obj)))
         or joint_type(obj) != "NONE"
         or role_of(obj) != "NONE"
         or is_vehicle(obj)

@@ -71,7 +71,11 @@ def level_of(
     for system in simulation.systems:
         if isinstance(system, LevelSystem):
             system.to_level(record, by_id)
-    instancers = (body.subject for body, _ in pairs if body.instance and body.type == "dynamic")
+    instancers = (
+        body.subject
+        for body, _ in pairs
+        if body.instance and body.type == "dynamic" and not body.piece
+    )
     owners = {each["id"]: body.owner for body, each in pairs}
     return Level(record, objects, owners, problems, tuple(dict.fromkeys(instancers)))
 
@@ -83,13 +87,20 @@ def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:
 
 def omissions_of(scene: bpy.types.Scene) -> list[Problem]:
     try:
-        return level_omissions(read_timeline(scene))
+        description = read_timeline(scene)
     except RefusedError as error:
         return [
             Problem(
                 "WARNING", (), "What the level leaves out of the shot is not known.", str(error)
             )
         ]
+    fractured = tuple(dict.fromkeys(body.subject for body in description.bodies if body.piece))
+    cause = (
+        "Its pieces are exported as bodies, but their meshes are not: "
+        "a glTF or a web page shows it whole and in its place."
+    )
+    notice = Problem("NOTICE", fractured, cause, "Use Pieces to Objects first.")
+    return [*level_omissions(description), *[notice] * bool(fractured)]
 
 
 def _marker(name: str, pose: Array) -> Record:

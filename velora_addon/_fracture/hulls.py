@@ -49,7 +49,7 @@ def hulls_of(
     """
     volumes, own = cut.grouping.volumes, cut.triangles_by_piece()
     flats = own if flat is cut else flat.triangles_by_piece()
-    sources = []
+    sources: list[tuple[Array, Array, Array]] = []
     for piece, twin in enumerate(_flat_twins(cut, flat).tolist()):
         if twin >= 0:
             sources.append((flat.points, flats[twin], _NO_PLANES))
@@ -63,7 +63,7 @@ def hulls_of(
     for piece in np.argsort(-hollows * is_hollow, kind="stable")[
         : min(is_hollow.sum(), _MAX_SPLIT)
     ]:
-        hulls[piece] = _parts(*sources[piece], epsilon) or hulls[piece]
+        hulls[piece] = _parts(*sources[int(piece)], epsilon) or hulls[piece]
     cells = cut.grouping.cells
     groups = cells if layout.groups is None else layout.groups[cells]
     for islands in members(groups, groups.max() + 1):

@@ -15,7 +15,7 @@ from .solids import Solid
 # The density of sites varies by up to this factor between regions of about `_REGION_PIECES`.
 _UNEVENNESS, _REGION_PIECES = 8.0, 7
 # A chip's depth, as a fraction of the distance from its corner to the sites around that.
-_CHIP_DEPTHS = 0.1, 0.3
+_CHIP_DEPTHS = 0.15, 0.35
 # The radius of a focus by default, as a fraction of the root of the object's largest section.
 _FOCUS_RADIUS = 0.2
 
@@ -23,26 +23,29 @@ _FOCUS_RADIUS = 0.2
 def concrete(random: Random, solid: Solid, options: CutOptions) -> Layout:
     """Cells of uneven sizes, and small chips where cracks meet on the surface."""
     chips = max(0, min(round(options.chips * options.pieces), options.pieces - 3))
-    sites = _scattered(random, solid, options, options.pieces - chips)
+    sites = _scattered(random, solid, options, options.pieces)
     if not chips:
         return Layout(sites)
-    # Where three cells meet, their sites are equally far away.
-    places, _ = sampling.on_surface(random, solid, max(4000, 40 * chips))
-    nearest = nearest_sites(sites, places, 3)
-    distances = np.linalg.norm(sites[nearest] - places[:, None], axis=2)
-    order = np.argsort(distances[:, 2] / distances[:, 0], kind="stable")
-    # One chip for each corner, and then more along the cracks if there are too few corners.
-    is_repeat = np.ones(len(order), dtype=bool)
-    is_repeat[np.unique(np.sort(nearest[order]), axis=0, return_index=True)[1]] = False
-    chosen = order[np.argsort(is_repeat, kind="stable")[:chips]]
-    depths = np.interp(random.random(chips), (0, 1), _CHIP_DEPTHS)
+    places, radii = _corners(random, solid, sites[:-chips], chips)
+    depths = np.interp(random.random(len(places)), (0, 1), _CHIP_DEPTHS)
     # This weight puts the face to the nearest site at that depth from the chip's own.
-    weights = -(distances[chosen, 0] ** 2) * (1 - 2 * depths)
-    return Layout(
-        np.concatenate([sites, places[chosen]]),
-        np.concatenate([np.zeros(len(sites)), weights]),
-        min_share=1e-4,
-    )
+    weights = -(radii**2) * (1 - 2 * depths)
+    sites = sites[: len(sites) - len(places)]
+    return Layout(np.concatenate([sites, places]), np.concatenate([np.zeros(len(sites)), weights]))
+
+
+def _corners(random: Random, solid: Solid, sites: Array, count: int) -> tuple[Array, Array]:
+    """Return up to `count` places where three cells meet the surface, and their sites' distance."""
+    places, _ = sampling.on_surface(random, solid, max(4000, 60 * count))
+    distances = np.linalg.norm(sites[nearest_sites(sites, places, 3)] - places[:, None], axis=2)
+    best = np.argsort(distances[:, 2] / distances[:, 0], kind="stable")[: 4 * count]
+    places, radii = places[best], distances[best, 0]
+    # Two chips that are close together would cut into each other.
+    near = nearest_sites(places, places, 12)
+    gaps = np.linalg.norm(places[near] - places[:, None], axis=2)
+    is_crowded = (near < np.arange(len(places))[:, None]) & (gaps < 0.8 * radii[:, None])
+    kept = np.flatnonzero(~is_crowded.any(axis=1))[:count]
+    return places[kept], radii[kept]
 
 
 def wood(random: Random, solid: Solid, options: CutOptions) -> Layout:

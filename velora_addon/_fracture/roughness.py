@@ -22,7 +22,7 @@ _SLOPE = 0.3
 # Wood has this many more waves along its grain, of this slope, which fray the ends of splinters.
 _FIBRE_WAVES, _FIBRE_SLOPE = 5, 0.8
 # A piece is this many triangles wide: as many as fit the budget, within these limits.
-_DIVISIONS, _TRIANGLE_BUDGET = (1.5, 6.0), 300_000
+_DIVISIONS, _TRIANGLE_BUDGET = (1.5, 5.0), 300_000
 # About how many triangles a piece has for each square of its divisions.
 _TRIANGLES_PER_DIVISION = 18
 

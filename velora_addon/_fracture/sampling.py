@@ -19,7 +19,7 @@ _MAX_CHORDS = 60_000
 def drawn(random: Random, weights: Array, count: int) -> Array:
     """Return `count` indices, each drawn in proportion to its weight."""
     ends = np.cumsum(weights)
-    return np.minimum(np.searchsorted(ends, random.random(count) * ends[-1]), len(ends) - 1)
+    return np.asarray(np.searchsorted(ends[:-1], random.random(count) * ends[-1], side="right"))
 
 
 def drawn_once(random: Random, weights: Array, count: int) -> Array:

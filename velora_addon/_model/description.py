@@ -12,6 +12,7 @@ from velora_core import MassProperties
 
 from .behaviors import Behaviors
 from .direction import Direction
+from .fracture import Fracture
 from .joints import Joint
 from .physics import Physics
 from .problems import Problem
@@ -146,9 +147,17 @@ class Instance:
     owner: int  # the instancer's session_uid
     name: str  # the instancer's name
     index: int
-    stretch: Array
+    stretch: Array  # its scale and shear. A piece has a fourth column, for its centroid's offset
     # Before this frame the instance keeps the transform that its Geometry Nodes give it.
     first_frame: float = -math.inf
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Marks a body as a piece of a fractured object. It has an `Instance` too."""
+
+    is_exposed: bool  # whether it has a part of the object's surface, and so can touch others
+    mass_share: float | None  # its fraction of the object's Mass, if that is set
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +197,7 @@ class Body:
     # If the scale is animated: for each step, the 3 x 3 matrix to apply to `shape`.
     scaling: Array | None = None
     is_mirrored: bool = False  # its axes are then opposite to its object's
+    piece: Piece | None = None
 
     @property
     def layout(self) -> Array:
@@ -240,6 +250,7 @@ class Description:
     # Only in a level: the keyword arguments of each character's `CharacterController`, by key.
     characters: Mapping[int, dict[str, Any]] = field(default_factory=dict)
     played_vehicle: int | None = None  # the key of the chassis whose keyed controls are ignored
+    fractures: list[Fracture] = field(default_factory=list)
 
     @property
     def steps_per_instance_key(self) -> int:

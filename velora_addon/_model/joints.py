@@ -5,7 +5,7 @@ Positions, angles and velocities are those of the body relative to its base.
 
 from dataclasses import dataclass
 
-from .spatial import Array
+from .spatial import Array, Triple
 
 LINEAR_AXES = ("linear_x", "linear_y", "linear_z")
 ANGULAR_AXES = ("angular_x", "angular_y", "angular_z")
@@ -97,9 +97,20 @@ class Joint:
 
 @dataclass(frozen=True)
 class Break:
-    """A joint that broke, with the load that broke it in newtons and newton metres."""
+    """A joint or a bond that broke, with the load that broke it in newtons and newton metres."""
 
-    joint: str
+    joint: str  # a bond is named by its two bodies, as in "Wall[3]+Wall[7]"
     frame: float
     force: float
     torque: float
+    # The rest is only for bonds. Vectors are in the world, in Blender units.
+    position: Triple | None = None
+    area: float = 0.0  # in square metres
+    energy: float = 0.0  # in joules
+    normal: Triple | None = None
+    velocity: Triple | None = None  # the mean of its two bodies'
+    objects: tuple[str, ...] = ()
+
+    @property
+    def is_bond(self) -> bool:
+        return self.position is not None

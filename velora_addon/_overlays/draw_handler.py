@@ -6,7 +6,7 @@ import bpy
 
 from .. import _runtime
 from .._playback.session import is_playing, session_of
-from . import data_requests, drawing, joint_overlay, scene_overlays
+from . import crack_overlay, data_requests, drawing, joint_overlay, scene_overlays
 
 _handles = _runtime.per_registration(list[object])
 
@@ -34,5 +34,7 @@ def _draw() -> None:
         every += scene_overlays.drawings_of(
             context.scene, lambda: context.selected_objects
         ).values()
+    if context.space_data.overlay.show_overlays:
+        crack_overlay.draw(context)
     for each in every:
         each._draw()

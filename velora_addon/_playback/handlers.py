@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from .. import _runtime
-from .._channels import points, rest
+from .._channels import points, rest, stored_pieces
 from .._export import changes, sidecar
 from .._migration import game_level
 from .._migration.upgrade import upgrade_file, upgrade_fingerprints
@@ -163,6 +163,7 @@ def _undoing(*_: object) -> None:
     # modifier's node group as newer than the step, and crash.
     release_everything()
     points.detach_previews(list(bpy.data.objects))
+    stored_pieces.unlink_for_undo()
     # Blender 4.2 would update an outdated view layer in the middle of the undo, from collections
     # that it has freed, and crash. Reading the layer updates it now.
     for scene in bpy.data.scenes:
@@ -180,6 +181,7 @@ def _file_replaced(*_: object) -> None:
 
 
 def _undone(*_: object) -> None:
+    stored_pieces.relink_after_undo()
     _file_replaced()
     # The undo restores objects that were posed since the last undo step, but Blender goes on
     # drawing the pose until they are tagged.
@@ -196,6 +198,8 @@ def _saving(path: str, *_: object) -> None:
     _state.shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
         release_everything()
+        stored_pieces.sync_materials(bpy.data.objects)
+        points.discard_unused()
     game_level.before_save()
     sidecar.prepare_sidecars(path)
 

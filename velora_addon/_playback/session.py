@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from .. import _runtime
-from .._channels import constraints, points, rest
+from .._channels import constraints, points, rest, stored_pieces
 from .._keyframes.edits import edit_problems
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, merged
@@ -79,6 +79,10 @@ def _scene_signature(scene: bpy.types.Scene) -> tuple[int, bytes]:
     return common.revision(), keys.tobytes()
 
 
+def _cuts_of(members: list[bpy.types.Object]) -> list[str]:
+    return list(filter(None, map(stored_pieces.key_of, members)))
+
+
 @dataclass(frozen=True)
 class Preview:
     """A simulation, and the outputs that show it."""
@@ -96,6 +100,7 @@ class Session:
         self.shown_frame: float | None = None
         self.bake_edits: list[Problem] = []
         self._source: object = None  # the cache key of the inputs that `preview` was built from
+        self._cuts: list[str] = []  # the keys of the stored pieces that it was built from
         self._refusal: list[Problem] = []
         self._idle: tuple[int, bytes] | None = None
         self._has_checked_constraints = self._has_checked_keys = False
@@ -178,10 +183,17 @@ class Session:
         world = scene.rigidbody_world
         labels = [(obj.session_uid, obj.name_full, bool(obj.rigid_body)) for obj in members]
         source = (self.digest, labels, bool(world and world.enabled)) if is_wanted else None
-        if source is None or source != self._source:
+        had_pieces = bool(self._cuts)
+        # An undo can bring back older pieces without changing the fingerprint.
+        if source is None or source != self._source or self._cuts != _cuts_of(members):
             self._read(scene, source, bool(members))
+            self._cuts = _cuts_of(members)
         if not self._has_checked_constraints:
             self._attach(scene)
+        if self._cuts:
+            stored_pieces.sync_materials(bpy.data.objects)
+        if had_pieces or self._cuts:
+            points.discard_unused()
 
     def _read(self, scene: bpy.types.Scene, source: object, has_members: bool) -> None:
         # Drop the preview before reading, so that an error cannot leave a stale simulation cache in

@@ -43,6 +43,7 @@ from .bodies.scatters import ScatterReader
 from .directing.body_direction import with_first_values
 from .directing.scene_direction import with_direction
 from .environment import read_environment
+from .fracture.pieces import FractureReader
 from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
 from .joints.joint import JointReader, markers_of
@@ -58,8 +59,8 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 
 @gc_paused()
 def read_first_frame(scene: bpy.types.Scene) -> Description:
-    """Read the bodies and the scenery, with no animation."""
-    return _read(scene, bodies_of(scene), scenery_of(scene), with_animation=False, is_level=True)
+    """Read the bodies and the scenery, with no animation. Fractured objects stay whole."""
+    return _read(scene, bodies_of(scene), scenery_of(scene), False, is_level=True, cuts=False)
 
 
 @gc_paused()
@@ -159,6 +160,7 @@ def _read(
     posed: Collection[bpy.types.Object] = (),
     is_level: bool = False,
     is_part: bool = False,
+    cuts: bool = True,
 ) -> Description:
     environment = read_environment(scene)
     if not all(map(math.isfinite, environment.gravity)):
@@ -179,6 +181,7 @@ def _read(
     stands_alone = is_part and not helpers and all(map(is_plain, objects))
     with rest.at_rest(objects if stands_alone else scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
+        cutter = FractureReader(scene, environment, loose if cuts else [])
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
         motions = _sample_moving(scene, others, clock) if with_animation else {}
@@ -208,7 +211,9 @@ def _read(
             for obj in loose:
                 motion, is_scenery = motions.get(obj.session_uid), body_type(obj) == "NONE"
                 try:
-                    if scatters.are_separate(obj):
+                    if cutter.has_pieces(obj):
+                        bodies += cutter.read(obj, motion, reader)
+                    elif scatters.are_separate(obj):
                         bodies += scatters.read(obj, motion)
                     elif not is_scenery or reader.is_solid_scenery(obj):
                         bodies.append(reader.read(obj, motion, obj in posed))
@@ -217,7 +222,7 @@ def _read(
                     # Scenery is included automatically, so an unusable one is a notice and not an
                     # error.
                     problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
-            problems += reader.problems
+            problems += [*reader.problems, *cutter.problems]
         joint_reader = JointReader(scene, joint_objects, motions, clock, with_animation)
 
     joints, faults = link(joint_reader, joint_objects, bodies, ragdolls_data)
@@ -230,7 +235,9 @@ def _read(
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
     ragdolls = [data.ragdoll for data in ragdolls_data if data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
-    description = Description(environment, bodies, problems, joints, ragdolls)
+    description = Description(
+        environment, bodies, problems, joints, ragdolls, fractures=cutter.fractures
+    )
     description = with_first_values(scene, description)
     description = _with_behaviors(scene, description, with_animation, is_level)
     return replace(description, bodies=_with_carriers(scene, description.bodies))

@@ -26,6 +26,7 @@ from .behaviors import (
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
+from .fracture import VeloraFracture
 from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
 
@@ -178,6 +179,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         character: VeloraCharacter
         direction: VeloraDirection
         field: VeloraField
+        fracture: Any
         joint: VeloraJoint
         ragdoll: VeloraRagdoll
         stored: VeloraBodyRecord
@@ -415,6 +417,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
         field: PointerProperty(type=VeloraField, **OVERRIDABLE)
+        fracture: PointerProperty(type=VeloraFracture, **OVERRIDABLE)
         joint: PointerProperty(type=VeloraJoint, **OVERRIDABLE)
         ragdoll: PointerProperty(type=VeloraRagdoll, **OVERRIDABLE)
         stored: PointerProperty(type=VeloraBodyRecord, options={"HIDDEN"}, **OVERRIDABLE)

@@ -9,6 +9,7 @@ from .body import body_settings, body_type, has_settings, role_of
 
 # This custom property marks the mesh of an impact point cloud, and holds its format version.
 IMPACTS_MARK = "velora_impacts"
+BREAKS_MARK = "velora_breaks"  # the same for the points of breaks
 
 
 def group_of(obj: bpy.types.Object, name: str) -> Any:
@@ -65,8 +66,15 @@ def is_vehicle(obj: bpy.types.Object) -> bool:
     return bool(vehicle and vehicle.enabled and body_type(obj) == "DYNAMIC")
 
 
+def fracture_of(obj: bpy.types.Object) -> Any:
+    """`obj.velora.fracture` if that is on and the object is Dynamic, and otherwise None."""
+    settings = group_of(obj, "fracture")
+    return settings if settings and settings.enabled and body_type(obj) == "DYNAMIC" else None
+
+
 def is_impact_cloud(obj: Any) -> bool:
-    return obj.type == "MESH" and IMPACTS_MARK in obj.data
+    """Whether the object holds the points of impacts or of breaks."""
+    return obj.type == "MESH" and (IMPACTS_MARK in obj.data or BREAKS_MARK in obj.data)
 
 
 def is_field(obj: bpy.types.Object) -> bool:

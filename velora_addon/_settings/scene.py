@@ -22,6 +22,7 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
         bake_problems: str
         bake_remedies: str
         bake_breaks: str
+        bake_bond_breaks: str
         is_run: bool
         impacts_digest: str
         sidecar_suffix: str
@@ -31,7 +32,8 @@ class VeloraSceneRecord(bpy.types.PropertyGroup):
         bake_digest: StringProperty()  # the fingerprint of the scene that was baked
         bake_problems: StringProperty()  # JSON
         bake_remedies: StringProperty()  # JSON, one for each of the problems
-        bake_breaks: StringProperty()  # JSON
+        bake_breaks: StringProperty()  # JSON, of the joints
+        bake_bond_breaks: StringProperty()  # compressed JSON
         is_run: BoolProperty()  # whether the bake was recorded in play mode
         impacts_digest: StringProperty()  # the fingerprint of the scene whose impacts were found
         sidecar_suffix: StringProperty()  # what follows the .blend's stem in its sidecar's name

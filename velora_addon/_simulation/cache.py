@@ -84,7 +84,7 @@ class SimulationCache:
 
     @property
     def breaks(self) -> list[Break]:
-        """The joints that have broken so far, in chronological order."""
+        """The joints and bonds that have broken so far, in chronological order."""
         return list(self._breaks.breaks)
 
     def extend(self, step: int, seconds: float = math.inf) -> bool:

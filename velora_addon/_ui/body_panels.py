@@ -9,8 +9,9 @@ from .._authoring.splitting import has_array
 from .._overlays.data_requests import overlay_data_of
 from .._playback.session import session_of
 from .._results import known_problems
+from .._settings.assemblies import is_compound
 from .._settings.body import SHAPE_LABELS, body_settings, body_type, is_solid
-from .._settings.members import is_field, is_ragdoll, joint_type, ragdoll_of
+from .._settings.members import fracture_of, is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
 from .shape_settings import draw_shape_settings
@@ -62,9 +63,13 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             layout.operator("velora.split_into_bodies", icon="MOD_EXPLODE")
         if settings.type == "NONE":
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
+            if is_solid(obj):
+                layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
             return
 
-        if settings.type != "CHARACTER":
+        if fracture_of(obj) and not is_compound(obj):  # its pieces have shapes of their own
+            _draw_material(layout, settings)
+        elif settings.type != "CHARACTER":
             layout.prop(settings, "shape")
             _draw_shape_and_mass(layout, context.scene, obj)
             draw_shape_settings(layout, context)

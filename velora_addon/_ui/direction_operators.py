@@ -10,6 +10,7 @@ from .._authoring.settle import Settle
 from .._authoring.triggers import add_trigger
 from .._baking.bake_to_keyframes import KeyframeBake
 from .._model.problems import count
+from .._outputs.break_cloud import break_clouds, write_break_cloud
 from .._reading.environment import read_environment
 from .actions import Action, DialogJob, ModalJob, Result
 from .widgets import settings_layout
@@ -105,6 +106,8 @@ class VELORA_OT_find_impacts(DialogJob, bpy.types.Operator):
         summary = f"Found {count(len(impacts), 'impact')}"
         if self.use_cloud:
             summary += f', now in "{write_cloud(scene, impacts).name}"'
+            if any(each.is_bond for each in work.breaks) or break_clouds(scene):
+                write_break_cloud(scene, work.breaks)
         if self.use_markers:
             meters = read_environment(scene).meters_per_unit
             markers = write_markers(scene, impacts, self.marker_gap, meters)

@@ -48,6 +48,7 @@ class VELORA_PT_output(ScenePanel, bpy.types.Panel):
             row = layout.row()
             row.alert = True
             row.label(text="The impacts are out of date", icon="ERROR")
+        layout.operator("velora.add_debris", icon="OUTLINER_OB_VOLUME")
         layout.operator("velora.bake_to_keyframes", text="Bake to Keyframes...", icon="KEYINGSET")
 
 

@@ -15,10 +15,10 @@ from ..._shapes.inertia import bullet_inertia
 from ..geometry.meshes import Model
 
 
-def read_physics(obj: bpy.types.Object, meters_per_unit: float) -> Physics:
+def read_physics(obj: bpy.types.Object, meters_per_unit: float, is_glued: bool = False) -> Physics:
     settings = body_settings(obj)
     kind, glue = settings.type, None
-    if kind == "DYNAMIC" and settings.use_glue:
+    if kind == "DYNAMIC" and (settings.use_glue or is_glued):
         strength = 1000 * settings.glue_strength * meters_per_unit
         glue = Glue(strength, settings.glue_gap, settings.glue_group, settings.glue_to_static)
     mapped: dict[str, Any] = {}

@@ -27,6 +27,10 @@ from .physics import read_physics, with_inertia
 _INSTANCE = 1 << 31
 
 
+def instance_key(owner: int, index: int) -> int:
+    return -(owner << 32 | _INSTANCE | index)
+
+
 class ScatterReader:
     def __init__(
         self,
@@ -112,7 +116,7 @@ class ScatterReader:
             bodies.append(
                 replace(
                     prototype,
-                    key=-(key << 32 | _INSTANCE | index),
+                    key=instance_key(key, index),
                     name=f"{name}[{index}]",
                     shape=shape,
                     path=path,

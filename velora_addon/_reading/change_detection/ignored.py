@@ -97,6 +97,7 @@ _IGNORED = {
     "CurveProfile": "segments",
     "PropertyGroup": "name",
     "VeloraBody": "stored character",
+    "VeloraFracture": "stored inner_material show_cracks",
     "VeloraJoint": "base_name",
     "VeloraRagdoll": "stored",
 }

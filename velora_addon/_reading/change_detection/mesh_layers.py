@@ -7,7 +7,9 @@ import bmesh
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.meshes import ATTRIBUTE_VALUES
 from ..._channels import points
+from ..._settings.members import fracture_of
 from .properties import array_of, checksum
 
 _EDGE_LAYERS = ("crease_", "bevel_weight_", ".edge_verts")
@@ -16,21 +18,6 @@ _PLAIN_MODIFIERS = {"SUBSURF", "MULTIRES", "BEVEL", "MIRROR", "ARRAY", "SOLIDIFY
 _PLAIN_MODIFIERS |= {"TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT", "BOOLEAN", "SIMPLE_DEFORM"}
 _PLAIN_MODIFIERS |= {"LATTICE", "CURVE", "SMOOTH", "WELD", "SCREW", "COLLISION", "REMESH", "CAST"}
 _PLAIN_MODIFIERS |= {"SHRINKWRAP", "HOOK", "WIREFRAME"}
-# For each type of attribute: the name of its value, how many numbers that has, and their type.
-_VALUES: dict[str, tuple[str, int, Any]] = {
-    "FLOAT": ("value", 1, np.float32),
-    "INT": ("value", 1, np.int32),
-    "INT8": ("value", 1, np.int32),
-    "BOOLEAN": ("value", 1, bool),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color", 4, np.float32),
-    "INT32_2D": ("value", 2, np.int32),
-    "INT16_2D": ("value", 2, np.int32),
-    "QUATERNION": ("value", 4, np.float32),
-    "FLOAT4X4": ("value", 16, np.float32),
-}
 
 
 def layers_read(obj: Any) -> Iterator[str]:
@@ -41,9 +28,12 @@ def layers_read(obj: Any) -> Iterator[str]:
     modifiers = [each for each in obj.modifiers if not points.is_velora_modifier(each)]
     if obj.type != "MESH":
         return
-    if modifiers:
+    if fracture := fracture_of(obj):  # its pieces have copies of the UVs and the attributes
+        yield "attributes"
+    elif modifiers:
         yield "edges" if all(map(_is_plain, modifiers)) else "attributes"
-    reads_weights = any(map(_may_read_weights, modifiers))
+    is_painted = bool(fracture and fracture.strength_attribute)
+    reads_weights = is_painted or any(map(_may_read_weights, modifiers))
     if obj.vertex_groups and (
         reads_weights or obj.data.shape_keys or obj.parent_type == "ARMATURE"
     ):
@@ -97,7 +87,7 @@ def attributes_of(geometry: Any, starts: tuple[str, ...] = ()) -> object:
         name = attribute.name
         # Attributes whose names start with a dot are internal, such as the selection.
         is_read = name.startswith(starts) if starts else not name.startswith(".")
-        if is_read and attribute.data_type in _VALUES and len(attribute.data):
-            values = array_of(attribute.data, *_VALUES[attribute.data_type])
+        if is_read and attribute.data_type in ATTRIBUTE_VALUES and len(attribute.data):
+            values = array_of(attribute.data, *ATTRIBUTE_VALUES[attribute.data_type])
             found.append((name, attribute.domain, checksum(values)))
     return found

@@ -97,7 +97,8 @@ def _in_use(columns: Columns, body: Body) -> Columns:
     names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
     found = {name: columns[name] for name in names if name in columns}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
-        found["mass"] = np.maximum(mass, _MIN_MASS)
+        share = body.piece.mass_share if body.piece else 1.0
+        found |= {"mass": np.maximum(mass, _MIN_MASS) * share} if share else {}
     if body.is_mirrored and "surface_velocity" in found:
         found["surface_velocity"] = 0.0 - found["surface_velocity"]
     return found

@@ -16,6 +16,7 @@ from ..._model.problems import Problem, UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import body_settings, body_type
 from ..._settings.common import SETTINGS_VERSION
+from ..._settings.members import fracture_of
 from ..animation.keyed_settings import Columns, sample_settings
 from ..animation.motion import TRANSFORM_PATHS, Motion
 from ..checks import newer_settings
@@ -67,25 +68,30 @@ class JointReader:
         if group.body == group.base:
             fix = "Choose another under Attached To, or empty that for the world."
             raise UnusableError("The joint has the same body twice.", fix)
-        body = self._body(group.body, bodies)
-        base = self._body(group.base, bodies) if group.base else None
-
         place = self._place(obj)
-        on_body = spatial.relative(body.path[0], place)
-        if group.type in DISTANCE_KINDS:
-            end = self._place(group.end) if group.end else None
-            on_body = _ORIGIN if end is None else spatial.relative(body.path[0], end)
+        is_distance = group.type in DISTANCE_KINDS
+        end = place if not is_distance else self._place(group.end) if group.end else None
+        if end is None and fracture_of(group.body):
+            end = self._place(group.body)
+        body = self._body(group.body, bodies, end)
+        base = self._body(group.base, bodies, place) if group.base else None
+        on_body = _ORIGIN if end is None else spatial.relative(body.path[0], end)
         on_base = spatial.relative(base.path[0], place) if base else place
         settings = self._settings(group, self._keyed.get(obj.session_uid, {}))
         keys = body.key, base.key if base else None
         return Joint(obj.name_full, group.type, *keys, on_body, on_base, settings)
 
-    def _body(self, obj: bpy.types.Object, bodies: Mapping[int, Body]) -> Body:
+    def _body(self, obj: bpy.types.Object, bodies: Mapping[int, Body], near: Array | None) -> Body:
+        """Return an object's body. Of a fractured object, that is the piece nearest to a pose."""
         if obj.session_uid not in self._present:
             raise _missing_body_error(obj.name_full)
         if body_type(obj) == "NONE":
             cause = f'The joint holds "{obj.name_full}", which is not a body.'
             raise UnusableError(cause, "Give that object a Velora Type.")
+        if near is not None and obj.session_uid not in bodies and fracture_of(obj):
+            pieces = [body for body in bodies.values() if body.owner == obj.session_uid]
+            if pieces:
+                return min(pieces, key=lambda body: math.dist(body.path[0, :3], near[:3]))
         if obj.session_uid not in bodies and obj.session_uid in (b.owner for b in bodies.values()):
             cause = f'The joint holds "{obj.name_full}", whose instances are separate bodies.'
             raise UnusableError(cause, "Set its Instances to One Body.")

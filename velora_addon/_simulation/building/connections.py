@@ -1,7 +1,7 @@
 """Adds a description's joints, glue and ragdolls to a world that has its bodies."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,22 @@ from ..._model.problems import Problem, UnusableError
 from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
+from .piece_bonds import piece_bonds
 
 _Pair = tuple[Body, core.RigidBody]
+
+
+class BondOwner(NamedTuple):
+    """The `owner` of a glue joint."""
+
+    objects: tuple[str, ...]  # the names of the one or two objects that it joins
+    is_fracture: bool  # whether one of them is fractured, and so is meant to break
 
 
 @dataclass
 class Connections:
     joints: list[tuple[Joint, core.Joint]] = field(default_factory=list)
-    bond_count: int = 0
+    bond_count: int = 0  # without those of fractured objects
     bonds_by_body: dict[int, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
@@ -31,7 +39,7 @@ def connect(world: core.World, description: Description, bodies: list[Body]) -> 
     pairs = list(zip(bodies, world.bodies, strict=True))
     made = Connections()
     _add_joints(world, description.joints, pairs, made)
-    _add_glue(world, pairs, made)
+    _add_glue(world, description, pairs, made)
     by_key = {pair[0].key: pair for pair in pairs}
     joined = {frozenset((joint.body, joint.base)) for joint, _ in made.joints}
     for ragdoll in description.ragdolls:
@@ -78,13 +86,21 @@ def _add_joints(
             world.set_collisions_between(ends[0], ends[1], False)
 
 
-def _add_glue(world: core.World, pairs: list[_Pair], made: Connections) -> None:
-    counts = made.bonds_by_body = {body.key: 0 for body, _ in pairs if body.physics.glue}
-    for bond in find_bonds(pairs):
+def _add_glue(
+    world: core.World, description: Description, pairs: list[_Pair], made: Connections
+) -> None:
+    counts = made.bonds_by_body = {b.key: 0 for b, _ in pairs if b.physics.glue and not b.piece}
+    cut = piece_bonds(description.fractures, [body for body, _ in pairs])
+    for bond in (*find_bonds(pairs), *cut):
         (one, a), (other, b) = pairs[bond.first], pairs[bond.second]
         place: dict[str, Any] = {"anchor": bond.center, "axis": bond.normal}
-        world.add(core.GlueJoint(a, b, **place, area=bond.area, strength=bond.strength))
-        made.bond_count += 1
+        owner = BondOwner(
+            (*dict.fromkeys((one.subject, other.subject)),), bool(one.piece or other.piece)
+        )
+        world.add(
+            core.GlueJoint(a, b, **place, area=bond.area, strength=bond.strength, owner=owner)
+        )
+        made.bond_count += not owner.is_fracture
         for key in {one.key, other.key} & counts.keys():
             counts[key] += 1
     if loose := tuple(body.name for body, _ in pairs if counts.get(body.key) == 0):

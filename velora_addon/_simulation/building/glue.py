@@ -37,10 +37,9 @@ class Bond:
 def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
     """Return the glue bonds at the first frame, in an order that depends only on the bodies'."""
     bodies = [body for body, _ in pairs]
-    pieces = [row for row, body in enumerate(bodies) if body.physics.glue]
-    if not pieces:
+    gap = max((glue.gap for body in bodies if (glue := body.physics.glue)), default=0.0)
+    if not (pieces := _glued_rows(pairs, gap)):
         return []
-    gap = max(glue.gap for body in bodies if (glue := body.physics.glue))
     matrices = spatial.matrix_of(np.array([body.path[0] for body in bodies]))
     rows = pieces + _grounds_near(bodies, pieces, gap)
     solids = [(row, each.placed(matrices[row])) for row in rows for each in facets_of(*pairs[row])]
@@ -64,6 +63,39 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
     return [bond for bond in bonds if bond]
 
 
+def _glued_rows(pairs: list[tuple[Body, RigidBody]], gap: float) -> list[int]:
+    """Return the indices of the glued bodies, without the pieces that can touch no other object.
+
+    The bonds within a fractured object come from its cut, so most of its pieces need no search.
+    """
+    rows = [row for row, (body, _) in enumerate(pairs) if body.physics.glue and not body.piece]
+    exposed = [row for row, (body, _) in enumerate(pairs) if body.piece and body.piece.is_exposed]
+    if not exposed:
+        return rows
+    others = rows + [row for row, (body, _) in enumerate(pairs) if body.physics.takes_glue]
+    by_owner: dict[int, list[Array]] = {}
+    boxes = {row: _bounds(pairs[row][1]) for row in (*exposed, *others)}
+    for row, box in boxes.items():
+        by_owner.setdefault(pairs[row][0].owner, []).append(box)
+    own = np.array([boxes[row] for row in exposed])
+    owners = np.array([pairs[row][0].owner for row in exposed])
+    is_near = np.zeros(len(exposed), dtype=bool)
+    for owner, found in by_owner.items():
+        low, high = np.min(found, axis=0)[0] - gap, np.max(found, axis=0)[1] + gap
+        is_near |= (owners != owner) & ((own[:, 0] <= high) & (own[:, 1] >= low)).all(axis=1)
+    return sorted(rows + np.array(exposed)[is_near].tolist())
+
+
+def _bounds(rigid: RigidBody) -> Array:
+    """Return the low and the high corner of a body's AABB, which is inverted if it has none."""
+    corners = np.array([(each.bounds.min, each.bounds.max) for each in rigid.colliders]).reshape(
+        -1, 2, 3
+    )
+    return np.array(
+        [corners[:, 0].min(axis=0, initial=np.inf), corners[:, 1].max(axis=0, initial=-np.inf)]
+    )
+
+
 def _grounds_near(bodies: list[Body], pieces: list[int], gap: float) -> list[int]:
     """Return the indices of the static and animated bodies whose bounding spheres are near a piece.
 
@@ -82,7 +114,7 @@ def _grounds_near(bodies: list[Body], pieces: list[int], gap: float) -> list[int
 def _gap_and_overlap_limits(piece: Body, other: Body) -> tuple[float, float] | None:
     """The widest gap and the deepest overlap that glue bridges between two bodies, if any."""
     glue, theirs = piece.physics.glue, other.physics.glue
-    if glue is None:
+    if glue is None or (piece.piece and piece.owner == other.owner):
         return None
     if theirs:
         most = _MAX_GAP * min(piece.shape.thickness, other.shape.thickness)
@@ -92,7 +124,9 @@ def _gap_and_overlap_limits(piece: Body, other: Body) -> tuple[float, float] | N
     if not glue.to_static or (piece.release_step and len(piece.path) > 1):
         return None
     # Allow an overlap of the piece's full thickness: foundations are often sunk into the ground.
-    return min(glue.gap, _MAX_GAP * piece.shape.thickness), piece.shape.thickness
+    # A pane is often sunk into its frame by more than that.
+    depth = max(piece.shape.thickness, glue.gap) if piece.piece else piece.shape.thickness
+    return min(glue.gap, _MAX_GAP * piece.shape.thickness), depth
 
 
 def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_Patch]:

@@ -7,6 +7,8 @@ import velora_core as core
 from ..._model.description import Clock
 from ..._model.joints import Break
 from ..._model.problems import Problem
+from ..._model.spatial import Triple
+from ..building.connections import BondOwner
 
 _NAMED = 5
 
@@ -15,6 +17,7 @@ class BreakMonitor:
     def __init__(self, world: core.World, clock: Clock, bond_count: int) -> None:
         self._world, self._clock, self._bond_count = world, clock, bond_count
         self.breaks: list[Break] = []
+        self._joints: list[Break] = []
         self._bond_frames: list[float] = []
         self._pieces: set[str] = set()
         if world.joints:
@@ -22,17 +25,17 @@ class BreakMonitor:
 
     def problems(self) -> list[Problem]:
         found = []
-        if self.breaks:
+        if self._joints:
             first = [
                 f'"{each.joint}" at frame {first_whole_frame(each.frame)}'
-                for each in self.breaks[:_NAMED]
+                for each in self._joints[:_NAMED]
             ]
-            others = len(self.breaks) - _NAMED
+            others = len(self._joints) - _NAMED
             if others > 0:
                 first.append(
-                    f"and {others} more up to frame {first_whole_frame(self.breaks[-1].frame)}"
+                    f"and {others} more up to frame {first_whole_frame(self._joints[-1].frame)}"
                 )
-            names = tuple(each.joint for each in self.breaks)
+            names = tuple(each.joint for each in self._joints)
             fix = "If that is not intended, raise the Force and Torque under Breakable."
             found.append(Problem("NOTICE", names, f"A load broke {', '.join(first)}.", fix))
         if frames := self._bond_frames:
@@ -45,14 +48,37 @@ class BreakMonitor:
 
     def _note(self, event: core.JointBreakEvent) -> None:
         joint, frame = event.joint, self._clock.frame_at(self._world.step_count)
-        if isinstance(joint, core.GlueJoint):
-            self._bond_frames.append(frame)
-            pair = (joint.body_a, joint.body_b)
-            self._pieces.update(str(b.name) for b in pair if b and b.type == "dynamic")
-            return
         meters = self._world.meters_per_unit
         force, torque = math.hypot(*event.force) * meters, math.hypot(*event.torque) * meters**2
-        self.breaks.append(Break(str(joint.name), frame, force, torque))
+        if not isinstance(joint, core.GlueJoint):
+            self._joints.append(Break(str(joint.name), frame, force, torque))
+            self.breaks.append(self._joints[-1])
+            return
+        a, frame_a = joint.body_a, joint.frame_a
+        pair = (a, joint.body_b) if joint.body_b else (a,)
+        names = [str(body.name or body.id) for body in pair]
+        velocity = (pair[0].velocity + pair[-1].velocity) * 0.5
+        self.breaks.append(
+            Break(
+                "+".join(names),
+                frame,
+                force,
+                torque,
+                _triple(a.position + a.rotation.rotate(frame_a.position)),
+                joint.area * meters**2,
+                getattr(event, "energy", 0.0) * meters**2,
+                _triple((a.rotation * frame_a.rotation).rotate((1, 0, 0))),
+                _triple(velocity),
+                joint.owner.objects if isinstance(joint.owner, BondOwner) else tuple(names),
+            )
+        )
+        if not (isinstance(joint.owner, BondOwner) and joint.owner.is_fracture):
+            self._bond_frames.append(frame)
+            self._pieces.update(str(body.name) for body in pair if body.type == "dynamic")
+
+
+def _triple(vector: core.Vec3) -> Triple:
+    return vector.x, vector.y, vector.z
 
 
 def first_whole_frame(frame: float) -> int:

@@ -1,0 +1,181 @@
+"""The Fracture button, and the search for the place where a fractured object is first hit."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from velora_core import ContactEvent, RigidBody, World
+
+from .._channels import points, rest, stored_pieces
+from .._model import spatial
+from .._model.description import Body
+from .._model.problems import Problem, RefusedError, UnusableError, listed
+from .._playback.session import require_not_playing
+from .._reading.fracture.cuts import stored_cut
+from .._reading.fracture.pieces import require_breakable
+from .._reading.fracture.sources import CUTTABLE, read_sources, settings_with
+from .._reading.reader import read_timeline
+from .._settings.body import body_settings, is_solid
+from .._settings.members import fracture_of, group_of
+from .._settings.presets import MATERIALS, apply_preset, matching_preset, presets_in
+from .._simulation.cache import SimulationCache
+from .rest_coordinates import sliding_materials
+from .tools import require_object_mode
+
+_PRESETS = {"GLASS": "Glass", "WOOD": "Pine", "BRICKS": "Brick"}
+_DEFAULT_PRESET = "Concrete"
+
+
+def fracture(
+    context: Any, pattern: str, pieces: int, seed: int, varies: bool
+) -> tuple[int, list[Problem]]:
+    """Make the selection Dynamic and fractured. Return the number of pieces, and notices.
+
+    With `varies`, each object gets the next seed. Every object is cut before any is changed.
+    """
+    require_object_mode(context, "Fracture")
+    scene = context.scene
+    objects = sorted(filter(is_solid, context.selected_objects), key=lambda obj: obj.name_full)
+    common: dict[str, Any] = {"enabled": True, "pattern": pattern, "pieces": pieces}
+    if pattern == "POINTS" and (scatter := next(filter(_is_only_points, objects), None)):
+        objects.remove(scatter)
+        common["points_object"] = scatter
+    if not objects:
+        raise RefusedError("Select a mesh, a curve or a text to fracture.")
+    changes = {obj: common | {"seed": seed + varies * row} for row, obj in enumerate(objects)}
+    cuts = {}
+    with rest.at_rest(scene.objects):
+        sources = read_sources(scene, {obj: settings_with(obj, **changes[obj]) for obj in objects})
+    for obj, source in sources.items():
+        try:
+            if isinstance(source, UnusableError):
+                raise source
+            require_breakable(obj)
+            cuts[obj] = stored_cut(scene, obj, source)
+        except UnusableError as error:
+            points.discard_unused()
+            raise RefusedError(
+                f'Nothing was fractured. "{obj.name}": {error.cause} {error.fix}'
+            ) from error
+    for obj, cut in cuts.items():
+        _choose_material(obj, pattern)
+        settings = body_settings(obj)
+        settings.type = "DYNAMIC"
+        for name, value in changes[obj].items():
+            setattr(settings.fracture, name, value)
+        stored_pieces.assign(obj, cut.holder)
+    stored_pieces.sync_materials(context.blend_data.objects)
+    points.discard_unused()
+    notices = [notice for obj, cut in cuts.items() for notice in _notices(obj, cut.holder)]
+    return sum(len(cut.pieces.volumes) for cut in cuts.values()), notices
+
+
+def _is_only_points(obj: Any) -> bool:
+    return (
+        bool(obj.type == "MESH" and not obj.data.polygons and not obj.modifiers)
+        or obj.type == "POINTCLOUD"
+    )
+
+
+def _choose_material(obj: Any, pattern: str) -> None:
+    """Apply the pattern's material preset, unless the user has chosen a material or a mass."""
+    settings, before = body_settings(obj), group_of(obj, "fracture")
+    is_chosen = any(map(settings.is_property_set, MATERIALS.names))
+    if is_chosen and before and before.enabled:  # the preset of an earlier pattern is no choice
+        is_chosen = matching_preset(settings, MATERIALS) != _PRESETS.get(
+            before.pattern, _DEFAULT_PRESET
+        )
+    name = _PRESETS.get(pattern, _DEFAULT_PRESET)
+    if not is_chosen and not settings.use_mass and name in presets_in(MATERIALS.folder):
+        apply_preset(name, settings, MATERIALS)
+
+
+def _notices(obj: Any, holder: Any) -> list[Problem]:
+    found = []
+    if (thickness := stored_pieces.notes_of(holder)["sheet_thickness"]) and not fracture_of(
+        obj
+    ).thickness:
+        found.append(
+            (f"Its open sheets were made {thickness:.3g} thick.", "Thickness changes that.")
+        )
+    if sliding_materials(obj):
+        found.append(("Its textures would slide over moving pieces.", "Press Pin Textures."))
+    return [Problem("NOTICE", (obj.name_full,), *each) for each in found]
+
+
+class HitSearch:
+    """A running simulation that notes where each of some fractured objects is first hit hard."""
+
+    def __init__(self, context: Any, min_speed: float) -> None:
+        require_not_playing()
+        chosen = {*context.selected_objects, context.object} - {None}
+        self._wanted = {obj.session_uid: obj.name_full for obj in chosen if _takes_hit(obj)}
+        if not self._wanted:
+            raise RefusedError("Select a fractured object of Concrete, Glass or Wood.")
+        description = read_timeline(context.scene)
+        clock = description.environment.clock
+        self._min_speed = min_speed / description.environment.meters_per_unit
+        self._events: list[ContactEvent] = []
+        self._cache = SimulationCache(description, [self._listen], takes_first_step=False)
+        self._rows = {rigid: row for row, (_, rigid) in enumerate(self._cache.pairs)}
+        self._end = clock.frame_count * clock.steps_per_frame
+        self._hits: dict[int, tuple[float, Any]] = {}
+
+    @property
+    def status(self) -> str:
+        return f"frame {self._cache.clock.frame_at(self._cache.reached):.0f}"
+
+    def advance(self, seconds: float = math.inf) -> bool:
+        cache, deadline = self._cache, time.perf_counter() + seconds
+        while cache.reached < self._end and len(self._hits) < len(self._wanted):
+            if time.perf_counter() > deadline:
+                return False
+            poses = cache.world.poses()
+            cache.extend(cache.reached + 1)
+            if cache.failure:
+                raise RefusedError(f"No hit was found. {cache.failure}")
+            for event in sorted(self._events, key=lambda each: -each.impulse):
+                self._note(event, event.body_a, event.body_b, poses)
+                self._note(event, event.body_b, event.body_a, poses)
+            self._events.clear()
+        return True
+
+    def finish(self, scene: Any) -> tuple[float, list[Problem]]:
+        """Store the hits. Return the frame of the first, and a warning of objects that had none."""
+        self.advance()
+        missed = sorted(name for key, name in self._wanted.items() if key not in self._hits)
+        fix = "Aim something at it, or lower Minimum Speed."
+        if not self._hits:
+            raise RefusedError(f"Nothing hits {listed(missed)} that fast. {fix}")
+        for obj in scene.objects:
+            if obj.session_uid in self._hits and (settings := fracture_of(obj)):
+                settings.focus, settings.has_hit = "HIT", True
+                settings.hit = self._hits[obj.session_uid][1]
+        problems = [Problem("WARNING", tuple(missed), "Nothing hits it that fast.", fix)]
+        return min(frame for frame, _ in self._hits.values()), problems if missed else []
+
+    def _listen(self, world: World) -> None:
+        world.on(
+            "contact_begin",
+            lambda e: self._events.append(e) if e.speed >= self._min_speed else None,
+        )
+
+    def _body(self, rigid: RigidBody | None) -> Body | None:
+        return self._cache.pairs[self._rows[rigid]][0] if rigid in self._rows else None
+
+    def _note(self, event: ContactEvent, rigid: Any, other: RigidBody | None, poses: Any) -> None:
+        body, hitter = self._body(rigid), self._body(other)
+        if not (body and body.piece and body.instance) or (hitter and hitter.owner == body.owner):
+            return
+        if body.owner in self._wanted and body.owner not in self._hits:
+            pose, placing = poses[self._rows[rigid]], body.instance.stretch
+            on_piece = spatial.rotate(spatial.inverse(pose[3:]), np.array(event.point) - pose[:3])
+            place = np.linalg.solve(placing[:, :3], on_piece - placing[:, 3])
+            self._hits[body.owner] = self._cache.clock.frame_at(self._cache.reached), place
+
+
+def _takes_hit(obj: Any) -> bool:
+    settings = obj.type in CUTTABLE and obj.is_editable and fracture_of(obj)
+    return bool(settings and settings.pattern not in ("BRICKS", "POINTS"))

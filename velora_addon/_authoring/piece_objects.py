@@ -1,0 +1,177 @@
+"""Pieces to Objects: makes a glued object of each piece of a fractured object."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+import velora_core as core
+
+from .._bpy_helpers.meshes import MeshData, new_mesh, read_mesh_data
+from .._channels import deltas, points, rest, stored_pieces
+from .._model import spatial
+from .._model.graphs import members
+from .._model.problems import Problem, RefusedError, UnusableError, listed
+from .._model.spatial import Array
+from .._reading.animation.motion import may_move
+from .._reading.bodies.physics import read_physics
+from .._reading.fracture.cuts import StoredCut, stored_cut
+from .._reading.fracture.pieces import piece_velocities
+from .._reading.fracture.sources import Source, read_sources
+from .._reading.geometry.meshes import joined
+from .._settings.body import body_settings
+from .._settings.members import fracture_of, joints_of
+from .._settings.scene import first_frame
+from .selection import copy_group
+from .tools import collection_for, require_object_mode
+
+_ONLY_FOR_DRAWING = (
+    stored_pieces.ACROSS,
+    stored_pieces.MIDDLE,
+    stored_pieces.SLACK,
+    stored_pieces.VERTEX,
+)
+
+
+def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
+    """Replace the selected fractured objects, select their pieces, and return their number."""
+    require_object_mode(context, "Pieces to Objects")
+    scene = context.scene
+    objects = [obj for obj in context.selected_editable_objects if fracture_of(obj)]
+    if not objects:
+        raise RefusedError("Select an object that is fractured.")
+    for found, cause in (
+        (filter(deltas.is_baked, objects), "is baked. Use Clear Bake first"),
+        (filter(lambda obj: obj.override_library, objects), "is an override. Make it local first"),
+    ):
+        if names := sorted(obj.name_full for obj in found):
+            raise RefusedError(f"No objects were made: {listed(names)} {cause}.")
+    with rest.at_rest(scene.objects):
+        sources = read_sources(scene, {obj: fracture_of(obj) for obj in objects})
+    cuts = {}
+    for obj, source in sources.items():
+        try:
+            if isinstance(source, UnusableError):
+                raise source
+            read_physics(obj, 1.0)
+            cuts[obj] = source, stored_cut(scene, obj, source)
+        except UnusableError as error:
+            raise RefusedError(
+                f'No objects were made. "{obj.name}": {error.cause} {error.fix}'
+            ) from error
+    for obj, (_, cut) in cuts.items():
+        stored_pieces.assign(obj, cut.holder)
+    stored_pieces.sync_materials(bpy.data.objects)
+    scene.frame_set(first_frame(scene))
+    varied = tuple(obj.name_full for obj in objects if _has_varied_strength(fracture_of(obj)))
+    made = [
+        piece for obj, (source, cut) in cuts.items() for piece in _replace(scene, obj, source, cut)
+    ]
+    points.discard_unused()
+    context.view_layer.update()
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    for obj in made:
+        obj.select_set(True)
+    context.view_layer.objects.active = made[0]
+    cause = "Its pieces are now glued with one strength, without paint, grain or chunks."
+    notice = Problem("NOTICE", varied, cause, "Set the glue's Strength on each piece.")
+    return len(made), [notice] if varied else []
+
+
+def _has_varied_strength(settings: Any) -> bool:
+    return bool(settings.strength_attribute or settings.chunks or settings.pattern == "WOOD")
+
+
+def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
+    collection = bpy.data.collections.new(f"{obj.name} Pieces")
+    collection_for(scene, obj).children.link(collection)
+    pieces, holder = cut.pieces, stored_pieces.holder_of(obj)
+    frame = spatial.matrix_of(spatial.pose_of(source.matrix))
+    velocities = piece_velocities(read_physics(obj, 1.0), pieces, spatial.pose_of(source.matrix))
+    # An animated object stays as the hidden parent of its pieces, to carry them until the release.
+    stays = may_move(obj)
+    made = []
+    for index, (data, hulls) in enumerate(
+        zip(_meshes(holder, source, cut), pieces.hulls(), strict=True)
+    ):
+        name = f"{obj.name}.{index:0{max(3, len(str(len(pieces.volumes))))}}"
+        piece: Any = bpy.data.objects.new(name, new_mesh(name, data))
+        for material in holder.data.materials:
+            piece.data.materials.append(material)
+        collection.objects.link(piece)
+        if stays:
+            piece.parent, piece.matrix_parent_inverse = (
+                obj,
+                Matrix(source.matrix.tolist()).inverted(),
+            )
+        piece.matrix_basis = Matrix(frame.tolist()) @ Matrix.Translation(
+            pieces.centers[index].tolist()
+        )
+        _give_settings(obj, piece, float(pieces.volumes[index] / pieces.volumes.sum()))
+        body_settings(piece).initial_velocity = velocities[index]
+        if source.options.roughness or len(hulls) > 1:
+            _give_proxy(piece, hulls)
+        made.append(piece)
+    places = pieces.centers @ frame[:3, :3].T + frame[:3, 3]
+    _hand_over(scene, obj, made, places, stays)
+    if stays:
+        rest.release([obj])
+        points.detach([obj])
+        body_settings(obj).type, body_settings(obj).fracture.enabled = "NONE", False
+        obj.hide_render, obj.display_type = True, "BOUNDS"
+    else:
+        bpy.data.objects.remove(obj)
+    return made
+
+
+def _meshes(holder: Any, source: Source, cut: StoredCut) -> list[MeshData]:
+    """Return a closed mesh for each piece, about its centroid and with the scale applied."""
+    whole = read_mesh_data(holder.data).transformed(source.stretch)
+    labels = whole.attributes[stored_pieces.VERTEX].values.ravel()
+    owners = whole.attributes[stored_pieces.PIECE].values.ravel()[whole.triangles[:, 0]]
+    kept = {name: each for name, each in whole.attributes.items() if name not in _ONLY_FOR_DRAWING}
+    whole, centers = replace(whole, attributes=kept), cut.pieces.centers
+    meshes = (whole.subset(faces, labels) for faces in members(owners, len(centers)))
+    return [replace(m, points=m.points - center) for m, center in zip(meshes, centers, strict=True)]
+
+
+def _give_settings(obj: Any, piece: Any, share: float) -> None:
+    fracture, settings = fracture_of(obj), body_settings(piece)
+    copy_group(body_settings(obj), settings, without=("fracture", "center_of_mass", "inertia"))
+    settings.shape, settings.use_glue = "CONVEX", True
+    if settings.use_mass:
+        settings.mass *= share
+    if fracture.pattern == "BRICKS":
+        settings.glue_strength *= fracture.mortar_strength
+
+
+def _give_proxy(piece: Any, hulls: list[Array]) -> None:
+    """Collide with the flat cell. The hull of a rough or hollow piece overlaps its neighbours."""
+    try:
+        shape = joined(core.ConvexCollider(corners).to_geometry() for corners in hulls)
+    except core.VeloraError:
+        return
+    name, settings = f".{piece.name} Shape", body_settings(piece)
+    settings.proxy = bpy.data.objects.new(name, new_mesh(name, MeshData(*shape)))
+    settings.shape = "CONVEX" if len(hulls) == 1 else "DECOMPOSED"
+
+
+def _hand_over(scene: Any, obj: Any, made: list[Any], places: Array, stays: bool) -> None:
+    """Give the object's joints and children to the pieces that are nearest to them."""
+
+    def nearest(other: Any) -> Any:
+        return made[np.linalg.norm(places - other.matrix_world.translation[:], axis=1).argmin()]
+
+    for empty in joints_of(scene):
+        joint = body_settings(empty).joint
+        if joint.body == obj:
+            joint.body = nearest(joint.end or empty)
+        if joint.base == obj:
+            joint.base = nearest(empty)
+    for child in () if stays else obj.children:
+        before, piece = obj.matrix_world @ child.matrix_parent_inverse, nearest(child)
+        child.parent, child.parent_type = piece, "OBJECT"
+        child.matrix_parent_inverse = piece.matrix_basis.inverted() @ before

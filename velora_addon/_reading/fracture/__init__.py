@@ -1,0 +1,1 @@
+"""Cuts fractured objects when they have changed, and reads their pieces as bodies."""

@@ -1,0 +1,155 @@
+"""Reads a fractured object as a body for each piece, and the bonds between them."""
+
+import math
+from dataclasses import replace
+from typing import Any
+from weakref import WeakValueDictionary
+
+import bpy
+import numpy as np
+
+from ..._channels import stored_pieces
+from ..._model import spatial
+from ..._model.description import Body, Environment, Instance, Piece, Shape, at_step
+from ..._model.fracture import Fracture, Pieces
+from ..._model.limits import require_memory
+from ..._model.physics import Physics
+from ..._model.problems import Problem, UnusableError, listed
+from ..._model.spatial import Array
+from ..._settings.assemblies import is_compound
+from ..._settings.body import body_type
+from ..._settings.members import fracture_of, is_directed, is_vehicle
+from .. import checks
+from ..animation.motion import Motion
+from ..bodies.body import BodyReader
+from ..bodies.physics import read_physics
+from ..bodies.scatters import instance_key
+from ..geometry.deforming import may_deform
+from .bond_strengths import strength_factors
+from .cuts import StoredCut, stored_cut
+from .sources import Source, read_sources
+
+# As for other shapes, the previous description keeps these alive until the next one is read.
+_shapes: WeakValueDictionary[tuple[str, int], Shape] = WeakValueDictionary()
+_POSE_BYTES = 56
+
+
+class FractureReader:
+    def __init__(self, scene: Any, environment: Environment, objects: list[Any]) -> None:
+        """Cuts those of the objects that are fractured and have changed. Poses must be at rest."""
+        self._scene, self._environment = scene, environment
+        self._cuts: dict[Any, tuple[Source, StoredCut]] = {}
+        self.fractures: list[Fracture] = []
+        self.problems: list[Problem] = []
+        settings = {obj: each for obj in objects if (each := fracture_of(obj))}
+        for obj, source in read_sources(scene, settings).items() if settings else ():
+            try:
+                if isinstance(source, UnusableError):
+                    raise source
+                require_breakable(obj)
+                self._cuts[obj] = source, stored_cut(scene, obj, source)
+            except UnusableError as error:
+                cause = f"{error.cause} It is not fractured."
+                self._report("WARNING", obj, cause, error.fix, error.remedy)
+            stored_pieces.assign(obj, self._cuts[obj][1].holder if obj in self._cuts else None)
+        if settings:
+            stored_pieces.sync_materials(bpy.data.objects)
+
+    def has_pieces(self, obj: Any) -> bool:
+        return obj in self._cuts
+
+    def read(self, obj: Any, sampled: Motion | None, reader: BodyReader) -> list[Body]:
+        source, (holder, pieces) = self._cuts[obj]
+        motion, clock = reader.usable(obj, "DYNAMIC", sampled), self._environment.clock
+        physics = read_physics(obj, self._environment.meters_per_unit, is_glued=True)
+        assert physics.glue
+        release = reader.release_step(obj)
+        whole = Body(0, obj.name_full, "dynamic", Shape("NONE"), physics, motion.path, release)
+        self.problems += checks.check_body(self._scene, obj, whole, clock)
+        self._check(obj, source, holder)
+        path = motion.path if is_directed(obj) else motion.path[: release + 1]
+        require_memory(len(path) * len(pieces.volumes) * _POSE_BYTES, "The animation of the pieces")
+        offsets = np.column_stack(
+            [pieces.centers, np.tile(spatial.IDENTITY, (len(pieces.centers), 1))]
+        )
+        factors, own_factors = strength_factors(fracture_of(obj), source, pieces)
+        velocities = piece_velocities(physics, pieces, at_step(path, release))
+        # Until its release, an object that changes its shape is shown as it is.
+        changes = release and (may_deform(obj) or checks.changes_scale(motion))
+        first_frame = clock.frame_at(release) if changes else -math.inf
+        total, key, name = float(pieces.volumes.sum()), obj.session_uid, obj.name_full
+        shared = replace(physics, has_center_at_origin=False)
+        bodies = []
+        for index, shape in enumerate(_shapes_of(holder[stored_pieces.KEY], pieces)):
+            volume = float(pieces.volumes[index])
+            share = None if physics.mass is None else volume / total
+            own = replace(
+                shared,
+                mass=physics.density * volume
+                if physics.mass is None
+                else physics.mass * volume / total,
+                velocity=tuple(velocities[index].tolist()),
+                glue=replace(
+                    physics.glue, strength=physics.glue.strength * own_factors[index].item()
+                ),
+            )
+            placing = np.column_stack([source.stretch, -pieces.centers[index]])
+            bodies.append(
+                Body(
+                    instance_key(key, index),
+                    f"{name}[{index}]",
+                    "dynamic",
+                    shape,
+                    own,
+                    spatial.compose(path, offsets[index]),
+                    release,
+                    instance=Instance(key, name, index, placing, first_frame),
+                    piece=Piece(bool(pieces.is_exposed[index]), share),
+                )
+            )
+        bonds = pieces.bonds
+        bonds = replace(bonds, centers=bonds.centers - pieces.centers[bonds.pairs[:, 0]])
+        keys = [body.key for body in bodies]
+        self.fractures.append(Fracture(keys, bonds, physics.glue.strength, factors))
+        return bodies
+
+    def _check(self, obj: Any, source: Source, holder: Any) -> None:
+        for cause, fix in source.warnings:
+            self._report("WARNING", obj, cause, fix)
+        if stored_pieces.notes_of(holder).get("has_filled_holes"):
+            cause = "Its mesh has large holes, which were filled to make it solid."
+            self._report("NOTICE", obj, cause, "If it is hollow, give its Fracture a Thickness.")
+        inputs = fracture_of(obj).focus_object, fracture_of(obj).points_object
+        children = (each for each in obj.children if body_type(each) != "DYNAMIC")
+        if names := sorted(each.name_full for each in children if each not in inputs):
+            cause = f"Its children do not move with its pieces: {listed(names)}."
+            fix = "Join them to it, or make them Dynamic and give them Glue or a joint."
+            self._report("WARNING", obj, cause, fix)
+
+    def _report(self, severity: Any, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
+        self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
+
+
+def require_breakable(obj: Any) -> None:
+    """Raise `UnusableError` if the object has a part in the simulation that pieces cannot play."""
+    if is_vehicle(obj):
+        raise UnusableError("A vehicle's chassis must stay one body.", "Turn Vehicle off.")
+    if is_compound(obj):
+        fix = "Join its parts into one mesh, and set its Shape to Auto."
+        raise UnusableError("A compound cannot be cut.", fix)
+
+
+def piece_velocities(physics: Physics, pieces: Pieces, pose: Array) -> Array:
+    """Return each piece's starting velocity, such that the object spins about its centroid."""
+    arms = pieces.centers - pieces.volumes @ pieces.centers / pieces.volumes.sum()
+    return np.asarray(physics.velocity + np.cross(physics.spin, spatial.rotate(pose[3:], arms)))
+
+
+def _shapes_of(key: str, pieces: Pieces) -> list[Shape]:
+    shapes = []
+    for index, parts in enumerate(pieces.hulls()):
+        shape = Shape("CONVEX", points=parts[0])
+        if len(parts) > 1:
+            shape = Shape("DECOMPOSED", points=np.concatenate(parts), parts=tuple(parts))
+        shapes.append(_shapes.setdefault((key, index), shape))
+    return shapes

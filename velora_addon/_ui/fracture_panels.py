@@ -1,0 +1,108 @@
+"""The Fracture panel in the Physics tab."""
+
+from typing import Any
+
+import bpy
+
+from .._authoring.rest_coordinates import sliding_materials
+from .._channels import stored_pieces
+from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
+from .._settings.body import body_settings
+from .._settings.members import fracture_of
+from .body_panels import BodyPanel, BodySection
+from .widgets import settings_layout
+
+_PATTERN_SETTINGS = {
+    "CONCRETE": ("chips",),
+    "WOOD": ("grain", "splinter_length"),
+    "BRICKS": ("split_bricks",),
+}
+
+
+class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
+    bl_label = "Fracture"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and context.object.type in CUTTABLE
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(body_settings(context.object).fracture, "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, obj = settings_layout(self), context.object
+        if not (settings := fracture_of(obj)):
+            layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
+            return
+        layout.prop(settings, "pattern")
+        _draw_pattern(layout, settings)
+        layout.prop(settings, "thickness")
+        layout.prop(settings, "inner_material")
+        layout.prop(settings, "show_cracks")
+        if holder := stored_pieces.holder_of(obj):
+            notes = stored_pieces.notes_of(holder)
+            layout.label(
+                text=f"Pieces: {notes['count']:,}. Bonds: {notes['bonds']:,}", icon="LINKED"
+            )
+        if sliding_materials(obj):
+            layout.operator("velora.pin_textures", icon="TEXTURE")
+        row = layout.row(align=True)
+        row.operator("velora.add_debris", text="Dust and Grit", icon="PARTICLES")
+        row.operator("velora.pieces_to_objects", text="To Objects", icon="OUTLINER_OB_MESH")
+
+
+def _draw_pattern(layout: Any, settings: Any) -> None:
+    pattern = settings.pattern
+    if pattern == "BRICKS":
+        layout.prop(settings, "use_brick_size")
+    column = layout.column(align=True)
+    if pattern == "BRICKS" and settings.use_brick_size:
+        column.prop(settings, "brick_length")
+        column.prop(settings, "brick_height")
+    else:
+        column.prop(settings, "points_object" if pattern == "POINTS" else "pieces")
+    column.prop(settings, "seed")
+    for name in (*_PATTERN_SETTINGS.get(pattern, ()), *["roughness"] * (pattern in ROUGH_PATTERNS)):
+        layout.prop(settings, name)
+    if pattern in ("BRICKS", "POINTS"):
+        return
+    layout.prop(settings, "focus")
+    if settings.focus == "OBJECT":
+        layout.prop(settings, "focus_object")
+    elif settings.focus == "HIT":
+        layout.operator("velora.find_first_hit", icon="VIEWZOOM")
+    if settings.focus != "NONE":
+        column = layout.column(align=True)
+        column.prop(settings, "focus_radius")
+        if pattern != "GLASS":
+            column.prop(settings, "focus_share")
+
+
+class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
+    bl_label = "Strength"
+    bl_parent_id = "VELORA_PT_body_fracture"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and bool(fracture_of(context.object))
+
+    def draw(self, context: Any) -> None:
+        layout, obj = settings_layout(self), context.object
+        body, settings = body_settings(obj), fracture_of(obj)
+        layout.prop(body, "glue_strength")
+        if name := {"WOOD": "grain_strength", "BRICKS": "mortar_strength"}.get(settings.pattern):
+            layout.prop(settings, name)
+        row = layout.row(align=True)
+        row.prop_search(
+            settings, "strength_attribute", obj, "vertex_groups", results_are_suggestions=True
+        )
+        row.prop(settings, "invert_strength", text="", icon="ARROW_LEFTRIGHT")
+        column = layout.column(align=True)
+        column.prop(settings, "chunks")
+        if settings.chunks:
+            column.prop(settings, "chunk_strength")
+        layout.prop(body, "glue_to_static")
+
+
+CLASSES = (VELORA_PT_body_fracture, VELORA_PT_body_fracture_strength)
