@@ -1,7 +1,7 @@
 """Owns the add-on's run-time state, which is everything that is not stored in the .blend.
 
-A module declares its state as a list, or a class whose constructor takes no arguments, and gets
-the one instance from here. Loading a file or disabling the add-on resets the instances in place.
+A module declares its state as a list, a dict, or a class whose constructor takes no arguments, and
+gets the one instance from here. Loading a file or disabling the add-on resets them in place.
 Outside it are only caches of pure functions, and the reference that a running operator holds to
 its own work.
 """
@@ -29,9 +29,15 @@ def per_registration(kind: Callable[[], _State]) -> _State:
 
 def reset_file() -> None:
     for state in _per_file:
-        state.__init__()
+        _reset(state)
 
 
 def reset_all() -> None:
     for state in (*_per_file, *_per_registration):
-        state.__init__()
+        _reset(state)
+
+
+def _reset(state: Any) -> None:
+    if isinstance(state, dict):  # its constructor only adds items
+        state.clear()
+    state.__init__()

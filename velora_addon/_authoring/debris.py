@@ -109,7 +109,7 @@ def _grit(tree: _Emitter, scene: Any) -> Any:
     """Small stones on ballistic paths, which stop at the height of the floor."""
     math, vector = tree.math, tree.vector
     points, start, velocity, age = tree.particles(_GRIT, _MAX_GRIT, 2.0)
-    size = tree.add_float_input("Size", 0.06 * tree.width, "The radius of the largest stones")
+    size = tree.add_float_input("Size", 0.1 * tree.width, "The radius of the largest stones")
     floor = tree.add_float_input(
         "Floor", _floor(scene, tree.breaks), "The height where they land", -1e9
     )

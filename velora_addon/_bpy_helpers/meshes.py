@@ -7,6 +7,8 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from velora_core._base.garbage import gc_paused
+
 from .._model.spatial import Array
 
 # For each type of attribute: the name of its value, how many numbers that has, and their type.
@@ -132,8 +134,19 @@ def new_mesh(name: str, data: MeshData) -> Any:
     if data.color in mesh.color_attributes:
         mesh.attributes.default_color_name = mesh.attributes.active_color_name = data.color
     if data.normals is not None:
-        mesh.normals_split_custom_set(data.normals.tolist())
+        _set_normals(mesh, data.normals, data.attributes.get("sharp_face"))
     return mesh
+
+
+@gc_paused()
+def _set_normals(mesh: Any, normals: Array, is_flat: Attribute | None) -> None:
+    """Blender takes only lists, which are slow to make. A zero leaves a corner its own normal."""
+    rows = np.arange(len(normals))
+    rows = rows if is_flat is None else rows[np.repeat(~is_flat.values.ravel(), 3)]
+    listed = [(0.0, 0.0, 0.0)] * len(normals)
+    for row, normal in zip(rows.tolist(), normals[rows].tolist(), strict=True):
+        listed[row] = normal
+    mesh.normals_split_custom_set(listed)
 
 
 def triangle_tree(points: Array, triangles: Array) -> Any:

@@ -145,6 +145,8 @@ def detach_previews(objects: Iterable[Any], kept: Collection[int] = ()) -> None:
 def discard_unused() -> None:
     """Delete Velora's unused node groups, which an undo can bring back, and unused pieces."""
     groups: Any = bpy.data.node_groups
+    objects: Any = bpy.data.objects
+    stored_pieces.unlink_from_scenes([o for o in objects if o.name[0] == "." and _MARK in o])
     for group in [each for each in groups if _MARK in each]:
         _discard(group)
     stored_pieces.discard_unused()

@@ -34,7 +34,7 @@ _NAME = ".Velora Pieces"
 def new_holder(mesh: Any, key: str, pieces: Pieces, notes: dict[str, Any], names: list[str]) -> Any:
     """`names` has the name of each outer material, or "" where the object's slot gives it."""
     holder: Any = bpy.data.objects.new(_NAME, mesh)
-    mesh.name = _NAME
+    mesh.name, holder.hide_render, holder.hide_viewport = _NAME, True, True
     arrays = {each.name: getattr(pieces, each.name) for each in fields(Pieces)}
     bonds = vars(arrays.pop("bonds"))
     np.savez(data := io.BytesIO(), **arrays, **{f"bond_{name}": bonds[name] for name in bonds})
@@ -139,9 +139,19 @@ def discard_unused() -> None:
     for obj in bpy.data.objects:
         if holder_of(obj) and not obj.library and not group_of(obj, "fracture").enabled:
             assign(obj, None)
+    unlink_from_scenes(found)
     unused = [holder for holder in found if not holder.users and not holder.library]
     if unused:
         bpy.data.batch_remove([*unused, *(each.data for each in unused if each.data.users == 1)])
+
+
+def unlink_from_scenes(objects: list[Any]) -> None:
+    """Take objects that only hold data out of the collections where appending has put them."""
+    wanted = set(objects)
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        if wanted and not (collection.library or collection.override_library):
+            for obj in wanted.intersection(collection.objects):
+                collection.objects.unlink(obj)
 
 
 def unlink_for_undo() -> None:

@@ -17,7 +17,11 @@ from .solids import Solid
 # A brick's length over its height, with its mortar.
 _ASPECT = 3.0
 # What the surface leaves of a brick joins the next one if it is less than this fraction of it.
-_MIN_SHARE = 0.12
+_MIN_SHARE = 0.15
+# About how many pieces, for each brick, the half bricks at ends and openings add.
+_HALF_BRICKS = 0.08
+# In a thick wall, a course is laid across it once the joint between its leaves is this many high.
+_HEADER_COURSE = 4
 _MAX_GRID = 20_000_000
 
 
@@ -34,9 +38,10 @@ def bricks(random: Random, solid: Solid, options: CutOptions) -> Layout:
         # A wall that is one brick thick gets no second leaf from a small excess.
         step[:2] = np.where(extent[:2] < 1.5 * step[:2], extent[:2], step[:2])
     else:
-        step = _fitted_step(samples, extent, options.pieces)
+        whole = options.pieces / (1 + options.split_bricks + _HALF_BRICKS)
+        step = _fitted_step(samples, extent, solid.volume, whole)
     shape = np.ceil(extent / step - 1e-3).clip(1)
-    used = _used_cells(samples, step, shape) if shape.prod() <= _MAX_GRID else None
+    used = _used_cells(samples, step, shape)[0] if shape.prod() <= _MAX_GRID else None
     if used is None or len(used) > 2.2 * MAX_PIECES:
         cause = f"Its bricks are so small that there would be more than {MAX_PIECES:,}."
         raise UnusableError(cause, "Make them larger, or divide the object.")
@@ -44,7 +49,7 @@ def bricks(random: Random, solid: Solid, options: CutOptions) -> Layout:
     is_used[tuple(used.T)] = True
     # The cells around those that have samples may hold a little of the solid too.
     cells = np.argwhere(_grown(is_used))
-    numbers = _paired(is_used, cells, round(random.random()))
+    numbers = _paired(random, is_used, cells)
     is_split = (random.random(len(cells)) < options.split_bricks)[numbers]
     groups = numbered(np.where(is_split, len(cells) + np.arange(len(cells)), numbers))
     return Layout(((cells + 0.5) * step + low) @ axes, None, groups, numbers, min_share=_MIN_SHARE)
@@ -62,26 +67,44 @@ def _axes(solid: Solid, up: int) -> Array:
     return np.asarray(np.array([(cosine, sine, 0), (-sine, cosine, 0), (0, 0, 1)]) @ axes)
 
 
-def _used_cells(samples: Array, step: Array, shape: Array) -> Array:
+def _used_cells(samples: Array, step: Array, shape: Array) -> tuple[Array, Array]:
+    """Return the cells that have samples, and how many each has."""
     sizes = tuple(shape.astype(np.intp))
     cells = np.ravel_multi_index(tuple((samples / step).astype(np.intp).T), sizes, mode="clip")
-    return np.stack(np.unravel_index(np.unique(cells), sizes), axis=1)
+    cells, counts = np.unique(cells, return_counts=True)
+    return np.stack(np.unravel_index(cells, sizes), axis=1), counts
 
 
-def _fitted_step(samples: Array, extent: Array, count: int) -> Array:
+def _fitted_step(samples: Array, extent: Array, volume: float, count: float) -> Array:
     """Return the size of half a brick, such that whole courses make about `count` bricks."""
+
+    def measured(shape: Array) -> tuple[float, float]:
+        """Return the number of bricks, and the fraction of them that the surface cuts thin."""
+        if shape.prod() > _MAX_GRID:
+            return np.inf, 1.0
+        fills = _used_cells(samples, extent / shape, shape)[1] * volume / len(samples)
+        fills /= (extent / shape).prod()
+        fills = fills[fills > _MIN_SHARE]
+        return max(len(fills) / 2, 1), float((fills < 0.6).sum() / max(len(fills), 1))
+
+    def misfit(shape: Array) -> float:
+        found, thin = measured(shape)
+        limit = np.inf if found > MAX_PIECES else 0.0
+        return float(2 * abs(np.log(found / count)) + thin + limit)
+
     proportions = np.array([_ASPECT / 2, _ASPECT / 2, 1.0])
     small, large = extent.max() / 5000, extent.max()
-    tried = []
-    for _ in range(14):
+    for _ in range(12):
         height = (small * large) ** 0.5
-        shape = np.round(extent / (height * proportions)).clip(1)
-        found = np.inf
-        if shape.prod() <= _MAX_GRID:
-            found = len(_used_cells(samples, extent / shape, shape)) / 2
-        tried.append((np.inf if found > MAX_PIECES else abs(found - count), extent / shape))
-        small, large = (height, large) if found > count else (small, height)
-    return np.asarray(min(tried, key=lambda each: each[0])[1])
+        is_fine = measured(np.round(extent / (height * proportions)).clip(1))[0] > count
+        small, large = (height, large) if is_fine else (small, height)
+    shape = np.round(extent / (large * proportions)).clip(1)
+    # A slightly different grid may fit the walls and their openings, and leave fewer slivers.
+    first = shape
+    for axis in (0, 1, 2, 0, 1):
+        sizes = np.unique(np.round(first[axis] * np.linspace(0.8, 1.25, 8)).clip(1))
+        shape = min((np.where(np.arange(3) == axis, size, shape) for size in sizes), key=misfit)
+    return np.asarray(extent / shape)
 
 
 def _grown(is_used: Array) -> Array:
@@ -93,32 +116,42 @@ def _grown(is_used: Array) -> Array:
     return grown
 
 
-def _paired(is_used: Array, cells: Array, phase: int) -> Array:
-    """Return the number of each cell's brick. Joints shift by half a brick in each course."""
-    used = np.flatnonzero(is_used[tuple(cells.T)])
-    # For each level axis: the cells in rows along it, and the length of the run that each is in.
-    rows, runs = [], np.zeros((2, len(cells)))
-    for axis in range(2):
-        order = used[np.lexsort((cells[used, axis], cells[used, 1 - axis], cells[used, 2]))]
-        is_next = (np.diff(cells[order], axis=0) == np.eye(3)[axis]).all(axis=1)
-        labels = np.cumsum(np.append(0, ~is_next))
-        runs[axis, order] = np.bincount(labels)[labels]
-        rows.append(np.stack([order[:-1], order[1:]], axis=1)[is_next])
-    course = cells[:, 2] + phase
-    # Bricks lie along a wall. At a corner or in a pier they take turns from course to course.
-    is_even = (runs.max(axis=0) < 1.5 * runs.min(axis=0)) | (runs.min(axis=0) > 4)
-    along = np.where(is_even, course % 2, runs.argmax(axis=0))
-    shift = np.where(is_even, course // 2, course) * (runs.max(axis=0) > 2)
-    numbers, is_free = np.arange(len(cells)), np.ones(len(cells), dtype=bool)
-    for is_strict in (True, False):
-        for axis, (first, second) in enumerate(each.T for each in rows):
-            fits = is_free[first] & is_free[second]
-            if is_strict:
-                fits &= (along[first] == axis) & (along[second] == axis)
-                fits &= (cells[first, axis] + shift[first]) % 2 == 0
-            else:
-                fits &= (cells[first, axis] + course[first]) % 2 == 0
-            fits &= ~np.isin(first, second[fits])
-            numbers[second[fits]] = first[fits]
-            is_free[first[fits]] = is_free[second[fits]] = False
-    return numbers
+def _paired(random: Random, is_used: Array, cells: Array) -> Array:
+    """Return the number of each cell's brick.
+
+    Each course is laid as a mason would: along its wall, and first over the joints below it.
+    """
+    rows = np.full(is_used.shape, -1, dtype=np.int32)
+    rows[tuple(cells.T)] = np.arange(len(cells))
+    runs = np.stack([_run_lengths(is_used, axis) for axis in range(2)])
+    is_along = (runs > 4) | (runs == runs.max(axis=0))
+    # For how many courses there has been a joint after each cell, along each level axis.
+    heights = np.zeros((2, *is_used.shape[:2]))
+    numbers, is_free = list(range(len(cells))), [True] * len(cells)
+    order = 1 if random.random() < 0.5 else -1
+    for course in range(is_used.shape[2]):
+        used = np.pad(is_used[..., course], ((0, 1), (0, 1)))
+        axis, x, y = np.nonzero(used[:-1, :-1] & np.stack([used[1:, :-1], used[:-1, 1:]]))
+        first, second = rows[x, y, course], rows[x + 1 - axis, y + axis, course]
+        below = heights[axis, x, y]
+        along = is_along[axis, x, y, course] & is_along[axis, x + 1 - axis, y + axis, course]
+        urgency = below + along * np.where(below > 0, _HEADER_COURSE - 1.5, 0.5)
+        for pair in np.lexsort((order * np.arange(len(x)), -urgency)).tolist():
+            a, b = int(first[pair]), int(second[pair])
+            if is_free[a] and is_free[b] and (along[pair] or below[pair] >= _HEADER_COURSE):
+                numbers[b], is_free[a], is_free[b] = a, False, False
+        heights[:] = 0
+        is_joint = [numbers[b] != a for a, b in zip(first.tolist(), second.tolist(), strict=True)]
+        heights[axis, x, y] = (below + 1) * is_joint
+    return np.array(numbers)
+
+
+def _run_lengths(is_used: Array, axis: int) -> Array:
+    """Return for each used cell how many used cells are in a row with it along an axis."""
+    lines = np.moveaxis(is_used, axis, -1)
+    starts = lines.copy()
+    starts[..., 1:] &= ~lines[..., :-1]
+    labels = np.cumsum(starts[lines])
+    lengths = np.zeros(lines.shape, dtype=np.int32)
+    lengths[lines] = np.bincount(labels)[labels]
+    return np.moveaxis(lengths, -1, axis)

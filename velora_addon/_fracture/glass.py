@@ -14,7 +14,7 @@ from .solids import Solid
 # An object is a flat pane if its thickness is below this fraction of its width.
 _FLAT = 0.12
 # The number of radial cracks, over the root of the number of pieces.
-_SPOKES = 2.0
+_SPOKES = 2.6
 # A pane's cells are this many times finer than its shards, so that cross cracks can be staggered.
 _CELLS_PER_SHARD = 3
 # Shards lengthen in proportion to their distance from the centre plus this fraction of the
@@ -33,13 +33,17 @@ def glass(random: Random, solid: Solid, options: CutOptions) -> Layout:
     )
     middle = samples.mean(axis=0)
     if thickness < _FLAT * width:
-        center = middle if options.focus is None else nearest_to_focus(samples, options)
-        center = center + axes[2] * ((middle - center) @ axes[2])
+        # All is projected onto the pane's middle plane.
+        samples -= np.outer((samples - middle) @ axes[2], axes[2])
+        center = middle
+        if options.focus is not None:
+            focus = np.array(options.focus)
+            center = nearest_to_focus(samples, focus - axes[2] * ((focus - middle) @ axes[2]))
         return _pane(random, (samples - center) @ axes[:2].T, center, axes, angles, options)
     if options.focus is None:
         center = samples[np.linalg.norm(samples - middle - axes[2] * thickness, axis=1).argmin()]
     else:
-        center = nearest_to_focus(samples, options)
+        center = nearest_to_focus(samples, np.array(options.focus))
     return _curved(random, samples, center, angles, options)
 
 
@@ -89,7 +93,7 @@ def _curved(
     near = offsets[distances <= np.quantile(distances, 0.05)]
     spokes = _spokes_of(offsets @ np.linalg.eigh(np.cov(near.T))[1][:, 1:], angles)
     core, span = _scale(distances, options)
-    places, shifts = np.log1p(distances / core) / span, 0.6 * random.random(len(angles))[spokes]
+    places, shifts = np.log1p(distances / core) / span, 0.12 * random.random(len(angles))[spokes]
     rings = options.pieces / len(angles)
     for _ in range(4):
         cells = numbered(np.floor(places * rings + shifts).astype(np.int64) * len(angles) + spokes)

@@ -15,7 +15,8 @@ from .solids import Solid
 # The density of sites varies by up to this factor between regions of about `_REGION_PIECES`.
 _UNEVENNESS, _REGION_PIECES = 8.0, 7
 # A chip's depth, as a fraction of the distance from its corner to the sites around that.
-_CHIP_DEPTHS = 0.15, 0.35
+_CHIP_DEPTHS = 0.1, 0.22
+_CHIP_LIFT = 0.5  # how far its site is above the surface, as a fraction of the same distance
 # The radius of a focus by default, as a fraction of the root of the object's largest section.
 _FOCUS_RADIUS = 0.2
 
@@ -26,26 +27,33 @@ def concrete(random: Random, solid: Solid, options: CutOptions) -> Layout:
     sites = _scattered(random, solid, options, options.pieces)
     if not chips:
         return Layout(sites)
-    places, radii = _corners(random, solid, sites[:-chips], chips)
-    depths = np.interp(random.random(len(places)), (0, 1), _CHIP_DEPTHS)
-    # This weight puts the face to the nearest site at that depth from the chip's own.
-    weights = -(radii**2) * (1 - 2 * depths)
+    corners, normals, nearest = _corners(random, solid, sites[:-chips], chips)
+    radii = np.linalg.norm(nearest - corners, axis=1)
+    depths = np.interp(random.random(len(corners)), (0, 1), _CHIP_DEPTHS) * radii
+    # A site above the surface makes a shallow flake. Its weight puts the face between it and the
+    # nearest site at the chip's depth from the corner.
+    places = corners + normals * (_CHIP_LIFT * radii)[:, None]
+    weights = (_CHIP_LIFT**2 - 1) * radii**2 + 2 * np.linalg.norm(nearest - places, axis=1) * depths
     sites = sites[: len(sites) - len(places)]
     return Layout(np.concatenate([sites, places]), np.concatenate([np.zeros(len(sites)), weights]))
 
 
-def _corners(random: Random, solid: Solid, sites: Array, count: int) -> tuple[Array, Array]:
-    """Return up to `count` places where three cells meet the surface, and their sites' distance."""
-    places, _ = sampling.on_surface(random, solid, max(4000, 60 * count))
-    distances = np.linalg.norm(sites[nearest_sites(sites, places, 3)] - places[:, None], axis=2)
-    best = np.argsort(distances[:, 2] / distances[:, 0], kind="stable")[: 4 * count]
+def _corners(random: Random, solid: Solid, sites: Array, count: int) -> tuple[Array, Array, Array]:
+    """Return up to `count` places where three cells meet the surface.
+
+    The other two results are the normal there and the nearest site.
+    """
+    places, normals = sampling.on_surface(random, solid, max(4000, 60 * count))
+    around = sites[nearest_sites(sites, places, 3)]
+    distances = np.linalg.norm(around - places[:, None], axis=2)
+    best = np.argsort(distances[:, 2] / distances[:, 0], kind="stable")[: 6 * count]
     places, radii = places[best], distances[best, 0]
     # Two chips that are close together would cut into each other.
     near = nearest_sites(places, places, 12)
     gaps = np.linalg.norm(places[near] - places[:, None], axis=2)
     is_crowded = (near < np.arange(len(places))[:, None]) & (gaps < 0.8 * radii[:, None])
     kept = np.flatnonzero(~is_crowded.any(axis=1))[:count]
-    return places[kept], radii[kept]
+    return places[kept], normals[best[kept]], around[best[kept], 0]
 
 
 def wood(random: Random, solid: Solid, options: CutOptions) -> Layout:
@@ -67,9 +75,11 @@ def own_points(_random: Random, _solid: Solid, options: CutOptions) -> Layout:
     return Layout(sites)
 
 
-def nearest_to_focus(samples: Array, options: CutOptions) -> Array:
-    """Return the sample nearest the focus, which may be outside the object."""
-    return np.asarray(samples[np.linalg.norm(samples - options.focus, axis=1).argmin()])
+def nearest_to_focus(samples: Array, focus: Array) -> Array:
+    """Return the focus if it is at the object, and otherwise the sample that is nearest to it."""
+    distances = np.linalg.norm(samples - focus, axis=1)
+    is_near = distances.min() < 0.01 * np.ptp(samples, axis=0).max()
+    return focus if is_near else np.asarray(samples[distances.argmin()])
 
 
 def _scattered(random: Random, solid: Solid, options: CutOptions, count: int) -> Array:
@@ -81,7 +91,7 @@ def _scattered(random: Random, solid: Solid, options: CutOptions, count: int) ->
     if options.focus is not None:
         _, middle, longest = np.sort(np.ptp(solid.points, axis=0))
         radius = options.focus_radius or _FOCUS_RADIUS * (middle * longest) ** 0.5
-        squares = ((samples - nearest_to_focus(samples, options)) ** 2).sum(axis=1)
+        squares = ((samples - nearest_to_focus(samples, np.array(options.focus))) ** 2).sum(axis=1)
         near = (1 + squares / radius**2) ** -3.0
         share = options.focus_share
         weights = (1 - share) * weights / weights.sum() + share * near / near.sum()

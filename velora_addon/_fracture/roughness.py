@@ -22,7 +22,7 @@ _SLOPE = 0.3
 # Wood has this many more waves along its grain, of this slope, which fray the ends of splinters.
 _FIBRE_WAVES, _FIBRE_SLOPE = 5, 0.8
 # A piece is this many triangles wide: as many as fit the budget, within these limits.
-_DIVISIONS, _TRIANGLE_BUDGET = (1.5, 5.0), 300_000
+_DIVISIONS, _TRIANGLE_BUDGET = (1.5, 6.0), 300_000
 # About how many triangles a piece has for each square of its divisions.
 _TRIANGLES_PER_DIVISION = 18
 
@@ -68,7 +68,8 @@ def bend_for(random: Random, solid: Solid, layout: Layout, roughness: float) -> 
     else:
         # The two sides of a thin wall have different triangles, and would bend through each other.
         slope = min(slope, _SLOPE * solid.thickness / spacing)
-    lengths = np.geomspace(2.5 * spacing, max(2 * size, 4 * spacing), _WAVES)
+    # Most waves are short, so that a crack is jagged more than it is curved.
+    lengths = 2 * spacing * max(size / spacing, 2) ** (np.linspace(0, 1, _WAVES) ** 2)
     amplitudes = spatial.normalized(np.cross(ways, sideways)) * (slope * lengths / 4)[:, None]
     frequencies = ways / lengths[:, None]
     if layout.grain.any():

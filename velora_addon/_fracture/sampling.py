@@ -10,7 +10,7 @@ from velora_core._mesh_tools.voronoi import chord_lengths
 from .._model import spatial
 from .._model.problems import UnusableError
 from .._model.spatial import Array
-from .solids import Solid
+from .solids import Solid, are_inside
 
 Random = np.random.Generator
 _MAX_CHORDS = 60_000
@@ -73,3 +73,10 @@ def principal_axes(solid: Solid) -> Array:
         (fitted, fitted_box) if fitted_box.prod() < 0.8 * own_box.prod() else (np.eye(3), own_box)
     )
     return np.asarray(axes[np.argsort(-box.round(9), kind="stable")])
+
+
+def buried_fraction(solid: Solid) -> float:
+    """Return about how much of the surface lies inside the solid, or flat against more of it."""
+    starts, normals = on_surface(np.random.Generator(np.random.PCG64(0)), solid, 4000)
+    starts += 10 * solid.epsilon * normals
+    return float(are_inside(solid.points, solid.triangles, starts, normals).mean())

@@ -16,6 +16,11 @@ _WELD = 1e-5
 # An open surface is a sheet if it takes more than this fraction of its own area to close it. That
 # is 0.2 for a box with no lid, and 0.5 for a dome.
 _SHEET_HOLES = 0.4
+# A surface with less than the first fraction of the mesh's area, such as an eye, is a sheet only if
+# it is nearly flat.
+_DETAIL, _FLAT_HOLES = 0.05, 0.9
+# The user is told of filled holes that add more than this fraction to the area.
+_LARGE_HOLES = 0.06
 # The thickness that a sheet gets by default, as a fraction of the root of its area.
 _SHEET_THICKNESS = 0.01
 # The rounding error of a float32 coordinate, with some margin, as a fraction of that coordinate.
@@ -174,7 +179,8 @@ def _closed(solid: Solid, thickness: float) -> Solid:
     shell_areas = sums(solid.shells, solid.areas)
     lid_areas = np.linalg.norm(area_vectors(solid.points, lids.triangles), axis=1)
     hole_areas = sums(solid.shells[beside], lid_areas, len(shell_areas))
-    is_sheet = hole_areas > (1e-4 if thickness else _SHEET_HOLES) * shell_areas
+    limits = np.where(shell_areas < _DETAIL * shell_areas.sum(), _FLAT_HOLES, _SHEET_HOLES)
+    is_sheet = hole_areas > (1e-4 if thickness else limits) * shell_areas
     is_lid = ~is_sheet[solid.shells[beside]]
     in_sheet = is_sheet[solid.shells]
     parts = [
@@ -194,7 +200,7 @@ def _closed(solid: Solid, thickness: float) -> Solid:
             (np.stack([b, a + back, b + back], axis=1), sources),
         ]
     triangles, sources = map(np.concatenate, zip(*parts, strict=True))
-    is_seen = bool(lid_areas[is_lid].sum() > 0.02 * shell_areas.sum())
+    is_seen = bool(lid_areas[is_lid].sum() > _LARGE_HOLES * shell_areas.sum())
     return Solid(points, triangles, sources, is_seen, thickness if in_sheet.any() else 0.0)
 
 
@@ -219,13 +225,16 @@ def _facing_outwards(solid: Solid) -> Solid:
     inverted = np.flatnonzero(volumes < 0)
     if not len(inverted):
         return solid
-    # A ray from a cavity leaves the outward shells before it enters them.
     outward = solid.triangles[volumes[solid.shells] >= 0]
     faces = solid.triangles[largest_of_groups(solid.shells, solid.areas)[inverted]]
-    starts = solid.points[faces].mean(axis=1)
-    rays = np.tile((0.36, 0.48, 0.8), (len(starts), 1))
-    leaves, enters = (
-        chord_lengths(solid.points, each, starts, rays) for each in (outward, outward[:, ::-1])
-    )
-    is_cavity = (leaves > 0) & ((enters == 0) | (leaves < enters))
+    rays = np.tile((0.36, 0.48, 0.8), (len(faces), 1))
+    is_cavity = are_inside(solid.points, outward, solid.points[faces].mean(axis=1), rays)
     return _flipped(solid, np.isin(solid.shells, inverted[~is_cavity]))
+
+
+def are_inside(points: Array, triangles: Array, starts: Array, rays: Array) -> Array:
+    """Whether each ray starts inside a closed surface: it then leaves that before it enters it."""
+    leaves, enters = (
+        chord_lengths(points, each, starts, rays) for each in (triangles, triangles[:, ::-1])
+    )
+    return np.asarray((leaves > 0) & ((enters == 0) | (leaves < enters)))

@@ -18,8 +18,11 @@ from .sources import Source
 
 # Another Blender's version of a mesh is the same mesh if its measures are within this fraction.
 _SAME_MESH = 2e-3
-# The last solid that was made, and its key. Trying seeds and counts then repeats only the cut.
-_last_solid = _runtime.per_file(list[tuple[bytes, Solid]])
+# The error of a float32 transform, with some margin, as a fraction of its numbers.
+_ROUNDING = 3e-6
+_PLACINGS = "velora_placings"
+# The last few solids that were made. Trying seeds and counts then repeats only the cut.
+_solids, _MAX_SOLIDS = _runtime.per_file(dict[bytes, Solid]), 4
 
 
 class StoredCut(NamedTuple):
@@ -30,12 +33,9 @@ class StoredCut(NamedTuple):
 def stored_cut(scene: Any, obj: Any, source: Source) -> StoredCut:
     """Return the pieces of a source. The object is not changed. Raises `UnusableError`."""
     own = stored_pieces.holder_of(obj)
-    if own and own[stored_pieces.KEY] != source.key and _is_from_other_blender(own, source):
-        own[stored_pieces.KEY] = source.key
-        stored_pieces.write_notes(own, stored_pieces.notes_of(own) | _origin(source))
-    for holder in (
-        [own] if own and own[stored_pieces.KEY] == source.key else stored_pieces.holders()
-    ):
+    if own and _is_cut_from(own, source) and (pieces := stored_pieces.pieces_in(own)):
+        return StoredCut(own, pieces)
+    for holder in stored_pieces.holders():
         if holder[stored_pieces.KEY] == source.key and (pieces := stored_pieces.pieces_in(holder)):
             return StoredCut(holder, pieces)
     solid = solid_of(scene, source)
@@ -48,6 +48,7 @@ def stored_cut(scene: Any, obj: Any, source: Source) -> StoredCut:
         "sheet_thickness": solid.sheet_thickness,
     }
     holder = stored_pieces.new_holder(mesh, source.key, pieces, notes, source.materials)
+    holder[_PLACINGS] = source.placings.ravel().tolist()
     return StoredCut(holder, pieces)
 
 
@@ -59,9 +60,11 @@ def solid_of(scene: Any, source: Source) -> Solid:
     key = hashlib.blake2b(
         points.tobytes() + triangles.tobytes() + repr(thickness).encode()
     ).digest()
-    if not _last_solid or _last_solid[0][0] != key:
-        _last_solid[:] = [(key, merged_shells(scene, closed_solid(points, triangles, thickness)))]
-    return _last_solid[0][1]
+    if key not in _solids:
+        _solids[key] = merged_shells(scene, closed_solid(points, triangles, thickness))
+    if len(_solids) > _MAX_SOLIDS:
+        del _solids[next(iter(_solids))]
+    return _solids[key]
 
 
 def _origin(source: Source) -> dict[str, Any]:
@@ -70,18 +73,32 @@ def _origin(source: Source) -> dict[str, Any]:
     areas = np.linalg.norm(area_vectors(points, triangles), axis=1)
     middle = areas @ points[triangles].mean(axis=1) / max(areas.sum(), 1e-300)
     measures = [areas.sum() ** 0.5, *middle, *points.min(axis=0), *points.max(axis=0)]
-    return {"blender": list(bpy.app.version), "settings": source.settings_key, "measures": measures}
+    return {
+        "blender": list(bpy.app.version),
+        "settings": source.settings_key,
+        "mesh": source.mesh_key,
+        "measures": measures,
+    }
 
 
-def _is_from_other_blender(holder: Any, source: Source) -> bool:
-    """Whether the pieces were cut from this mesh, as another version of Blender evaluated it.
-
-    Versions round and triangulate differently, which would give other pieces.
-    """
-    then = stored_pieces.notes_of(holder)
-    if then.get("blender") == list(bpy.app.version) or then.get("settings") != source.settings_key:
+def _is_cut_from(holder: Any, source: Source) -> bool:
+    """Whether a source differs from the one that was cut by no more than rounding."""
+    then, placings = stored_pieces.notes_of(holder), np.array(holder.get(_PLACINGS, ()))
+    if then.get("settings") != source.settings_key or placings.size != source.placings.size:
         return False
-    if not len(source.mesh.triangles):
+    errors = np.abs(placings.reshape(-1, 3) - source.placings)
+    reach = np.abs(source.matrix[:3, 3]).max() + np.abs(source.placings[3:]).max(initial=0)
+    if (errors[:3] > _ROUNDING * np.abs(source.stretch).max(axis=0)).any():
         return False
-    now = _origin(source)["measures"]
-    return bool(np.abs(np.subtract(now, then["measures"])).max() <= _SAME_MESH * now[0])
+    if not (errors[3:] <= _ROUNDING * reach).all():
+        return False
+    if then.get("mesh") == source.mesh_key:
+        return True
+    # Another version of Blender rounds and triangulates differently, which would give other pieces.
+    if then.get("blender") == list(bpy.app.version) or not len(source.mesh.triangles):
+        return False
+    now = _origin(source)
+    changes = np.abs(np.subtract(now["measures"], then["measures"]))
+    if is_same := bool(changes.max() <= _SAME_MESH * now["measures"][0]):
+        stored_pieces.write_notes(holder, then | now)
+    return is_same

@@ -1,4 +1,4 @@
-"""Merges the overlapping shells of a solid, with Blender's exact Boolean."""
+"""Merges the overlapping shells of a solid, with Blender's Boolean modifier."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,54 +6,82 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._bpy_helpers.meshes import Attribute, MeshData, new_mesh, read_mesh_data, triangle_tree
-from ..._fracture.solids import Solid
-from ..._simulation.building.facets import overlapping_aabbs
+from ..._bpy_helpers.meshes import (
+    Attribute,
+    MeshData,
+    new_mesh,
+    read_mesh_data,
+    triangle_tree,
+    unit,
+)
+from ..._fracture.sampling import buried_fraction
+from ..._fracture.solids import Solid, are_inside
+from ..._model.graphs import largest_of_groups, members, sums
+from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
 
-# A denser solid is merged only if two of its shells cross, since that takes many seconds. A scan
-# that crosses itself in a few small places is cut well enough as it is.
-_QUICK_TRIANGLES = 20_000
-_SOURCE = "source"
+# A surface that crosses itself is cut as it is while less than this fraction of it is buried, as
+# in a scan or a bevelled text. Only the Exact solver can merge it, and that takes many seconds.
+_MAX_BURIED = 0.01
+# With more shells than this, an object for each is slower than the Exact solver on them all.
+_MAX_OPERANDS = 1000
+_NAME, _SOURCE = ".Velora union", "source"
 
 
 def merged_shells(scene: Any, solid: Solid) -> Solid:
     """Return the union of a solid's shells, or the solid itself if none overlap or that fails."""
-    if not _overlaps(solid):
+    volumes, buried = sums(solid.shells, solid.volumes), buried_fraction(solid)
+    if buried <= _MAX_BURIED and not (len(volumes) > 1 and _do_shells_cross(solid)):
         return solid
+    if 1 < len(volumes) <= _MAX_OPERANDS and (volumes > 0).all():
+        result = _union(scene, solid, members(solid.shells, len(volumes)))
+        if result and buried_fraction(result) <= _MAX_BURIED:
+            return result
+    return _union(scene, solid, [np.arange(len(solid.triangles))]) or solid
+
+
+def _do_shells_cross(solid: Solid) -> bool:
+    tree = triangle_tree(solid.points, solid.triangles)
+    first, second = solid.shells[np.array(tree.overlap(tree), dtype=np.intp).reshape(-1, 2)].T
+    return bool((first != second).any())
+
+
+def _union(scene: Any, solid: Solid, operands: list[Array]) -> Solid | None:
+    """Unite groups of triangles, or a single group with itself. Return None if that fails."""
     sources = {_SOURCE: Attribute("FACE", "INT", solid.sources)}
-    mesh = new_mesh(".Velora union", MeshData(solid.points, solid.triangles, sources))
-    obj: Any = bpy.data.objects.new(mesh.name, mesh)
+    whole, labels = MeshData(solid.points, solid.triangles, sources), np.arange(len(solid.points))
+    objects: list[Any] = []
+    collection = bpy.data.collections.new(_NAME)
     try:
-        union = obj.modifiers.new("Union", "BOOLEAN")
-        union.operation, union.operand_type, union.solver = "UNION", "COLLECTION", "EXACT"
-        union.use_self = True
-        with temporary_scene(scene, [obj]) as temporary:
+        for faces in operands:
+            objects.append(
+                bpy.data.objects.new(_NAME, new_mesh(_NAME, whole.subset(faces, labels)))
+            )
+        for obj in objects[1:]:
+            collection.objects.link(obj)
+        union = objects[0].modifiers.new("Union", "BOOLEAN")
+        union.operation, union.operand_type, union.collection = "UNION", "COLLECTION", collection
+        union.use_self = len(operands) == 1
+        union.solver = "EXACT" if union.use_self or bpy.app.version < (4, 5, 0) else "MANIFOLD"
+        with temporary_scene(scene, objects) as temporary:
             temporary.go_to(0)
-            found = read_mesh_data(obj.evaluated_get(temporary.depsgraph).data)
+            found = read_mesh_data(objects[0].evaluated_get(temporary.depsgraph).data)
     finally:
-        bpy.data.batch_remove([obj, mesh])
+        bpy.data.batch_remove([collection, *objects, *(obj.data for obj in objects)])
     if _SOURCE not in found.attributes:
-        return solid
+        return None
     rows = found.attributes[_SOURCE].values.ravel()
     result = replace(solid, points=found.points, triangles=found.triangles, sources=rows)
-    return result if result.is_closed and 0 < result.volume < 1.001 * solid.volume else solid
+    # A solver that fails returns its first operand, so check that nothing of the others is lost.
+    is_whole = (
+        result.is_closed and result.volume < 1.001 * solid.volume and _contains(result, solid)
+    )
+    return result if is_whole else None
 
 
-def _overlaps(solid: Solid) -> bool:
-    shells, is_quick = solid.shells, len(solid.triangles) <= _QUICK_TRIANGLES
-    if shells.any():
-        corners = solid.points[solid.triangles]
-        lows, highs = np.full((2, shells.max() + 1, 3), np.inf) * [[[1]], [[-1]]]
-        np.minimum.at(lows, shells, corners.min(axis=1) - solid.epsilon)
-        np.maximum.at(highs, shells, corners.max(axis=1) + solid.epsilon)
-        are_near = next(overlapping_aabbs(lows, highs), None) is not None
-        if are_near and is_quick:  # they may also touch, or lie inside each other
-            return True
-    else:
-        are_near = False
-    if not (are_near or is_quick):
-        return False
-    tree = triangle_tree(solid.points, solid.triangles)
-    first, second = shells[np.array(tree.overlap(tree), dtype=np.intp).reshape(-1, 2)].T
-    return bool(len(first) if is_quick else (first != second).any())
+def _contains(union: Solid, solid: Solid) -> bool:
+    """Whether a point just under the largest face of each of a solid's shells is in the union."""
+    faces = largest_of_groups(solid.shells, solid.areas)
+    inwards = -unit(solid.area_vectors[faces])
+    starts = solid.points[solid.triangles[faces]].mean(axis=1) + 10 * solid.epsilon * inwards
+    return bool(are_inside(union.points, union.triangles, starts, inwards).all())

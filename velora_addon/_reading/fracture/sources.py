@@ -1,7 +1,7 @@
 """What an object is cut from: its evaluated mesh and its settings, at the frame of its release."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -40,16 +40,28 @@ class Source:
 
     @cached_property
     def settings_key(self) -> str:
-        return _digest(repr((self.options, self.materials, self.stretch.tolist())).encode())
+        """A hash of the settings, without those that come from transforms."""
+        options = replace(self.options, points=(), focus=None)
+        return _digest(repr((options, self.materials)).encode())
+
+    @cached_property
+    def mesh_key(self) -> str:
+        mesh = self.mesh
+        arrays = [mesh.points, mesh.triangles, mesh.normals]
+        arrays += [mesh.attributes[name].values for name in sorted(mesh.attributes)]
+        names = sorted(mesh.attributes), mesh.uv_map, mesh.color
+        return _digest(repr(names).encode(), *(a.tobytes() for a in arrays if a is not None))
+
+    @cached_property
+    def placings(self) -> Array:
+        """The rows that come from transforms, and so change a little whenever the object moves."""
+        focus = [] if self.options.focus is None else [self.options.focus]
+        return np.array([*self.stretch, *focus, *self.options.points])
 
     @cached_property
     def key(self) -> str:
         """A hash of everything that the stored pieces depend on."""
-        mesh = self.mesh
-        arrays = [mesh.points, mesh.triangles, self.texture_space, mesh.normals]
-        arrays += [mesh.attributes[name].values for name in sorted(mesh.attributes)]
-        names = self.settings_key, sorted(mesh.attributes), mesh.uv_map, mesh.color
-        return _digest(repr(names).encode(), *(a.tobytes() for a in arrays if a is not None))
+        return _digest((self.settings_key + self.mesh_key).encode(), self.placings.tobytes())
 
 
 def _digest(*parts: bytes) -> str:
@@ -137,8 +149,19 @@ def _source(obj: Any, settings: Any, depsgraph: Any) -> Source:
     ]
     to_frame = np.linalg.inv(spatial.matrix_of(np.concatenate([matrix[:3, 3], rotation])))
     options = _options(settings, depsgraph, to_frame, stretch, warnings)
-    space = np.array([obj.data.texspace_location, obj.data.texspace_size])
+    space = _texture_space(obj)
     return Source(data, materials or [""], space, matrix, stretch, options, painted, warnings)
+
+
+def _texture_space(obj: Any) -> Array:
+    """Blender updates a mesh's automatic texture space only some time after an edit."""
+    data = obj.data
+    if obj.type != "MESH" or not data.use_auto_texspace or data.is_editmode or not data.vertices:
+        return np.array([data.texspace_location, data.texspace_size])
+    places = attribute_rows(data.attributes["position"])
+    with np.errstate(invalid="ignore"):
+        low, half = places.min(axis=0), np.ptp(places, axis=0) / 2
+    return np.array([low + half, np.where(half > 0, half, 1)])
 
 
 def _options(
@@ -182,10 +205,9 @@ def _options(
 
 
 def _in_frame(places: Array, to_frame: Array) -> tuple[Triple, ...]:
-    """Transform points, and round away the noise of moving both objects together."""
     with np.errstate(invalid="ignore"):
         found = places.reshape(-1, 3) @ to_frame[:3, :3].T + to_frame[:3, 3]
-    return tuple(map(tuple, (found.round(5) + 0.0).tolist()))
+    return tuple(map(tuple, found.tolist()))
 
 
 def _points_of(evaluated: Any) -> Array:

@@ -14,7 +14,7 @@ from ..._model.problems import Problem, UnusableError
 from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
-from .piece_bonds import piece_bonds
+from .piece_bonds import BondOptions, piece_bonds
 
 _Pair = tuple[Body, core.RigidBody]
 
@@ -90,16 +90,20 @@ def _add_glue(
     world: core.World, description: Description, pairs: list[_Pair], made: Connections
 ) -> None:
     counts = made.bonds_by_body = {b.key: 0 for b, _ in pairs if b.physics.glue and not b.piece}
-    cut = piece_bonds(description.fractures, [body for body, _ in pairs])
-    for bond in (*find_bonds(pairs), *cut):
-        (one, a), (other, b) = pairs[bond.first], pairs[bond.second]
-        place: dict[str, Any] = {"anchor": bond.center, "axis": bond.normal}
+    bonds: list[BondOptions] = [
+        (
+            b.first,
+            b.second,
+            {"anchor": b.center, "axis": b.normal, "area": b.area, "strength": b.strength},
+        )
+        for b in find_bonds(pairs)
+    ]
+    for first, second, options in bonds + piece_bonds(description.fractures, [b for b, _ in pairs]):
+        (one, a), (other, b) = pairs[first], pairs[second]
         owner = BondOwner(
             (*dict.fromkeys((one.subject, other.subject)),), bool(one.piece or other.piece)
         )
-        world.add(
-            core.GlueJoint(a, b, **place, area=bond.area, strength=bond.strength, owner=owner)
-        )
+        world.add(core.GlueJoint(a, b, **options, owner=owner))
         made.bond_count += not owner.is_fracture
         for key in {one.key, other.key} & counts.keys():
             counts[key] += 1

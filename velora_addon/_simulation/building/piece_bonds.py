@@ -1,32 +1,42 @@
 """The bonds between the pieces of fractured objects, which their cuts have already measured."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ..._model import spatial
 from ..._model.description import Body
 from ..._model.fracture import Fracture
-from .glue import Bond
+
+# The indices of two bodies, and the keywords of their `GlueJoint`.
+BondOptions = tuple[int, int, dict[str, Any]]
 
 
-def piece_bonds(fractures: list[Fracture], bodies: list[Body]) -> list[Bond]:
-    """Return the bonds in the world at the first frame, in an order that the bodies' decides."""
+def piece_bonds(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptions]:
+    """Return the bonds in an order that depends only on the bodies'."""
     rows = {body.key: row for row, body in enumerate(bodies) if body.piece}
-    bonds = (bond for fracture in fractures for bond in _placed(fracture, bodies, rows))
-    return sorted(bonds, key=lambda bond: (bond.first, bond.second))
+    bonds = (bond for fracture in fractures for bond in _bonds(fracture, bodies, rows))
+    return sorted(bonds, key=lambda bond: bond[:2])
 
 
-def _placed(fracture: Fracture, bodies: list[Body], rows: dict[int, int]) -> Iterator[Bond]:
+def _bonds(fracture: Fracture, bodies: list[Body], rows: dict[int, int]) -> Iterator[BondOptions]:
     bonds = fracture.bonds
-    own = np.array([rows.get(key, -1) for key in fracture.keys])
-    poses = np.array([bodies[row].path[0] for row in own])[bonds.pairs[:, 0]]
-    centers = poses[:, :3] + spatial.rotate(poses[:, 3:], bonds.centers)
-    normals = spatial.rotate(poses[:, 3:], bonds.normals)
-    strengths = (fracture.strength * fracture.factors).tolist()
-    every = zip(
-        own[bonds.pairs].tolist(), bonds.areas.tolist(), centers, normals, strengths, strict=True
+    own = np.array([rows.get(key, -1) for key in fracture.keys])  # the engine may refuse a piece
+    first, second = np.array([bodies[row].path[0] for row in own])[bonds.pairs.T]
+    # A joint's axis is its frame's x: this is the shortest arc from there to the normal.
+    x, y, z = bonds.normals.T
+    turns = np.where(x[:, None] < -1 + 1e-12, (0, 0, 1, 0), np.stack([0 * x, -z, y, 1 + x], axis=1))
+    on_first = np.column_stack([bonds.centers, spatial.normalized(turns)])
+    on_second = spatial.relative(second, spatial.compose(first, on_first))
+    columns = (
+        own[bonds.pairs],
+        on_first,
+        on_second,
+        bonds.areas,
+        fracture.strength * fracture.factors,
     )
-    for (first, second), area, center, normal, strength in every:
-        if first >= 0 and second >= 0:  # the engine may have refused a piece
-            yield Bond(first, second, area, center, normal, strength)
+    for (one, other), a, b, area, strength in zip(*(c.tolist() for c in columns), strict=True):
+        if one >= 0 and other >= 0:
+            frames = {"frame_a": (a[:3], a[3:]), "frame_b": (b[:3], b[3:])}
+            yield one, other, frames | {"area": area, "strength": strength}
