@@ -60,8 +60,9 @@ _CLASSES: tuple[Any, ...] = (
     *setting_operators.CLASSES,
     *preset_menus.CLASSES,
     *object_menu.CLASSES,
-    *body_panels.CLASSES,
-    *fracture_panels.CLASSES,
+    body_panels.CLASSES[0],
+    *fracture_panels.CLASSES,  # panels are drawn in this order
+    *body_panels.CLASSES[1:],
     *joint_panels.CLASSES,
     *behavior_panels.CLASSES,
     body_panels.VELORA_PT_body_notices,

@@ -96,7 +96,7 @@ def closed_solid(points: Array, triangles: Array, thickness: float) -> Solid:
     points, triangles = points[used], corners.reshape(-1, 3)
     if not _SIZES[0] < np.ptp(points, axis=0).max() < _SIZES[1]:
         raise UnusableError("It is too small or too large to cut.", "Check its scale.")
-    solid = _welded(Solid(points, triangles, np.arange(len(triangles))))
+    solid = _welded(_sorted(points, triangles))
     if not solid.areas.sum() > solid.epsilon * np.ptp(points, axis=0).max():
         raise UnusableError("Its faces have no area.", "Check its mesh and its scale.")
     if not solid.is_closed:
@@ -109,6 +109,14 @@ def closed_solid(points: Array, triangles: Array, thickness: float) -> Solid:
         fix = "Delete faces that lie on each other, raise Thickness, or move its origin into it."
         raise UnusableError(cause, fix)
     return solid
+
+
+def _sorted(points: Array, triangles: Array) -> Solid:
+    """Order triangles by place. Some of Blender's tools order them differently on every run."""
+    places = numbered(points)[triangles]
+    turns = (places.argmin(axis=1)[:, None] + np.arange(3)) % 3
+    order = np.lexsort(np.take_along_axis(places, turns, axis=1).T)
+    return Solid(points, np.take_along_axis(triangles, turns, axis=1)[order], order)
 
 
 def _edges(triangles: Array) -> Array:

@@ -1,5 +1,6 @@
 """Each pattern gives closed pieces that fill the object, in the shapes of its material."""
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -39,6 +40,17 @@ def test_the_same_seed_gives_the_same_pieces(pattern):
 
     assert np.array_equal(points(4), points(4))
     assert not np.array_equal(points(4), points(5))
+
+
+def test_the_order_of_the_faces_does_not_change_the_pieces():
+    first, second = fr.block(), fr.block()
+    shape = bmesh.new()
+    shape.from_mesh(second.data)
+    shape.faces.sort(key=lambda face: -face.index)
+    shape.to_mesh(second.data)
+    assert fr.pieces(fr.fracture(first)).centers == pytest.approx(
+        fr.pieces(fr.fracture(second)).centers
+    )
 
 
 def test_concrete_has_uneven_lumps_and_small_chips_on_its_surface():

@@ -169,7 +169,7 @@ def test_shading_is_unchanged_across_cracks_as_the_object_turns(scene, is_custom
         ball.data.normals_split_custom_set_from_vertices(
             [(v.co * 1).normalized().lerp((0, 0, 1), 0.3).normalized() for v in ball.data.vertices]
         )
-    mesh = fr.shown(fr.fracture(ball, roughness=0.5), 6)
+    mesh = fr.shown(fr.fracture(ball, roughness=0.5), 9)
     is_outer = (fr.values(mesh, "velora_inside") == 0) & (fr.areas(mesh) > 1e-6)
     used = mesh.triangles[is_outer].ravel()
     rest = fr.values(mesh, "velora_rest")[used]
