@@ -23,7 +23,7 @@ from ..environment import read_environment
 from ..geometry.instances import has_plain_instances
 from ..geometry.meshes import matrix_of, mesh_of_object
 
-CUTTABLE = ("MESH", "FONT", "CURVE", "SURFACE")
+CUTTABLE = ("MESH", "FONT", "CURVE")
 ROUGH_PATTERNS = ("CONCRETE", "WOOD", "POINTS")
 
 
