@@ -26,6 +26,7 @@ from .behaviors import (
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
+from .fracture import VeloraFracture
 from .joint import VeloraJoint
 from .ragdoll import VeloraRagdoll
 from .trigger import VeloraTrigger
@@ -189,6 +190,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         direction: VeloraDirection
         trigger: VeloraTrigger
         field: VeloraField
+        fracture: Any
         joint: VeloraJoint
         ragdoll: VeloraRagdoll
         stored: VeloraBodyRecord
@@ -436,6 +438,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
         trigger: PointerProperty(type=VeloraTrigger, **OVERRIDABLE)
         field: PointerProperty(type=VeloraField, **OVERRIDABLE)
+        fracture: PointerProperty(type=VeloraFracture, **OVERRIDABLE)
         joint: PointerProperty(type=VeloraJoint, **OVERRIDABLE)
         ragdoll: PointerProperty(type=VeloraRagdoll, **OVERRIDABLE)
         stored: PointerProperty(type=VeloraBodyRecord, options={"HIDDEN"}, **OVERRIDABLE)
