@@ -15,7 +15,12 @@ from cython.cimports.velora_core.kernel.bonds.equilibrium import (
     refine,
     youngs_modulus,
 )
-from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces, relieve_inertia
+from cython.cimports.velora_core.kernel.bonds.fragments import (
+    find_loose_pieces,
+    pass_on_loose_loads,
+    relieve_inertia,
+    total_force,
+)
 from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
@@ -42,6 +47,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MIN_ROUNDS,
     NEAR_OVERLOAD,
     RANGE_STEP,
+    RELIEVING_SHARE,
     ROUGH_ERROR,
     ROUND_BUDGET,
     SETTLED_CHANGE,
@@ -192,7 +198,11 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
     """
     shift: float = cluster.network.shift
     rounds: cython.int = max(MIN_ROUNDS, min(ROUND_BUDGET // cluster.bonds.size(), MAX_ROUNDS))
+    total: float = total_force(cluster, False)
+    if cluster.anchor_bond < 0:
+        total *= 0.5  # the other half is the inertia that balances the loads
     borne: float = 0
+    shed: float = 0
     while overload > 1:
         threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
         borne = max(borne, _break_above(world, cluster, threshold, gain))
@@ -201,9 +211,18 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         )  # DBG
         cluster.network.grids.clear()
         rounds -= 1
-        if find_loose_pieces(cluster) or rounds == 0:
-            # The energy that broke it is the square of that share of the impact's.
-            cluster.transmitted = 1 - sqrt(max(0.0, 1 - borne * borne))
+        find_loose_pieces(cluster)
+        loose: float = total_force(cluster, True)
+        kept: float = 1
+        if loose >= RELIEVING_SHARE * total or rounds == 0:
+            # The energy that broke it is the square of that share of the load's.
+            kept, borne = sqrt(max(0.0, 1 - borne * borne)), 0
+            cluster.transmitted = 1 - kept * (
+                1 - cluster.transmitted if cluster.transmitted < 1 else 1
+            )
+        if loose > 0:
+            shed += loose - pass_on_loose_loads(cluster, kept)
+        if shed >= 2 * RELIEVING_SHARE * total or rounds == 0:
             return True
         sum_carried_loads(cluster)
         relieve_inertia(cluster)

@@ -18,6 +18,7 @@ from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, bond_load
 from cython.cimports.velora_core.kernel.bonds.springs import add_spring
 from cython.cimports.velora_core.kernel.bonds.stress import sum_carried_loads
+from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.geometry.solids import scaled_inertia
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, KINEMATIC, BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (
@@ -133,22 +134,13 @@ def _weigh_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
         piece.mass.angular = piece.rest.rotation.matrix().transform(body.inertia)
         add_spring(cython.address(cluster.mass), cython.address(piece.mass), 1)
         volume: float = _box_volume(piece)
-        piece.size = _cube_root(volume)
+        piece.size = cube_root(volume)
         cluster.volume += volume
     for index in range(cluster.pieces.size()):
         piece = cluster.pieces.ref(index)
         piece.mass.point -= cluster.mass.point
         reach: float = piece.mass.point.length() + world.bodies[piece.body].radius
         cluster.radius = max(cluster.radius, reach)
-
-
-def _cube_root(value: float) -> float:
-    """Within a few percent, by square roots alone, which round alike everywhere."""
-    root: float = sqrt(sqrt(value))
-    _iteration: cython.int
-    for _iteration in range(4):
-        root = sqrt(sqrt(value * root))
-    return root
 
 
 def _extents(piece: ClusterPieceRef) -> Sym3:

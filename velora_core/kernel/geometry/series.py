@@ -115,3 +115,12 @@ def inverse_power(base: float, exponent: float) -> float:
     for n in range(11, 0, -2):
         total = 1.0 / n + z * z * total
     return drag_factors(2 * z * total * exponent).x
+
+
+def cube_root(value: float) -> float:
+    """Within a few percent, by square roots alone."""
+    root: float = sqrt(sqrt(value))
+    _iteration: cython.int
+    for _iteration in range(4):
+        root = sqrt(sqrt(value * root))
+    return root

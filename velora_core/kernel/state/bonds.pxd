@@ -40,6 +40,12 @@ cdef struct Bond:
     Vec6 load  # on b, about `point`, in the joint's frame
     double overload  # stress over strength, in the last evaluation
 
+# Loose pieces that touch each other, and the cracks between them and the main fragment.
+cdef struct Region:
+    Vec3 force
+    double volume
+    double net_area, facing_area  # as seen along the force: of all its cracks, and of those ahead
+
 # A node of the multigrid hierarchy: a piece, or on a coarser grid a rigid group of pieces.
 cdef struct Node:
     Vec6 load, motion
@@ -147,3 +153,5 @@ ctypedef BodyStart* BodyStartRef
 ctypedef JointStart* JointStartRef
 ctypedef BondEntry* BondEntryRef
 ctypedef Bonds* BondsRef
+ctypedef Region* RegionRef
+ctypedef Array[Region] Regions

@@ -54,6 +54,8 @@ MIN_ROUNDS: cython.int = 2
 MAX_ROUNDS: cython.int = 16
 # A cluster has given way once the pieces that came off it bore this share of its loads.
 RELIEVING_SHARE: float = 0.3
+# Loose pieces pass all their load on if this share of their cross-section is in their way.
+BLOCKING_AREA: float = 0.5
 # In m. A break's energy is the load on its bond times this opening. For concrete at its strength
 # that is 150 J per square metre, about its fracture energy.
 CRACK_OPENING: float = 5e-5
