@@ -64,6 +64,13 @@ def hulls_of(
         : min(is_hollow.sum(), _MAX_SPLIT)
     ]:
         hulls[piece] = _parts(*sources[int(piece)], epsilon) or hulls[piece]
+    # Roughness can put all of a small piece outside its flat cell.
+    strays = [piece for piece, (_, volume) in enumerate(found) if not volume]
+    for piece in strays:
+        points, triangles, _ = sources[piece]
+        hulls[piece] = [_hull(points[np.unique(triangles)], _NO_PLANES, epsilon)[0]]
+    if strays:
+        _separate_strays(hulls, strays, epsilon)
     cells = cut.grouping.cells
     groups = cells if layout.groups is None else layout.groups[cells]
     for islands in members(groups, groups.max() + 1):
@@ -102,7 +109,7 @@ def _hull(points: Array, planes: Array, epsilon: float) -> tuple[Array, float]:
     corners, volume = clipped_hull(points, planes, epsilon)
     if volume > 0:
         return corners, volume
-    # Roughness moved all of it out of its cell, or it is flat. A small core stands for it.
+    # Nothing of it is left, or it is flat. A small core stands for it.
     middle, radius = points.mean(axis=0), 0.05 * np.ptp(points, axis=0).max() + 10 * epsilon
     return middle + radius * np.concatenate([np.eye(3), -np.eye(3)]), 0.0
 
@@ -117,6 +124,16 @@ def _parts(points: Array, triangles: Array, planes: Array, epsilon: float) -> li
         return []
     hulls = (clipped_hull(np.array(part.vertices), planes, epsilon) for part in found.parts)
     return [corners for corners, volume in hulls if volume > 0]
+
+
+def _separate_strays(hulls: list[list[Array]], strays: list[int], epsilon: float) -> None:
+    """Trim hulls in place, where that of a piece which no cell contains overlaps another."""
+    clouds = [np.concatenate(parts) for parts in hulls]
+    lows, highs = (np.array([end(each, axis=0) for each in clouds]) for end in (np.min, np.max))
+    for piece in strays:
+        for other in np.flatnonzero(((lows < highs[piece]) & (lows[piece] < highs)).all(axis=1)):
+            if other != piece:
+                _separate([hulls[piece], hulls[other]], epsilon)
 
 
 def _separate(islands: list[list[Array]], epsilon: float) -> None:

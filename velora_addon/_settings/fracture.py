@@ -42,7 +42,7 @@ _GRAINS = (
 )
 PIECES: dict[str, Any] = {
     "name": "Pieces",
-    "description": f"About how many pieces to cut, up to {MAX_PIECES:,}. Loose parts add more",
+    "description": f"The number of pieces to aim for, up to {MAX_PIECES:,}. Loose parts add more",
     "default": 50,
     "min": 1,
     "soft_min": 2,
@@ -138,7 +138,9 @@ class VeloraFracture(bpy.types.PropertyGroup):
         grain: EnumProperty(
             name="Grain", description="The direction of the fibres", items=_GRAINS, **SETTING
         )
-        splinter_length: _ratio("Splinter Length", "A splinter's length over its width", 8.0, 50.0)
+        splinter_length: _ratio(
+            "Splinter Length", "The ratio of a splinter's length to its width", 8.0, 50.0
+        )
         use_brick_size: BoolProperty(
             name="Set Brick Size", description="Give the bricks' size instead of a count", **SETTING
         )
@@ -175,19 +177,19 @@ class VeloraFracture(bpy.types.PropertyGroup):
             name="Invert", description="Make the painted parts weak, and the rest strong", **SETTING
         )
         grain_strength: _ratio(
-            "Along Grain", "How many times stronger wood is along its grain", 10.0, 1000.0
+            "Along Grain", "Multiplies the strength of wood along its grain", 10.0, 1000.0
         )
         mortar_strength: _fraction("Mortar", "The strength of mortar, over that of a brick", 0.1)
         chunks: IntProperty(
             name="Chunks",
-            description="Groups of pieces that break off whole, and can break again as they land",
+            description="The number of groups that break off whole, and can break again later",
             min=0,
             max=MAX_PIECES,
             soft_max=50,
             **SETTING,
         )
         chunk_strength: _ratio(
-            "Within Chunks", "How many times stronger the bonds within a chunk are", 5.0, 1e4
+            "Within Chunks", "Multiplies the strength of the bonds within a chunk", 5.0, 1e4
         )
         show_cracks: BoolProperty(
             name="Show Cracks",

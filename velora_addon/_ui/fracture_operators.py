@@ -30,7 +30,9 @@ class VELORA_OT_fracture(Action, bpy.types.Operator):
         pieces: int
         seed: int
     else:
-        pattern: EnumProperty(name="Pattern", items=PATTERNS)
+        pattern: EnumProperty(
+            name="Pattern", description="The shapes of the pieces", items=PATTERNS
+        )
         pieces: IntProperty(**PIECES)
         seed: IntProperty(**SEED, max=2**30, options={"SKIP_SAVE"})
 

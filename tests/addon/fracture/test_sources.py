@@ -222,7 +222,11 @@ def back_to_back():
             "no faces",
         ),
         (lambda: kit.add("Blob", bpy.data.metaballs.new("Blob"), type="NONE"), {}, "Only a mesh"),
-        (lambda: kit.add("Patch", bpy.data.curves.new("Patch", "SURFACE"), type="NONE"), {}, "Only a mesh"),
+        (
+            lambda: kit.add("Patch", bpy.data.curves.new("Patch", "SURFACE"), type="NONE"),
+            {},
+            "Only a mesh",
+        ),
         (lambda: changed("scale", (1, 0, 1)), {}, "scale is zero"),
         (lambda: changed("data.vertices[0].co", (math.nan, 0, 0)), {}, "not a finite number"),
         (lambda: kit.add("Speck", kit.box_mesh(1e-7), type="NONE"), {}, "too small"),
