@@ -19,7 +19,14 @@ from .._reading.fracture.sources import CUTTABLE, read_sources, settings_with
 from .._reading.reader import read_timeline
 from .._settings.body import body_settings, is_solid
 from .._settings.members import fracture_of, group_of
-from .._settings.presets import MATERIALS, apply_preset, matching_preset, presets_in
+from .._settings.presets import (
+    MATERIALS,
+    STRENGTHS,
+    apply_preset,
+    matching_preset,
+    presets_in,
+    read_strengths,
+)
 from .._simulation.cache import SimulationCache
 from .rest_coordinates import sliding_materials
 from .tools import require_object_mode
@@ -90,6 +97,13 @@ def _choose_material(obj: Any, pattern: str) -> None:
     name = _PRESETS.get(pattern, _DEFAULT_PRESET)
     if not is_chosen and not settings.use_mass and name in presets_in(MATERIALS.folder):
         apply_preset(name, settings, MATERIALS)
+    # The strengths go by the material, unless the user has typed their own.
+    name = matching_preset(settings, MATERIALS) or name
+    is_preset = before and before.enabled and matching_preset(settings, STRENGTHS)
+    if name in presets_in(MATERIALS.folder):
+        for setting, value in read_strengths(name, settings).items():
+            if is_preset or not settings.is_property_set(setting):
+                setattr(settings, setting, value)
 
 
 def _notices(obj: Any, holder: Any) -> list[Problem]:

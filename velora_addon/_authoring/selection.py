@@ -9,8 +9,8 @@ from .._model.problems import RefusedError, listed
 from .._settings.assemblies import compound_of
 from .._settings.behaviors import GROUPS
 from .._settings.body import HAVE_GEOMETRY, KEYED_NAMES, body_settings, body_type, is_solid, role_of
-from .._settings.members import direction_of, is_ragdoll, joint_type, ragdoll_of
-from .._settings.presets import MATERIALS, read_preset
+from .._settings.members import direction_of, fracture_of, is_ragdoll, joint_type, ragdoll_of
+from .._settings.presets import MATERIALS, read_preset, read_strengths
 
 # These properties identify one object or refer to others, so Copy to Selected skips them.
 _IDENTITY_FIELDS = frozenset(
@@ -116,6 +116,7 @@ def apply_material(name: str, objects: Iterable[Any]) -> int:
         raise RefusedError("Nothing that is selected has a Velora type.")
     values = read_preset(name, bodies[0], MATERIALS) | {"use_mass": False}
     for settings in bodies:
-        for setting, value in values.items():
+        strengths = read_strengths(name, settings) if fracture_of(settings.id_data) else {}
+        for setting, value in (values | strengths).items():
             setattr(settings, setting, value)
     return len(bodies)

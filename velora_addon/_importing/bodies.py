@@ -13,7 +13,7 @@ from .._settings.character import TUNING_NAMES
 from .axes import Axes
 
 Record = dict[str, Any]
-_ACTION_FLAGS = ("is_checkpoint", "respawns", "is_collectible", "reacts_to_bodies")
+_ACTION_FLAGS = ("is_checkpoint", "respawns", "is_collectible", "reacts_to_bodies", "weakening")
 _UNITLESS = ("air_control", "jump_buffer", "coyote_time", "slope_limit", "mass")
 
 

@@ -231,6 +231,10 @@ class _Importer:
                     settings = self._objects[id].velora
                     settings.use_glue = True
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
+                    settings.glue_toughness = joint["toughness"]
+                    if strength := joint["strength"]:
+                        settings.glue_shear = (joint["shear_strength"] or strength) / strength
+                        settings.glue_compression = (joint["compression_strength"] or 0) / strength
 
     def _take_trigger_actions(self) -> None:
         """Call once every body has its object, since an action refers to others."""

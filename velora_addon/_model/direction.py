@@ -58,6 +58,7 @@ class TriggerAction:
     is_collectible: bool = False
     requires: int | None = None
     reacts_to_bodies: bool = False
+    weakening: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,3 +74,4 @@ class Fracture:
     bonds: Bonds  # each centre and normal is in the frame of the pair's first body
     strength: float  # force per area, in kilograms and Blender units
     factors: Array  # by bond: its strength is this times `strength`
+    reinforcement: float = 0.0  # the force per area that tears the bars across a crack

@@ -6,6 +6,7 @@ converted to a level's axes and imported from a level with no further code.
 
 # ruff: noqa: RUF009  (`_mapped` returns a `dataclasses.field`)
 
+import math
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeVar
 
@@ -41,6 +42,9 @@ class Glue:
     gap: float
     group: int
     to_static: bool
+    shear: float = 1.0  # this and the next are multiples of `strength`
+    compression: float = math.inf
+    toughness: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class Physics:
     collides_with: tuple[int, ...] = tuple(range(32))
     is_trigger: bool = False
     glue: Glue | None = None
+    glue_scale: float = 1.0  # a keyed Strength, over that of `glue`
     takes_glue: bool = False  # whether it is a static or animated body that glue can bond to
 
 

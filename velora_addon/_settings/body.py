@@ -35,7 +35,7 @@ LAYER_COUNT = 32
 # The settings of a body that take keyframes. `Physics` and the engine use the same names.
 LAYER_NAMES = ("layers", "collides_with")
 SURFACE_NAMES = ("friction", "restitution", "surface_velocity", *LAYER_NAMES)
-KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale")
+KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale", "glue_strength")
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
 MAY_BE_PASSABLE = ("NONE", "STATIC", "KINEMATIC")
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -175,6 +175,9 @@ class VeloraBody(bpy.types.PropertyGroup):
         collides_with: list[bool]
         use_glue: bool
         glue_strength: float
+        glue_shear: float
+        glue_compression: float
+        glue_toughness: float
         glue_gap: float
         glue_group: int
         glue_to_static: bool
@@ -394,12 +397,37 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_strength: FloatProperty(
             name="Strength (kPa)",
-            description="Kilonewtons for each square metre of contact. Two pieces use the weaker",
+            description="Kilonewtons of pull for each square metre. Two pieces use the weaker",
             default=GLUE_STRENGTH,
             min=1e-6,
             soft_min=1.0,
             step=1000,
             precision=1,
+            **KEYABLE,
+        )
+        glue_shear: FloatProperty(
+            name="Shear",
+            description="The strength in shear, as a multiple of Strength",
+            default=1.0,
+            min=0.001,
+            max=1000.0,
+            **SETTING,
+        )
+        glue_compression: FloatProperty(
+            name="Compression",
+            description="The strength under pressure, as a multiple of Strength. 0 is no limit",
+            min=0.0,
+            max=1000.0,
+            step=100,
+            **SETTING,
+        )
+        glue_toughness: FloatProperty(
+            name="Toughness",
+            description="1 for concrete. With less, a lighter blow cracks it, and farther",
+            default=1.0,
+            min=0.002,
+            max=100.0,
+            precision=3,
             **SETTING,
         )
         glue_gap: FloatProperty(

@@ -191,6 +191,15 @@ class VeloraFracture(bpy.types.PropertyGroup):
         chunk_strength: _ratio(
             "Within Chunks", "Multiplies the strength of the bonds within a chunk", 5.0, 1e4
         )
+        reinforcement: FloatProperty(
+            name="Reinforcement (kPa)",
+            description="Bars that bend, and hold cracked parts until they tear. Try 1000",
+            min=0.0,
+            max=1e9,
+            step=1000,
+            precision=1,
+            **SETTING,
+        )
         show_cracks: BoolProperty(
             name="Show Cracks",
             description="Outline the pieces at the first frame, while the object is selected",

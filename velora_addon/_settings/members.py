@@ -54,7 +54,7 @@ def action_of(obj: bpy.types.Object) -> Any:
     """`obj.velora.trigger`, or None unless the object is a Trigger that does something."""
     own = group_of(obj, "trigger") if body_type(obj) == "TRIGGER" else None
     names = ("target", "is_collectible", "is_checkpoint", "respawns", "launch_speed", "requires")
-    return own if own and any(getattr(own, name) for name in names) else None
+    return own if own and any(getattr(own, name) for name in (*names, "weakening")) else None
 
 
 def is_directed(obj: bpy.types.Object) -> bool:

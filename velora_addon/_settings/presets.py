@@ -12,13 +12,14 @@ import bpy
 
 from .._model.problems import RefusedError
 from .character import TUNING_NAMES
+from .members import fracture_of
 
 PRESET_VERSION = 1
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _Parsed = TypeVar("_Parsed")
 _NOT_IN_NAMES = '<>:"/\\|?*'
-_read: dict[tuple[Path, int], dict[str, Any]] = {}
+_read: dict[tuple[Path, int, str], dict[str, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Kind:
 CHARACTERS = Kind("characters", "character", tuple(TUNING_NAMES))
 MATERIALS = Kind(
     "materials", "material", ("density", "friction", "restitution", "rolling_resistance")
+)
+# A material's file may have this section too. It is applied to fractured objects alone.
+STRENGTHS = Kind(
+    "materials", "strength", ("glue_strength", "glue_shear", "glue_compression", "glue_toughness")
 )
 QUALITY = Kind("quality", "quality", ("step_rate", "solver_substeps", "use_subframe_keys"))
 
@@ -72,12 +77,18 @@ def read_preset(name: str, settings: Any, kind: Kind) -> dict[str, Any]:
     return {each: settings.bl_rna.properties[each].default for each in kind.names} | values
 
 
+def read_strengths(name: str, settings: Any) -> dict[str, Any]:
+    """Return a material preset's strengths, if it has any."""
+    has_section = parse_preset(STRENGTHS.folder, name, lambda record: STRENGTHS.section in record)
+    return read_preset(name, settings, STRENGTHS) if has_section else {}
+
+
 def matching_preset(settings: Any, kind: Kind) -> str | None:
     """The name of the preset whose values the settings have."""
     for name, path in presets_in(kind.folder).items():
         # Skip a preset that cannot be read. Its error is reported when the user chooses it.
         with suppress(RefusedError, OSError):
-            version = path, path.stat().st_mtime_ns
+            version = path, path.stat().st_mtime_ns, kind.section
             if version not in _read:
                 _read[version] = read_preset(name, settings, kind)
             pairs = ((getattr(settings, each), value) for each, value in _read[version].items())
@@ -104,20 +115,25 @@ def save_preset(name: str, settings: Any, kind: Kind = CHARACTERS) -> Path:
     name = name.strip()
     if not name or name.startswith(".") or not name.isprintable() or set(name) & set(_NOT_IN_NAMES):
         raise RefusedError(f"A preset needs a name without {_NOT_IN_NAMES} or a leading dot.")
-    values = {setting: getattr(settings, setting) for setting in kind.names}
-    # Blender keeps single precision, in which 0.3 would be written as 0.30000001192092896.
-    values |= {key: float(f"{value:.6g}") for key, value in values.items() if type(value) is float}
+    is_fractured = kind is MATERIALS and fracture_of(settings.id_data)
+    sections = {
+        each.section: _values(settings, each) for each in (kind, *[STRENGTHS] * bool(is_fractured))
+    }
     path = _user_folder(kind.folder) / f"{name}.json"
     try:
-        text = json.dumps(
-            {"version": PRESET_VERSION, kind.section: values}, indent=2, allow_nan=False
-        )
+        text = json.dumps({"version": PRESET_VERSION} | sections, indent=2, allow_nan=False)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n", encoding="utf-8")
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise RefusedError(f'"{path}" could not be written: {reason}.') from error
     return path
+
+
+def _values(settings: Any, kind: Kind) -> dict[str, Any]:
+    values = {setting: getattr(settings, setting) for setting in kind.names}
+    # Blender keeps single precision, in which 0.3 would be written as 0.30000001192092896.
+    return {key: float(f"{it:.6g}") if type(it) is float else it for key, it in values.items()}
 
 
 def _user_folder(kind: str) -> Path:

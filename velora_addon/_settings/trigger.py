@@ -26,6 +26,7 @@ class VeloraTrigger(bpy.types.PropertyGroup):
         is_checkpoint: bool
         respawns: bool
         launch_speed: float
+        weakening: float
         requires: bpy.types.Object | None
         reacts_to_bodies: bool
     else:
@@ -51,6 +52,15 @@ class VeloraTrigger(bpy.types.PropertyGroup):
         respawns: BoolProperty(
             name="Respawn",
             description="Send the player back to the start or the last checkpoint, as lava does",
+            **SETTING,
+        )
+        weakening: FloatProperty(
+            name="Weaken",
+            description="The share of its strength that glue or a fracture loses inside this",
+            min=0.0,
+            max=1.0,
+            precision=3,
+            subtype="FACTOR",
             **SETTING,
         )
         launch_speed: FloatProperty(

@@ -148,7 +148,7 @@ class VELORA_PT_body_trigger(BodySection, bpy.types.Panel):
         layout.prop(settings, "target")
         if settings.target:
             layout.prop(settings, "playback")
-        for name in ("is_collectible", "is_checkpoint", "respawns", "launch_speed"):
+        for name in ("is_collectible", "is_checkpoint", "respawns", "launch_speed", "weakening"):
             layout.prop(settings, name)
         layout.separator()
         layout.prop(settings, "requires")

@@ -9,6 +9,7 @@ from .._channels import stored_pieces
 from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
 from .._settings.body import body_settings
 from .._settings.members import fracture_of
+from .._settings.presets import STRENGTHS
 from .body_panels import BodyPanel, BodySection
 from .widgets import settings_layout
 
@@ -90,7 +91,10 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self), context.object
         body, settings = body_settings(obj), fracture_of(obj)
-        layout.prop(body, "glue_strength")
+        column = layout.column(align=True)
+        for field in STRENGTHS.names:
+            column.prop(body, field)
+        layout.prop(settings, "reinforcement")
         if name := {"WOOD": "grain_strength", "BRICKS": "mortar_strength"}.get(settings.pattern):
             layout.prop(settings, name)
         row = layout.row(align=True)

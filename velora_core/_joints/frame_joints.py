@@ -132,7 +132,8 @@ class GlueJoint(FrameJoint):
 
     Glued bodies move as one. The bond breaks when it is pulled or bent past `strength`, in pascals,
     on its `area`, sheared past `shear_strength` (the same if not given), or pressed past
-    `compression_strength`. Pressure makes it harder to shear and to bend.
+    `compression_strength`. Pressure makes it harder to shear and to bend. `toughness` is 1 for
+    concrete. With less, as in glass, a lighter blow breaks it and cracks run farther.
     """
 
     type = "glue"
@@ -140,6 +141,7 @@ class GlueJoint(FrameJoint):
     strength = Setting(check.load, "_write")
     shear_strength = Setting(optional(check.load), "_write")
     compression_strength = Setting(check.load, "_write")
+    toughness = Setting(lambda value, what: check.number(value, what, 1e-3, 1e3), "_write")
 
     def __init__(
         self,
@@ -150,11 +152,12 @@ class GlueJoint(FrameJoint):
         strength: float,
         shear_strength: float | None = None,
         compression_strength: float = math.inf,
+        toughness: float = 1.0,
         **options: Unpack[FrameOptions],
     ) -> None:
         options.setdefault("collide_connected", False)
         super().__init__(a, b, **options)
-        self.area, self.strength = area, strength
+        self.area, self.strength, self.toughness = area, strength, toughness
         self.shear_strength, self.compression_strength = shear_strength, compression_strength
 
 

@@ -31,7 +31,14 @@ _FRAMES = ("frame_a", "frame_b")
 _FRICTIONS = ("friction", "linear_friction")
 _SETTINGS: dict[type[Joint], tuple[str, ...]] = {
     FixedJoint: _FRAMES,
-    GlueJoint: (*_FRAMES, "area", "strength", "shear_strength", "compression_strength"),
+    GlueJoint: (
+        *_FRAMES,
+        "area",
+        "strength",
+        "shear_strength",
+        "compression_strength",
+        "toughness",
+    ),
     HingeJoint: (*_FRAMES, "limits", "motor", "friction"),
     SliderJoint: (*_FRAMES, "limits", "motor", "linear_friction"),
     ConeTwistJoint: (*_FRAMES, "swing_limit", "twist_limits", "friction", "orientation_drive"),

@@ -8,19 +8,30 @@ from typing import Any
 
 import bpy
 
+from ..._bpy_helpers.curves import animated_channels
 from ..._model.physics import SETTING_MAPS, Glue, Physics
 from ..._model.problems import UnusableError
-from ..._settings.body import VeloraBody, body_settings
+from ..._settings.body import GLUE_STRENGTH, VeloraBody, body_settings
 from ..._shapes.inertia import bullet_inertia
 from ..geometry.meshes import Model
 
 
 def read_physics(obj: bpy.types.Object, meters_per_unit: float, is_glued: bool = False) -> Physics:
     settings = body_settings(obj)
-    kind, glue = settings.type, None
+    kind, glue, glue_scale = settings.type, None, 1.0
     if kind == "DYNAMIC" and (settings.use_glue or is_glued):
-        strength = 1000 * settings.glue_strength * meters_per_unit
-        glue = Glue(strength, settings.glue_gap, settings.glue_group, settings.glue_to_static)
+        strength = settings.glue_strength
+        if any(path == "velora.glue_strength" for path, _ in animated_channels(obj)):
+            strength, glue_scale = GLUE_STRENGTH, strength / GLUE_STRENGTH
+        glue = Glue(
+            1000 * strength * meters_per_unit,
+            settings.glue_gap,
+            settings.glue_group,
+            settings.glue_to_static,
+            settings.glue_shear,
+            settings.glue_compression or math.inf,
+            settings.glue_toughness,
+        )
     mapped: dict[str, Any] = {}
     for name, each in SETTING_MAPS.items():
         value = getattr(settings, each.setting)
@@ -35,6 +46,7 @@ def read_physics(obj: bpy.types.Object, meters_per_unit: float, is_glued: bool =
         collides_with=layer_numbers(settings.collides_with[:]),
         is_trigger=kind == "TRIGGER",
         glue=glue,
+        glue_scale=glue_scale,
         takes_glue=kind in ("STATIC", "KINEMATIC"),
     )
     _check(physics, kind == "DYNAMIC")
@@ -66,7 +78,13 @@ def _check(physics: Physics, is_dynamic: bool) -> None:
         if is_used and not math.isfinite(value if each.kind == "scalar" else sum(value)):
             raise _not_finite(VeloraBody.bl_rna.properties[each.setting].name)
     if glue := physics.glue:
-        for label, value in (("Strength", glue.strength), ("Gap", glue.gap)):
+        for label, value in (
+            ("Strength", glue.strength * physics.glue_scale),
+            ("Gap", glue.gap),
+            ("Shear", glue.shear),
+            ("Compression", 1 / glue.compression),
+            ("Toughness", glue.toughness),
+        ):
             if not math.isfinite(value):
                 raise _not_finite(f"glue's {label}")
 

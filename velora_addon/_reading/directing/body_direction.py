@@ -11,7 +11,14 @@ from ..._model.description import Body, Clock, Description
 from ..._model.direction import ANIMATED, FREE, FROZEN, BodyDirection
 from ..._model.problems import Problem
 from ..._model.spatial import Array
-from ..._settings.body import KEYED_NAMES, LAYER_NAMES, SURFACE_NAMES, body_settings, body_type
+from ..._settings.body import (
+    GLUE_STRENGTH,
+    KEYED_NAMES,
+    LAYER_NAMES,
+    SURFACE_NAMES,
+    body_settings,
+    body_type,
+)
 from ..._settings.members import direction_of
 from ..animation.keyed_settings import Columns, sample_settings
 from ..bodies.physics import layer_numbers
@@ -99,6 +106,8 @@ def _in_use(columns: Columns, body: Body) -> Columns:
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
         share = body.piece.mass_share if body.piece else 1.0
         found |= {"mass": np.maximum(mass, _MIN_MASS) * share} if share else {}
+    if (strength := found.pop("glue_strength", None)) is not None and body.physics.glue:
+        found["glue_scale"] = strength / GLUE_STRENGTH
     if body.is_mirrored and "surface_velocity" in found:
         found["surface_velocity"] = 0.0 - found["surface_velocity"]
     return found

@@ -76,6 +76,7 @@ def with_trigger_actions(scene: bpy.types.Scene, description: Description) -> De
                 is_collectible=own.is_collectible,
                 requires=required.key if required and required is not body else None,
                 reacts_to_bodies=own.reacts_to_bodies,
+                weakening=own.weakening if math.isfinite(own.weakening) else 0.0,
             )
             direct(body.key, action=action)
             problems += _problems(obj.name_full, own, action, description)

@@ -12,8 +12,8 @@ from ..._model.spatial import Array
 from .sources import Source
 
 # A cut is drawn once its sides are this far apart, as a fraction of the smaller piece's reach from
-# its centroid. A bond can give by 0.01 of that before it breaks.
-_SLACK = 0.012
+# its centroid. Bonded pieces differ only by the rounding of their poses.
+_SLACK = 0.004
 # A face keeps the normals of its source triangle if the cosine between the two is above this.
 _ALONG_SOURCE = 0.7
 # The slack of outer faces, which are always drawn.

@@ -110,7 +110,8 @@ class FractureReader:
         bonds = pieces.bonds
         bonds = replace(bonds, centers=bonds.centers - pieces.centers[bonds.pairs[:, 0]])
         keys = [body.key for body in bodies]
-        self.fractures.append(Fracture(keys, bonds, physics.glue.strength, factors))
+        bars = 1000 * fracture_of(obj).reinforcement * self._environment.meters_per_unit
+        self.fractures.append(Fracture(keys, bonds, physics.glue.strength, factors, bars))
         return bodies
 
     def _check(self, obj: Any, source: Source, holder: Any) -> None:

@@ -14,13 +14,13 @@ from ..._model.problems import Problem, UnusableError
 from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
-from .piece_bonds import BondOptions, piece_bonds
+from .piece_bonds import BondOptions, piece_bonds, reinforcement
 
 _Pair = tuple[Body, core.RigidBody]
 
 
 class BondOwner(NamedTuple):
-    """The `owner` of a glue joint."""
+    """The `owner` of a glue joint, or of reinforcement."""
 
     objects: tuple[str, ...]  # the names of the one or two objects that it joins
     is_fracture: bool  # whether one of them is fractured, and so is meant to break
@@ -103,14 +103,32 @@ def _add_glue(
         owner = BondOwner(
             (*dict.fromkeys((one.subject, other.subject)),), bool(one.piece or other.piece)
         )
-        world.add(core.GlueJoint(a, b, **options, owner=owner))
+        world.add(core.GlueJoint(a, b, **options, **_material(one, other, options), owner=owner))
         made.bond_count += not owner.is_fracture
         for key in {one.key, other.key} & counts.keys():
             counts[key] += 1
+    for first, second, options in reinforcement(description.fractures, [b for b, _ in pairs]):
+        (one, a), (_, b) = pairs[first], pairs[second]
+        world.add(core.SixDofJoint(a, b, **options, owner=BondOwner((one.subject,), True)))
+    for body, rigid in pairs:
+        if body.physics.glue_scale != 1:
+            rigid.glue_scale = body.physics.glue_scale
     if loose := tuple(body.name for body, _ in pairs if counts.get(body.key) == 0):
         cause = "It has glue, but no face of its shape lies against another piece or the ground."
         fix = "Raise the glue's Gap, move it closer, or check its Group."
         made.problems.append(Problem("NOTICE", loose, cause, fix))
+
+
+def _material(one: Body, other: Body, options: dict[str, Any]) -> dict[str, Any]:
+    """A bond's other strengths, which are those of the weaker side."""
+    glue = min(filter(None, (one.physics.glue, other.physics.glue)), key=lambda it: it.strength)
+    strength = options["strength"]
+    return {
+        "shear_strength": None if glue.shear == 1 else strength * glue.shear,
+        # Paint, grain and mortar weaken a bond against pulling, and hardly against pressure.
+        "compression_strength": max(strength, glue.strength) * glue.compression,
+        "toughness": glue.toughness,
+    }
 
 
 def _overlapping(parts: list[_Pair], step: int) -> list[tuple[_Pair, _Pair]]:

@@ -12,12 +12,45 @@ from ..._model.fracture import Fracture
 # The indices of two bodies, and the keywords of their `GlueJoint`.
 BondOptions = tuple[int, int, dict[str, Any]]
 
+# The share of the bonds that a bar crosses, which is about three for each piece.
+_REINFORCED_SHARE = 0.25
+# In sides of its face: how far a bar draws out, and the lever of the torque that bends it.
+_SLIP, _BENDING = 0.3, 0.03
+# The share of its tearing force at which a bar yields.
+_YIELD = 0.3
+
 
 def piece_bonds(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptions]:
     """Return the bonds in an order that depends only on the bodies'."""
     rows = {body.key: row for row, body in enumerate(bodies) if body.piece}
     bonds = (bond for fracture in fractures for bond in _bonds(fracture, bodies, rows))
     return sorted(bonds, key=lambda bond: bond[:2])
+
+
+def reinforcement(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptions]:
+    """Return the keywords of a `SixDofJoint` for each bar, in the same order.
+
+    The bars cross the largest faces, and share the strength of them all. Once its bond has broken,
+    a bar bends and draws out against friction, and tears when it can draw out no farther.
+    """
+    rows = {body.key: row for row, body in enumerate(bodies) if body.piece}
+    bars = []
+    for fracture in (each for each in fractures if each.reinforcement and len(each.factors)):
+        areas = fracture.bonds.areas
+        least = np.quantile(areas, 1 - _REINFORCED_SHARE)
+        stress = fracture.reinforcement * areas.sum() / areas[areas >= least].sum()
+        for one, other, bond in _bonds(fracture, bodies, rows):
+            if bond["area"] >= least:
+                force, side = float(stress * bond["area"]), bond["area"] ** 0.5
+                bar = {name: bond[name] for name in ("frame_a", "frame_b")} | {
+                    "linear": ((-_SLIP * side, _SLIP * side),) * 3,
+                    "angular": ("free",) * 3,
+                    "linear_friction": _YIELD * force,
+                    "friction": _BENDING * force * side,
+                    "break_force": force,
+                }
+                bars.append((one, other, bar))
+    return sorted(bars, key=lambda bar: bar[:2])
 
 
 def _bonds(fracture: Fracture, bodies: list[Body], rows: dict[int, int]) -> Iterator[BondOptions]:

@@ -51,6 +51,8 @@ class BreakMonitor:
         meters = self._world.meters_per_unit
         force, torque = math.hypot(*event.force) * meters, math.hypot(*event.torque) * meters**2
         if not isinstance(joint, core.GlueJoint):
+            if isinstance(joint.owner, BondOwner):
+                return  # reinforcement, whose crack has been noted
             self._joints.append(Break(str(joint.name), frame, force, torque))
             self.breaks.append(self._joints[-1])
             return
@@ -66,7 +68,7 @@ class BreakMonitor:
                 torque,
                 _triple(a.position + a.rotation.rotate(frame_a.position)),
                 joint.area * meters**2,
-                getattr(event, "energy", 0.0) * meters**2,
+                event.energy * meters**2,
                 _triple((a.rotation * frame_a.rotation).rotate((1, 0, 0))),
                 _triple(velocity),
                 joint.owner.objects if isinstance(joint.owner, BondOwner) else tuple(names),

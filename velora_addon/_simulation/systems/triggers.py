@@ -1,4 +1,4 @@
-"""Gives triggers their actions. On the timeline they only launch bodies."""
+"""Gives triggers their actions. On the timeline they only launch bodies and weaken glue."""
 
 from dataclasses import asdict
 

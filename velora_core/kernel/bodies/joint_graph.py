@@ -118,6 +118,7 @@ def update_bond_force(world: WorldRef, joint: JointRef) -> cython.void:
 
 def crumble(world: WorldRef, body: BodyRef, depth: float) -> cython.void:
     """Raise the `crumbling` of its colliders to `depth`."""
+    body.is_debris |= depth > 0
     slot: cython.int = body.first_collider
     while slot >= 0:
         world.colliders[slot].crumbling = max(world.colliders[slot].crumbling, depth)

@@ -40,7 +40,7 @@ def break_bonds(world: WorldRef, repeats: cython.int) -> cython.bint:
             _keep_awake_until_settled(world, world.bonds.clusters.ref(slot))
     has_given_way: cython.bint = False
     for slot in world.bonds.active:
-        has_given_way |= world.bonds.clusters[slot].transmitted < 1
+        has_given_way |= world.bonds.clusters[slot].has_yielded
     split_broken_clusters(world)
     propagate_waking(world)
     if is_repeated:

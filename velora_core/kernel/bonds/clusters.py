@@ -13,7 +13,7 @@ from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondsRef, 
 from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, ManifoldRef, PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import CRACK_OPENING, MAX_BOND_GAP
+from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_BOND_GAP
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
 
@@ -63,7 +63,7 @@ def _list_live_bonds(world: WorldRef) -> cython.void:
             continue
         if is_drawn_apart(world, joint):
             joint.broken = True
-            joint.energy = joint.stress_limits[0] * joint.area * CRACK_OPENING
+            joint.energy = 0
             world.broken_joints.append(entry.joint)
             wake_joint(world, joint)
         else:
@@ -212,3 +212,11 @@ def _update_pair_flags(world: WorldRef) -> cython.void:
 
 def is_movable(body: BodyRef) -> cython.bint:
     return body.kind == DYNAMIC and not body.is_anchored
+
+
+def active_cluster_of(world: WorldRef, slot: cython.int) -> ClusterRef:
+    """NULL if the body is in none."""
+    if slot < 0 or world.bonds.cluster_of[slot] < 0:
+        return cython.NULL
+    cluster: ClusterRef = world.bonds.clusters.ref(world.bonds.cluster_of[slot])
+    return cluster if cluster.is_active else cython.NULL

@@ -30,6 +30,7 @@ from cython.cimports.velora_core.kernel.bonds.stress import (
     take_up_loads,
     trial_load,
 )
+from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
@@ -39,9 +40,11 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     HARMLESS_OVERLOAD,
     IMPACT_RATE,
     LOAD_NOISE,
+    LOCAL_OVERLOAD,
     LOCAL_PIECE_LOAD,
     LOCAL_STAGES,
     MAX_BREAK_THRESHOLD,
+    MAX_IMPACT_SPEED,
     MAX_ROUNDS,
     MIN_RESPONSE,
     MIN_ROUNDS,
@@ -54,6 +57,8 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     STRAIN_ENERGY_SHARE,
     SUDDEN_CHANGE,
     SUDDEN_PIECE_LOAD,
+    SURE_OVERLOAD,
+    YIELDING_SHARE,
 )
 
 
@@ -78,6 +83,7 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     for index in range(cluster.pieces.size()):
         piece = cluster.pieces.ref(index)
         total += load_size(piece, piece.load)
+        piece.steady = piece.carried
     change: float = 0
     peak: float = 0
     hit: float = 0
@@ -90,8 +96,8 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
         if own > hit and load_size(piece, piece.load) > load_size(piece, piece.carried):
             hit = own
     # A small object is hit harder than its impulse over a step says: see `_impact_gain`.
-    struck: float = sqrt(2 * STRAIN_ENERGY_SHARE * cluster.impact_energy * _stiffness(cluster))
-    amplified: float = max(1.0, min(struck, IMPACT_RATE * change) / max(change, 1e-300))
+    struck: float = sqrt(2 * _strain_energy(cluster) * _stiffness(cluster))
+    amplified: float = max(1.0, min(struck / max(change, 1e-300), _max_gain(world, cluster)))
     is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
     cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
     is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
@@ -111,6 +117,10 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     store_bond_loads(world, cluster)
 
 
+def _strain_energy(cluster: ClusterRef) -> float:
+    return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.impact_energy
+
+
 def _stiffness(cluster: ClusterRef) -> float:
     """In N/m: about that of one piece."""
     return youngs_modulus(cluster) * cluster.pieces[0].size
@@ -122,8 +132,14 @@ def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
     The peak stores a share of the impact's energy as strain, as in the textbook impact factor.
     """
     stored: float = 0.5 * cluster.network.energy / youngs_modulus(cluster)
-    by_energy: float = sqrt(STRAIN_ENERGY_SHARE * cluster.impact_energy / max(stored, 1e-300))
+    by_energy: float = sqrt(_strain_energy(cluster) / max(stored, 1e-300))
+    by_energy = min(by_energy * cluster.remaining, _max_gain(world, cluster))
     return max(by_energy, min(1.0, IMPACT_RATE * world.dt))
+
+
+def _max_gain(world: WorldRef, cluster: ClusterRef) -> float:
+    size: float = cube_root(cluster.volume / cluster.pieces.size())
+    return world.dt * MAX_IMPACT_SPEED / (size * sqrt(cluster.toughness))
 
 
 def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
@@ -137,19 +153,33 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
         weight: float = (piece.load - piece.carried).linear.length_squared()
         stiffness += weight * cluster.network.grids[0].nodes[index].diagonal.stiffness
         mass += weight * piece.mass.stiffness
-    shift: float = FIRST_LOCAL_SHIFT * stiffness / max(mass, 1e-300)
-    _stage: cython.int
-    for _stage in range(LOCAL_STAGES):
+    shift: float = FIRST_LOCAL_SHIFT * min(cluster.toughness, 1.0) * stiffness / max(mass, 1e-300)
+    stage: cython.int
+    for stage in range(LOCAL_STAGES):
         begin_solving(cluster, shift)
         refine(cython.address(cluster.network), ROUGH_ERROR)
         gain: float = _impact_gain(world, cluster)
         overload: float = rate_bonds(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
             return False
-        if overload > 1 and _run_rounds(world, cluster, gain, overload):
+        if stage == 0 and overload > SURE_OVERLOAD and cluster.path_weight > 0:
+            _load_path(world, cluster)
+            begin_solving(cluster, shift)
+            refine(cython.address(cluster.network), ROUGH_ERROR)
+            gain = max(gain, _impact_gain(world, cluster))
+            overload = rate_bonds(cluster, gain)
+        if _run_rounds(world, cluster, gain, overload):
             return True
         shift /= RANGE_STEP
     return False
+
+
+def _load_path(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    scale: float = cluster.total_impulse / (world.dt * cluster.path_weight)
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        cluster.pieces[index].load += cluster.pieces[index].path * scale
+    relieve_inertia(cluster)
 
 
 def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -> cython.void:
@@ -161,12 +191,9 @@ def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -
         gain = min(_impact_gain(world, cluster), response)
         if gain < 1 and overload < HARMLESS_OVERLOAD:
             gain = 1
-    index: cython.int
     if gain != 1:
         overload = rate_bonds(cluster, gain)
-        for index in range(cluster.pieces.size()):
-            piece: ClusterPieceRef = cluster.pieces.ref(index)
-            piece.load = piece.carried + (piece.load - piece.carried) * gain
+        _scale_new_loads(cluster, gain)
     take_up_loads(cluster, gain)
     if overload > 1:
         _run_rounds(world, cluster, 0, overload)
@@ -201,29 +228,30 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
     total: float = total_force(cluster, False)
     if cluster.anchor_bond < 0:
         total *= 0.5  # the other half is the inertia that balances the loads
-    borne: float = 0
     shed: float = 0
-    while overload > 1:
-        threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-        borne = max(borne, _break_above(world, cluster, threshold, gain))
+    while overload > (1 if gain == 0 else LOCAL_OVERLOAD):
+        work: float = _break_above(world, cluster, min(sqrt(overload), MAX_BREAK_THRESHOLD), gain)
         printf(
-            "   round shift %g gain %g overload %g borne %g\n", shift, gain, overload, borne
+            "   round shift %g gain %g overload %g work %g rem %g\n",
+            shift,
+            gain,
+            overload,
+            work,
+            cluster.remaining,
         )  # DBG
         cluster.network.grids.clear()
         rounds -= 1
         find_loose_pieces(cluster)
         loose: float = total_force(cluster, True)
-        kept: float = 1
-        if loose >= RELIEVING_SHARE * total or rounds == 0:
-            # The energy that broke it is the square of that share of the load's.
-            kept, borne = sqrt(max(0.0, 1 - borne * borne)), 0
-            cluster.transmitted = 1 - kept * (
-                1 - cluster.transmitted if cluster.transmitted < 1 else 1
-            )
+        cluster.has_yielded |= loose >= YIELDING_SHARE * total or rounds == 0
         if loose > 0:
-            shed += loose - pass_on_loose_loads(cluster, kept)
-        if shed >= 2 * RELIEVING_SHARE * total or rounds == 0:
+            shed += loose - pass_on_loose_loads(cluster)
+        energy: float = cluster.impact_energy * cluster.remaining * cluster.remaining
+        kept: float = sqrt(1 - work / energy) if energy > work else 0
+        cluster.remaining *= kept
+        if shed >= RELIEVING_SHARE * total or rounds == 0:
             return True
+        _scale_new_loads(cluster, kept)
         sum_carried_loads(cluster)
         relieve_inertia(cluster)
         if gain == 0:
@@ -236,16 +264,21 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
     return False
 
 
+def _scale_new_loads(cluster: ClusterRef, scale: float) -> cython.void:
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        if not piece.is_loose:
+            piece.load = piece.steady + (piece.load - piece.steady) * scale
+
+
 def _break_above(world: WorldRef, cluster: ClusterRef, threshold: float, gain: float) -> float:
-    """Returns the share of their load that those bonds could bear."""
-    bearable: float = 0
-    total: float = 0
+    """Returns the work that it took."""
+    work: float = 0
     index: cython.int
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
         if bond.overload >= threshold:
             break_bond(world, cluster, bond, trial_load(cluster, bond, gain))
-            energy: float = world.joints[bond.joint].energy
-            bearable += energy / bond.overload
-            total += energy
-    return bearable / max(total, 1e-300)
+            work += world.joints[bond.joint].energy
+    return work

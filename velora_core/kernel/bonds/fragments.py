@@ -79,8 +79,8 @@ def total_force(cluster: ClusterRef, only_loose: cython.bint) -> float:
     return total
 
 
-def pass_on_loose_loads(cluster: ClusterRef, share: float) -> float:
-    """Move up to `share` of the loads on loose pieces to the main fragment. Returns how much moved.
+def pass_on_loose_loads(cluster: ClusterRef) -> float:
+    """Move the loads on loose pieces to the main fragment. Returns how much moved.
 
     Each connected region of loose pieces presses on the cracks that lie across its way. So a hard
     hit goes on through a wall in one step, and not by one piece in each.
@@ -123,7 +123,7 @@ def pass_on_loose_loads(cluster: ClusterRef, share: float) -> float:
             if area > 0 and region.net_area > 0:
                 side: float = cube_root(region.volume)
                 blocked: float = min(1.0, region.net_area / (BLOCKING_AREA * side * side))
-                force: Vec3 = region.force * (share * blocked * area / region.facing_area)
+                force: Vec3 = region.force * (blocked * area / region.facing_area)
                 ahead: cython.int = bond.a + bond.b - _loose_end(cluster, bond)
                 cluster.pieces[ahead].load += vec6(force, bond.point.cross(force))
                 moved += force.length()

@@ -162,6 +162,7 @@ def _describe_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cytho
     joint: JointRef = world.joints.ref(bond.joint)
     frame: Pose = _frame_in_cluster(cluster, bond, joint)
     bond.rotation, bond.point = frame.rotation, frame.position - cluster.mass.point
+    cluster.toughness += joint.toughness / cluster.bonds.size()
     bond.area, bond.load = joint.area, bond_load(joint)
     bond.thickness, bond.across = sqrt(bond.area), vec3(0, 1, 0)
     index: cython.int

@@ -15,8 +15,10 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, velocity_at
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
-from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
+from cython.cimports.velora_core.kernel.bonds.clusters import active_cluster_of, is_movable
 from cython.cimports.velora_core.kernel.bonds.merging import piece_of
+from cython.cimports.velora_core.kernel.bonds.momentum import trace_blows
+from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
     find_colliders,
     rebuild_trees,
@@ -62,6 +64,7 @@ def gather_loads(world: WorldRef) -> cython.void:
             _load_by_body_forces(world, bonds.clusters.ref(index))
     if bonds.active.size() == 0:
         return
+    trace_blows(world)
     for index in range(world.pairs.size()):
         pair = world.pairs.ref(index)
         if pair.manifold_count > 0 and (
@@ -80,24 +83,17 @@ def _activate(world: WorldRef, slot: cython.int) -> cython.void:
         world.bonds.clusters[world.bonds.cluster_of[slot]].is_active = True
 
 
-def active_cluster_of(world: WorldRef, slot: cython.int) -> ClusterRef:
-    """NULL if the body is in none."""
-    if slot < 0 or world.bonds.cluster_of[slot] < 0:
-        return cython.NULL
-    cluster: ClusterRef = world.bonds.clusters.ref(world.bonds.cluster_of[slot])
-    return cluster if cluster.is_active else cython.NULL
-
-
 def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
     """Gravity, applied forces and inertia. An impulse on one piece shows as its inertia."""
     rotation: Quat = world.bodies[cluster.pieces[0].body].pose.rotation
     rate: float = 1 / world.dt
-    cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = 0
+    cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = cluster.path_weight = 0
     index: cython.int
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         body: BodyRef = world.bodies.ref(piece.body)
         start: BodyStartRef = world.bonds.starts.ref(piece.body)
+        piece.path = no_load()
         piece.glue_scale = body.glue_scale * (1 - body.weakening)
         gained: Vec3 = (body.velocity - start.velocity.linear) * rate
         force: Vec3 = start.load.linear + (gravity_of(world, body) - gained) * body.mass
@@ -113,12 +109,13 @@ def _add_load(
     """In world axes. Does nothing unless the body is in an active cluster."""
     cluster: ClusterRef = active_cluster_of(world, slot)
     if cluster:
-        frame: Pose = world.bodies[cluster.pieces[0].body].pose
-        arm: Vec3 = point - frame.apply(cluster.mass.point)
-        piece_of(world, slot).load += vec6(
-            frame.rotation.apply_inverse(force),
-            frame.rotation.apply_inverse(torque + arm.cross(force)),
-        )
+        piece_of(world, slot).load += _in_cluster(world, cluster, point, vec6(force, torque))
+
+
+def _in_cluster(world: WorldRef, cluster: ClusterRef, point: Vec3, load: Vec6) -> Vec6:
+    frame: Pose = world.bodies[cluster.pieces[0].body].pose
+    torque: Vec3 = load.angular + (point - frame.apply(cluster.mass.point)).cross(load.linear)
+    return vec6(frame.rotation.apply_inverse(load.linear), frame.rotation.apply_inverse(torque))
 
 
 def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
@@ -130,29 +127,55 @@ def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
     for index in range(pair.manifold_count):
         manifold: ManifoldRef = pair.manifolds + index
         impulse: float = impulse_of(manifold)
-        if impulse <= 0:
-            continue
         manifold_to_world(world, pair, manifold, cython.address(placed))
         at: Vec3 = splat3(0)
+        gap: float = UNBOUNDED
         for point in range(manifold.count):
-            share: float = manifold.impulses[point] / impulse
+            share: float = (
+                manifold.impulses[point] / impulse if impulse > 0 else 1.0 / manifold.count
+            )
             at += world_point(world, pair, cython.address(placed), point) * share
-        force: Vec3 = placed.normal * (impulse / world.dt)
-        if not world.xpbd:
-            force += manifold.friction.unpack()
-        _add_load(world, pair.body_a, _point_on(world, pair.body_a, at), -force, splat3(0))
-        _add_load(world, pair.body_b, _point_on(world, pair.body_b, at), force, splat3(0))
-        closing: Vec3 = _start_velocity(world, pair.body_a, at) - _start_velocity(
-            world, pair.body_b, at
+            gap = min(gap, placed.separations[point])
+        closing: float = placed.normal.dot(
+            _start_velocity(world, pair.body_a, at) - _start_velocity(world, pair.body_b, at)
         )
-        energy += 0.5 * impulse * max(0.0, closing.dot(placed.normal))
-        total += impulse
-    for index in range(2):
+        depth: float = closing * world.dt - max(0.0, gap)
+        if depth > 0:
+            _note_path(world, pair.body_a, pair.body_b, at, placed.normal * -depth)
+            _note_path(world, pair.body_b, pair.body_a, at, placed.normal * depth)
+        if impulse > 0:
+            force: Vec3 = placed.normal * (impulse / world.dt)
+            if not world.xpbd:
+                force += manifold.friction.unpack()
+            _add_load(world, pair.body_a, _point_on(world, pair.body_a, at), -force, splat3(0))
+            _add_load(world, pair.body_b, _point_on(world, pair.body_b, at), force, splat3(0))
+            energy += 0.5 * impulse * max(0.0, closing)
+            total += impulse
+    for index in range(2 if total > 0 else 0):
         cluster: ClusterRef = active_cluster_of(world, pair.body_b if index else pair.body_a)
         if cluster:
-            cluster.impact_energy += energy
+            other: cython.int = world.bonds.leader_of[pair.body_a if index else pair.body_b]
+            start: BodyStartRef = world.bonds.starts.ref(other)
+            relayed: float = start.blow_energy * min(1.0, total / max(start.blow_impulse, 1e-300))
+            cluster.impact_energy += max(energy, relayed)
             cluster.total_impulse += total
             cluster.max_impulse = max(cluster.max_impulse, total)
+
+
+def _note_path(
+    world: WorldRef, slot: cython.int, other: cython.int, point: Vec3, overlap: Vec3
+) -> cython.void:
+    """Note that `other` would enter a piece by `overlap` in a step, if nothing stopped it."""
+    cluster: ClusterRef = active_cluster_of(world, slot)
+    if cluster:
+        mass: float = cluster.mass.stiffness
+        if is_movable(world.bodies.ref(other)):
+            mass = min(mass, world.bonds.starts[world.bonds.leader_of[other]].mass)
+        load: Vec6 = vec6(overlap * mass, splat3(0))
+        piece_of(world, slot).path += _in_cluster(
+            world, cluster, _point_on(world, slot, point), load
+        )
+        cluster.path_weight += load.linear.length()
 
 
 def _point_on(world: WorldRef, slot: cython.int, point: Vec3) -> Vec3:

@@ -68,7 +68,7 @@ def merge_clusters(world: WorldRef) -> cython.void:
 
 def _survey(world: WorldRef, cluster: ClusterRef) -> cython.void:
     cluster.is_active = cluster.is_disturbed = cluster.has_broken = False
-    cluster.transmitted = 1
+    cluster.has_yielded, cluster.remaining = False, 1
     index: cython.int
     for index in range(cluster.pieces.size()):
         body: BodyRef = world.bodies.ref(cluster.pieces[index].body)

@@ -8,10 +8,9 @@ velocity. If that held them back by a distance that would show, the step is take
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
-from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
-from cython.cimports.velora_core.kernel.bonds.loads import active_cluster_of
+from cython.cimports.velora_core.kernel.bonds.clusters import active_cluster_of, is_movable
 from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of
-from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (
     BodyStartRef,
     BondsRef,
@@ -23,6 +22,7 @@ from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_LOST_TRAVEL,
+    MIN_BLOW_SPEED,
     RETURN_DEPTH,
     RETURN_IMPULSE_SHARE,
 )
@@ -43,6 +43,47 @@ def record_starts(world: WorldRef) -> cython.void:
         start.target_mode = body.target_mode
 
 
+def trace_blows(world: WorldRef) -> cython.void:
+    """Find each body's change of momentum, and the hardest stop that it passed on.
+
+    A ball that strikes a wall through loose pieces brings its energy, though they hardly move.
+    """
+    bonds: BondsRef = cython.address(world.bonds)
+    slot: cython.int
+    start: BodyStartRef
+    for slot in world.awake:
+        if is_movable(world.bodies.ref(slot)):
+            start = bonds.starts.ref(bonds.leader_of[slot])
+            start.mass += world.bodies[slot].mass
+            start.momentum += _change_of_velocity(world, slot).linear * world.bodies[slot].mass
+    some: cython.bint = False
+    for slot in world.awake:
+        start = bonds.starts.ref(slot)
+        if start.momentum.length() > MIN_BLOW_SPEED * start.mass:
+            start.blow_impulse, some = start.momentum.length(), True
+            start.blow_energy = 0.5 * start.blow_impulse * start.blow_impulse / start.mass
+    index: cython.int
+    _hop: cython.int
+    for _hop in range(RETURN_DEPTH - 1 if some else 0):
+        for index in world.touching:
+            pair: PairRef = world.pairs.ref(index)
+            a: BodyStartRef = bonds.starts.ref(bonds.leader_of[pair.body_a])
+            b: BodyStartRef = bonds.starts.ref(bonds.leader_of[pair.body_b])
+            if pair.a_dynamic and pair.b_dynamic and a.blow_energy != b.blow_energy:
+                if a.blow_energy < b.blow_energy:
+                    a, b = b, a
+                if _pair_impulse(pair) > RETURN_IMPULSE_SHARE * a.blow_impulse:
+                    b.blow_energy, b.blow_impulse = a.blow_energy, a.blow_impulse
+
+
+def _pair_impulse(pair: PairRef) -> float:
+    impulse: float = 0
+    index: cython.int
+    for index in range(pair.manifold_count):
+        impulse += impulse_of(pair.manifolds + index)
+    return impulse
+
+
 def plan_returns(world: WorldRef) -> cython.bint:
     """Set each body's `returned`. Returns whether some has lost travel that would show."""
     bonds: BondsRef = cython.address(world.bonds)
@@ -52,30 +93,26 @@ def plan_returns(world: WorldRef) -> cython.bint:
     start: BodyStartRef
     for slot in bonds.active:
         cluster: ClusterRef = bonds.clusters.ref(slot)
-        for index in range(cluster.pieces.size() if cluster.transmitted < 1 else 0):
+        for index in range(cluster.pieces.size() if cluster.has_yielded else 0):
             start = bonds.starts.ref(cluster.pieces[index].body)
-            start.returned, start.impulse = 1 - cluster.transmitted, cluster.total_impulse
+            start.returned, start.impulse = cluster.remaining, cluster.total_impulse
             start.least_impulse = RETURN_IMPULSE_SHARE * cluster.max_impulse
             if cluster.pieces[index].is_loose:
                 size = min(size, cluster.radius, 2 * cluster.pieces[index].size)
     for slot in bonds.active:
-        if bonds.clusters[slot].transmitted < 1:
+        if bonds.clusters[slot].has_yielded:
             break
     else:
         return False
     _hop: cython.int
     for _hop in range(RETURN_DEPTH):
         _spread_returns(world)
-    for slot in world.body_order:
-        if bonds.starts[bonds.leader_of[slot]].returned > 0 and world.bodies[slot].kind == DYNAMIC:
-            change: Vec3 = _change_of_velocity(world, slot).linear
-            bonds.starts[bonds.leader_of[slot]].momentum += change * world.bodies[slot].mass
     lost: float = 0
     for slot in world.body_order:
         start = bonds.starts.ref(slot)
         if bonds.leader_of[slot] != slot:
             start.returned = bonds.starts[bonds.leader_of[slot]].returned
-        elif not active_cluster_of(world, slot) or active_cluster_of(world, slot).transmitted == 1:
+        elif not active_cluster_of(world, slot) or not active_cluster_of(world, slot).has_yielded:
             # A slab that crushed a small cluster was stopped by the ground, and gets little back.
             start.returned *= min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
         if start.returned > 0:
@@ -86,12 +123,9 @@ def plan_returns(world: WorldRef) -> cython.bint:
 def _spread_returns(world: WorldRef) -> cython.void:
     """Pass `returned` on to the bodies that pressed hard on those that have it."""
     index: cython.int
-    entry: cython.int
     for index in world.touching:
         pair: PairRef = world.pairs.ref(index)
-        impulse: float = 0
-        for entry in range(pair.manifold_count):
-            impulse += impulse_of(pair.manifolds + entry)
+        impulse: float = _pair_impulse(pair)
         if pair.b_dynamic:
             _pass_on(world, pair.body_a, pair.body_b, impulse)
         if pair.a_dynamic:
@@ -101,7 +135,8 @@ def _spread_returns(world: WorldRef) -> cython.void:
 def _pass_on(world: WorldRef, giver: cython.int, taker: cython.int, impulse: float) -> cython.void:
     source: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[giver])
     start: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[taker])
-    if source.returned > start.returned and impulse > source.least_impulse:
+    is_more: cython.bint = source.returned * source.impulse > start.returned * start.impulse
+    if is_more and impulse > source.least_impulse:
         start.returned, start.impulse = source.returned, source.impulse
         start.least_impulse = source.least_impulse
 

@@ -1,7 +1,6 @@
 """The load on a bond, and how near it is to breaking."""
 
 import cython
-from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, pack, splat3, vec3, vec6
 from cython.cimports.velora_core.kernel.bodies.joint_graph import (
     crumble,
@@ -133,8 +132,8 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     set_bond_load(joint, vec6(_rounded(load.linear), _rounded(load.angular)))
     update_bond_force(world, joint)
     joint.broken = True
-    stress: float = load.linear.length() + 6 * load.angular.length() / sqrt(bond.area)
-    joint.energy = min(stress, UNBOUNDED) * CRACK_OPENING
+    force: float = min(bond.strength[0] * bond.area * glue_scale_of(cluster, bond), bond.limits[0])
+    joint.energy = max(force, 1e-30) * CRACK_OPENING * joint.toughness * bond.thickness
     if min(bond.a, bond.b) >= 0:
         depth: float = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)

@@ -155,7 +155,7 @@ def _define_cone(y: float, z: float, joint: JointRef) -> cython.void:
 
 
 def _define_glue(settings: JointSettingsRef, joint: JointRef) -> cython.void:
-    joint.form, joint.area = GLUE, settings.area
+    joint.form, joint.area, joint.toughness = GLUE, settings.area, settings.toughness
     joint.stress_limits[0] = joint.stress_limits[1] = settings.strength
     if settings.shear_strength >= 0:
         joint.stress_limits[1] = settings.shear_strength

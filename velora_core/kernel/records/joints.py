@@ -65,7 +65,7 @@ def read_new_joint(record: ValueRef, has_second_body: cython.bint) -> JointSetti
     settings.frame_a = settings.frame_b = identity_pose()
     settings.break_force = settings.break_torque = INFINITY
     settings.max_force = settings.max_torque = settings.compression_strength = INFINITY
-    settings.shear_strength = -1
+    settings.shear_strength, settings.toughness = -1, 1
     settings.swing[0] = settings.swing[1] = PI
     settings.frequency, settings.turn_frequency, settings.damping_ratio = 5, -1, 1
     if settings.type in (HINGE_JOINT, SLIDER_JOINT, CONE_TWIST_JOINT):
@@ -103,6 +103,7 @@ def read_joint(record: ValueRef, settings: JointSettingsRef) -> cython.void:
         settings.compression_strength = limit_at(
             record, "compression_strength", settings.compression_strength
         )
+        settings.toughness = number_at(record, "toughness", settings.toughness, 1e-3, 1e3)
         if member(record, "shear_strength"):
             shear: ValueRef = unless_null(member(record, "shear_strength"))
             settings.shear_strength = min(as_number(shear, -1, 0, INFINITY), LARGEST_LOAD)

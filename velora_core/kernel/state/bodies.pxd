@@ -73,6 +73,7 @@ cdef struct Body:
     int exclusions  # how many bodies it is excluded from colliding with
     int joints, bonds  # how many it has: glue joints count as bonds alone
     bint was_bonded  # it has had a bond since the clusters were last found
+    bint is_debris  # derived: its colliders have a `crumbling`
     bint is_anchored  # derived: it is dynamic, but bonds tie it to something that is not
     double glue_scale  # a factor on the strength of its bonds
     double weakening  # scratch: the share of that strength that triggers take in this step
@@ -89,7 +90,7 @@ cdef struct BodySummary:
     Vec3 center
     double radius, contact_damping, gravity, mass
     short substep_level, low_error_steps
-    char locked, just_placed
+    char locked, just_placed, is_debris
 
 # The fields that every pair needs come first.
 cdef struct Collider:

@@ -24,6 +24,8 @@ cdef struct ClusterPiece:
     double glue_scale
     # Forces and torques about the cluster's centre: those from outside, and from its bonds, negated.
     Vec6 load, carried
+    Vec6 steady  # `carried` before this step
+    Vec6 path  # its share of a hit that would go on, as a mass times a depth: see `_note_path`
 
 cdef struct Bond:
     int joint
@@ -82,6 +84,7 @@ cdef cppclass Cluster:
     Array[Bond] bonds  # in the order of adding
     PointSpring mass  # its point is in the first piece's frame
     double radius, volume
+    double toughness  # the mean of its bonds'
     int anchor_bond  # the bond to the anchor that it follows, or -1 if it has no anchor
     Pose anchor_offset  # the first piece's frame, in that anchor's
     Ints kinematic_bonds  # those to other anchors, where either is kinematic
@@ -92,8 +95,9 @@ cdef cppclass Cluster:
     bint is_disturbed  # a piece was woken, as by a change of strength
     bint is_settled  # its bonds carry its loads
     bint has_broken
-    double impact_energy, total_impulse, max_impulse  # of its contacts
-    double transmitted  # the share of the step's load that it took before it gave way, or 1
+    double impact_energy, total_impulse, max_impulse, path_weight  # of its contacts
+    bint has_yielded  # pieces that bore its load came off
+    double remaining  # the share of the speed of the step's impact that breaking has left
 
 # The fields of a cluster's first body that the cluster's replace during a step.
 cdef struct OwnProperties:
@@ -109,7 +113,10 @@ cdef struct BodyStart:
     double returned  # the share of its change of velocity that it gets back
     double impulse  # that of the load which it passed on to the cluster that broke
     double least_impulse  # a contact with less passes nothing on
-    Vec3 momentum  # its change in the step, summed on a cluster's first piece
+    # The rest is summed on a cluster's leader.
+    double mass
+    Vec3 momentum  # its change in the step
+    double blow_energy, blow_impulse  # of the hardest stop among the bodies that press on it
 
 cdef struct JointStart:
     int edge

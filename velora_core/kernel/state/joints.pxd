@@ -72,7 +72,7 @@ cdef struct Joint:
     # For glue, which the solver never sees. Its load is in `cache`: see `bond_load`.
     unsigned int bond_serial  # the order of adding, or 0 for any other joint
     bint is_bond_enabled
-    double area
+    double area, toughness
     double stress_limits[3]  # in tension, shear and compression
     double energy  # of its break
 
@@ -107,6 +107,7 @@ cdef struct JointSettings:
     DriveSettings orientation
     double swing[2]
     double friction, linear_friction, area, strength, length, compliance, damping
+    double toughness
     double shear_strength, compression_strength  # the first is negative if it follows `strength`
     Vec3 velocity, angular_velocity
     double frequency, turn_frequency, damping_ratio, max_force, max_torque

@@ -17,7 +17,7 @@ SOUND_SPEED: float = 2000.0
 IMPACT_RATE: float = 120.0
 # The share of an impact's energy that becomes elastic strain at once. The rest goes into the other
 # body and into crushing. With this, a lump of concrete cracks in a fall of about half a metre.
-STRAIN_ENERGY_SHARE: float = 0.01
+STRAIN_ENERGY_SHARE: float = 0.05
 # The least share of a sudden load that the bonds take up in one step.
 MIN_RESPONSE: float = 0.1
 # A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
@@ -52,16 +52,20 @@ MAX_BREAK_THRESHOLD: float = 20.0
 ROUND_BUDGET: cython.int = 30000
 MIN_ROUNDS: cython.int = 2
 MAX_ROUNDS: cython.int = 16
-# A cluster has given way once the pieces that came off it bore this share of its loads.
-RELIEVING_SHARE: float = 0.3
+# Cracking stops for this step once this share of the loads has left with loose pieces.
+RELIEVING_SHARE: float = 0.6
+# A lesser overload near a hit is left to the stress of the whole, which may snap first.
+LOCAL_OVERLOAD: float = 2.5
 # Loose pieces pass all their load on if this share of their cross-section is in their way.
 BLOCKING_AREA: float = 0.5
-# In m. A break's energy is the load on its bond times this opening. For concrete at its strength
-# that is 150 J per square metre, about its fracture energy.
-CRACK_OPENING: float = 5e-5
+# A break takes the work of its bond's strength over this share of its face's width. That is far
+# more than the energy of one clean crack, since a piece stands for many, and for their friction.
+CRACK_OPENING: float = 0.03
+# In m/s. An impact lasts at least a piece's size divided by this.
+MAX_IMPACT_SPEED: float = 200.0
 # Momentum is given back through this many contacts in a row, each with at least this share of the
 # greatest impulse on the cluster.
-RETURN_DEPTH: cython.int = 3
+RETURN_DEPTH: cython.int = 4
 RETURN_IMPULSE_SHARE: float = 0.02
 # In piece sizes. A step is taken again if a break held a body back by more than this. That happens
 # at most MAX_REPEATS times in a step, and REPEAT_BUDGET divided by the number of awake bodies.
@@ -81,3 +85,10 @@ MIN_PUSH_SPEED: float = 1e-4
 # limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around them.
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
+# In m/s. The energy of a smaller change of velocity is not traced through other bodies.
+MIN_BLOW_SPEED: float = 0.3
+# A hit that overloads a bond by more than this will surely go on. All the pieces in its path are
+# then loaded at once, and not one after another.
+SURE_OVERLOAD: float = 4.0
+# Momentum is given back once the pieces that came off bore this share of the loads.
+YIELDING_SHARE: float = 0.03
