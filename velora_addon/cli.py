@@ -78,6 +78,11 @@ def _parser() -> argparse.ArgumentParser:
             "--allow-scripts", action="store_true", help="run the file's Python drivers and scripts"
         )
     bake.add_argument("--overwrite", action="store_true", help="let the output be the input")
+    export.add_argument(
+        "--install-godot-plugin",
+        action="store_true",
+        help="put Velora's plugin into the Godot project that OUT.glb is in",
+    )
 
     run = command("run", "worlds", "simulate a world JSON file and say where its bodies end up")
     check = command(

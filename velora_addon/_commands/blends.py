@@ -4,9 +4,10 @@ import itertools
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from .._export.atomic_write import replacing
 from .._export.level import export_level
 from .._export.sidecar import outcomes
 from .._gltf.export import export_gltf
+from .._gltf.godot_plugin import project_of
 from .._model.problems import Problem, RefusedError, count
 from .._page.export import export_page
 from .._reading.animation.unrun_drivers import unrun_drivers
@@ -63,10 +65,19 @@ def export(
     scene: str | None,
     keep_going: bool,
     allow_scripts: bool,
+    install_godot_plugin: bool,
 ) -> None:
-    writers = {".json": export_level, ".glb": export_gltf, ".html": export_page}
+    writers: dict[str, Callable[..., list[Problem]]] = {
+        ".json": export_level,
+        ".glb": partial(export_gltf, installs_plugin=install_godot_plugin),
+        ".html": export_page,
+    }
     if (write := writers.get(output.suffix.lower())) is None:
         raise RefusedError(f'The output must be a .json, a .glb or an .html file, not "{output}".')
+    if install_godot_plugin and not (output.suffix.lower() == ".glb" and project_of(output)):
+        raise RefusedError(
+            f'--install-godot-plugin needs a .glb below a project.godot, which "{output}" is not.'
+        )
     require_input(source)
     require_output(output, source)
     opened = _open(source, convert, scene, allow_scripts)

@@ -10,6 +10,7 @@ import numpy as np
 
 from velora_core._base.garbage import gc_paused
 
+from .._model.description import Description
 from .._model.problems import Problem, RefusedError, merged
 from .._model.spatial import Array
 from .._reading.markers import read_markers
@@ -31,7 +32,8 @@ class Level:
     objects: dict[str, bpy.types.Object]  # by id; a glued bond or an instance has none
     owners: dict[str, int]  # maps each body's id to the session_uid of its source object
     problems: list[Problem]
-    instancers: tuple[str, ...]  # the names of the objects whose instances are dynamic bodies
+    description: Description  # as it was read, Z-up
+    ids: dict[int, str]  # maps each body's key to its id
 
 
 @gc_paused()
@@ -71,9 +73,9 @@ def level_of(
     for system in simulation.systems:
         if isinstance(system, LevelSystem):
             system.to_level(record, by_id)
-    instancers = (body.subject for body, _ in pairs if body.instance and body.type == "dynamic")
     owners = {each["id"]: body.owner for body, each in pairs}
-    return Level(record, objects, owners, problems, tuple(dict.fromkeys(instancers)))
+    ids = {body.key: each["id"] for body, each in pairs}
+    return Level(record, objects, owners, problems, description, ids)
 
 
 def with_omissions(scene: bpy.types.Scene, level: Level) -> Level:

@@ -7,56 +7,62 @@ from typing import Any
 
 import bpy
 
+from .._bpy_helpers.curves import is_bake
 from .._channels.placing import at_first_frame
 from .._export.atomic_write import replacing
 from .._export.ids import stamp_ids
 from .._export.level import Review
-from .._export.record import Level, Record, level_of, with_omissions
+from .._export.record import Level, level_of, with_omissions
 from .._model.problems import Problem, RefusedError, merged
 from .._playback.exporters import without_scene_clip
 from . import hooks
-
-_FIX = "Set it in the game, or load the world JSON there."
-_BEHAVIOR_LOSSES = {
-    "buoyancy": "buoyancy",
-    "foil": "sails and foils",
-    "vehicle": "a vehicle's wheels",
-    "activation": "Release At, Return At, Wait For, Animated or Frozen",
-    "follow": "Follow Animation",
-}
-_BODY_LOSSES = {
-    "drag": ("drag", "angular_drag"),
-    "locked axes": ("lock_position", "lock_rotation"),
-    "starting asleep": ("sleeping",),
-    "a character's tuning": ("stands",),
-}
-_JOINT_LOSSES = {
-    "breaking": ("break_force", "break_torque", "strength"),
-    "a joint's friction": ("friction", "linear_friction"),
-    "a spring's damping": ("damping",),
-}
+from .godot_plugin import has_plugin, install_plugin_for
+from .level_extension import embed, play_settings
+from .losses import losses_of
 
 
-def export_gltf(scene: Any, path: Path, review: Review | None = None) -> list[Problem]:
+def export_gltf(
+    scene: Any, path: Path, review: Review | None = None, installs_plugin: bool = False
+) -> list[Problem]:
     """Export the scene as a .glb and return the problems.
 
-    A failure leaves an existing file intact.
+    A failure leaves an existing file intact. With `installs_plugin`, the Godot project that the
+    file is in gets Velora's plugin.
     """
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     # Game engines treat scaled collision shapes differently, so apply the scale to each shape's
     # vertices.
     level = with_omissions(scene, level_of(scene, shares_meshes=False))
-    problems = merged([*level.problems, *_losses(level.record), *_instance_notices(level)])
     if review:
-        review(problems)
+        review(level.problems)
     stamp_ids(scene)
-    is_animated = any(
-        b["type"] == "kinematic" and "keyframes" in _behaviors(b) for b in level.record["bodies"]
-    )
+    view_layer = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
     with replacing(path) as temporary:
-        write_glb(scene, temporary, hooks.ExportHooks(level), export_animations=is_animated)
-    return problems
+        write_glb(
+            scene,
+            temporary,
+            hooks.ExportHooks(scene, level),
+            export_animations=_has_other_animation(scene, level),
+            export_frame_range=True,
+            export_gn_mesh=any(body.instance for body in level.description.bodies),
+            export_rest_position_armature=not level.description.ragdolls,
+        )
+        embed(temporary, level.record, play_settings(scene, view_layer, level))
+    installed = install_plugin_for(path) if installs_plugin else []
+    return merged([*level.problems, *installed, *losses_of(level.record, has_plugin(path))])
+
+
+def _has_other_animation(scene: Any, level: Level) -> bool:
+    """Whether the exporter must sample actions. The level's own keys move its bodies."""
+    bodies = {level.objects.get(id) for id in level.ids.values()}
+    return any(
+        obj.animation_data and obj.animation_data.action and not is_bake(obj.animation_data.action)
+        for obj in scene.objects
+        if obj not in bodies or obj.type == "ARMATURE"
+    ) or any(
+        body["type"] == "kinematic" and body.get("behaviors") for body in level.record["bodies"]
+    )
 
 
 def write_glb(scene: Any, path: Path, export_hooks: Any, **options: Any) -> None:
@@ -108,41 +114,3 @@ def _hooked(scene: Any, export_hooks: Any) -> Iterator[None]:
     finally:
         preferences.addons.remove(entry)
         preferences.is_dirty, hooks.ExportHooks.current = was_dirty, None
-
-
-def _instance_notices(level: Level) -> Iterator[Problem]:
-    if level.instancers:
-        cause = "Its instances are bodies in the glTF, but no meshes move with them."
-        fix = "Attach the meshes in the game, or use Object > Apply > Make Instances Real."
-        yield Problem("NOTICE", level.instancers, cause, fix)
-
-
-def _behaviors(body: Record) -> set[str]:
-    return {each["type"] for each in body.get("behaviors", ())}
-
-
-def _losses(record: Record) -> Iterator[Problem]:
-    for kind, what in _BEHAVIOR_LOSSES.items():
-        if names := [b["name"] or b["id"] for b in record["bodies"] if kind in _behaviors(b)]:
-            yield Problem("NOTICE", tuple(names), f"glTF cannot hold {what}.", _FIX)
-    if fields := tuple(field["name"] for field in record.get("fields", ())):
-        yield Problem("NOTICE", fields, "glTF cannot hold force fields.", _FIX)
-    owners = {part["id"]: part["name"] for key in ("bodies", "joints") for part in record[key]}
-    owners |= {part["id"]: body["name"] for body in record["bodies"] for part in body["colliders"]}
-    targets = {track["target"] for track in record.get("tracks", ())}
-    if keyed := tuple(sorted({owners[id] for id in targets if owners.get(id)})):
-        yield Problem("NOTICE", keyed, "glTF cannot hold keys on settings.", _FIX)
-    if None in targets:
-        yield Problem("NOTICE", (), "glTF cannot hold keys on gravity.", _FIX)
-    belts = [
-        part["name"] or part["id"]
-        for part in (*record["colliders"], *record["bodies"])
-        if any("surface_velocity" in collider for collider in part.get("colliders", [part]))
-    ]
-    if belts:
-        yield Problem("NOTICE", tuple(belts), "glTF cannot hold a surface velocity.", _FIX)
-    for parts, losses in ((record["bodies"], _BODY_LOSSES), (record["joints"], _JOINT_LOSSES)):
-        for what, fields in losses.items():
-            names = [part["name"] or part["id"] for part in parts if any(map(part.get, fields))]
-            if names:
-                yield Problem("NOTICE", tuple(names), f"glTF cannot hold {what}.", _FIX)

@@ -56,7 +56,9 @@ def settings_of(joint: Record) -> Record:
             joint["twist_limits"],
             *([None] * 2 if y == z else ([-y, y], [-z, z])),
         ]
-        cone = [{"angularAxes": [1, 2], "min": 0, "max": y}] if y == z and y is not None else []
+        # Loaders apply the range to each of the two axes, so a minimum of 0 would halve the cone.
+        if y == z and y is not None:
+            cone = [{"angularAxes": [1, 2], "min": -y, "max": y}]
     if joint.get("orientation_drive"):
         drives["angular"] = [own or joint["orientation_drive"] for own in drives["angular"]]
     return {
@@ -67,4 +69,22 @@ def settings_of(joint: Record) -> Record:
             for axis, drive in enumerate(drives[group])
             if drive
         ],
+    }
+
+
+def from_other_end(settings: Record) -> Record:
+    """The same limits and drives for a joint whose ends are swapped, which negates each axis."""
+
+    def limit_of(limit: Record) -> Record:
+        if len(limit.get("linearAxes") or limit["angularAxes"]) > 1:  # a distance, or a cone
+            return limit
+        ends = {"min": "max", "max": "min"}
+        return {ends.get(key, key): -end if key in ends else end for key, end in limit.items()}
+
+    def drive_of(drive: Record) -> Record:
+        return {key: -value if key.endswith("Target") else value for key, value in drive.items()}
+
+    return {
+        "limits": list(map(limit_of, settings["limits"])),
+        "drives": list(map(drive_of, settings.get("drives", ()))),
     }

@@ -1,13 +1,15 @@
 """Writes a level's bodies and joints onto a node tree."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._model import spatial
 from .._model.spatial import Array
-from . import joints
-from .nodes import GltfNodeTree
+from . import joints, level_extension
+from .inertia import inertia_of
+from .nodes import GltfNodeTree, matrix_of
 from .shapes import NodeShape
 
 Record = dict[str, Any]
@@ -15,8 +17,10 @@ OMI_BODY, OMI_SHAPE, OMI_JOINT = "OMI_physics_body", "OMI_physics_shape", "OMI_p
 KHR_BODY, KHR_SHAPE = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
 
 
-def _matrix(placed: Record) -> Array:
-    return spatial.matrix_of(np.array([*placed["position"], *placed.get("rotation", (0, 0, 0, 1))]))
+class _PlacedBody(NamedTuple):
+    node: int
+    pose: Array
+    is_dynamic: bool
 
 
 class PhysicsWriter:
@@ -26,7 +30,7 @@ class PhysicsWriter:
         self.root: dict[str, Record] = {}
         self.used: set[str] = set()
         self._indices: dict[str, int] = {}
-        self._bodies: dict[str | None, tuple[int | None, Array]] = {None: (None, np.eye(4))}
+        self._bodies: dict[str | None, _PlacedBody] = {}
 
     def _shared(self, extension: str, key: str, value: Record) -> int:
         """Return the index of a value in an extension's top-level list, appending it if new."""
@@ -37,60 +41,37 @@ class PhysicsWriter:
         return index
 
     def _extend(self, index: int, extension: str, value: Record) -> None:
-        node = self._tree.nodes[index]
-        node.extensions = (node.extensions or {}) | {extension: value}
+        self._tree.extend(index, extension, value)
         self.used.add(extension)
 
-    def add_body(self, body: Record, pieces: list[list[NodeShape]], index: int | None) -> None:
-        """Add a body.
+    def add_body(
+        self, body: Record, pieces: list[list[NodeShape]], index: int, is_uniform: bool
+    ) -> None:
+        """Add a body at its node.
 
-        `parts` has a list for each collider, and `index` is its object's node or None.
+        `pieces` has a list for each collider. See `inertia_of` for `is_uniform`.
         """
-        tree, pose, name = self._tree, _matrix(body), body["name"] or body["id"]
-        if index is None:
-            index = tree.add(name, None, pose)
-        if body["type"] == "dynamic":
-            tree.make_unanimated_root(index)
-        tree.move_scale_to_child(index)
-        self._bodies[body["id"]] = index, pose
-        tree.nodes[index].extras = body.get("extras", {}) | {"velora_id": body["id"]}
-        triggers = []
+        tree, pose, name = self._tree, matrix_of(body), body["name"] or body["id"]
+        self._bodies[body["id"]] = _PlacedBody(index, pose, _is_dynamic(body))
+        omi_triggers, khr_triggers = [], []
         for collider, parts in zip(body["colliders"], pieces, strict=True):
             for piece in parts:
                 child = tree.add(f"{name} Shape", index, pose @ spatial.matrix_of(piece.pose))
                 self._add_piece(child, piece, collider)
-                triggers += [child] * collider["trigger"]
-        if body["type"] == "static" and triggers:
-            self._extend(index, OMI_BODY, {"trigger": {"nodes": triggers}})
-        else:
-            self._add_motion(index, body, np.linalg.pinv(tree.world(index)) @ pose)
-
-    def _add_motion(self, index: int, body: Record, to_node: Array) -> None:
-        # A character is exported as kinematic, since the game's own controller moves its capsule.
-        kind = "kinematic" if body["stands"] else body["type"]
-        shared: Record = {}
-        velocities = {
-            "linearVelocity": body["velocity"],
-            "angularVelocity": body["angular_velocity"],
-        }
-        to_local = to_node[:3, :3] @ _matrix(body)[:3, :3].T
-        if kind == "dynamic":
-            mass, rotation = body["computed"], to_node[:3, :3]
-            moments, axes = np.linalg.eigh(rotation @ np.array(mass["inertia"]) @ rotation.T)
-            shared = {
-                "mass": mass["mass"],
-                "centerOfMass": (to_node @ (*mass["center"], 1))[:3].tolist(),
-                "inertiaDiagonal": moments.tolist(),
-                "inertiaOrientation": spatial.from_matrix(axes * np.linalg.det(axes)).tolist(),
-                "gravityFactor": body["gravity_scale"],
-            }
-        # Godot (OMI) reads velocities in world space. The Khronos specification has them in node
-        # space.
-        self._extend(index, OMI_BODY, {"motion": {"type": kind, **shared, **velocities}})
-        if kind != "static":
-            local = {key: (to_local @ value).tolist() for key, value in velocities.items()}
-            motion = {"isKinematic": kind == "kinematic", **shared, **local}
-            self._extend(index, KHR_BODY, {"motion": motion})
+                level_extension.tag(
+                    tree, child, collider=collider["id"], is_placeholder=piece.khr is None
+                )
+                if collider["trigger"]:
+                    omi_triggers.append(child)
+                    khr_triggers += [child] if piece.khr else []
+        omi, khr = _motions(body, is_uniform)
+        if omi_triggers:
+            # With a motion as well, Godot would make a separate area of each shape.
+            omi = {"trigger": {"nodes": omi_triggers}}
+            khr |= {"trigger": {"nodes": khr_triggers}}
+        self._extend(index, OMI_BODY, omi)
+        if khr:
+            self._extend(index, KHR_BODY, khr)
 
     def _add_piece(self, index: int, piece: NodeShape, collider: Record) -> None:
         role = "trigger" if collider["trigger"] else "collider"
@@ -119,8 +100,15 @@ class PhysicsWriter:
     def _surface(self, extension: str, collider: Record) -> Record:
         found = {}
         if not collider["trigger"]:
-            material = dict.fromkeys(("staticFriction", "dynamicFriction"), collider["friction"])
-            material |= {"restitution": collider["restitution"], "restitutionCombine": "maximum"}
+            # The product of two square roots is the geometric mean that Velora takes.
+            root = math.sqrt(collider["friction"])
+            material = {
+                "staticFriction": root,
+                "dynamicFriction": root,
+                "frictionCombine": "multiply",
+                "restitution": collider["restitution"],
+                "restitutionCombine": "maximum",
+            }
             found["physicsMaterial"] = self._shared(extension, "physicsMaterials", material)
         systems = {"collisionSystems": [f"layer {n}" for n in collider["layers"]] or ["none"]}
         if collider["collides_with"] or not collider["layers"]:
@@ -129,15 +117,17 @@ class PhysicsWriter:
         return found | {"collisionFilter": self._shared(extension, "collisionFilters", systems)}
 
     def add_joint(self, joint: Record) -> None:
+        """The extensions measure the second end from the first, which must be on a moving body."""
+        sides = "ab" if joint["body_b"] else "ba"
+        is_dynamic = [
+            bool(id := joint[f"body_{side}"]) and self._bodies[id].is_dynamic for side in sides
+        ]
         settings = joints.settings_of(joint)
-        if not joint["enabled"] or not any(settings.values()):
+        if not (joint["enabled"] and any(is_dynamic) and any(settings.values())):
             return
-        ends = []
-        for side in "ab" if joint["body_b"] else "ba":
-            index, pose = self._bodies[joint[f"body_{side}"]]
-            frame = joint.get(f"frame_{side}") or {"position": joint[f"anchor_{side}"]}
-            name = f"{joint['name'] or joint['id']} {side.upper()}"
-            ends.append(self._tree.add(name, index, pose @ _matrix(frame)))
+        if not is_dynamic[0]:
+            sides, settings = sides[::-1], joints.from_other_end(settings)
+        ends = [self._add_joint_end(joint, side) for side in sides]
         link = {"connectedNode": ends[1], "enableCollision": joint["collide_connected"]}
         number = self._shared(OMI_JOINT, "physicsJoints", settings)
         self._extend(ends[0], OMI_JOINT, link | {"joint": number})
@@ -145,3 +135,45 @@ class PhysicsWriter:
         self._extend(ends[0], KHR_BODY, {"joint": link | {"joint": number}})
         # OMI's schema still requires this, the list's old name.
         self.root[OMI_JOINT]["constraints"] = [{"extras": {"see": "physicsJoints"}}]
+
+    def _add_joint_end(self, joint: Record, side: str) -> int:
+        body = self._bodies.get(joint[f"body_{side}"]) or self._add_world()
+        frame = joint.get(f"frame_{side}") or {"position": joint[f"anchor_{side}"]}
+        name = f"{joint['name'] or joint['id']} {side.upper()}"
+        index = self._tree.add(name, body.node, body.pose @ matrix_of(frame))
+        level_extension.tag(self._tree, index, joint=joint["id"], is_placeholder=True)
+        return index
+
+    def _add_world(self) -> _PlacedBody:
+        """OMI wants a body at both ends of a joint, so the world is a static one with no shape."""
+        index = self._tree.add("World", None, np.eye(4))
+        self._extend(index, OMI_BODY, {"motion": {"type": "static"}})
+        level_extension.tag(self._tree, index, is_placeholder=True)
+        return self._bodies.setdefault(None, _PlacedBody(index, np.eye(4), False))
+
+
+def _is_dynamic(body: Record) -> bool:
+    """A character is not, since the game's own controller moves its capsule."""
+    return body["type"] == "dynamic" and not body["stands"]
+
+
+def _motions(body: Record, is_uniform: bool) -> tuple[Record, Record]:
+    """Return a body's extension for OMI, and for Khronos."""
+    if body["type"] == "static":
+        return {"motion": {"type": "static"}}, {}
+    if not _is_dynamic(body):
+        return {"motion": {"type": "kinematic"}}, {"motion": {"isKinematic": True}}
+    mass = body["computed"]
+    shared = {
+        "mass": mass["mass"],
+        "centerOfMass": mass["center"],
+        "gravityFactor": body["gravity_scale"],
+    }
+    # Godot (OMI) reads velocities in world space. Khronos has them in the node's space.
+    in_world = {"linearVelocity": body["velocity"], "angularVelocity": body["angular_velocity"]}
+    in_node = {key: (value @ matrix_of(body)[:3, :3]).tolist() for key, value in in_world.items()}
+    omi_inertia, khr_inertia = inertia_of(body, is_uniform)
+    return (
+        {"motion": {"type": "dynamic", **shared, **omi_inertia, **in_world}},
+        {"motion": {"isKinematic": False, **shared, **khr_inertia, **in_node}},
+    )

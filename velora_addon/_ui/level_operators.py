@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, StringProperty
 from .._export.level import export_level
 from .._export.sidecar import kept_file, note_replaced, write_over_kept
 from .._gltf.export import export_gltf
+from .._gltf.godot_plugin import project_of
 from .._importing.importer import import_level
 from .._model.problems import RefusedError, count
 from .._page.export import export_page
@@ -72,11 +73,35 @@ class VELORA_OT_export_gltf(_Export, bpy.types.Operator):
     bl_label = "Export glTF with Physics"
     suffix = ".glb"
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:
+        install_godot_plugin: bool
+    else:
         filter_glob: _filter("*.glb")
+        install_godot_plugin: BoolProperty(
+            name="Install Godot Plugin",
+            description="Copy Velora's plugin into the Godot project that the file is in, and "
+            "enable it. It imports joints, materials, layers, platforms and the player",
+        )
+
+    def invoke(self, context: Any, event: Any) -> Result:
+        # The file browser shows the choice. A script has to ask for it.
+        if not self.properties.is_property_set("install_godot_plugin"):
+            self.install_godot_plugin = True
+        return super().invoke(context, event)
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        project = project_of(self.path()) if self.filepath else None
+        row = layout.row()
+        row.active = project is not None
+        row.prop(self, "install_godot_plugin")
+        text = f"Into {project.name}" if project else "Not in a Godot project"
+        layout.label(text=text, icon="INFO", translate=False)
 
     def run(self, context: Any) -> Result:
-        return self.done(f"Wrote {self.path()}", export_gltf(context.scene, self.path()))
+        path = self.path()
+        problems = export_gltf(context.scene, path, installs_plugin=self.install_godot_plugin)
+        return self.done(f"Wrote {path}", problems)
 
 
 class VELORA_OT_export_page(_Export, bpy.types.Operator):
