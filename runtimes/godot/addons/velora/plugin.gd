@@ -26,6 +26,6 @@ func _exit_tree() -> void:
 	_stale_imports.queue_free()
 
 
-func _on_level_imported(path: String, bodies: Array[Node3D]) -> void:
-	NameGuard.hide_names(bodies)
+func _on_level_imported(path: String, parts: Array[Node3D]) -> void:
+	NameGuard.hide_names(parts)
 	_stale_imports.note_imported.call_deferred(path)

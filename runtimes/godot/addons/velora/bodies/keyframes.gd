@@ -20,6 +20,8 @@ signal finished
 var time := 0.0
 ## The direction of the last [method play]: 1 or -1, and 0 before the first.
 var direction := 0
+## How many triggers are holding it.
+var holders := 0
 
 var _is_playing := false
 
@@ -49,15 +51,15 @@ func _physics_process(delta: float) -> void:
 
 
 ## Plays a paused body to its last key, or with a [param way] of -1 to its first.
-##
-## If it is there already and its keys end as they began, it goes round again.
 func play(way := 1) -> void:
-	if times.is_empty():
-		return
-	if way > 0 and time >= times[-1] and _is_closed():
-		time = times[0]
 	direction = way
 	_is_playing = true
+
+
+## Goes back to the first key, if it is at the last and that has the same pose.
+func rewind_round_trip() -> void:
+	if not times.is_empty() and time >= times[-1] and _is_closed():
+		time = times[0]
 
 
 func pose_at(seconds: float) -> Transform3D:

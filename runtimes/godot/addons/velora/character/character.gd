@@ -11,10 +11,15 @@ signal landed(speed: float)
 signal respawned
 
 const Ground := preload("ground.gd")
+const Knockback := preload("knockback.gd")
 const Mover := preload("mover.gd")
 const Pusher := preload("pusher.gd")
 
 const _LEVEL := Vector3(1.0, 0.0, 1.0)
+# On ground with less friction than this, its acceleration is multiplied by the square of the ratio,
+# but by no less than the second number.
+const _FULL_GRIP_FRICTION := 0.3
+const _MIN_GRIP := 0.025
 
 @export_group("Size")
 @export var radius := 0.3
@@ -54,7 +59,7 @@ var is_sprinting := false
 ## It stands up again only when there is room.
 var wants_to_crouch := false
 ## Where its feet are put by [method respawn], in the world.
-var respawn_position: Vector3
+var checkpoint: Vector3
 ## The velocity of what it stands on. In the air, that of what it last stood on.
 var ground_velocity := Vector3.ZERO
 ## How far turning ground has turned it in all, in radians.
@@ -63,10 +68,12 @@ var carried_yaw := 0.0
 var current_height: float
 
 var _ground: Ground
+var _knockback := Knockback.new(self)
 var _mover := Mover.new(self)
 var _pusher := Pusher.new(self)
 var _shape: CollisionShape3D
 var _start_basis: Basis
+var _is_put_down := true
 var _since_jump_pressed := INF
 var _since_grounded := INF
 # The level part of the normal of a steep face that it is sliding down.
@@ -81,14 +88,21 @@ func _ready() -> void:
 	_shape = find_children("*", "CollisionShape3D", false, false)[0]
 	_shape.shape = CapsuleShape3D.new()
 	_set_height(height)
-	respawn_position = global_position
+	checkpoint = global_position
 	_start_basis = global_basis
 	_mover.pushed = _pusher.push
 
 
 func _physics_process(delta: float) -> void:
 	_pusher.begin_tick()
+	if _is_put_down:
+		_is_put_down = false
+		_ground = _mover.land()
+		if _ground:
+			_ground.note_pose()
+			_mark_as_on_floor()
 	_ride(delta)
+	_knockback.absorb(delta)
 	_fit_height()
 	_jump_if_asked(delta)
 	var before := velocity
@@ -111,17 +125,22 @@ func jump() -> void:
 	_since_jump_pressed = 0.0
 
 
-## Throws it, with a velocity in the world.
+## Throws it as a platform with that velocity would. It keeps its own walking speed too.
 func launch(new_velocity: Vector3) -> void:
+	var own := _own_velocity()
 	_ground = null
+	_is_put_down = false
 	_since_grounded = INF
 	ground_velocity = new_velocity * _LEVEL
-	velocity = new_velocity
+	velocity = new_velocity + own
 
 
 ## Puts its feet there, at rest.
 func teleport(feet: Vector3) -> void:
 	launch(Vector3.ZERO)
+	velocity = Vector3.ZERO
+	_knockback.velocity = Vector3.ZERO
+	_is_put_down = true
 	_since_jump_pressed = INF
 	VeloraPhysics.teleport(self, Transform3D(global_basis, feet))
 	reset_physics_interpolation()
@@ -129,7 +148,7 @@ func teleport(feet: Vector3) -> void:
 
 func respawn() -> void:
 	global_basis = _start_basis
-	teleport(respawn_position)
+	teleport(checkpoint)
 	respawned.emit()
 
 
@@ -192,20 +211,32 @@ func _steer(delta: float) -> float:
 	var top_speed := crouch_speed if is_crouching() else sprint_speed if is_sprinting else speed
 	var level := intent.limit_length(1.0) * top_speed
 	var desired := Vector3(level.x, 0.0, level.y)
-	var own := (velocity if _ground else velocity - ground_velocity) * _LEVEL
-	var change := desired - own
+	var control := air_control
+	if _ground:
+		control = clampf(pow(_ground.friction() / _FULL_GRIP_FRICTION, 2.0), _MIN_GRIP, 1.0)
+		# The part of gravity along a slope that poor grip does not hold.
+		velocity += _ground.normal * _LEVEL * _ground.normal.y * (1.0 - control) * gravity * delta
+	var change := desired - _own_velocity()
 	if change.dot(_downhill) < 0.0:
 		change = change.slide(_downhill)
 	var is_slowing := change.dot(desired) < 0.0 or desired == Vector3.ZERO
 	var rate := deceleration if is_slowing else acceleration
-	var most := rate * delta * (1.0 if _ground else air_control)
+	var most := rate * delta * control
 	velocity += change.limit_length(most)
 	return 0.5 if change.length() >= most else 0.5 * change.length() / most
 
 
+## Its level velocity, without what it has from its ground.
+func _own_velocity() -> Vector3:
+	return (velocity if _ground else velocity - ground_velocity) * _LEVEL
+
+
 func _walk(mean: Vector3, delta: float) -> void:
 	velocity.y = 0.0
-	var next := _mover.walk(mean * _LEVEL * delta, _ground)
+	var next := _mover.walk((mean * _LEVEL + _knockback.velocity) * delta, _ground)
+	for normal in _mover.walls:
+		velocity -= normal * minf(velocity.dot(normal), 0.0)
+	_knockback.brake(_ground.friction(), delta)
 	if next:
 		_ground = next
 	else:
@@ -214,7 +245,7 @@ func _walk(mean: Vector3, delta: float) -> void:
 
 func _fly(mean: Vector3, delta: float) -> void:
 	var final := velocity + Vector3.DOWN * gravity * delta
-	velocity = mean + Vector3.DOWN * gravity * delta / 2.0
+	velocity = mean + _knockback.velocity + Vector3.DOWN * gravity * delta / 2.0
 	move_and_slide()
 	var landing_speed := -final.y
 	_downhill = Vector3.ZERO
@@ -239,13 +270,17 @@ func _land(landing_speed: float) -> void:
 	ground_velocity = _ground.velocity_at(global_position)
 	velocity = (velocity - ground_velocity) * _LEVEL
 	_downhill = Vector3.ZERO
+	_mark_as_on_floor()
+	landed.emit(maxf(landing_speed + ground_velocity.y, 0.0))
+
+
+## Makes [method is_on_floor] true, also on the edge of a step, which Godot would take for a wall.
+func _mark_as_on_floor() -> void:
 	if not is_on_floor():
-		# It is on the edge of a step. Godot would take that for a wall.
 		var limit := floor_max_angle
 		floor_max_angle = PI / 2.0
 		apply_floor_snap()
 		floor_max_angle = limit
-	landed.emit(maxf(landing_speed + ground_velocity.y, 0.0))
 
 
 func _leave_ground() -> void:

@@ -52,5 +52,9 @@ func velocity_at(feet: Vector3) -> Vector3:
 	return Vector3.ZERO
 
 
+func friction() -> float:
+	return VeloraBody.friction_of(body if _is_there() else null)
+
+
 func _is_there() -> bool:
 	return is_instance_valid(body) and body.is_inside_tree()

@@ -13,6 +13,8 @@ const _SLACK := 0.03
 ## Called as push(collider, point, normal, velocity, delta) for what is in the way. It returns
 ## whether that gives way, and so is not to be climbed.
 var pushed: Callable
+## The level normals of the walls that stopped the last [method walk].
+var walls: Array[Vector3] = []
 
 var _character: VeloraCharacter
 var _query := PhysicsTestMotionParameters3D.new()
@@ -51,6 +53,7 @@ func walk(motion: Vector3, ground: Ground) -> Ground:
 	var feet := _character.global_position
 	var slope := ground.normal
 	var wanted := motion
+	walls.clear()
 	for _slide in _MAX_SLIDES:
 		# The level speed is the same on any slope.
 		var hit := _cast(feet, motion + Vector3.UP * maxf(-slope.dot(motion) / slope.y, 0.0))
@@ -68,7 +71,10 @@ func walk(motion: Vector3, ground: Ground) -> Ground:
 			return step
 		if (normal * _LEVEL).is_zero_approx():
 			break
-		motion = motion.slide((normal * _LEVEL).normalized())
+		var wall := (normal * _LEVEL).normalized()
+		if not VeloraPhysics.is_dynamic(hit.get_collider(index)):
+			walls.append(wall)
+		motion = motion.slide(wall)
 		if motion.dot(wanted) <= 0.0:
 			break
 	_character.global_position = feet
@@ -95,6 +101,8 @@ func _gives_way(hit: PhysicsTestMotionResult3D, index: int) -> bool:
 func _step_up(feet: Vector3, motion: Vector3, ground: Ground) -> Ground:
 	if _character.step_height <= 0.0:
 		return null
+	# From rest, one tick's motion would not reach past the gap that it keeps from the step.
+	motion = motion.normalized() * maxf(motion.length(), 5.0 * _character.safe_margin)
 	var raised := feet + _cast(feet, Vector3.UP * (_character.step_height + _slack())).get_travel()
 	var ahead := _cast(raised, motion).get_travel()
 	if ahead.dot(motion) < 0.25 * motion.length_squared():

@@ -6,14 +6,15 @@ const Ground := preload("ground.gd")
 const _LEVEL := Vector3(1.0, 0.0, 1.0)
 # It weighs on loose ground with at most this many times that ground's mass.
 const _MAX_MASS_RATIO := 20.0
-# A body that is slower than this in m/s, after this many seconds of pushing, does not give way.
-const _YIELD_SPEED := 0.05
-const _YIELD_SECONDS := 0.04
+# A body yields if, at its present acceleration, it reaches this share of the character's speed
+# within this many seconds.
+const _YIELD_SHARE := 0.25
+const _YIELD_SECONDS := 0.5
 
 var _character: VeloraCharacter
-# For each body that it pushed in the last tick, and in this one, for how long that has not moved.
-var _stalled_before: Dictionary[RID, float] = {}
-var _stalled: Dictionary[RID, float] = {}
+# The speed of each body before it was pushed, in the last tick and in this one.
+var _last_speeds: Dictionary[RID, float] = {}
+var _speeds: Dictionary[RID, float] = {}
 var _pressed: RigidBody3D
 # The speed at which its weight is sinking, with loose ground.
 var _sink_speed := 0.0
@@ -24,8 +25,8 @@ func _init(character: VeloraCharacter) -> void:
 
 
 func begin_tick() -> void:
-	_stalled_before = _stalled
-	_stalled = {}
+	_last_speeds = _speeds
+	_speeds = {}
 	if is_instance_valid(_pressed):
 		_pressed.remove_collision_exception_with(_character)
 	else:
@@ -41,20 +42,25 @@ func push(
 		return false
 	var body: RigidBody3D = collider
 	var rid := body.get_rid()
-	if rid not in _stalled:
-		var direction := -(normal * _LEVEL).normalized()
-		# It pushes as near the centre of mass as it can reach, so that a crate slides and does not tip.
+	var direction := -(normal * _LEVEL).normalized()
+	var wanted := velocity.dot(direction)
+	if rid not in _speeds:
+		# It pushes as near the centre of mass as it reaches, so that a crate slides and does not tip.
 		var feet := _character.global_position.y
 		var center := body.global_position + VeloraPhysics.state_of(body).center_of_mass
 		var height := clampf(center.y, feet, feet + _character.current_height)
 		var point := Vector3(contact.x, height, contact.z)
-		var speed := VeloraPhysics.velocity_at(body, point).dot(direction)
-		var needed := velocity.dot(direction) - maxf(speed, 0.0)
+		_speeds[rid] = VeloraPhysics.velocity_at(body, point).dot(direction)
+		var needed := wanted - maxf(_speeds[rid], 0.0)
 		var impulse := needed / VeloraPhysics.inverse_mass_at(body, point, direction)
 		impulse = clampf(impulse, 0.0, _character.push_strength * delta)
 		body.apply_impulse(direction * impulse, point - body.global_position)
-		_stalled[rid] = _stalled_before.get(rid, 0.0) + delta if speed < _YIELD_SPEED else 0.0
-	return _stalled[rid] < _YIELD_SECONDS
+	if rid not in _last_speeds:
+		return true
+	var gain := maxf(_speeds[rid] - _last_speeds[rid], 0.0) * _YIELD_SECONDS / delta
+	return (
+		_speeds[rid] + gain >= _YIELD_SHARE * (wanted - _character.ground_velocity.dot(direction))
+	)
 
 
 ## Applies its weight as an inelastic impact, so that a falling plank falls only at g.

@@ -42,7 +42,8 @@ func find_nodes(nodes: Array[Record], extension: String) -> void:
 		record.fail("id", "names a body that has no node")
 
 
-func run() -> void:
+## Returns the nodes that stand for parts of the level.
+func run() -> Array[Node3D]:
 	var placeholders := _placeholders.map(_state.get_scene_node)
 	for node: Node in placeholders:
 		node.get_parent().remove_child(node)
@@ -54,16 +55,19 @@ func run() -> void:
 	var bodies: Array[Node3D] = []
 	bodies.assign(_level.bodies.values())
 	Models.start_animation(_root, _tagged["body"].keys().map(_state.get_scene_node))
+	var markers: Array[Node3D] = []
 	for index: int in _tagged["marker"]:
 		if _state.get_scene_node(index).get_class() == "Node3D":
-			_replace(_state.get_scene_node(index), Marker3D.new())
+			markers.append(Marker3D.new())
+			_replace(_state.get_scene_node(index), markers[-1])
 	for index: int in _tagged["body"]:
 		_replace(_state.get_scene_node(index), _level.bodies[_tagged["body"][index]])
 	for body in bodies:
 		Models.dress(body)
 	_attach_wheels()
 	_attach_bones()
-	for node: Node in _level.extra_nodes + _level.joints.values():
+	# Joints come first: as a joint starts, it removes any collision exception between its bodies.
+	for node: Node in _level.joints.values() + _level.extra_nodes:
 		_root.add_child(node, true)
 	for id in _level.joints:
 		var joint := _level.joints[id]
@@ -71,6 +75,9 @@ func run() -> void:
 		joint.node_b = joint.get_path_to(_level.joined[id][1])
 	for node in _root.find_children("*", "", true, false):
 		node.owner = _root
+	var parts := bodies + markers
+	parts.append_array(_level.joints.values())
+	return parts
 
 
 func _fit_shapes() -> void:

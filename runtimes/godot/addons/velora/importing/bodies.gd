@@ -7,6 +7,10 @@ const Record := preload("record.gd")
 # Godot has no principal axes. It gets the moments unless a product of inertia exceeds this share
 # of their geometric mean, and otherwise works out the whole tensor from the shapes.
 const _MAX_PRODUCT := 0.2
+# The speed in m/s that any body may reach, by a fall of 5 m.
+const _FALL_SPEED := 10.0
+# Godot Physics stops a fast body short of its obstacle, which spoils more bounce than this.
+const _MAX_CCD_BOUNCE := 0.2
 
 
 static func make(record: Record, world: Record) -> CollisionObject3D:
@@ -15,7 +19,7 @@ static func make(record: Record, world: Record) -> CollisionObject3D:
 		record.fail("type", "is unknown")
 	var body: CollisionObject3D
 	if surface_of(record).flag("trigger"):
-		body = VeloraTrigger.new() if record.behavior("trigger_action") else Area3D.new()
+		body = Area3D.new()
 	elif type == "dynamic" or record.behavior("activation"):
 		body = _rigid_body(record, world)
 	else:
@@ -40,8 +44,12 @@ static func _rigid_body(record: Record, world: Record) -> RigidBody3D:
 	body.angular_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 	body.linear_damp = _damping(record.number("drag", world.number("drag", 0.0)))
 	body.angular_damp = _damping(record.number("angular_drag", 0.0))
+	body.continuous_cd = _needs_ccd(body, surface_of(record))
 	body.can_sleep = record.flag("can_sleep", true)
-	body.sleeping = record.flag("sleeping")
+	if record.flag("sleeping"):
+		var sleeper := VeloraStartAsleep.new()
+		sleeper.name = "Start Asleep"
+		body.add_child(sleeper)
 	for axis: String in ["x", "y", "z"]:
 		body.set("axis_lock_linear_" + axis, axis in record.text("lock_position"))
 		body.set("axis_lock_angular_" + axis, axis in record.text("lock_rotation"))
@@ -61,6 +69,18 @@ static func _set_mass(body: RigidBody3D, computed: Record) -> void:
 		if absf(tensor[axis][next]) > _MAX_PRODUCT * sqrt(moments[axis] * moments[next]):
 			return
 	body.inertia = moments
+
+
+## Whether its centre could cross a thin floor in one tick.
+static func _needs_ccd(body: RigidBody3D, surface: Record) -> bool:
+	var tensor: Basis = body.get_meta(&"velora_inertia")
+	var moments := Vector3(tensor.x.x, tensor.y.y, tensor.z.z) / body.mass
+	# Half of the thinnest side of a box with these moments.
+	var spread := moments.dot(Vector3.ONE) - 2.0 * moments[moments.max_axis_index()]
+	var crossing_speed := sqrt(maxf(1.5 * spread, 0.0)) * _tick_rate()
+	var is_jolt: bool = ProjectSettings.get_setting("physics/3d/physics_engine") == "Jolt Physics"
+	var keeps_bounce := is_jolt or surface.number("restitution", 0.0) <= _MAX_CCD_BOUNCE
+	return crossing_speed < maxf(body.linear_velocity.length(), _FALL_SPEED * float(keeps_bounce))
 
 
 ## Scales the project's gravity to the level's, or replaces it if that points another way.
@@ -86,8 +106,11 @@ static func gravity_of(body: Record, world_gravity: Vector3) -> Vector3:
 
 ## Velora's speeds decay as exp(-drag t). Godot multiplies them by 1 - damp dt in each tick.
 static func _damping(drag: float) -> float:
-	var rate: float = ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
-	return (1.0 - exp(-maxf(drag, 0.0) / rate)) * rate
+	return (1.0 - exp(-maxf(drag, 0.0) / _tick_rate())) * _tick_rate()
+
+
+static func _tick_rate() -> float:
+	return ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
 
 
 static func _add_conveyor(body: StaticBody3D, collider: Record) -> void:

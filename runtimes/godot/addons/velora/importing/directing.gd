@@ -22,8 +22,9 @@ static func add(
 			release.keyframes = motions.get(id)
 			bodies[id].add_child(release)
 	for id in records:
-		if bodies[id] is VeloraTrigger:
-			_set_action(bodies[id], records[id].behavior("trigger_action"), bodies, motions)
+		for action in records[id].behaviors("trigger_action"):
+			if bodies[id] is Area3D:
+				bodies[id].add_child(_action(action, bodies, motions), true)
 
 
 static func _keyframes(record: Record, body: Node3D) -> VeloraKeyframes:
@@ -61,24 +62,26 @@ static func _release(
 	return release
 
 
-static func _set_action(
-	trigger: VeloraTrigger,
+static func _action(
 	record: Record,
 	bodies: Dictionary[String, CollisionObject3D],
 	motions: Dictionary[String, VeloraKeyframes]
-) -> void:
+) -> VeloraTriggerAction:
+	var action := VeloraTriggerAction.new()
+	action.name = "Action"
 	var playback := _PLAYBACKS.find(record.text("playback", "forward"))
 	if playback < 0:
 		record.fail("playback", "is unknown")
-	trigger.playback = maxi(playback, 0) as VeloraTrigger.Playback
+	action.playback = maxi(playback, 0) as VeloraTriggerAction.Playback
 	if _named(record, "target", bodies):
-		trigger.target = motions.get(record.text("target"))
-	trigger.requires = _named(record, "requires", bodies) as VeloraTrigger
-	trigger.is_checkpoint = record.flag("is_checkpoint")
-	trigger.respawns = record.flag("respawns")
-	trigger.launch_velocity = record.vector("launch_velocity")
-	trigger.is_collectible = record.flag("is_collectible")
-	trigger.reacts_to_bodies = record.flag("reacts_to_bodies")
+		action.target = motions.get(record.text("target"))
+	action.requires = _named(record, "requires", bodies) as Area3D
+	action.is_checkpoint = record.flag("is_checkpoint")
+	action.respawns = record.flag("respawns")
+	action.launch_velocity = record.vector("launch_velocity")
+	action.is_collectible = record.flag("is_collectible")
+	action.reacts_to_bodies = record.flag("reacts_to_bodies")
+	return action
 
 
 static func _named(

@@ -2,8 +2,8 @@
 extends GLTFDocumentExtension
 ## Reads the extension VELORA_world, and rebuilds the physics of the imported scene from it.
 
-## Sent for each file that has the extension. [param bodies] is empty if it could not be used.
-signal level_imported(path: String, bodies: Array[Node3D])
+## Sent for each file that has the extension. [param parts] are its bodies, joints and markers.
+signal level_imported(path: String, parts: Array[Node3D])
 
 const Assembly := preload("assembly.gd")
 const Level := preload("level.gd")
@@ -27,15 +27,14 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 	var level := Level.new(file.child("extensions").child(NAME))
 	var assembly := Assembly.new(level, state, root)
 	assembly.find_nodes(file.children("nodes"), NAME)
-	var bodies: Array[Node3D] = []
+	var parts: Array[Node3D] = []
 	if file.faults.is_empty():
 		level.build()
 	if file.faults.is_empty():
-		assembly.run()
-		bodies.assign(level.bodies.values())
+		parts = assembly.run()
 	else:
 		level.discard()
 		var message := "Velora: %s has only its models and plain bodies, because %s. %s"
 		push_error(message % [path, file.faults[0], "Export it from Blender again."])
-	level_imported.emit(path, bodies)
+	level_imported.emit(path, parts)
 	return OK

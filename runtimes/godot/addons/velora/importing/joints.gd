@@ -8,6 +8,7 @@ const Record := preload("record.gd")
 
 # Godot has no limit on one side only, so the other side is this far away, in metres.
 const _FAR := 1e5
+const _MIN_WIDTH := 1e-4
 
 
 ## [param base] is the joint's node A. The joint measures [param moving] from it.
@@ -20,6 +21,12 @@ static func make(record: Record, base: PhysicsBody3D, moving: PhysicsBody3D) -> 
 		joint = _simple(layout)
 		if joint == null:
 			joint = _six_dof(layout, moving)
+	# Godot would put a slow motor to sleep, or a pendulum at the end of its swing.
+	var is_hung := not (base is RigidBody3D and moving is RigidBody3D)
+	if record.text("type") not in ["fixed", "glue"] and (is_hung or record.has("motor")):
+		for body: PhysicsBody3D in [base, moving]:
+			if body is RigidBody3D:
+				(body as RigidBody3D).can_sleep = false
 	var label := record.text("name", record.text("id"))
 	joint.name = label.validate_node_name() if label else "Joint"
 	var collides: Variant = record.raw("collide_connected")
@@ -54,7 +61,7 @@ static func _simple(layout: JointLayout) -> Joint3D:
 
 static func _hinge(layout: JointLayout) -> Joint3D:
 	var axis := layout.angular[0]
-	var joint := VeloraHinge.new() if axis.has_motor else HingeJoint3D.new()
+	var joint := VeloraHinge.new()
 	# Godot's hinge turns clockwise about its z.
 	joint.transform = layout.base * Transform3D(Basis(Vector3.UP, PI / 2.0))
 	axis.negate()
@@ -65,7 +72,7 @@ static func _hinge(layout: JointLayout) -> Joint3D:
 	if axis.has_motor:
 		joint.set_flag(HingeJoint3D.FLAG_ENABLE_MOTOR, true)
 		joint.set_param(HingeJoint3D.PARAM_MOTOR_TARGET_VELOCITY, axis.target_velocity)
-		joint.set(&"max_torque", axis.max_force)
+		joint.max_torque = axis.max_force
 	return joint
 
 
@@ -101,7 +108,9 @@ static func _set_range(joint: Joint3D, prefix: String, axis: JointAxis) -> void:
 		var quantity := "angle" if axis.is_angular else "distance"
 		var most := PI if axis.is_angular else _FAR
 		joint.set(prefix + "lower_" + quantity, clampf(axis.lower, -most, most))
-		joint.set(prefix + "upper_" + quantity, clampf(axis.upper, -most, most))
+		# Godot takes a range of no width for a lock at zero.
+		var width := _MIN_WIDTH if axis.is_locked() and axis.upper != 0.0 else 0.0
+		joint.set(prefix + "upper_" + quantity, clampf(axis.upper + width, -most, most))
 
 
 static func _distance(record: Record, base: Node3D) -> Joint3D:

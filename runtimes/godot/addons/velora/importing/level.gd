@@ -107,10 +107,19 @@ func _add_exceptions() -> void:
 		var b := _solid_body(pairs.list(index), 1)
 		if a and b:
 			ends.append_array([a, b])
-	if not ends.is_empty():
+	var colliding: Array[PhysicsBody3D] = []
+	for id in joints:
+		if not joints[id].exclude_nodes_from_collision and joined[id][0] != _anchor:
+			# A dynamic body comes first, as its shapes are convex and can be tested for overlap.
+			var is_first_dynamic: bool = joined[id][0] is RigidBody3D
+			colliding.append_array(
+				joined[id] if is_first_dynamic else [joined[id][1], joined[id][0]]
+			)
+	if ends or colliding:
 		var exceptions := VeloraExceptions.new()
 		exceptions.name = "Collision Exceptions"
 		exceptions.pairs = ends
+		exceptions.pairs_until_apart = colliding
 		extra_nodes.append(exceptions)
 
 

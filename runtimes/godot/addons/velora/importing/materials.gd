@@ -14,8 +14,8 @@ const Record := preload("record.gd")
 static func assign(
 	records: Dictionary[String, Record], bodies: Dictionary[String, CollisionObject3D]
 ) -> void:
-	var dynamic: Dictionary[PhysicsBody3D, Record] = {}
-	var fixed: Dictionary[PhysicsBody3D, Record] = {}
+	var dynamic: Dictionary[CollisionObject3D, Record] = {}
+	var fixed: Dictionary[CollisionObject3D, Record] = {}
 	for id in records:
 		var surface := Bodies.surface_of(records[id])
 		if surface.size() > 0 and bodies[id] is RigidBody3D:
@@ -64,7 +64,7 @@ static func _value(surface: Record, key: String, fallback: float) -> float:
 
 ## Never empty.
 static func _values(
-	surfaces: Dictionary[PhysicsBody3D, Record], key: String, fallback: float
+	surfaces: Dictionary[CollisionObject3D, Record], key: String, fallback: float
 ) -> Array[float]:
 	var values: Array[float] = []
 	for surface: Record in surfaces.values():
@@ -84,7 +84,7 @@ static func _most_common(values: Array[float]) -> float:
 
 
 static func _set_material(
-	body: PhysicsBody3D,
+	body: CollisionObject3D,
 	materials: Dictionary[Vector3, PhysicsMaterial],
 	friction: float,
 	is_rough: bool,

@@ -44,7 +44,7 @@ static func dress(body: Node3D) -> void:
 	elif body is Area3D and meshes.size() == 1:
 		var model: Node3D = meshes[0]
 		var is_own := model.get_parent() == body and " Model" in model.name
-		if is_own and not (body is VeloraTrigger and (body as VeloraTrigger).is_collectible):
+		if is_own and not body.get_children().any(_is_collectible):
 			model.visible = false
 
 
@@ -75,6 +75,10 @@ static func pose_of(node: Node) -> Transform3D:
 	if node is not Node3D:
 		return Transform3D.IDENTITY
 	return pose_of(node.get_parent()) * (node as Node3D).transform
+
+
+static func _is_collectible(node: Node) -> bool:
+	return node is VeloraTriggerAction and (node as VeloraTriggerAction).is_collectible
 
 
 static func _is_mesh(node: Node) -> bool:

@@ -114,13 +114,20 @@ func children(key: Variant) -> Array[Record]:
 	return records
 
 
-## The settings of this body's behaviour of a type, or null.
-func behavior(type: String) -> Record:
+## The settings of each of this body's behaviours of a type.
+func behaviors(type: String) -> Array[Record]:
+	var found: Array[Record] = []
 	if has("behaviors"):
 		for each in children("behaviors"):
 			if each.text("type") == type:
-				return each.child("settings")
-	return null
+				found.append(each.child("settings"))
+	return found
+
+
+## The first of [method behaviors], or null.
+func behavior(type: String) -> Record:
+	var found := behaviors(type)
+	return found[0] if found else null
 
 
 func _numbers(key: Variant, count: int) -> Array:

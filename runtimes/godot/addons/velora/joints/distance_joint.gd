@@ -70,7 +70,11 @@ func _rebuild(aim: Vector3) -> void:
 	var axes := Basis(Quaternion(Vector3.RIGHT, _aim))
 	var frame_b := Transform3D(_b.global_basis.inverse() * _a.global_basis * axes, anchor_b)
 	PhysicsServer3D.joint_make_generic_6dof(
-		rid, _a.get_rid(), Transform3D(axes, anchor_a), _b.get_rid(), frame_b.orthonormalized()
+		rid,
+		_a.get_rid(),
+		Transform3D(axes, anchor_a + _aim * length),
+		_b.get_rid(),
+		frame_b.orthonormalized()
 	)
 	var linear := PhysicsServer3D.G6DOF_JOINT_FLAG_ENABLE_LINEAR_LIMIT
 	var angular := PhysicsServer3D.G6DOF_JOINT_FLAG_ENABLE_ANGULAR_LIMIT
@@ -81,5 +85,5 @@ func _rebuild(aim: Vector3) -> void:
 		PhysicsServer3D.generic_6dof_joint_set_flag(rid, axis, angular, false)
 	var lower := PhysicsServer3D.G6DOF_JOINT_LINEAR_LOWER_LIMIT
 	var upper := PhysicsServer3D.G6DOF_JOINT_LINEAR_UPPER_LIMIT
-	PhysicsServer3D.generic_6dof_joint_set_param(rid, 0, lower, -length if is_slack else length)
-	PhysicsServer3D.generic_6dof_joint_set_param(rid, 0, upper, length)
+	PhysicsServer3D.generic_6dof_joint_set_param(rid, 0, lower, -2.0 * length if is_slack else 0.0)
+	PhysicsServer3D.generic_6dof_joint_set_param(rid, 0, upper, 0.0)

@@ -16,7 +16,8 @@ var min_force := -INF
 var max_force := INF
 
 var _disturbance := 0.0
-var _expected_speed := NAN
+var _expected_speed := 0.0
+var _ticks := 0
 
 
 ## Drives body b along an axis, at two points in the world. [param position] is the coordinate now.
@@ -53,8 +54,9 @@ func _impulse(position: float, speed: float, inverse_mass: float) -> float:
 	if inverse_mass <= 0.0:
 		return 0.0
 	var dt := Engine.time_scale / Engine.physics_ticks_per_second
-	if not is_nan(_expected_speed):
-		_disturbance = lerpf(_disturbance, speed - _expected_speed, _SMOOTHING)
+	if _ticks > 0:
+		_disturbance = lerpf(_disturbance, speed - _expected_speed, maxf(_SMOOTHING, 1.0 / _ticks))
+	_ticks += 1
 	var coming := speed + _disturbance
 	var impulse := (target_velocity - coming) / inverse_mass
 	if damping < INF:

@@ -1,6 +1,6 @@
 class_name VeloraHinge
 extends HingeJoint3D
-## A hinge whose motor has the same torque in both of Godot's physics engines.
+## A hinge whose limits and motor act alike in both of Godot's physics engines.
 
 ## The motor's greatest torque in N m. It replaces the motor's Max Impulse.
 @export var max_torque := 1.0
@@ -17,9 +17,14 @@ func _ready() -> void:
 	if _a and _b:
 		_frame_a = _a.global_basis.inverse() * global_basis
 		_frame_b = _b.global_basis.inverse() * global_basis
+	if not VeloraPhysics.is_jolt(self):
+		for limit: int in [PARAM_LIMIT_LOWER, PARAM_LIMIT_UPPER]:
+			PhysicsServer3D.hinge_joint_set_param(get_rid(), limit, _as_measured(get_param(limit)))
 
 
 func _physics_process(delta: float) -> void:
+	if not get_flag(FLAG_ENABLE_MOTOR):
+		return
 	var impulse := max_torque * delta
 	if not VeloraPhysics.is_jolt(self):
 		# Godot Physics allows the whole impulse in each of its iterations.
@@ -29,6 +34,12 @@ func _physics_process(delta: float) -> void:
 			_stop_at_limits(delta)
 	if not is_equal_approx(impulse, get_param(PARAM_MOTOR_MAX_IMPULSE)):
 		set_param(PARAM_MOTOR_MAX_IMPULSE, impulse)
+
+
+## Godot Physics measures the angle along a square and not a circle, which is off by up to 4 degrees.
+static func _as_measured(angle: float) -> float:
+	var share := cos(angle) / (absf(cos(angle)) + absf(sin(angle)))
+	return signf(angle) * (1.0 - share) * PI / 2.0
 
 
 ## In Godot Physics a motor overrules the limits.
