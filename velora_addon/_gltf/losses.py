@@ -11,6 +11,7 @@ from .._model.problems import Problem
 _PLUGIN_FIX = "Velora's Godot plugin restores it; elsewhere, set it in the game."
 _OTHER_FIX = "Nor does Velora's Godot plugin. Set it in the game, or load the world JSON there."
 _USUAL_GRAVITY = (0, -9.81, 0)
+_MIN_GODOT_SIZE = 0.05  # metres
 # The hints in a name on which Godot's importer acts even if the node has no mesh.
 _GODOT_HINT = re.compile(r"[-_.](noimp|vehicle|wheel)[\d\s_.]*$|\$(noimp|vehicle|wheel)", re.I)
 
@@ -46,6 +47,13 @@ def _has_mixed_colliders(body: Record) -> bool:
 
 def _is_dynamic_belt(body: Record) -> bool:
     return body["type"] == "dynamic" and _collider_setting("surface_velocity")(body)
+
+
+def _is_tiny(body: Record, level: Record) -> bool:
+    mass = body["computed"]
+    # The side of a cube with the same inertia.
+    size = math.sqrt(2 * sum(mass["inertia"][n][n] for n in range(3)) / mass["mass"])
+    return body["type"] == "dynamic" and size * level["meters_per_unit"] < _MIN_GODOT_SIZE
 
 
 _LOSSES = (
@@ -89,6 +97,10 @@ def losses_of(record: Record, has_plugin: bool) -> Iterator[Problem]:
     if mixed := _names(filter(_has_mixed_colliders, record["bodies"])):
         cause = "Godot has one surface and one set of layers for a whole body."
         yield Problem("NOTICE", mixed, cause, "Its first part's are used there.")
+    if tiny := _names(body for body in record["bodies"] if _is_tiny(body, record)):
+        cause = "At its default settings, Godot lets so small a body sink into a floor."
+        fix = "There, use Jolt Physics with a smaller Penetration Slop, or more physics ticks."
+        yield Problem("NOTICE", tiny, cause, fix)
     if not has_plugin:
         yield from _without_plugin(record)
 

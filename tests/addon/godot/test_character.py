@@ -227,8 +227,7 @@ def test_it_walks_the_same_path(project, engine, build, keys):
 
 @pytest.mark.parametrize(("delay", "does_jump"), [(0.05, True), (0.15, False)])
 def test_a_jump_counts_for_the_coyote_time(project, engine, delay, does_jump):
-    # It leaves the ground where the edge is at its slope limit from its lowest point.
-    at_edge = 0.05 + (2 + 0.3 * math.sin(math.radians(50))) / 4
+    at_edge = 0.05 + 2 / 4  # speeding up takes 0.1 s, and so loses half of that
     keys = [*WALK, ("Space", at_edge + delay, 2)]
     for path in both(project, engine, cliff, 1.3, keys):
         assert (path[:, 2].max() > 0.5) == does_jump
@@ -240,6 +239,13 @@ def test_a_jump_counts_shortly_before_landing(project, engine, early, does_jump)
     keys = [("Space", 0.2, 0.3), ("Space", landing - early, 3)]
     for path in both(project, engine, cliff, 1.7, keys):
         assert (path[-1, 2] > 1) == does_jump
+
+
+def test_it_stands_still_on_a_slope_and_on_the_edge_of_a_step(project, engine):
+    for build, seconds in ((slopes, 1), (COURSES["Default"], 0.8)):
+        path = project.play(build, engine, 6, [("W", 0, seconds)]).path("Hero")
+        assert path[-1, 2] > 0.5
+        assert path[-1] == pytest.approx(path[2 * RATE], abs=0.003)
 
 
 def test_it_respawns_after_a_fall(project, engine):

@@ -9,6 +9,8 @@ const _MAX_SLIDES := 5
 const _TREAD_INSETS: Array[float] = [0.05, 0.25, 0.5]
 # The allowance for rounding in heights, in radii.
 const _SLACK := 0.03
+# Walking off a drop, it lets go of the edge once the contact's normal is tilted by this much.
+const _EDGE_COSINE := 0.97
 
 ## Called as push(collider, point, normal, velocity, delta) for what is in the way. It returns
 ## whether that gives way, and so is not to be climbed.
@@ -77,14 +79,27 @@ func walk(motion: Vector3, ground: Ground) -> Ground:
 		motion = motion.slide(wall)
 		if motion.dot(wanted) <= 0.0:
 			break
-	_character.global_position = feet
+	# A resting capsule is pushed out along a slope's normal, which would make it creep downhill.
+	if wanted != Vector3.ZERO or feet.distance_to(_character.global_position) > _slack() / 2.0:
+		_character.global_position = feet
+	feet = _character.global_position
 	var descent := wanted.length() * tan(acos(clampf(ground.normal.y, 0.1, 1.0)))
-	return _settle(feet, _character.snap_distance + descent + _slack(), INF)
+	var reach := _character.snap_distance + descent + _slack()
+	return _settle(feet, reach, INF, _is_near_floor(feet, reach))
 
 
 ## Returns the ground that it touches after a move through the air, or null.
 func land() -> Ground:
-	return _settle(_character.global_position, _slack(), INF)
+	return _settle(_character.global_position, _slack(), INF, false)
+
+
+## Whether there is ground under its centre, which on a slope or a stair is not where it touches.
+func _is_near_floor(feet: Vector3, reach: float) -> bool:
+	var rounding := _character.radius * (1.0 / cos(minf(_character.floor_max_angle, 1.2)) - 1.0)
+	return (
+		_ray_down(feet + Vector3.UP * _character.radius, _character.radius + rounding + reach)
+		!= null
+	)
 
 
 func _gives_way(hit: PhysicsTestMotionResult3D, index: int) -> bool:
@@ -108,22 +123,32 @@ func _step_up(feet: Vector3, motion: Vector3, ground: Ground) -> Ground:
 	if ahead.dot(motion) < 0.25 * motion.length_squared():
 		return null
 	var highest := ground.point.y + _character.step_height + _slack()
-	return _settle(raised + ahead, raised.y - feet.y + _slack(), highest)
+	return _settle(raised + ahead, raised.y - feet.y + _slack(), highest, false)
 
 
 ## Moves the character from [param feet] down onto ground, if any is within [param reach].
-func _settle(feet: Vector3, reach: float, highest: float) -> Ground:
+##
+## Ground must be no higher than [param highest]. An edge counts only if the character is heading
+## onto it, or [param keeps_edges] is set.
+func _settle(feet: Vector3, reach: float, highest: float, keeps_edges: bool) -> Ground:
 	var hit := _cast(feet, Vector3.DOWN * reach)
-	# A resting capsule is pushed out along a slope's normal, which would make it creep downhill.
 	var lowered := feet + Vector3.UP * hit.get_travel().y
-	var ground := _ground_of(hit, lowered, highest)
-	if ground and ground.point.y <= highest:
-		_character.global_position = lowered
-		return ground
-	return null
+	var ground := _ground_of(hit, lowered, highest, keeps_edges)
+	if ground == null or ground.point.y > highest:
+		return null
+	# Godot Physics sometimes lets a cast sink into a long, thin triangle.
+	var resting := (
+		hit.get_collision_point().y - _character.radius * (1.0 - hit.get_collision_normal().y)
+	)
+	if is_walkable(hit.get_collision_normal()) and resting > lowered.y + _slack():
+		lowered.y = resting
+	_character.global_position = lowered
+	return ground
 
 
-func _ground_of(hit: PhysicsTestMotionResult3D, feet: Vector3, highest: float) -> Ground:
+func _ground_of(
+	hit: PhysicsTestMotionResult3D, feet: Vector3, highest: float, keeps_edges: bool
+) -> Ground:
 	var best: Ground = null
 	var sum := Vector3.ZERO
 	for index in hit.get_collision_count():
@@ -132,9 +157,14 @@ func _ground_of(hit: PhysicsTestMotionResult3D, feet: Vector3, highest: float) -
 		if best == null or normal.y > best.normal.y:
 			var point := hit.get_collision_point(index)
 			best = Ground.new(hit.get_collider(index), hit.get_collider_rid(index), point, normal)
-	if best == null or is_walkable(best.normal):
-		return best
-	var tread := _tread_beside(best, feet, highest)
+	if best == null:
+		return null
+	var inward := -(best.normal * _LEVEL).normalized()
+	var heading := inward.dot(Vector3(_character.intent.x, 0.0, _character.intent.y))
+	if is_walkable(best.normal):
+		var is_walking_off := heading < 0.0 and best.normal.y < _EDGE_COSINE and not keeps_edges
+		return null if is_walking_off and not _is_near_floor(feet, 0.0) else best
+	var tread: Ground = _tread_beside(best, highest) if heading > 0.0 or keeps_edges else null
 	if tread or highest < INF:
 		return tread
 	if is_walkable(sum.normalized()):  # wedged in a trough of steep faces
@@ -143,16 +173,11 @@ func _ground_of(hit: PhysicsTestMotionResult3D, feet: Vector3, highest: float) -
 	return _ray_down(feet + Vector3.UP * _slack(), 3.0 * _slack())
 
 
-## The flat top that a steep contact is the edge of, if the character can stay on that edge.
-func _tread_beside(edge: Ground, feet: Vector3, highest: float) -> Ground:
-	var inward := -(edge.normal * _LEVEL).normalized()
-	var is_heading_on := inward.dot(Vector3(_character.intent.x, 0.0, _character.intent.y)) > 0.0
-	var reach := _character.step_height + _character.snap_distance
-	if (
-		edge.normal.y < 0.01
-		or not (is_heading_on or _ray_down(feet + Vector3.UP * _slack(), reach))
-	):
+## The flat top that a steep contact is the edge of, or null.
+func _tread_beside(edge: Ground, highest: float) -> Ground:
+	if edge.normal.y < 0.01:
 		return null
+	var inward := -(edge.normal * _LEVEL).normalized()
 	var top := minf(highest, edge.point.y + _character.radius / 2.0)
 	for inset in _TREAD_INSETS:
 		var start := edge.point + inward * inset * _character.radius

@@ -61,7 +61,8 @@ func build() -> void:
 		else:
 			bodies[id] = Bodies.make(record, settings)
 		if bodies[id] is VeloraVehicle:
-			wheels.merge(Vehicles.equip(bodies[id], record, _play, is_player))
+			var gravity := Bodies.gravity_of(record, settings.vector("gravity")).length()
+			wheels.merge(Vehicles.equip(bodies[id], record, _play, gravity, is_player))
 		_note_capsules(record)
 	Materials.assign(records, bodies)
 	Layers.assign(records, bodies)

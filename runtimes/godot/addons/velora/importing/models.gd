@@ -52,7 +52,7 @@ static func attach_to_wheel(model: Node3D, wheel: VehicleWheel3D) -> void:
 	var pose := pose_of(model)
 	var center := pose_of(wheel)
 	# Godot moves a wheel's node to its hub, and mirrors it along z.
-	center.origin -= center.basis.y * (pose.origin - center.origin).dot(-center.basis.y)
+	center.origin += center.basis.y * (_center_of(model) - center.origin).dot(center.basis.y)
 	center.basis.z = -center.basis.z
 	model.owner = null
 	model.reparent(wheel, false)
@@ -75,6 +75,23 @@ static func pose_of(node: Node) -> Transform3D:
 	if node is not Node3D:
 		return Transform3D.IDENTITY
 	return pose_of(node.get_parent()) * (node as Node3D).transform
+
+
+## The middle of the bounds of a model's first mesh, in the world.
+static func _center_of(model: Node3D) -> Vector3:
+	for node: Node in [model] + model.find_children("*", "", true, false):
+		if _is_mesh(node):
+			var arrays: Array = (
+				node.mesh.get_surface_arrays(0)
+				if node is ImporterMeshInstance3D
+				else node.mesh.surface_get_arrays(0)
+			)
+			var points: PackedVector3Array = pose_of(node) * arrays[Mesh.ARRAY_VERTEX]
+			var bounds := AABB(points[0], Vector3.ZERO)
+			for point in points:
+				bounds = bounds.expand(point)
+			return bounds.get_center()
+	return pose_of(model).origin
 
 
 static func _is_collectible(node: Node) -> bool:

@@ -8,7 +8,7 @@ const Record := preload("record.gd")
 
 ## Returns the wheels by their ids.
 static func equip(
-	vehicle: VeloraVehicle, body: Record, play: Record, is_player: bool
+	vehicle: VeloraVehicle, body: Record, play: Record, gravity: float, is_player: bool
 ) -> Dictionary[String, VehicleWheel3D]:
 	var record := body.behavior("vehicle")
 	var up := record.direction("up", Vector3.UP).normalized()
@@ -17,8 +17,12 @@ static func equip(
 	if axes.determinant() < 0.99:
 		record.fail("forward", "must be at a right angle to up")
 	var wheels: Dictionary[String, VehicleWheel3D] = {}
+	var stiffness := 0.0
+	for each in record.children("wheels"):
+		stiffness += each.positive("spring_stiffness")
 	for each in record.children("wheels"):
 		var wheel := _wheel(each, vehicle.mass)
+		_correct_radius(wheel, vehicle.mass * gravity / stiffness)
 		wheel.transform = Transform3D(axes, each.vector("mount"))
 		wheel.wheel_roll_influence = record.number("lean", 1.0)
 		vehicle.add_child(wheel, true)
@@ -58,3 +62,11 @@ static func _wheel(record: Record, mass: float) -> VehicleWheel3D:
 	wheel.use_as_steering = record.flag("is_steered")
 	wheel.use_as_traction = record.flag("is_driven", true)
 	return wheel
+
+
+## Godot's ray spans the rest length and two radii, but is measured as if it spanned only one. So a
+## vehicle would sit too low. This radius gives the true hub height when the spring is at its sag.
+static func _correct_radius(wheel: VehicleWheel3D, sag: float) -> void:
+	var rest := wheel.wheel_rest_length
+	var excess := wheel.wheel_radius - maxf(rest - sag, 0.0)
+	wheel.wheel_radius = (excess + sqrt(excess * excess + 4.0 * wheel.wheel_radius * rest)) / 2.0

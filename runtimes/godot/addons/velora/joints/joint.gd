@@ -18,6 +18,7 @@ var _a: PhysicsBody3D
 var _b: PhysicsBody3D
 var _frame_a: Transform3D
 var _is_jolt: bool
+var _is_turning_locked: bool
 var _drives: Dictionary[int, Drive] = {}
 
 
@@ -31,12 +32,18 @@ func _notification(what: int) -> void:
 			rebuild()
 
 
-## Call this after turning a motor or a spring on or off. Other settings apply at once.
+## Call this after turning a limit, a motor or a spring on or off. Other settings apply at once.
 func rebuild() -> void:
 	var rid := get_rid()
 	PhysicsServer3D.joint_make_generic_6dof(rid, _a.get_rid(), _frame_a, _b.get_rid(), frame_b)
 	_drives.clear()
+	_is_turning_locked = true
 	for axis in 3:
+		var has_range := (
+			_param(axis, PARAM_ANGULAR_LOWER_LIMIT) < _param(axis, PARAM_ANGULAR_UPPER_LIMIT)
+		)
+		if has_range or not _flag(axis, FLAG_ENABLE_ANGULAR_LIMIT):
+			_is_turning_locked = false
 		for parameter in PARAM_MAX:
 			PhysicsServer3D.generic_6dof_joint_set_param(
 				rid, axis, parameter, _param(axis, parameter)
@@ -67,7 +74,12 @@ func _physics_process(delta: float) -> void:
 		var axis := index % 3
 		if index < 3:
 			_read_linear(_drives[index], axis, offset[axis], delta)
-			_drives[index].push(_a, _b, [to.origin, to.origin], from.basis[axis], offset[axis])
+			# Where the joint allows no turning, a push has the same effect anywhere. At the centre of
+			# mass the drive knows that effect best.
+			var point := to.origin
+			if _is_turning_locked and _b is RigidBody3D:
+				point = _b.to_global((_b as RigidBody3D).center_of_mass)
+			_drives[index].push(_a, _b, [point, point], from.basis[axis], offset[axis])
 		else:
 			_read_angular(_drives[index], axis, angles[axis], delta)
 			var about := to.basis.x if axis == 0 else from.basis[axis]
