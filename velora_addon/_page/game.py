@@ -10,6 +10,7 @@ from velora_core import RigidBody, World
 
 from .._export.extras import extras_of
 from .._export.record import Record
+from .._gltf.bone_clips import clips_record
 from .._model.description import Body, Description
 from .._model.problems import Problem, RefusedError
 from .._play.driving import DrivingGame
@@ -19,7 +20,6 @@ from .._reading.reader import read_play
 from .._settings.scene import scene_settings
 from .._simulation.driver import Simulation
 from .._simulation.setups import SETUPS
-from .clips import clips_record
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Samples a character's clips for the page: every bone, with IK and constraints applied."""
+"""Samples a character's clips for a page or Godot: every bone, with IK and constraints applied."""
 
 import base64
 from typing import Any
