@@ -14,9 +14,11 @@ import numpy as np
 
 from .._export.ids import ids_of
 from .._export.record import Level, Record
+from .._reading.animation.clips import read_clips
 from .._reading.bodies.characters import choose_player, choose_vehicle
 from .._settings.scene import scene_settings
 from .._simulation.monitors.falls import lowest_extent
+from .bone_clips import clips_record
 from .nodes import GltfNodeTree, matrix_of
 from .object_nodes import ObjectNodes
 
@@ -60,7 +62,7 @@ def tag_objects(
 
 
 def play_settings(scene: Any, view_layer: Any, level: Level) -> Record:
-    """Who is played, and with what camera. Lengths are in the level's units."""
+    """Who is played, with what clips and what camera. Lengths are in the level's units."""
     play, unit = scene_settings(scene).play, level.record["meters_per_unit"]
     played = choose_vehicle(view_layer) or choose_player(view_layer)
     solids = [
@@ -74,8 +76,12 @@ def play_settings(scene: Any, view_layer: Any, level: Level) -> Record:
         "boom_length": play.boom_length / unit,
         "fall_height": lowest - play.fall_depth / unit,
     }
+    player = next((id for id, obj in level.objects.items() if obj == played), None)
+    heights = [each["height"] for each in level.record["characters"] if each["body"] == player]
+    clips = read_clips(scene, played, heights[0]) if heights else None
     return {
-        "player": next((id for id, obj in level.objects.items() if obj == played), None),
+        "player": player,
+        "animation": clips and clips_record(scene, clips),
         "is_third_person": play.view == "THIRD",
         **{key: float(value) for key, value in numbers.items() if math.isfinite(value)},
     }

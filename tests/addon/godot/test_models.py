@@ -88,10 +88,7 @@ def tiny():
 
 def ragdoll():
     kit.floor()
-    armature = jointed.figure()
-    hat = kit.box("Hat", size=0.1, type="NONE")
-    hat.parent, hat.parent_type, hat.parent_bone = armature, "BONE", "Head"
-    make(armature)
+    make(jointed.figure(with_skin=True))
 
 
 def vehicle():
@@ -178,7 +175,7 @@ def test_a_ragdoll_falls_in_one_piece_and_moves_its_bones(project, engine):
     assert -0.02 < ends[:, 2].min() < ends[:, 2].max() < 0.7
     assert np.linalg.norm(np.ptp(ends, axis=0)) < 2
     head = next(id for id in parts if "Head" in id)
-    gaps = np.linalg.norm(run.path("Head") - run.path(head), axis=1)
+    gaps = np.linalg.norm(run.path("Bone Head") - run.path(head), axis=1)
     assert gaps[-1] == pytest.approx(gaps[2], abs=0.01)
 
 

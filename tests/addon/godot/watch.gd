@@ -14,8 +14,14 @@ func _initialize() -> void:
 	for node in level.find_children("*", "Node3D", true, false):
 		if node.get_meta(&"extras", {}).has("velora_id"):
 			_nodes[node.get_meta(&"extras").velora_id] = node
-		elif node is Camera3D or node is BoneAttachment3D:
+		elif node is Camera3D:
 			_nodes[node.name] = node
+	for skeleton: Skeleton3D in level.find_children("*", "Skeleton3D", true, false):
+		for bone in skeleton.get_bone_count():
+			var follower := BoneAttachment3D.new()
+			follower.bone_name = skeleton.get_bone_name(bone)
+			skeleton.add_child(follower)
+			_nodes["Bone " + follower.bone_name] = follower
 	for id in _nodes:
 		_report.tracks[id] = []
 
@@ -40,8 +46,12 @@ func _physics_process(_delta: float) -> bool:
 
 
 func _press(key: String, is_down: bool) -> void:
-	var event := InputEventKey.new()
-	event.physical_keycode = OS.find_keycode_from_string(key)
+	var event: InputEvent = InputEventKey.new()
+	if key == "Click":
+		event = InputEventMouseButton.new()
+		event.button_index = MOUSE_BUTTON_LEFT
+	else:
+		event.physical_keycode = OS.find_keycode_from_string(key)
 	event.pressed = is_down
 	Input.parse_input_event(event)
 	Input.flush_buffered_events()

@@ -9,8 +9,7 @@ const _THIRD_PERSON_PITCH := deg_to_rad(-15.0)
 # The time constants with which the eye follows a step or a crouch, and the camera moves back out.
 const _EYE_SECONDS := 0.07
 const _BOOM_SECONDS := 0.25
-# In radii of the capsule: the eye's depth below the top, and the camera's clearance from walls.
-const _EYE_DEPTH := 0.5
+# The camera's clearance from walls, in radii of the capsule.
 const _CLEARANCE := 0.45
 
 @export var is_third_person := false:
@@ -63,13 +62,13 @@ func _physics_process(delta: float) -> void:
 	_smooth_eye(delta)
 	var wanted := distance if is_third_person else 0.0
 	_boom = minf(lerpf(wanted, _boom, exp(-delta / _BOOM_SECONDS)), wanted)
-	var eye := _character.global_position + Vector3.UP * (_eye_height() + _eye_lag)
+	var eye := _character.global_position + Vector3.UP * (_character.get_eye_height() + _eye_lag)
 	_boom *= _free_share(eye, _axes().z * _boom)
 
 
 func _process(_delta: float) -> void:
 	var feet := _character.get_global_transform_interpolated().origin
-	var eye := feet + Vector3.UP * (_eye_height() + _eye_lag)
+	var eye := feet + Vector3.UP * (_character.get_eye_height() + _eye_lag)
 	global_transform = Transform3D(_axes(), eye + _axes().z * _boom)
 
 
@@ -83,7 +82,7 @@ func _reset() -> void:
 
 ## Smooths steps and crouching. Jumps and platforms are followed exactly, or the view would lag.
 func _smooth_eye(delta: float) -> void:
-	var eye := _character.global_position + Vector3.UP * _eye_height()
+	var eye := _character.global_position + Vector3.UP * _character.get_eye_height()
 	var is_grounded := _character.is_on_floor()
 	if is_grounded and _was_grounded:
 		_eye_lag -= eye.y - _last_eye_height - _character.ground_velocity.y * delta
@@ -103,10 +102,6 @@ func _free_share(start: Vector3, motion: Vector3) -> float:
 	_sweep.transform.origin = start
 	_sweep.motion = motion
 	return get_world_3d().direct_space_state.cast_motion(_sweep)[0]
-
-
-func _eye_height() -> float:
-	return _character.current_height - _EYE_DEPTH * _character.radius
 
 
 func _axes() -> Basis:

@@ -156,6 +156,10 @@ func is_crouching() -> bool:
 	return wants_to_crouch or current_height < height
 
 
+func get_eye_height() -> float:
+	return current_height - radius / 2.0
+
+
 ## The body that it stands on, or null.
 func get_ground() -> Node3D:
 	return _ground.body if _ground and is_instance_valid(_ground.body) else null

@@ -9,6 +9,7 @@ const _KEYS: Dictionary[StringName, Array] = {
 	&"velora_sprint": [KEY_SHIFT],
 	&"velora_jump": [KEY_SPACE],
 	&"velora_crouch": [KEY_C],
+	&"velora_pick_up": [KEY_E],
 	&"velora_view": [KEY_V],
 	&"velora_respawn": [KEY_R],
 }
@@ -22,6 +23,11 @@ static func add_missing() -> void:
 				var event := InputEventKey.new()
 				event.physical_keycode = key
 				InputMap.action_add_event(action, event)
+	if not InputMap.has_action(&"velora_throw"):
+		var click := InputEventMouseButton.new()
+		click.button_index = MOUSE_BUTTON_LEFT
+		InputMap.add_action(&"velora_throw")
+		InputMap.action_add_event(&"velora_throw", click)
 
 
 ## Right is x, and back is y.

@@ -9,6 +9,7 @@ const _TURN_SECONDS := 0.08
 const _ZOOM_STEP := 1.15
 
 @export var camera: VeloraCamera
+@export var hands: VeloraHands
 ## In radians for each pixel.
 @export var mouse_sensitivity := 0.0025
 ## Whether it takes the mouse at the start and on a click. Esc frees it.
@@ -46,18 +47,38 @@ func _physics_process(delta: float) -> void:
 		if Input.is_action_just_pressed(&"velora_view"):
 			camera.is_third_person = not camera.is_third_person
 		_turn(delta)
+	if is_instance_valid(hands):
+		_use_hands(yaw)
 	if Input.is_action_just_pressed(&"velora_respawn"):
 		_character.respawn()
+
+
+func _use_hands(yaw: float) -> void:
+	hands.yaw = yaw
+	hands.pitch = camera.pitch if is_instance_valid(camera) else 0.0
+	if Input.is_action_just_pressed(&"velora_throw"):
+		hands.throw()
+	elif Input.is_action_just_pressed(&"velora_pick_up"):
+		if is_instance_valid(hands.held):
+			hands.drop()
+		else:
+			hands.pick_up()
 
 
 func _turn(delta: float) -> void:
 	var heading := _character.global_rotation.y
 	if not camera.is_third_person:
 		heading = camera.yaw
-	elif _character.intent != Vector2.ZERO:
-		var goal := atan2(-_character.intent.x, -_character.intent.y)
+	elif _character.intent != Vector2.ZERO or _is_carrying():
+		var goal := (
+			camera.yaw if _is_carrying() else atan2(-_character.intent.x, -_character.intent.y)
+		)
 		heading = lerp_angle(heading, goal, 1.0 - exp(-delta / _TURN_SECONDS))
 	_character.global_basis = Basis(Vector3.UP, heading)
+
+
+func _is_carrying() -> bool:
+	return is_instance_valid(hands) and is_instance_valid(hands.held)
 
 
 func _click(button: MouseButton) -> void:

@@ -66,6 +66,7 @@ func run() -> Array[Node3D]:
 		Models.dress(body)
 	_attach_wheels()
 	_attach_bones()
+	_bind_clips()
 	# Joints come first: as a joint starts, it removes any collision exception between its bodies.
 	for node: Node in _level.joints.values() + _level.extra_nodes:
 		_root.add_child(node, true)
@@ -117,6 +118,19 @@ func _attach_wheels() -> void:
 		var wheel: VehicleWheel3D = _level.wheels.get(_tagged["wheel"][index])
 		if wheel:
 			Models.attach_to_wheel(_state.get_scene_node(index), wheel)
+
+
+func _bind_clips() -> void:
+	if _level.clips == null:
+		return
+	var nodes := _state.get_nodes()
+	for each in _state.get_skeletons():
+		if _level.clips.animator.get_parent().is_ancestor_of(each.get_godot_skeleton()):
+			var renamed: Dictionary[String, String] = {}
+			for index in each.joints:
+				renamed[nodes[index].original_name] = nodes[index].resource_name
+			_level.clips.bind(each.get_godot_skeleton(), renamed)
+			return
 
 
 func _attach_bones() -> void:

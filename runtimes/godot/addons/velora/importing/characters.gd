@@ -42,9 +42,15 @@ static func make(body: Record, tuning: Record, play: Record, is_player: bool) ->
 		camera.near = 0.16 * character.radius
 		set_field_of_view(camera, play)
 		character.add_child(camera)
+		var hands := VeloraHands.new()
+		hands.name = "Hands"
+		hands.reach = tuning.length("reach", hands.reach)
+		hands.throw_speed = tuning.length("throw_speed", hands.throw_speed)
+		character.add_child(hands)
 		var controls := VeloraPlayerControls.new()
 		controls.name = "Controls"
 		controls.camera = camera
+		controls.hands = hands
 		character.add_child(controls)
 	return character
 

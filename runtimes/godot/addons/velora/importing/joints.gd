@@ -21,6 +21,8 @@ static func make(record: Record, base: PhysicsBody3D, moving: PhysicsBody3D) -> 
 		joint = _simple(layout)
 		if joint == null:
 			joint = _six_dof(layout, moving)
+	base.set_meta(VeloraHands.JOINTED, true)
+	moving.set_meta(VeloraHands.JOINTED, true)
 	# Godot would put a slow motor to sleep, or a pendulum at the end of its swing.
 	var is_hung := not (base is RigidBody3D and moving is RigidBody3D)
 	if record.text("type") not in ["fixed", "glue"] and (is_hung or record.has("motor")):

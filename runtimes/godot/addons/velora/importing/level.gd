@@ -4,6 +4,7 @@ extends RefCounted
 
 const Bodies := preload("bodies.gd")
 const Characters := preload("characters.gd")
+const Clips := preload("clips.gd")
 const Directing := preload("directing.gd")
 const Joints := preload("joints.gd")
 const Layers := preload("layers.gd")
@@ -23,6 +24,8 @@ var wheels: Dictionary[String, VehicleWheel3D] = {}
 var capsules: Dictionary[String, Vector2] = {}
 ## The two bodies of each joint, by its id.
 var joined: Dictionary[String, Array] = {}
+## The player's animations, or null.
+var clips: Clips
 ## Other nodes for the scene's root.
 var extra_nodes: Array[Node] = []
 
@@ -58,6 +61,9 @@ func build() -> void:
 		var is_player := id == _play.text("player")
 		if id in tunings:
 			bodies[id] = Characters.make(record, tunings[id], _play, is_player)
+			if is_player and _play.has("animation"):
+				clips = Clips.new(_play.child("animation"))
+				bodies[id].add_child(clips.animator)
 		else:
 			bodies[id] = Bodies.make(record, settings)
 		if bodies[id] is VeloraVehicle:
