@@ -1,4 +1,4 @@
-"""Compiles the kernel for this machine, and puts the presets in a wheel."""
+"""Compiles the kernel for this machine, and puts the presets and the Godot plugin in a wheel."""
 
 import os
 import platform
@@ -18,6 +18,7 @@ from kernel_build import INCLUDE, binaries
 from platforms import this_platform
 
 PLAYER = Path("velora_addon/_page/player.js")
+GODOT_PLUGIN = "runtimes/godot/addons/velora"
 NO_PLAYER = (
     "The web page's player is not built. "
     "Run `uv run --group release tools/build_runtimes.py` first."
@@ -55,8 +56,8 @@ class BuildKernel(build_ext):  # type: ignore[misc]
         shutil.copy(built, target)
 
 
-class BuildWithPresets(build_py):  # type: ignore[misc]
-    """A wheel holds only packages, so there the presets go inside the add-on's."""
+class BuildWithData(build_py):  # type: ignore[misc]
+    """A wheel holds only packages, so there the presets and the plugin go in the add-on's."""
 
     def run(self) -> None:
         if not (self.editable_mode or PLAYER.exists()):
@@ -64,6 +65,7 @@ class BuildWithPresets(build_py):  # type: ignore[misc]
             self.warn(f"This wheel cannot export web pages. {NO_PLAYER}")
         super().run()
         self.copy_tree("presets", str(Path(self.build_lib, "velora_addon", "presets")))
+        self.copy_tree(GODOT_PLUGIN, str(Path(self.build_lib, "velora_addon", "godot")))
 
 
 class CompleteSdist(sdist):  # type: ignore[misc]
@@ -87,6 +89,6 @@ setup(
         )
         for binary in BINARIES.values()
     ],
-    cmdclass={"build_ext": BuildKernel, "build_py": BuildWithPresets, "sdist": CompleteSdist},
+    cmdclass={"build_ext": BuildKernel, "build_py": BuildWithData, "sdist": CompleteSdist},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

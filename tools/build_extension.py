@@ -1,7 +1,7 @@
 """Builds the Blender extension: for this machine, or with `--all` for every platform.
 
-A zip holds the manifest, the add-on with its presets and its web player, and the engine as a
-`velora-core` wheel.
+A zip holds the manifest, the add-on with its presets, its web player and its Godot plugin, and the
+engine as a `velora-core` wheel.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from platforms import RELEASED, Platform, this_platform
 
 COMMAND_LINE = ("cli.py", "_commands")
 PLAYER = "_page/player.js"
+GODOT_PLUGIN = ROOT / "runtimes/godot/addons/velora"
 
 
 def pack_checkout(folder: Path) -> Path:
@@ -49,6 +50,7 @@ def pack(folder: Path, target: Platform, wheel_tag: str, kernel: dict[str, bytes
     addon = read_package(ROOT / "velora_addon")
     files = {name: data for name, data in addon.items() if not name.startswith(COMMAND_LINE)}
     files |= {f"presets/{name}": data for name, data in read_package(ROOT / "presets").items()}
+    files |= {f"godot/{name}": data for name, data in read_package(GODOT_PLUGIN).items()}
     files[PLAYER] = read_player()
     files["blender_manifest.toml"] = (added + manifest).encode()  # first, so in no table
     files[wheel_path] = engine_wheel(version, tag, kernel)
@@ -73,7 +75,8 @@ def read_package(package: Path) -> dict[str, bytes]:
     return {
         path.relative_to(package).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*"))
-        if path.suffix in (".py", ".pyi", ".typed", ".json") or path.name == "LICENSE"
+        if path.suffix in (".py", ".pyi", ".typed", ".json", ".gd", ".cfg")
+        or path.name == "LICENSE"
     }
 
 

@@ -21,9 +21,12 @@ class ExportHooks(ObjectNodeHooks):
 
     def __init__(self, scene: Any, level: Level) -> None:
         super().__init__(scene, level.description.ragdolls)
-        self._level, self._shapes = level, Shapes(level.record)
+        self._level, self._shapes = (
+            level,
+            Shapes(level.record, level_extension.bottom_of(level, "static")),
+        )
         self._pieces = [
-            [self._shapes.pieces(collider) for collider in body["colliders"]]
+            [self._shapes.pieces(body, collider) for collider in body["colliders"]]
             for body in level.record["bodies"]
         ]
         self._scene = scene

@@ -61,16 +61,21 @@ def tag_objects(
             node.extensions = (node.extensions or {}) | {NAME: {"carrier": ids[carrier]}}
 
 
+def bottom_of(level: Level, *types: str) -> float:
+    """The height of the lowest point of the solid bodies of some types, other than planes."""
+    solids = [
+        body
+        for body in level.description.bodies
+        if body.type in types and not body.physics.is_trigger and body.shape.kind != "PLANE"
+    ]
+    return -lowest_extent(solids, np.array([0.0, 0.0, -1.0]))
+
+
 def play_settings(scene: Any, view_layer: Any, level: Level) -> Record:
     """Who is played, with what clips and what camera. Lengths are in the level's units."""
     play, unit = scene_settings(scene).play, level.record["meters_per_unit"]
     played = choose_vehicle(view_layer) or choose_player(view_layer)
-    solids = [
-        body
-        for body in level.description.bodies
-        if not body.physics.is_trigger and body.shape.kind != "PLANE"
-    ]
-    lowest = -lowest_extent(solids, np.array([0.0, 0.0, -1.0]))
+    lowest = bottom_of(level, "static", "kinematic", "dynamic")
     numbers = {
         "field_of_view": play.field_of_view,
         "boom_length": play.boom_length / unit,

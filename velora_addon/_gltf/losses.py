@@ -106,7 +106,8 @@ def losses_of(record: Record, has_plugin: bool) -> Iterator[Problem]:
 
 
 def _names(parts: Iterable[Record]) -> tuple[str, ...]:
-    return tuple(part["name"] or part["id"] for part in parts)
+    """A glued bond has no name, and goes by one of its bodies."""
+    return tuple(part["name"] or part.get("body_a") or part["id"] for part in parts)
 
 
 def _notice(what: str, names: tuple[str, ...], has_plugin_support: bool = False) -> Problem:

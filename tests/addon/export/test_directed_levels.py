@@ -93,7 +93,7 @@ SHOTS = {
     stirred: "force fields",
     released: "Release At",
     following: "Follow Animation",
-    waiting: "Release At, Return At, Wait For",
+    waiting: "Release At or Wait For",
     with_keyed_friction: "keys on settings",
     with_keyed_layers: "keys on settings",
     with_keyed_belt: "keys on settings",

@@ -83,7 +83,8 @@ def tiny():
     kit.floor()
     for n in range(6):
         kit.box(f"Die {n}", (0.05 * n, 0, 0.3 + 0.4 * n), 0.016).rotation_euler = (n, 2 * n, 0)
-    kit.ball("Bullet", (1, 1, 3), 0.02, initial_velocity=(0, 0, -60))
+    kit.floor().location = (50, 0, 4)
+    kit.ball("Bullet", (51, 1, 7), 0.02, initial_velocity=(0, 0, -60))
 
 
 def ragdoll():
@@ -157,13 +158,10 @@ def test_another_unit_becomes_meters(project, engine):
     assert math.dist(run.at("Hero", 3), run.at("Hero", 2)) == pytest.approx(4, abs=0.01)
 
 
-def test_a_fast_body_does_not_pass_through_a_plane(project, engine):
-    assert project.play(tiny, engine, 4).at("Bullet")[2] == pytest.approx(0.02, abs=0.021)
-
-
-def test_dice_stay_on_a_plane_in_jolt(project):
-    """Godot Physics loses some of them, and the export says so. Jolt lets them sink by 2 cm."""
-    run = project.play(tiny, "Jolt Physics", 4)
+def test_small_and_fast_bodies_do_not_pass_through_a_plane(project, engine):
+    """Godot lets bodies sink by up to 2 cm."""
+    run = project.play(tiny, engine, 4)
+    assert run.at("Bullet")[2] == pytest.approx(4.02, abs=0.021)
     assert [run.at(f"Die {n}")[2] for n in range(6)] == pytest.approx([0.008] * 6, abs=0.021)
 
 

@@ -138,15 +138,26 @@ def test_blender_installs_it_from_a_static_repository(archive, blender, tmp_path
     assert blender("subscribe", (folder / "index.json").as_uri())[0] == RESTING
 
 
-def test_the_presets_are_found_in_the_packages_of_a_wheel(tmp_path):
+def test_the_presets_and_the_godot_plugin_are_found_in_the_packages_of_a_wheel(tmp_path):
     result = kit.python("setup.py", "--quiet", "build_py", "--build-lib", tmp_path)
     assert result.returncode == 0, result.stderr
     script = (
         f"import os, sys; sys.path.insert(0, {str(tmp_path)!r}); "
         "from velora_addon._settings.presets import character_presets; "
-        "print(character_presets()['Shooter'], flush=True); os._exit(0)"
+        "from velora_addon._gltf.godot_plugin import source_folder; "
+        "print(character_presets()['Shooter'], flush=True); "
+        "print(source_folder() / 'LICENSE', flush=True); os._exit(0)"
     )
-    assert Path(kit.python("-c", script).stdout.splitlines()[-1]).is_relative_to(tmp_path)
+    for path in map(Path, kit.python("-c", script).stdout.splitlines()[-2:]):
+        assert path.is_relative_to(tmp_path)
+        assert path.is_file()
+
+
+def test_the_zip_has_the_whole_godot_plugin_at_the_same_version(archive):
+    plugin, packed = kit.ROOT / "runtimes/godot/addons/velora", zipfile.ZipFile(archive)
+    for path in (plugin / "LICENSE", *plugin.rglob("*.gd")):
+        assert packed.read(f"godot/{path.relative_to(plugin).as_posix()}") == path.read_bytes()
+    assert f'version="{velora_addon.__version__}"' in packed.read("godot/plugin.cfg").decode()
 
 
 def test_an_engine_of_another_version_is_refused(monkeypatch):

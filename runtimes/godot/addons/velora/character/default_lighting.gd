@@ -12,12 +12,15 @@ static func add_if_unlit(camera: Camera3D) -> void:
 	var sun := DirectionalLight3D.new()
 	sun.top_level = true
 	sun.rotation_degrees = Vector3(-55.0, 35.0, 0.0)
-	sun.light_energy = 0.8
+	# The Compatibility renderer adds a light that casts shadows after gamma, where it counts more.
+	var is_compatible := RenderingServer.get_current_rendering_method() == "gl_compatibility"
+	sun.light_energy = 0.1 if is_compatible else 0.7
 	sun.shadow_enabled = true
 	camera.add_child(sun)
 	var environment := Environment.new()
 	environment.background_mode = Environment.BG_SKY
 	environment.sky = Sky.new()
 	environment.sky.sky_material = ProceduralSkyMaterial.new()
-	environment.tonemap_mode = Environment.TONE_MAPPER_FILMIC
+	environment.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
+	environment.ambient_light_color = Color(0.6, 0.62, 0.66)
 	world.fallback_environment = environment
