@@ -46,6 +46,9 @@ def awkward():
     kit.box("Carried", (3, 0, 0), type="NONE").parent = arm
     kit.box("Riding", (0, 0, 1), 0.4, "NONE").parent = kit.box("Sled", (0, -8, 4))
     kit.box("Zone", (5, 5, 1), type="TRIGGER")["room"] = "hall"
+    wind = kit.empty("Wind", (0, 20, 5))
+    kit.key(wind, "location", {1: (0, 20, 5), 49: (2, 20, 5)})
+    kit.box("Cloud", (0, 0, 1), type="NONE", is_solid=False).parent = wind
     kit.empty("Spawn", (4, 8, 1.5))["enemy"] = "goblin"
     hero = playing.hero((-3, -3, 0))
     hero.rotation_euler.z, hero.scale = 1, (1.1, 1.1, 1.1)
@@ -117,6 +120,11 @@ def test_children_and_parents_move_their_models(project, engine):
     assert run.at("Carried") == pytest.approx((0, 13, 1), abs=1e-3)
     assert run.boxes("Sled")[:, 1, 2].max() == pytest.approx(1.7, abs=0.03)
     assert run.boxes("Awkward")[0, 0, 2] == pytest.approx(0, abs=0.03)
+
+
+def test_what_is_not_solid_plays_its_animation_too(project):
+    (box,) = project.play(awkward, "Jolt Physics", 3).boxes("Wind")
+    assert box.mean(axis=0) == pytest.approx((2, 20, 6), abs=1e-3)
 
 
 def test_markers_and_triggers_keep_their_properties(project):

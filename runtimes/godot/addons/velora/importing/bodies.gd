@@ -4,6 +4,9 @@ extends RefCounted
 
 const Record := preload("record.gd")
 
+## The metadata that holds a body's inertia tensor while the level is built.
+const INERTIA := &"velora_inertia"
+
 # Godot has no principal axes. It gets the moments unless a product of inertia exceeds this share
 # of their geometric mean, and otherwise works out the whole tensor from the shapes.
 const _MAX_PRODUCT := 0.2
@@ -63,7 +66,7 @@ static func _set_mass(body: RigidBody3D, computed: Record) -> void:
 	var rows := computed.list("inertia")
 	var tensor := Basis(rows.vector(0), rows.vector(1), rows.vector(2)) * computed.unit
 	var moments := Vector3(tensor.x.x, tensor.y.y, tensor.z.z).abs()
-	body.set_meta(&"velora_inertia", tensor)
+	body.set_meta(INERTIA, tensor)
 	for axis in 3:
 		var next := (axis + 1) % 3
 		if absf(tensor[axis][next]) > _MAX_PRODUCT * sqrt(moments[axis] * moments[next]):
@@ -73,7 +76,7 @@ static func _set_mass(body: RigidBody3D, computed: Record) -> void:
 
 ## Whether its centre could cross a thin floor in one tick.
 static func _needs_ccd(body: RigidBody3D, surface: Record) -> bool:
-	var tensor: Basis = body.get_meta(&"velora_inertia")
+	var tensor: Basis = body.get_meta(INERTIA)
 	var moments := Vector3(tensor.x.x, tensor.y.y, tensor.z.z) / body.mass
 	# Half of the thinnest side of a box with these moments.
 	var spread := moments.dot(Vector3.ONE) - 2.0 * moments[moments.max_axis_index()]

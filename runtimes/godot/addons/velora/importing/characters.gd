@@ -40,6 +40,7 @@ static func make(body: Record, tuning: Record, play: Record, is_player: bool) ->
 		camera.is_third_person = play.flag("is_third_person")
 		camera.distance = play.length("boom_length", camera.distance)
 		camera.near = 0.16 * character.radius
+		camera.position.y = character.height - character.radius / 2.0
 		set_field_of_view(camera, play)
 		character.add_child(camera)
 		var hands := VeloraHands.new()

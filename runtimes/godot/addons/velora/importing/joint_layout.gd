@@ -2,6 +2,7 @@
 extends RefCounted
 ## A joint of any type but distance, as two frames and six axes that measure the second frame.
 
+const Bodies := preload("bodies.gd")
 const JointAxis := preload("joint_axis.gd")
 const Record := preload("record.gd")
 
@@ -114,7 +115,7 @@ func _moment(a: Node3D, b: Node3D, axis: Vector3) -> float:
 	var rigid_bodies := [a, b].filter(func(body: Node3D) -> bool: return body is RigidBody3D)
 	for body: RigidBody3D in rigid_bodies:
 		var own_axis := axis * body.basis
-		var tensor: Basis = body.get_meta(&"velora_inertia")
+		var tensor: Basis = body.get_meta(Bodies.INERTIA)
 		var lever := (body.transform * body.center_of_mass - base.origin).cross(axis)
 		var moment := own_axis.dot(tensor * own_axis) + pivot_mass * lever.length_squared()
 		inverse += 1.0 / maxf(moment, 1e-20)

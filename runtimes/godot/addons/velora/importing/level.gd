@@ -75,6 +75,8 @@ func build() -> void:
 	Directing.add(records, bodies)
 	_add_joints()
 	_add_exceptions()
+	for body: Node in bodies.values():
+		body.set_meta(Bodies.INERTIA, null)
 
 
 ## Frees the nodes, if they are not going to be used.

@@ -8,7 +8,7 @@ const _SECTION := "files"
 var _version: String
 var _stamps := ConfigFile.new()
 var _stamps_path: String
-var _is_checking := false
+var _is_busy := false
 
 
 func _init(version := "") -> void:
@@ -21,9 +21,13 @@ func _ready() -> void:
 	_stamps.load(_stamps_path)
 	var files := EditorInterface.get_resource_filesystem()
 	files.filesystem_changed.connect(_check, CONNECT_DEFERRED)
-	if files.get_filesystem().get_file_count() + files.get_filesystem().get_subdir_count() > 0:
-		files.scan_sources.call_deferred()
-		_check.call_deferred()
+	files.resources_reimporting.connect(_set_busy.bind(true).unbind(1))
+	files.resources_reimported.connect(_set_busy.bind(false).unbind(1))
+
+
+## Runs until a check has been made, as the plugin may be enabled while nothing else changes.
+func _process(_delta: float) -> void:
+	_check()
 
 
 func note_imported(path: String) -> void:
@@ -33,9 +37,10 @@ func note_imported(path: String) -> void:
 
 func _check() -> void:
 	var files := EditorInterface.get_resource_filesystem()
-	if _is_checking or files.is_scanning():
+	var must_wait := _is_busy or files.is_scanning()
+	set_process(must_wait)
+	if must_wait:
 		return
-	_is_checking = true
 	var stale := PackedStringArray()
 	for path in _scenes_in(files.get_filesystem()):
 		if _stamps.get_value(_SECTION, path.md5_text(), "") != _stamp_of(path):
@@ -43,8 +48,13 @@ func _check() -> void:
 			if _has_level(path):
 				stale.append(path)
 	if not stale.is_empty():
+		_is_busy = true
 		files.reimport_files(stale)
-	_is_checking = false
+		_is_busy = false
+
+
+func _set_busy(is_busy: bool) -> void:
+	_is_busy = is_busy
 
 
 func _stamp_of(path: String) -> String:
