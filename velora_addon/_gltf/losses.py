@@ -53,7 +53,7 @@ def _is_tiny(body: Record, level: Record) -> bool:
     mass = body["computed"]
     # The side of a cube with the same inertia.
     size = math.sqrt(2 * sum(mass["inertia"][n][n] for n in range(3)) / mass["mass"])
-    return body["type"] == "dynamic" and size * level["meters_per_unit"] < _MIN_GODOT_SIZE
+    return body["type"] == "dynamic" and size * float(level["meters_per_unit"]) < _MIN_GODOT_SIZE
 
 
 _LOSSES = (

@@ -36,7 +36,7 @@ func _physics_process(delta: float) -> void:
 		set_param(PARAM_MOTOR_MAX_IMPULSE, impulse)
 
 
-## Godot Physics measures the angle along a square and not a circle, which is off by up to 4 degrees.
+## Godot Physics measures the angle along a square, not a circle, and is off by up to 4 degrees.
 static func _as_measured(angle: float) -> float:
 	var share := cos(angle) / (absf(cos(angle)) + absf(sin(angle)))
 	return signf(angle) * (1.0 - share) * PI / 2.0
