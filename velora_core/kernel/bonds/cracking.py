@@ -7,7 +7,6 @@ pieces' inertia takes the load, and so it makes a hole before it could push a wa
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdio import printf  # DBG
 from cython.cimports.velora_core.kernel.bonds.equilibrium import (
     begin_solving,
     build_network,
@@ -29,11 +28,13 @@ from cython.cimports.velora_core.kernel.bonds.stress import (
     sum_carried_loads,
     take_up_loads,
     trial_load,
+    work_to_break,
 )
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    EASED_OVERLOAD,
     FINE_ERROR,
     FIRST_LOCAL_SHIFT,
     GRADUAL_STEPS,
@@ -46,6 +47,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_BREAK_THRESHOLD,
     MAX_IMPACT_SPEED,
     MAX_ROUNDS,
+    MIN_BLOW_SPEED,
     MIN_RESPONSE,
     MIN_ROUNDS,
     NEAR_OVERLOAD,
@@ -58,6 +60,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     SUDDEN_CHANGE,
     SUDDEN_PIECE_LOAD,
     SURE_OVERLOAD,
+    THRESHOLD_ATTEMPTS,
     YIELDING_SHARE,
 )
 
@@ -104,14 +107,6 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
         return
     cluster.is_settled = False
-    printf(
-        " examine %d pieces peak %g hit %g amp %g energy %g\n",
-        cluster.pieces.size(),
-        peak,
-        hit,
-        amplified,
-        cluster.impact_energy,
-    )  # DBG
     if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
@@ -230,15 +225,13 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         total *= 0.5  # the other half is the inertia that balances the loads
     shed: float = 0
     while overload > (1 if gain == 0 else LOCAL_OVERLOAD):
-        work: float = _break_above(world, cluster, min(sqrt(overload), MAX_BREAK_THRESHOLD), gain)
-        printf(
-            "   round shift %g gain %g overload %g work %g rem %g\n",
-            shift,
-            gain,
-            overload,
-            work,
-            cluster.remaining,
-        )  # DBG
+        energy: float = cluster.impact_energy * cluster.remaining * cluster.remaining
+        threshold: float = _choose_threshold(world, cluster, overload, energy)
+        if threshold > overload:
+            if gain == 0:
+                _ease_off(cluster, overload)
+            return False
+        work: float = _break_above(world, cluster, threshold, gain)
         cluster.network.grids.clear()
         rounds -= 1
         find_loose_pieces(cluster)
@@ -246,7 +239,6 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         cluster.has_yielded |= loose >= YIELDING_SHARE * total or rounds == 0
         if loose > 0:
             shed += loose - pass_on_loose_loads(cluster)
-        energy: float = cluster.impact_energy * cluster.remaining * cluster.remaining
         kept: float = sqrt(1 - work / energy) if energy > work else 0
         cluster.remaining *= kept
         if shed >= RELIEVING_SHARE * total or rounds == 0:
@@ -262,6 +254,34 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
             refine(cython.address(cluster.network), ROUGH_ERROR)
             overload = rate_bonds(cluster, gain)
     return False
+
+
+def _choose_threshold(
+    world: WorldRef, cluster: ClusterRef, overload: float, energy: float
+) -> float:
+    """The least overload that breaks in this round. An impact breaks only what it has energy for."""
+    threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
+    if cluster.impact_energy <= MIN_BLOW_SPEED * cluster.total_impulse:
+        return threshold
+    index: cython.int
+    _attempt: cython.int
+    for _attempt in range(THRESHOLD_ATTEMPTS):
+        work: float = 0
+        for index in range(cluster.bonds.size()):
+            if cluster.bonds[index].overload >= threshold:
+                work += work_to_break(world, cluster, cluster.bonds.ref(index))
+        if work <= energy:
+            return threshold
+        threshold = sqrt(threshold * overload)
+    return 2 * overload
+
+
+def _ease_off(cluster: ClusterRef, overload: float) -> cython.void:
+    """Scale the bonds' loads to what they bear. A load that lasts is met again in the next step."""
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        cluster.bonds[index].load = cluster.bonds[index].load * (EASED_OVERLOAD / overload)
+    take_up_loads(cluster, 0)
 
 
 def _scale_new_loads(cluster: ClusterRef, scale: float) -> cython.void:

@@ -6,7 +6,6 @@ spring model, 1978). The method is conjugate gradients, preconditioned by multig
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdio import printf  # DBG
 from cython.cimports.velora_core.kernel.base.algebra import Vec6, splat3, sym3
 from cython.cimports.velora_core.kernel.bonds.multigrid import build_grids, run_v_cycle, set_shift
 from cython.cimports.velora_core.kernel.bonds.springs import (
@@ -99,17 +98,6 @@ def refine(network: NetworkRef, error: float) -> cython.void:
             it.residual -= it.product * length
         gain: float = length * network.alignment
         network.energy += gain
-        if (
-            gain + last_gain <= error * error * network.energy or _iteration == MAX_ITERATIONS - 1
-        ):  # DBG
-            printf(
-                "     cg n %d grids %d shift %g err %g its %d\n",
-                network.iterates.size(),
-                network.grids.size(),
-                network.shift,
-                error,
-                _iteration + 1,
-            )  # DBG
         if gain + last_gain <= error * error * network.energy:
             return
         last_gain = gain

@@ -126,14 +126,18 @@ def store_bond_loads(world: WorldRef, cluster: ClusterRef) -> cython.void:
             set_bond_load(world.joints.ref(bond.joint), no_load() if is_loose else bond.load)
 
 
+def work_to_break(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> float:
+    force: float = min(bond.strength[0] * bond.area * glue_scale_of(cluster, bond), bond.limits[0])
+    return force * CRACK_OPENING * world.joints[bond.joint].toughness * bond.thickness
+
+
 def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:
     joint: JointRef = world.joints.ref(bond.joint)
     bond.is_broken = cluster.has_broken = True
     set_bond_load(joint, vec6(_rounded(load.linear), _rounded(load.angular)))
     update_bond_force(world, joint)
     joint.broken = True
-    force: float = min(bond.strength[0] * bond.area * glue_scale_of(cluster, bond), bond.limits[0])
-    joint.energy = max(force, 1e-30) * CRACK_OPENING * joint.toughness * bond.thickness
+    joint.energy = work_to_break(world, cluster, bond)
     if min(bond.a, bond.b) >= 0:
         depth: float = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)

@@ -48,6 +48,10 @@ MAX_ITERATIONS: cython.int = 40
 # A round of cracking breaks the bonds whose overload passes the square root of the greatest, or
 # passes this. So a slight overload makes one crack, and a great one many.
 MAX_BREAK_THRESHOLD: float = 20.0
+# How many times that threshold is raised, when an impact lacks the energy for all those bonds.
+THRESHOLD_ATTEMPTS: cython.int = 5
+# If it lacks the energy for any, the greatest overload is brought down to this.
+EASED_OVERLOAD: float = 0.9
 # A cluster has this many rounds in a step, divided by its number of bonds, within these limits.
 ROUND_BUDGET: cython.int = 30000
 MIN_ROUNDS: cython.int = 2
