@@ -127,7 +127,7 @@ def growth() -> None:
             print(next(line for line in output.splitlines() if line.startswith("Roughness")))
 
 
-def _megabytes(name: str) -> float:
+def megabytes(name: str) -> float:
     """Return this process's present or peak memory, as Linux reports it."""
     lines = Path("/proc/self/status").read_text(encoding="utf-8").splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(name)) / 1024
@@ -135,11 +135,11 @@ def _megabytes(name: str) -> float:
 
 def _one(pieces: int, roughness: float) -> None:
     _placed_statue()
-    before = _megabytes("VmRSS")
+    before = megabytes("VmRSS")
     seconds, notes = fracture_seconds(pieces, roughness)
-    megabytes = _megabytes("VmHWM") - before
+    peak = megabytes("VmHWM") - before
     counts = f"{notes['count']:,} pieces, {notes['bonds']:,} bonds"
-    print(f"Roughness {roughness}: {counts}, {seconds:.1f} s, {megabytes:.0f} MB")
+    print(f"Roughness {roughness}: {counts}, {seconds:.1f} s, {peak:.0f} MB")
 
 
 def main() -> None:

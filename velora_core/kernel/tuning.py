@@ -36,3 +36,5 @@ FAT_AABB_STEPS: float = 4.0
 TREE_REBUILD_COUNT: cython.int = 24
 # The most items in a leaf of a BVH.
 BVH_LEAF_ITEMS: cython.int = 4
+# A glued cluster tests each of its colliders against at most this many, without a tree.
+MAX_SWEEP_CANDIDATES: cython.int = 200

@@ -1,4 +1,4 @@
-"""Many joints at once: chains under load, closed loops, ragdolls and glue."""
+"""Many joints at once: chains under load, closed loops and ragdolls."""
 
 import math
 from itertools import pairwise
@@ -12,14 +12,13 @@ from velora_core import (
     CylinderCollider,
     DistanceJoint,
     FixedJoint,
-    GlueJoint,
     HingeJoint,
     JointDrive,
     RigidBody,
     Vec3,
 )
 
-from ..support.linkages import X, Z, add_chain, add_ragdoll, add_wall, bar, gaps, line
+from ..support.linkages import Z, add_chain, add_ragdoll, bar, gaps, line
 from ..support.scenes import G, ball, crate, energy, floor, lowest, run, steps, world_with
 
 
@@ -189,29 +188,3 @@ def test_a_hanging_ball_bounces_off_a_wall_along_its_arc():
     world.add(ConeTwistJoint(bob, anchor=(0, 0, 0)))
     run(world, 1)
     assert max(bob.position.y for _ in steps(world, 1)) + 2 == pytest.approx(2 * 0.64, rel=0.02)
-
-
-def test_a_glued_wall_stands_and_then_breaks_only_around_a_hit():
-    world = world_with(floor("plane"))
-    bricks = add_wall(world, 25, 16, 1e6)
-    start, bonds = world.poses()[:, :3], world.joints
-    run(world, 1.5)
-    assert np.abs(world.poses()[:, :3] - start).max() < 0.003
-    assert all(brick.is_sleeping for brick in bricks)
-    assert world.joints == bonds
-    shot = world.add(ball(0, 1.7, 2, radius=0.1, mass=30, velocity=(0, 0, -100)))
-    run(world, 2)
-    assert shot.position.z < -5
-    moved = np.linalg.norm(world.poses()[: len(bricks), :3] - start, axis=1) > 0.02
-    assert moved.any()
-    assert np.linalg.norm(start[moved] - (0, 1.7, 0), axis=1).max() < 0.8
-
-
-def test_a_small_glued_face_leaves_the_load_to_a_large_one_beside_it():
-    world = world_with(box := crate(mass=100))
-    small = world.add(GlueJoint(box, anchor=(0.5, 0.5, 0), axis=X, area=1e-4, strength=1e5))
-    large = world.add(GlueJoint(box, anchor=(-0.5, 0.5, 0), axis=-X, area=1, strength=1e5))
-    run(world, 1)
-    assert world.joints == (small, large)
-    assert small.force.y == pytest.approx(10, abs=1)
-    assert large.force.y == pytest.approx(100 * G - 10, abs=1)

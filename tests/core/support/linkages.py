@@ -1,7 +1,7 @@
 """Jointed scenes, and measurements of them that do not rely on the engine's own."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -147,3 +147,17 @@ def workshop():
     foot, top = world.add(crate(-3, 0.5, 4)), world.add(crate(-3, 1.5, 4))
     world.add(GlueJoint(foot, top, anchor=(-3, 1, 4), axis=Y, area=1, strength=1e4))
     return world
+
+
+def add_block(world, counts, strength, size, corner=(0, 0, 0)):
+    """Glued cubes of 2,400 kg/m3, by their indices along x, y and z."""
+    pieces = {}
+    for index in product(*map(range, counts)):
+        at = Vec3(*corner) + Vec3(*np.add(index, 0.5)) * size
+        cube = RigidBody(position=at, collider=BoxCollider(size, size, size), density=2400)
+        pieces[index] = world.add(cube)
+        for axis in (X, Y, Z):
+            if other := pieces.get(tuple(np.subtract(index, axis))):
+                glue = {"anchor": at - axis * (size / 2), "area": size * size, "strength": strength}
+                world.add(GlueJoint(other, cube, axis=axis, **glue))
+    return pieces

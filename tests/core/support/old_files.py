@@ -17,4 +17,7 @@ def assert_loads_as(file: Path, expected: dict[str, Any]) -> None:
             assert np.abs(now - before).max() <= 1e-15 * np.trace(before)
     for character in expected["characters"]:
         character |= {"reach": 2.5, "throw_speed": 8}  # newer settings, at their defaults
+    for joint in expected["joints"]:
+        if joint["type"] == "glue":
+            joint |= {"shear_strength": None, "compression_strength": None, "toughness": 1}
     assert record == expected

@@ -259,7 +259,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
 def _choose_threshold(
     world: WorldRef, cluster: ClusterRef, overload: float, energy: float
 ) -> float:
-    """The least overload that breaks in this round. An impact breaks only what it has energy for."""
+    """The least overload that breaks in this round. An impact breaks what it has energy for."""
     threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
     if cluster.impact_energy <= MIN_BLOW_SPEED * cluster.total_impulse:
         return threshold

@@ -19,6 +19,7 @@ from cython.cimports.velora_core.kernel.state.bonds import (
 )
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
+from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_LOST_TRAVEL,
@@ -107,17 +108,37 @@ def plan_returns(world: WorldRef) -> cython.bint:
     _hop: cython.int
     for _hop in range(RETURN_DEPTH):
         _spread_returns(world)
+    for index in range(world.islands.size()):
+        _limit_returns(world, world.islands.ref(index))
     lost: float = 0
-    for slot in world.body_order:
+    for slot in world.awake:
         start = bonds.starts.ref(slot)
-        if bonds.leader_of[slot] != slot:
-            start.returned = bonds.starts[bonds.leader_of[slot]].returned
-        elif not active_cluster_of(world, slot) or not active_cluster_of(world, slot).has_yielded:
-            # A slab that crushed a small cluster was stopped by the ground, and gets little back.
-            start.returned *= min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
+        start.returned = bonds.starts[bonds.leader_of[slot]].returned
         if start.returned > 0:
             lost = max(lost, start.returned * _change_of_velocity(world, slot).linear.length())
     return lost * world.dt > MAX_LOST_TRAVEL * size
+
+
+def _limit_returns(world: WorldRef, island: IslandRef) -> cython.void:
+    """In free flight all get the same share back, which keeps the island's momentum.
+
+    Otherwise none gets more than it gave: a slab that crushed a pebble was stopped by the ground.
+    """
+    most: float = 0
+    share: float = 0
+    index: cython.int
+    start: BodyStartRef
+    for index in range(island.first_body, island.first_body + island.body_count):
+        start = world.bonds.starts.ref(world.island_bodies[index])
+        if start.returned * start.impulse >= most and start.returned > 0:
+            most, share = start.returned * start.impulse, start.returned
+    for index in range(island.first_body, island.first_body + island.body_count):
+        start = world.bonds.starts.ref(world.island_bodies[index])
+        cluster: ClusterRef = active_cluster_of(world, world.island_bodies[index])
+        if not island.supported:
+            start.returned = share
+        elif not (cluster and cluster.has_yielded):
+            start.returned *= min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
 
 
 def _spread_returns(world: WorldRef) -> cython.void:

@@ -45,6 +45,7 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
     CCD_TRAVEL,
 )
 from cython.cimports.velora_core.kernel.tolerances.turning import MAX_UNAMBIGUOUS_TURN
+from cython.cimports.velora_core.kernel.tuning import MAX_SWEEP_CANDIDATES
 
 # Where obstacles leave no room, that of the higher rank prevails. A dynamic body's is its radius.
 KINEMATIC_RANK: float = 1e100
@@ -102,7 +103,11 @@ def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bi
     region: AABB = aabb_around(sweep.path.center, splat3(sweep.body.radius))
     region = region.swept(sweep.path.displacement)
     found: IntsRef = cython.address(work.found)
-    find_colliders(world, region, found)
+    _find_others(world, sweep.body, region, found)
+    # A cluster of many pieces among many obstacles searches the trees for each piece.
+    is_crowded: cython.bint = sweep.body.bonds > 0 and found.size() > MAX_SWEEP_CANDIDATES
+    if found.size() == 0:
+        return False
     start: Pose = pose_along(cython.address(sweep.path), 0)
     end: Pose = pose_along(cython.address(sweep.path), 1)
     # How far rotation may take a point off its chord.
@@ -115,6 +120,8 @@ def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bi
         own: AABB = shape_aabb(shape, start * sweep.collider.local)
         own = own.merged(shape_aabb(shape, end * sweep.collider.local)).expanded(bulge)
         own.low, own.high = own.low.max(region.low), own.high.min(region.high)
+        if is_crowded:
+            _find_others(world, sweep.body, own, found)
         for other in found[0]:
             sweep.other = world.colliders.ref(other)
             other_body: BodyRef = world.bodies.ref(sweep.other.body)
@@ -126,6 +133,18 @@ def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bi
                 sweep_collider(sweep, work)
         slot = sweep.collider.next
     return sweep.hit.obstacle != cython.NULL
+
+
+def _find_others(world: WorldRef, body: BodyRef, region: AABB, found: IntsRef) -> cython.void:
+    """As `find_colliders`, less the body's own if it may have many."""
+    find_colliders(world, region, found)
+    if body.bonds > 0:
+        kept: cython.int = 0
+        index: cython.int
+        for index in range(found.size()):
+            found[0][kept] = found[0][index]
+            kept += world.bodies.ref(world.colliders[found[0][index]].body) != body
+        found.resize(kept)
 
 
 def _blocks(world: WorldRef, sweep: SweepRef, other: BodyRef) -> cython.bint:

@@ -42,6 +42,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
+    DEBRIS_RECYCLE_DISTANCE,
     MAX_PEBBLE_DEPTH,
     MAX_TILT,
     PEBBLE_SIZE_RATIO,
@@ -282,6 +283,8 @@ def _can_recycle(world: WorldRef, pair: PairRef, pose: Pose, reach: float) -> cy
         return False
     if pair.manifold_count == 0 and b.kind != MESH:
         return True
+    if world.colliders[pair.a].crumbling > 0 and is_polyhedron(a.kind):
+        return moved < DEBRIS_RECYCLE_DISTANCE * pair_size(world, pair)
     flat: cython.bint = is_polyhedron(a.kind) and (is_polyhedron(b.kind) or b.kind in (MESH, PLANE))
     flat = flat or _lies_flat(world, pair)
     return moved < (RECYCLE_DISTANCE if flat else ROUND_RECYCLE_DISTANCE) * pair_size(world, pair)

@@ -64,7 +64,7 @@ LOCAL_OVERLOAD: float = 2.5
 BLOCKING_AREA: float = 0.5
 # A break takes the work of its bond's strength over this share of its face's width. That is far
 # more than the energy of one clean crack, since a piece stands for many, and for their friction.
-CRACK_OPENING: float = 0.03
+CRACK_OPENING: float = 0.02
 # In m/s. An impact lasts at least a piece's size divided by this.
 MAX_IMPACT_SPEED: float = 200.0
 # Momentum is given back through this many contacts in a row, each with at least this share of the

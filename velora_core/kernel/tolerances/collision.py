@@ -15,6 +15,8 @@ PREDICTION_SUBSTEPS: float = 0.2
 # In pair sizes. A manifold is reused until its pair has moved this far ("contact recycling", from
 # Box3D).
 RECYCLE_DISTANCE: float = 0.004
+# The same for a broken piece, whose shape is rough anyway.
+DEBRIS_RECYCLE_DISTANCE: float = 0.02
 # RECYCLE_DISTANCE for curved shapes, on which a reused point lags the true one and acts as rolling
 # resistance.
 ROUND_RECYCLE_DISTANCE: float = 0.0001

@@ -1,0 +1,325 @@
+"""Glued bodies move as one, and their bonds break by stress."""
+
+import math
+
+import numpy as np
+import pytest
+
+from velora_core import (
+    BoxCollider,
+    CharacterController,
+    GlueJoint,
+    HingeJoint,
+    Quat,
+    RigidBody,
+    SixDofJoint,
+    TriggerAction,
+    Vec3,
+    world_from_json,
+)
+
+from ..support.linkages import X, Y, Z, add_block, add_wall
+from ..support.scenes import G, ball, crate, energy, floor, run, steps, world_with
+
+
+def momenta(bodies):
+    linear = sum(np.array(body.velocity) * body.mass for body in bodies)
+    angular = sum(
+        np.cross(body.position, body.velocity) * body.mass
+        + body.rotation.rotate(
+            body.mass_properties.inertia
+            @ np.array(body.rotation.inverse().rotate(body.angular_velocity))
+        )
+        for body in bodies
+    )
+    return linear, angular
+
+
+def cantilever(world, counts, strength, size=0.1):
+    pieces = add_block(world, counts, strength, size)
+    for (column, *_), piece in pieces.items():
+        if column == 0:
+            at = piece.position - X * (size / 2)
+            world.add(GlueJoint(piece, anchor=at, axis=-X, area=size * size, strength=strength))
+    return pieces
+
+
+def test_an_unbroken_object_moves_as_one_body_does():
+    turn, spin, velocity = Quat.from_axis_angle(Z, 0), Vec3(1, 4, 0.5), Vec3(2, 3, 0)
+    world = world_with()
+    pieces = list(add_block(world, (4, 2, 1), math.inf, 0.25).values())
+    middle = Vec3(*np.mean([piece.position for piece in pieces], axis=0))
+    for piece in pieces:
+        piece.velocity, piece.angular_velocity = (
+            velocity + spin.cross(piece.position - middle),
+            spin,
+        )
+    whole = RigidBody(
+        position=middle,
+        rotation=turn,
+        collider=BoxCollider(1, 0.5, 0.25),
+        velocity=velocity,
+        angular_velocity=spin,
+    )
+    arms = [piece.position - middle for piece in pieces]
+    run(world, 2)
+    run(world_with(whole), 2)
+    for piece, arm in zip(pieces, arms, strict=True):
+        assert piece.position.distance_to(whole.point_to_world(arm)) < 1e-8
+
+
+def test_an_untouched_wall_does_not_move_at_all_and_sleeps():
+    world = world_with(floor("plane"))
+    bricks = add_wall(world, 25, 16, 1e6)
+    start, bonds = world.poses(), world.joints
+    run(world, 0.25)
+    assert (world.poses() == start).all()
+    assert all(brick.is_sleeping for brick in bricks)
+    assert world.joints == bonds
+    carried = sum(bond.force.y for bond in bonds if bond.body_b is None)
+    assert carried == pytest.approx(sum(brick.mass for brick in bricks) * G, rel=0.005)
+
+
+def test_a_shot_makes_a_hole_and_leaves_the_rest_of_a_wall_still():
+    world = world_with(floor("plane"))
+    bricks = add_wall(world, 25, 16, 1e6)
+    start = world.poses()[:, :3]
+    shot = world.add(ball(0, 1.7, 2, radius=0.1, mass=30, velocity=(0, 0, -100)))
+    run(world, 2)
+    assert shot.position.z < -5
+    moved = np.linalg.norm(world.poses()[: len(bricks), :3] - start, axis=1) > 0.02
+    assert moved.any()
+    assert np.linalg.norm(start[moved] - (0, 1.7, 0), axis=1).max() < 0.8
+
+
+def test_faces_share_a_load_by_their_areas():
+    world = world_with(box := crate(mass=100))
+    small, large = (
+        world.add(
+            GlueJoint(box, anchor=(0, 0.5 + side / 2, 0), axis=Y * side, area=a, strength=1e5)
+        )
+        for side, a in ((1, 0.1), (-1, 0.9))
+    )
+    run(world, 0.2)
+    assert (small.force.y, large.force.y) == pytest.approx((10 * G, 90 * G), rel=0.001)
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+@pytest.mark.parametrize(("share", "breaks"), [(0.95, False), (1.05, True)])
+def test_a_cantilever_breaks_at_the_length_that_beam_theory_gives(depth, share, breaks):
+    """The stress at its root is 3 density g length^2 / height."""
+    world, length = world_with(), 3
+    cantilever(world, (30, depth, 2), 3 * 2400 * G * (length / share) ** 2 / (0.1 * depth))
+    bonds = len(world.joints)
+    run(world, 0.5)
+    assert (len(world.joints) < bonds) == breaks
+    assert (min(body.position.y for body in world.bodies) < -0.2) == breaks
+
+
+@pytest.mark.parametrize(("share", "breaks"), [(0.95, False), (1.05, True)])
+def test_a_thin_plate_bends_by_its_thickness(share, breaks):
+    plate = RigidBody(collider=BoxCollider(1, 0.01, 1), density=2500)
+    world, stress = world_with(plate), 3 * 2500 * G / 0.01
+    bond = GlueJoint(plate, anchor=(-0.5, 0, 0), axis=-X, area=0.01, strength=stress / share)
+    world.add(bond)
+    run(world, 0.5)
+    assert bond.broken == breaks
+
+
+@pytest.mark.parametrize(
+    ("force", "breaks"),
+    [
+        ((0, 95, 0), False),
+        ((0, 105, 0), True),
+        ((290, 0, 0), False),
+        ((310, 0, 0), True),
+        ((0, -950, 0), False),
+        ((0, -1050, 0), True),
+    ],
+)
+def test_tension_shear_and_compression_have_their_own_limits(force, breaks):
+    world = world_with(box := crate(), gravity=0)
+    limits = {"strength": 100, "shear_strength": 300, "compression_strength": 1000}
+    bond = world.add(GlueJoint(box, anchor=(0, 0, 0), axis=-Y, area=1, **limits))
+    for _ in steps(world, 0.2):
+        box.apply_force(force, (0, 0, 0))
+    assert bond.broken == breaks
+
+
+@pytest.mark.parametrize(("share", "breaks"), [(0.9, False), (1.1, True)])
+def test_a_spinning_bar_tears_at_its_centrifugal_stress(share, breaks):
+    world = world_with(gravity=0)
+    pieces = add_block(world, (10, 1, 1), 2400 * 20**2 / 8 / share, 0.1).values()
+    for piece in pieces:
+        piece.angular_velocity, piece.velocity = Y * 20, Z * (-20 * (piece.position.x - 0.5))
+    run(world, 0.2)
+    assert (len(world.joints) < 9) == breaks
+
+
+def struck_block(strength, **options):
+    world = world_with(gravity=0, **options)
+    add_block(world, (3, 6, 6), strength, 0.1)
+    world.add(ball(-0.3, 0.33, 0.27, radius=0.1, mass=30, velocity=(20, 0, 0)))
+    return world
+
+
+@pytest.mark.parametrize("strength", [1e4, 1e6, 1e7])
+def test_a_break_keeps_momentum_and_adds_no_energy(strength):
+    world = struck_block(strength)
+    bonds, (linear, angular), before = len(world.joints), momenta(world.bodies), energy(world)
+    run(world, 0.3)
+    assert len(world.joints) < bonds
+    assert momenta(world.bodies)[0] == pytest.approx(linear, abs=0.001 * 600)
+    assert momenta(world.bodies)[1] == pytest.approx(angular, abs=0.02 * np.linalg.norm(angular))
+    assert energy(world) < before
+
+
+def test_weaker_material_never_gives_less_damage():
+    left = []
+    for strength in (1e9, 3e7, 1e7, 3e6, 1e6, 1e5, 1e3):
+        run(world := struck_block(strength), 0.3)
+        left.append(len(world.joints))
+    assert left == sorted(left, reverse=True)
+    assert (left[0], left[-1]) == (252, 0)
+
+
+def test_a_pane_that_bears_little_hardly_slows_a_stone():
+    world = world_with(gravity=0)
+    pane = world.add(RigidBody(collider=BoxCollider(0.005, 0.1, 0.1), density=2500))
+    world.add(GlueJoint(pane, anchor=(0, -0.05, 0), axis=-Y, area=5e-4, strength=1e5))
+    stone = world.add(ball(-1, 0, 0, radius=0.05, mass=10, velocity=(20, 0, 0)))
+    run(world, 0.1)
+    assert stone.velocity.x == pytest.approx(20 * 10 / (10 + pane.mass), rel=0.005)
+    assert stone.position.x == pytest.approx(1, abs=0.02)
+
+
+def test_each_break_has_an_energy_and_they_sum_to_less_than_the_blows():
+    world, heard = struck_block(3e6), []
+    world.on("joint_break", lambda event: heard.append(event.energy))
+    run(world, 0.3)
+    assert min(heard) > 0
+    assert sum(heard) < 0.5 * 30 * 20**2
+
+
+def test_a_world_resumes_exactly_in_the_middle_of_breaking_on_any_number_of_threads():
+    world = world_with(floor(), threads=1)
+    add_wall(world, 8, 6, 3e5)
+    add_block(world, (3, 3, 3), 2e5, 0.2, (2, 0.5, 0))
+    world.add(ball(0, 0.8, 1, radius=0.2, mass=100, velocity=(0, 0, -8)))
+    for _ in range(12):
+        copy = world_from_json(world.to_json())
+        copy.threads = 2
+        run(world, 0.05)
+        run(copy, 0.05)
+        assert copy.state_hash() == world.state_hash()
+    assert 0 < len(world.joints) < 140
+
+
+def test_what_is_glued_to_a_kinematic_body_moves_with_it():
+    base = RigidBody(collider=BoxCollider(1, 1, 1), kinematic=True, angular_velocity=Y, velocity=X)
+    world = world_with(base, top := crate(0.5, 1))
+    world.add(GlueJoint(base, top, anchor=(0.5, 0.5, 0), axis=Y, area=1, strength=1e5))
+    run(world, 1)
+    assert top.position.distance_to(base.point_to_world((0.5, 1, 0))) < 1e-9
+    assert top.velocity.distance_to(base.velocity + Y.cross(top.position - base.position)) < 0.01
+
+
+def test_anchors_that_draw_apart_tear_what_is_between():
+    moving = RigidBody(position=(1, 0.5, 0), kinematic=True, velocity=X * 0.1)
+    world = world_with(moving, box := crate())
+    held = world.add(GlueJoint(box, anchor=(-0.5, 0.5, 0), axis=-X, area=1, strength=1e6))
+    torn = world.add(GlueJoint(box, moving, anchor=(0.5, 0.5, 0), axis=X, area=0.5, strength=1e6))
+    run(world, 1)
+    assert (held.broken, torn.broken) == (False, True)
+
+
+@pytest.mark.parametrize("speed", [0.3, 10])
+def test_a_kinematic_body_breaks_through_an_anchored_wall(speed):
+    ram = RigidBody(position=(0, 0.7, 0.4), collider=BoxCollider(0.3, 0.3, 0.3), kinematic=True)
+    world = world_with(floor(), ram)
+    bricks = add_wall(world, 9, 7, 1e6)
+    ram.velocity = Z * -speed
+    for _ in steps(world, 0.8 / speed):
+        assert min(brick.position.distance_to(ram.position) for brick in bricks) > 0.2
+
+
+def test_a_joint_on_any_piece_holds_the_whole_and_loads_its_bonds():
+    world = world_with()
+    *_, below, top = add_block(world, (1, 4, 1), 1e6, 0.5).values()
+    hinge = world.add(HingeJoint(top, anchor=top.position + Y * 0.25, axis=Z))
+    run(world, 0.4)
+    (bond,) = set(top.joints) & set(below.joints)
+    assert hinge.force.y == pytest.approx(4 * top.mass * G, rel=0.01)
+    assert bond.force.length() == pytest.approx(3 * top.mass * G, rel=0.01)
+
+
+def test_a_joint_within_a_cluster_holds_once_the_glue_has_gone():
+    world = world_with()
+    root, tip = cantilever(world, (2, 1, 1), 1e6).values()
+    at = root.position + X * 0.05
+    world.add(SixDofJoint(root, tip, anchor=at, linear=((-0.02, 0.02),) * 3))
+    run(world, 0.2)
+    tip.glue_scale = 0
+    run(world, 1)
+    assert [joint.type for joint in tip.joints] == ["six_dof"]
+    assert tip.position.y == pytest.approx(0.03, abs=0.002)
+
+
+def test_a_trigger_weakens_what_it_passes_over():
+    zone = RigidBody(
+        position=(1.2, 0, 0), collider=BoxCollider(0.1, 1, 1, trigger=True), kinematic=True
+    )
+    zone.add_behavior(TriggerAction(weakening=1))
+    world = world_with(zone)
+    pieces = list(cantilever(world, (10, 1, 1), 1e7).values())
+    run(world, 0.5)
+    zone.velocity = -X
+    run(world, 0.62)
+    assert [bool(piece.joints) for piece in pieces] == [True] * 5 + [False] * 5
+
+
+def test_removing_a_bond_or_a_piece_or_moving_one_away_frees_what_it_held():
+    for edit in (
+        lambda world, piece: world.remove(piece),
+        lambda world, piece: world.remove(piece.joints[0]),
+        lambda world, piece: setattr(piece.joints[0], "enabled", False),
+        lambda world, piece: setattr(piece, "position", (0, 5, 5)),
+    ):
+        world = world_with()
+        root, middle, tip = cantilever(world, (3, 1, 1), 1e7).values()
+        run(world, 0.2)
+        edit(world, middle)
+        run(world, 0.5)
+        assert root.position == (0.05, 0.05, 0.05)
+        assert tip.position.y == pytest.approx(0.05 - G / 8, abs=0.01)
+
+
+def test_what_sleeps_on_a_glued_shelf_loads_it_and_falls_with_it():
+    world = world_with()
+    pieces = cantilever(world, (4, 1, 4), 1e6, 0.25)
+    box = world.add(
+        RigidBody(position=(0.8, 0.35, 0.5), collider=BoxCollider(0.2, 0.2, 0.2), mass=90)
+    )
+    run(world, 1.5)
+    assert box.is_sleeping
+    carried = sum(bond.force.y for bond in world.joints if bond.body_b is None)
+    assert carried == pytest.approx((600 + 90) * G, rel=0.01)
+    for piece in pieces.values():
+        piece.glue_scale = 0.01
+    run(world, 1)
+    assert box.position.y < -1
+
+
+def test_a_character_walks_over_a_loose_glued_slab_and_leaves_it_still():
+    world = world_with(floor())
+    pieces = add_block(world, (8, 1, 3), 1e7, 0.5)
+    player = world.add(CharacterController(position=(0.3, 0.5, 0.75)))
+    start = [piece.position for piece in pieces.values()]
+    while player.position.x < 3.5:
+        player.set_intent(1, 0)
+        run(world, 0.05)
+        assert player.is_grounded
+    assert (
+        max(p.position.distance_to(at) for p, at in zip(pieces.values(), start, strict=True))
+        < 0.002
+    )
