@@ -100,7 +100,22 @@ def boat():
     return world
 
 
+def breaking():
+    world = scenes.world_with(scenes.floor())
+    bricks = linkages.add_wall(world, 8, 6, 3e5)
+    linkages.add_block(world, (3, 3, 3), 2e5, 0.2, (2, 1, 0))
+    world.add(scenes.ball(0, 0.8, 1, radius=0.2, mass=100, velocity=(0, 0, -8)))
+    bricks[-1].glue_scale = 0
+    zone = velora.BoxCollider(0.1, 1, 1, trigger=True)
+    body = velora.RigidBody(
+        position=(-1, 0.5, 0), velocity=(0.3, 0, 0), collider=zone, kinematic=True
+    )
+    world.add(body).add_behavior(velora.TriggerAction(weakening=0.999))
+    return world
+
+
 LEVELS = {
+    "breaking": breaking,
     "crowd": crowded_world,
     "xpbd crowd": lambda: crowded_world(solver="xpbd"),
     "every shape": scenes.busy_world,

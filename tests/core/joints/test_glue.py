@@ -313,7 +313,7 @@ def test_what_sleeps_on_a_glued_shelf_loads_it_and_falls_with_it():
 def test_a_character_walks_over_a_loose_glued_slab_and_leaves_it_still():
     world = world_with(floor())
     pieces = add_block(world, (8, 1, 3), 1e7, 0.5)
-    player = world.add(CharacterController(position=(0.3, 0.5, 0.75)))
+    player = world.add(CharacterController(position=(0.3, 1.41, 0.75)))
     start = [piece.position for piece in pieces.values()]
     while player.position.x < 3.5:
         player.set_intent(1, 0)

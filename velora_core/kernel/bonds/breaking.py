@@ -27,6 +27,8 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_REPEATS, REP
 
 def break_bonds(world: WorldRef, repeats: cython.int) -> cython.bint:
     """Returns whether the step, which has been taken `repeats` times over, is to be taken again."""
+    world.bonds.movers = world.kinematic  # with the anchored pieces that moved
+    propagate_waking(world)
     gather_loads(world)
     crack_active_clusters(world)
     _break_from_other_anchors(world)
@@ -64,7 +66,7 @@ def _break_from_other_anchors(world: WorldRef) -> cython.void:
     """A cluster follows one anchor. Its bonds to any that moves differently break."""
     slot: cython.int
     index: cython.int
-    for slot in range(world.bonds.clusters.size() if world.kinematic.size() > 0 else 0):
+    for slot in range(world.bonds.clusters.size() if world.bonds.movers.size() > 0 else 0):
         cluster: ClusterRef = world.bonds.clusters.ref(slot)
         for index in cluster.kinematic_bonds:
             bond: BondRef = cluster.bonds.ref(index)

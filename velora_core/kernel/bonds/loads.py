@@ -213,7 +213,7 @@ def _find_pushes(world: WorldRef, loads: cython.bint) -> cython.void:
     rebuild_trees(world)
     slot: cython.int
     other: cython.int
-    for slot in world.kinematic:
+    for slot in world.bonds.movers:
         body: BodyRef = world.bodies.ref(slot)
         index: cython.int = -1 if body.is_character else body.first_collider
         while index >= 0:

@@ -142,6 +142,7 @@ cdef cppclass Bonds:
     Array[BodyStart] starts  # by body
     Array[JointStart] joint_starts
     Ints active  # clusters
+    Ints movers  # the bodies that were kinematic and awake during the step
     Ints weakened  # the bodies that have a `weakening`
     Ints bodies, joints, keys, queue
     IndexLists groups, neighbors

@@ -96,3 +96,5 @@ MIN_BLOW_SPEED: float = 0.3
 SURE_OVERLOAD: float = 4.0
 # Momentum is given back once the pieces that came off bore this share of the loads.
 YIELDING_SHARE: float = 0.03
+# In m/s^2: a piece's capacity over its mass. With less it is as if unglued, and does not crumble.
+MIN_CRUMBLING_HOLD: float = 0.3
