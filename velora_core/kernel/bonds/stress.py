@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CRUMBLING,
     GLUE_FRICTION,
     MAX_CRUMBLING,
+    MIN_CRUMBLING,
     MIN_CRUMBLING_HOLD,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
@@ -142,6 +143,8 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     piece: ClusterPieceRef = cluster.pieces.ref(max(bond.a, bond.b))
     hold: float = piece.capacity * piece.glue_scale / piece.mass.stiffness
     if min(bond.a, bond.b) >= 0 and hold > MIN_CRUMBLING_HOLD:
-        depth: float = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
+        depth: float = MIN_CRUMBLING
+        if cluster.network.shift > 0:
+            depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)
         crumble(world, world.bodies.ref(joint.b), depth)

@@ -67,7 +67,7 @@ def _update_timers_task(
             jitter: float = max(JITTER_DISTANCE * scale, least)
             _update_timer(world, body, cython.address(body.rest_timer), rest)
             _update_timer(world, body, cython.address(body.jitter_timer), jitter)
-            if island.body_count >= HEAP_BODIES and body.joints == 0:
+            if island.supported and island.body_count >= HEAP_BODIES and body.joints == 0:
                 _damp_return(world, body)
         world.flagged[slot] = (
             body.rest_timer.time >= REST_SECONDS or body.jitter_timer.time >= JITTER_SECONDS

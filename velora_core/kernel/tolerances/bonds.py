@@ -85,8 +85,10 @@ STRONG_LINK: float = 0.25
 COARSE_STIFFNESS: float = 0.65
 # In m/s. Slower than this, they only slide past each other.
 MIN_PUSH_SPEED: float = 1e-4
-# In pair sizes. The faces of a crack crumble by this much for each unit of its overload, up to the
-# limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around them.
+# In pair sizes. Near a hit, the faces of a crack crumble by this much for each unit of overload, up
+# to the limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around
+# them. Any other crack has the least, or cracked masonry would sink by that much in every course.
+MIN_CRUMBLING: float = 0.002
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
 # In m/s. The energy of a smaller change of velocity is not traced through other bodies.
