@@ -1,6 +1,5 @@
 """Pieces to Objects: makes a glued object of each piece of a fractured object."""
 
-from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -9,10 +8,9 @@ from mathutils import Matrix
 
 import velora_core as core
 
-from .._bpy_helpers.meshes import MeshData, new_mesh, read_mesh_data
+from .._bpy_helpers.meshes import MeshData, new_mesh
 from .._channels import deltas, points, rest, stored_pieces
 from .._model import spatial
-from .._model.graphs import members
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.spatial import Array
 from .._reading.animation.motion import may_move
@@ -26,13 +24,6 @@ from .._settings.members import fracture_of, joints_of
 from .._settings.scene import first_frame
 from .selection import copy_group
 from .tools import collection_for, require_object_mode
-
-_ONLY_FOR_DRAWING = (
-    stored_pieces.ACROSS,
-    stored_pieces.MIDDLE,
-    stored_pieces.SLACK,
-    stored_pieces.VERTEX,
-)
 
 
 def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
@@ -95,10 +86,10 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
     stays = may_move(obj)
     made = []
     for index, (data, hulls) in enumerate(
-        zip(_meshes(holder, source, cut), pieces.hulls(), strict=True)
+        zip(stored_pieces.closed_meshes(holder, source.stretch), pieces.hulls(), strict=True)
     ):
         name = f"{obj.name}.{index:0{max(3, len(str(len(pieces.volumes))))}}"
-        piece: Any = bpy.data.objects.new(name, new_mesh(name, data))
+        piece: Any = bpy.data.objects.new(name, new_mesh(name, data.moved(-pieces.centers[index])))
         for material in holder.data.materials:
             piece.data.materials.append(material)
         collection.objects.link(piece)
@@ -125,17 +116,6 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
     else:
         bpy.data.objects.remove(obj)
     return made
-
-
-def _meshes(holder: Any, source: Source, cut: StoredCut) -> list[MeshData]:
-    """Return a closed mesh for each piece, about its centroid and with the scale applied."""
-    whole = read_mesh_data(holder.data).transformed(source.stretch)
-    labels = whole.attributes[stored_pieces.VERTEX].values.ravel()
-    owners = whole.attributes[stored_pieces.PIECE].values.ravel()[whole.triangles[:, 0]]
-    kept = {name: each for name, each in whole.attributes.items() if name not in _ONLY_FOR_DRAWING}
-    whole, centers = replace(whole, attributes=kept), cut.pieces.centers
-    meshes = (whole.subset(faces, labels) for faces in members(owners, len(centers)))
-    return [replace(m, points=m.points - center) for m, center in zip(meshes, centers, strict=True)]
 
 
 def _give_settings(obj: Any, piece: Any, share: float) -> None:

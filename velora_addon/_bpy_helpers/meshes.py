@@ -53,6 +53,9 @@ class MeshData:
         corners = np.arange(self.triangles.size).reshape(-1, 3)[:, ::-1].ravel()
         return mesh._taken(slice(None), slice(None), corners, self.triangles[:, ::-1])
 
+    def moved(self, offset: Array) -> "MeshData":
+        return replace(self, points=self.points + offset)
+
     def subset(self, faces: Array, labels: Array) -> "MeshData":
         """Return some triangles. Points with the same label are merged."""
         corners = (3 * faces[:, None] + np.arange(3)).ravel()

@@ -9,13 +9,16 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import bpy
 import numpy as np
 
+from .._bpy_helpers.meshes import MeshData, read_mesh_data
 from .._model.fracture import Bonds, Pieces
+from .._model.graphs import members
+from .._model.spatial import Array
 from .._settings.members import group_of
 
 # The attributes of a holder's mesh. The first four are for the user's materials and nodes.
@@ -29,6 +32,7 @@ VERTEX = "velora_vertex"
 NODE, KEY = "Pieces", "velora_cut"
 _DATA, _NOTES, _MATERIALS = "velora_pieces", "velora_notes", "velora_materials"
 _NAME = ".Velora Pieces"
+_ONLY_FOR_DRAWING = (ACROSS, MIDDLE, SLACK, VERTEX)
 
 
 def new_holder(mesh: Any, key: str, pieces: Pieces, notes: dict[str, Any], names: list[str]) -> Any:
@@ -55,6 +59,16 @@ def pieces_in(holder: Any) -> Pieces | None:
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile):
         return None
     return pieces if PIECE in holder.data.attributes else None
+
+
+def closed_meshes(holder: Any, stretch: Array) -> list[MeshData]:
+    """Return a closed mesh for each piece, about the object's origin and with a scale applied."""
+    whole = read_mesh_data(holder.data).transformed(stretch)
+    labels = whole.attributes[VERTEX].values.ravel()
+    owners = whole.attributes[PIECE].values.ravel()[whole.triangles[:, 0]]
+    kept = {name: each for name, each in whole.attributes.items() if name not in _ONLY_FOR_DRAWING}
+    whole = replace(whole, attributes=kept)
+    return [whole.subset(faces, labels) for faces in members(owners, notes_of(holder)["count"])]
 
 
 def notes_of(holder: Any) -> dict[str, Any]:

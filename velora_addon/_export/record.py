@@ -43,12 +43,13 @@ def level_of(
     is_whole: bool = True,
     only: Collection[int] | None = None,
     shares_meshes: bool = True,
+    uncut: Collection[int] = (),
 ) -> Level:
     """Build the level.
 
-    Without `is_whole` it has no scenery and no extras. See `read_level` for `only`.
+    Without `is_whole` it has no scenery and no extras. See `read_level` for `only` and `uncut`.
     """
-    description = read_level(scene, is_whole, only)
+    description = read_level(scene, is_whole, only, uncut)
     identical = IdenticalBodies(description)
     converted = to_y_up(
         with_shared_meshes(identical.distinct) if shares_meshes else identical.distinct
@@ -92,13 +93,7 @@ def omissions_of(scene: bpy.types.Scene) -> list[Problem]:
                 "WARNING", (), "What the level leaves out of the shot is not known.", str(error)
             )
         ]
-    fractured = tuple(dict.fromkeys(body.subject for body in description.bodies if body.piece))
-    cause = (
-        "Its pieces are exported as bodies, but their meshes are not: "
-        "a glTF or a web page shows it whole and in its place."
-    )
-    notice = Problem("NOTICE", fractured, cause, "Use Pieces to Objects first.")
-    return [*level_omissions(description), *[notice] * bool(fractured)]
+    return list(level_omissions(description))
 
 
 def _marker(name: str, pose: Array) -> Record:

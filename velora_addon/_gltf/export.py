@@ -13,12 +13,15 @@ from .._export.atomic_write import replacing
 from .._export.ids import stamp_ids
 from .._export.level import Review
 from .._export.record import Level, level_of, with_omissions
+from .._model.description import Body
 from .._model.problems import Problem, RefusedError, merged
 from .._playback.exporters import without_scene_clip
+from .._reading.reader import read_level
+from .._settings.members import fracture_of
 from . import hooks
 from .godot_plugin import has_plugin, install_plugin_for
 from .level_extension import embed, play_settings
-from .losses import losses_of
+from .losses import fracture_losses, losses_of
 
 
 def export_gltf(
@@ -31,9 +34,11 @@ def export_gltf(
     """
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
-    # Game engines treat scaled collision shapes differently, so apply the scale to each shape's
-    # vertices.
-    level = with_omissions(scene, level_of(scene, shares_meshes=False))
+    # Game engines do not break glue, so a fractured object is one body.
+    pieces = _pieces_in(scene)
+    uncut = {piece.owner for piece in pieces}
+    # They treat scaled collision shapes differently, so apply the scale to each shape's vertices.
+    level = with_omissions(scene, level_of(scene, shares_meshes=False, uncut=uncut))
     if review:
         review(level.problems)
     stamp_ids(scene)
@@ -42,7 +47,7 @@ def export_gltf(
         write_glb(
             scene,
             temporary,
-            hooks.ExportHooks(scene, level),
+            hooks.ExportHooks(scene, level, pieces),
             export_animations=_has_other_animation(scene, level),
             export_frame_range=True,
             export_gn_mesh=any(body.instance for body in level.description.bodies),
@@ -50,7 +55,14 @@ def export_gltf(
         )
         embed(temporary, level.record, play_settings(scene, view_layer, level))
     installed = install_plugin_for(path) if installs_plugin else []
-    return merged([*level.problems, *installed, *losses_of(level.record, has_plugin(path))])
+    losses = [*fracture_losses(pieces), *losses_of(level.record, has_plugin(path))]
+    return merged([*level.problems, *installed, *losses])
+
+
+def _pieces_in(scene: Any) -> list[Body]:
+    fractured = {obj.session_uid for obj in scene.objects if fracture_of(obj)}
+    bodies = read_level(scene, with_scenery=False, only=fractured).bodies if fractured else []
+    return [body for body in bodies if body.piece]
 
 
 def _has_other_animation(scene: Any, level: Level) -> bool:
@@ -109,7 +121,7 @@ def _hooked(scene: Any, export_hooks: Any) -> Iterator[None]:
     entry = preferences.addons.new()
     try:
         entry.module = hooks.__name__
-        with at_first_frame(scene):
+        with at_first_frame(scene), export_hooks.showing_pieces():
             yield
     finally:
         preferences.addons.remove(entry)

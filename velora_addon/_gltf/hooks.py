@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._export.record import Level
+from .._model.description import Body
 from . import clips, level_extension
 from .body_nodes import make_body_nodes
 from .exporter_types import make, mesh_of
@@ -19,8 +20,8 @@ class ExportHooks(ObjectNodeHooks):
 
     current: ObjectNodeHooks | None = None
 
-    def __init__(self, scene: Any, level: Level) -> None:
-        super().__init__(scene, level.description.ragdolls)
+    def __init__(self, scene: Any, level: Level, pieces: list[Body]) -> None:
+        super().__init__(scene, level.description.ragdolls, pieces)
         self._level, self._shapes = (
             level,
             Shapes(level.record, level_extension.bottom_of(level, "static")),
@@ -29,7 +30,6 @@ class ExportHooks(ObjectNodeHooks):
             [self._shapes.pieces(body, collider) for collider in body["colliders"]]
             for body in level.record["bodies"]
         ]
-        self._scene = scene
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_: Any) -> None:
         """Attach the colliders' meshes and the platforms' keys to a temporary scene extension.
@@ -46,6 +46,11 @@ class ExportHooks(ObjectNodeHooks):
         found = self.object_nodes(tree)
         level_extension.tag_objects(tree, found, self._scene, level, self.bone_nodes)
         indices = make_body_nodes(tree, found, level)
+        # The pieces have the ids of their bodies in world JSON, for a game that loads both files.
+        for piece, index in list(self.piece_nodes(found)):
+            tree.nodes[index].extras = {"velora_id": piece.name}
+            if piece.owner in level.ids:
+                tree.reparent(index, indices[level.ids[piece.owner]])
         physics = PhysicsWriter(tree, held["meshes"])
         uneven = {
             level.ids.get(body.key)

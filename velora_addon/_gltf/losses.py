@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from .._export.record import Record
+from .._model.description import Body
 from .._model.problems import Problem
 
 _PLUGIN_FIX = "Velora's Godot plugin restores it; elsewhere, set it in the game."
@@ -103,6 +104,12 @@ def losses_of(record: Record, has_plugin: bool) -> Iterator[Problem]:
         yield Problem("NOTICE", tiny, cause, fix)
     if not has_plugin:
         yield from _without_plugin(record)
+
+
+def fracture_losses(pieces: list[Body]) -> Iterator[Problem]:
+    if names := tuple(sorted({piece.subject for piece in pieces})):
+        cause = "In glTF it is one body with its pieces' meshes, and does not break."
+        yield Problem("NOTICE", names, cause, "It breaks on a web page, and in the world JSON.")
 
 
 def _names(parts: Iterable[Record]) -> tuple[str, ...]:

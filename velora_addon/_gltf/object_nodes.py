@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils.kdtree import KDTree
 
 from .._model.description import Body
 from .._model.ragdoll import Ragdoll
 from .nodes import GltfNodeTree
+from .piece_models import piece_models
 
 
 class ObjectNodeHooks:
@@ -18,7 +21,10 @@ class ObjectNodeHooks:
     The exporter only logs a hook's errors, so a subclass sets `is_done` when it has succeeded.
     """
 
-    def __init__(self, scene: Any, ragdolls: Iterable[Ragdoll]) -> None:
+    def __init__(self, scene: Any, ragdolls: Iterable[Ragdoll], pieces: list[Body]) -> None:
+        """Those of `pieces` that are pieces of fractured objects replace the whole meshes."""
+        self._scene, self._piece_bodies = scene, pieces
+        self._piece_models: dict[Any, Body] = {}
         layers = (layer.layer_collection for layer in scene.view_layers if layer.use)
         self._shown = {obj for layer in layers for obj in _shown_objects(layer)}
         self._carriers = {
@@ -31,9 +37,25 @@ class ObjectNodeHooks:
         self.bone_nodes: list[tuple[Any, int]] = []
         self.is_done = False
 
+    @contextmanager
+    def showing_pieces(self) -> Iterator[None]:
+        """The exporter must run in this block."""
+        rendered = {obj for obj in self._shown if not obj.hide_render}
+        with piece_models(self._scene, rendered, self._piece_bodies) as self._piece_models:
+            self._shown.update(self._piece_models)
+            yield
+
     def gather_tree_filter_tag_hook(self, tree: Any, _settings: Any) -> None:
         """The exporter would also write excluded collections. Keep only their instances."""
         self._leave_out_excluded(tree.nodes, tree.roots, True)
+        for key in tree.roots:
+            _keep_hidden_parents(tree.nodes, key)
+        fractured = {body.owner for body in self._piece_models.values()}
+        for node in tree.nodes.values():
+            obj = node.blender_object
+            if isinstance(obj, bpy.types.Object) and obj.original.session_uid in fractured:
+                # An instance of it, which is elsewhere, is not simulated and stays whole.
+                node.force_as_empty |= np.allclose(node.matrix_world, obj.matrix_world)
 
     def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
         if isinstance(obj, bpy.types.Object):
@@ -48,6 +70,12 @@ class ObjectNodeHooks:
         indices = {id(node): index for index, node in enumerate(tree.nodes)}
         objects = {indices[id(node)]: obj for node, obj in self._nodes if id(node) in indices}
         return ObjectNodes(tree, objects)
+
+    def piece_nodes(self, found: "ObjectNodes") -> Iterator[tuple[Body, int]]:
+        """Yield each piece that is shown, with its node."""
+        for model, body in self._piece_models.items():
+            if (index := found.of_object(model.session_uid)) is not None:
+                yield body, index
 
     def _leave_out_excluded(self, nodes: dict[str, Any], keys: list[str], is_kept: bool) -> None:
         """`is_kept` is false below an excluded object. An armature may deform a shown mesh."""
@@ -88,7 +116,7 @@ class ObjectNodes:
         """
         by_owner: dict[int, list[tuple[str, list[float]]]] = {}
         for body, id in bodies:
-            if body.instance:
+            if body.instance and not body.piece:
                 by_owner.setdefault(body.owner, []).append((id, body.path[0, :3].tolist()))
         found: dict[str, list[int]] = {}
         for key, instances in by_owner.items():
@@ -117,6 +145,27 @@ class ObjectNodes:
                     or parent.instance_type in ("VERTS", "FACES")
                 ):
                     yield index
+
+
+def _keep_hidden_parents(nodes: dict[str, Any], key: str) -> bool:
+    """Keep a hidden object as an empty if it has shown descendants, so that they follow its body.
+
+    Return whether the node is kept.
+    """
+    node = nodes[key]
+    kept = [child for child in node.children if _keep_hidden_parents(nodes, child)]
+    if kept and not node.keep_tag:
+        node.keep_tag = node.force_as_empty = True
+        _keep_bones(nodes, key)
+    return bool(node.keep_tag)
+
+
+def _keep_bones(nodes: dict[str, Any], key: str) -> None:
+    """The exporter needs all the bones of an armature that it writes."""
+    for child in nodes[key].children:
+        if nodes[child].blender_bone:
+            nodes[child].keep_tag = True
+            _keep_bones(nodes, child)
 
 
 def _shown_objects(layer: Any) -> Iterator[Any]:

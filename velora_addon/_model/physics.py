@@ -45,6 +45,7 @@ class Glue:
     shear: float = 1.0  # this and the next are multiples of `strength`
     compression: float = math.inf
     toughness: float = 1.0
+    is_implied: bool = False  # it comes with Fracture, so the body need not touch anything
 
 
 @dataclass(frozen=True)

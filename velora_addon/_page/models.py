@@ -27,7 +27,7 @@ def models_of(scene: Any, game: PageGame, played: Any) -> bytes:
 
 class _Hooks(ObjectNodeHooks):
     def __init__(self, scene: Any, game: PageGame, played: Any) -> None:
-        super().__init__(scene, game.description.ragdolls)
+        super().__init__(scene, game.description.ragdolls, [body for body, _ in game.ids])
         self._ids = {body.key: id for body, id in game.ids}
         if game.rules["player"]["type"] == "walk" and played:
             self._ids[played.session_uid] = game.rules["player"]["body"]
@@ -47,6 +47,8 @@ class _Hooks(ObjectNodeHooks):
         for id, indices in nodes.of_instances(self._bodies).items():
             for index in indices:
                 _tag(gltf.nodes[index], id)
+        for piece, index in self.piece_nodes(nodes):
+            _tag(gltf.nodes[index], self._ids[piece.key])
         self.is_done = True
 
 

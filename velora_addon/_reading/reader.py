@@ -44,7 +44,7 @@ from .directing.body_direction import with_first_values
 from .directing.scene_direction import with_direction
 from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
 from .environment import read_environment
-from .fracture.pieces import FractureReader
+from .fracture.pieces import FractureReader, with_fracture_glue
 from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
 from .joints.joint import JointReader, markers_of
@@ -61,17 +61,22 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
 @gc_paused()
 def read_first_frame(scene: bpy.types.Scene) -> Description:
     """Read the bodies and the scenery, with no animation. Fractured objects stay whole."""
-    return _read(scene, bodies_of(scene), scenery_of(scene), False, is_level=True, cuts=False)
+    members = bodies_of(scene)
+    uncut = {obj.session_uid for obj in members}
+    return _read(scene, members, scenery_of(scene), False, is_level=True, uncut=uncut)
 
 
 @gc_paused()
 def read_level(
-    scene: bpy.types.Scene, with_scenery: bool = True, only: Collection[int] | None = None
+    scene: bpy.types.Scene,
+    with_scenery: bool = True,
+    only: Collection[int] | None = None,
+    uncut: Collection[int] = (),
 ) -> Description:
     """Read the bodies and the scenery, with all the animation that a level can hold.
 
     `only` restricts that to some session_uids. Such a partial level has no joints, no ragdolls, no
-    fields and no keyed settings.
+    fields and no keyed settings. Each fractured object in `uncut` is one glued body.
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
@@ -80,7 +85,9 @@ def read_level(
             _with_targets(scene, scenery_of(scene) if with_scenery else []),
         )
     )
-    read = partial(_read, scene, members, scenery, is_level=True, is_part=only is not None)
+    read = partial(
+        _read, scene, members, scenery, is_level=True, is_part=only is not None, uncut=uncut
+    )
     try:
         level = replace(read(with_animation=True), is_game=True)
         level = level if only is not None else with_direction(scene, level)
@@ -96,7 +103,10 @@ def read_level(
         for obj in members
         if obj.session_uid in kinematic and body_type(obj) == "CHARACTER"
     }
-    return replace(level, characters=characters)
+    bodies = with_fracture_glue(
+        level.bodies, [o for o in members if o.session_uid in uncut], meters
+    )
+    return replace(level, bodies=bodies, characters=characters)
 
 
 @gc_paused()
@@ -175,7 +185,7 @@ def _read(
     posed: Collection[bpy.types.Object] = (),
     is_level: bool = False,
     is_part: bool = False,
-    cuts: bool = True,
+    uncut: Collection[int] = (),
 ) -> Description:
     environment = read_environment(scene)
     if not all(map(math.isfinite, environment.gravity)):
@@ -201,7 +211,9 @@ def _read(
     stands_alone = is_part and not helpers and all(map(is_plain, objects))
     with rest.at_rest(objects if stands_alone else scene.objects):
         loose = [obj for obj in objects if not ragdoll_of(obj)]
-        cutter = FractureReader(scene, environment, loose if cuts else [])
+        cutter = FractureReader(
+            scene, environment, [obj for obj in loose if obj.session_uid not in uncut]
+        )
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
         motions = _sample_moving(scene, others, clock) if with_animation else {}

@@ -11,8 +11,8 @@ from mathutils import Matrix, Quaternion
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
 
-from ..support import jointed, kit, scattering
-from ..support.levels import awkward_box, furnished
+from ..support import jointed, kit, rigs, scattering
+from ..support.levels import awkward_box, furnished, hidden_parents
 
 SCHEMAS = kit.ROOT.parent / "shared" / "schemas"
 OMI, KHR = "OMI_physics_body", "KHR_physics_rigid_bodies"
@@ -282,3 +282,20 @@ def test_a_bad_path_is_refused(tmp_path, path, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.velora.export_gltf(filepath=str(tmp_path / path))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_hidden_body_keeps_its_children_and_shows_no_mesh(tmp_path):
+    hidden_parents()
+    glb = Glb(tmp_path / "level.glb")
+    for body, child in (("Hull", "Between"), ("Between", "Cargo"), ("Coin", "Gem")):
+        assert glb.node(child) in glb.children(glb.node(body))
+    shown = {node["name"] for node in glb.nodes if "mesh" in node}
+    assert shown == {"Floor Model", "Cargo", "Gem", "Sign"}
+
+
+def test_a_hidden_armature_keeps_its_skinned_mesh(tmp_path):
+    kit.floor()
+    _, rig = rigs.imported_hero()
+    rig.hide_render = True
+    (skin,) = Glb(tmp_path / "level.glb").json["skins"]
+    assert len(skin["joints"]) == len(rig.data.bones)

@@ -232,5 +232,4 @@ def test_a_level_has_the_pieces_and_the_same_bonds(scene, tmp_path):
     for _ in range(60):
         world.step_once(1 / 120)
     assert len(world.joints) < len(joints)
-    (notice,) = omissions_of(scene)
-    assert (notice.objects, "glTF or a web page" in notice.cause) == (("Pillar",), True)
+    assert omissions_of(scene) == []

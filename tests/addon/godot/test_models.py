@@ -9,8 +9,9 @@ import pytest
 
 from ..authoring.test_ragdolls import make
 from ..simulation.test_vehicles import car
+from ..support import fracturing as fr
 from ..support import jointed, kit, playing, scattering
-from ..support.levels import awkward_box
+from ..support.levels import awkward_box, hidden_parents
 from .project import needs_godot
 
 pytestmark = needs_godot
@@ -99,7 +100,13 @@ def vehicle():
     bpy.context.view_layer.objects.active = car()
 
 
-LEVELS = (awkward, instances, names, centimeters, tiny, ragdoll, vehicle)
+def fractured():
+    fr.struck_wall()
+    bpy.data.objects["Ball"].velora.density = 500
+    fr.fracture(fr.block(1, (6, 0, 3)))
+
+
+LEVELS = (awkward, instances, names, centimeters, tiny, ragdoll, vehicle, fractured, hidden_parents)
 
 
 def bounds(name):
@@ -141,6 +148,29 @@ def test_each_instance_falls_with_its_own_mesh(project, engine):
         (box,) = run.boxes(id)
         assert box.mean(axis=0) == pytest.approx(run.at(id), abs=1e-3)
         assert box[0, 2] == pytest.approx(0, abs=0.03)
+
+
+def test_a_fractured_object_is_one_body_that_stays_glued_to_the_ground(project, engine):
+    run = project.play(fractured, engine, 3)
+    assert {id for id, node in run.nodes.items() if node["shapes"]} == {
+        "Floor",
+        "Ball",
+        "Wall",
+        "Block",
+    }
+    assert np.abs(run.path("Wall") - (0, 5, 1)).max() < 0.05
+    assert run.at("Ball")[1] < 5
+    assert len(run.boxes("Wall")) >= 40
+    boxes = run.boxes("Block")
+    corners = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    assert corners == pytest.approx(np.array([(5.5, -0.5, 0), (6.5, 0.5, 1)]), abs=0.03)
+
+
+def test_the_children_of_a_hidden_body_follow_it(project, engine):
+    run = project.play(hidden_parents, engine, 3)
+    (box,) = run.boxes("Hull")
+    assert box == pytest.approx(np.array([(3.8, -0.2, 0.3), (4.2, 0.2, 0.7)]), abs=0.03)
+    assert [len(run.boxes(id)) for id in ("Coin", "Zone")] == [1, 1]
 
 
 def test_any_name_stays_text(project, engine):

@@ -4,6 +4,7 @@ import json
 import math
 
 import bpy
+import numpy as np
 import pytest
 from mathutils import Vector
 
@@ -11,7 +12,8 @@ from velora_addon._play.controls import PlayerInput
 from velora_addon._play.play_session import PlaySession
 
 from ..simulation.test_vehicles import NAMES, car
-from ..support import example_level, kit, playing, rigs, scattering
+from ..support import example_level, kit, levels, playing, rigs, scattering
+from ..support import fracturing as fr
 from ..support.browser import needs_browser, visit
 from .pages import MARKUP, WALK, course, exported, inputs
 
@@ -174,6 +176,63 @@ def test_touch_plays_and_a_fall_ends_at_the_start(tmp_path):
         ("until", "velora.game.isThirdPerson"),
         hasTouch=True,
     )
+
+
+def world_bounds(id):
+    """An action that gets the low and the high corner of a model's meshes, in Blender's axes."""
+    return (
+        "get",
+        f"""(() => {{
+            const [points, frame] = [[], velora.stage.worldFrame];
+            velora.binding.update(1);
+            velora.stage.scene.updateMatrixWorld();
+            velora.binding.objectOf("{id}").traverse((part) => {{
+                for (let at = 0; at < part.geometry?.attributes.position.count; at++) {{
+                    const point = part.getVertexPosition(at, part.position.clone());
+                    points.push(frame.worldToLocal(part.localToWorld(point)).toArray());
+                }}
+            }});
+            return [Math.min, Math.max].map((end) =>
+                [0, 1, 2].map((axis) => end(...points.map((point) => point[axis]))));
+        }})()""",
+    )
+
+
+@pytest.mark.parametrize("reinforcement", [0, 500])
+def test_a_struck_wall_breaks_as_in_play_mode(tmp_path, reinforcement):
+    wall = fr.struck_wall(reinforcement=reinforcement)
+    count = len(fr.pieces(wall).volumes)
+    page, run, script = exported(tmp_path / "wall.html"), playing.start(), [(90, {})]
+    for intent in inputs(script):
+        run.game.advance(run.game.clock.step_seconds, intent)
+    run.tick(run.game.clock.step_seconds * (1 - 1e-6), intent)
+    shown, world = fr.shown(wall), run.game.world
+    run.stop()
+    assert fr.inner_area(shown) > 1
+    ids = [f"Wall[{index}]" for index in range(count)]
+    actions = ("get", "velora.world.stateHash()"), *map(model_matrix, ids), *map(world_bounds, ids)
+    state_hash, *seen = scripted(page, script, *actions)
+    assert state_hash == world.state_hash()
+    for index, id in enumerate(ids):
+        assert seen[index][12:15] == pytest.approx(world.body(id).position, abs=1e-4)
+        # The viewport leaves out the cuts that are still closed.
+        points = shown.points[fr.values(shown, "velora_piece") == index]
+        low, high = np.array(seen[count + index])
+        assert ((low - 1e-3 < points) & (points < high + 1e-3)).all()
+
+
+def test_the_children_of_hidden_bodies_follow_them_and_vanish_with_them(tmp_path):
+    levels.hidden_parents()
+    visible = """["Gem", "Sign"].map((name) => {
+        let object = velora.binding.root.getObjectByName(name);
+        while (object?.visible) object = object.parent;
+        return !object;
+    })"""
+    page, script = exported(tmp_path / "hidden.html"), [(240, {"forward": 1})]
+    bounds, shown = scripted(page, script, world_bounds("Hull"), ("get", visible))
+    assert np.mean(bounds, axis=0) == pytest.approx((4, 0, 0.5), abs=0.01)
+    assert np.ptp(bounds, axis=0) == pytest.approx([0.4] * 3, abs=0.01)
+    assert shown == [False, True]
 
 
 def test_with_no_player_the_instances_fall_with_their_models(tmp_path):

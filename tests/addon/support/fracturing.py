@@ -45,6 +45,18 @@ def struck_pillar(**settings):
     return obj
 
 
+def struck_wall(**settings):
+    """It is turned and has a mirroring scale. A heavy ball from -Y reaches it in 0.2 s."""
+    kit.floor()
+    wall = block(1, (0, 5, 1), "Wall")
+    wall.scale, wall.rotation_euler.z = (-4, 0.3, 2), 0.2
+    outer, inner = (bpy.data.materials.new(name) for name in ("Plaster", "Rubble"))
+    outer.diffuse_color, inner.diffuse_color = (0.8, 0.7, 0.5, 1), (0.4, 0.1, 0.05, 1)
+    wall.data.materials.append(outer)
+    kit.ball("Ball", (0.9, 1.5, 1.4), 0.3, density=7800, initial_velocity=(0, 16, 0))
+    return fracture(wall, pieces=40, inner_material=inner, **{"roughness": 0.5} | settings)
+
+
 def holder(obj):
     bpy.context.scene.velora.problems  # noqa: B018  (reading them brings the scene up to date)
     return stored_pieces.holder_of(obj)

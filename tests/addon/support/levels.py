@@ -26,6 +26,20 @@ def awkward_box():
     return box
 
 
+def hidden_parents():
+    """Bodies that are hidden in renders, with children that are not. Coin is ahead, along +Y."""
+    kit.floor()
+    hull = kit.box("Hull", (4, 0, 3))
+    coin, zone = (kit.box(n, (x, 2, 1), type="TRIGGER") for n, x in (("Coin", 0), ("Zone", -4)))
+    coin.velora.trigger.is_collectible = True
+    between = kit.box("Between", size=0.7, type="NONE")
+    between.parent = hull
+    for name, parent in (("Cargo", between), ("Gem", coin), ("Sign", zone)):
+        parent.hide_render = True
+        kit.box(name, size=0.4, type="NONE", is_solid=False).parent = parent
+    hull.hide_render = True
+
+
 def furnished():
     kit.floor()
     awkward_box().velora.initial_velocity = (1, 2, 3)

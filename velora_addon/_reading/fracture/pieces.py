@@ -131,6 +131,20 @@ class FractureReader:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
 
 
+def with_fracture_glue(bodies: list[Body], objects: list[Any], meters: float) -> list[Body]:
+    """Glue fractured objects that were read whole to what they touch, as their pieces are."""
+    fractured = {obj.session_uid: obj for obj in objects}
+
+    def glued(body: Body) -> Body:
+        if body.key not in fractured or body.physics.glue:
+            return body
+        glue = read_physics(fractured[body.key], meters, is_glued=True).glue
+        assert glue
+        return replace(body, physics=replace(body.physics, glue=replace(glue, is_implied=True)))
+
+    return list(map(glued, bodies))
+
+
 def require_breakable(obj: Any) -> None:
     """Raise `UnusableError` if the object has a part in the simulation that pieces cannot play."""
     if is_vehicle(obj):

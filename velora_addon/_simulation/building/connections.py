@@ -89,7 +89,9 @@ def _add_joints(
 def _add_glue(
     world: core.World, description: Description, pairs: list[_Pair], made: Connections
 ) -> None:
-    counts = made.bonds_by_body = {b.key: 0 for b, _ in pairs if b.physics.glue and not b.piece}
+    counts = made.bonds_by_body = {
+        b.key: 0 for b, _ in pairs if b.physics.glue and not (b.piece or b.physics.glue.is_implied)
+    }
     bonds: list[BondOptions] = [
         (
             b.first,
