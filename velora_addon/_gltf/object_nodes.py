@@ -52,8 +52,8 @@ class ObjectNodeHooks:
             _keep_hidden_parents(tree.nodes, key)
         fractured = {body.owner for body in self._piece_models.values()}
         for node in tree.nodes.values():
-            obj = node.blender_object
-            if isinstance(obj, bpy.types.Object) and obj.original.session_uid in fractured:
+            obj: Any = getattr(node.blender_object, "original", None)
+            if obj and obj.session_uid in fractured:
                 # An instance of it, which is elsewhere, is not simulated and stays whole.
                 node.force_as_empty |= np.allclose(node.matrix_world, obj.matrix_world)
 

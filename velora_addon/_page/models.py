@@ -4,6 +4,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from .._bpy_helpers.meshes import attribute_rows
+from .._channels.stored_pieces import INSIDE
 from .._gltf.export import write_glb
 from .._gltf.nodes import GltfNodeTree
 from .._gltf.object_nodes import ObjectNodeHooks
@@ -35,6 +37,17 @@ class _Hooks(ObjectNodeHooks):
 
     def gather_material_hook(self, exported: Any, material: Any, _settings: Any) -> None:
         approximate(exported, material)
+
+    def gather_node_hook(self, node: Any, obj: Any, settings: Any) -> None:
+        """Mark a piece's inner faces. They have its last material, and so its last primitive."""
+        super().gather_node_hook(node, obj, settings)
+        model: Any = getattr(obj, "original", None)
+        if (
+            model in self._piece_models
+            and node.mesh
+            and attribute_rows(model.data.attributes[INSIDE]).any()
+        ):
+            node.mesh.primitives[-1].extras = {INSIDE: True}
 
     def gather_gltf_extensions_hook(self, gltf: Any, _settings: Any) -> None:
         nodes = self.object_nodes(GltfNodeTree(gltf, lambda _name: None))

@@ -3,6 +3,7 @@
 import { Box3 } from "three";
 import { World } from "../src/index.js";
 import { SceneBinding } from "../src/three.js";
+import { hideClosedCuts } from "./cuts.js";
 import { DrivingGame } from "./driving.js";
 import type { Game } from "./game.js";
 import { pollGamepad } from "./gamepad.js";
@@ -47,6 +48,7 @@ async function start(hud: Hud, fail: (error: unknown) => void): Promise<void> {
   const stage = new Stage(canvas, rules);
   const [world, models] = await Promise.all([World.load(takeText("world")), loadModels(takeText("models"))]);
   const binding = new SceneBinding(world, models);
+  hideClosedCuts(binding);
   const triggers = new Triggers(binding, stage.worldFrame);
   const bounds = new Box3().setFromObject(models);
   stage.scene.add(models);

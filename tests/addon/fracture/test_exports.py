@@ -36,8 +36,21 @@ def test_a_page_has_each_piece_with_its_materials_and_not_the_whole(tmp_path):
         assert nodes[id]["extras"] == {"velora_id": id}
         for primitive in gltf["meshes"][nodes[id]["mesh"]]["primitives"]:
             assert primitive["attributes"].keys() == {"POSITION", "NORMAL", "TEXCOORD_0"}
-            materials[gltf["materials"][primitive["material"]]["name"]] += 1
+            name = gltf["materials"][primitive["material"]]["name"]
+            assert ("extras" in primitive) == (name == "Rubble")
+            materials[name] += 1
     assert materials == {"Rubble": len(ids), "Plaster": fr.pieces(wall).is_exposed.sum()}
+
+
+@pytest.mark.parametrize("has_material", [False, True])
+def test_inner_faces_are_marked_even_with_no_material_of_their_own(tmp_path, has_material):
+    pillar = fr.pillar()
+    if has_material:
+        pillar.data.materials.append(bpy.data.materials.new("Stone"))
+    gltf = exported(tmp_path / "pillar.html").gltf
+    primitives = [each for mesh in gltf["meshes"] for each in mesh["primitives"]]
+    corners = sum(gltf["accessors"][p["indices"]]["count"] for p in primitives if "extras" in p)
+    assert corners == 3 * fr.values(fr.stored(pillar), "velora_inside").sum()
 
 
 def test_a_hidden_object_shows_no_pieces(tmp_path):

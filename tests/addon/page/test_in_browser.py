@@ -20,6 +20,13 @@ from .pages import MARKUP, WALK, course, exported, inputs
 pytestmark = needs_browser
 LOADED = ("until", "window.velora")
 FEET = ("get", "velora.game.feet.toArray()")
+# The ids of the pieces whose inner faces are drawn.
+OPENED = (
+    "get",
+    """velora.binding.root.getObjectsByProperty("visible", true)
+        .filter((part) => part.geometry?.userData.velora_inside)
+        .map((part) => part.userData.velora_id ?? part.parent.userData.velora_id)""",
+)
 
 
 def scripted(page, script, *actions):
@@ -211,7 +218,10 @@ def test_a_struck_wall_breaks_as_in_play_mode(tmp_path, reinforcement):
     assert fr.inner_area(shown) > 1
     ids = [f"Wall[{index}]" for index in range(count)]
     actions = ("get", "velora.world.stateHash()"), *map(model_matrix, ids), *map(world_bounds, ids)
-    state_hash, *seen = scripted(page, script, *actions)
+    state_hash, *seen, opened = scripted(page, script, *actions, OPENED)
+    inner = shown.triangles[fr.values(shown, "velora_inside") > 0, 0]
+    assert {ids[index] for index in fr.values(shown, "velora_piece")[inner]} <= set(opened)
+    assert scripted(page, [(5, {})], OPENED) == [[]]
     assert state_hash == world.state_hash()
     for index, id in enumerate(ids):
         assert seen[index][12:15] == pytest.approx(world.body(id).position, abs=1e-4)
