@@ -74,6 +74,7 @@ class PlaySession:
         self._is_animated = bool(bpy.data.actions) or any(
             body.surface or len(body.path) > 1 for body in self.game.movers
         )
+        self._hidden_rows: list[int] = []  # the movers that are posed, and are drawn as glass
         self.is_running = True
         self.summary = ""  # why it stopped, and what became of the recording
         self.has_recorded = False
@@ -159,6 +160,11 @@ class PlaySession:
         keys = {trigger.body.key for trigger in self.game.triggers.all}
         keys -= {obj.parent.session_uid for obj in scene.objects if obj.parent}
         hidden = [obj for obj in scene.objects if obj.session_uid in keys]
+        self._hidden_rows = [
+            row
+            for row, body in enumerate(self.game.movers)
+            if body.key in keys and body.parent_space
+        ]
         constraints.attach_preview((obj, True) for obj in hidden)
         below = spatial.matrix_of(np.array([0, 0, -self.game.out_of_sight, *spatial.IDENTITY]))
         for obj in hidden:
@@ -192,9 +198,9 @@ class PlaySession:
     def _poses(self) -> Poses:
         game = self.game
         first, second = ((poses.copy(), step) for poses, step in game.ends)
-        if self._player_key is not None and not self.shows_player:
-            for poses, _ in (first, second):
-                poses[-1, 2] -= self.game.out_of_sight
+        hides_player = self._player_key is not None and not self.shows_player
+        for poses, _ in (first, second):
+            poses[self._hidden_rows + [-1] * hides_player, 2] -= game.out_of_sight
         instances = [
             spatial.blend(first[0][group.rows], second[0][group.rows], game.alpha)
             for group in game.instance_groups

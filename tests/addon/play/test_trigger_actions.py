@@ -51,6 +51,7 @@ def test_the_example_level_is_completed_and_left_as_it_was():
     assert run.game.score() == [("Collected", "6 of 6")]
     assert run.game.respawns == 0
     assert kit.position(bpy.data.objects["Key Shaft"])[2] < -1000
+    assert kit.position(bpy.data.objects["Lift Sensor"])[2] < -1000
     run.stop()
     assert playing.snapshot() == before
 
