@@ -11,6 +11,7 @@ from mathutils.kdtree import KDTree
 
 from .._model.description import Body
 from .._model.ragdoll import Ragdoll
+from .._settings.body import body_type
 from .nodes import GltfNodeTree
 from .piece_models import piece_models
 
@@ -49,7 +50,7 @@ class ObjectNodeHooks:
         """The exporter would also write excluded collections. Keep only their instances."""
         self._leave_out_excluded(tree.nodes, tree.roots, True)
         for key in tree.roots:
-            _keep_hidden_parents(tree.nodes, key)
+            self._keep_hidden_parents(tree.nodes, key)
         fractured = {body.owner for body in self._piece_models.values()}
         for node in tree.nodes.values():
             obj: Any = getattr(node.blender_object, "original", None)
@@ -90,6 +91,20 @@ class ObjectNodeHooks:
                 node.keep_tag = False
             if not (is_shown and obj.is_instancer):
                 self._leave_out_excluded(nodes, node.children, is_shown)
+
+    def _keep_hidden_parents(self, nodes: dict[str, Any], key: str) -> bool:
+        """Keep a hidden object as an empty if it has shown descendants, so that they follow it.
+
+        Of an excluded collection, only bodies are kept. Return whether anything is, from here down.
+        """
+        node = nodes[key]
+        kept = [child for child in node.children if self._keep_hidden_parents(nodes, child)]
+        if kept and not node.keep_tag:
+            obj = node.blender_object.original
+            if obj in self._shown or body_type(obj) != "NONE":
+                node.keep_tag = node.force_as_empty = True
+                _keep_bones(nodes, key)
+        return bool(node.keep_tag or kept)
 
 
 class ObjectNodes:
@@ -145,19 +160,6 @@ class ObjectNodes:
                     or parent.instance_type in ("VERTS", "FACES")
                 ):
                     yield index
-
-
-def _keep_hidden_parents(nodes: dict[str, Any], key: str) -> bool:
-    """Keep a hidden object as an empty if it has shown descendants, so that they follow its body.
-
-    Return whether the node is kept.
-    """
-    node = nodes[key]
-    kept = [child for child in node.children if _keep_hidden_parents(nodes, child)]
-    if kept and not node.keep_tag:
-        node.keep_tag = node.force_as_empty = True
-        _keep_bones(nodes, key)
-    return bool(node.keep_tag)
 
 
 def _keep_bones(nodes: dict[str, Any], key: str) -> None:
