@@ -10,7 +10,7 @@ import numpy as np
 
 from velora_core._base.garbage import gc_paused
 
-from .._model.description import Description
+from .._model.description import Body, Description
 from .._model.problems import Problem, RefusedError, merged
 from .._model.spatial import Array
 from .._reading.markers import read_markers
@@ -43,13 +43,13 @@ def level_of(
     is_whole: bool = True,
     only: Collection[int] | None = None,
     shares_meshes: bool = True,
-    uncut: Collection[int] = (),
+    unbroken: Collection[Body] = (),
 ) -> Level:
     """Build the level.
 
-    Without `is_whole` it has no scenery and no extras. See `read_level` for `only` and `uncut`.
+    Without `is_whole` it has no scenery and no extras. See `read_level` for `only` and `unbroken`.
     """
-    description = read_level(scene, is_whole, only, uncut)
+    description = read_level(scene, is_whole, only, unbroken)
     identical = IdenticalBodies(description)
     converted = to_y_up(
         with_shared_meshes(identical.distinct) if shares_meshes else identical.distinct

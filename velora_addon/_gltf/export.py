@@ -36,9 +36,8 @@ def export_gltf(
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     # Game engines do not break glue, so a fractured object is one body.
     pieces = _pieces_in(scene)
-    uncut = {piece.owner for piece in pieces}
     # They treat scaled collision shapes differently, so apply the scale to each shape's vertices.
-    level = with_omissions(scene, level_of(scene, shares_meshes=False, uncut=uncut))
+    level = with_omissions(scene, level_of(scene, shares_meshes=False, unbroken=pieces))
     if review:
         review(level.problems)
     stamp_ids(scene)

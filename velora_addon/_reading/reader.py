@@ -44,7 +44,7 @@ from .directing.body_direction import with_first_values
 from .directing.scene_direction import with_direction
 from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
 from .environment import read_environment
-from .fracture.pieces import FractureReader, with_fracture_glue
+from .fracture.pieces import FractureReader, as_unbroken
 from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
 from .joints.joint import JointReader, markers_of
@@ -71,12 +71,12 @@ def read_level(
     scene: bpy.types.Scene,
     with_scenery: bool = True,
     only: Collection[int] | None = None,
-    uncut: Collection[int] = (),
+    unbroken: Collection[Body] = (),
 ) -> Description:
     """Read the bodies and the scenery, with all the animation that a level can hold.
 
     `only` restricts that to some session_uids. Such a partial level has no joints, no ragdolls, no
-    fields and no keyed settings. Each fractured object in `uncut` is one glued body.
+    fields and no keyed settings. An object whose pieces are in `unbroken` is one glued body.
     """
     members, scenery = (
         [obj for obj in objects if only is None or obj.session_uid in only]
@@ -85,6 +85,7 @@ def read_level(
             _with_targets(scene, scenery_of(scene) if with_scenery else []),
         )
     )
+    uncut = {piece.owner for piece in unbroken}
     read = partial(
         _read, scene, members, scenery, is_level=True, is_part=only is not None, uncut=uncut
     )
@@ -103,10 +104,7 @@ def read_level(
         for obj in members
         if obj.session_uid in kinematic and body_type(obj) == "CHARACTER"
     }
-    bodies = with_fracture_glue(
-        level.bodies, [o for o in members if o.session_uid in uncut], meters
-    )
-    return replace(level, bodies=bodies, characters=characters)
+    return replace(level, bodies=as_unbroken(level.bodies, unbroken), characters=characters)
 
 
 @gc_paused()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -83,6 +84,18 @@ def test_a_glb_has_one_glued_body_with_the_pieces_meshes_and_says_so(scene, tmp_
     assert {joint["type"], joint["body_a"], joint["body_b"]} == {"glue", "Wall", "Floor"}
     (notice,) = (p for p in export_gltf(scene, tmp_path / "wall.glb") if "Block" in p.objects)
     assert "does not break" in notice.cause
+
+
+def test_a_flat_pane_has_its_pieces_mass_and_is_glued_in_a_glb(scene, tmp_path):
+    kit.floor()
+    sheet = kit.made(bmesh.ops.create_grid, x_segments=1, y_segments=1, size=1)
+    pane = kit.add("Pane", sheet, (0, 4, 1), "NONE")
+    pane.rotation_euler.x = np.pi / 2
+    fr.fracture(pane, "GLASS", 30)
+    mass = pane.velora.density * fr.pieces(pane).volumes.sum()
+    world = Glb(tmp_path / "pane.glb").root["VELORA_world"]["world"]
+    assert world["bodies"][1]["computed"]["mass"] == pytest.approx(mass)
+    assert [joint["id"] for joint in world["joints"]] == ["Pane+Floor"]
 
 
 @pytest.mark.parametrize("reinforcement", [0, 500])

@@ -1,6 +1,7 @@
 """Reads a fractured object as a body for each piece, and the bonds between them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
@@ -19,6 +20,7 @@ from ..._model.spatial import Array
 from ..._settings.assemblies import is_compound
 from ..._settings.body import body_type
 from ..._settings.members import fracture_of, is_directed, is_vehicle
+from ..._shapes.choice import flat_axes
 from .. import checks
 from ..animation.motion import Motion
 from ..bodies.body import BodyReader
@@ -131,18 +133,28 @@ class FractureReader:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
 
 
-def with_fracture_glue(bodies: list[Body], objects: list[Any], meters: float) -> list[Body]:
-    """Glue fractured objects that were read whole to what they touch, as their pieces are."""
-    fractured = {obj.session_uid: obj for obj in objects}
+def as_unbroken(bodies: list[Body], pieces: Iterable[Body]) -> list[Body]:
+    """Give each fractured object that was read whole the mass and the glue of its pieces."""
+    by_owner: dict[int, list[Body]] = {}
+    for piece in pieces:
+        by_owner.setdefault(piece.owner, []).append(piece)
+    return [
+        _unbroken(body, by_owner[body.key]) if body.key in by_owner else body for body in bodies
+    ]
 
-    def glued(body: Body) -> Body:
-        if body.key not in fractured or body.physics.glue:
-            return body
-        glue = read_physics(fractured[body.key], meters, is_glued=True).glue
-        assert glue
-        return replace(body, physics=replace(body.physics, glue=replace(glue, is_implied=True)))
 
-    return list(map(glued, bodies))
+def _unbroken(whole: Body, pieces: list[Body]) -> Body:
+    shape, glue = whole.shape, pieces[0].physics.glue
+    assert glue
+    # A flat sheet has a thickness only in its pieces.
+    if len(shape.points) and flat_axes(shape.points) is not None:
+        corners = [
+            each.shape.points - each.instance.stretch[:, 3] for each in pieces if each.instance
+        ]
+        shape = Shape("CONVEX", points=np.concatenate(corners))
+    mass = sum(piece.physics.mass or 0.0 for piece in pieces)
+    physics = replace(whole.physics, mass=mass, glue=replace(glue, is_implied=True))
+    return replace(whole, shape=shape, physics=physics)
 
 
 def require_breakable(obj: Any) -> None:
