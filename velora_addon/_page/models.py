@@ -4,6 +4,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from .._bpy_helpers.meshes import attribute_rows
+from .._channels.stored_pieces import INSIDE
 from .._gltf.export import write_glb
 from .._gltf.nodes import GltfNodeTree
 from .._gltf.object_nodes import ObjectNodeHooks
@@ -27,7 +29,7 @@ def models_of(scene: Any, game: PageGame, played: Any) -> bytes:
 
 class _Hooks(ObjectNodeHooks):
     def __init__(self, scene: Any, game: PageGame, played: Any) -> None:
-        super().__init__(scene, game.description.ragdolls)
+        super().__init__(scene, game.description.ragdolls, [body for body, _ in game.ids])
         self._ids = {body.key: id for body, id in game.ids}
         if game.rules["player"]["type"] == "walk" and played:
             self._ids[played.session_uid] = game.rules["player"]["body"]
@@ -35,6 +37,17 @@ class _Hooks(ObjectNodeHooks):
 
     def gather_material_hook(self, exported: Any, material: Any, _settings: Any) -> None:
         approximate(exported, material)
+
+    def gather_node_hook(self, node: Any, obj: Any, settings: Any) -> None:
+        """Mark a piece's inner faces. They have its last material, and so its last primitive."""
+        super().gather_node_hook(node, obj, settings)
+        model: Any = getattr(obj, "original", None)
+        if (
+            model in self._piece_models
+            and node.mesh
+            and attribute_rows(model.data.attributes[INSIDE]).any()
+        ):
+            node.mesh.primitives[-1].extras = {INSIDE: True}
 
     def gather_gltf_extensions_hook(self, gltf: Any, _settings: Any) -> None:
         nodes = self.object_nodes(GltfNodeTree(gltf, lambda _name: None))
@@ -47,6 +60,8 @@ class _Hooks(ObjectNodeHooks):
         for id, indices in nodes.of_instances(self._bodies).items():
             for index in indices:
                 _tag(gltf.nodes[index], id)
+        for piece, index in self.piece_nodes(nodes):
+            _tag(gltf.nodes[index], self._ids[piece.key])
         self.is_done = True
 
 
