@@ -111,12 +111,13 @@ def remove_settings(objects: Iterable[Any]) -> int:
 
 def apply_material(name: str, objects: Iterable[Any]) -> int:
     """Apply a material preset to the objects that have a Type, and return how many there are."""
-    bodies = [body_settings(obj) for obj in objects if body_type(obj) != "NONE"]
+    bodies = [obj for obj in objects if body_type(obj) != "NONE"]
     if not bodies:
         raise RefusedError("Nothing that is selected has a Velora type.")
-    values = read_preset(name, bodies[0], MATERIALS) | {"use_mass": False}
-    for settings in bodies:
-        strengths = read_strengths(name, settings) if fracture_of(settings.id_data) else {}
+    values = read_preset(name, body_settings(bodies[0]), MATERIALS) | {"use_mass": False}
+    for obj in bodies:
+        settings = body_settings(obj)
+        strengths = read_strengths(name, settings) if fracture_of(obj) else {}
         for setting, value in (values | strengths).items():
             setattr(settings, setting, value)
     return len(bodies)

@@ -81,7 +81,7 @@ def joint_record(joint: Joint) -> Record:
     names = next((own for kind, own in _SETTINGS.items() if isinstance(joint, kind)), None)
     if names is None:
         raise InvalidWorldError(f"{joint!r} is of an unknown kind, which cannot be saved")
-    record = {
+    record: Record = {
         "type": joint.type,
         "body_a": joint.body_a.id,
         "body_b": None if joint.body_b is None else joint.body_b.id,

@@ -96,7 +96,7 @@ def test_painting_restarts_the_preview_and_a_missing_group_is_named():
 def test_wood_is_stronger_along_its_grain():
     fr.fracture(fr.block((6, 0.3, 0.3)), "WOOD", 40)
     _, _, normals, _, strengths = bonds()
-    assert strengths == pytest.approx(3000 * (1 + 9 * normals[:, 0] ** 2))
+    assert strengths == pytest.approx(2500 * (1 + 9 * normals[:, 0] ** 2))
     assert strengths.max() > 2 * strengths.min()
 
 
@@ -233,3 +233,79 @@ def test_a_level_has_the_pieces_and_the_same_bonds(scene, tmp_path):
         world.step_once(1 / 120)
     assert len(world.joints) < len(joints)
     assert omissions_of(scene) == []
+
+
+def test_an_untouched_pillar_does_not_move_at_all(scene):
+    pillar = fr.pillar(200, roughness=0.5)
+    start = fr.shown(pillar, 1).points
+    assert (fr.shown(pillar, 24).points == start).all()
+    assert not scene.velora.breaks
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("share", "breaks"), [(0.8, False), (1.2, True)])
+def test_a_cantilever_breaks_near_the_length_that_its_strength_gives(scene, seed, share, breaks):
+    """The stress at its root is 3 density g length^2 / height."""
+    length = share * (3e6 * 0.3 / (3 * 2300 * 9.81)) ** 0.5
+    kit.box("Wall", (-0.5, 0, 0), (1, 2, 2), "STATIC")
+    beam = fr.fracture(fr.block((length, 0.3, 0.3), (length / 2, 0, 0)), pieces=150, seed=seed)
+    assert (fr.shown(beam, 24).points[:, 2].min() < -0.5) == breaks
+
+
+def test_weaker_material_never_gives_less_damage(scene):
+    pillar, broken = fr.struck_pillar(pieces=60), []
+    for strength in (3e6, 3e4, 3000, 300, 3):
+        pillar.velora.glue_strength = strength
+        kit.go(10)
+        broken.append(len(scene.velora.breaks))
+    assert broken == sorted(broken)
+    assert broken[0] == 0 < broken[1] < broken[-1]
+
+
+def test_strengths_come_from_the_material_unless_the_user_has_typed_one():
+    def strengths(obj):
+        return obj.velora.glue_strength, obj.velora.glue_shear, obj.velora.glue_compression
+
+    pane = fr.fracture(fr.block((1, 0.01, 1)), "GLASS")
+    assert strengths(pane) == (15_000, 1, 50)
+    assert strengths(fr.fracture(pane, "CONCRETE")) == (3000, 1.5, 10)
+    bpy.ops.velora.apply_preset(kind="MATERIAL", name="Ice")
+    assert strengths(pane) == (1000, 1, 8)
+    pane.velora.glue_strength = 7
+    assert strengths(fr.fracture(pane, "WOOD"))[0] == 7
+    fr.select(plain := kit.box("Plain", (5, 0, 0)))
+    bpy.ops.velora.apply_preset(kind="MATERIAL", name="Ice")
+    assert strengths(plain) == (3000, 1, 0)
+
+
+def balcony(**settings):
+    kit.box("Wall", (-0.5, 0, 0), (1, 2, 2), "STATIC")
+    return fr.fracture(fr.block((1.5, 1, 0.2), (0.75, 0, 0)), pieces=40, **settings)
+
+
+def test_a_keyed_strength_lets_go_at_its_frame(scene):
+    kit.key(balcony(), "velora.glue_strength", {10: 5000, 11: 1})
+    kit.go(14)
+    assert 10 < min(each.frame for each in scene.velora.breaks) <= 11.5
+
+
+def test_a_moving_trigger_breaks_off_what_it_passes_over(scene):
+    balcony()
+    zone = kit.box("Zone", (3, 0, 0), (1, 2, 2), "TRIGGER")
+    zone.velora.trigger.weakening = 1
+    kit.key(zone, "location", {5: (3, 0, 0), 10: (1.8, 0, 0)})
+    kit.go(12)
+    assert min(each.frame for each in scene.velora.breaks) > 5
+    assert min(each.position[0] for each in scene.velora.breaks) > 0.7
+
+
+@pytest.mark.parametrize(("reinforcement", "hangs"), [(0, False), (2, False), (1000, True)])
+def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcement, hangs):
+    slab = balcony(reinforcement=reinforcement, chips=0)
+    zone = kit.box("Zone", (0.6, 0, 0), (0.02, 2, 2), "TRIGGER")
+    zone.velora.trigger.weakening = 1
+    heights = fr.shown(slab, 48).points
+    tip = heights[fr.values(fr.shown(slab), "velora_rest")[:, 0] > 1.4, 2]
+    assert tip.max() < -0.2
+    assert (tip.min() > -2) == hangs
+    assert not [each for each in scene.velora.problems if "broke" in each.cause]

@@ -41,7 +41,11 @@ from cython.cimports.velora_core.kernel.state.bonds import (
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
 from cython.cimports.velora_core.kernel.state.joints import DISTANCE, JointEdgeRef, JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import MIN_PUSH_SPEED, PUSH_DEPTH
+from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    MIN_PUSH_SPEED,
+    PUSH_DEPTH,
+    WEDGE_SHARE,
+)
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
 
@@ -75,6 +79,8 @@ def gather_loads(world: WorldRef) -> cython.void:
         if not bonds.joint_starts[index].is_inner:
             edge: JointEdgeRef = world.joint_edges.ref(bonds.joint_starts[index].edge)
             _load_by_joint(world, world.joints.ref(edge.joint))
+    for index in bonds.active:
+        _load_by_wedges(world, bonds.clusters.ref(index))
     _find_pushes(world, True)
 
 
@@ -88,12 +94,13 @@ def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
     rotation: Quat = world.bodies[cluster.pieces[0].body].pose.rotation
     rate: float = 1 / world.dt
     cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = cluster.path_weight = 0
+    cluster.wedged_impulse = cluster.blow_impulse = 0
     index: cython.int
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         body: BodyRef = world.bodies.ref(piece.body)
         start: BodyStartRef = world.bonds.starts.ref(piece.body)
-        piece.path = no_load()
+        piece.path = piece.wedged = no_load()
         piece.glue_scale = body.glue_scale * (1 - body.weakening)
         gained: Vec3 = (body.velocity - start.velocity.linear) * rate
         force: Vec3 = start.load.linear + (gravity_of(world, body) - gained) * body.mass
@@ -147,8 +154,8 @@ def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
             force: Vec3 = placed.normal * (impulse / world.dt)
             if not world.xpbd:
                 force += manifold.friction.unpack()
-            _add_load(world, pair.body_a, _point_on(world, pair.body_a, at), -force, splat3(0))
-            _add_load(world, pair.body_b, _point_on(world, pair.body_b, at), force, splat3(0))
+            _add_contact_load(world, pair.body_a, pair.body_b, at, -force)
+            _add_contact_load(world, pair.body_b, pair.body_a, at, force)
             energy += 0.5 * impulse * max(0.0, closing)
             total += impulse
     for index in range(2 if total > 0 else 0):
@@ -156,10 +163,46 @@ def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
         if cluster:
             other: cython.int = world.bonds.leader_of[pair.body_a if index else pair.body_b]
             start: BodyStartRef = world.bonds.starts.ref(other)
-            relayed: float = start.blow_energy * min(1.0, total / max(start.blow_impulse, 1e-300))
+            relayed: float = 0
+            if start.striker:
+                blow: float = world.bonds.starts[start.striker - 1].momentum.length()
+                relayed = start.blow_energy * min(1.0, total / blow)
             cluster.impact_energy += max(energy, relayed)
             cluster.total_impulse += total
             cluster.max_impulse = max(cluster.max_impulse, total)
+
+
+def _add_contact_load(
+    world: WorldRef, slot: cython.int, other: cython.int, point: Vec3, force: Vec3
+) -> cython.void:
+    """A blow that wedges into a crack loads it along the blow, and hardly across.
+
+    Among rigid bodies a wedge's forces have no limit, and would split a wall to its ends. Real ones
+    are relieved as soon as anything crumbles.
+    """
+    cluster: ClusterRef = active_cluster_of(world, slot)
+    if not cluster:
+        return
+    point = _point_on(world, slot, point)
+    striker: cython.int = world.bonds.starts[world.bonds.leader_of[other]].striker - 1
+    if world.bodies[slot].is_debris and striker not in (-1, world.bonds.leader_of[slot]):
+        blow: Vec3 = -world.bonds.starts[striker].momentum
+        if blow.dot(force) > -0.5 * blow.length() * force.length():
+            impulse: float = force.length() * world.dt
+            along: Vec6 = vec6(blow * (impulse / blow.length()), splat3(0))
+            piece_of(world, slot).wedged += _in_cluster(world, cluster, point, along)
+            cluster.wedged_impulse += impulse
+            cluster.blow_impulse = max(cluster.blow_impulse, blow.length())
+            force *= WEDGE_SHARE
+    _add_load(world, slot, point, force, splat3(0))
+
+
+def _load_by_wedges(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Together they are no more than the momentum that the striker lost."""
+    index: cython.int
+    for index in range(cluster.pieces.size() if cluster.wedged_impulse > 0 else 0):
+        share: float = (1 - WEDGE_SHARE) * min(1.0, cluster.blow_impulse / cluster.wedged_impulse)
+        cluster.pieces[index].load += cluster.pieces[index].wedged * (share / world.dt)
 
 
 def _note_path(

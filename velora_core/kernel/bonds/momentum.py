@@ -61,8 +61,8 @@ def trace_blows(world: WorldRef) -> cython.void:
     for slot in world.awake:
         start = bonds.starts.ref(slot)
         if start.momentum.length() > MIN_BLOW_SPEED * start.mass:
-            start.blow_impulse, some = start.momentum.length(), True
-            start.blow_energy = 0.5 * start.blow_impulse * start.blow_impulse / start.mass
+            start.striker, some = slot + 1, True
+            start.blow_energy = 0.5 * start.momentum.length_squared() / start.mass
     index: cython.int
     _hop: cython.int
     for _hop in range(RETURN_DEPTH - 1 if some else 0):
@@ -73,8 +73,9 @@ def trace_blows(world: WorldRef) -> cython.void:
             if pair.a_dynamic and pair.b_dynamic and a.blow_energy != b.blow_energy:
                 if a.blow_energy < b.blow_energy:
                     a, b = b, a
-                if _pair_impulse(pair) > RETURN_IMPULSE_SHARE * a.blow_impulse:
-                    b.blow_energy, b.blow_impulse = a.blow_energy, a.blow_impulse
+                blow: float = bonds.starts[a.striker - 1].momentum.length()
+                if _pair_impulse(pair) > RETURN_IMPULSE_SHARE * blow:
+                    b.striker, b.blow_energy = a.striker, a.blow_energy
 
 
 def _pair_impulse(pair: PairRef) -> float:

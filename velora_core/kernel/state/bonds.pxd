@@ -25,6 +25,7 @@ cdef struct ClusterPiece:
     # Forces and torques about the cluster's centre: those from outside, and from its bonds, negated.
     Vec6 load, carried
     Vec6 steady  # `carried` before this step
+    Vec6 wedged  # the impulses on its cracks, turned along their blow: see `_add_contact_load`
     Vec6 path  # its share of a hit that would go on, as a mass times a depth: see `_note_path`
 
 cdef struct Bond:
@@ -96,6 +97,7 @@ cdef cppclass Cluster:
     bint is_settled  # its bonds carry its loads
     bint has_broken
     double impact_energy, total_impulse, max_impulse, path_weight  # of its contacts
+    double wedged_impulse, blow_impulse  # the sum on its cracks, and the most that a striker lost
     bint has_yielded  # pieces that bore its load came off
     double remaining  # the share of the speed of the step's impact that breaking has left
 
@@ -116,7 +118,8 @@ cdef struct BodyStart:
     # The rest is summed on a cluster's leader.
     double mass
     Vec3 momentum  # its change in the step
-    double blow_energy, blow_impulse  # of the hardest stop among the bodies that press on it
+    int striker  # 1 + the body that was stopped hardest among those that press on it, or 0
+    double blow_energy  # that body's
 
 cdef struct JointStart:
     int edge

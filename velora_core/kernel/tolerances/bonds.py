@@ -100,3 +100,5 @@ SURE_OVERLOAD: float = 4.0
 YIELDING_SHARE: float = 0.03
 # In m/s^2: a piece's capacity over its mass. With less it is as if unglued, and does not crumble.
 MIN_CRUMBLING_HOLD: float = 0.3
+# The share of a wedge's forces that a crack feels in their own directions.
+WEDGE_SHARE: float = 0.05
