@@ -236,9 +236,10 @@ def test_a_level_has_the_pieces_and_the_same_bonds(scene, tmp_path):
 
 
 def test_an_untouched_pillar_does_not_move_at_all(scene):
-    pillar = fr.pillar(200, roughness=0.5)
-    start = fr.shown(pillar, 1).points
-    assert (fr.shown(pillar, 24).points == start).all()
+    fr.pillar(200, roughness=0.5)
+    start = Simulation(read_timeline(scene)).world.poses()
+    kit.go(24)
+    assert ([rigid.position for _, rigid in fr.cache().pairs] == start[:, :3]).all()
     assert not scene.velora.breaks
 
 
@@ -301,11 +302,12 @@ def test_a_moving_trigger_breaks_off_what_it_passes_over(scene):
 
 @pytest.mark.parametrize(("reinforcement", "hangs"), [(0, False), (2, False), (1000, True)])
 def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcement, hangs):
-    slab = balcony(reinforcement=reinforcement, chips=0)
+    balcony(reinforcement=reinforcement, chips=0)
     zone = kit.box("Zone", (0.6, 0, 0), (0.02, 2, 2), "TRIGGER")
     zone.velora.trigger.weakening = 1
-    heights = fr.shown(slab, 48).points
-    tip = heights[fr.values(fr.shown(slab), "velora_rest")[:, 0] > 1.4, 2]
+    tips = [rigid for _, rigid in fr.cache().pairs if rigid.position.x > 1.3]
+    kit.go(48)
+    tip = np.array([rigid.position.z for rigid in tips])
     assert tip.max() < -0.2
     assert (tip.min() > -2) == hangs
     assert not [each for each in scene.velora.problems if "broke" in each.cause]

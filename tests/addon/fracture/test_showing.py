@@ -133,7 +133,9 @@ def test_find_impacts_puts_the_breaks_beside_the_impacts(scene):
     assert "Impacts" in scene.objects
     for name in ("position", "frame", "area", "energy"):
         found = attribute_rows(layers[name if name == "position" else f"break_{name}"]).squeeze()
-        assert found == pytest.approx(np.array([getattr(each, name) for each in breaks]), abs=1e-5)
+        assert found == pytest.approx(
+            np.array([getattr(each, name) for each in breaks]), 1e-7, 1e-5
+        )
 
 
 def test_dust_and_grit_come_from_the_breaks_and_follow_a_new_bake(scene):

@@ -35,6 +35,7 @@ from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPiece
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     EASED_OVERLOAD,
+    FAST_BLOW,
     FINE_ERROR,
     FIRST_LOCAL_SHIFT,
     GRADUAL_STEPS,
@@ -44,6 +45,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     LOCAL_OVERLOAD,
     LOCAL_PIECE_LOAD,
     LOCAL_STAGES,
+    MAX_BOOST,
     MAX_BREAK_THRESHOLD,
     MAX_IMPACT_SPEED,
     MAX_ROUNDS,
@@ -153,7 +155,8 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     for stage in range(LOCAL_STAGES):
         begin_solving(cluster, shift)
         refine(cython.address(cluster.network), ROUGH_ERROR)
-        gain: float = _impact_gain(world, cluster)
+        boost: float = 1 if stage > 0 else max(1.0, min(cluster.blow_speed / FAST_BLOW, MAX_BOOST))
+        gain: float = boost * _impact_gain(world, cluster)
         overload: float = rate_bonds(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
             return False
@@ -161,9 +164,9 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
             _load_path(world, cluster)
             begin_solving(cluster, shift)
             refine(cython.address(cluster.network), ROUGH_ERROR)
-            gain = max(gain, _impact_gain(world, cluster))
+            gain = max(gain, boost * _impact_gain(world, cluster))
             overload = rate_bonds(cluster, gain)
-        if _run_rounds(world, cluster, gain, overload):
+        if _run_rounds(world, cluster, gain, overload) or (cluster.has_yielded and boost > 1):
             return True
         shift /= RANGE_STEP
     return False

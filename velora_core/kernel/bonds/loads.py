@@ -44,6 +44,7 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MIN_PUSH_SPEED,
     PUSH_DEPTH,
+    RETURN_IMPULSE_SHARE,
     WEDGE_SHARE,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
@@ -94,7 +95,7 @@ def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
     rotation: Quat = world.bodies[cluster.pieces[0].body].pose.rotation
     rate: float = 1 / world.dt
     cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = cluster.path_weight = 0
-    cluster.wedged_impulse = cluster.blow_impulse = 0
+    cluster.wedged_impulse = cluster.blow_impulse = cluster.blow_speed = 0
     index: cython.int
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
@@ -167,6 +168,8 @@ def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
             if start.striker:
                 blow: float = world.bonds.starts[start.striker - 1].momentum.length()
                 relayed = start.blow_energy * min(1.0, total / blow)
+                if total > RETURN_IMPULSE_SHARE * blow:
+                    cluster.blow_speed = max(cluster.blow_speed, 2 * start.blow_energy / blow)
             cluster.impact_energy += max(energy, relayed)
             cluster.total_impulse += total
             cluster.max_impulse = max(cluster.max_impulse, total)

@@ -97,6 +97,7 @@ cdef cppclass Cluster:
     bint is_settled  # its bonds carry its loads
     bint has_broken
     double impact_energy, total_impulse, max_impulse, path_weight  # of its contacts
+    double blow_speed  # the most that a striker lost
     double wedged_impulse, blow_impulse  # the sum on its cracks, and the most that a striker lost
     bint has_yielded  # pieces that bore its load came off
     double remaining  # the share of the speed of the step's impact that breaking has left

@@ -102,3 +102,7 @@ YIELDING_SHARE: float = 0.03
 MIN_CRUMBLING_HOLD: float = 0.3
 # The share of a wedge's forces that a crack feels in their own directions.
 WEDGE_SHARE: float = 0.05
+# In m/s. A faster blow breaks what it touches before the rest can bend. The stress right around it
+# is raised in proportion to its speed, by at most MAX_BOOST.
+FAST_BLOW: float = 5.0
+MAX_BOOST: float = 5.0
