@@ -38,7 +38,7 @@ LIMITS = ("tolerances.inputs", "tolerances.collision")  # modules whose constant
 # They are compiled for size.
 RARE: tuple[str, ...] = ("level.", "records.", "properties", "editing", "joints.editing")
 RARE += ("geometry.solids", "geometry.shapes", "geometry.quickhull", "geometry.hull_faces")
-RARE += ("behaviors.", "character.", "events.")
+RARE += ("behaviors.", "character.", "events.", "bonds.")
 
 
 def write_kernel_header() -> None:

@@ -146,8 +146,8 @@ class HitSearch:
         while cache.reached < self._end and len(self._hits) < len(self._wanted):
             if time.perf_counter() > deadline:
                 return False
-            poses = cache.world.poses()
             cache.extend(cache.reached + 1)
+            poses = cache.world.poses()
             if cache.failure:
                 raise RefusedError(f"No hit was found. {cache.failure}")
             for event in sorted(self._events, key=lambda each: -each.impulse):

@@ -119,10 +119,10 @@ def test_chunks_come_apart_whole_and_break_as_they_land(scene):
     assert set(strengths.round()) == {1, 500}
     weak = set(names[strengths < 2])
     kit.go(20)
-    in_the_air = {each.joint for each in scene.velora.breaks if each.frame < 15}
+    in_the_air = {each.joint for each in scene.velora.breaks if each.frame < 5}  # they meet later
     assert len(in_the_air) > len(weak) / 2
     assert in_the_air <= weak
-    assert {each.joint for each in scene.velora.breaks} - weak
+    assert {each.joint for each in scene.velora.breaks if each.frame > 15} - weak
 
 
 def test_the_pieces_weigh_what_the_object_does():
@@ -300,7 +300,7 @@ def test_a_moving_trigger_breaks_off_what_it_passes_over(scene):
     assert min(each.position[0] for each in scene.velora.breaks) > 0.7
 
 
-@pytest.mark.parametrize(("reinforcement", "hangs"), [(0, False), (2, False), (1000, True)])
+@pytest.mark.parametrize(("reinforcement", "hangs"), [(0, False), (2, False), (200, True)])
 def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcement, hangs):
     balcony(reinforcement=reinforcement, chips=0)
     zone = kit.box("Zone", (0.6, 0, 0), (0.02, 2, 2), "TRIGGER")
