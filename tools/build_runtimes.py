@@ -90,7 +90,12 @@ def build_js() -> None:
     if not npm:
         raise BuildError("The npm package needs Node 20 or later, and npm was not found")
     flags = [*WASM, "-O2", "-g0", "-DNDEBUG", "-fno-exceptions", "-fno-rtti"]
-    flags += ["-fno-vectorize", "-mllvm", "-inline-threshold=150"]  # for a smaller download
+    flags += [
+        "-fno-vectorize",
+        "-fno-unroll-loops",
+        "-mllvm",
+        "-inline-threshold=100",
+    ]  # for a smaller download
     library = compiled("wasm", [*ZIG, "c++"], flags)
     # Linking as C leaves out libc++, of which src/allocation.h defines all that is used.
     link = ["-Os", "-s", "-mexec-model=reactor", "-rdynamic", "-Wl,-z,stack-size=1048576"]

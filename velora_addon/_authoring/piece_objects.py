@@ -67,7 +67,7 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
     for obj in made:
         obj.select_set(True)
     context.view_layer.objects.active = made[0]
-    cause = "Its pieces are now glued with one strength, without paint, grain or chunks."
+    cause = "Its pieces are now glued with one strength, without paint, grain, chunks or bars."
     notice = Problem("NOTICE", varied, cause, "Set the glue's Strength on each piece.")
     return len(made), [notice] if varied else []
 

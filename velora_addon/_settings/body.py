@@ -407,7 +407,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_shear: FloatProperty(
             name="Shear",
-            description="The strength in shear, as a multiple of Strength",
+            description="Multiplies Strength to give the strength in shear",
             default=1.0,
             min=0.001,
             max=1000.0,
@@ -415,7 +415,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_compression: FloatProperty(
             name="Compression",
-            description="The strength under pressure, as a multiple of Strength. 0 is no limit",
+            description="Multiplies Strength to give that under pressure. 0 is no limit",
             min=0.0,
             max=1000.0,
             step=100,
@@ -423,7 +423,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_toughness: FloatProperty(
             name="Toughness",
-            description="1 for concrete. With less, a lighter blow cracks it, and farther",
+            description="As a ratio to concrete. With less, lighter blows make longer cracks",
             default=1.0,
             min=0.002,
             max=100.0,

@@ -9,7 +9,9 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import apply_axis_locks, set_pose
 from cython.cimports.velora_core.kernel.bodies.joint_graph import wake_jointed_bodies
-from cython.cimports.velora_core.kernel.collision.aabbs import renew_collider, update_aabbs
+from cython.cimports.velora_core.kernel.collision.aabbs import (
+    renew_colliders,
+)
 from cython.cimports.velora_core.kernel.collision.broad_phase import drop_changed_pairs
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
     insert_proxy,
@@ -139,9 +141,8 @@ def refresh_body(world: WorldRef, body: BodyRef) -> cython.void:
             ).length()
             body.radius = max(body.radius, reach + collider.shape.radius + collider.shape.rounding)
         collider.changed = world.edited = True
-        renew_collider(world, slot)
         slot = collider.next
-    update_aabbs(world, body)
+    renew_colliders(world, body)
     world.bonds.outdated |= body.bonds > 0
     if body.joints > 0 and body.kind != DYNAMIC:
         wake_jointed_bodies(world, body)

@@ -323,3 +323,42 @@ def test_a_character_walks_over_a_loose_glued_slab_and_leaves_it_still():
         max(p.position.distance_to(at) for p, at in zip(pieces.values(), start, strict=True))
         < 0.002
     )
+
+
+@pytest.mark.parametrize("seed", [*range(10), 113, 129])
+def test_random_glued_scenes_with_edits_resume_exactly(seed):
+    rng = np.random.default_rng(seed)
+    world = world_with(floor(), solver=("soft", "xpbd")[seed % 4 == 3])
+    mover = RigidBody(position=(-1, 0.4, 0.2), collider=BoxCollider(0.3, 0.3, 0.3), kinematic=True)
+    world.add(mover).velocity = X * rng.uniform(0, 4)
+    pieces = []
+    for corner in ((0, 0, 0), (0.1, 1.5, 0.1), (1.5, 0, 0)):
+        counts, strength = rng.integers(1, 4, 3), 10 ** rng.uniform(3, 7)
+        pieces += add_block(world, counts, strength, rng.uniform(0.1, 0.35), corner).values()
+    world.add(GlueJoint(pieces[0], anchor=(0.05, 0, 0.05), axis=-Y, area=0.01, strength=1e7))
+    world.add(HingeJoint(pieces[-1], axis=Z))
+    edits = (
+        lambda piece: piece.apply_impulse(rng.normal(size=3) * piece.mass * 3),
+        lambda piece: [world.remove(joint) for joint in piece.joints[:2]],
+        lambda piece: setattr(piece, "type", "kinematic" if piece.type == "dynamic" else "dynamic"),
+        lambda piece: setattr(piece, "mass", piece.mass * 2),
+        lambda piece: setattr(piece, "glue_scale", 0.01),
+        lambda piece: piece.sleep(),
+        lambda piece: None,
+    )
+    for _ in range(15):
+        edits[rng.integers(len(edits))](pieces[rng.integers(len(pieces))])
+        copy = world_from_json(world.to_json())
+        run(world, 0.1)
+        run(copy, 0.1)
+        assert copy.state_hash() == world.state_hash()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_block_that_shatters_gains_no_energy(seed):
+    rng, world = np.random.default_rng(seed), world_with(floor())
+    for piece in add_block(world, (4, 5, 3), 10 ** rng.uniform(4, 6), 0.2, (0, 1, 0)).values():
+        piece.angular_velocity = rng.normal(size=3) * 5
+    bonds, before = len(world.joints), energy(world)
+    assert max(energy(world) for _ in steps(world, 2)) <= before
+    assert len(world.joints) < bonds

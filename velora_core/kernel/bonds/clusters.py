@@ -7,7 +7,10 @@ from cython.cimports.velora_core.kernel.bodies.activation import find_root, unio
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
 from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces
 from cython.cimports.velora_core.kernel.bonds.layout import lay_out_cluster
-from cython.cimports.velora_core.kernel.collision.aabbs import renew_collider, update_aabbs
+from cython.cimports.velora_core.kernel.collision.aabbs import (
+    renew_colliders,
+)
+from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondsRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, ManifoldRef, PairRef
@@ -43,6 +46,11 @@ def find_clusters(world: WorldRef) -> cython.void:
     _update_pair_flags(world)
     for slot in bonds.bodies:
         world.bodies[slot].was_bonded = world.bodies[slot].bonds > 0
+        # It has no pairs with what it was one with, nor with the ground if it was anchored.
+        index: cython.int = world.bodies[slot].first_collider
+        while index >= 0:
+            move_proxy(world, index, world.colliders[index].swept_aabb)
+            index = world.colliders[index].next
 
 
 def _list_live_bonds(world: WorldRef) -> cython.void:
@@ -124,11 +132,7 @@ def _release(world: WorldRef, slot: cython.int) -> cython.void:
     body: BodyRef = world.bodies.ref(slot)
     wake(world, body)
     world.woke = True
-    index: cython.int = body.first_collider
-    while index >= 0:
-        renew_collider(world, index)
-        index = world.colliders[index].next
-    update_aabbs(world, body)
+    renew_colliders(world, body)
 
 
 def _reset_warm_starts(world: WorldRef) -> cython.void:
@@ -212,11 +216,3 @@ def _update_pair_flags(world: WorldRef) -> cython.void:
 
 def is_movable(body: BodyRef) -> cython.bint:
     return body.kind == DYNAMIC and not body.is_anchored
-
-
-def active_cluster_of(world: WorldRef, slot: cython.int) -> ClusterRef:
-    """NULL if the body is in none."""
-    if slot < 0 or world.bonds.cluster_of[slot] < 0:
-        return cython.NULL
-    cluster: ClusterRef = world.bonds.clusters.ref(world.bonds.cluster_of[slot])
-    return cluster if cluster.is_active else cython.NULL

@@ -2,12 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
-    AABB,
-    IntsRef,
-    Pose,
     Quat,
-    SortEntries,
-    SortEntryRef,
     Vec3,
     Vec6,
     splat3,
@@ -15,23 +10,23 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 )
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, velocity_at
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
-from cython.cimports.velora_core.kernel.bonds.clusters import active_cluster_of, is_movable
-from cython.cimports.velora_core.kernel.bonds.merging import piece_of
+from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
 from cython.cimports.velora_core.kernel.bonds.momentum import trace_blows
-from cython.cimports.velora_core.kernel.bonds.springs import no_load
-from cython.cimports.velora_core.kernel.collision.broad_phase_trees import (
-    find_colliders,
-    rebuild_trees,
+from cython.cimports.velora_core.kernel.bonds.pieces import (
+    activate_cluster_of,
+    active_cluster_of,
+    add_piece_load,
+    in_cluster_frame,
+    piece_of,
 )
-from cython.cimports.velora_core.kernel.collision.filters import can_collide
+from cython.cimports.velora_core.kernel.bonds.pushes import find_pushes
+from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     impulse_of,
     manifold_to_world,
     world_point,
 )
-from cython.cimports.velora_core.kernel.geometry.types import Gap
-from cython.cimports.velora_core.kernel.queries.overlaps import collider_distance
-from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
+from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (
     BodyStartRef,
     BondsRef,
@@ -42,8 +37,6 @@ from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairR
 from cython.cimports.velora_core.kernel.state.joints import DISTANCE, JointEdgeRef, JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
-    MIN_PUSH_SPEED,
-    PUSH_DEPTH,
     RETURN_IMPULSE_SHARE,
     WEDGE_SHARE,
 )
@@ -56,12 +49,12 @@ def gather_loads(world: WorldRef) -> cython.void:
     index: cython.int
     pair: PairRef
     for index in world.touching:
-        _activate(world, world.pairs[index].body_a)
-        _activate(world, world.pairs[index].body_b)
+        activate_cluster_of(world, world.pairs[index].body_a)
+        activate_cluster_of(world, world.pairs[index].body_b)
     for index in world.active_joints:
-        _activate(world, world.joints[index].a)
-        _activate(world, world.joints[index].b)
-    _find_pushes(world, False)
+        activate_cluster_of(world, world.joints[index].a)
+        activate_cluster_of(world, world.joints[index].b)
+    find_pushes(world, False)
     bonds.active.clear()
     for index in range(bonds.clusters.size()):
         if bonds.clusters[index].is_active:
@@ -82,12 +75,7 @@ def gather_loads(world: WorldRef) -> cython.void:
             _load_by_joint(world, world.joints.ref(edge.joint))
     for index in bonds.active:
         _load_by_wedges(world, bonds.clusters.ref(index))
-    _find_pushes(world, True)
-
-
-def _activate(world: WorldRef, slot: cython.int) -> cython.void:
-    if slot >= 0 and world.bonds.cluster_of[slot] >= 0:
-        world.bonds.clusters[world.bonds.cluster_of[slot]].is_active = True
+    find_pushes(world, True)
 
 
 def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
@@ -109,21 +97,6 @@ def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
         spin: Vec3 = rotation.apply_inverse(body.angular_velocity - start.velocity.angular) * rate
         torque: Vec3 = rotation.apply_inverse(start.load.angular) - piece.mass.angular.apply(spin)
         piece.load = vec6(force, torque + piece.mass.point.cross(force))
-
-
-def _add_load(
-    world: WorldRef, slot: cython.int, point: Vec3, force: Vec3, torque: Vec3
-) -> cython.void:
-    """In world axes. Does nothing unless the body is in an active cluster."""
-    cluster: ClusterRef = active_cluster_of(world, slot)
-    if cluster:
-        piece_of(world, slot).load += _in_cluster(world, cluster, point, vec6(force, torque))
-
-
-def _in_cluster(world: WorldRef, cluster: ClusterRef, point: Vec3, load: Vec6) -> Vec6:
-    frame: Pose = world.bodies[cluster.pieces[0].body].pose
-    torque: Vec3 = load.angular + (point - frame.apply(cluster.mass.point)).cross(load.linear)
-    return vec6(frame.rotation.apply_inverse(load.linear), frame.rotation.apply_inverse(torque))
 
 
 def _load_by_contact(world: WorldRef, pair: PairRef) -> cython.void:
@@ -193,11 +166,11 @@ def _add_contact_load(
         if blow.dot(force) > -0.5 * blow.length() * force.length():
             impulse: float = force.length() * world.dt
             along: Vec6 = vec6(blow * (impulse / blow.length()), splat3(0))
-            piece_of(world, slot).wedged += _in_cluster(world, cluster, point, along)
+            piece_of(world, slot).wedged += in_cluster_frame(world, cluster, point, along)
             cluster.wedged_impulse += impulse
             cluster.blow_impulse = max(cluster.blow_impulse, blow.length())
             force *= WEDGE_SHARE
-    _add_load(world, slot, point, force, splat3(0))
+    add_piece_load(world, slot, point, force, splat3(0))
 
 
 def _load_by_wedges(world: WorldRef, cluster: ClusterRef) -> cython.void:
@@ -218,7 +191,7 @@ def _note_path(
         if is_movable(world.bodies.ref(other)):
             mass = min(mass, world.bonds.starts[world.bonds.leader_of[other]].mass)
         load: Vec6 = vec6(overlap * mass, splat3(0))
-        piece_of(world, slot).path += _in_cluster(
+        piece_of(world, slot).path += in_cluster_frame(
             world, cluster, _point_on(world, slot, point), load
         )
         cluster.path_weight += load.linear.length()
@@ -243,75 +216,7 @@ def _load_by_joint(world: WorldRef, joint: JointRef) -> cython.void:
     if is_movable(body_at(world, joint.a)) or is_movable(world.bodies.ref(joint.b)):
         on_a: Vec3 = body_at(world, joint.a).pose.apply(joint.frame_a.position)
         on_b: Vec3 = world.bodies[joint.b].pose.apply(joint.frame_b.position)
-        _add_load(
+        add_piece_load(
             world, joint.a, on_a if joint.form == DISTANCE else on_b, -joint.force, -joint.torque
         )
-        _add_load(world, joint.b, on_b, joint.force, joint.torque)
-
-
-def _find_pushes(world: WorldRef, loads: cython.bint) -> cython.void:
-    """Find where anchored pieces meet moving things that cannot yield, which make no contacts.
-
-    Without `loads` their clusters are only made active.
-    """
-    found: IntsRef = cython.address(world.bonds.queue)
-    order: SortEntries
-    rebuild_trees(world)
-    slot: cython.int
-    other: cython.int
-    for slot in world.bonds.movers:
-        body: BodyRef = world.bodies.ref(slot)
-        index: cython.int = -1 if body.is_character else body.first_collider
-        while index >= 0:
-            collider: ColliderRef = world.colliders.ref(index)
-            region: AABB = collider.swept_aabb.swept(collider.travel)
-            find_colliders(world, region, found)
-            order.clear()  # sums must not depend on the shape of the trees
-            for other in found[0]:
-                if _may_push(world, collider, world.colliders.ref(other)):
-                    entry: SortEntryRef = order.add()
-                    entry.key, entry.index = world.colliders[other].serial, other
-            order.sort_by_key()
-            for other in range(order.size()):
-                _push(world, collider, world.colliders.ref(order[other].index), loads)
-            index = collider.next
-
-
-def _may_push(world: WorldRef, moving: ColliderRef, other: ColliderRef) -> cython.bint:
-    body: BodyRef = world.bodies.ref(other.body)
-    return (
-        (body.is_anchored or world.bodies[moving.body].is_anchored)
-        and not (is_movable(body) or body.is_character)
-        and world.bonds.cluster_of[moving.body] != world.bonds.cluster_of[other.body]
-        and moving.swept_aabb.swept(moving.travel).overlaps(other.swept_aabb)
-        and can_collide(world, moving, other)
-    )
-
-
-def _push(world: WorldRef, a: ColliderRef, b: ColliderRef, loads: cython.bint) -> cython.void:
-    """Load them by the depth that they will reach in the next step, if they are closing."""
-    if not loads:
-        _activate(world, a.body)
-        _activate(world, b.body)
-        return
-    gap: Gap
-    margin: float = (a.travel - b.travel).length() + a.angular_travel + b.angular_travel
-    if not collider_distance(
-        a, b, margin, True, cython.address(gap), cython.address(world.workspace)
-    ):
-        return
-    closing: float = gap.normal.dot(
-        velocity_at(world.bodies.ref(a.body), gap.point)
-        - velocity_at(world.bodies.ref(b.body), gap.point)
-    )
-    depth: float = closing * world.dt - gap.separation
-    if closing < MIN_PUSH_SPEED or depth <= 0:
-        return
-    side: cython.int
-    for side in range(2):
-        slot: cython.int = b.body if side else a.body
-        if world.bodies[slot].is_anchored and piece_of(world, slot).capacity < UNBOUNDED:
-            piece: ClusterPieceRef = piece_of(world, slot)
-            depths: float = depth / (PUSH_DEPTH * piece.size)
-            force: float = piece.capacity * depths * depths
-            _add_load(world, slot, gap.point, gap.normal * (force if side else -force), splat3(0))
+        add_piece_load(world, joint.b, on_b, joint.force, joint.torque)

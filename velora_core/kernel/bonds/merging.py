@@ -20,6 +20,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
     world_inverse_inertia,
 )
 from cython.cimports.velora_core.kernel.bonds.layout import anchor_of
+from cython.cimports.velora_core.kernel.bonds.pieces import piece_of
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs, update_solver_collider
 from cython.cimports.velora_core.kernel.geometry.solids import conditioned_inertia, inverted_inertia
@@ -212,10 +213,6 @@ def _move_joints_to_leaders(world: WorldRef) -> cython.void:
             joint.b, joint.frame_b = edge.b, piece_of(world, joint.b).rest * joint.frame_b
 
 
-def piece_of(world: WorldRef, slot: cython.int) -> ClusterPieceRef:
-    return world.bonds.clusters[world.bonds.cluster_of[slot]].pieces.ref(world.bonds.piece_of[slot])
-
-
 def separate_clusters(world: WorldRef) -> cython.void:
     bonds: BondsRef = cython.address(world.bonds)
     index: cython.int
@@ -247,10 +244,7 @@ def separate_clusters(world: WorldRef) -> cython.void:
 def _unpin(world: WorldRef, cluster: ClusterRef) -> cython.void:
     anchor: BodyRef = anchor_of(world, cluster.bonds.ref(cluster.anchor_bond))
     frame: Pose = anchor.pose * cluster.anchor_offset
-    # A character has moved since the last step, and any other anchor during this one.
-    has_moved: cython.bint = (
-        anchor.kind == KINEMATIC and anchor.moved_at + anchor.is_character >= world.tick
-    )
+    has_moved: cython.bint = anchor.awake
     cluster.is_active |= has_moved
     index: cython.int
     for index in range(cluster.pieces.size()):

@@ -8,7 +8,8 @@ velocity. If that held them back by a distance that would show, the step is take
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
-from cython.cimports.velora_core.kernel.bonds.clusters import active_cluster_of, is_movable
+from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
+from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of
 from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (

@@ -138,10 +138,14 @@ def update_solver_collider(world: WorldRef, slot: cython.int) -> cython.void:
     solver_collider.rolling_resistance = collider.rolling_resistance
 
 
-def renew_collider(world: WorldRef, slot: cython.int) -> cython.void:
-    """Have it look for pairs as a new collider does, once its AABBs are next updated."""
-    collider: ColliderRef = world.colliders.ref(slot)
-    collider.fat_aabb = empty_aabb()
-    if not collider.is_new:
-        collider.is_new = True
-        world.new_colliders.append(slot)
+def renew_colliders(world: WorldRef, body: BodyRef) -> cython.void:
+    """Have them look for pairs as new ones do, so that what they overlap is parted gently."""
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        collider: ColliderRef = world.colliders.ref(slot)
+        collider.fat_aabb = empty_aabb()
+        if not collider.is_new:
+            collider.is_new = True
+            world.new_colliders.append(slot)
+        slot = collider.next
+    update_aabbs(world, body)

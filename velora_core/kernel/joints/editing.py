@@ -4,7 +4,8 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import quat, splat3
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
 from cython.cimports.velora_core.kernel.bodies.pair_keys import body_pair_key
-from cython.cimports.velora_core.kernel.state.bodies import STATIC, BodyRef
+from cython.cimports.velora_core.kernel.collision.aabbs import renew_colliders
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, STATIC, BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import BondEntryRef
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR,
@@ -95,6 +96,9 @@ def enable_joint(world: WorldRef, slot: cython.int, enabled: cython.bint) -> cyt
         if joint.is_bond_enabled == enabled:
             return
         joint.is_bond_enabled, world.bonds.outdated = enabled, True
+        if not enabled:
+            _release(world, body_at(world, joint.a))
+            _release(world, body_at(world, joint.b))
     else:
         edge: JointEdgeRef = _edge_of(world, slot)
         if edge.enabled == enabled:
@@ -107,6 +111,11 @@ def enable_joint(world: WorldRef, slot: cython.int, enabled: cython.bint) -> cyt
     joint.force = joint.torque = splat3(0)
     reset_joint_cache(joint)
     wake_joint(world, joint)
+
+
+def _release(world: WorldRef, body: BodyRef) -> cython.void:
+    if body.kind == DYNAMIC:
+        renew_colliders(world, body)
 
 
 def reset_joint_cache(joint: JointRef) -> cython.void:
