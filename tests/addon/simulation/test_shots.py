@@ -5,13 +5,17 @@ import runpy
 import numpy as np
 import pytest
 
-from ..support import kit
+from ..support import fracturing, kit
+
+
+def make(scene, script):
+    runpy.run_path(str(kit.ROOT / "examples" / "shots" / f"{script}.py"))
+    assert not scene.velora.problems
 
 
 def run(scene, script, prefix):
     """The bodies' matrices at the first frame and at the last."""
-    runpy.run_path(str(kit.ROOT / "examples" / "shots" / f"{script}.py"))
-    assert not scene.velora.problems
+    make(scene, script)
     names = [obj.name for obj in scene.objects if obj.name.startswith(prefix)]
     return kit.matrices([1, scene.frame_end], names)
 
@@ -53,3 +57,37 @@ def test_every_domino_falls(scene):
     assert (end[:, 2, 2] / 0.048 < 0.5).all()
     assert end[:, 2, 3].min() > 0.0035
     assert len(scene.timeline_markers) > 10
+
+
+def shatter(scene, script, name, whole_at):
+    """The mesh at the last frame. It must show no crack at the frame `whole_at`."""
+    make(scene, script)
+    assert fracturing.inner_area(fracturing.shown(scene.objects[name], whole_at)) == 0
+    return fracturing.shown(scene.objects[name], scene.frame_end)
+
+
+def test_the_pillar_breaks_and_leaves_a_stump(scene):
+    end = shatter(scene, "pillar", "Pillar", whole_at=3).points
+    assert 0.5 < end[:, 2].max() < 2
+    assert (np.linalg.norm(end[:, :2], axis=1) > 1).mean() > 0.3
+    assert {"Dust", "Grit"} <= set(scene.objects.keys())
+
+
+def test_the_stone_goes_through_the_window_and_shards_fall(scene):
+    end = shatter(scene, "window", "Pane", whole_at=5).points
+    assert kit.position(scene.objects["Stone"])[1] < -1
+    assert (end[:, 2] < 0.2).mean() > 0.3
+
+
+def test_the_beam_snaps_under_the_ball(scene):
+    end = shatter(scene, "beam", "Beam", whole_at=8).points
+    assert kit.position(scene.objects["Ball"])[2] < 0.5
+    assert np.median(end[:, 2]) < 0.4
+
+
+def test_the_building_stands_until_the_charges_bring_it_down(scene):
+    end = shatter(scene, "building", "Building", whole_at=7).points
+    assert (
+        end[:, 2].mean() < 0.75 * fracturing.shown(scene.objects["Building"], 1).points[:, 2].mean()
+    )
+    assert {"Dust", "Grit"} <= set(scene.objects.keys())
