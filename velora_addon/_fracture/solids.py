@@ -25,6 +25,8 @@ _LARGE_HOLES = 0.06
 _SHEET_THICKNESS = 0.01
 # The rounding error of a float32 coordinate, with some margin, as a fraction of that coordinate.
 _ROUNDING = 3e-7
+# Shells that are closer than this many times that error touch.
+_TOUCHING = 4
 _SIZES = 1e-5, 1e6
 
 
@@ -210,6 +212,11 @@ def _closed(solid: Solid, thickness: float) -> Solid:
     triangles, sources = map(np.concatenate, zip(*parts, strict=True))
     is_seen = bool(lid_areas[is_lid].sum() > _LARGE_HOLES * shell_areas.sum())
     return Solid(points, triangles, sources, is_seen, thickness if in_sheet.any() else 0.0)
+
+
+def grown(solid: Solid) -> Solid:
+    """Move the faces outwards by more than rounding, so that shells which touch overlap."""
+    return replace(solid, points=solid.points + _TOUCHING * solid.epsilon * _offsets(solid))
 
 
 def _offsets(solid: Solid) -> Array:

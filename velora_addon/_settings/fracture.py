@@ -192,8 +192,8 @@ class VeloraFracture(bpy.types.PropertyGroup):
             "Within Chunks", "Multiplies the strength of the bonds within a chunk", 5.0, 1e4
         )
         reinforcement: FloatProperty(
-            name="Reinforcement (kPa)",
-            description="Bars that bend, and hold cracked parts until they tear. Try 1000",
+            name="Rebar (kPa)",
+            description="Reinforcement that bends, and holds cracked parts until it tears. Try 500",
             min=0.0,
             max=1e9,
             step=1000,

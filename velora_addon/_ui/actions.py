@@ -63,6 +63,7 @@ class ModalJob(Action):
     doing = ""
     # Not a ClassVar: typing would cache it, keep bpy alive, and hang a script as it exits.
     running: Any = None
+    _timer: Any = None
 
     def start(self, context: Any) -> Any:
         """Begin the work, and return an object that has `advance(seconds)` and `status`."""
@@ -105,9 +106,10 @@ class ModalJob(Action):
         return result
 
     def cancel(self, context: Any) -> None:
-        type(self).running = None
-        context.window_manager.event_timer_remove(self._timer)
-        _show_status(context, None)
+        if self._timer:  # a dialog can be cancelled before the work begins
+            type(self).running = None
+            context.window_manager.event_timer_remove(self._timer)
+            _show_status(context, None)
 
     def _respond(self, context: Any, event: Any) -> Result:
         if event.type == "ESC":

@@ -162,8 +162,9 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
         layout.prop(settings, "use_mass")
         layout.prop(settings, "mass" if settings.use_mass else "density")
-        layout.prop(settings, "center_of_mass")
-        layout.prop(settings, "inertia")
+        if not fracture_of(context.object):
+            layout.prop(settings, "center_of_mass")
+            layout.prop(settings, "inertia")
         column = layout.column(align=True)
         column.prop(settings, "drag")
         column.prop(settings, "angular_drag")

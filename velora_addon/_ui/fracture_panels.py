@@ -89,7 +89,7 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
         return context.object is not None and bool(fracture_of(context.object))
 
     def draw(self, context: Any) -> None:
-        layout, obj = settings_layout(self), context.object
+        layout, obj = settings_layout(self, has_keys=True), context.object
         body, settings = body_settings(obj), fracture_of(obj)
         column = layout.column(align=True)
         for field in STRENGTHS.names:

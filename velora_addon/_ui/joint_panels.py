@@ -123,7 +123,7 @@ class VELORA_PT_body_glue(BodySection, bpy.types.Panel):
         layout.prop(body_settings(context.object), "use_glue", text="")
 
     def draw(self, context: Any) -> None:
-        layout, settings = settings_layout(self), body_settings(context.object)
+        layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
         column = layout.column()
         column.active = settings.use_glue or bool(fracture_of(context.object))
         for name in (*STRENGTHS.names, "glue_gap", "glue_group", "glue_to_static"):

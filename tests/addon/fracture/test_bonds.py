@@ -311,3 +311,22 @@ def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcem
     assert tip.max() < -0.2
     assert (tip.min() > -2) == hangs
     assert not [each for each in scene.velora.problems if "broke" in each.cause]
+
+
+@pytest.mark.parametrize("origin", [0, 3, -1])
+def test_parts_that_touch_exactly_stand_as_one(scene, origin):
+    kit.floor()
+    parts = []
+    for level in (0, 3, 6, 9):
+        parts.append(fr.block((4, 3, 0.25), (0, 0, level + 2.875)))
+        for x, y in ((-1.7, -1), (-1.7, 1), (1.7, -1), (1.7, 1)):
+            parts.append(fr.block((0.4, 0.4, 2.75), (x, y, level + 1.375)))
+    for part in parts:
+        part.location *= 1.1
+        part.scale *= 1.1
+    fr.select(parts[origin], *parts)
+    bpy.ops.object.join()
+    fr.fracture(parts[origin], pieces=200)
+    kit.go(6)
+    assert all(rigid.is_sleeping for _, rigid in fr.cache().pairs if rigid.type == "dynamic")
+    assert not scene.velora.breaks

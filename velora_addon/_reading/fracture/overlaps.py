@@ -15,7 +15,7 @@ from ..._bpy_helpers.meshes import (
     unit,
 )
 from ..._fracture.sampling import buried_fraction
-from ..._fracture.solids import Solid, are_inside
+from ..._fracture.solids import Solid, are_inside, grown
 from ..._model.graphs import largest_of_groups, members, sums
 from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
@@ -31,7 +31,9 @@ _NAME, _SOURCE = ".Velora union", "source"
 def merged_shells(scene: Any, solid: Solid) -> Solid:
     """Return the union of a solid's shells, or the solid itself if none overlap or that fails."""
     volumes, buried = sums(solid.shells, solid.volumes), buried_fraction(solid)
-    if buried <= _MAX_BURIED and not (len(volumes) > 1 and _do_shells_cross(solid)):
+    if len(volumes) > 1 and _do_shells_cross(larger := grown(solid)):
+        solid = larger
+    elif buried <= _MAX_BURIED:
         return solid
     if 1 < len(volumes) <= _MAX_OPERANDS and (volumes > 0).all():
         result = _union(scene, solid, members(solid.shells, len(volumes)))
