@@ -76,8 +76,9 @@ class World:
     `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
     none of their own. `solver_substeps` is a minimum: islands under heavy load get more by
     themselves. Hits slower than `bounce_threshold` do not bounce; with None, that speed follows
-    the force that presses each pair together. `meters_per_unit` and `markers` are only recorded,
-    for games. `threads` is the most that a step may use, and never changes the result.
+    the force that presses each pair together. `meters_per_unit` scales how blows break glue.
+    `markers` are only recorded, for games. `threads` is the most that a step may use, and never
+    changes the result.
 
     `World.default` is a world made on first use, for programs that need only one.
     """
@@ -91,7 +92,7 @@ class World:
     solver_substeps = Setting(_count_to(256), "_configure")
     bounce_threshold = Setting(optional(_between(0, check.LARGEST)), "_configure")
     threads = Setting(optional(_count_to(1024)))
-    meters_per_unit = Setting(_between(1e-9, check.LARGEST))
+    meters_per_unit = Setting(_between(1e-9, check.LARGEST), "_configure")
     _gravity = Setting(lambda value, _: check.vector(value, "gravity", 1e6), "_configure")
 
     def __init__(
@@ -653,7 +654,11 @@ class World:
     def _configure(self) -> None:
         self._context.validate_world()
         self._context.simulation.configure(
-            self.gravity, AXES["xyz".index(self._up)], self.solver_substeps, self.bounce_threshold
+            self.gravity,
+            AXES["xyz".index(self._up)],
+            self.solver_substeps,
+            self.bounce_threshold,
+            self.meters_per_unit,
         )
 
     def _write_body_defaults(self) -> None:

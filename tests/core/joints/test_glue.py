@@ -362,3 +362,17 @@ def test_a_block_that_shatters_gains_no_energy(seed):
     bonds, before = len(world.joints), energy(world)
     assert max(energy(world) for _ in steps(world, 2)) <= before
     assert len(world.joints) < bonds
+
+
+def test_a_blow_does_the_same_damage_in_centimetres():
+    left = []
+    for unit in (1, 100):
+        world = world_with(gravity=0, meters_per_unit=1 / unit)
+        for piece in add_block(world, (2, 5, 5), 3e6 / unit, 0.03 * unit).values():
+            piece.density = 2400 / unit**3
+        at = Vec3(-0.1, 0.08, 0.07) * unit
+        world.add(ball(*at, radius=0.03 * unit, mass=0.5, velocity=X * (8 * unit)))
+        run(world, 0.1)
+        left.append(len(world.joints))
+    assert left[0] < 100
+    assert left[1] == pytest.approx(left[0], abs=5)

@@ -116,12 +116,15 @@ class Simulation:
     def require_idle(self) -> None:
         self.world()
 
-    def configure(self, gravity: Any, up: Any, substeps: int, bounce_threshold: Any) -> None:
+    def configure(
+        self, gravity: Any, up: Any, substeps: int, bounce_threshold: Any, meters_per_unit: float
+    ) -> None:
         world: WorldRef = self.world()
         set_world_gravity(world, to_vector(gravity))
         world.up = to_vector(up)
         world.substeps = substeps
         world.bounce_threshold = -1 if bounce_threshold is None else bounce_threshold
+        world.meter = 1 / meters_per_unit
 
     def set_xpbd(self, xpbd: bool) -> None:
         self.world().xpbd = xpbd

@@ -101,7 +101,7 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
         if own > hit and load_size(piece, piece.load) > load_size(piece, piece.carried):
             hit = own
     # A small object is hit harder than its impulse over a step says: see `_impact_gain`.
-    struck: float = sqrt(2 * _strain_energy(cluster) * _stiffness(cluster))
+    struck: float = sqrt(2 * _strain_energy(cluster) * _stiffness(world, cluster))
     amplified: float = max(1.0, min(struck / max(change, 1e-300), _max_gain(world, cluster)))
     is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
     cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
@@ -118,9 +118,9 @@ def _strain_energy(cluster: ClusterRef) -> float:
     return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.impact_energy
 
 
-def _stiffness(cluster: ClusterRef) -> float:
+def _stiffness(world: WorldRef, cluster: ClusterRef) -> float:
     """In N/m: about that of one piece."""
-    return youngs_modulus(cluster) * cluster.pieces[0].size
+    return youngs_modulus(world, cluster) * cluster.pieces[0].size
 
 
 def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
@@ -128,7 +128,7 @@ def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
 
     The peak stores a share of the impact's energy as strain, as in the textbook impact factor.
     """
-    stored: float = 0.5 * cluster.network.energy / youngs_modulus(cluster)
+    stored: float = 0.5 * cluster.network.energy / youngs_modulus(world, cluster)
     by_energy: float = sqrt(_strain_energy(cluster) / max(stored, 1e-300))
     by_energy = min(by_energy * cluster.remaining, _max_gain(world, cluster))
     return max(by_energy, min(1.0, IMPACT_RATE * world.dt))
@@ -136,7 +136,7 @@ def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
 
 def _max_gain(world: WorldRef, cluster: ClusterRef) -> float:
     size: float = cube_root(cluster.volume / cluster.pieces.size())
-    return world.dt * MAX_IMPACT_SPEED / (size * sqrt(cluster.toughness))
+    return world.dt * MAX_IMPACT_SPEED * world.meter / (size * sqrt(cluster.toughness))
 
 
 def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
@@ -155,7 +155,8 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     for stage in range(LOCAL_STAGES):
         begin_solving(cluster, shift)
         refine(cython.address(cluster.network), ROUGH_ERROR)
-        boost: float = 1 if stage > 0 else max(1.0, min(cluster.blow_speed / FAST_BLOW, MAX_BOOST))
+        boost: float = cluster.blow_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
+        boost = max(1.0, min(boost, MAX_BOOST))
         gain: float = boost * _impact_gain(world, cluster)
         overload: float = rate_bonds(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
@@ -185,7 +186,7 @@ def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -
     gain: float = 1
     if is_sudden and _adds_strain(cluster):
         # A structure that swings more slowly than a step takes up only a part of its load in one.
-        response: float = max(natural_frequency(cluster) * world.dt, MIN_RESPONSE)
+        response: float = max(natural_frequency(world, cluster) * world.dt, MIN_RESPONSE)
         gain = min(_impact_gain(world, cluster), response)
         if gain < 1 and overload < HARMLESS_OVERLOAD:
             gain = 1
@@ -264,7 +265,7 @@ def _choose_threshold(
 ) -> float:
     """The least overload that breaks in this round. An impact breaks what it has energy for."""
     threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-    if cluster.impact_energy <= MIN_BLOW_SPEED * cluster.total_impulse:
+    if cluster.impact_energy <= MIN_BLOW_SPEED * world.meter * cluster.total_impulse:
         return threshold
     index: cython.int
     _attempt: cython.int

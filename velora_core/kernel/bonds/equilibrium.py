@@ -26,6 +26,7 @@ from cython.cimports.velora_core.kernel.state.bonds import (
     NodeRef,
     PointSpring,
 )
+from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_ITERATIONS, SOUND_SPEED
 
 
@@ -145,7 +146,7 @@ def _multiply(network: NetworkRef) -> float:
     return curvature
 
 
-def natural_frequency(cluster: ClusterRef) -> float:
+def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:
     """In rad/s: that of a vibration in the shape of the motion found, by Rayleigh's quotient."""
     momentum: Vec6 = no_load()
     inertia: float = 0
@@ -159,8 +160,9 @@ def natural_frequency(cluster: ClusterRef) -> float:
         inverse: PointSpring = inverted_spring(cluster.mass)
         inverse.point = splat3(0)
         inertia -= yield_to(cython.address(inverse), momentum).dot(momentum)
-    return sqrt(youngs_modulus(cluster) * cluster.network.energy / max(inertia, 1e-300))
+    return sqrt(youngs_modulus(world, cluster) * cluster.network.energy / max(inertia, 1e-300))
 
 
-def youngs_modulus(cluster: ClusterRef) -> float:
-    return cluster.mass.stiffness / cluster.volume * (SOUND_SPEED * SOUND_SPEED)
+def youngs_modulus(world: WorldRef, cluster: ClusterRef) -> float:
+    speed: float = SOUND_SPEED * world.meter
+    return cluster.mass.stiffness / cluster.volume * (speed * speed)

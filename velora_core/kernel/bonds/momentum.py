@@ -61,7 +61,7 @@ def trace_blows(world: WorldRef) -> cython.void:
     some: cython.bint = False
     for slot in world.awake:
         start = bonds.starts.ref(slot)
-        if start.momentum.length() > MIN_BLOW_SPEED * start.mass:
+        if start.momentum.length() > MIN_BLOW_SPEED * world.meter * start.mass:
             start.striker, some = slot + 1, True
             start.blow_energy = 0.5 * start.momentum.length_squared() / start.mass
     index: cython.int

@@ -142,7 +142,7 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     joint.energy = work_to_break(world, cluster, bond)
     piece: ClusterPieceRef = cluster.pieces.ref(max(bond.a, bond.b))
     hold: float = piece.capacity * piece.glue_scale / piece.mass.stiffness
-    if min(bond.a, bond.b) >= 0 and hold > MIN_CRUMBLING_HOLD:
+    if min(bond.a, bond.b) >= 0 and hold > MIN_CRUMBLING_HOLD * world.meter:
         depth: float = MIN_CRUMBLING
         if cluster.network.shift > 0:
             depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)

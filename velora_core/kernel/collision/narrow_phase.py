@@ -42,6 +42,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
+    DEBRIS_LOOKAHEAD,
     DEBRIS_RECYCLE_DISTANCE,
     MAX_PEBBLE_DEPTH,
     MAX_TILT,
@@ -244,9 +245,10 @@ def _max_approach(world: WorldRef, pair: PairRef) -> float:
     if _is_wide_and_moving(world, pair):
         travel_b = velocity_at(world.bodies.ref(pair.body_b), a.pose.position) * world.dt
     # Either body may be stopped by a third. So two that fall together need a contact already.
-    farthest: float = max(
-        (a.travel - travel_b).length_squared(), a.travel.length_squared(), travel_b.length_squared()
-    )
+    own: float = max(a.travel.length_squared(), travel_b.length_squared())
+    if a.crumbling > 0 and world.colliders[pair.b].crumbling > 0:
+        own *= DEBRIS_LOOKAHEAD * DEBRIS_LOOKAHEAD
+    farthest: float = max((a.travel - travel_b).length_squared(), own)
     return sqrt(farthest) + _pair_angular_travel(world, pair)
 
 

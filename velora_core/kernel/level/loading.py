@@ -87,7 +87,7 @@ def load_level(level: LevelRef, record: ValueRef) -> cython.void:
         )
         fail_with_numbers(record, pattern, version, FORMAT_VERSION, 0)
     as_choice(unless_null(member(record, "backend")), 0, "velora")
-    number_at(record, "meters_per_unit", 1, 1e-9, LARGEST)
+    level.world.meter = 1 / number_at(record, "meters_per_unit", 1, 1e-9, LARGEST)
     world.up = unit_axis(1 + choice_at(record, "up", 0, "y z"))
     world.gravity = world.up * -9.8 + splat3(0)
     world.clock.time = number_at(record, "time", 0, 0, FAR)

@@ -78,6 +78,7 @@ cdef cppclass WorldState:
     Bonds bonds
     Body fixed_body  # stands for the world in a joint
     Vec3 gravity, up
+    double meter  # its length in the world's units, for the constants of glue
     int substeps  # at substep level 0
     bint xpbd
     double bounce_threshold  # slower impacts have no restitution, in m/s; negative for automatic

@@ -17,6 +17,9 @@ PREDICTION_SUBSTEPS: float = 0.2
 RECYCLE_DISTANCE: float = 0.004
 # The same for a broken piece, whose shape is rough anyway.
 DEBRIS_RECYCLE_DISTANCE: float = 0.02
+# Two broken pieces that move together get a contact within only this share of their travel. If one
+# is stopped they overlap for a step, which does not show in rubble.
+DEBRIS_LOOKAHEAD: float = 0.15
 # RECYCLE_DISTANCE for curved shapes, on which a reused point lags the true one and acts as rolling
 # resistance.
 ROUND_RECYCLE_DISTANCE: float = 0.0001
