@@ -36,8 +36,9 @@ C_TYPES = {"float": "double", "cython.longlong": "long long"}
 C_TYPES |= {f"cython.{name}": name for name in ("int", "bint", "void")}
 C_TYPES |= {f"cython.p_{name}": f"{name}*" for name in ("int", "double", "void")}
 C_FUNCTION = ("@cython.cfunc", "@cython.nogil", "@cython.exceptval(check=False)")
-# Every function of the SIMD unit is inlined, unless it has this decorator.
-NOINLINE = "noinline"
+# Every function of the SIMD unit is inlined, unless it has the first decorator. The second asks for
+# it in any other unit.
+NOINLINE, INLINE = "noinline", "inline"
 
 _HomeOf = Callable[[Module], str]
 
@@ -207,15 +208,16 @@ class _Joiner:
                 raise module.error(node, f"the kernel has two things named {node.name}")
             self.homes[node.name] = self.name
         marks = [ast.unparse(decorator) for decorator in node.decorator_list]
-        if marks and (marks != [NOINLINE] or unit_of(module) != SIMD_UNIT):
-            raise module.error(node, f"the only decorator is @{NOINLINE}, in a *_simd.py file")
+        is_simd = unit_of(module) == SIMD_UNIT
+        if marks not in ([], [allowed := NOINLINE if is_simd else INLINE]):
+            raise module.error(node, f"the only decorator in this file is @{allowed}")
         types = [part.annotation for part in node.args.args]
         if not node.returns or not all(types):
             raise module.error(node, f"{node.name} must annotate its arguments and its result")
         if _is_for_python(node):
             return []
         if (module.name, node.name) not in self.exported:
-            is_inlined = unit_of(module) == SIMD_UNIT and not marks
+            is_inlined = is_simd != bool(marks)
             return [*C_FUNCTION, *(["@cython.inline"] if is_inlined else [])]
         arguments = ", ".join(f"{self._c_type(a.annotation)} {a.arg}" for a in node.args.args)
         result = self._c_type(node.returns)
@@ -235,7 +237,7 @@ def _is_for_python(node: ast.FunctionDef) -> bool:
 def _check_is_declaration(module: Module, node: ast.stmt) -> None:
     """Allows what a unit can do without: a docstring, a constant, or the import of the marker."""
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    is_marker = ast.unparse(node) == f"from {KERNEL}.base import {NOINLINE}"
+    is_marker = ast.unparse(node).startswith(f"from {KERNEL}.base import ")
     if not (is_docstring or is_marker or isinstance(node, ast.AnnAssign)):
         raise module.error(node, "outside bindings, only cimports, constants and functions")
 

@@ -86,6 +86,21 @@ def test_only_the_decorator_keeps_a_simd_function_from_being_inlined(write_kerne
     assert "noinline" not in unit.source
 
 
+def test_a_scalar_function_is_inlined_only_with_the_decorator(write_kernel):
+    source = """
+        from velora_core.kernel.base import inline
+
+        @inline
+        def small() -> float:
+            return 1
+
+        def large() -> float:
+            return 2
+    """
+    unit = kernel_units(write_kernel({"a.py": source}))[SCALAR_UNIT]
+    assert decorators_of(unit, "small") == [*decorators_of(unit, "large"), "cython.inline"]
+
+
 def test_comments_move_the_lines_but_leave_the_code_the_same(write_kernel):
     def unit(source):
         return kernel_units(write_kernel({"limits.py": LIMITS, "a.py": source}))[SCALAR_UNIT]

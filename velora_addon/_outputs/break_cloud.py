@@ -4,12 +4,13 @@ import base64
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
+
+from velora_core._base.garbage import gc_paused
 
 from .._bpy_helpers.meshes import write_attribute
 from .._model.joints import Break
@@ -21,10 +22,12 @@ _ATTRIBUTES = {"frame": "FLOAT", "area": "FLOAT", "energy": "FLOAT"}
 _ATTRIBUTES |= {"normal": "FLOAT_VECTOR", "velocity": "FLOAT_VECTOR"}
 
 
+@gc_paused()
 def packed(breaks: Sequence[Break]) -> str:
     """Return the breaks of bonds as short text. A collapse has tens of thousands."""
-    rows = [astuple(each) for each in breaks if each.is_bond]
-    return base64.b64encode(zlib.compress(json.dumps(rows).encode())).decode() if rows else ""
+    rows = [(*vars(each).values(),) for each in breaks if each.is_bond]
+    text = json.dumps(rows).encode()
+    return base64.b64encode(zlib.compress(text, level=1)).decode() if rows else ""
 
 
 @lru_cache(maxsize=1)

@@ -74,6 +74,7 @@ class FractureReader:
         offsets = np.column_stack(
             [pieces.centers, np.tile(spatial.IDENTITY, (len(pieces.centers), 1))]
         )
+        paths = spatial.compose(path, offsets[:, None])
         factors, own_factors = strength_factors(fracture_of(obj), source, pieces)
         velocities = piece_velocities(physics, pieces, at_step(path, release))
         # Until its release, an object that changes its shape is shown as it is.
@@ -103,7 +104,7 @@ class FractureReader:
                     "dynamic",
                     shape,
                     own,
-                    spatial.compose(path, offsets[index]),
+                    paths[index],
                     release,
                     instance=Instance(key, name, index, placing, first_frame),
                     piece=Piece(bool(pieces.is_exposed[index]), share),

@@ -74,7 +74,7 @@ def _glued_rows(pairs: list[tuple[Body, RigidBody]], gap: float) -> list[int]:
         return rows
     others = rows + [row for row, (body, _) in enumerate(pairs) if body.physics.takes_glue]
     by_owner: dict[int, list[Array]] = {}
-    boxes = {row: _bounds(pairs[row][1]) for row in (*exposed, *others)}
+    boxes = {row: _bounds(*pairs[row]) for row in (*exposed, *others)}
     for row, box in boxes.items():
         by_owner.setdefault(pairs[row][0].owner, []).append(box)
     own = np.array([boxes[row] for row in exposed])
@@ -86,8 +86,10 @@ def _glued_rows(pairs: list[tuple[Body, RigidBody]], gap: float) -> list[int]:
     return sorted(rows + np.array(exposed)[is_near].tolist())
 
 
-def _bounds(rigid: RigidBody) -> Array:
-    """Return the low and the high corner of a body's AABB, which is inverted if it has none."""
+def _bounds(body: Body, rigid: RigidBody) -> Array:
+    """Return the low and the high corner of a box around a body, inverted if it has no shape."""
+    if body.piece:
+        return np.add.outer((-body.shape.reach, body.shape.reach), body.path[0, :3])
     corners = np.array([(each.bounds.min, each.bounds.max) for each in rigid.colliders]).reshape(
         -1, 2, 3
     )

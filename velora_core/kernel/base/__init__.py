@@ -11,3 +11,8 @@ def noinline(function: _Function) -> _Function:
     It is for a function that is called through a pointer, or that is too large to copy.
     """
     return function
+
+
+def inline(function: _Function) -> _Function:
+    """Asks for a small function in any other file to be inlined within its unit."""
+    return function

@@ -212,7 +212,7 @@ def contact_points(a: Any, b: Any, margin: float) -> list[Any]:
     init_shape_pair(cython.address(shapes), first, second, scratch.contact.cached_pose, size)
     shapes.max_tilt = 0
     prediction: Prediction
-    prediction.motion = splat3(0)
+    prediction.motion, prediction.clearance = splat3(0), 0
     prediction.margin = prediction.max_approach = margin
     prediction.angular_travel = prediction.support_plane_count = prediction.has_slider = 0
     prediction.a_slides = prediction.loaded = True

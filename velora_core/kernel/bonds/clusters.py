@@ -2,21 +2,23 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Pose, pack, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Pose
+from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.activation import find_root, union_bodies, wake
-from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, crumble, wake_joint
 from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces
 from cython.cimports.velora_core.kernel.bonds.layout import lay_out_cluster
 from cython.cimports.velora_core.kernel.collision.aabbs import (
     renew_colliders,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
+from cython.cimports.velora_core.kernel.collision.manifolds import clear_forces
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondsRef, ClusterRef
-from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, ManifoldRef, PairRef
+from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_BOND_GAP
+from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_BOND_GAP, MIN_CRUMBLING
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
 
@@ -113,6 +115,7 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
             bonds.bodies.append(cluster.pieces[index].body)
             if cluster.pieces[index].is_loose:
                 _release(world, cluster.pieces[index].body)
+        _spread_crumbling(world, cluster)
         for index in range(cluster.bonds.size()):
             if cluster.bonds[index].is_broken:
                 world.broken_joints.append(cluster.bonds[index].joint)
@@ -127,6 +130,17 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
         _reset_warm_starts(world)
 
 
+def _spread_crumbling(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Once any piece has crumbled, all that have no anchor are debris."""
+    some: cython.bint = False
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        some |= world.bodies[cluster.pieces[index].body].is_debris
+    for index in range(cluster.pieces.size() if some else 0):
+        if cluster.anchor_bond < 0 or cluster.pieces[index].is_loose:
+            crumble(world, world.bodies.ref(cluster.pieces[index].body), MIN_CRUMBLING)
+
+
 def _release(world: WorldRef, slot: cython.int) -> cython.void:
     """Have a piece look for contacts with those that it was one with, and with the ground."""
     body: BodyRef = world.bodies.ref(slot)
@@ -139,7 +153,6 @@ def _reset_warm_starts(world: WorldRef) -> cython.void:
     """The forces that held up a whole cluster would throw a loose piece off."""
     index: cython.int
     entry: cython.int
-    point: cython.int
     for index in range(world.pairs.size()):
         pair: PairRef = world.pairs.ref(index)
         if pair.manifold_count > 0 and (
@@ -147,11 +160,7 @@ def _reset_warm_starts(world: WorldRef) -> cython.void:
         ):
             world.contacts[pair.contact].valid_distance = 0  # it may have crumbled
             for entry in range(pair.manifold_count):
-                manifold: ManifoldRef = pair.manifolds + entry
-                manifold.friction = manifold.rolling = pack(splat3(0))
-                manifold.twist = 0
-                for point in range(manifold.count):
-                    manifold.forces[point] = 0
+                clear_forces(pair.manifolds + entry)
 
 
 def _group(world: WorldRef) -> cython.void:
@@ -163,8 +172,12 @@ def _group(world: WorldRef) -> cython.void:
     for slot in bonds.bodies:
         world.union_find[slot] = bonds.leader_of[slot] = slot
         bonds.cluster_of[slot], world.bodies[slot].is_anchored = -1, False
-    for slot in bonds.joints:
-        joint = world.joints.ref(slot)
+    index: cython.int
+    for index in range(bonds.joints.size()):
+        if index + 8 < bonds.joints.size():
+            joint = world.joints.ref(bonds.joints[index + 8])
+            prefetch_range(joint, joint.cache + 6)
+        joint = world.joints.ref(bonds.joints[index])
         if body_at(world, joint.a).kind == world.bodies[joint.b].kind:
             union_bodies(world, joint.a, joint.b)
     bonds.queue.clear()
@@ -179,7 +192,7 @@ def _group(world: WorldRef) -> cython.void:
             bonds.cluster_count += 1
         bonds.clusters[bonds.cluster_of[root]].bonds.add().joint = slot
     for slot in bonds.bodies:
-        index: cython.int = bonds.cluster_of[find_root(world, slot)]
+        index = bonds.cluster_of[find_root(world, slot)]
         if index >= 0:
             bonds.cluster_of[slot], bonds.piece_of[slot] = (
                 index,

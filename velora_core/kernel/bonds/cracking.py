@@ -34,12 +34,15 @@ from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    CRACKED_ITERATIONS,
+    CRACKED_LOCAL_ITERATIONS,
     EASED_OVERLOAD,
     FAST_BLOW,
     FINE_ERROR,
     FIRST_LOCAL_SHIFT,
     GRADUAL_STEPS,
     HARMLESS_OVERLOAD,
+    HEAVY_IMPACT,
     IMPACT_RATE,
     LOAD_NOISE,
     LOCAL_OVERLOAD,
@@ -48,6 +51,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_BOOST,
     MAX_BREAK_THRESHOLD,
     MAX_IMPACT_SPEED,
+    MAX_ITERATIONS,
     MAX_ROUNDS,
     MIN_BLOW_SPEED,
     MIN_RESPONSE,
@@ -106,12 +110,22 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
     cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
     is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
+    is_deferred: cython.bint = not is_due and _can_wait(world, cluster)
+    if is_deferred and cluster.blow_speed <= FAST_BLOW * world.meter:
+        return
     if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
         return
     cluster.is_settled = False
-    if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
+    gave_way: cython.bint = hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)
+    if not (gave_way or is_deferred):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
+
+
+def _can_wait(world: WorldRef, cluster: ClusterRef) -> cython.bint:
+    """Whether it is cracked, and only jostled, as it is in every step of a collapse."""
+    heavy: float = HEAVY_IMPACT * world.meter * world.meter * cluster.mass.stiffness
+    return cluster.is_cracked and not cluster.is_disturbed and cluster.impact_energy <= heavy
 
 
 def _strain_energy(cluster: ClusterRef) -> float:
@@ -153,8 +167,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     shift: float = FIRST_LOCAL_SHIFT * min(cluster.toughness, 1.0) * stiffness / max(mass, 1e-300)
     stage: cython.int
     for stage in range(LOCAL_STAGES):
-        begin_solving(cluster, shift)
-        refine(cython.address(cluster.network), ROUGH_ERROR)
+        _estimate(cluster, shift)
         boost: float = cluster.blow_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
         boost = max(1.0, min(boost, MAX_BOOST))
         gain: float = boost * _impact_gain(world, cluster)
@@ -163,8 +176,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
             return False
         if stage == 0 and overload > SURE_OVERLOAD and cluster.path_weight > 0:
             _load_path(world, cluster)
-            begin_solving(cluster, shift)
-            refine(cython.address(cluster.network), ROUGH_ERROR)
+            _estimate(cluster, shift)
             gain = max(gain, boost * _impact_gain(world, cluster))
             overload = rate_bonds(cluster, gain)
         if _run_rounds(world, cluster, gain, overload) or (cluster.has_yielded and boost > 1):
@@ -182,7 +194,7 @@ def _load_path(world: WorldRef, cluster: ClusterRef) -> cython.void:
 
 
 def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -> cython.void:
-    overload: float = _solve(cluster, 0)
+    overload: float = _solve(cluster)
     gain: float = 1
     if is_sudden and _adds_strain(cluster):
         # A structure that swings more slowly than a step takes up only a part of its load in one.
@@ -206,14 +218,22 @@ def _adds_strain(cluster: ClusterRef) -> cython.bint:
     return gained > 0
 
 
-def _solve(cluster: ClusterRef, shift: float) -> float:
-    """Returns the greatest overload."""
+def _estimate(cluster: ClusterRef, shift: float) -> cython.void:
+    """Solve roughly. What is left unbalanced is part of the next solve's load."""
+    limit: cython.int = MAX_ITERATIONS
+    if cluster.is_cracked:
+        limit = CRACKED_LOCAL_ITERATIONS if shift > 0 else CRACKED_ITERATIONS
     begin_solving(cluster, shift)
-    refine(cython.address(cluster.network), ROUGH_ERROR)
+    refine(cython.address(cluster.network), ROUGH_ERROR, limit)
+
+
+def _solve(cluster: ClusterRef) -> float:
+    """Solve for the whole cluster. Returns the greatest overload."""
+    _estimate(cluster, 0)
     overload: float = rate_bonds(cluster, 1)
-    if overload < NEAR_OVERLOAD or overload > 1 / NEAR_OVERLOAD:
+    if cluster.is_cracked or overload < NEAR_OVERLOAD or overload > 1 / NEAR_OVERLOAD:
         return overload
-    refine(cython.address(cluster.network), FINE_ERROR)
+    refine(cython.address(cluster.network), FINE_ERROR, MAX_ITERATIONS)
     return rate_bonds(cluster, 1)
 
 
@@ -251,11 +271,10 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         sum_carried_loads(cluster)
         relieve_inertia(cluster)
         if gain == 0:
-            overload = _solve(cluster, 0)
+            overload = _solve(cluster)
             take_up_loads(cluster, 1)
         else:
-            begin_solving(cluster, shift)
-            refine(cython.address(cluster.network), ROUGH_ERROR)
+            _estimate(cluster, shift)
             overload = rate_bonds(cluster, gain)
     return False
 

@@ -27,7 +27,7 @@ from cython.cimports.velora_core.kernel.state.bonds import (
     PointSpring,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_ITERATIONS, SOUND_SPEED
+from cython.cimports.velora_core.kernel.tolerances.bonds import SOUND_SPEED
 
 
 def bond_spring(bond: BondRef) -> PointSpring:
@@ -81,12 +81,12 @@ def begin_solving(cluster: ClusterRef, shift: float) -> cython.void:
         it.residual = it.load
 
 
-def refine(network: NetworkRef, error: float) -> cython.void:
+def refine(network: NetworkRef, error: float, limit: cython.int) -> cython.void:
     """Iterate until two iterations in a row have changed the motion by less than `error`."""
     last_gain: float = network.energy
     index: cython.int
     _iteration: cython.int
-    for _iteration in range(MAX_ITERATIONS):
+    for _iteration in range(limit):
         if not _choose_direction(network):
             return
         curvature: float = _multiply(network)

@@ -21,9 +21,11 @@ from cython.cimports.velora_core.kernel.bonds.pieces import (
 )
 from cython.cimports.velora_core.kernel.bonds.pushes import find_pushes
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
+from cython.cimports.velora_core.kernel.collision.debris import is_debris_pair
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     impulse_of,
     manifold_to_world,
+    pair_impulse,
     world_point,
 )
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
@@ -65,9 +67,7 @@ def gather_loads(world: WorldRef) -> cython.void:
     trace_blows(world)
     for index in range(world.pairs.size()):
         pair = world.pairs.ref(index)
-        if pair.manifold_count > 0 and (
-            active_cluster_of(world, pair.body_a) or active_cluster_of(world, pair.body_b)
-        ):
+        if pair.manifold_count > 0 and _may_load(world, pair):
             _load_by_contact(world, pair)
     for index in range(bonds.joint_starts.size()):
         if not bonds.joint_starts[index].is_inner:
@@ -78,18 +78,29 @@ def gather_loads(world: WorldRef) -> cython.void:
     find_pushes(world, True)
 
 
+def _may_load(world: WorldRef, pair: PairRef) -> cython.bint:
+    """A pair with no impulse may lie in the path of a blow, unless both are debris."""
+    if not (active_cluster_of(world, pair.body_a) or active_cluster_of(world, pair.body_b)):
+        return False
+    return pair_impulse(pair) > 0 or not is_debris_pair(
+        world.colliders.ref(pair.a), world.colliders.ref(pair.b)
+    )
+
+
 def _load_by_body_forces(world: WorldRef, cluster: ClusterRef) -> cython.void:
     """Gravity, applied forces and inertia. An impulse on one piece shows as its inertia."""
     rotation: Quat = world.bodies[cluster.pieces[0].body].pose.rotation
     rate: float = 1 / world.dt
     cluster.impact_energy = cluster.total_impulse = cluster.max_impulse = cluster.path_weight = 0
     cluster.wedged_impulse = cluster.blow_impulse = cluster.blow_speed = 0
+    cluster.is_cracked = False
     index: cython.int
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         body: BodyRef = world.bodies.ref(piece.body)
         start: BodyStartRef = world.bonds.starts.ref(piece.body)
         piece.path = piece.wedged = no_load()
+        cluster.is_cracked |= body.is_debris
         piece.glue_scale = body.glue_scale * (1 - body.weakening)
         gained: Vec3 = (body.velocity - start.velocity.linear) * rate
         force: Vec3 = start.load.linear + (gravity_of(world, body) - gained) * body.mass

@@ -54,9 +54,9 @@ def merge_clusters(world: WorldRef) -> cython.void:
         cluster: ClusterRef = bonds.clusters.ref(index)
         if cluster.pieces.size() == 0:
             continue
-        _survey(world, cluster)
+        _begin_cluster_step(world, cluster)
         if cluster.anchor_bond >= 0:
-            _pin(world, cluster)
+            _follow_anchor(world, cluster)
         else:
             _merge(world, cluster, bonds.own_properties.ref(index))
         cluster.is_new = False
@@ -67,7 +67,7 @@ def merge_clusters(world: WorldRef) -> cython.void:
     propagate_waking(world)
 
 
-def _survey(world: WorldRef, cluster: ClusterRef) -> cython.void:
+def _begin_cluster_step(world: WorldRef, cluster: ClusterRef) -> cython.void:
     cluster.is_active = cluster.is_disturbed = cluster.has_broken = False
     cluster.has_yielded, cluster.remaining = False, 1
     index: cython.int
@@ -78,7 +78,7 @@ def _survey(world: WorldRef, cluster: ClusterRef) -> cython.void:
             cluster.is_disturbed |= body.rest_timer.time == 0
 
 
-def _pin(world: WorldRef, cluster: ClusterRef) -> cython.void:
+def _follow_anchor(world: WorldRef, cluster: ClusterRef) -> cython.void:
     anchor: BodyRef = anchor_of(world, cluster.bonds.ref(cluster.anchor_bond))
     if anchor.awake and not anchor.is_character:
         update_kinematic_velocity(world, anchor)
@@ -219,7 +219,7 @@ def separate_clusters(world: WorldRef) -> cython.void:
     for index in range(bonds.clusters.size()):
         cluster: ClusterRef = bonds.clusters.ref(index)
         if cluster.pieces.size() > 0 and cluster.anchor_bond >= 0:
-            _unpin(world, cluster)
+            _place_by_anchor(world, cluster)
         elif cluster.pieces.size() > 0:
             _unmerge(world, cluster, bonds.own_properties.ref(index))
         world.awake_outdated |= cluster.is_active
@@ -241,7 +241,7 @@ def separate_clusters(world: WorldRef) -> cython.void:
     world.pairs_listed = False
 
 
-def _unpin(world: WorldRef, cluster: ClusterRef) -> cython.void:
+def _place_by_anchor(world: WorldRef, cluster: ClusterRef) -> cython.void:
     anchor: BodyRef = anchor_of(world, cluster.bonds.ref(cluster.anchor_bond))
     frame: Pose = anchor.pose * cluster.anchor_offset
     has_moved: cython.bint = anchor.awake

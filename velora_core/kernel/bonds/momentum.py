@@ -1,8 +1,8 @@
 """Gives back the momentum that a cluster took before it was found to have given way.
 
-The solver saw the cluster as whole, so a bullet has bounced off a pane that could bear a hundredth
-of its load. The bullet and the pieces then get back all but a hundredth of their change of
-velocity. If that held them back by a distance that would show, the step is taken again.
+The solver saw the cluster as whole, so a bullet has bounced off a pane that it should have gone
+through. The bullet and the pieces then get back the share of their change of velocity whose energy
+the breaks did not take. If the stop cost a distance that would show, the step is taken again.
 """
 
 import cython
@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
 from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
 from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of
-from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of
+from cython.cimports.velora_core.kernel.collision.manifolds import pair_impulse
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (
     BodyStartRef,
@@ -75,16 +75,8 @@ def trace_blows(world: WorldRef) -> cython.void:
                 if a.blow_energy < b.blow_energy:
                     a, b = b, a
                 blow: float = bonds.starts[a.striker - 1].momentum.length()
-                if _pair_impulse(pair) > RETURN_IMPULSE_SHARE * blow:
+                if pair_impulse(pair) > RETURN_IMPULSE_SHARE * blow:
                     b.striker, b.blow_energy = a.striker, a.blow_energy
-
-
-def _pair_impulse(pair: PairRef) -> float:
-    impulse: float = 0
-    index: cython.int
-    for index in range(pair.manifold_count):
-        impulse += impulse_of(pair.manifolds + index)
-    return impulse
 
 
 def plan_returns(world: WorldRef) -> cython.bint:
@@ -148,7 +140,7 @@ def _spread_returns(world: WorldRef) -> cython.void:
     index: cython.int
     for index in world.touching:
         pair: PairRef = world.pairs.ref(index)
-        impulse: float = _pair_impulse(pair)
+        impulse: float = pair_impulse(pair)
         if pair.b_dynamic:
             _pass_on(world, pair.body_a, pair.body_b, impulse)
         if pair.a_dynamic:

@@ -25,6 +25,8 @@ from cython.cimports.velora_core.kernel.state.bonds import (
 )
 from cython.cimports.velora_core.kernel.tolerances.bonds import COARSE_STIFFNESS, STRONG_LINK
 
+from velora_core.kernel.base import inline
+
 
 def build_grids(network: NetworkRef) -> cython.void:
     """Complete the finest grid from `network.unsorted`, and add the coarser ones."""
@@ -166,6 +168,7 @@ def _descend(grid: GridRef, coarse: GridRef) -> cython.void:
             coarse.nodes[nodes[index].parent].load += _pull_of_later_nodes(grid, nodes + index)
 
 
+@inline
 def _pull_of_later_nodes(grid: GridRef, node: NodeRef) -> Vec6:
     pull: Vec6 = no_load()
     entry: cython.int

@@ -9,7 +9,10 @@ from cython.cimports.velora_core.kernel.state.bonds import (
     PointSpringRef,
 )
 
+from velora_core.kernel.base import inline
 
+
+@inline
 def add_spring(total: PointSpringRef, part: PointSpringRef, scale: float) -> cython.void:
     """Put a spring in parallel with `total`, by the parallel axis theorem."""
     stiffness: float = part.stiffness * scale
@@ -48,12 +51,14 @@ def inverted_spring(spring: PointSpring) -> PointSpring:
     return spring
 
 
+@inline
 def load_of(spring: PointSpringRef, motion: Vec6) -> Vec6:
     """The load that moves the spring so."""
     force: Vec3 = (motion.linear + motion.angular.cross(spring.point)) * spring.stiffness
     return vec6(force, spring.angular.apply(motion.angular) + spring.point.cross(force))
 
 
+@inline
 def yield_to(inverse: PointSpringRef, load: Vec6) -> Vec6:
     """The motion under that load."""
     turn: Vec3 = inverse.angular.apply(load.angular - inverse.point.cross(load.linear))
@@ -64,6 +69,7 @@ def no_load() -> Vec6:
     return vec6(splat3(0), splat3(0))
 
 
+@inline
 def load_size(piece: ClusterPieceRef, load: Vec6) -> float:
     """A load on a piece as one force, with the piece's size as the torque's lever."""
     torque: Vec3 = load.angular - piece.mass.point.cross(load.linear)

@@ -21,7 +21,10 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
+from velora_core.kernel.base import inline
 
+
+@inline
 def trial_load(cluster: ClusterRef, bond: BondRef, gain: float) -> Vec6:
     """Its load, with that of `gain` times the motion that was solved for."""
     if gain == 0:
@@ -37,6 +40,7 @@ def trial_load(cluster: ClusterRef, bond: BondRef, gain: float) -> Vec6:
     return bond.load + vec6(force, torque)
 
 
+@inline
 def glue_scale_of(cluster: ClusterRef, bond: BondRef) -> float:
     scale: float = cluster.pieces[max(bond.a, bond.b)].glue_scale
     if min(bond.a, bond.b) >= 0:
@@ -44,6 +48,7 @@ def glue_scale_of(cluster: ClusterRef, bond: BondRef) -> float:
     return scale
 
 
+@inline
 def overload_of(bond: BondRef, load: Vec6, scale: float) -> float:
     """The greatest of stress over strength, in tension, shear and compression.
 

@@ -19,6 +19,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import move_back, vel
 from cython.cimports.velora_core.kernel.bodies.pair_keys import collider_pair_key
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import find_colliders
 from cython.cimports.velora_core.kernel.collision.containers import may_contain
+from cython.cimports.velora_core.kernel.collision.debris import is_debris_pair
 from cython.cimports.velora_core.kernel.collision.filters import can_collide, stands_on_body
 from cython.cimports.velora_core.kernel.collision.time_of_impact import (
     path_of,
@@ -155,7 +156,7 @@ def _blocks(world: WorldRef, sweep: SweepRef, other: BodyRef) -> cython.bint:
     """
     if sweep.collider.shape.kind == CUSTOM or not can_collide(world, sweep.collider, sweep.other):
         return False
-    if min(sweep.collider.crumbling, sweep.other.crumbling) > 0:
+    if is_debris_pair(sweep.collider, sweep.other):
         return False  # they may overlap as it is
     if stands_on_body(world, other, sweep.collider.body):
         return False

@@ -19,8 +19,8 @@ from cython.cimports.velora_core.kernel.tolerances.collision import CCD_TRAVEL, 
 
 
 def may_be_container(world: WorldRef, body: BodyRef) -> cython.bint:
-    """Whether a dynamic body has several colliders, or is a jointed panel such as a lid."""
-    if body.first_collider < 0:
+    """Whether a dynamic body has several colliders, or is a jointed panel, and is unbroken."""
+    if body.first_collider < 0 or body.is_debris:
         return False
     collider: ColliderRef = world.colliders.ref(body.first_collider)
     if collider.next >= 0 or body.joints == 0:

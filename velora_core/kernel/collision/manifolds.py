@@ -1,7 +1,7 @@
 """Reading a pair's manifolds: where their points are in the world, and whether they carry force."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Mat3, Pose, Quat, Vec3
+from cython.cimports.velora_core.kernel.base.algebra import Mat3, Pose, Quat, Vec3, pack, splat3
 from cython.cimports.velora_core.kernel.geometry.types import SPHERE
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
@@ -107,6 +107,23 @@ def impulse_of(manifold: ManifoldRef) -> float:
     for index in range(manifold.count):
         impulse += manifold.impulses[index]
     return impulse
+
+
+def pair_impulse(pair: PairRef) -> float:
+    impulse: float = 0
+    index: cython.int
+    for index in range(pair.manifold_count):
+        impulse += impulse_of(pair.manifolds + index)
+    return impulse
+
+
+def clear_forces(manifold: ManifoldRef) -> cython.void:
+    """So that the next step has no warm start."""
+    manifold.friction = manifold.rolling = pack(splat3(0))
+    manifold.twist = 0
+    index: cython.int
+    for index in range(manifold.count):
+        manifold.forces[index] = 0
 
 
 def carries_force(manifold: ManifoldRef) -> cython.bint:

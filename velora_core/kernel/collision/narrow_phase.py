@@ -6,6 +6,7 @@ from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Ve
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.convex_convex import collide_convex
 from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh
+from cython.cimports.velora_core.kernel.collision.debris import collide_debris, is_debris_pair
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.manifolds import (
@@ -132,6 +133,7 @@ def _rebuild(
     )
     prediction.needs_support_planes = prediction.has_ghost_contact = False
     prediction.distance = 0
+    prediction.clearance = min(a.crumbling, b.crumbling) * size
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)
@@ -141,8 +143,8 @@ def _rebuild(
     contact.cached_pose = pose
     find_candidates(a, b, shapes, cython.address(prediction), contact, work)
     build_manifolds(contact, shapes, cython.address(prediction), work)
-    if a.crumbling > 0 and b.crumbling > 0:
-        _add_separation(contact, min(a.crumbling, b.crumbling) * size)
+    if prediction.clearance > 0:
+        _add_separation(contact, prediction.clearance)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance
@@ -199,7 +201,10 @@ def find_candidates(
     if b.shape.kind < MESH:
         gap: Gap
         gap.normal = contact.axis
-        contact.valid_distance = collide_convex(shapes, prediction, cython.address(gap), work)
+        if prediction.clearance > 0:
+            contact.valid_distance = collide_debris(shapes, prediction, cython.address(gap), work)
+        else:
+            contact.valid_distance = collide_convex(shapes, prediction, cython.address(gap), work)
         contact.axis = gap.normal
         return
     region: AABB = shape_aabb(shapes.a, contact.cached_pose).expanded(prediction.margin)
@@ -246,7 +251,7 @@ def _max_approach(world: WorldRef, pair: PairRef) -> float:
         travel_b = velocity_at(world.bodies.ref(pair.body_b), a.pose.position) * world.dt
     # Either body may be stopped by a third. So two that fall together need a contact already.
     own: float = max(a.travel.length_squared(), travel_b.length_squared())
-    if a.crumbling > 0 and world.colliders[pair.b].crumbling > 0:
+    if is_debris_pair(a, world.colliders.ref(pair.b)):
         own *= DEBRIS_LOOKAHEAD * DEBRIS_LOOKAHEAD
     farthest: float = max((a.travel - travel_b).length_squared(), own)
     return sqrt(farthest) + _pair_angular_travel(world, pair)

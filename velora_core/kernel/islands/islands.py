@@ -17,6 +17,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import is_compound
 from cython.cimports.velora_core.kernel.collision.turning import is_conveyor
 from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
+    AWAKE_DEBRIS,
     AWAKE_DYNAMIC,
     HAS_AABB_OVERLAP,
     BodyRef,
@@ -50,13 +51,15 @@ def find_islands(world: WorldRef) -> cython.void:
     world.island_of.resize(world.bodies.size())
     for slot in world.awake:
         world.union_find[slot], world.island_of[slot] = slot, -1
+        world.body_flags[slot] |= AWAKE_DEBRIS * world.bodies[slot].is_debris
     world.touching.clear()
     for index in range(world.pairs.size()):
         pair = world.pairs.ref(index)
         if not pair.aabbs_overlap:
             continue
-        world.body_flags[pair.body_a] |= HAS_AABB_OVERLAP
-        world.body_flags[pair.body_b] |= HAS_AABB_OVERLAP
+        if not world.body_flags[pair.body_a] & world.body_flags[pair.body_b] & AWAKE_DEBRIS:
+            world.body_flags[pair.body_a] |= HAS_AABB_OVERLAP
+            world.body_flags[pair.body_b] |= HAS_AABB_OVERLAP
         if pair.manifold_count > 0 and world.body_flags[dynamic_body_of(pair)] & AWAKE_DYNAMIC:
             world.touching.append(index)
             if pair.a_dynamic and pair.b_dynamic:

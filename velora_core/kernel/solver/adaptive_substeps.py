@@ -53,7 +53,8 @@ AFTER_IMPACT: cython.int = 100
 def _max_level(island: IslandRef) -> cython.int:
     level: cython.int = MAX_SUBSTEP_LEVEL
     budget: cython.int = DEBRIS_BUDGET if island.is_debris else MANIFOLD_BUDGET
-    while level > 1 and solver_cost_of(island) > budget >> level:
+    least: cython.int = 0 if island.is_debris else 1
+    while level > least and solver_cost_of(island) > budget >> level:
         level -= 1
     return level
 

@@ -6,14 +6,19 @@ The broad phase, the islands and CCD are those of the whole step. Other islands 
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, pack, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, splat3
 from cython.cimports.velora_core.kernel.bodies.integration import set_pose
 from cython.cimports.velora_core.kernel.bodies.joint_graph import towing_velocity
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
 from cython.cimports.velora_core.kernel.collision.aabbs import predict_travel
 from cython.cimports.velora_core.kernel.collision.body_sweep import fit_rotation
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
-from cython.cimports.velora_core.kernel.collision.manifolds import impulse_of, sync_pair_manifolds
+from cython.cimports.velora_core.kernel.collision.manifolds import (
+    clear_forces,
+    impulse_of,
+    pair_impulse,
+    sync_pair_manifolds,
+)
 from cython.cimports.velora_core.kernel.collision.narrow_phase import update_contact
 from cython.cimports.velora_core.kernel.collision.support_planes import resolve_ghost_contacts
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
@@ -23,7 +28,6 @@ from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
     EarlierContactRef,
-    ManifoldRef,
     PairRef,
     WorkspaceRef,
 )
@@ -206,23 +210,17 @@ def _restore_impulse(world: WorldRef, pair: PairRef, earlier: EarlierContactRef)
 
     A pair that has come apart gets back its last manifold with an impulse, so that the hit is seen.
     """
-    present: float = 0
+    present: float = pair_impulse(pair)
     index: cython.int
     point: cython.int
-    for index in range(pair.manifold_count):
-        present += impulse_of(pair.manifolds + index)
     if present <= 0:
         contact: ContactRef = world.contacts.ref(pair.contact)
         contact.cached_pose, contact.valid_distance = earlier.cached_pose, 0
         contact.manifolds.clear()
         contact.manifolds.append(earlier.manifold)
         sync_pair_manifolds(world, pair)
-        manifold: ManifoldRef = pair.manifolds
-        manifold.friction = manifold.rolling = pack(splat3(0))
-        manifold.twist = 0
-        for point in range(manifold.count):
-            manifold.forces[point] = 0
-        present = impulse_of(manifold)
+        clear_forces(pair.manifolds)
+        present = pair_impulse(pair)
     for index in range(pair.manifold_count):
         for point in range(pair.manifolds[index].count):
             pair.manifolds[index].impulses[point] *= earlier.impulse / present

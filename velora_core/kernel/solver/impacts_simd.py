@@ -71,7 +71,7 @@ def apply_restitution(solver: SolverRef) -> cython.void:
 
 
 def _may_relay(solver: SolverRef) -> cython.bint:
-    """Whether some contact that passes blows on has another in its island."""
+    """Whether some contact that passes blows on has another in its island, and is not in rubble."""
     index: cython.int
     lane: cython.int
     for index in range(solver.manifolds.batch_count):
@@ -81,6 +81,7 @@ def _may_relay(solver: SolverRef) -> cython.bint:
                 residual.islands[lane] >= 0
                 and residual.closing.get(lane) > 0
                 and world_of(solver).islands[residual.islands[lane]].manifold_count > 1
+                and not world_of(solver).islands[residual.islands[lane]].is_debris
             ):
                 return True
     return False

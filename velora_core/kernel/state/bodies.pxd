@@ -21,7 +21,8 @@ cdef enum:
     HAS_NEW_COLLIDER = 4  # one of its colliders was added or changed since the last step
     HAS_GROUND_BODY = 8  # it is a character that stands on a body
     HAS_GHOST_CANDIDATE = 16  # one of its contacts may be a ghost contact
-    HAS_AABB_OVERLAP = 32  # its swept AABB overlaps that of something that it can hit
+    HAS_AABB_OVERLAP = 32  # its swept AABB overlaps that of something that CCD would stop it at
+    AWAKE_DEBRIS = 64
 
 # The body has stayed near `pose` for `time` seconds.
 cdef struct SleepTimer:

@@ -94,6 +94,7 @@ cdef cppclass Cluster:
     # For one step.
     bint is_active  # it is awake, or something that is awake touches it
     bint is_disturbed  # a piece was woken, as by a change of strength
+    bint is_cracked  # some piece is debris
     bint is_settled  # its bonds carry its loads
     bint has_broken
     double impact_energy, total_impulse, max_impulse, path_weight  # of its contacts
@@ -149,7 +150,7 @@ cdef cppclass Bonds:
     Ints movers  # the bodies that were kinematic and awake during the step
     Ints weakened  # the bodies that have a `weakening`
     Ints bodies, joints, keys, queue
-    IndexLists groups, neighbors
+    IndexLists neighbors
 
 ctypedef PointSpring* PointSpringRef
 ctypedef ClusterPiece* ClusterPieceRef

@@ -114,6 +114,7 @@ cdef struct Prediction:
     double angular_travel  # how far rotation may move their surfaces
     double max_approach  # a bound on how much nearer they can come
     double margin  # points farther apart than this cannot touch in this step
+    double clearance  # how deep they may overlap, if both are broken pieces
     double distance  # set to the least separation that a true contact can have, or left at 0
     bint has_slider, a_slides  # whether `slider_of` gives a body, and whether that is a's
     SupportPlane* support_planes  # given only in the second pass over possible ghost contacts

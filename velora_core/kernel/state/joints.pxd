@@ -57,6 +57,13 @@ cdef struct Joint:
     bint broken
     bint excludes  # its bodies do not collide while it is enabled
     Pose frame_a, frame_b  # in each body's frame
+    double strength[2]  # the force and the torque that break it
+    # For glue, which the solver never sees. Its load is in `cache`: see `bond_load`.
+    unsigned int bond_serial  # the order of adding, or 0 for any other joint
+    bint is_bond_enabled
+    double area, toughness
+    double stress_limits[3]  # in tension, shear and compression
+    double energy  # of its break
     Vec3 force, torque  # on b: the mean over the last step
     double twist  # in radians, with its whole turns
     float cache[CACHE_SIZE]  # a `JointCache` divided by the substep, for the warm start
@@ -68,13 +75,6 @@ cdef struct Joint:
     Vec3 target_angular_velocity  # likewise
     Gains slerp_drive
     double friction[2]  # a force and a torque
-    double strength[2]  # the force and the torque that break it
-    # For glue, which the solver never sees. Its load is in `cache`: see `bond_load`.
-    unsigned int bond_serial  # the order of adding, or 0 for any other joint
-    bint is_bond_enabled
-    double area, toughness
-    double stress_limits[3]  # in tension, shear and compression
-    double energy  # of its break
 
 # What a loop over all joints needs of one. With the world for a base, a and b are the same.
 cdef struct JointEdge:

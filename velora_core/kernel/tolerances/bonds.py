@@ -2,6 +2,8 @@
 
 import cython
 
+# The material
+
 # The friction coefficient of masonry on mortar: pressure adds this much to the shear strength.
 GLUE_FRICTION: float = 0.6
 # In piece sizes, and in radians. A bond whose two frames lie farther apart is broken, as when one
@@ -12,16 +14,35 @@ MIN_BOND_LENGTH: float = 0.25
 # In m/s: the speed of sound in glued matter, which gives its natural frequencies. It is between
 # 1,500 and 5,000 for masonry, concrete, wood, glass and steel.
 SOUND_SPEED: float = 2000.0
+
+# Impacts and pushes
+
 # In 1/s. An impulse acts as a force for 1 / this long, unless the energy of its impact or the
 # cluster's inertia say otherwise. So damage does not grow with the step rate.
 IMPACT_RATE: float = 120.0
+# In m/s. An impact lasts at least a piece's size divided by this.
+MAX_IMPACT_SPEED: float = 200.0
 # The share of an impact's energy that becomes elastic strain at once. The rest goes into the other
-# body and into crushing. With this, a lump of concrete cracks in a fall of about half a metre.
+# body and into crushing.
 STRAIN_ENERGY_SHARE: float = 0.05
 # The least share of a sudden load that the bonds take up in one step.
 MIN_RESPONSE: float = 0.1
-# A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
-HARMLESS_OVERLOAD: float = 0.25
+# In m/s. The energy of a smaller change of velocity is not traced through other bodies.
+MIN_BLOW_SPEED: float = 0.3
+# In m/s. A faster blow breaks what it touches before the rest can bend. The stress right around it
+# is raised in proportion to its speed, by at most MAX_BOOST.
+FAST_BLOW: float = 5.0
+MAX_BOOST: float = 5.0
+# The share of a wedge's forces that a crack feels in their own directions.
+WEDGE_SHARE: float = 0.05
+# In piece sizes: the depth at which a kinematic body presses on an anchored piece with the piece's
+# capacity. The force grows with the square of the depth.
+PUSH_DEPTH: float = 0.02
+# In m/s. A kinematic body that closes on an anchored piece more slowly only slides past it.
+MIN_PUSH_SPEED: float = 1e-4
+
+# When the stress is solved for, and over what range
+
 # A cluster is left alone while its loads differ from those that its bonds carry by less than this
 # share of their sum.
 SETTLED_CHANGE: float = 0.005
@@ -30,8 +51,12 @@ SETTLED_CHANGE: float = 0.005
 SUDDEN_CHANGE: float = 0.5
 SUDDEN_PIECE_LOAD: float = 0.05
 GRADUAL_STEPS: cython.int = 4
+# In J/kg of the cluster. A cracked one waits likewise unless an impact has more energy than this.
+HEAVY_IMPACT: float = 0.1
 # The share of the sum of the loads that is rounding error, since bonds keep theirs as floats.
 LOAD_NOISE: float = 1e-6
+# A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
+HARMLESS_OVERLOAD: float = 0.25
 # A piece's load passes this share of its capacity before the stress around it is looked at first.
 LOCAL_PIECE_LOAD: float = 1.0
 # The first such look has this share of the struck pieces' own stiffness as its inertia, and each
@@ -39,12 +64,31 @@ LOCAL_PIECE_LOAD: float = 1.0
 FIRST_LOCAL_SHIFT: float = 0.03
 RANGE_STEP: float = 30.0
 LOCAL_STAGES: cython.int = 2
+# A lesser overload near a hit is left to the stress of the whole, which may snap first.
+LOCAL_OVERLOAD: float = 2.5
+# A hit that overloads a bond by more than this will surely go on. All the pieces in its path are
+# then loaded at once, and not one after another.
+SURE_OVERLOAD: float = 4.0
+
+# The solve
+
 # Relative errors in the energy norm: of a first solution, and of one that comes near breaking,
 # which is above NEAR_OVERLOAD.
 ROUGH_ERROR: float = 0.2
 FINE_ERROR: float = 0.03
 NEAR_OVERLOAD: float = 0.4
+# The most iterations of one solve.
 MAX_ITERATIONS: cython.int = 40
+# The same for a cracked cluster, near a hit and as a whole. Its loads are mostly noise.
+CRACKED_LOCAL_ITERATIONS: cython.int = 2
+CRACKED_ITERATIONS: cython.int = 8
+# Multigrid. Nodes are grouped over links of at least this share of their strongest. Rigid groups
+# are too stiff, so the links between them are scaled.
+STRONG_LINK: float = 0.25
+COARSE_STIFFNESS: float = 0.65
+
+# Cracking
+
 # A round of cracking breaks the bonds whose overload passes the square root of the greatest, or
 # passes this. So a slight overload makes one crack, and a great one many.
 MAX_BREAK_THRESHOLD: float = 20.0
@@ -52,21 +96,30 @@ MAX_BREAK_THRESHOLD: float = 20.0
 THRESHOLD_ATTEMPTS: cython.int = 5
 # If it lacks the energy for any, the greatest overload is brought down to this.
 EASED_OVERLOAD: float = 0.9
+# A break takes the work of its bond's strength over this share of its face's width. That is far
+# more than the energy of one clean crack, since a piece stands for many, and for their friction.
+CRACK_OPENING: float = 0.02
 # A cluster has this many rounds in a step, divided by its number of bonds, within these limits.
-ROUND_BUDGET: cython.int = 30000
+ROUND_BUDGET: cython.int = 10000
 MIN_ROUNDS: cython.int = 2
 MAX_ROUNDS: cython.int = 16
 # Cracking stops for this step once this share of the loads has left with loose pieces.
 RELIEVING_SHARE: float = 0.6
-# A lesser overload near a hit is left to the stress of the whole, which may snap first.
-LOCAL_OVERLOAD: float = 2.5
 # Loose pieces pass all their load on if this share of their cross-section is in their way.
 BLOCKING_AREA: float = 0.5
-# A break takes the work of its bond's strength over this share of its face's width. That is far
-# more than the energy of one clean crack, since a piece stands for many, and for their friction.
-CRACK_OPENING: float = 0.02
-# In m/s. An impact lasts at least a piece's size divided by this.
-MAX_IMPACT_SPEED: float = 200.0
+# In pair sizes. Near a hit, the faces of a crack crumble by this much for each unit of overload, up
+# to the limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around
+# them. Any other crack has the least, or cracked masonry would sink by that much in every course.
+MIN_CRUMBLING: float = 0.002
+CRUMBLING: float = 0.03
+MAX_CRUMBLING: float = 0.1
+# In m/s^2: a piece's capacity over its mass. With less it is as if unglued, and does not crumble.
+MIN_CRUMBLING_HOLD: float = 0.3
+
+# Giving momentum back
+
+# Momentum is given back once the pieces that came off bore this share of the loads.
+YIELDING_SHARE: float = 0.03
 # Momentum is given back through this many contacts in a row, each with at least this share of the
 # greatest impulse on the cluster.
 RETURN_DEPTH: cython.int = 4
@@ -76,33 +129,3 @@ RETURN_IMPULSE_SHARE: float = 0.02
 MAX_LOST_TRAVEL: float = 0.2
 MAX_REPEATS: cython.int = 3
 REPEAT_BUDGET: cython.int = 2000
-# In piece sizes: the depth at which a kinematic body presses on an anchored piece with the piece's
-# capacity. The force grows with the square of the depth.
-PUSH_DEPTH: float = 0.02
-# Multigrid. Nodes are grouped over links of at least this share of their strongest. Rigid groups
-# are too stiff, so the links between them are scaled.
-STRONG_LINK: float = 0.25
-COARSE_STIFFNESS: float = 0.65
-# In m/s. Slower than this, they only slide past each other.
-MIN_PUSH_SPEED: float = 1e-4
-# In pair sizes. Near a hit, the faces of a crack crumble by this much for each unit of overload, up
-# to the limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around
-# them. Any other crack has the least, or cracked masonry would sink by that much in every course.
-MIN_CRUMBLING: float = 0.002
-CRUMBLING: float = 0.03
-MAX_CRUMBLING: float = 0.1
-# In m/s. The energy of a smaller change of velocity is not traced through other bodies.
-MIN_BLOW_SPEED: float = 0.3
-# A hit that overloads a bond by more than this will surely go on. All the pieces in its path are
-# then loaded at once, and not one after another.
-SURE_OVERLOAD: float = 4.0
-# Momentum is given back once the pieces that came off bore this share of the loads.
-YIELDING_SHARE: float = 0.03
-# In m/s^2: a piece's capacity over its mass. With less it is as if unglued, and does not crumble.
-MIN_CRUMBLING_HOLD: float = 0.3
-# The share of a wedge's forces that a crack feels in their own directions.
-WEDGE_SHARE: float = 0.05
-# In m/s. A faster blow breaks what it touches before the rest can bend. The stress right around it
-# is raised in proportion to its speed, by at most MAX_BOOST.
-FAST_BLOW: float = 5.0
-MAX_BOOST: float = 5.0

@@ -16,7 +16,9 @@ PREDICTION_SUBSTEPS: float = 0.2
 # Box3D).
 RECYCLE_DISTANCE: float = 0.004
 # The same for a broken piece, whose shape is rough anyway.
-DEBRIS_RECYCLE_DISTANCE: float = 0.02
+DEBRIS_RECYCLE_DISTANCE: float = 0.04
+# In pair sizes. Two broken pieces that are farther apart get only their nearest point.
+DEBRIS_TOUCH: float = 0.01
 # Two broken pieces that move together get a contact within only this share of their travel. If one
 # is stopped they overlap for a step, which does not show in rubble.
 DEBRIS_LOOKAHEAD: float = 0.15

@@ -99,7 +99,8 @@ MAX_SAG_SCALE: float = 4.0
 # An island's manifolds times its substep multiple stay under this, which bounds a step's time. But
 # any island may double its substeps: the largest are the deepest, and sag the most.
 MANIFOLD_BUDGET: cython.int = 32768
-# The same for an island that is mostly broken pieces, whose chips may as well be crushed.
+# The same for an island that is mostly broken pieces, whose chips may as well be crushed. A large
+# one stays at the lowest level.
 DEBRIS_BUDGET: cython.int = 4096
 # What a joint counts for, in manifolds, in SAG_SCALE_MANIFOLDS and MANIFOLD_BUDGET.
 JOINT_COST: cython.int = 1
