@@ -325,7 +325,7 @@ def test_a_character_walks_over_a_loose_glued_slab_and_leaves_it_still():
     )
 
 
-@pytest.mark.parametrize("seed", [*range(10), 113, 129])
+@pytest.mark.parametrize("seed", [*range(10), 113, 129, 161, 172])
 def test_random_glued_scenes_with_edits_resume_exactly(seed):
     rng = np.random.default_rng(seed)
     world = world_with(floor(), solver=("soft", "xpbd")[seed % 4 == 3])
@@ -362,6 +362,38 @@ def test_a_block_that_shatters_gains_no_energy(seed):
     bonds, before = len(world.joints), energy(world)
     assert max(energy(world) for _ in steps(world, 2)) <= before
     assert len(world.joints) < bonds
+
+
+@pytest.mark.parametrize(("share", "breaks"), [(0.85, False), (1.15, True)])
+def test_a_chipped_cantilever_still_breaks_as_beam_theory_says(share, breaks):
+    world, length = world_with(), 3
+    pieces = cantilever(world, (30, 3, 2), 3 * 2400 * G * (length / share) ** 2 / 0.3)
+    for piece in pieces.values():
+        piece.glue_scale = 10
+    pieces[29, 0, 0].glue_scale = 0
+    run(world, 0.2)
+    assert not pieces[29, 0, 0].joints
+    for piece in pieces.values():
+        piece.gravity_scale = 0
+    run(world, 0.2)
+    for piece in pieces.values():
+        piece.glue_scale = piece.gravity_scale = 1
+    run(world, 0.7)
+    assert (pieces[29, 2, 1].position.y < -0.2) == breaks
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rubble_comes_to_rest_on_the_floor_and_hardly_overlaps(seed):
+    rng, world = np.random.default_rng(seed), world_with(floor())
+    pieces = add_block(world, (5, 8, 5), 1e3, 0.2, (0, 2, 0)).values()
+    for piece in pieces:
+        piece.angular_velocity = rng.normal(size=3) * 3
+    run(world, 8)
+    assert all(piece.is_sleeping for piece in pieces)
+    centers = np.array([piece.position for piece in pieces])
+    assert centers[:, 1].min() > 0.098
+    distances = np.linalg.norm(centers - centers[:, None], axis=2) + np.eye(len(centers))
+    assert distances.min() > 0.85 * 0.2
 
 
 def test_a_blow_does_the_same_damage_in_centimetres():

@@ -8,7 +8,7 @@ from cython.cimports.velora_core.kernel.bodies.joint_graph import (
     update_bond_force,
 )
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
-from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
+from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
@@ -17,7 +17,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     GLUE_FRICTION,
     MAX_CRUMBLING,
     MIN_CRUMBLING,
-    MIN_CRUMBLING_HOLD,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
@@ -145,9 +144,7 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     update_bond_force(world, joint)
     joint.broken = True
     joint.energy = work_to_break(world, cluster, bond)
-    piece: ClusterPieceRef = cluster.pieces.ref(max(bond.a, bond.b))
-    hold: float = piece.capacity * piece.glue_scale / piece.mass.stiffness
-    if min(bond.a, bond.b) >= 0 and hold > MIN_CRUMBLING_HOLD * world.meter:
+    if min(bond.a, bond.b) >= 0:
         depth: float = MIN_CRUMBLING
         if cluster.network.shift > 0:
             depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)

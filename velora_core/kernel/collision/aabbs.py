@@ -91,7 +91,8 @@ def _update_swept_aabb(world: WorldRef, body: BodyRef, slot: cython.int) -> cyth
     """Returns whether the collider's swept AABB has left its fat AABB."""
     collider: ColliderRef = world.colliders.ref(slot)
     predict_travel(world, body, slot)
-    margin: float = SPECULATIVE_MARGIN * collider.shape.thickness if body.kind == DYNAMIC else 0
+    is_dynamic: cython.bint = body.kind == DYNAMIC or body.is_anchored  # kinematic only in a step
+    margin: float = SPECULATIVE_MARGIN * collider.shape.thickness if is_dynamic else 0
     bounds: AABB = shape_aabb(cython.address(collider.shape), collider.pose)
     collider.swept_aabb = bounds.swept(collider.travel).expanded(collider.angular_travel + margin)
     return not collider.fat_aabb.contains(collider.swept_aabb)

@@ -113,8 +113,6 @@ BLOCKING_AREA: float = 0.5
 MIN_CRUMBLING: float = 0.002
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
-# In m/s^2: a piece's capacity over its mass. With less it is as if unglued, and does not crumble.
-MIN_CRUMBLING_HOLD: float = 0.3
 
 # Giving momentum back
 
