@@ -149,7 +149,7 @@ def _collapse(strength: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         ops.velora.export_world(filepath=f"{folder}/level.json")
         level = core.load_world(Path(folder, "level.json"))
-    print(f"At {strength} of the strength, Velora: {ours:.1f} s, in which {broken:,} of {len(level.joints):,} bonds broke")
+    print(f"Strength {strength}: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
     velora_addon.unregister()
     _to_blender(level)
     start = time.perf_counter()

@@ -84,7 +84,7 @@ from ._world.collider_shapes import (
 from ._world.context import services as _services
 from ._world.event_signals import BodySignals, CharacterSignals, ColliderSignals, Signal
 from ._world.events import CollisionEvent, ContactEvent, JointBreakEvent, TriggerEvent
-from ._world.force_field import Absorber, ForceField
+from ._world.force_field import Absorber, FieldSites, ForceField
 from ._world.hooks import Behavior, Plugin
 from ._world.joint import Joint, JointOptions
 from ._world.keyframes import Keyframes
@@ -143,6 +143,7 @@ __all__ = [
     "Decomposition",
     "DistanceJoint",
     "Driver",
+    "FieldSites",
     "FixedJoint",
     "Foil",
     "Follow",

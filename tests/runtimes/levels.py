@@ -20,6 +20,9 @@ def fields():
     path = velora.Keyframes([0, 2], [(-5, 1, 0), (-3, 4, 1)])
     gust = world.add(velora.ForceField("force", strength=30, absorbers=[wall], keyframes=path))
     world.add(velora.ForceField("force", strength=-9, body=world.bodies[0]))
+    for shape in ("surface", "points"):
+        sites = velora.FieldSites(*scenes.box_mesh(1, 2, 3))
+        world.add(velora.ForceField("force", strength=-2, shape=shape, sites=sites))
     world.add(velora.Track(gust, "strength", [0, 1, 2], [0, 40, 5], loop=True))
     world.add(velora.Track(world, "gravity", [0, 3], [(0, -9.8, 0), (2, -4, 0)]))
     world.add(velora.Track(world.bodies[1], "friction", [0, 2], [1, 0]))

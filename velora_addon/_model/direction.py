@@ -34,6 +34,17 @@ class Field:
     carrier: int | None = None  # the key of the dynamic body that it moves with
     always_wakes: bool = False
     absorbers: tuple["Absorber", ...] = ()
+    sites: "Sites | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """What a field of the Surface or Every Point shape acts from: see the engine's `FieldSites`."""
+
+    points: Array
+    indices: Array | None = None
+    axes: Array | None = None
+    weight: float = 1.0  # how many vertices each point stands for
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,19 @@ class Absorber:
         self.keyframes = optional(_check_keyframes)(keyframes, "keyframes")
 
 
+class FieldSites:
+    """The triangles, segments or points that a field acts from, in its own frame.
+
+    Each row of `indices` is a site, and a segment repeats its last corner. Without `indices` each
+    position is one. `axes` replace the triangles' normals and the segments' directions.
+    """
+
+    def __init__(self, positions: object, indices: object = None, axes: object = None) -> None:
+        self.positions = as_points(positions, "positions")
+        self.indices = None if indices is None else as_triangles(indices, len(self.positions))
+        self.axes = None if axes is None else as_points(axes, "axes")
+
+
 class ForceField(WorldMember):
     """Pushes each dynamic body at its centre of mass. Its axis is the z of its own frame.
 
@@ -115,6 +128,7 @@ class ForceField(WorldMember):
         enabled: bool = True,
         keyframes: Keyframes | None = None,
         body: RigidBody | None = None,
+        sites: FieldSites | None = None,
         absorbers: Iterable[Absorber] = (),
         id: str | None = None,
         name: str | None = None,
@@ -127,6 +141,7 @@ class ForceField(WorldMember):
                 setattr(self, key, value)
         self._keyframes = optional(_check_keyframes)(keyframes, "keyframes")
         self._body = None if body is None else check.instance(body, "body", RigidBody)
+        self._sites = None if sites is None else check.instance(sites, "sites", FieldSites)
         self._absorbers = tuple(
             check.instance(each, "Each of absorbers", Absorber)
             for each in check.one_or_more(absorbers)
@@ -151,6 +166,10 @@ class ForceField(WorldMember):
         return self._body
 
     @property
+    def sites(self) -> FieldSites | None:
+        return self._sites
+
+    @property
     def absorbers(self) -> tuple[Absorber, ...]:
         return self._absorbers
 
@@ -160,7 +179,8 @@ class ForceField(WorldMember):
             for each in self._absorbers
         ]
         keyframes = self._keyframes and self._keyframes._settings()
-        return super()._settings() | {"keyframes": keyframes, "absorbers": absorbers}
+        parts = {"keyframes": keyframes, "sites": self._sites and vars(self._sites)}
+        return super()._settings() | parts | {"absorbers": absorbers}
 
     def _validate(self, context: WorldContext) -> None:
         if self._body and handle_of(self._body).context is not context:

@@ -9,7 +9,7 @@ from .._base import checks as check
 from .._base.extras import plain_record
 from .._errors import InvalidWorldError
 from .._world.body import RigidBody
-from .._world.force_field import Absorber, ForceField
+from .._world.force_field import Absorber, FieldSites, ForceField
 from .._world.joint import Joint
 from .._world.kernel_behavior import (
     StatefulBehavior,
@@ -69,12 +69,22 @@ def field_record(field: ForceField) -> Record:
         for each in field.absorbers
     ]
     parts = _keyframes_of(field) | ({"absorbers": absorbers} if absorbers else {})
+    if field.sites:
+        arrays = vars(field.sites).items()
+        parts["sites"] = {name: each.ravel() for name, each in arrays if each is not None}
     return record | plain_record(parts, "The field") | extras_of(field)
 
 
 def _read_absorber(record: Record) -> Absorber:
     required(record, "positions")
     return Absorber(**keywords_in(record, Absorber) | _keyframes_in(record))
+
+
+def _read_sites(record: Any) -> FieldSites | None:
+    if record is None:
+        return None
+    required(typed(record, "sites", dict), "positions")
+    return FieldSites(**keywords_in(record, FieldSites))
 
 
 def _named(id: object, what: str, find: Callable[[str], Any], noun: str) -> Any:
@@ -88,6 +98,7 @@ def read_field(record: Record, bodies: Mapping[Any, RigidBody]) -> ForceField:
     required(record, "type")
     parts = {
         "body": _named(record.get("body"), "body", bodies.get, "no body"),
+        "sites": _read_sites(record.get("sites")),
         "absorbers": read_each(record, "absorbers", _read_absorber),
     }
     return ForceField(

@@ -1,10 +1,12 @@
 """Force fields, against closed forms and against what Blender's own rigid bodies feel."""
 
 import math
+import re
 
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from velora_addon._reading.directing.scene_direction import FIELD_ALIASES, FIELD_VALUES
 
@@ -310,3 +312,60 @@ def test_what_a_field_cannot_do_is_reported(type, settings, cause):
     (problem,) = kit.problems_of(field(type, **settings).name)
     assert cause in problem.cause
     assert np.isfinite(kit.position(cube, 10)).all()
+
+
+@pytest.mark.parametrize("shape", ["SURFACE", "POINTS"])
+@pytest.mark.parametrize("type", ["FORCE", "WIND"])
+@pytest.mark.parametrize("scale", [(1, 2, 0.5), (2, 2, 2)])
+def test_a_field_acts_from_a_mesh_as_in_blender(scene, shape, type, scale):
+    cube, source = rigid(kit.box("Box", (0.4, 0.3, 3))), kit.box("Source", (0.2, 0, 0), 1, "NONE")
+    source.scale, source.rotation_euler = scale if type == "FORCE" else (2, 2, 2), (0.1, 0.2, 1)
+    give_field(source, type, shape=shape, strength=20, falloff_power=1)
+    theirs, ours = both_paths(cube, 24)
+    assert np.linalg.norm(theirs[-1] - theirs[0]) > 0.02
+    assert np.abs(ours - theirs).max() < 0.03 * np.linalg.norm(theirs[-1] - theirs[0])
+    assert not [each for each in scene.velora.problems if each.severity != "NOTICE"]
+
+
+def test_bodies_gather_on_a_curve_and_follow_an_edit_of_it():
+    cube = kilogram((0.5, 0.2, 1))
+    bpy.ops.curve.primitive_bezier_circle_add(radius=2)
+    curve = bpy.context.object
+    give_field(curve, "HARMONIC", shape="SURFACE", strength=50, harmonic_damping=1)
+    end = kit.position(cube, 70)
+    assert (math.hypot(*end[:2]), end[2]) == pytest.approx((2, 0), abs=0.02)
+    curve.data.transform(Matrix.Scale(0.5, 4))
+    curve.data.update_tag()
+    assert math.hypot(*kit.position(cube, 70)[:2]) == pytest.approx(1, abs=0.02)
+
+
+def test_a_dense_mesh_pushes_as_all_its_points_would():
+    cube = kilogram((0, 0, 9), mass=1000)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=99, y_subdivisions=99)
+    give_field(bpy.context.object, "WIND", shape="POINTS", strength=0.1)
+    assert kit.position(cube, 25) == pytest.approx((0, 0, 9.5), abs=0.005)
+
+
+@pytest.mark.parametrize("settings", [{}, {"falloff_power": 2}])
+def test_a_weak_field_names_a_strength_that_lifts_the_body(scene, settings):
+    scene.use_gravity = True
+    kit.floor()
+    cube, wind = kit.box("Box", (0, 0, 1), 2), field("WIND", **settings)
+    kit.go(2)
+    (problem,) = scene.velora.problems
+    assert problem.objects == (wind.name,)
+    wind.field.strength = 1.1 * float(
+        re.search(r"about ([\d,.]+)", problem.fix)[1].replace(",", "")
+    )
+    assert 1.01 < kit.position(cube, 13)[2] < 1.3
+    assert not scene.velora.problems
+
+
+def test_a_field_that_moves_something_or_reaches_nothing_is_not_weak(scene):
+    kit.box("Heavy", (9, 0, 0), 2)
+    field("WIND", shape="POINT", use_max_distance=True, distance_max=2)
+    kit.go(2)
+    assert not scene.velora.problems
+    kilogram(), field("FORCE", (0, 0, -1))
+    kit.go(3)
+    assert not scene.velora.problems

@@ -8,6 +8,7 @@ import pytest
 from velora_core import (
     Absorber,
     BoxCollider,
+    FieldSites,
     ForceField,
     InvalidValueError,
     InvalidWorldError,
@@ -170,3 +171,46 @@ def test_a_field_is_in_one_world_with_its_body():
     with pytest.raises(InvalidWorldError, match="must be added first"):
         world.add(ForceField("wind", body=RigidBody()))
     assert world.fields == (field,)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_surface_pulls_to_its_nearest_point(seed):
+    rng, turn = np.random.default_rng(seed), Quat.from_axis_angle((1, 2, 3), 0.7)
+    sites, local = FieldSites(*box_mesh(1, 2, 3)), rng.choice([-1, 1], 3) * rng.uniform(0, 3, 3)
+    local[seed % 3] = 2.5
+    field = ForceField("harmonic", shape="surface", sites=sites, position=(1, 0, 0), rotation=turn)
+    offset = local.clip((-0.5, -1, -1.5), (0.5, 1, 1.5)) - local
+    at = turn.rotate(local) + field.position
+    assert force_of(field, at=at) == pytest.approx(turn.rotate(offset), abs=1e-9)
+
+
+def test_wind_from_a_surface_blows_along_its_normal_and_fades_with_distance():
+    sites = FieldSites(*box_mesh(2, 2, 2))
+    field = ForceField("wind", shape="surface", sites=sites, strength=8, falloff_power=1)
+    assert force_of(field, at=(-4, 0.3, 0.2)) == pytest.approx((-2, 0, 0), abs=1e-9)
+
+
+def test_a_vortex_goes_around_a_curve():
+    sites = FieldSites([(0, 0, 5), (9, 0, 5), (9, 9, 5)], [(0, 1, 1), (1, 2, 2)])
+    field = ForceField("vortex", shape="surface", sites=sites, strength=1e-3)
+    assert force_of(field, at=(3, 0, 7)).normalized() == pytest.approx((0, -1, 0), abs=0.002)
+
+
+def test_every_point_pushes_but_each_body_has_one_spring():
+    points = [(3, 0, 0), (0, 0, 4)]
+    field = ForceField("force", shape="points", sites=FieldSites(points), strength=2)
+    assert force_of(field) == pytest.approx((2, 0, 2))
+    world, first = adrift(ForceField("harmonic", shape="points", sites=FieldSites(points), flow=0))
+    second = world.add(RigidBody(mass=2))
+    world.fields[0].quadratic_drag = 1.4
+    world = world_from_json(world.to_json())
+    run(world, 20)
+    assert world.find(first.id).position == pytest.approx(points[0], abs=0.01)
+    assert world.find(second.id).position == pytest.approx(points[1], abs=0.01)
+
+
+def test_a_shape_that_needs_sites_is_refused_without_them():
+    with pytest.raises(InvalidValueError, match="need sites"):
+        ForceField("force", shape="surface")
+    with pytest.raises(InvalidValueError, match="one axis for each"):
+        ForceField("force", sites=FieldSites([(0, 0, 0)], axes=[(1, 0, 0), (0, 1, 0)]))

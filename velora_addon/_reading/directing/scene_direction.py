@@ -23,6 +23,7 @@ from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..geometry.meshes import mesh_of_object
 from .body_direction import read_body_directions
+from .field_sites import SITE_SHAPES, read_sites
 from .trigger_actions import with_trigger_actions
 
 FIELD_KINDS = (
@@ -110,6 +111,8 @@ def _fields(
         key = obj.session_uid
         try:
             field = _field(obj, motions.get(key), keyed.get(key, {}) | own.get(key, {}))
+            if field.shape in SITE_SHAPES:
+                field = _with_sites(scene, obj, field, motions[key], frames[0])
         except UnusableError as error:
             problems.append(replace(error.problem(obj.name_full), severity="WARNING"))
             continue
@@ -126,6 +129,16 @@ def _fields(
     # Sort by value: floating-point sums depend on their order, and results must not depend on
     # names.
     return sorted(fields, key=lambda each: (each.kind, each.path[0].tolist(), each.seed))
+
+
+def _with_sites(
+    scene: bpy.types.Scene, obj: Any, field: Field, motion: Motion, frame: float
+) -> Field:
+    turn = spatial.matrix_of(spatial.relative(field.path[0], motion.path[0]))[:3, :3]
+    with rest.at_rest(scene.objects), temporary_scene(scene, [obj]) as temporary:
+        temporary.go_to(frame)
+        sites = read_sites(obj.evaluated_get(temporary.depsgraph), turn @ motion.stretch[0])
+    return replace(field, sites=sites)
 
 
 def _absorbers(
@@ -191,8 +204,8 @@ def _as_on_rigid_bodies(field: Field, fps: int) -> Field:
 
 def _field_problems(obj: Any, field: Field) -> Iterator[Problem]:
     names = (obj.name_full,)
-    if field.shape in ("SURFACE", "POINTS"):
-        cause = "Its field acts from its origin, and not from its surface or its points."
+    if field.shape in SITE_SHAPES and not field.sites:
+        cause = "It has no vertices, so its field acts from its origin."
         yield Problem("WARNING", names, cause, "Set the field's Shape to Point, Line or Plane.")
     if obj.field.use_absorption and not field.absorbers:
         cause = "Its Absorption is on, but no object absorbs fields."

@@ -8,12 +8,11 @@ import velora_core as core
 
 from ..._model.direction import Field
 from ..._model.spatial import Array
+from ..monitors.weak_fields import weak_fields
 from .base import Context, LevelSystem
 
 # A body has no charge and no particle size, so of the last two it feels only the flow.
 _TYPES = {"MAGNET": "magnetic", "CHARGE": "force", "LENNARDJ": "force"}
-# Shapes that the engine lacks act from the origin, along the axis that these two types need.
-_STAND_IN_SHAPES = {"VORTEX": "line", "MAGNET": "plane"}
 _SAME_NAMES = (
     "strength",
     "flow",
@@ -37,6 +36,7 @@ class ForceSystem(LevelSystem):
                     self._add_field(field, direction.field_scale, rigids.get(field.carrier or 0))
                 except core.VeloraError as error:
                     context.report_refusal(field.name, error)
+        context.problems += weak_fields(context.description, context.pairs)
         for key, own in direction.bodies.items():
             if own.field_weight is not None and key in rigids:
                 rigids[key].field_weight = float(own.field_weight[0])
@@ -48,9 +48,12 @@ class ForceSystem(LevelSystem):
 
     def _add_field(self, field: Field, scale: Array, carrier: core.RigidBody | None) -> None:
         keys, settings = self._keys, _settings_of(field) | {"scale": scale}
-        shape = field.shape.lower()
-        if shape not in ("point", "line", "plane"):
-            shape = _STAND_IN_SHAPES.get(field.kind, "point")
+        shape, sites = field.shape.lower(), None
+        if found := field.sites:
+            sites = core.FieldSites(found.points, found.indices, found.axes)
+            settings["weight"] = settings["weight"] * found.weight
+        elif shape in ("surface", "points"):
+            shape = "point"
         absorbers = [
             core.Absorber(
                 each.points,
@@ -73,6 +76,7 @@ class ForceSystem(LevelSystem):
             side=field.z_direction.lower(),
             seed=field.seed,
             always_wakes=field.always_wakes,
+            sites=sites,
             absorbers=absorbers,
             name=field.name,
             **{name: values[0].item() for name, values in settings.items()},

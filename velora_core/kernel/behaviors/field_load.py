@@ -38,20 +38,24 @@ def add_field_load(
     world: WorldRef,
     behavior: BehaviorRef,
     pose: Pose,
+    source: Pose,
     body: BodyRef,
     number: cython.int,
     weight: float,
     load: FieldLoadRef,
 ) -> cython.bint:
-    """Add its effect on a body, whose `number` picks its gusts. Returns whether it pushes."""
+    """Add its effect on a body, whose `number` picks its gusts. Returns whether it pushes.
+
+    It acts from `source`, which is its `pose` or a site's. Eddies and vortices keep to `pose`.
+    """
     field: FieldSettingsRef = cython.address(behavior.field)
-    local: Vec3 = pose.apply_inverse(body.center)
+    local: Vec3 = source.apply_inverse(body.center)
     outward: Vec3 = _outward(field, local)
     share: float = field.weight * _falloff(field, local, outward.length())
     index: cython.int
     for index in range(behavior.absorbers.size() if share != 0 else 0):
         absorber: AbsorberRef = behavior.absorbers.ref(index)
-        if _is_hidden(world, absorber, body.center, -pose.rotation.apply(outward)):
+        if _is_hidden(world, absorber, body.center, -source.rotation.apply(outward)):
             share *= absorber.transmission
     if field.kind == DRAG_FIELD:
         drag: float = field.linear_drag + field.quadratic_drag * body.velocity.length()
@@ -63,14 +67,16 @@ def add_field_load(
         strength += share * field.noise * vector_noise(gust, field.seed).x
     push: Vec3 = splat3(0)
     if field.kind == TURBULENCE_FIELD:
-        push = _turbulence(world, field, local, body.center) * strength
+        push = _turbulence(world, field, pose.apply_inverse(body.center), body.center) * strength
     elif field.kind == MAGNETIC_FIELD:
         lines: Vec3 = unit_axis(2)
-        if field.shape != FROM_PLANE:
+        if field.shape in (FROM_POINT, FROM_LINE):
             lines = _unit(lines.cross(outward))
-        load.flux += pose.rotation.apply(lines) * (weight * strength)
+        load.flux += source.rotation.apply(lines) * (weight * strength)
+    elif field.kind == VORTEX_FIELD:
+        push = pose.rotation.apply(_push(field, pose.apply_inverse(body.center), outward, strength))
     else:
-        push = pose.rotation.apply(_push(field, local, outward, strength))
+        push = source.rotation.apply(_push(field, local, outward, strength))
     load.push += push * (weight * field.scale)
     if field.kind == HARMONIC_FIELD:
         damping: float = 2 * field.quadratic_drag * sqrt(abs(field.strength))

@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import IntsRef, Pose, Poses, Vec3, splat3
 from cython.cimports.velora_core.kernel.behaviors.field_load import add_field_load
+from cython.cimports.velora_core.kernel.behaviors.field_sites import add_site_loads
 from cython.cimports.velora_core.kernel.behaviors.keyframes import pose_at_time
 from cython.cimports.velora_core.kernel.behaviors.registry import behavior_of, behaviors_of_kind
 from cython.cimports.velora_core.kernel.bodies.activation import wake
@@ -12,8 +13,10 @@ from cython.cimports.velora_core.kernel.properties import add_load, is_asleep
 from cython.cimports.velora_core.kernel.state.behaviors import (
     ACTIVATION,
     FORCE_FIELD,
+    FROM_SURFACE,
     BehaviorRef,
     FieldLoad,
+    FieldLoadRef,
     FieldResponseRef,
 )
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
@@ -64,9 +67,15 @@ def apply_fields(world: WorldRef) -> cython.void:
             each: BehaviorRef = world.behaviors.ref(fields[0][index])
             is_on: cython.bint = each.field.enabled and each.field.scale * each.field.weight != 0
             if is_on and (each.link != slot or each.field.affects_body):
-                pushes: cython.bint = add_field_load(
-                    world, each, poses[index], body, number, response.weight, cython.address(load)
-                )
+                pushes: cython.bint
+                pose: Pose = poses[index]
+                total: FieldLoadRef = cython.address(load)
+                if each.field.shape >= FROM_SURFACE:
+                    pushes = add_site_loads(world, each, pose, body, number, response.weight, total)
+                else:
+                    pushes = add_field_load(
+                        world, each, pose, pose, body, number, response.weight, total
+                    )
                 must_wake |= pushes and each.field.always_wakes
         _apply_load(world, body, response, load, must_wake)
         number += 1

@@ -1,7 +1,7 @@
 # What acts on bodies before each step. Settings have the names and units of the library's docs.
 
 from velora_core.kernel.base.algebra cimport AABB, Array, Doubles, Owned, Pose, Vec3
-from velora_core.kernel.geometry.types cimport ShapeData
+from velora_core.kernel.geometry.types cimport BVH, ShapeData
 
 # `Behavior.kind`. A field and a track belong to the world, and the rest to a body.
 cdef enum:
@@ -198,7 +198,7 @@ cdef enum:
     PUSH_FIELD, WIND_FIELD, VORTEX_FIELD, TURBULENCE_FIELD, DRAG_FIELD, HARMONIC_FIELD, MAGNETIC_FIELD
 
 cdef enum:
-    FROM_POINT, FROM_LINE, FROM_PLANE
+    FROM_POINT, FROM_LINE, FROM_PLANE, FROM_SURFACE, FROM_POINTS
 
 cdef enum:
     SPHERE_FALLOFF, TUBE_FALLOFF, CONE_FALLOFF
@@ -217,6 +217,12 @@ cdef struct FieldSettings:
 cdef struct FieldLoad:
     Vec3 push, flux
     double resistance
+
+# A triangle, a segment or a point that a field acts from, in the field's frame.
+cdef struct FieldSite:
+    Vec3 corners[3]  # a segment or a point repeats its last
+    Vec3 axis
+    bint is_segment
 
 cdef cppclass Absorber:
     Owned[ShapeData] mesh
@@ -262,6 +268,8 @@ cdef cppclass Behavior:
     ActionSettings action
     ControllerSettings controller
     FieldSettings field
+    Array[FieldSite] sites
+    BVH site_tree
     Array[Absorber] absorbers
     TrackTimes track
 
@@ -291,6 +299,7 @@ ctypedef ControllerSettings* ControllerSettingsRef
 ctypedef ControllerState* ControllerStateRef
 ctypedef FieldSettings* FieldSettingsRef
 ctypedef FieldLoad* FieldLoadRef
+ctypedef FieldSite* FieldSiteRef
 ctypedef Absorber* AbsorberRef
 ctypedef FieldResponse* FieldResponseRef
 ctypedef TrackTimes* TrackTimesRef
