@@ -12,12 +12,14 @@ from .._bpy_helpers.curves import animated_channels
 from .._channels import deltas, rest
 from .._channels.constraints import users_constraints
 from .._channels.placing import at_first_frame
+from .._model.graphs import components
 from .._model.problems import RefusedError, listed
 from .._model.spatial import Array
 from .._reading.geometry.meshes import read_mesh
 from .._settings.body import body_settings, body_type
 from .._settings.members import ragdoll_of
 from .._settings.scene import first_frame
+from .letters import has_letters, letter_links, marking_letters, name_letter
 from .pieces import Topology, find_pieces
 from .tools import require_object_mode
 
@@ -54,16 +56,17 @@ def split_into_bodies(context: Any) -> int:
     rest.release(scene.objects)
     arrayed = set(filter(has_array, sources))
     _apply_modifiers({obj for obj in sources if obj.type == "MESH"}, context)
-    _convert_to_meshes({obj for obj in sources if obj.type != "MESH"}, context)
+    letter_names = _convert_to_meshes({obj for obj in sources if obj.type != "MESH"}, context)
 
     _select(sources, context)
     for obj in sources:
-        _add_links(obj.data, find_pieces(_topology(obj.data), obj in arrayed)[1])
+        _add_links(obj.data, _links(obj.data, obj in arrayed))
         _store_normals(obj.data)
     bpy.ops.mesh.separate(type="LOOSE")
     for obj in context.selected_objects:
         _remove_links(obj.data)
         _restore_normals(obj.data)
+        name_letter(obj, letter_names)
     # The piece that stays in the original object has its vertices in a different order, which is
     # slow to compare, so it goes last.
     pieces = sorted(context.selected_objects, key=lambda obj: (obj in sources, obj.session_uid))
@@ -118,6 +121,15 @@ def _topology(mesh: Any) -> Topology:
     mesh.edges.foreach_get("vertices", edges.ravel())
     found = read_mesh(mesh)
     return Topology(found.points, edges, found.triangles)
+
+
+def _links(mesh: Any, splits_sheets: bool) -> Array:
+    """Return the pairs of vertices that must stay in one piece, and that share no edge."""
+    topology = _topology(mesh)
+    shells = components(len(topology.points), topology.edges)
+    links = np.vstack([find_pieces(topology, splits_sheets)[1], shells[letter_links(mesh)]])
+    links = np.unique(np.sort(links), axis=0)
+    return np.asarray(links[links[:, 0] != links[:, 1]])
 
 
 def _add_links(mesh: Any, links: Array) -> None:
@@ -180,16 +192,19 @@ def _select(objects: set[Any], context: Any) -> None:
         context.view_layer.objects.active = min(objects, key=lambda obj: obj.name_full)
 
 
-def _convert_to_meshes(objects: set[Any], context: Any) -> None:
+def _convert_to_meshes(objects: set[Any], context: Any) -> list[str]:
+    """Return the name for each letter of the texts, as `marking_letters` numbers them."""
     if not objects:
-        return
+        return []
     # Converting would also change the other objects that share a curve.
     for obj in objects:
         if obj.data.users > 1 or obj.data.library:
             obj.data = obj.data.copy()
     _select(objects, context)
-    bpy.ops.object.convert(target="MESH")
-    _apply_modifiers(objects, context)
+    with marking_letters(list(filter(has_letters, objects))) as names:
+        bpy.ops.object.convert(target="MESH")
+        _apply_modifiers(objects, context)
+    return names
 
 
 def _apply_modifiers(objects: set[Any], context: Any) -> None:

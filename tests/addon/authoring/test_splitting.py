@@ -176,6 +176,33 @@ def test_a_text_splits_into_its_letters(scene, is_converted, settings):
     assert not scene.velora.problems
 
 
+@pytest.mark.parametrize("settings", [{}, {"extrude": 0.1, "bevel_depth": 0.01}])
+def test_a_letter_keeps_its_dots_its_material_and_its_name(settings):
+    source = text("hi é\n%!", **settings)
+    name = source.name
+    for color in ("Red", "Blue"):
+        source.data.materials.append(bpy.data.materials.new(color))
+    source.data.body_format[1].material_index = 1
+    letters = {obj.name.removeprefix(f"{name} "): obj.data for obj in split(source)}
+    assert set(letters) == set("hié%!")
+    for character, mesh in letters.items():
+        used = {mesh.materials[face.material_index].name for face in mesh.polygons}
+        assert used == {"Blue" if character == "i" else "Red"}
+        assert not any(edge.is_loose for edge in mesh.edges)
+        assert not [each for each in mesh.attributes if each.name.startswith("velora")]
+
+
+@pytest.mark.parametrize("settings", [{"extrude": 0.05}, {"extrude": 0.1, "bevel_depth": 0.02}])
+def test_a_split_letter_falls_over_a_post_through_its_hole(settings):
+    kit.floor()
+    ring = min(split(text("O I", **settings)), key=lambda obj: obj.location.x)
+    ring.location = 0, 3, 1.5
+    kit.box("Post", (0, 3, 0.5), (0.25, 0.25, 1), "STATIC")
+    ring.rotation_euler = 0, 0, 0
+    kit.go(48)
+    assert kit.world_points(ring)[:, 2].min() == pytest.approx(0, abs=0.005)
+
+
 def test_a_curve_splits_into_its_splines_with_their_caps():
     curve = bpy.data.curves.new("Rods", "CURVE")
     assign(curve, dimensions="3D", bevel_depth=0.1, use_fill_caps=True)
