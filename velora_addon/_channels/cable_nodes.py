@@ -1,0 +1,107 @@
+"""The nodes that show a cable: a tube through its segments, or a link on each."""
+
+import math
+from typing import Any
+
+from .._bpy_helpers.nodes import NodeTreeBuilder
+
+LINK = "Link"
+_SIDES, _RESOLUTION = 12, 4
+# Temporary attributes: the order along the spline, the tube's normal, and the two UV coordinates.
+_ORDER, _NORMAL, _ALONG, _AROUND = "order", "side", "along", "around"
+
+
+def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_own: Any) -> Any:
+    """Return the geometry to show.
+
+    `to_world` is a field on the points of `table`, of which there is one for each segment. For a
+    tube it maps a cylinder that is 2 wide and 2 long to the segment.
+    """
+    add = tree.add
+    if link:
+        inputs: dict[Any, Any] = {"Object": link, "As Instance": True}
+        shown = add("GeometryNodeObjectInfo", inputs, "Geometry", name=LINK)
+        placed = add("GeometryNodeInstanceOnPoints", {"Points": table, "Instance": shown})
+        inputs = {"Geometry": table, "Value": to_world, "Index": add("GeometryNodeInputIndex")}
+        matrix = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT4X4")
+        matrix = add("FunctionNodeMatrixMultiply", {0: to_own, 1: matrix})
+        return add("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
+    tube = _tube(tree, table, to_world)
+    moved = add("FunctionNodeTransformPoint", {0: add("GeometryNodeInputPosition"), 1: to_own})
+    tube = add("GeometryNodeSetPosition", {0: tube, "Position": moved})
+    # The object's own mesh, less all but one face, brings its materials into the join.
+    index = add("GeometryNodeInputIndex")
+    inputs = {0: tree.geometry, "Selection": tree.math("GREATER_THAN", index, 0)}
+    face = add("GeometryNodeDeleteGeometry", inputs, domain="FACE")
+    face = _stored(tree, face, _ORDER, -1.0)
+    joined = add("GeometryNodeJoinGeometry", {0: [tube, face]})
+    is_borrowed = tree.math("LESS_THAN", _attribute(tree, _ORDER), -0.75)
+    tube = add("GeometryNodeDeleteGeometry", {0: joined, "Selection": is_borrowed})
+    tube = add("GeometryNodeSetMaterialIndex", {0: tube})
+    for name in (_ORDER, _NORMAL, _ALONG, _AROUND, "stretch"):
+        tube = add("GeometryNodeRemoveAttribute", {0: tube, "Name": name})
+    return tube
+
+
+def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
+    add, calculate = tree.add, tree.math
+    side = add("FunctionNodeTransformDirection", {0: (1, 0, 0), 1: to_world})
+    inputs = {"Geometry": table, "Value": _length(tree, side)}
+    radius = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT")
+    curves = _center_line(tree, _stored(tree, table, _NORMAL, side, "FLOAT_VECTOR"), to_world)
+    # With the segments' own normals a texture turns with the cable, and does not slide round it.
+    node = tree.node("GeometryNodeSetCurveNormal", {0: curves})
+    if "Mode" in node.inputs:
+        node.inputs["Mode"].default_value = "Free"
+    else:
+        node.mode = "FREE"
+    tree.group.links.new(_attribute(tree, _NORMAL, "FLOAT_VECTOR"), node.inputs["Normal"])
+    # One unit of UV is the girth, both ways.
+    along = add("GeometryNodeSplineParameter", output="Length")
+    along = calculate("DIVIDE", along, calculate("MULTIPLY", radius, math.tau))
+    circle = add("GeometryNodeCurvePrimitiveCircle", {"Resolution": _SIDES, "Radius": radius})
+    inputs = {0: _stored(tree, node.outputs[0], _ALONG, along), "Fill Caps": True}
+    inputs["Profile Curve"] = _stored(tree, circle, _AROUND, add("GeometryNodeSplineParameter"))
+    mesh, around = add("GeometryNodeCurveToMesh", inputs), _attribute(tree, _AROUND)
+    # The last row of faces ends at 1, and not back at 0.
+    mean = add("GeometryNodeFieldOnDomain", {0: around}, domain="FACE")
+    is_seam = calculate("GREATER_THAN", calculate("SUBTRACT", mean, around), 0.25)
+    uv = {0: _attribute(tree, _ALONG), 1: calculate("ADD", around, is_seam)}
+    return _stored(tree, mesh, "UVMap", add("ShaderNodeCombineXYZ", uv), "FLOAT2", "CORNER")
+
+
+def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
+    """A spline through the segments' middles, where they touch a pulley, and the two tips."""
+    add, parts = tree.add, []
+    for reach, chosen in ((-1, "is_first"), (0, None), (1, "is_last")):
+        order = tree.math("ADD", add("GeometryNodeInputIndex"), reach / 2)
+        inputs = {0: _stored(tree, table, _ORDER, order), "Radius": 1.0}
+        inputs["Position"] = add("FunctionNodeTransformPoint", {0: (0, 0, reach), 1: to_world})
+        inputs["Selection"] = _attribute(tree, chosen) if chosen else True
+        parts.append(add("GeometryNodeMeshToPoints", inputs))
+    inputs = {0: add("GeometryNodeJoinGeometry", {0: parts}), "Weight": _attribute(tree, _ORDER)}
+    curves = add("GeometryNodePointsToCurves", inputs | {1: _attribute(tree, "spline")})
+    inputs = {0: curves, "Cyclic": _attribute(tree, "is_closed")}
+    curves = add("GeometryNodeSetSplineCyclic", inputs)
+    curves = add("GeometryNodeCurveSplineType", {0: curves}, spline_type="CATMULL_ROM")
+    return add("GeometryNodeSetSplineResolution", {0: curves, "Resolution": _RESOLUTION})
+
+
+def _length(tree: NodeTreeBuilder, vector: Any) -> Any:
+    return tree.add("ShaderNodeVectorMath", {0: vector}, "Value", operation="LENGTH")
+
+
+def _attribute(tree: NodeTreeBuilder, name: str, kind: str = "FLOAT") -> Any:
+    return tree.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
+
+
+def _stored(
+    tree: NodeTreeBuilder,
+    geometry: Any,
+    name: str,
+    value: Any,
+    kind: str = "FLOAT",
+    domain: str = "POINT",
+) -> Any:
+    inputs = {"Geometry": geometry, "Name": name, "Value": value}
+    return tree.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)

@@ -1,0 +1,1 @@
+"""Reads the curves that are cables."""

@@ -1,0 +1,121 @@
+"""`obj.velora.cable`. Files store an enum item's number, so the numbers here never change."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+
+from .common import SETTING
+
+_ENDS = (
+    ("AUTO", "Auto", "Attach it to the body that it touches, or else to the world", 0),
+    ("WORLD", "World", "Hold it where it is", 1),
+    ("FREE", "Free", "Leave it loose", 2),
+    ("OBJECT", "Object", "Attach it to a chosen body, or to any animated object", 3),
+)
+
+
+def mean_scale(obj: Any) -> float:
+    return float(obj.matrix_world.median_scale) or 1.0
+
+
+def _thickness(settings: Any) -> float:
+    obj = settings.id_data
+    return 2 * obj.data.bevel_depth * mean_scale(obj) if obj.type == "CURVE" else 0.0
+
+
+def _set_thickness(settings: Any, value: float) -> None:
+    obj = settings.id_data
+    if obj.type == "CURVE" and obj.data.is_editable:
+        obj.data.bevel_depth = value / (2 * mean_scale(obj))
+
+
+def _end(name: str) -> Any:
+    description = f"What holds the {name.lower()} of each spline"
+    return EnumProperty(name=name, description=description, items=_ENDS, **SETTING)
+
+
+def _holder(name: str) -> Any:
+    def choose(settings: Any, context: Any) -> None:
+        if getattr(settings, f"{name}_object"):
+            setattr(settings, name, "OBJECT")
+        SETTING["update"](settings, context)
+
+    return PointerProperty(
+        name="Object",
+        description=f"The object that holds the {name}",
+        type=bpy.types.Object,
+        poll=lambda settings, obj: obj != settings.id_data,
+        **SETTING | {"update": choose},
+    )
+
+
+class VeloraCable(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        enabled: bool
+        thickness: float
+        stiffness: float
+        damping: float
+        keeps_shape: bool
+        segments: int
+        link_object: Any
+        start: str
+        end: str
+        start_object: Any
+        end_object: Any
+    else:
+        enabled: BoolProperty(name="Cable", description="Let this curve bend", **SETTING)
+        thickness: FloatProperty(
+            name="Thickness",
+            description="Its diameter, or the width of a link. It is twice the curve's Bevel Depth",
+            min=0.0,
+            precision=4,
+            step=0.1,
+            subtype="DISTANCE",
+            get=_thickness,
+            set=_set_thickness,
+            options=set(),
+        )
+        stiffness: FloatProperty(
+            name="Stiffness",
+            description="How far a free end sticks out before it droops. At 1 that is 100 "
+            "thicknesses, and at 0 it hangs like a chain",
+            default=0.03,
+            min=0.0,
+            max=100.0,
+            soft_max=1.0,
+            subtype="FACTOR",
+            **SETTING,
+        )
+        damping: FloatProperty(
+            name="Damping",
+            description="How fast a cable that is held stops swinging, per second",
+            default=1.0,
+            min=0.0,
+            max=1000.0,
+            soft_max=10.0,
+            **SETTING,
+        )
+        keeps_shape: BoolProperty(
+            name="Keep Shape",
+            description="Spring back to the shape that is drawn, and not to a straight line",
+            **SETTING,
+        )
+        segments: IntProperty(
+            name="Segments",
+            description="The rigid parts of each spline. With 0 they suit its thickness and bends",
+            min=0,
+            soft_max=500,
+            **SETTING,
+        )
+        link_object: PointerProperty(
+            name="Link",
+            description="Show a chain of this mesh, in place of a smooth tube",
+            type=bpy.types.Object,
+            poll=lambda _settings, obj: obj.type == "MESH",
+            **SETTING,
+        )
+        start: _end("Start")
+        end: _end("End")
+        start_object: _holder("start")
+        end_object: _holder("end")
