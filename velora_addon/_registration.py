@@ -15,6 +15,7 @@ from ._settings.body import VeloraBody, VeloraBodyRecord
 from ._settings.character import VeloraCharacter, VeloraCursorCharacter
 from ._settings.common import OVERRIDABLE
 from ._settings.direction import VeloraDirection, VeloraField
+from ._settings.emitter import VeloraEmitter
 from ._settings.fracture import VeloraFracture, VeloraFractureRecord
 from ._settings.joint import VeloraAngularAxis, VeloraJoint, VeloraLinearAxis
 from ._settings.overlays import VeloraOverlay
@@ -49,7 +50,7 @@ _CLASSES: tuple[Any, ...] = (
     *(VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
-    *(VeloraFractureRecord, VeloraFracture),
+    *(VeloraFractureRecord, VeloraFracture, VeloraEmitter),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
     *operators.CLASSES,
     *level_operators.CLASSES,

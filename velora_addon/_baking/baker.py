@@ -56,7 +56,7 @@ class Bake:
 
     @property
     def body_count(self) -> int:
-        return len(self._cache.movers) + sum(len(g.rows) for g in self._cache.instances.groups)
+        return len(self._cache.movers) + sum(len(g.indices) for g in self._cache.instances.groups)
 
     @property
     def problems(self) -> list[Problem]:
@@ -98,7 +98,7 @@ class Bake:
             sampler.steps,
             cache.poses,
             list(keyed),
-            dict(zip(keys, instances.keys(sampler.steps[-1]), strict=True)),
+            dict(zip(keys, instances.tracks(sampler.steps[-1]), strict=True)),
             clock.steps_per_frame / instances.steps_per_key,
         )
         outputs = outputs_of(cache.description, cache.movers, instances.groups)

@@ -4,8 +4,7 @@ A Geometry Nodes modifier at the end of the instancer's stack sets the transform
 instance from two meshes of loose points, which are in no scene. The "Fixed" mesh has one point per
 instance, with its constant data. The "Poses" mesh has one point per instance and time sample: one
 sample in the preview, all of them in a bake, and none when no pose is shown. The modifier uses only
-Blender's own nodes, so a bake plays without the add-on. On a fractured object it moves the stored
-pieces instead (`piece_nodes.py`).
+Blender's own nodes (`instance_nodes.py`), so a bake plays without the add-on.
 """
 
 import re
@@ -17,15 +16,19 @@ import bpy
 import numpy as np
 
 from .._bpy_helpers.meshes import write_attribute
-from .._bpy_helpers.nodes import NodeTreeBuilder, trees_of
+from .._bpy_helpers.nodes import trees_of
+from .._model.instance_groups import InstanceGroup
+from .._model.instance_keys import InstanceFrame, Tracks
+from .._model.problems import RefusedError
 from .._model.spatial import Array
-from .._settings.body import has_settings
+from .._settings.body import HOST_MARK, has_host, has_settings
 from .._settings.members import fracture_of
-from . import stored_pieces
-from .piece_nodes import posed_pieces
+from . import hosts, stored_pieces
+from .instance_nodes import FIXED, PLACE, POSES, SOURCE, TIME, InstanceNodes, Layout, Timing
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
-_MARK, _VERSION = "velora_instances", 1
+_MARK, _VERSION = "velora_instances", 2
+_BY_ID = "by_id"  # the node group's custom property for `Layout.is_by_id`
 _NAME = "Velora Instances"
 UPDATE_TAGS = {"OBJECT", "DATA"}
 # The nodes compute point indices in float32, which is exact up to this number.
@@ -34,8 +37,7 @@ MAX_POSES = 2**24
 _INSTANCING_NODES = re.compile(
     "Instance|ObjectInfo|CollectionInfo|StringToCurves|GreasePencil|Import|Bake"
 )
-_ALWAYS = -1e9  # a frame before any other
-_FIXED, _POSES, _TIME = "Fixed", "Poses", "Time"
+_FAR = 1e9  # in frames: beyond any other
 
 
 def is_velora_modifier(modifier: Any) -> bool:
@@ -51,51 +53,80 @@ def has_nodes(obj: Any) -> bool:
 
 def _modifier(obj: Any) -> Any:
     """Return the object's last Velora modifier. In play mode a baked object has two."""
-    return next(filter(is_velora_modifier, reversed(obj.modifiers)), None)
+    return next(filter(is_velora_modifier, reversed(hosts.host_of(obj).modifiers)), None)
 
 
 def is_baked(obj: Any) -> bool:
     modifier = _modifier(obj)
-    return bool(modifier) and _TIME in modifier.node_group.nodes
+    return bool(modifier) and TIME in modifier.node_group.nodes
+
+
+def _object_of(modifier: Any, role: str) -> Any:
+    node = modifier and modifier.node_group.nodes.get(role)
+    return node and node.inputs["Object"].default_value
 
 
 def _mesh(obj: Any, role: str) -> Any:
     """Return the Fixed or the Poses mesh, or None if the user has deleted part of the set-up."""
-    modifier = _modifier(obj)
-    node = modifier and modifier.node_group.nodes.get(role)
-    holder = node and node.inputs["Object"].default_value
+    holder = _object_of(_modifier(obj), role)
     return holder.data if holder else None
 
 
-def is_attached(obj: Any) -> bool:
+def _layout(obj: Any, group: InstanceGroup) -> Layout:
+    objects = {each.session_uid: each for each in bpy.data.objects} if group.sources else {}
+    if not objects.keys() >= set(group.sources):
+        raise RefusedError(f'An object that "{group.name}" emits has been deleted.')
+    return Layout(
+        group.ids is not None,
+        tuple(objects[key] for key in group.sources),
+        stored_pieces.holder_of(obj) if fracture_of(obj) else None,
+        obj if obj.type == "EMPTY" else None,
+    )
+
+
+def is_attached(obj: Any, group: InstanceGroup) -> bool:
     """Return whether the object has one intact Velora modifier, last in its stack and unshared."""
-    own = [row for row, modifier in enumerate(obj.modifiers) if is_velora_modifier(modifier)]
-    if own != [len(obj.modifiers) - 1] or _modifier(obj).node_group.users != 1:
+    stack = hosts.host_of(obj).modifiers
+    own = [row for row, modifier in enumerate(stack) if is_velora_modifier(modifier)]
+    if own != [len(stack) - 1] or stack[-1].node_group.users != 1 or hosts.is_shared(obj):
         return False
-    socket = stored_pieces.shown_socket(obj)
-    if (socket and socket.default_value) != _pieces_of(obj):
-        return False
-    return None not in (_mesh(obj, _FIXED), _mesh(obj, _POSES))
+    modifier, socket = stack[-1], stored_pieces.shown_socket(obj)
+    tree = modifier.node_group
+    count = sum(name.startswith(SOURCE) for name in tree.nodes.keys())  # noqa: SIM118
+    found = Layout(
+        bool(tree.get(_BY_ID)),
+        tuple(_object_of(modifier, f"{SOURCE} {number}") for number in range(count)),
+        socket and socket.default_value,
+        _object_of(modifier, PLACE),
+    )
+    is_whole = None not in (_mesh(obj, FIXED), _mesh(obj, POSES))
+    return is_whole and tree[_MARK] == _VERSION and found == _layout(obj, group)
 
 
-def _pieces_of(obj: Any) -> Any:
-    return stored_pieces.holder_of(obj) if fracture_of(obj) else None
-
-
-def attach(obj: Any, timing: tuple[float, float] | None = None) -> None:
-    """Replace the object's Velora modifier with a new one. Main thread only.
-
-    For a bake, `timing` is its first frame and its number of samples per frame.
-    """
+def attach(obj: Any, group: InstanceGroup) -> None:
+    """Replace the object's Velora modifier with a new one for the preview. Main thread only."""
     detach([obj])
-    _add(obj, timing)
+    _add(obj, group, None)
+
+
+def bake(
+    obj: Any, group: InstanceGroup, tracks: Tracks, first_frame: float, keys_per_frame: float
+) -> None:
+    """Replace the object's Velora modifier with one that plays all the keys."""
+    detach([obj])
+    _add(obj, group, Timing(first_frame, keys_per_frame, tracks.key_count))
+    describe(obj, group, tracks)
+    show(obj, InstanceFrame(tracks.states))
 
 
 @contextmanager
-def overridden(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
+def overridden(obj: Any, group: InstanceGroup) -> Iterator[None]:
     """Add a temporary modifier, so that `show` overrides any preview or bake in the block."""
-    _add(obj, None)
-    describe(obj, rows, stretches)
+    _add(obj, group, None)
+    describe(obj, group)
+    write_attribute(
+        mesh := _mesh(obj, FIXED), "first_frame", "FLOAT", np.full(len(mesh.vertices), -_FAR)
+    )
     try:
         yield
     finally:
@@ -104,26 +135,30 @@ def overridden(obj: Any, rows: Array, stretches: Array) -> Iterator[None]:
                 _remove(obj, _modifier(obj))
 
 
-def _add(obj: Any, timing: tuple[float, float] | None) -> None:
-    active = obj.modifiers.active
-    holders = []
-    for role in (_FIXED, _POSES):
+def _add(obj: Any, group: InstanceGroup, timing: Timing | None) -> None:
+    layout, holders = _layout(obj, group), []
+    for role in (FIXED, POSES):
         name = f".Velora {role}: {obj.name}"
         holders.append(holder := bpy.data.objects.new(name, bpy.data.meshes.new(name)))
         holder[_MARK] = _VERSION
-    group = _build(holders[0], holders[1], timing, pieces := _pieces_of(obj))
-    modifier = obj.modifiers.new(_NAME, "NODES")
-    modifier.node_group, modifier.show_expanded = group, False
-    modifier.show_in_editmode = pieces is None
+    tree = InstanceNodes(f".{_NAME}", holders[0], holders[1], timing).build(layout)
+    tree[_MARK], tree[_BY_ID] = _VERSION, layout.is_by_id
+    stack = hosts.add_host(obj).modifiers
+    active = stack.active
+    modifier = stack.new(_NAME, "NODES")
+    modifier.node_group, modifier.show_expanded = tree, False
+    modifier.show_in_editmode = not (layout.pieces or layout.sources)
     # Pin the modifier, so that those which the user adds later come before it.
     modifier.use_pin_to_last = True
-    obj.modifiers.move(obj.modifiers.find(modifier.name), len(obj.modifiers) - 1)
+    stack.move(stack.find(modifier.name), len(stack) - 1)
     # Restore the active modifier, so that the node editor keeps showing the user's tree.
-    obj.modifiers.active = active
+    stack.active = active
 
 
 def detach(objects: Iterable[Any]) -> None:
     for obj in objects:
+        for tree in hosts.remove_host(obj) if has_host(obj) else ():
+            _discard(tree)
         while modifier := _modifier(obj):
             _remove(obj, modifier)
 
@@ -136,9 +171,9 @@ def _remove(obj: Any, modifier: Any) -> None:
 
 def detach_previews(objects: Iterable[Any], kept: Collection[int] = ()) -> None:
     """Take the preview's modifier off the objects, but for those whose session_uid is in `kept`."""
-    for obj in objects:
-        is_spare = obj.modifiers and obj.session_uid not in kept and not obj.library
-        if is_spare and not is_baked(obj):
+    users = [obj for obj in objects if (obj.modifiers and HOST_MARK not in obj) or has_host(obj)]
+    for obj in users:
+        if obj.session_uid not in kept and not obj.library and not is_baked(obj):
             detach([obj])
 
 
@@ -147,6 +182,7 @@ def discard_unused() -> None:
     groups: Any = bpy.data.node_groups
     objects: Any = bpy.data.objects
     stored_pieces.unlink_from_scenes([o for o in objects if o.name[0] == "." and _MARK in o])
+    hosts.discard_unused()
     for group in [each for each in groups if _MARK in each]:
         _discard(group)
     stored_pieces.discard_unused()
@@ -167,62 +203,68 @@ def remove_from_copy(copy: Any) -> None:
         copy.modifiers.remove(modifier)
 
 
-def describe(obj: Any, rows: Array, stretches: Array, first_frames: Array | None = None) -> None:
-    """Write the constant data of the simulated instances to the Fixed mesh.
+def describe(obj: Any, group: InstanceGroup, tracks: Tracks | None = None) -> None:
+    """Write the constant data of the simulated instances to the Fixed mesh."""
+    count = len(group.indices)
+    slots = group.indices if group.ids is None else np.arange(count)
+    mesh = _mesh(obj, FIXED)
+    _resize(mesh, int(slots.max(initial=-1)) + 1)
 
-    `rows` are their indices, `stretches` their world-space scale and shear, and `first_frames` the
-    frames after which they show the simulation.
-    """
-    mesh = _mesh(obj, _FIXED)
-    order = np.full(rows.max() + 1, -1, dtype=np.int32)
-    order[rows] = np.arange(len(rows))
-    matrices = np.tile(np.eye(4, dtype=np.float32), (len(order), 1, 1))
-    # Blender's matrices are column-major.
-    matrices[rows, : stretches.shape[2], :3] = stretches.swapaxes(1, 2)
-    _resize(mesh, len(order))
+    def write(name: str, kind: str, values: Array) -> None:
+        table = np.zeros((len(mesh.vertices), *values.shape[1:]), dtype=values.dtype)
+        table[slots] = np.clip(values, -_FAR, _FAR) if kind == "FLOAT" else values
+        write_attribute(mesh, name, kind, table)
+
     # A point that does not exist reads as 0, which therefore stands for "not simulated".
-    write_attribute(mesh, "number", "INT", order + 1)
-    write_attribute(mesh, "count", "INT", np.full(len(order), len(rows), dtype=np.int32))
-    write_attribute(mesh, "stretch", "FLOAT4X4", matrices)
-    starts = np.full(len(order), _ALWAYS, dtype=np.float32)
-    starts[rows] = _ALWAYS if first_frames is None else np.maximum(first_frames, _ALWAYS)
-    write_attribute(mesh, "first_frame", "FLOAT", starts)
+    write("number", "INT", np.arange(1, count + 1))
+    write("first_frame", "FLOAT", group.first_frames)
+    write("birth", "FLOAT", group.births if not tracks or tracks.births is None else tracks.births)
+    if group.ids is None:
+        matrices = np.tile(np.eye(4, dtype=np.float32), (count, 1, 1))
+        # Blender's matrices are column-major.
+        matrices[:, : group.stretches.shape[2], :3] = group.stretches.swapaxes(1, 2)
+        write("stretch", "FLOAT4X4", matrices)
+    else:
+        write("instance_id", "INT", group.ids[:, 0])
+        write("rank", "INT", group.ids[:, 1])
+        for name, frames in zip(("shown_from", "shown_until"), group.stays(), strict=True):
+            write(name, "FLOAT", frames)
+    if group.source_numbers is not None:
+        write("source", "INT", group.source_numbers)
+    if tracks:
+        write("offset", "INT", tracks.offsets)
+        write("first_key", "INT", tracks.first_keys)
+        write("length", "INT", tracks.lengths)
+    if tracks and tracks.deaths is not None:
+        write("death", "FLOAT", tracks.deaths)
     mesh.update_tag()
 
 
-def show(obj: Any, poses: Array) -> None:
-    """Write world poses to the Poses mesh. Safe on a render's thread.
-
-    They are ordered by time sample, and then like the `rows` given to `describe`.
-    """
-    if (mesh := _mesh(obj, _POSES)) is None:
+def show(obj: Any, frame: InstanceFrame) -> None:
+    """Write states to the Poses mesh. Safe on a render's thread."""
+    if (mesh := _mesh(obj, POSES)) is None:
         return
-    poses = poses.reshape(-1, 7)
-    _resize(mesh, len(poses))
-    if len(poses):
-        positions = np.ascontiguousarray(poses[:, :3], dtype=np.float32)
-        mesh.attributes["position"].data.foreach_set("vector", positions.ravel())
-        write_attribute(mesh, "rotation", "QUATERNION", poses[:, (6, 3, 4, 5)].astype(np.float32))
+    states = frame.states
+    _resize(mesh, len(states))
+    if len(states):
+        write_attribute(mesh, "position", "FLOAT_VECTOR", states[:, :3])
+        write_attribute(mesh, "rotation", "QUATERNION", states[:, (6, 3, 4, 5)])
+        for name, values in zip(("speed", "hit_frame", "hit_speed"), states.T[7:], strict=False):
+            write_attribute(mesh, name, "FLOAT", values)
+        if frame.numbers is not None and frame.births is not None:
+            write_attribute(mesh, "number", "INT", frame.numbers)
+            write_attribute(mesh, "birth", "FLOAT", frame.births)
     mesh.update_tag()
 
 
 def is_posed(obj: Any) -> bool:
-    mesh = _mesh(obj, _POSES)
+    mesh = _mesh(obj, POSES)
     return mesh is not None and len(mesh.vertices) > 0 and not is_baked(obj)
 
 
-def shown(obj: Any) -> Array:
-    """Return the poses that `show` last wrote."""
-    mesh = _mesh(obj, _POSES)
-    positions, turns = (np.empty((len(mesh.vertices), n), dtype=np.float32) for n in (3, 4))
-    mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
-    mesh.attributes["rotation"].data.foreach_get("value", turns.ravel())
-    return np.concatenate([positions, np.roll(turns, -1, axis=1)], axis=1)
-
-
 def hide(obj: Any) -> None:
-    if obj.modifiers and is_posed(obj):
-        show(obj, np.empty((0, 7)))
+    if (obj.modifiers or obj.instance_collection) and is_posed(obj):
+        show(obj, InstanceFrame(np.empty((0, 7))))
 
 
 def end_bake(obj: Any) -> None:
@@ -252,58 +294,3 @@ def _resize(mesh: Any, count: int) -> None:
     if len(mesh.vertices) != count:
         mesh.clear_geometry()
         mesh.vertices.add(count)
-
-
-def _build(fixed: Any, poses: Any, timing: tuple[float, float] | None, pieces: Any) -> Any:
-    tree = NodeTreeBuilder(f".{_NAME}")
-    tree.group[_MARK] = _VERSION
-    add, math = tree.add, tree.math
-    table, pose_points = (
-        add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=role)
-        for holder, role in ((fixed, _FIXED), (poses, _POSES))
-    )
-
-    def sample(source: Any, name: str, kind: str, index: Any) -> Any:
-        value = add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-        inputs = {"Geometry": source, "Value": value, "Index": index}
-        return add("GeometryNodeSampleIndex", inputs, data_type=kind)
-
-    index = add("GeometryNodeInputIndex")
-    number = sample(table, "number", "INT", index)
-    size = add("GeometryNodeAttributeDomainSize", {"Geometry": pose_points}, "Point Count")
-    row = math("SUBTRACT", number, 1)
-    channels = (("position", "FLOAT_VECTOR", "VECTOR"), ("rotation", "QUATERNION", "ROTATION"))
-    if timing is None:
-        place, turn = (sample(pose_points, name, kind, row) for name, kind, _ in channels)
-    else:
-        count = sample(table, "count", "INT", 0)
-        last = math("SUBTRACT", math("ROUND", math("DIVIDE", size, count)), 1)
-        frame = add("GeometryNodeInputSceneTime", output="Frame", name=_TIME)
-        key = math("MULTIPLY", math("SUBTRACT", frame, timing[0]), timing[1])
-        key = math("MINIMUM", math("MAXIMUM", key, 0), last)
-        before = math("FLOOR", key)
-        weight = math("SUBTRACT", key, before)
-        ends = [math("MULTIPLY_ADD", each, count, row) for each in (before, math("CEIL", key))]
-        place, turn = (
-            add(
-                "ShaderNodeMix",
-                {0: weight, "A": sample(pose_points, name, kind, ends[0])}
-                | {"B": sample(pose_points, name, kind, ends[1])},
-                data_type=mix,
-            )
-            for name, kind, mix in channels
-        )
-    pose = add("FunctionNodeCombineTransform", {0: place, 1: turn})
-    own = add("GeometryNodeObjectInfo", {"Object": add("GeometryNodeSelfObject")}, "Transform")
-    matrix = add("FunctionNodeInvertMatrix", {0: own})
-    stretch = sample(table, "stretch", "FLOAT4X4", index)
-    for factor in (pose, stretch):
-        matrix = add("FunctionNodeMatrixMultiply", {0: matrix, 1: factor})
-    now = add("GeometryNodeInputSceneTime", output="Frame")
-    has_begun = math("GREATER_THAN", now, sample(table, "first_frame", "FLOAT", index))
-    is_moved = math("MINIMUM", math("MINIMUM", number, size), has_begun)
-    if pieces:
-        to_world = add("FunctionNodeMatrixMultiply", {0: pose, 1: stretch})
-        return tree.finish(posed_pieces(tree, pieces, table, matrix, to_world, is_moved))
-    inputs = {0: tree.geometry, "Selection": is_moved, "Transform": matrix}
-    return tree.finish(add("GeometryNodeSetInstanceTransform", inputs))

@@ -76,6 +76,7 @@ def _referenced_keys(description: Description) -> set[int | None]:
         *(key for key, own in directions.items() if not own.is_plain),
         *(own.trigger for own in directions.values()),
         *(field.carrier for field in description.direction.fields),
+        *(body.key for body in bodies if body.overrides),
         *(b.key for b in bodies if b.release_step or (b.type == "kinematic" and len(b.path) > 1)),
         *(
             body.key

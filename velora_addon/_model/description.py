@@ -12,6 +12,7 @@ from velora_core import MassProperties
 
 from .behaviors import Behaviors
 from .direction import Direction
+from .emitters import Emitter
 from .fracture import Fracture
 from .joints import Joint
 from .physics import Physics
@@ -150,6 +151,9 @@ class Instance:
     stretch: Array  # its scale and shear. A piece has a fourth column, for its centroid's offset
     # Before this frame the instance keeps the transform that its Geometry Nodes give it.
     first_frame: float = -math.inf
+    # Set if the instances change with time. It is then found by its `id` attribute, and by how many
+    # instances before it have the same. It is shown with the scale that its nodes give it.
+    id: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -198,6 +202,25 @@ class Body:
     scaling: Array | None = None
     is_mirrored: bool = False  # its axes are then opposite to its object's
     piece: Piece | None = None
+    # The step of each row of `path` and `scaling`, if they do not have a row for every step.
+    path_steps: Array | None = None
+    # It collides from the first of these steps until the second.
+    appear_step: int = 0
+    vanish_step: int | None = None
+    # The settings that an instance's attributes override: for each, the steps at which it changes
+    # and its values. The names are those of `Physics`, and "follow".
+    overrides: Mapping[str, tuple[Array, Array]] = field(default_factory=dict)
+
+    @property
+    def row_steps(self) -> Array:
+        return np.arange(len(self.path)) if self.path_steps is None else self.path_steps
+
+    def is_present(self, step: int) -> bool:
+        return self.appear_step <= step and (self.vanish_step is None or step < self.vanish_step)
+
+    @property
+    def comes_or_goes(self) -> bool:
+        return self.appear_step > 0 or self.vanish_step is not None
 
     @property
     def layout(self) -> Array:
@@ -252,6 +275,7 @@ class Description:
     is_game: bool = False  # it is for play mode or a level, in which triggers play animations
     played_vehicle: int | None = None  # the key of the chassis whose keyed controls are ignored
     fractures: list[Fracture] = field(default_factory=list)
+    emitters: list[Emitter] = field(default_factory=list)
 
     @property
     def steps_per_instance_key(self) -> int:

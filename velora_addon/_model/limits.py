@@ -14,6 +14,8 @@ from .problems import RefusedError
 
 # Animation is sampled at every step before the first is simulated, with no way to cancel.
 MAX_STEPS = 1_000_000
+# The most bodies that one emitter, or the nodes of one object, may make in a shot.
+MAX_INSTANCES = 500_000
 
 _VARIABLE = "VELORA_MEMORY_GB"
 _DEFAULT_GB = "4"

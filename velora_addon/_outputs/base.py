@@ -12,6 +12,7 @@ from .._channels import rest
 from .._keyframes.actions import BakeWriter
 from .._keyframes.keys import BodyKeys
 from .._model.description import Clock
+from .._model.instance_keys import InstanceFrame, Tracks
 from .._model.spatial import Array
 from .._simulation.posing.preview_solver import PoseSample
 
@@ -25,7 +26,7 @@ class Poses(NamedTuple):
     second: PoseSample
     weight: float  # 0 at the first, and 1 at the second
     step: float  # the time in steps since the first frame
-    instances: Iterable[Array]  # the world poses of each instance group
+    instances: Iterable[InstanceFrame]  # one for each instance group
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,7 @@ class BakeSamples:
     steps: Sequence[int]  # the steps that were sampled
     poses_at: Callable[[int], Array]  # the movers' world poses at one of the steps
     body_keys: list[tuple[bpy.types.Object, BodyKeys]]
-    # By the instancer's key: the world poses, indexed by sample and then by instance.
-    instance_poses: Mapping[int, Array]
+    instance_tracks: Mapping[int, Tracks]  # by the instancer's key
     instance_keys_per_frame: float
 
 

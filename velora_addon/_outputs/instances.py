@@ -7,9 +7,9 @@ import bpy
 
 from .._channels import deltas, points
 from .._keyframes.actions import BakeWriter
+from .._model.instance_groups import InstanceGroup
 from .._model.problems import RefusedError
 from .._settings.body import body_settings
-from .._simulation.instance_cache import InstanceGroup
 from .base import BakeSamples, Objects, Output, PendingKeys, Poses
 
 
@@ -19,33 +19,44 @@ class InstanceOutput(Output):
         self.keys = [group.key for group in groups]
 
     def attach(self, objects: Objects, is_new: bool) -> bool:
+        has_emptied = False
         for group in self._groups:
             # If the object is baked, the bake belongs to another scene, and that has been reported.
             if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
-                if not (is_attached := points.is_attached(obj)):
-                    points.attach(obj)
+                if not (is_attached := points.is_attached(obj, group)):
+                    points.attach(obj, group)
+                    has_emptied = True
                 if is_new or not (is_attached and self._is_described):
-                    points.describe(obj, group.indices, group.stretches, group.first_frames)
+                    points.describe(obj, group)
         self._is_described = True
-        return False
+        return has_emptied
 
     def attach_for_play(self, objects: Objects, cleanup: ExitStack) -> None:
         for group in self._groups:
-            obj = objects[group.key]
-            cleanup.enter_context(points.overridden(obj, group.indices, group.stretches))
+            cleanup.enter_context(points.overridden(objects[group.key], group))
 
     def write(self, objects: Objects, poses: Poses) -> None:
-        for group, each in zip(self._groups, poses.instances, strict=True):
+        for group, frame in zip(self._groups, poses.instances, strict=True):
             if (obj := objects.get(group.key)) is not None and not points.is_baked(obj):
-                points.show(obj, each)
+                points.show(obj, frame)
+
+    def write_start(self, objects: Objects, poses: Poses) -> None:
+        """An emitter has no instances of its own, and may have bodies at the first frame."""
+        for group, frame in zip(self._groups, poses.instances, strict=True):
+            if (obj := objects.get(group.key)) is None or points.is_baked(obj):
+                continue
+            if group.sources:
+                points.show(obj, frame)
+            else:
+                points.hide(obj)
 
     def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
-        groups = [group for group in self._groups if group.key in samples.instance_poses]
+        groups = [group for group in self._groups if group.key in samples.instance_tracks]
         objects = {obj.session_uid: obj for obj in scene.objects} if groups else {}
         for group in groups:
             if group.key not in objects:
                 raise RefusedError(f'Nothing was baked: "{group.name}" has left the scene.')
-            if (count := samples.instance_poses[group.key].size // 7) > points.MAX_POSES:
+            if (count := len(samples.instance_tracks[group.key].states)) > points.MAX_POSES:
                 raise RefusedError(
                     f'Nothing was baked: the instances of "{group.name}" need {count:,} poses, and '
                     f"one object holds {points.MAX_POSES:,}. Split them between objects, shorten "
@@ -54,11 +65,10 @@ class InstanceOutput(Output):
 
         def write(_writer: BakeWriter) -> None:
             for group in groups:
-                obj, poses = objects[group.key], samples.instance_poses[group.key]
+                obj, tracks = objects[group.key], samples.instance_tracks[group.key]
                 deltas.begin_bake(obj)
-                body_settings(obj).stored.keys_checksum = f"{zlib.crc32(poses.tobytes()):08x}"
-                points.attach(obj, (samples.clock.first_frame, samples.instance_keys_per_frame))
-                points.describe(obj, group.indices, group.stretches, group.first_frames)
-                points.show(obj, poses)
+                body_settings(obj).stored.keys_checksum = f"{zlib.crc32(tracks.states.data):08x}"
+                timing = samples.clock.first_frame, samples.instance_keys_per_frame
+                points.bake(obj, group, tracks, *timing)
 
         return PendingKeys(0, write)

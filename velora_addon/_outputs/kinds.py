@@ -1,7 +1,7 @@
 """The list of the kinds of output."""
 
 from .._model.description import Body, Description
-from .._simulation.instance_cache import InstanceGroup
+from .._model.instance_groups import InstanceGroup
 from .._simulation.posing.ragdoll_poser import posers_of
 from .base import Output
 from .bones import BoneOutput

@@ -13,9 +13,9 @@ from velora_core import Collider, PlaneCollider, Vec3
 
 from .._model.character import CharacterSettings
 from .._model.description import Description
+from .._model.instance_groups import instance_groups_of
 from .._model.spatial import Array
 from .._simulation.driver import Simulation
-from .._simulation.instance_cache import instance_groups_of
 from .._simulation.monitors.breaks import BreakMonitor
 from .._simulation.monitors.falls import lowest_extent
 from .._simulation.setups import Scripts
@@ -74,7 +74,7 @@ class GameLoop(ABC):
             if body.type != "static" or body.parent_space
         ]
         self.movers = [built.bodies[row] for row in self._rows]
-        self.instance_groups = instance_groups_of(self.movers)
+        self.instance_groups = instance_groups_of(self.movers, self.clock)
         actions = self._simulation.system(TriggerSystem).actions
         # By the row of each collectible among the movers, its action.
         self.collectibles = {

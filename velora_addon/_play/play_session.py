@@ -12,6 +12,7 @@ from velora_core import VeloraError
 from .._bpy_helpers.curves import user_curves
 from .._channels import constraints, rest
 from .._model import spatial
+from .._model.instance_keys import InstanceFrame
 from .._model.limits import refusing_without_memory
 from .._model.problems import RefusedError, UnusableError
 from .._outputs.base import Poses
@@ -202,7 +203,7 @@ class PlaySession:
         for poses, _ in (first, second):
             poses[self._hidden_rows + [-1] * hides_player, 2] -= game.out_of_sight
         instances = [
-            spatial.blend(first[0][group.rows], second[0][group.rows], game.alpha)
+            InstanceFrame(spatial.blend(first[0][group.rows], second[0][group.rows], game.alpha))
             for group in game.instance_groups
         ]
         return Poses(first, second, game.alpha, game.world.step_count, instances)

@@ -12,6 +12,7 @@ from .._keyframes import actions
 from .._keyframes.keys import BodyKeys, KeySampler
 from .._model import spatial
 from .._model.description import Shape
+from .._model.instance_keys import tracks_of
 from .._model.spatial import Array
 from .._outputs.base import BakeSamples, Output
 from .._outputs.kinds import keys_of
@@ -101,8 +102,10 @@ class Recording:
             if is_wanted
         ]
         samples = range(len(sampler.steps))
-        instance_poses = {
-            group.key: np.array([self._sample(index)[group.rows] for index in samples], np.float32)
+        instance_tracks = {
+            group.key: tracks_of(
+                [(None, self._sample(index)[group.rows].astype(np.float32)) for index in samples]
+            )
             for group in game.instance_groups
             if group.key in present
         }
@@ -111,7 +114,7 @@ class Recording:
             sampler.steps,
             lambda step: self._sample(step // self._stride),
             keyed,
-            instance_poses,
+            instance_tracks,
             clock.steps_per_frame / self._stride,
         )
         problems = [*game.problems, *game.breaks.problems()]

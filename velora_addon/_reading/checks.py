@@ -154,7 +154,8 @@ def _linked(obj: Any) -> Iterator[_Finding]:
 
 
 def _start(body: Body, clock: Clock) -> Iterator[_Finding]:
-    physics, moves = body.physics, len(body.path) > 1
+    # Keys on the scale alone give a path many rows, which differ only by rounding.
+    physics, moves = body.physics, bool(np.ptp(body.path, axis=0).max() > 1e-5)
     is_launched = any(physics.velocity) or any(physics.spin)
     if physics.start_asleep and is_launched:
         cause = "It starts asleep, so its starting velocity and spin are not used."

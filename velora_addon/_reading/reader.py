@@ -14,22 +14,21 @@ from velora_core._base.garbage import gc_paused
 from .._channels import deltas, rest
 from .._model.description import Body, Clock, Description, Shape
 from .._model.gravity import player_gravity
-from .._model.limits import require_length
+from .._model.limits import MAX_INSTANCES, require_length
 from .._model.physics import Physics
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
-from .._settings.body import bodies_of, body_settings, body_type, is_passable, role_of
+from .._settings.body import bodies_of, body_settings, body_type, emitters_of, is_passable, role_of
 from .._settings.character import read_tuning
 from .._settings.members import is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
 from . import checks
 from .animation.motion import (
-    Motion,
     ancestors,
     is_carried,
     is_plain,
-    may_move,
     sample,
+    sample_moving,
     sample_plain,
 )
 from .animation.temporary_scene import temporary_scene
@@ -38,6 +37,7 @@ from .behaviors.behavior_reader import behavior_objects, read_behaviors
 from .behaviors.roles import RoleReader
 from .bodies.body import BodyReader
 from .bodies.characters import character_of, model_of, read_placement
+from .bodies.lifespans import with_lifespans
 from .bodies.parent_space import parent_space_of
 from .bodies.scatters import ScatterReader
 from .directing.body_direction import with_first_values
@@ -47,6 +47,7 @@ from .environment import read_environment
 from .fracture.pieces import FractureReader, as_unbroken
 from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
 from .geometry.models import ModelReader, instancers_in, renders_a_mesh
+from .instancing.emitter_reader import with_emitters
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
 from .joints.ragdolls import read_ragdoll
@@ -55,7 +56,8 @@ from .joints.ragdolls import read_ragdoll
 @gc_paused()
 def read_timeline(scene: bpy.types.Scene) -> Description:
     """Read the bodies, with their animation over the whole frame range."""
-    return with_direction(scene, _read(scene, bodies_of(scene), [], with_animation=True))
+    description = _read(scene, bodies_of(scene), [], with_animation=True)
+    return with_direction(scene, with_emitters(scene, description))
 
 
 @gc_paused()
@@ -133,6 +135,9 @@ def read_play(
         if obj in (player, collectible_of(obj)) or obj in triggered or deltas.is_baked(obj)
     }
     description = _read(scene, members, scenery, True, player, posed, is_level)
+    if emitters := tuple(obj.name_full for obj in emitters_of(scene)):
+        problem = Problem("NOTICE", emitters, "It emits nothing in play mode.", "Use the timeline.")
+        description = replace(description, problems=[*description.problems, problem])
     return with_direction(scene, replace(description, is_game=True))
 
 
@@ -150,7 +155,7 @@ def read_posed_objects(
     """
     objects = list(shapes)
     with rest.at_rest(scene.objects):
-        motions = _sample_moving(scene, objects, clock)
+        motions = sample_moving(scene, objects, clock)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [clock.first_frame]) | motions
     bodies = []
@@ -159,19 +164,6 @@ def read_posed_objects(
             space, path = parent_space_of(obj, motion, clock), motion.path
             bodies.append(Body(key, obj.name_full, "kinematic", shape, Physics(), path, 0, space))
     return _with_carriers(scene, bodies)
-
-
-def _sample_moving(
-    scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
-) -> dict[int, Motion | None]:
-    """Sample the objects that may move. A motion is None if it is not finite at every step."""
-    animated = [obj for obj in objects if may_move(obj)]
-    if not animated:
-        return {}
-    # Sample every step now, so that a render thread never has to evaluate the animation.
-    with temporary_scene(scene, animated) as temporary:
-        found = sample(temporary, animated, clock.step_frames())
-    return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
 
 
 def _read(
@@ -214,7 +206,7 @@ def _read(
         )
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
-        motions = _sample_moving(scene, others, clock) if with_animation else {}
+        motions = sample_moving(scene, others, clock) if with_animation else {}
         motions |= sample_plain(list(plain))
         joint_objects, armatures = ([], []) if is_part else (joints_of(scene), ragdolls_of(scene))
         placed = [*objects, *{*markers_of(joint_objects), *armatures, *helpers}.difference(objects)]
@@ -260,6 +252,7 @@ def _read(
     joints, faults = link(joint_reader, joint_objects, bodies, ragdolls_data)
     bodies += [body for data in ragdolls_data for body in data.bodies.values()]
     problems += [*faults, *(problem for data in ragdolls_data for problem in data.problems)]
+    bodies = bodies if is_level else with_lifespans(members, bodies, clock)
     # The order of the bodies affects the result of a chaotic scene. Sorting by pose keeps renaming
     # an object, or moving it to another collection, from changing an approved shot.
     bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
@@ -282,7 +275,7 @@ def _with_behaviors(
         return description
     environment, bodies = description.environment, {body.key: body for body in description.bodies}
     with rest.at_rest(scene.objects):
-        motions = _sample_moving(scene, objects, environment.clock) if with_animation else {}
+        motions = sample_moving(scene, objects, environment.clock) if with_animation else {}
         instances = _instances_of(scene, objects, [], environment.clock.first_frame)
         with temporary_scene(scene, objects) as temporary:
             motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
@@ -309,7 +302,9 @@ def _instances_of(
     """
     wanted = instancers_in(objects)
     found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
-    return found | read_instances(scene, wanted, frame)
+    dynamic = {obj for obj in wanted if body_type(obj) == "DYNAMIC"}
+    found |= read_instances(scene, dynamic, frame, MAX_INSTANCES)
+    return found | read_instances(scene, wanted - dynamic, frame)
 
 
 def _with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:

@@ -8,13 +8,15 @@ import bpy
 from .._settings.body import is_passable
 from .body import body_settings, body_type, is_solid, role_of
 
+_SHAPELESS = ("NONE", "CHARACTER", "EMITTER")
+
 
 def is_compound(obj: bpy.types.Object) -> bool:
-    return body_type(obj) not in ("NONE", "CHARACTER") and body_settings(obj).shape == "COMPOUND"
+    return body_type(obj) not in _SHAPELESS and body_settings(obj).shape == "COMPOUND"
 
 
 def proxy_of(obj: bpy.types.Object) -> Any:
-    if body_type(obj) in ("NONE", "CHARACTER"):
+    if body_type(obj) in _SHAPELESS:
         return None
     settings = body_settings(obj)
     return settings.proxy if settings.shape != "COMPOUND" and settings.proxy != obj else None

@@ -26,8 +26,10 @@ from .behaviors import (
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
+from .emitter import VeloraEmitter
 from .fracture import VeloraFracture
 from .joint import VeloraJoint
+from .lifespan import drive_visibility
 from .ragdoll import VeloraRagdoll
 from .trigger import VeloraTrigger
 
@@ -39,6 +41,8 @@ KEYED_NAMES = (*SURFACE_NAMES, "mass", "drag", "angular_drag", "gravity_scale", 
 GLUE_STRENGTH = 3000.0  # in kilopascals, about that of concrete
 MAY_BE_PASSABLE = ("NONE", "STATIC", "KINEMATIC")
 HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+# The custom property of the collection through which an empty shows the bodies that it emits.
+HOST_MARK = "velora_host"
 
 TYPES = (
     ("NONE", "None", "Takes no part in the simulation", "X", 0),
@@ -47,6 +51,7 @@ TYPES = (
     ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
     ("TRIGGER", "Trigger", "A volume that acts when entered. Nothing collides with it", "CUBE", 4),
     ("CHARACTER", "Character", "The capsule that you walk in play mode", "ARMATURE_DATA", 5),
+    ("EMITTER", "Emitter", "Pours out dynamic instances of other objects", "PARTICLES", 6),
 )
 _SHAPES = (
     (
@@ -103,6 +108,14 @@ def _type_assigned(settings: Any, context: object) -> None:
     SETTING["update"](settings, context)
     if settings.type == "CHARACTER" and not settings.character.is_property_set("use_push_limit"):
         settings.character.use_push_limit = True
+
+
+def _lifespan_assigned(settings: Any, context: object) -> None:
+    SETTING["update"](settings, context)
+    drive_visibility(settings.id_data)
+
+
+_LIFESPAN = SETTING | {"update": _lifespan_assigned}
 
 
 class VeloraBodyRecord(bpy.types.PropertyGroup):
@@ -171,6 +184,10 @@ class VeloraBody(bpy.types.PropertyGroup):
         start_asleep: bool
         use_release: bool
         release_frame: int
+        use_appear: bool
+        appear_frame: int
+        use_vanish: bool
+        vanish_frame: int
         layers: list[bool]
         collides_with: list[bool]
         use_glue: bool
@@ -191,6 +208,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: Any
         character: VeloraCharacter
         direction: VeloraDirection
+        emitter: VeloraEmitter
         trigger: VeloraTrigger
         field: VeloraField
         fracture: Any
@@ -374,6 +392,24 @@ class VeloraBody(bpy.types.PropertyGroup):
             default=1,
             **SETTING,
         )
+        use_appear: BoolProperty(
+            name="Appear", description="Be hidden, and touch nothing, until a frame", **_LIFESPAN
+        )
+        appear_frame: IntProperty(
+            name="Appear Frame",
+            description="The first frame at which the object is there",
+            default=1,
+            **_LIFESPAN,
+        )
+        use_vanish: BoolProperty(
+            name="Vanish", description="Be hidden, and touch nothing, from a frame on", **_LIFESPAN
+        )
+        vanish_frame: IntProperty(
+            name="Vanish Frame",
+            description="The first frame at which the object is gone",
+            default=100,
+            **_LIFESPAN,
+        )
         layers: BoolVectorProperty(
             name="Layers",
             description="The collision layers that the body is on",
@@ -464,6 +500,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: PointerProperty(type=VeloraVehicle, **OVERRIDABLE)
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
+        emitter: PointerProperty(type=VeloraEmitter, **OVERRIDABLE)
         trigger: PointerProperty(type=VeloraTrigger, **OVERRIDABLE)
         field: PointerProperty(type=VeloraField, **OVERRIDABLE)
         fracture: PointerProperty(type=VeloraFracture, **OVERRIDABLE)
@@ -499,9 +536,13 @@ def role_of(obj: bpy.types.Object) -> str:
 
 def is_instance(obj: bpy.types.Object) -> bool:
     """Whether the object is an empty that instances a collection."""
-    return (
-        obj.type == "EMPTY" and obj.instance_type == "COLLECTION" and bool(obj.instance_collection)
-    )
+    is_set = obj.type == "EMPTY" and obj.instance_type == "COLLECTION"
+    return is_set and bool(obj.instance_collection) and not has_host(obj)
+
+
+def has_host(obj: Any) -> bool:
+    """Whether it is an empty that instances a collection only to show what it emits."""
+    return bool(obj.instance_collection) and HOST_MARK in obj.instance_collection
 
 
 def is_solid(obj: bpy.types.Object) -> bool:
@@ -511,4 +552,8 @@ def is_solid(obj: bpy.types.Object) -> bool:
 
 
 def bodies_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    return [obj for obj in scene.objects if body_type(obj) != "NONE"]
+    return [obj for obj in scene.objects if body_type(obj) not in ("NONE", "EMITTER")]
+
+
+def emitters_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    return [obj for obj in scene.objects if body_type(obj) == "EMITTER"]

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from velora_core import VeloraError, World
+from velora_core._world.body_batch import BodyBatch
 
 from .._model import spatial
 from .._model.description import Description
+from .._model.instance_keys import InstanceFrame
 from .._model.joints import Break
 from .._model.limits import MEMORY_ADVICE, memory_limit
 from .._model.problems import Problem, merged
@@ -38,7 +40,7 @@ class SimulationCache:
         pairs = simulation.pairs
 
         self._rows = [row for row, body in enumerate(built.bodies) if body.is_mover]
-        self.instances = InstanceCache(built.bodies, description.steps_per_instance_key)
+        self.instances = InstanceCache(simulation)
         self.movers = [built.bodies[row] for row in self._rows]
         self.shapes = {body.key: body.shape.kind for body in built.bodies}
         self.masses = {pairs[row][0].key: pairs[row][1].mass_properties.mass for row in self._rows}
@@ -50,6 +52,7 @@ class SimulationCache:
         self._breaks = BreakMonitor(self._world, self.clock, connections.bond_count)
         self.bonds = connections.bonds_by_body
 
+        self._described = BodyBatch(self._world, [rigid for _, rigid in pairs])
         self._start = self._world.poses()[self._rows]
         self._inverse_start_rotations = spatial.inverse(self._start[:, 3:])
         rotations = [body.path[0, 3:] for body in self.movers]
@@ -82,6 +85,7 @@ class SimulationCache:
     @property
     def problems(self) -> list[Problem]:
         watched = [*self._overlaps.problems, *self._breaks.problems(), *self._falls.problems()]
+        watched += [each for system in self.simulation.systems for each in system.problems()]
         return [*self._problems, *watched, *filter(None, [self.failure])]
 
     @property
@@ -129,14 +133,14 @@ class SimulationCache:
         before = math.floor(step)
         return (self.poses(before), before), (self.poses(before + 1), before + 1), step % 1
 
-    def instances_at(self, frame: float) -> list[Array]:
-        """Return the world poses of each instance group at a frame."""
+    def instances_at(self, frame: float) -> list[InstanceFrame]:
+        """Return what each instance group shows at a frame."""
         step = self.clock.step_at(frame)
         self.extend(self.instances.step_needed(step))
         return self.instances.at(step)
 
     def dynamic_poses(self, step: int) -> Array:
-        """Return the poses of all dynamic bodies, including instances, in the world's order."""
+        """Return the poses of the description's dynamic bodies, in the world's order."""
         if not self.instances.groups:
             return self.poses(step)
         self.extend(self.instances.step_needed(step))
@@ -144,7 +148,7 @@ class SimulationCache:
             np.array(self._rows, dtype=np.intp),
             *(group.rows for group in self.instances.groups),
         ]
-        poses: Array = np.concatenate([self.poses(step), *self.instances.at(step)])
+        poses: Array = np.concatenate([self.poses(step), *self.instances.described_at(step)])
         return np.asarray(poses[np.concatenate(rows).argsort()])
 
     def _advance(self) -> None:
@@ -160,7 +164,7 @@ class SimulationCache:
             self._overlaps.update(step, before[0])
 
     def _record(self) -> None:
-        every = self._world.poses()
+        every = self._described.motion()[:, :7]
         poses = every[self._rows]
         # Store offsets from the start pose, which stay precise in float32 far from the origin.
         motion = np.empty(poses.shape, dtype=np.float32)
@@ -170,7 +174,7 @@ class SimulationCache:
             rows = np.flatnonzero(~np.isfinite(motion).all(axis=1))
             self._fail(tuple(self.movers[row].name for row in rows), "a pose is out of range")
             return
-        if self.instances.is_due(len(self._steps)) and (lost := self.instances.take(every)):
+        if lost := self.instances.take(len(self._steps)):
             self._fail(tuple(lost), "a pose is out of range")
             return
         # A world at rest reuses the previous step's array, and so takes no more memory.

@@ -8,10 +8,12 @@ from .._model.problems import Problem
 from .building.colliders import Up
 from .building.world import build_world
 from .keys import Keys
+from .systems.attributes import AttributeSystem
 from .systems.base import SCENE, BlenderOnlySystem, Context, LevelSystem, StepTime, System
 from .systems.buoyancy import BuoyancySystem
 from .systems.characters import CharacterSystem
 from .systems.deforming import DeformingSystem
+from .systems.emitters import EmitterSystem
 from .systems.foils import FoilSystem
 from .systems.forces import ForceSystem
 from .systems.keyed_scale import KeyedScaleSystem
@@ -22,13 +24,15 @@ from .systems.keyed_settings import (
     KeyedSpeedSystem,
 )
 from .systems.kinematic import ActivationSystem, AnimatedBodySystem
+from .systems.lifespans import LifespanSystem
 from .systems.triggers import TriggerSystem
 from .systems.vehicles import VehicleSystem
 
 # The systems, in the order in which they are set up and run. Changing the order changes the results
 # of stored scenes.
 SYSTEMS: tuple[type[System], ...] = (
-    KeyedScaleSystem,
+    LifespanSystem,
+    KeyedScaleSystem,  # after that, as turning a collider on resets its size
     AnimatedBodySystem,
     ActivationSystem,
     BuoyancySystem,
@@ -38,10 +42,12 @@ SYSTEMS: tuple[type[System], ...] = (
     TriggerSystem,
     KeyedSettingSystem,
     ForceSystem,
+    AttributeSystem,
     KeyedJointSystem,
     KeyedSpeedSystem,
     DeformingSystem,
-    KeyedColliderSystem,  # last, since a body that changes its shape gets new colliders
+    KeyedColliderSystem,  # late, since a body that changes its shape gets new colliders
+    EmitterSystem,  # last, since a birth needs room among all the rest
 )
 LEVEL_SYSTEMS = tuple(kind for kind in SYSTEMS if issubclass(kind, LevelSystem))
 

@@ -1,91 +1,123 @@
-"""Caches the poses of simulated instances, which have no objects of their own."""
+"""Caches the states of simulated instances, which have no objects of their own."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from velora_core._world.body_batch import BodyBatch
+
 from .._model import spatial
-from .._model.description import Body
+from .._model.instance_groups import emitted_group, instance_groups_of
+from .._model.instance_keys import InstanceFrame, Key, Tracks, state_rows, tracks_of
 from .._model.spatial import Array
+from .driver import Simulation
+from .systems.emitters import EmitterSystem
 
-
-@dataclass(frozen=True, eq=False)
-class InstanceGroup:
-    """The dynamic instances of one object."""
-
-    key: int  # the instancer's session_uid
-    name: str
-    rows: Array  # indices into the list of bodies that the group was built from
-    indices: Array  # indices among the object's instances
-    stretches: Array
-    first_frames: Array
-
-
-def instance_groups_of(bodies: list[Body]) -> list[InstanceGroup]:
-    found: dict[tuple[int, str], list[tuple[int, int, Array, float]]] = {}
-    for row, body in enumerate(bodies):
-        if (each := body.instance) and body.type == "dynamic":
-            member = row, each.index, each.stretch, each.first_frame
-            found.setdefault((each.owner, each.name), []).append(member)
-    return [
-        InstanceGroup(key, name, *map(np.array, zip(*members, strict=True)))
-        for (key, name), members in found.items()
-    ]
+# In m/s: the least change of velocity that counts as a hit. Gravity gives 0.08 in a default step.
+_LEAST_HIT = 0.2
 
 
 class InstanceCache:
-    """Stores every instance's pose once per frame, or per step if a bake has subframe keys.
+    """Stores every instance's state once per frame, or per step if a bake has subframe keys.
 
-    Each stored sample is called a key. Instances are too numerous to store every step by default.
+    Instances are too numerous to store every step by default. The groups of the description's
+    bodies come first, and then those of the emitters.
     """
 
-    def __init__(self, bodies: list[Body], steps_per_key: int) -> None:
-        self.groups, self.steps_per_key = instance_groups_of(bodies), steps_per_key
-        self._keys: list[list[Array]] = [[] for _ in self.groups]
+    def __init__(self, simulation: Simulation) -> None:
+        description, self._clock = simulation.description, simulation.clock
+        self.steps_per_key = description.steps_per_instance_key
+        self._least_hit = _LEAST_HIT / description.environment.meters_per_unit
+        self._streams = simulation.system(EmitterSystem).streams
+        described = instance_groups_of(simulation.bodies, self._clock)
+        self.groups = [*described, *(emitted_group(each.emitter) for each in self._streams)]
+        self._batches = [
+            BodyBatch(simulation.world, [simulation.pairs[row][1] for row in group.rows])
+            for group in described
+        ]
+        self._keys: list[list[Key]] = [[] for _ in self.groups]
         self.bytes_held = 0
 
-    def is_due(self, step: int) -> bool:
-        return bool(self.groups) and step % self.steps_per_key == 0
+    def take(self, step: int) -> list[str]:
+        """Call once the world has reached each step.
 
-    def take(self, poses: Array) -> list[str]:
-        """Append a key from `poses`, which has a row for each body in the world.
-
-        If any instance's pose is not finite, stores nothing and returns the names of those
+        If any instance's state is not finite, stores nothing and returns the names of those
         instancers.
         """
-        with np.errstate(over="ignore"):
-            taken = [poses[group.rows].astype(np.float32) for group in self.groups]
+        batches = [*self._batches, *(stream.batch for stream in self._streams)]
+        for group, batch in zip(self.groups, batches, strict=True):
+            if group.has_results and step:
+                batch.note_hits(self._clock.frame_at(step), self._least_hit)
+        if step % self.steps_per_key:
+            return []
+        taken: list[Key] = []
+        for group, batch in zip(self.groups, self._batches, strict=False):
+            states = state_rows(batch.motion(), batch.hits)
+            taken.append((None, states if group.has_results else states[:, :7].copy()))
+        taken += [stream.take_key() for stream in self._streams]
         pairs = zip(self.groups, taken, strict=True)
-        if lost := [group.name for group, now in pairs if not np.isfinite(now).all()]:
+        if lost := [group.name for group, (_, now) in pairs if not np.isfinite(now).all()]:
             return lost
-        for keys, now in zip(self._keys, taken, strict=True):
-            # A group at rest reuses its previous array, and so takes no more memory.
-            keys.append(keys[-1] if keys and np.array_equal(now, keys[-1]) else now)
-            self.bytes_held += now.nbytes if keys[-1] is now else 0
+        for keys, (numbers, states) in zip(self._keys, taken, strict=True):
+            # A group at rest reuses its previous arrays, and so takes no more memory.
+            has_same_bodies = bool(keys) and numbers is keys[-1][0]
+            if has_same_bodies and np.array_equal(states, keys[-1][1]):
+                keys.append(keys[-1])
+                continue
+            keys.append((numbers, states))
+            self.bytes_held += states.nbytes
+            self.bytes_held += 0 if has_same_bodies or numbers is None else numbers.nbytes
         return []
 
     def step_needed(self, step: float) -> int:
         """Return the step that must have been simulated before `at(step)` is exact."""
         return math.ceil(step / self.steps_per_key - 1e-4) * self.steps_per_key
 
-    def at(self, step: float) -> list[Array]:
-        """Return each group's poses at a step, interpolated linearly between keys as in a bake."""
-        key = step / self.steps_per_key
-        before = math.floor(key + 1e-4)
-        found = []
-        for keys in self._keys:
-            first, second = (keys[min(each, len(keys) - 1)] for each in (before, before + 1))
-            is_whole = key - before < 1e-4 or first is second
-            found.append(first if is_whole else spatial.blend(first, second, key - before))
+    def at(self, step: float) -> list[InstanceFrame]:
+        """Return what each group shows at a step, interpolated between keys as in a bake."""
+        found = [InstanceFrame(states) for states in self._described_states(step)]
+        frame = np.float32(self._clock.frame_at(step))
+        for stream, keys in zip(self._streams, self._keys[len(found) :], strict=True):
+            (earlier, first), (numbers, second), weight = self._around(keys, step)
+            assert numbers is not None
+            if weight:
+                table = stream.origins.copy()
+                table[earlier] = first
+                second = _blended(table[numbers], second, weight)
+            lives = (stream.births[numbers] <= frame) & (frame < stream.deaths[numbers])
+            # In the order of their numbers, as in a bake.
+            rows = np.flatnonzero(lives)[numbers[lives].argsort()]
+            found.append(InstanceFrame(second[rows], numbers[rows], stream.births[numbers[rows]]))
         return found
 
-    def keys(self, last_step: int) -> list[Array]:
-        """Return each group's keys up to a step, without the repeats after it has come to rest."""
-        found = []
-        for keys in self._keys:
-            kept = keys[: last_step // self.steps_per_key + 1]
-            while len(kept) > 1 and kept[-1] is kept[-2]:
-                kept.pop()
-            found.append(np.array(kept))
+    def described_at(self, step: float) -> list[Array]:
+        """Return the poses of each group that is not an emitter's."""
+        return [states[:, :7] for states in self._described_states(step)]
+
+    def tracks(self, last_step: int) -> list[Tracks]:
+        """Return each group's keys up to a step."""
+        kept = [keys[: last_step // self.steps_per_key + 1] for keys in self._keys]
+        found = [tracks_of(keys) for keys in kept[: len(self._batches)]]
+        for stream, keys in zip(self._streams, kept[len(found) :], strict=True):
+            tracks = tracks_of(keys, stream.origins)
+            found.append(tracks._replace(births=stream.births, deaths=stream.deaths))
         return found
+
+    def _described_states(self, step: float) -> list[Array]:
+        ends = (self._around(keys, step) for keys in self._keys[: len(self._batches)])
+        return [_blended(a[1], b[1], weight) if weight else a[1] for a, b, weight in ends]
+
+    def _around(self, keys: list[Key], step: float) -> tuple[Key, Key, float]:
+        key = step / self.steps_per_key
+        before = math.floor(key + 1e-4)
+        first, second = (keys[min(each, len(keys) - 1)] for each in (before, before + 1))
+        is_whole = key - before < 1e-4 or first is second
+        return (first, first, 0.0) if is_whole else (first, second, key - before)
+
+
+def _blended(first: Array, second: Array, weight: float) -> Array:
+    """The last hit is that of the first."""
+    states = first.copy()
+    states[:, :7] = spatial.blend(first[:, :7], second[:, :7], weight)
+    states[:, 7:8] += weight * (second[:, 7:8] - first[:, 7:8])
+    return states

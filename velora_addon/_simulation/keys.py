@@ -67,12 +67,13 @@ class Keys:
         for each in self._made:
             each.loop = loops
 
-    def keyframes(self, path: Array) -> core.Keyframes:
-        rows = (
-            key_rows(path, self._clock.steps_per_frame) if self._is_game else np.arange(len(path))
-        )
-        steps = self._to_the_end(rows) if len(path) > 1 else rows
-        poses = path[np.minimum(steps, len(path) - 1)]
+    def keyframes(self, path: Array, steps: Array | None = None) -> core.Keyframes:
+        """`steps` has the step of each row, if there is not a row for every step."""
+        rows = np.arange(len(path))
+        if steps is None:
+            steps = rows = key_rows(path, self._clock.steps_per_frame) if self._is_game else rows
+        steps = self._to_the_end(steps) if len(path) > 1 else steps
+        poses = path[np.append(rows, rows[-1])[: len(steps)]]
         made = core.Keyframes(
             self.time_of(steps),
             poses[:, :3],

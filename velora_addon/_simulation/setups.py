@@ -36,7 +36,7 @@ class Scripts:
 
     def set_up(self, others: Iterable[Setup] = ()) -> None:
         """Call scripts' set-ups, and then `others`."""
-        self._setups, self._rigids = tuple(SETUPS), self._world.bodies
+        self._setups, self._rigids = tuple(SETUPS), tuple(rigid for _, rigid in self._pairs)
         for setup in (*self._setups, *others):
             try:
                 setup(self._world)

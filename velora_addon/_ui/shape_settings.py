@@ -24,4 +24,6 @@ def draw_shape_settings(layout: Any, context: Any) -> None:
         preview = session_of(context.scene).preview
         for group in preview.cache.instances.groups if preview else ():
             if group.key == obj.session_uid:
-                layout.label(text=f"{len(group.rows):,} dynamic instances", icon="POINTCLOUD_DATA")
+                layout.label(
+                    text=f"{len(group.indices):,} dynamic instances", icon="POINTCLOUD_DATA"
+                )

@@ -12,11 +12,12 @@ from ..._bpy_helpers.curves import animated_channels, changing_paths
 from ..._channels.constraints import users_constraints
 from ..._channels.deltas import rotation_path
 from ..._model import spatial
+from ..._model.description import Clock, at_step
 from ..._model.limits import require_memory
 from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import body_type
-from .temporary_scene import TemporaryScene
+from .temporary_scene import TemporaryScene, temporary_scene
 
 TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
 # The memory per object and step: the raw float32 samples, plus the resulting `Motion`.
@@ -43,8 +44,11 @@ class Motion:
     @property
     def matrix(self) -> Array:
         """The first world matrix."""
-        matrix = spatial.matrix_of(self.path[0])
-        matrix[:3, :3] = matrix[:3, :3] @ self.stretch[0]
+        return self.matrix_at(0)
+
+    def matrix_at(self, step: int) -> Array:
+        matrix = spatial.matrix_of(at_step(self.path, step))
+        matrix[:3, :3] = matrix[:3, :3] @ at_step(self.stretch, step)
         return matrix
 
 
@@ -136,6 +140,19 @@ def sample(
             parents[row, column] = _parent_matrix(obj, depsgraph).to_3x3()
 
     return _by_object(objects, matrices, parents, own)
+
+
+def sample_moving(
+    scene: bpy.types.Scene, objects: list[bpy.types.Object], clock: Clock
+) -> dict[int, Motion | None]:
+    """Sample the objects that may move. A motion is None if it is not finite at every step."""
+    animated = [obj for obj in objects if may_move(obj)]
+    if not animated:
+        return {}
+    # Sample every step now, so that a render thread never has to evaluate the animation.
+    with temporary_scene(scene, animated) as temporary:
+        found = sample(temporary, animated, clock.step_frames())
+    return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
 
 
 def is_plain(obj: Any) -> bool:

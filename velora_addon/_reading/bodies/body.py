@@ -9,7 +9,6 @@ import numpy as np
 
 from velora_core import analyze_topology
 
-from ..._bpy_helpers.curves import animated_channels
 from ..._bpy_helpers.nodes import has_node
 from ..._model.character import Placement
 from ..._model.description import Body, BodyType, Environment, Shape, Surface
@@ -18,11 +17,11 @@ from ..._model.problems import NoGeometryError, Problem, Severity, UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import body_settings, body_type, is_instance, is_solid
 from ..._settings.character import read_tuning
-from ..._settings.members import direction_of, joints_of, ragdoll_of
+from ..._settings.members import joints_of, ragdoll_of
 from .. import checks
 from ..animation.motion import Motion, holders, is_carried, may_move, require_finite, rounded
 from ..geometry.deforming import DeformSamplingError, changes_shape, sample_points
-from ..geometry.keyed_scale import with_defined_rotations
+from ..geometry.keyed_scale import built_row, sized_rows, with_defined_rotations
 from ..geometry.meshes import Model
 from ..geometry.models import ModelReader, has_base_source
 from ..geometry.shapes import ShapeReader
@@ -31,8 +30,6 @@ from .parent_space import parent_space_of
 from .physics import read_physics, with_inertia
 
 _DEFORMABLE_SHAPES = ("AUTO", "MESH", "DECOMPOSED", "COMPOUND")
-# A relative change of scale smaller than this is treated as rounding error.
-_SCALE_TOLERANCE = 1e-3
 _NO_SHAPE = Shape("NONE")
 
 
@@ -47,7 +44,7 @@ class BodyReader:
         player: bpy.types.Object | None,
         is_level: bool,
     ) -> None:
-        self._is_level = is_level  # shapes keep the form and the size of the first frame
+        self.is_level = is_level  # shapes keep the form and the size of the first frame
         self._scene, self._environment, self._models = scene, environment, models
         self._placements, self._with_animation, self._player = placements, with_animation, player
         self._shapes = ShapeReader()
@@ -65,16 +62,22 @@ class BodyReader:
     def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
         kind = body_type(obj)
         is_dynamic, motion = kind == "DYNAMIC", self.usable(obj, kind, motion)
-        is_followed = not self._is_level and kind not in ("NONE", "CHARACTER")
+        is_followed = not self.is_level and kind not in ("NONE", "CHARACTER")
         surface = self._surface(obj, motion) if is_followed else None
-        stretch, scaling = motion.scale, None
+        stretch, scaling, (appear, vanish) = motion.scale, None, (0, None)
         if surface:  # use the largest scale, since the first may be zero
             stretch = rounded(max(motion.stretch, key=np.linalg.norm))
         elif is_followed and checks.changes_scale(motion) and not _is_terrain(obj):
-            stretch, scaling = self.sizes(obj, motion.stretch, is_dynamic)
+            full = motion.stretch[built_row(motion.stretch)]
+            stretch, scaling = rounded(full), motion.stretch @ np.linalg.pinv(full)
+            if kind in ("DYNAMIC", "TRIGGER"):
+                appear, vanish = sized_rows(motion.stretch)
             motion = replace(motion, path=with_defined_rotations(motion.path, motion.stretch))
         shape = self._shape(obj, kind, stretch, motion, surface)
-        release, clock = self.release_step(obj) if is_dynamic else 0, self._environment.clock
+        release, clock = (
+            max(self.release_step(obj), appear) if is_dynamic else 0,
+            self._environment.clock,
+        )
         parent_space = (
             parent_space_of(obj, motion, clock, release) if is_dynamic or is_posed else None
         )
@@ -97,7 +100,8 @@ class BodyReader:
             body = replace(body, physics=physics, is_mirrored=True)
         if surface or scaling is not None:
             body = replace(body, surface=surface, scaling=scaling)
-        if not self._is_level:
+            body = replace(body, appear_step=appear, vanish_step=vanish)
+        if not self.is_level:
             self.problems += checks.check_body(self._scene, obj, body, clock)
         if obj == self._player:
             self.problems += checks.check_posed(obj, body)
@@ -169,37 +173,6 @@ class BodyReader:
         joints = (body_settings(obj).joint for obj in joints_of(self._scene))
         return {end for joint in joints for end in (joint.body, joint.base)}
 
-    def sizes(self, obj: Any, stretches: Array, is_dynamic: bool) -> tuple[Array, Array | None]:
-        """Return the scale to build the shape at, and `Body.scaling`, given the scale at each step.
-
-        A dynamic body gets the shape and the mass of its size at the release. Any other is built at
-        its largest size.
-        """
-        if is_dynamic:
-            last = min(self.last_held_step(obj), len(stretches) - 1)
-            full, later = stretches[last], stretches[last:]
-            if np.abs(later - full).max() > _SCALE_TOLERANCE * np.abs(full).max():
-                when = "its release" if last else "the first frame"
-                cause = f"Its scale is animated, but it collides with the shape of {when}."
-                self.report("WARNING", obj, cause, "Set Release At to the last key of its scale.")
-            stretches = stretches[: last + 1]
-        else:
-            full = max(stretches, key=np.linalg.norm)
-        return rounded(full), stretches @ np.linalg.pinv(full) if len(stretches) > 1 else None
-
-    def last_held_step(self, obj: Any) -> int:
-        """Return the last step at which a dynamic body may still follow its animation.
-
-        That is its release step, or the end of the scene if a trigger or the Animated setting
-        decides.
-        """
-        directions = direction_of(obj)
-        is_keyed = ("velora.direction.is_animated", 0) in animated_channels(obj)
-        is_held_longer = is_keyed or (
-            directions and (directions.wake_trigger or directions.is_animated)
-        )
-        return self._environment.clock.last_step if is_held_longer else self.release_step(obj)
-
     def shaped(self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool) -> Shape:
         if is_dynamic and wanted == "MESH" and obj.rigid_body:
             wanted = "DECOMPOSED"  # in Blender's rigid bodies, an active Mesh shape is concave
@@ -210,7 +183,9 @@ class BodyReader:
 
     def release_step(self, obj: bpy.types.Object) -> int:
         settings, clock = body_settings(obj), self._environment.clock
-        return round(clock.step_at(settings.release_frame)) if settings.use_release else 0
+        frames = [settings.release_frame] * settings.use_release
+        frames += [settings.appear_frame] * (settings.use_appear and not self.is_level)
+        return round(clock.step_at(max(frames))) if frames else 0
 
     def report(self, severity: Severity, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))

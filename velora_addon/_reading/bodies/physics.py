@@ -16,7 +16,10 @@ from ..._shapes.inertia import bullet_inertia
 from ..geometry.meshes import Model
 
 
-def read_physics(obj: bpy.types.Object, meters_per_unit: float, is_glued: bool = False) -> Physics:
+def read_physics(
+    obj: bpy.types.Object, meters_per_unit: float, is_glued: bool = False, is_dynamic: bool = False
+) -> Physics:
+    """`is_dynamic` checks the settings as those of a dynamic body, whatever the object's Type."""
     settings = body_settings(obj)
     kind, glue, glue_scale = settings.type, None, 1.0
     if kind == "DYNAMIC" and (settings.use_glue or is_glued):
@@ -49,7 +52,7 @@ def read_physics(obj: bpy.types.Object, meters_per_unit: float, is_glued: bool =
         glue_scale=glue_scale,
         takes_glue=kind in ("STATIC", "KINEMATIC"),
     )
-    _check(physics, kind == "DYNAMIC")
+    _check(physics, is_dynamic or kind == "DYNAMIC")
     return physics
 
 

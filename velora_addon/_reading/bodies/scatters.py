@@ -1,6 +1,9 @@
 """Reads an object whose instances are each a body of their own."""
 
+import math
+from collections import Counter
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,13 +19,25 @@ from ..._settings.members import is_directed
 from .. import checks
 from ..animation.motion import Motion, rounded
 from ..geometry.deforming import may_deform
-from ..geometry.instances import InstanceGeometry, Instances, has_plain_instances
-from ..geometry.keyed_scale import instances_until, with_defined_rotations
+from ..geometry.instances import (
+    InstanceGeometry,
+    has_plain_instances,
+    snapshots_of,
+    too_many_instances,
+)
+from ..geometry.keyed_scale import built_row, sized_rows, with_defined_rotations
 from ..geometry.meshes import IN_PLACE, MeshPiece, Model
 from ..geometry.models import ModelReader, has_base_source
+from ..instancing.attribute_values import AttributeChecker
+from ..instancing.history import History, Member
+from ..instancing.members import directed_settings
 from .body import BodyReader
 from .physics import read_physics, with_inertia
 
+# A body with an object's settings, the model that it collides as, and its Shape setting.
+_Template = tuple[Body, Model, str]
+# A relative change of scale smaller than this is treated as rounding error.
+_SCALE_TOLERANCE = 1e-4
 # This bit keeps the keys of instances distinct from those of a duplicated ragdoll's parts.
 _INSTANCE = 1 << 31
 
@@ -48,7 +63,9 @@ class ScatterReader:
     def are_separate(self, obj: Any) -> bool:
         """Return whether the object has instances that are each simulated as a separate body."""
         instances = self._models.instances.get(obj.session_uid)
-        if not instances or not instances.geometries:
+        if not instances or not (
+            instances.geometries or instances.exceeds_limit or self._may_gain(obj)
+        ):
             return False
         if body_type(obj) in ("NONE", "CHARACTER") or has_plain_instances(obj):
             return False
@@ -66,93 +83,151 @@ class ScatterReader:
         self._bodies.report("NOTICE", obj, cause, fix, "SEPARATE_INSTANCES")
         return False
 
+    def _may_gain(self, obj: Any) -> bool:
+        """Whether an object that shows nothing at the first frame may have instances later."""
+        if not may_deform(obj):
+            return False
+        is_chosen = body_settings(obj).instances in ("SEPARATE", "SOURCES")
+        return is_chosen or not len(self._models.own_mesh(obj).triangles)
+
     def read(self, obj: Any, sampled: Motion | None) -> list[Body]:
         """Return a body for each instance, and then one for the object's own mesh if it has one."""
         motion = self._bodies.usable(obj, body_type(obj), sampled)
         if obj.library:
             cause = "It is linked from another file, so its instances cannot be moved."
             raise UnusableError(cause, "Give it a library override.", "OVERRIDE")
-        instances, matrices = self._until_release(obj, motion)
-        last = len(matrices) - 1
-        self._check_instancer(obj, motion, last)
-        is_finite = np.isfinite(matrices).all(axis=(0, 2, 3))
-        matrices[:, ~is_finite] = IN_PLACE
-        rotations, sizes = spatial.split_linear(matrices[..., :3, :3])
-        paths = np.concatenate([matrices[..., :3, 3], rotations], axis=-1)
-        stretches, scales = sizes[-1], rounded(sizes[-1])
-        offsets = spatial.relative(at_step(motion.path, last), paths[-1])
-        # Scaling to nothing is a common way to hide an instance.
-        is_visible = stretches.any(axis=(1, 2))
-        scalings = sizes @ np.linalg.pinv(stretches) if last else None
+        if self._models.instances[obj.session_uid].exceeds_limit:
+            raise too_many_instances()
+        self._check_instancer(obj)
+        template_of = cache(partial(self._template, obj, motion))
 
-        templates = {
-            geometry: self._template(obj, geometry, motion)
-            for geometry in set(instances.geometries)
-        }
-        bodies, faults = [], dict[tuple[str, str], int]()
-        key, name = obj.session_uid, obj.name_full
-        for index, geometry in enumerate(instances.geometries):
-            if (template := templates[geometry]) is None or not is_visible[index]:
-                continue
-            prototype, model, wanted = template
-            try:
-                if not is_finite[index]:
-                    raise UnusableError("Its transform is not a finite number.", "Check its nodes.")
-                shape = self._bodies.shaped(
-                    obj, model, scales[index], wanted, prototype.type == "dynamic"
-                )
-            except UnusableError as error:
-                faults[error.cause, error.fix] = faults.get((error.cause, error.fix), 0) + 1
-                continue
-            path, scaling = paths[:, index], None
-            if len(prototype.path) > last + 1:
-                later = spatial.compose(prototype.path[last + 1 :], offsets[index])
-                path = np.concatenate([path, later])
-            instance = Instance(key, name, index, stretches[index])
-            if scalings is not None:
-                path[: last + 1] = with_defined_rotations(path[: last + 1], sizes[:, index])
-                scaling = scalings[:, index]
-                instance = replace(instance, first_frame=self._clock.frame_at(last))
-            bodies.append(
-                replace(
-                    prototype,
-                    key=instance_key(key, index),
-                    name=f"{name}[{index}]",
-                    shape=shape,
-                    path=path,
-                    instance=instance,
-                    scaling=scaling,
-                )
-            )
-        for (cause, fix), count in faults.items():
+        def release_of(geometry: InstanceGeometry) -> float:
+            template = template_of(geometry)
+            is_dynamic = template and template[0].type == "dynamic"
+            return template[0].release_step / per_frame if template and is_dynamic else math.inf
+
+        per_frame, is_led = self._clock.steps_per_frame, is_directed(obj)
+        history = History(obj.name_full, release_of, is_led)
+        changes = self._with_animation and (may_deform(obj) or checks.changes_scale(motion))
+        self._fill(history, obj, motion, changes)
+        bodies, faults = [], Counter[tuple[str, str]]()
+        faults["Its transform is not a finite number.", "Check its nodes."] = (
+            history.most_not_finite
+        )
+        for number, member in enumerate(history.members()):
+            is_late = self._bodies.is_level and member.frames[0] > 0
+            if (
+                (template := template_of(member.geometry))
+                and member.stretches.any()
+                and not is_late
+            ):
+                try:
+                    body = self._body(obj, number if changes else member.index, member, template)
+                    bodies.append(
+                        self._over_time(body, member) if changes else _carried(body, motion, is_led)
+                    )
+                except UnusableError as error:
+                    faults[error.cause, error.fix] += 1
+        for (cause, fix), count in (+faults).items():
             self._bodies.report(
                 "ERROR", obj, f"{count} of its instances are left out. {cause}", fix
             )
         if len((mesh := self._models.own_mesh(obj)).triangles):
-            scale = rounded(at_step(motion.stretch, last))
+            scale = rounded(at_step(motion.stretch, self._bodies.release_step(obj)))
             own = Model([MeshPiece(mesh, IN_PLACE)])
             shape = self._bodies.shaped(obj, own, scale, "AUTO", False)
             physics = replace(read_physics(obj, self._meters_per_unit), glue=None)
             role = self._bodies.role(obj, "STATIC", motion)
-            bodies.append(Body(key, name, role, shape, physics, motion.path))
+            bodies.append(Body(obj.session_uid, obj.name_full, role, shape, physics, motion.path))
         return bodies
 
-    def _until_release(self, obj: Any, motion: Motion) -> tuple[Instances, Array]:
-        """Return the instances, and their world matrices at each step up to the release.
+    def _fill(self, history: History, obj: Any, motion: Motion, changes: bool) -> None:
+        """Give the history every frame, or only the first if the instances cannot change."""
+        clock, checker = self._clock, AttributeChecker()
 
-        There is a single row if the instances cannot change before then.
-        """
-        last = self._bodies.release_step(obj) if body_type(obj) == "DYNAMIC" else 0
-        is_own_release = body_settings(obj).instances != "SOURCES"
-        if self._with_animation and last and is_own_release and _may_change(obj, motion):
-            return instances_until(self._scene, obj, motion, self._clock, last)
-        instances = self._models.instances[obj.session_uid]
-        with np.errstate(invalid="ignore"):
-            return instances, (motion.matrix @ instances.matrices)[None]
+        def add(snapshot: Any, frame: int) -> None:
+            values = checker.values(snapshot)
+            if "release" in values:
+                values["release"] -= clock.first_frame
+            history.add(snapshot, motion.matrix_at(frame * clock.steps_per_frame), values)
 
-    def _template(
-        self, obj: Any, geometry: InstanceGeometry, motion: Motion
-    ) -> tuple[Body, Model, str] | None:
+        frames = range(clock.frame_count + 2 if changes else 1)
+        if changes and may_deform(obj):
+            with snapshots_of(self._scene, obj) as snapshot_at:
+                for frame in frames:
+                    add(snapshot := snapshot_at(clock.first_frame + frame), frame)
+                if history.changes_geometry(snapshot):
+                    cause = (
+                        "Its instances change their meshes, but each collides as it first appears."
+                    )
+                    self._bodies.report("WARNING", obj, cause, "Animate their Scale instead.")
+        else:
+            for frame in frames[: len(motion.path) // clock.steps_per_frame + 2]:
+                add(self._models.instances[obj.session_uid].snapshot(), frame)
+        history.release_as_planned()
+        for cause, fix in checker.faults():
+            self._bodies.report("WARNING", obj, cause, fix)
+
+    def _body(self, obj: Any, number: int, member: Member, template: _Template) -> Body:
+        """Return the body of an instance, with the poses and the sizes that it has in `member`."""
+        prototype, model, wanted = template
+        clock, is_dynamic, sizes = self._clock, prototype.type == "dynamic", member.stretches
+        stretch, scaling = sizes[0], None
+        if (
+            len(sizes) > 1
+            and np.abs(sizes - stretch).max() > _SCALE_TOLERANCE * np.abs(stretch).max()
+        ):
+            # A level cannot resize a body, so it gets the size of the release.
+            held = np.searchsorted(member.frames, member.release) + 1
+            is_held_size = self._bodies.is_level and sizes[:held].any()
+            stretch = sizes[built_row(sizes[:held] if is_held_size else sizes)]
+            scaling = sizes @ np.linalg.pinv(stretch)
+        physics, overrides = directed_settings(
+            member, prototype.physics, is_dynamic, clock, self._meters_per_unit
+        )
+        return replace(
+            prototype,
+            key=instance_key(obj.session_uid, number),
+            name=f"{obj.name_full}[{number}]",
+            shape=self._bodies.shaped(obj, model, rounded(stretch), wanted, is_dynamic),
+            physics=physics,
+            path=member.path,
+            release_step=round(clock.step_at(clock.first_frame + member.release))
+            if is_dynamic
+            else 0,
+            instance=Instance(obj.session_uid, obj.name_full, member.index, stretch),
+            scaling=scaling,
+            overrides=overrides,
+        )
+
+    def _over_time(self, body: Body, member: Member) -> Body:
+        """Complete the body of an instance that its nodes may change."""
+        assert body.instance
+        steps, path = member.frames * self._clock.steps_per_frame, body.path
+        first, last = 0, None
+        if body.scaling is not None:
+            path, (first, last) = (
+                with_defined_rotations(path, member.stretches),
+                sized_rows(member.stretches),
+            )
+        end = member.end and member.end * self._clock.steps_per_frame
+        appear = int(steps[first])
+        release = max(body.release_step, appear) if body.type == "dynamic" else 0
+        return replace(
+            body,
+            type="kinematic" if body.type == "static" and len(path) > 1 else body.type,
+            path=path,
+            path_steps=steps,
+            release_step=release,
+            appear_step=appear,
+            vanish_step=end if last is None else int(steps[last]),
+            instance=replace(body.instance, first_frame=self._first_frame(release), id=member.id),
+        )
+
+    def _first_frame(self, release_step: int) -> float:
+        return self._clock.frame_at(release_step) if release_step else -math.inf
+
+    def _template(self, obj: Any, motion: Motion, geometry: InstanceGeometry) -> _Template | None:
         """Return the template body, model and Shape setting for instances with the same geometry.
 
         Returns None if they are not simulated.
@@ -174,25 +249,28 @@ class ScatterReader:
         model = self._models.of_body(obj) if proxy else geometry.model
         role = self._bodies.role(obj, body_type(source), motion)
         release = self._bodies.release_step(source) if role == "dynamic" else 0
-        # Thousands of full paths take much memory, so cut a path at the release if no more is
-        # needed.
-        is_free = role == "dynamic" and not is_directed(obj)
-        path = motion.path[: release + 1] if is_free else motion.path
         physics = read_physics(source, self._meters_per_unit)
         physics = with_inertia(physics, source, model) if role == "dynamic" else physics
-        prototype = Body(0, "", role, Shape("BOX"), physics, path, release)
+        prototype = Body(0, "", role, Shape("BOX"), physics, motion.path[:1], release)
         return prototype, model, body_settings(source).shape
 
-    def _check_instancer(self, obj: Any, motion: Motion, last: int) -> None:
+    def _check_instancer(self, obj: Any) -> None:
         if has_node(obj, "GeometryNodeIsViewport"):
             cause = "Its nodes can give a render other instances than those that are simulated."
             self._bodies.report("WARNING", obj, cause, "Bypass the Is Viewport node.")
-        later = replace(motion, stretch=motion.stretch[min(last, len(motion.stretch) - 1) :])
-        if self._with_animation and _may_change(obj, later):
-            when = "its release" if last else "the first frame"
-            cause = f"Its instances can change with time, but those of {when} are simulated."
-            self._bodies.report("NOTICE", obj, cause, "Keep their number and their order the same.")
+        if self._with_animation and has_node(obj, "GeometryNodeSimulationOutput"):
+            cause = "It has a simulation zone, which is followed only as far as that is baked."
+            self._bodies.report("NOTICE", obj, cause, "Bake the zone, and refresh the preview.")
 
 
-def _may_change(obj: Any, motion: Motion) -> bool:
-    return may_deform(obj) or checks.changes_scale(motion)
+def _carried(body: Body, motion: Motion, is_led: bool) -> Body:
+    """Give an instance that never changes the motion of its object.
+
+    Thousands of full paths take much memory, so a path is cut at the release if no more is needed.
+    """
+    is_free = body.type == "dynamic" and not is_led and "follow" not in body.overrides
+    later: Array = motion.path[1 : body.release_step + 1 if is_free else None]
+    if not len(later):
+        return body
+    offset = spatial.relative(motion.path[0], body.path[0])
+    return replace(body, path=np.concatenate([body.path, spatial.compose(later, offset)]))

@@ -24,7 +24,7 @@ from ..._bpy_helpers.curves import (
 )
 from ..._channels import bones, deltas, points
 from ..._channels.constraints import BAKE, named, users_constraints
-from ..._settings.body import body_settings, body_type, has_settings
+from ..._settings.body import body_settings, body_type, has_host, has_settings
 from ..._settings.members import group_of, is_field, is_ragdoll
 from .mesh_layers import attributes_of, geometry_of, layers_read
 from .properties import PropertyReader, counted_names, plain, resolve
@@ -147,6 +147,9 @@ class _Reader:
         if deltas.is_baked(obj):
             for path, values in deltas.stored(obj).items():
                 properties.replace(obj, path, values)
+        if has_host(obj):
+            properties.replace(obj, "instance_type", "NONE")
+            properties.replace(obj, "instance_collection", None)
         if is_ragdoll(obj):
             self._restore_bones(obj)
         yield obj.type, properties.read(obj), is_field(obj) and properties.read(obj.field)
@@ -193,6 +196,8 @@ class _Reader:
             yield [part.hide_render for part in parts]
             for part in parts:
                 self._refer(part)
+        if body_type(obj) == "EMITTER" and obj.type == "EMPTY":
+            yield obj.empty_display_type, obj.empty_display_size
         if (joint := group_of(obj, "joint")) and joint.base_name:
             yield "had a base"
         if is_ragdoll(obj):

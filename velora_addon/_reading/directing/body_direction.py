@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._model.description import Body, Clock, Description
+from ..._model.description import Body, Clock, Description, Shape
 from ..._model.direction import ANIMATED, FREE, FROZEN, BodyDirection
+from ..._model.physics import Physics
 from ..._model.problems import Problem
 from ..._model.spatial import Array
 from ..._settings.body import (
@@ -39,12 +40,19 @@ def with_first_values(scene: bpy.types.Scene, description: Description) -> Descr
     if not keyed:
         return description
 
-    def at_start(body: Body) -> Body:
-        found = _in_use(keyed.get(body.owner, {}), body)
-        values = {name: _as_setting(name, column[0].tolist()) for name, column in found.items()}
-        return replace(body, physics=replace(body.physics, **values)) if values else body
+    return replace(description, bodies=[_at_start(body, keyed) for body in description.bodies])
 
-    return replace(description, bodies=list(map(at_start, description.bodies)))
+
+def at_first_frame(scene: bpy.types.Scene, obj: Any, physics: Physics, frame: float) -> Physics:
+    """The same for the settings of one object, as those of a dynamic body."""
+    body = Body(obj.session_uid, "", "dynamic", Shape("NONE"), physics, np.empty((0, 7)))
+    return _at_start(body, _keyed_numbers(scene, [obj], [frame])).physics
+
+
+def _at_start(body: Body, keyed: dict[int, Columns]) -> Body:
+    found = _in_use(keyed.get(body.owner, {}), body)
+    values = {name: _as_setting(name, column[0].tolist()) for name, column in found.items()}
+    return replace(body, physics=replace(body.physics, **values)) if values else body
 
 
 def _as_setting(name: str, sample: Any) -> Any:
@@ -84,7 +92,9 @@ def read_body_directions(
             directions = replace(
                 directions,
                 states=_states(settings, found),
-                follow=_unless_default(settings, "follow_strength", found),
+                follow=None
+                if "follow" in body.overrides
+                else _unless_default(settings, "follow_strength", found),
                 field_weight=_unless_default(settings, "field_weight", found),
             )
             directions = _with_return(directions, settings, body, clock, problems)
@@ -102,7 +112,7 @@ def _keyed_numbers(
 def _in_use(columns: Columns, body: Body) -> Columns:
     """Return only the keyed settings that apply to a body, given its type and its mass mode."""
     names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
-    found = {name: columns[name] for name in names if name in columns}
+    found = {name: columns[name] for name in names if name in columns.keys() - body.overrides}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
         share = body.piece.mass_share if body.piece else 1.0
         found |= {"mass": np.maximum(mass, _MIN_MASS) * share} if share else {}

@@ -1,20 +1,24 @@
 """The instances that Geometry Nodes, hair particles, and vertex or face instancing give objects."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.meshes import ATTRIBUTE_VALUES, attribute_rows
 from ..._bpy_helpers.nodes import NodeTreeBuilder
 from ..._channels import points
+from ..._model.limits import MAX_INSTANCES
+from ..._model.problems import UnusableError
 from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
 from .meshes import IN_PLACE, Mesh, MeshPiece, Model, matrix_of, pseudo_inverse, read_mesh
 
 MAX_SCENERY_INSTANCES = 20_000
-_ATTRIBUTE = "velora_transform"
+_ATTRIBUTE, _ID = "velora_transform", "velora_instance_id"
 _NO_LEVEL = 2**31 - 1  # what Blender pads an instance's persistent id with
 
 
@@ -26,6 +30,20 @@ class InstanceGeometry:
     sources: tuple[Any, ...]  # the objects that its meshes come from, where Blender knows them
 
 
+# By name: the type and the values of each `velora_*` attribute of an object's instances.
+Attributes = dict[str, tuple[str, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """An object's top-level instances at one frame. Their geometry is read only on demand."""
+
+    matrices: Array  # in the object's frame
+    ids: Array
+    attributes: Attributes
+    geometries: Callable[[Array], list[InstanceGeometry]]  # of the instances with some indices
+
+
 @dataclass
 class Instances:
     """The top-level instances of one object, in the order of their indices."""
@@ -33,10 +51,25 @@ class Instances:
     matrices: Array = field(default_factory=lambda: np.empty((0, 4, 4)))  # in the object's frame
     geometries: list[InstanceGeometry] = field(default_factory=list)
     exceeds_limit: bool = False
+    attributes: Attributes = field(default_factory=dict)
+
+    def snapshot(self) -> Snapshot:
+        """With indices for ids."""
+        return Snapshot(
+            self.matrices,
+            np.arange(len(self.matrices)),
+            self.attributes,
+            lambda rows: [self.geometries[row] for row in rows.tolist()],
+        )
 
     def pieces(self) -> list[MeshPiece]:
         pairs = zip(self.geometries, self.matrices, strict=True)
         return [piece for geometry, matrix in pairs for piece in geometry.model.placed(matrix)]
+
+
+def too_many_instances() -> UnusableError:
+    cause = f"Its nodes make more than {MAX_INSTANCES:,} instances, which is the limit."
+    return UnusableError(cause, "Make fewer, or split them between objects.")
 
 
 def has_plain_instances(obj: Any) -> bool:
@@ -67,14 +100,7 @@ def read_instances(
     try:
         owners = {obj.session_uid: obj for obj in plain}
         for obj in set(objects).difference(plain):
-            # Evaluate a copy, which can be unhidden and given a modifier whatever the original's
-            # state.
-            made.append(copy := obj.copy())
-            owners[copy.session_uid], copy.hide_viewport = obj, False
-            points.remove_from_copy(copy)
-            for modifier in copy.modifiers:
-                modifier.use_pin_to_last = False
-            copy.modifiers.new("Probe", "NODES").node_group = made[0]
+            owners[_add_probed_copy(obj, made).session_uid] = obj
         children = [child for obj in plain if obj.instance_type != "NONE" for child in obj.children]
         with temporary_scene(scene, list({*plain, *children, *made[1:]})) as temporary:
             temporary.go_to(frame)
@@ -92,12 +118,91 @@ def read_instances(
         bpy.data.batch_remove(made)
 
 
+@contextmanager
+def snapshots_of(scene: bpy.types.Scene, obj: Any) -> Iterator[Callable[[float], Snapshot]]:
+    """Give a function that evaluates the instances of an object's nodes at a frame.
+
+    A snapshot is valid until the next one is taken.
+    """
+    made = [_probe(MAX_INSTANCES)]
+    known: dict[object, InstanceGeometry] = {}
+    try:
+        copy = _add_probed_copy(obj, made)
+        with temporary_scene(scene, [copy]) as temporary:
+
+            def own_meshes() -> Iterator[Any]:
+                for each in temporary.depsgraph.object_instances:
+                    if (
+                        each.is_instance
+                        and each.parent.original == copy
+                        and each.object.type == "MESH"
+                    ):
+                        yield each
+
+            def geometries(rows: Array) -> list[InstanceGeometry]:
+                collector = _Collector(
+                    matrix_of(copy.evaluated_get(temporary.depsgraph)), MAX_INSTANCES
+                )
+                wanted, meshes = set(rows.tolist()), dict[int, Mesh | None]()
+                for each in own_meshes() if wanted else ():
+                    if _top_index(each) in wanted:
+                        collector.take(each, False, meshes)
+                found = collector.geometries(rows.tolist())
+                return [known.setdefault((each.model.digest, each.sources), each) for each in found]
+
+            def take(frame: float) -> Snapshot:
+                temporary.go_to(frame)
+                tables = (each.object.data for each in own_meshes())
+                table = next((each for each in tables if _ATTRIBUTE in each.attributes), None)
+                if table is None:
+                    return Instances().snapshot()
+                if len(table.vertices) > MAX_INSTANCES:
+                    raise too_many_instances()
+                ids = attribute_rows(table.attributes[_ID])[:, 0]
+                return Snapshot(_matrices_in(table), ids, _attributes_in(table), geometries)
+
+            yield take
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def _add_probed_copy(obj: Any, made: list[Any]) -> Any:
+    """A copy can be unhidden, and given the probe `made[0]`, whatever the original's state."""
+    made.append(copy := obj.copy())
+    copy.hide_viewport = False
+    points.remove_from_copy(copy)
+    for modifier in copy.modifiers:
+        modifier.use_pin_to_last = False
+    copy.modifiers.new("Probe", "NODES").node_group = made[0]
+    return copy
+
+
+def _matrices_in(table: Any) -> Array:
+    values = attribute_rows(table.attributes[_ATTRIBUTE])
+    return values.reshape(-1, 4, 4).swapaxes(1, 2).astype(np.float64)
+
+
+def _attributes_in(table: Any) -> Attributes:
+    return {
+        each.name: (each.data_type, attribute_rows(each))
+        for each in table.attributes
+        if each.name.startswith("velora_") and each.name not in (_ATTRIBUTE, _ID)
+        if each.data_type in ATTRIBUTE_VALUES
+    }
+
+
+def _top_index(instance: Any) -> int:
+    levels = instance.persistent_id[:]
+    return int(levels[(levels.index(_NO_LEVEL) if _NO_LEVEL in levels else len(levels)) - 1])
+
+
 def _probe(most: int) -> Any:
     """Build a node group that exposes an object's top-level instances to the depsgraph iterator.
 
     Blender lists only the innermost instances, under ids that the user's nodes may have set. This
     group sets the id of each top-level instance to its index and resets its transform. It also adds
-    one more instance: a mesh with one point per instance, which stores the original transform.
+    one more instance: a mesh with one point per instance, which stores the original transform, id and
+    attributes. That comes first, so that it can be read without going through the rest.
     """
     tree = NodeTreeBuilder(".Velora probe")
     add = tree.add
@@ -110,7 +215,8 @@ def _probe(most: int) -> Any:
 
     count = add("GeometryNodeAttributeDomainSize", {0: found}, component="INSTANCES")
     found = stored(found, _ATTRIBUTE, "FLOAT4X4", add("GeometryNodeInstanceTransform"))
-    table = add("GeometryNodeInstancesToPoints", {0: found})
+    table = stored(found, _ID, "INT", add("GeometryNodeInputID"))
+    table = add("GeometryNodeInstancesToPoints", {0: table})
     table = add(
         "GeometryNodeGeometryToInstance", {0: add("GeometryNodePointsToVertices", {0: table})}
     )
@@ -127,6 +233,7 @@ class _Collector:
     def __init__(self, matrix: Array, most: int) -> None:
         self._matrix, self._to_own, self._most = matrix, pseudo_inverse(matrix), most
         self._matrices: Array | None = None
+        self._attributes: Attributes = {}
         self._parts: dict[int, list[tuple[Mesh, tuple[float, ...], Any]]] = {}
 
     def take(self, each: Any, is_plain: bool, meshes: dict[int, Mesh | None]) -> None:
@@ -141,17 +248,13 @@ class _Collector:
             attribute = data.attributes.get(_ATTRIBUTE)
             meshes[address] = None if attribute else read_mesh(data)
             if attribute:
-                values = np.empty((len(attribute.data), 4, 4), dtype=np.float32)
-                attribute.data.foreach_get("value", values.ravel())
-                self._matrices = values.swapaxes(1, 2).astype(np.float64)
+                self._matrices, self._attributes = _matrices_in(data), _attributes_in(data)
         if (mesh := meshes[address]) is None:
             return
-        levels = each.persistent_id[:]
-        depth = levels.index(_NO_LEVEL) if _NO_LEVEL in levels else len(levels)
         source = each.object.original
         place = tuple(value for row in each.matrix_world for value in row[:])
         part = mesh, place, None if source == each.parent.original else source
-        self._parts.setdefault(len(self._parts) if is_plain else levels[depth - 1], []).append(part)
+        self._parts.setdefault(len(self._parts) if is_plain else _top_index(each), []).append(part)
 
     def finish(self) -> Instances:
         matrices = self._matrices
@@ -159,9 +262,14 @@ class _Collector:
             matrices = np.tile(IN_PLACE, (len(self._parts), 1, 1))
         if len(matrices) > self._most:
             return Instances(exceeds_limit=True)
-        every = [tuple(self._parts.get(index, ())) for index in range(len(matrices))]
+        return Instances(
+            matrices, self.geometries(range(len(matrices))), attributes=self._attributes
+        )
+
+    def geometries(self, indices: Iterable[int]) -> list[InstanceGeometry]:
+        every = [tuple(self._parts.get(index, ())) for index in indices]
         geometries = {parts: self._geometry(parts) for parts in set(every)}
-        return Instances(matrices, [geometries[parts] for parts in every])
+        return [geometries[parts] for parts in every]
 
     def _geometry(self, parts: tuple[tuple[Mesh, tuple[float, ...], Any], ...]) -> InstanceGeometry:
         pieces = []

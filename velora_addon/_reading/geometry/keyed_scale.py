@@ -1,20 +1,13 @@
 """Bodies and instances whose scale is animated."""
 
-import math
-from typing import Any
-
 import numpy as np
 
-from ..._model import spatial
-from ..._model.description import Clock
-from ..._model.limits import require_memory
 from ..._model.spatial import Array
-from ..animation.motion import Motion
-from .deforming import may_deform
-from .instances import Instances, read_instances
 
-# The memory per instance and step: a matrix, and the pose and the scale derived from it.
-_INSTANCE_BYTES = 600
+# A size below this fraction of a body's largest counts as none.
+_NOTHING = 1e-4
+# A body is built at its last size, unless that has less than this fraction of its largest volume.
+_LEAST_VOLUME = 1e-2
 
 
 def with_defined_rotations(path: Array, stretches: Array) -> Array:
@@ -30,33 +23,21 @@ def with_defined_rotations(path: Array, stretches: Array) -> Array:
     return np.hstack([path[:, :3], path[rows, 3:]])
 
 
-def instances_until(
-    scene: Any, obj: Any, motion: Motion, clock: Clock, last: int
-) -> tuple[Instances, Array]:
-    """Return an object's instances at step `last`, and their world matrices at each step to it.
+def built_row(stretches: Array) -> int:
+    """Return the row of the size to build a body at. `stretches` are upper triangular."""
+    volumes = np.abs(np.diagonal(stretches, axis1=1, axis2=2).prod(axis=1))
+    if not volumes.any():
+        return int(np.abs(stretches).sum(axis=(1, 2)).argmax())
+    return (
+        len(volumes) - 1 if volumes[-1] >= _LEAST_VOLUME * volumes.max() else int(volumes.argmax())
+    )
 
-    Instances are matched across frames by index. At a frame with a different number of instances,
-    they all get zero scale.
+
+def sized_rows(stretches: Array) -> tuple[int, int | None]:
+    """Return the row from which a body grows out of nothing, and the one at which it is gone.
+
+    Scaling to nothing is a common way to hide something.
     """
-    per_frame = clock.steps_per_frame
-    frames = math.ceil(last / per_frame)
-    final = read_instances(scene, [obj], clock.frame_at(last))[obj.session_uid]
-    size = last * len(final.geometries) * _INSTANCE_BYTES
-    require_memory(size, f'The animation of "{obj.name_full}"')
-    own = np.repeat(final.matrices[None], frames + 1, axis=0)
-    for frame in range(frames if may_deform(obj) else 0):
-        found = read_instances(scene, [obj], clock.first_frame + frame)[obj.session_uid]
-        if len(found.matrices) == len(final.matrices):
-            own[frame] = found.matrices
-        else:
-            own[frame, :, :3, :3] = 0.0
-
-    steps = np.arange(last + 1)
-    times = np.interp(steps, [*range(0, last, per_frame), last], np.arange(frames + 1))
-    before = np.minimum(times.astype(int), frames - 1)
-    rows = np.minimum(steps, len(motion.path) - 1)
-    outer = spatial.matrix_of(motion.path[rows])
-    outer[:, :3, :3] = outer[:, :3, :3] @ motion.stretch[rows]
-    with np.errstate(invalid="ignore"):
-        blended = own[before] + (times - before)[:, None, None, None] * np.diff(own, axis=0)[before]
-        return final, np.asarray(outer[:, None] @ blended)
+    sizes = np.abs(stretches).max(axis=(1, 2))
+    rows = np.flatnonzero(sizes >= _NOTHING * sizes.max())
+    return max(int(rows[0]) - 1, 0), int(rows[-1]) + 1 if rows[-1] + 1 < len(sizes) else None

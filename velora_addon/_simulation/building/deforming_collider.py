@@ -35,7 +35,7 @@ class DeformingCollider:
     def __init__(self, world: core.World, body: Body) -> None:
         """Add the patches to the world."""
         assert body.surface is not None
-        self._path, self._surface = body.path, body.surface
+        self._path, self._surface, self._is_present = body.path, body.surface, body.is_present
         self._options = surface_options(body.physics, is_round=False)
         # A patch starts with the world's axes.
         belt = spatial.rotate(body.path[0, 3:], np.array(body.physics.surface_velocity))
@@ -70,6 +70,7 @@ class DeformingCollider:
 
         Row 0 at any step but the first means that the animation has looped.
         """
+        self._options["enabled"] = self._is_present(step)
         if step and not row:
             self._reset()
         if row >= self._last_step:

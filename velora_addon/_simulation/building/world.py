@@ -51,7 +51,7 @@ def build_world(description: Description, up: Up = "z") -> BuiltWorld:
     wheels = description.behaviors.wheel_keys
     for body in description.bodies:
         try:
-            rigid = _wheel_placeholder(body) if body.key in wheels else _rigid_body(body, up)
+            rigid = _wheel_placeholder(body) if body.key in wheels else rigid_body_of(body, up)
             built.world.add(rigid)
         except core.VeloraError as error:
             cause = f"The engine refused it: {str(error).rstrip('.')}."
@@ -76,7 +76,7 @@ def _with_surface(body: Body, rigid: core.RigidBody, clock: Clock) -> Body:
 
     Its growth then has a velocity, and pushes other bodies.
     """
-    is_solid = body.type != "dynamic" and not body.physics.is_trigger
+    is_solid = body.type != "dynamic" and not body.physics.is_trigger and not body.instance
     if body.scaling is None or not is_solid or len(rigid.colliders) != 1:
         return body
     mesh = collider_mesh(rigid.colliders[0])
@@ -94,7 +94,7 @@ def _name_and_pose(body: Body) -> dict[str, Any]:
     return {"id": body.name, "name": body.name, "position": pose[:3], "rotation": pose[3:]}
 
 
-def _rigid_body(body: Body, up: Up) -> core.RigidBody:
+def rigid_body_of(body: Body, up: Up) -> core.RigidBody:
     physics = body.physics
     options: dict[str, Any] = {body.type: True}
     if body.type == "dynamic":

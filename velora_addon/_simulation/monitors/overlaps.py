@@ -17,7 +17,7 @@ from ..._model.spatial import Array
 # that is normal for objects placed by eye.
 _TOLERANCE = 0.02
 # Listing the contacts takes about as long as two steps, so later releases are not checked once this
-# many contact points have been read.
+# many contact points and bodies have been read.
 _POINT_BUDGET = 100_000
 # With this many bodies in one spot, listing their contacts could take gigabytes.
 _CROWD = 100
@@ -34,7 +34,7 @@ class OverlapMonitor:
     def __init__(self, world: World, bodies: list[Body]) -> None:
         """`bodies` are in the world's order."""
         self._world, self._bodies = world, bodies
-        self._rigids = world.bodies
+        self._rigids = world.bodies[: len(bodies)]
         self._rows: dict[Collider, int] = {}
         self._released_at: dict[int, set[int]] = {}
         for row, body in enumerate(bodies):
@@ -122,7 +122,7 @@ class OverlapMonitor:
     def _deep_points(self, released: Collection[int]) -> list[Contact]:
         with gc_paused():
             contacts = self._world.contacts
-            self._points_read += len(contacts)
+            self._points_read += len(contacts) + len(self._rigids)
             # The step may have resolved part of a penetration, so filter by half the tolerance.
             limits = {c: _allowance(self._bodies[row]) / 2 for c, row in self._rows.items()}
             least = min(limits.values())

@@ -1,7 +1,7 @@
 """The interface between the driver and its systems."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -36,6 +36,8 @@ class Context:
     keys: Keys
     problems: list[Problem] = field(default_factory=list)
     waters: list[core.Water] = field(default_factory=list)
+    # Each is called with every body that an emitter adds to the world.
+    birth_listeners: list[Callable[[Body, core.RigidBody], None]] = field(default_factory=list)
 
     @property
     def world(self) -> core.World:
@@ -69,6 +71,10 @@ class System(ABC):
 
     def post_step(self) -> None:  # noqa: B027
         """Called after each step of the world."""
+
+    def problems(self) -> list[Problem]:
+        """What has gone wrong in the steps so far."""
+        return []
 
 
 class LevelSystem(System):

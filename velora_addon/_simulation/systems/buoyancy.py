@@ -22,15 +22,21 @@ class BuoyancySystem(LevelSystem):
         for described, water in zip(behaviors.waters, waters, strict=True):
             if isinstance(water, MaskedWater):
                 water.overridden_by = [waters[number] for number in described.overridden_by]
+        self._context = context
         for body, rigid in context.dynamic_bodies().values() if waters else ():
-            hull = behaviors.hulls.get(body.owner, Hull())
-            try:
-                if hull.displaces != "NONE":
-                    _add_buoyancy(body, rigid, hull, waters)
-            except core.VeloraError:
-                cause = "Its hull has no volume, so it does not float."
-                fix = "Give its mesh some thickness, or set Displaces to Nothing."
-                context.problems.append(Problem("WARNING", (body.subject,), cause, fix))
+            self._float(body, rigid)
+        context.birth_listeners += [self._float] * bool(waters)
+
+    def _float(self, body: Body, rigid: core.RigidBody) -> None:
+        context = self._context
+        hull = context.description.behaviors.hulls.get(body.owner, Hull())
+        try:
+            if hull.displaces != "NONE":
+                _add_buoyancy(body, rigid, hull, context.waters)
+        except core.VeloraError:
+            cause = "Its hull has no volume, so it does not float."
+            fix = "Give its mesh some thickness, or set Displaces to Nothing."
+            context.problems.append(Problem("WARNING", (body.subject,), cause, fix))
 
     def pre_step(self, time: StepTime) -> None:
         for surface in self._surfaces:
@@ -60,6 +66,8 @@ def _add_buoyancy(body: Body, rigid: core.RigidBody, hull: Hull, waters: list[co
             for part in rigid.colliders
         ]
         sealed = core.ConvexCollider(np.concatenate(corners))
+    elif body.scaling is not None:
+        volume = None  # that of its colliders, which change
     elif body.physics.mass is None:
         # Convex parts overlap, so their volumes add up to too much. The mass came from the mesh's
         # volume, which mass / density recovers.

@@ -1,103 +1,137 @@
-"""Resizes the colliders of triggers and not yet released bodies whose scale is animated.
+"""Resizes the bodies whose scale is animated, and has them push their neighbours aside.
 
-The growth has no surface velocity. The solver resolves any resulting penetration as usual.
+Static and Animated objects of one collider are not among them: those deform instead.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 import numpy as np
 
 import velora_core as core
+from velora_core._world.body_batch import BodyBatch, UniformScaler
 
-from ..._model import spatial
-from ..._model.description import Description, Shape, at_step
-from ..._model.physics import Physics
+from ..._model.description import Body, Description
 from ..._model.spatial import Array
-from ..._shapes.scaling import scaled, stretched_box
-from ..building.colliders import collider_mesh, colliders_of
+from ..._shapes.parts import stretched
+from ..building.colliders import colliders_of
+from ..building.resizing import resized
+from ..samples import SparseSamples
 from .base import BlenderOnlySystem, Context, StepTime
 
-# Colliders are replaced once the size has changed by this fraction, and when it stops changing.
+# Colliders that cannot be scaled in place are replaced once their size has changed by this
+# fraction, and when it stops changing.
 _TOLERANCE = 0.01
-# Below this fraction of its full size, a body has no colliders.
-_SMALLEST = 1e-4
+# The least size and mass of a body, as fractions of those that it was built with. A lighter one
+# would cost its neighbours many substeps.
+_LEAST_SIZE, _LEAST_MASS = 0.01, 1e-3
+# In s. A body goes on pushing for this long after it has grown, as a large heap gives way slowly.
+_PUSH_SECONDS = 0.25
 _ROUNDING = 1e-5  # the rounding error of a float32 matrix
 _UNIT = np.eye(3)
+
+
+def _changes_size(body: Body) -> bool:
+    return body.scaling is not None and bool(np.abs(body.scaling - _UNIT).max() > _ROUNDING)
 
 
 class KeyedScaleSystem(BlenderOnlySystem):
     feature = "keys on a body's scale, and has the size of the first frame"
 
     def __init__(self, context: Context) -> None:
-        self._bodies = [
-            (body, rigid, body.scaling)
-            for body, rigid in context.pairs
-            if body.scaling is not None and np.abs(body.scaling - _UNIT).max() > _ROUNDING
-        ]
-        self._applied = [_UNIT] * len(self._bodies)
-        self._last_row = max((len(scaling) for _, _, scaling in self._bodies), default=0)
-        for _, rigid, _ in self._bodies:
-            # Assigning the mass properties pins them. Otherwise they would be recomputed from the
-            # colliders.
-            rigid.mass_properties = rigid.mass_properties
+        pairs = [pair for pair in context.pairs if _changes_size(pair[0])]
+        self._pairs, self._world = pairs, context.world
+        if not pairs:
+            return
+        scalings = [body.scaling for body, _ in pairs if body.scaling is not None]
+        steps = [b.row_steps[: len(rows)] for (b, _), rows in zip(pairs, scalings, strict=True)]
+        self._scalings = SparseSamples(scalings, steps)
+        self._is_in_place = np.array([_scales_in_place(context, body) for body, _ in pairs])
+        self._has_density = np.array(
+            [body.type == "dynamic" and body.physics.mass is None for body, _ in pairs]
+        )
+        self._appear_steps = np.array([body.appear_step for body, _ in pairs])
+        self._vanish_steps = np.array([body.vanish_step or np.inf for body, _ in pairs])
+        self._solids = [rigid.mass_properties for _, rigid in pairs]
+        rigids = [rigid for _, rigid in pairs]
+        self._batch = BodyBatch(self._world, rigids)
+        self._scaler = UniformScaler(self._world, [rigids[row] for row in self._in_place_rows])
+        self._applied = np.tile(_UNIT, (len(pairs), 1, 1))
+        self._pushes_until = np.full(len(pairs), -np.inf)
+        self._row = -1
+        self._resize(0, 0)
+        for body, rigid in pairs:
+            if body.type == "dynamic" and body.physics.start_asleep:
+                rigid.sleep()
+        self._pushes_until[:] = -np.inf
+
+    @property
+    def _in_place_rows(self) -> Array:
+        return np.flatnonzero(self._is_in_place)
 
     @staticmethod
     def users(description: Description) -> Iterator[str]:
-        for body in description.bodies:
-            if body.scaling is not None and np.abs(body.scaling - _UNIT).max() > _ROUNDING:
-                yield body.subject
+        return (body.subject for body in description.bodies if _changes_size(body))
 
     def pre_step(self, time: StepTime) -> None:
-        row = time.row
-        for index, (body, rigid, scaling) in enumerate(self._bodies * (row < self._last_row)):
-            wanted = at_step(scaling, row + 1)
-            change = np.abs(wanted - self._applied[index]).max()
-            is_steady = np.array_equal(wanted, at_step(scaling, row + 2))
-            if change > (0.0 if is_steady else _TOLERANCE * np.abs(wanted).max()):
-                self._applied[index] = wanted
-                _replace_colliders(rigid, _resized(body.shape, wanted), body.physics)
+        if self._pairs:
+            self._resize(time.step, time.row + 1)
+
+    def post_step(self) -> None:
+        if self._pairs and (rows := self._pushes_until > self._world.time).any():
+            self._batch.make_room(rows)
+
+    def _resize(self, step: int, row: int) -> None:
+        is_new = self._appear_steps == step
+        row, before = min(row, self._scalings.last_step), self._row
+        if row == before and not is_new.any():
+            return
+        self._row, wanted = row, self._scalings.at(row)
+        change = np.abs(wanted - self._applied).max(axis=(1, 2))
+        allowed = np.zeros(len(wanted))
+        if not self._is_in_place.all():
+            is_steady = (wanted == self._scalings.at(row + 1)).all(axis=(1, 2))
+            allowed = (
+                _TOLERANCE * np.abs(wanted).max(axis=(1, 2)) * ~(is_steady | self._is_in_place)
+            )
+        is_present = (self._appear_steps <= step) & (step < self._vanish_steps)
+        is_due = is_present & ((change > allowed) | (is_new & (step > 0)))
+        self._applied[is_due] = wanted[is_due]
+        self._pushes_until[is_due] = self._world.time + _PUSH_SECONDS
+
+        rows = self._in_place_rows
+        if is_due[rows].any():
+            factors = np.maximum(wanted[rows, 0, 0], _LEAST_SIZE)
+            masses = np.where(self._has_density[rows], np.maximum(factors**3, _LEAST_MASS), 1.0)
+            self._scaler.scale(is_due[rows], factors, masses)
+        for index in np.flatnonzero(is_due & ~self._is_in_place).tolist():
+            self._replace_colliders(index, wanted[index])
+
+    def _replace_colliders(self, index: int, matrix: Array) -> None:
+        (body, rigid), solid = self._pairs[index], self._solids[index]
+        left, sizes, right = np.linalg.svd(matrix)
+        if sizes.min() < _LEAST_SIZE:
+            sizes = np.maximum(sizes, _LEAST_SIZE)
+            matrix = left * sizes @ right
+        with suppress(core.InvalidMeshError, core.InvalidValueError):  # too small for the engine
+            colliders = colliders_of(resized(body.shape, matrix), body.physics, "z")
+            mass = solid.mass * max(sizes.prod(), _LEAST_MASS)
+            mass = mass if self._has_density[index] else rigid.mass
+            rigid.mass_properties = stretched(solid, matrix).with_mass(mass)
+            for collider in rigid.colliders:
+                rigid.remove_collider(collider)
+            for collider in colliders:
+                rigid.add_collider(collider)
 
 
-def _replace_colliders(rigid: core.RigidBody, shape: Shape, physics: Physics) -> None:
-    for collider in rigid.colliders:
-        rigid.remove_collider(collider)
-    with suppress(core.InvalidMeshError, core.InvalidValueError):  # too small to collide with
-        for collider in colliders_of(shape, physics, "z"):
-            rigid.add_collider(collider)
-
-
-def _resized(shape: Shape, matrix: Array) -> Shape:
-    """Return the shape under a linear map. A primitive that is distorted becomes a convex hull."""
-    size = float(np.abs(matrix).max())
-    if size < _SMALLEST:
-        return Shape("NONE")
-    if np.abs(matrix - _UNIT).max() < _ROUNDING:
-        return shape
-    if shape.pieces:
-        pieces = []
-        for piece, pose in shape.pieces:
-            turn = spatial.to_matrix(pose[3:])
-            moved = np.concatenate([matrix @ pose[:3], pose[3:]])
-            pieces.append((_resized(piece, turn.T @ matrix @ turn), moved))
-        return Shape(shape.kind, pieces=tuple(pieces))
-    if np.abs(matrix - size * _UNIT).max() < _ROUNDING * size:
-        return scaled(shape, size)
-    diagonal = np.diagonal(matrix)
-    is_aligned = diagonal.min() > _SMALLEST and np.allclose(
-        matrix, np.diag(diagonal), atol=_ROUNDING
-    )
-    if is_aligned and (box := stretched_box(shape, diagonal)):
-        return box
-    if shape.kind in ("PLANE", "HEIGHTFIELD", "NONE"):
-        return shape
-    if shape.kind == "MESH":
-        return Shape("MESH", points=shape.points @ matrix.T, triangles=shape.triangles)
-    return Shape("DECOMPOSED", parts=tuple(each @ matrix.T for each in _convex_parts(shape)))
-
-
-@lru_cache(maxsize=64)
-def _convex_parts(shape: Shape) -> list[Array]:
-    """Return the vertices of each of its colliders, in the body's frame."""
-    return [collider_mesh(each, 16).positions for each in colliders_of(shape, Physics(), "z")]
+def _scales_in_place(context: Context, body: Body) -> bool:
+    """Whether its scale is uniform, and nothing in Python needs or resets its present shape."""
+    assert body.scaling is not None
+    factors = body.scaling[:, :1, :1]
+    if factors.min() < 0 or np.abs(body.scaling - factors * _UNIT).max() > 10 * _ROUNDING:
+        return False
+    kinds = {body.shape.kind, *(piece.kind for piece, _ in body.shape.pieces)}
+    own = context.description.direction.bodies.get(body.key)
+    is_reset = own and ("mass" in own.keyed or own.keyed_layers)
+    is_convex = kinds.isdisjoint(("MESH", "PLANE", "HEIGHTFIELD"))
+    return is_convex and not is_reset and not context.description.behaviors.waters

@@ -29,12 +29,13 @@ class AnimatedBodySystem(LevelSystem):
         for body, rigid in context.pairs:
             own = directions.get(body.key, _UNDIRECTED)
             moves = body.type == "kinematic" and len(body.path) > 1 and body.key not in wheels
-            if own.played_steps and context.description.is_game:
+            follows = own.follow is not None or "follow" in body.overrides
+            if own.played_steps and body.path_steps is None and context.description.is_game:
                 first, last = own.played_steps
                 rows = np.minimum(np.arange(first, last + 1), len(body.path) - 1)
                 rigid.add_behavior(context.keys.paused_keyframes(body.path[rows]))
-            elif moves or own.follow is not None or is_activated(body, own):
-                rigid.add_behavior(context.keys.keyframes(body.path))
+            elif moves or follows or is_activated(body, own):
+                rigid.add_behavior(context.keys.keyframes(body.path, body.path_steps))
 
 
 class ActivationSystem(LevelSystem):
@@ -45,9 +46,15 @@ class ActivationSystem(LevelSystem):
         self._rigids = {body.key: rigid for body, rigid in context.pairs}
         # By key: the activation, and the steps at which it left its keyframes and came back.
         self._driven: dict[int, tuple[core.Activation, list[int]]] = {}
+        # The same for the bodies that only a release frame holds, whose steps are known already.
+        self._releases: dict[int, int] = {}
         for body, rigid in context.pairs:
             if is_activated(body, own := directions.get(body.key, _UNDIRECTED)):
-                self._driven[body.key] = self._activate(body, rigid, own), []
+                activation = self._activate(body, rigid, own)
+                if own.trigger is None and own.states is None and not own.return_step:
+                    self._releases[body.key] = body.release_step
+                else:
+                    self._driven[body.key] = activation, []
 
     def _activate(self, body: Body, rigid: core.RigidBody, own: BodyDirection) -> core.Activation:
         keys, physics = self._keys, body.physics
@@ -88,4 +95,5 @@ class ActivationSystem(LevelSystem):
                 left <= step <= back for left, back in zip(ends[::2], ends[1::2], strict=False)
             )
 
-        return {key for key, (_, switches) in self._driven.items() if not is_away(switches)}
+        held = {key for key, (_, switches) in self._driven.items() if not is_away(switches)}
+        return held | {key for key, release in self._releases.items() if step < release}

@@ -79,3 +79,9 @@ CORNERING_GRIP: float = 0.8
 STANDING_SPEED: float = 0.15
 # In m/s^2: what a driver assumes where there is no gravity.
 EARTH_GRAVITY: float = 9.81
+# Passes that push bodies out of growing ones: this many by their masses, and then as many with
+# equal masses, which frees a light body that is wedged between heavy ones.
+GROWTH_PASSES: cython.int = 24
+# In a body's thickness: the farthest that growth moves it in a step. Any farther, and it could pass
+# through a wall that it has no contact with yet.
+MAX_GROWTH_SHIFT: float = 0.25

@@ -1,0 +1,1 @@
+"""Reads emitters, and what nodes tell instances to do."""
