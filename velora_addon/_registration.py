@@ -28,8 +28,10 @@ from ._ui import (
     behavior_panels,
     body_panels,
     direction_operators,
+    emitter_panels,
     fracture_operators,
     fracture_panels,
+    instance_operators,
     joint_operators,
     joint_panels,
     level_operators,
@@ -58,6 +60,7 @@ _CLASSES: tuple[Any, ...] = (
     *play_operators.CLASSES,
     *joint_operators.CLASSES,
     *fracture_operators.CLASSES,
+    *instance_operators.CLASSES,
     *rig_operators.CLASSES,
     *direction_operators.CLASSES,
     *setting_operators.CLASSES,
@@ -65,6 +68,7 @@ _CLASSES: tuple[Any, ...] = (
     *object_menu.CLASSES,
     body_panels.CLASSES[0],
     *fracture_panels.CLASSES,  # panels are drawn in this order
+    *emitter_panels.CLASSES,
     *body_panels.CLASSES[1:],
     *joint_panels.CLASSES,
     *behavior_panels.CLASSES,
@@ -93,6 +97,7 @@ def register() -> None:
     _types.TOPBAR_MT_file_import.append(level_operators.draw_import_item)
     _types.VIEW3D_MT_editor_menus.append(play_panels.draw_header_button)
     _types.VIEW3D_MT_object.append(object_menu.draw_object_menu)
+    _types.NODE_MT_add.append(instance_operators.draw_node_menu)
     handlers.install()
     draw_handler.install()
     # As a Python module, Blender hangs or crashes at exit if anything is still registered.
@@ -107,6 +112,7 @@ def unregister() -> None:
     handlers.remove()
     draw_handler.remove()
     play_operators.end_play()
+    _types.NODE_MT_add.remove(instance_operators.draw_node_menu)
     _types.VIEW3D_MT_object.remove(object_menu.draw_object_menu)
     _types.VIEW3D_MT_editor_menus.remove(play_panels.draw_header_button)
     _types.TOPBAR_MT_file_export.remove(level_operators.draw_export_items)

@@ -42,7 +42,9 @@ def whole_bodies(objects: Iterable[Any]) -> list[Any]:
 
 def set_type(kind: str, objects: Iterable[Any]) -> int:
     """Set the Type of the objects that can be bodies, and return how many there are."""
-    bodies = list(filter(can_be_body, objects))
+    bodies = [
+        obj for obj in objects if can_be_body(obj) or (kind, obj.type) == ("EMITTER", "EMPTY")
+    ]
     for obj in bodies:
         body_settings(obj).type = kind
     return len(bodies)
@@ -99,6 +101,7 @@ def remove_settings(objects: Iterable[Any]) -> int:
     for obj in found:
         settings: Any = body_settings(obj)
         settings.type = "NONE"  # the assignment triggers the update callback for the preview
+        settings.use_appear = settings.use_vanish = False  # and these remove their drivers
         curves = curves_of(obj.animation_data) if obj.animation_data else ()
         for curve in [c for c in curves if c.data_path.startswith(_KEYED)]:
             curves.remove(curve)  # type: ignore[union-attr]

@@ -1,4 +1,4 @@
-"""Lets an empty show instances. It can have no modifier, so it instances a hidden object that can."""
+"""Lets an empty show instances. It can have no modifier, so it instances an object that can."""
 
 from typing import Any
 
@@ -36,6 +36,20 @@ def add_host(obj: Any) -> Any:
     return host
 
 
+def add_follower(obj: Any) -> Any:
+    """Return a new empty with the transform of `obj`, for its host's nodes to read.
+
+    Reading `obj` itself would make them depend on their own result.
+    """
+    follower: Any = bpy.data.objects.new(f"{_NAME} Place: {obj.name}", None)
+    follower.constraints.new("COPY_TRANSFORMS").target = obj
+    return follower
+
+
+def followed_by(follower: Any) -> Any:
+    return follower.constraints[0].target if follower and follower.constraints else None
+
+
 def remove_host(obj: Any) -> list[Any]:
     """Take an empty's host away. Returns the node groups that may have lost their last user."""
     collection = obj.instance_collection
@@ -44,7 +58,7 @@ def remove_host(obj: Any) -> list[Any]:
 
 
 def discard_unused() -> None:
-    """Delete the hosts of deleted empties. Their nodes refer to the empty, which keeps it alive."""
+    """Delete the hosts of deleted empties. Their followers refer to those, and keep them alive."""
     collections: Any = bpy.data.collections
     hosts = [each for each in collections if HOST_MARK in each and not each.library]
     empties = [obj for obj in bpy.data.objects if has_host(obj)] if hosts else []

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     is_by_id: bool = False
     sources: tuple[Any, ...] = ()  # an emitter's objects
     pieces: Any = None  # the holder of a fractured object's pieces
-    place: Any = None  # the empty that shows the instances, if the modifier is on its host
+    place: Any = None  # has the transform that the instances are shown under, if on a host
 
 
 class Timing(NamedTuple):
@@ -140,7 +140,7 @@ class InstanceNodes(NodeTreeBuilder):
             )
         choices = []
         for number, source in enumerate(sources):
-            inputs = {"Object": source, "As Instance": True}
+            inputs: dict[Any, Any] = {"Object": source, "As Instance": True}
             shown = add("GeometryNodeObjectInfo", inputs, "Geometry", name=f"{SOURCE} {number}")
             choices.append(self._stored(shown, _SLOT, number, "INT"))
         inputs = {0: add("GeometryNodeJoinGeometry", {0: choices})}
@@ -164,7 +164,7 @@ class InstanceNodes(NodeTreeBuilder):
 
         is_early = math("LESS_THAN", self._now, self._attribute("shown_from"))
         is_late = math("SUBTRACT", 1, math("LESS_THAN", self._now, self._attribute("shown_until")))
-        inputs = {0: self._without(self._table, math("MAXIMUM", is_early, is_late))}
+        inputs: dict[Any, Any] = {0: self._without(self._table, math("MAXIMUM", is_early, is_late))}
         inputs["Position"] = hashed(*(self._attribute(n, "INT") for n in ("instance_id", "rank")))
         table = add("GeometryNodeSetPosition", inputs)
         id = add("GeometryNodeInputID")
@@ -180,7 +180,7 @@ class InstanceNodes(NodeTreeBuilder):
         return math("MULTIPLY_ADD", number, math("LESS_THAN", gap, 1e-7), -1)
 
     def _own_stretch(self, own: Any) -> Any:
-        """The scale and shear that the user's nodes give an instance, as `split_linear` finds it."""
+        """An instance's own scale and shear in the world, as `split_linear` finds them."""
         add = self.add
         matrix = self._product(own, add("GeometryNodeInstanceTransform"))
         x, y, z = (

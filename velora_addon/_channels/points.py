@@ -97,7 +97,7 @@ def is_attached(obj: Any, group: InstanceGroup) -> bool:
         bool(tree.get(_BY_ID)),
         tuple(_object_of(modifier, f"{SOURCE} {number}") for number in range(count)),
         socket and socket.default_value,
-        _object_of(modifier, PLACE),
+        hosts.followed_by(_object_of(modifier, PLACE)),
     )
     is_whole = None not in (_mesh(obj, FIXED), _mesh(obj, POSES))
     return is_whole and tree[_MARK] == _VERSION and found == _layout(obj, group)
@@ -141,6 +141,9 @@ def _add(obj: Any, group: InstanceGroup, timing: Timing | None) -> None:
         name = f".Velora {role}: {obj.name}"
         holders.append(holder := bpy.data.objects.new(name, bpy.data.meshes.new(name)))
         holder[_MARK] = _VERSION
+    if layout.place:
+        layout = layout._replace(place=hosts.add_follower(obj))
+        layout.place[_MARK] = _VERSION
     tree = InstanceNodes(f".{_NAME}", holders[0], holders[1], timing).build(layout)
     tree[_MARK], tree[_BY_ID] = _VERSION, layout.is_by_id
     stack = hosts.add_host(obj).modifiers
@@ -194,7 +197,7 @@ def _discard(group: Any) -> None:
     sockets = (node.inputs.get("Object") for node in group.nodes)
     holders = [socket.default_value for socket in sockets if socket and socket.default_value]
     own = [holder for holder in holders if _MARK in holder and holder.users <= 1]
-    bpy.data.batch_remove([group, *own, *(holder.data for holder in own)])
+    bpy.data.batch_remove([group, *own, *(holder.data for holder in own if holder.data)])
 
 
 def remove_from_copy(copy: Any) -> None:

@@ -46,11 +46,11 @@ def state_rows(motion: Array, hits: Array) -> Array:
 
 
 def tracks_of(keys: Sequence[Key], origins: Array | None = None) -> Tracks:
-    """`origins` has each instance's state before its first key. By default that key has them all."""
+    """`origins` has each instance's state before its first key. By default, that at key 0."""
     start = keys[0][1] if origins is None else origins
 
     def replayed() -> Iterator[tuple[Array, Array]]:
-        """Yield every instance's latest state at each key, and the numbers of those that changed."""
+        """Yield every instance's latest state at each key, and which ones changed."""
         latest, every = start.copy(), np.arange(len(start))
         for numbers, states in keys:
             rows = every if numbers is None else numbers

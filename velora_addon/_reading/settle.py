@@ -10,8 +10,9 @@ from velora_core import TriangleMesh
 
 from .._model import spatial
 from .._model.description import Body, Clock, Description
+from .._model.joints import AXES_OF, Joint
 from .._model.physics import Physics
-from .._model.problems import Problem, UnusableError
+from .._model.problems import RefusedError, UnusableError
 from .._settings.body import body_type, role_of
 from .._settings.scene import scene_settings
 from .._shapes.choice import choose_shape
@@ -19,6 +20,7 @@ from .._shapes.parts import Source
 from .animation.motion import ancestors
 from .geometry.meshes import hashed_mesh, joined, transformed
 from .geometry.visible import visible_meshes
+from .instancing.loose_instances import loose_instances
 from .reader import read_first_frame
 
 _STILL = (0.0, 0.0, 0.0)
@@ -29,28 +31,36 @@ _DRAG = 0.3
 def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> Description:
     """Describe the dropped objects as dynamic bodies, and everything else as static.
 
-    A dropped object's untyped children are part of its body.
+    A dropped object's untyped children are part of its body. A scatter's instances are dropped one
+    by one.
     """
     level = read_first_frame(scene)
     objects = {obj.session_uid: obj for obj in scene.objects}
-    chosen = set(dropped)
+    plain = Physics(density=1000 * level.environment.meters_per_unit**3)
+    names = {obj.name_full for obj in objects.values() if body_type(obj) != "NONE"}
+    problems = [p for p in level.problems if p.severity == "ERROR" and names & set(p.objects)]
+    bodies = _instances(scene, depsgraph, level, dropped, plain)
+    scatters = {objects[body.owner] for body in bodies}
+    chosen = set(dropped) - scatters
     owners = {
         obj: next((each for each in (obj, *ancestors(obj)) if each in chosen), obj)
         for obj in objects.values()
+        if body_type(obj) != "EMITTER"
     }
     known: dict[Any, Body] = {}
-    bodies, landed_on = [], set()
-    wheels = level.behaviors.wheel_keys
+    landed_on, wheels = set[Any](scatters), level.behaviors.wheel_keys
     for body in (each for each in level.bodies if each.key not in wheels):
         obj = objects.get(body.owner)
-        if obj is not None and owners[obj] in chosen:
+        if obj in scatters and (body.instance or body_type(obj) != "DYNAMIC"):
+            continue
+        if obj is not None and owners[obj] in chosen and obj not in scatters:
             known |= {} if body.instance else {obj: body}
         elif not body.physics.is_trigger and (obj is None or _can_be_landed_on(obj)):
-            fixed = replace(body, type="static", release_step=0, parent_space=None)
+            fixed = replace(body, type="static", release_step=0, parent_space=None, overrides={})
             bodies.append(replace(fixed, physics=_for_settling(body.physics)))
             landed_on.add(obj)
 
-    ready = {obj for obj in dropped if obj in known and known[obj].type == "dynamic"}
+    ready = {obj for obj in chosen if obj in known and known[obj].type == "dynamic"}
     # A vehicle is dropped as one body made of its visible meshes, including its wheels.
     ready -= {objects[vehicle.body] for vehicle in level.behaviors.vehicles}
     unread = [
@@ -63,9 +73,6 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
     for obj, shown in visible_meshes(depsgraph, unread).items():
         meshes.setdefault(owners[obj], []).extend(shown)
 
-    names = {obj.name_full for obj in objects.values() if body_type(obj) != "NONE"}
-    problems = [p for p in level.problems if p.severity == "ERROR" and names & set(p.objects)]
-    plain = Physics(density=1000 * level.environment.meters_per_unit**3)
     bodies += [
         replace(known[obj], physics=_for_settling(known[obj].physics), release_step=0)
         for obj in ready
@@ -79,33 +86,46 @@ def read_settle(scene: bpy.types.Scene, depsgraph: Any, dropped: list[Any]) -> D
             bodies.append(_body(obj, joined(parts), physics, obj in chosen))
         except UnusableError as error:
             problems.append(error.problem(obj.name_full))
-    instance_groups = {
-        body.subject
-        for body in level.bodies
-        if body.instance and body.type == "dynamic" and objects[body.owner] in chosen
-    }
-    if instance_groups:
-        cause = "Its nodes place its instances, so Settle cannot leave them anywhere else."
-        problems.append(
-            Problem("WARNING", tuple(instance_groups), cause, "Let them fall in the timeline.")
-        )
-    if joint_names := tuple(
-        joint.name for joint in level.joints if _joins_dropped_body(joint, objects, chosen)
-    ):
-        cause = "Settle drops each body by itself, without its joints."
-        problems.append(Problem("WARNING", joint_names, cause, "Move the joints after them."))
     bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
     clock = Clock(0.0, 0, 1, 1 / max(scene_settings(scene).step_rate, 60))
-    return Description(replace(level.environment, clock=clock), bodies, problems)
+    joints = _joints(level.joints, bodies)
+    return Description(replace(level.environment, clock=clock), bodies, problems, joints)
+
+
+def _instances(
+    scene: Any, depsgraph: Any, level: Description, dropped: list[Any], plain: Physics
+) -> list[Body]:
+    """Return a dynamic body for each separate instance of the dropped objects."""
+    keys, frame = {obj.session_uid for obj in dropped}, level.environment.clock.first_frame
+    found = [b for b in level.bodies if b.instance and b.type == "dynamic" and b.owner in keys]
+    read = {body.owner for body in found}
+    for obj in (each for each in dropped if each.session_uid not in read):
+        try:
+            found += loose_instances(scene, depsgraph, obj, plain, frame)
+        except UnusableError as error:
+            raise RefusedError(str(error.problem(obj.name_full))) from error
+    return [
+        replace(b, physics=_for_settling(b.physics), release_step=0, overrides={}) for b in found
+    ]
+
+
+def _joints(joints: list[Joint], bodies: list[Body]) -> list[Joint]:
+    """Return the joints that hold a dropped body. They cannot break, and their motors stand."""
+    types = {None: "static"} | {body.key: body.type for body in bodies}
+    found = []
+    for joint in joints:
+        ends, first = {types.get(joint.body), types.get(joint.base)}, joint.settings[0]
+        if "dynamic" in ends and None not in ends:
+            axes: Any = {
+                n: replace(first.axis(n), target_velocity=0.0) for n in AXES_OF.get(joint.kind, ())
+            }
+            found.append(replace(joint, settings=(replace(first, use_break=False, **axes),)))
+    return found
 
 
 def _can_be_landed_on(obj: Any) -> bool:
     """Return whether objects can land on this one: bodies always, and scenery only if visible."""
     return body_type(obj) != "NONE" or bool(obj.visible_get())
-
-
-def _joins_dropped_body(joint: Any, objects: dict[int, Any], chosen: set[Any]) -> bool:
-    return any(objects.get(key) in chosen for key in (joint.body, joint.base))
 
 
 def _for_settling(physics: Physics) -> Physics:

@@ -116,8 +116,10 @@ class InstanceCache:
 
 
 def _blended(first: Array, second: Array, weight: float) -> Array:
-    """The last hit is that of the first."""
+    """By lerp and slerp, as the nodes of a bake do. The last hit is that of the first."""
     states = first.copy()
-    states[:, :7] = spatial.blend(first[:, :7], second[:, :7], weight)
-    states[:, 7:8] += weight * (second[:, 7:8] - first[:, 7:8])
+    states[:, :8] += weight * (second[:, :8] - first[:, :8])
+    turns = spatial.multiply(second[:, 3:7], spatial.inverse(first[:, 3:7])).astype(np.float64)
+    part = spatial.from_rotation_vector(weight * spatial.rotation_vector(turns))
+    states[:, 3:7] = spatial.multiply(part, first[:, 3:7])
     return states

@@ -56,7 +56,9 @@ class Settling:
         fell = "It found nothing to land on, and is left where it was.", "Put something under it."
         moves = f"It was still moving after {self._longest:g} s.", "Settle it again."
         return self._problems + [
-            Problem("WARNING", tuple(self.movers[row].name for row in np.flatnonzero(rows)), *text)
+            Problem(
+                "WARNING", tuple({self.movers[row].subject for row in np.flatnonzero(rows)}), *text
+            )
             for rows, text in ((self._falls.fallen, fell), (self._moving, moves))
             if rows.any()
         ]

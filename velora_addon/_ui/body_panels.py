@@ -71,6 +71,9 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
 
         if fracture_of(obj) and not is_compound(obj):  # its pieces have shapes of their own
             _draw_material(layout, settings)
+        elif settings.type == "EMITTER":
+            layout.prop(settings, "shape")
+            _draw_material(layout, settings)
         elif settings.type != "CHARACTER":
             layout.prop(settings, "shape")
             _draw_shape_and_mass(layout, context.scene, obj)
@@ -157,6 +160,7 @@ class VELORA_PT_body_trigger(BodySection, bpy.types.Panel):
 
 class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
     bl_label = "Mass and Drag"
+    types = ("DYNAMIC", "EMITTER")
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
@@ -164,6 +168,7 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
         layout.prop(settings, "mass" if settings.use_mass else "density")
         if not fracture_of(context.object):
             layout.prop(settings, "center_of_mass")
+        if settings.type == "DYNAMIC" and not fracture_of(context.object):
             layout.prop(settings, "inertia")
         column = layout.column(align=True)
         column.prop(settings, "drag")
@@ -173,6 +178,7 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
 
 class VELORA_PT_body_locks(BodySection, bpy.types.Panel):
     bl_label = "Locked Axes"
+    types = ("DYNAMIC", "EMITTER")
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
@@ -183,7 +189,7 @@ class VELORA_PT_body_locks(BodySection, bpy.types.Panel):
 
 class VELORA_PT_body_surface(BodySection, bpy.types.Panel):
     bl_label = "Surface"
-    types = ("DYNAMIC", "STATIC", "KINEMATIC", "CHARACTER")
+    types = ("DYNAMIC", "STATIC", "KINEMATIC", "CHARACTER", "EMITTER")
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
@@ -202,10 +208,25 @@ class VELORA_PT_body_start(BodySection, bpy.types.Panel):
         layout.prop(settings, "start_asleep")
         column = layout.column()
         column.active = not settings.start_asleep
-        column.prop(settings, "initial_velocity")
-        spin = column.column(align=True)
-        for index, label in enumerate(("Spin/s X", "Y", "Z")):
-            spin.prop(settings, "initial_spin", index=index, text=label)
+        draw_launch(column, settings)
+
+
+def draw_launch(layout: Any, settings: Any) -> None:
+    layout.prop(settings, "initial_velocity")
+    spin = layout.column(align=True)
+    for index, label in enumerate(("Spin/s X", "Y", "Z")):
+        spin.prop(settings, "initial_spin", index=index, text=label)
+
+
+class VELORA_PT_body_lifespan(BodySection, bpy.types.Panel):
+    bl_label = "Appear and Vanish"
+    bl_options = {"DEFAULT_CLOSED"}
+    types = ("NONE", "DYNAMIC", "STATIC", "KINEMATIC", "TRIGGER")
+
+    def draw(self, context: Any) -> None:
+        layout, settings = settings_layout(self), body_settings(context.object)
+        draw_frame_toggle(layout, "Appear At", settings, "use_appear", "appear_frame")
+        draw_frame_toggle(layout, "Vanish At", settings, "use_vanish", "vanish_frame")
 
 
 class VELORA_PT_body_direction(BodySection, bpy.types.Panel):
@@ -275,6 +296,7 @@ CLASSES = (
     VELORA_PT_body_mass,
     VELORA_PT_body_surface,
     VELORA_PT_body_start,
+    VELORA_PT_body_lifespan,
     VELORA_PT_body_direction,
     VELORA_PT_body_locks,
     VELORA_PT_body_layers,

@@ -16,6 +16,7 @@ class VELORA_MT_object(bpy.types.Menu):
         layout.operator("velora.copy_settings", icon="COPYDOWN")
         layout.operator("velora.remove_settings", icon="X")
         layout.operator("velora.split_into_bodies", icon="MOD_EXPLODE")
+        layout.operator("velora.emit", icon="PARTICLES")
         layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("velora.settle", icon="TRIA_DOWN_BAR")

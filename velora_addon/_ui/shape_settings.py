@@ -27,3 +27,4 @@ def draw_shape_settings(layout: Any, context: Any) -> None:
                 layout.label(
                     text=f"{len(group.indices):,} dynamic instances", icon="POINTCLOUD_DATA"
                 )
+                layout.menu("VELORA_MT_nodes", text="Direct Instances", icon="GEOMETRY_NODES")

@@ -53,9 +53,15 @@ class BodyBatch:
         """Rows of 2: when the last hit began, and by how much it changed the velocity; or zeros."""
         return self._hits[:, :2]
 
-    def make_room(self, rows: Any) -> None:
+    def peak_speeds(self) -> Numbers:
+        """Call before a step, for `make_room`."""
+        speeds = np.empty(growth.count_slots(self._simulation))
+        growth.read_peak_speeds(self._simulation, speeds)
+        return speeds
+
+    def make_room(self, rows: Any, peak_speeds: Numbers) -> None:
         """Call after a step, to move these bodies and their neighbours out of each other."""
-        growth.push_neighbours(self._simulation, self._slots[rows])
+        growth.push_neighbours(self._simulation, self._slots[rows], peak_speeds)
 
 
 class UniformScaler:

@@ -7,7 +7,8 @@ from mathutils import Euler
 
 from velora_addon._channels.placing import place
 
-from ..support import kit
+from ..support import jointed, kit
+from ..support.scattering import drawn, lattice, prop, scatter
 
 
 def select(objects):
@@ -119,3 +120,55 @@ def test_it_refuses_what_it_cannot_do(scene):
     scene.use_gravity = False
     with pytest.raises(RuntimeError, match="no gravity"):
         bpy.ops.velora.settle()
+
+
+@pytest.mark.parametrize("type", ["NONE", "DYNAMIC", "STATIC"])
+def test_instances_settle_one_by_one_and_stay_instances(tmp_path, type):
+    ground = kit.floor("NONE")
+    rocks = scatter(lattice((3, 3, 1), 1, (0, 0, 2)), prop(), type=type, scale=(0.5, 2))
+    rocks.rotation_euler, rocks.scale = (0.2, 0, 1), (1.5, 1.5, 1.5)
+    select([rocks])
+
+    def clearances():
+        found = drawn(frame=1)
+        return found[:, 2, 3] - 0.1 * np.linalg.norm(found[:, :3, 0], axis=1)
+
+    for height in (0, -1):
+        ground.location.z = height
+        bpy.ops.velora.settle()
+        assert clearances() == pytest.approx([height] * 9, abs=0.002)
+    assert (rocks.location[:], rocks.modifiers.keys()[:2]) == (
+        (0, 0, 0),
+        ["Scatter", "Velora Settled"],
+    )
+    rocks.data.vertices[0].co.z = 5
+    assert (clearances() > 3).sum() == 1
+    kit.save(tmp_path / "shot.blend")
+    with kit.addon_absent():
+        kit.reopen(tmp_path / "shot.blend")
+        assert clearances()[1:] == pytest.approx([-1] * 8, abs=0.002)
+
+
+def test_a_chain_settles_hanging_from_its_joints(scene):
+    kit.floor().location.z = -9
+    links = [kit.box("Link", (x + 0.5, 0, 0), (0.9, 0.1, 0.1), angular_drag=3) for x in range(3)]
+    joints = [
+        jointed.joint("BALL", link, [None, *links][x], (x, 0, 0)) for x, link in enumerate(links)
+    ]
+    select(links)
+    bpy.ops.velora.settle()
+    hanging = np.array([(0, 0, -0.5 - x) for x in range(3)])
+    assert np.array([each.location for each in links]) == pytest.approx(hanging, abs=0.03)
+    assert np.array([each.location for each in joints]) == pytest.approx(
+        np.add(hanging, (0, 0, 0.5)), abs=0.03
+    )
+    assert kit.position(links[2], 40) == pytest.approx(hanging[2], abs=0.03)
+
+
+def test_a_settled_spring_keeps_its_rest_length():
+    load = jointed.weight(location=(0, 0, -1), drag=2)
+    jointed.joint("SPRING", load, stiffness=100)
+    select([load])
+    bpy.ops.velora.settle()
+    assert load.location.z == pytest.approx(-1 - 2 * 9.81 / 100, abs=0.005)
+    assert kit.position(load, 40)[2] == pytest.approx(load.location.z, abs=0.005)

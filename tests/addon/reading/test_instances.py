@@ -177,13 +177,6 @@ def test_a_joint_on_separate_instances_is_reported():
     assert "separate bodies" in kit.problems_of("Joint")[0].cause
 
 
-def test_settle_leaves_a_scatter_alone_and_says_so():
-    kit.floor()
-    scatter([(0, 0, 1)], prop()).select_set(True)
-    with pytest.raises(RuntimeError, match="Its nodes place its instances"):
-        bpy.ops.velora.settle()
-
-
 def test_an_object_with_faces_is_one_body_until_its_instances_are_separated(scene):
     obj = scatter([], prop(), keeps_mesh=True)
     obj.data = kit.box_mesh((2, 2, 0.5))

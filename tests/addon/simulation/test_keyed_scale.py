@@ -82,9 +82,10 @@ def test_an_animated_primitive_lifts_what_lies_on_it(scene, shape):
     assert not scene.velora.problems
 
 
-def test_a_scale_that_changes_after_the_release_is_reported():
-    body = pop_in(kit.box("Body", (0, 0, 2), **RELEASE), frames=(1, 20))
-    assert any("the shape of its release" in each.cause for each in kit.problems_of(body.name))
+def test_a_body_goes_on_growing_after_its_release():
+    body = pop_in(kit.box("Body", (0, 0, 2), **RELEASE), frames=(1, 40))
+    assert heights(body, 60) == pytest.approx((0, 1), abs=0.003)
+    assert not [each for each in kit.problems_of(body.name) if each.severity != "NOTICE"]
 
 
 def cloner(is_grown_by_nodes):

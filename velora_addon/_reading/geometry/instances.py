@@ -201,8 +201,8 @@ def _probe(most: int) -> Any:
 
     Blender lists only the innermost instances, under ids that the user's nodes may have set. This
     group sets the id of each top-level instance to its index and resets its transform. It also adds
-    one more instance: a mesh with one point per instance, which stores the original transform, id and
-    attributes. That comes first, so that it can be read without going through the rest.
+    one more instance: a mesh with one point per instance, which stores the original transform, id
+    and attributes. That comes first, so that it can be read without going through the rest.
     """
     tree = NodeTreeBuilder(".Velora probe")
     add = tree.add

@@ -74,7 +74,7 @@ class History:
         self.most_not_finite = 0
 
     def add(self, snapshot: Snapshot, outer: Array, values: dict[str, Array]) -> None:
-        """Take the next frame. `outer` is the object's world matrix, and `values` the attributes."""
+        """Take the next frame, with the object's world matrix and the checked attributes."""
         self._frame += 1
         with np.errstate(invalid="ignore"):
             matrices = outer[:3] @ snapshot.matrices

@@ -52,13 +52,23 @@ class KeyedScaleSystem(BlenderOnlySystem):
         )
         self._appear_steps = np.array([body.appear_step for body, _ in pairs])
         self._vanish_steps = np.array([body.vanish_step or np.inf for body, _ in pairs])
+        self._lift_steps = np.array(
+            [
+                body.release_step
+                if body.type == "dynamic"
+                and body.release_step == body.appear_step
+                and not rows[0].any()
+                else -1
+                for (body, _), rows in zip(pairs, scalings, strict=True)
+            ]
+        )
         self._solids = [rigid.mass_properties for _, rigid in pairs]
         rigids = [rigid for _, rigid in pairs]
         self._batch = BodyBatch(self._world, rigids)
         self._scaler = UniformScaler(self._world, [rigids[row] for row in self._in_place_rows])
         self._applied = np.tile(_UNIT, (len(pairs), 1, 1))
         self._pushes_until = np.full(len(pairs), -np.inf)
-        self._row = -1
+        self._row, self._speeds = -1, np.empty(0)
         self._resize(0, 0)
         for body, rigid in pairs:
             if body.type == "dynamic" and body.physics.start_asleep:
@@ -75,11 +85,21 @@ class KeyedScaleSystem(BlenderOnlySystem):
 
     def pre_step(self, time: StepTime) -> None:
         if self._pairs:
+            self._lift_points(time)
             self._resize(time.step, time.row + 1)
+            if (self._pushes_until > self._world.time).any():
+                self._speeds = self._batch.peak_speeds()
+
+    def _lift_points(self, time: StepTime) -> None:
+        """Raise bodies that are released with no size. One may lie exactly in a thin floor."""
+        for index in np.flatnonzero(self._lift_steps == time.step).tolist():
+            body, rigid = self._pairs[index]
+            if g := self._world.gravity.length():
+                rigid.position -= self._world.gravity * (_LEAST_SIZE * body.shape.reach / g)
 
     def post_step(self) -> None:
         if self._pairs and (rows := self._pushes_until > self._world.time).any():
-            self._batch.make_room(rows)
+            self._batch.make_room(rows, self._speeds)
 
     def _resize(self, step: int, row: int) -> None:
         is_new = self._appear_steps == step

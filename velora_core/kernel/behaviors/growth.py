@@ -2,7 +2,7 @@
 
 The solver removes penetration only slowly. A surface velocity would keep up, but would leave its
 speed in the bodies, so that a ball that pops up in a few frames would jump. So after each step the
-penetration is projected out of the poses, by Gauss-Seidel passes that change no velocity.
+penetration is projected out of the poses, by Gauss-Seidel passes that add no velocity.
 """
 
 import cython
@@ -13,13 +13,18 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     IntsRef,
     Pose,
     Vec3,
+    Vec3Ref,
     Vectors,
     VectorsRef,
     pack,
     splat3,
 )
 from cython.cimports.velora_core.kernel.bodies.activation import wake
-from cython.cimports.velora_core.kernel.bodies.integration import set_pose, world_inverse_inertia
+from cython.cimports.velora_core.kernel.bodies.integration import (
+    gravity_of,
+    set_pose,
+    world_inverse_inertia,
+)
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     manifold_to_world,
@@ -31,7 +36,11 @@ from cython.cimports.velora_core.kernel.geometry.types import HULL, HullRef, Sha
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.behaviors import GROWTH_PASSES, MAX_GROWTH_SHIFT
+from cython.cimports.velora_core.kernel.tolerances.behaviors import (
+    GROWTH_PASSES,
+    JAM_TILT,
+    MAX_GROWTH_SHIFT,
+)
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
@@ -100,34 +109,82 @@ def _renew(world: WorldRef, body: BodyRef) -> cython.void:
         slot = world.colliders[slot].next
 
 
-def make_room(world: WorldRef, is_growing: IntsRef) -> cython.void:
-    """Call after a step, with a flag for each body."""
+def peak_speed(body: BodyRef) -> float:
+    """Its speed, or that which its spin gives its farthest point if that is more."""
+    return max(body.velocity.length(), body.angular_velocity.length() * body.radius)
+
+
+def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cython.void:
+    """Call after a step, with a flag for each body, and its `peak_speed` before that step."""
     # For each contact point: its two bodies; its normal and each body's arm x normal; and how far
     # the bodies must part there, which is negative for a gap.
     ends: Ints
     axes: Vectors
     needs: Doubles
-    if not _list_points(
+    is_needed: cython.bint = _list_points(
         world, is_growing, cython.address(ends), cython.address(axes), cython.address(needs)
-    ):
-        return
+    )
     moves: Vectors  # for each body: a translation and a rotation vector
     moves.fill(2 * world.bodies.size(), splat3(0))
     stage: cython.int
-    for stage in range(2):
+    for stage in range(3 * is_needed):
+        if stage == 1:
+            _tilt_jammed(
+                world,
+                cython.address(ends),
+                cython.address(axes),
+                cython.address(needs),
+                cython.address(moves),
+            )
         _project(
             world,
             cython.address(ends),
             cython.address(axes),
             cython.address(needs),
             cython.address(moves),
-            stage == 0,
+            stage,
         )
     slot: cython.int
     for slot in range(world.bodies.size()):
         if moves[2 * slot].length_squared() + moves[2 * slot + 1].length_squared() > 0:
             _shift(world, world.bodies.ref(slot), moves[2 * slot], moves[2 * slot + 1])
+            is_growing[0][slot] = True
+    _limit_speeds(world, is_growing, speeds)
     world.trees_refitted = False
+
+
+def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> cython.void:
+    """Let no body be faster than it or a neighbour was, plus what its own forces add on its way.
+
+    In a jam the solver builds up huge forces, which shoot out the first body that slips.
+    """
+    limits: Doubles = speeds[0]
+    touches: Ints
+    touches.fill(world.bodies.size(), False)
+    index: cython.int
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
+        if pair.manifold_count > 0:
+            belt: float = world.colliders[pair.a].surface_velocity.length()
+            belt += world.colliders[pair.b].surface_velocity.length()
+            both: float = max(speeds[0][pair.body_a], speeds[0][pair.body_b], belt)
+            if not (pair.a_dynamic and pair.b_dynamic):  # its speed was set within the step
+                fixed: cython.int = pair.body_b if pair.a_dynamic else pair.body_a
+                both = max(both, 2 * peak_speed(world.bodies.ref(fixed)))
+            limits[pair.body_a] = max(limits[pair.body_a], both)
+            limits[pair.body_b] = max(limits[pair.body_b], both)
+            touches[pair.body_a] = touches[pair.body_b] = True
+    for index in range(world.bodies.size()):
+        body: BodyRef = world.bodies.ref(index)
+        if is_limited[0][index] and touches[index] and _is_loose(body):
+            push: Vec3 = gravity_of(world, body) + body.last_force * (1 / body.mass)
+            gain: float = max(push.dot(body.velocity.normalized_or(splat3(0))), 0.0)
+            limit: float = limits[index] + gain * world.dt
+            if body.velocity.length() > limit:
+                body.velocity = body.velocity * (limit / body.velocity.length())
+            spin: float = body.angular_velocity.length() * body.radius
+            if spin > limit:
+                body.angular_velocity = body.angular_velocity * (limit / spin)
 
 
 def _is_loose(body: BodyRef) -> cython.bint:
@@ -172,15 +229,49 @@ def _list_points(
     return is_needed
 
 
+def _are_loose(world: WorldRef, ends: IntsRef, index: cython.int) -> cython.bint:
+    a: BodyRef = world.bodies.ref(ends[0][2 * index])
+    return _is_loose(a) and _is_loose(world.bodies.ref(ends[0][2 * index + 1]))
+
+
+def _parting(axes: VectorsRef, index: cython.int, a: Vec3Ref, b: Vec3Ref) -> float:
+    """How far a point's bodies part, given each one's translation and rotation vector."""
+    turning: float = axes[0][3 * index + 2].dot(b[1]) - axes[0][3 * index + 1].dot(a[1])
+    return axes[0][3 * index].dot(b[0] - a[0]) + turning
+
+
+def _tilt_jammed(
+    world: WorldRef, ends: IntsRef, axes: VectorsRef, needs: DoublesRef, moves: VectorsRef
+) -> cython.void:
+    """Turn the normals of the points that could not part, each by a little and in its own way.
+
+    Equal balls on a level floor push each other exactly sideways, so none would ever ride up.
+    """
+    index: cython.int
+    for index in range(needs.size()):
+        a: Vec3Ref = moves.ref(2 * ends[0][2 * index])
+        b: Vec3Ref = moves.ref(2 * ends[0][2 * index + 1])
+        is_jammed: cython.bint = _parting(axes, index, a, b) < 0.5 * needs[0][index]
+        if is_jammed and needs[0][index] > 0 and _are_loose(world, ends, index):
+            # The golden angle spreads the directions evenly.
+            turn: Vec3 = axes[0][3 * index] * (2.399963 * (index % 89))
+            aside: Vec3 = quat_exp(turn).apply(axes[0][3 * index].perpendicular())
+            axes[0][3 * index] = (axes[0][3 * index] + aside * JAM_TILT).normalized_or(aside)
+
+
 def _project(
     world: WorldRef,
     ends: IntsRef,
     axes: VectorsRef,
     needs: DoublesRef,
     moves: VectorsRef,
-    by_mass: cython.bint,
+    stage: cython.int,
 ) -> cython.void:
-    """Add to `moves` until every point has parted by its need."""
+    """Add to `moves` until every point has parted by its need.
+
+    Stage 0 weighs the bodies by their masses, and stage 1 alike. Stage 2 has only the points on
+    what cannot move, so that where there is no room, bodies overlap each other and not the walls.
+    """
     responses: Vectors  # for each end of each point: its two moves for a unit push
     index: cython.int
     side: cython.int
@@ -189,8 +280,8 @@ def _project(
             body: BodyRef = world.bodies.ref(ends[0][2 * index + side])
             linear: Vec3 = splat3(0)
             angular: Vec3 = splat3(0)
-            if _is_loose(body):
-                weight: float = (2 * side - 1) * (1.0 if by_mass else body.mass)
+            if _is_loose(body) and not (stage == 2 and _are_loose(world, ends, index)):
+                weight: float = (2 * side - 1) * (1.0 if stage == 0 else body.mass)
                 linear = axes[0][3 * index].mul_elements(body.linear_factor) * (weight / body.mass)
                 angular = world_inverse_inertia(body).apply(axes[0][3 * index + 1 + side]) * weight
             responses.append(linear)
@@ -205,15 +296,12 @@ def _project(
             index = needs.size() - 1 - entry if sweep % 2 else entry
             a: cython.int = 2 * ends[0][2 * index]
             b: cython.int = 2 * ends[0][2 * index + 1]
-            normal: Vec3 = axes[0][3 * index]
-            arm_a: Vec3 = axes[0][3 * index + 1]
-            arm_b: Vec3 = axes[0][3 * index + 2]
-            missing: float = needs[0][index] - normal.dot(moves[0][b] - moves[0][a])
-            missing -= arm_b.dot(moves[0][b + 1]) - arm_a.dot(moves[0][a + 1])
+            missing: float = needs[0][index] - _parting(axes, index, moves.ref(a), moves.ref(b))
             if missing <= 0 and pushes[index] == 0:
                 continue
-            rate: float = normal.dot(responses[4 * index + 2] - responses[4 * index])
-            rate += arm_b.dot(responses[4 * index + 3]) - arm_a.dot(responses[4 * index + 1])
+            rate: float = _parting(
+                axes, index, responses.ref(4 * index), responses.ref(4 * index + 2)
+            )
             if rate <= 0:
                 continue
             push: float = max(missing / rate, -pushes[index])

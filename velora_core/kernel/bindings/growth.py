@@ -3,9 +3,18 @@
 from typing import Any
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Ints, IntsRef, Sym3, Vec3, sym3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Doubles,
+    Ints,
+    IntsRef,
+    Sym3,
+    Vec3,
+    sym3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.behaviors.growth import (
     make_room,
+    peak_speed,
     refresh_resized,
     scale_convex_shape,
 )
@@ -60,8 +69,29 @@ def set_masses(simulation: Simulation, slots: cython.int[::1], rows: cython.doub
     refresh_resized(world, cython.address(flags))
 
 
-def push_neighbours(simulation: Simulation, slots: cython.int[::1]) -> None:
+def count_slots(simulation: Simulation) -> int:
+    return int(simulation.world().bodies.size())
+
+
+def read_peak_speeds(simulation: Simulation, out: cython.double[::1]) -> None:
+    """`out` has a number for each slot."""
+    world: WorldRef = simulation.world()
+    slot: cython.int
+    for slot in range(out.shape[0]):
+        out[slot] = peak_speed(world.bodies.ref(slot))
+
+
+def push_neighbours(
+    simulation: Simulation, slots: cython.int[::1], before: cython.double[::1]
+) -> None:
+    """`before` is from `read_peak_speeds` before the step."""
     world: WorldRef = simulation.world()
     flags: Ints
     flag_bodies(world, slots, cython.address(flags))
-    make_room(world, cython.address(flags))
+    speeds: Doubles
+    slot: cython.int
+    for slot in range(world.bodies.size()):
+        speeds.append(
+            before[slot] if slot < before.shape[0] else peak_speed(world.bodies.ref(slot))
+        )
+    make_room(world, cython.address(flags), cython.address(speeds))
