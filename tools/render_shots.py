@@ -1,6 +1,7 @@
-"""Renders the scripts in examples/shots into docs/images: `uv run tools/render_shots.py`."""
+"""Renders examples/shots into docs/images: `uv run tools/render_shots.py [NAME...]`."""
 
 import runpy
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ VIEWS = {
     "wall": (42, (4.6, 4.8, 2.0), (0, 0.3, 1.0)),
     "sweets": (34, (0.1, -0.5, 0.38), (0, 0, 0.11)),
     "dominoes": (50, (0.35, -0.75, 0.55), (0, -0.03, 0)),
+    "pills": (96, (0.2, -0.4, 0.24), (0.09, 0, 0.05)),
+    "logo": (50, (0, -0.1, 2.6), (0, 0.33, 0)),
     "crates": (100, (-5, -15, 4.5), (-1, 0, 1.4)),
     "driving": (94, (8, -40, 2.5), (0, -33, 1.4)),
 }
@@ -35,6 +38,11 @@ def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, .
     paint.node_tree.links.new(color, nodes["Principled BSDF"].inputs["Base Color"])
     for mesh in bpy.data.meshes:
         mesh.materials.append(paint)
+    if glass := scene.objects.get("Glass"):
+        glass.data.materials[0] = clear = paint.copy()
+        inputs = clear.node_tree.nodes["Principled BSDF"].inputs
+        inputs["Transmission Weight"].default_value, inputs["Roughness"].default_value = 1, 0
+        glass.visible_shadow = False
     if ground := scene.objects.get("Table") or scene.objects.get("Ground"):
         ground.color = (0.3, 0.3, 0.32, 1)
     scene.world = bpy.data.worlds.new("Sky")
@@ -58,4 +66,5 @@ def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, .
 if __name__ == "__main__":
     velora_addon.register()
     for name, view in VIEWS.items():
-        render(name, *view)
+        if name in (sys.argv[1:] or VIEWS):
+            render(name, *view)
