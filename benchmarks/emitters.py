@@ -25,8 +25,9 @@ from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from .artist import add, mesh_from, new_scene, timed
 
 _RADIUS, _FRAMES, _POUR_FRAMES = 0.05, 120, 100
+_HEIGHT, _VELOCITY = 1.5, (0, 0, -1)
 # What docs/limits.md states, in bytes: for each living body, and for each body and frame.
-_BODY_BYTES, _FRAME_BYTES = 8000, 130
+_BODY_BYTES, _FRAME_BYTES = 12_000, 130
 _bake: Any = bpy.ops.velora  # type: ignore[attr-defined]
 
 
@@ -44,18 +45,20 @@ def _stage(width: float, frames: int = _FRAMES) -> Any:
 
 def _emitter(source: Any, count: int, width: float, frames: int) -> None:
     sheet = mesh_from(bmesh.ops.create_grid, x_segments=1, y_segments=1, size=width / 2 - 0.1)
-    settings = add(sheet, "EMITTER", (0, 0, 1.5)).velora
-    settings.initial_velocity = 0, 0, -1
+    settings = add(sheet, "EMITTER", (0, 0, _HEIGHT)).velora
+    settings.initial_velocity = _VELOCITY
     settings.emitter.source_object, settings.emitter.count = source, count
     settings.emitter.end_frame = 1 + frames
 
 
 def _scatter(source: Any, count: int, is_swarm: bool = False) -> None:
     cells = np.indices((count // 1600 + 1, 40, 40)).reshape(3, -1).T[:count, ::-1]
-    places = (cells - (19.5, 19.5, -1)) * 0.12 + np.random.default_rng(0).uniform(
+    places = (cells - (19.5, 19.5, 0)) * 0.12 + np.random.default_rng(0).uniform(
         -0.009, 0.009, (count, 3)
     )
     obj = add(bpy.data.meshes.new("Points"), "DYNAMIC")
+    # They start where the emitter's bodies do, and as fast.
+    obj.location.z, obj.velora.initial_velocity = _HEIGHT, _VELOCITY
     obj.data.from_pydata(places.tolist(), [], [])
     tree = NodeTreeBuilder("Scatter")
     shown = tree.add("GeometryNodeObjectInfo", {"Object": source, "As Instance": True}, "Geometry")

@@ -42,6 +42,23 @@ class TemporaryScene:
         with _handlers_off():
             self._scene.frame_set(whole, subframe=frame - whole)
 
+    @contextmanager
+    def running_simulation_zones(self, source: Any) -> Iterator[None]:
+        """Let simulation zones advance as frames follow each other, as they do in playback.
+
+        Only an active depsgraph runs them. That also writes animated values to the original
+        objects, so it ends at the frame of `source`, whose values those had.
+        """
+        scene, context = self._scene, bpy.context
+        scene.frame_start, scene.frame_end = source.frame_start, source.frame_end + 1
+        self.go_to(source.frame_start)
+        with _handlers_off(), context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            context.evaluated_depsgraph_get()
+        try:
+            yield
+        finally:
+            self.go_to(source.frame_current_final)
+
     def read(self, name: str, width: int) -> Array:
         """Return an evaluated vector or matrix property, one row per object and column-major."""
         depsgraph = self.depsgraph

@@ -1,7 +1,7 @@
 """The instances that Geometry Nodes, hair particles, and vertex or face instancing give objects."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..._bpy_helpers.meshes import ATTRIBUTE_VALUES, attribute_rows
-from ..._bpy_helpers.nodes import NodeTreeBuilder
+from ..._bpy_helpers.nodes import NodeTreeBuilder, has_node
 from ..._channels import points
 from ..._model.limits import MAX_INSTANCES
 from ..._model.problems import UnusableError
@@ -161,7 +161,9 @@ def snapshots_of(scene: bpy.types.Scene, obj: Any) -> Iterator[Callable[[float],
                 ids = attribute_rows(table.attributes[_ID])[:, 0]
                 return Snapshot(_matrices_in(table), ids, _attributes_in(table), geometries)
 
-            yield take
+            has_zone = has_node(obj, "GeometryNodeSimulationOutput")
+            with temporary.running_simulation_zones(scene) if has_zone else nullcontext():
+                yield take
     finally:
         bpy.data.batch_remove(made)
 

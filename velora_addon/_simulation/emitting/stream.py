@@ -21,7 +21,7 @@ from .templates import Template, origins_of
 # A step stops looking for room after this many misses in a row, and four more for each body that
 # has just fallen due, up to the second number.
 _PATIENCE, _MAX_PATIENCE = 24, 400
-_BATCH = 16  # the fewest places that are drawn at a time
+_BATCH = 96  # the fewest places that are drawn at a time, since each call to NumPy is slow
 # In steps. A birth is at least this long after a step, so that its frame is later in float32 too.
 _EARLIEST = 0.02
 
@@ -111,7 +111,7 @@ class Stream:
             times = np.where(due > step - 1 + 1e-6, np.clip(due, step - 1 + _EARLIEST, step), step)
             shares = times - max(step - 1, 0)
             motion, normals = draw_launches(self.emitter, random, numbers, sweep, shares)
-            templates = self._templates_of(numbers)
+            templates = self._templates_of(first) * (len(numbers) // len(first))
             if lifts:  # the emitter may lie on a floor or a wall, so try just in front of it
                 heights = np.array([each.radius for each in templates]) * random.random(len(due))
                 motion[:, :3] += 1.2 * normals * heights[:, None]
@@ -133,9 +133,8 @@ class Stream:
             lifts |= not rows and room.is_blocked_by_scenery
             found = list(rows.values())
             born.append((numbers[found], times[found], motion[found]))
-            self.waiting = np.concatenate(
-                [first[~np.isin(first, list(rows))], self.waiting[width:]]
-            )
+            left = np.delete(first, np.array(found, dtype=np.intp) % len(first))
+            self.waiting = np.concatenate([left, self.waiting[width:]])
             width = max(width, 2 * len(rows))
         self._add(step, sweep.seconds, *map(np.concatenate, zip(*born, strict=True)))
 

@@ -21,6 +21,9 @@ class Template:
         self._options = engine_options(body.physics, "body")
         self._options |= {"name": body.name, "mass_properties": solid, "field_weight": field_weight}
         del self._options["velocity"], self._options["angular_velocity"]
+        for name in ("lock_position", "lock_rotation"):  # these are slow to check
+            if not any(self._options[name]):
+                del self._options[name]
         self.center = np.array(solid.center)
 
         # The convex shape that needs room at a birth, and its pose in the body.

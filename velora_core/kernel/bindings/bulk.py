@@ -1,7 +1,7 @@
 """Reads many bodies, or applies forces to them, in one call. Each array has a row for each slot."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vectors, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import Doubles, Vec3, Vectors, splat3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.properties import add_load, is_asleep
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
@@ -53,8 +53,19 @@ def note_hits(
     index: cython.int
     entry: cython.int
     point: cython.int
+    changes: Doubles  # of each body's velocity, where that is enough
+    changes.fill(world.bodies.size(), 0)
+    for index in range(slots.shape[0]):
+        body: BodyRef = world.bodies.ref(slots[index])
+        before: Vec3 = vec3(hits[index, 3], hits[index, 4], hits[index, 5])
+        if body.kind == DYNAMIC and (body.velocity - before).length() >= least:
+            changes[slots[index]] = (body.velocity - before).length()
+        for point in range(3):
+            hits[index, 3 + point] = body.velocity.at(point)
     for index in range(world.pairs.size()):
         pair: PairRef = world.pairs.ref(index)
+        if changes[pair.body_a] + changes[pair.body_b] == 0:
+            continue
         for entry in range(pair.manifold_count):
             manifold: ManifoldRef = pair.manifolds + entry
             normal: Vec3 = world.colliders[pair.b].pose.rotation.apply(manifold.normal.unpack())
@@ -62,15 +73,13 @@ def note_hits(
                 impulses[pair.body_a] -= normal * manifold.impulses[point]
                 impulses[pair.body_b] += normal * manifold.impulses[point]
     for index in range(slots.shape[0]):
-        body: BodyRef = world.bodies.ref(slots[index])
-        before: Vec3 = vec3(hits[index, 3], hits[index, 4], hits[index, 5])
-        change: float = (body.velocity - before).length()
-        is_hit: cython.bint = body.kind == DYNAMIC and change >= least
-        is_hit = is_hit and impulses[slots[index]].length() >= least * body.mass
+        slot: cython.int = slots[index]
+        change: float = changes[slot]
+        is_hit: cython.bint = (
+            change > 0 and impulses[slot].length() >= least * world.bodies[slot].mass
+        )
         if is_hit and hits[index, 2] == 0:
             hits[index, 0], hits[index, 1] = time, change
         elif is_hit:
             hits[index, 1] += change
         hits[index, 2] = is_hit
-        for point in range(3):
-            hits[index, 3 + point] = body.velocity.at(point)
