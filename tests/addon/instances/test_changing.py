@@ -193,3 +193,21 @@ def test_children_come_and_go_with_it_and_nothing_is_left_behind(tmp_path):
     with kit.addon_absent():
         child = kit.reopen(tmp_path / "shot.blend").objects["Child"]
         assert [is_drawn(child, frame) for frame in (9, 10)] == [False, True]
+
+
+def test_instances_from_a_simulation_zone_fall_from_their_births(scene):
+    tree = Cloner()
+    first, last = (tree.node(f"GeometryNodeSimulation{end}") for end in ("Input", "Output"))
+    first.pair_with_output(last)
+    point = tree.add("GeometryNodePoints", {"Position": tree.vector(tree.frame, 0, 20)})
+    point = tree.add("GeometryNodeSetID", {0: point, "ID": tree.frame})
+    joined = tree.add("GeometryNodeJoinGeometry", {0: [first.outputs["Geometry"], point]})
+    tree.group.links.new(joined, last.inputs["Geometry"])
+    keyed = tree.make(tree.cubes(last.outputs["Geometry"]))
+    kit.key(keyed, "color", {1: (0, 0, 0, 1), 30: (1, 1, 1, 1)})
+    kit.go(1)
+    assert keyed.color[0] == 0
+    for frame in range(2, 14):
+        x, _, z = places(frame, "Cloner").T
+        assert sorted(x.round()) == list(range(1, frame + 1))
+        assert z == pytest.approx(20 - 9.81 / 2 * ((frame - x) / 24) ** 2, abs=0.002)

@@ -89,3 +89,13 @@ def test_balls_that_swell_in_a_box_stay_in_it():
     assert frames[..., 2].max() < 1.3
     assert least_distance(frames[29]) > 0.18
     assert least_distance(frames[-1]) > 0.195
+
+
+def test_balls_that_outgrow_a_closed_room_do_not_pass_its_walls():
+    kit.box("Room", (0, 0, 1), 1, "STATIC", shape="MESH")
+    tree = Cloner()
+    obj = tree.make(tree.balls(tree.geometry, 0.25, Scale=tree.ramp((1, 30), (0.1, 1))))
+    starts = np.random.default_rng(0).uniform(-0.4, 0.4, (40, 3)) + np.array((0, 0, 1))
+    obj.data.from_pydata(starts.tolist(), [], [])
+    for frame in (20, 30, 40, 60):
+        assert np.abs(places(frame, "Cloner") - (0, 0, 1)).max() < 0.5

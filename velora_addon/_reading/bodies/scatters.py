@@ -259,8 +259,8 @@ class ScatterReader:
             cause = "Its nodes can give a render other instances than those that are simulated."
             self._bodies.report("WARNING", obj, cause, "Bypass the Is Viewport node.")
         if self._with_animation and has_node(obj, "GeometryNodeSimulationOutput"):
-            cause = "It has a simulation zone, which is followed only as far as that is baked."
-            self._bodies.report("NOTICE", obj, cause, "Bake the zone, and refresh the preview.")
+            cause = "It has a simulation zone, which Blender shows only where played or baked."
+            self._bodies.report("NOTICE", obj, cause, "Bake the zone to scrub and to render.")
 
 
 def _carried(body: Body, motion: Motion, is_led: bool) -> Body:

@@ -32,11 +32,19 @@ from cython.cimports.velora_core.kernel.collision.manifolds import (
     world_point,
 )
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
-from cython.cimports.velora_core.kernel.geometry.types import HULL, HullRef, ShapeDataRef, ShapeRef
+from cython.cimports.velora_core.kernel.geometry.types import (
+    HULL,
+    Hit,
+    HullRef,
+    ShapeDataRef,
+    ShapeRef,
+)
+from cython.cimports.velora_core.kernel.queries.casts import cast_ray
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.behaviors import (
+    GROWTH_CLEARANCE,
     GROWTH_PASSES,
     JAM_TILT,
     MAX_GROWTH_SHIFT,
@@ -136,6 +144,8 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
                 cython.address(needs),
                 cython.address(moves),
             )
+        if stage == 2:
+            _limit_moves(world, cython.address(moves), MAX_GROWTH_SHIFT)
         _project(
             world,
             cython.address(ends),
@@ -144,6 +154,8 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
             cython.address(moves),
             stage,
         )
+    _limit_moves(world, cython.address(moves), 2 * MAX_GROWTH_SHIFT)
+    _stop_at_walls(world, cython.address(moves))
     slot: cython.int
     for slot in range(world.bodies.size()):
         if moves[2 * slot].length_squared() + moves[2 * slot + 1].length_squared() > 0:
@@ -314,17 +326,50 @@ def _project(
             return
 
 
+def _limit_moves(world: WorldRef, moves: VectorsRef, thicknesses: float) -> cython.void:
+    index: cython.int
+    for index in range(world.bodies.size()):
+        body: BodyRef = world.bodies.ref(index)
+        move: Vec3Ref = moves.ref(2 * index)
+        travel: float = move[0].length() + move[1].length() * body.radius
+        if travel > 0:
+            limit: float = 0
+            slot: cython.int = body.first_collider
+            while slot >= 0:
+                limit = max(limit, thicknesses * world.colliders[slot].shape.thickness)
+                slot = world.colliders[slot].next
+            share: float = min(1.0, limit / travel)
+            move[0], move[1] = move[0] * share, move[1] * share
+
+
+def _stop_at_walls(world: WorldRef, moves: VectorsRef) -> cython.void:
+    """Shorten the moves that would take a collider's centre close to what cannot move.
+
+    A body that is deep in its neighbours may lose its contact with a wall, as a ghost contact.
+    """
+    index: cython.int
+    for index in range(world.pairs.size()):
+        pair: PairRef = world.pairs.ref(index)
+        own: ColliderRef = world.colliders.ref(pair.a if pair.a_dynamic else pair.b)
+        wall: ColliderRef = world.colliders.ref(pair.b if pair.a_dynamic else pair.a)
+        move: Vec3Ref = moves.ref(2 * (pair.body_a if pair.a_dynamic else pair.body_b))
+        length: float = move.length()
+        is_short: cython.bint = length <= SLOP * own.shape.thickness
+        if is_short or (pair.a_dynamic and pair.b_dynamic) or own.trigger or wall.trigger:
+            continue
+        clearance: float = GROWTH_CLEARANCE * own.shape.thickness
+        hit: Hit
+        hit.distance = length + clearance
+        start: Vec3 = own.pose.apply(own.shape.inside)
+        heading: Vec3 = move[0] * (1 / length)
+        if cast_ray(wall, start, heading, cython.address(hit), cython.address(world.workspace)):
+            move[0] = heading * max(hit.distance - clearance, 0.0) if hit.distance > 0 else move[0]
+
+
 def _shift(world: WorldRef, body: BodyRef, move: Vec3, turn: Vec3) -> cython.void:
-    thickness: float = 0
-    slot: cython.int = body.first_collider
-    while slot >= 0:
-        thickness = max(thickness, world.colliders[slot].shape.thickness)
-        slot = world.colliders[slot].next
-    travel: float = move.length() + turn.length() * body.radius
-    share: float = min(1.0, MAX_GROWTH_SHIFT * thickness / travel)
     pose: Pose
-    pose.rotation = (quat_exp(turn * share) * body.pose.rotation).normalized()
-    pose.position = body.center + move * share - pose.rotation.apply(body.local_center)
+    pose.rotation = (quat_exp(turn) * body.pose.rotation).normalized()
+    pose.position = body.center + move - pose.rotation.apply(body.local_center)
     if not body.awake:
         wake(world, body)
     set_pose(world, body, pose)

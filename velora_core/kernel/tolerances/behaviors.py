@@ -85,5 +85,7 @@ GROWTH_PASSES: cython.int = 24
 # In a body's thickness: the farthest that growth moves it in a step. Any farther, and it could pass
 # through a wall that it has no contact with yet.
 MAX_GROWTH_SHIFT: float = 0.25
+# In a collider's thickness: how near to a wall growth may take its centre. At 0.5 it touches.
+GROWTH_CLEARANCE: float = 0.45
 # The slope by which growth turns a contact's normal where the bodies are jammed.
 JAM_TILT: float = 0.1
