@@ -18,6 +18,7 @@ VIEWS = {
     "dominoes": (50, (0.35, -0.75, 0.55), (0, -0.03, 0)),
     "pills": (96, (0.2, -0.4, 0.24), (0.09, 0, 0.05)),
     "logo": (50, (0, -0.1, 2.6), (0, 0.33, 0)),
+    "crane": (88, (6, -11.5, 5.5), (1.2, -0.8, 2.2)),
     "crates": (100, (-5, -15, 4.5), (-1, 0, 1.4)),
     "driving": (94, (8, -40, 2.5), (0, -33, 1.4)),
 }
@@ -36,7 +37,7 @@ def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, .
     nodes = paint.node_tree.nodes
     color = nodes.new("ShaderNodeObjectInfo").outputs["Color"]
     paint.node_tree.links.new(color, nodes["Principled BSDF"].inputs["Base Color"])
-    for mesh in bpy.data.meshes:
+    for mesh in (*bpy.data.meshes, *bpy.data.curves):
         mesh.materials.append(paint)
     if glass := scene.objects.get("Glass"):
         glass.data.materials[0] = clear = paint.copy()

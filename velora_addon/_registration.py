@@ -12,6 +12,7 @@ from ._playback import handlers
 from ._results import VeloraScene
 from ._settings.behaviors import GROUPS
 from ._settings.body import VeloraBody, VeloraBodyRecord
+from ._settings.cable import VeloraCable
 from ._settings.character import VeloraCharacter, VeloraCursorCharacter
 from ._settings.common import OVERRIDABLE
 from ._settings.direction import VeloraDirection, VeloraField
@@ -27,6 +28,7 @@ from ._settings.trigger import VeloraTrigger
 from ._ui import (
     behavior_panels,
     body_panels,
+    cable_panels,
     direction_operators,
     emitter_panels,
     fracture_operators,
@@ -52,7 +54,7 @@ _CLASSES: tuple[Any, ...] = (
     *(VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
-    *(VeloraFractureRecord, VeloraFracture, VeloraEmitter),
+    *(VeloraFractureRecord, VeloraFracture, VeloraEmitter, VeloraCable),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
     *operators.CLASSES,
     *level_operators.CLASSES,
@@ -67,7 +69,8 @@ _CLASSES: tuple[Any, ...] = (
     *preset_menus.CLASSES,
     *object_menu.CLASSES,
     body_panels.CLASSES[0],
-    *fracture_panels.CLASSES,  # panels are drawn in this order
+    *cable_panels.CLASSES,  # panels are drawn in this order
+    *fracture_panels.CLASSES,
     *emitter_panels.CLASSES,
     *body_panels.CLASSES[1:],
     *joint_panels.CLASSES,

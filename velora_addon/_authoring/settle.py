@@ -19,7 +19,7 @@ from .._reading.animation.motion import ancestors
 from .._reading.environment import read_environment
 from .._reading.settle import read_settle
 from .._settings.body import body_settings, body_type
-from .._settings.members import joint_type
+from .._settings.members import cable_of, joint_type
 from .._settings.scene import first_frame
 from .._simulation.settling import Settling
 from .tools import require_object_mode
@@ -43,7 +43,7 @@ class Settle:
             obj
             for obj in selected
             if body_type(obj) == "DYNAMIC" or not selected.intersection(ancestors(obj))
-            if body_type(obj) != "EMITTER"
+            if body_type(obj) != "EMITTER" and not cable_of(obj)
         ]
         if keyed := sorted(obj.name_full for obj in to_settle if _has_animated_transform(obj)):
             raise RefusedError(

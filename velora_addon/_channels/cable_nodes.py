@@ -9,6 +9,7 @@ LINK = "Link"
 _SIDES, _RESOLUTION = 12, 4
 # Temporary attributes: the order along the spline, the tube's normal, and the two UV coordinates.
 _ORDER, _NORMAL, _ALONG, _AROUND = "order", "side", "along", "around"
+_COPIED = ("spline", "is_closed")  # from the table, as `Segment` names them
 
 
 def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_own: Any) -> Any:
@@ -38,7 +39,7 @@ def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_
     is_borrowed = tree.math("LESS_THAN", _attribute(tree, _ORDER), -0.75)
     tube = add("GeometryNodeDeleteGeometry", {0: joined, "Selection": is_borrowed})
     tube = add("GeometryNodeSetMaterialIndex", {0: tube})
-    for name in (_ORDER, _NORMAL, _ALONG, _AROUND, "stretch"):
+    for name in (_ORDER, _NORMAL, _ALONG, _AROUND, *_COPIED):
         tube = add("GeometryNodeRemoveAttribute", {0: tube, "Name": name})
     return tube
 
@@ -48,7 +49,7 @@ def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
     side = add("FunctionNodeTransformDirection", {0: (1, 0, 0), 1: to_world})
     inputs = {"Geometry": table, "Value": _length(tree, side)}
     radius = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT")
-    curves = _center_line(tree, _stored(tree, table, _NORMAL, side, "FLOAT_VECTOR"), to_world)
+    curves = _center_line(tree, table, to_world, side)
     # With the segments' own normals a texture turns with the cable, and does not slide round it.
     node = tree.node("GeometryNodeSetCurveNormal", {0: curves})
     if "Mode" in node.inputs:
@@ -70,15 +71,31 @@ def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
     return _stored(tree, mesh, "UVMap", add("ShaderNodeCombineXYZ", uv), "FLOAT2", "CORNER")
 
 
-def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
-    """A spline through the segments' middles, where they touch a pulley, and the two tips."""
+def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) -> Any:
+    """A spline through the segments' middles, where they touch a pulley, and the two tips.
+
+    Its points are new ones, since Blender crashes when it interpolates the table's matrices.
+    """
     add, parts = tree.add, []
+    index = add("GeometryNodeInputIndex")
+
+    def of_segment(value: Any, kind: str = "FLOAT") -> Any:
+        inputs = {"Geometry": table, "Value": value, "Index": index}
+        return add("GeometryNodeSampleIndex", inputs, data_type=kind)
+
+    count = add("GeometryNodeAttributeDomainSize", {"Geometry": table}, "Point Count")
     for reach, chosen in ((-1, "is_first"), (0, None), (1, "is_last")):
-        order = tree.math("ADD", add("GeometryNodeInputIndex"), reach / 2)
-        inputs = {0: _stored(tree, table, _ORDER, order), "Radius": 1.0}
-        inputs["Position"] = add("FunctionNodeTransformPoint", {0: (0, 0, reach), 1: to_world})
-        inputs["Selection"] = _attribute(tree, chosen) if chosen else True
-        parts.append(add("GeometryNodeMeshToPoints", inputs))
+        place = add("FunctionNodeTransformPoint", {0: (0, 0, reach), 1: to_world})
+        inputs = {"Count": count, "Position": of_segment(place, "FLOAT_VECTOR"), "Radius": 1.0}
+        points = add("GeometryNodePoints", inputs)
+        points = _stored(tree, points, _ORDER, tree.math("ADD", index, reach / 2))
+        points = _stored(tree, points, _NORMAL, of_segment(side, "FLOAT_VECTOR"), "FLOAT_VECTOR")
+        for name in _COPIED:
+            points = _stored(tree, points, name, of_segment(_attribute(tree, name)))
+        if chosen:
+            inputs = {0: points, "Selection": of_segment(_attribute(tree, chosen))}
+            points = add("GeometryNodeSeparateGeometry", inputs)
+        parts.append(points)
     inputs = {0: add("GeometryNodeJoinGeometry", {0: parts}), "Weight": _attribute(tree, _ORDER)}
     curves = add("GeometryNodePointsToCurves", inputs | {1: _attribute(tree, "spline")})
     inputs = {0: curves, "Cyclic": _attribute(tree, "is_closed")}

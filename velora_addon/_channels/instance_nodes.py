@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .._bpy_helpers.nodes import NodeTreeBuilder
 from .._model.attributes import NEVER_HIT, RESULTS
+from .cable_nodes import posed_cable
 from .piece_nodes import posed_pieces
 
 FIXED, POSES, TIME, SOURCE, PLACE = "Fixed", "Poses", "Time", "Source", "Place"
@@ -25,6 +26,8 @@ class Layout(NamedTuple):
     sources: tuple[Any, ...] = ()  # an emitter's objects
     pieces: Any = None  # the holder of a fractured object's pieces
     place: Any = None  # has the transform that the instances are shown under, if on a host
+    is_cable: bool = False
+    link: Any = None  # the object that a chain shows on each segment
 
 
 class Timing(NamedTuple):
@@ -71,6 +74,11 @@ class InstanceNodes(NodeTreeBuilder):
         matrix = self._product(self._product(self._inverse(own), pose), stretch)
         has_begun = math("GREATER_THAN", self._now, self._fixed("first_frame", slot))
         is_moved = math("MINIMUM", math("MINIMUM", number, self._size(self._poses)), has_begun)
+        if layout.is_cable:
+            to_world = self._product(pose, stretch)
+            cable = posed_cable(self, layout.link, self._table, to_world, self._inverse(own))
+            inputs: dict[Any, Any] = {0: self._size(self._poses), 1: geometry, 2: cable}
+            return self.finish(add("GeometryNodeSwitch", inputs, input_type="GEOMETRY"))
         if layout.pieces:
             to_world = self._product(pose, stretch)
             return self.finish(

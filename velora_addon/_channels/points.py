@@ -22,13 +22,14 @@ from .._model.instance_keys import InstanceFrame, Tracks
 from .._model.problems import RefusedError
 from .._model.spatial import Array
 from .._settings.body import HOST_MARK, has_host, has_settings
-from .._settings.members import fracture_of
+from .._settings.members import cable_of, fracture_of
 from . import hosts, stored_pieces
+from .cable_nodes import LINK
 from .instance_nodes import FIXED, PLACE, POSES, SOURCE, TIME, InstanceNodes, Layout, Timing
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
 _MARK, _VERSION = "velora_instances", 2
-_BY_ID = "by_id"  # the node group's custom property for `Layout.is_by_id`
+_BY_ID, _CABLE = "by_id", "cable"  # the node group's custom properties for `Layout`'s flags
 _NAME = "Velora Instances"
 UPDATE_TAGS = {"OBJECT", "DATA"}
 # The nodes compute point indices in float32, which is exact up to this number.
@@ -81,6 +82,8 @@ def _layout(obj: Any, group: InstanceGroup) -> Layout:
         tuple(objects[key] for key in group.sources),
         stored_pieces.holder_of(obj) if fracture_of(obj) else None,
         obj if obj.type == "EMPTY" else None,
+        bool(group.segments),
+        cable.link_object if (cable := cable_of(obj)) else None,
     )
 
 
@@ -98,6 +101,8 @@ def is_attached(obj: Any, group: InstanceGroup) -> bool:
         tuple(_object_of(modifier, f"{SOURCE} {number}") for number in range(count)),
         socket and socket.default_value,
         hosts.followed_by(_object_of(modifier, PLACE)),
+        bool(tree.get(_CABLE)),
+        _object_of(modifier, LINK),
     )
     is_whole = None not in (_mesh(obj, FIXED), _mesh(obj, POSES))
     return is_whole and tree[_MARK] == _VERSION and found == _layout(obj, group)
@@ -145,12 +150,12 @@ def _add(obj: Any, group: InstanceGroup, timing: Timing | None) -> None:
         layout = layout._replace(place=hosts.add_follower(obj))
         layout.place[_MARK] = _VERSION
     tree = InstanceNodes(f".{_NAME}", holders[0], holders[1], timing).build(layout)
-    tree[_MARK], tree[_BY_ID] = _VERSION, layout.is_by_id
+    tree[_MARK], tree[_BY_ID], tree[_CABLE] = _VERSION, layout.is_by_id, layout.is_cable
     stack = hosts.add_host(obj).modifiers
     active = stack.active
     modifier = stack.new(_NAME, "NODES")
     modifier.node_group, modifier.show_expanded = tree, False
-    modifier.show_in_editmode = not (layout.pieces or layout.sources)
+    modifier.show_in_editmode = not (layout.pieces or layout.sources or layout.is_cable)
     # Pin the modifier, so that those which the user adds later come before it.
     modifier.use_pin_to_last = True
     stack.move(stack.find(modifier.name), len(stack) - 1)
@@ -232,6 +237,8 @@ def describe(obj: Any, group: InstanceGroup, tracks: Tracks | None = None) -> No
         write("rank", "INT", group.ids[:, 1])
         for name, frames in zip(("shown_from", "shown_until"), group.stays(), strict=True):
             write(name, "FLOAT", frames)
+    for name in vars(group.segments[0]) if group.segments else ():
+        write(name, "INT", np.array([getattr(each, name) for each in group.segments], dtype=int))
     if group.source_numbers is not None:
         write("source", "INT", group.source_numbers)
     if tracks:

@@ -16,6 +16,7 @@ from .._settings.body import body_settings, body_type, has_settings, role_of
 from .._settings.members import (
     absorbers_of,
     action_of,
+    cable_of,
     direction_of,
     fields_of,
     fracture_of,
@@ -98,6 +99,10 @@ def _helpers(
     found += filter(
         None, (o for each in fractures for o in (each.focus_object, each.points_object))
     )
+    cables = filter(None, map(cable_of, used))
+    found += filter(
+        None, (o for c in cables for o in (c.link_object, c.start_object, c.end_object))
+    )
     found += markers_of([obj for obj in used if joint_type(obj) != "NONE"])
     collections = set()
     for obj in (instancers := [*used, *scenery, *found]):
@@ -115,7 +120,9 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     """
     used = list(filter(has_settings, scene.objects))
     has_glue = any(map(_is_glued, used))
-    coupled = [obj for obj in used if _acts_on_others(obj, has_glue)]
+    # A cable holds whatever it touches.
+    has_cable = any(map(cable_of, used))
+    coupled = [obj for obj in used if has_cable or _acts_on_others(obj, has_glue)]
     joints = [body_settings(obj).joint for obj in coupled if joint_type(obj) != "NONE"]
     coupled += filter(None, (end for joint in joints for end in (joint.body, joint.base)))
     directions = filter(None, map(direction_of, used))

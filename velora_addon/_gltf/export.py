@@ -17,7 +17,7 @@ from .._model.description import Body
 from .._model.problems import Problem, RefusedError, merged
 from .._playback.exporters import without_scene_clip
 from .._reading.reader import read_level
-from .._settings.members import fracture_of
+from .._settings.members import cable_of, fracture_of
 from . import hooks
 from .godot_plugin import has_plugin, install_plugin_for
 from .level_extension import embed, play_settings
@@ -35,7 +35,8 @@ def export_gltf(
     if path.suffix.lower() != ".glb":
         raise RefusedError(f'The file must be a .glb, not "{path}".')
     # Game engines do not break glue, so a fractured object is one body.
-    pieces = _pieces_in(scene)
+    parts = _parts_in(scene)
+    pieces = [body for body in parts if body.piece]
     # They treat scaled collision shapes differently, so apply the scale to each shape's vertices.
     level = with_omissions(scene, level_of(scene, shares_meshes=False, unbroken=pieces))
     if review:
@@ -46,7 +47,7 @@ def export_gltf(
         write_glb(
             scene,
             temporary,
-            hooks.ExportHooks(scene, level, pieces),
+            hooks.ExportHooks(scene, level, parts),
             export_animations=_has_other_animation(scene, level),
             export_frame_range=True,
             export_gn_mesh=any(body.instance for body in level.description.bodies),
@@ -58,10 +59,10 @@ def export_gltf(
     return merged([*level.problems, *installed, *losses])
 
 
-def _pieces_in(scene: Any) -> list[Body]:
-    fractured = {obj.session_uid for obj in scene.objects if fracture_of(obj)}
-    bodies = read_level(scene, with_scenery=False, only=fractured).bodies if fractured else []
-    return [body for body in bodies if body.piece]
+def _parts_in(scene: Any) -> list[Body]:
+    divided = {obj.session_uid for obj in scene.objects if fracture_of(obj) or cable_of(obj)}
+    bodies = read_level(scene, with_scenery=False, only=divided).bodies if divided else []
+    return [body for body in bodies if body.piece or body.segment]
 
 
 def _has_other_animation(scene: Any, level: Level) -> bool:

@@ -48,9 +48,10 @@ class ExportHooks(ObjectNodeHooks):
         indices = make_body_nodes(tree, found, level)
         # The pieces have the ids of their bodies in world JSON, for a game that loads both files.
         for piece, index in list(self.piece_nodes(found)):
-            tree.nodes[index].extras = {"velora_id": piece.name}
-            if piece.owner in level.ids:
-                tree.reparent(index, indices[level.ids[piece.owner]])
+            if piece.piece:
+                tree.nodes[index].extras = {"velora_id": piece.name}
+            if (key := piece.owner if piece.piece else piece.key) in level.ids:
+                tree.reparent(index, indices[level.ids[key]])
         physics = PhysicsWriter(tree, held["meshes"])
         uneven = {
             level.ids.get(body.key)

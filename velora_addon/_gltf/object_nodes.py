@@ -23,9 +23,10 @@ class ObjectNodeHooks:
     """
 
     def __init__(self, scene: Any, ragdolls: Iterable[Ragdoll], pieces: list[Body]) -> None:
-        """Those of `pieces` that are pieces of fractured objects replace the whole meshes."""
+        """The pieces and the cables' segments among `pieces` replace the whole meshes."""
         self._scene, self._piece_bodies = scene, pieces
         self._piece_models: dict[Any, Body] = {}
+        self._divided: set[int] = set()  # the objects that those replace
         layers = (layer.layer_collection for layer in scene.view_layers if layer.use)
         self._shown = {obj for layer in layers for obj in _shown_objects(layer)}
         self._carriers = {
@@ -51,16 +52,20 @@ class ObjectNodeHooks:
         self._leave_out_excluded(tree.nodes, tree.roots, True)
         for key in tree.roots:
             self._keep_hidden_parents(tree.nodes, key)
-        fractured = {body.owner for body in self._piece_models.values()}
+        self._divided = {body.owner for body in self._piece_models.values()}
         for node in tree.nodes.values():
             obj: Any = getattr(node.blender_object, "original", None)
-            if obj and obj.session_uid in fractured:
-                # An instance of it, which is elsewhere, is not simulated and stays whole.
-                node.force_as_empty |= np.allclose(node.matrix_world, obj.matrix_world)
+            is_divided = obj and obj.session_uid in self._divided
+            # An instance of it, which is elsewhere, is not simulated and stays whole.
+            if is_divided and np.allclose(node.matrix_world, obj.matrix_world):
+                node.force_as_empty = True
+                _leave_out_instances(tree.nodes, node, obj)
 
     def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
         if isinstance(obj, bpy.types.Object):
             self._nodes.append((node, obj.original))
+            if obj.type != "MESH" and obj.original.session_uid in self._divided:
+                node.mesh = None  # the exporter heeds `force_as_empty` only for meshes
 
     def gather_joint_hook(self, node: Any, bone: Any, _settings: Any) -> None:
         carrier = self._carriers.get((bone.id_data.original.session_uid, bone.name))
@@ -131,7 +136,7 @@ class ObjectNodes:
         """
         by_owner: dict[int, list[tuple[str, list[float]]]] = {}
         for body, id in bodies:
-            if body.instance and not body.piece:
+            if body.instance and not (body.piece or body.segment):
                 by_owner.setdefault(body.owner, []).append((id, body.path[0, :3].tolist()))
         found: dict[str, list[int]] = {}
         for key, instances in by_owner.items():
@@ -160,6 +165,13 @@ class ObjectNodes:
                     or parent.instance_type in ("VERTS", "FACES")
                 ):
                     yield index
+
+
+def _leave_out_instances(nodes: dict[str, Any], node: Any, obj: Any) -> None:
+    """Leave out what an object instances, such as a curve's own mesh, but not its children."""
+    for child in map(nodes.__getitem__, node.children):
+        if getattr(getattr(child.blender_object, "original", None), "parent", None) != obj:
+            child.keep_tag = False
 
 
 def _keep_bones(nodes: dict[str, Any], key: str) -> None:

@@ -16,7 +16,7 @@ Holder = Literal["AUTO", "WORLD", "FREE"] | int
 # The automatic length of a segment is this many thicknesses, or less in a tight bend, where
 # neighbours are at most _MAX_BEND radians apart. A spline has between these two counts.
 _THICKNESSES, _MAX_BEND = 2.5, 0.3
-_FEWEST, _MOST = 30, 200
+_FEWEST, _MOST = 30, 120
 # In thicknesses. Any shorter, and a capsule would touch the next but one.
 SHORTEST = 1.05
 

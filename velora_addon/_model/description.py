@@ -11,6 +11,7 @@ import numpy as np
 from velora_core import MassProperties
 
 from .behaviors import Behaviors
+from .cables import Cable, Segment
 from .direction import Direction
 from .emitters import Emitter
 from .fracture import Fracture
@@ -202,6 +203,7 @@ class Body:
     scaling: Array | None = None
     is_mirrored: bool = False  # its axes are then opposite to its object's
     piece: Piece | None = None
+    segment: Segment | None = None
     # The step of each row of `path` and `scaling`, if they do not have a row for every step.
     path_steps: Array | None = None
     # It collides from the first of these steps until the second.
@@ -276,6 +278,7 @@ class Description:
     played_vehicle: int | None = None  # the key of the chassis whose keyed controls are ignored
     fractures: list[Fracture] = field(default_factory=list)
     emitters: list[Emitter] = field(default_factory=list)
+    cables: list[Cable] = field(default_factory=list)
 
     @property
     def steps_per_instance_key(self) -> int:

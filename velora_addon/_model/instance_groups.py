@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .cables import Segment
 from .description import Body, Clock
 from .emitters import Emitter
 from .spatial import Array
@@ -24,6 +25,7 @@ class InstanceGroup:
     ids: Array | None = None  # see `Instance.id`
     sources: tuple[int, ...] = ()  # the session_uids of the objects that an emitter shows
     source_numbers: Array | None = None
+    segments: tuple[Segment, ...] = ()  # only of a cable
 
     def stays(self) -> tuple[Array, Array]:
         """Return the frames from and until which each body is the one that has its id."""
@@ -53,7 +55,8 @@ def instance_groups_of(bodies: list[Body], clock: Clock) -> list[InstanceGroup]:
                 np.array([each.stretch for each in members]),
                 np.array([each.first_frame for each in members]),
                 np.array([clock.frame_at(bodies[row].appear_step) for row in rows]),
-                has_results=bodies[rows[0]].piece is None,
+                has_results=not (bodies[rows[0]].piece or bodies[rows[0]].segment),
+                segments=tuple(filter(None, (bodies[row].segment for row in rows))),
                 ids=np.array([each.id for each in members]) if members[0].id else None,
             )
         )

@@ -41,11 +41,11 @@ class InstanceOutput(Output):
                 points.show(obj, frame)
 
     def write_start(self, objects: Objects, poses: Poses) -> None:
-        """An emitter has no instances of its own, and may have bodies at the first frame."""
+        """An emitter's bodies and a cable's links exist only as they are shown."""
         for group, frame in zip(self._groups, poses.instances, strict=True):
             if (obj := objects.get(group.key)) is None or points.is_baked(obj):
                 continue
-            if group.sources:
+            if group.sources or group.segments:
                 points.show(obj, frame)
             else:
                 points.hide(obj)

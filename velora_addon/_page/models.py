@@ -45,6 +45,7 @@ class _Hooks(ObjectNodeHooks):
         if (
             model in self._piece_models
             and node.mesh
+            and INSIDE in model.data.attributes
             and attribute_rows(model.data.attributes[INSIDE]).any()
         ):
             node.mesh.primitives[-1].extras = {INSIDE: True}

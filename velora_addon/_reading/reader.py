@@ -20,7 +20,7 @@ from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
 from .._settings.body import bodies_of, body_settings, body_type, emitters_of, is_passable, role_of
 from .._settings.character import read_tuning
-from .._settings.members import is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
+from .._settings.members import cable_of, is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
 from . import checks
 from .animation.motion import (
@@ -40,6 +40,7 @@ from .bodies.characters import character_of, model_of, read_placement
 from .bodies.lifespans import with_lifespans
 from .bodies.parent_space import parent_space_of
 from .bodies.scatters import ScatterReader
+from .cables.cable_reader import CableReader, untyped_holders
 from .directing.body_direction import with_first_values
 from .directing.scene_direction import with_direction
 from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
@@ -186,11 +187,13 @@ def _read(
     helpers = {*(part for each in parts.values() for part in each)}
     members = [obj for obj in members if obj not in helpers] if helpers else members
     helpers.update(filter(None, map(proxy_of, members)))
-    clock, objects = environment.clock, [*members, *scenery]
+    anchors = untyped_holders(members).intersection(scene.objects).difference(scenery)
+    clock, objects = environment.clock, [*members, *scenery, *anchors]
     targets = set(untyped_targets(scene))
     bodies: list[Body] = []
     problems = [*checks.check_scene(scene, set(scenery)), *unrun_drivers(scene, scenery)]
     shapeless = {
+        *anchors,
         *filter(is_passable, members),
         *targets.difference(scenery_of(scene) if targets else ()),
     }
@@ -204,6 +207,7 @@ def _read(
         cutter = FractureReader(
             scene, environment, [obj for obj in loose if obj.session_uid not in uncut]
         )
+        cables = CableReader(scene, environment, loose)
         plain = set(filter(is_plain, loose))
         others = [obj for obj in loose if obj not in plain]
         motions = sample_moving(scene, others, clock) if with_animation else {}
@@ -235,6 +239,8 @@ def _read(
                 try:
                     if cutter.has_pieces(obj):
                         bodies += cutter.read(obj, motion, reader)
+                    elif cable_of(obj):
+                        bodies += cables.read(obj, motion, reader)
                     elif obj in shapeless:
                         bodies.append(reader.read_shapeless(obj, motion, obj in posed))
                     elif scatters.are_separate(obj):
@@ -261,7 +267,13 @@ def _read(
     ragdolls = [data.ragdoll for data in ragdolls_data if data.ragdoll]
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
     description = Description(
-        environment, bodies, problems, joints, ragdolls, fractures=cutter.fractures
+        environment,
+        bodies,
+        problems,
+        joints,
+        ragdolls,
+        fractures=cutter.fractures,
+        cables=cables.cables,
     )
     description = with_first_values(scene, description)
     description = _with_behaviors(scene, description, with_animation, is_level)

@@ -23,6 +23,7 @@ from .behaviors import (
     VeloraWheel,
     VeloraWind,
 )
+from .cable import VeloraCable
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
@@ -208,6 +209,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: Any
         character: VeloraCharacter
         direction: VeloraDirection
+        cable: VeloraCable
         emitter: VeloraEmitter
         trigger: VeloraTrigger
         field: VeloraField
@@ -500,6 +502,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: PointerProperty(type=VeloraVehicle, **OVERRIDABLE)
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
+        cable: PointerProperty(type=VeloraCable, **OVERRIDABLE)
         emitter: PointerProperty(type=VeloraEmitter, **OVERRIDABLE)
         trigger: PointerProperty(type=VeloraTrigger, **OVERRIDABLE)
         field: PointerProperty(type=VeloraField, **OVERRIDABLE)

@@ -90,7 +90,7 @@ class VeloraCable(bpy.types.PropertyGroup):
         damping: FloatProperty(
             name="Damping",
             description="How fast a cable that is held stops swinging, per second",
-            default=1.0,
+            default=1.5,
             min=0.0,
             max=1000.0,
             soft_max=10.0,

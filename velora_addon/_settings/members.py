@@ -76,6 +76,13 @@ def is_vehicle(obj: bpy.types.Object) -> bool:
 def fracture_of(obj: bpy.types.Object) -> Any:
     """`obj.velora.fracture` if that is on and the object is Dynamic, and otherwise None."""
     settings = group_of(obj, "fracture")
+    is_on = settings and settings.enabled and body_type(obj) == "DYNAMIC"
+    return settings if is_on and not cable_of(obj) else None
+
+
+def cable_of(obj: bpy.types.Object) -> Any:
+    """`obj.velora.cable` if that is on and the object is a Dynamic curve, and otherwise None."""
+    settings = group_of(obj, "cable") if obj.type == "CURVE" else None
     return settings if settings and settings.enabled and body_type(obj) == "DYNAMIC" else None
 
 

@@ -11,7 +11,7 @@ from .._playback.session import session_of
 from .._results import known_problems
 from .._settings.assemblies import is_compound
 from .._settings.body import MAY_BE_PASSABLE, SHAPE_LABELS, body_settings, body_type, is_solid
-from .._settings.members import fracture_of, is_field, is_ragdoll, joint_type, ragdoll_of
+from .._settings.members import cable_of, fracture_of, is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
 from .shape_settings import draw_shape_settings
@@ -64,12 +64,15 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
         if settings.type in MAY_BE_PASSABLE and is_solid(obj):
             layout.prop(settings, "is_solid")
         if settings.type == "NONE":
+            if obj.type == "CURVE":
+                layout.operator_menu_enum("velora.make_cable", "kind", icon="CURVE_BEZCURVE")
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
             if is_solid(obj):
                 layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
             return
 
-        if fracture_of(obj) and not is_compound(obj):  # its pieces have shapes of their own
+        # Pieces and segments have shapes of their own.
+        if cable_of(obj) or (fracture_of(obj) and not is_compound(obj)):
             _draw_material(layout, settings)
         elif settings.type == "EMITTER":
             layout.prop(settings, "shape")
@@ -84,7 +87,7 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             else:
                 _draw_material(layout, settings)
         row = layout.row(align=True)
-        if settings.type == "DYNAMIC":
+        if settings.type == "DYNAMIC" and not cable_of(obj):
             row.operator("velora.settle", text="Settle", icon="TRIA_DOWN_BAR")
         copy = row.row(align=True)
         copy.enabled = bool(others)

@@ -8,7 +8,7 @@ from .._authoring.rest_coordinates import sliding_materials
 from .._channels import stored_pieces
 from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
 from .._settings.body import body_settings
-from .._settings.members import fracture_of
+from .._settings.members import cable_of, fracture_of
 from .._settings.presets import STRENGTHS
 from .body_panels import BodyPanel, BodySection
 from .widgets import settings_layout
@@ -25,7 +25,8 @@ class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and context.object.type in CUTTABLE
+        obj = context.object
+        return super().poll(context) and obj.type in CUTTABLE and not cable_of(obj)
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout

@@ -32,6 +32,7 @@ class VELORA_MT_object(bpy.types.Menu):
         layout.separator()
         draw_joint_tools(layout)
         layout.operator("velora.glue", icon="MOD_BUILD")
+        layout.operator_menu_enum("velora.make_cable", "kind", icon="CURVE_BEZCURVE")
         layout.operator("velora.make_ragdoll", icon="ARMATURE_DATA")
         layout.operator("velora.make_vehicle", icon="AUTO")
 

@@ -227,12 +227,14 @@ def _check_swing(value: object, what: str) -> float | tuple[float, float]:
 class ConeTwistJoint(FrameJoint):
     """A ball joint. Its axis may be kept in a cone, and its twist about that axis between limits.
 
-    `swing_limit` is the cone's half angle, or those about y and z for an oval one.
+    `swing_limit` is the cone's half angle, or those about y and z for an oval one. With a
+    `max_gap` the engine takes more substeps, up to its limit, until the joint opens no farther.
     """
 
     type = "cone_twist"
     swing_limit = Setting(optional(_check_swing), "_write")
     twist_limits = Setting(optional(check_limits), "_write")
+    max_gap = Setting(check.load, "_write")
     friction = Setting(check.not_negative, "_write")
     orientation_drive = Setting(check_orientation_drive, "_write")
 
@@ -245,10 +247,11 @@ class ConeTwistJoint(FrameJoint):
         twist_limits: tuple[float, float] | None = None,
         friction: float = 0.0,
         orientation_drive: OrientationDrive | None = None,
+        max_gap: float = math.inf,
         **options: Unpack[FrameOptions],
     ) -> None:
         super().__init__(a, b, **options)
-        self.swing_limit, self.twist_limits = swing_limit, twist_limits
+        self.swing_limit, self.twist_limits, self.max_gap = swing_limit, twist_limits, max_gap
         self.friction, self.orientation_drive = friction, orientation_drive
 
 

@@ -41,7 +41,14 @@ _SETTINGS: dict[type[Joint], tuple[str, ...]] = {
     ),
     HingeJoint: (*_FRAMES, "limits", "motor", "friction"),
     SliderJoint: (*_FRAMES, "limits", "motor", "linear_friction"),
-    ConeTwistJoint: (*_FRAMES, "swing_limit", "twist_limits", "friction", "orientation_drive"),
+    ConeTwistJoint: (
+        *_FRAMES,
+        "swing_limit",
+        "twist_limits",
+        "friction",
+        "orientation_drive",
+        "max_gap",
+    ),
     SixDofJoint: (
         *(*_FRAMES, *_FRICTIONS, "linear", "angular"),
         *("linear_drives", "angular_drives", "orientation_drive"),
@@ -91,6 +98,8 @@ def joint_record(joint: Joint) -> Record:
     )
     if isinstance(joint, GlueJoint) and joint.shear_strength == math.inf:
         record["shear_strength"] = check.LARGEST_LOAD  # null means the same as `strength`
+    if isinstance(joint, ConeTwistJoint) and joint.max_gap == math.inf:
+        del record["max_gap"]
     if isinstance(joint, FrameJoint):
         return record | {"whole_turns": round(handle_of(joint).approximate_twist() / math.tau)}
     return record
@@ -123,7 +132,7 @@ def _each(read: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(("break_force", "break_torque", "max_force", "max_torque"), _null_as_infinity),
-    **dict.fromkeys(("strength", "compression_strength"), _null_as_infinity),
+    **dict.fromkeys(("strength", "compression_strength", "max_gap"), _null_as_infinity),
     **dict.fromkeys(_FRAMES, _frame),
     **dict.fromkeys(("limits", "twist_limits"), _limits),
     **dict.fromkeys(("linear", "angular"), _each(_limits)),

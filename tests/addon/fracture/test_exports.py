@@ -54,6 +54,16 @@ def test_inner_faces_are_marked_even_with_no_material_of_their_own(tmp_path, has
     assert corners == 3 * fr.values(fr.stored(pillar), "velora_inside").sum()
 
 
+def test_a_page_has_only_the_pieces_of_a_text(tmp_path):
+    kit.floor()
+    bpy.ops.object.text_add(location=(0, 0, 1))
+    text = bpy.context.object
+    text.data.extrude = 0.1
+    fr.fracture(text, pieces=20)
+    nodes = [node for node in exported(tmp_path / "text.html").gltf["nodes"] if "mesh" in node]
+    assert sorted(node["name"] for node in nodes) == sorted({"Floor", *piece_ids(text)})
+
+
 def test_a_hidden_object_shows_no_pieces(tmp_path):
     fr.struck_wall().hide_render = True
     assert mesh_nodes(exported(tmp_path / "wall.html").gltf).keys() == {"Floor", "Ball"}

@@ -14,7 +14,19 @@ from velora_addon._play.walking import WalkingGame
 from velora_addon._play.window import PlayWindow
 from velora_addon._playback import timer
 
-from . import directing, driver, driving, edits, emitting, fracturing, game, joints, level, saving
+from . import (
+    cables,
+    directing,
+    driver,
+    driving,
+    edits,
+    emitting,
+    fracturing,
+    game,
+    joints,
+    level,
+    saving,
+)
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
 
 OUTPUT = Path(sys.argv[-1])
@@ -287,6 +299,7 @@ SCENARIOS = (
     directing.a_dialog_starts_work_that_esc_cancels,
     game.the_example_level_is_completed,
     fracturing.the_fracture_button_cuts_and_undoes,
+    cables.a_chain_hangs_and_can_be_edited_and_undone,
     emitting.emit_pours_the_selection_and_undoes,
     driving.a_car_is_driven_and_recorded,
     driving.every_role_has_its_panel,

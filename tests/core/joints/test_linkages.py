@@ -16,6 +16,7 @@ from velora_core import (
     JointDrive,
     RigidBody,
     Vec3,
+    world_from_json,
 )
 
 from ..support.linkages import Z, add_chain, add_ragdoll, bar, gaps, line
@@ -188,3 +189,16 @@ def test_a_hanging_ball_bounces_off_a_wall_along_its_arc():
     world.add(ConeTwistJoint(bob, anchor=(0, 0, 0)))
     run(world, 1)
     assert max(bob.position.y for _ in steps(world, 1)) + 2 == pytest.approx(2 * 0.64, rel=0.02)
+
+
+@pytest.mark.parametrize("max_gap", [1e-5, 1e-4])
+def test_a_ball_joint_opens_no_farther_than_its_max_gap(max_gap):
+    world, last = world_with(), None
+    for index in range(30):
+        link = world.add(ball(0, -index - 0.5, 0, radius=0.1))
+        world.add(ConeTwistJoint(link, last, anchor=(0, -index, 0), max_gap=max_gap))
+        last = link
+    world = world_from_json(world.to_json())
+    run(world, 1)
+    gaps = [joint.measure().linear.length() for joint in world.joints]
+    assert max_gap / 20 < max(gaps) < 2.5 * max_gap  # 1.5 of it may be slack

@@ -59,3 +59,12 @@ def test_the_open_edge_of_a_level_sheet_stops_what_hits_it_from_the_side():
     box.lock_rotation = True
     run(world_with(MeshCollider(*grid(16, 4)), box, gravity=0), 0.5)
     assert box.position.x == pytest.approx(-2.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("cells", [1, 40])
+@pytest.mark.parametrize("x", [0, 0.33])
+@pytest.mark.parametrize("name", ["sphere", "box", "capsule"])
+def test_a_body_that_is_centred_on_a_floor_comes_up(cells, x, name):
+    body = RigidBody(position=(x, 0, 0), collider=shape(name, 0.2))
+    run(world_with(MeshCollider(*grid(cells, 4, lambda u, _: 0 * u)), body), 2)
+    assert body.colliders[0].bounds.min.y == pytest.approx(0, abs=0.002)

@@ -114,7 +114,7 @@ class CableReader:
                         f"{name}[{index}]",
                         "dynamic",
                         Shape("CAPSULE", np.array([0, 0, length]) + 2 * radius),
-                        replace(physics, mass=density * length, rolling_resistance=0.1),
+                        replace(physics, mass=density * length),
                         paths[row],
                         release,
                         instance=Instance(key, name, index, stretch),

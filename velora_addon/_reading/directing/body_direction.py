@@ -114,7 +114,7 @@ def _in_use(columns: Columns, body: Body) -> Columns:
     names = KEYED_NAMES if body.type == "dynamic" else SURFACE_NAMES
     found = {name: columns[name] for name in names if name in columns.keys() - body.overrides}
     if (mass := found.pop("mass", None)) is not None and body.physics.mass is not None:
-        share = body.piece.mass_share if body.piece else 1.0
+        share = body.piece.mass_share if body.piece else 0.0 if body.segment else 1.0
         found |= {"mass": np.maximum(mass, _MIN_MASS) * share} if share else {}
     if (strength := found.pop("glue_strength", None)) is not None and body.physics.glue:
         found["glue_scale"] = strength / GLUE_STRENGTH

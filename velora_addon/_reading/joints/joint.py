@@ -16,7 +16,7 @@ from ..._model.problems import Problem, UnusableError
 from ..._model.spatial import Array
 from ..._settings.body import body_settings, body_type
 from ..._settings.common import SETTINGS_VERSION
-from ..._settings.members import fracture_of
+from ..._settings.members import cable_of, fracture_of
 from ..animation.keyed_settings import Columns, sample_settings
 from ..animation.motion import TRANSFORM_PATHS, Motion
 from ..checks import newer_settings
@@ -71,7 +71,7 @@ class JointReader:
         place = self._place(obj)
         is_distance = group.type in DISTANCE_KINDS
         end = place if not is_distance else self._place(group.end) if group.end else None
-        if end is None and fracture_of(group.body):
+        if end is None and _has_parts(group.body):
             end = self._place(group.body)
         body = self._body(group.body, bodies, end)
         base = self._body(group.base, bodies, place) if group.base else None
@@ -82,13 +82,13 @@ class JointReader:
         return Joint(obj.name_full, group.type, *keys, on_body, on_base, settings)
 
     def _body(self, obj: bpy.types.Object, bodies: Mapping[int, Body], near: Array | None) -> Body:
-        """Return an object's body. Of a fractured object, that is the piece nearest to a pose."""
+        """Return an object's body. Of pieces or segments, that is the one nearest to a pose."""
         if obj.session_uid not in self._present:
             raise _missing_body_error(obj.name_full)
         if body_type(obj) == "NONE":
             cause = f'The joint holds "{obj.name_full}", which is not a body.'
             raise UnusableError(cause, "Give that object a Velora Type.")
-        if near is not None and obj.session_uid not in bodies and fracture_of(obj):
+        if near is not None and obj.session_uid not in bodies and _has_parts(obj):
             pieces = [body for body in bodies.values() if body.owner == obj.session_uid]
             if pieces:
                 return min(pieces, key=lambda body: math.dist(body.path[0, :3], near[:3]))
@@ -149,6 +149,10 @@ def check_joint(
         cause = "The joint's empty is animated, but only its place at the first frame counts."
         fix = "Attach the joint to an Animated body, and animate that."
         yield Problem("WARNING", (joint.name,), cause, fix)
+
+
+def _has_parts(obj: bpy.types.Object) -> bool:
+    return bool(fracture_of(obj) or cable_of(obj))
 
 
 def _missing_body_error(name: str) -> UnusableError:

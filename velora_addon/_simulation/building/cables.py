@@ -1,7 +1,9 @@
 """Joins the segments of cables to each other, and their ends to what holds them."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise, takewhile
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ import velora_core as core
 
 from ..._model.cables import Cable, Holder
 from ..._model.description import Body
+from ..._model.gravity import EARTH_GRAVITY
 from ..._model.problems import Problem
 
 # In metres: the least mass times length of a segment, over the mass that the cable may carry. With
@@ -20,7 +23,8 @@ _LEAST_MOMENT, _MAX_ADDED = 1e-5, 0.05
 _INERTIA = 1 / 3
 # In seconds: a joint's damping over its stiffness. And in 1/s: the least, over a segment's inertia.
 _DAMPING_TIME, _LEAST_DAMPING = 0.03, 20.0
-_EARTH_GRAVITY = 9.81
+# In segment lengths: how far a joint may open. A taut cable sags by many times its stretch.
+_MAX_GAP = 2e-4
 
 
 class CableBuilder:
@@ -43,7 +47,8 @@ class CableBuilder:
             if holder != "FREE":
                 order = -1 if side else 1
                 body, buried = self._attach(cable, holder, segments[::order], nodes[::order])
-                first, end = (first, end - buried) if side else (buried, end)
+                inner = max(buried - 1, 0)
+                first, end = (first, end - inner) if side else (inner, end)
                 held.append(body)
         is_held = any(body is None or body.type != "dynamic" for body in held)
         density = self._weigh(cable, segments, nodes, held)
@@ -52,7 +57,7 @@ class CableBuilder:
         rows = [*range(first, end), *[0] * cable.is_closed]
         for one, other in pairwise(rows):
             length, a, b = float(cable.lengths.mean()), segments[one], segments[other]
-            weight = density * _EARTH_GRAVITY / self._world.meters_per_unit
+            weight = density * EARTH_GRAVITY / self._world.meters_per_unit
             stiffness = weight * cable.bending_length**3 / length
             damping = stiffness * _DAMPING_TIME + _LEAST_DAMPING * density * length**3 * _INERTIA
             # The rest pose is the drawn one, or the straight one that is nearest to it.
@@ -66,6 +71,7 @@ class CableBuilder:
                     frame_a=core.JointFrame(halves[one], bend),
                     frame_b=core.JointFrame(-halves[other], core.Quat(0, 0, 0, 1)),
                     orientation_drive=core.OrientationDrive(stiffness=stiffness, damping=damping),
+                    max_gap=_MAX_GAP * length,
                     collide_connected=False,
                 )
             )
@@ -75,7 +81,7 @@ class CableBuilder:
     ) -> tuple[core.RigidBody | None, int]:
         """Hold the first of the segments. Returns the holder, and how many lie inside it.
 
-        Those are welded to it, so that the cable bends where it comes out.
+        Those are welded to it and collide with nothing, so the cable bends where it comes out.
         """
         own = set(segments)
         touched = [b for b in self._near(nodes[0], 2 * cable.radius) if b not in own]
@@ -85,11 +91,13 @@ class CableBuilder:
         count = sum(1 for _ in inside)
         count = count if 2 * count + 1 < len(segments) else 0
         for segment in segments[:count]:
-            self._world.add(core.FixedJoint(segment, body or around, collide_connected=False))
-        hinge = core.ConeTwistJoint(
-            segments[count], body or around, anchor=nodes[count], collide_connected=False
-        )
-        self._world.add(hinge)
+            segment.colliders[0].layers = ()
+            self._world.add(core.FixedJoint(segment, body or around))
+        # A joint with all axes free only turns collisions off, in a way that glTF can hold.
+        free: Any = {"linear": ("free",) * 3, "angular": ("free",) * 3}
+        kind = partial(core.SixDofJoint, **free) if count else core.ConeTwistJoint
+        ends = segments[count], body or around
+        self._world.add(kind(*ends, anchor=nodes[count], collide_connected=False))
         return body, count
 
     def _near(self, point: core.Vec3, radius: float) -> Iterator[core.RigidBody]:
@@ -126,7 +134,9 @@ class CableBuilder:
         density = max(segments[0].mass / cable.lengths[0], min(needed, _MAX_ADDED * load / total))
         for segment, own in zip(segments, cable.lengths.tolist(), strict=True):
             inertia = np.eye(3) * (_INERTIA * density * own * max(own, length) ** 2)
-            segment.mass_properties = core.MassProperties(density * own, (0, 0, 0), inertia.tolist())
+            segment.mass_properties = core.MassProperties(
+                density * own, (0, 0, 0), inertia.tolist()
+            )
         return float(density)
 
     def _loads(

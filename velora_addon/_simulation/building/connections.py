@@ -1,4 +1,4 @@
-"""Adds a description's joints, glue and ragdolls to a world that has its bodies."""
+"""Adds a description's joints, glue, cables and ragdolls to a world that has its bodies."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from ..._model import spatial
 from ..._model.description import Body, Description, at_step
 from ..._model.joints import Joint
 from ..._model.problems import Problem, UnusableError
+from .cables import CableBuilder
 from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
@@ -40,6 +41,10 @@ def connect(world: core.World, description: Description, bodies: list[Body]) -> 
     made = Connections()
     _add_joints(world, description.joints, pairs, made)
     _add_glue(world, description, pairs, made)
+    cables = CableBuilder(world, pairs if description.cables else [])
+    for cable in description.cables:
+        cables.add(cable)
+    made.problems += cables.problems
     by_key = {pair[0].key: pair for pair in pairs}
     joined = {frozenset((joint.body, joint.base)) for joint, _ in made.joints}
     for ragdoll in description.ragdolls:

@@ -53,6 +53,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     BACK_FACE_COSINE,
+    FRONT_BIAS,
     PATCH_MAX_TRAVEL,
     PATCH_MAX_VERTICES,
     PATCH_MIN_TRIANGLES,
@@ -203,7 +204,7 @@ def _collide_triangle(
     gap: GapRef = cython.address(storage)
     corner: Vec3 = shapes.b.corners[0]
     normal: Vec3 = normal_of(mesh, index)
-    in_front: cython.bint = normal.dot(corner - center_of_a(shapes)) < 0
+    in_front: cython.bint = normal.dot(corner - center_of_a(shapes)) < FRONT_BIAS * shapes.size
     into_face: Vec3 = -normal if in_front else normal
     # The back of a one-sided triangle never pushes, but its open edges do.
     has_face: cython.bint = in_front or not mesh.one_sided

@@ -60,6 +60,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import (
     MAX_JOINT_SAG,
     MAX_JOINT_SIZE,
     MAX_JOINT_STRETCH,
+    MIN_JOINT_GAP,
     MOTOR_STALL_FRACTION,
     ROUNDING_SHARE,
     UNBOUNDED,
@@ -200,7 +201,8 @@ def _fill_tolerances(
     free_sag: float = island.gravity * substep * substep / STIFFNESS
     constraint.size = max(min(size, MAX_JOINT_SIZE), MIN_SAG_RATIO * free_sag / MAX_JOINT_STRETCH)
     batch.size.set(lane, size)
-    batch.allowed_gap.set(lane, MAX_JOINT_STRETCH * constraint.size)
+    wanted: float = max(world.joints[constraint.item].max_gap, MIN_JOINT_GAP * constraint.size)
+    batch.allowed_gap.set(lane, min(MAX_JOINT_STRETCH * constraint.size, wanted))
     batch.max_bias.set(lane, PUSH_OUT_SPEED * sqrt(size))
     contact_damping: float = island.contact_damping
     if world.joints[constraint.item].features & WELD == WELD:

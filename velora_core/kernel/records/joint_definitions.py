@@ -57,6 +57,7 @@ def define_joint(settings: JointSettingsRef, joint: JointRef) -> cython.void:
     joint.target_angular_velocity = splat3(0)
     joint.cone[0] = joint.cone[1] = 0
     joint.friction[0], joint.friction[1] = settings.linear_friction, settings.friction
+    joint.max_gap = settings.max_gap
     joint.strength[0] = min(settings.break_force, UNBOUNDED)
     joint.strength[1] = min(settings.break_torque, UNBOUNDED)
     if settings.type == DISTANCE_JOINT:

@@ -63,7 +63,7 @@ def read_new_joint(record: ValueRef, has_second_body: cython.bint) -> JointSetti
     settings.type = as_choice(require(record, "type"), FIXED_JOINT, kinds)
     settings.has_second_body, settings.turns = has_second_body, True
     settings.frame_a = settings.frame_b = identity_pose()
-    settings.break_force = settings.break_torque = INFINITY
+    settings.break_force = settings.break_torque = settings.max_gap = INFINITY
     settings.max_force = settings.max_torque = settings.compression_strength = INFINITY
     settings.shear_strength, settings.toughness = -1, 1
     settings.swing[0] = settings.swing[1] = PI
@@ -114,6 +114,7 @@ def read_joint(record: ValueRef, settings: JointSettingsRef) -> cython.void:
     elif kind == CONE_TWIST_JOINT:
         _read_limits(member(record, "twist_limits"), settings, TWIST)
         _read_swing(member(record, "swing_limit"), settings)
+        settings.max_gap = limit_at(record, "max_gap", settings.max_gap)
     elif kind == SIX_DOF_JOINT:
         _read_axes(member(record, "linear"), member(record, "linear_drives"), settings, 0)
         _read_axes(member(record, "angular"), member(record, "angular_drives"), settings, TWIST)

@@ -75,6 +75,7 @@ cdef struct Joint:
     Vec3 target_angular_velocity  # likewise
     Gains slerp_drive
     double friction[2]  # a force and a torque
+    double max_gap  # if it may open less than its size allows
 
 # What a loop over all joints needs of one. With the world for a base, a and b are the same.
 cdef struct JointEdge:
@@ -107,7 +108,7 @@ cdef struct JointSettings:
     DriveSettings orientation
     double swing[2]
     double friction, linear_friction, area, strength, length, compliance, damping
-    double toughness
+    double toughness, max_gap
     double shear_strength, compression_strength  # the first is negative if it follows `strength`
     Vec3 velocity, angular_velocity
     double frequency, turn_frequency, damping_ratio, max_force, max_torque

@@ -66,6 +66,9 @@ FLOOR_SIZE_RATIO: float = 2.0
 LARGEST_FACES: cython.int = 4
 # A normal more than 45 degrees from a face's belongs to a side or an open edge, not to the face.
 SIDE_COSINE: float = 0.7
+# In pair sizes. A shape whose centre is this near a triangle's plane is in front of it, so a body
+# that is added at the height of a floor comes up.
+FRONT_BIAS: float = 1e-4
 # At an inactive edge a triangle pushes along its own normal, unless the true normal opposes that by
 # more than this. The shape is then on its other side.
 BACK_FACE_COSINE: float = 0.3

@@ -6,6 +6,8 @@ import cython
 MAX_JOINT_SIZE: float = 1.0
 # In joint sizes. An island gets more substeps if a joint opens farther.
 MAX_JOINT_STRETCH: float = 0.004
+# In joint sizes: the least `max_gap`. Any less is rounding error.
+MIN_JOINT_GAP: float = 1e-5
 # In radians. An island gets more substeps if a locked or limited angle gives by more.
 MAX_JOINT_BEND: float = 0.01
 # In joint sizes. An island gets more substeps if its centre of mass sinks farther as its joints
