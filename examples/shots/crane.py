@@ -61,8 +61,8 @@ curve: Any = bpy.data.curves.new("Cable", "CURVE")
 curve.dimensions, curve.bevel_depth = "3D", 0.02
 points = curve.splines.new("POLY").points
 points.add(len(places) - 1)
-for point, place in zip(points, places, strict=True):
-    point.co = (*place, 1)
+for point, position in zip(points, places, strict=True):
+    point.co = (*position, 1)
 cable = bpy.data.objects.new("Cable", curve)
 scene.collection.objects.link(cable)
 context.view_layer.objects.active, cable.color = cable, STEEL

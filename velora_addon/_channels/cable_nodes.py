@@ -47,7 +47,7 @@ def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_
 def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
     add, calculate = tree.add, tree.math
     side = add("FunctionNodeTransformDirection", {0: (1, 0, 0), 1: to_world})
-    inputs = {"Geometry": table, "Value": _length(tree, side)}
+    inputs: dict[Any, Any] = {"Geometry": table, "Value": _length(tree, side)}
     radius = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT")
     curves = _center_line(tree, table, to_world, side)
     # With the segments' own normals a texture turns with the cable, and does not slide round it.
@@ -83,6 +83,7 @@ def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) ->
         inputs = {"Geometry": table, "Value": value, "Index": index}
         return add("GeometryNodeSampleIndex", inputs, data_type=kind)
 
+    inputs: dict[Any, Any]
     count = add("GeometryNodeAttributeDomainSize", {"Geometry": table}, "Point Count")
     for reach, chosen in ((-1, "is_first"), (0, None), (1, "is_last")):
         place = add("FunctionNodeTransformPoint", {0: (0, 0, reach), 1: to_world})

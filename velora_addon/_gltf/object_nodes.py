@@ -64,7 +64,7 @@ class ObjectNodeHooks:
     def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
         if isinstance(obj, bpy.types.Object):
             self._nodes.append((node, obj.original))
-            if obj.type != "MESH" and obj.original.session_uid in self._divided:
+            if obj.type != "MESH" and self._nodes[-1][1].session_uid in self._divided:
                 node.mesh = None  # the exporter heeds `force_as_empty` only for meshes
 
     def gather_joint_hook(self, node: Any, bone: Any, _settings: Any) -> None:

@@ -41,12 +41,13 @@ def _holder(name: str) -> Any:
             setattr(settings, name, "OBJECT")
         SETTING["update"](settings, context)
 
+    options: dict[str, Any] = SETTING | {"update": choose}
     return PointerProperty(
         name="Object",
         description=f"The object that holds the {name}",
         type=bpy.types.Object,
         poll=lambda settings, obj: obj != settings.id_data,
-        **SETTING | {"update": choose},
+        **options,
     )
 
 

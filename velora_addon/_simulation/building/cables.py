@@ -53,7 +53,7 @@ class CableBuilder:
         is_held = any(body is None or body.type != "dynamic" for body in held)
         density = self._weigh(cable, segments, nodes, held)
         for segment in segments if is_held else ():
-            segment.drag += cable.damping
+            segment.drag = (segment.drag or 0) + cable.damping
         rows = [*range(first, end), *[0] * cable.is_closed]
         for one, other in pairwise(rows):
             length, a, b = float(cable.lengths.mean()), segments[one], segments[other]
@@ -95,13 +95,13 @@ class CableBuilder:
             self._world.add(core.FixedJoint(segment, body or around))
         # A joint with all axes free only turns collisions off, in a way that glTF can hold.
         free: Any = {"linear": ("free",) * 3, "angular": ("free",) * 3}
-        kind = partial(core.SixDofJoint, **free) if count else core.ConeTwistJoint
+        kind: Any = partial(core.SixDofJoint, **free) if count else core.ConeTwistJoint
         ends = segments[count], body or around
         self._world.add(kind(*ends, anchor=nodes[count], collide_connected=False))
         return body, count
 
-    def _near(self, point: core.Vec3, radius: float) -> Iterator[core.RigidBody]:
-        return (each.body for each in self._world.overlap_sphere(point, radius) if each.body)
+    def _near(self, point: core.Vec3, radius: float) -> list[core.RigidBody]:
+        return [each.body for each in self._world.overlap_sphere(point, radius) if each.body]
 
     def _holder(
         self, cable: Cable, holder: Holder, touched: list[core.RigidBody], point: core.Vec3
