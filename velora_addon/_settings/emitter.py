@@ -53,7 +53,7 @@ class VeloraEmitter(bpy.types.PropertyGroup):
         )
         count: IntProperty(
             name="Count",
-            description="How many bodies it emits in all",
+            description="The number of bodies that it emits in all",
             default=100,
             min=0,
             soft_max=100_000,

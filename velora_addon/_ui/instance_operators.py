@@ -30,7 +30,7 @@ class VELORA_OT_emit(Action, bpy.types.Operator):
     else:
         count: IntProperty(
             name="Count",
-            description="How many bodies to emit",
+            description="The number of bodies to emit",
             default=100,
             min=1,
             max=MAX_INSTANCES,

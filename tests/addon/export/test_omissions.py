@@ -8,7 +8,7 @@ from velora_addon._simulation.driver import SYSTEMS
 from velora_addon._simulation.systems.base import BlenderOnlySystem, LevelSystem
 
 from ..simulation.test_deforming import morphing
-from ..support import jointed, kit
+from ..support import jointed, kit, pouring
 from .test_directed_levels import SHOTS
 
 
@@ -21,7 +21,17 @@ def deforming():
     morphing(obj, lambda point: point * (1, 2, 3), {1: 0, 20: 1})
 
 
+def emitting():
+    pouring.emitter(pouring.sheet(), pouring.pellet(), name="Subject")
+
+
+def appearing():
+    kit.box("Subject", (0, 0, 3), use_appear=True, appear_frame=10)
+
+
 CASES = {
+    emitting: "an emitter",
+    appearing: "appear or vanish",
     growing: "a body's scale",
     deforming: "deforming collider",
 }

@@ -67,7 +67,6 @@ REPLACED = {
     "cannot have the Mesh shape": setting(shape="MESH"),
     "cannot have the Plane shape": setting(shape="PLANE"),
     "follows a dynamic body": follow_a_body,
-    "scale is animated": lambda obj: kit.key(obj, "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
     "can deform": lambda obj: obj.modifiers.new("Wave", "WAVE"),
     "instance with no Type": instance_a_body,
     "own rigid body simulation": add_rigid_body,

@@ -19,7 +19,7 @@ def test_enum_numbers_never_change():
         ]
         for name in ("type", "shape")
     }
-    assert numbered["type"] == ["NONE", "DYNAMIC", "STATIC", "KINEMATIC", "TRIGGER", "CHARACTER"]
+    assert " ".join(numbered["type"]) == "NONE DYNAMIC STATIC KINEMATIC TRIGGER CHARACTER EMITTER"
     assert " ".join(numbered["shape"]) == (
         "AUTO BOX SPHERE CAPSULE CYLINDER CONE CONVEX DECOMPOSED MESH PLANE HEIGHTFIELD COMPOUND"
     )

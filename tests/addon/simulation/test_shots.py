@@ -5,7 +5,7 @@ import runpy
 import numpy as np
 import pytest
 
-from ..support import fracturing, kit
+from ..support import fracturing, kit, pouring
 
 
 def make(scene, script):
@@ -57,6 +57,23 @@ def test_every_domino_falls(scene):
     assert (end[:, 2, 2] / 0.048 < 0.5).all()
     assert end[:, 2, 3].min() > 0.0035
     assert len(scene.timeline_markers) > 10
+
+
+def test_the_pills_fill_the_glass_and_spill(scene):
+    make(scene, "pills")
+    full, spilt = pouring.places(70), pouring.places(scene.frame_end)
+    assert len(full) == len(spilt) == 300
+    assert (np.linalg.norm(full[:, :2], axis=1) < 0.04).mean() > 0.95
+    assert (spilt[:, 0] > 0.14).mean() > 0.3
+    assert spilt[:, 2].min() > 0.003
+
+
+def test_the_balls_swell_inside_the_logo(scene):
+    make(scene, "logo")
+    letters = kit.world_points(scene.objects["Logo"])
+    end = pouring.places(scene.frame_end, "Balls")
+    assert len(end) > 800
+    assert ((letters.min(axis=0) < end) & (end < letters.max(axis=0))).all()
 
 
 def shatter(scene, script, name, whole_at):
