@@ -8,7 +8,7 @@ import pytest
 
 from velora_addon._authoring.node_groups import node_group
 
-from ..support import kit
+from ..support import kit, playing
 from ..support.pouring import Cloner, emitter, pellet, places, sheet, shown
 
 FRAMES = (1, 7, 7.4, 15, 22.75, 30)
@@ -202,3 +202,12 @@ def test_a_material_shades_by_age(scene, tmp_path):
     kit.go(21)
     bpy.ops.render.render(write_still=True)
     assert kit.coverage(tmp_path / "frame.png")[6:10, 6:10].mean() == pytest.approx(0.75, abs=0.05)
+
+
+def test_play_mode_names_an_emitter_and_runs_without_it():
+    emitter(sheet(), pellet())
+    kit.box("Ground", (3, 3, 0), type="STATIC")
+    run = playing.start(at=(3, 3, 1))
+    playing.hold(run, 0.2)
+    (problem,) = [each for each in run.game.problems if "emits nothing" in each.cause]
+    assert problem.objects == ("Emitter",)

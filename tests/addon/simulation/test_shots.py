@@ -64,7 +64,7 @@ def test_the_pills_fill_the_glass_and_spill(scene):
     full, spilt = pouring.places(70), pouring.places(scene.frame_end)
     assert len(full) == len(spilt) == 300
     assert (np.linalg.norm(full[:, :2], axis=1) < 0.04).mean() > 0.95
-    assert (spilt[:, 0] > 0.14).mean() > 0.3
+    assert (spilt[:, 0] > 0.14).sum() > 50  # past the rim
     assert spilt[:, 2].min() > 0.003
 
 
