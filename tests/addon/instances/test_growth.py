@@ -99,3 +99,26 @@ def test_balls_that_outgrow_a_closed_room_do_not_pass_its_walls():
     obj.data.from_pydata(starts.tolist(), [], [])
     for frame in (20, 30, 40, 60):
         assert np.abs(places(frame, "Cloner") - (0, 0, 1)).max() < 0.5
+
+
+def test_a_growing_ball_lifts_a_hinged_plank_and_the_hinge_holds():
+    ball = grown(kit.ball("Ball", (1, 0, 0.1), lock_location=(True, True, False)), 0.2, 1, (5, 15))
+    plank, pivot = kit.box("Plank", (1, 0, 0.25), (3, 1, 0.1)), (-0.5, 0, 0.25)
+    hinge = kit.empty("Hinge", pivot)
+    hinge.rotation_euler.x = np.pi / 2
+    hinge.velora.joint.type, hinge.velora.joint.body = "HINGE", plank
+    poses = kit.matrices(range(1, 30), [plank.name])[:, 0]
+    assert np.abs((poses @ (-1.5, 0, 0, 1))[:, :3] - pivot).max() < 0.002
+    # Its middle plane passes the ball's centre at the radius and half its thickness.
+    angle = np.arctan2(0.25, 1.5) + np.arcsin(0.55 / np.hypot(0.25, 1.5))
+    assert poses[16:, 2, 0] == pytest.approx(np.sin(angle), abs=0.005)
+    assert kit.position(ball)[2] == pytest.approx(0.5, abs=0.003)
+
+
+def test_a_jointed_body_grows_without_sinking():
+    body = grown(kit.box("Body", (0, 0, 0.25)), 0.5, 2, (1, 20))
+    joint = kit.empty("Joint", (1.25, 0, 0.5)).velora.joint
+    joint.type, joint.body, joint.base = "BALL", body, kit.box("Other", (2, 0, 0.5))
+    for frame in (10, 20, 30):
+        kit.go(frame)
+        assert kit.world_points(body)[:, 2].min() == pytest.approx(0, abs=0.01)

@@ -25,6 +25,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
     set_pose,
     world_inverse_inertia,
 )
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     manifold_to_world,
@@ -42,6 +43,14 @@ from cython.cimports.velora_core.kernel.geometry.types import (
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.joints import (
+    AXES,
+    DISTANCE,
+    TARGET,
+    TWIST,
+    AxisRef,
+    JointRef,
+)
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.behaviors import (
     GROWTH_CLEARANCE,
@@ -50,6 +59,7 @@ from cython.cimports.velora_core.kernel.tolerances.behaviors import (
     MAX_GROWTH_SHIFT,
 )
 from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
+from cython.cimports.velora_core.kernel.tolerances.joints import UNLIMITED
 
 
 def scale_convex_shape(original: ShapeDataRef, copy: ShapeDataRef, factor: float) -> cython.void:
@@ -132,8 +142,9 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
     is_needed: cython.bint = _list_points(
         world, is_growing, cython.address(ends), cython.address(axes), cython.address(needs)
     )
-    moves: Vectors  # for each body: a translation and a rotation vector
-    moves.fill(2 * world.bodies.size(), splat3(0))
+    _list_joints(world, cython.address(ends), cython.address(axes), cython.address(needs))
+    moves: Vectors  # for each body, and then the ground: a translation and a rotation vector
+    moves.fill(2 * world.bodies.size() + 2, splat3(0))
     stage: cython.int
     for stage in range(3 * is_needed):
         if stage == 1:
@@ -188,7 +199,7 @@ def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> c
             touches[pair.body_a] = touches[pair.body_b] = True
     for index in range(world.bodies.size()):
         body: BodyRef = world.bodies.ref(index)
-        if is_limited[0][index] and touches[index] and _is_loose(body):
+        if is_limited[0][index] and touches[index] and _is_loose(body) and body.joints == 0:
             push: Vec3 = gravity_of(world, body) + body.last_force * (1 / body.mass)
             gain: float = max(push.dot(body.velocity.normalized_or(splat3(0))), 0.0)
             limit: float = limits[index] + gain * world.dt
@@ -200,8 +211,8 @@ def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> c
 
 
 def _is_loose(body: BodyRef) -> cython.bint:
-    """Joints and glue are not projected, so the bodies that have any are left to the solver."""
-    return body.kind == DYNAMIC and body.joints + body.bonds == 0
+    """Glued bodies move only as a cluster, and are left to the solver."""
+    return body.kind == DYNAMIC and body.bonds == 0
 
 
 def _list_points(
@@ -241,9 +252,43 @@ def _list_points(
     return is_needed
 
 
+def _list_joints(
+    world: WorldRef, ends: IntsRef, axes: VectorsRef, needs: DoublesRef
+) -> cython.void:
+    """Add each side of a joint's locked axes and linear limits as a point that must not close."""
+    index: cython.int
+    row: cython.int
+    for index in range(world.joint_edges.size()):
+        joint: JointRef = world.joints.ref(world.joint_edges[index].joint)
+        if not world.joint_edges[index].enabled or joint.form == TARGET:
+            continue
+        a: BodyRef = body_at(world, joint.a)
+        b: BodyRef = body_at(world, joint.b)
+        anchor: Vec3 = b.pose.apply(joint.frame_b.position)
+        span: Vec3 = anchor - a.pose.apply(joint.frame_a.position)
+        for row in range(2 if joint.form == DISTANCE else 2 * AXES):
+            limits: AxisRef = cython.address(joint.axes[row // 2])
+            sign: float = 1 - 2 * (row % 2)
+            axis: Vec3 = (a.pose.rotation * joint.frame_a.rotation).matrix().column(row // 2 % 3)
+            axis = (span.normalized_or(axis) if joint.form == DISTANCE else axis) * sign
+            is_linear: cython.bint = row < 2 * TWIST
+            limit: float = -limits.high if row % 2 else limits.low
+            if limit <= -UNLIMITED or not (is_linear or limits.low == limits.high):
+                continue
+            ends.append(joint.a if joint.a >= 0 else world.bodies.size())
+            ends.append(joint.b)
+            axes.append(axis if is_linear else splat3(0))
+            axes.append((anchor - a.center).cross(axis) if is_linear else axis)
+            axes.append((anchor - b.center).cross(axis) if is_linear else axis)
+            needs.append(min(limit - span.dot(axis), 0.0) if is_linear else 0.0)
+
+
+def _end(world: WorldRef, ends: IntsRef, index: cython.int) -> BodyRef:
+    return body_at(world, ends[0][index] if ends[0][index] < world.bodies.size() else -1)
+
+
 def _are_loose(world: WorldRef, ends: IntsRef, index: cython.int) -> cython.bint:
-    a: BodyRef = world.bodies.ref(ends[0][2 * index])
-    return _is_loose(a) and _is_loose(world.bodies.ref(ends[0][2 * index + 1]))
+    return _is_loose(_end(world, ends, 2 * index)) and _is_loose(_end(world, ends, 2 * index + 1))
 
 
 def _parting(axes: VectorsRef, index: cython.int, a: Vec3Ref, b: Vec3Ref) -> float:
@@ -289,7 +334,7 @@ def _project(
     side: cython.int
     for index in range(needs.size()):
         for side in range(2):
-            body: BodyRef = world.bodies.ref(ends[0][2 * index + side])
+            body: BodyRef = _end(world, ends, 2 * index + side)
             linear: Vec3 = splat3(0)
             angular: Vec3 = splat3(0)
             if _is_loose(body) and not (stage == 2 and _are_loose(world, ends, index)):
