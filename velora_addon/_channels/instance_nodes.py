@@ -107,8 +107,23 @@ class InstanceNodes(NodeTreeBuilder):
         first = self._state(name, rows[0], kind)
         if len(rows) == 1:
             return first
-        inputs = {0: rows[2], "A": first, "B": self._state(name, rows[1], kind)}
-        return self.add("ShaderNodeMix", inputs, data_type=mix)
+        second = self._state(name, rows[1], kind)
+        if mix == "ROTATION":
+            return self._slerp(first, second, rows[2])
+        return self.add("ShaderNodeMix", {0: rows[2], "A": first, "B": second}, data_type=mix)
+
+    def _slerp(self, first: Any, second: Any, weight: Any) -> Any:
+        """Blender 5's Mix node rounds small angles, which makes slow bodies jitter."""
+        add, math = self.add, self.math
+        inverse = add("FunctionNodeInvertRotation", {0: first})
+        turn = add("FunctionNodeRotateRotation", {0: inverse, 1: second})
+        w, *parts = add("FunctionNodeRotationToQuaternion", {0: turn}).node.outputs
+        axis = add("ShaderNodeCombineXYZ", dict(enumerate(parts)))
+        sine = add("ShaderNodeVectorMath", {0: axis}, "Value", operation="LENGTH")
+        half = math("ARCTANGENT", math("DIVIDE", sine, w))
+        angle = math("MULTIPLY", half, math("MULTIPLY", weight, 2))
+        part = add("FunctionNodeAxisAngleToRotation", {0: axis, 1: angle})
+        return add("FunctionNodeRotateRotation", {0: first, 1: part})
 
     def _with_results(self, geometry: Any, rows: tuple[Any, ...], birth: Any, is_body: Any) -> Any:
         math = self.math

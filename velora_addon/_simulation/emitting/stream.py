@@ -130,7 +130,9 @@ class Stream:
                     rows[number], misses = row, 0
                 elif (misses := misses + 1) >= patience:
                     break
-            lifts |= not rows and room.is_blocked_by_scenery
+                elif not lifts and room.is_blocked_by_scenery and 2 * misses >= patience:
+                    lifts = True
+                    break
             found = list(rows.values())
             born.append((numbers[found], times[found], motion[found]))
             left = np.delete(first, np.array(found, dtype=np.intp) % len(first))
