@@ -76,6 +76,13 @@ def test_the_balls_swell_inside_the_logo(scene):
     assert ((letters.min(axis=0) < end) & (end < letters.max(axis=0))).all()
 
 
+def test_the_crane_lifts_its_crate_and_swings_it_round(scene):
+    make(scene, "crane")
+    heights = [kit.position(scene.objects["Crate"], frame)[2] for frame in range(90, 171)]
+    assert 1.9 < min(heights) < max(heights) < 2.5
+    assert kit.position(scene.objects["Crate"])[1] < -2
+
+
 def shatter(scene, script, name, whole_at):
     """The mesh at the last frame. It must show no crack at the frame `whole_at`."""
     make(scene, script)
