@@ -51,7 +51,7 @@ def _label(setup: Setup) -> object:
 
 def _restart() -> None:
     for scene in list(bpy.data.scenes):
-        if session_of(scene).preview or session_of(scene).problems:
+        if session_of(scene).has_poses_to_show() or session_of(scene).problems:
             session_of(scene).restart(scene)
 
 

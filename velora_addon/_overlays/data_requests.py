@@ -59,6 +59,8 @@ def overlay_data_of(scene: bpy.types.Scene) -> OverlayData | None:
             overlay_data = OverlayData(session.preview.cache)
             _state.data[key] = overlay_data.cache, overlay_data
         return overlay_data
+    if session.is_behind(scene):  # its first preview is being built
+        return None
     record = scene_settings(scene).stored
     is_stale = is_baked(scene) and (record.is_run or record.bake_digest != session.digest)
     if not session.digest or is_stale:
@@ -100,7 +102,8 @@ def stop() -> None:
 
 def _ensure_data(scene: bpy.types.Scene) -> OverlayData | None:
     session, key = session_of(scene), scene.session_uid
-    if session.digest and not session.preview and _state.data.get(key, [None])[0] != session.digest:
+    is_live = session.preview or session.is_behind(scene)
+    if session.digest and not is_live and _state.data.get(key, [None])[0] != session.digest:
         # Store None first, so that a scene that cannot be read is not retried at every redraw.
         _state.data[key] = session.digest, None
         with suppress(RefusedError):  # the Problems panel reports it

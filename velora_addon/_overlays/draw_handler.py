@@ -6,19 +6,26 @@ import bpy
 
 from .. import _runtime
 from .._playback.session import is_playing, session_of
-from . import crack_overlay, data_requests, drawing, joint_overlay, scene_overlays
+from . import crack_overlay, data_requests, drawing, joint_overlay, progress_overlay, scene_overlays
 
-_handles = _runtime.per_registration(list[object])
+_handles = _runtime.per_registration(list[tuple[Any, object]])
 
 
 def install() -> None:
-    for draw in () if bpy.app.background else (joint_overlay.draw, _draw):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", "POST_VIEW"))
+    viewport, timeline = bpy.types.SpaceView3D, bpy.types.SpaceDopeSheetEditor
+    handlers: tuple[tuple[Any, Any, str], ...] = (
+        (viewport, joint_overlay.draw, "POST_VIEW"),
+        (viewport, _draw, "POST_VIEW"),
+        (viewport, progress_overlay.draw_notice, "POST_PIXEL"),
+        (timeline, progress_overlay.draw_bar, "POST_PIXEL"),
+    )
+    for space, draw, stage in () if bpy.app.background else handlers:
+        _handles.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
 
 
 def remove() -> None:
-    for handle in _handles:
-        bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+    for space, handle in _handles:
+        space.draw_handler_remove(handle, "WINDOW")
     data_requests.stop()
 
 

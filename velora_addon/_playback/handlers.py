@@ -1,5 +1,6 @@
 """Every handler that Velora installs. Edits only set flags, and the work is done when needed."""
 
+import sys
 import threading
 import time
 from contextlib import nullcontext
@@ -15,7 +16,7 @@ from .._migration import game_level
 from .._migration.upgrade import upgrade_file, upgrade_fingerprints
 from .._reading.change_detection.digests import KINDS
 from .._settings.scene import is_baked
-from . import exporters, operators, timer
+from . import exporters, interaction, operators, timer, worker
 from .session import (
     all_sessions,
     interrupt_play,
@@ -24,6 +25,9 @@ from .session import (
     session_of,
 )
 
+# In seconds: how long the user's own frame change waits for its poses.
+_PATIENCE = 0.03
+
 
 @dataclass
 class _State:
@@ -31,6 +35,8 @@ class _State:
     changes: int = 0
     # Whether the current frame change began with edits that the preview has not processed.
     has_pending_edits: bool = False
+    # Whether it must have its exact poses, unlike most that the user makes by hand.
+    waits: bool = True
     # Whether frames are being evaluated for a render or an exporter that blocks the main thread.
     # The viewport's depsgraph is not evaluated meanwhile, so the poses written look like pending
     # edits.
@@ -97,14 +103,20 @@ def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
     _state.has_pending_edits = not may_read or bool(pending - {"SCENE"})
     if is_playing():
         return
+    _state.waits = not (may_read and interaction.is_by_hand(sys._getframe()))
+    if session.shown_frame == frame - 1 and not _state.waits:
+        _state.waits = interaction.has_own_simulations(scene)
     if may_read and not is_baked(scene):
         # Provisional poses matter only to Blender's own simulations, and those advance only between
         # consecutive frames. After any other jump, wait for `_frame_changed`.
         if _state.has_pending_edits and session.shown_frame != frame - 1:
             return
         if not _state.has_pending_edits and not session.is_idle(scene, bool(pending)):
-            session.refresh(scene)
+            session.refresh(scene, waits=_state.waits)
     if not session.has_poses_to_show():
+        return
+    if not _state.waits:
+        _show_if_ready(scene)
         return
     if not _on_main_thread():
         session.simulate_to(frame)
@@ -124,10 +136,23 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
         session.invalidate()
     else:
         _note_updates(depsgraph, is_frame_change=True)
+    waits = _state.waits or _state.is_exporting
     has_relinked = any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION")))
     if not is_baked(scene) and not session.is_idle(scene, has_relinked):
-        session.refresh(scene)
-    session.show(scene)
+        session.refresh(scene, waits=waits)
+    if waits:
+        session.show(scene)
+    else:
+        _show_if_ready(scene)
+
+
+def _show_if_ready(scene: bpy.types.Scene) -> None:
+    context: Any = bpy.context
+    session, screen = session_of(scene), context.screen
+    if session.is_behind(scene):
+        session.catch_up(scene, _PATIENCE, screen.is_animation_playing and not screen.is_scrubbing)
+    else:
+        session.show(scene)
 
 
 def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
@@ -150,6 +175,7 @@ def _render_starting(*_: object) -> None:
 
 def _file_closing(*_: object) -> None:
     interrupt_play("a file was loaded", keep_recording=False)
+    worker.pause()
     _runtime.reset_file()
 
 
@@ -253,6 +279,7 @@ def install() -> None:
 def remove() -> None:
     interrupt_play("the add-on was turned off", keep_recording=False)
     timer.stop()
+    worker.shut_down()
     operators.remove()
     exporters.remove()
     for name, handler in _HANDLERS:

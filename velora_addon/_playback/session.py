@@ -1,8 +1,12 @@
 """A scene's live simulation: keeps it up to date, and shows its poses at a frame."""
 
-import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import bpy
 import numpy as np
@@ -10,16 +14,20 @@ import numpy as np
 from .. import _runtime
 from .._channels import constraints, points, rest, stored_pieces
 from .._keyframes.edits import edit_problems
+from .._model.description import Description
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, merged
 from .._outputs.base import Output, Poses
 from .._outputs.kinds import keys_of, outputs_of
 from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.change_detection.setting_edits import Edits, read_edits, with_edits
 from .._reading.reader import read_timeline
 from .._settings import common
 from .._settings.members import members_of
 from .._settings.scene import is_baked, scene_settings
 from .._simulation.cache import SimulationCache
+from .._simulation.setups import SETUPS
+from . import worker
 
 
 @dataclass
@@ -91,15 +99,33 @@ class Preview:
     outputs: list[Output]
 
 
+def _built(description: Description, edits: Edits, earlier: Future[Preview] | None) -> Preview:
+    """It touches no Blender data. `earlier` has ended."""
+    is_usable = earlier is not None and not earlier.cancelled() and not earlier.exception()
+    with refusing_without_memory():
+        cache = SimulationCache.following(
+            earlier.result().cache if earlier and is_usable else None,
+            with_edits(description, edits) if edits else description,
+        )
+    return Preview(cache, outputs_of(cache.description, cache.movers, cache.instances.groups))
+
+
 class Session:
     def __init__(self) -> None:
         self.fingerprint = Fingerprint()
         self.digest = ""  # the scene's fingerprint at the last refresh
         self.preview: Preview | None = None
+        # The newest preview, which the worker may still be building. It replaces `preview` once it
+        # has the poses to show, and until then `_is_outdated` is set.
+        self._newest: Future[Preview] | None = None
+        self._is_outdated = False
+        self._description: Description | None = None  # as it was last read, without later edits
         self.edited_at: float | None = 0.0  # None once the last edit has been processed
         self.shown_frame: float | None = None
+        self._written_frame = 0.0  # the last `shown_frame` that was not None
         self.bake_edits: list[Problem] = []
-        self._source: object = None  # the cache key of the inputs that `preview` was built from
+        self._source: Any = None  # the cache key of the inputs that `preview` was built from
+        self._starts_afresh = False  # the next read keeps nothing of the last simulation
         self._cuts: list[str] = []  # the keys of the stored pieces that it was built from
         self._refusal: list[Problem] = []
         self._idle: tuple[int, bytes] | None = None
@@ -117,6 +143,17 @@ class Session:
     @property
     def is_shown(self) -> bool:
         return self.preview is not None and self.shown_frame is not None
+
+    @property
+    def newest_cache(self) -> SimulationCache | None:
+        """The simulation of the scene as it was last read. None while its world is being built."""
+        task = self._newest
+        return task.result().cache if task and task.done() and not task.exception() else None
+
+    def is_behind(self, scene: bpy.types.Scene) -> bool:
+        """Whether the poses that are shown are not yet those of the scene's frame."""
+        is_late = self.preview is not None and self.shown_frame != scene.frame_current_final
+        return self._is_outdated or is_late
 
     def is_idle(self, scene: bpy.types.Scene, has_relinked: bool) -> bool:
         """Test cheaply that the scene had no bodies and cannot have gained one.
@@ -148,7 +185,7 @@ class Session:
     def restart(self, scene: bpy.types.Scene) -> None:
         """Read and simulate the scene again, even if its fingerprint is unchanged."""
         self.invalidate()
-        self._source = None
+        self._source, self._starts_afresh = None, True
         if bpy.app.background:
             # Only without a window: with one, the timer catches up without blocking the UI.
             scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
@@ -161,10 +198,12 @@ class Session:
         for output in self.preview.outputs if self.preview else ():
             output.forget()
 
-    def refresh(self, scene: bpy.types.Scene, even_if_hidden: bool = False) -> None:
+    def refresh(
+        self, scene: bpy.types.Scene, even_if_hidden: bool = False, waits: bool = True
+    ) -> None:
         """Update the scene's fingerprint, and read the scene again if it changed.
 
-        Main thread only.
+        Unless it `waits`, the old preview stays until `catch_up` replaces it. Main thread only.
         """
         if is_playing():
             return
@@ -186,42 +225,93 @@ class Session:
         had_pieces = bool(self._cuts)
         # An undo can bring back older pieces without changing the fingerprint.
         if source is None or source != self._source or self._cuts != _cuts_of(members):
-            self._read(scene, source, bool(members))
+            self._read(scene, source, bool(members), waits)
             self._cuts = _cuts_of(members)
-        if not self._has_checked_constraints:
+        if waits:
+            self.await_preview(scene)
+        if not (self._has_checked_constraints or self._is_outdated):
             self._attach(scene)
         if self._cuts:
             stored_pieces.sync_materials(bpy.data.objects)
         if had_pieces or self._cuts:
             points.discard_unused()
 
-    def _read(self, scene: bpy.types.Scene, source: object, has_members: bool) -> None:
-        # Drop the preview before reading, so that an error cannot leave a stale simulation cache in
-        # use.
-        previous, self.preview, self._source, self._refusal = self.preview, None, source, []
-        if previous or source:
+    def _read(self, scene: bpy.types.Scene, source: Any, has_members: bool, waits: bool) -> None:
+        earlier, self._newest = None if self._starts_afresh else self._newest, None
+        last, description = self._source, self._description
+        self._source, self._refusal, self._starts_afresh = source, [], False
+        self._description, self._is_outdated = None, False
+        edits = None
+        try:
+            with self._reporting():
+                if source and last and description and source[1:] == last[1:]:
+                    edits = read_edits(scene, self.fingerprint, description)
+                if source and edits is None:
+                    with refusing_without_memory():
+                        description = read_timeline(scene)
+                    self.fingerprint.mark()
+                if source and description:
+                    work = partial(_built, description, edits or {}, earlier)
+                    # A script's callbacks may use bpy, so they keep to the main thread.
+                    self._newest = (worker.run_here if SETUPS or waits else worker.submit)(work)
+                    self._description, self._is_outdated = description, True
+        finally:
+            if self._newest is None and (self.preview or has_members):
+                self._replace(scene, None)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except RefusedError as error:
+            self._refusal = [Problem("ERROR", (), str(error), "Nothing is simulated.")]
+        except Exception as error:
+            # Blender only prints what a handler raises, and few users see the console.
+            cause = f"Velora failed while reading the scene: {error!r}."
+            self._refusal = [Problem("ERROR", (), cause, "The console has the details.")]
+            raise
+
+    def await_preview(self, scene: bpy.types.Scene) -> None:
+        """Wait for the newest preview to be built, and replace the old one. Main thread only."""
+        if self._is_outdated and self._newest:
+            self._is_outdated, preview = False, None
+            try:
+                with self._reporting():
+                    preview = self._newest.result()
+            finally:
+                self._replace(scene, preview)
+            self._attach(scene)
+
+    def _replace(self, scene: bpy.types.Scene, preview: Preview | None) -> None:
+        previous, self.preview = self.preview, preview
+        if previous or self._source:
             self.forget_shown()
             gone = keys_of(previous.outputs) if previous else set()
             rest.hide_poses(
-                [*scene.objects, *(obj for obj in bpy.data.objects if obj.session_uid in gone)]
+                {*scene.objects, *(obj for obj in bpy.data.objects if obj.session_uid in gone)}
             )
-        if source:
-            try:
-                with refusing_without_memory():
-                    cache = SimulationCache(read_timeline(scene))
-                outputs = outputs_of(cache.description, cache.movers, cache.instances.groups)
-                self.preview = Preview(cache, outputs)
-            except RefusedError as error:
-                self._refusal = [Problem("ERROR", (), str(error), "Nothing is simulated.")]
-            except Exception as error:
-                # Blender only prints what a handler raises, and few users see the console.
-                cause = f"Velora failed while reading the scene: {error!r}."
-                self._refusal = [Problem("ERROR", (), cause, "The console has the details.")]
-                raise
-        if previous or has_members:
-            previews = (each.preview for each in _state.sessions.values() if each.preview)
-            kept = {group.key for each in previews for group in each.cache.instances.groups}
-            points.detach_previews(scene.objects, kept)
+        previews = (each.preview for each in _state.sessions.values() if each.preview)
+        kept = {group.key for each in previews for group in each.cache.instances.groups}
+        points.detach_previews(scene.objects, kept)
+
+    def catch_up(self, scene: bpy.types.Scene, patience: float = 0.0, plays: bool = False) -> None:
+        """Show the scene's frame if it is ready within `patience` seconds. Main thread only.
+
+        Otherwise the last poses stay, or if the timeline `plays`, the latest are shown.
+        """
+        if is_playing() or not (self._newest and self._newest.done()):
+            return
+        frame = scene.frame_current_final
+        if cache := self.newest_cache:
+            if not SETUPS:
+                worker.run_ahead(cache)
+            if not cache.extend(cache.step_needed(frame), patience, only_waits=not SETUPS):
+                if not plays:
+                    return
+                frame = cache.clock.first_frame + cache.reached // cache.clock.steps_per_frame
+        self.await_preview(scene)
+        if frame != self.shown_frame or _state.last_shown is not self:
+            self._show(scene, frame)
 
     def _attach(self, scene: bpy.types.Scene) -> None:
         """Add the preview's constraints and modifiers, and remove constraints from other objects.
@@ -249,14 +339,19 @@ class Session:
     def simulate_to(self, frame: float) -> None:
         """Simulate up to a frame. This is the slow part of `show`, and touches no Blender data."""
         if preview := self.preview:
-            preview.cache.extend(math.ceil(preview.cache.clock.step_at(frame)))
+            preview.cache.extend(preview.cache.step_needed(frame))
 
     def has_poses_to_show(self) -> bool:
         """Whether `show` has work to do: poses to write, or another scene's poses to remove."""
-        return self.preview is not None or _state.last_shown not in (None, self)
+        return bool(self.preview or self._is_outdated) or _state.last_shown not in (None, self)
 
     def show(self, scene: bpy.types.Scene) -> None:
         """Pose the bodies for the scene's current frame. Safe on a render's thread."""
+        if threading.current_thread() is threading.main_thread() and not is_playing():
+            self.await_preview(scene)
+        self._show(scene, scene.frame_current_final)
+
+    def _show(self, scene: bpy.types.Scene, frame: float) -> None:
         if is_playing():
             return
         if _state.last_shown not in (None, self):
@@ -266,18 +361,17 @@ class Session:
                 session._forget_writes()
         if self.preview is None or is_baked(scene):  # it may have been baked since the last refresh
             return
-        frame = scene.frame_current_final
         if scene_settings(scene).use_preview:
             self._write(scene, self.preview, frame)
         else:
             rest.hide_poses(scene.objects)
             self._forget_writes()
-        _state.last_shown, self.shown_frame = self, frame
+        _state.last_shown, self.shown_frame, self._written_frame = self, frame, frame
 
     def show_again(self, scene: bpy.types.Scene) -> None:
         """Restore the poses after `release_everything`, without a refresh. Main thread only."""
         self._attach(scene)
-        self.show(scene)
+        self._show(scene, self._written_frame)
 
     def _write(self, scene: bpy.types.Scene, preview: Preview, frame: float) -> None:
         objects, cache = {obj.session_uid: obj for obj in scene.objects}, preview.cache

@@ -13,14 +13,18 @@ import bpy
 
 from .. import _runtime
 from .._settings.scene import is_baked
-from .session import Session, interrupt_play, session_of
+from .._simulation.setups import SETUPS
+from . import worker
+from .session import Session, interrupt_play, is_playing, session_of
 
 _IDLE_SECONDS = 0.2
 # Debounce: an edit is processed after this long with no other, so that dragging a slider stays
 # smooth.
 _DEBOUNCE_SECONDS = 0.25
-# The simulation runs in time slices of this length, so that the UI stays responsive.
+# With scripts' callbacks the simulation runs on the main thread, in time slices of this length.
 _SLICE_SECONDS = 0.05
+# The timer's interval while poses are awaited.
+_WAITING_SECONDS = 0.03
 # If the main thread does not respond for this long, a render starts with the poses that it has.
 _PATIENCE_SECONDS = 30.0
 # The timer's interval while another thread is posing objects, so that its wait requests are
@@ -38,6 +42,8 @@ class _State:
     wait_requests: deque[tuple[threading.Event, threading.Event]] = field(default_factory=deque)
     # Until this `time.monotonic()`, the timer polls for wait requests at the fast rate.
     fast_poll_until: float = 0.0
+    # By screen: the step reached and whether the poses were behind at its last redraw, and when.
+    drawn: dict[str, tuple[tuple[object, bool], float]] = field(default_factory=dict)
     render_requested: threading.Event = field(default_factory=threading.Event)
     render_may_start: threading.Event = field(default_factory=threading.Event)
 
@@ -107,6 +113,8 @@ def _wait_for_writers() -> bool:
     """
     while _state.wait_requests:
         is_waiting, is_done = _state.wait_requests.popleft()
+        for scene in bpy.data.scenes:
+            session_of(scene).await_preview(scene)
         is_waiting.set()
         is_done.wait()
         _state.fast_poll_until = time.monotonic() + _WAIT_TIMEOUT_SECONDS
@@ -117,7 +125,8 @@ def _tick() -> float:
     # Blender unregisters a timer that raises, and renders would then no longer be prepared.
     try:
         polls_fast = _wait_for_writers()
-        return 0.0 if _do_pending_work() else _FAST_POLL_SECONDS if polls_fast else _IDLE_SECONDS
+        interval = (0.0 if SETUPS else _WAITING_SECONDS) if _do_pending_work() else _IDLE_SECONDS
+        return min(interval, _FAST_POLL_SECONDS) if polls_fast else interval
     except Exception:
         traceback.print_exc()
         return _IDLE_SECONDS
@@ -132,7 +141,8 @@ def _do_pending_work() -> bool:
         finally:
             _state.render_may_start.set()
     manager: Any = bpy.context.window_manager
-    if is_rendering() or manager.is_interface_locked or is_user_busy(manager):
+    if is_rendering() or manager.is_interface_locked or is_playing() or is_user_busy(manager):
+        worker.pause()
         return False
     is_behind = False
     for window in manager.windows:
@@ -152,24 +162,31 @@ def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
     if session.edited_at is not None:
         if time.monotonic() - session.edited_at < _DEBOUNCE_SECONDS:
             return False
-        session.refresh(scene)
+        session.refresh(scene, waits=False)
         _redraw(screen)
-    if session.preview is None:
+        return True  # so that the interface gets a turn before the poses are written
+    if not (session.preview or session.is_behind(scene)):
         return False
     # A render poses objects from its own thread, which is safe only while nothing draws them.
     if not scene.render.use_lock_interface:
         scene.render.use_lock_interface = True
-    if session.shown_frame == scene.frame_current_final or screen.is_animation_playing:
-        return False
-    cache = session.preview.cache
-    is_done = cache.extend(int(cache.clock.step_at(scene.frame_current_final)), _SLICE_SECONDS)
-    if is_done:
-        session.show(scene)
-    _redraw(screen)
-    return not is_done
+    cache = session.newest_cache
+    if session.is_behind(scene) and not screen.is_animation_playing:
+        session.catch_up(scene, _SLICE_SECONDS if SETUPS else 0.0)
+    elif cache and not SETUPS:
+        worker.run_ahead(cache)
+    progress = cache and cache.reached, session.is_behind(scene)
+    drawn, drawn_at = _state.drawn.get(screen.name, ((None, False), 0.0))
+    if progress[1] != drawn[1] or (
+        progress != drawn and time.monotonic() > drawn_at + _IDLE_SECONDS
+    ):
+        # The viewport shows only whether the poses are out of date.
+        _redraw(screen, *["VIEW_3D"] * (progress[1] != drawn[1]))
+        _state.drawn[screen.name] = progress, time.monotonic()
+    return progress[1]
 
 
-def _redraw(screen: Any) -> None:
+def _redraw(screen: Any, *more: str) -> None:
     for area in screen.areas:
-        if area.type == "PROPERTIES":
+        if area.type in ("PROPERTIES", "DOPESHEET_EDITOR", *more):
             area.tag_redraw()

@@ -3,7 +3,9 @@
 import math
 import threading
 import time
+import zlib
 from collections.abc import Iterable
+from copy import copy
 
 import numpy as np
 
@@ -17,20 +19,28 @@ from .._model.joints import Break
 from .._model.limits import MEMORY_ADVICE, memory_limit
 from .._model.problems import Problem, merged
 from .._model.spatial import Array
+from .checkpoints import CHECKED_STEPS, Checkpoints, Saved
+from .differences import common_steps
 from .driver import Simulation
 from .instance_cache import InstanceCache
 from .monitors.breaks import BreakMonitor
 from .monitors.falls import FallMonitor
 from .monitors.overlaps import OverlapMonitor
 from .posing.preview_solver import PoseSample
-from .setups import ScriptError, Scripts, Setup
+from .setups import SETUPS, ScriptError, Scripts, Setup
 
 _ADVICE = "Look for extreme speeds, sizes or masses, or shorten the scene."
+# In seconds: how often a thread that waits for a step looks whether another has taken it.
+_POLL_SECONDS = 0.002
 
 
 class SimulationCache:
     def __init__(
-        self, description: Description, setups: Iterable[Setup] = (), takes_first_step: bool = True
+        self,
+        description: Description,
+        setups: Iterable[Setup] = (),
+        takes_first_step: bool = True,
+        keeps_checkpoints: bool = False,
     ) -> None:
         """`setups` are called with the world before its first step, after scripts' callbacks."""
         self.simulation = simulation = Simulation(description)
@@ -58,10 +68,13 @@ class SimulationCache:
         rotations = [body.path[0, 3:] for body in self.movers]
         self._path_start_rotations = np.array(rotations).reshape(-1, 4)
         self._steps: list[Array] = []
+        self._checksums: list[int] = []  # of each step's exact poses and velocities
+        self._checkpoints = Checkpoints(simulation, keeps_checkpoints and not SETUPS)
+        self.first_simulated = 0  # the steps before this one came from an earlier cache
         self._bytes_held, self._memory_limit = 0, memory_limit()
         self.failure: Problem | None = None
         self._record()
-        # Renders and exporters ask for poses from threads of their own.
+        # The worker, renders and exporters ask for poses from threads of their own.
         self._lock = threading.Lock()
         self._scripts = Scripts(self._world, pairs)
         try:
@@ -71,6 +84,49 @@ class SimulationCache:
             self._fail_script(error)
         # Take the first step now, so that initial overlaps are reported before the user plays.
         self.extend(int(takes_first_step))
+
+    @classmethod
+    def following(cls, earlier: "SimulationCache | None", new: Description) -> "SimulationCache":
+        """Return a cache that simulates again only what an edit can have changed.
+
+        `earlier` must not be extended afterwards.
+        """
+        if earlier and not (earlier.failure or SETUPS):
+            steps = common_steps(earlier.description, new)
+            if steps == math.inf:
+                return earlier._described_as(new)
+            usable = earlier._checkpoints.up_to(min(steps, earlier.reached) - CHECKED_STEPS)
+            if usable:
+                cache = cls(new, takes_first_step=False, keeps_checkpoints=True)
+                if cache._checkpoints.is_on and cache._resume(earlier, usable):
+                    return cache
+        return cls(new, keeps_checkpoints=True)
+
+    def _described_as(self, description: Description) -> "SimulationCache":
+        """Share the world and its poses with a description that gives the same result."""
+        cache, bodies = copy(self), {body.key: body for body in description.bodies}
+        cache.description, cache.clock = description, description.environment.clock
+        cache.movers = [bodies[body.key] for body in self.movers]
+        cache._problems = merged([*description.problems, *self.simulation.problems])
+        cache.first_simulated = self.reached
+        return cache
+
+    def _resume(self, earlier: "SimulationCache", usable: list[Saved]) -> bool:
+        """Go on from the last checkpoint. Return whether that repeats the earlier steps exactly."""
+        step, saved, hits = usable[-1]
+        try:
+            saved.restore(self._world)
+        except ValueError:
+            return False
+        self._steps, self._checksums = earlier._steps[: step + 1], earlier._checksums[: step + 1]
+        self._bytes_held = sum({id(each): each.nbytes for each in self._steps}.values())
+        self._checkpoints.saved, self.first_simulated = usable, step
+        self.simulation.resume(earlier.simulation, step)
+        self.instances.resume(earlier.instances, step, hits)
+        self._breaks.resume(earlier._breaks, self.clock.frame_at(step))
+        self._overlaps.resume(earlier._overlaps, step)
+        self.extend(end := step + CHECKED_STEPS)
+        return self._checksums == earlier._checksums[: end + 1]
 
     @property
     def world(self) -> World:
@@ -93,22 +149,43 @@ class SimulationCache:
         """The joints and bonds that have broken so far, in chronological order."""
         return list(self._breaks.breaks)
 
-    def extend(self, step: int, seconds: float = math.inf) -> bool:
-        """Simulate up to a step. Return False if `seconds` of wall time run out first."""
+    def extend(self, step: int, seconds: float = math.inf, only_waits: bool = False) -> bool:
+        """Simulate up to a step. Return False if `seconds` of wall time run out first.
+
+        With `only_waits` the steps are left to another thread.
+        """
         deadline = time.perf_counter() + seconds
-        with self._lock:
-            while self.reached < step and self.failure is None:
-                if time.perf_counter() > deadline:
-                    return False
+        while not self.has_reached(step):
+            if time.perf_counter() > deadline:
+                return False
+            if only_waits:
+                time.sleep(_POLL_SECONDS)
+            elif self._lock.acquire(timeout=_POLL_SECONDS):
                 try:
-                    self._advance()
-                except MemoryError:
-                    self._fail((), "out of memory", "Use fewer or lighter objects.")
-                except ScriptError as error:
-                    self._fail_script(error)
-                except VeloraError as error:
-                    self._fail((), str(error).rstrip("."))
+                    self._try_to_advance()
+                finally:
+                    self._lock.release()
         return True
+
+    def has_reached(self, step: float) -> bool:
+        """Whether there is nothing left to simulate before a step."""
+        return self.reached >= step or self.failure is not None
+
+    def step_needed(self, frame: float) -> int:
+        """Return the step that must have been simulated before a frame can be shown."""
+        step = self.clock.step_at(frame)
+        return self.instances.step_needed(step) if self.instances.groups else math.ceil(step - 1e-4)
+
+    def _try_to_advance(self) -> None:
+        try:
+            if self.failure is None:
+                self._advance()
+        except MemoryError:
+            self._fail((), "out of memory", "Use fewer or lighter objects.")
+        except ScriptError as error:
+            self._fail_script(error)
+        except VeloraError as error:
+            self._fail((), str(error).rstrip("."))
 
     def motion(self, step: int) -> Array:
         """Return each mover's translation and rotation since the start, as a pose."""
@@ -162,9 +239,12 @@ class SimulationCache:
         self._record()
         if before and self.failure is None:
             self._overlaps.update(step, before[0])
+        if self.failure is None and self._checkpoints.is_due(step + 1):
+            self._checkpoints.save(step + 1, self.instances.saved_hits())
 
     def _record(self) -> None:
-        every = self._described.motion()[:, :7]
+        exact = self._described.motion()
+        every = exact[:, :7]
         poses = every[self._rows]
         # Store offsets from the start pose, which stay precise in float32 far from the origin.
         motion = np.empty(poses.shape, dtype=np.float32)
@@ -179,6 +259,7 @@ class SimulationCache:
             return
         # A world at rest reuses the previous step's array, and so takes no more memory.
         is_still = bool(self._steps) and np.array_equal(motion, self._steps[-1])
+        self._checksums.append(zlib.crc32(exact.data))
         self._steps.append(self._steps[-1] if is_still else motion)
         self._bytes_held += 0 if is_still else motion.nbytes
         if self._bytes_held + self.instances.bytes_held > self._memory_limit:

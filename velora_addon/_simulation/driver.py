@@ -81,6 +81,11 @@ class Simulation:
     def system(self, kind: type[_System]) -> _System:
         return next(each for each in self.systems if isinstance(each, kind))
 
+    def resume(self, earlier: "Simulation", step: int) -> None:
+        """Call once the world has the state that another simulation's had at a step."""
+        self._steps_taken = step
+        self.system(ActivationSystem).resume(earlier.system(ActivationSystem), step)
+
     def seconds(self, step: int) -> float:
         """Return the length of a timeline step in seconds, which varies if Speed is keyed."""
         keyed = self.description.direction.seconds

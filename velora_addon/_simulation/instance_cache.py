@@ -69,6 +69,16 @@ class InstanceCache:
             self.bytes_held += 0 if has_same_bodies or numbers is None else numbers.nbytes
         return []
 
+    def saved_hits(self) -> list[Array]:
+        return [batch.saved_hits() for batch in self._batches]
+
+    def resume(self, earlier: "InstanceCache", step: int, hits: list[Array]) -> None:
+        """Take over another's keys up to a step, at which `saved_hits` gave `hits`."""
+        self._keys = [keys[: step // self.steps_per_key + 1] for keys in earlier._keys]
+        self.bytes_held = sum({id(s): s.nbytes for keys in self._keys for _, s in keys}.values())
+        for batch, saved in zip(self._batches, hits, strict=True):
+            batch.restore_hits(saved)
+
     def step_needed(self, step: float) -> int:
         """Return the step that must have been simulated before `at(step)` is exact."""
         return math.ceil(step / self.steps_per_key - 1e-4) * self.steps_per_key

@@ -53,6 +53,13 @@ class BodyBatch:
         """Rows of 2: when the last hit began, and by how much it changed the velocity; or zeros."""
         return self._hits[:, :2]
 
+    def saved_hits(self) -> Numbers:
+        """All that `note_hits` remembers, for `restore_hits`."""
+        return self._hits.copy()
+
+    def restore_hits(self, saved: Numbers) -> None:
+        self._hits[:] = saved
+
     def peak_speeds(self) -> Numbers:
         """Call before a step, for `make_room`."""
         speeds = np.empty(growth.count_slots(self._simulation))

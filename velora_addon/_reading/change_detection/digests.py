@@ -60,6 +60,18 @@ _AS_INPUT = "as input"
 _EVALUATED = ("frame_current", "frame_float", "frame_subframe", "matrix", "dimensions")
 
 
+# The settings that reach nothing but a body's `Physics`, each with the field that it sets there.
+PLAIN_SETTINGS = {
+    **{name: name for name in ("friction", "restitution", "rolling_resistance", "gravity_scale")},
+    **{name: name for name in ("drag", "angular_drag", "density", "layers", "collides_with")},
+    **{name: name for name in ("lock_location", "lock_rotation")},
+    **dict.fromkeys(("mass", "use_mass"), "mass"),
+    **{f"glue_{name}": "glue" for name in ("strength", "shear", "compression", "toughness")},
+    "initial_velocity": "velocity",
+    "initial_spin": "spin",
+}
+
+
 class Reference(NamedTuple):
     kind: str  # a collection in `bpy.data`
     session_uid: int
@@ -74,6 +86,9 @@ class Digest:
     # The session_uids of the actions whose curves were hashed. When keys are edited, Blender may
     # report an update of the action only.
     actions: tuple[int, ...] = ()
+    # Of a body: its `PLAIN_SETTINGS` that are not at their defaults, and the hash of all else.
+    settings: tuple[tuple[str, object], ...] = ()
+    without_settings: bytes = b""
 
 
 def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
@@ -86,9 +101,17 @@ def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
         content = geometry_of(block, aspect)
     else:
         content = reader.everything()
-    own = hashlib.blake2b(repr(content).encode(), digest_size=16).digest()
     actions = () if aspect else (each.action for each in holders_of(block) if each.action)
-    return Digest(own, tuple(reader.references), tuple(each.session_uid for each in actions))
+    found = _hashed(content), tuple(reader.references), tuple(each.session_uid for each in actions)
+    if not isinstance(values := reader.velora_values, list):
+        return Digest(*found)
+    settings = tuple(pair for pair in values if pair[0] in PLAIN_SETTINGS)
+    values[:] = [pair for pair in values if pair[0] not in PLAIN_SETTINGS]
+    return Digest(*found, settings, _hashed(content))
+
+
+def _hashed(content: object) -> bytes:
+    return hashlib.blake2b(repr(content).encode(), digest_size=16).digest()
 
 
 class _Reader:
@@ -96,6 +119,7 @@ class _Reader:
         self.references: list[Reference] = []
         self._block, self._properties = block, PropertyReader(block, self._refer_from_property)
         self._reads_geometry = block.id_type == "NODETREE"
+        self.velora_values: object = None  # the part of an object's content that is `obj.velora`
 
     def everything(self) -> list[object]:
         block = self._block
@@ -152,7 +176,9 @@ class _Reader:
             properties.replace(obj, "instance_collection", None)
         if is_ragdoll(obj):
             self._restore_bones(obj)
-        yield obj.type, properties.read(obj), is_field(obj) and properties.read(obj.field)
+        own: Any = properties.read(obj)
+        self.velora_values = dict(own).get("velora") if isinstance(own, list) else None
+        yield obj.type, own, is_field(obj) and properties.read(obj.field)
         yield obj.show_only_shape_key and obj.active_shape_key_index
         yield self._constraints(users_constraints(obj))
         if obj.pose:

@@ -6,7 +6,7 @@ Blender object is kept between calls, since an undo can free it.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import bpy
@@ -28,7 +28,22 @@ class Fingerprint:
         self._members: list[Reference] = []
         self._touched: set[int] = set()
         self._polled: list[Reference] = []  # the references that every `take` hashes again
-        self._combined = b""
+        self._combined = self._environment = b""
+        # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
+        # if anything else has.
+        self.changed_settings: dict[int, set[str]] | None = None
+
+    def mark(self) -> None:
+        self.changed_settings = {}
+
+    def users_of(self, session_uids: Container[int]) -> set[int]:
+        """Return the session_uids of the other data-blocks that refer to any of these."""
+        return {
+            reference.session_uid
+            for reference, digest in self._digests.items()
+            for each in digest.references
+            if each.session_uid in session_uids and each.session_uid != reference.session_uid
+        }
 
     @property
     def has_blocks(self) -> bool:
@@ -53,6 +68,7 @@ class Fingerprint:
 
         blocks = _Blocks(scene)
         has_changed = members != self._members
+        self.changed_settings = None if has_changed else self.changed_settings
         touched = (
             reference
             for reference, digest in self._digests.items()
@@ -60,8 +76,9 @@ class Fingerprint:
         )
         for reference in {*self._polled, *(touched if self._touched else ())}:
             digest = blocks.digest(reference)
-            has_changed |= digest != self._digests[reference]
-            self._digests[reference] = digest
+            if digest != self._digests[reference]:
+                self._note_change(reference, digest)
+                self._digests[reference], has_changed = digest, True
         self._touched.clear()
         if has_changed:
             self._members = members
@@ -69,7 +86,18 @@ class Fingerprint:
         found = read_environment(scene)
         keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
         environment = repr(found).encode() + keys
+        if environment != self._environment:
+            self._environment, self.changed_settings = environment, None
         return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def _note_change(self, reference: Reference, new: Digest) -> None:
+        old = self._digests[reference]
+        is_plain = new.without_settings and new.without_settings == old.without_settings
+        if not is_plain or new.references != old.references:
+            self.changed_settings = None
+        elif self.changed_settings is not None:
+            names = self.changed_settings.setdefault(reference.session_uid, set())
+            names.update(name for name, _ in {*old.settings} ^ {*new.settings})
 
     def _touch_with_inputs(self, references: list[Reference]) -> None:
         seen = set(references)

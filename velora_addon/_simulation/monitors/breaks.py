@@ -18,10 +18,16 @@ class BreakMonitor:
         self._world, self._clock, self._bond_count = world, clock, bond_count
         self.breaks: list[Break] = []
         self._joints: list[Break] = []
-        self._bond_frames: list[float] = []
-        self._pieces: set[str] = set()
+        # For each bond that is not a fracture's: the frame, and the names of its dynamic bodies.
+        self._bonds: list[tuple[float, list[str]]] = []
         if world.joints:
             world.on("joint_break", self._note)
+
+    def resume(self, earlier: "BreakMonitor", frame: float) -> None:
+        """Take over another's breaks up to a frame."""
+        self.breaks = [each for each in earlier.breaks if each.frame <= frame]
+        self._joints = [each for each in earlier._joints if each.frame <= frame]
+        self._bonds = [each for each in earlier._bonds if each[0] <= frame]
 
     def problems(self) -> list[Problem]:
         found = []
@@ -38,12 +44,13 @@ class BreakMonitor:
             names = tuple(each.joint for each in self._joints)
             fix = "If that is not intended, raise the Force and Torque under Breakable."
             found.append(Problem("NOTICE", names, f"A load broke {', '.join(first)}.", fix))
-        if frames := self._bond_frames:
+        if frames := [frame for frame, _ in self._bonds]:
             start, end = first_whole_frame(frames[0]), first_whole_frame(frames[-1])
             when = f"at frame {start}" if start == end else f"from frame {start} to {end}"
             cause = f"{len(frames):,} of {self._bond_count:,} glue bonds broke {when}."
             fix = "For less damage, raise the glue's Strength."
-            found.append(Problem("NOTICE", tuple(self._pieces), cause, fix))
+            pieces = {name for _, names in self._bonds for name in names}
+            found.append(Problem("NOTICE", tuple(pieces), cause, fix))
         return found
 
     def _note(self, event: core.JointBreakEvent) -> None:
@@ -75,8 +82,7 @@ class BreakMonitor:
             )
         )
         if not (isinstance(joint.owner, BondOwner) and joint.owner.is_fracture):
-            self._bond_frames.append(frame)
-            self._pieces.update(str(body.name) for body in pair if body.type == "dynamic")
+            self._bonds.append((frame, [str(each.name) for each in pair if each.type == "dynamic"]))
 
 
 def _triple(vector: core.Vec3) -> Triple:

@@ -43,6 +43,15 @@ class OverlapMonitor:
         self._points_read = 0
         self._found: list[_Overlap] = []
         self.problems: list[Problem] = []
+        # The step of each update, with the last three as it left them.
+        self._history: list[tuple[int, int, list[_Overlap], list[Problem]]] = []
+
+    def resume(self, earlier: "OverlapMonitor", step: int) -> None:
+        """Take over what another had found before a step."""
+        self._history = [each for each in earlier._history if each[0] < step]
+        if self._history:
+            _, self._points_read, found, problems = self._history[-1]
+            self._found, self.problems = list(found), list(problems)
 
     def is_due(self, step: int) -> bool:
         """Return whether some body becomes dynamic as this step begins."""
@@ -53,6 +62,10 @@ class OverlapMonitor:
 
         `before` holds the world's poses from before that step.
         """
+        self._check(step, before)
+        self._history.append((step, self._points_read, list(self._found), list(self.problems)))
+
+    def _check(self, step: int, before: Array) -> None:
         if coincident := self._coincident(self._released_at[step], before):
             cause = f"{_CROWD} or more bodies start in one spot, which is very slow to simulate."
             self.problems.append(Problem("WARNING", coincident, cause, "Spread them out."))

@@ -86,6 +86,11 @@ class ActivationSystem(LevelSystem):
                 switches.append(self._step)
         self._step += 1
 
+    def resume(self, earlier: "ActivationSystem", step: int) -> None:
+        self._step = step
+        for key in self._driven.keys() & earlier._driven.keys():
+            self._driven[key][1][:] = [each for each in earlier._driven[key][1] if each < step]
+
     def held_at(self, step: int) -> set[int]:
         """The keys of the bodies that followed their animation at a step that has been taken."""
 

@@ -111,6 +111,14 @@ def state(simulation: Simulation, slot: cython.int) -> list[float]:
     return [behavior.state[index] for index in range(state_size(behavior.kind))]
 
 
+def set_state(simulation: Simulation, slot: cython.int, values: list[float]) -> None:
+    """`values` must come from `state`, as they are not checked."""
+    behavior: BehaviorRef = behavior_at(simulation, slot)
+    index: cython.int
+    for index in range(state_size(behavior.kind)):
+        behavior.state[index] = values[index]
+
+
 def readings(simulation: Simulation, slot: cython.int) -> Any:
     behavior: BehaviorRef = behavior_at(simulation, slot)
     return behavior.reading, from_vector(behavior.last_force)
