@@ -74,7 +74,7 @@ def unbroken() -> None:
         print(f"A wall {state}: {ours * 1e3:.2f} ms a step, {ours / joints:.3f} of one of joints")
 
 
-def _building(pieces: int) -> Any:
+def building(pieces: int) -> Any:
     """Four storeys of slabs on columns, of which the lowest has only one row."""
     new_scene().frame_end = _FRAMES
     floor()
@@ -144,7 +144,7 @@ def collapse() -> None:
 
 
 def _collapse(strength: float) -> None:
-    _building(_PIECES).velora.glue_strength *= strength
+    building(_PIECES).velora.glue_strength *= strength
     ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
     with tempfile.TemporaryDirectory() as folder:
         ops.velora.export_world(filepath=f"{folder}/level.json")
@@ -178,7 +178,7 @@ def main() -> None:
     velora_addon.register()
     if arguments.one:
         before = megabytes("VmRSS")
-        _building(arguments.one)
+        building(arguments.one)
         seconds = _bake_seconds()
         print(f"Pieces: {arguments.one:,}, {seconds:.1f} s, {megabytes('VmHWM') - before:.0f} MB")
     for name in () if arguments.one else arguments.parts or parts:

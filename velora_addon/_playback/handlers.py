@@ -158,6 +158,8 @@ def _show_if_ready(scene: bpy.types.Scene) -> None:
 def _edited(scene: bpy.types.Scene, depsgraph: Any) -> None:
     if depsgraph.mode == "VIEWPORT":
         _state.is_exporting = False
+        if session_of(scene).is_posing:
+            return
         upgrade_fingerprints()
         exporters.install()
         _note_updates(depsgraph)

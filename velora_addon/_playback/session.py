@@ -29,6 +29,9 @@ from .._simulation.cache import SimulationCache
 from .._simulation.setups import SETUPS
 from . import worker
 
+# How long one refresh that need not wait may spend on hashing.
+_HASHING_SECONDS = 0.05
+
 
 @dataclass
 class _State:
@@ -121,6 +124,7 @@ class Session:
         self._is_outdated = False
         self._description: Description | None = None  # as it was last read, without later edits
         self.edited_at: float | None = 0.0  # None once the last edit has been processed
+        self.is_posing = False  # whether the updates that Blender reports are only its own poses
         self.shown_frame: float | None = None
         self._written_frame = 0.0  # the last `shown_frame` that was not None
         self.bake_edits: list[Problem] = []
@@ -206,6 +210,9 @@ class Session:
         Unless it `waits`, the old preview stays until `catch_up` replaces it. Main thread only.
         """
         if is_playing():
+            return
+        if not (waits or self.fingerprint.rehash(scene, _HASHING_SECONDS)):
+            self.edited_at = 0.0  # for the timer to go on
             return
         self.edited_at = None
         members = members_of(scene)
@@ -312,6 +319,19 @@ class Session:
         self.await_preview(scene)
         if frame != self.shown_frame or _state.last_shown is not self:
             self._show(scene, frame)
+
+    def catch_up_between_frames(self, scene: Any, layer: Any, patience: float = 0.0) -> None:
+        """Blender reports these poses as edits, which would have every posed object hashed again.
+
+        So the view layer is updated before them, for the user's edits, and after them.
+        """
+        layer.update()
+        self.catch_up(scene, patience)
+        self.is_posing = True
+        try:
+            layer.update()
+        finally:
+            self.is_posing = False
 
     def _attach(self, scene: bpy.types.Scene) -> None:
         """Add the preview's constraints and modifiers, and remove constraints from other objects.

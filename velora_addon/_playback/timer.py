@@ -15,7 +15,7 @@ from .. import _runtime
 from .._settings.scene import is_baked
 from .._simulation.setups import SETUPS
 from . import worker
-from .session import Session, interrupt_play, is_playing, session_of
+from .session import interrupt_play, is_playing, session_of
 
 _IDLE_SECONDS = 0.2
 # Debounce: an edit is processed after this long with no other, so that dragging a slider stays
@@ -146,7 +146,7 @@ def _do_pending_work() -> bool:
         return False
     is_behind = False
     for window in manager.windows:
-        is_behind |= _catch_up(window.scene, session_of(window.scene), window.screen)
+        is_behind |= _catch_up(window)
     return is_behind
 
 
@@ -158,7 +158,8 @@ def is_user_busy(manager: Any) -> bool:
     )
 
 
-def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
+def _catch_up(window: Any) -> bool:
+    scene, session, screen = window.scene, session_of(window.scene), window.screen
     if session.edited_at is not None:
         if time.monotonic() - session.edited_at < _DEBOUNCE_SECONDS:
             return False
@@ -172,7 +173,7 @@ def _catch_up(scene: Any, session: Session, screen: Any) -> bool:
         scene.render.use_lock_interface = True
     cache = session.newest_cache
     if session.is_behind(scene) and not screen.is_animation_playing:
-        session.catch_up(scene, _SLICE_SECONDS if SETUPS else 0.0)
+        session.catch_up_between_frames(scene, window.view_layer, _SLICE_SECONDS if SETUPS else 0.0)
     elif cache and not SETUPS:
         worker.run_ahead(cache)
     progress = cache and cache.reached, session.is_behind(scene)

@@ -1,6 +1,7 @@
 """Random edits during playback. VELORA_EXAMPLES multiplies the number of seeds."""
 
 import os
+from itertools import product
 
 import bpy
 import pytest
@@ -14,14 +15,28 @@ from ..support import editing, kit, scattering
 SEEDS = sorted({*range(4 * int(os.environ.get("VELORA_EXAMPLES", "1"))), 15})
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_no_edit_breaks_the_preview_or_loses_work(seed, tmp_path, capfd):
+def start_worker():
+    """Do as the timer does in a window, so that the next edit comes while the worker is busy."""
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    layer.update()
+    session_of(scene).refresh(scene, waits=False)
+    session_of(scene).catch_up_between_frames(scene, layer)
+
+
+@pytest.mark.parametrize(
+    ("seed", "races"), [*product(SEEDS, [False]), *product(SEEDS[:-1], [True])]
+)
+def test_no_edit_breaks_the_preview_or_loses_work(seed, races, tmp_path, capfd):
     editing.build()
     editor = editing.Editor(seed, tmp_path)
     try:
         for _ in range(14):
             editor.play()
             editor.edit()
+            if races:
+                start_worker()
+                editor.edit()
+                start_worker()
             editor.play()
             if editor.random.random() < 0.5:
                 editor.check_preview()

@@ -129,3 +129,16 @@ def test_the_last_poses_stay_until_the_worker_has_the_new_ones(scene):
     while session.is_behind(scene):
         session.catch_up(scene, 0.01)
     assert kit.position(box)[2] == pytest.approx(old / 2)
+
+
+def test_hashing_in_slices_finds_an_edit(scene, monkeypatch):
+    boxes, session = [kit.box(f"Box {x}", (2 * x, 0, 0)) for x in range(5)], session_of(scene)
+    old = kit.position(boxes[0], 25)[2]
+    monkeypatch.setattr(sessions, "_HASHING_SECONDS", 0)
+    for box in boxes:
+        box.velora.gravity_scale = 0.5
+    bpy.context.view_layer.update()
+    session.refresh(scene, waits=False)
+    assert session.edited_at is not None
+    assert not session.is_behind(scene)
+    assert [kit.position(box, 25)[2] for box in boxes] == pytest.approx([old / 2] * 5)

@@ -24,7 +24,7 @@ def _start_layout():
     return points[np.lexsort(points.round(3).T)]
 
 
-def _shortcut(key, modifier):
+def shortcut(key, modifier):
     area = viewport()
     place = {"x": area.x + area.width // 3, "y": area.y + area.height // 2}
     send("MOUSEMOVE", "NOTHING")
@@ -69,7 +69,7 @@ def shortcuts_in_mid_simulation_keep_the_start():
                 editor = next(a for a in window().screen.areas if a.type == "PROPERTIES")
                 editor.spaces.active.context = "CONSTRAINT"
                 yield from screenshot(OUTPUT / "preview.png")
-            yield from _shortcut(key, "ctrl")
+            yield from shortcut(key, "ctrl")
             if key == "A":  # the Apply menu is open
                 yield
                 tap("S")
@@ -81,7 +81,7 @@ def shortcuts_in_mid_simulation_keep_the_start():
             np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
 
         # The repeat took the place of the first run, so one undo goes back past it.
-        yield from _shortcut("Z", "ctrl")
+        yield from shortcut("Z", "ctrl")
         yield from until(lambda: "Other" in bpy.data.objects)
         yield from _settled()
         np.testing.assert_allclose(_start_layout(), start, atol=1e-4)
@@ -99,7 +99,7 @@ def shortcuts_in_mid_simulation_keep_the_start():
             kit.go(40)
             shown = kit.world_points(body)
         yield from _settled()
-        yield from _shortcut("A", "ctrl")
+        yield from shortcut("A", "ctrl")
         yield
         tap("V")
         yield from until(lambda: bpy.data.objects["Tumbler"].location.z < 1)
@@ -167,8 +167,7 @@ def _edit(editor):
 def has_caught_up():
     scene = window().scene
     session = session_of(scene)
-    is_shown = session.preview is None or session.shown_frame == scene.frame_current_final
-    return session.edited_at is None and is_shown
+    return session.edited_at is None and not session.is_behind(scene)
 
 
 def _play_on():

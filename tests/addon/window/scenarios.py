@@ -26,6 +26,7 @@ from . import (
     joints,
     level,
     saving,
+    waiting,
 )
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
 
@@ -304,6 +305,7 @@ SCENARIOS = (
     driving.a_car_is_driven_and_recorded,
     driving.every_role_has_its_panel,
     saving.a_save_builds_only_what_was_edited,
+    waiting.a_jump_keeps_the_last_poses_until_the_worker_has_the_new_ones,
     edits.shortcuts_in_mid_simulation_keep_the_start,
     edits.esc_cancels_a_bake_and_leaves_the_earlier_one,
     edits.random_edits_and_renders_during_playback,

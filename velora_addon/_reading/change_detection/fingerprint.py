@@ -6,6 +6,8 @@ Blender object is kept between calls, since an undo can free it.
 """
 
 import hashlib
+import math
+import time
 from collections.abc import Container, Iterable
 from typing import Any
 
@@ -27,6 +29,8 @@ class Fingerprint:
         self._digests: dict[Reference, Digest] = {}
         self._members: list[Reference] = []
         self._touched: set[int] = set()
+        self._stale: set[Reference] = set()  # touched, and not yet hashed again
+        self._has_changed = False  # since the digests were last combined
         self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = self._environment = b""
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
@@ -66,29 +70,38 @@ class Fingerprint:
             [ref for ref, obj in pairs if not obj.visible_get(view_layer=layer)]
         )
 
-        blocks = _Blocks(scene)
-        has_changed = members != self._members
-        self.changed_settings = None if has_changed else self.changed_settings
-        touched = (
-            reference
-            for reference, digest in self._digests.items()
-            if not self._touched.isdisjoint((reference.session_uid, *digest.actions))
-        )
-        for reference in {*self._polled, *(touched if self._touched else ())}:
-            digest = blocks.digest(reference)
-            if digest != self._digests[reference]:
-                self._note_change(reference, digest)
-                self._digests[reference], has_changed = digest, True
-        self._touched.clear()
-        if has_changed:
-            self._members = members
-            self._combine(blocks)
+        if members != self._members:
+            self._members, self._has_changed, self.changed_settings = members, True, None
+        self._stale.update(self._polled)
+        self.rehash(scene)
+        if self._has_changed:
+            self._combine(_Blocks(scene))
+            self._has_changed = False
         found = read_environment(scene)
         keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
         environment = repr(found).encode() + keys
         if environment != self._environment:
             self._environment, self.changed_settings = environment, None
         return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def rehash(self, scene: bpy.types.Scene, seconds: float = math.inf) -> bool:
+        """Hash touched data-blocks for about `seconds`, and return whether none is left.
+
+        An edit of one object touches all that share its mesh.
+        """
+        deadline, blocks = time.perf_counter() + seconds, _Blocks(scene)
+        for reference, digest in self._digests.items() if self._touched else ():
+            if not self._touched.isdisjoint((reference.session_uid, *digest.actions)):
+                self._stale.add(reference)
+        self._touched.clear()
+        for reference in list(self._stale):
+            if (digest := blocks.digest(reference)) != self._digests[reference]:
+                self._note_change(reference, digest)
+                self._digests[reference], self._has_changed = digest, True
+            self._stale.remove(reference)
+            if time.perf_counter() > deadline:
+                break
+        return not self._stale
 
     def _note_change(self, reference: Reference, new: Digest) -> None:
         old = self._digests[reference]
