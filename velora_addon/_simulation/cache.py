@@ -87,15 +87,13 @@ class SimulationCache:
 
     @classmethod
     def following(cls, earlier: "SimulationCache | None", new: Description) -> "SimulationCache":
-        """Return a cache that simulates again only what an edit can have changed.
-
-        `earlier` must not be extended afterwards.
-        """
+        """Return a cache that simulates again only what an edit can have changed."""
         if earlier and not (earlier.failure or SETUPS):
             steps = common_steps(earlier.description, new)
-            if steps == math.inf:
+            last = min(earlier.reached, new.environment.clock.last_step)
+            if steps == math.inf and last == earlier.reached:
                 return earlier._described_as(new)
-            usable = earlier._checkpoints.up_to(min(steps, earlier.reached) - CHECKED_STEPS)
+            usable = earlier._checkpoints.up_to(min(steps, last) - CHECKED_STEPS)
             if usable:
                 cache = cls(new, takes_first_step=False, keeps_checkpoints=True)
                 if cache._checkpoints.is_on and cache._resume(earlier, usable):

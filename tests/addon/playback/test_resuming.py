@@ -62,6 +62,12 @@ def test_a_longer_scene_simulates_only_the_new_frames(scene, busy):
     assert_as_fresh(50)
 
 
+def test_a_shorter_scene_forgets_what_happened_after_its_end(scene, busy):
+    scene.frame_end = 2
+    assert not cache_at(2).breaks
+    assert_as_fresh(2)
+
+
 def test_a_longer_pour_goes_on_from_where_it_was(scene):
     scene.frame_end = 20
     kit.floor(), emitter(sheet(), pellet(), count=30, end_frame=15)

@@ -50,7 +50,7 @@ class EmitterSystem(BlenderOnlySystem):
                     f"It has a backlog: births wait for room for up to {count(frames, 'frame')}."
                 )
                 if len(stream.waiting):
-                    now = min(clock.frame_at(self._step), clock.first_frame + clock.frame_count)
+                    now = clock.frame_at(self._step)
                     cause += f" At frame {now:.0f}, {len(stream.waiting):,} are still waiting."
                 fix = "Make it larger, give the bodies more speed, or emit fewer in each frame."
                 found.append(Problem("WARNING", (stream.emitter.name,), cause, fix))
