@@ -47,6 +47,7 @@ from ._ui import (
     rig_operators,
     scene_panels,
     setting_operators,
+    sidebar,
 )
 
 _CLASSES: tuple[Any, ...] = (
@@ -77,6 +78,7 @@ _CLASSES: tuple[Any, ...] = (
     *behavior_panels.CLASSES,
     body_panels.VELORA_PT_body_notices,
     *play_panels.CLASSES,
+    *sidebar.CLASSES,
     *scene_panels.CLASSES,
     *output_panels.CLASSES,
 )

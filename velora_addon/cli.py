@@ -59,7 +59,9 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(runs=(module, name))
         return added
 
-    demo = command("demo", "demo", "build a scene, bake it and render a picture of it")
+    demo = command(
+        "demo", "demo", "bake a scene of destruction, and write its picture and web page"
+    )
     demo.add_argument(
         "-o", "--output", type=Path, default=Path("velora-demo"), help="folder (%(default)s)"
     )

@@ -15,14 +15,13 @@ from .._model.spatial import Array
 from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
 from .._settings.joint import JOINT_TYPES
+from .._settings.mass_defaults import SPRING_SAG, start_break_limits
 from .._settings.members import ragdoll_of
 from .bounds import OrientedBox, bounds_along, boxes_of
 from .tools import add_joint, collection_for
 
 _LABELS = {item[0]: item[1] for item in JOINT_TYPES}
 _WORLD_AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
-# A new spring stretches by about this fraction of its length under the weight that it holds.
-_SAG = 0.2
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,7 @@ def _join(
     empty.location, empty.rotation_euler = position, _orientation(line, options, in_chain)
     if options.kind in DISTANCE_KINDS:
         body_settings(empty).joint.collide = "UNLESS_OVERLAPPING"
+    start_break_limits(body_settings(empty).joint, bpy.context)
     if options.kind == "SPRING":
         length = max(float(np.linalg.norm(body.matrix[:3, 3] - position)), size)
         _fit_spring(scene, body_settings(empty).joint, [body, base], length)
@@ -92,7 +92,7 @@ def _join(
 
 
 def _fit_spring(scene: Any, joint: Any, ends: list[OrientedBox | None], length: float) -> None:
-    """Set the spring's stiffness from the weight that it holds: k = m * g / (_SAG * length).
+    """Set the spring's stiffness from the weight that it holds: k = m * g / (SPRING_SAG * length).
 
     No fixed default suits both a die and the default cube, which weighs 8 tonnes.
     """
@@ -105,7 +105,7 @@ def _fit_spring(scene: Any, joint: Any, ends: list[OrientedBox | None], length: 
         if (settings := body_settings(box.obj)).type == "DYNAMIC"
     ]
     if masses and length:
-        joint.stiffness = float(f"{masses[0] * EARTH_GRAVITY / (_SAG * length * meters):.2g}")
+        joint.stiffness = float(f"{masses[0] * EARTH_GRAVITY / (SPRING_SAG * length * meters):.2g}")
 
 
 def _pivot(scene: Any, body: OrientedBox, base: OrientedBox | None, options: JointOptions) -> Array:

@@ -12,7 +12,7 @@ from .._settings.body import HAVE_GEOMETRY, KEYED_NAMES, body_settings, body_typ
 from .._settings.members import direction_of, fracture_of, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, read_preset, read_strengths
 
-# These properties identify one object or refer to others, so Copy to Selected skips them.
+# These properties identify one object or refer to others, so they are not copied.
 _IDENTITY_FIELDS = frozenset(
     {"rna_type", "name", "bone", "joint", "ragdoll", "stored", "proxy", "field"}
 )

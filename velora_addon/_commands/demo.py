@@ -1,4 +1,4 @@
-"""`velora demo`: a run of dominoes, and a wrecking ball thrown through a tower of bricks."""
+"""`velora demo`: a steel ball smashes two concrete pillars and a tower, among dominoes."""
 
 import colorsys
 import math
@@ -17,8 +17,11 @@ import bmesh
 from mathutils import Matrix, Vector
 
 from .. import register
+from .._authoring.fracture import fracture
 from .._baking.baker import Bake
 from .._model.problems import RefusedError, count
+from .._page.document import read_player
+from .._page.export import export_page
 from .._settings.body import body_settings
 from .blends import save, show
 
@@ -29,6 +32,8 @@ _THROW_FRAME = 48
 
 _BRICK = (0.2, 0.42, 0.17)
 _BRICKS_AROUND, _COURSES, _TOWER_RADIUS = 12, 20, 0.95
+_PILLAR, _PILLAR_PIECES = (0.6, 0.6, 3.2), 90
+_PILLAR_PLACES = ((-2.2, 0.75), (2.0, -1.05))
 _DOMINO = (0.36, 0.1, 0.72)
 _DOMINO_COUNT, _DOMINO_GAP, _DOMINO_RADIUS = 52, 0.37, 3.3
 
@@ -46,6 +51,7 @@ def demo(output: Path) -> None:
     print(f"Baked {count(job.body_count, 'body')} in {time.perf_counter() - started:.1f} s.")
     scene.frame_set(1)
     save(output / "demo.blend")
+    _write_page(scene, output / "demo.html")
 
     print("Rendering...", flush=True)
     scene.frame_set(_PICTURE_FRAME)
@@ -55,9 +61,21 @@ def demo(output: Path) -> None:
     print(f"Wrote {output / 'demo.png'}")
 
 
+def _write_page(scene: Any, path: Path) -> None:
+    try:
+        read_player()
+    except RefusedError as error:
+        print(f"Left out {path.name}. {error}")
+        return
+    with _quiet():
+        problems = export_page(scene, path)
+    show(problems)
+    print(f"Wrote {path}")
+
+
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Silence file descriptor 1, to which Cycles prints hundreds of progress lines."""
+    """Silence file descriptor 1, to which Cycles and exporters print hundreds of progress lines."""
     kept = os.dup(1)
     try:
         with open(os.devnull, "wb") as nowhere:
@@ -77,7 +95,9 @@ def _build_scene() -> Any:
     _add_tower()
     _add_dominoes()
     _add_ball()
+    _add_pillars()
     _add_studio(scene)
+    scene.cursor.location = (0, -7, 0)  # where the web page's player starts
     return scene
 
 
@@ -92,6 +112,15 @@ def _add_tower() -> None:
             body_settings(brick).start_asleep = True
             hue = 0.11 - 0.17 * course / _COURSES + 0.012 * math.sin(7.3 * index + 3.1 * course)
             _paint(brick, colorsys.hsv_to_rgb(hue % 1, 0.95, 0.9))
+
+
+def _add_pillars() -> None:
+    mesh = _box_mesh("Pillar", _PILLAR)
+    for x, y in _PILLAR_PLACES:
+        pillar = _add("Pillar", mesh, (x, y, _PILLAR[2] / 2), "DYNAMIC")
+        _paint(pillar, (0.55, 0.53, 0.5), roughness=0.8)
+        pillar.select_set(True)
+    fracture(bpy.context, "CONCRETE", _PILLAR_PIECES, seed=1, varies=True)
 
 
 def _add_dominoes() -> None:

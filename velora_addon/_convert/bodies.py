@@ -64,7 +64,7 @@ class BodyConverter:
         rigid, settings, states = obj.rigid_body, body_settings(obj), self._states[obj]
         is_mover = obj in self._movers
         settings.type = "DYNAMIC" if is_mover else "KINEMATIC" if ANIMATED in states else "STATIC"
-        settings.use_mass = True
+        settings.mass, settings.use_mass = rigid.mass, True
         settings.rolling_resistance = 0.0  # Blender has none
         # In Blender, a body that starts as Animated is awake even with Start Deactivated.
         is_deactivated = rigid.use_deactivation and rigid.use_start_deactivated

@@ -208,10 +208,10 @@ def _property_maps(scene: Any, obj: Any, rate: float) -> Iterator[_PropertyMap]:
     # Factors from Blender's units to newtons (force) and newton metres (torque).
     units = {"lin": meters, "ang": meters**2}
     yield _PropertyMap("enabled", "enabled")
-    yield _PropertyMap("use_breaking", "use_break")
     # The threshold is an impulse per step, and applies to both force and torque.
     yield _PropertyMap("breaking_threshold", "break_force", rate * units["lin"])
     yield _PropertyMap("breaking_threshold", "break_torque", rate * units["ang"])
+    yield _PropertyMap("use_breaking", "use_break")
 
     for way, letter in _LIMITED.get(old.type, ()):
         axis, limit = f"{_GROUPS[way]}_{letter}", f"limit_{way}_{letter}"

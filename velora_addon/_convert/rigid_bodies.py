@@ -10,7 +10,9 @@ from .._channels.placing import at_first_frame
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.animation.motion import ancestors, is_carried
 from .._settings.body import body_settings, body_type
+from .._settings.ground import ground_of
 from .._settings.members import fields_of, joints_of
+from .._settings.scene import scene_settings
 from .bodies import BodyConverter
 from .constraints import convert_constraints
 from .notices import Membership, linked_problems, outsider_notice
@@ -47,6 +49,8 @@ def convert_rigid_bodies(scene: bpy.types.Scene) -> Conversion:
         problems += (*faults, *_center(scene, bodies))
         if scene.rigidbody_world:
             problems += _break_cycles(scene, found)
+    if bodies and ground_of(scene) and scene_settings(scene).untyped_meshes == "AUTO":
+        scene_settings(scene).untyped_meshes = "IGNORED"  # as Blender's rigid bodies do
     return Conversion(len(bodies), joints, merged(problems))
 
 

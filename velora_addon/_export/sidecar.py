@@ -178,7 +178,7 @@ def _update(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     existing, notice = _own_file(path), None
     if existing is None and os.path.isfile(path):
         cause = f'"{path.name}" was changed outside Blender, or is not Velora\'s own, and is kept.'
-        fix = f"{_SAVED} Under World JSON, load the file or write over it."
+        fix = f"{_SAVED} Under Export and Import, load the file or write over it."
         return SidecarResult(path, _problem(cause, fix), is_kept=True)
     if existing and existing.suffix not in (None, stored_suffix(scene)):
         owner = path.with_name(path.name.removesuffix(str(existing.suffix)) + ".blend")
@@ -192,7 +192,7 @@ def _update(scene: bpy.types.Scene, path: Path) -> SidecarResult:
     if existing and existing.suffix is None and not is_whole and _holds_more(existing, scene):
         if not existing.version_2:
             cause = f'"{path.name}" is an exported level with more than a save writes, and is kept.'
-            fix = "Under World JSON, turn Game Level on to have each save update it."
+            fix = "Under Export and Import, turn Game Level on to have each save update it."
             return SidecarResult(path, _problem(cause, fix), is_kept=True)
         cause = f'"{path.name}" no longer holds scenery and custom properties.'
         notice = _problem(cause, "If a game needs them, turn Game Level on and save.", "NOTICE")

@@ -20,6 +20,7 @@ from .._model.problems import Problem, RefusedError, UnusableError
 from .._settings.assemblies import compound_of, parts_by_compound, proxy_of
 from .._settings.body import bodies_of, body_settings, body_type, emitters_of, is_passable, role_of
 from .._settings.character import read_tuning
+from .._settings.ground import ground_of, objects_in_render_layers
 from .._settings.members import cable_of, is_impact_cloud, joints_of, ragdoll_of, ragdolls_of
 from .._settings.scene import scene_settings
 from . import checks
@@ -56,8 +57,9 @@ from .joints.ragdolls import read_ragdoll
 
 @gc_paused()
 def read_timeline(scene: bpy.types.Scene) -> Description:
-    """Read the bodies, with their animation over the whole frame range."""
-    description = _read(scene, bodies_of(scene), [], with_animation=True)
+    """Read the bodies and their ground, with their animation over the whole frame range."""
+    ground = _only_scenery(scene, ground_of(scene))
+    description = _read(scene, bodies_of(scene), ground, with_animation=True)
     return with_direction(scene, with_emitters(scene, description))
 
 
@@ -341,13 +343,11 @@ def scenery_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """Return the scenery: objects that render as a mesh, have no type, and belong to no body."""
     if not scene_settings(scene).use_scenery:
         return []
-    found: dict[int, bpy.types.Object] = {}
-    layers = [layer.layer_collection for layer in scene.view_layers if layer.use]
-    for layer in layers:
-        if not layer.exclude and not layer.collection.hide_render:
-            found |= {obj.session_uid: obj for obj in layer.collection.objects}
-            layers.extend(layer.children)
-    untyped = [obj for obj in found.values() if body_type(obj) == "NONE" and renders_a_mesh(obj)]
+    return _only_scenery(scene, objects_in_render_layers(scene))
+
+
+def _only_scenery(scene: bpy.types.Scene, objects: list[Any]) -> list[bpy.types.Object]:
+    untyped = [obj for obj in objects if body_type(obj) == "NONE" and renders_a_mesh(obj)]
     proxies = set(map(proxy_of, bodies_of(scene))) if untyped else set()
     return [
         obj

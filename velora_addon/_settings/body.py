@@ -29,8 +29,10 @@ from .common import KEYABLE, OVERRIDABLE, SETTING
 from .direction import VeloraDirection, VeloraField
 from .emitter import VeloraEmitter
 from .fracture import VeloraFracture
+from .ground_in_use import keep_wider_ground
 from .joint import VeloraJoint
 from .lifespan import drive_visibility
+from .mass_defaults import start_mass
 from .ragdoll import VeloraRagdoll
 from .trigger import VeloraTrigger
 
@@ -46,7 +48,13 @@ HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 HOST_MARK = "velora_host"
 
 TYPES = (
-    ("NONE", "None", "Takes no part in the simulation", "X", 0),
+    (
+        "NONE",
+        "None",
+        "Not simulated. A mesh is still solid until the scene has a Static object",
+        "X",
+        0,
+    ),
     ("DYNAMIC", "Dynamic", "Falls, tumbles and is pushed around", "RIGID_BODY", 1),
     ("STATIC", "Static", "Scenery that dynamic bodies collide with", "MESH_PLANE", 2),
     ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
@@ -107,8 +115,16 @@ SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
 def _type_assigned(settings: Any, context: object) -> None:
     """A new character gets a person's strength. A stored one that never had it set has no limit."""
     SETTING["update"](settings, context)
+    settings.stored.knows_ground = True
+    if settings.type == "STATIC":
+        keep_wider_ground(settings.id_data)
     if settings.type == "CHARACTER" and not settings.character.is_property_set("use_push_limit"):
         settings.character.use_push_limit = True
+
+
+def _use_mass_assigned(settings: Any, context: object) -> None:
+    SETTING["update"](settings, context)
+    start_mass(settings, context)
 
 
 def _lifespan_assigned(settings: Any, context: object) -> None:
@@ -134,6 +150,7 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         moved_track: str
         blending: str
         knows_game_level: bool
+        knows_ground: bool
     else:
         version: IntProperty(**OVERRIDABLE)
         # Set only in autosaves of 0.2.0 and earlier, whose preview used the delta transform.
@@ -154,6 +171,8 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         blending: StringProperty(**OVERRIDABLE)
         # False if its settings were last touched by a release that had no `is_game_level`.
         knows_game_level: BoolProperty(**OVERRIDABLE)
+        # False if it got its Type in a release whose timeline ignored all meshes with no Type.
+        knows_ground: BoolProperty(**OVERRIDABLE)
 
 
 class VeloraBody(bpy.types.PropertyGroup):
@@ -309,7 +328,9 @@ class VeloraBody(bpy.types.PropertyGroup):
             **SETTING,
         )
         use_mass: BoolProperty(
-            name="Set Mass", description="Give the mass itself instead of a density", **SETTING
+            name="Set Mass",
+            description="Give the mass itself instead of a density. It starts as the body's own",
+            **SETTING | {"update": _use_mass_assigned},
         )
         mass: FloatProperty(
             name="Mass (kg)",
@@ -444,16 +465,16 @@ class VeloraBody(bpy.types.PropertyGroup):
             **KEYABLE,
         )
         glue_shear: FloatProperty(
-            name="Shear",
-            description="Multiplies Strength to give the strength in shear",
+            name="Shear (x)",
+            description="The strength in shear, as a multiple of Strength",
             default=1.0,
             min=0.001,
             max=1000.0,
             **SETTING,
         )
         glue_compression: FloatProperty(
-            name="Compression",
-            description="Multiplies Strength to give that under pressure. 0 is no limit",
+            name="Compression (x)",
+            description="The strength under pressure, as a multiple of Strength. 0 is no limit",
             min=0.0,
             max=1000.0,
             step=100,

@@ -7,6 +7,7 @@ import bpy
 from bpy.props import EnumProperty, PointerProperty, StringProperty
 
 from .common import KEYABLE, OVERRIDABLE, SETTING
+from .mass_defaults import start_break_limits, start_drive, start_spring
 
 _props: Any = bpy.props  # its stubs have no return types
 
@@ -39,11 +40,24 @@ def _amount(name: str, description: str, default: float = 0.0, **options: Any) -
     return _props.FloatProperty(name=name, description=description, default=default, **options)
 
 
-def _switch(name: str, description: str, default: bool = False) -> Any:
-    return _props.BoolProperty(name=name, description=description, default=default, **KEYABLE)
+def _switch(name: str, description: str, default: bool = False, **options: Any) -> Any:
+    options = KEYABLE | options
+    return _props.BoolProperty(name=name, description=description, default=default, **options)
+
+
+def _joint_assigned(joint: Any, context: object) -> None:
+    SETTING["update"](joint, context)
+    if joint.use_break:
+        start_break_limits(joint, context)
+    start_spring(joint, context)
 
 
 def _axis_fields(is_angular: bool) -> dict[str, Any]:
+    def drive_assigned(axis: Any, context: object) -> None:
+        SETTING["update"](axis, context)
+        start_drive(axis, context, is_angular)
+
+    starts = {"update": drive_assigned}
     position: dict[str, Any] = {"subtype": "ANGLE" if is_angular else "DISTANCE", **KEYABLE}
     rate: dict[str, Any] = {"unit": "ROTATION", "step": 100} if is_angular else {"unit": "VELOCITY"}
     reach = math.pi / 4 if is_angular else 1.0
@@ -58,9 +72,11 @@ def _axis_fields(is_angular: bool) -> dict[str, Any]:
         "upper": _props.FloatProperty(
             name="Upper", description=from_start, default=reach, **position
         ),
-        "use_drive": _switch("Drive", "Move the body by a motor, a servo or a spring"),
+        "use_drive": _switch(
+            "Drive", "Move the body by a motor, a servo or a spring", update=drive_assigned
+        ),
         "drive": _props.EnumProperty(
-            name="Type", description="What the drive aims for", items=_DRIVES, **SETTING
+            name="Type", description="What the drive aims for", items=_DRIVES, **SETTING | starts
         ),
         "target_velocity": _props.FloatProperty(
             name="Speed",
@@ -70,7 +86,9 @@ def _axis_fields(is_angular: bool) -> dict[str, Any]:
             **KEYABLE,
         ),
         "target_position": _props.FloatProperty(name="Target", description=from_start, **position),
-        "use_max_force": _switch(f"Limit {load}", "Let a load stall the drive"),
+        "use_max_force": _switch(
+            f"Limit {load}", "Let a load stall the drive", update=drive_assigned
+        ),
         "max_force": _amount(f"Max {load}", f"The most that the drive can give, in {unit}", 100.0),
         "frequency": _amount(
             "Response", "In hertz. Higher follows more tightly", 10.0, min=0.01, soft_max=30
@@ -104,13 +122,16 @@ class VeloraJoint(bpy.types.PropertyGroup):
         friction: float
     else:
         type: EnumProperty(
-            name="Joint", description="How the body may move", items=JOINT_TYPES, **SETTING
+            name="Joint",
+            description="How the body may move",
+            items=JOINT_TYPES,
+            **SETTING | {"update": _joint_assigned},
         )
         body: PointerProperty(
             name="Body",
             description="The body that the joint holds",
             type=bpy.types.Object,
-            **SETTING,
+            **SETTING | {"update": _joint_assigned},
         )
         base: PointerProperty(
             name="Attached To",
@@ -142,9 +163,20 @@ class VeloraJoint(bpy.types.PropertyGroup):
             default=True,
             **SETTING,
         )
-        use_break: _switch("Breakable", "Let go for good when the force or the torque is too much")
+        use_break: _switch(
+            "Breakable",
+            "Let go for good when the force or the torque is too much. "
+            "The limits start at ten times the body's weight",
+            update=_joint_assigned,
+        )
         break_force: _amount("Force", "The force at which the joint breaks, in N", 1000.0)
         break_torque: _amount("Torque", "The torque at which the joint breaks, in N·m", 1000.0)
+        fitted_limits: _props.FloatVectorProperty(
+            description="The force and the torque that Velora chose, to tell them from typed ones",
+            size=2,
+            options={"HIDDEN"},
+            **OVERRIDABLE,
+        )
         friction: _amount("Friction", "The torque that it takes to turn the joint, in N·m")
         linear_friction: _amount("Friction", "The force that it takes to slide the joint, in N")
         use_swing_limit: _switch("Limit Swing", "Keep the body's Z axis in a cone", default=True)

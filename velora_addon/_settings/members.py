@@ -6,6 +6,7 @@ import bpy
 
 from .._bpy_helpers.curves import animated_channels
 from .body import body_settings, body_type, has_settings, role_of
+from .ground import ground_of
 
 # This custom property marks the mesh of an impact point cloud, and holds its format version.
 IMPACTS_MARK = "velora_impacts"
@@ -58,7 +59,7 @@ def action_of(obj: bpy.types.Object) -> Any:
 
 
 def is_directed(obj: bpy.types.Object) -> bool:
-    """Whether a Direction setting makes a dynamic body use its animation, apart from Release At."""
+    """Whether Animation Control makes a dynamic body use its animation, apart from Release At."""
     directions = direction_of(obj)
     names, animated = ("follow_strength", "is_animated"), animated_channels(obj)
     if any((f"velora.direction.{name}", 0) in animated for name in names):
@@ -123,4 +124,7 @@ def members_of(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         and (body_type(obj) != "NONE" or joint_type(obj) != "NONE" or is_ragdoll(obj))
     ]
     others = [o for o in scene.objects if is_field(o) or role_of(o) != "NONE"] if members else []
-    return list(dict.fromkeys([*members, *others, *absorbers_of(scene)])) if others else members
+    if others:
+        others += absorbers_of(scene)
+    others += ground_of(scene) if members else []
+    return list(dict.fromkeys([*members, *others])) if others else members

@@ -3,13 +3,26 @@
 from typing import TYPE_CHECKING, cast
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from .body import body_settings, has_settings
 from .character import VeloraCursorCharacter
 from .common import KEYABLE, SETTING
 from .overlays import VeloraOverlay
 from .play import VeloraPlay
+
+_UNTYPED_MESHES = (
+    ("AUTO", "Auto", "Solid until the scene has a Static object", 0),
+    ("SOLID", "Solid", "Always solid, as when you walk", 1),
+    ("IGNORED", "Ignored", "Bodies pass through them", 2),
+)
 
 
 class VeloraSceneRecord(bpy.types.PropertyGroup):
@@ -55,6 +68,7 @@ class SceneSettings:
         solver_substeps: int
         use_subframe_keys: bool
         use_scenery: bool
+        untyped_meshes: str
         use_save_world: bool
         is_game_level: bool
         show_joints: bool
@@ -128,9 +142,15 @@ class SceneSettings:
             name="Add Scenery",
             description=(
                 "Renderable meshes with no Velora type are solid in play mode and in an export. "
-                "The timeline ignores them"
+                "When off, the timeline ignores them too"
             ),
             default=True,
+            **SETTING,
+        )
+        untyped_meshes: EnumProperty(
+            name="No Type",
+            description="Whether bodies on the timeline collide with rendered meshes of Type None",
+            items=_UNTYPED_MESHES,
             **SETTING,
         )
         use_save_world: BoolProperty(

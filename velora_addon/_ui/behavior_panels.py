@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .._settings.behaviors import FOILS, GROUPS
-from .._settings.body import body_settings, body_type, role_of
+from .._settings.body import body_settings, role_of
 from .._settings.members import is_vehicle
 from .body_panels import BodyPanel, BodySection
 from .widgets import draw_problems_of, settings_layout
@@ -24,13 +24,13 @@ def _draw_group(layout: Any, obj: Any, group: str) -> None:
 
 
 class VELORA_PT_body_role(BodyPanel, bpy.types.Panel):
-    bl_label = "As Water, Wind, Sail or Wheel"
+    bl_label = "Role"
     bl_parent_id = "VELORA_PT_body"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        return obj is not None and (body_type(obj) == "NONE" or body_settings(obj).role != "NONE")
+        return obj is not None and body_settings(obj).role != "NONE"
 
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self, has_keys=True), context.object

@@ -10,7 +10,15 @@ from .._overlays.data_requests import overlay_data_of
 from .._playback.session import session_of
 from .._results import known_problems
 from .._settings.assemblies import is_compound
-from .._settings.body import MAY_BE_PASSABLE, SHAPE_LABELS, body_settings, body_type, is_solid
+from .._settings.body import (
+    MAY_BE_PASSABLE,
+    SHAPE_LABELS,
+    body_settings,
+    body_type,
+    is_solid,
+    role_of,
+)
+from .._settings.ground_in_use import is_ground_in_use
 from .._settings.members import cable_of, fracture_of, is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
@@ -64,19 +72,23 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
         if settings.type in MAY_BE_PASSABLE and is_solid(obj):
             layout.prop(settings, "is_solid")
         if settings.type == "NONE":
+            if is_solid(obj):
+                draw_ground_status(layout, context)
             if obj.type == "CURVE":
                 layout.operator_menu_enum("velora.make_cable", "kind", icon="CURVE_BEZCURVE")
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
             if is_solid(obj):
                 layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
+            if settings.role == "NONE":
+                layout.prop_menu_enum(settings, "role", text="Use As", icon="MOD_OCEAN")
             return
 
         # Pieces and segments have shapes of their own.
         if cable_of(obj) or (fracture_of(obj) and not is_compound(obj)):
-            _draw_material(layout, settings)
+            draw_material(layout, settings)
         elif settings.type == "EMITTER":
             layout.prop(settings, "shape")
-            _draw_material(layout, settings)
+            draw_material(layout, settings)
         elif settings.type != "CHARACTER":
             layout.prop(settings, "shape")
             _draw_shape_and_mass(layout, context.scene, obj)
@@ -85,19 +97,28 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
                 layout.prop(obj, "display_type")
                 layout.prop(obj, "hide_render", text="Hide in Renders", toggle=0)
             else:
-                _draw_material(layout, settings)
-        row = layout.row(align=True)
-        if settings.type == "DYNAMIC" and not cable_of(obj):
-            row.operator("velora.settle", text="Settle", icon="TRIA_DOWN_BAR")
-        copy = row.row(align=True)
-        copy.enabled = bool(others)
-        copy.operator("velora.copy_settings", text="To Selected", icon="COPYDOWN")
+                draw_material(layout, settings)
+        if settings.type in VELORA_PT_body_surface.types:
+            column = layout.column(align=True)
+            column.use_property_decorate = True
+            column.prop(settings, "friction")
+            column.prop(settings, "restitution")
+        if others:
+            layout.operator("velora.copy_settings", icon="COPYDOWN")
         draw_problems_of(layout, context, obj, ("ERROR", "WARNING"))
         if settings.type != "CHARACTER":
             draw_bake(layout, context)
 
 
-def _draw_material(layout: Any, settings: Any) -> None:
+def draw_ground_status(layout: Any, context: Any) -> None:
+    """Say whether bodies land on the active object, which has no Type."""
+    if is_ground_in_use(context.scene, context.object):
+        layout.label(text="Bodies land on it", icon="MESH_PLANE")
+    elif session_of(context.scene).preview and role_of(context.object) == "NONE":
+        layout.label(text="Bodies pass through it", icon="GHOST_ENABLED")
+
+
+def draw_material(layout: Any, settings: Any) -> None:
     split = layout.split(factor=0.4)
     label = split.row()
     label.alignment = "RIGHT"
@@ -170,7 +191,7 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
         layout.prop(settings, "use_mass")
         layout.prop(settings, "mass" if settings.use_mass else "density")
         if not fracture_of(context.object):
-            layout.prop(settings, "center_of_mass")
+            layout.prop(settings, "center_of_mass", text="Center")
         if settings.type == "DYNAMIC" and not fracture_of(context.object):
             layout.prop(settings, "inertia")
         column = layout.column(align=True)
@@ -191,13 +212,14 @@ class VELORA_PT_body_locks(BodySection, bpy.types.Panel):
 
 
 class VELORA_PT_body_surface(BodySection, bpy.types.Panel):
-    bl_label = "Surface"
+    bl_label = "Rolling and Conveyor"
+    bl_options = {"DEFAULT_CLOSED"}
     types = ("DYNAMIC", "STATIC", "KINEMATIC", "CHARACTER", "EMITTER")
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
-        for name in ("friction", "restitution", "rolling_resistance", "surface_velocity"):
-            layout.prop(settings, name)
+        layout.prop(settings, "rolling_resistance")
+        layout.prop(settings, "surface_velocity", text="Conveyor")
 
 
 class VELORA_PT_body_start(BodySection, bpy.types.Panel):
@@ -224,7 +246,15 @@ def draw_launch(layout: Any, settings: Any) -> None:
 class VELORA_PT_body_lifespan(BodySection, bpy.types.Panel):
     bl_label = "Appear and Vanish"
     bl_options = {"DEFAULT_CLOSED"}
-    types = ("NONE", "DYNAMIC", "STATIC", "KINEMATIC", "TRIGGER")
+    types = ("DYNAMIC", "STATIC", "KINEMATIC", "TRIGGER")
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        # An object that has lost its Type is still hidden by these, so they must stay in reach.
+        settings = context.object and body_settings(context.object)
+        return super().poll(context) or bool(
+            settings and (settings.use_appear or settings.use_vanish)
+        )
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
@@ -233,7 +263,7 @@ class VELORA_PT_body_lifespan(BodySection, bpy.types.Panel):
 
 
 class VELORA_PT_body_direction(BodySection, bpy.types.Panel):
-    bl_label = "Direction"
+    bl_label = "Animation Control"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
@@ -297,10 +327,10 @@ CLASSES = (
     VELORA_PT_body_character,
     VELORA_PT_body_trigger,
     VELORA_PT_body_mass,
-    VELORA_PT_body_surface,
     VELORA_PT_body_start,
-    VELORA_PT_body_lifespan,
     VELORA_PT_body_direction,
+    VELORA_PT_body_surface,
+    VELORA_PT_body_lifespan,
     VELORA_PT_body_locks,
     VELORA_PT_body_layers,
     VELORA_PT_field,

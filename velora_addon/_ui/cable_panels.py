@@ -10,7 +10,7 @@ from .._model.problems import count
 from .._settings.body import body_settings
 from .actions import Action, Result
 from .body_panels import BodySection
-from .widgets import settings_layout
+from .widgets import draw_unless_zero, settings_layout
 
 _KINDS = (
     ("ROPE", "Rope", "Light, limp and rough"),
@@ -55,8 +55,10 @@ class VELORA_PT_cable(BodySection, bpy.types.Panel):
             layout.prop(cable, end)
             if getattr(cable, end) == "OBJECT":
                 layout.prop(cable, f"{end}_object")
-        for name in ("thickness", "stiffness", "keeps_shape", "damping", "segments", "link_object"):
+        for name in ("thickness", "stiffness", "keeps_shape", "damping"):
             layout.prop(cable, name)
+        draw_unless_zero(layout, cable, "segments", "Automatic", 20)
+        layout.prop(cable, "link_object")
 
 
 CLASSES = (VELORA_OT_make_cable, VELORA_PT_cable)

@@ -71,7 +71,7 @@ class VELORA_OT_find_impacts(DialogJob, bpy.types.Operator):
         marker_gap: int
     else:
         min_speed: FloatProperty(
-            name="Least Speed",
+            name="Minimum Speed",
             description="Bodies that meet more slowly than this make no impact",
             default=0.2,
             min=0.0,
@@ -120,7 +120,7 @@ class VELORA_OT_bake_to_keyframes(DialogJob, bpy.types.Operator):
     """End the simulation, and leave its motion as ordinary keys on location and rotation"""
 
     bl_idname = "velora.bake_to_keyframes"
-    bl_label = "Bake to Keyframes"
+    bl_label = "Convert to Plain Keys"
     bl_options = {"REGISTER", "UNDO"}
     doing = "baking"
 

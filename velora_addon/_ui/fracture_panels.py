@@ -9,9 +9,8 @@ from .._channels import stored_pieces
 from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
 from .._settings.body import body_settings
 from .._settings.members import cable_of, fracture_of
-from .._settings.presets import STRENGTHS
 from .body_panels import BodyPanel, BodySection
-from .widgets import settings_layout
+from .widgets import draw_strengths, draw_unless_zero, settings_layout
 
 _PATTERN_SETTINGS = {
     "CONCRETE": ("chips",),
@@ -39,7 +38,7 @@ class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
             return
         layout.prop(settings, "pattern")
         _draw_pattern(layout, settings)
-        layout.prop(settings, "thickness")
+        draw_unless_zero(layout, settings, "thickness", "Automatic", max(obj.dimensions) / 100)
         layout.prop(settings, "inner_material")
         layout.prop(settings, "show_cracks")
         if holder := stored_pieces.holder_of(obj):
@@ -76,7 +75,8 @@ def _draw_pattern(layout: Any, settings: Any) -> None:
         layout.operator("velora.find_first_hit", icon="VIEWZOOM")
     if settings.focus != "NONE":
         column = layout.column(align=True)
-        column.prop(settings, "focus_radius")
+        radius = max(settings.id_data.dimensions) / 4
+        draw_unless_zero(column, settings, "focus_radius", "Automatic", radius)
         if pattern != "GLASS":
             column.prop(settings, "focus_share")
 
@@ -92,9 +92,7 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self, has_keys=True), context.object
         body, settings = body_settings(obj), fracture_of(obj)
-        column = layout.column(align=True)
-        for field in STRENGTHS.names:
-            column.prop(body, field)
+        draw_strengths(layout.column(), body)
         layout.prop(settings, "reinforcement")
         if name := {"WOOD": "grain_strength", "BRICKS": "mortar_strength"}.get(settings.pattern):
             layout.prop(settings, name)

@@ -9,11 +9,10 @@ from .._model.joints import ANGULAR_AXES, DISTANCE_KINDS, LINEAR_AXES
 from .._playback.session import session_of
 from .._settings.body import body_settings
 from .._settings.members import fracture_of, is_ragdoll, joint_type, ragdoll_of
-from .._settings.presets import STRENGTHS
 from .._settings.ragdoll import DEFAULT_PRESET
 from .._simulation.monitors.breaks import first_whole_frame
 from .body_panels import BodyPanel, BodySection
-from .widgets import draw_bake, draw_problems_of, settings_layout
+from .widgets import draw_bake, draw_problems_of, draw_strengths, settings_layout
 
 _DRIVE_FIELDS = {
     "MOTOR": ("target_velocity",),
@@ -126,7 +125,8 @@ class VELORA_PT_body_glue(BodySection, bpy.types.Panel):
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
         column = layout.column()
         column.active = settings.use_glue or bool(fracture_of(context.object))
-        for name in (*STRENGTHS.names, "glue_gap", "glue_group", "glue_to_static"):
+        draw_strengths(column, settings)
+        for name in ("glue_gap", "glue_group", "glue_to_static"):
             column.prop(settings, name)
         preview = session_of(context.scene).preview
         if preview and (bonds := preview.cache.bonds.get(context.object.session_uid)):

@@ -22,7 +22,7 @@ class VELORA_MT_object(bpy.types.Menu):
         layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
         layout.operator("velora.add_trigger", icon="MESH_CUBE")
         layout.operator("velora.bake")
-        layout.operator("velora.bake_to_keyframes", text="Bake to Keyframes...")
+        layout.operator("velora.bake_to_keyframes", text="Convert to Plain Keys...")
         layout.operator("velora.find_impacts", text="Find Impacts...")
         layout.separator()
         layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")

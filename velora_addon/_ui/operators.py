@@ -15,7 +15,7 @@ class VELORA_OT_bake(ModalJob, bpy.types.Operator):
     """Simulate the whole frame range into keyframes, which play without Velora"""
 
     bl_idname = "velora.bake"
-    bl_label = "Bake"
+    bl_label = "Bake Simulation"
     bl_options = {"REGISTER", "UNDO"}
     doing = "baking"
 

@@ -49,7 +49,9 @@ class VELORA_PT_output(ScenePanel, bpy.types.Panel):
             row.alert = True
             row.label(text="The impacts are out of date", icon="ERROR")
         layout.operator("velora.add_debris", icon="OUTLINER_OB_VOLUME")
-        layout.operator("velora.bake_to_keyframes", text="Bake to Keyframes...", icon="KEYINGSET")
+        layout.operator(
+            "velora.bake_to_keyframes", text="Convert to Plain Keys...", icon="KEYINGSET"
+        )
 
 
 CLASSES = (

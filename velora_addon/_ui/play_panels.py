@@ -9,8 +9,6 @@ from .._reading.animation.clips import actions_of, armature_of
 from .._settings.preferences import preference
 from .._settings.presets import character_presets
 from .._settings.scene import scene_settings
-from .play_operators import character_in
-from .widgets import settings_layout
 
 _GROUPS = {
     "Size": ("radius", "height", "crouch_height"),
@@ -80,40 +78,11 @@ class VELORA_MT_character_presets(bpy.types.Menu):
         layout.operator("velora.save_character_preset", text="Save As...", icon="ADD")
 
 
-class _Sidebar:
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
-    bl_category = "Velora"
+def draw_play_settings(layout: Any, scene: Any) -> None:
+    settings = scene_settings(scene)
+    for name in ("view", "field_of_view", "boom_length", "fall_depth", "use_loop", "show_stats"):
+        layout.prop(settings.play, name)
+    layout.prop(settings, "use_scenery")
 
 
-class VELORA_PT_play(_Sidebar, bpy.types.Panel):
-    bl_label = "Walk"
-
-    def draw(self, context: Any) -> None:
-        layout, settings = settings_layout(self), scene_settings(context.scene)
-        draw_play(layout)
-        for name in (
-            "view",
-            "field_of_view",
-            "boom_length",
-            "fall_depth",
-            "use_loop",
-            "show_stats",
-        ):
-            layout.prop(settings.play, name)
-        layout.prop(settings, "use_scenery")
-
-
-class VELORA_PT_player(_Sidebar, bpy.types.Panel):
-    bl_label = "Character"
-
-    def draw(self, context: Any) -> None:
-        layout, settings = settings_layout(self), character_in(context)
-        if isinstance(settings.id_data, bpy.types.Object):
-            layout.label(text=settings.id_data.name, icon="ARMATURE_DATA", translate=False)
-        else:
-            layout.label(text="Starts at the 3D cursor", icon="CURSOR")
-        draw_character(layout, settings)
-
-
-CLASSES = (VELORA_MT_character_presets, VELORA_PT_play, VELORA_PT_player)
+CLASSES = (VELORA_MT_character_presets,)

@@ -33,7 +33,21 @@ class VELORA_PT_scene(ScenePanel, bpy.types.Panel):
         draw_frame_toggle(layout, "Start At", settings, "use_start_frame", "start_frame")
         layout.prop(settings, "time_scale")
         layout.prop(settings, "field_scale", text="Fields")
+        layout.prop(settings, "untyped_meshes")
         draw_play(layout)
+
+
+def draw_problems(layout: Any, context: Any) -> None:
+    problems = known_problems(context.scene)
+    if not problems:
+        layout.label(text="None found", icon="CHECKMARK")
+    for index, problem in enumerate(problems):
+        others = len(problem.objects) - 1
+        title = problem.objects[0] if problem.objects else "Scene"
+        row = draw_problem(layout, context, problem, title + f" and {others} more" * (others > 0))
+        if problem.objects:
+            select = row.operator("velora.select_problem", text="", icon="RESTRICT_SELECT_OFF")
+            select.index = index
 
 
 class VELORA_PT_problems(ScenePanel, bpy.types.Panel):
@@ -41,19 +55,7 @@ class VELORA_PT_problems(ScenePanel, bpy.types.Panel):
     bl_parent_id = "VELORA_PT_scene"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        problems = known_problems(context.scene)
-        if not problems:
-            layout.label(text="None found", icon="CHECKMARK")
-        for index, problem in enumerate(problems):
-            others = len(problem.objects) - 1
-            title = problem.objects[0] if problem.objects else "Scene"
-            row = draw_problem(
-                layout, context, problem, title + f" and {others} more" * (others > 0)
-            )
-            if problem.objects:
-                select = row.operator("velora.select_problem", text="", icon="RESTRICT_SELECT_OFF")
-                select.index = index
+        draw_problems(self.layout, context)
 
 
 class VELORA_PT_quality(ScenePanel, bpy.types.Panel):
@@ -71,7 +73,7 @@ class VELORA_PT_quality(ScenePanel, bpy.types.Panel):
 
 
 class VELORA_PT_level(ScenePanel, bpy.types.Panel):
-    bl_label = "World JSON"
+    bl_label = "Export and Import"
     bl_parent_id = "VELORA_PT_scene"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -80,10 +82,10 @@ class VELORA_PT_level(ScenePanel, bpy.types.Panel):
         for name in ("use_save_world", "is_game_level", "use_scenery"):
             layout.prop(scene_settings(context.scene), name)
         draw_kept_file(layout, context.scene)
-        layout.operator("velora.export_world", text="Export...", icon="EXPORT")
+        layout.operator("velora.export_world", text="Export World JSON...", icon="EXPORT")
         layout.operator("velora.export_gltf", text="Export glTF...", icon="EXPORT")
         layout.operator("velora.export_page", text="Export Web Page...", icon="EXPORT")
-        layout.operator("velora.import_world", text="Import...", icon="IMPORT")
+        layout.operator("velora.import_world", text="Import World JSON...", icon="IMPORT")
 
 
 CLASSES = (VELORA_PT_scene, VELORA_PT_problems, VELORA_PT_quality, VELORA_PT_level)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from .._authoring.selection import apply_material, copy_settings, remove_settings, set_type
 from .._authoring.splitting import split_into_bodies
@@ -32,6 +32,10 @@ class VELORA_OT_set_type(Action, bpy.types.Operator):
     else:
         type: EnumProperty(name="Type", description="Their part in the simulation", items=TYPES)
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(item[2] for item in TYPES if item[0] == properties.type)
+
     def run(self, context: Any) -> Result:
         changed = set_type(self.type, context.selected_editable_objects)
         return self.done(f"Set the type of {count(changed, 'object')}")
@@ -41,7 +45,7 @@ class VELORA_OT_copy_settings(Action, bpy.types.Operator):
     """Give the selection the Velora settings of the active object, but not its keys or joint"""
 
     bl_idname = "velora.copy_settings"
-    bl_label = "Copy to Selected"
+    bl_label = "Copy Settings to Selected"
     bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> Result:
@@ -70,6 +74,32 @@ class VELORA_OT_split_into_bodies(Action, bpy.types.Operator):
 
     def run(self, context: Any) -> Result:
         return self.done(f"Split into {count(split_into_bodies(context), 'object')}")
+
+
+class VELORA_OT_set_number(Action, bpy.types.Operator):
+    """Switch between a number of your own and none"""
+
+    bl_idname = "velora.set_number"
+    bl_label = "Set Number"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    if TYPE_CHECKING:
+        path: str
+        value: float
+    else:
+        path: StringProperty(
+            name="Path", description="The data path of the active object's setting"
+        )
+        value: FloatProperty(name="Value", description="The number that the setting gets")
+
+    def run(self, context: Any) -> Result:
+        owner, _, name = self.path.rpartition(".")
+        try:
+            group = context.object.path_resolve(owner)
+            setattr(group, name, type(getattr(group, name))(self.value))
+        except (AttributeError, TypeError, ValueError) as error:
+            raise RefusedError(f'The active object has no number "{self.path}" to set.') from error
+        return {"FINISHED"}
 
 
 class _PresetAction(Action):
@@ -138,6 +168,7 @@ CLASSES = (
     VELORA_OT_copy_settings,
     VELORA_OT_remove_settings,
     VELORA_OT_split_into_bodies,
+    VELORA_OT_set_number,
     VELORA_OT_apply_preset,
     VELORA_OT_save_preset,
     VELORA_OT_remove_preset,

@@ -59,11 +59,11 @@ def draw_bake(layout: Any, context: Any) -> None:
     row = column.row(align=True)
     row.scale_y, row.enabled = 1.3, not VELORA_OT_bake.running
     is_run = is_baked(scene) and scene_settings(scene).stored.is_run
-    label = "Bake Instead" if is_run else "Bake Again" if is_baked(scene) else "Bake"
+    label = "Bake Instead" if is_run else "Bake Again" if is_baked(scene) else "Bake Simulation"
     row.operator("velora.bake", text=label, icon="KEYINGSET")
     clear = row.row(align=True)
     clear.active = is_baked(scene)
-    clear.operator("velora.clear_bake", icon="X")
+    clear.operator("velora.clear_bake", text="Clear" if is_baked(scene) else "", icon="X")
 
     status = column.row()
     preview = session_of(scene).preview
@@ -73,15 +73,15 @@ def draw_bake(layout: Any, context: Any) -> None:
         status.alert = True
         status.label(text="The bake is out of date", icon="ERROR")
     elif is_run:
-        status.label(text="A recorded run: plays without Velora", icon="REC")
+        status.label(text="Recorded run", icon="REC")
     elif is_baked(scene):
-        status.label(text="Baked: plays without Velora", icon="CHECKMARK")
+        status.label(text="Baked: needs no add-on", icon="CHECKMARK")
     elif not scene_settings(scene).use_preview:
         status.label(text="The live preview is off", icon="PAUSE")
     elif preview and (preview.cache.movers or preview.cache.instances.groups):
         clock = preview.cache.clock
         frame = min(clock.frame_at(preview.cache.reached), clock.first_frame + clock.frame_count)
-        status.label(text=f"Live, simulated to frame {frame:.0f}", icon="TIME")
+        status.label(text=f"Live, to frame {frame:.0f}", icon="TIME")
         status.operator("velora.refresh", text="", icon="FILE_REFRESH", emboss=False)
     else:
         status.label(text="No dynamic bodies yet", icon="INFO")
@@ -95,3 +95,30 @@ def draw_frame_toggle(layout: Any, heading: str, group: Any, switch: str, frame:
     value.active = getattr(group, switch)
     value.prop(group, frame, text="")
     return row
+
+
+def draw_unless_zero(layout: Any, group: Any, name: str, at_zero: str, start: float) -> None:
+    """Draw a number for which 0 has a meaning of its own, and say that meaning in its place.
+
+    A click on it sets the number to `start`.
+    """
+    is_zero, row = not getattr(group, name), layout.row(align=True)
+    if is_zero:
+        split = row.split(factor=0.4)
+        label = split.row()
+        label.alignment = "RIGHT"
+        label.label(text=group.bl_rna.properties[name].name)
+        button = split.operator("velora.set_number", text=at_zero)
+        if layout.use_property_decorate:
+            row.label(icon="BLANK1")
+    else:
+        row.prop(group, name)
+        button = row.operator("velora.set_number", text="", icon="X")
+    button.path, button.value = group.path_from_id(name), start if is_zero else 0
+
+
+def draw_strengths(layout: Any, settings: Any) -> None:
+    layout.prop(settings, "glue_strength")
+    layout.prop(settings, "glue_shear")
+    draw_unless_zero(layout, settings, "glue_compression", "No Limit", 10.0)
+    layout.prop(settings, "glue_toughness")

@@ -9,6 +9,7 @@ import sys
 import bpy
 import pytest
 
+from velora_addon._page.document import PLAYER
 from velora_addon.cli import main
 from velora_core import BoxCollider, RigidBody, World, load_world, save_world
 
@@ -235,7 +236,7 @@ def test_a_level_that_cannot_be_written_is_reported_with_the_other_problems(shot
     assert "could not be written" in capfd.readouterr().err
 
 
-def test_the_demo_topples_its_tower_and_writes_three_files(tmp_path):
+def test_the_demo_breaks_its_pillars_topples_its_tower_and_writes_its_files(tmp_path):
     small = "from velora_addon._commands import demo; demo._PICTURE_SIZE = 64, 36"
     result = kit.python("-c", f"{small}; {AS_INSTALLED}", "demo", "-o", tmp_path / "demo")
     assert result.returncode == 0, result.stderr
@@ -244,6 +245,9 @@ def test_the_demo_topples_its_tower_and_writes_three_files(tmp_path):
 
     scene = kit.reopen(tmp_path / "demo" / "demo.blend")
     assert scene.velora.problems == []
+    assert (tmp_path / "demo" / "demo.html").exists() == PLAYER.exists()
+    broken = [name for each in scene.velora.breaks for name in each.objects]
+    assert min(broken.count("Pillar"), broken.count("Pillar.001")) > 20
     bricks = [obj for obj in scene.objects if obj.name.startswith("Brick")]
     # Before the ball flies, the dominoes are well on their way.
     assert kit.position(scene.objects["Domino.008"], 48)[2] < 0.3

@@ -69,7 +69,8 @@ def test_demo_and_bake_work(form, sources, run, tmp_path):
 
     run(scripts / "velora", "demo", cwd=tmp_path)
     written = {path.name for path in (tmp_path / "velora-demo").iterdir()}
-    assert written == {"demo.blend", "demo.png", "demo.velora.json"}
+    page = set() if form == "git" else {"demo.html"}  # the player is not kept in git
+    assert written == {"demo.blend", "demo.png", "demo.velora.json", *page}
 
     kit.floor()
     kit.box("Crate", (0, 0, 3))
