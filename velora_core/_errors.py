@@ -2,7 +2,13 @@
 
 
 class VeloraError(Exception):
-    """The base class of every error that Velora raises."""
+    """The base class of every error that Velora raises.
+
+    Bad input raises a `VeloraError` that names the cause, and changes nothing. `InvalidMassError`,
+    `InvalidMeshError` and `InvalidWorldError` are kinds of `InvalidValueError`, which is also a
+    `ValueError`. An unknown keyword is a `TypeError`, and the arithmetic of `Vec3` and `Quat`
+    raises Python's own errors. The ranges that are accepted are in docs/limits.md.
+    """
 
 
 class InvalidValueError(VeloraError, ValueError):

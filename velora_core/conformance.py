@@ -1,4 +1,11 @@
-"""Checks a backend or a solver against closed-form answers."""
+"""Checks a backend or a solver against closed-form answers.
+
+`run_conformance(make_world, names=CHECKS)` runs scenes with closed-form answers, each in a new,
+empty, Y-up world at 120 Hz. It needs no test framework. Each `ConformanceResult` has a `name`, a
+`status`, and an `error` and a `tolerance` in its `unit`; printing one gives a line of a report. An
+engine conforms if none has `"failed"`. A check is `"refused"` if it needs a feature that the
+backend does not claim.
+"""
 
 from collections.abc import Callable as _Callable
 from collections.abc import Iterable as _Iterable

@@ -1,7 +1,41 @@
 """New shapes, written in plain Python. They slow only the pairs and queries that involve them.
 
-Derive a class from `Collider`, give it a `shape` name and a `bounding_radius` or `bounds_at`, and
-register its triangles or its tests here. Those run during a step, so they must not use the world.
+Derive from `Collider`, give the class a `shape` name and a `bounding_radius` or `bounds_at(pose)`,
+and register it with `velora_core.extend`. Only the pairs and queries that involve it run Python.
+
+>>> from velora_core import Collider, RigidBody, SphereCollider, World
+>>> from velora_core.extend import register_triangle_shape
+>>> class Sail(Collider):
+...     shape = "sail"
+...     bounding_radius = 3
+>>> def triangles(sail, pose, region, visit):
+...     visit(*map(pose.to_world, [(-2, 0, -2), (0, 0, 2), (2, 0, -2)]))
+>>> register_triangle_shape(Sail, triangles)
+>>> world = World()
+>>> _ = world.add(Sail(position=(0, 1, 0)))
+>>> ball = world.add(RigidBody(position=(0, 2, 0), collider=SphereCollider(0.25)))
+>>> for _ in range(240):
+...     world.step_once()
+>>> abs(ball.position.y - 1.25) < 0.001
+True
+
+- `register_triangle_shape(shape, for_each_triangle, one_sided=False)`: To get: Collisions with
+  convex shapes and planes, and every query. Your function: `(collider, pose, region, visit)` visits
+  at least the triangles that reach into `region`, a `Box3`.
+- `register_ray_test(shape, test)`: To get: Rays. Your function: `(collider, pose, origin,
+  direction, max_distance)` returns a `SweepHit(distance, point, normal)` or None.
+- `register_collision_test(shape_a, shape_b, test)`: To get: Collisions of that pair, in either
+  order. Your function: `(a, pose_a, b, pose_b, contacts, margin)` appends a `ContactPoint(point_a,
+  point_b, normal, depth)` wherever they are within `margin`. The normal runs from b to a.
+
+Poses, regions and points are in the world. A test can be built from `collide`, `triangle_test_for`,
+`ray_triangle` and `is_active_edge`, which call the engine's own routines. To put the shape on a
+dynamic body, define `mass_properties(*, mass=None, density=None)`. Call `shape_changed()` after
+changing its form.
+
+- These functions run in the middle of a step, and must not use the world.
+- Casts and overlaps do not see a shape that has no triangles.
+- Custom shapes and behaviours are saved only if they are registered.
 """
 
 from collections.abc import Callable as _Callable

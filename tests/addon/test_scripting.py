@@ -187,7 +187,7 @@ def test_a_public_module_shows_only_what_it_lists(module):
 def test_the_manuals_examples_run():
     kit.floor()
     kit.box("Crate", (0, 0, 3))
-    text = (kit.ROOT / "docs" / "scripting.md").read_text(encoding="utf-8")
+    text = (kit.ROOT / "docs" / "reference" / "scripting.md").read_text(encoding="utf-8")
     examples, names = re.findall(r"```python\n(.*?)```", text, re.DOTALL), {}
     assert examples
     for example in examples:

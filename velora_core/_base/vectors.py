@@ -29,6 +29,8 @@ _new = tuple.__new__  # makes a Vec3 in half the time that its constructor takes
 
 
 class Vec3(NamedTuple):
+    """An immutable vector. Vectors add, subtract and scale."""
+
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0

@@ -16,10 +16,34 @@ _ANIMATED, _RETURNING = 2, 4  # the kernel's numbers for these modes
 class Activation(StatefulBehavior):
     """Keeps its body kinematic, on its `Keyframes` if it has some, until it is released.
 
-    That is once `release_time` has come, and the trigger body `wait_for` has been visited: by this
-    body, or with `waits_for_other` by any that does not wait for it. It then moves on as its
-    keyframes did over the last `release_window` seconds, plus `velocity` and `angular_velocity`.
-    From `return_time` it blends back to them over `return_duration`.
+    >>> from velora_core import Activation, BoxCollider, Keyframes, RigidBody, World
+    >>> world = World(gravity=10)
+    >>> crate = world.add(RigidBody(collider=BoxCollider(1, 1, 1)))
+    >>> _ = crate.add_behavior(Keyframes([0, 4], [(0, 0, 0), (8, 0, 0)]))
+    >>> _ = crate.add_behavior(Activation(release_time=1))
+    >>> for _ in range(240):
+    ...     world.step_once()
+    >>> crate.position.distance_to((4, -5, 0)) < 1e-6  # carried for 1 s, and then thrown
+    True
+
+    It switches the body's `type`, and reports `is_on_keyframes`.
+
+    `Activation` takes these, with their defaults:
+
+    - `release_time` (0): The earliest release, in seconds.
+    - `wait_for` (None): A body with a trigger collider, or its id. The release also waits until
+      this body has entered it. Removing the trigger's body ends the wait.
+    - `waits_for_other` (False): Wait for any moving body that does not itself wait for that
+      trigger.
+    - `release_window` (1/24): The body leaves with its keyframes' mean velocity over this many
+      seconds.
+    - `velocity`, `angular_velocity` (Zero): Added at the first release.
+    - `starts_asleep` (False): If it is at rest and has no trigger, the first release leaves it
+      asleep.
+    - `is_animated` (False): While set, the body is on its keyframes.
+    - `is_frozen` (False): While set, the body stays where it is.
+    - `return_time`, `return_duration` (None, 0.5): When it starts to blend back to its keyframes,
+      and for how long.
     """
 
     _kind = ACTIVATION
@@ -68,7 +92,10 @@ class Activation(StatefulBehavior):
 
 
 class Follow(StatefulBehavior):
-    """Pulls a dynamic body after its `Keyframes`, by a spring of 60 rad/s at a `strength` of 1."""
+    """Pulls a dynamic body after its `Keyframes`, by a spring of 60 rad/s at a `strength` of 1.
+
+    The spring is critically damped. Gravity makes it sag by g / (60 x `strength`)².
+    """
 
     _kind = FOLLOW
     strength = Synced(any_number)

@@ -24,8 +24,29 @@ _CUSTOM_CELLS = 24  # along the longest side of a hull that has a custom shape
 class Buoyancy(FluidBehavior):
     """Lets a body float. It displaces its `hull`, or else its own colliders.
 
-    `hull` is in the body's frame. `volume` replaces the hull's own. The three drags are rates, in
-    1/s, for a body that is as heavy as the water that it displaces.
+    >>> from velora_core import BoxCollider, Buoyancy, RigidBody, Water, World
+    >>> world = World()
+    >>> crate = world.add(RigidBody(collider=BoxCollider(1, 1, 1), density=900))
+    >>> _ = crate.add_behavior(Buoyancy(Water(height=0)))
+    >>> while not crate.is_sleeping:
+    ...     world.step_once()
+    >>> abs(crate.position.y + 0.4) < 0.0005
+    True
+
+    `Buoyancy(water, ...)` takes these, with their defaults:
+
+    - `hull` (None): What displaces water, in the body's frame: `Voxels`, a collider, or else the
+      body's colliders. Fixed once made.
+    - `volume` (None): Replaces the hull's volume, as when its parts overlap. Fixed once made.
+    - `linear_drag`, `angular_drag` (1, 1): Rates in 1/s, for a body as heavy as the water that it
+      displaces. A yacht has about 0.06.
+    - `heave_damping` (3): A further rate for vertical motion, against the water's own rise.
+    - `slam_coefficient` (1): Vertical drag that grows with the square of the speed.
+
+    It reports `submerged_fraction` and `last_force`. A collider becomes 8 x 8 x 8 cells, each of
+    which goes from dry to wet over its own height. The surface counts as a plane across each 4 x 4
+    x 4 cells, so give a long hull finer `Voxels` to feel short waves. Bodies make no waves and
+    carry no added mass.
     """
 
     _kind, _medium_name = BUOYANCY, "water"

@@ -14,9 +14,18 @@ def _check_signed(value: object, what: str) -> float:
 class Driver:
     """While `enabled`, it sets the angle and the forces of its vehicle's wheels before each step.
 
-    `throttle` and `steering` are from -1 to 1, with left positive, and `brake` from 0 to 1. With
-    `is_assisted` they are a player's input: reverse brakes first, the steering turns gradually and
-    within the tyres' grip, and a standing vehicle holds its brakes.
+    `Vehicle(wheels, driver=Driver())` sets every wheel's angle and forces before each step, from
+    `car.driver`. Steered wheels turn about one point, and forces are shared by load.
+
+    `Driver` takes these, with their defaults:
+
+    - `throttle`, `steering`, `brake` (0): From -1 to 1, with left positive; the brake from 0 to 1.
+    - `acceleration`, `top_speed` (4, 40): In m/s² from rest. It falls with the square of the speed,
+      to 0 at the top speed.
+    - `braking`, `steering_lock` (9, 0.6): In m/s², and in radians.
+    - `is_assisted` (False): For a player's keys: reverse brakes first, the steering turns gradually
+      and within the tyres' grip, and a standing vehicle holds its brakes.
+    - `enabled` (True): When off, it leaves the wheels to you.
     """
 
     top_speed = Synced(positive)

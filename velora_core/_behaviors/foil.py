@@ -28,8 +28,28 @@ def _check_medium(value: Any, what: str) -> Medium:
 class Foil(FluidBehavior):
     """A surface that makes lift and drag in a medium. Its vectors are in the body's frame.
 
-    `chord` points to its leading edge. `angle` turns it about `span`, through `pivot` or else
-    through its `center`.
+    >>> from velora_core import Foil, Polar, RigidBody, Wind, World
+    >>> world = World()
+    >>> mast = world.add(RigidBody(kinematic=True))
+    >>> wind = Wind((8, 0, 0))
+    >>> sail = mast.add_behavior(Foil(wind, area=16, center=(0, 4, -1), polar=Polar.sail()))
+    >>> sail.angle = -1.0
+    >>> world.step_once()
+    >>> sail.last_force.z > 400  # forwards, across the wind
+    True
+
+    A foil feels the flow at its centre, without the part along its span. Its force is 1/2 density x
+    v² x `area` times the polar's lift and drag. It reports `angle_of_attack` and `last_force`.
+
+    `Foil` takes these, with their defaults:
+
+    - `medium`: `Wind(velocity, density=1.293, gustiness=0)`; `Water`, where it fades as it leaves
+      the surface; or any object with `density` and `velocity_at(points, time)`.
+    - `area`, `center`: In m², and a point in the body's frame.
+    - `span`, `chord` (+y, +z): In the body's frame. The chord points to the leading edge.
+    - `angle`, `pivot` (0, the centre): The trim: a turn about the span, through the pivot.
+    - `polar`: `Polar.sail()` stalls at 18°, and `Polar.symmetric()` at 15°. `Polar(lift, drag)`
+      takes evenly spaced values from 0 to 180°, or from -180° with `mirrored=False`.
     """
 
     _kind, _medium_name = FOIL, "medium"

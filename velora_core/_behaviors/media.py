@@ -43,7 +43,11 @@ class Wave(NamedTuple):
 
 
 class Waves:
-    """A height function that can be saved: sine waves that travel as on deep water."""
+    """A height function that can be saved: sine waves that travel as on deep water.
+
+    `Waves([(amplitude, length, direction, phase), ...], level=0, gravity=9.8)` adds up sine waves
+    that travel as on deep water. A direction is in radians from `a` towards `b`.
+    """
 
     def __init__(
         self, waves: Iterable[Iterable[float]], level: float = 0.0, gravity: float = 9.8
@@ -114,8 +118,15 @@ def _check_height(value: Any, what: str) -> float | Heights:
 class Water(_SharedMedium):
     """All that is below a surface, or only the part of that within `bounds`.
 
-    `height` is a number, or a function of two arrays and a time that gives an array. The two are
-    the horizontal coordinates in order: x and z when Y-up, x and y when Z-up.
+    `Water` takes these, with their defaults:
+
+    - `height` (0): A number, `Waves`, or any `f(a, b, time)` on arrays. `a, b` are x, z when Y-up
+      and x, y when Z-up.
+    - `density`, `current` (1000, zero): kg/m³, and a velocity.
+    - `bounds` (None): A `Box3` outside which there is no water.
+
+    `heights_at(a, b, time)` gives its surface over arrays of places, and `covers(points)` says
+    which points are within its bounds.
     """
 
     height = Setting(_check_height, "_changed")

@@ -16,10 +16,42 @@ _check_body = one_of(RigidBody, str, type(None))
 class TriggerAction(StatefulBehavior):
     """A behaviour for a body with a trigger collider. It fires when a character enters that.
 
-    It can play the paused `Keyframes` of the body `target`, set the character's checkpoint, respawn
-    it, launch it, and be collected. With `requires` it is off until an action of that body has
-    fired. `on_fire` gives the body that entered. Glued bodies lose the share `weakening` of their
-    strength while they are inside.
+    >>> from velora_core import BoxCollider, CharacterController, Keyframes
+    >>> from velora_core import RigidBody, TriggerAction, World
+    >>> world = World(floor=0)
+    >>> leaf, sensor = BoxCollider(2, 2, 0.2), BoxCollider(trigger=True)
+    >>> door = world.add(RigidBody(collider=leaf, position=(0, 1, -8), kinematic=True))
+    >>> _ = door.add_behavior(Keyframes([0, 1], [(0, 1, -8), (0, 3, -8)], is_paused=True))
+    >>> key = world.add(RigidBody(collider=sensor, position=(0, 1, -2), static=True))
+    >>> taken = key.add_behavior(TriggerAction(is_collectible=True, target=door))
+    >>> player = world.add(CharacterController(position=(0, 0.9, 0)))
+    >>> player.set_intent_from_yaw(forward=1, strafe=0, yaw=0)
+    >>> for _ in range(360):
+    ...     world.step_once()
+    >>> taken.count == 1 and player.position.z < -10
+    True
+
+    Settings, with their defaults:
+
+    - `target` (None): A kinematic body, or its id, whose `Keyframes` have `is_paused`. Those wait
+      at their first key, and never loop. To play several bodies, add an action for each.
+    - `playback` (`"forward"`): `"forward"` plays to the last key, and from the start again if the
+      keys end as they began. `"reverse"` plays back to the first, and `"toggle"` the other way from
+      last time. `"hold"` plays forward while the trigger is occupied, and back once no trigger
+      holds it.
+    - `is_checkpoint` (False): Sets the character's `checkpoint` to the floor under the trigger's
+      middle, or with no floor to its feet.
+    - `respawns` (False): Calls the character's `respawn`.
+    - `launch_velocity` (Zero): In the axes of the trigger's body. Whatever enters leaves with it. A
+      character keeps its own walking speed too.
+    - `weakening` (0): The share of their strength that glued bodies lose while they are inside.
+    - `is_collectible` (False): It fires only once, and then its body's colliders are disabled.
+    - `requires` (None): A body, or its id. This action is off until one of that body's has fired.
+    - `reacts_to_bodies` (False): Dynamic bodies set it off too, as a crate on a pressure plate or a
+      car.
+
+    `count` is the number of times that it has fired, and the signal `on_fire` gives the body that
+    entered. `Keyframes.playhead` is the time that paused keys have reached.
     """
 
     _kind = TRIGGER_ACTION

@@ -31,6 +31,23 @@ class Vehicle(StatefulBehavior):
 
     `lean` is the fraction of the true roll moment in a corner that is applied. Less keeps a tall
     car upright.
+
+    >>> from velora_core import BoxCollider, PlaneCollider, RigidBody, Vehicle, Wheel, World
+    >>> world = World()
+    >>> _ = world.add(PlaneCollider())
+    >>> chassis = world.add(
+    ...     RigidBody(collider=BoxCollider(1.75, 0.7, 4.1), mass=1200, position=(0, 0.8, 0))
+    ... )
+    >>> mounts = [(x, -0.2, z) for z in (1.3, -1.3) for x in (0.8, -0.8)]
+    >>> wheels = [Wheel(mount, 0.32, 0.35, 30_000, 2400) for mount in mounts]
+    >>> car = chassis.add_behavior(Vehicle(wheels, up=(0, 1, 0), forward=(0, 0, 1)))
+    >>> for wheel in wheels[2:]:
+    ...     wheel.drive_force = 1500
+    >>> for _ in range(120):
+    ...     world.step_once()
+    >>> 2.3 < car.speed < 2.4
+    True
+    >>> position, rotation = car.wheel_pose(wheels[0])  # where to draw it
     """
 
     _kind = VEHICLE

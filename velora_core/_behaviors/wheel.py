@@ -51,8 +51,28 @@ class _Control(Synced[float]):
 class Wheel:
     """A wheel that hangs from `mount`, in the chassis's frame, by up to `suspension_length`.
 
-    `steer_angle` is positive to the left. `brake_force` is the most that the brake can hold.
-    `is_steered` and `is_driven` are for a `Driver`. `id` only names it, for a game to draw it.
+    `Wheel` takes these, with their defaults:
+
+    - `mount`, `radius`, `suspension_length`: Its centre hangs up to that far below the mount. A
+      bump stop ends the travel.
+    - `spring_stiffness`, `spring_damping`: N/m and N s/m.
+    - `grip` (1): The tyre's force is at most this times its load, whatever the ground's friction.
+    - `rolling_resistance` (0.015): A share of the load.
+    - `cornering_stiffness` (20): Sideways force, in loads for each radian of slip. A tyre at rest
+      does not creep.
+    - `steer_angle`, `drive_force`, `brake_force` (0): Radians to the left, and newtons. A brake
+      never reverses its wheel.
+    - `is_steered`, `is_driven`, `id` (False, True, None): For a driver; and a name by which a game
+      finds the wheel's model.
+
+    A wheel reports `on_ground`, `ground`, `contact_point`, `contact_normal`, `compression`, `load`,
+    `sliding`, `spin_angle` and `spin_speed`. To vary grip by surface, set it from `ground`. The
+    vehicle's `lean`, 1 by default, is the share of a corner's tipping moment that acts.
+
+    A wheel is one ray, so nothing hits it from the side, and it meets a kerb only under its centre.
+    The ground takes the reaction. The ray skips triggers, what the chassis does not collide with,
+    what it starts inside, faces over 70° from `up`, and dynamic bodies under a thousandth of the
+    chassis's mass.
     """
 
     mount = Synced(check.vector)

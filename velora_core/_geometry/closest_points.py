@@ -12,17 +12,20 @@ from .results import Placed
 
 
 def closest_point_on_segment(point: VecLike, start: VecLike, end: VecLike) -> Vec3:
+    """The point of a segment that is nearest to `point`."""
     point, start, end = _points(point, start, end)
     return start + (end - start) * shape_queries.closest_fraction(point, start, end)
 
 
 def closest_point_on_triangle(point: VecLike, a: VecLike, b: VecLike, c: VecLike) -> Vec3:
+    """The point of a triangle that is nearest to `point`."""
     return Vec3(
         *shape_queries.nearest_point_of_triangle(check.vector(point, "point"), _points(a, b, c))
     )
 
 
 def closest_point_on_box(point: VecLike, box: OBB | Box3) -> Vec3:
+    """The point of a solid box that is nearest to `point`."""
     return (box if isinstance(box, Box3) else check.instance(box, "box", OBB)).closest_point(point)
 
 

@@ -23,8 +23,50 @@ DEFAULT_DENSITY = 1000.0
 class MassProperties:
     """A mass, its centre, and its inertia tensor about that centre, in one frame.
 
-    The solids take a `mass` or a `density`, which is 1000 if neither is given. They are sized and
-    centred as the colliders of the same names are.
+    >>> from velora_core import BoxCollider, MassProperties, RigidBody
+    >>> hull = MassProperties.box(2, 1, 6, mass=900)
+    >>> ballast = MassProperties.point(300, position=(0, -2, 0))
+    >>> boat = RigidBody(
+    ...     collider=BoxCollider(2, 1, 6), mass_properties=MassProperties.combine([hull, ballast])
+    ... )
+    >>> boat.mass == 1200 and boat.center_of_mass == (0, -0.5, 0)
+    True
+
+    Constructors:
+
+    - `box(width, height, depth)`, `sphere(radius)`: A solid centred on the origin.
+    - `capsule`, `cylinder`, `cone`, each `(radius, height, axis="y")`: A solid placed as its
+      collider is. A capsule's height is from tip to tip.
+    - `from_cells(centers, cell_size)`: Equal cubes.
+    - `from_mesh(positions, indices)`: The solid inside a mesh.
+    - `point(mass, position)`: A mass with no inertia. Alone, it is refused by a dynamic body.
+    - `combine(parts)`: Parts in one frame, as one body.
+    - `MassProperties(mass, center, inertia)`: Your own figures.
+
+    The solids take `mass=` or `density=`; the default is a density of 1000.
+    `with_mass(mass)` and `placed(position, rotation)` give changed copies. `principal_moments` are
+    least first, and `principal_axes` go with them.
+
+    An inertia tensor must be symmetric, with no negative principal moment and none greater than the
+    sum of the other two (1% is allowed there for rounding). Otherwise it raises `InvalidMassError`.
+
+    `from_mesh` is exact for a closed mesh wound anticlockwise as seen from outside. One that is
+    open, inside out or unevenly wound raises `InvalidMeshError`. With `allow_open_mesh=True` it is
+    estimated instead, from 48 voxels along each side of its bounds.
+
+    >>> from velora_core import MassProperties, analyze_topology
+    >>> corners = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    >>> faces = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+    >>> analyze_topology(corners, faces).is_closed
+    True
+    >>> abs(MassProperties.from_mesh(corners, faces, density=6).mass - 1) < 1e-12
+    True
+    >>> holed = faces[1:]
+    >>> analyze_topology(corners, holed).boundary_edge_count == 3
+    True
+    >>> estimate = MassProperties.from_mesh(corners, holed, density=6, allow_open_mesh=True)
+    >>> abs(estimate.mass - 1) < 0.01
+    True
     """
 
     mass: float

@@ -9,7 +9,17 @@ from .welding import weld_nearby
 
 
 class MeshTopology(NamedTuple):
-    """How the triangles of a welded mesh meet. Winding plays no part."""
+    """How the triangles of a welded mesh meet. Winding plays no part.
+
+    - `triangle_count`: Triangles that welding did not collapse.
+    - `boundary_edge_count`: Edges with one triangle: the rims of holes.
+    - `non_manifold_edge_count`: Edges with more than two.
+    - `is_closed`: There are triangles, and every edge has exactly two. An empty mesh is not closed.
+
+    Here and in `from_mesh`, vertices no further apart than `weld_tolerance` count as one, so keep
+    it well under the shortest edge. The default closes seams left by rounding: it is a millionth of
+    the longest side, and is used only if joining equal vertices leaves the mesh open.
+    """
 
     triangle_count: int
     boundary_edge_count: int  # edges with one triangle

@@ -20,7 +20,32 @@ _MAX_CELLS = 10_000_000
 
 
 class Voxels:
-    """Equal cubes that stand in for a solid, in the frame of the mesh that they came from."""
+    """Equal cubes that stand in for a solid, in the frame of the mesh that they came from.
+
+    `Voxels.from_mesh(positions, indices, cell_size)` keeps the cells whose centres are inside a
+    mesh. Without a `cell_size`, `cells_along_longest_side` (16) sets it.
+
+    >>> from velora_core import Voxels
+    >>> corners = [(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)]
+    >>> walls = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (0, 2, 6, 4), (1, 5, 7, 3)]  # no lid
+    >>> faces = [half for a, b, c, d in walls for half in ((a, b, c), (a, c, d))]
+    >>> voxels = Voxels.from_mesh(corners, faces, cell_size=0.1)
+    >>> voxels.count == 1000 and voxels.centers.shape == (1000, 3)
+    True
+    >>> abs(voxels.mass_properties(density=500).mass - 500) < 1e-9
+    True
+
+    It also has `cell_size`, `cell_volume` and `volume`. `Voxels(centers, cell_size)` takes your own
+    cells.
+
+    - A ray is sent to each cell along each axis, and the cell is solid if at least two of them
+      cross the mesh an odd number of times. Winding does not matter, nor does an opening that faces
+      along one axis, such as a missing deck. A large slanted opening can mislead two rays.
+    - Where closed parts overlap, the overlap counts as empty.
+    - The grid over the mesh's bounds may have up to 10,000,000 cells. More raises
+      `InvalidValueError`.
+    - A mesh that encloses no cell raises `InvalidMeshError`.
+    """
 
     def __init__(self, centers: object, cell_size: float) -> None:
         self._keep(as_points(centers, "centers"), check.size(cell_size, "cell_size"))

@@ -61,8 +61,15 @@ def _to_world(body: RigidBody | None, frame: JointFrame) -> JointFrame:
 class FrameJoint(Joint):
     """A joint with a frame on each side. Limits and targets count from where the two coincide.
 
-    Place it in the world as the bodies lie now, with an `anchor` (a's origin if not given) and an
-    `axis` (x) or a whole `rotation`. Or give `frame_a` and `frame_b`, each in its body's frame.
+    Each frame's x is the joint's axis. Place both at once in the world, with `anchor` (a's origin
+    by default) and `axis` or a whole `rotation`. The pose at that moment is zero for limits and
+    targets. Or give `frame_a` and `frame_b`, as `JointFrame(position, rotation)` in each body's
+    frame. Only these two are kept as attributes, so set them to move a joint. Frames that start
+    apart close in about half a second, and are not thrown.
+
+    `measure()` gives b's frame as a's sees it, or a's as the world's does: the offset `linear`, the
+    `twist` about x, and the `swing` that then tilts x, as a rotation vector's y and z. A cone is
+    centred on frame a, so turn that frame for a lopsided range.
     """
 
     frame_a = Setting(check_frame, "_write")
@@ -130,10 +137,30 @@ class FixedJoint(FrameJoint):
 class GlueJoint(FrameJoint):
     """A bond over a shared face, whose `axis` is the face's normal, pointing from a to b.
 
-    Glued bodies move as one. The bond breaks when it is pulled or bent past `strength`, in pascals,
-    on its `area`, sheared past `shear_strength` (the same if not given), or pressed past
-    `compression_strength`. Pressure makes it harder to shear and to bend. `toughness` is 1 for
-    concrete. With less, as in glass, a lighter blow breaks it and cracks run farther.
+    Bodies that glue holds together move as one rigid body, and not at all if they are glued to a
+    static one. Each is still a body of its own, with its colliders, joints and events. The stress
+    in each bond is found as in an elastic solid, and a bond breaks when that passes a strength.
+
+    Settings, with their defaults:
+
+    - `strength`: In pascals, against pulling and bending.
+    - `shear_strength` (`strength`): Against sliding and twisting. Pressure adds 0.6 of itself, as
+      friction would.
+    - `compression_strength` (No limit): Against pressure.
+    - `toughness` (1): That of concrete. Glass has 0.02: a lighter blow breaks it, and cracks run
+      farther.
+    - A body's `glue_scale` (1): Multiplies the strengths of its bonds. A `Track` can key it, and a
+      `TriggerAction` with `weakening` lowers it inside a trigger.
+
+    - A face is taken as square, unless a piece is too thin for that, as a shard of a pane is.
+    - A break takes energy from the blow that caused it: `toughness` times the bond's strength,
+      area, and 2% of its width. The event has that as `energy`.
+    - Two bodies of one glued whole never collide, whatever `collide_connected` says. Another joint
+      between them does nothing until they come apart, so it can stand for reinforcement.
+    - Near a hit, broken pieces may overlap each other by a tenth of their thickness.
+    - What is glued to a static or kinematic body gets no support from others that it only touches.
+    - It follows the body that has its largest bond. Its bonds to one that moves otherwise break, as
+      does a bond whose body you place elsewhere.
     """
 
     type = "glue"

@@ -104,9 +104,17 @@ def _check_stiffness(value: object, what: str) -> float:
 class JointDrive:
     """A motor, a servo or a spring on one axis. On an angle, forces are torques.
 
-    Its force is `stiffness * (target_position - position) + damping * (target_velocity -
-    velocity)`, up to `max_force`. With no gains it is a motor, which holds the target velocity. A
-    `frequency` in Hz and a `damping_ratio` give gains that suit whatever mass it moves.
+    `JointDrive` pushes with `stiffness * (target_position - x) + damping * (target_velocity - v)`,
+    up to `max_force`. Any gains are stable. Drives are immutable: use `dataclasses.replace`.
+
+    What to give:
+
+    - A motor or a brake: `target_velocity` and `max_force`, and no gains.
+    - A servo or a spring: `target_position`, with `stiffness` and `damping`.
+    - The same at any mass: `frequency` in Hz, and `damping_ratio`.
+
+    `OrientationDrive(target, ..., max_torque)` has the same gains, and turns a ball joint the short
+    way to a rotation. A drive with a target velocity keeps its bodies awake.
     """
 
     target_position: float = 0.0

@@ -35,7 +35,16 @@ _SIZING_POINTS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """What `decompose` gives. Everything is in the frame of the mesh."""
+    """What `decompose` gives. Everything is in the frame of the mesh.
+
+    - `parts`: A `ConvexCollider` for each part, in the frame of the mesh.
+    - `capsules`: A `CapsuleCollider` for each stretch of a tube. Only tight parts have any.
+    - `colliders()`: Copies of both, for one body. All copies share their hulls.
+    - `gap`: The farthest that a part was found to stand off the mesh, as a length. It is sampled,
+      so it is not a bound.
+    - `mass_properties(mass=, density=)`: Those of the mesh, not of the parts. Where closed pieces
+      overlap, the overlap counts twice.
+    """
 
     parts: tuple[ConvexCollider[None], ...]
     gap: float  # the greatest distance found from a part's surface to the mesh
@@ -63,12 +72,68 @@ def decompose(
 ) -> Decomposition:
     """Convex parts that together cover a mesh, which may be open, flipped or in loose pieces.
 
-    Parts are split until none is further from the mesh than `tolerance`, a fraction of the mesh's
-    size, or until there are `max_parts`. Large flat faces are kept exact.
+    `decompose(positions, indices, tolerance=0.01, max_parts=128)` covers a concave mesh with convex
+    hulls, so that a moving body keeps its hollows. The same mesh always gives the same parts.
 
-    With `tight`, the parts stay inside the mesh instead of covering it, so that bodies which fit
-    together can move. `tolerance` is then a fraction of the width of its mating features, if it has
-    any, and bent tubes also get `capsules`.
+    >>> from velora_core import BoxCollider, RigidBody, concavity, decompose
+    >>> # An L of two boxes that overlap, as one mesh.
+    >>> foot, faces = BoxCollider(3, 1, 1).to_geometry()
+    >>> post, _ = BoxCollider(1, 3, 1).to_geometry()
+    >>> positions, indices = [*foot, *(post + (-1, 1, 0))], [*faces, *(faces + len(foot))]
+    >>> found = decompose(positions, indices)
+    >>> mass = found.mass_properties(density=600)
+    >>> body = RigidBody(collider=found.colliders(), mass_properties=mass)
+    >>> len(found.parts) == 2 and found.gap == 0
+    True
+    >>> concavity(positions, indices) > 0.2
+    True
+
+    `tolerance` is the gap to aim for, as a share of the mesh's *size*: the width of the ball that
+    has the area of its hull. Cutting stops there, or at `max_parts`, which may be 1 to 1024. A bowl
+    reaches 128 parts first, with a gap of 1.7% of its width. `concavity(positions, indices)` is
+    about the gap of the plain hull, as the same share.
+
+    What becomes of each kind of mesh:
+
+    - Convex: One part.
+    - A flat face with 2.5% of the area of its piece: The face is kept exact. A bin is 5 parts, and
+      an L is 2.
+    - Loose pieces, which may intersect: Each is cut on its own. If there are more than `max_parts`,
+      they are cut as one.
+    - Flipped faces, inner walls, edges with many faces: Accepted.
+    - Holes of up to 3% of its area: They are capped, and it is solid. That also plugs a narrow
+      bottle whose wall has no thickness.
+    - Larger openings: A sheet, solid from both sides. Flat parts are 1/2000 of the size thick. It
+      weighs as if it were 1/100 thick.
+    - A closed piece inside another, wound the other way: A cavity.
+    - No triangle with an area: `InvalidMeshError`.
+
+    **Tight parts**
+
+    Parts that cover a mesh stand slightly outside it, which jams a gear or a bearing.
+    `decompose(..., tight=True)` keeps them inside the mesh instead, so that two bodies whose meshes
+    are clear of each other can move. Allow it one part for each tooth and each face of a bore, or
+    more.
+
+    >>> from velora_core import decompose, has_mating_features
+    >>> # A square frame, as one closed mesh.
+    >>> corners = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    >>> section = [(1, 0), (2, 0), (2, 1), (1, 1)]
+    >>> positions = [(x * r, y * r, z) for x, y in corners for r, z in section]
+    >>> quads = [
+    ...     (n + k, n + 4 + k, n + 4 + (k + 1) % 4, n + (k + 1) % 4)
+    ...     for n in (0, 4, 8, 12)
+    ...     for k in range(4)
+    ... ]
+    >>> indices = [quad[k] % 16 for quad in quads for k in (0, 1, 2, 0, 2, 3)]
+    >>> has_mating_features(positions, indices)
+    True
+    >>> len(decompose(positions, indices, tight=True, max_parts=1024).parts) == 4
+    True
+
+    A *mating feature* is a hole that goes right through, a row of teeth or a thread, or a concave
+    outline that is extruded. Pits and dents are not. With one, `tolerance` is a share of the width
+    of the mesh's narrow hollows, and not of its size.
     """
     tolerance = check.number(tolerance, "tolerance", 1e-4, 1)
     max_parts = check.integer(max_parts, "max_parts", 1, 1024)

@@ -62,6 +62,58 @@ class Backend(Protocol):
     Edits are passed on just before each step. Bodies and joints go by integer keys, which may be
     used again once they are removed. A row of motion is 13 numbers: the position and rotation (x,
     y, z, w) of the body's frame, the velocity of its centre of mass, and its angular velocity.
+
+    Implement `velora_core.backends.Backend`. An instance serves one world, which passes on its
+    edits just before each step. Bodies and joints go by integer keys, which are used again after
+    removal.
+
+    - `name`: What world JSON calls it.
+    - `features`: A set of the keys of `FEATURES`. The world refuses whatever needs another.
+    - `set_body(key, body)`, `remove_body(key)`: Adds or changes a body from a `BodySpec`, whose
+      `colliders` are `ColliderSpec`s.
+    - `set_joint(key, joint, a, b)`, `remove_joint(key)`: Adds or changes a joint between two keys;
+      `b` is None for the world.
+    - `set_collisions(a, b, enabled)`: Parts a pair of bodies. This also carries
+      `collide_connected`.
+    - `write_motion(keys, motion, asleep)`: For bodies that are new, or that the program has
+      changed. `motion` is (n, 13): position, rotation, velocity of the centre of mass, angular
+      velocity. Kinematic bodies move by these velocities.
+    - `step(settings, keys, loads)`: One step of a `StepSettings`. `loads` is (n, 6): force and
+      torque on those bodies, for this step only.
+    - `read_motion(keys)`: Returns `(motion, asleep)`.
+    - `read_joint_loads(keys)`: Returns (n, 6): each joint's mean `force` and `torque`. Only with
+      the feature `"joint_loads"`.
+
+    Every backend has dynamic and static bodies, gravity, forces, friction and sleep. This one has
+    too little to pass the whole suite:
+
+    >>> import numpy as np
+    >>> from velora_core import World
+    >>> from velora_core.backends import register_backend
+    >>> from velora_core.conformance import run_conformance
+    >>> class Falling:
+    ...     name, features = "falling", {"box"}
+    ...     def __init__(self):
+    ...         self.rows = {}
+    ...     def write_motion(self, keys, motion, asleep):
+    ...         self.rows.update(zip(keys, motion))
+    ...     def remove_body(self, key):
+    ...         del self.rows[key]
+    ...     def step(self, settings, keys, loads):
+    ...         for row in self.rows.values():
+    ...             row[7:10] += np.multiply(settings.gravity, settings.dt)
+    ...             row[:3] += row[7:10] * settings.dt
+    ...     def read_motion(self, keys):
+    ...         return [self.rows[key] for key in keys], [False] * len(keys)
+    ...     set_body = set_joint = remove_joint = set_collisions = lambda *arguments: None
+    >>> register_backend("falling", Falling)
+    >>> results = run_conformance(lambda: World(backend="falling"), ["projectile", "stack", "rope"])
+    >>> [result.status for result in results] == ["passed", "failed", "refused"]
+    True
+
+    If a backend raises, or returns a wrong shape or a number that is not finite, `step` raises a
+    `BackendError` that names the method and, for a bad number, the body. No body moves and no time
+    passes, and the next step writes every body's motion again.
     """
 
     @property

@@ -94,8 +94,52 @@ def _as_colliders(given: Collider | Iterable[Collider] | None) -> tuple[Collider
 class RigidBody:
     """A body that forces move (dynamic), that code moves (kinematic), or that stays (static).
 
-    `position` is the origin of its frame, in which its colliders are placed. It turns about its
-    centre of mass, and `velocity` is that of the centre of mass. Everything can be changed later.
+    `RigidBody` takes keywords, and each but `id` and `collider` is a property that can be set
+    later. An unknown keyword is a `TypeError`, which names the right one if there is a likely
+    match.
+
+    Keywords, with their defaults:
+
+    - `position`, `rotation`: Of the body's frame. It turns about its centre of mass.
+    - `velocity`, `angular_velocity` (0): Of the centre of mass; about the world's axes.
+    - `collider` (none): One or a list, placed in the body's frame.
+    - `mass`, `density` (density 1000): A mass wins, and is shared out by volume. With no volume, 1
+      kg.
+    - `mass_properties` (from the colliders): A `MassProperties`, such as
+      `MassProperties.from_mesh(...)`.
+    - `kinematic`, `static` (dynamic): Also `body.type`: `"dynamic"`, `"kinematic"` or `"static"`.
+    - `drag`, `angular_drag` (the world's, 0): Rates: speed decays as exp(-drag t).
+    - `gravity`, `use_gravity`, `gravity_scale` (the world's, True, 1): Its own gravity is a
+      strength or a vector.
+    - `floor` (the world's).
+    - `slope_limit` (60): In degrees: the steepest surface on which `is_grounded` is true, and
+      `standing_on` names the body below.
+    - `stands` (False): It walks as a character does.
+    - `rolls` (False): Spins a sphere to match its motion over the ground, whatever the friction.
+    - `lock_position`, `lock_rotation` (none): Axes of the world, as `"xz"`, three flags, or True
+      for all.
+    - `can_sleep` (True): `sleep()`, `wake_up()` and `is_sleeping` go with it.
+    - `friction`, `restitution`, `rolling_resistance` (None): Override those of its colliders.
+    - `id`, `name`, `owner`: An id is unique in its world, which makes one up if none is given.
+      `world.body(id)` gives the body, and `world.find(id)` any member or None.
+    - `extras` (empty): A dictionary of your own plain data, which is saved with it.
+
+    `add_collider` and `remove_collider` change its shape later. `RigidBody.from_mesh` takes both
+    shape and mass from a mesh.
+
+    `apply_force` and `apply_torque` last one fixed step, so for a steady push call them before each
+    `step_once`. `apply_impulse` and `apply_angular_impulse` act at once. Forces and impulses take
+    an optional point in the world. `clamp_speed` and `clamp_horizontal_speed` slow it at once.
+    `point_velocity`, `point_to_world`, `vector_to_world` and their `_to_local` inverses convert.
+
+    Setting `position`, or calling `set_pose`, teleports. To move a kinematic body so that it pushes
+    and carries others, give it a velocity or call `move_to(position, rotation)` before each `step`,
+    which spreads the move over the fixed steps that it takes. From a behaviour, a plugin or a
+    listener, the move takes one fixed step. That is smoother if frames and steps do not divide
+    evenly.
+
+    A sleeping body wakes when it is hit, loaded or changed, or when its support goes. A removed
+    body raises `RemovedError` when its motion is used, until it is added to a world again.
     """
 
     type = _KernelSetting(_check_type, "_rebuild")

@@ -40,8 +40,118 @@ def _check_axis(value: object, what: str) -> float:
 class CharacterController:
     """A player or anyone else who walks. Tell it where to go, and it moves on every fixed step.
 
-    `position` is the centre of its capsule, and heights are from tip to tip. Everything but `id`
-    can be changed at any time. `yaw` tells a game which way the player faces at the start.
+    It behaves the same at any step rate, with either axis up.
+
+    >>> from velora_core import BoxCollider, CharacterController, PlaneCollider, World
+    >>> world = World()
+    >>> _ = world.add(PlaneCollider())
+    >>> _ = world.add(BoxCollider(4, 0.3, 20, position=(0, 0.15, -11)))  # a kerb
+    >>> player = world.add(CharacterController(position=(0, 0.9, 0)))
+    >>> landings = []
+    >>> _ = player.signals.on_land.connect(landings.append)
+    >>> for frame in range(180):
+    ...     player.set_intent_from_yaw(forward=1, strafe=0, yaw=0, sprint=False)
+    ...     if frame == 60:
+    ...         player.jump()
+    ...     _ = world.step(1 / 60)
+    ...     draw_at = player.interpolated(world.alpha)
+    >>> player.is_grounded and abs(player.feet.y - 0.3) < 0.001
+    True
+    >>> round(landings[0], 3) == player.jump_speed
+    True
+
+    To control it:
+
+    - `set_intent(a, b, sprint)`: Where to go: along x and z, or x and y if z is up. A length of 1
+      is full speed.
+    - `set_intent_from_yaw(forward, strafe, yaw, sprint)`: A yaw of 0 faces -z, or +y if z is up,
+      and grows to the left.
+    - `jump()`: Once for each press.
+    - `crouch(down=True)`: Its feet stay put. It stands up again only when there is room.
+    - `teleport(position)`: Puts its centre there, at rest.
+    - `respawn()`: Puts its feet on its `checkpoint`, which is at first where they started, and
+      counts that in `respawn_count`.
+    - `look(yaw, pitch=0)`: Where it picks up, carries and throws. `set_intent_from_yaw` also sets
+      the yaw.
+    - `pick_up()`, `drop()`, `throw()`: See Carrying. `held` is the body, or None.
+    - `update(dt)`: Optional. Eases and jumps now, in place of the next `dt` seconds of steps.
+
+    Its keywords, with their defaults. Each is also a property, which can be set at any time:
+
+    - `radius`, `height`, `crouch_height` (0.3, 1.8, 1.2): Heights are from tip to tip.
+    - `speed`, `sprint_speed`, `crouch_speed` (4, 7, 2): Measured level, so slopes and stairs do not
+      change them.
+    - `acceleration`, `deceleration` (40, 50): In m/s², towards the intent and when slowing.
+    - `air_control` (0.3): The share of those that it has in the air.
+    - `jump_speed` (5): It rises by `jump_speed`² / 2g.
+    - `jump_buffer`, `coyote_time` (0.12, 0.1): Seconds for which a press counts before landing, and
+      after leaving an edge.
+    - `step_height` (0.35): The tallest ledge that it walks up.
+    - `slope_limit` (50): In degrees. It slides down anything steeper.
+    - `snap_distance` (0.3): How far it follows the ground down, rather than falling.
+    - `push_strength` (None): The most force, in newtons, that it puts on each loose thing. None is
+      no limit.
+    - `reach`, `throw_speed` (2.5, 8): How far from its eye it picks things up, and how fast it
+      throws them.
+    - `yaw` (0): Where it faces at the start, for a game's camera.
+    - `mass` (70): What it weighs on loose ground, and how hard it is to knock back.
+    - `position`, `velocity`, `gravity`, `floor`, `layers`, `collides_with`, `owner`, `name`: As for
+      a body. The position is its centre.
+
+    To read:
+
+    - `position`, `feet`, `current_height`, `is_crouching`.
+    - `velocity`: On the ground it is level, and relative to `ground_velocity`. It can be set.
+    - `ground_state`: `"ground"`, `"steep"`, `"unsupported"` (touching, as on a wall or past an
+      edge) or `"air"`.
+    - `is_grounded`, `ground_normal`, `ground_collider`, `standing_on`: `standing_on` is a body, and
+      None on loose scenery.
+    - `carried_yaw`: How far turning ground has turned it in all. Add the change to the camera's
+      yaw.
+    - `signals`: `on_jump`, `on_land` with the speed of landing, and those of its body.
+    - `body`, `collider`: Queries and triggers see them like any other.
+
+    **What it does by itself**
+
+    - **Edges.** With its centre past an edge, and no ground within reach below, it slides off,
+      unless it is heading onto the ledge. It can stand over a crack, or in a trough of steep faces.
+    - **Platforms.** Whatever it stands on carries it, round corners too. In the air it keeps that
+      speed, and put down on a moving one it has it at once. A moving wall pushes it; a crusher
+      passes through it, and never puts it through scenery.
+    - **Dynamic bodies** are pushed if they yield, and otherwise climbed like scenery: a jointed
+      deck, a seesaw, a slab that is too heavy for its strength, or a low crate against a wall. Its
+      weight bears on loose ground, up to 20 times that ground's mass, and keeps it awake.
+    - **Knockback.** A dynamic body that hits its side shares its momentum with it, and one that
+      keeps pressing pushes it along. Friction with the ground stops that motion, which is not part
+      of `velocity`.
+    - **Ice.** On ground with a friction below 0.3, its acceleration and braking are multiplied by
+      (friction / 0.3)², but by at least 0.025. It slides down a slope on which that cannot hold it.
+    - **Other characters** block it, and are not pushed.
+    - **Overlaps.** Put down inside something, it takes the shortest way out, or rises to where
+      there is room.
+
+    It keeps a gap of a thousandth of its radius from everything, so a doorway must be a little
+    wider than it is. It rises over a step as its round bottom does, which is abrupt for a tall one:
+    smooth the camera's height. A custom shape blocks it only if it has triangles.
+
+    **Carrying**
+
+    `pick_up()` takes the dynamic body that it looks at, or else the one in sight ahead that is
+    nearest to that direction. It lifts what weighs no more than its `push_strength`, and not what
+    it stands on. The body stays dynamic and collides on the way. It is dropped once it is out of
+    reach. A throw is slower than `throw_speed` if its strength cannot give that over half its
+    height.
+
+    A body with a joint, such as a door or a lever, is pulled by the point at which it was taken,
+    whatever it weighs.
+
+    **Without the controller**
+
+    `RigidBody(stands=True)` moves in the same way, with any convex colliders, at whatever
+    `velocity` it is given. It takes `step_height` (0 by default), `slope_limit`, `snap_distance`
+    and `push_strength`. Forces, impulses, gravity, drag and `floor` act on it, but no torque. It
+    never sleeps. An upward velocity or force lifts it off the ground. On the ground, walls stop it
+    and leave its velocity as it is; in the air they take that away.
     """
 
     radius = Synced(check.size)

@@ -101,6 +101,31 @@ class Collider(Generic[Owner]):
     your program.
 
     A custom shape has a `shape` name, and `bounding_radius` or `bounds_at`. See `extend`.
+
+    Sizes are fixed once a collider is made. For a hull or a mesh, `transformed(matrix)` gives a new
+    one that is scaled, mirrored or sheared by a 3 x 3 matrix. All take these keywords, and each but
+    `id` can be set later:
+
+    - `position`, `rotation`: In the world when loose, and otherwise in the body's frame.
+    - `friction` (0.5): A pair uses the geometric mean.
+    - `restitution` (0): From 0 to 1. A pair uses the larger.
+    - `rolling_resistance` (0.02 if round, else 0): Torque as a share of load times radius. A pair
+      uses the larger.
+    - `surface_velocity` (0): Makes a conveyor: how the surface moves, in the collider's own axes.
+      Only the part along the surface counts. It acts by friction, and carries characters and
+      wheels. A static body's `velocity` does not.
+    - `layers` (0): One or several numbers from 0 to 31.
+    - `collides_with` (everything): Layers. Both sides must accept.
+    - `trigger` (False): It neither collides nor weighs, and reports what is in it.
+    - `enabled` (True): Otherwise nothing meets it.
+    - `owner` (None): What it stands for in your program. `Collider[Enemy]` types it.
+    - `id`, `name`, `extras`: As for bodies.
+
+    A collider belongs to one body. `collider.copy(position=...)` gives another that shares its hull
+    or mesh. `pose`, `bounds` and `obb` say where it is in the world, and `to_geometry()` gives
+    triangles to draw, or for `for_each_triangle(positions, indices, visit)`. Meshes and
+    heightfields have `triangles_near(box)` and `world_triangle(index)`. A heightfield also has
+    `height_at(row, column)`, `point_at(row, column)` and `surface_height(x, z)`.
     """
 
     shape: str

@@ -30,8 +30,25 @@ def fit_collider(
 ) -> Collider:
     """A collider of one of the `SHORTHANDS`, fitted to the points and placed in their frame.
 
-    A cylinder, cone or capsule stands along `axis`, as tall as the bounds and as wide as the wider
-    of their other two sides. "mesh" needs `indices`; with them, the others ignore unused points.
+    It takes every collider option but `position` and `rotation`.
+
+    The fit of each `shape`:
+
+    - `"box"`: The bounds.
+    - `"sphere"`: From the middle of the bounds to the furthest point.
+    - `"convex"`: The convex hull.
+    - `"cylinder"`, `"cone"`, `"capsule"`: Along `axis`, as tall as the bounds and as wide as the
+      wider of their other sides. A capsule is at least as tall as it is wide.
+    - `"mesh"`: The triangles themselves. It needs `indices=`.
+
+    >>> from velora_core import fit_collider
+    >>> points = [(x, y, z) for x in (-0.5, 0.5) for y in (0, 3) for z in (-0.4, 0.4)]
+    >>> post = fit_collider("cylinder", points, friction=0.8)
+    >>> (post.radius, post.height, post.position) == (0.5, 3, (0, 1.5, 0))
+    True
+
+    Given `indices=`, every shape ignores unused points. Flat bounds get a thickness of 1/2000 of
+    their longest side. Points that all lie in one spot raise `InvalidMeshError`.
     """
     shape = check.choice(shape, "shape", SHORTHANDS)
     upright = "xyz".index(check.choice(axis, "axis", "xyz"))

@@ -14,6 +14,15 @@ def contact(
     """The point of deepest penetration, once a is moved by `offset`; None if they are apart.
 
     Shapes within `margin` give their closest points, with a negative depth. Filters are ignored.
+
+    >>> from velora_core import BoxCollider, SphereCollider, contact, time_of_impact_between
+    >>> ball, crate = SphereCollider(0.5, position=(0, 3, 0)), BoxCollider(2, 2, 2)
+    >>> contact(ball, crate) is None
+    True
+    >>> round(contact(ball, crate, offset=(0, -1.6, 0)).depth, 6) == 0.1
+    True
+    >>> round(time_of_impact_between(ball, (0, -3, 0), crate), 6) == 0.5
+    True
     """
     moved = _placed(a, "a", check.vector(offset, "offset"))
     found = shape_queries.penetration(moved, _placed(b, "b"), check.distance(margin, "margin"))

@@ -139,6 +139,8 @@ class _Round(BuiltInCollider[Owner]):
 
 @advises_on_keywords(ColliderOptions)
 class SphereCollider(_Round[Owner]):
+    """A ball around its origin."""
+
     shape = "sphere"
 
     def __init__(self, radius: float = 0.5, **options: Unpack[ColliderOptions[Owner]]) -> None:
@@ -204,6 +206,8 @@ class CapsuleCollider(_Upright[Owner]):
 
 
 class CylinderCollider(_Upright[Owner]):
+    """A cylinder along `axis`, centred on its origin."""
+
     shape = "cylinder"
     _makers = shapes.cylinder, surfaces.cylinder_triangles
 

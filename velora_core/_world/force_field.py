@@ -62,8 +62,61 @@ class FieldSites:
 class ForceField(WorldMember):
     """Pushes each dynamic body at its centre of mass. Its axis is the z of its own frame.
 
-    Its pose is in the world, or in the frame of the `body` that carries it. `keyframes` replace
-    that pose. docs/directing-in-code.md explains the settings.
+    >>> from velora_core import ForceField, RigidBody, World
+    >>> world = World(gravity=0)
+    >>> leaf = world.add(RigidBody(mass=0.01))
+    >>> _ = world.add(ForceField("wind", strength=0.6, flow=0.2))
+    >>> for _ in range(120):
+    ...     world.step_once()
+    >>> abs(leaf.velocity.z - 3) < 1e-6  # strength / flow
+    True
+
+    `world.fields` lists them, and a body's `field_weight` multiplies all that it feels.
+
+    The force of each `type`:
+
+    - `wind`: `strength` along the axis.
+    - `force`: `strength` away from its shape, over the squared distance with `inverse_square`.
+    - `harmonic`: A spring of stiffness `strength` and rest length `size`, with the damping ratio
+      `quadratic_drag` for 1 kg.
+    - `vortex`: `strength` x distance around the axis. A line or a plane also draws bodies inwards,
+      and adds 1 to `flow`.
+    - `turbulence`: `strength` x a smooth noise with eddies of `size`, fixed to the world with
+      `world_noise`.
+    - `drag`: `linear_drag` x speed + `quadratic_drag` x speed², against the motion.
+    - `magnetic`: Velocity x B. B is `strength`, along the axis for a plane, and otherwise around
+      it.
+
+    Settings, with their defaults:
+
+    - `position`, `rotation`, `keyframes` (The origin): Its pose, which `Keyframes` replace.
+    - `body`, `affects_body` (None, True): A body that carries it, in whose frame the pose then is.
+      Add the body first. The field is removed with it.
+    - `shape` (`"point"`): What distance is measured from: `"point"`, `"line"` (the axis),
+      `"plane"`, `"surface"` (the nearest of its `sites`) or `"points"` (each of them; a harmonic
+      field gives each body one).
+    - `sites` (None): `FieldSites(positions, indices=None, axes=None)`: triangles, segments (which
+      repeat their last index) or points. Each has its own axis, by default its normal or its
+      direction. A vortex goes around a segment, and otherwise around the field's axis.
+    - `strength` (1): In newtons, for wind.
+    - `weight`, `scale` (1, 1): `weight` multiplies the whole effect, and `scale` only the push. At
+      0, either turns it off, as `enabled=False` does.
+    - `flow` (0): Drag within the field, in N s/m.
+    - `noise`, `seed` (0, 0): Gusts that are added to `strength`, different for each body.
+    - `side` (`"both"`): `"positive"` or `"negative"` limits it to that half of the axis.
+    - `falloff` (`"sphere"`): `"tube"` and `"cone"` fade along the axis, and also across it.
+    - `falloff_power`, `min_distance`, `max_distance` (0, 0, inf): Past the minimum it fades as (1 +
+      distance - minimum)^-power. It ends at the maximum.
+    - `radial_power`, `min_radius`, `max_radius` (0, 0, inf): The same across the axis. A cone's are
+      in degrees.
+    - `absorbers` (None): Each `Absorber(positions, indices, transmission=0, keyframes=None)` is a
+      mesh that lets that share through to the bodies behind it.
+    - `always_wakes` (False): Any push wakes a sleeping body. Otherwise it must change by 1% of the
+      body's weight, or exceed half of it.
+    - `id`, `name`, `extras`: As for a body.
+
+    All but `keyframes`, `body`, `sites`, `absorbers` and `id` can change at any time. An awake body
+    that a field pushes never falls asleep, so give a field in a large world a `max_distance`.
     """
 
     _kind = FORCE_FIELD

@@ -22,8 +22,11 @@ _BATCH_METHOD = "fixed_update_many"
 class Behavior(Protocol):
     """Any object with `fixed_update`. It may also have `attach(body)` and `detach(body)`.
 
-    If its class has a static `fixed_update_many(pairs, dt, world)`, that is called instead, once a
-    step, with every `(body, behaviour)` of the class.
+    If a behaviour's own class defines a static `fixed_update_many(pairs, dt, world)`, that is
+    called in place of `fixed_update`, once a step, with every `(body, behaviour)` of the class.
+    `world.indices_of(bodies)` gives their rows in `poses()`, `velocities()` and `apply_forces()`.
+    For attributes that refuse bad values, `velora_core.extend` has `Setting(check)`, `check_number`
+    and `check_vector`.
     """
 
     def fixed_update(self, body: RigidBody, dt: float, world: World, /) -> None:
@@ -31,7 +34,39 @@ class Behavior(Protocol):
 
 
 class Plugin:
-    """Acts on a whole world. Any object with some of these methods will do as well."""
+    """Acts on a whole world. Any object with some of these methods will do as well.
+
+    >>> from velora_core import Plugin, RigidBody, World
+    >>> class Thruster:
+    ...     def fixed_update(self, body, dt, world):
+    ...         body.apply_force(body.vector_to_world((0, 11.8, 0)))
+    >>> class Altimeter(Plugin):
+    ...     def after_step(self, world, dt):
+    ...         self.height = world.bodies[0].position.y
+    >>> world = World(gravity=9.8)
+    >>> _ = world.add(RigidBody(mass=1)).add_behavior(Thruster())
+    >>> altimeter = world.use(Altimeter())
+    >>> for _ in range(120):
+    ...     world.step_once()
+    >>> abs(altimeter.height - 1) < 0.01
+    True
+
+    Each fixed step runs, in this order:
+
+    1. Tracks, releases and keyframes.
+    2. Each plugin's `before_step(world, dt)`, in the order of `use`.
+    3. Your behaviours, in the order of `world.bodies`, asleep or not. Those that run in bulk come
+       last.
+    4. Force fields, Follow, buoyancy, foils and vehicles.
+    5. Each plugin's `apply_forces(world, dt)`.
+    6. The characters' intents, the simulation, and then the events.
+    7. Each plugin's `after_step(world, dt)`.
+
+    `install(world)` runs at `use`, and `dispose(world)` at `remove_plugin` or `world.dispose()`.
+    Exceptions are treated as those of listeners are. A force wakes its body, so apply none to a
+    body that should sleep. A spring written as a force keeps its energy on a free body, but gains a
+    little on one that slides or rolls, so give it some damping.
+    """
 
     @property
     def name(self) -> str:

@@ -68,9 +68,83 @@ class JointHandle(Handle):
 class Joint:
     """Connects body `a` to body `b`, or to the world. Its settings may be changed between steps.
 
-    It breaks when its mean load over one step passes `break_force` or `break_torque`. A joint that
-    is not `enabled` does nothing. `collide_connected="unless_overlapping"` becomes True or False
-    once the joint is in a world.
+    >>> from velora_core import BoxCollider, HingeJoint, JointDrive, RigidBody, World
+    >>> world = World()
+    >>> door = world.add(RigidBody(position=(0.5, 1, 0), collider=BoxCollider(1, 2, 0.05), mass=20))
+    >>> hinge = world.add(HingeJoint(door, anchor=(0, 1, 0), axis=(0, 1, 0), limits=(0, 1.5)))
+    >>> hinge.motor = JointDrive(target_velocity=1, max_force=50)
+    >>> for _ in range(240):
+    ...     world.step_once()
+    >>> abs(hinge.angle - 1.5) < 0.001
+    True
+    >>> broken = []
+    >>> _ = world.on("joint_break", lambda event: broken.append(event.joint))
+    >>> hinge.break_force = 100  # less than the door weighs
+    >>> world.step_once()
+    >>> broken == [hinge] and world.joints == ()
+    True
+
+    Add the bodies first. Removing a body removes its joints, which `body.joints` lists. Every
+    setting is an attribute that can be changed between steps. Jointed bodies sleep and wake
+    together, and adding or changing a joint wakes them.
+
+    The kinds of joint and their settings:
+
+    - `FixedJoint`: None.
+    - `HingeJoint`: `limits`, `motor`, `friction` (a torque). It reports `angle`, with its
+      whole turns.
+    - `SliderJoint`: `limits`, `motor`, `linear_friction` (a force). It reports `position`.
+    - `ConeTwistJoint`: `swing_limit` (a half angle, or those about y and z),
+      `twist_limits`, `friction`, `orientation_drive`, `max_gap` (how far it may open before the
+      engine adds substeps; long chains need a small one). With no limits it is a ball joint.
+    - `SixDofJoint`: `linear` and `angular`: three each of `"locked"` (the default),
+      `"free"` or limits. `linear_drives`, `angular_drives`, `orientation_drive` and both frictions.
+    - `GlueJoint`: `area`, and the strengths. Its axis is the shared face's normal, from a
+      to b.
+    - `DistanceJoint`: `anchor_a` and `anchor_b` in the bodies' frames, or `anchor_b` in
+      the world if there is no b. `length` is their distance unless given. It is a rod; with `slack`
+      a rope; with `compliance` (m/N) and `damping` (1/s) a spring. It reports `distance` and
+      `tension`.
+    - `TargetJoint`: A spring from a body's `anchor` to a `position` and `rotation`:
+      `frequency`, `turn_frequency`, `damping_ratio`, `max_force`, `max_torque`, `turns`. Move it
+      with `set_target`.
+
+    Limits are `(low, high)`, and either may be infinite.
+
+    The attributes of every joint, with their defaults:
+
+    - `collide_connected` (True; False for glue): Or `"unless_overlapping"`, which is settled when
+      the joint is added. Even with True, colliders that start overlapping pass through each other
+      until they have come apart.
+    - `break_force`, `break_torque` (infinite): Compared with the mean load over a step. The joint
+      lets go within that step, is removed and marked `broken`, and then reported.
+    - `enabled` (True): Otherwise it does nothing, and its bodies collide.
+    - `force`, `torque`: The last step's mean load on b, or on a if there is no b, about the anchor.
+    - `id`, `name`, `owner`, `extras`: As for bodies.
+
+    **When joints cannot all hold**
+
+    Kinematic bodies and motors of infinite force can ask for the impossible, such as a chain drawn
+    past its length. The joints then open evenly, store no energy, and close again when they can.
+    They yield at about 200 times the weight of everything connected to them, or more if it moves
+    fast, has strong drives or is breakable. A motor of infinite force stalls before that.
+
+    **Limits**
+
+    - A joint is a very stiff spring. Under load it opens by up to 1% of the distance from its
+      anchor to the centre of mass, and bends by up to 1.4 degrees; usually by less than half of
+      that. docs/architecture.md says why.
+    - That holds up to about 20,000 times a link's mass. An island of thousands of joints and
+      contacts holds less. For a rigid structure, use glue.
+    - A drive's `frequency` goes by the two bodies that it connects, and not by what hangs from
+      them.
+    - An `OrientationDrive` stiffer than 500 Hz wins over a swing or twist limit that it aims past.
+    - Near a swing of half a turn the twist has no meaning, so keep cones under 2.6 radians.
+    - Pieces do not crumble, so a ball can wedge itself in a hole in a glued wall.
+    - A linkage that is forced through a dead point flings its parts at many times the driving
+      speed. XPBD also shakes a rig whose loops cannot be met, at up to about 100 m/s. Use the soft
+      step for those.
+    - A character tows what is jointed to it, and is not held back.
     """
 
     type: ClassVar[str]

@@ -9,7 +9,17 @@ from .._base.vectors import IDENTITY, ZERO, QuatLike, VecLike
 
 
 class Marker:
-    """A pose with `extras`, for a game to read. It has no effect on the simulation."""
+    """A pose with `extras`, for a game to read. It has no effect on the simulation.
+
+    >>> from velora_core import Marker, World, world_from_json
+    >>> world = World()
+    >>> world.markers.append(Marker((4, 0, -8), id="Spawn", extras={"enemy": "goblin"}))
+    >>> (spawn,) = world_from_json(world.to_json()).markers
+    >>> spawn.extras["enemy"] == "goblin"
+    True
+
+    An exported level has one for each empty.
+    """
 
     position = Setting(check.vector)
     rotation = Setting(check.rotation)

@@ -26,7 +26,62 @@ Member: TypeAlias = RigidBody | Collider | CharacterController
 
 
 class QueryFilter(TypedDict, total=False):
-    """The keywords that every query takes."""
+    """The keywords that every query takes.
+
+    A query sees the world as it is now: the last step's poses, and every edit since. It is exact
+    against every shape, and never changes how the world runs.
+
+    >>> from velora_core import BoxCollider, RigidBody, SphereCollider, World
+    >>> world = World()
+    >>> wall = world.add(BoxCollider(1, 4, 4, position=(5, 0, 0), layers=1, owner="wall"))
+    >>> ball = world.add(RigidBody(position=(2, 0, 0), collider=SphereCollider(0.5)))
+    >>> [hit.distance for hit in world.raycast((0, 0, 0), (1, 0, 0))] == [1.5, 4.5]
+    True
+    >>> world.raycast_first((0, 0, 0), (1, 0, 0), ignore=ball).owner == "wall"
+    True
+    >>> boom = world.sphere_cast((0, 0, 0), 0.25, (1, 0, 0), 10, layers=1)
+    >>> round(boom.distance, 6) == 4.25 and boom.normal.x == -1
+    True
+    >>> world.overlap_sphere((3.5, 0, 0), 1.1) == [wall, ball.collider]
+    True
+    >>> fan = world.raycast_many((0, 0, 0), [(1, 0, 0), (1, 0.4, 0), (0, 1, 0)])
+    >>> fan.colliders == [ball.collider, wall, None]
+    True
+
+    The queries of a `World`:
+
+    - `raycast(origin, direction, max_distance)`: A `Hit` for each collider on the way, nearest
+      first.
+    - `raycast_first(...)`: The nearest, or None.
+    - `raycast_many(origins, directions, max_distance)`: The nearest for each row, as arrays: `hit`,
+      `distances`, `points`, `normals`, `colliders`. A miss has an infinite distance, and NaN for
+      its vectors.
+    - `sphere_cast(origin, radius, direction, distance)`: The first `Hit` of a moving shape, or
+      None.
+    - `box_cast(center, half_extents, rotation, direction, distance)`: The same.
+    - `capsule_cast(a, b, radius, direction, distance)`: The same; `a` and `b` are the centres of
+      its ends.
+    - `shape_cast(collider, direction, distance)`: The same for any convex collider, skipping its
+      own body.
+    - `overlap_sphere`, `overlap_box`, `overlap_capsule`, `overlap_shape`: The colliders that it
+      overlaps or touches.
+    - `in_trigger(trigger)`: The colliders that are in a trigger.
+
+    A `Hit` has `collider`, `body`, `owner`, `distance`, `fraction`, `point`, a `normal` that faces
+    the caster, and the `triangle` of a mesh or heightfield. A collider has a `raycast` of its own.
+
+    Filters, with their defaults:
+
+    - `layers` (all): Only colliders on one of these.
+    - `triggers` (False): Whether triggers count.
+    - `ignore`: A body, character or collider, or several.
+    - `predicate`: Only colliders for which this function is true.
+
+    - A ray or cast that starts inside a solid hits it at distance 0. A cast's normal is then the
+      shortest way out.
+    - A cast that only slides along a surface, or leaves it, does not hit it.
+    - A mesh has no inside, and is hit from both sides. Rays hit a heightfield only from above.
+    """
 
     layers: int | Iterable[int] | None  # only colliders on one of these; by default all
     triggers: bool  # whether triggers count; by default not

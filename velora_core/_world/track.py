@@ -47,8 +47,25 @@ def _check_of(owner: object, name: str) -> Check[Any]:
 class Track(WorldMember):
     """Sets `setting` of `target` before each step, to its value at the middle of that step.
 
-    A dot reaches into a part, as in "driver.throttle". "linear" interpolation needs numbers or
-    vectors, and "constant" holds each value until the next time.
+    >>> from velora_core import RigidBody, Track, World
+    >>> world = World(gravity=10)
+    >>> balloon = world.add(RigidBody())
+    >>> _ = world.add(Track(balloon, "gravity_scale", times=[0, 1], values=[0, -1]))
+    >>> for _ in range(120):
+    ...     world.step_once()
+    >>> abs(balloon.velocity.y - 5) < 1e-9
+    True
+
+    `Track(target, setting, times, values, interpolation="linear", loop=False)` sets one setting
+    before a step, to its value at the middle of that step. `"linear"` needs numbers or vectors, and
+    `"constant"` holds each value until the next time.
+
+    - The target is the world, a body, a collider, a joint, a field, or a built-in behaviour other
+      than `Keyframes`. It must be in the world first, and its tracks are removed with it.
+    - A dot reaches into a part of a behaviour: `"driver.throttle"`, `"medium.velocity"` or
+      `"water.current"`.
+    - Poses and velocities cannot be keyed, nor can the settings that decide when the steps are.
+    - `world.tracks` lists them. `world.remove(track)` leaves the setting as it is.
     """
 
     _kind = TRACK

@@ -73,14 +73,51 @@ class _DefaultWorld:
 class World:
     """Bodies and scenery under gravity, advanced in fixed steps.
 
-    `gravity` is a strength against `up`, or a vector. `drag` and `floor` are for bodies that have
-    none of their own. `solver_substeps` is a minimum: islands under heavy load get more by
-    themselves. Hits slower than `bounce_threshold` do not bounce; with None, that speed follows
-    the force that presses each pair together. `meters_per_unit` scales how blows break glue.
-    `markers` are only recorded, for games. `threads` is the most that a step may use, and never
-    changes the result.
+    >>> from velora_core import PlaneCollider, RigidBody, SphereCollider, World
+    >>> world = World()
+    >>> ground = world.add(PlaneCollider())
+    >>> ball = world.add(RigidBody(position=(0, 3, 0), collider=SphereCollider(0.5)))
+    >>> for frame in range(120):
+    ...     steps = world.step(1 / 60)
+    >>> round(ball.position.y, 3), ball.is_sleeping
+    (0.5, True)
 
-    `World.default` is a world made on first use, for programs that need only one.
+    Settings, with their defaults:
+
+    - `gravity` (9.8): A strength against `up`, or a vector.
+    - `up` (`"y"`): Or `"z"`.
+    - `drag` (0): For bodies with no `drag` of their own.
+    - `floor` (None): A height that nothing falls below, for bodies with no `floor` of their own.
+    - `fixed_step` (1/120): Seconds. With 0, each `step(dt)` is one step of `dt`.
+    - `max_sub_steps` (8): The most steps in one `step` call; further time is dropped.
+    - `solver_substeps` (4): A minimum. Heavily loaded islands get more by themselves.
+    - `bounce_threshold` (None): Slower hits, in m/s, do not bounce. With None it follows the force
+      that presses each pair together: a drop of 1.4 mm bounces, and so do pool balls at almost any
+      speed. A number shrinks for bodies under 20 cm.
+    - `meters_per_unit` (1): Recorded in the world JSON. In the step it only scales the speeds at
+      which blows break glue.
+    - `solver` (`"soft"`): Or `"xpbd"`, which is better for joints and worse for stacks.
+    - `backend` (None): Another engine to take the steps: `"rapier"`, a registered name or a
+      `Backend`.
+    - `threads` (None): The most that a step may use; None is one a core, within the process's CPU
+      quota and up to 16. It never changes the result.
+
+    `step(dt)` takes whole fixed steps and keeps the remainder, which `alpha` gives as a share of a
+    step. `step_once()` takes exactly one. `add` returns what it was given, and `remove` takes it
+    out again. `dispose()` takes out everything and ends the world's threads, which otherwise sleep
+    until it is garbage collected. `World.default` is a world that is made on first use. The floor
+    is only a safety net, with no bounce or friction.
+
+    `bodies` lists bodies in the order of adding. `poses()` is an (n, 7) array of their positions
+    and rotations, and `velocities()` an (n, 6) array. `centers_of_mass()`, `masses()` and
+    `sleeping()` have a row for each too, and so has `apply_forces(forces, torques, wake=True)`.
+    `contacts` lists the points that pushed in the last step or overlap, with their impulses.
+    `state_hash()` is equal for two worlds only if every bit of their motion is. `profile` has the
+    seconds that each stage of the last step took. Separate worlds can step on separate threads.
+
+    `add_instances(positions, rotations, scales, collider=...)` adds a body for each row, with any
+    keywords of `RigidBody`. `set_collisions_between(a, b, False)` lets two bodies, or loose
+    colliders, pass through each other.
     """
 
     default: ClassVar = _DefaultWorld()

@@ -4,7 +4,7 @@ Each has a body in flight, one on a slope and one on a constraint, among force f
 frame of the first half second, each body must be within 2 cm plus 6% of the distance that it has
 covered in Blender, and within 3 degrees plus 10% of its turn.
 
-Left out is what docs/converting.md lists as different on purpose: margins, bounces, noise, and
+Left out is what docs/details/converting.md lists as different: margins, bounces, noise, and
 the inertia of objects that are scaled up. VELORA_EXAMPLES multiplies the seeds.
 """
 

@@ -5,14 +5,20 @@ import re
 import bpy
 import pytest
 
+from tools.manual.reference import generated_pages
+
 from ..support import kit
 
-PAGES = [kit.ROOT / "README.md", *sorted((kit.ROOT / "docs").glob("*.md"))]
+PAGES = [
+    kit.ROOT / "README.md",
+    kit.ROOT / "CHANGELOG.md",
+    *sorted((kit.ROOT / "docs").rglob("*.md")),
+]
 
 
 def test_the_first_bake_lands_the_default_cube():
     bpy.ops.wm.read_homefile(use_factory_startup=True)
-    text = (kit.ROOT / "docs" / "first-bake.md").read_text(encoding="utf-8")
+    text = (kit.ROOT / "docs" / "artists" / "first-bake.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     exec(example, {})
     assert bpy.context.scene.velora.is_baked
@@ -32,6 +38,15 @@ def test_every_link_has_its_file_and_its_heading():
             assert anchor in ["", *anchors], f"{page.name}: {name}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    docs = kit.ROOT / "docs"
+    index = (docs / "index.md").read_text(encoding="utf-8")
+    names = [page.relative_to(docs).as_posix() for page in docs.rglob("*.md")]
+    assert [name for name in names if f"({name})" not in index] == ["index.md"]
+
+
+@pytest.mark.skipif(bpy.app.version[:2] != (4, 5), reason="they are written with Blender 4.5")
+def test_the_generated_pages_are_current():
+    pages = generated_pages().items()
+    stale = [path.name for path, text in pages if path.read_text(encoding="utf-8") != text]
+    assert not stale, "Run `uv run python -m tools.manual.reference`."

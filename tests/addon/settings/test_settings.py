@@ -157,3 +157,11 @@ def test_density_is_per_cubic_metre_at_any_unit_scale(scene, unit, mass):
     kit.box("Equal", use_mass=True, mass=mass)
     speed = np.subtract(kit.position(moving, 49), kit.position(moving, 25))
     assert speed == pytest.approx((1, 0, 0), abs=0.01)
+
+
+def test_a_number_is_switched_between_automatic_and_ones_own():
+    wall = bpy.context.view_layer.objects.active = kit.box("Wall")
+    bpy.ops.velora.set_number(path="velora.cable.segments", value=20)
+    assert wall.velora.cable.segments == 20
+    with pytest.raises(RuntimeError, match="has no number"):
+        bpy.ops.velora.set_number(path="velora.nothing", value=1)

@@ -26,6 +26,7 @@ from . import (
     joints,
     level,
     saving,
+    sidebar,
 )
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
 
@@ -299,6 +300,7 @@ SCENARIOS = (
     directing.a_dialog_starts_work_that_esc_cancels,
     game.the_example_level_is_completed,
     fracturing.the_fracture_button_cuts_and_undoes,
+    sidebar.the_sidebar_is_drawn_for_every_type,
     cables.a_chain_hangs_and_can_be_edited_and_undone,
     emitting.emit_pours_the_selection_and_undoes,
     driving.a_car_is_driven_and_recorded,

@@ -1,0 +1,1 @@
+"""Makes the manual's generated pages, its pictures and its site."""
