@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[2]
 MODULES = [velora_core, backends, conformance, extend]
 PUBLIC = [*MODULES, *(getattr(module, name) for module in MODULES for name in module.__all__)]
 WITH_EXAMPLES = {
-    each.__name__: each.__doc__ for each in PUBLIC if ">>> " in (getattr(each, "__doc__", "") or "")
+    each.__name__: each.__doc__
+    for each in PUBLIC
+    if "from velora_core import" in (each.__doc__ or "")
 }
 
 

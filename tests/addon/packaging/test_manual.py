@@ -1,11 +1,10 @@
 """The manual's first steps work as printed, and its links lead somewhere."""
 
+import importlib
 import re
 
 import bpy
 import pytest
-
-from tools.manual.reference import generated_pages
 
 from ..support import kit
 
@@ -46,7 +45,8 @@ def test_the_index_lists_every_page():
 
 
 @pytest.mark.skipif(bpy.app.version[:2] != (4, 5), reason="they are written with Blender 4.5")
-def test_the_generated_pages_are_current():
-    pages = generated_pages().items()
+def test_the_generated_pages_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(kit.ROOT / "tools")
+    pages = importlib.import_module("manual.reference").generated_pages().items()
     stale = [path.name for path, text in pages if path.read_text(encoding="utf-8") != text]
     assert not stale, "Run `uv run python -m tools.manual.reference`."
