@@ -466,7 +466,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_shear: FloatProperty(
             name="Shear (x)",
-            description="The strength in shear, as a multiple of Strength",
+            description="Multiplies Strength to give the strength in shear",
             default=1.0,
             min=0.001,
             max=1000.0,
@@ -474,7 +474,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         glue_compression: FloatProperty(
             name="Compression (x)",
-            description="The strength under pressure, as a multiple of Strength. 0 is no limit",
+            description="Multiplies Strength to give that under pressure. 0 is no limit",
             min=0.0,
             max=1000.0,
             step=100,

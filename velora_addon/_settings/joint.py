@@ -172,7 +172,7 @@ class VeloraJoint(bpy.types.PropertyGroup):
         break_force: _amount("Force", "The force at which the joint breaks, in N", 1000.0)
         break_torque: _amount("Torque", "The torque at which the joint breaks, in N·m", 1000.0)
         fitted_limits: _props.FloatVectorProperty(
-            description="The force and the torque that Velora chose, to tell them from typed ones",
+            description="The limits that Velora chose, in N and N·m, to tell them from typed ones",
             size=2,
             options={"HIDDEN"},
             **OVERRIDABLE,
