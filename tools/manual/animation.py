@@ -12,14 +12,14 @@ import bpy
 from PIL import Image
 
 _TARGET = Path(__file__).resolve().parents[2] / "docs" / "images" / "demo.webp"
-_FRAMES, _SIZE = range(44, 108, 2), (560, 315)
+_FRAMES, _SIZE = range(48, 104, 2), (560, 315)
 
 
 def render(source: Path, folder: Path) -> None:
     bpy.ops.wm.open_mainfile(filepath=str(source))
     scene: Any = bpy.context.scene
     scene.render.resolution_x, scene.render.resolution_y = _SIZE
-    scene.cycles.samples = 6
+    scene.cycles.samples, scene.cycles.denoising_prefilter = 6, "NONE"
     pictures = []
     for frame in _FRAMES:
         scene.frame_set(frame)

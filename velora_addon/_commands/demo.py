@@ -26,13 +26,13 @@ from .._settings.body import body_settings
 from .blends import save, show
 
 _LAST_FRAME = 168
-_PICTURE_FRAME = 61
+_PICTURE_FRAME = 64
 _PICTURE_SIZE = (1024, 576)
 _THROW_FRAME = 48
 
 _BRICK = (0.2, 0.42, 0.17)
 _BRICKS_AROUND, _COURSES, _TOWER_RADIUS = 12, 20, 0.95
-_PILLAR, _PILLAR_PIECES = (0.6, 0.6, 3.2), 90
+_PILLAR, _PILLAR_PIECES = (0.45, 0.45, 3.2), 70
 _PILLAR_PLACES = ((-2.2, 0.75), (2.0, -1.05))
 _DOMINO = (0.36, 0.1, 0.72)
 _DOMINO_COUNT, _DOMINO_GAP, _DOMINO_RADIUS = 52, 0.37, 3.3
@@ -145,7 +145,7 @@ def _add_ball() -> None:
     ball = _add("Ball", mesh, (-7.5, 3.0, 1.3), "DYNAMIC")
     _paint(ball, (0.9, 0.9, 0.92), roughness=0.28, metallic=0.6)
     settings = body_settings(ball)
-    settings.density, settings.rolling_resistance = 5000, 0.1
+    settings.density, settings.rolling_resistance = 7800, 0.1
     settings.use_release, settings.release_frame = True, _THROW_FRAME
     settings.initial_velocity = (20.0, -8.6, 2.6)
 

@@ -151,6 +151,7 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         blending: str
         knows_game_level: bool
         knows_ground: bool
+        fitted_limits: list[float]
     else:
         version: IntProperty(**OVERRIDABLE)
         # Set only in autosaves of 0.2.0 and earlier, whose preview used the delta transform.
@@ -173,6 +174,8 @@ class VeloraBodyRecord(bpy.types.PropertyGroup):
         knows_game_level: BoolProperty(**OVERRIDABLE)
         # False if it got its Type in a release whose timeline ignored all meshes with no Type.
         knows_ground: BoolProperty(**OVERRIDABLE)
+        # The break force and torque that Velora chose for its joint, to tell them from typed ones.
+        fitted_limits: FloatVectorProperty(size=2, **OVERRIDABLE)
 
 
 class VeloraBody(bpy.types.PropertyGroup):
@@ -329,7 +332,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         )
         use_mass: BoolProperty(
             name="Set Mass",
-            description="Give the mass itself instead of a density. It starts as the body's own",
+            description="Give the mass itself instead of a density",
             **SETTING | {"update": _use_mass_assigned},
         )
         mass: FloatProperty(
@@ -465,7 +468,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             **KEYABLE,
         )
         glue_shear: FloatProperty(
-            name="Shear (x)",
+            name="Shear (x Strength)",
             description="Multiplies Strength to give the strength in shear",
             default=1.0,
             min=0.001,
@@ -473,7 +476,7 @@ class VeloraBody(bpy.types.PropertyGroup):
             **SETTING,
         )
         glue_compression: FloatProperty(
-            name="Compression (x)",
+            name="Compression (x Strength)",
             description="Multiplies Strength to give that under pressure. 0 is no limit",
             min=0.0,
             max=1000.0,

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+from .._bpy_helpers.curves import animated_channels
 from .assemblies import compound_of, proxy_of
 from .body import body_settings, body_type, has_settings, is_passable, role_of
 from .ground_in_use import note_ground
@@ -77,6 +78,10 @@ def _helpers_of(body: Any) -> Iterator[Any]:
 def _can_be_ground(obj: Any) -> bool:
     if obj.type != "MESH" or obj.hide_render or body_type(obj) != "NONE" or not obj.data.polygons:
         return False
+    if ("hide_render", 0) in animated_channels(obj):
+        return False  # or the result would depend on the frame at which the scene is read
+    if obj.rigid_body and obj.rigid_body.type == "ACTIVE":
+        return False  # Blender's own simulation moves it
     above = obj
     while above:
         if body_type(above) in (*_FALLING, "CHARACTER") or role_of(above) != "NONE":

@@ -171,12 +171,6 @@ class VeloraJoint(bpy.types.PropertyGroup):
         )
         break_force: _amount("Force", "The force at which the joint breaks, in N", 1000.0)
         break_torque: _amount("Torque", "The torque at which the joint breaks, in N·m", 1000.0)
-        fitted_limits: _props.FloatVectorProperty(
-            description="The limits that Velora chose, in N and N·m, to tell them from typed ones",
-            size=2,
-            options={"HIDDEN"},
-            **OVERRIDABLE,
-        )
         friction: _amount("Friction", "The torque that it takes to turn the joint, in N·m")
         linear_friction: _amount("Friction", "The force that it takes to slide the joint, in N")
         use_swing_limit: _switch("Limit Swing", "Keep the body's Z axis in a cone", default=True)

@@ -19,14 +19,16 @@ _DAMPING_RATIO = 0.1
 
 
 def start_mass(settings: Any, context: Any) -> None:
-    """Start Mass from what the density gave."""
-    if settings.use_mass and not settings.is_property_set("mass", ghost=False):
+    """Start Mass from what the density gave, in the panel. Scripts rely on its default of 1 kg."""
+    is_click = context.area is not None and context.area.type == "PROPERTIES"
+    if is_click and settings.use_mass and not settings.is_property_set("mass", ghost=False):
         settings.mass = _rounded(_mass_by_density(settings.id_data, context), 4)
 
 
 def start_break_limits(joint: Any, context: Any) -> None:
     """Fit the limits that are unset, or that still have the value that they were last fitted to."""
-    fitted = dict(zip(("break_force", "break_torque"), joint.fitted_limits, strict=True))
+    record = joint.id_data.velora.stored
+    fitted = dict(zip(("break_force", "break_torque"), record.fitted_limits, strict=True))
     untouched = [
         name
         for name, value in fitted.items()
@@ -37,7 +39,7 @@ def start_break_limits(joint: Any, context: Any) -> None:
         limits = {"break_force": _rounded(force, 2), "break_torque": _rounded(force * load[1], 2)}
         for name in untouched:
             setattr(joint, name, limits[name])
-        joint.fitted_limits = [limits[name] if name in untouched else 0.0 for name in limits]
+        record.fitted_limits = [limits[name] if name in untouched else 0.0 for name in limits]
 
 
 def start_spring(joint: Any, context: Any) -> None:

@@ -23,7 +23,7 @@ from .._settings.members import cable_of, fracture_of, is_field, is_ragdoll, joi
 from .._settings.presets import MATERIALS, matching_preset
 from .play_panels import draw_character, draw_play
 from .shape_settings import draw_shape_settings
-from .widgets import draw_bake, draw_frame_toggle, draw_problems_of, settings_layout
+from .widgets import draw_bake, draw_frame_toggle, draw_problems_of, settings_layout, wide_column
 
 # Showing a mass in a baked scene means reading the scene again. With more objects than this, that
 # is not worth the wait.
@@ -189,7 +189,10 @@ class VELORA_PT_body_mass(BodySection, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self, has_keys=True), body_settings(context.object)
         layout.prop(settings, "use_mass")
-        layout.prop(settings, "mass" if settings.use_mass else "density")
+        if settings.use_mass:
+            layout.prop(settings, "mass")
+        else:
+            wide_column(layout).prop(settings, "density")
         if not fracture_of(context.object):
             layout.prop(settings, "center_of_mass", text="Center")
         if settings.type == "DYNAMIC" and not fracture_of(context.object):
@@ -250,11 +253,12 @@ class VELORA_PT_body_lifespan(BodySection, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        # An object that has lost its Type is still hidden by these, so they must stay in reach.
-        settings = context.object and body_settings(context.object)
-        return super().poll(context) or bool(
-            settings and (settings.use_appear or settings.use_vanish)
-        )
+        if (obj := context.object) is None:
+            return False
+        # With no Type it matters to a body's child, and where it has been switched on already.
+        settings = body_settings(obj)
+        is_used = obj.parent or settings.use_appear or settings.use_vanish
+        return super().poll(context) or (settings.type == "NONE" and bool(is_used))
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
@@ -305,7 +309,7 @@ class VELORA_PT_field(BodyPanel, bpy.types.Panel):
         layout, obj = settings_layout(self, has_keys=True), context.object
         settings = body_settings(obj).field
         layout.prop(settings, "weight")
-        layout.prop(settings, "match_rigid_bodies")
+        layout.prop(settings, "match_rigid_bodies", text="As in Blender")
         draw_problems_of(layout, context, obj)
 
 

@@ -6,7 +6,7 @@ import bpy
 
 from .._settings.body import body_settings
 from .body_panels import BodySection, draw_launch
-from .widgets import draw_frame_toggle, settings_layout
+from .widgets import draw_frame_toggle, settings_layout, wide_column
 
 
 class VELORA_PT_emission(BodySection, bpy.types.Panel):
@@ -25,8 +25,9 @@ class VELORA_PT_emission(BodySection, bpy.types.Panel):
         if context.object.type == "EMPTY":
             layout.prop(context.object, "empty_display_type", text="Form")
             layout.prop(context.object, "empty_display_size", text="Size")
+        column = wide_column(layout)
         for name in ("size_variation", "random_rotation", "seed"):
-            layout.prop(settings, name)
+            column.prop(settings, name)
 
 
 class VELORA_PT_emission_velocity(BodySection, bpy.types.Panel):
@@ -35,10 +36,12 @@ class VELORA_PT_emission_velocity(BodySection, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = settings_layout(self), body_settings(context.object)
-        for name in ("speed", "spread", "speed_variation", "inherit_velocity"):
+        for name in ("speed", "spread", "inherit_velocity"):
             layout.prop(settings.emitter, name)
         draw_launch(layout, settings)
-        layout.prop(settings.emitter, "random_spin")
+        column = wide_column(layout)
+        column.prop(settings.emitter, "speed_variation")
+        column.prop(settings.emitter, "random_spin")
 
 
 CLASSES = (VELORA_PT_emission, VELORA_PT_emission_velocity)

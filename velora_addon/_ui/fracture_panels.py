@@ -10,11 +10,11 @@ from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
 from .._settings.body import body_settings
 from .._settings.members import cable_of, fracture_of
 from .body_panels import BodyPanel, BodySection
-from .widgets import draw_strengths, draw_unless_zero, settings_layout
+from .widgets import draw_strengths, draw_unless_zero, settings_layout, wide_column
 
 _PATTERN_SETTINGS = {
     "CONCRETE": ("chips",),
-    "WOOD": ("grain", "splinter_length"),
+    "WOOD": ("splinter_length",),
     "BRICKS": ("split_bricks",),
 }
 
@@ -49,8 +49,8 @@ class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
         if sliding_materials(obj):
             layout.operator("velora.pin_textures", icon="TEXTURE")
         row = layout.row(align=True)
-        row.operator("velora.add_debris", text="Dust and Grit", icon="PARTICLES")
-        row.operator("velora.pieces_to_objects", text="To Objects", icon="OUTLINER_OB_MESH")
+        row.operator("velora.add_debris", text="Dust and Grit")
+        row.operator("velora.pieces_to_objects", text="To Objects")
 
 
 def _draw_pattern(layout: Any, settings: Any) -> None:
@@ -64,8 +64,11 @@ def _draw_pattern(layout: Any, settings: Any) -> None:
     else:
         column.prop(settings, "points_object" if pattern == "POINTS" else "pieces")
     column.prop(settings, "seed")
+    if pattern == "WOOD":
+        layout.prop(settings, "grain")
+    column = wide_column(layout)
     for name in (*_PATTERN_SETTINGS.get(pattern, ()), *["roughness"] * (pattern in ROUGH_PATTERNS)):
-        layout.prop(settings, name)
+        column.prop(settings, name)
     if pattern in ("BRICKS", "POINTS"):
         return
     layout.prop(settings, "focus")
@@ -74,7 +77,7 @@ def _draw_pattern(layout: Any, settings: Any) -> None:
     elif settings.focus == "HIT":
         layout.operator("velora.find_first_hit", icon="VIEWZOOM")
     if settings.focus != "NONE":
-        column = layout.column(align=True)
+        column = wide_column(layout)
         radius = max(settings.id_data.dimensions) / 4
         draw_unless_zero(column, settings, "focus_radius", "Automatic", radius)
         if pattern != "GLASS":
@@ -101,7 +104,7 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
             settings, "strength_attribute", obj, "vertex_groups", results_are_suggestions=True
         )
         row.prop(settings, "invert_strength", text="", icon="ARROW_LEFTRIGHT")
-        column = layout.column(align=True)
+        column = wide_column(layout)
         column.prop(settings, "chunks")
         if settings.chunks:
             column.prop(settings, "chunk_strength")

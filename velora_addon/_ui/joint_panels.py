@@ -61,7 +61,7 @@ class VELORA_PT_joint(BodyPanel, bpy.types.Panel):
             layout.prop(joint, "end", placeholder="Its origin")
         layout.prop(joint, "collide")
         if joint.collide == "NEVER":
-            layout.prop(joint, "collide_when_off")
+            layout.prop(joint, "collide_when_off", text="When Off")
         layout.prop(joint, "enabled")
         _draw_switched(layout, joint, "use_break", "break_force", "break_torque")
         for each in known_breaks(context.scene):

@@ -9,9 +9,9 @@ from .._settings.scene import scene_settings
 from .scene_panels import ScenePanel
 
 
-def _draw_overlays(layout: Any, scene: Any) -> None:
+def _draw_overlays(layout: Any, scene: Any, columns: int) -> None:
     settings = scene_settings(scene)
-    flow = layout.grid_flow(columns=2, align=True)
+    flow = layout.grid_flow(columns=columns, align=True)
     for name in type(settings.overlay).__annotations__:
         flow.prop(settings.overlay, name)
     flow.prop(settings, "show_joints", text="Joints")
@@ -23,7 +23,7 @@ class VELORA_PT_scene_overlays(ScenePanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        _draw_overlays(self.layout, context.scene)
+        _draw_overlays(self.layout, context.scene, columns=1)
 
 
 class VELORA_PT_viewport_overlays(bpy.types.Panel):
@@ -33,7 +33,7 @@ class VELORA_PT_viewport_overlays(bpy.types.Panel):
     bl_parent_id = "VIEW3D_PT_overlay"
 
     def draw(self, context: Any) -> None:
-        _draw_overlays(self.layout, context.scene)
+        _draw_overlays(self.layout, context.scene, columns=2)
 
 
 class VELORA_PT_output(ScenePanel, bpy.types.Panel):

@@ -9,6 +9,7 @@ from .._reading.animation.clips import actions_of, armature_of
 from .._settings.preferences import preference
 from .._settings.presets import character_presets
 from .._settings.scene import scene_settings
+from .widgets import wide_column
 
 _GROUPS = {
     "Size": ("radius", "height", "crouch_height"),
@@ -45,7 +46,7 @@ def draw_character(layout: Any, settings: Any) -> None:
         header.label(text=title)
         if body is None:
             continue
-        column = body.column(align=True)
+        column = wide_column(body)
         for name in names:
             if name != "push_strength" or settings.use_push_limit:
                 column.prop(settings, name)

@@ -50,9 +50,10 @@ class VELORA_PT_tools(_Sidebar, bpy.types.Panel):
         column = layout.column(align=True)
         column.enabled = bool(context.selected_objects)
         column.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
-        column.operator("velora.emit", icon="PARTICLES")
         column.operator_menu_enum("velora.connect", "type", icon="RIGID_BODY_CONSTRAINT")
         column.operator_menu_enum("velora.make_cable", "kind", icon="CURVE_BEZCURVE")
+        column.separator()
+        column.operator("velora.emit", icon="PARTICLES")
         column.operator("velora.settle", icon="TRIA_DOWN_BAR")
         layout.menu("VELORA_MT_object", text="All Tools")
 

@@ -26,6 +26,13 @@ def settings_layout(panel: Any, has_keys: bool = False) -> Any:
     return layout
 
 
+def wide_column(layout: Any) -> Any:
+    """Return a column whose numbers hold their labels, for those too long to stand beside them."""
+    column = layout.column(align=True)
+    column.use_property_split = False
+    return column
+
+
 def draw_text(layout: Any, context: Any, text: str) -> Any:
     """Draw text as one label per wrapped line, since labels do not wrap by themselves."""
     width = context.region.width / (context.preferences.system.ui_scale or 1.0)
@@ -102,15 +109,10 @@ def draw_unless_zero(layout: Any, group: Any, name: str, at_zero: str, start: fl
 
     A click on it sets the number to `start`.
     """
-    is_zero, row = not getattr(group, name), layout.row(align=True)
+    is_zero, row = not getattr(group, name), wide_column(layout).row(align=True)
     if is_zero:
-        split = row.split(factor=0.4)
-        label = split.row()
-        label.alignment = "RIGHT"
-        label.label(text=group.bl_rna.properties[name].name)
-        button = split.operator("velora.set_number", text=at_zero)
-        if layout.use_property_decorate:
-            row.label(icon="BLANK1")
+        label = group.bl_rna.properties[name].name.partition(" (")[0]
+        button = row.operator("velora.set_number", text=f"{label}: {at_zero}")
     else:
         row.prop(group, name)
         button = row.operator("velora.set_number", text="", icon="X")
@@ -118,7 +120,10 @@ def draw_unless_zero(layout: Any, group: Any, name: str, at_zero: str, start: fl
 
 
 def draw_strengths(layout: Any, settings: Any) -> None:
-    layout.prop(settings, "glue_strength")
-    layout.prop(settings, "glue_shear")
-    draw_unless_zero(layout, settings, "glue_compression", "No Limit", 10.0)
-    layout.prop(settings, "glue_toughness")
+    column = wide_column(layout)
+    row = column.row(align=True)
+    row.prop(settings, "glue_strength")
+    row.prop_decorator(settings, "glue_strength")
+    column.prop(settings, "glue_shear")
+    draw_unless_zero(column, settings, "glue_compression", "No Limit", 10.0)
+    column.prop(settings, "glue_toughness")

@@ -252,7 +252,7 @@ def test_the_demo_breaks_its_pillars_topples_its_tower_and_writes_its_files(tmp_
     # Before the ball flies, the dominoes are well on their way.
     assert kit.position(scene.objects["Domino.008"], 48)[2] < 0.3
     # The picture catches the tower as it bursts: most bricks are under way, its top still high.
-    kit.go(61)
+    kit.go(64)
     assert sum(brick.delta_location.length > 0.05 for brick in bricks) > len(bricks) / 2
     assert min(kit.position(brick)[2] for brick in bricks if brick.location.z > 3) > 2
     kit.go(scene.frame_end)

@@ -65,6 +65,15 @@ def test_a_mesh_can_opt_out(path, value):
     assert falls(cube)
 
 
+@pytest.mark.parametrize("read_at", [1, 30])
+def test_a_mesh_with_animated_visibility_is_never_ground(read_at):
+    floor = kit.floor("NONE")
+    kit.key(floor, "hide_render", {1: False, 20: True})
+    kit.go(read_at)
+    cube = kit.box("Cube", (0, 0, 3))
+    assert kit.position(cube, 19)[2] < 0.4
+
+
 def test_a_body_does_not_land_on_its_own_child_or_proxy():
     cube = kit.box("Cube", (0, 0, 3))
     kit.box("Child", (0, 0, -2), type="NONE").parent = cube

@@ -48,9 +48,12 @@ def test_a_spring_drive_sags_by_a_fifth_of_the_bodys_size():
     assert kit.position(body, 250)[2] == pytest.approx(4.6, abs=0.02)
 
 
-def test_set_mass_starts_from_the_density_and_keeps_a_typed_mass():
-    cube = kit.box("Cube", size=2)
+def test_ticking_set_mass_starts_from_the_density_and_a_script_still_gets_one_kilogram():
+    cube, typed = kit.box("Cube", size=2), kit.box("Typed", mass=3)
     cube.scale.z = 0.5
-    cube.velora.use_mass = True
-    assert cube.velora.mass == 4000
-    assert kit.box("Typed", mass=1, use_mass=True).velora.mass == 1
+    window = bpy.context.window_manager.windows[0]
+    panel = next(area for area in window.screen.areas if area.type == "PROPERTIES")
+    with bpy.context.temp_override(window=window, area=panel):
+        cube.velora.use_mass = typed.velora.use_mass = True
+    assert (cube.velora.mass, typed.velora.mass) == (4000, 3)
+    assert kit.box("Scripted", use_mass=True).velora.mass == 1

@@ -109,6 +109,7 @@ def test_modifiers_count_even_on_objects_that_are_hidden(scene):
     assert list(bpy.data.scenes) == [scene]
 
 
-def test_meshes_without_a_type_are_not_in_the_timeline():
+def test_meshes_without_a_type_are_not_in_the_timeline_once_something_is_static():
+    kit.box("Post", (9, 9, 0), type="STATIC")
     kit.floor(type="NONE")
     assert kit.position(kit.box("Cube", (0, 0, 1)), 25)[2] < -3
