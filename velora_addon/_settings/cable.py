@@ -104,7 +104,7 @@ class VeloraCable(bpy.types.PropertyGroup):
         )
         segments: IntProperty(
             name="Segments",
-            description="The number of rigid parts in a spline. With 0 they suit its thickness and bends",
+            description="The number of rigid parts in a spline. 0 suits its thickness and bends",
             min=0,
             soft_max=500,
             **SETTING,
