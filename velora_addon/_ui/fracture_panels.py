@@ -9,13 +9,12 @@ from .._channels import stored_pieces
 from .._reading.fracture.sources import CUTTABLE, ROUGH_PATTERNS
 from .._settings.body import body_settings
 from .._settings.members import cable_of, fracture_of
-from .._settings.presets import STRENGTHS
 from .body_panels import BodyPanel, BodySection
-from .widgets import settings_layout
+from .widgets import draw_strengths, draw_unless_zero, settings_layout, wide_column
 
 _PATTERN_SETTINGS = {
     "CONCRETE": ("chips",),
-    "WOOD": ("grain", "splinter_length"),
+    "WOOD": ("splinter_length",),
     "BRICKS": ("split_bricks",),
 }
 
@@ -39,7 +38,7 @@ class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
             return
         layout.prop(settings, "pattern")
         _draw_pattern(layout, settings)
-        layout.prop(settings, "thickness")
+        draw_unless_zero(layout, settings, "thickness", "Automatic", max(obj.dimensions) / 100)
         layout.prop(settings, "inner_material")
         layout.prop(settings, "show_cracks")
         if holder := stored_pieces.holder_of(obj):
@@ -50,8 +49,8 @@ class VELORA_PT_body_fracture(BodySection, bpy.types.Panel):
         if sliding_materials(obj):
             layout.operator("velora.pin_textures", icon="TEXTURE")
         row = layout.row(align=True)
-        row.operator("velora.add_debris", text="Dust and Grit", icon="PARTICLES")
-        row.operator("velora.pieces_to_objects", text="To Objects", icon="OUTLINER_OB_MESH")
+        row.operator("velora.add_debris", text="Dust and Grit")
+        row.operator("velora.pieces_to_objects", text="To Objects")
 
 
 def _draw_pattern(layout: Any, settings: Any) -> None:
@@ -65,8 +64,11 @@ def _draw_pattern(layout: Any, settings: Any) -> None:
     else:
         column.prop(settings, "points_object" if pattern == "POINTS" else "pieces")
     column.prop(settings, "seed")
+    if pattern == "WOOD":
+        layout.prop(settings, "grain")
+    column = wide_column(layout)
     for name in (*_PATTERN_SETTINGS.get(pattern, ()), *["roughness"] * (pattern in ROUGH_PATTERNS)):
-        layout.prop(settings, name)
+        column.prop(settings, name)
     if pattern in ("BRICKS", "POINTS"):
         return
     layout.prop(settings, "focus")
@@ -75,8 +77,9 @@ def _draw_pattern(layout: Any, settings: Any) -> None:
     elif settings.focus == "HIT":
         layout.operator("velora.find_first_hit", icon="VIEWZOOM")
     if settings.focus != "NONE":
-        column = layout.column(align=True)
-        column.prop(settings, "focus_radius")
+        column = wide_column(layout)
+        radius = max(settings.id_data.dimensions) / 4
+        draw_unless_zero(column, settings, "focus_radius", "Automatic", radius)
         if pattern != "GLASS":
             column.prop(settings, "focus_share")
 
@@ -92,9 +95,7 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self, has_keys=True), context.object
         body, settings = body_settings(obj), fracture_of(obj)
-        column = layout.column(align=True)
-        for field in STRENGTHS.names:
-            column.prop(body, field)
+        draw_strengths(layout.column(), body)
         layout.prop(settings, "reinforcement")
         if name := {"WOOD": "grain_strength", "BRICKS": "mortar_strength"}.get(settings.pattern):
             layout.prop(settings, name)
@@ -103,7 +104,7 @@ class VELORA_PT_body_fracture_strength(BodyPanel, bpy.types.Panel):
             settings, "strength_attribute", obj, "vertex_groups", results_are_suggestions=True
         )
         row.prop(settings, "invert_strength", text="", icon="ARROW_LEFTRIGHT")
-        column = layout.column(align=True)
+        column = wide_column(layout)
         column.prop(settings, "chunks")
         if settings.chunks:
             column.prop(settings, "chunk_strength")
