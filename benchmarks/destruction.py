@@ -138,18 +138,12 @@ def _to_blender(level: core.World) -> None:
 
 
 def collapse() -> None:
-    """Concrete loses its lower storeys. At a quarter of its strength it is all rubble."""
-    for strength in (1, 0.25):
-        _collapse(strength)
-
-
-def _collapse(strength: float) -> None:
-    building(_PIECES).velora.glue_strength *= strength
+    building(_PIECES)
     ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
     with tempfile.TemporaryDirectory() as folder:
         ops.velora.export_world(filepath=f"{folder}/level.json")
         level = core.load_world(Path(folder, "level.json"))
-    print(f"Strength {strength}: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
+    print(f"Velora: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
     velora_addon.unregister()
     _to_blender(level)
     start = time.perf_counter()

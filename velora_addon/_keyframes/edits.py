@@ -38,7 +38,7 @@ def edited(objects: Iterable[Any]) -> list[Any]:
 def edit_problems(objects: Iterable[Any]) -> list[Problem]:
     names = tuple(obj.name_full for obj in edited(objects))
     cause = "Its baked keys were changed by hand. A new bake replaces them, and keeps a copy."
-    fix = "To go on editing them, use Bake to Keyframes."
+    fix = "To go on editing them, use Convert to Plain Keys."
     return [Problem("NOTICE", names, cause, fix)] if names else []
 
 

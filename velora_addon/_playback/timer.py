@@ -12,6 +12,7 @@ from typing import Any
 import bpy
 
 from .. import _runtime
+from .._bpy_helpers.panels import redraw_panels
 from .._settings.scene import is_baked
 from .._simulation.setups import SETUPS
 from . import worker
@@ -189,5 +190,6 @@ def _catch_up(window: Any) -> bool:
 
 def _redraw(screen: Any, *more: str) -> None:
     for area in screen.areas:
-        if area.type in ("PROPERTIES", "DOPESHEET_EDITOR", *more):
+        if area.type in ("DOPESHEET_EDITOR", *more):
             area.tag_redraw()
+    redraw_panels(screen)

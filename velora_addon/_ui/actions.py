@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import bpy
 
+from .._bpy_helpers.panels import redraw_panels
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, count
 
@@ -144,6 +145,5 @@ class DialogJob(ModalJob):
 def _show_status(context: Any, text: str | None) -> None:
     if context.workspace:
         context.workspace.status_text_set(text)
-    for area in context.screen.areas if context.screen else ():
-        if area.type == "PROPERTIES":
-            area.tag_redraw()
+    if context.screen:
+        redraw_panels(context.screen)

@@ -73,7 +73,8 @@ def draw_bake(layout: Any, context: Any) -> None:
     clear.operator("velora.clear_bake", text="Clear" if is_baked(scene) else "", icon="X")
 
     status = column.row()
-    preview = session_of(scene).preview
+    session = session_of(scene)
+    cache = session.newest_cache
     if bake := VELORA_OT_bake.running:
         status.progress(factor=bake.progress, text=f"Baking: {bake.status} (Esc cancels)")
     elif is_known_stale(scene):
@@ -85,9 +86,11 @@ def draw_bake(layout: Any, context: Any) -> None:
         status.label(text="Baked: needs no add-on", icon="CHECKMARK")
     elif not scene_settings(scene).use_preview:
         status.label(text="The live preview is off", icon="PAUSE")
-    elif preview and (preview.cache.movers or preview.cache.instances.groups):
-        clock = preview.cache.clock
-        frame = min(clock.frame_at(preview.cache.reached), clock.first_frame + clock.frame_count)
+    elif cache is None and session.is_behind(scene):
+        status.label(text="Live, starting", icon="TIME")
+    elif cache and (cache.movers or cache.instances.groups):
+        clock = cache.clock
+        frame = min(clock.frame_at(cache.reached), clock.first_frame + clock.frame_count)
         status.label(text=f"Live, to frame {frame:.0f}", icon="TIME")
         status.operator("velora.refresh", text="", icon="FILE_REFRESH", emboss=False)
     else:

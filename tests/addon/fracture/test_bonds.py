@@ -305,6 +305,8 @@ def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcem
     balcony(reinforcement=reinforcement, chips=0)
     zone = kit.box("Zone", (0.6, 0, 0), (0.02, 2, 2), "TRIGGER")
     zone.velora.trigger.weakening = 1
+    # It leaves, or the slab would swing through it and lose all its bonds.
+    kit.key(zone, "location", {2: (0.6, 0, 0), 3: (0.6, 9, 0)})
     tips = [rigid for _, rigid in fr.cache().pairs if rigid.position.x > 1.3]
     kit.go(48)
     tip = np.array([rigid.position.z for rigid in tips])

@@ -42,7 +42,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     FIRST_LOCAL_SHIFT,
     GRADUAL_STEPS,
     HARMLESS_OVERLOAD,
-    HEAVY_IMPACT,
     IMPACT_RATE,
     LOAD_NOISE,
     LOCAL_OVERLOAD,
@@ -110,22 +109,12 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
     is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
     cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
     is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
-    is_deferred: cython.bint = not is_due and _can_wait(world, cluster)
-    if is_deferred and cluster.blow_speed <= FAST_BLOW * world.meter:
-        return
     if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
         return
     cluster.is_settled = False
-    gave_way: cython.bint = hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)
-    if not (gave_way or is_deferred):
+    if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
-
-
-def _can_wait(world: WorldRef, cluster: ClusterRef) -> cython.bint:
-    """Whether it is cracked, and only jostled, as it is in every step of a collapse."""
-    heavy: float = HEAVY_IMPACT * world.meter * world.meter * cluster.mass.stiffness
-    return cluster.is_cracked and not cluster.is_disturbed and cluster.impact_energy <= heavy
 
 
 def _strain_energy(cluster: ClusterRef) -> float:

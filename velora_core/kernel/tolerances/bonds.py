@@ -51,8 +51,6 @@ SETTLED_CHANGE: float = 0.005
 SUDDEN_CHANGE: float = 0.5
 SUDDEN_PIECE_LOAD: float = 0.05
 GRADUAL_STEPS: cython.int = 4
-# In J/kg of the cluster. A cracked one waits likewise unless an impact has more energy than this.
-HEAVY_IMPACT: float = 0.1
 # The share of the sum of the loads that is rounding error, since bonds keep theirs as floats.
 LOAD_NOISE: float = 1e-6
 # A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
@@ -80,7 +78,7 @@ NEAR_OVERLOAD: float = 0.4
 # The most iterations of one solve.
 MAX_ITERATIONS: cython.int = 40
 # The same for a cracked cluster, near a hit and as a whole. Its loads are mostly noise.
-CRACKED_LOCAL_ITERATIONS: cython.int = 2
+CRACKED_LOCAL_ITERATIONS: cython.int = 4
 CRACKED_ITERATIONS: cython.int = 8
 # Multigrid. Nodes are grouped over links of at least this share of their strongest. Rigid groups
 # are too stiff, so the links between them are scaled.
@@ -100,7 +98,7 @@ EASED_OVERLOAD: float = 0.9
 # more than the energy of one clean crack, since a piece stands for many, and for their friction.
 CRACK_OPENING: float = 0.02
 # A cluster has this many rounds in a step, divided by its number of bonds, within these limits.
-ROUND_BUDGET: cython.int = 10000
+ROUND_BUDGET: cython.int = 30000
 MIN_ROUNDS: cython.int = 2
 MAX_ROUNDS: cython.int = 16
 # Cracking stops for this step once this share of the loads has left with loose pieces.
