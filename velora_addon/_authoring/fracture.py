@@ -17,7 +17,7 @@ from .._reading.fracture.cuts import stored_cut
 from .._reading.fracture.pieces import require_breakable
 from .._reading.fracture.sources import CUTTABLE, read_sources, settings_with
 from .._reading.reader import read_timeline
-from .._settings.body import body_settings, is_solid
+from .._settings.body import body_settings, body_type, is_solid
 from .._settings.members import cable_of, fracture_of, group_of
 from .._settings.presets import (
     MATERIALS,
@@ -53,6 +53,8 @@ def fracture(
         raise RefusedError("Select a mesh, a curve or a text to fracture.")
     if cables := [obj.name_full for obj in objects if cable_of(obj)]:
         raise RefusedError(f"{listed(cables)} is a cable. Turn its Cable off to fracture it.")
+    if emitters := [obj.name_full for obj in objects if body_type(obj) == "EMITTER"]:
+        raise RefusedError(f"{listed(emitters)} is an emitter. Change its Type to fracture it.")
     changes = {obj: common | {"seed": seed + varies * row} for row, obj in enumerate(objects)}
     cuts = {}
     with rest.at_rest(scene.objects):

@@ -1,1 +1,1 @@
-"""The commands Bake, Clear Bake and Bake to Keyframes."""
+"""The commands Bake Simulation, Clear Bake and Convert to Plain Keys."""

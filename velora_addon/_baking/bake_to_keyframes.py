@@ -48,7 +48,7 @@ _WIDTHS = dict(zip(_POSE_PATHS, (3, 3, 4, 4, 3, 3, 4), strict=True))
 
 
 class KeyframeBake:
-    """A Bake to Keyframes operation in progress, which bakes first if necessary.
+    """A Convert to Plain Keys operation in progress, which bakes first if necessary.
 
     To cancel it, discard the object without calling `finish`.
     """

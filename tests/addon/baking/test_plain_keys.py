@@ -1,4 +1,4 @@
-"""Bake to Keyframes, and what exporters make of it."""
+"""Convert to Plain Keys, and what exporters make of it."""
 
 import bpy
 import numpy as np
