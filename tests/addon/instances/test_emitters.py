@@ -226,7 +226,7 @@ def test_emit_selected_pours_the_selection_with_no_backlog(scene):
 
 
 def test_fracture_leaves_an_emitter_as_it_is():
-    select(obj := emitter(sheet(), pellet()))
+    select([obj := emitter(sheet(), pellet())])
     with pytest.raises(RuntimeError, match="is an emitter"):
         bpy.ops.velora.fracture()
     assert obj.velora.type == "EMITTER"
