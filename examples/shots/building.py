@@ -48,6 +48,8 @@ building = context.object
 building.name = "Building"
 ops.velora.fracture(pattern="CONCRETE", pieces=1000, seed=1)
 building.velora.fracture.inner_material = material("Broken Concrete", (0.3, 0.28, 0.25))
+# Sound concrete may only tilt and stay whole. This has half its strength.
+building.velora.glue_strength = 1500
 # Steel bars let cracked slabs bend and hang.
 building.velora.fracture.reinforcement = 500
 

@@ -30,18 +30,24 @@ def marking_letters(texts: list[Any]) -> Iterator[list[str]]:
     """
     names: list[str] = []
     originals = []
+    slot_counts = [len(obj.data.materials) for obj in texts]
     for obj in texts:
         originals.append((len(names), [each.material_index for each in obj.data.body_format]))
         names += (f"{obj.name} {character}" for character in obj.data.body)
+        # Blender 4.2 ignores an index that has no slot.
+        for _ in range(len(obj.data.materials), len(obj.data.body_format)):
+            obj.data.materials.append(None)
         for place, each in enumerate(obj.data.body_format):
             each.material_index = place
     yield names
-    for obj, (first, materials) in zip(texts, originals, strict=True):
+    for obj, (first, materials), slot_count in zip(texts, originals, slot_counts, strict=True):
         places = np.zeros(len(obj.data.polygons), dtype=np.int32)
         obj.data.polygons.foreach_get("material_index", places)
         # A modifier may have given faces a material of its own.
         places = places.clip(0, len(materials) - 1)
         obj.data.attributes.new(_LETTER, "INT", "FACE").data.foreach_set("value", first + places)
+        for _ in range(slot_count, min(len(materials), len(obj.data.materials))):
+            obj.data.materials.pop(index=slot_count)
         obj.data.polygons.foreach_set("material_index", np.take(materials, places))
 
 
