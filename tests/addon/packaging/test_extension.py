@@ -141,14 +141,17 @@ def test_blender_installs_it_from_a_static_repository(archive, blender, tmp_path
 def test_the_presets_and_the_godot_plugin_are_found_in_the_packages_of_a_wheel(tmp_path):
     result = kit.python("setup.py", "--quiet", "build_py", "--build-lib", tmp_path)
     assert result.returncode == 0, result.stderr
+    # That copy has no compiled kernel, so the engine is imported first.
     script = (
-        f"import os, sys; sys.path.insert(0, {str(tmp_path)!r}); "
+        f"import os, sys, velora_core; sys.path.insert(0, {str(tmp_path)!r}); "
         "from velora_addon._settings.presets import character_presets; "
         "from velora_addon._gltf.godot_plugin import source_folder; "
         "print(character_presets()['Shooter'], flush=True); "
         "print(source_folder() / 'LICENSE', flush=True); os._exit(0)"
     )
-    for path in map(Path, kit.python("-c", script).stdout.splitlines()[-2:]):
+    result = kit.python("-c", script)
+    assert result.returncode == 0, result.stderr
+    for path in map(Path, result.stdout.splitlines()[-2:]):
         assert path.is_relative_to(tmp_path)
         assert path.is_file()
 
