@@ -160,7 +160,8 @@ class SimulationCache:
                 time.sleep(_POLL_SECONDS)
             elif self._lock.acquire(timeout=_POLL_SECONDS):
                 try:
-                    self._try_to_advance()
+                    if not self.has_reached(step):  # another thread may have taken it meanwhile
+                        self._try_to_advance()
                 finally:
                     self._lock.release()
         return True
@@ -176,8 +177,7 @@ class SimulationCache:
 
     def _try_to_advance(self) -> None:
         try:
-            if self.failure is None:
-                self._advance()
+            self._advance()
         except MemoryError:
             self._fail((), "out of memory", "Use fewer or lighter objects.")
         except ScriptError as error:

@@ -148,3 +148,12 @@ def test_hashing_in_slices_finds_an_edit(scene, monkeypatch):
     assert session.edited_at is not None
     assert not session.is_behind(scene)
     assert [kit.position(box, 25)[2] for box in boxes] == pytest.approx([old / 2] * 5)
+
+
+def test_an_edit_leaves_the_instances_that_an_attribute_overrides(scene):
+    nodes = Cloner()
+    masses = nodes.math("MULTIPLY", nodes.math("LESS_THAN", nodes.index, 2), 7)
+    obj = nodes.make(nodes.cubes(nodes.store(nodes.row(4, 1, 4), "velora_mass", masses)))
+    cache_at(2)
+    obj.velora.mass, obj.velora.use_mass = 3, True
+    assert [body.mass for body in cache_at(3).world.bodies] == pytest.approx([7, 7, 3, 3])

@@ -78,6 +78,6 @@ def _can_edit(obj: Any, bodies: list[Body], fields: set[str]) -> bool:
         return False
     if len(bodies) == 1:
         return not first.instance
-    # Attributes give each instance settings of its own.
-    is_shared = len({id(body.physics) for body in bodies}) < len(bodies)
+    # An attribute gives an instance settings of its own.
+    is_shared = all(body.physics is first.physics for body in bodies)
     return is_shared and settings.instances != "SOURCES" and all(b.instance for b in bodies)
