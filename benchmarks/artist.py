@@ -250,6 +250,22 @@ def deform() -> None:
     timed("Bake 100 crates on a waving sheet", bpy.ops.velora.bake)  # type: ignore[attr-defined]
 
 
+def run_named(description: str | None, *runs: Callable[[], None]) -> None:
+    """Run those that the command line names, or all in order, with the add-on on. Then exit."""
+    by_name = {each.__name__: each for each in runs}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(by_name)}; by default all")
+    names = parser.parse_args().names
+    if unknown := set(names) - by_name.keys():
+        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    velora_addon.register()
+    for name in names or by_name:
+        by_name[name]()
+    velora_addon.unregister()
+    sys.stdout.flush()
+    os._exit(0)  # some versions of bpy crash as Python shuts down
+
+
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "bake": lambda: bake(arguments.blender),

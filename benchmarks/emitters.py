@@ -7,10 +7,7 @@ Times are process CPU time, from nothing to a bake. The pour's target is a ratio
 
 from __future__ import annotations
 
-import argparse
-import os
 import resource
-import sys
 from typing import Any
 
 import bpy
@@ -19,10 +16,9 @@ import bpy
 import bmesh
 import numpy as np
 
-import velora_addon
 from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 
-from .artist import add, mesh_from, new_scene, timed
+from .artist import add, mesh_from, new_scene, run_named, timed
 
 _RADIUS, _FRAMES, _POUR_FRAMES = 0.05, 120, 100
 _HEIGHT, _VELOCITY = 1.5, (0, 0, -1)
@@ -107,16 +103,5 @@ def swarm() -> None:
     _require_no_problem()
 
 
-def main() -> None:
-    runs = {each.__name__: each for each in (pour, memory, swarm)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", choices=[*runs, []])
-    velora_addon.register()
-    for name in parser.parse_args().names or ("memory", "pour", "swarm"):
-        runs[name]()
-    sys.stdout.flush()
-    os._exit(0)
-
-
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, memory, pour, swarm)

@@ -8,9 +8,6 @@ of one call, with Blender's update of the scene after it. Nothing is drawn.
 
 from __future__ import annotations
 
-import argparse
-import os
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -21,13 +18,12 @@ import bpy
 # The bpy wheel provides this only once it has been imported.
 import bmesh
 
-import velora_addon
 from velora_addon._baking.baker import Bake
 from velora_addon._playback import worker
 from velora_addon._playback.session import session_of
 
 from . import destruction, saving
-from .artist import add, floor, mesh_from, new_scene, places, timed
+from .artist import add, floor, mesh_from, new_scene, places, run_named, timed
 
 context: Any = bpy.context
 _TICK_SECONDS = 0.03
@@ -105,20 +101,5 @@ def bakes() -> None:
         timed(f"The end of a bake of {count:,} objects", lambda: bake.finish(context.scene))  # noqa: B023
 
 
-def main() -> None:
-    cases = {each.__name__: each for each in (pile, objects, instances, pieces, bakes)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(cases)}; by default all")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - cases.keys():
-        parser.error(f"there is no case named {', '.join(sorted(unknown))}")
-    velora_addon.register()
-    for name in arguments.cases or cases:
-        cases[name]()
-    velora_addon.unregister()
-    sys.stdout.flush()
-    os._exit(0)  # some versions of bpy crash as Python shuts down
-
-
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, pile, objects, instances, pieces, bakes)

@@ -53,10 +53,8 @@ class _Emitter(NodeTreeBuilder):
         self.mean_area = float(np.mean([each.area for each in breaks]))
         self.width = self.mean_area**0.5 / self.meters  # of a typical crack, in Blender units
 
-    def attribute(self, name: str, kind: str = "FLOAT") -> Any:
-        return self.add(
-            "GeometryNodeInputNamedAttribute", {"Name": f"break_{name}"}, data_type=kind
-        )
+    def of_break(self, name: str, kind: str = "FLOAT") -> Any:
+        return self.attribute(f"break_{name}", kind)
 
     def vector(self, operation: str, *values: Any) -> Any:
         return self.add("ShaderNodeVectorMath", dict(enumerate(values)), operation=operation)
@@ -82,19 +80,19 @@ class _Emitter(NodeTreeBuilder):
         )
         speed = self.add_float_input("Speed", speed / self.meters, "How fast they scatter")
         inherit = self.add_float_input("Inherit", 0.6, "Their share of the pieces' velocity")
-        share = math("MINIMUM", math("DIVIDE", self.attribute("area"), self.mean_area), 5)
+        share = math("MINIMUM", math("DIVIDE", self.of_break("area"), self.mean_area), 5)
         count = math("FLOOR", math("MULTIPLY_ADD", share, amount, self.random(1, 0, 1)))
         points = self.add("GeometryNodeDuplicateElements", {0: self.geometry, "Amount": count})
-        radius = math("MULTIPLY", math("SQRT", self.attribute("area")), 0.6 / self.meters)
+        radius = math("MULTIPLY", math("SQRT", self.of_break("area")), 0.6 / self.meters)
         in_crack = self.vector(
-            "CROSS_PRODUCT", self.scatter(2, radius), self.attribute("normal", "FLOAT_VECTOR")
+            "CROSS_PRODUCT", self.scatter(2, radius), self.of_break("normal", "FLOAT_VECTOR")
         )
         start = self.vector("ADD", self.add("GeometryNodeInputPosition"), in_crack)
-        carried = self.vector("SCALE", self.attribute("velocity", "FLOAT_VECTOR"), inherit)
+        carried = self.vector("SCALE", self.of_break("velocity", "FLOAT_VECTOR"), inherit)
         frames = math(
             "SUBTRACT",
             self.add("GeometryNodeInputSceneTime", output="Frame"),
-            self.attribute("frame"),
+            self.of_break("frame"),
         )
         age = math(
             "MULTIPLY", math("MAXIMUM", frames, 0), clock.step_seconds * clock.steps_per_frame

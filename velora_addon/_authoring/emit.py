@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from .._channels.placing import at_first_frame
+from .._model.gravity import EARTH_GRAVITY
 from .._model.problems import RefusedError
 from .._reading.environment import read_environment
 from .._reading.geometry.visible import visible_meshes
@@ -34,7 +35,7 @@ def emit(context: Any, count: int, frames: int) -> Any:
     width = max(float(np.ptp(points, axis=0).max()) for points in clouds)
     center = np.mean([points.mean(axis=0) for points in clouds], axis=0)
     environment = read_environment(scene)
-    gravity = math.hypot(*environment.gravity) or 9.81 / environment.meters_per_unit
+    gravity = math.hypot(*environment.gravity) or EARTH_GRAVITY / environment.meters_per_unit
     seconds = frames * environment.clock.steps_per_frame * environment.clock.step_seconds
     crowd = count * min(math.sqrt(2 * width / gravity) / max(seconds, 1e-9), 1.0)
 

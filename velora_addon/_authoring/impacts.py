@@ -128,14 +128,13 @@ def _recent_impacts() -> Any:
     frames = tree.add_float_input(
         "Frames", _RECENT_FRAMES, "How long a point stays after its impact"
     )
-    then = tree.add("GeometryNodeInputNamedAttribute", {"Name": "impact_frame"})
+    then = tree.attribute("impact_frame")
     age = tree.math("SUBTRACT", tree.add("GeometryNodeInputSceneTime", output="Frame"), then)
     is_out = tree.math(
         "ADD", tree.math("LESS_THAN", age, 0), tree.math("GREATER_THAN", age, frames)
     )
     kept = tree.add("GeometryNodeDeleteGeometry", {"Geometry": tree.geometry, "Selection": is_out})
-    inputs = {"Geometry": kept, "Name": "impact_age", "Value": age}
-    return tree.finish(tree.add("GeometryNodeStoreNamedAttribute", inputs))
+    return tree.finish(tree.store(kept, "impact_age", age))
 
 
 def write_markers(scene: Any, impacts: list[Impact], gap: int, meters: float) -> int:

@@ -70,15 +70,9 @@ def _setter(label: str, description: str, settings: tuple[str, ...]) -> Any:
         if not each.is_vector:
             socket.default_value = each.default
         for domain, geometry in results.items():
-            inputs = {
-                0: geometry,
-                "Name": each.name,
-                "Value": tree.geometry.node.outputs[each.label],
-            }
+            value = tree.geometry.node.outputs[each.label]
             data_type = "FLOAT_VECTOR" if each.is_vector else "FLOAT"
-            results[domain] = tree.add(
-                "GeometryNodeStoreNamedAttribute", inputs, data_type=data_type, domain=domain
-            )
+            results[domain] = tree.store(geometry, each.name, value, data_type, domain)
     count = tree.add("GeometryNodeAttributeDomainSize", {0: tree.geometry}, component="INSTANCES")
     choice = {0: count, 1: results["POINT"], 2: results["INSTANCE"]}
     return tree.finish(tree.add("GeometryNodeSwitch", choice, input_type="GEOMETRY"))

@@ -57,6 +57,20 @@ class NodeTreeBuilder:
     def math(self, operation: str, *values: Any) -> Any:
         return self.add("ShaderNodeMath", dict(enumerate(values)), operation=operation)
 
+    def attribute(self, name: str, kind: str = "FLOAT") -> Any:
+        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
+
+    def sample(self, geometry: Any, value: Any, index: Any, kind: str = "FLOAT") -> Any:
+        """Return a field's value at one point of a geometry."""
+        inputs = {"Geometry": geometry, "Value": value, "Index": index}
+        return self.add("GeometryNodeSampleIndex", inputs, data_type=kind)
+
+    def store(
+        self, geometry: Any, name: str, value: Any, kind: str = "FLOAT", domain: str = "POINT"
+    ) -> Any:
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
+        return self.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)
+
     def finish(self, geometry: Any) -> Any:
         self.node("NodeGroupOutput", {0: geometry})
         return self.group

@@ -23,8 +23,7 @@ def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_
         inputs: dict[Any, Any] = {"Object": link, "As Instance": True}
         shown = add("GeometryNodeObjectInfo", inputs, "Geometry", name=LINK)
         placed = add("GeometryNodeInstanceOnPoints", {"Points": table, "Instance": shown})
-        inputs = {"Geometry": table, "Value": to_world, "Index": add("GeometryNodeInputIndex")}
-        matrix = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT4X4")
+        matrix = tree.sample(table, to_world, add("GeometryNodeInputIndex"), "FLOAT4X4")
         matrix = add("FunctionNodeMatrixMultiply", {0: to_own, 1: matrix})
         return add("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
     tube = _tube(tree, table, to_world)
@@ -34,9 +33,9 @@ def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_
     index = add("GeometryNodeInputIndex")
     inputs = {0: tree.geometry, "Selection": tree.math("GREATER_THAN", index, 0)}
     face = add("GeometryNodeDeleteGeometry", inputs, domain="FACE")
-    face = _stored(tree, face, _ORDER, -1.0)
+    face = tree.store(face, _ORDER, -1.0)
     joined = add("GeometryNodeJoinGeometry", {0: [tube, face]})
-    is_borrowed = tree.math("LESS_THAN", _attribute(tree, _ORDER), -0.75)
+    is_borrowed = tree.math("LESS_THAN", tree.attribute(_ORDER), -0.75)
     tube = add("GeometryNodeDeleteGeometry", {0: joined, "Selection": is_borrowed})
     tube = add("GeometryNodeSetMaterialIndex", {0: tube})
     for name in (_ORDER, _NORMAL, _ALONG, _AROUND, *_COPIED):
@@ -47,8 +46,7 @@ def posed_cable(tree: NodeTreeBuilder, link: Any, table: Any, to_world: Any, to_
 def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
     add, calculate = tree.add, tree.math
     side = add("FunctionNodeTransformDirection", {0: (1, 0, 0), 1: to_world})
-    inputs: dict[Any, Any] = {"Geometry": table, "Value": _length(tree, side)}
-    radius = add("GeometryNodeSampleIndex", inputs, data_type="FLOAT")
+    radius = tree.sample(table, _length(tree, side), 0)
     curves = _center_line(tree, table, to_world, side)
     # With the segments' own normals a texture turns with the cable, and does not slide round it.
     node = tree.node("GeometryNodeSetCurveNormal", {0: curves})
@@ -56,19 +54,19 @@ def _tube(tree: NodeTreeBuilder, table: Any, to_world: Any) -> Any:
         node.inputs["Mode"].default_value = "Free"
     else:
         node.mode = "FREE"
-    tree.group.links.new(_attribute(tree, _NORMAL, "FLOAT_VECTOR"), node.inputs["Normal"])
+    tree.group.links.new(tree.attribute(_NORMAL, "FLOAT_VECTOR"), node.inputs["Normal"])
     # One unit of UV is the girth, both ways.
     along = add("GeometryNodeSplineParameter", output="Length")
     along = calculate("DIVIDE", along, calculate("MULTIPLY", radius, math.tau))
     circle = add("GeometryNodeCurvePrimitiveCircle", {"Resolution": _SIDES, "Radius": radius})
-    inputs = {0: _stored(tree, node.outputs[0], _ALONG, along), "Fill Caps": True}
-    inputs["Profile Curve"] = _stored(tree, circle, _AROUND, add("GeometryNodeSplineParameter"))
-    mesh, around = add("GeometryNodeCurveToMesh", inputs), _attribute(tree, _AROUND)
+    inputs: dict[Any, Any] = {0: tree.store(node.outputs[0], _ALONG, along), "Fill Caps": True}
+    inputs["Profile Curve"] = tree.store(circle, _AROUND, add("GeometryNodeSplineParameter"))
+    mesh, around = add("GeometryNodeCurveToMesh", inputs), tree.attribute(_AROUND)
     # The last row of faces ends at 1, and not back at 0.
     mean = add("GeometryNodeFieldOnDomain", {0: around}, domain="FACE")
     is_seam = calculate("GREATER_THAN", calculate("SUBTRACT", mean, around), 0.25)
-    uv = {0: _attribute(tree, _ALONG), 1: calculate("ADD", around, is_seam)}
-    return _stored(tree, mesh, "UVMap", add("ShaderNodeCombineXYZ", uv), "FLOAT2", "CORNER")
+    uv = {0: tree.attribute(_ALONG), 1: calculate("ADD", around, is_seam)}
+    return tree.store(mesh, "UVMap", add("ShaderNodeCombineXYZ", uv), "FLOAT2", "CORNER")
 
 
 def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) -> Any:
@@ -80,8 +78,7 @@ def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) ->
     index = add("GeometryNodeInputIndex")
 
     def of_segment(value: Any, kind: str = "FLOAT") -> Any:
-        inputs = {"Geometry": table, "Value": value, "Index": index}
-        return add("GeometryNodeSampleIndex", inputs, data_type=kind)
+        return tree.sample(table, value, index, kind)
 
     inputs: dict[Any, Any]
     count = add("GeometryNodeAttributeDomainSize", {"Geometry": table}, "Point Count")
@@ -89,17 +86,17 @@ def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) ->
         place = add("FunctionNodeTransformPoint", {0: (0, 0, reach), 1: to_world})
         inputs = {"Count": count, "Position": of_segment(place, "FLOAT_VECTOR"), "Radius": 1.0}
         points = add("GeometryNodePoints", inputs)
-        points = _stored(tree, points, _ORDER, tree.math("ADD", index, reach / 2))
-        points = _stored(tree, points, _NORMAL, of_segment(side, "FLOAT_VECTOR"), "FLOAT_VECTOR")
+        points = tree.store(points, _ORDER, tree.math("ADD", index, reach / 2))
+        points = tree.store(points, _NORMAL, of_segment(side, "FLOAT_VECTOR"), "FLOAT_VECTOR")
         for name in _COPIED:
-            points = _stored(tree, points, name, of_segment(_attribute(tree, name)))
+            points = tree.store(points, name, of_segment(tree.attribute(name)))
         if chosen:
-            inputs = {0: points, "Selection": of_segment(_attribute(tree, chosen))}
+            inputs = {0: points, "Selection": of_segment(tree.attribute(chosen))}
             points = add("GeometryNodeSeparateGeometry", inputs)
         parts.append(points)
-    inputs = {0: add("GeometryNodeJoinGeometry", {0: parts}), "Weight": _attribute(tree, _ORDER)}
-    curves = add("GeometryNodePointsToCurves", inputs | {1: _attribute(tree, "spline")})
-    inputs = {0: curves, "Cyclic": _attribute(tree, "is_closed")}
+    inputs = {0: add("GeometryNodeJoinGeometry", {0: parts}), "Weight": tree.attribute(_ORDER)}
+    curves = add("GeometryNodePointsToCurves", inputs | {1: tree.attribute("spline")})
+    inputs = {0: curves, "Cyclic": tree.attribute("is_closed")}
     curves = add("GeometryNodeSetSplineCyclic", inputs)
     curves = add("GeometryNodeCurveSplineType", {0: curves}, spline_type="CATMULL_ROM")
     return add("GeometryNodeSetSplineResolution", {0: curves, "Resolution": _RESOLUTION})
@@ -107,19 +104,3 @@ def _center_line(tree: NodeTreeBuilder, table: Any, to_world: Any, side: Any) ->
 
 def _length(tree: NodeTreeBuilder, vector: Any) -> Any:
     return tree.add("ShaderNodeVectorMath", {0: vector}, "Value", operation="LENGTH")
-
-
-def _attribute(tree: NodeTreeBuilder, name: str, kind: str = "FLOAT") -> Any:
-    return tree.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-
-
-def _stored(
-    tree: NodeTreeBuilder,
-    geometry: Any,
-    name: str,
-    value: Any,
-    kind: str = "FLOAT",
-    domain: str = "POINT",
-) -> Any:
-    inputs = {"Geometry": geometry, "Name": name, "Value": value}
-    return tree.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)

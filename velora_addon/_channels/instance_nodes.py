@@ -59,8 +59,8 @@ class InstanceNodes(NodeTreeBuilder):
         if layout.sources:
             geometry, slot = self._emitted(layout.sources), add("GeometryNodeInputID")
         elif layout.is_by_id:
-            geometry = self._stored(geometry, _SLOT, self._slot_by_id(), "INT")
-            slot = self._attribute(_SLOT, "INT")
+            geometry = self.store(geometry, _SLOT, self._slot_by_id(), "INT", "INSTANCE")
+            slot = self.attribute(_SLOT, "INT")
         number = self._fixed("number", slot, "INT")
         rows = self._rows(slot, self._index if layout.sources else math("SUBTRACT", number, 1))
         place = self._mixed("position", "FLOAT_VECTOR", "VECTOR", rows)
@@ -146,7 +146,7 @@ class InstanceNodes(NodeTreeBuilder):
             hit_speed,
         )
         for result, value in zip(RESULTS, values, strict=True):
-            geometry = self._stored(geometry, result.name, value, "FLOAT")
+            geometry = self.store(geometry, result.name, value, "FLOAT", "INSTANCE")
         return geometry
 
     def _emitted(self, sources: Sequence[Any]) -> Any:
@@ -165,9 +165,9 @@ class InstanceNodes(NodeTreeBuilder):
         for number, source in enumerate(sources):
             inputs: dict[Any, Any] = {"Object": source, "As Instance": True}
             shown = add("GeometryNodeObjectInfo", inputs, "Geometry", name=f"{SOURCE} {number}")
-            choices.append(self._stored(shown, _SLOT, number, "INT"))
+            choices.append(self.store(shown, _SLOT, number, "INT", "INSTANCE"))
         inputs = {0: add("GeometryNodeJoinGeometry", {0: choices})}
-        inputs["Sort Weight"] = self._attribute(_SLOT, "INT")
+        inputs["Sort Weight"] = self.attribute(_SLOT, "INT")
         inputs = {"Instance": add("GeometryNodeSortElements", inputs, domain="INSTANCE")}
         inputs["Instance Index"] = self._fixed("source", add("GeometryNodeInputID"), "INT")
         inputs |= {"Points": points, "Pick Instance": True}
@@ -185,10 +185,10 @@ class InstanceNodes(NodeTreeBuilder):
             inputs = {"ID": id, "Seed": rank}
             return add("FunctionNodeRandomValue", inputs, data_type="FLOAT_VECTOR")
 
-        is_early = math("LESS_THAN", self._now, self._attribute("shown_from"))
-        is_late = math("SUBTRACT", 1, math("LESS_THAN", self._now, self._attribute("shown_until")))
+        is_early = math("LESS_THAN", self._now, self.attribute("shown_from"))
+        is_late = math("SUBTRACT", 1, math("LESS_THAN", self._now, self.attribute("shown_until")))
         inputs: dict[Any, Any] = {0: self._without(self._table, math("MAXIMUM", is_early, is_late))}
-        inputs["Position"] = hashed(*(self._attribute(n, "INT") for n in ("instance_id", "rank")))
+        inputs["Position"] = hashed(*(self.attribute(n, "INT") for n in ("instance_id", "rank")))
         table = add("GeometryNodeSetPosition", inputs)
         id = add("GeometryNodeInputID")
         counted = {"Value": 1, "Group ID": id}
@@ -222,24 +222,14 @@ class InstanceNodes(NodeTreeBuilder):
         pose = add("FunctionNodeCombineTransform", {0: place, 1: turn})
         return self._product(self._inverse(pose), matrix)
 
-    def _attribute(self, name: str, kind: str = "FLOAT") -> Any:
-        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-
     def _sample(self, source: Any, name: str, index: Any, kind: str) -> Any:
-        inputs = {"Geometry": source, "Value": self._attribute(name, kind), "Index": index}
-        return self.add("GeometryNodeSampleIndex", inputs, data_type=kind)
+        return self.sample(source, self.attribute(name, kind), index, kind)
 
     def _fixed(self, name: str, slot: Any, kind: str = "FLOAT") -> Any:
         return self._sample(self._table, name, slot, kind)
 
     def _state(self, name: str, row: Any, kind: str = "FLOAT") -> Any:
         return self._sample(self._poses, name, row, kind)
-
-    def _stored(self, geometry: Any, name: str, value: Any, kind: str) -> Any:
-        inputs = {"Geometry": geometry, "Name": name, "Value": value}
-        return self.add(
-            "GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain="INSTANCE"
-        )
 
     def _without(self, points: Any, selection: Any) -> Any:
         return self.add("GeometryNodeDeleteGeometry", {0: points, "Selection": selection})

@@ -25,12 +25,8 @@ def posed_pieces(
     add, math = tree.add, tree.math
     tree.group[KEY] = holder[KEY]
 
-    def attribute(name: str, kind: str) -> Any:
-        return add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-
     def of_piece(value: Any, kind: str, index: Any) -> Any:
-        inputs = {"Geometry": table, "Value": value, "Index": index}
-        return add("GeometryNodeSampleIndex", inputs, data_type=kind)
+        return tree.sample(table, value, index, kind)
 
     def placed(point: Any, matrix: Any, index: Any) -> Any:
         return add("FunctionNodeTransformPoint", {0: point, 1: of_piece(matrix, "FLOAT4X4", index)})
@@ -41,9 +37,11 @@ def posed_pieces(
     def measure(operation: str, *vectors: Any) -> Any:
         return add("ShaderNodeVectorMath", dict(enumerate(vectors)), "Value", operation=operation)
 
-    piece, middle = attribute(PIECE, "INT"), attribute(MIDDLE, "FLOAT_VECTOR")
-    here, there = (placed(middle, to_world, each) for each in (piece, attribute(ACROSS, "INT")))
-    slack = math("MULTIPLY_ADD", measure("LENGTH", here), _ROUNDING, attribute(SLACK, "FLOAT"))
+    piece, middle = tree.attribute(PIECE, "INT"), tree.attribute(MIDDLE, "FLOAT_VECTOR")
+    here, there = (
+        placed(middle, to_world, each) for each in (piece, tree.attribute(ACROSS, "INT"))
+    )
+    slack = math("MULTIPLY_ADD", measure("LENGTH", here), _ROUNDING, tree.attribute(SLACK, "FLOAT"))
     is_closed = math("LESS_THAN", measure("DISTANCE", here, there), slack)
     mesh = add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=NODE)
     # A render shrinks closed cuts to points, as motion blur needs the same faces at every time.

@@ -69,9 +69,7 @@ def _build(holder: Any) -> Any:
     table = add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=_TABLE)
 
     def stored(name: str, kind: str) -> Any:
-        value = add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-        inputs = {"Geometry": table, "Value": value, "Index": add("GeometryNodeInputIndex")}
-        return add("GeometryNodeSampleIndex", inputs, data_type=kind)
+        return tree.sample(table, tree.attribute(name, kind), add("GeometryNodeInputIndex"), kind)
 
     ends = {0: add("GeometryNodeInputPosition"), 1: stored("position", "FLOAT_VECTOR")}
     distance = add("ShaderNodeVectorMath", ends, "Value", operation="DISTANCE")

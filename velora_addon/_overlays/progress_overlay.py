@@ -8,6 +8,7 @@ import gpu
 from gpu_extras.batch import batch_for_shader
 
 from .._playback.session import is_playing, session_of
+from .._reading.environment import frame_stretch
 from .._settings.scene import is_baked, scene_settings
 
 _SIMULATED, _REMAINING = (0.2, 0.75, 0.65, 0.9), (0.2, 0.75, 0.65, 0.2)
@@ -28,7 +29,7 @@ def simulated_frames(scene: Any) -> tuple[float, float, float] | None:
     cache = session_of(scene).newest_cache
     if cache is None or is_baked(scene) or not scene_settings(scene).use_preview:
         return None
-    clock, stretch = cache.clock, scene.render.frame_map_new / scene.render.frame_map_old
+    clock, stretch = cache.clock, frame_stretch(scene)
     last = clock.first_frame + clock.frame_count
     return (
         clock.first_frame * stretch,

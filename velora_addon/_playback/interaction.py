@@ -10,6 +10,10 @@ _SIMULATIONS = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "PARTICLE_SYSTEM
 _NAVIGATING = ("ANIM_OT", "VIEW2D_OT", "VIEW3D_OT", "SCREEN_OT")
 
 
+def modal_operators(manager: Any) -> list[str]:
+    return [each.bl_idname for window in manager.windows for each in window.modal_operators]
+
+
 def is_by_hand(handler: FrameType) -> bool:
     """Whether the user scrubs, jumps or plays. `handler` is the frame-change handler's own frame.
 
@@ -20,8 +24,7 @@ def is_by_hand(handler: FrameType) -> bool:
     manager, screen = context.window_manager, context.screen
     if bpy.app.background or handler.f_back or screen is None or manager.is_interface_locked:
         return False
-    running = (each.bl_idname for window in manager.windows for each in window.modal_operators)
-    if not all(name.startswith(_NAVIGATING) for name in running):
+    if not all(name.startswith(_NAVIGATING) for name in modal_operators(manager)):
         return False
     return bool(screen.is_animation_playing or screen.is_scrubbing or context.area is None)
 

@@ -15,7 +15,7 @@ from .. import _runtime
 from .._bpy_helpers.panels import redraw_panels
 from .._settings.scene import is_baked
 from .._simulation.setups import SETUPS
-from . import worker
+from . import interaction, worker
 from .session import interrupt_play, is_playing, session_of
 
 _IDLE_SECONDS = 0.2
@@ -44,7 +44,7 @@ class _State:
     # Until this `time.monotonic()`, the timer polls for wait requests at the fast rate.
     fast_poll_until: float = 0.0
     # By screen: the step reached and whether the poses were behind at its last redraw, and when.
-    drawn: dict[str, tuple[tuple[object, bool], float]] = field(default_factory=dict)
+    drawn: dict[str, tuple[int | None, bool, float]] = field(default_factory=dict)
     render_requested: threading.Event = field(default_factory=threading.Event)
     render_may_start: threading.Event = field(default_factory=threading.Event)
 
@@ -152,10 +152,9 @@ def _do_pending_work() -> bool:
 
 
 def is_user_busy(manager: Any) -> bool:
-    running = (each.bl_idname for window in manager.windows for each in window.modal_operators)
     return any(
         name.startswith(("TRANSFORM_OT", "VELORA_OT")) or name.endswith(("_move", "_move_linked"))
-        for name in running
+        for name in interaction.modal_operators(manager)
     )
 
 
@@ -177,15 +176,20 @@ def _catch_up(window: Any) -> bool:
         session.catch_up_between_frames(scene, window.view_layer, _SLICE_SECONDS if SETUPS else 0.0)
     elif cache and not SETUPS:
         worker.run_ahead(cache)
-    progress = cache and cache.reached, session.is_behind(scene)
-    drawn, drawn_at = _state.drawn.get(screen.name, ((None, False), 0.0))
-    if progress[1] != drawn[1] or (
-        progress != drawn and time.monotonic() > drawn_at + _IDLE_SECONDS
-    ):
-        # The viewport shows only whether the poses are out of date.
-        _redraw(screen, *["VIEW_3D"] * (progress[1] != drawn[1]))
-        _state.drawn[screen.name] = progress, time.monotonic()
-    return progress[1]
+    is_behind = session.is_behind(scene)
+    _redraw_progress(screen, cache.reached if cache else None, is_behind)
+    return is_behind
+
+
+def _redraw_progress(screen: Any, reached: int | None, is_behind: bool) -> None:
+    drawn, was_behind, drawn_at = _state.drawn.get(screen.name, (None, False, 0.0))
+    if is_behind != was_behind:
+        _redraw(screen, "VIEW_3D")  # the viewport shows only whether the poses are out of date
+    elif reached != drawn and time.monotonic() > drawn_at + _IDLE_SECONDS:
+        _redraw(screen)
+    else:
+        return
+    _state.drawn[screen.name] = reached, is_behind, time.monotonic()
 
 
 def _redraw(screen: Any, *more: str) -> None:

@@ -75,10 +75,6 @@ class Cloner(NodeTreeBuilder):
         place = self.vector(self.by_index(0, spacing), 0, height)
         return self.add("GeometryNodePoints", {"Count": count, "Position": place})
 
-    def store(self, geometry, name, value, kind="FLOAT", domain="POINT"):
-        inputs = {0: geometry, "Name": name, "Value": value}
-        return self.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)
-
     def cubes(self, points, size=0.2, **inputs):
         shape = self.add("GeometryNodeMeshCube", {"Size": (size,) * 3})
         return self.add("GeometryNodeInstanceOnPoints", {0: points, "Instance": shape, **inputs})

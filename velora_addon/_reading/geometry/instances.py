@@ -211,13 +211,11 @@ def _probe(most: int) -> Any:
     found = add("GeometryNodeSeparateComponents", {0: tree.geometry}, "Instances")
     index = add("GeometryNodeInputIndex")
 
-    def stored(geometry: Any, name: str, kind: str, value: Any) -> Any:
-        inputs = {"Geometry": geometry, "Name": name, "Value": value}
-        return add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain="INSTANCE")
-
     count = add("GeometryNodeAttributeDomainSize", {0: found}, component="INSTANCES")
-    found = stored(found, _ATTRIBUTE, "FLOAT4X4", add("GeometryNodeInstanceTransform"))
-    table = stored(found, _ID, "INT", add("GeometryNodeInputID"))
+    found = tree.store(
+        found, _ATTRIBUTE, add("GeometryNodeInstanceTransform"), "FLOAT4X4", "INSTANCE"
+    )
+    table = tree.store(found, _ID, add("GeometryNodeInputID"), "INT", "INSTANCE")
     table = add("GeometryNodeInstancesToPoints", {0: table})
     table = add(
         "GeometryNodeGeometryToInstance", {0: add("GeometryNodePointsToVertices", {0: table})}
@@ -225,10 +223,10 @@ def _probe(most: int) -> Any:
     inputs = {0: found, "Selection": tree.math("GREATER_THAN", count, most)}
     found = add("GeometryNodeDeleteGeometry", inputs, domain="INSTANCE")
     inputs = {0: found, "Transform": add("FunctionNodeCombineTransform")}
-    found = stored(add("GeometryNodeSetInstanceTransform", inputs), "id", "INT", index)
-    return tree.finish(
-        add("GeometryNodeJoinGeometry", {0: [found, stored(table, "id", "INT", count)]})
-    )
+    found = add("GeometryNodeSetInstanceTransform", inputs)
+    found = tree.store(found, "id", index, "INT", "INSTANCE")
+    table = tree.store(table, "id", count, "INT", "INSTANCE")
+    return tree.finish(add("GeometryNodeJoinGeometry", {0: [found, table]}))
 
 
 class _Collector:
