@@ -1,4 +1,9 @@
-"""Connect Selected and Chain by Distance."""
+"""Connect Selected and Chain by Distance.
+
+A collection instance counts as a mesh, and any part of a compound stands for the whole. A joint's
+empty is parented to what it is attached to. A new spring gets the stiffness at which the body's
+weight stretches it by a fifth, or by less if the body does not fill its bounds.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Ragdoll from Armature, and its removal."""
+"""Ragdoll from Armature, and its removal.
+
+The parts and their Six Axes joints are children of the armature. Limits count from the rest pose,
+and widen to include the pose at Goes Limp At. A copy of the armature that was made without its
+parts uses the original's shapes and joints.
+"""
 
 import json
 from typing import Any

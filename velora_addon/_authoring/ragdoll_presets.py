@@ -1,4 +1,20 @@
-"""Ragdoll presets: which bones get a part, and the angle limits of their joints."""
+"""Ragdoll presets: which bones get a part, and the angle limits of their joints.
+
+To write your own, copy the add-on's `presets/ragdolls/Human.json` to
+`scripts/presets/velora/ragdolls/` in Blender's user folder, and choose it under Adjust Last
+Operation. In it, `parts` lists the parts, and `other` is the one for the bones of a skeleton that
+is not recognised. `friction` is each joint's, as a share of the torque with which its limb pulls
+when level. A part has these fields:
+
+- `bones`: names in lower case, without prefix, side, punctuation or leading zeros.
+- `parent`: an earlier part.
+- `paired`: whether there is a left and a right one.
+- `twist`, `bend`, `spread`: limits in degrees. One that is left out is locked.
+- `neutral`: where it points at zero: `rest`, `parent`, `out`, `forward`, `back`, `up` or `down`.
+- `bends`, `spreads`: the directions in which positive angles take it.
+- `buckle`: the bend, in degrees, towards which a weak spring pulls. It keeps knees from locking.
+- `radius`: that of its capsule, as a share of its length.
+"""
 
 import math
 from dataclasses import dataclass

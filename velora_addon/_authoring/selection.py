@@ -1,4 +1,8 @@
-"""Gives settings to many objects at once."""
+"""Gives settings to many objects at once.
+
+Copying takes the active object's settings and Role, but not its keys, proxy, joint or ragdoll.
+Removing forgets settings and their keys, and leaves joints and ragdolls.
+"""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,4 +1,8 @@
-"""Settle: drops the selection on the rest of the scene, and leaves it where it comes to rest."""
+"""Settle: drops the selection on the rest of the scene, and leaves it where it comes to rest.
+
+It writes location and rotation. A joint's empty moves with its bodies, and a rope or a spring keeps
+its length.
+"""
 
 import math
 from typing import Any

@@ -1,4 +1,9 @@
-"""Split into Bodies: makes an object of each loose piece of a mesh, a curve or a text."""
+"""Split into Bodies: makes an object of each loose piece of a mesh, a curve or a text.
+
+Pieces become Dynamic if the object had no Type. Each gets its origin in its middle, unless keys or
+constraints move it, and exact copies share one mesh. A letter is named after its character. No
+vertices are merged, so UVs, materials and normals stay as they were.
+"""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,14 @@
-"""Converts the settings of a Blender rigid body to Velora's, including their animation."""
+"""Converts the settings of a Blender rigid body to Velora's, including their animation.
+
+- Active with Dynamic off becomes Static.
+- Keys that let a body go become Release At the last held frame. Keys that take it back for good
+  become Return At, over one frame. Any others become keys on Animated and Frozen.
+- Keys and drivers on mass, friction, bounciness, damping and collections become constant keys, one
+  for each frame in which the value changes.
+- Start Deactivated, with Deactivation on, becomes Start Asleep, unless the body is Animated first.
+- Roll Friction is 0, as Blender has none.
+- A mesh with no vertices becomes a body on no layer and with no collider, which joints can hold.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator

@@ -3,6 +3,18 @@
 Blender measures linear travel as that of Object 2 relative to Object 1. Its angles and motors have
 the opposite sign, except for a piston's angle. A Velora joint's Body is Object 2, so those values
 are negated.
+
+- Angle limits beyond 180° wrap as in Blender. A hinge's range moves by whole turns. On other types
+  each end does, so 0° to 360° is locked.
+- A range of a whole turn, or a lower limit above the upper, is no limit.
+- Disable Collisions also holds while the joint is off or broken.
+- Max Impulse becomes a force or a torque of the same value, which is how Blender 4.5 applies it.
+- A spring of the 2.7 type keeps its stiffness, and gets no damping, since below 1 that has no
+  effect.
+- A breaking threshold is an impulse within one substep. At another step rate a joint bears the same
+  blow and more steady load, or the reverse.
+- Keys are copied into the same action, and those of a checkbox move one frame earlier. Drivers and
+  curve modifiers become constant keys.
 """
 
 import math

@@ -1,4 +1,14 @@
-"""Converts Blender's friction, restitution and damping to equivalent Velora values."""
+"""Converts Blender's friction, restitution and damping to equivalent Velora values.
+
+Friction f becomes f², since Blender multiplies a pair's values and Velora takes their geometric
+mean. Damping d becomes a drag of -ln(1 - d).
+
+No conversion of restitution fits every pair. Bounces off the scenery keep Blender's product when
+all the dynamic bodies share one value, or all the scenery does. Otherwise a dynamic body takes its
+product with the bounciest scenery. Bodies that are more than 0.05 off for some pair get a notice.
+Blender itself does not hold to the product: with 0.5 on 0.6, a ball dropped from 2 to 10 m kept
+between 0.11 and 0.35 of its speed in Blender 4.5. In Velora it keeps 0.30.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,21 @@
-"""Convert Rigid Bodies: copies Blender's settings to Velora's, and keeps the originals."""
+"""Convert Rigid Bodies: copies Blender's settings to Velora's, and keeps the originals.
+
+The rules are in the docstrings of the modules beside this one: `bodies`, `shapes`, `materials`,
+`constraints`, `springs` and `world`. The conversion reports:
+
+- a constraint that lacks one of its bodies, which Blender ignored and which is not converted;
+- keys on a constraint's limits, which Blender ignored and Velora follows;
+- keys on a body's type, shape or Deactivation, or on Disable Collisions: the first frame's values
+  are taken;
+- a spring of the 2.7 type with a Damping of 1, which stayed where it was pushed and now creeps
+  back;
+- keys on the Rigid Body World checkbox, which are muted;
+- a collider that is keyed to move with Animated off: Velora follows its keys;
+- a passive body under an active parent, which moves with it and collides only in a compound;
+- linked objects, whose new settings are not saved, and linked actions, which take no new keys;
+- a rigid body that has an active parent or carries a field. It is taken out of the world's
+  collection, where it makes a dependency cycle even with the simulation off.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

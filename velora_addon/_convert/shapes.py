@@ -1,4 +1,16 @@
-"""The Velora shape, inertia and centre of mass for one of Blender's rigid bodies."""
+"""The Velora shape, inertia and centre of mass for one of Blender's rigid bodies.
+
+Source is Base where Blender's hull or mesh left out all modifiers and shape keys. Deforming is off
+for every shape but Mesh. A compound's rigid body children become its Static parts.
+
+Blender's centre of mass is always the origin. That is kept in these cases, and any other body gets
+Volume and a notice:
+
+- a hull, a mesh or a body that a constraint holds, with the origin in or on its convex hull;
+- a compound, with the origin inside the hull of its parts;
+- a primitive, with the origin in the middle of the mesh's bounds, as Blender centres it there;
+- a body whose location is locked on all axes.
+"""
 
 from functools import lru_cache
 from itertools import product

@@ -1,4 +1,7 @@
-"""The limits that Bullet puts on a spring of the Blender 2.8 type, to keep it stable."""
+"""The limits that Bullet puts on a spring of the Blender 2.8 type, to keep it stable.
+
+For a reduced mass m and a substep h, the stiffness is at most m / (4h)², and the damping m / h.
+"""
 
 import math
 from typing import Any

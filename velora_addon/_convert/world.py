@@ -1,4 +1,13 @@
-"""Takes over the settings of Blender's rigid body world, and switches it off."""
+"""Takes over the settings of Blender's rigid body world, and switches it off.
+
+- A body outside the world's collection keeps the Type None, and a constraint outside is not
+  Enabled. If the world has no active body, as in a file made for a game engine, all are converted.
+- Members that are not in the scene are linked into a hidden collection, as Blender simulated them.
+- A field that is disabled in viewports, excluded or outside the Effector Collection gets Weight 0.
+- A body that has a field feels none in Blender, so its field weight is 0.
+- Substeps matter only for breaking and stiff springs. Solver Iterations and Split Impulse are not
+  needed.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""Builds the JSON record of a level from a scene."""
+"""Builds the JSON record of a level from a scene.
+
+Bodies are listed by id, so that a diff shows only what changed. An empty that a trigger animates is
+a body with no colliders. A cable is its segments and joints.
+"""
 
 import hashlib
 from collections.abc import Collection

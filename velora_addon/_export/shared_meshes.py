@@ -1,6 +1,9 @@
 """Expresses each scaled shape as an unscaled mesh and a matrix, so a level stores the mesh once.
 
 No shape's result may depend on the other shapes, since a save may rebuild only some of the bodies.
+
+Convex parts are written again for a copy whose proportions differ by a factor of two or more, or by
+1% for a ring of round wire.
 """
 
 from dataclasses import replace

@@ -2,6 +2,14 @@
 
 Only a file that Velora wrote and nobody has edited is replaced or removed. A failure is reported
 but does not fail the save, since the .blend has already been written.
+
+A save also keeps a file of version 1, an export with scenery or custom properties unless Game Level
+is on, the sidecar of another .blend's scene, and a game level while linked objects are missing. It
+replaces an unedited sidecar of version 2, with a notice if scenery or custom properties go. Save As
+and Save Copy write beside the new file, and linked scenes get none.
+
+The sidecar is complete when the save returns. Only edited bodies are built again, unless they are
+directed, or tied to others by joints, glue or parents.
 """
 
 import json

@@ -1,4 +1,28 @@
-"""Runs Blender's glTF exporter with Velora's hooks."""
+"""Runs Blender's glTF exporter with Velora's hooks.
+
+The file follows these conventions:
+
+- `VELORA_world` is the level's world JSON without its `geometries`, and the player's camera and
+  clips. The other extensions hold bodies, shapes, triggers, joints, materials, layers and gravity.
+  Khronos's use `geometry.mesh`.
+- A body is a root node if it moves, or if a parent moves or has a scale or a mesh. Each simulated
+  instance has a node. A character's is at its feet, and faces -z.
+- The models of excluded collections are left out. An object that is hidden in renders has a node
+  with no mesh, if it has rendered children.
+- A fractured object has its own Shape, and is glued to what it touches. Its children are its
+  pieces' meshes, which have the ids of their bodies in the world JSON.
+- A joint is on the end that has a dynamic body, with its limits and drives negated if that swaps
+  its ends. The world is a static body named "World".
+- A friction is written as its square root, to be multiplied, which gives the geometric mean.
+- Inertia is left out where a loader does better from the shapes. Principal axes are the nearest to
+  the node's, as Godot ignores their orientation.
+- A scale is applied to a collider's vertices, as engines do not agree on scaled shapes.
+- For OMI, a capsule is a cylinder and two spheres, as Godot and OMI's text disagree on its height.
+- A cone is a hull for OMI, and for Khronos a cylinder with no top radius.
+- A plane is a box 1,000 wide, and a heightfield is triangles.
+- A flat rectangle that is the lowest floor is a box up to 1 m thick, so that a pile cannot press
+  bodies through it.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -2,6 +2,12 @@
 
 The file is compared with the level that the scene would export, and only the differences are
 applied. Any difference that remains afterwards is reported as a problem.
+
+- A new object's mesh is its collider's surface. Scaled copies of one geometry share a mesh.
+- A body's keyframes become keys, if its object has no animation, parent or constraint.
+- In a scene that lacks a fractured object, its pieces become glued objects, and its reinforcement
+  becomes joints.
+- An empty scene takes the file's unit. In any other, lengths are taken as they are.
 """
 
 from dataclasses import dataclass, field

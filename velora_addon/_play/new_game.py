@@ -1,4 +1,10 @@
-"""Reads a scene into the game that play mode steps and that a web page plays."""
+"""Reads a scene into the game that play mode steps and that a web page plays.
+
+The capsule stands at the bottom of the character's model, or with no model at its origin. Other
+characters that have a model are obstacles. A platform that jumps, as at the end of a loop, leaves
+its riders behind, and a broken joint stays broken when the animation loops. The player falls as on
+Earth if gravity was left at 9.81 units when the unit scale changed.
+"""
 
 import math
 from typing import Any

@@ -1,4 +1,10 @@
-"""Records a game, and turns it into a bake with a camera."""
+"""Records a game, and turns it into a bake with a camera.
+
+With no character, an empty named "Velora Player" gets the path. What was collected is keyed far
+below the level, and a platform that looped gets keys past the scene's end. The camera becomes the
+scene's if that has none. Clear Bake leaves the added objects. An undo, a load or an error during a
+run drops it.
+"""
 
 import math
 from dataclasses import replace

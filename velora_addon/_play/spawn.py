@@ -1,4 +1,8 @@
-"""Finds a free position for the character near the requested starting point."""
+"""Finds a free position for the character near the requested starting point.
+
+A start inside a wall or a solid, or under the terrain, moves to free room beside or above. So does
+one at the origin that is inside a hollow pillar.
+"""
 
 import math
 from collections.abc import Callable, Iterator

@@ -74,7 +74,9 @@ class VeloraWater(bpy.types.PropertyGroup):
         )
         is_endless: BoolProperty(
             name="Endless",
-            description="Go on beyond the mesh, level and bottomless",
+            description="Go on beyond the mesh, level and bottomless. When off, the water ends "
+            "at the mesh's outline, to within 1/256 of its width, and a flat mesh "
+            "has no bottom",
             **SETTING,
         )
 

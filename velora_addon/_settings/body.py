@@ -76,10 +76,37 @@ _SHAPES = (
     ("CYLINDER", "Cylinder", "A cylinder along the object's Z axis", "MESH_CYLINDER", 4),
     ("CONE", "Cone", "A cone that points along the object's Z axis", "MESH_CONE", 5),
     ("CONVEX", "Convex Hull", "The mesh with its hollows filled", "MESH_ICOSPHERE", 6),
-    ("DECOMPOSED", "Convex Parts", "Keeps the hollows of a dynamic body", "MOD_EXPLODE", 7),
-    ("MESH", "Mesh", "The triangles themselves. Not for dynamic bodies", "MESH_MONKEY", 8),
-    ("PLANE", "Plane", "Endless ground. Not for dynamic bodies", "MESH_PLANE", 9),
-    ("HEIGHTFIELD", "Heightfield", "Solid terrain. Not for dynamic bodies", "MESH_GRID", 10),
+    (
+        "DECOMPOSED",
+        "Convex Parts",
+        "Keeps every hollow of a dynamic body, however small",
+        "MOD_EXPLODE",
+        7,
+    ),
+    (
+        "MESH",
+        "Mesh",
+        "The triangles themselves, solid from both sides. Not for dynamic bodies",
+        "MESH_MONKEY",
+        8,
+    ),
+    (
+        "PLANE",
+        "Plane",
+        "Endless ground behind a flat mesh's faces, or under the top of any "
+        "other. Not for dynamic bodies",
+        "MESH_PLANE",
+        9,
+    ),
+    (
+        "HEIGHTFIELD",
+        "Heightfield",
+        "Terrain along the object's Z axis, solid underneath. A regular grid "
+        "keeps its vertices, and any other mesh is measured from above. Not for "
+        "dynamic bodies",
+        "MESH_GRID",
+        10,
+    ),
     ("COMPOUND", "Compound", "One body made of it and its children", "OUTLINER", 11),
 )
 _MESH_SOURCES = (
@@ -88,14 +115,21 @@ _MESH_SOURCES = (
 )
 _CENTERS = (
     ("VOLUME", "Volume", "The centroid of the shape, as for a solid of one material", 0),
-    ("ORIGIN", "Origin", "The object's origin. Move that to make one side heavier", 1),
+    (
+        "ORIGIN",
+        "Origin",
+        "The object's origin. Move that to make one side heavier. The mass and "
+        "the inertia stay the same",
+        1,
+    ),
 )
 _INERTIAS = (
     ("SHAPE", "Shape", "That of a solid with the body's shape and size", 0),
     (
         "BLENDER",
         "As in Blender",
-        "As Blender's rigid bodies have it: from the mesh's bounds, without the object's scale",
+        "As Blender's rigid bodies have it: from the mesh's bounds, without the "
+        "object's scale. It is never less than the shape's",
         1,
     ),
 )
@@ -107,7 +141,13 @@ _INSTANCES = (
     ("AUTO", "Auto", "Separate bodies if it is dynamic and has no faces of its own", 0),
     ("SEPARATE", "Separate Bodies", "Each instance is a body. Its own mesh stays in place", 1),
     ("JOINED", "One Body", "The instances move with the object", 2),
-    ("SOURCES", "As Their Objects", "Each has the Type and settings of the object it shows", 3),
+    (
+        "SOURCES",
+        "As Their Objects",
+        "Each has the Type and settings of the object it shows. One whose object "
+        "has no Type takes no part",
+        3,
+    ),
 )
 SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
 
@@ -255,8 +295,10 @@ class VeloraBody(bpy.types.PropertyGroup):
         proxy: PointerProperty(
             name="Proxy",
             description=(
-                "Collide with this object's mesh instead. A child counts where it stands; "
-                "any other object's mesh is used in place of the body's own"
+                "Collide with this object's mesh instead, and take the mass from it. A "
+                "child counts where it stands; any other object's mesh is used in place "
+                "of the body's own, so copies can share it. It may be hidden, and is "
+                "never scenery"
             ),
             type=bpy.types.Object,
             poll=lambda settings, obj: obj != settings.id_data and is_solid(obj),

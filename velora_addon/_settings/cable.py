@@ -79,8 +79,8 @@ class VeloraCable(bpy.types.PropertyGroup):
         )
         stiffness: FloatProperty(
             name="Stiffness",
-            description="How far a free end sticks out before it droops. At 1 that is 100 "
-            "thicknesses, and at 0 it hangs like a chain",
+            description="At 0 it hangs like a chain. At 1, a level free end that is 100 "
+            "thicknesses long droops by an eighth of its length",
             default=0.03,
             min=0.0,
             max=100.0,
@@ -90,7 +90,8 @@ class VeloraCable(bpy.types.PropertyGroup):
         )
         damping: FloatProperty(
             name="Damping",
-            description="How fast a cable that is held stops swinging, per second",
+            description="How fast a cable that is held stops swinging, per second. It acts only "
+            "if something other than a dynamic body holds the cable",
             default=1.5,
             min=0.0,
             max=1000.0,
@@ -104,14 +105,17 @@ class VeloraCable(bpy.types.PropertyGroup):
         )
         segments: IntProperty(
             name="Segments",
-            description="The number of rigid parts in a spline. 0 suits its thickness and bends",
+            description="The number of rigid parts in a spline. At 0 each is about 2.5 "
+            "thicknesses long, and shorter in tight bends",
             min=0,
             soft_max=500,
             **SETTING,
         )
         link_object: PointerProperty(
             name="Link",
-            description="Show a chain of this mesh, in place of a smooth tube",
+            description="Show a chain of this mesh, scaled to the Thickness, with every other "
+            "link turned. Without it the cable is a tube in the curve's first "
+            "material, with UVs along it in units of its girth",
             type=bpy.types.Object,
             poll=lambda _settings, obj: obj.type == "MESH",
             **SETTING,

@@ -1,4 +1,9 @@
-"""`obj.velora.character`, and `scene.velora.character` for playing without an object."""
+"""`obj.velora.character`, and `scene.velora.character` for playing without an object.
+
+Lengths and speeds are in metres at any unit scale. A user's preset is
+`scripts/presets/velora/characters/<name>.json` in Blender's user folder, such as `{"version": 1,
+"character": {"speed": 6}}`. What it leaves out gets its default.
+"""
 
 import math
 from dataclasses import fields
@@ -56,7 +61,13 @@ class Tuning:
             name="Faces", description="Which way the model looks", items=_FORWARD, **SETTING
         )
         radius: _number("radius", "Radius (m)", "Half the narrowest gap it passes", 0.001, 2)
-        height: _number("height", "Height (m)", "Of its capsule, from tip to tip", 0.002, 5)
+        height: _number(
+            "height",
+            "Height (m)",
+            "Of its capsule, from tip to tip. The eye is half a radius below the top",
+            0.002,
+            5,
+        )
         crouch_height: _number(
             "crouch_height", "Crouched (m)", "Its height when crouching", 0.002, 5
         )
@@ -80,7 +91,13 @@ class Tuning:
             max=1,
             subtype="FACTOR",
         )
-        jump_speed: _number("jump_speed", "Take-off (m/s)", "Its upward speed in a jump", 0, 20)
+        jump_speed: _number(
+            "jump_speed",
+            "Take-off (m/s)",
+            "Its upward speed in a jump. The jump's height is this squared, over twice the gravity",
+            0,
+            20,
+        )
         gravity_scale: _number(
             "gravity_scale",
             "Gravity",
@@ -105,7 +122,8 @@ class Tuning:
         push_strength: _number(
             "push_strength",
             "Push (N)",
-            "Its greatest force. 500 lifts 50 kg, and slides 100 kg at a friction of 0.5",
+            "Its greatest force. 500 lifts 50 kg, and slides 100 kg at a friction of "
+            "0.5. It steps onto what is heavier",
             0,
             5000,
             step=1000,

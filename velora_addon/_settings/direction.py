@@ -35,8 +35,9 @@ class VeloraDirection(bpy.types.PropertyGroup):
         follow_strength: FloatProperty(
             name="Follow Animation",
             description=(
-                "Pulls the body towards its own animation while it still collides. "
-                "At 0 it is free, at 0.1 it sways, and at 1 it stays within millimetres"
+                "Pulls the body towards its own animation while it still collides, alike "
+                "for any mass. At 0 it is free. Under Earth's gravity it hangs 27 cm "
+                "below its animation at 0.1, and 2.7 mm at 1"
             ),
             min=0.0,
             max=1.0,
@@ -61,7 +62,8 @@ class VeloraDirection(bpy.types.PropertyGroup):
         )
         is_frozen: BoolProperty(
             name="Frozen",
-            description="Stay in place while this is on, whatever hits the body. Key it to pause",
+            description="Stay in place while this is on, whatever hits the body. Key it to "
+            "pause. It goes on from rest",
             **KEYABLE,
         )
         use_return: BoolProperty(
@@ -86,7 +88,8 @@ class VeloraDirection(bpy.types.PropertyGroup):
         wake_trigger: PointerProperty(
             type=bpy.types.Object,
             name="Wait for Trigger",
-            description="Hold the body in place, whatever hits it, until this Trigger wakes it",
+            description="The body follows its animation, whatever hits it, until this Trigger "
+            "wakes it. It then gets its Velocity and Spin",
             poll=is_trigger,
             **SETTING,
         )
@@ -116,8 +119,10 @@ class VeloraField(bpy.types.PropertyGroup):
         match_rigid_bodies: BoolProperty(
             name="Match Rigid Bodies",
             description=(
-                "Act as on Blender's own rigid bodies: any push wakes a body, Turbulence is half "
-                "as strong, and the two numbers of a Drag field change places"
+                "Act as on Blender's own rigid bodies: any push wakes a body, and "
+                "Turbulence is half as strong. A Drag field's Quadratic is the linear "
+                "term, and its Linear times the frame rate the quadratic one. Each "
+                "counts up to 2"
             ),
             **SETTING,
         )

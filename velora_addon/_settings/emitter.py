@@ -40,7 +40,8 @@ class VeloraEmitter(bpy.types.PropertyGroup):
     else:
         source_object: PointerProperty(
             name="Object",
-            description="The object to emit, at its own scale",
+            description="The object to emit, with its modifiers and at its own scale. It may be "
+            "hidden",
             type=bpy.types.Object,
             poll=lambda settings, obj: obj != settings.id_data,
             **SETTING,

@@ -26,7 +26,14 @@ PATTERNS = (
     ),
     ("GLASS", "Glass", "Shards that run out from one point", "FREEZE", 1),
     ("WOOD", "Wood", "Long splinters along the grain", "ALIGN_JUSTIFY", 2),
-    ("BRICKS", "Bricks", "Level courses of bricks, with weak mortar", "MOD_BUILD", 3),
+    (
+        "BRICKS",
+        "Bricks",
+        "Level courses of bricks that follow walls around corners, with weak "
+        "mortar. Courses are whole, so the count can be a third off",
+        "MOD_BUILD",
+        3,
+    ),
     ("POINTS", "Points", "A piece around each point of another object", "POINTCLOUD_DATA", 4),
 )
 _FOCUSES = (
@@ -126,7 +133,8 @@ class VeloraFracture(bpy.types.PropertyGroup):
         )
         roughness: _fraction(
             "Roughness",
-            "How jagged the cracks are. At 0 they are flat, and the mesh is lighter",
+            "How jagged the cracks are. At 0 they are flat, and the mesh is lighter. "
+            "It applies to Concrete, Wood and Points",
             0.5,
         )
         thickness: _length(
@@ -151,7 +159,9 @@ class VeloraFracture(bpy.types.PropertyGroup):
         )
         points_object: _other_object(
             "Points",
-            "A mesh or a point cloud, with a vertex or a point in the middle of each piece",
+            "A mesh or a point cloud, with a vertex or a point in the middle of each "
+            "piece. Points from Geometry Nodes need Blender 4.5, or Points to "
+            "Vertices",
         )
         focus: EnumProperty(
             name="Smaller Near", description="Where pieces are smaller", items=_FOCUSES, **SETTING
@@ -170,7 +180,8 @@ class VeloraFracture(bpy.types.PropertyGroup):
         focus_share: _fraction("Share", "The share of the pieces that gather there", 0.5, 0.95)
         strength_attribute: StringProperty(
             name="Painted",
-            description="A vertex group or an attribute. It multiplies nearby bonds' strength",
+            description="A vertex group or an attribute. Its value at the nearest point of the "
+            "surface multiplies a bond's strength",
             **SETTING,
         )
         invert_strength: BoolProperty(
@@ -179,7 +190,12 @@ class VeloraFracture(bpy.types.PropertyGroup):
         grain_strength: _ratio(
             "Along Grain", "Multiplies the strength of wood along its grain", 10.0, 1000.0
         )
-        mortar_strength: _fraction("Mortar", "The strength of mortar, over that of a brick", 0.1)
+        mortar_strength: _fraction(
+            "Mortar",
+            "The strength of mortar, over that of a brick. Mortar also holds the "
+            "bricks to other objects",
+            0.1,
+        )
         chunks: IntProperty(
             name="Chunks",
             description="The number of groups that break off whole, and can break again later",
@@ -193,7 +209,9 @@ class VeloraFracture(bpy.types.PropertyGroup):
         )
         reinforcement: FloatProperty(
             name="Rebar (kPa)",
-            description="Reinforcement that bends, and holds cracked parts until it tears. Try 500",
+            description="Unseen bars across the largest bonds, which hold cracked parts "
+            "together. They bend at 0.3 of this stress, and tear at the whole. Try "
+            "500",
             min=0.0,
             max=1e9,
             step=1000,

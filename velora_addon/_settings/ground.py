@@ -2,6 +2,8 @@
 
 The rule: they are, until the scene has a Static object. Bodies that got their Type in a release
 without this rule switch it off, so a stored scene keeps its result.
+
+A body's own children, proxy and Boolean cutters never count, nor does what an emitter copies.
 """
 
 from collections.abc import Iterator

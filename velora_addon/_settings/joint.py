@@ -150,7 +150,12 @@ class VeloraJoint(bpy.types.PropertyGroup):
             type=bpy.types.Object,
             **SETTING,
         )
-        enabled: _switch("Enabled", "While this is off, the joint does nothing", default=True)
+        enabled: _switch(
+            "Enabled",
+            "While this is off, the joint does nothing. Switched on again, it pulls "
+            "its bodies back to how they were joined",
+            default=True,
+        )
         collide: EnumProperty(
             name="Collide",
             description="Whether the two joined bodies hit each other",

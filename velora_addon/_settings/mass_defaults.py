@@ -2,6 +2,9 @@
 
 No fixed force suits both a die and the default cube, which weighs 8 tonnes. A value that was typed
 is never changed. The properties' declared defaults stay, since stored files rely on them.
+
+Torques are for a lever as long as the heavier dynamic body. A spring's stiffness is that at which
+the weight stretches it by a fifth of that length, or turns it by 0.2 rad.
 """
 
 import math

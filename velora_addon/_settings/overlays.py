@@ -32,7 +32,8 @@ class VeloraOverlay(bpy.types.PropertyGroup):
         )
         show_contacts: BoolProperty(
             name="Contacts",
-            description="Mark where bodies push on each other, and in which direction. It is slow",
+            description="Mark where bodies push on each other, and in which direction. It is "
+            "slow, since it runs the simulation a second time",
             **SETTING,
         )
         show_velocities: BoolProperty(
@@ -42,7 +43,7 @@ class VeloraOverlay(bpy.types.PropertyGroup):
         )
         show_paths: BoolProperty(
             name="Paths of Selected",
-            description="Trace the centres of the selected bodies through the whole shot",
+            description="Trace the centres of up to 500 selected bodies through the whole shot",
             **SETTING,
         )
         show_launch: BoolProperty(

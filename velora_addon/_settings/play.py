@@ -63,7 +63,8 @@ class VeloraPlay(bpy.types.PropertyGroup):
         )
         show_stats: BoolProperty(
             name="Show Figures",
-            description="Show the speed, the ground and the last jump in the viewport",
+            description="Show the speed over the ground, what you stand on and its slope, the "
+            "last jump, and the triggers that you are in",
             default=True,
             **SETTING,
         )

@@ -1,4 +1,15 @@
-"""Presets: JSON files that come with the add-on, and those that the user saves."""
+"""Presets: JSON files that come with the add-on, and those that the user saves.
+
+The bundled materials' densities, in kg/m³, have these sources:
+
+- OpenStax, College Physics for AP Courses, table 11.1: Aluminium 2700, Concrete 2300, Cork 240,
+  Glass 2600, Gold 19,320, Granite 2700, Ice 917, Lead 11,300, Polystyrene Foam 100, Steel 7800.
+- https://piping-designer.com/datasheets/miscellaneous-datasheets/2721-density-table for Brick 1922,
+  Cardboard 689 and Hard Plastic (Bakelite) 1362.
+- https://www.reference.com/science/density-rubber-3fcd157fc7ba7c20 for soft Rubber, 1105.
+- https://thecivilengineering.com/density-of-construction-materials for Oak 760 and Pine 450, which
+  are the middles of its ranges.
+"""
 
 import json
 import math

@@ -96,7 +96,9 @@ class SceneSettings:
         )
         time_scale: FloatProperty(
             name="Speed",
-            description="Simulated seconds for each second of the timeline: 0.25 is slow motion",
+            description="Simulated seconds for each second of the timeline: 0.25 is slow motion. "
+            "It changes by at most a quarter in a step, so a sudden jump takes a few "
+            "frames. Play mode keeps the first frame's value",
             default=1.0,
             min=0.001,
             max=100.0,
@@ -106,8 +108,8 @@ class SceneSettings:
         field_scale: FloatProperty(
             name="Field Strength",
             description=(
-                "Multiplies the strength of every force field. At 1 a strength is in newtons, "
-                "and at 0 no field acts"
+                "Multiplies the strength of every force field but a Magnetic one. At 1 a "
+                "strength is in newtons, and at 0 no field acts"
             ),
             default=1.0,
             min=0.0,
@@ -169,7 +171,8 @@ class SceneSettings:
         )
         show_joints: BoolProperty(
             name="Show Joints",
-            description="Draw the axes and limits of joints in the viewport",
+            description="Draw the axes and limits of joints in the viewport. With more than 50 "
+            "joints, only those of the selection show their limits",
             default=True,
             **SETTING,
         )

@@ -1,4 +1,9 @@
-"""The shape that an object collides with, given its mesh and its Shape setting."""
+"""The shape that an object collides with, given its mesh and its Shape setting.
+
+A flat box or hull that is not dynamic becomes two-sided triangles. A primitive is the one that the
+mesh is, in any orientation, or else one along Z that is sized by the bounds. A heightfield has the
+holes of its mesh at its lowest point.
+"""
 
 import hashlib
 from dataclasses import dataclass

@@ -1,4 +1,19 @@
-"""Convex decomposition of concave dynamic bodies, cached across a mesh's copies and scales."""
+"""Convex decomposition of concave dynamic bodies, cached across a mesh's copies and scales.
+
+On Auto, a mesh gets:
+
+- tight parts if it has a through hole, teeth, a thread or an extruded concave outline: up to 1,024
+  for teeth and outlines, and otherwise 128;
+- up to 128 tight parts if it is thin-walled, and its hull stands off it by over 1.5% of its size;
+- up to 24 covering parts if it is chunky, and its hull stands off it by over 10%;
+- its convex hull otherwise.
+
+Tight parts stand outside teeth, bores and wire by at most 2% of the width of the gap, the bore or
+the wire. Teeth shallower than 1.5% of a disc's radius are ignored. A bent round wire also gets
+capsules, whose rolling resistance is at least 0.06 so that a chain comes to rest, and is cut again
+for each uneven scale. The mass comes from the mesh and not from the parts. A sheet counts as 1% of
+its size thick.
+"""
 
 from collections import OrderedDict
 from dataclasses import dataclass, field

@@ -1,4 +1,8 @@
-"""Cuts a deforming surface into patches, each of which moves almost as a rigid body does."""
+"""Cuts a deforming surface into patches, each of which moves almost as a rigid body does.
+
+The surface is read at each frame and cut into at most 96 patches. A patch is reshaped once it is
+off by 0.2% of the surface's size.
+"""
 
 import numpy as np
 
