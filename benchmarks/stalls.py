@@ -1,15 +1,23 @@
 """Time the longest stall of the interface after what an artist does all day.
 
-    python -m benchmarks.stalls [pile] [objects] [instances] [pieces] [bakes]
+    python -m benchmarks.stalls [pile] [objects] [instances] [pieces] [cutting] [bakes]
+    blender --python-use-system-env --python-expr "from benchmarks import stalls; stalls.main()" \
+        -- [pile] ...
 
-The main thread makes the calls that the add-on's timer makes in a window. A stall is the wall time
-of one call, with Blender's update of the scene after it. Nothing is drawn.
+The second runs in a window, with the checkout on PYTHONPATH. A stall is the wall time between two
+turns of Blender's event loop. With no window, a turn is a call of the add-on's timer or a slice of
+its operator, and Blender's update of the scene after it.
 """
 
 from __future__ import annotations
 
+import argparse
+import math
+import os
+import sys
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -18,36 +26,67 @@ import bpy
 # The bpy wheel provides this only once it has been imported.
 import bmesh
 
-from velora_addon._baking.baker import Bake
-from velora_addon._playback import worker
+import velora_addon
+from velora_addon._authoring.fracture import fracture
+from velora_addon._baking.bake_to_keyframes import bake_to_keyframes
+from velora_addon._baking.baker import bake_task
+from velora_addon._bpy_helpers.meshes import new_mesh
+from velora_addon._model.tasks import Task
+from velora_addon._playback import jobs, timer, worker
 from velora_addon._playback.session import session_of
 
 from . import destruction, saving
-from .artist import add, floor, mesh_from, new_scene, places, run_named, timed
+from .artist import add, floor, mesh_from, new_scene, places
+from .fracture import statue
 
 context: Any = bpy.context
-_TICK_SECONDS = 0.03
+ops: Any = bpy.ops
+# A generator that yields to let Blender have a turn.
+Turns = Iterator[None]
+_TURN_SECONDS = 0.005
 
 
-def _stall(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    context.view_layer.update()
-    return time.perf_counter() - start
+def _report(label: str, turns: Turns) -> Turns:
+    start = last = time.perf_counter()
+    longest = 0.0
+    for _ in turns:
+        yield
+        longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
+    print(f"{label}: a stall of {longest:.2f} s, and done after {last - start:.2f} s", flush=True)
 
 
-def _catch_up(label: str) -> None:
-    scene, start = context.scene, time.perf_counter()
-    session, layer = session_of(scene), context.view_layer
-    stalls = [_stall(layer.update), _stall(lambda: session.refresh(scene, waits=False))]
-    while session.edited_at is not None:
-        stalls.append(_stall(lambda: session.refresh(scene, waits=False)))
-    while session.is_behind(scene):
-        time.sleep(_TICK_SECONDS)
-        stalls.append(_stall(lambda: session.catch_up_between_frames(scene, layer)))
-    worker.pause()
-    total = time.perf_counter() - start
-    print(f"{label}: a stall of {max(stalls):.2f} s, and the poses after {total:.2f} s", flush=True)
+def _caught_up() -> Turns:
+    """Wait until the poses of the current frame are shown."""
+    session = session_of(context.scene)
+    yield
+    while session.edited_at is not None or session.is_behind(context.scene):
+        yield
+    yield
+
+
+def _run_operator(name: str, task: Callable[[], Task[Any]], **options: Any) -> Turns:
+    """Run an operator as its button does, or with no window its task."""
+    if bpy.app.background:
+        job, slices = jobs.Job(context.scene, task()), jobs.SliceTimer()
+        while not slices.run(job.advance):
+            yield
+    else:
+        getattr(ops.velora, name)("INVOKE_DEFAULT", **options)
+        yield
+        if not context.window.modal_operators:  # its dialog is open
+            for value in ("PRESS", "RELEASE"):
+                context.window.event_simulate(type="RET", value=value)
+            while not context.window.modal_operators:
+                yield
+        while context.window.modal_operators:
+            yield
+    yield from _caught_up()
+
+
+def _redraw() -> Turns:
+    for area in context.screen.areas:
+        area.tag_redraw()
+    yield
 
 
 def _boxes(count: int) -> Any:
@@ -60,46 +99,117 @@ def _boxes(count: int) -> Any:
     return boxes[-1]
 
 
-def _change_friction(label: str, obj: Any) -> None:
+def _change_friction(label: str, obj: Any) -> Turns:
     context.scene.frame_current = 3
-    _catch_up(f"{label}, the first reading")
+    context.view_layer.update()
+    yield from _report(f"{label}, the first reading", _caught_up())
+    if not bpy.app.background:
+        yield from _report("  only a redraw", _redraw())
     obj.velora.friction += 0.1
-    _catch_up("  a change of friction")
+    yield from _report("  a change of friction", _caught_up())
 
 
-def pile() -> None:
+def pile() -> Turns:
     box = _boxes(1_500)
-    _change_friction("1,500 bodies", box)
+    yield from _change_friction("1,500 bodies", box)
     context.scene.frame_current = 120
-    _catch_up("  a jump to frame 120")
+    yield from _report("  a jump to frame 120", _caught_up())
     box.velora.friction += 0.1
-    _catch_up("  a change of friction there")
+    yield from _report("  a change of friction there", _caught_up())
     box.location.z += 1
-    _catch_up("  a move")
+    yield from _report("  a move", _caught_up())
     context.scene.frame_end = 130
     context.scene.frame_current = 130
-    _catch_up("  ten more frames")
+    yield from _report("  ten more frames", _caught_up())
 
 
-def objects() -> None:
-    _change_friction("10,000 objects", _boxes(10_000))
+def objects() -> Turns:
+    box = _boxes(10_000)
+    yield from _change_friction("10,000 objects", box)
+    box.location.z += 1
+    yield from _report("  a move", _caught_up())
 
 
-def instances() -> None:
-    _change_friction("50,000 instances", saving.instances())
+def instances() -> Turns:
+    yield from _change_friction("50,000 instances", saving.instances())
 
 
-def pieces() -> None:
-    _change_friction("3,000 glued pieces", destruction.building(3_000))
+def pieces() -> Turns:
+    yield from _change_friction("3,000 glued pieces", destruction.building(3_000))
 
 
-def bakes() -> None:
+def cutting() -> Turns:
+    new_scene()
+    obj = add(new_mesh("Statue", statue()), "NONE")
+    yield from _caught_up()
+    obj.select_set(True)
+    turns = _run_operator(
+        "fracture", lambda: fracture(context, "CONCRETE", 1000, 0, False), pieces=1000, seed=0
+    )
+    yield from _report("Fracture, 50,000 triangles into 1,000 pieces", turns)
+    obj.velora.fracture.seed += 1
+    yield from _report("  another seed", _caught_up())
+
+
+def bakes() -> Turns:
     for count in (1_000, 10_000):
         _boxes(count)
-        bake = Bake(context.scene)
-        bake.advance()
-        timed(f"The end of a bake of {count:,} objects", lambda: bake.finish(context.scene))  # noqa: B023
+        yield from _caught_up()
+        turns = _run_operator("bake", lambda: bake_task(context.scene))
+        yield from _report(f"Bake {count:,} objects", turns)
+        turns = _run_operator("bake_to_keyframes", lambda: bake_to_keyframes(context.scene, 0.0))
+        yield from _report("  then Convert to Plain Keys", turns)
+
+
+def _run_without_window(turns: Turns) -> None:
+    due = -math.inf
+    for _ in turns:
+        context.view_layer.update()
+        if jobs.is_running():  # in a window the timer does nothing meanwhile
+            continue
+        if time.perf_counter() >= due:
+            due = timer.tick() + time.perf_counter()
+        else:
+            time.sleep(_TURN_SECONDS)
+
+
+def _run_in_window(turns: Turns) -> None:
+    def turn() -> float:
+        try:
+            with context.temp_override(window=context.window_manager.windows[0]):
+                next(turns)
+        except StopIteration:
+            _exit(0)
+        except Exception:
+            traceback.print_exc()
+            _exit(1)
+        return _TURN_SECONDS
+
+    context.preferences.view.show_splash = False
+    bpy.app.timers.register(turn, first_interval=1.0, persistent=True)
+
+
+def _exit(status: int) -> None:
+    worker.pause()
+    sys.stdout.flush()
+    os._exit(status)  # some versions of bpy crash as Python shuts down
+
+
+def main() -> None:
+    parts = {each.__name__: each for each in (pile, objects, instances, pieces, cutting, bakes)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    own = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    names = parser.parse_args(None if bpy.app.background else own).names
+    if unknown := set(names) - parts.keys():
+        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    velora_addon.register()
+    turns = (turn for name in names or parts for turn in parts[name]())
+    if bpy.app.background:
+        _run_without_window(turns)
+        _exit(0)
+    _run_in_window(turns)
 
 
 if __name__ == "__main__":
-    run_named(__doc__, pile, objects, instances, pieces, bakes)
+    main()

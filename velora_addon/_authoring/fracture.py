@@ -4,6 +4,7 @@ import math
 import time
 from typing import Any
 
+import bpy
 import numpy as np
 
 from velora_core import ContactEvent, RigidBody, World
@@ -12,10 +13,11 @@ from .._channels import points, rest, stored_pieces
 from .._model import spatial
 from .._model.description import Body
 from .._model.problems import Problem, RefusedError, UnusableError, listed
+from .._model.tasks import Progress, Task
 from .._playback.session import require_not_playing
-from .._reading.fracture.cuts import stored_cut
+from .._reading.fracture.cuts import NewCut, find_cut, new_cut, store_cut
 from .._reading.fracture.pieces import require_breakable
-from .._reading.fracture.sources import CUTTABLE, read_sources, settings_with
+from .._reading.fracture.sources import CUTTABLE, Source, read_sources, settings_with
 from .._reading.reader import read_timeline
 from .._settings.body import body_settings, body_type, is_solid
 from .._settings.members import cable_of, fracture_of, group_of
@@ -37,7 +39,7 @@ _DEFAULT_PRESET = "Concrete"
 
 def fracture(
     context: Any, pattern: str, pieces: int, seed: int, varies: bool
-) -> tuple[int, list[Problem]]:
+) -> Task[tuple[int, list[Problem]]]:
     """Make the selection Dynamic and fractured. Return the number of pieces, and notices.
 
     With `varies`, each object gets the next seed. Every object is cut before any is changed.
@@ -56,20 +58,27 @@ def fracture(
     if emitters := [obj.name_full for obj in objects if body_type(obj) == "EMITTER"]:
         raise RefusedError(f"{listed(emitters)} is an emitter. Change its Type to fracture it.")
     changes = {obj: common | {"seed": seed + varies * row} for row, obj in enumerate(objects)}
-    cuts = {}
     with rest.at_rest(scene.objects):
         sources = read_sources(scene, {obj: settings_with(obj, **changes[obj]) for obj in objects})
+    made: dict[str, NewCut] = {}  # by the key of the source, which duplicates share
+    usable: dict[Any, Source] = {}
     for obj, source in sources.items():
+        yield Progress(f'cutting "{obj.name}"', len(usable) / len(sources) if usable else None)
         try:
             if isinstance(source, UnusableError):
                 raise source
             require_breakable(obj)
-            cuts[obj] = stored_cut(scene, obj, source)
+            if source.key not in made and not find_cut(obj, source):
+                made[source.key] = yield from new_cut(scene, source)
         except UnusableError as error:
-            points.discard_unused()
             raise RefusedError(
                 f'Nothing was fractured. "{obj.name}": {error.cause} {error.fix}'
             ) from error
+        usable[obj] = source
+    cuts = {
+        obj: find_cut(obj, source) or store_cut(source, made[source.key])
+        for obj, source in usable.items()
+    }
     for obj, cut in cuts.items():
         _choose_material(obj, pattern)
         settings = body_settings(obj)
@@ -77,7 +86,7 @@ def fracture(
         for name, value in changes[obj].items():
             setattr(settings.fracture, name, value)
         stored_pieces.assign(obj, cut.holder)
-    stored_pieces.sync_materials(context.blend_data.objects)
+    stored_pieces.sync_materials(bpy.data.objects)
     points.discard_unused()
     notices = [notice for obj, cut in cuts.items() for notice in _notices(obj, cut.holder)]
     return sum(len(cut.pieces.volumes) for cut in cuts.values()), notices

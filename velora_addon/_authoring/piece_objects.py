@@ -13,6 +13,7 @@ from .._channels import deltas, points, rest, stored_pieces
 from .._model import spatial
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.spatial import Array
+from .._model.tasks import complete
 from .._reading.animation.motion import may_move
 from .._reading.bodies.physics import read_physics
 from .._reading.fracture.cuts import StoredCut, stored_cut
@@ -47,7 +48,7 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
             if isinstance(source, UnusableError):
                 raise source
             read_physics(obj, 1.0)
-            cuts[obj] = source, stored_cut(scene, obj, source)
+            cuts[obj] = source, complete(stored_cut(scene, obj, source))
         except UnusableError as error:
             raise RefusedError(
                 f'No objects were made. "{obj.name}": {error.cause} {error.fix}'

@@ -1,48 +1,86 @@
 """Bake and Clear Bake. The scene is not touched until the whole simulation has succeeded."""
 
 import json
-import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import chain, repeat
+from typing import TypeVar
 
 import bpy
 
+from .._bpy_helpers.blocks import exists, for_each_remaining
 from .._channels import deltas, rest
 from .._keyframes import actions
-from .._keyframes.edits import keep_edits
-from .._keyframes.keys import KeySampler
+from .._keyframes.edits import edited, keep_edits
+from .._keyframes.keys import BodyKeys, KeySampler
+from .._model.instance_keys import Tracks
 from .._model.joints import Break
 from .._model.limits import require_memory
 from .._model.problems import Problem, RefusedError, merged
+from .._model.tasks import (
+    Commit,
+    Progress,
+    Task,
+    batches,
+    complete,
+    for_each,
+    in_background,
+    later,
+)
 from .._outputs import break_cloud
-from .._outputs.base import BakeSamples, Output
+from .._outputs.base import BakeSamples, Output, PendingKeys
 from .._outputs.kinds import outputs_of
+from .._playback import jobs
 from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
-from .._reading.reader import read_timeline
+from .._reading.reader import read_timeline_task
 from .._settings.members import ragdolls_of
 from .._settings.scene import is_baked, scene_settings
 from .._simulation.cache import SimulationCache
 from .._simulation.posing.delta_solver import DeltaSolver
-from .impacts import impacts_kept
+from .._simulation.setups import SETUPS
+from .fingerprints import are_impacts_current, store_fingerprint
+
+_Result = TypeVar("_Result")
 
 # The memory that Blender needs for one keyframe of one F-curve.
 _KEY_BYTES = 72
+# In seconds: how long the simulation runs before it reports its progress, and can be cancelled.
+_SIMULATING_SECONDS = 0.1
+_BATCH = 100  # objects whose preview is taken off together
+
+
+def bake_task(scene: bpy.types.Scene) -> Task[tuple[int, list[Problem]]]:
+    """Bake the scene. Return the number of bodies, and the problems."""
+    bake = yield from prepare_bake(scene)
+    return bake.body_count, (yield from bake.finish(scene))
+
+
+def prepare_bake(scene: bpy.types.Scene) -> Task["Bake"]:
+    require_bakeable(scene)
+    require_not_playing()
+    # Only a job pauses, so only then can the scene be edited before the keys are written.
+    digest = (yield from Fingerprint().take_task(scene)) if jobs.is_running() else None
+    # Always read the scene again, so that a bake does not rely on change detection.
+    description = yield from read_timeline_task(scene)
+    with_subframes = scene_settings(scene).use_subframe_keys
+    yield Progress("building")
+    description = replace(description, with_instance_subframes=with_subframes)
+    return Bake(scene, (yield from _simulating(lambda: SimulationCache(description))), digest)
+
+
+def _simulating(work: Callable[[], _Result]) -> Task[_Result]:
+    """A script's callbacks may use bpy, so they keep to the main thread."""
+    return later(work) if SETUPS else in_background(work)
 
 
 class Bake:
-    """A bake in progress. To cancel it, discard the object without calling `finish`."""
+    """A bake that has been read, and is not simulated yet."""
 
-    def __init__(self, scene: bpy.types.Scene) -> None:
-        require_bakeable(scene)
-        require_not_playing()
-        # Always read the scene again, so that a bake does not rely on change detection.
-        with_subframes = scene_settings(scene).use_subframe_keys
-        description = replace(read_timeline(scene), with_instance_subframes=with_subframes)
-        self._cache = cache = SimulationCache(description)
+    def __init__(self, scene: bpy.types.Scene, cache: SimulationCache, digest: str | None) -> None:
+        self._cache, self._digest = cache, digest
         if not self.body_count:
             reasons = "".join(f" {p}" for p in self.problems if p.severity == "ERROR")
             advice = " Set an object's Velora Type to Dynamic, or use Convert Rigid Bodies."
@@ -51,6 +89,7 @@ class Bake:
             actions.require_bakeable_nla(obj)
         # Motion blur on the last frame samples half a frame ahead, so it needs one more frame.
         frames = cache.clock.frame_count + scene.render.use_motion_blur
+        with_subframes = cache.description.with_instance_subframes
         self._solver = DeltaSolver(cache.movers)
         self._sampler = KeySampler(self._solver, cache.clock, frames, with_subframes)
 
@@ -62,48 +101,44 @@ class Bake:
     def problems(self) -> list[Problem]:
         return merged(self._cache.problems)
 
-    @property
-    def progress(self) -> float:
-        return self._sampler.count / len(self._sampler.steps)
+    def finish(self, scene: bpy.types.Scene) -> Task[list[Problem]]:
+        """Simulate, replace any earlier bake with this one, and return its problems."""
+        cache, sampler = self._cache, self._sampler
+        while sampler.count < len(sampler.steps):
+            yield Progress("simulating", sampler.count / len(sampler.steps))
+            yield from _simulating(self._simulate)
+        yield Progress("choosing keys")
+        problems = self.problems
+        keys, tracks, outputs = yield from in_background(self._results)
+        take = BakeSamples(
+            cache.clock,
+            sampler.steps,
+            cache.poses,
+            list(zip(self._objects(scene), keys, strict=True)),
+            tracks,
+            cache.clock.steps_per_frame / cache.instances.steps_per_key,
+        )
+        return (yield from store_bake(scene, outputs, take, problems, cache.breaks, self._digest))
 
-    @property
-    def status(self) -> str:
-        return f"{self.progress:.0%}"
-
-    def advance(self, seconds: float = math.inf) -> bool:
-        """Simulate for about `seconds` of wall time. Return True when all is simulated."""
-        deadline, sampler = time.perf_counter() + seconds, self._sampler
+    def _simulate(self) -> None:
+        deadline, sampler = time.perf_counter() + _SIMULATING_SECONDS, self._sampler
         while sampler.count < len(sampler.steps):
             if not self._cache.extend(sampler.steps[sampler.count], deadline - time.perf_counter()):
-                return False
+                return
             if self._cache.failure:
                 raise RefusedError(f"Nothing was baked. {self._cache.failure}")
             step = sampler.steps[sampler.count]
             sampler.take_next(self._solver.deltas(self._cache.poses(step), step))
             if time.perf_counter() > deadline:
-                break
-        return sampler.count == len(sampler.steps)
+                return
 
-    def finish(self, scene: bpy.types.Scene) -> list[Problem]:
-        """Replace any earlier bake with this one."""
-        self.advance()
-        problems = self.problems
-        cache, sampler = self._cache, self._sampler
+    def _results(self) -> tuple[list[BodyKeys], dict[int, Tracks], list[Output]]:
+        cache, sampler, groups = self._cache, self._sampler, self._cache.instances.groups
         every = zip(cache.movers, sampler.keys(), strict=True)
-        keyed = zip(self._objects(scene), (k for b, k in every if b.has_object), strict=True)
-        instances, clock = cache.instances, cache.clock
-        keys = (group.key for group in instances.groups)
-        take = BakeSamples(
-            clock,
-            sampler.steps,
-            cache.poses,
-            list(keyed),
-            dict(zip(keys, instances.tracks(sampler.steps[-1]), strict=True)),
-            clock.steps_per_frame / instances.steps_per_key,
-        )
-        outputs = outputs_of(cache.description, cache.movers, instances.groups)
-        with impacts_kept(scene):
-            return store_bake(scene, outputs, take, problems, cache.breaks)
+        keys = [each for body, each in every if body.has_object]
+        tracks = zip(groups, cache.instances.tracks(sampler.steps[-1]), strict=True)
+        outputs = outputs_of(cache.description, cache.movers, groups)
+        return keys, {group.key: each for group, each in tracks}, outputs
 
     def _objects(self, scene: bpy.types.Scene) -> list[bpy.types.Object]:
         objects = {obj.session_uid: obj for obj in scene.objects}
@@ -126,25 +161,55 @@ def store_bake(
     take: BakeSamples,
     problems: list[Problem],
     breaks: Sequence[Break],
+    digest: str | None = None,
     is_run: bool = False,
-) -> list[Problem]:
+) -> Task[list[Problem]]:
     """Replace any earlier bake, and return the problems of the new one.
 
-    `is_run` says that the keys were recorded in play mode.
+    `digest` is the fingerprint that the scene must still have, if it may have been edited since it
+    was read. `is_run` says that the keys were recorded in play mode.
     """
-    # Compute all keys before clearing the earlier bake, so that a failure here leaves it intact.
-    pending = [output.bake(scene, take) for output in outputs]
+    # Write all keys before clearing the earlier bake, so that a failure or Esc leaves it intact.
+    pending = yield from for_each("choosing keys", lambda each: each.bake(scene, take), outputs)
     require_memory(sum(each.value_count for each in pending) * _KEY_BYTES, "The keys of the bake")
-    problems = merged([*problems, *_clear(scene)[1]])
     writer = actions.BakeWriter(scene.name)
     try:
+        yield from writer.prepare([pair for each in pending for pair in each.body_keys])
+        changed = yield from edited(scene.objects)
+        has_impacts = not is_run and (yield from are_impacts_current(scene))
+        if digest is not None and digest != (yield from Fingerprint().take_task(scene)):
+            raise RefusedError("Nothing was baked: the scene was edited meanwhile.")
+        require_clearable(scene)
+        yield Commit.BEGIN
+        problems = merged([*problems, *keep_edits(changed)])
+        yield from _replace_bake(scene, pending, writer)
+    finally:
+        writer.actions.discard_unused()
+    _store_record(scene, problems, breaks, is_run)
+    yield from store_fingerprint(scene, has_impacts)
+    yield Commit.END
+    session_of(scene).restart(scene)
+    return problems
+
+
+def _replace_bake(
+    scene: bpy.types.Scene, pending: list[PendingKeys], writer: actions.BakeWriter
+) -> Task[None]:
+    yield from remove_bake(scene)
+    try:
         for each in pending:
-            each.write(writer)
-        writer.finish()
+            if each.write:
+                each.write(writer)
+        yield from writer.finish()
     except BaseException:
-        writer.finish()
-        clear_bake(scene)
+        complete(remove_bake(scene))
+        session_of(scene).restart(scene)
         raise
+
+
+def _store_record(
+    scene: bpy.types.Scene, problems: list[Problem], breaks: Sequence[Break], is_run: bool
+) -> None:
     record = scene_settings(scene).stored
     record.bake_version, record.is_run = actions.BAKE_VERSION, is_run
     record.bake_problems = json.dumps([astuple(problem)[:4] for problem in problems])
@@ -154,9 +219,6 @@ def store_bake(
     if break_cloud.break_clouds(scene):
         with suppress(RefusedError):  # the bake is sound without it
             break_cloud.write_break_cloud(scene, breaks)
-    record.bake_digest = Fingerprint().take(scene)
-    session_of(scene).restart(scene)
-    return problems
 
 
 def clear_bake(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
@@ -166,10 +228,13 @@ def clear_bake(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
     kept.
     """
     require_not_playing()
-    with impacts_kept(scene):
-        cleared = _clear(scene)
+    require_clearable(scene)
+    has_impacts, kept = complete(are_impacts_current(scene)), complete(edited(scene.objects))
+    problems = keep_edits(kept)
+    count = complete(remove_bake(scene))
+    complete(store_fingerprint(scene, has_impacts))
     session_of(scene).restart(scene)
-    return cleared
+    return count, problems
 
 
 def stored_problems(scene: bpy.types.Scene) -> list[Problem]:
@@ -201,18 +266,24 @@ def _require_known_bake(scene: bpy.types.Scene) -> None:
         raise RefusedError("This bake was made by a newer Velora. Update the add-on to change it.")
 
 
-def _clear(scene: bpy.types.Scene) -> tuple[int, list[Problem]]:
+def require_clearable(scene: bpy.types.Scene) -> None:
     _require_known_bake(scene)
-    record = scene_settings(scene).stored
-    baked = [obj for obj in scene.objects if deltas.is_baked(obj)]
-    for obj in baked:
-        if obj.animation_data and obj.animation_data.use_tweak_mode:
+    for obj in scene.objects:
+        if obj.animation_data and obj.animation_data.use_tweak_mode and deltas.is_baked(obj):
             actions.require_bakeable_nla(obj)
-    kept = keep_edits(baked)
-    rest.release(scene.objects)
-    used = {action for obj in baked for action in actions.detach(obj)}
-    actions.discard(used)
+
+
+def remove_bake(scene: bpy.types.Scene) -> Task[int]:
+    """Take the preview and the bake off, and return the number of objects that were baked."""
+    objects = list(scene.objects)
+    baked = list(filter(deltas.is_baked, objects))
+    for batch in batches(objects, _BATCH):
+        yield Progress("finishing")
+        rest.release(filter(exists, batch))
+    used = yield from for_each_remaining("finishing", actions.detach, baked)
+    actions.discard({action for each in used for action in each})
+    record = scene_settings(scene).stored
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
     record.is_run, record.bake_breaks, record.bake_remedies = False, "", ""
     record.bake_bond_breaks = ""
-    return len(baked), kept
+    return len(baked)

@@ -41,25 +41,41 @@ def curves_of(holder: Any, create: bool = False) -> Any:
         return ()
     if not HAS_SLOTS:
         return action.fcurves
-    if holder.action_slot is None:
-        return ()
-    return slot_curves(action, holder.action_slot, create)
+    if (bag := _bag_in_order(action, holder.action_slot_handle)) is not None:
+        return bag.fcurves
+    slot = holder.action_slot
+    return () if slot is None else slot_curves(action, slot, create)
+
+
+def _bag_in_order(action: Any, handle: int) -> Any:
+    """Return a slot's channelbag, if the action's were made in the order of their slots.
+
+    Blender finds a slot and its channelbag by linear search, and a bake has a slot for each object.
+    """
+    layers = action.layers
+    bags: Any = layers[0].strips[0].channelbags if layers and layers[0].strips else ()
+    if len(bags) and 0 <= (row := handle - bags[0].slot_handle) < len(bags):
+        return bags[row] if bags[row].slot_handle == handle else None
+    return None
 
 
 def slot_curves(action: Any, slot: Any, create: bool = False) -> Any:
-    if create and not action.layers:
-        action.layers.new("Layer")
-    if create and not action.layers[0].strips:
-        action.layers[0].strips.new(type="KEYFRAME")
-    if not action.layers or not action.layers[0].strips:
+    if not (create or (action.layers and action.layers[0].strips)):
         return ()
-    bag = action.layers[0].strips[0].channelbag(slot, ensure=create)
+    bag = keyframe_strip(action).channelbag(slot, ensure=create)
     return bag.fcurves if bag else ()
+
+
+def keyframe_strip(action: Any) -> Any:
+    """Return the strip that holds the channelbags of an action with slots. Make it if needed."""
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    return layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
 
 
 def assign(holder: Any, action: Any, slot: Any) -> None:
     holder.action = action
-    if HAS_SLOTS and action is not None:
+    # Blender has usually found the slot by its name, and assigning it searches all slots again.
+    if HAS_SLOTS and action is not None and not (slot and holder.action_slot_handle == slot.handle):
         holder.action_slot = slot
 
 
@@ -94,7 +110,9 @@ def add_linear_keys(curve: Any, frames: Array, values: Array) -> None:
     """Fill an empty F-curve with linearly interpolated keyframes."""
     keys = curve.keyframe_points
     keys.add(len(frames))
-    keys.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    places = np.empty((len(frames), 2), dtype=np.float32)
+    places[:, 0], places[:, 1] = frames, values
+    keys.foreach_set("co", places.ravel())
     keys.foreach_set("interpolation", np.full(len(frames), _LINEAR, dtype=np.int32))
     curve.update()
 

@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 
 from .. import register
-from .._baking.baker import Bake
+from .._baking.baker import prepare_bake
 from .._convert.rigid_bodies import convert_rigid_bodies
 from .._export.atomic_write import replacing
 from .._export.level import export_level
@@ -22,9 +22,10 @@ from .._export.sidecar import outcomes
 from .._gltf.export import export_gltf
 from .._gltf.godot_plugin import project_of
 from .._model.problems import Problem, RefusedError, count
+from .._model.tasks import complete
 from .._page.export import export_page
 from .._reading.animation.unrun_drivers import unrun_drivers
-from .._reading.reader import scenery_of
+from .._reading.scenery import scenery_of
 from .._settings.scene import first_frame
 from .files import is_same_file, require_input, require_output
 
@@ -47,10 +48,10 @@ def bake(
     opened = _open(source, convert, scene, allow_scripts)
     _require_drivers(unrun_drivers(opened), allow_scripts, keep_going)
     started = time.perf_counter()
-    job = Bake(opened)
+    job = complete(prepare_bake(opened))
     if not keep_going:
         _require_complete(job.problems)
-    show(job.finish(opened))
+    show(complete(job.finish(opened)))
     print(
         f"Baked {count(job.body_count, 'body')} over frames {first_frame(opened)} to "
         f"{opened.frame_end} in {time.perf_counter() - started:.1f} s."

@@ -18,8 +18,9 @@ from mathutils import Matrix, Vector
 
 from .. import register
 from .._authoring.fracture import fracture
-from .._baking.baker import Bake
+from .._baking.baker import bake_task
 from .._model.problems import RefusedError, count
+from .._model.tasks import complete
 from .._page.document import read_player
 from .._page.export import export_page
 from .._settings.body import body_settings
@@ -46,9 +47,9 @@ def demo(output: Path) -> None:
     scene = _build_scene()
 
     started = time.perf_counter()
-    job = Bake(scene)
-    show(job.finish(scene))
-    print(f"Baked {count(job.body_count, 'body')} in {time.perf_counter() - started:.1f} s.")
+    bodies, problems = complete(bake_task(scene))
+    show(problems)
+    print(f"Baked {count(bodies, 'body')} in {time.perf_counter() - started:.1f} s.")
     scene.frame_set(1)
     save(output / "demo.blend")
     _write_page(scene, output / "demo.html")
@@ -120,7 +121,7 @@ def _add_pillars() -> None:
         pillar = _add("Pillar", mesh, (x, y, _PILLAR[2] / 2), "DYNAMIC")
         _paint(pillar, (0.55, 0.53, 0.5), roughness=0.8)
         pillar.select_set(True)
-    fracture(bpy.context, "CONCRETE", _PILLAR_PIECES, seed=1, varies=True)
+    complete(fracture(bpy.context, "CONCRETE", _PILLAR_PIECES, seed=1, varies=True))
 
 
 def _add_dominoes() -> None:

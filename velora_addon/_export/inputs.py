@@ -11,7 +11,7 @@ from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.directing.trigger_actions import triggered_objects
 from .._reading.joints.joint import markers_of
 from .._reading.markers import level_markers
-from .._reading.reader import scenery_of
+from .._reading.scenery import scenery_of
 from .._settings.body import body_settings, body_type, has_settings, role_of
 from .._settings.members import (
     absorbers_of,

@@ -25,7 +25,7 @@ import bpy
 from .. import _runtime
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, Severity
-from .._reading.reader import scenery_of
+from .._reading.scenery import scenery_of
 from .._settings.body import body_type
 from .._settings.scene import is_game_level, writes_on_save
 from . import changes

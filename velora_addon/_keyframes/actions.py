@@ -6,12 +6,13 @@
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 
+from .._bpy_helpers.blocks import exists, for_each_remaining
 from .._bpy_helpers.curves import (
     BAKE_MARK,
     BAKE_TRACK,
@@ -19,23 +20,23 @@ from .._bpy_helpers.curves import (
     DELTA_PATHS,
     HAS_SLOTS,
     OBJECT_GROUP,
-    add_linear_keys,
     assign,
     copy_keys,
     curves_of,
     holders_of,
     is_bake,
     is_baked_curve,
-    slot_curves,
     slot_of,
 )
 from .._channels import bones, deltas, rest
 from .._model.problems import RefusedError
 from .._model.spatial import Array
+from .._model.tasks import Task, for_each
 from .._settings.body import body_settings
 from . import targets
 from .edits import keys_checksum
 from .keys import BodyKeys, BoneKeys, Keys
+from .new_actions import Channels, NewActions
 
 # Version 2 added keys on Axis Angle rotations, and pose targets.
 BAKE_VERSION = 2
@@ -59,33 +60,37 @@ def require_bakeable_nla(obj: bpy.types.Object) -> None:
 
 
 class BakeWriter:
-    """Writes the keys of a bake.
+    """Writes the keys of a bake. Nothing in the scene changes until `prepare` has ended.
 
-    Where actions have slots, all objects share one action, so the bake exports as one clip.
+    Where actions have slots, the objects share actions, so that most bakes export as one clip.
     """
 
     def __init__(self, name: str) -> None:
-        self._name = name
-        self._shared: Any = None
-        # By object: its action and slot, and the paths and the frames that have keys.
-        self._written: dict[Any, tuple[Any, Any, set[str], list[float]]] = {}
+        self.actions = NewActions(name, "Velora Bake", {BAKE_MARK: BAKE_VERSION})
+        # By object: the paths and the frames that have keys.
+        self._written: dict[Any, tuple[set[str], list[float]]] = {}
+        self._constrained: dict[Any, tuple[Keys, Keys]] = {}  # poses and stretches
 
-    def write(self, obj: Any, keys: BodyKeys) -> None:
-        frames = keys.pose.frames
-        if keys.stretch is None:
-            location, rotation = np.split(keys.pose.values, [3], axis=1)
-            path = deltas.rotation_path(obj.rotation_mode)
-            channels = {"delta_location": Keys(frames, location), path: Keys(frames, rotation)}
-            self._write(obj, channels, frames, OBJECT_GROUP)
-            return
-        constraint = targets.constrain(obj, keys.pose, keys.stretch)
-        # Before the first frame the object plays its own animation, as it does in the preview.
-        influence = Keys(frames[0] + np.array([-1.0, 0.0]), np.array([[0.0], [1.0]]))
-        channels = {constraint.path_from_id("influence"): influence}
-        (curve,) = self._write(obj, channels, np.array([frames[0] - 1, frames[-1]]), OBJECT_GROUP)
-        curve.keyframe_points[0].interpolation = "CONSTANT"
+    def prepare(self, bodies: Sequence[tuple[Any, BodyKeys]]) -> Task[None]:
+        """Write the bodies' keys into actions that nothing plays yet."""
+        keyed = yield from for_each("making actions", lambda each: self._channels(*each), bodies)
+        yield from self.actions.fill(keyed, _group_of)
+
+    def _channels(self, obj: Any, keys: BodyKeys) -> tuple[Any, Channels]:
+        frames, values = keys.pose.frames, keys.pose.values
+        if keys.stretch is not None:
+            self._constrained[obj] = keys.pose, keys.stretch
+            return obj, {}
+        channels = {
+            "delta_location": Keys(frames, values[:, :3]),
+            deltas.rotation_path(obj.rotation_mode): Keys(frames, values[:, 3:]),
+        }
+        self._note(obj, channels, frames)
+        return obj, channels
 
     def write_bones(self, obj: Any, keys: BoneKeys, has_constraints_applied: bool = True) -> None:
+        if not exists(obj):
+            return
         bones.begin_bake(obj, keys)
         if has_constraints_applied:
             bones.mute_constraints(obj, keys)
@@ -94,50 +99,47 @@ class BakeWriter:
             for bone, by_name in keys.items()
             for name, each in by_name.items()
         }
-        self._write(obj, channels, next(iter(channels.values())).frames, BONE_GROUP)
+        deltas.begin_bake(obj)  # so that clearing the bake after a failure restores the bones
+        self._note(obj, channels, next(iter(channels.values())).frames)
+        self.actions.write(obj, channels, BONE_GROUP)
 
-    def _write(self, obj: Any, channels: dict[str, Keys], frames: Array, label: str) -> list[Any]:
-        """Write one object's F-curves into the bake's action, and return them.
+    def finish(self) -> Task[None]:
+        """Make the objects play what has been written. An earlier bake must have been removed."""
+        yield from for_each_remaining("finishing", self._constrain, list(self._constrained))
+        yield from for_each_remaining("finishing", self._attach, objects := list(self._written))
+        yield from self.actions.rename()
+        yield from for_each_remaining("checking the keys", _store_checksum, objects)
 
-        `frames` spans the bake, and `label` names the group for curves that are not on delta
-        channels.
-        """
-        if obj not in self._written:
-            deltas.begin_bake(obj)
-            self._written[obj] = *self._action_for(obj), set(DELTA_PATHS), []
-        action, slot, paths, ends = self._written[obj]
+    def _note(self, obj: Any, channels: Channels, frames: Array) -> None:
+        """`frames` spans the bake."""
+        paths, ends = self._written.setdefault(obj, (set(DELTA_PATHS), []))
         paths.update(channels)
         ends += float(frames[0]), float(frames[-1])
-        curves = slot_curves(action, slot, create=True) if HAS_SLOTS else action.fcurves
-        home = action.layers[0].strips[0].channelbag(slot) if HAS_SLOTS else action
-        group = home.groups.new(label) if set(channels).difference(DELTA_PATHS) else None
-        made = []
-        for path, keys in channels.items():
-            for index, values in enumerate(keys.values.T):
-                made.append(curve := curves.new(path, index=index))
-                if group:
-                    curve.group = group
-                add_linear_keys(curve, keys.frames, values)
-        return made
 
-    def finish(self) -> None:
-        """Make the objects play what has been written."""
-        while self._written:
-            obj, (action, slot, paths, ends) = self._written.popitem()
-            _attach(obj, action, slot, paths, min(ends), max(ends))
-            body_settings(obj).stored.keys_checksum = keys_checksum(obj)
+    def _constrain(self, obj: Any) -> None:
+        poses, stretches = self._constrained[obj]
+        deltas.begin_bake(obj)
+        constraint, frames = targets.constrain(obj, poses, stretches), poses.frames
+        # Before the first frame the object plays its own animation, as it does in the preview.
+        influence = Keys(frames[0] + np.array([-1.0, 0.0]), np.array([[0.0], [1.0]]))
+        channels = {constraint.path_from_id("influence"): influence}
+        self._note(obj, channels, np.array([frames[0] - 1, frames[-1]]))
+        (curve,) = self.actions.write(obj, channels, OBJECT_GROUP)
+        curve.keyframe_points[0].interpolation = "CONSTANT"
 
-    def _action_for(self, obj: Any) -> tuple[Any, Any]:
-        if not HAS_SLOTS:
-            return _new_bake(f"{obj.name} Velora Bake"), None
-        self._shared = self._shared or _new_bake(f"{self._name} Velora Bake")
-        return self._shared, self._shared.slots.new("OBJECT", obj.name)
+    def _attach(self, obj: Any) -> None:
+        paths, ends = self._written[obj]
+        deltas.begin_bake(obj)
+        action, slot = self.actions.action_of(obj)
+        _attach(obj, action, slot, paths, min(ends), max(ends))
 
 
-def _new_bake(name: str) -> Any:
-    action = bpy.data.actions.new(name)
-    action[BAKE_MARK] = BAKE_VERSION
-    return action
+def _group_of(channels: Channels) -> str:
+    return OBJECT_GROUP if set(channels).difference(DELTA_PATHS) else ""
+
+
+def _store_checksum(obj: Any) -> None:
+    body_settings(obj).stored.keys_checksum = keys_checksum(obj)
 
 
 def _attach(obj: Any, action: Any, slot: Any, paths: set[str], first: float, last: float) -> None:
@@ -173,7 +175,8 @@ def _blending(data: Any) -> tuple[str, str, float]:
 
 
 def _set_blending(data: Any, values: tuple[str, str, float]) -> None:
-    data.action_blend_type, data.action_extrapolation, data.action_influence = values
+    if _blending(data) != tuple(values):
+        data.action_blend_type, data.action_extrapolation, data.action_influence = values
 
 
 def _add_strip(data: Any, action: Any, slot: Any, first: float, last: float) -> tuple[Any, Any]:
@@ -198,7 +201,7 @@ def _unused_name(data: Any, name: str) -> str:
 
 
 def detach(obj: Any) -> list[Any]:
-    """Undo `BakeWriter.write`. Returns the bake's actions, which may now be unused."""
+    """Take the bake off an object. Returns the bake's actions, which may now be unused."""
     record, data = body_settings(obj).stored, obj.animation_data
     holders = [holder for holder in holders_of(obj) if is_bake(holder.action)]
     actions = [holder.action for holder in holders]
@@ -226,6 +229,7 @@ def detach(obj: Any) -> list[Any]:
 
 def discard(bakes: Collection[Any]) -> None:
     """Delete the detached bake actions that no object plays and that have no fake user."""
+    bakes = list(filter(exists, bakes))
     unused = [action for action in bakes if action.users == 0]
     for action in bakes if HAS_SLOTS else ():
         if action.users == 0 or action.use_fake_user:

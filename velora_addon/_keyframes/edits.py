@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from .._bpy_helpers.curves import BAKE_MARK, bake_curves, holders_of, is_bake
 from .._channels import deltas
 from .._model.problems import Problem, listed
+from .._model.tasks import Task, for_each
 from .._settings.body import body_settings
 
 
@@ -25,26 +27,26 @@ def keys_checksum(obj: Any) -> str:
     return f"{checksum:08x}" if curves else ""
 
 
-def edited(objects: Iterable[Any]) -> list[Any]:
+def edited(objects: Iterable[Any]) -> Task[list[Any]]:
     """Return the baked objects whose keys are not as the bake wrote them."""
-    return [
-        obj
-        for obj in objects
-        if deltas.is_baked(obj)
-        and keys_checksum(obj) not in ("", body_settings(obj).stored.keys_checksum)
-    ]
+    baked = list(filter(deltas.is_baked, objects))
+    return list(compress(baked, (yield from for_each("checking the keys", _is_edited, baked))))
 
 
-def edit_problems(objects: Iterable[Any]) -> list[Problem]:
-    names = tuple(obj.name_full for obj in edited(objects))
+def _is_edited(obj: Any) -> bool:
+    return keys_checksum(obj) not in ("", body_settings(obj).stored.keys_checksum)
+
+
+def edit_problems(objects: Iterable[Any]) -> Task[list[Problem]]:
+    owners = yield from edited(objects)
+    names = tuple(obj.name_full for obj in owners)
     cause = "Its baked keys were changed by hand. A new bake replaces them, and keeps a copy."
     fix = "To go on editing them, use Convert to Plain Keys."
     return [Problem("NOTICE", names, cause, fix)] if names else []
 
 
-def keep_edits(objects: Iterable[Any]) -> list[Problem]:
-    """Copy the bake actions that the user has edited, and return a warning that names them."""
-    owners = edited(objects)
+def keep_edits(owners: list[Any]) -> list[Problem]:
+    """Copy the bake actions of objects that are `edited`, and return a warning that names them."""
     actions = {each.action for obj in owners for each in holders_of(obj) if is_bake(each.action)}
     names = []
     for action in actions:

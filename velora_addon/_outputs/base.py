@@ -44,8 +44,9 @@ class BakeSamples:
 class PendingKeys(NamedTuple):
     """Keys that have been computed and checked, and are not in the scene yet."""
 
-    value_count: int  # the number of F-curve keyframes that `write` adds
-    write: Callable[[BakeWriter], None]
+    value_count: int  # the number of F-curve keyframes among them
+    write: Callable[[BakeWriter], None] | None = None  # called once the earlier bake is removed
+    body_keys: Sequence[tuple[bpy.types.Object, BodyKeys]] = ()
 
 
 class Output(ABC):

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import bpy
 
+from .._bpy_helpers.blocks import exists
 from .._channels import deltas, points
 from .._keyframes.actions import BakeWriter
 from .._model.instance_groups import InstanceGroup
@@ -66,6 +67,8 @@ class InstanceOutput(Output):
         def write(_writer: BakeWriter) -> None:
             for group in groups:
                 obj, tracks = objects[group.key], samples.instance_tracks[group.key]
+                if not exists(obj):
+                    continue
                 deltas.begin_bake(obj)
                 body_settings(obj).stored.keys_checksum = f"{zlib.crc32(tracks.states.data):08x}"
                 timing = samples.clock.first_frame, samples.instance_keys_per_frame

@@ -4,7 +4,6 @@ import bpy
 import numpy as np
 
 from .._channels import constraints
-from .._keyframes.actions import BakeWriter
 from .._model.description import Body
 from .._simulation.posing.preview_solver import Corrections, PreviewSolver
 from .base import BakeSamples, Objects, Output, PendingKeys, Poses
@@ -33,11 +32,8 @@ class ObjectOutput(Output):
         self._shown = None
 
     def bake(self, scene: bpy.types.Scene, samples: BakeSamples) -> PendingKeys:
-        def write(writer: BakeWriter) -> None:
-            for obj, keys in samples.body_keys:
-                writer.write(obj, keys)
-
-        return PendingKeys(sum(keys.pose.values.size for _, keys in samples.body_keys), write)
+        count = sum(keys.pose.values.size for _, keys in samples.body_keys)
+        return PendingKeys(count, body_keys=samples.body_keys)
 
     def _write(self, objects: Objects, wanted: Corrections) -> None:
         solver, shown, self._shown = self._solver, self._shown, None

@@ -21,7 +21,8 @@ def notice_of(scene: Any) -> str:
     session = session_of(scene)
     if is_playing() or is_baked(scene) or not session.is_behind(scene):
         return ""
-    return "Velora: these poses are out of date"
+    doing = session.reading_status.partition(",")[0]
+    return f"Velora: these poses are out of date{f' ({doing})' if doing else ''}"
 
 
 def simulated_frames(scene: Any) -> tuple[float, float, float] | None:

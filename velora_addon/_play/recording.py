@@ -20,6 +20,7 @@ from .._model import spatial
 from .._model.description import Shape
 from .._model.instance_keys import tracks_of
 from .._model.spatial import Array
+from .._model.tasks import complete
 from .._outputs.base import BakeSamples, Output
 from .._outputs.kinds import keys_of
 from .._reading.reader import read_posed_objects
@@ -124,7 +125,7 @@ class Recording:
             clock.steps_per_frame / self._stride,
         )
         problems = [*game.problems, *game.breaks.problems()]
-        store_bake(scene, self._outputs, take, problems, game.breaks.breaks, is_run=True)
+        complete(store_bake(scene, self._outputs, take, problems, game.breaks.breaks, is_run=True))
 
     def _world_poses(self) -> Array:
         game = self._game

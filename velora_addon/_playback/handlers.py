@@ -16,7 +16,7 @@ from .._migration import game_level
 from .._migration.upgrade import upgrade_file, upgrade_fingerprints
 from .._reading.change_detection.digests import KINDS
 from .._settings.scene import is_baked
-from . import exporters, interaction, operators, timer, worker
+from . import exporters, interaction, jobs, operators, timer, worker
 from .session import (
     all_sessions,
     interrupt_play,
@@ -64,7 +64,7 @@ def _on_main_thread() -> bool:
 
 
 def _note_updates(depsgraph: Any, is_frame_change: bool = False) -> None:
-    sessions = [each for each in all_sessions() if each.fingerprint.has_blocks]
+    sessions = [each for each in all_sessions() if each.has_hashes]
     touched = []
     for update in depsgraph.updates if sessions else ():
         block = update.id.original
@@ -95,6 +95,8 @@ def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
     change. While some are pending, the poses are provisional, and `_frame_changed` checks them.
     """
     session, frame = session_of(scene), scene.frame_current_final
+    if jobs.is_committing() and _on_main_thread() and sys._getframe().f_back:
+        jobs.finish_commits()  # a script has changed the frame
     # During a render or an export the scene is not read: that was done before it began.
     may_read = _on_main_thread() and not timer.is_rendering() and not _state.is_exporting
     pending = _pending_kinds(scene) if may_read else set()
@@ -177,12 +179,17 @@ def _render_starting(*_: object) -> None:
 
 def _file_closing(*_: object) -> None:
     interrupt_play("a file was loaded", keep_recording=False)
+    jobs.stop_all()
     worker.pause()
     _runtime.reset_file()
 
 
 def _undoing(*_: object) -> None:
     interrupt_play("an edit was undone or redone", keep_recording=False)
+    if jobs.stop_all():
+        # Without a step of their own, Blender would keep the objects that a job has changed, free
+        # their new actions, and crash.
+        bpy.ops.ed.undo_push(message="Bake")
     for obj in bpy.data.objects:
         if parts := rest.posed_parts(obj):
             _state.shown_before_undo[obj.session_uid] = parts
@@ -222,6 +229,7 @@ def _undone(*_: object) -> None:
 
 def _saving(path: str, *_: object) -> None:
     interrupt_play("the file was saved", keep_recording=True)
+    jobs.finish_commits()
     shown = [scene for scene in bpy.data.scenes if session_of(scene).is_shown]
     _state.shown_before_save[:] = sorted(shown, key=lambda scene: scene == bpy.context.scene)
     with changes.own_writes():
@@ -280,6 +288,7 @@ def install() -> None:
 
 def remove() -> None:
     interrupt_play("the add-on was turned off", keep_recording=False)
+    jobs.stop_all()
     timer.stop()
     worker.shut_down()
     operators.remove()

@@ -21,7 +21,8 @@ from .. import _runtime
 from .._bpy_helpers.curves import bake_curves
 from .._channels import constraints, deltas, rest, transforms
 from .._keyframes import actions
-from .._keyframes.edits import keep_edits
+from .._keyframes.edits import edited, keep_edits
+from .._model.tasks import complete
 from .._reading.animation.motion import ancestors
 from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing
@@ -119,7 +120,7 @@ def _baked_poses_applied(matrices: dict[int, Any]) -> Iterator[None]:
     """
     context = _blender.context
     objects = [obj for obj in context.scene.objects if obj.session_uid in matrices]
-    keep_edits(objects)
+    keep_edits(complete(edited(objects)))
     actions.discard({action for obj in objects for action in actions.detach(obj)})
     by_depth = sorted(objects, key=_depth)
     for _, level in groupby(by_depth, key=_depth):

@@ -15,8 +15,8 @@ from .. import _runtime
 from .._bpy_helpers.panels import redraw_panels
 from .._settings.scene import is_baked
 from .._simulation.setups import SETUPS
-from . import interaction, worker
-from .session import interrupt_play, is_playing, session_of
+from . import interaction, jobs, worker
+from .session import all_sessions, interrupt_play, is_playing, session_of
 
 _IDLE_SECONDS = 0.2
 # Debounce: an edit is processed after this long with no other, so that dragging a slider stays
@@ -45,6 +45,7 @@ class _State:
     fast_poll_until: float = 0.0
     # By screen: the step reached and whether the poses were behind at its last redraw, and when.
     drawn: dict[str, tuple[int | None, bool, float]] = field(default_factory=dict)
+    stages: dict[str, str] = field(default_factory=dict)  # by screen: the refresh's, as last drawn
     render_requested: threading.Event = field(default_factory=threading.Event)
     render_may_start: threading.Event = field(default_factory=threading.Event)
 
@@ -54,12 +55,12 @@ _state = _runtime.per_registration(_State)
 
 def start() -> None:
     if not bpy.app.background:
-        bpy.app.timers.register(_tick, first_interval=_IDLE_SECONDS, persistent=True)
+        bpy.app.timers.register(tick, first_interval=_IDLE_SECONDS, persistent=True)
 
 
 def stop() -> None:
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
 
 
 def is_rendering() -> bool:
@@ -69,6 +70,7 @@ def is_rendering() -> bool:
 def prepare_render() -> None:
     """Bring every scene up to date, since the compositor and the sequencer render others too."""
     interrupt_play("a render began", keep_recording=True)
+    jobs.finish_commits()
     for scene in list(bpy.data.scenes):
         session = session_of(scene)
         if not is_baked(scene):
@@ -122,11 +124,15 @@ def _wait_for_writers() -> bool:
     return time.monotonic() < _state.fast_poll_until
 
 
-def _tick() -> float:
+def tick() -> float:
+    """Do what is due, and return the seconds until the next call."""
     # Blender unregisters a timer that raises, and renders would then no longer be prepared.
     try:
         polls_fast = _wait_for_writers()
-        interval = (0.0 if SETUPS else _WAITING_SECONDS) if _do_pending_work() else _IDLE_SECONDS
+        interval = _IDLE_SECONDS
+        if _do_pending_work():
+            has_work = SETUPS or any(each.reading_status for each in all_sessions())
+            interval = 0.0 if has_work else _WAITING_SECONDS
         return min(interval, _FAST_POLL_SECONDS) if polls_fast else interval
     except Exception:
         traceback.print_exc()
@@ -163,8 +169,7 @@ def _catch_up(window: Any) -> bool:
     if session.edited_at is not None:
         if time.monotonic() - session.edited_at < _DEBOUNCE_SECONDS:
             return False
-        session.refresh(scene, waits=False)
-        _redraw(screen)
+        _refresh(window)
         return True  # so that the interface gets a turn before the poses are written
     if not (session.preview or session.is_behind(scene)):
         return False
@@ -173,12 +178,26 @@ def _catch_up(window: Any) -> bool:
         scene.render.use_lock_interface = True
     cache = session.newest_cache
     if session.is_behind(scene) and not screen.is_animation_playing:
-        session.catch_up_between_frames(scene, window.view_layer, _SLICE_SECONDS if SETUPS else 0.0)
+        with session.between_frames(window.view_layer):
+            session.catch_up(scene, _SLICE_SECONDS if SETUPS else 0.0)
     elif cache and not SETUPS:
         worker.run_ahead(cache)
     is_behind = session.is_behind(scene)
     _redraw_progress(screen, cache.reached if cache else None, is_behind)
     return is_behind
+
+
+def _refresh(window: Any) -> None:
+    session = session_of(window.scene)
+    with session.between_frames(window.view_layer):
+        session.refresh(window.scene, waits=False)
+    # The first word is the stage. Drawing a large scene takes longer than a slice.
+    stage = session.reading_status.partition(" ")[0]
+    if stage != _state.stages.get(window.screen.name):
+        _state.stages[window.screen.name] = stage
+        _redraw(window.screen, *["VIEW_3D"] * session.is_behind(window.scene))
+    elif not stage:
+        _redraw(window.screen)
 
 
 def _redraw_progress(screen: Any, reached: int | None, is_behind: bool) -> None:

@@ -15,6 +15,7 @@ for each uneven scale. The mass comes from the mesh and not from the parts. A sh
 its size thick.
 """
 
+import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
@@ -88,17 +89,20 @@ class _Cache:
     def __init__(self) -> None:
         self._cuts: OrderedDict[object, _Cut] = OrderedDict()
         self._size = 0
+        self._lock = threading.Lock()  # the worker and the main thread both use the cache
 
     def cut(self, source: Source, applied: Array, is_forced: bool) -> _Cut:
         """Return the decomposition of a mesh under the linear map `applied`."""
         key = (source.digest, applied.tobytes(), is_forced)
-        if key not in self._cuts:
-            self._cuts[key] = _cut(source.points @ applied.T, source.triangles, is_forced)
-            self._size += self._cuts[key].size
-        self._cuts.move_to_end(key)
-        while self._size > _CACHE_SIZE and len(self._cuts) > 1:
-            self._size -= self._cuts.popitem(last=False)[1].size
-        return self._cuts[key]
+        cut = self._cuts.get(key) or _cut(source.points @ applied.T, source.triangles, is_forced)
+        with self._lock:
+            if key not in self._cuts:
+                self._cuts[key] = cut
+                self._size += cut.size
+            self._cuts.move_to_end(key)
+            while self._size > _CACHE_SIZE and len(self._cuts) > 1:
+                self._size -= self._cuts.popitem(last=False)[1].size
+        return cut
 
 
 _cache = _Cache()

@@ -8,10 +8,11 @@ import bpy
 from .._bpy_helpers.panels import redraw_panels
 from .._model.limits import refusing_without_memory
 from .._model.problems import Problem, RefusedError, count
+from .._model.tasks import Task, complete
+from .._playback.jobs import Job, SliceTimer, finish_commits
 
 Result = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
-_SLICE_SECONDS = 0.1
 # Events that pass through during a modal job: the user may navigate, but not edit the scene.
 _NAVIGATION = ("MIDDLEMOUSE", "MOUSEMOVE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
 
@@ -25,6 +26,7 @@ class Action:
         raise NotImplementedError
 
     def execute(self, context: Any) -> Result:
+        finish_commits()
         try:
             with refusing_without_memory():
                 return self.run(context)
@@ -89,7 +91,7 @@ class ModalJob(Action):
                 self._work: Any = self.start(context)
         except RefusedError as error:
             return self.refuse(error)
-        type(self).running = self._work
+        type(self).running, self._slices = self._work, SliceTimer()
         self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -114,14 +116,66 @@ class ModalJob(Action):
 
     def _respond(self, context: Any, event: Any) -> Result:
         if event.type == "ESC":
-            self.report({"INFO"}, "Cancelled; nothing was changed")
-            return {"CANCELLED"}
+            return self.stop()
         if event.type != "TIMER":
             return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        if self._work.advance(_SLICE_SECONDS):
+        if self._slices.run(self._work.advance):
             return self.finish(self._work, context)
-        _show_status(context, f"Velora is {self.doing}: {self._work.status}. Esc cancels")
+        _show_status(context, self.status())
         return {"RUNNING_MODAL"}
+
+    def status(self) -> str:
+        return f"Velora is {self.doing}: {self._work.status}. Esc cancels"
+
+    def stop(self) -> Result:
+        self.report({"INFO"}, "Cancelled; nothing was changed")
+        return {"CANCELLED"}
+
+
+class TaskJob(ModalJob):
+    """A `ModalJob` whose work is a `Task`. Subclasses implement `task` and `conclude`."""
+
+    # The report when Esc stops a task after it has committed a part of its work.
+    partly_done = ""
+
+    def task(self, context: Any) -> Task[Any]:
+        raise NotImplementedError
+
+    def conclude(self, result: Any) -> Result:
+        raise NotImplementedError
+
+    def run(self, context: Any) -> Result:
+        return self.conclude(complete(self.task(context)))
+
+    def start(self, context: Any) -> Job:
+        work = Job(context.scene, self.task(context))
+        # The task's first part reads the context, and makes the checks that may refuse it.
+        work.advance(0.0)
+        return work
+
+    def finish(self, work: Job, context: Any) -> Result:
+        if not work.is_cancelled:
+            return self.conclude(work.result)
+        return self.done(self.partly_done) if work.has_committed else super().stop()
+
+    def modal(self, context: Any, event: Any) -> Result:
+        result = super().modal(context, event)
+        # Finishing gives the changes an undo step.
+        return {"FINISHED"} if "CANCELLED" in result and self._work.has_committed else result
+
+    def status(self) -> str:
+        if self._work.is_committing:
+            return f"Velora is {self.doing}: {self._work.status}"
+        return super().status()
+
+    def stop(self) -> Result:
+        self._work.stop()
+        return {"RUNNING_MODAL"}  # the next timer event ends it
+
+    def cancel(self, context: Any) -> None:
+        if self._timer:
+            super().cancel(context)
+            self._work.close()
 
 
 class DialogJob(ModalJob):

@@ -8,11 +8,12 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 from .._authoring.impacts import ImpactSearch, write_cloud, write_markers
 from .._authoring.settle import Settle
 from .._authoring.triggers import add_trigger
-from .._baking.bake_to_keyframes import KeyframeBake
-from .._model.problems import count
+from .._baking.bake_to_keyframes import bake_to_keyframes
+from .._model.problems import Problem, count
+from .._model.tasks import Task
 from .._outputs.break_cloud import break_clouds, write_break_cloud
 from .._reading.environment import read_environment
-from .actions import Action, DialogJob, ModalJob, Result
+from .actions import Action, DialogJob, ModalJob, Result, TaskJob
 from .widgets import settings_layout
 
 
@@ -116,13 +117,14 @@ class VELORA_OT_find_impacts(DialogJob, bpy.types.Operator):
         return self.done(summary)
 
 
-class VELORA_OT_bake_to_keyframes(DialogJob, bpy.types.Operator):
+class VELORA_OT_bake_to_keyframes(DialogJob, TaskJob, bpy.types.Operator):
     """End the simulation, and leave its motion as ordinary keys on location and rotation"""
 
     bl_idname = "velora.bake_to_keyframes"
     bl_label = "Convert to Plain Keys"
     bl_options = {"REGISTER", "UNDO"}
     doing = "baking"
+    partly_done = "Cancelled; the simulation is baked, but has no plain keys"
 
     if TYPE_CHECKING:
         tolerance: float
@@ -142,11 +144,11 @@ class VELORA_OT_bake_to_keyframes(DialogJob, bpy.types.Operator):
         layout.prop(self, "tolerance")
         layout.label(text="The objects leave the simulation.", icon="INFO")
 
-    def start(self, context: Any) -> KeyframeBake:
-        return KeyframeBake(context.scene)
+    def task(self, context: Any) -> Task[tuple[int, int, list[Problem]]]:
+        return bake_to_keyframes(context.scene, self.tolerance)
 
-    def finish(self, work: KeyframeBake, context: Any) -> Result:
-        objects, keys, problems = work.finish(context.scene, self.tolerance)
+    def conclude(self, result: tuple[int, int, list[Problem]]) -> Result:
+        objects, keys, problems = result
         return self.done(f"Gave {count(objects, 'object')} {count(keys, 'key')}", problems)
 
 

@@ -11,19 +11,21 @@ from .._authoring.fracture import HitSearch, fracture
 from .._authoring.piece_objects import pieces_to_objects
 from .._authoring.rest_coordinates import pin_textures
 from .._baking.baker import known_breaks
-from .._model.problems import RefusedError, count
+from .._model.problems import Problem, RefusedError, count
+from .._model.tasks import Task
 from .._playback.session import require_not_playing, session_of
 from .._settings.fracture import PATTERNS, PIECES, SEED
 from .._settings.scene import is_baked
-from .actions import Action, ModalJob, Result
+from .actions import Action, ModalJob, Result, TaskJob
 
 
-class VELORA_OT_fracture(Action, bpy.types.Operator):
+class VELORA_OT_fracture(TaskJob, bpy.types.Operator):
     """Make the selected objects Dynamic and breakable. Their meshes do not change"""
 
     bl_idname = "velora.fracture"
     bl_label = "Fracture"
     bl_options = {"REGISTER", "UNDO"}
+    doing = "fracturing"
 
     if TYPE_CHECKING:
         pattern: str
@@ -36,9 +38,12 @@ class VELORA_OT_fracture(Action, bpy.types.Operator):
         pieces: IntProperty(**PIECES)
         seed: IntProperty(**SEED, max=2**30, options={"SKIP_SAVE"})
 
-    def run(self, context: Any) -> Result:
+    def task(self, context: Any) -> Task[tuple[int, list[Problem]]]:
         varies = not self.properties.is_property_set("seed")
-        pieces, notices = fracture(context, self.pattern, self.pieces, self.seed, varies)
+        return fracture(context, self.pattern, self.pieces, self.seed, varies)
+
+    def conclude(self, result: tuple[int, list[Problem]]) -> Result:
+        pieces, notices = result
         return self.done(f"Cut {count(pieces, 'piece')}", notices)
 
 

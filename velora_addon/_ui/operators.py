@@ -4,14 +4,15 @@ from typing import Any
 
 import bpy
 
-from .._baking.baker import Bake, clear_bake
+from .._baking.baker import bake_task, clear_bake
 from .._convert.rigid_bodies import convert_rigid_bodies
-from .._model.problems import count
+from .._model.problems import Problem, count
+from .._model.tasks import Task
 from .._playback.session import session_of
-from .actions import Action, ModalJob, Result
+from .actions import Action, Result, TaskJob
 
 
-class VELORA_OT_bake(ModalJob, bpy.types.Operator):
+class VELORA_OT_bake(TaskJob, bpy.types.Operator):
     """Simulate the whole frame range into keyframes, which play without Velora"""
 
     bl_idname = "velora.bake"
@@ -19,12 +20,12 @@ class VELORA_OT_bake(ModalJob, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
     doing = "baking"
 
-    def start(self, context: Any) -> Bake:
-        return Bake(context.scene)
+    def task(self, context: Any) -> Task[tuple[int, list[Problem]]]:
+        return bake_task(context.scene)
 
-    def finish(self, work: Bake, context: Any) -> Result:
-        problems = work.finish(context.scene)
-        return self.done(f"Baked {count(work.body_count, 'body')}", problems)
+    def conclude(self, result: tuple[int, list[Problem]]) -> Result:
+        bodies, problems = result
+        return self.done(f"Baked {count(bodies, 'body')}", problems)
 
 
 class VELORA_OT_clear_bake(Action, bpy.types.Operator):

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._baking.baker import Bake
+from velora_addon._baking.baker import bake_task
+from velora_addon._playback.slicing import SlicedTask
 
 from ..playback.test_playback import paddle_scene
 from ..support import kit
@@ -211,10 +212,10 @@ def test_a_cancelled_bake_leaves_the_earlier_one(scene):
     bpy.ops.velora.bake()
     before = kit.matrices(FRAMES)
     scene.gravity.z = -1
-    job = Bake(scene)
-    while job.progress < 0.1:
-        assert not job.advance(1e-4)
-    del job
+    job = SlicedTask(bake_task(scene))
+    while not job.status.startswith("writing keys"):
+        assert not job.advance(0.0)
+    job.stop()
     assert np.array_equal(kit.matrices(FRAMES), before)
 
 

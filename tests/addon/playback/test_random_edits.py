@@ -1,42 +1,68 @@
 """Random edits during playback. VELORA_EXAMPLES multiplies the number of seeds."""
 
 import os
+from contextlib import suppress
 from itertools import product
 
 import bpy
 import pytest
 from mathutils import Vector
 
+from velora_addon._baking.baker import bake_task
+from velora_addon._model.problems import RefusedError
+from velora_addon._playback.jobs import Job
 from velora_addon._playback.session import session_of
 
-from ..support import editing, kit, scattering
+from ..support import editing, kit, scattering, slices
 
 # Seed 15 redoes an edit while a view layer is out of date.
 SEEDS = sorted({*range(4 * int(os.environ.get("VELORA_EXAMPLES", "1"))), 15})
 
 
-def start_worker():
-    """Do as the timer does in a window, so that the next edit comes while the worker is busy."""
-    scene, layer = bpy.context.scene, bpy.context.view_layer
-    layer.update()
-    session_of(scene).refresh(scene, waits=False)
-    session_of(scene).catch_up_between_frames(scene, layer)
+def race_the_worker(editor):
+    """The next edit comes while the worker is busy."""
+    for _ in range(2):
+        editor.edit()
+        slices.update(count=1)
+
+
+def race_the_reading(editor):
+    """The next edit, and then a script's frame change, come while the scene is half read."""
+    for _ in range(2):
+        editor.edit()
+        with slices.shortest():
+            slices.update(count=editor.random.randint(1, 40))
+
+
+def race_a_bake(editor):
+    job = Job(scene := bpy.context.scene, bake_task(scene))
+    with suppress(RefusedError):
+        if editor.random.random() < 0.5:
+            slices.advance(job, editor.random.randint(1, 80))
+        else:
+            slices.advance(job, until=lambda: job.is_committing)
+            slices.advance(job, editor.random.randint(0, 40))
+    editor.log.append(f"a bake is {job.status}")
+    editor.edit()
+    with suppress(RefusedError):
+        job.advance()
+    job.close()
+    bpy.ops.ed.undo_push()
+
+
+RACES = (race_the_worker, race_the_reading, race_a_bake)
 
 
 @pytest.mark.parametrize(
-    ("seed", "races"), [*product(SEEDS, [False]), *product(SEEDS[:-1], [True])]
+    ("seed", "race"), [*product(SEEDS, [editing.Editor.edit]), *product(SEEDS[:-1], RACES)]
 )
-def test_no_edit_breaks_the_preview_or_loses_work(seed, races, tmp_path, capfd):
+def test_no_edit_breaks_the_preview_or_loses_work(seed, race, tmp_path, capfd):
     editing.build()
     editor = editing.Editor(seed, tmp_path)
     try:
         for _ in range(14):
             editor.play()
-            editor.edit()
-            if races:
-                start_worker()
-                editor.edit()
-                start_worker()
+            race(editor)
             editor.play()
             if editor.random.random() < 0.5:
                 editor.check_preview()

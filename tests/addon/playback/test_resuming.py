@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._playback import session as sessions
+from velora_addon._playback import updater
 from velora_addon._playback.session import session_of
-from velora_addon._reading.reader import read_timeline
+from velora_addon._reading.reader import read_timeline, read_timeline_task
 from velora_addon._simulation.cache import SimulationCache
 
 from ..support import cables, fracturing, kit
@@ -114,7 +114,9 @@ def test_a_plain_setting_is_changed_without_reading_the_scene(
     scene, busy, monkeypatch, name, setting, value, reads
 ):
     scenes = []
-    monkeypatch.setattr(sessions, "read_timeline", lambda s: scenes.append(s) or read_timeline(s))
+    monkeypatch.setattr(
+        updater, "read_timeline_task", lambda s: scenes.append(s) or read_timeline_task(s)
+    )
 
     setattr(scene.objects[name].velora, setting, value)
     cache_at(12)
@@ -138,16 +140,16 @@ def test_the_last_poses_stay_until_the_worker_has_the_new_ones(scene):
 
 
 def test_hashing_in_slices_finds_an_edit(scene, monkeypatch):
-    boxes, session = [kit.box(f"Box {x}", (2 * x, 0, 0)) for x in range(5)], session_of(scene)
+    boxes, session = [kit.box(f"Box {x}", (2 * x, 0, 0)) for x in range(30)], session_of(scene)
     old = kit.position(boxes[0], 25)[2]
-    monkeypatch.setattr(sessions, "_HASHING_SECONDS", 0)
+    monkeypatch.setattr(updater, "_SLICE_SECONDS", 0)
     for box in boxes:
         box.velora.gravity_scale = 0.5
     bpy.context.view_layer.update()
     session.refresh(scene, waits=False)
     assert session.edited_at is not None
     assert not session.is_behind(scene)
-    assert [kit.position(box, 25)[2] for box in boxes] == pytest.approx([old / 2] * 5)
+    assert [kit.position(box, 25)[2] for box in boxes] == pytest.approx([old / 2] * 30)
 
 
 def test_an_edit_leaves_the_instances_that_an_attribute_overrides(scene):

@@ -29,7 +29,8 @@ def the_fracture_button_cuts_and_undoes():
         window().view_layer.objects.active.name = "Fractured"
         bpy.ops.view3d.view_selected()
         bpy.ops.ed.undo_push()
-        assert bpy.ops.velora.fracture("INVOKE_DEFAULT", True, pieces=30) == {"FINISHED"}
+        assert bpy.ops.velora.fracture("INVOKE_DEFAULT", True, pieces=30) == {"RUNNING_MODAL"}
+    yield from until(lambda: not window().modal_operators)
     for area in window().screen.areas:
         if area.type == "PROPERTIES":
             area.spaces.active.context = "PHYSICS"

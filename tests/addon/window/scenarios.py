@@ -23,6 +23,7 @@ from . import (
     emitting,
     fracturing,
     game,
+    interrupting,
     joints,
     level,
     saving,
@@ -262,7 +263,7 @@ def hooks():
     return [
         *(now > alone for now, alone in zip(draw_references(), UNHOOKED, strict=True)),
         any(call.__func__ is PlayWindow._guarded for call in calls),
-        bpy.app.timers.is_registered(timer._tick),
+        bpy.app.timers.is_registered(timer.tick),
     ]
 
 
@@ -311,6 +312,9 @@ SCENARIOS = (
     edits.shortcuts_in_mid_simulation_keep_the_start,
     edits.esc_cancels_a_bake_and_leaves_the_earlier_one,
     edits.random_edits_and_renders_during_playback,
+    interrupting.esc_cancels_a_cut_that_the_worker_has_not_finished,
+    interrupting.a_bake_ends_at_an_undo_a_deletion_or_a_load,
+    interrupting.random_edits_come_while_the_scene_is_half_read,
 )
 
 

@@ -15,6 +15,7 @@ from ..._model.description import Body, BodyType, Environment, Shape, Surface
 from ..._model.physics import Physics
 from ..._model.problems import NoGeometryError, Problem, Severity, UnusableError
 from ..._model.spatial import Array
+from ..._model.tasks import Task, complete
 from ..._settings.body import body_settings, body_type, is_instance, is_solid
 from ..._settings.character import read_tuning
 from ..._settings.members import joints_of, ragdoll_of
@@ -60,10 +61,25 @@ class BodyReader:
         return any(len(piece.mesh.triangles) for piece in self._models.of_object(obj).pieces)
 
     def read(self, obj: bpy.types.Object, motion: Motion | None, is_posed: bool) -> Body:
+        return complete(self.begin(obj, motion, is_posed))[0]
+
+    def begin(self, obj: Any, motion: Motion | None, is_posed: bool) -> Task[list[Body]]:
+        """Read what needs the depsgraph now, and return a task that does the rest."""
         kind = body_type(obj)
-        is_dynamic, motion = kind == "DYNAMIC", self.usable(obj, kind, motion)
-        is_followed = not self.is_level and kind not in ("NONE", "CHARACTER")
-        surface = self._surface(obj, motion) if is_followed else None
+        motion = self.usable(obj, kind, motion)
+        if kind != "CHARACTER":
+            self._models.load(obj)
+        surface = self._surface(obj, motion) if self._is_followed(kind) else None
+        return _as_list(self._body(obj, kind, motion, surface, is_posed))
+
+    def _is_followed(self, kind: str) -> bool:
+        """Whether the collider of a body of this Type follows changes of its form and its size."""
+        return not self.is_level and kind not in ("NONE", "CHARACTER")
+
+    def _body(
+        self, obj: Any, kind: str, motion: Motion, surface: Surface | None, is_posed: bool
+    ) -> Task[Body]:
+        is_dynamic, is_followed = kind == "DYNAMIC", self._is_followed(kind)
         stretch, scaling, (appear, vanish) = motion.scale, None, (0, None)
         if surface:  # use the largest scale, since the first may be zero
             stretch = rounded(max(motion.stretch, key=np.linalg.norm))
@@ -73,7 +89,7 @@ class BodyReader:
             if kind in ("DYNAMIC", "TRIGGER"):
                 appear, vanish = sized_rows(motion.stretch)
             motion = replace(motion, path=with_defined_rotations(motion.path, motion.stretch))
-        shape = self._shape(obj, kind, stretch, motion, surface)
+        shape = yield from self._shape(obj, kind, stretch, motion, surface)
         release, clock = (
             max(self.release_step(obj), appear) if is_dynamic else 0,
             self._environment.clock,
@@ -141,7 +157,7 @@ class BodyReader:
 
     def _shape(
         self, obj: Any, kind: str, stretch: Array, motion: Motion, surface: Surface | None
-    ) -> Shape:
+    ) -> Task[Shape]:
         if kind == "CHARACTER":
             tuning = read_tuning(body_settings(obj).character)
             meters = self._environment.meters_per_unit
@@ -158,10 +174,9 @@ class BodyReader:
             if kind == "TRIGGER" and wanted in ("AUTO", "MESH", "DECOMPOSED"):
                 # A trigger is a volume, which a triangle mesh is not.
                 wanted = "AUTO" if _is_closed(model) else "CONVEX"
-                return self.shaped(obj, model, stretch, wanted, is_dynamic=True)
-            return self.shaped(
-                obj, model, stretch, "MESH" if surface else wanted, kind == "DYNAMIC"
-            )
+                return (yield from self.shaped(obj, model, stretch, wanted, is_dynamic=True))
+            wanted = "MESH" if surface else wanted
+            return (yield from self.shaped(obj, model, stretch, wanted, kind == "DYNAMIC"))
         except NoGeometryError:
             # A joint's anchor needs no collider, and neither does a body that is on no layer.
             if kind != "NONE" and (obj in self._jointed or not any(body_settings(obj).layers)):
@@ -173,10 +188,12 @@ class BodyReader:
         joints = (body_settings(obj).joint for obj in joints_of(self._scene))
         return {end for joint in joints for end in (joint.body, joint.base)}
 
-    def shaped(self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool) -> Shape:
+    def shaped(
+        self, obj: Any, model: Model, stretch: Any, wanted: str, is_dynamic: bool
+    ) -> Task[Shape]:
         if is_dynamic and wanted == "MESH" and obj.rigid_body:
             wanted = "DECOMPOSED"  # in Blender's rigid bodies, an active Mesh shape is concave
-        shape, problem = self._shapes.read(model, stretch, wanted, is_dynamic)
+        shape, problem = yield from self._shapes.read_task(model, stretch, wanted, is_dynamic)
         if problem:
             self.problems.append(replace(problem, objects=(obj.name_full,)))
         return shape
@@ -227,6 +244,10 @@ class BodyReader:
             return None
         stretches = motion.stretch if grows else motion.stretch[:1]
         return Surface(samples, mesh.triangles, stretches, clock.steps_per_frame)
+
+
+def _as_list(task: Task[Body]) -> Task[list[Body]]:
+    return [(yield from task)]
 
 
 def _is_terrain(obj: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -13,6 +14,7 @@ from ..._model import spatial
 from ..._model.description import Body, Environment, Instance, Shape, at_step
 from ..._model.problems import UnusableError
 from ..._model.spatial import Array
+from ..._model.tasks import Task
 from ..._settings.assemblies import proxy_of
 from ..._settings.body import body_settings, body_type
 from ..._settings.members import is_directed
@@ -26,7 +28,7 @@ from ..geometry.instances import (
     too_many_instances,
 )
 from ..geometry.keyed_scale import built_row, sized_rows, with_defined_rotations
-from ..geometry.meshes import IN_PLACE, MeshPiece, Model
+from ..geometry.meshes import IN_PLACE, Mesh, MeshPiece, Model
 from ..geometry.models import ModelReader, has_base_source
 from ..instancing.attribute_values import AttributeChecker
 from ..instancing.history import History, Member
@@ -90,8 +92,8 @@ class ScatterReader:
         is_chosen = body_settings(obj).instances in ("SEPARATE", "SOURCES")
         return is_chosen or not len(self._models.own_mesh(obj).triangles)
 
-    def read(self, obj: Any, sampled: Motion | None) -> list[Body]:
-        """Return a body for each instance, and then one for the object's own mesh if it has one."""
+    def begin(self, obj: Any, sampled: Motion | None) -> Task[list[Body]]:
+        """Read what needs the depsgraph now, and return a task that does the rest."""
         motion = self._bodies.usable(obj, body_type(obj), sampled)
         if obj.library:
             cause = "It is linked from another file, so its instances cannot be moved."
@@ -106,15 +108,29 @@ class ScatterReader:
             is_dynamic = template and template[0].type == "dynamic"
             return template[0].release_step / per_frame if template and is_dynamic else math.inf
 
-        per_frame, is_led = self._clock.steps_per_frame, is_directed(obj)
-        history = History(obj.name_full, release_of, is_led)
+        per_frame = self._clock.steps_per_frame
+        history = History(obj.name_full, release_of, is_directed(obj))
         changes = self._with_animation and (may_deform(obj) or checks.changes_scale(motion))
         self._fill(history, obj, motion, changes)
-        bodies, faults = [], Counter[tuple[str, str]]()
+        mesh = self._models.own_mesh(obj)
+        return self._read(obj, motion, history, template_of, changes, mesh)
+
+    def _read(
+        self,
+        obj: Any,
+        motion: Motion,
+        history: History,
+        template_of: Callable[[InstanceGeometry], _Template | None],
+        changes: bool,
+        mesh: Mesh,
+    ) -> Task[list[Body]]:
+        """Return a body for each instance, and then one for the object's own mesh if it has one."""
+        bodies, faults, is_led = [], Counter[tuple[str, str]](), is_directed(obj)
         faults["Its transform is not a finite number.", "Check its nodes."] = (
             history.most_not_finite
         )
         for number, member in enumerate(history.members()):
+            yield None
             is_late = self._bodies.is_level and member.frames[0] > 0
             if (
                 (template := template_of(member.geometry))
@@ -122,7 +138,8 @@ class ScatterReader:
                 and not is_late
             ):
                 try:
-                    body = self._body(obj, number if changes else member.index, member, template)
+                    index = number if changes else member.index
+                    body = yield from self._body(obj, index, member, template)
                     bodies.append(
                         self._over_time(body, member) if changes else _carried(body, motion, is_led)
                     )
@@ -132,10 +149,10 @@ class ScatterReader:
             self._bodies.report(
                 "ERROR", obj, f"{count} of its instances are left out. {cause}", fix
             )
-        if len((mesh := self._models.own_mesh(obj)).triangles):
+        if len(mesh.triangles):
             scale = rounded(at_step(motion.stretch, self._bodies.release_step(obj)))
             own = Model([MeshPiece(mesh, IN_PLACE)])
-            shape = self._bodies.shaped(obj, own, scale, "AUTO", False)
+            shape = yield from self._bodies.shaped(obj, own, scale, "AUTO", False)
             physics = replace(read_physics(obj, self._meters_per_unit), glue=None)
             role = self._bodies.role(obj, "STATIC", motion)
             bodies.append(Body(obj.session_uid, obj.name_full, role, shape, physics, motion.path))
@@ -168,7 +185,7 @@ class ScatterReader:
         for cause, fix in checker.faults():
             self._bodies.report("WARNING", obj, cause, fix)
 
-    def _body(self, obj: Any, number: int, member: Member, template: _Template) -> Body:
+    def _body(self, obj: Any, number: int, member: Member, template: _Template) -> Task[Body]:
         """Return the body of an instance, with the poses and the sizes that it has in `member`."""
         prototype, model, wanted = template
         clock, is_dynamic, sizes = self._clock, prototype.type == "dynamic", member.stretches
@@ -185,11 +202,12 @@ class ScatterReader:
         physics, overrides = directed_settings(
             member, prototype.physics, is_dynamic, clock, self._meters_per_unit
         )
+        shape = yield from self._bodies.shaped(obj, model, rounded(stretch), wanted, is_dynamic)
         return replace(
             prototype,
             key=instance_key(obj.session_uid, number),
             name=f"{obj.name_full}[{number}]",
-            shape=self._bodies.shaped(obj, model, rounded(stretch), wanted, is_dynamic),
+            shape=shape,
             physics=physics,
             path=member.path,
             release_step=round(clock.step_at(clock.first_frame + member.release))

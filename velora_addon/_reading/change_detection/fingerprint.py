@@ -6,13 +6,12 @@ Blender object is kept between calls, since an undo can free it.
 """
 
 import hashlib
-import math
-import time
 from collections.abc import Container, Iterable
 from typing import Any
 
 import bpy
 
+from ..._model.tasks import Progress, Task, complete
 from ..._settings.assemblies import parts_by_compound
 from ..._settings.members import members_of
 from ..animation.scene_keys import timelines_digest
@@ -22,6 +21,7 @@ from .digests import DRIVER_INPUTS, Digest, Reference, digest_of
 # The version prefix of every fingerprint. When the hashing changes, change this and migrate the
 # stored fingerprints.
 MARK = "2:"
+_BATCH = 25  # data-blocks that are hashed without a pause, so that a small edit has none
 
 
 class Fingerprint:
@@ -59,6 +59,10 @@ class Fingerprint:
 
     def take(self, scene: bpy.types.Scene, objects: list[bpy.types.Object] | None = None) -> str:
         """Return the current fingerprint. Only new and touched data-blocks are hashed again."""
+        return complete(self.take_task(scene, objects))
+
+    def take_task(self, scene: bpy.types.Scene, objects: list[Any] | None = None) -> Task[str]:
+        """As `take`. If it is cancelled, the next one goes on from the hashes that it has made."""
         objects = members_of(scene) if objects is None else objects
         parts = parts_by_compound(scene, objects).values()
         objects = list(dict.fromkeys([*objects, *(part for each in parts for part in each)]))
@@ -73,9 +77,10 @@ class Fingerprint:
         if members != self._members:
             self._members, self._has_changed, self.changed_settings = members, True, None
         self._stale.update(self._polled)
-        self.rehash(scene)
+        blocks = _Blocks(scene)
+        yield from self._rehash(blocks)
         if self._has_changed:
-            self._combine(_Blocks(scene))
+            yield from self._combine(blocks)
             self._has_changed = False
         found = read_environment(scene)
         keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
@@ -84,24 +89,19 @@ class Fingerprint:
             self._environment, self.changed_settings = environment, None
         return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
 
-    def rehash(self, scene: bpy.types.Scene, seconds: float = math.inf) -> bool:
-        """Hash touched data-blocks for about `seconds`, and return whether none is left.
-
-        An edit of one object touches all that share its mesh.
-        """
-        deadline, blocks = time.perf_counter() + seconds, _Blocks(scene)
+    def _rehash(self, blocks: "_Blocks") -> Task[None]:
+        """Hash the touched data-blocks. An edit of one object touches all that share its mesh."""
         for reference, digest in self._digests.items() if self._touched else ():
             if not self._touched.isdisjoint((reference.session_uid, *digest.actions)):
                 self._stale.add(reference)
         self._touched.clear()
-        for reference in list(self._stale):
+        for done, reference in enumerate(stale := list(self._stale), 1):
             if (digest := blocks.digest(reference)) != self._digests[reference]:
                 self._note_change(reference, digest)
                 self._digests[reference], self._has_changed = digest, True
             self._stale.remove(reference)
-            if time.perf_counter() > deadline:
-                break
-        return not self._stale
+            if done % _BATCH == 0:
+                yield Progress("checking the scene", done / len(stale))
 
     def _note_change(self, reference: Reference, new: Digest) -> None:
         old = self._digests[reference]
@@ -122,14 +122,19 @@ class Fingerprint:
         # Skip images, which are too slow to hash on every check.
         self.touch(each.session_uid for each in seen if each.kind != "images")
 
-    def _combine(self, blocks: "_Blocks") -> None:
-        known, self._digests = self._digests, {}
-        pending = list(self._members)
+    def _combine(self, blocks: "_Blocks") -> Task[None]:
+        used: dict[Reference, Digest] = {}
+        pending, hashed = list(self._members), 0
         while pending:
-            reference = pending.pop()
+            if (reference := pending.pop()) in used:
+                continue
             if reference not in self._digests:
-                digest = self._digests[reference] = known.get(reference) or blocks.digest(reference)
-                pending += digest.references
+                self._digests[reference] = blocks.digest(reference)
+                if (hashed := hashed + 1) % _BATCH == 0:
+                    yield Progress("checking the scene", len(used) / (len(used) + len(pending)))
+            used[reference] = self._digests[reference]
+            pending += used[reference].references
+        self._digests = used
         self._polled = [each for each in self._digests if each.aspect == DRIVER_INPUTS]
         self._combined = _graph_digest(self._digests, self._members)
 

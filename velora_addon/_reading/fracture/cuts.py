@@ -7,11 +7,12 @@ import bpy
 import numpy as np
 
 from ... import _runtime
-from ..._bpy_helpers.meshes import new_mesh
+from ..._bpy_helpers.meshes import MeshData, new_mesh
 from ..._channels import stored_pieces
 from ..._fracture.cutting import cut_solid
 from ..._fracture.solids import Solid, area_vectors, closed_solid
 from ..._model.fracture import Pieces
+from ..._model.tasks import Task, in_background
 from .overlaps import merged_shells
 from .piece_meshes import piece_mesh
 from .sources import Source
@@ -30,29 +31,54 @@ class StoredCut(NamedTuple):
     pieces: Pieces
 
 
-def stored_cut(scene: Any, obj: Any, source: Source) -> StoredCut:
+class NewCut(NamedTuple):
+    """Pieces that are not in the file yet."""
+
+    pieces: Pieces
+    mesh: MeshData
+    notes: dict[str, Any]
+
+
+def stored_cut(scene: Any, obj: Any, source: Source) -> Task[StoredCut]:
     """Return the pieces of a source. The object is not changed. Raises `UnusableError`."""
+    return find_cut(obj, source) or store_cut(source, (yield from new_cut(scene, source)))
+
+
+def find_cut(obj: Any, source: Source) -> StoredCut | None:
     own = stored_pieces.holder_of(obj)
     if own and _is_cut_from(own, source) and (pieces := stored_pieces.pieces_in(own)):
         return StoredCut(own, pieces)
     for holder in stored_pieces.holders():
         if holder[stored_pieces.KEY] == source.key and (pieces := stored_pieces.pieces_in(holder)):
             return StoredCut(holder, pieces)
-    solid = solid_of(scene, source)
+    return None
+
+
+def new_cut(scene: Any, source: Source) -> Task[NewCut]:
+    """Cut a source in the background. Raises `UnusableError`."""
+    solid = yield from _solid_of(scene, source)
+    return (yield from in_background(_cut, source, solid))
+
+
+def store_cut(source: Source, cut: NewCut) -> StoredCut:
+    mesh, notes = new_mesh("Pieces", cut.mesh), _origin(source) | cut.notes
+    holder = stored_pieces.new_holder(mesh, source.key, cut.pieces, notes, source.materials)
+    holder[_PLACINGS] = source.placings.ravel().tolist()
+    return StoredCut(holder, cut.pieces)
+
+
+def _cut(source: Source, solid: Solid) -> NewCut:
     pieces, surface = cut_solid(solid, source.options)
-    mesh = new_mesh("Pieces", piece_mesh(source, pieces, surface))
-    notes = _origin(source) | {
+    notes = {
         "count": len(pieces.volumes),
         "bonds": len(pieces.bonds.areas),
         "has_filled_holes": solid.has_filled_holes,
         "sheet_thickness": solid.sheet_thickness,
     }
-    holder = stored_pieces.new_holder(mesh, source.key, pieces, notes, source.materials)
-    holder[_PLACINGS] = source.placings.ravel().tolist()
-    return StoredCut(holder, pieces)
+    return NewCut(pieces, piece_mesh(source, pieces, surface), notes)
 
 
-def solid_of(scene: Any, source: Source) -> Solid:
+def _solid_of(scene: Any, source: Source) -> Task[Solid]:
     points, triangles = source.mesh.points @ source.stretch.T, source.mesh.triangles
     if np.linalg.det(source.stretch) < 0:
         triangles = triangles[:, ::-1]
@@ -61,7 +87,8 @@ def solid_of(scene: Any, source: Source) -> Solid:
         points.tobytes() + triangles.tobytes() + repr(thickness).encode()
     ).digest()
     if key not in _solids:
-        _solids[key] = merged_shells(scene, closed_solid(points, triangles, thickness))
+        closed = yield from in_background(closed_solid, points, triangles, thickness)
+        _solids[key] = yield from merged_shells(scene, closed)
     if len(_solids) > _MAX_SOLIDS:
         del _solids[next(iter(_solids))]
     return _solids[key]

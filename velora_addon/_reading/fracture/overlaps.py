@@ -18,6 +18,7 @@ from ..._fracture.sampling import buried_fraction
 from ..._fracture.solids import Solid, are_inside, grown
 from ..._model.graphs import largest_of_groups, members, sums
 from ..._model.spatial import Array
+from ..._model.tasks import Task, in_background
 from ..animation.temporary_scene import temporary_scene
 
 # A surface that crosses itself is cut as it is while less than this fraction of it is buried, as
@@ -28,16 +29,17 @@ _MAX_OPERANDS = 1000
 _NAME, _SOURCE = ".Velora union", "source"
 
 
-def merged_shells(scene: Any, solid: Solid) -> Solid:
+def merged_shells(scene: Any, solid: Solid) -> Task[Solid]:
     """Return the union of a solid's shells, or the solid itself if none overlap or that fails."""
-    volumes, buried = sums(solid.shells, solid.volumes), buried_fraction(solid)
+    volumes = sums(solid.shells, solid.volumes)
+    buried = yield from in_background(buried_fraction, solid)
     if len(volumes) > 1 and _do_shells_cross(larger := grown(solid)):
         solid = larger
     elif buried <= _MAX_BURIED:
         return solid
     if 1 < len(volumes) <= _MAX_OPERANDS and (volumes > 0).all():
         result = _union(scene, solid, members(solid.shells, len(volumes)))
-        if result and buried_fraction(result) <= _MAX_BURIED:
+        if result and (yield from in_background(buried_fraction, result)) <= _MAX_BURIED:
             return result
     return _union(scene, solid, [np.arange(len(solid.triangles))]) or solid
 

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import bpy
 import numpy as np
 
-from ..._channels import stored_pieces
+from ..._channels import rest, stored_pieces
 from ..._model import spatial
 from ..._model.description import Body, Environment, Instance, Piece, Shape, at_step
 from ..._model.fracture import Fracture, Pieces
@@ -17,6 +17,7 @@ from ..._model.limits import require_memory
 from ..._model.physics import Physics
 from ..._model.problems import Problem, UnusableError, listed
 from ..._model.spatial import Array
+from ..._model.tasks import Progress, Task
 from ..._settings.assemblies import is_compound
 from ..._settings.body import body_type
 from ..._settings.members import fracture_of, is_directed, is_vehicle
@@ -37,30 +38,35 @@ _POSE_BYTES = 56
 
 
 class FractureReader:
-    def __init__(self, scene: Any, environment: Environment, objects: list[Any]) -> None:
-        """Cuts those of the objects that are fractured and have changed. Poses must be at rest."""
+    def __init__(self, scene: Any, environment: Environment) -> None:
         self._scene, self._environment = scene, environment
         self._cuts: dict[Any, tuple[Source, StoredCut]] = {}
         self.fractures: list[Fracture] = []
         self.problems: list[Problem] = []
-        settings = {obj: each for obj in objects if (each := fracture_of(obj))}
-        for obj, source in read_sources(scene, settings).items() if settings else ():
+
+    def cut(self, objects: list[Any]) -> Task[None]:
+        """Cut those of the objects that are fractured and have changed."""
+        if not (objects := list(filter(fracture_of, objects))):
+            return
+        with rest.at_rest(self._scene.objects):
+            sources = read_sources(self._scene, {obj: fracture_of(obj) for obj in objects})
+        for obj, source in sources.items():
+            yield Progress(f'cutting "{obj.name}"')
             try:
                 if isinstance(source, UnusableError):
                     raise source
                 require_breakable(obj)
-                self._cuts[obj] = source, stored_cut(scene, obj, source)
+                self._cuts[obj] = source, (yield from stored_cut(self._scene, obj, source))
             except UnusableError as error:
                 cause = f"{error.cause} It is not fractured."
                 self._report("WARNING", obj, cause, error.fix, error.remedy)
             stored_pieces.assign(obj, self._cuts[obj][1].holder if obj in self._cuts else None)
-        if settings:
-            stored_pieces.sync_materials(bpy.data.objects)
+        stored_pieces.sync_materials(bpy.data.objects)
 
     def has_pieces(self, obj: Any) -> bool:
         return obj in self._cuts
 
-    def read(self, obj: Any, sampled: Motion | None, reader: BodyReader) -> list[Body]:
+    def read(self, obj: Any, sampled: Motion | None, reader: BodyReader) -> Task[list[Body]]:
         source, (holder, pieces) = self._cuts[obj]
         motion, clock = reader.usable(obj, "DYNAMIC", sampled), self._environment.clock
         physics = read_physics(obj, self._environment.meters_per_unit, is_glued=True)
@@ -84,6 +90,7 @@ class FractureReader:
         shared = replace(physics, has_center_at_origin=False)
         bodies = []
         for index, shape in enumerate(_shapes_of(holder[stored_pieces.KEY], pieces)):
+            yield None
             volume = float(pieces.volumes[index])
             share = None if physics.mass is None else volume / total
             own = replace(

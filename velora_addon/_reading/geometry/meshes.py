@@ -41,6 +41,10 @@ class Model:
         return hashlib.blake2b(b"".join(parts), digest_size=16).digest()
 
     @cached_property
+    def triangle_count(self) -> int:
+        return sum(len(piece.mesh.triangles) for piece in self.pieces)
+
+    @cached_property
     def joined(self) -> Mesh:
         if len(self.pieces) == 1 and self.pieces[0].matrix is IN_PLACE:
             return self.pieces[0].mesh

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from itertools import chain, takewhile
 from typing import Any
@@ -45,6 +46,16 @@ class ModelReader:
         self._models: dict[int, Model] = {}
         self._bases: dict[int, Model] = {}
         self._orders: dict[Any, list[Any]] = {}
+        self._of_bodies: dict[int, Model] = {}
+
+    def load(self, obj: Any) -> None:
+        """Cache what `of_body` returns, so that it can be called after `close`."""
+        with suppress(UnusableError):  # raising it again needs no depsgraph
+            self.of_body(obj)
+
+    def close(self) -> None:
+        """Call this before the depsgraph is freed. Objects that pass `is_plain` stay readable."""
+        self._depsgraph = None
 
     def later(self, depsgraph: Any) -> "ModelReader":
         """Return a reader for another frame, with the same instances and order of parts."""
@@ -60,6 +71,11 @@ class ModelReader:
 
     def of_body(self, obj: Any) -> Model:
         """Return the geometry that a body collides with: its parts, its proxy or its own."""
+        if (key := obj.session_uid) not in self._of_bodies:
+            self._of_bodies[key] = self._read_body(obj)
+        return self._of_bodies[key]
+
+    def _read_body(self, obj: Any) -> Model:
         if self.parts.get(obj):
             return self._compound(obj)
         if proxy := proxy_of(obj):

@@ -10,6 +10,7 @@ from ..._model import spatial
 from ..._model.description import Shape
 from ..._model.problems import Problem
 from ..._model.spatial import Array
+from ..._model.tasks import Task, in_background
 from ..._shapes import compounds
 from ..._shapes.choice import Choice, choose_shape
 from ..._shapes.parts import Source
@@ -23,6 +24,8 @@ _MAX_PIECES = 128
 # the engine's limits affect which shape is chosen.
 _DERIVABLE_SCALES = 1e-6, 1e6
 _UNIT = np.eye(3)
+# The shape of a model with more triangles than this is chosen in the background.
+_FEW_TRIANGLES = 100
 
 # A shape stays cached while a description uses it. The previous description is still alive during
 # the next read, so unchanged shapes are reused.
@@ -45,6 +48,19 @@ def source_of(shape: Shape) -> ShapeSource | None:
 class ShapeReader:
     def __init__(self) -> None:
         self._choices: dict[object, Choice] = {}
+        self._analysed: set[object] = set()
+
+    def read_task(
+        self, model: Model, stretch: Array, wanted: str, is_dynamic: bool
+    ) -> Task[tuple[Shape, Problem | None]]:
+        """As `read`. A mesh is analysed in the background, as a decomposition can take seconds."""
+        if model.triangle_count > _FEW_TRIANGLES:
+            # All uniform scales of a mesh are derived from one shape.
+            aspect = b"" if _is_uniform(stretch) else stretch.tobytes()
+            if (key := (model.digest, aspect, wanted, is_dynamic)) not in self._analysed:
+                self._analysed.add(key)
+                return (yield from in_background(self.read, model, stretch, wanted, is_dynamic))
+        return self.read(model, stretch, wanted, is_dynamic)
 
     def read(
         self, model: Model, stretch: Array, wanted: str, is_dynamic: bool
@@ -125,6 +141,11 @@ class ShapeReader:
             shape = box and stretched_box(box.shape, np.array([x, y, z]))
             return Choice(shape) if shape else None
         return None
+
+
+def _is_uniform(stretch: Array) -> bool:
+    (x, *xy), (yx, y, yz), (*zx, z) = stretch.tolist()
+    return bool(0 < x == y == z and not (yx or yz or any(xy) or any(zx)))
 
 
 def _chosen(mesh: Mesh, stretch: Array, wanted: str, is_dynamic: bool) -> Choice:

@@ -14,6 +14,7 @@ from ..._model.limits import MAX_INSTANCES
 from ..._model.physics import Physics
 from ..._model.problems import Problem, Severity, UnusableError
 from ..._model.spatial import Array
+from ..._model.tasks import Task
 from ..._settings.assemblies import proxy_of
 from ..._settings.body import (
     body_settings,
@@ -65,7 +66,7 @@ def sources_of(obj: Any) -> list[Any]:
     return list(dict.fromkeys(each for each in found if each and is_solid(each)))
 
 
-def with_emitters(scene: Any, description: Description) -> Description:
+def with_emitters(scene: Any, description: Description) -> Task[Description]:
     if not (objects := emitters_of(scene)):
         return description
     sources = {source for obj in objects for source in sources_of(obj)[: _MAX_SOURCES + 1]}
@@ -77,8 +78,16 @@ def with_emitters(scene: Any, description: Description) -> Description:
         with temporary_scene(scene, placed) as temporary:
             motions = sample(temporary, placed, [clock.first_frame]) | moving
             models = ModelReader(temporary.depsgraph, instances, {})
-            reader = _EmitterReader(scene, description, models, motions)
-            emitters = list(filter(None, map(reader.read, objects)))
+            for source in sources:
+                models.load(source)
+            for obj in objects:
+                models.own_mesh(obj)
+            models.close()
+    reader, emitters = _EmitterReader(scene, description, models, motions), []
+    for obj in objects:
+        yield None
+        if emitter := (yield from reader.read(obj)):
+            emitters.append(emitter)
     emitters.sort(key=lambda each: (each.path[0].tolist(), each.name))
     return replace(
         description, emitters=emitters, problems=[*description.problems, *reader.problems]
@@ -94,9 +103,9 @@ class _EmitterReader:
         self._movers = {body.key: body for body in description.bodies if body.is_mover}
         self.problems: list[Problem] = []
 
-    def read(self, obj: Any) -> Emitter | None:
+    def read(self, obj: Any) -> Task[Emitter | None]:
         try:
-            return self._emitter(obj) if body_settings(obj).emitter.count else None
+            return (yield from self._emitter(obj)) if body_settings(obj).emitter.count else None
         except UnusableError as error:
             self.problems.append(error.problem(obj.name_full))
             return None
@@ -104,11 +113,11 @@ class _EmitterReader:
     def _report(self, severity: Severity, obj: Any, cause: str, fix: str) -> None:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix))
 
-    def _emitter(self, obj: Any) -> Emitter:
-        settings, clock = body_settings(obj).emitter, self._environment.clock
+    def _emitter(self, obj: Any) -> Task[Emitter]:
         _require_usable(obj)
         motion = require_finite(self._motions.get(obj.session_uid))
-        sources = self._sources(obj)
+        sources = yield from self._sources(obj)
+        settings, clock = body_settings(obj).emitter, self._environment.clock
         full = motion.stretch[built_row(motion.stretch)]
         path = with_defined_rotations(motion.path, motion.stretch)
         carriers = (self._movers.get(each.session_uid) for each in holders(obj))
@@ -169,7 +178,7 @@ class _EmitterReader:
         )
         return sign * points, sign * normals
 
-    def _sources(self, obj: Any) -> tuple[EmitterSource, ...]:
+    def _sources(self, obj: Any) -> Task[tuple[EmitterSource, ...]]:
         listed, own = sources_of(obj), self._physics(obj)
         if not listed:
             raise UnusableError(
@@ -181,7 +190,7 @@ class _EmitterReader:
         found = []
         for source in listed:
             try:
-                found.append(self._source(obj, source, own))
+                found.append((yield from self._source(obj, source, own)))
             except UnusableError as error:
                 self._report(
                     "ERROR", obj, f'It cannot emit "{source.name_full}". {error.cause}', error.fix
@@ -190,7 +199,7 @@ class _EmitterReader:
             raise UnusableError("It has nothing that it can emit.", "See to its other problems.")
         return tuple(found)
 
-    def _source(self, obj: Any, source: Any, own: Physics) -> EmitterSource:
+    def _source(self, obj: Any, source: Any, own: Physics) -> Task[EmitterSource]:
         if body_type(source) == "EMITTER":
             raise UnusableError("That is an emitter.", "Choose another object.")
         is_scatter = body_type(source) == "DYNAMIC" and self._models.instances.get(
@@ -205,7 +214,7 @@ class _EmitterReader:
         if wanted == "AUTO" and has_settings(source):
             wanted = body_settings(source).shape
         wanted = "AUTO" if wanted in ("COMPOUND", "MESH", "PLANE", "HEIGHTFIELD") else wanted
-        shape, _ = self._shapes.read(
+        shape, _ = yield from self._shapes.read_task(
             self._models.of_body(source), rounded(motion.stretch[0]), wanted, True
         )
         physics = self._merged(own, self._physics(source)) if has_settings(source) else own

@@ -5,6 +5,7 @@ import bpy
 from ..._model.description import Body
 from ..._model.joints import Joint
 from ..._model.problems import Problem, UnusableError
+from ..._model.tasks import Progress, Task
 from ..._settings.body import body_settings
 from ..._settings.members import ragdoll_of
 from .joint import JointReader, check_joint
@@ -16,7 +17,7 @@ def link(
     objects: list[bpy.types.Object],
     bodies: list[Body],
     ragdolls_data: list[RagdollData],
-) -> tuple[list[Joint], list[Problem]]:
+) -> Task[tuple[list[Joint], list[Problem]]]:
     """Read the joint objects, and return the joints and their problems.
 
     A joint within a ragdoll is read on the rest pose, once for each armature that uses it.
@@ -25,7 +26,8 @@ def link(
     by_key = {body.key: body for body in (*bodies, *parts)}
     joints: list[Joint] = []
     problems: list[Problem] = []
-    for obj in objects:
+    for row, obj in enumerate(objects):
+        yield Progress("reading joints", row / len(objects))
         group = body_settings(obj).joint
         ends = [end.session_uid if end else 0 for end in (group.body, group.base)]
         containing = [data for data in ragdolls_data if all(key in data.bodies for key in ends)]

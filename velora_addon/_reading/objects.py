@@ -1,0 +1,311 @@
+"""Reads a scene's objects as bodies, joints and behaviours, as a task that can pause.
+
+Whatever needs evaluated data is read in one go, with the poses off and in a temporary scene. All
+else is read afterwards, one object at a time.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+
+from .._channels import deltas, rest
+from .._model.character import Placement
+from .._model.description import Body, Description
+from .._model.joints import Joint
+from .._model.limits import MAX_INSTANCES, require_length
+from .._model.problems import Problem, RefusedError, UnusableError
+from .._model.ragdoll import Ragdoll
+from .._model.tasks import Progress, Task, batches, for_each, later
+from .._settings.assemblies import is_compound, parts_by_compound, proxy_of
+from .._settings.body import body_type, is_passable
+from .._settings.members import cable_of, joints_of, ragdoll_of, ragdolls_of
+from . import checks
+from .animation.motion import (
+    Motion,
+    ancestors,
+    is_plain,
+    sample,
+    sample_moving,
+    sample_plain,
+)
+from .animation.temporary_scene import temporary_scene
+from .animation.unrun_drivers import unrun_drivers
+from .behaviors.behavior_reader import behavior_objects, read_behaviors
+from .behaviors.roles import RoleReader
+from .bodies.body import BodyReader
+from .bodies.characters import read_placement
+from .bodies.lifespans import with_lifespans
+from .bodies.scatters import ScatterReader
+from .cables.cable_reader import CableReader, untyped_holders
+from .directing.body_direction import with_first_values
+from .directing.trigger_actions import untyped_targets
+from .environment import read_environment
+from .fracture.pieces import FractureReader
+from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
+from .geometry.models import ModelReader, instancers_in
+from .joints.joint import JointReader, markers_of
+from .joints.linking import link
+from .joints.ragdolls import RagdollData, read_ragdoll
+from .scenery import scenery_of
+
+_BATCH = 250  # plain objects whose transforms are read together
+
+
+@dataclass(frozen=True)
+class Options:
+    with_animation: bool = True
+    player: bpy.types.Object | None = None
+    posed: Collection[bpy.types.Object] = ()  # these get a parent space, whatever their Type
+    is_level: bool = False
+    is_part: bool = False  # only some objects are read, and no joints or ragdolls
+    uncut: Collection[int] = ()  # the session_uids of fractured objects that are read whole
+
+
+def read_objects(
+    scene: bpy.types.Scene, members: list[Any], scenery: list[Any], options: Options
+) -> Task[Description]:
+    description = yield from _ObjectReader(scene, members, scenery, options).read()
+    yield None
+    description = with_first_values(scene, description)
+    description = _with_behaviors(scene, description, options.with_animation, options.is_level)
+    return replace(description, bodies=with_carriers(scene, description.bodies))
+
+
+class _ObjectReader:
+    _reader: BodyReader
+    _scatters: ScatterReader
+    _cables: CableReader
+
+    def __init__(
+        self, scene: bpy.types.Scene, members: list[Any], scenery: list[Any], options: Options
+    ) -> None:
+        self._environment = environment = read_environment(scene)
+        if not all(map(math.isfinite, environment.gravity)):
+            raise RefusedError("The scene's gravity is not a finite number.")
+        if options.with_animation:
+            require_length(environment.clock)
+        self._scene, self._scenery, self._options = scene, scenery, options
+        self._parts = parts_by_compound(scene, members)
+        self._helpers = {part for each in self._parts.values() for part in each}
+        self._members = members = [obj for obj in members if obj not in self._helpers]
+        self._helpers.update(filter(None, map(proxy_of, members)))
+        anchors = untyped_holders(members).intersection(scene.objects).difference(scenery)
+        self._objects = [*members, *scenery, *anchors]
+        self._loose = [obj for obj in self._objects if not ragdoll_of(obj)]
+        targets = set(untyped_targets(scene))
+        self._shapeless = {
+            *anchors,
+            *filter(is_passable, members),
+            *targets.difference(scenery_of(scene) if targets else ()),
+        }
+        self._cutter = FractureReader(scene, environment)
+        self._motions: dict[int, Motion | None] = {}
+        self._ragdolls: list[RagdollData] = []
+        self._problems: list[Problem] = []
+
+    def read(self) -> Task[Description]:
+        scene, options, clock = self._scene, self._options, self._environment.clock
+        yield None
+        self._problems += checks.check_scene(scene, set(self._scenery))
+        self._problems += unrun_drivers(scene, self._scenery)
+        yield None
+        yield from self._cutter.cut([o for o in self._loose if o.session_uid not in options.uncut])
+        plain = yield from for_each("reading", self._read_plain, batches(self._loose, _BATCH))
+        joint_objects = [] if options.is_part else joints_of(scene)
+        yield None
+        begun, joint_reader = self._read_evaluated(set().union(*plain), joint_objects)
+        bodies: list[Body] = []
+        for row, obj in enumerate(self._loose):
+            yield Progress("reading", row / len(self._loose))
+            with self._reporting(obj):
+                bodies += yield from begun.pop(obj, None) or self._begin(obj)
+        joints, faults = yield from link(joint_reader, joint_objects, bodies, self._ragdolls)
+        problems = [*self._problems, *self._reader.problems, *self._cutter.problems, *faults]
+        problems += (problem for data in self._ragdolls for problem in data.problems)
+        bodies += [body for data in self._ragdolls for body in data.bodies.values()]
+        yield None
+        bodies = bodies if options.is_level else with_lifespans(self._members, bodies, clock)
+        yield None
+        ragdolls = [data.ragdoll for data in self._ragdolls if data.ragdoll]
+        _sort(bodies, joints, ragdolls)
+        return Description(
+            self._environment,
+            bodies,
+            problems,
+            joints,
+            ragdolls,
+            fractures=self._cutter.fractures,
+            cables=self._cables.cables,
+        )
+
+    def _read_plain(self, objects: Sequence[Any]) -> list[Any]:
+        """Read the motions of the objects that need no evaluation, and return those objects."""
+        plain = list(filter(is_plain, objects))
+        with rest.at_rest(filter(deltas.is_baked, plain)):
+            self._motions |= sample_plain(plain)
+        return plain
+
+    def _read_evaluated(
+        self, plain: set[Any], joint_objects: list[Any]
+    ) -> tuple[dict[Any, Task[list[Body]]], JointReader]:
+        """Read all that needs evaluation. Return the rest of the work on each object concerned."""
+        scene, options, clock = self._scene, self._options, self._environment.clock
+        armatures = [] if options.is_part else ragdolls_of(scene)
+        extras = {*markers_of(joint_objects), *armatures, *self._helpers}.difference(self._objects)
+        placed = [obj for obj in (*self._objects, *extras) if obj not in plain]
+        helped = bool(self._helpers)
+        evaluated = [obj for obj in self._loose if obj not in plain or _needs_others(obj, helped)]
+        characters = [obj for obj in self._members if body_type(obj) == "CHARACTER"]
+        placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
+        with rest.at_rest(scene.objects if placed or evaluated or joint_objects else ()):
+            self._cables = CableReader(scene, self._environment, evaluated)
+            others = [obj for obj in evaluated if obj not in plain]
+            moving = sample_moving(scene, others, clock) if options.with_animation else {}
+            wanted = {*evaluated, *placed, *self._helpers}
+            instances = _instances_of(
+                scene,
+                [obj for obj in (*self._members, *self._helpers) if obj in wanted],
+                [obj for obj in self._scenery if obj in wanted],
+                clock.first_frame,
+            )
+            # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild
+            # the depsgraph of the user's scene.
+            with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
+                self._motions |= sample(temporary, placed, [clock.first_frame]) if temporary else {}
+                self._motions |= moving
+                models = ModelReader(temporary and temporary.depsgraph, instances, self._parts)
+                begun = self._begin_all(models, placements, armatures, evaluated)
+                models.close()
+            joints = JointReader(scene, joint_objects, self._motions, clock, options.with_animation)
+        return begun, joints
+
+    def _begin_all(
+        self,
+        models: ModelReader,
+        placements: dict[Any, Placement],
+        armatures: list[Any],
+        objects: list[Any],
+    ) -> dict[Any, Task[list[Body]]]:
+        scene, environment, options = self._scene, self._environment, self._options
+        with_animation, clock = options.with_animation, environment.clock
+        self._reader = reader = BodyReader(
+            scene, environment, models, placements, with_animation, options.player, options.is_level
+        )
+        self._scatters = ScatterReader(scene, environment, reader, models, with_animation)
+        for obj in armatures:
+            try:
+                self._ragdolls.append(
+                    read_ragdoll(scene, obj, self._motions, reader.read, clock, with_animation)
+                )
+            except UnusableError as error:
+                self._problems.append(error.problem(obj.name_full))
+        begun = {obj: later(list[Body]) for obj in objects}
+        for obj in objects:
+            with self._reporting(obj):
+                begun[obj] = self._begin(obj)
+        return begun
+
+    def _begin(self, obj: Any) -> Task[list[Body]]:
+        """Read what needs the depsgraph now, and return a task that does the rest."""
+        motion, reader = self._motions.get(obj.session_uid), self._reader
+        is_posed = obj in self._options.posed
+        if self._cutter.has_pieces(obj):
+            return self._cutter.read(obj, motion, reader)
+        if cable_of(obj):
+            return later(list, self._cables.read(obj, motion, reader))
+        if obj in self._shapeless:
+            return later(lambda: [reader.read_shapeless(obj, motion, is_posed)])
+        if self._scatters.are_separate(obj):
+            return self._scatters.begin(obj, motion)
+        if body_type(obj) != "NONE" or reader.is_solid_scenery(obj):
+            return reader.begin(obj, motion, is_posed)
+        return later(list)
+
+    @contextmanager
+    def _reporting(self, obj: Any) -> Iterator[None]:
+        try:
+            yield
+        except UnusableError as error:
+            problem = error.problem(obj.name_full)
+            # Scenery is included automatically, so an unusable one is a notice and not an error.
+            is_scenery = body_type(obj) == "NONE"
+            self._problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
+
+
+def _needs_others(obj: Any, may_have_helpers: bool) -> bool:
+    """Whether a plain object has instances on its vertices or faces, parts, or a proxy."""
+    has_helpers = may_have_helpers and (is_compound(obj) or proxy_of(obj))
+    return bool(obj.instance_type != "NONE" or has_helpers)
+
+
+def _sort(bodies: list[Body], joints: list[Joint], ragdolls: list[Ragdoll]) -> None:
+    """The order of the bodies affects the result of a chaotic scene.
+
+    Sorting by pose keeps renaming an object, or moving it to another collection, from changing an
+    approved shot.
+    """
+    bodies.sort(key=lambda body: (body.path[0].tolist(), body.name))
+    rows = {body.key: row for row, body in enumerate(bodies)}
+    joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
+    ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
+
+
+def _with_behaviors(
+    scene: bpy.types.Scene, description: Description, with_animation: bool, is_level: bool
+) -> Description:
+    if not (objects := behavior_objects(scene)):
+        return description
+    environment, bodies = description.environment, {body.key: body for body in description.bodies}
+    with rest.at_rest(scene.objects):
+        motions = sample_moving(scene, objects, environment.clock) if with_animation else {}
+        instances = _instances_of(scene, objects, [], environment.clock.first_frame)
+        with temporary_scene(scene, objects) as temporary:
+            motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
+            models = ModelReader(temporary.depsgraph, instances, {})
+            reader = RoleReader(
+                scene, environment, models, motions, bodies, with_animation, is_level
+            )
+            behaviors, wheels = read_behaviors(reader, objects)
+    problems = [*description.problems, *reader.problems]
+    return replace(
+        description, bodies=[*description.bodies, *wheels], problems=problems, behaviors=behaviors
+    )
+
+
+def _instances_of(
+    scene: bpy.types.Scene,
+    objects: list[Any],
+    scenery: list[Any],
+    frame: float,
+) -> dict[int, Instances]:
+    """Read the instances of bodies and of scenery.
+
+    Scenery is included automatically and may be a field of grass, so its instance count is limited.
+    """
+    wanted = instancers_in(objects)
+    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
+    dynamic = {obj for obj in wanted if body_type(obj) == "DYNAMIC"}
+    found |= read_instances(scene, dynamic, frame, MAX_INSTANCES)
+    return found | read_instances(scene, wanted - dynamic, frame)
+
+
+def with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
+    """Set `ParentSpace.carrier` of each posed body to its nearest ancestor that is also posed."""
+    movers = {body.key for body in bodies if body.parent_space}
+    carriers = {
+        obj.session_uid: next(
+            (a.session_uid for a in ancestors(obj) if a.session_uid in movers), None
+        )
+        for obj in scene.objects
+        if obj.parent and obj.session_uid in movers
+    }
+    return [
+        replace(body, parent_space=replace(body.parent_space, carrier=carriers[body.key]))
+        if body.parent_space and carriers.get(body.key)
+        else body
+        for body in bodies
+    ]
