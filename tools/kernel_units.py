@@ -33,7 +33,7 @@ UNIT_PATTERNS = {
     f"{KERNEL}.*": SCALAR_UNIT,
 }
 C_TYPES = {"float": "double", "cython.longlong": "long long"}
-C_TYPES |= {f"cython.{name}": name for name in ("int", "bint", "void")}
+C_TYPES |= {f"cython.{name}": name for name in ("int", "bint", "void", "float")}
 C_TYPES |= {f"cython.p_{name}": f"{name}*" for name in ("int", "double", "void")}
 C_FUNCTION = ("@cython.cfunc", "@cython.nogil", "@cython.exceptval(check=False)")
 # Every function of the SIMD unit is inlined, unless it has the first decorator. The second asks for

@@ -1,4 +1,4 @@
-# Cython's view of include/algebra.h, include/array.h and include/point_blocks.h.
+# Cython's view of include/algebra.h, array.h, float3.h and point_blocks.h.
 
 cdef extern from "algebra.h" namespace "velora" nogil:
     cdef cppclass Vec3:
@@ -118,6 +118,35 @@ cdef extern from "array.h" namespace "velora" nogil:
         int find(const char*, int)
         void set(const char*, int, int)
         void erase(const char*, int)
+
+cdef extern from "float3.h" namespace "velora" nogil:
+    cdef cppclass Float3:
+        Float3 operator+(Float3)
+        Float3 operator-(Float3)
+        Float3 operator*(float)
+        Float3 mul_elements(Float3)
+        Float3 yzx()
+        Float3 zxy()
+        Float3 cross(Float3)
+        double sum()
+        Vec3 unpack()
+
+    cdef cppclass Float6:
+        Float3 linear, angular
+        Float6 operator+(Float6)
+        Float6 operator-(Float6)
+        Float6 operator*(float)
+        Float3 products(Float6)
+
+    cdef cppclass FloatSym3:
+        Float3 diagonal, others
+        Float3 apply(Float3)
+        Sym3 unpack()
+
+    Float3 float3(Vec3)
+    Float6 float6(Float3, Float3)
+    Float6 zero_float6()
+    FloatSym3 float_sym3(Sym3)
 
 cdef extern from "point_blocks.h" namespace "velora" nogil:
     cdef cppclass PointBlock:

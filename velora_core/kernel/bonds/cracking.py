@@ -151,7 +151,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         weight: float = (piece.load - piece.carried).linear.length_squared()
-        stiffness += weight * cluster.network.grids[0].nodes[index].diagonal.stiffness
+        stiffness += weight * cluster.network.grids[0].springs[index].diagonal.stiffness
         mass += weight * piece.mass.stiffness
     shift: float = FIRST_LOCAL_SHIFT * min(cluster.toughness, 1.0) * stiffness / max(mass, 1e-300)
     stage: cython.int
@@ -203,7 +203,7 @@ def _adds_strain(cluster: ClusterRef) -> cython.bint:
     gained: float = cluster.network.energy
     index: cython.int
     for index in range(cluster.pieces.size()):
-        gained += 2 * cluster.network.iterates[index].motion.dot(cluster.pieces[index].carried)
+        gained += 2 * cluster.network.motions[index].dot(cluster.pieces[index].carried)
     return gained > 0
 
 
@@ -245,7 +245,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
                 _ease_off(cluster, overload)
             return False
         work: float = _break_above(world, cluster, threshold, gain)
-        cluster.network.grids.clear()
+        cluster.network.grid_count = 0
         rounds -= 1
         find_loose_pieces(cluster)
         loose: float = total_force(cluster, True)

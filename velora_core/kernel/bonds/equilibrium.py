@@ -1,15 +1,37 @@
 """Finds how a cluster would deform under the loads that its bonds do not yet carry.
 
 The pieces are rigid, and each bond is a spring of its area over its length (Kawai's rigid-body-
-spring model, 1978). The method is conjugate gradients, preconditioned by multigrid.
+spring model, 1978). The method is conjugate gradients, preconditioned by multigrid. Loads are kept
+in double precision, so the rounding error of one solve is part of the next one's load.
 """
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Vec6, splat3, sym3
-from cython.cimports.velora_core.kernel.bonds.multigrid import build_grids, run_v_cycle, set_shift
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Float3,
+    Float6,
+    Vec3,
+    Vec6,
+    float3,
+    float6,
+    splat3,
+    vec6,
+    zero_float6,
+)
+from cython.cimports.velora_core.kernel.bonds.multigrid import (
+    add_grid,
+    build_grids,
+    run_v_cycle,
+    set_shift,
+)
+from cython.cimports.velora_core.kernel.bonds.network_springs import (
+    join_spring,
+    load_on,
+    motion_at,
+    packed_spring,
+    tension_of,
+)
 from cython.cimports.velora_core.kernel.bonds.springs import (
-    add_spring,
     inverted_spring,
     load_of,
     no_load,
@@ -19,89 +41,106 @@ from cython.cimports.velora_core.kernel.state.bonds import (
     BondRef,
     ClusterPieceRef,
     ClusterRef,
+    PointSpring,
+)
+from cython.cimports.velora_core.kernel.state.networks import (
     GridRef,
     IterateRef,
     LinkRef,
     NetworkRef,
     NodeRef,
-    PointSpring,
+    Spring,
+    SpringRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import SOUND_SPEED
+from cython.cimports.velora_core.kernel.tolerances.bonds import ROUNDING_ENERGY, SOUND_SPEED
 
 
-def bond_spring(bond: BondRef) -> PointSpring:
+def _bond_spring(bond: BondRef) -> Spring:
     """It bends and twists as a square face of its area would bend."""
-    spring: PointSpring
-    angular: float = bond.stiffness * bond.area / 12
-    spring.stiffness, spring.point = bond.stiffness, bond.point
-    spring.angular = sym3(angular, angular, angular, 0, 0, 0)
+    spring: Spring
+    spring.stiffness, spring.point = bond.stiffness, float3(bond.point)
+    spring.angular.diagonal = float3(splat3(bond.stiffness * bond.area / 12))
+    spring.angular.others = float3(splat3(0))
     return spring
 
 
 def build_network(cluster: ClusterRef) -> cython.void:
     """Does nothing if it is up to date."""
     network: NetworkRef = cython.address(cluster.network)
-    if network.grids.size() > 0:
+    if network.grid_count > 0:
         return
-    grid: GridRef = network.grids.add()
-    grid.nodes.resize(cluster.pieces.size())
+    grid: GridRef = add_grid(network, cluster.pieces.size())
     network.iterates.resize(cluster.pieces.size())
+    network.motions.resize(cluster.pieces.size())
     index: cython.int
     for index in range(cluster.pieces.size()):
-        grid.nodes[index].mass = cluster.pieces[index].mass
+        grid.springs[index].mass = packed_spring(cython.address(cluster.pieces.ref(index).mass))
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
         if bond.is_broken or cluster.pieces[max(bond.a, bond.b)].is_loose:
             continue
-        spring: PointSpring = bond_spring(bond)
+        spring: Spring = _bond_spring(bond)
         if min(bond.a, bond.b) < 0:
-            node: NodeRef = grid.nodes.ref(max(bond.a, bond.b))
-            add_spring(cython.address(node.ground), cython.address(spring), 1)
+            ground: SpringRef = cython.address(grid.springs.ref(max(bond.a, bond.b)).ground)
+            join_spring(ground, cython.address(spring), 1)
         else:
             link: LinkRef = network.unsorted.add()
             link.a, link.b, link.spring = min(bond.a, bond.b), max(bond.a, bond.b), spring
     build_grids(network)
-    network.unsorted.release()
 
 
 def begin_solving(cluster: ClusterRef, shift: float) -> cython.void:
     """Start on (stiffness + `shift` * mass) motion = load - carried."""
     build_network(cluster)
     network: NetworkRef = cython.address(cluster.network)
+    grid: GridRef = network.grids.ref(0)
     set_shift(network, shift)
     network.alignment = network.energy = 0
+    largest: Vec3 = splat3(1e-100)
     index: cython.int
+    load: Vec6
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
+        load = no_load() if piece.is_loose else piece.load - piece.carried
+        load.angular -= grid.nodes[index].inverse.point.unpack().cross(load.linear)
+        largest = largest.max(load.linear.abs().max(load.angular.abs()))
+        network.motions[index] = load
+    network.unit = max(largest.x, largest.y, largest.z)
+    for index in range(cluster.pieces.size()):
         it: IterateRef = network.iterates.ref(index)
-        it.load = it.motion = it.direction = no_load()
-        if not piece.is_loose:
-            it.load = piece.load - piece.carried
-        it.residual = it.load
+        load = network.motions[index] * (1 / network.unit)
+        it.residual = float6(float3(load.linear), float3(load.angular))
+        it.motion = it.direction = zero_float6()
+        it.own = grid.springs[index].ground
+        join_spring(cython.address(it.own), cython.address(grid.springs.ref(index).mass), shift)
 
 
 def refine(network: NetworkRef, error: float, limit: cython.int) -> cython.void:
     """Iterate until two iterations in a row have changed the motion by less than `error`."""
+    iterates: IterateRef = network.iterates.ref(0)
     last_gain: float = network.energy
     index: cython.int
     _iteration: cython.int
     for _iteration in range(limit):
         if not _choose_direction(network):
-            return
-        curvature: float = _multiply(network)
-        if not curvature > 0:
-            return
-        length: float = network.alignment / curvature
+            break
+        length: cython.float = network.alignment / _multiply(network)
+        if not 0 < length < 1e30:
+            break
         for index in range(network.iterates.size()):
-            it: IterateRef = network.iterates.ref(index)
-            it.motion += it.direction * length
-            it.residual -= it.product * length
+            iterates[index].motion += iterates[index].direction * length
+            iterates[index].residual -= iterates[index].product * length
         gain: float = length * network.alignment
         network.energy += gain
         if gain + last_gain <= error * error * network.energy:
-            return
+            break
         last_gain = gain
+    for index in range(network.iterates.size()):
+        turn: Vec3 = iterates[index].motion.angular.unpack()
+        center: Vec3 = network.grids[0].nodes[index].inverse.point.unpack()
+        motion: Vec6 = vec6(iterates[index].motion.linear.unpack() - turn.cross(center), turn)
+        network.motions[index] = motion * network.unit
 
 
 def _choose_direction(network: NetworkRef) -> cython.bint:
@@ -112,12 +151,13 @@ def _choose_direction(network: NetworkRef) -> cython.bint:
     for index in range(network.iterates.size()):
         nodes[index].load = iterates[index].residual
     run_v_cycle(network)
-    alignment: float = 0
+    products: Float3 = float3(splat3(0))
     for index in range(network.iterates.size()):
-        alignment += nodes[index].motion.dot(iterates[index].residual)
-    if not alignment > 1e-12 * network.energy:
+        products += nodes[index].motion.products(iterates[index].residual)
+    alignment: float = products.sum() * network.unit * network.unit
+    if not alignment > ROUNDING_ENERGY * network.energy:
         return False
-    kept: float = alignment / network.alignment if network.alignment > 0 else 0
+    kept: cython.float = alignment / network.alignment if network.alignment > 0 else 0
     network.alignment = alignment
     for index in range(network.iterates.size()):
         iterates[index].direction = nodes[index].motion + iterates[index].direction * kept
@@ -126,24 +166,31 @@ def _choose_direction(network: NetworkRef) -> cython.bint:
 
 def _multiply(network: NetworkRef) -> float:
     """Set each `product` to the load that `direction` needs. Returns the sum of their products."""
-    grid: GridRef = network.grids.ref(0)
+    nodes: NodeRef = network.grids[0].nodes.ref(0)
+    links: LinkRef = network.grids[0].links.ref(0)
     iterates: IterateRef = network.iterates.ref(0)
+    products: Float3 = float3(splat3(0))
+    spring: SpringRef
+    stretch: Float6
+    load: Float6
     index: cython.int
-    for index in range(grid.nodes.size()):
-        node: NodeRef = grid.nodes.ref(index)
-        motion: Vec6 = iterates[index].direction
-        iterates[index].product = load_of(cython.address(node.ground), motion)
-        iterates[index].product += load_of(cython.address(node.mass), motion * network.shift)
-    for index in range(grid.links.size()):
-        link: LinkRef = grid.links.ref(index)
-        stretch: Vec6 = iterates[link.a].direction - iterates[link.b].direction
-        load: Vec6 = load_of(cython.address(link.spring), stretch)
-        iterates[link.a].product += load
-        iterates[link.b].product -= load
-    curvature: float = 0
-    for index in range(grid.nodes.size()):
-        curvature += iterates[index].direction.dot(iterates[index].product)
-    return curvature
+    for index in range(network.iterates.size()):
+        spring = cython.address(iterates[index].own)
+        stretch = motion_at(spring, nodes + index, iterates[index].direction)
+        load = tension_of(spring, stretch)
+        products += stretch.products(load)
+        iterates[index].product = load_on(nodes + index, spring, load)
+    for index in range(network.grids[0].links.size()):
+        a: cython.int = links[index].a
+        b: cython.int = links[index].b
+        spring = cython.address(links[index].spring)
+        stretch = motion_at(spring, nodes + a, iterates[a].direction)
+        stretch -= motion_at(spring, nodes + b, iterates[b].direction)
+        load = tension_of(spring, stretch)
+        products += stretch.products(load)
+        iterates[a].product += load_on(nodes + a, spring, load)
+        iterates[b].product -= load_on(nodes + b, spring, load)
+    return products.sum() * network.unit * network.unit
 
 
 def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:
@@ -152,7 +199,7 @@ def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:
     inertia: float = 0
     index: cython.int
     for index in range(cluster.pieces.size()):
-        motion: Vec6 = cluster.network.iterates[index].motion
+        motion: Vec6 = cluster.network.motions[index]
         own: Vec6 = load_of(cython.address(cluster.pieces.ref(index).mass), motion)
         momentum += own
         inertia += own.dot(motion)

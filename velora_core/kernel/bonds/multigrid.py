@@ -6,44 +6,56 @@ the whole network, in time that is linear in its size.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec6
+from cython.cimports.velora_core.kernel.base.algebra import Float6, zero_float6
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
-from cython.cimports.velora_core.kernel.bonds.springs import (
-    add_spring,
-    inverted_spring,
-    load_of,
-    no_load,
-    yield_to,
+from cython.cimports.velora_core.kernel.bonds.network_springs import (
+    invert_spring,
+    join_spring,
+    motion_under,
+    pull_of,
 )
-from cython.cimports.velora_core.kernel.state.bonds import (
+from cython.cimports.velora_core.kernel.state.networks import (
     GridRef,
     LinkRef,
     NetworkRef,
     NodeRef,
-    PointSpring,
-    PointSpringRef,
+    NodeSpringsRef,
+    SpringRef,
 )
 from cython.cimports.velora_core.kernel.tolerances.bonds import COARSE_STIFFNESS, STRONG_LINK
 
 from velora_core.kernel.base import inline
 
 
+def add_grid(network: NetworkRef, node_count: cython.int) -> GridRef:
+    """With no springs yet. Put its links in `network.unsorted`."""
+    if network.grid_count == network.grids.size():
+        network.grids.add()
+    grid: GridRef = network.grids.ref(network.grid_count)
+    network.grid_count += 1
+    grid.nodes.resize(node_count)
+    grid.springs.clear()
+    grid.springs.resize(node_count)
+    grid.links.clear()
+    network.unsorted.clear()
+    return grid
+
+
 def build_grids(network: NetworkRef) -> cython.void:
-    """Complete the finest grid from `network.unsorted`, and add the coarser ones."""
+    """Complete the finest grid, and add the coarser ones."""
     _take_links(network, network.grids.ref(0))
-    while network.grids[network.grids.size() - 1].links.size() > 0:
-        coarse: GridRef = network.grids.add()
+    while network.grids[network.grid_count - 1].links.size() > 0:
+        group_count: cython.int = _group_nodes(network.grids.ref(network.grid_count - 1))
+        coarse: GridRef = add_grid(network, group_count)
         fine: GridRef = coarse - 1
-        coarse.nodes.resize(_group_nodes(fine))
-        network.unsorted.clear()
         index: cython.int
         for index in range(fine.nodes.size()):
-            node: NodeRef = fine.nodes.ref(index)
-            if node.parent >= 0:
-                parent: NodeRef = coarse.nodes.ref(node.parent)
-                add_spring(cython.address(parent.mass), cython.address(node.mass), 1)
-                add_spring(
-                    cython.address(parent.ground), cython.address(node.ground), COARSE_STIFFNESS
+            if fine.nodes[index].parent >= 0:
+                own: NodeSpringsRef = fine.springs.ref(index)
+                group: NodeSpringsRef = coarse.springs.ref(fine.nodes[index].parent)
+                join_spring(cython.address(group.mass), cython.address(own.mass), 1)
+                join_spring(
+                    cython.address(group.ground), cython.address(own.ground), COARSE_STIFFNESS
                 )
         for index in range(fine.links.size()):
             a: cython.int = fine.nodes[fine.links[index].a].parent
@@ -51,8 +63,8 @@ def build_grids(network: NetworkRef) -> cython.void:
             if a != b:
                 link: LinkRef = network.unsorted.add()
                 link.a, link.b = min(a, b), max(a, b)
-                spring: PointSpringRef = cython.address(fine.links.ref(index).spring)
-                add_spring(cython.address(link.spring), spring, COARSE_STIFFNESS)
+                spring: SpringRef = cython.address(fine.links.ref(index).spring)
+                join_spring(cython.address(link.spring), spring, COARSE_STIFFNESS)
         _take_links(network, coarse)
     network.shift = -1
 
@@ -68,25 +80,27 @@ def _take_links(network: NetworkRef, grid: GridRef) -> cython.void:
     network.places.fill(grid.nodes.size(), -1)
     for index in range(grid.nodes.size()):
         node: NodeRef = grid.nodes.ref(index)
-        node.first_link, node.diagonal = grid.links.size(), node.ground
-        node.parent = node.strongest = -1
+        node.first_link, node.parent, node.strongest = grid.links.size(), -1, -1
+        grid.springs[index].diagonal = grid.springs[index].ground
         for entry in range(network.groups.start[index], network.groups.start[index + 1]):
             link: LinkRef = network.unsorted.ref(network.groups.items[entry])
             if network.places[link.b] >= node.first_link:
                 same: LinkRef = grid.links.ref(network.places[link.b])
-                add_spring(cython.address(same.spring), cython.address(link.spring), 1)
+                join_spring(cython.address(same.spring), cython.address(link.spring), 1)
             else:
                 network.places[link.b] = grid.links.size()
                 grid.links.append(link[0])
         node.end_link = grid.links.size()
     for index in range(grid.links.size()):
-        _attach(grid, grid.nodes.ref(grid.links[index].a), index)
-        _attach(grid, grid.nodes.ref(grid.links[index].b), index)
+        _attach(grid, grid.links[index].a, index)
+        _attach(grid, grid.links[index].b, index)
 
 
-def _attach(grid: GridRef, node: NodeRef, link: cython.int) -> cython.void:
-    spring: PointSpringRef = cython.address(grid.links.ref(link).spring)
-    add_spring(cython.address(node.diagonal), spring, 1)
+@inline
+def _attach(grid: GridRef, index: cython.int, link: cython.int) -> cython.void:
+    spring: SpringRef = cython.address(grid.links.ref(link).spring)
+    join_spring(cython.address(grid.springs.ref(index).diagonal), spring, 1)
+    node: NodeRef = grid.nodes.ref(index)
     if node.strongest < 0 or spring.stiffness > grid.links[node.strongest].spring.stiffness:
         node.strongest = link
 
@@ -125,71 +139,76 @@ def set_shift(network: NetworkRef, shift: float) -> cython.void:
     """Invert the diagonal blocks of stiffness + `shift` * mass."""
     level: cython.int
     index: cython.int
-    for level in range(network.grids.size() if shift != network.shift else 0):
-        for index in range(network.grids[level].nodes.size()):
-            node: NodeRef = network.grids[level].nodes.ref(index)
-            block: PointSpring = node.diagonal
-            add_spring(cython.address(block), cython.address(node.mass), shift)
-            node.inverse = inverted_spring(block)
+    for level in range(network.grid_count if shift != network.shift else 0):
+        grid: GridRef = network.grids.ref(level)
+        for index in range(grid.nodes.size()):
+            block: SpringRef = cython.address(grid.nodes.ref(index).inverse)
+            block[0] = grid.springs[index].diagonal
+            join_spring(block, cython.address(grid.springs.ref(index).mass), shift)
+            invert_spring(block)
     network.shift = shift
 
 
 def run_v_cycle(network: NetworkRef) -> cython.void:
     """Estimate the motions of the finest nodes from their loads, which are overwritten."""
     level: cython.int
-    last: cython.int = network.grids.size() - 1
+    last: cython.int = network.grid_count - 1
     for level in range(last):
-        _descend(network.grids.ref(level), network.grids.ref(level + 1))
+        _sweep_forward(network.grids.ref(level))
+        _restrict(network.grids.ref(level), network.grids.ref(level + 1))
     _sweep_backward(network.grids.ref(last))
     for level in range(last - 1, -1, -1):
         _correct(network.grids.ref(level), network.grids.ref(level + 1))
         _sweep_backward(network.grids.ref(level))
 
 
-def _descend(grid: GridRef, coarse: GridRef) -> cython.void:
-    """Sweep forward from no motion, and load the coarse grid with the residual.
-
-    Each node's load is left with the pull of the nodes before it added.
-    """
+def _sweep_forward(grid: GridRef) -> cython.void:
+    """From no motion. Each node's load is left with the pull of the nodes before it added."""
     nodes: NodeRef = grid.nodes.ref(0)
-    link: LinkRef
+    links: LinkRef = grid.links.ref(0)
     index: cython.int
     entry: cython.int
     for index in range(grid.nodes.size()):
-        motion: Vec6 = yield_to(cython.address(nodes[index].inverse), nodes[index].load)
-        nodes[index].motion = motion
-        for entry in range(nodes[index].first_link, nodes[index].end_link):
-            link = grid.links.ref(entry)
-            nodes[link.b].load += load_of(cython.address(link.spring), motion)
+        node: NodeRef = nodes + index
+        node.motion = motion_under(node, node.load)
+        for entry in range(node.first_link, node.end_link):
+            later: NodeRef = nodes + links[entry].b
+            later.load += pull_of(cython.address(links[entry].spring), node, later)
+
+
+def _restrict(grid: GridRef, coarse: GridRef) -> cython.void:
+    """Load the coarse grid with the forward sweep's residual: the pull of the later nodes."""
+    nodes: NodeRef = grid.nodes.ref(0)
+    links: LinkRef = grid.links.ref(0)
+    groups: NodeRef = coarse.nodes.ref(0)
+    index: cython.int
     for index in range(coarse.nodes.size()):
-        coarse.nodes[index].load = no_load()
-    for index in range(grid.nodes.size()):
-        if nodes[index].parent >= 0:
-            coarse.nodes[nodes[index].parent].load += _pull_of_later_nodes(grid, nodes + index)
-
-
-@inline
-def _pull_of_later_nodes(grid: GridRef, node: NodeRef) -> Vec6:
-    pull: Vec6 = no_load()
-    entry: cython.int
-    for entry in range(node.first_link, node.end_link):
-        link: LinkRef = grid.links.ref(entry)
-        pull += load_of(cython.address(link.spring), grid.nodes[link.b].motion)
-    return pull
+        groups[index].load = zero_float6()
+    for index in range(grid.links.size()):
+        group: NodeRef = groups + nodes[links[index].a].parent
+        group.load += pull_of(cython.address(links[index].spring), nodes + links[index].b, group)
 
 
 def _correct(grid: GridRef, coarse: GridRef) -> cython.void:
     """Add the pull of the coarse grid's motion. The backward sweep needs no more of it."""
-    entry: cython.int
-    for entry in range(grid.links.size()):
-        link: LinkRef = grid.links.ref(entry)
-        motion: Vec6 = coarse.nodes[grid.nodes[link.a].parent].motion
-        grid.nodes[link.b].load += load_of(cython.address(link.spring), motion)
+    nodes: NodeRef = grid.nodes.ref(0)
+    links: LinkRef = grid.links.ref(0)
+    groups: NodeRef = coarse.nodes.ref(0)
+    index: cython.int
+    for index in range(grid.links.size()):
+        group: NodeRef = groups + nodes[links[index].a].parent
+        later: NodeRef = nodes + links[index].b
+        later.load += pull_of(cython.address(links[index].spring), group, later)
 
 
 def _sweep_backward(grid: GridRef) -> cython.void:
+    nodes: NodeRef = grid.nodes.ref(0)
+    links: LinkRef = grid.links.ref(0)
     index: cython.int
+    entry: cython.int
     for index in range(grid.nodes.size() - 1, -1, -1):
-        node: NodeRef = grid.nodes.ref(index)
-        load: Vec6 = node.load + _pull_of_later_nodes(grid, node)
-        node.motion = yield_to(cython.address(node.inverse), load)
+        node: NodeRef = nodes + index
+        load: Float6 = node.load
+        for entry in range(node.first_link, node.end_link):
+            load += pull_of(cython.address(links[entry].spring), nodes + links[entry].b, node)
+        node.motion = motion_under(node, load)

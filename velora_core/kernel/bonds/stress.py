@@ -30,9 +30,9 @@ def trial_load(cluster: ClusterRef, bond: BondRef, gain: float) -> Vec6:
         return bond.load
     stretch: Vec6 = no_load()
     if bond.a >= 0:
-        stretch = cluster.network.iterates[bond.a].motion
+        stretch = cluster.network.motions[bond.a]
     if bond.b >= 0:
-        stretch -= cluster.network.iterates[bond.b].motion
+        stretch -= cluster.network.motions[bond.b]
     stretch = stretch * (gain * bond.stiffness)
     force: Vec3 = bond.rotation.apply_inverse(stretch.linear + stretch.angular.cross(bond.point))
     torque: Vec3 = bond.rotation.apply_inverse(stretch.angular) * (bond.area / 12)

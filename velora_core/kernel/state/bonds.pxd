@@ -4,6 +4,7 @@
 # of its first piece, moved to the centre of mass of them all.
 
 from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, Quat, Vec6, Sym3, Vec3
+from velora_core.kernel.state.networks cimport Network
 
 # A spring between rigid bodies that is equally stiff along all axes at one point. A sum of such
 # springs is another. A rigid body's mass, centre and inertia have the same form.
@@ -48,37 +49,6 @@ cdef struct Region:
     Vec3 force
     double volume
     double net_area, facing_area  # as seen along the force: of all its cracks, and of those ahead
-
-# A node of the multigrid hierarchy: a piece, or on a coarser grid a rigid group of pieces.
-cdef struct Node:
-    Vec6 load, motion
-    PointSpring inverse  # of the diagonal block
-    int first_link, end_link
-    int parent  # on the next grid, or -1
-    int strongest  # the link
-    PointSpring mass, ground, diagonal
-
-cdef struct Link:
-    int a, b  # nodes; a < b
-    PointSpring spring
-
-cdef cppclass Grid:
-    Array[Node] nodes
-    Array[Link] links  # sorted by a
-
-# The vectors of the conjugate gradient method, for one piece.
-cdef struct Iterate:
-    Vec6 load, motion, residual, direction, product
-
-cdef cppclass Network:
-    Array[Grid] grids  # the finest first; empty if outdated
-    Array[Link] unsorted
-    Ints keys, places
-    IndexLists groups
-    Array[Iterate] iterates
-    double shift  # the factor of the mass matrix that is added to the stiffness matrix
-    double alignment  # residual . preconditioned residual, in the last iteration
-    double energy  # load . motion
 
 cdef cppclass Cluster:
     Array[ClusterPiece] pieces  # in the order of the bodies; none if the cluster is free for reuse
@@ -155,11 +125,6 @@ cdef cppclass Bonds:
 ctypedef PointSpring* PointSpringRef
 ctypedef ClusterPiece* ClusterPieceRef
 ctypedef Bond* BondRef
-ctypedef Node* NodeRef
-ctypedef Link* LinkRef
-ctypedef Grid* GridRef
-ctypedef Iterate* IterateRef
-ctypedef Network* NetworkRef
 ctypedef Cluster* ClusterRef
 ctypedef OwnProperties* OwnPropertiesRef
 ctypedef BodyStart* BodyStartRef

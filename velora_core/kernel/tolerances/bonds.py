@@ -80,6 +80,11 @@ MAX_ITERATIONS: cython.int = 40
 # The same for a cracked cluster, near a hit and as a whole. Its loads are mostly noise.
 CRACKED_LOCAL_ITERATIONS: cython.int = 4
 CRACKED_ITERATIONS: cython.int = 8
+# A residual whose energy is under this share of the solution's is single-precision rounding error.
+ROUNDING_ENERGY: float = 1e-6
+# Two tiny bonds make a hinge, which would be singular within rounding. The preconditioner gives it
+# this share of the stiffness of its other axes.
+MIN_HINGE_STIFFNESS: float = 1e-6
 # Multigrid. Nodes are grouped over links of at least this share of their strongest. Rigid groups
 # are too stiff, so the links between them are scaled.
 STRONG_LINK: float = 0.25
