@@ -20,6 +20,8 @@ MAX_SCANNED_VERTICES: cython.int = 128
 CACHED_BATCHES: cython.int = 256
 # A hull with no more vertices is prefetched whole before its contacts are found.
 PREFETCHED_VERTICES: cython.int = 32
+# This many pairs that need new manifolds are gathered, so that their hulls can be prefetched.
+REBUILD_BATCH: cython.int = 32
 # Pairs are assigned to workers again after this many steps.
 WORK_ORDER_STEPS: cython.int = 16
 # The fewest batches, bodies, pairs and tree searches that are worth handing to another thread.
@@ -27,6 +29,9 @@ BATCH_GRAIN: cython.int = 6
 BODY_GRAIN: cython.int = 48
 PAIR_GRAIN: cython.int = 32
 SEARCH_GRAIN: cython.int = 8
+# The same for clusters, and for a loop that only copies a field or two of each item.
+CLUSTER_GRAIN: cython.int = 8
+COPY_GRAIN: cython.int = 2048
 # In collider radii: the margin of a fat AABB, so that it is moved in the tree less often.
 FAT_AABB_MARGIN: float = 0.15
 # A fat AABB also covers this many steps of the collider's present motion.

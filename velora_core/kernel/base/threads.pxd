@@ -6,10 +6,8 @@ cdef extern from "thread_pool.h" namespace "velora" nogil:
         void resize(int)
 
     double clock_seconds()
+    void prefetch(const void*)
     void prefetch_range(const void*, const void*)
     void prefetch_write(const void*, const void*)
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void*)
 
 ctypedef ThreadPool* ThreadPoolRef

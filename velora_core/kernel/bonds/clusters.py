@@ -3,23 +3,24 @@
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Pose
-from cython.cimports.velora_core.kernel.base.threads import prefetch_range
+from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef
 from cython.cimports.velora_core.kernel.bodies.activation import find_root, union_bodies, wake
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, crumble, wake_joint
 from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces
-from cython.cimports.velora_core.kernel.bonds.layout import lay_out_cluster
+from cython.cimports.velora_core.kernel.bonds.layout import describe_bond, lay_out_cluster
 from cython.cimports.velora_core.kernel.collision.aabbs import (
     renew_colliders,
 )
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
 from cython.cimports.velora_core.kernel.collision.manifolds import clear_forces
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
-from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondsRef, ClusterRef
+from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondRef, BondsRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
-from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_BOND_GAP, MIN_CRUMBLING
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
+from cython.cimports.velora_core.kernel.tuning import COPY_GRAIN
 
 
 def find_clusters(world: WorldRef) -> cython.void:
@@ -56,9 +57,9 @@ def find_clusters(world: WorldRef) -> cython.void:
 
 
 def _list_live_bonds(world: WorldRef) -> cython.void:
-    """List in `bonds.joints` those that hold a dynamic body, and drop the void entries."""
+    """Put in `bonds.ungrouped` those that hold a dynamic body, and drop the void entries."""
     bonds: BondsRef = cython.address(world.bonds)
-    bonds.joints.clear()
+    bonds.ungrouped.clear()
     kept: cython.int = 0
     index: cython.int
     for index in range(bonds.entries.size()):
@@ -77,7 +78,7 @@ def _list_live_bonds(world: WorldRef) -> cython.void:
             world.broken_joints.append(entry.joint)
             wake_joint(world, joint)
         else:
-            bonds.joints.append(entry.joint)
+            describe_bond(world, entry.joint, bonds.ungrouped.add())
     bonds.entries.resize(kept)
 
 
@@ -107,27 +108,25 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
         cluster: ClusterRef = bonds.clusters.ref(slot)
         if not cluster.has_broken:
             continue
+        if not some:
+            world.flagged.fill(world.bodies.size(), 0)
         some = True
         find_loose_pieces(cluster)
         bonds.bodies.clear()
-        bonds.joints.clear()
         for index in range(cluster.pieces.size()):
             bonds.bodies.append(cluster.pieces[index].body)
             if cluster.pieces[index].is_loose:
                 _release(world, cluster.pieces[index].body)
         _spread_crumbling(world, cluster)
-        for index in range(cluster.bonds.size()):
-            if cluster.bonds[index].is_broken:
-                world.broken_joints.append(cluster.bonds[index].joint)
-            else:
-                bonds.joints.append(cluster.bonds[index].joint)
+        _ungroup(world, cluster)
         bonds.clusters.reset(slot)
         bonds.free_clusters.append(slot)
         bonds.cluster_count -= 1
         _group(world)
     if some:
-        _update_pair_flags(world)
-        _reset_warm_starts(world)
+        count: cython.int = world.pairs.size()
+        pool: ThreadPoolRef = cython.address(world.pool)
+        parallel_for_world(pool, _loosen_pairs_task, world, 0, count, COPY_GRAIN)
 
 
 def _spread_crumbling(world: WorldRef, cluster: ClusterRef) -> cython.void:
@@ -145,44 +144,66 @@ def _release(world: WorldRef, slot: cython.int) -> cython.void:
     """Have a piece look for contacts with those that it was one with, and with the ground."""
     body: BodyRef = world.bodies.ref(slot)
     wake(world, body)
-    world.woke = True
+    world.woke = world.flagged[slot] = True
     renew_colliders(world, body)
 
 
-def _reset_warm_starts(world: WorldRef) -> cython.void:
-    """The forces that held up a whole cluster would throw a loose piece off."""
+def _loosen_pairs_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    """Update the pairs of the pieces in `world.flagged`, which have come loose.
+
+    Their warm starts are reset, as the forces that held up a whole cluster would throw them off.
+    """
     index: cython.int
     entry: cython.int
-    for index in range(world.pairs.size()):
+    for index in range(first, end):
         pair: PairRef = world.pairs.ref(index)
-        if pair.manifold_count > 0 and (
-            world.colliders[pair.a].is_new or world.colliders[pair.b].is_new
-        ):
-            world.contacts[pair.contact].valid_distance = 0  # it may have crumbled
+        if world.flagged[pair.body_a] or world.flagged[pair.body_b]:
+            _set_dynamic_flags(world, pair)
             for entry in range(pair.manifold_count):
+                world.contacts[pair.contact].valid_distance = 0  # it may have crumbled
                 clear_forces(pair.manifolds + entry)
 
 
+def _set_dynamic_flags(world: WorldRef, pair: PairRef) -> cython.void:
+    """An anchored piece is not dynamic to its pairs."""
+    pair.a_dynamic = is_movable(world.bodies.ref(pair.body_a))
+    pair.b_dynamic = is_movable(world.bodies.ref(pair.body_b))
+
+
+def _ungroup(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Move its bonds to `bonds.ungrouped`, and report the broken ones."""
+    index: cython.int
+    for index in range(cluster.bonds.size()):
+        bond: BondRef = cluster.bonds.ref(index)
+        if bond.is_broken:
+            world.broken_joints.append(bond.joint)
+        bond.a = cluster.pieces[bond.a].body if bond.a >= 0 else -1
+        bond.b = cluster.pieces[bond.b].body if bond.b >= 0 else -1
+    world.bonds.ungrouped.swap(cython.address(cluster.bonds))
+
+
 def _group(world: WorldRef) -> cython.void:
-    """Make the clusters of `bonds.bodies` and `bonds.joints`."""
+    """Make the clusters of `bonds.bodies` and the intact ones of `bonds.ungrouped`."""
     bonds: BondsRef = cython.address(world.bonds)
     slot: cython.int
-    joint: JointRef
+    bond: BondRef
     world.union_find.resize(world.bodies.size())
     for slot in bonds.bodies:
         world.union_find[slot] = bonds.leader_of[slot] = slot
         bonds.cluster_of[slot], world.bodies[slot].is_anchored = -1, False
     index: cython.int
-    for index in range(bonds.joints.size()):
-        if index + 8 < bonds.joints.size():
-            joint = world.joints.ref(bonds.joints[index + 8])
-            prefetch_range(joint, joint.cache + 6)
-        joint = world.joints.ref(bonds.joints[index])
-        if body_at(world, joint.a).kind == world.bodies[joint.b].kind:
-            union_bodies(world, joint.a, joint.b)
+    for index in range(bonds.ungrouped.size()):
+        bond = bonds.ungrouped.ref(index)
+        if min(bond.a, bond.b) >= 0 and not bond.is_broken:
+            union_bodies(world, bond.a, bond.b)
     bonds.queue.clear()
-    for slot in bonds.joints:
-        root: cython.int = find_root(world, _piece_body(world, world.joints.ref(slot)))
+    for index in range(bonds.ungrouped.size()):
+        bond = bonds.ungrouped.ref(index)
+        if bond.is_broken:
+            continue
+        root: cython.int = find_root(world, max(bond.a, bond.b))
         if bonds.cluster_of[root] < 0:
             if bonds.free_clusters.size() == 0:
                 bonds.free_clusters.append(bonds.clusters.size())
@@ -190,7 +211,7 @@ def _group(world: WorldRef) -> cython.void:
             bonds.cluster_of[root] = bonds.free_clusters.pop()
             bonds.queue.append(bonds.cluster_of[root])
             bonds.cluster_count += 1
-        bonds.clusters[bonds.cluster_of[root]].bonds.add().joint = slot
+        bonds.clusters[bonds.cluster_of[root]].bonds.append(bond[0])
     for slot in bonds.bodies:
         index = bonds.cluster_of[find_root(world, slot)]
         if index >= 0:
@@ -203,18 +224,13 @@ def _group(world: WorldRef) -> cython.void:
         lay_out_cluster(world, bonds.clusters.ref(slot))
 
 
-def _piece_body(world: WorldRef, joint: JointRef) -> cython.int:
-    return joint.b if world.bodies[joint.b].kind == DYNAMIC else joint.a
-
-
 def _update_pair_flags(world: WorldRef) -> cython.void:
-    """An anchored piece is not dynamic to its pairs. Drop those in which nothing can move."""
+    """Also drops the pairs in which nothing can move."""
     kept: cython.int = 0
     index: cython.int
     for index in range(world.pairs.size()):
         pair: BroadPhasePair = world.pairs[index]
-        pair.a_dynamic = is_movable(world.bodies.ref(pair.body_a))
-        pair.b_dynamic = is_movable(world.bodies.ref(pair.body_b))
+        _set_dynamic_flags(world, cython.address(pair))
         is_one: cython.bint = (
             world.bonds.leader_of[pair.body_a] == world.bonds.leader_of[pair.body_b]
         )

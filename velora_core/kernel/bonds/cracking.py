@@ -20,6 +20,7 @@ from cython.cimports.velora_core.kernel.bonds.fragments import (
     relieve_inertia,
     total_force,
 )
+from cython.cimports.velora_core.kernel.bonds.loads import sum_blows
 from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
@@ -71,7 +72,14 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
 
 
 def crack_active_clusters(world: WorldRef) -> cython.void:
+    """The largest goes first, so that the other workers do the rest meanwhile."""
     count: cython.int = world.bonds.active.size()
+    active: cython.p_int = world.bonds.active.ref(0)
+    clusters: ClusterRef = world.bonds.clusters.ref(0)
+    index: cython.int
+    for index in range(1, count):
+        if clusters[active[index]].bonds.size() > clusters[active[0]].bonds.size():
+            active[0], active[index] = active[index], active[0]
     parallel_for_world(cython.address(world.pool), _crack_task, world, 0, count, 1)
 
 
@@ -84,6 +92,7 @@ def _crack_task(
 
 
 def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    sum_blows(cluster)
     relieve_inertia(cluster)
     total: float = cluster.mass.stiffness * max(world.gravity.length(), 1e-3)
     index: cython.int
@@ -118,7 +127,7 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
 
 
 def _strain_energy(cluster: ClusterRef) -> float:
-    return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.impact_energy
+    return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.blows.energy
 
 
 def _stiffness(world: WorldRef, cluster: ClusterRef) -> float:
@@ -157,13 +166,13 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     stage: cython.int
     for stage in range(LOCAL_STAGES):
         _estimate(cluster, shift)
-        boost: float = cluster.blow_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
+        boost: float = cluster.blows.striker_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
         boost = max(1.0, min(boost, MAX_BOOST))
         gain: float = boost * _impact_gain(world, cluster)
         overload: float = rate_bonds(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
             return False
-        if stage == 0 and overload > SURE_OVERLOAD and cluster.path_weight > 0:
+        if stage == 0 and overload > SURE_OVERLOAD and cluster.blows.path_weight > 0:
             _load_path(world, cluster)
             _estimate(cluster, shift)
             gain = max(gain, boost * _impact_gain(world, cluster))
@@ -175,7 +184,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
 
 
 def _load_path(world: WorldRef, cluster: ClusterRef) -> cython.void:
-    scale: float = cluster.total_impulse / (world.dt * cluster.path_weight)
+    scale: float = cluster.blows.total_impulse / (world.dt * cluster.blows.path_weight)
     index: cython.int
     for index in range(cluster.pieces.size()):
         cluster.pieces[index].load += cluster.pieces[index].path * scale
@@ -238,7 +247,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         total *= 0.5  # the other half is the inertia that balances the loads
     shed: float = 0
     while overload > (1 if gain == 0 else LOCAL_OVERLOAD):
-        energy: float = cluster.impact_energy * cluster.remaining * cluster.remaining
+        energy: float = cluster.blows.energy * cluster.remaining * cluster.remaining
         threshold: float = _choose_threshold(world, cluster, overload, energy)
         if threshold > overload:
             if gain == 0:
@@ -273,7 +282,7 @@ def _choose_threshold(
 ) -> float:
     """The least overload that breaks in this round. An impact breaks what it has energy for."""
     threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-    if cluster.impact_energy <= MIN_BLOW_SPEED * world.meter * cluster.total_impulse:
+    if cluster.blows.energy <= MIN_BLOW_SPEED * world.meter * cluster.blows.total_impulse:
         return threshold
     index: cython.int
     _attempt: cython.int
@@ -281,7 +290,7 @@ def _choose_threshold(
         work: float = 0
         for index in range(cluster.bonds.size()):
             if cluster.bonds[index].overload >= threshold:
-                work += work_to_break(world, cluster, cluster.bonds.ref(index))
+                work += work_to_break(cluster, cluster.bonds.ref(index))
         if work <= energy:
             return threshold
         threshold = sqrt(threshold * overload)

@@ -15,6 +15,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec3,
 )
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
+from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, bond_load
 from cython.cimports.velora_core.kernel.bonds.springs import add_spring
 from cython.cimports.velora_core.kernel.bonds.stress import sum_carried_loads
@@ -33,7 +34,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import MIN_BOND_LENGTH
 
 
 def lay_out_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
-    """Fill in a cluster that has only its pieces' bodies and its bonds' joints."""
+    """Fill in a cluster that has only its pieces' bodies, and bonds from `describe_bond`."""
     bonds: BondsRef = cython.address(world.bonds)
     index: cython.int
     cluster.anchor_bond, cluster.is_new = -1, True
@@ -41,14 +42,15 @@ def lay_out_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
         joint: JointRef = world.joints.ref(bond.joint)
-        bond.a = bonds.piece_of[joint.a] if body_at(world, joint.a).kind == DYNAMIC else -1
-        bond.b = bonds.piece_of[joint.b] if world.bodies[joint.b].kind == DYNAMIC else -1
-        if min(bond.a, bond.b) < 0 and joint.area > largest:
-            cluster.anchor_bond, largest = index, joint.area
+        prefetch_range(cython.address(joint.frame_a), joint.strength)
+        bond.a = bonds.piece_of[bond.a] if bond.a >= 0 else -1
+        bond.b = bonds.piece_of[bond.b] if bond.b >= 0 else -1
+        if min(bond.a, bond.b) < 0 and bond.area > largest:
+            cluster.anchor_bond, largest = index, bond.area
     _place_pieces(world, cluster)
     _weigh_pieces(world, cluster)
     for index in range(cluster.bonds.size()):
-        _describe_bond(world, cluster, cluster.bonds.ref(index))
+        _place_bond(world, cluster, cluster.bonds.ref(index))
     sum_carried_loads(cluster)
     for index in range(cluster.pieces.size()):
         slot: cython.int = cluster.pieces[index].body
@@ -133,7 +135,7 @@ def _weigh_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
         piece.mass.stiffness, piece.mass.point = body.mass, piece.rest.apply(body.local_center)
         piece.mass.angular = piece.rest.rotation.matrix().transform(body.inertia)
         add_spring(cython.address(cluster.mass), cython.address(piece.mass), 1)
-        volume: float = _box_volume(piece)
+        volume: float = _box_volume(body)
         piece.size = cube_root(volume)
         cluster.volume += volume
     for index in range(cluster.pieces.size()):
@@ -143,26 +145,27 @@ def _weigh_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
         cluster.radius = max(cluster.radius, reach)
 
 
-def _extents(piece: ClusterPieceRef) -> Sym3:
-    """E, for which u . E u is the squared length along u of a box of the piece's inertia."""
-    inertia: Sym3 = piece.mass.angular
+def _extents(body: BodyRef) -> Sym3:
+    """E, for which u . E u is the squared length along u of a box of the body's inertia."""
+    inertia: Sym3 = body.inertia
     half: float = 0.5 * (inertia.xx + inertia.yy + inertia.zz)
     inertia.xx, inertia.yy, inertia.zz = inertia.xx - half, inertia.yy - half, inertia.zz - half
-    return scaled_inertia(inertia, -12 / piece.mass.stiffness)
+    return scaled_inertia(inertia, -12 / body.mass)
 
 
-def _box_volume(piece: ClusterPieceRef) -> float:
-    it: Sym3 = _extents(piece)
+def _box_volume(body: BodyRef) -> float:
+    it: Sym3 = _extents(body)
     rows: Vec3 = vec3(it.xy, it.yy, it.yz).cross(vec3(it.xz, it.yz, it.zz))
     trace: float = it.xx + it.yy + it.zz
     return sqrt(max(rows.dot(vec3(it.xx, it.xy, it.xz)), 1e-12 * trace * trace * trace, 1e-100))
 
 
-def _describe_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cython.void:
-    joint: JointRef = world.joints.ref(bond.joint)
-    frame: Pose = _frame_in_cluster(cluster, bond, joint)
-    bond.rotation, bond.point = frame.rotation, frame.position - cluster.mass.point
-    cluster.toughness += joint.toughness / cluster.bonds.size()
+def describe_bond(world: WorldRef, slot: cython.int, bond: BondRef) -> cython.void:
+    """Fill in all that does not depend on its cluster, and so outlasts a split."""
+    joint: JointRef = world.joints.ref(slot)
+    bond.joint, bond.toughness = slot, joint.toughness
+    bond.a = joint.a if body_at(world, joint.a).kind == DYNAMIC else -1
+    bond.b = joint.b if world.bodies[joint.b].kind == DYNAMIC else -1
     bond.area, bond.load = joint.area, bond_load(joint)
     bond.thickness, bond.across = sqrt(bond.area), vec3(0, 1, 0)
     index: cython.int
@@ -170,20 +173,28 @@ def _describe_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cytho
         bond.strength[index] = max(joint.stress_limits[index], 1e-30)
     for index in range(2):
         bond.limits[index] = max(joint.strength[index], 1e-30)
-    axes: Mat3 = frame.rotation.matrix()
     length: float = 0
-    piece: ClusterPieceRef
     for index in range(2):
         if (bond.b if index else bond.a) >= 0:
-            piece = cluster.pieces.ref(bond.b if index else bond.a)
-            length += abs(axes.x.dot(piece.mass.point - bond.point))
-            _fit_face(bond, _extents(piece), axes)
+            body: BodyRef = world.bodies.ref(bond.b if index else bond.a)
+            frame: Pose = joint.frame_b if index else joint.frame_a
+            axes: Mat3 = frame.rotation.matrix()
+            length += abs(axes.x.dot(body.local_center - frame.position))
+            _fit_face(bond, _extents(body), axes)
     bond.stiffness = bond.area / max(length, MIN_BOND_LENGTH * sqrt(bond.area))
+
+
+def _place_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cython.void:
+    frame: Pose = _frame_in_cluster(cluster, bond, world.joints.ref(bond.joint))
+    bond.rotation, bond.point = frame.rotation, frame.position - cluster.mass.point
+    bond.overload = 0
+    cluster.toughness += bond.toughness / cluster.bonds.size()
     force: float = min(bond.strength[0] * bond.area, bond.limits[0])
+    torque: float = min(force * bond.thickness / 6, bond.limits[1])
+    index: cython.int
     for index in range(2):
         if (bond.b if index else bond.a) >= 0:
-            piece = cluster.pieces.ref(bond.b if index else bond.a)
-            torque: float = min(force * bond.thickness / 6, bond.limits[1])
+            piece: ClusterPieceRef = cluster.pieces.ref(bond.b if index else bond.a)
             piece.capacity = max(piece.capacity, min(force, torque / piece.size))
 
 

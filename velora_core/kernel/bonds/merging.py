@@ -7,6 +7,7 @@ Outside the step every piece is a dynamic body of its own.
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, Vec6, splat3, vec6
+from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef
 from cython.cimports.velora_core.kernel.bodies.activation import (
     propagate_waking,
     reset_sleep_timers,
@@ -20,7 +21,7 @@ from cython.cimports.velora_core.kernel.bodies.integration import (
     world_inverse_inertia,
 )
 from cython.cimports.velora_core.kernel.bonds.layout import anchor_of
-from cython.cimports.velora_core.kernel.bonds.pieces import piece_of
+from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of, piece_of
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs, update_solver_collider
 from cython.cimports.velora_core.kernel.geometry.solids import conditioned_inertia, inverted_inertia
@@ -28,7 +29,6 @@ from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
 from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
     KINEMATIC,
-    Body,
     BodyRef,
     ColliderRef,
 )
@@ -41,7 +41,8 @@ from cython.cimports.velora_core.kernel.state.bonds import (
 )
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointEdgeRef, JointRef
-from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
+from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN, CLUSTER_GRAIN, COPY_GRAIN
 
 
 def merge_clusters(world: WorldRef) -> cython.void:
@@ -49,30 +50,50 @@ def merge_clusters(world: WorldRef) -> cython.void:
     bonds.own_properties.resize(bonds.clusters.size())
     bonds.own_poses.resize(world.colliders.size())
     _move_joints_to_leaders(world)
+    pool: ThreadPoolRef = cython.address(world.pool)
+    parallel_for_world(pool, _merge_task, world, 0, bonds.clusters.size(), CLUSTER_GRAIN)
     index: cython.int
     for index in range(bonds.clusters.size()):
         cluster: ClusterRef = bonds.clusters.ref(index)
-        if cluster.pieces.size() == 0:
-            continue
-        _begin_cluster_step(world, cluster)
-        if cluster.anchor_bond >= 0:
-            _follow_anchor(world, cluster)
-        else:
-            _merge(world, cluster, bonds.own_properties.ref(index))
-        cluster.is_new = False
-        world.awake_outdated |= cluster.is_active
-    for index in range(world.pairs.size()):
-        pair: PairRef = world.pairs.ref(index)
-        pair.body_a, pair.body_b = bonds.leader_of[pair.body_a], bonds.leader_of[pair.body_b]
+        if cluster.pieces.size() > 0:
+            if cluster.anchor_bond >= 0:
+                _follow_anchor(world, cluster)
+            cluster.is_new = False
+            world.awake_outdated |= cluster.is_active
+    parallel_for_world(pool, _move_pairs_to_leaders, world, 0, world.pairs.size(), COPY_GRAIN)
     propagate_waking(world)
+
+
+def _merge_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        cluster: ClusterRef = world.bonds.clusters.ref(index)
+        if cluster.pieces.size() > 0:
+            _begin_cluster_step(world, cluster)
+            if cluster.anchor_bond < 0:
+                _merge(world, cluster, world.bonds.own_properties.ref(index))
+
+
+def _move_pairs_to_leaders(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    leader_of: cython.p_int = world.bonds.leader_of.ref(0)
+    index: cython.int
+    for index in range(first, end):
+        pair: PairRef = world.pairs.ref(index)
+        pair.body_a, pair.body_b = leader_of[pair.body_a], leader_of[pair.body_b]
 
 
 def _begin_cluster_step(world: WorldRef, cluster: ClusterRef) -> cython.void:
     cluster.is_active = cluster.is_disturbed = cluster.has_broken = False
-    cluster.has_yielded, cluster.remaining = False, 1
+    cluster.has_yielded = cluster.is_cracked = False
+    cluster.remaining = 1
     index: cython.int
     for index in range(cluster.pieces.size()):
         body: BodyRef = world.bodies.ref(cluster.pieces[index].body)
+        cluster.is_cracked |= body.is_debris
         if body.awake:
             cluster.is_active = True
             cluster.is_disturbed |= body.rest_timer.time == 0
@@ -112,6 +133,7 @@ def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cytho
     leader.drag, leader.angular_drag, leader.can_sleep = own.drag, own.angular_drag, own.can_sleep
     leader.linear_factor, leader.angular_factor = own.linear_factor, own.angular_factor
     leader.locked, leader.rotation_locked = own.locked, own.rotation_locked
+    leader.joints = own.joints
     _sum_pieces(world, cluster, leader, own)
     leader.awake = cluster.is_active
     if cluster.is_disturbed:
@@ -129,7 +151,7 @@ def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cytho
             collider.body, collider.local = slot, piece.rest * collider.local
             if not cluster.is_active:
                 update_solver_collider(world, place)
-            place = collider.next
+            piece.last_collider, place = place, collider.next
             if place < 0:
                 collider.next, head = head, piece.first_collider
     leader.first_collider = head
@@ -185,6 +207,7 @@ def _swap_properties(body: BodyRef, own: OwnPropertiesRef) -> cython.void:
     body.locked, own.locked = own.locked, body.locked
     body.rotation_locked, own.rotation_locked = own.rotation_locked, body.rotation_locked
     body.can_sleep, own.can_sleep = own.can_sleep, body.can_sleep
+    body.joints, own.joints = own.joints, body.joints
 
 
 def _move_joints_to_leaders(world: WorldRef) -> cython.void:
@@ -215,20 +238,17 @@ def _move_joints_to_leaders(world: WorldRef) -> cython.void:
 
 def separate_clusters(world: WorldRef) -> cython.void:
     bonds: BondsRef = cython.address(world.bonds)
+    pool: ThreadPoolRef = cython.address(world.pool)
+    parallel_for_world(pool, _follow_leaders_task, world, 0, world.bodies.size(), BODY_GRAIN)
     index: cython.int
     for index in range(bonds.clusters.size()):
         cluster: ClusterRef = bonds.clusters.ref(index)
         if cluster.pieces.size() > 0 and cluster.anchor_bond >= 0:
             _place_by_anchor(world, cluster)
         elif cluster.pieces.size() > 0:
-            _unmerge(world, cluster, bonds.own_properties.ref(index))
+            _restore_leader(world, cluster, bonds.own_properties.ref(index))
         world.awake_outdated |= cluster.is_active
-    for index in range(world.pairs.size()):
-        pair: PairRef = world.pairs.ref(index)
-        if bonds.cluster_of[pair.body_a] >= 0:
-            pair.body_a = world.colliders[pair.a].body
-        if bonds.cluster_of[pair.body_b] >= 0:
-            pair.body_b = world.colliders[pair.b].body
+    parallel_for_world(pool, _move_pairs_to_owners, world, 0, world.pairs.size(), COPY_GRAIN)
     for index in range(bonds.joint_starts.size()):
         start: JointStartRef = bonds.joint_starts.ref(index)
         edge: JointEdgeRef = world.joint_edges.ref(start.edge)
@@ -265,41 +285,61 @@ def _place(world: WorldRef, body: BodyRef, pose: Pose) -> cython.void:
     set_pose(world, body, pose)
 
 
-def _unmerge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
+def _move_pairs_to_owners(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    index: cython.int
+    for index in range(first, end):
+        pair: PairRef = world.pairs.ref(index)
+        pair.body_a, pair.body_b = world.colliders[pair.a].body, world.colliders[pair.b].body
+
+
+def _follow_leaders_task(
+    world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
+) -> cython.void:
+    """Make each piece but the leader a body again, which moves as the leader does."""
+    slot: cython.int
+    for slot in range(first, end):
+        if world.bonds.leader_of[slot] != slot:
+            leader: BodyRef = world.bodies.ref(world.bonds.leader_of[slot])
+            body: BodyRef = world.bodies.ref(slot)
+            _restore_colliders(world, piece_of(world, slot))
+            if leader.awake or active_cluster_of(world, slot):
+                body.previous = body.pose
+                _place(world, body, leader.pose * piece_of(world, slot).rest)
+                _take_motion(body, leader, velocity_at(leader, body.center))
+
+
+def _restore_leader(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
     leader: BodyRef = world.bodies.ref(cluster.pieces[0].body)
     cluster.is_active |= leader.awake
-    whole: Body = leader[0]
+    center: Vec3 = leader.pose.apply(own.local_center)
+    velocity: Vec3 = velocity_at(leader, center)
     _swap_properties(leader, own)
-    leader.center = leader.pose.apply(leader.local_center)
-    index: cython.int
-    for index in range(cluster.pieces.size()):
-        piece: ClusterPieceRef = cluster.pieces.ref(index)
-        body: BodyRef = world.bodies.ref(piece.body)
-        place: cython.int = piece.first_collider
-        body.first_collider = place
-        while place >= 0:
-            collider: ColliderRef = world.colliders.ref(place)
-            collider.body, collider.local = piece.body, world.bonds.own_poses[place]
-            if collider.next >= 0 and world.colliders[collider.next].owner != piece.body:
-                collider.next = -1
-            place = collider.next
-        if index > 0:
-            leader.joints -= body.joints
-        if not cluster.is_active:
-            continue
-        if index > 0:
-            body.previous = body.pose
-            _place(world, body, whole.pose * piece.rest)
-        else:
-            set_pose(world, body, whole.pose)
-        _take_motion(body, cython.address(whole))
-        if not body.awake:
-            put_to_sleep(world, body)
+    leader.center = center
+    _restore_colliders(world, cluster.pieces.ref(0))
+    if cluster.is_active:
+        set_pose(world, leader, leader.pose)
+        _take_motion(leader, leader, velocity)
+        index: cython.int
+        for index in range(0 if leader.awake else cluster.pieces.size()):
+            put_to_sleep(world, world.bodies.ref(cluster.pieces[index].body))
 
 
-def _take_motion(body: BodyRef, whole: BodyRef) -> cython.void:
+def _restore_colliders(world: WorldRef, piece: ClusterPieceRef) -> cython.void:
+    place: cython.int = piece.first_collider
+    world.bodies[piece.body].first_collider = place
+    while place >= 0:
+        collider: ColliderRef = world.colliders.ref(place)
+        collider.body, collider.local = piece.body, world.bonds.own_poses[place]
+        if place == piece.last_collider:
+            collider.next = -1
+        place = collider.next
+
+
+def _take_motion(body: BodyRef, whole: BodyRef, velocity: Vec3) -> cython.void:
     body.awake, body.was_pushed = whole.awake, whole.was_pushed
-    body.velocity, body.angular_velocity = velocity_at(whole, body.center), whole.angular_velocity
+    body.velocity, body.angular_velocity = velocity, whole.angular_velocity
     body.delta_rotation = whole.delta_rotation
     body.force = body.torque = splat3(0)
     body.substep_level, body.low_error_steps = whole.substep_level, whole.low_error_steps

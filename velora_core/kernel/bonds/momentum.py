@@ -10,15 +10,14 @@ from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
 from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
 from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of
-from cython.cimports.velora_core.kernel.collision.manifolds import pair_impulse
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import (
     BodyStartRef,
     BondsRef,
     ClusterRef,
     JointStartRef,
+    LoadedPairRef,
 )
-from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
@@ -63,20 +62,21 @@ def trace_blows(world: WorldRef) -> cython.void:
         start = bonds.starts.ref(slot)
         if start.momentum.length() > MIN_BLOW_SPEED * world.meter * start.mass:
             start.striker, some = slot + 1, True
+            start.blow_impulse = start.momentum.length()
             start.blow_energy = 0.5 * start.momentum.length_squared() / start.mass
     index: cython.int
     _hop: cython.int
     for _hop in range(RETURN_DEPTH - 1 if some else 0):
-        for index in world.touching:
-            pair: PairRef = world.pairs.ref(index)
-            a: BodyStartRef = bonds.starts.ref(bonds.leader_of[pair.body_a])
-            b: BodyStartRef = bonds.starts.ref(bonds.leader_of[pair.body_b])
+        for index in range(bonds.loaded_pairs.size()):
+            pair: LoadedPairRef = bonds.loaded_pairs.ref(index)
+            a: BodyStartRef = bonds.starts.ref(pair.a)
+            b: BodyStartRef = bonds.starts.ref(pair.b)
             if pair.a_dynamic and pair.b_dynamic and a.blow_energy != b.blow_energy:
                 if a.blow_energy < b.blow_energy:
                     a, b = b, a
-                blow: float = bonds.starts[a.striker - 1].momentum.length()
-                if pair_impulse(pair) > RETURN_IMPULSE_SHARE * blow:
+                if pair.impulse > RETURN_IMPULSE_SHARE * a.blow_impulse:
                     b.striker, b.blow_energy = a.striker, a.blow_energy
+                    b.blow_impulse = a.blow_impulse
 
 
 def plan_returns(world: WorldRef) -> cython.bint:
@@ -90,8 +90,8 @@ def plan_returns(world: WorldRef) -> cython.bint:
         cluster: ClusterRef = bonds.clusters.ref(slot)
         for index in range(cluster.pieces.size() if cluster.has_yielded else 0):
             start = bonds.starts.ref(cluster.pieces[index].body)
-            start.returned, start.impulse = cluster.remaining, cluster.total_impulse
-            start.least_impulse = RETURN_IMPULSE_SHARE * cluster.max_impulse
+            start.returned, start.impulse = cluster.remaining, cluster.blows.total_impulse
+            start.least_impulse = RETURN_IMPULSE_SHARE * cluster.blows.max_impulse
             if cluster.pieces[index].is_loose:
                 size = min(size, cluster.radius, 2 * cluster.pieces[index].size)
     for slot in bonds.active:
@@ -138,18 +138,15 @@ def _limit_returns(world: WorldRef, island: IslandRef) -> cython.void:
 def _spread_returns(world: WorldRef) -> cython.void:
     """Pass `returned` on to the bodies that pressed hard on those that have it."""
     index: cython.int
-    for index in world.touching:
-        pair: PairRef = world.pairs.ref(index)
-        impulse: float = pair_impulse(pair)
+    for index in range(world.bonds.loaded_pairs.size()):
+        pair: LoadedPairRef = world.bonds.loaded_pairs.ref(index)
         if pair.b_dynamic:
-            _pass_on(world, pair.body_a, pair.body_b, impulse)
+            _pass_on(world.bonds.starts.ref(pair.a), world.bonds.starts.ref(pair.b), pair.impulse)
         if pair.a_dynamic:
-            _pass_on(world, pair.body_b, pair.body_a, impulse)
+            _pass_on(world.bonds.starts.ref(pair.b), world.bonds.starts.ref(pair.a), pair.impulse)
 
 
-def _pass_on(world: WorldRef, giver: cython.int, taker: cython.int, impulse: float) -> cython.void:
-    source: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[giver])
-    start: BodyStartRef = world.bonds.starts.ref(world.bonds.leader_of[taker])
+def _pass_on(source: BodyStartRef, start: BodyStartRef, impulse: float) -> cython.void:
     is_more: cython.bint = source.returned * source.impulse > start.returned * start.impulse
     if is_more and impulse > source.least_impulse:
         start.returned, start.impulse = source.returned, source.impulse

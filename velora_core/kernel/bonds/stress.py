@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, pack, splat3, vec3, vec6
+from cython.cimports.velora_core.kernel.base.threads import prefetch
 from cython.cimports.velora_core.kernel.bodies.joint_graph import (
     crumble,
     set_bond_load,
@@ -127,14 +128,17 @@ def store_bond_loads(world: WorldRef, cluster: ClusterRef) -> cython.void:
     index: cython.int
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
+        if index + 8 < cluster.bonds.size():
+            prefetch(world.joints[cluster.bonds[index + 8].joint].cache)
         if not bond.is_broken:
-            is_loose: cython.bint = cluster.pieces[max(bond.a, bond.b)].is_loose
-            set_bond_load(world.joints.ref(bond.joint), no_load() if is_loose else bond.load)
+            if cluster.pieces[max(bond.a, bond.b)].is_loose:
+                bond.load = no_load()
+            set_bond_load(world.joints.ref(bond.joint), bond.load)
 
 
-def work_to_break(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> float:
+def work_to_break(cluster: ClusterRef, bond: BondRef) -> float:
     force: float = min(bond.strength[0] * bond.area * glue_scale_of(cluster, bond), bond.limits[0])
-    return force * CRACK_OPENING * world.joints[bond.joint].toughness * bond.thickness
+    return force * CRACK_OPENING * bond.toughness * bond.thickness
 
 
 def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:
@@ -143,7 +147,7 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     set_bond_load(joint, vec6(_rounded(load.linear), _rounded(load.angular)))
     update_bond_force(world, joint)
     joint.broken = True
-    joint.energy = work_to_break(world, cluster, bond)
+    joint.energy = work_to_break(cluster, bond)
     if min(bond.a, bond.b) >= 0:
         depth: float = MIN_CRUMBLING
         if cluster.network.shift > 0:

@@ -13,11 +13,13 @@ from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, wo
 from cython.cimports.velora_core.kernel.collision.filters import stands_on_body
 from cython.cimports.velora_core.kernel.collision.manifolds import drop_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import (
-    update_contact,
+    rebuild_contact,
+    recycle_contact,
     update_pair_delta,
 )
 from cython.cimports.velora_core.kernel.collision.support_planes import resolve_ghost_contacts
 from cython.cimports.velora_core.kernel.collision.wake_on_contact import contact_wakes
+from cython.cimports.velora_core.kernel.geometry.features import prefetch_hull, prefetch_hull_header
 from cython.cimports.velora_core.kernel.state.bodies import (
     AWAKE,
     HAS_GROUND_BODY,
@@ -29,7 +31,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
     WorkspaceRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
-from cython.cimports.velora_core.kernel.tuning import PAIR_GRAIN
+from cython.cimports.velora_core.kernel.tuning import PAIR_GRAIN, REBUILD_BATCH
 
 
 def update_contacts(world: WorldRef) -> cython.void:
@@ -64,6 +66,7 @@ def update_contacts(world: WorldRef) -> cython.void:
 def _update_pairs_task(
     world: WorldRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
+    work: WorkspaceRef = workspace_of(world, worker)
     in_order: cython.bint = world.pair_order.items.size() == 0
     entry: cython.int
     for entry in range(first, end):
@@ -81,7 +84,33 @@ def _update_pairs_task(
             pair.aabbs_overlap = False
             drop_manifolds(world, pair)
         elif flags & AWAKE or world.colliders[pair.a].is_new or world.colliders[pair.b].is_new:
-            _update_pair(world, index, workspace_of(world, worker))
+            had_manifolds: cython.bint = pair.manifold_count > 0
+            if recycle_contact(world, index):
+                _wake_if_hit(world, pair, had_manifolds, work)
+                continue
+            work.stale_pairs.append(index)
+            prefetch_hull_header(cython.address(world.colliders.ref(pair.a).shape))
+            prefetch_hull_header(cython.address(world.colliders.ref(pair.b).shape))
+            if work.stale_pairs.size() == REBUILD_BATCH:
+                _rebuild_stale_pairs(world, work)
+    _rebuild_stale_pairs(world, work)
+
+
+def _rebuild_stale_pairs(world: WorldRef, work: WorkspaceRef) -> cython.void:
+    """They are gathered first, so that each one's hulls can load during the work on the last."""
+    pair: PairRef
+    entry: cython.int
+    for entry in range(work.stale_pairs.size()):
+        if entry + 1 < work.stale_pairs.size():
+            pair = world.pairs.ref(work.stale_pairs[entry + 1])
+            prefetch_hull(cython.address(world.colliders.ref(pair.a).shape), pair.manifold_count)
+            prefetch_hull(cython.address(world.colliders.ref(pair.b).shape), pair.manifold_count)
+        pair = world.pairs.ref(work.stale_pairs[entry])
+        had_manifolds: cython.bint = pair.manifold_count > 0
+        if rebuild_contact(world, work.stale_pairs[entry], work):
+            work.ghost_pairs.append(work.stale_pairs[entry])
+        _wake_if_hit(world, pair, had_manifolds, work)
+    work.stale_pairs.clear()
 
 
 def _prefetch_contact(world: WorldRef, pair: PairRef) -> cython.void:
@@ -99,11 +128,9 @@ def _is_character_on_ground(world: WorldRef, pair: PairRef) -> cython.bint:
     )
 
 
-def _update_pair(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.void:
-    pair: PairRef = world.pairs.ref(index)
-    had_manifolds: cython.bint = pair.manifold_count > 0
-    if update_contact(world, index, work):
-        work.ghost_pairs.append(index)
+def _wake_if_hit(
+    world: WorldRef, pair: PairRef, had_manifolds: cython.bint, work: WorkspaceRef
+) -> cython.void:
     if pair.a_dynamic and not world.body_flags[pair.body_a] & AWAKE:
         if contact_wakes(world, pair, pair.a, pair.b, had_manifolds):
             work.to_wake.append(pair.body_a)

@@ -20,7 +20,7 @@ from cython.cimports.velora_core.kernel.collision.triangle_culling import (
     find_near_triangles,
 )
 from cython.cimports.velora_core.kernel.collision.turning import measure_turning
-from cython.cimports.velora_core.kernel.geometry.features import prefetch_hull, shape_aabb
+from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.types import (
     CUSTOM,
     MESH,
@@ -60,6 +60,11 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
     """Update the pair's manifolds. Returns whether it may have a ghost contact."""
+    return not recycle_contact(world, index) and rebuild_contact(world, index, work)
+
+
+def recycle_contact(world: WorldRef, index: cython.int) -> cython.bint:
+    """Update the pair if it needs no new manifolds. Returns False if it does, and is unchanged."""
     pair: PairRef = world.pairs.ref(index)
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
@@ -67,18 +72,29 @@ def update_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cy
         if pair.aabbs_overlap:  # a needless write would evict it from other workers' caches
             pair.aabbs_overlap = False
             drop_manifolds(world, pair)
+        return True
+    if not pair.aabbs_overlap:
         return False
-    contact: ContactRef = world.contacts.ref(pair.contact)
     pose: Pose = a.pose.relative_to(b.pose)
-    reach: float = _max_approach(world, pair)
-    may_be_ghost: cython.bint = False
+    if not _can_recycle(world, pair, pose, _max_approach(world, pair)):
+        return False
+    if pair.manifold_count > 0:
+        _fill_pair_delta(world, index, pose)
+    return True
+
+
+def rebuild_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> cython.bint:
+    """For a pair that `recycle_contact` left. Returns whether it may have a ghost contact."""
+    pair: PairRef = world.pairs.ref(index)
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    pose: Pose = a.pose.relative_to(b.pose)
     if not pair.aabbs_overlap:
         pair.aabbs_overlap = True
+        contact: ContactRef = world.contacts.ref(pair.contact)
         contact.initial_overlap = a.is_new or b.is_new
         contact.axis = (-pose.position).normalized_or(vec3(0, -1, 0))
-        may_be_ghost = _rebuild(world, pair, pose, reach, work)
-    elif not _can_recycle(world, pair, pose, reach):
-        may_be_ghost = _rebuild(world, pair, pose, reach, work)
+    may_be_ghost: cython.bint = _rebuild(world, pair, pose, _max_approach(world, pair), work)
     if pair.manifold_count > 0:
         _fill_pair_delta(world, index, pose)
     return may_be_ghost
@@ -113,9 +129,6 @@ def _rebuild(
     a: ColliderRef = world.colliders.ref(pair.a)
     b: ColliderRef = world.colliders.ref(pair.b)
     contact: ContactRef = world.contacts.ref(pair.contact)
-    if pair.manifold_count > 0:
-        prefetch_hull(cython.address(a.shape))
-        prefetch_hull(cython.address(b.shape))
     size: float = pair_size(world, pair)
     prediction: Prediction
     _predict_motion(world, pair, cython.address(prediction))

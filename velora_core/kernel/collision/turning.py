@@ -8,6 +8,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, vec3
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
+from cython.cimports.velora_core.kernel.collision.debris import is_debris_pair
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifolds import is_compound, is_loaded, pair_size
 from cython.cimports.velora_core.kernel.geometry.types import (
@@ -63,7 +64,8 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
     b: ColliderRef = world.colliders.ref(pair.b)
     level: cython.int = 0
     has_motion: cython.bint = is_conveyor(a) or is_conveyor(b)
-    if a.spin + b.spin > 0:
+    is_rubble: cython.bint = is_debris_pair(a, b)  # whose contacts are brief, and may overlap
+    if a.spin + b.spin > 0 and not is_rubble:
         has_motion = has_motion or _curves(world, pair)
         if max(a.turn, b.turn) > MAX_TURN or _has_rim(a) or _has_rim(b):
             normal: Vec3 = b.pose.rotation.apply(pair.manifolds[0].normal.unpack())
@@ -74,8 +76,9 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
     meets_facet: cython.bint = (
         pair.manifold_count > 1 and b.shape.kind >= MESH and _meets_fine_facet(world, pair)
     )
-    if (pair.a_dynamic and is_compound(world, world.bodies.ref(pair.body_a))) or (
-        pair.b_dynamic and is_compound(world, world.bodies.ref(pair.body_b))
+    if not is_rubble and (
+        (pair.a_dynamic and is_compound(world, world.bodies.ref(pair.body_a)))
+        or (pair.b_dynamic and is_compound(world, world.bodies.ref(pair.body_b)))
     ):
         level = max(level, _tension_level(world, pair))
     if a.restitution + b.restitution > 0:

@@ -48,11 +48,19 @@ def shape_aabb(shape: ShapeRef, pose: Pose) -> AABB:
     return aabb.expanded(shape.rounding)
 
 
-def prefetch_hull(shape: ShapeRef) -> cython.void:
-    """Start to load all of a small hull. In a heap of distinct ones, each is out of the cache."""
-    if shape.kind == HULL and shape.hull.vertices.size() <= PREFETCHED_VERTICES:
-        hull: HullRef = shape.hull
-        prefetch_range(hull.blocks.begin(), hull.blocks.end())
+def prefetch_hull_header(shape: ShapeRef) -> cython.void:
+    """Start to load what `prefetch_hull` reads. In a heap of distinct hulls, none is cached."""
+    if shape.kind == HULL:
+        prefetch_range(cython.address(shape.hull.blocks), cython.address(shape.hull.sources))
+
+
+def prefetch_hull(shape: ShapeRef, with_faces: cython.bint) -> cython.void:
+    """Start to load what `support` reads of a small hull, and perhaps what `find_feature` does."""
+    if shape.kind != HULL or shape.hull.vertices.size() > PREFETCHED_VERTICES:
+        return
+    hull: HullRef = shape.hull
+    prefetch_range(hull.blocks.begin(), hull.blocks.end())
+    if with_faces:
         prefetch_range(hull.neighbours.start.begin(), hull.neighbours.start.end())
         prefetch_range(hull.faces_at.begin(), hull.faces_at.end())
         prefetch_range(hull.faces.begin(), hull.faces.end())

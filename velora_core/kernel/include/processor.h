@@ -18,11 +18,18 @@ inline bool has_avx2() {
 #endif
 }
 
-// Starts to bring the bytes from `first` up to `end` into the cache.
+// Starts to bring the byte at `address` into the cache. Without the empty statement, GCC drops the
+// calls to a function that only prefetches, as having no effect.
+inline __attribute__((always_inline)) void prefetch(const void* address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+// The same for the bytes from `first` up to `end`.
 inline __attribute__((always_inline)) void prefetch_range(const void* first, const void* end) {
     const auto bytes = static_cast<const char*>(end) - static_cast<const char*>(first);
 #pragma GCC unroll 32
-    for (int at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(first) + at);
+    for (int at = 0; at < bytes; at += 64) prefetch(static_cast<const char*>(first) + at);
 }
 
 // The same for bytes that will be written, which also takes them out of other cores' caches.

@@ -13,9 +13,16 @@ cdef struct PointSpring:
     Vec3 point
     Sym3 angular
 
+# What the contacts of a piece, or of a whole cluster, did in a step.
+cdef struct Blows:
+    double energy, total_impulse, max_impulse
+    double path_weight  # the sum of the sizes of the loads in `ClusterPiece.path`
+    double wedged_impulse  # the sum on its cracks
+    double striker_speed, striker_impulse  # the most that a striker lost
+
 cdef struct ClusterPiece:
     int body
-    int first_collider  # its own, which the cluster's list replaces during a step
+    int first_collider, last_collider  # of its own list, which the cluster's list replaces during a step
     int fragment  # its parent in a union-find over the intact bonds
     bint is_loose  # it has come off the main fragment
     Pose rest  # in the first piece's frame
@@ -26,12 +33,15 @@ cdef struct ClusterPiece:
     # Forces and torques about the cluster's centre: those from outside, and from its bonds, negated.
     Vec6 load, carried
     Vec6 steady  # `carried` before this step
-    Vec6 wedged  # the impulses on its cracks, turned along their blow: see `_add_contact_load`
+    Vec6 wedged  # the forces on its cracks, turned along their blow: see `_add_contact_load`
     Vec6 path  # its share of a hit that would go on, as a mass times a depth: see `_note_path`
+    Blows blows
 
 cdef struct Bond:
     int joint
-    int a, b  # pieces; one is -1 for an anchor, which is the world or a body that is not dynamic
+    # Pieces, or bodies in `Bonds.ungrouped`. One is -1 for an anchor, which is the world or a body
+    # that is not dynamic.
+    int a, b
     bint is_broken
     Quat rotation  # of the joint's frame
     Vec3 point
@@ -41,6 +51,7 @@ cdef struct Bond:
     Vec3 across
     double strength[3]  # as `Joint.stress_limits`
     double limits[2]  # as `Joint.strength`
+    double toughness
     Vec6 load  # on b, about `point`, in the joint's frame
     double overload  # stress over strength, in the last evaluation
 
@@ -67,9 +78,7 @@ cdef cppclass Cluster:
     bint is_cracked  # some piece is debris
     bint is_settled  # its bonds carry its loads
     bint has_broken
-    double impact_energy, total_impulse, max_impulse, path_weight  # of its contacts
-    double blow_speed  # the most that a striker lost
-    double wedged_impulse, blow_impulse  # the sum on its cracks, and the most that a striker lost
+    Blows blows
     bint has_yielded  # pieces that bore its load came off
     double remaining  # the share of the speed of the step's impact that breaking has left
 
@@ -79,6 +88,7 @@ cdef struct OwnProperties:
     Vec3 local_center, linear_factor, angular_factor
     Sym3 inertia, inverse_inertia
     bint locked, rotation_locked, can_sleep
+    int joints
 
 # A body at the start of a step, and what is to be undone of that step.
 cdef struct BodyStart:
@@ -91,7 +101,13 @@ cdef struct BodyStart:
     double mass
     Vec3 momentum  # its change in the step
     int striker  # 1 + the body that was stopped hardest among those that press on it, or 0
-    double blow_energy  # that body's
+    double blow_energy, blow_impulse  # what that body lost
+
+# A pair that had an impulse in the last step.
+cdef struct LoadedPair:
+    int a, b  # the leaders of its bodies
+    bint a_dynamic, b_dynamic
+    double impulse
 
 cdef struct JointStart:
     int edge
@@ -119,10 +135,16 @@ cdef cppclass Bonds:
     Ints active  # clusters
     Ints movers  # the bodies that were kinematic and awake during the step
     Ints weakened  # the bodies that have a `weakening`
-    Ints bodies, joints, keys, queue
+    Array[LoadedPair] loaded_pairs
+    Ints loading_pairs  # those that may load a piece
+    IndexLists loading_pairs_at  # by body: indices in `loading_pairs`
+    Array[Bond] ungrouped  # the bonds, and `bodies` the pieces, that are about to make clusters
+    Ints bodies, keys, queue
     IndexLists neighbors
 
 ctypedef PointSpring* PointSpringRef
+ctypedef Blows* BlowsRef
+ctypedef LoadedPair* LoadedPairRef
 ctypedef ClusterPiece* ClusterPieceRef
 ctypedef Bond* BondRef
 ctypedef Cluster* ClusterRef

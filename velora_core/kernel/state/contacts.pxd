@@ -127,6 +127,7 @@ cdef struct Prediction:
 cdef cppclass Workspace:
     Array[Candidate] candidates
     Array[Manifold] previous  # the manifolds that are being replaced
+    Ints stale_pairs  # those that are about to get new manifolds
     Ints found, triangles  # results of searches: colliders, and a mesh's triangles
     Ints blocks, near_triangles  # see collision/triangle_culling.py
     bint is_behind
