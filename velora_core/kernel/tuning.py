@@ -1,6 +1,6 @@
 """Tuning for caches and threads. What decides the physics is in `kernel/tolerances/`.
 
-The first four set the order in which constraints are solved, or how ties are broken. Changing them
+The first six set the order in which constraints are solved, or how ties are broken. Changing them
 changes the bits of a result, though never with the number of threads. The rest change only speed.
 """
 
@@ -14,6 +14,9 @@ JOB_COST: cython.int = 384
 PARTITION_COST: cython.int = 800
 # What a joint counts for in JOB_COST and PARTITION_COST, in manifolds.
 JOINT_CACHE_COST: cython.int = 2
+# A cluster's network is divided into parts of at least this many nodes, and at most this many.
+PART_NODES: cython.int = 768
+MAX_PARTS: cython.int = 16
 # A support search tries every vertex of a hull that has no more, and climbs a larger one's edges.
 MAX_SCANNED_VERTICES: cython.int = 128
 # More contact batches than this do not stay in a core's cache between passes, and are prefetched.
@@ -29,9 +32,12 @@ BATCH_GRAIN: cython.int = 6
 BODY_GRAIN: cython.int = 48
 PAIR_GRAIN: cython.int = 32
 SEARCH_GRAIN: cython.int = 8
-# The same for clusters, and for a loop that only copies a field or two of each item.
+# The same for clusters and bonds, and for a loop that only copies a field or two of each item.
 CLUSTER_GRAIN: cython.int = 8
+BOND_GRAIN: cython.int = 512
 COPY_GRAIN: cython.int = 2048
+# All the workers crack a cluster together if it has this share of the bonds that are active.
+SHARED_CLUSTER: float = 0.7
 # In collider radii: the margin of a fat AABB, so that it is moved in the tree less often.
 FAT_AABB_MARGIN: float = 0.15
 # A fat AABB also covers this many steps of the collider's present motion.

@@ -7,11 +7,11 @@ pieces' inertia takes the load, and so it makes a hole before it could push a wa
 
 import cython
 from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.bonds.conjugate_gradients import refine
 from cython.cimports.velora_core.kernel.bonds.equilibrium import (
     begin_solving,
     build_network,
     natural_frequency,
-    refine,
     youngs_modulus,
 )
 from cython.cimports.velora_core.kernel.bonds.fragments import (
@@ -24,7 +24,9 @@ from cython.cimports.velora_core.kernel.bonds.loads import sum_blows
 from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
+    present_load,
     rate_bonds,
+    set_load,
     store_bond_loads,
     sum_carried_loads,
     take_up_loads,
@@ -69,18 +71,29 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     THRESHOLD_ATTEMPTS,
     YIELDING_SHARE,
 )
+from cython.cimports.velora_core.kernel.tuning import SHARED_CLUSTER
 
 
 def crack_active_clusters(world: WorldRef) -> cython.void:
-    """The largest goes first, so that the other workers do the rest meanwhile."""
+    """The largest goes first: on all the workers if it is most of the work, or else on one."""
     count: cython.int = world.bonds.active.size()
+    if count == 0:
+        return
     active: cython.p_int = world.bonds.active.ref(0)
     clusters: ClusterRef = world.bonds.clusters.ref(0)
+    total: cython.int = 0
     index: cython.int
-    for index in range(1, count):
+    for index in range(count):
+        total += clusters[active[index]].bonds.size()
         if clusters[active[index]].bonds.size() > clusters[active[0]].bonds.size():
             active[0], active[index] = active[index], active[0]
-    parallel_for_world(cython.address(world.pool), _crack_task, world, 0, count, 1)
+    largest: ClusterRef = clusters + active[0]
+    is_shared: cython.bint = largest.bonds.size() > SHARED_CLUSTER * total
+    if is_shared:
+        largest.network.pool = cython.address(world.pool)
+        _examine(world, largest)
+        largest.network.pool = cython.NULL
+    parallel_for_world(cython.address(world.pool), _crack_task, world, is_shared, count, 1)
 
 
 def _crack_task(
@@ -159,8 +172,9 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     index: cython.int
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
+        node: cython.int = cluster.network.grids[0].node_of[index]
         weight: float = (piece.load - piece.carried).linear.length_squared()
-        stiffness += weight * cluster.network.grids[0].springs[index].diagonal.stiffness
+        stiffness += weight * cluster.network.grids[0].springs[node].diagonal.stiffness
         mass += weight * piece.mass.stiffness
     shift: float = FIRST_LOCAL_SHIFT * min(cluster.toughness, 1.0) * stiffness / max(mass, 1e-300)
     stage: cython.int
@@ -301,8 +315,9 @@ def _ease_off(cluster: ClusterRef, overload: float) -> cython.void:
     """Scale the bonds' loads to what they bear. A load that lasts is met again in the next step."""
     index: cython.int
     for index in range(cluster.bonds.size()):
-        cluster.bonds[index].load = cluster.bonds[index].load * (EASED_OVERLOAD / overload)
-    take_up_loads(cluster, 0)
+        bond: BondRef = cluster.bonds.ref(index)
+        set_load(bond, present_load(bond) * (EASED_OVERLOAD / overload))
+    sum_carried_loads(cluster)
 
 
 def _scale_new_loads(cluster: ClusterRef, scale: float) -> cython.void:

@@ -1,35 +1,27 @@
 """Finds how a cluster would deform under the loads that its bonds do not yet carry.
 
 The pieces are rigid, and each bond is a spring of its area over its length (Kawai's rigid-body-
-spring model, 1978). The method is conjugate gradients, preconditioned by multigrid. Loads are kept
+spring model, 1978). conjugate_gradients.py solves it in single precision. Pieces keep their loads
 in double precision, so the rounding error of one solve is part of the next one's load.
 """
 
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import (
-    Float3,
-    Float6,
     Vec3,
     Vec6,
     float3,
     float6,
     splat3,
-    vec6,
     zero_float6,
 )
 from cython.cimports.velora_core.kernel.bonds.multigrid import (
     add_grid,
     build_grids,
-    run_v_cycle,
-    set_shift,
 )
 from cython.cimports.velora_core.kernel.bonds.network_springs import (
     join_spring,
-    load_on,
-    motion_at,
     packed_spring,
-    tension_of,
 )
 from cython.cimports.velora_core.kernel.bonds.springs import (
     inverted_spring,
@@ -37,6 +29,7 @@ from cython.cimports.velora_core.kernel.bonds.springs import (
     no_load,
     yield_to,
 )
+from cython.cimports.velora_core.kernel.bonds.v_cycle import set_shift
 from cython.cimports.velora_core.kernel.state.bonds import (
     BondRef,
     ClusterPieceRef,
@@ -48,18 +41,17 @@ from cython.cimports.velora_core.kernel.state.networks import (
     IterateRef,
     LinkRef,
     NetworkRef,
-    NodeRef,
     Spring,
     SpringRef,
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
-from cython.cimports.velora_core.kernel.tolerances.bonds import ROUNDING_ENERGY, SOUND_SPEED
+from cython.cimports.velora_core.kernel.tolerances.bonds import SOUND_SPEED
 
 
 def _bond_spring(bond: BondRef) -> Spring:
     """It bends and twists as a square face of its area would bend."""
     spring: Spring
-    spring.stiffness, spring.point = bond.stiffness, float3(bond.point)
+    spring.stiffness, spring.point = bond.stiffness, float3(bond.point.unpack())
     spring.angular.diagonal = float3(splat3(bond.stiffness * bond.area / 12))
     spring.angular.others = float3(splat3(0))
     return spring
@@ -103,94 +95,19 @@ def begin_solving(cluster: ClusterRef, shift: float) -> cython.void:
     for index in range(cluster.pieces.size()):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         load = no_load() if piece.is_loose else piece.load - piece.carried
-        load.angular -= grid.nodes[index].inverse.point.unpack().cross(load.linear)
+        load.angular -= grid.nodes[grid.node_of[index]].inverse.point.unpack().cross(load.linear)
         largest = largest.max(load.linear.abs().max(load.angular.abs()))
         network.motions[index] = load
     network.unit = max(largest.x, largest.y, largest.z)
     for index in range(cluster.pieces.size()):
-        it: IterateRef = network.iterates.ref(index)
+        node: cython.int = grid.node_of[index]
+        it: IterateRef = network.iterates.ref(node)
         load = network.motions[index] * (1 / network.unit)
         it.residual = float6(float3(load.linear), float3(load.angular))
+        grid.nodes[node].load = it.residual
         it.motion = it.direction = zero_float6()
-        it.own = grid.springs[index].ground
-        join_spring(cython.address(it.own), cython.address(grid.springs.ref(index).mass), shift)
-
-
-def refine(network: NetworkRef, error: float, limit: cython.int) -> cython.void:
-    """Iterate until two iterations in a row have changed the motion by less than `error`."""
-    iterates: IterateRef = network.iterates.ref(0)
-    last_gain: float = network.energy
-    index: cython.int
-    _iteration: cython.int
-    for _iteration in range(limit):
-        if not _choose_direction(network):
-            break
-        length: cython.float = network.alignment / _multiply(network)
-        if not 0 < length < 1e30:
-            break
-        for index in range(network.iterates.size()):
-            iterates[index].motion += iterates[index].direction * length
-            iterates[index].residual -= iterates[index].product * length
-        gain: float = length * network.alignment
-        network.energy += gain
-        if gain + last_gain <= error * error * network.energy:
-            break
-        last_gain = gain
-    for index in range(network.iterates.size()):
-        turn: Vec3 = iterates[index].motion.angular.unpack()
-        center: Vec3 = network.grids[0].nodes[index].inverse.point.unpack()
-        motion: Vec6 = vec6(iterates[index].motion.linear.unpack() - turn.cross(center), turn)
-        network.motions[index] = motion * network.unit
-
-
-def _choose_direction(network: NetworkRef) -> cython.bint:
-    """Returns False if the residual is only rounding error."""
-    nodes: NodeRef = network.grids[0].nodes.ref(0)
-    iterates: IterateRef = network.iterates.ref(0)
-    index: cython.int
-    for index in range(network.iterates.size()):
-        nodes[index].load = iterates[index].residual
-    run_v_cycle(network)
-    products: Float3 = float3(splat3(0))
-    for index in range(network.iterates.size()):
-        products += nodes[index].motion.products(iterates[index].residual)
-    alignment: float = products.sum() * network.unit * network.unit
-    if not alignment > ROUNDING_ENERGY * network.energy:
-        return False
-    kept: cython.float = alignment / network.alignment if network.alignment > 0 else 0
-    network.alignment = alignment
-    for index in range(network.iterates.size()):
-        iterates[index].direction = nodes[index].motion + iterates[index].direction * kept
-    return True
-
-
-def _multiply(network: NetworkRef) -> float:
-    """Set each `product` to the load that `direction` needs. Returns the sum of their products."""
-    nodes: NodeRef = network.grids[0].nodes.ref(0)
-    links: LinkRef = network.grids[0].links.ref(0)
-    iterates: IterateRef = network.iterates.ref(0)
-    products: Float3 = float3(splat3(0))
-    spring: SpringRef
-    stretch: Float6
-    load: Float6
-    index: cython.int
-    for index in range(network.iterates.size()):
-        spring = cython.address(iterates[index].own)
-        stretch = motion_at(spring, nodes + index, iterates[index].direction)
-        load = tension_of(spring, stretch)
-        products += stretch.products(load)
-        iterates[index].product = load_on(nodes + index, spring, load)
-    for index in range(network.grids[0].links.size()):
-        a: cython.int = links[index].a
-        b: cython.int = links[index].b
-        spring = cython.address(links[index].spring)
-        stretch = motion_at(spring, nodes + a, iterates[a].direction)
-        stretch -= motion_at(spring, nodes + b, iterates[b].direction)
-        load = tension_of(spring, stretch)
-        products += stretch.products(load)
-        iterates[a].product += load_on(nodes + a, spring, load)
-        iterates[b].product -= load_on(nodes + b, spring, load)
-    return products.sum() * network.unit * network.unit
+        it.own = grid.springs[node].ground
+        join_spring(cython.address(it.own), cython.address(grid.springs.ref(node).mass), shift)
 
 
 def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:

@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.bonds.springs import (
     no_spring,
     yield_to,
 )
+from cython.cimports.velora_core.kernel.bonds.stress import rotation_of
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import (
     BondRef,
@@ -125,7 +126,7 @@ def pass_on_loose_loads(cluster: ClusterRef) -> float:
                 blocked: float = min(1.0, region.net_area / (BLOCKING_AREA * side * side))
                 force: Vec3 = region.force * (blocked * area / region.facing_area)
                 ahead: cython.int = bond.a + bond.b - _loose_end(cluster, bond)
-                cluster.pieces[ahead].load += vec6(force, bond.point.cross(force))
+                cluster.pieces[ahead].load += vec6(force, bond.point.unpack().cross(force))
                 moved += force.length()
     return moved
 
@@ -145,7 +146,7 @@ def _loose_end(cluster: ClusterRef, bond: BondRef) -> cython.int:
 
 def _area_across(cluster: ClusterRef, bond: BondRef, force: Vec3) -> float:
     """Its area as seen along the force. It is negative if the force opens the crack."""
-    cosine: float = bond.rotation.apply_inverse(force.normalized_or(splat3(0))).x
+    cosine: float = rotation_of(bond).apply_inverse(force.normalized_or(splat3(0))).x
     return bond.area * (cosine if cluster.pieces[bond.a].is_loose else -cosine)
 
 

@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     Pose,
     Sym3,
     Vec3,
+    pack,
     quat,
     splat3,
     vec3,
@@ -18,7 +19,7 @@ from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, bond_load
 from cython.cimports.velora_core.kernel.bonds.springs import add_spring
-from cython.cimports.velora_core.kernel.bonds.stress import sum_carried_loads
+from cython.cimports.velora_core.kernel.bonds.stress import set_load, sum_carried_loads
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.geometry.solids import scaled_inertia
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, KINEMATIC, BodyRef
@@ -166,8 +167,9 @@ def describe_bond(world: WorldRef, slot: cython.int, bond: BondRef) -> cython.vo
     bond.joint, bond.toughness = slot, joint.toughness
     bond.a = joint.a if body_at(world, joint.a).kind == DYNAMIC else -1
     bond.b = joint.b if world.bodies[joint.b].kind == DYNAMIC else -1
-    bond.area, bond.load = joint.area, bond_load(joint)
-    bond.thickness, bond.across = sqrt(bond.area), vec3(0, 1, 0)
+    bond.area = joint.area
+    set_load(bond, bond_load(joint))
+    bond.thickness, bond.across = sqrt(bond.area), pack(vec3(0, 1, 0))
     index: cython.int
     for index in range(3):
         bond.strength[index] = max(joint.stress_limits[index], 1e-30)
@@ -186,8 +188,8 @@ def describe_bond(world: WorldRef, slot: cython.int, bond: BondRef) -> cython.vo
 
 def _place_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cython.void:
     frame: Pose = _frame_in_cluster(cluster, bond, world.joints.ref(bond.joint))
-    bond.rotation, bond.point = frame.rotation, frame.position - cluster.mass.point
-    bond.overload = 0
+    bond.axis, bond.w = pack(frame.rotation.v), frame.rotation.w
+    bond.point, bond.overload = pack(frame.position - cluster.mass.point), 0
     cluster.toughness += bond.toughness / cluster.bonds.size()
     force: float = min(bond.strength[0] * bond.area, bond.limits[0])
     torque: float = min(force * bond.thickness / 6, bond.limits[1])
@@ -212,4 +214,4 @@ def _fit_face(bond: BondRef, extents: Sym3, axes: Mat3) -> cython.void:
     thickness: float = sqrt(max(least, bond.area * sqrt(least / greatest)))
     if thickness < bond.thickness:
         across: Vec3 = vec3(0, yz, least - yy) if yy > zz else vec3(0, least - zz, yz)
-        bond.thickness, bond.across = thickness, across.normalized_or(bond.across)
+        bond.thickness, bond.across = thickness, pack(across.normalized_or(bond.across.unpack()))

@@ -131,7 +131,7 @@ def _load_pieces_task(
 
 
 def sum_blows(cluster: ClusterRef) -> cython.void:
-    """Also adds the loads of wedges, which together are no more than the striker's lost momentum."""
+    """Also adds the loads of wedges, which together are at most the striker's lost momentum."""
     total: BlowsRef = cython.address(cluster.blows)
     memset(total, 0, cython.sizeof(Blows))
     index: cython.int

@@ -1,18 +1,13 @@
-"""An aggregation multigrid preconditioner for a network of rigid bodies and springs.
+"""Builds the grids of an aggregation multigrid preconditioner for a network of rigid bodies.
 
 Each coarser grid takes groups of neighbouring nodes as rigid (after Vanek, Mandel and Brezina,
-1996, without smoothing). A V-cycle with symmetric Gauss-Seidel sweeps then carries a load across
-the whole network, in time that is linear in its size.
+1996, without smoothing). v_cycle.py applies it.
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Float6, zero_float6
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.bonds.network_springs import (
-    invert_spring,
     join_spring,
-    motion_under,
-    pull_of,
 )
 from cython.cimports.velora_core.kernel.state.networks import (
     GridRef,
@@ -23,6 +18,7 @@ from cython.cimports.velora_core.kernel.state.networks import (
     SpringRef,
 )
 from cython.cimports.velora_core.kernel.tolerances.bonds import COARSE_STIFFNESS, STRONG_LINK
+from cython.cimports.velora_core.kernel.tuning import MAX_PARTS, PART_NODES
 
 from velora_core.kernel.base import inline
 
@@ -66,13 +62,59 @@ def build_grids(network: NetworkRef) -> cython.void:
                 spring: SpringRef = cython.address(fine.links.ref(index).spring)
                 join_spring(cython.address(link.spring), spring, COARSE_STIFFNESS)
         _take_links(network, coarse)
+        for index in range(fine.nodes.size() if coarse.part_count > 1 else 0):
+            if fine.nodes[index].parent >= 0:
+                fine.nodes[index].parent = coarse.node_of[fine.nodes[index].parent]
     network.shift = -1
+
+
+def _number_nodes(network: NetworkRef, grid: GridRef) -> cython.void:
+    """Divide the nodes into parts and a border, and renumber those of `network.unsorted`.
+
+    Parts are runs of the given order, in which neighbours are mostly near. Their number depends on
+    the size alone, so that the result does not depend on the number of threads.
+    """
+    count: cython.int = grid.nodes.size()
+    grid.part_count = 1
+    while grid.part_count < MAX_PARTS and 2 * grid.part_count * PART_NODES <= count:
+        grid.part_count *= 2
+    grid.node_of.resize(count)
+    index: cython.int
+    if grid.part_count == 1:
+        grid.starts.fill(3, count)
+        grid.starts[0] = 0
+        for index in range(count):
+            grid.node_of[index] = index
+        return
+    each: cython.int = count // grid.part_count + 1
+    network.keys.resize(count)
+    for index in range(count):
+        network.keys[index] = index // each
+    link: LinkRef
+    for index in range(network.unsorted.size()):
+        link = network.unsorted.ref(index)
+        if link.a // each != link.b // each:
+            network.keys[link.b] = grid.part_count
+    group_by_key(
+        cython.address(network.keys), 1, grid.part_count + 1, cython.address(network.groups)
+    )
+    grid.starts = network.groups.start
+    network.unsorted_springs = grid.springs
+    for index in range(count):
+        grid.node_of[network.groups.items[index]] = index
+        grid.springs[index] = network.unsorted_springs[network.groups.items[index]]
+    for index in range(network.unsorted.size()):
+        link = network.unsorted.ref(index)
+        a: cython.int = grid.node_of[link.a]
+        b: cython.int = grid.node_of[link.b]
+        link.a, link.b = min(a, b), max(a, b)
 
 
 def _take_links(network: NetworkRef, grid: GridRef) -> cython.void:
     """Sort `network.unsorted` into the grid, merging the links that join the same nodes."""
     index: cython.int
     entry: cython.int
+    _number_nodes(network, grid)
     network.keys.resize(network.unsorted.size())
     for index in range(network.unsorted.size()):
         network.keys[index] = network.unsorted[index].a
@@ -91,9 +133,12 @@ def _take_links(network: NetworkRef, grid: GridRef) -> cython.void:
                 network.places[link.b] = grid.links.size()
                 grid.links.append(link[0])
         node.end_link = grid.links.size()
+    grid.border_links.clear()
     for index in range(grid.links.size()):
         _attach(grid, grid.links[index].a, index)
         _attach(grid, grid.links[index].b, index)
+        if grid.links[index].a < grid.starts[grid.part_count] <= grid.links[index].b:
+            grid.border_links.append(index)
 
 
 @inline
@@ -133,82 +178,3 @@ def _group_nodes(grid: GridRef) -> cython.int:
                 count += 1
             node.parent = other.parent
     return count
-
-
-def set_shift(network: NetworkRef, shift: float) -> cython.void:
-    """Invert the diagonal blocks of stiffness + `shift` * mass."""
-    level: cython.int
-    index: cython.int
-    for level in range(network.grid_count if shift != network.shift else 0):
-        grid: GridRef = network.grids.ref(level)
-        for index in range(grid.nodes.size()):
-            block: SpringRef = cython.address(grid.nodes.ref(index).inverse)
-            block[0] = grid.springs[index].diagonal
-            join_spring(block, cython.address(grid.springs.ref(index).mass), shift)
-            invert_spring(block)
-    network.shift = shift
-
-
-def run_v_cycle(network: NetworkRef) -> cython.void:
-    """Estimate the motions of the finest nodes from their loads, which are overwritten."""
-    level: cython.int
-    last: cython.int = network.grid_count - 1
-    for level in range(last):
-        _sweep_forward(network.grids.ref(level))
-        _restrict(network.grids.ref(level), network.grids.ref(level + 1))
-    _sweep_backward(network.grids.ref(last))
-    for level in range(last - 1, -1, -1):
-        _correct(network.grids.ref(level), network.grids.ref(level + 1))
-        _sweep_backward(network.grids.ref(level))
-
-
-def _sweep_forward(grid: GridRef) -> cython.void:
-    """From no motion. Each node's load is left with the pull of the nodes before it added."""
-    nodes: NodeRef = grid.nodes.ref(0)
-    links: LinkRef = grid.links.ref(0)
-    index: cython.int
-    entry: cython.int
-    for index in range(grid.nodes.size()):
-        node: NodeRef = nodes + index
-        node.motion = motion_under(node, node.load)
-        for entry in range(node.first_link, node.end_link):
-            later: NodeRef = nodes + links[entry].b
-            later.load += pull_of(cython.address(links[entry].spring), node, later)
-
-
-def _restrict(grid: GridRef, coarse: GridRef) -> cython.void:
-    """Load the coarse grid with the forward sweep's residual: the pull of the later nodes."""
-    nodes: NodeRef = grid.nodes.ref(0)
-    links: LinkRef = grid.links.ref(0)
-    groups: NodeRef = coarse.nodes.ref(0)
-    index: cython.int
-    for index in range(coarse.nodes.size()):
-        groups[index].load = zero_float6()
-    for index in range(grid.links.size()):
-        group: NodeRef = groups + nodes[links[index].a].parent
-        group.load += pull_of(cython.address(links[index].spring), nodes + links[index].b, group)
-
-
-def _correct(grid: GridRef, coarse: GridRef) -> cython.void:
-    """Add the pull of the coarse grid's motion. The backward sweep needs no more of it."""
-    nodes: NodeRef = grid.nodes.ref(0)
-    links: LinkRef = grid.links.ref(0)
-    groups: NodeRef = coarse.nodes.ref(0)
-    index: cython.int
-    for index in range(grid.links.size()):
-        group: NodeRef = groups + nodes[links[index].a].parent
-        later: NodeRef = nodes + links[index].b
-        later.load += pull_of(cython.address(links[index].spring), group, later)
-
-
-def _sweep_backward(grid: GridRef) -> cython.void:
-    nodes: NodeRef = grid.nodes.ref(0)
-    links: LinkRef = grid.links.ref(0)
-    index: cython.int
-    entry: cython.int
-    for index in range(grid.nodes.size() - 1, -1, -1):
-        node: NodeRef = nodes + index
-        load: Float6 = node.load
-        for entry in range(node.first_link, node.end_link):
-            load += pull_of(cython.address(links[entry].spring), nodes + links[entry].b, node)
-        node.motion = motion_under(node, load)

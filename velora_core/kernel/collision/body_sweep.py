@@ -30,7 +30,7 @@ from cython.cimports.velora_core.kernel.collision.time_of_impact import (
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.geometry.series import quat_log
 from cython.cimports.velora_core.kernel.geometry.types import CUSTOM, ShapeRef
-from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     BodyPath,
     PairRef,
@@ -137,14 +137,16 @@ def _find_hit(world: WorldRef, sweep: SweepRef, work: WorkspaceRef) -> cython.bi
 
 
 def _find_others(world: WorldRef, body: BodyRef, region: AABB, found: IntsRef) -> cython.void:
-    """As `find_colliders`, less the body's own if it may have many."""
+    """As `find_colliders`, less those that a cluster has many of: its own, and other debris."""
     find_colliders(world, region, found)
     if body.bonds > 0:
         kept: cython.int = 0
         index: cython.int
         for index in range(found.size()):
             found[0][kept] = found[0][index]
-            kept += world.bodies.ref(world.colliders[found[0][index]].body) != body
+            other: ColliderRef = world.colliders.ref(found[0][index])
+            is_own: cython.bint = world.bodies.ref(other.body) == body
+            kept += not (is_own or (body.is_debris and other.crumbling > 0))
         found.resize(kept)
 
 

@@ -3,7 +3,10 @@
 # All of this is derived or scratch. A bond's load is kept in its joint. A cluster's *frame* is that
 # of its first piece, moved to the centre of mass of them all.
 
-from velora_core.kernel.base.algebra cimport Array, IndexLists, Ints, Pose, Quat, Vec6, Sym3, Vec3
+from velora_core.kernel.base.algebra cimport (
+    Array, IndexLists, Ints, Packed3, Pose, Sym3, Vec3, Vec6
+)
+from velora_core.kernel.base.threads cimport ThreadPool
 from velora_core.kernel.state.networks cimport Network
 
 # A spring between rigid bodies that is equally stiff along all axes at one point. A sum of such
@@ -25,11 +28,11 @@ cdef struct ClusterPiece:
     int first_collider, last_collider  # of its own list, which the cluster's list replaces during a step
     int fragment  # its parent in a union-find over the intact bonds
     bint is_loose  # it has come off the main fragment
+    float glue_scale
     Pose rest  # in the first piece's frame
     PointSpring mass
     double size  # the side of a cube of its volume
     double capacity  # the force that breaks its strongest bond, with `size` as the lever
-    double glue_scale
     # Forces and torques about the cluster's centre: those from outside, and from its bonds, negated.
     Vec6 load, carried
     Vec6 steady  # `carried` before this step
@@ -37,23 +40,25 @@ cdef struct ClusterPiece:
     Vec6 path  # its share of a hit that would go on, as a mass times a depth: see `_note_path`
     Blows blows
 
+# In single precision, as loops over a large cluster's bonds wait for memory.
 cdef struct Bond:
     int joint
     # Pieces, or bodies in `Bonds.ungrouped`. One is -1 for an anchor, which is the world or a body
     # that is not dynamic.
     int a, b
     bint is_broken
-    Quat rotation  # of the joint's frame
-    Vec3 point
-    double stiffness  # area / length, for a Young's modulus of 1
+    Packed3 axis
+    float w  # `axis` and `w` are the rotation of the joint's frame
+    Packed3 point
+    float stiffness  # area / length, for a Young's modulus of 1
     # The face is a rectangle. `across` is the direction of its shorter side, in the joint's frame.
-    double area, thickness
-    Vec3 across
-    double strength[3]  # as `Joint.stress_limits`
-    double limits[2]  # as `Joint.strength`
-    double toughness
-    Vec6 load  # on b, about `point`, in the joint's frame
-    double overload  # stress over strength, in the last evaluation
+    float area, thickness
+    Packed3 across
+    float strength[3]  # as `Joint.stress_limits`
+    float limits[2]  # as `Joint.strength`
+    float toughness
+    Packed3 force, torque  # on b, about `point`, in the joint's frame
+    float overload  # stress over strength, in the last evaluation
 
 # Loose pieces that touch each other, and the cracks between them and the main fragment.
 cdef struct Region:
@@ -155,3 +160,9 @@ ctypedef BondEntry* BondEntryRef
 ctypedef Bonds* BondsRef
 ctypedef Region* RegionRef
 ctypedef Array[Region] Regions
+ctypedef void (*ClusterTask)(Cluster*, int, int, int) noexcept nogil
+
+cdef extern from "thread_pool.h" nogil:
+    void parallel_for_cluster "velora::parallel_for"(
+        ThreadPool*, ClusterTask, Cluster*, int, int, int
+    )

@@ -4,8 +4,9 @@
 # enough digits, a node's motion and load are about its own *centre*, which is `inverse.point`.
 
 from velora_core.kernel.base.algebra cimport (
-    Array, Float3, Float6, FloatSym3, IndexLists, Ints, Vec6
+    Array, Doubles, Float3, Float6, FloatSym3, IndexLists, Ints, Vec6
 )
+from velora_core.kernel.base.threads cimport ThreadPool
 
 # As `PointSpring`.
 cdef struct Spring:
@@ -29,12 +30,19 @@ cdef struct Link:
     Spring spring
     int a, b  # nodes; a < b
 
+# The nodes are numbered part by part, and those of the *border* come last. No link joins two parts,
+# so workers can sweep them at the same time.
 cdef cppclass Grid:
     Array[Node] nodes
     Array[NodeSprings] springs  # by node
     Array[Link] links  # sorted by a
+    int part_count
+    Ints starts  # the first node of each part, that of the border, and the number of nodes
+    Ints border_links  # those from a part to the border
+    Ints node_of  # by piece, or by group in the order of their making
+    Array[Float6] pulls  # by node: see `_restrict_task`
 
-# The vectors of the conjugate gradient method, for one piece.
+# The vectors of the conjugate gradient method, for one node of the finest grid.
 cdef struct Iterate:
     Float6 motion, residual, direction, product
     Spring own  # to the ground, with the shift times its mass
@@ -43,6 +51,7 @@ cdef cppclass Network:
     Array[Grid] grids  # the finest first; they keep their storage when the network is outdated
     int grid_count  # those in use, or 0 if it is outdated
     Array[Link] unsorted
+    Array[NodeSprings] unsorted_springs
     Ints keys, places
     IndexLists groups
     Array[Iterate] iterates
@@ -51,6 +60,11 @@ cdef cppclass Network:
     double shift  # the factor of the mass matrix that is added to the stiffness matrix
     double alignment  # residual . preconditioned residual, in the last iteration
     double energy  # load . motion
+    # For parallel loops: the pool or NULL, their arguments, and a result for each of their items.
+    ThreadPool* pool
+    Grid* grid
+    double factor
+    Doubles results
 
 ctypedef Spring* SpringRef
 ctypedef Node* NodeRef
@@ -59,3 +73,9 @@ ctypedef Link* LinkRef
 ctypedef Grid* GridRef
 ctypedef Iterate* IterateRef
 ctypedef Network* NetworkRef
+ctypedef void (*NetworkTask)(Network*, int, int, int) noexcept nogil
+
+cdef extern from "thread_pool.h" nogil:
+    void parallel_for_network "velora::parallel_for"(
+        ThreadPool*, NetworkTask, Network*, int, int, int
+    )
