@@ -22,6 +22,8 @@ _CRUMB = 0.03
 _SPECK = 1e-11
 # A shared face below this fraction of the smaller piece's volume^(2/3) is an edge or a corner.
 _MIN_BOND = 1e-3
+# Pieces are ordered by their places on a grid of this many steps across the object.
+_ORDER_STEPS = 10_007
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +69,37 @@ def group_patches(cut: Patches, points: Array, layout: Layout) -> Grouping:
     centers = sums(pieces, moments)[is_kept] / piece_volumes[is_kept, None]
     cells = np.zeros(len(piece_volumes), dtype=np.intp)
     cells[pieces[~is_crumb]] = cut.cells[~is_crumb]
-    pieces = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[pieces]
+    order = _spatial_order(centers)
+    kept = np.flatnonzero(is_kept)[order]
+    numbers = np.full(len(is_kept), -1)
+    numbers[kept] = np.arange(len(kept))
+    pieces = numbers[pieces]
     across = np.where(twins >= 0, pieces[twins], -1)
     return Grouping(
-        pieces, across, is_crumb, vectors, middles, piece_volumes[is_kept], centers, cells[is_kept]
+        pieces, across, is_crumb, vectors, middles, piece_volumes[kept], centers[order], cells[kept]
     )
+
+
+def _spatial_order(centers: Array) -> Array:
+    """Return the order of a k-d tree's leaves, in which each half is compact.
+
+    The engine then finds a piece's neighbours in its cache, and gives each thread a region.
+    """
+    order = np.arange(count := len(centers))
+    if count < 2:
+        return order
+    # Rounding lets the centres of a regular pattern tie, so that their order is not left to noise.
+    places = np.round(
+        (centers - centers[0]) * (_ORDER_STEPS / (np.ptp(centers, axis=0).max() or 1))
+    )
+    for level in range(count.bit_length() - 1):
+        nodes = (np.arange(count) << level) // count
+        starts = np.searchsorted(nodes, np.arange(1 << level))
+        sizes = np.maximum.reduceat(places[order], starts) - np.minimum.reduceat(
+            places[order], starts
+        )
+        order = order[np.lexsort((places[order, sizes.argmax(axis=1)[nodes]], nodes))]
+    return order
 
 
 def bonds_of(grouping: Grouping) -> Bonds:

@@ -16,7 +16,7 @@ PARTITION_COST: cython.int = 800
 JOINT_CACHE_COST: cython.int = 2
 # A cluster's network is divided into parts of at least this many nodes, and at most this many.
 PART_NODES: cython.int = 768
-MAX_PARTS: cython.int = 16
+MAX_PARTS: cython.int = 8
 # A support search tries every vertex of a hull that has no more, and climbs a larger one's edges.
 MAX_SCANNED_VERTICES: cython.int = 128
 # More contact batches than this do not stay in a core's cache between passes, and are prefetched.
