@@ -116,6 +116,19 @@ def test_a_cantilever_breaks_at_the_length_that_beam_theory_gives(depth, share, 
     assert (min(body.position.y for body in world.bodies) < -0.2) == breaks
 
 
+@pytest.mark.parametrize(
+    ("counts", "size"),
+    [((1000, 1, 1), 0.1), ((100, 4, 4), 0.1), ((30, 3, 2), 1e-4), ((30, 3, 2), 100)],
+)
+@pytest.mark.parametrize(("share", "breaks"), [(0.95, False), (1.05, True)])
+def test_beam_theory_holds_for_any_slenderness_count_and_size(counts, size, share, breaks):
+    world, length, height = world_with(), counts[0] * size, counts[1] * size
+    cantilever(world, counts, 3 * 2400 * G * (length / share) ** 2 / height, size)
+    bonds = len(world.joints)
+    run(world, 0.25)
+    assert (len(world.joints) < bonds) == breaks
+
+
 @pytest.mark.parametrize(("share", "breaks"), [(0.95, False), (1.05, True)])
 def test_a_thin_plate_bends_by_its_thickness(share, breaks):
     plate = RigidBody(collider=BoxCollider(1, 0.01, 1), density=2500)
@@ -213,6 +226,20 @@ def test_a_world_resumes_exactly_in_the_middle_of_breaking_on_any_number_of_thre
         run(copy, 0.05)
         assert copy.state_hash() == world.state_hash()
     assert 0 < len(world.joints) < 140
+
+
+def test_a_cluster_that_the_threads_share_breaks_alike_on_any_number_of_them():
+    world = world_with(floor(), threads=1)
+    add_block(world, (40, 40, 2), 3e5, 0.1, (-2, 0, 0))
+    world.add(ball(0, 2, 0.6, radius=0.2, mass=100, velocity=(0, 0, -15)))
+    bonds = len(world.joints)
+    run(world, 0.04)
+    copy = world_from_json(world.to_json())
+    copy.threads, broken = 3, bonds - len(world.joints)
+    run(world, 0.1)
+    run(copy, 0.1)
+    assert copy.state_hash() == world.state_hash()
+    assert 0 < broken < bonds - len(world.joints)
 
 
 def test_what_is_glued_to_a_kinematic_body_moves_with_it():
