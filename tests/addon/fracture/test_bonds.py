@@ -109,17 +109,19 @@ def test_mortar_is_weaker_than_a_brick():
     assert set(strengths[~is_level].round()) == {300, 3000}
 
 
-def test_chunks_come_apart_whole_and_break_as_they_land(scene):
+@pytest.mark.parametrize("seed", range(4))
+def test_chunks_come_apart_whole_and_break_as_they_land(scene, seed):
     kit.floor()
     block = fr.fracture(
-        fr.block(location=(0, 0, 3)), pieces=30, chips=0, chunks=3, chunk_strength=500
+        fr.block(location=(0, 0, 3)), pieces=30, chips=0, chunks=3, chunk_strength=500, seed=seed
     )
     block.velora.glue_strength, block.velora.initial_spin = 1, (0, 0, 4)
     names, *_, strengths = bonds()
     assert set(strengths.round()) == {1, 500}
     weak = set(names[strengths < 2])
     kit.go(20)
-    in_the_air = {each.joint for each in scene.velora.breaks if each.frame < 5}  # they meet later
+    # They have parted by frame 2. After that they can strike each other as they spin.
+    in_the_air = {each.joint for each in scene.velora.breaks if each.frame <= 2}
     assert len(in_the_air) > len(weak) / 2
     assert in_the_air <= weak
     assert {each.joint for each in scene.velora.breaks if each.frame > 15} - weak
