@@ -27,7 +27,7 @@ _ROWS = [
     ("macos-x64", "darwin", "x86_64", "x86_64-macos.11.0", "osx-64", "macosx_11_0_x86_64"),
 ]
 RELEASED = {row[0]: Platform(*row) for row in _ROWS}
-_LINUX_ARM = Platform(
+LINUX_ARM = Platform(
     "linux-arm64",
     "linux",
     "aarch64",
@@ -39,7 +39,7 @@ _LINUX_ARM = Platform(
 
 def this_platform() -> Platform:
     system, machine = sys.platform, platform.machine().lower()
-    for each in (*RELEASED.values(), _LINUX_ARM):
+    for each in (*RELEASED.values(), LINUX_ARM):
         if (each.system, each.machine) == (system, machine):
             return each
     raise SystemExit(f"Velora has no build for {system} on {machine}.")

@@ -12,11 +12,12 @@ import zipfile
 from pathlib import Path
 
 from cross_compile import python_for, zig
-from kernel_build import CACHE, ROOT
+from foreign_tests import copy_tests, install_test_packages
+from kernel_build import CACHE
 from platforms import RELEASED
 
 # NumPy 2 calls parts of the C runtime that Wine 8 lacks. Blender 4 brings NumPy 1 as well.
-REQUIREMENTS = ["--group", "test", "numpy>=1.24,<2"]
+NUMPY = "numpy>=1.24,<2"
 # It also lacks the library from which Rust takes random numbers. Rapier and jsonschema need it.
 RANDOM_BYTES = """
 extern "C" unsigned char SystemFunction036(void*, unsigned long);
@@ -35,10 +36,7 @@ def stage(archive: Path, folder: Path) -> None:
         if not wheels:
             raise SystemExit(f"{archive} is not a zip for Windows.")
         zipfile.ZipFile(io.BytesIO(extension.read(wheels[0]))).extractall(folder)
-    unwanted = shutil.ignore_patterns("__pycache__", "node_modules")
-    for name in ("tests", "docs", "examples", "benchmarks"):
-        shutil.copytree(ROOT / name, folder / name, ignore=unwanted)
-    shutil.copy(ROOT / "pyproject.toml", folder)
+    copy_tests(folder)
 
 
 def main() -> int:
@@ -49,9 +47,7 @@ def main() -> int:
             raise SystemExit(f"This needs {program}.")
     folder, python = CACHE / "wine" / "checkout", python_for(WINDOWS)
     stage(Path(sys.argv[1]), folder)
-    install = ["uv", "pip", "install", "--quiet", "--target", str(python / "Lib" / "site-packages")]
-    install += ["--python-platform", "windows", "--python-version", "3.11", *REQUIREMENTS]
-    subprocess.run(install, cwd=ROOT, check=True)
+    install_test_packages(python / "Lib" / "site-packages", "windows", NUMPY)
     source, library = folder / "random.cpp", python / "bcryptprimitives.dll"
     source.write_text(RANDOM_BYTES, encoding="utf-8")
     zig(WINDOWS, "-O2", "-shared", "-s", source, "-ladvapi32", "-o", library)

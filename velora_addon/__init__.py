@@ -5,7 +5,7 @@ import sys as _sys
 from . import _engine
 
 __all__ = ["__version__", "register", "unregister"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def register() -> None:

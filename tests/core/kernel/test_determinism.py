@@ -14,10 +14,12 @@ import pytest
 from velora_core import BoxCollider, PlaneCollider, World, world_from_json
 
 from ..support.large_scene import crowded_world
-from ..support.scenes import busy_world, run
+from ..support.linkages import add_block
+from ..support.scenes import ball, busy_world, floor, run, world_with
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
 PINNED = {"soft": "48b82fc926c1da0e80a3260761bc5e10", "xpbd": "86b37b6fe4f7a62d05ed7eb37d12fbb4"}
+PINNED_GLUE = "138dba50729bc109b6db6f67b8ca0468"
 
 
 def final_hash(solver="soft", threads=None):
@@ -30,6 +32,18 @@ def final_hash(solver="soft", threads=None):
 @pytest.mark.parametrize("threads", [1, 2, 3, 8])
 def test_every_number_of_threads_gives_the_pinned_state(solver, threads):
     assert final_hash(solver, threads) == PINNED[solver]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_large_glued_wall_breaks_to_the_pinned_state(threads):
+    """It has enough pieces for the threads to share its stress."""
+    world = world_with(floor(), threads=threads)
+    add_block(world, (40, 40, 1), 3e5, 0.125, (-2.5, 0, 0))
+    world.add(ball(0, 2, 0.5, radius=0.2, mass=100, velocity=(0, 0, -15)))
+    bonds = len(world.joints)
+    run(world, 0.2)
+    assert 10 < bonds - len(world.joints) < bonds
+    assert world.state_hash() == PINNED_GLUE
 
 
 def test_two_worlds_step_at_once_from_two_threads():
