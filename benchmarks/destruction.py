@@ -7,7 +7,6 @@ Each figure is wall time, with Velora on all its threads. Blender's solver has o
 
 from __future__ import annotations
 
-import argparse
 import os
 import subprocess
 import sys
@@ -22,11 +21,12 @@ import bpy
 import velora_addon
 import velora_core as core
 
-from .artist import floor, new_scene
+from .artist import floor, new_scene, run_named
 from .fracture import megabytes
 
 _FRAMES = 96
 _PIECES = 3000
+_SEEDS = (0, 1, 2)
 _COUNTS = (1250, 2500, 5000, 10_000, 20_000)
 _BRICK = core.Vec3(0.4, 0.2, 0.2)
 _SOLVER_STEPS = 240  # a second, at Blender's defaults
@@ -74,7 +74,7 @@ def unbroken() -> None:
         print(f"A wall {state}: {ours * 1e3:.2f} ms a step, {ours / joints:.3f} of one of joints")
 
 
-def building(pieces: int) -> Any:
+def building(pieces: int, seed: int = 0) -> Any:
     """Four storeys of slabs on columns, of which the lowest has only one row."""
     new_scene().frame_end = _FRAMES
     floor()
@@ -89,7 +89,7 @@ def building(pieces: int) -> Any:
         obj.select_set(obj.velora.type == "NONE")
     ops.object.join()
     context.object.velora.fracture.roughness = 0
-    ops.velora.fracture(pieces=pieces, seed=0)
+    ops.velora.fracture(pieces=pieces, seed=seed)
     return context.object
 
 
@@ -138,48 +138,39 @@ def _to_blender(level: core.World) -> None:
 
 
 def collapse() -> None:
-    building(_PIECES)
-    ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
-    with tempfile.TemporaryDirectory() as folder:
-        ops.velora.export_world(filepath=f"{folder}/level.json")
-        level = core.load_world(Path(folder, "level.json"))
-    print(f"Velora: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
-    velora_addon.unregister()
-    _to_blender(level)
-    start = time.perf_counter()
-    ops.ptcache.bake_all(bake=True)
-    theirs = time.perf_counter() - start
-    print(f"Blender: {theirs:.1f} s, which is {theirs / ours:.1f} times as long")
+    """How much breaks is partly chance, so it takes several patterns of cracks."""
+    for seed in _SEEDS:
+        building(_PIECES, seed)
+        ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
+        with tempfile.TemporaryDirectory() as folder:
+            ops.velora.export_world(filepath=f"{folder}/level.json")
+            level = core.load_world(Path(folder, "level.json"))
+        velora_addon.unregister()
+        _to_blender(level)
+        start = time.perf_counter()
+        ops.ptcache.bake_all(bake=True)
+        theirs = time.perf_counter() - start
+        velora_addon.register()
+        print(f"Velora: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
+        print(f"Blender: {theirs:.1f} s, which is {theirs / ours:.1f} times as long", flush=True)
+
+
+def bake_alone(count: int) -> None:
+    """For a process of its own, as the peak of memory never falls."""
     velora_addon.register()
-
-
-def growth() -> None:
-    """Each count runs in a process of its own, as the peak of memory never falls."""
-    for count in _COUNTS:
-        command = [sys.executable, "-m", __spec__.name, "--one", str(count)]
-        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        print(next(line for line in output.splitlines() if line.startswith("Pieces")), flush=True)
-
-
-def main() -> None:
-    parts = {"unbroken": unbroken, "collapse": collapse, "growth": growth}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"{', '.join(parts)}; by default all")
-    parser.add_argument("--one", type=int, metavar="PIECES", help="bake a collapse of that many")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - parts.keys():
-        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
-    velora_addon.register()
-    if arguments.one:
-        before = megabytes("VmRSS")
-        building(arguments.one)
-        seconds = _bake_seconds()
-        print(f"Pieces: {arguments.one:,}, {seconds:.1f} s, {megabytes('VmHWM') - before:.0f} MB")
-    for name in () if arguments.one else arguments.parts or parts:
-        parts[name]()
-    sys.stdout.flush()
+    before = megabytes("VmRSS")
+    building(count)
+    seconds = _bake_seconds()
+    print(f"Pieces: {count:,}, {seconds:.1f} s, {megabytes('VmHWM') - before:.0f} MB", flush=True)
     os._exit(0)  # as a module, Blender can hang at a normal exit
 
 
+def growth() -> None:
+    for count in _COUNTS:
+        program = f"from {__spec__.name} import bake_alone; bake_alone({count})"
+        output = subprocess.check_output([sys.executable, "-c", program], text=True)
+        print(next(line for line in output.splitlines() if line.startswith("Pieces")), flush=True)
+
+
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, unbroken, collapse, growth)

@@ -74,7 +74,8 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
 
 
 def _has_varied_strength(settings: Any) -> bool:
-    return bool(settings.strength_attribute or settings.chunks or settings.pattern == "WOOD")
+    is_set = settings.strength_attribute or settings.chunks or settings.reinforcement
+    return bool(is_set or settings.pattern == "WOOD")
 
 
 def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:

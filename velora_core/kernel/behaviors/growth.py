@@ -1,4 +1,4 @@
-"""Resizes colliders in place, and makes room for the bodies that have grown.
+"""Makes room for the bodies that have grown.
 
 The solver removes penetration only slowly. A surface velocity would keep up, but would leave its
 speed in the bodies, so that a ball that pops up in a few frames would jump. So after each step the
@@ -14,35 +14,38 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     Pose,
     Vec3,
     Vec3Ref,
-    Vectors,
-    VectorsRef,
-    pack,
+    Vec6,
     splat3,
+    vec6,
 )
-from cython.cimports.velora_core.kernel.bodies.activation import wake
+from cython.cimports.velora_core.kernel.bodies.activation import dynamic_body_of, wake
 from cython.cimports.velora_core.kernel.bodies.integration import (
     gravity_of,
     set_pose,
     world_inverse_inertia,
 )
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
-from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
 from cython.cimports.velora_core.kernel.collision.manifolds import (
+    impulse_of,
     manifold_to_world,
     pair_size,
     world_point,
 )
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.geometry.types import (
-    HULL,
     Hit,
-    HullRef,
-    ShapeDataRef,
-    ShapeRef,
 )
 from cython.cimports.velora_core.kernel.queries.casts import cast_ray
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairRef, WorldManifold
+from cython.cimports.velora_core.kernel.state.growth import (
+    BY_MASS,
+    EQUALLY,
+    WALLS_ONLY,
+    Growth,
+    GrowthConstraintRef,
+    GrowthRef,
+)
 from cython.cimports.velora_core.kernel.state.joints import (
     AXES,
     DISTANCE,
@@ -62,71 +65,6 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 from cython.cimports.velora_core.kernel.tolerances.joints import UNLIMITED
 
 
-def scale_convex_shape(original: ShapeDataRef, copy: ShapeDataRef, factor: float) -> cython.void:
-    """Make `copy` a uniformly scaled `original`. It must be blank, or an earlier such copy."""
-    copy.shape = original.shape
-    shape: ShapeRef = cython.address(copy.shape)
-    shape.rounding, shape.radius = shape.rounding * factor, shape.radius * factor
-    shape.half, shape.middle = shape.half * factor, shape.middle * factor
-    shape.thickness, shape.inside = shape.thickness * factor, shape.inside * factor
-    copy.center = original.center * factor
-    if shape.kind != HULL:
-        return
-    if copy.hull.vertices.size() == 0:
-        copy.hull = original.hull
-    hull: HullRef = cython.address(copy.hull)
-    shape.hull = hull
-    index: cython.int
-    for index in range(hull.vertices.size()):
-        hull.vertices[index] = original.hull.vertices[index] * factor
-    for index in range(hull.packed.size()):
-        hull.packed[index] = pack(hull.vertices[index])
-    for index in range(4 * hull.blocks.size()):
-        hull.blocks[index // 4].set(index % 4, hull.vertices[index % hull.vertices.size()])
-    for index in range(hull.faces.size()):
-        hull.faces[index].offset = original.hull.faces[index].offset * factor
-
-
-def refresh_resized(world: WorldRef, is_resized: IntsRef) -> cython.void:
-    """Call with a flag for each body. Their contacts are found again, and keep their forces."""
-    index: cython.int
-    for index in range(world.bodies.size()):
-        if is_resized[0][index]:
-            body: BodyRef = world.bodies.ref(index)
-            set_pose(world, body, body.pose)
-            body.radius = 0
-            slot: cython.int = body.first_collider
-            while slot >= 0:
-                collider: ColliderRef = world.colliders.ref(slot)
-                arm: Vec3 = collider.local.apply(collider.shape.inside) - body.local_center
-                reach: float = arm.length() + collider.shape.radius + collider.shape.rounding
-                body.radius = max(body.radius, reach)
-                slot = collider.next
-            wake(world, body)
-            # A held body that stands still would otherwise be left out of the narrow phase.
-            if body.kind != DYNAMIC:
-                _renew(world, body)
-            update_aabbs(world, body)
-            world.bonds.outdated |= body.bonds > 0
-    for index in range(world.pairs.size()):
-        pair: PairRef = world.pairs.ref(index)
-        if is_resized[0][pair.body_a] or is_resized[0][pair.body_b]:
-            world.contacts[pair.contact].valid_distance = 0
-            if pair.manifold_count > 0:
-                wake(world, world.bodies.ref(pair.body_a))
-                wake(world, world.bodies.ref(pair.body_b))
-    world.trees_refitted = False
-
-
-def _renew(world: WorldRef, body: BodyRef) -> cython.void:
-    slot: cython.int = body.first_collider
-    while slot >= 0:
-        if not world.colliders[slot].is_new:
-            world.colliders[slot].is_new = True
-            world.new_colliders.append(slot)
-        slot = world.colliders[slot].next
-
-
 def peak_speed(body: BodyRef) -> float:
     """Its speed, or that which its spin gives its farthest point if that is more."""
     return max(body.velocity.length(), body.angular_velocity.length() * body.radius)
@@ -134,43 +72,22 @@ def peak_speed(body: BodyRef) -> float:
 
 def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cython.void:
     """Call after a step, with a flag for each body, and its `peak_speed` before that step."""
-    # For each contact point: its two bodies; its normal and each body's arm x normal; and how far
-    # the bodies must part there, which is negative for a gap.
-    ends: Ints
-    axes: Vectors
-    needs: Doubles
-    is_needed: cython.bint = _list_points(
-        world, is_growing, cython.address(ends), cython.address(axes), cython.address(needs)
-    )
-    _list_joints(world, cython.address(ends), cython.address(axes), cython.address(needs))
-    moves: Vectors  # for each body, and then the ground: a translation and a rotation vector
-    moves.fill(2 * world.bodies.size() + 2, splat3(0))
-    stage: cython.int
-    for stage in range(3 * is_needed):
-        if stage == 1:
-            _tilt_jammed(
-                world,
-                cython.address(ends),
-                cython.address(axes),
-                cython.address(needs),
-                cython.address(moves),
-            )
-        if stage == 2:
-            _limit_moves(world, cython.address(moves), MAX_GROWTH_SHIFT)
-        _project(
-            world,
-            cython.address(ends),
-            cython.address(axes),
-            cython.address(needs),
-            cython.address(moves),
-            stage,
-        )
-    _limit_moves(world, cython.address(moves), 2 * MAX_GROWTH_SHIFT)
-    _stop_at_walls(world, cython.address(moves))
+    storage: Growth
+    growth: GrowthRef = cython.address(storage)
+    growth.moves.resize(world.bodies.size() + 1)
+    if _add_contacts(world, growth, is_growing):
+        _add_joints(world, growth)
+        _project(world, growth, BY_MASS)
+        _tilt_jammed(world, growth)
+        _project(world, growth, EQUALLY)
+        _limit_moves(world, growth, MAX_GROWTH_SHIFT)
+        _project(world, growth, WALLS_ONLY)
+        _limit_moves(world, growth, 2 * MAX_GROWTH_SHIFT)
+        _stop_at_walls(world, growth)
     slot: cython.int
     for slot in range(world.bodies.size()):
-        if moves[2 * slot].length_squared() + moves[2 * slot + 1].length_squared() > 0:
-            _shift(world, world.bodies.ref(slot), moves[2 * slot], moves[2 * slot + 1])
+        if growth.moves[slot].dot(growth.moves[slot]) > 0:
+            _shift(world, world.bodies.ref(slot), growth.moves[slot])
             is_growing[0][slot] = True
     _limit_speeds(world, is_growing, speeds)
     world.trees_refitted = False
@@ -215,9 +132,7 @@ def _is_loose(body: BodyRef) -> cython.bint:
     return body.kind == DYNAMIC and body.bonds == 0
 
 
-def _list_points(
-    world: WorldRef, is_growing: IntsRef, ends: IntsRef, axes: VectorsRef, needs: DoublesRef
-) -> cython.bint:
+def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cython.bint:
     """Returns whether any of them penetrates a growing body."""
     is_needed: cython.bint = False
     placed: WorldManifold
@@ -235,26 +150,20 @@ def _list_points(
             manifold: ManifoldRef = pair.manifolds + entry
             manifold_to_world(world, pair, manifold, cython.address(placed))
             # The separation of a near miss is extrapolated, and may be negative though it is clear.
-            load: float = 0
+            is_pushed: cython.bint = grows and impulse_of(manifold) > 0
             for point in range(manifold.count):
-                load += manifold.impulses[point]
-            for point in range(manifold.count):
-                need: float = -placed.separations[point] - 0.5 * SLOP * pair_size(world, pair)
-                need = need if grows and load > 0 else min(need, 0.0)
-                is_needed = is_needed or need > 0
+                depth: float = -placed.separations[point] - 0.5 * SLOP * pair_size(world, pair)
                 at: Vec3 = world_point(world, pair, cython.address(placed), point)
-                ends.append(pair.body_a)
-                ends.append(pair.body_b)
-                axes.append(placed.normal)
-                axes.append((at - a.center).cross(placed.normal))
-                axes.append((at - b.center).cross(placed.normal))
-                needs.append(need)
+                it: GrowthConstraintRef = growth.constraints.add()
+                it.bodies[0], it.bodies[1], it.normal = pair.body_a, pair.body_b, placed.normal
+                it.moments[0] = (at - a.center).cross(placed.normal)
+                it.moments[1] = (at - b.center).cross(placed.normal)
+                it.penetration = depth if is_pushed else min(depth, 0.0)
+                is_needed |= it.penetration > 0
     return is_needed
 
 
-def _list_joints(
-    world: WorldRef, ends: IntsRef, axes: VectorsRef, needs: DoublesRef
-) -> cython.void:
+def _add_joints(world: WorldRef, growth: GrowthRef) -> cython.void:
     """Add each side of a joint's locked axes and linear limits as a point that must not close."""
     index: cython.int
     row: cython.int
@@ -275,119 +184,107 @@ def _list_joints(
             limit: float = -limits.high if row % 2 else limits.low
             if limit <= -UNLIMITED or not (is_linear or limits.low == limits.high):
                 continue
-            ends.append(joint.a if joint.a >= 0 else world.bodies.size())
-            ends.append(joint.b)
-            axes.append(axis if is_linear else splat3(0))
-            axes.append((anchor - a.center).cross(axis) if is_linear else axis)
-            axes.append((anchor - b.center).cross(axis) if is_linear else axis)
-            needs.append(min(limit - span.dot(axis), 0.0) if is_linear else 0.0)
+            it: GrowthConstraintRef = growth.constraints.add()
+            it.bodies[0], it.bodies[1] = joint.a if joint.a >= 0 else world.bodies.size(), joint.b
+            it.moments[0] = it.moments[1] = axis
+            if is_linear:
+                it.normal, it.penetration = axis, min(limit - span.dot(axis), 0.0)
+                it.moments[0] = (anchor - a.center).cross(axis)
+                it.moments[1] = (anchor - b.center).cross(axis)
 
 
-def _end(world: WorldRef, ends: IntsRef, index: cython.int) -> BodyRef:
-    return body_at(world, ends[0][index] if ends[0][index] < world.bodies.size() else -1)
+def _body_of(world: WorldRef, it: GrowthConstraintRef, side: cython.int) -> BodyRef:
+    return body_at(world, it.bodies[side] if it.bodies[side] < world.bodies.size() else -1)
 
 
-def _are_loose(world: WorldRef, ends: IntsRef, index: cython.int) -> cython.bint:
-    return _is_loose(_end(world, ends, 2 * index)) and _is_loose(_end(world, ends, 2 * index + 1))
+def _are_loose(world: WorldRef, it: GrowthConstraintRef) -> cython.bint:
+    return _is_loose(_body_of(world, it, 0)) and _is_loose(_body_of(world, it, 1))
 
 
-def _parting(axes: VectorsRef, index: cython.int, a: Vec3Ref, b: Vec3Ref) -> float:
-    """How far a point's bodies part, given each one's translation and rotation vector."""
-    turning: float = axes[0][3 * index + 2].dot(b[1]) - axes[0][3 * index + 1].dot(a[1])
-    return axes[0][3 * index].dot(b[0] - a[0]) + turning
+def _parting(it: GrowthConstraintRef, a: Vec6, b: Vec6) -> float:
+    """How far the constraint opens when its bodies make these moves."""
+    turning: float = it.moments[1].dot(b.angular) - it.moments[0].dot(a.angular)
+    return it.normal.dot(b.linear - a.linear) + turning
 
 
-def _tilt_jammed(
-    world: WorldRef, ends: IntsRef, axes: VectorsRef, needs: DoublesRef, moves: VectorsRef
-) -> cython.void:
+def _parting_so_far(growth: GrowthRef, it: GrowthConstraintRef) -> float:
+    return _parting(it, growth.moves[it.bodies[0]], growth.moves[it.bodies[1]])
+
+
+def _tilt_jammed(world: WorldRef, growth: GrowthRef) -> cython.void:
     """Turn the normals of the points that could not part, each by a little and in its own way.
 
     Equal balls on a level floor push each other exactly sideways, so none would ever ride up.
     """
     index: cython.int
-    for index in range(needs.size()):
-        a: Vec3Ref = moves.ref(2 * ends[0][2 * index])
-        b: Vec3Ref = moves.ref(2 * ends[0][2 * index + 1])
-        is_jammed: cython.bint = _parting(axes, index, a, b) < 0.5 * needs[0][index]
-        if is_jammed and needs[0][index] > 0 and _are_loose(world, ends, index):
+    for index in range(growth.constraints.size()):
+        it: GrowthConstraintRef = growth.constraints.ref(index)
+        is_jammed: cython.bint = _parting_so_far(growth, it) < 0.5 * it.penetration
+        if is_jammed and it.penetration > 0 and _are_loose(world, it):
             # The golden angle spreads the directions evenly.
-            turn: Vec3 = axes[0][3 * index] * (2.399963 * (index % 89))
-            aside: Vec3 = quat_exp(turn).apply(axes[0][3 * index].perpendicular())
-            axes[0][3 * index] = (axes[0][3 * index] + aside * JAM_TILT).normalized_or(aside)
+            turn: Vec3 = it.normal * (2.399963 * (index % 89))
+            aside: Vec3 = quat_exp(turn).apply(it.normal.perpendicular())
+            it.normal = (it.normal + aside * JAM_TILT).normalized_or(aside)
 
 
-def _project(
-    world: WorldRef,
-    ends: IntsRef,
-    axes: VectorsRef,
-    needs: DoublesRef,
-    moves: VectorsRef,
-    stage: cython.int,
-) -> cython.void:
-    """Add to `moves` until every point has parted by its need.
-
-    Stage 0 weighs the bodies by their masses, and stage 1 alike. Stage 2 has only the points on
-    what cannot move, so that where there is no room, bodies overlap each other and not the walls.
-    """
-    responses: Vectors  # for each end of each point: its two moves for a unit push
+def _project(world: WorldRef, growth: GrowthRef, weighing: cython.int) -> cython.void:
+    """Add to the moves until no penetration is left, in passes of alternating direction."""
+    count: cython.int = growth.constraints.size()
     index: cython.int
-    side: cython.int
-    for index in range(needs.size()):
-        for side in range(2):
-            body: BodyRef = _end(world, ends, 2 * index + side)
-            linear: Vec3 = splat3(0)
-            angular: Vec3 = splat3(0)
-            if _is_loose(body) and not (stage == 2 and _are_loose(world, ends, index)):
-                weight: float = (2 * side - 1) * (1.0 if stage == 0 else body.mass)
-                linear = axes[0][3 * index].mul_elements(body.linear_factor) * (weight / body.mass)
-                angular = world_inverse_inertia(body).apply(axes[0][3 * index + 1 + side]) * weight
-            responses.append(linear)
-            responses.append(angular)
-    pushes: Doubles
-    pushes.fill(needs.size(), 0)
+    for index in range(count):
+        _set_responses(world, growth.constraints.ref(index), weighing)
     sweep: cython.int
-    entry: cython.int
     for sweep in range(GROWTH_PASSES):
         has_moved: cython.bint = False
-        for entry in range(needs.size()):
-            index = needs.size() - 1 - entry if sweep % 2 else entry
-            a: cython.int = 2 * ends[0][2 * index]
-            b: cython.int = 2 * ends[0][2 * index + 1]
-            missing: float = needs[0][index] - _parting(axes, index, moves.ref(a), moves.ref(b))
-            if missing <= 0 and pushes[index] == 0:
-                continue
-            rate: float = _parting(
-                axes, index, responses.ref(4 * index), responses.ref(4 * index + 2)
+        for index in range(count):
+            it: GrowthConstraintRef = growth.constraints.ref(
+                count - 1 - index if sweep % 2 else index
             )
-            if rate <= 0:
+            missing: float = it.penetration - _parting_so_far(growth, it)
+            if missing <= 0 and it.push == 0:
                 continue
-            push: float = max(missing / rate, -pushes[index])
-            pushes[index] += push
-            has_moved = has_moved or abs(push * rate) > 1e-3 * abs(needs[0][index])
-            for side in range(2):
-                moves[0][a + side] += responses[4 * index + side] * push
-                moves[0][b + side] += responses[4 * index + 2 + side] * push
+            rate: float = _parting(it, it.responses[0], it.responses[1])
+            if rate > 0:
+                push: float = max(missing / rate, -it.push)
+                it.push += push
+                has_moved |= abs(push * rate) > 1e-3 * abs(it.penetration)
+                growth.moves[it.bodies[0]] += it.responses[0] * push
+                growth.moves[it.bodies[1]] += it.responses[1] * push
         if not has_moved:
             return
 
 
-def _limit_moves(world: WorldRef, moves: VectorsRef, thicknesses: float) -> cython.void:
+def _set_responses(world: WorldRef, it: GrowthConstraintRef, weighing: cython.int) -> cython.void:
+    """WALLS_ONLY comes last, so that where there is no room, bodies overlap and walls hold."""
+    it.push = 0
+    side: cython.int
+    for side in range(2):
+        body: BodyRef = _body_of(world, it, side)
+        it.responses[side] = vec6(splat3(0), splat3(0))
+        if _is_loose(body) and not (weighing == WALLS_ONLY and _are_loose(world, it)):
+            weight: float = (2 * side - 1) * (1.0 if weighing == BY_MASS else body.mass)
+            it.responses[side] = vec6(
+                it.normal.mul_elements(body.linear_factor) * (weight / body.mass),
+                world_inverse_inertia(body).apply(it.moments[side]) * weight,
+            )
+
+
+def _limit_moves(world: WorldRef, growth: GrowthRef, thicknesses: float) -> cython.void:
     index: cython.int
     for index in range(world.bodies.size()):
         body: BodyRef = world.bodies.ref(index)
-        move: Vec3Ref = moves.ref(2 * index)
-        travel: float = move[0].length() + move[1].length() * body.radius
+        move: Vec6 = growth.moves[index]
+        travel: float = move.linear.length() + move.angular.length() * body.radius
         if travel > 0:
             limit: float = 0
             slot: cython.int = body.first_collider
             while slot >= 0:
                 limit = max(limit, thicknesses * world.colliders[slot].shape.thickness)
                 slot = world.colliders[slot].next
-            share: float = min(1.0, limit / travel)
-            move[0], move[1] = move[0] * share, move[1] * share
+            growth.moves[index] = move * min(1.0, limit / travel)
 
 
-def _stop_at_walls(world: WorldRef, moves: VectorsRef) -> cython.void:
+def _stop_at_walls(world: WorldRef, growth: GrowthRef) -> cython.void:
     """Shorten the moves that would take a collider's centre close to what cannot move.
 
     A body that is deep in its neighbours may lose its contact with a wall, as a ghost contact.
@@ -397,7 +294,7 @@ def _stop_at_walls(world: WorldRef, moves: VectorsRef) -> cython.void:
         pair: PairRef = world.pairs.ref(index)
         own: ColliderRef = world.colliders.ref(pair.a if pair.a_dynamic else pair.b)
         wall: ColliderRef = world.colliders.ref(pair.b if pair.a_dynamic else pair.a)
-        move: Vec3Ref = moves.ref(2 * (pair.body_a if pair.a_dynamic else pair.body_b))
+        move: Vec3Ref = cython.address(growth.moves.ref(dynamic_body_of(pair)).linear)
         length: float = move.length()
         is_short: cython.bint = length <= SLOP * own.shape.thickness
         if is_short or (pair.a_dynamic and pair.b_dynamic) or own.trigger or wall.trigger:
@@ -411,10 +308,10 @@ def _stop_at_walls(world: WorldRef, moves: VectorsRef) -> cython.void:
             move[0] = heading * max(hit.distance - clearance, 0.0) if hit.distance > 0 else move[0]
 
 
-def _shift(world: WorldRef, body: BodyRef, move: Vec3, turn: Vec3) -> cython.void:
+def _shift(world: WorldRef, body: BodyRef, move: Vec6) -> cython.void:
     pose: Pose
-    pose.rotation = (quat_exp(turn) * body.pose.rotation).normalized()
-    pose.position = body.center + move - pose.rotation.apply(body.local_center)
+    pose.rotation = (quat_exp(move.angular) * body.pose.rotation).normalized()
+    pose.position = body.center + move.linear - pose.rotation.apply(body.local_center)
     if not body.awake:
         wake(world, body)
     set_pose(world, body, pose)

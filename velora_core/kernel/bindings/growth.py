@@ -15,6 +15,8 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 from cython.cimports.velora_core.kernel.behaviors.growth import (
     make_room,
     peak_speed,
+)
+from cython.cimports.velora_core.kernel.behaviors.resizing import (
     refresh_resized,
     scale_convex_shape,
 )
