@@ -34,7 +34,7 @@ def piece_models(scene: Any, owners: set[Any], bodies: Iterable[Body]) -> Iterat
                 continue
             for body, mesh in (_segments if cable_of(owner) else _pieces)(owner, pieces):
                 model = bpy.data.objects.new(body.name, mesh)
-                models[model] = body
+                models[model], model.color = body, owner.color
                 model.matrix_world = Matrix(spatial.matrix_of(body.path[0]).tolist())
         for model in models:
             scene.collection.objects.link(model)

@@ -1,5 +1,7 @@
 """Approximates the materials that Blender's glTF exporter cannot translate."""
 
+import copy
+import functools
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,50 @@ def approximate(exported: Any, material: Any) -> None:
     color = _mean_color(inputs[0]) if inputs else None
     color = np.array(material.diffuse_color[:3]) if color is None else color
     pbr.base_color_factor = [*np.clip(color, 0, 1).tolist(), factor[3]]
+
+
+def uses_object_color(material: Any) -> bool:
+    """Whether a shader takes its colour straight from an Object Info node's Color."""
+    return any(
+        link.from_node.type == "OBJECT_INFO"
+        and link.from_socket.identifier == "Color"
+        and link.to_node.type in ("BSDF_PRINCIPLED", *_ROUGHNESS)
+        and link.to_socket == _color_inputs(link.to_node)[0]
+        for link in (material.node_tree.links if material.node_tree else ())
+    )
+
+
+def apply_object_colors(gltf: Any, objects: dict[int, Any], names: set[str]) -> None:
+    """Copy the named materials for each object's colour. `objects` is by node index.
+
+    glTF has no colour on a node, so the mesh is copied too. The copies share their vertices.
+    """
+
+    @functools.cache
+    def colored_material(index: int | None, color: tuple[float, ...]) -> int | None:
+        if index is None or gltf.materials[index].name not in names:
+            return index
+        material = copy.copy(gltf.materials[index])
+        pbr = material.pbr_metallic_roughness = copy.copy(material.pbr_metallic_roughness)
+        pbr.base_color_factor = [*color, (pbr.base_color_factor or [1.0] * 4)[3]]
+        gltf.materials.append(material)
+        return len(gltf.materials) - 1
+
+    @functools.cache
+    def colored_mesh(index: int, color: tuple[float, ...]) -> int:
+        mesh = copy.copy(gltf.meshes[index])
+        materials = [colored_material(each.material, color) for each in mesh.primitives]
+        if materials == [each.material for each in mesh.primitives]:
+            return index
+        mesh.primitives = [copy.copy(each) for each in mesh.primitives]
+        for primitive, material in zip(mesh.primitives, materials, strict=True):
+            primitive.material = material
+        gltf.meshes.append(mesh)
+        return len(gltf.meshes) - 1
+
+    for index, obj in objects.items() if names else ():
+        if (node := gltf.nodes[index]).mesh is not None:
+            node.mesh = colored_mesh(node.mesh, tuple(np.clip(obj.color[:3], 0, 1).tolist()))
 
 
 def _color_inputs(node: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from .._gltf.export import write_glb
 from .._gltf.nodes import GltfNodeTree
 from .._gltf.object_nodes import ObjectNodeHooks
 from .game import PageGame
-from .materials import approximate
+from .materials import apply_object_colors, approximate, uses_object_color
 
 
 def models_of(scene: Any, game: PageGame, played: Any) -> bytes:
@@ -34,9 +34,12 @@ class _Hooks(ObjectNodeHooks):
         if game.rules["player"]["type"] == "walk" and played:
             self._ids[played.session_uid] = game.rules["player"]["body"]
         self._bodies = game.ids
+        self._object_colored: set[str] = set()  # materials' names
 
     def gather_material_hook(self, exported: Any, material: Any, _settings: Any) -> None:
         approximate(exported, material)
+        if uses_object_color(material):
+            self._object_colored.add(exported.name)
 
     def gather_node_hook(self, node: Any, obj: Any, settings: Any) -> None:
         """Mark a piece's inner faces. They have its last material, and so its last primitive."""
@@ -63,6 +66,7 @@ class _Hooks(ObjectNodeHooks):
                 _tag(gltf.nodes[index], id)
         for piece, index in self.piece_nodes(nodes):
             _tag(gltf.nodes[index], self._ids[piece.key])
+        apply_object_colors(gltf, nodes.objects, self._object_colored)
         self.is_done = True
 
 

@@ -111,6 +111,31 @@ def test_modifiers_are_applied_and_any_shader_gives_its_colour(tmp_path, is_proc
     assert (pbr["baseColorFactor"], pbr["metallicFactor"]) == ([0.5, 0, 0, 1], 0)
 
 
+def test_objects_that_share_a_material_keep_their_own_colours(tmp_path):
+    kit.floor()
+    material = bpy.data.materials.new("By Object")
+    material.use_nodes = True
+    nodes = material.node_tree.nodes
+    info = nodes.new("ShaderNodeObjectInfo")
+    material.node_tree.links.new(info.outputs["Color"], nodes["Principled BSDF"].inputs[0])
+    colors = {"Red": [1, 0, 0, 1], "Green": [0, 1, 0, 1], "Wall": [0, 0, 1, 1]}
+    red, green, wall = (kit.box(name, (3 * x, 3, 1)) for x, name in enumerate(colors))
+    green.data = red.data
+    for obj in (red, green, wall):
+        obj.color, obj.active_material = colors[obj.name], material
+        obj.select_set(obj == wall)
+    bpy.ops.velora.fracture(pieces=2)
+    gltf = exported(tmp_path / "colours.html").gltf
+    shown = {
+        (node["name"].partition("[")[0], *pbr["baseColorFactor"])
+        for node in gltf["nodes"]
+        if "mesh" in node and node["name"].startswith(tuple(colors))
+        for primitive in gltf["meshes"][node["mesh"]]["primitives"]
+        for pbr in [gltf["materials"][primitive["material"]]["pbrMetallicRoughness"]]
+    }
+    assert shown == {(name, *color) for name, color in colors.items()}
+
+
 def test_a_scene_with_no_floor_gets_an_orbit_camera(tmp_path):
     kit.box("Box", (9, 9, 1))
     assert exported(tmp_path / "box.html").rules["player"] == {"type": "orbit"}
