@@ -48,6 +48,7 @@ def make_vehicle(context: Any) -> int:
                 wheel.parent, wheel.parent_type = chassis, "OBJECT"
                 wheel.matrix_parent_inverse = chassis.matrix_world.inverted_safe() @ space
             body_settings(wheel).type, body_settings(wheel).role = "NONE", "WHEEL"
+            wheel.select_set(False)  # a Material or a Type chosen next is meant for the chassis
     return len(wheels)
 
 

@@ -69,6 +69,8 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             layout.operator("velora.convert_rigid_bodies", icon="RIGID_BODY")
         if settings.type in ("NONE", "DYNAMIC") and (has_array(obj) or obj.type == "FONT"):
             layout.operator("velora.split_into_bodies", icon="MOD_EXPLODE")
+        if role_of(obj) != "NONE":  # nothing collides with it, and its own panel follows
+            return
         if settings.type in MAY_BE_PASSABLE and is_solid(obj):
             layout.prop(settings, "is_solid")
         if settings.type == "NONE":
@@ -79,8 +81,7 @@ class VELORA_PT_body(BodyPanel, bpy.types.Panel):
             layout.operator("velora.settle", icon="TRIA_DOWN_BAR")
             if is_solid(obj):
                 layout.operator_menu_enum("velora.fracture", "pattern", icon="MOD_EXPLODE")
-            if settings.role == "NONE":
-                layout.prop_menu_enum(settings, "role", text="Use As", icon="MOD_OCEAN")
+            layout.prop_menu_enum(settings, "role", text="Use As", icon="MOD_OCEAN")
             return
 
         # Pieces and segments have shapes of their own.

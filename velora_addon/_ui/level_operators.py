@@ -70,7 +70,7 @@ class VELORA_OT_export_gltf(_Export, bpy.types.Operator):
     """Write the scene as a .glb with its bodies, shapes and joints, for Godot and others"""
 
     bl_idname = "velora.export_gltf"
-    bl_label = "Export glTF with Physics"
+    bl_label = "Export Physics glTF"
     suffix = ".glb"
 
     if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class VELORA_OT_export_page(_Export, bpy.types.Operator):
     """Write one HTML file that plays the scene in a browser, as play mode does"""
 
     bl_idname = "velora.export_page"
-    bl_label = "Export Velora Web Page"
+    bl_label = "Export Web Page"
     suffix = ".html"
 
     if not TYPE_CHECKING:

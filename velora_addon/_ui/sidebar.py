@@ -5,12 +5,32 @@ from typing import Any
 import bpy
 
 from .._results import known_problems
-from .._settings.body import body_settings, body_type, has_settings, is_solid
+from .._settings.body import body_settings, body_type, is_solid, role_of
+from .._settings.members import cable_of, fracture_of, joint_type
 from .body_panels import draw_ground_status, draw_material
 from .play_operators import character_in
 from .play_panels import draw_character, draw_play, draw_play_settings
 from .scene_panels import draw_problems
 from .widgets import draw_bake, settings_layout
+
+_TYPE_BUTTONS = {"DYNAMIC": "Dynamic", "STATIC": "Static", "KINEMATIC": "Animated", "NONE": "None"}
+
+
+def _draw_tool_settings(layout: Any, obj: Any) -> None:
+    """Draw the settings that are changed first after Emit Selected, Make Cable or Fracture."""
+    settings, column = body_settings(obj), layout.column(align=True)
+    if settings.type == "EMITTER":
+        column.prop(settings.emitter, "count")
+        column.prop(settings.emitter, "start_frame", text="Frame Start")
+        column.prop(settings.emitter, "end_frame")
+    elif cable := cable_of(obj):
+        column.prop(cable, "thickness")
+        column.prop(cable, "stiffness")
+    elif fracture := fracture_of(obj):
+        has_size = fracture.pattern == "BRICKS" and fracture.use_brick_size
+        if fracture.pattern != "POINTS" and not has_size:
+            column.prop(fracture, "pieces")
+        column.prop(settings, "glue_strength")
 
 
 class _Sidebar:
@@ -25,20 +45,24 @@ class VELORA_PT_home(_Sidebar, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, obj = settings_layout(self), context.object
         kind = body_type(obj) if obj else None
-        row = layout.row(align=True)
-        row.scale_y, row.enabled = 1.3, bool(context.selected_objects)
-        for name in ("DYNAMIC", "STATIC", "NONE"):
-            row.operator("velora.set_type", text=name.title(), depress=name == kind).type = name
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid.scale_y, grid.enabled = 1.2, bool(context.selected_objects)
+        for name, label in _TYPE_BUTTONS.items():
+            grid.operator("velora.set_type", text=label, depress=name == kind).type = name
         if obj is None or not context.selected_objects:
             layout.label(text="Select a mesh", icon="RESTRICT_SELECT_OFF")
-        elif kind in ("DYNAMIC", "STATIC", "KINEMATIC", "EMITTER"):
+            return
+        if kind not in _TYPE_BUTTONS:
+            layout.prop(body_settings(obj), "type")
+        if kind in ("DYNAMIC", "STATIC", "KINEMATIC", "EMITTER"):
             draw_material(layout, body_settings(obj))
             column = layout.column(align=True)
             column.prop(body_settings(obj), "friction")
             column.prop(body_settings(obj), "restitution")
+            _draw_tool_settings(layout, obj)
         elif kind == "NONE" and is_solid(obj):
             draw_ground_status(layout, context)
-        if obj and has_settings(obj) and kind != "NONE":
+        if {kind, joint_type(obj), role_of(obj)} != {"NONE"}:
             layout.label(text="More in the Physics tab", icon="PHYSICS")
 
 
