@@ -27,7 +27,7 @@ KINDS = {
 }
 # A curve with no bevel gets its kind's thickness, within these shares of its length.
 _THINNEST, _THICKEST = 0.001, 0.02
-# Of a link that is 1 wide.
+# A chain link's length and the diameter of its wire, in link widths.
 _LINK_LENGTH, _WIRE = 1.66, 0.28
 
 
@@ -49,7 +49,8 @@ def make_cables(context: Any, kind: str) -> list[Any]:
     link = _add_link(context.scene, curves[0]) if kind == "CHAIN" else None
     for obj, length in zip(curves, lengths, strict=True):
         settings = body_settings(obj)
-        settings.type, settings.density, settings.friction = "DYNAMIC", *preset[:3:2]
+        settings.type = "DYNAMIC"
+        settings.density, settings.friction = preset.density, preset.friction
         cable = settings.cable
         cable.enabled, cable.stiffness, cable.link_object = True, preset.stiffness, link
         if not cable.thickness:

@@ -20,7 +20,7 @@ from .._settings.body import body_type
 from .._settings.members import fracture_of
 
 _MARK = "velora_debris"
-# At their default settings there are about this many of each for a break, and at most so many.
+# The default number of particles for each break, and the limit on their default total.
 _GRIT, _MAX_GRIT = 12.0, 40_000
 _PUFFS, _MAX_PUFFS = 2.0, 4000
 
@@ -37,12 +37,12 @@ def add_debris(scene: Any, breaks: Sequence[Break]) -> int:
             obj: Any = bpy.data.objects.new(name, mesh)
             obj[_MARK] = name
             scene.collection.objects.link(obj)
-            group = build(_Emitter(name, environment, bonds), scene)
+            group = build(_ParticleTree(name, environment, bonds), scene)
             obj.modifiers.new(name, "NODES").node_group = group
     return len(bonds)
 
 
-class _Emitter(NodeTreeBuilder):
+class _ParticleTree(NodeTreeBuilder):
     """A node group whose first part turns each break into particles."""
 
     def __init__(self, name: str, environment: Environment, breaks: list[Break]) -> None:
@@ -65,10 +65,12 @@ class _Emitter(NodeTreeBuilder):
     def scatter(self, seed: int, size: Any) -> Any:
         """A random vector up to `size` long."""
         inputs = {"Min": (-1, -1, -1), "Max": (1, 1, 1), "Seed": seed}
-        way = self.vector(
+        direction = self.vector(
             "NORMALIZE", self.add("FunctionNodeRandomValue", inputs, data_type="FLOAT_VECTOR")
         )
-        return self.vector("SCALE", way, self.math("MULTIPLY", size, self.random(seed + 1, 0.2, 1)))
+        return self.vector(
+            "SCALE", direction, self.math("MULTIPLY", size, self.random(seed + 1, 0.2, 1))
+        )
 
     def particles(self, each: float, most: int, speed: float) -> tuple[Any, Any, Any, Any]:
         """Return the points, and their start, velocity and age in seconds."""
@@ -103,7 +105,7 @@ class _Emitter(NodeTreeBuilder):
         return self.add("ShaderNodeSeparateXYZ", {0: vector}, "Z")
 
 
-def _grit(tree: _Emitter, scene: Any) -> Any:
+def _grit(tree: _ParticleTree, scene: Any) -> Any:
     """Small stones on ballistic paths, which stop at the height of the floor."""
     math, vector = tree.math, tree.vector
     points, start, velocity, age = tree.particles(_GRIT, _MAX_GRIT, 2.0)
@@ -135,7 +137,7 @@ def _grit(tree: _Emitter, scene: Any) -> Any:
     )
 
 
-def _dust(tree: _Emitter, _scene: Any) -> Any:
+def _dust(tree: _ParticleTree, _scene: Any) -> Any:
     """A volume of puffs that slow down, swell and then shrink away."""
     math = tree.math
     points, start, velocity, age = tree.particles(_PUFFS, _MAX_PUFFS, 1.2)

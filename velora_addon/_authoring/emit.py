@@ -37,11 +37,12 @@ def emit(context: Any, count: int, frames: int) -> Any:
     environment = read_environment(scene)
     gravity = math.hypot(*environment.gravity) or EARTH_GRAVITY / environment.meters_per_unit
     seconds = frames * environment.clock.steps_per_frame * environment.clock.step_seconds
-    crowd = count * min(math.sqrt(2 * width / gravity) / max(seconds, 1e-9), 1.0)
+    # The number of bodies that have fallen less than their own width at any one time.
+    newborn_count = count * min(math.sqrt(2 * width / gravity) / max(seconds, 1e-9), 1.0)
 
     sources = sorted(meshes, key=lambda obj: obj.name)
     emitter = bpy.data.objects.new(
-        "Emitter", _disc(width / 2 * math.sqrt(max(crowd / _COVERAGE, 4)))
+        "Emitter", _disc(width / 2 * math.sqrt(max(newborn_count / _COVERAGE, 4)))
     )
     emitter.location = center.tolist()
     collection_for(scene, sources[0]).objects.link(emitter)

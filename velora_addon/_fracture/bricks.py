@@ -48,7 +48,7 @@ def bricks(random: Random, solid: Solid, options: CutOptions) -> Layout:
     is_used = np.zeros(shape.astype(np.intp), dtype=bool)
     is_used[tuple(used.T)] = True
     # The cells around those that have samples may hold a little of the solid too.
-    cells = np.argwhere(_grown(is_used))
+    cells = np.argwhere(_dilated(is_used))
     numbers = _paired(random, is_used, cells)
     is_split = (random.random(len(cells)) < options.split_bricks)[numbers]
     groups = numbered(np.where(is_split, len(cells) + np.arange(len(cells)), numbers))
@@ -87,7 +87,7 @@ def _fitted_step(samples: Array, extent: Array, volume: float, count: float) -> 
         fills = fills[fills > _MIN_SHARE]
         return max(len(fills) / 2, 1), float((fills < 0.6).sum() / max(len(fills), 1))
 
-    def misfit(shape: Array) -> float:
+    def cost(shape: Array) -> float:
         found, thin = measured(shape)
         limit = np.inf if found > MAX_PIECES else 0.0
         return float(2 * abs(np.log(found / count)) + thin + limit)
@@ -103,11 +103,11 @@ def _fitted_step(samples: Array, extent: Array, volume: float, count: float) -> 
     first = shape
     for axis in (0, 1, 2, 0, 1):
         sizes = np.unique(np.round(first[axis] * np.linspace(0.8, 1.25, 8)).clip(1))
-        shape = min((np.where(np.arange(3) == axis, size, shape) for size in sizes), key=misfit)
+        shape = min((np.where(np.arange(3) == axis, size, shape) for size in sizes), key=cost)
     return np.asarray(extent / shape)
 
 
-def _grown(is_used: Array) -> Array:
+def _dilated(is_used: Array) -> Array:
     grown = is_used.copy()
     for axis in range(3):
         view = np.moveaxis(grown, axis, 0)
@@ -119,7 +119,7 @@ def _grown(is_used: Array) -> Array:
 def _paired(random: Random, is_used: Array, cells: Array) -> Array:
     """Return the number of each cell's brick.
 
-    Each course is laid as a mason would: along its wall, and first over the joints below it.
+    Cells are paired greedily in each course: along the wall, and first across the joints below.
     """
     rows = np.full(is_used.shape, -1, dtype=np.int32)
     rows[tuple(cells.T)] = np.arange(len(cells))
@@ -135,8 +135,8 @@ def _paired(random: Random, is_used: Array, cells: Array) -> Array:
         first, second = rows[x, y, course], rows[x + 1 - axis, y + axis, course]
         below = heights[axis, x, y]
         along = is_along[axis, x, y, course] & is_along[axis, x + 1 - axis, y + axis, course]
-        urgency = below + along * np.where(below > 0, _HEADER_COURSE - 1.5, 0.5)
-        for pair in np.lexsort((order * np.arange(len(x)), -urgency)).tolist():
+        priority = below + along * np.where(below > 0, _HEADER_COURSE - 1.5, 0.5)
+        for pair in np.lexsort((order * np.arange(len(x)), -priority)).tolist():
             a, b = int(first[pair]), int(second[pair])
             if is_free[a] and is_free[b] and (along[pair] or below[pair] >= _HEADER_COURSE):
                 numbers[b], is_free[a], is_free[b] = a, False, False

@@ -13,8 +13,8 @@ from .solids import Solid
 
 # An object is a flat pane if its thickness is below this fraction of its width.
 _FLAT = 0.12
-# The number of radial cracks, over the root of the number of pieces.
-_SPOKES = 2.6
+# The number of radial cracks, or spokes, is this times the square root of the number of pieces.
+_SPOKES_PER_ROOT = 2.6
 # A pane's cells are this many times finer than its shards, so that cross cracks can be staggered.
 _CELLS_PER_SHARD = 3
 # Shards lengthen in proportion to their distance from the centre plus this fraction of the
@@ -26,14 +26,14 @@ def glass(random: Random, solid: Solid, options: CutOptions) -> Layout:
     samples = sampling.in_volume(random, solid, min(max(40_000, 60 * options.pieces), 600_000))
     axes = sampling.principal_axes(solid)
     _, width, thickness = np.ptp(solid.points @ axes.T, axis=0)
-    spokes = min(options.pieces, round(_SPOKES * options.pieces**0.5))
+    spokes = min(options.pieces, round(_SPOKES_PER_ROOT * options.pieces**0.5))
     # Each radial crack turns from its even place by up to 0.4 of the angle between two.
     angles = (
         (np.arange(spokes) + 0.8 * random.random(spokes) + random.random()) / spokes * 2 * np.pi
     )
     middle = samples.mean(axis=0)
     if thickness < _FLAT * width:
-        # All is projected onto the pane's middle plane.
+        # Project the samples and the focus onto the pane's middle plane.
         samples -= np.outer((samples - middle) @ axes[2], axes[2])
         center = middle
         if options.focus is not None:
@@ -47,7 +47,7 @@ def glass(random: Random, solid: Solid, options: CutOptions) -> Layout:
     return _curved(random, samples, center, angles, options)
 
 
-def _scale(distances: Array, options: CutOptions) -> tuple[float, float]:
+def _log_spacing(distances: Array, options: CutOptions) -> tuple[float, float]:
     """Return c and k such that log(1 + distance / c) / k runs from 0 to 1."""
     core = options.focus_radius if options.focus is not None else 0.0
     core = core or _CORE * float(distances.max())
@@ -66,9 +66,9 @@ def _pane(
 ) -> Layout:
     """Put sites on a polar grid, and join runs of its cells along each spoke into shards."""
     spokes = _spokes_of(flat, angles)
-    ways = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    distances = np.abs((flat * ways[spokes]).sum(axis=1))
-    core, span = _scale(distances, options)
+    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    distances = np.abs((flat * directions[spokes]).sum(axis=1))
+    core, span = _log_spacing(distances, options)
     rings = int(_CELLS_PER_SHARD * options.pieces / len(angles)) + 3
     radii = core * np.expm1((np.arange(rings) + 0.5) / rings * span)
     cells = spokes * rings + np.searchsorted((radii[1:] + radii[:-1]) / 2, distances)
@@ -80,7 +80,7 @@ def _pane(
     starts = np.zeros(odds.shape, dtype=bool)
     starts.ravel()[sampling.drawn_once(random, odds.ravel(), wanted)] = True
     starts[:, 0] = True
-    sites = center + (ways[:, None] * radii[:, None]).reshape(-1, 2) @ axes[:2]
+    sites = center + (directions[:, None] * radii[:, None]).reshape(-1, 2) @ axes[:2]
     return Layout(sites, groups=np.cumsum(starts) - 1)
 
 
@@ -92,7 +92,7 @@ def _curved(
     distances = np.linalg.norm(offsets, axis=1)
     near = offsets[distances <= np.quantile(distances, 0.05)]
     spokes = _spokes_of(offsets @ np.linalg.eigh(np.cov(near.T))[1][:, 1:], angles)
-    core, span = _scale(distances, options)
+    core, span = _log_spacing(distances, options)
     places, shifts = np.log1p(distances / core) / span, 0.12 * random.random(len(angles))[spokes]
     rings = options.pieces / len(angles)
     for _ in range(4):

@@ -14,15 +14,15 @@ from ..._model.description import Body
 from ..._model.gravity import EARTH_GRAVITY
 from ..._model.problems import Problem
 
-# In metres: the least mass times length of a segment, over the mass that the cable may carry. With
-# less, a joint would stretch by over 0.6% at the most substeps. The added mass is at most
-# _MAX_ADDED of the load, which hardly shows.
-_LEAST_MOMENT, _MAX_ADDED = 1e-5, 0.05
+# In metres: the minimum of a segment's mass x length / the load's mass. Below it, a joint would
+# stretch by over 0.6% even at the most substeps, so the cable is made heavier. Its mass is raised
+# to at most _MAX_ADDED of the load's, which hardly shows.
+_MIN_MOMENT, _MAX_ADDED = 1e-5, 0.05
 # A segment's moment of inertia over mass times length squared. A rod's is 1/12, with which it
 # would vibrate twice as fast under tension.
 _INERTIA = 1 / 3
-# In seconds: a joint's damping over its stiffness. And in 1/s: the least, over a segment's inertia.
-_DAMPING_TIME, _LEAST_DAMPING = 0.03, 20.0
+# A joint's damping = _DAMPING_TIME (s) x its stiffness + _MIN_DAMPING (1/s) x segment inertia.
+_DAMPING_TIME, _MIN_DAMPING = 0.03, 20.0
 # In segment lengths: how far a joint may open. A taut cable sags by many times its stretch.
 _MAX_GAP = 2e-4
 
@@ -51,7 +51,7 @@ class CableBuilder:
                 first, end = (first, end - inner) if side else (inner, end)
                 held.append(body)
         is_held = any(body is None or body.type != "dynamic" for body in held)
-        density = self._weigh(cable, segments, nodes, held)
+        density = self._set_masses(cable, segments, nodes, held)
         for segment in segments if is_held else ():
             segment.drag = (segment.drag or 0) + cable.damping
         rows = [*range(first, end), *[0] * cable.is_closed]
@@ -59,7 +59,7 @@ class CableBuilder:
             length, a, b = float(cable.lengths.mean()), segments[one], segments[other]
             weight = density * EARTH_GRAVITY / self._world.meters_per_unit
             stiffness = weight * cable.bending_length**3 / length
-            damping = stiffness * _DAMPING_TIME + _LEAST_DAMPING * density * length**3 * _INERTIA
+            damping = stiffness * _DAMPING_TIME + _MIN_DAMPING * density * length**3 * _INERTIA
             # The rest pose is the drawn one, or the straight one that is nearest to it.
             bend = a.rotation.inverse() * b.rotation
             if not cable.keeps_shape:
@@ -120,7 +120,7 @@ class CableBuilder:
             self.problems.append(Problem("WARNING", (cable.name,), cause, fix))
         return min(found, key=lambda each: each.position.distance_to(point), default=None)
 
-    def _weigh(
+    def _set_masses(
         self,
         cable: Cable,
         segments: list[core.RigidBody],
@@ -130,7 +130,7 @@ class CableBuilder:
         """Give the segments enough mass and inertia for their load. Returns the mass per length."""
         length, total = float(cable.lengths.mean()), float(cable.lengths.sum())
         load = max((each.mass for each in self._loads(nodes, held)), default=0.0)
-        needed = load * _LEAST_MOMENT / self._world.meters_per_unit / length**2
+        needed = load * _MIN_MOMENT / self._world.meters_per_unit / length**2
         density = max(segments[0].mass / cable.lengths[0], min(needed, _MAX_ADDED * load / total))
         for segment, own in zip(segments, cable.lengths.tolist(), strict=True):
             inertia = np.eye(3) * (_INERTIA * density * own * max(own, length) ** 2)

@@ -48,13 +48,15 @@ def draw_launches(
     upright = np.array([source.body.path[0, 3:] for source in emitter.sources])
     rotations = upright[emitter.source_numbers[numbers]]
     if emitter.random_rotation:
-        angles = spatial.rotation_vector(_any_rotations(random, count)) * emitter.random_rotation
+        angles = (
+            spatial.rotation_vector(_uniform_rotations(random, count)) * emitter.random_rotation
+        )
         rotations = spatial.multiply(spatial.from_rotation_vector(angles), rotations)
     places = start + (end - start) * shares[:, None]
     return np.hstack([places, rotations, velocities, spins]), normals
 
 
-def _any_rotations(random: Random, count: int) -> Array:
+def _uniform_rotations(random: Random, count: int) -> Array:
     """Uniformly distributed quaternions, by Shoemake's method."""
     share, first, second = random.random((3, count)) * [[1], [2 * np.pi], [2 * np.pi]]
     a, b = np.sqrt(1 - share), np.sqrt(share)
@@ -71,7 +73,7 @@ def _spread(random: Random, vectors: Array, angle: float) -> Array:
     return spatial.rotate(spatial.from_rotation_vector(axes * angles), vectors)
 
 
-def flown(motion: Array, seconds: Array, gravity: Array | float = 0.0) -> Array:
+def after_free_flight(motion: Array, seconds: Array, gravity: Array | float = 0.0) -> Array:
     """Return rows of motion after free flight, for a time each that may be negative."""
     time, velocity = seconds[:, None], motion[:, 7:10]
     turns = spatial.from_rotation_vector(motion[:, 10:] * time)

@@ -14,8 +14,8 @@ _Placed = tuple[Template, list[float], list[float]]
 class Room:
     """The free space of a world during one step's births.
 
-    Those are kept in a grid and added to the world together afterwards, because a query that
-    follows a few additions makes the world rebuild its BVH.
+    The new bodies are kept in a hash grid and added to the world together afterwards, because a
+    query that follows a few additions makes the world rebuild its BVH.
     """
 
     def __init__(self, world: core.World, largest_radius: float) -> None:

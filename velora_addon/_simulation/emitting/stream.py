@@ -14,13 +14,13 @@ from ..._model.description import Body, Clock, at_step
 from ..._model.emitters import Emitter
 from ..._model.instance_keys import COLUMNS, state_rows
 from ..._model.spatial import Array
-from .launches import Sweep, draw_launches, flown
+from .launches import Sweep, after_free_flight, draw_launches
 from .room import Room
 from .templates import Template, origins_of
 
-# A step stops looking for room after this many misses in a row, and four more for each body that
-# has just fallen due, up to the second number.
-_PATIENCE, _MAX_PATIENCE = 24, 400
+# Birth places are found by rejection sampling. A step gives up after _MIN_MISSES rejections in a
+# row, plus four for each body that has just fallen due, and after _MAX_MISSES at the most.
+_MIN_MISSES, _MAX_MISSES = 24, 400
 _BATCH = 96  # the fewest places that are drawn at a time, since each call to NumPy is slow
 # In steps. A birth is at least this long after a step, so that its frame is later in float32 too.
 _EARLIEST = 0.02
@@ -45,12 +45,12 @@ class Stream:
         self.waiting = np.empty(0, dtype=np.int32)  # the numbers of the bodies that are overdue
         self.longest_wait = 0.0  # in steps
 
-        # By body: the frames of its birth and its end, and where its flight at birth would have
-        # had it at the key before.
+        # By body: the frames of its birth and its removal, and its state at birth extrapolated
+        # back to the previous key, from which the first frame is interpolated.
         self.births = np.full(emitter.count, np.inf, dtype=np.float32)
         self.deaths = self.births.copy()
         self.origins = np.zeros((emitter.count, COLUMNS), dtype=np.float32)
-        # The living, from the oldest on.
+        # The bodies that are in the world, oldest first.
         self.batch, self._rigids = BodyBatch(world), deque[core.RigidBody]()
         self._numbers = np.empty(0, dtype=np.int32)
         self._expired: list[tuple[Array, Array]] = []
@@ -70,8 +70,8 @@ class Stream:
         # No step leads to the first, so its bodies inherit the motion of the step that follows.
         poses = np.array([before, self._pose if step else self._pose_at(1)])
         scalings = np.array([at_step(emitter.scaling, max(step, 1) + each) for each in (-1, 0)])
-        patience = min(_PATIENCE + 4 * len(fresh), _MAX_PATIENCE)
-        self._emit(step, Sweep(poses, scalings, seconds), patience)
+        miss_limit = min(_MIN_MISSES + 4 * len(fresh), _MAX_MISSES)
+        self._emit(step, Sweep(poses, scalings, seconds), miss_limit)
         if len(self.waiting):
             self.longest_wait = max(self.longest_wait, step - emitter.due_steps[self.waiting[0]])
 
@@ -99,11 +99,11 @@ class Stream:
         sources, sizes = self.emitter.source_numbers[numbers], self.emitter.sizes[numbers]
         return list(map(self._template, sources.tolist(), sizes.tolist()))
 
-    def _emit(self, step: int, sweep: Sweep, patience: int) -> None:
+    def _emit(self, step: int, sweep: Sweep, miss_limit: int) -> None:
         random, room = self.emitter.random(2, step), Room(self._world, self._radius)
         born: list[tuple[Array, Array, Array]] = []
-        misses, width, lifts = 0, patience, False
-        while len(self.waiting) and misses < patience:
+        misses, width, is_offset = 0, miss_limit, False
+        while len(self.waiting) and misses < miss_limit:
             first = self.waiting[:width]
             numbers = np.tile(first, math.ceil(_BATCH / len(first)))
             # A body that is on time is born between two steps, so a stream has no layers.
@@ -112,10 +112,12 @@ class Stream:
             shares = times - max(step - 1, 0)
             motion, normals = draw_launches(self.emitter, random, numbers, sweep, shares)
             templates = self._templates_of(first) * (len(numbers) // len(first))
-            if lifts:  # the emitter may lie on a floor or a wall, so try just in front of it
+            if is_offset:  # the emitter may lie on a floor or a wall, so try just in front of it
                 heights = np.array([each.radius for each in templates]) * random.random(len(due))
                 motion[:, :3] += 1.2 * normals * heights[:, None]
-            motion = self._flown(motion, (step - times) * sweep.seconds, templates[0].body)
+            motion = self._after_flight_with_locks(
+                motion, (step - times) * sweep.seconds, templates[0].body
+            )
             centers = motion[:, :3].tolist()
             motion[:, :7] = origins_of(templates, motion)
             probes = spatial.compose(motion[:, :7], np.array([t.probe_pose for t in templates]))
@@ -128,10 +130,10 @@ class Stream:
                     continue
                 if room.claim(templates[row], centers[row], probe):
                     rows[number], misses = row, 0
-                elif (misses := misses + 1) >= patience:
+                elif (misses := misses + 1) >= miss_limit:
                     break
-                elif not lifts and room.is_blocked_by_scenery and 2 * misses >= patience:
-                    lifts = True
+                elif not is_offset and room.is_blocked_by_scenery and 2 * misses >= miss_limit:
+                    is_offset = True
                     break
             found = list(rows.values())
             born.append((numbers[found], times[found], motion[found]))
@@ -140,12 +142,12 @@ class Stream:
             width = max(width, 2 * len(rows))
         self._add(step, sweep.seconds, *map(np.concatenate, zip(*born, strict=True)))
 
-    def _flown(self, motion: Array, seconds: Array, body: Body) -> Array:
+    def _after_flight_with_locks(self, motion: Array, seconds: Array, body: Body) -> Array:
         physics = body.physics
         is_free = ~np.array([*physics.lock_location, *physics.lock_rotation])
         motion[:, 7:] *= is_free
         gravity = np.array(self._world.gravity) * physics.gravity_scale * is_free[:3]
-        return flown(motion, seconds, gravity)
+        return after_free_flight(motion, seconds, gravity)
 
     def _add(self, step: int, seconds: float, numbers: Array, times: Array, motion: Array) -> None:
         if not len(numbers):
@@ -162,7 +164,7 @@ class Stream:
         self.births[numbers] = self._clock.first_frame + times / self._clock.steps_per_frame
         self.deaths[numbers] = self.births[numbers] + (self.emitter.lifetime or np.inf)
         since_key = (step - 1) % self._steps_per_key + 1 if step else 0
-        earlier = flown(motion, np.full(len(numbers), -since_key * seconds))
+        earlier = after_free_flight(motion, np.full(len(numbers), -since_key * seconds))
         self.origins[numbers] = state_rows(earlier, np.zeros((len(numbers), 2)))
 
     def _remove_expired(self, step: int, seconds: float) -> None:
@@ -172,7 +174,7 @@ class Stream:
         count = int(np.searchsorted(self.deaths[self._numbers], frame, "right"))
         # It is seen until some time between two keys, so the second needs a pose for it too.
         ahead = np.full(count, -step % self._steps_per_key * seconds)
-        motion = flown(self.batch.motion(slice(count)), ahead)
+        motion = after_free_flight(self.batch.motion(slice(count)), ahead)
         self._expired.append((self._numbers[:count], state_rows(motion, self.batch.hits[:count])))
         self._numbers = self._numbers[count:]
         self.batch.drop_first(count)

@@ -37,7 +37,7 @@ class Template:
         self.probe_pose = np.array([*probe.position, *probe.rotation])
         box = probe.obb
         middle, corner = np.array(box.center), np.array(box.half_extents)
-        # Of a sphere about the centre of mass that holds it.
+        # The radius of its bounding sphere about the centre of mass.
         self.radius = float(np.linalg.norm(middle - self.center) + np.linalg.norm(corner))
 
     def make(self, motion: list[float]) -> core.RigidBody:

@@ -14,7 +14,7 @@ from ..._model.problems import Problem
 from ..._model.spatial import Array
 
 _PUSHING = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "HARMONIC")
-# A field is weak if no body gets this share of the acceleration that would plainly move it.
+# A field is weak if no body gets this share of the force that would visibly move it.
 _WEAK = 0.01
 # Distances are measured to about this many of a field's vertices.
 _SAMPLED_POINTS = 200
@@ -30,8 +30,8 @@ def weak_fields(
     if not dynamic:
         return
     places = np.array([body.path[0, :3] for body, _ in dynamic])
-    # A push plainly moves a body if it equals its weight, or without one moves it by its size in
-    # the first second.
+    # The force that visibly moves a body is its weight. Without gravity, it is the force that moves
+    # the body by its diameter in the first second.
     gravity = math.hypot(*environment.gravity)
     needed = np.array(
         [
