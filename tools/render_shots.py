@@ -1,4 +1,7 @@
-"""Renders examples/shots into docs/images: `uv run tools/render_shots.py [NAME...]`."""
+"""Renders examples/shots into docs/images: `uv run tools/render_shots.py [NAME...]`.
+
+In place of a name it takes the `NAME.blend` that `manual/screenshots.py` has baked.
+"""
 
 import runpy
 import sys
@@ -24,14 +27,13 @@ VIEWS = {
 }
 # In millimetres, where it is not 50.
 LENSES = {"crates": 38, "driving": 38}
+# The frame, for shots that have their own camera, light and materials.
+FRAMES = {"pillar": 12, "window": 12, "beam": 16, "building": 50}
+context: Any = bpy.context
 
 
-def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, ...]) -> None:
-    context: Any = bpy.context
-    bpy.ops.wm.read_homefile(use_empty=True)
-    runpy.run_path(str(ROOT / "examples" / "shots" / f"{name}.py"))
-    scene = context.scene
-
+def add_camera_and_look(name: str) -> None:
+    scene, (_, eye, target) = context.scene, VIEWS[name]
     paint: Any = bpy.data.materials.new("Object Colour")
     paint.use_nodes = True
     nodes = paint.node_tree.nodes
@@ -54,10 +56,23 @@ def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, .
     bpy.ops.object.camera_add(location=eye, rotation=turn)
     scene.camera, context.object.data.clip_start = context.object, 0.01
     scene.camera.data.lens = LENSES.get(name, 50)
-
-    scene.frame_set(frame)
-    scene.render.engine, scene.cycles.samples = "CYCLES", 16
     scene.view_settings.view_transform = "Standard"
+
+
+def load(source: Path) -> None:
+    if source.suffix == ".blend":
+        bpy.ops.wm.open_mainfile(filepath=str(source))
+    else:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        runpy.run_path(str(ROOT / "examples" / "shots" / f"{source.stem}.py"))
+    if source.stem in VIEWS:
+        add_camera_and_look(source.stem)
+
+
+def render(name: str) -> None:
+    scene = context.scene
+    scene.frame_set(VIEWS[name][0] if name in VIEWS else FRAMES[name])
+    scene.render.engine, scene.cycles.samples = "CYCLES", 16
     scene.render.resolution_x, scene.render.resolution_y = 560, 350
     scene.render.image_settings.file_format = "JPEG"
     scene.render.filepath = str(ROOT / "docs" / "images" / f"{name}.jpg")
@@ -66,6 +81,6 @@ def render(name: str, frame: int, eye: tuple[float, ...], target: tuple[float, .
 
 if __name__ == "__main__":
     velora_addon.register()
-    for name, view in VIEWS.items():
-        if name in (sys.argv[1:] or VIEWS):
-            render(name, *view)
+    for source in map(Path, sys.argv[1:] or [*VIEWS, *FRAMES]):
+        load(source)
+        render(source.stem)

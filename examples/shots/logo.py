@@ -10,19 +10,18 @@ import bpy
 ops: Any = bpy.ops
 context: Any = bpy.context
 scene = context.scene
-scene.frame_end, scene.use_gravity = 60, False
+scene.frame_end = 60
 
 ops.object.text_add()
 logo = context.object
 logo.name, logo.data.body, logo.data.align_x = "Logo", "GO", "CENTER"
 logo.data.offset, logo.data.extrude, logo.data.space_character = 0.03, 0.05, 1.1
 ops.object.convert(target="MESH")
-logo.velora.type, logo.velora.friction = "STATIC", 0
 logo.hide_render, logo.display_type = True, "WIRE"
 
 ops.mesh.primitive_plane_add()
 balls = context.object
-balls.name, balls.velora.type, balls.velora.drag = "Balls", "DYNAMIC", 4
+balls.name = "Balls"
 ops.node.new_geometry_nodes_modifier()
 tree = balls.modifiers[0].node_group
 
@@ -68,4 +67,7 @@ links.new(ramp.outputs[0], shading["Principled BSDF"].inputs["Base Color"])
 painted = node("GeometryNodeSetMaterial", {0: result, "Material": paint})
 tree.links.new(painted, tree.nodes["Group Output"].inputs[0])
 
+# Physics
+logo.velora.type, logo.velora.friction = "STATIC", 0
+balls.velora.type, balls.velora.drag, balls.velora.gravity_scale = "DYNAMIC", 4, 0
 ops.velora.bake()

@@ -12,14 +12,15 @@ import bpy
 ops: Any = bpy.ops
 context: Any = bpy.context
 scene = context.scene
-scene.frame_end, scene.velora.time_scale = 130, 0.5
+scene.frame_end = 130
 
 ops.mesh.primitive_plane_add(size=4)
-context.object.name, context.object.velora.type = "Table", "STATIC"
+table = context.object
+table.name = "Table"
 
 ops.mesh.primitive_cylinder_add(vertices=48, radius=0.04, depth=0.1, location=(0, 0, 0.05))
 glass = context.object
-glass.name, glass.velora.type, glass.velora.friction = "Glass", "KINEMATIC", 0.1
+glass.name = "Glass"
 shell = bmesh.new()
 shell.from_mesh(glass.data)
 shell.faces.remove(max(shell.faces, key=lambda face: face.calc_center_median().z))
@@ -45,11 +46,15 @@ for name, color in (("Red", (0.7, 0.03, 0.02, 1)), ("White", (0.9, 0.9, 0.85, 1)
         vertex.co.z += math.copysign(0.005, vertex.co.z)
 scene.objects["Red Pill"].select_set(True)
 
-ops.velora.emit(count=300, frames=55)
+# Physics
+table.velora.type = "STATIC"
+glass.velora.type, glass.velora.friction = "KINEMATIC", 0.1
+ops.velora.emit()
 emitter = context.object
 emitter.dimensions = (0.05, 0.05, 0)
 settings = emitter.velora
+settings.emitter.count, settings.emitter.end_frame = 300, 56
 settings.shape, settings.friction, settings.restitution = "CAPSULE", 0.3, 0.2
-settings.initial_velocity, settings.emitter.random_spin = (0, 0, -0.4), 10
-
+settings.initial_velocity, settings.emitter.random_spin = (0, 0, -0.4), math.radians(600)
+scene.velora.time_scale = 0.5
 ops.velora.bake()

@@ -315,6 +315,7 @@ SCENARIOS = (
     interrupting.esc_cancels_a_cut_that_the_worker_has_not_finished,
     interrupting.a_bake_ends_at_an_undo_a_deletion_or_a_load,
     interrupting.random_edits_come_while_the_scene_is_half_read,
+    sidebar.the_first_guide_is_followed_by_clicks,
 )
 
 

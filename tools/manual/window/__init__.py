@@ -1,0 +1,1 @@
+"""Follows the manual in a Blender window, with mouse and key events."""
