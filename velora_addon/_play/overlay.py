@@ -133,10 +133,13 @@ def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
     left = max(0, toolbar.x + toolbar.width - context.region.x) + margin
     blf.size(0, _FONT * scale)
     widest = max(190 * scale, *(blf.dimensions(0, text)[0] for _, text, _ in rows))
-    right, top = left + column + widest + 2 * margin, 2.4 * margin + line * len(rows)
+    # Blender's Adjust Last Operation panel is in the same corner. Hidden, it is one pixel high.
+    redo_panels = (each for each in context.area.regions if each.type == "HUD" and each.height > 1)
+    bottom = margin + max((r.y + r.height - context.region.y for r in redo_panels), default=0)
+    right, top = left + column + widest + 2 * margin, bottom + 1.4 * margin + line * len(rows)
 
     shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    corners = [(left, margin), (right, margin), (left, top), (right, top)]
+    corners = [(left, bottom), (right, bottom), (left, top), (right, top)]
     gpu.state.blend_set("ALPHA")
     shader.bind()
     shader.uniform_float("color", _PANEL)
@@ -145,5 +148,5 @@ def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
     for index, (label, text, color) in enumerate(reversed(rows)):
         for x, words, tint in ((0, label, _LABEL), (column, text, color)):
             blf.color(0, *tint)
-            blf.position(0, left + margin + x, 2.1 * margin + line * index, 0)
+            blf.position(0, left + margin + x, bottom + 1.1 * margin + line * index, 0)
             blf.draw(0, words)

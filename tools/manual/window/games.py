@@ -10,11 +10,11 @@ import bpy
 from .controls import choose, hold, pick, press, properties, sidebar, tap, until, whole_window
 from .pictures import Guide, Picture, picture
 from .screen import Box
-from .workspace import add_box, add_floor, look_at, select, stop_walking, walk
+from .workspace import add_box, add_floor, look_at, select, shown_place, stop_walking, walk
 
 ops: Any = bpy.ops
 context: Any = bpy.context
-_FILE_MENU = Box(0, 360, 760, 640)
+_FILE_MENU, _VIEWPORT = Box(0, 360, 760, 640), Box(0, 96, 1040, 700)
 
 
 def _model_level() -> None:
@@ -24,7 +24,7 @@ def _model_level() -> None:
     add_box("Crate", (0.6, 0.6, 0.6), (1.5, 5, 0.3))
     add_box("Player", (0.5, 0.3, 1.7), (0, -1, 0.85)).rotation_euler.z = math.pi
     ops.mesh.primitive_torus_add(
-        location=(0, 6, 1), rotation=(math.pi / 2, 0, 0), major_radius=0.3, minor_radius=0.08
+        location=(0.45, 6, 1.3), rotation=(math.pi / 2, 0, 0), major_radius=0.3, minor_radius=0.08
     )
     context.object.name = "Coin"
     look_at((0, 2, 0.7), 17)
@@ -45,8 +45,8 @@ def walking() -> Guide:
     yield from select("Player")
     yield from walk("Player", 0.1)
     yield from tap("V")
-    yield picture("walk-4")
-    yield from hold("W", lambda: not context.scene.objects["Coin"].visible_get())
+    yield Picture("walk-4", kept=_VIEWPORT)
+    yield from hold("W", lambda: shown_place("Coin").z < 0)  # where it goes once collected
     yield from stop_walking()
 
 
