@@ -32,7 +32,8 @@ def the_sidebar_is_drawn_for_every_type():
 
 
 def the_first_guide_is_followed_by_clicks():
-    from tools.manual.window import artists, pictures  # only the window's path has `tools`
+    sys.path.append(str(Path(__file__).parents[3] / "tools"))
+    from manual.window import artists, pictures
 
     bpy.ops.wm.read_homefile()
     yield
