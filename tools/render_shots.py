@@ -28,7 +28,7 @@ VIEWS = {
 # In millimetres, where it is not 50.
 LENSES = {"crates": 38, "driving": 38}
 # The frame, for shots that have their own camera, light and materials.
-FRAMES = {"pillar": 12, "window": 12, "beam": 16, "building": 50}
+FRAMES = {"pillar": 12, "window": 12, "beam": 16, "building": 40}
 context: Any = bpy.context
 
 
