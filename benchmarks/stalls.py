@@ -1,8 +1,8 @@
-"""Time the longest stall of the interface after what an artist does all day.
+r"""Time the longest stall of the interface after what an artist does all day.
 
-    python -m benchmarks.stalls [pile] [objects] [instances] [pieces] [cutting] [bakes]
-    blender --python-use-system-env --python-expr "from benchmarks import stalls; stalls.main()" \
-        -- [pile] ...
+    python -m benchmarks.stalls [pile] [animated] [objects] [instances] [pieces] [cutting] [bakes]
+    blender --factory-startup --enable-event-simulate --python-use-system-env \
+        --python-expr "from benchmarks import stalls; stalls.main()" -- [--no-viewport] [pile] ...
 
 The second runs in a window, with the checkout on PYTHONPATH. A stall is the wall time between two
 turns of Blender's event loop. With no window, a turn is a call of the add-on's timer or a slice of
@@ -19,6 +19,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest.mock import patch
 
 import bpy
 
@@ -102,8 +103,12 @@ def _boxes(count: int) -> Any:
 def _change_friction(label: str, obj: Any) -> Turns:
     context.scene.frame_current = 3
     context.view_layer.update()
+    context.view_layer.objects.active = obj
     yield from _report(f"{label}, the first reading", _caught_up())
     if not bpy.app.background:
+        editor = next(area for area in context.screen.areas if area.type == "PROPERTIES")
+        editor.spaces.active.context = "PHYSICS"
+        yield
         yield from _report("  only a redraw", _redraw())
     obj.velora.friction += 0.1
     yield from _report("  a change of friction", _caught_up())
@@ -123,6 +128,24 @@ def pile() -> Turns:
     yield from _report("  ten more frames", _caught_up())
 
 
+def animated() -> Turns:
+    """The boxes are children of an empty, and have a modifier. A keyed body goes through them."""
+    box, parent = _boxes(1_500), add(None, None)
+    for obj in context.scene.objects:
+        if obj.velora.type == "DYNAMIC":
+            obj.parent = parent
+            obj.modifiers.new("Bevel", "BEVEL").width = 0.02
+    pusher = add(box.data, "KINEMATIC")
+    for frame, x in ((1, -10), (120, 10)):
+        pusher.location = (x, 0, 0.2)
+        pusher.keyframe_insert("location", frame=frame)
+    yield from _change_friction("1,500 bodies with parents and modifiers", box)
+    box.location.z += 1
+    yield from _report("  a move", _caught_up())
+    parent.location.z += 1
+    yield from _report("  a move of their parent", _caught_up())
+
+
 def objects() -> Turns:
     box = _boxes(10_000)
     yield from _change_friction("10,000 objects", box)
@@ -135,7 +158,12 @@ def instances() -> Turns:
 
 
 def pieces() -> Turns:
-    yield from _change_friction("3,000 glued pieces", destruction.building(3_000))
+    # After a file is loaded in a window, operators have no context until the next turn.
+    new_scene()
+    yield
+    with patch.object(destruction, "new_scene", lambda: context.scene):
+        building = destruction.building(3_000)
+    yield from _change_friction("3,000 glued pieces", building)
 
 
 def cutting() -> Turns:
@@ -173,7 +201,12 @@ def _run_without_window(turns: Turns) -> None:
             time.sleep(_TURN_SECONDS)
 
 
-def _run_in_window(turns: Turns) -> None:
+def _run_in_window(turns: Turns, has_viewport: bool) -> None:
+    def arrange(*_: object) -> None:
+        for area in context.window_manager.windows[0].screen.areas:
+            if area.type in ("VIEW_3D", "OUTLINER") and not has_viewport:
+                area.type = "TEXT_EDITOR"
+
     def turn() -> float:
         try:
             with context.temp_override(window=context.window_manager.windows[0]):
@@ -185,6 +218,7 @@ def _run_in_window(turns: Turns) -> None:
             _exit(1)
         return _TURN_SECONDS
 
+    bpy.app.handlers.load_post.append(bpy.app.handlers.persistent(arrange))
     context.preferences.view.show_splash = False
     bpy.app.timers.register(turn, first_interval=1.0, persistent=True)
 
@@ -196,19 +230,23 @@ def _exit(status: int) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (pile, objects, instances, pieces, cutting, bakes)}
+    every = (pile, animated, objects, instances, pieces, cutting, bakes)
+    parts = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument(
+        "--no-viewport", action="store_true", help="close the editors that draw every object"
+    )
     own = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    names = parser.parse_args(None if bpy.app.background else own).names
-    if unknown := set(names) - parts.keys():
+    arguments = parser.parse_args(None if bpy.app.background else own)
+    if unknown := set(arguments.names) - parts.keys():
         parser.error(f"there is no part named {', '.join(sorted(unknown))}")
     velora_addon.register()
-    turns = (turn for name in names or parts for turn in parts[name]())
+    turns = (turn for name in arguments.names or parts for turn in parts[name]())
     if bpy.app.background:
         _run_without_window(turns)
         _exit(0)
-    _run_in_window(turns)
+    _run_in_window(turns, not arguments.no_viewport)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from .._model.tasks import Task
 from .._outputs.base import Output
 from .._outputs.kinds import outputs_of
 from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.change_detection.kept import Kept
 from .._reading.change_detection.setting_edits import Edits, read_edits, with_edits
 from .._reading.reader import read_timeline_task
 from .._settings import common
@@ -64,6 +65,7 @@ class Updater:
         self._has_paused = False  # whether the present reading has paused
         self._waits = True
         self._description: Description | None = None  # as it was last read, without later edits
+        self._kept = Kept()
         self._source: Any = None  # the cache key of the inputs that were last read
         self._starts_afresh = False  # the next reading keeps nothing of the last simulation
         self._cuts: list[str] = []  # the keys of the stored pieces that were last read
@@ -191,6 +193,7 @@ class Updater:
         source = (self.digest, labels, bool(world and world.enabled)) if is_wanted else None
         if not has_bake:
             self.bake_edits = []
+        self._forget_changed(labels if source else None)
         # A reading refers to objects that are not members too. And an undo can bring back older
         # pieces without changing the fingerprint.
         is_same = signature == self._signature if self._reading else self._cuts == _cuts_of(members)
@@ -210,13 +213,22 @@ class Updater:
         elif has_bake and not self._has_checked_keys:
             self._reading = SlicedTask(self._read_keys(scene))
 
+    def _forget_changed(self, labels: list[Any] | None) -> None:
+        changed = self.fingerprint.pop_changed()
+        if changed is None or labels is None or self._source is None:
+            self._kept = Kept()
+            return
+        self._kept.forget(changed)
+        if labels != self._source[1]:
+            self._kept.forget(key for key, *_ in {*labels} ^ {*self._source[1]})
+
     def _read(self, scene: bpy.types.Scene, members: list[Any]) -> Task[Callable[..., Preview]]:
         """Return a function that builds the preview, given the earlier one."""
         description, self._description = self._description, None
         edits = read_edits(scene, self.fingerprint, description) if description else None
         if description is None or edits is None:
             self.fingerprint.mark()
-            description = yield from read_timeline_task(scene)
+            description = yield from read_timeline_task(scene, self._kept)
             self._cuts = _cuts_of(members)
         self._description = description
         return partial(_built, description, edits or {})

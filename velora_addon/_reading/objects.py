@@ -41,6 +41,7 @@ from .bodies.characters import read_placement
 from .bodies.lifespans import with_lifespans
 from .bodies.scatters import ScatterReader
 from .cables.cable_reader import CableReader, untyped_holders
+from .change_detection.kept import Kept, can_keep
 from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
 from .environment import read_environment
@@ -63,6 +64,7 @@ class Options:
     is_level: bool = False
     is_part: bool = False  # only some objects are read, and no joints or ragdolls
     uncut: Collection[int] = ()  # the session_uids of fractured objects that are read whole
+    kept: Kept | None = None
 
 
 def read_objects(
@@ -104,6 +106,9 @@ class _ObjectReader:
         }
         self._cutter = FractureReader(scene, environment)
         self._motions: dict[int, Motion | None] = {}
+        self._kept = options.kept or Kept()
+        self._keepable: set[Any] = set()
+        self._unread: list[Any] = []  # those of `_loose` whose bodies are not kept
         self._ragdolls: list[RagdollData] = []
         self._problems: list[Problem] = []
 
@@ -114,15 +119,23 @@ class _ObjectReader:
         self._problems += unrun_drivers(scene, self._scenery)
         yield None
         yield from self._cutter.cut([o for o in self._loose if o.session_uid not in options.uncut])
-        plain = yield from for_each("reading", self._read_plain, batches(self._loose, _BATCH))
+        yield from for_each("reading", self._find_kept, batches(self._loose, _BATCH))
+        plain = yield from for_each("reading", self._read_plain, batches(self._unread, _BATCH))
         joint_objects = [] if options.is_part else joints_of(scene)
         yield None
         begun, joint_reader = self._read_evaluated(set().union(*plain), joint_objects)
-        bodies: list[Body] = []
-        for row, obj in enumerate(self._loose):
-            yield Progress("reading", row / len(self._loose))
+        read: dict[Any, list[Body]] = {obj: [] for obj in self._unread}
+        for row, obj in enumerate(self._unread):
+            yield Progress("reading", row / len(self._unread))
             with self._reporting(obj):
-                bodies += yield from begun.pop(obj, None) or self._begin(obj)
+                read[obj] = yield from begun.pop(obj, None) or self._begin(obj)
+        kept = self._kept.bodies
+        bodies = [
+            body
+            for obj in self._loose
+            for body in (read[obj] if obj in read else kept[obj.session_uid])
+        ]
+        self._keep(read, joint_objects)
         joints, faults = yield from link(joint_reader, joint_objects, bodies, self._ragdolls)
         problems = [*self._problems, *self._reader.problems, *self._cutter.problems, *faults]
         problems += (problem for data in self._ragdolls for problem in data.problems)
@@ -142,6 +155,34 @@ class _ObjectReader:
             cables=self._cables.cables,
         )
 
+    def _find_kept(self, objects: Sequence[Any]) -> None:
+        for obj in objects:
+            is_shared = obj in self._helpers or obj in self._shapeless
+            if self._options.kept and not is_shared and can_keep(obj):
+                self._keepable.add(obj)
+            if obj in self._keepable and (key := obj.session_uid) in self._kept.bodies:
+                self._motions[key] = self._kept.motions[key]
+            else:
+                self._unread.append(obj)
+
+    def _keep(self, read: dict[Any, list[Body]], joint_objects: list[Any]) -> None:
+        """An object with a problem is read each time, which reports it again."""
+        problems = (*self._problems, *self._reader.problems)
+        troubled = {name for problem in problems for name in problem.objects}
+        for obj, bodies in read.items():
+            # Only a joint lets a body go without a collider.
+            has_shape = bodies and bodies[0].shape.kind != "NONE"
+            if obj in self._keepable and has_shape and obj.name_full not in troubled:
+                self._kept.bodies[obj.session_uid] = bodies
+                self._kept.motions[obj.session_uid] = self._motions[obj.session_uid]
+        for obj in self._only_joints(joint_objects):
+            self._kept.motions[obj.session_uid] = self._motions.get(obj.session_uid)
+
+    def _only_joints(self, joint_objects: list[Any]) -> set[Any]:
+        return {obj for obj in joint_objects if obj.type == "EMPTY"}.difference(
+            self._objects, self._helpers
+        )
+
     def _read_plain(self, objects: Sequence[Any]) -> list[Any]:
         """Read the motions of the objects that need no evaluation, and return those objects."""
         plain = list(filter(is_plain, objects))
@@ -156,9 +197,16 @@ class _ObjectReader:
         scene, options, clock = self._scene, self._options, self._environment.clock
         armatures = [] if options.is_part else ragdolls_of(scene)
         extras = {*markers_of(joint_objects), *armatures, *self._helpers}.difference(self._objects)
-        placed = [obj for obj in (*self._objects, *extras) if obj not in plain]
+        for obj in self._only_joints(joint_objects):
+            if (key := obj.session_uid) in self._kept.motions:
+                self._motions[key] = self._kept.motions[key]
+        placed = [
+            obj
+            for obj in (*self._objects, *extras)
+            if obj not in plain and obj.session_uid not in self._motions
+        ]
         helped = bool(self._helpers)
-        evaluated = [obj for obj in self._loose if obj not in plain or _needs_others(obj, helped)]
+        evaluated = [obj for obj in self._unread if obj not in plain or _needs_others(obj, helped)]
         characters = [obj for obj in self._members if body_type(obj) == "CHARACTER"]
         placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
         with rest.at_rest(scene.objects if placed or evaluated or joint_objects else ()):

@@ -24,6 +24,7 @@ from .animation.motion import (
 from .animation.temporary_scene import temporary_scene
 from .bodies.characters import model_of, read_placement
 from .bodies.parent_space import parent_space_of
+from .change_detection.kept import Kept
 from .directing.scene_direction import with_direction
 from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
 from .fracture.pieces import as_unbroken
@@ -38,10 +39,11 @@ def read_timeline(scene: bpy.types.Scene) -> Description:
     return complete(read_timeline_task(scene))
 
 
-def read_timeline_task(scene: bpy.types.Scene) -> Task[Description]:
+def read_timeline_task(scene: bpy.types.Scene, kept: Kept | None = None) -> Task[Description]:
+    """The objects that are `kept` are not read again, and those that are read are added to it."""
     yield Progress("reading")
     ground = only_scenery(scene, ground_of(scene))
-    description = yield from read_objects(scene, bodies_of(scene), ground, Options())
+    description = yield from read_objects(scene, bodies_of(scene), ground, Options(kept=kept))
     yield None
     description = yield from with_emitters(scene, description)
     yield None

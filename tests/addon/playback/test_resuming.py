@@ -115,7 +115,9 @@ def test_a_plain_setting_is_changed_without_reading_the_scene(
 ):
     scenes = []
     monkeypatch.setattr(
-        updater, "read_timeline_task", lambda s: scenes.append(s) or read_timeline_task(s)
+        updater,
+        "read_timeline_task",
+        lambda s, kept: scenes.append(s) or read_timeline_task(s, kept),
     )
 
     setattr(scene.objects[name].velora, setting, value)

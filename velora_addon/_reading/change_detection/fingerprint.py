@@ -36,9 +36,28 @@ class Fingerprint:
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
         # if anything else has.
         self.changed_settings: dict[int, set[str]] | None = None
+        self._changed: set[int] | None = None  # since `pop_changed`
 
     def mark(self) -> None:
         self.changed_settings = {}
+
+    def pop_changed(self) -> set[int] | None:
+        """Return the session_uids of what `take` has seen change since the last call.
+
+        They include all that depends on a changed data-block. None stands for everything.
+        """
+        changed, self._changed = self._changed, set()
+        if not changed:
+            return changed
+        users: dict[int, list[int]] = {}
+        for reference, digest in self._digests.items():
+            for each in digest.references:
+                users.setdefault(each.session_uid, []).append(reference.session_uid)
+        for key in (pending := list(changed)):
+            found = set(users.get(key, ())) - changed
+            changed |= found
+            pending += found
+        return changed
 
     def users_of(self, session_uids: Container[int]) -> set[int]:
         """Return the session_uids of the other data-blocks that refer to any of these."""
@@ -86,7 +105,7 @@ class Fingerprint:
         keys = timelines_digest(scene, found.clock.first_frame, found.clock.frame_count)
         environment = repr(found).encode() + keys
         if environment != self._environment:
-            self._environment, self.changed_settings = environment, None
+            self._environment, self.changed_settings, self._changed = environment, None, None
         return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
 
     def _rehash(self, blocks: "_Blocks") -> Task[None]:
@@ -98,10 +117,15 @@ class Fingerprint:
         for done, reference in enumerate(stale := list(self._stale), 1):
             if (digest := blocks.digest(reference)) != self._digests[reference]:
                 self._note_change(reference, digest)
-                self._digests[reference], self._has_changed = digest, True
+                self._store(reference, digest)
             self._stale.remove(reference)
             if done % _BATCH == 0:
                 yield Progress("checking the scene", done / len(stale))
+
+    def _store(self, reference: Reference, digest: Digest) -> None:
+        self._digests[reference], self._has_changed = digest, True
+        if self._changed is not None:
+            self._changed.add(reference.session_uid)
 
     def _note_change(self, reference: Reference, new: Digest) -> None:
         old = self._digests[reference]
@@ -129,7 +153,7 @@ class Fingerprint:
             if (reference := pending.pop()) in used:
                 continue
             if reference not in self._digests:
-                self._digests[reference] = blocks.digest(reference)
+                self._store(reference, blocks.digest(reference))
                 if (hashed := hashed + 1) % _BATCH == 0:
                     yield Progress("checking the scene", len(used) / (len(used) + len(pending)))
             used[reference] = self._digests[reference]

@@ -1,0 +1,106 @@
+"""After an edit, only the objects that it can have changed are read again."""
+
+import bpy
+import pytest
+
+from velora_addon._playback.session import session_of
+from velora_addon._reading import objects
+from velora_addon._reading.reader import read_timeline
+from velora_addon._simulation.cache import SimulationCache
+
+from ..support import jointed, kit, scattering
+
+LAST = 12
+
+
+@pytest.fixture
+def read(scene, monkeypatch):
+    """The names of the objects that have been read since the scene was first simulated."""
+    scene.frame_end = LAST
+    kit.floor(), kit.tumbler("Loose", (9, 0, 1))
+    kit.box("Child", (0, 0, 1)).parent = kit.empty("Parent")
+    twin = kit.box("Twin", (3, 0, 1))
+    kit.add("Other twin", twin.data, (5, 0, 1))
+    cutter = kit.box("Cutter", (0.5, 3, 0.5), type="NONE")
+    kit.box("Carved", (0, 3, 0.6)).modifiers.new("Cut", "BOOLEAN").object = cutter
+    pusher = kit.box("Pusher", type="KINEMATIC")
+    kit.key(pusher, "location", {1: (-2, 0, 0.5), LAST: (0, 0, 0.5)})
+    follower = kit.box("Follower", type="KINEMATIC", size=0.3)
+    constraint = follower.constraints.new("COPY_LOCATION")
+    constraint.target, constraint.use_offset, follower.location.y = pusher, True, -2
+    jointed.joint("HINGE", kit.box("Door", (0, -5, 2)), None, (1, -5, 2))
+    scattering.scatter([(0, 6, 1), (2, 6, 1)], scattering.prop())
+    kit.box("Sleeper", (-6, 0, 0.5), start_asleep=True, initial_spin=(0, 0, 1))
+    kit.go(LAST)
+    names, begin = set(), objects._ObjectReader._begin
+    monkeypatch.setattr(
+        objects._ObjectReader, "_begin", lambda self, obj: names.add(obj.name) or begin(self, obj)
+    )
+    return names
+
+
+def _named(name):
+    return bpy.data.objects[name]
+
+
+def _raise(name):
+    return lambda: setattr(_named(name).location, "z", _named(name).location.z + 0.2)
+
+
+def _edit_mesh(obj):
+    obj.data.vertices[0].co.z -= 0.2
+    obj.data.update()
+
+
+def _change_friction_and_move():
+    _named("Twin").velora.friction = 0
+    kit.go(2)
+    _raise("Loose")()
+
+
+EDITS = {
+    "a move": (_raise("Loose"), {"Loose"}),
+    "a parent": (_raise("Parent"), {"Child"}),
+    "a modifier's object": (_raise("Cutter"), {"Carved"}),
+    "a joint": (_raise("Joint"), set()),
+    "a shared mesh": (lambda: _edit_mesh(_named("Twin")), {"Twin", "Other twin"}),
+    "an instanced mesh": (lambda: _edit_mesh(_named("Prop")), {"Scatter"}),
+    "a target's keys": (
+        lambda: kit.key(_named("Pusher"), "location", {LAST: (1, 0, 0.5)}),
+        {"Pusher", "Follower"},
+    ),
+    "a name": (lambda: setattr(_named("Twin"), "name", "Renamed"), {"Renamed"}),
+    "a new body": (lambda: kit.box("New", (3, 0, 3)), {"New"}),
+    "a deleted body": (lambda: bpy.data.objects.remove(_named("Twin")), set()),
+    "a deleted parent": (lambda: bpy.data.objects.remove(_named("Parent")), {"Child"}),
+    "a deleted operand": (lambda: bpy.data.objects.remove(_named("Cutter")), {"Carved"}),
+    "a new proxy": (
+        lambda: setattr(_named("Loose").velora, "proxy", _named("Carved")),
+        {"Loose", "Carved"},
+    ),
+    "a setting and then a move": (_change_friction_and_move, {"Twin", "Loose"}),
+}
+
+
+def assert_as_fresh(scene):
+    cache, fresh = session_of(scene).preview.cache, SimulationCache(read_timeline(scene))
+    fresh.extend(cache.reached)
+    assert cache.world.state_hash() == fresh.world.state_hash()
+    assert cache.problems == fresh.problems
+    assert [body.name for body in cache.movers] == [body.name for body in fresh.movers]
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_has_what_depends_on_it_read_again(scene, read, name):
+    edit, expected = EDITS[name]
+    edit()
+    kit.go(LAST)
+    assert read == {*expected, "Sleeper"}  # that one has a problem to report
+    assert_as_fresh(scene)
+
+
+def test_a_change_of_the_frame_rate_has_everything_read_again(scene, read):
+    scene.render.fps = 30
+    kit.go(LAST)
+    assert {"Pusher", "Floor"} < read
+    assert_as_fresh(scene)

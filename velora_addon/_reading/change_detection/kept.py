@@ -1,0 +1,36 @@
+"""What earlier readings found for the objects that have not changed since."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..._model.description import Body
+from ..._settings.assemblies import is_compound, proxy_of
+from ..._settings.body import body_type
+from ..._settings.members import cable_of, fracture_of
+from ..animation.motion import Motion
+
+# The fingerprint does not cover the caches and the files that these modifiers play.
+_CACHED = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+
+
+class Kept:
+    """Plain data, by an object's session_uid."""
+
+    def __init__(self) -> None:
+        self.motions: dict[int, Motion | None] = {}
+        self.bodies: dict[int, list[Body]] = {}
+
+    def forget(self, session_uids: Iterable[int]) -> None:
+        for key in session_uids:
+            self.motions.pop(key, None)
+            self.bodies.pop(key, None)
+
+
+def can_keep(obj: Any) -> bool:
+    """Whether its bodies depend only on data-blocks that it refers to, and are all that it adds."""
+    # A metaball's mesh depends on the others of its family.
+    if obj.type in ("META", "ARMATURE") or obj.instance_type != "NONE" or obj.rigid_body:
+        return False
+    if body_type(obj) == "CHARACTER" or any(each.type in _CACHED for each in obj.modifiers):
+        return False
+    return not (is_compound(obj) or proxy_of(obj) or fracture_of(obj) or cable_of(obj))
