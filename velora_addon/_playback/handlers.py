@@ -151,7 +151,7 @@ def _frame_changed(scene: bpy.types.Scene, depsgraph: Any) -> None:
 def _show_if_ready(scene: bpy.types.Scene) -> None:
     context: Any = bpy.context
     session, screen = session_of(scene), context.screen
-    if session.is_behind(scene):
+    if session.is_behind(scene) or session.reading_status:
         session.catch_up(scene, _PATIENCE, screen.is_animation_playing and not screen.is_scrubbing)
     else:
         session.show(scene)

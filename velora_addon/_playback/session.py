@@ -200,14 +200,16 @@ class Session:
         if had_pieces or updater.has_pieces:
             points.discard_unused()
 
-    def await_preview(self, scene: bpy.types.Scene, shows_next: bool = False) -> None:
-        """Wait for the newest preview to be built, and replace the old one. Main thread only.
-
-        `shows_next` says that the caller writes the new poses at once.
-        """
+    def await_preview(self, scene: bpy.types.Scene) -> None:
+        """Wait for the newest preview to be read and built, and take it. Main thread only."""
         if self.reading_status:
             self.refresh(scene)
-        elif self._updater.is_outdated and self._updater.newest:
+        else:
+            self._take_preview(scene)
+
+    def _take_preview(self, scene: bpy.types.Scene, shows_next: bool = False) -> None:
+        """`shows_next` says that the caller writes the new poses at once."""
+        if self._updater.is_outdated and self._updater.newest:
             preview = None
             try:
                 preview = self._updater.take_preview()
@@ -239,7 +241,7 @@ class Session:
         Otherwise the last poses stay, or if the timeline `plays`, the latest are shown.
         """
         newest = self._updater.newest
-        if is_suspended() or self.reading_status or not (newest and newest.done()):
+        if is_suspended() or not (newest and newest.done()):
             return
         frame = scene.frame_current_final
         if cache := self.newest_cache:
@@ -249,7 +251,7 @@ class Session:
                 if not plays:
                     return
                 frame = cache.clock.first_frame + cache.reached // cache.clock.steps_per_frame
-        self.await_preview(scene, shows_next=True)
+        self._take_preview(scene, shows_next=True)
         if frame != self.shown_frame or _state.last_shown is not self:
             self._show(scene, frame)
 

@@ -132,3 +132,17 @@ def test_a_body_that_stops_being_dynamic_goes_back_to_rest(scene):
     falling.velora.use_release, falling.velora.release_frame = True, 30
     assert slices.update()
     np.testing.assert_allclose([kit.position(o)[2] for o in (falling, stopped)], 0, atol=1e-6)
+
+
+def test_playback_goes_on_while_a_check_of_the_scene_pauses(scene):
+    """Hidden objects are hashed again at every frame."""
+    falling = kit.box("Falling")
+    for row in range(30):
+        kit.box(f"Hidden {row}", (3 + 2 * row, 0, 0), type="STATIC").hide_viewport = True
+    expected = kit.position(falling, 25)[2]
+    kit.go(1)
+    assert slices.update()
+    with slices.shortest(), slices.by_hand():
+        kit.go(25)
+    assert session_of(scene).reading_status
+    assert kit.position(falling)[2] == expected
