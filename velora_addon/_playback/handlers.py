@@ -96,7 +96,9 @@ def _frame_changing(scene: bpy.types.Scene, *_: object) -> None:
     """
     session, frame = session_of(scene), scene.frame_current_final
     if jobs.is_committing() and _on_main_thread() and sys._getframe().f_back:
-        jobs.finish_commits()  # a script has changed the frame
+        # A script has changed the frame. Blender 4.2 crashes if the commit deletes data-blocks here
+        # for another scene that it has not evaluated yet.
+        jobs.finish_commits(scene)
     # During a render or an export the scene is not read: that was done before it began.
     may_read = _on_main_thread() and not timer.is_rendering() and not _state.is_exporting
     pending = _pending_kinds(scene) if may_read else set()

@@ -24,7 +24,7 @@ class Job(SlicedTask):
 
     def __init__(self, scene: bpy.types.Scene, task: Task[Any]) -> None:
         super().__init__(task)
-        self._scene, self._keys = scene, object_keys(scene)
+        self.scene, self._keys = scene, object_keys(scene)
         _jobs.append(self)
 
     def advance(self, seconds: float = math.inf) -> bool:
@@ -45,7 +45,7 @@ class Job(SlicedTask):
             _jobs[:] = [each for each in _jobs if each is not self]
 
     def _require_objects(self) -> None:
-        before, self._keys = self._keys, object_keys(self._scene)
+        before, self._keys = self._keys, object_keys(self.scene)
         if not (np.array_equal(before, self._keys) or np.isin(before, self._keys).all()):
             raise ReferenceError
 
@@ -75,10 +75,11 @@ def is_committing() -> bool:
     return any(each.is_committing for each in _jobs)
 
 
-def finish_commits() -> None:
-    """Call this before the scene is saved, rendered or used by a script, to have it whole."""
+def finish_commits(scene: bpy.types.Scene | None = None) -> None:
+    """Call this before a scene, by default any, is saved, rendered or used by a script."""
     for job in _jobs:
-        job.finish_commit()
+        if scene is None or job.scene == scene:
+            job.finish_commit()
 
 
 def stop_all() -> bool:

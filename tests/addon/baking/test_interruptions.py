@@ -180,3 +180,15 @@ def test_many_objects_share_several_actions(scene, monkeypatch):
     assert bpy.data.actions.keys() == [f"Scene Keys{end}" for end in ("", " 2", " 3")]
     assert all(len(curves_of(box.animation_data)) == 6 for box in boxes)
     np.testing.assert_allclose(kit.matrices(FRAMES), live, atol=1e-5)
+
+
+@pytest.mark.parametrize("steps", [0, 3, 9])
+def test_a_script_can_go_to_a_new_scene_and_back_during_a_commit(steps):
+    finished = result_of(_bake)
+    build()
+    job, scene = _bake(), bpy.context.scene
+    slices.advance(job, until=lambda: job.is_committing)
+    slices.advance(job, steps)
+    bpy.ops.scene.new(type="LINK_COPY")
+    bpy.context.window.scene = scene
+    assert state() == finished
