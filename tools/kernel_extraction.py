@@ -56,7 +56,7 @@ def without_python(cpp: str, constants: dict[str, float], rare: set[str]) -> str
     """
     head, *parts = _SECTION.split(_COMMENT.sub("", cpp))
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
-    headers = dict.fromkeys(re.findall(r'^#include "[a-z_]+\.h"', head, re.M))
+    headers = dict.fromkeys(re.findall(r'^#include "[a-z0-9_]+\.h"', head, re.M))
     prototypes = _PROTOTYPE.findall(sections["module_declarations"])
     definitions = _DEFINITION.findall(sections["module_code"])
     if not prototypes or len(definitions) < len(prototypes):
