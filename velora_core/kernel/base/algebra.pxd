@@ -67,6 +67,7 @@ cdef extern from "algebra.h" namespace "velora" nogil:
         Vec3 low, high
         bint overlaps(AABB)
         bint contains(AABB)
+        double distance_squared(Vec3)
         AABB merged(AABB)
         AABB including(Vec3)
         AABB expanded(double)
@@ -180,6 +181,7 @@ ctypedef Ints* IntsRef
 ctypedef Vectors* VectorsRef
 ctypedef SortEntry* SortEntryRef
 ctypedef Vec3* Vec3Ref
+ctypedef Vec6* Vec6Ref
 ctypedef Pose* PoseRef
 ctypedef Doubles* DoublesRef
 ctypedef Chars* CharsRef

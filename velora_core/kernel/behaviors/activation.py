@@ -1,7 +1,7 @@
 """Switches a body between its keyframes and physics: release, wait, freeze and return."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Ints, Pose, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Ints, Pose, Vec6, splat3, vec6
 from cython.cimports.velora_core.kernel.behaviors.keyframes import (
     keyed_pose,
     lap_time,
@@ -11,7 +11,6 @@ from cython.cimports.velora_core.kernel.behaviors.keyframes import (
 )
 from cython.cimports.velora_core.kernel.behaviors.registry import behavior_of, behaviors_of_kind
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
-    spatial,
     spatial_size,
     spatial_sum,
     spatial_zero,
@@ -40,7 +39,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     ActivationStateRef,
     BehaviorRef,
     KeyedPathRef,
-    Spatial,
 )
 from cython.cimports.velora_core.kernel.state.bodies import (
     DYNAMIC,
@@ -118,12 +116,12 @@ def _release(world: WorldRef, behavior: BehaviorRef, path: KeyedPathRef) -> cyth
     if not _can_be_dynamic(world, body):
         return
     settings: ActivationSettingsRef = cython.address(behavior.activation)
-    motion: Spatial = spatial_zero()
+    motion: Vec6 = spatial_zero()
     if path and _state_of(behavior).mode == ANIMATED:
         motion = _recent_motion(world, body, path, settings.release_window)
     is_first: cython.bint = not _state_of(behavior).was_released
     is_still: cython.bint = spatial_size(motion, 1) == 0
-    motion = spatial_sum(motion, spatial(settings.velocity, settings.angular_velocity), is_first)
+    motion = spatial_sum(motion, vec6(settings.velocity, settings.angular_velocity), is_first)
     change_kind(world, body, DYNAMIC)
     world.switched_bodies.append(behavior.body)
     set_velocities(world, body, motion.linear, motion.angular)
@@ -132,7 +130,7 @@ def _release(world: WorldRef, behavior: BehaviorRef, path: KeyedPathRef) -> cyth
     )
 
 
-def _recent_motion(world: WorldRef, body: BodyRef, path: KeyedPathRef, window: float) -> Spatial:
+def _recent_motion(world: WorldRef, body: BodyRef, path: KeyedPathRef, window: float) -> Vec6:
     """The mean motion of its keyframes over the last `window` seconds of their lap.
 
     That of the last step alone would be near zero at a key that eases out.
@@ -141,7 +139,7 @@ def _recent_motion(world: WorldRef, body: BodyRef, path: KeyedPathRef, window: f
     window = min(max(window, world.dt), max(now - min(path.keys[0].time, 0.0), world.dt))
     # Summed step by step, since a body may make more than half a turn in the window.
     steps: cython.int = cython.cast(cython.int, min(window / world.dt + 0.5, 1000.0))
-    total: Spatial = spatial_zero()
+    total: Vec6 = spatial_zero()
     pose: Pose = keyed_pose(body, path, now - window)
     step: cython.int
     for step in range(steps - 1, -1, -1):
@@ -163,14 +161,14 @@ def _blend_back(world: WorldRef, behavior: BehaviorRef, path: KeyedPathRef) -> c
     target: Pose = keyed_pose(body, path, now + world.dt)
     if state.mode != RETURNING:
         start: Pose = keyed_pose(body, path, now)
-        motion: Spatial = spatial(velocity_at(body, body.pose.position), body.angular_velocity)
+        motion: Vec6 = vec6(velocity_at(body, body.pose.position), body.angular_velocity)
         state.mode, state.offset = RETURNING, pose_difference(start, body.pose)
         state.offset_rate = spatial_sum(motion, pose_difference(start, target), -1 / world.dt)
         _hold(world, behavior.body)
     if not leads_by_keyframes(world, behavior.body):
         elapsed: float = world.clock.time + world.dt - behavior.activation.return_time
         done: float = min(elapsed / max(behavior.activation.return_duration, MIN_STEP), 1.0)
-        offset: Spatial = spatial_sum(state.offset, state.offset_rate, elapsed)
+        offset: Vec6 = spatial_sum(state.offset, state.offset_rate, elapsed)
         aim_body(world, body, shifted_pose(target, offset, 1 - done * done * (3 - 2 * done)), True)
 
 

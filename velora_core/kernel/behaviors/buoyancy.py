@@ -1,7 +1,13 @@
 """Buoyancy and water drag, summed over the blocks of a hull."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, splat3, unit_axis, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Vec3,
+    Vec6,
+    splat3,
+    unit_axis,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.behaviors.carried_body import (
     carry,
     implicit_load,
@@ -28,7 +34,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     ImmersionRef,
     Immersions,
     MediumSampleRef,
-    Spatial,
     SpatialMatrix,
 )
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
@@ -77,7 +82,7 @@ def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     start_carrying(world, behavior, cython.address(carried))
     damping: SpatialMatrix
     clear_matrix(cython.address(damping))
-    load: Spatial = spatial_zero()
+    load: Vec6 = spatial_zero()
     water_mass: float = 0
     for index in range(cells.blocks.size()):
         wet = immersions.ref(index)

@@ -5,12 +5,19 @@ The step keeps a body awake while forces act on it, so the sleep of such a body 
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Ints, Sym3, Vec3, splat3, unit_axis
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Ints,
+    Sym3,
+    Vec3,
+    Vec6,
+    splat3,
+    unit_axis,
+    vec6,
+)
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
     clear_matrix,
     matrix_times,
     solve_matrix,
-    spatial,
     spatial_size,
     spatial_sum,
     spatial_zero,
@@ -23,7 +30,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     BehaviorRef,
     CarriedBodyRef,
     HistoryRef,
-    Spatial,
     SpatialMatrix,
     SpatialMatrixRef,
 )
@@ -59,27 +65,27 @@ def start_carrying(world: WorldRef, behavior: BehaviorRef, carried: CarriedBodyR
     carried.slot, carried.history, carried.mass = behavior.body, history, mass_matrix(body)
     carried.is_dynamic = body.kind == DYNAMIC or body.is_character
     carried.is_asleep = is_asleep(body)
-    carried.motion = spatial(body.velocity, body.angular_velocity)
+    carried.motion = vec6(body.velocity, body.angular_velocity)
     trace: float = body.inertia.xx + body.inertia.yy + body.inertia.zz + 1e-30
     carried.gyration_radius = sqrt(trace / body.mass)
     speed: float = spatial_size(carried.motion, carried.gyration_radius)
     carried.is_still = speed < CARRIED_REST_SPEED * min(carried.gyration_radius, 1.0)
-    weight: Spatial = spatial(world.gravity * body.mass, splat3(0))
+    weight: Vec6 = vec6(world.gravity * body.mass, splat3(0))
     if history.dt > 0 and carried.is_dynamic and not carried.is_asleep:
         _estimate_external_load(carried, weight)
     carried.expected = spatial_sum(weight, history.steady, 1)
 
 
-def _estimate_external_load(carried: CarriedBodyRef, weight: Spatial) -> cython.void:
+def _estimate_external_load(carried: CarriedBodyRef, weight: Vec6) -> cython.void:
     """Find the load from contacts, joints and other forces, from the last change of momentum.
 
     Only the part that two successive steps agree on is expected to continue, so that an impact is
     not taken for a steady force.
     """
     history: HistoryRef = carried.history
-    change: Spatial = spatial_sum(carried.motion, history.motion, -1)
-    known: Spatial = spatial_sum(spatial_zero(), spatial_sum(history.load, weight, 1), -1)
-    other: Spatial = spatial_sum(
+    change: Vec6 = spatial_sum(carried.motion, history.motion, -1)
+    known: Vec6 = spatial_sum(spatial_zero(), spatial_sum(history.load, weight, 1), -1)
+    other: Vec6 = spatial_sum(
         known, matrix_times(cython.address(carried.mass), change), 1 / history.dt
     )
     history.steady.linear = _agreed(other.linear, history.external.linear)
@@ -92,8 +98,8 @@ def _agreed(now: Vec3, before: Vec3) -> Vec3:
 
 
 def implicit_load(
-    carried: CarriedBodyRef, load: Spatial, damping: SpatialMatrixRef, dt: float
-) -> Spatial:
+    carried: CarriedBodyRef, load: Vec6, damping: SpatialMatrixRef, dt: float
+) -> Vec6:
     """The load at the end of the step, by a linearised implicit Euler step.
 
     With the damping D = -d(load)/d(motion), it solves (M + dt D) dv = dt (load + expected) and
@@ -108,7 +114,7 @@ def implicit_load(
     for i in range(6):
         for j in range(6):
             matrix.at[i][j] += dt * damping.at[i][j]
-    change: Spatial = solve_matrix(matrix, spatial_sum(load, carried.expected, 1))
+    change: Vec6 = solve_matrix(matrix, spatial_sum(load, carried.expected, 1))
     return spatial_sum(load, matrix_times(damping, change), -dt)
 
 
@@ -120,7 +126,7 @@ def has_baseline(history: HistoryRef) -> cython.bint:
 def carry(
     world: WorldRef,
     carried: CarriedBodyRef,
-    load: Spatial,
+    load: Vec6,
     may_rest: cython.bint,
     must_wake: cython.bint,
 ) -> cython.void:

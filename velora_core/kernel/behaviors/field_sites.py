@@ -1,7 +1,7 @@
 """Fields that act from a mesh, a curve or a set of points, each part of which is a *site*."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Vec3, quat, unit_axis
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Quat, Vec3, quat, unit_axis
 from cython.cimports.velora_core.kernel.behaviors.field_load import add_field_load
 from cython.cimports.velora_core.kernel.geometry.gjk import closest_on_triangle
 from cython.cimports.velora_core.kernel.geometry.types import BVHNodeRef, BVHRef, NodeStack
@@ -88,13 +88,11 @@ def _nearest_site(behavior: BehaviorRef, point: Vec3) -> cython.int:
     while height > 0:
         height -= 1
         node: BVHNodeRef = tree.nodes.ref(stack.nodes[height])
-        if _distance_squared(node.aabb, point) >= least:
+        if node.aabb.distance_squared(point) >= least:
             continue
         if node.count == 0:
-            left: float = _distance_squared(tree.nodes[node.first].aabb, point)
-            is_swapped: cython.int = (
-                _distance_squared(tree.nodes[node.first + 1].aabb, point) < left
-            )
+            left: float = tree.nodes[node.first].aabb.distance_squared(point)
+            is_swapped: cython.int = tree.nodes[node.first + 1].aabb.distance_squared(point) < left
             stack.nodes[height] = node.first + 1 - is_swapped
             stack.nodes[height + 1] = node.first + is_swapped
             height += 2
@@ -104,7 +102,3 @@ def _nearest_site(behavior: BehaviorRef, point: Vec3) -> cython.int:
             if distance < least:
                 nearest, least = site, distance
     return nearest
-
-
-def _distance_squared(aabb: AABB, point: Vec3) -> float:
-    return (point.max(aabb.low).min(aabb.high) - point).length_squared()

@@ -2,7 +2,14 @@
 
 import cython
 from cython.cimports.libc.math import floor, sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Quat,
+    Vec3,
+    Vec6,
+    quat,
+    splat3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.behaviors.carried_body import (
     carry,
     implicit_load,
@@ -26,7 +33,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     FoilSettingsRef,
     MediumSampleRef,
     PolarRef,
-    Spatial,
     SpatialMatrix,
     SpatialMatrixRef,
 )
@@ -94,7 +100,7 @@ def apply_foils(world: WorldRef, first: BehaviorRef) -> cython.void:
     start_carrying(world, first, cython.address(carried))
     damping: SpatialMatrix
     clear_matrix(cython.address(damping))
-    load: Spatial = spatial_zero()
+    load: Vec6 = spatial_zero()
     each: BehaviorRef = first
     while each:
         if each.kind == FOIL and each.has_samples and (each == first or not first.is_manual):
@@ -106,7 +112,7 @@ def apply_foils(world: WorldRef, first: BehaviorRef) -> cython.void:
     carry(world, cython.address(carried), load, is_loaded, False)
 
 
-def _foil_load(world: WorldRef, behavior: BehaviorRef, damping: SpatialMatrixRef) -> Spatial:
+def _foil_load(world: WorldRef, behavior: BehaviorRef, damping: SpatialMatrixRef) -> Vec6:
     body: BodyRef = world.bodies.ref(behavior.body)
     foil: FoilSettingsRef = cython.address(behavior.foil)
     sample: MediumSampleRef = behavior.samples.ref(0)

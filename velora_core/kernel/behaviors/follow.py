@@ -1,14 +1,14 @@
 """A critically damped spring that pulls a dynamic body after its keyframes."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, Vec6, splat3, vec6
 from cython.cimports.velora_core.kernel.behaviors.keyframes import (
     keyed_pose,
     lap_time,
     pose_difference,
 )
 from cython.cimports.velora_core.kernel.behaviors.registry import behavior_of
-from cython.cimports.velora_core.kernel.behaviors.spatial import spatial, spatial_size, spatial_sum
+from cython.cimports.velora_core.kernel.behaviors.spatial import spatial_size, spatial_sum
 from cython.cimports.velora_core.kernel.bodies.activation import wake
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of
 from cython.cimports.velora_core.kernel.properties import add_load
@@ -16,7 +16,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     KEYFRAMES,
     BehaviorRef,
     KeyedPathRef,
-    Spatial,
 )
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
@@ -39,18 +38,14 @@ def apply_follow(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     path: KeyedPathRef = cython.address(keyframes.path)
     now: float = lap_time(world, path)
     here: Pose = _center_pose(body, keyed_pose(body, path, now))
-    travel: Spatial = pose_difference(
-        here, _center_pose(body, keyed_pose(body, path, now + world.dt))
-    )
+    travel: Vec6 = pose_difference(here, _center_pose(body, keyed_pose(body, path, now + world.dt)))
     if has_changed or spatial_size(travel, 1) > 0:
         wake(world, body)
-    gap: Spatial = pose_difference(_center_pose(body, body.pose), here)
-    lag: Spatial = spatial_sum(
-        spatial(-body.velocity, -body.angular_velocity), travel, 1 / world.dt
-    )
+    gap: Vec6 = pose_difference(_center_pose(body, body.pose), here)
+    lag: Vec6 = spatial_sum(vec6(-body.velocity, -body.angular_velocity), travel, 1 / world.dt)
     rate: float = FULL_FOLLOW * behavior.strength
     gravity: Vec3 = gravity_of(world, body)
-    pull: Spatial = spatial_sum(spatial(gravity, splat3(0)), gap, rate * rate)
+    pull: Vec6 = spatial_sum(vec6(gravity, splat3(0)), gap, rate * rate)
     pull = spatial_sum(pull, lag, 2 * rate + rate * rate * world.dt)
     share: float = 1 / ((1 + rate * world.dt) * (1 + rate * world.dt))
     torque: Vec3 = body.pose.rotation.matrix().transform(body.inertia).apply(pull.angular * share)

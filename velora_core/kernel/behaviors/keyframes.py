@@ -2,9 +2,9 @@
 
 import cython
 from cython.cimports.libc.math import floor
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Quat, splat3
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Quat, Vec6, splat3, vec6
 from cython.cimports.velora_core.kernel.behaviors.registry import behaviors_of_kind
-from cython.cimports.velora_core.kernel.behaviors.spatial import spatial, spatial_size
+from cython.cimports.velora_core.kernel.behaviors.spatial import spatial_size
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp, quat_log
 from cython.cimports.velora_core.kernel.properties import (
     aim_body,
@@ -18,7 +18,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     KeyedPathRef,
     PlayheadRef,
     PoseKey,
-    Spatial,
     TrackTimesRef,
 )
 from cython.cimports.velora_core.kernel.state.bodies import KINEMATIC, BodyRef
@@ -38,18 +37,18 @@ def path_lap_start(path: KeyedPathRef, time: float) -> float:
     return lap_start(path.keys[0].time, path.keys[path.keys.size() - 1].time, loops, time)
 
 
-def pose_difference(start: Pose, end: Pose) -> Spatial:
+def pose_difference(start: Pose, end: Pose) -> Vec6:
     """The translation and the rotation vector from one pose to another."""
     if _is_same_rotation(start.rotation, end.rotation):
-        return spatial(end.position - start.position, splat3(0))
-    return spatial(end.position - start.position, quat_log(end.rotation * start.rotation.inverse()))
+        return vec6(end.position - start.position, splat3(0))
+    return vec6(end.position - start.position, quat_log(end.rotation * start.rotation.inverse()))
 
 
 def _is_same_rotation(a: Quat, b: Quat) -> cython.bint:
     return a.w == b.w and (a.v - b.v).length_squared() == 0
 
 
-def shifted_pose(pose: Pose, by: Spatial, share: float) -> Pose:
+def shifted_pose(pose: Pose, by: Vec6, share: float) -> Pose:
     pose.position += by.linear * share
     if by.angular.length_squared() * share != 0:
         pose.rotation = (quat_exp(by.angular * share) * pose.rotation).normalized()
@@ -91,7 +90,7 @@ def keyed_pose(body: BodyRef, path: KeyedPathRef, time: float) -> Pose:
 
 
 def _is_closed(path: KeyedPathRef) -> cython.bint:
-    gap: Spatial = pose_difference(path.keys[0].pose, path.keys[path.keys.size() - 1].pose)
+    gap: Vec6 = pose_difference(path.keys[0].pose, path.keys[path.keys.size() - 1].pose)
     return gap.linear.length_squared() == 0 and gap.angular.length() <= SAME_ROTATION
 
 
@@ -130,7 +129,7 @@ def follow_keyframes(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         # A jump is a teleport. Moving there would push aside everything on the way.
         place_body(world, behavior.body, keyed_pose(body, path, now))
     target: Pose = keyed_pose(body, path, end)
-    travel: Spatial = pose_difference(body.pose, target)
+    travel: Vec6 = pose_difference(body.pose, target)
     if travel.linear.length() > path.teleport_speed * world.dt:
         place_body(world, behavior.body, target)
     elif body.awake or spatial_size(travel, 1) > 0:

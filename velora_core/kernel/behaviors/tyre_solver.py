@@ -5,14 +5,13 @@ It uses projected Jacobi iteration. No wheel is solved first, so a symmetric car
 
 import cython
 from cython.cimports.libc.math import sqrt
+from cython.cimports.velora_core.kernel.base.algebra import Vec6
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
-    spatial_dot,
     spatial_sum,
     spatial_zero,
 )
 from cython.cimports.velora_core.kernel.state.behaviors import (
     BehaviorRef,
-    Spatial,
     TyreRowRef,
     WheelRef,
     WheelSettingsRef,
@@ -30,7 +29,7 @@ def solve_tyres(behavior: BehaviorRef, dt: float) -> cython.void:
         own: TyreRowRef = _row_at(behavior, index)
         own.coupling = own.ground_inverse_mass
         for other in range(rows):
-            own.coupling += abs(spatial_dot(own.jacobian, _row_at(behavior, other).response))
+            own.coupling += abs(own.jacobian.dot(_row_at(behavior, other).response))
         # The ground responds only to a change from the last step's impulse.
         own.free_speed -= own.ground_inverse_mass * own.impulse
     for other in range(TYRE_ITERATIONS):  # noqa: B007
@@ -46,7 +45,7 @@ def _row_at(behavior: BehaviorRef, index: cython.int) -> TyreRowRef:
 
 
 def _update_speeds(behavior: BehaviorRef) -> cython.void:
-    change: Spatial = spatial_zero()
+    change: Vec6 = spatial_zero()
     index: cython.int
     for index in range(3 * behavior.wheels.size()):
         own: TyreRowRef = _row_at(behavior, index)
@@ -54,7 +53,7 @@ def _update_speeds(behavior: BehaviorRef) -> cython.void:
     for index in range(3 * behavior.wheels.size()):
         own = _row_at(behavior, index)
         own.next_speed = own.free_speed + own.ground_inverse_mass * own.impulse
-        own.next_speed += spatial_dot(own.jacobian, change)
+        own.next_speed += own.jacobian.dot(change)
 
 
 def raw_compression(wheel: WheelRef) -> float:

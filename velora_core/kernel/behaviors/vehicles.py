@@ -2,12 +2,18 @@
 
 import cython
 from cython.cimports.libc.math import copysign
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, quat, splat3, vec3
+from cython.cimports.velora_core.kernel.base.algebra import (
+    Pose,
+    Vec3,
+    Vec6,
+    quat,
+    splat3,
+    vec3,
+)
 from cython.cimports.velora_core.kernel.behaviors.carried_body import carry, start_carrying
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
     load_at,
     solve_matrix,
-    spatial_dot,
     spatial_sum,
     spatial_zero,
 )
@@ -20,7 +26,6 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     CarriedBody,
     CarriedBodyRef,
     HistoryRef,
-    Spatial,
     TyreRowRef,
     WheelRef,
     WheelSettingsRef,
@@ -63,11 +68,11 @@ def apply_vehicle(world: WorldRef, behavior: BehaviorRef) -> cython.void:
 
     carried: CarriedBody
     start_carrying(world, behavior, cython.address(carried))
-    drift: Spatial = solve_matrix(carried.mass, carried.expected)
+    drift: Vec6 = solve_matrix(carried.mass, carried.expected)
     for index in range(behavior.wheels.size()):
         _prepare_rows(world, behavior, behavior.wheels.ref(index), cython.address(carried), drift)
     solve_tyres(behavior, world.dt)
-    load: Spatial = spatial_zero()
+    load: Vec6 = spatial_zero()
     for index in range(behavior.wheels.size()):
         wheel = behavior.wheels.ref(index)
         force: Vec3 = splat3(0)
@@ -88,7 +93,7 @@ def _is_on_body(world: WorldRef, wheel: WheelRef) -> cython.bint:
 
 
 def _prepare_rows(
-    world: WorldRef, behavior: BehaviorRef, wheel: WheelRef, carried: CarriedBodyRef, drift: Spatial
+    world: WorldRef, behavior: BehaviorRef, wheel: WheelRef, carried: CarriedBodyRef, drift: Vec6
 ) -> cython.void:
     """`drift` is the acceleration that the chassis would have with no wheels."""
     body: BodyRef = world.bodies.ref(behavior.body)
@@ -113,12 +118,8 @@ def _prepare_rows(
         own.jacobian = load_at(arm, own.direction)
         own.response = solve_matrix(carried.mass, own.jacobian)
         own.ground_inverse_mass = ground_inverse_mass(world, wheel, own.direction)
-        own.speed = spatial_dot(own.jacobian, carried.motion) - own.direction.dot(
-            wheel.ground_velocity
-        )
-        own.free_speed = (
-            own.speed + world.dt * spatial_dot(own.jacobian, drift) - own.direction.dot(gain)
-        )
+        own.speed = own.jacobian.dot(carried.motion) - own.direction.dot(wheel.ground_velocity)
+        own.free_speed = own.speed + world.dt * own.jacobian.dot(drift) - own.direction.dot(gain)
         own.impulse = wheel.state.forces.at(way) * world.dt if wheel.ground >= 0 else 0
 
 

@@ -100,21 +100,19 @@ def distance_outside(shell: ShellRef, point: Vec3) -> float:
     while height > 0:
         height -= 1
         node: BVHNodeRef = nodes + stack.nodes[height]
-        if _squared_distance_to_aabb(
-            node.aabb, point
-        ) > DISTANCE_PRUNING * least or _is_behind_base_plane(shell, node.aabb):
+        is_far: cython.bint = node.aabb.distance_squared(point) > DISTANCE_PRUNING * least
+        if is_far or _is_behind_base_plane(shell, node.aabb):
             continue
         if node.count == 0:
-            left: float = _squared_distance_to_aabb(nodes[node.first].aabb, point)
-            nearer: cython.int = _squared_distance_to_aabb(nodes[node.first + 1].aabb, point) < left
+            left: float = nodes[node.first].aabb.distance_squared(point)
+            nearer: cython.int = nodes[node.first + 1].aabb.distance_squared(point) < left
             stack.nodes[height] = node.first + 1 - nearer
             stack.nodes[height + 1] = node.first + nearer
             height += 2
         for item in range(node.first, node.first + node.count):
             index: cython.int = mesh.bvh.items[item].id
-            if _squared_distance_to_aabb(
-                mesh.bvh.items[item].aabb, point
-            ) < least and _clears_base_planes(shell, index):
+            is_near: cython.bint = mesh.bvh.items[item].aabb.distance_squared(point) < least
+            if is_near and _clears_base_planes(shell, index):
                 least = min(least, _squared_distance_to_triangle(mesh, index, point))
         if least <= shell.epsilon * shell.epsilon:
             return 0
@@ -147,10 +145,6 @@ def _clears_base_planes(shell: ShellRef, index: cython.int) -> cython.bint:
         if top <= plane.offset + (-shell.epsilon if is_underside else shell.epsilon):
             return False
     return True
-
-
-def _squared_distance_to_aabb(aabb: AABB, point: Vec3) -> float:
-    return (point.max(aabb.low).min(aabb.high) - point).length_squared()
 
 
 def _squared_distance_to_triangle(mesh: MeshRef, index: cython.int, point: Vec3) -> float:

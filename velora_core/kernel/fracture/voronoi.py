@@ -104,19 +104,15 @@ def _may_clip(diagram: DiagramRef, own: cython.int, aabb: AABB, cell: Polyhedron
     corner: cython.int = 0
     while corner < cell.points.size():
         point: Vec3 = cell.points[corner]
-        if _squared_gap(aabb, point) <= (point - site).length_squared() - weight:
+        if aabb.distance_squared(point) <= (point - site).length_squared() - weight:
             return True
         corner += 1
     return False
 
 
-def _squared_gap(aabb: AABB, point: Vec3) -> float:
-    return (aabb.low - point).max(point - aabb.high).max(splat3(0)).length_squared()
-
-
 def _nearer_child(diagram: DiagramRef, node: BVHNodeRef, point: Vec3) -> cython.int:
     children: BVHNodeRef = diagram.bvh.nodes.ref(node.first)
-    return _squared_gap(children[1].aabb, point) < _squared_gap(children[0].aabb, point)
+    return children[1].aabb.distance_squared(point) < children[0].aabb.distance_squared(point)
 
 
 def find_nearest_sites(
@@ -126,7 +122,7 @@ def find_nearest_sites(
     node: BVHNodeRef = diagram.bvh.nodes.ref(index)
     last: cython.int = nearest.size() - 1
     best: SortEntryRef = nearest.ref(0)
-    if _squared_gap(node.aabb, point) >= best[last].key:
+    if node.aabb.distance_squared(point) >= best[last].key:
         return
     if node.count == 0:
         nearer: cython.int = _nearer_child(diagram, node, point)

@@ -155,6 +155,8 @@ struct AABB {
         return (low.x <= o.low.x) & (o.high.x <= high.x) & (low.y <= o.low.y) &
                (o.high.y <= high.y) & (low.z <= o.low.z) & (o.high.z <= high.z);
     }
+    // From a point to the nearest point of the box: 0 inside it.
+    double distance_squared(const Vec3& p) const { return (p.max(low).min(high) - p).length_squared(); }
     AABB merged(const AABB& o) const { return {low.min(o.low), high.max(o.high)}; }
     AABB including(const Vec3& p) const { return {low.min(p), high.max(p)}; }
     AABB expanded(double by) const { return {low - splat3(by), high + splat3(by)}; }

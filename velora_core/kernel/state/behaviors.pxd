@@ -1,6 +1,6 @@
 # What acts on bodies before each step. Settings have the names and units of the library's docs.
 
-from velora_core.kernel.base.algebra cimport AABB, Array, Doubles, Owned, Pose, Vec3
+from velora_core.kernel.base.algebra cimport AABB, Array, Doubles, Owned, Pose, Vec3, Vec6
 from velora_core.kernel.geometry.types cimport BVH, ShapeData
 
 # `Behavior.kind`. A field and a track belong to the world, and the rest to a body.
@@ -13,11 +13,8 @@ cdef enum:
     HISTORY_SIZE = 27  # those of them in a `History`
     WHEEL_STATE_SIZE = 17
 
-# A velocity and an angular velocity; or a force, and a torque about the centre of mass.
-cdef struct Spatial:
-    Vec3 linear, angular
-
-# It maps a motion to a load, or to a momentum.
+# Maps a velocity and an angular velocity to a force and a torque about the centre of mass, or to a
+# momentum.
 cdef struct SpatialMatrix:
     double at[6][6]
 
@@ -48,12 +45,12 @@ cdef struct ActivationSettings:
 # This and the other states hold only doubles, and are saved as lists of numbers.
 cdef struct ActivationState:
     double mode, was_triggered, was_released
-    Spatial offset, offset_rate  # from its keyframes, when it began to return
+    Vec6 offset, offset_rate  # from its keyframes, when it began to return
 
 # A body's last step, as the behaviour that carries it saw it.
 cdef struct History:
-    Spatial motion, load  # the load is the behaviour's own
-    Spatial external, steady  # the load from all else but gravity, and the part that lasts
+    Vec6 motion, load  # the load is the behaviour's own
+    Vec6 external, steady  # the load from all else but gravity, and the part that lasts
     double dt  # or 0 if the body was not simulated
     double rest_time
     double sleep_state  # 0 if it is awake, 1 if it was just put to sleep, or 2 if it sleeps
@@ -63,7 +60,7 @@ cdef struct CarriedBody:
     int slot
     bint is_dynamic, is_asleep, is_still
     double gyration_radius
-    Spatial motion, expected
+    Vec6 motion, expected
     SpatialMatrix mass
     History* history
 
@@ -135,7 +132,7 @@ cdef struct WheelState:
 # One of a wheel's three constraints, in the order of `WheelState.forces`.
 cdef struct TyreRow:
     Vec3 direction
-    Spatial jacobian, response  # the chassis's change of motion for a unit impulse
+    Vec6 jacobian, response  # the chassis's change of motion for a unit impulse
     double ground_inverse_mass, coupling
     double speed, free_speed  # relative to the ground: now, and after a step with no impulse
     double impulse, next_speed
@@ -273,7 +270,6 @@ cdef cppclass Behavior:
     Array[Absorber] absorbers
     TrackTimes track
 
-ctypedef Spatial* SpatialRef
 ctypedef SpatialMatrix* SpatialMatrixRef
 ctypedef KeyedPath* KeyedPathRef
 ctypedef ActivationSettings* ActivationSettingsRef
