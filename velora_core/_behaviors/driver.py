@@ -14,8 +14,8 @@ def _check_signed(value: object, what: str) -> float:
 class Driver:
     """While `enabled`, it sets the angle and the forces of its vehicle's wheels before each step.
 
-    `Vehicle(wheels, driver=Driver())` sets every wheel's angle and forces before each step, from
-    `car.driver`. Steered wheels turn about one point, and forces are shared by load.
+    Give it as `Vehicle(wheels, driver=Driver())`, and set its controls on `vehicle.driver`. Steered
+    wheels turn about one point, and forces are shared by load.
 
     `Driver` takes these, with their defaults:
 

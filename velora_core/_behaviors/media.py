@@ -45,8 +45,8 @@ class Wave(NamedTuple):
 class Waves:
     """A height function that can be saved: sine waves that travel as on deep water.
 
-    `Waves([(amplitude, length, direction, phase), ...], level=0, gravity=9.8)` adds up sine waves
-    that travel as on deep water. A direction is in radians from `a` towards `b`.
+    `Waves([(amplitude, length, direction, phase), ...], level=0, gravity=9.8)` is their sum. A
+    direction is in radians from `a` towards `b`.
     """
 
     def __init__(

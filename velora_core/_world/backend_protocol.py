@@ -59,13 +59,10 @@ class StepSettings(NamedTuple):
 class Backend(Protocol):
     """An engine that moves the bodies of one world.
 
-    Edits are passed on just before each step. Bodies and joints go by integer keys, which may be
-    used again once they are removed. A row of motion is 13 numbers: the position and rotation (x,
-    y, z, w) of the body's frame, the velocity of its centre of mass, and its angular velocity.
-
     Implement `velora_core.backends.Backend`. An instance serves one world, which passes on its
     edits just before each step. Bodies and joints go by integer keys, which are used again after
-    removal.
+    removal. A row of motion is 13 numbers: the position and rotation (x, y, z, w) of the body's
+    frame, the velocity of its centre of mass, and its angular velocity.
 
     - `name`: What world JSON calls it.
     - `features`: A set of the keys of `FEATURES`. The world refuses whatever needs another.

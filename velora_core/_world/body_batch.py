@@ -1,4 +1,4 @@
-"""Reads, watches and resizes a changing set of bodies, with no Python code for each in a step."""
+"""Reads, watches and resizes a changing set of bodies, with no Python loop over them in a step."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -68,7 +68,7 @@ class BodyBatch:
 
     def make_room(self, rows: Any, peak_speeds: Numbers) -> None:
         """Call after a step, to move these bodies and their neighbours out of each other."""
-        growth.push_neighbours(self._simulation, self._slots[rows], peak_speeds)
+        growth.push_neighbors(self._simulation, self._slots[rows], peak_speeds)
 
 
 class UniformScaler:

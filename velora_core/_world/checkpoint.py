@@ -1,4 +1,4 @@
-"""The state of a running world, from which another that was built alike can go on."""
+"""A running world's state, to restore in another world that was built the same way."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ def _kernel_behaviors(world: World) -> list[Any]:
 
 
 class Checkpoint:
-    """Unlike world JSON it holds no settings, so the other world may have other keys from then on.
+    """Unlike world JSON it holds no settings, so the other world's later keyframes may differ.
 
     It covers bodies, joints, fields, keyframes and activations. `first_joints` are all the joints
     that the world had before its first step.

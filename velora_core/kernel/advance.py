@@ -12,7 +12,7 @@ import cython
 from cython.cimports.libc.math import floor
 from cython.cimports.velora_core.kernel.base.simd import StandardFloatMode
 from cython.cimports.velora_core.kernel.behaviors.activation import (
-    leads_by_keyframes,
+    is_led_by_keyframes,
     update_activation,
     watch_triggers,
 )
@@ -76,7 +76,7 @@ def move_bodies(world: WorldRef) -> cython.void:
     for slot in behaviors_of_kind(world, ACTIVATION)[0]:
         update_activation(world, world.behaviors.ref(slot))
     for slot in behaviors_of_kind(world, KEYFRAMES)[0]:
-        if leads_by_keyframes(world, world.behaviors[slot].body):
+        if is_led_by_keyframes(world, world.behaviors[slot].body):
             follow_keyframes(world, world.behaviors.ref(slot))
 
 

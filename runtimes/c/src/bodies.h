@@ -38,7 +38,7 @@ VeloraStatus velora_move_to(VeloraWorld* world, VeloraHandle body, const VeloraP
         if (!call.given(pose, "pose")) return;
         const Pose target = {call.vector(&pose->position, "position"), call.rotation(pose->rotation)};
         if (call.ok() && !aim_body(call.world, it, target, world->steps_left > 0)) {
-            call.refuse("only a %s body can be moved to a pose", "kinematic");
+            call.refuse("only a kinematic body can be moved to a pose");
         }
     });
 }

@@ -35,6 +35,8 @@ struct Call {
         snprintf(host.error, sizeof host.error, pattern, values...);
     }
 
+    void refuse(const char* message) { refuse("%s", message); }
+
     bool given(const void* pointer, const char* name) {
         if (!pointer) refuse("%s is NULL", name);
         return ok();
@@ -68,7 +70,7 @@ struct Call {
         double parts[] = {value.x, value.y, value.z, value.w};
         double size = 0;
         for (const double part : parts) size += fabs(part);
-        if (!(size >= 1e-9 && size <= LARGEST)) refuse("%s must be finite, and not zero", "rotation");
+        if (!(size >= 1e-9 && size <= LARGEST)) refuse("rotation must be finite, and not zero");
         return ok() ? unit_rotation(parts) : identity_pose().rotation;
     }
 
@@ -98,7 +100,7 @@ struct Call {
     // Parses the text, and gives its root to `use`. A strict record may have no unknown key.
     template <class Use> void read(const char* json, size_t length, bool is_strict, Use use) {
         if (!given(json, "the text")) return;
-        if (length > 0x7f000000) return refuse("the text is over %d GB", 2);
+        if (length > 0x7f000000) return refuse("the text is over 2 GB");
         Document document{};
         document.is_strict = is_strict;
         if (Value* root = parse_json(&document, json, int(length))) use(root);

@@ -22,7 +22,7 @@ VeloraStatus velora_set(VeloraWorld* world, VeloraHandle member, const char* jso
 VeloraStatus velora_remove(VeloraWorld* world, VeloraHandle member) {
     return guarded(world, [&](Call& call) {
         if (call.find(member) && !remove_member(call.level, member)) {
-            call.refuse("a collider goes only with its body. Set its \"%s\" to false", "enabled");
+            call.refuse("a collider goes only with its body. Set its \"enabled\" to false");
         }
     });
 }

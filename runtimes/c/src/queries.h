@@ -56,7 +56,7 @@ VeloraStatus velora_cast(VeloraWorld* world, const VeloraProbe* probe, const Vel
     return guarded(world, [&](Call& call) {
         Query query{};
         query.direction = call.vector(direction, "direction").normalized_or(splat3(0));
-        if (query.direction.length_squared() == 0) call.refuse("%s must not be zero", "direction");
+        if (query.direction.length_squared() == 0) call.refuse("direction must not be zero");
         query.limit = std::min(call.number(max_distance, "max_distance", 0, INFINITY), FAR);
         query.wants_all = capacity != 1;
         if (call.has_room(hits, capacity, count) && call.given(probe, "probe")) {
@@ -77,7 +77,7 @@ VeloraStatus velora_overlap(VeloraWorld* world, const VeloraProbe* probe, Velora
                             int32_t capacity, int32_t* count) {
     return guarded(world, [&](Call& call) {
         if (!call.has_room(colliders, capacity, count) || !call.given(probe, "probe")) return;
-        if (probe->type == VELORA_RAY) return call.refuse("a %s overlaps nothing: cast it", "ray");
+        if (probe->type == VELORA_RAY) return call.refuse("a ray overlaps nothing: cast it");
         search(call, *probe, Query{}, find_overlapping);
         if (!call.ok()) return;
         *count = call.world->hits.size();

@@ -97,7 +97,7 @@ VeloraStatus velora_begin_frame(VeloraWorld* world, double seconds, int32_t* ste
 
 VeloraStatus velora_next_step(VeloraWorld* world) {
     return guarded(world, [&](Call& call) {
-        if (world->steps_left == 0) return call.refuse("the frame has no %s left", "step");
+        if (world->steps_left == 0) return call.refuse("the frame has no step left");
         const int left = world->steps_left--;
         take_one_step(call, world->frame_step, call.level->fixed_step > 0 ? left : 0);
     });

@@ -1,6 +1,6 @@
 /**
  * Draws triggers as blue glass, which is green while the player or a dynamic body is inside.
- * One that acts is a part of the game, and has no glass. A collectible is shown until it is collected.
+ * One with an action has no glass. A collectible is shown until it is collected.
  */
 
 import * as THREE from "three";

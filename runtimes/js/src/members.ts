@@ -1,4 +1,4 @@
-/** What a world holds. These objects have no state but their records: the engine has it. */
+/** What a world holds. The engine has their state, and these objects keep only their records. */
 import { checked, type Engine, type Pose, type Quat, type QuatLike, type Vec3, type VecLike } from "./engine.js";
 import type {
   BehaviorRecord,

@@ -151,7 +151,7 @@ export class World {
     this.engine.call("velora_listen", ENGINE_EVENTS.reduce((mask, name, bit) => mask | (isWanted(name) ? 1 << bit : 0), 0));
   }
 
-  /** Events that a listener causes wait their turn. The first error is thrown once all have run. */
+  /** Events that a listener causes are queued. The first error is thrown once all have run. */
   private emit(events: Occurrence[]): void {
     for (const event of events) this.pending.push(event);
     if (this.isEmitting) return;

@@ -55,7 +55,7 @@ def _state_of(behavior: BehaviorRef) -> ActivationStateRef:
     return cython.cast(ActivationStateRef, cython.address(behavior.state[0]))
 
 
-def leads_by_keyframes(world: WorldRef, body: cython.int) -> cython.bint:
+def is_led_by_keyframes(world: WorldRef, body: cython.int) -> cython.bint:
     """Whether its activation, if it has one, leaves a kinematic body to its keyframes."""
     behavior: BehaviorRef = behavior_of(world, body, ACTIVATION)
     if not behavior or _state_of(behavior).mode == ANIMATED:
@@ -165,7 +165,7 @@ def _blend_back(world: WorldRef, behavior: BehaviorRef, path: KeyedPathRef) -> c
         state.mode, state.offset = RETURNING, pose_difference(start, body.pose)
         state.offset_rate = spatial_sum(motion, pose_difference(start, target), -1 / world.dt)
         _hold(world, behavior.body)
-    if not leads_by_keyframes(world, behavior.body):
+    if not is_led_by_keyframes(world, behavior.body):
         elapsed: float = world.clock.time + world.dt - behavior.activation.return_time
         done: float = min(elapsed / max(behavior.activation.return_duration, MIN_STEP), 1.0)
         offset: Vec6 = spatial_sum(state.offset, state.offset_rate, elapsed)
@@ -188,7 +188,7 @@ def watch_triggers(world: WorldRef) -> cython.void:
 
 
 def _watch_trigger(world: WorldRef, trigger: cython.int) -> cython.void:
-    has_stranger: cython.bint = False
+    has_other_visitor: cython.bint = False
     other: cython.int
     slot: cython.int = world.bodies[trigger].first_collider
     while slot >= 0:
@@ -200,11 +200,11 @@ def _watch_trigger(world: WorldRef, trigger: cython.int) -> cython.void:
                 if is_mover and not visitor.trigger and has_visited(world, zone, visitor):
                     own: BehaviorRef = behavior_of(world, visitor.body, ACTIVATION)
                     if not own or own.link != trigger:
-                        has_stranger = True
+                        has_other_visitor = True
                     elif not own.activation.waits_for_other:
                         _state_of(own).was_triggered = 1
         slot = zone.next
-    if has_stranger:
+    if has_other_visitor:
         for slot in behaviors_of_kind(world, ACTIVATION)[0]:
             waiting: BehaviorRef = world.behaviors.ref(slot)
             if waiting.link == trigger and waiting.activation.waits_for_other:

@@ -8,10 +8,10 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     unit_axis,
     vec3,
 )
-from cython.cimports.velora_core.kernel.behaviors.carried_body import (
-    carry,
+from cython.cimports.velora_core.kernel.behaviors.forced_body import (
+    begin_forcing,
+    finish_forcing,
     implicit_load,
-    start_carrying,
 )
 from cython.cimports.velora_core.kernel.behaviors.hull_cells import update_cells
 from cython.cimports.velora_core.kernel.behaviors.media import mean_height, vertical_axis
@@ -28,8 +28,8 @@ from cython.cimports.velora_core.kernel.geometry.series import inverse_power
 from cython.cimports.velora_core.kernel.state.behaviors import (
     BehaviorRef,
     BuoyancySettings,
-    CarriedBody,
     CellBlockRef,
+    ForcedBody,
     HullCellsRef,
     ImmersionRef,
     Immersions,
@@ -65,21 +65,23 @@ def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     scale: float = settings.volume / volume if settings.volume > 0 else 1
     immersions: Immersions
     gravity: float = world.gravity.length()
-    quick: float = 0  # (omega dt)^2 of its bobbing, times its mass
+    bobbing_term: float = 0  # (omega dt)^2 of its bobbing, times its mass
     displaced: float = 0
     for index in range(cells.blocks.size()):
         wet: ImmersionRef = immersions.add()
         _immerse(world, body, cells, index, behavior.samples.ref(index), wet)
         displaced += wet.volume
-        quick += behavior.samples[index].density * scale * wet.area * gravity * world.dt * world.dt
+        bobbing_term += (
+            behavior.samples[index].density * scale * wet.area * gravity * world.dt * world.dt
+        )
     # If the bobbing frequency is too high for the step, extra damping keeps it stable.
-    steadying: float = 2 * world.dt * quick / (quick + body.mass)
+    extra_damping: float = 2 * world.dt * bobbing_term / (bobbing_term + body.mass)
     # Slamming is quadratic drag in the vertical. Its area is the wet volume over the cube root of
     # the hull's volume.
     slam: float = 0.5 * settings.slam_coefficient / _cube_root(volume * scale)
 
-    carried: CarriedBody
-    start_carrying(world, behavior, cython.address(carried))
+    forced: ForcedBody
+    begin_forcing(world, behavior, cython.address(forced))
     damping: SpatialMatrix
     clear_matrix(cython.address(damping))
     load: Vec6 = spatial_zero()
@@ -93,10 +95,12 @@ def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         stiffness: float = sample.density * scale * wet.area * gravity
         arm: Vec3 = wet.center - body.center
         rise: float = (mean_height(sample, 4) - mean_height(sample, 0)) / world.dt
-        flow: Vec3 = sample.velocity + world.up * (rise * wet.felt) - velocity_at(body, wet.center)
+        flow: Vec3 = (
+            sample.velocity + world.up * (rise * wet.wave_share) - velocity_at(body, wet.center)
+        )
         slamming: float = mass * slam * abs(flow.dot(world.up))
-        vertical: float = mass * settings.heave_damping + stiffness * steadying + slamming
-        force: Vec3 = (world.gravity + wet.slope * (gravity * wet.felt)) * -mass
+        vertical: float = mass * settings.heave_damping + stiffness * extra_damping + slamming
+        force: Vec3 = (world.gravity + wet.slope * (gravity * wet.wave_share)) * -mass
         force += flow * (mass * settings.linear_drag) + world.up * (vertical * flow.dot(world.up))
         load = spatial_sum(load, load_at(arm, force), 1)
         vertical += slamming + stiffness * (world.dt / 2)
@@ -106,16 +110,17 @@ def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         water_mass += mass
 
     spin_rate: float = settings.angular_drag * water_mass / body.mass
-    load.angular -= matrix_times(cython.address(carried.mass), carried.motion).angular * spin_rate
+    load.angular -= matrix_times(cython.address(forced.mass), forced.motion).angular * spin_rate
     for index in range(3, 6):
         for axis in range(3, 6):
-            damping.at[index][axis] += carried.mass.at[index][axis] * spin_rate
+            damping.at[index][axis] += forced.mass.at[index][axis] * spin_rate
     behavior.reading, behavior.last_force = displaced / volume, load.linear
-    load = implicit_load(cython.address(carried), load, cython.address(damping), world.dt)
-    carry(world, cython.address(carried), load, displaced > 0, False)
+    load = implicit_load(cython.address(forced), load, cython.address(damping), world.dt)
+    finish_forcing(world, cython.address(forced), load, displaced > 0, False)
 
 
 def _cube_root(value: float) -> float:
+    """To full precision, unlike `cube_root` in series.py."""
     return inverse_power(1 / value, 1 / 3.0) if value < 1 else 1 / inverse_power(value, 1 / 3.0)
 
 
@@ -133,8 +138,8 @@ def _immerse(
     wet.slope = unit_axis(0) * (sample.heights[0] - sample.heights[1])
     wet.slope += unit_axis(3 - vertical_axis(world)) * (sample.heights[2] - sample.heights[3])
     wet.slope = (wet.slope * (0.5 / sample.spread)).max(splat3(-1)).min(splat3(1))
-    sunk: float = max(depth, 0.0) / (8 * block.radius)
-    wet.center, wet.felt = sample.point, 1 / (1 + sunk * sunk)
+    relative_depth: float = max(depth, 0.0) / (8 * block.radius)
+    wet.center, wet.wave_share = sample.point, 1 / (1 + relative_depth * relative_depth)
     inwards: Vec3 = body.pose.rotation.apply_inverse(wet.slope - world.up)  # the depth's gradient
     margin: float = block.radius * inwards.length()
     if sample.density == 0 or depth <= -margin:

@@ -80,7 +80,9 @@ def _can_hold(world: WorldRef, holder: cython.int, slot: cython.int) -> cython.b
     )
 
 
-def _sight(world: WorldRef, behavior: BehaviorRef, direction: Vec3, hit: HitRef) -> cython.int:
+def _body_in_sight(
+    world: WorldRef, behavior: BehaviorRef, direction: Vec3, hit: HitRef
+) -> cython.int:
     """The body that a ray from the eye meets first, if it can be picked up. Otherwise -1."""
     eye: Vec3 = _view(world, behavior, 0).position
     hit.distance = behavior.controller.reach
@@ -105,7 +107,7 @@ def pick_up(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     context: MoveContextRef = begin_move(world, behavior.body)
     list_nearby_colliders(world, aabb_around(view.position, splat3(behavior.controller.reach)))
     hit: Hit
-    chosen: cython.int = _sight(world, behavior, look, cython.address(hit))
+    chosen: cython.int = _body_in_sight(world, behavior, look, cython.address(hit))
     point: Vec3 = hit.point
     best: float = 1 if chosen >= 0 else -1
     slot: cython.int
@@ -118,14 +120,14 @@ def pick_up(world: WorldRef, behavior: BehaviorRef) -> cython.void:
             direction.dot(look) > best
             and direction.reject(world.up).normalized_or(ahead).dot(ahead) > PICK_UP_COSINE
             and world.bodies[collider.body].kind == DYNAMIC
-            and _sight(world, behavior, direction, cython.address(hit)) == collider.body
+            and _body_in_sight(world, behavior, direction, cython.address(hit)) == collider.body
         ):
             chosen, point, best = collider.body, hit.point, direction.dot(look)
     if chosen >= 0:
-        _grip(world, behavior, chosen, point)
+        _grab(world, behavior, chosen, point)
 
 
-def _grip(world: WorldRef, behavior: BehaviorRef, slot: cython.int, point: Vec3) -> cython.void:
+def _grab(world: WorldRef, behavior: BehaviorRef, slot: cython.int, point: Vec3) -> cython.void:
     character: CharacterRef = world.characters.ref(behavior.body)
     body: BodyRef = world.bodies.ref(slot)
     character.held = slot + 1

@@ -165,7 +165,7 @@ def drop_held(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         world.characters[behavior.body].held = 0
 
 
-def _grip(world: WorldRef, character: CharacterRef) -> float:
+def _ground_grip(world: WorldRef, character: CharacterRef) -> float:
     """The share of its acceleration that the friction of its ground allows."""
     if character.ground_state != GROUNDED or character.ground < 0:
         return 1
@@ -215,7 +215,7 @@ def _drive(
         downhill = splat3(0)  # so that it can steer back onto an edge that it is slipping off
 
     # The part of gravity along a slope that poor grip does not hold, and that it must work against.
-    grip: float = _grip(world, character)
+    grip: float = _ground_grip(world, character)
     normal: Vec3 = _upright(state, character.normal)
     slip: Vec3 = normal.mul_elements(level) * (normal.z * (1 - grip) * dt)
     slip *= -gravity_of(world, body).dot(world.up)

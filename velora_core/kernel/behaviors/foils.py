@@ -10,10 +10,10 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     splat3,
     vec3,
 )
-from cython.cimports.velora_core.kernel.behaviors.carried_body import (
-    carry,
+from cython.cimports.velora_core.kernel.behaviors.forced_body import (
+    begin_forcing,
+    finish_forcing,
     implicit_load,
-    start_carrying,
 )
 from cython.cimports.velora_core.kernel.behaviors.media import mean_height
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
@@ -29,8 +29,8 @@ from cython.cimports.velora_core.kernel.geometry.series import PI, angle_of, cos
 from cython.cimports.velora_core.kernel.state.behaviors import (
     FOIL,
     BehaviorRef,
-    CarriedBody,
     FoilSettingsRef,
+    ForcedBody,
     MediumSampleRef,
     PolarRef,
     SpatialMatrix,
@@ -96,8 +96,8 @@ def place_foil_sample(world: WorldRef, behavior: BehaviorRef) -> cython.void:
 
 def apply_foils(world: WorldRef, first: BehaviorRef) -> cython.void:
     """Apply a foil together with the later ones of its body, which then have no samples left."""
-    carried: CarriedBody
-    start_carrying(world, first, cython.address(carried))
+    forced: ForcedBody
+    begin_forcing(world, first, cython.address(forced))
     damping: SpatialMatrix
     clear_matrix(cython.address(damping))
     load: Vec6 = spatial_zero()
@@ -108,8 +108,8 @@ def apply_foils(world: WorldRef, first: BehaviorRef) -> cython.void:
             each.has_samples = False
         each = world.behaviors.ref(each.next) if each.next >= 0 else cython.NULL
     is_loaded: cython.bint = spatial_size(load, 1) > 0
-    load = implicit_load(cython.address(carried), load, cython.address(damping), world.dt)
-    carry(world, cython.address(carried), load, is_loaded, False)
+    load = implicit_load(cython.address(forced), load, cython.address(damping), world.dt)
+    finish_forcing(world, cython.address(forced), load, is_loaded, False)
 
 
 def _foil_load(world: WorldRef, behavior: BehaviorRef, damping: SpatialMatrixRef) -> Vec6:

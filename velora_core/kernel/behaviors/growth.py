@@ -94,7 +94,7 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
 
 
 def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> cython.void:
-    """Let no body be faster than it or a neighbour was, plus what its own forces add on its way.
+    """Limit each body's speed to the greatest that it or a neighbour had, plus its forces' gain.
 
     In a jam the solver builds up huge forces, which shoot out the first body that slips.
     """
@@ -116,7 +116,7 @@ def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> c
             touches[pair.body_a] = touches[pair.body_b] = True
     for index in range(world.bodies.size()):
         body: BodyRef = world.bodies.ref(index)
-        if is_limited[0][index] and touches[index] and _is_loose(body) and body.joints == 0:
+        if is_limited[0][index] and touches[index] and _is_free(body) and body.joints == 0:
             push: Vec3 = gravity_of(world, body) + body.last_force * (1 / body.mass)
             gain: float = max(push.dot(body.velocity.normalized_or(splat3(0))), 0.0)
             limit: float = limits[index] + gain * world.dt
@@ -127,7 +127,7 @@ def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> c
                 body.angular_velocity = body.angular_velocity * (limit / spin)
 
 
-def _is_loose(body: BodyRef) -> cython.bint:
+def _is_free(body: BodyRef) -> cython.bint:
     """Glued bodies move only as a cluster, and are left to the solver."""
     return body.kind == DYNAMIC and body.bonds == 0
 
@@ -143,7 +143,7 @@ def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cy
         pair: PairRef = world.pairs.ref(index)
         a: BodyRef = world.bodies.ref(pair.body_a)
         b: BodyRef = world.bodies.ref(pair.body_b)
-        if not ((_is_loose(a) and a.awake) or (_is_loose(b) and b.awake)):
+        if not ((_is_free(a) and a.awake) or (_is_free(b) and b.awake)):
             continue
         grows: cython.bint = is_growing[0][pair.body_a] or is_growing[0][pair.body_b]
         for entry in range(pair.manifold_count):
@@ -164,7 +164,7 @@ def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cy
 
 
 def _add_joints(world: WorldRef, growth: GrowthRef) -> cython.void:
-    """Add each side of a joint's locked axes and linear limits as a point that must not close."""
+    """Add each side of a joint's locked axes and linear limits as a one-sided constraint."""
     index: cython.int
     row: cython.int
     for index in range(world.joint_edges.size()):
@@ -197,42 +197,42 @@ def _body_of(world: WorldRef, it: GrowthConstraintRef, side: cython.int) -> Body
     return body_at(world, it.bodies[side] if it.bodies[side] < world.bodies.size() else -1)
 
 
-def _are_loose(world: WorldRef, it: GrowthConstraintRef) -> cython.bint:
-    return _is_loose(_body_of(world, it, 0)) and _is_loose(_body_of(world, it, 1))
+def _are_free(world: WorldRef, it: GrowthConstraintRef) -> cython.bint:
+    return _is_free(_body_of(world, it, 0)) and _is_free(_body_of(world, it, 1))
 
 
-def _parting(it: GrowthConstraintRef, a: Vec6, b: Vec6) -> float:
+def _opening(it: GrowthConstraintRef, a: Vec6, b: Vec6) -> float:
     """How far the constraint opens when its bodies make these moves."""
     turning: float = it.moments[1].dot(b.angular) - it.moments[0].dot(a.angular)
     return it.normal.dot(b.linear - a.linear) + turning
 
 
-def _parting_so_far(growth: GrowthRef, it: GrowthConstraintRef) -> float:
-    return _parting(it, growth.moves[it.bodies[0]], growth.moves[it.bodies[1]])
+def _opening_so_far(growth: GrowthRef, it: GrowthConstraintRef) -> float:
+    return _opening(it, growth.moves[it.bodies[0]], growth.moves[it.bodies[1]])
 
 
 def _tilt_jammed(world: WorldRef, growth: GrowthRef) -> cython.void:
-    """Turn the normals of the points that could not part, each by a little and in its own way.
+    """Tilt the normals of the contacts that are still jammed, each in another direction.
 
     Equal balls on a level floor push each other exactly sideways, so none would ever ride up.
     """
     index: cython.int
     for index in range(growth.constraints.size()):
         it: GrowthConstraintRef = growth.constraints.ref(index)
-        is_jammed: cython.bint = _parting_so_far(growth, it) < 0.5 * it.penetration
-        if is_jammed and it.penetration > 0 and _are_loose(world, it):
+        is_jammed: cython.bint = _opening_so_far(growth, it) < 0.5 * it.penetration
+        if is_jammed and it.penetration > 0 and _are_free(world, it):
             # The golden angle spreads the directions evenly.
             turn: Vec3 = it.normal * (2.399963 * (index % 89))
             aside: Vec3 = quat_exp(turn).apply(it.normal.perpendicular())
             it.normal = (it.normal + aside * JAM_TILT).normalized_or(aside)
 
 
-def _project(world: WorldRef, growth: GrowthRef, weighing: cython.int) -> cython.void:
+def _project(world: WorldRef, growth: GrowthRef, weighting: cython.int) -> cython.void:
     """Add to the moves until no penetration is left, in passes of alternating direction."""
     count: cython.int = growth.constraints.size()
     index: cython.int
     for index in range(count):
-        _set_responses(world, growth.constraints.ref(index), weighing)
+        _set_responses(world, growth.constraints.ref(index), weighting)
     sweep: cython.int
     for sweep in range(GROWTH_PASSES):
         has_moved: cython.bint = False
@@ -240,10 +240,10 @@ def _project(world: WorldRef, growth: GrowthRef, weighing: cython.int) -> cython
             it: GrowthConstraintRef = growth.constraints.ref(
                 count - 1 - index if sweep % 2 else index
             )
-            missing: float = it.penetration - _parting_so_far(growth, it)
+            missing: float = it.penetration - _opening_so_far(growth, it)
             if missing <= 0 and it.push == 0:
                 continue
-            rate: float = _parting(it, it.responses[0], it.responses[1])
+            rate: float = _opening(it, it.responses[0], it.responses[1])
             if rate > 0:
                 push: float = max(missing / rate, -it.push)
                 it.push += push
@@ -254,15 +254,15 @@ def _project(world: WorldRef, growth: GrowthRef, weighing: cython.int) -> cython
             return
 
 
-def _set_responses(world: WorldRef, it: GrowthConstraintRef, weighing: cython.int) -> cython.void:
+def _set_responses(world: WorldRef, it: GrowthConstraintRef, weighting: cython.int) -> cython.void:
     """WALLS_ONLY comes last, so that where there is no room, bodies overlap and walls hold."""
     it.push = 0
     side: cython.int
     for side in range(2):
         body: BodyRef = _body_of(world, it, side)
         it.responses[side] = vec6(splat3(0), splat3(0))
-        if _is_loose(body) and not (weighing == WALLS_ONLY and _are_loose(world, it)):
-            weight: float = (2 * side - 1) * (1.0 if weighing == BY_MASS else body.mass)
+        if _is_free(body) and not (weighting == WALLS_ONLY and _are_free(world, it)):
+            weight: float = (2 * side - 1) * (1.0 if weighting == BY_MASS else body.mass)
             it.responses[side] = vec6(
                 it.normal.mul_elements(body.linear_factor) * (weight / body.mass),
                 world_inverse_inertia(body).apply(it.moments[side]) * weight,

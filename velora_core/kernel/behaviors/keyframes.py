@@ -26,7 +26,7 @@ from cython.cimports.velora_core.kernel.tolerances.behaviors import SAME_ROTATIO
 
 
 def lap_start(first: float, last: float, loop: cython.bint, time: float) -> float:
-    """What to take from a time to bring it between the first and the last key of a loop."""
+    """What to subtract from a time to bring it between the first and the last key of a loop."""
     if not (loop and time > last > first):
         return 0
     return floor((time - first) / (last - first)) * (last - first)
@@ -77,7 +77,7 @@ def pose_at_time(path: KeyedPathRef, time: float) -> Pose:
 
 
 def lap_time(world: WorldRef, path: KeyedPathRef) -> float:
-    """When the step starts, on the lap that has its middle, which no rounding error can change."""
+    """The step's start time within a loop. Its midpoint picks the lap, so rounding cannot."""
     return world.clock.time - path_lap_start(path, world.clock.time + 0.5 * world.dt)
 
 
@@ -157,7 +157,7 @@ def find_due_tracks(world: WorldRef) -> cython.void:
 
 
 def list_dormant_bodies(world: WorldRef) -> cython.void:
-    """Find those that were put to sleep, and did not come to rest. Keyed settings let them lie."""
+    """List those that were put to sleep, and did not come to rest. Tracks do not wake them."""
     world.dormant_bodies.clear()
     slot: cython.int
     for slot in world.body_order:

@@ -31,21 +31,21 @@ def add_behavior(world: WorldRef, kind: cython.int, body: cython.int) -> cython.
     behavior.required = -1
     while world.first_behaviors.size() < body + 2:
         world.first_behaviors.append(-1)
-    _holder_of(world, body, -1)[0] = slot
+    _link_to(world, body, -1)[0] = slot
     world.behaviors_listed = False
     return slot
 
 
-def _holder_of(world: WorldRef, body: cython.int, slot: cython.int) -> cython.p_int:
+def _link_to(world: WorldRef, body: cython.int, slot: cython.int) -> cython.p_int:
     """The link of a body's list that points to a slot, or for -1 the one at its end."""
-    holder: cython.p_int = world.first_behaviors.ref(body + 1)
-    while holder[0] != slot:
-        holder = cython.address(world.behaviors.ref(holder[0]).next)
-    return holder
+    link: cython.p_int = world.first_behaviors.ref(body + 1)
+    while link[0] != slot:
+        link = cython.address(world.behaviors.ref(link[0]).next)
+    return link
 
 
 def remove_behavior(world: WorldRef, slot: cython.int) -> cython.void:
-    _holder_of(world, world.behaviors[slot].body, slot)[0] = world.behaviors[slot].next
+    _link_to(world, world.behaviors[slot].body, slot)[0] = world.behaviors[slot].next
     world.behaviors.reset(slot)
     world.free_behaviors.append(slot)
     world.behaviors_listed = False

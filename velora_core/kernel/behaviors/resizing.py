@@ -65,7 +65,7 @@ def refresh_resized(world: WorldRef, is_resized: IntsRef) -> cython.void:
             wake(world, body)
             # A held body that stands still would otherwise be left out of the narrow phase.
             if body.kind != DYNAMIC:
-                _renew(world, body)
+                _mark_colliders_new(world, body)
             update_aabbs(world, body)
             world.bonds.outdated |= body.bonds > 0
     for index in range(world.pairs.size()):
@@ -78,7 +78,7 @@ def refresh_resized(world: WorldRef, is_resized: IntsRef) -> cython.void:
     world.trees_refitted = False
 
 
-def _renew(world: WorldRef, body: BodyRef) -> cython.void:
+def _mark_colliders_new(world: WorldRef, body: BodyRef) -> cython.void:
     slot: cython.int = body.first_collider
     while slot >= 0:
         if not world.colliders[slot].is_new:

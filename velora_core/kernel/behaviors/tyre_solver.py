@@ -92,8 +92,10 @@ def _suspension_impulse(wheel: WheelRef, dt: float) -> float:
     normal: TyreRowRef = cython.address(wheel.rows[0])
     half: float = tuning.spring_stiffness * (dt / 2)
     # If a spring's frequency is too high for the step, extra damping keeps it stable.
-    quick: float = tuning.spring_stiffness * normal.coupling * (dt * dt)
-    damping: float = tuning.spring_damping + half * (1 + 8 * quick * quick / (1 + quick * quick))
+    phase_squared: float = tuning.spring_stiffness * normal.coupling * (dt * dt)
+    damping: float = tuning.spring_damping + half * (
+        1 + 8 * phase_squared * phase_squared / (1 + phase_squared * phase_squared)
+    )
     force: float = tuning.spring_stiffness * raw_compression(wheel) + half * normal.speed
     wanted: float = dt * (force - damping * normal.next_speed)
     sprung: float = normal.impulse + (wanted - normal.impulse) / (

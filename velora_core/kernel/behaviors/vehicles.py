@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     splat3,
     vec3,
 )
-from cython.cimports.velora_core.kernel.behaviors.carried_body import carry, start_carrying
+from cython.cimports.velora_core.kernel.behaviors.forced_body import begin_forcing, finish_forcing
 from cython.cimports.velora_core.kernel.behaviors.spatial import (
     load_at,
     solve_matrix,
@@ -23,8 +23,8 @@ from cython.cimports.velora_core.kernel.geometry.series import cosine_of, sine_o
 from cython.cimports.velora_core.kernel.properties import add_load, is_asleep
 from cython.cimports.velora_core.kernel.state.behaviors import (
     BehaviorRef,
-    CarriedBody,
-    CarriedBodyRef,
+    ForcedBody,
+    ForcedBodyRef,
     HistoryRef,
     TyreRowRef,
     WheelRef,
@@ -34,7 +34,7 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
 from cython.cimports.velora_core.kernel.state.bodies import STATIC, BodyRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.behaviors import (
-    CARRIED_WAKING_CHANGE,
+    FORCED_WAKING_CHANGE,
     WHEEL_EXTENSION_RATE,
     WHEEL_SPIN_DRAG,
     WHEELSPIN,
@@ -62,15 +62,15 @@ def apply_vehicle(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     must_wake: cython.bint = is_grounded and not is_parked
     history: HistoryRef = cython.cast(HistoryRef, cython.address(behavior.state[0]))
     if is_asleep(body) and history.sleep_state == 2:
-        must_wake |= shift > CARRIED_WAKING_CHANGE * body.mass * world.gravity.length()
+        must_wake |= shift > FORCED_WAKING_CHANGE * body.mass * world.gravity.length()
         if not must_wake:
             return
 
-    carried: CarriedBody
-    start_carrying(world, behavior, cython.address(carried))
-    drift: Vec6 = solve_matrix(carried.mass, carried.expected)
+    forced: ForcedBody
+    begin_forcing(world, behavior, cython.address(forced))
+    drift: Vec6 = solve_matrix(forced.mass, forced.expected)
     for index in range(behavior.wheels.size()):
-        _prepare_rows(world, behavior, behavior.wheels.ref(index), cython.address(carried), drift)
+        _prepare_rows(world, behavior, behavior.wheels.ref(index), cython.address(forced), drift)
     solve_tyres(behavior, world.dt)
     load: Vec6 = spatial_zero()
     for index in range(behavior.wheels.size()):
@@ -79,13 +79,13 @@ def apply_vehicle(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         for way in range(3):
             load = spatial_sum(load, wheel.rows[way].jacobian, wheel.rows[way].impulse / world.dt)
             force -= wheel.rows[way].direction * (wheel.rows[way].impulse / world.dt)
-        if wheel.ground >= 0 and carried.is_dynamic and force.length() <= LARGEST_LOAD:
+        if wheel.ground >= 0 and forced.is_dynamic and force.length() <= LARGEST_LOAD:
             under: BodyRef = world.bodies.ref(world.colliders[wheel.ground].body)
             add_load(
-                world, under, force, (wheel.point - under.center).cross(force), not carried.is_still
+                world, under, force, (wheel.point - under.center).cross(force), not forced.is_still
             )
-        _update_state(world, wheel, carried.is_dynamic and not carried.is_asleep)
-    carry(world, cython.address(carried), load, is_parked, must_wake)
+        _update_state(world, wheel, forced.is_dynamic and not forced.is_asleep)
+    finish_forcing(world, cython.address(forced), load, is_parked, must_wake)
 
 
 def _is_on_body(world: WorldRef, wheel: WheelRef) -> cython.bint:
@@ -93,7 +93,7 @@ def _is_on_body(world: WorldRef, wheel: WheelRef) -> cython.bint:
 
 
 def _prepare_rows(
-    world: WorldRef, behavior: BehaviorRef, wheel: WheelRef, carried: CarriedBodyRef, drift: Vec6
+    world: WorldRef, behavior: BehaviorRef, wheel: WheelRef, forced: ForcedBodyRef, drift: Vec6
 ) -> cython.void:
     """`drift` is the acceleration that the chassis would have with no wheels."""
     body: BodyRef = world.bodies.ref(behavior.body)
@@ -116,9 +116,9 @@ def _prepare_rows(
         if way == 2:
             arm -= up * (arm.dot(up) * (1 - behavior.vehicle.lean))
         own.jacobian = load_at(arm, own.direction)
-        own.response = solve_matrix(carried.mass, own.jacobian)
+        own.response = solve_matrix(forced.mass, own.jacobian)
         own.ground_inverse_mass = ground_inverse_mass(world, wheel, own.direction)
-        own.speed = own.jacobian.dot(carried.motion) - own.direction.dot(wheel.ground_velocity)
+        own.speed = own.jacobian.dot(forced.motion) - own.direction.dot(wheel.ground_velocity)
         own.free_speed = own.speed + world.dt * own.jacobian.dot(drift) - own.direction.dot(gain)
         own.impulse = wheel.state.forces.at(way) * world.dt if wheel.ground >= 0 else 0
 

@@ -83,7 +83,7 @@ def read_peak_speeds(simulation: Simulation, out: cython.double[::1]) -> None:
         out[slot] = peak_speed(world.bodies.ref(slot))
 
 
-def push_neighbours(
+def push_neighbors(
     simulation: Simulation, slots: cython.int[::1], before: cython.double[::1]
 ) -> None:
     """`before` is from `read_peak_speeds` before the step."""

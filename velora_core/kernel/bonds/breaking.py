@@ -26,7 +26,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_REPEATS, REP
 
 
 def break_bonds(world: WorldRef, repeats: cython.int) -> cython.bint:
-    """Returns whether the step, which has been taken `repeats` times over, is to be taken again."""
+    """Returns whether the step must be taken again. `repeats` counts the repeats so far."""
     world.bonds.movers = world.kinematic  # with the anchored pieces that moved
     propagate_waking(world)
     gather_loads(world)

@@ -49,7 +49,7 @@ def find_clusters(world: WorldRef) -> cython.void:
     _update_pair_flags(world)
     for slot in bonds.bodies:
         world.bodies[slot].was_bonded = world.bodies[slot].bonds > 0
-        # It has no pairs with what it was one with, nor with the ground if it was anchored.
+        # Find its pairs again: it had none within its cluster, nor with the ground if anchored.
         index: cython.int = world.bodies[slot].first_collider
         while index >= 0:
             move_proxy(world, index, world.colliders[index].swept_aabb)
@@ -57,7 +57,7 @@ def find_clusters(world: WorldRef) -> cython.void:
 
 
 def _list_live_bonds(world: WorldRef) -> cython.void:
-    """Put in `bonds.ungrouped` those that hold a dynamic body, and drop the void entries."""
+    """Put in `bonds.ungrouped` those that hold a dynamic body, and drop the stale entries."""
     bonds: BondsRef = cython.address(world.bonds)
     bonds.ungrouped.clear()
     kept: cython.int = 0
@@ -101,16 +101,16 @@ def is_drawn_apart(world: WorldRef, joint: JointRef) -> cython.bint:
 def split_broken_clusters(world: WorldRef) -> cython.void:
     """Replace each active cluster that has lost bonds with its fragments."""
     bonds: BondsRef = cython.address(world.bonds)
-    some: cython.bint = False
+    has_split: cython.bint = False
     slot: cython.int
     index: cython.int
     for slot in bonds.active:
         cluster: ClusterRef = bonds.clusters.ref(slot)
         if not cluster.has_broken:
             continue
-        if not some:
+        if not has_split:
             world.flagged.fill(world.bodies.size(), 0)
-        some = True
+        has_split = True
         find_loose_pieces(cluster)
         bonds.bodies.clear()
         for index in range(cluster.pieces.size()):
@@ -123,7 +123,7 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
         bonds.free_clusters.append(slot)
         bonds.cluster_count -= 1
         _group(world)
-    if some:
+    if has_split:
         count: cython.int = world.pairs.size()
         pool: ThreadPoolRef = cython.address(world.pool)
         parallel_for_world(pool, _loosen_pairs_task, world, 0, count, COPY_GRAIN)
@@ -131,17 +131,17 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
 
 def _spread_crumbling(world: WorldRef, cluster: ClusterRef) -> cython.void:
     """Once any piece has crumbled, all that have no anchor are debris."""
-    some: cython.bint = False
+    has_debris: cython.bint = False
     index: cython.int
     for index in range(cluster.pieces.size()):
-        some |= world.bodies[cluster.pieces[index].body].is_debris
-    for index in range(cluster.pieces.size() if some else 0):
+        has_debris |= world.bodies[cluster.pieces[index].body].is_debris
+    for index in range(cluster.pieces.size() if has_debris else 0):
         if cluster.anchor_bond < 0 or cluster.pieces[index].is_loose:
             crumble(world, world.bodies.ref(cluster.pieces[index].body), MIN_CRUMBLING)
 
 
 def _release(world: WorldRef, slot: cython.int) -> cython.void:
-    """Have a piece look for contacts with those that it was one with, and with the ground."""
+    """Wake a loose piece, and have it look for pairs with its old cluster and the ground."""
     body: BodyRef = world.bodies.ref(slot)
     wake(world, body)
     world.woke = world.flagged[slot] = True
@@ -231,10 +231,10 @@ def _update_pair_flags(world: WorldRef) -> cython.void:
     for index in range(world.pairs.size()):
         pair: BroadPhasePair = world.pairs[index]
         _set_dynamic_flags(world, cython.address(pair))
-        is_one: cython.bint = (
+        is_same_cluster: cython.bint = (
             world.bonds.leader_of[pair.body_a] == world.bonds.leader_of[pair.body_b]
         )
-        if is_one or not (pair.a_dynamic or pair.b_dynamic):
+        if is_same_cluster or not (pair.a_dynamic or pair.b_dynamic):
             world.free_contacts.append(pair.contact)
         else:
             world.pairs[kept] = pair

@@ -35,27 +35,31 @@ from velora_core.kernel.base import inline
 
 
 def refine(network: NetworkRef, error: float, limit: cython.int) -> cython.void:
-    """Iterate until two iterations in a row have changed the motion by less than `error`."""
-    last_gain: float = network.energy
+    """Iterate until two iterations in a row have changed the motion by less than `error`.
+
+    The error is relative, in the energy norm. `network.factor` passes the method's beta, and then
+    its alpha, to the tasks.
+    """
+    last_increase: float = network.energy
     _iteration: cython.int
     for _iteration in range(limit):
         run_v_cycle(network)
         network.results.fill(network.grid.part_count + 1, 0)
-        for_nodes(network, _align_task)
-        alignment: float = _sum_results(network)
-        if not alignment > ROUNDING_ENERGY * network.energy:
+        for_nodes(network, _rho_task)
+        rho: float = _sum_results(network)
+        if not rho > ROUNDING_ENERGY * network.energy:
             break
-        network.factor = alignment / network.alignment if network.alignment > 0 else 0
-        network.alignment = alignment
-        network.factor = alignment / _multiply(network)
+        network.factor = rho / network.rho if network.rho > 0 else 0
+        network.rho = rho
+        network.factor = rho / _multiply(network)
         if not 0 < network.factor < 1e30:
             break
         for_nodes(network, _advance_task)
-        gain: float = network.factor * alignment
-        network.energy += gain
-        if gain + last_gain <= error * error * network.energy:
+        increase: float = network.factor * rho
+        network.energy += increase
+        if increase + last_increase <= error * error * network.energy:
             break
-        last_gain = gain
+        last_increase = increase
     _store_motions(network)
 
 
@@ -67,10 +71,10 @@ def _sum_results(network: NetworkRef) -> float:
     return total * network.unit * network.unit
 
 
-def _align_task(
+def _rho_task(
     network: NetworkRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """The result is the residual times the preconditioned residual."""
+    """The result is the dot product of the residual and the preconditioned residual."""
     grid: GridRef = network.grid
     part: cython.int
     index: cython.int
@@ -98,19 +102,19 @@ def _multiply(network: NetworkRef) -> float:
 def _multiply_task(
     network: NetworkRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """The new direction keeps `network.factor` times the last."""
+    """The new direction is the preconditioned residual plus beta times the last direction."""
     grid: GridRef = network.grid
     nodes: NodeRef = grid.nodes.ref(0)
     links: LinkRef = grid.links.ref(0)
     iterates: IterateRef = network.iterates.ref(0)
-    kept: cython.float = network.factor
+    beta: cython.float = network.factor
     part: cython.int
     index: cython.int
     for part in range(first, end):
         end_node: cython.int = grid.starts[part + 1]
         products: Float3 = float3(splat3(0))
         for index in range(grid.starts[part], end_node):
-            iterates[index].direction = nodes[index].motion + iterates[index].direction * kept
+            iterates[index].direction = nodes[index].motion + iterates[index].direction * beta
             spring: SpringRef = cython.address(iterates[index].own)
             stretch: Float6 = motion_at(spring, nodes + index, iterates[index].direction)
             load: Float6 = tension_of(spring, stretch)
@@ -137,13 +141,13 @@ def _stretch(nodes: NodeRef, iterates: IterateRef, link: LinkRef) -> Float3:
 def _advance_task(
     network: NetworkRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
-    """Go `network.factor` times the direction, and load the nodes for the next V-cycle."""
-    length: cython.float = network.factor
+    """Move by alpha times the direction, and load the nodes for the next V-cycle."""
+    alpha: cython.float = network.factor
     index: cython.int
     for index in range(network.grid.starts[first], network.grid.starts[end]):
         it: IterateRef = network.iterates.ref(index)
-        it.motion += it.direction * length
-        it.residual -= it.product * length
+        it.motion += it.direction * alpha
+        it.residual -= it.product * alpha
         network.grid.nodes[index].load = it.residual
 
 

@@ -25,12 +25,12 @@ from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
     present_load,
-    rate_bonds,
     set_load,
     store_bond_loads,
     sum_carried_loads,
     take_up_loads,
     trial_load,
+    update_overloads,
     work_to_break,
 )
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
@@ -91,7 +91,7 @@ def crack_active_clusters(world: WorldRef) -> cython.void:
     is_shared: cython.bint = largest.bonds.size() > SHARED_CLUSTER * total
     if is_shared:
         largest.network.pool = cython.address(world.pool)
-        _examine(world, largest)
+        _crack_cluster(world, largest)
         largest.network.pool = cython.NULL
     parallel_for_world(cython.address(world.pool), _crack_task, world, is_shared, count, 1)
 
@@ -101,10 +101,15 @@ def _crack_task(
 ) -> cython.void:
     index: cython.int
     for index in range(first, end):
-        _examine(world, world.bonds.clusters.ref(world.bonds.active[index]))
+        _crack_cluster(world, world.bonds.clusters.ref(world.bonds.active[index]))
 
 
-def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
+def _crack_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Solve for the stress and break bonds, if the loads have changed enough to need it.
+
+    `change` is the sum of the loads that the bonds do not yet carry. `peak` is the largest of them
+    over its piece's capacity, and `hit` the same among the pieces whose load has grown.
+    """
     sum_blows(cluster)
     relieve_inertia(cluster)
     total: float = cluster.mass.stiffness * max(world.gravity.length(), 1e-3)
@@ -125,16 +130,20 @@ def _examine(world: WorldRef, cluster: ClusterRef) -> cython.void:
         peak = max(peak, own)
         if own > hit and load_size(piece, piece.load) > load_size(piece, piece.carried):
             hit = own
-    # A small object is hit harder than its impulse over a step says: see `_impact_gain`.
-    struck: float = sqrt(2 * _strain_energy(cluster) * _stiffness(world, cluster))
-    amplified: float = max(1.0, min(struck / max(change, 1e-300), _max_gain(world, cluster)))
-    is_sudden: cython.bint = peak * amplified > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
+    # On a small object the peak force is above the impulse / dt: see `_impact_gain`.
+    impact_force: float = sqrt(2 * _strain_energy(cluster) * _piece_stiffness(world, cluster))
+    amplification: float = max(
+        1.0, min(impact_force / max(change, 1e-300), _max_gain(world, cluster))
+    )
+    is_sudden: cython.bint = (
+        peak * amplification > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
+    )
     cluster.is_settled = not is_sudden and change <= SETTLED_CHANGE * total
     is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
-    if not (is_sudden or is_due or (cluster.is_disturbed and rate_bonds(cluster, 0) > 1)):
+    if not (is_sudden or is_due or (cluster.is_disturbed and update_overloads(cluster, 0) > 1)):
         return
     cluster.is_settled = False
-    if not (hit * amplified > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
+    if not (hit * amplification > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
 
@@ -143,7 +152,7 @@ def _strain_energy(cluster: ClusterRef) -> float:
     return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.blows.energy
 
 
-def _stiffness(world: WorldRef, cluster: ClusterRef) -> float:
+def _piece_stiffness(world: WorldRef, cluster: ClusterRef) -> float:
     """In N/m: about that of one piece."""
     return youngs_modulus(world, cluster) * cluster.pieces[0].size
 
@@ -165,7 +174,11 @@ def _max_gain(world: WorldRef, cluster: ClusterRef) -> float:
 
 
 def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
-    """Returns whether the cluster gave way."""
+    """Break the bonds around a hit. Returns whether the cluster gave way.
+
+    It solves (K + shift * M) x = load. The mass term confines the stress to the pieces near the
+    load, and each stage has a smaller shift and so a longer range.
+    """
     build_network(cluster)
     stiffness: float = 0
     mass: float = 0
@@ -179,18 +192,18 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     shift: float = FIRST_LOCAL_SHIFT * min(cluster.toughness, 1.0) * stiffness / max(mass, 1e-300)
     stage: cython.int
     for stage in range(LOCAL_STAGES):
-        _estimate(cluster, shift)
+        _solve_roughly(cluster, shift)
         boost: float = cluster.blows.striker_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
         boost = max(1.0, min(boost, MAX_BOOST))
         gain: float = boost * _impact_gain(world, cluster)
-        overload: float = rate_bonds(cluster, gain)
+        overload: float = update_overloads(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
             return False
         if stage == 0 and overload > SURE_OVERLOAD and cluster.blows.path_weight > 0:
             _load_path(world, cluster)
-            _estimate(cluster, shift)
+            _solve_roughly(cluster, shift)
             gain = max(gain, boost * _impact_gain(world, cluster))
-            overload = rate_bonds(cluster, gain)
+            overload = update_overloads(cluster, gain)
         if _run_rounds(world, cluster, gain, overload) or (cluster.has_yielded and boost > 1):
             return True
         shift /= RANGE_STEP
@@ -198,6 +211,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
 
 
 def _load_path(world: WorldRef, cluster: ClusterRef) -> cython.void:
+    """Share the step's contact impulse among the pieces that the striker would go on to hit."""
     scale: float = cluster.blows.total_impulse / (world.dt * cluster.blows.path_weight)
     index: cython.int
     for index in range(cluster.pieces.size()):
@@ -206,7 +220,7 @@ def _load_path(world: WorldRef, cluster: ClusterRef) -> cython.void:
 
 
 def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -> cython.void:
-    overload: float = _solve(cluster)
+    overload: float = _solve_whole(cluster)
     gain: float = 1
     if is_sudden and _adds_strain(cluster):
         # A structure that swings more slowly than a step takes up only a part of its load in one.
@@ -215,7 +229,7 @@ def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -
         if gain < 1 and overload < HARMLESS_OVERLOAD:
             gain = 1
     if gain != 1:
-        overload = rate_bonds(cluster, gain)
+        overload = update_overloads(cluster, gain)
         _scale_new_loads(cluster, gain)
     take_up_loads(cluster, gain)
     if overload > 1:
@@ -223,6 +237,7 @@ def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -
 
 
 def _adds_strain(cluster: ClusterRef) -> cython.bint:
+    """Whether the motion that was solved for raises the strain energy of the bonds."""
     gained: float = cluster.network.energy
     index: cython.int
     for index in range(cluster.pieces.size()):
@@ -230,8 +245,8 @@ def _adds_strain(cluster: ClusterRef) -> cython.bint:
     return gained > 0
 
 
-def _estimate(cluster: ClusterRef, shift: float) -> cython.void:
-    """Solve roughly. What is left unbalanced is part of the next solve's load."""
+def _solve_roughly(cluster: ClusterRef, shift: float) -> cython.void:
+    """The residual becomes part of the next solve's load."""
     limit: cython.int = MAX_ITERATIONS
     if cluster.is_cracked:
         limit = CRACKED_LOCAL_ITERATIONS if shift > 0 else CRACKED_ITERATIONS
@@ -239,20 +254,20 @@ def _estimate(cluster: ClusterRef, shift: float) -> cython.void:
     refine(cython.address(cluster.network), ROUGH_ERROR, limit)
 
 
-def _solve(cluster: ClusterRef) -> float:
+def _solve_whole(cluster: ClusterRef) -> float:
     """Solve for the whole cluster. Returns the greatest overload."""
-    _estimate(cluster, 0)
-    overload: float = rate_bonds(cluster, 1)
+    _solve_roughly(cluster, 0)
+    overload: float = update_overloads(cluster, 1)
     if cluster.is_cracked or overload < NEAR_OVERLOAD or overload > 1 / NEAR_OVERLOAD:
         return overload
     refine(cython.address(cluster.network), FINE_ERROR, MAX_ITERATIONS)
-    return rate_bonds(cluster, 1)
+    return update_overloads(cluster, 1)
 
 
 def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: float) -> cython.bint:
     """Break bonds until the rest hold, or it gives way. Returns whether it gave way.
 
-    The bonds have been rated with `gain`, which is 0 if they have taken up their loads.
+    The bonds' overloads are those for `gain`, which is 0 if they have taken up their loads.
     """
     shift: float = cluster.network.shift
     rounds: cython.int = max(MIN_ROUNDS, min(ROUND_BUDGET // cluster.bonds.size(), MAX_ROUNDS))
@@ -265,7 +280,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         threshold: float = _choose_threshold(world, cluster, overload, energy)
         if threshold > overload:
             if gain == 0:
-                _ease_off(cluster, overload)
+                _scale_down_bond_loads(cluster, overload)
             return False
         work: float = _break_above(world, cluster, threshold, gain)
         cluster.network.grid_count = 0
@@ -283,11 +298,11 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         sum_carried_loads(cluster)
         relieve_inertia(cluster)
         if gain == 0:
-            overload = _solve(cluster)
+            overload = _solve_whole(cluster)
             take_up_loads(cluster, 1)
         else:
-            _estimate(cluster, shift)
-            overload = rate_bonds(cluster, gain)
+            _solve_roughly(cluster, shift)
+            overload = update_overloads(cluster, gain)
     return False
 
 
@@ -311,7 +326,7 @@ def _choose_threshold(
     return 2 * overload
 
 
-def _ease_off(cluster: ClusterRef, overload: float) -> cython.void:
+def _scale_down_bond_loads(cluster: ClusterRef, overload: float) -> cython.void:
     """Scale the bonds' loads to what they bear. A load that lasts is met again in the next step."""
     index: cython.int
     for index in range(cluster.bonds.size()):

@@ -25,9 +25,9 @@ from cython.cimports.velora_core.kernel.bonds.network_springs import (
 )
 from cython.cimports.velora_core.kernel.bonds.springs import (
     inverted_spring,
-    load_of,
+    load_for_motion,
+    motion_for_load,
     no_load,
-    yield_to,
 )
 from cython.cimports.velora_core.kernel.bonds.v_cycle import set_shift
 from cython.cimports.velora_core.kernel.state.bonds import (
@@ -83,12 +83,12 @@ def build_network(cluster: ClusterRef) -> cython.void:
 
 
 def begin_solving(cluster: ClusterRef, shift: float) -> cython.void:
-    """Start on (stiffness + `shift` * mass) motion = load - carried."""
+    """Set up (stiffness + `shift` * mass) motion = load - carried, for `refine` to solve."""
     build_network(cluster)
     network: NetworkRef = cython.address(cluster.network)
     grid: GridRef = network.grids.ref(0)
     set_shift(network, shift)
-    network.alignment = network.energy = 0
+    network.rho = network.energy = 0
     largest: Vec3 = splat3(1e-100)
     index: cython.int
     load: Vec6
@@ -117,13 +117,13 @@ def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:
     index: cython.int
     for index in range(cluster.pieces.size()):
         motion: Vec6 = cluster.network.motions[index]
-        own: Vec6 = load_of(cython.address(cluster.pieces.ref(index).mass), motion)
+        own: Vec6 = load_for_motion(cython.address(cluster.pieces.ref(index).mass), motion)
         momentum += own
         inertia += own.dot(motion)
-    if cluster.anchor_bond < 0:  # the motion of the whole is no vibration
+    if cluster.anchor_bond < 0:  # leave out the rigid motion of the whole
         inverse: PointSpring = inverted_spring(cluster.mass)
         inverse.point = splat3(0)
-        inertia -= yield_to(cython.address(inverse), momentum).dot(momentum)
+        inertia -= motion_for_load(cython.address(inverse), momentum).dot(momentum)
     return sqrt(youngs_modulus(world, cluster) * cluster.network.energy / max(inertia, 1e-300))
 
 

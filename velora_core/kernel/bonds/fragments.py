@@ -5,11 +5,11 @@ from cython.cimports.velora_core.kernel.base.algebra import Doubles, Vec3, Vec6,
 from cython.cimports.velora_core.kernel.bonds.springs import (
     add_spring,
     inverted_spring,
-    load_of,
+    load_for_motion,
     load_size,
+    motion_for_load,
     no_load,
     no_spring,
-    yield_to,
 )
 from cython.cimports.velora_core.kernel.bonds.stress import rotation_of
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
@@ -25,7 +25,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import BLOCKING_AREA
 
 
 def relieve_inertia(cluster: ClusterRef) -> cython.void:
-    """With no anchor, take from the loads what accelerates the main fragment as a whole."""
+    """Inertia relief: with no anchor, subtract the loads that accelerate the main fragment."""
     if cluster.anchor_bond >= 0:
         return
     mass: PointSpring = no_spring()
@@ -38,11 +38,11 @@ def relieve_inertia(cluster: ClusterRef) -> cython.void:
             add_spring(cython.address(mass), cython.address(piece.mass), 1)
             total += piece.load
     mass = inverted_spring(mass)
-    acceleration: Vec6 = yield_to(cython.address(mass), total)
+    acceleration: Vec6 = motion_for_load(cython.address(mass), total)
     for index in range(cluster.pieces.size()):
         piece = cluster.pieces.ref(index)
         if not piece.is_loose:
-            piece.load -= load_of(cython.address(piece.mass), acceleration)
+            piece.load -= load_for_motion(cython.address(piece.mass), acceleration)
 
 
 def find_loose_pieces(cluster: ClusterRef) -> cython.void:

@@ -49,7 +49,7 @@ def lay_out_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
         if min(bond.a, bond.b) < 0 and bond.area > largest:
             cluster.anchor_bond, largest = index, bond.area
     _place_pieces(world, cluster)
-    _weigh_pieces(world, cluster)
+    _sum_masses(world, cluster)
     for index in range(cluster.bonds.size()):
         _place_bond(world, cluster, cluster.bonds.ref(index))
     sum_carried_loads(cluster)
@@ -62,9 +62,8 @@ def lay_out_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
         held: BondRef = cluster.bonds.ref(cluster.anchor_bond)
         frames: JointRef = world.joints.ref(held.joint)
         inside: Pose = _frame_in_cluster(cluster, held, frames)
-        cluster.anchor_offset = (frames.frame_a if held.a < 0 else frames.frame_b) * _inverse(
-            inside
-        )
+        on_anchor: Pose = frames.frame_a if held.a < 0 else frames.frame_b
+        cluster.anchor_offset = on_anchor * _inverse(inside)
 
 
 def anchor_of(world: WorldRef, bond: BondRef) -> BodyRef:
@@ -97,7 +96,10 @@ def _frame_in_cluster(cluster: ClusterRef, bond: BondRef, joint: JointRef) -> Po
 
 
 def _place_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
-    """Set each piece's `rest` pose, by a breadth-first search from the first."""
+    """Set each piece's `rest` pose, by a breadth-first search from the first.
+
+    Here `fragment` is -1 for a piece that has not been reached, and `bonds.keys` is the queue.
+    """
     bonds: BondsRef = cython.address(world.bonds)
     count: cython.int = cluster.pieces.size()
     index: cython.int
@@ -127,7 +129,7 @@ def _place_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
                 bonds.keys.append(bond.a + bond.b - here)
 
 
-def _weigh_pieces(world: WorldRef, cluster: ClusterRef) -> cython.void:
+def _sum_masses(world: WorldRef, cluster: ClusterRef) -> cython.void:
     index: cython.int
     piece: ClusterPieceRef
     for index in range(cluster.pieces.size()):

@@ -307,7 +307,7 @@ def _follow_leaders_task(
             if leader.awake or active_cluster_of(world, slot):
                 body.previous = body.pose
                 _place(world, body, leader.pose * piece_of(world, slot).rest)
-                _take_motion(body, leader, velocity_at(leader, body.center))
+                _copy_motion(body, leader, velocity_at(leader, body.center))
 
 
 def _restore_leader(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
@@ -320,7 +320,7 @@ def _restore_leader(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef)
     _restore_colliders(world, cluster.pieces.ref(0))
     if cluster.is_active:
         set_pose(world, leader, leader.pose)
-        _take_motion(leader, leader, velocity)
+        _copy_motion(leader, leader, velocity)
         index: cython.int
         for index in range(0 if leader.awake else cluster.pieces.size()):
             put_to_sleep(world, world.bodies.ref(cluster.pieces[index].body))
@@ -337,7 +337,7 @@ def _restore_colliders(world: WorldRef, piece: ClusterPieceRef) -> cython.void:
         place = collider.next
 
 
-def _take_motion(body: BodyRef, whole: BodyRef, velocity: Vec3) -> cython.void:
+def _copy_motion(body: BodyRef, whole: BodyRef, velocity: Vec3) -> cython.void:
     body.awake, body.was_pushed = whole.awake, whole.was_pushed
     body.velocity, body.angular_velocity = velocity, whole.angular_velocity
     body.delta_rotation = whole.delta_rotation

@@ -45,7 +45,7 @@ def record_starts(world: WorldRef) -> cython.void:
 
 
 def trace_blows(world: WorldRef) -> cython.void:
-    """Find each body's change of momentum, and the hardest stop that it passed on.
+    """Find each body's change of momentum, and its striker: see `BodyStart.striker`.
 
     A ball that strikes a wall through loose pieces brings its energy, though they hardly move.
     """
@@ -57,16 +57,16 @@ def trace_blows(world: WorldRef) -> cython.void:
             start = bonds.starts.ref(bonds.leader_of[slot])
             start.mass += world.bodies[slot].mass
             start.momentum += _change_of_velocity(world, slot).linear * world.bodies[slot].mass
-    some: cython.bint = False
+    has_striker: cython.bint = False
     for slot in world.awake:
         start = bonds.starts.ref(slot)
         if start.momentum.length() > MIN_BLOW_SPEED * world.meter * start.mass:
-            start.striker, some = slot + 1, True
+            start.striker, has_striker = slot + 1, True
             start.blow_impulse = start.momentum.length()
             start.blow_energy = 0.5 * start.momentum.length_squared() / start.mass
     index: cython.int
     _hop: cython.int
-    for _hop in range(RETURN_DEPTH - 1 if some else 0):
+    for _hop in range(RETURN_DEPTH - 1 if has_striker else 0):
         for index in range(bonds.loaded_pairs.size()):
             pair: LoadedPairRef = bonds.loaded_pairs.ref(index)
             a: BodyStartRef = bonds.starts.ref(pair.a)
@@ -80,7 +80,7 @@ def trace_blows(world: WorldRef) -> cython.void:
 
 
 def plan_returns(world: WorldRef) -> cython.bint:
-    """Set each body's `returned`. Returns whether some has lost travel that would show."""
+    """Set each body's `returned`. Returns whether any body lost a visible distance."""
     bonds: BondsRef = cython.address(world.bonds)
     size: float = UNBOUNDED
     slot: cython.int

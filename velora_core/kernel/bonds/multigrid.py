@@ -24,7 +24,7 @@ from velora_core.kernel.base import inline
 
 
 def add_grid(network: NetworkRef, node_count: cython.int) -> GridRef:
-    """With no springs yet. Put its links in `network.unsorted`."""
+    """Append a grid with no springs. The caller then puts its links in `network.unsorted`."""
     if network.grid_count == network.grids.size():
         network.grids.add()
     grid: GridRef = network.grids.ref(network.grid_count)
@@ -39,7 +39,7 @@ def add_grid(network: NetworkRef, node_count: cython.int) -> GridRef:
 
 def build_grids(network: NetworkRef) -> cython.void:
     """Complete the finest grid, and add the coarser ones."""
-    _take_links(network, network.grids.ref(0))
+    _sort_links(network, network.grids.ref(0))
     while network.grids[network.grid_count - 1].links.size() > 0:
         group_count: cython.int = _group_nodes(network.grids.ref(network.grid_count - 1))
         coarse: GridRef = add_grid(network, group_count)
@@ -61,7 +61,7 @@ def build_grids(network: NetworkRef) -> cython.void:
                 link.a, link.b = min(a, b), max(a, b)
                 spring: SpringRef = cython.address(fine.links.ref(index).spring)
                 join_spring(cython.address(link.spring), spring, COARSE_STIFFNESS)
-        _take_links(network, coarse)
+        _sort_links(network, coarse)
         for index in range(fine.nodes.size() if coarse.part_count > 1 else 0):
             if fine.nodes[index].parent >= 0:
                 fine.nodes[index].parent = coarse.node_of[fine.nodes[index].parent]
@@ -86,14 +86,14 @@ def _number_nodes(network: NetworkRef, grid: GridRef) -> cython.void:
         for index in range(count):
             grid.node_of[index] = index
         return
-    each: cython.int = count // grid.part_count + 1
+    part_size: cython.int = count // grid.part_count + 1
     network.keys.resize(count)
     for index in range(count):
-        network.keys[index] = index // each
+        network.keys[index] = index // part_size
     link: LinkRef
     for index in range(network.unsorted.size()):
         link = network.unsorted.ref(index)
-        if link.a // each != link.b // each:
+        if link.a // part_size != link.b // part_size:
             network.keys[link.b] = grid.part_count
     group_by_key(
         cython.address(network.keys), 1, grid.part_count + 1, cython.address(network.groups)
@@ -110,7 +110,7 @@ def _number_nodes(network: NetworkRef, grid: GridRef) -> cython.void:
         link.a, link.b = min(a, b), max(a, b)
 
 
-def _take_links(network: NetworkRef, grid: GridRef) -> cython.void:
+def _sort_links(network: NetworkRef, grid: GridRef) -> cython.void:
     """Sort `network.unsorted` into the grid, merging the links that join the same nodes."""
     index: cython.int
     entry: cython.int

@@ -29,7 +29,7 @@ def packed_spring(spring: PointSpringRef) -> Spring:
 
 @inline
 def join_spring(total: SpringRef, part: SpringRef, scale: cython.float) -> cython.void:
-    """As `add_spring`."""
+    """`add_spring`, in single precision."""
     stiffness: cython.float = part.stiffness * scale
     if stiffness <= 0:
         return
@@ -44,7 +44,7 @@ def join_spring(total: SpringRef, part: SpringRef, scale: cython.float) -> cytho
 
 
 def invert_spring(spring: SpringRef) -> cython.void:
-    """For `motion_under`. That of no spring is none, which leaves a free body where it is."""
+    """For `motion_under`. A zero spring inverts to zero, so a free body does not move."""
     trace: float = spring.angular.diagonal.sum()
     if not (spring.stiffness > 0 and trace > 0):
         spring.stiffness, spring.angular = 0, float_sym3(sym3(0, 0, 0, 0, 0, 0))
@@ -57,7 +57,7 @@ def invert_spring(spring: SpringRef) -> cython.void:
 
 @inline
 def motion_under(node: NodeRef, load: Float6) -> Float6:
-    """With its neighbours held still."""
+    """A node's motion under a load, with its neighbours held still."""
     return float6(load.linear * node.inverse.stiffness, node.inverse.angular.apply(load.angular))
 
 
@@ -70,7 +70,7 @@ def motion_at(spring: SpringRef, node: NodeRef, motion: Float6) -> Float6:
 
 @inline
 def tension_of(spring: SpringRef, stretch: Float6) -> Float6:
-    """The load that stretches it so. Both are about its point."""
+    """The load for a stretch. Both are about the spring's point."""
     return float6(stretch.linear * spring.stiffness, spring.angular.apply(stretch.angular))
 
 

@@ -1,4 +1,7 @@
-"""Loads the anchored pieces that meet something else that cannot yield, and so have no contact."""
+"""Loads anchored pieces where they meet a kinematic body, a static one or another anchored piece.
+
+Neither side is dynamic, so the solver has no contact there. A penalty force stands in for it.
+"""
 
 import cython
 from cython.cimports.velora_core.kernel.base.algebra import (
@@ -30,7 +33,7 @@ from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 
 
 def find_pushes(world: WorldRef, loads: cython.bint) -> cython.void:
-    """Without `loads` their clusters are only made active."""
+    """Load the pushed pieces, or without `loads` only make their clusters active."""
     found: IntsRef = cython.address(world.bonds.queue)
     order: SortEntries
     rebuild_trees(world)

@@ -39,7 +39,7 @@ def no_spring() -> PointSpring:
 
 
 def inverted_spring(spring: PointSpring) -> PointSpring:
-    """For `yield_to`. That of no spring is no spring, which leaves a free body where it is."""
+    """For `motion_for_load`. A zero spring inverts to zero, so a free body does not move."""
     trace: float = spring.angular.xx + spring.angular.yy + spring.angular.zz
     if not (spring.stiffness > 0 and trace > 0):
         return no_spring()
@@ -52,15 +52,14 @@ def inverted_spring(spring: PointSpring) -> PointSpring:
 
 
 @inline
-def load_of(spring: PointSpringRef, motion: Vec6) -> Vec6:
-    """The load that moves the spring so."""
+def load_for_motion(spring: PointSpringRef, motion: Vec6) -> Vec6:
     force: Vec3 = (motion.linear + motion.angular.cross(spring.point)) * spring.stiffness
     return vec6(force, spring.angular.apply(motion.angular) + spring.point.cross(force))
 
 
 @inline
-def yield_to(inverse: PointSpringRef, load: Vec6) -> Vec6:
-    """The motion under that load."""
+def motion_for_load(inverse: PointSpringRef, load: Vec6) -> Vec6:
+    """`inverse` is from `inverted_spring`."""
     turn: Vec3 = inverse.angular.apply(load.angular - inverse.point.cross(load.linear))
     return vec6(load.linear * inverse.stiffness - turn.cross(inverse.point), turn)
 

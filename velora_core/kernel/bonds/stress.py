@@ -114,11 +114,11 @@ def overload_of(bond: BondRef, load: Vec6, scale: float) -> float:
     return min(overload, UNBOUNDED)
 
 
-def rate_bonds(cluster: ClusterRef, gain: float) -> float:
+def update_overloads(cluster: ClusterRef, gain: float) -> float:
     """Set each bond's overload under its `trial_load`. Returns the greatest."""
     results: DoublesRef = cython.address(cluster.network.results)
     results.fill(cluster.bonds.size() // BOND_GRAIN + 1, 0)
-    _for_bonds(cluster, _rate_task, gain)
+    _for_bonds(cluster, _overloads_task, gain)
     most: float = 0
     overload: float
     for overload in results[0]:
@@ -132,7 +132,7 @@ def _for_bonds(cluster: ClusterRef, task: ClusterTask, gain: float) -> cython.vo
     parallel_for_cluster(cluster.network.pool, task, cluster, 0, cluster.bonds.size(), BOND_GRAIN)
 
 
-def _rate_task(
+def _overloads_task(
     cluster: ClusterRef, first: cython.int, end: cython.int, worker: cython.int
 ) -> cython.void:
     most: float = 0

@@ -87,7 +87,7 @@ def run_v_cycle(network: NetworkRef) -> cython.void:
 
 
 def _sweep_forward(network: NetworkRef) -> cython.void:
-    """From no motion. Each node's load is left with the pull of the nodes before it added."""
+    """Starts from zero motion, and adds the pull of the earlier nodes to each node's load."""
     for_parts(network, _forward_task)
     nodes: NodeRef = network.grid.nodes.ref(0)
     index: cython.int

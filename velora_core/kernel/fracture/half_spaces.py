@@ -81,8 +81,8 @@ def _lies_in_plane(clipper: ClipperRef, solid: PolyhedronRef, face: cython.int) 
 def _keep_face_in_plane(clipper: ClipperRef, solid: PolyhedronRef, face: cython.int) -> cython.void:
     edge: cython.int
     for edge in range(face_start(solid, face), solid.ends[face], 2):
-        start: cython.int = _kept(clipper, solid, solid.edges[edge])
-        _add_edge_in_plane(clipper, start, _kept(clipper, solid, solid.edges[edge + 1]))
+        start: cython.int = _kept_point(clipper, solid, solid.edges[edge])
+        _add_edge_in_plane(clipper, start, _kept_point(clipper, solid, solid.edges[edge + 1]))
 
 
 def _add_edge_in_plane(clipper: ClipperRef, start: cython.int, end: cython.int) -> cython.void:
@@ -101,8 +101,12 @@ def _clip_face(clipper: ClipperRef, solid: PolyhedronRef, face: cython.int) -> c
         keeps_b: cython.bint = clipper.heights[b] < 0
         if not (keeps_a or keeps_b):
             continue
-        start: cython.int = _kept(clipper, solid, a) if keeps_a else _crossing(clipper, solid, b, a)
-        end: cython.int = _kept(clipper, solid, b) if keeps_b else _crossing(clipper, solid, a, b)
+        start: cython.int = (
+            _kept_point(clipper, solid, a) if keeps_a else _crossing_point(clipper, solid, b, a)
+        )
+        end: cython.int = (
+            _kept_point(clipper, solid, b) if keeps_b else _crossing_point(clipper, solid, a, b)
+        )
         add_directed_edge(cython.address(clipper.result.edges), start, end)
         if not keeps_a:
             clipper.entries.add().index = start
@@ -134,7 +138,7 @@ def _sort_by_axis(entries: SortEntriesRef, points: Vec3Ref, axis: cython.int) ->
     entries.stable_sort_by_key()
 
 
-def _kept(clipper: ClipperRef, solid: PolyhedronRef, point: cython.int) -> cython.int:
+def _kept_point(clipper: ClipperRef, solid: PolyhedronRef, point: cython.int) -> cython.int:
     if clipper.renumbered[point] < 0:
         clipper.renumbered[point] = add_vertex(
             cython.address(clipper.result), solid.points[point], solid.rests[point]
@@ -142,12 +146,12 @@ def _kept(clipper: ClipperRef, solid: PolyhedronRef, point: cython.int) -> cytho
     return clipper.renumbered[point]
 
 
-def _crossing(
+def _crossing_point(
     clipper: ClipperRef, solid: PolyhedronRef, below: cython.int, other: cython.int
 ) -> cython.int:
     """The result's point where an edge from a kept point meets the plane."""
     if clipper.heights[other] == 0:
-        return _kept(clipper, solid, other)
+        return _kept_point(clipper, solid, other)
     found: cython.int = edge_value(cython.address(clipper.crossings), below, other)
     if found < 0:
         share: float = clipper.heights[below] / (clipper.heights[below] - clipper.heights[other])

@@ -50,9 +50,10 @@ def find_loops(work: TriangulatorRef, solid: PolyhedronRef, face: cython.int) ->
         work.flat[start] = vec3(u.dot(solid.points[start]), v.dot(solid.points[start]), 0)
     for edge in range(face_start(solid, face), solid.ends[face], 2):
         _walk(work, solid.edges[edge])
-    for edge in range(work.loops.size()):
-        if work.loops[edge].area < 0:
-            work.loops[edge].owner = _owner_of(work, work.loops.ref(edge))
+    index: cython.int
+    for index in range(work.loops.size()):
+        if work.loops[index].area < 0:
+            work.loops[index].owner = _owner_of(work, work.loops.ref(index))
 
 
 def _walk(work: TriangulatorRef, point: cython.int) -> cython.void:
@@ -149,9 +150,9 @@ def _bridge(work: TriangulatorRef, hole: LoopRef) -> cython.void:
     work.order.clear()
     index: cython.int
     for index in range(work.ring.size()):
-        way: Vec3 = work.flat[work.ring[index]] - work.flat[points[first]]
+        span: Vec3 = work.flat[work.ring[index]] - work.flat[points[first]]
         entry: SortEntryRef = work.order.add()
-        entry.index, entry.key = index, way.length_squared() if way.x > 0 else 1e300
+        entry.index, entry.key = index, span.length_squared() if span.x > 0 else 1e300
     work.order.stable_sort_by_key()
     place: cython.int = work.order[0].index
     for index in range(work.order.size()):

@@ -120,6 +120,6 @@ def polyhedron_corners(solid: PolyhedronRef, epsilon: float, corners: VectorsRef
                 axes[point], counts[point] = firsts[point].cross(normal).normalized_or(normal), 2
             elif counts[point] == 2 and abs(axes[point].dot(normal)) > COPLANAR_SINE:
                 counts[point] = 3
-    for edge in range(counts.size()):
-        if counts[edge] == 3:
-            corners.append(solid.points[edge])
+    for point in range(counts.size()):
+        if counts[point] == 3:
+            corners.append(solid.points[point])

@@ -116,17 +116,19 @@ def _add_divided(
 ) -> cython.void:
     low: cython.int = min(start, end)
     high: cython.int = max(start, end)
-    way: Vec3 = solid.points[high] - solid.points[low]
-    count: cython.int = cython.cast(cython.int, way.length() / spacing)
+    span: Vec3 = solid.points[high] - solid.points[low]
+    count: cython.int = cython.cast(cython.int, span.length() / spacing)
     first: cython.int = edge_value(table, low, high) if count > 0 else 0
     index: cython.int
     if first < 0:
         first = solid.points.size()
         store_edge_value(table, low, high, first)
-        rest_way: Vec3 = solid.rests[high] - solid.rests[low]
+        rest_span: Vec3 = solid.rests[high] - solid.rests[low]
         for index in range(count):
             share: float = (index + 1.0) / (count + 1.0)
-            add_vertex(solid, solid.points[low] + way * share, solid.rests[low] + rest_way * share)
+            add_vertex(
+                solid, solid.points[low] + span * share, solid.rests[low] + rest_span * share
+            )
     previous: cython.int = start
     for index in range(count):
         middle: cython.int = first + (index if start == low else count - 1 - index)

@@ -148,7 +148,7 @@ def _smallest_corner(work: TriangulatorRef, place: cython.int, count: cython.int
     return found
 
 
-def _following(corner: cython.int) -> cython.int:
+def _next_corner(corner: cython.int) -> cython.int:
     return corner - 2 if corner % 3 == 2 else corner + 1
 
 
@@ -158,7 +158,7 @@ def _find_twins(work: TriangulatorRef) -> cython.void:
     work.twins.fill(work.corners.size(), -1)
     corner: cython.int
     for corner in range(work.corners.size()):
-        end: cython.int = work.corners[_following(corner)]
+        end: cython.int = work.corners[_next_corner(corner)]
         twin: cython.int = edge_value(table, end, work.corners[corner])
         if twin >= 0 and work.twins[twin] < 0:
             _link(work, corner, twin)
@@ -182,10 +182,10 @@ def _flip_pending(work: TriangulatorRef) -> cython.void:
         ba: cython.int = work.twins[ab]
         if ba < 0 or budget == 0:
             continue
-        bc: cython.int = _following(ab)
-        ca: cython.int = _following(bc)
-        ad: cython.int = _following(ba)
-        db: cython.int = _following(ad)
+        bc: cython.int = _next_corner(ab)
+        ca: cython.int = _next_corner(bc)
+        ad: cython.int = _next_corner(ba)
+        db: cython.int = _next_corner(ad)
         c: cython.int = work.corners[ca]
         d: cython.int = work.corners[db]
         if not _should_flip(work, work.corners[ab], work.corners[ba], c, d):

@@ -7,7 +7,7 @@ from velora_core.kernel.geometry.types cimport BVH
 # it may be concave, have holes or be in several parts.
 cdef cppclass Polyhedron:
     Vectors points
-    Vectors rests  # a second position for each point, which is only interpolated
+    Vectors rests  # a second position for each point, which cuts interpolate and never test
     Ints edges  # the start and the end of each
     Ints ends  # by face: where its part of `edges` ends
     Ints labels  # by face: its source face if 0 or more, -1 for a box, or -2 - the cell across it

@@ -66,11 +66,11 @@ def clip_by_site(
     solid: PolyhedronRef,
 ) -> cython.void:
     """Remove the part of a solid that site `other` takes from site `own`."""
-    way: Vec3 = diagram.sites[other] - diagram.sites[own]
-    distance: float = way.length()
+    span: Vec3 = diagram.sites[other] - diagram.sites[own]
+    distance: float = span.length()
     excess: float = diagram.weights[own] - diagram.weights[other]
     if distance > 0:
-        normal: Vec3 = way * (1 / distance)
+        normal: Vec3 = span * (1 / distance)
         middle: Vec3 = (diagram.sites[own] + diagram.sites[other]) * 0.5
         offset: float = normal.dot(middle) + excess / (2 * distance)
         clip_polyhedron(clipper, solid, normal, offset, -2 - other)

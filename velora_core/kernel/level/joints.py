@@ -154,7 +154,7 @@ def carrier_slot(level: LevelRef, found: MemberRef) -> cython.int:
 def request_exclusion(
     level: LevelRef, a: cython.int, b: cython.int, excluded: cython.bint
 ) -> cython.void:
-    """Keep two bodies from colliding, or let them again. A joint may have its own say."""
+    """Keep two bodies from colliding, or let them again. A joint may exclude the pair too."""
     index: cython.int = (
         level.exclusions.size() - 1 if is_excluded(cython.address(level.world), a, b) else -1
     )

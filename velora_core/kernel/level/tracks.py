@@ -141,7 +141,7 @@ def _check_keys(
 
 
 def set_due_tracks(level: LevelRef) -> cython.void:
-    """Those of the world and of bodies come first, and let the dormant bodies lie."""
+    """Those of the world and of bodies come first, and do not wake the dormant bodies."""
     world: WorldRef = cython.address(level.world)
     slot: cython.int
     is_listed: cython.bint = False

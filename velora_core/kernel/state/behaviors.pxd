@@ -47,7 +47,7 @@ cdef struct ActivationState:
     double mode, was_triggered, was_released
     Vec6 offset, offset_rate  # from its keyframes, when it began to return
 
-# A body's last step, as the behaviour that carries it saw it.
+# A body's last step, as its buoyancy, foils or vehicle saw it.
 cdef struct History:
     Vec6 motion, load  # the load is the behaviour's own
     Vec6 external, steady  # the load from all else but gravity, and the part that lasts
@@ -55,8 +55,8 @@ cdef struct History:
     double rest_time
     double sleep_state  # 0 if it is awake, 1 if it was just put to sleep, or 2 if it sleeps
 
-# A body at the start of a step: see carried_body.py.
-cdef struct CarriedBody:
+# A body at the start of a step: see forced_body.py.
+cdef struct ForcedBody:
     int slot
     bint is_dynamic, is_asleep, is_still
     double gyration_radius
@@ -102,7 +102,7 @@ cdef struct Immersion:
     double volume, area  # the area is that of its waterplane
     Vec3 center
     Vec3 slope  # of the surface
-    double felt  # the share of the waves' effect that reaches its depth
+    double wave_share  # the share of the waves' effect that reaches its depth
 
 cdef struct BuoyancySettings:
     double volume  # or 0 for the hull's own
@@ -277,7 +277,7 @@ ctypedef ActivationState* ActivationStateRef
 ctypedef Playhead* PlayheadRef
 ctypedef ActionState* ActionStateRef
 ctypedef History* HistoryRef
-ctypedef CarriedBody* CarriedBodyRef
+ctypedef ForcedBody* ForcedBodyRef
 ctypedef WaveTerm* WaveTermRef
 ctypedef Medium* MediumRef
 ctypedef MediumSample* MediumSampleRef

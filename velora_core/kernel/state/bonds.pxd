@@ -87,7 +87,7 @@ cdef cppclass Cluster:
     bint has_yielded  # pieces that bore its load came off
     double remaining  # the share of the speed of the step's impact that breaking has left
 
-# The fields of a cluster's first body that the cluster's replace during a step.
+# A leader's own values, kept here during a step while it has those of its whole cluster.
 cdef struct OwnProperties:
     double mass, radius, drag, angular_drag
     Vec3 local_center, linear_factor, angular_factor
@@ -123,7 +123,7 @@ cdef struct JointStart:
 
 cdef struct BondEntry:
     int joint
-    unsigned int serial  # the entry is void unless the joint has the same
+    unsigned int serial  # the entry is stale unless the joint has the same
 
 cdef cppclass Bonds:
     Array[BondEntry] entries  # in the order of adding
@@ -143,7 +143,7 @@ cdef cppclass Bonds:
     Array[LoadedPair] loaded_pairs
     Ints loading_pairs  # those that may load a piece
     IndexLists loading_pairs_at  # by body: indices in `loading_pairs`
-    Array[Bond] ungrouped  # the bonds, and `bodies` the pieces, that are about to make clusters
+    Array[Bond] ungrouped  # the bonds that are about to make clusters, with the pieces in `bodies`
     Ints bodies, keys, queue
     IndexLists neighbors
 

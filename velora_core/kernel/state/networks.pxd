@@ -58,7 +58,7 @@ cdef cppclass Network:
     Array[Vec6] motions  # the solution, by piece, about the cluster's centre
     double unit  # the iterates' unit of load, which keeps them within the range of a float
     double shift  # the factor of the mass matrix that is added to the stiffness matrix
-    double alignment  # residual . preconditioned residual, in the last iteration
+    double rho  # residual . preconditioned residual, in the last iteration
     double energy  # load . motion
     # For parallel loops: the pool or NULL, their arguments, and a result for each of their items.
     ThreadPool* pool

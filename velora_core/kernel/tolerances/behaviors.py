@@ -38,14 +38,14 @@ FIELD_WAKING_CHANGE: float = 0.01
 FIELD_WAKING_PUSH: float = 0.5
 # In random values a second: the frequency of a field's noise.
 GUST_RATE: float = 4.0
-# A body that a behaviour carries sleeps after this many seconds
-CARRIED_REST_SECONDS: float = 1.0
+# A body that water, air or wheels hold up sleeps after this many seconds
+FORCED_REST_SECONDS: float = 1.0
 # below this speed, in radii of gyration (at most 1 m) a second.
-CARRIED_REST_SPEED: float = 1e-3
+FORCED_REST_SPEED: float = 1e-3
 # In s. If it is woken straight away it has missed a step of support, so the next try waits.
 SLEEP_RETRY_SECONDS: float = 60.0
 # It wakes when its load changes by this fraction of its weight.
-CARRIED_WAKING_CHANGE: float = 0.005
+FORCED_WAKING_CHANGE: float = 0.005
 # The water's height is sampled this fraction of a block's radius to each side of its centre.
 SAMPLE_SPREAD: float = 0.5
 # The length of a block's side, in cells.

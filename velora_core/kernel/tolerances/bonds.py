@@ -55,10 +55,10 @@ GRADUAL_STEPS: cython.int = 4
 LOAD_NOISE: float = 1e-6
 # A sudden load that leaves every bond under this overload is taken up whole, which saves solves.
 HARMLESS_OVERLOAD: float = 0.25
-# A piece's load passes this share of its capacity before the stress around it is looked at first.
+# Once a piece's load passes this share of its capacity, the stress around it is solved for first.
 LOCAL_PIECE_LOAD: float = 1.0
-# The first such look has this share of the struck pieces' own stiffness as its inertia, and each
-# of the LOCAL_STAGES has RANGE_STEP times less than the last. Less inertia reaches farther.
+# In the first such solve the mass term is this share of the struck pieces' stiffness. In each of
+# the LOCAL_STAGES it is RANGE_STEP times smaller than in the last, so the stress reaches farther.
 FIRST_LOCAL_SHIFT: float = 0.03
 RANGE_STEP: float = 30.0
 LOCAL_STAGES: cython.int = 2

@@ -1,6 +1,6 @@
 class_name VeloraVehicle
 extends VehicleBody3D
-## A vehicle that is driven by three shares, whatever its mass.
+## A vehicle that is driven by a throttle, steering and a brake that do not depend on its mass.
 
 ## From -1 to 1. Negative is reverse.
 @export var throttle := 0.0
