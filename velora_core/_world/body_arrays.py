@@ -13,7 +13,7 @@ from .._errors import InvalidValueError
 from ..kernel.bindings import bulk
 from ..kernel.bindings.simulation import Simulation
 from .body import RigidBody
-from .handle import handle_of
+from .handle import slots_of
 
 
 class BodyArrays:
@@ -21,7 +21,7 @@ class BodyArrays:
 
     def __init__(self, simulation: Simulation, bodies: Iterable[RigidBody]) -> None:
         self._simulation, self.bodies = simulation, tuple(bodies)
-        self._slots = np.array([handle_of(body).slot for body in self.bodies], dtype=np.int32)
+        self._slots = np.array(slots_of(self.bodies), dtype=np.int32)
 
     @cached_property
     def _rows(self) -> dict[RigidBody, int]:

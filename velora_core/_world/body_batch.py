@@ -10,12 +10,12 @@ from .._base.arrays import Numbers
 from ..kernel.bindings import bulk, growth, shapes
 from .body import RigidBody
 from .collider import FROM_Y, axis_of, geometry_of
-from .handle import handle_of
+from .handle import handle_of, slots_of
 from .world import World, context_of
 
 
-def _slots_of(bodies: Sequence[RigidBody]) -> NDArray[np.int32]:
-    return np.array([handle_of(body).slot for body in bodies], dtype=np.int32)
+def _slot_array(bodies: Sequence[RigidBody]) -> NDArray[np.int32]:
+    return np.array(slots_of(bodies), dtype=np.int32)
 
 
 class BodyBatch:
@@ -23,11 +23,11 @@ class BodyBatch:
 
     def __init__(self, world: World, bodies: Sequence[RigidBody] = ()) -> None:
         self._simulation = context_of(world).simulation
-        self._slots, self._hits = _slots_of(()), np.empty((0, 6))
+        self._slots, self._hits = _slot_array(()), np.empty((0, 6))
         self.extend(bodies)
 
     def extend(self, bodies: Sequence[RigidBody]) -> None:
-        slots = _slots_of(bodies)
+        slots = _slot_array(bodies)
         motion, hits = np.empty((len(slots), 13)), np.zeros((len(slots), 6))
         self._simulation.read_motion(slots, motion)
         hits[:, 3:] = motion[:, 7:10]
@@ -79,7 +79,7 @@ class UniformScaler:
     """
 
     def __init__(self, world: World, bodies: Sequence[RigidBody]) -> None:
-        self._simulation, self._slots = context_of(world).simulation, _slots_of(bodies)
+        self._simulation, self._slots = context_of(world).simulation, _slot_array(bodies)
         colliders = [each for body in bodies for each in body.colliders]
         self._owners = np.repeat(np.arange(len(bodies)), [len(body.colliders) for body in bodies])
         self._shapes = [(geometry_of(each), shapes.Geometry()) for each in colliders]

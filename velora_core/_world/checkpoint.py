@@ -1,20 +1,16 @@
 """A running world's state, to restore in another world that was built the same way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..kernel.bindings import behaviors, joints, snapshot
-from .handle import handle_of
+from .handle import slots_of
 from .joint import Joint
 from .kernel_behavior import KernelBehavior, binding_of
 from .track import apply_key
 from .world import World, context_of
-
-
-def _slots(members: Iterable[Any]) -> list[int]:
-    return [handle_of(member).slot for member in members]
 
 
 def _kernel_behaviors(world: World) -> list[Any]:
@@ -32,14 +28,14 @@ class Checkpoint:
     def __init__(self, world: World, first_joints: Sequence[Joint]) -> None:
         simulation, bodies = context_of(world).simulation, world.bodies
         simulation.flush_edits()
-        slots = _slots(bodies)
+        slots = slots_of(bodies)
         self._clock, self._types = simulation.clock(), [body.type for body in bodies]
         self._motion = np.hstack([world.poses(), world.velocities()])
         self._sleeping = world.sleeping().copy()
         self._bodies = np.array([snapshot.save_body(simulation, slot) for slot in slots])
-        self._contacts = np.array(snapshot.save_contacts(simulation, _slots(world.colliders)))
+        self._contacts = np.array(snapshot.save_contacts(simulation, slots_of(world.colliders)))
         self._is_broken = [joint.broken for joint in first_joints]
-        self._joints = np.array([joints.save_joint(simulation, s) for s in _slots(world.joints)])
+        self._joints = np.array([joints.save_joint(simulation, s) for s in slots_of(world.joints)])
         pushed = slots if world.fields else ()
         self._pushes = np.array([behaviors.save_field_response(simulation, s) for s in pushed])
         self._states = [behaviors.state(*binding_of(each)) for each in _kernel_behaviors(world)]
@@ -68,10 +64,10 @@ class Checkpoint:
                 body.sleep() if is_asleep else body.wake_up()
         for behavior, state in zip(_kernel_behaviors(world), self._states, strict=True):
             behaviors.set_state(*binding_of(behavior), state)
-        for slot, row in zip(_slots(bodies), self._pushes.tolist(), strict=False):
+        for slot, row in zip(slots_of(bodies), self._pushes.tolist(), strict=False):
             behaviors.restore_field_response(simulation, slot, row)
-        snapshot.restore_contacts(simulation, _slots(world.colliders), self._contacts.tolist())
-        for slot, row in zip(_slots(world.joints), self._joints.tolist(), strict=True):
+        snapshot.restore_contacts(simulation, slots_of(world.colliders), self._contacts.tolist())
+        for slot, row in zip(slots_of(world.joints), self._joints.tolist(), strict=True):
             joints.restore_joint(simulation, slot, row)
-        for slot, row in zip(_slots(bodies), self._bodies.tolist(), strict=True):
+        for slot, row in zip(slots_of(bodies), self._bodies.tolist(), strict=True):
             snapshot.restore_body(simulation, slot, row)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..kernel.bindings.simulation import Simulation
     from .backend_protocol import Backend
     from .body import RigidBody
+    from .body_arrays import BodyArrays
     from .character import CharacterController
     from .collider import Collider
     from .joint import Joint
@@ -39,6 +40,8 @@ class WorldContext:
         self.bodies: dict[RigidBody, None] = {}
         self.loose_colliders: dict[Collider, RigidBody] = {}  # each with its hidden static body
         self.characters: dict[CharacterController, None] = {}
+        self.bodies_added = 0  # see `BodyHandle.order`
+        self.body_arrays: BodyArrays | None = None  # made on demand, and dropped as `bodies` change
         self.ids = IdRegistry()
         self.hooks = Hooks()
         self.events = EventDispatcher(simulation)

@@ -16,7 +16,7 @@ from ..kernel.bindings import events
 from ..kernel.bindings.contacts import points_between
 from .event_signals import Signal, emit, event_mask, signal_for
 from .events import CollisionEvent, ContactEvent, TriggerEvent
-from .handle import DispatchState, handle_of
+from .handle import DispatchState, handle_of, slots_of
 from .results import to_contacts
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class EventDispatcher:
             anyone = reduce(or_, self._masks.values(), own)
             events.set_world_mask(self._simulation, own, anyone)
             self._tracked = sorted(self._move_subscribers, key=lambda body: handle_of(body).order)
-            self._slots = np.array([handle_of(body).slot for body in self._tracked], np.int32)
+            self._slots = np.array(slots_of(self._tracked), np.int32)
             self._is_dirty, self.has_work = False, bool(anyone or self._tracked or self._queue)
         if self._tracked:
             self._before = self._poses()

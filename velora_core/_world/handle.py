@@ -4,6 +4,7 @@ Each public object owns one handle, which holds its id and its place in the kern
 reach that state through `handle_of`, and a handle reaches its world through a `WorldContext`.
 """
 
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -40,3 +41,7 @@ if TYPE_CHECKING:
 
 else:
     handle_of = attrgetter("_handle")  # adding a body calls it often, and this is twice as fast
+
+
+def slots_of(members: Iterable[_HasHandle[Handle]]) -> list[int]:
+    return [handle_of(member).slot for member in members]

@@ -23,12 +23,12 @@ from .._errors import InvalidValueError, InvalidWorldError
 from .._geometry.obb import OBB, placed_box
 from ..kernel.bindings.contacts import loaded_points
 from ..kernel.bindings.simulation import Simulation
-from . import queries
+from . import membership, queries
 from .backend_protocol import Backend
 from .body import RigidBody
 from .body_arrays import BodyArrays
 from .character import CharacterController
-from .collider import Collider, require_unattached
+from .collider import Collider
 from .context import WorldContext, services
 from .force_field import ForceField
 from .handle import handle_of
@@ -157,8 +157,6 @@ class World:
         self.solver_substeps, self.bounce_threshold = solver_substeps, bounce_threshold
         self.meters_per_unit = meters_per_unit
         self.markers: list[Marker] = []
-        self._bodies_added = 0
-        self._body_arrays: BodyArrays | None = None
         self._context = (
             WorldContext(self, Simulation())
             if backend is None
@@ -271,16 +269,11 @@ class World:
         context = self._context
         context.simulation.require_idle()
         if isinstance(item, RigidBody):
-            handle = handle_of(item)
-            if handle.context:
-                raise InvalidWorldError(f"{item!r} is already in a world")
-            context.ids.require_unused((item, *handle.colliders))
-            context.validate_body(item)
-            self._insert_body(item)
+            membership.add_body(context, item)
         elif isinstance(item, CharacterController):
             self.add(item.body)
         elif isinstance(item, Collider):
-            self._add_loose_collider(item)
+            membership.add_loose_collider(context, item)
         elif isinstance(item, Joint):
             context.joints.add(item)
         elif isinstance(item, WorldMember):
@@ -319,34 +312,8 @@ class World:
             for body in bodies:
                 context.validate_body(body)
             for body in bodies:
-                self._insert_body(body)
+                membership.insert_body(context, body)
         return bodies
-
-    def _insert_body(self, body: RigidBody) -> None:
-        """The caller has checked that the world can take it."""
-        context, handle = self._context, handle_of(body)
-        if handle.character:
-            handle_of(handle.character).set_up_axis(self._up)
-            context.characters[handle.character] = None
-        handle.enter(context)
-        context.ids.register((body, *handle.colliders))
-        context.bodies[body] = self._body_arrays = None
-        handle.order = self._bodies_added = self._bodies_added + 1
-        context.events.subscribe(body)
-        if body.behaviors:
-            context.behaviors.update_body(body, body.behaviors)
-            context.hooks.update_body(body)
-
-    def _add_loose_collider(self, collider: Collider) -> None:
-        context = self._context
-        require_unattached(collider)
-        context.ids.require_unused([collider])
-        context.validate_loose_collider(collider)
-        body = context.loose_colliders[collider] = RigidBody(collider=collider, static=True)
-        handle_of(body).is_hidden, handle_of(collider).removed_from = True, None
-        handle_of(body).enter(context)
-        context.ids.register([collider])
-        context.events.subscribe(body)
 
     def remove(self, item: Member | Joint | ForceField | Track) -> None:
         """Take out what was added, with the joints, fields and tracks that depend on it.
@@ -365,48 +332,19 @@ class World:
         if not isinstance(item, RigidBody) and isinstance(item, Joint):  # the second test is slow
             context.joints.remove(item)
             return
-        body = self._body_for(item)
-        handle = handle_of(body)
-        context.simulation.require_idle()
-        for joint in context.joints.of(body):
-            context.joints.remove(joint)
-        context.exclusions.withdraw_requests(body)
-        context.behaviors.remove_body(body)
-        for collider in handle.colliders:
-            context.events.unsubscribe(collider)
-        handle.leave(context)
-        context.ids.release(handle.colliders)
-        if isinstance(item, Collider):
-            del context.loose_colliders[item]
-            handle_of(item).parent, handle_of(item).removed_from = None, dispatch
-            return
-        del context.bodies[body]
-        self._body_arrays = None
-        if handle.character:
-            del context.characters[handle.character]
-        context.ids.release([body])
-        context.events.unsubscribe_moves(body)
-        context.hooks.bodies.pop(body, None)
-
-    def _body_for(self, item: object) -> RigidBody:
-        if isinstance(item, CharacterController):
-            item = item.body
-        if isinstance(item, RigidBody) and item in self._context.bodies:
-            return item
-        if isinstance(item, Collider) and item in self._context.loose_colliders:
-            return self._context.loose_colliders[item]
-        raise InvalidWorldError(f"{brief(item)} is not a body or a loose collider of this world")
+        membership.remove_body(context, item)
 
     def set_collisions_between(self, a: Member, b: Member, enabled: bool) -> None:
         """Let two bodies or loose colliders pass through each other, or collide again."""
-        first, second = self._body_for(a), self._body_for(b)
+        first, second = (membership.body_for(self._context, each) for each in (a, b))
         if first is second:
             raise InvalidValueError(f"{a!r} is given twice, and never collides with itself")
         self._context.exclusions.request(first, second, not check.flag(enabled, "enabled"))
 
     def collisions_between(self, a: Member, b: Member) -> bool:
         """False if `set_collisions_between` has turned them off."""
-        return not self._context.exclusions.is_requested(self._body_for(a), self._body_for(b))
+        first, second = (membership.body_for(self._context, each) for each in (a, b))
+        return not self._context.exclusions.is_requested(first, second)
 
     def on(self, event: str, listener: Callable[[Any], object]) -> Callable[[], None]:
         """Listen to an event. Returns a function that stops listening.
@@ -684,9 +622,10 @@ class World:
         self._arrays().apply_forces(forces, torques, wake)
 
     def _arrays(self) -> BodyArrays:
-        if self._body_arrays is None:
-            self._body_arrays = BodyArrays(self._context.simulation, self._context.bodies)
-        return self._body_arrays
+        context = self._context
+        if context.body_arrays is None:
+            context.body_arrays = BodyArrays(context.simulation, context.bodies)
+        return context.body_arrays
 
     def _configure(self) -> None:
         self._context.validate_world()

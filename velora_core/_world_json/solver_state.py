@@ -8,7 +8,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any
@@ -19,7 +18,7 @@ from .._base import checks as check
 from .._errors import InvalidWorldError
 from .._version import __version__
 from .._world.context import WorldContext
-from .._world.handle import handle_of
+from .._world.handle import handle_of, slots_of
 from ..kernel.bindings import behaviors, joints, snapshot
 from . import fields
 
@@ -77,32 +76,30 @@ def _decode(text: str) -> Any:
     return numbers
 
 
-def _slots(members: Iterable[Any]) -> list[int]:
-    return [handle_of(member).slot for member in members]
-
-
 def _standing(context: WorldContext) -> list[int]:
-    return _slots(body for body in context.bodies if handle_of(body).stands)
+    return slots_of(body for body in context.bodies if handle_of(body).stands)
 
 
 def solver_section(context: WorldContext, record: dict[str, Any]) -> dict[str, Any]:
     world, simulation = context.world, context.simulation
-    slots = _slots(world.colliders)
+    slots = slots_of(world.colliders)
     section = {
         "engine": __version__,
         "remainder": simulation.clock()["remainder"],
         "unstepped": simulation.clock()["unstepped"],
-        "bodies": _encode([snapshot.save_body(simulation, slot) for slot in _slots(world.bodies)]),
+        "bodies": _encode(
+            [snapshot.save_body(simulation, slot) for slot in slots_of(world.bodies)]
+        ),
         "contacts": _encode(snapshot.save_contacts(simulation, slots)),
         "walkers": _encode(snapshot.save_characters(simulation, _standing(context), slots)),
         "characters": _encode(
             [itemgetter(*_TIMERS)(handle_of(each).state()) for each in world.characters]
         ),
-        "joints": _encode([joints.save_joint(simulation, slot) for slot in _slots(world.joints)]),
+        "joints": _encode([joints.save_joint(simulation, slot) for slot in slots_of(world.joints)]),
     }
     if world.fields:
         section["pushes"] = _encode(
-            [behaviors.save_field_response(simulation, slot) for slot in _slots(world.bodies)]
+            [behaviors.save_field_response(simulation, slot) for slot in slots_of(world.bodies)]
         )
     return section | {"digest": _digest(record, section)}
 
@@ -125,9 +122,9 @@ def restore_solver(context: WorldContext, record: dict[str, Any]) -> None:
         simulation.set_clock(simulation.clock() | clock)
         if world.fields:
             pushes = _decode(section["pushes"]).reshape(-1, 4).tolist()
-            for slot, row in zip(_slots(world.bodies), pushes, strict=True):
+            for slot, row in zip(slots_of(world.bodies), pushes, strict=True):
                 behaviors.restore_field_response(simulation, slot, row)
-        slots = _slots(world.colliders)
+        slots = slots_of(world.colliders)
         snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
         standing = _decode(section["walkers"]).tolist()
         snapshot.restore_characters(simulation, _standing(context), slots, standing)
