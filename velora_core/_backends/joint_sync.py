@@ -22,7 +22,7 @@ def pair_of(a: int, b: int) -> Pair:
 
 
 def _key(member: RigidBody | Joint) -> int:
-    """What the backend knows it by, which is its slot in the kernel."""
+    """The backend's key for it, which is its slot in the kernel."""
     return handle_of(member).slot
 
 

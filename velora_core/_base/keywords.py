@@ -1,4 +1,4 @@
-"""Refuses a keyword that is spelt as in the eulerjs references with the name of ours."""
+"""Errors for unknown keywords, which suggest Velora's name for another engine's, or for a typo."""
 
 import inspect
 import re
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 _Class = TypeVar("_Class", bound=type)
 
-# For each of their names, in snake case: ours, of which the first that the callee takes is named.
+# Other engines' names, in snake case, and ours. The error names the first that the callee takes.
 _OURS = {
     "size": ("width",),
     "half_extents": ("width",),

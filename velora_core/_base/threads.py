@@ -10,7 +10,7 @@ _MAX_DEFAULT_THREADS = 16
 
 
 def default_threads() -> int:
-    """One for each core that this process may run on, and that its CPU quota pays for."""
+    """One for each core that this process may run on, within its CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, math.floor(min(cores or 1, cpu_quota(), _MAX_DEFAULT_THREADS)))
 

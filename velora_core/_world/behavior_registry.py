@@ -184,7 +184,7 @@ class BehaviorRegistry:
             self._follow_switches()
 
     def _set_tracks(self, due: list[tuple[Track, int, float]], call: _Call) -> None:
-        """Those of the world and of bodies come first, and let the dormant bodies lie."""
+        """Those of the world and of bodies come first, and do not wake the dormant bodies."""
         if first := [each for each in due if keeps_dormant(each[0])]:
             kernel.list_dormant(self._simulation)
             for track, key, share in first:

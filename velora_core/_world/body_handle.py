@@ -100,7 +100,7 @@ class BodyHandle(Handle):
 
     def sleep(self) -> None:
         if isinstance(self.state, Motion) and self.state.snapshot is None:
-            self.state.is_sleeping = True  # spares each loaded body a simulation of its own
+            self.state.is_sleeping = True  # so loading makes no simulation for each body
         else:
             self.live_simulation().set_sleeping(self.slot, True)
 

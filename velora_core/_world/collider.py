@@ -164,10 +164,8 @@ class Collider(Generic[Owner]):
             if check_value := _CHECKS.get(key):
                 values[key] = check_value(value, key)
             elif key == "id":
-                self._handle.id, self._handle.id_is_given = (
-                    check.text(value, key),
-                    value is not None,
-                )
+                self._handle.id = check.text(value, key)
+                self._handle.id_is_given = value is not None
             elif key in ("owner", "extras"):
                 setattr(self, key, value)
             else:

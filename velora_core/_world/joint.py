@@ -143,7 +143,7 @@ class Joint:
     - Glued pieces keep their shape. In place of crumbling, those that break off near a hit may
       overlap each other by up to a tenth of their thickness.
     - A linkage that is forced through a dead point flings its parts at many times the driving
-      speed. XPBD also shakes a rig whose loops cannot be met, at up to about 100 m/s. Use the soft
+      speed. XPBD also shakes one whose loops cannot close, at up to about 100 m/s. Use the soft
       step for those.
     - A character tows what is jointed to it, and is not held back.
     """

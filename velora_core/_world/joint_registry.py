@@ -30,7 +30,7 @@ def bodies_overlap(a: RigidBody, b: RigidBody) -> bool:
 def _resolve_collide_connected(joint: Joint) -> None:
     if joint.collide_connected == "unless_overlapping":
         apart = joint.body_b is None or not bodies_overlap(joint.body_a, joint.body_b)
-        vars(joint)["collide_connected"] = apart  # past the `Setting`, which would write again
+        vars(joint)["collide_connected"] = apart  # bypasses the `Setting`, which would write again
 
 
 class JointRegistry:

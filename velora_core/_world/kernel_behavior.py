@@ -66,13 +66,11 @@ class KernelBehavior:
     """Its methods are for subclasses. Other modules use the functions at the end of this one."""
 
     _kind: ClassVar[int]
-    _links: ClassVar[
-        tuple[str, ...]
-    ] = ()  # its attributes that hold another body, or that one's id
+    _links: ClassVar[tuple[str, ...]] = ()  # its attributes that hold another body, or its id
 
     def __init__(self) -> None:
-        # By the body that has it. A member of a world is its own key, and None is that of its own
-        # simulation.
+        # The key is the body that has it, or itself for a field or a track. The key None is for the
+        # private simulation that it uses outside a world.
         self._bindings: dict[Any, Binding] = {}
         self._saved_state: Record = {}  # for the next binding
 
@@ -160,12 +158,8 @@ class WorldMember(KernelBehavior):
     def __init__(self, id: str | None, prefix: str) -> None:
         super().__init__()
         self._handle = handle = _MemberHandle()
-        handle.id, handle.id_is_given, handle.id_prefix = (
-            check.text(id, "id"),
-            id is not None,
-            prefix,
-        )
-        handle.context = None
+        handle.id, handle.id_is_given = check.text(id, "id"), id is not None
+        handle.id_prefix, handle.context = prefix, None
 
     @property
     def world(self) -> World | None:

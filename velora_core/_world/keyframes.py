@@ -20,8 +20,7 @@ class Keyframes(BodyBehavior):
     it is teleported, and pushes nothing on the way. With `is_paused` it ignores the clock, and
     waits at its first key for a `TriggerAction`.
 
-    It leads a kinematic body. A loop that does not end as it began jumps back, and a jump pushes
-    nothing. With `is_paused=True` the keys wait for a `TriggerAction`.
+    It leads a kinematic body. A loop that does not end as it began teleports back to its start.
     """
 
     _kind = KEYFRAMES

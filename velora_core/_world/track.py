@@ -56,9 +56,8 @@ class Track(WorldMember):
     >>> abs(balloon.velocity.y - 5) < 1e-9
     True
 
-    `Track(target, setting, times, values, interpolation="linear", loop=False)` sets one setting
-    before a step, to its value at the middle of that step. `"linear"` needs numbers or vectors, and
-    `"constant"` holds each value until the next time.
+    The `interpolation` is `"linear"`, which needs numbers or vectors, or `"constant"`, which holds
+    each value until the next time.
 
     - The target is the world, a body, a collider, a joint, a field, or a built-in behaviour other
       than `Keyframes`. It must be in the world first, and its tracks are removed with it.
@@ -155,5 +154,5 @@ def apply_key(track: Track, key: int, share: float) -> None:
 
 
 def keeps_dormant(track: Track) -> bool:
-    """Whether bodies that have lain asleep since the start stay so when it sets its value."""
+    """Whether bodies that have been asleep since the start stay so when it sets its value."""
     return track._is_of_world or isinstance(track.target, RigidBody)

@@ -93,9 +93,8 @@ def joint_record(joint: Joint) -> Record:
         "body_a": joint.body_a.id,
         "body_b": None if joint.body_b is None else joint.body_b.id,
     }
-    record |= {name: plain_value(getattr(joint, name)) for name in (*_SHARED, *names)} | extras_of(
-        joint
-    )
+    record |= {name: plain_value(getattr(joint, name)) for name in (*_SHARED, *names)}
+    record |= extras_of(joint)
     if isinstance(joint, GlueJoint) and joint.shear_strength == math.inf:
         record["shear_strength"] = check.LARGEST_LOAD  # null means the same as `strength`
     if isinstance(joint, ConeTwistJoint) and joint.max_gap == math.inf:
@@ -153,16 +152,16 @@ def _body(id: object, what: str, bodies: Mapping[str | None, RigidBody]) -> Rigi
 
 def read_joint(record: Record, bodies: Mapping[Any, RigidBody]) -> Joint:
     kind: Any = _KINDS[check.choice(required(record, "type"), "type", _KINDS)]
-    tied = [_body(required(record, "body_a"), "body_a", bodies)]
+    ends = [_body(required(record, "body_a"), "body_a", bodies)]
     if record.get("body_b") is not None:
         if kind is TargetJoint:
             raise InvalidWorldError("a target joint has no body_b")
-        tied.append(_body(record["body_b"], "body_b", bodies))
+        ends.append(_body(record["body_b"], "body_b", bodies))
     for name in _SETTINGS[kind]:
         if name in _NEEDED:
             required(record, name)
     turns = check.integer(record.get("whole_turns", 0), "whole_turns", -(2**40), 2**40)
-    joint: Joint = kind(*tied, **_arguments(record, [*_SHARED, *_SETTINGS[kind], "extras"]))
+    joint: Joint = kind(*ends, **_arguments(record, [*_SHARED, *_SETTINGS[kind], "extras"]))
     handle_of(joint).last_twist = turns * math.tau
     return joint
 

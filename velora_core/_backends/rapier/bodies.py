@@ -21,7 +21,7 @@ class Body:
     view: Any  # reads and writes the body inside Rapier
     spec: BodySpec
     parts: dict[Collider, Any] = field(default_factory=dict)
-    # Extra ones, by the joint that asks.
+    # Extra solver iterations, by the joint that asks for them.
     iterations: dict[object, int] = field(default_factory=dict)
 
     def request_iterations(self, joint: object, count: int) -> None:

@@ -32,9 +32,9 @@ def _cross_matrix(vector: Rows) -> Rows:
 def _inverse_mass_at(body: Body | None, point: Rows) -> Rows:
     if body is None:
         return np.zeros((6, 6))
-    carry = np.eye(6)
-    carry[3:, :3] = _cross_matrix(point - _array(body.view.center_of_mass))
-    return carry.T @ body.inverse_mass_matrix() @ carry
+    transfer = np.eye(6)
+    transfer[3:, :3] = _cross_matrix(point - _array(body.view.center_of_mass))
+    return transfer.T @ body.inverse_mass_matrix() @ transfer
 
 
 def _directions(data: Any, first: Any, second: Any) -> tuple[Rows, Rows]:
