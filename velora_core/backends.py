@@ -13,7 +13,7 @@ Velora has a backend on Rapier, which needs the `rapier` extra (in a clone,
 True
 
 Bodies, colliders, joints, forces, behaviours, plugins, the bulk arrays and `interpolated` are used
-as ever. Velora itself answers every query, `in_trigger` included, and sends `on_move` and
+as usual. Velora itself answers every query, `in_trigger` included, and sends `on_move` and
 `"joint_break"`.
 
 Use a backend to compare engines, not for speed. Each moving body passes through Python on each

@@ -1,7 +1,7 @@
 """New shapes, written in plain Python. They slow only the pairs and queries that involve them.
 
 Derive from `Collider`, give the class a `shape` name and a `bounding_radius` or `bounds_at(pose)`,
-and register it with `velora_core.extend`. Only the pairs and queries that involve it run Python.
+and register it with `velora_core.extend`.
 
 >>> from velora_core import Collider, RigidBody, SphereCollider, World
 >>> from velora_core.extend import register_triangle_shape
@@ -19,14 +19,14 @@ and register it with `velora_core.extend`. Only the pairs and queries that invol
 >>> abs(ball.position.y - 1.25) < 0.001
 True
 
-- `register_triangle_shape(shape, for_each_triangle, one_sided=False)`: To get: Collisions with
-  convex shapes and planes, and every query. Your function: `(collider, pose, region, visit)` visits
-  at least the triangles that reach into `region`, a `Box3`.
-- `register_ray_test(shape, test)`: To get: Rays. Your function: `(collider, pose, origin,
-  direction, max_distance)` returns a `SweepHit(distance, point, normal)` or None.
-- `register_collision_test(shape_a, shape_b, test)`: To get: Collisions of that pair, in either
-  order. Your function: `(a, pose_a, b, pose_b, contacts, margin)` appends a `ContactPoint(point_a,
-  point_b, normal, depth)` wherever they are within `margin`. The normal runs from b to a.
+- `register_triangle_shape(shape, for_each_triangle, one_sided=False)`: Gives collisions with convex
+  shapes and planes, and every query. `for_each_triangle(collider, pose, region, visit)` visits at
+  least the triangles that reach into `region`, a `Box3`.
+- `register_ray_test(shape, test)`: Gives ray casts. `test(collider, pose, origin, direction,
+  max_distance)` returns a `SweepHit(distance, point, normal)` or None.
+- `register_collision_test(shape_a, shape_b, test)`: Gives collisions of that pair, in either order.
+  `test(a, pose_a, b, pose_b, contacts, margin)` appends a `ContactPoint(point_a, point_b, normal,
+  depth)` wherever they are within `margin`. The normal runs from b to a.
 
 Poses, regions and points are in the world. A test can be built from `collide`, `triangle_test_for`,
 `ray_triangle` and `is_active_edge`, which call the engine's own routines. To put the shape on a

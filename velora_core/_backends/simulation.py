@@ -34,9 +34,7 @@ class BackendSimulation(Simulation):
         self._dirty: dict[int, None] = {}  # to be described to the backend again
         self._removed: set[int] = set()  # to be removed from the backend
         self._sent: dict[int, BodySpec] = {}
-        self._backend_state = np.empty(
-            (0, 14)
-        )  # the state that the backend has; NaN if that is unknown
+        self._backend_state = np.empty((0, 14))  # as the backend has it, or NaN if unknown
         self._is_in_backend = False
 
     def mark_dirty(self, body: RigidBody) -> None:
@@ -124,9 +122,8 @@ class BackendSimulation(Simulation):
             self._backend_state = np.vstack([self._backend_state, np.full((short, 14), np.nan)])
         for slot in self._dirty:
             body = self._bodies[slot]
-            if (spec := body_spec(body, body.colliders, self._context.world)) != self._sent.get(
-                slot
-            ):
+            spec = body_spec(body, body.colliders, self._context.world)
+            if spec != self._sent.get(slot):
                 self._backend.call("set_body", slot, spec)
                 self._sent[slot], self._backend_state[slot] = spec, np.nan
                 # Their gains may depend on its mass.

@@ -79,11 +79,8 @@ def tumbling(world: World) -> float:
     world.gravity = 0
     body = crate(world, collider=BoxCollider(1, 0.2, 0.5), angular_velocity=(1, 2, 3))
     start = body.angular_momentum
-    return (
-        100
-        * max(body.angular_momentum.distance_to(start) for _ in steps(world, 2))
-        / (start.length())
-    )
+    drift = max(body.angular_momentum.distance_to(start) for _ in steps(world, 2))
+    return 100 * drift / start.length()
 
 
 @CHECKS.within(1, "mm")

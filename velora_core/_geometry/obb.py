@@ -44,19 +44,19 @@ class OBB:
 
     @property
     def corners(self) -> tuple[Vec3, ...]:
-        return tuple(map(self._frame.to_world, self._own.corners))
+        return tuple(map(self._frame.to_world, self._local_box.corners))
 
     @property
     def bounds(self) -> Box3:
-        return self._own.transformed(self.center, self.rotation)
+        return self._local_box.transformed(self.center, self.rotation)
 
     def contains_point(self, point: VecLike) -> bool:
-        return self._own.contains_point(self._frame.to_local(check.vector(point, "point")))
+        return self._local_box.contains_point(self._frame.to_local(check.vector(point, "point")))
 
     def closest_point(self, point: VecLike) -> Vec3:
         """The nearest point of the solid box: the point itself, if it is inside."""
         local = self._frame.to_local(check.vector(point, "point"))
-        return self._frame.to_world(self._own.closest_point(local))
+        return self._frame.to_world(self._local_box.closest_point(local))
 
     def intersects(self, other: OBB | Box3) -> bool:
         return not is_empty_box(other) and bool(
@@ -82,7 +82,7 @@ class OBB:
         return impact_fraction(placed_box(self), movement, placed_box(as_obb(other, "other", path)))
 
     @property
-    def _own(self) -> Box3:
+    def _local_box(self) -> Box3:
         return Box3(-self.half_extents, self.half_extents)
 
     @property

@@ -25,10 +25,10 @@ from .tight_parts import tight_parts
 _PLANE_EPSILON = 1e-5
 # Parts are thickened to about this, because the step's tolerances scale with a part's thickness.
 _THINNEST_PART = 5e-4
-# In wall thicknesses: the widest gap that tight parts aim for, so that it can be trimmed.
-_WALL_GAP = 0.25
 # An open surface has the mass of a sheet this thick.
 _SHEET_THICKNESS = 0.01
+# In wall thicknesses: the widest gap that tight parts aim for, so that it can be trimmed.
+_WALL_GAP = 0.25
 # The mesh's size is measured on the hull of a sample of this many vertices.
 _SIZING_POINTS = 1000
 

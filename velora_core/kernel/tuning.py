@@ -14,7 +14,7 @@ JOB_COST: cython.int = 384
 PARTITION_COST: cython.int = 800
 # What a joint counts for in JOB_COST and PARTITION_COST, in manifolds.
 JOINT_CACHE_COST: cython.int = 2
-# A cluster's network is divided into parts of at least this many nodes, and at most this many.
+# A cluster's network is divided into at most MAX_PARTS parts, of at least PART_NODES nodes each.
 PART_NODES: cython.int = 768
 MAX_PARTS: cython.int = 8
 # A support search tries every vertex of a hull that has no more, and climbs a larger one's edges.
@@ -36,7 +36,7 @@ SEARCH_GRAIN: cython.int = 8
 CLUSTER_GRAIN: cython.int = 8
 BOND_GRAIN: cython.int = 512
 COPY_GRAIN: cython.int = 2048
-# All the workers crack a cluster together if it has this share of the bonds that are active.
+# All the workers find one cluster's stresses together if it has this share of the active bonds.
 SHARED_CLUSTER: float = 0.7
 # In collider radii: the margin of a fat AABB, so that it is moved in the tree less often.
 FAT_AABB_MARGIN: float = 0.15

@@ -1,4 +1,4 @@
-"""A keyword that is spelt as in the eulerjs references is refused with the name of ours."""
+"""A keyword that is spelt as in other engines is refused with the name of ours."""
 
 import pytest
 

@@ -13,9 +13,8 @@ from .jacobians import AXES, MASKS, JointJacobian
 from .shapes import to_pose
 
 _INFINITE = 1e15  # stands for infinity; its square must fit in single precision
-_RIGID = Gains(
-    _INFINITE, _INFINITE / 100, max_force=_INFINITE
-)  # closes a gap in a hundredth of a second
+# A drive that closes a gap in a hundredth of a second.
+_RIGID = Gains(_INFINITE, _INFINITE / 100, max_force=_INFINITE)
 # Rapier solves a drive separately from the locked axes. Each iteration then corrects only the ratio
 # of the drive's unconstrained effective mass to its true one. An arm with a weight at its end needs
 # many iterations, or its motor stalls.
@@ -49,19 +48,18 @@ def to_joint(joint: Joint, base: Body | None, moving: Body) -> tuple[Any, int]:
     if driven:
         rows = JointJacobian(made, base, moving)
         for index in driven:
-            moved, seen = rows.masses(index)
-            iterations = max(
-                iterations, round(_ITERATIONS_PER_MASS_RATIO * (moved / seen - 1)) if seen else 0
-            )
-            _set_motor(made, AXES[index], drives[index], moved, joint)
+            mass, free_mass = rows.masses(index)
+            excess = mass / free_mass - 1 if free_mass else 0
+            iterations = max(iterations, round(_ITERATIONS_PER_MASS_RATIO * excess))
+            _set_motor(made, AXES[index], drives[index], mass, joint)
     return made, min(iterations, _MAX_ITERATIONS)
 
 
-def _set_motor(made: Any, axis: Any, drive: AxisDrive, moved: float, joint: Joint) -> None:
+def _set_motor(made: Any, axis: Any, drive: AxisDrive, mass: float, joint: Joint) -> None:
     gains = drive.gains
     scale = joint.body.mass if isinstance(joint, TargetJoint) else 1.0
-    stiffness = min(gains.stiffness * scale + gains.omega_squared * moved, _INFINITE)
-    damping = min(gains.damping * scale + gains.damping_rate * moved, _INFINITE)
+    stiffness = min(gains.stiffness * scale + gains.omega_squared * mass, _INFINITE)
+    damping = min(gains.damping * scale + gains.damping_rate * mass, _INFINITE)
     if stiffness or damping:
         made.set_motor_model(axis, rp.MotorModel.FORCE_BASED)
         made.set_motor(axis, drive.target, drive.target_velocity, stiffness, damping)

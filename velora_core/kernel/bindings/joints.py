@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.bindings.values import (
     from_vector,
     to_vector,
 )
-from cython.cimports.velora_core.kernel.bodies.joint_graph import update_bond_force
+from cython.cimports.velora_core.kernel.bonds.kept_state import update_bond_force
 from cython.cimports.velora_core.kernel.joints.editing import (
     create_joint,
 )

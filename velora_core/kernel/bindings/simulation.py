@@ -71,7 +71,9 @@ SIMD = "avx2" if has_avx2() and os.environ.get("VELORA_SIMD") != "baseline" else
 
 _SUFFIX = "_avx2" if SIMD == "avx2" else ""
 _TAKE_STEP = import_module(f"velora_core.kernel.scalar_unit{_SUFFIX}").entry_point()
-_RUN_SUBSTEPS, _KEEP_FORCES = import_module(f"velora_core.kernel.simd_unit{_SUFFIX}").entry_points()
+_RUN_SUBSTEPS, _STORE_FORCES = import_module(
+    f"velora_core.kernel.simd_unit{_SUFFIX}"
+).entry_points()
 
 
 class Simulation:
@@ -89,13 +91,13 @@ class Simulation:
             SolverFunction, cython.cast(cython.size_t, _RUN_SUBSTEPS)
         )
         self.state.store_contact_forces = cython.cast(
-            SolverFunction, cython.cast(cython.size_t, _KEEP_FORCES)
+            SolverFunction, cython.cast(cython.size_t, _STORE_FORCES)
         )
 
     def world(self) -> WorldRef:
         if self.exhausted:
             raise MemoryError("This world ran out of memory, and cannot be used any more")
-        # The step runs without the GIL, so another thread could pull its arrays from under it.
+        # The step runs without the GIL, so another thread could reallocate the arrays it uses.
         if self.busy:
             raise InvalidWorldError(
                 "The world is in the middle of a step or a query, and cannot be used by another "

@@ -7,7 +7,7 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3, pack, quat, splat3, vec3
 from cython.cimports.velora_core.kernel.bindings.simulation import Simulation
 from cython.cimports.velora_core.kernel.bindings.values import from_vector
-from cython.cimports.velora_core.kernel.bodies.joint_graph import crumble
+from cython.cimports.velora_core.kernel.bonds.kept_state import crumble
 from cython.cimports.velora_core.kernel.collision.broad_phase import make_pair
 from cython.cimports.velora_core.kernel.collision.manifolds import sync_pair_manifolds
 from cython.cimports.velora_core.kernel.state.bodies import (

@@ -254,8 +254,8 @@ def _integrate_gyroscopic(body: BodyRef, omega: Vec3Ref, dt: float) -> Quat:
     intervals: cython.int = 1 + cython.cast(
         cython.int, min(GYROSCOPIC_INTERVALS_PER_RADIAN * speed * dt, MAX_GYROSCOPIC_INTERVALS)
     )
-    # A Cayley rotation turns by 2 atan(x) in place of 2 x. Scaling the time by the series of tan(x)
-    # / x makes up for that.
+    # A Cayley rotation turns by 2 atan(x) in place of 2 x. Scaling the time by the series of
+    # tan(x) / x makes up for that.
     square: float = 0.25 * (speed * dt / intervals) * (speed * dt / intervals)
     half: float = 0.5 * dt / intervals * (1 + square * (1 / 3.0 + square * (2 / 15.0)))
     delta_rotation: Quat = quat(splat3(0), 1)

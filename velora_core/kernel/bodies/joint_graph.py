@@ -1,7 +1,7 @@
 """Joints as edges between bodies: which are active, and which bodies they wake."""
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, Vec6, vec3, vec6
+from cython.cimports.velora_core.kernel.base.algebra import Vec3
 from cython.cimports.velora_core.kernel.bodies.activation import (
     union_bodies,
     update_body_flags,
@@ -92,34 +92,3 @@ def list_active_joints(world: WorldRef) -> cython.void:
             world.active_joints.append(edge.joint)
             if world.body_flags[edge.a] & world.body_flags[edge.b] & AWAKE_DYNAMIC:
                 union_bodies(world, edge.a, edge.b)
-
-
-def bond_load(joint: JointRef) -> Vec6:
-    """The force and the torque on a glue joint's second body, in the joint's frame."""
-    return vec6(
-        vec3(joint.cache[0], joint.cache[1], joint.cache[2]),
-        vec3(joint.cache[3], joint.cache[4], joint.cache[5]),
-    )
-
-
-def set_bond_load(joint: JointRef, load: Vec6) -> cython.void:
-    axis: cython.int
-    for axis in range(3):
-        joint.cache[axis], joint.cache[3 + axis] = load.linear.at(axis), load.angular.at(axis)
-
-
-def update_bond_force(world: WorldRef, joint: JointRef) -> cython.void:
-    """Set an intact glue joint's `force` and `torque`, which a step does not."""
-    if joint.bond_serial and not joint.broken and not world.has_backend:
-        rotation: Quat = world.bodies[joint.b].pose.rotation * joint.frame_b.rotation
-        joint.force = rotation.apply(bond_load(joint).linear)
-        joint.torque = rotation.apply(bond_load(joint).angular)
-
-
-def crumble(world: WorldRef, body: BodyRef, depth: float) -> cython.void:
-    """Raise the `crumbling` of its colliders to `depth`."""
-    body.is_debris |= depth > 0
-    slot: cython.int = body.first_collider
-    while slot >= 0:
-        world.colliders[slot].crumbling = max(world.colliders[slot].crumbling, depth)
-        slot = world.colliders[slot].next

@@ -5,8 +5,9 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Pose
 from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef
 from cython.cimports.velora_core.kernel.bodies.activation import find_root, union_bodies, wake
-from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, crumble, wake_joint
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
 from cython.cimports.velora_core.kernel.bonds.fragments import find_loose_pieces
+from cython.cimports.velora_core.kernel.bonds.kept_state import crumble
 from cython.cimports.velora_core.kernel.bonds.layout import describe_bond, lay_out_cluster
 from cython.cimports.velora_core.kernel.collision.aabbs import (
     renew_colliders,

@@ -17,7 +17,8 @@ from cython.cimports.velora_core.kernel.base.algebra import (
 )
 from cython.cimports.velora_core.kernel.base.counting_sort import group_by_key
 from cython.cimports.velora_core.kernel.base.threads import prefetch_range
-from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, bond_load
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
+from cython.cimports.velora_core.kernel.bonds.kept_state import bond_load
 from cython.cimports.velora_core.kernel.bonds.springs import add_spring
 from cython.cimports.velora_core.kernel.bonds.stress import set_load, sum_carried_loads
 from cython.cimports.velora_core.kernel.geometry.series import cube_root

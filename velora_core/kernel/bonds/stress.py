@@ -14,7 +14,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec6,
 )
 from cython.cimports.velora_core.kernel.base.threads import prefetch
-from cython.cimports.velora_core.kernel.bodies.joint_graph import (
+from cython.cimports.velora_core.kernel.bonds.kept_state import (
     crumble,
     set_bond_load,
     update_bond_force,

@@ -276,8 +276,9 @@ def _move_on_ground(world: WorldRef, context: MoveContextRef, desired: Vec3) -> 
 def _move_in_air(
     world: WorldRef, context: MoveContextRef, desired: Vec3, start: Vec3
 ) -> cython.void:
-    """Move by `desired`, landing or sliding on the way. `start` is its velocity at the step's
-    start.
+    """Move by `desired`, landing or sliding on the way.
+
+    `start` is its velocity at the step's start.
     """
     origin: Vec3 = context.displacement
     if try_landing(world, context, start, 0):

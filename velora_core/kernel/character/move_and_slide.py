@@ -148,8 +148,9 @@ def _move_horizontally(
 
 
 def _step_up(world: WorldRef, obstacle: NearbyShapeRef, height: cython.p_double) -> cython.bint:
-    """Rise above the obstacle, if it is a step from the `height` last stood on. Returns whether it
-    did.
+    """Rise above the obstacle, if it is a step from the `height` last stood on.
+
+    Returns whether it did.
     """
     context: MoveContextRef = cython.address(world.move_context)
     highest: float = height[0] + context.character.step_height

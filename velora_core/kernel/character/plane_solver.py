@@ -67,8 +67,9 @@ def _satisfies_all(planes: PlaneSetRef, place: Vec3, slack: float) -> cython.bin
 def _onto_crease(
     planes: PlaneSetRef, i: cython.int, j: cython.int, desired: Vec3, place: Vec3Ref
 ) -> cython.bint:
-    """Project onto the line where two planes meet. Returns whether both multipliers are
-    non-negative.
+    """Project onto the line where two planes meet.
+
+    Returns whether both multipliers are non-negative.
     """
     cosine: float = planes.normals[i].dot(planes.normals[j])
     sine_squared: float = planes.normals[i].cross(planes.normals[j]).length_squared()

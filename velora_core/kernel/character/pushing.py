@@ -223,8 +223,9 @@ def _push_neighbor(
     strength: float,
     depth: cython.int,
 ) -> float:
-    """Pass the push on through a contact. What moves a light crate would not move a heavy one
-    behind it.
+    """Pass the push on through a contact.
+
+    What moves a light crate would not move a heavy one behind it.
     """
     other: cython.int = pair.body_a + pair.body_b - slot
     if (

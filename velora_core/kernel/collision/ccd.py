@@ -27,7 +27,7 @@ from cython.cimports.velora_core.kernel.collision.containers import (
     flag_overtaken_bodies,
     list_contents,
     may_be_container,
-    publish_path,
+    refit_to_path,
 )
 from cython.cimports.velora_core.kernel.geometry.features import shape_aabb
 from cython.cimports.velora_core.kernel.state.bodies import (
@@ -120,7 +120,7 @@ def _sweep_contents(world: WorldRef) -> cython.void:
     slot: cython.int
     for slot in world.fast:
         if world.flagged[slot] & IS_CONTAINER:
-            publish_path(world, world.bodies.ref(slot))
+            refit_to_path(world, world.bodies.ref(slot))
     world.fast.clear()
     world.nested_containers.clear()
     for slot in world.contents:
@@ -137,7 +137,7 @@ def _sweep_contents(world: WorldRef) -> cython.void:
         rebuild_trees(world)
         body: BodyRef = world.bodies.ref(world.nested_containers[index].index)
         sweep_body(world, body, world.dt, True, cython.address(world.workspace))
-        publish_path(world, body)
+        refit_to_path(world, body)
     rebuild_trees(world)
     parallel_for_world(
         collision_pool(world), _sweep_contents_task, world, 0, world.fast.size(), SEARCH_GRAIN

@@ -201,8 +201,9 @@ def _clip_to_face(
 def _clip_to_plane(
     source: FeatureRef, origin: Vec3, inward: Vec3, target: FeatureRef
 ) -> cython.bint:
-    """One plane of Sutherland-Hodgman clipping. Returns False, with `target` unset, if it cuts
-    nothing.
+    """One plane of Sutherland-Hodgman clipping.
+
+    Returns False, with `target` unset, if it cuts nothing.
     """
     index: cython.int
     for index in range(source.count):

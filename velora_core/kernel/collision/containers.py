@@ -36,7 +36,7 @@ def may_contain(world: WorldRef, container: BodyRef, body: BodyRef) -> cython.bi
     )
 
 
-def publish_path(world: WorldRef, container: BodyRef) -> cython.void:
+def refit_to_path(world: WorldRef, container: BodyRef) -> cython.void:
     """Make its AABBs hold the path that it really took. The trees may then need rebuilding."""
     slot: cython.int = container.first_collider
     while slot >= 0:

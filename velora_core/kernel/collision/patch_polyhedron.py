@@ -125,8 +125,9 @@ def _add_hull_edge(
 
 
 def _side(start: Vec3, end: Vec3, place: Vec3) -> float:
-    """Positive if `place` is left of the line, seen from above. Swapping the ends negates it
-    exactly.
+    """Positive if `place` is left of the line, seen from above.
+
+    Swapping the ends negates it exactly.
     """
     return (start.x - place.x) * (end.y - place.y) - (start.y - place.y) * (end.x - place.x)
 

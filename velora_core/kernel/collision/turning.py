@@ -64,8 +64,8 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
     b: ColliderRef = world.colliders.ref(pair.b)
     level: cython.int = 0
     has_motion: cython.bint = is_conveyor(a) or is_conveyor(b)
-    is_rubble: cython.bint = is_debris_pair(a, b)  # whose contacts are brief, and may overlap
-    if a.spin + b.spin > 0 and not is_rubble:
+    is_debris: cython.bint = is_debris_pair(a, b)  # whose contacts are brief, and may overlap
+    if a.spin + b.spin > 0 and not is_debris:
         has_motion = has_motion or _curves(world, pair)
         if max(a.turn, b.turn) > MAX_TURN or _has_rim(a) or _has_rim(b):
             normal: Vec3 = b.pose.rotation.apply(pair.manifolds[0].normal.unpack())
@@ -76,7 +76,7 @@ def measure_turning(world: WorldRef, pair: PairRef) -> cython.void:
     meets_facet: cython.bint = (
         pair.manifold_count > 1 and b.shape.kind >= MESH and _meets_fine_facet(world, pair)
     )
-    if not is_rubble and (
+    if not is_debris and (
         (pair.a_dynamic and is_compound(world, world.bodies.ref(pair.body_a)))
         or (pair.b_dynamic and is_compound(world, world.bodies.ref(pair.body_b)))
     ):

@@ -367,8 +367,9 @@ def _normal_impulse_sum(batch: ContactBatchRef, count: cython.int) -> Wide:
 
 
 def _update_creep(solver: SolverRef, batch: ContactBatchRef, moved: WideVec) -> cython.void:
-    """XPBD's static friction pulls a contact back to where it stuck. Sliding drags that place
-    along.
+    """XPBD's static friction pulls a contact back to where it stuck.
+
+    Sliding drags that place along.
     """
     limit: Wide = (
         batch.friction * _normal_impulse_sum(batch, batch.points) * wide(XPBD_MAX_CREEP * solver.h)

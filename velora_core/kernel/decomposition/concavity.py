@@ -52,8 +52,9 @@ def sample_surface(shell: ShellRef, piece: PieceRef, samples: SamplesRef) -> flo
 def _sample_evenly(
     shell: ShellRef, soup: TriangleSoupRef, count: cython.int, samples: SamplesRef
 ) -> float:
-    """Spread points evenly by area. On a hull, `normal` holds half of a short chord within the
-    face.
+    """Spread points evenly by area.
+
+    On a hull, `normal` holds half of a short chord within the face.
     """
     sample_area: float = area_of(soup) / count
     passed: float = 0
@@ -106,12 +107,12 @@ def add_hull_chords(shell: ShellRef, piece: PieceRef, chords: ChordsRef) -> cyth
 
 
 def add_surface_chords(
-    shell: ShellRef, samples: SamplesRef, laps: cython.int, chords: ChordsRef
+    shell: ShellRef, samples: SamplesRef, per_sample: cython.int, chords: ChordsRef
 ) -> cython.void:
-    """Join each sample to `laps` others."""
+    """Join each sample to `per_sample` others."""
     count: cython.int = samples.size()
     index: cython.int
-    for index in range(laps * count):
+    for index in range(per_sample * count):
         a: SampleRef = samples.ref(index % count)
         skip: cython.int = cython.cast(cython.int, _fraction(0.6180339887 * index) * (count - 1))
         b: SampleRef = samples.ref((index + 1 + skip) % count)

@@ -46,8 +46,9 @@ from cython.cimports.velora_core.kernel.tolerances.decomposition import (
 
 
 def evaluate_piece(shell: ShellRef, piece: PieceRef, roughly: cython.bint) -> cython.bint:
-    """Fill in its hull, its concavity and its split plane. Returns whether the hull used every
-    point.
+    """Fill in its hull, its concavity and its split plane.
+
+    Returns whether the hull used every point.
     """
     stride: cython.int = max(1, piece.points.size() // ROUGH_POINTS) if roughly else 1
     points: Vectors
@@ -64,8 +65,8 @@ def evaluate_piece(shell: ShellRef, piece: PieceRef, roughly: cython.bint) -> cy
     probed_gap: float = 0
     if shell.is_tight:
         probed_gap = _add_buried_chords(shell, piece, cython.address(chords))
-    laps: cython.int = 1 if shell.is_tight else 2
-    add_surface_chords(shell, cython.address(samples), laps, cython.address(chords))
+    per_sample: cython.int = 1 if shell.is_tight else 2
+    add_surface_chords(shell, cython.address(samples), per_sample, cython.address(chords))
     piece.gap = 0
     for index in range(chords.size()):
         if chords[index].gap > piece.gap:
@@ -92,8 +93,8 @@ def _add_buried_chords(shell: ShellRef, piece: PieceRef, chords: ChordsRef) -> f
         shell, surface, cython.address(planes), shell.tolerance, cython.address(buried)
     )
     if buried.size() > 1:
-        laps: cython.int = max(2, min(buried.size(), SURFACE_SAMPLES // buried.size()))
-        add_surface_chords(shell, cython.address(buried), laps, chords)
+        per_sample: cython.int = max(2, min(buried.size(), SURFACE_SAMPLES // buried.size()))
+        add_surface_chords(shell, cython.address(buried), per_sample, chords)
     return gap
 
 
@@ -143,8 +144,9 @@ def _count_coplanar(shell: ShellRef, samples: SamplesRef, index: cython.int) -> 
 def _find_covered_face(
     shell: ShellRef, piece: PieceRef, samples: SamplesRef, sample_area: float
 ) -> cython.bint:
-    """Whether a large flat face has some of the piece in front of it. The largest becomes the split
-    plane.
+    """Whether a large flat face has some of the piece in front of it.
+
+    The largest becomes the split plane.
     """
     limit: float = max(FLAT_TOLERANCE * shell.tolerance, 4 * shell.epsilon)
     most: cython.int = 0

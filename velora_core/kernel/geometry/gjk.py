@@ -255,8 +255,9 @@ def _gjk(shapes: ShapePairRef, simplex: SimplexRef, target: Vec3, gap: GapRef) -
 
 
 def _reduce_simplex(simplex: SimplexRef, target: Vec3) -> Vec3:
-    """Keep only the feature of the simplex nearest `target`. Returns the vector from `target` to
-    it.
+    """Keep only the feature of the simplex nearest `target`.
+
+    Returns the vector from `target` to it.
     """
     a: Vec3 = simplex.points[0] - target
     if simplex.count == 1:

@@ -19,8 +19,9 @@ def _area_vector(hull: HullRef, triangle: cython.int) -> Vec3:
 
 
 def merge_faces(hull: HullRef, flatness: float) -> cython.void:
-    """Grow a face from each triangle in turn. The largest go first, as their normals are the most
-    accurate.
+    """Grow a face from each triangle in turn.
+
+    The largest go first, as their normals are the most accurate.
     """
     hull.faces.clear()
     hull.corners.clear()

@@ -237,10 +237,10 @@ class ThreadPool {
     int count = 1;
 };
 
-// Calls `task(context, from, to, worker)` on ranges that together cover `first` to `end` once. They
-// start at multiples of `grain` from `first`. With no pool, there is one range.
 #endif
 
+// Calls `task(context, from, to, worker)` on ranges that together cover `first` to `end` once. They
+// start at multiples of `grain` from `first`. With no pool, there is one range.
 template <class Context>
 inline void parallel_for(ThreadPool* pool, void (*task)(Context*, int, int, int), Context* context,
                          int first, int end, int grain) {

@@ -123,8 +123,9 @@ def _bisect(
 
 
 def _split(entries: GridBodyRef, count: cython.int, spare: GridBodyRef) -> cython.int:
-    """Partition the bodies at the weighted median of their longest axis. Returns the first half's
-    count.
+    """Partition the bodies at the weighted median of their longest axis.
+
+    Returns the first half's count.
     """
     spread: Histogram
     axis: cython.int = _longest_axis(entries, count, cython.address(spread))

@@ -49,7 +49,7 @@ from cython.cimports.velora_core.kernel.tuning import BATCH_GRAIN
 
 
 def add_joint_constraint(solver: SolverRef, slot: cython.int, island: cython.int) -> cython.void:
-    """Add a joint to the constraint graph. Its kind says how much work it is, from 0 to 3."""
+    """Add a joint to the constraint graph. Its `bucket` says how much work it is, from 0 to 3."""
     joint: JointRef = world_of(solver).joints.ref(slot)
     constraint: ConstraintRef = solver.joints.constraints.add()
     constraint.item, constraint.island = slot, island

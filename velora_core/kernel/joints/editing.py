@@ -36,8 +36,9 @@ from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED, UNLI
 
 
 def create_joint(world: WorldRef, a: cython.int, b: cython.int, is_bond: cython.bint) -> cython.int:
-    """Add a disabled joint. Returns its slot. The caller writes its settings, then calls
-    `refresh_joint`.
+    """Add a disabled joint.
+
+    Returns its slot. The caller writes its settings, then calls `refresh_joint`.
     """
     world.fixed_body.kind, world.fixed_body.pose.rotation = STATIC, quat(splat3(0), 1)
     slot: cython.int = world.joints.size()

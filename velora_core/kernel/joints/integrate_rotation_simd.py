@@ -67,8 +67,9 @@ def _rotate(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
 
 
 def _rotate_inertia(solver: SolverRef, batch: RotationBatchRef) -> cython.void:
-    """Write R I^-1 R^T to the rows. A body with locked world axes keeps its inverse inertia all
-    step.
+    """Write R I^-1 R^T to the rows.
+
+    A body with locked world axes keeps its inverse inertia all step.
     """
     scatter_half(solver.delta_rotation.ref(0), batch.rows, 0, batch.delta_rotation)
     v: WideVec = select_vec(batch.rotates_freely, batch.delta_rotation.v, wide_zeros())

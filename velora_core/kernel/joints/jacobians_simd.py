@@ -195,8 +195,9 @@ def _shortest(rotation: WideQuat) -> WideQuat:
 
 
 def _angle_ratio(squared_sine: Wide, cosine: Wide) -> Wide:
-    """angle / sin(angle / 2), from sin^2 and cos of the half angle. The cosine must not be
-    negative.
+    """angle / sin(angle / 2), from sin^2 and cos of the half angle.
+
+    The cosine must not be negative.
     """
     ratio: Wide = wide(1) / (wide(1) + cosine)
     ratio = ratio / (wide(1) + (wide(1) + squared_sine * ratio * ratio).sqrt())

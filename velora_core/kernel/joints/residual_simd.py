@@ -86,8 +86,9 @@ def _shift(batch: JointBatchRef, index: cython.int, by: Wide) -> cython.void:
 
 
 def _load_on(batch: JointBatchRef, index: cython.int) -> Wide:
-    """The load on a coordinate, as K P. A drive and the limit it presses on cancel in `peak`, so it
-    is added.
+    """The load on a coordinate, as K P.
+
+    A drive and the limit it presses on cancel in `peak`, so it is added.
     """
     if not batch.features & (DRIVEN << index | SLERP_DRIVE):
         return batch.peak[index]

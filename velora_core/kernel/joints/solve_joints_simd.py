@@ -280,8 +280,9 @@ def _add_springs(
     first: cython.int,
     features: cython.int,
 ) -> cython.void:
-    """Add the spring term to the errors of three locks. Its cap limits the closing speed, not the
-    force.
+    """Add the spring term to the errors of three locks.
+
+    Its cap limits the closing speed, not the force.
     """
     springs: Wide6
     gap: Wide = wide(0)

@@ -33,9 +33,9 @@ def expected_twist(joint: JointRef) -> float:
 
     Whole turns are counted only if the swing is bounded, since a free swing can undo them.
     """
-    accumulated: cython.int = LOCKED | LIMITED
+    restricted: cython.int = LOCKED | LIMITED
     bounded: cython.bint = joint.features & CONE_LIMIT or (
-        joint.features & accumulated << 4 and joint.features & accumulated << 5
+        joint.features & restricted << 4 and joint.features & restricted << 5
     )
     if bounded and not joint.features & LOCKED << TWIST:
         return joint.twist

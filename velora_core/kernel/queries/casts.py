@@ -67,8 +67,9 @@ from cython.cimports.velora_core.kernel.tolerances.queries import (
 def cast_ray(
     target: ColliderRef, origin: Vec3, direction: Vec3, hit: HitRef, work: WorkspaceRef
 ) -> cython.bint:
-    """Returns whether it hits within `hit.distance`, and if so replaces `hit`. All is in world
-    space.
+    """Returns whether it hits within `hit.distance`, and if so replaces `hit`.
+
+    All is in world space.
     """
     start: Vec3 = target.pose.apply_inverse(origin)
     heading: Vec3 = target.pose.rotation.apply_inverse(direction)
@@ -183,7 +184,7 @@ def _cast_convex(shapes: ShapePairRef, direction: Vec3, hit: HitRef) -> cython.b
             closing <= 1e-9 or gap.separation - precision > closing * (hit.distance - distance)
         ):
             break
-        if gap.separation <= precision or attempt == 99:
+        if gap.separation <= precision or attempt == CAST_ITERATIONS - 1:
             found = not _only_grazes(shapes, direction, gap.normal)
             break
         # Stop slightly short, so that the rounding of a long first step cannot carry it past the
@@ -209,8 +210,9 @@ def _face_of(shapes: ShapePairRef) -> Vec3:
 
 
 def _prefer_face(shapes: ShapePairRef, direction: Vec3, gap: GapRef) -> cython.void:
-    """Use the triangle's normal if it separates as well. A hit on an inner edge has many valid
-    normals.
+    """Use the triangle's normal if it separates as well.
+
+    A hit on an inner edge has many valid normals.
     """
     normal: Vec3 = _face_of(shapes)
     if normal.dot(direction) < 0:
@@ -280,8 +282,9 @@ def _cast_at_mesh(
     hit: HitRef,
     work: WorkspaceRef,
 ) -> cython.bint:
-    """Cast the convex shape of `shapes`, whose AABB is `aabb`. If `shapes` is NULL, cast a ray from
-    it.
+    """Cast the convex shape of `shapes`, whose AABB is `aabb`.
+
+    If `shapes` is NULL, cast a ray from it.
     """
     mesh: MeshRef = target.shape.mesh
     triangle: Shape

@@ -142,9 +142,8 @@ def _read_shape(
 ) -> cython.void:
     kinds: Text = "sphere capsule box cylinder cone convex heightfield plane mesh"
     kind: cython.int = as_choice(require(shape, "type"), PLANE, kinds)
-    is_heightfield: cython.bint = (
-        kind == TRIANGLE
-    )  # the other names are in the order of `Shape.kind`
+    # The names are in the order of `Shape.kind`, with "heightfield" in the place of TRIANGLE.
+    is_heightfield: cython.bint = kind == TRIANGLE
     if is_heightfield or kind in (CAPSULE, CYLINDER, CONE, PLANE):
         settings.axis = choice_at(shape, "axis", 1, "x y z")
     if kind == BOX:

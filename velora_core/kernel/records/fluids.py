@@ -120,14 +120,15 @@ def _read_waves(record: ValueRef, medium: MediumRef) -> cython.void:
         parts: cython.p_double = as_numbers(wave, min(max(wave.count, 2), 4), FAR)
         if parts:
             term: WaveTermRef = medium.waves.add()
-            number: float = 2 * PI / in_range(wave, parts[1], 1e-12, FAR)
+            wavenumber: float = 2 * PI / in_range(wave, parts[1], 1e-12, FAR)
             direction: float = parts[2] if wave.count > 2 else 0
             term.amplitude, term.phase = (
                 in_range(wave, parts[0], 0, FAR),
                 parts[3] if wave.count > 3 else 0,
             )
-            term.along_a, term.along_b = number * cosine_of(direction), number * sine_of(direction)
-            term.rate = sqrt(gravity * number)  # as on deep water
+            term.along_a = wavenumber * cosine_of(direction)
+            term.along_b = wavenumber * sine_of(direction)
+            term.rate = sqrt(gravity * wavenumber)  # the dispersion relation of deep water
         wave = next_item(wave)
 
 

@@ -33,8 +33,9 @@ from cython.cimports.velora_core.kernel.tolerances.geometry import SLOP
 
 
 def stands_on(world: WorldRef, pair: PairRef, slot: cython.int, normal: Vec3Ref) -> cython.bint:
-    """Whether the pair is ground to the body in `slot`. If so, `normal` points up out of the
-    ground.
+    """Whether the pair is ground to the body in `slot`.
+
+    If so, `normal` points up out of the ground.
     """
     body: BodyRef = world.bodies.ref(slot)
     up: Vec3 = (-gravity_of(world, body)).normalized_or(world.up)

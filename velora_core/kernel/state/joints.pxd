@@ -94,8 +94,8 @@ cdef struct DriveSettings:
     double target, target_velocity, stiffness, damping, frequency, damping_ratio, max_force
     Quat rotation  # the target of an orientation drive
 
-# A joint as its user gives it, with the names of docs/api/joints.md. It has no padding, so that two can
-# be compared as bytes.
+# A joint as its user gives it, with the names of docs/api/joints.md. It has no padding, so that two
+# can be compared as bytes.
 cdef struct JointSettings:
     int type
     bint has_second_body

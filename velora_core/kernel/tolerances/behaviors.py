@@ -1,4 +1,4 @@
-"""Thresholds of keyframes, characters' input, fields, buoyancy, foils and vehicles."""
+"""Thresholds of keyframes, characters' input, fields, buoyancy, foils, vehicles and growth."""
 
 import cython
 

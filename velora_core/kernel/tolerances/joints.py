@@ -24,8 +24,8 @@ MAX_SLACK: float = 1.5
 NEW_JOINT_LEVEL: cython.int = 3
 # In 1/s. A displaced joint closes at the push-out speed plus this times its gap.
 CLOSING_RATE: float = 10.0
-# In 1/s: the same for a strained joint. It may be able to close only by opening another, and a rig
-# whose joints take turns at that thrashes about at a multiple of their closing speed.
+# In 1/s: the same for a strained joint. It may be able to close only by opening another, and a
+# mechanism whose joints do that in turn shakes at a multiple of their closing speed.
 STRAINED_CLOSING_RATE: float = 0.5
 # A joint is strained if its load at the end of the last step was over this fraction of its yield
 # load.
