@@ -44,10 +44,11 @@ from ._ui import (
     play_panels,
     preset_menus,
     problem_operators,
-    rig_operators,
+    ragdoll_operators,
     scene_panels,
     setting_operators,
     sidebar,
+    vehicle_operators,
 )
 
 _CLASSES: tuple[Any, ...] = (
@@ -64,7 +65,8 @@ _CLASSES: tuple[Any, ...] = (
     *joint_operators.CLASSES,
     *fracture_operators.CLASSES,
     *instance_operators.CLASSES,
-    *rig_operators.CLASSES,
+    *ragdoll_operators.CLASSES,
+    *vehicle_operators.CLASSES,
     *direction_operators.CLASSES,
     *setting_operators.CLASSES,
     *preset_menus.CLASSES,

@@ -14,15 +14,38 @@ from .._model.description import Environment
 from .._model.joints import Break
 from .._model.problems import RefusedError
 from .._outputs.break_cloud import break_clouds, write_break_cloud
+from .._playback.session import require_not_playing, session_of
 from .._reading.environment import read_environment
 from .._reading.geometry.meshes import corners_of
 from .._settings.body import body_type
 from .._settings.members import fracture_of
+from .._settings.scene import is_baked
 
 _MARK = "velora_debris"
 # The default number of particles for each break, and the limit on their default total.
 _GRIT, _MAX_GRIT = 12.0, 40_000
 _PUFFS, _MAX_PUFFS = 2.0, 4000
+
+
+class BreakSearch:
+    """Simulates the preview to its last frame, so that all its breaks are known.
+
+    A baked scene has stored its breaks, and is not simulated.
+    """
+
+    def __init__(self, scene: Any) -> None:
+        require_not_playing()
+        session = session_of(scene)
+        session.invalidate()
+        session.refresh(scene, even_if_hidden=True)
+        self._cache = session.preview.cache if session.preview and not is_baked(scene) else None
+
+    @property
+    def status(self) -> str:
+        return f"frame {self._cache.clock.frame_at(self._cache.reached):.0f}" if self._cache else ""
+
+    def advance(self, seconds: float = np.inf) -> bool:
+        return not self._cache or self._cache.extend(self._cache.clock.last_step, seconds)
 
 
 def add_debris(scene: Any, breaks: Sequence[Break]) -> int:

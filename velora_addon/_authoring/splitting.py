@@ -25,7 +25,7 @@ from .._settings.body import body_settings, body_type
 from .._settings.members import ragdoll_of
 from .._settings.scene import first_frame
 from .letters import has_letters, letter_links, marking_letters, name_letter
-from .pieces import Topology, find_pieces
+from .loose_parts import Topology, find_pieces
 from .tools import require_object_mode
 
 # A higher count most likely means unmerged faces, and splitting would block Blender for minutes.

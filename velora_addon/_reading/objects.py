@@ -1,4 +1,4 @@
-"""Reads a scene's objects as bodies, joints and behaviours, as a task that can pause.
+"""Reads a scene's objects as bodies and joints, as a task that can pause.
 
 Whatever needs evaluated data is read in one go, with the poses off and in a temporary scene. All
 else is read afterwards, one object at a time.
@@ -16,7 +16,7 @@ from .._channels import deltas, rest
 from .._model.character import Placement
 from .._model.description import Body, Description
 from .._model.joints import Joint
-from .._model.limits import MAX_INSTANCES, require_length
+from .._model.limits import require_length
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._model.ragdoll import Ragdoll
 from .._model.tasks import Progress, Task, batches, for_each, later
@@ -24,21 +24,14 @@ from .._settings.assemblies import is_compound, parts_by_compound, proxy_of
 from .._settings.body import body_type, is_passable
 from .._settings.members import cable_of, joints_of, ragdoll_of, ragdolls_of
 from . import checks
-from .animation.motion import (
-    Motion,
-    ancestors,
-    is_plain,
-    sample,
-    sample_moving,
-    sample_plain,
-)
+from .animation.motion import Motion, is_plain, sample, sample_moving, sample_plain
 from .animation.temporary_scene import temporary_scene
 from .animation.unrun_drivers import unrun_drivers
-from .behaviors.behavior_reader import behavior_objects, read_behaviors
-from .behaviors.roles import RoleReader
+from .behaviors.behavior_reader import with_behaviors
 from .bodies.body import BodyReader
 from .bodies.characters import read_placement
 from .bodies.lifespans import with_lifespans
+from .bodies.parent_space import with_carriers
 from .bodies.scatters import ScatterReader
 from .cables.cable_reader import CableReader, untyped_holders
 from .change_detection.kept import Kept, can_keep
@@ -46,8 +39,7 @@ from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
 from .environment import read_environment
 from .fracture.pieces import FractureReader
-from .geometry.instances import MAX_SCENERY_INSTANCES, Instances, read_instances
-from .geometry.models import ModelReader, instancers_in
+from .geometry.models import ModelReader, instances_of
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
 from .joints.ragdolls import RagdollData, read_ragdoll
@@ -73,7 +65,7 @@ def read_objects(
     description = yield from _ObjectReader(scene, members, scenery, options).read()
     yield None
     description = with_first_values(scene, description)
-    description = _with_behaviors(scene, description, options.with_animation, options.is_level)
+    description = with_behaviors(scene, description, options.with_animation, options.is_level)
     return replace(description, bodies=with_carriers(scene, description.bodies))
 
 
@@ -214,7 +206,7 @@ class _ObjectReader:
             others = [obj for obj in evaluated if obj not in plain]
             moving = sample_moving(scene, others, clock) if options.with_animation else {}
             wanted = {*evaluated, *placed, *self._helpers}
-            instances = _instances_of(
+            instances = instances_of(
                 scene,
                 [obj for obj in (*self._members, *self._helpers) if obj in wanted],
                 [obj for obj in self._scenery if obj in wanted],
@@ -300,60 +292,3 @@ def _sort(bodies: list[Body], joints: list[Joint], ragdolls: list[Ragdoll]) -> N
     rows = {body.key: row for row, body in enumerate(bodies)}
     joints.sort(key=lambda j: (rows[j.body], rows.get(j.base or 0, -1), j.kind, j.on_body.tolist()))
     ragdolls.sort(key=lambda ragdoll: min(rows[key] for key in ragdoll.carriers))
-
-
-def _with_behaviors(
-    scene: bpy.types.Scene, description: Description, with_animation: bool, is_level: bool
-) -> Description:
-    if not (objects := behavior_objects(scene)):
-        return description
-    environment, bodies = description.environment, {body.key: body for body in description.bodies}
-    with rest.at_rest(scene.objects):
-        motions = sample_moving(scene, objects, environment.clock) if with_animation else {}
-        instances = _instances_of(scene, objects, [], environment.clock.first_frame)
-        with temporary_scene(scene, objects) as temporary:
-            motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
-            models = ModelReader(temporary.depsgraph, instances, {})
-            reader = RoleReader(
-                scene, environment, models, motions, bodies, with_animation, is_level
-            )
-            behaviors, wheels = read_behaviors(reader, objects)
-    problems = [*description.problems, *reader.problems]
-    return replace(
-        description, bodies=[*description.bodies, *wheels], problems=problems, behaviors=behaviors
-    )
-
-
-def _instances_of(
-    scene: bpy.types.Scene,
-    objects: list[Any],
-    scenery: list[Any],
-    frame: float,
-) -> dict[int, Instances]:
-    """Read the instances of bodies and of scenery.
-
-    Scenery is included automatically and may be a field of grass, so its instance count is limited.
-    """
-    wanted = instancers_in(objects)
-    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
-    dynamic = {obj for obj in wanted if body_type(obj) == "DYNAMIC"}
-    found |= read_instances(scene, dynamic, frame, MAX_INSTANCES)
-    return found | read_instances(scene, wanted - dynamic, frame)
-
-
-def with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
-    """Set `ParentSpace.carrier` of each posed body to its nearest ancestor that is also posed."""
-    movers = {body.key for body in bodies if body.parent_space}
-    carriers = {
-        obj.session_uid: next(
-            (a.session_uid for a in ancestors(obj) if a.session_uid in movers), None
-        )
-        for obj in scene.objects
-        if obj.parent and obj.session_uid in movers
-    }
-    return [
-        replace(body, parent_space=replace(body.parent_space, carrier=carriers[body.key]))
-        if body.parent_space and carriers.get(body.key)
-        else body
-        for body in bodies
-    ]

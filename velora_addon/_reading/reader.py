@@ -17,19 +17,16 @@ from .._model.tasks import Progress, Task, complete
 from .._settings.body import bodies_of, body_settings, body_type, emitters_of
 from .._settings.character import read_tuning
 from .._settings.ground import ground_of
-from .animation.motion import (
-    sample,
-    sample_moving,
-)
+from .animation.motion import sample, sample_moving
 from .animation.temporary_scene import temporary_scene
 from .bodies.characters import model_of, read_placement
-from .bodies.parent_space import parent_space_of
+from .bodies.parent_space import parent_space_of, with_carriers
 from .change_detection.kept import Kept
 from .directing.scene_direction import with_direction
 from .directing.trigger_actions import collectible_of, triggered_objects, untyped_targets
 from .fracture.pieces import as_unbroken
 from .instancing.emitter_reader import with_emitters
-from .objects import Options, read_objects, with_carriers
+from .objects import Options, read_objects
 from .scenery import only_scenery, scenery_of
 
 

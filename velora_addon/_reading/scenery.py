@@ -10,9 +10,7 @@ from .._settings.ground import objects_in_render_layers
 from .._settings.members import is_impact_cloud
 from .._settings.scene import scene_settings
 from . import checks
-from .animation.motion import (
-    is_carried,
-)
+from .animation.motion import is_carried
 from .bodies.characters import character_of
 from .directing.trigger_actions import collectible_of
 from .geometry.models import renders_a_mesh

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
-from .._authoring.debris import add_debris
-from .._authoring.fracture import HitSearch, fracture
+from .._authoring.debris import BreakSearch, add_debris
+from .._authoring.first_hit import HitSearch
+from .._authoring.fracture import fracture
 from .._authoring.piece_objects import pieces_to_objects
 from .._authoring.rest_coordinates import pin_textures
 from .._baking.baker import known_breaks
 from .._model.problems import Problem, RefusedError, count
 from .._model.tasks import Task
-from .._playback.session import require_not_playing, session_of
 from .._settings.fracture import PATTERNS, PIECES, SEED
-from .._settings.scene import is_baked
 from .actions import Action, ModalJob, Result, TaskJob
 
 
@@ -98,24 +97,6 @@ class VELORA_OT_pin_textures(Action, bpy.types.Operator):
         return self.done(f"Pinned the textures of {count(changed, 'material')}")
 
 
-class _WholeShot:
-    """Simulates the preview to its last frame, unless the scene is baked."""
-
-    def __init__(self, scene: Any) -> None:
-        require_not_playing()
-        session = session_of(scene)
-        session.invalidate()
-        session.refresh(scene, even_if_hidden=True)
-        self._cache = session.preview.cache if session.preview and not is_baked(scene) else None
-
-    @property
-    def status(self) -> str:
-        return f"frame {self._cache.clock.frame_at(self._cache.reached):.0f}" if self._cache else ""
-
-    def advance(self, seconds: float = math.inf) -> bool:
-        return not self._cache or self._cache.extend(self._cache.clock.last_step, seconds)
-
-
 class VELORA_OT_add_debris(ModalJob, bpy.types.Operator):
     """Throw dust and grit from where bonds break, with Geometry Nodes that you can edit"""
 
@@ -124,10 +105,10 @@ class VELORA_OT_add_debris(ModalJob, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
     doing = "finding the breaks"
 
-    def start(self, context: Any) -> _WholeShot:
-        return _WholeShot(context.scene)
+    def start(self, context: Any) -> BreakSearch:
+        return BreakSearch(context.scene)
 
-    def finish(self, work: _WholeShot, context: Any) -> Result:
+    def finish(self, work: BreakSearch, context: Any) -> Result:
         work.advance()
         breaks = add_debris(context.scene, known_breaks(context.scene))
         return self.done(f"Dust and grit come from {count(breaks, 'break')}")

@@ -1,15 +1,20 @@
 """Reads every object that has a Role, and the settings of hulls and vehicles."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from ..._channels import rest
 from ..._model.behaviors import Behaviors, Hull, Vehicle
-from ..._model.description import Body
+from ..._model.description import Body, Description
 from ..._model.problems import UnusableError
 from ..._settings.behaviors import FOILS
 from ..._settings.body import body_settings, body_type, has_settings, role_of
 from ..._settings.members import group_of, is_vehicle
+from ..animation.motion import sample, sample_moving
+from ..animation.temporary_scene import temporary_scene
+from ..geometry.models import ModelReader, instances_of
 from .foils import read_foil, read_wind
 from .roles import RoleReader, carrier_of
 from .vehicles import read_vehicle
@@ -18,8 +23,30 @@ from .water import read_water, without_overlaps
 _Found = TypeVar("_Found")
 
 
-def behavior_objects(scene: Any) -> list[Any]:
-    """Return the objects that `read_behaviors` needs in the temporary scene."""
+def with_behaviors(
+    scene: Any, description: Description, with_animation: bool, is_level: bool
+) -> Description:
+    """Return the description with its water, wind, foils and vehicles added."""
+    if not (objects := _behavior_objects(scene)):
+        return description
+    environment, bodies = description.environment, {body.key: body for body in description.bodies}
+    with rest.at_rest(scene.objects):
+        motions = sample_moving(scene, objects, environment.clock) if with_animation else {}
+        instances = instances_of(scene, objects, [], environment.clock.first_frame)
+        with temporary_scene(scene, objects) as temporary:
+            motions = sample(temporary, objects, [environment.clock.first_frame]) | motions
+            models = ModelReader(temporary.depsgraph, instances, {})
+            reader = RoleReader(
+                scene, environment, models, motions, bodies, with_animation, is_level
+            )
+            behaviors, wheels = _read_behaviors(reader, objects)
+    problems = [*description.problems, *reader.problems]
+    return replace(
+        description, bodies=[*description.bodies, *wheels], problems=problems, behaviors=behaviors
+    )
+
+
+def _behavior_objects(scene: Any) -> list[Any]:
     return [
         obj
         for obj in scene.objects
@@ -27,7 +54,7 @@ def behavior_objects(scene: Any) -> list[Any]:
     ]
 
 
-def read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, list[Body]]:
+def _read_behaviors(reader: RoleReader, objects: list[Any]) -> tuple[Behaviors, list[Body]]:
     """Return the scene's behaviours, and a placeholder body for each wheel."""
 
     def each(objects: Iterable[Any], read: Callable[[Any], _Found]) -> Iterator[_Found]:

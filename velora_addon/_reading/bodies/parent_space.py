@@ -1,6 +1,7 @@
 """Decides how a simulated pose can be shown on an object, in the preview and in a bake."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -9,7 +10,7 @@ import numpy as np
 from ..._bpy_helpers.curves import DELTA_PATHS, drivers_of, holders_of, is_bake, user_curves
 from ..._channels import deltas
 from ..._channels.constraints import users_constraints
-from ..._model.description import Clock, ParentSpace
+from ..._model.description import Body, Clock, ParentSpace
 from ..._settings.body import body_type, role_of
 from ..._settings.members import is_ragdoll
 from ..animation.motion import TRANSFORM_PATHS, Motion, ancestors, is_carried, may_move
@@ -36,6 +37,24 @@ def parent_space_of(obj: Any, motion: Motion, clock: Clock, release_step: int = 
         # A linked object cannot refer to a local constraint target.
         needs_target=needs_target and not obj.library,
     )
+
+
+def with_carriers(scene: bpy.types.Scene, bodies: list[Body]) -> list[Body]:
+    """Set `ParentSpace.carrier` of each posed body to its nearest ancestor that is also posed."""
+    movers = {body.key for body in bodies if body.parent_space}
+    carriers = {
+        obj.session_uid: next(
+            (a.session_uid for a in ancestors(obj) if a.session_uid in movers), None
+        )
+        for obj in scene.objects
+        if obj.parent and obj.session_uid in movers
+    }
+    return [
+        replace(body, parent_space=replace(body.parent_space, carrier=carriers[body.key]))
+        if body.parent_space and carriers.get(body.key)
+        else body
+        for body in bodies
+    ]
 
 
 def follows_bodies(obj: Any) -> bool:

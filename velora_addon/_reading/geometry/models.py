@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._model.limits import MAX_INSTANCES
 from ..._model.problems import NoGeometryError, UnusableError
 from ..._settings.assemblies import proxy_of
 from ..._settings.body import (
@@ -20,7 +21,7 @@ from ..._settings.body import (
     is_solid,
 )
 from ..animation.motion import ancestors
-from .instances import Instances, may_have_instances
+from .instances import MAX_SCENERY_INSTANCES, Instances, may_have_instances, read_instances
 from .meshes import (
     IN_PLACE,
     Mesh,
@@ -185,6 +186,20 @@ def _source(obj: Any) -> Any:
     if obj.type == "MESH" and obj.instance_type == "NONE" and not obj.modifiers:
         return obj.data
     return obj.instance_collection if is_instance(obj) else obj
+
+
+def instances_of(
+    scene: Any, objects: list[Any], scenery: list[Any], frame: float
+) -> dict[int, Instances]:
+    """Read the instances of bodies and of scenery.
+
+    Scenery is included automatically and may be a field of grass, so its instance count is limited.
+    """
+    wanted = instancers_in(objects)
+    found = read_instances(scene, instancers_in(scenery) - wanted, frame, MAX_SCENERY_INSTANCES)
+    dynamic = {obj for obj in wanted if body_type(obj) == "DYNAMIC"}
+    found |= read_instances(scene, dynamic, frame, MAX_INSTANCES)
+    return found | read_instances(scene, wanted - dynamic, frame)
 
 
 def instancers_in(objects: Iterable[Any]) -> set[Any]:

@@ -1,4 +1,4 @@
-"""The operators that set up a ragdoll or a vehicle."""
+"""The operators that make and remove a ragdoll."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,7 +6,6 @@ import bpy
 from bpy.props import IntProperty, StringProperty
 
 from .._authoring.ragdoll import make_ragdoll, remove_ragdoll
-from .._authoring.vehicle import make_vehicle
 from .._model.problems import RefusedError, count
 from .._settings.members import is_ragdoll, ragdoll_of
 from .._settings.presets import presets_in
@@ -73,15 +72,4 @@ class VELORA_OT_remove_ragdoll(Action, bpy.types.Operator):
         return self.done("Removed the ragdoll")
 
 
-class VELORA_OT_make_vehicle(Action, bpy.types.Operator):
-    """Make the active object a chassis, and the other selected objects its wheels"""
-
-    bl_idname = "velora.make_vehicle"
-    bl_label = "Make Vehicle"
-    bl_options = {"REGISTER", "UNDO"}
-
-    def run(self, context: Any) -> Result:
-        return self.done(f"Added {count(make_vehicle(context), 'wheel')}")
-
-
-CLASSES = (VELORA_OT_make_ragdoll, VELORA_OT_remove_ragdoll, VELORA_OT_make_vehicle)
+CLASSES = (VELORA_OT_make_ragdoll, VELORA_OT_remove_ragdoll)
