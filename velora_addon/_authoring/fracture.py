@@ -93,14 +93,13 @@ def _choose_material(obj: Any, pattern: str) -> None:
     """Apply the pattern's material preset, unless the user has chosen a material or a mass."""
     settings, before = body_settings(obj), group_of(obj, "fracture")
     is_chosen = any(map(settings.is_property_set, MATERIALS.names))
-    if is_chosen and before and before.enabled:  # the preset of an earlier pattern is no choice
-        is_chosen = matching_preset(settings, MATERIALS) != _PRESETS.get(
-            before.pattern, _DEFAULT_PRESET
-        )
+    if is_chosen and before and before.enabled:  # an earlier pattern's preset does not count
+        earlier = _PRESETS.get(before.pattern, _DEFAULT_PRESET)
+        is_chosen = matching_preset(settings, MATERIALS) != earlier
     name = _PRESETS.get(pattern, _DEFAULT_PRESET)
     if not is_chosen and not settings.use_mass and name in presets_in(MATERIALS.folder):
         apply_preset(name, settings, MATERIALS)
-    # The strengths go by the material, unless the user has typed their own.
+    # The strengths are those of the material's preset, unless the user has typed their own.
     name = matching_preset(settings, MATERIALS) or name
     is_preset = before and before.enabled and matching_preset(settings, STRENGTHS)
     if name in presets_in(MATERIALS.folder):
@@ -111,9 +110,8 @@ def _choose_material(obj: Any, pattern: str) -> None:
 
 def _notices(obj: Any, holder: Any) -> list[Problem]:
     found = []
-    if (thickness := stored_pieces.notes_of(holder)["sheet_thickness"]) and not fracture_of(
-        obj
-    ).thickness:
+    thickness = stored_pieces.notes_of(holder)["sheet_thickness"]
+    if thickness and not fracture_of(obj).thickness:
         found.append(
             (f"Its open sheets were made {thickness:.3g} thick.", "Thickness changes that.")
         )

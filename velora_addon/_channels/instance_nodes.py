@@ -121,7 +121,7 @@ class InstanceNodes(NodeTreeBuilder):
         return self.add("ShaderNodeMix", {0: rows[2], "A": first, "B": second}, data_type=mix)
 
     def _slerp(self, first: Any, second: Any, weight: Any) -> Any:
-        """Blender 5's Mix node rounds small angles, which makes slow bodies jitter."""
+        """Used in place of Blender 5's Mix node, whose rounding makes slow bodies jitter."""
         add, math = self.add, self.math
         inverse = add("FunctionNodeInvertRotation", {0: first})
         turn = add("FunctionNodeRotateRotation", {0: inverse, 1: second})

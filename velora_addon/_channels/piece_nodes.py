@@ -20,7 +20,7 @@ def posed_pieces(
 ) -> Any:
     """Return the geometry to show.
 
-    The last three are fields on the points of `table`, of which there is one for each piece.
+    `to_own`, `to_world` and `is_moved` are fields on `table`, which has a point for each piece.
     """
     add, math = tree.add, tree.math
     tree.group[KEY] = holder[KEY]

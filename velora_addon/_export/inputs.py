@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from .._bpy_helpers.curves import changing_paths, drivers_of
-from .._reading.animation.motion import holders
+from .._reading.animation.motion import effective_ancestors
 from .._reading.change_detection.fingerprint import Fingerprint
 from .._reading.directing.trigger_actions import triggered_objects
 from .._reading.joints.joint import markers_of
@@ -92,8 +92,8 @@ def _helpers(
     The objects are compound parts, proxies, joint end markers and instance sources.
     """
     holding = set(used)
-    found = [obj for obj in every if not holding.isdisjoint(holders(obj))]
-    found += [each for obj in found for each in holders(obj) if each in holding]
+    found = [obj for obj in every if not holding.isdisjoint(effective_ancestors(obj))]
+    found += [each for obj in found for each in effective_ancestors(obj) if each in holding]
     found += filter(None, (body_settings(obj).proxy for obj in used))
     fractures = filter(None, map(fracture_of, used))
     found += filter(
@@ -128,7 +128,7 @@ def coupled_objects(scene: Any, inputs: Inputs) -> set[int]:
     directions = filter(None, map(direction_of, used))
     coupled += filter(None, (each.wake_trigger for each in directions))
     coupled += filter(None, (each.requires for each in filter(None, map(action_of, used))))
-    coupled += [each for obj in fields_of(scene) for each in holders(obj)]
+    coupled += [each for obj in fields_of(scene) for each in effective_ancestors(obj)]
     return inputs.helpers | {obj.session_uid for obj in coupled}
 
 

@@ -16,11 +16,11 @@ from .solids import Solid
 
 # A brick's length over its height, with its mortar.
 _ASPECT = 3.0
-# What the surface leaves of a brick joins the next one if it is less than this fraction of it.
+# A brick that the surface trims to less than this fraction of its neighbour joins that neighbour.
 _MIN_SHARE = 0.15
 # About how many pieces, for each brick, the half bricks at ends and openings add.
 _HALF_BRICKS = 0.08
-# In a thick wall, a course is laid across it once the joint between its leaves is this many high.
+# A thick wall gets a header course once the joint between its leaves is this many courses high.
 _HEADER_COURSE = 4
 _MAX_GRID = 20_000_000
 

@@ -60,9 +60,8 @@ def hulls_of(
     hulls = [[corners] for corners, _ in found]
     hollows = np.array([volume for _, volume in found]) - volumes
     is_hollow = (hollows > (1 / _MIN_FILL - 1) * volumes) & (hollows > _MIN_HOLLOW * volumes.sum())
-    for piece in np.argsort(-hollows * is_hollow, kind="stable")[
-        : min(is_hollow.sum(), _MAX_SPLIT)
-    ]:
+    most_hollow_first = np.argsort(-hollows * is_hollow, kind="stable")
+    for piece in most_hollow_first[: min(is_hollow.sum(), _MAX_SPLIT)]:
         hulls[piece] = _parts(*sources[int(piece)], epsilon) or hulls[piece]
     # Roughness can put all of a small piece outside its flat cell.
     strays = [piece for piece, (_, volume) in enumerate(found) if not volume]
@@ -109,7 +108,7 @@ def _hull(points: Array, planes: Array, epsilon: float) -> tuple[Array, float]:
     corners, volume = clipped_hull(points, planes, epsilon)
     if volume > 0:
         return corners, volume
-    # Nothing of it is left, or it is flat. A small core stands for it.
+    # The clipped hull is empty or flat, so use a small octahedron at the mean of the points.
     middle, radius = points.mean(axis=0), 0.05 * np.ptp(points, axis=0).max() + 10 * epsilon
     return middle + radius * np.concatenate([np.eye(3), -np.eye(3)]), 0.0
 
@@ -158,7 +157,7 @@ def _trimmed(first: Array, second: Array, epsilon: float) -> tuple[Array, Array]
     best = (ends - starts).argmin()
     if ends[best] <= starts[best]:
         return first, second
-    # If one hull is much the thinner, the other gives way.
+    # Each hull loses a share of the overlap in proportion to its width, so a thin one survives.
     widths = np.ptp(first @ normals[best]), np.ptp(second @ normals[best])
     offset = ends[best] - (ends[best] - starts[best]) * widths[0] / sum(widths)
     plane = np.append(normals[best], offset)[None]

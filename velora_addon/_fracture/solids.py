@@ -27,7 +27,7 @@ _SHEET_THICKNESS = 0.01
 _ROUNDING = 3e-7
 # Shells that are closer than this many times that error touch.
 _TOUCHING = 4
-_SIZES = 1e-5, 1e6
+_SIZES = 1e-5, 1e6  # in Blender units: the smallest and the largest mesh that can be cut
 
 
 @dataclass(frozen=True, eq=False)

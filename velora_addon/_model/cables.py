@@ -1,4 +1,4 @@
-"""Cables as plain data. Each is a row of capsules, whose axis is the description's vertical."""
+"""Cables as plain data. Each is a row of capsules, which lie along their local up axes."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ from .spatial import Array
 
 # For one object. Every segment is a body and a joint.
 MAX_SEGMENTS = 5000
-# What holds an end: a word, or the key of an object.
+# What holds an end: a value of its Start or End setting, or the session_uid of an object.
 Holder = Literal["AUTO", "WORLD", "FREE"] | int
 
 # The automatic length of a segment is this many thicknesses, or less in a tight bend, where

@@ -56,7 +56,7 @@ def in_background(work: Callable[..., _Result], *arguments: Any) -> Task[_Result
 
 
 def later(work: Callable[..., _Result], *arguments: Any) -> Task[_Result]:
-    """Return a task of one call."""
+    """Return a task that pauses once, and then returns the result of the call."""
     yield None
     return work(*arguments)
 

@@ -84,13 +84,15 @@ class _ObjectReader:
             require_length(environment.clock)
         self._scene, self._scenery, self._options = scene, scenery, options
         self._parts = parts_by_compound(scene, members)
+        # The objects that give another body its shape: compound parts and proxies.
         self._helpers = {part for each in self._parts.values() for part in each}
         self._members = members = [obj for obj in members if obj not in self._helpers]
         self._helpers.update(filter(None, map(proxy_of, members)))
         anchors = untyped_holders(members).intersection(scene.objects).difference(scenery)
         self._objects = [*members, *scenery, *anchors]
-        self._loose = [obj for obj in self._objects if not ragdoll_of(obj)]
+        self._outside_ragdolls = [obj for obj in self._objects if not ragdoll_of(obj)]
         targets = set(untyped_targets(scene))
+        # These get a body with no collider, for joints, cables and children to follow.
         self._shapeless = {
             *anchors,
             *filter(is_passable, members),
@@ -100,7 +102,7 @@ class _ObjectReader:
         self._motions: dict[int, Motion | None] = {}
         self._kept = options.kept or Kept()
         self._keepable: set[Any] = set()
-        self._unread: list[Any] = []  # those of `_loose` whose bodies are not kept
+        self._unread: list[Any] = []  # the objects whose bodies are not kept
         self._ragdolls: list[RagdollData] = []
         self._problems: list[Problem] = []
 
@@ -110,8 +112,10 @@ class _ObjectReader:
         self._problems += checks.check_scene(scene, set(self._scenery))
         self._problems += unrun_drivers(scene, self._scenery)
         yield None
-        yield from self._cutter.cut([o for o in self._loose if o.session_uid not in options.uncut])
-        yield from for_each("reading", self._find_kept, batches(self._loose, _BATCH))
+        yield from self._cutter.cut(
+            [o for o in self._outside_ragdolls if o.session_uid not in options.uncut]
+        )
+        yield from for_each("reading", self._find_kept, batches(self._outside_ragdolls, _BATCH))
         plain = yield from for_each("reading", self._read_plain, batches(self._unread, _BATCH))
         joint_objects = [] if options.is_part else joints_of(scene)
         yield None
@@ -124,7 +128,7 @@ class _ObjectReader:
         kept = self._kept.bodies
         bodies = [
             body
-            for obj in self._loose
+            for obj in self._outside_ragdolls
             for body in (read[obj] if obj in read else kept[obj.session_uid])
         ]
         self._keep(read, joint_objects)
@@ -158,19 +162,20 @@ class _ObjectReader:
                 self._unread.append(obj)
 
     def _keep(self, read: dict[Any, list[Body]], joint_objects: list[Any]) -> None:
-        """An object with a problem is read each time, which reports it again."""
+        """Add what was read to `Kept`, except objects with a problem, which must recur."""
         problems = (*self._problems, *self._reader.problems)
-        troubled = {name for problem in problems for name in problem.objects}
+        with_problems = {name for problem in problems for name in problem.objects}
         for obj, bodies in read.items():
             # Only a joint lets a body go without a collider.
             has_shape = bodies and bodies[0].shape.kind != "NONE"
-            if obj in self._keepable and has_shape and obj.name_full not in troubled:
+            if obj in self._keepable and has_shape and obj.name_full not in with_problems:
                 self._kept.bodies[obj.session_uid] = bodies
                 self._kept.motions[obj.session_uid] = self._motions[obj.session_uid]
-        for obj in self._only_joints(joint_objects):
+        for obj in self._joint_empties(joint_objects):
             self._kept.motions[obj.session_uid] = self._motions.get(obj.session_uid)
 
-    def _only_joints(self, joint_objects: list[Any]) -> set[Any]:
+    def _joint_empties(self, joint_objects: list[Any]) -> set[Any]:
+        """Return the joint objects that are empties, and have no other use."""
         return {obj for obj in joint_objects if obj.type == "EMPTY"}.difference(
             self._objects, self._helpers
         )
@@ -189,7 +194,7 @@ class _ObjectReader:
         scene, options, clock = self._scene, self._options, self._environment.clock
         armatures = [] if options.is_part else ragdolls_of(scene)
         extras = {*markers_of(joint_objects), *armatures, *self._helpers}.difference(self._objects)
-        for obj in self._only_joints(joint_objects):
+        for obj in self._joint_empties(joint_objects):
             if (key := obj.session_uid) in self._kept.motions:
                 self._motions[key] = self._kept.motions[key]
         placed = [
@@ -197,8 +202,10 @@ class _ObjectReader:
             for obj in (*self._objects, *extras)
             if obj not in plain and obj.session_uid not in self._motions
         ]
-        helped = bool(self._helpers)
-        evaluated = [obj for obj in self._unread if obj not in plain or _needs_others(obj, helped)]
+        has_helpers = bool(self._helpers)
+        evaluated = [
+            obj for obj in self._unread if obj not in plain or _needs_others(obj, has_helpers)
+        ]
         characters = [obj for obj in self._members if body_type(obj) == "CHARACTER"]
         placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
         with rest.at_rest(scene.objects if placed or evaluated or joint_objects else ()):
@@ -243,7 +250,7 @@ class _ObjectReader:
                 )
             except UnusableError as error:
                 self._problems.append(error.problem(obj.name_full))
-        begun = {obj: later(list[Body]) for obj in objects}
+        begun = {obj: later(list[Body]) for obj in objects}  # no bodies, if `_begin` fails
         for obj in objects:
             with self._reporting(obj):
                 begun[obj] = self._begin(obj)

@@ -5,8 +5,7 @@ from typing import Any
 
 import bpy
 
-from .._settings.body import is_passable
-from .body import body_settings, body_type, is_solid, role_of
+from .body import body_settings, body_type, is_passable, is_solid, role_of
 
 _SHAPELESS = ("NONE", "CHARACTER", "EMITTER")
 

@@ -35,7 +35,7 @@ def _end(name: str) -> Any:
     return EnumProperty(name=name, description=description, items=_ENDS, **SETTING)
 
 
-def _holder(name: str) -> Any:
+def _end_object(name: str) -> Any:
     def choose(settings: Any, context: Any) -> None:
         if getattr(settings, f"{name}_object"):
             setattr(settings, name, "OBJECT")
@@ -122,5 +122,5 @@ class VeloraCable(bpy.types.PropertyGroup):
         )
         start: _end("Start")
         end: _end("End")
-        start_object: _holder("start")
-        end_object: _holder("end")
+        start_object: _end_object("start")
+        end_object: _end_object("end")

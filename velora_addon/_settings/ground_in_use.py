@@ -1,4 +1,4 @@
-"""Remembers the untyped ground that was simulated, so that a Static ramp does not take it away."""
+"""Remembers the untyped meshes that were solid, so that a first, smaller Static one keeps them."""
 
 from dataclasses import dataclass, field
 from typing import Any

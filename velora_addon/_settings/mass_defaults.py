@@ -1,4 +1,4 @@
-"""Starts the settings that depend on mass from the body's, at the moment they are switched on.
+"""Gives forces and stiffnesses first values that suit the body's mass, as they are switched on.
 
 No fixed force suits both a die and the default cube, which weighs 8 tonnes. A value that was typed
 is never changed. The properties' declared defaults stay, since stored files rely on them.
@@ -22,7 +22,7 @@ _DAMPING_RATIO = 0.1
 
 
 def start_mass(settings: Any, context: Any) -> None:
-    """Start Mass from what the density gave, in the panel. Scripts rely on its default of 1 kg."""
+    """Set Mass to density x volume when the panel turns it on. Scripts keep its default of 1 kg."""
     is_click = context.area is not None and context.area.type == "PROPERTIES"
     if is_click and settings.use_mass and not settings.is_property_set("mass", ghost=False):
         settings.mass = _rounded(_mass_by_density(settings.id_data, context), 4)

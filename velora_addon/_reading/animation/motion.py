@@ -66,7 +66,7 @@ def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
         yield obj
 
 
-def holders(obj: Any) -> Iterator[bpy.types.Object]:
+def effective_ancestors(obj: Any) -> Iterator[bpy.types.Object]:
     """Yield the ancestors, counting the target of a Child Of constraint as a parent."""
     seen = {obj.session_uid}
     while True:

@@ -20,7 +20,14 @@ from ..._settings.body import body_settings, body_type, is_instance, is_solid
 from ..._settings.character import read_tuning
 from ..._settings.members import joints_of, ragdoll_of
 from .. import checks
-from ..animation.motion import Motion, holders, is_carried, may_move, require_finite, rounded
+from ..animation.motion import (
+    Motion,
+    effective_ancestors,
+    is_carried,
+    may_move,
+    require_finite,
+    rounded,
+)
 from ..geometry.deforming import DeformSamplingError, changes_shape, sample_points
 from ..geometry.keyed_scale import built_row, sized_rows, with_defined_rotations
 from ..geometry.meshes import Model
@@ -134,7 +141,7 @@ class BodyReader:
 
     def usable(self, obj: bpy.types.Object, kind: str, motion: Motion | None) -> Motion:
         is_dynamic = kind == "DYNAMIC"
-        if not is_dynamic and self._player and self._player in holders(obj):
+        if not is_dynamic and self._player and self._player in effective_ancestors(obj):
             raise UnusableError(
                 "It is a part of the player, and cannot collide while being carried.",
                 "Set its Type to None.",

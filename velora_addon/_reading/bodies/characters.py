@@ -14,14 +14,16 @@ from ..._model.spatial import Array
 from ..._settings.body import HAVE_GEOMETRY, body_settings, body_type
 from ..._settings.character import FORWARD_YAWS
 from ..._settings.members import is_vehicle
-from ..animation.motion import holders
+from ..animation.motion import effective_ancestors
 from ..animation.temporary_scene import temporary_scene
 from ..geometry.meshes import corners_of, matrix_of
 
 
 def character_of(obj: bpy.types.Object) -> bpy.types.Object | None:
     """Return the character that an object is, or is a part of."""
-    return next((each for each in (obj, *holders(obj)) if body_type(each) == "CHARACTER"), None)
+    return next(
+        (each for each in (obj, *effective_ancestors(obj)) if body_type(each) == "CHARACTER"), None
+    )
 
 
 def choose_player(view_layer: Any) -> bpy.types.Object | None:
@@ -37,7 +39,9 @@ def choose_player(view_layer: Any) -> bpy.types.Object | None:
 def choose_vehicle(view_layer: Any) -> bpy.types.Object | None:
     """Return the vehicle that is the active object or one of its ancestors, or None."""
     active = view_layer.objects.active
-    return next(filter(is_vehicle, (active, *holders(active))), None) if active else None
+    return (
+        next(filter(is_vehicle, (active, *effective_ancestors(active))), None) if active else None
+    )
 
 
 def model_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Object]:

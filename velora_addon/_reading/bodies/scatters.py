@@ -125,7 +125,7 @@ class ScatterReader:
         mesh: Mesh,
     ) -> Task[list[Body]]:
         """Return a body for each instance, and then one for the object's own mesh if it has one."""
-        bodies, faults, is_led = [], Counter[tuple[str, str]](), is_directed(obj)
+        bodies, faults, needs_path = [], Counter[tuple[str, str]](), is_directed(obj)
         faults["Its transform is not a finite number.", "Check its nodes."] = (
             history.most_not_finite
         )
@@ -141,7 +141,9 @@ class ScatterReader:
                     index = number if changes else member.index
                     body = yield from self._body(obj, index, member, template)
                     bodies.append(
-                        self._over_time(body, member) if changes else _carried(body, motion, is_led)
+                        self._over_time(body, member)
+                        if changes
+                        else _carried(body, motion, needs_path)
                     )
                 except UnusableError as error:
                     faults[error.cause, error.fix] += 1
@@ -281,12 +283,12 @@ class ScatterReader:
             self._bodies.report("NOTICE", obj, cause, "Bake the zone to scrub and to render.")
 
 
-def _carried(body: Body, motion: Motion, is_led: bool) -> Body:
+def _carried(body: Body, motion: Motion, needs_path: bool) -> Body:
     """Give an instance that never changes the motion of its object.
 
     Thousands of full paths take much memory, so a path is cut at the release if no more is needed.
     """
-    is_free = body.type == "dynamic" and not is_led and "follow" not in body.overrides
+    is_free = body.type == "dynamic" and not needs_path and "follow" not in body.overrides
     later: Array = motion.path[1 : body.release_step + 1 if is_free else None]
     if not len(later):
         return body

@@ -24,7 +24,7 @@ from ..._model.spatial import Array
 from ..._settings.body import body_type
 from ..._settings.members import cable_of
 from .. import checks
-from ..animation.motion import Motion, holders
+from ..animation.motion import Motion, effective_ancestors
 from ..bodies.body import BodyReader
 from ..bodies.physics import read_physics
 from ..bodies.scatters import instance_key
@@ -46,11 +46,11 @@ def untyped_holders(objects: list[Any]) -> set[Any]:
 
 
 def _holder_object(settings: Any, end: str) -> Any:
-    """An object that a dynamic body carries, such as a hook's empty, stands for that body."""
+    """Return the object that holds an end. An untyped child of a dynamic body means that body."""
     obj = getattr(settings, f"{end}_object") if getattr(settings, end) == "OBJECT" else None
     if obj is None or body_type(obj) != "NONE":
         return obj
-    return next((each for each in holders(obj) if body_type(each) == "DYNAMIC"), obj)
+    return next((each for each in effective_ancestors(obj) if body_type(each) == "DYNAMIC"), obj)
 
 
 def _holder(settings: Any, end: str) -> Holder:

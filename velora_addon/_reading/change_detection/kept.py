@@ -27,7 +27,10 @@ class Kept:
 
 
 def can_keep(obj: Any) -> bool:
-    """Whether its bodies depend only on data-blocks that it refers to, and are all that it adds."""
+    """Whether an object's bodies can be reused until a data-block that it refers to changes.
+
+    They cannot if they have other inputs, or if reading it also gives bonds or a cable.
+    """
     # A metaball's mesh depends on the others of its family.
     if obj.type in ("META", "ARMATURE") or obj.instance_type != "NONE" or obj.rigid_body:
         return False

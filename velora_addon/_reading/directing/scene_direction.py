@@ -18,7 +18,7 @@ from ..._model.spatial import Array
 from ..._settings.members import absorbers_of, fields_of, group_of
 from ..animation import scene_keys
 from ..animation.keyed_settings import Columns, sample_settings
-from ..animation.motion import Motion, holders, may_move, sample
+from ..animation.motion import Motion, effective_ancestors, may_move, sample
 from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..geometry.meshes import mesh_of_object
@@ -118,7 +118,7 @@ def _fields(
             continue
         if obj.field and obj.field.use_absorption:
             field = replace(field, absorbers=tuple(a for k, a in absorbers.items() if k != key))
-        carriers = (movers.get(each.session_uid) for each in (obj, *holders(obj)))
+        carriers = (movers.get(each.session_uid) for each in (obj, *effective_ancestors(obj)))
         if carrier := next(filter(None, carriers), None):
             path = spatial.relative(*padded_to_longest(carrier.path, field.path))
             field = replace(field, path=path, carrier=carrier.key)

@@ -13,7 +13,7 @@ from ..._model.direction import BodyDirection, TriggerAction
 from ..._model.problems import Problem
 from ..._settings.body import body_type, role_of
 from ..._settings.members import action_of
-from ..animation.motion import holders
+from ..animation.motion import effective_ancestors
 
 # A pose that differs from the first by less than this has not begun to move.
 _STILL = 1e-6
@@ -24,7 +24,7 @@ def triggered_objects(scene: bpy.types.Scene) -> dict[Any, list[Any]]:
     targets = {settings.target for obj in scene.objects if (settings := action_of(obj))} - {None}
     groups: dict[Any, list[Any]] = {}
     for obj in scene.objects if targets else ():
-        for target in targets.intersection((obj, *holders(obj))):
+        for target in targets.intersection((obj, *effective_ancestors(obj))):
             groups.setdefault(target, []).append(obj)
     return groups
 
@@ -36,7 +36,7 @@ def untyped_targets(scene: bpy.types.Scene) -> list[Any]:
 
 def collectible_of(obj: Any) -> Any:
     """Return the collectible trigger that an object is, or is a descendant of."""
-    chain = (obj, *holders(obj))
+    chain = (obj, *effective_ancestors(obj))
     return next((each for each in chain if (own := action_of(each)) and own.is_collectible), None)
 
 

@@ -95,7 +95,7 @@ def _solid_of(scene: Any, source: Source) -> Task[Solid]:
 
 
 def _origin(source: Source) -> dict[str, Any]:
-    """Return what tells, in any Blender, whether a source is the one that was cut."""
+    """Return the notes that identify a source: its hashes, and measures for other Blenders."""
     points, triangles = source.mesh.points, source.mesh.triangles
     areas = np.linalg.norm(area_vectors(points, triangles), axis=1)
     middle = areas @ points[triangles].mean(axis=1) / max(areas.sum(), 1e-300)

@@ -76,7 +76,7 @@ def _union(scene: Any, solid: Solid, operands: list[Array]) -> Solid | None:
         return None
     rows = found.attributes[_SOURCE].values.ravel()
     result = replace(solid, points=found.points, triangles=found.triangles, sources=rows)
-    # A solver that fails returns its first operand, so check that nothing of the others is lost.
+    # A Boolean that fails returns its first operand, so check that nothing of the others is lost.
     is_whole = (
         result.is_closed and result.volume < 1.001 * solid.volume and _contains(result, solid)
     )

@@ -166,7 +166,7 @@ def _unbroken(whole: Body, pieces: list[Body]) -> Body:
 
 
 def require_breakable(obj: Any) -> None:
-    """Raise `UnusableError` if the object has a part in the simulation that pieces cannot play."""
+    """Raise `UnusableError` if the object must stay one body."""
     if is_vehicle(obj):
         raise UnusableError("A vehicle's chassis must stay one body.", "Turn Vehicle off.")
     if is_compound(obj):

@@ -54,7 +54,7 @@ class Source:
 
     @cached_property
     def placings(self) -> Array:
-        """The rows that come from transforms, and so change a little whenever the object moves."""
+        """The stretch, the focus and the points, whose rounding changes when the object moves."""
         focus = [] if self.options.focus is None else [self.options.focus]
         return np.array([*self.stretch, *focus, *self.options.points])
 

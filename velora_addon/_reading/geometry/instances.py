@@ -54,7 +54,7 @@ class Instances:
     attributes: Attributes = field(default_factory=dict)
 
     def snapshot(self) -> Snapshot:
-        """With indices for ids."""
+        """Return them as a `Snapshot`, in which each instance has its index for an id."""
         return Snapshot(
             self.matrices,
             np.arange(len(self.matrices)),

@@ -23,9 +23,8 @@ _MAX_SPEED = 1e6
 
 class AttributeChecker:
     def __init__(self) -> None:
-        self._wrong_types: dict[
-            str, tuple[str, str]
-        ] = {}  # by name: the type found and the one wanted
+        # By attribute name: the type that it has, and the one that it should have.
+        self._wrong_types: dict[str, tuple[str, str]] = {}
         self._bad_counts: dict[str, int] = {}
         self._unknown: set[str] = set()
 

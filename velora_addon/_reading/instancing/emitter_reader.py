@@ -25,7 +25,14 @@ from ..._settings.body import (
     is_solid,
 )
 from ..._settings.members import direction_of, fracture_of
-from ..animation.motion import Motion, holders, require_finite, rounded, sample, sample_moving
+from ..animation.motion import (
+    Motion,
+    effective_ancestors,
+    require_finite,
+    rounded,
+    sample,
+    sample_moving,
+)
 from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..bodies.physics import read_physics
@@ -49,8 +56,9 @@ _NUMBERS = (
     "random_rotation",
     "size_variation",
 )
-# What a body never takes from its source, and what it never has at all.
+# The settings that an emitted body takes only from the emitter, and never from its source.
 _NOT_INHERITED = ("velocity", "spin")
+# The settings that do not apply to emitted bodies, with the values that turn them off.
 _UNUSED: dict[str, Any] = {
     "start_asleep": False,
     "is_trigger": False,
@@ -120,7 +128,7 @@ class _EmitterReader:
         settings, clock = body_settings(obj).emitter, self._environment.clock
         full = motion.stretch[built_row(motion.stretch)]
         path = with_defined_rotations(motion.path, motion.stretch)
-        carriers = (self._movers.get(each.session_uid) for each in holders(obj))
+        carriers = (self._movers.get(each.session_uid) for each in effective_ancestors(obj))
         if carrier := next(filter(None, carriers), None):
             path = spatial.relative(*padded_to_longest(carrier.path, path))
         start, end = (

@@ -60,13 +60,13 @@ class _Log:
 
 class History:
     def __init__(
-        self, name: str, release_of: Callable[[InstanceGeometry], float], is_led: bool
+        self, name: str, release_of: Callable[[InstanceGeometry], float], needs_path: bool
     ) -> None:
         """`release_of` gives the frame of release without an attribute: infinite if not dynamic.
 
-        `is_led` says that released instances still need the poses that their nodes give them.
+        `needs_path` says that released instances still use the poses that their nodes give them.
         """
-        self._name, self._release_of, self._is_led = name, release_of, is_led
+        self._name, self._release_of, self._needs_path = name, release_of, needs_path
         self._frame, self._geometries = -1, list[InstanceGeometry]()
         self._keys, self._present = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.intp)
         self._transforms, self._settings = _Log(), dict[str, _Log]()
@@ -84,8 +84,8 @@ class History:
         members, is_new = self._match(snapshot, rows)
         is_held = np.isinf(self._column("release", np.inf)[members])
         self._release(members, is_new, is_held & matrices[..., :3].any(axis=(1, 2)), values)
-        self._is_led |= "follow" in values
-        self._note_transforms(members, is_new, is_held | self._is_led, matrices)
+        self._needs_path |= "follow" in values
+        self._note_transforms(members, is_new, is_held | self._needs_path, matrices)
         for name in values.keys() & ("mass", "density"):
             self._column(name, np.nan)[members[is_new]] = values[name][is_new]
         for name in values.keys() & _CHANGING:
@@ -166,7 +166,10 @@ class History:
     def _release(
         self, members: Array, is_new: Array, may_go: Array, values: dict[str, Array]
     ) -> None:
-        """The attribute is read until it has come, so nodes may decide it as they go."""
+        """Release the members that are due.
+
+        The release attribute is read at every frame until then, so nodes may still change it.
+        """
         frame, wanted = self._frame, self._column("own_release", 0.0)[members]
         if "release" in values:
             wanted = np.where(
@@ -183,15 +186,17 @@ class History:
             self._column(name, np.nan, 3)[members[may_go]] = values[name][may_go]
 
     def release_as_planned(self) -> None:
-        """Call if no later frame differs from the last."""
+        """Give each member that is still held the release frame that it last asked for."""
         releases = self._column("release", np.inf)
         np.copyto(releases, self._column("planned", 0.0), where=np.isinf(releases))
 
-    def _note_transforms(self, members: Array, is_new: Array, is_led: Array, now: Array) -> None:
+    def _note_transforms(
+        self, members: Array, is_new: Array, needs_path: Array, now: Array
+    ) -> None:
         latest, noted_at = self._column("matrix", 0.0, 3, 4), self._column("noted_at", 0)
         before = latest[members]
         differs = (before != now).any(axis=(1, 2))
-        changed = is_new | (differs & is_led)
+        changed = is_new | (differs & needs_path)
         if len(rows := np.flatnonzero(differs & ~changed)):
             old, new = (
                 each[rows, :, :3].swapaxes(1, 2) @ each[rows, :, :3] for each in (before, now)

@@ -1,4 +1,4 @@
-"""Turns what an instance did and asked for into the fields of its body."""
+"""Turns the `velora_*` attributes of an instance into the settings of its body."""
 
 from dataclasses import replace
 from typing import Any

@@ -127,7 +127,7 @@ def _add_glue(
 
 
 def _material(one: Body, other: Body, options: dict[str, Any]) -> dict[str, Any]:
-    """A bond's other strengths, which are those of the weaker side."""
+    """Return a bond's shear and compression strengths and toughness, from its weaker side."""
     glue = min(filter(None, (one.physics.glue, other.physics.glue)), key=lambda it: it.strength)
     strength = options["strength"]
     return {

@@ -14,7 +14,7 @@ BondOptions = tuple[int, int, dict[str, Any]]
 
 # The share of the bonds that a bar crosses, which is about three for each piece.
 _REINFORCED_SHARE = 0.25
-# In sides of its face: how far a bar draws out, and the lever of the torque that bends it.
+# As fractions of sqrt(bond area): how far a bar can slip, and the lever arm of its bending torque.
 _SLIP, _BENDING = 0.3, 0.03
 # The share of its tearing force at which a bar yields.
 _YIELD = 0.3
@@ -31,7 +31,7 @@ def reinforcement(fractures: list[Fracture], bodies: list[Body]) -> list[BondOpt
     """Return the keywords of a `SixDofJoint` for each bar, in the same order.
 
     The bars cross the largest faces, and share the strength of them all. Once its bond has broken,
-    a bar bends and draws out against friction, and tears when it can draw out no farther.
+    a bar bends and slips against friction, and tears at the limit of its slip.
     """
     rows = {body.key: row for row, body in enumerate(bodies) if body.piece}
     bars = []

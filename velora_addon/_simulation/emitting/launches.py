@@ -1,4 +1,4 @@
-"""Draws where and how an emitter's bodies start."""
+"""Samples the random poses and velocities with which an emitter's bodies start."""
 
 from typing import NamedTuple
 

@@ -22,7 +22,7 @@ from .templates import Template, origins_of
 # row, plus four for each body that has just fallen due, and after _MAX_MISSES at the most.
 _MIN_MISSES, _MAX_MISSES = 24, 400
 _BATCH = 96  # the fewest places that are drawn at a time, since each call to NumPy is slow
-# In steps. A birth is at least this long after a step, so that its frame is later in float32 too.
+# In steps. A birth is at least this long after a step, so that float32 frames tell the two apart.
 _EARLIEST = 0.02
 
 

@@ -43,7 +43,7 @@ class OverlapMonitor:
         self._points_read = 0
         self._found: list[_Overlap] = []
         self.problems: list[Problem] = []
-        # The step of each update, with the last three as it left them.
+        # The step of each update, with `_points_read`, `_found` and `problems` after it.
         self._history: list[tuple[int, int, list[_Overlap], list[Problem]]] = []
 
     def resume(self, earlier: "OverlapMonitor", step: int) -> None:
@@ -104,8 +104,7 @@ class OverlapMonitor:
     def _coincident(self, released: Collection[int], poses: Array) -> tuple[str, ...]:
         """Return the names of the bodies that start in a crowd.
 
-        A crowd is `_CROWD` or more centres in one grid cell no larger than those
-        bodies.
+        A crowd is `_CROWD` or more centres in one grid cell no larger than those bodies.
         """
         rows = [row for row in released if self._bodies[row].physics.layers]
         if len(rows) < _CROWD:

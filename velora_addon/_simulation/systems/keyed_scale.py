@@ -85,12 +85,12 @@ class KeyedScaleSystem(BlenderOnlySystem):
 
     def pre_step(self, time: StepTime) -> None:
         if self._pairs:
-            self._lift_points(time)
+            self._lift_from_floor(time)
             self._resize(time.step, time.row + 1)
             if (self._pushes_until > self._world.time).any():
                 self._speeds = self._batch.peak_speeds()
 
-    def _lift_points(self, time: StepTime) -> None:
+    def _lift_from_floor(self, time: StepTime) -> None:
         """Raise bodies that are released with no size. One may lie exactly in a thin floor."""
         for index in np.flatnonzero(self._lift_steps == time.step).tolist():
             body, rigid = self._pairs[index]
