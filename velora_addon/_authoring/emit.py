@@ -14,7 +14,7 @@ from .._reading.environment import read_environment
 from .._reading.geometry.visible import visible_meshes
 from .._settings.body import body_settings, body_type, is_solid
 from .._settings.scene import first_frame
-from .tools import collection_for, require_object_mode
+from .tools import collection_for, require_object_mode, select_only
 
 # The share of a disc that newborn bodies may cover while they fall clear of it.
 _COVERAGE = 0.2
@@ -60,10 +60,7 @@ def emit(context: Any, count: int, frames: int) -> Any:
             body_settings(obj).type = "NONE"
         obj.hide_render = True
         obj.hide_set(True)
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    emitter.select_set(True)
-    context.view_layer.objects.active = emitter
+    select_only(context, [emitter])
     return emitter
 
 

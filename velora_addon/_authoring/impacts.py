@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .._bpy_helpers.meshes import write_attribute
 from .._bpy_helpers.nodes import NodeTreeBuilder
 from .._model.joints import Break
 from .._model.problems import RefusedError
@@ -17,6 +18,7 @@ from .._reading.reader import read_timeline
 from .._settings.members import IMPACTS_MARK, is_impact_cloud
 from .._settings.scene import is_baked, scene_settings
 from .._simulation.cache import SimulationCache
+from .._simulation.monitors.breaks import first_whole_frame
 from .._simulation.monitors.impacts import Impact, ImpactLog
 
 _VERSION = 1
@@ -106,15 +108,11 @@ def write_cloud(scene: Any, impacts: list[Impact]) -> bpy.types.Object:
     mesh[IMPACTS_MARK] = _VERSION
     mesh.clear_geometry()
     mesh.vertices.add(len(impacts))
-    mesh.vertices.foreach_set(
-        "co", np.array([each.position for each in impacts], np.float32).ravel()
-    )
+    write_attribute(mesh, "position", "FLOAT_VECTOR", np.array([each.position for each in impacts]))
     for name in ("frame", "speed", "impulse", "normal"):
-        kind, field = ("FLOAT_VECTOR", "vector") if name == "normal" else ("FLOAT", "value")
-        label = f"impact_{name}"
-        attribute = mesh.attributes.get(label) or mesh.attributes.new(label, kind, "POINT")
-        values = np.array([getattr(each, name) for each in impacts], dtype=np.float32)
-        attribute.data.foreach_set(field, values.ravel())
+        kind = "FLOAT_VECTOR" if name == "normal" else "FLOAT"
+        values = np.array([getattr(each, name) for each in impacts])
+        write_attribute(mesh, f"impact_{name}", kind, values)
     mesh.update()
     return obj  # type: ignore[no-any-return]
 
@@ -147,8 +145,7 @@ def write_markers(scene: Any, impacts: list[Impact], gap: int, meters: float) ->
     taken: set[int] = set()
     count = 0
     for each in sorted(impacts, key=lambda each: -each.speed):
-        # Round up to the first whole frame at which the contact is visible.
-        if (frame := math.ceil(each.frame - 1e-6)) not in taken:
+        if (frame := first_whole_frame(each.frame)) not in taken:
             taken.update(range(frame - gap + 1, frame + gap))
             name = f"{_MARKER}{each.speed * meters:.2g} m/s, {each.objects[0]}"
             scene.timeline_markers.new(name, frame=frame).select = False

@@ -24,7 +24,7 @@ from .._settings.body import body_settings
 from .._settings.members import fracture_of, joints_of
 from .._settings.scene import first_frame
 from .selection import copy_group
-from .tools import collection_for, require_object_mode
+from .tools import collection_for, require_object_mode, select_only
 
 
 def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
@@ -63,11 +63,7 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
     ]
     points.discard_unused()
     context.view_layer.update()
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    for obj in made:
-        obj.select_set(True)
-    context.view_layer.objects.active = made[0]
+    select_only(context, made)
     cause = "Its pieces are now glued with one strength, without paint, grain, chunks or bars."
     notice = Problem("NOTICE", varied, cause, "Set the glue's Strength on each piece.")
     return len(made), [notice] if varied else []

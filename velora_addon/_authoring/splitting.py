@@ -14,6 +14,7 @@ import numpy as np
 from mathutils import Matrix, Vector, kdtree
 
 from .._bpy_helpers.curves import animated_channels
+from .._bpy_helpers.meshes import edges_of, rows_of
 from .._channels import deltas, rest
 from .._channels.constraints import users_constraints
 from .._channels.placing import at_first_frame
@@ -122,10 +123,8 @@ def _piece_count(obj: Any, graph: Any) -> int:
 
 
 def _topology(mesh: Any) -> Topology:
-    edges = np.empty((len(mesh.edges), 2), dtype=np.int32)
-    mesh.edges.foreach_get("vertices", edges.ravel())
     found = read_mesh(mesh)
-    return Topology(found.points, edges, found.triangles)
+    return Topology(found.points, edges_of(mesh), found.triangles)
 
 
 def _links(mesh: Any, splits_sheets: bool) -> Array:
@@ -144,7 +143,7 @@ def _add_links(mesh: Any, links: Array) -> None:
     """
     if not len(links):
         return
-    edges = np.concatenate([_topology(mesh).edges, links]).astype(np.int32)
+    edges = np.concatenate([edges_of(mesh), links]).astype(np.int32)
     is_link = (np.arange(len(edges)) >= len(mesh.edges)).astype(np.int32)
     mesh.edges.add(len(links))
     mesh.edges.foreach_set("vertices", edges.ravel())
@@ -185,9 +184,7 @@ def _restore_normals(mesh: Any) -> None:
 
 
 def _vectors(items: Any, name: str = "vector") -> Array:
-    values = np.empty((len(items), 3), dtype=np.float32)
-    items.foreach_get(name, values.ravel())
-    return values
+    return rows_of(items, name, 3, np.float32)
 
 
 def _select(objects: set[Any], context: Any) -> None:

@@ -1,4 +1,4 @@
-"""Helpers that the authoring tools share: mode checks, and the creation of new objects."""
+"""Helpers that the authoring tools share: mode checks, new objects and the selection."""
 
 from typing import Any
 
@@ -35,3 +35,12 @@ def add_joint(name: str, kind: str, body: Any, base: Any, collection: Any, size:
     joint = body_settings(empty).joint
     joint.type, joint.body, joint.base = kind, body, base
     return empty
+
+
+def select_only(context: Any, objects: list[Any]) -> None:
+    """Replace the selection by these objects, and make the first one active."""
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    context.view_layer.objects.active = objects[0]

@@ -9,7 +9,7 @@ import numpy as np
 from .._model.problems import RefusedError
 from .._settings.body import body_settings, body_type
 from .bounds import boxes_of
-from .tools import collection_for, require_object_mode
+from .tools import collection_for, require_object_mode, select_only
 
 # The box's size as a multiple of the selection's width (its middle AABB extent), so that one sweep
 # along the selection touches every body.
@@ -32,10 +32,7 @@ def add_trigger(context: Any) -> tuple[bpy.types.Object, int]:
     body_settings(trigger).type = "TRIGGER"
     for obj in bodies:
         body_settings(obj).direction.wake_trigger = trigger
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    trigger.select_set(True)
-    context.view_layer.objects.active = trigger
+    select_only(context, [trigger])
     return trigger, len(bodies)
 
 

@@ -34,6 +34,14 @@ def rotation_channel(mode: str) -> str:
     return f"rotation_{'euler' if is_euler(mode) else mode.lower()}"
 
 
+def value_at(block: Any, path: str) -> Any:
+    """Return the value at a data path, or None if the path is invalid."""
+    try:
+        return block.path_resolve(path)
+    except ValueError:
+        return None
+
+
 def curves_of(holder: Any, create: bool = False) -> Any:
     """Return the F-curves that an ID's animation data, or one NLA strip, plays from its action."""
     action = holder.action

@@ -90,6 +90,10 @@ def attribute_rows(attribute: Any) -> Array:
     return rows_of(attribute.data, *ATTRIBUTE_VALUES[attribute.data_type])
 
 
+def edges_of(mesh: Any) -> Array:
+    return rows_of(mesh.edges, "vertices", 2, np.int32)
+
+
 def read_mesh_data(mesh: Any) -> MeshData:
     """Return a mesh as triangles. Edge attributes and internal ones are left out."""
     if mesh is None or not len(mesh.loop_triangles):

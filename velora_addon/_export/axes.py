@@ -39,9 +39,7 @@ def to_y_up(description: Description) -> Description:
         description,
         environment=replace(environment, gravity=_triple(environment.gravity)),
         bodies=[_body(body) for body in description.bodies if body.key not in wheels],
-        behaviors=description.behaviors.converted(
-            lambda vectors: _columns(vectors, (0, 2, 1), (2,))
-        ),
+        behaviors=description.behaviors.converted(_vectors),
         joints=[_joint(joint) for joint in description.joints],
         direction=_direction(description.direction),
         fractures=[_fracture(each) for each in description.fractures],
@@ -56,7 +54,7 @@ def _direction(direction: Direction) -> Direction:
     """Fields and absorbers keep their local axes, as joints do."""
 
     def vectors(rows: Array | None) -> Array | None:
-        return None if rows is None else _columns(rows, (0, 2, 1), (2,))
+        return None if rows is None else _vectors(rows)
 
     def placed(part: Any) -> Any:
         return replace(part, path=spatial.compose(_RELABEL, part.path))
@@ -79,7 +77,7 @@ def _direction(direction: Direction) -> Direction:
 
 def _fracture(fracture: Fracture) -> Fracture:
     bonds = fracture.bonds
-    centers, normals = (_columns(each, (0, 2, 1), (2,)) for each in (bonds.centers, bonds.normals))
+    centers, normals = (_vectors(each) for each in (bonds.centers, bonds.normals))
     return replace(fracture, bonds=replace(bonds, centers=centers, normals=normals))
 
 
@@ -116,21 +114,25 @@ def _shape(shape: Shape) -> Shape:
 def _relabelled(shape: Shape) -> Shape:
     original = linear_map = None
     if shape.original and shape.linear_map is not None:
-        rows = _columns(shape.linear_map, (0, 2, 1), (2,))
-        original, linear_map = _shape(shape.original), _columns(rows.T, (0, 2, 1), (2,)).T
+        rows = _vectors(shape.linear_map)
+        original, linear_map = _shape(shape.original), _vectors(rows.T).T
     return replace(
         shape,
         size=shape.size[[0, 2, 1]],
-        center=_columns(shape.center, (0, 2, 1), (2,)),
+        center=_vectors(shape.center),
         rotation=_columns(shape.rotation, (0, 2, 1, 3), (2,)),
-        points=_columns(shape.points, (0, 2, 1), (2,)),
-        parts=tuple(_columns(part, (0, 2, 1), (2,)) for part in shape.parts),
-        capsules=_columns(shape.capsules, (0, 2, 1), (2,)),
+        points=_vectors(shape.points),
+        parts=tuple(_vectors(part) for part in shape.parts),
+        capsules=_vectors(shape.capsules),
         solid=shape.solid and shape.solid.placed(rotation=(-(0.5**0.5), 0, 0, 0.5**0.5)),
         pieces=tuple((_shape(each), poses_to_y_up(pose)) for each, pose in shape.pieces),
         original=original,
         linear_map=linear_map,
     )
+
+
+def _vectors(values: Array) -> Array:
+    return _columns(values, (0, 2, 1), (2,))
 
 
 def _columns(values: Array, order: tuple[int, ...], negated: tuple[int, ...]) -> Array:

@@ -7,7 +7,7 @@ from .._model.spatial import Array
 from .._settings.body import body_type, role_of
 from .._settings.members import is_field, joint_type
 from .._settings.scene import first_frame
-from .animation.motion import is_plain, sample, sample_plain
+from .animation.motion import sample
 from .animation.temporary_scene import temporary_scene
 from .directing.trigger_actions import triggered_objects
 
@@ -28,9 +28,8 @@ def level_markers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
 
 def read_markers(scene: bpy.types.Scene) -> dict[bpy.types.Object, Array]:
     """Return the pose of each at the first frame."""
-    objects = level_markers(scene)
-    motions = sample_plain(list(filter(is_plain, objects)))
-    if others := [obj for obj in objects if not is_plain(obj)]:
-        with rest.at_rest(scene.objects), temporary_scene(scene, others) as temporary:
-            motions |= sample(temporary, others, [first_frame(scene)])
+    if not (objects := level_markers(scene)):
+        return {}
+    with rest.at_rest(scene.objects), temporary_scene(scene, objects) as temporary:
+        motions = sample(temporary, objects, [first_frame(scene)])
     return {obj: motion.path[0] for obj in objects if (motion := motions.get(obj.session_uid))}

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..._bpy_helpers.curves import drivers_of, every_driver
+from ..._bpy_helpers.curves import drivers_of, every_driver, value_at
 from ..._model.problems import Problem
 from ..._settings.assemblies import parts_by_compound, proxy_of
 from ..._settings.body import body_type, role_of
@@ -61,7 +61,7 @@ def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[P
 
 def _problem(block: Any, curve: Any, objects: list[Any]) -> Problem:
     path = curve.data_path
-    is_array = hasattr(_value(block, path), "__len__")
+    is_array = hasattr(value_at(block, path), "__len__")
     driver = f'{path}{f"[{curve.array_index}]" * is_array} of "{block.name_full}"'
     if bpy.app.autoexec_fail:
         cause = f"The file's scripts are off, so the Python driver on {driver} did not run."
@@ -70,13 +70,6 @@ def _problem(block: Any, curve: Any, objects: list[Any]) -> Problem:
         cause = f"The Python driver on {driver} failed, so that value does not change."
         fix = "Correct its expression, or enable the add-on that it needs."
     return Problem("WARNING", tuple(obj.name_full for obj in objects), cause, fix)
-
-
-def _value(block: Any, path: str) -> Any:
-    try:
-        return block.path_resolve(path)
-    except ValueError:
-        return None
 
 
 def _needs_python(curve: Any) -> bool:

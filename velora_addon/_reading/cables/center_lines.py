@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.meshes import edges_of
 from ..._model.spatial import Array
 from ..animation.temporary_scene import temporary_scene
 from ..geometry.meshes import read_mesh
@@ -33,8 +34,7 @@ def center_lines(scene: Any, obj: Any, frame: float) -> list[Array]:
 
 def _polylines(mesh: Any) -> list[Array]:
     """Blender numbers the vertices of each spline in a row, and lists its edges in order."""
-    points, edges = read_mesh(mesh).points, np.empty((len(mesh.edges), 2), dtype=np.int32)
-    mesh.edges.foreach_get("vertices", edges.ravel())
+    points, edges = read_mesh(mesh).points, edges_of(mesh)
     edges.sort(axis=1)
     is_step = edges[:, 1] == edges[:, 0] + 1
     starts, closed = np.setdiff1d(np.arange(len(points)), edges[is_step, 1]), edges[~is_step, 0]

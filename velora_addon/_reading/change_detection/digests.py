@@ -21,6 +21,7 @@ from ..._bpy_helpers.curves import (
     is_bake,
     is_baked_curve,
     live_curves,
+    value_at,
 )
 from ..._channels import bones, deltas, points
 from ..._channels.constraints import BAKE, named, users_constraints
@@ -314,14 +315,7 @@ def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
             owner, name = found
             prop = owner.bl_rna.properties.get(name)
             if prop is None or not prop.is_readonly:
-                yield owner, name, _value(start, path)
-
-
-def _value(block: Any, path: str) -> Any:
-    try:
-        return block.path_resolve(path)
-    except ValueError:
-        return None
+                yield owner, name, value_at(start, path)
 
 
 def _pixels(image: Any) -> object:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ..._bpy_helpers.meshes import rows_of
 from .ignored import ADDED_WITH_A_DEFAULT, counts, names_of
 
 # Collections of these types can be long, so they are read with one `foreach_get` per property.
@@ -106,9 +107,7 @@ def plain(value: Any) -> object:
 
 
 def array_of(items: Any, name: str, width: int = 1, dtype: Any = np.float32) -> Any:
-    values = np.empty(len(items) * width, dtype=dtype)
-    items.foreach_get(name, values)
-    return values
+    return rows_of(items, name, width, dtype).ravel()
 
 
 def checksum(values: Any) -> bytes:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._bpy_helpers.meshes import edges_of, rows_of
 from ..._model import spatial
 from ..._model.direction import Sites
 from ..._model.problems import UnusableError
@@ -32,14 +33,11 @@ def _sites_of(mesh: Any, to_field: Array, field: Any) -> Sites:
     if not np.isfinite(points).all():
         raise UnusableError("The field's mesh has a vertex that is not finite.", "Delete it.")
     if field.shape == "SURFACE":
-        edges = np.empty((len(mesh.edges), 2), dtype=np.int32)
-        mesh.edges.foreach_get("vertices", edges.ravel())
         # A mirrored object's faces still point outwards.
         triangles = found.triangles[:, :: -1 if np.linalg.det(to_field) < 0 else 1]
-        indices = triangles if len(triangles) else edges[:, [0, 1, 1]]
+        indices = triangles if len(triangles) else edges_of(mesh)[:, [0, 1, 1]]
         return Sites(points, indices if len(indices) else None)
-    normals = np.empty(points.shape, dtype=np.float32)
-    mesh.vertex_normals.foreach_get("vector", normals.ravel())
+    normals = rows_of(mesh.vertex_normals, "vector", 3, np.float32)
     axes = spatial.normalized(normals @ np.linalg.pinv(to_field))
     rows = np.arange(len(points))
     if field.type != "HARMONIC" and len(rows) > _MAX_POINTS:

@@ -90,4 +90,5 @@ def _triple(vector: core.Vec3) -> Triple:
 
 
 def first_whole_frame(frame: float) -> int:
+    """Return the first whole frame that shows an event."""
     return math.ceil(frame - 1e-6)
