@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,8 @@ from .peers.scenes import pile
 
 FRAMES = 250
 NUMBERS = itertools.count()
+OPTIONS = argparse.ArgumentParser(add_help=False)
+OPTIONS.add_argument("--blender", action="store_true", help="time Blender's own bake as well")
 
 
 def timed(label: str, work: Callable[[], object]) -> tuple[float, float]:
@@ -89,7 +91,7 @@ def to_keyframes(objects: list[Any]) -> None:
         bpy.ops.rigidbody.bake_to_keyframes(frame_start=1, frame_end=FRAMES)
 
 
-def bake(with_blender: bool) -> None:
+def bake() -> None:
     """1,000 mixed bodies dropped into a bin. Both get the same objects, shapes and settings."""
     scene = replace(pile(0.5), seconds=(FRAMES - 1) / Simulation.rate)
     objects: list[Any] = Simulation(scene, threads=1).objects
@@ -102,7 +104,7 @@ def bake(with_blender: bool) -> None:
         settings.friction, settings.restitution = scene.friction, scene.restitution
         settings.drag = settings.angular_drag = scene.damping
     ours = timed("Velora, Bake", bpy.ops.velora.bake)  # type: ignore[attr-defined]
-    if not with_blender:
+    if not OPTIONS.parse_known_args()[0].blender:
         return
     velora_addon.unregister()
     simulation = Simulation(scene, threads=1)
@@ -250,10 +252,14 @@ def deform() -> None:
     timed("Bake 100 crates on a waving sheet", bpy.ops.velora.bake)  # type: ignore[attr-defined]
 
 
-def run_named(description: str | None, *runs: Callable[[], None]) -> None:
+def run_named(
+    description: str | None,
+    *runs: Callable[[], None],
+    options: Sequence[argparse.ArgumentParser] = (),
+) -> None:
     """Run those that the command line names, or all in order, with the add-on on. Then exit."""
     by_name = {each.__name__: each for each in runs}
-    parser = argparse.ArgumentParser(description=description)
+    parser = argparse.ArgumentParser(description=description, parents=options)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(by_name)}; by default all")
     names = parser.parse_args().names
     if unknown := set(names) - by_name.keys():
@@ -266,28 +272,5 @@ def run_named(description: str | None, *runs: Callable[[], None]) -> None:
     os._exit(0)  # some versions of bpy crash as Python shuts down
 
 
-def main() -> None:
-    parts: dict[str, Callable[[], None]] = {
-        "bake": lambda: bake(arguments.blender),
-        "read": read,
-        "preview": preview,
-        "instances": instances,
-        "idle": idle,
-        "deform": deform,
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--blender", action="store_true", help="time Blender's own bake as well")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - parts.keys():
-        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
-    velora_addon.register()
-    for name in arguments.parts or parts:
-        parts[name]()
-    velora_addon.unregister()
-    sys.stdout.flush()
-    os._exit(0)  # some versions of bpy crash as Python shuts down
-
-
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, bake, read, preview, instances, idle, deform, options=[OPTIONS])

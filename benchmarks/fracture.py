@@ -8,7 +8,6 @@ shapes and the stored mesh. The target is a tenth of the Booleans' time, which i
 
 from __future__ import annotations
 
-import argparse
 import os
 import subprocess
 import sys
@@ -28,7 +27,7 @@ from velora_addon._model.fracture import CutOptions
 from velora_core import BoxCollider
 from velora_core._mesh_tools.voronoi import cut_into_cells
 
-from .artist import add, new_scene
+from .artist import add, new_scene, run_named
 
 _PIECES = 1000
 _COUNTS = (1000, 2500, 5000, 10_000, 20_000)
@@ -122,8 +121,8 @@ def growth() -> None:
     """Each count runs in a process of its own, as the peak of memory never falls."""
     for roughness in (0.0, 0.5):
         for count in _COUNTS:
-            command = [sys.executable, "-m", __spec__.name, "--one", str(count), str(roughness)]
-            output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            program = f"from {__spec__.name} import cut_alone; cut_alone({count}, {roughness})"
+            output = subprocess.check_output([sys.executable, "-c", program], text=True)
             print(next(line for line in output.splitlines() if line.startswith("Roughness")))
 
 
@@ -133,31 +132,17 @@ def megabytes(name: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(name)) / 1024
 
 
-def _one(pieces: int, roughness: float) -> None:
+def cut_alone(pieces: int, roughness: float) -> None:
+    """Time one cut, and end the process."""
+    velora_addon.register()
     _placed_statue()
     before = megabytes("VmRSS")
     seconds, notes = fracture_seconds(pieces, roughness)
     peak = megabytes("VmHWM") - before
     counts = f"{notes['count']:,} pieces, {notes['bonds']:,} bonds"
-    print(f"Roughness {roughness}: {counts}, {seconds:.1f} s, {peak:.0f} MB")
-
-
-def main() -> None:
-    parts = {"booleans": booleans, "growth": growth}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="booleans, growth; by default both")
-    parser.add_argument("--one", nargs=2, type=float, metavar=("PIECES", "ROUGHNESS"))
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - parts.keys():
-        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
-    velora_addon.register()
-    if arguments.one:
-        _one(int(arguments.one[0]), arguments.one[1])
-    for name in () if arguments.one else arguments.parts or parts:
-        parts[name]()
-    sys.stdout.flush()
+    print(f"Roughness {roughness}: {counts}, {seconds:.1f} s, {peak:.0f} MB", flush=True)
     os._exit(0)  # as a module, Blender can hang at a normal exit
 
 
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, booleans, growth)

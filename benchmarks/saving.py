@@ -8,13 +8,11 @@ times the time with the option off, plus 0.2 s.
 
 from __future__ import annotations
 
-import argparse
-import os
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +23,9 @@ import bpy
 import bmesh
 import numpy as np
 
-import velora_addon
 from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 
-from .artist import add, floor, mesh_from, new_scene, places, ten_meshes
+from .artist import add, floor, mesh_from, new_scene, places, run_named, ten_meshes
 
 _REPEATS = 3
 _BAKED_FRAMES = 24
@@ -112,23 +109,17 @@ def _text(times: list[float]) -> str:
     return f"{times[0]:.2f} s ({times[1]:.2f} wall)"
 
 
-def main() -> None:
-    scenes = {each.__name__: each for each in (objects, instances, triangles)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", nargs="*", help=f"any of {', '.join(scenes)}; by default all")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.scenes) - scenes.keys():
-        parser.error(f"there is no scene named {', '.join(sorted(unknown))}")
-    velora_addon.register()
-    lines = []
-    for name in arguments.scenes or scenes:
+def _timing(build: Callable[[], Any]) -> Callable[[], None]:
+    """Return a function of the same name, which builds the scene and prints its times."""
+
+    @wraps(build)
+    def run() -> None:
         with tempfile.TemporaryDirectory() as folder:
-            lines += measure(name, scenes[name](), Path(folder))
-    print("", *lines, sep="\n")  # together, as Blender prints a line for each save
-    velora_addon.unregister()
-    sys.stdout.flush()
-    os._exit(0)  # some versions of bpy crash as Python shuts down
+            lines = measure(build.__name__, build(), Path(folder))
+        print("", *lines, sep="\n", flush=True)  # together, as Blender prints a line for each save
+
+    return run
 
 
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, *map(_timing, (objects, instances, triangles)))

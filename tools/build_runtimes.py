@@ -90,12 +90,8 @@ def build_js() -> None:
     if not npm:
         raise BuildError("The npm package needs Node 20 or later, and npm was not found")
     flags = [*WASM, "-O2", "-g0", "-DNDEBUG", "-fno-exceptions", "-fno-rtti"]
-    flags += [
-        "-fno-vectorize",
-        "-fno-unroll-loops",
-        "-mllvm",
-        "-inline-threshold=100",
-    ]  # for a smaller download
+    # These make the download smaller.
+    flags += ["-fno-vectorize", "-fno-unroll-loops", "-mllvm", "-inline-threshold=100"]
     library = compiled("wasm", [*ZIG, "c++"], flags)
     # Linking as C leaves out libc++, of which src/allocation.h defines all that is used.
     link = ["-Os", "-s", "-mexec-model=reactor", "-rdynamic", "-Wl,-z,stack-size=1048576"]
