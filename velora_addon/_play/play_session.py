@@ -75,7 +75,7 @@ class PlaySession:
         self._is_animated = bool(bpy.data.actions) or any(
             body.surface or len(body.path) > 1 for body in self.game.movers
         )
-        self._hidden_rows: list[int] = []  # the movers that are posed, and are drawn as glass
+        self._hidden_rows: list[int] = []  # the posed triggers, which the overlay draws instead
         self.is_running = True
         self.summary = ""  # why it stopped, and what became of the recording
         self.has_recorded = False

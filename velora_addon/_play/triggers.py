@@ -26,7 +26,7 @@ class Triggers:
         self, world: World, pairs: Iterable[tuple[Body, RigidBody]], player: RigidBody
     ) -> None:
         self._world, self._player = world, player
-        # A collectible is shown as itself, and not as glass.
+        # A collectible shows its own model, so the overlay does not draw it.
         self.all = [
             Trigger(body, rigid)
             for body, rigid in pairs
