@@ -84,6 +84,19 @@ def trees_of(modifier: Any) -> Iterator[Any]:
         yield tree
 
 
+def input_blocks(modifier: Any) -> list[Any]:
+    """Return the data-blocks that are set as inputs of a Geometry Nodes modifier."""
+    if modifier.type != "NODES":
+        return []
+    # Up to Blender 5.1 these are custom properties of the modifier.
+    if (interface := getattr(modifier, "properties", None)) is None:
+        return [value for value in modifier.values() if isinstance(value, bpy.types.ID)]
+    names = interface.inputs.bl_rna.properties.keys()
+    sockets = (getattr(interface.inputs, name, None) for name in names)
+    values = (getattr(socket, "value", None) for socket in sockets)
+    return [value for value in values if isinstance(value, bpy.types.ID)]
+
+
 def has_node(obj: Any, kind: str) -> bool:
     trees = (tree for each in obj.modifiers if each.show_viewport for tree in trees_of(each))
     return any(node.bl_idname == kind for tree in trees for node in tree.nodes)

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..._bpy_helpers.curves import drivers_of, every_driver, value_at
+from ..._bpy_helpers.nodes import input_blocks
 from ..._model.problems import Problem
 from ..._settings.assemblies import parts_by_compound, proxy_of
 from ..._settings.body import body_type, role_of
@@ -152,7 +153,7 @@ def _inputs_of(block: Any, need: str) -> Iterator[_Need]:
 def _shaped_by(block: Any) -> list[Any]:
     if block.id_type == "OBJECT":
         modifiers = [each for each in block.modifiers if each.show_viewport]
-        inputs = [value for each in modifiers for value in _node_inputs(each)]
+        inputs = [value for each in modifiers for value in input_blocks(each)]
         settings = [system.settings for system in block.particle_systems]
         shown = [block.instance_collection] if block.instance_type == "COLLECTION" else []
         shown += block.children if block.instance_type in ("VERTS", "FACES") else ()
@@ -162,18 +163,6 @@ def _shaped_by(block: Any) -> list[Any]:
     if block.id_type == "NODETREE":
         return _pointed_to(*block.nodes, *(each for node in block.nodes for each in node.inputs))
     return _pointed_to(block) if block.id_type in (*_GEOMETRY, "PARTICLE") else []
-
-
-def _node_inputs(modifier: Any) -> list[Any]:
-    if modifier.type != "NODES":
-        return []
-    # Up to Blender 5.1 these are custom properties of the modifier.
-    if (interface := getattr(modifier, "properties", None)) is None:
-        return [value for value in modifier.values() if isinstance(value, bpy.types.ID)]
-    names = interface.inputs.bl_rna.properties.keys()
-    sockets = (getattr(interface.inputs, name, None) for name in names)
-    values = (getattr(socket, "value", None) for socket in sockets)
-    return [value for value in values if isinstance(value, bpy.types.ID)]
 
 
 def _pointed_to(*structs: Any) -> list[Any]:

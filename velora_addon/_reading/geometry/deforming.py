@@ -1,13 +1,12 @@
 """Colliders that change their shape or their size."""
 
-from contextlib import suppress
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..._bpy_helpers.curves import changing_paths
-from ..._bpy_helpers.nodes import trees_of
+from ..._bpy_helpers.nodes import input_blocks, trees_of
 from ..._channels import points
 from ..._model.description import Clock
 from ..._model.spatial import Array
@@ -72,9 +71,7 @@ def _may_change(obj: Any, modifier: Any, depth: int) -> bool:
 def _targets(modifier: Any, nodes: list[Any]) -> set[Any]:
     found = [getattr(modifier, name, None) for name in _TARGETS]
     found += [s.default_value for node in nodes for s in node.inputs if s.type == "OBJECT"]
-    # Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties.
-    with suppress(TypeError):
-        found += modifier.values() if nodes else ()
+    found += input_blocks(modifier) if nodes else ()
     return {each for each in found if isinstance(each, bpy.types.Object)}
 
 
