@@ -102,6 +102,7 @@ class _ObjectReader:
         self._motions: dict[int, Motion | None] = {}
         self._kept = options.kept or Kept()
         self._keepable: set[Any] = set()
+        self._reused: dict[Any, list[Body]] = {}  # `Kept` may drop them while the task pauses
         self._unread: list[Any] = []  # the objects whose bodies are not kept
         self._ragdolls: list[RagdollData] = []
         self._problems: list[Problem] = []
@@ -125,12 +126,8 @@ class _ObjectReader:
             yield Progress("reading", row / len(self._unread))
             with self._reporting(obj):
                 read[obj] = yield from begun.pop(obj, None) or self._begin(obj)
-        kept = self._kept.bodies
-        bodies = [
-            body
-            for obj in self._outside_ragdolls
-            for body in (read[obj] if obj in read else kept[obj.session_uid])
-        ]
+        by_object = self._reused | read
+        bodies = [body for obj in self._outside_ragdolls for body in by_object[obj]]
         self._keep(read, joint_objects)
         joints, faults = yield from link(joint_reader, joint_objects, bodies, self._ragdolls)
         problems = [*self._problems, *self._reader.problems, *self._cutter.problems, *faults]
@@ -157,6 +154,7 @@ class _ObjectReader:
             if self._options.kept and not is_shared and can_keep(obj):
                 self._keepable.add(obj)
             if obj in self._keepable and (key := obj.session_uid) in self._kept.bodies:
+                self._reused[obj] = self._kept.bodies[key]
                 self._motions[key] = self._kept.motions[key]
             else:
                 self._unread.append(obj)

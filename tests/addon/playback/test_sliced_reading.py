@@ -81,6 +81,15 @@ def test_a_render_gets_the_exact_pose_in_the_middle_of_a_reading(scene, session,
     assert_as_fresh()
 
 
+def test_a_mesh_can_be_replaced_by_its_copy_in_the_middle_of_a_reading(scene, session):
+    box = kit.box("Unmoved", (-8, 0, 1))
+    kit.go(LAST)
+    read_half(session)
+    box.data = box.data.copy()
+    slices.update()
+    assert_as_fresh()
+
+
 def _delete_everything():
     bpy.data.batch_remove([obj for obj in bpy.context.scene.objects if obj.name != "Tumbler"])
 
