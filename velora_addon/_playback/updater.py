@@ -190,7 +190,8 @@ class Updater:
         # Names and Blender's own simulation do not change the result, but problems mention them.
         world = scene.rigidbody_world
         labels = [(obj.session_uid, obj.name_full, bool(obj.rigid_body)) for obj in members]
-        source = (self.digest, labels, bool(world and world.enabled)) if is_wanted else None
+        content = self.digest, self.fingerprint.identities
+        source = (content, labels, bool(world and world.enabled)) if is_wanted else None
         if not has_bake:
             self.bake_edits = []
         self._forget_changed(labels if source else None)

@@ -3,6 +3,7 @@
 import bpy
 import pytest
 
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading import objects
 from velora_addon._reading.reader import read_timeline
@@ -103,4 +104,32 @@ def test_a_change_of_the_frame_rate_has_everything_read_again(scene, read):
     scene.render.fps = 30
     kit.go(LAST)
     assert {"Pusher", "Floor"} < read
+    assert_as_fresh(scene)
+
+
+def test_objects_that_differ_only_in_their_places_can_swap_them(scene, read):
+    one, other = _named("Twin"), _named("Other twin")
+    one.location, other.location = other.location.copy(), one.location.copy()
+    kit.go(LAST)
+    assert_as_fresh(scene)
+
+
+@pytest.mark.parametrize("kind", ["DYNAMIC", "NONE"])
+@pytest.mark.parametrize("name", ["Rock 3", "Rock 10"])  # Blender sorts both after "Rock 2"
+def test_renaming_reorders_the_collection_that_nodes_pick_from(scene, kind, name):
+    scene.frame_end = LAST
+    rocks = bpy.data.collections.new("Rocks")
+    for number in (1, 2):
+        rocks.objects.link(kit.box(f"Rock {number}", (2 * number, 5, 1), 0.3 * number, type=kind))
+    tree = NodeTreeBuilder("Pick")
+    options = {"Collection": rocks, "Separate Children": True, "Reset Children": True}
+    inputs = {"Instance": tree.add("GeometryNodeCollectionInfo", options), "Pick Instance": True}
+    picked = tree.add("GeometryNodeInstanceOnPoints", {"Points": tree.geometry, **inputs})
+    points = bpy.data.meshes.new("Points")
+    points.from_pydata([(0, 0, 0.5), (2, 0, 0.5)], [], [])
+    kit.add("Scatter", points).modifiers.new("Pick", "NODES").node_group = tree.finish(picked)
+    kit.floor()
+    kit.go(LAST)
+    _named("Rock 1").name = name
+    kit.go(LAST)
     assert_as_fresh(scene)

@@ -51,9 +51,8 @@ KINDS = {
     "CACHEFILE": "cache_files",
     "COLLECTION": "collections",
 }
-# The digest aspect for the values that a block's drivers read. It is polled, because Blender does
-# not report a script's edits of those values.
-DRIVER_INPUTS = "driver inputs"
+# The digest aspect for the values that a block's drivers read.
+_DRIVER_INPUTS = "driver inputs"
 # The digest aspect for an object or a collection that is an input of Geometry Nodes. It includes
 # all the attributes of its meshes.
 _AS_INPUT = "as input"
@@ -79,6 +78,15 @@ class Reference(NamedTuple):
     # Names a part of the block that matters only to some of its users, and so is hashed separately.
     aspect: str = ""
 
+    @property
+    def is_polled(self) -> bool:
+        """Whether it can change with no depsgraph update of its block.
+
+        A script's edit of a driver's input has none, nor has the renaming of a collection's child.
+        """
+        is_input_collection = self.kind == "collections" and self.aspect == _AS_INPUT
+        return is_input_collection or self.aspect == _DRIVER_INPUTS
+
 
 @dataclass(frozen=True)
 class Digest:
@@ -90,11 +98,13 @@ class Digest:
     # Of a body: its `PLAIN_SETTINGS` that are not at their defaults, and the hash of all else.
     settings: tuple[tuple[str, object], ...] = ()
     without_settings: bytes = b""
+    # Of a collection that nodes read: its children's names, which order them but are not hashed.
+    names: tuple[str, ...] = ()
 
 
 def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
     reader = _Reader(block)
-    if aspect == DRIVER_INPUTS:
+    if aspect == _DRIVER_INPUTS:
         content: object = reader.driver_inputs(drivers_of(block), scene, set())
     elif aspect == _AS_INPUT:
         content = reader.as_input()
@@ -105,7 +115,7 @@ def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
     actions = () if aspect else (each.action for each in holders_of(block) if each.action)
     found = _hashed(content), tuple(reader.references), tuple(each.session_uid for each in actions)
     if not isinstance(values := reader.velora_values, list):
-        return Digest(*found)
+        return Digest(*found, names=tuple(reader.names))
     settings = tuple(pair for pair in values if pair[0] in PLAIN_SETTINGS)
     values[:] = [pair for pair in values if pair[0] not in PLAIN_SETTINGS]
     return Digest(*found, settings, _hashed(content))
@@ -118,6 +128,7 @@ def _hashed(content: object) -> bytes:
 class _Reader:
     def __init__(self, block: Any) -> None:
         self.references: list[Reference] = []
+        self.names: list[str] = []
         self._block, self._properties = block, PropertyReader(block, self._refer_from_property)
         self._reads_geometry = block.id_type == "NODETREE"
         self.velora_values: object = None  # the part of an object's content that is `obj.velora`
@@ -128,7 +139,7 @@ class _Reader:
             if found := resolve(block, curve.data_path):
                 self._properties.leave_out(*found, curve.array_index)
         if drivers_of(block):
-            self._refer(block, DRIVER_INPUTS)
+            self._refer(block, _DRIVER_INPUTS)
         content: list[object] = [block.id_type, self._animation(block)]
         if block.id_type == "OBJECT":
             return [*content, *self._object(block)]
@@ -151,6 +162,7 @@ class _Reader:
             # Nodes that separate a collection's children get them in the order of their names.
             for child in sorted((*block.children, *block.objects), key=lambda each: each.name):
                 self._refer(child, _AS_INPUT)
+                self.names.append(child.name)
             return []
         if block.type == "MESH":
             self._refer(block.data, "attributes")

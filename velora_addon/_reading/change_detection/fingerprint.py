@@ -16,7 +16,7 @@ from ..._settings.assemblies import parts_by_compound
 from ..._settings.members import members_of
 from ..animation.scene_keys import timelines_digest
 from ..environment import read_environment
-from .digests import DRIVER_INPUTS, Digest, Reference, digest_of
+from .digests import Digest, Reference, digest_of
 
 # The version prefix of every fingerprint. When the hashing changes, change this and migrate the
 # stored fingerprints.
@@ -33,6 +33,9 @@ class Fingerprint:
         self._has_changed = False  # since the digests were last combined
         self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = self._environment = b""
+        # What a fingerprint leaves out, as it ignores names and order: which member has which hash,
+        # and the names that order a collection for Geometry Nodes. Each change makes a new dict.
+        self.identities: dict[Reference, object] = {}
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
         # if anything else has.
         self.changed_settings: dict[int, set[str]] | None = None
@@ -159,12 +162,17 @@ class Fingerprint:
             used[reference] = self._digests[reference]
             pending += used[reference].references
         self._digests = used
-        self._polled = [each for each in self._digests if each.aspect == DRIVER_INPUTS]
-        self._combined = _graph_digest(self._digests, self._members)
+        self._polled = [each for each in used if each.is_polled]
+        labels = _graph_labels(used, self._members)
+        self._combined = hashlib.blake2b(b"".join(sorted(labels.values()))).digest()
+        self.identities = {each: labels[each] for each in self._members}
+        self.identities |= {each: used[each].names for each in self._polled if used[each].names}
 
 
-def _graph_digest(digests: dict[Reference, Digest], members: list[Reference]) -> bytes:
-    """Hash the data-blocks and their reference graph, independently of names and order.
+def _graph_labels(
+    digests: dict[Reference, Digest], members: list[Reference]
+) -> dict[Reference, bytes]:
+    """Hash each data-block with its place in the reference graph, independently of names and order.
 
     Each block's label is rehashed with the labels of the blocks that it refers to, until the number
     of distinct labels stops growing (Weisfeiler-Leman colour refinement).
@@ -181,7 +189,7 @@ def _graph_digest(digests: dict[Reference, Digest], members: list[Reference]) ->
             ).digest()
             for own, found in zip(labels, inputs, strict=True)
         ]
-    return hashlib.blake2b(b"".join(sorted(labels))).digest()
+    return dict(zip(digests, labels, strict=True))
 
 
 class _Blocks:
