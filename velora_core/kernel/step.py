@@ -99,7 +99,6 @@ def take_step(world: WorldRef) -> cython.void:
 
 def _simulate_clusters(world: WorldRef) -> cython.void:
     """Simulate with each cluster of glued bodies as one, and break the overloaded bonds."""
-    repeats: cython.int = 0
     while True:
         record_starts(world)
         merge_clusters(world)
@@ -107,9 +106,10 @@ def _simulate_clusters(world: WorldRef) -> cython.void:
         _simulate(world)
         end_stage(world, ISLANDS)
         separate_clusters(world)
-        if world.too_many_pairs or not break_bonds(world, repeats):
+        if world.too_many_pairs or not break_bonds(world):
             break
-        repeats += 1
+        world.bonds.repeats += 1
+    world.bonds.repeats = 0
     propagate_waking(world)
     sort_broken_joints(world)
     end_stage(world, SOLVER)

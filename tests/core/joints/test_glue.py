@@ -435,3 +435,28 @@ def test_a_blow_does_the_same_damage_in_centimetres():
         left.append(len(world.joints))
     assert left[0] < 100
     assert left[1] == pytest.approx(left[0], abs=5)
+
+
+@pytest.mark.parametrize("strength", [1, 300, 3000])
+@pytest.mark.parametrize("drop", [0, 0.002])
+def test_a_wall_whose_glue_cannot_bear_its_weight_does_not_sink_into_itself(strength, drop):
+    world = world_with(floor())
+    pieces = add_block(world, (6, 10, 1), strength, 0.2, (0, drop, 0))
+    bonds = len(world.joints)
+    run(world, 2)
+    assert len(world.joints) < bonds
+    tops = [pieces[column, 9, 0].position.y for column in range(6)]
+    assert tops == pytest.approx([1.9] * 6, abs=0.005)
+
+
+@pytest.mark.parametrize("strength", [1e4, 1e5, 3e5])
+def test_what_stands_beside_a_hole_in_a_wall_does_not_sink_into_itself(strength):
+    """Ten courses that each crumbled in full would lose 0.18 m."""
+    world = world_with(floor())
+    pieces = add_block(world, (20, 10, 1), strength, 0.2)
+    world.add(ball(2, 1.9, 2, radius=0.2, mass=260, velocity=(0, 0, -20)))
+    run(world, 2)
+    tops = [pieces[column, 9, 0].position.y for column in range(20)]
+    standing = [top for top in tops if top > 1.5]
+    assert 10 <= len(standing) < 20
+    assert min(standing) > 1.86

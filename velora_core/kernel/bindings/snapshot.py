@@ -155,13 +155,15 @@ def save_contacts(simulation: Simulation, colliders: list[int]) -> list[float]:
     for slot in colliders:
         numbers += [world.colliders[slot].serial, int(world.colliders[slot].is_new)]
     places = {slot: place for place, slot in enumerate(colliders)}
+    withdrawn: list[float] = []
     index: cython.int
     for index in range(world.pairs.size()):
         pair: BroadPhasePair = world.pairs[index]
         if pair.aabbs_overlap:
             numbers += [places[pair.a], places[pair.b]]
             numbers += from_contact(world.contacts.ref(pair.contact))
-    return [*numbers, -1]
+            withdrawn.append(world.contacts[pair.contact].withdrawn)
+    return [*numbers, -1, *(withdrawn if any(withdrawn) else [])]
 
 
 def from_contact(contact: ContactRef) -> list[float]:
@@ -221,6 +223,9 @@ def restore_contacts(simulation: Simulation, colliders: list[int], saved: list[f
         for _ in range(_take_integer(numbers, 0, MAX_MANIFOLDS)):
             to_manifold(numbers, contact.manifolds.add())
         sync_pair_manifolds(world, world.pairs.ref(world.pairs.size() - 1))
+    index: cython.int
+    for index in range(world.pairs.size()):
+        world.contacts[world.pairs[index].contact].withdrawn = max(0.0, next(numbers, 0.0))
 
 
 def to_manifold(numbers: Any, manifold: ManifoldRef) -> cython.int:

@@ -25,14 +25,14 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_REPEATS, REPEAT_BUDGET
 
 
-def break_bonds(world: WorldRef, repeats: cython.int) -> cython.bint:
-    """Returns whether the step must be taken again. `repeats` counts the repeats so far."""
+def break_bonds(world: WorldRef) -> cython.bint:
+    """Returns whether the step must be taken again."""
     world.bonds.movers = world.kinematic  # with the anchored pieces that moved
     propagate_waking(world)
     gather_loads(world)
     crack_active_clusters(world)
     _break_from_other_anchors(world)
-    may_repeat: cython.bint = repeats < min(
+    may_repeat: cython.bint = world.bonds.repeats < min(
         MAX_REPEATS, REPEAT_BUDGET // max(world.awake.size(), 1)
     )
     is_repeated: cython.bint = plan_returns(world) and may_repeat

@@ -24,6 +24,7 @@ from cython.cimports.velora_core.kernel.bonds.loads import sum_blows
 from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
+    is_struck,
     present_load,
     set_load,
     store_bond_loads,
@@ -55,7 +56,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_IMPACT_SPEED,
     MAX_ITERATIONS,
     MAX_ROUNDS,
-    MIN_BLOW_SPEED,
     MIN_RESPONSE,
     MIN_ROUNDS,
     NEAR_OVERLOAD,
@@ -311,7 +311,7 @@ def _choose_threshold(
 ) -> float:
     """The least overload that breaks in this round. An impact breaks what it has energy for."""
     threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-    if cluster.blows.energy <= MIN_BLOW_SPEED * world.meter * cluster.blows.total_impulse:
+    if not is_struck(world, cluster):
         return threshold
     index: cython.int
     _attempt: cython.int

@@ -33,6 +33,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CRUMBLING,
     GLUE_FRICTION,
     MAX_CRUMBLING,
+    MIN_BLOW_SPEED,
     MIN_CRUMBLING,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
@@ -203,6 +204,11 @@ def work_to_break(cluster: ClusterRef, bond: BondRef) -> float:
     return force * CRACK_OPENING * bond.toughness * bond.thickness
 
 
+def is_struck(world: WorldRef, cluster: ClusterRef) -> cython.bint:
+    """Whether its loads come from an impact, and not from its weight or a slow push."""
+    return cluster.blows.energy > MIN_BLOW_SPEED * world.meter * cluster.blows.total_impulse
+
+
 def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:
     joint: JointRef = world.joints.ref(bond.joint)
     bond.is_broken = cluster.has_broken = True
@@ -213,7 +219,7 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     joint.energy = work_to_break(cluster, bond)
     if min(bond.a, bond.b) >= 0:
         depth: float = MIN_CRUMBLING
-        if cluster.network.shift > 0:
+        if cluster.network.shift > 0 and is_struck(world, cluster):
             depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)
         crumble(world, world.bodies.ref(joint.b), depth)

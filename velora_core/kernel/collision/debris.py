@@ -10,7 +10,14 @@ from cython.cimports.velora_core.kernel.collision.clipping import add_candidate,
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
-from cython.cimports.velora_core.kernel.state.contacts import PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import ContactRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.world import WorldRef
+from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    CLOSING_RATE,
+    CRACK_WIDTH,
+    MAX_CRUMBLING,
+    MIN_BLOW_SPEED,
+)
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     DEBRIS_RECYCLE_DISTANCE,
     DEBRIS_TOUCH,
@@ -20,6 +27,44 @@ from cython.cimports.velora_core.kernel.tolerances.collision import (
 
 def is_debris_pair(a: ColliderRef, b: ColliderRef) -> cython.bint:
     return min(a.crumbling, b.crumbling) > 0
+
+
+def debris_clearance(a: ColliderRef, b: ColliderRef, contact: ContactRef, size: float) -> float:
+    """How deep a pair may overlap."""
+    if not is_debris_pair(a, b):
+        return 0
+    return max(_crack_width(a, b, size), min(a.crumbling, b.crumbling) * size - contact.withdrawn)
+
+
+def _crack_width(a: ColliderRef, b: ColliderRef, size: float) -> float:
+    return min(CRACK_WIDTH * min(a.shape.radius, b.shape.radius), MAX_CRUMBLING * size)
+
+
+def withdraw_clearance(
+    world: WorldRef,
+    a: ColliderRef,
+    b: ColliderRef,
+    contact: ContactRef,
+    prediction: PredictionRef,
+    size: float,
+) -> cython.void:
+    """Reduce the unused clearance of a pair with new manifolds, if it has little relative motion.
+
+    Crumbling lets the pieces in the path of a hit get past each other. Those that stay standing
+    would sink into it in every course.
+    """
+    travel: float = prediction.motion.length() + prediction.angular_travel
+    if travel > MIN_BLOW_SPEED * world.meter * world.dt:
+        return
+    unused: float = contact.valid_distance
+    if contact.manifolds.size() > 0:
+        unused = contact.manifolds[0].points[0].separation
+    width: float = _crack_width(a, b, size)
+    unused = min(unused, prediction.clearance - width)
+    if unused > width:
+        contact.valid_distance = 0
+        if world.bonds.repeats == 0:  # a step that is taken again has not yet moved anything
+            contact.withdrawn += unused * (1 - 1 / (1 + CLOSING_RATE * world.dt))
 
 
 def collide_debris(

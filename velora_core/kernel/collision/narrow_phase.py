@@ -6,7 +6,12 @@ from cython.cimports.velora_core.kernel.base.algebra import AABB, Pose, Quat, Ve
 from cython.cimports.velora_core.kernel.bodies.integration import velocity_at
 from cython.cimports.velora_core.kernel.collision.convex_convex import collide_convex
 from cython.cimports.velora_core.kernel.collision.convex_mesh import collide_mesh
-from cython.cimports.velora_core.kernel.collision.debris import collide_debris, is_debris_pair
+from cython.cimports.velora_core.kernel.collision.debris import (
+    collide_debris,
+    debris_clearance,
+    is_debris_pair,
+    withdraw_clearance,
+)
 from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyhedron
 from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.manifolds import (
@@ -92,7 +97,7 @@ def rebuild_contact(world: WorldRef, index: cython.int, work: WorkspaceRef) -> c
     if not pair.aabbs_overlap:
         pair.aabbs_overlap = True
         contact: ContactRef = world.contacts.ref(pair.contact)
-        contact.initial_overlap = a.is_new or b.is_new
+        contact.initial_overlap, contact.withdrawn = a.is_new or b.is_new, 0
         contact.axis = (-pose.position).normalized_or(vec3(0, -1, 0))
     may_be_ghost: cython.bint = _rebuild(world, pair, pose, _max_approach(world, pair), work)
     if pair.manifold_count > 0:
@@ -146,7 +151,7 @@ def _rebuild(
     )
     prediction.needs_support_planes = prediction.has_ghost_contact = False
     prediction.distance = 0
-    prediction.clearance = min(a.crumbling, b.crumbling) * size
+    prediction.clearance = debris_clearance(a, b, contact, size)
     storage: ShapePair
     shapes: ShapePairRef = cython.address(storage)
     init_shape_pair(shapes, a, b, pose, size)
@@ -158,6 +163,7 @@ def _rebuild(
     build_manifolds(contact, shapes, cython.address(prediction), work)
     if prediction.clearance > 0:
         _add_separation(contact, prediction.clearance)
+        withdraw_clearance(world, a, b, contact, cython.address(prediction), size)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance

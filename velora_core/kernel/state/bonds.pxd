@@ -129,6 +129,7 @@ cdef cppclass Bonds:
     Array[BondEntry] entries  # in the order of adding
     unsigned int last_serial
     bint outdated  # the clusters are to be found again
+    int repeats  # how many times the present step has been taken before
     int cluster_count
     Array[Cluster] clusters
     Ints free_clusters

@@ -57,6 +57,7 @@ cdef cppclass Contact:
     Vec3 axis  # the last normal, from which GJK starts next time
     double impact_speed  # scratch: in this step, if anyone listens
     float distance  # scratch: `Prediction.distance`, or 0
+    float withdrawn  # how much less than their crumbling two broken pieces may overlap
     int turned  # scratch: a bit for each manifold that inherited its forces from another normal
     bint initial_overlap  # they were placed overlapping, and have not yet come apart
 

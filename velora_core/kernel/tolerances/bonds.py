@@ -112,10 +112,16 @@ RELIEVING_SHARE: float = 0.6
 BLOCKING_AREA: float = 0.5
 # In pair sizes. Near a hit, the faces of a crack crumble by this much for each unit of overload, up
 # to the limit, and so may overlap. Perfectly rigid pieces would jam, and split all that is around
-# them. Any other crack has the least, or cracked masonry would sink by that much in every course.
-MIN_CRUMBLING: float = 0.002
+# them. Any other crack gives the least, which only marks its pieces as debris.
+MIN_CRUMBLING: float = 1e-6
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
+# In piece radii: the overlap that every crack allows. Cracked masonry sinks by this much in each
+# course. With none, the shards of a cracked pane would stand in their frame as an arch.
+CRACK_WIDTH: float = 0.002
+# In 1/s: how fast two pieces that move together lose the overlap that they are allowed and have not
+# used. It must be gone before gravity makes them fall into it.
+CLOSING_RATE: float = 120.0
 
 # Giving momentum back
 
