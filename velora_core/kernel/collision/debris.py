@@ -10,7 +10,11 @@ from cython.cimports.velora_core.kernel.collision.clipping import add_candidate,
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
 from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
-from cython.cimports.velora_core.kernel.state.contacts import ContactRef, PredictionRef, WorkspaceRef
+from cython.cimports.velora_core.kernel.state.contacts import (
+    ContactRef,
+    PredictionRef,
+    WorkspaceRef,
+)
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CLOSING_RATE,
