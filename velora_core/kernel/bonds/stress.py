@@ -219,7 +219,9 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
     joint.energy = work_to_break(cluster, bond)
     if min(bond.a, bond.b) >= 0:
         depth: float = MIN_CRUMBLING
-        if cluster.network.shift > 0 and is_struck(world, cluster):
+        if min(world.bodies[joint.a].joints, world.bodies[joint.b].joints) > 0:
+            depth = MAX_CRUMBLING  # reinforcement can bend only if the crack's faces crush
+        elif cluster.network.shift > 0 and is_struck(world, cluster):
             depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)
         crumble(world, world.bodies.ref(joint.b), depth)

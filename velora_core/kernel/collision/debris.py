@@ -12,6 +12,7 @@ from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairR
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
+    PairRef,
     PredictionRef,
     WorkspaceRef,
 )
@@ -45,25 +46,23 @@ def _crack_width(a: ColliderRef, b: ColliderRef, size: float) -> float:
 
 
 def withdraw_clearance(
-    world: WorldRef,
-    a: ColliderRef,
-    b: ColliderRef,
-    contact: ContactRef,
-    prediction: PredictionRef,
-    size: float,
+    world: WorldRef, pair: PairRef, prediction: PredictionRef, size: float
 ) -> cython.void:
     """Reduce the unused clearance of a pair with new manifolds, if it has little relative motion.
 
     Crumbling lets the pieces in the path of a hit get past each other. Those that stay standing
-    would sink into it in every course.
+    would sink into it in every course, unless reinforcement holds them.
     """
+    if min(world.bodies[pair.body_a].joints, world.bodies[pair.body_b].joints) > 0:
+        return
     travel: float = prediction.motion.length() + prediction.angular_travel
     if travel > MIN_BLOW_SPEED * world.meter * world.dt:
         return
+    contact: ContactRef = world.contacts.ref(pair.contact)
     unused: float = contact.valid_distance
     if contact.manifolds.size() > 0:
         unused = contact.manifolds[0].points[0].separation
-    width: float = _crack_width(a, b, size)
+    width: float = _crack_width(world.colliders.ref(pair.a), world.colliders.ref(pair.b), size)
     unused = min(unused, prediction.clearance - width)
     if unused > width:
         contact.valid_distance = 0

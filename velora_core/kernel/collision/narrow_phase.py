@@ -163,7 +163,7 @@ def _rebuild(
     build_manifolds(contact, shapes, cython.address(prediction), work)
     if prediction.clearance > 0:
         _add_separation(contact, prediction.clearance)
-        withdraw_clearance(world, a, b, contact, cython.address(prediction), size)
+        withdraw_clearance(world, pair, cython.address(prediction), size)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance
