@@ -36,7 +36,7 @@ context: Any = bpy.context
 
 
 def _wall(is_glued: bool, state: str) -> core.World:
-    """40 by 25 bricks. Without glue they have breakable fixed joints, as version 0.2's glue was."""
+    """40 by 25 bricks. Without glue they have breakable fixed joints."""
     world = core.World()
     world.add(core.PlaneCollider())
     bricks: dict[tuple[int, int], core.RigidBody] = {}

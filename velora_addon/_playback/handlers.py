@@ -26,7 +26,7 @@ from .session import (
 )
 
 # In seconds: how long the user's own frame change waits for its poses.
-_PATIENCE = 0.03
+_WAIT_SECONDS = 0.03
 
 
 @dataclass
@@ -154,7 +154,9 @@ def _show_if_ready(scene: bpy.types.Scene) -> None:
     context: Any = bpy.context
     session, screen = session_of(scene), context.screen
     if session.is_behind(scene) or session.reading_status:
-        session.catch_up(scene, _PATIENCE, screen.is_animation_playing and not screen.is_scrubbing)
+        session.catch_up(
+            scene, _WAIT_SECONDS, screen.is_animation_playing and not screen.is_scrubbing
+        )
     else:
         session.show(scene)
 

@@ -28,13 +28,19 @@ from .._settings.members import is_ragdoll
 from .session import all_sessions, is_playing
 
 # These operators rewrite transforms or geometry so that objects stay where they are displayed.
-_KEEPING = ("join", "origin_set", "transform_apply", "transforms_to_deltas", "parent_inverse_apply")
+_TRANSFORM_EDITS = (
+    "join",
+    "origin_set",
+    "transform_apply",
+    "transforms_to_deltas",
+    "parent_inverse_apply",
+)
 # These do the same for the children that they attach or detach. Only a posed child matters: one
 # that is not a body should stay where it is displayed, so that a label can be parented to a crate
 # at any frame.
 _PARENTING = ("parent_set", "parent_clear", "parent_no_inverse_set")
 # This operator is meant to apply the pose, which must not be added on top again afterwards.
-_FREEZING = "visual_transform_apply"
+_APPLY_POSE = "visual_transform_apply"
 
 
 @dataclass
@@ -162,7 +168,7 @@ class _Wrapper:
         if layer is None or is_playing() or not _reads_a_pose(self._name):
             return self._operator(*arguments, **options)
         layer.update()
-        if self._name == _FREEZING:
+        if self._name == _APPLY_POSE:
             with _baked_poses_applied(_baked_poses()):
                 result = self._operator(*arguments, **options)
             _hide_poses(_selection())
@@ -176,7 +182,7 @@ class _Wrapper:
 
 def install() -> None:
     module = _blender.ops.object  # each access creates a new module, until one is assigned
-    for name in (*_KEEPING, *_PARENTING, _FREEZING):
+    for name in (*_TRANSFORM_EDITS, *_PARENTING, _APPLY_POSE):
         setattr(module, name, _Wrapper(name, getattr(module, name)))
     _blender.ops.object = module
 
@@ -197,11 +203,11 @@ def watch_interface() -> None:
     is_new = operator is not None and operator.as_pointer() != _state.last
     _state.last = operator.as_pointer() if operator else 0
     name = operator.bl_idname.removeprefix("OBJECT_OT_") if operator and is_new else ""
-    if name == _FREEZING:
+    if name == _APPLY_POSE:
         if matrices := _baked_poses():
             _repeat_in(_baked_poses_applied(matrices))
         _hide_poses(_selection())
-    elif name in (*_KEEPING, *_PARENTING) and (
+    elif name in (*_TRANSFORM_EDITS, *_PARENTING) and (
         _state.had_posed_selection if name == "join" else _reads_a_pose(name)
     ):
         marks_active = getattr(operator.properties, "type", "") == "ORIGIN_CURSOR"

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -47,6 +47,15 @@ class Preview:
     outputs: list[Output]
 
 
+class _Source(NamedTuple):
+    """All that a reading depends on."""
+
+    content: Any  # the fingerprint, and which data-blocks it covers
+    # Names and Blender's own simulation do not change the result, but problems mention them.
+    labels: list[tuple[int, str, bool]]
+    has_blender_world: bool
+
+
 class Updater:
     """Main thread only."""
 
@@ -66,7 +75,7 @@ class Updater:
         self._waits = True
         self._description: Description | None = None  # as it was last read, without later edits
         self._kept = Kept()
-        self._source: Any = None  # the cache key of the inputs that were last read
+        self._source: _Source | None = None  # of the last reading
         self._starts_afresh = False  # the next reading keeps nothing of the last simulation
         self._cuts: list[str] = []  # the keys of the stored pieces that were last read
         self._idle: tuple[int, bytes] | None = None
@@ -187,11 +196,10 @@ class Updater:
         is_wanted = (
             members and not has_bake and (even_if_hidden or scene_settings(scene).use_preview)
         )
-        # Names and Blender's own simulation do not change the result, but problems mention them.
         world = scene.rigidbody_world
         labels = [(obj.session_uid, obj.name_full, bool(obj.rigid_body)) for obj in members]
         content = self.digest, self.fingerprint.identities
-        source = (content, labels, bool(world and world.enabled)) if is_wanted else None
+        source = _Source(content, labels, bool(world and world.enabled)) if is_wanted else None
         if not has_bake:
             self.bake_edits = []
         self._forget_changed(labels if source else None)
@@ -207,7 +215,7 @@ class Updater:
         self.is_outdated, self._cuts = source is not None, _cuts_of(members)
         if source is None or self._starts_afresh:
             self._built, self._starts_afresh = None, False
-        if source is None or last is None or source[1:] != last[1:]:
+        if source is None or last is None or source._replace(content=last.content) != last:
             self._description = None
         if source is not None:
             self._reading = SlicedTask(self._read(scene, members))
@@ -220,8 +228,8 @@ class Updater:
             self._kept = Kept()
             return
         self._kept.forget(changed)
-        if labels != self._source[1]:
-            self._kept.forget(key for key, *_ in {*labels} ^ {*self._source[1]})
+        if labels != self._source.labels:
+            self._kept.forget(key for key, *_ in {*labels} ^ {*self._source.labels})
 
     def _read(self, scene: bpy.types.Scene, members: list[Any]) -> Task[Callable[..., Preview]]:
         """Return a function that builds the preview, given the earlier one."""
@@ -232,7 +240,7 @@ class Updater:
             description = yield from read_timeline_task(scene, self._kept)
             self._cuts = _cuts_of(members)
         self._description = description
-        return partial(_built, description, edits or {})
+        return partial(_build_preview, description, edits or {})
 
     def _read_keys(self, scene: bpy.types.Scene) -> Task[None]:
         self.bake_edits = yield from edit_problems(scene.objects)
@@ -248,7 +256,9 @@ def _cuts_of(members: list[bpy.types.Object]) -> list[str]:
     return list(filter(None, map(stored_pieces.key_of, members)))
 
 
-def _built(description: Description, edits: Edits, earlier: Future[Preview] | None) -> Preview:
+def _build_preview(
+    description: Description, edits: Edits, earlier: Future[Preview] | None
+) -> Preview:
     """It touches no Blender data. `earlier` has ended."""
     is_usable = earlier is not None and not earlier.cancelled() and not earlier.exception()
     with refusing_without_memory():
