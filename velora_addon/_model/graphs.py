@@ -42,3 +42,17 @@ def members(groups: Array, count: int) -> list[Array]:
     """Return the indices in each group."""
     order = np.argsort(groups, kind="stable")
     return np.split(order, np.searchsorted(groups[order], np.arange(1, count)))
+
+
+def largest_spanning_forest(count: int, edges: Array, weights: Array) -> Array:
+    """Return a mask of the edges of the maximum spanning forest, by Boruvka's algorithm."""
+    order = np.argsort(-weights, kind="stable")
+    chosen = np.zeros(len(edges), dtype=bool)
+    while True:
+        ends = components(count, edges[chosen])[edges[order]]
+        crossing = ends[:, 0] != ends[:, 1]
+        if not crossing.any():
+            return chosen
+        order = order[crossing]
+        _, heaviest = np.unique(ends[crossing].ravel(), return_index=True)
+        chosen[order[heaviest // 2]] = True

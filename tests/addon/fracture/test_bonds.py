@@ -302,9 +302,12 @@ def test_a_moving_trigger_breaks_off_what_it_passes_over(scene):
     assert min(each.position[0] for each in scene.velora.breaks) > 0.7
 
 
-@pytest.mark.parametrize(("reinforcement", "hangs"), [(0, False), (2, False), (200, True)])
-def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcement, hangs):
-    balcony(reinforcement=reinforcement, chips=0)
+@pytest.mark.parametrize(
+    ("reinforcement", "seed", "hangs"),
+    [(0, 1, False), (2, 1, False), (200, 1, True), (500, 3, True), (500, 5, True)],
+)
+def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcement, seed, hangs):
+    balcony(reinforcement=reinforcement, chips=0, seed=seed)
     zone = kit.box("Zone", (0.6, 0, 0), (0.02, 2, 2), "TRIGGER")
     zone.velora.trigger.weakening = 1
     # It leaves, or the slab would swing through it and lose all its bonds.

@@ -8,12 +8,14 @@ import numpy as np
 from ..._model import spatial
 from ..._model.description import Body
 from ..._model.fracture import Fracture
+from ..._model.graphs import largest_spanning_forest
+from ..._model.spatial import Array
 
 # The indices of two bodies, and the keywords of their `GlueJoint`.
 BondOptions = tuple[int, int, dict[str, Any]]
 
-# The share of the bonds that a bar crosses, which is about three for each piece.
-_REINFORCED_SHARE = 0.25
+# Each bar joins two pieces, so a piece has about three.
+_BARS_PER_PIECE = 1.5
 # As fractions of sqrt(bond area): how far a bar can slip, and the lever arm of its bending torque.
 _SLIP, _BENDING = 0.3, 0.03
 # The share of its tearing force at which a bar yields.
@@ -37,23 +39,30 @@ def reinforcement(fractures: list[Fracture], bodies: list[Body]) -> list[BondOpt
     bars = []
     for fracture in (each for each in fractures if each.reinforcement and len(each.factors)):
         areas = fracture.bonds.areas
-        least = np.quantile(areas, 1 - _REINFORCED_SHARE)
-        stress = fracture.reinforcement * areas.sum() / areas[areas >= least].sum()
-        for one, other, bond in _bonds(fracture, bodies, rows):
-            if bond["area"] >= least:
-                force, side = float(stress * bond["area"]), bond["area"] ** 0.5
-                bar = {name: bond[name] for name in ("frame_a", "frame_b")} | {
-                    "linear": ((-_SLIP * side, _SLIP * side),) * 3,
-                    "angular": ("free",) * 3,
-                    "linear_friction": _YIELD * force,
-                    "friction": _BENDING * force * side,
-                    "break_force": force,
-                }
-                bars.append((one, other, bar))
+        chosen = _bonds_with_bars(len(fracture.keys), fracture.bonds.pairs, areas)
+        stress = fracture.reinforcement * areas.sum() / areas[chosen].sum()
+        for one, other, bond in _bonds(fracture, bodies, rows, chosen):
+            force, side = float(stress * bond["area"]), bond["area"] ** 0.5
+            bar = {name: bond[name] for name in ("frame_a", "frame_b")} | {
+                "linear": ((-_SLIP * side, _SLIP * side),) * 3,
+                "angular": ("free",) * 3,
+                "linear_friction": _YIELD * force,
+                "friction": _BENDING * force * side,
+                "break_force": force,
+            }
+            bars.append((one, other, bar))
     return sorted(bars, key=lambda bar: bar[:2])
 
 
-def _bonds(fracture: Fracture, bodies: list[Body], rows: dict[int, int]) -> Iterator[BondOptions]:
+def _bonds_with_bars(piece_count: int, pairs: Array, areas: Array) -> Array:
+    """Return the indices of a spanning forest, which every crack crosses, and of the largest."""
+    in_forest = largest_spanning_forest(piece_count, pairs, areas)
+    return np.sort(np.lexsort((-areas, ~in_forest))[: round(_BARS_PER_PIECE * piece_count)])
+
+
+def _bonds(
+    fracture: Fracture, bodies: list[Body], rows: dict[int, int], chosen: Any = slice(None)
+) -> Iterator[BondOptions]:
     bonds = fracture.bonds
     own = np.array([rows.get(key, -1) for key in fracture.keys])  # the engine may refuse a piece
     first, second = np.array([bodies[row].path[0] for row in own])[bonds.pairs.T]
@@ -69,7 +78,9 @@ def _bonds(fracture: Fracture, bodies: list[Body], rows: dict[int, int]) -> Iter
         bonds.areas,
         fracture.strength * fracture.factors,
     )
-    for (one, other), a, b, area, strength in zip(*(c.tolist() for c in columns), strict=True):
+    for (one, other), a, b, area, strength in zip(
+        *(c[chosen].tolist() for c in columns), strict=True
+    ):
         if one >= 0 and other >= 0:
             frames = {"frame_a": (a[:3], a[3:]), "frame_b": (b[:3], b[3:])}
             yield one, other, frames | {"area": area, "strength": strength}
