@@ -18,7 +18,7 @@ from mathutils import Matrix
 
 import velora_addon
 
-from ..support import jointed, kit, playing, scattering
+from ..support import cables, fracturing, jointed, kit, playing, pouring, scattering
 
 FRAMES = (1, 4, 12)
 EXPECTED = "Expected"
@@ -46,6 +46,11 @@ def build():
     playing.hero((-8, 6, 0), height=1.7)
     bpy.ops.object.effector_add(type="WIND", rotation=(1, 0, 0))
     bpy.context.object.field.strength = 30
+
+    fracturing.fracture(fracturing.block((0.4, 0.4, 1), (8, -6, 0.5), "Pillar"), roughness=0.5)
+    kit.ball("Shot", (8, -8.5, 0.7), 0.2, density=7800, initial_velocity=(0, 10, 0))
+    pouring.emitter(pouring.sheet(1.0), pouring.pellet(), (-8, -8, 2))
+    cables.rope((8, 3, 3), (9, 3, 3))
 
     jointed.figure(with_skin=True).location = (-3, 5, 0.3)
     bpy.ops.velora.make_ragdoll(start_frame=2)
