@@ -11,6 +11,7 @@ from cython.cimports.velora_core.kernel.base.simd import (
 from cython.cimports.velora_core.kernel.joints.axis_impulses_simd import axes_to_world
 from cython.cimports.velora_core.kernel.joints.batches import (
     JointBatchRef,
+    JointCacheRef,
     Wide6Ref,
     axis_count,
 )
@@ -52,6 +53,20 @@ def limit_to_strength(solver: SolverRef, batch: JointBatchRef, change: Wide6Ref)
         change.at[index] = (change.at[index] * fraction).unless(batch.broken)
     per_second: Wide = wide(1 / (solver.h * (solver.substep + 1)))
     _break(batch, breaking, force * per_second, torque * per_second)
+
+
+@noinline
+def drop_broken_impulses(batch: JointBatchRef) -> cython.void:
+    """Zero the accumulated impulses of the joints that have broken in this step.
+
+    Their limits would add up impulses that are never applied, and yielding would then apply a part
+    of that sum in reverse.
+    """
+    cache: JointCacheRef = cython.address(batch.cache)
+    index: cython.int
+    for index in range(axis_count(batch.features)):
+        cache.lock[index] = cache.lock[index].unless(batch.broken)
+    cache.cone = cache.cone.unless(batch.broken)
 
 
 def _fraction_within(before: Wide, after: Wide, most: Wide) -> Wide:

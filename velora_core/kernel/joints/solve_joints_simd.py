@@ -41,7 +41,10 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     joint_velocities,
     lock_mask,
 )
-from cython.cimports.velora_core.kernel.joints.breaking_simd import limit_to_strength
+from cython.cimports.velora_core.kernel.joints.breaking_simd import (
+    drop_broken_impulses,
+    limit_to_strength,
+)
 from cython.cimports.velora_core.kernel.joints.drives_simd import solve_drive, solve_vector_drives
 from cython.cimports.velora_core.kernel.joints.limits_simd import solve_cone, solve_limit
 from cython.cimports.velora_core.kernel.joints.yielding_simd import yield_joints, yield_ratio
@@ -269,6 +272,8 @@ def _solve_impulses(
         limit_to_strength(solver, batch, change)
     for i in range(axis_count(features)):
         batch.cache.lock[i] += change.at[i].where(lock_mask(batch, features, i))
+    if features & BREAKABLE and batch.broken.any():
+        drop_broken_impulses(batch)
     if stage != RESTITUTION:
         yield_joints(batch, stage, change, features)
 
