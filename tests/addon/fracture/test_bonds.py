@@ -337,3 +337,12 @@ def test_parts_that_touch_exactly_stand_as_one(scene, origin):
     kit.go(6)
     assert all(rigid.is_sleeping for _, rigid in fr.cache().pairs if rigid.type == "dynamic")
     assert not scene.velora.breaks
+
+
+@pytest.mark.parametrize("speed", [20, 90])
+def test_a_hit_in_the_first_step_is_not_taken_for_an_overlap(scene, speed):
+    fr.fracture(fr.block((0.4, 0.01, 0.4), (0, 0, 0)), "GLASS", pieces=80)
+    kit.ball("Ball", (0, -0.06, 0), 0.04, density=7800, initial_velocity=(0, speed, 0))
+    kit.go(2)
+    assert scene.velora.breaks
+    assert not [each for each in scene.velora.problems if "inside" in each.cause]

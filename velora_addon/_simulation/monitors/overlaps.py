@@ -85,8 +85,12 @@ class OverlapMonitor:
         depths = np.array([c.depth for c in deep]) + ((b - a) * normals).sum(axis=1)
 
         deepest: dict[tuple[int, int], float] = {}
-        for (first, second), depth in zip(pairs.tolist(), depths.tolist(), strict=True):
-            deepest[first, second] = max(depth, deepest.get((first, second), 0.0))
+        travels = np.linalg.norm(b - a, axis=1)
+        for (first, second), depth, travel in zip(
+            pairs.tolist(), depths.tolist(), travels.tolist(), strict=True
+        ):
+            if _may_have_overlapped(self._bodies[first], self._bodies[second], travel):
+                deepest[first, second] = max(depth, deepest.get((first, second), 0.0))
         for (first, second), depth in deepest.items():
             one, other = self._bodies[first], self._bodies[second]
             if depth > min(_allowance(one), _allowance(other)):
@@ -152,6 +156,16 @@ class OverlapMonitor:
 
 def _allowance(body: Body) -> float:
     return _TOLERANCE * body.shape.thickness if body.type == "dynamic" else np.inf
+
+
+def _may_have_overlapped(one: Body, other: Body, travel: float) -> bool:
+    """Whether a contact after a step may be from before it. `travel` is their relative motion.
+
+    The pieces of one object never start overlapping, though they may once they are broken.
+    """
+    if one.piece and other.piece and one.subject == other.subject:
+        return False
+    return travel < max(each.shape.thickness for each in (one, other) if each.type == "dynamic")
 
 
 def _earlier(points: Array, before: Array, after: Array) -> Array:
