@@ -187,6 +187,8 @@ def bakes() -> Turns:
         yield from _report(f"Bake {count:,} objects", turns)
         turns = _run_operator("bake_to_keyframes", lambda: bake_to_keyframes(context.scene, 0.0))
         yield from _report("  then Convert to Plain Keys", turns)
+        add(None, None)
+        yield from _report("  Blender's own update after adding an empty", _caught_up())
 
 
 def _run_without_window(turns: Turns) -> None:

@@ -17,8 +17,8 @@ from platforms import LINUX_ARM
 
 # Debian's package libc6-arm64-cross puts the C library here.
 SYSTEM_ROOT = Path("/usr/aarch64-linux-gnu")
-# The test of the baseline build starts another Python, which QEMU does not follow.
-TESTS = ["tests/core/kernel/test_determinism.py", "-k", "not baseline"]
+# Each takes minutes under emulation, so every pinned hash is tried with one number of threads.
+TESTS = ["tests/core/kernel/test_determinism.py", "-k", "2-soft or 2-xpbd or (glued and 3)"]
 
 
 def main() -> int:

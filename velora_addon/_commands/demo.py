@@ -3,6 +3,8 @@
 import colorsys
 import math
 import os
+import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,10 +23,12 @@ from .._authoring.fracture import fracture
 from .._baking.baker import bake_task
 from .._model.problems import RefusedError, count
 from .._model.tasks import complete
-from .._page.document import read_player
+from .._page.document import PLAYER, read_player
 from .._page.export import export_page
 from .._settings.body import body_settings
 from .blends import save, show
+
+_CLONE, _PLAYER_TOOL = Path(__file__).resolve().parents[2], "tools/build_runtimes.py"
 
 _LAST_FRAME = 168
 _PICTURE_FRAME = 64
@@ -62,7 +66,17 @@ def demo(output: Path) -> None:
     print(f"Wrote {output / 'demo.png'}")
 
 
+def _build_player() -> None:
+    """A clone has only the player's source. Its build gets an environment of its own."""
+    if (_CLONE / _PLAYER_TOOL).exists() and shutil.which("uv") and shutil.which("npm"):
+        print("Building the web page's player, once...", flush=True)
+        command = ["uv", "run", "--isolated", "--only-group", "release", _PLAYER_TOOL, "js"]
+        subprocess.run(command, cwd=_CLONE, check=False)
+
+
 def _write_page(scene: Any, path: Path) -> None:
+    if not PLAYER.exists():
+        _build_player()
     try:
         read_player()
     except RefusedError as error:
