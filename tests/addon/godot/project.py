@@ -67,6 +67,7 @@ class Project:
     def __init__(self, folder):
         self.folder, self._runs = folder, {}
         (folder / "project.godot").write_text("config_version=5\n")
+        self.godot("--headless", "--version")  # the first call prints the warnings of its install
 
     def export(self, build, has_plugin=True):
         """Writes the scene that a function builds, under that function's name."""
