@@ -46,13 +46,10 @@ def members(groups: Array, count: int) -> list[Array]:
 
 def largest_spanning_forest(count: int, edges: Array, weights: Array) -> Array:
     """Return a mask of the edges of the maximum spanning forest, by Boruvka's algorithm."""
-    order = np.argsort(-weights, kind="stable")
     chosen = np.zeros(len(edges), dtype=bool)
     while True:
-        ends = components(count, edges[chosen])[edges[order]]
-        crossing = ends[:, 0] != ends[:, 1]
-        if not crossing.any():
+        ends = components(count, edges[chosen])[edges]
+        if not len(crossing := np.flatnonzero(ends[:, 0] != ends[:, 1])):
             return chosen
-        order = order[crossing]
-        _, heaviest = np.unique(ends[crossing].ravel(), return_index=True)
-        chosen[order[heaviest // 2]] = True
+        rows = crossing.repeat(2)  # once for each end
+        chosen[rows[largest_of_groups(ends[crossing].ravel(), weights[rows])]] = True
