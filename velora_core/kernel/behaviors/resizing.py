@@ -10,7 +10,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import wake
 from cython.cimports.velora_core.kernel.bodies.integration import (
     set_pose,
 )
-from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs
+from cython.cimports.velora_core.kernel.collision.aabbs import mark_colliders_new, update_aabbs
 from cython.cimports.velora_core.kernel.geometry.types import (
     HULL,
     HullRef,
@@ -65,7 +65,7 @@ def refresh_resized(world: WorldRef, is_resized: IntsRef) -> cython.void:
             wake(world, body)
             # A held body that stands still would otherwise be left out of the narrow phase.
             if body.kind != DYNAMIC:
-                _mark_colliders_new(world, body)
+                mark_colliders_new(world, body)
             update_aabbs(world, body)
             world.bonds.outdated |= body.bonds > 0
     for index in range(world.pairs.size()):
@@ -76,12 +76,3 @@ def refresh_resized(world: WorldRef, is_resized: IntsRef) -> cython.void:
                 wake(world, world.bodies.ref(pair.body_a))
                 wake(world, world.bodies.ref(pair.body_b))
     world.trees_refitted = False
-
-
-def _mark_colliders_new(world: WorldRef, body: BodyRef) -> cython.void:
-    slot: cython.int = body.first_collider
-    while slot >= 0:
-        if not world.colliders[slot].is_new:
-            world.colliders[slot].is_new = True
-            world.new_colliders.append(slot)
-        slot = world.colliders[slot].next

@@ -139,14 +139,20 @@ def update_solver_collider(world: WorldRef, slot: cython.int) -> cython.void:
     solver_collider.rolling_resistance = collider.rolling_resistance
 
 
+def mark_colliders_new(world: WorldRef, body: BodyRef) -> cython.void:
+    slot: cython.int = body.first_collider
+    while slot >= 0:
+        if not world.colliders[slot].is_new:
+            world.colliders[slot].is_new = True
+            world.new_colliders.append(slot)
+        slot = world.colliders[slot].next
+
+
 def renew_colliders(world: WorldRef, body: BodyRef) -> cython.void:
     """Have them look for pairs as new ones do, so that what they overlap is parted gently."""
     slot: cython.int = body.first_collider
     while slot >= 0:
-        collider: ColliderRef = world.colliders.ref(slot)
-        collider.fat_aabb = empty_aabb()
-        if not collider.is_new:
-            collider.is_new = True
-            world.new_colliders.append(slot)
-        slot = collider.next
+        world.colliders[slot].fat_aabb = empty_aabb()
+        slot = world.colliders[slot].next
+    mark_colliders_new(world, body)
     update_aabbs(world, body)

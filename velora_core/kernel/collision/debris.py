@@ -18,10 +18,10 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
-    CLOSING_RATE,
     CRACK_WIDTH,
     MAX_CRUMBLING,
     MIN_BLOW_SPEED,
+    WITHDRAWAL_RATE,
 )
 from cython.cimports.velora_core.kernel.tolerances.collision import (
     DEBRIS_RECYCLE_DISTANCE,
@@ -67,7 +67,7 @@ def withdraw_clearance(
     if unused > width:
         contact.valid_distance = 0
         if world.bonds.repeats == 0:  # a step that is taken again has not yet moved anything
-            contact.withdrawn += unused * (1 - 1 / (1 + CLOSING_RATE * world.dt))
+            contact.withdrawn += unused * (1 - 1 / (1 + WITHDRAWAL_RATE * world.dt))
 
 
 def collide_debris(

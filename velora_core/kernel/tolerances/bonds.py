@@ -121,7 +121,7 @@ MAX_CRUMBLING: float = 0.1
 CRACK_WIDTH: float = 0.002
 # In 1/s: how fast two pieces that move together lose the overlap that they are allowed and have not
 # used. It must be gone before gravity makes them fall into it.
-CLOSING_RATE: float = 120.0
+WITHDRAWAL_RATE: float = 120.0
 
 # Giving momentum back
 
