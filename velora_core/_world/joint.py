@@ -141,7 +141,7 @@ class Joint:
     - An `OrientationDrive` stiffer than 500 Hz wins over a swing or twist limit that it aims past.
     - Near a swing of half a turn the twist has no meaning, so keep cones under 2.6 radians.
     - Glued pieces keep their shape. In place of crumbling, those that break off near a hit may
-      overlap each other by up to a tenth of their thickness, as they get past each other.
+      overlap each other by up to a tenth of their thickness, as may those that a joint still holds.
     - A linkage that is forced through a dead point flings its parts at many times the driving
       speed. XPBD also shakes one whose loops cannot close, at up to about 100 m/s. Use the soft
       step for those.
