@@ -75,8 +75,8 @@ def unbroken() -> None:
 
 
 def building(pieces: int, seed: int = 0) -> Any:
-    """Four storeys of slabs on columns, of which the lowest has only one row."""
-    new_scene().frame_end = _FRAMES
+    """Fill an empty scene with four storeys of slabs on columns. The lowest has only one row."""
+    context.scene.frame_end = _FRAMES
     floor()
     for storey, x, y in product(range(4), (-3, 0, 3), (-3, 0, 3)):
         if storey or x > 0:
@@ -140,6 +140,7 @@ def _to_blender(level: core.World) -> None:
 def collapse() -> None:
     """How much breaks is partly chance, so it takes several patterns of cracks."""
     for seed in _SEEDS:
+        new_scene()
         building(_PIECES, seed)
         ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
         with tempfile.TemporaryDirectory() as folder:
@@ -159,6 +160,7 @@ def bake_alone(count: int) -> None:
     """For a process of its own, as the peak of memory never falls."""
     velora_addon.register()
     before = megabytes("VmRSS")
+    new_scene()
     building(count)
     seconds = _bake_seconds()
     print(f"Pieces: {count:,}, {seconds:.1f} s, {megabytes('VmHWM') - before:.0f} MB", flush=True)

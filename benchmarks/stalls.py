@@ -19,7 +19,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest.mock import patch
 
 import bpy
 
@@ -161,9 +160,7 @@ def pieces() -> Turns:
     # After a file is loaded in a window, operators have no context until the next turn.
     new_scene()
     yield
-    with patch.object(destruction, "new_scene", lambda: context.scene):
-        building = destruction.building(3_000)
-    yield from _change_friction("3,000 glued pieces", building)
+    yield from _change_friction("3,000 glued pieces", destruction.building(3_000))
 
 
 def cutting() -> Turns:
