@@ -13,6 +13,7 @@ from cython.cimports.velora_core.kernel.bodies.work_order import order_bodies_by
 from cython.cimports.velora_core.kernel.bodies.workers import end_stage
 from cython.cimports.velora_core.kernel.bonds.breaking import break_bonds, sort_broken_joints
 from cython.cimports.velora_core.kernel.bonds.clusters import find_clusters
+from cython.cimports.velora_core.kernel.bonds.fitted_pieces import open_cracks
 from cython.cimports.velora_core.kernel.bonds.merging import merge_clusters, separate_clusters
 from cython.cimports.velora_core.kernel.bonds.momentum import record_starts
 from cython.cimports.velora_core.kernel.character.character_step import (
@@ -124,6 +125,8 @@ def _simulate(world: WorldRef) -> cython.void:
     if world.too_many_pairs:
         return
     update_contacts(world)
+    while open_cracks(world):
+        update_contacts(world)
     end_stage(world, NARROW_PHASE)
     find_islands(world)
     if world.needs_ground:

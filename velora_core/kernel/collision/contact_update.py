@@ -10,6 +10,7 @@ from cython.cimports.velora_core.kernel.bodies.activation import (
 )
 from cython.cimports.velora_core.kernel.bodies.work_order import order_pairs_by_worker
 from cython.cimports.velora_core.kernel.bodies.workers import collision_pool, workspace_of
+from cython.cimports.velora_core.kernel.collision.debris import note_disturbed_pieces
 from cython.cimports.velora_core.kernel.collision.filters import stands_on_body
 from cython.cimports.velora_core.kernel.collision.manifolds import drop_manifolds
 from cython.cimports.velora_core.kernel.collision.narrow_phase import (
@@ -110,6 +111,7 @@ def _rebuild_stale_pairs(world: WorldRef, work: WorkspaceRef) -> cython.void:
         if rebuild_contact(world, work.stale_pairs[entry], work):
             work.ghost_pairs.append(work.stale_pairs[entry])
         _wake_if_hit(world, pair, had_manifolds, work)
+        note_disturbed_pieces(world, pair, work)
     work.stale_pairs.clear()
 
 

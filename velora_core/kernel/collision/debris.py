@@ -8,7 +8,7 @@ import cython
 from cython.cimports.velora_core.kernel.base.algebra import Vec3
 from cython.cimports.velora_core.kernel.collision.clipping import add_candidate, add_contact_points
 from cython.cimports.velora_core.kernel.geometry.gjk import signed_distance
-from cython.cimports.velora_core.kernel.geometry.types import GapRef, ShapePairRef
+from cython.cimports.velora_core.kernel.geometry.types import HULL, GapRef, ShapePairRef
 from cython.cimports.velora_core.kernel.state.bodies import ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import (
     ContactRef,
@@ -18,9 +18,11 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    CRACK_OPENING_SPEED,
     CRACK_WIDTH,
     MAX_CRUMBLING,
     MIN_BLOW_SPEED,
+    SHARD_THICKNESS,
     WITHDRAWAL_RATE,
 )
 from cython.cimports.velora_core.kernel.tolerances.collision import (
@@ -68,6 +70,32 @@ def withdraw_clearance(
         contact.valid_distance = 0
         if world.bonds.repeats == 0:  # a step that is taken again has not yet moved anything
             contact.withdrawn += unused * (1 - 1 / (1 + WITHDRAWAL_RATE * world.dt))
+
+
+def note_disturbed_pieces(world: WorldRef, pair: PairRef, work: WorkspaceRef) -> cython.void:
+    """For bonds/fitted_pieces.py: list a rebuilt pair's new shards, and hulls that it hits hard."""
+    a: ColliderRef = world.colliders.ref(pair.a)
+    b: ColliderRef = world.colliders.ref(pair.b)
+    may_be_a: cython.bint = pair.a_dynamic and a.shape.kind == HULL and a.crumbling == 0
+    may_be_b: cython.bint = pair.b_dynamic and b.shape.kind == HULL and b.crumbling == 0
+    if pair.manifold_count == 0 or not (may_be_a or may_be_b):
+        return
+    normal: Vec3 = b.pose.rotation.apply(pair.manifolds.normal.unpack())
+    closing: float = (a.travel - b.travel).dot(normal)
+    if closing < pair.manifolds.points[0].separation:
+        closing = 0
+    # As in an inelastic collision, each takes a share of the speed by its inverse mass.
+    of_a: float = 1 / world.bodies[pair.body_a].mass if pair.a_dynamic else 0
+    of_b: float = 1 / world.bodies[pair.body_b].mass if pair.b_dynamic else 0
+    least: float = CRACK_OPENING_SPEED * world.meter * world.dt * (of_a + of_b)
+    if may_be_a and (closing * of_a > least or _is_new_shard(a)):
+        work.disturbed.append(pair.body_a)
+    if may_be_b and (closing * of_b > least or _is_new_shard(b)):
+        work.disturbed.append(pair.body_b)
+
+
+def _is_new_shard(collider: ColliderRef) -> cython.bint:
+    return collider.is_new and collider.shape.thickness < SHARD_THICKNESS * collider.shape.radius
 
 
 def collide_debris(

@@ -138,6 +138,7 @@ cdef cppclass Workspace:
     MeshPatch patch
     # What this worker found, for the calling thread to act on afterwards.
     Ints ghost_pairs  # pairs that may have a ghost contact
+    Ints disturbed  # bodies: see bonds/fitted_pieces.py
     Ints to_wake, moved_proxies  # bodies to wake, and colliders that left their fat AABBs
     Array[BroadPhasePair] new_pairs
     Mesh custom_mesh  # the triangles that a custom shape last gave

@@ -123,6 +123,18 @@ CRACK_WIDTH: float = 0.002
 # used. It must be gone before gravity makes them fall into it.
 WITHDRAWAL_RATE: float = 120.0
 
+# Loose pieces that fit exactly
+
+# In m/s. A hit that would change a piece's velocity by more opens the cracks around it.
+CRACK_OPENING_SPEED: float = 1.0
+# In piece radii. A thinner piece is a shard, whose cracks are open from the start.
+SHARD_THICKNESS: float = 0.1
+# Two faces are oblique if the sine times the cosine of their angle is more: from 6 to 84 degrees.
+OBLIQUE_PRODUCT: float = 0.1
+# A piece is wedged if this many of the faces that it shares are oblique to the one before. A crate
+# in a stack has none, and a stone in an arch has one.
+MIN_OBLIQUE_FITS: cython.int = 2
+
 # Giving momentum back
 
 # Momentum is given back once the pieces that came off bore this share of the loads.
