@@ -206,6 +206,24 @@ def test_a_pane_that_bears_little_hardly_slows_a_stone():
     assert stone.position.x == pytest.approx(1, abs=0.02)
 
 
+@pytest.mark.parametrize(("hz", "bystanders"), [(120, 0), (240, 0), (960, 0), (120, 2100)])
+@pytest.mark.parametrize("speed", [18, 30])
+def test_a_broad_hit_through_a_wall_keeps_its_momentum(speed, hz, bystanders):
+    """The bonds around the hole can take 0.6 MN for a millisecond or two: under 5% of it.
+
+    With many bodies awake, no step is taken again.
+    """
+    world = world_with(floor(), hz=hz)
+    bricks = add_wall(world, 20, 12, 3e5)
+    box = BoxCollider(1.7, 1.3, 4)
+    car = RigidBody(position=(0, 0.9, 2.2), collider=box, mass=1500, velocity=(0, 0, -speed))
+    world.add(car)
+    for index in range(bystanders):
+        world.add(ball(10 + index % 50, 50, index // 50, radius=0.1))
+    run(world, 0.05)
+    assert 0.8 < -momenta([car, *bricks])[0][2] / (1500 * speed) < 1.001
+
+
 def test_each_break_has_an_energy_and_they_sum_to_less_than_the_blows():
     world, heard = struck_block(3e6), []
     world.on("joint_break", lambda event: heard.append(event.energy))

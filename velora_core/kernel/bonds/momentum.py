@@ -6,7 +6,7 @@ the breaks did not take. If the stop cost a distance that would show, the step i
 """
 
 import cython
-from cython.cimports.velora_core.kernel.base.algebra import Vec3, Vec6, vec6
+from cython.cimports.velora_core.kernel.base.algebra import Ints, IntsRef, Vec3, Vec6, vec6
 from cython.cimports.velora_core.kernel.bodies.integration import gravity_of, set_pose
 from cython.cimports.velora_core.kernel.bonds.clusters import is_movable
 from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of
@@ -80,7 +80,7 @@ def trace_blows(world: WorldRef) -> cython.void:
 
 
 def plan_returns(world: WorldRef) -> cython.bint:
-    """Set each body's `returned`. Returns whether any body lost a visible distance."""
+    """Set each body's `returned` and `kept`. Returns whether any body lost a visible distance."""
     bonds: BondsRef = cython.address(world.bonds)
     size: float = UNBOUNDED
     slot: cython.int
@@ -104,10 +104,12 @@ def plan_returns(world: WorldRef) -> cython.bint:
         _spread_returns(world)
     for index in range(world.islands.size()):
         _limit_returns(world, world.islands.ref(index))
+    _repay_pushers(world)
     lost: float = 0
     for slot in world.awake:
         start = bonds.starts.ref(slot)
-        start.returned = bonds.starts[bonds.leader_of[slot]].returned
+        leader: BodyStartRef = bonds.starts.ref(bonds.leader_of[slot])
+        start.returned, start.kept = leader.returned, leader.kept
         if start.returned > 0:
             lost = max(lost, start.returned * _change_of_velocity(world, slot).linear.length())
     return lost * world.dt > MAX_LOST_TRAVEL * size
@@ -116,7 +118,9 @@ def plan_returns(world: WorldRef) -> cython.bint:
 def _limit_returns(world: WorldRef, island: IslandRef) -> cython.void:
     """In free flight all get the same share back, which keeps the island's momentum.
 
-    Otherwise none gets more than it gave: a slab that crushed a pebble was stopped by the ground.
+    Otherwise only the part of a body's change that went into the break is returned or kept. A slab
+    that crushed a pebble was stopped by the ground, and a car was slowed by the bricks that it
+    pushed. If the step is taken again, so are those hits.
     """
     most: float = 0
     share: float = 0
@@ -129,10 +133,54 @@ def _limit_returns(world: WorldRef, island: IslandRef) -> cython.void:
     for index in range(island.first_body, island.first_body + island.body_count):
         start = world.bonds.starts.ref(world.island_bodies[index])
         cluster: ClusterRef = active_cluster_of(world, world.island_bodies[index])
+        part: float = 1
         if not island.supported:
             start.returned = share
         elif not (cluster and cluster.has_yielded):
-            start.returned *= min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
+            part = min(1.0, 2 * start.impulse / max(start.momentum.length(), 1e-300))
+        start.kept = part * (1 - start.returned) if start.returned > 0 else 0
+        start.returned *= part
+
+
+def _repay_pushers(world: WorldRef) -> cython.void:
+    """Give the momentum that bodies return or keep to the one that pushed them, so none is lost.
+
+    A car that breaks many loose lumps in one step would otherwise be repaid for only one of them.
+    """
+    pushers: Ints
+    _find_pushers(world, cython.address(pushers))
+    slot: cython.int
+    for slot in world.awake:
+        if pushers[slot] != slot and pushers[pushers[slot]] == pushers[slot]:
+            start: BodyStartRef = world.bonds.starts.ref(slot)
+            pusher: BodyStartRef = world.bonds.starts.ref(pushers[slot])
+            taken: float = -start.momentum.dot(pusher.momentum) / pusher.momentum.length_squared()
+            if taken > 0 and world.islands[world.island_of[slot]].supported:
+                most: float = max(pusher.returned, start.returned)
+                pusher.returned = min(most, pusher.returned + start.returned * taken)
+                pusher.kept = min(1.0, pusher.kept + start.kept * taken)
+
+
+def _find_pushers(world: WorldRef, pushers: IntsRef) -> cython.void:
+    """By body with a share: the one with the most blow energy whose push reached it, or itself.
+
+    Unlike `BodyStart.striker`, this follows contacts that carried only a small part of the blow.
+    """
+    index: cython.int
+    for index in range(world.bodies.size()):
+        pushers.append(index)
+    starts: BodyStartRef = world.bonds.starts.ref(0)
+    _hop: cython.int
+    for _hop in range(RETURN_DEPTH):
+        for index in range(world.bonds.loaded_pairs.size()):
+            pair: LoadedPairRef = world.bonds.loaded_pairs.ref(index)
+            a: cython.int = pair.a
+            b: cython.int = pair.b
+            if starts[pushers[0][a]].blow_energy < starts[pushers[0][b]].blow_energy:
+                a, b = b, a
+            pusher: cython.int = starts[pushers[0][a]].striker - 1
+            if pair.a_dynamic and pair.b_dynamic and pusher >= 0 and starts[b].returned > 0:
+                pushers[0][b] = pusher
 
 
 def _spread_returns(world: WorldRef) -> cython.void:
@@ -184,8 +232,8 @@ def roll_back(world: WorldRef) -> cython.void:
         if body.is_character:
             continue
         velocity: Vec6 = start.velocity
-        if start.returned > 0:
-            velocity += _change_of_velocity(world, slot) * (1 - start.returned)
+        if start.kept > 0:
+            velocity += _change_of_velocity(world, slot) * start.kept
         body.velocity, body.angular_velocity = velocity.linear, velocity.angular
         body.force, body.torque = start.load.linear, start.load.angular
         body.last_force, body.last_torque = start.last_load.linear, start.last_load.angular

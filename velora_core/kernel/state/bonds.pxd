@@ -100,6 +100,7 @@ cdef struct BodyStart:
     Vec6 velocity, load, last_load
     int target_mode
     double returned  # the share of its change of velocity that it gets back
+    double kept  # the share of that change that it keeps, if the step is taken again
     double impulse  # that of the load which it passed on to the cluster that broke
     double least_impulse  # a contact with less passes nothing on
     # The rest is summed on a cluster's leader.
