@@ -16,8 +16,11 @@ from .layouts import Layout
 # A piece is split into convex parts if it fills less than this fraction of its hull, and the
 # hollow is more than the second fraction of the whole object's volume.
 _MIN_FILL, _MIN_HOLLOW = 0.7, 0.004
-# At most this many pieces are split, the most hollow first, each into this many parts.
+# At most this many pieces are split, the most hollow first, each into at most this many parts.
 _MAX_SPLIT, _MAX_PARTS = 100, 8
+# A piece gets one part for each such fraction of the object's least width that its hollow is deep.
+# The pairs of colliders between two pieces grow with the square of their parts.
+_DEPTH_PER_PART = 0.04
 _SPLIT_TOLERANCE = 0.04
 # The islands of one cell are checked for overlap unless there are more than this.
 _MAX_ISLANDS = 300
@@ -61,8 +64,9 @@ def hulls_of(
     hollows = np.array([volume for _, volume in found]) - volumes
     is_hollow = (hollows > (1 / _MIN_FILL - 1) * volumes) & (hollows > _MIN_HOLLOW * volumes.sum())
     most_hollow_first = np.argsort(-hollows * is_hollow, kind="stable")
+    depth = _DEPTH_PER_PART * float(np.ptp(cut.points, axis=0).min())
     for piece in most_hollow_first[: min(is_hollow.sum(), _MAX_SPLIT)]:
-        hulls[piece] = _parts(*sources[int(piece)], epsilon) or hulls[piece]
+        hulls[piece] = _parts(*sources[int(piece)], depth, epsilon) or hulls[piece]
     # Roughness can put all of a small piece outside its flat cell.
     strays = [piece for piece, (_, volume) in enumerate(found) if not volume]
     for piece in strays:
@@ -113,12 +117,16 @@ def _hull(points: Array, planes: Array, epsilon: float) -> tuple[Array, float]:
     return middle + radius * np.concatenate([np.eye(3), -np.eye(3)]), 0.0
 
 
-def _parts(points: Array, triangles: Array, planes: Array, epsilon: float) -> list[Array]:
+def _parts(
+    points: Array, triangles: Array, planes: Array, depth: float, epsilon: float
+) -> list[Array]:
+    """Return a piece's convex parts: one for each `depth` of its hollow."""
     used, corners = np.unique(triangles, return_inverse=True)
+    mesh = points[used], corners.reshape(-1, 3)
     try:
-        found = core.decompose(
-            points[used], corners.reshape(-1, 3), tolerance=_SPLIT_TOLERANCE, max_parts=_MAX_PARTS
-        )
+        hollow = core.concavity(*mesh) * np.ptp(mesh[0], axis=0).max()
+        count = int(np.clip(np.ceil(hollow / depth), 1, _MAX_PARTS))
+        found = core.decompose(*mesh, tolerance=_SPLIT_TOLERANCE, max_parts=count)
     except core.InvalidMeshError:
         return []
     hulls = (clipped_hull(np.array(part.vertices), planes, epsilon) for part in found.parts)

@@ -188,3 +188,13 @@ def test_the_hollow_of_a_large_piece_is_not_filled_by_its_shape():
     pieces = fr.pieces(fr.fracture(bowl, pieces=3, thickness=0.1))
     hulls = [core.ConvexCollider(part) for parts in pieces.hulls() for part in parts]
     assert sum(hull.volume for hull in hulls) < 1.3 * pieces.volumes.sum()
+
+
+def test_the_shallow_pieces_of_a_vase_have_few_parts():
+    vase = kit.add(
+        "Vase", kit.made(bmesh.ops.create_icosphere, subdivisions=3, radius=0.15), type="NONE"
+    )
+    vase.modifiers.new("Wall", "SOLIDIFY").thickness = 0.005
+    assert (
+        1 < np.mean([len(parts) for parts in fr.pieces(fr.fracture(vase, pieces=30)).hulls()]) < 4
+    )

@@ -75,7 +75,10 @@ def find_islands(world: WorldRef) -> cython.void:
                 world.island_of[root] = world.islands.size()
                 world.islands.add()
             world.island_of[slot] = world.island_of[root]
-            world.islands[world.island_of[slot]].body_count += 1
+            island = world.islands.ref(world.island_of[slot])
+            island.body_count += 1
+            island.debris_count += (world.body_flags[slot] & AWAKE_DEBRIS) != 0
+            island.is_debris = 2 * island.debris_count > island.body_count
     for index in world.touching:
         pair = world.pairs.ref(index)
         island = world.islands.ref(world.island_of[dynamic_body_of(pair)])
@@ -119,9 +122,11 @@ def _sort_by_collision_level(world: WorldRef) -> cython.void:
     world.island_levels.clear()
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
-        budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
+        budget: cython.int = COLLISION_STEP_BUDGET
         cost: cython.int = solver_cost_of(island)
-        if island.has_compound:
+        if not island.is_debris:  # in a spray of shards nearly every pair asks for steps
+            budget += BUDGET_PER_TURNING_PAIR * island.wanted_steps
+        if island.has_compound and not island.is_debris:
             # Most of a fast compound body's manifolds are speculative, and go with shorter steps.
             cost -= max(0, island.manifold_count - MANIFOLDS_PER_BODY * island.body_count)
         while (

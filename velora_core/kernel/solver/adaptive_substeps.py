@@ -86,7 +86,7 @@ def _summarize_task(
         )
         summary.just_placed = body.contact_damping == 0 and body.velocity.length_squared() == 0
         summary.gravity = gravity_of(world, body).length()
-        summary.mass, summary.is_debris = body.mass, body.is_debris
+        summary.mass = body.mass
         summary.substep_level, summary.low_error_steps, summary.locked = (
             body.substep_level,
             body.low_error_steps,
@@ -98,7 +98,6 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
     """Start at the mean of its bodies' levels, so that one new body does not raise a pile's."""
     levels: cython.int = 0
     placed: cython.int = 0
-    debris: cython.int = 0
     lightest: float = UNLIMITED
     heaviest: float = 0
     clear_residuals(island)
@@ -113,7 +112,6 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         )
         levels += summary.substep_level
         placed += summary.just_placed
-        debris += summary.is_debris
         island.locked |= summary.locked
         island.radii += summary.radius
         island.contact_damping += summary.contact_damping
@@ -121,7 +119,6 @@ def choose_start_level(world: WorldRef, island: IslandRef) -> cython.void:
         island.weight += summary.mass * summary.gravity
         lightest, heaviest = min(lightest, summary.mass), max(heaviest, summary.mass)
         island.gravity = max(island.gravity, summary.gravity)
-    island.is_debris = 2 * debris > island.body_count
     island.has_mass_contrast = heaviest >= MIN_MASS_CONTRAST * lightest
     island.contact_damping = (
         XPBD_COMPLIANCE if world.xpbd else island.contact_damping / island.body_count

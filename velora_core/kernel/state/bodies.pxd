@@ -91,7 +91,7 @@ cdef struct BodySummary:
     Vec3 center
     double radius, contact_damping, gravity, mass
     short substep_level, low_error_steps
-    char locked, just_placed, is_debris
+    char locked, just_placed
 
 # The fields that every pair needs come first.
 cdef struct Collider:

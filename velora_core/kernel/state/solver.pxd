@@ -44,6 +44,7 @@ cdef struct Island:
     bint meets_facet  # one of its pairs does
     bint just_placed  # most of its bodies are at rest, and have had no contact yet
     bint has_mass_contrast  # see MIN_MASS_CONTRAST
+    int debris_count
     bint is_debris  # most of its bodies are
     bint supported  # something immovable pushed on it
     bint is_torn  # animation has opened one of its joints: see joints/yielding.py
