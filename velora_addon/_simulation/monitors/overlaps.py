@@ -110,7 +110,7 @@ class OverlapMonitor:
 
         A crowd is `_CROWD` or more centres in one grid cell no larger than those bodies.
         """
-        rows = [row for row in released if self._bodies[row].physics.layers]
+        rows = [row for row in released if _may_crowd(self._bodies[row])]
         if len(rows) < _CROWD:
             return ()
         shapes = [self._bodies[row].shape for row in rows]
@@ -156,6 +156,11 @@ class OverlapMonitor:
 
 def _allowance(body: Body) -> float:
     return _TOLERANCE * body.shape.thickness if body.type == "dynamic" else np.inf
+
+
+def _may_crowd(body: Body) -> bool:
+    """An object's pieces never crowd each other, so the first stands for them all."""
+    return bool(body.physics.layers) and not (body.piece and body.instance and body.instance.index)
 
 
 def _may_have_overlapped(one: Body, other: Body, travel: float) -> bool:
