@@ -320,6 +320,26 @@ def test_reinforcement_lets_a_cracked_slab_hang_until_it_tears(scene, reinforcem
     assert not [each for each in scene.velora.problems if "broke" in each.cause]
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("reinforcement", [400, 1000])
+def test_reinforced_splinters_gain_no_energy_from_a_shot(reinforcement, seed):
+    """The bars can hold ten thousand times a splinter's weight."""
+    kit.floor()
+    board = fr.block((0.5, 0.02, 0.4), (0, 0, 0.2))
+    fr.fracture(board, "WOOD", 90, seed, reinforcement=reinforcement).velora.glue_strength = 600
+    kit.ball("Shot", (0, -0.1, 0.28), 0.06, density=7800, initial_velocity=(0, 35, 0))
+    bodies = [rigid for _, rigid in fr.cache().pairs if rigid.type == "dynamic"]
+
+    def energy(frame):
+        kit.go(frame)
+        speeds = np.linalg.norm([body.velocity for body in bodies], axis=1)
+        heights = np.array([body.position.z for body in bodies])
+        return np.dot([body.mass for body in bodies], speeds**2 / 2 + 9.81 * heights)
+
+    start = 7800 * 4 / 3 * np.pi * 0.06**3 * 35**2 / 2
+    assert max(energy(frame) for frame in range(2, 7)) < 1.01 * start
+
+
 @pytest.mark.parametrize("origin", [0, 3, -1])
 def test_parts_that_touch_exactly_stand_as_one(scene, origin):
     kit.floor()

@@ -84,6 +84,7 @@ cdef struct JointBatch:
     JointCache cache
     JointResidual residual
     # The rest is not filled for a batch of plain ball joints.
+    Wide is_debris, overloaded  # masks: see `break_overloaded`
     WideQuat frame_a, frame_b  # in world axes, at the start of the step
     Wide has_frame_axes, radial, has_swing_twist, has_cone  # masks
     Wide weld_sag_weight  # for a weld, MAX_JOINT_SAG's length over MAX_SAG's; otherwise 0

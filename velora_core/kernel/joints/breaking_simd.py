@@ -17,6 +17,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
 )
 from cython.cimports.velora_core.kernel.state.joints import ANGULAR, TWIST
 from cython.cimports.velora_core.kernel.state.solver import SolverRef
+from cython.cimports.velora_core.kernel.tolerances.joints import MAX_DEBRIS_TURN
 
 from velora_core.kernel.base import noinline
 
@@ -53,6 +54,21 @@ def limit_to_strength(solver: SolverRef, batch: JointBatchRef, change: Wide6Ref)
         change.at[index] = (change.at[index] * fraction).unless(batch.broken)
     per_second: Wide = wide(1 / (solver.h * (solver.substep + 1)))
     _break(batch, breaking, force * per_second, torque * per_second)
+
+
+def break_overloaded(solver: SolverRef, batch: JointBatchRef, squared_spin: Wide) -> cython.void:
+    """In debris, break the joints that yield, or one of whose bodies spins too fast.
+
+    Reinforcement between light splinters can be far stronger than any substep can follow, and its
+    network would then explode. `overloaded` asks for more substeps first, so only the island's
+    highest level breaks any.
+    """
+    most: float = MAX_DEBRIS_TURN / (solver.substeps * solver.h)
+    lanes: Wide = batch.yielded.mask_or(squared_spin.greater(wide(most * most)))
+    lanes = lanes.where(batch.is_debris).unless(batch.broken)
+    batch.overloaded = batch.overloaded.mask_or(lanes)
+    per_second: Wide = wide(1 / (solver.h * (solver.substep + 1)))
+    _break(batch, lanes, batch.force * per_second, batch.torque * per_second)
 
 
 @noinline

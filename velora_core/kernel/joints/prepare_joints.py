@@ -172,6 +172,8 @@ def _fill_lane(
         set_mask(cython.address(batch.has_frame_axes), lane)
     _fill_tolerances(world, batch, lane, constraint, size)
     batch.is_torn.set(lane, world.islands[constraint.island].is_torn)
+    if joint.features & BREAKABLE and world.islands[constraint.island].is_debris:
+        set_mask(cython.address(batch.is_debris), lane)
     batch.yield_impulse[0].set(lane, world.islands[constraint.island].yield_force * solver.h)
     batch.yield_impulse[1].set(lane, world.islands[constraint.island].yield_torque * solver.h)
     index: cython.int

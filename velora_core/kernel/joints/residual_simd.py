@@ -156,6 +156,7 @@ def measure_joint_residual(solver: SolverRef, batch: JointBatchRef) -> cython.vo
     )
     if batch.features & BREAKABLE:
         error, sag = error.unless(batch.broken), sag.unless(batch.broken)
+        error = batch.overloaded.select(wide(4), error)  # one more level
     batch.residual.error, batch.residual.sag = error, sag * wide(1 / solver.h)
     batch.residual.impulse_energy = impulse_energy.max(wide(0))
     batch.residual.load = force.max(torque * reciprocal(batch.size))

@@ -42,6 +42,7 @@ from cython.cimports.velora_core.kernel.joints.batches import (
     lock_mask,
 )
 from cython.cimports.velora_core.kernel.joints.breaking_simd import (
+    break_overloaded,
     drop_broken_impulses,
     limit_to_strength,
 )
@@ -133,6 +134,8 @@ def _solve(
         return
     _solve_impulses(solver, batch, stage, cython.address(rates), cython.address(change), features)
     _apply(batch, cython.address(a), cython.address(b), cython.address(change), features)
+    if features & BREAKABLE and stage == RELAX and batch.is_debris.any():
+        break_overloaded(solver, batch, a.angular.length_squared().max(b.angular.length_squared()))
     scatter(solver.velocity.ref(0), batch.a.rows, a)
     scatter(solver.velocity.ref(0), batch.b.rows, b)
 

@@ -69,6 +69,9 @@ BURST_FRACTION: float = 0.05
 MOTOR_STALL_FRACTION: float = 0.125
 # A joint also yields at the load at which its transverse mode has this omega * h.
 YIELD_PHASE: float = 1.2
+# In radians a step. A breakable joint in debris breaks if one of its bodies turns by more. Their
+# contacts keep their levers for the step, and would add energy.
+MAX_DEBRIS_TURN: float = 3.0
 # Each pass takes this fraction off the impulse beyond the yield load.
 YIELD_FRACTION: float = 0.5
 # A component under this share of its arm, rotation or inertia is rounding error, and is taken as
