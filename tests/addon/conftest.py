@@ -25,6 +25,12 @@ def scene(capfd):
     assert "Traceback" not in printed.out + printed.err
 
 
+@pytest.fixture
+def scripts(monkeypatch):
+    """Lets the file's Python drivers run."""
+    monkeypatch.setattr(bpy.context.preferences.filepaths, "use_scripts_auto_execute", True)
+
+
 def _remove_constraint_worlds():
     """Otherwise Blender 4.2 reads freed constraints as it closes a file that it has simulated."""
     for scene in bpy.data.scenes:

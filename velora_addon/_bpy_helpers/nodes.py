@@ -84,6 +84,10 @@ def trees_of(modifier: Any) -> Iterator[Any]:
         yield tree
 
 
+def nodes_of(modifier: Any) -> list[Any]:
+    return [node for tree in trees_of(modifier) for node in tree.nodes]
+
+
 def input_blocks(modifier: Any) -> list[Any]:
     """Return the data-blocks that are set as inputs of a Geometry Nodes modifier."""
     if modifier.type != "NODES":
@@ -98,8 +102,8 @@ def input_blocks(modifier: Any) -> list[Any]:
 
 
 def has_node(obj: Any, kind: str) -> bool:
-    trees = (tree for each in obj.modifiers if each.show_viewport for tree in trees_of(each))
-    return any(node.bl_idname == kind for tree in trees for node in tree.nodes)
+    shown = (each for each in obj.modifiers if each.show_viewport)
+    return any(node.bl_idname == kind for each in shown for node in nodes_of(each))
 
 
 def _socket(sockets: Any, key: Any) -> Any:

@@ -3,13 +3,12 @@
 import bpy
 import pytest
 
-from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading import objects
 from velora_addon._reading.reader import read_timeline
 from velora_addon._simulation.cache import SimulationCache
 
-from ..support import jointed, kit, scattering
+from ..support import inputs, jointed, kit, scattering
 
 LAST = 12
 
@@ -121,13 +120,7 @@ def test_renaming_reorders_the_collection_that_nodes_pick_from(scene, kind, name
     rocks = bpy.data.collections.new("Rocks")
     for number in (1, 2):
         rocks.objects.link(kit.box(f"Rock {number}", (2 * number, 5, 1), 0.3 * number, type=kind))
-    tree = NodeTreeBuilder("Pick")
-    options = {"Collection": rocks, "Separate Children": True, "Reset Children": True}
-    inputs = {"Instance": tree.add("GeometryNodeCollectionInfo", options), "Pick Instance": True}
-    picked = tree.add("GeometryNodeInstanceOnPoints", {"Points": tree.geometry, **inputs})
-    points = bpy.data.meshes.new("Points")
-    points.from_pydata([(0, 0, 0.5), (2, 0, 0.5)], [], [])
-    kit.add("Scatter", points).modifiers.new("Pick", "NODES").node_group = tree.finish(picked)
+    inputs.picker(rocks)
     kit.floor()
     kit.go(LAST)
     _named("Rock 1").name = name

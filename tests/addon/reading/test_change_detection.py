@@ -5,12 +5,9 @@ without it. Nothing here knows which properties matter.
 """
 
 import contextlib
-import dataclasses
-import hashlib
 import math
 
 import bpy
-import numpy as np
 import pytest
 from mathutils import Matrix
 
@@ -19,7 +16,8 @@ from velora_addon._playback.session import session_of
 from velora_addon._reading.change_detection.fingerprint import Fingerprint
 from velora_addon._reading.reader import read_timeline
 
-from ..support import jointed, kit, scattering
+from ..support import inputs, jointed, kit, scattering
+from ..support.inputs import summary
 
 LAST_FRAME = 4
 # These rename, remove or reshape what the search itself goes through.
@@ -162,25 +160,6 @@ def edits_of(block):
             is_editable = is_value and not prop.is_readonly and prop.identifier not in UNTOUCHED
             if is_editable and is_safe(at(block, route), prop.identifier):
                 yield route, prop
-
-
-def summary(value, hasher=None):
-    """A hash of a description, without its problems."""
-    hasher = hasher or hashlib.sha256()
-    if dataclasses.is_dataclass(value):
-        for field in dataclasses.fields(value):
-            if field.name not in ("problems", "original", "mount"):
-                summary(getattr(value, field.name), hasher)
-    elif isinstance(value, list | tuple):
-        for part in value:
-            summary(part, hasher)
-    elif isinstance(value, dict):
-        summary(list(value.items()), hasher)
-    elif isinstance(value, np.ndarray):
-        hasher.update((np.round(value.astype(float), 4) + 0.0).tobytes())
-    elif isinstance(value, str | int | float):
-        hasher.update(repr(value).encode())
-    return hasher.hexdigest()
 
 
 BLOCKS = {
@@ -381,12 +360,7 @@ def lifted_by_an_input(floor):
 
 
 def set_input(modifier):
-    name = modifier.node_group.interface.items_tree["Height"].identifier
-    if hasattr(modifier, "properties"):
-        getattr(modifier.properties.inputs, name).value = 1.0
-    else:
-        modifier[name] = 1.0
-    modifier.id_data.update_tag()
+    inputs.set_input(modifier, modifier.node_group.interface.items_tree["Height"].identifier, 1.0)
 
 
 def test_an_input_of_a_nodes_modifier_is_noticed():

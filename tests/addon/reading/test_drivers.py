@@ -6,7 +6,7 @@ import pytest
 from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon.cli import main
 
-from ..support import kit
+from ..support import inputs, kit
 
 # Blender does not count `noise` among the names that are safe with scripts off.
 PYTHON = "frame / 12 + 0.01 * noise.noise((frame / 9, 0, 0))"
@@ -86,10 +86,7 @@ def node_input(pusher):
     group.links.new(source.outputs["Source"], info.node.inputs[0])
     holder, model = pusher.modifiers.new("Take", "NODES"), kit.box("Model", type="NONE")
     holder.node_group = group
-    if hasattr(holder, "properties"):
-        getattr(holder.properties.inputs, socket.identifier).value = model
-    else:
-        holder[socket.identifier] = model
+    inputs.set_input(holder, socket.identifier, model)
     modifier(model)
 
 
@@ -105,6 +102,10 @@ def friction(pusher):
 def field(_pusher):
     bpy.ops.object.effector_add(type="WIND")
     drive(bpy.context.object.field, "strength")
+
+
+def by_name(pusher):
+    drive(pusher, "location", 0, 'bpy.data.objects["Crate"].scale.x')
 
 
 def colour(pusher):
@@ -140,7 +141,7 @@ def harmless_python(pusher):
 
 
 MATTER = [own_location, hidden, parent, constraint_target, control, scene_property, shape_key]
-MATTER += [modifier, displacing_texture, nodes, node_input, proxy, friction, field]
+MATTER += [modifier, displacing_texture, nodes, node_input, proxy, friction, field, by_name]
 DO_NOT = [colour, material, unread_property, bystander, parents_mesh, muted, harmless_python]
 
 

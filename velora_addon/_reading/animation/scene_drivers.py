@@ -1,23 +1,57 @@
 """Makes drivers that read the user's scene work in a temporary scene.
 
 There a Context Property variable would read the temporary scene, and the user's scene would stay at
-its current frame. So such variables are temporarily redirected to the right values.
+its current frame. So such variables are temporarily redirected to the right values. An expression
+that reads `bpy.data` would get the values of that frame too, so it is given variables first.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 
 from ..._bpy_helpers.curves import assign, drivers_of, every_driver, live_curves, slot_of
+from .expressions import direct_reads
 
 _FRAME = "velora_frame"
+_MAX_EXPRESSION = 255  # in bytes
 
 
 @contextmanager
 def drivers_redirected(source: Any, temporary: Any) -> Iterator[None]:
-    drivers = (curve.driver for curve in every_driver() if curve.id_data != source)
+    curves = list(every_driver())
+    with ExitStack() as stack:
+        for curve in curves:
+            _read_through_variables(curve, source, stack)
+        drivers = [curve.driver for curve in curves if curve.id_data != source]
+        with _variables_redirected(drivers, source, temporary):
+            yield
+
+
+def _read_through_variables(curve: Any, scene: Any, stack: ExitStack) -> None:
+    """Replace what an expression reads from `bpy` by variables, until the stack is closed."""
+    reads = [each for each in direct_reads(curve, scene) if each.is_original]
+    if not reads:
+        return
+    driver, names = curve.driver, [f"velora_{index}" for index in range(len(reads))]
+    text = bytearray(driver.expression.encode())
+    for read, name in reversed(list(zip(reads, names, strict=True))):
+        text[read.span] = name.encode()
+    # It still names `bpy.data`, so that Blender still refuses to run it with scripts off.
+    text = bytearray(b"bpy.data and (%s\n)" % text)
+    if len(text) > _MAX_EXPRESSION:
+        return
+    stack.callback(setattr, driver, "expression", driver.expression)
+    driver.expression = text.decode()
+    for read, name in zip(reads, names, strict=True):
+        stack.callback(driver.variables.remove, variable := driver.variables.new())
+        variable.name = name
+        _set_state(variable, "SINGLE_PROP", read.block.id_type, read.block, read.path)
+
+
+@contextmanager
+def _variables_redirected(drivers: list[Any], source: Any, temporary: Any) -> Iterator[None]:
     variables = [each for driver in drivers for each in driver.variables if _reads(each, source)]
     saved = [_state(variable) for variable in variables]
     try:

@@ -14,6 +14,8 @@ import bpy
 import numpy as np
 
 from ..._bpy_helpers.curves import animated_channels
+from ..._bpy_helpers.modifiers import ACTIVE_CAMERA, FRAMING, cameras_of
+from ..._bpy_helpers.names import metaball_family
 from ..._model.spatial import Array
 from .scene_drivers import drivers_redirected
 
@@ -81,9 +83,12 @@ def temporary_scene(
     scene = bpy.data.scenes.new(_NAME)
     made: list[bpy.types.ID] = [scene]
     try:
-        scene.render.fps, scene.render.fps_base = source.render.fps, source.render.fps_base
-        hidden = []
-        for obj in objects:
+        _copy_settings(source, scene)
+        hidden, families = (
+            [],
+            (each for o in objects for each in metaball_family(o, source.objects)),
+        )
+        for obj in dict.fromkeys([*objects, *families]):
             scene.collection.objects.link(obj)
             if obj.hide_viewport or ("hide_viewport", 0) in animated_channels(obj):
                 hidden.append(obj)
@@ -96,6 +101,17 @@ def temporary_scene(
             yield TemporaryScene(scene, objects, bool(hidden))
     finally:
         bpy.data.batch_remove(made)
+
+
+def _copy_settings(source: Any, scene: Any) -> None:
+    """Copy what nodes can read from their scene."""
+    for name in ("fps", "fps_base", *FRAMING):
+        setattr(scene.render, name, getattr(source.render, name))
+    # Blender evaluates a scene's camera, and all that it follows, whether or not it is used.
+    nodes = (node for tree in bpy.data.node_groups for node in tree.nodes)
+    is_used = any(node.bl_idname == ACTIVE_CAMERA for node in nodes)
+    for frame, camera in cameras_of(source) if is_used else ():
+        scene.camera = scene.timeline_markers.new("", frame=frame).camera = camera
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..._bpy_helpers.curves import drivers_of, every_driver, value_at
+from ..._bpy_helpers.modifiers import pointed_to
 from ..._bpy_helpers.nodes import input_blocks
 from ..._model.problems import Problem
 from ..._settings.assemblies import parts_by_compound, proxy_of
@@ -17,6 +18,7 @@ from ..._settings.body import body_type, role_of
 from ..._settings.members import joint_type, members_of
 from ..._settings.scene import first_frame
 from ..joints.joint import markers_of
+from .expressions import needs_python
 from .motion import TRANSFORM_PATHS
 from .temporary_scene import temporary_scene
 
@@ -36,7 +38,7 @@ _Need = tuple[Any, str]
 
 def unrun_drivers(scene: bpy.types.Scene, scenery: Iterable[Any] = ()) -> list[Problem]:
     """Return a warning for each such driver, naming the objects that depend on it."""
-    if not any(map(_needs_python, every_driver())):
+    if not any(map(needs_python, every_driver())):
         return []
     users: dict[tuple[Any, int], list[Any]] = {}
     seen: set[_Need] = set()
@@ -73,12 +75,6 @@ def _problem(block: Any, curve: Any, objects: list[Any]) -> Problem:
     return Problem("WARNING", tuple(obj.name_full for obj in objects), cause, fix)
 
 
-def _needs_python(curve: Any) -> bool:
-    driver = curve.driver
-    is_scripted = driver.type == "SCRIPTED" and not driver.is_simple_expression
-    return bool(is_scripted and not curve.mute and driver.expression.strip())
-
-
 def _roots(scene: bpy.types.Scene, scenery: Iterable[Any]) -> Iterator[tuple[Any, list[_Need]]]:
     members = members_of(scene)
     parts = parts_by_compound(scene, members)
@@ -103,7 +99,7 @@ def _python_drivers(needs: list[_Need], seen: set[_Need]) -> Iterator[tuple[Any,
         for index, curve in enumerate(drivers_of(block)):
             if not curve.mute and _serves(block, curve.data_path, need):
                 needs += _inputs_of_driver(curve.driver)
-                if _needs_python(curve):
+                if needs_python(curve):
                     yield block, index
         needs += _inputs_of(block, need)
 
@@ -166,13 +162,4 @@ def _shaped_by(block: Any) -> list[Any]:
 
 
 def _pointed_to(*structs: Any) -> list[Any]:
-    """Return the data-blocks that the structs' pointer properties refer to, except materials."""
-    values = (
-        getattr(struct, each.identifier)
-        for struct in structs
-        for each in struct.bl_rna.properties
-        if each.type == "POINTER" and each.identifier != "rna_type"
-    )
-    return [
-        each for each in values if isinstance(each, bpy.types.ID) and each.id_type != "MATERIAL"
-    ]
+    return [each for each in pointed_to(*structs) if each.id_type != "MATERIAL"]

@@ -21,14 +21,17 @@ from ..._bpy_helpers.curves import (
     is_bake,
     is_baked_curve,
     live_curves,
-    value_at,
 )
+from ..._bpy_helpers.names import natural_key
 from ..._channels import bones, deltas, points
 from ..._channels.constraints import BAKE, named, users_constraints
 from ..._settings.body import body_settings, body_type, has_host, has_settings
 from ..._settings.members import group_of, is_field, is_ragdoll
+from ..animation.expressions import has_unknown_inputs
+from .driver_targets import driver_targets
 from .mesh_layers import attributes_of, geometry_of, layers_read
 from .properties import PropertyReader, counted_names, plain, resolve
+from .scene_inputs import reads_its_scene, scene_inputs
 
 # The kinds of data-block that can shape or move an object, and where `bpy.data` keeps them.
 KINDS = {
@@ -50,9 +53,12 @@ KINDS = {
     "PARTICLE": "particles",
     "CACHEFILE": "cache_files",
     "COLLECTION": "collections",
+    "CAMERA": "cameras",
 }
 # The digest aspect for the values that a block's drivers read.
 _DRIVER_INPUTS = "driver inputs"
+# The digest aspect for what an object's geometry takes from the scene, such as the active camera.
+_SCENE_INPUTS = "scene inputs"
 # The digest aspect for an object or a collection that is an input of Geometry Nodes. It includes
 # all the attributes of its meshes.
 _AS_INPUT = "as input"
@@ -85,7 +91,7 @@ class Reference(NamedTuple):
         A script's edit of a driver's input has none, nor has the renaming of a collection's child.
         """
         is_input_collection = self.kind == "collections" and self.aspect == _AS_INPUT
-        return is_input_collection or self.aspect == _DRIVER_INPUTS
+        return is_input_collection or self.aspect in (_DRIVER_INPUTS, _SCENE_INPUTS)
 
 
 @dataclass(frozen=True)
@@ -98,14 +104,15 @@ class Digest:
     # Of a body: its `PLAIN_SETTINGS` that are not at their defaults, and the hash of all else.
     settings: tuple[tuple[str, object], ...] = ()
     without_settings: bytes = b""
-    # Of a collection that nodes read: its children's names, which order them but are not hashed.
-    names: tuple[str, ...] = ()
+    has_unknown_inputs: bool = False  # a driver calls a script, which may read anything
 
 
 def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
-    reader = _Reader(block)
+    reader = _Reader(block, scene)
     if aspect == _DRIVER_INPUTS:
-        content: object = reader.driver_inputs(drivers_of(block), scene, set())
+        content: object = reader.driver_inputs(drivers_of(block), set())
+    elif aspect == _SCENE_INPUTS:
+        content = list(scene_inputs(block, scene, reader.refer))
     elif aspect == _AS_INPUT:
         content = reader.as_input()
     elif aspect:
@@ -115,7 +122,7 @@ def digest_of(block: Any, aspect: str, scene: bpy.types.Scene) -> Digest:
     actions = () if aspect else (each.action for each in holders_of(block) if each.action)
     found = _hashed(content), tuple(reader.references), tuple(each.session_uid for each in actions)
     if not isinstance(values := reader.velora_values, list):
-        return Digest(*found, names=tuple(reader.names))
+        return Digest(*found, has_unknown_inputs=reader.has_unknown_inputs)
     settings = tuple(pair for pair in values if pair[0] in PLAIN_SETTINGS)
     values[:] = [pair for pair in values if pair[0] not in PLAIN_SETTINGS]
     return Digest(*found, settings, _hashed(content))
@@ -126,9 +133,9 @@ def _hashed(content: object) -> bytes:
 
 
 class _Reader:
-    def __init__(self, block: Any) -> None:
+    def __init__(self, block: Any, scene: bpy.types.Scene) -> None:
         self.references: list[Reference] = []
-        self.names: list[str] = []
+        self.has_unknown_inputs, self._scene = False, scene
         self._block, self._properties = block, PropertyReader(block, self._refer_from_property)
         self._reads_geometry = block.id_type == "NODETREE"
         self.velora_values: object = None  # the part of an object's content that is `obj.velora`
@@ -139,7 +146,7 @@ class _Reader:
             if found := resolve(block, curve.data_path):
                 self._properties.leave_out(*found, curve.array_index)
         if drivers_of(block):
-            self._refer(block, _DRIVER_INPUTS)
+            self.refer(block, _DRIVER_INPUTS)
         content: list[object] = [block.id_type, self._animation(block)]
         if block.id_type == "OBJECT":
             return [*content, *self._object(block)]
@@ -157,27 +164,28 @@ class _Reader:
 
     def as_input(self) -> list[object]:
         block = self._block
-        self._refer(block)
+        self.refer(block)
         if block.id_type == "COLLECTION":
             # Nodes that separate a collection's children get them in the order of their names.
-            for child in sorted((*block.children, *block.objects), key=lambda each: each.name):
-                self._refer(child, _AS_INPUT)
-                self.names.append(child.name)
+            children = (*block.children, *block.objects)
+            for child in sorted(children, key=lambda each: natural_key(each.name)):
+                self.refer(child, _AS_INPUT)
             return []
         if block.type == "MESH":
-            self._refer(block.data, "attributes")
+            self.refer(block.data, "attributes")
         if block.type == "MESH" and block.vertex_groups:
-            self._refer(block.data, "weights")
+            self.refer(block.data, "weights")
         return [block.vertex_groups.keys()]
 
-    def _refer(self, block: Any, aspect: str = "") -> None:
+    def refer(self, block: Any, aspect: str = "") -> None:
         if block is not None and block.id_type in KINDS and not block.is_embedded_data:
             self.references.append(Reference(KINDS[block.id_type], block.session_uid, aspect))
 
     def _refer_from_property(self, block: Any) -> None:
-        if block.id_type != "ACTION":  # only the curves that play on this block count
+        # Of an action only the curves that play on this block count, and a lens only for nodes.
+        if block.id_type not in ("ACTION", "CAMERA"):
             is_input = self._reads_geometry and block.id_type in ("OBJECT", "COLLECTION")
-            self._refer(block, _AS_INPUT if is_input else "")
+            self.refer(block, _AS_INPUT if is_input else "")
 
     def _object(self, obj: Any) -> Iterator[object]:
         properties = self._properties
@@ -200,16 +208,23 @@ class _Reader:
             yield from self._records(obj)
         if obj.instance_type in ("VERTS", "FACES"):
             for child in obj.children:
-                self._refer(child)
+                self.refer(child)
         for modifier in (each for each in obj.modifiers if not points.is_velora_modifier(each)):
-            self._reads_geometry = modifier.type == "NODES"
+            self._reads_geometry = modifier.type in ("NODES", "DATA_TRANSFER")
             yield modifier.type, properties.read(modifier), self._node_inputs(modifier)
+        if reads_its_scene(obj):
+            self.refer(obj, _SCENE_INPUTS)
         for layers in layers_read(obj):
-            self._refer(obj.data, layers)
+            self.refer(obj.data, layers)
             yield obj.vertex_groups.keys() if layers == "weights" else layers
 
     def _constraints(self, constraints: Any) -> list[object]:
         """Return the constraints' properties, but only the names of those that pose a ragdoll."""
+        for each in constraints:
+            target = getattr(each, "target", None)
+            reads_layers = getattr(each, "subtarget", "") or each.type == "GEOMETRY_ATTRIBUTE"
+            if target and target.type == "MESH" and reads_layers:
+                self.refer(target, _AS_INPUT)
         return [
             each.name if each.name in bones.HOLDS else (each.type, self._properties.read(each))
             for each in constraints
@@ -234,14 +249,14 @@ class _Reader:
             yield settings.character.radius, settings.character.height
             yield [part.hide_render for part in parts]
             for part in parts:
-                self._refer(part)
+                self.refer(part)
         if body_type(obj) == "EMITTER" and obj.type == "EMPTY":
             yield obj.empty_display_type, obj.empty_display_size
         if (joint := group_of(obj, "joint")) and joint.base_name:
             yield "had a base"
         if is_ragdoll(obj):
             yield settings.ragdoll.stored.carriers
-            self._refer(settings.ragdoll.stored.root)
+            self.refer(settings.ragdoll.stored.root)
         if deltas.is_baked(obj):
             # A bake whose keys were deleted or replaced is no longer the bake of this scene.
             yield settings.stored.keys_checksum, bool(bake_curves(obj)) or points.is_baked(obj)
@@ -277,13 +292,14 @@ class _Reader:
             (self._properties.read(each), bool(each.group and each.group.mute)) for each in curves
         ]
 
-    def driver_inputs(self, drivers: Any, scene: Any, seen: set[tuple[int, str]]) -> list[object]:
+    def driver_inputs(self, drivers: Any, seen: set[tuple[int, str]]) -> list[object]:
         """Return the values or F-curves of the driver inputs that no other digest covers."""
         content: list[object] = []
         animated: dict[Any, dict[Any, list[Any]]] = {}
-        for owner, name, value in _driver_targets(drivers, scene):
+        self.has_unknown_inputs |= any(has_unknown_inputs(each, self._scene) for each in drivers)
+        for owner, name, value in driver_targets(drivers, self._scene):
             block = owner.id_data
-            self._refer(block)
+            self.refer(block)
             is_covered = block.id_type in KINDS and name in counted_names(owner.__class__)
             if is_covered or name.startswith(_EVALUATED) or (owner.as_pointer(), name) in seen:
                 continue
@@ -296,9 +312,9 @@ class _Reader:
             if not curves:
                 content.append(plain(value))
                 continue
-            properties = PropertyReader(block, self._refer)
+            properties = PropertyReader(block, self.refer)
             content += [properties.read(curve) for curve in curves]
-            content += self.driver_inputs([c for c in curves if c.driver], scene, seen)
+            content += self.driver_inputs([c for c in curves if c.driver], seen)
         return content
 
 
@@ -308,26 +324,6 @@ def _may_count(block: Any, path: str) -> bool:
         return True
     owner, name = found
     return name not in owner.bl_rna.properties or name in counted_names(owner.__class__)
-
-
-def _driver_targets(drivers: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
-    """Yield the struct, the name and the value of each property that a variable reads."""
-    for variable in (each for curve in drivers for each in curve.driver.variables):
-        target = variable.targets[0]
-        if variable.type == "SINGLE_PROP":
-            start = target.id
-        elif variable.type == "CONTEXT_PROP" and target.context_property == "ACTIVE_SCENE":
-            start = scene
-        else:
-            continue
-        path = target.data_path
-        # An index into an array counts as the whole array.
-        path = path[: path.rindex("[")] if path.endswith("]") and not path.endswith('"]') else path
-        if start and (found := resolve(start, path)):
-            owner, name = found
-            prop = owner.bl_rna.properties.get(name)
-            if prop is None or not prop.is_readonly:
-                yield owner, name, value_at(start, path)
 
 
 def _pixels(image: Any) -> object:

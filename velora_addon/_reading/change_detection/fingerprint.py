@@ -33,9 +33,9 @@ class Fingerprint:
         self._has_changed = False  # since the digests were last combined
         self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = self._environment = b""
-        # What a fingerprint leaves out, as it ignores names and order: which member has which hash,
-        # and the names that order a collection for Geometry Nodes. Each change makes a new dict.
-        self.identities: dict[Reference, object] = {}
+        # Which member has which hash. A fingerprint leaves that out, as it ignores names and order.
+        # Each change makes a new dict.
+        self.identities: dict[Reference, bytes] = {}
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
         # if anything else has.
         self.changed_settings: dict[int, set[str]] | None = None
@@ -166,7 +166,10 @@ class Fingerprint:
         labels = _graph_labels(used, self._members)
         self._combined = hashlib.blake2b(b"".join(sorted(labels.values()))).digest()
         self.identities = {each: labels[each] for each in self._members}
-        self.identities |= {each: used[each].names for each in self._polled if used[each].names}
+        # Whatever has changed, a script that a driver calls may have read it.
+        for each in (each for each in self._polled if used[each].has_unknown_inputs):
+            self._store(each, used[each])
+            self.changed_settings = None
 
 
 def _graph_labels(

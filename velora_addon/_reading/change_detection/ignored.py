@@ -87,6 +87,7 @@ _IGNORED = {
     ),
     "NodeLink": "is_valid from_node to_node",
     "Collection": ("all_objects collection_* exporters importer hide_select *lineart*"),
+    "Camera": "background_images dof passepartout_alpha display_size show_* composition_*",
     "Texture": "use_preview_alpha",
     "Image": (
         "filepath* packed_file* pixels render_slots tiles display_aspect resolution file_format "

@@ -31,8 +31,7 @@ def can_keep(obj: Any) -> bool:
 
     They cannot if they have other inputs, or if reading it also gives bonds or a cable.
     """
-    # A metaball's mesh depends on the others of its family.
-    if obj.type in ("META", "ARMATURE") or obj.instance_type != "NONE" or obj.rigid_body:
+    if obj.type == "ARMATURE" or obj.instance_type != "NONE" or obj.rigid_body:
         return False
     if body_type(obj) == "CHARACTER" or any(each.type in _CACHED for each in obj.modifiers):
         return False

@@ -15,7 +15,7 @@ from .properties import array_of, checksum
 _EDGE_LAYERS = ("crease_", "bevel_weight_", ".edge_verts")
 # These modifiers are known to read no mesh layers other than `_EDGE_LAYERS` and vertex weights.
 _PLAIN_MODIFIERS = {"SUBSURF", "MULTIRES", "BEVEL", "MIRROR", "ARRAY", "SOLIDIFY", "ARMATURE"}
-_PLAIN_MODIFIERS |= {"TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT", "BOOLEAN", "SIMPLE_DEFORM"}
+_PLAIN_MODIFIERS |= {"TRIANGULATE", "WEIGHTED_NORMAL", "BOOLEAN", "SIMPLE_DEFORM"}
 _PLAIN_MODIFIERS |= {"LATTICE", "CURVE", "SMOOTH", "WELD", "SCREW", "COLLISION", "REMESH", "CAST"}
 _PLAIN_MODIFIERS |= {"SHRINKWRAP", "HOOK", "WIREFRAME"}
 

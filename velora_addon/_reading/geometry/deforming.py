@@ -6,7 +6,9 @@ import bpy
 import numpy as np
 
 from ..._bpy_helpers.curves import changing_paths
-from ..._bpy_helpers.nodes import input_blocks, trees_of
+from ..._bpy_helpers.modifiers import ACTIVE_CAMERA, blocks_read, cameras_of, objects_in, pointed_to
+from ..._bpy_helpers.names import metaball_family
+from ..._bpy_helpers.nodes import nodes_of
 from ..._channels import points
 from ..._model.description import Clock
 from ..._model.spatial import Array
@@ -17,7 +19,6 @@ from .models import ModelReader, instanced_objects
 
 _DEFORMERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
 _DEFORMERS |= {"BUILD", "EXPLODE", "PARTICLE_INSTANCE"}
-_TARGETS = ("object", "target", "object_from", "object_to", "origin", "texture_coords_object")
 _TIME_NODES = {
     "GeometryNodeInputSceneTime",
     "GeometryNodeSimulationOutput",
@@ -37,11 +38,14 @@ class DeformSamplingError(Exception):
 def may_deform(obj: Any, depth: int = 0) -> bool:
     """Return False only if the object's mesh and instances are the same at every frame."""
     # Limit the recursion depth, since objects can refer to each other in a cycle.
-    if depth > _MAX_DEPTH or changing_paths(getattr(obj.data, "shape_keys", None)):
-        return True
-    if obj.type in ("CURVE", "SURFACE", "FONT", "META") and changing_paths(obj.data):
+    if depth > _MAX_DEPTH or _changes(obj.data) or _changes(getattr(obj.data, "shape_keys", None)):
         return True
     if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"):
+        return True
+    if any(_moves_for(obj, o) or _changes(o.data) for o in metaball_family(obj, bpy.data.objects)):
+        return True
+    profiles = objects_in(pointed_to(obj.data)) if obj.type in ("CURVE", "FONT") else ()
+    if any("scale" in changing_paths(each) or may_deform(each, depth + 1) for each in profiles):
         return True
     modifiers = [
         each for each in obj.modifiers if each.show_viewport and not points.is_velora_modifier(each)
@@ -51,35 +55,56 @@ def may_deform(obj: Any, depth: int = 0) -> bool:
     return any(_may_change(obj, modifier, depth) for modifier in modifiers)
 
 
+def _changes(block: Any) -> bool:
+    """Whether a data-block that is not an object may differ from one frame to another."""
+    if block is None or block.id_type in ("OBJECT", "MATERIAL", "ARMATURE", "LIGHT"):
+        return False
+    if block.id_type == "IMAGE":
+        return block.source in ("MOVIE", "SEQUENCE")
+    is_keyed = any(not path.startswith('["') for path in changing_paths(block))
+    return is_keyed or (block.id_type == "TEXTURE" and _changes(getattr(block, "image", None)))
+
+
 def _may_change(obj: Any, modifier: Any, depth: int) -> bool:
-    if modifier.type in _DEFORMERS or changing_paths(getattr(modifier, "texture", None)):
+    blocks, nodes = blocks_read(modifier), nodes_of(modifier)
+    kinds = {node.bl_idname for node in nodes}
+    if modifier.type in _DEFORMERS or kinds & _TIME_NODES or any(map(_changes, blocks)):
         return True
     if getattr(modifier, "texture_coords", "") == "GLOBAL" and may_move(obj):
         return True
-    trees = list(trees_of(modifier))
-    nodes = [node for tree in trees for node in tree.nodes]
-    if any(map(changing_paths, trees)) or any(node.bl_idname in _TIME_NODES for node in nodes):
+    for scene in obj.users_scene if ACTIVE_CAMERA in kinds else ():
+        if len(cameras := cameras_of(scene)) > 1:
+            return True
+        blocks += (camera for _, camera in cameras)
+    targets = set(objects_in(blocks)) - {obj}
+    # Instances keep their own transforms, in whichever space their collection is read.
+    placed = set(objects_in([each for each in blocks if each.id_type == "COLLECTION"]))
+    placed = {*(placed - {obj} if nodes else ()), *instanced_objects(targets)}
+    if any(may_deform(each, depth + 1) for each in targets | placed):
         return True
-    # Nodes that read another object in its original space are not affected by its transform.
-    sees_motion = not trees or any(getattr(n, "transform_space", "") == "RELATIVE" for n in nodes)
-    return any(
-        (sees_motion and _moves_for(obj, target)) or may_deform(target, depth + 1)
-        for target in _targets(modifier, nodes) - {obj}
-    )
+    if any(map(_gives_a_transform, nodes)):
+        placed |= targets | ({obj} if "GeometryNodeSelfObject" in kinds else set())
+    if any(map(may_move, placed)):
+        return True
+    # A mesh that is read in its own space, as an array's cap is, does not depend on transforms.
+    is_relative = not nodes or any(getattr(n, "transform_space", "") == "RELATIVE" for n in nodes)
+    targets -= {getattr(modifier, name, None) for name in ("start_cap", "end_cap")}
+    return is_relative and any(_moves_for(obj, each) for each in targets)
 
 
-def _targets(modifier: Any, nodes: list[Any]) -> set[Any]:
-    found = [getattr(modifier, name, None) for name in _TARGETS]
-    found += [s.default_value for node in nodes for s in node.inputs if s.type == "OBJECT"]
-    found += input_blocks(modifier) if nodes else ()
-    return {each for each in found if isinstance(each, bpy.types.Object)}
+def _gives_a_transform(node: Any) -> bool:
+    is_info = node.bl_idname == "GeometryNodeObjectInfo"
+    return is_info and any(each.is_linked and each.type != "GEOMETRY" for each in node.outputs)
 
 
 def _moves_for(obj: Any, target: Any) -> bool:
     if target.pose and (changing_paths(target) or any(b.constraints for b in target.pose.bones)):
         return True
-    is_child = obj in ancestors(target)
-    return moves_within(target, obj) if is_child else may_move(obj) or may_move(target)
+    if obj in ancestors(target):
+        return moves_within(target, obj)
+    if target in ancestors(obj) and target.type != "CURVE":
+        return moves_within(obj, target)
+    return may_move(obj) or may_move(target)
 
 
 def changes_shape(obj: Any, sources: list[Any]) -> bool:
