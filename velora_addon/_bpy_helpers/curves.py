@@ -60,11 +60,12 @@ def _bag_in_order(action: Any, handle: int) -> Any:
 
     Blender finds a slot and its channelbag by linear search, and a bake has a slot for each object.
     """
-    layers = action.layers
-    bags: Any = layers[0].strips[0].channelbags if layers and layers[0].strips else ()
-    if len(bags) and 0 <= (row := handle - bags[0].slot_handle) < len(bags):
-        return bags[row] if bags[row].slot_handle == handle else None
-    return None
+    try:  # `len` would count the channelbags one by one
+        bags = action.layers[0].strips[0].channelbags
+        bag = bags[max(handle - bags[0].slot_handle, 0)]
+    except IndexError:
+        return None
+    return bag if bag.slot_handle == handle else None
 
 
 def slot_curves(action: Any, slot: Any, create: bool = False) -> Any:

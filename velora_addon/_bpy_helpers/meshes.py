@@ -1,6 +1,7 @@
 """Triangle meshes with their attributes and normals, as arrays to and from Blender."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import bpy
@@ -43,6 +44,21 @@ class MeshData:
     normals: Array | None = None  # by corner, unless every face is flat
     uv_map: str = ""  # the names of those that a render uses by default
     color: str = ""
+
+    @cached_property
+    @gc_paused()
+    def listed_normals(self) -> list[Any]:
+        """Blender takes only lists, which are slow to make. A zero keeps a corner's own normal."""
+        if self.normals is None:
+            return []
+        rows, is_flat = np.arange(len(self.normals)), self.attributes.get("sharp_face")
+        rows = rows if is_flat is None else rows[np.repeat(~is_flat.values.ravel(), 3)]
+        listed = [(0.0, 0.0, 0.0)] * len(self.normals)
+        for row, normal in zip(
+            rows.tolist(), zip(*self.normals[rows].T.tolist(), strict=True), strict=True
+        ):
+            listed[row] = normal
+        return listed
 
     def transformed(self, linear: Array) -> "MeshData":
         """Apply a 3 x 3 matrix. If it mirrors, the winding is reversed so faces keep their side."""
@@ -141,19 +157,8 @@ def new_mesh(name: str, data: MeshData) -> Any:
     if data.color in mesh.color_attributes:
         mesh.attributes.default_color_name = mesh.attributes.active_color_name = data.color
     if data.normals is not None:
-        _set_normals(mesh, data.normals, data.attributes.get("sharp_face"))
+        mesh.normals_split_custom_set(data.listed_normals)
     return mesh
-
-
-@gc_paused()
-def _set_normals(mesh: Any, normals: Array, is_flat: Attribute | None) -> None:
-    """Blender takes only lists, which are slow to make. A zero leaves a corner its own normal."""
-    rows = np.arange(len(normals))
-    rows = rows if is_flat is None else rows[np.repeat(~is_flat.values.ravel(), 3)]
-    listed = [(0.0, 0.0, 0.0)] * len(normals)
-    for row, normal in zip(rows.tolist(), normals[rows].tolist(), strict=True):
-        listed[row] = normal
-    mesh.normals_split_custom_set(listed)
 
 
 def triangle_tree(points: Array, triangles: Array) -> Any:

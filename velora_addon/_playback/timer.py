@@ -180,7 +180,9 @@ def _catch_up(window: Any) -> bool:
     if session.is_behind(scene) and not screen.is_animation_playing:
         with session.between_frames(window.view_layer):
             session.catch_up(scene, _SLICE_SECONDS if SETUPS else 0.0)
-    elif cache and not SETUPS:
+            if not session.is_behind(scene):
+                worker.pause()  # so that Blender has every core to evaluate the new poses
+    if cache and not SETUPS:
         worker.run_ahead(cache)
     is_behind = session.is_behind(scene)
     _redraw_progress(screen, cache.reached if cache else None, is_behind)

@@ -192,6 +192,9 @@ class Updater:
         """Update the fingerprint, and begin a new reading if that is needed."""
         members, has_bake, signature = members_of(scene), is_baked(scene), _scene_signature(scene)
         self.has_members, self._idle = bool(members), None if members or has_bake else signature
+        yield None
+        cuts = _cuts_of(members)
+        yield None
         self.digest = "" if self._idle else (yield from self.fingerprint.take_task(scene, members))
         is_wanted = (
             members and not has_bake and (even_if_hidden or scene_settings(scene).use_preview)
@@ -205,14 +208,15 @@ class Updater:
         self._forget_changed(labels if source else None)
         # A reading refers to objects that are not members too. And an undo can bring back older
         # pieces without changing the fingerprint.
-        is_same = signature == self._signature if self._reading else self._cuts == _cuts_of(members)
+        is_same = signature == self._signature if self._reading else self._cuts == cuts
         if source is not None and source == self._source and is_same:
             return
         if self._reading:
             self._reading.cancel()
+        worker.pause()  # it would compete with the reading, for steps that may be out of date
         last, self._source, self.refusal = self._source, source, []
         self._reading, self._signature, self._has_paused = None, signature, False
-        self.is_outdated, self._cuts = source is not None, _cuts_of(members)
+        self.is_outdated, self._cuts = source is not None, cuts
         if source is None or self._starts_afresh:
             self._built, self._starts_afresh = None, False
         if source is None or last is None or source._replace(content=last.content) != last:

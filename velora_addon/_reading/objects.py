@@ -1,7 +1,7 @@
 """Reads a scene's objects as bodies and joints, as a task that can pause.
 
-Whatever needs evaluated data is read in one go, with the poses off and in a temporary scene. All
-else is read afterwards, one object at a time.
+Whatever needs evaluated data is read in a few batches, with the poses off and in a temporary scene.
+All else is read afterwards, one object at a time.
 """
 
 import math
@@ -13,7 +13,6 @@ from typing import Any
 import bpy
 
 from .._channels import deltas, rest
-from .._model.character import Placement
 from .._model.description import Body, Description
 from .._model.joints import Joint
 from .._model.limits import require_length
@@ -46,6 +45,9 @@ from .joints.ragdolls import RagdollData, read_ragdoll
 from .scenery import scenery_of
 
 _BATCH = 250  # plain objects whose transforms are read together
+# The objects that are evaluated together. After each batch Blender rebuilds the depsgraph of the
+# user's scene, so there are only a few.
+_LEAST_EVALUATED, _MAX_BATCHES = 150, 10
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def read_objects(
 
 
 class _ObjectReader:
+    _models: ModelReader
     _reader: BodyReader
     _scatters: ScatterReader
     _cables: CableReader
@@ -120,7 +123,12 @@ class _ObjectReader:
         plain = yield from for_each("reading", self._read_plain, batches(self._unread, _BATCH))
         joint_objects = [] if options.is_part else joints_of(scene)
         yield None
-        begun, joint_reader = self._read_evaluated(set().union(*plain), joint_objects)
+        begun = yield from self._read_evaluated(set().union(*plain), joint_objects)
+        has_keyed_joints = any(obj.animation_data for obj in joint_objects)
+        with rest.at_rest(scene.objects if has_keyed_joints else ()):
+            joint_reader = JointReader(
+                scene, joint_objects, self._motions, clock, options.with_animation
+            )
         read: dict[Any, list[Body]] = {obj: [] for obj in self._unread}
         for row, obj in enumerate(self._unread):
             yield Progress("reading", row / len(self._unread))
@@ -187,67 +195,85 @@ class _ObjectReader:
 
     def _read_evaluated(
         self, plain: set[Any], joint_objects: list[Any]
-    ) -> tuple[dict[Any, Task[list[Body]]], JointReader]:
+    ) -> Task[dict[Any, Task[list[Body]]]]:
         """Read all that needs evaluation. Return the rest of the work on each object concerned."""
-        scene, options, clock = self._scene, self._options, self._environment.clock
-        armatures = [] if options.is_part else ragdolls_of(scene)
+        scene, has_helpers = self._scene, bool(self._helpers)
+        armatures = [] if self._options.is_part else ragdolls_of(scene)
         extras = {*markers_of(joint_objects), *armatures, *self._helpers}.difference(self._objects)
         for obj in self._joint_empties(joint_objects):
             if (key := obj.session_uid) in self._kept.motions:
                 self._motions[key] = self._kept.motions[key]
+        evaluated = [o for o in self._unread if o not in plain or _needs_others(o, has_helpers)]
+        # The first batch has all the objects that are read together with others.
+        alone = [o for o in evaluated if not (o in self._helpers or _needs_others(o, has_helpers))]
+        size = max(_LEAST_EVALUATED, math.ceil(len(alone) / _MAX_BATCHES))
+        put_off = set(alone[size:])
+        first = [obj for obj in evaluated if obj not in put_off]
         placed = [
             obj
             for obj in (*self._objects, *extras)
-            if obj not in plain and obj.session_uid not in self._motions
+            if obj not in plain and obj not in put_off and obj.session_uid not in self._motions
         ]
-        has_helpers = bool(self._helpers)
-        evaluated = [
-            obj for obj in self._unread if obj not in plain or _needs_others(obj, has_helpers)
-        ]
-        characters = [obj for obj in self._members if body_type(obj) == "CHARACTER"]
-        placements = {obj: read_placement(scene, obj, clock.first_frame) for obj in characters}
-        with rest.at_rest(scene.objects if placed or evaluated or joint_objects else ()):
+        self._make_readers()
+        yield None
+        with rest.at_rest(scene.objects if placed or evaluated else ()):
             self._cables = CableReader(scene, self._environment, evaluated)
-            others = [obj for obj in evaluated if obj not in plain]
-            moving = sample_moving(scene, others, clock) if options.with_animation else {}
-            wanted = {*evaluated, *placed, *self._helpers}
-            instances = instances_of(
-                scene,
-                [obj for obj in (*self._members, *self._helpers) if obj in wanted],
-                [obj for obj in self._scenery if obj in wanted],
-                clock.first_frame,
-            )
-            # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild
-            # the depsgraph of the user's scene.
-            with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
-                self._motions |= sample(temporary, placed, [clock.first_frame]) if temporary else {}
-                self._motions |= moving
-                models = ModelReader(temporary and temporary.depsgraph, instances, self._parts)
-                begun = self._begin_all(models, placements, armatures, evaluated)
-                models.close()
-            joints = JointReader(scene, joint_objects, self._motions, clock, options.with_animation)
-        return begun, joints
+            moved = [obj for obj in first if obj not in plain]
+            with self._evaluating({*first, *placed, *self._helpers}, placed, moved):
+                self._read_ragdolls(armatures)
+                begun = self._begin_all(first)
+        for batch in batches(alone[size:], size):
+            yield Progress("reading", len(begun) / len(evaluated))
+            with rest.at_rest(scene.objects), self._evaluating(set(batch), [*batch], [*batch]):
+                begun |= self._begin_all(batch)
+        return begun
 
-    def _begin_all(
-        self,
-        models: ModelReader,
-        placements: dict[Any, Placement],
-        armatures: list[Any],
-        objects: list[Any],
-    ) -> dict[Any, Task[list[Body]]]:
+    def _make_readers(self) -> None:
         scene, environment, options = self._scene, self._environment, self._options
-        with_animation, clock = options.with_animation, environment.clock
-        self._reader = reader = BodyReader(
-            scene, environment, models, placements, with_animation, options.player, options.is_level
+        characters = [obj for obj in self._members if body_type(obj) == "CHARACTER"]
+        places = {o: read_placement(scene, o, environment.clock.first_frame) for o in characters}
+        self._models = models = ModelReader(None, {}, self._parts)
+        with_animation = options.with_animation
+        self._reader = BodyReader(
+            scene, environment, models, places, with_animation, options.player, options.is_level
         )
-        self._scatters = ScatterReader(scene, environment, reader, models, with_animation)
+        self._scatters = ScatterReader(scene, environment, self._reader, models, with_animation)
+
+    @contextmanager
+    def _evaluating(self, shaped: set[Any], placed: list[Any], moved: list[Any]) -> Iterator[None]:
+        """In the block, the models of `shaped` can be read. The poses must be off.
+
+        `placed` get their first transforms, and those of `moved` that may move their motions.
+        """
+        scene, clock = self._scene, self._environment.clock
+        moving = sample_moving(scene, moved, clock) if self._options.with_animation else {}
+        instances = instances_of(
+            scene,
+            [obj for obj in (*self._members, *self._helpers) if obj in shaped],
+            [obj for obj in self._scenery if obj in shaped],
+            clock.first_frame,
+        )
+        # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild the
+        # depsgraph of the user's scene.
+        with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
+            self._motions |= sample(temporary, placed, [clock.first_frame]) if temporary else {}
+            self._motions |= moving
+            with self._models.using(temporary and temporary.depsgraph, instances):
+                yield
+
+    def _read_ragdolls(self, armatures: list[Any]) -> None:
+        clock, with_animation = self._environment.clock, self._options.with_animation
         for obj in armatures:
             try:
                 self._ragdolls.append(
-                    read_ragdoll(scene, obj, self._motions, reader.read, clock, with_animation)
+                    read_ragdoll(
+                        self._scene, obj, self._motions, self._reader.read, clock, with_animation
+                    )
                 )
             except UnusableError as error:
                 self._problems.append(error.problem(obj.name_full))
+
+    def _begin_all(self, objects: Sequence[Any]) -> dict[Any, Task[list[Body]]]:
         begun = {obj: later(list[Body]) for obj in objects}  # no bodies, if `_begin` fails
         for obj in objects:
             with self._reporting(obj):
@@ -282,9 +308,9 @@ class _ObjectReader:
 
 
 def _needs_others(obj: Any, may_have_helpers: bool) -> bool:
-    """Whether a plain object has instances on its vertices or faces, parts, or a proxy."""
+    """Whether an object instances others, or has parts, a proxy or a cable's links."""
     has_helpers = may_have_helpers and (is_compound(obj) or proxy_of(obj))
-    return bool(obj.instance_type != "NONE" or has_helpers)
+    return bool(obj.instance_type != "NONE" or has_helpers or cable_of(obj))
 
 
 def _sort(bodies: list[Body], joints: list[Joint], ragdolls: list[Ragdoll]) -> None:

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 from velora_addon._playback.session import session_of
+from velora_addon._reading import objects
+from velora_addon._reading.reader import read_timeline
 
 from ..support import editing, fracturing, kit, slices
+from ..support.inputs import summary
 from ..support.pouring import emitter, pellet, sheet
 
 LAST = editing.LAST_FRAME
@@ -64,6 +67,23 @@ def test_a_change_of_frame_between_the_slices_does_not_change_what_is_read(scene
             kit.go(scene.frame_current % LAST + 1)
     kit.go(LAST)
     editing.assert_same(editing.picture(), expected, 0, "the frame changed the reading")
+
+
+def test_evaluating_the_objects_in_batches_gives_the_same_reading(scene, session, monkeypatch):
+    compound = kit.box("Compound", (9, 9, 1), shape="COMPOUND")
+    for number in range(6):
+        child = kit.box("Child", (number, 5, 1), 0.5, "KINEMATIC" if number else "NONE")
+        child.parent = scene.objects["Pusher"] if number else compound
+        child.modifiers.new("Bevel", "BEVEL")
+    scene.objects["Tumbler"].velora.proxy = child
+    child.hide_viewport = True
+    whole = read_timeline(scene)
+    monkeypatch.setattr(objects, "_LEAST_EVALUATED", 1)
+    assert summary(batched := read_timeline(scene)) == summary(whole)
+    assert set(batched.problems) == set(whole.problems)
+    scene.gravity.x = 3
+    assert slices.update()
+    assert_as_fresh()
 
 
 def test_a_script_gets_the_exact_pose_in_the_middle_of_a_reading(session):

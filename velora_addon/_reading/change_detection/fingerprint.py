@@ -89,6 +89,7 @@ class Fingerprint:
         parts = parts_by_compound(scene, objects).values()
         objects = list(dict.fromkeys([*objects, *(part for each in parts for part in each)]))
         members = [Reference("objects", obj.session_uid) for obj in objects]
+        yield None
         # Blender reports no edits of objects that it does not evaluate.
         layer = scene.view_layers[0]
         pairs = zip(members, objects, strict=True)

@@ -75,7 +75,9 @@ def _cut(source: Source, solid: Solid) -> NewCut:
         "has_filled_holes": solid.has_filled_holes,
         "sheet_thickness": solid.sheet_thickness,
     }
-    return NewCut(pieces, piece_mesh(source, pieces, surface), notes)
+    mesh = piece_mesh(source, pieces, surface)
+    mesh.listed_normals  # noqa: B018 (so that they are made in the background too)
+    return NewCut(pieces, mesh, notes)
 
 
 def _solid_of(scene: Any, source: Source) -> Task[Solid]:

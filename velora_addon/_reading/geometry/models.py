@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import reduce
 from itertools import chain, takewhile
 from typing import Any
@@ -50,13 +50,18 @@ class ModelReader:
         self._of_bodies: dict[int, Model] = {}
 
     def load(self, obj: Any) -> None:
-        """Cache what `of_body` returns, so that it can be called after `close`."""
+        """Cache what `of_body` returns, so that it can be called without a depsgraph."""
         with suppress(UnusableError):  # raising it again needs no depsgraph
             self.of_body(obj)
 
-    def close(self) -> None:
-        """Call this before the depsgraph is freed. Objects that pass `is_plain` stay readable."""
-        self._depsgraph = None
+    @contextmanager
+    def using(self, depsgraph: Any, instances: dict[int, Instances]) -> Iterator[None]:
+        """Read from a depsgraph in the block. Objects that pass `is_plain` need none."""
+        self._depsgraph, self.instances = depsgraph, self.instances | instances
+        try:
+            yield
+        finally:
+            self._depsgraph = None
 
     def later(self, depsgraph: Any) -> "ModelReader":
         """Return a reader for another frame, with the same instances and order of parts."""

@@ -85,12 +85,11 @@ def with_emitters(scene: Any, description: Description) -> Task[Description]:
         instances = read_instances(scene, instancers_in(sources), clock.first_frame)
         with temporary_scene(scene, placed) as temporary:
             motions = sample(temporary, placed, [clock.first_frame]) | moving
-            models = ModelReader(temporary.depsgraph, instances, {})
-            for source in sources:
-                models.load(source)
-            for obj in objects:
-                models.own_mesh(obj)
-            models.close()
+            with (models := ModelReader(None, {}, {})).using(temporary.depsgraph, instances):
+                for source in sources:
+                    models.load(source)
+                for obj in objects:
+                    models.own_mesh(obj)
     reader, emitters = _EmitterReader(scene, description, models, motions), []
     for obj in objects:
         yield None
