@@ -123,11 +123,11 @@ def _convert(obj: Any, new: NewActions) -> list[Any]:
     if body_settings(obj).stored.pose_target:
         targets.hand_over(obj)
         return actions.detach(obj)
-    curves, used = new.curves_of(obj), actions.detach(obj)
+    used = actions.detach(obj)
     data = obj.animation_data or obj.animation_data_create()
     for curve in curves_of(data):
         if curve.data_path not in POSE_PATHS:
-            copy_keys(curve, curves.new(curve.data_path, index=curve.array_index))
+            copy_keys(curve, new.curves_of(obj).new(curve.data_path, index=curve.array_index))
     if data.action:
         data.action.use_fake_user = True
     obj.rotation_mode = plain_mode(obj)

@@ -49,23 +49,8 @@ def curves_of(holder: Any, create: bool = False) -> Any:
         return ()
     if not HAS_SLOTS:
         return action.fcurves
-    if (bag := _bag_in_order(action, holder.action_slot_handle)) is not None:
-        return bag.fcurves
     slot = holder.action_slot
     return () if slot is None else slot_curves(action, slot, create)
-
-
-def _bag_in_order(action: Any, handle: int) -> Any:
-    """Return a slot's channelbag, if the action's were made in the order of their slots.
-
-    Blender finds a slot and its channelbag by linear search, and a bake has a slot for each object.
-    """
-    try:  # `len` would count the channelbags one by one
-        bags = action.layers[0].strips[0].channelbags
-        bag = bags[max(handle - bags[0].slot_handle, 0)]
-    except IndexError:
-        return None
-    return bag if bag.slot_handle == handle else None
 
 
 def slot_curves(action: Any, slot: Any, create: bool = False) -> Any:

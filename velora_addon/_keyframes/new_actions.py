@@ -84,8 +84,8 @@ class NewActions:
 
     def _home_of(self, obj: Any) -> Any:
         """Return what holds an object's curves and their groups."""
-        action, row = self._place_of(obj)
-        return keyframe_strip(action).channelbags[row] if HAS_SLOTS else action
+        action, slot = self.action_of(obj)
+        return keyframe_strip(action).channelbag(slot) if HAS_SLOTS else action
 
     def _add_curves(self, obj: Any, channels: Channels, label: str) -> None:
         home = self._home_of(obj)

@@ -51,7 +51,7 @@ class Job(SlicedTask):
 
 
 class SliceTimer:
-    """Makes each time slice of an operator half as long as Blender took since the last one.
+    """Makes each time slice of an operator a quarter of what Blender took since the last one.
 
     Blender may rebuild the depsgraph after each slice. With slices of a fixed length, the total
     time of that would grow with the square of the number of objects.
@@ -61,7 +61,7 @@ class SliceTimer:
         self._paused_at = time.perf_counter()
 
     def run(self, advance: Callable[[float], bool]) -> bool:
-        seconds = (time.perf_counter() - self._paused_at) / 2
+        seconds = (time.perf_counter() - self._paused_at) / 4
         has_ended = advance(min(max(seconds, _SHORTEST_SLICE), _LONGEST_SLICE))
         self._paused_at = time.perf_counter()
         return has_ended
