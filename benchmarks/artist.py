@@ -18,7 +18,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 
@@ -39,6 +39,7 @@ from .peers.scenes import pile
 
 FRAMES = 250
 NUMBERS = itertools.count()
+_Run = TypeVar("_Run", bound=Callable[[], Any])
 OPTIONS = argparse.ArgumentParser(add_help=False)
 OPTIONS.add_argument("--blender", action="store_true", help="time Blender's own bake as well")
 
@@ -252,21 +253,32 @@ def deform() -> None:
     timed("Bake 100 crates on a waving sheet", bpy.ops.velora.bake)  # type: ignore[attr-defined]
 
 
+def parse_names(
+    description: str | None,
+    runs: Sequence[_Run],
+    options: Sequence[argparse.ArgumentParser] = (),
+    words: Sequence[str] | None = None,
+) -> tuple[list[_Run], argparse.Namespace]:
+    """Return those that the command line names, or all in order, and the options' values."""
+    by_name = {each.__name__: each for each in runs}
+    parser = argparse.ArgumentParser(description=description, parents=options)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(by_name)}; by default all")
+    arguments = parser.parse_args(words)
+    if unknown := set(arguments.names) - by_name.keys():
+        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    return [by_name[name] for name in arguments.names or by_name], arguments
+
+
 def run_named(
     description: str | None,
     *runs: Callable[[], None],
     options: Sequence[argparse.ArgumentParser] = (),
 ) -> None:
-    """Run those that the command line names, or all in order, with the add-on on. Then exit."""
-    by_name = {each.__name__: each for each in runs}
-    parser = argparse.ArgumentParser(description=description, parents=options)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(by_name)}; by default all")
-    names = parser.parse_args().names
-    if unknown := set(names) - by_name.keys():
-        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    """Run those that the command line names, with the add-on on. Then exit."""
+    chosen, _ = parse_names(description, runs, options)
     velora_addon.register()
-    for name in names or by_name:
-        by_name[name]()
+    for run in chosen:
+        run()
     velora_addon.unregister()
     sys.stdout.flush()
     os._exit(0)  # some versions of bpy crash as Python shuts down

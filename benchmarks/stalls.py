@@ -6,7 +6,8 @@ r"""Time the longest stall of the interface after what an artist does all day.
 
 The second runs in a window, with the checkout on PYTHONPATH. A stall is the wall time between two
 turns of Blender's event loop. With no window, a turn is a call of the add-on's timer or a slice of
-its operator, and Blender's update of the scene after it.
+its operator, and Blender's update of the scene after it. The processor time of the main thread is
+given too. It does not depend on other processes, but leaves out waiting for Python's lock.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
+import numpy as np
 
 # isort: split
 # The bpy wheel provides this only once it has been imported.
@@ -36,7 +38,7 @@ from velora_addon._playback import jobs, timer, worker
 from velora_addon._playback.session import session_of
 
 from . import destruction, saving
-from .artist import add, floor, mesh_from, new_scene, places
+from .artist import add, floor, mesh_from, new_scene, parse_names, places
 from .fracture import statue
 
 context: Any = bpy.context
@@ -47,12 +49,20 @@ _TURN_SECONDS = 0.005
 
 
 def _report(label: str, turns: Turns) -> Turns:
-    start = last = time.perf_counter()
-    longest = 0.0
+    def clocks() -> Any:
+        return np.array([time.perf_counter(), time.thread_time(), time.process_time()])
+
+    start = last = clocks()
+    longest = np.zeros(3)
     for _ in turns:
         yield
-        longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
-    print(f"{label}: a stall of {longest:.2f} s, and done after {last - start:.2f} s", flush=True)
+        longest, last = np.maximum(longest, clocks() - last), clocks()
+    (stall, on_main, _), (total, _, on_all) = longest, last - start
+    print(
+        f"{label}: a stall of {stall:.2f} s ({on_main:.2f} s on the main thread), "
+        f"and done after {total:.2f} s ({on_all:.2f} s on all threads)",
+        flush=True,
+    )
 
 
 def _caught_up() -> Turns:
@@ -229,19 +239,15 @@ def _exit(status: int) -> None:
 
 
 def main() -> None:
-    every = (pile, animated, objects, instances, pieces, cutting, bakes)
-    parts = {each.__name__: each for each in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument(
+    options = argparse.ArgumentParser(add_help=False)
+    options.add_argument(
         "--no-viewport", action="store_true", help="close the editors that draw every object"
     )
     own = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    arguments = parser.parse_args(None if bpy.app.background else own)
-    if unknown := set(arguments.names) - parts.keys():
-        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    every = (pile, animated, objects, instances, pieces, cutting, bakes)
+    parts, arguments = parse_names(__doc__, every, [options], None if bpy.app.background else own)
     velora_addon.register()
-    turns = (turn for name in arguments.names or parts for turn in parts[name]())
+    turns = (turn for part in parts for turn in part())
     if bpy.app.background:
         _run_without_window(turns)
         _exit(0)
