@@ -34,18 +34,16 @@ class NodeTreeBuilder:
         `inputs` is indexed by socket name or index. Its values are sockets to link, lists of those,
         or constants.
         """
-        column, row = divmod(len(self.group.nodes), 4)
         node = self.group.nodes.new(kind)
-        node.location = 220 * column, -240 * row
         for name, value in settings.items():
-            setattr(node, name, value)
+            _assign(node, name, value)
         for key, given in (inputs or {}).items():
             socket = _socket(node.inputs, key)
             for value in given if isinstance(given, list) else [given]:
                 if isinstance(value, bpy.types.NodeSocket):
                     self.group.links.new(value, socket)
                 else:
-                    socket.default_value = value
+                    _assign(socket, "default_value", value)
         return node
 
     def add(
@@ -73,6 +71,9 @@ class NodeTreeBuilder:
 
     def finish(self, geometry: Any) -> Any:
         self.node("NodeGroupOutput", {0: geometry})
+        places = (divmod(index, 4) for index in range(len(self.group.nodes)))
+        locations = [each for column, row in places for each in (220 * column, -240 * row)]
+        self.group.nodes.foreach_set("location", locations)
         return self.group
 
 
@@ -104,6 +105,12 @@ def input_blocks(modifier: Any) -> list[Any]:
 def has_node(obj: Any, kind: str) -> bool:
     shown = (each for each in obj.modifiers if each.show_viewport)
     return any(node.bl_idname == kind for each in shown for node in nodes_of(each))
+
+
+def _assign(owner: Any, name: str, value: Any) -> None:
+    """Blender updates the whole tree after every assignment, so skip those that change nothing."""
+    if getattr(owner, name) != value:
+        setattr(owner, name, value)
 
 
 def _socket(sockets: Any, key: Any) -> Any:

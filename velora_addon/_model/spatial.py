@@ -13,19 +13,21 @@ Array = NDArray[Any]
 Triple = tuple[float, float, float]
 
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # the other two axes of each axis
 
 
 def multiply(a: Array, b: Array) -> Array:
     """Return the quaternion product a b, which is the rotation b followed by a."""
-    ax, ay, az, aw = np.moveaxis(a, -1, 0)
-    bx, by, bz, bw = np.moveaxis(b, -1, 0)
-    parts = (
-        aw * bx + ax * bw + ay * bz - az * by,
-        aw * by + ay * bw + az * bx - ax * bz,
-        aw * bz + az * bw + ax * by - ay * bx,
-        aw * bw - ax * bx - ay * by - az * bz,
-    )
-    return np.stack(parts, axis=-1)
+    # On small arrays, `np.moveaxis` and `np.stack` would take as long as the arithmetic.
+    ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    x = aw * bx + ax * bw + ay * bz - az * by
+    product = np.empty((*x.shape, 4), x.dtype)
+    product[..., 0] = x
+    product[..., 1] = aw * by + ay * bw + az * bx - ax * bz
+    product[..., 2] = aw * bz + az * bw + ax * by - ay * bx
+    product[..., 3] = aw * bw - ax * bx - ay * by - az * bz
+    return product
 
 
 def inverse(rotation: Array) -> Array:
@@ -46,11 +48,8 @@ def _cross(a: Array, b: Array) -> Array:
 
     `np.cross` is several times slower on small arrays.
     """
-    first, second = [1, 2, 0], [2, 0, 1]
     b = np.asarray(b)
-    return np.asarray(
-        a.take(first, -1) * b.take(second, -1) - a.take(second, -1) * b.take(first, -1)
-    )
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 def rotation_vector(rotation: Array) -> Array:
@@ -90,9 +89,11 @@ def split_linear(linear: Array) -> tuple[Array, Array]:
     "stretch". A mirrored matrix gets three negative scales, as in Blender and its glTF exporter.
     """
     # An axis with zero scale is replaced by the cross product of the other two.
-    normals = np.cross(np.roll(linear, -1, axis=-1), np.roll(linear, -2, axis=-1), axis=-2)
-    is_flat = ~linear.any(axis=-2, keepdims=True)
-    axes, upper = np.linalg.qr(np.where(is_flat, normals, linear))
+    full, is_flat = linear, ~linear.any(axis=-2, keepdims=True)
+    if is_flat.any():
+        normals = np.cross(np.roll(linear, -1, axis=-1), np.roll(linear, -2, axis=-1), axis=-2)
+        full = np.where(is_flat, normals, linear)
+    axes, upper = np.linalg.qr(full)
     axes = axes * np.where(np.diagonal(upper, axis1=-2, axis2=-1) < 0, -1.0, 1.0)[..., None, :]
     axes = axes * np.sign(np.linalg.det(axes))[..., None, None]
     return from_matrix(axes), np.swapaxes(axes, -1, -2) @ linear
