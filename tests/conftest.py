@@ -1,5 +1,6 @@
 """Lets one pytest process host Blender, without making the engine's tests depend on it."""
 
+import gc
 import importlib.util
 import os
 import shutil
@@ -18,6 +19,11 @@ def pytest_configure(config):
     # Blender reads this as it is imported. Tests must not see, or change, the user's own profile.
     config.stash[_PROFILE] = tempfile.mkdtemp(prefix="velora-profile-")
     os.environ["BLENDER_USER_RESOURCES"] = config.stash[_PROFILE]
+
+
+def pytest_collection_finish():
+    # The tests and their modules last to the end, so no garbage collection need go through them.
+    gc.freeze()
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
@@ -44,6 +46,10 @@ def build():
     scattering.scatter([(0, -5, 2)], scattering.prop())
     bpy.ops.velora.bake()
     bpy.context.scene.gravity.z = -3
+    _push_undo_steps()
+
+
+def _push_undo_steps():
     bpy.context.view_layer.update()
     for _ in range(2):
         bpy.ops.ed.undo_push()
@@ -67,13 +73,17 @@ def result_of(start):
 
 
 def interrupted(start, stride):
-    """Yield a job in a new scene after every `stride` of its steps."""
-    for steps in count(1, stride):
+    """Yield a job in a new copy of the scene after every `stride` of its steps."""
+    with TemporaryDirectory() as folder:
         build()
-        slices.advance(job := start(), steps)
-        if job.has_ended:
-            return
-        yield job
+        kit.save(path := Path(folder, "built.blend"))
+        for steps in count(1, stride):
+            kit.reopen(path)
+            _push_undo_steps()
+            slices.advance(job := start(), steps)
+            if job.has_ended:
+                return
+            yield job
 
 
 def test_slices_give_the_keys_that_a_script_gets():

@@ -265,6 +265,7 @@ def test_the_edit_is_noticed(scene, name):
 
 @pytest.mark.usefixtures("scripts")
 def test_a_driver_that_calls_a_script_is_read_again_after_any_edit(scene, monkeypatch):
+    scene.frame_end = LAST
     control, other = kit.empty(), kit.tumbler(location=(9, 0, 1))
     monkeypatch.setitem(bpy.app.driver_namespace, "lift", lambda: control.location.z)
     inputs.drive(kit.box(type="STATIC"), "lift()")

@@ -39,7 +39,7 @@ def advance(job, count=math.inf, until=lambda: False):
             return
         job.advance(0.0)
         while job.is_waiting:
-            time.sleep(0.001)
+            time.sleep(0.0002)
         bpy.context.view_layer.update()
 
 
