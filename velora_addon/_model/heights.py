@@ -28,7 +28,9 @@ def top_heights(points: Array, triangles: Array, low: Array, high: Array) -> Arr
     heights, counts = np.full(shape, -np.inf), widths.prod(axis=1)
     for row in np.flatnonzero(counts >= _LARGE).tolist():
         (x, y), (right, top) = first[row], last[row] + 1
-        found = _heights_at(*np.ogrid[x:right, y:top], a[row], b[row], c[row], areas[row])
+        found = _heights_at(
+            np.arange(x, right)[:, None], np.arange(y, top), a[row], b[row], c[row], areas[row]
+        )
         box = heights[x - low[0] : right - low[0], y - low[1] : top - low[1]]
         np.maximum(box, found, out=box)
     counts[counts >= _LARGE] = 0
