@@ -66,6 +66,13 @@ def a_driver_that_reads_a_custom_property_by_name(box):
 
 
 @case
+def a_driver_that_reads_a_group_of_custom_properties(box):
+    inputs.drive(box, 'bpy.data.objects["Control"]["rig"]["lift"]')
+    (control := kit.empty("Control"))["rig"] = {"lift": 0.0}
+    return lambda: control["rig"].__setitem__("lift", 0.1)
+
+
+@case
 def a_driver_that_reads_the_context(box):
     inputs.drive(box, 'bpy.context.scene["lift"]')
     bpy.context.scene["lift"] = 0.0
@@ -285,6 +292,7 @@ def test_a_driver_that_calls_a_script_is_read_again_after_any_edit(scene, monkey
         'bpy.data.scenes["Scene"].frame_float - 1  # a comment',
         ' min(bpy.data.objects["Contrôle"].location.x, bpy.data.objects["Contrôle"].location[0])',
         'bpy.data.objects["Contrôle"].matrix_world.translation.x',
+        'bpy.data.objects["Box"].scale.x * (frame - 1)',
     ],
 )
 def test_a_driver_that_reads_bpy_is_followed_at_every_frame(scene, expression, capfd):

@@ -17,6 +17,7 @@ from ..._bpy_helpers.curves import value_at
 # The names that Blender gives every expression, and whose results depend only on their arguments.
 _PURE = {*dir(math), "frame", "noise", "clamp", "lerp", "smoothstep"}
 _PURE |= set(dir(builtins)) - {"__import__", "eval", "exec", "globals", "locals", "open", "vars"}
+_DERIVED = ("matrix", "dimensions", "frame_current")  # although they can be assigned
 _CONTAINERS = bpy.types.bpy_struct, bpy.types.bpy_prop_collection
 
 
@@ -27,6 +28,7 @@ class DirectRead(NamedTuple):
     path: str
     span: slice  # the bytes of the expression that lead to the property
     is_original: bool  # it is reached from `bpy`, so Blender does not evaluate it for the driver
+    is_derived: bool  # Blender works it out from other properties
 
 
 class _Lookup(NamedTuple):
@@ -103,7 +105,11 @@ def _followed(value: Any, chain: _Chain, skipped: int) -> DirectRead | None:
             return None
         last = f".{key}" if is_attribute else f'["{bpy.utils.escape_identifier(str(key))}"]'
         path = (start + last).removeprefix(".")
-        return DirectRead(owner.id_data, path, slice(chain.start, end), chain.name == "bpy")
+        is_derived = is_attribute and (
+            owner.bl_rna.properties[key].is_readonly or str(key).startswith(_DERIVED)
+        )
+        span = slice(chain.start, end)
+        return DirectRead(owner.id_data, path, span, chain.name == "bpy", is_derived)
     return None
 
 

@@ -11,8 +11,15 @@ from typing import Any
 
 import bpy
 
-from ..._bpy_helpers.curves import assign, drivers_of, every_driver, live_curves, slot_of
-from .expressions import direct_reads
+from ..._bpy_helpers.curves import (
+    assign,
+    changing_paths,
+    drivers_of,
+    every_driver,
+    live_curves,
+    slot_of,
+)
+from .expressions import DirectRead, direct_reads
 
 _FRAME = "velora_frame"
 _MAX_EXPRESSION = 255  # in bytes
@@ -31,7 +38,7 @@ def drivers_redirected(source: Any, temporary: Any) -> Iterator[None]:
 
 def _read_through_variables(curve: Any, scene: Any, stack: ExitStack) -> None:
     """Replace what an expression reads from `bpy` by variables, until the stack is closed."""
-    reads = [each for each in direct_reads(curve, scene) if each.is_original]
+    reads = [each for each in direct_reads(curve, scene) if _needs_variable(each, curve)]
     if not reads:
         return
     driver, names = curve.driver, [f"velora_{index}" for index in range(len(reads))]
@@ -48,6 +55,13 @@ def _read_through_variables(curve: Any, scene: Any, stack: ExitStack) -> None:
         stack.callback(driver.variables.remove, variable := driver.variables.new())
         variable.name = name
         _set_state(variable, "SINGLE_PROP", read.block.id_type, read.block, read.path)
+
+
+def _needs_variable(read: DirectRead, curve: Any) -> bool:
+    """Only what changes with the frame does. A variable could make a dependency cycle."""
+    is_other = read.is_original and read.block != curve.id_data
+    is_frame = read.block.id_type == "SCENE" and read.path in ("frame_float", "frame_subframe")
+    return is_other and (read.is_derived or is_frame or read.path in changing_paths(read.block))
 
 
 @contextmanager

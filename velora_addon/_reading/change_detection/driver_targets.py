@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._bpy_helpers.curves import value_at
 from ..animation.expressions import direct_reads
-from .properties import resolve
+from .properties import plain, resolve
 
 
 def driver_targets(curves: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
@@ -17,7 +17,10 @@ def driver_targets(curves: Any, scene: Any) -> Iterator[tuple[Any, str, Any]]:
             owner, name = found
             prop = owner.bl_rna.properties.get(name)
             if prop is None or not prop.is_readonly:
-                yield owner, name, value_at(start, path)
+                value = value_at(start, path)
+                # A data path does not give the values in a group of custom properties.
+                is_group = name.startswith("[") and plain(value) is None
+                yield owner, name, owner.get(name[1:]) if is_group else value
 
 
 def _paths(curve: Any, scene: Any) -> Iterator[tuple[Any, str]]:
