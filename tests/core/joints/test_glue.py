@@ -478,3 +478,21 @@ def test_what_stands_beside_a_hole_in_a_wall_does_not_sink_into_itself(strength)
     standing = [top for top in tops if top > 1.5]
     assert 10 <= len(standing) < 20
     assert min(standing) > 1.86
+
+
+def test_the_force_between_shards_that_have_crossed_does_not_grow_with_their_overlap():
+    """One lies between two parts of the other, and enters both. In a heap it would throw them."""
+
+    def greatest_impulse(overlap):
+        def plates(x, y):
+            places = (x, y, 0), (-x, -y, 0)
+            return [BoxCollider(0.06, 0.012, 0.06, position=place) for place in places]
+
+        outer = RigidBody(collider=plates(0, 0.012 - overlap), density=2500)
+        inner = RigidBody(collider=plates(0.025, 0), density=2500)
+        world = world_with(outer, inner, gravity=0)
+        world.add(GlueJoint(outer, inner, area=1e-4, strength=1))
+        inner.apply_impulse((0.01, 0, 0))
+        return max(sum(each.normal_impulse for each in world.contacts) for _ in steps(world, 0.5))
+
+    assert 0 < greatest_impulse(0.008) < 1.2 * greatest_impulse(0.002)

@@ -16,6 +16,7 @@ from cython.cimports.velora_core.kernel.collision.ghost_contacts import is_polyh
 from cython.cimports.velora_core.kernel.collision.manifold_reduction import build_manifolds
 from cython.cimports.velora_core.kernel.collision.manifolds import (
     drop_manifolds,
+    is_compound,
     is_loaded,
     pair_size,
     slider_of,
@@ -48,6 +49,7 @@ from cython.cimports.velora_core.kernel.state.contacts import (
 )
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.collision import (
+    CROSSED_DEPTH,
     DEBRIS_LOOKAHEAD,
     DEBRIS_RECYCLE_DISTANCE,
     MAX_PEBBLE_DEPTH,
@@ -164,6 +166,7 @@ def _rebuild(
     if prediction.clearance > 0:
         _add_separation(contact, prediction.clearance)
         withdraw_clearance(world, pair, cython.address(prediction), size)
+        _ease_crossed_parts(world, pair, contact, size)
     if contact.manifolds.size() == 0 or contact.manifolds[0].points[0].separation > -SLOP * size:
         contact.initial_overlap = False
     contact.distance = prediction.distance
@@ -171,6 +174,30 @@ def _rebuild(
         _limit_pebble_depth(world, pair, contact, size)
     sync_pair_manifolds(world, pair)
     return prediction.needs_support_planes
+
+
+def _ease_crossed_parts(
+    world: WorldRef, pair: PairRef, contact: ContactRef, size: float
+) -> cython.void:
+    """Hide most of a deep overlap between broken pieces of several parts, so that it goes slowly.
+
+    Two thin shards that have crossed are pushed out on opposite sides by different parts. The
+    forces of the whole depth would build up against each other, and throw both off.
+    """
+    if contact.manifolds.size() == 0 or not (
+        _has_parts(world, pair.body_a) or _has_parts(world, pair.body_b)
+    ):
+        return
+    depth: float = -contact.manifolds[0].points[0].separation
+    if depth > CROSSED_DEPTH * size:
+        _add_separation(contact, depth - 2 * SLOP * size)
+        contact.valid_distance = 0
+
+
+def _has_parts(world: WorldRef, slot: cython.int) -> cython.bint:
+    """Whether a body is a loose piece of several parts. A cluster's pieces must bear loads."""
+    body: BodyRef = world.bodies.ref(slot)
+    return body.bonds == 0 and is_compound(world, body)
 
 
 def _limit_pebble_depth(

@@ -22,6 +22,8 @@ DEBRIS_TOUCH: float = 0.01
 # Two broken pieces that move together get a contact within only this share of their travel. If one
 # is stopped they overlap for a step, which does not show in rubble.
 DEBRIS_LOOKAHEAD: float = 0.15
+# In pair sizes. Parts of broken pieces that overlap by more may have crossed each other.
+CROSSED_DEPTH: float = 0.05
 # RECYCLE_DISTANCE for curved shapes, on which a reused point lags the true one and acts as rolling
 # resistance.
 ROUND_RECYCLE_DISTANCE: float = 0.0001
