@@ -27,6 +27,7 @@ from cython.cimports.velora_core.kernel.state.joints import BREAKABLE, JointRef
 from cython.cimports.velora_core.kernel.state.solver import ROUND_KINDS, IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.solver import (
+    DEBRIS_BUDGET,
     JOINT_COST,
     MANIFOLD_BUDGET,
     MAX_SAG_SCALE,
@@ -122,17 +123,13 @@ def _sort_by_collision_level(world: WorldRef) -> cython.void:
     world.island_levels.clear()
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
-        budget: cython.int = COLLISION_STEP_BUDGET
+        budget: cython.int = COLLISION_STEP_BUDGET + BUDGET_PER_TURNING_PAIR * island.wanted_steps
+        budget = min(budget, DEBRIS_BUDGET if island.is_debris else MANIFOLD_BUDGET)
         cost: cython.int = solver_cost_of(island)
-        if not island.is_debris:  # in a spray of shards nearly every pair asks for steps
-            budget += BUDGET_PER_TURNING_PAIR * island.wanted_steps
         if island.has_compound and not island.is_debris:
             # Most of a fast compound body's manifolds are speculative, and go with shorter steps.
             cost -= max(0, island.manifold_count - MANIFOLDS_PER_BODY * island.body_count)
-        while (
-            island.collision_level > 0
-            and cost > min(budget, MANIFOLD_BUDGET) >> island.collision_level
-        ):
+        while island.collision_level > 0 and cost > budget >> island.collision_level:
             island.collision_level -= 1
         world.island_levels.append(island.collision_level)
     levels: IndexListsRef = cython.address(world.islands_by_level)
