@@ -142,6 +142,7 @@ class Joint:
     - Near a swing of half a turn the twist has no meaning, so keep cones under 2.6 radians.
     - Glued pieces keep their shape. In place of crumbling, those that break off near a hit may
       overlap each other by up to a tenth of their thickness, as may those that a joint still holds.
+      Thin shards may overlap by a fifth.
     - Among broken pieces, a breakable joint also breaks if one of its bodies turns by more than
       3 radians in a step, or if its load is too great for the most substeps.
     - A linkage that is forced through a dead point flings its parts at many times the driving

@@ -20,8 +20,9 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CRACK_OPENING_SPEED,
     CRACK_WIDTH,
-    MAX_CRUMBLING,
+    MAX_SHARD_CRACK,
     MIN_BLOW_SPEED,
+    SHARD_CRACK_WIDTH,
     SHARD_THICKNESS,
     WITHDRAWAL_RATE,
 )
@@ -44,7 +45,10 @@ def debris_clearance(a: ColliderRef, b: ColliderRef, contact: ContactRef, size: 
 
 
 def _crack_width(a: ColliderRef, b: ColliderRef, size: float) -> float:
-    return min(CRACK_WIDTH * min(a.shape.radius, b.shape.radius), MAX_CRUMBLING * size)
+    radius: float = min(a.shape.radius, b.shape.radius)
+    if size < SHARD_THICKNESS * radius:
+        return min(SHARD_CRACK_WIDTH * radius, MAX_SHARD_CRACK * size)
+    return CRACK_WIDTH * radius
 
 
 def withdraw_clearance(

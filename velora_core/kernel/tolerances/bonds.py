@@ -117,8 +117,14 @@ MIN_CRUMBLING: float = 1e-6
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
 # In piece radii: the overlap that every crack allows. Cracked masonry sinks by this much in each
-# course. With none, the shards of a cracked pane would stand in their frame as an arch.
+# course.
 CRACK_WIDTH: float = 0.002
+# In piece radii. A thinner piece is a shard.
+SHARD_THICKNESS: float = 0.2
+# The same overlap for shards, and its limit in pair sizes. With less, those of a cracked pane often
+# stand in their frame as an arch.
+SHARD_CRACK_WIDTH: float = 0.008
+MAX_SHARD_CRACK: float = 0.2
 # In 1/s: how fast two pieces that move together lose the overlap that they are allowed and have not
 # used. It must be gone before gravity makes them fall into it.
 WITHDRAWAL_RATE: float = 120.0
@@ -127,8 +133,6 @@ WITHDRAWAL_RATE: float = 120.0
 
 # In m/s. A hit that would change a piece's velocity by more opens the cracks around it.
 CRACK_OPENING_SPEED: float = 1.0
-# In piece radii. A thinner piece is a shard, whose cracks are open from the start.
-SHARD_THICKNESS: float = 0.1
 # Two faces are oblique if the sine times the cosine of their angle is more: from 6 to 84 degrees.
 OBLIQUE_PRODUCT: float = 0.1
 # A piece is wedged if this many of the faces that it shares are oblique to the one before. A crate
