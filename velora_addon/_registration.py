@@ -11,7 +11,8 @@ from ._overlays import draw_handler
 from ._playback import handlers
 from ._results import VeloraScene
 from ._settings.behaviors import GROUPS
-from ._settings.body import VeloraBody, VeloraBodyRecord
+from ._settings.body import VeloraBody
+from ._settings.body_record import VeloraBodyRecord
 from ._settings.cable import VeloraCable
 from ._settings.character import VeloraCharacter, VeloraCursorCharacter
 from ._settings.common import OVERRIDABLE

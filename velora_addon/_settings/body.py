@@ -1,4 +1,4 @@
-"""`obj.velora`. Files store an enum item's number, so the numbers here never change."""
+"""`obj.velora`."""
 
 from typing import TYPE_CHECKING, Any, cast
 
@@ -23,6 +23,8 @@ from .behaviors import (
     VeloraWheel,
     VeloraWind,
 )
+from .body_items import CENTERS, INERTIAS, INSTANCES, MESH_SOURCES, PARTS, SHAPES, TYPES
+from .body_record import VeloraBodyRecord
 from .cable import VeloraCable
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
@@ -47,110 +49,6 @@ HAVE_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 # The custom property of the collection through which an empty shows the bodies that it emits.
 HOST_MARK = "velora_host"
 
-TYPES = (
-    (
-        "NONE",
-        "None",
-        "Not simulated. A mesh is still solid until the scene has a Static object",
-        "X",
-        0,
-    ),
-    ("DYNAMIC", "Dynamic", "Falls, tumbles and is pushed around", "RIGID_BODY", 1),
-    ("STATIC", "Static", "Scenery that dynamic bodies collide with", "MESH_PLANE", 2),
-    ("KINEMATIC", "Animated", "Follows its animation and pushes dynamic bodies", "ANIM", 3),
-    ("TRIGGER", "Trigger", "A volume that acts when entered. Nothing collides with it", "CUBE", 4),
-    ("CHARACTER", "Character", "The capsule that you walk in play mode", "ARMATURE_DATA", 5),
-    ("EMITTER", "Emitter", "Pours out dynamic instances of other objects", "PARTICLES", 6),
-)
-_SHAPES = (
-    (
-        "AUTO",
-        "Auto",
-        "A primitive if the mesh is one; otherwise a hull or parts if dynamic, and the mesh if not",
-        "SHADERFX",
-        0,
-    ),
-    ("BOX", "Box", "A box around the mesh", "MESH_CUBE", 1),
-    ("SPHERE", "Sphere", "A sphere as wide as the mesh's longest side", "MESH_UVSPHERE", 2),
-    ("CAPSULE", "Capsule", "A capsule along the object's Z axis", "MESH_CAPSULE", 3),
-    ("CYLINDER", "Cylinder", "A cylinder along the object's Z axis", "MESH_CYLINDER", 4),
-    ("CONE", "Cone", "A cone that points along the object's Z axis", "MESH_CONE", 5),
-    ("CONVEX", "Convex Hull", "The mesh with its hollows filled", "MESH_ICOSPHERE", 6),
-    (
-        "DECOMPOSED",
-        "Convex Parts",
-        "Keeps every hollow of a dynamic body, however small",
-        "MOD_EXPLODE",
-        7,
-    ),
-    (
-        "MESH",
-        "Mesh",
-        "The triangles themselves, solid from both sides. Not for dynamic bodies",
-        "MESH_MONKEY",
-        8,
-    ),
-    (
-        "PLANE",
-        "Plane",
-        "Endless ground behind a flat mesh's faces, or under the top of any "
-        "other. Not for dynamic bodies",
-        "MESH_PLANE",
-        9,
-    ),
-    (
-        "HEIGHTFIELD",
-        "Heightfield",
-        "Terrain along the object's Z axis, solid underneath. A regular grid "
-        "keeps its vertices, and any other mesh is measured from above. Not for "
-        "dynamic bodies",
-        "MESH_GRID",
-        10,
-    ),
-    ("COMPOUND", "Compound", "One body made of it and its children", "OUTLINER", 11),
-)
-_MESH_SOURCES = (
-    ("FINAL", "Final", "The mesh with its shape keys and viewport modifiers", 0),
-    ("BASE", "Base", "The mesh as it is in Edit Mode", 1),
-)
-_CENTERS = (
-    ("VOLUME", "Volume", "The centroid of the shape, as for a solid of one material", 0),
-    (
-        "ORIGIN",
-        "Origin",
-        "The object's origin. Move that to make one side heavier. The mass and "
-        "the inertia stay the same",
-        1,
-    ),
-)
-_INERTIAS = (
-    ("SHAPE", "Shape", "That of a solid with the body's shape and size", 0),
-    (
-        "BLENDER",
-        "As in Blender",
-        "As Blender's rigid bodies have it: from the mesh's bounds, without the "
-        "object's scale. It is never less than the shape's",
-        1,
-    ),
-)
-_PARTS = (
-    ("ALL", "Itself and Children", "Its own mesh, and its children of Type None or Static", 0),
-    ("STATIC", "Static Children", "Only its children of Type Static. The rest is for show", 1),
-)
-_INSTANCES = (
-    ("AUTO", "Auto", "Separate bodies if it is dynamic and has no faces of its own", 0),
-    ("SEPARATE", "Separate Bodies", "Each instance is a body. Its own mesh stays in place", 1),
-    ("JOINED", "One Body", "The instances move with the object", 2),
-    (
-        "SOURCES",
-        "As Their Objects",
-        "Each has the Type and settings of the object it shows. One whose object "
-        "has no Type takes no part",
-        3,
-    ),
-)
-SHAPE_LABELS = {item[0]: item[1] for item in _SHAPES} | {"NONE": "No collider"}
-
 
 def _type_assigned(settings: Any, context: object) -> None:
     """A new character gets a person's strength. A stored one that never had it set has no limit."""
@@ -173,49 +71,6 @@ def _lifespan_assigned(settings: Any, context: object) -> None:
 
 
 _LIFESPAN = SETTING | {"update": _lifespan_assigned}
-
-
-class VeloraBodyRecord(bpy.types.PropertyGroup):
-    """Internal state of an object. It is saved, undone and duplicated with the object."""
-
-    if TYPE_CHECKING:
-        version: int
-        is_posed: bool
-        is_baked: bool
-        deltas: list[float]
-        has_axis_angle: bool
-        axis_angle: list[float]
-        pose_target: Any
-        keys_checksum: str
-        moved_track: str
-        blending: str
-        knows_game_level: bool
-        knows_ground: bool
-        fitted_limits: list[float]
-    else:
-        version: IntProperty(**OVERRIDABLE)
-        # Set only in autosaves of 0.2.0 and earlier, whose preview used the delta transform.
-        is_posed: BoolProperty(**OVERRIDABLE)
-        is_baked: BoolProperty(**OVERRIDABLE)
-        # The user's delta location, Euler and quaternion, kept while `is_posed` or `is_baked`.
-        deltas: FloatVectorProperty(size=10, **OVERRIDABLE)
-        # The user's axis-angle rotation, kept while a bake has keys on it.
-        has_axis_angle: BoolProperty(**OVERRIDABLE)
-        axis_angle: FloatVectorProperty(size=4, **OVERRIDABLE)
-        # The empty that holds the bake's keys, if the object itself cannot.
-        pose_target: PointerProperty(type=bpy.types.Object, **OVERRIDABLE)
-        # Identifies the bake, since baking another scene that shares the object can replace it.
-        keys_checksum: StringProperty(**OVERRIDABLE)
-        # The NLA track to which a bake moved the user's action.
-        moved_track: StringProperty(**OVERRIDABLE)
-        # How the user's action was blended with the NLA before the bake, as JSON.
-        blending: StringProperty(**OVERRIDABLE)
-        # False if its settings were last touched by a release that had no `is_game_level`.
-        knows_game_level: BoolProperty(**OVERRIDABLE)
-        # False if it got its Type in a release whose timeline ignored all meshes with no Type.
-        knows_ground: BoolProperty(**OVERRIDABLE)
-        # The break force and torque that Velora chose for its joint, to tell them from typed ones.
-        fitted_limits: FloatVectorProperty(size=2, **OVERRIDABLE)
 
 
 class VeloraBody(bpy.types.PropertyGroup):
@@ -287,10 +142,10 @@ class VeloraBody(bpy.types.PropertyGroup):
             **SETTING | {"update": _type_assigned},
         )
         shape: EnumProperty(
-            name="Shape", description="What the object collides with", items=_SHAPES, **SETTING
+            name="Shape", description="What the object collides with", items=SHAPES, **SETTING
         )
         parts: EnumProperty(
-            name="Parts", description="What a compound is made of", items=_PARTS, **SETTING
+            name="Parts", description="What a compound is made of", items=PARTS, **SETTING
         )
         proxy: PointerProperty(
             name="Proxy",
@@ -307,13 +162,13 @@ class VeloraBody(bpy.types.PropertyGroup):
         instances: EnumProperty(
             name="Instances",
             description="How the instances that Geometry Nodes give it are simulated",
-            items=_INSTANCES,
+            items=INSTANCES,
             **SETTING,
         )
         mesh_source: EnumProperty(
             name="Source",
             description="Which state of a mesh object gives the shape",
-            items=_MESH_SOURCES,
+            items=MESH_SOURCES,
             **SETTING,
         )
         use_deform: BoolProperty(
@@ -389,11 +244,11 @@ class VeloraBody(bpy.types.PropertyGroup):
         center_of_mass: EnumProperty(
             name="Center of Mass",
             description="The point that the body balances on and turns about",
-            items=_CENTERS,
+            items=CENTERS,
             **SETTING,
         )
         inertia: EnumProperty(
-            name="Inertia", description="How hard the body is to turn", items=_INERTIAS, **SETTING
+            name="Inertia", description="How hard the body is to turn", items=INERTIAS, **SETTING
         )
         lock_location: BoolVectorProperty(
             name="Lock Location",

@@ -12,12 +12,12 @@ from .._results import known_problems
 from .._settings.assemblies import is_compound
 from .._settings.body import (
     MAY_BE_PASSABLE,
-    SHAPE_LABELS,
     body_settings,
     body_type,
     is_solid,
     role_of,
 )
+from .._settings.body_items import SHAPE_LABELS
 from .._settings.ground_in_use import is_ground_in_use
 from .._settings.members import cable_of, fracture_of, is_field, is_ragdoll, joint_type, ragdoll_of
 from .._settings.presets import MATERIALS, matching_preset

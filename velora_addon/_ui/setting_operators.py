@@ -9,7 +9,8 @@ from .._authoring.selection import apply_material, copy_settings, remove_setting
 from .._authoring.splitting import split_into_bodies
 from .._model.problems import RefusedError, count
 from .._settings import presets
-from .._settings.body import TYPES, body_settings, body_type
+from .._settings.body import body_settings, body_type
+from .._settings.body_items import TYPES
 from .._settings.scene import scene_settings
 from .actions import Action, Dialog, Result
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.bindings import behaviors, joints, snapshot
-from .handle import slots_of
+from ..kernel.bindings import behaviors
 from .joint import Joint
 from .kernel_behavior import KernelBehavior, binding_of
+from .solver_state import restore_solver_state, save_solver_state
 from .track import apply_key
 from .world import World, context_of
 
@@ -28,21 +28,16 @@ class Checkpoint:
     def __init__(self, world: World, first_joints: Sequence[Joint]) -> None:
         simulation, bodies = context_of(world).simulation, world.bodies
         simulation.flush_edits()
-        slots = slots_of(bodies)
         self._clock, self._types = simulation.clock(), [body.type for body in bodies]
         self._motion = np.hstack([world.poses(), world.velocities()])
         self._sleeping = world.sleeping().copy()
-        self._bodies = np.array([snapshot.save_body(simulation, slot) for slot in slots])
-        self._contacts = np.array(snapshot.save_contacts(simulation, slots_of(world.colliders)))
         self._is_broken = [joint.broken for joint in first_joints]
-        self._joints = np.array([joints.save_joint(simulation, s) for s in slots_of(world.joints)])
-        pushed = slots if world.fields else ()
-        self._pushes = np.array([behaviors.save_field_response(simulation, s) for s in pushed])
+        self._solver = save_solver_state(context_of(world))
         self._states = [behaviors.state(*binding_of(each)) for each in _kernel_behaviors(world)]
 
     @property
     def nbytes(self) -> int:
-        return sum(each.nbytes for each in vars(self).values() if isinstance(each, np.ndarray))
+        return sum(each.nbytes for each in (self._motion, self._sleeping, *self._solver.values()))
 
     def restore(self, world: World) -> None:
         """`world` must not have been stepped. Raises ValueError if it has other parts."""
@@ -64,10 +59,4 @@ class Checkpoint:
                 body.sleep() if is_asleep else body.wake_up()
         for behavior, state in zip(_kernel_behaviors(world), self._states, strict=True):
             behaviors.set_state(*binding_of(behavior), state)
-        for slot, row in zip(slots_of(bodies), self._pushes.tolist(), strict=False):
-            behaviors.restore_field_response(simulation, slot, row)
-        snapshot.restore_contacts(simulation, slots_of(world.colliders), self._contacts.tolist())
-        for slot, row in zip(slots_of(world.joints), self._joints.tolist(), strict=True):
-            joints.restore_joint(simulation, slot, row)
-        for slot, row in zip(slots_of(bodies), self._bodies.tolist(), strict=True):
-            snapshot.restore_body(simulation, slot, row)
+        restore_solver_state(context_of(world), self._solver)

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Real
 from reprlib import repr as brief
-from typing import Any, ClassVar, TypeVar, Unpack
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, ClassVar, TypeVar
 
 from .._base import checks as check
 from .._base.extras import Extras
@@ -18,15 +13,13 @@ from .._base.garbage import gc_paused
 from .._base.keywords import advises_on_keywords
 from .._base.setting import Check, Setting, optional
 from .._base.threads import default_threads
-from .._base.vectors import AXES, QuatLike, Vec3, VecLike
+from .._base.vectors import AXES, Vec3, VecLike
 from .._errors import InvalidValueError, InvalidWorldError
-from .._geometry.obb import OBB, placed_box
 from ..kernel.bindings.contacts import loaded_points
 from ..kernel.bindings.simulation import Simulation
-from . import membership, queries
+from . import membership
 from .backend_protocol import Backend
 from .body import RigidBody
-from .body_arrays import BodyArrays
 from .character import CharacterController
 from .collider import Collider
 from .context import WorldContext, services
@@ -37,10 +30,11 @@ from .instances import InstanceShapes, make_instances
 from .joint import Joint
 from .kernel_behavior import WorldMember
 from .marker import Marker
-from .queries import Member, QueryFilter
-from .ray_batch import RayHits
-from .results import Contact, Hit, Profile, to_contacts
+from .queries import Member
+from .results import Contact, Profile, to_contacts
 from .track import Track
+from .world_arrays import WorldArrays
+from .world_queries import WorldQueries
 
 _Member = TypeVar("_Member", bound=Member | Joint | ForceField | Track)
 _Plugin = TypeVar("_Plugin")
@@ -70,7 +64,7 @@ class _DefaultWorld:
 
 
 @advises_on_keywords()
-class World:
+class World(WorldQueries, WorldArrays):
     """Bodies and scenery under gravity, advanced in fixed steps.
 
     >>> from velora_core import PlaneCollider, RigidBody, SphereCollider, World
@@ -451,181 +445,6 @@ class World:
     def to_json(self, *, solver_state: bool = True) -> dict[str, Any]:
         """The world as plain data. With `solver_state` it resumes bit for bit."""
         return services.world_record(self._context, solver_state)
-
-    # Queries. They see the poses of the last step, and every edit since.
-
-    def raycast(
-        self,
-        origin: VecLike,
-        direction: VecLike,
-        max_distance: float = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> list[Hit]:
-        """The first hit on each collider along a ray, nearest first.
-
-        A ray that starts inside a collider hits it at a distance of 0.
-        """
-        limit = check.distance(max_distance, "max_distance")
-        start = check.vector(origin, "origin")
-        return queries.cast(self._context, None, start, direction, limit, filters, True)
-
-    def raycast_first(
-        self,
-        origin: VecLike,
-        direction: VecLike,
-        max_distance: float = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> Hit | None:
-        limit = check.distance(max_distance, "max_distance")
-        start = check.vector(origin, "origin")
-        hits = queries.cast(self._context, None, start, direction, limit, filters, False)
-        return hits[0] if hits else None
-
-    def raycast_many(
-        self,
-        origins: object,
-        directions: object,
-        max_distance: object = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> RayHits:
-        """The nearest hit of each ray. Each argument has a row for each ray, or one for all."""
-        return queries.cast_rays(self._context, origins, directions, max_distance, filters)
-
-    def sphere_cast(
-        self,
-        origin: VecLike,
-        radius: float,
-        direction: VecLike,
-        distance: float = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> Hit | None:
-        """The first thing that a sphere would touch on its way."""
-        placed = queries.placed_sphere(origin, "origin", radius)
-        return queries.cast_shape(self._context, placed, direction, distance, filters)
-
-    def box_cast(
-        self,
-        center: VecLike,
-        half_extents: VecLike,
-        rotation: QuatLike | None,
-        direction: VecLike,
-        distance: float = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> Hit | None:
-        placed = placed_box(OBB(center, half_extents, rotation))
-        return queries.cast_shape(self._context, placed, direction, distance, filters)
-
-    def capsule_cast(
-        self,
-        a: VecLike,
-        b: VecLike,
-        radius: float,
-        direction: VecLike,
-        distance: float = math.inf,
-        **filters: Unpack[QueryFilter],
-    ) -> Hit | None:
-        """The first thing that a capsule would touch. `a` and `b` are the centres of its caps."""
-        placed = queries.placed_capsule(a, b, radius)
-        return queries.cast_shape(self._context, placed, direction, distance, filters)
-
-    def shape_cast(
-        self,
-        shape: Collider,
-        direction: VecLike,
-        distance: float = math.inf,
-        *,
-        position: VecLike | None = None,
-        rotation: QuatLike | None = None,
-        **filters: Unpack[QueryFilter],
-    ) -> Hit | None:
-        """Cast any convex collider, from where it is or a given pose. It skips its own body."""
-        placed = queries.placed_convex(shape, position, rotation)
-        return queries.cast_shape(self._context, placed, direction, distance, filters, shape)
-
-    def overlap_sphere(
-        self, center: VecLike, radius: float, **filters: Unpack[QueryFilter]
-    ) -> list[Collider]:
-        """The colliders that a sphere overlaps or touches, in the order that they were added."""
-        placed = queries.placed_sphere(center, "center", radius)
-        return queries.overlap(self._context, placed, filters)
-
-    def overlap_box(
-        self,
-        center: VecLike,
-        half_extents: VecLike,
-        rotation: QuatLike | None = None,
-        **filters: Unpack[QueryFilter],
-    ) -> list[Collider]:
-        placed = placed_box(OBB(center, half_extents, rotation))
-        return queries.overlap(self._context, placed, filters)
-
-    def overlap_capsule(
-        self, a: VecLike, b: VecLike, radius: float, **filters: Unpack[QueryFilter]
-    ) -> list[Collider]:
-        """The colliders that a capsule overlaps. `a` and `b` are the centres of its caps."""
-        placed = queries.placed_capsule(a, b, radius)
-        return queries.overlap(self._context, placed, filters)
-
-    def overlap_shape(
-        self,
-        shape: Collider,
-        *,
-        position: VecLike | None = None,
-        rotation: QuatLike | None = None,
-        **filters: Unpack[QueryFilter],
-    ) -> list[Collider]:
-        """The colliders that a convex collider overlaps, where it is or at a given pose.
-
-        It skips its own body.
-        """
-        placed = queries.placed_convex(shape, position, rotation)
-        return queries.overlap(self._context, placed, filters, shape)
-
-    def in_trigger(self, trigger: Collider) -> list[Collider]:
-        """The colliders that are in a trigger now, and that it would report."""
-        return queries.in_trigger(self._context, trigger)
-
-    # Bulk access, with a row for each of `bodies`.
-
-    def indices_of(self, bodies: Iterable[RigidBody]) -> NDArray[np.intp]:
-        """The indices of these bodies in `bodies`, which are their rows in the bulk arrays."""
-        return self._arrays().indices_of(bodies)
-
-    def poses(self) -> NDArray[np.float64]:
-        """A row for each of `bodies`: its position, then its rotation as x, y, z, w."""
-        return self._arrays().motion()[:, :7].copy()
-
-    def velocities(self) -> NDArray[np.float64]:
-        """A row for each of `bodies`: its velocity, then its angular velocity."""
-        return self._arrays().motion()[:, 7:].copy()
-
-    def state_hash(self) -> str:
-        """A digest of every body's pose and velocity, equal only if all their bits are."""
-        return hashlib.sha256(self._arrays().motion().astype("<f8").tobytes()).hexdigest()[:32]
-
-    def centers_of_mass(self) -> NDArray[np.float64]:
-        """A row for each of `bodies`: its centre of mass in the world."""
-        return self._arrays().masses()[:, :3].copy()
-
-    def masses(self) -> NDArray[np.float64]:
-        return self._arrays().masses()[:, 3].copy()
-
-    def sleeping(self) -> NDArray[np.bool_]:
-        """Which of `bodies` are asleep."""
-        return self._arrays().masses()[:, 4].astype(np.bool_)
-
-    def apply_forces(self, forces: object, torques: object = None, *, wake: bool = True) -> None:
-        """Push each of `bodies` at its centre of mass for one step. One row may stand for all.
-
-        Without `wake`, sleeping bodies are left alone.
-        """
-        self._arrays().apply_forces(forces, torques, wake)
-
-    def _arrays(self) -> BodyArrays:
-        context = self._context
-        if context.body_arrays is None:
-            context.body_arrays = BodyArrays(context.simulation, context.bodies)
-        return context.body_arrays
 
     def _configure(self) -> None:
         self._context.validate_world()

@@ -17,7 +17,7 @@ from .directing import read_field, read_marker, read_track
 from .joints import read_joint
 from .part_reader import MeshSource, PartReader, read_character
 from .records import Record, present, read_each, required, typed, within
-from .solver_state import restore_solver
+from .solver_section import restore_solver
 from .unknown_keys import near_misses, warn_of
 
 

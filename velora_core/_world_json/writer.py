@@ -23,7 +23,7 @@ from .directing import field_record, marker_record, track_record
 from .geometries import Geometries, matrix_field
 from .joints import joint_record
 from .records import Record, extras_of
-from .solver_state import solver_section
+from .solver_section import solver_section
 
 
 def _attributes(source: object, names: Iterable[str]) -> Record:

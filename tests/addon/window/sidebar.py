@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from velora_addon._settings.body import TYPES
+from velora_addon._settings.body_items import TYPES
 
 from .driver import in_area, screenshot, until, viewport, window
 

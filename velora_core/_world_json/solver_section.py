@@ -9,7 +9,6 @@ import base64
 import hashlib
 import json
 from contextlib import suppress
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from .._base import checks as check
 from .._errors import InvalidWorldError
 from .._version import __version__
 from .._world.context import WorldContext
-from .._world.handle import handle_of, slots_of
-from ..kernel.bindings import behaviors, joints, snapshot
+from .._world.solver_state import restore_solver_state, save_solver_state
 from . import fields
 
 _DESCRIBED = ("settings", "colliders", "characters", "joints", "no_collisions", "geometries")
@@ -34,7 +32,6 @@ _OF_COLLIDER = (
     "extras",
 )
 _STATE = ("bodies", "contacts", "walkers", "characters", "joints")
-_TIMERS = ("since_jump_pressed", "since_grounded", "updated_ahead")  # of a controller's state
 
 
 def _digest(record: dict[str, Any], section: dict[str, Any]) -> str:
@@ -76,31 +73,14 @@ def _decode(text: str) -> Any:
     return numbers
 
 
-def _standing(context: WorldContext) -> list[int]:
-    return slots_of(body for body in context.bodies if handle_of(body).stands)
-
-
 def solver_section(context: WorldContext, record: dict[str, Any]) -> dict[str, Any]:
-    world, simulation = context.world, context.simulation
-    slots = slots_of(world.colliders)
+    clock = context.simulation.clock()
     section = {
         "engine": __version__,
-        "remainder": simulation.clock()["remainder"],
-        "unstepped": simulation.clock()["unstepped"],
-        "bodies": _encode(
-            [snapshot.save_body(simulation, slot) for slot in slots_of(world.bodies)]
-        ),
-        "contacts": _encode(snapshot.save_contacts(simulation, slots)),
-        "walkers": _encode(snapshot.save_characters(simulation, _standing(context), slots)),
-        "characters": _encode(
-            [itemgetter(*_TIMERS)(handle_of(each).state()) for each in world.characters]
-        ),
-        "joints": _encode([joints.save_joint(simulation, slot) for slot in slots_of(world.joints)]),
+        "remainder": clock["remainder"],
+        "unstepped": clock["unstepped"],
+        **{name: _encode(numbers) for name, numbers in save_solver_state(context).items()},
     }
-    if world.fields:
-        section["pushes"] = _encode(
-            [behaviors.save_field_response(simulation, slot) for slot in slots_of(world.bodies)]
-        )
     return section | {"digest": _digest(record, section)}
 
 
@@ -120,25 +100,8 @@ def restore_solver(context: WorldContext, record: dict[str, Any]) -> None:
             "unstepped": check.not_negative(section["unstepped"], "unstepped"),
         }
         simulation.set_clock(simulation.clock() | clock)
-        if world.fields:
-            pushes = _decode(section["pushes"]).reshape(-1, 4).tolist()
-            for slot, row in zip(slots_of(world.bodies), pushes, strict=True):
-                behaviors.restore_field_response(simulation, slot, row)
-        slots = slots_of(world.colliders)
-        snapshot.restore_contacts(simulation, slots, _decode(section["contacts"]).tolist())
-        standing = _decode(section["walkers"]).tolist()
-        snapshot.restore_characters(simulation, _standing(context), slots, standing)
-        timers = _decode(section["characters"]).reshape(-1, len(_TIMERS)).tolist()
-        for character, row in zip(world.characters, timers, strict=True):
-            handle_of(character).set_state(**dict(zip(_TIMERS, row, strict=True)))
-        if world.joints:
-            rows = _decode(section["joints"]).reshape(len(world.joints), -1).tolist()
-            for joint, row in zip(world.joints, rows, strict=True):
-                joints.restore_joint(simulation, handle_of(joint).slot, row)
-        if world.bodies:
-            rows = _decode(section["bodies"]).reshape(len(world.bodies), -1).tolist()
-            for body, row in zip(world.bodies, rows, strict=True):
-                snapshot.restore_body(simulation, handle_of(body).slot, row)
+        names = (*_STATE, "pushes") if world.fields else _STATE
+        restore_solver_state(context, {name: _decode(section[name]) for name in names})
     except (KeyError, StopIteration, TypeError, ValueError) as error:
         raise InvalidWorldError(
             f'The "solver" section is damaged ({error}); remove it to load the rest'
