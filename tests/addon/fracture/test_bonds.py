@@ -332,12 +332,48 @@ def test_reinforced_splinters_gain_no_energy_from_a_shot(reinforcement, seed):
 
     def energy(frame):
         kit.go(frame)
-        speeds = np.linalg.norm([body.velocity for body in bodies], axis=1)
-        heights = np.array([body.position.z for body in bodies])
-        return np.dot([body.mass for body in bodies], speeds**2 / 2 + 9.81 * heights)
+        return sum(body.kinetic_energy + body.mass * 9.81 * body.position.z for body in bodies)
 
     start = 7800 * 4 / 3 * np.pi * 0.06**3 * 35**2 / 2
     assert max(energy(frame) for frame in range(2, 7)) < 1.01 * start
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("pattern", "size", "speed", "is_glued"),
+    [
+        ("CONCRETE", (1, 0.3, 0.06), 0.5, False),
+        ("WOOD", (2.6, 0.15, 0.15), 0.5, False),
+        ("WOOD", (2.6, 0.15, 0.15), 0.5, True),
+        ("WOOD", (2.6, 0.15, 0.15), 3, True),
+    ],
+)
+def test_an_animated_blade_snaps_a_beam_and_does_not_shatter_it(
+    scene, pattern, size, speed, is_glued, seed
+):
+    """The blade's force on the rigid beam has no limit, but the first crack relieves it."""
+    length, width, depth = size
+    kit.floor()
+    for x in (-0.45 * length, 0.45 * length):
+        kit.box("Support", (x, 0, 1), (0.1 * length, 1.5 * width, 2), type="STATIC")
+    beam = fr.fracture(fr.block(size, (0, 0, 2 + depth / 2)), pattern, 100, seed)
+    beam.velora.glue_to_static = is_glued
+    blade = kit.box(
+        "Blade", (0, 0, 2.1 + depth + speed / 12), (0.05, 1.2 * width, 0.2), type="KINEMATIC"
+    )
+    blade.driver_add("delta_location", 2).driver.expression = f"(1 - frame) * {speed / 24}"
+    kit.go(3 + round(24 * (depth + length / 8) / speed))
+    world = fr.cache().world
+    chunks = {body: {body} for body in world.bodies if body.type == "dynamic"}
+    total = sum(body.mass for body in chunks)
+    for bond in world.joints:
+        if bond.body_b in chunks and bond.body_a in chunks:
+            joined = chunks[bond.body_a] | chunks[bond.body_b]
+            chunks |= dict.fromkeys(joined, joined)
+    masses = sorted(
+        sum(b.mass for b in each) / total for each in {*map(frozenset, chunks.values())}
+    )
+    assert 0.2 < masses[-1] < 0.6
 
 
 @pytest.mark.parametrize("origin", [0, 3, -1])

@@ -467,12 +467,13 @@ def test_a_wall_whose_glue_cannot_bear_its_weight_does_not_sink_into_itself(stre
     assert tops == pytest.approx([1.9] * 6, abs=0.005)
 
 
+@pytest.mark.parametrize("aim", [1.93, 2, 2.05])
 @pytest.mark.parametrize("strength", [1e4, 1e5, 3e5])
-def test_what_stands_beside_a_hole_in_a_wall_does_not_sink_into_itself(strength):
+def test_what_stands_beside_a_hole_in_a_wall_does_not_sink_into_itself(strength, aim):
     """Ten courses that each crumbled in full would lose 0.18 m."""
     world = world_with(floor())
     pieces = add_block(world, (20, 10, 1), strength, 0.2)
-    world.add(ball(2, 1.9, 2, radius=0.2, mass=260, velocity=(0, 0, -20)))
+    world.add(ball(aim, 1.9, 2, radius=0.2, mass=260, velocity=(0, 0, -20)))
     run(world, 2)
     tops = [pieces[column, 9, 0].position.y for column in range(20)]
     standing = [top for top in tops if top > 1.5]

@@ -19,7 +19,7 @@ from ..support.scenes import ball, busy_world, floor, run, world_with
 
 # Any change to the step's arithmetic changes these. Pin the new ones once all else passes.
 PINNED = {"soft": "48b82fc926c1da0e80a3260761bc5e10", "xpbd": "86b37b6fe4f7a62d05ed7eb37d12fbb4"}
-PINNED_GLUE = "02340d49be0e6f34eb603a3c77a5d4ce"
+PINNED_GLUE = "7b75adf95937a8852d668e8b852152e6"
 
 
 def final_hash(solver="soft", threads=None):

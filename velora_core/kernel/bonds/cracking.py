@@ -12,7 +12,6 @@ from cython.cimports.velora_core.kernel.bonds.equilibrium import (
     begin_solving,
     build_network,
     natural_frequency,
-    youngs_modulus,
 )
 from cython.cimports.velora_core.kernel.bonds.fragments import (
     find_loose_pieces,
@@ -21,6 +20,12 @@ from cython.cimports.velora_core.kernel.bonds.fragments import (
     total_force,
 )
 from cython.cimports.velora_core.kernel.bonds.loads import sum_blows
+from cython.cimports.velora_core.kernel.bonds.peak_loads import (
+    fast_blow_boost,
+    impact_gain,
+    overload_limit,
+    peak_force_ratio,
+)
 from cython.cimports.velora_core.kernel.bonds.springs import load_size
 from cython.cimports.velora_core.kernel.bonds.stress import (
     break_bond,
@@ -34,26 +39,21 @@ from cython.cimports.velora_core.kernel.bonds.stress import (
     update_overloads,
     work_to_break,
 )
-from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterPieceRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CRACKED_ITERATIONS,
     CRACKED_LOCAL_ITERATIONS,
     EASED_OVERLOAD,
-    FAST_BLOW,
     FINE_ERROR,
     FIRST_LOCAL_SHIFT,
     GRADUAL_STEPS,
     HARMLESS_OVERLOAD,
-    IMPACT_RATE,
     LOAD_NOISE,
     LOCAL_OVERLOAD,
     LOCAL_PIECE_LOAD,
     LOCAL_STAGES,
-    MAX_BOOST,
     MAX_BREAK_THRESHOLD,
-    MAX_IMPACT_SPEED,
     MAX_ITERATIONS,
     MAX_ROUNDS,
     MIN_RESPONSE,
@@ -64,7 +64,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     ROUGH_ERROR,
     ROUND_BUDGET,
     SETTLED_CHANGE,
-    STRAIN_ENERGY_SHARE,
     SUDDEN_CHANGE,
     SUDDEN_PIECE_LOAD,
     SURE_OVERLOAD,
@@ -130,11 +129,7 @@ def _crack_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
         peak = max(peak, own)
         if own > hit and load_size(piece, piece.load) > load_size(piece, piece.carried):
             hit = own
-    # On a small object the peak force is above the impulse / dt: see `_impact_gain`.
-    impact_force: float = sqrt(2 * _strain_energy(cluster) * _piece_stiffness(world, cluster))
-    amplification: float = max(
-        1.0, min(impact_force / max(change, 1e-300), _max_gain(world, cluster))
-    )
+    amplification: float = peak_force_ratio(world, cluster, change)
     is_sudden: cython.bint = (
         peak * amplification > SUDDEN_PIECE_LOAD or change > SUDDEN_CHANGE * total
     )
@@ -146,31 +141,6 @@ def _crack_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
     if not (hit * amplification > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
-
-
-def _strain_energy(cluster: ClusterRef) -> float:
-    return STRAIN_ENERGY_SHARE / cluster.toughness * cluster.blows.energy
-
-
-def _piece_stiffness(world: WorldRef, cluster: ClusterRef) -> float:
-    """In N/m: about that of one piece."""
-    return youngs_modulus(world, cluster) * cluster.pieces[0].size
-
-
-def _impact_gain(world: WorldRef, cluster: ClusterRef) -> float:
-    """The factor from the mean load of a step to its peak, for the motion that was solved for.
-
-    The peak stores a share of the impact's energy as strain, as in the textbook impact factor.
-    """
-    stored: float = 0.5 * cluster.network.energy / youngs_modulus(world, cluster)
-    by_energy: float = sqrt(_strain_energy(cluster) / max(stored, 1e-300))
-    by_energy = min(by_energy * cluster.remaining, _max_gain(world, cluster))
-    return max(by_energy, min(1.0, IMPACT_RATE * world.dt))
-
-
-def _max_gain(world: WorldRef, cluster: ClusterRef) -> float:
-    size: float = cube_root(cluster.volume / cluster.pieces.size())
-    return world.dt * MAX_IMPACT_SPEED * world.meter / (size * sqrt(cluster.toughness))
 
 
 def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
@@ -193,16 +163,15 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     stage: cython.int
     for stage in range(LOCAL_STAGES):
         _solve_roughly(cluster, shift)
-        boost: float = cluster.blows.striker_speed / (FAST_BLOW * world.meter) if stage == 0 else 1
-        boost = max(1.0, min(boost, MAX_BOOST))
-        gain: float = boost * _impact_gain(world, cluster)
+        boost: float = fast_blow_boost(world, cluster) if stage == 0 else 1
+        gain: float = boost * impact_gain(world, cluster)
         overload: float = update_overloads(cluster, gain)
         if overload < HARMLESS_OVERLOAD:
             return False
         if stage == 0 and overload > SURE_OVERLOAD and cluster.blows.path_weight > 0:
             _load_path(world, cluster)
             _solve_roughly(cluster, shift)
-            gain = max(gain, boost * _impact_gain(world, cluster))
+            gain = max(gain, boost * impact_gain(world, cluster))
             overload = update_overloads(cluster, gain)
         if _run_rounds(world, cluster, gain, overload) or (cluster.has_yielded and boost > 1):
             return True
@@ -225,7 +194,7 @@ def _crack_whole(world: WorldRef, cluster: ClusterRef, is_sudden: cython.bint) -
     if is_sudden and _adds_strain(cluster):
         # A structure that swings more slowly than a step takes up only a part of its load in one.
         response: float = max(natural_frequency(world, cluster) * world.dt, MIN_RESPONSE)
-        gain = min(_impact_gain(world, cluster), response)
+        gain = min(impact_gain(world, cluster), response)
         if gain < 1 and overload < HARMLESS_OVERLOAD:
             gain = 1
     if gain != 1:
@@ -275,12 +244,27 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
     if cluster.anchor_bond < 0:
         total *= 0.5  # the other half is the inertia that balances the loads
     shed: float = 0
+    full_gain: float = gain
+    limit: float = 0
     while overload > (1 if gain == 0 else LOCAL_OVERLOAD):
+        if limit == 0:
+            # With fewer rounds, each must break more.
+            limit = overload_limit(world, cluster, gain == 0) * MAX_ROUNDS / rounds
+            if gain != 0 and limit <= LOCAL_OVERLOAD:
+                return False
+        if overload > limit:
+            scale: float = limit / overload
+            if gain == 0:
+                _scale_all_loads(cluster, scale)
+                total, shed = total * scale, shed * scale
+            gain *= scale
+            overload = update_overloads(cluster, gain)
         energy: float = cluster.blows.energy * cluster.remaining * cluster.remaining
         threshold: float = _choose_threshold(world, cluster, overload, energy)
         if threshold > overload:
             if gain == 0:
-                _scale_down_bond_loads(cluster, overload)
+                # A load that lasts is met again in the next step.
+                _scale_bond_loads(cluster, EASED_OVERLOAD / overload)
             return False
         work: float = _break_above(world, cluster, threshold, gain)
         cluster.network.grid_count = 0
@@ -302,6 +286,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
             take_up_loads(cluster, 1)
         else:
             _solve_roughly(cluster, shift)
+            gain = full_gain
             overload = update_overloads(cluster, gain)
     return False
 
@@ -326,13 +311,20 @@ def _choose_threshold(
     return 2 * overload
 
 
-def _scale_down_bond_loads(cluster: ClusterRef, overload: float) -> cython.void:
-    """Scale the bonds' loads to what they bear. A load that lasts is met again in the next step."""
+def _scale_bond_loads(cluster: ClusterRef, scale: float) -> cython.void:
     index: cython.int
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
-        set_load(bond, present_load(bond) * (EASED_OVERLOAD / overload))
+        set_load(bond, present_load(bond) * scale)
     sum_carried_loads(cluster)
+
+
+def _scale_all_loads(cluster: ClusterRef, scale: float) -> cython.void:
+    _scale_bond_loads(cluster, scale)
+    index: cython.int
+    for index in range(cluster.pieces.size()):
+        piece: ClusterPieceRef = cluster.pieces.ref(index)
+        piece.load, piece.steady = piece.load * scale, piece.steady * scale
 
 
 def _scale_new_loads(cluster: ClusterRef, scale: float) -> cython.void:

@@ -141,6 +141,8 @@ def sum_blows(cluster: ClusterRef) -> cython.void:
         total.total_impulse += own.total_impulse
         total.path_weight += own.path_weight
         total.wedged_impulse += own.wedged_impulse
+        total.applied_force += own.applied_force
+        total.change_of_speed = max(total.change_of_speed, own.change_of_speed)
         total.max_impulse = max(total.max_impulse, own.max_impulse)
         total.striker_speed = max(total.striker_speed, own.striker_speed)
         total.striker_impulse = max(total.striker_impulse, own.striker_impulse)
@@ -161,6 +163,8 @@ def _load_by_body_forces(
     piece.path = piece.wedged = no_load()
     piece.glue_scale = body.glue_scale * (1 - body.weakening)
     gained: Vec3 = (body.velocity - start.velocity.linear) * rate
+    piece.blows.change_of_speed = gained.length() * world.dt
+    piece.blows.applied_force = start.load.linear.length()
     force: Vec3 = start.load.linear + (gravity_of(world, body) - gained) * body.mass
     force = rotation.apply_inverse(force.mul_elements(body.linear_factor))
     spin: Vec3 = rotation.apply_inverse(body.angular_velocity - start.velocity.angular) * rate
@@ -277,7 +281,15 @@ def _load_by_joint(world: WorldRef, joint: JointRef) -> cython.void:
     if is_movable(body_at(world, joint.a)) or is_movable(world.bodies.ref(joint.b)):
         on_a: Vec3 = body_at(world, joint.a).pose.apply(joint.frame_a.position)
         on_b: Vec3 = world.bodies[joint.b].pose.apply(joint.frame_b.position)
-        add_piece_load(
+        _add_joint_load(
             world, joint.a, on_a if joint.form == DISTANCE else on_b, -joint.force, -joint.torque
         )
-        add_piece_load(world, joint.b, on_b, joint.force, joint.torque)
+        _add_joint_load(world, joint.b, on_b, joint.force, joint.torque)
+
+
+def _add_joint_load(
+    world: WorldRef, slot: cython.int, point: Vec3, force: Vec3, torque: Vec3
+) -> cython.void:
+    if active_cluster_of(world, slot):
+        add_piece_load(world, slot, point, force, torque)
+        piece_of(world, slot).blows.applied_force += force.length()

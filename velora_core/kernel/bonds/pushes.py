@@ -94,6 +94,8 @@ def _push(world: WorldRef, a: ColliderRef, b: ColliderRef, loads: cython.bint) -
             piece: ClusterPieceRef = piece_of(world, slot)
             depths: float = depth / (PUSH_DEPTH * piece.size)
             force: float = piece.capacity * depths * depths
+            piece.blows.total_impulse += force * world.dt
+            piece.blows.energy += 0.5 * force * world.dt * closing
             add_piece_load(
                 world, slot, gap.point, gap.normal * (force if side else -force), splat3(0)
             )

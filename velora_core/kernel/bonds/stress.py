@@ -31,10 +31,12 @@ from cython.cimports.velora_core.kernel.state.world import WorldRef
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
     CRACK_OPENING,
     CRUMBLING,
+    CRUMBLING_SPEED,
     GLUE_FRICTION,
     MAX_CRUMBLING,
     MIN_BLOW_SPEED,
     MIN_CRUMBLING,
+    SOUND_SPEED,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 from cython.cimports.velora_core.kernel.tuning import BOND_GRAIN
@@ -209,6 +211,13 @@ def is_struck(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     return cluster.blows.energy > MIN_BLOW_SPEED * world.meter * cluster.blows.total_impulse
 
 
+def _crumbling_share(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> float:
+    """Under 1 for very weak glue, whose great overloads do not make the pieces any softer."""
+    impedance: float = cluster.mass.stiffness / cluster.volume * SOUND_SPEED * world.meter
+    strength: float = bond.strength[0] * glue_scale_of(cluster, bond)
+    return min(1.0, strength / (impedance * CRUMBLING_SPEED * world.meter))
+
+
 def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:
     joint: JointRef = world.joints.ref(bond.joint)
     bond.is_broken = cluster.has_broken = True
@@ -222,6 +231,9 @@ def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) 
         if min(world.bodies[joint.a].joints, world.bodies[joint.b].joints) > 0:
             depth = MAX_CRUMBLING  # reinforcement can bend only if the crack's faces crush
         elif cluster.network.shift > 0 and is_struck(world, cluster):
-            depth = min(CRUMBLING * bond.overload, MAX_CRUMBLING)
+            depth = min(
+                CRUMBLING * bond.overload * _crumbling_share(world, cluster, bond), MAX_CRUMBLING
+            )
+            depth = max(depth, MIN_CRUMBLING)
         crumble(world, world.bodies.ref(joint.a), depth)
         crumble(world, world.bodies.ref(joint.b), depth)

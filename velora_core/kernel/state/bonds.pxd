@@ -16,12 +16,14 @@ cdef struct PointSpring:
     Vec3 point
     Sym3 angular
 
-# What the contacts of a piece, or of a whole cluster, did in a step.
+# What acted on a piece, or on a whole cluster, in a step.
 cdef struct Blows:
     double energy, total_impulse, max_impulse
     double path_weight  # the sum of the sizes of the loads in `ClusterPiece.path`
     double wedged_impulse  # the sum on its cracks
     double striker_speed, striker_impulse  # the most that a striker lost
+    double change_of_speed  # the most that a piece had
+    double applied_force  # the sum of the sizes of the forces of fields, scripts and joints
 
 cdef struct ClusterPiece:
     int body

@@ -33,6 +33,10 @@ MIN_BLOW_SPEED: float = 0.3
 # is raised in proportion to its speed, by at most MAX_BOOST.
 FAST_BLOW: float = 5.0
 MAX_BOOST: float = 5.0
+# The overload that a load reaches however slowly it grows, so that a crack runs on within a step.
+SLOW_OVERLOAD: float = 4.0
+# A force gives a slender object at most about this many times force * radius / volume in stress.
+BENDING_FACTOR: float = 10.0
 # The share of a wedge's forces that a crack feels in their own directions.
 WEDGE_SHARE: float = 0.05
 # In piece sizes: the depth at which a kinematic body presses on an anchored piece with the piece's
@@ -116,6 +120,8 @@ BLOCKING_AREA: float = 0.5
 MIN_CRUMBLING: float = 1e-6
 CRUMBLING: float = 0.03
 MAX_CRUMBLING: float = 0.1
+# In m/s. A bond weaker than the stress of a blow at this speed crumbles as if it had that strength.
+CRUMBLING_SPEED: float = 0.05
 # In piece radii: the overlap that every crack allows. Cracked masonry sinks by this much in each
 # course.
 CRACK_WIDTH: float = 0.002
