@@ -376,6 +376,21 @@ def test_an_animated_blade_snaps_a_beam_and_does_not_shatter_it(
     assert 0.2 < masses[-1] < 0.6
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_press_does_not_shoot_the_pieces_out_like_bullets(seed):
+    """It closes to a third of their size, and a squeezed rigid wedge could have any speed."""
+    kit.floor()
+    bpy.ops.mesh.primitive_monkey_add(size=0.3, location=(0, 0, 0.15))
+    fr.fracture(bpy.context.object, "CONCRETE", 200, seed)
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.25, depth=0.4, location=(0, 0, 0.52))
+    press = bpy.context.object
+    press.velora.type = "KINEMATIC"
+    press.driver_add("delta_location", 2).driver.expression = "max((1 - frame) / 24, -0.305)"
+    for frame in range(2, 16):
+        kit.go(frame)
+        assert np.linalg.norm(fr.cache().world.velocities()[:, :3], axis=1).max() < 100
+
+
 @pytest.mark.parametrize("origin", [0, 3, -1])
 def test_parts_that_touch_exactly_stand_as_one(scene, origin):
     kit.floor()

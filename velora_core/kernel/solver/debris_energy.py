@@ -1,18 +1,16 @@
-"""Keeps reinforced debris from gaining energy.
-
-Bars between light, slender pieces are far stiffer than the substeps of debris can follow. Their
-network then vibrates ever faster, until the bars break and the pieces fly off.
-"""
+"""Takes back the energy that debris gains from reinforcement, or from being squeezed."""
 
 import cython
+from cython.cimports.libc.math import sqrt
 from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, Vec6, quat, vec6
-from cython.cimports.velora_core.kernel.base.simd import WideRef, row
+from cython.cimports.velora_core.kernel.base.simd import WideRef, row, wide
 from cython.cimports.velora_core.kernel.bodies.integration import (
     acceleration_of,
     angular_acceleration_of,
 )
 from cython.cimports.velora_core.kernel.islands.islands import island_body
-from cython.cimports.velora_core.kernel.state.bodies import BodyRef
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, STATIC, BodyRef
+from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import (
     ANGULAR_AXES,
     BREAKABLE,
@@ -20,8 +18,9 @@ from cython.cimports.velora_core.kernel.state.joints import (
     LINEAR_AXES,
     SLERP_DRIVE,
 )
-from cython.cimports.velora_core.kernel.state.solver import IslandRef, SolverRef
+from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
+from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_EJECTION_SPEED
 
 
 def is_reinforced_debris(world: WorldRef, island: IslandRef) -> cython.bint:
@@ -36,8 +35,11 @@ def is_reinforced_debris(world: WorldRef, island: IslandRef) -> cython.bint:
     return features & (BREAKABLE | drives) == BREAKABLE
 
 
-def limit_debris_energy(solver: SolverRef, island: IslandRef) -> cython.void:
+def limit_reinforced_energy(solver: SolverRef, island: IslandRef) -> cython.void:
     """If the constraints added kinetic energy, keep the fraction of their work that leaves least.
+
+    Bars between light, slender pieces are far stiffer than the substeps of debris can follow, so
+    their network would vibrate ever faster until it burst.
 
     With a fraction s of their impulses, twice the energy gained is 2 slope s + curve s^2. One
     fraction for all the bodies keeps the island's momentum.
@@ -64,6 +66,54 @@ def limit_debris_energy(solver: SolverRef, island: IslandRef) -> cython.void:
         kept: Vec6 = free + (_solved_velocity(solver, body) - free) * max(0.0, -slope / curve)
         spin: Vec3 = _end_rotation(solver, body).apply(kept.angular)
         solver.velocity[body.row] = row(kept.linear, 0, spin)
+
+
+def limit_ejection(solver: SolverRef, island: IslandRef) -> cython.void:
+    """Slow the pieces that leave much faster than anything that could have hit them.
+
+    A rigid wedge that is squeezed shoots out at any speed, where a real one is crushed. Its spin
+    counts too: the speed here is the root mean square over its mass.
+    """
+    world: WorldRef = world_of(solver)
+    limit: float = MAX_EJECTION_SPEED * world.meter
+    is_known: cython.bint = False
+    place: cython.int
+    for place in range(island.first_row, island.first_row + island.body_count):
+        slot: cython.int = solver.members[place - FIRST_ROW]
+        linear: Vec3 = solver.velocity[place].linear()
+        spin: Vec3 = solver.velocity[place].angular()
+        if linear.length() + spin.length() * world.summaries[slot].radius <= limit:
+            continue
+        body: BodyRef = world.bodies.ref(slot)
+        spin = body.pose.rotation.apply_inverse(spin)
+        speed: float = sqrt(linear.dot(linear) + spin.dot(body.inertia.apply(spin)) / body.mass)
+        if speed > limit and not is_known:
+            limit += _greatest_speed(world, island)
+            is_known = True
+        if speed > limit and body.joints == 0:
+            solver.velocity[place] = solver.velocity[place] * wide(limit / speed)
+            solver.displacement[place] = solver.displacement[place] * wide(limit / speed)
+
+
+def _greatest_speed(world: WorldRef, island: IslandRef) -> float:
+    """The most that a hit can give: the speed of any point of the bodies that touch in the island.
+
+    A whole body may bounce a piece off at twice that.
+    """
+    most: float = 0
+    index: cython.int
+    side: cython.int
+    for index in range(island.first_pair, island.first_pair + island.pair_count):
+        pair: PairRef = world.pairs.ref(world.island_pairs[index])
+        for side in range(2):
+            body: BodyRef = world.bodies.ref(pair.body_b if side else pair.body_a)
+            speed: float = world.colliders[pair.b if side else pair.a].surface_velocity.length()
+            if body.kind != STATIC:
+                speed += body.velocity.length() + body.angular_velocity.length() * body.radius
+            if body.kind == DYNAMIC:
+                speed += acceleration_of(world, body).length() * world.dt
+            most = max(most, speed if body.is_debris else 2 * speed)
+    return most
 
 
 def _free_velocity(world: WorldRef, body: BodyRef) -> Vec6:

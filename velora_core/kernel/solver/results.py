@@ -14,7 +14,8 @@ from cython.cimports.velora_core.kernel.islands.islands import island_body
 from cython.cimports.velora_core.kernel.joints.results import move_rotated_body
 from cython.cimports.velora_core.kernel.solver.debris_energy import (
     is_reinforced_debris,
-    limit_debris_energy,
+    limit_ejection,
+    limit_reinforced_energy,
 )
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef, ColliderRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
@@ -41,7 +42,9 @@ def accept_island(solver: SolverRef, island: IslandRef) -> cython.void:
     if solver.bounced and island.time_left < 2 * world_of(solver).dt:
         _travel_after_rebound(solver, island)
     if is_reinforced_debris(world_of(solver), island):
-        limit_debris_energy(solver, island)
+        limit_reinforced_energy(solver, island)
+    if island.is_debris:
+        limit_ejection(solver, island)
     # Symplectic Euler overshoots a free fall by h / 2 times the change of velocity. An unsupported
     # island is moved back by that, to keep pace with a lone body, whose fall is exact.
     island.fall_offset = splat3(0)
