@@ -149,6 +149,8 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     It solves (K + shift * M) x = load. The mass term confines the stress to the pieces near the
     load, and each stage has a smaller shift and so a longer range.
     """
+    if overload_limit(world, cluster, False) <= LOCAL_OVERLOAD:
+        return False
     build_network(cluster)
     stiffness: float = 0
     mass: float = 0
@@ -250,8 +252,6 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         if limit == 0:
             # With fewer rounds, each must break more.
             limit = overload_limit(world, cluster, gain == 0) * MAX_ROUNDS / rounds
-            if gain != 0 and limit <= LOCAL_OVERLOAD:
-                return False
         if overload > limit:
             scale: float = limit / overload
             if gain == 0:
