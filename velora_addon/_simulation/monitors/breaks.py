@@ -11,6 +11,7 @@ from ..._model.spatial import Triple
 from ..building.connections import BondOwner
 
 _NAMED = 5
+_X = core.Vec3(1.0, 0.0, 0.0)
 
 
 class BreakMonitor:
@@ -66,18 +67,18 @@ class BreakMonitor:
         a, frame_a = joint.body_a, joint.frame_a
         pair = (a, joint.body_b) if joint.body_b else (a,)
         names = [str(body.name or body.id) for body in pair]
-        velocity = (pair[0].velocity + pair[-1].velocity) * 0.5
+        (ax, ay, az), (bx, by, bz) = pair[0].velocity, pair[-1].velocity
         self.breaks.append(
             Break(
                 "+".join(names),
                 frame,
                 force,
                 torque,
-                _triple(a.position + a.rotation.rotate(frame_a.position)),
+                _triple(a.point_to_world(frame_a.position)),
                 joint.area * meters**2,
                 event.energy * meters**2,
-                _triple((a.rotation * frame_a.rotation).rotate((1, 0, 0))),
-                _triple(velocity),
+                _triple(a.vector_to_world(frame_a.rotation.rotate(_X))),
+                ((ax + bx) / 2, (ay + by) / 2, (az + bz) / 2),
                 joint.owner.objects if isinstance(joint.owner, BondOwner) else tuple(names),
             )
         )
