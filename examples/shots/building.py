@@ -31,7 +31,6 @@ def box(name: str, size: Any, place: Any, surface: Any) -> Any:
 ops.mesh.primitive_plane_add(size=400)
 ground = context.object
 ground.name, ground.velora.type = "Ground", "STATIC"
-ground.velora.shape = "PLANE"  # it has no edge, for the chips that the blast throws far
 ground.active_material = material("Ground", (0.09, 0.09, 0.09))
 
 concrete, parts = material("Concrete", (0.5, 0.49, 0.46)), []

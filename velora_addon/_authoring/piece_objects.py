@@ -82,7 +82,7 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
     velocities = piece_velocities(read_physics(obj, 1.0), pieces, spatial.pose_of(source.matrix))
     # An animated object stays as the hidden parent of its pieces, to carry them until the release.
     stays = may_move(obj)
-    made = []
+    made, field_weights = [], pieces.field_weights().tolist()
     for index, (data, hulls) in enumerate(
         zip(stored_pieces.closed_meshes(holder, source.stretch), pieces.hulls(), strict=True)
     ):
@@ -101,6 +101,7 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
         )
         _give_settings(obj, piece, float(pieces.volumes[index] / pieces.volumes.sum()))
         body_settings(piece).initial_velocity = velocities[index]
+        body_settings(piece).direction.field_weight *= field_weights[index]
         if source.options.roughness or len(hulls) > 1:
             _give_proxy(piece, hulls)
         made.append(piece)

@@ -163,6 +163,7 @@ class Piece:
 
     is_exposed: bool  # whether it has a part of the object's surface, and so can touch others
     mass_share: float | None  # its fraction of the object's Mass, if that is set
+    field_weight: float  # see `Pieces.field_weights`
 
 
 @dataclass(frozen=True, eq=False)

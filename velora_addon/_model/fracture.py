@@ -65,6 +65,14 @@ class Pieces:
             found[piece].append(points)
         return found
 
+    def field_weights(self) -> Array:
+        """Return the factor of a force field on each piece: its area over the mean area.
+
+        One force for all would throw the chips a thousand times as fast as the lumps.
+        """
+        areas = np.cbrt(self.volumes) ** 2
+        return np.asarray(areas / areas.mean())
+
 
 @dataclass(frozen=True, eq=False)
 class Fracture:

@@ -11,8 +11,8 @@ from velora_addon._export.record import omissions_of
 from velora_addon._reading.reader import read_timeline
 from velora_addon._simulation.driver import Simulation
 
+from ..support import bullet, kit, playing
 from ..support import fracturing as fr
-from ..support import kit, playing
 
 
 def bonds():
@@ -389,6 +389,29 @@ def test_a_press_does_not_shoot_the_pieces_out_like_bullets(seed):
     for frame in range(2, 16):
         kit.go(frame)
         assert np.linalg.norm(fr.cache().world.velocities()[:, :3], axis=1).max() < 100
+
+
+@pytest.mark.parametrize("as_objects", [False, True])
+@pytest.mark.parametrize("weight", [1, 0.5])
+def test_a_field_pushes_the_pieces_in_proportion_to_their_areas(scene, weight, as_objects):
+    scene.use_gravity = False
+    block = fr.fracture(fr.block((1, 1, 1), (0, 0, 0)), "CONCRETE", 40)
+    block.velora.direction.field_weight = weight
+    if as_objects:
+        bpy.ops.velora.pieces_to_objects()
+    bullet.field("WIND", (0, 0, -5), strength=100)
+    world = Simulation(read_timeline(scene)).world
+    masses = world.masses()
+    for bond in world.joints:
+        world.remove(bond)
+    for index, body in enumerate(world.bodies):
+        body.position = (2 * index, 0, 0)
+    world.step_once()
+    forces = masses * world.velocities()[:, 2] / world.time
+    assert masses.max() > 30 * masses.min()
+    assert forces.mean() == pytest.approx(100 * weight)
+    areas = masses ** (2 / 3)
+    assert forces / forces.mean() == pytest.approx(areas / areas.mean(), rel=0.01)
 
 
 @pytest.mark.parametrize("origin", [0, 3, -1])

@@ -88,6 +88,7 @@ class FractureReader:
         first_frame = clock.frame_at(release) if changes else -math.inf
         total, key, name = float(pieces.volumes.sum()), obj.session_uid, obj.name_full
         shared = replace(physics, has_center_at_origin=False)
+        field_weights = pieces.field_weights().tolist()
         bodies = []
         for index, shape in enumerate(_shapes_of(holder[stored_pieces.KEY], pieces)):
             yield None
@@ -114,7 +115,7 @@ class FractureReader:
                     paths[index],
                     release,
                     instance=Instance(key, name, index, placing, first_frame),
-                    piece=Piece(bool(pieces.is_exposed[index]), share),
+                    piece=Piece(bool(pieces.is_exposed[index]), share, field_weights[index]),
                 )
             )
         bonds = pieces.bonds

@@ -40,6 +40,7 @@ def weak_fields(
         ]
     )
     for row, (body, _) in enumerate(dynamic):
+        needed[row] /= body.piece.field_weight if body.piece else 1
         if (own := direction.bodies.get(body.key)) and own.field_weight is not None:
             needed[row] /= max(np.abs(own.field_weight).max(), 1e-30)
     for field in fields:

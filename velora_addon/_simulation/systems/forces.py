@@ -37,10 +37,14 @@ class ForceSystem(LevelSystem):
                 except core.VeloraError as error:
                     context.report_refusal(field.name, error)
         context.problems += weak_fields(context.description, context.pairs)
+        pieces = {body.key: body.piece.field_weight for body, _ in context.pairs if body.piece}
+        for key, weight in pieces.items() if direction.fields else ():
+            rigids[key].field_weight = weight
         for key, own in direction.bodies.items():
             if own.field_weight is not None and key in rigids:
-                rigids[key].field_weight = float(own.field_weight[0])
-                self._keys.add_track(rigids[key], "field_weight", own.field_weight)
+                weights = own.field_weight * rigids[key].field_weight
+                rigids[key].field_weight = float(weights[0])
+                self._keys.add_track(rigids[key], "field_weight", weights)
             if own.follow is not None and key in rigids:
                 strengths = np.maximum(own.follow, 0.0)
                 follow = rigids[key].add_behavior(core.Follow(float(strengths[0])))

@@ -21,6 +21,7 @@ from cython.cimports.velora_core.kernel.bonds.fragments import (
 )
 from cython.cimports.velora_core.kernel.bonds.loads import sum_blows
 from cython.cimports.velora_core.kernel.bonds.peak_loads import (
+    applied_share,
     fast_blow_boost,
     impact_gain,
     overload_limit,
@@ -278,7 +279,7 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         cluster.remaining *= kept
         if shed >= RELIEVING_SHARE * total or rounds == 0:
             return True
-        _scale_new_loads(cluster, kept)
+        _scale_new_loads(cluster, max(kept, applied_share(world, cluster)))
         sum_carried_loads(cluster)
         relieve_inertia(cluster)
         if gain == 0:
@@ -296,7 +297,7 @@ def _choose_threshold(
 ) -> float:
     """The least overload that breaks in this round. An impact breaks what it has energy for."""
     threshold: float = min(sqrt(overload), MAX_BREAK_THRESHOLD)
-    if not is_struck(world, cluster):
+    if not is_struck(world, cluster) or applied_share(world, cluster) > 0.5:
         return threshold
     index: cython.int
     _attempt: cython.int

@@ -142,6 +142,7 @@ def sum_blows(cluster: ClusterRef) -> cython.void:
         total.path_weight += own.path_weight
         total.wedged_impulse += own.wedged_impulse
         total.applied_force += own.applied_force
+        total.joint_force += own.joint_force
         total.change_of_speed = max(total.change_of_speed, own.change_of_speed)
         total.max_impulse = max(total.max_impulse, own.max_impulse)
         total.striker_speed = max(total.striker_speed, own.striker_speed)
@@ -292,4 +293,4 @@ def _add_joint_load(
 ) -> cython.void:
     if active_cluster_of(world, slot):
         add_piece_load(world, slot, point, force, torque)
-        piece_of(world, slot).blows.applied_force += force.length()
+        piece_of(world, slot).blows.joint_force += force.length()

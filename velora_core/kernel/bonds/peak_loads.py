@@ -41,6 +41,13 @@ def fast_blow_boost(world: WorldRef, cluster: ClusterRef) -> float:
     return max(1.0, min(cluster.blows.striker_speed / (FAST_BLOW * world.meter), MAX_BOOST))
 
 
+def applied_share(world: WorldRef, cluster: ClusterRef) -> float:
+    """The share of the forces on it that come from fields and scripts. No crack relieves those."""
+    blows: BlowsRef = cython.address(cluster.blows)
+    reactions: float = blows.total_impulse / world.dt + blows.joint_force
+    return blows.applied_force / max(blows.applied_force + reactions, 1e-300)
+
+
 def overload_limit(world: WorldRef, cluster: ClusterRef, is_whole: cython.bint) -> float:
     """The greatest overload that the step's loads can cause before the first cracks relieve it.
 
@@ -54,7 +61,7 @@ def overload_limit(world: WorldRef, cluster: ClusterRef, is_whole: cython.bint) 
     speed: float = max(closing, blows.striker_speed, blows.change_of_speed)
     speed *= fast_blow_boost(world, cluster)
     mass: float = cluster.mass.stiffness
-    force: float = mass * world.gravity.length() + blows.applied_force
+    force: float = mass * world.gravity.length() + blows.applied_force + blows.joint_force
     stress: float = (
         mass * SOUND_SPEED * world.meter * speed + BENDING_FACTOR * force * cluster.radius
     ) / cluster.volume

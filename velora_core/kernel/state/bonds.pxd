@@ -23,7 +23,7 @@ cdef struct Blows:
     double wedged_impulse  # the sum on its cracks
     double striker_speed, striker_impulse  # the most that a striker lost
     double change_of_speed  # the most that a piece had
-    double applied_force  # the sum of the sizes of the forces of fields, scripts and joints
+    double applied_force, joint_force  # sums of sizes: the first is of fields and scripts
 
 cdef struct ClusterPiece:
     int body
