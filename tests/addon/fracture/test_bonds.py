@@ -414,6 +414,20 @@ def test_a_field_pushes_the_pieces_in_proportion_to_their_areas(scene, weight, a
     assert forces / forces.mean() == pytest.approx(areas / areas.mean(), rel=0.01)
 
 
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("strength", [4e4, 1e5, 2e5])
+def test_a_blast_of_one_frame_throws_a_wall_and_no_stronger_one_leaves_it_standing(strength, seed):
+    kit.floor()
+    fr.fracture(fr.block((5, 0.3, 3), (0, 0, 1.5)), "CONCRETE", 400, seed)
+    field = bullet.field("FORCE", (0, 0.4, 1.5), use_max_distance=True, distance_max=1.2).field
+    for frame, value in ((2, 0), (3, strength), (4, 0)):
+        field.strength = value
+        field.keyframe_insert("strength", frame=frame)
+    kit.go(5)
+    world = fr.cache().world
+    assert world.masses() @ world.velocities()[:, 1] < -3 * 2300 * 5 * 0.3 * 3
+
+
 @pytest.mark.parametrize("origin", [0, 3, -1])
 def test_parts_that_touch_exactly_stand_as_one(scene, origin):
     kit.floor()

@@ -224,6 +224,46 @@ def test_a_broad_hit_through_a_wall_keeps_its_momentum(speed, hz, bystanders):
     assert 0.8 < -momenta([car, *bricks])[0][2] / (1500 * speed) < 1.001
 
 
+def blasted_wall(is_anchored=True):
+    """A wall, and the bricks within 0.6 m of its middle."""
+    world = world_with(floor())
+    bricks = add_wall(world, 21, 14, 1e6)
+    for bond in () if is_anchored else [each for each in world.joints if each.body_b is None]:
+        world.remove(bond)
+    run(world, 0.05)
+    return world, bricks, [each for each in bricks if each.position.distance_to((0, 1.4, 0)) < 0.6]
+
+
+@pytest.mark.parametrize("is_anchored", [True, False])
+@pytest.mark.parametrize("speed", [30, 100])
+def test_an_impulse_blows_a_hole_and_the_bricks_keep_what_the_breaks_leave(speed, is_anchored):
+    world, bricks, hit = blasted_wall(is_anchored)
+    for brick in hit:
+        brick.apply_impulse(Z * (brick.mass * speed))
+    run(world, 0.05)
+    assert np.median([brick.velocity.z for brick in hit]) > 0.8 * speed
+    assert sum(brick.kinetic_energy for brick in bricks) < len(hit) * hit[0].mass * speed**2 / 2
+
+
+def test_a_force_of_one_step_blows_a_hole_too():
+    world, _, hit = blasted_wall()
+    for brick in hit:
+        brick.apply_force(Z * (brick.mass * 100 / world.fixed_step))
+    run(world, 0.05)
+    assert 80 < np.median([brick.velocity.z for brick in hit]) < 100
+
+
+@pytest.mark.parametrize("force", [5e3, 1e4, 2e4, 4e4, 8e4, 16e4])
+def test_a_force_that_lasts_is_not_used_up_by_the_first_cracks(force):
+    """The ground takes only what acts before the wall has given way."""
+    world, bricks, hit = blasted_wall()
+    for _ in range(10):
+        for brick in hit:
+            brick.apply_force(Z * force)
+        world.step_once()
+    assert 0.5 < momenta(bricks)[0][2] / (len(hit) * force * 10 * world.fixed_step) < 1.05
+
+
 def test_each_break_has_an_energy_and_they_sum_to_less_than_the_blows():
     world, heard = struck_block(3e6), []
     world.on("joint_break", lambda event: heard.append(event.energy))

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Pose
+from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3
 from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef
 from cython.cimports.velora_core.kernel.bodies.activation import find_root, union_bodies, wake
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
@@ -15,7 +15,13 @@ from cython.cimports.velora_core.kernel.collision.aabbs import (
 from cython.cimports.velora_core.kernel.collision.broad_phase_trees import move_proxy
 from cython.cimports.velora_core.kernel.collision.manifolds import clear_forces
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, BodyRef
-from cython.cimports.velora_core.kernel.state.bonds import BondEntry, BondRef, BondsRef, ClusterRef
+from cython.cimports.velora_core.kernel.state.bonds import (
+    BondEntry,
+    BondRef,
+    BondsRef,
+    ClusterPieceRef,
+    ClusterRef,
+)
 from cython.cimports.velora_core.kernel.state.contacts import BroadPhasePair, PairRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
@@ -118,6 +124,8 @@ def split_broken_clusters(world: WorldRef) -> cython.void:
             bonds.bodies.append(cluster.pieces[index].body)
             if cluster.pieces[index].is_loose:
                 _release(world, cluster.pieces[index].body)
+                if cluster.anchor_bond >= 0:
+                    _push_off(world, cluster.pieces.ref(index))
         _spread_crumbling(world, cluster)
         _ungroup(world, cluster)
         bonds.clusters.reset(slot)
@@ -147,6 +155,17 @@ def _release(world: WorldRef, slot: cython.int) -> cython.void:
     wake(world, body)
     world.woke = world.flagged[slot] = True
     renew_colliders(world, body)
+
+
+def _push_off(world: WorldRef, piece: ClusterPieceRef) -> cython.void:
+    """Give a piece that left its anchor the step's applied force, less what its bonds bore.
+
+    The step held it still, and a blast may last no longer than that.
+    """
+    force: Vec3 = world.bonds.starts[piece.body].load.linear
+    if force.length() > piece.capacity:
+        body: BodyRef = world.bodies.ref(piece.body)
+        body.velocity += force * ((1 - piece.capacity / force.length()) * world.dt / body.mass)
 
 
 def _loosen_pairs_task(

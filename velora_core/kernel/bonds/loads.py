@@ -46,6 +46,7 @@ from cython.cimports.velora_core.kernel.state.contacts import ManifoldRef, PairR
 from cython.cimports.velora_core.kernel.state.joints import DISTANCE, JointEdgeRef, JointRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bonds import (
+    MIN_BLOW_SPEED,
     RETURN_IMPULSE_SHARE,
     WEDGE_SHARE,
 )
@@ -163,6 +164,11 @@ def _load_by_body_forces(
     memset(cython.address(piece.blows), 0, cython.sizeof(Blows))
     piece.path = piece.wedged = no_load()
     piece.glue_scale = body.glue_scale * (1 - body.weakening)
+    kick: float = start.kick.length()
+    if kick > MIN_BLOW_SPEED * world.meter:
+        # It is a blow: its energy pays for breaks, and the piece gets back what they leave.
+        piece.blows.energy, piece.blows.striker_speed = 0.5 * body.mass * kick * kick, kick
+        piece.blows.total_impulse = piece.blows.max_impulse = body.mass * kick
     gained: Vec3 = (body.velocity - start.velocity.linear) * rate
     piece.blows.change_of_speed = gained.length() * world.dt
     piece.blows.applied_force = start.load.linear.length()

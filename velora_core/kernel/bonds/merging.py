@@ -33,6 +33,7 @@ from cython.cimports.velora_core.kernel.state.bodies import (
     ColliderRef,
 )
 from cython.cimports.velora_core.kernel.state.bonds import (
+    BodyStartRef,
     BondsRef,
     ClusterPieceRef,
     ClusterRef,
@@ -116,10 +117,16 @@ def _follow_anchor(world: WorldRef, cluster: ClusterRef) -> cython.void:
             body.awake, body.angular_velocity = True, anchor.angular_velocity
             body.velocity = velocity_at(anchor, body.center)
         elif body.awake or cluster.is_new:
+            _set_kick(world, cluster.pieces[index].body, splat3(0))
             body.awake = False
             body.velocity = body.angular_velocity = splat3(0)
             if cluster.is_new or cluster.is_disturbed or body.moved_at + 1 >= world.tick:
                 update_aabbs(world, body)
+
+
+def _set_kick(world: WorldRef, slot: cython.int, cluster_velocity: Vec3) -> cython.void:
+    start: BodyStartRef = world.bonds.starts.ref(slot)
+    start.kick = start.velocity.linear - cluster_velocity
 
 
 def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:
@@ -143,6 +150,9 @@ def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cytho
     for index in range(cluster.pieces.size() - 1, -1, -1):
         piece: ClusterPieceRef = cluster.pieces.ref(index)
         body: BodyRef = world.bodies.ref(piece.body)
+        if cluster.is_active:
+            center: Vec3 = leader.center + leader.pose.rotation.apply(piece.mass.point)
+            _set_kick(world, piece.body, velocity_at(leader, center))
         piece.first_collider, body.first_collider = body.first_collider, -1
         place: cython.int = piece.first_collider
         while place >= 0:

@@ -101,6 +101,7 @@ cdef struct OwnProperties:
 cdef struct BodyStart:
     Vec6 velocity, load, last_load
     int target_mode
+    Vec3 kick  # of a piece: its velocity relative to its cluster, as after an impulse on it alone
     double returned  # the share of its change of velocity that it gets back
     double kept  # the share of that change that it keeps, if the step is taken again
     double impulse  # that of the load which it passed on to the cluster that broke
