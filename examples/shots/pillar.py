@@ -41,7 +41,7 @@ ball.active_material = material("Steel", (0.2, 0.2, 0.22), metallic=1, roughness
 ops.velora.apply_preset(kind="MATERIAL", name="Steel")
 
 pillar = box("Pillar", (0.5, 0.5, 3), (0, 0, 1.5), material("Concrete", (0.5, 0.49, 0.46)))
-ops.velora.fracture(pattern="CONCRETE", pieces=300, seed=1)
+ops.velora.fracture(pattern="CONCRETE", pieces=300, seed=5)
 pillar.velora.fracture.inner_material = material("Broken Concrete", (0.3, 0.28, 0.25))
 ops.velora.find_first_hit()
 
