@@ -388,7 +388,7 @@ def test_a_press_does_not_shoot_the_pieces_out_like_bullets(seed):
     press.driver_add("delta_location", 2).driver.expression = "max((1 - frame) / 24, -0.305)"
     for frame in range(2, 16):
         kit.go(frame)
-        assert np.linalg.norm(fr.cache().world.velocities()[:, :3], axis=1).max() < 100
+        assert np.linalg.norm(fr.cache().world.velocities()[:, :3], axis=1).max() < 20
 
 
 @pytest.mark.parametrize("as_objects", [False, True])

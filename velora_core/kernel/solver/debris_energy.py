@@ -71,8 +71,7 @@ def limit_reinforced_energy(solver: SolverRef, island: IslandRef) -> cython.void
 def limit_ejection(solver: SolverRef, island: IslandRef) -> cython.void:
     """Slow the pieces that leave much faster than anything that could have hit them.
 
-    A rigid wedge that is squeezed shoots out at any speed, where a real one is crushed. Its spin
-    counts too: the speed here is the root mean square over its mass.
+    A rigid wedge that is squeezed shoots out at any speed, where a real one is crushed.
     """
     world: WorldRef = world_of(solver)
     limit: float = MAX_EJECTION_SPEED * world.meter
@@ -85,22 +84,22 @@ def limit_ejection(solver: SolverRef, island: IslandRef) -> cython.void:
         if linear.length() + spin.length() * world.summaries[slot].radius <= limit:
             continue
         body: BodyRef = world.bodies.ref(slot)
-        spin = body.pose.rotation.apply_inverse(spin)
-        speed: float = sqrt(linear.dot(linear) + spin.dot(body.inertia.apply(spin)) / body.mass)
+        speed: float = _rms_speed(body, vec6(linear, body.pose.rotation.apply_inverse(spin)))
         if speed > limit and not is_known:
-            limit += _greatest_speed(world, island)
+            limit = _speed_limit(world, island)
             is_known = True
         if speed > limit and body.joints == 0:
             solver.velocity[place] = solver.velocity[place] * wide(limit / speed)
             solver.displacement[place] = solver.displacement[place] * wide(limit / speed)
 
 
-def _greatest_speed(world: WorldRef, island: IslandRef) -> float:
-    """The most that a hit can give: the speed of any point of the bodies that touch in the island.
+def _speed_limit(world: WorldRef, island: IslandRef) -> float:
+    """That of its fastest debris, or what a bounce off another body can give with the ejection.
 
-    A whole body may bounce a piece off at twice that.
+    Debris adds nothing to its own speed, or a jammed heap would raise its limit in every step.
     """
-    most: float = 0
+    debris: float = 0
+    others: float = 0
     index: cython.int
     side: cython.int
     for index in range(island.first_pair, island.first_pair + island.pair_count):
@@ -108,12 +107,20 @@ def _greatest_speed(world: WorldRef, island: IslandRef) -> float:
         for side in range(2):
             body: BodyRef = world.bodies.ref(pair.body_b if side else pair.body_a)
             speed: float = world.colliders[pair.b if side else pair.a].surface_velocity.length()
-            if body.kind != STATIC:
+            if body.kind == DYNAMIC and body.is_debris:
+                debris = max(debris, _rms_speed(body, _free_velocity(world, body)))
+            elif body.kind != STATIC:
                 speed += body.velocity.length() + body.angular_velocity.length() * body.radius
-            if body.kind == DYNAMIC:
-                speed += acceleration_of(world, body).length() * world.dt
-            most = max(most, speed if body.is_debris else 2 * speed)
-    return most
+                if body.kind == DYNAMIC:
+                    speed += acceleration_of(world, body).length() * world.dt
+            others = max(others, speed)
+    return max(debris, 2 * others + MAX_EJECTION_SPEED * world.meter)
+
+
+def _rms_speed(body: BodyRef, velocity: Vec6) -> float:
+    """The root mean square over its mass, so that spin counts. That is in the body's frame."""
+    turning: float = velocity.angular.dot(body.inertia.apply(velocity.angular)) / body.mass
+    return sqrt(velocity.linear.length_squared() + turning)
 
 
 def _free_velocity(world: WorldRef, body: BodyRef) -> Vec6:

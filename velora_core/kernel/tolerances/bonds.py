@@ -134,7 +134,7 @@ MAX_SHARD_CRACK: float = 0.2
 # In 1/s: how fast two pieces that move together lose the overlap that they are allowed and have not
 # used. It must be gone before gravity makes them fall into it.
 WITHDRAWAL_RATE: float = 120.0
-# In m/s: how much faster a broken piece may leave than a hit would make it. The elastic energy
+# In m/s: how fast a squeezed piece may leave, beyond what a hit would give it. The elastic energy
 # of concrete at its crushing stress gives about this speed.
 MAX_EJECTION_SPEED: float = 10.0
 
