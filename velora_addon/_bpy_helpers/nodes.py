@@ -91,7 +91,7 @@ def nodes_of(modifier: Any) -> list[Any]:
 
 def input_blocks(modifier: Any) -> list[Any]:
     """Return the data-blocks that are set as inputs of a Geometry Nodes modifier."""
-    if modifier.type != "NODES":
+    if modifier.type != "NODES" or not modifier.node_group:
         return []
     # Up to Blender 5.1 these are custom properties of the modifier.
     if (interface := getattr(modifier, "properties", None)) is None:
