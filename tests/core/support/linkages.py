@@ -108,6 +108,16 @@ def add_ragdoll(world, height=0.1, velocity=(0, 0, 0)):
         tie(HingeJoint, arm, hand, (0.48 * side, 1.42, 0), Y * side, limits=(0, 2.4), friction=0.2)
 
 
+def add_cantilever(world, counts, strength, size=0.1):
+    """A block that is glued to the world at x = 0."""
+    pieces = add_block(world, counts, strength, size)
+    for (column, *_), piece in pieces.items():
+        if column == 0:
+            at = piece.position - X * (size / 2)
+            world.add(GlueJoint(piece, anchor=at, axis=-X, area=size * size, strength=strength))
+    return pieces
+
+
 def add_wall(world, columns, rows, strength, size=0.2):
     """Glued cubes of 2,400 kg/m3 in the xy plane, also glued to the world at y = 0."""
     glue = {"area": size * size, "strength": strength}

@@ -17,7 +17,7 @@ from cython.cimports.velora_core.kernel.bonds.momentum import (
     return_momentum,
     roll_back,
 )
-from cython.cimports.velora_core.kernel.bonds.stress import break_bond
+from cython.cimports.velora_core.kernel.bonds.stress import break_bond, breaking_force
 from cython.cimports.velora_core.kernel.state.bodies import BodyRef
 from cython.cimports.velora_core.kernel.state.bonds import BondRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.joints import JointRef
@@ -75,7 +75,7 @@ def _break_from_other_anchors(world: WorldRef) -> cython.void:
                 if not cluster.is_active:
                     cluster.is_active = True
                     world.bonds.active.append(slot)
-                pull: float = min(bond.strength[0] * bond.area, bond.limits[0])
+                pull: float = breaking_force(bond, 1)
                 break_bond(world, cluster, bond, vec6(vec3(-pull, 0, 0), splat3(0)))
 
 

@@ -65,6 +65,7 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     ROUGH_ERROR,
     ROUND_BUDGET,
     SETTLED_CHANGE,
+    SLOW_OVERLOAD,
     SUDDEN_CHANGE,
     SUDDEN_PIECE_LOAD,
     SURE_OVERLOAD,
@@ -138,7 +139,7 @@ def _crack_cluster(world: WorldRef, cluster: ClusterRef) -> cython.void:
     is_due: cython.bint = not cluster.is_settled and world.clock.step_count % GRADUAL_STEPS == 0
     if not (is_sudden or is_due or (cluster.is_disturbed and update_overloads(cluster, 0) > 1)):
         return
-    cluster.is_settled = False
+    cluster.is_settled, cluster.overload_limit = False, overload_limit(world, cluster)
     if not (hit * amplification > LOCAL_PIECE_LOAD and _crack_locally(world, cluster)):
         _crack_whole(world, cluster, is_sudden)
     store_bond_loads(world, cluster)
@@ -150,7 +151,7 @@ def _crack_locally(world: WorldRef, cluster: ClusterRef) -> cython.bint:
     It solves (K + shift * M) x = load. The mass term confines the stress to the pieces near the
     load, and each stage has a smaller shift and so a longer range.
     """
-    if overload_limit(world, cluster, False) <= LOCAL_OVERLOAD:
+    if cluster.overload_limit <= LOCAL_OVERLOAD:
         return False
     build_network(cluster)
     stiffness: float = 0
@@ -248,11 +249,11 @@ def _run_rounds(world: WorldRef, cluster: ClusterRef, gain: float, overload: flo
         total *= 0.5  # the other half is the inertia that balances the loads
     shed: float = 0
     full_gain: float = gain
-    limit: float = 0
+    limit: float = cluster.overload_limit
+    if gain == 0:
+        limit += SLOW_OVERLOAD / min(cluster.toughness, 1.0)
+    limit = limit * MAX_ROUNDS / rounds  # with fewer rounds, each must break more
     while overload > (1 if gain == 0 else LOCAL_OVERLOAD):
-        if limit == 0:
-            # With fewer rounds, each must break more.
-            limit = overload_limit(world, cluster, gain == 0) * MAX_ROUNDS / rounds
         if overload > limit:
             scale: float = limit / overload
             if gain == 0:

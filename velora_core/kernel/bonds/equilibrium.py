@@ -128,5 +128,9 @@ def natural_frequency(world: WorldRef, cluster: ClusterRef) -> float:
 
 
 def youngs_modulus(world: WorldRef, cluster: ClusterRef) -> float:
-    speed: float = SOUND_SPEED * world.meter
-    return cluster.mass.stiffness / cluster.volume * (speed * speed)
+    return impedance_of(world, cluster) * SOUND_SPEED * world.meter
+
+
+def impedance_of(world: WorldRef, cluster: ClusterRef) -> float:
+    """Density times the speed of sound: the stress of an elastic wave, for each unit of speed."""
+    return cluster.mass.stiffness / cluster.volume * SOUND_SPEED * world.meter

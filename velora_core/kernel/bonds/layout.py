@@ -20,7 +20,11 @@ from cython.cimports.velora_core.kernel.base.threads import prefetch_range
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
 from cython.cimports.velora_core.kernel.bonds.kept_state import bond_load
 from cython.cimports.velora_core.kernel.bonds.springs import add_spring
-from cython.cimports.velora_core.kernel.bonds.stress import set_load, sum_carried_loads
+from cython.cimports.velora_core.kernel.bonds.stress import (
+    breaking_force,
+    set_load,
+    sum_carried_loads,
+)
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.geometry.solids import scaled_inertia
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, KINEMATIC, BodyRef
@@ -194,7 +198,7 @@ def _place_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> cython.v
     bond.axis, bond.w = pack(frame.rotation.v), frame.rotation.w
     bond.point, bond.overload = pack(frame.position - cluster.mass.point), 0
     cluster.toughness += bond.toughness / cluster.bonds.size()
-    force: float = min(bond.strength[0] * bond.area, bond.limits[0])
+    force: float = breaking_force(bond, 1)
     torque: float = min(force * bond.thickness / 6, bond.limits[1])
     index: cython.int
     for index in range(2):

@@ -24,6 +24,7 @@ from cython.cimports.velora_core.kernel.bonds.layout import anchor_of
 from cython.cimports.velora_core.kernel.bonds.pieces import active_cluster_of, piece_of
 from cython.cimports.velora_core.kernel.bonds.springs import no_load
 from cython.cimports.velora_core.kernel.collision.aabbs import update_aabbs, update_solver_collider
+from cython.cimports.velora_core.kernel.geometry.series import quat_log
 from cython.cimports.velora_core.kernel.geometry.solids import conditioned_inertia, inverted_inertia
 from cython.cimports.velora_core.kernel.islands.sleep import put_to_sleep
 from cython.cimports.velora_core.kernel.state.bodies import (
@@ -116,6 +117,7 @@ def _follow_anchor(world: WorldRef, cluster: ClusterRef) -> cython.void:
         if is_moving:
             body.awake, body.angular_velocity = True, anchor.angular_velocity
             body.velocity = velocity_at(anchor, body.center)
+            _set_kick_on_moving_anchor(world, cluster.pieces[index].body, anchor)
         elif body.awake or cluster.is_new:
             _set_kick(world, cluster.pieces[index].body, splat3(0))
             body.awake = False
@@ -127,6 +129,18 @@ def _follow_anchor(world: WorldRef, cluster: ClusterRef) -> cython.void:
 def _set_kick(world: WorldRef, slot: cython.int, cluster_velocity: Vec3) -> cython.void:
     start: BodyStartRef = world.bonds.starts.ref(slot)
     start.kick = start.velocity.linear - cluster_velocity
+
+
+def _set_kick_on_moving_anchor(world: WorldRef, slot: cython.int, anchor: BodyRef) -> cython.void:
+    """The anchor's own acceleration is no kick, so the piece may also have its last velocity."""
+    body: BodyRef = world.bodies.ref(slot)
+    turn: Vec3 = quat_log(anchor.pose.rotation * anchor.previous.rotation.inverse())
+    pivot: Vec3 = anchor.previous.apply(anchor.local_center)
+    arm: Vec3 = anchor.previous.apply(anchor.pose.apply_inverse(body.center)) - pivot
+    last: Vec3 = (anchor.center - pivot + turn.cross(arm)) * (1 / world.dt)
+    own: Vec3 = world.bonds.starts[slot].velocity.linear
+    is_last: cython.bint = (own - last).length() < (own - body.velocity).length()
+    _set_kick(world, slot, last if is_last else body.velocity)
 
 
 def _merge(world: WorldRef, cluster: ClusterRef, own: OwnPropertiesRef) -> cython.void:

@@ -91,6 +91,7 @@ def plan_returns(world: WorldRef) -> cython.bint:
         for index in range(cluster.pieces.size() if cluster.has_yielded else 0):
             start = bonds.starts.ref(cluster.pieces[index].body)
             start.returned, start.impulse = cluster.remaining, cluster.blows.total_impulse
+            start.kept = 1 - cluster.remaining  # for anchored pieces, which are in no island
             start.least_impulse = RETURN_IMPULSE_SHARE * cluster.blows.max_impulse
             if cluster.pieces[index].is_loose:
                 size = min(size, cluster.radius, 2 * cluster.pieces[index].size)

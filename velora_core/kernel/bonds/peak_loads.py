@@ -2,8 +2,8 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.bonds.equilibrium import youngs_modulus
-from cython.cimports.velora_core.kernel.bonds.stress import glue_scale_of
+from cython.cimports.velora_core.kernel.bonds.equilibrium import impedance_of, youngs_modulus
+from cython.cimports.velora_core.kernel.bonds.stress import breaking_force, glue_scale_of
 from cython.cimports.velora_core.kernel.geometry.series import cube_root
 from cython.cimports.velora_core.kernel.state.bonds import BlowsRef, BondRef, ClusterRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef
@@ -13,8 +13,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     IMPACT_RATE,
     MAX_BOOST,
     MAX_IMPACT_SPEED,
-    SLOW_OVERLOAD,
-    SOUND_SPEED,
     STRAIN_ENERGY_SHARE,
 )
 
@@ -48,7 +46,7 @@ def applied_share(world: WorldRef, cluster: ClusterRef) -> float:
     return blows.applied_force / max(blows.applied_force + reactions, 1e-300)
 
 
-def overload_limit(world: WorldRef, cluster: ClusterRef, is_whole: cython.bint) -> float:
+def overload_limit(world: WorldRef, cluster: ClusterRef) -> float:
     """The greatest overload that the step's loads can cause before the first cracks relieve it.
 
     A contact force is a reaction, and between rigid bodies it has no limit: a slab under a slow
@@ -60,13 +58,11 @@ def overload_limit(world: WorldRef, cluster: ClusterRef, is_whole: cython.bint) 
     closing: float = 4 * blows.energy / max(blows.total_impulse, 1e-300)
     speed: float = max(closing, blows.striker_speed, blows.change_of_speed)
     speed *= fast_blow_boost(world, cluster)
-    mass: float = cluster.mass.stiffness
-    force: float = mass * world.gravity.length() + blows.applied_force + blows.joint_force
-    stress: float = (
-        mass * SOUND_SPEED * world.meter * speed + BENDING_FACTOR * force * cluster.radius
-    ) / cluster.volume
-    limit: float = stress * _mean_inverse_strength(cluster) + SLOW_OVERLOAD * is_whole
-    return limit / min(cluster.toughness, 1.0)
+    weight: float = cluster.mass.stiffness * world.gravity.length()
+    force: float = weight + blows.applied_force + blows.joint_force
+    bending: float = BENDING_FACTOR * force * cluster.radius / cluster.volume
+    stress: float = impedance_of(world, cluster) * speed + bending
+    return stress * _mean_inverse_strength(cluster) / min(cluster.toughness, 1.0)
 
 
 def _mean_inverse_strength(cluster: ClusterRef) -> float:
@@ -74,8 +70,7 @@ def _mean_inverse_strength(cluster: ClusterRef) -> float:
     index: cython.int
     for index in range(cluster.bonds.size()):
         bond: BondRef = cluster.bonds.ref(index)
-        strength: float = bond.strength[0] * glue_scale_of(cluster, bond)
-        total += 1 / max(min(strength, bond.limits[0] / bond.area), 1e-30)
+        total += bond.area / max(breaking_force(bond, glue_scale_of(cluster, bond)), 1e-30)
     return total / cluster.bonds.size()
 
 

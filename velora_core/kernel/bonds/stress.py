@@ -14,6 +14,7 @@ from cython.cimports.velora_core.kernel.base.algebra import (
     vec6,
 )
 from cython.cimports.velora_core.kernel.base.threads import prefetch
+from cython.cimports.velora_core.kernel.bonds.equilibrium import impedance_of
 from cython.cimports.velora_core.kernel.bonds.kept_state import (
     crumble,
     set_bond_load,
@@ -36,7 +37,6 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import (
     MAX_CRUMBLING,
     MIN_BLOW_SPEED,
     MIN_CRUMBLING,
-    SOUND_SPEED,
 )
 from cython.cimports.velora_core.kernel.tolerances.joints import UNBOUNDED
 from cython.cimports.velora_core.kernel.tuning import BOND_GRAIN
@@ -201,8 +201,14 @@ def store_bond_loads(world: WorldRef, cluster: ClusterRef) -> cython.void:
             set_bond_load(world.joints.ref(bond.joint), present_load(bond))
 
 
+@inline
+def breaking_force(bond: BondRef, glue_scale: float) -> float:
+    """In pure tension."""
+    return min(bond.strength[0] * bond.area * glue_scale, bond.limits[0])
+
+
 def work_to_break(cluster: ClusterRef, bond: BondRef) -> float:
-    force: float = min(bond.strength[0] * bond.area * glue_scale_of(cluster, bond), bond.limits[0])
+    force: float = breaking_force(bond, glue_scale_of(cluster, bond))
     return force * CRACK_OPENING * bond.toughness * bond.thickness
 
 
@@ -213,9 +219,8 @@ def is_struck(world: WorldRef, cluster: ClusterRef) -> cython.bint:
 
 def _crumbling_share(world: WorldRef, cluster: ClusterRef, bond: BondRef) -> float:
     """Under 1 for very weak glue, whose great overloads do not make the pieces any softer."""
-    impedance: float = cluster.mass.stiffness / cluster.volume * SOUND_SPEED * world.meter
     strength: float = bond.strength[0] * glue_scale_of(cluster, bond)
-    return min(1.0, strength / (impedance * CRUMBLING_SPEED * world.meter))
+    return min(1.0, strength / (impedance_of(world, cluster) * CRUMBLING_SPEED * world.meter))
 
 
 def break_bond(world: WorldRef, cluster: ClusterRef, bond: BondRef, load: Vec6) -> cython.void:

@@ -11,33 +11,52 @@ from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     CLAMPED_DISTANCE,
+    CREEP_SECONDS,
     FREE_BODY_SLEEP_SCALE,
     HEAP_BODIES,
     JITTER_DISTANCE,
     JITTER_SECONDS,
+    MAX_CREEPING_SHARE,
     MAX_JITTER_SCALE,
+    MAX_RUBBLE_CREEP,
     MAX_SLEEP_RADIUS,
     REST_DISTANCE,
     REST_SECONDS,
     RETURN_DRAG,
+    RUBBLE_BODIES,
+    RUBBLE_REST_DISTANCE,
 )
 from cython.cimports.velora_core.kernel.tuning import BODY_GRAIN
 
 
 def update_sleep(world: WorldRef) -> cython.void:
-    """Clear applied forces, and put to sleep each island whose bodies have all come to rest."""
+    """Clear applied forces, and put to sleep each island that has come to rest."""
     count: cython.int = world.island_bodies.size()
     parallel_for_world(cython.address(world.pool), _update_timers_task, world, 0, count, BODY_GRAIN)
     index: cython.int
     entry: cython.int
     for index in range(world.islands.size()):
         island: IslandRef = world.islands.ref(index)
-        for entry in range(island.first_body, island.first_body + island.body_count):
-            if not world.flagged[world.island_bodies[entry]]:
-                break
-        else:
+        if _has_come_to_rest(world, island):
             for entry in range(island.body_count):
                 put_to_sleep(world, island_body(world, island, entry))
+
+
+def _has_come_to_rest(world: WorldRef, island: IslandRef) -> cython.bint:
+    """Whether all its bodies have, except for a little rubble that only creeps."""
+    creeping: float = 0
+    entry: cython.int
+    for entry in range(island.body_count):
+        if not world.flagged[world.island_bodies[island.first_body + entry]]:
+            body: BodyRef = island_body(world, island, entry)
+            if not _is_rubble(island, body) or body.rest_timer.time < CREEP_SECONDS:
+                return False
+            creeping += body.mass
+    return creeping * island.gravity <= MAX_CREEPING_SHARE * island.weight
+
+
+def _is_rubble(island: IslandRef, body: BodyRef) -> cython.bint:
+    return body.is_debris and island.supported and island.debris_count >= RUBBLE_BODIES
 
 
 def _update_timers_task(
@@ -65,6 +84,9 @@ def _update_timers_task(
             if body.radius > 0 and island.radii > body.radius * island.body_count:
                 scale = min(island.radii / (body.radius * island.body_count), MAX_JITTER_SCALE)
             jitter: float = max(JITTER_DISTANCE * scale, least)
+            if _is_rubble(island, body):
+                most: float = MAX_RUBBLE_CREEP * world.meter / _size_of(body)
+                rest = max(rest, min(RUBBLE_REST_DISTANCE * scale, most))
             _update_timer(world, body, cython.address(body.rest_timer), rest)
             _update_timer(world, body, cython.address(body.jitter_timer), jitter)
             if island.supported and island.body_count >= HEAP_BODIES and body.joints == 0:
@@ -83,7 +105,7 @@ def _update_timer(
 
     Poses are compared, not velocities, since the relax pass hides the speed of a slow push-out.
     """
-    size: float = min(body.radius, MAX_SLEEP_RADIUS) if body.radius > 0 else 1
+    size: float = _size_of(body)
     moved: float = (body.center - timer.pose.apply(body.local_center)).length_squared()
     if (
         moved < (allowed * size) * (allowed * size)
@@ -93,6 +115,10 @@ def _update_timer(
         timer.time += world.dt
     else:
         timer.pose, timer.time = body.pose, 0
+
+
+def _size_of(body: BodyRef) -> float:
+    return min(body.radius, MAX_SLEEP_RADIUS) if body.radius > 0 else 1
 
 
 def _damp_return(world: WorldRef, body: BodyRef) -> cython.void:

@@ -128,12 +128,14 @@ def move_rotated_body(solver: SolverRef, body: BodyRef, motion: Vec3) -> cython.
     batch: RotationBatchRef = rotation_batch(solver, (body.rotation_index - 1) // LANES)
     gyroscopic: Vec3 = get_lane(cython.address(batch.gyroscopic), (body.rotation_index - 1) % LANES)
     body.gyroscopic = body.pose.rotation.apply_inverse(gyroscopic)
-    turned: Quat = quat(
-        solver.delta_rotation[body.row].linear(), solver.delta_rotation[body.row].get(3)
-    )
-    integrate_position(
-        world, body, motion, solver.displacement[body.row].angular(), turned * body.pose.rotation
-    )
+    turn: Vec3 = solver.displacement[body.row].angular()
+    integrate_position(world, body, motion, turn, solved_turn(solver, body) * body.pose.rotation)
+
+
+def solved_turn(solver: SolverRef, body: BodyRef) -> Quat:
+    """The step's rotation of a body that has a `rotation_index`."""
+    turn: Wide = solver.delta_rotation[body.row]
+    return quat(turn.linear(), turn.get(3))
 
 
 def has_diverged(solver: SolverRef, island: IslandRef) -> cython.bint:

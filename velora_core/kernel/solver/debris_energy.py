@@ -2,13 +2,16 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, Vec6, quat, vec6
-from cython.cimports.velora_core.kernel.base.simd import WideRef, row, wide
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, Vec6, splat3, vec6
+from cython.cimports.velora_core.kernel.base.simd import row, wide
 from cython.cimports.velora_core.kernel.bodies.integration import (
     acceleration_of,
     angular_acceleration_of,
 )
+from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at
+from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.islands.islands import island_body
+from cython.cimports.velora_core.kernel.joints.results import solved_turn
 from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC, STATIC, BodyRef
 from cython.cimports.velora_core.kernel.state.contacts import PairRef
 from cython.cimports.velora_core.kernel.state.joints import (
@@ -17,6 +20,7 @@ from cython.cimports.velora_core.kernel.state.joints import (
     DRIVEN,
     LINEAR_AXES,
     SLERP_DRIVE,
+    JointRef,
 )
 from cython.cimports.velora_core.kernel.state.solver import FIRST_ROW, IslandRef, SolverRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, world_of
@@ -24,13 +28,17 @@ from cython.cimports.velora_core.kernel.tolerances.bonds import MAX_EJECTION_SPE
 
 
 def is_reinforced_debris(world: WorldRef, island: IslandRef) -> cython.bint:
-    """Whether it has breakable joints, and no spring or motor that may add energy."""
     if not island.is_debris or island.is_driven:
         return False
     features: cython.int = 0
     index: cython.int
     for index in range(island.first_joint, island.first_joint + island.joint_count):
         features |= world.joints[world.island_joints[index]].features
+    return _is_reinforcement(features)
+
+
+def _is_reinforcement(features: cython.int) -> cython.bint:
+    """Whether joints with these features can break, and have no spring or motor to add energy."""
     drives: cython.int = DRIVEN * (LINEAR_AXES | ANGULAR_AXES) | SLERP_DRIVE
     return features & (BREAKABLE | drives) == BREAKABLE
 
@@ -88,9 +96,26 @@ def limit_ejection(solver: SolverRef, island: IslandRef) -> cython.void:
         if speed > limit and not is_known:
             limit = _speed_limit(world, island)
             is_known = True
-        if speed > limit and body.joints == 0:
+        if speed > limit and not _may_be_pulled(world, island, slot):
             solver.velocity[place] = solver.velocity[place] * wide(limit / speed)
             solver.displacement[place] = solver.displacement[place] * wide(limit / speed)
+            if body.rotation_index:
+                turn: Quat = quat_exp(solver.displacement[place].angular())
+                solver.delta_rotation[place] = row(turn.v, turn.w, splat3(0))
+
+
+def _may_be_pulled(world: WorldRef, island: IslandRef, slot: cython.int) -> cython.bint:
+    """Whether it has a joint other than reinforcement, which could give it any speed."""
+    index: cython.int
+    for index in range(island.joint_count if world.bodies[slot].joints > 0 else 0):
+        joint: JointRef = world.joints.ref(world.island_joints[island.first_joint + index])
+        if slot in (joint.a, joint.b) and not (
+            _is_reinforcement(joint.features)
+            and body_at(world, joint.a).is_debris
+            and world.bodies[joint.b].is_debris
+        ):
+            return True
+    return False
 
 
 def _speed_limit(world: WorldRef, island: IslandRef) -> float:
@@ -142,5 +167,4 @@ def _end_rotation(solver: SolverRef, body: BodyRef) -> Quat:
     """The solver turns the inertia of jointed bodies only."""
     if not body.rotation_index:
         return body.pose.rotation
-    turn: WideRef = solver.delta_rotation.ref(body.row)
-    return (quat(turn.linear(), turn.get(3)) * body.pose.rotation).normalized()
+    return (solved_turn(solver, body) * body.pose.rotation).normalized()

@@ -2,8 +2,8 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, quat, splat3
-from cython.cimports.velora_core.kernel.base.simd import Wide, WideRef, get_lane, row, wide
+from cython.cimports.velora_core.kernel.base.algebra import Quat, Vec3, splat3
+from cython.cimports.velora_core.kernel.base.simd import Wide, get_lane, row, wide
 from cython.cimports.velora_core.kernel.bodies.integration import acceleration_of, integrate_pose
 from cython.cimports.velora_core.kernel.bodies.work_order import prefetch_bodies
 from cython.cimports.velora_core.kernel.collision.ccd import finish_body_move
@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.collision.manifolds import slider_of
 from cython.cimports.velora_core.kernel.geometry.series import quat_exp
 from cython.cimports.velora_core.kernel.geometry.types import PLANE, SPHERE
 from cython.cimports.velora_core.kernel.islands.islands import island_body
-from cython.cimports.velora_core.kernel.joints.results import move_rotated_body
+from cython.cimports.velora_core.kernel.joints.results import move_rotated_body, solved_turn
 from cython.cimports.velora_core.kernel.solver.debris_energy import (
     is_reinforced_debris,
     limit_ejection,
@@ -161,11 +161,8 @@ def _travel_after_rebound(solver: SolverRef, island: IslandRef) -> cython.void:
         solver.velocity[body.row] = solver.free_velocity[body.row] + rebound
         solver.displacement[body.row] += rebound * wide(seconds)
         if body.rotation_index:
-            turned: WideRef = solver.delta_rotation.ref(body.row)
-            whole: Quat = quat_exp(rebound.angular() * seconds) * quat(
-                turned.linear(), turned.get(3)
-            )
-            turned[0] = row(whole.v, whole.w, splat3(0))
+            whole: Quat = quat_exp(rebound.angular() * seconds) * solved_turn(solver, body)
+            solver.delta_rotation[body.row] = row(whole.v, whole.w, splat3(0))
 
 
 def _is_lone_sphere(world: WorldRef, body: BodyRef) -> cython.bint:

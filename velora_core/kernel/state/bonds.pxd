@@ -86,6 +86,7 @@ cdef cppclass Cluster:
     bint is_settled  # its bonds carry its loads
     bint has_broken
     Blows blows
+    double overload_limit  # see `overload_limit`
     bint has_yielded  # pieces that bore its load came off
     double remaining  # the share of the speed of the step's impact that breaking has left
 
