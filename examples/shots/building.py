@@ -65,7 +65,7 @@ for x in (-1.6, 1.7):
     ops.object.effector_add(type="FORCE", location=(x, 0, 0), rotation=(1.57, 0, 0))
     context.object.name, context.object.parent = "Blast", charges
     blast = context.object.field
-    blast.shape, blast.strength = "LINE", 200_000
+    blast.shape, blast.strength = "LINE", 2e8
     blast.use_max_distance, blast.distance_max = True, 1
 
 ops.object.light_add(type="SUN", rotation=(0.9, 0, -0.6))

@@ -66,12 +66,9 @@ class Pieces:
         return found
 
     def field_weights(self) -> Array:
-        """Return the factor of a force field on each piece: its area over the mean area.
-
-        One force for all would throw the chips a thousand times as fast as the lumps.
-        """
+        """Return each piece's share of a force field, by area. The whole feels it as one body."""
         areas = np.cbrt(self.volumes) ** 2
-        return np.asarray(areas / areas.mean())
+        return np.asarray(areas / areas.sum())
 
 
 @dataclass(frozen=True, eq=False)

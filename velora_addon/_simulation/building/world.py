@@ -100,6 +100,8 @@ def rigid_body_of(body: Body, up: Up) -> core.RigidBody:
     if body.type == "dynamic":
         options = engine_options(physics, "body")
         options |= {"density": physics.density} if physics.mass is None else {"mass": physics.mass}
+        if body.piece:
+            options["field_weight"] = body.piece.field_weight
         if solid := _solid(body.shape, up):
             mass = options.pop("mass", None) or options.pop("density") * solid.mass
             options["mass_properties"] = solid.with_mass(mass)

@@ -23,7 +23,10 @@ _SAMPLED_POINTS = 200
 def weak_fields(
     description: Description, pairs: list[tuple[Body, core.RigidBody]]
 ) -> Iterator[Problem]:
-    """A field counts at its strongest and without its falloff, as bodies may yet come near it."""
+    """A field counts at its strongest and without its falloff, as bodies may yet come near it.
+
+    Call it before the objects' Force Fields settings have been applied to the bodies.
+    """
     direction, environment = description.direction, description.environment
     fields = [f for f in direction.fields if f.kind in _PUSHING and f.carrier is None]
     dynamic = [pair for pair in pairs if pair[0].type == "dynamic"] if fields else []
@@ -39,8 +42,8 @@ def weak_fields(
             for body, rigid in dynamic
         ]
     )
-    for row, (body, _) in enumerate(dynamic):
-        needed[row] /= body.piece.field_weight if body.piece else 1
+    for row, (body, rigid) in enumerate(dynamic):
+        needed[row] /= rigid.field_weight
         if (own := direction.bodies.get(body.key)) and own.field_weight is not None:
             needed[row] /= max(np.abs(own.field_weight).max(), 1e-30)
     for field in fields:

@@ -37,9 +37,6 @@ class ForceSystem(LevelSystem):
                 except core.VeloraError as error:
                     context.report_refusal(field.name, error)
         context.problems += weak_fields(context.description, context.pairs)
-        pieces = {body.key: body.piece.field_weight for body, _ in context.pairs if body.piece}
-        for key, weight in pieces.items() if direction.fields else ():
-            rigids[key].field_weight = weight
         for key, own in direction.bodies.items():
             if own.field_weight is not None and key in rigids:
                 weights = own.field_weight * rigids[key].field_weight
