@@ -233,7 +233,7 @@ class Updater:
             return
         self._kept.forget(changed)
         if labels != self._source.labels:
-            self._kept.forget(key for key, *_ in {*labels} ^ {*self._source.labels})
+            self._kept.forget({key for key, *_ in {*labels} ^ {*self._source.labels}})
 
     def _read(self, scene: bpy.types.Scene, members: list[Any]) -> Task[Callable[..., Preview]]:
         """Return a function that builds the preview, given the earlier one."""

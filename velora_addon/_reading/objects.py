@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from .._channels import deltas, rest
+from .._channels import rest
 from .._model.description import Body, Description
 from .._model.joints import Joint
 from .._model.limits import require_length
@@ -23,7 +23,7 @@ from .._settings.assemblies import is_compound, parts_by_compound, proxy_of
 from .._settings.body import body_type, is_passable
 from .._settings.members import cable_of, joints_of, ragdoll_of, ragdolls_of
 from . import checks
-from .animation.motion import Motion, is_plain, sample, sample_moving, sample_plain
+from .animation.motion import Motion, sample, sample_moving
 from .animation.temporary_scene import temporary_scene
 from .animation.unrun_drivers import unrun_drivers
 from .behaviors.behavior_reader import with_behaviors
@@ -33,7 +33,7 @@ from .bodies.lifespans import with_lifespans
 from .bodies.parent_space import with_carriers
 from .bodies.scatters import ScatterReader
 from .cables.cable_reader import CableReader, untyped_holders
-from .change_detection.kept import Kept, can_keep
+from .change_detection.kept import Kept, MeshRecipe, can_keep
 from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
 from .environment import read_environment
@@ -42,6 +42,7 @@ from .geometry.models import ModelReader, instances_of
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
 from .joints.ragdolls import RagdollData, read_ragdoll
+from .plain_objects import evaluated_meshes, is_plain, plain_motions, recipe_of
 from .scenery import scenery_of
 
 _BATCH = 250  # plain objects whose transforms are read together
@@ -107,6 +108,7 @@ class _ObjectReader:
         self._keepable: set[Any] = set()
         self._reused: dict[Any, list[Body]] = {}  # `Kept` may drop them while the task pauses
         self._unread: list[Any] = []  # the objects whose bodies are not kept
+        self._recipes: dict[Any, MeshRecipe] = {}  # of the plain objects that have modifiers
         self._ragdolls: list[RagdollData] = []
         self._problems: list[Problem] = []
 
@@ -122,7 +124,8 @@ class _ObjectReader:
         yield from for_each("reading", self._find_kept, batches(self._outside_ragdolls, _BATCH))
         plain = yield from for_each("reading", self._read_plain, batches(self._unread, _BATCH))
         joint_objects = [] if options.is_part else joints_of(scene)
-        yield None
+        self._make_readers()
+        yield from self._read_modified_meshes()
         begun = yield from self._read_evaluated(set().union(*plain), joint_objects)
         has_keyed_joints = any(obj.animation_data for obj in joint_objects)
         with rest.at_rest(scene.objects if has_keyed_joints else ()):
@@ -188,10 +191,24 @@ class _ObjectReader:
 
     def _read_plain(self, objects: Sequence[Any]) -> list[Any]:
         """Read the motions of the objects that need no evaluation, and return those objects."""
-        plain = list(filter(is_plain, objects))
-        with rest.at_rest(filter(deltas.is_baked, plain)):
-            self._motions |= sample_plain(plain)
+        # A helper's transform within its body is read from the depsgraph.
+        plain = [obj for obj in objects if obj not in self._helpers and is_plain(obj)]
+        self._motions |= plain_motions(plain)
+        self._recipes |= {obj: recipe_of(obj) for obj in plain if obj.modifiers}
         return plain
+
+    def _read_modified_meshes(self) -> Task[None]:
+        """Evaluate one plain object for each recipe that is not kept."""
+        meshes = dict(self._kept.meshes.values())
+        new = list({each: obj for obj, each in self._recipes.items() if each not in meshes}.items())
+        for index, batch in enumerate(batches(new, _batch_size(new))):
+            yield Progress("reading", index * _batch_size(new) / len(new))
+            recipes, objects = zip(*batch, strict=True)
+            meshes.update(zip(recipes, evaluated_meshes(self._scene, objects), strict=True))
+        for obj, recipe in self._recipes.items():
+            self._models.add_mesh(obj, meshes[recipe])
+            self._kept.meshes[obj.session_uid] = recipe, meshes[recipe]
+        yield None
 
     def _read_evaluated(
         self, plain: set[Any], joint_objects: list[Any]
@@ -206,7 +223,7 @@ class _ObjectReader:
         evaluated = [o for o in self._unread if o not in plain or _needs_others(o, has_helpers)]
         # The first batch has all the objects that are read together with others.
         alone = [o for o in evaluated if not (o in self._helpers or _needs_others(o, has_helpers))]
-        size = max(_LEAST_EVALUATED, math.ceil(len(alone) / _MAX_BATCHES))
+        size = _batch_size(alone)
         put_off = set(alone[size:])
         first = [obj for obj in evaluated if obj not in put_off]
         placed = [
@@ -214,7 +231,6 @@ class _ObjectReader:
             for obj in (*self._objects, *extras)
             if obj not in plain and obj not in put_off and obj.session_uid not in self._motions
         ]
-        self._make_readers()
         yield None
         with rest.at_rest(scene.objects if placed or evaluated else ()):
             self._cables = CableReader(scene, self._environment, evaluated)
@@ -305,6 +321,10 @@ class _ObjectReader:
             # Scenery is included automatically, so an unusable one is a notice and not an error.
             is_scenery = body_type(obj) == "NONE"
             self._problems.append(replace(problem, severity="NOTICE") if is_scenery else problem)
+
+
+def _batch_size(objects: Sequence[Any]) -> int:
+    return max(_LEAST_EVALUATED, math.ceil(len(objects) / _MAX_BATCHES))
 
 
 def _needs_others(obj: Any, may_have_helpers: bool) -> bool:

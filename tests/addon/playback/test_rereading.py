@@ -3,12 +3,10 @@
 import bpy
 import pytest
 
-from velora_addon._playback.session import session_of
 from velora_addon._reading import objects
-from velora_addon._reading.reader import read_timeline
-from velora_addon._simulation.cache import SimulationCache
 
 from ..support import inputs, jointed, kit, scattering
+from ..support.editing import assert_as_fresh
 
 LAST = 12
 
@@ -80,14 +78,6 @@ EDITS = {
     ),
     "a setting and then a move": (_change_friction_and_move, {"Twin", "Loose"}),
 }
-
-
-def assert_as_fresh(scene):
-    cache, fresh = session_of(scene).preview.cache, SimulationCache(read_timeline(scene))
-    fresh.extend(cache.reached)
-    assert cache.world.state_hash() == fresh.world.state_hash()
-    assert cache.problems == fresh.problems
-    assert [body.name for body in cache.movers] == [body.name for body in fresh.movers]
 
 
 @pytest.mark.parametrize("name", EDITS)

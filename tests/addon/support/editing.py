@@ -14,6 +14,8 @@ from mathutils import Matrix
 
 from velora_addon._bpy_helpers.curves import animated_channels
 from velora_addon._playback.session import session_of
+from velora_addon._reading.reader import read_timeline
+from velora_addon._simulation.cache import SimulationCache
 
 from . import jointed, kit, scattering
 
@@ -305,3 +307,11 @@ class Editor:
             for bone in obj.pose.bones if obj.pose else ():
                 assert bone.matrix_basis == Matrix(), f"{bone.name} has lost its pose"
                 assert not any(each.influence for each in bone.constraints)
+
+
+def assert_as_fresh(scene):
+    cache, fresh = session_of(scene).preview.cache, SimulationCache(read_timeline(scene))
+    fresh.extend(cache.reached)
+    assert cache.world.state_hash() == fresh.world.state_hash()
+    assert cache.problems == fresh.problems
+    assert [body.name for body in cache.movers] == [body.name for body in fresh.movers]

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._bpy_helpers.curves import animated_channels, changing_paths
+from ..._bpy_helpers.curves import changing_paths
 from ..._channels.constraints import users_constraints
 from ..._channels.deltas import rotation_path
 from ..._model import spatial
@@ -155,29 +155,14 @@ def sample_moving(
     return {obj.session_uid: found.get(obj.session_uid) for obj in animated}
 
 
-def is_plain(obj: Any) -> bool:
-    """Return whether an object can be read from its original data, with no evaluation.
-
-    Such an object need not be added to a temporary scene.
-    """
-    if obj.type != "MESH" or obj.parent or obj.modifiers or users_constraints(obj):
-        return False
-    mesh = obj.data
-    if mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
-        return False
-    return not (obj.animation_data and animated_channels(obj))
-
-
-def sample_plain(objects: list[Any]) -> dict[int, Motion]:
-    """Return what `sample` would for objects that pass `is_plain`, from their original data."""
-    matrices = np.array([row[:] for obj in objects for row in obj.matrix_basis], dtype=np.float32)
+def motions_at_rest(objects: Sequence[Any], matrices: Array, parents: Array) -> dict[int, Motion]:
+    """Return what `sample` would for objects with constant world matrices and 3 x 3 parents."""
     rows = [[v for path in _BAKED_COLUMNS for v in getattr(obj, path)[:]] for obj in objects]
-    own = np.array(rows, dtype=np.float32)
-    parents = np.tile(np.eye(3, dtype=np.float32), (1, len(objects), 1, 1))
-    return _by_object(objects, matrices.reshape(1, -1, 4, 4), parents, own.reshape(1, -1, 14))
+    own = np.array(rows, dtype=np.float32).reshape(1, -1, 14)
+    return _by_object(objects, matrices[None], parents[None], own)
 
 
-def _by_object(objects: list[bpy.types.Object], *by_frame: Array) -> dict[int, Motion]:
+def _by_object(objects: Sequence[bpy.types.Object], *by_frame: Array) -> dict[int, Motion]:
     tables = [np.swapaxes(table, 0, 1) for table in by_frame]
     checks = [np.isfinite(table).all(axis=tuple(range(1, table.ndim))) for table in tables]
     every = zip(objects, *map(_trimmed, tables), strict=True)

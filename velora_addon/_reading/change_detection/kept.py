@@ -1,16 +1,24 @@
 """What earlier readings found for the objects that have not changed since."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Set
+from typing import Any, NamedTuple
 
 from ..._model.description import Body
 from ..._settings.assemblies import is_compound, proxy_of
 from ..._settings.body import body_type
 from ..._settings.members import cable_of, fracture_of
 from ..animation.motion import Motion
+from ..geometry.meshes import Mesh
 
 # The fingerprint does not cover the caches and the files that these modifiers play.
 _CACHED = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+
+
+class MeshRecipe(NamedTuple):
+    """Objects with equal recipes have equal meshes after their modifiers."""
+
+    mesh: int  # its session_uid
+    modifiers: str
 
 
 class Kept:
@@ -19,8 +27,13 @@ class Kept:
     def __init__(self) -> None:
         self.motions: dict[int, Motion | None] = {}
         self.bodies: dict[int, list[Body]] = {}
+        # These outlast an edit of the object, which is most often a move.
+        self.meshes: dict[int, tuple[MeshRecipe, Mesh]] = {}
 
-    def forget(self, session_uids: Iterable[int]) -> None:
+    def forget(self, session_uids: Set[int]) -> None:
+        self.meshes = {
+            key: each for key, each in self.meshes.items() if each[0].mesh not in session_uids
+        }
         for key in session_uids:
             self.motions.pop(key, None)
             self.bodies.pop(key, None)

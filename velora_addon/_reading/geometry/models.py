@@ -49,6 +49,10 @@ class ModelReader:
         self._orders: dict[Any, list[Any]] = {}
         self._of_bodies: dict[int, Model] = {}
 
+    def add_mesh(self, obj: Any, mesh: Mesh) -> None:
+        """Take an object's mesh after its modifiers, so that reading it needs no depsgraph."""
+        self._meshes[obj.session_uid] = mesh
+
     def load(self, obj: Any) -> None:
         """Cache what `of_body` returns, so that it can be called without a depsgraph."""
         with suppress(UnusableError):  # raising it again needs no depsgraph
@@ -131,7 +135,7 @@ class ModelReader:
     def own_mesh(self, obj: Any) -> Mesh:
         key = _source(obj).session_uid
         if key not in self._meshes:
-            # There is no depsgraph if no object needs evaluating (see `motion.is_plain`).
+            # There is no depsgraph if no object needs evaluating (see `is_plain`).
             evaluated = obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
             has_mesh = obj.type in HAVE_GEOMETRY
             self._meshes[key] = mesh_of_object(evaluated) if has_mesh else read_mesh(None)

@@ -1,0 +1,93 @@
+"""Objects that are read without evaluation get what Blender would have evaluated."""
+
+import bpy
+import numpy as np
+import pytest
+
+from velora_addon._playback.session import session_of
+from velora_addon._reading import plain_objects
+from velora_addon._reading.geometry.meshes import mesh_of_object
+
+from ..support import kit
+from ..support.editing import assert_as_fresh
+
+
+def scramble(obj, rng):
+    obj.location, obj.rotation_euler = rng.normal(size=(2, 3))
+    obj.delta_location, obj.delta_rotation_euler = rng.normal(size=(2, 3))
+    obj.scale = rng.uniform(0.5, 2, 3) * rng.choice((-1, 1), 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_chain_of_parents_gives_blenders_matrix(seed):
+    rng, parent = np.random.default_rng(seed), None
+    for link in (kit.empty("Root"), kit.box("Middle", type="NONE"), box := kit.box("Box")):
+        scramble(link, rng)
+        link.parent, parent = parent, link
+        link.matrix_parent_inverse.translation = rng.normal(size=3)
+    box.velora.type = "STATIC"
+    bpy.context.view_layer.update()
+    assert plain_objects.is_plain(box)
+    (motion,) = plain_objects.plain_motions([box]).values()
+    assert motion.matrix == pytest.approx(np.array(box.matrix_world), abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", sorted(plain_objects._SELF_CONTAINED))
+def test_a_recipe_gives_the_same_mesh_at_any_place_and_frame(scene, kind):
+    one = kit.box("One", type="NONE")
+    other = kit.add("Other", one.data, (0, 0, 0), "NONE")
+    for obj in (one, other):
+        obj.modifiers.new(obj.name, kind)
+    scramble(other, np.random.default_rng(0))
+    scene.frame_set(30)
+    shown = mesh_of_object(other.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+    assert plain_objects.is_plain(other)
+    assert plain_objects.recipe_of(one) == plain_objects.recipe_of(other)
+    assert plain_objects.evaluated_meshes(scene, [one])[0].digest == shown.digest
+
+
+def test_what_depends_on_another_object_or_on_time_is_not_plain():
+    mirrored, keyed, child = kit.box("Mirrored"), kit.box("Keyed"), kit.box("Child")
+    mirrored.modifiers.new("Mirror", "MIRROR").mirror_object = keyed
+    keyed.modifiers.new("Bevel", "BEVEL").keyframe_insert("width")
+    child.parent = kit.empty("Parent")
+    child.parent.parent = kit.empty("Root")
+    kit.key(child.parent.parent, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    assert not any(map(plain_objects.is_plain, (mirrored, keyed, child)))
+
+
+def _edit_mesh(box):
+    box.data.vertices[0].co.z -= 0.2
+    box.data.update()
+
+
+@pytest.mark.parametrize(
+    ("edit", "evaluations"),
+    [
+        (lambda box: setattr(box.location, "z", 2), 0),
+        (lambda box: setattr(box.parent.location, "z", 1), 0),
+        (lambda box: setattr(box.modifiers[0], "width", 0.3), 1),
+        (lambda box: setattr(box.modifiers[0], "show_viewport", False), 1),
+        (lambda box: box.modifiers.new("More", "SUBSURF"), 1),
+        (_edit_mesh, 1),
+    ],
+)
+def test_modifiers_are_evaluated_again_only_for_a_new_recipe(scene, monkeypatch, edit, evaluations):
+    kit.floor()
+    first, parent = kit.tumbler("First", (0, 0, 1)), kit.empty("Parent")
+    for box in (first, kit.add("Second", first.data, (3, 0, 1))):
+        box.parent = parent
+        box.modifiers.new("Bevel", "BEVEL")
+    kit.go(20)
+    before, evaluated = session_of(scene).preview.cache.world.state_hash(), []
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            plain_objects,
+            "mesh_of_object",
+            lambda obj: evaluated.append(obj.name) or mesh_of_object(obj),
+        )
+        edit(first)
+        kit.go(20)
+    assert len(evaluated) == evaluations
+    assert session_of(scene).preview.cache.world.state_hash() != before
+    assert_as_fresh(scene)

@@ -1,0 +1,75 @@
+"""Reads the objects that are the same at every frame, with as little evaluation as possible.
+
+After any use of a temporary scene, Blender rebuilds the depsgraph of the user's scene. Plain
+objects need none for their transforms, and one only for each new result of their modifiers.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .._bpy_helpers.curves import animated_channels
+from .._bpy_helpers.modifiers import pointed_to
+from .._channels import deltas, rest
+from .._channels.constraints import users_constraints
+from .animation.motion import Motion, ancestors, motions_at_rest
+from .animation.temporary_scene import temporary_scene
+from .change_detection.kept import MeshRecipe
+from .change_detection.properties import PropertyReader
+from .geometry.meshes import Mesh, mesh_of_object
+
+# Unless they refer to another data-block, these depend only on the mesh and on their own settings.
+_SELF_CONTAINED = {"ARRAY", "BEVEL", "CAST", "DECIMATE", "EDGE_SPLIT", "MIRROR", "REMESH", "SCREW"}
+_SELF_CONTAINED |= {"SIMPLE_DEFORM", "SMOOTH", "SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD"}
+_SELF_CONTAINED |= {"WEIGHTED_NORMAL", "WIREFRAME"}
+
+
+def is_plain(obj: Any) -> bool:
+    """Whether it is a mesh whose transform and shape follow from its original data."""
+    mesh = obj.data
+    if obj.type != "MESH" or mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
+        return False
+    if any(each.type not in _SELF_CONTAINED or pointed_to(each) for each in obj.modifiers):
+        return False
+    return all(map(_is_fixed_to_parent, (obj, *ancestors(obj))))
+
+
+def _is_fixed_to_parent(obj: Any) -> bool:
+    if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"):
+        return False
+    return not (users_constraints(obj) or (obj.animation_data and animated_channels(obj)))
+
+
+def plain_motions(objects: Sequence[Any]) -> dict[int, Motion]:
+    """Return the motions of plain objects by session_uid, if they are finite."""
+    worlds: dict[Any, Any] = {}
+
+    def parent_matrix(obj: Any) -> Any:
+        return worlds[obj.parent] @ obj.matrix_parent_inverse
+
+    links = dict.fromkeys(link for obj in objects for link in reversed([obj, *ancestors(obj)]))
+    with rest.at_rest(filter(deltas.is_baked, links)):
+        for obj in links:  # each comes after its parent
+            worlds[obj] = parent_matrix(obj) @ obj.matrix_basis if obj.parent else obj.matrix_basis
+        parents = np.tile(np.eye(3, dtype=np.float32), (len(objects), 1, 1))
+        for row, obj in enumerate(objects):
+            if obj.parent:
+                parents[row] = parent_matrix(obj).to_3x3()
+        matrices = np.array([row[:] for obj in objects for row in worlds[obj]], dtype=np.float32)
+        return motions_at_rest(objects, matrices.reshape(-1, 4, 4), parents)
+
+
+def recipe_of(obj: Any) -> MeshRecipe:
+    """Return all that the evaluated mesh of a plain object depends on."""
+    reader = PropertyReader(obj, lambda _: None)
+    settings = [(each.type, reader.read(each)) for each in obj.modifiers]
+    return MeshRecipe(obj.data.session_uid, repr(settings))
+
+
+def evaluated_meshes(scene: bpy.types.Scene, objects: Sequence[Any]) -> list[Mesh]:
+    """Return the meshes of plain objects, after their modifiers. No pose can change them."""
+    with temporary_scene(scene, list(objects)) as temporary:
+        temporary.go_to(scene.frame_start)
+        return [mesh_of_object(obj.evaluated_get(temporary.depsgraph)) for obj in objects]
