@@ -19,7 +19,7 @@ from .._model.limits import require_length
 from .._model.problems import Problem, RefusedError, UnusableError
 from .._model.ragdoll import Ragdoll
 from .._model.tasks import Progress, Task, batches, for_each, later
-from .._settings.assemblies import is_compound, parts_by_compound, proxy_of
+from .._settings.assemblies import parts_by_compound, proxy_of
 from .._settings.body import body_type, is_passable
 from .._settings.members import cable_of, joints_of, ragdoll_of, ragdolls_of
 from . import checks
@@ -164,7 +164,8 @@ class _ObjectReader:
             is_shared = obj in self._helpers or obj in self._shapeless
             if self._options.kept and not is_shared and can_keep(obj):
                 self._keepable.add(obj)
-            if obj in self._keepable and (key := obj.session_uid) in self._kept.bodies:
+            key, helpers = obj.session_uid, {each.session_uid for each in self._helpers_of(obj)}
+            if obj in self._keepable and self._kept.helpers.get(key) == helpers:
                 self._reused[obj] = self._kept.bodies[key]
                 self._motions[key] = self._kept.motions[key]
             else:
@@ -177,7 +178,10 @@ class _ObjectReader:
         for obj, bodies in read.items():
             # Only a joint lets a body go without a collider.
             has_shape = bodies and bodies[0].shape.kind != "NONE"
-            if obj in self._keepable and has_shape and obj.name_full not in with_problems:
+            helpers = self._helpers_of(obj)
+            is_sound = with_problems.isdisjoint(each.name_full for each in (obj, *helpers))
+            if obj in self._keepable and has_shape and is_sound:
+                self._kept.helpers[obj.session_uid] = {each.session_uid for each in helpers}
                 self._kept.bodies[obj.session_uid] = bodies
                 self._kept.motions[obj.session_uid] = self._motions[obj.session_uid]
         for obj in self._joint_empties(joint_objects):
@@ -191,11 +195,13 @@ class _ObjectReader:
 
     def _read_plain(self, objects: Sequence[Any]) -> list[Any]:
         """Read the motions of the objects that need no evaluation, and return those objects."""
-        # A helper's transform within its body is read from the depsgraph.
-        plain = [obj for obj in objects if obj not in self._helpers and is_plain(obj)]
+        plain = [obj for obj in objects if is_plain(obj) and not self._needs_others(obj)]
         self._motions |= plain_motions(plain)
         self._recipes |= {obj: recipe_of(obj) for obj in plain if obj.modifiers}
         return plain
+
+    def _needs_others(self, obj: Any) -> bool:
+        return bool(obj.instance_type != "NONE" or self._helpers_of(obj) or cable_of(obj))
 
     def _read_modified_meshes(self) -> Task[None]:
         """Evaluate one plain object for each recipe that is not kept."""
@@ -214,15 +220,15 @@ class _ObjectReader:
         self, plain: set[Any], joint_objects: list[Any]
     ) -> Task[dict[Any, Task[list[Body]]]]:
         """Read all that needs evaluation. Return the rest of the work on each object concerned."""
-        scene, has_helpers = self._scene, bool(self._helpers)
+        scene = self._scene
         armatures = [] if self._options.is_part else ragdolls_of(scene)
-        extras = {*markers_of(joint_objects), *armatures, *self._helpers}.difference(self._objects)
+        extras = {*markers_of(joint_objects), *armatures}.difference(self._objects)
         for obj in self._joint_empties(joint_objects):
             if (key := obj.session_uid) in self._kept.motions:
                 self._motions[key] = self._kept.motions[key]
-        evaluated = [o for o in self._unread if o not in plain or _needs_others(o, has_helpers)]
+        evaluated = [obj for obj in self._unread if obj not in plain]
         # The first batch has all the objects that are read together with others.
-        alone = [o for o in evaluated if not (o in self._helpers or _needs_others(o, has_helpers))]
+        alone = [obj for obj in evaluated if not cable_of(obj)]
         size = _batch_size(alone)
         put_off = set(alone[size:])
         first = [obj for obj in evaluated if obj not in put_off]
@@ -232,17 +238,22 @@ class _ObjectReader:
             if obj not in plain and obj not in put_off and obj.session_uid not in self._motions
         ]
         yield None
-        with rest.at_rest(scene.objects if placed or evaluated else ()):
+        with rest.at_rest(scene.objects if placed else ()):
             self._cables = CableReader(scene, self._environment, evaluated)
-            moved = [obj for obj in first if obj not in plain]
-            with self._evaluating({*first, *placed, *self._helpers}, placed, moved):
+            with self._evaluating(placed, first):
                 self._read_ragdolls(armatures)
                 begun = self._begin_all(first)
         for batch in batches(alone[size:], size):
             yield Progress("reading", len(begun) / len(evaluated))
-            with rest.at_rest(scene.objects), self._evaluating(set(batch), [*batch], [*batch]):
+            with rest.at_rest(scene.objects), self._evaluating([*batch], [*batch]):
                 begun |= self._begin_all(batch)
         return begun
+
+    def _helpers_of(self, obj: Any) -> list[Any]:
+        """Return the other objects that give a body its shape: a compound's parts, or a proxy."""
+        if not self._helpers:
+            return []
+        return self._parts.get(obj) or list(filter(None, [proxy_of(obj)]))
 
     def _make_readers(self) -> None:
         scene, environment, options = self._scene, self._environment, self._options
@@ -256,11 +267,14 @@ class _ObjectReader:
         self._scatters = ScatterReader(scene, environment, self._reader, models, with_animation)
 
     @contextmanager
-    def _evaluating(self, shaped: set[Any], placed: list[Any], moved: list[Any]) -> Iterator[None]:
-        """In the block, the models of `shaped` can be read. The poses must be off.
+    def _evaluating(self, placed: list[Any], moved: list[Any]) -> Iterator[None]:
+        """In the block, the models of `placed` can be read. The poses must be off.
 
-        `placed` get their first transforms, and those of `moved` that may move their motions.
+        They get their first transforms, and those of `moved` that may move their motions.
         """
+        shaped = dict.fromkeys(
+            [*placed, *(each for obj in placed for each in self._helpers_of(obj))]
+        )
         scene, clock = self._scene, self._environment.clock
         moving = sample_moving(scene, moved, clock) if self._options.with_animation else {}
         instances = instances_of(
@@ -271,9 +285,10 @@ class _ObjectReader:
         )
         # Avoid creating a temporary scene if possible: even an empty one makes Blender rebuild the
         # depsgraph of the user's scene.
-        with temporary_scene(scene, placed) if placed else nullcontext() as temporary:
-            self._motions |= sample(temporary, placed, [clock.first_frame]) if temporary else {}
-            self._motions |= moving
+        with temporary_scene(scene, [*shaped]) if shaped else nullcontext() as temporary:
+            still = sample(temporary, [*shaped], [clock.first_frame]) if temporary else {}
+            # A proxy can be a body too, whose motion another batch has sampled.
+            self._motions = still | self._motions | moving
             with self._models.using(temporary and temporary.depsgraph, instances):
                 yield
 
@@ -325,12 +340,6 @@ class _ObjectReader:
 
 def _batch_size(objects: Sequence[Any]) -> int:
     return max(_LEAST_EVALUATED, math.ceil(len(objects) / _MAX_BATCHES))
-
-
-def _needs_others(obj: Any, may_have_helpers: bool) -> bool:
-    """Whether an object instances others, or has parts, a proxy or a cable's links."""
-    has_helpers = may_have_helpers and (is_compound(obj) or proxy_of(obj))
-    return bool(obj.instance_type != "NONE" or has_helpers or cable_of(obj))
 
 
 def _sort(bodies: list[Body], joints: list[Joint], ragdolls: list[Ragdoll]) -> None:

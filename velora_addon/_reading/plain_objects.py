@@ -12,6 +12,7 @@ import numpy as np
 
 from .._bpy_helpers.curves import animated_channels
 from .._bpy_helpers.modifiers import pointed_to
+from .._bpy_helpers.nodes import nodes_of
 from .._channels import deltas, rest
 from .._channels.constraints import users_constraints
 from .animation.motion import Motion, ancestors, motions_at_rest
@@ -24,6 +25,14 @@ from .geometry.meshes import Mesh, mesh_of_object
 _SELF_CONTAINED = {"ARRAY", "BEVEL", "CAST", "DECIMATE", "EDGE_SPLIT", "MIRROR", "REMESH", "SCREW"}
 _SELF_CONTAINED |= {"SIMPLE_DEFORM", "SMOOTH", "SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD"}
 _SELF_CONTAINED |= {"WEIGHTED_NORMAL", "WIREFRAME"}
+# The starts of the names of the nodes in Smooth by Angle. None of them changes a shape.
+_SHADING_NODES = (
+    *("NodeGroupInput", "NodeGroupOutput", "NodeFrame", "NodeReroute", "FunctionNode"),
+    *("GeometryNodeInputEdgeSmooth", "GeometryNodeInputShadeSmooth"),
+    *("GeometryNodeInputMeshEdgeAngle", "GeometryNodeSetShadeSmooth"),
+)
+# The starts of the paths whose keys and drivers change neither an object's transform nor its mesh.
+_OTHER_PATHS = ("color", "hide_", "visible_", "pass_index", "velora.", '["')
 
 
 def is_plain(obj: Any) -> bool:
@@ -31,15 +40,23 @@ def is_plain(obj: Any) -> bool:
     mesh = obj.data
     if obj.type != "MESH" or mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
         return False
-    if any(each.type not in _SELF_CONTAINED or pointed_to(each) for each in obj.modifiers):
-        return False
-    return all(map(_is_fixed_to_parent, (obj, *ancestors(obj))))
+    links = (obj, *ancestors(obj))
+    return all(map(_is_self_contained, obj.modifiers)) and all(map(_is_fixed_to_parent, links))
+
+
+def _is_self_contained(modifier: Any) -> bool:
+    if modifier.type == "NODES":
+        is_keyed = modifier.node_group and modifier.node_group.animation_data
+        names = (node.bl_idname for node in nodes_of(modifier))
+        return not is_keyed and all(name.startswith(_SHADING_NODES) for name in names)
+    return modifier.type in _SELF_CONTAINED and not pointed_to(modifier)
 
 
 def _is_fixed_to_parent(obj: Any) -> bool:
     if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"):
         return False
-    return not (users_constraints(obj) or (obj.animation_data and animated_channels(obj)))
+    paths = animated_channels(obj) if obj.animation_data else ()
+    return not users_constraints(obj) and all(path.startswith(_OTHER_PATHS) for path, _ in paths)
 
 
 def plain_motions(objects: Sequence[Any]) -> dict[int, Motion]:
@@ -63,9 +80,10 @@ def plain_motions(objects: Sequence[Any]) -> dict[int, Motion]:
 
 def recipe_of(obj: Any) -> MeshRecipe:
     """Return all that the evaluated mesh of a plain object depends on."""
-    reader = PropertyReader(obj, lambda _: None)
+    blocks = [obj.data]
+    reader = PropertyReader(obj, blocks.append)
     settings = [(each.type, reader.read(each)) for each in obj.modifiers]
-    return MeshRecipe(obj.data.session_uid, repr(settings))
+    return MeshRecipe(tuple(each.session_uid for each in blocks), repr(settings))
 
 
 def evaluated_meshes(scene: bpy.types.Scene, objects: Sequence[Any]) -> list[Mesh]:

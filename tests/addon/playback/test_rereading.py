@@ -28,6 +28,15 @@ def read(scene, monkeypatch):
     constraint.target, constraint.use_offset, follower.location.y = pusher, True, -2
     jointed.joint("HINGE", kit.box("Door", (0, -5, 2)), None, (1, -5, 2))
     scattering.scatter([(0, 6, 1), (2, 6, 1)], scattering.prop())
+    table = kit.tumbler("Table", (0, 9, 1))
+    table.velora.shape, kit.box("Leg", (0.3, 0, -0.4), 0.4, "NONE").parent = "COMPOUND", table
+    kit.tumbler("Statue", (4, 9, 1)).velora.proxy = kit.box("Stand-in", (40, 0, 9), type="NONE")
+    kit.add("Original", kit.box("Shelf", (9, 9, 9), type="NONE").data.copy(), (0, 0, 0), "NONE")
+    (kitbash := bpy.data.collections.new("Kit")).objects.link(original := _named("Original"))
+    scene.collection.objects.unlink(original)
+    copy = kit.empty("Copy")
+    copy.instance_type, copy.instance_collection, copy.location = "COLLECTION", kitbash, (8, 9, 1)
+    copy.velora.type = "DYNAMIC"
     kit.box("Sleeper", (-6, 0, 0.5), start_asleep=True, initial_spin=(0, 0, 1))
     kit.go(LAST)
     names, begin = set(), objects._ObjectReader._begin
@@ -75,6 +84,23 @@ EDITS = {
     "a new proxy": (
         lambda: setattr(_named("Loose").velora, "proxy", _named("Carved")),
         {"Loose", "Carved"},
+    ),
+    "a part": (_raise("Leg"), {"Table"}),
+    "a part's mesh": (lambda: _edit_mesh(_named("Leg")), {"Table"}),
+    "a new part": (lambda: setattr(_named("Shelf"), "parent", _named("Table")), {"Table"}),
+    "a freed part": (lambda: setattr(_named("Leg"), "parent", None), {"Table"}),
+    "a deleted part": (lambda: bpy.data.objects.remove(_named("Leg")), {"Table"}),
+    "a proxy's mesh": (lambda: _edit_mesh(_named("Stand-in")), {"Statue"}),
+    "a deleted proxy": (lambda: bpy.data.objects.remove(_named("Stand-in")), {"Statue"}),
+    "an instanced object": (_raise("Original"), {"Copy"}),
+    "an instanced object's mesh": (lambda: _edit_mesh(_named("Original")), {"Copy"}),
+    "a collection's contents": (
+        lambda: bpy.data.collections["Kit"].objects.link(_named("Shelf")),
+        {"Copy"},
+    ),
+    "a collection's offset": (
+        lambda: setattr(bpy.data.collections["Kit"], "instance_offset", (0, 0, 0.3)),
+        {"Copy"},
     ),
     "a setting and then a move": (_change_friction_and_move, {"Twin", "Loose"}),
 }

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
+from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading import plain_objects
 from velora_addon._reading.geometry.meshes import mesh_of_object
@@ -54,6 +55,17 @@ def test_what_depends_on_another_object_or_on_time_is_not_plain():
     child.parent.parent = kit.empty("Root")
     kit.key(child.parent.parent, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
     assert not any(map(plain_objects.is_plain, (mirrored, keyed, child)))
+
+
+def test_shading_nodes_and_a_keyed_colour_leave_it_plain_and_other_nodes_do_not():
+    box, tree = kit.box("Box"), NodeTreeBuilder("Smooth")
+    smooth = tree.add("GeometryNodeSetShadeSmooth", {0: tree.geometry})
+    box.modifiers.new("Smooth", "NODES").node_group = tree.finish(smooth)
+    box.keyframe_insert("color")
+    assert plain_objects.is_plain(box)
+    assert tree.group.session_uid in plain_objects.recipe_of(box).blocks
+    tree.add("GeometryNodeSetPosition")
+    assert not plain_objects.is_plain(box)
 
 
 def _edit_mesh(box):

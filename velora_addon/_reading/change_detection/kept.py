@@ -4,7 +4,6 @@ from collections.abc import Set
 from typing import Any, NamedTuple
 
 from ..._model.description import Body
-from ..._settings.assemblies import is_compound, proxy_of
 from ..._settings.body import body_type
 from ..._settings.members import cable_of, fracture_of
 from ..animation.motion import Motion
@@ -17,7 +16,7 @@ _CACHED = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "MESH_CACHE", "MESH_S
 class MeshRecipe(NamedTuple):
     """Objects with equal recipes have equal meshes after their modifiers."""
 
-    mesh: int  # its session_uid
+    blocks: tuple[int, ...]  # the session_uids of the mesh and of any node groups
     modifiers: str
 
 
@@ -27,25 +26,31 @@ class Kept:
     def __init__(self) -> None:
         self.motions: dict[int, Motion | None] = {}
         self.bodies: dict[int, list[Body]] = {}
+        # The session_uids of the parts or the proxy with which each of `bodies` was read.
+        self.helpers: dict[int, set[int]] = {}
         # These outlast an edit of the object, which is most often a move.
         self.meshes: dict[int, tuple[MeshRecipe, Mesh]] = {}
 
     def forget(self, session_uids: Set[int]) -> None:
         self.meshes = {
-            key: each for key, each in self.meshes.items() if each[0].mesh not in session_uids
+            key: each
+            for key, each in self.meshes.items()
+            if session_uids.isdisjoint(each[0].blocks)
         }
-        for key in session_uids:
+        helped = [key for key, each in self.helpers.items() if not session_uids.isdisjoint(each)]
+        for key in (*session_uids, *helped):
+            self.helpers.pop(key, None)
             self.motions.pop(key, None)
             self.bodies.pop(key, None)
 
 
 def can_keep(obj: Any) -> bool:
-    """Whether an object's bodies can be reused until a data-block that it refers to changes.
+    """Whether an object's bodies can be reused until its helpers, or what it refers to, change.
 
     They cannot if they have other inputs, or if reading it also gives bonds or a cable.
     """
-    if obj.type == "ARMATURE" or obj.instance_type != "NONE" or obj.rigid_body:
+    if obj.type == "ARMATURE" or obj.instance_type in ("VERTS", "FACES") or obj.rigid_body:
         return False
     if body_type(obj) == "CHARACTER" or any(each.type in _CACHED for each in obj.modifiers):
         return False
-    return not (is_compound(obj) or proxy_of(obj) or fracture_of(obj) or cable_of(obj))
+    return not (fracture_of(obj) or cable_of(obj))

@@ -7,6 +7,7 @@ import bpy
 
 from ..._model.description import Body, Description
 from ..._model.problems import UnusableError
+from ..._settings.assemblies import compound_of
 from ..._settings.body import body_settings, body_type, role_of
 from ..._settings.members import fracture_of, is_vehicle, joint_type, ragdoll_of
 from ..bodies.physics import read_physics
@@ -26,8 +27,7 @@ def read_edits(
     users = fingerprint.users_of(changed)
     wanted = users | changed.keys()
     objects = {obj.session_uid: obj for obj in scene.objects if obj.session_uid in wanted}
-    # A joint only names its bodies. Other users, such as an emitter, may read their settings.
-    if not all(key in objects and _is_only_a_joint(objects[key]) for key in users):
+    if not all(key in objects and _ignores_settings(objects[key]) for key in users):
         return None
     owned: dict[int, list[Body]] = {key: [] for key in changed}
     for body in description.bodies:
@@ -60,7 +60,10 @@ def with_edits(description: Description, edits: Edits) -> Description:
     return replace(description, bodies=list(map(edited, description.bodies)))
 
 
-def _is_only_a_joint(obj: Any) -> bool:
+def _ignores_settings(obj: Any) -> bool:
+    """A joint only names its bodies, and a part its parent. An emitter may read their settings."""
+    if compound_of(obj):
+        return not obj.animation_data
     return joint_type(obj) != "NONE" and body_type(obj) == "NONE"
 
 
