@@ -101,7 +101,7 @@ def _joins_dynamic_body(constraint: Any) -> bool:
 
 
 def changes_scale(motion: Motion) -> bool:
-    if len(motion.stretch) == 1:
+    if len(motion.stretch) <= 1:
         return False
     first = motion.stretch[0]
     return bool(np.abs(motion.stretch - first).max() > _SCALE_TOLERANCE * np.abs(first).max())

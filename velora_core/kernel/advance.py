@@ -10,6 +10,7 @@ finish_step      then the host reads the events
 
 import cython
 from cython.cimports.libc.math import floor
+from cython.cimports.velora_core.kernel.base.algebra import Doubles
 from cython.cimports.velora_core.kernel.base.simd import StandardFloatMode
 from cython.cimports.velora_core.kernel.behaviors.activation import (
     is_led_by_keyframes,
@@ -32,6 +33,7 @@ from cython.cimports.velora_core.kernel.behaviors.trigger_actions import (
 )
 from cython.cimports.velora_core.kernel.behaviors.vehicles import apply_vehicle
 from cython.cimports.velora_core.kernel.behaviors.wheel_rays import cast_wheel_rays
+from cython.cimports.velora_core.kernel.bonds.clusters import sum_glued_masses
 from cython.cimports.velora_core.kernel.properties import remove_joint
 from cython.cimports.velora_core.kernel.state.behaviors import (
     ACTIVATION,
@@ -43,6 +45,7 @@ from cython.cimports.velora_core.kernel.state.behaviors import (
     VEHICLE,
     BehaviorRef,
 )
+from cython.cimports.velora_core.kernel.state.bodies import DYNAMIC
 from cython.cimports.velora_core.kernel.state.world import WorldRef
 
 
@@ -111,9 +114,16 @@ def apply_behaviors(world: WorldRef) -> cython.void:
     world.bodies_under_wheels.clear()
     for slot in behaviors_of_kind(world, VEHICLE)[0]:
         cast_wheel_rays(world, world.behaviors.ref(slot))
+    glued_masses: Doubles
+    if world.bonds.entries.size() > 0 and behaviors_of_kind(world, BUOYANCY).size() > 0:
+        sum_glued_masses(world, cython.address(glued_masses))
     for kind in range(FOLLOW, VEHICLE + 1):
         for slot in behaviors_of_kind(world, kind)[0]:
-            _apply_behavior(world, world.behaviors.ref(slot))
+            behavior: BehaviorRef = world.behaviors.ref(slot)
+            whole: float = 1
+            if glued_masses.size() > 0 and world.bodies[behavior.body].kind == DYNAMIC:
+                whole = glued_masses[behavior.body] / world.bodies[behavior.body].mass
+            _apply_behavior(world, behavior, whole)
 
 
 def run_behavior(world: WorldRef, behavior: BehaviorRef) -> cython.void:
@@ -126,17 +136,18 @@ def run_behavior(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     elif behavior.kind == VEHICLE:
         world.bodies_under_wheels.clear()
         cast_wheel_rays(world, behavior)
-    _apply_behavior(world, behavior)
+    _apply_behavior(world, behavior, 1)
 
 
-def _apply_behavior(world: WorldRef, behavior: BehaviorRef) -> cython.void:
+def _apply_behavior(world: WorldRef, behavior: BehaviorRef, whole: float) -> cython.void:
+    """`whole` is as for `apply_buoyancy`."""
     if behavior.kind == FOLLOW:
         apply_follow(world, behavior)
     elif behavior.kind == VEHICLE:
         apply_driver(world, behavior)
         apply_vehicle(world, behavior)
     elif behavior.kind == BUOYANCY and behavior.has_samples:
-        apply_buoyancy(world, behavior)
+        apply_buoyancy(world, behavior, whole)
     elif behavior.kind == FOIL and behavior.has_samples:
         apply_foils(world, behavior)
 

@@ -177,6 +177,23 @@ def test_children_are_named_as_they_cannot_follow():
     assert '"Sign"' in kit.problems_of("Block")[0].cause
 
 
+def test_a_conveyor_carries_it_and_does_not_hold_it():
+    kit.floor(surface_velocity=(1, 0, 0))
+    fr.fracture(fr.block(0.5, (0, 0, 0.25)))
+    kit.go(24)
+    speeds = [rigid.velocity.x for body, rigid in fr.cache().pairs if body.piece]
+    assert speeds == pytest.approx([1] * 12, abs=0.01)
+
+
+@pytest.mark.parametrize(("release", "warns"), [(1, True), (5, True), (10, False)])
+def test_a_scale_that_changes_after_the_release_is_reported(release, warns):
+    block = fr.fracture(fr.block())
+    block.velora.use_release, block.velora.release_frame = True, release
+    kit.key(block, "scale", {1: (1, 1, 1), 10: (2, 2, 2)})
+    kit.go(2)
+    assert ("keep their size" in str(kit.problems_of("Block"))) == warns
+
+
 def test_settle_drops_it_whole():
     kit.floor()
     block = fr.fracture(fr.block(location=(0, 0, 2)))

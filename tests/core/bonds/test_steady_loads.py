@@ -7,6 +7,7 @@ import pytest
 
 from velora_core import (
     BoxCollider,
+    Buoyancy,
     CharacterController,
     GlueJoint,
     HingeJoint,
@@ -15,6 +16,7 @@ from velora_core import (
     SixDofJoint,
     TriggerAction,
     Vec3,
+    Water,
 )
 
 from ..support.linkages import X, Y, Z, add_block, add_cantilever, add_wall
@@ -43,6 +45,19 @@ def test_an_unbroken_object_moves_as_one_body_does():
     run(world_with(whole), 2)
     for piece, arm in zip(pieces, arms, strict=True):
         assert piece.position.distance_to(whole.point_to_world(arm)) < 1e-8
+
+
+def test_an_unbroken_object_sinks_in_water_as_fast_as_one_body_does():
+    world = world_with()
+    pieces = add_block(world, (4, 2, 4), math.inf, 0.25).values()
+    whole = RigidBody(position=(5, 0.25, 0), collider=BoxCollider(1, 0.5, 1), density=2400)
+    water = Water(100)
+    for body in (*pieces, world.add(whole)):
+        body.add_behavior(Buoyancy(water))
+    run(world, 2)
+    assert [piece.velocity.y for piece in pieces] == pytest.approx(
+        [whole.velocity.y] * 32, rel=0.01
+    )
 
 
 def test_an_untouched_wall_does_not_move_at_all_and_sleeps():

@@ -50,10 +50,15 @@ def read_physics(
         is_trigger=kind == "TRIGGER",
         glue=glue,
         glue_scale=glue_scale,
-        takes_glue=kind in ("STATIC", "KINEMATIC"),
+        takes_glue=kind in ("STATIC", "KINEMATIC") and not _is_conveyor(obj),
     )
     _check(physics, is_dynamic or kind == "DYNAMIC")
     return physics
+
+
+def _is_conveyor(obj: bpy.types.Object) -> bool:
+    is_keyed = any(path == "velora.surface_velocity" for path, _ in animated_channels(obj))
+    return is_keyed or any(body_settings(obj).surface_velocity)
 
 
 def with_inertia(physics: Physics, obj: bpy.types.Object, model: Model) -> Physics:

@@ -75,6 +75,9 @@ class FractureReader:
         whole = Body(0, obj.name_full, "dynamic", Shape("NONE"), physics, motion.path, release)
         self.problems += checks.check_body(self._scene, obj, whole, clock)
         self._check(obj, source, holder)
+        if checks.changes_scale(replace(motion, stretch=motion.stretch[release:])):
+            cause = "Its scale is animated, but its pieces keep their size."
+            self._report("WARNING", obj, cause, "Set Release At to a frame after the change.")
         path = motion.path if is_directed(obj) else motion.path[: release + 1]
         require_memory(len(path) * len(pieces.volumes) * _POSE_BYTES, "The animation of the pieces")
         offsets = np.column_stack(

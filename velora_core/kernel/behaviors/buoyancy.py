@@ -51,7 +51,8 @@ def place_hull_samples(world: WorldRef, behavior: BehaviorRef) -> cython.void:
         behavior.samples[index].spread = SAMPLE_SPREAD * block.radius
 
 
-def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
+def apply_buoyancy(world: WorldRef, behavior: BehaviorRef, whole: float) -> cython.void:
+    """`whole` is how many times its own size the body is, with all that is glued to it."""
     body: BodyRef = world.bodies.ref(behavior.body)
     settings: BuoyancySettings = behavior.buoyancy
     cells: HullCellsRef = cython.address(behavior.cells)
@@ -77,8 +78,8 @@ def apply_buoyancy(world: WorldRef, behavior: BehaviorRef) -> cython.void:
     # If the bobbing frequency is too high for the step, extra damping keeps it stable.
     extra_damping: float = 2 * world.dt * bobbing_term / (bobbing_term + body.mass)
     # Slamming is quadratic drag in the vertical. Its area is the wet volume over the cube root of
-    # the hull's volume.
-    slam: float = 0.5 * settings.slam_coefficient / _cube_root(volume * scale)
+    # the whole's volume.
+    slam: float = 0.5 * settings.slam_coefficient / _cube_root(volume * scale * whole)
 
     forced: ForcedBody
     begin_forcing(world, behavior, cython.address(forced))

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import sqrt
-from cython.cimports.velora_core.kernel.base.algebra import Pose, Vec3
+from cython.cimports.velora_core.kernel.base.algebra import DoublesRef, Pose, Vec3
 from cython.cimports.velora_core.kernel.base.threads import ThreadPoolRef
 from cython.cimports.velora_core.kernel.bodies.activation import find_root, union_bodies, wake
 from cython.cimports.velora_core.kernel.bodies.joint_graph import body_at, wake_joint
@@ -87,6 +87,26 @@ def _list_live_bonds(world: WorldRef) -> cython.void:
         else:
             describe_bond(world, entry.joint, bonds.ungrouped.add())
     bonds.entries.resize(kept)
+
+
+def sum_glued_masses(world: WorldRef, masses: DoublesRef) -> cython.void:
+    """By body: its mass with all that is glued to it. Unlike the clusters, this needs no step."""
+    world.union_find.resize(world.bodies.size())
+    masses.fill(world.bodies.size(), 0)
+    slot: cython.int
+    for slot in world.body_order:
+        world.union_find[slot] = slot
+    index: cython.int
+    for index in range(world.bonds.entries.size()):
+        entry: BondEntry = world.bonds.entries[index]
+        joint: JointRef = world.joints.ref(entry.joint)
+        is_live: cython.bint = joint.bond_serial == entry.serial and joint.is_bond_enabled
+        if is_live and body_at(world, joint.a).kind == world.bodies[joint.b].kind == DYNAMIC:
+            union_bodies(world, joint.a, joint.b)
+    for slot in world.body_order:
+        masses[0][find_root(world, slot)] += world.bodies[slot].mass
+    for slot in world.body_order:
+        masses[0][slot] = masses[0][find_root(world, slot)]
 
 
 def is_drawn_apart(world: WorldRef, joint: JointRef) -> cython.bint:
