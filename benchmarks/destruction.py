@@ -24,7 +24,8 @@ import velora_core as core
 from .artist import floor, new_scene, run_named
 from .fracture import megabytes
 
-_FRAMES = 96
+# The collapse itself, and a scene of the default length, in which the rubble comes to rest.
+_LENGTHS = (96, 250)
 _PIECES = 3000
 _SEEDS = (0, 1, 2)
 _COUNTS = (1250, 2500, 5000, 10_000, 20_000)
@@ -74,9 +75,9 @@ def unbroken() -> None:
         print(f"A wall {state}: {ours * 1e3:.2f} ms a step, {ours / joints:.3f} of one of joints")
 
 
-def building(pieces: int, seed: int = 0) -> Any:
+def building(pieces: int, seed: int = 0, frames: int = _LENGTHS[0]) -> Any:
     """Fill an empty scene with four storeys of slabs on columns. The lowest has only one row."""
-    context.scene.frame_end = _FRAMES
+    context.scene.frame_end = frames
     floor()
     for storey, x, y in product(range(4), (-3, 0, 3), (-3, 0, 3)):
         if storey or x > 0:
@@ -99,12 +100,12 @@ def _bake_seconds() -> float:
     return time.perf_counter() - start
 
 
-def _to_blender(level: core.World) -> None:
+def _to_blender(level: core.World, frames: int) -> None:
     """Make a scene of the same hulls, with a breakable fixed constraint for each bond."""
     scene = new_scene()
     scene.gravity = (0, -9.81, 0)
     ops.rigidbody.world_add()
-    scene.frame_end = scene.rigidbody_world.point_cache.frame_end = _FRAMES
+    scene.frame_end = scene.rigidbody_world.point_cache.frame_end = frames
     objects: dict[Any, Any] = {}
     for body in level.bodies:
         mesh = bpy.data.meshes.new("Piece")
@@ -139,20 +140,20 @@ def _to_blender(level: core.World) -> None:
 
 def collapse() -> None:
     """How much breaks is partly chance, so it takes several patterns of cracks."""
-    for seed in _SEEDS:
+    for frames, seed in product(_LENGTHS, _SEEDS):
         new_scene()
-        building(_PIECES, seed)
+        building(_PIECES, seed, frames)
         ours, broken = _bake_seconds(), len(context.scene.velora.breaks)
         with tempfile.TemporaryDirectory() as folder:
             ops.velora.export_world(filepath=f"{folder}/level.json")
             level = core.load_world(Path(folder, "level.json"))
         velora_addon.unregister()
-        _to_blender(level)
+        _to_blender(level, frames)
         start = time.perf_counter()
         ops.ptcache.bake_all(bake=True)
         theirs = time.perf_counter() - start
         velora_addon.register()
-        print(f"Velora: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
+        print(f"{frames} frames: {ours:.1f} s, and {broken:,} of {len(level.joints):,} bonds broke")
         print(f"Blender: {theirs:.1f} s, which is {theirs / ours:.1f} times as long", flush=True)
 
 

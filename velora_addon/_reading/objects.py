@@ -195,13 +195,13 @@ class _ObjectReader:
 
     def _read_plain(self, objects: Sequence[Any]) -> list[Any]:
         """Read the motions of the objects that need no evaluation, and return those objects."""
-        plain = [obj for obj in objects if is_plain(obj) and not self._needs_others(obj)]
+        used = {obj: [obj, *self._helpers_of(obj)] for obj in objects if not cable_of(obj)}
+        plain = [obj for obj in used if all(map(is_plain, used[obj]))]
         self._motions |= plain_motions(plain)
-        self._recipes |= {obj: recipe_of(obj) for obj in plain if obj.modifiers}
+        self._recipes |= {
+            each: recipe_of(each) for obj in plain for each in used[obj] if each.modifiers
+        }
         return plain
-
-    def _needs_others(self, obj: Any) -> bool:
-        return bool(obj.instance_type != "NONE" or self._helpers_of(obj) or cable_of(obj))
 
     def _read_modified_meshes(self) -> Task[None]:
         """Evaluate one plain object for each recipe that is not kept."""

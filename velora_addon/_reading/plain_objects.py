@@ -14,8 +14,7 @@ from .._bpy_helpers.curves import animated_channels
 from .._bpy_helpers.modifiers import pointed_to
 from .._bpy_helpers.nodes import nodes_of
 from .._channels import deltas, rest
-from .._channels.constraints import users_constraints
-from .animation.motion import Motion, ancestors, motions_at_rest
+from .animation.motion import Motion, ancestors, follows_parent_alone, motions_at_rest
 from .animation.temporary_scene import temporary_scene
 from .change_detection.kept import MeshRecipe
 from .change_detection.properties import PropertyReader
@@ -36,9 +35,11 @@ _OTHER_PATHS = ("color", "hide_", "visible_", "pass_index", "velora.", '["')
 
 
 def is_plain(obj: Any) -> bool:
-    """Whether it is a mesh whose transform and shape follow from its original data."""
-    mesh = obj.data
-    if obj.type != "MESH" or mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
+    """Whether it is a mesh or an empty whose transform and shape follow from its original data."""
+    mesh = obj.data if obj.type == "MESH" else None
+    if obj.type not in ("MESH", "EMPTY") or obj.instance_type != "NONE":
+        return False
+    if mesh and (mesh.shape_keys or mesh.is_editmode or mesh.animation_data):
         return False
     links = (obj, *ancestors(obj))
     return all(map(_is_self_contained, obj.modifiers)) and all(map(_is_fixed_to_parent, links))
@@ -53,10 +54,8 @@ def _is_self_contained(modifier: Any) -> bool:
 
 
 def _is_fixed_to_parent(obj: Any) -> bool:
-    if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"):
-        return False
     paths = animated_channels(obj) if obj.animation_data else ()
-    return not users_constraints(obj) and all(path.startswith(_OTHER_PATHS) for path, _ in paths)
+    return follows_parent_alone(obj) and all(path.startswith(_OTHER_PATHS) for path, _ in paths)
 
 
 def plain_motions(objects: Sequence[Any]) -> dict[int, Motion]:

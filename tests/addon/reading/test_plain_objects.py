@@ -8,6 +8,8 @@ from velora_addon._bpy_helpers.nodes import NodeTreeBuilder
 from velora_addon._playback.session import session_of
 from velora_addon._reading import plain_objects
 from velora_addon._reading.geometry.meshes import mesh_of_object
+from velora_addon._reading.reader import read_timeline
+from velora_addon._simulation.driver import Simulation
 
 from ..support import kit
 from ..support.editing import assert_as_fresh
@@ -31,6 +33,30 @@ def test_a_chain_of_parents_gives_blenders_matrix(seed):
     assert plain_objects.is_plain(box)
     (motion,) = plain_objects.plain_motions([box]).values()
     assert motion.matrix == pytest.approx(np.array(box.matrix_world), abs=1e-5)
+
+
+def test_duplicates_of_a_compound_share_one_shape_wherever_they_are(scene):
+    rng, mesh = np.random.default_rng(0), kit.box_mesh()
+    for index in range(3):
+        table = kit.empty(f"Table {index}")
+        table.location, table.rotation_euler = rng.normal(size=(2, 3)) * 100
+        table.velora.type, table.velora.shape = "DYNAMIC", "COMPOUND"
+        for x in (-1, 1):
+            part = kit.add("Part", mesh, (x, 0.1, 0), "NONE")
+            part.parent, part.modifiers.new("Row", "ARRAY").count = table, 1 + (x > 0)
+    first, *others = read_timeline(scene).bodies
+    assert [each.shape for each in others] == [first.shape] * 2
+    assert Simulation(read_timeline(scene)).world.masses() == pytest.approx(3000)
+
+
+def test_a_part_that_was_baked_as_a_body_is_read_where_the_user_put_it(scene):
+    scene.frame_end = 10
+    table, leg = kit.box("Table"), kit.box("Leg", (4, 0, 0))
+    bpy.ops.velora.bake()
+    kit.go(10)
+    leg.parent, leg.velora.type, table.velora.shape = table, "NONE", "COMPOUND"
+    (rigid,) = Simulation(read_timeline(scene)).world.bodies
+    assert rigid.mass_properties.center == pytest.approx((2, 0, 0), abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", sorted(plain_objects._SELF_CONTAINED))

@@ -94,12 +94,16 @@ def rounded(stretches: Array) -> Array:
     return np.asarray(np.round(stretches * shift) / shift + 0.0)
 
 
+def follows_parent_alone(obj: Any) -> bool:
+    """Whether its world matrix is its parent's, times its parent inverse and its own channels."""
+    follows_a_part = obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
+    return not (follows_a_part or users_constraints(obj))
+
+
 def may_move(obj: bpy.types.Object) -> bool:
     """Return False only if the object's world transform is certain to be constant."""
     for link in (obj, *ancestors(obj)):
-        parent = link.parent
-        follows_a_part = parent and (link.parent_type != "OBJECT" or parent.type == "CURVE")
-        if follows_a_part or users_constraints(link):
+        if not follows_parent_alone(link):
             return True
         if any(path.startswith(TRANSFORM_PATHS) for path in changing_paths(link)):
             return True

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._channels import deltas, rest
 from ..._model.limits import MAX_INSTANCES
 from ..._model.problems import NoGeometryError, UnusableError
 from ..._settings.assemblies import proxy_of
@@ -20,7 +21,7 @@ from ..._settings.body import (
     is_instance,
     is_solid,
 )
-from ..animation.motion import ancestors
+from ..animation.motion import ancestors, follows_parent_alone
 from .instances import MAX_SCENERY_INSTANCES, Instances, may_have_instances, read_instances
 from .meshes import (
     IN_PLACE,
@@ -135,10 +136,10 @@ class ModelReader:
     def own_mesh(self, obj: Any) -> Mesh:
         key = _source(obj).session_uid
         if key not in self._meshes:
-            # There is no depsgraph if no object needs evaluating (see `is_plain`).
-            evaluated = obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
             has_mesh = obj.type in HAVE_GEOMETRY
-            self._meshes[key] = mesh_of_object(evaluated) if has_mesh else read_mesh(None)
+            self._meshes[key] = (
+                mesh_of_object(self._evaluated(obj)) if has_mesh else read_mesh(None)
+            )
         return self._meshes[key]
 
     def _compound(self, obj: Any) -> Model:
@@ -158,16 +159,25 @@ class ModelReader:
             yield from _shaped(self.of_object(obj).placed(matrix), obj)
 
     def _within(self, obj: Any, part: Any) -> Any:
-        outer, inner = (matrix_of(each.evaluated_get(self._depsgraph)) for each in (obj, part))
-        with np.errstate(invalid="ignore"):
-            if np.linalg.det(outer) or not _is_ancestor(obj, part):
-                return pseudo_inverse(outer) @ inner
-        # The body's matrix is singular, so the part's relative transform cannot be recovered from
-        # world matrices. Multiply the local matrices along the parent chain instead.
-        links = takewhile(lambda link: link != obj, (part, *ancestors(part)))
-        evaluated = (link.evaluated_get(self._depsgraph) for link in links)
-        steps = [np.array(each.matrix_parent_inverse @ each.matrix_basis) for each in evaluated]
-        return reduce(np.matmul, reversed(steps))
+        """Return the matrix of a descendant in a body's frame.
+
+        Local matrices give duplicates exactly the same result, wherever they are. They also work
+        for a body whose own matrix is singular.
+        """
+        links = list(takewhile(lambda link: link != obj, (part, *ancestors(part))))
+        with np.errstate(invalid="ignore"), rest.at_rest(filter(deltas.is_baked, links)):
+            if not all(map(follows_parent_alone, links)):
+                outer, inner = (matrix_of(self._evaluated(each)) for each in (obj, part))
+                if np.linalg.det(outer):
+                    return pseudo_inverse(outer) @ inner
+            steps = [
+                it.matrix_parent_inverse @ it.matrix_basis for it in map(self._evaluated, links)
+            ]
+            return reduce(np.matmul, np.array(steps[::-1], dtype=np.float64))
+
+    def _evaluated(self, obj: Any) -> Any:
+        """There is no depsgraph for objects that pass `is_plain`."""
+        return obj.evaluated_get(self._depsgraph) if self._depsgraph else obj
 
 
 def has_base_source(obj: Any) -> bool:
