@@ -14,7 +14,9 @@ from .._playback.jobs import Job, SliceTimer, finish_commits
 Result = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
 # Events that pass through during a modal job: the user may navigate, but not edit the scene.
-_NAVIGATION = ("MIDDLEMOUSE", "MOUSEMOVE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
+# MOUSEMOVE must not pass. It would highlight the job's own button, which is disabled meanwhile, and
+# Blender keeps a highlighted button disabled until the mouse leaves it.
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
 
 
 class Action:
