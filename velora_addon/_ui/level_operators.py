@@ -1,5 +1,6 @@
 """The operators that write a level for a game, and read one back."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,8 @@ class _FileAction(Action):
 
 
 class _Export(_FileAction):
+    extensions: tuple[str, ...]
+
     if not TYPE_CHECKING:
         filepath: StringProperty(
             name="File Path", description="Where the file is to be written", subtype="FILE_PATH"
@@ -41,6 +44,16 @@ class _Export(_FileAction):
         check_existing: BoolProperty(
             description="Warn before writing over a file", default=True, options={"HIDDEN"}
         )
+
+    def check(self, _context: Any) -> bool:
+        """Add the extension to a name that was typed without it.
+
+        The file browser keeps `filepath` up to date only for an operator that has this method.
+        """
+        name = os.path.basename(self.filepath).lower()
+        if name and not name.endswith(self.extensions):
+            self.filepath = self.filepath.rstrip(".") + self.extensions[0]
+        return True  # draws the options again, which depend on the folder
 
 
 def _filter(pattern: str) -> Any:
@@ -56,6 +69,7 @@ class VELORA_OT_export_world(_Export, bpy.types.Operator):
     bl_idname = "velora.export_world"
     bl_label = "Export Velora World"
     suffix = ".level.json"  # differs from the sidecar's name, which each save writes
+    extensions = (".json",)
 
     if not TYPE_CHECKING:
         filter_glob: _filter("*.json")
@@ -72,6 +86,7 @@ class VELORA_OT_export_gltf(_Export, bpy.types.Operator):
     bl_idname = "velora.export_gltf"
     bl_label = "Export Physics glTF"
     suffix = ".glb"
+    extensions = (".glb",)
 
     if TYPE_CHECKING:
         install_godot_plugin: bool
@@ -110,6 +125,7 @@ class VELORA_OT_export_page(_Export, bpy.types.Operator):
     bl_idname = "velora.export_page"
     bl_label = "Export Web Page"
     suffix = ".html"
+    extensions = (".html", ".htm")
 
     if not TYPE_CHECKING:
         filter_glob: _filter("*.html")

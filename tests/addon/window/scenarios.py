@@ -16,6 +16,7 @@ from velora_addon._playback import timer
 
 from . import (
     cables,
+    clicking,
     directing,
     driver,
     driving,
@@ -315,7 +316,9 @@ SCENARIOS = (
     interrupting.esc_cancels_a_cut_that_the_worker_has_not_finished,
     interrupting.a_bake_ends_at_an_undo_a_deletion_or_a_load,
     interrupting.random_edits_come_while_the_scene_is_half_read,
-    sidebar.the_first_guide_is_followed_by_clicks,
+    clicking.the_first_guide_is_followed_by_clicks,
+    clicking.bake_can_be_pressed_again_without_leaving_its_button,
+    clicking.the_file_browser_sees_a_godot_project_and_completes_the_name,
 )
 
 

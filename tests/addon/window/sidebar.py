@@ -1,4 +1,4 @@
-"""The sidebar's Velora tab, drawn by Blender for an object of each Type, and clicked."""
+"""The sidebar's Velora tab, drawn by Blender for an object of each Type."""
 
 import sys
 from pathlib import Path
@@ -29,12 +29,3 @@ def the_sidebar_is_drawn_for_every_type():
     assert region.active_panel_category == "Velora"
     bpy.data.objects.remove(cube)
     space.show_region_ui = False
-
-
-def the_first_guide_is_followed_by_clicks():
-    sys.path.append(str(Path(__file__).parents[3] / "tools"))
-    from manual.window import artists, pictures
-
-    bpy.ops.wm.read_homefile()
-    yield
-    yield from pictures.follow(artists.first(), OUTPUT)
