@@ -40,13 +40,15 @@ class Action:
         return {"CANCELLED"}
 
     def done(self, summary: str, problems: Iterable[Problem] = ()) -> Result:
-        serious = 0
+        serious = []
         for problem in problems:
-            serious += problem.severity != "NOTICE"
+            if problem.severity != "NOTICE":
+                serious.append(problem)
             self.report({"INFO" if problem.severity == "NOTICE" else "WARNING"}, str(problem))
-        # The status bar shows only the last report.
+        # The status bar shows only the last report, and the Problems panel has none of a tool's.
         if serious:
-            self.report({"WARNING"}, f"{summary}, with {count(serious, 'problem')}")
+            first = f"{serious[0].subject}: {serious[0].cause}"
+            self.report({"WARNING"}, f"{summary}, with {count(len(serious), 'problem')}. {first}")
         else:
             self.report({"INFO"}, summary)
         return {"FINISHED"}

@@ -106,7 +106,8 @@ def test_what_misses_everything_stays_and_is_reported(capfd):
     select(cubes)
     bpy.ops.velora.settle()
     assert [cube.location.z for cube in cubes] == pytest.approx([0.5, 2], abs=0.002)
-    assert '"Lost": It found nothing to land on' in capfd.readouterr().out
+    in_status_bar = capfd.readouterr().out.rpartition("Warning: ")[2]
+    assert 'Settled 1 object, with 1 problem. "Lost": It found nothing to land on' in in_status_bar
 
 
 def test_it_refuses_what_it_cannot_do(scene):
