@@ -10,7 +10,7 @@ import bpy
 
 from .controls import area_of, fill, pick, press, properties, sidebar
 from .pictures import Guide, picture
-from .workspace import bake, look_at, play_to, select, show_tab, shown_place
+from .workspace import await_preview, bake, look_at, play_to, select, show_tab, shown_place
 
 _EXAMPLES = Path(__file__).resolve().parents[3] / "examples" / "shots"
 context: Any = bpy.context
@@ -64,6 +64,7 @@ def logo() -> Guide:
     context.scene.frame_set(50)
     yield picture("logo-2")
     yield from press(sidebar(), "Dynamic")
+    yield from await_preview()
     yield from fill(properties(), "Gravity", 0)
     yield from fill(properties(), "Drag", 4)
     yield from bake()
@@ -79,12 +80,14 @@ def crane() -> Guide:
     yield from press(sidebar(), "Static")
     yield from select("Crate")
     yield from press(sidebar(), "Dynamic")
+    yield from await_preview()
     yield picture("crane-1", (sidebar(), "Dynamic"))
     yield from select("Drum", "Sheave.001", "Sheave")
     yield from press(sidebar(), "Animated")
     for name in ("Sheave.001", "Sheave"):
         yield from select(name)
         yield from fill(sidebar(), "Friction", 0)
+    yield from await_preview()
     yield picture("crane-2", (sidebar(), "Animated"), (sidebar(), "Friction"))
     yield from select("Cable")
     yield from press(sidebar(), "Make Cable", "Cable")

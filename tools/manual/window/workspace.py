@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 from mathutils import Euler
 
+from velora_addon._playback.session import session_of
+
 from .controls import (
     Steps,
     area_of,
@@ -78,6 +80,13 @@ def select(*names: str) -> Steps:
     context.view_layer.objects.active = context.scene.objects[names[-1]]
     ops.ed.undo_push()
     yield from show_tab("PHYSICS")
+
+
+def await_preview() -> Steps:
+    """Wait until an edit is shown. A preview that adds a modifier moves the Physics tab's rows."""
+    session = session_of(context.scene)
+    yield from until(lambda: session.edited_at is None and not session.is_behind(context.scene))
+    yield from redraw()
 
 
 def play_to(frame: int) -> Steps:
