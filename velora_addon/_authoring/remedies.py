@@ -12,8 +12,10 @@ from .._bpy_helpers.nodes import NodeTreeBuilder
 from .._channels import rest
 from .._channels.constraints import users_constraints
 from .._convert.rigid_bodies import convert_rigid_bodies
+from .._model.gravity import EARTH_GRAVITY
 from .._model.problems import Problem, RefusedError
 from .._reading.animation.motion import ancestors
+from .._reading.environment import read_environment
 from .._settings.body import body_settings, body_type
 from .._settings.scene import is_baked
 
@@ -62,6 +64,10 @@ def _make_part(_scene: Any, objects: list[Any]) -> None:
 def _link(scene: Any, objects: list[Any]) -> None:
     for obj in set(objects).difference(scene.objects):
         scene.collection.objects.link(obj)
+
+
+def _use_earth_gravity(scene: Any, _objects: list[Any]) -> None:
+    scene.gravity = (0, 0, -EARTH_GRAVITY / read_environment(scene).meters_per_unit)
 
 
 def _override(scene: Any, objects: list[Any]) -> None:
@@ -152,6 +158,9 @@ REMEDIES = {
         _make_part,
     ),
     "LINK": Remedy("Link to Scene", "Link it into this scene as well", _link, edits_objects=False),
+    "EARTH_GRAVITY": Remedy(
+        "Use Earth's Gravity", "Set the scene's Gravity to 9.81 m/s²", _use_earth_gravity
+    ),
     "CONVERT": Remedy(
         "Convert Rigid Bodies",
         "Take over all of Blender's rigid bodies, and switch its simulation off",

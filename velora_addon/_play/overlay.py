@@ -133,9 +133,10 @@ def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
     left = max(0, toolbar.x + toolbar.width - context.region.x) + margin
     blf.size(0, _FONT * scale)
     widest = max(190 * scale, *(blf.dimensions(0, text)[0] for _, text, _ in rows))
-    # Blender's Adjust Last Operation panel is in the same corner. Hidden, it is one pixel high.
+    # Blender's Adjust Last Operation panel is in the same corner. Hidden, it is one pixel high,
+    # or in a file that was just opened it lies below the viewport.
     redo_panels = (each for each in context.area.regions if each.type == "HUD" and each.height > 1)
-    bottom = margin + max((r.y + r.height - context.region.y for r in redo_panels), default=0)
+    bottom = margin + max([0, *(r.y + r.height - context.region.y for r in redo_panels)])
     right, top = left + column + widest + 2 * margin, bottom + 1.4 * margin + line * len(rows)
 
     shader = gpu.shader.from_builtin("UNIFORM_COLOR")

@@ -10,7 +10,7 @@ from velora_core._base.garbage import gc_paused
 
 from .._channels import deltas, rest
 from .._model.description import Body, Clock, Description, Shape
-from .._model.gravity import player_gravity
+from .._model.gravity import player_gravity, unscaled_gravity
 from .._model.physics import Physics
 from .._model.problems import Problem, RefusedError
 from .._model.tasks import Progress, Task, complete
@@ -44,7 +44,8 @@ def read_timeline_task(scene: bpy.types.Scene, kept: Kept | None = None) -> Task
     yield None
     description = yield from with_emitters(scene, description)
     yield None
-    return with_direction(scene, description)
+    notices = unscaled_gravity(description.environment, "Bodies do not fall as on Earth.")
+    return with_direction(scene, replace(description, problems=[*description.problems, *notices]))
 
 
 @gc_paused()

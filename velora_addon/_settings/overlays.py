@@ -26,7 +26,7 @@ class VeloraOverlay(bpy.types.PropertyGroup):
             **SETTING,
         )
         show_centers: BoolProperty(
-            name="Centres of Mass",
+            name="Centers of Mass",
             description="Mark the point about which each dynamic body balances",
             **SETTING,
         )

@@ -28,6 +28,7 @@ from .monitors.falls import FallMonitor
 from .monitors.overlaps import OverlapMonitor
 from .posing.preview_solver import PoseSample
 from .setups import SETUPS, ScriptError, Scripts, Setup
+from .systems.emitters import EmitterSystem
 
 _ADVICE = "Look for extreme speeds, sizes or masses, or shorten the scene."
 # In seconds: how often a thread that waits for a step looks whether another has taken it.
@@ -265,6 +266,7 @@ class SimulationCache:
             self._fail((), limit, MEMORY_ADVICE)
         if self.reached % self.clock.steps_per_frame == 0:
             self._falls.update(every)
+            self._falls.update_streams(self.simulation.system(EmitterSystem).streams)
 
     def _fail_script(self, error: ScriptError) -> None:
         frame = self.clock.frame_at(self.reached)

@@ -58,7 +58,7 @@ class VELORA_OT_fix_problem(_ProblemAction, bpy.types.Operator):
             raise RefusedError(f"There is no problem number {self.index}: {found}.")
         fixed = apply_remedy(context.scene, problems[self.index])
         session_of(context.scene).restart(context.scene)
-        return self.done(f"Fixed {count(fixed, 'object')}")
+        return self.done(f"Fixed {count(fixed, 'object') if fixed else 'the scene'}")
 
 
 def draw_remedy(layout: Any, context: Any, problem: Problem) -> None:

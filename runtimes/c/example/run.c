@@ -1,7 +1,7 @@
 /* Runs a level, reports each joint that breaks, and prints the state hash, as `velora run` does.
  *
  *     cc example/run.c -Iinclude build/libvelora.a -lstdc++ -lm -pthread -o run
- *     ./run level.velora.json 5
+ *     ./run cave.level.json 5
  */
 #include <math.h>
 #include <stdio.h>

@@ -230,3 +230,15 @@ def test_fracture_leaves_an_emitter_as_it_is():
     with pytest.raises(RuntimeError, match="is an emitter"):
         bpy.ops.velora.fracture()
     assert obj.velora.type == "EMITTER"
+
+
+@pytest.mark.parametrize(
+    ("x", "use_lifetime", "is_named"), [(0, False, False), (9, False, True), (9, True, False)]
+)
+def test_an_emitter_that_misses_the_floor_is_named_unless_its_bodies_have_a_lifetime(
+    x, use_lifetime, is_named
+):
+    kit.box("Table", (0, 0, 0), (8, 8, 0.2), "STATIC")
+    emitter(sheet(1), pellet(), (x, 0, 1), count=5, end_frame=5, use_lifetime=use_lifetime)
+    kit.go(24)
+    assert ("Fell out" in str(kit.problems_of("Emitter"))) == is_named

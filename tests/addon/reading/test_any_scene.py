@@ -200,6 +200,13 @@ def test_a_fix_is_kept_with_a_bake_and_is_one_undo_step(scene, tmp_path):
     assert bpy.data.objects["Box"].velora.shape == "MESH"
 
 
+def test_gravity_that_the_unit_scale_has_changed_is_reported_and_put_right(scene):
+    scene.unit_settings.scale_length = 0.01
+    box = kit.box(size=10)
+    fix("gravity is 0.0981 m/s²")
+    assert kit.position(box, 25)[2] == pytest.approx(-490.5, rel=0.005)
+
+
 def test_a_fix_that_does_not_exist_is_refused():
     kit.box(density=0)
     with pytest.raises(RuntimeError, match="no one-click fix"):
