@@ -11,7 +11,7 @@ from cython.cimports.velora_core.kernel.state.solver import IslandRef
 from cython.cimports.velora_core.kernel.state.world import WorldRef, parallel_for_world
 from cython.cimports.velora_core.kernel.tolerances.bodies import (
     CLAMPED_DISTANCE,
-    CREEP_SECONDS,
+    CREEP_SPEED,
     FREE_BODY_SLEEP_SCALE,
     HEAP_BODIES,
     JITTER_DISTANCE,
@@ -49,10 +49,20 @@ def _has_come_to_rest(world: WorldRef, island: IslandRef) -> cython.bint:
     for entry in range(island.body_count):
         if not world.flagged[world.island_bodies[island.first_body + entry]]:
             body: BodyRef = island_body(world, island, entry)
-            if not _is_rubble(island, body) or body.rest_timer.time < CREEP_SECONDS:
+            if (
+                not _is_rubble(island, body)
+                or _travel_of(body) > CREEP_SPEED * world.meter * world.dt
+            ):
                 return False
             creeping += body.mass
     return creeping * island.gravity <= MAX_CREEPING_SHARE * island.weight
+
+
+def _travel_of(body: BodyRef) -> float:
+    """The farthest that any of its points can have moved in the last step."""
+    turn: Quat = body.pose.rotation * body.previous.rotation.inverse()
+    moved: Vec3 = body.center - body.previous.apply(body.local_center)
+    return moved.length() + 2 * turn.v.length() * body.radius
 
 
 def _is_rubble(island: IslandRef, body: BodyRef) -> cython.bint:

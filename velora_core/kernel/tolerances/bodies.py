@@ -41,9 +41,9 @@ RUBBLE_BODIES: cython.int = 64
 # Stands for REST_DISTANCE in rubble. In m it has a limit, since a large piece topples slowly.
 RUBBLE_REST_DISTANCE: float = 0.03
 MAX_RUBBLE_CREEP: float = 0.005
-# Rubble may sleep while this share of its mass has kept that near for only CREEP_SECONDS.
-MAX_CREEPING_SHARE: float = 0.01
-CREEP_SECONDS: float = 0.1
+# Rubble may sleep while this share of its mass still moves, at under CREEP_SPEED in m/s.
+MAX_CREEPING_SHARE: float = 0.03
+CREEP_SPEED: float = 0.05
 # In m: the cap on the radius in both sleep tests, so that a large body does not freeze while
 # visibly moving.
 MAX_SLEEP_RADIUS: float = 1.0
