@@ -94,7 +94,7 @@ def _make_plain(scene: bpy.types.Scene, tolerance: float) -> Task[tuple[int, int
         yield Commit.BEGIN
         convert = partial(_convert, new=new)
         used = yield from for_each_remaining("finishing", convert, objects)
-        actions.discard({action for each in used for action in each})
+        yield from actions.discard_task({action for each in used for action in each})
     finally:
         new.discard_unused()
     yield from _retype(scene, objects)

@@ -281,7 +281,7 @@ def remove_bake(scene: bpy.types.Scene) -> Task[int]:
         yield Progress("finishing")
         rest.release(filter(exists, batch))
     used = yield from for_each_remaining("finishing", actions.detach, baked)
-    actions.discard({action for each in used for action in each})
+    yield from actions.discard_task({action for each in used for action in each})
     record = scene_settings(scene).stored
     record.bake_version, record.bake_digest, record.bake_problems = 0, "", ""
     record.is_run, record.bake_breaks, record.bake_remedies = False, "", ""

@@ -6,6 +6,7 @@
 """
 
 import json
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ from .._bpy_helpers.curves import (
 from .._channels import bones, deltas, rest
 from .._model.problems import RefusedError
 from .._model.spatial import Array
-from .._model.tasks import Task, for_each
+from .._model.tasks import Task, batches, for_each
 from .._settings.body import body_settings
 from . import targets
 from .edits import keys_checksum
@@ -42,6 +43,8 @@ from .new_actions import Channels, NewActions
 BAKE_VERSION = 2
 
 _PLAIN = ("REPLACE", "HOLD", 1.0)
+# Blender rebuilds the depsgraph after each deletion of actions, so there are only a few.
+_DISCARDED_PARTS = 5
 
 
 def require_bakeable_nla(obj: bpy.types.Object) -> None:
@@ -225,6 +228,12 @@ def detach(obj: Any) -> list[Any]:
     targets.unconstrain(obj)
     rest.end_bake(obj)
     return actions
+
+
+def discard_task(bakes: Collection[Any]) -> Task[None]:
+    """As `discard`, in a few parts: freeing the keys of 10,000 objects takes seconds."""
+    size = math.ceil(len(bakes) / _DISCARDED_PARTS) or 1
+    yield from for_each("finishing", discard, batches(list(bakes), size))
 
 
 def discard(bakes: Collection[Any]) -> None:
