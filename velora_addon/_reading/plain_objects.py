@@ -81,8 +81,10 @@ def recipe_of(obj: Any) -> MeshRecipe:
     """Return all that the evaluated mesh of a plain object depends on."""
     blocks = [obj.data]
     reader = PropertyReader(obj, blocks.append)
-    settings = [(each.type, reader.read(each)) for each in obj.modifiers]
-    return MeshRecipe(tuple(each.session_uid for each in blocks), repr(settings))
+    settings = [(each.type, reader.read(each), reader.node_inputs(each)) for each in obj.modifiers]
+    # A modifier finds its vertex group by name, and renaming a group changes no weight.
+    groups = obj.vertex_groups.keys()
+    return MeshRecipe(tuple(each.session_uid for each in blocks), repr((settings, groups)))
 
 
 def evaluated_meshes(scene: bpy.types.Scene, objects: Sequence[Any]) -> list[Mesh]:

@@ -129,3 +129,35 @@ def test_modifiers_are_evaluated_again_only_for_a_new_recipe(scene, monkeypatch,
     assert len(evaluated) == evaluations
     assert session_of(scene).preview.cache.world.state_hash() != before
     assert_as_fresh(scene)
+
+
+def test_renaming_a_vertex_group_reaches_the_modifier_that_names_it(scene):
+    kit.floor()
+    box = kit.tumbler(location=(0, 0, 0.5))
+    box.vertex_groups.new(name="Group").add([0, 1, 2], 1, "REPLACE")
+    box.modifiers.new("Twist", "SIMPLE_DEFORM").vertex_group = "Top"
+    kit.go(20)
+    box.vertex_groups[0].name = "Top"
+    box.update_tag()
+    kit.go(20)
+    assert_as_fresh(scene)
+
+
+def test_duplicates_whose_shading_nodes_have_other_inputs_get_their_own_meshes(scene):
+    tree, mesh = NodeTreeBuilder("Smooth by Angle"), kit.box_mesh()
+    limit = tree.add_float_input("Angle", 0.5, "")
+    angles = {0: tree.add("GeometryNodeInputMeshEdgeAngle"), 1: limit}
+    is_smooth = tree.add("FunctionNodeCompare", angles, operation="LESS_THAN")
+    inputs = {0: tree.geometry, "Shade Smooth": is_smooth}
+    group = tree.finish(tree.add("GeometryNodeSetShadeSmooth", inputs, domain="EDGE"))
+    for angle in (0.5, 3.0):
+        box = kit.add("Box", mesh, (3 * angle, 0, 0))
+        (smooth := box.modifiers.new("Smooth", "NODES")).node_group = group
+        if hasattr(smooth, "properties"):
+            getattr(smooth.properties.inputs, limit.identifier).value = angle
+        else:
+            smooth[limit.identifier] = angle
+        box.modifiers.new("Split", "EDGE_SPLIT").use_edge_angle = False
+        box.modifiers.new("Round", "SUBSURF")
+    split, rounded = Simulation(read_timeline(scene)).world.masses()
+    assert split != pytest.approx(rounded, rel=0.1)

@@ -211,7 +211,7 @@ class _Reader:
                 self.refer(child)
         for modifier in (each for each in obj.modifiers if not points.is_velora_modifier(each)):
             self._reads_geometry = modifier.type in ("NODES", "DATA_TRANSFER")
-            yield modifier.type, properties.read(modifier), self._node_inputs(modifier)
+            yield modifier.type, properties.read(modifier), properties.node_inputs(modifier)
         if reads_its_scene(obj):
             self.refer(obj, _SCENE_INPUTS)
         for layers in layers_read(obj):
@@ -261,11 +261,6 @@ class _Reader:
             # A bake whose keys were deleted or replaced is no longer the bake of this scene.
             yield settings.stored.keys_checksum, bool(bake_curves(obj)) or points.is_baked(obj)
             yield [each.target == settings.stored.pose_target for each in named(obj, BAKE)]
-
-    def _node_inputs(self, modifier: Any) -> object:
-        """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
-        is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
-        return self._properties.custom(modifier) if is_custom else []
 
     def _animation(self, block: Any) -> list[object]:
         content: list[object] = []

@@ -177,6 +177,11 @@ class PropertyReader:
             found.append((name, _without(value, None, animated.get(f"[{name}", set()))))
         return found
 
+    def node_inputs(self, modifier: Any) -> object:
+        """Up to Blender 5.1 a Geometry Nodes modifier keeps its inputs as custom properties."""
+        is_custom = modifier.type == "NODES" and not hasattr(modifier, "properties")
+        return self.custom(modifier) if is_custom else []
+
     def _pointed(self, struct: Any, holder: Any) -> object:
         """Read a pointer's target inline, or only report it if it belongs to another data-block."""
         owner = struct.id_data
