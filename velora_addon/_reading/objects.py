@@ -162,10 +162,11 @@ class _ObjectReader:
     def _find_kept(self, objects: Sequence[Any]) -> None:
         for obj in objects:
             is_shared = obj in self._helpers or obj in self._shapeless
-            if self._options.kept and not is_shared and can_keep(obj):
+            key, helpers = obj.session_uid, self._helpers_of(obj)
+            if self._options.kept and not is_shared and can_keep(obj, helpers):
                 self._keepable.add(obj)
-            key, helpers = obj.session_uid, {each.session_uid for each in self._helpers_of(obj)}
-            if obj in self._keepable and self._kept.helpers.get(key) == helpers:
+            helper_keys = {each.session_uid for each in helpers}
+            if obj in self._keepable and self._kept.helpers.get(key) == helper_keys:
                 self._reused[obj] = self._kept.bodies[key]
                 self._motions[key] = self._kept.motions[key]
             else:

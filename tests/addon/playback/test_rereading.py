@@ -142,3 +142,16 @@ def test_renaming_reorders_the_collection_that_nodes_pick_from(scene, kind, name
     _named("Rock 1").name = name
     kit.go(LAST)
     assert_as_fresh(scene)
+
+
+@pytest.mark.parametrize(
+    ("source", "body"), [("Leg", "Table"), ("Stand-in", "Statue"), ("Original", "Copy")]
+)
+def test_a_body_is_not_kept_if_its_shape_comes_from_a_cache(read, source, body):
+    _named(source).modifiers.new("Cache", "MESH_CACHE")
+    _named(body).velora.use_deform = False
+    kit.go(LAST)
+    read.clear()
+    _raise("Loose")()
+    kit.go(LAST)
+    assert body in read

@@ -1,6 +1,6 @@
 """What earlier readings found for the objects that have not changed since."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from ..._model.description import Body
@@ -8,6 +8,7 @@ from ..._settings.body import body_type
 from ..._settings.members import cable_of, fracture_of
 from ..animation.motion import Motion
 from ..geometry.meshes import Mesh
+from ..geometry.models import instanced_objects
 
 # The fingerprint does not cover the caches and the files that these modifiers play.
 _CACHED = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
@@ -44,13 +45,19 @@ class Kept:
             self.bodies.pop(key, None)
 
 
-def can_keep(obj: Any) -> bool:
+def can_keep(obj: Any, helpers: Sequence[Any]) -> bool:
     """Whether an object's bodies can be reused until its helpers, or what it refers to, change.
 
     They cannot if they have other inputs, or if reading it also gives bonds or a cable.
     """
-    if obj.type == "ARMATURE" or obj.instance_type in ("VERTS", "FACES") or obj.rigid_body:
+    if obj.type == "ARMATURE" or obj.rigid_body or body_type(obj) == "CHARACTER":
         return False
-    if body_type(obj) == "CHARACTER" or any(each.type in _CACHED for each in obj.modifiers):
+    sources = [obj, *helpers]
+    if any(map(_has_other_inputs, (*sources, *instanced_objects(sources)))):
         return False
     return not (fracture_of(obj) or cable_of(obj))
+
+
+def _has_other_inputs(obj: Any) -> bool:
+    plays_a_cache = any(each.type in _CACHED for each in obj.modifiers)
+    return plays_a_cache or obj.instance_type in ("VERTS", "FACES")
