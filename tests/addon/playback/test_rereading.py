@@ -1,11 +1,12 @@
 """After an edit, only the objects that it can have changed are read again."""
 
+import bmesh
 import bpy
 import pytest
 
 from velora_addon._reading import objects
 
-from ..support import inputs, jointed, kit, scattering
+from ..support import fracturing, inputs, jointed, kit, scattering
 from ..support.editing import assert_as_fresh
 
 LAST = 12
@@ -155,3 +156,45 @@ def test_a_body_is_not_kept_if_its_shape_comes_from_a_cache(read, source, body):
     _raise("Loose")()
     kit.go(LAST)
     assert body in read
+
+
+@pytest.mark.parametrize("name", ["Carved", "Leg", "Stand-in", "Twin"])
+def test_modifiers_that_edit_mode_turns_off_count_again_after_it(scene, read, name):
+    edited = _named(name)
+    modified = _named("Other twin") if name == "Twin" else edited
+    modified.modifiers.new("Row", "ARRAY").show_in_editmode = False
+    kit.go(LAST)
+    _lower_a_vertex_in_edit_mode(edited)
+    (notice,) = (each for each in kit.problems_of(modified.name) if "Edit Mode" in each.cause)
+    assert '"Row"' in notice.cause
+    bpy.ops.object.mode_set(mode="OBJECT")
+    kit.go(LAST)
+    assert_as_fresh(scene)
+
+
+def test_a_wall_that_was_edited_is_cut_with_its_doorway(scene):
+    wall = fracturing.block((4, 0.2, 2), name="Wall")
+    wall.modifiers.new("Door", "BOOLEAN").object = fracturing.block((1, 1, 3), name="Door")
+    fracturing.fracture(wall)
+    _lower_a_vertex_in_edit_mode(wall)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    kit.go(LAST)
+    assert fracturing.pieces(wall).volumes.sum() == pytest.approx(1.2, abs=0.05)
+
+
+def test_leaving_edit_mode_does_not_outdate_a_bake(scene, read):
+    bpy.ops.velora.bake()
+    jointed.select(_named("Carved"))
+    for mode in ("EDIT", "OBJECT"):
+        bpy.ops.object.mode_set(mode=mode)
+        kit.go(LAST)
+        assert not scene.velora.is_bake_stale
+
+
+def _lower_a_vertex_in_edit_mode(obj):
+    jointed.select(obj)
+    bpy.ops.object.mode_set(mode="EDIT")
+    shape = bmesh.from_edit_mesh(obj.data)
+    next(iter(shape.verts)).co.z -= 0.05
+    bmesh.update_edit_mesh(obj.data)
+    kit.go(LAST)

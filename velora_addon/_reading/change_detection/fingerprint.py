@@ -15,6 +15,7 @@ from ..._model.tasks import Progress, Task, complete
 from ..._settings.assemblies import parts_by_compound
 from ..._settings.members import members_of
 from ..animation.scene_keys import timelines_digest
+from ..edit_mode import objects_with_skipped_modifiers
 from ..environment import read_environment
 from .digests import Digest, Reference, digest_of
 
@@ -34,12 +35,14 @@ class Fingerprint:
         self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = self._environment = b""
         # Which member has which hash. A fingerprint leaves that out, as it ignores names and order.
-        # Each change makes a new dict.
-        self.identities: dict[Reference, bytes] = {}
+        # Each change makes a new dict. With each hash is the count of `_note_edit_mode`.
+        self.identities: dict[Reference, tuple[bytes, int]] = {}
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
         # if anything else has.
         self.changed_settings: dict[int, set[str]] | None = None
         self._changed: set[int] | None = None  # since `pop_changed`
+        self._in_edit_mode: set[int] = set()  # the objects that lack modifiers because of it
+        self._edit_mode_exits = 0
 
     def mark(self) -> None:
         self.changed_settings = {}
@@ -99,6 +102,7 @@ class Fingerprint:
 
         if members != self._members:
             self._members, self._has_changed, self.changed_settings = members, True, None
+        self._note_edit_mode()
         self._stale.update(self._polled)
         blocks = _Blocks(scene)
         yield from self._rehash(blocks)
@@ -111,6 +115,18 @@ class Fingerprint:
         if environment != self._environment:
             self._environment, self.changed_settings, self._changed = environment, None, None
         return MARK + hashlib.blake2b(self._combined + environment, digest_size=16).hexdigest()
+
+    def _note_edit_mode(self) -> None:
+        """Count objects as changed when they get back the modifiers that Edit Mode turned off.
+
+        Only `identities` shows that. The fingerprint stays, so that no bake goes out of date.
+        """
+        before, self._in_edit_mode = self._in_edit_mode, objects_with_skipped_modifiers()
+        restored = (Reference("objects", key) for key in before - self._in_edit_mode)
+        for reference in filter(self._digests.__contains__, restored):
+            self._store(reference, self._digests[reference])
+            self._edit_mode_exits += 1
+            self.changed_settings = None
 
     def _rehash(self, blocks: "_Blocks") -> Task[None]:
         """Hash the touched data-blocks. An edit of one object touches all that share its mesh."""
@@ -166,7 +182,7 @@ class Fingerprint:
         self._polled = [each for each in used if each.is_polled]
         labels = _graph_labels(used, self._members)
         self._combined = hashlib.blake2b(b"".join(sorted(labels.values()))).digest()
-        self.identities = {each: labels[each] for each in self._members}
+        self.identities = {each: (labels[each], self._edit_mode_exits) for each in self._members}
         # Whatever has changed, a script that a driver calls may have read it.
         for each in (each for each in self._polled if used[each].has_unknown_inputs):
             self._store(each, used[each])
