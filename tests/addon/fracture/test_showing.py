@@ -172,3 +172,11 @@ def test_with_no_breaks_there_is_no_dust(scene):
     with pytest.raises(RuntimeError, match="No bond breaks"):
         bpy.ops.velora.add_debris()
     assert len(scene.objects) == 2
+
+
+@pytest.mark.parametrize("has_inside", [False, True])
+def test_the_button_says_when_an_image_would_repeat_on_inner_faces(capfd, has_inside):
+    block = fr.block()
+    material_of(block, "ShaderNodeTexImage")[1].image = bpy.data.images.new("Atlas", 4, 4)
+    fr.fracture(block, inner_material=bpy.data.materials.new("Inside") if has_inside else None)
+    assert ("choose an Inside material" in capfd.readouterr().out) != has_inside
