@@ -7,6 +7,7 @@ import bpy
 from .._channels import points, rest, stored_pieces
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.tasks import Progress, Task
+from .._reading.checks import check_shown_by_nodes
 from .._reading.fracture.cuts import NewCut, find_cut, new_cut, store_cut
 from .._reading.fracture.pieces import require_breakable
 from .._reading.fracture.sources import Source, read_sources, settings_with
@@ -79,6 +80,7 @@ def fracture(
     stored_pieces.sync_materials(bpy.data.objects)
     points.discard_unused()
     notices = [notice for obj, cut in cuts.items() for notice in _notices(obj, cut.holder)]
+    notices += (problem for obj in cuts for problem in check_shown_by_nodes(obj))
     return sum(len(cut.pieces.volumes) for cut in cuts.values()), notices
 
 

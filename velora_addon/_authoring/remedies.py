@@ -66,6 +66,12 @@ def _link(scene: Any, objects: list[Any]) -> None:
         scene.collection.objects.link(obj)
 
 
+def _remove_rigid_body(scene: Any, objects: list[Any]) -> None:
+    for obj in (each for each in objects if each.rigid_body):
+        with bpy.context.temp_override(scene=scene, object=obj, active_object=obj):
+            bpy.ops.rigidbody.object_remove()
+
+
 def _use_earth_gravity(scene: Any, _objects: list[Any]) -> None:
     scene.gravity = (0, 0, -EARTH_GRAVITY / read_environment(scene).meters_per_unit)
 
@@ -166,6 +172,11 @@ REMEDIES = {
         "Take over all of Blender's rigid bodies, and switch its simulation off",
         lambda scene, _objects: convert_rigid_bodies(scene),
         edits_objects=False,
+    ),
+    "REMOVE_RIGID_BODY": Remedy(
+        "Remove Rigid Body",
+        "Remove its settings for Blender's own rigid body simulation",
+        _remove_rigid_body,
     ),
     "OVERRIDE": Remedy(
         "Make Override",

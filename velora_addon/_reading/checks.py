@@ -48,6 +48,20 @@ def check_posed(obj: bpy.types.Object, body: Body) -> list[Problem]:
     return _named(body, _linked(obj))
 
 
+def check_shown_by_nodes(obj: Any) -> list[Problem]:
+    """Check an object whose pieces, instances or links are shown by Velora's modifier.
+
+    Blender finishes a rigid body's transform after its modifiers, even with its simulation off.
+    The nodes then get the identity for that transform, and cannot cancel it.
+    """
+    if not obj.rigid_body:
+        return []
+    cause = "It still has one of Blender's own rigid bodies, so it is drawn in the wrong place."
+    return [
+        Problem("WARNING", (obj.name_full,), cause, "Remove its Rigid Body.", "REMOVE_RIGID_BODY")
+    ]
+
+
 def _named(body: Body, findings: Iterable[_Finding]) -> list[Problem]:
     return [Problem(each[0], (body.name,), *each[1:]) for each in findings]
 

@@ -7,7 +7,7 @@ import pytest
 from velora_addon._bpy_helpers.meshes import attribute_rows
 
 from ..support import fracturing as fr
-from ..support import kit
+from ..support import kit, scattering
 
 
 def rendered(path, frame):
@@ -180,3 +180,33 @@ def test_the_button_says_when_an_image_would_repeat_on_inner_faces(capfd, has_in
     material_of(block, "ShaderNodeTexImage")[1].image = bpy.data.images.new("Atlas", 4, 4)
     fr.fracture(block, inner_material=bpy.data.materials.new("Inside") if has_inside else None)
     assert ("choose an Inside material" in capfd.readouterr().out) != has_inside
+
+
+def _fall_of_a_block():
+    block = fr.fracture(fr.block(1, (1, 2, 6)))
+    return block, lambda: fr.shown(block).points[:, 2].max() - 6.5
+
+
+def _fall_of_an_instance():
+    scatter = scattering.scatter([(0, 0, 0)], scattering.prop())
+    scatter.location = (1, 2, 6)
+
+    def fall():
+        shown = bpy.context.evaluated_depsgraph_get().object_instances
+        return max(each.matrix_world.translation.z for each in shown if each.is_instance) - 6
+
+    return scatter, fall
+
+
+@pytest.mark.parametrize("build", [_fall_of_a_block, _fall_of_an_instance])
+def test_a_rigid_body_of_blenders_that_misplaces_pieces_is_reported_and_removed(scene, build):
+    obj, fall = build()
+    fr.select(obj)
+    bpy.ops.rigidbody.object_add()
+    scene.rigidbody_world.enabled = False
+    kit.go(3)
+    assert [each.remedy for each in scene.velora.problems] == ["REMOVE_RIGID_BODY"]
+    bpy.ops.velora.fix_problem(index=0)
+    kit.go(3)
+    assert not scene.velora.problems
+    assert fall() == pytest.approx(-0.035, abs=0.01)
