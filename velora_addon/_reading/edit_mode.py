@@ -27,8 +27,8 @@ def objects_with_skipped_modifiers() -> set[int]:
     return {obj.session_uid for obj in bpy.data.objects if skipped_modifiers(obj)}
 
 
-def edit_mode_notices(objects: Iterable[Any]) -> Iterator[Problem]:
+def edit_mode_warnings(objects: Iterable[Any]) -> Iterator[Problem]:
     for obj in objects:
         if names := skipped_modifiers(obj):
             cause = f"While its mesh is in Edit Mode, its shape is read without {listed(names)}."
-            yield Problem("NOTICE", (obj.name_full,), cause, "Leave Edit Mode.")
+            yield Problem("WARNING", (obj.name_full,), cause, "Leave Edit Mode.")

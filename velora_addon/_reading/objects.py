@@ -36,7 +36,7 @@ from .cables.cable_reader import CableReader, untyped_holders
 from .change_detection.kept import Kept, MeshRecipe, can_keep
 from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
-from .edit_mode import edit_mode_notices
+from .edit_mode import edit_mode_warnings
 from .environment import read_environment
 from .fracture.pieces import FractureReader
 from .geometry.models import ModelReader, instances_of
@@ -243,7 +243,7 @@ class _ObjectReader:
             if obj not in plain and obj not in put_off and obj.session_uid not in self._motions
         ]
         sources = (each for obj in (*placed, *put_off) for each in (obj, *self._helpers_of(obj)))
-        self._problems += edit_mode_notices(sorted(set(sources), key=lambda obj: obj.name_full))
+        self._problems += edit_mode_warnings(sorted(set(sources), key=lambda obj: obj.name_full))
         yield None
         with rest.at_rest(scene.objects if placed else ()):
             self._cables = CableReader(scene, self._environment, evaluated)

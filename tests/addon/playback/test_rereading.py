@@ -165,8 +165,8 @@ def test_modifiers_that_edit_mode_turns_off_count_again_after_it(scene, read, na
     modified.modifiers.new("Row", "ARRAY").show_in_editmode = False
     kit.go(LAST)
     _lower_a_vertex_in_edit_mode(edited)
-    (notice,) = (each for each in kit.problems_of(modified.name) if "Edit Mode" in each.cause)
-    assert '"Row"' in notice.cause
+    (warning,) = (each for each in kit.problems_of(modified.name) if "Edit Mode" in each.cause)
+    assert '"Row"' in warning.cause
     bpy.ops.object.mode_set(mode="OBJECT")
     kit.go(LAST)
     assert_as_fresh(scene)
