@@ -36,6 +36,7 @@ from .cables.cable_reader import CableReader, untyped_holders
 from .change_detection.kept import Kept, MeshRecipe, can_keep
 from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
+from .edit_mode import edit_mode_warnings
 from .environment import read_environment
 from .fracture.pieces import FractureReader
 from .geometry.models import ModelReader, instances_of
@@ -137,6 +138,9 @@ class _ObjectReader:
             yield Progress("reading", row / len(self._unread))
             with self._reporting(obj):
                 read[obj] = yield from begun.pop(obj, None) or self._begin(obj)
+            has_nodes = any(body.instance and body.type == "dynamic" for body in read[obj])
+            if has_nodes and not options.is_level:
+                self._problems += checks.check_shown_by_nodes(obj)
         by_object = self._reused | read
         bodies = [body for obj in self._outside_ragdolls for body in by_object[obj]]
         self._keep(read, joint_objects)
@@ -162,10 +166,11 @@ class _ObjectReader:
     def _find_kept(self, objects: Sequence[Any]) -> None:
         for obj in objects:
             is_shared = obj in self._helpers or obj in self._shapeless
-            if self._options.kept and not is_shared and can_keep(obj):
+            key, helpers = obj.session_uid, self._helpers_of(obj)
+            if self._options.kept and not is_shared and can_keep(obj, helpers):
                 self._keepable.add(obj)
-            key, helpers = obj.session_uid, {each.session_uid for each in self._helpers_of(obj)}
-            if obj in self._keepable and self._kept.helpers.get(key) == helpers:
+            helper_keys = {each.session_uid for each in helpers}
+            if obj in self._keepable and self._kept.helpers.get(key) == helper_keys:
                 self._reused[obj] = self._kept.bodies[key]
                 self._motions[key] = self._kept.motions[key]
             else:
@@ -237,6 +242,8 @@ class _ObjectReader:
             for obj in (*self._objects, *extras)
             if obj not in plain and obj not in put_off and obj.session_uid not in self._motions
         ]
+        sources = (each for obj in (*placed, *put_off) for each in (obj, *self._helpers_of(obj)))
+        self._problems += edit_mode_warnings(sorted(set(sources), key=lambda obj: obj.name_full))
         yield None
         with rest.at_rest(scene.objects if placed else ()):
             self._cables = CableReader(scene, self._environment, evaluated)
