@@ -61,12 +61,14 @@ def main() -> int:
     ]
     # Under Wine, Python starts only if each of its standard streams is a pipe or a terminal.
     pipe, both = subprocess.PIPE, subprocess.STDOUT
+    line = ""
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=both, text=True
     ) as process:
         for line in process.stdout or ():
             print(line, end="", flush=True)
-    return process.returncode
+    # Wine exits with 0 if it aborts, as it does at a function that it lacks.
+    return process.returncode or int(" passed" not in line)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
+from .._bpy_helpers.rigid_bodies import leave_world
 from .._channels import points, rest, stored_pieces
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.tasks import Progress, Task
-from .._reading.checks import check_shown_by_nodes
 from .._reading.fracture.cuts import NewCut, find_cut, new_cut, store_cut
 from .._reading.fracture.pieces import require_breakable
 from .._reading.fracture.sources import Source, read_sources, settings_with
@@ -80,7 +80,10 @@ def fracture(
     stored_pieces.sync_materials(bpy.data.objects)
     points.discard_unused()
     notices = [notice for obj, cut in cuts.items() for notice in _notices(obj, cut.holder)]
-    notices += (problem for obj in cuts for problem in check_shown_by_nodes(obj))
+    # That world would have its pieces drawn in the wrong place: see `check_shown_by_nodes`.
+    if left := tuple(obj.name_full for obj in cuts if leave_world(scene, obj)):
+        cause = "It was taken out of Blender's own rigid body world. Its settings there are kept."
+        notices.append(Problem("NOTICE", left, cause, "To go back, add it to that collection."))
     return sum(len(cut.pieces.volumes) for cut in cuts.values()), notices
 
 

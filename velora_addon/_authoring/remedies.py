@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from .._bpy_helpers.curves import assign, slot_of
 from .._bpy_helpers.nodes import NodeTreeBuilder
+from .._bpy_helpers.rigid_bodies import leave_world
 from .._channels import rest
 from .._channels.constraints import users_constraints
 from .._convert.rigid_bodies import convert_rigid_bodies
@@ -66,10 +67,9 @@ def _link(scene: Any, objects: list[Any]) -> None:
         scene.collection.objects.link(obj)
 
 
-def _remove_rigid_body(scene: Any, objects: list[Any]) -> None:
-    for obj in (each for each in objects if each.rigid_body):
-        with bpy.context.temp_override(scene=scene, object=obj, active_object=obj):
-            bpy.ops.rigidbody.object_remove()
+def _leave_world(scene: Any, objects: list[Any]) -> None:
+    for obj in objects:
+        leave_world(scene, obj)
 
 
 def _use_earth_gravity(scene: Any, _objects: list[Any]) -> None:
@@ -173,10 +173,10 @@ REMEDIES = {
         lambda scene, _objects: convert_rigid_bodies(scene),
         edits_objects=False,
     ),
-    "REMOVE_RIGID_BODY": Remedy(
-        "Remove Rigid Body",
-        "Remove its settings for Blender's own rigid body simulation",
-        _remove_rigid_body,
+    "LEAVE_WORLD": Remedy(
+        "Take It Out",
+        "Take it out of the collection of Blender's own rigid body world, and keep its settings",
+        _leave_world,
     ),
     "OVERRIDE": Remedy(
         "Make Override",

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import bpy
 
-from .._bpy_helpers.blocks import exists, for_each_remaining
+from .._bpy_helpers.blocks import exists, for_each_remaining, object_keys
 from .._channels import deltas, rest
 from .._keyframes import actions
 from .._keyframes.edits import edited, keep_edits
@@ -35,6 +35,7 @@ from .._outputs.kinds import outputs_of
 from .._playback import jobs
 from .._playback.session import require_not_playing, session_of
 from .._reading.change_detection.fingerprint import Fingerprint
+from .._reading.edit_mode import objects_with_skipped_modifiers
 from .._reading.reader import read_timeline_task
 from .._settings.members import ragdolls_of
 from .._settings.scene import is_baked, scene_settings
@@ -152,6 +153,8 @@ class Bake:
 def require_bakeable(scene: bpy.types.Scene) -> None:
     if scene.library:
         raise RefusedError("The scene is linked from another file, so a bake would be lost.")
+    if objects_with_skipped_modifiers().intersection(object_keys(scene).tolist()):
+        raise RefusedError("Edit Mode has turned off some modifiers. Leave it, and bake again.")
     _require_known_bake(scene)
 
 

@@ -23,6 +23,7 @@ from typing import Any
 
 import bpy
 
+from .._bpy_helpers.rigid_bodies import leave_world
 from .._channels.placing import at_first_frame
 from .._model.problems import Problem, RefusedError, merged
 from .._reading.animation.motion import ancestors, is_carried
@@ -128,18 +129,10 @@ def _break_cycles(scene: Any, objects: list[Any]) -> Iterator[Problem]:
     drawn with the previous frame's pose.
     """
     root = scene.rigidbody_world.collection
-    groups = [root, *root.children_recursive] if root else []
     carriers = {each for field in fields_of(scene) for each in (field, *ancestors(field))}
     for obj in objects:
         is_child = any(map(_is_active, ancestors(obj))) and not _is_compound_part(obj)
-        if not (is_child or (obj in carriers and _is_active(obj))):
-            continue
-        homes = [group for group in groups if obj in group.objects.values()]
-        for group in homes:
-            group.objects.unlink(obj)
-        if obj not in scene.objects.values():
-            scene.collection.objects.link(obj)
-        if homes:
+        if (is_child or (obj in carriers and _is_active(obj))) and leave_world(scene, obj):
             cause = (
                 f'It was taken out of the collection "{root.name}", where its parent or a field '
                 "made a dependency cycle. Its rigid body settings are kept."

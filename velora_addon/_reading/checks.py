@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .._bpy_helpers.rigid_bodies import world_collections_of
 from .._channels import deltas
 from .._model.description import Body, Clock, at_step
 from .._model.problems import Problem, Severity
@@ -48,18 +49,17 @@ def check_posed(obj: bpy.types.Object, body: Body) -> list[Problem]:
     return _named(body, _linked(obj))
 
 
-def check_shown_by_nodes(obj: Any) -> list[Problem]:
+def check_shown_by_nodes(scene: bpy.types.Scene, obj: Any) -> list[Problem]:
     """Check an object whose pieces, instances or links are shown by Velora's modifier.
 
     Blender finishes a rigid body's transform after its modifiers, even with its simulation off.
     The nodes then get the identity for that transform, and cannot cancel it.
     """
-    if not obj.rigid_body:
+    if not world_collections_of(scene, obj):
         return []
-    cause = "It still has one of Blender's own rigid bodies, so it is drawn in the wrong place."
-    return [
-        Problem("WARNING", (obj.name_full,), cause, "Remove its Rigid Body.", "REMOVE_RIGID_BODY")
-    ]
+    cause = "It is still in Blender's own rigid body world, so it is drawn in the wrong place."
+    fix = "Take it out of that world's collection."
+    return [Problem("WARNING", (obj.name_full,), cause, fix, "LEAVE_WORLD")]
 
 
 def _named(body: Body, findings: Iterable[_Finding]) -> list[Problem]:

@@ -140,7 +140,7 @@ class _ObjectReader:
                 read[obj] = yield from begun.pop(obj, None) or self._begin(obj)
             has_nodes = any(body.instance and body.type == "dynamic" for body in read[obj])
             if has_nodes and not options.is_level:
-                self._problems += checks.check_shown_by_nodes(obj)
+                self._problems += checks.check_shown_by_nodes(scene, obj)
         by_object = self._reused | read
         bodies = [body for obj in self._outside_ragdolls for body in by_object[obj]]
         self._keep(read, joint_objects)

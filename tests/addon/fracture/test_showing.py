@@ -199,14 +199,29 @@ def _fall_of_an_instance():
 
 
 @pytest.mark.parametrize("build", [_fall_of_a_block, _fall_of_an_instance])
-def test_a_rigid_body_of_blenders_that_misplaces_pieces_is_reported_and_removed(scene, build):
+def test_a_rigid_body_of_blenders_that_misplaces_pieces_is_reported_and_taken_out(scene, build):
     obj, fall = build()
     fr.select(obj)
     bpy.ops.rigidbody.object_add()
     scene.rigidbody_world.enabled = False
     kit.go(3)
-    assert [each.remedy for each in scene.velora.problems] == ["REMOVE_RIGID_BODY"]
+    assert [each.remedy for each in scene.velora.problems] == ["LEAVE_WORLD"]
     bpy.ops.velora.fix_problem(index=0)
     kit.go(3)
     assert not scene.velora.problems
     assert fall() == pytest.approx(-0.035, abs=0.01)
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_one_of_blenders_rigid_bodies_is_drawn_in_its_place_once_it_is_fractured(is_converted):
+    fr.select(block := fr.block(1, (1, 2, 6)))
+    bpy.ops.rigidbody.object_add()
+    block.rigid_body.mass = 7
+    if is_converted:
+        bpy.ops.velora.convert_rigid_bodies()
+    fr.fracture(block)
+    for action in (bpy.ops.velora.refresh, bpy.ops.velora.bake):
+        action()
+        kit.go(3)
+        assert fr.shown(block).points[:, 2].max() == pytest.approx(6.5 - 0.035, abs=0.01)
+    assert block.rigid_body.mass == 7

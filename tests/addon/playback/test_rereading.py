@@ -198,3 +198,12 @@ def _lower_a_vertex_in_edit_mode(obj):
     next(iter(shape.verts)).co.z -= 0.05
     bmesh.update_edit_mesh(obj.data)
     kit.go(LAST)
+
+
+def test_a_bake_is_refused_while_edit_mode_has_turned_a_modifier_off(scene, read):
+    fracturing.select(_named("Carved"))
+    bpy.ops.object.mode_set(mode="EDIT")
+    with pytest.raises(RuntimeError, match="Edit Mode has turned off"):
+        bpy.ops.velora.bake()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert bpy.ops.velora.bake() == {"FINISHED"}

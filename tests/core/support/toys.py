@@ -25,8 +25,8 @@ def about_z(angle):
 
 def revolved(profile, sides):
     """Points on a circle about y for each (radius, height)."""
-    turn = np.exp(2j * np.pi * np.arange(sides) / sides)
-    return [(r * each.real, y, r * each.imag) for r, y in profile for each in turn]
+    angles = 2 * np.pi * np.arange(sides) / sides
+    return [(r * np.cos(each), y, r * np.sin(each)) for r, y in profile for each in angles]
 
 
 def spinning(collider, tilt, spin, **options):
