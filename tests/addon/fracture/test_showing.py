@@ -7,7 +7,7 @@ import pytest
 from velora_addon._bpy_helpers.meshes import attribute_rows
 
 from ..support import fracturing as fr
-from ..support import kit, scattering
+from ..support import kit, pouring, scattering
 
 
 def rendered(path, frame):
@@ -198,7 +198,14 @@ def _fall_of_an_instance():
     return scatter, fall
 
 
-@pytest.mark.parametrize("build", [_fall_of_a_block, _fall_of_an_instance])
+def _fall_of_an_emitted_body():
+    pouring.emitter(pouring.sheet(), pouring.pellet(), (1, 2, 6), count=1, end_frame=1, speed=0)
+    return bpy.data.objects["Emitter"], lambda: pouring.places(3)[0, 2] - 6
+
+
+@pytest.mark.parametrize(
+    "build", [_fall_of_a_block, _fall_of_an_instance, _fall_of_an_emitted_body]
+)
 def test_a_rigid_body_of_blenders_that_misplaces_pieces_is_reported_and_taken_out(scene, build):
     obj, fall = build()
     fr.select(obj)

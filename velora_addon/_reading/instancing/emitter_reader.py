@@ -36,6 +36,7 @@ from ..animation.motion import (
 from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..bodies.physics import read_physics
+from ..checks import check_shown_by_nodes
 from ..directing.body_direction import at_first_frame
 from ..geometry.deforming import may_deform
 from ..geometry.instances import read_instances
@@ -95,6 +96,7 @@ def with_emitters(scene: Any, description: Description) -> Task[Description]:
         yield None
         if emitter := (yield from reader.read(obj)):
             emitters.append(emitter)
+            reader.problems += check_shown_by_nodes(scene, obj)
     emitters.sort(key=lambda each: (each.path[0].tolist(), each.name))
     return replace(
         description, emitters=emitters, problems=[*description.problems, *reader.problems]
