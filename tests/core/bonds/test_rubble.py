@@ -97,3 +97,11 @@ def test_a_post_that_is_barely_past_its_balance_topples_among_rubble_at_rest(hei
     world.add(GlueJoint(post, anchor=(0.05, 0.8, 0), axis=-Y, area=1e-4, strength=1))
     run(world, 5)
     assert post.position.y < 1
+
+
+@pytest.mark.parametrize("can_sleep", [True, False])
+def test_one_piece_that_may_not_sleep_keeps_rubble_awake(can_sleep):
+    world = world_with(floor())
+    piece = add_block(world, (6, 3, 6), 1, 0.4)[3, 1, 3]
+    piece.can_sleep = can_sleep
+    assert any(piece.is_sleeping for _ in steps(world, 2)) == can_sleep

@@ -49,20 +49,22 @@ def _has_come_to_rest(world: WorldRef, island: IslandRef) -> cython.bint:
     for entry in range(island.body_count):
         if not world.flagged[world.island_bodies[island.first_body + entry]]:
             body: BodyRef = island_body(world, island, entry)
-            if (
-                not _is_rubble(island, body)
-                or _travel_of(body) > CREEP_SPEED * world.meter * world.dt
-            ):
+            if not (_is_rubble(island, body) and _is_creeping(world, body)):
                 return False
             creeping += body.mass
-    return creeping * island.gravity <= MAX_CREEPING_SHARE * island.weight
+    total: float = 0
+    for entry in range(island.body_count if creeping > 0 else 0):
+        total += island_body(world, island, entry).mass
+    return creeping <= MAX_CREEPING_SHARE * total
 
 
-def _travel_of(body: BodyRef) -> float:
-    """The farthest that any of its points can have moved in the last step."""
+def _is_creeping(world: WorldRef, body: BodyRef) -> cython.bint:
+    """Whether it was slow in the last step. One that must stay awake has its timers at 0."""
     turn: Quat = body.pose.rotation * body.previous.rotation.inverse()
     moved: Vec3 = body.center - body.previous.apply(body.local_center)
-    return moved.length() + 2 * turn.v.length() * body.radius
+    travel: float = moved.length() + 2 * turn.v.length() * body.radius
+    is_timed: cython.bint = max(body.rest_timer.time, body.jitter_timer.time) > 0
+    return is_timed and travel < CREEP_SPEED * world.meter * world.dt
 
 
 def _is_rubble(island: IslandRef, body: BodyRef) -> cython.bint:
