@@ -33,7 +33,7 @@ from .bodies.lifespans import with_lifespans
 from .bodies.parent_space import with_carriers
 from .bodies.scatters import ScatterReader
 from .cables.cable_reader import CableReader, untyped_holders
-from .change_detection.kept import Kept, MeshRecipe, can_keep
+from .change_detection.kept import Kept, MeshKey, can_keep
 from .directing.body_direction import with_first_values
 from .directing.trigger_actions import untyped_targets
 from .edit_mode import edit_mode_warnings
@@ -43,7 +43,7 @@ from .geometry.models import ModelReader, instances_of
 from .joints.joint import JointReader, markers_of
 from .joints.linking import link
 from .joints.ragdolls import RagdollData, read_ragdoll
-from .plain_objects import evaluated_meshes, is_plain, plain_motions, recipe_of
+from .plain_objects import evaluated_meshes, is_plain, mesh_key_of, plain_motions
 from .scenery import scenery_of
 
 _BATCH = 250  # plain objects whose transforms are read together
@@ -109,7 +109,7 @@ class _ObjectReader:
         self._keepable: set[Any] = set()
         self._reused: dict[Any, list[Body]] = {}  # `Kept` may drop them while the task pauses
         self._unread: list[Any] = []  # the objects whose bodies are not kept
-        self._recipes: dict[Any, MeshRecipe] = {}  # of the plain objects that have modifiers
+        self._mesh_keys: dict[Any, MeshKey] = {}  # of the plain objects that have modifiers
         self._ragdolls: list[RagdollData] = []
         self._problems: list[Problem] = []
 
@@ -203,22 +203,22 @@ class _ObjectReader:
         used = {obj: [obj, *self._helpers_of(obj)] for obj in objects if not cable_of(obj)}
         plain = [obj for obj in used if all(map(is_plain, used[obj]))]
         self._motions |= plain_motions(plain)
-        self._recipes |= {
-            each: recipe_of(each) for obj in plain for each in used[obj] if each.modifiers
+        self._mesh_keys |= {
+            each: mesh_key_of(each) for obj in plain for each in used[obj] if each.modifiers
         }
         return plain
 
     def _read_modified_meshes(self) -> Task[None]:
-        """Evaluate one plain object for each recipe that is not kept."""
+        """Evaluate one plain object for each mesh key that is not kept."""
         meshes = dict(self._kept.meshes.values())
-        new = list({each: obj for obj, each in self._recipes.items() if each not in meshes}.items())
+        new = list({key: obj for obj, key in self._mesh_keys.items() if key not in meshes}.items())
         for index, batch in enumerate(batches(new, _batch_size(new))):
             yield Progress("reading", index * _batch_size(new) / len(new))
-            recipes, objects = zip(*batch, strict=True)
-            meshes.update(zip(recipes, evaluated_meshes(self._scene, objects), strict=True))
-        for obj, recipe in self._recipes.items():
-            self._models.add_mesh(obj, meshes[recipe])
-            self._kept.meshes[obj.session_uid] = recipe, meshes[recipe]
+            keys, objects = zip(*batch, strict=True)
+            meshes.update(zip(keys, evaluated_meshes(self._scene, objects), strict=True))
+        for obj, key in self._mesh_keys.items():
+            self._models.add_mesh(obj, meshes[key])
+            self._kept.meshes[obj.session_uid] = key, meshes[key]
         yield None
 
     def _read_evaluated(

@@ -16,7 +16,7 @@ from .._bpy_helpers.nodes import nodes_of
 from .._channels import deltas, rest
 from .animation.motion import Motion, ancestors, follows_parent_alone, motions_at_rest
 from .animation.temporary_scene import temporary_scene
-from .change_detection.kept import MeshRecipe
+from .change_detection.kept import MeshKey
 from .change_detection.properties import PropertyReader
 from .geometry.meshes import Mesh, mesh_of_object
 
@@ -77,14 +77,14 @@ def plain_motions(objects: Sequence[Any]) -> dict[int, Motion]:
         return motions_at_rest(objects, matrices.reshape(-1, 4, 4), parents)
 
 
-def recipe_of(obj: Any) -> MeshRecipe:
+def mesh_key_of(obj: Any) -> MeshKey:
     """Return all that the evaluated mesh of a plain object depends on."""
     blocks = [obj.data]
     reader = PropertyReader(obj, blocks.append)
     settings = [(each.type, reader.read(each), reader.node_inputs(each)) for each in obj.modifiers]
     # A modifier finds its vertex group by name, and renaming a group changes no weight.
     groups = obj.vertex_groups.keys()
-    return MeshRecipe(tuple(each.session_uid for each in blocks), repr((settings, groups)))
+    return MeshKey(tuple(each.session_uid for each in blocks), repr((settings, groups)))
 
 
 def evaluated_meshes(scene: bpy.types.Scene, objects: Sequence[Any]) -> list[Mesh]:

@@ -60,7 +60,7 @@ def test_a_part_that_was_baked_as_a_body_is_read_where_the_user_put_it(scene):
 
 
 @pytest.mark.parametrize("kind", sorted(plain_objects._SELF_CONTAINED))
-def test_a_recipe_gives_the_same_mesh_at_any_place_and_frame(scene, kind):
+def test_a_mesh_key_gives_the_same_mesh_at_any_place_and_frame(scene, kind):
     one = kit.box("One", type="NONE")
     other = kit.add("Other", one.data, (0, 0, 0), "NONE")
     for obj in (one, other):
@@ -69,7 +69,7 @@ def test_a_recipe_gives_the_same_mesh_at_any_place_and_frame(scene, kind):
     scene.frame_set(30)
     shown = mesh_of_object(other.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     assert plain_objects.is_plain(other)
-    assert plain_objects.recipe_of(one) == plain_objects.recipe_of(other)
+    assert plain_objects.mesh_key_of(one) == plain_objects.mesh_key_of(other)
     assert plain_objects.evaluated_meshes(scene, [one])[0].digest == shown.digest
 
 
@@ -89,7 +89,7 @@ def test_shading_nodes_and_a_keyed_colour_leave_it_plain_and_other_nodes_do_not(
     box.modifiers.new("Smooth", "NODES").node_group = tree.finish(smooth)
     box.keyframe_insert("color")
     assert plain_objects.is_plain(box)
-    assert tree.group.session_uid in plain_objects.recipe_of(box).blocks
+    assert tree.group.session_uid in plain_objects.mesh_key_of(box).blocks
     tree.add("GeometryNodeSetPosition")
     assert not plain_objects.is_plain(box)
 
@@ -110,7 +110,9 @@ def _edit_mesh(box):
         (_edit_mesh, 1),
     ],
 )
-def test_modifiers_are_evaluated_again_only_for_a_new_recipe(scene, monkeypatch, edit, evaluations):
+def test_modifiers_are_evaluated_again_only_for_a_new_mesh_key(
+    scene, monkeypatch, edit, evaluations
+):
     kit.floor()
     first, parent = kit.tumbler("First", (0, 0, 1)), kit.empty("Parent")
     for box in (first, kit.add("Second", first.data, (3, 0, 1))):

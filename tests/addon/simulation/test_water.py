@@ -50,7 +50,7 @@ def test_a_raft_floats_at_its_draft_and_edits_are_noticed(scene, unit):
     scene.unit_settings.scale_length, scene.frame_end = unit, 80
     water, body = lake(2), raft((0, 0, 2.1))
     assert kit.position(body, 80)[2] == pytest.approx(2.05, abs=5e-4)
-    assert not [each for each in scene.velora.problems if each.objects]
+    assert [each.remedy for each in scene.velora.problems] == ["EARTH_GRAVITY"] * (unit != 1)
     bpy.ops.velora.bake()
     assert not scene.velora.is_bake_stale
     water.velora.water.density = 500

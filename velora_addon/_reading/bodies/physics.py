@@ -24,7 +24,7 @@ def read_physics(
     kind, glue, glue_scale = settings.type, None, 1.0
     if kind == "DYNAMIC" and (settings.use_glue or is_glued):
         strength = settings.glue_strength
-        if any(path == "velora.glue_strength" for path, _ in animated_channels(obj)):
+        if _is_keyed(obj, "glue_strength"):
             strength, glue_scale = GLUE_STRENGTH, strength / GLUE_STRENGTH
         glue = Glue(
             1000 * strength * meters_per_unit,
@@ -56,9 +56,12 @@ def read_physics(
     return physics
 
 
+def _is_keyed(obj: bpy.types.Object, setting: str) -> bool:
+    return any(path == f"velora.{setting}" for path, _ in animated_channels(obj))
+
+
 def _is_conveyor(obj: bpy.types.Object) -> bool:
-    is_keyed = any(path == "velora.surface_velocity" for path, _ in animated_channels(obj))
-    return is_keyed or any(body_settings(obj).surface_velocity)
+    return _is_keyed(obj, "surface_velocity") or any(body_settings(obj).surface_velocity)
 
 
 def with_inertia(physics: Physics, obj: bpy.types.Object, model: Model) -> Physics:

@@ -35,7 +35,7 @@ class Fingerprint:
         self._polled: list[Reference] = []  # the references that every `take` hashes again
         self._combined = self._environment = b""
         # Which member has which hash. A fingerprint leaves that out, as it ignores names and order.
-        # Each change makes a new dict. With each hash is the count of `_note_edit_mode`.
+        # Each change makes a new dict. Each hash is paired with `_edit_mode_exits`.
         self.identities: dict[Reference, tuple[bytes, int]] = {}
         # By session_uid, the plain settings that `take` has seen change since `mark`. It is None
         # if anything else has.

@@ -14,8 +14,8 @@ from ..geometry.models import instanced_objects
 _CACHED = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
 
 
-class MeshRecipe(NamedTuple):
-    """Objects with equal recipes have equal meshes after their modifiers."""
+class MeshKey(NamedTuple):
+    """A cache key: objects with equal keys have equal meshes after their modifiers."""
 
     blocks: tuple[int, ...]  # the session_uids of the mesh and of any node groups
     modifiers: str
@@ -30,7 +30,7 @@ class Kept:
         # The session_uids of the parts or the proxy with which each of `bodies` was read.
         self.helpers: dict[int, set[int]] = {}
         # These outlast an edit of the object, which is most often a move.
-        self.meshes: dict[int, tuple[MeshRecipe, Mesh]] = {}
+        self.meshes: dict[int, tuple[MeshKey, Mesh]] = {}
 
     def forget(self, session_uids: Set[int]) -> None:
         self.meshes = {

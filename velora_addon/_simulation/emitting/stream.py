@@ -40,7 +40,8 @@ class Stream:
         self._steps_per_key, self._carrier, self._on_birth = steps_per_key, carrier, on_birth
         self._templates: dict[tuple[int, float], Template] = {}
         self._radius = max(self._template(n, 1.0).radius for n in range(len(emitter.sources)))
-        self.reach = 2 * self._radius * float(emitter.sizes.max(initial=1.0))  # of its largest body
+        # A bound on the distance from a body's origin to its surface.
+        self.reach = 2 * self._radius * float(emitter.sizes.max(initial=1.0))
         self._pose = self._pose_at(0)
         self._due_count = 0
         self.waiting = np.empty(0, dtype=np.int32)  # the numbers of the bodies that are overdue

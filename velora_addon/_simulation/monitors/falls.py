@@ -22,7 +22,7 @@ class FallMonitor:
         movers = [bodies[row] for row in self.rows]
         self._names = [body.subject for body in movers]
         self.fallen = np.zeros(len(movers), dtype=bool)  # a flag for each body in `rows`
-        self._spilling: list[str] = []  # the names of emitters
+        self._emitter_names: list[str] = []  # those with a fallen body
         self._down = spatial.normalized(np.array(gravity)) if any(gravity) else np.zeros(3)
         self._reach = np.array([body.shape.reach for body in movers])
         self._world, rigids = built.world, built.world.bodies
@@ -44,20 +44,20 @@ class FallMonitor:
 
     def update_streams(self, streams: list[Stream]) -> None:
         """Note the emitters whose bodies have fallen. Those with a lifetime may be meant to."""
-        self._spilling = [
+        self._emitter_names = [
             each.emitter.name
             for each in streams
-            if each.emitter.lifetime is None and self._has_spilled(each)
+            if each.emitter.lifetime is None and self._has_fallen_body(each)
         ]
 
-    def _has_spilled(self, stream: Stream) -> bool:
+    def _has_fallen_body(self, stream: Stream) -> bool:
         bottom = max(self._bottom, (stream.emitter.path[:, :3] @ self._down).max())
         lowest = (stream.batch.motion()[:, :3] @ self._down).max(initial=-np.inf)
         return bool(lowest - stream.reach > bottom)
 
     def problems(self) -> list[Problem]:
         fallen = (self._names[row] for row in np.flatnonzero(self.fallen))
-        if not (names := tuple(dict.fromkeys([*fallen, *self._spilling]))):
+        if not (names := tuple(dict.fromkeys([*fallen, *self._emitter_names]))):
             return []
         fix = "If that is not intended, add a static floor or widen the one that is there."
         return [Problem("NOTICE", names, "Fell out of the scene.", fix)]
