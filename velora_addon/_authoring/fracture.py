@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .._bpy_helpers.rigid_bodies import leave_world
+from .._bpy_helpers.rigid_bodies import is_moved_by_blender, leave_world
 from .._channels import points, rest, stored_pieces
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.tasks import Progress, Task
@@ -80,8 +80,8 @@ def fracture(
     stored_pieces.sync_materials(bpy.data.objects)
     points.discard_unused()
     notices = [notice for obj, cut in cuts.items() for notice in _notices(obj, cut.holder)]
-    # That world would have its pieces drawn in the wrong place: see `check_shown_by_nodes`.
-    if left := tuple(obj.name_full for obj in cuts if leave_world(scene, obj)):
+    moved = [obj for obj in cuts if is_moved_by_blender(scene, obj)]
+    if left := tuple(obj.name_full for obj in moved if leave_world(scene, obj)):
         cause = "It was taken out of Blender's own rigid body world. Its settings there are kept."
         notices.append(Problem("NOTICE", left, cause, "To go back, add it to that collection."))
     return sum(len(cut.pieces.volumes) for cut in cuts.values()), notices

@@ -9,7 +9,6 @@ from mathutils import Matrix
 
 from .._bpy_helpers.curves import assign, slot_of
 from .._bpy_helpers.nodes import NodeTreeBuilder
-from .._bpy_helpers.rigid_bodies import leave_world
 from .._channels import rest
 from .._channels.constraints import users_constraints
 from .._convert.rigid_bodies import convert_rigid_bodies
@@ -65,11 +64,6 @@ def _make_part(_scene: Any, objects: list[Any]) -> None:
 def _link(scene: Any, objects: list[Any]) -> None:
     for obj in set(objects).difference(scene.objects):
         scene.collection.objects.link(obj)
-
-
-def _leave_world(scene: Any, objects: list[Any]) -> None:
-    for obj in objects:
-        leave_world(scene, obj)
 
 
 def _use_earth_gravity(scene: Any, _objects: list[Any]) -> None:
@@ -172,11 +166,6 @@ REMEDIES = {
         "Take over all of Blender's rigid bodies, and switch its simulation off",
         lambda scene, _objects: convert_rigid_bodies(scene),
         edits_objects=False,
-    ),
-    "LEAVE_WORLD": Remedy(
-        "Take It Out",
-        "Take it out of the collection of Blender's own rigid body world, and keep its settings",
-        _leave_world,
     ),
     "OVERRIDE": Remedy(
         "Make Override",

@@ -1,4 +1,4 @@
-"""The nodes that pose instances from the Fixed and Poses meshes of `points.py`.
+"""The nodes that pose instances from the Fixed, Poses and Owner meshes of `points.py`.
 
 An instance's *slot* is its point in Fixed. There are three ways to find it:
 
@@ -15,8 +15,11 @@ from .._model.attributes import NEVER_HIT, RESULTS
 from .cable_nodes import posed_cable
 from .piece_nodes import posed_pieces
 
-FIXED, POSES, TIME, SOURCE, PLACE = "Fixed", "Poses", "Time", "Source", "Place"
+MESHES = FIXED, POSES, OWNER = "Fixed", "Poses", "Owner"
+TIME, SOURCE, PLACE = "Time", "Source", "Place"
 _SLOT = "velora_slot"
+# Only the identity leaves this point exactly where it is.
+_TEST_POINT = (0.577, 1.618, 2.718)
 
 
 class Layout(NamedTuple):
@@ -39,12 +42,13 @@ class Timing(NamedTuple):
 
 
 class InstanceNodes(NodeTreeBuilder):
-    def __init__(self, name: str, fixed: Any, poses: Any, timing: Timing | None) -> None:
+    def __init__(self, name: str, holders: Sequence[Any], timing: Timing | None) -> None:
+        """`holders` has an object for each of `MESHES`."""
         super().__init__(name)
         self._timing = timing
-        self._table, self._poses = (
+        self._table, self._poses, self._owner = (
             self.add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=role)
-            for holder, role in ((fixed, FIXED), (poses, POSES))
+            for holder, role in zip(holders, MESHES, strict=True)
         )
         self._index = self.add("GeometryNodeInputIndex")
         self._now = self.add("GeometryNodeInputSceneTime", output="Frame")
@@ -63,11 +67,9 @@ class InstanceNodes(NodeTreeBuilder):
             slot = self.attribute(_SLOT, "INT")
         number = self._fixed("number", slot, "INT")
         rows = self._rows(slot, self._index if layout.sources else math("SUBTRACT", number, 1))
-        place = self._mixed("position", "FLOAT_VECTOR", "VECTOR", rows)
-        turn = self._mixed("rotation", "QUATERNION", "ROTATION", rows)
-        pose = add("FunctionNodeCombineTransform", {0: place, 1: turn})
-        shown = {"Object": layout.place or add("GeometryNodeSelfObject")}
-        own = add("GeometryNodeObjectInfo", shown, "Transform", name=PLACE)
+        pose = self._pose(self._poses, rows)
+        owner_rows = self._owner_rows()
+        own = self._own_transform(layout, owner_rows)
         stretch = (
             self._own_stretch(own) if layout.is_by_id else self._fixed("stretch", slot, "FLOAT4X4")
         )
@@ -111,11 +113,39 @@ class InstanceNodes(NodeTreeBuilder):
         ends = (math("ADD", each, offset) for each in (before, math("CEIL", key)))
         return *ends, math("SUBTRACT", key, before)
 
-    def _mixed(self, name: str, kind: str, mix: str, rows: tuple[Any, ...]) -> Any:
-        first = self._state(name, rows[0], kind)
+    def _owner_rows(self) -> tuple[Any, ...]:
+        """Return the points of Owner before and after now, and the weight of the second."""
+        math = self.math
+        first, rate = (self._sample(self._owner, name, 0, "FLOAT") for name in ("frame", "rate"))
+        row = math("MULTIPLY", math("SUBTRACT", self._now, first), rate)
+        row = self._clamped(row, 0, math("SUBTRACT", self._size(self._owner), 1))
+        return math("FLOOR", row), math("CEIL", row), math("FRACT", row)
+
+    def _own_transform(self, layout: Layout, rows: tuple[Any, ...]) -> Any:
+        """Return the transform under which Blender draws the result.
+
+        For a member of its own rigid body world, even one that is off, Blender finishes the
+        transform after the modifiers, and Object Info gives the identity. Owner has it then.
+        """
+        add = self.add
+        shown = {"Object": layout.place or add("GeometryNodeSelfObject")}
+        given = add("GeometryNodeObjectInfo", shown, "Transform", name=PLACE)
+        moved = {0: add("FunctionNodeTransformPoint", {0: _TEST_POINT, 1: given}), 1: _TEST_POINT}
+        gap = add("ShaderNodeVectorMath", moved, "Value", operation="DISTANCE")
+        stretch = self._sample(self._owner, "stretch", rows[0], "FLOAT4X4")
+        inputs = {0: gap, 1: self._product(self._pose(self._owner, rows), stretch), 2: given}
+        return add("GeometryNodeSwitch", inputs, input_type="MATRIX")
+
+    def _pose(self, mesh: Any, rows: tuple[Any, ...]) -> Any:
+        place = self._mixed(mesh, "position", "FLOAT_VECTOR", "VECTOR", rows)
+        turn = self._mixed(mesh, "rotation", "QUATERNION", "ROTATION", rows)
+        return self.add("FunctionNodeCombineTransform", {0: place, 1: turn})
+
+    def _mixed(self, mesh: Any, name: str, kind: str, mix: str, rows: tuple[Any, ...]) -> Any:
+        first = self._sample(mesh, name, rows[0], kind)
         if len(rows) == 1:
             return first
-        second = self._state(name, rows[1], kind)
+        second = self._sample(mesh, name, rows[1], kind)
         if mix == "ROTATION":
             return self._slerp(first, second, rows[2])
         return self.add("ShaderNodeMix", {0: rows[2], "A": first, "B": second}, data_type=mix)
@@ -139,7 +169,7 @@ class InstanceNodes(NodeTreeBuilder):
         since = {0: math("GREATER_THAN", hit_speed, 0), 1: NEVER_HIT}
         since[2] = math("SUBTRACT", self._now, hit_frame)
         values = (
-            math("MULTIPLY", self._mixed("speed", "FLOAT", "FLOAT", rows), is_body),
+            math("MULTIPLY", self._mixed(self._poses, "speed", "FLOAT", "FLOAT", rows), is_body),
             math("MAXIMUM", math("SUBTRACT", self._now, birth), 0),
             hit_frame,
             self.add("GeometryNodeSwitch", since, input_type="FLOAT"),

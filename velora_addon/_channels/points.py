@@ -1,10 +1,15 @@
 """Shows simulated instances through point attributes, without changing the user's nodes.
 
 A Geometry Nodes modifier at the end of the instancer's stack sets the transform of each top-level
-instance from two meshes of loose points, which are in no scene. The "Fixed" mesh has one point per
-instance, with its constant data. The "Poses" mesh has one point per instance and time sample: one
-sample in the preview, all of them in a bake, and none when no pose is shown. The modifier uses only
-Blender's own nodes (`instance_nodes.py`), so a bake plays without the add-on.
+instance from three meshes of loose points, which are in no scene:
+
+- "Fixed" has one point per instance, with its constant data.
+- "Poses" has one point per instance and time sample: one sample in the preview, all of them in a
+  bake, and none when no pose is shown.
+- "Owner" has the instancer's own transform at each step.
+
+The modifier uses only Blender's own nodes (`instance_nodes.py`), so a bake plays without the
+add-on.
 """
 
 import re
@@ -17,6 +22,7 @@ import numpy as np
 
 from .._bpy_helpers.meshes import write_attribute
 from .._bpy_helpers.nodes import trees_of
+from .._model.description import Clock, OwnerTransform
 from .._model.instance_groups import InstanceGroup
 from .._model.instance_keys import InstanceFrame, Tracks
 from .._model.problems import RefusedError
@@ -25,7 +31,18 @@ from .._settings.body import HOST_MARK, has_host, has_settings
 from .._settings.members import cable_of, fracture_of
 from . import hosts, stored_pieces
 from .cable_nodes import LINK
-from .instance_nodes import FIXED, PLACE, POSES, SOURCE, TIME, InstanceNodes, Layout, Timing
+from .instance_nodes import (
+    FIXED,
+    MESHES,
+    OWNER,
+    PLACE,
+    POSES,
+    SOURCE,
+    TIME,
+    InstanceNodes,
+    Layout,
+    Timing,
+)
 
 # The custom property that marks the node group and its objects, and holds their layout's version.
 _MARK, _VERSION = "velora_instances", 2
@@ -68,7 +85,7 @@ def _object_of(modifier: Any, role: str) -> Any:
 
 
 def _mesh(obj: Any, role: str) -> Any:
-    """Return the Fixed or the Poses mesh, or None if the user has deleted part of the set-up."""
+    """Return one of `MESHES`, or None if the user has deleted part of the set-up."""
     holder = _object_of(_modifier(obj), role)
     return holder.data if holder else None
 
@@ -104,7 +121,7 @@ def is_attached(obj: Any, group: InstanceGroup) -> bool:
         bool(tree.get(_CABLE)),
         _object_of(modifier, LINK),
     )
-    is_whole = None not in (_mesh(obj, FIXED), _mesh(obj, POSES))
+    is_whole = all(_mesh(obj, role) for role in MESHES)
     return is_whole and tree[_MARK] == _VERSION and found == _layout(obj, group)
 
 
@@ -142,14 +159,14 @@ def overridden(obj: Any, group: InstanceGroup) -> Iterator[None]:
 
 def _add(obj: Any, group: InstanceGroup, timing: Timing | None) -> None:
     layout, holders = _layout(obj, group), []
-    for role in (FIXED, POSES):
+    for role in MESHES:
         name = f".Velora {role}: {obj.name}"
         holders.append(holder := bpy.data.objects.new(name, bpy.data.meshes.new(name)))
         holder[_MARK] = _VERSION
     if layout.place:
         layout = layout._replace(place=hosts.add_follower(obj))
         layout.place[_MARK] = _VERSION
-    tree = InstanceNodes(f".{_NAME}", holders[0], holders[1], timing).build(layout)
+    tree = InstanceNodes(f".{_NAME}", holders, timing).build(layout)
     tree[_MARK], tree[_BY_ID], tree[_CABLE] = _VERSION, layout.is_by_id, layout.is_cable
     stack = hosts.add_host(obj).modifiers
     active = stack.active
@@ -228,10 +245,7 @@ def describe(obj: Any, group: InstanceGroup, tracks: Tracks | None = None) -> No
     write("first_frame", "FLOAT", group.first_frames)
     write("birth", "FLOAT", group.births if not tracks or tracks.births is None else tracks.births)
     if group.ids is None:
-        matrices = np.tile(np.eye(4, dtype=np.float32), (count, 1, 1))
-        # Blender's matrices are column-major.
-        matrices[:, : group.stretches.shape[2], :3] = group.stretches.swapaxes(1, 2)
-        write("stretch", "FLOAT4X4", matrices)
+        write("stretch", "FLOAT4X4", _matrices(group.stretches))
     else:
         write("instance_id", "INT", group.ids[:, 0])
         write("rank", "INT", group.ids[:, 1])
@@ -250,6 +264,29 @@ def describe(obj: Any, group: InstanceGroup, tracks: Tracks | None = None) -> No
     mesh.update_tag()
 
 
+def describe_owner(obj: Any, transform: OwnerTransform, clock: Clock) -> None:
+    """Write the Owner mesh."""
+    mesh, count = _mesh(obj, OWNER), len(transform.path)
+    _resize(mesh, count)
+    _write_poses(mesh, transform.path)
+    write_attribute(mesh, "stretch", "FLOAT4X4", _matrices(transform.stretch))
+    for name, value in (("frame", clock.first_frame), ("rate", clock.steps_per_frame)):
+        write_attribute(mesh, name, "FLOAT", np.full(count, value))
+    mesh.update_tag()
+
+
+def _matrices(stretches: Array) -> Array:
+    """Pad matrices of three rows to Blender's, which are 4 x 4 and column-major."""
+    matrices = np.tile(np.eye(4, dtype=np.float32), (len(stretches), 1, 1))
+    matrices[:, : stretches.shape[2], :3] = stretches.swapaxes(1, 2)
+    return matrices
+
+
+def _write_poses(mesh: Any, poses: Array) -> None:
+    write_attribute(mesh, "position", "FLOAT_VECTOR", poses[:, :3])
+    write_attribute(mesh, "rotation", "QUATERNION", poses[:, (6, 3, 4, 5)])
+
+
 def show(obj: Any, frame: InstanceFrame) -> None:
     """Write states to the Poses mesh. Safe on a render's thread."""
     if (mesh := _mesh(obj, POSES)) is None:
@@ -257,8 +294,7 @@ def show(obj: Any, frame: InstanceFrame) -> None:
     states = frame.states
     _resize(mesh, len(states))
     if len(states):
-        write_attribute(mesh, "position", "FLOAT_VECTOR", states[:, :3])
-        write_attribute(mesh, "rotation", "QUATERNION", states[:, (6, 3, 4, 5)])
+        _write_poses(mesh, states)
         for name, values in zip(("speed", "hit_frame", "hit_speed"), states.T[7:], strict=False):
             write_attribute(mesh, name, "FLOAT", values)
         if frame.numbers is not None and frame.births is not None:

@@ -167,6 +167,14 @@ class Piece:
 
 
 @dataclass(frozen=True, eq=False)
+class OwnerTransform:
+    """The world transform of an object that shows instances or pieces, by step as `Body.path`."""
+
+    path: Array
+    stretch: Array  # the 3 x 3 scale and shear
+
+
+@dataclass(frozen=True, eq=False)
 class ParentSpace:
     """The data needed to convert a world pose into an object's own transform channels.
 
@@ -280,6 +288,7 @@ class Description:
     fractures: list[Fracture] = field(default_factory=list)
     emitters: list[Emitter] = field(default_factory=list)
     cables: list[Cable] = field(default_factory=list)
+    owner_transforms: Mapping[int, OwnerTransform] = field(default_factory=dict)  # by their key
 
     @property
     def steps_per_instance_key(self) -> int:

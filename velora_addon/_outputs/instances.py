@@ -8,6 +8,7 @@ import bpy
 from .._bpy_helpers.blocks import exists
 from .._channels import deltas, points
 from .._keyframes.actions import BakeWriter
+from .._model.description import Description
 from .._model.instance_groups import InstanceGroup
 from .._model.problems import RefusedError
 from .._settings.body import body_settings
@@ -15,7 +16,8 @@ from .base import BakeSamples, Objects, Output, PendingKeys, Poses
 
 
 class InstanceOutput(Output):
-    def __init__(self, groups: list[InstanceGroup]) -> None:
+    def __init__(self, description: Description, groups: list[InstanceGroup]) -> None:
+        self._transforms, self._clock = description.owner_transforms, description.environment.clock
         self._groups, self._is_described = groups, False
         self.keys = [group.key for group in groups]
 
@@ -29,12 +31,17 @@ class InstanceOutput(Output):
                     has_emptied = True
                 if is_new or not (is_attached and self._is_described):
                     points.describe(obj, group)
+                    self._describe_owner(obj, group)
         self._is_described = True
         return has_emptied
 
     def attach_for_play(self, objects: Objects, cleanup: ExitStack) -> None:
         for group in self._groups:
             cleanup.enter_context(points.overridden(objects[group.key], group))
+            self._describe_owner(objects[group.key], group)
+
+    def _describe_owner(self, obj: bpy.types.Object, group: InstanceGroup) -> None:
+        points.describe_owner(obj, self._transforms[group.key], self._clock)
 
     def write(self, objects: Objects, poses: Poses) -> None:
         for group, frame in zip(self._groups, poses.instances, strict=True):
@@ -73,5 +80,6 @@ class InstanceOutput(Output):
                 body_settings(obj).stored.keys_checksum = f"{zlib.crc32(tracks.states.data):08x}"
                 timing = samples.clock.first_frame, samples.instance_keys_per_frame
                 points.bake(obj, group, tracks, *timing)
+                self._describe_owner(obj, group)
 
         return PendingKeys(0, write)

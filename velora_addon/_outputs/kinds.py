@@ -16,7 +16,7 @@ def outputs_of(
     return [
         ObjectOutput(movers),
         BoneOutput(posers_of(description.ragdolls, movers)),
-        InstanceOutput(groups),
+        InstanceOutput(description, groups),
     ]
 
 

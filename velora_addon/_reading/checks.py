@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .._bpy_helpers.rigid_bodies import world_collections_of
+from .._bpy_helpers.rigid_bodies import is_moved_by_blender
 from .._channels import deltas
 from .._model.description import Body, Clock, at_step
 from .._model.problems import Problem, Severity
@@ -49,19 +49,6 @@ def check_posed(obj: bpy.types.Object, body: Body) -> list[Problem]:
     return _named(body, _linked(obj))
 
 
-def check_shown_by_nodes(scene: bpy.types.Scene, obj: Any) -> list[Problem]:
-    """Check an object whose pieces, instances or links are shown by Velora's modifier.
-
-    Blender finishes a rigid body's transform after its modifiers, even with its simulation off.
-    The nodes then get the identity for that transform, and cannot cancel it.
-    """
-    if not world_collections_of(scene, obj):
-        return []
-    cause = "It is still in Blender's own rigid body world, so it is drawn in the wrong place."
-    fix = "Take it out of that world's collection."
-    return [Problem("WARNING", (obj.name_full,), cause, fix, "LEAVE_WORLD")]
-
-
 def _named(body: Body, findings: Iterable[_Finding]) -> list[Problem]:
     return [Problem(each[0], (body.name,), *each[1:]) for each in findings]
 
@@ -96,17 +83,12 @@ def check_scene(scene: bpy.types.Scene, scenery: set[bpy.types.Object]) -> Itera
 
 
 def _unconverted(scene: bpy.types.Scene, obj: Any, is_scenery: bool) -> Iterator[str]:
-    if _is_moved_by_blender(scene, obj) and body_type(obj) == "NONE":
+    if is_moved_by_blender(scene, obj) and body_type(obj) == "NONE":
         fate = "collides as fixed scenery" if is_scenery else "Velora's pass through it"
         yield f"It is one of Blender's own rigid bodies, and {fate}."
     joint = obj.rigid_body_constraint
     if joint and joint.enabled and joint_type(obj) == "NONE" and _joins_dynamic_body(joint):
         yield "It is one of Blender's own constraints, so its bodies move freely."
-
-
-def _is_moved_by_blender(scene: bpy.types.Scene, obj: Any) -> bool:
-    own, world = obj.rigid_body, scene.rigidbody_world
-    return bool(own and own.type == "ACTIVE" and world and world.enabled)
 
 
 def _joins_dynamic_body(constraint: Any) -> bool:
@@ -147,7 +129,7 @@ def _any_body(scene: bpy.types.Scene, obj: Any) -> Iterator[_Finding]:
     settings = body_settings(obj)
     if settings.stored.version > SETTINGS_VERSION:
         yield _NEWER
-    if _is_moved_by_blender(scene, obj):
+    if is_moved_by_blender(scene, obj):
         cause = "Blender's own rigid body simulation moves it too, and hides Velora's result."
         yield "WARNING", cause, "Use Convert Rigid Bodies, or remove its Rigid Body.", "CONVERT"
 

@@ -23,7 +23,7 @@ from .._settings.assemblies import parts_by_compound, proxy_of
 from .._settings.body import body_type, is_passable
 from .._settings.members import cable_of, joints_of, ragdoll_of, ragdolls_of
 from . import checks
-from .animation.motion import Motion, sample, sample_moving
+from .animation.motion import Motion, owner_transforms, sample, sample_moving
 from .animation.temporary_scene import temporary_scene
 from .animation.unrun_drivers import unrun_drivers
 from .behaviors.behavior_reader import with_behaviors
@@ -138,9 +138,6 @@ class _ObjectReader:
             yield Progress("reading", row / len(self._unread))
             with self._reporting(obj):
                 read[obj] = yield from begun.pop(obj, None) or self._begin(obj)
-            has_nodes = any(body.instance and body.type == "dynamic" for body in read[obj])
-            if has_nodes and not options.is_level:
-                self._problems += checks.check_shown_by_nodes(scene, obj)
         by_object = self._reused | read
         bodies = [body for obj in self._outside_ragdolls for body in by_object[obj]]
         self._keep(read, joint_objects)
@@ -153,6 +150,7 @@ class _ObjectReader:
         yield None
         ragdolls = [data.ragdoll for data in self._ragdolls if data.ragdoll]
         _sort(bodies, joints, ragdolls)
+        owners = {body.instance.owner for body in bodies if body.instance}
         return Description(
             self._environment,
             bodies,
@@ -161,6 +159,7 @@ class _ObjectReader:
             ragdolls,
             fractures=self._cutter.fractures,
             cables=self._cables.cables,
+            owner_transforms=owner_transforms(owners, self._motions),
         )
 
     def _find_kept(self, objects: Sequence[Any]) -> None:

@@ -32,7 +32,7 @@ _SAMPLED: dict[type, tuple[str, ...]] = {
 _UNUSED: dict[type, tuple[str, ...]] = {
     Body: ("parent_space",),
     Clock: ("frame_count",),
-    Description: ("problems",),
+    Description: ("problems", "owner_transforms"),
 }
 
 

@@ -206,17 +206,30 @@ def _fall_of_an_emitted_body():
 @pytest.mark.parametrize(
     "build", [_fall_of_a_block, _fall_of_an_instance, _fall_of_an_emitted_body]
 )
-def test_a_rigid_body_of_blenders_that_misplaces_pieces_is_reported_and_taken_out(scene, build):
+@pytest.mark.parametrize("joins_after_bake", [False, True])
+def test_a_member_of_blenders_world_is_drawn_in_its_place(scene, build, joins_after_bake):
     obj, fall = build()
+    scene.frame_end = 4
+    if joins_after_bake:
+        bpy.ops.velora.bake()
     fr.select(obj)
     bpy.ops.rigidbody.object_add()
     scene.rigidbody_world.enabled = False
     kit.go(3)
-    assert [each.remedy for each in scene.velora.problems] == ["LEAVE_WORLD"]
-    bpy.ops.velora.fix_problem(index=0)
-    kit.go(3)
     assert not scene.velora.problems
     assert fall() == pytest.approx(-0.035, abs=0.01)
+
+
+@pytest.mark.parametrize("frame", [3, 4.1, 9, 9.6])
+def test_an_animated_member_of_blenders_world_is_drawn_as_any_other_object(scene, frame):
+    block = fr.fracture(fr.block(1, (1, 2, 6)))
+    block.scale = (-1, 2, 0.5)
+    kit.key(block, "location", {1: (1, 2, 6), 12: (9, 2, 6)})
+    kit.key(block, "rotation_euler", {1: (0, 0, 0), 12: (2, 1, 3)})
+    block.velora.use_release, block.velora.release_frame = True, 6
+    wanted = fr.shown(block, frame).points
+    bpy.ops.rigidbody.object_add(type="PASSIVE")
+    assert fr.shown(block, frame).points == pytest.approx(wanted, abs=1e-3)
 
 
 @pytest.mark.parametrize("is_converted", [False, True])

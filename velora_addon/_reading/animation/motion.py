@@ -1,6 +1,6 @@
 """Samples the poses that the user's own transforms and animation give objects at each step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, takewhile
 from typing import Any
@@ -12,7 +12,7 @@ from ..._bpy_helpers.curves import changing_paths
 from ..._channels.constraints import users_constraints
 from ..._channels.deltas import rotation_path
 from ..._model import spatial
-from ..._model.description import Clock, at_step
+from ..._model.description import Clock, OwnerTransform, at_step
 from ..._model.limits import require_memory
 from ..._model.problems import UnusableError
 from ..._model.spatial import Array
@@ -58,6 +58,13 @@ def require_finite(motion: Motion | None) -> Motion:
         fix = "Reset its location, rotation and scale, and those of its parents."
         raise UnusableError("Its transform is not a finite number.", fix)
     return motion
+
+
+def owner_transforms(
+    keys: Iterable[int], motions: Mapping[int, Motion | None]
+) -> dict[int, OwnerTransform]:
+    found = {key: require_finite(motions[key]) for key in keys}
+    return {key: OwnerTransform(each.path, each.stretch) for key, each in found.items()}
 
 
 def ancestors(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:

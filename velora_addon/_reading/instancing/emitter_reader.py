@@ -28,6 +28,7 @@ from ..._settings.members import direction_of, fracture_of
 from ..animation.motion import (
     Motion,
     effective_ancestors,
+    owner_transforms,
     require_finite,
     rounded,
     sample,
@@ -36,7 +37,6 @@ from ..animation.motion import (
 from ..animation.temporary_scene import temporary_scene
 from ..behaviors.roles import padded_to_longest
 from ..bodies.physics import read_physics
-from ..checks import check_shown_by_nodes
 from ..directing.body_direction import at_first_frame
 from ..geometry.deforming import may_deform
 from ..geometry.instances import read_instances
@@ -96,10 +96,13 @@ def with_emitters(scene: Any, description: Description) -> Task[Description]:
         yield None
         if emitter := (yield from reader.read(obj)):
             emitters.append(emitter)
-            reader.problems += check_shown_by_nodes(scene, obj)
     emitters.sort(key=lambda each: (each.path[0].tolist(), each.name))
+    transforms = owner_transforms((each.key for each in emitters), motions)
     return replace(
-        description, emitters=emitters, problems=[*description.problems, *reader.problems]
+        description,
+        emitters=emitters,
+        problems=[*description.problems, *reader.problems],
+        owner_transforms={**description.owner_transforms, **transforms},
     )
 
 
