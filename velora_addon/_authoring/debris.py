@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from .._bpy_helpers.nodes import NodeTreeBuilder
+from .._channels.stored_pieces import holder_of
 from .._model.description import Environment
 from .._model.joints import Break
 from .._model.problems import RefusedError
@@ -18,7 +19,6 @@ from .._playback.session import require_not_playing, session_of
 from .._reading.environment import read_environment
 from .._reading.geometry.meshes import corners_of
 from .._settings.body import body_type
-from .._settings.members import fracture_of
 from .._settings.scene import is_baked
 
 _MARK = "velora_debris"
@@ -198,7 +198,7 @@ def _broken_objects(scene: Any, breaks: list[Break]) -> list[Any]:
 
 def _inside(scene: Any, breaks: list[Break]) -> Any:
     objects = _broken_objects(scene, breaks)
-    inner = (settings.inner_material for settings in filter(None, map(fracture_of, objects)))
+    inner = (each.data.materials[-1] for each in filter(None, map(holder_of, objects)))
     return next(filter(None, (*inner, *(obj.active_material for obj in objects))), None)
 
 

@@ -122,12 +122,4 @@ def _notices(obj: Any, holder: Any) -> list[Problem]:
         )
     if sliding_materials(obj):
         found.append(("Its textures would slide over moving pieces.", "Press Pin Textures."))
-    if not fracture_of(obj).inner_material and _has_image_texture(holder.data.materials[-1]):
-        cause = "Its inner faces repeat the image texture of its outside."
-        found.append((cause, "If that shows stray details, choose an Inside material."))
     return [Problem("NOTICE", (obj.name_full,), *each) for each in found]
-
-
-def _has_image_texture(material: Any) -> bool:
-    nodes = material.node_tree.nodes if material and material.node_tree else ()
-    return any(node.type == "TEX_IMAGE" and node.image for node in nodes)

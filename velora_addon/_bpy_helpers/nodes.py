@@ -1,6 +1,5 @@
 """Builds Geometry Nodes trees in code, and searches the user's trees."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -77,12 +76,17 @@ class NodeTreeBuilder:
         return self.group
 
 
-def trees_of(modifier: Any) -> Iterator[Any]:
-    trees = [modifier.node_group] if modifier.type == "NODES" and modifier.node_group else []
+def nested_trees(root: Any) -> list[Any]:
+    """Return a node tree and the groups within it, each once. None has no trees."""
+    trees = [root] if root else []
     for tree in trees:
-        inner = {getattr(node, "node_tree", None) for node in tree.nodes}
-        trees.extend(inner.difference(trees, [None]))
-        yield tree
+        inner = dict.fromkeys(getattr(node, "node_tree", None) for node in tree.nodes)
+        trees.extend(each for each in inner if each and each not in trees)
+    return trees
+
+
+def trees_of(modifier: Any) -> list[Any]:
+    return nested_trees(modifier.node_group if modifier.type == "NODES" else None)
 
 
 def nodes_of(modifier: Any) -> list[Any]:

@@ -20,6 +20,7 @@ from .._model.fracture import Bonds, Pieces
 from .._model.graphs import members
 from .._model.spatial import Array
 from .._settings.members import group_of
+from . import inner_materials
 
 # The attributes of a holder's mesh. The first four are for the user's materials and nodes.
 INSIDE, PIECE, REST, GENERATED = "velora_inside", "velora_piece", "velora_rest", "velora_generated"
@@ -132,7 +133,10 @@ def _materials_for(obj: Any, holder: Any) -> tuple[Any, ...]:
         bpy.data.materials.get(name) if name else slots[min(row, len(slots) - 1)] if slots else None
         for row, name in enumerate(json.loads(holder.get(_MATERIALS, '[""]')))
     ]
-    return *outer, group_of(obj, "fracture").inner_material or outer[0]
+    chosen = group_of(obj, "fracture").inner_material
+    return *outer, chosen or inner_materials.default_for(
+        outer[0], holder.data, notes_of(holder)["mesh"]
+    )
 
 
 def _copy_for(objects: list[Any], holder: Any) -> Any:
@@ -157,6 +161,7 @@ def discard_unused() -> None:
     unused = [holder for holder in found if not holder.users and not holder.library]
     if unused:
         bpy.data.batch_remove([*unused, *(each.data for each in unused if each.data.users == 1)])
+    inner_materials.discard_unused()
 
 
 def unlink_from_scenes(objects: list[Any]) -> None:

@@ -174,14 +174,6 @@ def test_with_no_breaks_there_is_no_dust(scene):
     assert len(scene.objects) == 2
 
 
-@pytest.mark.parametrize("has_inside", [False, True])
-def test_the_button_says_when_an_image_would_repeat_on_inner_faces(capfd, has_inside):
-    block = fr.block()
-    material_of(block, "ShaderNodeTexImage")[1].image = bpy.data.images.new("Atlas", 4, 4)
-    fr.fracture(block, inner_material=bpy.data.materials.new("Inside") if has_inside else None)
-    assert ("choose an Inside material" in capfd.readouterr().out) != has_inside
-
-
 def _fall_of_a_block():
     block = fr.fracture(fr.block(1, (1, 2, 6)))
     return block, lambda: fr.shown(block).points[:, 2].max() - 6.5
