@@ -13,6 +13,7 @@ from ._results import VeloraScene
 from ._settings.behaviors import GROUPS
 from ._settings.body import VeloraBody
 from ._settings.body_record import VeloraBodyRecord
+from ._settings.bonds import VeloraBonds
 from ._settings.cable import VeloraCable
 from ._settings.character import VeloraCharacter, VeloraCursorCharacter
 from ._settings.common import OVERRIDABLE
@@ -57,7 +58,7 @@ _CLASSES: tuple[Any, ...] = (
     *(VeloraOverlay, VeloraPlay, VeloraPreferences),
     *(VeloraLinearAxis, VeloraAngularAxis, VeloraJoint, VeloraRagdollRecord, VeloraRagdoll),
     *GROUPS.values(),
-    *(VeloraFractureRecord, VeloraFracture, VeloraEmitter, VeloraCable),
+    *(VeloraFractureRecord, VeloraFracture, VeloraBonds, VeloraEmitter, VeloraCable),
     *(VeloraBodyRecord, VeloraBody, VeloraSceneRecord, VeloraScene),
     *operators.CLASSES,
     *level_operators.CLASSES,

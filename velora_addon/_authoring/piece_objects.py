@@ -8,14 +8,18 @@ from mathutils import Matrix
 
 import velora_core as core
 
+from .._bpy_helpers.curves import animated_channels, assign, curves_of, slot_of
 from .._bpy_helpers.meshes import MeshData, new_mesh
 from .._channels import deltas, points, rest, stored_pieces
+from .._fracture.strengths import chunks_of
 from .._model import spatial
+from .._model.fracture import Pieces
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.spatial import Array
 from .._model.tasks import complete
 from .._reading.animation.motion import may_move
 from .._reading.bodies.physics import read_physics
+from .._reading.fracture.bond_strengths import strength_factors
 from .._reading.fracture.cuts import StoredCut, stored_cut
 from .._reading.fracture.pieces import piece_velocities
 from .._reading.fracture.sources import Source, read_sources
@@ -25,6 +29,9 @@ from .._settings.members import fracture_of, joints_of
 from .._settings.scene import first_frame
 from .selection import copy_group
 from .tools import collection_for, require_object_mode, select_only
+
+# The keyable settings of which each piece gets a share.
+_DIVIDED = ("velora.mass", "velora.direction.field_weight")
 
 
 def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
@@ -57,21 +64,19 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
         stored_pieces.assign(obj, cut.holder)
     stored_pieces.sync_materials(bpy.data.objects)
     scene.frame_set(first_frame(scene))
-    varied = tuple(obj.name_full for obj in objects if _has_varied_strength(fracture_of(obj)))
+    unkeyed = tuple(
+        obj.name_full
+        for obj in objects
+        if any(path in _DIVIDED for path, _ in animated_channels(obj))
+    )
     made = [
         piece for obj, (source, cut) in cuts.items() for piece in _replace(scene, obj, source, cut)
     ]
     points.discard_unused()
     context.view_layer.update()
     select_only(context, made)
-    cause = "Its pieces are now glued with one strength, without paint, grain, chunks or bars."
-    notice = Problem("NOTICE", varied, cause, "Set the glue's Strength on each piece.")
-    return len(made), [notice] if varied else []
-
-
-def _has_varied_strength(settings: Any) -> bool:
-    is_set = settings.strength_attribute or settings.chunks or settings.reinforcement
-    return bool(is_set or settings.pattern == "WOOD")
+    cause = "Its pieces share out its Mass and Field Weight, and so do not have the keys on those."
+    return len(made), [Problem("NOTICE", unkeyed, cause, "Key each piece.")] if unkeyed else []
 
 
 def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
@@ -105,6 +110,8 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
         if source.options.roughness or len(hulls) > 1:
             _give_proxy(piece, hulls)
         made.append(piece)
+    _give_bonds(fracture_of(obj), source, pieces, made)
+    _give_keys(obj, made)
     places = pieces.centers @ frame[:3, :3].T + frame[:3, 3]
     _hand_over(scene, obj, made, places, stays)
     if stays:
@@ -118,13 +125,48 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
 
 
 def _give_settings(obj: Any, piece: Any, share: float) -> None:
-    fracture, settings = fracture_of(obj), body_settings(piece)
-    copy_group(body_settings(obj), settings, without=("fracture", "center_of_mass", "inertia"))
+    settings, without = body_settings(piece), ("fracture", "bonds", "center_of_mass", "inertia")
+    copy_group(body_settings(obj), settings, without)
     settings.shape, settings.use_glue = "CONVEX", True
     if settings.use_mass:
         settings.mass *= share
-    if fracture.pattern == "BRICKS":
-        settings.glue_strength *= fracture.mortar_strength
+
+
+def _give_bonds(fracture: Any, source: Source, pieces: Pieces, made: list[Any]) -> None:
+    """Give the pieces the object's paint, mortar, chunks, grain and rebar."""
+    factors = strength_factors(fracture, source, pieces)[1].tolist()
+    shared: dict[str, Any] = (
+        {"reinforcement": fracture.reinforcement} if fracture.reinforcement else {}
+    )
+    chunks = np.full(len(made), -1)
+    if fracture.chunks:
+        chunks = chunks_of(pieces, fracture.chunks, fracture.seed)
+        shared["chunk_strength"] = fracture.chunk_strength
+    elif fracture.pattern == "BRICKS" and fracture.mortar_strength:  # the halves of a brick
+        chunks, shared["chunk_strength"] = pieces.bricks, 1 / fracture.mortar_strength
+    if fracture.pattern == "WOOD":
+        shared |= {"grain": pieces.grain, "grain_strength": fracture.grain_strength}
+    for piece, factor, chunk in zip(made, factors, chunks.tolist(), strict=True):
+        if shared or factor != 1:
+            for name, value in (shared | {"factor": factor, "chunk": chunk + 1}).items():
+                setattr(body_settings(piece).bonds, name, value)
+
+
+def _give_keys(obj: Any, made: list[Any]) -> None:
+    """Let the pieces share an action with the keys on the object's settings."""
+
+    def is_kept(curve: Any) -> bool:
+        return bool(curve.data_path.startswith("velora.") and curve.data_path not in _DIVIDED)
+
+    if not (obj.animation_data and any(map(is_kept, curves_of(obj.animation_data)))):
+        return
+    action, slot = obj.animation_data.action.copy(), slot_of(obj.animation_data)
+    action.name, slot = f"{obj.name} Pieces", slot and action.slots[slot.identifier]
+    for piece in made:
+        assign(piece.animation_data_create(), action, slot)
+    curves = curves_of(made[0].animation_data)
+    for curve in [each for each in curves if not is_kept(each)]:
+        curves.remove(curve)
 
 
 def _give_proxy(piece: Any, hulls: list[Array]) -> None:

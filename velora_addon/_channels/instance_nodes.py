@@ -20,6 +20,8 @@ TIME, SOURCE, PLACE = "Time", "Source", "Place"
 _SLOT = "velora_slot"
 # Only the identity leaves this point exactly where it is.
 _TEST_POINT = (0.577, 1.618, 2.718)
+# The elements of a column-major 4 x 4 matrix that a scale and a shear use.
+_UPPER_TRIANGLE = (0, 4, 5, 8, 9, 10)
 
 
 class Layout(NamedTuple):
@@ -73,6 +75,8 @@ class InstanceNodes(NodeTreeBuilder):
         stretch = (
             self._own_stretch(own) if layout.is_by_id else self._fixed("stretch", slot, "FLOAT4X4")
         )
+        if layout.pieces:
+            stretch = self._product(self._scaling(owner_rows), stretch)
         matrix = self._product(self._product(self._inverse(own), pose), stretch)
         has_begun = math("GREATER_THAN", self._now, self._fixed("first_frame", slot))
         is_moved = math("MINIMUM", math("MINIMUM", number, self._size(self._poses)), has_begun)
@@ -135,6 +139,19 @@ class InstanceNodes(NodeTreeBuilder):
         stretch = self._sample(self._owner, "stretch", rows[0], "FLOAT4X4")
         inputs = {0: gap, 1: self._product(self._pose(self._owner, rows), stretch), 2: given}
         return add("GeometryNodeSwitch", inputs, input_type="MATRIX")
+
+    def _scaling(self, rows: tuple[Any, ...]) -> Any:
+        """Return the keyed scale of pieces, interpolated as their poses are."""
+        first, second = (self._sample(self._owner, "scaling", row, "FLOAT4X4") for row in rows[:2])
+        ends = [self.node("FunctionNodeSeparateMatrix", {0: each}) for each in (first, second)]
+        mixed = {
+            index: self.add(
+                "ShaderNodeMix",
+                {0: rows[2], "A": ends[0].outputs[index], "B": ends[1].outputs[index]},
+            )
+            for index in _UPPER_TRIANGLE
+        }
+        return self.add("FunctionNodeCombineMatrix", mixed)
 
     def _pose(self, mesh: Any, rows: tuple[Any, ...]) -> Any:
         place = self._mixed(mesh, "position", "FLOAT_VECTOR", "VECTOR", rows)

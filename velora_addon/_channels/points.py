@@ -6,7 +6,7 @@ instance from three meshes of loose points, which are in no scene:
 - "Fixed" has one point per instance, with its constant data.
 - "Poses" has one point per instance and time sample: one sample in the preview, all of them in a
   bake, and none when no pose is shown.
-- "Owner" has the instancer's own transform at each step.
+- "Owner" has the instancer's own transform at each step, and the scale of its pieces.
 
 The modifier uses only Blender's own nodes (`instance_nodes.py`), so a bake plays without the
 add-on.
@@ -264,12 +264,14 @@ def describe(obj: Any, group: InstanceGroup, tracks: Tracks | None = None) -> No
     mesh.update_tag()
 
 
-def describe_owner(obj: Any, transform: OwnerTransform, clock: Clock) -> None:
+def describe_owner(obj: Any, group: InstanceGroup, transform: OwnerTransform, clock: Clock) -> None:
     """Write the Owner mesh."""
     mesh, count = _mesh(obj, OWNER), len(transform.path)
     _resize(mesh, count)
     _write_poses(mesh, transform.path)
     write_attribute(mesh, "stretch", "FLOAT4X4", _matrices(transform.stretch))
+    scaling = np.tile(np.eye(3), (count, 1, 1)) if group.scaling is None else group.scaling
+    write_attribute(mesh, "scaling", "FLOAT4X4", _matrices(scaling))
     for name, value in (("frame", clock.first_frame), ("rate", clock.steps_per_frame)):
         write_attribute(mesh, name, "FLOAT", np.full(count, value))
     mesh.update_tag()

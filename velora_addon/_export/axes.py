@@ -95,7 +95,8 @@ def _body(body: Body) -> Body:
         if each.kind in convert
     }
     moments = body.physics.moments and _by_axis(body.physics.moments)
-    physics = replace(body.physics, moments=moments, **turned)
+    glue = body.physics.glue and replace(body.physics.glue, grain=_triple(body.physics.glue.grain))
+    physics = replace(body.physics, moments=moments, glue=glue, **turned)
     return replace(
         body,
         shape=_shape(body.shape),

@@ -9,11 +9,6 @@ from .._model.spatial import Array
 from .sampling import drawn_once
 
 
-def grain_factors(pieces: Pieces, ratio: float) -> Array:
-    """1 for a bond between fibres, up to `ratio` for one that cuts across them."""
-    return np.asarray(1 + (ratio - 1) * (pieces.bonds.normals @ pieces.grain) ** 2)
-
-
 def mortar_factors(pieces: Pieces, mortar: float) -> Array:
     """`mortar` for a bond between two bricks, and 1 for one within a brick."""
     first, second = pieces.bricks[pieces.bonds.pairs].T

@@ -80,3 +80,8 @@ class Fracture:
     strength: float  # force per area, in kilograms and Blender units
     factors: Array  # by bond: its strength is this times `strength`
     reinforcement: float = 0.0  # the force per area that tears the bars across a crack
+
+
+def grain_factors(normals: Array, grain: Array, ratio: float) -> Array:
+    """1 for a bond between fibres, up to `ratio` for one that cuts across them."""
+    return np.asarray(1 + (ratio - 1) * (normals @ grain) ** 2)

@@ -26,6 +26,7 @@ class InstanceGroup:
     sources: tuple[int, ...] = ()  # the session_uids of the objects that an emitter shows
     source_numbers: Array | None = None
     segments: tuple[Segment, ...] = ()  # only of a cable
+    scaling: Array | None = None  # the `Body.scaling` that all the pieces of an object share
 
     def stays(self) -> tuple[Array, Array]:
         """Return the frames from and until which each body is the one that has its id."""
@@ -57,6 +58,7 @@ def instance_groups_of(bodies: list[Body], clock: Clock) -> list[InstanceGroup]:
                 np.array([clock.frame_at(bodies[row].appear_step) for row in rows]),
                 has_results=not (bodies[rows[0]].piece or bodies[rows[0]].segment),
                 segments=tuple(filter(None, (bodies[row].segment for row in rows))),
+                scaling=bodies[rows[0]].scaling if bodies[rows[0]].piece else None,
                 ids=np.array([each.id for each in members]) if members[0].id else None,
             )
         )

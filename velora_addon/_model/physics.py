@@ -46,6 +46,12 @@ class Glue:
     compression: float = math.inf
     toughness: float = 1.0
     is_implied: bool = False  # it comes with Fracture, so the body need not touch anything
+    # The rest vary the bonds between separate objects. A `Fracture` has its own.
+    chunk: int = 0  # 0 is none
+    chunk_strength: float = 1.0  # multiplies `strength` between bodies of one chunk
+    grain: Triple = (0.0, 0.0, 0.0)  # a direction in the body's axes, or zero
+    grain_strength: float = 1.0  # multiplies `strength` along that
+    reinforcement: float = 0.0  # as in `Fracture`
 
 
 @dataclass(frozen=True)

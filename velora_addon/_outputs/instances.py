@@ -41,7 +41,7 @@ class InstanceOutput(Output):
             self._describe_owner(objects[group.key], group)
 
     def _describe_owner(self, obj: bpy.types.Object, group: InstanceGroup) -> None:
-        points.describe_owner(obj, self._transforms[group.key], self._clock)
+        points.describe_owner(obj, group, self._transforms[group.key], self._clock)
 
     def write(self, objects: Objects, poses: Poses) -> None:
         for group, frame in zip(self._groups, poses.instances, strict=True):

@@ -25,6 +25,7 @@ from .behaviors import (
 )
 from .body_items import CENTERS, INERTIAS, INSTANCES, MESH_SOURCES, PARTS, SHAPES, TYPES
 from .body_record import VeloraBodyRecord
+from .bonds import VeloraBonds
 from .cable import VeloraCable
 from .character import VeloraCharacter
 from .common import KEYABLE, OVERRIDABLE, SETTING
@@ -126,6 +127,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: Any
         character: VeloraCharacter
         direction: VeloraDirection
+        bonds: Any
         cable: VeloraCable
         emitter: VeloraEmitter
         trigger: VeloraTrigger
@@ -423,6 +425,7 @@ class VeloraBody(bpy.types.PropertyGroup):
         vehicle: PointerProperty(type=VeloraVehicle, **OVERRIDABLE)
         character: PointerProperty(type=VeloraCharacter, **OVERRIDABLE)
         direction: PointerProperty(type=VeloraDirection, **OVERRIDABLE)
+        bonds: PointerProperty(type=VeloraBonds, **OVERRIDABLE)
         cable: PointerProperty(type=VeloraCable, **OVERRIDABLE)
         emitter: PointerProperty(type=VeloraEmitter, **OVERRIDABLE)
         trigger: PointerProperty(type=VeloraTrigger, **OVERRIDABLE)

@@ -60,6 +60,26 @@ SEED: dict[str, Any] = {
     "description": "Another number gives other cracks",
     "min": 0,
 }
+REINFORCEMENT: dict[str, Any] = {
+    "name": "Rebar (kPa)",
+    "description": "Unseen bars across the largest bonds, which hold cracked parts together. They "
+    "bend at 0.3 of this stress, and tear at the whole. Try 500",
+    "min": 0.0,
+    "max": 1e9,
+    "step": 1000,
+    "precision": 1,
+}
+
+
+def _ratio(name: str, description: str, default: float, most: float) -> dict[str, Any]:
+    limits = {"default": default, "min": 1.0, "max": most, "step": 50}
+    return {"name": name, "description": description, **limits}
+
+
+GRAIN_STRENGTH = _ratio("Along Grain", "Multiplies the strength of wood along its grain", 10.0, 1e3)
+CHUNK_STRENGTH = _ratio(
+    "Within Chunks", "Multiplies the strength of the bonds within a chunk", 5.0, 1e4
+)
 
 
 def _fraction(name: str, description: str, default: float, most: float = 1.0) -> Any:
@@ -85,12 +105,6 @@ def _length(name: str, description: str, default: float = 0.0, least: float = 0.
         step=1,
         subtype="DISTANCE",
         **SETTING,
-    )
-
-
-def _ratio(name: str, description: str, default: float, most: float) -> Any:
-    return FloatProperty(
-        name=name, description=description, default=default, min=1.0, max=most, step=50, **SETTING
     )
 
 
@@ -127,7 +141,8 @@ class VeloraFracture(bpy.types.PropertyGroup):
         seed: IntProperty(**SEED, **SETTING)
         inner_material: PointerProperty(
             name="Inside",
-            description="The material of the faces that the cuts make. If empty, the first slot's",
+            description="The material of the faces that the cuts make. If empty, the first slot's, "
+            "with the mean color of each image in its place",
             type=bpy.types.Material,
             **SETTING,
         )
@@ -146,8 +161,9 @@ class VeloraFracture(bpy.types.PropertyGroup):
         grain: EnumProperty(
             name="Grain", description="The direction of the fibres", items=_GRAINS, **SETTING
         )
-        splinter_length: _ratio(
-            "Splinter Length", "The ratio of a splinter's length to its width", 8.0, 50.0
+        splinter_length: FloatProperty(
+            **_ratio("Splinter Length", "The ratio of a splinter's length to its width", 8.0, 50.0),
+            **SETTING,
         )
         use_brick_size: BoolProperty(
             name="Set Brick Size", description="Give the bricks' size instead of a count", **SETTING
@@ -187,9 +203,7 @@ class VeloraFracture(bpy.types.PropertyGroup):
         invert_strength: BoolProperty(
             name="Invert", description="Make the painted parts weak, and the rest strong", **SETTING
         )
-        grain_strength: _ratio(
-            "Along Grain", "Multiplies the strength of wood along its grain", 10.0, 1000.0
-        )
+        grain_strength: FloatProperty(**GRAIN_STRENGTH, **SETTING)
         mortar_strength: _fraction(
             "Mortar",
             "The strength of mortar, over that of a brick. Mortar also holds the "
@@ -204,20 +218,8 @@ class VeloraFracture(bpy.types.PropertyGroup):
             soft_max=50,
             **SETTING,
         )
-        chunk_strength: _ratio(
-            "Within Chunks", "Multiplies the strength of the bonds within a chunk", 5.0, 1e4
-        )
-        reinforcement: FloatProperty(
-            name="Rebar (kPa)",
-            description="Unseen bars across the largest bonds, which hold cracked parts "
-            "together. They bend at 0.3 of this stress, and tear at the whole. Try "
-            "500",
-            min=0.0,
-            max=1e9,
-            step=1000,
-            precision=1,
-            **SETTING,
-        )
+        chunk_strength: FloatProperty(**CHUNK_STRENGTH, **SETTING)
+        reinforcement: FloatProperty(**REINFORCEMENT, **SETTING)
         show_cracks: BoolProperty(
             name="Show Cracks",
             description="Outline the pieces at the first frame, while the object is selected",

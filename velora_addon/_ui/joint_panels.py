@@ -134,6 +134,28 @@ class VELORA_PT_body_glue(BodySection, bpy.types.Panel):
         layout.operator("velora.glue").strength = settings.glue_strength
 
 
+class VELORA_PT_body_bonds(BodySection, bpy.types.Panel):
+    bl_label = "Chunks, Grain and Rebar"
+    bl_parent_id = "VELORA_PT_body_glue"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return super().poll(context) and body_settings(obj).use_glue and not fracture_of(obj)
+
+    def draw(self, context: Any) -> None:
+        layout, bonds = settings_layout(self), body_settings(context.object).bonds
+        layout.prop(bonds, "factor")
+        layout.prop(bonds, "chunk")
+        if bonds.chunk:
+            layout.prop(bonds, "chunk_strength")
+        layout.prop(bonds, "grain")
+        if any(bonds.grain):
+            layout.prop(bonds, "grain_strength")
+        layout.prop(bonds, "reinforcement")
+
+
 class VELORA_PT_body_joints(BodySection, bpy.types.Panel):
     bl_label = "Joints"
     bl_options = {"DEFAULT_CLOSED"}
@@ -176,6 +198,7 @@ def draw_joint_tools(layout: Any) -> None:
 
 CLASSES = (
     VELORA_PT_body_glue,
+    VELORA_PT_body_bonds,
     VELORA_PT_body_joints,
     VELORA_PT_joint,
     VELORA_PT_joint_motion,

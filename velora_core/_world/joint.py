@@ -250,6 +250,12 @@ def _setting_names(kind: type) -> frozenset[str]:
     return frozenset(name for base in kind.__mro__ for name in checks_of(base)) - {"name"}
 
 
+def set_checked(joint: Joint, values: dict[str, Any]) -> None:
+    """Set several frames, limits or strengths with one write. They must be valid and normalized."""
+    vars(joint).update(values)
+    joint._write()
+
+
 def kernel_record(joint: Joint) -> dict[str, Any]:
     """Its settings, as the kernel reads them."""
     return joint._record()

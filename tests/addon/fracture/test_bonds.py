@@ -185,15 +185,6 @@ def test_a_conveyor_carries_it_and_does_not_hold_it():
     assert speeds == pytest.approx([1] * 12, abs=0.01)
 
 
-@pytest.mark.parametrize(("release", "warns"), [(1, True), (5, True), (10, False)])
-def test_a_scale_that_changes_after_the_release_is_reported(release, warns):
-    block = fr.fracture(fr.block())
-    block.velora.use_release, block.velora.release_frame = True, release
-    kit.key(block, "scale", {1: (1, 1, 1), 10: (2, 2, 2)})
-    kit.go(2)
-    assert ("keep their size" in str(kit.problems_of("Block"))) == warns
-
-
 def test_settle_drops_it_whole():
     kit.floor()
     block = fr.fracture(fr.block(location=(0, 0, 2)))

@@ -6,7 +6,6 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._authoring.piece_objects import pieces_to_objects
 from velora_addon._channels import stored_pieces
 from velora_addon._overlays.crack_overlay import crack_lines
 from velora_addon._reading.fracture import cuts
@@ -251,12 +250,3 @@ def test_pieces_as_objects_keep_the_animation_and_the_joints(scene):
     assert points.min(axis=0) == pytest.approx((1.5, -0.5, -0.5), abs=1e-4)
     assert joint.body in made
     assert block.hide_render
-
-
-@pytest.mark.parametrize("setting", [{"reinforcement": 500}, {"chunks": 2}, {}])
-def test_pieces_to_objects_names_the_strengths_that_it_drops(setting):
-    block = fr.fracture(fr.block(), pieces=6, **setting)
-    name = block.name
-    count, notices = pieces_to_objects(bpy.context)
-    assert count == 6
-    assert [each.objects for each in notices] == ([(name,)] if setting else [])

@@ -12,6 +12,7 @@ from ..._bpy_helpers.curves import animated_channels
 from ..._model.physics import SETTING_MAPS, Glue, Physics
 from ..._model.problems import UnusableError
 from ..._settings.body import GLUE_STRENGTH, VeloraBody, body_settings
+from ..._settings.members import group_of
 from ..._shapes.inertia import bullet_inertia
 from ..geometry.meshes import Model
 
@@ -35,6 +36,16 @@ def read_physics(
             settings.glue_compression or math.inf,
             settings.glue_toughness,
         )
+        if not is_glued and (bonds := group_of(obj, "bonds")):
+            glue = replace(
+                glue,
+                strength=glue.strength * bonds.factor,
+                chunk=bonds.chunk,
+                chunk_strength=bonds.chunk_strength,
+                grain=bonds.grain[:],
+                grain_strength=bonds.grain_strength,
+                reinforcement=1000 * bonds.reinforcement * meters_per_unit,
+            )
     mapped: dict[str, Any] = {}
     for name, each in SETTING_MAPS.items():
         value = getattr(settings, each.setting)
@@ -95,6 +106,9 @@ def _check(physics: Physics, is_dynamic: bool) -> None:
             ("Shear", glue.shear),
             ("Compression", 1 / glue.compression),
             ("Toughness", glue.toughness),
+            ("Within Chunks", glue.chunk_strength),
+            ("Grain", sum(glue.grain) + glue.grain_strength),
+            ("Rebar", glue.reinforcement),
         ):
             if not math.isfinite(value):
                 raise _not_finite(f"glue's {label}")

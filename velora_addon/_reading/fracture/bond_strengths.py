@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._bpy_helpers.meshes import triangle_tree
 from ..._fracture import strengths
-from ..._model.fracture import Pieces
+from ..._model.fracture import Pieces, grain_factors
 from ..._model.spatial import Array
 from .piece_meshes import barycentric
 from .sources import Source
@@ -23,7 +23,9 @@ def strength_factors(settings: Any, source: Source, pieces: Pieces) -> tuple[Arr
         places = np.concatenate([pieces.bonds.centers, pieces.centers])
         factors *= _at_nearest_surface(source, source.painted, places)
     if settings.pattern == "WOOD":
-        factors[:count] *= strengths.grain_factors(pieces, settings.grain_strength)
+        factors[:count] *= grain_factors(
+            pieces.bonds.normals, pieces.grain, settings.grain_strength
+        )
     if settings.pattern == "BRICKS":
         factors[:count] *= strengths.mortar_factors(pieces, settings.mortar_strength)
         factors[count:] *= settings.mortar_strength

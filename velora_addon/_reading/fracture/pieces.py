@@ -28,6 +28,7 @@ from ..bodies.body import BodyReader
 from ..bodies.physics import read_physics
 from ..bodies.scatters import instance_key
 from ..geometry.deforming import may_deform
+from ..geometry.keyed_scale import sized_rows
 from .bond_strengths import strength_factors
 from .cuts import StoredCut, stored_cut
 from .sources import Source, read_sources
@@ -75,9 +76,8 @@ class FractureReader:
         whole = Body(0, obj.name_full, "dynamic", Shape("NONE"), physics, motion.path, release)
         self.problems += checks.check_body(self._scene, obj, whole, clock)
         self._check(obj, source, holder)
-        if checks.changes_scale(replace(motion, stretch=motion.stretch[release:])):
-            cause = "Its scale is animated, but its pieces keep their size."
-            self._report("WARNING", obj, cause, "Set Release At to a frame after the change.")
+        scaling = None if reader.is_level else _scaling_after(motion, release)
+        vanish = None if scaling is None else sized_rows(scaling)[1]
         path = motion.path if is_directed(obj) else motion.path[: release + 1]
         require_memory(len(path) * len(pieces.volumes) * _POSE_BYTES, "The animation of the pieces")
         offsets = np.column_stack(
@@ -118,6 +118,8 @@ class FractureReader:
                     paths[index],
                     release,
                     instance=Instance(key, name, index, placing, first_frame),
+                    scaling=scaling,
+                    vanish_step=vanish,
                     piece=Piece(bool(pieces.is_exposed[index]), share, field_weights[index]),
                 )
             )
@@ -143,6 +145,15 @@ class FractureReader:
 
     def _report(self, severity: Any, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
+
+
+def _scaling_after(motion: Motion, release: int) -> Array | None:
+    """Return the size at each step relative to that of the cut, or None if it stays the same."""
+    if not checks.changes_scale(replace(motion, stretch=motion.stretch[release:])):
+        return None
+    scaling: Array = motion.stretch @ np.linalg.inv(motion.stretch[release])
+    scaling[: release + 1] = np.eye(3)
+    return scaling
 
 
 def as_unbroken(bodies: list[Body], pieces: Iterable[Body]) -> list[Body]:

@@ -15,7 +15,7 @@ from .cables import CableBuilder
 from .facets import facets_of, overlapping_aabbs
 from .glue import find_bonds
 from .joints import make_joint
-from .piece_bonds import BondOptions, piece_bonds, reinforcement
+from .piece_bonds import BondOptions, piece_bonds, reinforced_groups, reinforcement
 
 _Pair = tuple[Body, core.RigidBody]
 
@@ -24,7 +24,7 @@ class BondOwner(NamedTuple):
     """The `owner` of a glue joint, or of reinforcement."""
 
     objects: tuple[str, ...]  # the names of the one or two objects that it joins
-    is_fracture: bool  # whether one of them is fractured, and so is meant to break
+    is_fracture: bool  # whether it is meant to break: it is a bar, or one of them is fractured
 
 
 @dataclass
@@ -97,15 +97,16 @@ def _add_glue(
     counts = made.bonds_by_body = {
         b.key: 0 for b, _ in pairs if b.physics.glue and not (b.piece or b.physics.glue.is_implied)
     }
+    found, bodies = find_bonds(pairs), [body for body, _ in pairs]
     bonds: list[BondOptions] = [
         (
             b.first,
             b.second,
             {"anchor": b.center, "axis": b.normal, "area": b.area, "strength": b.strength},
         )
-        for b in find_bonds(pairs)
+        for b in found
     ]
-    for first, second, options in bonds + piece_bonds(description.fractures, [b for b, _ in pairs]):
+    for first, second, options in bonds + piece_bonds(description.fractures, bodies):
         (one, a), (other, b) = pairs[first], pairs[second]
         owner = BondOwner(
             (*dict.fromkeys((one.subject, other.subject)),), bool(one.piece or other.piece)
@@ -114,9 +115,11 @@ def _add_glue(
         made.bond_count += not owner.is_fracture
         for key in {one.key, other.key} & counts.keys():
             counts[key] += 1
-    for first, second, options in reinforcement(description.fractures, [b for b, _ in pairs]):
-        (one, a), (_, b) = pairs[first], pairs[second]
-        world.add(core.SixDofJoint(a, b, **options, owner=BondOwner((one.subject,), True)))
+    reinforced = description.fractures + reinforced_groups(found, bodies)
+    for first, second, options in reinforcement(reinforced, bodies):
+        (one, a), (other, b) = pairs[first], pairs[second]
+        owner = BondOwner((*dict.fromkeys((one.subject, other.subject)),), True)
+        world.add(core.SixDofJoint(a, b, **options, owner=owner))
     for body, rigid in pairs:
         if body.physics.glue_scale != 1:
             rigid.glue_scale = body.physics.glue_scale

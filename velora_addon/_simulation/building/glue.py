@@ -8,6 +8,7 @@ from velora_core import PlaneCollider, RigidBody
 
 from ..._model import spatial
 from ..._model.description import Body
+from ..._model.fracture import grain_factors
 from ..._model.spatial import Array
 from .facets import Facets, facets_of, overlapping_aabbs, plane_axes, square
 
@@ -197,4 +198,17 @@ def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) ->
     if area < _MIN_AREA * min(piece.shape.thickness for piece in pieces) ** 2:
         return None
     strength = min(glue.strength for piece in pieces if (glue := piece.physics.glue))
+    if len(pieces) == 2:
+        strength *= min(_factor(one, other, normal) for one, other in (pieces, pieces[::-1]))
     return Bond(first, second, area, center, normal, strength)
+
+
+def _factor(body: Body, other: Body, normal: Array) -> float:
+    """Return by how much one body's chunk and grain strengthen its bond to another."""
+    glue, theirs = body.physics.glue, other.physics.glue
+    assert glue
+    factor = glue.chunk_strength if theirs and 0 < glue.chunk == theirs.chunk else 1.0
+    if any(glue.grain):
+        grain = spatial.rotate(body.path[0, 3:], spatial.normalized(np.array(glue.grain)))
+        factor *= float(grain_factors(normal, grain, glue.grain_strength))
+    return factor

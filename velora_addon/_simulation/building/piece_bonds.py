@@ -7,9 +7,10 @@ import numpy as np
 
 from ..._model import spatial
 from ..._model.description import Body
-from ..._model.fracture import Fracture
+from ..._model.fracture import Bonds, Fracture
 from ..._model.graphs import largest_spanning_forest
 from ..._model.spatial import Array
+from .glue import Bond
 
 # The indices of two bodies, and the keywords of their `GlueJoint`.
 BondOptions = tuple[int, int, dict[str, Any]]
@@ -29,13 +30,36 @@ def piece_bonds(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptio
     return sorted(bonds, key=lambda bond: bond[:2])
 
 
+def reinforced_groups(bonds: list[Bond], bodies: list[Body]) -> list[Fracture]:
+    """Group the bonds between glued objects by their Rebar, in the form `reinforcement` takes."""
+    by_stress: dict[float, list[Bond]] = {}
+    for bond in bonds:
+        glues = (bodies[row].physics.glue for row in (bond.first, bond.second))
+        if stress := min(glue.reinforcement if glue else 0.0 for glue in glues):
+            by_stress.setdefault(stress, []).append(bond)
+    groups = []
+    for stress, own in by_stress.items():
+        rows, pairs = np.unique([(each.first, each.second) for each in own], return_inverse=True)
+        poses = np.array([bodies[each.first].path[0] for each in own])
+        back = spatial.inverse(poses[:, 3:])
+        local = Bonds(
+            pairs.reshape(-1, 2),
+            np.array([each.area for each in own]),
+            spatial.rotate(back, np.array([each.center for each in own]) - poses[:, :3]),
+            spatial.rotate(back, np.array([each.normal for each in own])),
+        )
+        strengths = np.array([each.strength for each in own])
+        groups.append(Fracture([bodies[row].key for row in rows], local, 1.0, strengths, stress))
+    return groups
+
+
 def reinforcement(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptions]:
     """Return the keywords of a `SixDofJoint` for each bar, in the same order.
 
     The bars cross the largest faces, and share the strength of them all. Once its bond has broken,
     a bar bends and slips against friction, and tears at the limit of its slip.
     """
-    rows = {body.key: row for row, body in enumerate(bodies) if body.piece}
+    rows = {body.key: row for row, body in enumerate(bodies)} if fractures else {}
     bars = []
     for fracture in (each for each in fractures if each.reinforcement and len(each.factors)):
         areas = fracture.bonds.areas

@@ -18,6 +18,7 @@ from ..building.colliders import colliders_of
 from ..building.resizing import resized
 from ..samples import SparseSamples
 from .base import BlenderOnlySystem, Context, StepTime
+from .scaled_bonds import ScaledBonds
 
 # Colliders that cannot be scaled in place are replaced once their size has changed by this
 # fraction, and when it stops changing.
@@ -35,6 +36,16 @@ def _changes_size(body: Body) -> bool:
     return body.scaling is not None and bool(np.abs(body.scaling - _UNIT).max() > _ROUNDING)
 
 
+def _has_density(body: Body) -> bool:
+    """Whether its mass follows its volume. A piece's mass is always worked out in advance."""
+    has_mass = body.piece.mass_share is not None if body.piece else body.physics.mass is not None
+    return body.type == "dynamic" and not has_mass
+
+
+def _steps_of(body: Body, count: int) -> Array:
+    return np.arange(count) if body.path_steps is None else body.path_steps[:count]
+
+
 class KeyedScaleSystem(BlenderOnlySystem):
     feature = "keys on a body's scale, and has the size of the first frame"
 
@@ -44,12 +55,13 @@ class KeyedScaleSystem(BlenderOnlySystem):
         if not pairs:
             return
         scalings = [body.scaling for body, _ in pairs if body.scaling is not None]
-        steps = [b.row_steps[: len(rows)] for (b, _), rows in zip(pairs, scalings, strict=True)]
-        self._scalings = SparseSamples(scalings, steps)
+        # The pieces of an object share one array.
+        ids = [id(each) for each in scalings]
+        _, firsts, self._scaling_of = np.unique(ids, return_index=True, return_inverse=True)
+        steps = [_steps_of(pairs[row][0], len(scalings[row])) for row in firsts]
+        self._scalings = SparseSamples([scalings[row] for row in firsts], steps)
         self._is_in_place = np.array([_scales_in_place(context, body) for body, _ in pairs])
-        self._has_density = np.array(
-            [body.type == "dynamic" and body.physics.mass is None for body, _ in pairs]
-        )
+        self._has_density = np.array([_has_density(body) for body, _ in pairs])
         self._appear_steps = np.array([body.appear_step for body, _ in pairs])
         self._vanish_steps = np.array([body.vanish_step or np.inf for body, _ in pairs])
         self._lift_steps = np.array(
@@ -66,6 +78,13 @@ class KeyedScaleSystem(BlenderOnlySystem):
         rigids = [rigid for _, rigid in pairs]
         self._batch = BodyBatch(self._world, rigids)
         self._scaler = UniformScaler(self._world, [rigids[row] for row in self._in_place_rows])
+        by_owner: dict[int, list[int]] = {}
+        for row in (row for row, (body, _) in enumerate(pairs) if body.piece):
+            by_owner.setdefault(pairs[row][0].owner, []).append(row)
+        # By the row of its first piece. All the pieces of an object are resized together.
+        self._bonds = {
+            rows[0]: ScaledBonds([rigids[row] for row in rows]) for rows in by_owner.values()
+        }
         self._applied = np.tile(_UNIT, (len(pairs), 1, 1))
         self._pushes_until = np.full(len(pairs), -np.inf)
         self._row, self._speeds = -1, np.empty(0)
@@ -106,11 +125,11 @@ class KeyedScaleSystem(BlenderOnlySystem):
         row, before = min(row, self._scalings.last_step), self._row
         if row == before and not is_new.any():
             return
-        self._row, wanted = row, self._scalings.at(row)
+        self._row, wanted = row, self._scalings.at(row)[self._scaling_of]
         change = np.abs(wanted - self._applied).max(axis=(1, 2))
         allowed = np.zeros(len(wanted))
         if not self._is_in_place.all():
-            is_steady = (wanted == self._scalings.at(row + 1)).all(axis=(1, 2))
+            is_steady = (wanted == self._scalings.at(row + 1)[self._scaling_of]).all(axis=(1, 2))
             allowed = (
                 _TOLERANCE * np.abs(wanted).max(axis=(1, 2)) * ~(is_steady | self._is_in_place)
             )
@@ -119,6 +138,9 @@ class KeyedScaleSystem(BlenderOnlySystem):
         self._applied[is_due] = wanted[is_due]
         self._pushes_until[is_due] = self._world.time + _PUSH_SECONDS
 
+        for index, bonds in self._bonds.items():
+            if is_due[index]:
+                bonds.scale_to(_at_least_smallest(wanted[index])[0])
         rows = self._in_place_rows
         if is_due[rows].any():
             factors = np.maximum(wanted[rows, 0, 0], _LEAST_SIZE)
@@ -129,10 +151,7 @@ class KeyedScaleSystem(BlenderOnlySystem):
 
     def _replace_colliders(self, index: int, matrix: Array) -> None:
         (body, rigid), solid = self._pairs[index], self._solids[index]
-        left, sizes, right = np.linalg.svd(matrix)
-        if sizes.min() < _LEAST_SIZE:
-            sizes = np.maximum(sizes, _LEAST_SIZE)
-            matrix = left * sizes @ right
+        matrix, sizes = _at_least_smallest(matrix)
         with suppress(core.InvalidMeshError, core.InvalidValueError):  # too small for the engine
             colliders = colliders_of(resized(body.shape, matrix), body.physics, "z")
             mass = solid.mass * max(sizes.prod(), _LEAST_MASS)
@@ -142,6 +161,15 @@ class KeyedScaleSystem(BlenderOnlySystem):
                 rigid.remove_collider(collider)
             for collider in colliders:
                 rigid.add_collider(collider)
+
+
+def _at_least_smallest(matrix: Array) -> tuple[Array, Array]:
+    """Return a scaling that shrinks no axis below `_LEAST_SIZE`, and its singular values."""
+    left, sizes, right = np.linalg.svd(matrix)
+    if sizes.min() >= _LEAST_SIZE:
+        return matrix, sizes
+    sizes = np.maximum(sizes, _LEAST_SIZE)
+    return left * sizes @ right, sizes
 
 
 def _scales_in_place(context: Context, body: Body) -> bool:

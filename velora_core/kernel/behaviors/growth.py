@@ -75,6 +75,7 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
     storage: Growth
     growth: GrowthRef = cython.address(storage)
     growth.moves.resize(world.bodies.size() + 1)
+    _find_movers(world, growth, is_growing)
     if _add_contacts(world, growth, is_growing):
         _add_joints(world, growth)
         _project(world, growth, BY_MASS)
@@ -86,8 +87,9 @@ def make_room(world: WorldRef, is_growing: IntsRef, speeds: DoublesRef) -> cytho
         _stop_at_walls(world, growth)
     slot: cython.int
     for slot in range(world.bodies.size()):
-        if growth.moves[slot].dot(growth.moves[slot]) > 0:
-            _shift(world, world.bodies.ref(slot), growth.moves[slot])
+        move: Vec6 = growth.moves[growth.movers[slot]]
+        if move.dot(move) > 0:
+            _shift(world, world.bodies.ref(slot), move)
             is_growing[0][slot] = True
     _limit_speeds(world, is_growing, speeds)
     world.trees_refitted = False
@@ -128,8 +130,28 @@ def _limit_speeds(world: WorldRef, is_limited: IntsRef, speeds: DoublesRef) -> c
 
 
 def _is_free(body: BodyRef) -> cython.bint:
-    """Glued bodies move only as a cluster, and are left to the solver."""
     return body.kind == DYNAMIC and body.bonds == 0
+
+
+def _find_movers(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cython.void:
+    """The clusters that do not grow are left to the solver, so that growth can break them."""
+    growth.cluster_masses.fill(world.bodies.size() + 1, 0)
+    slot: cython.int
+    for slot in range(world.bodies.size()):
+        growth.movers.append(slot)
+        cluster: cython.int = -1
+        if slot < world.bonds.cluster_of.size():
+            cluster = world.bonds.cluster_of[slot]
+        if cluster >= 0 and world.bonds.clusters.ref(cluster).anchor_bond < 0:
+            leader: cython.int = world.bonds.leader_of[slot]
+            if is_growing[0][leader]:
+                growth.movers[slot] = leader
+                growth.cluster_masses[leader] += world.bodies[slot].mass
+
+
+def _can_move(world: WorldRef, growth: GrowthRef, slot: cython.int) -> cython.bint:
+    body: BodyRef = world.bodies.ref(slot)
+    return body.awake and (_is_free(body) or growth.cluster_masses[growth.movers[slot]] > 0)
 
 
 def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cython.bint:
@@ -143,7 +165,7 @@ def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cy
         pair: PairRef = world.pairs.ref(index)
         a: BodyRef = world.bodies.ref(pair.body_a)
         b: BodyRef = world.bodies.ref(pair.body_b)
-        if not ((_is_free(a) and a.awake) or (_is_free(b) and b.awake)):
+        if not (_can_move(world, growth, pair.body_a) or _can_move(world, growth, pair.body_b)):
             continue
         grows: cython.bint = is_growing[0][pair.body_a] or is_growing[0][pair.body_b]
         for entry in range(pair.manifold_count):
@@ -155,7 +177,8 @@ def _add_contacts(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cy
                 depth: float = -placed.separations[point] - 0.5 * SLOP * pair_size(world, pair)
                 at: Vec3 = world_point(world, pair, cython.address(placed), point)
                 it: GrowthConstraintRef = growth.constraints.add()
-                it.bodies[0], it.bodies[1], it.normal = pair.body_a, pair.body_b, placed.normal
+                it.bodies[0], it.bodies[1] = growth.movers[pair.body_a], growth.movers[pair.body_b]
+                it.normal = placed.normal
                 it.moments[0] = (at - a.center).cross(placed.normal)
                 it.moments[1] = (at - b.center).cross(placed.normal)
                 it.penetration = depth if is_pushed else min(depth, 0.0)
@@ -171,6 +194,8 @@ def _add_joints(world: WorldRef, growth: GrowthRef) -> cython.void:
         joint: JointRef = world.joints.ref(world.joint_edges[index].joint)
         if not world.joint_edges[index].enabled or joint.form == TARGET:
             continue
+        if joint.a >= 0 and growth.movers[joint.a] == growth.movers[joint.b]:
+            continue
         a: BodyRef = body_at(world, joint.a)
         b: BodyRef = body_at(world, joint.b)
         anchor: Vec3 = b.pose.apply(joint.frame_b.position)
@@ -185,7 +210,8 @@ def _add_joints(world: WorldRef, growth: GrowthRef) -> cython.void:
             if limit <= -UNLIMITED or not (is_linear or limits.low == limits.high):
                 continue
             it: GrowthConstraintRef = growth.constraints.add()
-            it.bodies[0], it.bodies[1] = joint.a if joint.a >= 0 else world.bodies.size(), joint.b
+            it.bodies[0] = growth.movers[joint.a] if joint.a >= 0 else world.bodies.size()
+            it.bodies[1] = growth.movers[joint.b]
             it.moments[0] = it.moments[1] = axis
             if is_linear:
                 it.normal, it.penetration = axis, min(limit - span.dot(axis), 0.0)
@@ -232,7 +258,7 @@ def _project(world: WorldRef, growth: GrowthRef, weighting: cython.int) -> cytho
     count: cython.int = growth.constraints.size()
     index: cython.int
     for index in range(count):
-        _set_responses(world, growth.constraints.ref(index), weighting)
+        _set_responses(world, growth, growth.constraints.ref(index), weighting)
     sweep: cython.int
     for sweep in range(GROWTH_PASSES):
         has_moved: cython.bint = False
@@ -254,14 +280,20 @@ def _project(world: WorldRef, growth: GrowthRef, weighting: cython.int) -> cytho
             return
 
 
-def _set_responses(world: WorldRef, it: GrowthConstraintRef, weighting: cython.int) -> cython.void:
+def _set_responses(
+    world: WorldRef, growth: GrowthRef, it: GrowthConstraintRef, weighting: cython.int
+) -> cython.void:
     """WALLS_ONLY comes last, so that where there is no room, bodies overlap and walls hold."""
     it.push = 0
     side: cython.int
     for side in range(2):
         body: BodyRef = _body_of(world, it, side)
         it.responses[side] = vec6(splat3(0), splat3(0))
-        if _is_free(body) and not (weighting == WALLS_ONLY and _are_free(world, it)):
+        cluster_mass: float = growth.cluster_masses[it.bodies[side]]
+        if cluster_mass > 0:
+            share: float = (2 * side - 1) / (cluster_mass if weighting == BY_MASS else 1.0)
+            it.responses[side].linear = it.normal.mul_elements(body.linear_factor) * share
+        elif _is_free(body) and not (weighting == WALLS_ONLY and _are_free(world, it)):
             weight: float = (2 * side - 1) * (1.0 if weighting == BY_MASS else body.mass)
             it.responses[side] = vec6(
                 it.normal.mul_elements(body.linear_factor) * (weight / body.mass),
@@ -270,18 +302,20 @@ def _set_responses(world: WorldRef, it: GrowthConstraintRef, weighting: cython.i
 
 
 def _limit_moves(world: WorldRef, growth: GrowthRef, thicknesses: float) -> cython.void:
+    limits: Doubles
+    limits.fill(world.bodies.size(), 0)
     index: cython.int
     for index in range(world.bodies.size()):
-        body: BodyRef = world.bodies.ref(index)
+        mover: cython.int = growth.movers[index]
+        slot: cython.int = world.bodies[index].first_collider
+        while slot >= 0:
+            limits[mover] = max(limits[mover], thicknesses * world.colliders[slot].shape.thickness)
+            slot = world.colliders[slot].next
+    for index in range(world.bodies.size()):
         move: Vec6 = growth.moves[index]
-        travel: float = move.linear.length() + move.angular.length() * body.radius
+        travel: float = move.linear.length() + move.angular.length() * world.bodies[index].radius
         if travel > 0:
-            limit: float = 0
-            slot: cython.int = body.first_collider
-            while slot >= 0:
-                limit = max(limit, thicknesses * world.colliders[slot].shape.thickness)
-                slot = world.colliders[slot].next
-            growth.moves[index] = move * min(1.0, limit / travel)
+            growth.moves[index] = move * min(1.0, limits[index] / travel)
 
 
 def _stop_at_walls(world: WorldRef, growth: GrowthRef) -> cython.void:

@@ -1,6 +1,6 @@
 # The position constraints that make room for growing bodies: see behaviors/growth.py. All scratch.
 
-from velora_core.kernel.base.algebra cimport Array, Vec3, Vec6
+from velora_core.kernel.base.algebra cimport Array, Doubles, Ints, Vec3, Vec6
 
 # A contact point, or one side of a joint's limit. Index 0 is the first body's, and 1 the second's.
 cdef struct GrowthConstraint:
@@ -14,6 +14,9 @@ cdef struct GrowthConstraint:
 cdef cppclass Growth:
     Array[GrowthConstraint] constraints
     Array[Vec6] moves  # a translation and a rotation vector for each body, and then for the world
+    # A cluster that grows and has no anchor makes its leader's move, and does not turn.
+    Ints movers  # by body: the one whose move it makes
+    Doubles cluster_masses  # by body, and for the world: 0 unless it leads such a cluster
 
 # How a projection weighs the bodies.
 cdef enum:
