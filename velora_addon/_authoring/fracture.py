@@ -60,7 +60,7 @@ def fracture(
                 raise source
             require_breakable(obj)
             if source.key not in made and not find_cut(obj, source):
-                made[source.key] = yield from new_cut(scene, source)
+                made[source.key] = yield from new_cut(source)
         except UnusableError as error:
             raise RefusedError(
                 f'Nothing was fractured. "{obj.name}": {error.cause} {error.fix}'

@@ -55,7 +55,7 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
             if isinstance(source, UnusableError):
                 raise source
             read_physics(obj, 1.0)
-            cuts[obj] = source, complete(stored_cut(scene, obj, source))
+            cuts[obj] = source, complete(stored_cut(obj, source))
         except UnusableError as error:
             raise RefusedError(
                 f'No objects were made. "{obj.name}": {error.cause} {error.fix}'

@@ -1,7 +1,6 @@
 """Triangle meshes with their attributes and normals, as arrays to and from Blender."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import bpy
@@ -45,7 +44,6 @@ class MeshData:
     uv_map: str = ""  # the names of those that a render uses by default
     color: str = ""
 
-    @cached_property
     @gc_paused()
     def listed_normals(self) -> list[Any]:
         """Blender takes only lists, which are slow to make. A zero keeps a corner's own normal."""
@@ -157,7 +155,7 @@ def new_mesh(name: str, data: MeshData) -> Any:
     if data.color in mesh.color_attributes:
         mesh.attributes.default_color_name = mesh.attributes.active_color_name = data.color
     if data.normals is not None:
-        mesh.normals_split_custom_set(data.listed_normals)
+        mesh.normals_split_custom_set(data.listed_normals())
     return mesh
 
 

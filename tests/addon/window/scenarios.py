@@ -303,6 +303,7 @@ SCENARIOS = (
     directing.a_dialog_starts_work_that_esc_cancels,
     game.the_example_level_is_completed,
     fracturing.the_fracture_button_cuts_and_undoes,
+    fracturing.a_second_blender_unites_shells_and_makes_the_same_mesh,
     sidebar.the_sidebar_is_drawn_for_every_type,
     cables.a_chain_hangs_and_can_be_edited_and_undone,
     emitting.emit_pours_the_selection_and_undoes,

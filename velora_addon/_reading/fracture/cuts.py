@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 
 from ... import _runtime
-from ..._bpy_helpers.meshes import MeshData, new_mesh
+from ..._bpy_helpers.meshes import MeshData
+from ..._bpy_helpers.prepared_meshes import PreparedMesh, add_mesh, prepared
 from ..._channels import stored_pieces
 from ..._fracture.cutting import cut_solid
 from ..._fracture.solids import Solid, area_vectors, closed_solid
@@ -35,13 +36,13 @@ class NewCut(NamedTuple):
     """Pieces that are not in the file yet."""
 
     pieces: Pieces
-    mesh: MeshData
+    mesh: PreparedMesh
     notes: dict[str, Any]
 
 
-def stored_cut(scene: Any, obj: Any, source: Source) -> Task[StoredCut]:
+def stored_cut(obj: Any, source: Source) -> Task[StoredCut]:
     """Return the pieces of a source. The object is not changed. Raises `UnusableError`."""
-    return find_cut(obj, source) or store_cut(source, (yield from new_cut(scene, source)))
+    return find_cut(obj, source) or store_cut(source, (yield from new_cut(source)))
 
 
 def find_cut(obj: Any, source: Source) -> StoredCut | None:
@@ -54,20 +55,21 @@ def find_cut(obj: Any, source: Source) -> StoredCut | None:
     return None
 
 
-def new_cut(scene: Any, source: Source) -> Task[NewCut]:
+def new_cut(source: Source) -> Task[NewCut]:
     """Cut a source in the background. Raises `UnusableError`."""
-    solid = yield from _solid_of(scene, source)
-    return (yield from in_background(_cut, source, solid))
+    solid = yield from _solid_of(source)
+    pieces, mesh, notes = yield from in_background(_cut, source, solid)
+    return NewCut(pieces, (yield from prepared(mesh)), notes)
 
 
 def store_cut(source: Source, cut: NewCut) -> StoredCut:
-    mesh, notes = new_mesh("Pieces", cut.mesh), _origin(source) | cut.notes
+    mesh, notes = add_mesh("Pieces", cut.mesh), _origin(source) | cut.notes
     holder = stored_pieces.new_holder(mesh, source.key, cut.pieces, notes, source.materials)
     holder[_PLACINGS] = source.placings.ravel().tolist()
     return StoredCut(holder, cut.pieces)
 
 
-def _cut(source: Source, solid: Solid) -> NewCut:
+def _cut(source: Source, solid: Solid) -> tuple[Pieces, MeshData, dict[str, Any]]:
     pieces, surface = cut_solid(solid, source.options)
     notes = {
         "count": len(pieces.volumes),
@@ -75,12 +77,10 @@ def _cut(source: Source, solid: Solid) -> NewCut:
         "has_filled_holes": solid.has_filled_holes,
         "sheet_thickness": solid.sheet_thickness,
     }
-    mesh = piece_mesh(source, pieces, surface)
-    mesh.listed_normals  # noqa: B018 (so that they are made in the background too)
-    return NewCut(pieces, mesh, notes)
+    return pieces, piece_mesh(source, pieces, surface), notes
 
 
-def _solid_of(scene: Any, source: Source) -> Task[Solid]:
+def _solid_of(source: Source) -> Task[Solid]:
     points, triangles = source.mesh.points @ source.stretch.T, source.mesh.triangles
     if np.linalg.det(source.stretch) < 0:
         triangles = triangles[:, ::-1]
@@ -90,7 +90,7 @@ def _solid_of(scene: Any, source: Source) -> Task[Solid]:
     ).digest()
     if key not in _solids:
         closed = yield from in_background(closed_solid, points, triangles, thickness)
-        _solids[key] = yield from merged_shells(scene, closed)
+        _solids[key] = yield from merged_shells(closed)
     if len(_solids) > _MAX_SOLIDS:
         del _solids[next(iter(_solids))]
     return _solids[key]

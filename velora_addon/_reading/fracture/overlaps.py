@@ -14,6 +14,7 @@ from ..._bpy_helpers.meshes import (
     triangle_tree,
     unit,
 )
+from ..._bpy_helpers.second_blender import in_second_blender, would_stall
 from ..._fracture.sampling import buried_fraction
 from ..._fracture.solids import Solid, are_inside, grown
 from ..._model.graphs import largest_of_groups, members, sums
@@ -26,22 +27,32 @@ from ..animation.temporary_scene import temporary_scene
 _MAX_BURIED = 0.01
 # With more shells than this, an object for each is slower than the Exact solver on them all.
 _MAX_OPERANDS = 1000
+# The Exact solver unites this many triangles in about a tenth of a second.
+_MAX_QUICK = 1500
 _NAME, _SOURCE = ".Velora union", "source"
 
 
-def merged_shells(scene: Any, solid: Solid) -> Task[Solid]:
+def merged_shells(solid: Solid) -> Task[Solid]:
     """Return the union of a solid's shells, or the solid itself if none overlap or that fails."""
+    is_buried = (yield from in_background(buried_fraction, solid)) > _MAX_BURIED
+    if not (is_buried or solid.shells.any()):
+        return solid
+    if len(solid.triangles) > _MAX_QUICK and (yield from would_stall()):
+        return (yield from in_second_blender(_merged, solid, is_buried))
+    return _merged(solid, is_buried)
+
+
+def _merged(solid: Solid, is_buried: bool) -> Solid:
     volumes = sums(solid.shells, solid.volumes)
-    buried = yield from in_background(buried_fraction, solid)
     if len(volumes) > 1 and _do_shells_cross(larger := grown(solid)):
         solid = larger
-    elif buried <= _MAX_BURIED:
+    elif not is_buried:
         return solid
     if 1 < len(volumes) <= _MAX_OPERANDS and (volumes > 0).all():
-        result = _union(scene, solid, members(solid.shells, len(volumes)))
-        if result and (yield from in_background(buried_fraction, result)) <= _MAX_BURIED:
+        result = _union(solid, members(solid.shells, len(volumes)))
+        if result and buried_fraction(result) <= _MAX_BURIED:
             return result
-    return _union(scene, solid, [np.arange(len(solid.triangles))]) or solid
+    return _union(solid, [np.arange(len(solid.triangles))]) or solid
 
 
 def _do_shells_cross(solid: Solid) -> bool:
@@ -50,7 +61,7 @@ def _do_shells_cross(solid: Solid) -> bool:
     return bool((first != second).any())
 
 
-def _union(scene: Any, solid: Solid, operands: list[Array]) -> Solid | None:
+def _union(solid: Solid, operands: list[Array]) -> Solid | None:
     """Unite groups of triangles, or a single group with itself. Return None if that fails."""
     sources = {_SOURCE: Attribute("FACE", "INT", solid.sources)}
     whole, labels = MeshData(solid.points, solid.triangles, sources), np.arange(len(solid.points))
@@ -67,7 +78,7 @@ def _union(scene: Any, solid: Solid, operands: list[Array]) -> Solid | None:
         union.operation, union.operand_type, union.collection = "UNION", "COLLECTION", collection
         union.use_self = len(operands) == 1
         union.solver = "EXACT" if union.use_self or bpy.app.version < (4, 5, 0) else "MANIFOLD"
-        with temporary_scene(scene, objects) as temporary:
+        with temporary_scene(bpy.data.scenes[0], objects) as temporary:
             temporary.go_to(0)
             found = read_mesh_data(objects[0].evaluated_get(temporary.depsgraph).data)
     finally:

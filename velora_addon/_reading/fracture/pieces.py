@@ -57,7 +57,7 @@ class FractureReader:
                 if isinstance(source, UnusableError):
                     raise source
                 require_breakable(obj)
-                self._cuts[obj] = source, (yield from stored_cut(self._scene, obj, source))
+                self._cuts[obj] = source, (yield from stored_cut(obj, source))
             except UnusableError as error:
                 cause = f"{error.cause} It is not fractured."
                 self._report("WARNING", obj, cause, error.fix, error.remedy)
