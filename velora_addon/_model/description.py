@@ -222,6 +222,12 @@ class Body:
     # and its values. The names are those of `Physics`, and "follow".
     overrides: Mapping[str, tuple[Array, Array]] = field(default_factory=dict)
 
+    def with_physics(self, physics: Physics) -> "Body":
+        """As `dataclasses.replace`, which is ten times as slow."""
+        body = object.__new__(Body)
+        vars(body).update(vars(self).items(), physics=physics)
+        return body
+
     @property
     def row_steps(self) -> Array:
         return np.arange(len(self.path)) if self.path_steps is None else self.path_steps

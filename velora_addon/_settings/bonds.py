@@ -29,7 +29,7 @@ class VeloraBonds(bpy.types.PropertyGroup):
         chunk_strength: FloatProperty(**CHUNK_STRENGTH, **SETTING)
         grain: FloatVectorProperty(
             name="Grain",
-            description="The direction of the fibres, in the object's axes. Zero is none",
+            description="The direction of the fibres: a number for each local axis. All 0 is none",
             subtype="XYZ",
             min=-1.0,
             max=1.0,

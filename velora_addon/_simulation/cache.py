@@ -19,6 +19,7 @@ from .._model.joints import Break
 from .._model.limits import MEMORY_ADVICE, memory_limit
 from .._model.problems import Problem, merged
 from .._model.spatial import Array
+from .building.reuse import BuildCache
 from .checkpoints import CHECKED_STEPS, Checkpoints, Saved
 from .differences import common_steps
 from .driver import Simulation
@@ -42,9 +43,10 @@ class SimulationCache:
         setups: Iterable[Setup] = (),
         takes_first_step: bool = True,
         keeps_checkpoints: bool = False,
+        parts: BuildCache | None = None,
     ) -> None:
         """`setups` are called with the world before its first step, after scripts' callbacks."""
-        self.simulation = simulation = Simulation(description)
+        self.simulation = simulation = Simulation(description, earlier=parts)
         built = simulation.built
         self.clock = description.environment.clock
         self._world = built.world
@@ -88,7 +90,8 @@ class SimulationCache:
 
     @classmethod
     def following(cls, earlier: "SimulationCache | None", new: Description) -> "SimulationCache":
-        """Return a cache that simulates again only what an edit can have changed."""
+        """Return a cache that builds and simulates again only what an edit can have changed."""
+        parts = earlier.simulation.built.cache if earlier else None
         if earlier and not (earlier.failure or SETUPS):
             steps = common_steps(earlier.description, new)
             last = min(earlier.reached, new.environment.clock.last_step)
@@ -96,10 +99,10 @@ class SimulationCache:
                 return earlier._described_as(new)
             usable = earlier._checkpoints.up_to(min(steps, last) - CHECKED_STEPS)
             if usable:
-                cache = cls(new, takes_first_step=False, keeps_checkpoints=True)
+                cache = cls(new, takes_first_step=False, keeps_checkpoints=True, parts=parts)
                 if cache._checkpoints.is_on and cache._resume(earlier, usable):
                     return cache
-        return cls(new, keeps_checkpoints=True)
+        return cls(new, keeps_checkpoints=True, parts=parts)
 
     def _described_as(self, description: Description) -> "SimulationCache":
         """Share the world and its poses with a description that gives the same result."""

@@ -6,6 +6,7 @@ from typing import TypeVar
 from .._model.description import Description, at_step
 from .._model.problems import Problem
 from .building.colliders import Up
+from .building.reuse import BuildCache
 from .building.world import build_world
 from .keys import Keys
 from .systems.attributes import AttributeSystem
@@ -64,10 +65,11 @@ class Simulation:
         up: Up = "z",
         is_game: bool = False,
         loops: bool = False,
+        earlier: BuildCache | None = None,
     ) -> None:
-        """`up` names the description's vertical axis. See `Keys` for the last two."""
+        """`up` names the description's vertical axis. See `Keys` for `is_game` and `loops`."""
         self.description, self.clock = description, description.environment.clock
-        self.built = built = build_world(description, up)
+        self.built = built = build_world(description, up, earlier)
         self.world, self.bodies = built.world, built.bodies
         self.keys = Keys(description, built.world, is_game, loops)
         context = Context(description, built, built.pairs(), self.keys)

@@ -58,6 +58,24 @@ def _to_world(body: RigidBody | None, frame: JointFrame) -> JointFrame:
     return JointFrame(body.point_to_world(frame.position), body.rotation * frame.rotation)
 
 
+def frames_at(
+    a: RigidBody,
+    b: RigidBody | None,
+    anchor: VecLike | None,
+    axis: VecLike | None,
+    rotation: QuatLike | None = None,
+) -> tuple[JointFrame, JointFrame]:
+    """The frames in each body of a joint that is placed in the world."""
+    if rotation is None:
+        along = check.direction((1, 0, 0) if axis is None else axis, "axis")
+        rotation = Quat.from_to((1, 0, 0), along)
+    elif axis is not None:
+        raise InvalidValueError("Give a joint an axis or a rotation, not both")
+    place = a.position if anchor is None else check.vector(anchor, "anchor")
+    frame = JointFrame(place, check.rotation(rotation, "rotation"))
+    return _to_local(a, frame), _to_local(b, frame)
+
+
 class FrameJoint(Joint):
     """A joint with a frame on each side. Limits and targets count from where the two coincide.
 
@@ -89,14 +107,7 @@ class FrameJoint(Joint):
     ) -> None:
         super().__init__(a, b, **options)
         if frame_a is None and frame_b is None:
-            if rotation is None:
-                along = check.direction((1, 0, 0) if axis is None else axis, "axis")
-                rotation = Quat.from_to((1, 0, 0), along)
-            elif axis is not None:
-                raise InvalidValueError("Give a joint an axis or a rotation, not both")
-            place = a.position if anchor is None else check.vector(anchor, "anchor")
-            frame = JointFrame(place, check.rotation(rotation, "rotation"))
-            frame_a, frame_b = _to_local(a, frame), _to_local(b, frame)
+            frame_a, frame_b = frames_at(a, b, anchor, axis, rotation)
         elif frame_a is None or frame_b is None:
             raise InvalidValueError("Give a joint both frame_a and frame_b, or neither")
         elif any(value is not None for value in (anchor, axis, rotation)):

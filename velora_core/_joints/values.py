@@ -55,10 +55,10 @@ def parts_of(value: Any, what: str, count: int, wanted: str) -> list[Any]:
 
 
 def check_frame(value: object, what: str) -> JointFrame:
-    position, rotation = parts_of(value, what, 2, "a JointFrame(position, rotation)")
-    return JointFrame(
-        check.vector(position, f"{what}.position"), check.rotation(rotation, f"{what}.rotation")
-    )
+    is_pair = isinstance(value, tuple) and len(value) == 2
+    pair: Any = value if is_pair else parts_of(value, what, 2, "a JointFrame(position, rotation)")
+    checked = check.vector(pair[0], f"{what}.position"), check.rotation(pair[1], f"{what}.rotation")
+    return tuple.__new__(JointFrame, checked)
 
 
 def check_limits(value: object, what: str) -> JointLimits:

@@ -55,7 +55,7 @@ def with_edits(description: Description, edits: Edits) -> Description:
             return body
         if id(body.physics) not in made:
             made[id(body.physics)] = replace(body.physics, **edits[body.owner])
-        return replace(body, physics=made[id(body.physics)])
+        return body.with_physics(made[id(body.physics)])
 
     return replace(description, bodies=list(map(edited, description.bodies)))
 

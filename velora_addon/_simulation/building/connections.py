@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import velora_core as core
+from velora_core._joints.frame_joints import frames_at
+from velora_core._world.copies import joint_like
 
 from ..._model import spatial
 from ..._model.description import Body, Description, at_step
@@ -13,9 +15,10 @@ from ..._model.joints import Joint
 from ..._model.problems import Problem, UnusableError
 from .cables import CableBuilder
 from .facets import facets_of, overlapping_aabbs
-from .glue import find_bonds
+from .glue import Bond, find_bonds
 from .joints import make_joint
 from .piece_bonds import BondOptions, piece_bonds, reinforced_groups, reinforcement
+from .reuse import BuildCache
 
 _Pair = tuple[Body, core.RigidBody]
 
@@ -35,12 +38,14 @@ class Connections:
     problems: list[Problem] = field(default_factory=list)
 
 
-def connect(world: core.World, description: Description, bodies: list[Body]) -> Connections:
+def connect(
+    world: core.World, description: Description, bodies: list[Body], cache: BuildCache
+) -> Connections:
     """Add joints, glue and ragdoll collision filters. `bodies` must be in the world's order."""
     pairs = list(zip(bodies, world.bodies, strict=True))
     made = Connections()
     _add_joints(world, description.joints, pairs, made)
-    _add_glue(world, description, pairs, made)
+    _add_glue(world, description, pairs, made, cache)
     cables = CableBuilder(world, pairs if description.cables else [])
     for cable in description.cables:
         cables.add(cable)
@@ -92,34 +97,34 @@ def _add_joints(
 
 
 def _add_glue(
-    world: core.World, description: Description, pairs: list[_Pair], made: Connections
+    world: core.World,
+    description: Description,
+    pairs: list[_Pair],
+    made: Connections,
+    cache: BuildCache,
 ) -> None:
     counts = made.bonds_by_body = {
         b.key: 0 for b, _ in pairs if b.physics.glue and not (b.piece or b.physics.glue.is_implied)
     }
-    found, bodies = find_bonds(pairs), [body for body, _ in pairs]
-    bonds: list[BondOptions] = [
-        (
-            b.first,
-            b.second,
-            {"anchor": b.center, "axis": b.normal, "area": b.area, "strength": b.strength},
-        )
-        for b in found
-    ]
+    found, bodies = find_bonds(pairs, cache), [body for body, _ in pairs]
+    bonds = [_options_of(each, pairs, cache) for each in found]
+    model: core.GlueJoint | None = None
     for first, second, options in bonds + piece_bonds(description.fractures, bodies):
         (one, a), (other, b) = pairs[first], pairs[second]
-        owner = BondOwner(
-            (*dict.fromkeys((one.subject, other.subject)),), bool(one.piece or other.piece)
+        owner, settings = (
+            _owner(one, other, bool(one.piece or other.piece)),
+            options | _material(one, other, options),
         )
-        world.add(core.GlueJoint(a, b, **options, **_material(one, other, options), owner=owner))
+        model = model or core.GlueJoint(a, b, **settings)
+        world.add(joint_like(model, a, b, settings, owner))
         made.bond_count += not owner.is_fracture
-        for key in {one.key, other.key} & counts.keys():
-            counts[key] += 1
+        for key in (one.key, other.key):
+            if key in counts:
+                counts[key] += 1
     reinforced = description.fractures + reinforced_groups(found, bodies)
     for first, second, options in reinforcement(reinforced, bodies):
         (one, a), (other, b) = pairs[first], pairs[second]
-        owner = BondOwner((*dict.fromkeys((one.subject, other.subject)),), True)
-        world.add(core.SixDofJoint(a, b, **options, owner=owner))
+        world.add(core.SixDofJoint(a, b, **options, owner=_owner(one, other, True)))
     for body, rigid in pairs:
         if body.physics.glue_scale != 1:
             rigid.glue_scale = body.physics.glue_scale
@@ -129,9 +134,27 @@ def _add_glue(
         made.problems.append(Problem("NOTICE", loose, cause, fix))
 
 
+def _options_of(bond: Bond, pairs: list[_Pair], cache: BuildCache) -> BondOptions:
+    (one, a), (other, b) = pairs[bond.first], pairs[bond.second]
+    key = (
+        "frames",
+        *(each.tobytes() for each in (one.path[0], other.path[0], bond.center, bond.normal)),
+    )
+    frame_a, frame_b = cache.get(key, frames_at, a, b, bond.center, bond.normal)
+    options = {"frame_a": frame_a, "frame_b": frame_b, "area": bond.area, "strength": bond.strength}
+    return bond.first, bond.second, options
+
+
+def _owner(one: Body, other: Body, is_fracture: bool) -> BondOwner:
+    first, second = one.subject, other.subject
+    return BondOwner((first,) if first == second else (first, second), is_fracture)
+
+
 def _material(one: Body, other: Body, options: dict[str, Any]) -> dict[str, Any]:
     """Return a bond's shear and compression strengths and toughness, from its weaker side."""
-    glue = min(filter(None, (one.physics.glue, other.physics.glue)), key=lambda it: it.strength)
+    glue, theirs = one.physics.glue, other.physics.glue
+    glue = theirs if glue is None or (theirs and theirs.strength < glue.strength) else glue
+    assert glue
     strength = options["strength"]
     return {
         "shear_strength": None if glue.shear == 1 else strength * glue.shear,
@@ -148,11 +171,10 @@ def _overlapping(parts: list[_Pair], step: int) -> list[tuple[_Pair, _Pair]]:
         for row, (body, rigid) in enumerate(parts)
         for facets in facets_of(body, rigid)
     ]
-    lows = np.array([facets.points.min(axis=0) for _, facets in solids])
-    highs = np.array([facets.points.max(axis=0) for _, facets in solids])
+    boxes = np.array([facets.bounds for _, facets in solids]).reshape(-1, 2, 3)
     found = {
         (solids[i][0], solids[j][0])
-        for i, j in overlapping_aabbs(lows, highs)
+        for i, j in overlapping_aabbs(boxes[:, 0], boxes[:, 1])
         if not any(solids[a][1].separates(solids[b][1].points) for a, b in ((i, j), (j, i)))
     }
     return [(parts[first], parts[second]) for first, second in sorted(found) if first != second]

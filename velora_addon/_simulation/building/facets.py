@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +23,11 @@ class Facets:
     normals: Array
     centers: Array
     radii: Array  # the radius of each face's bounding sphere about its centre
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The low and the high corner of its AABB."""
+        return np.array([self.points.min(axis=0), self.points.max(axis=0)])
 
     def placed(self, matrix: Array) -> "Facets":
         turn, shift = matrix[:3, :3].T, matrix[:3, 3]

@@ -11,6 +11,7 @@ from ..._model.description import Body
 from ..._model.fracture import grain_factors
 from ..._model.spatial import Array
 from .facets import Facets, facets_of, overlapping_aabbs, plane_axes, square
+from .reuse import BuildCache
 
 # The cosine of 15 degrees. Faces this close to antiparallel can bond, which allows for rough cuts.
 _FACING = 0.966
@@ -35,7 +36,7 @@ class Bond:
     strength: float
 
 
-def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
+def find_bonds(pairs: list[tuple[Body, RigidBody]], cache: BuildCache) -> list[Bond]:
     """Return the glue bonds at the first frame, in an order that depends only on the bodies'."""
     bodies = [body for body, _ in pairs]
     gap = max((glue.gap for body in bodies if (glue := body.physics.glue)), default=0.0)
@@ -43,9 +44,13 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
         return []
     matrices = spatial.matrix_of(np.array([body.path[0] for body in bodies]))
     rows = pieces + _grounds_near(bodies, pieces, gap)
-    solids = [(row, each.placed(matrices[row])) for row in rows for each in facets_of(*pairs[row])]
-    lows = np.array([facets.points.min(axis=0) for _, facets in solids]) - gap / 2
-    highs = np.array([facets.points.max(axis=0) for _, facets in solids]) + gap / 2
+    solids = [
+        (row, cache.get(("placed", each, matrices[row].tobytes()), each.placed, matrices[row]))
+        for row in rows
+        for each in facets_of(*pairs[row])
+    ]
+    boxes = np.array([facets.bounds for _, facets in solids])
+    lows, highs = boxes[:, 0] - gap / 2, boxes[:, 1] + gap / 2
     near = [(solids[i], solids[j]) for i, j in overlapping_aabbs(lows, highs)]
     middle, reach = (lows.min(axis=0) + highs.max(axis=0)) / 2, np.ptp([lows, highs], axis=(0, 1))
     for row in rows:
@@ -54,12 +59,17 @@ def find_bonds(pairs: list[tuple[Body, RigidBody]]) -> list[Bond]:
             frame = matrices[row] @ spatial.matrix_of(np.array([*plane.position, *plane.rotation]))
             normal = frame[:3, "xyz".index(plane.axis)]
             center = middle - normal * ((middle - frame[:3, 3]) @ normal)
-            near += [(solid, (row, square(center, normal, reach.sum()))) for solid in solids]
+            key = "square", center.tobytes(), normal.tobytes(), reach.sum()
+            part = cache.get(key, square, center, normal, reach.sum())
+            near += [(solid, (row, part)) for solid in solids]
 
     patches: dict[tuple[int, int], list[_Patch]] = {}
     for (row, facets), (other, others) in near:
         if row != other and (reaches := _gap_and_overlap_limits(bodies[row], bodies[other])):
-            patches.setdefault((row, other), []).extend(_patches(facets, others, *reaches))
+            found = cache.get(
+                ("patches", facets, others, reaches), _patches, facets, others, *reaches
+            )
+            patches.setdefault((row, other), []).extend(found)
     bonds = (_bond(bodies, *pair, patches[pair]) for pair in sorted(patches) if patches[pair])
     return [bond for bond in bonds if bond]
 

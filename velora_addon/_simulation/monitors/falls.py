@@ -1,6 +1,7 @@
 """Notices bodies that have dropped below everything that could stop them."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 
@@ -96,13 +97,19 @@ def lowest_extent(bodies: list[Body], down: Array) -> float:
     # An infinite plane catches everything, and a sloped one can do so at any depth.
     if not bodies or any(body.shape.kind == "PLANE" for body in bodies):
         return np.inf
-    # Rotate for all bodies in one call: NumPy's per-call overhead would dominate.
-    in_body = spatial.rotate(spatial.inverse(np.array([b.path[0, 3:] for b in bodies])), down)
+    # Most bodies are dynamic and have one pose. One call for them all saves NumPy's overhead.
+    is_simple = [it.type == "dynamic" and len(it.path) == 1 and not it.surface for it in bodies]
+    simple = list(compress(bodies, is_simple))
+    places = np.array([body.path[0, :3] for body in simple]).reshape(-1, 3)
+    lowest = (places @ down + [body.shape.reach for body in simple]).max(initial=-np.inf)
+    if not (others := [body for body, skip in zip(bodies, is_simple, strict=True) if not skip]):
+        return float(lowest)
+    in_body = spatial.rotate(spatial.inverse(np.array([b.path[0, 3:] for b in others])), down)
     in_shape = spatial.rotate(
-        spatial.inverse(np.array([b.shape.rotation for b in bodies])), in_body
+        spatial.inverse(np.array([b.shape.rotation for b in others])), in_body
     )
-    rows = zip(bodies, in_body, in_shape, strict=True)
-    return max(_depth(body, down, first, second) for body, first, second in rows)
+    rows = zip(others, in_body, in_shape, strict=True)
+    return max(float(lowest), *(_depth(body, down, one, two) for body, one, two in rows))
 
 
 def _depth(body: Body, down: Array, in_body: Array, in_shape: Array) -> float:
