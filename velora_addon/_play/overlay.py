@@ -1,10 +1,7 @@
 """Draws play mode's overlay: triggers, the player's capsule and the statistics."""
 
-import textwrap
 from typing import Any
 
-import blf
-import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
@@ -16,17 +13,14 @@ from .._model import spatial
 from .._overlays.line_shapes import creases
 from .._settings.scene import scene_settings
 from .play_session import PlaySession
+from .readout import Row, draw_table
 from .walking import WalkingGame
 
 _gpu: Any = gpu  # its stubs have no return types
-_Color = tuple[float, float, float, float]
 
 _IDLE, _LIT = np.array([0.2, 0.6, 1.0]), np.array([0.3, 1.0, 0.3])
 _CAPSULE = (1.0, 0.6, 0.15)
-_PANEL, _LABEL, _TEXT = (0.0, 0.0, 0.0, 0.6), (0.7, 0.7, 0.7, 1.0), (1.0, 1.0, 1.0, 1.0)
-_RED, _AMBER = (1.0, 0.35, 0.3, 1.0), (1.0, 0.8, 0.3, 1.0)
-# In pixels, at a UI scale of 1.
-_FONT, _LINE, _MARGIN, _COLUMN = 14, 21, 12, 90
+_TEXT, _RED, _AMBER = (1.0, 1.0, 1.0, 1.0), (1.0, 0.35, 0.3, 1.0), (1.0, 0.8, 0.3, 1.0)
 # For this many seconds from the start, up to this many problems are shown. All are reported when
 # play ends.
 _PROBLEM_SECONDS, _PROBLEMS_SHOWN = 10.0, 3
@@ -71,21 +65,20 @@ class Overlay:
 
     def draw_readouts(self, notes: list[str]) -> None:
         run, game = self._run, self._run.game
-        rows: list[tuple[str, str, _Color]] = []
+        rows: list[Row] = []
         if scene_settings(run.scene).play.show_stats:
-            rows += [(label, text, _TEXT) for label, text in game.readouts()]
+            rows += [Row(label, text, _TEXT) for label, text in game.readouts()]
             if game.triggers.all:
-                rows.append(("Trigger", ", ".join(game.triggers.around_player()) or "-", _TEXT))
-        rows += [(label, text, _TEXT) for label, text in game.score()]
+                rows.append(Row("Trigger", ", ".join(game.triggers.around_player()) or "-", _TEXT))
+        rows += [Row(label, text, _TEXT) for label, text in game.score()]
         if run.recording:
-            rows.append(("Recording", f"{run.recording.frame_count} frames", _RED))
+            rows.append(Row("Recording", f"{run.recording.frame_count} frames", _RED))
         if game.world.time < _PROBLEM_SECONDS:
             for problem in game.problems[:_PROBLEMS_SHOWN]:
-                for index, line in enumerate(textwrap.wrap(str(problem), 70)):
-                    rows.append(("" if index else problem.severity.title(), line, _AMBER))
-        rows += [("", note, _AMBER) for note in notes]
+                rows.append(Row(problem.severity.title(), str(problem), _AMBER))
+        rows += [Row("", note, _AMBER) for note in notes]
         if rows:
-            _draw_table(rows)
+            draw_table(rows)
 
     def _draw_capsule(self, game: WalkingGame) -> None:
         size = game.player.radius, game.player.current_height
@@ -122,32 +115,3 @@ class _Solid:
             self._line.uniform_float("lineWidth", 1.5)
             self._line.uniform_float("color", (*color, 0.9))
             self._edges.draw(self._line)
-
-
-def _draw_table(rows: list[tuple[str, str, _Color]]) -> None:
-    """Draw the rows in the viewport's lower left corner, next to the toolbar."""
-    context: Any = bpy.context
-    scale = context.preferences.system.ui_scale
-    line, margin, column = _LINE * scale, _MARGIN * scale, _COLUMN * scale
-    toolbar = next(region for region in context.area.regions if region.type == "TOOLS")
-    left = max(0, toolbar.x + toolbar.width - context.region.x) + margin
-    blf.size(0, _FONT * scale)
-    widest = max(190 * scale, *(blf.dimensions(0, text)[0] for _, text, _ in rows))
-    # Blender's Adjust Last Operation panel is in the same corner. Hidden, it is one pixel high,
-    # or in a file that was just opened it lies below the viewport.
-    redo_panels = (each for each in context.area.regions if each.type == "HUD" and each.height > 1)
-    bottom = margin + max([0, *(r.y + r.height - context.region.y for r in redo_panels)])
-    right, top = left + column + widest + 2 * margin, bottom + 1.4 * margin + line * len(rows)
-
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    corners = [(left, bottom), (right, bottom), (left, top), (right, top)]
-    gpu.state.blend_set("ALPHA")
-    shader.bind()
-    shader.uniform_float("color", _PANEL)
-    batch_for_shader(shader, "TRI_STRIP", {"pos": corners}).draw(shader)
-    gpu.state.blend_set("NONE")
-    for index, (label, text, color) in enumerate(reversed(rows)):
-        for x, words, tint in ((0, label, _LABEL), (column, text, color)):
-            blf.color(0, *tint)
-            blf.position(0, left + margin + x, bottom + 1.1 * margin + line * index, 0)
-            blf.draw(0, words)
