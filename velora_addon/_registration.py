@@ -92,6 +92,12 @@ _props: Any = bpy.props
 def register() -> None:
     if _CLASSES[0].is_registered:
         return
+    # Blender allows one copy in each repository, and both would simulate every scene.
+    if hasattr(_types.Object, "velora"):
+        raise RuntimeError(
+            "Another copy of Velora is enabled. Uninstall it, and then enable this one under "
+            "Preferences > Add-ons."
+        )
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     _types.Object.velora = _props.PointerProperty(type=VeloraBody, name="Velora", **OVERRIDABLE)

@@ -144,6 +144,23 @@ def attempt(archive):
     return {"refusal": install(archive), "traces": traces()}
 
 
+def install_twice(archive: str) -> dict[str, object]:
+    """Install a copy into a second repository, and then do as its refusal says."""
+    install(archive)
+    found: dict[str, object] = {"alone": traces()}
+    repositories = bpy.context.preferences.extensions.repos
+    repositories.new(name="Second", module="second")
+    operator = bpy.ops.extensions.package_install_files
+    refusal = refusal_of(operator, filepath=archive, repo="second", enable_on_install=True)
+    found |= {"refusal": refusal, "refused": traces()}
+    first = repositories["User Default"].directory
+    bpy.ops.extensions.package_uninstall(repo_directory=first, pkg_id="velora")
+    bpy.ops.preferences.addon_enable(module="bl_ext.second.velora")
+    cube = drop_cubes(1)
+    bpy.context.scene.frame_set(100)
+    return found | {"replaced": traces(), "height": cube.matrix_world.translation.z}
+
+
 def subscribe(url):
     bpy.context.preferences.system.use_online_access = True  # Blender asks it of a file URL too
     repositories = bpy.context.preferences.extensions.repos

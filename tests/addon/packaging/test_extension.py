@@ -109,6 +109,13 @@ def test_disabling_and_upgrading_leave_nothing_behind(archive, blender, tmp_path
     assert blender("resume")[0] == ["99.0.0", key, RESTING]
 
 
+def test_a_second_copy_is_refused_until_the_first_is_uninstalled(archive, blender):
+    found, _ = blender("install_twice", archive)
+    assert found["alone"] == found["refused"] == found["replaced"]
+    assert "Another copy of Velora is enabled" in found["refusal"]
+    assert found["height"] == RESTING
+
+
 def test_a_zip_for_another_platform_is_refused_in_one_message(archive, blender, tmp_path):
     here = platform_of(archive)
     other = "macos-arm64" if here == "windows-x64" else "windows-x64"
