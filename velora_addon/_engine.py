@@ -39,6 +39,7 @@ def ask_for_restart() -> None:
     withdraw_request()
     print(f"{_RESTART}.")
     _header().append(_draw_request)
+    _redraw_areas()
 
 
 def withdraw_request() -> None:
@@ -49,6 +50,16 @@ def _header() -> Any:
     import bpy
 
     return bpy.types.VIEW3D_MT_editor_menus
+
+
+def _redraw_areas() -> None:
+    """Blender does not redraw a header when a function is appended to it."""
+    import bpy
+
+    manager: Any = bpy.context.window_manager
+    for window in manager.windows if manager else ():
+        for area in window.screen.areas:
+            area.tag_redraw()
 
 
 def _draw_request(menu: Any, _context: object) -> None:

@@ -30,6 +30,7 @@ from . import (
     readout,
     saving,
     sidebar,
+    updating,
     waiting,
 )
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
@@ -298,6 +299,7 @@ SCENARIOS = (
     another_editor_in_the_area_restores_its_view,
     loading_a_file_restores_the_view,
     turning_the_addon_off_restores_everything,
+    updating.the_request_for_a_restart_is_drawn_without_any_input,
     joints.every_joint_has_its_panel_and_its_lines,
     joints.a_ragdoll_renders_and_bakes_as_it_previews,
     directing.a_baked_shot_gets_every_overlay,
