@@ -1,7 +1,8 @@
 /* Runs a level, reports each joint that breaks, and prints the state hash, as `velora run` does.
+ * In runtimes/c, once the library is built:
  *
- *     cc example/run.c -Iinclude build/libvelora.a -lstdc++ -lm -pthread -o run
- *     ./run cave.level.json 5
+ *     cc example/run.c -Iinclude build/libvelora.a -lstdc++ -lm -pthread -o build/run
+ *     build/run ../../cave.level.json 5
  */
 #include <math.h>
 #include <stdio.h>
