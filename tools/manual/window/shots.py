@@ -41,8 +41,10 @@ def pills() -> Guide:
         yield from fill(sidebar(), label, value)
     yield picture("pills-2", (sidebar(), "Emit Selected"), (sidebar(), "Count"))
     yield from pick(properties(), "Shape", "Capsule")
+    yield from await_preview()
     yield from fill(properties(), "Velocity X", 0, 0, -0.4)
     yield from fill(properties(), "Random Spin/s", 600)
+    assert context.object.velora.initial_velocity[2] < 0
     yield from play_to(30)
     yield picture("pills-3", (properties(), "Velocity X"), (properties(), "Random Spin/s"))
     yield from show_tab("SCENE")
