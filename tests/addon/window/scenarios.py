@@ -27,8 +27,10 @@ from . import (
     interrupting,
     joints,
     level,
+    readout,
     saving,
     sidebar,
+    updating,
     waiting,
 )
 from .driver import in_area, play, send, steps, stopped, tap, until, viewport, window
@@ -288,6 +290,7 @@ SCENARIOS = (
     set_up,
     keys_and_mouse_walk_the_level_and_esc_restores_it,
     tuning_applies_while_the_mouse_is_free,
+    readout.the_readout_stays_clear_of_the_panels_of_a_narrow_viewport,
     side_camera_and_quad_views_come_back,
     it_starts_from_a_panel_and_stops_the_timeline,
     an_exception_restores_everything,
@@ -296,6 +299,7 @@ SCENARIOS = (
     another_editor_in_the_area_restores_its_view,
     loading_a_file_restores_the_view,
     turning_the_addon_off_restores_everything,
+    updating.the_request_for_a_restart_is_drawn_without_any_input,
     joints.every_joint_has_its_panel_and_its_lines,
     joints.a_ragdoll_renders_and_bakes_as_it_previews,
     directing.a_baked_shot_gets_every_overlay,
