@@ -78,6 +78,14 @@ def test_a_rope_over_a_post_holds_by_the_capstan_equation(ratio, slips):
     assert (kit.position(heavy, 30)[2] < 7.6) == slips
 
 
+@pytest.mark.parametrize(("gap", "is_reported"), [(-0.03, False), (0.04, True), (0.3, False)])
+def test_an_end_that_just_misses_a_load_is_reported(gap, is_reported):
+    kit.box("Crate", (0, 0, 1))
+    rope((0, 0, 3), (0, 0, 1.5 + gap))
+    kit.go(2)
+    assert ('just misses "Crate"' in str(kit.problems_of("Rope"))) == is_reported
+
+
 def test_an_animated_drum_winds_a_load_up():
     drum = cylinder("Drum", (0, 0, 6), 0.25, 1, "KINEMATIC")
     drum.rotation_mode = "XZY"

@@ -25,6 +25,8 @@ _INERTIA = 1 / 3
 _DAMPING_TIME, _MIN_DAMPING = 0.03, 20.0
 # In segment lengths: how far a joint may open. A taut cable sags by many times its stretch.
 _MAX_GAP = 2e-4
+# In cable radii: an end this close to a moving body was probably meant to touch it.
+_NEAR_MISS = 8
 
 
 class CableBuilder:
@@ -87,6 +89,8 @@ class CableBuilder:
         touched = [b for b in self._near(nodes[0], 2 * cable.radius) if b not in own]
         body = self._holder(cable, holder, touched, nodes[0])
         around = body or next((each for each in touched if each.type == "static"), None)
+        if holder == "AUTO" and not touched:
+            self._report_near_miss(cable, nodes[0])
         inside = takewhile(lambda each: around in self._near(each.position, 1e-6), segments)
         count = sum(1 for _ in inside)
         count = count if 2 * count + 1 < len(segments) else 0
@@ -99,6 +103,13 @@ class CableBuilder:
         ends = segments[count], body or around
         self._world.add(kind(*ends, anchor=nodes[count], collide_connected=False))
         return body, count
+
+    def _report_near_miss(self, cable: Cable, end: core.Vec3) -> None:
+        near = (self._bodies[each] for each in self._near(end, _NEAR_MISS * cable.radius))
+        if missed := next((it for it in near if it.type != "static" and not it.segment), None):
+            cause = f'An end just misses "{missed.subject}", and so stays where it is.'
+            fix = "Move that end into it, or choose what the end holds."
+            self.problems.append(Problem("NOTICE", (cable.name,), cause, fix))
 
     def _near(self, point: core.Vec3, radius: float) -> list[core.RigidBody]:
         return [each.body for each in self._world.overlap_sphere(point, radius) if each.body]
