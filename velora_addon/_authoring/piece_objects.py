@@ -8,18 +8,15 @@ from mathutils import Matrix
 
 import velora_core as core
 
-from .._bpy_helpers.curves import animated_channels, assign, curves_of, slot_of
+from .._bpy_helpers.curves import changing_paths
 from .._bpy_helpers.meshes import MeshData, new_mesh
 from .._channels import deltas, points, rest, stored_pieces
-from .._fracture.strengths import chunks_of
 from .._model import spatial
-from .._model.fracture import Pieces
 from .._model.problems import Problem, RefusedError, UnusableError, listed
 from .._model.spatial import Array
 from .._model.tasks import complete
 from .._reading.animation.motion import may_move
 from .._reading.bodies.physics import read_physics
-from .._reading.fracture.bond_strengths import strength_factors
 from .._reading.fracture.cuts import StoredCut, stored_cut
 from .._reading.fracture.pieces import piece_velocities
 from .._reading.fracture.sources import Source, read_sources
@@ -27,11 +24,8 @@ from .._reading.geometry.meshes import joined
 from .._settings.body import body_settings
 from .._settings.members import fracture_of, joints_of
 from .._settings.scene import first_frame
-from .selection import copy_group
+from .piece_settings import animated_settings, give_bonds, give_settings
 from .tools import collection_for, require_object_mode, select_only
-
-# The keyable settings of which each piece gets a share.
-_DIVIDED = ("velora.mass", "velora.direction.field_weight")
 
 
 def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
@@ -64,19 +58,16 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
         stored_pieces.assign(obj, cut.holder)
     stored_pieces.sync_materials(bpy.data.objects)
     scene.frame_set(first_frame(scene))
-    unkeyed = tuple(
-        obj.name_full
-        for obj in objects
-        if any(path in _DIVIDED for path, _ in animated_channels(obj))
-    )
+    scaled = tuple(obj.name_full for obj in objects if "scale" in changing_paths(obj))
     made = [
         piece for obj, (source, cut) in cuts.items() for piece in _replace(scene, obj, source, cut)
     ]
     points.discard_unused()
     context.view_layer.update()
     select_only(context, made)
-    cause = "Its pieces share out its Mass and Field Weight, and so do not have the keys on those."
-    return len(made), [Problem("NOTICE", unkeyed, cause, "Key each piece.")] if unkeyed else []
+    cause = "Its scale keys now resize each piece on its own."
+    notice = Problem("NOTICE", scaled, cause, "To resize it as one object, leave it fractured.")
+    return len(made), [notice] if scaled else []
 
 
 def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
@@ -85,8 +76,10 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
     pieces, holder = cut.pieces, stored_pieces.holder_of(obj)
     frame = spatial.matrix_of(spatial.pose_of(source.matrix))
     velocities = piece_velocities(read_physics(obj, 1.0), pieces, spatial.pose_of(source.matrix))
-    # An animated object stays as the hidden parent of its pieces, to carry them until the release.
-    stays = may_move(obj)
+    # An animated object stays as the hidden parent of its pieces. It carries them until the
+    # release, and drives their animated settings.
+    animated = animated_settings(obj)
+    stays = may_move(obj) or bool(animated)
     made, field_weights = [], pieces.field_weights().tolist()
     for index, (data, hulls) in enumerate(
         zip(stored_pieces.closed_meshes(holder, source.stretch), pieces.hulls(), strict=True)
@@ -104,14 +97,13 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
         piece.matrix_basis = Matrix(frame.tolist()) @ Matrix.Translation(
             pieces.centers[index].tolist()
         )
-        _give_settings(obj, piece, float(pieces.volumes[index] / pieces.volumes.sum()))
+        share = float(pieces.volumes[index] / pieces.volumes.sum())
+        give_settings(obj, piece, animated, share, field_weights[index])
         body_settings(piece).initial_velocity = velocities[index]
-        body_settings(piece).direction.field_weight *= field_weights[index]
         if source.options.roughness or len(hulls) > 1:
             _give_proxy(piece, hulls)
         made.append(piece)
-    _give_bonds(fracture_of(obj), source, pieces, made)
-    _give_keys(obj, made)
+    give_bonds(fracture_of(obj), source, pieces, made)
     places = pieces.centers @ frame[:3, :3].T + frame[:3, 3]
     _hand_over(scene, obj, made, places, stays)
     if stays:
@@ -122,51 +114,6 @@ def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:
     else:
         bpy.data.objects.remove(obj)
     return made
-
-
-def _give_settings(obj: Any, piece: Any, share: float) -> None:
-    settings, without = body_settings(piece), ("fracture", "bonds", "center_of_mass", "inertia")
-    copy_group(body_settings(obj), settings, without)
-    settings.shape, settings.use_glue = "CONVEX", True
-    if settings.use_mass:
-        settings.mass *= share
-
-
-def _give_bonds(fracture: Any, source: Source, pieces: Pieces, made: list[Any]) -> None:
-    """Give the pieces the object's paint, mortar, chunks, grain and rebar."""
-    factors = strength_factors(fracture, source, pieces)[1].tolist()
-    shared: dict[str, Any] = (
-        {"reinforcement": fracture.reinforcement} if fracture.reinforcement else {}
-    )
-    chunks = np.full(len(made), -1)
-    if fracture.chunks:
-        chunks = chunks_of(pieces, fracture.chunks, fracture.seed)
-        shared["chunk_strength"] = fracture.chunk_strength
-    elif fracture.pattern == "BRICKS" and fracture.mortar_strength:  # the halves of a brick
-        chunks, shared["chunk_strength"] = pieces.bricks, 1 / fracture.mortar_strength
-    if fracture.pattern == "WOOD":
-        shared |= {"grain": pieces.grain, "grain_strength": fracture.grain_strength}
-    for piece, factor, chunk in zip(made, factors, chunks.tolist(), strict=True):
-        if shared or factor != 1:
-            for name, value in (shared | {"factor": factor, "chunk": chunk + 1}).items():
-                setattr(body_settings(piece).bonds, name, value)
-
-
-def _give_keys(obj: Any, made: list[Any]) -> None:
-    """Let the pieces share an action with the keys on the object's settings."""
-
-    def is_kept(curve: Any) -> bool:
-        return bool(curve.data_path.startswith("velora.") and curve.data_path not in _DIVIDED)
-
-    if not (obj.animation_data and any(map(is_kept, curves_of(obj.animation_data)))):
-        return
-    action, slot = obj.animation_data.action.copy(), slot_of(obj.animation_data)
-    action.name, slot = f"{obj.name} Pieces", slot and action.slots[slot.identifier]
-    for piece in made:
-        assign(piece.animation_data_create(), action, slot)
-    curves = curves_of(made[0].animation_data)
-    for curve in [each for each in curves if not is_kept(each)]:
-        curves.remove(curve)
 
 
 def _give_proxy(piece: Any, hulls: list[Array]) -> None:

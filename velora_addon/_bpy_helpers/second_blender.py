@@ -33,6 +33,14 @@ def in_second_blender(work: Callable[..., _Result], *arguments: Any) -> Task[_Re
 
     The add-on is not registered there. Cancelling the task ends the process.
     """
+    try:
+        return (yield from _run(work, arguments))
+    except OSError as error:
+        cause = f"A second Blender could not be run to work on it: {error}."
+        raise UnusableError(cause, "Check that the temporary folder has room.") from error
+
+
+def _run(work: Callable[..., _Result], arguments: tuple[Any, ...]) -> Task[_Result]:
     with tempfile.TemporaryDirectory(prefix="velora-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         package = __name__.rsplit(".", 2)[0], str(_SCRIPT.parents[1]), list(map(str, sys.path))

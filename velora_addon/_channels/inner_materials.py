@@ -10,44 +10,63 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
-import numpy as np
 
-from .. import _runtime
-from .._bpy_helpers.meshes import attribute_rows, rows_of
+from .._bpy_helpers.curves import changing_paths
+from .._bpy_helpers.image_colors import image_state, mean_color
 from .._bpy_helpers.nodes import nested_trees
-from .._model.spatial import Array
 
-# The custom property of such a copy and of its node groups. It holds what the copy was made from.
-_MARK = "velora_inside_of"
-_SAMPLES, _THUMBNAIL = 4096, 128
-_MISSING = (0.5, 0.5, 0.5)
-# By the key of a mesh and the session_uid of an image. A large image takes a while to read.
-_colors = _runtime.per_file(dict[tuple[str, int], tuple[float, ...]])
+# The custom property of such a copy. It holds its `name`, and the hashes of its `owner` (a material
+# and a mesh), of that material's content as its `source`, and of its `own` content.
+_MARK, _GROUP_MARK = "velora_inside_of", "velora_inside"
 
 
 def default_for(outer: Any, mesh: Any, mesh_key: str) -> Any:
-    """`mesh` has the pieces, and `mesh_key` identifies what they were cut from."""
+    """`mesh` has the pieces, and `mesh_key` identifies what they were cut from.
+
+    A copy that the user has edited stays in use. Any other is made anew when `outer` changes.
+    """
     if not (outer and _has_mapped_image(outer.node_tree)):
         return outer
-    content = [list(_content(tree)) for tree in nested_trees(outer.node_tree)]
-    key = hashlib.blake2b(repr((outer.name, mesh_key, content)).encode()).hexdigest()
-    if found := next((each for each in bpy.data.materials if each.get(_MARK) == key), None):
+    owner, source = _hashed(outer.name, mesh_key), _content_of(outer)
+    copies = [it for it in bpy.data.materials if _is_copy(it) and it[_MARK]["owner"] == owner]
+    current = (each for each in copies if each[_MARK]["source"] == source)
+    if found := next(filter(_is_edited, copies), None) or next(current, None):
         return found
     inside = outer.copy()
-    inside.name, inside[_MARK] = f"{outer.name} Inside", key
+    inside.name = f"{outer.name} Inside"
     _replace_images(inside.node_tree, mesh, mesh_key)
+    own = _content_of(inside)
+    inside[_MARK] = {"name": inside.name, "owner": owner, "source": source, "own": own}
     return inside
 
 
 def discard_unused() -> None:
-    kinds: Any = bpy.data.materials, bpy.data.node_groups
-    # Each pass frees the groups of the copies that it removes.
-    while unused := [each for kind in kinds for each in kind if _is_unused_copy(each)]:
-        bpy.data.batch_remove(unused)
+    data: Any = bpy.data
+    unused = [each for each in data.materials if not each.users and _is_copy(each)]
+    unused = [each for each in unused if not (each.library or _is_edited(each))]
+    while unused:  # each pass frees the groups of what it removes
+        data.batch_remove(unused)
+        groups = (each for each in data.node_groups if _GROUP_MARK in each)
+        unused = [each for each in groups if not (each.users or each.library)]
 
 
-def _is_unused_copy(block: Any) -> bool:
-    return _MARK in block and not (block.users or block.library)
+def _is_copy(material: Any) -> bool:
+    """One that the user has renamed or duplicated is theirs."""
+    return _MARK in material and bool(material[_MARK]["name"] == material.name)
+
+
+def _is_edited(copy: Any) -> bool:
+    return bool(copy[_MARK]["own"] != _content_of(copy))
+
+
+def _hashed(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+
+def _content_of(material: Any) -> str:
+    trees = [list(_content(tree)) for tree in nested_trees(material.node_tree)]
+    is_keyed = "diffuse_color" in changing_paths(material)
+    return _hashed(is_keyed or material.diffuse_color[:], trees)
 
 
 def _has_mapped_image(root: Any) -> bool:
@@ -61,73 +80,33 @@ def _is_mapped_image(node: Any) -> bool:
 
 def _content(tree: Any) -> Iterator[object]:
     """Yield what the user is likely to edit in a tree. A copy plays its animation by itself."""
+    keyed = changing_paths(tree)
     for link in tree.links:
-        yield (
-            link.from_node.name,
-            link.from_socket.identifier,
-            link.to_node.name,
-            link.to_socket.identifier,
-        )
+        yield [(each.node.name, each.identifier) for each in (link.from_socket, link.to_socket)]
     for node in tree.nodes:
-        yield node.name, node.mute, getattr(getattr(node, "image", None), "name", None)
+        yield node.name, node.mute, getattr(node, "image", None) and image_state(node.image)
         yield getattr(node, "blend_type", None), getattr(node, "operation", None)
         if ramp := getattr(node, "color_ramp", None):
             yield [(each.position, each.color[:]) for each in ramp.elements]
-        for socket in () if tree.animation_data else (*node.inputs, *node.outputs):
-            value: Any = getattr(socket, "default_value", None)
-            yield (
-                value[:] if socket.type in ("RGBA", "VECTOR") else socket.type == "VALUE" and value
-            )
+        for socket in (*node.inputs, *node.outputs):
+            is_number = socket.type in ("VALUE", "RGBA", "VECTOR")
+            if is_number and not (keyed and socket.path_from_id("default_value") in keyed):
+                yield socket.default_value if socket.type == "VALUE" else socket.default_value[:]
 
 
 def _replace_images(tree: Any, mesh: Any, mesh_key: str) -> None:
     for node in list(tree.nodes):
         if _has_mapped_image(getattr(node, "node_tree", None)):
             node.node_tree = node.node_tree.copy()
-            node.node_tree.name, node.node_tree[_MARK] = f".{node.node_tree.name}", ""
+            node.node_tree.name, node.node_tree[_GROUP_MARK] = f".{node.node_tree.name}", 1
             _replace_images(node.node_tree, mesh, mesh_key)
         elif _is_mapped_image(node):
-            if (key := (mesh_key, node.image.session_uid)) not in _colors:
-                _colors[key] = _mean_color(node.image, _surface_uvs(mesh))
-            for output, color in zip(node.outputs, (_colors[key], (1, 1, 1)), strict=True):
+            for output, color in zip(
+                node.outputs, (mean_color(node, mesh, mesh_key), (1, 1, 1)), strict=True
+            ):
                 if targets := [link.to_socket for link in output.links]:
                     plain = tree.nodes.new("ShaderNodeRGB")
                     plain.location, plain.outputs[0].default_value = node.location, (*color, 1)
                     for target in targets:
                         tree.links.new(plain.outputs[0], target)
             tree.nodes.remove(node)
-
-
-def _surface_uvs(mesh: Any) -> Array:
-    """Return the UVs of points that are spread evenly over the faces of the first material."""
-    layer = next(each for each in mesh.uv_layers if each.active_render)
-    corners = attribute_rows(mesh.attributes[layer.name]).reshape(-1, 3, 2)
-    slots = attribute_rows(mesh.attributes["material_index"]).ravel()
-    areas = rows_of(mesh.polygons, "area", 1, np.float32).ravel().astype(np.float64)
-    weights = areas * (slots == slots.min()) + 1e-30
-    random = np.random.Generator(np.random.PCG64(0))
-    faces = random.choice(len(weights), _SAMPLES, p=weights / weights.sum())
-    return np.asarray(
-        (random.dirichlet((1, 1, 1), _SAMPLES)[..., None] * corners[faces]).sum(axis=1)
-    )
-
-
-def _mean_color(image: Any, uvs: Array) -> tuple[float, ...]:
-    """Return a linear colour. Transparent texels do not count."""
-    if not all(image.size):
-        return _MISSING
-    # A copy is loaded from the file, and so lacks what has been painted since.
-    small = image if image.is_dirty else image.copy()
-    if small != image:
-        small.scale(_THUMBNAIL, _THUMBNAIL)
-    size, pixels = np.array(small.size), np.empty(len(small.pixels), dtype=np.float32)
-    small.pixels.foreach_get(pixels)
-    if small != image:
-        bpy.data.images.remove(small)
-    x, y = (np.floor(np.nan_to_num(uvs) % 1 * size).astype(int) % size).T
-    texels = pixels.reshape(size[1], size[0], -1)[y, x].astype(np.float64)
-    colors = np.broadcast_to(texels[:, :3], (len(texels), 3))
-    if not image.is_float and image.colorspace_settings.name == "sRGB":
-        colors = np.where(colors > 0.04045, ((colors + 0.055) / 1.055) ** 2.4, colors / 12.92)
-    weights = texels[:, 3] + 1e-6 if texels.shape[1] == 4 else None
-    return tuple(np.average(colors, axis=0, weights=weights).tolist())

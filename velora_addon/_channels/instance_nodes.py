@@ -18,8 +18,8 @@ from .piece_nodes import posed_pieces
 MESHES = FIXED, POSES, OWNER = "Fixed", "Poses", "Owner"
 TIME, SOURCE, PLACE = "Time", "Source", "Place"
 _SLOT = "velora_slot"
-# Only the identity leaves this point exactly where it is.
-_TEST_POINT = (0.577, 1.618, 2.718)
+# Of Owner's object. No object of the user's is likely to be exactly there.
+_OWNER_LOCATION = (0.577, 1.618, 2.718)
 # The elements of a column-major 4 x 4 matrix that a scale and a shear use.
 _UPPER_TRIANGLE = (0, 4, 5, 8, 9, 10)
 
@@ -52,6 +52,7 @@ class InstanceNodes(NodeTreeBuilder):
             self.add("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=role)
             for holder, role in zip(holders, MESHES, strict=True)
         )
+        holders[MESHES.index(OWNER)].location = _OWNER_LOCATION
         self._index = self.add("GeometryNodeInputIndex")
         self._now = self.add("GeometryNodeInputSceneTime", output="Frame")
         if timing:
@@ -129,15 +130,17 @@ class InstanceNodes(NodeTreeBuilder):
         """Return the transform under which Blender draws the result.
 
         For a member of its own rigid body world, even one that is off, Blender finishes the
-        transform after the modifiers, and Object Info gives the identity. Owner has it then.
+        transform after the modifiers, and Object Info gives the identity. Owner has it then. That
+        case shows in the relative location of Owner's object, which is otherwise never zero.
         """
         add = self.add
         shown = {"Object": layout.place or add("GeometryNodeSelfObject")}
         given = add("GeometryNodeObjectInfo", shown, "Transform", name=PLACE)
-        moved = {0: add("FunctionNodeTransformPoint", {0: _TEST_POINT, 1: given}), 1: _TEST_POINT}
-        gap = add("ShaderNodeVectorMath", moved, "Value", operation="DISTANCE")
+        holder = {"Object": self._owner.node.inputs["Object"].default_value}
+        seen_at = add("GeometryNodeObjectInfo", holder, "Location", transform_space="RELATIVE")
+        is_known = add("ShaderNodeVectorMath", {0: seen_at}, "Value", operation="LENGTH")
         stretch = self._sample(self._owner, "stretch", rows[0], "FLOAT4X4")
-        inputs = {0: gap, 1: self._product(self._pose(self._owner, rows), stretch), 2: given}
+        inputs = {0: is_known, 1: self._product(self._pose(self._owner, rows), stretch), 2: given}
         return add("GeometryNodeSwitch", inputs, input_type="MATRIX")
 
     def _scaling(self, rows: tuple[Any, ...]) -> Any:

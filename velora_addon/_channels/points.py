@@ -218,7 +218,7 @@ def _discard(group: Any) -> None:
         return
     sockets = (node.inputs.get("Object") for node in group.nodes)
     holders = [socket.default_value for socket in sockets if socket and socket.default_value]
-    own = [holder for holder in holders if _MARK in holder and holder.users <= 1]
+    own = {each for each in holders if _MARK in each and each.users <= holders.count(each)}
     bpy.data.batch_remove([group, *own, *(holder.data for holder in own if holder.data)])
 
 

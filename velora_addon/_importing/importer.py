@@ -10,6 +10,7 @@ applied. Any difference that remains afterwards is reported as a problem.
 - An empty scene takes the file's unit. In any other, lengths are taken as they are.
 """
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -231,9 +232,13 @@ class _Importer:
             self._targets[group.end] = joints.place_of(joint, held, self._bodies, self._axes)
 
     def _take_glue(self) -> None:
-        for joint in self._record["joints"]:
-            for id in (joint["body_a"], joint["body_b"]) if joint["type"] == "glue" else ():
+        """A bond has the strength of its weaker body, so a body gets that of its strongest bond."""
+        bonds = [joint for joint in self._record["joints"] if joint["type"] == "glue"]
+        strengths: dict[str, float] = {}
+        for joint in sorted(bonds, key=lambda each: each["strength"] or math.inf):
+            for id in (joint["body_a"], joint["body_b"]):
                 if id in self._outcome.created and self._bodies[id]["type"] == "dynamic":
+                    strengths[id] = joint["strength"] or math.inf
                     settings = self._objects[id].velora
                     settings.use_glue = True
                     settings.glue_strength = (joint["strength"] or 1e12) / 1000 / self._meters
@@ -241,6 +246,16 @@ class _Importer:
                     if strength := joint["strength"]:
                         settings.glue_shear = (joint["shear_strength"] or strength) / strength
                         settings.glue_compression = (joint["compression_strength"] or 0) / strength
+        raised = {
+            self._objects[id].name_full
+            for joint in bonds
+            if (ends := [id for id in (joint["body_a"], joint["body_b"]) if id in strengths])
+            if min(strengths[id] for id in ends) > 1.01 * (joint["strength"] or math.inf)
+            for id in ends
+        }
+        if raised:
+            cause = "Its bonds differ in strength, and all now have that of the strongest."
+            self._outcome.problems.append(Problem("WARNING", tuple(raised), cause, _KEEP))
 
     def _take_trigger_actions(self) -> None:
         """Call once every body has its object, since an action refers to others."""

@@ -49,9 +49,12 @@ class Glue:
     # The rest vary the bonds between separate objects. A `Fracture` has its own.
     chunk: int = 0  # 0 is none
     chunk_strength: float = 1.0  # multiplies `strength` between bodies of one chunk
+    brick: int = 0  # this and the next act as those two do
+    brick_strength: float = 1.0
     grain: Triple = (0.0, 0.0, 0.0)  # a direction in the body's axes, or zero
     grain_strength: float = 1.0  # multiplies `strength` along that
     reinforcement: float = 0.0  # as in `Fracture`
+    rebar_group: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,21 @@ class VeloraBonds(bpy.types.PropertyGroup):
             **SETTING,
         )
         chunk_strength: FloatProperty(**CHUNK_STRENGTH, **SETTING)
+        brick: IntProperty(
+            name="Brick",
+            description="Pieces with the same number are parts of one brick. 0 is none",
+            min=0,
+            **SETTING,
+        )
+        brick_strength: FloatProperty(
+            name="Within Brick",
+            description="Multiplies the strength of the bonds within a brick",
+            default=10.0,
+            min=1.0,
+            max=1e9,
+            soft_max=100.0,
+            **SETTING,
+        )
         grain: FloatVectorProperty(
             name="Grain",
             description="The direction of the fibres: a number for each local axis. All 0 is none",
@@ -37,3 +52,6 @@ class VeloraBonds(bpy.types.PropertyGroup):
         )
         grain_strength: FloatProperty(**GRAIN_STRENGTH, **SETTING)
         reinforcement: FloatProperty(**REINFORCEMENT, **SETTING)
+        rebar_group: IntProperty(
+            name="Rebar Group", description="Bars join only pieces of this number", min=0, **SETTING
+        )

@@ -22,6 +22,12 @@ def frames_present(settings: Any) -> tuple[int | None, int | None]:
     )
 
 
+def release_frames(settings: Any, with_appearance: bool = True) -> list[float]:
+    """Return the frames that a dynamic body waits for before it is simulated."""
+    frames: list[float] = [settings.release_frame] * settings.use_release
+    return [*frames, settings.appear_frame] if settings.use_appear and with_appearance else frames
+
+
 def drive_visibility(obj: Any) -> None:
     """Add, change or remove the drivers of an object, and of its children that are not bodies."""
     appear, vanish = frames_present(obj.velora)

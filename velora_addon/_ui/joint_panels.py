@@ -147,13 +147,15 @@ class VELORA_PT_body_bonds(BodySection, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, bonds = settings_layout(self), body_settings(context.object).bonds
         layout.prop(bonds, "factor")
-        layout.prop(bonds, "chunk")
-        if bonds.chunk:
-            layout.prop(bonds, "chunk_strength")
-        layout.prop(bonds, "grain")
-        if any(bonds.grain):
-            layout.prop(bonds, "grain_strength")
-        layout.prop(bonds, "reinforcement")
+        for name, is_used, detail in (
+            ("chunk", bonds.chunk, "chunk_strength"),
+            ("brick", bonds.brick, "brick_strength"),
+            ("grain", any(bonds.grain), "grain_strength"),
+            ("reinforcement", bonds.reinforcement, "rebar_group"),
+        ):
+            layout.prop(bonds, name)
+            if is_used:
+                layout.prop(bonds, detail)
 
 
 class VELORA_PT_body_joints(BodySection, bpy.types.Panel):

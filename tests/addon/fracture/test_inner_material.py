@@ -96,11 +96,14 @@ def test_a_material_that_needs_no_uvs_is_used_inside_too(change):
     assert inside_of(fr.fracture(block)) == block.active_material
 
 
-def test_a_missing_image_gives_gray(tmp_path):
+def test_a_missing_image_gives_gray_until_it_is_found(tmp_path):
     block = textured_block(tmp_path)
-    (tmp_path / "atlas.png").unlink()
+    (tmp_path / "atlas.png").rename(tmp_path / "moved.png")
     bpy.data.images["Atlas"].reload()
     assert base_color(inside_of(fr.fracture(block))) == (0.5, 0.5, 0.5)
+    bpy.data.images["Atlas"].filepath = str(tmp_path / "moved.png")
+    kit.go(2)
+    assert base_color(inside_of(block))[1] == pytest.approx(0, abs=0.02)
 
 
 def test_it_is_saved_and_outlasts_an_undo(tmp_path):
@@ -118,3 +121,43 @@ def test_it_is_saved_and_outlasts_an_undo(tmp_path):
     assert inside.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value == 0.5
     assert base_color(inside)[0] == pytest.approx(0.5, abs=0.02)
     assert len(bpy.data.materials) == 2
+
+
+def test_a_mapping_node_is_followed():
+    block = textured_block()
+    tree = block.active_material.node_tree
+    mapping = tree.nodes.new("ShaderNodeMapping")
+    mapping.inputs["Location"].default_value = (0.5, 0, 0)
+    tree.links.new(mapping.outputs[0], tree.nodes["Image Texture"].inputs[0])
+    assert base_color(inside_of(fr.fracture(block))) == pytest.approx((0, 1, 0), abs=0.02)
+
+
+def test_keys_on_the_outer_material_neither_copy_it_again_nor_hide_other_edits():
+    block = textured_block()
+    inputs = block.active_material.node_tree.nodes["Principled BSDF"].inputs
+    for frame in (1, 9):
+        inputs["Roughness"].default_value = frame / 10
+        inputs["Roughness"].keyframe_insert("default_value", frame=frame)
+    first = inside_of(fr.fracture(block)).session_uid
+    kit.go(5)
+    assert inside_of(block).session_uid == first
+    inputs["Metallic"].default_value = 1
+    kit.go(6)
+    assert inside_of(block).node_tree.nodes["Principled BSDF"].inputs["Metallic"].default_value == 1
+
+
+def test_what_the_user_makes_of_it_is_never_deleted_or_replaced():
+    block = fr.fracture(textured_block())
+    inside = inside_of(block)
+    own = inside.copy()
+    own.name = "Brick Core"
+    kit.go(2)
+    assert inside_of(block) == inside
+    inside.node_tree.nodes.new("ShaderNodeTexNoise")
+    block.active_material.node_tree.nodes["Principled BSDF"].inputs["Metallic"].default_value = 1
+    block.velora.fracture.seed += 1
+    kit.go(3)
+    assert inside_of(block) == inside
+    block.velora.fracture.inner_material = block.active_material
+    kit.go(4)
+    assert sorted(bpy.data.materials.keys()) == ["Brick Core", "Crate", "Crate Inside"]

@@ -67,3 +67,56 @@ def test_debris_shrinks_where_it_lies_and_is_then_gone(scene):
     assert np.ptp(during.points, axis=0).max() > 0.7 * np.ptp(before.points, axis=0).max()
     kit.go(75)
     assert not any(rigid.collider.enabled for body, rigid in fr.cache().pairs if body.piece)
+
+
+def bounds(obj, frame):
+    points = fr.shown(obj, frame).points
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+@pytest.mark.parametrize("direction", ["held", "let go", "returned", "appears"])
+def test_it_has_its_size_however_it_is_directed(scene, direction):
+    scene.use_gravity, block = False, fr.fracture(fr.block())
+    kit.key(block, "scale", {1: (1, 1, 1), 11: (2, 2, 2)})
+    if direction == "appears":
+        block.velora.use_appear, block.velora.appear_frame = True, 6
+    elif direction == "returned":
+        own = block.velora.direction
+        own.use_return, own.return_frame, own.return_duration = True, 15, 5
+    else:
+        kit.key(block, "velora.direction.is_animated", {1: True, 14: direction == "held"})
+    assert bounds(block, 25) == pytest.approx(np.array([[-1] * 3, [1] * 3]), abs=0.005)
+    assert fr.inner_area(fr.shown(block)) == 0
+    assert not scene.velora.breaks
+
+
+@pytest.mark.parametrize("is_stuck", [True, False])
+def test_it_comes_back_whole_from_nothing(scene, is_stuck):
+    kit.floor()
+    block = fr.fracture(fr.block(location=(0, 0, 0.5)))
+    block.velora.glue_to_static = is_stuck
+    kit.key(block, "scale", {2: (1, 1, 1), 20: (0, 0, 0), 24: (0, 0, 0), 36: (1, 1, 1)})
+    assert bounds(block, 48)[:, 2] == pytest.approx((0, 1), abs=0.01)
+    assert not scene.velora.breaks
+
+
+@pytest.mark.parametrize("is_stuck", [True, False])
+@pytest.mark.parametrize("size", [2, 0.5])
+def test_it_carries_what_is_glued_to_it(scene, size, is_stuck):
+    kit.floor()
+    block = fr.fracture(fr.block(location=(0, 0, 0.5)))
+    block.velora.glue_to_static = is_stuck
+    cap = kit.box("Cap", (0, 0, 1.1), 0.2, use_glue=True)
+    kit.key(block, "scale", {2: (1, 1, 1), 26: (size,) * 3})
+    assert bounds(block, 40)[:, 2] == pytest.approx((0, size), abs=0.01)
+    assert kit.world_points(cap)[:, 2].min() == pytest.approx(size, abs=0.01)
+    assert not scene.velora.breaks
+
+
+def test_it_grows_out_of_a_corner(scene):
+    kit.floor()
+    kit.box("Wall", (-1, 0, 2), (1, 9, 4), "STATIC")
+    block = fr.fracture(fr.block(location=(0, 0, 0.5)))
+    kit.key(block, "scale", {2: (1, 1, 1), 12: (2, 2, 2)})
+    assert bounds(block, 20)[0, ::2] == pytest.approx((-0.5, 0), abs=0.005)
+    assert not scene.velora.breaks

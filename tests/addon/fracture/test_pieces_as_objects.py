@@ -25,7 +25,13 @@ def joints(kind):
 
 @pytest.mark.parametrize(
     ("pattern", "settings"),
-    [("WOOD", {}), ("CONCRETE", {"chunks": 3}), ("BRICKS", {"split_bricks": 0.5})],
+    [
+        ("WOOD", {}),
+        ("CONCRETE", {"chunks": 3}),
+        ("BRICKS", {"split_bricks": 0.5}),
+        ("BRICKS", {"split_bricks": 0.5, "chunks": 2}),
+        ("BRICKS", {"split_bricks": 0.5, "mortar_strength": 0}),
+    ],
 )
 def test_grain_chunks_and_mortar_give_the_same_strengths(pattern, settings):
     block = fr.block((0.5, 2, 1))
@@ -71,22 +77,65 @@ def test_rebar_crosses_the_same_bonds_and_is_no_object_of_its_own(tmp_path):
     assert (again.created, again.updated, again.problems) == (set(), set(), [])
 
 
-def test_a_keyed_strength_still_brings_it_down(scene):
+@pytest.mark.parametrize("animation", ["keys", "NLA", "driver"])
+def test_an_animated_strength_still_brings_it_down(animation):
     kit.box("Wall", (-1.5, 0, 0), (1, 3, 3), "STATIC")
     beam = fr.fracture(fr.block((2, 0.4, 0.4)), pieces=8)
-    kit.key(beam, "velora.glue_strength", {5: 3000, 6: 0.01})
+    if animation == "driver":
+        beam.driver_add("velora.glue_strength").driver.expression = "3000 if frame < 6 else 0.01"
+    else:
+        kit.key(beam, "velora.glue_strength", {5: 3000, 6: 0.01})
+    if animation == "NLA":
+        data = beam.animation_data
+        data.nla_tracks.new().strips.new("Weaken", 5, data.action)
+        data.action = None
     made = fr.to_objects(beam)
+    made[0].keyframe_insert("location")  # which must not reach the others
     lowest = []
     for frame in (5, 20):
         kit.go(frame)
         lowest.append(min(kit.world_points(each)[:, 2].min() for each in made))
     assert lowest[0] == pytest.approx(-0.2, abs=1e-3)
     assert lowest[1] < -1
+    assert len({each.location[:] for each in made}) == 8
 
 
-def test_the_keys_that_cannot_be_shared_are_named():
+def test_a_keyed_mass_is_shared_out_and_keyed_layers_are_followed():
     block = fr.fracture(fr.block(), pieces=6)
     block.velora.use_mass = True
     kit.key(block, "velora.mass", {1: 10, 9: 20})
+    kit.key(block, "velora.layers", {1: [True] + [False] * 31, 9: [False, True] + [False] * 30})
+    made = fr.to_objects(block)
+    kit.go(12)
+    assert fr.cache().world.masses().sum() == pytest.approx(20)
+    assert {each.collider.layers for each in fr.cache().world.bodies} == {(1,)}
+    assert len(made) == 6
+
+
+def test_chunks_and_bars_do_not_reach_into_another_object():
+    blocks = [fr.block(location=(x, 0, 0), name=name) for x, name in ((0, "A"), (1, "B"))]
+    for block in blocks:
+        fr.fracture(block, chunks=1, reinforcement=500)
+    for block in blocks:
+        fr.to_objects(block)
+    between = [it for it in fr.cache().world.joints if it.body_a.name[0] != it.body_b.name[0]]
+    assert {(each.type, each.strength) for each in between} == {("glue", 3e6)}
+
+
+def test_scale_keys_are_named():
+    block = fr.fracture(fr.block(), pieces=6)
+    kit.key(block, "scale", {1: (1, 1, 1), 9: (2, 2, 2)})
     count, notices = pieces_to_objects(bpy.context)
     assert (count, [each.objects for each in notices]) == (6, [("Block",)])
+
+
+@pytest.mark.parametrize("pattern", ["WOOD", "CONCRETE"])
+def test_an_import_keeps_the_strengths_of_bodies_and_names_those_of_single_bonds(tmp_path, pattern):
+    made = fr.to_objects(fr.fracture(fr.block((2, 0.3, 0.3)), pattern, 8))
+    made[3].velora.glue_strength = 5
+    before = {pair: each["strength"] for pair, each in joints("glue").items()}
+    bpy.ops.velora.export_world(filepath=str(tmp_path / "level.json"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    problems = import_level(bpy.context, tmp_path / "level.json").problems
+    after = {pair: each["strength"] for pair, each in joints("glue").items()}
+    assert (after == pytest.approx(before)) == (not problems) == (pattern == "CONCRETE")

@@ -212,6 +212,18 @@ def test_a_member_of_blenders_world_is_drawn_in_its_place(scene, build, joins_af
     assert fall() == pytest.approx(-0.035, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    "build", [_fall_of_a_block, _fall_of_an_instance, _fall_of_an_emitted_body]
+)
+def test_a_bake_stays_in_place_when_its_objects_transform_is_cleared(scene, build):
+    obj, fall = build()
+    scene.frame_end = 4
+    bpy.ops.velora.bake()
+    obj.location = (0, 0, 0)
+    kit.go(3)
+    assert fall() == pytest.approx(-0.035, abs=0.01)
+
+
 @pytest.mark.parametrize("frame", [3, 4.1, 9, 9.6])
 def test_an_animated_member_of_blenders_world_is_drawn_as_any_other_object(scene, frame):
     block = fr.fracture(fr.block(1, (1, 2, 6)))

@@ -18,6 +18,7 @@ from ..._model.spatial import Array
 from ..._model.tasks import Task, complete
 from ..._settings.body import body_settings, body_type, is_instance, is_solid
 from ..._settings.character import read_tuning
+from ..._settings.lifespan import release_frames
 from ..._settings.members import joints_of, ragdoll_of
 from .. import checks
 from ..animation.motion import (
@@ -206,10 +207,8 @@ class BodyReader:
         return shape
 
     def release_step(self, obj: bpy.types.Object) -> int:
-        settings, clock = body_settings(obj), self._environment.clock
-        frames = [settings.release_frame] * settings.use_release
-        frames += [settings.appear_frame] * (settings.use_appear and not self.is_level)
-        return round(clock.step_at(max(frames))) if frames else 0
+        frames = release_frames(body_settings(obj), with_appearance=not self.is_level)
+        return round(self._environment.clock.step_at(max(frames))) if frames else 0
 
     def report(self, severity: Severity, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))

@@ -42,6 +42,9 @@ def read_physics(
                 strength=glue.strength * bonds.factor,
                 chunk=bonds.chunk,
                 chunk_strength=bonds.chunk_strength,
+                brick=bonds.brick,
+                brick_strength=bonds.brick_strength,
+                rebar_group=bonds.rebar_group,
                 grain=bonds.grain[:],
                 grain_strength=bonds.grain_strength,
                 reinforcement=1000 * bonds.reinforcement * meters_per_unit,
@@ -107,6 +110,7 @@ def _check(physics: Physics, is_dynamic: bool) -> None:
             ("Compression", 1 / glue.compression),
             ("Toughness", glue.toughness),
             ("Within Chunks", glue.chunk_strength),
+            ("Within Brick", glue.brick_strength),
             ("Grain", sum(glue.grain) + glue.grain_strength),
             ("Rebar", glue.reinforcement),
         ):

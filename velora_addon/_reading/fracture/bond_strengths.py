@@ -12,7 +12,7 @@ from .piece_meshes import barycentric
 from .sources import Source
 
 # The engine needs a strength above zero.
-_LEAST = 1e-9
+LEAST_FACTOR = 1e-9
 
 
 def strength_factors(settings: Any, source: Source, pieces: Pieces) -> tuple[Array, Array]:
@@ -32,7 +32,7 @@ def strength_factors(settings: Any, source: Source, pieces: Pieces) -> tuple[Arr
     if settings.chunks:
         chunks = settings.chunks, settings.seed, settings.chunk_strength
         factors[:count] *= strengths.chunk_factors(pieces, *chunks)
-    factors = np.fmax(factors, _LEAST)
+    factors = np.fmax(factors, LEAST_FACTOR)
     return factors[:count], factors[count:]
 
 

@@ -80,10 +80,7 @@ class FractureReader:
         vanish = None if scaling is None else sized_rows(scaling)[1]
         path = motion.path if is_directed(obj) else motion.path[: release + 1]
         require_memory(len(path) * len(pieces.volumes) * _POSE_BYTES, "The animation of the pieces")
-        offsets = np.column_stack(
-            [pieces.centers, np.tile(spatial.IDENTITY, (len(pieces.centers), 1))]
-        )
-        paths = spatial.compose(path, offsets[:, None])
+        paths = _piece_paths(path, pieces.centers, scaling)
         factors, own_factors = strength_factors(fracture_of(obj), source, pieces)
         velocities = piece_velocities(physics, pieces, at_step(path, release))
         # Until its release, an object that changes its shape is shown as it is.
@@ -145,6 +142,14 @@ class FractureReader:
 
     def _report(self, severity: Any, obj: Any, cause: str, fix: str, remedy: str = "") -> None:
         self.problems.append(Problem(severity, (obj.name_full,), cause, fix, remedy))
+
+
+def _piece_paths(path: Array, centers: Array, scaling: Array | None) -> Array:
+    places = centers[:, None]
+    if scaling is not None:
+        places = np.einsum("sij,pj->psi", scaling[: len(path)], centers)
+    turns = np.broadcast_to(spatial.IDENTITY, (*places.shape[:2], 4))
+    return spatial.compose(path, np.concatenate([places, turns], axis=2))
 
 
 def _scaling_after(motion: Motion, release: int) -> Array | None:

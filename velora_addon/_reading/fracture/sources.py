@@ -16,6 +16,7 @@ from ..._model.problems import UnusableError
 from ..._model.spatial import Array, Triple
 from ..._settings.body import body_settings, has_settings
 from ..._settings.fracture import VeloraFracture
+from ..._settings.lifespan import release_frames
 from ..._settings.members import group_of, ragdoll_of
 from ..animation.motion import rounded
 from ..animation.temporary_scene import temporary_scene
@@ -86,8 +87,8 @@ def read_sources(scene: Any, settings: dict[Any, Any]) -> dict[Any, Source | Unu
     clock = read_environment(scene).clock
     by_frame: dict[float, list[Any]] = {}
     for obj in settings:
-        body = body_settings(obj) if has_settings(obj) else None
-        step = clock.step_at(body.release_frame) if body and body.use_release else 0
+        frames = release_frames(body_settings(obj)) if has_settings(obj) else []
+        step = clock.step_at(max(frames)) if frames else 0
         by_frame.setdefault(clock.frame_at(step), []).append(obj)
     found: dict[Any, Source | UnusableError] = {}
     for frame, objects in by_frame.items():

@@ -214,10 +214,11 @@ def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) ->
 
 
 def _factor(body: Body, other: Body, normal: Array) -> float:
-    """Return by how much one body's chunk and grain strengthen its bond to another."""
+    """Return by how much one body's chunk, brick and grain strengthen its bond to another."""
     glue, theirs = body.physics.glue, other.physics.glue
     assert glue
     factor = glue.chunk_strength if theirs and 0 < glue.chunk == theirs.chunk else 1.0
+    factor *= glue.brick_strength if theirs and 0 < glue.brick == theirs.brick else 1.0
     if any(glue.grain):
         grain = spatial.rotate(body.path[0, 3:], spatial.normalized(np.array(glue.grain)))
         factor *= float(grain_factors(normal, grain, glue.grain_strength))

@@ -32,13 +32,15 @@ def piece_bonds(fractures: list[Fracture], bodies: list[Body]) -> list[BondOptio
 
 def reinforced_groups(bonds: list[Bond], bodies: list[Body]) -> list[Fracture]:
     """Group the bonds between glued objects by their Rebar, in the form `reinforcement` takes."""
-    by_stress: dict[float, list[Bond]] = {}
+    by_rebar: dict[tuple[int, float], list[Bond]] = {}
     for bond in bonds:
-        glues = (bodies[row].physics.glue for row in (bond.first, bond.second))
-        if stress := min(glue.reinforcement if glue else 0.0 for glue in glues):
-            by_stress.setdefault(stress, []).append(bond)
+        one, other = bodies[bond.first].physics.glue, bodies[bond.second].physics.glue
+        if not (one and other and one.rebar_group == other.rebar_group):
+            continue
+        if stress := min(one.reinforcement, other.reinforcement):
+            by_rebar.setdefault((one.rebar_group, stress), []).append(bond)
     groups = []
-    for stress, own in by_stress.items():
+    for (_, stress), own in by_rebar.items():
         rows, pairs = np.unique([(each.first, each.second) for each in own], return_inverse=True)
         poses = np.array([bodies[each.first].path[0] for each in own])
         back = spatial.inverse(poses[:, 3:])

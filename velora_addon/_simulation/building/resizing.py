@@ -40,6 +40,12 @@ def resized(shape: Shape, matrix: Array) -> Shape:
     return Shape("DECOMPOSED", parts=tuple(each @ matrix.T for each in convex_parts(shape)))
 
 
+def at_least(matrix: Array, size: float) -> Array:
+    """Return a linear map with its singular values raised to `size`."""
+    left, sizes, right = np.linalg.svd(matrix)
+    return matrix if sizes.min() >= size else np.asarray(left * np.maximum(sizes, size) @ right)
+
+
 @lru_cache(maxsize=64)
 def convex_parts(shape: Shape) -> list[Array]:
     """Return the vertices of each of its colliders, in the body's frame."""

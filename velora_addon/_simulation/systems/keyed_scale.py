@@ -15,7 +15,7 @@ from ..._model.description import Body, Description
 from ..._model.spatial import Array
 from ..._shapes.parts import stretched
 from ..building.colliders import colliders_of
-from ..building.resizing import resized
+from ..building.resizing import at_least, resized
 from ..samples import SparseSamples
 from .base import BlenderOnlySystem, Context, StepTime
 from .scaled_bonds import ScaledBonds
@@ -24,7 +24,7 @@ from .scaled_bonds import ScaledBonds
 # fraction, and when it stops changing.
 _TOLERANCE = 0.01
 # The least size and mass of a body, as fractions of those that it was built with. A lighter one
-# would cost its neighbours many substeps.
+# would cost its neighbours many substeps. Pieces have no least mass, as it would break their bonds.
 _LEAST_SIZE, _LEAST_MASS = 0.01, 1e-3
 # In s. A body goes on pushing for this long after it has grown, as a large heap gives way slowly.
 _PUSH_SECONDS = 0.25
@@ -62,6 +62,7 @@ class KeyedScaleSystem(BlenderOnlySystem):
         self._scalings = SparseSamples([scalings[row] for row in firsts], steps)
         self._is_in_place = np.array([_scales_in_place(context, body) for body, _ in pairs])
         self._has_density = np.array([_has_density(body) for body, _ in pairs])
+        self._least_masses = np.array([0.0 if body.piece else _LEAST_MASS for body, _ in pairs])
         self._appear_steps = np.array([body.appear_step for body, _ in pairs])
         self._vanish_steps = np.array([body.vanish_step or np.inf for body, _ in pairs])
         self._lift_steps = np.array(
@@ -140,36 +141,29 @@ class KeyedScaleSystem(BlenderOnlySystem):
 
         for index, bonds in self._bonds.items():
             if is_due[index]:
-                bonds.scale_to(_at_least_smallest(wanted[index])[0])
+                bonds.scale_to(at_least(wanted[index], _LEAST_SIZE))
         rows = self._in_place_rows
         if is_due[rows].any():
             factors = np.maximum(wanted[rows, 0, 0], _LEAST_SIZE)
-            masses = np.where(self._has_density[rows], np.maximum(factors**3, _LEAST_MASS), 1.0)
+            masses = np.where(
+                self._has_density[rows], np.maximum(factors**3, self._least_masses[rows]), 1.0
+            )
             self._scaler.scale(is_due[rows], factors, masses)
         for index in np.flatnonzero(is_due & ~self._is_in_place).tolist():
             self._replace_colliders(index, wanted[index])
 
     def _replace_colliders(self, index: int, matrix: Array) -> None:
         (body, rigid), solid = self._pairs[index], self._solids[index]
-        matrix, sizes = _at_least_smallest(matrix)
+        matrix = at_least(matrix, _LEAST_SIZE)
         with suppress(core.InvalidMeshError, core.InvalidValueError):  # too small for the engine
             colliders = colliders_of(resized(body.shape, matrix), body.physics, "z")
-            mass = solid.mass * max(sizes.prod(), _LEAST_MASS)
+            mass = solid.mass * max(abs(np.linalg.det(matrix)), self._least_masses[index])
             mass = mass if self._has_density[index] else rigid.mass
             rigid.mass_properties = stretched(solid, matrix).with_mass(mass)
             for collider in rigid.colliders:
                 rigid.remove_collider(collider)
             for collider in colliders:
                 rigid.add_collider(collider)
-
-
-def _at_least_smallest(matrix: Array) -> tuple[Array, Array]:
-    """Return a scaling that shrinks no axis below `_LEAST_SIZE`, and its singular values."""
-    left, sizes, right = np.linalg.svd(matrix)
-    if sizes.min() >= _LEAST_SIZE:
-        return matrix, sizes
-    sizes = np.maximum(sizes, _LEAST_SIZE)
-    return left * sizes @ right, sizes
 
 
 def _scales_in_place(context: Context, body: Body) -> bool:

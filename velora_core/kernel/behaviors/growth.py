@@ -136,6 +136,8 @@ def _is_free(body: BodyRef) -> cython.bint:
 def _find_movers(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cython.void:
     """The clusters that do not grow are left to the solver, so that growth can break them."""
     growth.cluster_masses.fill(world.bodies.size() + 1, 0)
+    has_growth: Ints  # by leader
+    has_growth.fill(world.bodies.size(), False)
     slot: cython.int
     for slot in range(world.bodies.size()):
         growth.movers.append(slot)
@@ -143,10 +145,12 @@ def _find_movers(world: WorldRef, growth: GrowthRef, is_growing: IntsRef) -> cyt
         if slot < world.bonds.cluster_of.size():
             cluster = world.bonds.cluster_of[slot]
         if cluster >= 0 and world.bonds.clusters.ref(cluster).anchor_bond < 0:
-            leader: cython.int = world.bonds.leader_of[slot]
-            if is_growing[0][leader]:
-                growth.movers[slot] = leader
-                growth.cluster_masses[leader] += world.bodies[slot].mass
+            growth.movers[slot] = world.bonds.leader_of[slot]
+            growth.cluster_masses[growth.movers[slot]] += world.bodies[slot].mass
+            has_growth[growth.movers[slot]] |= is_growing[0][slot]
+    for slot in range(world.bodies.size()):
+        if not has_growth[growth.movers[slot]]:
+            growth.movers[slot], growth.cluster_masses[slot] = slot, 0
 
 
 def _can_move(world: WorldRef, growth: GrowthRef, slot: cython.int) -> cython.bint:
