@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._bpy_helpers.curves import animated_channels, curves_of, drivers_of
 from ..._model.spatial import Array
+from ..change_detection.properties import PropertyReader
 from .temporary_scene import temporary_scene
 
 Columns = dict[str, Array]
@@ -26,7 +27,10 @@ def sample_settings(
     it to the given full paths.
     """
     found: dict[int, Columns] = {}
+    # Of the objects that have the same drivers, only the first is evaluated.
     indirect: dict[Any, list[str]] = {}
+    by_drivers: dict[object, Any] = {}
+    alike: dict[Any, Any] = {}
     for obj in objects:
         animated = (path for path, _ in animated_channels(obj) if path.startswith(prefix))
         paths = sorted({p for p in animated if (only is None or p in only) and _field(obj, p)})
@@ -38,7 +42,8 @@ def sample_settings(
                 if (own := [curve for curve in curves if curve.data_path == path])
             }
         elif paths:
-            indirect[obj] = paths
+            first = by_drivers.setdefault(_drivers_key(obj, paths) or obj, obj)
+            indirect[first], alike[obj] = paths, first
     if not indirect:
         return found
 
@@ -46,13 +51,35 @@ def sample_settings(
     with temporary_scene(scene, list(indirect)) as temporary:
         for frame in frames:
             temporary.go_to(frame)
+            depsgraph = temporary.depsgraph
             for obj, paths in indirect.items():
-                evaluated = obj.evaluated_get(temporary.depsgraph)
+                evaluated = obj.evaluated_get(depsgraph)
                 rows[obj].append([np.array(evaluated.path_resolve(path)) for path in paths])
     for obj, paths in indirect.items():
         columns = zip(paths, zip(*rows[obj], strict=True), strict=True)
         found[obj.session_uid] = {path.removeprefix(prefix): np.array(v) for path, v in columns}
-    return found
+    return found | {obj.session_uid: dict(found[first.session_uid]) for obj, first in alike.items()}
+
+
+def _drivers_key(obj: Any, paths: list[str]) -> str | None:
+    """Return all that the paths' values depend on, or None unless that is only other objects."""
+    data, inputs = obj.animation_data, list[Any]()
+    curves = [each for each in drivers_of(obj) if each.data_path in paths]
+    drivers = [each.driver for each in curves]
+    targets = (it for each in drivers for variable in each.variables for it in variable.targets)
+    if data.action or data.nla_tracks or any(each.id == obj for each in targets):
+        return None
+    if any(each.use_self or _runs_python(each) for each in drivers):
+        return None
+    reader = PropertyReader(obj, inputs.append)
+    content = [reader.read(each) for each in curves]
+    # An array has values of its own where it is not driven.
+    arrays = [obj.path_resolve(path)[:] for path in paths if _field(obj, path).is_array]
+    return repr((paths, content, arrays, [each.session_uid for each in inputs]))
+
+
+def _runs_python(driver: Any) -> bool:
+    return bool(driver.type == "SCRIPTED" and not driver.is_simple_expression)
 
 
 def _field(obj: Any, path: str) -> Any:
