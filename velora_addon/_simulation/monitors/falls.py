@@ -60,7 +60,7 @@ class FallMonitor:
         fallen = (self._names[row] for row in np.flatnonzero(self.fallen))
         if not (names := tuple(dict.fromkeys([*fallen, *self._emitter_names]))):
             return []
-        fix = "If that is not intended, make the floor Static, or widen it."
+        fix = "If that is not intended, add a floor, make it Static, or widen it."
         return [Problem("NOTICE", names, "Fell out of the scene.", fix)]
 
 
