@@ -147,13 +147,10 @@ class InstanceNodes(NodeTreeBuilder):
         """Return the keyed scale of pieces, interpolated as their poses are."""
         first, second = (self._sample(self._owner, "scaling", row, "FLOAT4X4") for row in rows[:2])
         ends = [self.node("FunctionNodeSeparateMatrix", {0: each}) for each in (first, second)]
-        mixed = {
-            index: self.add(
-                "ShaderNodeMix",
-                {0: rows[2], "A": ends[0].outputs[index], "B": ends[1].outputs[index]},
-            )
-            for index in _UPPER_TRIANGLE
-        }
+        mixed = {}
+        for index in _UPPER_TRIANGLE:
+            a, b = (each.outputs[index] for each in ends)
+            mixed[index] = self.add("ShaderNodeMix", {0: rows[2], "A": a, "B": b})
         return self.add("FunctionNodeCombineMatrix", mixed)
 
     def _pose(self, mesh: Any, rows: tuple[Any, ...]) -> Any:

@@ -111,10 +111,8 @@ def _add_glue(
     model: core.GlueJoint | None = None
     for first, second, options in bonds + piece_bonds(description.fractures, bodies):
         (one, a), (other, b) = pairs[first], pairs[second]
-        owner, settings = (
-            _owner(one, other, bool(one.piece or other.piece)),
-            options | _material(one, other, options),
-        )
+        owner = _owner(one, other, bool(one.piece or other.piece))
+        settings = options | _material(one, other, options)
         model = model or core.GlueJoint(a, b, **settings)
         world.add(joint_like(model, a, b, settings, owner))
         made.bond_count += not owner.is_fracture
@@ -136,10 +134,8 @@ def _add_glue(
 
 def _options_of(bond: Bond, pairs: list[_Pair], cache: BuildCache) -> BondOptions:
     (one, a), (other, b) = pairs[bond.first], pairs[bond.second]
-    key = (
-        "frames",
-        *(each.tobytes() for each in (one.path[0], other.path[0], bond.center, bond.normal)),
-    )
+    inputs = one.path[0], other.path[0], bond.center, bond.normal
+    key = "frames", b"".join(each.tobytes() for each in inputs)
     frame_a, frame_b = cache.get(key, frames_at, a, b, bond.center, bond.normal)
     options = {"frame_a": frame_a, "frame_b": frame_b, "area": bond.area, "strength": bond.strength}
     return bond.first, bond.second, options
