@@ -66,6 +66,8 @@ def _start(folder: Path) -> "subprocess.Popen[bytes]":
         name: value for name, value in os.environ.items() if not name.startswith("BLENDER_USER_")
     }
     environment["BLENDER_USER_RESOURCES"] = str(folder)
+    # Its temporary files go there too, as it cannot delete them if it is ended.
+    environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder))
     options = ["--background", "--factory-startup", "-noaudio", "--python-exit-code", "1"]
     with (folder / "log").open("wb") as log:
         return subprocess.Popen(

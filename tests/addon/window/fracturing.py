@@ -65,6 +65,9 @@ def a_second_blender_unites_shells_and_makes_the_same_mesh():
         lists = Path(f"/proc/{os.getpid()}/task").glob("*/children")
         return [pid for each in lists for pid in each.read_text().split()]
 
+    def folders():
+        return {each for each in Path(tempfile.gettempdir()).iterdir() if each.is_dir()}
+
     def fracture():
         with in_area(viewport()):
             bpy.ops.velora.fracture("INVOKE_DEFAULT", True, pieces=200, seed=0)
@@ -76,13 +79,12 @@ def a_second_blender_unites_shells_and_makes_the_same_mesh():
         balls.data.shade_smooth()
         balls.modifiers.new("Array", "ARRAY").relative_offset_displace = (0.6, 0.01, 0.02)
         bpy.ops.ed.undo_push()
-    before = others()
+    before, temporary = others(), folders()
     fracture()
     yield from until(lambda: others() != before)
     tap("ESC")
     yield from until(lambda: not window().modal_operators)
-    assert (others(), cut()) == (before, None)
-    assert not list(Path(tempfile.gettempdir()).glob("velora-*"))
+    assert (others(), folders(), cut()) == (before, temporary, None)
 
     fracture()
     yield from until(lambda: not window().modal_operators)
