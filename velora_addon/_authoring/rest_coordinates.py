@@ -10,6 +10,7 @@ from typing import Any
 
 import bpy
 
+from .._bpy_helpers.nodes import nested_trees
 from .._channels.stored_pieces import GENERATED, REST
 from .._settings.members import group_of
 
@@ -46,11 +47,8 @@ def pin_textures(objects: Iterable[Any]) -> int:
 
 def _sliding_inputs(material: Any) -> Iterator[tuple[Any, str]]:
     """Yield each input that gets such coordinates, and their name."""
-    trees = [material.node_tree] if material.node_tree else []
+    trees = nested_trees(material.node_tree)
     for tree in (each for each in trees if not each.library and _MARK not in each):
-        trees.extend(
-            {getattr(node, "node_tree", None) for node in tree.nodes}.difference(trees, [None])
-        )
         for link in tree.links:
             source, name = link.from_node, link.from_socket.name
             if (

@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 
 from .._bpy_helpers.curves import changing_paths
-from .._bpy_helpers.image_colors import image_state, mean_color
 from .._bpy_helpers.nodes import nested_trees
+from .image_colors import image_state, mean_color
 
 # The custom property of such a copy. It holds its `name`, and the hashes of its `owner` (a material
 # and a mesh), of that material's content as its `source`, and of its `own` content.

@@ -10,6 +10,7 @@ import json
 import zipfile
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 import bpy
@@ -112,10 +113,13 @@ def shown_socket(obj: Any) -> Any:
 def sync_materials(objects: Iterable[Any]) -> None:
     """Give the pieces their object's materials, which a bake does not fix. Main thread only."""
     users: dict[Any, dict[tuple[Any, ...], list[Any]]] = {}
+    default_inside = cache(_default_inside)  # duplicates share it, and it reads whole node trees
     for obj in (each for each in objects if group_of(each, "fracture") and not each.library):
         socket = shown_socket(obj)
         for holder in {holder_of(obj), socket and socket.default_value} - {None}:
-            users.setdefault(holder, {}).setdefault(_materials_for(obj, holder), []).append(obj)
+            outer = _outer_materials(obj, holder)
+            inner = group_of(obj, "fracture").inner_material or default_inside(outer[0], holder)
+            users.setdefault(holder, {}).setdefault((*outer, inner), []).append(obj)
     for holder, by_materials in users.items():
         present = tuple(holder.data.materials)
         keeper = present if present in by_materials else next(iter(by_materials))
@@ -127,16 +131,16 @@ def sync_materials(objects: Iterable[Any]) -> None:
                     own.data.materials[slot] = material
 
 
-def _materials_for(obj: Any, holder: Any) -> tuple[Any, ...]:
+def _outer_materials(obj: Any, holder: Any) -> list[Any]:
     slots = [slot.material for slot in obj.material_slots]
-    outer = [
+    return [
         bpy.data.materials.get(name) if name else slots[min(row, len(slots) - 1)] if slots else None
         for row, name in enumerate(json.loads(holder.get(_MATERIALS, '[""]')))
     ]
-    chosen = group_of(obj, "fracture").inner_material
-    return *outer, chosen or inner_materials.default_for(
-        outer[0], holder.data, notes_of(holder)["mesh"]
-    )
+
+
+def _default_inside(outer: Any, holder: Any) -> Any:
+    return inner_materials.default_for(outer, holder.data, notes_of(holder)["mesh"])
 
 
 def _copy_for(objects: list[Any], holder: Any) -> Any:

@@ -34,10 +34,15 @@ def directions(random: Random, count: int) -> Array:
     return np.stack([radius * np.cos(turn), radius * np.sin(turn), z], axis=1)
 
 
+def on_triangles(random: Random, areas: Array, count: int) -> tuple[Array, Array]:
+    """Return the triangle and the barycentric weights of points that are spread evenly."""
+    rows = drawn(random, areas, count)
+    return rows, np.diff(np.sort(random.random((count, 2))), prepend=0, append=1)
+
+
 def on_surface(random: Random, solid: Solid, count: int) -> tuple[Array, Array]:
     """Return points that are spread evenly over the surface, and the normals there."""
-    rows = drawn(random, solid.areas, count)
-    shares = np.diff(np.sort(random.random((count, 2))), prepend=0, append=1)
+    rows, shares = on_triangles(random, solid.areas, count)
     points = (solid.points[solid.triangles[rows]] * shares[..., None]).sum(axis=1)
     return points, solid.area_vectors[rows] / np.maximum(solid.areas[rows, None], 1e-300)
 

@@ -246,6 +246,10 @@ class _Importer:
                     if strength := joint["strength"]:
                         settings.glue_shear = (joint["shear_strength"] or strength) / strength
                         settings.glue_compression = (joint["compression_strength"] or 0) / strength
+        self._report_raised(bonds, strengths)
+
+    def _report_raised(self, bonds: list[Record], strengths: dict[str, float]) -> None:
+        """Name the new bodies that have a bond which is weaker than both its sides."""
         raised = {
             self._objects[id].name_full
             for joint in bonds

@@ -4,12 +4,11 @@ from typing import Any
 
 import blf
 import bpy
-import gpu
-from gpu_extras.batch import batch_for_shader
 
 from .._playback.session import is_playing, session_of
 from .._reading.environment import frame_stretch
 from .._settings.scene import is_baked, scene_settings
+from .rectangles import fill_rectangle
 
 _SIMULATED, _REMAINING = (0.2, 0.75, 0.65, 0.9), (0.2, 0.75, 0.65, 0.2)
 _NOTICE = (1.0, 0.75, 0.2, 1.0)
@@ -48,13 +47,8 @@ def draw_bar() -> None:
     )
     scale = context.preferences.system.ui_scale
     low, high = _BAR_BOTTOM * scale, (_BAR_BOTTOM + _BAR_HEIGHT) * scale
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    gpu.state.blend_set("ALPHA")
-    for left, right, color in ((first, reached, _SIMULATED), (reached, last, _REMAINING)):
-        corners = [(left, low), (right, low), (left, high), (right, high)]
-        shader.uniform_float("color", color)
-        batch_for_shader(shader, "TRI_STRIP", {"pos": corners}).draw(shader)
-    gpu.state.blend_set("NONE")
+    fill_rectangle((first, low, reached, high), _SIMULATED)
+    fill_rectangle((reached, low, last, high), _REMAINING)
 
 
 def draw_notice() -> None:

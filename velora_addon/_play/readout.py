@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import blf
 import bpy
-import gpu
-from gpu_extras.batch import batch_for_shader
+
+from .._overlays.rectangles import fill_rectangle
 
 Color = tuple[float, float, float, float]
 
@@ -55,14 +55,7 @@ def draw_table(rows: list[Row]) -> None:
     table = lay_out(rows, room, context.preferences.system.ui_scale)
     if table is None:
         return
-    left, bottom, right, top = table.panel
-    corners = [(left, bottom), (right, bottom), (left, top), (right, top)]
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    gpu.state.blend_set("ALPHA")
-    shader.bind()
-    shader.uniform_float("color", _PANEL)
-    batch_for_shader(shader, "TRI_STRIP", {"pos": corners}).draw(shader)
-    gpu.state.blend_set("NONE")
+    fill_rectangle(table.panel, _PANEL)
     blf.size(0, table.font_size)
     for text in table.texts:
         blf.color(0, *text.color)

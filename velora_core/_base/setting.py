@@ -1,6 +1,7 @@
 """Descriptors for attributes that are checked when they are set."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -43,6 +44,12 @@ class Setting(Generic[T]):
 def checks_of(owner: type) -> dict[str, Check[Any]]:
     """The check of each `Setting` that a class declares, for a constructor to call directly."""
     return {name: each._check for name, each in vars(owner).items() if isinstance(each, Setting)}
+
+
+@cache
+def inherited_checks(owner: type) -> dict[str, Check[Any]]:
+    """As `checks_of`, with those of its base classes."""
+    return {name: each for base in owner.__mro__[::-1] for name, each in checks_of(base).items()}
 
 
 class Delegated(Generic[T]):

@@ -1,10 +1,9 @@
 """Makes a body or a joint like another, in a fraction of the time that its constructor takes."""
 
-from functools import cache
 from typing import Any, TypeVar
 
 from .._base import checks as check
-from .._base.setting import Check, checks_of
+from .._base.setting import inherited_checks
 from .._base.vectors import QuatLike, VecLike
 from .body import RigidBody
 from .body_handle import BodyHandle, Motion
@@ -50,14 +49,9 @@ def joint_like(
     """Return a joint between two other bodies, with the settings of `model` and these changes."""
     kind: Any = type(model)
     joint: _Joint = kind.__new__(kind)
-    values, checks = vars(joint), _all_checks(kind)
+    values, checks = vars(joint), inherited_checks(kind)
     values.update(vars(model).items())
     for name, value in changes.items():
         values[name] = checks[name](value, name)
     values.update(_a=a, _b=b, _handle=JointHandle(None), owner=owner)
     return joint
-
-
-@cache
-def _all_checks(kind: type) -> dict[str, Check[Any]]:
-    return {name: each for base in kind.__mro__[::-1] for name, each in checks_of(base).items()}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypedDict
 
 from .._base import checks as check
 from .._base.extras import Extras
-from .._base.setting import Setting, checks_of
+from .._base.setting import Setting, inherited_checks
 from .._base.vectors import ZERO, Vec3
 from .._errors import InvalidValueError
 from ..kernel.bindings import joints as kernel
@@ -247,10 +247,10 @@ class Joint:
 
 @cache
 def _setting_names(kind: type) -> frozenset[str]:
-    return frozenset(name for base in kind.__mro__ for name in checks_of(base)) - {"name"}
+    return frozenset(inherited_checks(kind)) - {"name"}
 
 
-def set_checked(joint: Joint, values: dict[str, Any]) -> None:
+def set_unchecked(joint: Joint, values: dict[str, Any]) -> None:
     """Set several frames, limits or strengths with one write. They must be valid and normalized."""
     vars(joint).update(values)
     joint._write()

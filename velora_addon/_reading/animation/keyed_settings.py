@@ -8,7 +8,8 @@ import numpy as np
 
 from ..._bpy_helpers.curves import animated_channels, curves_of, drivers_of
 from ..._model.spatial import Array
-from ..change_detection.properties import PropertyReader
+from ..change_detection.properties import PropertyReader, plain
+from .expressions import needs_python
 from .temporary_scene import temporary_scene
 
 Columns = dict[str, Array]
@@ -65,21 +66,16 @@ def _drivers_key(obj: Any, paths: list[str]) -> str | None:
     """Return all that the paths' values depend on, or None unless that is only other objects."""
     data, inputs = obj.animation_data, list[Any]()
     curves = [each for each in drivers_of(obj) if each.data_path in paths]
-    drivers = [each.driver for each in curves]
-    targets = (it for each in drivers for variable in each.variables for it in variable.targets)
+    targets = (it for each in curves for var in each.driver.variables for it in var.targets)
     if data.action or data.nla_tracks or any(each.id == obj for each in targets):
         return None
-    if any(each.use_self or _runs_python(each) for each in drivers):
+    if any(each.driver.use_self or needs_python(each) for each in curves):
         return None
     reader = PropertyReader(obj, inputs.append)
     content = [reader.read(each) for each in curves]
-    # An array has values of its own where it is not driven.
-    arrays = [obj.path_resolve(path)[:] for path in paths if _field(obj, path).is_array]
-    return repr((paths, content, arrays, [each.session_uid for each in inputs]))
-
-
-def _runs_python(driver: Any) -> bool:
-    return bool(driver.type == "SCRIPTED" and not driver.is_simple_expression)
+    # A setting keeps its own value where it has no driver, or one that does not run.
+    own = [plain(obj.path_resolve(path)) for path in paths]
+    return repr((paths, content, own, [each.session_uid for each in inputs]))
 
 
 def _field(obj: Any, path: str) -> Any:

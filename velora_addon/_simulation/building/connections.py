@@ -148,9 +148,7 @@ def _owner(one: Body, other: Body, is_fracture: bool) -> BondOwner:
 
 def _material(one: Body, other: Body, options: dict[str, Any]) -> dict[str, Any]:
     """Return a bond's shear and compression strengths and toughness, from its weaker side."""
-    glue, theirs = one.physics.glue, other.physics.glue
-    glue = theirs if glue is None or (theirs and theirs.strength < glue.strength) else glue
-    assert glue
+    glue = min(filter(None, (one.physics.glue, other.physics.glue)), key=lambda it: it.strength)
     strength = options["strength"]
     return {
         "shear_strength": None if glue.shear == 1 else strength * glue.shear,

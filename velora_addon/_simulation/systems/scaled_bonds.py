@@ -7,7 +7,7 @@ import numpy as np
 
 import velora_core as core
 from velora_core._joints.frame_joints import FrameJoint
-from velora_core._world.joint import set_checked
+from velora_core._world.joint import set_unchecked
 
 from ..._model import spatial
 from ..._model.graphs import components, members, numbered
@@ -53,8 +53,8 @@ class ScaledBonds:
         for pieces, attachments in self._parts(joints):
             if len(pieces) > 1 or attachments:
                 _scale_part(pieces, attachments, change)
-        # Nanson's formula: this maps a face's area vector.
         faces = at_least(matrix, _LEAST_FACE) @ np.linalg.inv(at_least(before, _LEAST_FACE))
+        # Nanson's formula: this maps a face's area vector.
         areas = np.linalg.det(faces) * np.linalg.inv(faces).T
         for joint in joints:
             self._move_frames(joint, change, areas)
@@ -66,7 +66,8 @@ class ScaledBonds:
             piece, other = (a, b) if a in self._rows else (b, a)
             is_dynamic = other is not None and other.type == "dynamic"
             if other in self._rows:
-                bonds += [(self._rows[a], self._rows[b])] * is_bond
+                if is_bond:
+                    bonds.append((self._rows[a], self._rows[b]))
             elif is_bond or not is_dynamic:
                 carried = self._glued_to(other, groups) if other and is_dynamic else ()
                 normal = a.vector_to_world(joint.frame_a.rotation.rotate(_X)) * is_bond
@@ -112,7 +113,7 @@ class ScaledBonds:
                 piece, side = getattr(joint, f"body_{own[0]}"), "b" if own == ["a"] else "a"
                 place = getattr(joint, f"body_{side}").point_to_local(piece.point_to_world(place))
                 values[f"frame_{side}"] = _slid(getattr(joint, f"frame_{side}"), place)
-        set_checked(joint, values)
+        set_unchecked(joint, values)
 
 
 def _scale_part(pieces: _Bodies, attachments: list[_Attachment], change: Array) -> None:
@@ -120,9 +121,9 @@ def _scale_part(pieces: _Bodies, attachments: list[_Attachment], change: Array) 
     center = np.average(places, 0, [each.mass for each in pieces])
     turn = spatial.to_matrix(np.array(pieces[0].rotation))
     strain = (turn @ change @ turn.T - np.eye(3)).T
-    by_group: dict[int, list[_Attachment]] = {}
+    by_group: dict[_Bodies, list[_Attachment]] = {}  # by the first of the carried bodies
     for each in attachments:
-        by_group.setdefault(id(each.carried), []).append(each)
+        by_group.setdefault(each.carried[:1], []).append(each)
     moves = [(own[0].carried, _common_shift(own, center, strain)) for own in by_group.values()]
     anchored = [shift for carried, shift in moves if not carried]
     at_anchors = anchored[0] if anchored else _shift_at_ground(pieces, center, strain)

@@ -9,8 +9,9 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from .. import _runtime
+from .._bpy_helpers.meshes import attribute_rows, rows_of
+from .._fracture.sampling import on_triangles
 from .._model.spatial import Array
-from .meshes import attribute_rows, rows_of
 
 _SAMPLES, _THUMBNAIL = 4096, 128
 _MISSING = (0.5, 0.5, 0.5)
@@ -56,12 +57,9 @@ def _surface_uvs(mesh: Any) -> Array:
     corners = attribute_rows(mesh.attributes[layer.name]).reshape(-1, 3, 2)
     slots = attribute_rows(mesh.attributes["material_index"]).ravel()
     areas = rows_of(mesh.polygons, "area", 1, np.float32).ravel().astype(np.float64)
-    weights = areas * (slots == slots.min()) + 1e-30
     random = np.random.Generator(np.random.PCG64(0))
-    faces = random.choice(len(weights), _SAMPLES, p=weights / weights.sum())
-    return np.asarray(
-        (random.dirichlet((1, 1, 1), _SAMPLES)[..., None] * corners[faces]).sum(axis=1)
-    )
+    faces, shares = on_triangles(random, areas * (slots == slots.min()), _SAMPLES)
+    return np.asarray((shares[..., None] * corners[faces]).sum(axis=1))
 
 
 def _sampled(image: Any, uvs: Array) -> tuple[float, ...]:
