@@ -8,11 +8,10 @@ from mathutils import Matrix
 
 import velora_core as core
 
-from .._bpy_helpers.curves import changing_paths
 from .._bpy_helpers.meshes import MeshData, new_mesh
 from .._channels import deltas, points, rest, stored_pieces
 from .._model import spatial
-from .._model.problems import Problem, RefusedError, UnusableError, listed
+from .._model.problems import RefusedError, UnusableError, listed
 from .._model.spatial import Array
 from .._model.tasks import complete
 from .._reading.animation.motion import may_move
@@ -28,7 +27,7 @@ from .piece_settings import animated_settings, give_bonds, give_settings
 from .tools import collection_for, require_object_mode, select_only
 
 
-def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
+def pieces_to_objects(context: Any) -> int:
     """Replace the selected fractured objects, select their pieces, and return their number."""
     require_object_mode(context, "Pieces to Objects")
     scene = context.scene
@@ -58,16 +57,13 @@ def pieces_to_objects(context: Any) -> tuple[int, list[Problem]]:
         stored_pieces.assign(obj, cut.holder)
     stored_pieces.sync_materials(bpy.data.objects)
     scene.frame_set(first_frame(scene))
-    scaled = tuple(obj.name_full for obj in objects if "scale" in changing_paths(obj))
     made = [
         piece for obj, (source, cut) in cuts.items() for piece in _replace(scene, obj, source, cut)
     ]
     points.discard_unused()
     context.view_layer.update()
     select_only(context, made)
-    cause = "Its scale keys now resize each piece on its own."
-    notice = Problem("NOTICE", scaled, cause, "To resize it as one object, leave it fractured.")
-    return len(made), [notice] if scaled else []
+    return len(made)
 
 
 def _replace(scene: Any, obj: Any, source: Source, cut: StoredCut) -> list[Any]:

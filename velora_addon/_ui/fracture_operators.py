@@ -80,8 +80,7 @@ class VELORA_OT_pieces_to_objects(Action, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> Result:
-        objects, notices = pieces_to_objects(context)
-        return self.done(f"Made {count(objects, 'object')}", notices)
+        return self.done(f"Made {count(pieces_to_objects(context), 'object')}")
 
 
 class VELORA_OT_pin_textures(Action, bpy.types.Operator):

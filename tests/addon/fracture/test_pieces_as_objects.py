@@ -4,7 +4,6 @@ import bpy
 import numpy as np
 import pytest
 
-from velora_addon._authoring.piece_objects import pieces_to_objects
 from velora_addon._export.record import level_of
 from velora_addon._importing.importer import import_level
 
@@ -122,11 +121,19 @@ def test_chunks_and_bars_do_not_reach_into_another_object():
     assert {(each.type, each.strength) for each in between} == {("glue", 3e6)}
 
 
-def test_scale_keys_are_named():
-    block = fr.fracture(fr.block(), pieces=6)
-    kit.key(block, "scale", {1: (1, 1, 1), 9: (2, 2, 2)})
-    count, notices = pieces_to_objects(bpy.context)
-    assert (count, [each.objects for each in notices]) == (6, [("Block",)])
+@pytest.mark.parametrize("scale", [(2, 2, 2), (0.4, 0.4, 0.4), (3, 1, 0.5)])
+def test_scale_keys_still_resize_it_as_one_object(scene, scale):
+    kit.floor()
+    scene.frame_end, block = 24, fr.fracture(fr.block(location=(0, 0, 0.5)))
+    kit.key(block, "scale", {2: (1, 1, 1), 12: scale})
+    made = fr.to_objects(block)
+    for action in (bpy.ops.velora.refresh, bpy.ops.velora.bake):
+        action()
+        kit.go(20)
+        points = np.concatenate([kit.world_points(each) for each in made])
+        assert np.ptp(points, axis=0) == pytest.approx(scale, abs=0.005)
+        assert points[:, 2].min() == pytest.approx(0, abs=0.005)
+        assert not scene.velora.breaks
 
 
 @pytest.mark.parametrize("pattern", ["WOOD", "CONCRETE"])

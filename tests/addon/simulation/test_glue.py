@@ -30,6 +30,20 @@ def test_a_bond_has_the_area_that_two_faces_share(bonds, gap):
     assert (bond.area, bond.strength) == pytest.approx((0.75 * 0.5, 30_000), rel=1e-5)
 
 
+@pytest.mark.parametrize("sunk", [0, 0.2])
+def test_a_cube_bonds_to_a_flat_floor_with_its_underside(bonds, sunk):
+    kit.floor()
+    kit.box("Cube", (0, 0, 0.5 - sunk), use_glue=True)
+    (bond,) = bonds()
+    up = bond.body_a.world.up
+    assert bond.area == pytest.approx(1)
+    assert getattr(bond.body_a.point_to_world(bond.frame_a.position), up) == pytest.approx(
+        -sunk / 2, abs=1e-6
+    )
+    normal = bond.body_a.vector_to_world(bond.frame_a.rotation.rotate((1, 0, 0)))
+    assert getattr(normal, up) == pytest.approx(-1)
+
+
 def test_turned_faces_share_an_octagon(bonds):
     kit.box("Lower", use_glue=True)
     kit.box("Upper", (0, 0, 1), use_glue=True).rotation_euler.z = math.pi / 4
@@ -143,3 +157,24 @@ def test_no_bond_of_voronoi_cells_breaks_under_their_own_weight(scene):
     voronoi_block(seeds, (2, 0.3, 3), (0, 0, 1.5))
     kit.go(12)
     assert scene.velora.problems == []
+
+
+def test_a_wall_grows_with_its_parent(scene):
+    kit.floor()
+    bricks, parent = brick_wall(4, 4), kit.empty("Wall")
+    for brick in bricks:
+        brick.parent = parent
+    bricks[5].rotation_euler.z = math.pi
+    kit.key(parent, "scale", {2: (1, 1, 1), 12: (2, 2, 2)})
+    kit.go(24)
+    points = np.concatenate([kit.world_points(each) for each in bricks])
+    assert np.ptp(points, axis=0) == pytest.approx((3.6, 0.4, 1.6), abs=0.005)
+    assert not scene.velora.breaks
+
+
+def test_one_glued_block_that_grows_lifts_the_one_above(scene):
+    kit.floor()
+    lower, upper = (kit.box("Block", (0, 0, z), use_glue=True) for z in (0.5, 1.5))
+    kit.key(lower, "scale", {2: (1, 1, 1), 12: (1, 1, 2)})
+    assert kit.position(upper, 24) == pytest.approx((0, 0, 2.5), abs=0.005)
+    assert not scene.velora.breaks

@@ -92,7 +92,9 @@ class BodyReader:
         if surface:  # use the largest scale, since the first may be zero
             stretch = rounded(max(motion.stretch, key=np.linalg.norm))
         elif is_followed and checks.changes_scale(motion) and not _is_terrain(obj):
-            full = motion.stretch[built_row(motion.stretch)]
+            full = motion.stretch[
+                built_row(motion.stretch, is_dynamic and body_settings(obj).use_glue)
+            ]
             stretch, scaling = rounded(full), motion.stretch @ np.linalg.pinv(full)
             if kind in ("DYNAMIC", "TRIGGER"):
                 appear, vanish = sized_rows(motion.stretch)

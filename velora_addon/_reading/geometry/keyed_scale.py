@@ -23,9 +23,14 @@ def with_defined_rotations(path: Array, stretches: Array) -> Array:
     return np.hstack([path[:, :3], path[rows, 3:]])
 
 
-def built_row(stretches: Array) -> int:
-    """Return the row of the size to build a body at. `stretches` are upper triangular."""
+def built_row(stretches: Array, is_glued: bool = False) -> int:
+    """Return the row of the size to build a body at. `stretches` are upper triangular.
+
+    Glue bonds at the first frame, so a glued body is built at that size if it has one.
+    """
     volumes = np.abs(np.diagonal(stretches, axis1=1, axis2=2).prod(axis=1))
+    if is_glued and volumes[0] > _NOTHING**3 * volumes.max():
+        return 0
     if not volumes.any():
         return int(np.abs(stretches).sum(axis=(1, 2)).argmax())
     return (

@@ -1,6 +1,7 @@
 """Finds where glued pieces touch, and over how much area."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,13 @@ _MIN_AREA = 1e-3
 _MANY_FACES = 64
 
 _Polygon = list[tuple[float, float]]
-_Patch = tuple[float, Array, Array]  # area, centre and normal
+
+
+class _Patch(NamedTuple):
+    area: float
+    center: Array
+    normal: Array
+    overlap: float  # negative for a gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +171,9 @@ def _patches(first: Facets, second: Facets, gap: float, depth: float) -> list[_P
             shift = middle @ axes
             distance = float((offset - shift) @ facing) / slant
             if -depth <= distance <= gap:
-                found.append((area, origin + shift + normal * distance / 2, normal))
+                found.append(
+                    _Patch(area, origin + shift + normal * distance / 2, normal, -distance)
+                )
     return found
 
 
@@ -196,21 +205,33 @@ def _area_and_centroid(polygon: _Polygon) -> tuple[float, Array]:
 
 
 def _bond(bodies: list[Body], first: int, second: int, patches: list[_Patch]) -> Bond | None:
-    area, center, normal = max(patches, key=lambda patch: patch[0])
+    pieces = [bodies[row] for row in (first, second) if bodies[row].physics.glue]
+    thickness = min(piece.shape.thickness for piece in pieces)
+    patches = _without_far_sides(patches, thickness)
+    area, center, normal, _ = max(patches, key=lambda patch: patch.area)
     if len(patches) > 1:
         # Pieces that overlap at an edge touch in two directions, but get one bond. Merge only the
         # patches whose normals are within 60 degrees of the largest one's.
-        alike = [patch for patch in patches if patch[2] @ normal > 0.5]
-        areas, centers, normals = map(np.array, zip(*alike, strict=True))
+        alike = [patch for patch in patches if patch.normal @ normal > 0.5]
+        areas, centers, normals, _ = map(np.array, zip(*alike, strict=True))
         area = float(areas.sum())
         center, normal = areas @ centers / area, spatial.normalized(areas @ normals)
-    pieces = [bodies[row] for row in (first, second) if bodies[row].physics.glue]
-    if area < _MIN_AREA * min(piece.shape.thickness for piece in pieces) ** 2:
+    if area < _MIN_AREA * thickness**2:
         return None
     strength = min(glue.strength for piece in pieces if (glue := piece.physics.glue))
     if len(pieces) == 2:
         strength *= min(_factor(one, other, normal) for one, other in (pieces, pieces[::-1]))
     return Bond(first, second, area, center, normal, strength)
+
+
+def _without_far_sides(patches: list[_Patch], thickness: float) -> list[_Patch]:
+    """A piece on a sheet also overlaps the sheet's back with its top face, which is no contact."""
+    near = [each.normal for each in patches if each.overlap <= thickness / 2]
+    return [
+        each
+        for each in patches
+        if each.overlap <= thickness / 2 or all(each.normal @ other > -_FACING for other in near)
+    ]
 
 
 def _factor(body: Body, other: Body, normal: Array) -> float:

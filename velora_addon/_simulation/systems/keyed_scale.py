@@ -24,7 +24,7 @@ from .scaled_bonds import ScaledBonds
 # fraction, and when it stops changing.
 _TOLERANCE = 0.01
 # The least size and mass of a body, as fractions of those that it was built with. A lighter one
-# would cost its neighbours many substeps. Pieces have no least mass, as it would break their bonds.
+# would cost its neighbours many substeps. Glued ones have none, as it would break their bonds.
 _LEAST_SIZE, _LEAST_MASS = 0.01, 1e-3
 # In s. A body goes on pushing for this long after it has grown, as a large heap gives way slowly.
 _PUSH_SECONDS = 0.25
@@ -46,6 +46,34 @@ def _steps_of(body: Body, count: int) -> Array:
     return np.arange(count) if body.path_steps is None else body.path_steps[:count]
 
 
+def _glued_groups(bodies: list[Body]) -> list[list[int]]:
+    """Return the rows of each object's pieces, and of glued bodies that change size alike."""
+    by_owner: dict[int, list[int]] = {}
+    alike: list[list[int]] = []
+    for row, body in enumerate(bodies):
+        if body.piece:
+            by_owner.setdefault(body.owner, []).append(row)
+        elif body.physics.glue:
+            if group := next((it for it in alike if _scale_alike(bodies[it[0]], body)), None):
+                group.append(row)
+            else:
+                alike.append([row])
+    return [*by_owner.values(), *alike]
+
+
+def _scale_alike(one: Body, other: Body) -> bool:
+    """Whether they are present together, and one linear map in the first's axes resizes both."""
+    first, second = one.scaling, other.scaling
+    assert first is not None
+    assert second is not None
+    stays = [(it.appear_step, it.vanish_step, it.path_steps is None) for it in (one, other)]
+    if first.shape != second.shape or stays[0] != stays[1]:
+        return False
+    is_uniform = np.allclose(first, first[:, :1, :1] * _UNIT, atol=10 * _ROUNDING)
+    is_aligned = abs(one.path[0, 3:] @ other.path[0, 3:]) > 1 - _ROUNDING
+    return bool(is_uniform or is_aligned) and np.allclose(first, second, atol=10 * _ROUNDING)
+
+
 class KeyedScaleSystem(BlenderOnlySystem):
     feature = "keys on a body's scale, and has the size of the first frame"
 
@@ -62,7 +90,9 @@ class KeyedScaleSystem(BlenderOnlySystem):
         self._scalings = SparseSamples([scalings[row] for row in firsts], steps)
         self._is_in_place = np.array([_scales_in_place(context, body) for body, _ in pairs])
         self._has_density = np.array([_has_density(body) for body, _ in pairs])
-        self._least_masses = np.array([0.0 if body.piece else _LEAST_MASS for body, _ in pairs])
+        self._least_masses = np.array(
+            [0.0 if body.physics.glue else _LEAST_MASS for body, _ in pairs]
+        )
         self._appear_steps = np.array([body.appear_step for body, _ in pairs])
         self._vanish_steps = np.array([body.vanish_step or np.inf for body, _ in pairs])
         self._lift_steps = np.array(
@@ -79,12 +109,10 @@ class KeyedScaleSystem(BlenderOnlySystem):
         rigids = [rigid for _, rigid in pairs]
         self._batch = BodyBatch(self._world, rigids)
         self._scaler = UniformScaler(self._world, [rigids[row] for row in self._in_place_rows])
-        by_owner: dict[int, list[int]] = {}
-        for row in (row for row, (body, _) in enumerate(pairs) if body.piece):
-            by_owner.setdefault(pairs[row][0].owner, []).append(row)
-        # By the row of its first piece. All the pieces of an object are resized together.
+        # By the row of its first body. All the bodies of a group are resized together.
         self._bonds = {
-            rows[0]: ScaledBonds([rigids[row] for row in rows]) for rows in by_owner.values()
+            rows[0]: ScaledBonds([rigids[row] for row in rows])
+            for rows in _glued_groups([body for body, _ in pairs])
         }
         self._applied = np.tile(_UNIT, (len(pairs), 1, 1))
         self._pushes_until = np.full(len(pairs), -np.inf)

@@ -1,4 +1,4 @@
-"""Keeps the bonded pieces of a fractured object together while its keyed scale resizes them."""
+"""Keeps pieces or glued bodies together while one keyed scale resizes them all."""
 
 import math
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ class ScaledBonds:
         self._rows: dict[core.RigidBody | None, int] = {each: n for n, each in enumerate(pieces)}
 
     def scale_to(self, matrix: Array) -> None:
-        """`matrix` is in the pieces' axes, and relative to the size at which they were cut."""
+        """`matrix` is in the pieces' axes, and relative to the size at which they were built."""
         before, self._applied = self._applied, matrix
         change = matrix @ np.linalg.inv(before)
         every = dict.fromkeys(joint for piece in self._pieces for joint in piece.joints)
